@@ -1,0 +1,7 @@
+//! From source text to op trees.
+//!
+//! Nothing here knows how ops run. Code that must run while compiling goes through the host.
+
+pub mod perl;
+mod scopes;
+mod source;

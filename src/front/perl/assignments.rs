@@ -1,0 +1,118 @@
+//! Assignment: whether it is to a scalar or a list, and whether its left side can be assigned to at all.
+
+use super::Parser;
+use super::operators::binary_code;
+use super::tokens::Token;
+use crate::optree::context::{self, in_scalar};
+use crate::optree::{Flags, OpCode, OpRef};
+use crate::runtime::Flow;
+
+/// Whether assigning to `target` gives the right side list context.
+fn is_list_target(target: OpRef) -> bool {
+    use OpCode::*;
+    match target.code() {
+        _ if target.has(Flags::PARENS) => true,
+        Null | CondExpr => context::value_kids(target).iter().any(|side| is_list_target(side)),
+        code => matches!(code, List | PadAv | PadHv | Rv2Av | Rv2Hv | ArraySlice | HashSlice | ArrayPairs | HashPairs),
+    }
+}
+
+/// Makes the arrays and hashes among the targets of a list assignment come whole.
+fn take_containers_whole(target: OpRef) {
+    match target.code() {
+        _ if Parser::is_aggregate(target) => _ = target.flagged(Flags::WHOLE),
+        OpCode::List => target.items().iter().for_each(|item| take_containers_whole(item)),
+        _ => context::value_kids(target).iter().for_each(|side| take_containers_whole(side)),
+    }
+}
+
+fn is_state_declaration(target: OpRef) -> bool {
+    target.lexical().is_some() && target.flags.get().contains(Flags::INTRO | Flags::OUR)
+}
+
+impl Parser<'_> {
+    fn cannot_modify(&mut self, part: OpRef, operation: &str) {
+        let what = match part.code() {
+            OpCode::Join => "join or string",
+            OpCode::Null => part.unwrapped().code().info().description,
+            code => code.info().description,
+        };
+        self.error_near(format_args!("Can't modify {what} in {operation}"));
+    }
+
+    /// Marks `target` as written to by `operation`, or reports that it cannot be.
+    pub(super) fn modified_by(&mut self, target: OpRef, operation: &str) -> OpRef {
+        if let Err(part) = context::modify(target) {
+            self.cannot_modify(part, operation);
+        }
+        self.needs_scope |= matches!(target.code(), OpCode::Rv2Sv | OpCode::Rv2Gv | OpCode::LastIndex);
+        target
+    }
+
+    pub(super) fn scalar_modified_by(&mut self, target: OpRef, operation: &str) -> OpRef {
+        if Self::is_aggregate(target) || matches!(target.code(), OpCode::Undef | OpCode::Stub) {
+            self.cannot_modify(target, operation);
+        }
+        in_scalar(self.modified_by(target, operation))
+    }
+
+    pub(super) fn assignment(&mut self, target: OpRef, value: OpRef) -> Flow<OpRef> {
+        if matches!(target.code(), OpCode::Reference | OpCode::References)
+            && self.has_feature(crate::runtime::Features::REFALIASING)
+        {
+            return self.unsupported("aliasing via reference");
+        }
+        let assignment = if is_list_target(target) {
+            take_containers_whole(self.modified_by(target, "list assignment"));
+            self.build.op(OpCode::ListAssign, &[self.build.open_list(&[value]), self.build.open_list(&[target])])
+        } else {
+            let target = self.scalar_modified_by(target, "scalar assignment");
+            self.build.binary(OpCode::Assign, value, target)
+        };
+        if target.has(Flags::PARENS) && target.any(is_state_declaration) {
+            self.error_near("Initialization of state variables in list currently forbidden");
+        }
+        Ok(match target.lexical().filter(|_| is_state_declaration(target)) {
+            Some(variable) => self.once(assignment, self.build.lexical(variable)),
+            None => assignment,
+        })
+    }
+
+    /// `+=` and its like.
+    pub(super) fn operator_assignment(&mut self, operator: Token, target: OpRef, value: OpRef) -> OpRef {
+        let code = match self.spelling(operator).trim_end_matches('=') {
+            "&&" => OpCode::AndAssign,
+            "||" => OpCode::OrAssign,
+            "//" => OpCode::DorAssign,
+            symbol => binary_code(symbol).unwrap_or(OpCode::Concat),
+        };
+        if code == OpCode::Repeat && Self::is_aggregate(target) {
+            return self.repeat_in_place(target, value);
+        }
+        let target = self.scalar_modified_by(target, code.info().description);
+        if matches!(code, OpCode::AndAssign | OpCode::OrAssign | OpCode::DorAssign) {
+            return self.build.logical(code, target, self.logical_store(value));
+        }
+        self.under_pragmas(self.build.binary(code, target, value)).flagged(Flags::STACKED)
+    }
+
+    /// The right side of `||=`, which assigns to the variable that is already on the stack.
+    fn logical_store(&self, value: OpRef) -> OpRef {
+        self.build.unary(OpCode::Assign, value).flagged(Flags::REVERSED)
+    }
+
+    /// `@array x= COUNT`
+    fn repeat_in_place(&mut self, array: OpRef, count: OpRef) -> OpRef {
+        let content = self.keep(crate::optree::Op::clone(array));
+        if !array.kids().is_empty() && !array.kid(0).kids().is_empty() {
+            self.error("perlite does not support x= on an array that an expression gives");
+        }
+        self.build.set_kids(
+            content,
+            &array.kids().iter().map(|kid| self.keep(crate::optree::Op::clone(kid))).collect::<Vec<_>>(),
+        );
+        let repeated = self.build.op(OpCode::RepeatList, &[self.build.open_list(&[content]), in_scalar(count)]);
+        take_containers_whole(self.modified_by(array, "repeat (x)"));
+        self.build.op(OpCode::ListAssign, &[self.build.open_list(&[repeated]), self.build.open_list(&[array])])
+    }
+}

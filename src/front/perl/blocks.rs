@@ -1,0 +1,119 @@
+//! Blocks: their lexical scope, and the ops around their statements.
+
+use std::rc::Rc;
+
+use super::Parser;
+use super::tokens::Rule;
+use crate::front::scopes::Variables;
+use crate::optree::context::in_void;
+use crate::optree::{Detail, Flags, OpCode, OpRef, Region, RegionKind};
+use crate::runtime::{Flow, Pragmas, Site};
+
+/// What the enclosing block gets back when a scope closes.
+pub struct OpenScope {
+    pragmas: Rc<Pragmas>,
+    needed_scope: bool,
+    site: &'static Site,
+}
+
+pub struct Block {
+    /// A `nextstate` and an op for each statement. All but the last are in void context.
+    pub statements: Vec<OpRef>,
+    pub variables: Variables,
+    pub needs_scope: bool,
+}
+
+impl Parser<'_> {
+    pub(super) fn open_scope(&mut self) -> OpenScope {
+        self.scopes.open_block();
+        OpenScope {
+            pragmas: self.pragmas.clone(),
+            needed_scope: std::mem::take(&mut self.needs_scope),
+            site: self.build.site,
+        }
+    }
+
+    pub(super) fn close_scope(&mut self, scope: OpenScope) -> Variables {
+        // A `#line` directive outlasts its block.
+        let file = std::mem::replace(&mut self.pragmas, scope.pragmas).file.clone();
+        if !file.is(&self.pragmas.file) {
+            Rc::make_mut(&mut self.pragmas).file = file;
+        }
+        self.needs_scope |= scope.needed_scope;
+        self.build.site = scope.site;
+        self.scopes.close_block()
+    }
+
+    /// Runs `parse` in a scope for names only. The enclosing block clears the variables.
+    pub(super) fn in_name_scope<R>(&mut self, parse: impl FnOnce(&mut Self) -> Flow<R>) -> Flow<R> {
+        let scope = self.open_scope();
+        self.needs_scope = scope.needed_scope;
+        let result = parse(self)?;
+        let variables = self.close_scope(scope);
+        self.scopes.adopt(variables);
+        Ok(result)
+    }
+
+    /// `{ STATEMENTS }`
+    pub(super) fn block(&mut self) -> Flow<Block> {
+        self.block_after(|_| Ok(()))
+    }
+
+    /// A block, in whose scope `prepare` runs first.
+    pub(super) fn block_after(&mut self, prepare: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<Block> {
+        self.expect(Rule::want_block, Rule::open_block)?;
+        let scope = self.open_scope();
+        prepare(self)?;
+        let statements = self.block_statements()?;
+        let needs_scope = self.needs_scope;
+        Ok(Block { statements, needs_scope, variables: self.close_scope(scope) })
+    }
+
+    /// `STATEMENTS }`
+    pub(super) fn block_statements(&mut self) -> Flow<Vec<OpRef>> {
+        self.nested(|parser| {
+            let statements = parser.statements()?;
+            parser.expect(Rule::want_statement, Rule::close_brace).map(|_| statements)
+        })
+    }
+
+    pub(super) fn sequence(&self, code: OpCode, statements: &[OpRef]) -> OpRef {
+        if statements.is_empty() {
+            self.build.op(code, &[self.build.leaf(OpCode::Stub)])
+        } else {
+            self.build.op(code, statements)
+        }
+    }
+
+    /// A block as one op. As in perl, a simple one costs nothing at run time.
+    pub(super) fn scoped(&mut self, block: Block) -> OpRef {
+        if block.needs_scope {
+            return self.region_block(RegionKind::Block, block.variables, &block.statements).flagged(Flags::PARENS);
+        }
+        if let Some(state) = block.statements.first() {
+            state.nulled();
+        }
+        self.sequence(OpCode::Scope, &block.statements)
+    }
+
+    /// A block as an expression, which does not count as being in parentheses.
+    pub(super) fn block_value(&mut self) -> Flow<OpRef> {
+        let block = self.block()?;
+        let op = self.scoped(block);
+        Ok(self.build.op(OpCode::Null, &[op]))
+    }
+
+    /// `enter`, the statements and `leave`, around a region of this kind.
+    pub(super) fn region_block(&self, kind: RegionKind, variables: Variables, statements: &[OpRef]) -> OpRef {
+        let catches = matches!(kind, RegionKind::Eval | RegionKind::Try);
+        let (enter, leave) =
+            if catches { (OpCode::EnterTry, OpCode::LeaveTry) } else { (OpCode::Enter, OpCode::Leave) };
+        let region = Detail::Region(self.keep(Region::new(kind, variables.own, variables.all)));
+        let mut kids = vec![in_void(self.build.leaf(enter).detailed(region))];
+        kids.extend(statements);
+        if statements.is_empty() {
+            kids.push(self.build.leaf(OpCode::Stub));
+        }
+        self.build.op(leave, &kids).detailed(region)
+    }
+}

@@ -1,0 +1,239 @@
+//! Barewords and calls. What a word means depends on the subs and packages that exist at that point.
+
+use super::Parser;
+use super::expressions::Level;
+use super::prototypes::Prototype;
+use super::tokens::{Rule, Token};
+use super::variables::Base;
+use crate::front::scopes::Found;
+use crate::optree::context::{in_list, in_scalar};
+use crate::optree::{Access, Detail, Flags, MethodCall, OpCode, OpRef};
+use crate::runtime::{Features, Flow, Hints};
+use crate::value::{Code, Definition, Glob, Str, Value};
+
+impl Parser<'_> {
+    pub(super) fn known_sub(&mut self, name: &Str) -> Option<Code> {
+        self.host.symbols.find_glob(name, &self.pragmas.package)?.code()
+    }
+
+    /// The glob of a sub that replaces a built-in function: one imported here, or one in `CORE::GLOBAL`.
+    pub(super) fn overriding_glob(&mut self, name: &Str) -> Option<Glob> {
+        let symbols = &mut self.host.symbols;
+        let imported = symbols.find_entry(&self.pragmas.package, name).filter(|glob| glob.is_imported(b'&'));
+        let global = || symbols.find_class(&"CORE::GLOBAL".into()).and_then(|class| symbols.find_entry(&class, name));
+        imported.filter(|glob| glob.code().is_some()).or_else(global).filter(|glob| glob.code().is_some())
+    }
+
+    pub(super) fn word(&mut self, token: Token) -> Flow<OpRef> {
+        let name = self.text(token);
+        if let Some(keyword) =
+            self.spelling(token).strip_prefix("CORE::").filter(|rest| !rest.contains(':')).map(str::to_owned)
+        {
+            return self.explicit_keyword(token, &keyword);
+        }
+        match self.find_declared(b'&', &name) {
+            Some(Found::Lexical(variable)) => {
+                let stand_in = self.scopes.sub_stand_in(&variable.name);
+                return self.declared_call(self.build.lexical(variable), &name, stand_in);
+            }
+            Some(Found::Global(glob)) => return self.declared_call(self.build.glob(&glob), &name, glob.code()),
+            None => {}
+        }
+        let spelling = self.spelling(token).to_owned();
+        if self.is_keyword(&spelling) {
+            return match self.overriding_glob(&name).filter(|_| super::keywords::can_be_overridden(&spelling)) {
+                Some(glob) => self.declared_call(self.build.glob(&glob), &name, glob.code()),
+                None => self.keyword(&spelling),
+            };
+        }
+        self.plain_word(name)
+    }
+
+    /// `CORE::name`, which needs no feature and cannot be overridden.
+    fn explicit_keyword(&mut self, token: Token, keyword: &str) -> Flow<OpRef> {
+        if super::keywords::exists(keyword) {
+            return self.keyword(keyword);
+        }
+        self.move_to(token.end - keyword.len());
+        match self.peek(Rule::want_term)?.rule {
+            Rule::bareword | Rule::class_name | Rule::gap => {
+                self.fatal(format_args!("CORE::{keyword} is not a keyword"))
+            }
+            Rule::declarator => {
+                let declarator = self.advance();
+                self.declaration(declarator)
+            }
+            _ => self.term(),
+        }
+    }
+
+    fn plain_word(&mut self, name: Str) -> Flow<OpRef> {
+        if let Some(class) = name.bytes().strip_suffix(b"::") {
+            return Ok(self.build.constant(name.slice(0..class.len())));
+        }
+        let sub = self.known_sub(&name);
+        if self.source.upcoming().starts_with("->") && sub.is_none() {
+            return Ok(self.build.constant(name));
+        }
+        if let Some(call) = self.indirect_call(&name, sub.as_ref())? {
+            return Ok(call);
+        }
+        if sub.is_some() || self.source.upcoming().starts_with('(') {
+            let glob = self.host.symbols.glob(&name, &self.pragmas.package);
+            return self.declared_call(self.build.glob(&glob), &name, sub);
+        }
+        let word = self.build.constant(name).flagged(Flags::BARE);
+        self.barewords.extend(self.has_hint(Hints::STRICT_SUBS).then_some(word));
+        Ok(word)
+    }
+
+    /// `method Class ARGUMENTS` or `method $object ARGUMENTS`.
+    fn indirect_call(&mut self, method: &Str, sub: Option<&Code>) -> Flow<Option<OpRef>> {
+        let may_be =
+            self.source.upcoming().starts_with(|next: char| next.is_ascii_alphabetic() || next == '$' && sub.is_none());
+        if !may_be || !self.has_feature(Features::INDIRECT) || sub.is_some_and(|sub| sub.label().prototype.is_some()) {
+            return Ok(None);
+        }
+        let token = self.resume(Rule::want_invocant)?;
+        let class = self.text(token);
+        let is_class = token.rule == Rule::name
+            && !self.is_keyword(self.spelling(token))
+            && !super::keywords::is_syntax(self.spelling(token))
+            && {
+                let is_package = self.host.symbols.find_class(&class).is_some();
+                let is_invocant_itself = self.source.shadow()[token.end..].trim_start().starts_with("->");
+                self.known_sub(&class).is_none() && (is_package || sub.is_none()) && !is_invocant_itself
+            };
+        if !is_class && token.rule != Rule::variable {
+            self.queue.clear();
+            return Ok(None);
+        }
+        self.advance();
+        let invocant = if is_class { self.build.constant(class) } else { self.scalar_variable(token)? };
+        let arguments = self.list_arguments()?;
+        Ok(Some(self.named_method_call(invocant, method.clone(), arguments)))
+    }
+
+    /// A scalar variable that no subscript can follow.
+    pub(super) fn scalar_variable(&mut self, token: Token) -> Flow<OpRef> {
+        self.sigil_and_base(token).map(|(_, base)| self.whole_variable(b'$', base))
+    }
+
+    /// `( LIST )`, if it comes next.
+    pub(super) fn call_arguments(&mut self) -> Flow<Option<Vec<OpRef>>> {
+        let is_next = self
+            .queue
+            .front()
+            .map_or_else(|| self.source.upcoming().starts_with('('), |token| token.rule == Rule::open_paren);
+        if !is_next {
+            return Ok(None);
+        }
+        self.expect(Rule::want_operator, Rule::open_paren)?;
+        self.bracketed(Rule::close_paren).map(|list| Some(Self::items_of(list)))
+    }
+
+    /// The arguments of a list operator, in parentheses or not.
+    pub(super) fn list_arguments(&mut self) -> Flow<Vec<OpRef>> {
+        self.call_arguments()?.map_or_else(|| self.optional_operand(Level::Comma).map(Self::items_of), Ok)
+    }
+
+    /// The argument of a named unary operator, in parentheses or not.
+    pub(super) fn unary_arguments(&mut self) -> Flow<Vec<OpRef>> {
+        match self.call_arguments()? {
+            Some(arguments) => Ok(arguments),
+            None => Ok(Vec::from_iter(
+                self.term_follows(Rule::want_argument)?.then(|| self.operand(Level::Shift)).transpose()?,
+            )),
+        }
+    }
+
+    /// A call by name, parsed as the sub's prototype says, if it is known and has one.
+    fn declared_call(&mut self, callee: OpRef, name: &Str, sub: Option<Code>) -> Flow<OpRef> {
+        let label = sub.as_ref().map(Code::label);
+        let Some(prototype) =
+            label.as_ref().and_then(|label| label.prototype.as_ref()).map(|text| Prototype::parse(text.bytes()))
+        else {
+            return self.list_arguments().map(|arguments| self.call(callee, arguments));
+        };
+        let arguments = self.prototyped_arguments(&prototype)?;
+        if let Some(Definition::Constant(value)) =
+            sub.filter(|_| arguments.is_empty()).map(|sub| sub.definition.borrow().clone())
+        {
+            return Ok(self.build.constant(value).flagged(Flags::FOLDED));
+        }
+        let full_name = label.map_or(name.clone(), |label| label.full_name());
+        let arguments = self.fit_to_sub(&prototype, &full_name.to_string(), arguments);
+        Ok(self.call(callee, arguments))
+    }
+
+    fn entersub(&self, arguments: Vec<OpRef>, callee: OpRef) -> OpRef {
+        let mut items: Vec<OpRef> =
+            arguments.into_iter().map(|argument| self.aliased(argument, Access::Argument)).collect();
+        items.push(callee);
+        self.build.op(OpCode::EnterSub, &[self.build.marked(OpCode::List, &items).nulled()])
+    }
+
+    /// `callee` gives a glob, a reference or a name.
+    pub(super) fn call(&self, callee: OpRef, arguments: Vec<OpRef>) -> OpRef {
+        arguments.iter().for_each(|argument| _ = in_list(argument));
+        self.entersub(arguments, self.build.unary(OpCode::Rv2Cv, callee).nulled())
+    }
+
+    /// `&name(LIST)`, or `&name`, which passes on the current `@_`.
+    pub(super) fn ampersand_call(&mut self, base: Base) -> Flow<OpRef> {
+        let callee = match base {
+            Base::Reference(reference) => reference,
+            Base::Name(name) => match self.named_variable(b'&', &name) {
+                lexical if lexical.is(OpCode::PadSv) => lexical,
+                global => global.kid(0),
+            },
+        };
+        Ok(match self.call_arguments()? {
+            Some(arguments) => self.call(callee, arguments).flagged(Flags::AMPERSAND),
+            None => self.call(callee, Vec::new()).flagged(Flags::AMPERSAND | Flags::SHARES_ARGUMENTS),
+        })
+    }
+
+    /// The sub itself, from the op that `&name` made to call it.
+    pub(super) fn code_of_call(&self, call: OpRef) -> OpRef {
+        let callee = call.kid(0).items()[0].kid(0);
+        if let Some(glob) = callee.glob().filter(|_| !call.has(Flags::PROBE)) {
+            self.host.symbols.declare(glob);
+        }
+        self.build.unary(OpCode::Rv2Cv, callee)
+    }
+
+    /// What follows `INVOCANT->`.
+    pub(super) fn method_call(&mut self, invocant: OpRef) -> Flow<OpRef> {
+        let token = self.peek(Rule::want_operator)?;
+        let method = match token.rule {
+            Rule::method_name => {
+                self.advance();
+                self.method_named(self.text(token))
+            }
+            Rule::variable | Rule::block_sigil => {
+                self.advance();
+                self.scalar_variable(token).map(|name| self.build.unary(OpCode::Method, name))?
+            }
+            _ => return self.syntax_error(),
+        };
+        let arguments = self.call_arguments()?.unwrap_or_default();
+        Ok(self.invocation(invocant, method, arguments))
+    }
+
+    fn method_named(&self, name: Str) -> OpRef {
+        self.build.leaf(OpCode::MethodNamed).detailed(Detail::Method(self.keep(MethodCall::new(name))))
+    }
+
+    pub(super) fn named_method_call(&self, invocant: OpRef, method: Str, arguments: Vec<OpRef>) -> OpRef {
+        self.invocation(invocant, self.method_named(method), arguments)
+    }
+
+    fn invocation(&self, invocant: OpRef, method: OpRef, arguments: Vec<OpRef>) -> OpRef {
+        let invocant = in_scalar(invocant.unflagged(Flags::BARE));
+        if matches!(invocant.constant(), Some(Value::Str(_))) {
+            invocant.flagged(Flags::FOLDED);
+        }
+        self.entersub(std::iter::once(invocant).chain(arguments.into_iter().map(in_list)).collect(), method)
+    }
+}

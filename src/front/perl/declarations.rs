@@ -1,0 +1,161 @@
+//! `my`, `our`, `state` and `local`.
+
+use super::Parser;
+use super::tokens::{Rule, Token};
+use crate::optree::context::{self, in_void};
+use crate::optree::{Access, Detail, Flags, Lexical, OpCode, OpRef};
+use crate::runtime::Flow;
+use crate::runtime::perl::symbols;
+use crate::runtime::perl::warnings::Category;
+use crate::value::{Glob, Str};
+
+impl Parser<'_> {
+    /// The sigil and name of a variable token, without any space or braces.
+    pub(super) fn declared_name(&self, token: Token) -> Str {
+        let bytes: Vec<u8> = self
+            .bytes(token)
+            .iter()
+            .copied()
+            .filter(|byte| !byte.is_ascii_whitespace() && !b"{}".contains(byte))
+            .collect();
+        self.decode(&bytes)
+    }
+
+    fn check_lexical_name(&mut self, declarator: &str, name: &Str) -> Flow<()> {
+        let bare = &name.bytes()[1..];
+        if bare.contains(&b':') {
+            self.error_near(format_args!("\"{declarator}\" variable {name} can't be in a package"));
+        } else if bare == b"_"
+            || bare.first().is_none_or(|first| first.is_ascii() && !first.is_ascii_alphabetic() && *first != b'_')
+        {
+            self.error_near(format_args!("Can't use global {name} in \"{declarator}\""));
+        }
+        let Some(is_earlier_statement) = self.scopes.clash(name) else { return Ok(()) };
+        let extent = if is_earlier_statement { "scope" } else { "statement" };
+        self.warn(
+            Category::Shadow,
+            format_args!("\"{declarator}\" variable {name} masks earlier declaration in same {extent}"),
+        )
+    }
+
+    pub(super) fn declare_my(&mut self, name: &Str) -> Flow<&'static Lexical> {
+        self.check_lexical_name("my", name)?;
+        self.needs_scope = true;
+        Ok(self.scopes.declare(name))
+    }
+
+    pub(super) fn declare_our(&mut self, name: &Str) -> Flow<Glob> {
+        let bare = name.slice(1..name.len());
+        if symbols::split_name(&bare).0.is_some() {
+            self.error_near(format_args!("No package name allowed for variable {name} in \"our\""));
+        }
+        let glob = self.host.symbols.glob(&bare, &self.pragmas.package);
+        self.scopes.declare_global(name, &glob);
+        Ok(glob)
+    }
+
+    /// What follows `my`, `our` or `state`.
+    pub(super) fn declaration(&mut self, declarator: Token) -> Flow<OpRef> {
+        let declarator = self.spelling(declarator).to_owned();
+        if let Some(class) = self.accept_waiting(Rule::name).map(|class| self.text(class))
+            && class != *"__PACKAGE__"
+            && self.host.symbols.find_class(&class).is_none()
+        {
+            self.error_near(format_args!("No such class {class}"));
+        }
+        let declared = self.declared_item(&declarator)?;
+        let attributes: Vec<Str> =
+            std::iter::from_fn(|| self.accept_waiting(Rule::attribute).map(|token| self.text(token))).collect();
+        // Without threads, every variable is as shared as it can be.
+        let attributes: Vec<Str> = attributes.into_iter().filter(|attribute| *attribute != *"shared").collect();
+        if attributes.is_empty() { Ok(declared) } else { self.attributed(declared, &attributes) }
+    }
+
+    fn declared_item(&mut self, declarator: &str) -> Flow<OpRef> {
+        let token = self.peek(Rule::want_term)?;
+        match (token.rule, self.spelling(token)) {
+            (Rule::open_paren, _) => self.nested(|parser| parser.declared_list(declarator)),
+            (Rule::bareword, "undef") => {
+                self.expect(Rule::want_term, Rule::bareword).map(|_| self.build.leaf(OpCode::Undef))
+            }
+            (Rule::variable, spelling)
+                if spelling.starts_with(['$', '@', '%']) && !spelling[1..].starts_with(['$', '#']) =>
+            {
+                self.advance();
+                self.declared_variable(declarator, &self.declared_name(token))
+            }
+            _ => self.syntax_error(),
+        }
+    }
+
+    fn declared_list(&mut self, declarator: &str) -> Flow<OpRef> {
+        self.advance();
+        let mut items = Vec::new();
+        while self.peek(Rule::want_term)?.rule != Rule::close_paren {
+            items.push(self.declared_item(declarator)?);
+            if self.accept(Rule::want_operator, Rule::comma_op)?.is_none() {
+                break;
+            }
+        }
+        self.expect(Rule::want_operator, Rule::close_paren)?;
+        Ok(self.list_of(items).flagged(Flags::PARENS))
+    }
+
+    fn declared_variable(&mut self, declarator: &str, name: &Str) -> Flow<OpRef> {
+        let op = match declarator {
+            "our" => return self.declare_our(name).map(|glob| self.global(name.bytes()[0], &glob).flagged(Flags::OUR)),
+            "state" => {
+                self.check_lexical_name(declarator, name)?;
+                self.build.lexical(self.scopes.declare_state(name)).flagged(Flags::OUR)
+            }
+            _ => self.declare_my(name).map(|lexical| self.build.lexical(lexical))?,
+        };
+        op.access.set(if op.is(OpCode::PadSv) { Access::Modify } else { Access::Read });
+        Ok(op.flagged(Flags::INTRO))
+    }
+
+    /// Makes each declared variable be reached through a call that applies its attributes.
+    fn attributed(&mut self, declared: OpRef, attributes: &[Str]) -> Flow<OpRef> {
+        let sigil = match declared.code() {
+            OpCode::List => {
+                let items =
+                    declared.items().iter().map(|item| self.attributed(item, attributes)).collect::<Flow<_>>()?;
+                return Ok(self.list_of(items).flagged(Flags::PARENS));
+            }
+            OpCode::PadAv | OpCode::Rv2Av => b'@',
+            OpCode::PadHv | OpCode::Rv2Hv => b'%',
+            _ => b'$',
+        };
+        let parens = declared.flags.get() & Flags::PARENS;
+        let reference = self.reference(declared.unflagged(Flags::PARENS));
+        let applied = self.with_attributes(reference, attributes.to_vec())?;
+        Ok(self.dereference(sigil, applied).flagged(parens))
+    }
+
+    /// Runs `initialization` the first time, and gives `variable` after that.
+    pub(super) fn once(&mut self, initialization: OpRef, variable: OpRef) -> OpRef {
+        let flag = self.scopes.declare_state(&"$<once>".into());
+        let once = self.build.op(OpCode::Once, &[in_void(self.build.leaf(OpCode::Null)), initialization, variable]);
+        self.build.joined(once.detailed(Detail::Lexical(flag)))
+    }
+
+    pub(super) fn localize(&mut self, op: OpRef) -> Flow<OpRef> {
+        use OpCode::*;
+        self.needs_scope = true;
+        match op.code() {
+            List => op.items().iter().try_for_each(|item| self.localize(item).map(drop))?,
+            Null | CondExpr => context::value_kids(op).iter().try_for_each(|kid| self.localize(kid).map(drop))?,
+            Undef | Stub => {}
+            PadSv | PadAv | PadHv => {
+                let name = op.lexical().map(|lexical| lexical.name.clone()).unwrap_or_default();
+                return self.fatal(format_args!("Can't localize lexical variable {name}"));
+            }
+            Rv2Sv | Rv2Av | Rv2Hv | Rv2Gv => op.flagged(Flags::INTRO).access.set(Access::Modify),
+            ArrayElement | HashElement | ArraySlice | HashSlice => {
+                _ = context::alias(op.flagged(Flags::INTRO), Access::Modify)
+            }
+            _ => _ = self.modified_by(op, "local"),
+        }
+        Ok(op)
+    }
+}

@@ -1,0 +1,165 @@
+//! Named functions that the op table describes by a prototype, and file tests.
+
+use std::sync::LazyLock;
+
+use hashbrown::HashMap;
+
+use super::Parser;
+use super::expressions::Level;
+use super::prototypes::{Prototype, Slot};
+use super::tokens::Rule;
+use crate::optree::context::{self, in_list, in_scalar};
+use crate::optree::{Access, Detail, Flags, Inputs, OpClass, OpCode, OpRef};
+use crate::runtime::Flow;
+use crate::runtime::perl::convert;
+use crate::value::Str;
+
+/// The op for a function's keyword.
+pub fn find(keyword: &str) -> Option<OpCode> {
+    static BY_KEYWORD: LazyLock<HashMap<&str, OpCode>> = LazyLock::new(|| {
+        OpCode::ALL
+            .iter()
+            .filter(|code| code.info().prototype.is_some())
+            .map(|code| (code.info().description, *code))
+            .collect()
+    });
+    BY_KEYWORD.get(keyword).copied()
+}
+
+/// How many of the function's first arguments are handles that it creates.
+fn handles_created(code: OpCode) -> usize {
+    use OpCode::*;
+    match code {
+        Open | SysOpen | OpenDir | Socket | Accept => 1,
+        Pipe | SocketPair => 2,
+        _ => 0,
+    }
+}
+
+impl Parser<'_> {
+    pub(super) fn function(&mut self, code: OpCode) -> Flow<OpRef> {
+        let has_parentheses = self.source.upcoming().starts_with('(');
+        let prototype = Prototype::parse(if code == OpCode::Select {
+            b"@"
+        } else {
+            code.info().prototype.unwrap_or_default().as_bytes()
+        });
+        let arguments = self.prototyped_arguments(&prototype)?;
+        let code = if code == OpCode::Select && arguments.len() > 1 { OpCode::SelectReady } else { code };
+        let op = self.function_op(code, arguments)?;
+        // `eof()` is the end of all the input files, and `eof` only of the last one read.
+        Ok(if code == OpCode::Eof && has_parentheses && op.arity() == 0 { op.flagged(Flags::STACKED) } else { op })
+    }
+
+    pub(super) fn function_op(&mut self, code: OpCode, mut arguments: Vec<OpRef>) -> Flow<OpRef> {
+        let (info, prototype) = (code.info(), Prototype::parse(code.info().prototype.unwrap_or_default().as_bytes()));
+        if arguments.is_empty() {
+            arguments.extend(self.default_argument(code));
+        }
+        self.complete_arguments(&prototype, info.description, &mut arguments);
+        for (index, argument) in arguments.iter_mut().enumerate() {
+            *argument = self.function_argument(code, index, prototype.slot(index), argument)?;
+        }
+        if code == OpCode::Substr && arguments.len() == 4 {
+            self.scalar_modified_by(arguments[0], "substr");
+        }
+        let op = match (info.inputs, info.class) {
+            (Inputs::Marks(_), _) => self.build.marked(code, &arguments),
+            (_, OpClass::Listop) => {
+                let op = self.build.marked(code, &arguments);
+                op.kid(0).nulled();
+                op
+            }
+            _ => self.build.op(code, &arguments),
+        };
+        op.arity.set(arguments.len() as u32);
+        Ok(op)
+    }
+
+    /// What a function works on when it is given nothing, where its prototype does not say.
+    fn default_argument(&mut self, code: OpCode) -> Option<OpRef> {
+        match code {
+            OpCode::Shift | OpCode::Pop if self.is_in_sub() => Some(self.global(b'@', &self.host.globals.topic)),
+            OpCode::Shift | OpCode::Pop => Some(self.named_variable(b'@', &"ARGV".into())),
+            OpCode::Stat | OpCode::Lstat | OpCode::Unlink => Some(self.topic()),
+            _ => None,
+        }
+    }
+
+    fn is_in_sub(&self) -> bool {
+        self.scopes.is_in_inner_function()
+            || self.kind == crate::optree::SourceKind::Eval && self.host.caller(1).is_some()
+    }
+
+    fn function_argument(&mut self, code: OpCode, index: usize, slot: Option<&Slot>, argument: OpRef) -> Flow<OpRef> {
+        let name = code.info().description;
+        Ok(match slot {
+            None | Some(Slot::Rest) => in_list(if code == OpCode::Open { self.handle(argument) } else { argument }),
+            Some(Slot::Reference(_)) if Self::is_aggregate(argument) => {
+                context::whole(context::vivify_container(argument))
+            }
+            Some(Slot::Reference(sigils)) if argument.has(Flags::BARE) && sigils.contains(&b'*') => {
+                let glob = self.handle(argument);
+                self.reference(self.dereference(b'*', glob))
+            }
+            Some(Slot::Reference(sigils)) => {
+                if super::prototypes::sigil_of(argument) == Some(b'$') && !sigils.contains(&b'$') {
+                    self.error(format_args!("Experimental {name} on scalar is now forbidden"));
+                }
+                in_scalar(self.by_reference(name, index, sigils, argument))
+            }
+            Some(Slot::Handle) if index < handles_created(code) => self.created_handle(argument),
+            Some(Slot::Handle) => in_scalar(self.handle(argument)),
+            _ if code == OpCode::SelectReady && index < 3 => in_scalar(self.reference(argument)),
+            _ if matches!(code, OpCode::Truncate | OpCode::Chdir) && index == 0 => in_scalar(self.handle(argument)),
+            _ if code == OpCode::Tie => in_scalar(argument.unflagged(Flags::BARE)),
+            _ => in_scalar(argument),
+        })
+    }
+
+    /// A bareword as the glob of that name. Anything else is left as it is.
+    pub(super) fn handle(&mut self, argument: OpRef) -> OpRef {
+        match argument.constant().filter(|_| argument.has(Flags::BARE)) {
+            Some(name) => {
+                argument.unflagged(Flags::BARE);
+                self.named_handle(&convert::plain_text(name))
+            }
+            None => argument,
+        }
+    }
+
+    pub(super) fn named_handle(&mut self, name: &Str) -> OpRef {
+        let glob = self.host.symbols.glob(name, &self.pragmas.package);
+        self.build.glob(&glob)
+    }
+
+    /// A variable that gets a new handle if it is undefined.
+    fn created_handle(&mut self, argument: OpRef) -> OpRef {
+        let name = match (argument.code(), argument.lexical(), argument.named_glob()) {
+            (OpCode::PadSv, Some(lexical), _) => lexical.name.clone(),
+            (OpCode::Rv2Sv, _, Some(glob)) => format!("${}", glob.name).into(),
+            (OpCode::Rv2Sv | OpCode::ArrayElement | OpCode::HashElement, ..) => "$_[...]".into(),
+            _ => return in_scalar(context::alias(self.handle(argument), Access::Modify)),
+        };
+        self.build
+            .unary(OpCode::Rv2Gv, context::alias(argument, Access::Modify))
+            .detailed(Detail::Label(self.keep(name)))
+    }
+
+    /// `-e FILE`. In a stack such as `-f -r FILE`, the outer test is flagged as a probe.
+    pub(super) fn file_test(&mut self) -> Flow<OpRef> {
+        let token = self.advance();
+        let letter = self.bytes(token)[1];
+        let operand = match self.call_arguments()? {
+            Some(arguments) => arguments.last().copied(),
+            None => self.term_follows(Rule::want_argument)?.then(|| self.operand(Level::Shift)).transpose()?,
+        };
+        let operand = match operand {
+            Some(operand) => self.handle(operand),
+            None if letter == b't' => self.named_handle(&"STDIN".into()),
+            None => self.topic(),
+        };
+        let test = self.build.unary(OpCode::FileTest, operand).detailed(Detail::Letter(letter));
+        Ok(if operand.is(OpCode::FileTest) && !operand.has(Flags::PARENS) { test.flagged(Flags::PROBE) } else { test })
+    }
+}

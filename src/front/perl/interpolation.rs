@@ -1,0 +1,296 @@
+//! The content of double quotes and patterns: text, escapes, variables and changes of case.
+
+use super::Parser;
+use super::subscripts::Bracket;
+use super::tokens::{Rule, Token};
+use crate::optree::{OpCode, OpRef};
+use crate::runtime::perl::number;
+use crate::runtime::perl::warnings::Category;
+use crate::runtime::{Features, Flow};
+use crate::value::Str;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Quoting {
+    String,
+    /// Escapes are left for the regex engine, and `$` before `|` or `)` is an anchor.
+    Pattern,
+}
+
+/// The parts read so far, and the function that a `\U`, `\L`, `\F` or `\Q` will apply to them.
+#[derive(Default)]
+struct Run {
+    function: Option<OpCode>,
+    parts: Vec<OpRef>,
+    text: Str,
+}
+
+impl Parser<'_> {
+    /// The parts of a quote's content, to be joined in order.
+    pub(super) fn interpolate(&mut self, text: Vec<u8>, start: usize, quoting: Quoting) -> Flow<Vec<OpRef>> {
+        if memchr::memchr3(b'$', b'@', b'\\', &text).is_none() {
+            return Ok(vec![self.build.constant(self.decode(&text))]);
+        }
+        self.inside(text, start, |parser| {
+            let mut runs = vec![Run::default()];
+            while parser.source.position < parser.source.text().len() {
+                parser.string_part(&mut runs, quoting)?;
+            }
+            while runs.len() > 1 {
+                parser.close_run(&mut runs)?;
+            }
+            Ok(parser.parts_of(runs.remove(0)))
+        })
+    }
+
+    pub(super) fn concatenation(&self, parts: Vec<OpRef>) -> OpRef {
+        parts
+            .into_iter()
+            .reduce(|left, right| self.operation(OpCode::Concat, left, right))
+            .unwrap_or_else(|| self.build.constant(""))
+    }
+
+    fn parts_of(&self, mut run: Run) -> Vec<OpRef> {
+        run.parts.extend((!run.text.is_empty()).then(|| self.build.constant(run.text)));
+        run.parts
+    }
+
+    fn add_part(&self, runs: &mut [Run], part: OpRef) {
+        if let Some(run) = runs.last_mut() {
+            run.parts = self.parts_of(Run {
+                function: None,
+                parts: std::mem::take(&mut run.parts),
+                text: std::mem::take(&mut run.text),
+            });
+            run.parts.push(part);
+        }
+    }
+
+    /// Ends the innermost change of case. Returns whether it was one that `\E` ends.
+    fn close_run(&mut self, runs: &mut Vec<Run>) -> Flow<bool> {
+        let Some(run) = runs.pop_if(|run| run.function.is_some()) else { return Ok(true) };
+        let code = run.function.unwrap_or(OpCode::Lc);
+        let content = self.concatenation(self.parts_of(run));
+        let changed = self.function_op(code, vec![content])?;
+        self.add_part(runs, changed);
+        Ok(!matches!(code, OpCode::UcFirst | OpCode::LcFirst))
+    }
+
+    fn string_part(&mut self, runs: &mut Vec<Run>, quoting: Quoting) -> Flow<()> {
+        let start = self.source.position;
+        let rest = &self.source.text()[start..];
+        let is_plain_sigil = match rest {
+            [b'$', b'|' | b')' | b'(', ..] | [b'@', b'-' | b'+', ..] => quoting == Quoting::Pattern,
+            _ => false,
+        };
+        if rest[0] == b'\\' && rest.len() > 1 {
+            return self.escape(runs, quoting);
+        }
+        let token = self.resume(Rule::want_string_part)?;
+        let end = match token.rule {
+            _ if is_plain_sigil => start + 1,
+            Rule::literal_text => token.end,
+            _ => return self.interpolated_variable(token, quoting).map(|part| self.add_part(runs, part)),
+        };
+        let text = self.decode(&self.source.text()[start..end]);
+        runs.last_mut().into_iter().for_each(|run| run.text.push(&text));
+        self.move_to(end);
+        Ok(())
+    }
+
+    fn escape(&mut self, runs: &mut Vec<Run>, quoting: Quoting) -> Flow<()> {
+        let start = self.source.position;
+        let letter = self.source.text()[start + 1];
+        self.move_to(start + 2);
+        let function = match letter {
+            b'E' => {
+                while !self.close_run(runs)? {}
+                return Ok(());
+            }
+            b'U' => OpCode::Uc,
+            b'L' => OpCode::Lc,
+            b'F' => OpCode::Fc,
+            b'Q' => OpCode::QuoteMeta,
+            b'u' => OpCode::UcFirst,
+            b'l' => OpCode::LcFirst,
+            _ => {
+                let text =
+                    if quoting == Quoting::String { self.escaped_text(letter)? } else { self.pattern_escape(start) };
+                runs.last_mut().into_iter().for_each(|run| run.text.push(&text));
+                return Ok(());
+            }
+        };
+        self.open_run(runs, function)
+    }
+
+    fn open_run(&mut self, runs: &mut Vec<Run>, function: OpCode) -> Flow<()> {
+        let changes_all = |code: Option<OpCode>| matches!(code, Some(OpCode::Uc | OpCode::Lc | OpCode::Fc));
+        while changes_all(Some(function)) && runs.iter().any(|run| changes_all(run.function)) {
+            self.close_run(runs)?;
+        }
+        // `\L\u` means `\u\L`.
+        let follows_empty_change =
+            runs.last().is_some_and(|run| changes_all(run.function) && run.parts.is_empty() && run.text.is_empty());
+        let is_swapped = follows_empty_change && matches!(function, OpCode::UcFirst | OpCode::LcFirst);
+        runs.insert(runs.len() - usize::from(is_swapped), Run { function: Some(function), ..Run::default() });
+        Ok(())
+    }
+
+    /// An escape in a pattern, as it was written. A wide character after the backslash is read as text next.
+    fn pattern_escape(&mut self, start: usize) -> Str {
+        let length = match self.source.text()[start + 1..] {
+            [b'c', _, ..] => 3,
+            [0x80..=0xFF, ..] => 1,
+            _ => 2,
+        };
+        self.move_to(start + length);
+        self.decode(&self.source.text()[start..start + length])
+    }
+
+    /// Reads the rest of the escape that starts with a backslash and `letter`.
+    pub(super) fn escaped_text(&mut self, letter: u8) -> Flow<Str> {
+        let character = match letter {
+            b'n' => 10,
+            b't' => 9,
+            b'r' => 13,
+            b'f' => 12,
+            b'b' => 8,
+            b'a' => 7,
+            b'e' => 27,
+            b'x' => {
+                self.braced_text("\\x")?.map_or_else(|| self.escape_digits(16, 2), |digits| digits_value(&digits, 16))
+            }
+            b'o' => self
+                .braced_text("\\o")?
+                .map_or_else(|| self.fatal("Missing braces on \\o{}"), |digits| Ok(digits_value(&digits, 8)))?,
+            b'N' => return self.named_character(),
+            b'c' => self.control_character()?,
+            b'0'..=b'7' | 0x80.. => {
+                self.source.position -= 1;
+                if !letter.is_ascii() {
+                    return Ok(Str::default());
+                }
+                self.escape_digits(8, 3)
+            }
+            _ => {
+                if letter.is_ascii_alphanumeric() {
+                    self.warn(
+                        Category::Misc,
+                        format_args!("Unrecognized escape \\{} passed through", char::from(letter)),
+                    )?;
+                }
+                letter.into()
+            }
+        };
+        Ok(Str::from_iter([character]))
+    }
+
+    fn control_character(&mut self) -> Flow<u32> {
+        let Some(&letter) = self.source.text().get(self.source.position) else {
+            return self.fatal("Missing control char name");
+        };
+        self.source.position += 1;
+        Ok((letter.to_ascii_uppercase() ^ 0x40).into())
+    }
+
+    fn escape_digits(&mut self, radix: u32, most: usize) -> u32 {
+        let rest = &self.source.text()[self.source.position..];
+        let count = rest.iter().take(most).take_while(|digit| char::from(**digit).is_digit(radix)).count();
+        let value = digits_value(&rest[..count], radix);
+        self.source.position += count;
+        value
+    }
+
+    fn braced_text(&mut self, escape: &str) -> Flow<Option<Vec<u8>>> {
+        let Some(rest) = self.source.text()[self.source.position..].strip_prefix(b"{") else { return Ok(None) };
+        let Some(length) = memchr::memchr(b'}', rest) else {
+            return self.fatal(format_args!("Missing right brace on {escape}{{}}"));
+        };
+        let text = rest[..length].trim_ascii().to_vec();
+        self.source.position += length + 2;
+        Ok(Some(text))
+    }
+
+    fn named_character(&mut self) -> Flow<Str> {
+        match self.braced_text("\\N")?.as_deref() {
+            Some([b'U', b'+', digits @ ..]) => Ok(Str::from_iter([digits_value(digits, 16)]).widened()),
+            Some(_) => self.unsupported("character names in \\N{}"),
+            None => self.fatal("Missing braces on \\N{}"),
+        }
+    }
+
+    /// A variable with its subscripts. An array is joined with `$"`.
+    fn interpolated_variable(&mut self, token: Token, quoting: Quoting) -> Flow<OpRef> {
+        self.advance();
+        let mut op = if token.rule == Rule::braced_element {
+            self.variable(token)?
+        } else {
+            let (sigil, base) = self.sigil_and_base(token)?;
+            // The braces of `${name}` are there to end the variable.
+            let is_closed = token.rule == Rule::variable && self.bytes(token)[1] == b'{' && sigil == b'$'
+                || sigil == super::variables::LAST_INDEX;
+            let next = if is_closed { None } else { self.string_subscript(quoting)? };
+            let mut op = self.subscripted(sigil, base, next.and_then(Bracket::of))?;
+            while let Some(next) = (sigil == b'$' && !is_closed && !is_list(op))
+                .then(|| self.string_subscript(quoting))
+                .transpose()?
+                .flatten()
+            {
+                if next == Rule::arrow {
+                    self.advance();
+                }
+                op = self.after_arrow(op)?;
+            }
+            op
+        };
+        if is_list(op) {
+            let separator = self.named_variable(b'$', &"\"".into());
+            op = self.function_op(OpCode::Join, vec![separator, op])?;
+        }
+        self.queue.clear();
+        Ok(op)
+    }
+
+    /// The first token of a subscript, if one comes next and is not just text.
+    fn string_subscript(&mut self, quoting: Quoting) -> Flow<Option<Rule>> {
+        let rest = &self.source.text()[self.source.position..];
+        let is_subscript = match rest.strip_prefix(b"->").unwrap_or(rest) {
+            [b'[', inside @ ..] => is_index(inside, quoting),
+            [b'{', inside @ ..] => quoting == Quoting::String || !is_quantifier(inside),
+            [b'@', b'*' | b'[' | b'{', ..] | [b'$', b'*', ..] | [b'$', b'#', b'*', ..] => {
+                rest[0] == b'-' && self.has_feature(Features::POSTDEREF_QQ)
+            }
+            _ => false,
+        };
+        is_subscript.then(|| self.resume(Rule::want_string_subscript).map(|token| token.rule)).transpose()
+    }
+}
+
+fn is_list(op: OpRef) -> bool {
+    matches!(op.code(), OpCode::PadAv | OpCode::Rv2Av | OpCode::ArraySlice | OpCode::HashSlice)
+}
+
+fn digits_value(digits: &[u8], radix: u32) -> u32 {
+    u32::try_from(number::parse_radix(digits, radix).0.bits()).unwrap_or(u32::MAX)
+}
+
+/// Whether what follows a `[` is an index. In a pattern it is more likely to be a character class.
+fn is_index(inside: &[u8], quoting: Quoting) -> bool {
+    let Some(length) = memchr::memchr(b']', inside) else { return false };
+    let is_word =
+        |text: &[u8]| !text.is_empty() && text.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+    match (&inside[..length], quoting) {
+        ([], _) => false,
+        (_, Quoting::String) => true,
+        ([b'$', b'#', ..], _) => true,
+        ([b'$', expression @ ..], _) => {
+            expression.split(|byte| b"+-$ [".contains(byte)).all(|part| part.is_empty() || is_word(part))
+                && !expression.is_empty()
+        }
+        ([b'-', digits @ ..] | digits, _) => (1..=2).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit),
+    }
+}
+
+fn is_quantifier(inside: &[u8]) -> bool {
+    let length = inside.iter().take_while(|byte| byte.is_ascii_digit() || b", ".contains(byte)).count();
+    inside.get(length) == Some(&b'}') && inside[..length].iter().any(u8::is_ascii_digit)
+}

@@ -1,0 +1,147 @@
+//! The Perl front end: the driver of `grammar.pest`, which builds ops as it goes.
+//!
+//! There is no syntax tree besides the op tree. As in perl, each construct becomes ops at once and gets its
+//! context afterwards, which is how the trees come out in perl's shapes.
+//!
+//! One [`Parser`] does it all. Its methods are grouped into files by the part of the language that they read.
+
+mod assignments;
+mod blocks;
+mod calls;
+mod declarations;
+mod diagnostics;
+mod expressions;
+mod formats;
+mod functions;
+mod interpolation;
+mod keywords;
+mod literals;
+mod loops;
+mod modules;
+mod operators;
+mod patterns;
+mod prototypes;
+mod quotes;
+mod statements;
+mod subs;
+mod subscripts;
+mod terms;
+mod tokens;
+mod variables;
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use super::scopes::{Captures, Scopes};
+use super::source::Source;
+use crate::optree::context::{apply, in_void};
+use crate::optree::{Arena, Builder, CompileHost, CompileRequest, OpCode, OpRef, RegionKind, SourceKind, Span};
+use crate::runtime::{Features, Flow, Hints, Pragmas, Site, Want};
+use crate::value::{Code, Label, Str};
+use tokens::Token;
+
+struct Parser<'a> {
+    host: &'a mut dyn CompileHost,
+    kind: SourceKind,
+    /// The text as it was given, which `__DATA__` reads.
+    saved_text: Str,
+    source: Source,
+    /// The sources around a quote whose content is being parsed.
+    outer_sources: Vec<Source>,
+    /// Tokens that the grammar has given, and the driver has not yet taken.
+    queue: VecDeque<Token>,
+    /// Where the last token that was taken starts.
+    last_start: usize,
+    arena: Rc<Arena>,
+    build: Builder,
+    scopes: Scopes,
+    pragmas: Rc<Pragmas>,
+    /// The current block has something that needs `enter` and `leave` around it.
+    needs_scope: bool,
+    in_lvalue_sub: bool,
+    nesting: usize,
+    /// Errors after which parsing goes on, to find more.
+    errors: Vec<String>,
+    /// Barewords of the current statement, each an error under `strict subs` unless something claims it.
+    barewords: Vec<OpRef>,
+    unit_checks: Vec<Code>,
+}
+
+/// Compiles a program, a file or the text of an `eval`, into code that takes no arguments.
+pub fn compile(host: &mut dyn CompileHost, request: CompileRequest) -> Flow<Code> {
+    host.compile_depth += 1;
+    let compiled = Parser::new(host, request).unit();
+    host.compile_depth -= 1;
+    compiled
+}
+
+impl<'a> Parser<'a> {
+    fn new(host: &'a mut dyn CompileHost, request: CompileRequest) -> Parser<'a> {
+        let CompileRequest { kind, text, mut pragmas, visible } = request;
+        if text.is_wide() {
+            pragmas.hints |= Hints::UTF8;
+        } else if kind == SourceKind::Eval && pragmas.features.contains(Features::UNICODE_EVAL) {
+            pragmas.hints -= Hints::UTF8;
+        }
+        let (owner, pragmas) = (Rc::<Arena>::default(), Rc::new(pragmas));
+        let arena = Arena::borrowed(&owner);
+        Parser {
+            host,
+            kind,
+            source: if kind == SourceKind::Eval {
+                Source::new(text.bytes().to_vec(), 1, 0)
+            } else {
+                Source::from_file(text.bytes())
+            },
+            saved_text: text,
+            outer_sources: Vec::new(),
+            queue: VecDeque::new(),
+            last_start: 0,
+            build: Builder {
+                arena,
+                site: arena.keep(Site { line: 1.into(), pragmas: pragmas.clone() }),
+                span: Span::default(),
+            },
+            scopes: Scopes::new(arena, visible),
+            arena: owner,
+            pragmas,
+            needs_scope: false,
+            in_lvalue_sub: false,
+            nesting: 0,
+            errors: Vec::new(),
+            barewords: Vec::new(),
+            unit_checks: Vec::new(),
+        }
+    }
+
+    fn unit(&mut self) -> Flow<Code> {
+        self.scopes.open_function(Captures::WhenCompiled);
+        let statements = self.statements()?;
+        self.expect_end()?;
+        let root = if self.kind == SourceKind::Program {
+            let no_variables = super::scopes::Variables { own: Vec::new(), all: 0..0 };
+            in_void(
+                self.region_block(RegionKind::Block, no_variables, &statements).flagged(crate::optree::Flags::PARENS),
+            )
+        } else {
+            let body = apply(self.sequence(OpCode::LineSeq, &statements), Want::Caller);
+            self.build.op(OpCode::LeaveSub, &[body])
+        };
+        let code = self.finish_code(Label::new(self.pragmas.package.name.clone(), "__ANON__".into()), root);
+        self.stop_if_failed()?;
+        std::mem::take(&mut self.unit_checks).iter().rev().try_for_each(|block| self.run_now(block))?;
+        Ok(code)
+    }
+
+    fn has_feature(&self, feature: Features) -> bool {
+        self.pragmas.features.contains(feature)
+    }
+
+    fn has_hint(&self, hint: Hints) -> bool {
+        self.pragmas.hints.intersects(hint)
+    }
+
+    fn keep<T: 'static>(&self, value: T) -> &'static T {
+        self.build.arena.keep(value)
+    }
+}

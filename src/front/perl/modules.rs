@@ -1,0 +1,177 @@
+//! `package`, `use`, `require`, and the blocks that run in each phase.
+
+use std::rc::Rc;
+
+use super::Parser;
+use super::tokens::{Rule, Token};
+use crate::front::scopes::Captures;
+use crate::optree::{OpCode, OpRef, SourceKind};
+use crate::runtime::perl::phases::Phase;
+use crate::runtime::perl::warnings::{Category, WarningBits};
+use crate::runtime::perl::{convert, io, scalars, versions};
+use crate::runtime::{Features, Flow, Hints, Want};
+use crate::value::{Code, Hash, Label, Str, Value};
+
+/// `Some/Module.pm` for `Some::Module`.
+pub fn module_file(name: &Str) -> Str {
+    Str::from_bytes((name.to_string().replace("::", "/").replace('\'', "/") + ".pm").as_bytes())
+}
+
+impl Parser<'_> {
+    pub(super) fn package(&mut self, label: Option<&Str>) -> Flow<Option<OpRef>> {
+        self.advance();
+        let name = self.advance();
+        let name = self.text(name);
+        let class = self.host.symbols.class(&name);
+        if let Some(version) = self.accept_waiting(Rule::version) {
+            let (variable, version) = (self.host.symbols.entry(&class, &"VERSION".into()).scalar(), self.text(version));
+            scalars::set(self.host, &variable, version.into())?;
+        }
+        let enter = |parser: &mut Self| {
+            Rc::make_mut(&mut parser.pragmas).package = class;
+            Ok(())
+        };
+        if self.peek(Rule::want_operator)?.rule == Rule::open_block {
+            return self.bare_block(label, enter).map(Some);
+        }
+        enter(self)?;
+        self.end_statement().map(|()| None)
+    }
+
+    fn version_value(&self, token: Token) -> Value {
+        let spelling = self.spelling(token);
+        if spelling.starts_with('v') || spelling.matches('.').count() > 1 {
+            return super::literals::version_string(spelling);
+        }
+        Value::dual(convert::plain_number(&spelling.replace('_', "").into()).into(), spelling.into())
+    }
+
+    /// `use Module VERSION LIST` is `BEGIN { require Module; Module->VERSION(VERSION); Module->import(LIST) }`.
+    pub(super) fn use_statement(&mut self) -> Flow<()> {
+        let keyword = self.advance();
+        let is_use = self.spelling(keyword) == "use";
+        let first = self.advance();
+        if first.rule == Rule::version {
+            return self.use_version(&self.version_value(first), is_use);
+        }
+        let module = self.text(first);
+        self.scopes.open_function(Captures::WhenCompiled);
+        let mut steps = vec![self.require(self.build.constant(module_file(&module)))?];
+        if let Some(version) = self.accept_waiting(Rule::version) {
+            steps.push(self.named_method_call(
+                self.build.constant(&module),
+                "VERSION".into(),
+                vec![self.build.constant(self.version_value(version))],
+            ));
+        }
+        let arguments = self.optional_expression()?;
+        if !arguments.is_some_and(|list| list.is(OpCode::Stub)) {
+            let method = if is_use { "import" } else { "unimport" };
+            steps.push(self.named_method_call(self.build.constant(&module), method.into(), Vec::from_iter(arguments)));
+        }
+        self.end_statement()?;
+        steps.iter().for_each(|step| _ = crate::optree::context::in_void(step));
+        let root = self.build.op(OpCode::LeaveSub, &[self.sequence(OpCode::LineSeq, &steps)]);
+        let begin = self.finish_code(Label::new(self.pragmas.package.name.clone(), "BEGIN".into()), root);
+        self.run_now(&begin)
+    }
+
+    fn use_version(&mut self, version: &Value, is_use: bool) -> Flow<()> {
+        self.end_statement()?;
+        let checked =
+            self.here(|host| if is_use { versions::require(host, version) } else { versions::forbid(host, version) });
+        checked.or_else(|unwind| self.begin_failed(unwind.into_exception()?))?;
+        if !is_use {
+            return Ok(());
+        }
+        let (minor, pragmas) = (versions::parts(version)[1], Rc::make_mut(&mut self.pragmas));
+        pragmas.features = Features::bundle(minor);
+        let strictures = [
+            (Hints::STRICT_REFS, Hints::EXPLICIT_STRICT_REFS),
+            (Hints::STRICT_SUBS, Hints::EXPLICIT_STRICT_SUBS),
+            (Hints::STRICT_VARS, Hints::EXPLICIT_STRICT_VARS),
+        ];
+        for (stricture, explicit) in strictures {
+            if !pragmas.hints.contains(explicit) || minor >= 35 {
+                pragmas.hints.set(stricture, minor >= 11);
+            }
+        }
+        if minor >= 35 {
+            pragmas.warnings = Some(WarningBits::all());
+        }
+        Ok(())
+    }
+
+    /// The op for `require`, or a call of the sub that overrides it.
+    pub(super) fn require(&mut self, operand: OpRef) -> Flow<OpRef> {
+        Ok(match self.overriding_glob(&"require".into()) {
+            Some(glob) => self.call(self.build.glob(&glob), vec![operand]),
+            None => self.build.unary(OpCode::Require, operand),
+        })
+    }
+
+    /// `BEGIN { ... }` and its like, without `sub`.
+    pub(super) fn phase_block(&mut self) -> Flow<()> {
+        let name = self.advance();
+        self.define_sub(&self.text(name))
+    }
+
+    /// Runs or files a block with a special name. Returns whether it had one.
+    pub(super) fn schedule(&mut self, name: &Str, block: &Code) -> Flow<bool> {
+        let phase = self.host.phases.current;
+        match name.bytes() {
+            b"BEGIN" => self.run_now(block)?,
+            b"UNITCHECK" => self.unit_checks.push(block.clone()),
+            b"END" => self.host.phases.end.push(block.clone()),
+            b"CHECK" if phase == Phase::Start => self.host.phases.check.push(block.clone()),
+            b"INIT" if phase != Phase::Run => self.host.phases.init.push(block.clone()),
+            b"CHECK" | b"INIT" => self.warn(Category::Void, format_args!("Too late to run {name} block"))?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Runs a block while compiling. It is lent the current pragmas, and may change them.
+    pub(super) fn run_now(&mut self, block: &Code) -> Flow<()> {
+        if !self.errors.is_empty() {
+            return self.fatal("BEGIN not safe after errors--compilation aborted");
+        }
+        let (hints, hint_slots) = (Hash::default(), self.host.globals.hints.slots());
+        self.pragmas
+            .hint_hash
+            .iter()
+            .flat_map(|pairs| pairs.iter())
+            .for_each(|(key, value)| hints.table_mut().insert(key, value.clone()));
+        let outer_hints = hint_slots.hash.replace(Some(hints.clone()));
+        let outer = std::mem::replace(&mut self.host.compiling, (*self.pragmas).clone());
+
+        let outcome = self.here(|host| host.call(block, &[], Want::Void));
+
+        let mut pragmas = std::mem::replace(&mut self.host.compiling, outer);
+        hint_slots.hash.replace(outer_hints);
+        let pairs: Rc<[_]> =
+            hints.table().iter().map(|(key, value)| (key.clone(), scalars::fetch_quietly(value).into())).collect();
+        pragmas.hint_hash = Some(pairs).filter(|pairs| !pairs.is_empty());
+        self.pragmas = Rc::new(pragmas);
+        outcome.map(drop).or_else(|unwind| self.begin_failed(unwind.into_exception()?))
+    }
+
+    pub(super) fn begin_failed(&mut self, exception: Value) -> Flow<()> {
+        let message = self.here(|host| convert::text(host, &exception))?;
+        self.fatal(format_args!("{message}BEGIN failed--compilation aborted"))
+    }
+
+    /// `__DATA__` or `__END__`: the program ends, and what follows is there to be read.
+    pub(super) fn data_section(&mut self) -> Flow<()> {
+        let marker = self.advance();
+        let is_data = self.spelling(marker) == "__DATA__";
+        if is_data || self.kind == SourceKind::Program {
+            let package = if is_data { self.pragmas.package.clone() } else { self.host.symbols.main.clone() };
+            let (glob, text) = (self.host.symbols.entry(&package, &"DATA".into()), self.saved_text.clone());
+            let line_end = memchr::memchr_iter(b'\n', text.bytes()).nth(self.source.lines_before(marker.start));
+            self.here(|host| io::open_data(host, &glob, &text, line_end.map_or(text.len(), |at| at + 1)));
+        }
+        self.move_to(self.source.text().len());
+        Ok(())
+    }
+}

@@ -1,0 +1,211 @@
+//! The op for each operator, folded to a constant where its operands are constants.
+
+use std::cell::Cell;
+
+use super::Parser;
+use super::tokens::{Rule, Token};
+use crate::optree::context::{self, in_scalar};
+use crate::optree::perl::operator;
+use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
+use crate::runtime::perl::number::Number;
+use crate::runtime::perl::operators::{self, Binary};
+use crate::runtime::perl::{arithmetic, convert};
+use crate::runtime::{Features, Flow, Hints};
+use crate::value::Value;
+
+pub fn binary_code(symbol: &str) -> Option<OpCode> {
+    OpCode::ALL
+        .iter()
+        .copied()
+        .skip(OpCode::Add as usize)
+        .find(|code| operator::binary(*code).is_some_and(|operator| operator.symbol() == symbol))
+}
+
+/// The value of a constant that folding may use: a plain number or string.
+fn foldable(op: OpRef) -> Option<&'static Value> {
+    op.constant()
+        .filter(|value| op.is(OpCode::Const) && !op.has(Flags::BARE) && value.is_direct() && !value.is_reference())
+}
+
+fn fold_binary(op: OpRef) -> Option<Value> {
+    let (operator, left, right) = (operator::binary(op.code())?, foldable(op.kid(0))?, foldable(op.kid(1))?);
+    let text = |value: &Value| value.is_defined().then(|| convert::plain_text(value));
+    match operator {
+        Binary::Concat => {
+            let mut joined = text(left)?;
+            joined.push(&text(right)?);
+            Some(joined.into())
+        }
+        Binary::Repeat | Binary::StringAnd | Binary::StringOr | Binary::StringXor => None,
+        _ if operator.three_way() == Some(Binary::StringCompare) => {
+            Some(operator.answer(Some(text(left)?.cmp(&text(right)?))))
+        }
+        _ => operators::numeric(operator, operator::domain(op), Number::of(left)?, Number::of(right)?),
+    }
+}
+
+impl Parser<'_> {
+    fn folded(&self, value: impl Into<Value>) -> OpRef {
+        self.build.constant(value).flagged(Flags::FOLDED)
+    }
+
+    pub(super) fn constant_truth(&self, op: OpRef) -> Option<bool> {
+        foldable(op).map(convert::plain_truth)
+    }
+
+    /// Applies `use integer` and the `bitwise` feature.
+    pub(super) fn under_pragmas(&self, op: OpRef) -> OpRef {
+        use OpCode::*;
+        let is_textual =
+            operator::binary(op.code()).is_some_and(|operator| operator.three_way() == Some(Binary::StringCompare));
+        if self.has_hint(Hints::INTEGER) && !is_textual && !matches!(op.code(), Concat | Repeat | Power) {
+            op.flagged(Flags::INTEGER);
+        }
+        if self.has_feature(Features::BITWISE) && matches!(op.code(), BitAnd | BitOr | BitXor | Complement) {
+            op.flagged(Flags::NUMERIC);
+        }
+        op
+    }
+
+    /// The op of one link of a chain, still without its operands.
+    pub(super) fn comparison(&self, token: Token) -> OpRef {
+        self.under_pragmas(self.build.leaf(binary_code(self.spelling(token)).unwrap_or(OpCode::Equal)))
+    }
+
+    pub(super) fn operation(&self, code: OpCode, left: OpRef, right: OpRef) -> OpRef {
+        let op = self.under_pragmas(self.build.binary(code, left, right));
+        fold_binary(op).filter(|_| !self.has_hint(Hints::BYTES)).map_or(op, |value| self.folded(value))
+    }
+
+    pub(super) fn binary(&mut self, operator: Token, left: OpRef, right: OpRef) -> Flow<OpRef> {
+        Ok(match (operator.rule, self.spelling(operator)) {
+            (Rule::assign_op, "=") => self.assignment(left, right)?,
+            (Rule::assign_op, _) => self.operator_assignment(operator, left, right),
+            (Rule::binding_op, spelling) => {
+                let is_negated = spelling == "!~";
+                let bound = self.bind(left, right)?;
+                if is_negated { self.not(bound) } else { bound }
+            }
+            (Rule::range_op, spelling) => self.range(left, right, spelling == "..."),
+            (_, "&&" | "and") => self.condition(left).map(|left| self.logical(OpCode::And, left, right))?,
+            (_, "||" | "or") => self.condition(left).map(|left| self.logical(OpCode::Or, left, right))?,
+            (_, "//") => self.logical(OpCode::Dor, left, right),
+            (_, "xor") => self.build.binary(OpCode::Xor, left, right),
+            (_, "isa") => self.build.binary(OpCode::Isa, left, right.unflagged(Flags::BARE)),
+            (_, "~~") => self.build.binary(
+                OpCode::SmartMatch,
+                self.referenced_if_aggregate(left),
+                self.referenced_if_aggregate(right),
+            ),
+            (_, "x") if left.has(Flags::PARENS) => {
+                self.build.op(OpCode::RepeatList, &[self.build.open_list(&[left]), in_scalar(right)])
+            }
+            (_, symbol) => match binary_code(symbol) {
+                Some(code) => self.operation(code, left, right),
+                None => return self.syntax_error(),
+            },
+        })
+    }
+
+    pub(super) fn logical(&self, code: OpCode, left: OpRef, right: OpRef) -> OpRef {
+        let runs_right = match code {
+            OpCode::Dor => foldable(left).map(|value| !value.is_defined()),
+            _ => self.constant_truth(left).map(|truth| truth == (code == OpCode::And)),
+        };
+        match runs_right {
+            Some(true) => self.survivor(right),
+            Some(false) => left.flagged(Flags::FOLDED).unflagged(Flags::PARENS),
+            None => self.build.logical(code, left, right),
+        }
+    }
+
+    pub(super) fn choice(&self, condition: OpRef, then: OpRef, otherwise: OpRef) -> OpRef {
+        match self.constant_truth(condition) {
+            Some(truth) => self.survivor(if truth { then } else { otherwise }),
+            None => self.build.conditional(condition, then, otherwise),
+        }
+    }
+
+    /// The side that folding leaves. It must not now pass for a list, a pattern or a bare read.
+    fn survivor(&self, op: OpRef) -> OpRef {
+        if op.is(OpCode::Const) {
+            op.flagged(Flags::FOLDED).unflagged(Flags::PARENS)
+        } else {
+            self.build.op(OpCode::Null, &[op])
+        }
+    }
+
+    /// A range, or a flip-flop if it turns out to be in scalar context.
+    fn range(&self, left: OpRef, right: OpRef, waits: bool) -> OpRef {
+        let state = Detail::FlipFlop(self.keep(Cell::new(0)));
+        let range = self.build.binary(OpCode::Range, left, right).detailed(state);
+        let flip = self.build.op(OpCode::Flip, &[range]).detailed(state).flagged(if waits {
+            Flags::STACKED
+        } else {
+            Flags::empty()
+        });
+        self.build.op(OpCode::Null, &[self.build.op(OpCode::Flop, &[flip]).detailed(state)])
+    }
+
+    pub(super) fn not(&self, operand: OpRef) -> OpRef {
+        self.constant_truth(operand).map_or_else(|| self.build.unary(OpCode::Not, operand), |truth| self.folded(!truth))
+    }
+
+    pub(super) fn unary(&mut self, operator: Token, operand: OpRef) -> Flow<OpRef> {
+        let number = foldable(operand).and_then(Number::of).filter(|_| !self.has_hint(Hints::INTEGER));
+        Ok(match (self.spelling(operator), number) {
+            ("!", _) => self.not(operand),
+            ("+", _) => operand,
+            ("\\", _) => self.reference(operand),
+            ("-", Some(number)) => self.build.constant(arithmetic::negate(number)),
+            ("-", None) => self.under_pragmas(self.build.unary(OpCode::Negate, operand.unflagged(Flags::BARE))),
+            ("~", Some(number)) => self.folded(!number.bits()),
+            ("~", None) => self.under_pragmas(self.build.unary(OpCode::Complement, operand)),
+            _ => self.build.unary(OpCode::StringComplement, operand),
+        })
+    }
+
+    pub(super) fn stepped(&mut self, operand: OpRef, code: OpCode) -> OpRef {
+        let operand = self.scalar_modified_by(operand, code.info().description);
+        self.under_pragmas(self.build.unary(code, operand))
+    }
+
+    pub(super) fn is_aggregate(op: OpRef) -> bool {
+        matches!(op.code(), OpCode::PadAv | OpCode::PadHv | OpCode::Rv2Av | OpCode::Rv2Hv)
+    }
+
+    pub(super) fn referenced_if_aggregate(&self, op: OpRef) -> OpRef {
+        if Self::is_aggregate(op) { self.reference(op.unflagged(Flags::PARENS)) } else { op }
+    }
+
+    /// `\OPERAND`. A list gives a reference for each item, and only `\(@array)` flattens.
+    pub(super) fn reference(&self, operand: OpRef) -> OpRef {
+        use OpCode::*;
+        let whole = |operand| self.build.unary(Reference, operand).flagged(Flags::WHOLE);
+        match operand.code() {
+            List => self
+                .build
+                .marked(List, &operand.items().iter().map(|item| self.reference(item)).collect::<std::vec::Vec<_>>()),
+            _ if Self::is_aggregate(operand) && !operand.has(Flags::PARENS) => {
+                whole(context::whole(context::vivify_container(operand)))
+            }
+            EnterSub if operand.has(Flags::SHARES_ARGUMENTS) => whole(self.code_of_call(operand)),
+            Const | PadSv | Rv2Sv | Rv2Gv | ArrayElement | HashElement | Substr | Assign | Reference | AnonHash
+            | AnonList | Undef => self.build.unary(Reference, self.aliased(operand, Access::Modify)),
+            _ => self.build.listed(References, &[self.aliased(operand, Access::Modify)]),
+        }
+    }
+
+    /// Makes `op` give its variables themselves. A literal becomes a variable that cannot be changed.
+    pub(super) fn aliased(&self, op: OpRef, access: Access) -> OpRef {
+        let items = if op.is(OpCode::List) { op.items() } else { std::slice::from_ref(&op) };
+        for item in items.iter().filter(|item| !item.has(Flags::FOLDED | Flags::BARE)) {
+            if let Some(literal) = item.constant().filter(|value| value.is_direct()) {
+                item.detailed(Detail::Constant(
+                    self.keep(Value::Alias(crate::value::Scalar::constant(literal.clone()))),
+                ));
+            }
+        }
+        context::alias(op, access)
+    }
+}

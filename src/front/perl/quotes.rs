@@ -1,0 +1,210 @@
+//! Quotes and quote-like operators: finding each one's content, and what kind of content it is.
+
+use super::Parser;
+use super::interpolation::Quoting;
+use super::tokens::{Rule, Token};
+use crate::optree::{Flags, OpCode, OpRef};
+use crate::runtime::Flow;
+
+/// The text between a pair of delimiters.
+pub struct Quoted {
+    /// As written, backslashes included.
+    pub text: Vec<u8>,
+    /// Where it starts in the source.
+    pub start: usize,
+    pub open: u8,
+    pub close: u8,
+}
+
+impl Quoted {
+    /// The text without the backslashes that only protect a delimiter.
+    pub fn unprotected(&self) -> Vec<u8> {
+        self.unescaped(|byte| byte == self.open || byte == self.close)
+    }
+
+    /// The text as single quotes read it.
+    pub fn literal(&self) -> Vec<u8> {
+        self.unescaped(|byte| byte == self.open || byte == self.close || byte == b'\\')
+    }
+
+    fn unescaped(&self, drops_backslash: impl Fn(u8) -> bool) -> Vec<u8> {
+        let (mut plain, mut rest) = (Vec::with_capacity(self.text.len()), self.text.as_slice());
+        while let Some(at) = memchr::memchr(b'\\', rest).filter(|at| at + 1 < rest.len()) {
+            plain.extend_from_slice(&rest[..at + usize::from(!drops_backslash(rest[at + 1]))]);
+            plain.push(rest[at + 1]);
+            rest = &rest[at + 2..];
+        }
+        plain.extend_from_slice(rest);
+        plain
+    }
+}
+
+impl Parser<'_> {
+    /// The content of a token that starts with a delimiter. All but a `first_quote_body` end with one too.
+    pub(super) fn quoted(&self, token: Token) -> Quoted {
+        let bytes = self.bytes(token);
+        let (end, close) = if token.rule == Rule::first_quote_body {
+            (bytes.len(), bytes[0])
+        } else {
+            (bytes.len() - 1, bytes[bytes.len() - 1])
+        };
+        Quoted { text: bytes[1..end].to_vec(), start: token.start + 1, open: bytes[0], close }
+    }
+
+    /// Any quote, from its first token on.
+    pub(super) fn quote(&mut self, token: Token) -> Flow<OpRef> {
+        let (operator, body) = match token.rule {
+            Rule::single_quoted => ("q".into(), token),
+            Rule::double_quoted => ("qq".into(), token),
+            Rule::backticks => ("qx".into(), token),
+            Rule::plain_quote => (self.spelling(token).to_owned(), self.advance()),
+            Rule::heredoc => return self.heredoc(token),
+            Rule::angle_input => return self.angle_input(token),
+            Rule::slash_pattern | Rule::pattern_quote | Rule::two_part_quote => return self.pattern_operator(token),
+            _ => {
+                self.move_to(token.start);
+                return self.syntax_error();
+            }
+        };
+        let quoted = self.quoted(body);
+        match operator.as_str() {
+            "q" => Ok(self.build.constant(self.decode(&quoted.literal()))),
+            "qq" => self.interpolated_string(quoted.unprotected(), quoted.start),
+            "qw" => self.words(&quoted),
+            _ if quoted.open == b'\'' => {
+                self.overridable(OpCode::Backtick, self.build.constant(self.decode(&quoted.literal())))
+            }
+            _ => self
+                .interpolated_string(quoted.unprotected(), quoted.start)
+                .and_then(|command| self.overridable(OpCode::Backtick, command)),
+        }
+    }
+
+    /// The op that a quote stands for, or a call of the sub that overrides that function.
+    fn overridable(&mut self, code: OpCode, argument: OpRef) -> Flow<OpRef> {
+        match self.overriding_glob(&code.info().description.into()) {
+            Some(glob) => Ok(self.call(self.build.glob(&glob), vec![argument])),
+            None => self.function_op(code, vec![argument]),
+        }
+    }
+
+    fn words(&mut self, quoted: &Quoted) -> Flow<OpRef> {
+        use crate::runtime::perl::warnings::Category;
+        let text = quoted.literal();
+        if text.contains(&b',') {
+            self.warn(Category::Qw, "Possible attempt to separate words with commas")?;
+        } else if text.contains(&b'#') {
+            self.warn(Category::Qw, "Possible attempt to put comments in qw() list")?;
+        }
+        let words = text
+            .split(u8::is_ascii_whitespace)
+            .filter(|word| !word.is_empty())
+            .map(|word| self.build.constant(self.decode(word)));
+        self.maybe_sliced(self.list_of(words.collect()).flagged(Flags::PARENS))
+    }
+
+    /// `<HANDLE>`, `<$handle>`, `<>` and `<<>>` read a line. Anything else is a pattern of file names.
+    fn angle_input(&mut self, token: Token) -> Flow<OpRef> {
+        let quoted = self.quoted(token);
+        let is_name = |text: &[u8]| {
+            text.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_:'".contains(byte) || !byte.is_ascii())
+        };
+        let handle = match quoted.text.as_slice() {
+            b"" => self.named_handle(&"ARGV".into()),
+            // The double form never opens a file name as a command, and is flagged as a probe.
+            b"<>" => {
+                let arguments = self.named_handle(&"ARGV".into());
+                return self.function_op(OpCode::ReadLine, vec![arguments]).map(|op| op.flagged(Flags::PROBE));
+            }
+            [b'$', name @ ..] if !name.is_empty() && is_name(name) => self.named_variable(b'$', &self.decode(name)),
+            name if is_name(name) => self.named_handle(&self.decode(name)),
+            _ => {
+                return self
+                    .interpolated_string(quoted.text, quoted.start)
+                    .and_then(|pattern| self.overridable(OpCode::Glob, pattern));
+            }
+        };
+        self.overridable(OpCode::ReadLine, handle)
+    }
+
+    fn heredoc(&mut self, token: Token) -> Flow<OpRef> {
+        let after_angles = &self.spelling(token)[2..];
+        let is_indented = after_angles.starts_with('~');
+        let start = token.end - after_angles.trim_start_matches(['~', ' ', '\t']).len();
+        let (quote, terminator) = match self.source.text()[start] {
+            quote @ (b'"' | b'\'' | b'`') => (quote, self.quoted(Token { start, ..token }).unprotected()),
+            b'\\' => (b'\'', self.source.text()[start + 1..token.end].to_vec()),
+            _ => (b'"', self.source.text()[start..token.end].to_vec()),
+        };
+        let Some((mut body, body_start, indentation)) = self.take_heredoc_body(&terminator, is_indented) else {
+            let shown = self.decode(&terminator);
+            return self.fatal(format_args!("Can't find string terminator \"{shown}\" anywhere before EOF"));
+        };
+        if !indentation.is_empty() {
+            body = self.unindented(&body, &indentation)?;
+        }
+        match quote {
+            b'\'' => Ok(self.build.constant(self.decode(&body))),
+            b'"' => self.interpolated_string(body, body_start),
+            _ => self
+                .interpolated_string(body, body_start)
+                .and_then(|command| self.overridable(OpCode::Backtick, command)),
+        }
+    }
+
+    /// Hides the body from the grammar, and returns it with its position and the terminator's indentation.
+    /// Inside a quote that has no further line, the body follows the line that the quote ends on.
+    fn take_heredoc_body(&mut self, terminator: &[u8], is_indented: bool) -> Option<(Vec<u8>, usize, Vec<u8>)> {
+        let own_position = self.source.position;
+        let mut sources = std::iter::once(&mut self.source).chain(self.outer_sources.iter_mut().rev()).enumerate();
+        let (depth, source) = sources.find(|(_, source)| source.next_line(source.position) < source.text().len())?;
+        let line_end = source.next_line(source.position);
+        let start = if source.heredoc_lines.0 == line_end { source.heredoc_lines.1 } else { line_end };
+        let mut at = start;
+        while at < source.text().len() {
+            let next = source.next_line(at);
+            let line = source.text()[at..next].strip_suffix(b"\n").unwrap_or(&source.text()[at..next]);
+            if let Some(indentation) = line
+                .strip_suffix(terminator)
+                .filter(|before| before.is_empty() || is_indented && before.trim_ascii().is_empty())
+            {
+                let found = (
+                    source.text()[start..at].to_vec(),
+                    if depth == 0 { start } else { own_position },
+                    indentation.to_vec(),
+                );
+                source.blank(start..next);
+                source.heredoc_lines = (line_end, next);
+                return Some(found);
+            }
+            at = next;
+        }
+        None
+    }
+
+    fn unindented(&mut self, body: &[u8], indentation: &[u8]) -> Flow<Vec<u8>> {
+        let mut plain = Vec::with_capacity(body.len());
+        for (index, line) in body.split_inclusive(|byte| *byte == b'\n').enumerate() {
+            match line.strip_prefix(indentation) {
+                Some(rest) => plain.extend_from_slice(rest),
+                None if line == b"\n" => plain.push(b'\n'),
+                None => {
+                    return self
+                        .fatal(format_args!("Indentation on line {} of here-doc doesn't match delimiter", index + 1));
+                }
+            }
+        }
+        Ok(plain)
+    }
+
+    pub(super) fn interpolated_string(&mut self, text: Vec<u8>, start: usize) -> Flow<OpRef> {
+        let parts = self.interpolate(text, start, Quoting::String)?;
+        let joined = self.concatenation(parts);
+        if joined.is(OpCode::Const) {
+            return Ok(joined.unflagged(Flags::FOLDED));
+        }
+        let string = self.build.marked(OpCode::Stringify, &[crate::optree::context::in_scalar(joined)]);
+        string.kid(0).nulled();
+        Ok(string)
+    }
+}

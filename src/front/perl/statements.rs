@@ -1,0 +1,270 @@
+//! Statements: sequences, labels, modifiers, conditionals, and `try`.
+
+use std::rc::Rc;
+
+use super::Parser;
+use super::tokens::{Rule, Token};
+use crate::optree::context::in_void;
+use crate::optree::{Detail, Flags, OpCode, OpRef, RegionKind};
+use crate::runtime::perl::warnings::Category;
+use crate::runtime::{Features, Flow};
+use crate::value::Str;
+
+impl Parser<'_> {
+    /// Statements up to a closing brace or the end of the text.
+    pub(super) fn statements(&mut self) -> Flow<Vec<OpRef>> {
+        let mut ops: Vec<OpRef> = Vec::new();
+        while !matches!(self.peek(Rule::want_statement)?.rule, Rule::close_brace | Rule::end_of_text) {
+            let previous = ops.last().copied();
+            let statement = self.statement(None)?;
+            if let Some(previous) = previous.filter(|_| !statement.is_empty()) {
+                self.check_void(previous)?;
+                in_void(previous);
+                self.needs_scope = true;
+            }
+            ops.extend(statement);
+            self.stop_if_hopeless()?;
+        }
+        Ok(ops)
+    }
+
+    /// The ops of one statement, starting with its `nextstate`. A declaration has none.
+    fn statement(&mut self, label: Option<&Str>) -> Flow<Vec<OpRef>> {
+        let token = self.peek(Rule::want_statement)?;
+        self.obey_line_directives(token);
+        self.build.site = self.new_site(self.source.line_at(token.start));
+        let (state, first_bareword) = (self.build.leaf(OpCode::NextState), self.barewords.len());
+        let mut ops = match token.rule {
+            Rule::label => self.labelled(token)?,
+            Rule::for_keyword => self.for_loop(label)?,
+            Rule::close_brace | Rule::end_of_text => Vec::new(),
+            _ => Vec::from_iter(self.single_statement(token, label)?),
+        };
+        self.scopes.introduce();
+        self.check_barewords(first_bareword);
+        if let Some(label) = label {
+            self.needs_scope = true;
+            state.detailed(Detail::Label(self.keep(label.clone())));
+            ops.extend(ops.is_empty().then(|| self.build.leaf(OpCode::Stub)));
+        }
+        if !ops.is_empty() && (token.rule != Rule::label || label.is_some()) {
+            state.span.set(crate::optree::Span {
+                start: (self.source.offset + token.start) as u32,
+                end: self.build.span.end,
+            });
+            ops.insert(0, in_void(if self.needs_scope { state.flagged(Flags::IN_SCOPE) } else { state }));
+        }
+        Ok(ops)
+    }
+
+    fn labelled(&mut self, token: Token) -> Flow<Vec<OpRef>> {
+        self.advance();
+        let label = self.decode(self.bytes(token).strip_suffix(b":").unwrap_or_default().trim_ascii_end());
+        self.nested(|parser| parser.statement(Some(&label)))
+    }
+
+    fn single_statement(&mut self, token: Token, label: Option<&Str>) -> Flow<Option<OpRef>> {
+        let op = match (token.rule, self.spelling(token)) {
+            (Rule::semicolon, _) => return self.expect(Rule::want_statement, Rule::semicolon).map(|_| None),
+            (Rule::if_keyword, "if" | "unless") => self.in_name_scope(Self::conditional)?,
+            (Rule::while_keyword, _) => self.while_loop(label)?,
+            (Rule::open_block, _) => self.bare_block(label, |_| Ok(()))?,
+            (Rule::package_keyword, _) => return self.package(label),
+            (Rule::use_keyword, _) => return self.use_statement().map(|()| None),
+            (Rule::format_keyword, _) => return self.format_definition(),
+            (Rule::data_marker, _) => return self.data_section().map(|()| None),
+            (Rule::phase_name, _) => return self.phase_block().map(|()| None),
+            (Rule::sub_keyword, _) if self.second_is(Rule::name) => return self.named_sub(),
+            (Rule::declarator, _) if self.second_is(Rule::sub_keyword) => return self.lexical_sub(),
+            (Rule::conflict_marker, _) => return Ok(self.conflict_marker()),
+            (Rule::bareword, "try") if self.has_feature(Features::TRY) => self.try_statement()?,
+            (Rule::bareword, "defer") if self.has_feature(Features::DEFER) => self.defer_statement()?,
+            (Rule::bareword, word @ ("given" | "when" | "default")) if self.has_feature(Features::SWITCH) => {
+                return self.unsupported(format!("\"{word}\", which belongs to the switch feature"));
+            }
+            _ => self.simple_statement()?,
+        };
+        Ok(Some(op))
+    }
+
+    fn second_is(&self, rule: Rule) -> bool {
+        self.queue.get(1).is_some_and(|token| token.rule == rule)
+    }
+
+    fn conflict_marker(&mut self) -> Option<OpRef> {
+        let token = self.advance();
+        let (marker, file, line) = (&self.spelling(token)[..7], &self.pragmas.file, self.line());
+        self.errors.push(format!("Version control conflict marker at {file} line {line}, near \"{marker}\"\n"));
+        None
+    }
+
+    /// Applies each `# line 10 "file"` between the last statement and `next`.
+    fn obey_line_directives(&mut self, next: Token) {
+        let mut at = self.source.position;
+        while let Some(found) = self.source.shadow().get(at..next.start).and_then(|gap| gap.find('#')) {
+            let (start, end) = (at + found, self.source.next_line(at + found));
+            at = end;
+            let is_at_line_start = start == 0 || self.source.text()[start - 1] == b'\n';
+            let Some((line, file)) =
+                parse_line_directive(&self.source.text()[start + 1..end]).filter(|_| is_at_line_start)
+            else {
+                continue;
+            };
+            if !file.is_empty() {
+                Rc::make_mut(&mut self.pragmas).file = Str::from_bytes(file);
+            }
+            self.source.renumber(end, line);
+        }
+    }
+
+    /// `EXPR`, or `EXPR MODIFIER EXPR`, and its end.
+    fn simple_statement(&mut self) -> Flow<OpRef> {
+        let mut op = match self.accept(Rule::want_statement, Rule::ellipsis)? {
+            Some(_) => self.build.listed(OpCode::Die, &[self.build.constant("Unimplemented")]),
+            None => self.expression()?,
+        };
+        if let Some(modifier) = self.accept(Rule::want_operator, Rule::modifier)? {
+            op = self.modified(op, modifier)?;
+        }
+        self.end_statement().map(|()| op)
+    }
+
+    pub(super) fn end_statement(&mut self) -> Flow<()> {
+        match self.peek(Rule::want_operator)?.rule {
+            Rule::semicolon => drop(self.advance()),
+            Rule::close_brace | Rule::end_of_text => self.queue.clear(),
+            _ => return self.syntax_error(),
+        }
+        Ok(())
+    }
+
+    fn modified(&mut self, statement: OpRef, modifier: Token) -> Flow<OpRef> {
+        let argument = self.expression()?;
+        match self.spelling(modifier) {
+            "if" => self.condition(argument).map(|condition| self.logical(OpCode::And, condition, statement)),
+            "unless" => self.condition(argument).map(|condition| self.logical(OpCode::Or, condition, statement)),
+            "while" => self.modifier_loop(OpCode::And, argument, statement),
+            "until" => self.modifier_loop(OpCode::Or, argument, statement),
+            _ => Ok(self.modifier_foreach(argument, statement)),
+        }
+    }
+
+    /// Checks an expression that is used for its truth.
+    pub(super) fn condition(&mut self, condition: OpRef) -> Flow<OpRef> {
+        if condition.is(OpCode::Assign) && condition.kid(0).is(OpCode::Const) && !condition.kid(0).has(Flags::FOLDED) {
+            self.warn(Category::Syntax, "Found = in conditional, should be ==")?;
+        }
+        Ok(condition)
+    }
+
+    /// `if`, `unless`, and their ladder of `elsif`s, which is built from the bottom and is not nesting.
+    fn conditional(&mut self) -> Flow<OpRef> {
+        let mut rungs = Vec::new();
+        while let Some(keyword) = self.next_rung(rungs.is_empty())? {
+            if !rungs.is_empty() {
+                self.build.site = self.new_site(self.line());
+            }
+            self.expect(Rule::want_term, Rule::open_paren)?;
+            let Some(condition) = self.bracketed(Rule::close_paren)? else { return self.syntax_error() };
+            let condition = self.condition(condition)?;
+            self.scopes.introduce();
+            let block = self.block()?;
+            rungs.push((self.spelling(keyword) == "unless", condition, self.scoped(block), self.build));
+        }
+        let mut rest = None;
+        if self.accept(Rule::want_statement, Rule::else_keyword)?.is_some() {
+            let block = self.block()?;
+            rest = Some(self.scoped(super::blocks::Block { needs_scope: true, ..block }));
+        }
+        for (is_negated, condition, block, builder) in rungs.into_iter().rev() {
+            self.build.site = builder.site;
+            rest = Some(match rest {
+                None => self.logical(if is_negated { OpCode::Or } else { OpCode::And }, condition, block),
+                Some(rest) if is_negated => self.choice(condition, rest, block),
+                Some(rest) => self.choice(condition, block, rest),
+            });
+        }
+        rest.map_or_else(|| self.syntax_error(), Ok)
+    }
+
+    fn next_rung(&mut self, is_first: bool) -> Flow<Option<Token>> {
+        let token = self.peek(Rule::want_statement)?;
+        Ok((token.rule == Rule::if_keyword && is_first != (self.spelling(token) == "elsif")).then(|| self.advance()))
+    }
+
+    fn accept_word(&mut self, word: &str) -> Flow<bool> {
+        let token = self.peek(Rule::want_statement)?;
+        let is_next = token.rule == Rule::bareword && self.spelling(token) == word;
+        Ok(is_next.then(|| self.advance()).is_some())
+    }
+
+    /// `try BLOCK catch ($variable) BLOCK`, and perhaps `finally BLOCK`.
+    fn try_statement(&mut self) -> Flow<OpRef> {
+        self.advance();
+        self.warn(Category::ExperimentalTry, "try/catch is experimental")?;
+        let attempt = self.block()?;
+        let attempt = self.region_block(RegionKind::Try, attempt.variables, &attempt.statements);
+        if !self.accept_word("catch")? {
+            return self.syntax_error();
+        }
+        let scope = self.open_scope();
+        self.expect(Rule::want_term, Rule::open_paren)?;
+        let variable = self.expect(Rule::want_term, Rule::variable)?;
+        let variable = self.scopes.declare(&self.text(variable));
+        self.scopes.introduce();
+        self.expect(Rule::want_operator, Rule::close_paren)?;
+        self.queue.clear();
+        let handler = self.block_value()?;
+        let mut statements =
+            vec![self.build.op(OpCode::Catch, &[attempt, handler]).detailed(Detail::Lexical(variable))];
+        if self.accept_word("finally")? {
+            self.warn(Category::ExperimentalTry, "try/catch/finally is experimental")?;
+            statements.insert(0, in_void(self.deferred_block("finally")?));
+        }
+        let variables = self.close_scope(scope);
+        self.needs_scope = true;
+        Ok(self.region_block(RegionKind::Block, variables, &statements))
+    }
+
+    fn defer_statement(&mut self) -> Flow<OpRef> {
+        self.advance();
+        self.warn(Category::ExperimentalDefer, "defer is experimental")?;
+        self.deferred_block("defer")
+    }
+
+    /// A block that runs when the current scope ends. It is a closure, which nothing may jump out of.
+    fn deferred_block(&mut self, keyword: &str) -> Flow<OpRef> {
+        let closure = self.block_closure()?;
+        if let Detail::Body(body) = closure.detail.get()
+            && let Some(jump) = escaping_jump(body.root.get(), false)
+        {
+            return self.fatal(format_args!("Can't \"{}\" out of a \"{keyword}\" block", jump.info().name));
+        }
+        self.needs_scope = true;
+        Ok(self.build.unary(OpCode::Defer, closure))
+    }
+}
+
+/// A `return`, or a loop control that no loop inside `op` takes.
+fn escaping_jump(op: OpRef, is_in_loop: bool) -> Option<OpCode> {
+    match op.code() {
+        OpCode::Return => Some(op.code()),
+        OpCode::Next | OpCode::Last | OpCode::Redo if !is_in_loop => Some(op.code()),
+        OpCode::LeaveTry if op.own_region().is_some_and(|region| region.kind == RegionKind::Eval) => None,
+        code => crate::optree::descend(|| {
+            op.kids().iter().find_map(|kid| escaping_jump(kid, is_in_loop || code == OpCode::LeaveLoop))
+        }),
+    }
+}
+
+/// The line and the file of `line 10 "file"`. The file may be empty.
+fn parse_line_directive(comment: &[u8]) -> Option<(u32, &[u8])> {
+    let rest = comment.trim_ascii().strip_prefix(b"line")?.strip_prefix(b" ")?.trim_ascii_start();
+    let (digits, file) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    let line = std::str::from_utf8(digits).ok()?.parse().ok()?;
+    match file.trim_ascii_start() {
+        [b'"', quoted @ .., b'"'] => Some((line, quoted)),
+        bare if bare.len() < file.len() || file.is_empty() => (!bare.contains(&b' ')).then_some((line, bare)),
+        _ => None,
+    }
+}

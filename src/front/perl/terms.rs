@@ -1,0 +1,77 @@
+//! Terms: what an expression starts with.
+
+use super::Parser;
+use super::literals;
+use super::tokens::Rule;
+use crate::optree::{Flags, OpCode, OpRef, RegionKind};
+use crate::runtime::{Features, Flow};
+
+impl Parser<'_> {
+    pub(super) fn term(&mut self) -> Flow<OpRef> {
+        if !self.term_follows(Rule::want_term)? {
+            return self.syntax_error();
+        }
+        let token = self.advance();
+        match token.rule {
+            Rule::variable | Rule::block_sigil | Rule::braced_element => self.variable(token),
+            Rule::number => match literals::number(self.spelling(token)) {
+                Ok(number) => Ok(self.build.constant(number)),
+                Err(problem) => self.fatal(problem),
+            },
+            Rule::version_string => self.version_or_call(token),
+            Rule::quoted_word | Rule::bare_key => Ok(self.build.constant(self.text(token))),
+            Rule::open_paren => self.parenthesized(),
+            Rule::open_bracket => self.constructor(OpCode::AnonList, Rule::close_bracket),
+            Rule::open_brace => self.constructor(OpCode::AnonHash, Rule::close_brace),
+            Rule::declarator if self.spelling(token) != "state" || self.has_feature(Features::STATE) => {
+                self.declaration(token)
+            }
+            Rule::sub_keyword => self.anonymous_sub(),
+            Rule::block_keyword if self.spelling(token) == "do" => self.do_block(),
+            Rule::block_keyword => self.eval_block(),
+            Rule::bareword | Rule::class_name | Rule::declarator => {
+                self.move_to(token.end);
+                self.word(token)
+            }
+            _ => self.quote(token),
+        }
+    }
+
+    /// `v10` is a version string, unless it is the name of a sub.
+    fn version_or_call(&mut self, token: super::tokens::Token) -> Flow<OpRef> {
+        if self.known_sub(&self.text(token)).is_none() {
+            return Ok(self.build.constant(literals::version_string(self.spelling(token))));
+        }
+        self.move_to(token.end);
+        self.word(token)
+    }
+
+    /// What follows `(`: a group, or a list to be sliced.
+    fn parenthesized(&mut self) -> Flow<OpRef> {
+        let content = self.bracketed(Rule::close_paren)?;
+        self.maybe_sliced(content.unwrap_or_else(|| self.build.leaf(OpCode::Stub)).flagged(Flags::PARENS))
+    }
+
+    pub(super) fn maybe_sliced(&mut self, mut list: OpRef) -> Flow<OpRef> {
+        if self.accept(Rule::want_operator, Rule::open_bracket)?.is_some() {
+            let indexes = Vec::from_iter(self.bracketed(Rule::close_bracket)?);
+            list = self.build.op(OpCode::ListSlice, &[self.build.open_list(&indexes), self.build.open_list(&[list])]);
+        }
+        Ok(list)
+    }
+
+    fn constructor(&mut self, code: OpCode, closing: Rule) -> Flow<OpRef> {
+        let items = Self::items_of(self.bracketed(closing)?);
+        Ok(self.build.listed(code, &items))
+    }
+
+    pub(super) fn do_block(&mut self) -> Flow<OpRef> {
+        self.block_value().map(|block| block.flagged(Flags::BODY_FIRST))
+    }
+
+    pub(super) fn eval_block(&mut self) -> Flow<OpRef> {
+        let block = self.block()?;
+        self.needs_scope = true;
+        Ok(self.region_block(RegionKind::Eval, block.variables, &block.statements))
+    }
+}

@@ -1,0 +1,144 @@
+//! Cut and resume: running the grammar, and handing its tokens to the rest of the driver.
+//!
+//! The grammar runs from the current position until it cuts, and its tokens wait in a queue. When the queue
+//! is empty, the driver resumes the grammar with the entry rule for what it expects next.
+
+use pest::Parser as _;
+
+use super::Parser;
+use crate::front::source::Source;
+use crate::optree::{Span, descend};
+use crate::runtime::{Flow, Hints, limits};
+use crate::value::Str;
+
+#[derive(pest_derive::Parser)]
+#[grammar = "grammar.pest"]
+struct Grammar;
+
+/// Enough native stack for the grammar to reach the nesting limit.
+const ROOM_FOR_NESTING: usize = 64 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Token {
+    /// `Rule::gap` stands for text that the grammar could not place.
+    pub rule: Rule,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Parser<'_> {
+    /// Forgets any waiting tokens, and runs the grammar from the current position.
+    pub(super) fn resume(&mut self, entry: Rule) -> Flow<Token> {
+        self.queue.clear();
+        let start = self.source.position;
+        // An entry rule fails only when pest's own guard finds the native stack too deep.
+        let parse = || Grammar::parse(entry, &self.source.shadow()[start..]);
+        let Ok(pairs) = parse().or_else(|_| stacker::grow(ROOM_FOR_NESTING, parse)) else { return self.too_deep() };
+        self.queue.extend(pairs.map(|pair| {
+            let span = pair.as_span();
+            Token { rule: pair.as_rule(), start: start + span.start(), end: start + span.end() }
+        }));
+        let unplaced = || Token { rule: Rule::gap, start: self.source.after_space(), end: self.source.after_space() };
+        Ok(self.queue.front().copied().unwrap_or_else(unplaced))
+    }
+
+    /// The next token, from `entry` if none is waiting.
+    pub(super) fn peek(&mut self, entry: Rule) -> Flow<Token> {
+        self.queue.front().copied().map_or_else(|| self.resume(entry), Ok)
+    }
+
+    /// Takes the token that was just peeked.
+    pub(super) fn advance(&mut self) -> Token {
+        let position = self.source.position;
+        let token = self.queue.pop_front().unwrap_or(Token { rule: Rule::gap, start: position, end: position });
+        (self.last_start, self.source.position) = (token.start, token.end);
+        self.build.span =
+            Span { start: (self.source.offset + token.start) as u32, end: (self.source.offset + token.end) as u32 };
+        token
+    }
+
+    /// Takes the next token if it is a `rule`.
+    pub(super) fn accept(&mut self, entry: Rule, rule: Rule) -> Flow<Option<Token>> {
+        Ok((self.peek(entry)?.rule == rule).then(|| self.advance()))
+    }
+
+    /// Takes the next token if it is waiting already, and is a `rule`.
+    pub(super) fn accept_waiting(&mut self, rule: Rule) -> Option<Token> {
+        self.queue.front().is_some_and(|token| token.rule == rule).then(|| self.advance())
+    }
+
+    pub(super) fn expect(&mut self, entry: Rule, rule: Rule) -> Flow<Token> {
+        self.accept(entry, rule)?.map_or_else(|| self.syntax_error(), Ok)
+    }
+
+    /// Goes back, or on, to read from `position` in another way.
+    pub(super) fn move_to(&mut self, position: usize) {
+        self.queue.clear();
+        self.source.position = position;
+    }
+
+    /// Takes `text` if it comes next, without the grammar.
+    pub(super) fn accept_text(&mut self, text: &str) -> bool {
+        let is_next = self.source.upcoming().starts_with(text);
+        if is_next {
+            self.move_to(self.source.after_space() + text.len());
+        }
+        is_next
+    }
+
+    pub(super) fn bytes(&self, token: Token) -> &[u8] {
+        &self.source.text()[token.start..token.end]
+    }
+
+    /// The token as ASCII, for comparing with keywords and operators.
+    pub(super) fn spelling(&self, token: Token) -> &str {
+        &self.source.shadow()[token.start..token.end]
+    }
+
+    /// Source bytes as a string, which they encode in UTF-8 under `use utf8`.
+    pub(super) fn decode(&self, bytes: &[u8]) -> Str {
+        Str::from_storage(
+            bytes,
+            self.has_hint(Hints::UTF8) && !bytes.is_ascii() && crate::value::utf8::is_well_formed(bytes),
+        )
+    }
+
+    pub(super) fn text(&self, token: Token) -> Str {
+        self.decode(self.bytes(token))
+    }
+
+    pub(super) fn line(&self) -> u32 {
+        self.source.line_at(self.last_start)
+    }
+
+    /// Parses something inside a bracket or a block.
+    pub(super) fn nested<R>(&mut self, parse: impl FnOnce(&mut Self) -> Flow<R>) -> Flow<R> {
+        if self.nesting >= limits::NESTING {
+            return self.too_deep();
+        }
+        self.nesting += 1;
+        let result = descend(|| parse(self));
+        self.nesting -= 1;
+        result
+    }
+
+    /// Parses `text`, the content of a quote that starts at `start`, as a source of its own.
+    pub(super) fn inside<R>(
+        &mut self,
+        text: Vec<u8>,
+        start: usize,
+        parse: impl FnOnce(&mut Self) -> Flow<R>,
+    ) -> Flow<R> {
+        let inner = Source::new(text, self.source.line_at(start), self.source.offset + start);
+        self.outer_sources.push(std::mem::replace(&mut self.source, inner));
+        let (waiting, last_start, span) =
+            (std::mem::take(&mut self.queue), std::mem::take(&mut self.last_start), self.build.span);
+        let result = self.nested(parse);
+        if let Some(outer) = self.outer_sources.pop() {
+            // A heredoc inside the quote may have hidden text from which the waiting tokens were read.
+            self.queue = if outer.heredoc_lines.1 > outer.position { Default::default() } else { waiting };
+            (self.source, self.last_start, self.build.span) = (outer, last_start, span);
+        }
+        result
+    }
+}

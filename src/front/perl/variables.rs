@@ -1,0 +1,164 @@
+//! Variables and dereferences: from a sigil and a name, and perhaps one subscript, to ops.
+//!
+//! The sigil says what is wanted, and the subscript says which variable it comes from: `$a[0]` reads `@a`.
+
+use super::Parser;
+use super::subscripts::Bracket;
+use super::tokens::{Rule, Token};
+use crate::front::scopes::Found;
+use crate::optree::context;
+use crate::optree::{Flags, OpCode, OpRef};
+use crate::runtime::perl::symbols;
+use crate::runtime::{Flow, Hints};
+use crate::value::{Glob, Str};
+
+/// What follows a sigil.
+pub enum Base {
+    Name(Str),
+    /// An expression that gives a reference.
+    Reference(OpRef),
+}
+
+/// The sigil of `$#array`.
+pub const LAST_INDEX: u8 = b'#';
+
+impl Parser<'_> {
+    /// A variable, with the subscript that decides which one it is.
+    pub(super) fn variable(&mut self, token: Token) -> Flow<OpRef> {
+        let (sigil, base) = self.sigil_and_base(token)?;
+        let bracket =
+            if matches!(sigil, b'&' | LAST_INDEX) { None } else { Bracket::of(self.peek(Rule::want_operator)?.rule) };
+        let variable = self.subscripted(sigil, base, bracket)?;
+        if token.rule == Rule::braced_element { self.close_braced_element(variable) } else { Ok(variable) }
+    }
+
+    /// The rest of `${name[0]{key}}`.
+    pub(super) fn close_braced_element(&mut self, element: OpRef) -> Flow<OpRef> {
+        let element = self.postfixes(element)?;
+        self.expect(Rule::want_operator, Rule::close_brace).map(|_| element)
+    }
+
+    pub(super) fn sigil_and_base(&mut self, token: Token) -> Flow<(u8, Base)> {
+        let spelling = self.bytes(token);
+        let is_last_index = spelling.starts_with(b"$#") && (spelling.len() > 2 || token.rule == Rule::block_sigil);
+        let (sigil, rest) =
+            if is_last_index { (LAST_INDEX, &spelling[2..]) } else { (spelling[0], spelling[1..].trim_ascii_start()) };
+        let mut dereferences = rest.iter().take_while(|byte| **byte == b'$').count();
+        let mut base = if token.rule == Rule::block_sigil {
+            Base::Reference(self.block_reference()?)
+        } else {
+            // The last `$` of `$$` is a name.
+            dereferences = dereferences.min(rest.len() - 1);
+            Base::Name(self.variable_name(&rest[dereferences..]))
+        };
+        for _ in 0..dereferences {
+            base = Base::Reference(self.whole_variable(b'$', base));
+        }
+        Ok((sigil, base))
+    }
+
+    /// `{ EXPR }` after a sigil.
+    pub(super) fn block_reference(&mut self) -> Flow<OpRef> {
+        let block = self.block()?;
+        // A `my` or a `local` in the block must last only that long; nothing else needs its scope.
+        Ok(match block.statements.as_slice() {
+            [_, only]
+                if block.variables.own.is_empty()
+                    && !only.any(|op| op.has(Flags::INTRO) || op.own_region().is_some()) =>
+            {
+                only.unflagged(Flags::PARENS)
+            }
+            _ => self.scoped(block).unflagged(Flags::PARENS),
+        })
+    }
+
+    /// A name without its braces, and with `^X` as the control character that it stands for.
+    fn variable_name(&self, spelling: &[u8]) -> Str {
+        let name = match spelling {
+            [b'{', inner @ ..] => inner.strip_suffix(b"}").unwrap_or(inner).trim_ascii(),
+            _ => spelling,
+        };
+        match name {
+            [b'^', letter, rest @ ..] => self.decode(&[&[letter ^ 0x40], rest].concat()),
+            _ => self.decode(name),
+        }
+    }
+
+    pub(super) fn subscripted(&mut self, sigil: u8, base: Base, bracket: Option<Bracket>) -> Flow<OpRef> {
+        let Some(bracket) = bracket else {
+            return if sigil == b'&' { self.ampersand_call(base) } else { Ok(self.whole_variable(sigil, base)) };
+        };
+        if sigil == b'*' {
+            let glob = self.whole_variable(sigil, base);
+            return self.glob_element(glob);
+        }
+        let container = self.whole_variable(bracket.sigil(), base);
+        if sigil == b'$' { self.element(container, bracket) } else { self.slice(container, bracket, sigil == b'%') }
+    }
+
+    pub(super) fn whole_variable(&mut self, sigil: u8, base: Base) -> OpRef {
+        match (sigil, base) {
+            (LAST_INDEX, base) => {
+                let array = context::whole(context::vivify_container(self.whole_variable(b'@', base)));
+                self.build.unary(OpCode::LastIndex, array)
+            }
+            (_, Base::Reference(reference)) => self.dereference(sigil, reference),
+            (_, Base::Name(name)) => self.named_variable(sigil, &name),
+        }
+    }
+
+    pub(super) fn dereference(&self, sigil: u8, reference: OpRef) -> OpRef {
+        let code = match sigil {
+            b'@' => OpCode::Rv2Av,
+            b'%' => OpCode::Rv2Hv,
+            b'&' => OpCode::Rv2Cv,
+            b'*' => OpCode::Rv2Gv,
+            _ => OpCode::Rv2Sv,
+        };
+        self.build.unary(code, reference)
+    }
+
+    pub(super) fn global(&self, sigil: u8, glob: &Glob) -> OpRef {
+        // Mentioning an array or a hash creates it, which `*name{ARRAY}` can tell.
+        match sigil {
+            b'@' => drop(glob.array()),
+            b'%' => drop(glob.hash()),
+            _ => {}
+        }
+        self.dereference(sigil, self.build.glob(glob))
+    }
+
+    pub(super) fn topic(&self) -> OpRef {
+        self.global(b'$', &self.host.globals.topic)
+    }
+
+    pub(super) fn find_declared(&mut self, sigil: u8, name: &Str) -> Option<Found> {
+        let mut full = Str::from_bytes(&[sigil]);
+        full.push(name);
+        self.scopes.find(self.host, &full)
+    }
+
+    pub(super) fn named_variable(&mut self, sigil: u8, name: &Str) -> OpRef {
+        let glob = match self.find_declared(sigil, name) {
+            Some(Found::Lexical(lexical)) => return self.build.lexical(lexical),
+            Some(Found::Global(glob)) => glob,
+            None => self.package_variable(sigil, name),
+        };
+        self.global(sigil, &glob)
+    }
+
+    /// The glob of a variable that has not been declared, which `strict vars` may forbid.
+    pub(super) fn package_variable(&mut self, sigil: u8, name: &Str) -> Glob {
+        let glob = self.host.symbols.glob(name, &self.pragmas.package);
+        let is_exempt = matches!(sigil, b'*' | b'&')
+            || symbols::is_always_global(name.bytes())
+            || name.bytes().iter().any(|byte| matches!(byte, b':' | b'\''))
+            || sigil == b'$' && matches!(name.bytes(), b"a" | b"b")
+            || glob.is_imported(sigil);
+        if self.has_hint(Hints::STRICT_VARS) && !is_exempt {
+            let variable = format!("{}{name}", char::from(sigil));
+            self.error(format_args!("Global symbol \"{variable}\" requires explicit package name (did you forget to declare \"my {variable}\"?)"));
+        }
+        glob
+    }
+}

@@ -1,0 +1,279 @@
+//! Lexical scopes: which variable a name means, and where each body finds it.
+//!
+//! A variable lives in a slot of the body that declares it, and reaches inner bodies as a capture. A closure
+//! captures when it is created. A named sub, a `BEGIN` block or an `eval` captures while it is compiled, and
+//! if the variable's own body has not run yet, it is created now and *seeds* that body's first frame.
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+
+use crate::optree::{Arena, Capture, CompileHost, Home, Lexical, Visible};
+use crate::value::{Code, Glob, Str, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Captures {
+    WhenCreated,
+    WhenCompiled,
+}
+
+/// What a body being compiled needs at run time.
+pub struct Function {
+    timing: Captures,
+    pub slot_count: u32,
+    pub captures: Vec<Capture>,
+    /// The captured variables themselves, if they are known while compiling.
+    pub captured_values: Vec<Value>,
+    pub seeds: Vec<(u32, Value)>,
+    /// The capture for each outer declaration that it uses.
+    reached: HashMap<usize, &'static Lexical>,
+}
+
+enum Meaning {
+    /// `owner` is the depth of the declaring function, or `None` for the frame that runs an `eval`.
+    Lexical {
+        owner: Option<usize>,
+        lexical: &'static Lexical,
+        seed: Option<Value>,
+    },
+    Global(Glob),
+}
+
+struct Declaration {
+    name: Str,
+    meaning: Meaning,
+    /// A variable is not in scope until the end of the statement that declares it.
+    is_introduced: bool,
+    /// For a lexical sub, a stand-in that carries its prototype.
+    sub: Option<Code>,
+}
+
+struct Block {
+    first_name: usize,
+    first_slot: u32,
+    slots: Vec<u32>,
+}
+
+/// The variables of a block that has ended.
+pub struct Variables {
+    pub own: Vec<u32>,
+    pub all: Range<u32>,
+}
+
+pub enum Found {
+    Lexical(&'static Lexical),
+    Global(Glob),
+}
+
+pub struct Scopes {
+    arena: &'static Arena,
+    declarations: Vec<Declaration>,
+    /// The declarations in open blocks, in order.
+    open: Vec<usize>,
+    by_name: HashMap<Str, Vec<usize>>,
+    blocks: Vec<Block>,
+    functions: Vec<Function>,
+}
+
+impl Scopes {
+    pub fn new(arena: &'static Arena, outside: &[Visible]) -> Scopes {
+        let mut scopes = Scopes {
+            arena,
+            declarations: vec![],
+            open: vec![],
+            by_name: HashMap::new(),
+            blocks: vec![],
+            functions: vec![],
+        };
+        for visible in outside {
+            match visible {
+                Visible::Lexical(lexical) => {
+                    scopes.add(&lexical.name, Meaning::Lexical { owner: None, lexical, seed: None })
+                }
+                Visible::Global(name, glob) => scopes.add(name, Meaning::Global(glob.clone())),
+            }
+        }
+        scopes.introduce();
+        scopes
+    }
+
+    fn function(&mut self) -> &mut Function {
+        let innermost = self.functions.len() - 1;
+        &mut self.functions[innermost]
+    }
+
+    pub fn open_function(&mut self, timing: Captures) {
+        let reached = HashMap::new();
+        self.functions.push(Function {
+            timing,
+            slot_count: 0,
+            captures: vec![],
+            captured_values: vec![],
+            seeds: vec![],
+            reached,
+        });
+        self.open_block();
+    }
+
+    pub fn close_function(&mut self) -> Function {
+        self.close_block();
+        self.functions.remove(self.functions.len() - 1)
+    }
+
+    pub fn is_in_inner_function(&self) -> bool {
+        self.functions.len() > 1
+    }
+
+    pub fn open_block(&mut self) {
+        let first_slot = self.function().slot_count;
+        self.blocks.push(Block { first_name: self.open.len(), first_slot, slots: Vec::new() });
+    }
+
+    pub fn close_block(&mut self) -> Variables {
+        let block = self.blocks.remove(self.blocks.len() - 1);
+        for id in self.open.split_off(block.first_name) {
+            self.by_name.get_mut(&self.declarations[id].name).and_then(Vec::pop);
+        }
+        Variables { own: block.slots, all: block.first_slot..self.function().slot_count }
+    }
+
+    /// Makes the innermost block responsible for clearing variables whose own block has no region.
+    pub fn adopt(&mut self, variables: Variables) {
+        if let Some(block) = self.blocks.last_mut() {
+            block.slots.extend(variables.own);
+        }
+    }
+
+    fn add(&mut self, name: &Str, meaning: Meaning) {
+        let id = self.declarations.len();
+        self.declarations.push(Declaration { name: name.clone(), meaning, is_introduced: false, sub: None });
+        self.by_name.entry(name.clone()).or_default().push(id);
+        self.open.push(id);
+    }
+
+    fn add_lexical(&mut self, name: &Str, home: Home, seed: Option<Value>) -> &'static Lexical {
+        let lexical = self.arena.keep(Lexical { name: name.clone(), home });
+        self.add(name, Meaning::Lexical { owner: Some(self.functions.len() - 1), lexical, seed });
+        lexical
+    }
+
+    /// A variable that its loop sets and clears, and not its block.
+    pub fn declare_loop_variable(&mut self, name: &Str) -> (&'static Lexical, u32) {
+        let slot = self.function().slot_count;
+        self.function().slot_count += 1;
+        (self.add_lexical(name, Home::Local(slot), None), slot)
+    }
+
+    pub fn declare(&mut self, name: &Str) -> &'static Lexical {
+        let (lexical, slot) = self.declare_loop_variable(name);
+        self.adopt(Variables { own: vec![slot], all: slot..slot + 1 });
+        lexical
+    }
+
+    /// A variable that lives as long as its closure does.
+    pub fn declare_state(&mut self, name: &Str) -> &'static Lexical {
+        let (sigil, function) = (name.bytes()[0], self.function());
+        let (home, variable) = (Home::Captured(function.captures.len() as u32), Capture::fresh(sigil));
+        function.captures.push(Capture::Fresh(sigil));
+        function.captured_values.push(variable.clone());
+        self.add_lexical(name, home, Some(variable))
+    }
+
+    pub fn declare_global(&mut self, name: &Str, glob: &Glob) {
+        self.add(name, Meaning::Global(glob.clone()));
+        self.introduce_one(self.declarations.len() - 1);
+    }
+
+    /// Notes that the latest declaration is of a sub, and returns its number.
+    pub fn attach_sub(&mut self, stand_in: Code) -> usize {
+        let latest = self.declarations.len() - 1;
+        self.declarations[latest].sub = Some(stand_in);
+        latest
+    }
+
+    pub fn introduce_one(&mut self, declaration: usize) {
+        self.declarations[declaration].is_introduced = true;
+    }
+
+    /// Brings the innermost block's new variables into scope.
+    pub fn introduce(&mut self) {
+        let first = self.blocks.last().map_or(0, |block| block.first_name);
+        for id in self.open[first..].iter().rev() {
+            let declaration = &mut self.declarations[*id];
+            let was_introduced = std::mem::replace(&mut declaration.is_introduced, true);
+            if was_introduced && declaration.sub.is_none() && matches!(declaration.meaning, Meaning::Lexical { .. }) {
+                break;
+            }
+        }
+    }
+
+    /// If the innermost block has a lexical of this name already, whether that one is in scope yet.
+    pub fn clash(&self, name: &Str) -> Option<bool> {
+        let id = *self.by_name.get(name)?.last()?;
+        let declaration = &self.declarations[id];
+        let is_here = id >= *self.open.get(self.blocks.last()?.first_name)?;
+        (is_here && matches!(declaration.meaning, Meaning::Lexical { .. })).then_some(declaration.is_introduced)
+    }
+
+    fn id_of(&self, name: &Str) -> Option<usize> {
+        self.by_name.get(name)?.iter().rev().copied().find(|id| self.declarations[*id].is_introduced)
+    }
+
+    pub fn sub_stand_in(&self, name: &Str) -> Option<Code> {
+        self.declarations[self.id_of(name)?].sub.clone()
+    }
+
+    /// `name` has its sigil.
+    pub fn find(&mut self, host: &mut dyn CompileHost, name: &Str) -> Option<Found> {
+        self.id_of(name).map(|id| self.reach(host, id, self.functions.len() - 1))
+    }
+
+    fn reach(&mut self, host: &mut dyn CompileHost, id: usize, depth: usize) -> Found {
+        let declared = match &self.declarations[id].meaning {
+            Meaning::Global(glob) => return Found::Global(glob.clone()),
+            Meaning::Lexical { owner, lexical, .. } if *owner == Some(depth) => return Found::Lexical(lexical),
+            Meaning::Lexical { lexical, .. } => *lexical,
+        };
+        if let Some(known) = self.functions[depth].reached.get(&id) {
+            return Found::Lexical(known);
+        }
+        let outer = (self.functions[depth].timing == Captures::WhenCreated).then(|| self.reach(host, id, depth - 1));
+        let (capture, value) = match outer {
+            Some(Found::Lexical(outer)) => (Capture::Outer(outer), Value::Undef),
+            _ => (Capture::Fresh(declared.sigil()), self.seed(host, id)),
+        };
+        let function = &mut self.functions[depth];
+        let lexical = self
+            .arena
+            .keep(Lexical { name: declared.name.clone(), home: Home::Captured(function.captures.len() as u32) });
+        function.captures.push(capture);
+        function.captured_values.push(value);
+        function.reached.insert(id, lexical);
+        Found::Lexical(lexical)
+    }
+
+    /// The variable itself, while compiling.
+    fn seed(&mut self, host: &mut dyn CompileHost, id: usize) -> Value {
+        let Meaning::Lexical { owner, lexical, seed } = &mut self.declarations[id].meaning else { return Value::Undef };
+        let create = || match (*owner, lexical.home) {
+            (Some(owner), Home::Local(slot)) => {
+                let variable = Capture::fresh(lexical.sigil());
+                self.functions[owner].seeds.push((slot, variable.clone()));
+                variable
+            }
+            _ => host.capture(lexical),
+        };
+        seed.get_or_insert_with(create).clone()
+    }
+
+    /// Everything in scope, for a string `eval`. Since it may use any of them, all are captured.
+    pub fn visible(&mut self, host: &mut dyn CompileHost) -> Vec<Visible> {
+        let in_scope: Vec<usize> =
+            self.open.iter().copied().filter(|id| self.id_of(&self.declarations[*id].name) == Some(*id)).collect();
+        let describe = |id| match self.reach(host, id, self.functions.len() - 1) {
+            Found::Lexical(lexical) => Visible::Lexical(lexical),
+            Found::Global(glob) => Visible::Global(self.declarations[id].name.clone(), glob),
+        };
+        in_scope.into_iter().map(describe).collect()
+    }
+}

@@ -1,0 +1,96 @@
+//! Source text, and the ASCII shadow of it that the grammar reads.
+//!
+//! pest needs UTF-8 and scripts are bytes, so the parser sees a copy in which each byte above 127 is one
+//! word character. Invariant: the two have the same length, so a position means the same in both.
+
+use std::ops::Range;
+
+const HIGH_BYTE: char = '\x1e';
+
+pub struct Source {
+    text: Vec<u8>,
+    shadow: String,
+    /// Where each line after the first starts.
+    line_starts: Vec<usize>,
+    first_line: i64,
+    /// How far the parser has read.
+    pub position: usize,
+    /// Where this text starts in the file, if it is the content of a quote.
+    pub offset: usize,
+    /// The end of the line that has heredocs, and the end of the last of their bodies.
+    pub heredoc_lines: (usize, usize),
+}
+
+impl Source {
+    pub fn new(text: Vec<u8>, first_line: u32, offset: usize) -> Source {
+        let shadow = match std::str::from_utf8(&text) {
+            Ok(ascii) if ascii.is_ascii() => ascii.to_owned(),
+            _ => text.iter().map(|byte| if byte.is_ascii() { char::from(*byte) } else { HIGH_BYTE }).collect(),
+        };
+        let line_starts = memchr::memchr_iter(b'\n', &text).map(|at| at + 1).collect();
+        Source { text, shadow, line_starts, first_line: first_line.into(), position: 0, offset, heredoc_lines: (0, 0) }
+    }
+
+    /// A file as it was saved: a byte order mark and the carriage returns of CRLF are not part of the program.
+    pub fn from_file(saved: &[u8]) -> Source {
+        let mut rest = saved.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(saved);
+        let mut text = Vec::with_capacity(rest.len());
+        while let Some(at) = memchr::memmem::find(rest, b"\r\n") {
+            text.extend_from_slice(&rest[..at]);
+            rest = &rest[at + 1..];
+        }
+        text.extend_from_slice(rest);
+        Source::new(text, 1, 0)
+    }
+
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    pub fn shadow(&self) -> &str {
+        &self.shadow
+    }
+
+    /// Hides text from the grammar, as with the body of a heredoc.
+    pub fn blank(&mut self, range: Range<usize>) {
+        let spaces: String =
+            self.text[range.clone()].iter().map(|byte| if *byte == b'\n' { '\n' } else { ' ' }).collect();
+        self.shadow.replace_range(range, &spaces);
+    }
+
+    /// How many lines come before the one that holds `position`.
+    pub fn lines_before(&self, position: usize) -> usize {
+        self.line_starts.partition_point(|start| *start <= position.min(self.text.len().saturating_sub(1)))
+    }
+
+    pub fn line_at(&self, position: usize) -> u32 {
+        (self.first_line + self.lines_before(position) as i64) as u32
+    }
+
+    /// Makes the line that holds `position` have this number.
+    pub fn renumber(&mut self, position: usize, line: u32) {
+        self.first_line = i64::from(line) - self.lines_before(position) as i64;
+    }
+
+    /// Where the line after the one that holds `position` starts, or the end of the text.
+    pub fn next_line(&self, position: usize) -> usize {
+        memchr::memchr(b'\n', &self.text[position..]).map_or(self.text.len(), |at| position + at + 1)
+    }
+
+    /// Where the next thing that is neither space nor a comment starts.
+    pub fn after_space(&self) -> usize {
+        let (bytes, mut at) = (self.shadow.as_bytes(), self.position);
+        loop {
+            match bytes.get(at) {
+                Some(b'#') => at = self.next_line(at),
+                Some(byte) if byte.is_ascii_whitespace() => at += 1,
+                _ => return at,
+            }
+        }
+    }
+
+    /// What comes next, after any space.
+    pub fn upcoming(&self) -> &str {
+        &self.shadow[self.after_space()..]
+    }
+}

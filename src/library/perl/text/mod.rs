@@ -1,0 +1,5 @@
+//! Modules that encode, digest and serialise text and data.
+
+use super::Module;
+
+pub static MODULES: &[Module] = &[];

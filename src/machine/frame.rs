@@ -1,0 +1,267 @@
+//! Frames: entering and leaving subs, files and string evals.
+
+use smallvec::SmallVec;
+
+use super::{Machine, Next};
+use crate::optree::{Body, OpRef};
+use crate::runtime::perl::destruction;
+use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::{Flow, Want, limits};
+use crate::value::{Code, Definition, Label, Value, peek, released};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FrameKind {
+    /// A sub called by an op, which goes on afterwards.
+    Sub,
+    /// A sub called by native code, which is waiting for its run loop to end. So are all that follow.
+    Callback,
+    /// The name in its code's label is the source text.
+    Eval,
+    /// The name in its code's label is the name that was asked for.
+    File,
+    /// The main program, or the frame that stands below everything.
+    Program,
+}
+
+/// Where a frame's `@_` is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Arguments {
+    /// Still on the stack, from `first_argument` up to the base. Most subs never need more.
+    Window,
+    /// In the global `@_`, which the frame will restore.
+    Exposed,
+    /// In the global `@_`, which belongs to a frame further out.
+    Inherited,
+}
+
+pub struct Frame {
+    /// Absent only in the outermost frame.
+    pub code: Option<Code>,
+    /// Kept alive by `code`.
+    pub captures: &'static [Value],
+    /// The op that was running when the frame was pushed.
+    pub call: OpRef,
+    pub bottom: u32,
+    pub first_argument: u32,
+    pub base: u32,
+    pub marks: u32,
+    /// Objects that were released before the call are temporaries of the caller's statement.
+    pub release_floor: u32,
+    pub want: Want,
+    pub kind: FrameKind,
+    pub arguments: Arguments,
+}
+
+impl Frame {
+    pub(super) fn outermost(call: OpRef) -> Frame {
+        let (want, kind, arguments) = (Want::Void, FrameKind::Program, Arguments::Inherited);
+        Frame {
+            code: None,
+            captures: &[],
+            call,
+            bottom: 0,
+            first_argument: 0,
+            base: 0,
+            marks: 0,
+            release_floor: 0,
+            want,
+            kind,
+            arguments,
+        }
+    }
+
+    pub fn body(&self) -> Option<&'static Body> {
+        compiled(self.code.as_ref()?).map(|(body, _)| body)
+    }
+
+    pub fn is_sub(&self) -> bool {
+        matches!(self.kind, FrameKind::Sub | FrameKind::Callback)
+    }
+}
+
+/// The body and the captures of a sub written in the language.
+#[inline(always)]
+fn compiled(code: &Code) -> Option<(&'static Body, &'static [Value])> {
+    let Definition::Compiled { body, captures } = peek::definition(code) else { return None };
+    Some((body.get()?, peek::held_by_frame(captures)))
+}
+
+impl Machine {
+    #[inline(always)]
+    pub fn frame(&self) -> &Frame {
+        peek::last(&self.frames)
+    }
+
+    #[inline(always)]
+    pub fn frame_mut(&mut self) -> &mut Frame {
+        let top = self.frames.len() - 1;
+        &mut self.frames[top]
+    }
+
+    pub fn frames(&self) -> &[Frame] {
+        &self.frames
+    }
+
+    /// The context that `op` runs in this time.
+    #[inline(always)]
+    pub fn want(&self, op: OpRef) -> Want {
+        match op.want() {
+            Want::Caller => self.frame().want,
+            want => want,
+        }
+    }
+
+    /// Starts a compiled sub whose arguments are above `bottom`. `None` means that it is not compiled.
+    pub fn enter(&mut self, code: &Code, bottom: usize, want: Want, kind: FrameKind) -> Flow<Next> {
+        let Some((body, _)) = compiled(code) else { return Ok(None) };
+        if self.frames.len() >= limits::CALL_DEPTH {
+            fail!(self, "Deep recursion: more than {} nested calls", limits::CALL_DEPTH);
+        }
+        errors::check_size(self, bottom, size_of::<Value>(), "stack extend")?;
+        let start = match body.start.get() {
+            Some(start) => start,
+            None => (self.stages.prepare)(body).map_err(|fault| errors::error(self, fault))?,
+        };
+        self.frames.reserve(1);
+        self.stack.reserve(body.slot_count.get() as usize);
+        body.start.set(Some(start));
+        self.push_frame(code, body, self.current, bottom, want, kind);
+        for (slot, variable) in body.seeds.take() {
+            *self.stack.local_mut(slot) = variable;
+        }
+        Ok(Some(start))
+    }
+
+    /// As [`enter`](Self::enter), but only if there is nothing to prepare, grow or refuse.
+    #[inline(always)]
+    pub fn enter_quickly(&mut self, code: &Code, call: OpRef, bottom: usize) -> Next {
+        let (body, _) = compiled(code)?;
+        let start = body.start.get()?;
+        if self.frames.len() == self.frames.capacity() || !self.stack.has_room(body.slot_count.get() as usize) {
+            return None;
+        }
+        self.push_frame(code, body, call, bottom, self.want(call), FrameKind::Sub);
+        Some(start)
+    }
+
+    #[inline(always)]
+    fn push_frame(&mut self, code: &Code, body: &Body, call: OpRef, bottom: usize, want: Want, kind: FrameKind) {
+        let base = self.stack.height();
+        let frame = Frame {
+            code: Some(code.clone()),
+            captures: compiled(code).map_or(&[], |(_, captures)| captures),
+            call,
+            bottom: bottom as u32,
+            first_argument: bottom as u32,
+            base: base as u32,
+            marks: self.marks.len() as u32,
+            release_floor: released::length() as u32,
+            want,
+            kind,
+            arguments: if matches!(kind, FrameKind::Sub | FrameKind::Callback) {
+                Arguments::Window
+            } else {
+                Arguments::Inherited
+            },
+        };
+        self.frames.push(frame);
+        self.stack.set_base(base);
+        (0..body.slot_count.get()).for_each(|_| self.stack.push_in_room(Value::Undef));
+    }
+
+    /// Runs `compile` under a frame that `caller` reports, and that sees the variables of the one below.
+    pub fn while_compiling<R>(
+        &mut self,
+        kind: FrameKind,
+        name: &crate::value::Str,
+        compile: impl FnOnce(&mut Machine) -> R,
+    ) -> R {
+        let code = Some(Code::with(Label::new(name.clone(), name.clone()), Definition::Declared));
+        let Frame { captures, base, .. } = *self.frame();
+        self.frames.push(Frame { code, captures, base, kind, ..Frame::outermost(self.current) });
+        let result = compile(self);
+        self.current = self.frame().call;
+        self.frames.pop();
+        result
+    }
+
+    /// Where the running frame's operands start.
+    pub fn operand_base(&self) -> usize {
+        self.stack.base() + self.frame().body().map_or(0, |body| body.slot_count.get() as usize)
+    }
+
+    /// Whether leaving the running frame involves more than dropping its part of the stack.
+    #[inline(always)]
+    pub fn frame_has_saves(&self) -> bool {
+        let scope = self.frame_scope();
+        self.saves.last().is_some_and(|(key, _)| *key >= scope) || self.matches.reaches(scope)
+    }
+
+    /// Removes the running frame and its locals, and leaves its arguments on the stack.
+    #[inline(always)]
+    pub fn pop_frame(&mut self) {
+        self.stack.truncate(self.stack.base());
+        let Some(frame) = self.frames.pop() else { return };
+        self.marks.truncate(frame.marks as usize);
+        self.stack.set_base(self.frame().base as usize);
+        self.current = frame.call;
+        if let Some(code) = frame.code.filter(|code| code.header().count() == 1) {
+            self.retire(code);
+        }
+    }
+
+    #[cold]
+    fn retire(&mut self, code: Code) {
+        if let Definition::Compiled { body, .. } = &*code.definition.borrow() {
+            self.retired = Some(body.clone());
+        }
+    }
+
+    /// Ends the running frame: its `local`s are undone and its variables destroyed, even if one of them fails.
+    pub fn abandon_frame(&mut self) -> Flow<()> {
+        let Frame { bottom, release_floor, .. } = *self.frame();
+        let restored = self.restore(self.frame_scope());
+        self.pop_frame();
+        let destroyed = destruction::drain(self, release_floor as usize);
+        // The arguments go last: a temporary among them lives to the end of the caller's statement.
+        self.stack.truncate(bottom as usize);
+        restored.and(destroyed)
+    }
+
+    /// Returns the values above `height` from the running frame.
+    pub fn leave(&mut self, height: usize) -> Flow<Next> {
+        let Frame { call, want, kind, .. } = *self.frame();
+        let keeps_aliases = call.access() != crate::optree::Access::Read
+            && self.frame().body().is_some_and(|body| body.label.is_lvalue);
+        self.shape_result(height, want);
+        let results: SmallVec<[Value; 4]> =
+            if keeps_aliases { self.take_places(height) } else { self.take_values(height)? };
+        let left = self.abandon_frame();
+        self.stack.extend(results);
+        if kind == FrameKind::Sub {
+            return left.map(|()| call.next.get());
+        }
+        self.failure = left.err();
+        Ok(None)
+    }
+
+    /// Makes the list above `height` into what `want` asks for.
+    pub fn shape_result(&mut self, height: usize, want: Want) {
+        match want {
+            Want::Void => self.stack.truncate(height),
+            Want::Scalar if self.stack.height() != height + 1 => {
+                let last = if self.stack.height() > height { self.stack.pop() } else { Value::Undef };
+                self.stack.truncate(height);
+                self.stack.push(last);
+            }
+            _ => {}
+        }
+    }
+
+    /// Runs compiled code to its end, and leaves its results above `bottom`.
+    pub fn run_frame(&mut self, code: &Code, bottom: usize, want: Want, kind: FrameKind) -> Flow<()> {
+        self.check_native_depth()?;
+        let start = self.enter(code, bottom, want, kind)?;
+        self.run(start)
+    }
+}

@@ -1,0 +1,127 @@
+//! The machine's side of the doors through which the runtime and the front ends call it.
+
+use super::{Arguments, Frame, FrameKind, Machine, Save};
+use crate::optree::{CompileHost, Lexical, OpRef, Region, RegionKind};
+use crate::runtime::{Called, Caller, Flow, Host, ScopeKey, Site, Want};
+use crate::value::{Array, Code, Str, Value};
+
+impl Host for Machine {
+    #[inline]
+    fn site(&self) -> &Site {
+        self.current.site.get()
+    }
+
+    #[inline]
+    fn scope(&self) -> ScopeKey {
+        self.region_scope(self.current.region.get()) + 1
+    }
+
+    fn call(&mut self, code: &Code, arguments: &[Value], want: Want) -> Flow<Vec<Value>> {
+        let bottom = self.call_back(code, arguments, want)?;
+        self.take_values(bottom)
+    }
+
+    fn call_scalar(&mut self, code: &Code, arguments: &[Value]) -> Flow<Value> {
+        self.call_back(code, arguments, Want::Scalar)?;
+        self.pop_value()
+    }
+
+    fn caller(&self, level: usize) -> Option<Caller> {
+        let (index, eval_block) = self.levels().nth(level)?;
+        let frame = &self.frames[index];
+        if let Some(exit) = eval_block {
+            let want = if exit.want() == Want::Caller { frame.want } else { exit.want() };
+            return Some(Caller { site: exit.site.get().clone(), called: Called::EvalBlock, want });
+        }
+        let code = frame.code.clone()?;
+        let called = match frame.kind {
+            FrameKind::Eval => Called::EvalText(code.label().name.clone()),
+            FrameKind::File => Called::File(code.label().name.clone()),
+            _ => Called::Sub { code, arguments: self.arguments_of(index) },
+        };
+        Some(Caller { site: frame.call.site.get().clone(), called, want: frame.want })
+    }
+
+    fn is_in_eval(&self) -> bool {
+        let catches = |region: &Region| matches!(region.kind, RegionKind::Eval | RegionKind::Try);
+        self.positions().any(|(index, op)| {
+            self.frames[index].kind == FrameKind::Eval || Region::outward(op.region.get()).any(catches)
+        })
+    }
+
+    fn expose_arguments(&mut self) {
+        let Frame { first_argument, base, arguments: Arguments::Window, .. } = *self.frame() else { return };
+        let height = self.stack.height();
+        for index in first_argument..base {
+            let argument = self.stack.all()[index as usize].clone();
+            self.stack.push(argument);
+        }
+        let own = Array::holding(self.take_places(height));
+        let hidden = self.globals.topic.slots().array.replace(Some(own));
+        self.frame_mut().arguments = Arguments::Exposed;
+        self.save_under(self.frame_scope(), Save::Arguments(hidden));
+    }
+
+    fn require(&mut self, file: &Str) -> Flow<Value> {
+        self.require_file(file)
+    }
+
+    fn operation(&self) -> Str {
+        super::perl::blame::operation(self.current)
+    }
+
+    fn name_undefined_operand(&mut self) -> Option<Str> {
+        super::perl::blame::next_undefined(self)
+    }
+}
+
+impl CompileHost for Machine {
+    fn move_to(&mut self, op: OpRef) -> OpRef {
+        std::mem::replace(&mut self.current, op)
+    }
+
+    fn capture(&mut self, lexical: &Lexical) -> Value {
+        self.share(lexical.home, lexical.sigil())
+    }
+}
+
+impl Machine {
+    /// Calls a sub for native code, and returns the height above which its results are.
+    #[inline]
+    fn call_back(&mut self, code: &Code, arguments: &[Value], want: Want) -> Flow<usize> {
+        let bottom = self.stack.height();
+        self.stack.extend(arguments.iter().cloned());
+        let outcome = self.check_native_depth().and_then(|()| self.invoke(code, bottom, want, FrameKind::Callback));
+        let outcome = outcome.and_then(|start| self.run(start));
+        if outcome.is_err() {
+            self.stack.truncate(bottom);
+        }
+        outcome.map(|()| bottom)
+    }
+
+    /// Each frame by index, innermost first, with the op at which it stands.
+    fn positions(&self) -> impl Iterator<Item = (usize, OpRef)> {
+        (0..self.frames.len())
+            .rev()
+            .map(|index| (index, self.frames.get(index + 1).map_or(self.current, |inner| inner.call)))
+    }
+
+    /// What `caller` counts: each `eval` block, by its exit op, and each frame other than a main program's.
+    fn levels(&self) -> impl Iterator<Item = (usize, Option<OpRef>)> {
+        self.positions().flat_map(|(index, op)| {
+            let blocks = Region::outward(op.region.get()).filter(|region| region.kind == RegionKind::Eval);
+            let frame = (self.frames[index].kind != FrameKind::Program).then_some(None);
+            blocks.map(|region| region.targets.exit.get()).chain(frame).map(move |level| (index, level))
+        })
+    }
+
+    /// The arguments that a frame was called with, those that it has shifted off included.
+    fn arguments_of(&self, index: usize) -> Option<Vec<Value>> {
+        let frame = &self.frames[index];
+        let stack = self.stack.all();
+        let window = stack[frame.bottom as usize..frame.base as usize].iter();
+        let resolve =
+            |argument: &Value| if let Value::Slot(slot) = argument { &stack[*slot] } else { argument }.clone();
+        (frame.arguments != Arguments::Inherited).then(|| window.map(resolve).collect())
+    }
+}

@@ -1,0 +1,114 @@
+//! The stack machine: the run loop, the stack, frames, the work that scopes leave for their end, and unwinding.
+//!
+//! A frame's arguments, its locals and its operands all lie on one stack:
+//!
+//! ```text
+//! ... caller's operands | arguments | locals and region state | operands ...
+//!                       ^ bottom    ^ base
+//! ```
+//!
+//! Calls push frames and use no native stack. Native code that calls back starts a nested run loop, under a
+//! depth guard. Nothing here knows source syntax, or what any particular op does.
+
+mod dispatch;
+mod frame;
+mod host;
+pub mod perl;
+mod places;
+mod scopes;
+mod stack;
+mod unwind;
+
+use std::ops::{Deref, DerefMut};
+use std::rc::Rc;
+
+pub use dispatch::{Next, Pp, action};
+pub use frame::{Arguments, Frame, FrameKind};
+pub use scopes::Save;
+pub use stack::Stack;
+pub use unwind::find_loop;
+
+use crate::optree::{Arena, Body, Builder, CompileHost, CompileRequest, OpCode, OpRef, Span};
+use crate::runtime::{Flow, Runtime, ScopeKey, Site, Unwind};
+use crate::value::{Code, Erased};
+
+/// The stages that lie outside the machine, and that it calls on while running.
+#[derive(Clone, Copy)]
+pub struct Stages {
+    /// Compiles source text for `eval`, `require` and `do`.
+    pub compile: fn(&mut dyn CompileHost, CompileRequest) -> Flow<Code>,
+    /// Makes a body ready to run, and returns its first op. The error describes a fault in the tree.
+    pub prepare: fn(&'static Body) -> Result<OpRef, String>,
+    /// Loads a built-in module by file name. `None` means that there is no such module.
+    pub load_builtin: fn(&mut dyn crate::runtime::Host, &crate::value::Str) -> Flow<Option<Builtin>>,
+    /// Gets an exception that nothing will catch, before any destructor runs, and says how to unwind.
+    pub uncaught: fn(&mut dyn crate::runtime::Host, crate::value::Value) -> Unwind,
+}
+
+/// What is left to do after a built-in module's native subs have been defined.
+pub enum Builtin {
+    Complete,
+    /// Its remaining part is this Perl source.
+    Source(&'static str),
+}
+
+pub struct Machine {
+    pub stack: Stack,
+    /// Where each open list starts on the stack.
+    pub marks: Vec<usize>,
+    /// The op that messages, `caller` and unwinding start from. Fast paths that cannot fail leave it stale.
+    pub current: OpRef,
+    frames: Vec<Frame>,
+    saves: Vec<(ScopeKey, Save)>,
+    /// Why the innermost run loop stopped, if it did not finish.
+    failure: Option<Unwind>,
+    native_depth: usize,
+    /// The body of the last sub to lose its last reference while running: its final op is still executing.
+    retired: Option<Erased>,
+    /// How many undefined operands an op has already been blamed for.
+    blamed: (Option<OpRef>, usize),
+    pub stages: Stages,
+    runtime: Runtime,
+    /// Holds the op that is current while no program runs.
+    _idle_arena: Rc<Arena>,
+}
+
+impl Machine {
+    pub fn new(stages: Stages) -> Machine {
+        let (runtime, arena) = (Runtime::new(), Rc::<Arena>::default());
+        let site = Site { line: 0.into(), pragmas: Rc::new(runtime.compiling.clone()) };
+        let builder =
+            Builder { arena: Arena::borrowed(&arena), site: Arena::borrowed(&arena).keep(site), span: Span::default() };
+        let idle = builder.leaf(OpCode::Null);
+        Machine {
+            stack: Stack::new(),
+            marks: Vec::new(),
+            current: idle,
+            frames: vec![Frame::outermost(idle)],
+            saves: Vec::new(),
+            failure: None,
+            native_depth: 0,
+            retired: None,
+            blamed: (None, 0),
+            stages,
+            runtime,
+            _idle_arena: arena,
+        }
+    }
+}
+
+impl Deref for Machine {
+    type Target = Runtime;
+
+    #[inline(always)]
+    fn deref(&self) -> &Runtime {
+        &self.runtime
+    }
+}
+
+impl DerefMut for Machine {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Runtime {
+        &mut self.runtime
+    }
+}

@@ -1,0 +1,90 @@
+//! Calling any kind of sub, and reading `@_` without building it.
+
+use smallvec::SmallVec;
+
+use crate::machine::{Arguments, FrameKind, Machine, Next};
+use crate::runtime::perl::errors::fail;
+use crate::runtime::perl::{arrays, methods};
+use crate::runtime::{Flow, Function, Native, Want};
+use crate::value::{Code, Definition, Value, peek};
+
+impl Machine {
+    /// Calls `code` with the arguments above `bottom`. A compiled sub is started, and its first op returned;
+    /// any other has finished on return, and left its results.
+    pub fn invoke(&mut self, code: &Code, bottom: usize, want: Want, kind: FrameKind) -> Flow<Next> {
+        let results = match peek::definition(code) {
+            Definition::Compiled { .. } => return self.enter(code, bottom, want, kind),
+            Definition::Declared => {
+                let stand_in = methods::stand_in(self, code)?;
+                return self.invoke(&stand_in, bottom, want, kind);
+            }
+            Definition::Native(native) => return self.call_native(code, native.get(), bottom, want).map(|()| None),
+            Definition::Constant(value) => vec![value.clone()],
+            Definition::ConstantList(list) if want == Want::Scalar && !list.elements().is_empty() => {
+                vec![list.elements().count().into()]
+            }
+            Definition::ConstantList(list) => arrays::values(self, &list.clone())?,
+        };
+        self.stack.truncate(bottom);
+        self.stack.extend(results);
+        self.shape_result(bottom, want);
+        Ok(None)
+    }
+
+    fn call_native(&mut self, code: &Code, native: Option<&Native>, bottom: usize, want: Want) -> Flow<()> {
+        let Some(native) = native.filter(|native| self.stack.height() - bottom >= native.required) else {
+            fail!(self, "Usage: {}: not enough arguments", code.label().full_name());
+        };
+        self.apply(native.function, bottom, want)
+    }
+
+    /// Replaces the arguments above `bottom` with the results of a native function.
+    #[inline]
+    pub fn apply(&mut self, function: Function, bottom: usize, want: Want) -> Flow<()> {
+        let arguments: SmallVec<[Value; 4]> = match function {
+            Function::Aliasing(_) => self.take_places(bottom),
+            _ => self.take_values(bottom)?,
+        };
+        match function {
+            Function::Scalar(function) => {
+                let result = function(self, &arguments)?;
+                self.stack.push(result);
+            }
+            Function::List(function) | Function::Aliasing(function) => {
+                let results = function(self, &arguments, want)?;
+                self.stack.extend(results);
+            }
+        }
+        self.shape_result(bottom, want);
+        Ok(())
+    }
+
+    /// The running sub's arguments, if they are still on the stack.
+    #[inline(always)]
+    pub fn window(&self) -> Option<&[Value]> {
+        let frame = self.frame();
+        let window = self.stack.all().get(frame.first_argument as usize..frame.base as usize);
+        window.filter(|_| frame.arguments == Arguments::Window)
+    }
+
+    pub fn argument_count(&mut self) -> Flow<usize> {
+        match self.window() {
+            Some(window) => Ok(window.len()),
+            None => {
+                let arguments = self.globals.topic.array();
+                arrays::length(self, &arguments)
+            }
+        }
+    }
+
+    /// The direct value of `$_[index]`.
+    pub fn argument(&mut self, index: usize) -> Flow<Value> {
+        match self.window() {
+            Some(window) => self.fetch(window.get(index).cloned().unwrap_or_default()),
+            None => {
+                let arguments = self.globals.topic.array();
+                arrays::fetch(self, &arguments, index as i64)
+            }
+        }
+    }
+}

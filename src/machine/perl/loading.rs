@@ -1,0 +1,106 @@
+//! Compiling and running more source while a program runs: `eval`, `require` and `do`.
+
+use crate::machine::{Builtin, FrameKind, Machine};
+use crate::optree::{CompileRequest, SourceKind, Visible};
+use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::search_path::{self, Found};
+use crate::runtime::perl::{convert, hashes};
+use crate::runtime::{Flow, Host, Pragmas, Unwind, Want};
+use crate::value::{Str, Value};
+
+#[derive(Default)]
+struct EvalCount(u64);
+
+impl Machine {
+    /// Leaves the results on the stack. `name` is what `caller` reports.
+    fn run_source(&mut self, request: CompileRequest, name: &Str, want: Want) -> Flow<()> {
+        self.check_native_depth()?;
+        self.expose_arguments();
+        let kind = if request.kind == SourceKind::Eval { FrameKind::Eval } else { FrameKind::File };
+        let code = self.while_compiling(kind, name, |vm| (vm.stages.compile)(vm, request))?;
+        code.relabel(|label| label.name = name.clone());
+        self.run_frame(&code, self.stack.height(), want, kind)
+    }
+
+    /// Runs `attempt`, and puts how it went in `$@`.
+    fn trapping(&mut self, want: Want, attempt: impl FnOnce(&mut Machine) -> Flow<()>) -> Flow<()> {
+        let height = self.stack.height();
+        self.set_error("".into());
+        let error = attempt(self).err().map(Unwind::into_exception).transpose()?;
+        self.shape_result(height, want);
+        self.set_error(error.unwrap_or_else(|| "".into()));
+        Ok(())
+    }
+
+    pub fn eval_text(&mut self, text: Str, visible: &'static [Visible], want: Want) -> Flow<()> {
+        let count = self.extension::<EvalCount>();
+        count.0 += 1;
+        let file = format!("(eval {})", count.0).into();
+        let pragmas = Pragmas { file, ..(*self.site().pragmas).clone() };
+        let request = CompileRequest { kind: SourceKind::Eval, text: text.clone(), pragmas, visible };
+        self.trapping(want, |vm| vm.run_source(request, &text, want))
+    }
+
+    fn record_loaded(&mut self, name: &Str, origin: Value) -> Flow<()> {
+        let loaded = self.globals.include.hash();
+        hashes::store(self, &loaded, &name.into(), origin)
+    }
+
+    fn run_file(&mut self, name: &Str, found: Found, want: Want) -> Flow<()> {
+        self.record_loaded(name, found.origin)?;
+        let pragmas = Pragmas::new(found.path, self.symbols.main.clone());
+        self.run_source(CompileRequest { kind: SourceKind::File, text: found.text, pragmas, visible: &[] }, name, want)
+    }
+
+    pub fn do_file(&mut self, name: &Str, want: Want) -> Flow<()> {
+        let Some(found) = search_path::find(self, name)? else {
+            self.shape_result(self.stack.height(), want);
+            return Ok(());
+        };
+        self.trapping(want, |vm| vm.run_file(name, found, want))
+    }
+
+    pub fn require_file(&mut self, name: &Str) -> Flow<Value> {
+        let (loaded, key) = (self.globals.include.hash(), Value::from(name));
+        if hashes::exists(self, &loaded, &key)? {
+            if !hashes::fetch(self, &loaded, &key)?.is_defined() {
+                fail!(self, "Attempt to reload {name} aborted.\nCompilation failed in require");
+            }
+            return Ok(Value::Int(1));
+        }
+        let Some(found) = self.find_module(name)? else { return Ok(Value::Int(1)) };
+        if let Err(unwind) = self.run_file(name, found, Want::Scalar) {
+            self.record_loaded(name, Value::Undef)?;
+            return Err(self.fail_require(unwind.into_exception()?));
+        }
+        let result = self.pop_value()?;
+        if !convert::truth(self, &result)? {
+            hashes::delete(self, &loaded, &key)?;
+            fail!(self, "{name} did not return a true value");
+        }
+        Ok(result)
+    }
+
+    /// The source to run for a module, unless it is built in and needs none.
+    fn find_module(&mut self, name: &Str) -> Flow<Option<Found>> {
+        let Some(builtin) = (self.stages.load_builtin)(self, name)? else {
+            return search_path::find(self, name)?
+                .map_or_else(|| search_path::not_found(self, name), |found| Ok(Some(found)));
+        };
+        let path = Str::from(format!("/perlite/{name}"));
+        self.record_loaded(name, path.clone().into())?;
+        Ok(match builtin {
+            Builtin::Complete => None,
+            Builtin::Source(text) => {
+                Some(Found { origin: path.clone().into(), path, text: Str::from_bytes(text.as_bytes()) })
+            }
+        })
+    }
+
+    fn fail_require(&mut self, exception: Value) -> Unwind {
+        if exception.is_reference() {
+            return crate::runtime::Cause::Exception(exception).into();
+        }
+        errors::error(self, format_args!("{}Compilation failed in require", convert::plain_text(&exception)))
+    }
+}

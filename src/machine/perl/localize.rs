@@ -1,0 +1,96 @@
+//! `local`: giving a package variable or an element a new value until the current scope ends.
+
+use super::Container;
+use crate::machine::{Machine, Save};
+use crate::runtime::perl::errors::fail;
+use crate::runtime::perl::{arrays, convert, globs, hashes, magic, scalars};
+use crate::runtime::{Flow, Host};
+use crate::value::{Array, Glob, Hash, Marks, Scalar, Value};
+
+impl Machine {
+    pub fn localize_scalar(&mut self, glob: &Glob) -> Flow<Scalar> {
+        let old = glob.scalar();
+        match magic::of_scalar(&old).filter(|_| !glob.is(&self.globals.topic)) {
+            Some(magic) if magic.can_localize() => {
+                let value = scalars::get(self, &old)?;
+                self.save(Save::Value(old.clone(), value));
+            }
+            Some(_) => {}
+            None => self.save(Save::Scalar(glob.slots(), glob.replace_scalar(Scalar::default()))),
+        }
+        Ok(glob.scalar())
+    }
+
+    pub fn localize_array(&mut self, glob: &Glob) -> Array {
+        let (slots, array) = (glob.slots(), Array::default());
+        if globs::affects_lookup(glob) {
+            array.extras.watch(array.header(), &self.symbols.epoch);
+            self.symbols.epoch.advance();
+        }
+        let old = slots.array.replace(Some(array.clone()));
+        self.save(Save::Array(slots, old));
+        array
+    }
+
+    pub fn localize_hash(&mut self, glob: &Glob) -> Hash {
+        let (slots, hash) = (glob.slots(), Hash::default());
+        let old = slots.hash.replace(Some(hash.clone()));
+        self.save(Save::Hash(slots, old));
+        if glob.package == *"main" && glob.name == *"SIG" {
+            crate::runtime::perl::signals::install(&hash);
+        }
+        hash
+    }
+
+    pub fn localize_glob(&mut self, glob: &Glob) {
+        if glob.is(&self.globals.topic) {
+            self.expose_arguments();
+        }
+        if glob.code().is_some() || globs::affects_lookup(glob) {
+            self.symbols.epoch.advance();
+        }
+        self.save(Save::Glob(glob.clone(), glob.replace_slots(Default::default())));
+    }
+
+    /// Saves an element, and leaves it undefined.
+    pub fn localize_element(&mut self, container: &Container, subscript: &Value) -> Flow<()> {
+        match container {
+            Container::Array(array) => {
+                let index = convert::integer(self, subscript)?;
+                self.localize_array_element(array, index)
+            }
+            Container::Hash(hash) => self.localize_hash_element(hash, subscript),
+        }
+    }
+
+    fn localize_array_element(&mut self, array: &Array, subscript: i64) -> Flow<()> {
+        let index = if subscript < 0 { subscript + arrays::length(self, array)? as i64 } else { subscript };
+        if index < 0 {
+            fail!(self, "Modification of non-creatable array value attempted, subscript {subscript}");
+        }
+        let old = match arrays::exists(self, array, index)? {
+            true if array.header().has(Marks::MAGIC) => Some(arrays::fetch(self, array, index)?),
+            true => Some(std::mem::take(&mut array.elements_mut()[index as usize])),
+            false => None,
+        };
+        self.save(Save::ArrayElement(array.clone(), index, old));
+        Ok(())
+    }
+
+    fn localize_hash_element(&mut self, hash: &Hash, key: &Value) -> Flow<()> {
+        if hash.header().has(Marks::MAGIC) {
+            let old = hashes::exists(self, hash, key)?.then(|| hashes::fetch(self, hash, key)).transpose()?;
+            self.save(Save::HashElement(hash.clone(), key.clone(), old));
+            return if crate::runtime::perl::tie::is_tied(&hash.clone().into()) {
+                Ok(())
+            } else {
+                hashes::store(self, hash, key, Value::Undef)
+            };
+        }
+        let key = convert::text(self, key)?;
+        let existed = hash.table().get(&key).is_some();
+        let old = existed.then(|| std::mem::take(hash.table_mut().entry(&key)));
+        self.save(Save::HashElement(hash.clone(), key.into(), old));
+        Ok(())
+    }
+}

@@ -1,0 +1,9 @@
+//! The parts of the machine that only Perl needs.
+
+pub mod blame;
+mod calls;
+mod loading;
+mod localize;
+mod paths;
+
+pub use paths::Container;

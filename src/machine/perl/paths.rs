@@ -1,0 +1,161 @@
+//! The general way to read an op's own operands, and to follow a path of subscripts.
+
+use smallvec::SmallVec;
+
+use crate::machine::Machine;
+use crate::optree::Home;
+use crate::optree::path::{Kind, Operand, Operands};
+use crate::runtime::perl::{arrays, convert, deref, hashes};
+use crate::runtime::{Flow, Host, Referent};
+use crate::value::{Array, Hash, Marks, Scalar, Value};
+
+/// Something with elements.
+pub enum Container {
+    Array(Array),
+    Hash(Hash),
+}
+
+impl Container {
+    pub fn referent(on_array: bool) -> Referent {
+        if on_array { Referent::Array } else { Referent::Hash }
+    }
+
+    /// Dereferences a direct value.
+    pub fn behind(host: &mut dyn Host, reference: &Value, on_array: bool) -> Flow<Container> {
+        if on_array {
+            deref::array(host, reference).map(Container::Array)
+        } else {
+            deref::hash(host, reference).map(Container::Hash)
+        }
+    }
+
+    /// The container that an op has pushed whole.
+    pub fn pushed(container: Value) -> Container {
+        match container {
+            Value::HashRef(hash) => Container::Hash(hash),
+            Value::ArrayRef(array) => Container::Array(array),
+            _ => Container::Array(Array::default()),
+        }
+    }
+
+    fn either<R>(
+        &self,
+        host: &mut dyn Host,
+        subscript: &Value,
+        on_array: impl FnOnce(&mut dyn Host, &Array, i64) -> Flow<R>,
+        on_hash: impl FnOnce(&mut dyn Host, &Hash, &Value) -> Flow<R>,
+    ) -> Flow<R> {
+        match self {
+            Container::Array(array) => convert::integer(host, subscript).and_then(|index| on_array(host, array, index)),
+            Container::Hash(hash) => on_hash(host, hash, subscript),
+        }
+    }
+
+    pub fn fetch(&self, host: &mut dyn Host, subscript: &Value) -> Flow<Value> {
+        self.either(host, subscript, arrays::fetch, hashes::fetch)
+    }
+
+    pub fn store(&self, host: &mut dyn Host, subscript: &Value, value: Value) -> Flow<()> {
+        match self {
+            Container::Array(array) => {
+                convert::integer(host, subscript).and_then(|index| arrays::store(host, array, index, value))
+            }
+            Container::Hash(hash) => hashes::store(host, hash, subscript, value),
+        }
+    }
+
+    pub fn place(&self, host: &mut dyn Host, subscript: &Value) -> Flow<Scalar> {
+        self.either(host, subscript, arrays::place, hashes::place)
+    }
+
+    pub fn argument(&self, host: &mut dyn Host, subscript: &Value) -> Flow<Scalar> {
+        self.either(host, subscript, arrays::argument, hashes::argument)
+    }
+
+    pub fn exists(&self, host: &mut dyn Host, subscript: &Value) -> Flow<bool> {
+        self.either(host, subscript, arrays::exists, hashes::exists)
+    }
+
+    pub fn delete(&self, host: &mut dyn Host, subscript: &Value) -> Flow<Value> {
+        self.either(host, subscript, arrays::delete, hashes::delete)
+    }
+
+    fn is_magic(&self) -> bool {
+        match self {
+            Container::Array(array) => array.header().has(Marks::MAGIC),
+            Container::Hash(hash) => hash.header().has(Marks::MAGIC),
+        }
+    }
+
+    /// The element, after making it a new reference if it was undefined.
+    pub fn vivify(&self, host: &mut dyn Host, subscript: &Value, kind: Referent) -> Flow<Value> {
+        // The subscript is converted once, so that it warns once.
+        let subscript = match self {
+            Container::Array(_) => convert::integer(host, subscript)?.into(),
+            Container::Hash(_) if self.is_magic() => subscript.clone(),
+            Container::Hash(_) => convert::text(host, subscript)?.into(),
+        };
+        let element = self.fetch(host, &subscript)?;
+        if element.is_defined() {
+            return Ok(element);
+        }
+        self.store(host, &subscript, kind.create())?;
+        self.fetch(host, &subscript)
+    }
+}
+
+impl Operand {
+    fn home(&self) -> Home {
+        if self.kind == Kind::Local { Home::Local(self.index) } else { Home::Captured(self.index) }
+    }
+}
+
+impl Machine {
+    /// What the op that `operand` stands for would have pushed. A stack operand is popped.
+    pub fn operand_place(&mut self, operand: &Operand) -> Value {
+        match operand.kind {
+            Kind::Stack => self.stack.pop(),
+            Kind::Constant => operand.value.clone(),
+            Kind::Local | Kind::Captured => self.scalar_place(operand.home()),
+            Kind::Global => operand.glob().map(|glob| Value::Alias(glob.scalar())).into(),
+            Kind::Argument => match self.window().and_then(|window| window.get(operand.index as usize)) {
+                Some(argument) if argument.is_defined() => argument.clone(),
+                _ => {
+                    self.expose_arguments();
+                    let arguments = self.globals.topic.array();
+                    arrays::argument(self, &arguments, operand.index.into()).map_or(Value::Undef, Value::Alias)
+                }
+            },
+        }
+    }
+
+    /// The array or hash variable that `operand` stands for.
+    pub fn operand_container(&mut self, operand: &Operand, on_array: bool) -> Flow<Container> {
+        Ok(match (operand.kind, on_array) {
+            (Kind::Global, _) => Container::behind(self, operand.value, on_array)?,
+            (Kind::Stack, _) => Container::pushed(self.stack.pop()),
+            (_, true) => Container::Array(self.lexical_array(operand.home())),
+            (_, false) => Container::Hash(self.lexical_hash(operand.home())),
+        })
+    }
+
+    /// Follows a path up to its last step, and returns the container and the subscript of that step.
+    pub fn follow_path(&mut self, path: &Operands) -> Flow<(Container, Value)> {
+        let mut subscripts: SmallVec<[Value; 4]> =
+            path.steps.iter().rev().map(|step| self.operand_place(&step.subscript)).collect();
+        let on_array = path.steps[0].on_array;
+        let mut container = if path.starts_at_container {
+            self.operand_container(&path.left, on_array)?
+        } else {
+            let start = self.operand_place(&path.left);
+            let reference = self.vivify(&start, Container::referent(on_array))?;
+            Container::behind(self, &reference, on_array)?
+        };
+        for following in &path.steps[1..] {
+            let subscript = self.fetch(subscripts.pop().into())?;
+            let reference = container.vivify(self, &subscript, Container::referent(following.on_array))?;
+            container = Container::behind(self, &reference, following.on_array)?;
+        }
+        Ok((container, self.fetch(subscripts.pop().into())?))
+    }
+}

@@ -1,0 +1,194 @@
+//! Unwinding: carrying an exception, a loop control or a `goto` out to whatever takes it.
+//!
+//! It walks outward through the regions of the current op, then through the frames. Where native code is
+//! waiting (a barrier, or a frame that it pushed), the run loop ends and the native code gets the error,
+//! which it returns to the op that called it; unwinding goes on from there.
+
+use super::{FrameKind, Machine, Next};
+use crate::optree::{OpRef, Region, RegionKind};
+use crate::runtime::perl::scalars;
+use crate::runtime::{Cause, Flow, Host, Jump, JumpKind, Unwind, Want};
+use crate::value::{Str, Value};
+
+/// Where, in one frame, unwinding stops.
+enum Stop {
+    Region(&'static Region),
+    Statement(OpRef),
+}
+
+impl Machine {
+    /// Returns the op at which the program goes on.
+    #[cold]
+    #[inline(never)]
+    pub fn unwind(&mut self, mut unwind: Unwind) -> Next {
+        if let Cause::Exception(exception) = &*unwind.0
+            && self.native_depth == 1
+            && self.frames[1].kind == FrameKind::Program
+            && !self.is_in_eval()
+        {
+            unwind = (self.stages.uncaught)(self, exception.clone());
+        }
+        loop {
+            let outcome = match find_stop(&self.frames[self.frames.len() - 1], self.current, &unwind.0) {
+                Some(stop) => self.land(stop, unwind),
+                None => self.unwind_frame(unwind),
+            };
+            match outcome {
+                Ok(next) => return next,
+                Err(further) => unwind = further,
+            }
+        }
+    }
+
+    fn unwind_frame(&mut self, unwind: Unwind) -> Flow<Next> {
+        let is_awaited = self.frame().kind != FrameKind::Sub;
+        let unwind = self.abandon_frame().err().unwrap_or(unwind);
+        if is_awaited { Ok(self.hand_to_native(unwind)) } else { Err(unwind) }
+    }
+
+    /// Ends the innermost run loop with a failure.
+    pub fn hand_to_native(&mut self, unwind: Unwind) -> Next {
+        self.failure = Some(unwind);
+        None
+    }
+
+    fn land(&mut self, stop: Stop, unwind: Unwind) -> Flow<Next> {
+        let from = self.current.region.get();
+        let region = match stop {
+            Stop::Region(region) => region,
+            Stop::Statement(statement) => return self.go_to(from, statement),
+        };
+        if let (Cause::Jump(jump), RegionKind::Loop | RegionKind::BareBlock) = (&*unwind.0, region.kind) {
+            return self.control_loop(region, jump.kind);
+        }
+        self.rewind(Some(region));
+        let unwind = self.abandon_regions(from, region.layout.parent.get()).err().unwrap_or(unwind);
+        let exit = region.targets.exit.get();
+        if region.kind == RegionKind::Barrier {
+            return Ok(self.hand_to_native(unwind));
+        }
+        let exception = unwind.into_exception()?;
+        match region.targets.handler.get() {
+            Some(handler) => self.catch(handler, exception),
+            None => self.fail_eval(exit, exception),
+        }
+    }
+
+    fn catch(&mut self, handler: OpRef, exception: Value) -> Flow<Next> {
+        if let Some(variable) = handler.lexical() {
+            self.store(&self.scalar_place(variable.home), exception)?;
+        }
+        Ok(handler.next.get())
+    }
+
+    fn fail_eval(&mut self, exit: Next, exception: Value) -> Flow<Next> {
+        self.set_error(exception);
+        Ok(self.leave_empty(exit))
+    }
+
+    /// Goes on after `exit` as if its region had given an empty list.
+    fn leave_empty(&mut self, exit: Next) -> Next {
+        if self.want(exit?) == Want::Scalar {
+            self.stack.push(Value::Undef);
+        }
+        exit?.next.get()
+    }
+
+    /// Sets `$@`, even if the program has made it read-only.
+    pub fn set_error(&mut self, error: Value) {
+        let variable = self.globals.error.scalar();
+        if variable.header().has(crate::value::Marks::READ_ONLY) {
+            self.globals.error.replace_scalar(crate::value::Scalar::holding(error));
+        } else {
+            // Only a tied `$@` can fail, and there is nowhere left to report that.
+            _ = scalars::set(self, &variable, error);
+        }
+    }
+
+    /// Applies `next`, `last` or `redo` to a loop of the running frame.
+    pub fn control_loop(&mut self, region: &'static Region, kind: JumpKind) -> Flow<Next> {
+        self.rewind(Some(region));
+        let targets = &region.targets;
+        let is_last = kind == JumpKind::Last || kind == JumpKind::Next && targets.next.get().is_none();
+        self.abandon_regions(
+            self.current.region.get(),
+            if is_last { region.layout.parent.get() } else { Some(region) },
+        )?;
+        Ok(match kind {
+            _ if is_last => self.leave_empty(targets.exit.get()),
+            JumpKind::Redo => targets.redo.get(),
+            _ => targets.next.get(),
+        })
+    }
+
+    fn go_to(&mut self, from: Option<&'static Region>, statement: OpRef) -> Flow<Next> {
+        let is_around_target =
+            |region: &&Region| Region::outward(statement.region.get()).any(|other| std::ptr::eq(other, *region));
+        let common = Region::outward(from).find(is_around_target);
+        self.rewind(common);
+        self.abandon_regions(from, common)?;
+        let is_entered = |region: &&Region| common.is_none_or(|common| !std::ptr::eq(common, *region));
+        for region in Region::outward(statement.region.get()).take_while(is_entered) {
+            self.open_region(region);
+        }
+        Ok(Some(statement))
+    }
+
+    /// Whether a jump from the current op has anywhere to go. It can leave subs and string evals, but not
+    /// other code that native code is waiting for.
+    pub fn can_jump(&self, jump: &Cause) -> bool {
+        let mut op = self.current;
+        for frame in self.frames.iter().rev() {
+            match find_stop(frame, op, jump) {
+                Some(Stop::Region(region)) => return region.kind != RegionKind::Barrier,
+                Some(Stop::Statement(_)) => return true,
+                None if matches!(frame.kind, FrameKind::Sub | FrameKind::Eval) => op = frame.call,
+                None => break,
+            }
+        }
+        false
+    }
+}
+
+/// The loop around `op` that a loop control with this label applies to, or a barrier that is in its way.
+pub fn find_loop(op: OpRef, label: Option<&Str>) -> Option<&'static Region> {
+    let is_named = |region: &Region| label.is_none() || region.label.as_ref() == label;
+    Region::outward(op.region.get())
+        .find(|region| region.kind == RegionKind::Barrier || region.kind.takes_loop_control() && is_named(region))
+}
+
+fn find_stop(frame: &super::Frame, op: OpRef, cause: &Cause) -> Option<Stop> {
+    let nearest = |kinds: &[RegionKind]| Region::outward(op.region.get()).find(|region| kinds.contains(&region.kind));
+    match cause {
+        Cause::Exception(_) => nearest(&[RegionKind::Eval, RegionKind::Try, RegionKind::Barrier]).map(Stop::Region),
+        Cause::Exit(_) => nearest(&[RegionKind::Barrier]).map(Stop::Region),
+        Cause::Jump(Jump { kind: JumpKind::Goto, label }) => {
+            let barrier = nearest(&[RegionKind::Barrier]);
+            let statement = find_label(frame, op, label.as_ref()?);
+            let is_inside = |statement: &OpRef| barrier.is_none_or(|barrier| encloses(barrier, statement));
+            statement.filter(is_inside).map(Stop::Statement).or(barrier.map(Stop::Region))
+        }
+        Cause::Jump(jump) => find_loop(op, jump.label.as_ref()).map(Stop::Region),
+    }
+}
+
+fn encloses(region: &Region, op: OpRef) -> bool {
+    Region::outward(op.region.get()).any(|around| std::ptr::eq(around, region))
+}
+
+/// The nearest statement with this label that can be entered from `op`. A jump can enter plain blocks and
+/// loops, but nothing that has a list to walk or a value to give.
+fn find_label(frame: &super::Frame, op: OpRef, label: &Str) -> Option<OpRef> {
+    let entered =
+        |statement: OpRef| Region::outward(statement.region.get()).take_while(move |region| !encloses(region, op));
+    let can_enter = |region: &Region| {
+        let gives_value =
+            region.targets.exit.get().is_some_and(|exit| matches!(exit.want(), Want::Scalar | Want::List));
+        region.iteration.is_none() && region.kind != RegionKind::Barrier && !gives_value
+    };
+    let shared_depth =
+        |statement: OpRef| Region::outward(statement.region.get()).filter(|region| encloses(region, op)).count();
+    let labels = frame.body()?.labels.borrow();
+    let candidates = labels.iter().filter(|(name, statement)| *name == label && entered(statement).all(can_enter));
+    candidates.map(|(_, statement)| *statement).max_by_key(|statement| shared_depth(statement))
+}

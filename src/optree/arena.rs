@@ -1,0 +1,50 @@
+//! The memory of one compiled file or string `eval`.
+//!
+//! What is placed here is handed out as `&'static`, because ops of many arenas call into each other and no
+//! one lifetime describes that. The invariant that stands in for the lifetime: **whoever follows such a
+//! reference holds the arena**. A sub holds the arena of its body, a frame holds its sub, and the compiler
+//! holds the arena that it is filling.
+#![allow(unsafe_code)]
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use bumpalo::Bump;
+
+#[derive(Default)]
+pub struct Arena {
+    /// bumpalo runs no destructors, so whatever needs one is listed here.
+    owners: RefCell<Vec<*mut dyn Any>>,
+    bump: Bump,
+}
+
+impl Arena {
+    /// The arena, for as long as `owner` or a clone of it is held.
+    pub fn borrowed(owner: &Rc<Arena>) -> &'static Arena {
+        // SAFETY: an `Rc` does not move its content; the module's invariant covers its lifetime.
+        unsafe { &*Rc::as_ptr(owner) }
+    }
+
+    pub fn keep<T: 'static>(&'static self, value: T) -> &'static T {
+        let place: *mut T = self.bump.alloc(value);
+        if std::mem::needs_drop::<T>() {
+            self.owners.borrow_mut().push(place);
+        }
+        // SAFETY: `place` was just initialised, and is not written again before the arena is dropped.
+        unsafe { &*place }
+    }
+
+    pub fn keep_slice<T: Copy>(&'static self, items: &[T]) -> &'static [T] {
+        self.bump.alloc_slice_copy(items)
+    }
+}
+
+impl Drop for Arena {
+    fn drop(&mut self) {
+        for place in self.owners.take() {
+            // SAFETY: each place is listed once, and its memory is freed only after this, with `bump`.
+            unsafe { place.drop_in_place() };
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Bodies: the code of one sub, file or string `eval`, with the variables that it needs.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::{Arena, OpRef};
+use crate::runtime::{Host, Pragmas};
+use crate::value::{Array, Glob, Hash, Label, Scalar, Str, Value};
+
+/// Where a running body finds a lexical variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Home {
+    /// In this slot of its frame.
+    Local(u32),
+    /// At this index among its closure's captures.
+    Captured(u32),
+}
+
+pub struct Lexical {
+    /// With its sigil.
+    pub name: Str,
+    pub home: Home,
+}
+
+impl Lexical {
+    #[inline]
+    pub fn sigil(&self) -> u8 {
+        self.name.bytes()[0]
+    }
+}
+
+/// Where a new closure gets one of its captures.
+#[derive(Clone, Copy)]
+pub enum Capture {
+    /// From the frame that creates it.
+    Outer(&'static Lexical),
+    /// It makes a new variable with this sigil: a `state` variable.
+    Fresh(u8),
+}
+
+impl Capture {
+    /// A new variable with this sigil, in the form in which a closure holds it.
+    pub fn fresh(sigil: u8) -> Value {
+        match sigil {
+            b'@' => Array::default().into(),
+            b'%' => Hash::default().into(),
+            _ => Value::Alias(Scalar::default()),
+        }
+    }
+}
+
+pub struct Body {
+    pub arena: &'static Arena,
+    pub label: Rc<Label>,
+    pub root: Cell<OpRef>,
+    /// The first op to run. It is set when the body is first called.
+    pub start: Cell<Option<OpRef>>,
+    /// The size of a frame: the variables, then the state of the regions.
+    pub slot_count: Cell<u32>,
+    pub captures: Vec<Capture>,
+    /// Variables that named subs captured before this body ran. Its first frame starts with them.
+    pub seeds: RefCell<Vec<(u32, Value)>>,
+    /// Where `goto` can go.
+    pub labels: RefCell<Vec<(&'static Str, OpRef)>>,
+}
+
+/// A name in scope at a string `eval`.
+#[derive(Clone)]
+pub enum Visible {
+    Lexical(&'static Lexical),
+    /// An `our` declaration: the name with its sigil, and the glob that it stands for.
+    Global(Str, Glob),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SourceKind {
+    /// The main program.
+    Program,
+    /// A file loaded by `require` or `do`.
+    File,
+    Eval,
+}
+
+/// What the machine, or the library's entry point, asks of a front end.
+pub struct CompileRequest {
+    pub kind: SourceKind,
+    pub text: Str,
+    /// The file name, package and pragmas to start with.
+    pub pragmas: Pragmas,
+    pub visible: &'static [Visible],
+}
+
+/// What a front end needs of the machine, beyond what the runtime needs.
+pub trait CompileHost: Host {
+    /// Makes `op` the place that messages and `caller` report, and returns the previous one.
+    fn move_to(&mut self, op: OpRef) -> OpRef;
+
+    /// A variable of the frame that is running a string `eval`, in the form that closures hold.
+    fn capture(&mut self, lexical: &Lexical) -> Value;
+}

@@ -1,0 +1,83 @@
+//! What an op knows besides its code and its kids.
+
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+
+use super::{Body, Lexical, OpRef, Region, Visible};
+use crate::value::{Class, Code, Glob, Str, Value};
+
+#[derive(Clone, Copy)]
+pub enum Detail {
+    None,
+    Constant(&'static Value),
+    Glob(&'static Glob),
+    Lexical(&'static Lexical),
+    /// The variable ops that a `padrange` stands for.
+    Pads(&'static Vec<OpRef>),
+    Region(&'static Region),
+    Body(&'static Body),
+    /// The label of a statement, or the one that a jump names.
+    Label(&'static Str),
+    Method(&'static MethodCall),
+    Concatenation(&'static Concatenation),
+    Arity(&'static Arity),
+    Parameter(&'static Parameter),
+    /// The names that a string `eval` can see.
+    Visible(&'static Vec<Visible>),
+    /// How long a flip-flop has been true; zero while it is false.
+    FlipFlop(&'static Cell<i64>),
+    Order(SortOrder),
+    /// The letter of a file test.
+    Letter(u8),
+    /// Something that the runtime has compiled for this op: a pattern, or a transliteration table.
+    Compiled(&'static Box<dyn Any>),
+}
+
+/// A method's name, and what it last resolved to at this call site.
+pub struct MethodCall {
+    pub name: Str,
+    /// Two entries, since many call sites see a class and one subclass.
+    pub cache: RefCell<[Option<(Class, Code)>; 2]>,
+    pub cached_at: Cell<u64>,
+}
+
+impl MethodCall {
+    pub fn new(name: Str) -> MethodCall {
+        MethodCall { name, cache: RefCell::default(), cached_at: Cell::new(0) }
+    }
+}
+
+/// The constant text of a `multiconcat`: what comes before each operand, and after the last.
+pub struct Concatenation {
+    pub segments: Vec<Option<Str>>,
+}
+
+/// How many arguments a signature accepts.
+pub struct Arity {
+    pub required: usize,
+    pub optional: usize,
+    /// The sigil of the parameter that takes the rest.
+    pub slurpy: Option<u8>,
+}
+
+pub struct Parameter {
+    pub index: usize,
+    pub variable: Option<&'static Lexical>,
+}
+
+/// A comparator that `sort` recognises, and so does not call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct SortOrder {
+    pub numeric: bool,
+    pub descending: bool,
+}
+
+/// What a `foreach`, `map` or `grep` walks, and what it binds.
+#[derive(Clone)]
+pub struct Iteration {
+    /// The slots of the lexicals that take the items.
+    pub variables: Vec<u32>,
+    /// The package variable that takes the items, where no lexical does.
+    pub global: Option<Glob>,
+    pub reversed: bool,
+}

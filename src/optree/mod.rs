@@ -1,0 +1,37 @@
+//! The op tree: what a program is compiled to, and what the machine runs.
+//!
+//! A front end [builds](Builder) a tree and gives each op its [context](context). Before a [`Body`] first
+//! runs, it is either [rewritten](perl::rewrite) as perl would, or fused; then its [regions](regions) are
+//! laid out, it is [threaded](thread) in execution order, and [verified](verify).
+//!
+//! Nothing here knows source syntax, or how an op is executed.
+
+mod arena;
+mod body;
+mod build;
+pub mod chain;
+pub mod context;
+mod detail;
+mod op;
+pub mod path;
+pub mod perl;
+pub mod regions;
+mod table;
+pub mod thread;
+pub mod verify;
+
+pub use arena::Arena;
+pub use body::{Body, Capture, CompileHost, CompileRequest, Home, Lexical, SourceKind, Visible};
+pub use build::Builder;
+pub use detail::{Arity, Concatenation, Detail, Iteration, MethodCall, Parameter, SortOrder};
+pub use op::{Access, Action, Flags, Op, OpRef, Span};
+pub use regions::{Region, RegionKind};
+pub use table::{Inputs, OpClass, OpCode, Output};
+
+/// Runs one level of a recursive walk, on a new native stack if this one is nearly full.
+///
+/// A run of operators is a tree as deep as the run is long, and that is not an error.
+#[inline]
+pub fn descend<R>(walk: impl FnOnce() -> R) -> R {
+    stacker::maybe_grow(256 << 10, 8 << 20, walk)
+}

@@ -1,0 +1,251 @@
+//! The op: a node of the tree and, once threaded, a step of the program.
+//!
+//! Fields are cells because building rewrites ops in place, as perl does.
+//! Invariant: an op does not change once its body has started to run, apart from its inline caches.
+
+use std::cell::Cell;
+
+use super::path::Operands;
+use super::{Detail, Lexical, OpCode, Region};
+use crate::runtime::{Referent, Site, Want};
+use crate::value::{Glob, Value};
+
+/// See [`Arena`](super::Arena) for what `'static` stands for.
+pub type OpRef = &'static Op;
+
+/// The function that executes an op. Only the machine knows its real signature.
+#[derive(Clone, Copy)]
+pub struct Action(pub fn());
+
+/// A range of bytes in the source.
+#[derive(Clone, Copy, Default)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+/// What the parent does with a variable or an element.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    /// Writes to it, or keeps an alias to it. It is created if need be.
+    Modify,
+    /// Passes it to a sub. A missing element is created only if the sub assigns to it.
+    Argument,
+    /// Dereferences it, so `undef` becomes a new reference of this kind.
+    Vivify(Referent),
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    pub struct Flags: u32 {
+        /// Written in parentheses.
+        const PARENS = 1;
+        /// An operator in its assigning form (`+=`), or a function with a leading handle or block.
+        const STACKED = 1 << 1;
+        /// Introduced by `my` or `local`.
+        const INTRO = 1 << 2;
+        /// An array or a hash itself, and not its content.
+        const WHOLE = 1 << 3;
+        /// Under `use integer`.
+        const INTEGER = 1 << 4;
+        /// A bitwise operator that always takes numbers.
+        const NUMERIC = 1 << 5;
+        /// A constant that was written as a bareword.
+        const BARE = 1 << 6;
+        /// A constant that was computed while compiling.
+        const FOLDED = 1 << 7;
+        /// Runs in the context of what follows, though perl's dump shows it as scalar.
+        const SHOWN_SCALAR = 1 << 8;
+        /// Declared by `our`.
+        const OUR = 1 << 9;
+        /// A call written with `&`.
+        const AMPERSAND = 1 << 10;
+        /// A call without a list, which hands on the caller's `@_`; or a `padrange` that starts with `@_`.
+        const SHARES_ARGUMENTS = 1 << 11;
+        /// The operands are on the stack in the opposite order, or the result is.
+        const REVERSED = 1 << 12;
+        /// The result goes to the lexical that the op's operands name.
+        const TARGET = 1 << 13;
+        /// The op also converts its result to a string.
+        const STRINGIFY = 1 << 14;
+        /// A loop body whose last statement but one is the `continue` block.
+        const HAS_CONTINUE = 1 << 15;
+        /// A loop that runs its body before the first test.
+        const BODY_FIRST = 1 << 16;
+        /// A statement in a block that needs a scope of its own.
+        const IN_SCOPE = 1 << 17;
+        /// The result is appended to the target, and does not replace it.
+        const APPEND = 1 << 18;
+        /// The container is an array, where the op takes either kind.
+        const ON_ARRAY = 1 << 19;
+        /// A slice of keys and values.
+        const PAIRS = 1 << 20;
+        /// Only looks: a missing sub or glob is not created.
+        const PROBE = 1 << 21;
+        /// The last thing that its body does.
+        const TAIL = 1 << 22;
+        /// A test that only asks whether its operand is defined.
+        const DEFINED = 1 << 23;
+        /// A call that is assigned to, so the sub must be an lvalue one.
+        const ASSIGNED = 1 << 24;
+    }
+}
+
+#[derive(Clone)]
+pub struct Op {
+    pub action: Cell<Action>,
+    /// What runs next.
+    pub next: Cell<Option<OpRef>>,
+    /// What runs next when a branching op takes its conditional side.
+    pub other: Cell<Option<OpRef>>,
+    /// Operands that the op reads for itself, and not from the stack.
+    pub operands: Cell<&'static Operands>,
+    pub detail: Cell<Detail>,
+    pub code: Cell<OpCode>,
+    /// What a nulled op used to be.
+    pub was: Cell<OpCode>,
+    pub want: Cell<Want>,
+    pub access: Cell<Access>,
+    pub flags: Cell<Flags>,
+    /// How many single operands the op has, where that varies.
+    pub arity: Cell<u32>,
+    /// Scratch space for the pass that is walking the thread.
+    pub(super) visit: Cell<u32>,
+    pub kids: Cell<&'static [OpRef]>,
+    /// The line and pragmas of the op's statement.
+    pub site: Cell<&'static Site>,
+    /// The innermost region around the op.
+    pub region: Cell<Option<&'static Region>>,
+    pub span: Cell<Span>,
+}
+
+impl Op {
+    #[inline(always)]
+    pub fn code(&self) -> OpCode {
+        self.code.get()
+    }
+
+    #[inline(always)]
+    pub fn is(&self, code: OpCode) -> bool {
+        self.code.get() == code
+    }
+
+    /// Whether the op is `code`, or was before it was nulled.
+    pub fn is_or_was(&self, code: OpCode) -> bool {
+        self.is(code) || self.is(OpCode::Null) && self.was.get() == code
+    }
+
+    #[inline(always)]
+    pub fn has(&self, flags: Flags) -> bool {
+        self.flags.get().intersects(flags)
+    }
+
+    #[inline(always)]
+    pub fn want(&self) -> Want {
+        self.want.get()
+    }
+
+    #[inline(always)]
+    pub fn access(&self) -> Access {
+        self.access.get()
+    }
+
+    #[inline(always)]
+    pub fn arity(&self) -> usize {
+        self.arity.get() as usize
+    }
+
+    #[inline(always)]
+    pub fn kids(&self) -> &'static [OpRef] {
+        self.kids.get()
+    }
+
+    pub fn kid(&self, index: usize) -> OpRef {
+        self.kids.get()[index]
+    }
+
+    /// The kids that stand for source expressions: all but a leading `pushmark`.
+    pub fn items(&self) -> &'static [OpRef] {
+        match self.kids() {
+            [mark, items @ ..] if mark.is_or_was(OpCode::PushMark) || mark.is(OpCode::PadRange) => items,
+            items => items,
+        }
+    }
+
+    pub fn flagged(&'static self, flags: Flags) -> OpRef {
+        self.flags.set(self.flags.get() | flags);
+        self
+    }
+
+    pub fn unflagged(&'static self, flags: Flags) -> OpRef {
+        self.flags.set(self.flags.get() - flags);
+        self
+    }
+
+    pub fn detailed(&'static self, detail: Detail) -> OpRef {
+        self.detail.set(detail);
+        self
+    }
+
+    /// Takes the op out of execution, and leaves it in the tree.
+    pub fn nulled(&'static self) -> OpRef {
+        if !self.is(OpCode::Null) {
+            self.was.set(self.code.replace(OpCode::Null));
+        }
+        self
+    }
+
+    /// The op under any wrappers that only give the tree perl's shape.
+    pub fn unwrapped(&'static self) -> OpRef {
+        let mut op = self;
+        while let (OpCode::Null | OpCode::Scalar, [only]) = (op.code(), op.kids()) {
+            op = only;
+        }
+        op
+    }
+
+    #[inline(always)]
+    pub fn constant(&self) -> Option<&'static Value> {
+        if let Detail::Constant(value) = self.detail.get() { Some(value) } else { None }
+    }
+
+    #[inline(always)]
+    pub fn glob(&self) -> Option<&'static Glob> {
+        if let Detail::Glob(glob) = self.detail.get() { Some(glob) } else { None }
+    }
+
+    /// The glob of a package variable such as `$name` or `@name`.
+    pub fn named_glob(&self) -> Option<&'static Glob> {
+        self.glob()
+            .or_else(|| self.kids().first().filter(|kid| matches!(kid.code(), OpCode::Gv | OpCode::GvSv))?.glob())
+    }
+
+    #[inline(always)]
+    pub fn lexical(&self) -> Option<&'static Lexical> {
+        if let Detail::Lexical(lexical) = self.detail.get() { Some(lexical) } else { None }
+    }
+
+    /// The region that this op opens, closes or drives.
+    #[inline(always)]
+    pub fn own_region(&self) -> Option<&'static Region> {
+        if let Detail::Region(region) = self.detail.get() { Some(region) } else { None }
+    }
+
+    /// The op of the source tree that this one stands for.
+    pub fn original(&'static self) -> OpRef {
+        self.operands.get().original.unwrap_or(self)
+    }
+
+    /// Whether `test` holds for this op or any op below it.
+    pub fn any(&'static self, mut test: impl FnMut(OpRef) -> bool) -> bool {
+        let mut pending = vec![self];
+        while let Some(op) = pending.pop() {
+            if test(op) {
+                return true;
+            }
+            pending.extend(op.kids());
+        }
+        false
+    }
+}

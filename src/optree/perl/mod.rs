@@ -1,0 +1,7 @@
+//! The rewrites that give a Perl tree the shape that perl's own optimiser would.
+
+pub mod concatenation;
+pub mod operator;
+pub(super) mod ops;
+pub mod padrange;
+pub mod rewrite;

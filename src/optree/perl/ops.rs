@@ -1,0 +1,334 @@
+//! Perl's rows of the [op table](crate::optree::OpCode).
+
+/// Passes the rows that it is given, and then Perl's, to another macro.
+#[rustfmt::skip]
+macro_rules! with_perl_ops { ($next:ident! $($rows:tt)*) => { $next! { $($rows)*
+    // variant       dump name      class  stack effect    description        prototype
+
+    // Constants and variables
+    Gv               "gv"           Svop   (0 -> 1)        "glob value";
+    GvSv             "gvsv"         Svop   (0 -> 1)        "scalar variable";
+    PadSv            "padsv"        Base   (0 -> 1)        "private variable";
+    PadAv            "padav"        Base   (0 -> list)     "private array";
+    PadHv            "padhv"        Base   (0 -> list)     "private hash";
+    PadRange         "padrange"     Base   (0 -> mark)     "list of private variables";
+
+    // References
+    Rv2Sv            "rv2sv"        Unop   (1 -> 1)        "scalar dereference";
+    Rv2Av            "rv2av"        Unop   (1 -> list)     "array dereference";
+    Rv2Hv            "rv2hv"        Unop   (1 -> list)     "hash dereference";
+    Rv2Cv            "rv2cv"        Unop   (1 -> 1)        "subroutine dereference";
+    Rv2Gv            "rv2gv"        Unop   (1 -> 1)        "ref-to-glob cast";
+    GlobElement      "gelem"        Binop  (2 -> 1)        "glob elem";
+    Reference        "srefgen"      Unop   (1 -> 1)        "single ref constructor";
+    References       "refgen"       Unop   (mark -> list)  "reference constructor";
+    AnonList         "anonlist"     Listop (mark -> 1)     "anonymous array ([])";
+    AnonHash         "anonhash"     Listop (mark -> 1)     "anonymous hash ({})";
+    AnonCode         "anoncode"     Svop   (0 -> 1)        "anonymous subroutine";
+
+    // Elements and slices
+    LastIndex        "av2arylen"    Unop   (1 -> 1)        "array length";
+    ArrayElement     "aelem"        Binop  (2 -> 1)        "array element";
+    HashElement      "helem"        Binop  (2 -> 1)        "hash element";
+    GlobalElement    "aelemfast"    Svop   (0 -> 1)        "array element";
+    LexicalElement   "aelemfast_lex" Base  (0 -> 1)        "array element";
+    MultiDeref       "multideref"   UnopAux (0 -> 1)       "array or hash lookup";
+    ArraySlice       "aslice"       Listop (mark -> list)  "array slice";
+    HashSlice        "hslice"       Listop (mark -> list)  "hash slice";
+    ArrayPairs       "kvaslice"     Listop (mark -> list)  "index/value array slice";
+    HashPairs        "kvhslice"     Listop (mark -> list)  "key/value hash slice";
+    ListSlice        "lslice"       Binop  (marks -> list) "list slice";
+    Exists           "exists"       Unop   (arity -> 1)    "exists";
+    Delete           "delete"       Unop   (2 -> 1)        "delete";
+    DeleteSlice      "delete"       Unop   (mark -> list)  "delete";
+
+    // Assignment
+    Assign           "sassign"      Binop  (2 -> 1)        "scalar assignment";
+    ListAssign       "aassign"      Binop  (marks -> list) "list assignment";
+    AndAssign        "andassign"    Logop  (1 -> 1)        "logical and assignment (&&=)";
+    OrAssign         "orassign"     Logop  (1 -> 1)        "logical or assignment (||=)";
+    DorAssign        "dorassign"    Logop  (1 -> 1)        "defined or assignment (//=)";
+    PreIncrement     "preinc"       Unop   (1 -> 1)        "preincrement (++)";
+    PreDecrement     "predec"       Unop   (1 -> 1)        "predecrement (--)";
+    PostIncrement    "postinc"      Unop   (1 -> 1)        "postincrement (++)";
+    PostDecrement    "postdec"      Unop   (1 -> 1)        "postdecrement (--)";
+    Undef            "undef"        Unop   (arity -> 1)    "undef operator";
+    Defined          "defined"      Unop   (1 -> 1)        "defined operator";
+    Chop             "chop"         Unop   (mark -> 1)     "chop";
+    Chomp            "chomp"        Unop   (mark -> 1)     "chomp";
+    ScalarChop       "schop"        Unop   (1 -> 1)        "chop";
+    ScalarChomp      "schomp"       Unop   (1 -> 1)        "chomp";
+    Once             "once"         Logop  (0 -> 0)        "once";
+
+    // Arithmetic and strings
+    Add              "add"          Binop  (2 -> 1)        "addition (+)";
+    Subtract         "subtract"     Binop  (2 -> 1)        "subtraction (-)";
+    Multiply         "multiply"     Binop  (2 -> 1)        "multiplication (*)";
+    Divide           "divide"       Binop  (2 -> 1)        "division (/)";
+    Modulo           "modulo"       Binop  (2 -> 1)        "modulus (%)";
+    Power            "pow"          Binop  (2 -> 1)        "exponentiation (**)";
+    LeftShift        "left_shift"   Binop  (2 -> 1)        "left bitshift (<<)";
+    RightShift       "right_shift"  Binop  (2 -> 1)        "right bitshift (>>)";
+    BitAnd           "bit_and"      Binop  (2 -> 1)        "bitwise and (&)";
+    BitOr            "bit_or"       Binop  (2 -> 1)        "bitwise or (|)";
+    BitXor           "bit_xor"      Binop  (2 -> 1)        "bitwise xor (^)";
+    StringAnd        "sbit_and"     Binop  (2 -> 1)        "string bitwise and (&.)";
+    StringOr         "sbit_or"      Binop  (2 -> 1)        "string bitwise or (|.)";
+    StringXor        "sbit_xor"     Binop  (2 -> 1)        "string bitwise xor (^.)";
+    Negate           "negate"       Unop   (1 -> 1)        "negation (-)";
+    Complement       "complement"   Unop   (1 -> 1)        "1's complement (~)";
+    StringComplement "scomplement"  Unop   (1 -> 1)        "string 1's complement (~)";
+    Concat           "concat"       Binop  (2 -> 1)        "concatenation (.) or string";
+    MultiConcat      "multiconcat"  UnopAux (arity -> 1)   "concatenation (.) or string";
+    Stringify        "stringify"    Listop (1 -> 1)        "string";
+    Repeat           "repeat"       Binop  (2 -> 1)        "repeat (x)";
+    RepeatList       "repeat"       Binop  (mark -> list)  "repeat (x)";
+
+    // Comparison
+    Less             "lt"           Binop  (2 -> 1)        "numeric lt (<)";
+    Greater          "gt"           Binop  (2 -> 1)        "numeric gt (>)";
+    LessEqual        "le"           Binop  (2 -> 1)        "numeric le (<=)";
+    GreaterEqual     "ge"           Binop  (2 -> 1)        "numeric ge (>=)";
+    Equal            "eq"           Binop  (2 -> 1)        "numeric eq (==)";
+    NotEqual         "ne"           Binop  (2 -> 1)        "numeric ne (!=)";
+    Compare          "ncmp"         Binop  (2 -> 1)        "numeric comparison (<=>)";
+    StringLess       "slt"          Binop  (2 -> 1)        "string lt";
+    StringGreater    "sgt"          Binop  (2 -> 1)        "string gt";
+    StringLessEqual  "sle"          Binop  (2 -> 1)        "string le";
+    StringGreaterEqual "sge"        Binop  (2 -> 1)        "string ge";
+    StringEqual      "seq"          Binop  (2 -> 1)        "string eq";
+    StringNotEqual   "sne"          Binop  (2 -> 1)        "string ne";
+    StringCompare    "scmp"         Binop  (2 -> 1)        "string comparison (cmp)";
+    SmartMatch       "smartmatch"   Binop  (2 -> 1)        "smart match";
+    Isa              "isa"          Binop  (2 -> 1)        "derived class test";
+
+    // Logic and branches
+    Not              "not"          Unop   (1 -> 1)        "not";
+    Xor              "xor"          Binop  (2 -> 1)        "logical xor";
+    Range            "range"        Logop  (0 -> 0)        "flipflop";
+    Flip             "flip"         Unop   (1 -> list)     "range (or flip)";
+    Flop             "flop"         Unop   (2 -> list)     "range (or flop)";
+
+    // Loops
+    EnterIter        "enteriter"    Loop   (mark -> 0)     "foreach loop entry";
+    Iter             "iter"         Base   (0 -> 1)        "foreach loop iterator";
+    Next             "next"         Pvop   (arity -> list) "next";
+    Last             "last"         Pvop   (arity -> list) "last";
+    Redo             "redo"         Pvop   (arity -> list) "redo";
+    Goto             "goto"         Pvop   (arity -> list) "goto";
+    GrepStart        "grepstart"    Listop (mark -> list)  "grep";
+    GrepWhile        "grepwhile"    Logop  (1 -> list)     "grep iterator";
+    MapStart         "mapstart"     Listop (mark -> list)  "map";
+    MapWhile         "mapwhile"     Logop  (0 -> list)     "map iterator";
+    Sort             "sort"         Listop (mark -> list)  "sort";
+
+    // Subs, evals and exceptions
+    EnterSub         "entersub"     Unop   (mark -> list)  "subroutine entry";
+    LeaveSub         "leavesub"     Unop   (0 -> 0)        "subroutine exit";
+    Return           "return"       Listop (mark -> list)  "return";
+    MethodNamed      "method_named" Methop (0 -> 1)        "method with known name";
+    Method           "method"       Methop (1 -> 1)        "method lookup";
+    ArgCheck         "argcheck"     UnopAux (0 -> 0)       "check subroutine arguments";
+    ArgElement       "argelem"      UnopAux (arity -> 0)   "subroutine argument";
+    ArgDefault       "argdefelem"   Logop  (0 -> 1)        "subroutine argument default value";
+    EnterTry         "entertry"     Logop  (0 -> 0)        "eval {block}";
+    LeaveTry         "leavetry"     Listop (0 -> 0)        "eval {block} exit";
+    Catch            "catch"        Logop  (0 -> 0)        "catch {} block";
+    Defer            "pushdefer"    Unop   (1 -> 0)        "push defer {} block";
+    EnterEval        "entereval"    Unop   (1 -> list)     "eval \"string\"";
+    Require          "require"      Unop   (1 -> 1)        "require";
+    DoFile           "dofile"       Unop   (1 -> list)     "do \"file\"";
+
+    // Patterns
+    Match            "match"        Pmop   (arity -> list) "pattern match (m//)";
+    Substitute       "subst"        Pmop   (arity -> 1)    "substitution (s///)";
+    QuoteRegex       "qr"           Pmop   (arity -> 1)    "pattern quote (qr//)";
+    Split            "split"        Pmop   (arity -> list) "split";
+    Transliterate    "trans"        Pvop   (arity -> 1)    "transliteration (tr///)";
+    Pos              "pos"          Unop   (1 -> 1)        "match position";
+
+    // Input and output with a syntax of their own
+    Print            "print"        Listop (mark -> 1)     "print";
+    Printf           "prtf"         Listop (mark -> 1)     "printf";
+    Say              "say"          Listop (mark -> 1)     "say";
+    System           "system"       Listop (mark -> 1)     "system";
+    Exec             "exec"         Listop (mark -> 1)     "exec";
+    ReadLine         "readline"     Unop   (arity -> list) "readline"         ";*";
+    Backtick         "backtick"     Unop   (arity -> list) "readpipe"         "_";
+    FileTest         "ftis"         Unop   (arity -> 1)    "file test";
+
+    // Named functions
+    WantArray        "wantarray"    Base   (arity -> 1)    "wantarray"        "";
+    Prototype        "prototype"    Unop   (arity -> 1)    "prototype"        "_";
+    Ref              "ref"          Unop   (arity -> 1)    "ref"              "_";
+    Bless            "bless"        Listop (arity -> 1)    "bless"            "$;$";
+    Glob             "glob"         Listop (arity -> list) "glob"             "_";
+    Study            "study"        Unop   (arity -> 1)    "study"            "_";
+    Atan2            "atan2"        Listop (arity -> 1)    "atan2"            "$$";
+    Sin              "sin"          Unop   (arity -> 1)    "sin"              "_";
+    Cos              "cos"          Unop   (arity -> 1)    "cos"              "_";
+    Rand             "rand"         Unop   (arity -> 1)    "rand"             ";$";
+    Srand            "srand"        Unop   (arity -> 1)    "srand"            ";$";
+    Exp              "exp"          Unop   (arity -> 1)    "exp"              "_";
+    Log              "log"          Unop   (arity -> 1)    "log"              "_";
+    Sqrt             "sqrt"         Unop   (arity -> 1)    "sqrt"             "_";
+    Int              "int"          Unop   (arity -> 1)    "int"              "_";
+    Hex              "hex"          Unop   (arity -> 1)    "hex"              "_";
+    Oct              "oct"          Unop   (arity -> 1)    "oct"              "_";
+    Abs              "abs"          Unop   (arity -> 1)    "abs"              "_";
+    Length           "length"       Unop   (arity -> 1)    "length"           "_";
+    Substr           "substr"       Listop (arity -> 1)    "substr"           "$$;$$";
+    Vec              "vec"          Listop (arity -> 1)    "vec"              "$$$";
+    Index            "index"        Listop (arity -> 1)    "index"            "$$;$";
+    Rindex           "rindex"       Listop (arity -> 1)    "rindex"           "$$;$";
+    Sprintf          "sprintf"      Listop (mark -> 1)     "sprintf"          "$@";
+    Formline         "formline"     Listop (mark -> 1)     "formline"         "$@";
+    Ord              "ord"          Unop   (arity -> 1)    "ord"              "_";
+    Chr              "chr"          Unop   (arity -> 1)    "chr"              "_";
+    Crypt            "crypt"        Listop (arity -> 1)    "crypt"            "$$";
+    UcFirst          "ucfirst"      Unop   (arity -> 1)    "ucfirst"          "_";
+    LcFirst          "lcfirst"      Unop   (arity -> 1)    "lcfirst"          "_";
+    Uc               "uc"           Unop   (arity -> 1)    "uc"               "_";
+    Lc               "lc"           Unop   (arity -> 1)    "lc"               "_";
+    QuoteMeta        "quotemeta"    Unop   (arity -> 1)    "quotemeta"        "_";
+    Each             "each"         Unop   (arity -> list) "each"             "\\[%@]";
+    Values           "values"       Unop   (arity -> list) "values"           "\\[%@]";
+    Keys             "keys"         Unop   (arity -> list) "keys"             "\\[%@]";
+    Unpack           "unpack"       Listop (arity -> list) "unpack"           "$_";
+    Pack             "pack"         Listop (mark -> 1)     "pack"             "$@";
+    Join             "join"         Listop (mark -> 1)     "join"             "$@";
+    Splice           "splice"       Listop (mark -> list)  "splice"           "\\@;$$@";
+    Push             "push"         Listop (mark -> 1)     "push"             "\\@@";
+    Pop              "pop"          Unop   (arity -> 1)    "pop"              ";\\@";
+    Shift            "shift"        Unop   (arity -> 1)    "shift"            ";\\@";
+    Unshift          "unshift"      Listop (mark -> 1)     "unshift"          "\\@@";
+    Reverse          "reverse"      Listop (mark -> list)  "reverse"          "@";
+    Caller           "caller"       Unop   (arity -> list) "caller"           ";$";
+    Warn             "warn"         Listop (mark -> 1)     "warn"             "@";
+    Die              "die"          Listop (mark -> 1)     "die"              "@";
+    Reset            "reset"        Unop   (arity -> 1)    "reset"            ";$";
+    Exit             "exit"         Unop   (arity -> 1)    "exit"             ";$";
+    Open             "open"         Listop (mark -> 1)     "open"             "*;$@";
+    Close            "close"        Unop   (arity -> 1)    "close"            ";*";
+    Pipe             "pipe_op"      Listop (arity -> 1)    "pipe"             "**";
+    Fileno           "fileno"       Unop   (arity -> 1)    "fileno"           "*";
+    Umask            "umask"        Unop   (arity -> 1)    "umask"            ";$";
+    Binmode          "binmode"      Listop (arity -> 1)    "binmode"          "*;$";
+    Tie              "tie"          Listop (mark -> 1)     "tie"              "\\[$@%*]$@";
+    Untie            "untie"        Unop   (arity -> 1)    "untie"            "\\[$@%*]";
+    Tied             "tied"         Unop   (arity -> 1)    "tied"             "\\[$@%*]";
+    Dbmopen          "dbmopen"      Listop (arity -> 1)    "dbmopen"          "\\%$$";
+    Dbmclose         "dbmclose"     Unop   (arity -> 1)    "dbmclose"         "\\%";
+    SelectReady      "sselect"      Listop (arity -> list) "select system call" "$$$$";
+    Select           "select"       Listop (arity -> 1)    "select"           ";*";
+    Getc             "getc"         Unop   (arity -> 1)    "getc"             ";*";
+    Read             "read"         Listop (mark -> 1)     "read"             "*\\$$;$";
+    Write            "enterwrite"   Unop   (arity -> 1)    "write"            ";*";
+    SysOpen          "sysopen"      Listop (arity -> 1)    "sysopen"          "*$$;$";
+    SysSeek          "sysseek"      Listop (arity -> 1)    "sysseek"          "*$$";
+    SysRead          "sysread"      Listop (mark -> 1)     "sysread"          "*\\$$;$";
+    SysWrite         "syswrite"     Listop (mark -> 1)     "syswrite"         "*$;$$";
+    Eof              "eof"          Unop   (arity -> 1)    "eof"              ";*";
+    Tell             "tell"         Unop   (arity -> 1)    "tell"             ";*";
+    Seek             "seek"         Listop (arity -> 1)    "seek"             "*$$";
+    Truncate         "truncate"     Listop (arity -> 1)    "truncate"         "$$";
+    Fcntl            "fcntl"        Listop (arity -> 1)    "fcntl"            "*$$";
+    Ioctl            "ioctl"        Listop (arity -> 1)    "ioctl"            "*$$";
+    Flock            "flock"        Listop (arity -> 1)    "flock"            "*$";
+    Send             "send"         Listop (mark -> 1)     "send"             "*$$;$";
+    Recv             "recv"         Listop (mark -> 1)     "recv"             "*\\$$$";
+    Socket           "socket"       Listop (arity -> 1)    "socket"           "*$$$";
+    SocketPair       "sockpair"     Listop (arity -> 1)    "socketpair"       "**$$$";
+    Bind             "bind"         Listop (arity -> 1)    "bind"             "*$";
+    Connect          "connect"      Listop (arity -> 1)    "connect"          "*$";
+    Listen           "listen"       Listop (arity -> 1)    "listen"           "*$";
+    Accept           "accept"       Listop (arity -> 1)    "accept"           "**";
+    Shutdown         "shutdown"     Listop (arity -> 1)    "shutdown"         "*$";
+    GetSockOpt       "gsockopt"     Listop (arity -> 1)    "getsockopt"       "*$$";
+    SetSockOpt       "ssockopt"     Listop (arity -> 1)    "setsockopt"       "*$$$";
+    GetSockName      "getsockname"  Unop   (arity -> 1)    "getsockname"      "*";
+    GetPeerName      "getpeername"  Unop   (arity -> 1)    "getpeername"      "*";
+    Lstat            "lstat"        Unop   (arity -> list) "lstat"            ";*";
+    Stat             "stat"         Unop   (arity -> list) "stat"             ";*";
+    Chdir            "chdir"        Unop   (arity -> 1)    "chdir"            ";$";
+    Chown            "chown"        Listop (mark -> 1)     "chown"            "@";
+    Chroot           "chroot"       Unop   (arity -> 1)    "chroot"           "_";
+    Unlink           "unlink"       Listop (mark -> 1)     "unlink"           "@";
+    Chmod            "chmod"        Listop (mark -> 1)     "chmod"            "@";
+    Utime            "utime"        Listop (mark -> 1)     "utime"            "@";
+    Rename           "rename"       Listop (arity -> 1)    "rename"           "$$";
+    Link             "link"         Listop (arity -> 1)    "link"             "$$";
+    Symlink          "symlink"      Listop (arity -> 1)    "symlink"          "$$";
+    ReadLink         "readlink"     Unop   (arity -> 1)    "readlink"         "_";
+    Mkdir            "mkdir"        Listop (arity -> 1)    "mkdir"            "_;$";
+    Rmdir            "rmdir"        Unop   (arity -> 1)    "rmdir"            "_";
+    OpenDir          "open_dir"     Listop (arity -> 1)    "opendir"          "*$";
+    ReadDir          "readdir"      Unop   (arity -> list) "readdir"          "*";
+    TellDir          "telldir"      Unop   (arity -> 1)    "telldir"          "*";
+    SeekDir          "seekdir"      Listop (arity -> 1)    "seekdir"          "*$";
+    RewindDir        "rewinddir"    Unop   (arity -> 1)    "rewinddir"        "*";
+    CloseDir         "closedir"     Unop   (arity -> 1)    "closedir"         "*";
+    Fork             "fork"         Base   (arity -> 1)    "fork"             "";
+    Wait             "wait"         Base   (arity -> 1)    "wait"             "";
+    WaitPid          "waitpid"      Listop (arity -> 1)    "waitpid"          "$$";
+    Kill             "kill"         Listop (mark -> 1)     "kill"             "@";
+    GetPpid          "getppid"      Base   (arity -> 1)    "getppid"          "";
+    GetPgrp          "getpgrp"      Unop   (arity -> 1)    "getpgrp"          ";$";
+    SetPgrp          "setpgrp"      Listop (arity -> 1)    "setpgrp"          ";$$";
+    GetPriority      "getpriority"  Listop (arity -> 1)    "getpriority"      "$$";
+    SetPriority      "setpriority"  Listop (arity -> 1)    "setpriority"      "$$$";
+    Time             "time"         Base   (arity -> 1)    "time"             "";
+    Times            "tms"          Base   (arity -> list) "times"            "";
+    LocalTime        "localtime"    Unop   (arity -> list) "localtime"        ";$";
+    GmTime           "gmtime"       Unop   (arity -> list) "gmtime"           ";$";
+    Alarm            "alarm"        Unop   (arity -> 1)    "alarm"            "_";
+    Sleep            "sleep"        Unop   (arity -> 1)    "sleep"            ";$";
+    Shmget           "shmget"       Listop (mark -> 1)     "shmget"           "$$$";
+    Shmctl           "shmctl"       Listop (mark -> 1)     "shmctl"           "$$$";
+    Shmread          "shmread"      Listop (mark -> 1)     "shmread"          "$$$$";
+    Shmwrite         "shmwrite"     Listop (mark -> 1)     "shmwrite"         "$$$$";
+    Msgget           "msgget"       Listop (mark -> 1)     "msgget"           "$$";
+    Msgctl           "msgctl"       Listop (mark -> 1)     "msgctl"           "$$$";
+    Msgsnd           "msgsnd"       Listop (mark -> 1)     "msgsnd"           "$$$";
+    Msgrcv           "msgrcv"       Listop (mark -> 1)     "msgrcv"           "$$$$$";
+    Semop            "semop"        Listop (mark -> 1)     "semop"            "$$";
+    Semget           "semget"       Listop (mark -> 1)     "semget"           "$$$";
+    Semctl           "semctl"       Listop (mark -> 1)     "semctl"           "$$$$";
+    HostByName       "ghbyname"     Unop   (arity -> list) "gethostbyname"    "$";
+    HostByAddress    "ghbyaddr"     Listop (arity -> list) "gethostbyaddr"    "$$";
+    NextHost         "ghostent"     Base   (arity -> list) "gethostent"       "";
+    NetByName        "gnbyname"     Unop   (arity -> list) "getnetbyname"     "$";
+    NetByAddress     "gnbyaddr"     Listop (arity -> list) "getnetbyaddr"     "$$";
+    NextNet          "gnetent"      Base   (arity -> list) "getnetent"        "";
+    ProtocolByName   "gpbyname"     Unop   (arity -> list) "getprotobyname"   "$";
+    ProtocolByNumber "gpbynumber"   Listop (arity -> list) "getprotobynumber" "$";
+    NextProtocol     "gprotoent"    Base   (arity -> list) "getprotoent"      "";
+    ServiceByName    "gsbyname"     Listop (arity -> list) "getservbyname"    "$$";
+    ServiceByPort    "gsbyport"     Listop (arity -> list) "getservbyport"    "$$";
+    NextService      "gservent"     Base   (arity -> list) "getservent"       "";
+    OpenHosts        "shostent"     Unop   (arity -> 1)    "sethostent"       "$";
+    OpenNets         "snetent"      Unop   (arity -> 1)    "setnetent"        "$";
+    OpenProtocols    "sprotoent"    Unop   (arity -> 1)    "setprotoent"      "$";
+    OpenServices     "sservent"     Unop   (arity -> 1)    "setservent"       "$";
+    CloseHosts       "ehostent"     Base   (arity -> 1)    "endhostent"       "";
+    CloseNets        "enetent"      Base   (arity -> 1)    "endnetent"        "";
+    CloseProtocols   "eprotoent"    Base   (arity -> 1)    "endprotoent"      "";
+    CloseServices    "eservent"     Base   (arity -> 1)    "endservent"       "";
+    UserByName       "gpwnam"       Unop   (arity -> list) "getpwnam"         "$";
+    UserById         "gpwuid"       Unop   (arity -> list) "getpwuid"         "$";
+    NextUser         "gpwent"       Base   (arity -> list) "getpwent"         "";
+    OpenUsers        "spwent"       Base   (arity -> 1)    "setpwent"         "";
+    CloseUsers       "epwent"       Base   (arity -> 1)    "endpwent"         "";
+    GroupByName      "ggrnam"       Unop   (arity -> list) "getgrnam"         "$";
+    GroupById        "ggrgid"       Unop   (arity -> list) "getgrgid"         "$";
+    NextGroup        "ggrent"       Base   (arity -> list) "getgrent"         "";
+    OpenGroups       "sgrent"       Base   (arity -> 1)    "setgrent"         "";
+    CloseGroups      "egrent"       Base   (arity -> 1)    "endgrent"         "";
+    GetLogin         "getlogin"     Base   (arity -> 1)    "getlogin"         "";
+    Syscall          "syscall"      Listop (mark -> 1)     "syscall"          "$@";
+    Lock             "lock"         Unop   (arity -> 1)    "lock"             "\\[$@%&*]";
+    CurrentSub       "runcv"        Base   (arity -> 1)    "__SUB__"          "";
+    Fc               "fc"           Unop   (arity -> 1)    "fc"               "_";
+} } }
+
+pub(in crate::optree) use with_perl_ops;

@@ -1,0 +1,89 @@
+//! Statements, blocks and the ends of loops.
+
+use crate::machine::{Machine, Next};
+use crate::optree::{Flags, OpRef, RegionKind};
+use crate::runtime::perl::signals;
+use crate::runtime::{Flow, Want};
+use crate::value::Value;
+
+pub fn nothing(_: &mut Machine, op: OpRef) -> Next {
+    op.next.get()
+}
+
+/// `( -- constant )`
+pub fn constant(vm: &mut Machine, op: OpRef) -> Next {
+    vm.push_if_wanted(op, op.constant().cloned().into());
+    op.next.get()
+}
+
+/// `( -- mark )`
+pub fn push_mark(vm: &mut Machine, op: OpRef) -> Next {
+    vm.marks.push(vm.stack.height());
+    op.next.get()
+}
+
+/// `( mark list -- list )`
+pub fn list(vm: &mut Machine, op: OpRef) -> Next {
+    let mark = vm.pop_mark();
+    vm.shape_result(mark, vm.want(op));
+    op.next.get()
+}
+
+/// `( -- )`: the empty list.
+pub fn stub(vm: &mut Machine, op: OpRef) -> Next {
+    vm.shape_result(vm.stack.height(), vm.want(op));
+    op.next.get()
+}
+
+/// `( -- )`: between two statements.
+pub fn next_state(vm: &mut Machine, _: OpRef) -> Flow<()> {
+    vm.destroy_released()?;
+    poll(vm)
+}
+
+#[inline(always)]
+pub fn poll(vm: &mut Machine) -> Flow<()> {
+    if signals::are_pending() { signals::dispatch(vm) } else { Ok(()) }
+}
+
+/// `( -- )`
+pub fn enter(vm: &mut Machine, op: OpRef) -> Next {
+    if let Some(region) = op.own_region() {
+        vm.open_region(region);
+        if region.kind == RegionKind::Eval {
+            vm.set_error("".into());
+        }
+    }
+    op.next.get()
+}
+
+/// `( list -- list )`: the block's values are copied out before its variables go.
+pub fn leave(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let Some(region) =
+        op.own_region().filter(|_| !op.has(Flags::TAIL) || op.own_region().is_some_and(|region| region.kind.repeats()))
+    else {
+        return Ok(());
+    };
+    let want = vm.want(op);
+    if let Some((height, _)) = vm.checkpoint(region) {
+        vm.shape_result(height, want);
+        vm.fetch_above(height)?;
+    } else if region.kind.repeats() && want == Want::Scalar {
+        vm.stack.push(Value::Undef);
+    }
+    super::perl::iteration::take_back(vm, region);
+    vm.close_region(region)?;
+    if region.kind == RegionKind::Eval {
+        vm.set_error("".into());
+    }
+    Ok(())
+}
+
+/// `( -- )`: the end of one pass through a loop.
+pub fn unstack(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    if let Some(region) = op.own_region() {
+        vm.undo_saves(vm.region_scope(Some(region)) + 1)?;
+        vm.clear_slots(region.variables.iter().copied());
+    }
+    next_state(vm, op)
+}

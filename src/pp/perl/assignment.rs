@@ -1,0 +1,109 @@
+//! Assignment in all its forms.
+
+use smallvec::SmallVec;
+
+use super::variables;
+use crate::machine::{Machine, Next};
+use crate::optree::perl::operator;
+use crate::optree::{Access, Flags, OpCode, OpRef};
+use crate::runtime::perl::errors::fail;
+use crate::runtime::perl::{arrays, destruction, globs, hashes, operators};
+use crate::runtime::{Flow, Want};
+use crate::value::{Code, Definition, Value, released};
+
+/// `( value variable -- variable )`, or `( variable value -- variable )` after `||=` and its like.
+pub fn assign(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let (top, below) = (vm.stack.pop(), vm.stack.pop());
+    let (variable, value) = if op.has(Flags::REVERSED) { (below, top) } else { (top, below) };
+    let value = vm.fetch(value)?;
+    vm.store(&variable, value)?;
+    vm.push_if_wanted(op, variable);
+    Ok(())
+}
+
+/// `( mark values mark targets -- targets )`, or the number of values in scalar context.
+///
+/// Every value is copied before any target is written, so `($a, $b) = ($b, $a)` needs no special care.
+/// A target that is a plain reference is a whole array or hash, and `undef` skips a value.
+pub fn list_assign(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let (target_mark, mark) = (vm.pop_mark(), vm.pop_mark());
+    let targets: SmallVec<[Value; 8]> = vm.stack.take_above(target_mark);
+    let values: Vec<Value> = vm.take_values(mark)?;
+    let (count, floor) = (values.len(), released::length());
+    let mut values = values.into_iter();
+    for target in &targets {
+        match target {
+            Value::ArrayRef(array) => arrays::assign(vm, array, std::mem::take(&mut values).collect())?,
+            Value::HashRef(hash) => hashes::assign(vm, hash, std::mem::take(&mut values).collect())?,
+            _ => vm.store(target, values.next().into())?,
+        }
+    }
+    destruction::drain(vm, floor)?;
+    if vm.want(op) != Want::List {
+        return vm.give(op, count);
+    }
+    targets.into_iter().try_for_each(|target| push_target(vm, target, op.access()))
+}
+
+fn push_target(vm: &mut Machine, target: Value, access: Access) -> Flow<()> {
+    match target {
+        Value::ArrayRef(array) => variables::push_elements(vm, &array, access)?,
+        Value::HashRef(hash) => variables::push_pairs(vm, &hash, access)?,
+        scalar => vm.stack.push(scalar),
+    }
+    Ok(())
+}
+
+/// `( variable -- variable )`, or its old value for the postfix forms.
+pub fn step(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let variable = vm.stack.pop();
+    let result = step_place(vm, op, variable)?;
+    vm.push_if_wanted(op, result);
+    Ok(())
+}
+
+pub fn step_place(vm: &mut Machine, op: OpRef, variable: Value) -> Flow<Value> {
+    let is_up = matches!(op.code(), OpCode::PreIncrement | OpCode::PostIncrement);
+    let old = vm.fetch_place(&variable)?;
+    // Holding the old value first is what makes an overloaded object be copied before it is changed.
+    let kept = matches!(op.code(), OpCode::PostIncrement | OpCode::PostDecrement).then(|| old.clone());
+    let new = operators::step(vm, operator::domain(op), &old, if is_up { 1 } else { -1 })?;
+    drop(old);
+    vm.store(&variable, new)?;
+    Ok(kept.map_or(variable, |old| if is_up && !old.is_defined() { Value::Int(0) } else { old }))
+}
+
+/// `( variable? -- undef )`
+pub fn undefine(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let floor = released::length();
+    match (op.arity() == 1).then(|| vm.stack.pop()) {
+        Some(Value::ArrayRef(array)) => arrays::assign(vm, &array, Vec::new())?,
+        Some(Value::HashRef(hash)) => hashes::clear(vm, &hash)?,
+        Some(Value::CodeRef(code)) => undefine_sub(vm, &code)?,
+        Some(Value::Glob(glob)) => globs::clear(vm, &glob),
+        Some(variable) => vm.store(&variable, Value::Undef)?,
+        None => {}
+    }
+    destruction::drain(vm, floor)?;
+    vm.give(op, Value::Undef)
+}
+
+fn undefine_sub(vm: &mut Machine, code: &Code) -> Flow<()> {
+    if vm.frames().iter().any(|frame| frame.code.as_ref().is_some_and(|running| running.is(code))) {
+        fail!(vm, "Can't undef active subroutine");
+    }
+    code.definition.replace(Definition::Declared);
+    code.relabel(|label| label.prototype = None);
+    vm.symbols.epoch.advance();
+    Ok(())
+}
+
+/// `( -- )`, and on to the initialisation of a `state` variable the first time.
+pub fn once(vm: &mut Machine, op: OpRef) -> Flow<Next> {
+    let Some(flag) = op.lexical().filter(|flag| !crate::value::peek::content(vm.variable(flag.home)).is_defined())
+    else {
+        return Ok(op.next.get());
+    };
+    vm.store(&vm.scalar_place(flag.home), Value::True)?;
+    Ok(op.other.get())
+}

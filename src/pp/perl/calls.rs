@@ -1,0 +1,174 @@
+//! Calling subs and methods, binding signatures, and returning.
+
+use crate::machine::{Arguments, FrameKind, Machine, Next};
+use crate::optree::{Access, Detail, Flags, MethodCall, OpCode, OpRef, Region, RegionKind};
+use crate::pp::blocks;
+use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::functions::control::want_value;
+use crate::runtime::perl::{arrays, convert, deref, hashes, methods};
+use crate::runtime::{Flow, Host};
+use crate::value::{Class, Code, Value};
+
+/// `( mark arguments code -- results )`
+pub fn enter_sub(vm: &mut Machine, op: OpRef) -> Flow<Next> {
+    let (callee, bottom) = (vm.pop_value()?, vm.pop_mark());
+    call(vm, op, &callee, bottom)
+}
+
+pub fn call(vm: &mut Machine, op: OpRef, callee: &Value, bottom: usize) -> Flow<Next> {
+    blocks::poll(vm)?;
+    let code = deref::code(vm, callee)?;
+    if op.has(Flags::ASSIGNED) && !code.label().is_lvalue && code.is_defined() {
+        fail!(vm, "Can't modify non-lvalue subroutine call of &{}", code.label().full_name());
+    }
+    let shares_arguments = op.has(Flags::SHARES_ARGUMENTS);
+    if shares_arguments {
+        vm.expose_arguments();
+        super::variables::push_elements(vm, &vm.globals.topic.array(), Access::Argument)?;
+    }
+    let start = vm.invoke(&code, bottom, vm.want(op), FrameKind::Sub)?;
+    if shares_arguments && start.is_some() {
+        vm.frame_mut().arguments = Arguments::Inherited;
+    }
+    Ok(start.or(op.next.get()))
+}
+
+/// `( results -- )`
+pub fn leave_sub(vm: &mut Machine, _: OpRef) -> Flow<Next> {
+    vm.leave(vm.operand_base())
+}
+
+/// `( mark results -- )`: leaves the innermost `eval` block or `sort` block, or else the frame.
+pub fn return_from(vm: &mut Machine, op: OpRef) -> Flow<Next> {
+    let mark = vm.pop_mark();
+    let is_target = |region: &&Region| matches!(region.kind, RegionKind::Eval | RegionKind::Barrier);
+    let Some(region) = Region::outward(op.region.get()).find(is_target) else {
+        if vm.frame().kind == FrameKind::Program {
+            fail!(vm, "Can't return outside a subroutine");
+        }
+        return vm.leave(mark);
+    };
+    let results: Vec<Value> = vm.take_values(mark)?;
+    vm.rewind(Some(region));
+    vm.abandon_regions(op.region.get(), Some(region))?;
+    vm.stack.extend(results);
+    Ok(region.targets.exit.get())
+}
+
+/// `( mark invocant arguments name? -- mark invocant arguments code )`
+pub fn method(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let dynamic = op.is(OpCode::Method).then(|| vm.pop_value()).transpose()?;
+    let mark = vm.marks.last().copied().unwrap_or_default();
+    let code = match (op.detail.get(), dynamic.unwrap_or_default()) {
+        (Detail::Method(call), _) => resolve(vm, call, mark)?,
+        (_, Value::CodeRef(code)) => code,
+        (_, name) => convert::text(vm, &name).and_then(|name| resolve(vm, &MethodCall::new(name), mark))?,
+    };
+    vm.stack.push(code.into());
+    Ok(())
+}
+
+/// What this call site found last time for `class`, if that still holds.
+#[inline(always)]
+pub fn cached_method(vm: &Machine, call: &MethodCall, class: &Class) -> Option<Code> {
+    let cache = call.cache.try_borrow().ok().filter(|_| call.cached_at.get() == vm.symbols.epoch.now())?;
+    cache.iter().flatten().find(|(known, _)| std::rc::Rc::ptr_eq(known, class)).map(|(_, code)| code.clone())
+}
+
+/// The method for the invocant at `position` on the stack.
+pub fn resolve(vm: &mut Machine, call: &MethodCall, position: usize) -> Flow<Code> {
+    let Some(place) = vm.stack.all().get(position).cloned() else {
+        fail!(vm, "Can't call method \"{}\" without a package or object reference", call.name);
+    };
+    let mut invocant = vm.fetch(place)?;
+    let class = if let Value::Str(name) = &invocant { vm.symbols.find_class(name) } else { invocant.class() };
+    if let Some(code) = class.and_then(|class| cached_method(vm, call, &class)) {
+        return Ok(code);
+    }
+    let was_reference = invocant.is_reference();
+    let resolved = methods::resolve(vm, &mut invocant, &call.name)?;
+    if !was_reference && invocant.is_reference() {
+        vm.stack.all_mut()[position] = invocant;
+    } else if let Some(class) = resolved.cacheable_for {
+        let mut cache = call.cache.borrow_mut();
+        let is_current = call.cached_at.replace(vm.symbols.epoch.now()) == vm.symbols.epoch.now();
+        cache[1] = cache[0].replace((class, resolved.code.clone())).filter(|_| is_current);
+    }
+    Ok(resolved.code)
+}
+
+/// `( -- )`
+pub fn check_arguments(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let Detail::Arity(arity) = op.detail.get() else { return Ok(()) };
+    let (count, most) = (vm.argument_count()?, arity.required + arity.optional);
+    let is_exact = arity.optional == 0 && arity.slurpy.is_none();
+    let (problem, bound, expected) = match arity.slurpy {
+        _ if count < arity.required => ("Too few arguments", "at least ", arity.required),
+        None if count > most => ("Too many arguments", "at most ", most),
+        Some(b'%') if count.saturating_sub(most) % 2 == 1 => ("Odd name/value argument", "", usize::MAX),
+        _ => return Ok(()),
+    };
+    let name = vm.frame().code.as_ref().map(|code| code.label().full_name()).unwrap_or_default();
+    let mut message = format!("{problem} for subroutine '{name}'");
+    if expected != usize::MAX {
+        message += &format!(" (got {count}; expected {}{expected})", if is_exact { "" } else { bound });
+    }
+    // The mistake is the caller's, so the message has the caller's line.
+    vm.current = vm.frame().call;
+    let message = errors::located(vm, message.into());
+    vm.current = op;
+    Err(errors::throw(vm, message))
+}
+
+/// `( value? -- )`
+pub fn bind_parameter(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let given = (op.arity() == 1).then(|| vm.pop_value()).transpose()?;
+    let Detail::Parameter(parameter) = op.detail.get() else { return Ok(()) };
+    let Some(variable) = parameter.variable else { return Ok(()) };
+    if variable.sigil() == b'$' {
+        let value = given.map_or_else(|| vm.argument(parameter.index), Ok)?;
+        return vm.store(&vm.scalar_place(variable.home), value);
+    }
+    let rest = (parameter.index..vm.argument_count()?).map(|index| vm.argument(index)).collect::<Flow<_>>()?;
+    if variable.sigil() == b'@' {
+        let array = vm.lexical_array(variable.home);
+        return arrays::assign(vm, &array, rest);
+    }
+    let hash = vm.lexical_hash(variable.home);
+    hashes::assign(vm, &hash, rest)
+}
+
+/// `( -- argument )`, or on to the default if there is no such argument.
+pub fn default_parameter(vm: &mut Machine, op: OpRef) -> Flow<Next> {
+    let Detail::Parameter(parameter) = op.detail.get() else { return Ok(None) };
+    if parameter.index >= vm.argument_count()? {
+        return Ok(op.other.get());
+    }
+    let argument = vm.argument(parameter.index)?;
+    vm.stack.push(argument);
+    Ok(op.next.get())
+}
+
+/// `( -- context )`
+pub fn want_array(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    vm.give(op, want_value(vm.frame().want))
+}
+
+/// `( -- code )`
+pub fn current_sub(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let code = vm.frames().iter().rev().find(|frame| frame.kind != FrameKind::Eval).filter(|frame| frame.is_sub());
+    vm.give(op, code.and_then(|frame| frame.code.clone()))
+}
+
+/// `( code -- prototype )`
+pub fn prototype(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let subject = vm.pop_value()?;
+    if let Value::Str(name) = &subject
+        && let Some(keyword) = name.bytes().strip_prefix(b"CORE::")
+    {
+        let info = OpCode::ALL.iter().map(|code| code.info()).find(|info| info.description.as_bytes() == keyword);
+        return vm.give(op, info.and_then(|info| info.prototype));
+    }
+    let prototype = deref::existing_code(vm, &subject).and_then(|code| code.label().prototype.clone());
+    vm.give(op, prototype)
+}

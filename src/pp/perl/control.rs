@@ -1,0 +1,184 @@
+//! Jumps, ranges, and running other source.
+
+use crate::machine::{Frame, FrameKind, Machine, Next, Save, find_loop};
+use crate::optree::{Detail, Flags, OpCode, OpRef, Region, RegionKind};
+use crate::pp::blocks;
+use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::functions::lists::{self, Sequence};
+use crate::runtime::perl::warnings::{self, Category};
+use crate::runtime::perl::{arrays, convert, methods, scalars, versions};
+use crate::runtime::{Cause, Flow, Host, Jump, JumpKind, Want};
+use crate::value::{Code, Str, Value};
+
+fn label_of(vm: &mut Machine, op: OpRef, operand: Option<Value>) -> Flow<Option<Str>> {
+    match (op.detail.get(), operand) {
+        (Detail::Label(label), _) => Ok(Some(label.clone())),
+        (_, operand) => operand.map(|label| convert::text(vm, &label)).transpose(),
+    }
+}
+
+fn pop_operand(vm: &mut Machine, op: OpRef) -> Flow<Option<Value>> {
+    (op.arity() == 1).then(|| vm.pop_value()).transpose()
+}
+
+/// `( label? -- )`: `next`, `last` and `redo`.
+pub fn loop_control(vm: &mut Machine, op: OpRef) -> Flow<Next> {
+    let kind = match op.code() {
+        OpCode::Next => JumpKind::Next,
+        OpCode::Last => JumpKind::Last,
+        _ => JumpKind::Redo,
+    };
+    let operand = pop_operand(vm, op)?;
+    let label = label_of(vm, op, operand)?;
+    blocks::poll(vm)?;
+    let found = find_loop(op, label.as_ref());
+    if let Some(region) = found.filter(|region| region.kind != RegionKind::Barrier) {
+        return vm.control_loop(region, kind);
+    }
+    let name = op.code().info().name;
+    if found.is_none() && vm.frame().kind != FrameKind::Program {
+        let left = if vm.frame().is_sub() { "subroutine" } else { "eval" };
+        warnings::warn(vm, Category::Exiting, format_args!("Exiting {left} via {name}"))?;
+    }
+    let jump = Cause::Jump(Jump { kind, label: label.clone() });
+    match label {
+        _ if vm.can_jump(&jump) => Err(jump.into()),
+        Some(label) => fail!(vm, "Label not found for \"{name} {label}\""),
+        None => fail!(vm, "Can't \"{name}\" outside a loop block"),
+    }
+}
+
+/// `( target? -- )`
+pub fn goto(vm: &mut Machine, op: OpRef) -> Flow<Next> {
+    blocks::poll(vm)?;
+    let label = match pop_operand(vm, op)? {
+        Some(Value::CodeRef(code)) => return replace_sub(vm, op, code),
+        operand => label_of(vm, op, operand)?.filter(|label| !label.is_empty()),
+    };
+    let Some(label) = label else { fail!(vm, "goto must have label") };
+    let jump = Cause::Jump(Jump { kind: JumpKind::Goto, label: Some(label.clone()) });
+    if !vm.can_jump(&jump) {
+        fail!(vm, "Can't find label {label}");
+    }
+    Err(jump.into())
+}
+
+/// `goto &sub`: the running sub ends, and `code` takes over its call and its `@_`.
+fn replace_sub(vm: &mut Machine, op: OpRef, code: Code) -> Flow<Next> {
+    let Frame { call, want, kind, .. } = *vm.frame();
+    let enclosing =
+        Region::outward(op.region.get()).find(|region| matches!(region.kind, RegionKind::Eval | RegionKind::Barrier));
+    match (enclosing.map(|region| region.kind), kind) {
+        (Some(RegionKind::Eval), _) => fail!(vm, "Can't goto subroutine from an eval-block"),
+        (None, FrameKind::Eval) => fail!(vm, "Can't goto subroutine from an eval-string"),
+        (None, FrameKind::Sub | FrameKind::Callback) => {}
+        _ => fail!(vm, "Can't goto subroutine outside a subroutine"),
+    }
+    let code = match code.is_defined() {
+        true => code,
+        false => methods::stand_in(vm, &code)
+            .or_else(|_| fail!(vm, "Goto undefined subroutine &{}", code.label().full_name()))?,
+    };
+    vm.expose_arguments();
+    let arguments = vm.globals.topic.array();
+    let arguments = arrays::aliases(vm, &arguments)?;
+    let outcome = vm.abandon_frame().and_then(|()| {
+        let bottom = vm.stack.height();
+        vm.stack.extend(arguments);
+        vm.invoke(&code, bottom, want, kind)
+    });
+    if kind == FrameKind::Sub {
+        Ok(outcome?.or(call.next.get()))
+    } else {
+        Ok(outcome.unwrap_or_else(|unwind| vm.hand_to_native(unwind)))
+    }
+}
+
+/// `( code -- )`
+pub fn defer(vm: &mut Machine, _: OpRef) -> Flow<()> {
+    if let Value::CodeRef(block) = vm.stack.pop() {
+        vm.save(Save::Defer(block));
+    }
+    Ok(())
+}
+
+fn flip_flop_state(op: OpRef) -> Option<&'static std::cell::Cell<i64>> {
+    let Detail::FlipFlop(count) = op.detail.get() else { return None };
+    Some(count).filter(|_| matches!(op.want(), Want::Void | Want::Scalar))
+}
+
+/// `( -- )`, and straight to the right side of a flip-flop that is on.
+pub fn range(_: &mut Machine, op: OpRef) -> Next {
+    if flip_flop_state(op).is_some_and(|count| count.get() > 0) { op.other.get() } else { op.next.get() }
+}
+
+/// A constant operand of a flip-flop is a line number, to compare with `$.`.
+fn flip_flop_test(vm: &mut Machine, operand: OpRef) -> Flow<bool> {
+    let value = vm.pop_value()?;
+    if !operand.is(OpCode::Const) {
+        return convert::truth(vm, &value);
+    }
+    let line_number = vm.symbols.global(".").scalar();
+    let line_number = scalars::get(vm, &line_number)?;
+    Ok(convert::integer(vm, &value)? == convert::integer(vm, &line_number)?)
+}
+
+/// `( left -- left )` in a range; `( test -- result )` in a flip-flop, unless it goes on to test the right side.
+pub fn flip(vm: &mut Machine, op: OpRef) -> Flow<Next> {
+    let Some(count) = flip_flop_state(op) else { return Ok(op.other.get()) };
+    if !flip_flop_test(vm, op.kid(0).kid(0))? {
+        return vm.give(op, "").map(|()| op.next.get());
+    }
+    // With three dots, the right side is not tested until next time.
+    if op.has(Flags::STACKED) {
+        count.set(1);
+        return vm.give(op, 1).map(|()| op.next.get());
+    }
+    Ok(op.other.get())
+}
+
+/// `( left right -- list )` in a range; `( test -- result )` in a flip-flop.
+pub fn flop(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    if let Some(count) = flip_flop_state(op) {
+        let (number, is_last) = (count.get() + 1, flip_flop_test(vm, op.kid(0).kid(0).kid(1))?);
+        count.set(if is_last { 0 } else { number });
+        return vm.give(op, if is_last { format!("{number}E0").into() } else { Value::Int(number) });
+    }
+    let (first, last) = vm.pop_pair()?;
+    match lists::sequence(vm, &first, &last)? {
+        Sequence::Strings(strings) => vm.give_list(op, strings),
+        Sequence::Integers(range) => {
+            errors::check_size(vm, range.size_hint().0, size_of::<Value>(), "list extend")?;
+            vm.give_list(op, range.map(Value::Int))
+        }
+    }
+}
+
+/// `( source -- list )`
+pub fn eval_text(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let source = vm.pop_value()?;
+    let visible = if let Detail::Visible(visible) = op.detail.get() { visible.as_slice() } else { &[] };
+    let source = convert::text(vm, &source)?;
+    vm.eval_text(source, visible, vm.want(op))
+}
+
+/// `( name -- result )`, where the name may be a version of Perl.
+pub fn require(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let name = vm.pop_value()?;
+    if versions::is_version(&name) {
+        return versions::require(vm, &name).and_then(|()| vm.give(op, 1));
+    }
+    if !name.is_defined() || convert::text(vm, &name)?.is_empty() {
+        fail!(vm, "Missing or undefined argument to require");
+    }
+    let name = convert::text(vm, &name)?;
+    let result = vm.require_file(&name)?;
+    vm.give(op, result)
+}
+
+/// `( name -- list )`
+pub fn do_file(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let name = vm.pop_value()?;
+    let name = convert::text(vm, &name)?;
+    vm.do_file(&name, vm.want(op))
+}

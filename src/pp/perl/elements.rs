@@ -1,0 +1,84 @@
+//! Elements and slices.
+
+use crate::machine::Machine;
+use crate::machine::perl::Container;
+use crate::optree::{Access, Flags, OpCode, OpRef};
+use crate::runtime::Flow;
+use crate::runtime::perl::{arrays, convert, magic};
+use crate::value::Value;
+
+/// Does to one element what `op` is for. `code` tells `exists` and `delete` from plain access.
+pub fn access(vm: &mut Machine, op: OpRef, code: OpCode, container: &Container, subscript: &Value) -> Flow<Value> {
+    if op.has(Flags::INTRO) {
+        let old =
+            matches!(code, OpCode::Delete | OpCode::DeleteSlice).then(|| container.fetch(vm, subscript)).transpose()?;
+        vm.localize_element(container, subscript)?;
+        if let Some(old) = old {
+            return container.delete(vm, subscript).map(|_| old);
+        }
+    }
+    match (code, op.access()) {
+        (OpCode::Exists, _) => container.exists(vm, subscript).map(Value::from),
+        (OpCode::Delete | OpCode::DeleteSlice, _) => container.delete(vm, subscript),
+        (_, Access::Read) => container.fetch(vm, subscript),
+        (_, Access::Modify) => container.place(vm, subscript).map(Value::Alias),
+        (_, Access::Argument) => container.argument(vm, subscript).map(Value::Alias),
+        (_, Access::Vivify(kind)) => container.vivify(vm, subscript, kind),
+    }
+}
+
+/// `( container subscript -- element )`
+pub fn element(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let (container, subscript) = vm.pop_pair()?;
+    let element = access(vm, op, op.code(), &Container::pushed(container), &subscript)?;
+    vm.give(op, element)
+}
+
+/// `( -- element )`, with the whole path inside the op.
+pub fn path(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let (container, subscript) = vm.follow_path(op.operands.get())?;
+    let element = access(vm, op, op.was.get(), &container, &subscript)?;
+    vm.give(op, element)
+}
+
+/// `( code -- exists )`
+pub fn sub_exists(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let code = vm.stack.pop();
+    vm.give(op, code.is_defined())
+}
+
+/// `( mark subscripts container -- elements )`
+pub fn slice(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let (container, mark) = (Container::pushed(vm.stack.pop()), vm.pop_mark());
+    let subscripts: smallvec::SmallVec<[Value; 8]> = vm.take_values(mark)?;
+    for subscript in subscripts {
+        let element = access(vm, op, op.code(), &container, &subscript)?;
+        vm.stack.extend(op.has(Flags::PAIRS).then_some(subscript).into_iter().chain([element]));
+    }
+    vm.shape_result(mark, vm.want(op));
+    Ok(())
+}
+
+/// `( mark indexes mark list -- elements )`. A slice of an empty list is empty.
+pub fn list_slice(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let (list_mark, mark) = (vm.pop_mark(), vm.pop_mark());
+    let list: Vec<Value> = vm.stack.take_above(list_mark);
+    let indexes: Vec<Value> = vm.take_values(mark)?;
+    for index in indexes.iter().filter(|_| !list.is_empty()) {
+        let index = convert::integer(vm, index)?;
+        let position = usize::try_from(if index < 0 { index + list.len() as i64 } else { index });
+        vm.stack.push(position.ok().and_then(|position| list.get(position)).cloned().into());
+    }
+    vm.shape_result(mark, vm.want(op));
+    Ok(())
+}
+
+/// `( array -- index )`
+pub fn last_index(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let Value::ArrayRef(array) = vm.stack.pop() else { return vm.give(op, -1) };
+    let index = match op.access() {
+        Access::Read => Value::Int(arrays::length(vm, &array)? as i64 - 1),
+        _ => Value::Alias(magic::cell(arrays::LastIndex(array))),
+    };
+    vm.give(op, index)
+}

@@ -1,0 +1,16 @@
+//! The ops of Perl.
+
+pub mod assignment;
+pub mod calls;
+pub mod control;
+pub mod elements;
+mod io;
+pub mod iteration;
+pub mod link;
+pub mod named;
+pub mod operators;
+mod patterns;
+pub mod references;
+pub mod sort;
+pub mod strings;
+pub mod variables;

@@ -1,0 +1,83 @@
+//! Unary and binary operators.
+
+use super::strings;
+use crate::machine::Machine;
+use crate::optree::perl::operator;
+use crate::optree::{Flags, OpCode, OpRef};
+use crate::runtime::perl::operators::{self, Binary};
+use crate::runtime::perl::{convert, errors, functions};
+use crate::runtime::{Flow, Want};
+use crate::value::{Str, Value};
+
+/// `( left right -- result )`, or `( variable right -- variable )` in the assigning form.
+pub fn binary(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let (right, left) = (vm.stack.pop(), vm.stack.pop());
+    let result = apply_binary(vm, op, left, right)?;
+    vm.give(op, result)
+}
+
+/// Applies the operator of `op` to two operands that have not been fetched yet.
+pub fn apply_binary(vm: &mut Machine, op: OpRef, left: Value, right: Value) -> Flow<Value> {
+    let (operator, domain) = (operator::binary(op.code()).unwrap_or(Binary::Concat), operator::domain(op));
+    if !op.has(Flags::STACKED) {
+        let (left, right) = (vm.fetch(left)?, vm.fetch(right)?);
+        return operators::binary(vm, operator, domain, &left, &right);
+    }
+    if operator == Binary::Concat {
+        return strings::append(vm, &left, right).map(|()| left);
+    }
+    let (old, right) = (vm.fetch_place(&left)?, vm.fetch(right)?);
+    let new = operators::assigning(vm, operator, domain, &old, &right)?;
+    drop(old);
+    vm.store(&left, new).map(|()| left)
+}
+
+/// `( operand -- result )`
+pub fn unary(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let operand = vm.pop_value()?;
+    let result = match op.code() {
+        OpCode::Negate => operators::negate(vm, operator::domain(op), &operand)?,
+        OpCode::Complement => operators::complement(vm, operator::domain(op), &operand)?,
+        OpCode::StringComplement => operators::string_complement(vm, &operand)?,
+        OpCode::Not => operators::not(vm, &operand)?,
+        OpCode::Stringify => convert::text(vm, &operand)?.into(),
+        _ => operand.is_defined().into(),
+    };
+    vm.give(op, result)
+}
+
+/// `( left right -- truth )`
+pub fn exclusive_or(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let (left, right) = vm.pop_pair()?;
+    let differ = convert::truth(vm, &left)? != convert::truth(vm, &right)?;
+    vm.give(op, differ)
+}
+
+/// `( mark list count -- list )`. Outside list context it repeats the last item, as a string.
+pub fn repeat_list(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let (count, mark) = (vm.pop_value()?, vm.pop_mark());
+    let mut items: Vec<Value> =
+        if op.access() == crate::optree::Access::Modify { vm.take_places(mark) } else { vm.take_values(mark)? };
+    if vm.want(op) != Want::List {
+        let repeated = operators::binary(vm, Binary::Repeat, operator::domain(op), &items.pop().into(), &count)?;
+        return vm.give(op, repeated);
+    }
+    let count = if items.is_empty() { 0 } else { operators::repeat_count(vm, &count)? };
+    errors::check_size(vm, count, items.len() * size_of::<Value>(), "list extend")?;
+    vm.give_list(op, (0..count).flat_map(|_| items.iter().cloned()))
+}
+
+/// `( mark list -- list )`. In scalar context it reverses the characters of the joined list, or of `$_`.
+pub fn reverse(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let mark = vm.pop_mark();
+    if vm.want(op) == Want::List {
+        vm.stack.all_mut()[mark..].reverse();
+        return Ok(());
+    }
+    let mut items: smallvec::SmallVec<[Value; 2]> = vm.take_values(mark)?;
+    if op.items().is_empty() {
+        items.push(Value::Alias(vm.globals.topic.scalar()));
+    }
+    let joined = convert::join(vm, &Str::default(), &items)?;
+    vm.give(op, functions::strings::reversed(&joined))
+}

@@ -1,0 +1,13 @@
+//! The limits past which a program gets an error, where it would otherwise exhaust the process.
+
+/// Brackets and blocks inside one another, in source text.
+pub const NESTING: usize = 2_000;
+
+/// Frames of subs, files and evals.
+pub const CALL_DEPTH: usize = 4_000_000;
+
+/// Calls from native code back into the program: sort blocks, overloads, ties and destructors.
+pub const NATIVE_DEPTH: usize = 10_000;
+
+/// Bytes in one string or array, when a single operation asks for them.
+pub const ALLOCATION: usize = 1 << 32;

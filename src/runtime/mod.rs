@@ -1,0 +1,152 @@
+//! What operations mean: coercion, overloading, method lookup, formatting, patterns and I/O.
+//!
+//! Everything here is a plain function over values. One that may need to run user code, or to know the
+//! current line, takes a [`Host`]: the only door through which this layer calls up into the machine.
+//!
+//! Invariant: no borrow of a container is held across a call to the host. Nothing here knows about ops.
+
+pub mod limits;
+mod native;
+pub mod perl;
+mod site;
+pub mod sorting;
+mod unwind;
+
+use std::any::{Any, TypeId};
+use std::ops::DerefMut;
+
+use hashbrown::HashMap;
+
+pub use native::{Function, ListFunction, Native, ScalarFunction};
+pub use site::{Features, Hints, Pragmas, Site};
+pub use unwind::{Cause, Flow, Jump, JumpKind, Unwind};
+
+use crate::value::{Class, Code, Scalar, Str, Value};
+use perl::symbols::Symbols;
+
+/// The context of an expression.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Want {
+    Void,
+    Scalar,
+    List,
+    /// That of the call to the current sub. It is resolved before it reaches this layer.
+    Caller,
+}
+
+/// What a reference points at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Referent {
+    Scalar,
+    Array,
+    Hash,
+    Code,
+    Glob,
+}
+
+/// Orders the regions that are running: a deeper frame, or a deeper region of one frame, is greater.
+pub type ScopeKey = u64;
+
+/// One level of the call stack.
+pub struct Caller {
+    /// Where the call was made.
+    pub site: Site,
+    pub called: Called,
+    pub want: Want,
+}
+
+pub enum Called {
+    /// `arguments` is absent for a call that shares its caller's `@_`.
+    Sub {
+        code: Code,
+        arguments: Option<Vec<Value>>,
+    },
+    EvalBlock,
+    EvalText(Str),
+    File(Str),
+}
+
+/// The machine, as the runtime sees it.
+pub trait Host: DerefMut<Target = Runtime> {
+    /// The line and pragmas of the running statement.
+    fn site(&self) -> &Site;
+
+    /// The scope of the running statement.
+    fn scope(&self) -> ScopeKey;
+
+    /// Calls a sub. A `Value::Alias` among the arguments is one that the sub can assign to.
+    fn call(&mut self, code: &Code, arguments: &[Value], want: Want) -> Flow<Vec<Value>>;
+
+    fn call_scalar(&mut self, code: &Code, arguments: &[Value]) -> Flow<Value>;
+
+    /// Level 0 is the call to the running sub.
+    fn caller(&self, level: usize) -> Option<Caller>;
+
+    /// Whether an exception would be caught.
+    fn is_in_eval(&self) -> bool;
+
+    /// Makes the global `@_` hold the running sub's arguments, which is otherwise put off.
+    fn expose_arguments(&mut self);
+
+    /// Loads a file as `require` does.
+    fn require(&mut self, file: &Str) -> Flow<Value>;
+
+    /// What messages call the running op, such as "addition (+)".
+    fn operation(&self) -> Str;
+
+    /// The name of the next operand of the running op that is an undefined variable.
+    fn name_undefined_operand(&mut self) -> Option<Str>;
+}
+
+/// The state of one interpreter, apart from its stack.
+pub struct Runtime {
+    pub symbols: Symbols,
+    pub globals: perl::specials::Globals,
+    /// The pragmas of the code being compiled, which `import` methods change.
+    pub compiling: Pragmas,
+    /// How many compilations are under way.
+    pub compile_depth: u32,
+    pub phases: perl::phases::Phases,
+    pub hooks: perl::errors::Hooks,
+    pub io: perl::io::State,
+    pub matches: perl::regex::Matches,
+    pub destructibles: perl::destruction::Registry,
+    pub offsets: perl::offsets::OffsetCache,
+    /// `$!`
+    pub errno: i32,
+    /// A cell that a loop has finished with, ready for the next to lend.
+    pub spare_cell: Option<Scalar>,
+    extensions: HashMap<TypeId, Box<dyn Any>>,
+}
+
+impl Runtime {
+    pub fn new() -> Runtime {
+        let mut symbols = Symbols::new();
+        Runtime {
+            globals: perl::specials::Globals::new(&mut symbols),
+            compiling: Pragmas::new(Str::from("-"), symbols.main.clone()),
+            io: perl::io::State::new(&mut symbols),
+            symbols,
+            compile_depth: 0,
+            phases: Default::default(),
+            hooks: Default::default(),
+            matches: Default::default(),
+            destructibles: Default::default(),
+            offsets: Default::default(),
+            errno: 0,
+            spare_cell: None,
+            extensions: HashMap::new(),
+        }
+    }
+
+    /// State that one module keeps for itself, made on first use.
+    pub fn extension<T: Any + Default>(&mut self) -> &mut T {
+        let state = self.extensions.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));
+        state.downcast_mut().expect("extensions are keyed by their type")
+    }
+}
+
+/// The package of the running statement.
+pub fn current_package(host: &dyn Host) -> Class {
+    host.site().pragmas.package.clone()
+}

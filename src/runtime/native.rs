@@ -1,0 +1,45 @@
+//! Functions written in Rust that programs call: named operators, and the subs of built-in modules.
+
+use super::{Flow, Host, Want};
+use crate::value::Value;
+
+/// Gives one value in any context. Its arguments are plain values, already fetched.
+pub type ScalarFunction = fn(&mut dyn Host, &[Value]) -> Flow<Value>;
+
+/// Gives a list. In scalar context the caller takes its last value, or `undef`.
+pub type ListFunction = fn(&mut dyn Host, &[Value], Want) -> Flow<Vec<Value>>;
+
+#[derive(Clone, Copy)]
+pub enum Function {
+    Scalar(ScalarFunction),
+    List(ListFunction),
+    /// Each argument that is a variable arrives as a `Value::Alias`, not yet fetched.
+    Aliasing(ListFunction),
+}
+
+/// One row of a built-in module's table.
+pub struct Native {
+    pub name: &'static str,
+    pub prototype: Option<&'static str>,
+    /// The caller checks this, so the function can index that many arguments.
+    pub required: usize,
+    pub function: Function,
+}
+
+impl Native {
+    pub const fn scalar(name: &'static str, required: usize, function: ScalarFunction) -> Native {
+        Native { name, prototype: None, required, function: Function::Scalar(function) }
+    }
+
+    pub const fn list(name: &'static str, required: usize, function: ListFunction) -> Native {
+        Native { name, prototype: None, required, function: Function::List(function) }
+    }
+
+    pub const fn aliasing(name: &'static str, required: usize, function: ListFunction) -> Native {
+        Native { name, prototype: None, required, function: Function::Aliasing(function) }
+    }
+
+    pub const fn prototyped(self, prototype: &'static str) -> Native {
+        Native { prototype: Some(prototype), ..self }
+    }
+}

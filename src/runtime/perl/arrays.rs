@@ -1,0 +1,169 @@
+//! Operations on arrays, tied or not. An index below zero counts from the end.
+
+use std::rc::Rc;
+
+use super::errors::{self, fail};
+use super::magic::{self, ArrayMagic, ScalarMagic};
+use super::{convert, scalars};
+use crate::runtime::{Flow, Host, Want};
+use crate::value::{Array, Marks, Scalar, Value};
+
+pub fn length(host: &mut dyn Host, array: &Array) -> Flow<usize> {
+    magic::of_array(array).map_or_else(|| Ok(array.elements().count()), |magic| magic.length(host))
+}
+
+/// The position that `index` names, unless it is before the start.
+fn position(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Option<usize>> {
+    Ok(usize::try_from(if index < 0 { index + length(host, array)? as i64 } else { index }).ok())
+}
+
+fn position_to_create(host: &mut dyn Host, array: &Array, index: i64) -> Flow<usize> {
+    match position(host, array, index)? {
+        Some(position) => Ok(position),
+        None => fail!(host, "Modification of non-creatable array value attempted, subscript {index}"),
+    }
+}
+
+/// The hooks that must make a change, if the array has any. A read-only array refuses.
+pub fn hooks_for_change(host: &mut dyn Host, array: &Array) -> Flow<Option<Rc<dyn ArrayMagic>>> {
+    if array.header().has(Marks::READ_ONLY) { Err(errors::read_only(host)) } else { Ok(magic::of_array(array)) }
+}
+
+pub fn fetch(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Value> {
+    let Some(position) = position(host, array, index)? else { return Ok(Value::Undef) };
+    if let Some(magic) = magic::of_array(array) {
+        return magic.fetch(host, position as i64);
+    }
+    let element = array.elements().at(position).cloned().unwrap_or_default();
+    scalars::fetch(host, &element)
+}
+
+fn reach(host: &mut dyn Host, array: &Array, position: usize) -> Flow<()> {
+    if position >= array.elements().count() { resize(host, array, position + 1) } else { Ok(()) }
+}
+
+pub fn store(host: &mut dyn Host, array: &Array, index: i64, value: Value) -> Flow<()> {
+    let position = position_to_create(host, array, index)?;
+    if let Some(magic) = magic::of_array(array) {
+        return magic.change(host, "STORE", &[position.into(), value], Want::Void).map(drop);
+    }
+    reach(host, array, position)?;
+    let mut elements = array.elements_mut();
+    let Value::Alias(cell) = &elements[position] else {
+        elements[position].overwrite(value);
+        return Ok(());
+    };
+    let cell = cell.clone();
+    drop(elements);
+    scalars::set(host, &cell, value)
+}
+
+/// The element as a variable, created if need be.
+pub fn place(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Scalar> {
+    let position = position_to_create(host, array, index)?;
+    if array.header().has(Marks::MAGIC) {
+        return Ok(magic::cell(Element { array: array.clone(), index: position as i64 }));
+    }
+    reach(host, array, position)?;
+    let cell = array.elements_mut()[position].promote();
+    if array.header().has(Marks::WATCHED) {
+        cell.header().mark(Marks::WATCHED, true);
+    }
+    Ok(cell)
+}
+
+/// The element as a variable that is created only when it is assigned to.
+pub fn argument(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Scalar> {
+    if array.header().has(Marks::MAGIC) || exists(host, array, index)? {
+        return place(host, array, index);
+    }
+    Ok(magic::cell(Element { array: array.clone(), index }))
+}
+
+struct Element {
+    array: Array,
+    index: i64,
+}
+
+impl ScalarMagic for Element {
+    fn get(&self, host: &mut dyn Host) -> Flow<Value> {
+        fetch(host, &self.array, self.index)
+    }
+
+    fn set(&self, host: &mut dyn Host, value: Value) -> Flow<()> {
+        store(host, &self.array, self.index, value)
+    }
+}
+
+pub fn exists(host: &mut dyn Host, array: &Array, index: i64) -> Flow<bool> {
+    let Some(position) = position(host, array, index)? else { return Ok(false) };
+    match magic::of_array(array) {
+        Some(magic) => magic.exists(host, position as i64),
+        None => Ok(!matches!(array.elements().at(position), None | Some(Value::Missing))),
+    }
+}
+
+pub fn delete(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Value> {
+    let Some(position) = position(host, array, index)? else { return Ok(Value::Undef) };
+    if let Some(magic) = hooks_for_change(host, array)? {
+        return Ok(magic.change(host, "DELETE", &[position.into()], Want::Scalar)?.pop().into());
+    }
+    let mut elements = array.elements_mut();
+    let removed = elements.at_mut(position).map_or(Value::Undef, |place| std::mem::replace(place, Value::Missing));
+    while position + 1 >= elements.count() && matches!(elements.last(), Some(Value::Missing)) {
+        elements.pop();
+    }
+    drop(elements);
+    scalars::fetch(host, &removed)
+}
+
+pub fn resize(host: &mut dyn Host, array: &Array, length: usize) -> Flow<()> {
+    if let Some(magic) = hooks_for_change(host, array)? {
+        return magic.change(host, "STORESIZE", &[length.into()], Want::Void).map(drop);
+    }
+    errors::check_size(host, length, size_of::<Value>(), "array extend")?;
+    array.elements_mut().resize(length);
+    Ok(())
+}
+
+/// Copies of all the elements.
+pub fn values(host: &mut dyn Host, array: &Array) -> Flow<Vec<Value>> {
+    if array.header().has(Marks::MAGIC) {
+        return (0..length(host, array)?).map(|index| fetch(host, array, index as i64)).collect();
+    }
+    let mut values = array.elements().to_vec();
+    scalars::fetch_all(host, &mut values)?;
+    Ok(values)
+}
+
+/// An alias to each element.
+pub fn aliases(host: &mut dyn Host, array: &Array) -> Flow<Vec<Value>> {
+    (0..length(host, array)?).map(|index| argument(host, array, index as i64).map(Value::Alias)).collect()
+}
+
+/// Replaces the content with direct values.
+pub fn assign(host: &mut dyn Host, array: &Array, values: Vec<Value>) -> Flow<()> {
+    let Some(magic) = hooks_for_change(host, array)? else {
+        array.elements_mut().replace(values);
+        return Ok(());
+    };
+    magic.change(host, "CLEAR", &[], Want::Void)?;
+    if !values.is_empty() {
+        magic.change(host, "EXTEND", &[values.len().into()], Want::Void)?;
+    }
+    values.into_iter().zip(0..).try_for_each(|(value, index)| store(host, array, index, value))
+}
+
+/// `$#array` as a variable.
+pub struct LastIndex(pub Array);
+
+impl ScalarMagic for LastIndex {
+    fn get(&self, host: &mut dyn Host) -> Flow<Value> {
+        Ok(Value::Int(length(host, &self.0)? as i64 - 1))
+    }
+
+    fn set(&self, host: &mut dyn Host, value: Value) -> Flow<()> {
+        let last = convert::integer(host, &value)?;
+        resize(host, &self.0, last.saturating_add(1).max(0) as usize)
+    }
+}

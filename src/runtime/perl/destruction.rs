@@ -1,0 +1,93 @@
+//! Calling `DESTROY`: for objects as they are released, and for those that are left when the program ends.
+
+use super::warnings::{self, Category};
+use super::{convert, methods};
+use crate::runtime::{Flow, Host, Want};
+use crate::value::{Class, Code, Marks, Scalar, Value, WeakReference, released};
+
+/// Every object that was blessed into a class with a destructor, so that those in cycles can be found.
+#[derive(Default)]
+pub struct Registry {
+    objects: Vec<WeakReference>,
+    prune_at: usize,
+}
+
+impl Registry {
+    fn add(&mut self, object: &Value) {
+        if self.objects.len() >= self.prune_at {
+            self.objects.retain(|object| object.upgrade().is_some());
+            self.prune_at = 64 + 2 * self.objects.len();
+        }
+        self.objects.extend(WeakReference::to(object));
+    }
+}
+
+pub fn bless(host: &mut dyn Host, object: &Value, class: Class) {
+    if class.may_destroy() && has_destructor(host, &class) {
+        host.destructibles.add(object);
+    }
+    if let Some(header) = object.referent() {
+        header.set_class(class);
+    }
+}
+
+fn has_destructor(host: &mut dyn Host, class: &Class) -> bool {
+    let found = ["DESTROY", "AUTOLOAD"].iter().any(|name| methods::find(host, class, &(*name).into()).is_some());
+    if !found {
+        class.plain_release_at.set(host.symbols.epoch.now());
+    }
+    found
+}
+
+/// Destroys and frees the objects that were released after the first `floor`, and all that they alone held.
+#[inline(always)]
+pub fn drain(host: &mut dyn Host, floor: usize) -> Flow<()> {
+    if released::length() > floor { drain_queued(host, floor) } else { Ok(()) }
+}
+
+#[inline(never)]
+fn drain_queued(host: &mut dyn Host, floor: usize) -> Flow<()> {
+    let mut pending = Vec::new();
+    loop {
+        // What an object held goes before its siblings do.
+        pending.extend(released::take_above(floor).into_iter().rev());
+        let Some(object) = pending.pop() else { return Ok(()) };
+        // A weak reference may have been followed while the object waited.
+        if object.is_last_owner() {
+            destroy(host, &object)?;
+        }
+        if let Some(header) = object.referent().filter(|_| object.is_last_owner()) {
+            header.mark(Marks::FINISHED, true);
+        }
+    }
+}
+
+fn destroy(host: &mut dyn Host, object: &Value) -> Flow<()> {
+    let Some(class) = object.class().filter(|class| class.may_destroy() && has_destructor(host, class)) else {
+        return Ok(());
+    };
+    let Some(destructor) = methods::find_or_autoload(host, &class, &"DESTROY".into())?.filter(Code::is_defined) else {
+        return Ok(());
+    };
+    let argument = Value::Alias(Scalar::constant(object.clone()));
+    if let Err(unwind) = host.call(&destructor, &[argument], Want::Void) {
+        let error = convert::text(host, &unwind.into_exception()?)?;
+        warnings::warn(host, Category::Misc, format_args!("\t(in cleanup) {error}"))?;
+    }
+    Ok(())
+}
+
+/// Global destruction: each object that is still alive gets its `DESTROY`, once.
+pub fn destroy_all(host: &mut dyn Host) -> Flow<()> {
+    while !host.destructibles.objects.is_empty() {
+        for weak in std::mem::take(&mut host.destructibles.objects) {
+            let Some(object) = weak.upgrade() else { continue };
+            if let Some(header) = object.referent().filter(|header| !header.has(Marks::FINISHED)) {
+                header.mark(Marks::FINISHED, true);
+                destroy(host, &object)?;
+            }
+            drain(host, 0)?;
+        }
+    }
+    Ok(())
+}

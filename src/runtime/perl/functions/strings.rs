@@ -1,0 +1,307 @@
+//! String functions.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use memchr::memmem;
+
+use crate::runtime::perl::errors::fail;
+use crate::runtime::perl::magic::ScalarMagic;
+use crate::runtime::perl::operators::operand_text;
+use crate::runtime::perl::warnings::{self, Category};
+use crate::runtime::perl::{convert, scalars};
+use crate::runtime::{Features, Flow, Host};
+use crate::value::{Scalar, Str, Value};
+
+pub fn length(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    if !arguments[0].is_defined() {
+        return Ok(Value::Undef);
+    }
+    let text = operand_text(host, &arguments[0])?;
+    Ok(host.offsets.length(&text).into())
+}
+
+/// The characters that `substr` selects from `total`, unless they lie wholly outside.
+#[inline]
+pub fn selection(total: usize, offset: i64, length: Option<i64>) -> Option<Range<usize>> {
+    let total = total as i64;
+    let start = if offset < 0 { offset + total } else { offset };
+    let end = length.map_or(total, |length| if length < 0 { total + length } else { start.saturating_add(length) });
+    (start <= total && (start >= 0 || end >= 0)).then(|| start.max(0) as usize..end.clamp(start.max(0), total) as usize)
+}
+
+fn stored_selection(host: &mut dyn Host, text: &Str, offset: i64, length: Option<i64>) -> Option<Range<usize>> {
+    let characters = selection(host.offsets.length(text), offset, length)?;
+    Some(host.offsets.byte_offset(text, characters.start)..host.offsets.byte_offset(text, characters.end))
+}
+
+/// The offset and length among the arguments of `substr`.
+pub fn bounds(host: &mut dyn Host, arguments: &[Value]) -> Flow<(i64, Option<i64>)> {
+    let length = arguments.get(2).map(|length| convert::integer(host, length)).transpose()?;
+    Ok((convert::integer(host, &arguments[1])?, length))
+}
+
+fn read_part(host: &mut dyn Host, string: &Value, offset: i64, length: Option<i64>) -> Flow<Value> {
+    let text = operand_text(host, string)?;
+    let part = stored_selection(host, &text, offset, length).map(|range| text.slice(range));
+    if part.is_none() {
+        warnings::warn(host, Category::Substr, "substr outside of string")?;
+    }
+    Ok(part.into())
+}
+
+/// Replaces part of the string in `cell`, in place where it can, and returns that part.
+fn replace_part(host: &mut dyn Host, cell: &Scalar, offset: i64, length: Option<i64>, replacement: &Str) -> Flow<Str> {
+    let string = scalars::get(host, cell)?;
+    let mut text = operand_text(host, &string)?;
+    drop(string);
+    if replacement.is_wide() {
+        text = text.widened();
+    }
+    let Some(range) = stored_selection(host, &text, offset, length) else { fail!(host, "substr outside of string") };
+    let old = text.slice(range.clone());
+    if cell.header().is_plain() {
+        // Taking the variable's handle away leaves this one unshared.
+        cell.replace(Value::Undef);
+    }
+    text.splice_storage(range, &if text.is_wide() { replacement.encoded() } else { replacement.bytes().into() });
+    scalars::set(host, cell, text.into()).map(|()| old)
+}
+
+/// With a fourth argument, the first is a reference to the variable.
+pub fn substr(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let (offset, length) = bounds(host, arguments)?;
+    let (Value::ScalarRef(cell), Some(replacement)) = (&arguments[0], arguments.get(3)) else {
+        return read_part(host, &arguments[0], offset, length);
+    };
+    let replacement = operand_text(host, replacement)?;
+    replace_part(host, cell, offset, length, &replacement).map(Value::from)
+}
+
+/// `substr` as a variable. After an assignment it stands for what was assigned.
+pub struct Substring {
+    pub string: Scalar,
+    pub bounds: Cell<(i64, Option<i64>)>,
+}
+
+impl ScalarMagic for Substring {
+    fn get(&self, host: &mut dyn Host) -> Flow<Value> {
+        let (offset, length) = self.bounds.get();
+        read_part(host, &Value::Alias(self.string.clone()), offset, length)
+    }
+
+    fn set(&self, host: &mut dyn Host, value: Value) -> Flow<()> {
+        let ((offset, length), replacement) = (self.bounds.get(), operand_text(host, &value)?);
+        let old = replace_part(host, &self.string, offset, length, &replacement)?;
+        let new_length = replacement.character_count() as i64;
+        let growth = new_length - old.character_count() as i64;
+        self.bounds.set((
+            if offset < 0 { offset - growth } else { offset },
+            length.map(|length| if length < 0 { length } else { new_length }),
+        ));
+        Ok(())
+    }
+
+    fn is_lvalue(&self) -> bool {
+        true
+    }
+}
+
+/// The haystack and the needle in one form of storage, and the starting position in that storage.
+fn search_arguments(host: &mut dyn Host, arguments: &[Value]) -> Flow<(Str, Str, Option<usize>)> {
+    let position = arguments.get(2).map(|position| convert::integer(host, position)).transpose()?;
+    let (mut haystack, mut needle) = (operand_text(host, &arguments[0])?, operand_text(host, &arguments[1])?);
+    if haystack.is_wide() != needle.is_wide() {
+        match needle.narrowed().filter(|_| needle.is_wide()) {
+            Some(narrow) => needle = narrow,
+            None => (haystack, needle) = (haystack.widened(), needle.widened()),
+        }
+    }
+    let start = position.map(|position| host.offsets.byte_offset(&haystack, position.max(0) as usize));
+    Ok((haystack, needle, start))
+}
+
+pub fn index(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let (haystack, needle, start) = search_arguments(host, arguments)?;
+    let rest = &haystack.bytes()[start.unwrap_or(0)..];
+    let found =
+        if let [byte] = needle.bytes() { memchr::memchr(*byte, rest) } else { memmem::find(rest, needle.bytes()) };
+    Ok(found.map_or(Value::Int(-1), |at| host.offsets.character_offset(&haystack, start.unwrap_or(0) + at).into()))
+}
+
+pub fn rindex(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let (haystack, needle, start) = search_arguments(host, arguments)?;
+    let end = start.map_or(haystack.len(), |start| haystack.len().min(start + needle.len()));
+    let found = memmem::rfind(&haystack.bytes()[..end], needle.bytes());
+    Ok(found.map_or(Value::Int(-1), |at| host.offsets.character_offset(&haystack, at).into()))
+}
+
+pub fn ord(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    Ok(operand_text(host, &arguments[0])?.characters().next().unwrap_or(0).into())
+}
+
+pub fn chr(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let number = convert::number(host, &arguments[0])?;
+    let shown = || convert::plain_text(&number.into());
+    let character = match u32::try_from(number.clamped()) {
+        _ if !number.float().is_finite() => fail!(host, "Cannot chr {}", shown()),
+        _ if host.site().has(crate::runtime::Hints::BYTES) => number.bits() as u32 & 0xFF,
+        _ if number.float() < 0.0 => {
+            warnings::warn(host, Category::Utf8, format_args!("Invalid negative number ({}) in chr", shown()))?;
+            char::REPLACEMENT_CHARACTER.into()
+        }
+        Ok(character) => character,
+        Err(_) => {
+            fail!(host, "Use of code point 0x{:X} is not allowed; the permissible max is 0xFFFFFFFF", number.bits())
+        }
+    };
+    Ok(Str::from_iter([character]).into())
+}
+
+#[derive(Clone, Copy)]
+enum Case {
+    Lower,
+    Upper,
+    Title,
+    Fold,
+}
+
+/// Whether characters above 127 are letters and the like, and not just bytes.
+fn has_unicode_rules(host: &dyn Host, text: &Str) -> bool {
+    let site = host.site();
+    text.is_wide()
+        || site.pragmas.features.contains(Features::UNICODE_STRINGS) && !site.has(crate::runtime::Hints::BYTES)
+}
+
+/// Changes the case of the first `limit` characters.
+fn change_case(host: &mut dyn Host, value: &Value, case: Case, limit: usize) -> Flow<Value> {
+    let mut text = operand_text(host, value)?;
+    if !has_unicode_rules(host, &text) || text.bytes().is_ascii() {
+        let end = limit.min(text.len());
+        match case {
+            Case::Lower | Case::Fold => text.bytes_mut()[..end].make_ascii_lowercase(),
+            Case::Upper | Case::Title => text.bytes_mut()[..end].make_ascii_uppercase(),
+        }
+        return Ok(text.into());
+    }
+    let mut changed = Str::from_storage(b"", text.is_wide());
+    for (index, code) in text.characters().enumerate() {
+        match char::from_u32(code).filter(|_| index < limit) {
+            Some(character) => changed.push_str(&map_case(character, case)),
+            None => changed.push_character(code),
+        }
+    }
+    Ok(changed.into())
+}
+
+fn map_case(character: char, case: Case) -> String {
+    let mut upper = character.to_uppercase();
+    match (case, character) {
+        (Case::Lower, _) => character.to_lowercase().collect(),
+        (Case::Upper, _) => upper.collect(),
+        // Each of these digraphs has a title form of its own, between the upper and the lower.
+        (Case::Title, 'Ǆ'..='ǌ') => {
+            char::from_u32(0x1C5 + (u32::from(character) - 0x1C4) / 3 * 3).into_iter().collect()
+        }
+        (Case::Title, 'Ǳ'..='ǳ') => "ǲ".into(),
+        (Case::Title, _) => upper.next().into_iter().chain(upper.flat_map(char::to_lowercase)).collect(),
+        (Case::Fold, 'ı') => character.into(),
+        (Case::Fold, _) => character.to_lowercase().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect(),
+    }
+}
+
+pub fn lc(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    change_case(host, &arguments[0], Case::Lower, usize::MAX)
+}
+
+pub fn uc(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    change_case(host, &arguments[0], Case::Upper, usize::MAX)
+}
+
+pub fn fc(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    change_case(host, &arguments[0], Case::Fold, usize::MAX)
+}
+
+pub fn lcfirst(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    change_case(host, &arguments[0], Case::Lower, 1)
+}
+
+pub fn ucfirst(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    change_case(host, &arguments[0], Case::Title, 1)
+}
+
+pub fn quotemeta(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let text = operand_text(host, &arguments[0])?;
+    let is_unicode = has_unicode_rules(host, &text);
+    let mut quoted = Str::from_storage(b"", text.is_wide());
+    for code in text.characters() {
+        let is_word = char::from_u32(code).is_none_or(|character| character == '_' || character.is_alphanumeric());
+        if !is_word || code > 127 && !is_unicode {
+            quoted.push_str("\\");
+        }
+        quoted.push_character(code);
+    }
+    Ok(quoted.into())
+}
+
+pub fn join(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let separator = if arguments.len() > 2 { convert::text(host, &arguments[0])? } else { Str::default() };
+    convert::join(host, &separator, &arguments[1..]).map(Value::from)
+}
+
+pub fn reversed(text: &Str) -> Str {
+    let mut reversed = text.clone();
+    if text.is_wide() {
+        reversed.truncate(0);
+        text.characters().collect::<Vec<_>>().into_iter().rev().for_each(|code| reversed.push_character(code));
+    } else {
+        reversed.bytes_mut().reverse();
+    }
+    reversed
+}
+
+/// Removes the last character of the variable, and returns it.
+pub fn chop(host: &mut dyn Host, cell: &Scalar) -> Flow<Value> {
+    let string = scalars::get(host, cell)?;
+    if !string.is_defined() || convert::text(host, &string)?.is_empty() {
+        return Ok("".into());
+    }
+    drop(string);
+    replace_part(host, cell, -1, None, &Str::default()).map(Value::from)
+}
+
+/// How many bytes of storage `chomp` removes from `text`, given the value of `$/`.
+#[inline]
+pub fn chomped_length(text: &Str, separator: &Value) -> usize {
+    match separator {
+        Value::Str(end) if end.is_empty() => text.bytes().iter().rev().take_while(|byte| **byte == b'\n').count(),
+        Value::Str(end) if end.is_wide() == text.is_wide() => {
+            if text.bytes().ends_with(end.bytes()) {
+                end.len()
+            } else {
+                0
+            }
+        }
+        _ if !separator.is_defined() || separator.is_reference() => 0,
+        _ => {
+            let end = convert::plain_text(separator);
+            let end = if text.is_wide() { Some(end.widened()) } else { end.narrowed() };
+            end.map_or(0, |end| chomped_length(text, &end.into()))
+        }
+    }
+}
+
+/// Removes the input record separator from the end of the variable, and returns how many characters that was.
+pub fn chomp(host: &mut dyn Host, cell: &Scalar, separator: &Value) -> Flow<usize> {
+    let mut text = convert::text(host, &Value::Alias(cell.clone()))?;
+    let kept = text.len() - chomped_length(&text, separator);
+    let removed = text.slice(kept..text.len()).character_count();
+    if removed > 0 {
+        if cell.header().is_plain() {
+            cell.replace(Value::Undef);
+        }
+        text.truncate(kept);
+        scalars::set(host, cell, text.into())?;
+    }
+    Ok(removed)
+}

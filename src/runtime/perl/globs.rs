@@ -1,0 +1,111 @@
+//! Assigning to globs, and reading their slots.
+
+use super::warnings::{self, Category};
+use super::{convert, deref, scalars};
+use crate::runtime::{Flow, Host};
+use crate::value::{Code, Definition, Glob, Str, Value};
+
+/// `*glob = value`: a reference replaces one slot, and a glob or a name makes the two share all of them.
+pub fn assign(host: &mut dyn Host, glob: &Glob, value: &Value) -> Flow<()> {
+    if glob.is(&host.globals.topic) {
+        host.expose_arguments();
+    }
+    let slots = glob.slots();
+    let sigil = match value {
+        Value::ScalarRef(cell) if !matches!(cell.raw(), Value::Glob(_)) => {
+            glob.replace_scalar(cell.clone());
+            b'$'
+        }
+        Value::ArrayRef(array) => {
+            slots.array.replace(Some(array.clone()));
+            b'@'
+        }
+        Value::HashRef(hash) => {
+            slots.hash.replace(Some(hash.clone()));
+            b'%'
+        }
+        Value::CodeRef(code) => {
+            if let Some(old) = glob.code().filter(|old| !old.is(code)) {
+                warn_of_redefinition(host, &glob.full_name(), &old, code)?;
+            }
+            slots.code.replace(Some(code.clone()));
+            b'&'
+        }
+        Value::IoRef(io) => return Ok(drop(slots.io.replace(Some(io.clone())))),
+        Value::Undef => return warnings::warn(host, Category::Misc, "Undefined value assigned to typeglob"),
+        _ => {
+            glob.replace_slots(deref::glob_or_name(host, value)?.slots());
+            b'*'
+        }
+    };
+    if host.site().pragmas.package.name != glob.package {
+        glob.mark_imported(sigil);
+    }
+    if matches!(sigil, b'&' | b'*') || affects_lookup(glob) {
+        host.symbols.epoch.advance();
+    }
+    Ok(())
+}
+
+/// Whether the variables of this glob take part in method lookup.
+pub fn affects_lookup(glob: &Glob) -> bool {
+    glob.name == *"ISA" || glob.name.bytes().ends_with(b"::")
+}
+
+pub fn warn_of_redefinition(host: &mut dyn Host, name: &Str, old: &Code, new: &Code) -> Flow<()> {
+    let (old_label, new_label) = (old.label(), new.label());
+    if old_label.prototype != new_label.prototype && (old.is_defined() || old_label.prototype.is_some()) {
+        let before = old_label.prototype.as_ref().map_or(": none".into(), |prototype| format!(" ({prototype})"));
+        let after = new_label.prototype.as_ref().map_or("none".into(), |prototype| format!("({prototype})"));
+        let message = format!("Prototype mismatch: sub {}{before} vs {after}", old_label.full_name());
+        warnings::warn_by_default(host, Category::Prototype, message)?;
+    }
+    let definitions = (old.definition.borrow().clone(), new.definition.borrow().clone());
+    match definitions {
+        (Definition::Declared, _) | (_, Definition::Declared) => Ok(()),
+        (Definition::Constant(old), Definition::Constant(new))
+            if convert::plain_text(&old) == convert::plain_text(&new) =>
+        {
+            warnings::warn(host, Category::Redefine, format_args!("Constant subroutine {name} redefined"))
+        }
+        (Definition::Constant(_), _) => {
+            warnings::warn_by_default(host, Category::Redefine, format_args!("Constant subroutine {name} redefined"))
+        }
+        _ => warnings::warn(host, Category::Redefine, format_args!("Subroutine {name} redefined")),
+    }
+}
+
+/// `*glob{THING}`
+pub fn element(host: &mut dyn Host, glob: &Glob, thing: &Value) -> Flow<Value> {
+    let slots = glob.slots();
+    Ok(match convert::text(host, thing)?.bytes() {
+        b"SCALAR" => Value::ScalarRef(glob.scalar()),
+        b"ARRAY" => slots.array.borrow().clone().into(),
+        b"HASH" => slots.hash.borrow().clone().into(),
+        b"CODE" => glob.code().into(),
+        b"IO" | b"FILEHANDLE" => glob.io().map(Value::IoRef).into(),
+        b"FORMAT" => slots.format.borrow().clone().into(),
+        b"GLOB" => Value::GlobRef(glob.clone()),
+        b"NAME" => glob.name.clone().into(),
+        b"PACKAGE" => glob.package.clone().into(),
+        _ => Value::Undef,
+    })
+}
+
+/// `undef *glob`
+pub fn clear(host: &mut dyn Host, glob: &Glob) {
+    glob.replace_slots(Default::default());
+    host.symbols.epoch.advance();
+}
+
+/// The glob that a value is or refers to, without looking any name up.
+pub fn held_by(value: &Value) -> Option<Glob> {
+    match value {
+        Value::Glob(glob) | Value::GlobRef(glob) => Some(glob.clone()),
+        Value::ScalarRef(cell) => match scalars::fetch_quietly(&cell.raw())? {
+            Value::Glob(glob) => Some(glob),
+            _ => None,
+        },
+        _ => None,
+    }
+}

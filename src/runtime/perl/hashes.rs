@@ -1,0 +1,225 @@
+//! Operations on hashes: plain, tied, restricted, or the stash of a package.
+
+use super::errors::fail;
+use super::magic::{self, ScalarMagic};
+use super::warnings::{self, Category};
+use super::{convert, globs, scalars};
+use crate::runtime::{Flow, Host};
+use crate::value::{Hash, Marks, Scalar, Str, Value};
+
+/// A restricted hash has a fixed set of keys.
+fn check_allowed(host: &mut dyn Host, hash: &Hash, key: &Str) -> Flow<()> {
+    if hash.header().has(Marks::READ_ONLY) && hash.table().get(key).is_none() {
+        fail!(host, "Attempt to access disallowed key '{key}' in a restricted hash");
+    }
+    Ok(())
+}
+
+pub fn fetch(host: &mut dyn Host, hash: &Hash, key: &Value) -> Flow<Value> {
+    if let Some(hooks) = magic::of_hash(hash) {
+        return hooks.magic.fetch(host, key);
+    }
+    let key = convert::text(host, key)?;
+    check_allowed(host, hash, &key)?;
+    let entry = hash.table().get(&key).cloned().unwrap_or_default();
+    scalars::fetch(host, &entry)
+}
+
+pub fn store(host: &mut dyn Host, hash: &Hash, key: &Value, value: Value) -> Flow<()> {
+    if let Some(hooks) = magic::of_hash(hash) {
+        return hooks.magic.store(host, key, value);
+    }
+    let key = convert::text(host, key)?;
+    check_allowed(host, hash, &key)?;
+    let mut table = hash.table_mut();
+    let shared = match table.entry(&key) {
+        Value::Glob(glob) if hash.header().has(Marks::WATCHED) => Err(glob.clone()),
+        Value::Alias(cell) => Ok(cell.clone()),
+        place => {
+            place.overwrite(value);
+            return Ok(());
+        }
+    };
+    drop(table);
+    match shared {
+        Ok(cell) => scalars::set(host, &cell, value),
+        Err(glob) => globs::assign(host, &glob, &value),
+    }
+}
+
+/// The element as a variable, created if need be.
+pub fn place(host: &mut dyn Host, hash: &Hash, key: &Value) -> Flow<Scalar> {
+    if hash.header().has(Marks::MAGIC) {
+        return Ok(magic::cell(Element { hash: hash.clone(), key: key.clone() }));
+    }
+    let key = convert::text(host, key)?;
+    check_allowed(host, hash, &key)?;
+    let cell = hash.table_mut().entry(&key).promote();
+    if hash.header().has(Marks::WATCHED) {
+        cell.header().mark(Marks::WATCHED, true);
+    }
+    Ok(cell)
+}
+
+/// The element as a variable that is created only when it is assigned to.
+pub fn argument(host: &mut dyn Host, hash: &Hash, key: &Value) -> Flow<Scalar> {
+    if hash.header().has(Marks::MAGIC) {
+        return place(host, hash, key);
+    }
+    let key = Value::Str(convert::text(host, key)?);
+    if exists(host, hash, &key)? {
+        place(host, hash, &key)
+    } else {
+        Ok(magic::cell(Element { hash: hash.clone(), key }))
+    }
+}
+
+struct Element {
+    hash: Hash,
+    key: Value,
+}
+
+impl ScalarMagic for Element {
+    fn get(&self, host: &mut dyn Host) -> Flow<Value> {
+        fetch(host, &self.hash, &self.key)
+    }
+
+    fn set(&self, host: &mut dyn Host, value: Value) -> Flow<()> {
+        store(host, &self.hash, &self.key, value)
+    }
+}
+
+pub fn exists(host: &mut dyn Host, hash: &Hash, key: &Value) -> Flow<bool> {
+    if let Some(hooks) = magic::of_hash(hash) {
+        return hooks.magic.exists(host, key);
+    }
+    let key = convert::text(host, key)?;
+    Ok(hash.table().get(&key).is_some())
+}
+
+pub fn delete(host: &mut dyn Host, hash: &Hash, key: &Value) -> Flow<Value> {
+    if let Some(hooks) = magic::of_hash(hash) {
+        return hooks.magic.delete(host, key);
+    }
+    let key = convert::text(host, key)?;
+    if hash.header().has(Marks::READ_ONLY) {
+        let kind = if hash.table().get(&key).is_some() { "readonly" } else { "disallowed" };
+        fail!(host, "Attempt to delete {kind} key '{key}' from a restricted hash");
+    }
+    let removed = hash.table_mut().remove(&key).unwrap_or_default();
+    scalars::fetch(host, &removed)
+}
+
+pub fn clear(host: &mut dyn Host, hash: &Hash) -> Flow<()> {
+    if let Some(hooks) = magic::of_hash(hash) {
+        return hooks.magic.clear(host);
+    }
+    if hash.header().has(Marks::READ_ONLY) {
+        fail!(host, "Attempt to clear a restricted hash");
+    }
+    hash.table_mut().clear();
+    Ok(())
+}
+
+/// Makes `each` start over.
+pub fn rewind(hash: &Hash) {
+    match magic::of_hash(hash) {
+        Some(hooks) => drop(hooks.cursor.take()),
+        None => hash.table_unwatched().cursor = 0,
+    }
+}
+
+/// The next key of `each`.
+pub fn next_key(host: &mut dyn Host, hash: &Hash) -> Flow<Option<Value>> {
+    let Some(hooks) = magic::of_hash(hash) else {
+        return Ok(hash.table_unwatched().advance().map(|(key, _)| key.into()));
+    };
+    let key = hooks.magic.next_key(host, hooks.cursor.take().as_ref())?;
+    hooks.cursor.replace(key.clone());
+    Ok(key)
+}
+
+pub fn keys(host: &mut dyn Host, hash: &Hash) -> Flow<Vec<Value>> {
+    rewind(hash);
+    let mut keys = Vec::with_capacity(hash.table().len());
+    if !hash.header().has(Marks::MAGIC) {
+        keys.extend(hash.table().iter().map(|(key, _)| key.into()));
+        return Ok(keys);
+    }
+    while let Some(key) = next_key(host, hash)? {
+        keys.push(key);
+    }
+    Ok(keys)
+}
+
+/// Copies of all the values.
+pub fn values(host: &mut dyn Host, hash: &Hash) -> Flow<Vec<Value>> {
+    if hash.header().has(Marks::MAGIC) {
+        return keys(host, hash)?.iter().map(|key| fetch(host, hash, key)).collect();
+    }
+    rewind(hash);
+    let mut values: Vec<Value> = hash.table().iter().map(|(_, value)| value.clone()).collect();
+    scalars::fetch_all(host, &mut values)?;
+    Ok(values)
+}
+
+/// An alias to each value.
+pub fn aliases(host: &mut dyn Host, hash: &Hash) -> Flow<Vec<Value>> {
+    if hash.header().is_plain() {
+        rewind(hash);
+        return Ok(hash.table_mut().iter_mut().map(|(_, value)| Value::Alias(value.promote())).collect());
+    }
+    keys(host, hash)?.iter().map(|key| place(host, hash, key).map(Value::Alias)).collect()
+}
+
+/// Keys and copies of their values, in turn.
+pub fn pairs(host: &mut dyn Host, hash: &Hash) -> Flow<Vec<Value>> {
+    let mut pairs = Vec::with_capacity(2 * hash.table().len());
+    if hash.header().has(Marks::MAGIC) {
+        for key in keys(host, hash)? {
+            let value = fetch(host, hash, &key)?;
+            pairs.extend([key, value]);
+        }
+    } else {
+        rewind(hash);
+        hash.table().iter().for_each(|(key, value)| pairs.extend([key.into(), value.clone()]));
+        scalars::fetch_all(host, &mut pairs)?;
+    }
+    Ok(pairs)
+}
+
+pub fn count(host: &mut dyn Host, hash: &Hash) -> Flow<usize> {
+    if hash.header().has(Marks::MAGIC) { Ok(keys(host, hash)?.len()) } else { Ok(hash.table().len()) }
+}
+
+/// The hash in scalar context.
+pub fn summary(host: &mut dyn Host, hash: &Hash) -> Flow<Value> {
+    let special = magic::of_hash(hash).map(|hooks| hooks.magic.summary(host)).transpose()?.flatten();
+    special.map_or_else(|| count(host, hash).map(Value::from), Ok)
+}
+
+/// Stores direct keys and values, given in turn.
+pub fn extend(host: &mut dyn Host, hash: &Hash, pairs: impl ExactSizeIterator<Item = Value>) -> Flow<()> {
+    let mut pairs = pairs;
+    hash.table_unwatched().reserve(pairs.len().div_ceil(2));
+    while let Some(key) = pairs.next() {
+        match (&key, pairs.next().unwrap_or_default()) {
+            (Value::Str(key), value) if hash.header().is_plain() => hash.table_mut().insert(key, value),
+            (_, value) => store(host, hash, &key, value)?,
+        }
+    }
+    Ok(())
+}
+
+/// Replaces the content with direct keys and values, given in turn.
+pub fn assign(host: &mut dyn Host, hash: &Hash, pairs: Vec<Value>) -> Flow<()> {
+    match pairs.as_slice() {
+        [Value::ArrayRef(_) | Value::HashRef(_)] => {
+            warnings::warn(host, Category::Misc, "Reference found where even-sized list expected")?;
+        }
+        odd if odd.len() % 2 == 1 => warnings::warn(host, Category::Misc, "Odd number of elements in hash assignment")?,
+        _ => {}
+    }
+    clear(host, hash)?;
+    extend(host, hash, pairs.into_iter())
+}

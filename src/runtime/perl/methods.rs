@@ -1,0 +1,243 @@
+//! Method resolution: the order of a class's ancestors, the search through them, and `AUTOLOAD`.
+//!
+//! Answers are cached in each class until the symbol table's epoch advances.
+
+use std::rc::Rc;
+
+use super::errors::{self, fail};
+use super::{convert, globs, io, scalars, symbols};
+use crate::runtime::{Flow, Host, Want, current_package};
+use crate::value::{Class, Code, Definition, Glob, Label, Str, Value};
+
+const MAX_INHERITANCE_DEPTH: usize = 100;
+
+/// The names in a class's `@ISA`.
+pub fn parents(host: &mut dyn Host, class: &Class) -> Vec<Str> {
+    let Some(glob) = host.symbols.find_entry(class, &"ISA".into()) else { return Vec::new() };
+    let parents = glob.array();
+    parents.extras.watch(parents.header(), &host.symbols.epoch);
+    let names =
+        parents.elements().iter().filter_map(scalars::fetch_quietly).map(|name| convert::plain_text(&name)).collect();
+    names
+}
+
+/// The class and its ancestors, in the order in which methods are sought.
+pub fn ancestors(host: &mut dyn Host, class: &Class) -> Flow<Rc<[Str]>> {
+    if let Some(known) = class.cache().ancestors.clone() {
+        return Ok(known);
+    }
+    let order: Rc<[Str]> = linearize(host, &class.name, Some(class), class.uses_c3.get(), 0)?.into();
+    class.cache().ancestors = Some(order.clone());
+    Ok(order)
+}
+
+pub fn linearize(
+    host: &mut dyn Host,
+    name: &Str,
+    class: Option<&Class>,
+    uses_c3: bool,
+    depth: usize,
+) -> Flow<Vec<Str>> {
+    let Some(class) = class else { return Ok(vec![name.clone()]) };
+    if depth > MAX_INHERITANCE_DEPTH {
+        fail!(host, "Recursive inheritance detected in package '{name}'");
+    }
+    let mut lines = Vec::new();
+    for parent in parents(host, class) {
+        let parent_class = host.symbols.find_class(&parent);
+        lines.push(linearize(host, &parent, parent_class.as_ref(), uses_c3, depth + 1)?);
+    }
+    let mut order = vec![class.name.clone()];
+    if uses_c3 {
+        lines.push(lines.iter().map(|line| line[0].clone()).collect());
+        return merge_c3(host, order, lines);
+    }
+    for ancestor in lines.into_iter().flatten() {
+        if !order.contains(&ancestor) {
+            order.push(ancestor);
+        }
+    }
+    Ok(order)
+}
+
+fn merge_c3(host: &mut dyn Host, mut order: Vec<Str>, mut lines: Vec<Vec<Str>>) -> Flow<Vec<Str>> {
+    loop {
+        lines.retain(|line| !line.is_empty());
+        let heads = || lines.iter().map(|line| &line[0]);
+        let Some(stuck) = heads().next_back() else { return Ok(order) };
+        let Some(next) = heads().find(|head| lines.iter().all(|line| !line[1..].contains(head))).cloned() else {
+            let merged: String = order.iter().map(|name| format!("\t\t{name},\n")).collect();
+            let class = &order[0];
+            fail!(
+                host,
+                "Inconsistent hierarchy during C3 merge of class '{class}'\n\tcurrent merge results [\n{merged}\t]\n\tmerging failed on '{stuck}'"
+            );
+        };
+        lines.iter_mut().for_each(|line| line.retain(|name| *name != next));
+        order.push(next);
+    }
+}
+
+pub fn is_subclass(host: &mut dyn Host, class: &Class, ancestor: &Str) -> Flow<bool> {
+    let ancestor = host.symbols.find_class(ancestor).map_or(ancestor.clone(), |class| class.name.clone());
+    Ok(ancestors(host, class)?.contains(&ancestor))
+}
+
+/// The glob of the first sub called `name` among the ancestors, after the first `skipped` of them.
+fn search(host: &mut dyn Host, class: &Class, name: &Str, skipped: usize) -> Option<Glob> {
+    let universal = host.symbols.class(&"UNIVERSAL".into());
+    let (own, common) = (ancestors(host, class).ok()?, ancestors(host, &universal).ok()?);
+    own.iter().chain(common.iter()).enumerate().skip(skipped).find_map(|(index, ancestor)| {
+        let ancestor = if index == 0 { class.clone() } else { host.symbols.find_class(ancestor)? };
+        host.symbols.find_entry(&ancestor, name).filter(|glob| glob.code().is_some())
+    })
+}
+
+pub fn find_glob(host: &mut dyn Host, class: &Class, name: &Str) -> Option<Glob> {
+    search(host, class, name, 0)
+}
+
+/// The method `name` of `class`. It may be declared and not yet defined.
+pub fn find(host: &mut dyn Host, class: &Class, name: &Str) -> Option<Code> {
+    if let Some(known) = class.cache().methods.get(name) {
+        return known.clone();
+    }
+    let code = search(host, class, name, 0).and_then(|glob| glob.code());
+    class.cache().methods.insert(name.clone(), code.clone());
+    code
+}
+
+pub fn find_or_autoload(host: &mut dyn Host, class: &Class, name: &Str) -> Flow<Option<Code>> {
+    find(host, class, name).map_or_else(|| autoload(host, class, name, 0), |code| Ok(Some(code)))
+}
+
+/// An inherited `AUTOLOAD`, told that it stands in for `name`.
+fn autoload(host: &mut dyn Host, class: &Class, name: &Str, skipped: usize) -> Flow<Option<Code>> {
+    let key = Str::from("AUTOLOAD");
+    let found = if skipped == 0 {
+        find(host, class, &key)
+    } else {
+        search(host, class, &key, skipped).and_then(|glob| glob.code())
+    };
+    let Some(code) = found.filter(Code::is_defined) else { return Ok(None) };
+    let home = host.symbols.class(&code.label().package);
+    let variable = host.symbols.entry(&home, &key).scalar();
+    let through = if skipped == 0 { "" } else { "::SUPER" };
+    scalars::set(host, &variable, format!("{}{through}::{name}", class.name).into())?;
+    Ok(Some(code))
+}
+
+/// What to call in place of a sub that has no definition.
+pub fn stand_in(host: &mut dyn Host, declared: &Code) -> Flow<Code> {
+    let label = declared.label();
+    if label.name == *"__ANON__" {
+        fail!(host, "Undefined subroutine called");
+    }
+    let class = host.symbols.class(&label.package);
+    if let Some(code) =
+        host.symbols.find_entry(&class, &label.name).and_then(|glob| glob.code()).filter(Code::is_defined)
+    {
+        return Ok(code);
+    }
+    let was_declared = host.symbols.find_entry(&class, &label.name).is_some_and(|glob| glob.code().is_some());
+    let has_own = host.symbols.find_entry(&class, &"AUTOLOAD".into()).is_some_and(|glob| glob.code().is_some());
+    match autoload(host, &class, &label.name, 0)? {
+        Some(code) if has_own || was_declared => Ok(code),
+        Some(_) => fail!(host, "Use of inherited AUTOLOAD for non-method {}() is no longer allowed", label.full_name()),
+        None => fail!(host, "Undefined subroutine &{} called", label.full_name()),
+    }
+}
+
+/// The class whose methods `invocant` has. A handle is replaced by a reference to its glob.
+pub fn class_of_invocant(host: &mut dyn Host, invocant: &mut Value, method: &Str) -> Flow<Result<Class, Str>> {
+    if let Some(class) = invocant.class() {
+        return Ok(Ok(class));
+    }
+    let glob = match &*invocant {
+        Value::Undef => fail!(host, "Can't call method \"{method}\" on an undefined value"),
+        Value::Glob(_) => globs::held_by(invocant),
+        _ if invocant.is_reference() => globs::held_by(invocant),
+        _ => {
+            let (name, package) = (convert::plain_text(invocant), current_package(host));
+            if name.is_empty() {
+                fail!(host, "Can't call method \"{method}\" without a package or object reference");
+            }
+            if let Some(class) = host.symbols.find_class(&name) {
+                return Ok(Ok(class));
+            }
+            let Some(handle) = host.symbols.find_glob(&name, &package).filter(|glob| glob.io().is_some()) else {
+                return Ok(Err(name));
+            };
+            Some(handle)
+        }
+    };
+    let Some((io, glob)) = glob.and_then(|glob| Some((glob.io()?, glob))) else {
+        fail!(host, "Can't call method \"{method}\" on unblessed reference");
+    };
+    if !invocant.is_reference() {
+        *invocant = Value::GlobRef(glob);
+    }
+    Ok(Ok(io::class_of_handle(host, &io)))
+}
+
+/// A method that was found, and whether the same class and name would find it again.
+pub struct Resolved {
+    pub code: Code,
+    pub cacheable_for: Option<Class>,
+}
+
+/// The sub for `$invocant->name`, where the name may start with a package or with `SUPER::`.
+pub fn resolve(host: &mut dyn Host, invocant: &mut Value, name: &Str) -> Flow<Resolved> {
+    let receiver = class_of_invocant(host, invocant, name)?;
+    let (qualifier, method) = symbols::split_name(name);
+    let (start, skipped) = match qualifier {
+        None => (receiver.clone(), 0),
+        Some(package) if package == *"SUPER" => (Ok(current_package(host)), 1),
+        Some(package) => {
+            let own = package.bytes().strip_suffix(b"::SUPER").map(|own| package.slice(0..own.len()));
+            let (skipped, package) = (usize::from(own.is_some()), own.unwrap_or(package));
+            (host.symbols.find_class(&package).ok_or(package), skipped)
+        }
+    };
+    let class = start.clone().unwrap_or_else(|_| host.symbols.class(&"UNIVERSAL".into()));
+    ancestors(host, &class)?;
+    let found = if skipped == 0 {
+        find(host, &class, &method)
+    } else {
+        search(host, &class, &method, 1).and_then(|glob| glob.code())
+    };
+    if let Some(code) = found {
+        return Ok(Resolved { code, cacheable_for: receiver.ok() });
+    }
+    if class.name == *"IO::File" && host.symbols.find_entry(&class, &"new".into()).is_none() {
+        host.require(&"IO/File.pm".into())?;
+        return resolve(host, invocant, name);
+    }
+    let code = if method == *"import" || method == *"unimport" {
+        Code::with(Label::new(class.name.clone(), method), Definition::ConstantList(Default::default()))
+    } else {
+        autoload(host, &class, &method, skipped)?.ok_or_else(|| not_found(host, &method, start))?
+    };
+    Ok(Resolved { code, cacheable_for: None })
+}
+
+fn not_found(host: &mut dyn Host, method: &Str, class: Result<Class, Str>) -> crate::runtime::Unwind {
+    let advice =
+        class.as_ref().err().map_or(String::new(), |name| format!(" (perhaps you forgot to load \"{name}\"?)"));
+    let name = class.map_or_else(|name| name, |class| class.name.clone());
+    errors::error(host, format_args!("Can't locate object method \"{method}\" via package \"{name}\"{advice}"))
+}
+
+/// `$invocant->method(arguments)`
+pub fn call(host: &mut dyn Host, invocant: &Value, method: &str, arguments: &[Value], want: Want) -> Flow<Vec<Value>> {
+    let mut all = Vec::with_capacity(1 + arguments.len());
+    all.push(invocant.clone());
+    all.extend_from_slice(arguments);
+    let code = resolve(host, &mut all[0], &method.into())?.code;
+    host.call(&code, &all, want)
+}
+
+/// Whether `object` is blessed into a class that has `method`.
+pub fn can(host: &mut dyn Host, object: &Value, method: &str) -> bool {
+    object.class().is_some_and(|class| find(host, &class, &method.into()).is_some())
+}

@@ -1,0 +1,203 @@
+//! Numbers to and from text, as Perl reads and prints them.
+
+use std::cmp::Ordering;
+use std::fmt::Write;
+
+use crate::value::{Str, Value};
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Number {
+    Int(i64),
+    /// Only above `i64::MAX`.
+    Unsigned(u64),
+    Float(f64),
+}
+
+/// Floats of at least this size are not all integers that a float can tell apart.
+pub const EXACT_FLOAT_LIMIT: f64 = (1u64 << 53) as f64;
+
+impl Number {
+    #[inline]
+    pub fn of(value: &Value) -> Option<Number> {
+        match value {
+            Value::Int(number) => Some(Number::Int(*number)),
+            Value::Float(number) => Some(Number::Float(number.get())),
+            Value::Unsigned(number) => Some(Number::Unsigned(*number)),
+            _ => None,
+        }
+    }
+
+    /// The narrowest form that holds `wide`; a float if no integer does.
+    #[inline]
+    pub fn from_wide(wide: i128) -> Number {
+        match (i64::try_from(wide), u64::try_from(wide)) {
+            (Ok(number), _) => Number::Int(number),
+            (_, Ok(number)) => Number::Unsigned(number),
+            _ => Number::Float(wide as f64),
+        }
+    }
+
+    /// The integer that arithmetic should use for this number, if it is exactly one.
+    #[inline]
+    pub fn exact(self) -> Option<i128> {
+        match self {
+            Number::Int(number) => Some(number.into()),
+            Number::Unsigned(number) => Some(number.into()),
+            Number::Float(number) => {
+                (number.abs() < EXACT_FLOAT_LIMIT && number as i64 as f64 == number).then_some((number as i64).into())
+            }
+        }
+    }
+
+    #[inline]
+    pub fn float(self) -> f64 {
+        match self {
+            Number::Int(number) => number as f64,
+            Number::Unsigned(number) => number as f64,
+            Number::Float(number) => number,
+        }
+    }
+
+    /// The 64 bits that bitwise operators see.
+    #[inline]
+    pub fn bits(self) -> u64 {
+        match self {
+            Number::Int(number) => number as u64,
+            Number::Unsigned(number) => number,
+            Number::Float(number) if number < 0.0 => number as i64 as u64,
+            Number::Float(number) => number as u64,
+        }
+    }
+
+    /// As `use integer` sees it: what is too large wraps round.
+    #[inline]
+    pub fn wrapped(self) -> i64 {
+        self.bits() as i64
+    }
+
+    /// As a count or an index: what is too large stays large.
+    #[inline]
+    pub fn clamped(self) -> i64 {
+        match self {
+            Number::Int(number) => number,
+            Number::Unsigned(_) => i64::MAX,
+            Number::Float(number) => number as i64,
+        }
+    }
+
+    #[inline]
+    pub fn compare(self, other: Number) -> Option<Ordering> {
+        match (self.exact(), other.exact()) {
+            (Some(left), Some(right)) => Some(left.cmp(&right)),
+            _ => self.float().partial_cmp(&other.float()),
+        }
+    }
+
+    pub fn append_to(self, text: &mut Str) {
+        match self {
+            Number::Int(number) => text.push_storage(itoa::Buffer::new().format(number).as_bytes()),
+            Number::Unsigned(number) => text.push_storage(itoa::Buffer::new().format(number).as_bytes()),
+            Number::Float(number) => append_float(number, text),
+        }
+    }
+}
+
+impl From<Number> for Value {
+    #[inline]
+    fn from(number: Number) -> Value {
+        match number {
+            Number::Int(number) => Value::Int(number),
+            Number::Unsigned(number) => Value::Unsigned(number),
+            Number::Float(number) => number.into(),
+        }
+    }
+}
+
+const SIGNIFICANT_DIGITS: i32 = 15;
+
+/// C's `%.15g`, except that zero has no sign.
+fn append_float(number: f64, text: &mut Str) {
+    if number.abs() < 1e15 && number as i64 as f64 == number {
+        return Number::Int(number as i64).append_to(text);
+    }
+    if !number.is_finite() {
+        return text.push_str(if number.is_nan() {
+            "NaN"
+        } else if number < 0.0 {
+            "-Inf"
+        } else {
+            "Inf"
+        });
+    }
+    let scientific = format!("{:.14e}", number.abs());
+    let (mantissa, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
+    let exponent: i32 = exponent.parse().unwrap_or(0);
+    let (first, fraction) = (&mantissa[..1], mantissa[2..].trim_end_matches('0'));
+    let sign = if number < 0.0 { "-" } else { "" };
+    let places = exponent.unsigned_abs() as usize;
+    _ = match exponent {
+        -4..0 => write!(text, "{sign}0.{first:0>places$}{fraction}"),
+        0..SIGNIFICANT_DIGITS if fraction.len() <= places => write!(text, "{sign}{first}{fraction:0<places$}"),
+        0..SIGNIFICANT_DIGITS => write!(text, "{sign}{first}{}.{}", &fraction[..places], &fraction[places..]),
+        _ => write!(text, "{sign}{first}{}{fraction}e{exponent:+03}", if fraction.is_empty() { "" } else { "." }),
+    };
+}
+
+pub fn is_space(byte: u8) -> bool {
+    byte.is_ascii_whitespace() || byte == 0x0B
+}
+
+/// The number that `text` starts with, and whether nothing but space is left over.
+pub fn parse(text: &[u8]) -> (Number, bool) {
+    if (1..=18).contains(&text.len()) && text.iter().all(u8::is_ascii_digit) {
+        return (Number::Int(text.iter().fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0'))), true);
+    }
+    let trimmed = &text[text.iter().take_while(|byte| is_space(**byte)).count()..];
+    let Some((number, length)) = parse_decimal(trimmed).or_else(|| parse_special(trimmed)) else {
+        return (Number::Int(0), false);
+    };
+    (number, trimmed[length..].iter().all(|byte| is_space(*byte)) || text == b"0 but true")
+}
+
+fn parse_decimal(text: &[u8]) -> Option<(Number, usize)> {
+    let digits_from = |start: usize| start + text[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let after_sign = |start: usize| start + usize::from(matches!(text.get(start), Some(b'+' | b'-')));
+    let start = after_sign(0);
+    let integer_end = digits_from(start);
+    let mut end = if text.get(integer_end) == Some(&b'.') { digits_from(integer_end + 1) } else { integer_end };
+    if integer_end == start && end <= start + 1 {
+        return None;
+    }
+    if matches!(text.get(end), Some(b'e' | b'E')) && digits_from(after_sign(end + 1)) > after_sign(end + 1) {
+        end = digits_from(after_sign(end + 1));
+    }
+    let literal = std::str::from_utf8(&text[..end]).ok()?;
+    let number = match literal.parse::<i128>() {
+        Ok(integer) if integer != 0 || text[0] != b'-' => Number::from_wide(integer),
+        _ => Number::Float(literal.parse().ok()?),
+    };
+    Some((number, end))
+}
+
+fn parse_special(text: &[u8]) -> Option<(Number, usize)> {
+    let sign = usize::from(matches!(text.first(), Some(b'+' | b'-')));
+    let infinity = if text.first() == Some(&b'-') { f64::NEG_INFINITY } else { f64::INFINITY };
+    [("infinity", infinity), ("inf", infinity), ("nanq", f64::NAN), ("nans", f64::NAN), ("nan", f64::NAN)]
+        .into_iter()
+        .find(|(word, _)| {
+            text.get(sign..sign + word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
+        })
+        .map(|(word, number)| (Number::Float(number), sign + word.len()))
+}
+
+/// Reads digits in base 2, 8 or 16, with underscores between them. Also returns how many bytes were used.
+pub fn parse_radix(text: &[u8], radix: u32) -> (Number, usize) {
+    let digit_at = |at: usize| text.get(at).and_then(|byte| char::from(*byte).to_digit(radix));
+    let (mut exact, mut approximate, mut at) = (Some(0u64), 0.0, 0);
+    while let Some(digit) = digit_at(at).or_else(|| digit_at(at + 1).filter(|_| text[at] == b'_')) {
+        exact = exact.and_then(|sum| sum.checked_mul(radix.into())?.checked_add(digit.into()));
+        approximate = approximate * f64::from(radix) + f64::from(digit);
+        at += 1 + usize::from(text[at] == b'_');
+    }
+    (exact.map_or(Number::Float(approximate), |sum| Number::from_wide(sum.into())), at)
+}

@@ -1,0 +1,308 @@
+//! What each operator does with any two values: overloading first, then coercion, then the operation.
+
+use std::cmp::Ordering;
+
+use super::errors::{self, fail};
+use super::number::{self, Number};
+use super::warnings::{self, Category};
+use super::{arithmetic, convert, overload};
+use crate::runtime::{Flow, Hints, Host};
+use crate::value::{Str, Value};
+
+macro_rules! binary_operators {
+    ($($variant:ident $symbol:literal)*) => {
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub enum Binary { $($variant),* }
+
+        impl Binary {
+            /// The key under which `use overload` files it.
+            pub fn symbol(self) -> &'static str {
+                match self { $(Binary::$variant => $symbol),* }
+            }
+        }
+    };
+}
+
+binary_operators! {
+    Add "+" Subtract "-" Multiply "*" Divide "/" Modulo "%" Power "**" LeftShift "<<" RightShift ">>"
+    BitAnd "&" BitOr "|" BitXor "^" StringAnd "&." StringOr "|." StringXor "^." Concat "." Repeat "x"
+    Less "<" Greater ">" LessEqual "<=" GreaterEqual ">=" Equal "==" NotEqual "!=" Compare "<=>"
+    StringLess "lt" StringGreater "gt" StringLessEqual "le" StringGreaterEqual "ge" StringEqual "eq"
+    StringNotEqual "ne" StringCompare "cmp"
+}
+
+impl Binary {
+    /// For a comparison, the three-way operator that it is a question about.
+    pub fn three_way(self) -> Option<Binary> {
+        use Binary::*;
+        match self {
+            Less | Greater | LessEqual | GreaterEqual | Equal | NotEqual | Compare => Some(Compare),
+            StringLess | StringGreater | StringLessEqual | StringGreaterEqual | StringEqual | StringNotEqual
+            | StringCompare => Some(StringCompare),
+            _ => None,
+        }
+    }
+
+    /// What a comparison says of two operands in this order. `None` is the order of NaN.
+    #[inline]
+    pub fn answer(self, order: Option<Ordering>) -> Value {
+        use Binary::*;
+        let holds: fn(Ordering) -> bool = match self {
+            Less | StringLess => Ordering::is_lt,
+            Greater | StringGreater => Ordering::is_gt,
+            LessEqual | StringLessEqual => Ordering::is_le,
+            GreaterEqual | StringGreaterEqual => Ordering::is_ge,
+            Equal | StringEqual => Ordering::is_eq,
+            NotEqual | StringNotEqual => return (order != Some(Ordering::Equal)).into(),
+            _ => return order.map(|order| order as i64).into(),
+        };
+        order.is_some_and(holds).into()
+    }
+}
+
+/// The pragmas that change what an operator does.
+#[derive(Clone, Copy, Default)]
+pub struct Domain {
+    pub integer: bool,
+    pub numeric_bits: bool,
+}
+
+/// `left OP right`, for direct values.
+pub fn binary(host: &mut dyn Host, operator: Binary, domain: Domain, left: &Value, right: &Value) -> Flow<Value> {
+    match overload::binary(host, operator, left, right, overload::Form::Plain)? {
+        Some(result) => Ok(result),
+        None => builtin(host, operator, domain, left, right),
+    }
+}
+
+/// The new value for `left OP= right`.
+pub fn assigning(host: &mut dyn Host, operator: Binary, domain: Domain, left: &Value, right: &Value) -> Flow<Value> {
+    use Binary::*;
+    if let Some(result) = overload::binary(host, operator, left, right, overload::Form::Assigning)? {
+        return Ok(result);
+    }
+    // Accumulating into an undefined variable is an idiom, and not worth a warning.
+    let start = match (left, operator) {
+        (Value::Undef, Add | Subtract) => Value::Int(0),
+        (Value::Undef, BitOr | BitXor) if convert::is_numeric(right) => Value::Int(0),
+        (Value::Undef, Concat | BitOr | BitXor | StringOr | StringXor) if !domain.numeric_bits => Str::default().into(),
+        (Value::Undef, BitOr | BitXor) => Value::Int(0),
+        _ => left.clone(),
+    };
+    builtin(host, operator, domain, &start, right)
+}
+
+fn builtin(host: &mut dyn Host, operator: Binary, domain: Domain, left: &Value, right: &Value) -> Flow<Value> {
+    use Binary::*;
+    let on_strings = || !domain.numeric_bits && !convert::is_numeric(left) && !convert::is_numeric(right);
+    match operator {
+        Concat => {
+            let mut joined = operand_text(host, left)?;
+            joined.push(&operand_text(host, right)?);
+            Ok(joined.into())
+        }
+        Repeat => repeat(host, left, right),
+        StringAnd | StringOr | StringXor => string_bits(host, operator, left, right),
+        BitAnd | BitOr | BitXor if on_strings() => string_bits(host, operator, left, right),
+        _ if operator.three_way() == Some(StringCompare) => {
+            let (left, right) = (operand_text(host, left)?, operand_text(host, right)?);
+            Ok(operator.answer(Some(left.cmp(&right))))
+        }
+        _ => {
+            let right = convert::number(host, right)?;
+            let left = convert::number(host, left)?;
+            match numeric(operator, domain, left, right) {
+                Some(result) => Ok(result),
+                None if operator == Divide => fail!(host, "Illegal division by zero"),
+                None => fail!(host, "Illegal modulus zero"),
+            }
+        }
+    }
+}
+
+/// A string as the running statement sees it: under `use bytes`, as its storage.
+pub fn operand_text(host: &mut dyn Host, value: &Value) -> Flow<Str> {
+    let text = convert::text(host, value)?;
+    Ok(if text.is_wide() && host.site().has(Hints::BYTES) { Str::from_bytes(text.bytes()) } else { text })
+}
+
+/// A numeric operator on numbers. `None` is a division by zero.
+pub fn numeric(operator: Binary, domain: Domain, left: Number, right: Number) -> Option<Value> {
+    use Binary::*;
+    if domain.integer && operator != Power {
+        return integral(operator, left.wrapped(), right.wrapped());
+    }
+    Some(match operator {
+        Add => arithmetic::add(left, right).into(),
+        Subtract => arithmetic::subtract(left, right).into(),
+        Multiply => arithmetic::multiply(left, right).into(),
+        Divide => arithmetic::divide(left, right)?.into(),
+        Modulo => arithmetic::modulo(left, right)?.into(),
+        Power => arithmetic::power(left, right).into(),
+        LeftShift => arithmetic::shift_left(left.bits(), right.clamped()).into(),
+        RightShift => arithmetic::shift_left(left.bits(), right.clamped().saturating_neg()).into(),
+        BitAnd => (left.bits() & right.bits()).into(),
+        BitOr => (left.bits() | right.bits()).into(),
+        BitXor => (left.bits() ^ right.bits()).into(),
+        _ => operator.answer(left.compare(right)),
+    })
+}
+
+fn integral(operator: Binary, left: i64, right: i64) -> Option<Value> {
+    use Binary::*;
+    Some(Value::Int(match operator {
+        Divide | Modulo if right == 0 => return None,
+        Add => left.wrapping_add(right),
+        Subtract => left.wrapping_sub(right),
+        Multiply => left.wrapping_mul(right),
+        Divide => left.wrapping_div(right),
+        Modulo => left.wrapping_rem(right),
+        LeftShift => arithmetic::shift_left_signed(left, right),
+        RightShift => arithmetic::shift_left_signed(left, right.saturating_neg()),
+        BitAnd => left & right,
+        BitOr => left | right,
+        BitXor => left ^ right,
+        _ => return Some(operator.answer(Some(left.cmp(&right)))),
+    }))
+}
+
+pub fn repeat_count(host: &mut dyn Host, count: &Value) -> Flow<usize> {
+    let count = convert::number(host, count)?;
+    if !count.float().is_finite() {
+        warnings::warn(host, Category::Numeric, "Non-finite repeat count does nothing")?;
+        return Ok(0);
+    }
+    if count.clamped() < 0 {
+        warnings::warn(host, Category::Numeric, "Negative repeat count does nothing")?;
+    }
+    Ok(count.clamped().max(0) as usize)
+}
+
+fn repeat(host: &mut dyn Host, text: &Value, count: &Value) -> Flow<Value> {
+    let count = repeat_count(host, count)?;
+    let text = convert::text(host, text)?;
+    errors::check_size(host, count, text.len(), "string repetition")?;
+    Ok(Str::from_storage(&text.bytes().repeat(count), text.is_wide()).into())
+}
+
+fn bit_string(host: &mut dyn Host, value: &Value) -> Flow<Str> {
+    match convert::text(host, value)?.narrowed() {
+        Some(bytes) => Ok(bytes),
+        None => fail!(
+            host,
+            "Use of strings with code points over 0xFF as arguments to {} operator is not allowed",
+            host.operation()
+        ),
+    }
+}
+
+fn string_bits(host: &mut dyn Host, operator: Binary, left: &Value, right: &Value) -> Flow<Value> {
+    let (left, right) = (bit_string(host, left)?, bit_string(host, right)?);
+    let (shorter, mut result) = if left.len() < right.len() { (left, right) } else { (right, left) };
+    let combine: fn(u8, u8) -> u8 = match operator {
+        Binary::BitAnd | Binary::StringAnd => {
+            result.truncate(shorter.len());
+            |left, right| left & right
+        }
+        Binary::BitOr | Binary::StringOr => |left, right| left | right,
+        _ => |left, right| left ^ right,
+    };
+    result.bytes_mut().iter_mut().zip(shorter.bytes()).for_each(|(byte, other)| *byte = combine(*byte, *other));
+    Ok(result.into())
+}
+
+pub fn complement(host: &mut dyn Host, domain: Domain, value: &Value) -> Flow<Value> {
+    if let Some(result) = overload::unary(host, "~", value)? {
+        return Ok(result);
+    }
+    if !domain.numeric_bits && !convert::is_numeric(value) && !value.is_reference() {
+        return string_complement(host, value);
+    }
+    let bits = !convert::number(host, value)?.bits();
+    Ok(if domain.integer { Value::Int(bits as i64) } else { bits.into() })
+}
+
+pub fn string_complement(host: &mut dyn Host, value: &Value) -> Flow<Value> {
+    if let Some(result) = overload::unary(host, "~.", value)? {
+        return Ok(result);
+    }
+    let mut bytes = bit_string(host, value)?;
+    bytes.bytes_mut().iter_mut().for_each(|byte| *byte = !*byte);
+    Ok(bytes.into())
+}
+
+pub fn negate(host: &mut dyn Host, domain: Domain, value: &Value) -> Flow<Value> {
+    if let Some(result) = overload::negate(host, value)? {
+        return Ok(result);
+    }
+    if let Value::Str(text) = value
+        && let Some(negated) = negate_word(text)
+    {
+        return Ok(negated.into());
+    }
+    let number = convert::number(host, value)?;
+    Ok(if domain.integer { number.wrapped().wrapping_neg().into() } else { arithmetic::negate(number).into() })
+}
+
+/// `-"word"` is `"-word"`, and `-"-word"` is `"+word"`.
+fn negate_word(text: &Str) -> Option<Str> {
+    let (sign, skipped) = match *text.bytes().first()? {
+        b'+' => ("-", 1),
+        b'-' => ("+", 1),
+        first if first.is_ascii_alphabetic() || first == b'_' || first >= 0x80 && text.is_wide() => ("-", 0),
+        _ => return None,
+    };
+    let mut negated = Str::from(sign);
+    negated.push(&text.slice(skipped..text.len()));
+    Some(negated)
+}
+
+pub fn not(host: &mut dyn Host, value: &Value) -> Flow<Value> {
+    match overload::unary(host, "!", value)? {
+        Some(result) => Ok(result),
+        None => Ok((!convert::truth(host, value)?).into()),
+    }
+}
+
+/// The new value for `++` (a `step` of 1) or `--` (-1).
+pub fn step(host: &mut dyn Host, domain: Domain, value: &Value, step: i64) -> Flow<Value> {
+    if let Some(result) = overload::step(host, value, step)? {
+        return Ok(result);
+    }
+    let number = match value {
+        Value::Undef => Number::Int(0),
+        Value::Str(text) if text.is_empty() => Number::Int(0),
+        Value::Str(text) if step > 0 && !number::parse(text.bytes()).1 && is_counter(text.bytes()) => {
+            return Ok(next_counter(text).into());
+        }
+        _ => convert::number(host, value)?,
+    };
+    Ok(if domain.integer {
+        number.wrapped().wrapping_add(step).into()
+    } else {
+        arithmetic::add(number, Number::Int(step)).into()
+    })
+}
+
+/// Whether `++` counts in this string's own letters and digits.
+pub fn is_counter(text: &[u8]) -> bool {
+    !text.is_empty() && text.iter().skip_while(|byte| byte.is_ascii_alphabetic()).all(u8::is_ascii_digit)
+}
+
+pub fn next_counter(text: &Str) -> Str {
+    let mut next = text.clone();
+    for byte in next.bytes_mut().iter_mut().rev() {
+        match *byte {
+            b'z' => *byte = b'a',
+            b'Z' => *byte = b'A',
+            b'9' => *byte = b'0',
+            _ => {
+                *byte += 1;
+                return next;
+            }
+        }
+    }
+    let carry = next.bytes()[0].max(b'1');
+    next.splice_storage(0..0, &[carry]);
+    next
+}

@@ -1,0 +1,91 @@
+//! The interpreter's own variables. Each is set up when a program first mentions it.
+
+use super::magic::{self, Computed, Setter};
+use super::symbols::Symbols;
+use super::warnings::{Forced, WarningBits};
+use super::{convert, io, regex, signals};
+use crate::runtime::{Flow, Hints, Host};
+use crate::value::{Glob, Scalar, Str, Value};
+
+/// The version of Perl that perlite is measured against.
+pub const VERSION: [u32; 3] = [5, 36, 0];
+
+/// The globs that the interpreter itself reads and writes.
+pub struct Globals {
+    /// `$_` and `@_`
+    pub topic: Glob,
+    /// `$@`
+    pub error: Glob,
+    /// `$^W`
+    pub warn_switch: Glob,
+    /// `@INC` and `%INC`
+    pub include: Glob,
+    /// `%^H`
+    pub hints: Glob,
+    /// `$/`
+    pub input_separator: Glob,
+    /// `$?`
+    pub status: Glob,
+    /// What a loop's variable holds between two items.
+    pub idle_cell: Scalar,
+    pub forced_warnings: Forced,
+}
+
+impl Globals {
+    pub fn new(symbols: &mut Symbols) -> Globals {
+        Globals {
+            topic: symbols.global("_"),
+            error: symbols.global("@"),
+            warn_switch: symbols.global("\x17"),
+            include: symbols.global("INC"),
+            hints: symbols.global("\x08"),
+            input_separator: symbols.global("/"),
+            status: symbols.global("?"),
+            idle_cell: Scalar::constant(Value::Undef),
+            forced_warnings: Forced::default(),
+        }
+    }
+}
+
+/// Gives a new glob of `main` whatever is special about its name. `$^X` is named by that control character.
+pub fn install(glob: &Glob) {
+    let plain = |value: Value| drop(glob.scalar().replace(value));
+    let computed = |get, set: Option<Setter>| magic::attach_to_scalar(&glob.scalar(), Computed { get, set });
+    match glob.name.bytes() {
+        b"@" => plain("".into()),
+        b"\"" => plain(" ".into()),
+        b"/" => plain("\n".into()),
+        b";" => plain("\x1c".into()),
+        b"\x17" | b"[" | b"\x10" | b"\x04" | b"\x03" | b"\x14AINT" => plain(Value::Int(0)),
+        b"\x0f" => plain(std::env::consts::OS.replace("macos", "darwin").into()),
+        b"SIG" => signals::install(&glob.hash()),
+        b"]" => computed(|_| Ok(Value::dual(5.036.into(), "5.036000".into())), None),
+        b"\x16" => computed(version_object, None),
+        b"\x08" => computed(|host| Ok(host.compiling.hints.bits().into()), Some(set_hints)),
+        b"\x17ARNING_BITS" => {
+            computed(|host| Ok(host.compiling.warnings.clone().map(|bits| bits.0).into()), Some(set_warnings))
+        }
+        b"\x07LOBAL_PHASE" => computed(|host| Ok(host.phases.current.name().into()), None),
+        b"\x13" => computed(|host| Ok((host.compile_depth == 0).then(|| i64::from(host.is_in_eval())).into()), None),
+        _ => {}
+    }
+    regex::install_variables(glob);
+    io::install_variables(glob);
+}
+
+fn set_hints(host: &mut dyn Host, bits: Value) -> Flow<()> {
+    host.compiling.hints = Hints::from_bits_retain(convert::plain_number(&bits).bits() as u32);
+    Ok(())
+}
+
+fn set_warnings(host: &mut dyn Host, mask: Value) -> Flow<()> {
+    host.compiling.warnings = mask.is_defined().then(|| WarningBits(convert::plain_text(&mask)));
+    Ok(())
+}
+
+fn version_object(host: &mut dyn Host) -> Flow<Value> {
+    let [major, minor, patch] = VERSION;
+    let text = Str::from(format!("v{major}.{minor}.{patch}"));
+    host.require(&"version.pm".into())?;
+    Ok(super::methods::call(host, &"version".into(), "new", &[text.into()], crate::runtime::Want::Scalar)?.pop().into())
+}

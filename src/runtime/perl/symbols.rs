@@ -1,0 +1,213 @@
+//! The symbol table: stashes within stashes, with a glob for each name.
+//!
+//! The stashes are ordinary hashes that programs can read and change, so they are the only record of what
+//! exists. The map from package names here is a cache, dropped whenever a stash changes.
+
+use hashbrown::HashMap;
+use memchr::memmem;
+
+use super::specials;
+use crate::runtime::Native;
+use crate::value::{Class, Code, Definition, Epoch, Erased, Glob, Hash, Label, Package, Str, Value, peek};
+
+pub struct Symbols {
+    pub main: Class,
+    pub epoch: Epoch,
+    /// Stashes point back at their packages weakly; this keeps the packages alive.
+    packages: Vec<Class>,
+    by_name: HashMap<Str, Class>,
+    named_at: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum IfMissing {
+    Create,
+    GiveUp,
+}
+
+impl Symbols {
+    pub fn new() -> Symbols {
+        let epoch = Epoch::default();
+        let main = Package::new("main".into(), Hash::default(), &epoch);
+        let mut symbols =
+            Symbols { main: main.clone(), epoch, packages: Vec::new(), by_name: HashMap::new(), named_at: 0 };
+        symbols.entry(&main, &"main::".into()).slots().hash.replace(Some(main.stash.clone()));
+        symbols
+    }
+
+    pub fn packages(&self) -> impl Iterator<Item = &Class> {
+        std::iter::once(&self.main).chain(&self.packages)
+    }
+
+    pub fn class(&mut self, name: &Str) -> Class {
+        self.look_up_class(name, IfMissing::Create).unwrap_or_else(|| self.main.clone())
+    }
+
+    pub fn find_class(&mut self, name: &Str) -> Option<Class> {
+        self.look_up_class(name, IfMissing::GiveUp)
+    }
+
+    fn look_up_class(&mut self, name: &Str, missing: IfMissing) -> Option<Class> {
+        if self.named_at != self.epoch.now() {
+            self.by_name.clear();
+            self.named_at = self.epoch.now();
+        }
+        if let Some(class) = self.by_name.get(name) {
+            return Some(class.clone());
+        }
+        let (normal, mut class, mut start) = (normalize(name), self.main.clone(), 0);
+        for end in memmem::find_iter(normal.bytes(), "::").chain([normal.len()]) {
+            if end > start {
+                class = self.inner_class(&class, &normal.slice(start..end), missing)?;
+            }
+            start = end + 2;
+        }
+        self.by_name.insert(name.clone(), class.clone());
+        Some(class)
+    }
+
+    fn inner_class(&mut self, outer: &Class, name: &Str, missing: IfMissing) -> Option<Class> {
+        let mut key = name.clone();
+        key.push_str("::");
+        let stash = self.look_up_entry(outer, &key, missing)?.hash();
+        if let Some(class) = stash.extras.rare().package.borrow().upgrade() {
+            return Some(class);
+        }
+        let is_top = std::rc::Rc::ptr_eq(outer, &self.main);
+        let class = Package::new(
+            if is_top { name.clone() } else { format!("{}::{name}", outer.name).into() },
+            stash,
+            &self.epoch,
+        );
+        self.packages.push(class.clone());
+        Some(class)
+    }
+
+    /// The glob for `name` in one stash, created if need be.
+    pub fn entry(&mut self, class: &Class, name: &Str) -> Glob {
+        self.find_entry(class, name).unwrap_or_else(|| self.create_entry(class, name))
+    }
+
+    pub fn find_entry(&mut self, class: &Class, name: &Str) -> Option<Glob> {
+        let content = peek::content(class.stash.table().get(name)?).clone();
+        if let Value::Glob(glob) = content {
+            return Some(glob);
+        }
+        // A program may put a reference or a prototype in a stash, as a short way to make a sub.
+        let mut label = Label::new(class.name.clone(), name.clone());
+        label.prototype = content.is_reference().then(Str::default);
+        let code = match content {
+            Value::CodeRef(code) => Some(code),
+            Value::ScalarRef(cell) => Some(Code::with(label, Definition::Constant(cell.raw()))),
+            Value::ArrayRef(list) => Some(Code::with(label, Definition::ConstantList(list))),
+            Value::Str(prototype) => {
+                Some(Code::with(Label { prototype: Some(prototype), ..label }, Definition::Declared))
+            }
+            _ => None,
+        };
+        let glob = self.create_entry(class, name);
+        glob.slots().code.replace(code);
+        Some(glob)
+    }
+
+    fn look_up_entry(&mut self, class: &Class, name: &Str, missing: IfMissing) -> Option<Glob> {
+        if missing == IfMissing::Create { Some(self.entry(class, name)) } else { self.find_entry(class, name) }
+    }
+
+    fn create_entry(&mut self, class: &Class, name: &Str) -> Glob {
+        let glob = Glob::named(class.name.clone(), name.clone());
+        class.stash.table_unwatched().insert(name, Value::Glob(glob.clone()));
+        if *name == *"ISA" {
+            let parents = glob.array();
+            parents.extras.watch(parents.header(), &self.epoch);
+        } else if std::rc::Rc::ptr_eq(class, &self.main) {
+            specials::install(&glob);
+        }
+        glob
+    }
+
+    /// The glob for a name as a program writes it in `package`.
+    pub fn glob(&mut self, name: &Str, package: &Class) -> Glob {
+        let (class, leaf) =
+            self.locate(name, package, IfMissing::Create).unwrap_or_else(|| (package.clone(), name.clone()));
+        if let Some(inner) = leaf.bytes().strip_suffix(b"::") {
+            self.inner_class(&class, &leaf.slice(0..inner.len()), IfMissing::Create);
+        }
+        self.entry(&class, &leaf)
+    }
+
+    pub fn find_glob(&mut self, name: &Str, package: &Class) -> Option<Glob> {
+        let (class, leaf) = self.locate(name, package, IfMissing::GiveUp)?;
+        self.find_entry(&class, &leaf)
+    }
+
+    /// The glob for a name that is in `main` unless it is qualified.
+    pub fn global(&mut self, name: &str) -> Glob {
+        self.glob(&name.into(), &self.main.clone())
+    }
+
+    fn locate(&mut self, name: &Str, package: &Class, missing: IfMissing) -> Option<(Class, Str)> {
+        match split_name(name) {
+            (Some(qualifier), leaf) => Some((self.look_up_class(&qualifier, missing)?, leaf)),
+            (None, leaf) if leaf == *"::" => Some((self.main.clone(), "main::".into())),
+            (None, leaf) if is_always_global(leaf.bytes()) || leaf.bytes().ends_with(b"::") => {
+                Some((self.main.clone(), leaf))
+            }
+            (None, leaf) => Some((package.clone(), leaf)),
+        }
+    }
+
+    pub fn set_code(&self, glob: &Glob, code: Option<Code>) {
+        glob.slots().code.replace(code);
+        self.epoch.advance();
+    }
+
+    /// The sub in a glob, declared now if need be, so that a later definition fills it in.
+    pub fn declare(&self, glob: &Glob) -> Code {
+        glob.code().unwrap_or_else(|| {
+            let code = Code::with(Label::new(glob.package.clone(), glob.name.clone()), Definition::Declared);
+            self.set_code(glob, Some(code.clone()));
+            code
+        })
+    }
+
+    /// Defines each of `natives` as a sub of `package`.
+    pub fn define_natives(&mut self, package: &str, natives: &'static [Native]) {
+        let class = self.class(&package.into());
+        for native in natives {
+            let name = Str::from(native.name);
+            let glob = self.entry(&class, &name);
+            let code = self.declare(&glob);
+            code.relabel(|label| label.prototype = native.prototype.map(Str::from));
+            code.definition.replace(Definition::Native(Erased::new(native, None)));
+        }
+    }
+}
+
+/// Spells the old package separator `'` as `::`.
+fn normalize(name: &Str) -> Str {
+    let is_separator = |at: usize| {
+        name.bytes()[at] == b'\''
+            && name.bytes().get(at + 1).is_some_and(|next| next.is_ascii_alphabetic() || *next == b'_')
+    };
+    let mut normal = name.clone();
+    (0..name.len()).rev().filter(|at| is_separator(*at)).for_each(|at| normal.splice_storage(at..at + 1, b"::"));
+    normal
+}
+
+/// The package part of a name, if it has one, and the rest. The name of a stash keeps its final `::`.
+pub fn split_name(name: &Str) -> (Option<Str>, Str) {
+    let name = normalize(name);
+    let searched = name.bytes().strip_suffix(b"::").unwrap_or(name.bytes());
+    match searched.windows(2).rposition(|pair| pair == b"::") {
+        Some(at) => (Some(name.slice(0..at)), name.slice(at + 2..name.len())),
+        None => (None, name),
+    }
+}
+
+/// Whether an unqualified name is in `main`, whatever the current package.
+pub fn is_always_global(name: &[u8]) -> bool {
+    let is_word = name.first().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_' || *first >= 0x80);
+    !is_word
+        || matches!(name, b"_" | b"ENV" | b"INC" | b"ARGV" | b"ARGVOUT" | b"SIG" | b"STDIN" | b"STDOUT" | b"STDERR")
+}

@@ -1,0 +1,1 @@
+//! Processes, time, sockets and the file system.

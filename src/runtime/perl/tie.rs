@@ -1,0 +1,170 @@
+//! `tie`: variables whose every access is a method call on an object.
+
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::errors::{self, fail};
+use super::magic::{self, ArrayMagic, HashMagic, ScalarMagic};
+use super::{convert, io, methods};
+use crate::runtime::{Flow, Host, Want};
+use crate::value::{Marks, Value};
+
+struct Tied {
+    object: Value,
+    /// What a tied scalar last held. Its own methods see this, and so does the program after `untie`.
+    last: RefCell<Value>,
+    is_busy: Cell<bool>,
+}
+
+impl Tied {
+    fn call(&self, host: &mut dyn Host, method: &str, arguments: &[Value]) -> Flow<Value> {
+        Ok(methods::call(host, &self.object, method, arguments, Want::Scalar)?.pop().into())
+    }
+
+    fn test(&self, host: &mut dyn Host, method: &str, argument: Value) -> Flow<bool> {
+        let answer = self.call(host, method, &[argument])?;
+        convert::truth(host, &answer)
+    }
+
+    fn unless_busy(&self, act: impl FnOnce() -> Flow<()>) -> Flow<()> {
+        if self.is_busy.replace(true) {
+            return Ok(());
+        }
+        let result = act();
+        self.is_busy.set(false);
+        result
+    }
+}
+
+impl ScalarMagic for Tied {
+    fn get(&self, host: &mut dyn Host) -> Flow<Value> {
+        self.unless_busy(|| self.call(host, "FETCH", &[]).map(|value| drop(self.last.replace(value))))?;
+        Ok(self.last.borrow().clone())
+    }
+
+    fn set(&self, host: &mut dyn Host, value: Value) -> Flow<()> {
+        self.last.replace(value.clone());
+        self.unless_busy(|| self.call(host, "STORE", &[value]).map(drop))
+    }
+}
+
+impl ArrayMagic for Tied {
+    fn length(&self, host: &mut dyn Host) -> Flow<usize> {
+        let size = self.call(host, "FETCHSIZE", &[])?;
+        usize::try_from(convert::integer(host, &size)?)
+            .map_err(|_| errors::error(host, "FETCHSIZE returned a negative value"))
+    }
+
+    fn fetch(&self, host: &mut dyn Host, index: i64) -> Flow<Value> {
+        self.call(host, "FETCH", &[index.into()])
+    }
+
+    fn exists(&self, host: &mut dyn Host, index: i64) -> Flow<bool> {
+        self.test(host, "EXISTS", index.into())
+    }
+
+    fn change(&self, host: &mut dyn Host, method: &str, arguments: &[Value], want: Want) -> Flow<Vec<Value>> {
+        methods::call(host, &self.object, method, arguments, want)
+    }
+}
+
+impl HashMagic for Tied {
+    fn fetch(&self, host: &mut dyn Host, key: &Value) -> Flow<Value> {
+        self.call(host, "FETCH", std::slice::from_ref(key))
+    }
+
+    fn exists(&self, host: &mut dyn Host, key: &Value) -> Flow<bool> {
+        self.test(host, "EXISTS", key.clone())
+    }
+
+    fn next_key(&self, host: &mut dyn Host, previous: Option<&Value>) -> Flow<Option<Value>> {
+        let key = match previous {
+            Some(previous) => self.call(host, "NEXTKEY", std::slice::from_ref(previous))?,
+            None => self.call(host, "FIRSTKEY", &[])?,
+        };
+        Ok(Some(key).filter(Value::is_defined))
+    }
+
+    fn store(&self, host: &mut dyn Host, key: &Value, value: Value) -> Flow<()> {
+        self.call(host, "STORE", &[key.clone(), value]).map(drop)
+    }
+
+    fn delete(&self, host: &mut dyn Host, key: &Value) -> Flow<Value> {
+        self.call(host, "DELETE", std::slice::from_ref(key))
+    }
+
+    fn clear(&self, host: &mut dyn Host) -> Flow<()> {
+        self.call(host, "CLEAR", &[]).map(drop)
+    }
+
+    fn summary(&self, host: &mut dyn Host) -> Flow<Option<Value>> {
+        if methods::can(host, &self.object, "SCALAR") {
+            return self.call(host, "SCALAR", &[]).map(Some);
+        }
+        Ok(Some(Value::Int(self.next_key(host, None)?.is_some().into())))
+    }
+}
+
+/// `tie \VARIABLE, CLASS, LIST`
+pub fn tie(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let (variable, class) = (&arguments[0], &arguments[1]);
+    let constructor = match variable {
+        Value::ArrayRef(_) => "TIEARRAY",
+        Value::HashRef(_) => "TIEHASH",
+        Value::GlobRef(_) => "TIEHANDLE",
+        _ => "TIESCALAR",
+    };
+    if variable.referent().is_some_and(|header| header.has(Marks::READ_ONLY)) {
+        return Err(errors::read_only(host));
+    }
+    let object: Value = methods::call(host, class, constructor, &arguments[2..], Want::Scalar)?.pop().into();
+    let tied = Tied { object: object.clone(), last: RefCell::default(), is_busy: Cell::new(false) };
+    match variable {
+        _ if object.class().is_none() => {}
+        Value::ArrayRef(array) => magic::attach_to_array(array, tied),
+        Value::HashRef(hash) => magic::attach_to_hash(hash, tied),
+        Value::ScalarRef(cell) => magic::attach_to_scalar(cell, tied),
+        Value::GlobRef(glob) => io::set_tie(host, glob, Some(object.clone())),
+        _ => fail!(host, "Cannot tie this kind of variable"),
+    }
+    Ok(object)
+}
+
+fn tie_of(variable: &Value) -> Option<Rc<Tied>> {
+    let magic: Rc<dyn Any> = match variable {
+        Value::ArrayRef(array) => magic::of_array(array)?,
+        Value::HashRef(hash) => magic::of_hash(hash)?.magic.clone(),
+        Value::ScalarRef(cell) => magic::of_scalar(cell)?,
+        _ => return None,
+    };
+    magic.downcast().ok()
+}
+
+/// `tied \VARIABLE`
+pub fn tied(_: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    Ok(match &arguments[0] {
+        Value::GlobRef(glob) => io::tie_of(glob).into(),
+        variable => tie_of(variable).map(|tied| tied.object.clone()).into(),
+    })
+}
+
+/// `untie \VARIABLE`
+pub fn untie(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let object = tied(host, arguments)?;
+    if methods::can(host, &object, "UNTIE") {
+        methods::call(host, &object, "UNTIE", &[], Want::Void)?;
+    }
+    match (&arguments[0], tie_of(&arguments[0])) {
+        (Value::ArrayRef(array), Some(_)) => array.extras.set_magic(array.header(), None),
+        (Value::HashRef(hash), Some(_)) => hash.extras.set_magic(hash.header(), None),
+        (Value::ScalarRef(cell), Some(tied)) => cell.remove_magic(tied.last.take()),
+        (Value::GlobRef(glob), _) => io::set_tie(host, glob, None),
+        _ => {}
+    }
+    Ok(Value::True)
+}
+
+pub fn is_tied(variable: &Value) -> bool {
+    tie_of(variable).is_some()
+}

@@ -1,0 +1,53 @@
+//! Versions of Perl itself, as `use` and `require` name them.
+
+use super::convert;
+use super::errors::fail;
+use super::specials::VERSION;
+use crate::runtime::{Flow, Host};
+use crate::value::{DualPart, Value};
+
+fn is_dotted(value: &Value) -> bool {
+    matches!(value, Value::Dual(dual) if matches!(dual.other, DualPart::VersionLiteral(_)))
+}
+
+pub fn is_version(value: &Value) -> bool {
+    is_dotted(value) || convert::is_numeric(value)
+}
+
+/// The major, minor and patch numbers of `v5.10.1` or of `5.010001`.
+pub fn parts(version: &Value) -> [u32; 3] {
+    if is_dotted(version) {
+        let text = convert::plain_text(version);
+        let mut numbers = text.characters();
+        return std::array::from_fn(|_| numbers.next().unwrap_or(0));
+    }
+    let millionths = (convert::plain_number(version).float() * 1e6).round() as u64;
+    [millionths / 1_000_000, millionths / 1000 % 1000, millionths % 1000].map(|part| part as u32)
+}
+
+fn dotted([major, minor, patch]: [u32; 3]) -> String {
+    format!("v{major}.{minor}.{patch}")
+}
+
+/// `use VERSION`
+pub fn require(host: &mut dyn Host, version: &Value) -> Flow<()> {
+    let wanted = parts(version);
+    if wanted <= VERSION {
+        return Ok(());
+    }
+    let is_likely_slip = !is_dotted(version) && wanted[0] == VERSION[0] && wanted[1] % 100 == 0 && wanted[2] == 0;
+    let hint = if is_likely_slip {
+        format!(" (did you mean {}?)", dotted([wanted[0], wanted[1] / if wanted[1] >= 600 { 100 } else { 10 }, 0]))
+    } else {
+        String::new()
+    };
+    fail!(host, "Perl {} required{hint}--this is only {}, stopped", dotted(wanted), dotted(VERSION))
+}
+
+/// `no VERSION`
+pub fn forbid(host: &mut dyn Host, version: &Value) -> Flow<()> {
+    if parts(version) <= VERSION {
+        fail!(host, "Perls since {} too modern--this is {}, stopped", dotted(parts(version)), dotted(VERSION));
+    }
+    Ok(())
+}

@@ -1,0 +1,106 @@
+//! Where a statement is, and the lexical settings that it was compiled under.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use super::perl::warnings::WarningBits;
+use crate::value::{Class, Str, Value};
+
+#[derive(Clone)]
+pub struct Site {
+    /// A cell, because a statement's line is settled only once it has been parsed.
+    pub line: Cell<u32>,
+    pub pragmas: Rc<Pragmas>,
+}
+
+impl Site {
+    #[inline]
+    pub fn has(&self, hints: Hints) -> bool {
+        self.pragmas.hints.intersects(hints)
+    }
+}
+
+#[derive(Clone)]
+pub struct Pragmas {
+    pub file: Str,
+    pub package: Class,
+    pub hints: Hints,
+    pub features: Features,
+    /// Absent outside `use warnings` and `no warnings`, where `$^W` decides.
+    pub warnings: Option<WarningBits>,
+    /// The content of `%^H`.
+    pub hint_hash: Option<Rc<[(Str, Value)]>>,
+}
+
+impl Pragmas {
+    pub fn new(file: Str, package: Class) -> Pragmas {
+        Pragmas { file, package, hints: Hints::empty(), features: Features::DEFAULT, warnings: None, hint_hash: None }
+    }
+
+    pub fn hint(&self, key: &str) -> Option<&Value> {
+        self.hint_hash.as_ref()?.iter().find(|(name, _)| *name == *key).map(|(_, value)| value)
+    }
+}
+
+bitflags::bitflags! {
+    /// The bits of `$^H`. Modules set them by number, so the values are perl's.
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    pub struct Hints: u32 {
+        const INTEGER = 0x1;
+        const STRICT_REFS = 0x2;
+        const BYTES = 0x8;
+        const EXPLICIT_STRICT_REFS = 0x20;
+        const EXPLICIT_STRICT_SUBS = 0x40;
+        const EXPLICIT_STRICT_VARS = 0x80;
+        const STRICT_SUBS = 0x200;
+        const STRICT_VARS = 0x400;
+        const NO_OVERLOADING = 0x0100_0000;
+        const UTF8 = 0x0080_0000;
+        const _ = !0;
+    }
+
+    /// Each is named as `use feature` names it, in capitals.
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    pub struct Features: u32 {
+        const SAY = 1;
+        const STATE = 1 << 1;
+        const SWITCH = 1 << 2;
+        const UNICODE_STRINGS = 1 << 3;
+        const UNICODE_EVAL = 1 << 4;
+        const EVALBYTES = 1 << 5;
+        const CURRENT_SUB = 1 << 6;
+        const FC = 1 << 7;
+        const POSTDEREF_QQ = 1 << 8;
+        const BITWISE = 1 << 9;
+        const ISA = 1 << 10;
+        const SIGNATURES = 1 << 11;
+        const INDIRECT = 1 << 12;
+        const MULTIDIMENSIONAL = 1 << 13;
+        const BAREWORD_FILEHANDLES = 1 << 14;
+        const TRY = 1 << 15;
+        const DEFER = 1 << 16;
+        const REFALIASING = 1 << 17;
+        const DECLARED_REFS = 1 << 18;
+        const EXTRA_PAIRED_DELIMITERS = 1 << 19;
+    }
+}
+
+impl Features {
+    pub const DEFAULT: Features =
+        Features::INDIRECT.union(Features::MULTIDIMENSIONAL).union(Features::BAREWORD_FILEHANDLES);
+
+    /// What `use v5.MINOR` turns on.
+    pub fn bundle(minor: u32) -> Features {
+        let additions = [
+            (10, Features::SAY | Features::STATE | Features::SWITCH),
+            (11, Features::UNICODE_STRINGS),
+            (15, Features::UNICODE_EVAL | Features::EVALBYTES | Features::CURRENT_SUB | Features::FC),
+            (23, Features::POSTDEREF_QQ),
+            (27, Features::BITWISE),
+            (35, Features::ISA | Features::SIGNATURES),
+        ];
+        let bundle =
+            additions.iter().filter(|(since, _)| minor >= *since).fold(Features::DEFAULT, |all, row| all | row.1);
+        if minor >= 35 { bundle - Features::INDIRECT - Features::MULTIDIMENSIONAL - Features::SWITCH } else { bundle }
+    }
+}

@@ -1,0 +1,45 @@
+//! The ways in which running code can be abandoned.
+
+use crate::value::{Str, Value};
+
+pub type Flow<T> = Result<T, Unwind>;
+
+/// Boxed, so that a `Flow<Value>` is no larger than a value.
+pub struct Unwind(pub Box<Cause>);
+
+pub enum Cause {
+    Exception(Value),
+    Exit(i32),
+    /// A loop control or a `goto` whose target is known to exist further out.
+    Jump(Jump),
+}
+
+pub struct Jump {
+    pub kind: JumpKind,
+    pub label: Option<Str>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum JumpKind {
+    Next,
+    Last,
+    Redo,
+    Goto,
+}
+
+impl From<Cause> for Unwind {
+    #[cold]
+    fn from(cause: Cause) -> Unwind {
+        Unwind(Box::new(cause))
+    }
+}
+
+impl Unwind {
+    /// The value that was thrown. Anything else cannot be caught, and is handed back.
+    pub fn into_exception(self) -> Flow<Value> {
+        match *self.0 {
+            Cause::Exception(error) => Ok(error),
+            _ => Err(self),
+        }
+    }
+}

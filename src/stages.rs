@@ -1,0 +1,39 @@
+//! Wires the stages together: what happens to a body between the front end and the machine.
+
+use crate::machine::{Builtin, Stages};
+use crate::optree::perl::{padrange, rewrite};
+use crate::optree::{Body, OpRef, regions, thread, verify};
+use crate::runtime::{Flow, Host, Unwind};
+use crate::value::{Str, Value};
+use crate::{front, library, pp};
+
+pub fn stages(fuses: bool, uncaught: fn(&mut dyn Host, Value) -> Unwind) -> Stages {
+    let _ = fuses;
+    Stages { compile: front::perl::compile, prepare: prepare_unfused, load_builtin, uncaught }
+}
+
+/// Makes the tree ready to run as it stands, in perl's shape.
+pub fn prepare_unfused(body: &'static Body) -> Result<OpRef, String> {
+    rewrite::rewrite(body);
+    regions::lay_out(body);
+    let start = thread::thread(body);
+    padrange::combine(body);
+    finish(body, start)
+}
+
+fn finish(body: &'static Body, start: Option<OpRef>) -> Result<OpRef, String> {
+    verify::verify(start).map_err(|fault| {
+        format!(
+            "Internal error: {:?} at {} line {}",
+            fault.problem,
+            fault.op.code().info().name,
+            fault.op.site.get().line.get()
+        )
+    })?;
+    pp::link(body);
+    start.ok_or_else(|| "Internal error: a body has no ops".into())
+}
+
+fn load_builtin(host: &mut dyn Host, file: &Str) -> Flow<Option<Builtin>> {
+    Ok(library::perl::load(host, file)?.map(|module| module.source.map_or(Builtin::Complete, Builtin::Source)))
+}

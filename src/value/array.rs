@@ -1,0 +1,155 @@
+//! Arrays: contiguous values that can also shrink and grow at the front in constant time.
+
+use std::cell::{Cell, Ref, RefCell, RefMut};
+use std::ops::{Deref, DerefMut, Range};
+
+use super::hash::Extras;
+use super::heap::Body;
+use super::{Handle, Marks, Value};
+
+pub type Array = Handle<ArrayBody>;
+
+#[derive(Default)]
+pub struct ArrayBody {
+    pub(super) elements: RefCell<Elements>,
+    pub extras: Extras,
+}
+
+impl Body for ArrayBody {
+    const REFERENCE: Option<fn(Array) -> Value> = Some(Value::ArrayRef);
+}
+
+impl Array {
+    #[inline]
+    pub fn holding(items: Vec<Value>) -> Array {
+        Handle::new(ArrayBody { elements: RefCell::new(Elements { items, start: 0 }), extras: Extras::default() })
+    }
+
+    /// The stored elements, which a tied array does not use. Never hold this across user code.
+    #[inline(always)]
+    pub fn elements(&self) -> Ref<'_, Elements> {
+        self.elements.borrow()
+    }
+
+    #[inline(always)]
+    pub fn elements_mut(&self) -> RefMut<'_, Elements> {
+        if self.header().has(Marks::WATCHED) {
+            self.extras.notify_watcher();
+        }
+        self.elements.borrow_mut()
+    }
+
+    /// The position of `each`.
+    pub fn cursor<R>(&self, change: impl FnOnce(&Cell<usize>) -> R) -> R {
+        change(&self.extras.rare().cursor)
+    }
+}
+
+/// Invariant: the `start` items before the first element are `Value::Missing`.
+#[derive(Default)]
+pub struct Elements {
+    items: Vec<Value>,
+    start: usize,
+}
+
+impl Elements {
+    /// As slice indexing does, with one bounds check where slicing first would need two.
+    #[inline(always)]
+    pub fn at(&self, index: usize) -> Option<&Value> {
+        self.items.get(self.start.checked_add(index)?)
+    }
+
+    #[inline(always)]
+    pub fn at_mut(&mut self, index: usize) -> Option<&mut Value> {
+        self.items.get_mut(self.start.checked_add(index)?)
+    }
+
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        self.items.len() - self.start
+    }
+
+    #[inline]
+    pub fn push(&mut self, value: Value) {
+        if self.items.len() == self.items.capacity() && self.start > self.count() {
+            self.close_gap();
+        }
+        self.items.push(value);
+    }
+
+    /// Reuses the room that shifting left, so a queue stays the size of its content.
+    #[cold]
+    fn close_gap(&mut self) {
+        self.items.drain(..self.start);
+        self.start = 0;
+    }
+
+    #[inline]
+    pub fn extend(&mut self, values: impl IntoIterator<Item = Value>) {
+        if self.start > self.count() + 16 {
+            self.close_gap();
+        }
+        self.items.extend(values);
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<Value> {
+        if self.count() == 0 { None } else { self.items.pop() }
+    }
+
+    #[inline]
+    pub fn shift(&mut self) -> Option<Value> {
+        let first = std::mem::replace(self.items.get_mut(self.start)?, Value::Missing);
+        self.start += 1;
+        Some(first)
+    }
+
+    pub fn unshift(&mut self, values: Vec<Value>) {
+        if self.start < values.len() {
+            let gap = values.len() + self.count() / 2;
+            self.items.splice(..0, std::iter::repeat_n(Value::Missing, gap));
+            self.start += gap;
+        }
+        self.start -= values.len();
+        self.iter_mut().zip(values).for_each(|(place, value)| *place = value);
+    }
+
+    /// Truncates, or pads with holes.
+    pub fn resize(&mut self, length: usize) {
+        self.items.resize(self.start + length, Value::Missing);
+    }
+
+    pub fn splice(&mut self, range: Range<usize>, values: Vec<Value>) -> Vec<Value> {
+        if range.start == 0 && values.is_empty() {
+            return range.filter_map(|_| self.shift()).collect();
+        }
+        self.items.splice(self.start + range.start..self.start + range.end, values).collect()
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        self.items.clear();
+        self.start = 0;
+    }
+
+    #[inline]
+    pub fn replace(&mut self, items: Vec<Value>) {
+        *self = Elements { items, start: 0 };
+    }
+}
+
+impl Deref for Elements {
+    type Target = [Value];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Value] {
+        &self.items[self.start..]
+    }
+}
+
+impl DerefMut for Elements {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Value] {
+        &mut self.items[self.start..]
+    }
+}

@@ -1,0 +1,104 @@
+//! Globs: a name, and one slot for each kind of thing that the name can stand for.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::heap::Body;
+use super::{Array, Code, Handle, Hash, Opaque, Scalar, Str, Value};
+
+pub type Glob = Handle<GlobBody>;
+
+pub struct GlobBody {
+    pub package: Str,
+    pub name: Str,
+    /// Shared between globs by `*a = *b`.
+    pub(super) slots: RefCell<Rc<GlobSlots>>,
+    /// The sigils, as bits, that were assigned from another package. `strict` and overrides ask for them.
+    imported: Cell<u8>,
+}
+
+impl Body for GlobBody {
+    const REFERENCE: Option<fn(Glob) -> Value> = Some(Value::GlobRef);
+}
+
+#[derive(Default)]
+pub struct GlobSlots {
+    pub scalar: RefCell<Scalar>,
+    pub array: RefCell<Option<Array>>,
+    pub hash: RefCell<Option<Hash>>,
+    pub code: RefCell<Option<Code>>,
+    pub io: RefCell<Option<Opaque>>,
+    pub format: RefCell<Option<Code>>,
+}
+
+fn sigil_bit(sigil: u8) -> u8 {
+    b"$@%&".iter().position(|known| *known == sigil).map_or(u8::MAX, |index| 1 << index)
+}
+
+impl Glob {
+    pub fn named(package: Str, name: Str) -> Glob {
+        Handle::new(GlobBody { package, name, slots: RefCell::default(), imported: Cell::new(0) })
+    }
+
+    /// Another glob with the same name and slots: what a scalar holds after `$copy = *name`.
+    pub fn duplicate(&self) -> Glob {
+        let copy = Glob::named(self.package.clone(), self.name.clone());
+        copy.replace_slots(self.slots());
+        copy
+    }
+
+    pub fn full_name(&self) -> Str {
+        let mut name = self.package.clone();
+        name.push_str("::");
+        name.push(&self.name);
+        name
+    }
+
+    #[inline]
+    pub fn slots(&self) -> Rc<GlobSlots> {
+        self.slots.borrow().clone()
+    }
+
+    pub fn replace_slots(&self, slots: Rc<GlobSlots>) -> Rc<GlobSlots> {
+        self.slots.replace(slots)
+    }
+
+    #[inline]
+    pub fn scalar(&self) -> Scalar {
+        self.slots.borrow().scalar.borrow().clone()
+    }
+
+    #[inline]
+    pub fn replace_scalar(&self, cell: Scalar) -> Scalar {
+        self.slots.borrow().scalar.replace(cell)
+    }
+
+    #[inline]
+    pub fn array(&self) -> Array {
+        self.slots.borrow().array.borrow_mut().get_or_insert_default().clone()
+    }
+
+    #[inline]
+    pub fn hash(&self) -> Hash {
+        self.slots.borrow().hash.borrow_mut().get_or_insert_default().clone()
+    }
+
+    #[inline]
+    pub fn code(&self) -> Option<Code> {
+        self.slots.borrow().code.borrow().clone()
+    }
+
+    #[inline]
+    pub fn io(&self) -> Option<Opaque> {
+        self.slots.borrow().io.borrow().clone()
+    }
+
+    pub fn is_imported(&self, sigil: u8) -> bool {
+        self.imported.get() & sigil_bit(sigil) != 0
+    }
+
+    /// `*` stands for every sigil.
+    pub fn mark_imported(&self, sigil: u8) {
+        self.imported.set(self.imported.get() | sigil_bit(sigil));
+    }
+}

@@ -1,0 +1,338 @@
+//! Counted handles to heap objects, all of which start with the same [`Header`].
+//!
+//! Invariant: every owning variant of [`Value`] is one pointer to an allocation whose first field is a
+//! `u32` count. Copying and discarding a value therefore need no dispatch on its kind.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::mem::{ManuallyDrop, forget};
+use std::ops::Deref;
+use std::ptr::NonNull;
+
+use super::{Class, Value, released};
+
+bitflags::bitflags! {
+    /// Reasons why an object cannot take the fast paths.
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    pub struct Marks: u8 {
+        const READ_ONLY = 1;
+        /// Access goes through hooks: it is tied, or special to the interpreter.
+        const MAGIC = 1 << 1;
+        /// Method lookup depends on it: a stash, or an `@ISA`.
+        const WATCHED = 1 << 2;
+        /// A scalar with a match position, which a write must reset.
+        const POSITIONED = 1 << 3;
+        /// It has been through the release queue, and the next release frees it.
+        const FINISHED = 1 << 4;
+    }
+}
+
+const MARK_BITS: u32 = 8;
+const ONE_WEAK: u32 = 1 << MARK_BITS;
+/// A weak count that gets this far stays there, and the allocation is never returned.
+const WEAK_SATURATED: u32 = u32::MAX << MARK_BITS;
+
+#[repr(C)]
+pub struct Header {
+    strong: Cell<u32>,
+    /// The weak count, above the [`Marks`].
+    state: Cell<u32>,
+    class: Cell<Option<Class>>,
+}
+
+impl Header {
+    #[inline(always)]
+    pub fn count(&self) -> u32 {
+        self.strong.get()
+    }
+
+    #[inline(always)]
+    pub fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    #[inline(always)]
+    pub fn has(&self, marks: Marks) -> bool {
+        self.state.get() as u8 & marks.bits() != 0
+    }
+
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        self.state.get() as u8 == 0
+    }
+
+    #[inline]
+    pub fn mark(&self, marks: Marks, on: bool) {
+        let (state, bits) = (self.state.get(), u32::from(marks.bits()));
+        self.state.set(if on { state | bits } else { state & !bits });
+    }
+
+    /// Whether one plain handle is all that knows of this object, so that it can be reused.
+    #[inline(always)]
+    pub fn is_private(&self, handles: u32) -> bool {
+        self.count() == handles && self.state.get() == 0 && !self.is_blessed()
+    }
+
+    #[inline(always)]
+    pub fn with_class<R>(&self, look: impl FnOnce(Option<&Class>) -> R) -> R {
+        let class = self.class.take();
+        let result = look(class.as_ref());
+        forget(self.class.replace(class));
+        result
+    }
+
+    #[inline(always)]
+    pub fn is_blessed(&self) -> bool {
+        self.with_class(|class| class.is_some())
+    }
+
+    #[inline]
+    pub fn class(&self) -> Option<Class> {
+        self.with_class(|class| class.cloned())
+    }
+
+    pub fn set_class(&self, class: Class) {
+        self.class.set(Some(class));
+    }
+
+    #[inline(always)]
+    fn has_weak_references(&self) -> bool {
+        self.state.get() >= ONE_WEAK
+    }
+
+    /// Whether a program could notice the moment at which this object goes.
+    #[inline(always)]
+    fn release_is_observable(&self) -> bool {
+        let observable =
+            self.has_weak_references() || self.with_class(|class| class.is_some_and(|class| class.may_destroy()));
+        observable && !self.has(Marks::FINISHED)
+    }
+}
+
+/// What a [`Handle`] can point at.
+pub trait Body: Sized + 'static {
+    /// Makes the reference under which a released object waits in the queue.
+    const REFERENCE: Option<fn(Handle<Self>) -> Value> = None;
+}
+
+#[repr(C)]
+struct Allocation<T> {
+    header: Header,
+    body: ManuallyDrop<T>,
+}
+
+#[repr(transparent)]
+pub struct Handle<T: Body>(NonNull<Allocation<T>>);
+
+impl<T: Body> Handle<T> {
+    #[inline]
+    pub fn new(body: T) -> Self {
+        let header = Header { strong: Cell::new(1), state: Cell::new(0), class: Cell::new(None) };
+        Handle(NonNull::from(Box::leak(Box::new(Allocation { header, body: ManuallyDrop::new(body) }))))
+    }
+
+    #[inline(always)]
+    pub fn header(&self) -> &Header {
+        // SAFETY: the allocation lives as long as any handle to it.
+        unsafe { &(*self.0.as_ptr()).header }
+    }
+
+    #[inline(always)]
+    pub fn is(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+
+    pub fn downgrade(&self) -> WeakHandle<T> {
+        let state = &self.header().state;
+        if state.get() < WEAK_SATURATED {
+            state.set(state.get() + ONE_WEAK);
+        }
+        WeakHandle(self.0)
+    }
+
+    /// Queues or frees the object. This handle is its last, and is not used again.
+    #[inline(never)]
+    fn release(&mut self) {
+        if let Some(reference) = T::REFERENCE
+            && (self.header().release_is_observable() && released::is_open() || !released::descend())
+        {
+            let object = reference(Handle(self.0));
+            return if self.header().release_is_observable() && released::is_open() {
+                released::enqueue(object)
+            } else {
+                released::postpone(object)
+            };
+        }
+        // The body may hold the last weak handle to its own allocation, so one more is held across its drop.
+        let keeper = self.header().has_weak_references().then(|| self.downgrade());
+        self.header().strong.set(0);
+        drop(self.header().class.take());
+        // SAFETY: no strong handle is left to reach the body, and weak ones see a count of zero.
+        unsafe { ManuallyDrop::drop(&mut (*self.0.as_ptr()).body) };
+        if keeper.is_none() {
+            // SAFETY: the allocation came from a `Box`, and no handle of either kind is left.
+            drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+        }
+        if T::REFERENCE.is_some() {
+            released::ascend();
+        }
+    }
+}
+
+impl<T: Body> Deref for Handle<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: the body is dropped only after the last strong handle.
+        unsafe { &(*self.0.as_ptr()).body }
+    }
+}
+
+impl<T: Body> Clone for Handle<T> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        let strong = &self.header().strong;
+        strong.set(strong.get() + 1);
+        Handle(self.0)
+    }
+}
+
+impl<T: Body> Drop for Handle<T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        match self.header().count() {
+            1 => self.release(),
+            count => self.header().strong.set(count - 1),
+        }
+    }
+}
+
+impl<T: Body + Default> Default for Handle<T> {
+    #[inline]
+    fn default() -> Self {
+        Handle::new(T::default())
+    }
+}
+
+pub struct WeakHandle<T: Body>(NonNull<Allocation<T>>);
+
+impl<T: Body> WeakHandle<T> {
+    fn header(&self) -> &Header {
+        // SAFETY: the header outlives every weak handle.
+        unsafe { &(*self.0.as_ptr()).header }
+    }
+
+    pub fn upgrade(&self) -> Option<Handle<T>> {
+        let strong = &self.header().strong;
+        (strong.get() > 0).then(|| {
+            strong.set(strong.get() + 1);
+            Handle(self.0)
+        })
+    }
+}
+
+impl<T: Body> Drop for WeakHandle<T> {
+    fn drop(&mut self) {
+        let header = self.header();
+        if header.state.get() < WEAK_SATURATED {
+            header.state.set(header.state.get() - ONE_WEAK);
+        }
+        if header.count() == 0 && !header.has_weak_references() {
+            // SAFETY: the allocation came from a `Box`, its body is gone, and this was its last handle.
+            drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+        }
+    }
+}
+
+/// The discriminant of `Value::Str`, the first variant that owns an allocation.
+const FIRST_OWNING: u64 = 8;
+
+impl Value {
+    #[inline(always)]
+    fn counter(&self) -> Option<&Cell<u32>> {
+        let words = std::ptr::from_ref(self).cast::<u64>();
+        // SAFETY: `repr(u64)` puts the discriminant first and the payload second, and the module's
+        // invariant says what an owning payload points at.
+        unsafe { (*words >= FIRST_OWNING).then(|| &**words.add(1).cast::<*const Cell<u32>>()) }
+    }
+
+    #[inline(always)]
+    pub fn owns_nothing(&self) -> bool {
+        self.counter().is_none()
+    }
+
+    /// Whether dropping this value would free something.
+    #[inline(always)]
+    pub fn is_last_owner(&self) -> bool {
+        self.counter().is_some_and(|count| count.get() == 1)
+    }
+
+    /// Drops the value, with the common cases inline.
+    #[inline(always)]
+    pub fn discard(self) {
+        match self.counter() {
+            None => forget(self),
+            Some(count) if count.get() > 1 => {
+                count.set(count.get() - 1);
+                forget(self);
+            }
+            Some(_) => drop(self),
+        }
+    }
+
+    /// Drops a value that is known not to be a last owner, without any call. Were it one, it would leak.
+    #[inline(always)]
+    pub fn discard_shared(self) {
+        if let Some(count) = self.counter() {
+            count.set(count.get() - 1);
+        }
+        forget(self);
+    }
+
+    /// A bitwise copy, made word by word: a value is usually written as two words, and reading it back as
+    /// one wide load would stall the processor's store forwarding.
+    ///
+    /// # Safety
+    /// As for [`std::ptr::read`].
+    #[inline(always)]
+    pub unsafe fn read_words(source: *const Value) -> Value {
+        let words = source.cast::<std::mem::MaybeUninit<u64>>();
+        // SAFETY: a value is two words, and `MaybeUninit` carries padding and pointers alike.
+        unsafe { std::mem::transmute([words.read_volatile(), words.add(1).read_volatile()]) }
+    }
+}
+
+impl Clone for Value {
+    #[inline(always)]
+    fn clone(&self) -> Value {
+        if let Some(count) = self.counter() {
+            count.set(count.get() + 1);
+        }
+        // SAFETY: the count now covers the copy.
+        unsafe { Value::read_words(self) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::{Array, Str};
+
+    #[test]
+    fn owning_variants_start_at_str() {
+        assert!(Value::Slot(1).owns_nothing());
+        assert!(Value::Str(Str::from("text")).is_last_owner());
+    }
+
+    #[test]
+    fn a_long_chain_is_freed_without_recursion() {
+        let innermost = Array::default();
+        let mut chain = Value::ArrayRef(innermost.clone());
+        for _ in 0..500_000 {
+            chain = Value::ArrayRef(Array::holding(vec![chain]));
+        }
+        drop(chain);
+        assert_eq!(innermost.header().count(), 1);
+    }
+}

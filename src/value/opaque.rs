@@ -1,0 +1,54 @@
+//! Handles to things that higher layers define: compiled code, patterns, files and magic.
+#![allow(unsafe_code)]
+
+use std::any::{Any, TypeId};
+use std::rc::Rc;
+
+use super::heap::Body;
+use super::{Handle, Value};
+
+/// A counted object of a type that this layer does not know.
+pub type Opaque = Handle<OpaqueBody>;
+
+pub struct OpaqueBody(Box<dyn Any>);
+
+impl Body for OpaqueBody {
+    // Files are the only opaque objects that a program can bless or weaken.
+    const REFERENCE: Option<fn(Opaque) -> Value> = Some(Value::IoRef);
+}
+
+impl Opaque {
+    pub fn wrapping(content: impl Any) -> Opaque {
+        Handle::new(OpaqueBody(Box::new(content)))
+    }
+
+    #[inline]
+    pub fn get<T: Any>(&self) -> Option<&T> {
+        (**self).0.downcast_ref()
+    }
+}
+
+/// A reference to something that `owner` keeps alive. Unlike `dyn Any`, it is checked without a virtual
+/// call, which matters once for every call of a sub.
+#[derive(Clone)]
+pub struct Erased {
+    kind: TypeId,
+    target: *const (),
+    owner: Option<Rc<dyn Any>>,
+}
+
+impl Erased {
+    pub fn new<T: Any>(target: &'static T, owner: Option<Rc<dyn Any>>) -> Erased {
+        Erased { kind: TypeId::of::<T>(), target: std::ptr::from_ref(target).cast(), owner }
+    }
+
+    #[inline(always)]
+    pub fn get<T: Any>(&self) -> Option<&'static T> {
+        // SAFETY: `target` was made from a `&'static` of the type that `kind` names.
+        (self.kind == TypeId::of::<T>()).then(|| unsafe { &*self.target.cast() })
+    }
+
+    pub fn owner(&self) -> Option<Rc<dyn Any>> {
+        self.owner.clone()
+    }
+}

@@ -1,0 +1,209 @@
+//! The storage of strings: one counted allocation, copied on write.
+//!
+//! A string is either *bytes*, one per character, or *wide*, in UTF-8. The flag is a matter of storage;
+//! `text.rs` builds the operations that hide it.
+//!
+//! Invariant: the cached facts in the header are cleared by every write.
+#![allow(unsafe_code)]
+
+use std::alloc::{Layout, alloc, dealloc, handle_alloc_error, realloc};
+use std::cell::Cell;
+use std::ptr::NonNull;
+
+#[repr(C)]
+struct StringHeader {
+    count: Cell<u32>,
+    /// The flags below, under a cached hash that is zero until computed.
+    facts: Cell<u32>,
+    length: usize,
+    capacity: usize,
+}
+
+const WIDE: u32 = 1;
+/// Set by whoever caches offsets into this string, to learn of later writes.
+const INDEXED: u32 = 1 << 1;
+const FLAGS: u32 = WIDE | INDEXED;
+
+#[repr(transparent)]
+pub struct Str(NonNull<StringHeader>);
+
+#[inline(always)]
+fn layout(capacity: usize) -> Layout {
+    // SAFETY: the alignment is a power of two, and the size is clamped to what `Layout` allows.
+    unsafe { Layout::from_size_align_unchecked(size_of::<StringHeader>() + capacity.min(isize::MAX as usize / 2), 8) }
+}
+
+impl Str {
+    #[inline]
+    pub fn with_capacity(capacity: usize) -> Str {
+        let capacity = capacity.next_multiple_of(8);
+        // SAFETY: the layout is not empty, and the header is written before anything reads it.
+        unsafe {
+            let Some(header) = NonNull::new(alloc(layout(capacity)).cast::<StringHeader>()) else {
+                handle_alloc_error(layout(capacity))
+            };
+            header.write(StringHeader { count: Cell::new(1), facts: Cell::new(0), length: 0, capacity });
+            Str(header)
+        }
+    }
+
+    /// A string over bytes that are already in the given storage form.
+    #[inline]
+    pub fn from_storage(bytes: &[u8], wide: bool) -> Str {
+        let mut string = Str::with_capacity(bytes.len());
+        // SAFETY: the new allocation is unshared, and has room for `bytes`.
+        unsafe {
+            string.data().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            string.0.as_mut().length = bytes.len();
+        }
+        string.header().facts.set(u32::from(wide));
+        string
+    }
+
+    #[inline(always)]
+    fn header(&self) -> &StringHeader {
+        // SAFETY: the allocation lives as long as any handle to it.
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline(always)]
+    fn data(&self) -> *mut u8 {
+        self.0.as_ptr().wrapping_add(1).cast()
+    }
+
+    /// The storage: UTF-8 if the string [is wide](Self::is_wide).
+    #[inline(always)]
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: the first `length` bytes are initialised, and change only through `&mut self` when unshared.
+        unsafe { std::slice::from_raw_parts(self.data(), self.header().length) }
+    }
+
+    #[inline(always)]
+    pub fn is_wide(&self) -> bool {
+        self.header().facts.get() & WIDE != 0
+    }
+
+    #[inline(always)]
+    pub fn is(&self, other: &Str) -> bool {
+        self.0 == other.0
+    }
+
+    #[inline(always)]
+    pub fn is_shared(&self) -> bool {
+        self.header().count.get() > 1
+    }
+
+    /// Makes the string unshared, with room for `extra` more bytes.
+    #[inline(always)]
+    pub fn reserve(&mut self, extra: usize) {
+        let header = self.header();
+        if self.is_shared() || header.capacity - header.length < extra {
+            self.reallocate(extra);
+        }
+        let facts = &self.header().facts;
+        facts.set(facts.get() & WIDE);
+    }
+
+    #[inline(never)]
+    fn reallocate(&mut self, extra: usize) {
+        let StringHeader { length, capacity, .. } = *self.header();
+        if self.is_shared() {
+            let mut copy = Str::with_capacity(length + extra);
+            copy.push_storage(self.bytes());
+            copy.set_wide(self.is_wide());
+            *self = copy;
+            return;
+        }
+        let grown = (length + extra).max(capacity + capacity / 2 + 16).next_multiple_of(8);
+        // SAFETY: the allocation is unshared and was made with `layout(capacity)`.
+        unsafe {
+            let moved = realloc(self.0.as_ptr().cast(), layout(capacity), layout(grown).size());
+            self.0 = NonNull::new(moved.cast()).unwrap_or_else(|| handle_alloc_error(layout(grown)));
+            self.0.as_mut().capacity = grown;
+        }
+    }
+
+    /// Appends bytes that are already in this string's storage form.
+    #[inline]
+    pub fn push_storage(&mut self, bytes: &[u8]) {
+        self.reserve(bytes.len());
+        // SAFETY: `reserve` made the allocation unshared, with room for `bytes`.
+        unsafe {
+            let end = self.data().add(self.header().length);
+            match bytes {
+                [byte] => end.write(*byte),
+                _ => end.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()),
+            }
+            self.0.as_mut().length += bytes.len();
+        }
+    }
+
+    #[inline]
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        self.reserve(0);
+        // SAFETY: `reserve` made the allocation unshared, and the first `length` bytes are initialised.
+        unsafe { std::slice::from_raw_parts_mut(self.data(), self.header().length) }
+    }
+
+    /// Keeps the first `length` bytes of storage.
+    #[inline]
+    pub fn truncate(&mut self, length: usize) {
+        self.reserve(0);
+        // SAFETY: `reserve` made the allocation unshared, and the length only shrinks.
+        unsafe { self.0.as_mut().length = length.min(self.header().length) };
+    }
+
+    /// Changes how the storage is read, and not the storage.
+    #[inline]
+    pub fn set_wide(&mut self, wide: bool) {
+        self.reserve(0);
+        self.header().facts.set(u32::from(wide));
+    }
+
+    /// A hash of the characters, whichever way they are stored.
+    #[inline(always)]
+    pub fn hash_code(&self) -> u32 {
+        match self.header().facts.get() & !FLAGS {
+            0 => self.cache_hash(),
+            hash => hash,
+        }
+    }
+
+    #[inline(never)]
+    fn cache_hash(&self) -> u32 {
+        let hash = (self.hash_characters() & !FLAGS).max(FLAGS + 1);
+        self.header().facts.set(self.header().facts.get() | hash);
+        hash
+    }
+
+    /// Returns an identity under which facts about the content may be cached.
+    pub fn mark_indexed(&self) -> usize {
+        self.header().facts.set(self.header().facts.get() | INDEXED);
+        self.0.addr().get()
+    }
+
+    /// Whether this is the string that gave `identity`, unchanged since then.
+    pub fn is_indexed_as(&self, identity: usize) -> bool {
+        self.header().facts.get() & INDEXED != 0 && self.0.addr().get() == identity
+    }
+}
+
+impl Clone for Str {
+    #[inline(always)]
+    fn clone(&self) -> Str {
+        let count = &self.header().count;
+        count.set(count.get() + 1);
+        Str(self.0)
+    }
+}
+
+impl Drop for Str {
+    #[inline]
+    fn drop(&mut self) {
+        match self.header().count.get() {
+            // SAFETY: this is the last handle, and the allocation was made with this layout.
+            1 => unsafe { dealloc(self.0.as_ptr().cast(), layout(self.header().capacity)) },
+            count => self.header().count.set(count - 1),
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! The hash table: entries in insertion order, searched linearly while small and through an index after.
+//!
+//! Invariant: a deleted entry stays in place as a tombstone (`Value::Missing`) until an insertion compacts
+//! the table, so deleting during iteration is safe and an entry's position can be cached.
+
+use hashbrown::HashTable;
+
+use super::{Str, Value};
+
+const LINEAR_LIMIT: usize = 8;
+
+pub trait Key: Eq {
+    fn hash_code(&self) -> u32;
+
+    /// A cheap test that implies equality.
+    fn is(&self, other: &Self) -> bool;
+}
+
+impl Key for Str {
+    #[inline(always)]
+    fn hash_code(&self) -> u32 {
+        Str::hash_code(self)
+    }
+
+    #[inline(always)]
+    fn is(&self, other: &Str) -> bool {
+        Str::is(self, other)
+    }
+}
+
+pub struct Table<K = Str> {
+    entries: Vec<(K, Value)>,
+    index: Option<Box<HashTable<u32>>>,
+    live: u32,
+    /// The position from which `each` goes on.
+    pub cursor: u32,
+}
+
+impl<K> Default for Table<K> {
+    fn default() -> Self {
+        Table { entries: Vec::new(), index: None, live: 0, cursor: 0 }
+    }
+}
+
+/// The index reads both ends of a 64-bit hash.
+#[inline(always)]
+fn spread(key: &impl Key) -> u64 {
+    let hash = u64::from(key.hash_code());
+    hash << 32 | hash >> 2
+}
+
+fn is_live<K>(entry: &(K, Value)) -> bool {
+    !matches!(entry.1, Value::Missing)
+}
+
+impl<K: Key + Clone> Table<K> {
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.live as usize
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.live == 0
+    }
+
+    pub fn reserve(&mut self, additional: usize) {
+        self.entries.reserve_exact(additional);
+    }
+
+    #[inline]
+    pub fn position(&self, key: &K) -> Option<usize> {
+        let hash = key.hash_code();
+        let matches = |entry: &(K, Value)| entry.0.is(key) || entry.0.hash_code() == hash && entry.0 == *key;
+        match &self.index {
+            None => self.entries.iter().position(|entry| matches(entry) && is_live(entry)),
+            Some(index) => index.find(spread(key), |at| matches(&self.entries[*at as usize])).map(|at| *at as usize),
+        }
+    }
+
+    /// The value at `position`, if that entry has this very key. It may be a tombstone.
+    #[inline(always)]
+    pub fn at_cached(&self, position: usize, key: &K) -> Option<&Value> {
+        self.entries.get(position).filter(|entry| entry.0.is(key)).map(|entry| &entry.1)
+    }
+
+    #[inline(always)]
+    pub fn at(&self, position: usize) -> Option<&Value> {
+        self.entries.get(position).map(|entry| &entry.1)
+    }
+
+    #[inline(always)]
+    pub fn at_mut(&mut self, position: usize) -> Option<&mut Value> {
+        self.entries.get_mut(position).map(|entry| &mut entry.1)
+    }
+
+    #[inline]
+    pub fn get(&self, key: &K) -> Option<&Value> {
+        self.at(self.position(key)?)
+    }
+
+    /// The place for `key`, created as `undef` if need be.
+    #[inline]
+    pub fn entry(&mut self, key: &K) -> &mut Value {
+        let position = self.position(key).unwrap_or_else(|| self.append(key.clone()));
+        &mut self.entries[position].1
+    }
+
+    /// Replaces the entry outright, even if it is a shared cell.
+    #[inline]
+    pub fn insert(&mut self, key: &K, value: Value) {
+        self.entry(key).overwrite(value);
+    }
+
+    fn append(&mut self, key: K) -> usize {
+        if self.entries.len() >= LINEAR_LIMIT.max(2 * self.len()) {
+            self.compact();
+        }
+        let position = self.entries.len();
+        self.entries.push((key, Value::Undef));
+        self.live += 1;
+        match &mut self.index {
+            Some(index) => Self::add_to_index(index, &self.entries, position),
+            None if position >= LINEAR_LIMIT => self.build_index(),
+            None => {}
+        }
+        position
+    }
+
+    fn add_to_index(index: &mut HashTable<u32>, entries: &[(K, Value)], position: usize) {
+        index.insert_unique(spread(&entries[position].0), position as u32, |at| spread(&entries[*at as usize].0));
+    }
+
+    fn build_index(&mut self) {
+        let mut index = HashTable::with_capacity(self.entries.capacity());
+        for position in (0..self.entries.len()).filter(|at| is_live(&self.entries[*at])) {
+            Self::add_to_index(&mut index, &self.entries, position);
+        }
+        self.index = Some(Box::new(index));
+    }
+
+    fn compact(&mut self) {
+        self.cursor = self.entries.iter().take(self.cursor as usize).filter(|entry| is_live(entry)).count() as u32;
+        self.entries.retain(is_live);
+        self.index = None;
+    }
+
+    pub fn remove(&mut self, key: &K) -> Option<Value> {
+        let position = self.position(key)?;
+        if let Some(Ok(found)) =
+            self.index.as_mut().map(|index| index.find_entry(spread(key), |at| *at as usize == position))
+        {
+            found.remove();
+        }
+        self.live -= 1;
+        Some(std::mem::replace(&mut self.entries[position].1, Value::Missing))
+    }
+
+    pub fn clear(&mut self) {
+        *self = Table::default();
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&K, &Value)> {
+        self.entries.iter().filter(|entry| is_live(entry)).map(|entry| (&entry.0, &entry.1))
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (&K, &mut Value)> {
+        self.entries.iter_mut().filter(|entry| is_live(entry)).map(|entry| (&entry.0, &mut entry.1))
+    }
+
+    /// Steps the cursor. At the end it starts over.
+    pub fn advance(&mut self) -> Option<(&K, &Value)> {
+        let found = (self.cursor as usize..self.entries.len()).find(|at| is_live(&self.entries[*at]));
+        self.cursor = found.map_or(0, |at| at as u32 + 1);
+        found.map(|at| (&self.entries[at].0, &self.entries[at].1))
+    }
+}

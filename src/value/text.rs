@@ -1,0 +1,208 @@
+//! Strings as sequences of characters, whichever way they are stored.
+//!
+//! Conversion to and from Rust's strings keeps characters: a byte above 127 is the code point of that value.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::fmt::{self, Write};
+use std::hash::Hasher;
+use std::ops::Range;
+
+use super::{Str, utf8};
+
+impl Str {
+    #[inline]
+    pub fn from_bytes(bytes: &[u8]) -> Str {
+        Str::from_storage(bytes, false)
+    }
+
+    /// The length of the storage, in bytes.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.bytes().len()
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn character_count(&self) -> usize {
+        if self.is_wide() { utf8::count(self.bytes()) } else { self.len() }
+    }
+
+    pub fn characters(&self) -> impl Iterator<Item = u32> + '_ {
+        let (mut rest, wide) = (self.bytes(), self.is_wide());
+        std::iter::from_fn(move || {
+            let first = *rest.first()?;
+            let (character, width) = if wide { utf8::decode(rest) } else { (first.into(), 1) };
+            rest = &rest[width..];
+            Some(character)
+        })
+    }
+
+    /// A copy of part of the storage.
+    #[inline]
+    pub fn slice(&self, range: Range<usize>) -> Str {
+        Str::from_storage(&self.bytes()[range], self.is_wide())
+    }
+
+    /// The characters in UTF-8.
+    pub fn encoded(&self) -> Cow<'_, [u8]> {
+        if self.is_wide() { self.bytes().into() } else { utf8::from_latin1(self.bytes()) }
+    }
+
+    /// The same characters, stored wide.
+    pub fn widened(&self) -> Str {
+        if self.is_wide() { self.clone() } else { Str::from_storage(&self.encoded(), true) }
+    }
+
+    /// The same characters, stored as bytes, if all are below 256.
+    pub fn narrowed(&self) -> Option<Str> {
+        if !self.is_wide() {
+            return Some(self.clone());
+        }
+        let bytes: Option<Vec<u8>> = self.characters().map(|character| u8::try_from(character).ok()).collect();
+        Some(Str::from_bytes(&bytes?))
+    }
+
+    #[inline]
+    pub fn push(&mut self, other: &Str) {
+        self.push_stored(other.bytes(), other.is_wide());
+    }
+
+    /// Appends characters that are stored as bytes or, if `wide`, in UTF-8.
+    #[inline]
+    pub fn push_stored(&mut self, bytes: &[u8], wide: bool) {
+        if wide == self.is_wide() { self.push_storage(bytes) } else { self.push_mixed(bytes, wide) }
+    }
+
+    #[inline(never)]
+    fn push_mixed(&mut self, bytes: &[u8], wide: bool) {
+        if wide {
+            *self = self.widened();
+            self.push_storage(bytes);
+        } else {
+            self.push_storage(&utf8::from_latin1(bytes));
+        }
+    }
+
+    pub fn push_character(&mut self, character: u32) {
+        match u8::try_from(character) {
+            Ok(byte) => self.push_stored(&[byte], false),
+            Err(_) => self.push_stored(&utf8::encode(character), true),
+        }
+    }
+
+    pub fn push_str(&mut self, text: &str) {
+        if text.is_ascii() {
+            self.push_storage(text.as_bytes());
+        } else {
+            text.chars().for_each(|character| self.push_character(character.into()));
+        }
+    }
+
+    /// Replaces a range of the storage with bytes in the same storage form.
+    pub fn splice_storage(&mut self, range: Range<usize>, bytes: &[u8]) {
+        if range.len() == bytes.len() {
+            return self.bytes_mut()[range].copy_from_slice(bytes);
+        }
+        let (old_length, new_end) = (self.len(), range.start + bytes.len());
+        self.push_storage(&bytes[..bytes.len().saturating_sub(range.len())]);
+        self.bytes_mut().copy_within(range.end..old_length, new_end);
+        self.bytes_mut()[range.start..new_end].copy_from_slice(bytes);
+        self.truncate(new_end + old_length - range.end);
+    }
+
+    pub(super) fn hash_characters(&self) -> u32 {
+        let narrowed = (self.is_wide() && !self.bytes().is_ascii()).then(|| self.narrowed()).flatten();
+        let mut hasher = foldhash::fast::FoldHasher::with_seed(0, foldhash::SharedSeed::global_random());
+        hasher.write(narrowed.as_ref().unwrap_or(self).bytes());
+        hasher.finish() as u32
+    }
+}
+
+impl Default for Str {
+    #[inline]
+    fn default() -> Str {
+        Str::with_capacity(0)
+    }
+}
+
+impl From<&str> for Str {
+    fn from(text: &str) -> Str {
+        let mut string = Str::with_capacity(text.len());
+        string.push_str(text);
+        string
+    }
+}
+
+impl From<String> for Str {
+    fn from(text: String) -> Str {
+        text.as_str().into()
+    }
+}
+
+impl FromIterator<u32> for Str {
+    fn from_iter<I: IntoIterator<Item = u32>>(characters: I) -> Str {
+        let mut string = Str::default();
+        characters.into_iter().for_each(|character| string.push_character(character));
+        string
+    }
+}
+
+impl PartialEq for Str {
+    #[inline]
+    fn eq(&self, other: &Str) -> bool {
+        if self.is_wide() == other.is_wide() { self.bytes() == other.bytes() } else { self.cmp(other).is_eq() }
+    }
+}
+
+impl Eq for Str {}
+
+/// Compares with ASCII text, which both forms of storage spell alike.
+impl PartialEq<str> for Str {
+    fn eq(&self, ascii: &str) -> bool {
+        self.bytes() == ascii.as_bytes()
+    }
+}
+
+impl Ord for Str {
+    #[inline]
+    fn cmp(&self, other: &Str) -> Ordering {
+        // UTF-8 sorts as its code points do.
+        if self.is_wide() == other.is_wide() {
+            self.bytes().cmp(other.bytes())
+        } else {
+            self.characters().cmp(other.characters())
+        }
+    }
+}
+
+impl PartialOrd for Str {
+    #[inline]
+    fn partial_cmp(&self, other: &Str) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl std::hash::Hash for Str {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u32(self.hash_code());
+    }
+}
+
+impl fmt::Display for Str {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.characters()
+            .try_for_each(|code| out.write_char(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER)))
+    }
+}
+
+impl fmt::Write for Str {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.push_str(text);
+        Ok(())
+    }
+}

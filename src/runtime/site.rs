@@ -85,6 +85,21 @@ bitflags::bitflags! {
     }
 }
 
+impl Hints {
+    /// Each tag of `strict`, its hint, and the hint which says that `use VERSION` must leave it alone.
+    pub const STRICTURES: [(&str, Hints, Hints); 3] = [
+        ("refs", Hints::STRICT_REFS, Hints::EXPLICIT_STRICT_REFS),
+        ("subs", Hints::STRICT_SUBS, Hints::EXPLICIT_STRICT_SUBS),
+        ("vars", Hints::STRICT_VARS, Hints::EXPLICIT_STRICT_VARS),
+    ];
+
+    /// The hint which says that `%^H` has a handler for one kind of literal, as `overload::constant` names it.
+    pub fn for_literals(kind: &str) -> Option<Hints> {
+        let index = ["integer", "float", "binary", "q", "qr"].iter().position(|known| *known == kind)?;
+        Some(Hints::from_bits_retain(0x1000 << index))
+    }
+}
+
 impl Features {
     pub const DEFAULT: Features =
         Features::INDIRECT.union(Features::MULTIDIMENSIONAL).union(Features::BAREWORD_FILEHANDLES);

@@ -8,7 +8,7 @@ use crate::front::scopes::Captures;
 use crate::optree::{OpCode, OpRef, SourceKind};
 use crate::runtime::perl::phases::Phase;
 use crate::runtime::perl::warnings::{Category, WarningBits};
-use crate::runtime::perl::{convert, io, scalars, versions};
+use crate::runtime::perl::{convert, io, scalars, symbols, versions};
 use crate::runtime::{Features, Flow, Hints, Want};
 use crate::value::{Code, Hash, Label, Str, Value};
 
@@ -86,12 +86,7 @@ impl Parser<'_> {
         }
         let (minor, pragmas) = (versions::parts(version)[1], Rc::make_mut(&mut self.pragmas));
         pragmas.features = Features::bundle(minor);
-        let strictures = [
-            (Hints::STRICT_REFS, Hints::EXPLICIT_STRICT_REFS),
-            (Hints::STRICT_SUBS, Hints::EXPLICIT_STRICT_SUBS),
-            (Hints::STRICT_VARS, Hints::EXPLICIT_STRICT_VARS),
-        ];
-        for (stricture, explicit) in strictures {
+        for (_, stricture, explicit) in Hints::STRICTURES {
             if !pragmas.hints.contains(explicit) || minor >= 35 {
                 pragmas.hints.set(stricture, minor >= 11);
             }
@@ -153,6 +148,9 @@ impl Parser<'_> {
             hints.table().iter().map(|(key, value)| (key.clone(), scalars::fetch_quietly(value).into())).collect();
         pragmas.hint_hash = Some(pairs).filter(|pairs| !pairs.is_empty());
         self.pragmas = Rc::new(pragmas);
+        for glob in std::mem::take(&mut self.host.extension::<symbols::LexicalImports>().0) {
+            self.scopes.declare_global(&format!("&{}", glob.name).into(), &glob);
+        }
         outcome.map(drop).or_else(|unwind| self.begin_failed(unwind.into_exception()?))
     }
 

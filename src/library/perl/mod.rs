@@ -1,9 +1,8 @@
 //! Perl's built-in modules. They win over files on disk, so they work with no Perl installed.
 
-mod pragmas;
+mod language;
 mod system;
 mod text;
-mod universal;
 
 use crate::runtime::{Flow, Host, Native};
 use crate::value::Str;
@@ -15,16 +14,19 @@ pub struct Module {
     pub source: Option<&'static str>,
 }
 
-static MODULES: &[&[Module]] = &[pragmas::MODULES, system::MODULES, text::MODULES];
+static MODULES: &[&[Module]] = &[system::MODULES, text::MODULES];
 
 /// Defines what exists before any module is loaded.
 pub fn install(host: &mut dyn Host) {
-    host.symbols.define_natives("UNIVERSAL", universal::UNIVERSAL);
+    language::install(host);
 }
 
 /// Defines the native subs of the module in `file`, such as `List/Util.pm`, and returns the module.
 pub fn load(host: &mut dyn Host, file: &Str) -> Flow<Option<&'static Module>> {
     let Some(name) = file.to_string().strip_suffix(".pm").map(|stem| stem.replace('/', "::")) else { return Ok(None) };
-    let module = MODULES.iter().copied().flatten().find(|module| module.name == name);
-    Ok(module.inspect(|module| host.symbols.define_natives(module.name, module.natives)))
+    if let Some(module) = MODULES.iter().copied().flatten().find(|module| module.name == name) {
+        host.symbols.define_natives(module.name, module.natives);
+        return Ok(Some(module));
+    }
+    language::load(host, &name)
 }

@@ -1,15 +1,41 @@
 //! Operations on hashes: plain, tied, restricted, or the stash of a package.
 
+use hashbrown::HashMap;
+
 use super::errors::fail;
 use super::magic::{self, ScalarMagic};
 use super::warnings::{self, Category};
 use super::{convert, globs, scalars};
 use crate::runtime::{Flow, Host};
-use crate::value::{Hash, Marks, Scalar, Str, Value};
+use crate::value::{Hash, Marks, Scalar, Str, Value, WeakReference};
+
+/// For each restricted hash, by address, the keys that were deleted and are still allowed. The weak reference
+/// keeps the address from being used again.
+#[derive(Default)]
+struct SpareKeys(HashMap<usize, (Option<WeakReference>, Vec<Str>)>);
+
+pub fn spare_keys<'a>(host: &'a mut dyn Host, hash: &Hash) -> &'a mut Vec<Str> {
+    let all = &mut host.extension::<SpareKeys>().0;
+    if all.len() == all.capacity() {
+        all.retain(|_, (hash, _)| hash.as_ref().and_then(WeakReference::upgrade).is_some());
+    }
+    &mut all.entry(hash.header().address()).or_insert_with(|| (WeakReference::to(&hash.clone().into()), Vec::new())).1
+}
+
+fn is_allowed(host: &mut dyn Host, hash: &Hash, key: &Str) -> bool {
+    !hash.header().has(Marks::READ_ONLY) || hash.table().get(key).is_some() || spare_keys(host, hash).contains(key)
+}
+
+/// Notes that a restricted hash may have `key` again, before it loses it. A read-only value cannot go.
+fn keep_allowed(host: &mut dyn Host, hash: &Hash, key: &Str) -> bool {
+    let spare = spare_keys(host, hash);
+    spare.extend((!spare.contains(key)).then(|| key.clone()));
+    !matches!(hash.table().get(key), Some(Value::Alias(cell)) if cell.header().has(Marks::READ_ONLY))
+}
 
 /// A restricted hash has a fixed set of keys.
 fn check_allowed(host: &mut dyn Host, hash: &Hash, key: &Str) -> Flow<()> {
-    if hash.header().has(Marks::READ_ONLY) && hash.table().get(key).is_none() {
+    if !is_allowed(host, hash, key) {
         fail!(host, "Attempt to access disallowed key '{key}' in a restricted hash");
     }
     Ok(())
@@ -102,9 +128,11 @@ pub fn delete(host: &mut dyn Host, hash: &Hash, key: &Value) -> Flow<Value> {
         return hooks.magic.delete(host, key);
     }
     let key = convert::text(host, key)?;
-    if hash.header().has(Marks::READ_ONLY) {
-        let kind = if hash.table().get(&key).is_some() { "readonly" } else { "disallowed" };
-        fail!(host, "Attempt to delete {kind} key '{key}' from a restricted hash");
+    if !is_allowed(host, hash, &key) {
+        fail!(host, "Attempt to delete disallowed key '{key}' from a restricted hash");
+    }
+    if hash.header().has(Marks::READ_ONLY) && !keep_allowed(host, hash, &key) {
+        fail!(host, "Attempt to delete readonly key '{key}' from a restricted hash");
     }
     let removed = hash.table_mut().remove(&key).unwrap_or_default();
     scalars::fetch(host, &removed)
@@ -115,7 +143,10 @@ pub fn clear(host: &mut dyn Host, hash: &Hash) -> Flow<()> {
         return hooks.magic.clear(host);
     }
     if hash.header().has(Marks::READ_ONLY) {
-        fail!(host, "Attempt to clear a restricted hash");
+        let keys: Vec<Str> = hash.table().iter().map(|(key, _)| key.clone()).collect();
+        if let Some(key) = keys.iter().find(|key| !keep_allowed(host, hash, key)) {
+            fail!(host, "Attempt to clear a restricted hash with readonly key '{key}'");
+        }
     }
     hash.table_mut().clear();
     Ok(())

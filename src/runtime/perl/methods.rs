@@ -107,6 +107,18 @@ pub fn find(host: &mut dyn Host, class: &Class, name: &Str) -> Option<Code> {
     code
 }
 
+/// As [`find`], where the name may start with a package or with `SUPER::`.
+pub fn find_qualified(host: &mut dyn Host, class: &Class, name: &Str) -> Option<Code> {
+    match symbols::split_name(name) {
+        (None, _) => find(host, class, name),
+        (Some(package), name) if package == *"SUPER" => {
+            let class = current_package(host);
+            search(host, &class, &name, 1)?.code()
+        }
+        (Some(package), name) => host.symbols.find_class(&package).and_then(|class| find(host, &class, &name)),
+    }
+}
+
 pub fn find_or_autoload(host: &mut dyn Host, class: &Class, name: &Str) -> Flow<Option<Code>> {
     find(host, class, name).map_or_else(|| autoload(host, class, name, 0), |code| Ok(Some(code)))
 }

@@ -45,18 +45,35 @@ pub fn may_apply(object: &Header) -> bool {
 #[inline]
 pub fn overloading_class(host: &mut dyn Host, value: &Value) -> Option<Class> {
     let class = value.referent().filter(|object| may_apply(object))?.class()?;
-    if host.site().has(Hints::NO_OVERLOADING) {
+    if host.site().has(Hints::NO_OVERLOADING) && host.site().pragmas.hint(MASK_HINT).is_none() {
         return None;
     }
-    if ["((", "()"].iter().all(|marker| methods::find(host, &class, &Str::from(*marker)).is_none()) {
+    if !is_used_by(host, &class) {
         class.not_overloaded_at.set(host.symbols.epoch.now());
         return None;
     }
     Some(class)
 }
 
-/// The method that `class` gives for the operator `symbol`.
+pub fn is_used_by(host: &mut dyn Host, class: &Class) -> bool {
+    ["((", "()"].iter().any(|marker| methods::find(host, class, &Str::from(*marker)).is_some())
+}
+
+/// The key in `%^H` of the operators that `no overloading` has named, with spaces between them.
+pub const MASK_HINT: &str = "overloading";
+
+fn is_masked(host: &dyn Host, symbol: &str) -> bool {
+    let mask = host.site().has(Hints::NO_OVERLOADING).then(|| host.site().pragmas.hint(MASK_HINT)).flatten();
+    mask.is_some_and(|mask| convert::plain_text(mask).to_string().split(' ').any(|masked| masked == symbol))
+}
+
+/// The method that applies to the operator `symbol` here.
 pub fn method(host: &mut dyn Host, class: &Class, symbol: &str) -> Flow<Option<Code>> {
+    if is_masked(host, symbol) { Ok(None) } else { declared_method(host, class, symbol) }
+}
+
+/// The method that `class` gives for the operator `symbol`.
+pub fn declared_method(host: &mut dyn Host, class: &Class, symbol: &str) -> Flow<Option<Code>> {
     let mut key = Str::from("(");
     key.push_str(symbol);
     let Some(code) = methods::find(host, class, &key) else { return Ok(None) };
@@ -269,7 +286,7 @@ pub fn convert(host: &mut dyn Host, value: &Value, conversion: Conversion) -> Fl
     };
     let Some(side) = Side::of(host, value, Value::UNDEF, Value::False) else { return Ok(value.clone()) };
     for (index, symbol) in symbols.into_iter().enumerate() {
-        if index == 1 && !side.may_substitute(host) {
+        if index == 1 && !side.may_substitute(host) || index == 0 && is_masked(host, symbol) {
             break;
         }
         if let Some(result) = side.call(host, symbol)? {

@@ -86,6 +86,6 @@ fn set_warnings(host: &mut dyn Host, mask: Value) -> Flow<()> {
 fn version_object(host: &mut dyn Host) -> Flow<Value> {
     let [major, minor, patch] = VERSION;
     let text = Str::from(format!("v{major}.{minor}.{patch}"));
-    host.require(&"version.pm".into())?;
+
     Ok(super::methods::call(host, &"version".into(), "new", &[text.into()], crate::runtime::Want::Scalar)?.pop().into())
 }

@@ -19,6 +19,10 @@ pub struct Symbols {
     named_at: u64,
 }
 
+/// Subs that an `import` has asked the compiler to make visible in the scope being compiled.
+#[derive(Default)]
+pub struct LexicalImports(pub Vec<Glob>);
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum IfMissing {
     Create,

@@ -6,7 +6,7 @@ use super::specials::VERSION;
 use crate::runtime::{Flow, Host};
 use crate::value::{DualPart, Value};
 
-fn is_dotted(value: &Value) -> bool {
+pub fn is_dotted(value: &Value) -> bool {
     matches!(value, Value::Dual(dual) if matches!(dual.other, DualPart::VersionLiteral(_)))
 }
 

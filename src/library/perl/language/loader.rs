@@ -1,0 +1,20 @@
+//! `XSLoader` and `DynaLoader`. perlite loads no C code, so they fail as perl's do when the code is missing.
+
+use crate::runtime::perl::convert;
+use crate::runtime::perl::errors::fail;
+use crate::runtime::{Flow, Host, Native, current_package};
+use crate::value::Value;
+
+pub static XS_LOADER: &[Native] = &[Native::scalar("load", 0, refuse)];
+pub static DYNA_LOADER: &[Native] =
+    &[Native::scalar("bootstrap", 0, refuse), Native::scalar("bootstrap_inherit", 0, refuse)];
+/// Programs take a perl without this sub for miniperl, which lacks most modules.
+pub static BOOT: &[Native] = &[Native::scalar("boot_DynaLoader", 0, refuse)];
+
+fn refuse(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let module = arguments.first().map_or_else(|| current_package(host).name.clone(), convert::plain_text);
+    fail!(
+        host,
+        "Can't locate loadable object for module {module} in @INC: it is written in C, and is not built into perlite"
+    )
+}

@@ -1,0 +1,135 @@
+//! The pragmas, and the modules that nearly every script loads.
+//!
+//! Most are all Rust, so that loading one compiles nothing.
+
+mod builtin;
+mod carp;
+mod declarations;
+mod exporter;
+mod introspection;
+mod list_util;
+mod loader;
+mod mro;
+mod pragmas;
+mod scalar_util;
+mod universal;
+mod version;
+mod warnings;
+
+use super::Module;
+use crate::runtime::perl::{arrays, convert, scalars};
+use crate::runtime::{Flow, Host, Native};
+use crate::value::{Array, Str, Value};
+
+type Preparation = fn(&mut dyn Host) -> Flow<()>;
+
+/// A module, with the package variables that it starts with.
+struct Entry {
+    module: Module,
+    /// That of the module in perl 5.36.
+    version: &'static str,
+    prepare: Preparation,
+}
+
+const fn entry(name: &'static str, version: &'static str, natives: &'static [Native]) -> Entry {
+    Entry { module: Module { name, natives, source: None }, version, prepare: |_| Ok(()) }
+}
+
+impl Entry {
+    const fn prepared(self, prepare: Preparation) -> Entry {
+        Entry { prepare, ..self }
+    }
+
+    const fn with_source(self, source: &'static str) -> Entry {
+        Entry { module: Module { source: Some(source), ..self.module }, ..self }
+    }
+}
+
+static ENTRIES: &[Entry] = &[
+    entry("strict", "1.12", pragmas::STRICT),
+    entry("warnings", "1.58", warnings::WARNINGS).prepared(warnings::publish_categories),
+    entry("warnings::register", "1.05", warnings::REGISTER).prepared(|host| require(host, "warnings")),
+    entry("feature", "1.72", pragmas::FEATURE).prepared(pragmas::publish_features),
+    entry("integer", "1.01", pragmas::INTEGER),
+    entry("utf8", "1.24", pragmas::UTF8),
+    entry("bytes", "1.08", pragmas::BYTES),
+    entry("overloading", "0.02", pragmas::OVERLOADING),
+    entry("constant", "1.33", declarations::CONSTANT).prepared(|host| warnings::register(host, "constant")),
+    entry("vars", "1.05", declarations::VARS).prepared(|host| warnings::register(host, "vars")),
+    entry("subs", "1.04", declarations::SUBS),
+    entry("parent", "0.238", declarations::PARENT),
+    entry("base", "2.27", &[]).with_source(include_str!("base.pm")),
+    entry("overload", "1.35", declarations::OVERLOAD).prepared(declarations::prepare_overload),
+    entry("attributes", "0.34", introspection::ATTRIBUTES).with_source(include_str!("attributes.pm")),
+    entry("mro", "1.26", &[]),
+    entry("builtin", "0.006", &[]),
+    entry("UNIVERSAL", "1.15", &[]),
+    entry("version", "0.9929", &[]).with_source(include_str!("version.pm")),
+    entry("Exporter", "5.77", exporter::EXPORTER),
+    entry("Exporter::Patterns", "5.77", &[]).with_source(exporter::PATTERNS),
+    entry("Carp", "1.52", carp::CARP).prepared(carp::prepare),
+    entry("Carp::Heavy", "1.52", &[]).prepared(|host| require(host, "Carp")),
+    entry("List::Util", "1.62", list_util::LIST_UTIL).prepared(list_util::prepare),
+    entry("Scalar::Util", "1.62", scalar_util::SCALAR_UTIL).with_source(include_str!("Scalar-Util.pm")),
+    entry("Sub::Util", "1.62", introspection::SUB_UTIL)
+        .prepared(|host| offer(host, "Sub::Util", introspection::SUB_UTIL)),
+    entry("Hash::Util", "0.28", introspection::HASH_UTIL).with_source(include_str!("Hash-Util.pm")),
+    entry("B", "1.83", introspection::B).with_source(include_str!("B.pm")),
+    entry("XSLoader", "0.31", loader::XS_LOADER),
+    entry("DynaLoader", "1.52", loader::DYNA_LOADER),
+];
+
+pub fn install(host: &mut dyn Host) {
+    let packages = [
+        ("UNIVERSAL", universal::UNIVERSAL),
+        ("Internals", introspection::INTERNALS),
+        ("mro", mro::MRO),
+        ("next", mro::NEXT),
+        ("maybe::next", mro::MAYBE_NEXT),
+        ("builtin", builtin::BUILTIN),
+        ("version", version::VERSION),
+        ("DynaLoader", loader::BOOT),
+    ];
+    packages.into_iter().for_each(|(package, natives)| host.symbols.define_natives(package, natives));
+    set_variable(host, "version::()", true);
+}
+
+pub fn load(host: &mut dyn Host, name: &str) -> Flow<Option<&'static Module>> {
+    let Some(entry) = ENTRIES.iter().find(|entry| entry.module.name == name) else { return Ok(None) };
+    host.symbols.define_natives(name, entry.module.natives);
+    set_variable(host, &format!("{name}::VERSION"), entry.version);
+    (entry.prepare)(host).map(|()| Some(&entry.module))
+}
+
+fn require(host: &mut dyn Host, module: &str) -> Flow<()> {
+    host.require(&format!("{}.pm", module.replace("::", "/")).into()).map(drop)
+}
+
+fn set_variable(host: &mut dyn Host, name: &str, value: impl Into<Value>) {
+    host.symbols.global(name).scalar().replace(value.into());
+}
+
+fn variable(host: &mut dyn Host, name: &str) -> Flow<Value> {
+    let cell = host.symbols.global(name).scalar();
+    scalars::get(host, &cell)
+}
+
+fn set_list<'a>(host: &mut dyn Host, name: &str, words: impl IntoIterator<Item = &'a str>) {
+    host.symbols.global(name).array().elements_mut().replace(words.into_iter().map(Value::from).collect());
+}
+
+fn texts(host: &mut dyn Host, values: &[Value]) -> Flow<Vec<Str>> {
+    values.iter().map(|value| convert::text(host, value)).collect()
+}
+
+fn texts_in(host: &mut dyn Host, array: &Array) -> Flow<Vec<Str>> {
+    let values = arrays::values(host, array)?;
+    texts(host, &values)
+}
+
+/// Makes `package` export any of `natives` on request.
+fn offer(host: &mut dyn Host, package: &str, natives: &[Native]) -> Flow<()> {
+    set_list(host, &format!("{package}::ISA"), ["Exporter"]);
+    set_list(host, &format!("{package}::EXPORT_OK"), natives.iter().map(|native| native.name));
+    require(host, "Exporter")
+}

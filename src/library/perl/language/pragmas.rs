@@ -1,0 +1,151 @@
+//! Pragmas that switch hints and features: their `import` changes how the code after it is compiled.
+
+use crate::runtime::perl::convert;
+use crate::runtime::perl::errors::fail;
+use crate::runtime::perl::overload::MASK_HINT;
+use crate::runtime::{Features, Flow, Hints, Host, Native, Pragmas, Want};
+use crate::value::{Array, Value};
+
+/// The subs of a pragma whose `import` and `unimport` are one function, told which of them it is.
+macro_rules! pragma {
+    ($apply:expr $(, $other:expr)* $(,)?) => {
+        &[
+            Native::scalar("import", 0, |host, arguments| {
+                $apply(host, arguments.get(1..).unwrap_or_default(), true).map(|()| Value::Undef)
+            }),
+            Native::scalar("unimport", 0, |host, arguments| {
+                $apply(host, arguments.get(1..).unwrap_or_default(), false).map(|()| Value::Undef)
+            }),
+            $($other),*
+        ]
+    };
+}
+pub(super) use pragma;
+
+pub static STRICT: &[Native] = pragma!(strict, Native::scalar("bits", 0, strict_bits));
+pub static INTEGER: &[Native] = pragma!(|host, _, on| hint(host, Hints::INTEGER, on));
+pub static UTF8: &[Native] = pragma!(|host, _, on| hint(host, Hints::UTF8, on));
+pub static BYTES: &[Native] = pragma!(|host, _, on| hint(host, Hints::BYTES, on));
+pub static OVERLOADING: &[Native] = pragma!(overloading);
+pub static FEATURE: &[Native] = pragma!(
+    feature,
+    Native::scalar("feature_enabled", 1, feature_enabled),
+    Native::list("features_enabled", 0, features_enabled),
+);
+
+fn hint(host: &mut dyn Host, hints: Hints, on: bool) -> Flow<()> {
+    host.compiling.hints.set(hints, on);
+    Ok(())
+}
+
+pub fn names(arguments: &[Value]) -> Vec<String> {
+    arguments.iter().map(|name| convert::plain_text(name).to_string()).collect()
+}
+
+/// The hints for some strictures, and those which record that they were asked for by name.
+fn strictures(host: &mut dyn Host, tags: &[String]) -> Flow<(Hints, Hints)> {
+    let named = |tag: &str| Hints::STRICTURES.iter().find(|(name, ..)| *name == tag);
+    let unknown: Vec<&str> = tags.iter().map(String::as_str).filter(|tag| named(tag).is_none()).collect();
+    if !unknown.is_empty() {
+        fail!(host, "Unknown 'strict' tag(s) '{}'", unknown.join(" "));
+    }
+    let rows = tags.iter().filter_map(|tag| named(tag));
+    Ok(rows.fold((Hints::empty(), Hints::empty()), |all, row| (all.0 | row.1, all.1 | row.2)))
+}
+
+fn strict(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
+    let tags =
+        if arguments.is_empty() { Hints::STRICTURES.map(|row| row.0.to_owned()).into() } else { names(arguments) };
+    let (strictures, explicit) = strictures(host, &tags)?;
+    host.compiling.hints |= explicit;
+    hint(host, strictures, on)
+}
+
+fn strict_bits(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    Ok(strictures(host, &names(arguments))?.0.bits().into())
+}
+
+/// `no overloading LIST` keeps its operators in `%^H`, each between spaces. With no list it applies to all.
+fn overloading(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
+    let (hints, key, named) = (host.globals.hints.hash(), MASK_HINT.into(), names(arguments));
+    if let Some(unknown) = named.iter().find(|name| !super::declarations::is_overloadable(name)) {
+        fail!(host, "'{unknown}' is not a valid overload arg");
+    }
+    let before = hints.table_mut().remove(&key).map(|mask| convert::plain_text(&mask).to_string()).unwrap_or_default();
+    let kept = before.split_whitespace().filter(|old| !named.is_empty() && !named.iter().any(|name| name == old));
+    let masked: Vec<&str> = kept.chain(named.iter().map(String::as_str).filter(|_| !on)).collect();
+    if !masked.is_empty() {
+        hints.table_mut().insert(&key, masked.join(" ").into());
+    }
+    hint(host, Hints::NO_OVERLOADING, !on || !masked.is_empty())
+}
+
+/// Features that are always on, or gone, and that a program may still name.
+const SETTLED_FEATURES: [&str; 3] = ["postderef", "lexical_subs", "array_base"];
+
+fn bundle(name: &str) -> Option<Features> {
+    match name {
+        "all" => Some(Features::all()),
+        "default" => Some(Features::DEFAULT),
+        "5.9.5" => Some(Features::bundle(10)),
+        _ => {
+            let minor = name.strip_prefix("5.")?.split('.').next()?.parse().ok()?;
+            (10..=36).contains(&minor).then(|| Features::bundle(minor))
+        }
+    }
+}
+
+fn feature_named(name: &str) -> Option<Features> {
+    Features::all().iter_names().find(|(known, _)| known.to_lowercase() == name).map(|(_, feature)| feature)
+}
+
+fn feature(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
+    match (arguments, on) {
+        ([], true) => fail!(host, "No features specified"),
+        ([], false) => host.compiling.features = Features::DEFAULT,
+        _ => {}
+    }
+    for name in names(arguments).iter().filter(|name| !SETTLED_FEATURES.contains(&name.as_str())) {
+        let (features, kind, name) = match name.strip_prefix(':') {
+            Some(name) => (bundle(name), "Feature bundle", name),
+            None => (feature_named(name), "Feature", name.as_str()),
+        };
+        let Some(features) = features else { fail!(host, "{kind} \"{name}\" is not supported by Perl 5.36.0") };
+        host.compiling.features.set(features, on);
+    }
+    Ok(())
+}
+
+fn feature_names(features: Features) -> Vec<Value> {
+    let mut names: Vec<String> = features.iter_names().map(|(name, _)| name.to_lowercase()).collect();
+    names.sort();
+    names.into_iter().map(Value::from).collect()
+}
+
+/// The tables that modules such as `experimental` read.
+pub fn publish_features(host: &mut dyn Host) -> Flow<()> {
+    let (known, bundles) = (host.symbols.global("feature::feature"), host.symbols.global("feature::feature_bundle"));
+    for name in feature_names(Features::all()).iter().map(convert::plain_text) {
+        known.hash().table_mut().insert(&name, format!("feature_{name}").into());
+    }
+    for name in (10..=36).map(|minor| format!("5.{minor}")).chain(["all".into(), "default".into()]) {
+        let members = bundle(&name).map(feature_names).map(Array::holding);
+        bundles.hash().table_mut().insert(&name.into(), members.into());
+    }
+    Ok(())
+}
+
+fn pragmas_at(host: &mut dyn Host, depth: Option<&Value>) -> Option<std::rc::Rc<Pragmas>> {
+    let depth = depth.map_or(0, |depth| convert::plain_number(depth).clamped());
+    Some(host.caller(usize::try_from(depth).ok()?)?.site.pragmas)
+}
+
+fn feature_enabled(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let name = convert::text(host, &arguments[0])?.to_string();
+    let Some(feature) = feature_named(&name) else { fail!(host, "Unknown feature {name}") };
+    Ok(pragmas_at(host, arguments.get(1)).map(|pragmas| pragmas.features.contains(feature)).into())
+}
+
+fn features_enabled(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>> {
+    Ok(pragmas_at(host, arguments.first()).map_or(Vec::new(), |pragmas| feature_names(pragmas.features)))
+}

@@ -6,6 +6,7 @@
 //! assert_eq!(program.run(), 7);
 //! ```
 
+mod dump;
 mod front;
 mod library;
 mod machine;
@@ -16,4 +17,5 @@ mod runtime;
 mod stages;
 mod value;
 
-pub use program::Program;
+pub use dump::{Dump, Order, Style};
+pub use program::*;

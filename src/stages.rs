@@ -5,7 +5,7 @@ use crate::optree::perl::{padrange, rewrite};
 use crate::optree::{Body, OpRef, regions, thread, verify};
 use crate::runtime::{Flow, Host, Unwind};
 use crate::value::{Str, Value};
-use crate::{front, library, pp};
+use crate::{dump, front, library, pp};
 
 pub fn stages(fuses: bool, uncaught: fn(&mut dyn Host, Value) -> Unwind) -> Stages {
     let _ = fuses;
@@ -22,16 +22,10 @@ pub fn prepare_unfused(body: &'static Body) -> Result<OpRef, String> {
 }
 
 fn finish(body: &'static Body, start: Option<OpRef>) -> Result<OpRef, String> {
-    verify::verify(start).map_err(|fault| {
-        format!(
-            "Internal error: {:?} at {} line {}",
-            fault.problem,
-            fault.op.code().info().name,
-            fault.op.site.get().line.get()
-        )
-    })?;
+    let (root, start) = (body.root.get(), start.unwrap_or(body.root.get()));
+    verify::verify(Some(start)).map_err(|fault| dump::fault_listing(root, start, &fault))?;
     pp::link(body);
-    start.ok_or_else(|| "Internal error: a body has no ops".into())
+    Ok(start)
 }
 
 fn load_builtin(host: &mut dyn Host, file: &Str) -> Flow<Option<Builtin>> {

@@ -23,6 +23,15 @@ pub enum Problem {
     Mismatch(u32, u32),
 }
 
+impl std::fmt::Display for Problem {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Problem::Underflow => write!(out, "the stack underflows"),
+            Problem::Mismatch(first, second) => write!(out, "one op is reached at depths {first} and {second}"),
+        }
+    }
+}
+
 /// Marks are shared between the paths that fork above them.
 struct OpenMark {
     depth: u32,

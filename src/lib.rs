@@ -8,6 +8,7 @@
 
 mod dump;
 mod front;
+mod fuse;
 mod library;
 mod machine;
 mod optree;

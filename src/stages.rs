@@ -5,11 +5,11 @@ use crate::optree::perl::{padrange, rewrite};
 use crate::optree::{Body, OpRef, regions, thread, verify};
 use crate::runtime::{Flow, Host, Unwind};
 use crate::value::{Str, Value};
-use crate::{dump, front, library, pp};
+use crate::{dump, front, fuse, library, pp};
 
 pub fn stages(fuses: bool, uncaught: fn(&mut dyn Host, Value) -> Unwind) -> Stages {
-    let _ = fuses;
-    Stages { compile: front::perl::compile, prepare: prepare_unfused, load_builtin, uncaught }
+    let prepare = if fuses { prepare_fused } else { prepare_unfused };
+    Stages { compile: front::perl::compile, prepare, load_builtin, uncaught }
 }
 
 /// Makes the tree ready to run as it stands, in perl's shape.
@@ -19,6 +19,13 @@ pub fn prepare_unfused(body: &'static Body) -> Result<OpRef, String> {
     let start = thread::thread(body);
     padrange::combine(body);
     finish(body, start)
+}
+
+fn prepare_fused(body: &'static Body) -> Result<OpRef, String> {
+    fuse::fuse(body);
+    regions::lay_out(body);
+    fuse::prune_regions(body);
+    finish(body, thread::thread(body))
 }
 
 fn finish(body: &'static Body, start: Option<OpRef>) -> Result<OpRef, String> {

@@ -122,34 +122,40 @@ impl Machine {
             Some(start) => start,
             None => (self.stages.prepare)(body).map_err(|fault| errors::error(self, fault))?,
         };
-        self.frames.reserve(1);
+        // Growing stops at the limit, so that the quick path need only check for room.
+        if self.frames.len() == self.frames.capacity() {
+            self.frames.reserve_exact(self.frames.len().min(limits::CALL_DEPTH - self.frames.len()));
+        }
         self.stack.reserve(body.slot_count.get() as usize);
         body.start.set(Some(start));
-        self.push_frame(code, body, self.current, bottom, want, kind);
+        self.push_frame(code.clone(), body, self.current, bottom, want, kind);
         for (slot, variable) in body.seeds.take() {
             *self.stack.local_mut(slot) = variable;
         }
         Ok(Some(start))
     }
 
-    /// As [`enter`](Self::enter), but only if there is nothing to prepare, grow or refuse.
+    /// Whether `code` can be entered with nothing to prepare, grow or refuse.
     #[inline(always)]
-    pub fn enter_quickly(&mut self, code: &Code, call: OpRef, bottom: usize) -> Next {
-        let (body, _) = compiled(code)?;
-        let start = body.start.get()?;
-        if self.frames.len() == self.frames.capacity() || !self.stack.has_room(body.slot_count.get() as usize) {
-            return None;
-        }
+    pub fn can_enter_quickly(&self, code: &Code) -> bool {
+        let is_ready = |body: &Body| body.start.get().is_some() && self.stack.has_room(body.slot_count.get() as usize);
+        self.frames.len() < self.frames.capacity() && compiled(code).is_some_and(|(body, _)| is_ready(body))
+    }
+
+    /// As [`enter`](Self::enter), once [`can_enter_quickly`](Self::can_enter_quickly) has agreed.
+    #[inline(always)]
+    pub fn enter_quickly(&mut self, code: Code, call: OpRef, bottom: usize) -> Next {
+        let (body, _) = compiled(&code)?;
         self.push_frame(code, body, call, bottom, self.want(call), FrameKind::Sub);
-        Some(start)
+        body.start.get()
     }
 
     #[inline(always)]
-    fn push_frame(&mut self, code: &Code, body: &Body, call: OpRef, bottom: usize, want: Want, kind: FrameKind) {
+    fn push_frame(&mut self, code: Code, body: &Body, call: OpRef, bottom: usize, want: Want, kind: FrameKind) {
         let base = self.stack.height();
         let frame = Frame {
-            code: Some(code.clone()),
-            captures: compiled(code).map_or(&[], |(_, captures)| captures),
+            captures: compiled(&code).map_or(&[], |(_, captures)| captures),
+            code: Some(code),
             call,
             bottom: bottom as u32,
             first_argument: bottom as u32,
@@ -164,7 +170,7 @@ impl Machine {
                 Arguments::Inherited
             },
         };
-        self.frames.push(frame);
+        peek::push_in_room(&mut self.frames, frame);
         self.stack.set_base(base);
         (0..body.slot_count.get()).for_each(|_| self.stack.push_in_room(Value::Undef));
     }
@@ -205,8 +211,10 @@ impl Machine {
         self.marks.truncate(frame.marks as usize);
         self.stack.set_base(self.frame().base as usize);
         self.current = frame.call;
-        if let Some(code) = frame.code.filter(|code| code.header().count() == 1) {
-            self.retire(code);
+        match frame.code {
+            Some(code) if code.header().count() == 1 => self.retire(code),
+            Some(code) => Value::CodeRef(code).discard_shared(),
+            None => {}
         }
     }
 

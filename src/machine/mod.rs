@@ -67,6 +67,8 @@ pub struct Machine {
     retired: Option<Erased>,
     /// How many undefined operands an op has already been blamed for.
     blamed: (Option<OpRef>, usize),
+    /// A value that a fast path has overwritten, on its way to being released.
+    pub replaced: crate::value::Value,
     pub stages: Stages,
     runtime: Runtime,
     /// Holds the op that is current while no program runs.
@@ -90,6 +92,7 @@ impl Machine {
             native_depth: 0,
             retired: None,
             blamed: (None, 0),
+            replaced: Default::default(),
             stages,
             runtime,
             _idle_arena: arena,

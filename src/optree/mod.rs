@@ -12,6 +12,7 @@ mod build;
 pub mod chain;
 pub mod context;
 mod detail;
+mod fused_ops;
 mod op;
 pub mod path;
 pub mod perl;

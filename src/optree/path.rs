@@ -72,10 +72,12 @@ pub struct Step {
     pub hint: Cell<u32>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Operands {
     /// The left operand, or the start of a path.
     pub left: Operand,
     pub right: Operand,
+    pub third: Operand,
     /// Where the result goes.
     pub target: Operand,
     pub steps: &'static [Step],
@@ -89,6 +91,7 @@ impl Operands {
     pub const NONE: Operands = Operands {
         left: Operand::STACK,
         right: Operand::STACK,
+        third: Operand::STACK,
         target: Operand::STACK,
         steps: &[],
         starts_at_container: false,

@@ -172,6 +172,8 @@ fn leaves_work(op: OpRef) -> bool {
     match op.code() {
         Match | Substitute | Defer => true,
         PadSv | PadAv | PadHv | PadRange => false,
+        // A nulled `local` still has a live op below it.
+        Null => false,
         _ => op.has(Flags::INTRO) && op.operands.get().target.is_stack(),
     }
 }

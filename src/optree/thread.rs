@@ -13,15 +13,25 @@
 //! Invariant: an op that runs never links to one that does nothing, so the dump shows the path that the run
 //! loop takes. Nothing here knows which language the tree came from.
 
-use super::{Body, Detail, Flags, OpCode, OpRef, RegionKind, descend};
+use std::cell::RefCell;
+
+use super::{Body, Builder, Detail, Flags, OpCode, OpRef, RegionKind, descend};
 use crate::runtime::Want;
 
 type Link = Option<OpRef>;
 
 /// Returns the first op to run.
 pub fn thread(body: &Body) -> Link {
-    skip_idle(Threader { body }.thread(body.root.get(), None))
+    let (root, threader) = (body.root.get(), Threader { body, yields: RefCell::default() });
+    let start = skip_idle(threader.thread(root, None));
+    if !threader.yields.borrow().is_empty() {
+        root.kids.set(body.arena.keep_slice(&[root.kids(), &threader.yields.borrow()].concat()));
+    }
+    start
 }
+
+/// The most ops that may call one another in a row, without returning to the run loop.
+const LONGEST_RUN: u32 = 64;
 
 /// Whether the op is in the tree only for its shape.
 pub fn is_idle(op: OpRef) -> bool {
@@ -37,16 +47,34 @@ pub fn skip_idle(mut link: Link) -> Link {
 
 struct Threader<'a> {
     body: &'a Body,
+    /// Ops added to end a run. They join the tree as further kids of its root.
+    yields: RefCell<Vec<OpRef>>,
 }
 
 impl Threader<'_> {
     fn link(&self, op: OpRef, next: Link) -> Link {
-        op.next.set(if is_idle(op) { next } else { skip_idle(next) });
+        op.next.set(if is_idle(op) { next } else { self.successor(op, next) });
         Some(op)
     }
 
+    /// The op that `op` should link to. `visit` counts the ops that may run from each without a return.
+    fn successor(&self, op: OpRef, next: Link) -> Link {
+        let next = skip_idle(next)?;
+        if !op.code().is_fused() && !op.is(OpCode::PushMark) {
+            return Some(next);
+        }
+        if next.visit.get() < LONGEST_RUN {
+            op.visit.set(op.visit.get().max(next.visit.get() + 1));
+            return Some(next);
+        }
+        let pause = Builder::beside(self.body.arena, op).leaf(OpCode::Yield);
+        pause.next.set(Some(next));
+        self.yields.borrow_mut().push(pause);
+        Some(pause)
+    }
+
     fn branch(&self, op: OpRef, other: Link, next: Link) -> Link {
-        op.other.set(skip_idle(other));
+        op.other.set(self.successor(op, other));
         self.link(op, next)
     }
 
@@ -79,12 +107,26 @@ impl Threader<'_> {
                 attempt.own_region().inspect(|region| region.targets.handler.set(Some(op)));
                 self.thread(attempt, next)
             }
+            (If, &[test, then, otherwise]) => self.thread_test(test, self.thread(then, next), self.thread(otherwise, next)),
+            (code, [operands @ .., general]) if code.is_guard() => {
+                self.sequence(operands, self.branch(op, self.thread(general, next), next))
+            }
             (Flop, &[flip]) => self.thread_range(op, flip, next),
             (MapWhile | GrepWhile, &[start]) => self.thread_transform(op, start, next),
             (Leave | LeaveLoop | LeaveTry, [enter, rest @ ..]) => self.thread_region(op, enter, rest, next),
             (LineSeq, _) if op.own_region().is_some() => self.thread_loop_body(op, next),
             (_, kids) => self.thread_operands(op, kids, next),
         }
+    }
+
+    /// Threads a condition that leaves no value, and only chooses between `yes` and `no`.
+    fn thread_test(&self, test: OpRef, yes: Link, no: Link) -> Link {
+        descend(|| match (test.code(), test.kids()) {
+            (OpCode::TestAnd, &[left, right]) => self.thread_test(left, self.thread_test(right, yes, no), no),
+            (OpCode::TestOr, &[left, right]) => self.thread_test(left, yes, self.thread_test(right, yes, no)),
+            (OpCode::TestNot, &[operand]) => self.thread_test(operand, no, yes),
+            (_, operands) => self.sequence(operands, self.branch(test, yes, no)),
+        })
     }
 
     /// A kid that is a barrier is not an operand: the op runs it for itself, as often as it likes.

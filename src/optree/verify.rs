@@ -145,6 +145,10 @@ fn follow(op: OpRef, before: Height, pending: &mut Vec<(Option<OpRef>, Height)>)
         Leave | LeaveLoop if op.own_region().is_some_and(|region| region.kind.repeats()) => {
             go(next, before.push(result))
         }
+        code if code.is_guard() => {
+            go(other, before.clone());
+            go(next, give_output(op, take_inputs(op, before)?));
+        }
         PadRange if op.want() == Want::Void => go(next, before),
         PadRange => go(next, follow_pad_range(op, before)),
         _ => {

@@ -19,7 +19,7 @@ pub fn constant(vm: &mut Machine, op: OpRef) -> Next {
 /// `( -- mark )`
 pub fn push_mark(vm: &mut Machine, op: OpRef) -> Next {
     vm.marks.push(vm.stack.height());
-    op.next.get()
+    vm.proceed(op.next.get())
 }
 
 /// `( mark list -- list )`

@@ -2,25 +2,26 @@
 
 use super::blocks;
 use super::branches::{self, Trigger};
-use super::perl;
+use super::{fused, perl};
 use crate::machine::{Pp, action};
 use crate::optree::{Body, OpCode, OpRef};
 
 /// Gives every op of a body its function.
 pub fn link(body: &Body) {
     body.root.get().any(|op| {
-        op.action.set(action(function_for(op)));
+        op.action.set(action(fused::shortcut_for(op).unwrap_or_else(|| function_for(op))));
         false
     });
 }
 
-fn function_for(op: OpRef) -> Pp {
+pub fn function_for(op: OpRef) -> Pp {
     use OpCode::*;
     match op.code() {
         Null | Scalar | LineSeq | Scope => blocks::nothing,
         Stub => blocks::stub,
         PushMark => blocks::push_mark,
         List => blocks::list,
+        code if code.is_fused() => fused::function_for(op),
         NextState => step!(blocks::next_state),
         Enter | EnterLoop => blocks::enter,
         Leave | LeaveLoop => step!(blocks::leave),

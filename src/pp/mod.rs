@@ -31,6 +31,7 @@ macro_rules! jump {
 
 mod blocks;
 mod branches;
+mod fused;
 mod link;
 mod perl;
 

@@ -101,6 +101,15 @@ pub fn held_by_frame(captures: &[Value]) -> &'static [Value] {
     unsafe { &*std::ptr::from_ref(captures) }
 }
 
+/// Adds to a list that the caller has found to have room.
+#[inline(always)]
+pub fn push_in_room<T>(items: &mut Vec<T>, item: T) {
+    debug_assert!(items.len() < items.capacity());
+    // SAFETY: the caller has checked or reserved the room, which lets the optimiser drop the path that grows.
+    unsafe { std::hint::assert_unchecked(items.len() != items.capacity()) };
+    items.push(item);
+}
+
 /// The last of a list that is never empty.
 #[inline(always)]
 pub fn last<T>(items: &[T]) -> &T {

@@ -112,7 +112,8 @@ impl<K: Key + Clone> Table<K> {
         self.entry(key).overwrite(value);
     }
 
-    fn append(&mut self, key: K) -> usize {
+    /// Adds a key that is not there, as `undef`, and returns its position.
+    pub fn append(&mut self, key: K) -> usize {
         if self.entries.len() >= LINEAR_LIMIT.max(2 * self.len()) {
             self.compact();
         }

@@ -1,0 +1,88 @@
+//! A whole access such as `$r->{a}[$i]` as one op, which reads, stores or updates without making a cell.
+
+use super::{argument_operand, inline_operand, is_argument_array, is_pure};
+use crate::fuse::{Fuser, Parts, Use};
+use crate::optree::path::{Kind, Operand, Path};
+use crate::optree::{Flags, OpCode, OpRef};
+use crate::runtime::Want;
+
+fn is_element(op: OpRef) -> bool {
+    matches!(op.code(), OpCode::ArrayElement | OpCode::HashElement) && !op.has(Flags::INTRO)
+}
+
+/// The operand for a variable that holds a reference, or is an array or a hash.
+pub fn start_operand(op: OpRef) -> Option<Operand> {
+    Operand::of(op).or_else(|| argument_operand(op)).filter(|operand| operand.kind != Kind::Constant && !is_argument_array(op) && !op.has(Flags::INTRO))
+}
+
+/// The longest path to `element` that one op can follow. Only its last subscript may be computed, and then
+/// only if the earlier steps can wait until it has been.
+fn path_to(element: OpRef) -> Path {
+    let can_wait = inline_operand(element.kid(1)).is_some() || is_pure(element.kid(1));
+    Path::ending_at(element, |inner| can_wait && !inner.has(Flags::INTRO) && inline_operand(inner.kid(1)).is_some() && argument_operand(inner).is_none())
+}
+
+impl Fuser {
+    /// Adds the path to `element` to a fused op.
+    fn add_path(&mut self, parts: &mut Parts, element: OpRef) {
+        let (mut path, subscript) = (path_to(element), element.kid(1));
+        let is_settled = inline_operand(subscript).is_some() || is_pure(subscript);
+        if !is_settled && !path.starts_at_container {
+            // The subscript could change the reference, so the container is found first.
+            (path.start, path.starts_at_container) = (element.kid(0), true);
+        }
+        let is_variable = path.starts_at_container == matches!(path.start.code(), OpCode::PadAv | OpCode::PadHv | OpCode::Rv2Av | OpCode::Rv2Hv);
+        let start = start_operand(path.start).filter(|_| is_variable);
+        parts.operands.left = start.unwrap_or_else(|| self.stacked_operand(parts, path.start, Use::Copy));
+        parts.operands.starts_at_container = path.starts_at_container;
+        let steps = path.steps(|subscript| self.operand(parts, subscript, Use::Copy));
+        parts.operands.steps = self.arena.keep(steps);
+    }
+
+    pub(super) fn element(&mut self, op: OpRef, target: Operand) -> Option<OpRef> {
+        if op.has(Flags::INTRO) || op.kids().len() != 2 {
+            return None;
+        }
+        let mut parts = Parts::of(op);
+        self.add_path(&mut parts, op);
+        parts.operands.target = target;
+        Some(self.assemble(OpCode::ElementRead, parts))
+    }
+
+    /// The value is computed first, so it lies under the operands of the path.
+    pub(super) fn element_assignment(&mut self, op: OpRef, source: OpRef, element: OpRef) -> Option<OpRef> {
+        let is_copied = op.want() == Want::Void || op.access() == crate::optree::Access::Read;
+        if !is_element(element) || !is_copied {
+            return None;
+        }
+        let mut parts = Parts::of(op);
+        parts.operands.right = self.operand(&mut parts, source, super::use_before(element));
+        Some(self.store_element(parts, element))
+    }
+
+    pub(super) fn store_element(&mut self, mut parts: Parts, element: OpRef) -> OpRef {
+        self.add_path(&mut parts, element);
+        self.assemble(OpCode::ElementStore, parts)
+    }
+
+    /// `ELEMENT += VALUE` and its like, or `ELEMENT++` if there is no `value`.
+    pub(super) fn element_update(&mut self, op: OpRef, value: Option<OpRef>) -> Option<OpRef> {
+        let element = op.kid(0);
+        // A computed value is moved ahead of the element, which nothing may be able to notice.
+        let can_move = |value: OpRef| inline_operand(value).is_some() || is_pure(value) && is_pure(element) && !reads_container(value);
+        if !is_element(element) || !value.is_none_or(can_move) {
+            return None;
+        }
+        let mut parts = Parts::of(op);
+        let one = Operand { kind: Kind::Constant, value: &crate::value::Value::Int(1), ..Operand::STACK };
+        parts.operands.right = value.map_or(one, |value| self.operand(&mut parts, value, Use::Copy));
+        self.add_path(&mut parts, element);
+        Some(self.assemble(OpCode::ElementUpdate, parts))
+    }
+}
+
+/// Whether `op` looks at a whole array or hash, and so could see an element being created.
+fn reads_container(op: OpRef) -> bool {
+    use OpCode::*;
+    op.any(|op| op.is(LastIndex) || matches!(op.code(), PadAv | PadHv | Rv2Av | Rv2Hv) && !op.has(Flags::WHOLE))
+}

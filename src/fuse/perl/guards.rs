@@ -1,0 +1,79 @@
+//! Guards: a fast path placed in front of the ordinary ops, which still run whenever it does not apply.
+
+use super::elements::start_operand;
+use super::{inline_operand, is_argument_array, is_pure};
+use crate::fuse::{Fuser, Parts, Use, as_single, is_single};
+use crate::optree::path::{Operand, Operands};
+use crate::optree::{Access, Flags, OpCode, OpRef};
+use crate::runtime::{Hints, Want};
+
+/// The variable that an op's result is assigned to, and that assignment.
+type Destination = Option<(Operand, OpRef)>;
+
+impl Fuser {
+    pub(super) fn guarded(&mut self, op: OpRef, destination: Destination) -> Option<OpRef> {
+        use OpCode::*;
+        let mut parts = Parts::of(op);
+        let code = match op.code() {
+            Shift if is_argument_array(op.kid(0)) => ShiftArgument,
+            Rv2Av if is_argument_array(op) && !op.has(Flags::WHOLE) && op.access() != Access::Modify && destination.is_none() => Arguments,
+            PadAv | Rv2Av if !op.has(Flags::WHOLE) && op.want() == Want::Scalar => self.array_operand(&mut parts, op)?,
+            Shift | Pop | LastIndex if op.access() == Access::Read => self.array_operand(&mut parts, op.kid(0))?,
+            Push if op.want() == Want::Void => return self.push(op),
+            Sqrt | Int | Abs | Length | Ord | Substr | Defined | Not | Negate | Ref | Lc => self.function_operands(&mut parts, op)?,
+            _ => return None,
+        };
+        let mut general = if parts.kids.is_empty() { op } else { self.without_kids(op) };
+        if let Some((target, assignment)) = destination {
+            parts.operands.target = target;
+            let operands = Operands { target, ..Parts::of(assignment).operands };
+            general = self.assemble(Store, Parts { operands, kids: [general].into_iter().collect(), original: assignment });
+        }
+        Some(self.guard(code, parts, general))
+    }
+
+    /// An array that is a variable, or is behind a reference in one.
+    fn array_operand(&self, parts: &mut Parts, array: OpRef) -> Option<OpCode> {
+        let reference = || start_operand(array.kids().first().filter(|reference| reference.is(OpCode::PadSv) || reference.is(OpCode::Rv2Sv))?);
+        let variable = start_operand(array).filter(|_| matches!(array.code(), OpCode::PadAv | OpCode::Rv2Av));
+        parts.operands.starts_at_container = variable.is_some();
+        parts.operands.left = variable.or_else(|| reference().filter(|_| array.is(OpCode::Rv2Av) && !array.has(Flags::INTRO)))?;
+        Some(OpCode::QuickArray)
+    }
+
+    /// The operands are all inside the guard, or all on the stack, so that the ordinary op can take over.
+    fn function_operands(&mut self, parts: &mut Parts, op: OpRef) -> Option<OpCode> {
+        if op.items().len() > 3 || op.access() == Access::Modify || op.has(Flags::INTEGER) || op.site.get().has(Hints::BYTES) {
+            return None;
+        }
+        if let Some(inline) = op.items().iter().map(|item| inline_operand(item)).collect::<Option<Vec<_>>>() {
+            let Operands { left, right, third, .. } = &mut parts.operands;
+            [left, right, third].into_iter().zip(inline).for_each(|(operand, inline)| *operand = inline);
+        } else {
+            let usage = if op.items()[1..].iter().all(|item| is_pure(item)) { Use::Copy } else { Use::Place };
+            op.items().iter().for_each(|item| _ = self.stacked_operand(parts, item, usage));
+        }
+        Some(OpCode::QuickFunction)
+    }
+
+    /// `push` of one value, which needs no mark.
+    fn push(&mut self, op: OpRef) -> Option<OpRef> {
+        let &[array, value] = op.items() else { return None };
+        if !is_single(value) {
+            return None;
+        }
+        let mut parts = Parts::of(op);
+        self.stacked_operand(&mut parts, array, Use::Copy);
+        self.stacked_operand(&mut parts, as_single(value), Use::Copy);
+        Some(self.assemble(OpCode::PushOne, parts))
+    }
+
+    pub(super) fn concatenation(&mut self, op: OpRef) -> OpRef {
+        let usage = if op.items().iter().skip(1).all(|item| is_pure(item)) { Use::Copy } else { Use::Place };
+        let mut parts = Parts::of(op);
+        op.items().iter().for_each(|item| _ = self.stacked_operand(&mut parts, item, usage));
+        parts.operands.target = op.operands.get().target;
+        let general = self.without_kids(op);
+        self.guard(OpCode::QuickConcat, parts, general).detailed(op.detail.get()).flagged(op.flags.get() & (Flags::APPEND | Flags::STACKED))
+    }
+}

@@ -1,0 +1,116 @@
+//! List assignments whose targets are all known: they need no list of places, and often no marks.
+
+use std::cell::Cell;
+
+use super::{inline_operand, is_argument_array, is_pure, target_operand};
+use crate::fuse::{Fuser, Parts, Use, as_single, is_single};
+use crate::optree::path::{Kind, Operand, Step};
+use crate::optree::{Access, Builder, Flags, Op, OpCode, OpRef};
+use crate::runtime::Want;
+
+/// The items of a list, with inner lists opened.
+fn flatten(op: OpRef, items: &mut Vec<OpRef>) {
+    if op.is_or_was(OpCode::List) {
+        crate::optree::descend(|| op.items().iter().for_each(|item| flatten(item, items)));
+    } else if !op.is(OpCode::Stub) {
+        items.push(op);
+    }
+}
+
+pub fn items_of(list: OpRef) -> Vec<OpRef> {
+    let mut items = Vec::new();
+    flatten(list, &mut items);
+    items
+}
+
+impl Fuser {
+    pub(super) fn list_assignment(&mut self, op: OpRef) -> Option<OpRef> {
+        let (sources, targets) = (items_of(op.kid(0)), items_of(op.kid(1)));
+        let variables: Option<Vec<Operand>> = targets.iter().map(|target| target_operand(target)).collect();
+        if op.want() == Want::Void {
+            if let (&[source], Some(variables)) = (sources.as_slice(), &variables)
+                && is_argument_array(source)
+                && variables.iter().all(|variable| variable.kind == Kind::Local)
+            {
+                let general = self.store_list(op, variables);
+                return Some(self.guard(OpCode::BindArguments, self.with_targets(op, variables), general));
+            }
+            if let Some(pairwise) = self.pairwise(op, &sources, &targets) {
+                return Some(pairwise);
+            }
+        }
+        let variables = variables.filter(|_| matches!(op.want(), Want::Void | Want::Scalar))?;
+        Some(self.store_list(op, &variables))
+    }
+
+    fn with_targets(&self, op: OpRef, variables: &[Operand]) -> Parts {
+        let steps: Vec<Step> = variables.iter().map(|variable| Step { on_array: false, subscript: *variable, hint: Cell::new(0) }).collect();
+        let mut parts = Parts::of(op);
+        parts.operands.steps = self.arena.keep(steps);
+        parts
+    }
+
+    /// Any list into scalar variables.
+    fn store_list(&mut self, op: OpRef, variables: &[Operand]) -> OpRef {
+        let mut parts = self.with_targets(op, variables);
+        self.stacked_operand(&mut parts, op.kid(0), Use::Place);
+        self.assemble(OpCode::StoreList, parts)
+    }
+
+    /// The elements of a slice whose container and subscripts are all variables or constants.
+    fn expand(&self, item: OpRef) -> Vec<OpRef> {
+        let code = match item.code() {
+            OpCode::ArraySlice => OpCode::ArrayElement,
+            OpCode::HashSlice => OpCode::HashElement,
+            _ => return vec![item],
+        };
+        let (subscripts, container) = (items_of(item.kid(1)), item.kid(2));
+        let is_simple = subscripts.iter().all(|subscript| inline_operand(subscript).is_some()) && is_named(container);
+        if !is_simple || item.has(Flags::INTRO) {
+            return vec![item];
+        }
+        let element = |subscript: &OpRef| {
+            let element = Builder::beside(self.arena, item).op(code, &[container, self.arena.keep(Op::clone(subscript))]);
+            element.access.set(item.access());
+            element
+        };
+        subscripts.iter().map(element).collect()
+    }
+
+    /// As many single values as targets: all are pushed, and then stored from left to right.
+    fn pairwise(&mut self, op: OpRef, sources: &[OpRef], targets: &[OpRef]) -> Option<OpRef> {
+        let [sources, targets] = [sources, targets].map(|items| items.iter().flat_map(|item| self.expand(item)).collect::<Vec<_>>());
+        // Perl finds every target before it stores to any, so no target may depend on another.
+        let are_independent = targets.iter().all(|target| target_operand(target).is_some()) || targets.iter().all(|target| is_simple_element(target));
+        if sources.len() != targets.len() || !are_independent || !sources.iter().all(|source| is_single(source)) {
+            return None;
+        }
+        let usage = if sources.iter().skip(1).all(|source| is_pure(source)) { Use::Copy } else { Use::Place };
+        let mut parts = Parts::of(op);
+        sources.iter().for_each(|source| _ = self.stacked_operand(&mut parts, as_single(source), usage));
+        let mut ops = vec![self.assemble(OpCode::ReverseTop, parts)];
+        for target in targets {
+            let mut parts = Parts::of(op);
+            parts.kids.push(self.nothing(op));
+            ops.push(match target_operand(target) {
+                Some(variable) => self.assemble(OpCode::Store, Parts { operands: crate::optree::path::Operands { target: variable, ..parts.operands }, ..parts }),
+                None => self.store_element(parts, target),
+            });
+        }
+        Some(self.make(OpCode::LineSeq, op, &ops))
+    }
+}
+
+/// Whether an array or hash is a variable, or is behind a reference in one.
+fn is_named(container: OpRef) -> bool {
+    let is_behind_variable = || container.kids().first().is_some_and(|reference| reference.is(OpCode::PadSv) && !reference.has(Flags::INTRO));
+    super::elements::start_operand(container).is_some() || is_behind_variable()
+}
+
+fn is_simple_element(op: OpRef) -> bool {
+    matches!(op.code(), OpCode::ArrayElement | OpCode::HashElement)
+        && op.access() == Access::Modify
+        && !op.has(Flags::INTRO)
+        && is_named(op.kid(0))
+        && inline_operand(op.kid(1)).is_some()
+}

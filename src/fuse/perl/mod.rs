@@ -1,0 +1,101 @@
+//! The fusions of Perl's ops, and the facts about those ops that decide when a fusion is safe.
+
+mod calls;
+mod elements;
+mod guards;
+mod lists;
+mod scalars;
+
+use super::{Fuser, Use};
+use crate::optree::path::{Kind, Operand};
+use crate::optree::perl::{concatenation, operator, rewrite};
+use crate::optree::{Access, Flags, OpCode, OpRef};
+use crate::runtime::Want;
+use crate::runtime::perl::operators::Binary;
+use crate::value::Value;
+
+/// The most ops that are inspected to show that an expression changes nothing. It keeps fusion linear.
+const INSPECTION_LIMIT: usize = 48;
+
+impl Fuser {
+    pub(super) fn fuse_perl(&mut self, op: OpRef, usage: Use) -> Option<OpRef> {
+        use OpCode::*;
+        if let Some(combined) = concatenation::combine(self.arena, op) {
+            return Some(self.concatenation(combined));
+        }
+        match op.code() {
+            Const | PadSv | Rv2Sv => self.variable(op, usage).or_else(|| rewrite::global_scalar(op)),
+            Assign => self.assignment(op),
+            ListAssign => self.list_assignment(op),
+            List => self.bare_declaration(op),
+            PreIncrement | PreDecrement | PostIncrement | PostDecrement => self.step(op, usage),
+            ArrayElement | HashElement | Exists => self.variable(op, usage).or_else(|| self.element(op, Operand::STACK)),
+            EnterSub => self.call(op),
+            ArgElement => self.parameter(op),
+            code if operator::binary(code).is_some() => self.operation(op, usage),
+            _ => self.guarded(op, None),
+        }
+    }
+}
+
+/// The operand for a constant, a scalar variable or `$_[N]` that is only read.
+pub fn inline_operand(op: OpRef) -> Option<Operand> {
+    let op = op.unwrapped();
+    if op.has(Flags::INTRO) || op.want() == Want::Void || matches!(op.access(), Access::Vivify(_)) {
+        return None;
+    }
+    Operand::of_scalar(op).or_else(|| argument_operand(op).filter(|_| op.access() != Access::Modify))
+}
+
+fn is_argument_array(op: OpRef) -> bool {
+    op.is(OpCode::Rv2Av) && !op.has(Flags::INTRO) && op.named_glob().is_some_and(|glob| glob.name == *"_" && glob.package == *"main")
+}
+
+fn argument_operand(op: OpRef) -> Option<Operand> {
+    let (OpCode::ArrayElement, &[array, index]) = (op.code(), op.kids()) else { return None };
+    let &Value::Int(index @ 0..256) = index.constant()? else { return None };
+    is_argument_array(array).then_some(Operand { kind: Kind::Argument, index: index as u32, origin: Some(op), ..Operand::STACK })
+}
+
+/// The operand for a scalar variable that is assigned to.
+fn target_operand(op: OpRef) -> Option<Operand> {
+    Operand::of_scalar(op).filter(|operand| operand.kind != Kind::Constant)
+}
+
+pub fn is_comparison(op: OpRef) -> bool {
+    let is_question = |operator: Binary| operator.three_way().is_some_and(|three_way| three_way != operator);
+    operator::binary(op.code()).is_some_and(is_question)
+}
+
+/// Whether the op's value is never an object.
+pub fn gives_truth(op: OpRef) -> bool {
+    matches!(op.code(), OpCode::Defined | OpCode::Exists | OpCode::Match | OpCode::Ref | OpCode::PadAv | OpCode::Rv2Av | OpCode::Length)
+}
+
+/// Whether running `op` leaves every variable as it was, tied and overloaded values aside.
+pub fn is_pure(op: OpRef) -> bool {
+    use OpCode::*;
+    let mut inspected = 0;
+    !op.any(|op| {
+        inspected += 1;
+        let is_harmless = matches!(
+            op.code(),
+            Null | Scalar | PushMark | List | Stub | Const | Gv | PadSv | PadAv | PadHv | Rv2Sv | Rv2Av | Rv2Hv | ArrayElement
+                | HashElement | LastIndex | And | Or | Dor | CondExpr | Not | Negate | Defined | Stringify | Length | Ord | Chr
+                | Int | Abs | Sqrt | Lc | Uc | Ref | Index | Join | Sprintf | AnonList | AnonHash | ArraySlice | HashSlice
+        ) || op.is(Substr) && op.arity() < 4 || operator::binary(op.code()).is_some();
+        inspected > INSPECTION_LIMIT || !is_harmless || op.has(Flags::STACKED | Flags::INTRO)
+    })
+}
+
+/// How an operand is used, if `later` runs before it is read.
+pub fn use_before(later: OpRef) -> Use {
+    if is_pure(later) { Use::Copy } else { Use::Place }
+}
+
+/// How a general op uses its kids.
+pub fn use_of_operands(op: OpRef) -> Use {
+    use OpCode::*;
+    let only_reads = matches!(op.code(), AnonList | AnonHash | Return | Join | Sprintf | Print | Say | Push | Unshift | Index | Not | Negate | Stringify | Repeat | ArraySlice | HashSlice);
+    if only_reads && op.items().iter().skip(1).all(|item| is_pure(item)) { Use::Copy } else { Use::Place }
+}

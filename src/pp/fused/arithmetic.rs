@@ -1,0 +1,236 @@
+//! Binary operators and increments on plain numbers.
+
+use super::operands::{Any, Place, by_kind, deliver_slowly, forget_operands};
+use super::slowly;
+use crate::machine::{Machine, Next, Pp};
+use crate::optree::{Flags, OpCode, OpRef};
+use crate::pp::perl::{assignment, operators};
+use crate::runtime::{Flow, Want};
+use crate::value::Value;
+
+/// A result that owns nothing, so that abandoning it costs nothing.
+#[derive(Clone, Copy)]
+pub enum Plain {
+    Int(i64),
+    Float(f64),
+    Truth(bool),
+}
+
+impl From<Plain> for Value {
+    #[inline(always)]
+    fn from(plain: Plain) -> Value {
+        match plain {
+            Plain::Int(number) => Value::Int(number),
+            Plain::Float(number) => number.into(),
+            Plain::Truth(truth) => truth.into(),
+        }
+    }
+}
+
+/// Below this, an integer prints the same whether it is held as one or as a float. Past it, only the
+/// general arithmetic knows which perl would keep.
+const PRINTS_ALIKE: f64 = 1e15;
+
+/// The part of an operator that applies to integers, and the part that applies to floats.
+pub trait Operation {
+    fn integers(left: i64, right: i64) -> Option<Plain>;
+
+    #[inline(always)]
+    fn floats(_: f64, _: f64) -> Option<Plain> {
+        None
+    }
+
+    #[inline(always)]
+    fn apply(left: &Value, right: &Value) -> Option<Plain> {
+        let exactly = |number: i64| (number.unsigned_abs() < 1 << 53).then_some(number as f64);
+        match (left, right) {
+            (Value::Int(left), Value::Int(right)) => Self::integers(*left, *right),
+            (Value::Float(left), Value::Float(right)) => Self::floats(left.get(), right.get()),
+            (Value::Float(left), Value::Int(right)) => Self::floats(left.get(), exactly(*right)?),
+            (Value::Int(left), Value::Float(right)) => Self::floats(exactly(*left)?, right.get()),
+            _ => None,
+        }
+    }
+}
+
+#[inline(always)]
+fn moderate(result: f64) -> Option<Plain> {
+    (result.abs() < PRINTS_ALIKE).then_some(Plain::Float(result))
+}
+
+/// A product or a quotient of zero may be a negative zero, which integer arithmetic would not give.
+#[inline(always)]
+fn moderate_product(result: f64) -> Option<Plain> {
+    moderate(result).filter(|_| result.to_bits() != (-0.0f64).to_bits())
+}
+
+macro_rules! operations {
+    ($($name:ident: |$left:ident, $right:ident| $integers:expr $(, $floats:expr)?;)*) => {$(
+        pub struct $name;
+
+        impl Operation for $name {
+            #[inline(always)]
+            fn integers($left: i64, $right: i64) -> Option<Plain> {
+                $integers
+            }
+
+            $(#[inline(always)]
+            fn floats($left: f64, $right: f64) -> Option<Plain> {
+                $floats
+            })?
+        }
+    )*};
+}
+
+operations! {
+    Add: |left, right| left.checked_add(right).map(Plain::Int), moderate(left + right);
+    Subtract: |left, right| left.checked_sub(right).map(Plain::Int), moderate(left - right);
+    Multiply: |left, right| left.checked_mul(right).map(Plain::Int), moderate_product(left * right);
+    Divide: |left, right| divide_integers(left, right), moderate_product(left / right);
+    Modulo: |left, right| (left >= 0 && right > 0).then(|| Plain::Int(remainder(left as u64, right as u64)));
+    BitAnd: |left, right| Some(left & right).filter(|bits| *bits >= 0).map(Plain::Int);
+    BitOr: |left, right| Some(left | right).filter(|bits| *bits >= 0).map(Plain::Int);
+    BitXor: |left, right| Some(left ^ right).filter(|bits| *bits >= 0).map(Plain::Int);
+    LeftShift: |left, right| (left >= 0 && (0..left.leading_zeros().into()).contains(&right)).then(|| Plain::Int(left << right));
+    RightShift: |left, right| (left >= 0 && (0..64).contains(&right)).then(|| Plain::Int(left >> right));
+    Compare: |left, right| Some(Plain::Int(left.cmp(&right) as i64)), left.partial_cmp(&right).map(|order| Plain::Int(order as i64));
+    Less: |left, right| Some(Plain::Truth(left < right)), Some(Plain::Truth(left < right));
+    Greater: |left, right| Some(Plain::Truth(left > right)), Some(Plain::Truth(left > right));
+    LessEqual: |left, right| Some(Plain::Truth(left <= right)), Some(Plain::Truth(left <= right));
+    GreaterEqual: |left, right| Some(Plain::Truth(left >= right)), Some(Plain::Truth(left >= right));
+    Equal: |left, right| Some(Plain::Truth(left == right)), Some(Plain::Truth(left == right));
+    NotEqual: |left, right| Some(Plain::Truth(left != right)), Some(Plain::Truth(left != right));
+    Unspecialized: |_left, _right| None;
+}
+
+#[inline(always)]
+fn divide_integers(left: i64, right: i64) -> Option<Plain> {
+    if left.unsigned_abs() >= PRINTS_ALIKE as u64 || right.unsigned_abs() >= PRINTS_ALIKE as u64 || right == 0 {
+        return None;
+    }
+    let quotient = left as f64 / right as f64;
+    Some(if quotient as i64 * right == left { Plain::Int(quotient as i64) } else { Plain::Float(quotient) })
+}
+
+/// Dividing in 32 bits is much quicker on many processors.
+#[inline(always)]
+fn remainder(left: u64, right: u64) -> i64 {
+    if (left | right) >> 32 == 0 { (left as u32).checked_rem(right as u32).unwrap_or(0).into() } else { left.checked_rem(right).unwrap_or(0) as i64 }
+}
+
+/// An operator under `use integer`, where it agrees with the ordinary one.
+pub struct Integral<Ordinary>(Ordinary);
+
+impl<Ordinary: Operation> Operation for Integral<Ordinary> {
+    #[inline(always)]
+    fn integers(left: i64, right: i64) -> Option<Plain> {
+        Ordinary::integers(left, right).map(|result| if let Plain::Float(_) = result { Plain::Int(left.checked_div(right).unwrap_or(0)) } else { result })
+    }
+}
+
+/// Binds `$operation` to the type for an op's operator, from those listed and else [`Unspecialized`].
+macro_rules! by_operation {
+    ($code:expr, [$($name:ident),*], $operation:ident => $function:expr, else $otherwise:expr) => {
+        match $code {
+            $($crate::optree::OpCode::$name => {
+                type $operation = $crate::pp::fused::arithmetic::$name;
+                $function
+            })*
+            _ => $otherwise,
+        }
+    };
+}
+pub(super) use by_operation;
+
+pub fn operate_for(op: OpRef) -> Pp {
+    let (operands, is_integral) = (op.operands.get(), op.original().has(Flags::INTEGER));
+    let is_plain = !is_integral && (op.want() == Want::Void) != operands.target.is_stack();
+    let hot = by_operation!(op.was.get(), [Add, Subtract, Multiply, Divide, Modulo], Operator => {
+        Some(by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local, Constant], Right => {
+            by_kind!(operands.target, [Stack, Local], Target => operate::<Operator, Left, Right, Target> as Pp)
+        })))
+    }, else None);
+    hot.filter(|_| is_plain).unwrap_or_else(|| {
+        by_operation!(
+            op.was.get(),
+            [Add, Subtract, Multiply, Divide, Modulo, BitAnd, BitOr, BitXor, LeftShift, RightShift, Compare, Less, Greater, LessEqual, GreaterEqual, Equal, NotEqual],
+            Operator => if is_integral { operate_anywhere::<Integral<Operator>> } else { operate_anywhere::<Operator> },
+            else operate_anywhere::<Unspecialized>
+        )
+    })
+}
+
+/// `( left? right? -- result? )`, where the result goes either to the stack or to a variable.
+#[inline(always)]
+fn operate<Operator: Operation, Left: Place, Right: Place, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    let operands = op.operands.get();
+    let taken = Left::taken(&operands.left) + Right::taken(&operands.right);
+    let (left, right) = (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
+    let Some(result) = Operator::apply(left, right) else { return operate_slowly(vm, op) };
+    if Target::taken(&operands.target) == 1 {
+        if taken == 0 && !vm.stack.has_room(1) {
+            return operate_slowly(vm, op);
+        }
+        forget_operands(vm, taken);
+        vm.stack.push_in_room(result.into());
+    } else {
+        let Some(variable) = Target::variable(vm, &operands.target).filter(|old| old.owns_nothing()) else { return operate_slowly(vm, op) };
+        std::mem::forget(std::mem::replace(variable, result.into()));
+        forget_operands(vm, taken);
+    }
+    vm.proceed(op.next.get())
+}
+
+/// As [`operate`], for any operands, and for a result that is assigned and also wanted, or neither.
+fn operate_anywhere<Operator: Operation>(vm: &mut Machine, op: OpRef) -> Next {
+    let operands = op.operands.get();
+    if (op.want() == Want::Void) != operands.target.is_stack() {
+        return operate::<Operator, Any, Any, Any>(vm, op);
+    }
+    let result = Operator::apply(Any::read(vm, &operands.left, Any::taken(&operands.right)), Any::read(vm, &operands.right, 0));
+    let has_room = vm.stack.has_room(1);
+    let (Some(result), Some(variable), true) = (result, Any::variable(vm, &operands.target), has_room) else { return operate_slowly(vm, op) };
+    // The variable is also the left operand, and so holds a number.
+    std::mem::forget(std::mem::replace(variable, result.into()));
+    forget_operands(vm, Any::taken(&operands.right));
+    vm.stack.push_in_room(result.into());
+    vm.proceed(op.next.get())
+}
+
+#[inline(never)]
+fn operate_slowly(vm: &mut Machine, op: OpRef) -> Next {
+    slowly(vm, op, |vm, op| {
+        let operands = op.operands.get();
+        let (right, left) = (vm.operand_place(&operands.right), vm.operand_place(&operands.left));
+        let result = operators::apply_binary(vm, op.original(), left, right)?;
+        if op.original().has(Flags::STACKED) { vm.give(op, result) } else { deliver_slowly(vm, op, result) }
+    })
+}
+
+pub fn step_for(op: OpRef) -> Pp {
+    let is_up = matches!(op.was.get(), OpCode::PreIncrement | OpCode::PostIncrement);
+    by_kind!(op.operands.get().target, [Local], Target => match (op.want() == Want::Void, is_up) {
+        (true, true) => step::<Target, 1, false>,
+        (true, false) => step::<Target, -1, false>,
+        (false, true) => step::<Target, 1, true>,
+        (false, false) => step::<Target, -1, true>,
+    })
+}
+
+/// `( -- value? )`: `++` and `--`.
+fn step<Target: Place, const BY: i64, const IS_WANTED: bool>(vm: &mut Machine, op: OpRef) -> Next {
+    let has_room = !IS_WANTED || vm.stack.has_room(1);
+    let Some(Value::Int(number)) = Target::variable(vm, &op.operands.get().target) else { return slowly(vm, op, step_slowly) };
+    let (Some(new), true) = (number.checked_add(BY), has_room) else { return slowly(vm, op, step_slowly) };
+    let old = std::mem::replace(number, new);
+    if IS_WANTED {
+        vm.stack.push_in_room(Value::Int(if matches!(op.was.get(), OpCode::PostIncrement | OpCode::PostDecrement) { old } else { new }));
+    }
+    vm.proceed(op.next.get())
+}
+
+fn step_slowly(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let variable = vm.operand_place(&op.operands.get().target);
+    let result = assignment::step_place(vm, op.original(), variable)?;
+    vm.give(op, result)
+}

@@ -1,0 +1,184 @@
+//! Calls and returns that build no `@_`: the arguments stay on the stack, and the callee reads them there.
+
+use super::operands::{Any, Local, Place, by_kind, can_deliver, deliver, through};
+use super::generally;
+use crate::machine::{Arguments, FrameKind, Machine, Next, Pp};
+use crate::optree::path::Kind;
+use crate::optree::{Access, Detail, OpCode, OpRef, Region, RegionKind};
+use crate::pp::perl::calls;
+use crate::runtime::perl::errors::fail;
+use crate::runtime::perl::{destruction, overload, signals};
+use crate::runtime::{Flow, Want};
+use crate::value::{Code, Value, peek, released};
+
+pub fn call_for(op: OpRef) -> Pp {
+    match (op.detail.get(), op.is(OpCode::CallFixed)) {
+        (Detail::Method(_), true) => call_method::<true>,
+        (Detail::Method(_), false) => call_method::<false>,
+        (_, true) => call::<true>,
+        (_, false) => call::<false>,
+    }
+}
+
+#[inline(always)]
+fn bottom_of(vm: &Machine, op: OpRef, is_fixed: bool) -> usize {
+    if is_fixed { vm.stack.height() - op.arity() } else { vm.marks.last().copied().unwrap_or_default() }
+}
+
+#[inline(always)]
+fn start<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef, code: Option<Code>) -> Next {
+    let bottom = bottom_of(vm, op, IS_FIXED);
+    let Some(code) = code.filter(|code| !signals::are_pending() && vm.can_enter_quickly(code)) else { return call_slowly(vm, op) };
+    if !IS_FIXED {
+        vm.marks.pop();
+    }
+    vm.enter_quickly(code, op, bottom)
+}
+
+/// `( mark? arguments -- results )`
+fn call<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
+    let callee = &op.operands.get().left;
+    let code = match if callee.kind == Kind::Constant { callee.value } else { Any::read(vm, callee, 0) } {
+        Value::Glob(glob) => peek::global_code(glob),
+        Value::CodeRef(code) if !overload::may_apply(code.header()) => Some(code),
+        _ => None,
+    };
+    start::<IS_FIXED>(vm, op, code.cloned())
+}
+
+/// `( mark? invocant arguments -- results )`
+fn call_method<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
+    let invocant = vm.stack.all().get(bottom_of(vm, op, IS_FIXED)).and_then(|invocant| through(vm, invocant).referent());
+    let code = match (op.detail.get(), invocant) {
+        (Detail::Method(call), Some(object)) => object.with_class(|class| calls::cached_method(vm, call, class?)),
+        _ => None,
+    };
+    start::<IS_FIXED>(vm, op, code)
+}
+
+#[inline(never)]
+fn call_slowly(vm: &mut Machine, op: OpRef) -> Next {
+    jump!(|vm: &mut Machine, op: OpRef| {
+        let bottom = if op.is(OpCode::CallFixed) { vm.stack.height() - op.arity() } else { vm.pop_mark() };
+        let callee = match op.detail.get() {
+            Detail::Method(call) => calls::resolve(vm, call, bottom)?.into(),
+            _ => vm.operand_place(&op.operands.get().left),
+        };
+        let callee = vm.fetch(callee)?;
+        calls::call(vm, op, &callee, bottom)
+    })(vm, op)
+}
+
+pub fn return_for(op: OpRef) -> Pp {
+    by_kind!(op.operands.get().left, [Stack, Local], Source => return_one::<Source>)
+}
+
+#[inline(always)]
+fn can_return_quickly(vm: &Machine) -> bool {
+    matches!(vm.frame().kind, FrameKind::Sub | FrameKind::Callback) && !vm.frame_has_saves()
+}
+
+/// `( value? -- )`
+fn return_one<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    let operand = &op.operands.get().left;
+    if !Source::read(vm, operand, 0).is_direct() || !can_return_quickly(vm) {
+        return return_slowly(vm, op);
+    }
+    let result = if Source::taken(operand) == 1 { vm.stack.pop() } else { Source::read(vm, operand, 0).clone() };
+    finish_call(vm, result)
+}
+
+#[inline(always)]
+fn finish_call(vm: &mut Machine, result: Value) -> Next {
+    let crate::machine::Frame { call, bottom, release_floor, want, kind, .. } = *vm.frame();
+    vm.pop_frame();
+    if released::length() > release_floor as usize
+        && let Err(unwind) = destruction::drain(vm, release_floor as usize)
+    {
+        return if kind == FrameKind::Sub { vm.unwind(unwind) } else { vm.hand_to_native(unwind) };
+    }
+    vm.stack.truncate(bottom as usize);
+    if want == Want::Void { result.discard() } else { vm.stack.push(result) }
+    call.next.get().filter(|_| kind == FrameKind::Sub)
+}
+
+#[inline(never)]
+fn return_slowly(vm: &mut Machine, op: OpRef) -> Next {
+    jump!(|vm: &mut Machine, op: OpRef| -> Flow<Next> {
+        if vm.frame().kind == FrameKind::Program {
+            fail!(vm, "Can't return outside a subroutine");
+        }
+        let result = vm.operand_place(&op.operands.get().left);
+        vm.stack.push(result);
+        vm.leave(vm.stack.height() - 1)
+    })(vm, op)
+}
+
+pub fn return_list_for(op: OpRef) -> Option<Pp> {
+    let leaves_block = Region::outward(op.region.get()).any(|region| matches!(region.kind, RegionKind::Eval | RegionKind::Barrier));
+    (!leaves_block).then_some(if op.is(OpCode::Return) { return_list::<true> } else { return_list::<false> })
+}
+
+/// The shortcut for `return` and `leavesub`, when the list turns out to be one plain value.
+fn return_list<const IS_MARKED: bool>(vm: &mut Machine, op: OpRef) -> Next {
+    let start = if IS_MARKED { vm.marks.last().copied().unwrap_or_default() } else { vm.operand_base() };
+    if vm.stack.height() != start + 1 || !vm.stack.peek(0).is_direct() || !can_return_quickly(vm) {
+        return generally(vm, op);
+    }
+    let result = vm.stack.pop();
+    finish_call(vm, result)
+}
+
+/// `( -- )`: `my ($x, $y) = @_`.
+pub fn bind_arguments(vm: &mut Machine, op: OpRef) -> Next {
+    let crate::machine::Frame { first_argument, base, arguments: Arguments::Window, .. } = *vm.frame() else { return op.other.get() };
+    // Declining part of the way through is harmless: the ordinary ops assign them all again.
+    for (index, step) in (first_argument..).zip(op.operands.get().steps) {
+        let argument = if index < base { vm.stack.all().get(index as usize).map_or(Value::UNDEF, |argument| through(vm, argument)) } else { Value::UNDEF };
+        if !argument.is_direct() || !vm.stack.local(step.subscript.index).owns_nothing() {
+            return op.other.get();
+        }
+        let value = argument.clone();
+        std::mem::forget(std::mem::replace(vm.stack.local_mut(step.subscript.index), value));
+    }
+    vm.proceed(op.next.get())
+}
+
+/// `( -- value? )`: `shift`. The argument stays on the stack, where `caller` can still find it.
+pub fn shift_argument(vm: &mut Machine, op: OpRef) -> Next {
+    if op.operands.get().target.kind == Kind::Local { shift_into::<Local>(vm, op) } else { shift_into::<Any>(vm, op) }
+}
+
+#[inline(always)]
+fn shift_into<Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    if !can_deliver::<Target>(vm, &op.operands.get().target) {
+        return op.other.get();
+    }
+    let value = match vm.window().map(|window| window.first().map(|argument| through(vm, argument))) {
+        Some(None) => Value::Undef,
+        Some(Some(argument)) if argument.is_direct() => {
+            let value = argument.clone();
+            vm.frame_mut().first_argument += 1;
+            value
+        }
+        _ => return op.other.get(),
+    };
+    deliver::<Target>(vm, op, value)
+}
+
+/// `( -- list )`: `@_`, or its size.
+pub fn arguments(vm: &mut Machine, op: OpRef) -> Next {
+    let Some(count) = vm.window().map(<[Value]>::len) else { return op.other.get() };
+    match vm.want(op) {
+        Want::List => {
+            for index in vm.stack.base() - count..vm.stack.base() {
+                let argument = &vm.stack.all()[index];
+                let content = through(vm, argument);
+                let value = if op.access() == Access::Read && content.is_direct() { content } else { argument }.clone();
+                vm.stack.push(value);
+            }
+        }
+        _ => vm.push_if_wanted(op, count.into()),
+    }
+    vm.proceed(op.next.get())
+}

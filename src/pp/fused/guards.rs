@@ -1,0 +1,143 @@
+//! Guards for functions, arrays and strings. One that declines goes to `other`, having changed nothing.
+
+use super::elements::plain_array;
+use super::operands::{Any, Place, can_deliver, deliver, discard_operands, through};
+use crate::machine::{Machine, Next, Pp};
+use crate::optree::path::Kind;
+use crate::optree::{Detail, Flags, OpCode, OpRef};
+use crate::runtime::perl::functions::strings;
+use crate::runtime::perl::number::Number;
+use crate::runtime::perl::{arithmetic, convert};
+use crate::runtime::{Hints, Want};
+use crate::value::{Str, Value, peek};
+
+/// The pp function that tries `$attempt` on the op's operands.
+macro_rules! trying {
+    (|$($operand:ident),*| $attempt:expr) => {
+        |vm: &mut Machine, op: OpRef| attempt(vm, op, |[$($operand),*]| $attempt)
+    };
+}
+
+pub fn function_for(op: OpRef) -> Pp {
+    match op.was.get() {
+        OpCode::Sqrt => trying!(|number| Some(Number::of(number)?.float()).filter(|number| *number >= 0.0).map(|number| number.sqrt().into())),
+        OpCode::Int => trying!(|number| Number::of(number).map(|number| arithmetic::truncate(number).into())),
+        OpCode::Negate => trying!(|number| Number::of(number).map(|number| arithmetic::negate(number).into())),
+        OpCode::Abs => trying!(|number| Number::of(number).map(absolute)),
+        OpCode::Defined => trying!(|value| value.is_direct().then(|| value.is_defined().into())),
+        OpCode::Not => trying!(|value| convert::simple_truth(value).map(|truth| (!truth).into())),
+        OpCode::Length => trying!(|text| narrow(text).map(|text| text.len().into())),
+        OpCode::Ord => trying!(|text| narrow(text).map(|text| Value::Int(text.bytes().first().copied().unwrap_or(0).into()))),
+        OpCode::Substr if op.original().arity() == 3 => trying!(|text, offset, length| substring(text, offset, Some(integer(length)?))),
+        OpCode::Substr => trying!(|text, offset| substring(text, offset, None)),
+        OpCode::Ref => trying!(|value| value.class().map(|class| class.name.clone().into())),
+        _ => trying!(|text| narrow(text).filter(|text| text.bytes().is_ascii()).map(lowercase)),
+    }
+}
+
+/// `( operands? -- result? )`
+#[inline(always)]
+fn attempt<const COUNT: usize>(vm: &mut Machine, op: OpRef, function: impl FnOnce([&Value; COUNT]) -> Option<Value>) -> Next {
+    let operands = op.operands.get();
+    if !can_deliver::<Any>(vm, &operands.target) {
+        return op.other.get();
+    }
+    let all = [&operands.left, &operands.right, &operands.third];
+    let Some(result) = function(std::array::from_fn(|index| Any::read(vm, all[index], COUNT - 1 - index))) else { return op.other.get() };
+    discard_operands(vm, op.arity());
+    deliver::<Any>(vm, op, result)
+}
+
+#[inline(always)]
+fn absolute(number: Number) -> Value {
+    if number.float().is_sign_negative() { arithmetic::negate(number) } else { number }.into()
+}
+
+#[inline(always)]
+fn narrow(value: &Value) -> Option<&Str> {
+    if let Value::Str(text) = value { (!text.is_wide()).then_some(text) } else { None }
+}
+
+#[inline(always)]
+fn integer(value: &Value) -> Option<i64> {
+    if let Value::Int(number) = value { Some(*number) } else { None }
+}
+
+#[inline(always)]
+fn substring(text: &Value, offset: &Value, length: Option<i64>) -> Option<Value> {
+    let text = narrow(text)?;
+    strings::selection(text.len(), integer(offset)?, length).map(|range| text.slice(range).into())
+}
+
+fn lowercase(text: &Str) -> Value {
+    let mut lower = text.clone();
+    if text.bytes().iter().any(u8::is_ascii_uppercase) {
+        lower.bytes_mut().make_ascii_lowercase();
+    }
+    lower.into()
+}
+
+/// `( -- result? )`: the size or last index of an array, or its `shift` or `pop`.
+pub fn array(vm: &mut Machine, op: OpRef) -> Next {
+    let operands = op.operands.get();
+    if !can_deliver::<Any>(vm, &operands.target) {
+        return op.other.get();
+    }
+    let array = match operands.left.glob().filter(|_| operands.starts_at_container) {
+        Some(glob) => peek::global_array(glob),
+        None => plain_array(Any::read(vm, &operands.left, 0)),
+    };
+    let Some(elements) = array.and_then(peek::elements_mut) else { return op.other.get() };
+    let result = match op.was.get() {
+        OpCode::Shift if elements.first().is_none_or(Value::is_direct) => elements.shift().into(),
+        OpCode::Pop if elements.last().is_none_or(Value::is_direct) => elements.pop().into(),
+        OpCode::Shift | OpCode::Pop => return op.other.get(),
+        OpCode::LastIndex => Value::Int(elements.count() as i64 - 1),
+        _ => Value::Int(elements.count() as i64),
+    };
+    deliver::<Any>(vm, op, result)
+}
+
+/// `( operands -- string? )`: `multiconcat` of strings and numbers. An append goes straight into its variable.
+pub fn concatenate(vm: &mut Machine, op: OpRef) -> Next {
+    let (Detail::Concatenation(layout), target) = (op.detail.get(), &op.operands.get().target) else { return op.other.get() };
+    let (count, appends) = (op.arity(), op.has(Flags::APPEND));
+    let is_copied = target.is_stack() || op.want() == Want::Void;
+    let size = |depth| match through(vm, vm.stack.peek(depth)) {
+        Value::Str(text) => Some(text.len()),
+        Value::Int(_) | Value::Float(_) => Some(8),
+        _ => None,
+    };
+    let applies = is_copied && !op.has(Flags::STACKED) && !op.site.get().has(Hints::BYTES) && can_concatenate_into(vm, op);
+    let Some(size) = applies.then(|| (0..count).map(size).sum::<Option<usize>>()).flatten() else { return op.other.get() };
+    // The operands are made into values first, since one of them may be the variable that is appended to.
+    for depth in 0..count {
+        if !vm.stack.peek(depth).is_direct() {
+            *vm.stack.peek_mut(depth) = through(vm, vm.stack.peek(depth)).clone();
+        }
+    }
+    let mut joined = match Any::variable(vm, target).filter(|_| appends).map(std::mem::take) {
+        Some(Value::Str(text)) => text,
+        _ => Str::with_capacity(size + layout.segments.iter().flatten().map(Str::len).sum::<usize>()),
+    };
+    for (index, segment) in layout.segments.iter().enumerate() {
+        segment.iter().for_each(|segment| joined.push(segment));
+        if index < count {
+            convert::append_simple(&mut joined, vm.stack.peek(count - 1 - index));
+        }
+    }
+    discard_operands(vm, count);
+    deliver::<Any>(vm, op, joined.into())
+}
+
+#[inline(always)]
+fn can_concatenate_into(vm: &Machine, op: OpRef) -> bool {
+    let target = &op.operands.get().target;
+    let place = match target.kind {
+        Kind::Local => vm.stack.local(target.index),
+        Kind::Captured => &vm.frame().captures[target.index as usize],
+        _ => return vm.stack.has_room(1),
+    };
+    let is_plain = !matches!(place, Value::Alias(cell) if !cell.header().is_plain());
+    is_plain && (!op.has(Flags::APPEND) || matches!(peek::content(place), Value::Str(_) | Value::Undef))
+}

@@ -1,0 +1,99 @@
+//! Loop iterators, back edges, and the ends of statements and blocks.
+
+use super::conditions::{branch, decide};
+use super::{generally, slowly};
+use crate::machine::{Machine, Next, Pp};
+use crate::optree::regions::State;
+use crate::optree::{OpRef, Region, RegionKind};
+use crate::pp::perl::iteration;
+use crate::runtime::Want;
+use crate::runtime::perl::signals;
+use crate::value::{Value, peek, released};
+
+pub fn iterator_for(op: OpRef) -> Pp {
+    match op.own_region().and_then(|region| region.iteration.as_ref()) {
+        Some(iteration) if iteration.variables.len() <= 1 && !iteration.reversed => iterate,
+        _ => |vm, op| decide(vm, op, iteration::advance),
+    }
+}
+
+/// `( -- )`: binds the loop's variable to the next number of a range, or the next element of an array.
+fn iterate(vm: &mut Machine, op: OpRef) -> Next {
+    let Some(region) = op.own_region() else { return None };
+    let (items, index) = (vm.stack.local(region.state(State::Items)), vm.stack.local(region.state(State::Index)));
+    let (&Value::Int(last), &Value::Int(number)) = (items, index) else { return next_element(vm, op) };
+    if number > last {
+        return branch(vm, op, false);
+    }
+    let Some(variable) = reusable_variable(vm, region).filter(|_| number < i64::MAX) else { return decide(vm, op, iteration::advance) };
+    std::mem::forget(std::mem::replace(variable, Value::Int(number)));
+    std::mem::forget(std::mem::replace(vm.stack.local_mut(region.state(State::Index)), Value::Int(number + 1)));
+    branch(vm, op, true)
+}
+
+/// The loop's variable, if nothing has kept hold of it or of its value.
+#[inline(always)]
+fn reusable_variable<'a>(vm: &'a mut Machine, region: &'static Region) -> Option<&'a mut Value> {
+    let iteration = region.iteration.as_ref()?;
+    let variable = match &iteration.global {
+        Some(glob) => peek::scalar_mut(Some(peek::global_scalar(glob)).filter(|cell| cell.header().is_private(1))?)?,
+        None => vm.stack.local_mut(*iteration.variables.first()?),
+    };
+    Some(variable).filter(|variable| variable.owns_nothing())
+}
+
+/// Moves the cell that the last element was lent on to the next element.
+#[inline(never)]
+fn next_element(vm: &mut Machine, op: OpRef) -> Next {
+    let Some((region, iteration)) = op.own_region().and_then(|region| Some((region, region.iteration.as_ref()?))) else { return None };
+    let variable = match (&iteration.global, iteration.variables.first().map(|slot| vm.stack.local(*slot))) {
+        (Some(glob), _) => Some(peek::global_scalar(glob)),
+        (_, Some(Value::Alias(cell))) => Some(cell),
+        _ => None,
+    };
+    if let (Value::ArrayRef(array), &Value::Int(index @ 1..)) = (vm.stack.local(region.state(State::Items)), vm.stack.local(region.state(State::Index)))
+        && let Some([previous, following]) = peek::elements_mut(array).and_then(|elements| elements.get_mut(index as usize - 1..=index as usize))
+        && let Some(cell) = variable.filter(|cell| cell.header().is_private(2) && matches!(previous, Value::Alias(lent) if lent.is(cell)))
+        && let Some(content) = peek::scalar_mut(cell).filter(|content| content.is_direct() && following.is_direct())
+    {
+        std::mem::swap(previous, following);
+        std::mem::swap(previous, content);
+        vm.stack.local_mut(region.state(State::Index)).overwrite(Value::Int(index + 1));
+        return branch(vm, op, true);
+    }
+    decide(vm, op, iteration::advance)
+}
+
+#[inline(always)]
+fn has_released(vm: &Machine) -> bool {
+    released::length() > 0 && released::length() > vm.frame().release_floor as usize
+}
+
+/// `( -- )`
+pub fn cleanup(vm: &mut Machine, op: OpRef) -> Next {
+    if has_released(vm) || signals::are_pending() {
+        return slowly(vm, op, crate::pp::blocks::next_state);
+    }
+    vm.proceed(op.next.get())
+}
+
+pub fn back_edge_for(op: OpRef) -> Option<Pp> {
+    match op.own_region() {
+        Some(region) if region.layout.has_saves.get() => None,
+        Some(region) if !region.variables.is_empty() => Some(clear_and_go_on::<true>),
+        _ => Some(clear_and_go_on::<false>),
+    }
+}
+
+pub fn block_exit_for(op: OpRef) -> Option<Pp> {
+    let is_simple = |region: &&Region| region.kind == RegionKind::Block && op.want() == Want::Void && !region.layout.has_saves.get();
+    op.own_region().filter(is_simple).map(|_| clear_and_go_on::<true> as Pp)
+}
+
+/// The shortcut for `unstack` and `leave`, where there is nothing to restore. It returns to the run loop.
+fn clear_and_go_on<const HAS_VARIABLES: bool>(vm: &mut Machine, op: OpRef) -> Next {
+    if HAS_VARIABLES && let Some(region) = op.own_region() {
+        vm.clear_slots(region.variables.iter().copied());
+    }
+    if has_released(vm) || signals::are_pending() { generally(vm, op) } else { op.next.get() }
+}

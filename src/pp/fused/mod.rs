@@ -1,0 +1,79 @@
+//! The pp functions of fused ops.
+//!
+//! Each is a fast path that changes nothing until it knows that it can finish, and a slow path, out of line,
+//! that does the whole job with the general code. A fast path ends by calling the next op directly.
+//!
+//! The hottest are generic over where their operands are ([`operands`]), and linking picks the instance.
+
+mod arithmetic;
+mod calls;
+mod conditions;
+mod elements;
+mod guards;
+mod loops;
+mod operands;
+mod scalars;
+
+
+use crate::machine::{Machine, Next, Pp};
+use crate::optree::{OpCode, OpRef};
+use crate::runtime::Flow;
+
+pub fn function_for(op: OpRef) -> Pp {
+    use OpCode::*;
+    match op.code() {
+        TestCompare => conditions::comparison_for(op),
+        TestTruth => conditions::truth_for(op),
+        TestIter => loops::iterator_for(op),
+        Load => scalars::load_for(op),
+        PushPlace => scalars::push_place,
+        Store => scalars::store_for(op),
+        Operate => arithmetic::operate_for(op),
+        Step => arithmetic::step_for(op),
+        ReverseTop => scalars::reverse_top,
+        StoreList => step!(scalars::store_list),
+        ElementRead => elements::read_for(op),
+        ElementStore => elements::store_for(op),
+        ElementUpdate => elements::update_for(op),
+        PushOne => elements::push_one,
+        CallFixed | CallMarked => calls::call_for(op),
+        ReturnOne => calls::return_for(op),
+        BindArguments => calls::bind_arguments,
+        ShiftArgument => calls::shift_argument,
+        Arguments => calls::arguments,
+        QuickFunction => guards::function_for(op),
+        QuickArray => guards::array,
+        QuickConcat => guards::concatenate,
+        Cleanup => loops::cleanup,
+        _ => super::blocks::nothing,
+    }
+}
+
+/// A fast path for an ordinary op, which falls back on that op's own function.
+pub fn shortcut_for(op: OpRef) -> Option<Pp> {
+    match op.code() {
+        OpCode::Unstack => loops::back_edge_for(op),
+        OpCode::Leave => loops::block_exit_for(op),
+        OpCode::LeaveSub | OpCode::Return => calls::return_list_for(op),
+        OpCode::And | OpCode::Or | OpCode::Dor => Some(conditions::logical_for(op)),
+        _ => None,
+    }
+}
+
+/// Runs a slow path, after which the op's `next` follows.
+#[inline(never)]
+fn slowly(vm: &mut Machine, op: OpRef, path: fn(&mut Machine, OpRef) -> Flow<()>) -> Next {
+    vm.current = op;
+    // A statement that is all fused ops has no clean-up after it, and only a slow path can give it temporaries.
+    let is_statement = op.want() == crate::runtime::Want::Void;
+    match path(vm, op).and_then(|()| if is_statement { vm.destroy_released() } else { Ok(()) }) {
+        Ok(()) => op.next.get(),
+        Err(unwind) => vm.unwind(unwind),
+    }
+}
+
+/// Runs an ordinary op without its shortcut.
+#[inline(never)]
+fn generally(vm: &mut Machine, op: OpRef) -> Next {
+    super::link::function_for(op)(vm, op)
+}

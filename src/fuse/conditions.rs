@@ -78,6 +78,8 @@ fn middle_of(chain: OpRef) -> OpRef {
 
 fn has_simple_middles(chain: OpRef) -> bool {
     let is_simple = |operand: Operand| matches!(operand.kind, Kind::Local | Kind::Captured | Kind::Constant);
-    let mut links = std::iter::successors(Some(chain), |link| Some(link.kid(1).unwrapped()).filter(|rest| rest.is(OpCode::CmpChainAnd)));
+    let mut links = std::iter::successors(Some(chain), |link| {
+        Some(link.kid(1).unwrapped()).filter(|rest| rest.is(OpCode::CmpChainAnd))
+    });
     links.all(|link| perl::is_comparison(link.kid(0)) && perl::inline_operand(middle_of(link)).is_some_and(is_simple))
 }

@@ -81,13 +81,24 @@ impl Fuser {
 
     /// Leaves `op` as it is, with its kids fused.
     fn keep_general(&mut self, op: OpRef) -> OpRef {
-        self.loud_ops += usize::from(!matches!(op.code(), OpCode::PushMark | OpCode::Const | OpCode::Unstack | OpCode::Enter | OpCode::EnterLoop | OpCode::Next | OpCode::Last | OpCode::Stub));
+        self.loud_ops += usize::from(!matches!(
+            op.code(),
+            OpCode::PushMark
+                | OpCode::Const
+                | OpCode::Unstack
+                | OpCode::Enter
+                | OpCode::EnterLoop
+                | OpCode::Next
+                | OpCode::Last
+                | OpCode::Stub
+        ));
         let usage = perl::use_of_operands(op);
         self.with_kids(op, |fuser, _, kid| fuser.fuse(kid, usage))
     }
 
     fn with_kids(&mut self, op: OpRef, mut fuse_kid: impl FnMut(&mut Fuser, usize, OpRef) -> OpRef) -> OpRef {
-        let kids: SmallVec<[OpRef; 4]> = op.kids().iter().enumerate().map(|(index, kid)| fuse_kid(self, index, kid)).collect();
+        let kids: SmallVec<[OpRef; 4]> =
+            op.kids().iter().enumerate().map(|(index, kid)| fuse_kid(self, index, kid)).collect();
         if kids.iter().zip(op.kids()).any(|(new, old)| !std::ptr::eq(*new, *old)) {
             op.kids.set(self.arena.keep_slice(&kids));
         }

@@ -15,7 +15,9 @@ impl Fuser {
             NextState => self.statement_boundary(op),
             CondExpr | And | Or | Dor => {
                 let fused = self.fuse_branch(op, |fuser, side| fuser.fuse(side, usage));
-                fused.unwrap_or_else(|| self.with_kids(op, |fuser, _, side| fuser.apart(|fuser| fuser.fuse(side, usage))))
+                fused.unwrap_or_else(|| {
+                    self.with_kids(op, |fuser, _, side| fuser.apart(|fuser| fuser.fuse(side, usage)))
+                })
             }
             Null | Scalar | Scope | LineSeq => self.with_kids(op, |fuser, _, kid| fuser.fuse(kid, usage)),
             Leave | LeaveLoop | LeaveTry => self.block(op),
@@ -33,7 +35,11 @@ impl Fuser {
         if is_label {
             return op;
         }
-        if std::mem::replace(&mut self.cleaned_at, self.loud_ops) == self.loud_ops { op.nulled() } else { self.make(OpCode::Cleanup, op, &[]) }
+        if std::mem::replace(&mut self.cleaned_at, self.loud_ops) == self.loud_ops {
+            op.nulled()
+        } else {
+            self.make(OpCode::Cleanup, op, &[])
+        }
     }
 
     /// Fuses code that may not run, so that its clean-ups do not count for what follows.
@@ -45,7 +51,8 @@ impl Fuser {
     }
 
     fn block(&mut self, op: OpRef) -> OpRef {
-        let takes_returns = op.own_region().is_some_and(|region| matches!(region.kind, RegionKind::Eval | RegionKind::Barrier));
+        let takes_returns =
+            op.own_region().is_some_and(|region| matches!(region.kind, RegionKind::Eval | RegionKind::Barrier));
         let outer = self.may_return_directly;
         self.may_return_directly &= !takes_returns;
         let block = self.apart(|fuser| fuser.with_kids(op, |fuser, _, kid| fuser.fuse(kid, Use::Copy)));
@@ -64,7 +71,10 @@ impl Fuser {
             CondExpr => self.fuse_branch(op, Fuser::fuse_result).unwrap_or(op),
             Null | Scope | LineSeq | Leave if !value_kids(op).is_empty() && (is_plain_block || !op.is(Leave)) => {
                 let last = op.kids().len() - 1;
-                self.with_kids(op, |fuser, index, kid| if index == last { fuser.fuse_result(kid) } else { fuser.fuse(kid, Use::Copy) })
+                self.with_kids(
+                    op,
+                    |fuser, index, kid| if index == last { fuser.fuse_result(kid) } else { fuser.fuse(kid, Use::Copy) },
+                )
             }
             Return if op.items().len() == 1 && !is_single(op.items()[0]) => self.fuse_result(op.items()[0]),
             _ if is_single(op) => self.return_one(op),

@@ -10,7 +10,7 @@ macro_rules! with_fused_ops { ($($next:ident)::+! $($rows:tt)*) => { $($next)::+
     If               "if"           Listop (0 -> 0)        "if";
     TestAnd          "test_and"     Listop (0 -> 0)        "logical and (&&)";
     TestOr           "test_or"      Listop (0 -> 0)        "logical or (||)";
-    TestNot          "test_not"     Listop (0 -> 0)        "not";
+    TestNot          "test_not"     Listop (0 -> 0)        "negated test";
     TestCompare      "test_compare" Logop  (arity -> 0)    "comparison";
     TestTruth        "test_truth"   Logop  (arity -> 0)    "condition";
     TestIter         "test_iter"    Logop  (0 -> 0)        "foreach loop iterator";
@@ -28,19 +28,19 @@ macro_rules! with_fused_ops { ($($next:ident)::+! $($rows:tt)*) => { $($next)::+
     ElementRead      "elem_read"    Unop   (arity -> 1)    "element";
     ElementStore     "elem_store"   Unop   (arity -> 1)    "scalar assignment";
     ElementUpdate    "elem_update"  Unop   (arity -> 1)    "operator";
-    PushOne          "push_one"     Binop  (2 -> 0)        "push";
+    PushOne          "push_one"     Binop  (2 -> 0)        "push of one value";
 
     // Calls
     CallFixed        "call_fixed"   Unop   (arity -> list) "subroutine entry";
     CallMarked       "call_marked"  Unop   (mark -> list)  "subroutine entry";
-    ReturnOne        "return_one"   Unop   (arity -> list) "return";
+    ReturnOne        "return_one"   Unop   (arity -> list) "return of one value";
 
     // Guards
     QuickFunction    "quick_func"   Logop  (arity -> 1)    "function";
     QuickArray       "quick_array"  Logop  (arity -> 1)    "array";
     QuickConcat      "quick_concat" Logop  (arity -> 1)    "concatenation (.) or string";
     BindArguments    "bind_args"    Logop  (0 -> 0)        "list assignment";
-    ShiftArgument    "shift_arg"    Logop  (0 -> 1)        "shift";
+    ShiftArgument    "shift_arg"    Logop  (0 -> 1)        "shift of an argument";
     Arguments        "args"         Logop  (0 -> list)     "array dereference";
 
     // Housekeeping

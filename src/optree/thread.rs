@@ -107,7 +107,9 @@ impl Threader<'_> {
                 attempt.own_region().inspect(|region| region.targets.handler.set(Some(op)));
                 self.thread(attempt, next)
             }
-            (If, &[test, then, otherwise]) => self.thread_test(test, self.thread(then, next), self.thread(otherwise, next)),
+            (If, &[test, then, otherwise]) => {
+                self.thread_test(test, self.thread(then, next), self.thread(otherwise, next))
+            }
             (code, [operands @ .., general]) if code.is_guard() => {
                 self.sequence(operands, self.branch(op, self.thread(general, next), next))
             }

@@ -9,11 +9,14 @@ use crate::runtime::Want;
 
 impl Fuser {
     pub(super) fn call(&mut self, op: OpRef) -> Option<OpRef> {
-        let (callee, arguments) = op.kid(0).items().split_last().filter(|_| !op.has(Flags::SHARES_ARGUMENTS | Flags::ASSIGNED))?;
+        let (callee, arguments) =
+            op.kid(0).items().split_last().filter(|_| !op.has(Flags::SHARES_ARGUMENTS | Flags::ASSIGNED))?;
         let mut parts = Parts::of(op);
         match callee.unwrapped() {
             method if method.is(OpCode::MethodNamed) => {}
-            glob if glob.is(OpCode::Gv) => parts.operands.left = Operand { kind: Kind::Constant, ..glob.operands.get().left },
+            glob if glob.is(OpCode::Gv) => {
+                parts.operands.left = Operand { kind: Kind::Constant, ..glob.operands.get().left }
+            }
             variable => parts.operands.left = inline_operand(variable)?,
         }
         let arguments: Vec<OpRef> = arguments.iter().flat_map(|argument| items_of(argument)).collect();

@@ -12,14 +12,21 @@ fn is_element(op: OpRef) -> bool {
 
 /// The operand for a variable that holds a reference, or is an array or a hash.
 pub fn start_operand(op: OpRef) -> Option<Operand> {
-    Operand::of(op).or_else(|| argument_operand(op)).filter(|operand| operand.kind != Kind::Constant && !is_argument_array(op) && !op.has(Flags::INTRO))
+    Operand::of(op)
+        .or_else(|| argument_operand(op))
+        .filter(|operand| operand.kind != Kind::Constant && !is_argument_array(op) && !op.has(Flags::INTRO))
 }
 
 /// The longest path to `element` that one op can follow. Only its last subscript may be computed, and then
 /// only if the earlier steps can wait until it has been.
 fn path_to(element: OpRef) -> Path {
     let can_wait = inline_operand(element.kid(1)).is_some() || is_pure(element.kid(1));
-    Path::ending_at(element, |inner| can_wait && !inner.has(Flags::INTRO) && inline_operand(inner.kid(1)).is_some() && argument_operand(inner).is_none())
+    Path::ending_at(element, |inner| {
+        can_wait
+            && !inner.has(Flags::INTRO)
+            && inline_operand(inner.kid(1)).is_some()
+            && argument_operand(inner).is_none()
+    })
 }
 
 impl Fuser {
@@ -31,7 +38,8 @@ impl Fuser {
             // The subscript could change the reference, so the container is found first.
             (path.start, path.starts_at_container) = (element.kid(0), true);
         }
-        let is_variable = path.starts_at_container == matches!(path.start.code(), OpCode::PadAv | OpCode::PadHv | OpCode::Rv2Av | OpCode::Rv2Hv);
+        let is_variable = path.starts_at_container
+            == matches!(path.start.code(), OpCode::PadAv | OpCode::PadHv | OpCode::Rv2Av | OpCode::Rv2Hv);
         let start = start_operand(path.start).filter(|_| is_variable);
         parts.operands.left = start.unwrap_or_else(|| self.stacked_operand(parts, path.start, Use::Copy));
         parts.operands.starts_at_container = path.starts_at_container;
@@ -69,7 +77,9 @@ impl Fuser {
     pub(super) fn element_update(&mut self, op: OpRef, value: Option<OpRef>) -> Option<OpRef> {
         let element = op.kid(0);
         // A computed value is moved ahead of the element, which nothing may be able to notice.
-        let can_move = |value: OpRef| inline_operand(value).is_some() || is_pure(value) && is_pure(element) && !reads_container(value);
+        let can_move = |value: OpRef| {
+            inline_operand(value).is_some() || is_pure(value) && is_pure(element) && !reads_container(value)
+        };
         if !is_element(element) || !value.is_none_or(can_move) {
             return None;
         }

@@ -16,34 +16,55 @@ impl Fuser {
         let mut parts = Parts::of(op);
         let code = match op.code() {
             Shift if is_argument_array(op.kid(0)) => ShiftArgument,
-            Rv2Av if is_argument_array(op) && !op.has(Flags::WHOLE) && op.access() != Access::Modify && destination.is_none() => Arguments,
-            PadAv | Rv2Av if !op.has(Flags::WHOLE) && op.want() == Want::Scalar => self.array_operand(&mut parts, op)?,
+            Rv2Av
+                if is_argument_array(op)
+                    && !op.has(Flags::WHOLE)
+                    && op.access() != Access::Modify
+                    && destination.is_none() =>
+            {
+                Arguments
+            }
+            PadAv | Rv2Av if !op.has(Flags::WHOLE) && op.want() == Want::Scalar => {
+                self.array_operand(&mut parts, op)?
+            }
             Shift | Pop | LastIndex if op.access() == Access::Read => self.array_operand(&mut parts, op.kid(0))?,
             Push if op.want() == Want::Void => return self.push(op),
-            Sqrt | Int | Abs | Length | Ord | Substr | Defined | Not | Negate | Ref | Lc => self.function_operands(&mut parts, op)?,
+            Sqrt | Int | Abs | Length | Ord | Substr | Defined | Not | Negate | Ref | Lc => {
+                self.function_operands(&mut parts, op)?
+            }
             _ => return None,
         };
         let mut general = if parts.kids.is_empty() { op } else { self.without_kids(op) };
         if let Some((target, assignment)) = destination {
             parts.operands.target = target;
             let operands = Operands { target, ..Parts::of(assignment).operands };
-            general = self.assemble(Store, Parts { operands, kids: [general].into_iter().collect(), original: assignment });
+            general =
+                self.assemble(Store, Parts { operands, kids: [general].into_iter().collect(), original: assignment });
         }
         Some(self.guard(code, parts, general))
     }
 
     /// An array that is a variable, or is behind a reference in one.
     fn array_operand(&self, parts: &mut Parts, array: OpRef) -> Option<OpCode> {
-        let reference = || start_operand(array.kids().first().filter(|reference| reference.is(OpCode::PadSv) || reference.is(OpCode::Rv2Sv))?);
+        let reference = || {
+            start_operand(
+                array.kids().first().filter(|reference| reference.is(OpCode::PadSv) || reference.is(OpCode::Rv2Sv))?,
+            )
+        };
         let variable = start_operand(array).filter(|_| matches!(array.code(), OpCode::PadAv | OpCode::Rv2Av));
         parts.operands.starts_at_container = variable.is_some();
-        parts.operands.left = variable.or_else(|| reference().filter(|_| array.is(OpCode::Rv2Av) && !array.has(Flags::INTRO)))?;
+        parts.operands.left =
+            variable.or_else(|| reference().filter(|_| array.is(OpCode::Rv2Av) && !array.has(Flags::INTRO)))?;
         Some(OpCode::QuickArray)
     }
 
     /// The operands are all inside the guard, or all on the stack, so that the ordinary op can take over.
     fn function_operands(&mut self, parts: &mut Parts, op: OpRef) -> Option<OpCode> {
-        if op.items().len() > 3 || op.access() == Access::Modify || op.has(Flags::INTEGER) || op.site.get().has(Hints::BYTES) {
+        if op.items().len() > 3
+            || op.access() == Access::Modify
+            || op.has(Flags::INTEGER)
+            || op.site.get().has(Hints::BYTES)
+        {
             return None;
         }
         if let Some(inline) = op.items().iter().map(|item| inline_operand(item)).collect::<Option<Vec<_>>>() {
@@ -74,6 +95,8 @@ impl Fuser {
         op.items().iter().for_each(|item| _ = self.stacked_operand(&mut parts, item, usage));
         parts.operands.target = op.operands.get().target;
         let general = self.without_kids(op);
-        self.guard(OpCode::QuickConcat, parts, general).detailed(op.detail.get()).flagged(op.flags.get() & (Flags::APPEND | Flags::STACKED))
+        self.guard(OpCode::QuickConcat, parts, general)
+            .detailed(op.detail.get())
+            .flagged(op.flags.get() & (Flags::APPEND | Flags::STACKED))
     }
 }

@@ -44,7 +44,10 @@ impl Fuser {
     }
 
     fn with_targets(&self, op: OpRef, variables: &[Operand]) -> Parts {
-        let steps: Vec<Step> = variables.iter().map(|variable| Step { on_array: false, subscript: *variable, hint: Cell::new(0) }).collect();
+        let steps: Vec<Step> = variables
+            .iter()
+            .map(|variable| Step { on_array: false, subscript: *variable, hint: Cell::new(0) })
+            .collect();
         let mut parts = Parts::of(op);
         parts.operands.steps = self.arena.keep(steps);
         parts
@@ -70,7 +73,8 @@ impl Fuser {
             return vec![item];
         }
         let element = |subscript: &OpRef| {
-            let element = Builder::beside(self.arena, item).op(code, &[container, self.arena.keep(Op::clone(subscript))]);
+            let element =
+                Builder::beside(self.arena, item).op(code, &[container, self.arena.keep(Op::clone(subscript))]);
             element.access.set(item.access());
             element
         };
@@ -79,9 +83,11 @@ impl Fuser {
 
     /// As many single values as targets: all are pushed, and then stored from left to right.
     fn pairwise(&mut self, op: OpRef, sources: &[OpRef], targets: &[OpRef]) -> Option<OpRef> {
-        let [sources, targets] = [sources, targets].map(|items| items.iter().flat_map(|item| self.expand(item)).collect::<Vec<_>>());
+        let [sources, targets] =
+            [sources, targets].map(|items| items.iter().flat_map(|item| self.expand(item)).collect::<Vec<_>>());
         // Perl finds every target before it stores to any, so no target may depend on another.
-        let are_independent = targets.iter().all(|target| target_operand(target).is_some()) || targets.iter().all(|target| is_simple_element(target));
+        let are_independent = targets.iter().all(|target| target_operand(target).is_some())
+            || targets.iter().all(|target| is_simple_element(target));
         if sources.len() != targets.len() || !are_independent || !sources.iter().all(|source| is_single(source)) {
             return None;
         }
@@ -93,7 +99,10 @@ impl Fuser {
             let mut parts = Parts::of(op);
             parts.kids.push(self.nothing(op));
             ops.push(match target_operand(target) {
-                Some(variable) => self.assemble(OpCode::Store, Parts { operands: crate::optree::path::Operands { target: variable, ..parts.operands }, ..parts }),
+                Some(variable) => self.assemble(
+                    OpCode::Store,
+                    Parts { operands: crate::optree::path::Operands { target: variable, ..parts.operands }, ..parts },
+                ),
                 None => self.store_element(parts, target),
             });
         }
@@ -103,7 +112,9 @@ impl Fuser {
 
 /// Whether an array or hash is a variable, or is behind a reference in one.
 fn is_named(container: OpRef) -> bool {
-    let is_behind_variable = || container.kids().first().is_some_and(|reference| reference.is(OpCode::PadSv) && !reference.has(Flags::INTRO));
+    let is_behind_variable = || {
+        container.kids().first().is_some_and(|reference| reference.is(OpCode::PadSv) && !reference.has(Flags::INTRO))
+    };
     super::elements::start_operand(container).is_some() || is_behind_variable()
 }
 

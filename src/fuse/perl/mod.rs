@@ -29,7 +29,9 @@ impl Fuser {
             ListAssign => self.list_assignment(op),
             List => self.bare_declaration(op),
             PreIncrement | PreDecrement | PostIncrement | PostDecrement => self.step(op, usage),
-            ArrayElement | HashElement | Exists => self.variable(op, usage).or_else(|| self.element(op, Operand::STACK)),
+            ArrayElement | HashElement | Exists => {
+                self.variable(op, usage).or_else(|| self.element(op, Operand::STACK))
+            }
             EnterSub => self.call(op),
             ArgElement => self.parameter(op),
             code if operator::binary(code).is_some() => self.operation(op, usage),
@@ -48,13 +50,20 @@ pub fn inline_operand(op: OpRef) -> Option<Operand> {
 }
 
 fn is_argument_array(op: OpRef) -> bool {
-    op.is(OpCode::Rv2Av) && !op.has(Flags::INTRO) && op.named_glob().is_some_and(|glob| glob.name == *"_" && glob.package == *"main")
+    op.is(OpCode::Rv2Av)
+        && !op.has(Flags::INTRO)
+        && op.named_glob().is_some_and(|glob| glob.name == *"_" && glob.package == *"main")
 }
 
 fn argument_operand(op: OpRef) -> Option<Operand> {
     let (OpCode::ArrayElement, &[array, index]) = (op.code(), op.kids()) else { return None };
     let &Value::Int(index @ 0..256) = index.constant()? else { return None };
-    is_argument_array(array).then_some(Operand { kind: Kind::Argument, index: index as u32, origin: Some(op), ..Operand::STACK })
+    is_argument_array(array).then_some(Operand {
+        kind: Kind::Argument,
+        index: index as u32,
+        origin: Some(op),
+        ..Operand::STACK
+    })
 }
 
 /// The operand for a scalar variable that is assigned to.
@@ -69,7 +78,10 @@ pub fn is_comparison(op: OpRef) -> bool {
 
 /// Whether the op's value is never an object.
 pub fn gives_truth(op: OpRef) -> bool {
-    matches!(op.code(), OpCode::Defined | OpCode::Exists | OpCode::Match | OpCode::Ref | OpCode::PadAv | OpCode::Rv2Av | OpCode::Length)
+    matches!(
+        op.code(),
+        OpCode::Defined | OpCode::Exists | OpCode::Match | OpCode::Ref | OpCode::PadAv | OpCode::Rv2Av | OpCode::Length
+    )
 }
 
 /// Whether running `op` leaves every variable as it was, tied and overloaded values aside.
@@ -80,10 +92,47 @@ pub fn is_pure(op: OpRef) -> bool {
         inspected += 1;
         let is_harmless = matches!(
             op.code(),
-            Null | Scalar | PushMark | List | Stub | Const | Gv | PadSv | PadAv | PadHv | Rv2Sv | Rv2Av | Rv2Hv | ArrayElement
-                | HashElement | LastIndex | And | Or | Dor | CondExpr | Not | Negate | Defined | Stringify | Length | Ord | Chr
-                | Int | Abs | Sqrt | Lc | Uc | Ref | Index | Join | Sprintf | AnonList | AnonHash | ArraySlice | HashSlice
-        ) || op.is(Substr) && op.arity() < 4 || operator::binary(op.code()).is_some();
+            Null | Scalar
+                | PushMark
+                | List
+                | Stub
+                | Const
+                | Gv
+                | PadSv
+                | PadAv
+                | PadHv
+                | Rv2Sv
+                | Rv2Av
+                | Rv2Hv
+                | ArrayElement
+                | HashElement
+                | LastIndex
+                | And
+                | Or
+                | Dor
+                | CondExpr
+                | Not
+                | Negate
+                | Defined
+                | Stringify
+                | Length
+                | Ord
+                | Chr
+                | Int
+                | Abs
+                | Sqrt
+                | Lc
+                | Uc
+                | Ref
+                | Index
+                | Join
+                | Sprintf
+                | AnonList
+                | AnonHash
+                | ArraySlice
+                | HashSlice
+        ) || op.is(Substr) && op.arity() < 4
+            || operator::binary(op.code()).is_some();
         inspected > INSPECTION_LIMIT || !is_harmless || op.has(Flags::STACKED | Flags::INTRO)
     })
 }
@@ -96,6 +145,24 @@ pub fn use_before(later: OpRef) -> Use {
 /// How a general op uses its kids.
 pub fn use_of_operands(op: OpRef) -> Use {
     use OpCode::*;
-    let only_reads = matches!(op.code(), AnonList | AnonHash | Return | Join | Sprintf | Print | Say | Push | Unshift | Index | Not | Negate | Stringify | Repeat | ArraySlice | HashSlice);
+    let only_reads = matches!(
+        op.code(),
+        AnonList
+            | AnonHash
+            | Return
+            | Join
+            | Sprintf
+            | Print
+            | Say
+            | Push
+            | Unshift
+            | Index
+            | Not
+            | Negate
+            | Stringify
+            | Repeat
+            | ArraySlice
+            | HashSlice
+    );
     if only_reads && op.items().iter().skip(1).all(|item| is_pure(item)) { Use::Copy } else { Use::Place }
 }

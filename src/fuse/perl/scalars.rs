@@ -19,9 +19,11 @@ impl Fuser {
             return Some(self.nothing(op));
         }
         let mut parts = Parts::of(op);
-        let left = inline_operand(op).or_else(|| Operand::of(op).filter(|_| op.is(OpCode::PadSv) && op.access() == Access::Modify))?;
+        let left = inline_operand(op)
+            .or_else(|| Operand::of(op).filter(|_| op.is(OpCode::PadSv) && op.access() == Access::Modify))?;
         parts.operands.left = left;
-        let is_copy = op.access() == Access::Read && (usage == Use::Copy || matches!(left.kind, Kind::Constant | Kind::Argument));
+        let is_copy =
+            op.access() == Access::Read && (usage == Use::Copy || matches!(left.kind, Kind::Constant | Kind::Argument));
         Some(self.assemble(if is_copy { OpCode::Load } else { OpCode::PushPlace }, parts))
     }
 

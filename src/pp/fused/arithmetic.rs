@@ -115,7 +115,11 @@ fn divide_integers(left: i64, right: i64) -> Option<Plain> {
 /// Dividing in 32 bits is much quicker on many processors.
 #[inline(always)]
 fn remainder(left: u64, right: u64) -> i64 {
-    if (left | right) >> 32 == 0 { (left as u32).checked_rem(right as u32).unwrap_or(0).into() } else { left.checked_rem(right).unwrap_or(0) as i64 }
+    if (left | right) >> 32 == 0 {
+        (left as u32).checked_rem(right as u32).unwrap_or(0).into()
+    } else {
+        left.checked_rem(right).unwrap_or(0) as i64
+    }
 }
 
 /// An operator under `use integer`, where it agrees with the ordinary one.
@@ -124,7 +128,9 @@ pub struct Integral<Ordinary>(Ordinary);
 impl<Ordinary: Operation> Operation for Integral<Ordinary> {
     #[inline(always)]
     fn integers(left: i64, right: i64) -> Option<Plain> {
-        Ordinary::integers(left, right).map(|result| if let Plain::Float(_) = result { Plain::Int(left.checked_div(right).unwrap_or(0)) } else { result })
+        Ordinary::integers(left, right).map(|result| {
+            if let Plain::Float(_) = result { Plain::Int(left.checked_div(right).unwrap_or(0)) } else { result }
+        })
     }
 }
 
@@ -165,7 +171,8 @@ pub fn operate_for(op: OpRef) -> Pp {
 fn operate<Operator: Operation, Left: Place, Right: Place, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
     let taken = Left::taken(&operands.left) + Right::taken(&operands.right);
-    let (left, right) = (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
+    let (left, right) =
+        (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
     let Some(result) = Operator::apply(left, right) else { return operate_slowly(vm, op) };
     if Target::taken(&operands.target) == 1 {
         if taken == 0 && !vm.stack.has_room(1) {
@@ -174,7 +181,9 @@ fn operate<Operator: Operation, Left: Place, Right: Place, Target: Place>(vm: &m
         forget_operands(vm, taken);
         vm.stack.push_in_room(result.into());
     } else {
-        let Some(variable) = Target::variable(vm, &operands.target).filter(|old| old.owns_nothing()) else { return operate_slowly(vm, op) };
+        let Some(variable) = Target::variable(vm, &operands.target).filter(|old| old.owns_nothing()) else {
+            return operate_slowly(vm, op);
+        };
         std::mem::forget(std::mem::replace(variable, result.into()));
         forget_operands(vm, taken);
     }
@@ -187,9 +196,12 @@ fn operate_anywhere<Operator: Operation>(vm: &mut Machine, op: OpRef) -> Next {
     if (op.want() == Want::Void) != operands.target.is_stack() {
         return operate::<Operator, Any, Any, Any>(vm, op);
     }
-    let result = Operator::apply(Any::read(vm, &operands.left, Any::taken(&operands.right)), Any::read(vm, &operands.right, 0));
+    let result =
+        Operator::apply(Any::read(vm, &operands.left, Any::taken(&operands.right)), Any::read(vm, &operands.right, 0));
     let has_room = vm.stack.has_room(1);
-    let (Some(result), Some(variable), true) = (result, Any::variable(vm, &operands.target), has_room) else { return operate_slowly(vm, op) };
+    let (Some(result), Some(variable), true) = (result, Any::variable(vm, &operands.target), has_room) else {
+        return operate_slowly(vm, op);
+    };
     // The variable is also the left operand, and so holds a number.
     std::mem::forget(std::mem::replace(variable, result.into()));
     forget_operands(vm, Any::taken(&operands.right));
@@ -220,11 +232,17 @@ pub fn step_for(op: OpRef) -> Pp {
 /// `( -- value? )`: `++` and `--`.
 fn step<Target: Place, const BY: i64, const IS_WANTED: bool>(vm: &mut Machine, op: OpRef) -> Next {
     let has_room = !IS_WANTED || vm.stack.has_room(1);
-    let Some(Value::Int(number)) = Target::variable(vm, &op.operands.get().target) else { return slowly(vm, op, step_slowly) };
+    let Some(Value::Int(number)) = Target::variable(vm, &op.operands.get().target) else {
+        return slowly(vm, op, step_slowly);
+    };
     let (Some(new), true) = (number.checked_add(BY), has_room) else { return slowly(vm, op, step_slowly) };
     let old = std::mem::replace(number, new);
     if IS_WANTED {
-        vm.stack.push_in_room(Value::Int(if matches!(op.was.get(), OpCode::PostIncrement | OpCode::PostDecrement) { old } else { new }));
+        vm.stack.push_in_room(Value::Int(if matches!(op.was.get(), OpCode::PostIncrement | OpCode::PostDecrement) {
+            old
+        } else {
+            new
+        }));
     }
     vm.proceed(op.next.get())
 }

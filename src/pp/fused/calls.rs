@@ -1,7 +1,7 @@
 //! Calls and returns that build no `@_`: the arguments stay on the stack, and the callee reads them there.
 
-use super::operands::{Any, Local, Place, by_kind, can_deliver, deliver, through};
 use super::generally;
+use super::operands::{Any, Local, Place, by_kind, can_deliver, deliver, through};
 use crate::machine::{Arguments, FrameKind, Machine, Next, Pp};
 use crate::optree::path::Kind;
 use crate::optree::{Access, Detail, OpCode, OpRef, Region, RegionKind};
@@ -28,7 +28,9 @@ fn bottom_of(vm: &Machine, op: OpRef, is_fixed: bool) -> usize {
 #[inline(always)]
 fn start<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef, code: Option<Code>) -> Next {
     let bottom = bottom_of(vm, op, IS_FIXED);
-    let Some(code) = code.filter(|code| !signals::are_pending() && vm.can_enter_quickly(code)) else { return call_slowly(vm, op) };
+    let Some(code) = code.filter(|code| !signals::are_pending() && vm.can_enter_quickly(code)) else {
+        return call_slowly(vm, op);
+    };
     if !IS_FIXED {
         vm.marks.pop();
     }
@@ -48,7 +50,8 @@ fn call<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
 
 /// `( mark? invocant arguments -- results )`
 fn call_method<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
-    let invocant = vm.stack.all().get(bottom_of(vm, op, IS_FIXED)).and_then(|invocant| through(vm, invocant).referent());
+    let invocant =
+        vm.stack.all().get(bottom_of(vm, op, IS_FIXED)).and_then(|invocant| through(vm, invocant).referent());
     let code = match (op.detail.get(), invocant) {
         (Detail::Method(call), Some(object)) => object.with_class(|class| calls::cached_method(vm, call, class?)),
         _ => None,
@@ -98,7 +101,11 @@ fn finish_call(vm: &mut Machine, result: Value) -> Next {
         return if kind == FrameKind::Sub { vm.unwind(unwind) } else { vm.hand_to_native(unwind) };
     }
     vm.stack.truncate(bottom as usize);
-    if want == Want::Void { result.discard() } else { vm.stack.push(result) }
+    if want == Want::Void {
+        result.discard()
+    } else {
+        vm.stack.push(result)
+    }
     call.next.get().filter(|_| kind == FrameKind::Sub)
 }
 
@@ -115,7 +122,8 @@ fn return_slowly(vm: &mut Machine, op: OpRef) -> Next {
 }
 
 pub fn return_list_for(op: OpRef) -> Option<Pp> {
-    let leaves_block = Region::outward(op.region.get()).any(|region| matches!(region.kind, RegionKind::Eval | RegionKind::Barrier));
+    let leaves_block =
+        Region::outward(op.region.get()).any(|region| matches!(region.kind, RegionKind::Eval | RegionKind::Barrier));
     (!leaves_block).then_some(if op.is(OpCode::Return) { return_list::<true> } else { return_list::<false> })
 }
 
@@ -131,10 +139,16 @@ fn return_list<const IS_MARKED: bool>(vm: &mut Machine, op: OpRef) -> Next {
 
 /// `( -- )`: `my ($x, $y) = @_`.
 pub fn bind_arguments(vm: &mut Machine, op: OpRef) -> Next {
-    let crate::machine::Frame { first_argument, base, arguments: Arguments::Window, .. } = *vm.frame() else { return op.other.get() };
+    let crate::machine::Frame { first_argument, base, arguments: Arguments::Window, .. } = *vm.frame() else {
+        return op.other.get();
+    };
     // Declining part of the way through is harmless: the ordinary ops assign them all again.
     for (index, step) in (first_argument..).zip(op.operands.get().steps) {
-        let argument = if index < base { vm.stack.all().get(index as usize).map_or(Value::UNDEF, |argument| through(vm, argument)) } else { Value::UNDEF };
+        let argument = if index < base {
+            vm.stack.all().get(index as usize).map_or(Value::UNDEF, |argument| through(vm, argument))
+        } else {
+            Value::UNDEF
+        };
         if !argument.is_direct() || !vm.stack.local(step.subscript.index).owns_nothing() {
             return op.other.get();
         }

@@ -41,7 +41,8 @@ pub fn comparison_for(op: OpRef) -> Pp {
 /// `( left? right? -- )`
 fn compare<Operator: Operation, Left: Place, Right: Place>(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
-    let (left, right) = (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
+    let (left, right) =
+        (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
     let Some(Plain::Truth(holds)) = Operator::apply(left, right) else { return decide(vm, op, compare_slowly) };
     forget_operands(vm, Left::taken(&operands.left) + Right::taken(&operands.right));
     branch(vm, op, holds)
@@ -50,13 +51,17 @@ fn compare<Operator: Operation, Left: Place, Right: Place>(vm: &mut Machine, op:
 /// `( left? right? -- )`
 fn compare_strings(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
-    let (Value::Str(left), Value::Str(right)) = (Any::read(vm, &operands.left, Any::taken(&operands.right)), Any::read(vm, &operands.right, 0)) else {
+    let (Value::Str(left), Value::Str(right)) =
+        (Any::read(vm, &operands.left, Any::taken(&operands.right)), Any::read(vm, &operands.right, 0))
+    else {
         return decide(vm, op, compare_slowly);
     };
     let holds = match op.was.get() {
         OpCode::StringEqual => left == right,
         OpCode::StringNotEqual => left != right,
-        code => operator::binary(code).is_some_and(|operator| matches!(operator.answer(Some(left.cmp(right))), Value::True)),
+        code => {
+            operator::binary(code).is_some_and(|operator| matches!(operator.answer(Some(left.cmp(right))), Value::True))
+        }
     };
     discard_operands(vm, op.arity());
     branch(vm, op, holds)
@@ -87,7 +92,9 @@ fn truth<Source: Place, const ASKS_DEFINED: bool, const IS_NEGATED: bool>(vm: &m
     let operand = &op.operands.get().left;
     let (value, is_taken) = (Source::read(vm, operand, 0), Source::taken(operand) == 1);
     let answer = simple_answer(if is_taken { through(vm, value) } else { value }, ASKS_DEFINED);
-    let Some(holds) = answer.filter(|_| !is_taken || !value.is_last_owner()) else { return decide(vm, op, truth_slowly) };
+    let Some(holds) = answer.filter(|_| !is_taken || !value.is_last_owner()) else {
+        return decide(vm, op, truth_slowly);
+    };
     if is_taken {
         vm.stack.pop().discard_shared();
     }

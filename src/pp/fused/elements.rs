@@ -1,7 +1,9 @@
 //! Following a path of subscripts through plain containers.
 
 use super::arithmetic::{Integral, Operation, Unspecialized, by_operation};
-use super::operands::{Any, Place, Stack, by_kind, can_deliver, deliver, deliver_slowly, discard_operands, proceed_after_replacing};
+use super::operands::{
+    Any, Place, Stack, by_kind, can_deliver, deliver, deliver_slowly, discard_operands, proceed_after_replacing,
+};
 use super::slowly;
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::path::{Kind, Operands, Step};
@@ -86,7 +88,11 @@ enum Reached<'a> {
 impl<'a> Reached<'a> {
     #[inline(always)]
     fn behind(reference: &'a Value, step: &Step) -> Option<Reached<'a>> {
-        if step.on_array { plain_array(reference).map(Reached::Array) } else { plain_hash(reference).map(Reached::Hash) }
+        if step.on_array {
+            plain_array(reference).map(Reached::Array)
+        } else {
+            plain_hash(reference).map(Reached::Hash)
+        }
     }
 
     #[inline(always)]
@@ -95,7 +101,9 @@ impl<'a> Reached<'a> {
             Reached::Array(array) => in_array(array, subscript),
             Reached::Hash(hash) => {
                 let table = peek::table(hash)?;
-                with_key(subscript, |key| Some(find_key(table, step, key).and_then(|at| table.at(at)).unwrap_or(ABSENT)))
+                with_key(subscript, |key| {
+                    Some(find_key(table, step, key).and_then(|at| table.at(at)).unwrap_or(ABSENT))
+                })
             }
         }
     }
@@ -121,7 +129,10 @@ impl<Start: Place, Subscript: Place> Index<Start, Subscript> {
     #[inline(always)]
     fn parts<'a>(vm: &'a Machine, path: &Operands) -> Option<(&'a Array, &'a Value)> {
         let subscript = &path.steps.first()?.subscript;
-        Some((plain_array(Start::read(vm, &path.left, Subscript::taken(subscript)))?, Subscript::read(vm, subscript, 0)))
+        Some((
+            plain_array(Start::read(vm, &path.left, Subscript::taken(subscript)))?,
+            Subscript::read(vm, subscript, 0),
+        ))
     }
 }
 
@@ -251,7 +262,9 @@ pub fn read_for(op: OpRef) -> Pp {
     let path = op.operands.get();
     match op.access() {
         _ if op.was.get() == OpCode::Exists => exists,
-        Access::Read => by_route!(path, Path => by_kind!(path.target, [Stack, Local], Target => read::<Path, Target, false>)),
+        Access::Read => {
+            by_route!(path, Path => by_kind!(path.target, [Stack, Local], Target => read::<Path, Target, false>))
+        }
         Access::Vivify(_) => by_route!(path, Path => read::<Path, Stack, true>),
         Access::Modify | Access::Argument => alias,
     }
@@ -261,12 +274,18 @@ pub fn read_for(op: OpRef) -> Pp {
 #[inline(never)]
 fn read<R: Route + 'static, Target: Place, const NEEDS_VALUE: bool>(vm: &mut Machine, op: OpRef) -> Next {
     let path = op.operands.get();
-    let is_readable = |element: &&Value| if NEEDS_VALUE { element.is_reference() } else { element.is_direct() || matches!(element, Value::Missing) };
+    let is_readable = |element: &&Value| {
+        if NEEDS_VALUE { element.is_reference() } else { element.is_direct() || matches!(element, Value::Missing) }
+    };
     if can_deliver::<Target>(vm, &path.target)
         && let Some(element) = R::find(vm, path).map(peek::content).filter(is_readable)
     {
         let value = element.clone().or_undef();
-        if is_walk::<R>() { discard_operands(vm, R::taken(path)) } else { super::operands::forget_operands(vm, R::taken(path)) }
+        if is_walk::<R>() {
+            discard_operands(vm, R::taken(path))
+        } else {
+            super::operands::forget_operands(vm, R::taken(path))
+        }
         return deliver::<Target>(vm, op, value);
     }
     if is_walk::<R>() { slowly(vm, op, read_slowly) } else { read::<Walk, Target, NEEDS_VALUE>(vm, op) }
@@ -275,8 +294,11 @@ fn read<R: Route + 'static, Target: Place, const NEEDS_VALUE: bool>(vm: &mut Mac
 /// `( start? subscript? -- element )`
 fn alias(vm: &mut Machine, op: OpRef) -> Next {
     let path = op.operands.get();
-    let may_create = op.access() == Access::Modify || Walk::find(vm, path).is_some_and(|element| !matches!(element, Value::Missing));
-    let Some(cell) = may_create.then(|| Walk::find_mut(vm, path)).flatten().map(Value::promote) else { return slowly(vm, op, read_slowly) };
+    let may_create =
+        op.access() == Access::Modify || Walk::find(vm, path).is_some_and(|element| !matches!(element, Value::Missing));
+    let Some(cell) = may_create.then(|| Walk::find_mut(vm, path)).flatten().map(Value::promote) else {
+        return slowly(vm, op, read_slowly);
+    };
     discard_operands(vm, Walk::taken(path));
     vm.push_if_wanted(op, Value::Alias(cell));
     vm.proceed(op.next.get())
@@ -285,7 +307,9 @@ fn alias(vm: &mut Machine, op: OpRef) -> Next {
 /// `( start? subscript? -- exists )`
 fn exists(vm: &mut Machine, op: OpRef) -> Next {
     let path = op.operands.get();
-    let Some(exists) = Walk::find(vm, path).map(|element| !matches!(element, Value::Missing)) else { return slowly(vm, op, read_slowly) };
+    let Some(exists) = Walk::find(vm, path).map(|element| !matches!(element, Value::Missing)) else {
+        return slowly(vm, op, read_slowly);
+    };
     discard_operands(vm, Walk::taken(path));
     vm.push_if_wanted(op, exists.into());
     vm.proceed(op.next.get())
@@ -333,7 +357,11 @@ fn store_slowly(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let (value, floor) = (vm.fetch(value)?, released::length());
     container.store(vm, &subscript, value)?;
     destruction::drain(vm, floor)?;
-    if op.want() == Want::Void { Ok(()) } else { container.fetch(vm, &subscript).and_then(|stored| vm.give(op, stored)) }
+    if op.want() == Want::Void {
+        Ok(())
+    } else {
+        container.fetch(vm, &subscript).and_then(|stored| vm.give(op, stored))
+    }
 }
 
 pub fn update_for(op: OpRef) -> Pp {
@@ -361,13 +389,23 @@ fn update<Operator: Operation, R: Route + 'static>(vm: &mut Machine, op: OpRef) 
     let operand = Any::read(vm, &path.right, R::taken(path));
     if let Some(element) = R::find_mut(vm, path).and_then(peek::content_mut) {
         // Counting and summing start from nothing without a warning.
-        let starts_at_zero = || matches!(op.was.get(), OpCode::Add | OpCode::Subtract | OpCode::PreIncrement | OpCode::PreDecrement | OpCode::PostIncrement);
+        let starts_at_zero = || {
+            matches!(
+                op.was.get(),
+                OpCode::Add | OpCode::Subtract | OpCode::PreIncrement | OpCode::PreDecrement | OpCode::PostIncrement
+            )
+        };
         let old = if is_walk::<R>() && !element.is_defined() && starts_at_zero() { &Value::Int(0) } else { &*element };
         if let Some(new) = Operator::apply(old, operand) {
             let is_postfix = matches!(op.was.get(), OpCode::PostIncrement | OpCode::PostDecrement);
-            let result = (is_walk::<R>() && op.want() != Want::Void).then(|| if is_postfix { old.clone() } else { new.into() });
+            let result =
+                (is_walk::<R>() && op.want() != Want::Void).then(|| if is_postfix { old.clone() } else { new.into() });
             std::mem::forget(std::mem::replace(element, new.into()));
-            if is_walk::<R>() { discard_operands(vm, op.arity()) } else { super::operands::forget_operands(vm, op.arity()) }
+            if is_walk::<R>() {
+                discard_operands(vm, op.arity())
+            } else {
+                super::operands::forget_operands(vm, op.arity())
+            }
             vm.stack.extend(result);
             return vm.proceed(op.next.get());
         }
@@ -388,7 +426,8 @@ fn update_slowly(vm: &mut Machine, op: OpRef) -> Flow<()> {
 
 /// `( array value -- )`
 pub fn push_one(vm: &mut Machine, op: OpRef) -> Next {
-    if !vm.stack.peek(0).is_direct() || !matches!(vm.stack.peek(1), Value::ArrayRef(array) if array.header().is_plain()) {
+    if !vm.stack.peek(0).is_direct() || !matches!(vm.stack.peek(1), Value::ArrayRef(array) if array.header().is_plain())
+    {
         return slowly(vm, op, |vm, _| vm.apply(Function::List(lists::push), vm.stack.height() - 2, Want::Void));
     }
     let (value, array) = (vm.stack.pop(), vm.stack.pop());

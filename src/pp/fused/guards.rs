@@ -20,15 +20,21 @@ macro_rules! trying {
 
 pub fn function_for(op: OpRef) -> Pp {
     match op.was.get() {
-        OpCode::Sqrt => trying!(|number| Some(Number::of(number)?.float()).filter(|number| *number >= 0.0).map(|number| number.sqrt().into())),
+        OpCode::Sqrt => trying!(|number| Some(Number::of(number)?.float())
+            .filter(|number| *number >= 0.0)
+            .map(|number| number.sqrt().into())),
         OpCode::Int => trying!(|number| Number::of(number).map(|number| arithmetic::truncate(number).into())),
         OpCode::Negate => trying!(|number| Number::of(number).map(|number| arithmetic::negate(number).into())),
         OpCode::Abs => trying!(|number| Number::of(number).map(absolute)),
         OpCode::Defined => trying!(|value| value.is_direct().then(|| value.is_defined().into())),
         OpCode::Not => trying!(|value| convert::simple_truth(value).map(|truth| (!truth).into())),
         OpCode::Length => trying!(|text| narrow(text).map(|text| text.len().into())),
-        OpCode::Ord => trying!(|text| narrow(text).map(|text| Value::Int(text.bytes().first().copied().unwrap_or(0).into()))),
-        OpCode::Substr if op.original().arity() == 3 => trying!(|text, offset, length| substring(text, offset, Some(integer(length)?))),
+        OpCode::Ord => {
+            trying!(|text| narrow(text).map(|text| Value::Int(text.bytes().first().copied().unwrap_or(0).into())))
+        }
+        OpCode::Substr if op.original().arity() == 3 => {
+            trying!(|text, offset, length| substring(text, offset, Some(integer(length)?)))
+        }
         OpCode::Substr => trying!(|text, offset| substring(text, offset, None)),
         OpCode::Ref => trying!(|value| value.class().map(|class| class.name.clone().into())),
         _ => trying!(|text| narrow(text).filter(|text| text.bytes().is_ascii()).map(lowercase)),
@@ -37,13 +43,19 @@ pub fn function_for(op: OpRef) -> Pp {
 
 /// `( operands? -- result? )`
 #[inline(always)]
-fn attempt<const COUNT: usize>(vm: &mut Machine, op: OpRef, function: impl FnOnce([&Value; COUNT]) -> Option<Value>) -> Next {
+fn attempt<const COUNT: usize>(
+    vm: &mut Machine,
+    op: OpRef,
+    function: impl FnOnce([&Value; COUNT]) -> Option<Value>,
+) -> Next {
     let operands = op.operands.get();
     if !can_deliver::<Any>(vm, &operands.target) {
         return op.other.get();
     }
     let all = [&operands.left, &operands.right, &operands.third];
-    let Some(result) = function(std::array::from_fn(|index| Any::read(vm, all[index], COUNT - 1 - index))) else { return op.other.get() };
+    let Some(result) = function(std::array::from_fn(|index| Any::read(vm, all[index], COUNT - 1 - index))) else {
+        return op.other.get();
+    };
     discard_operands(vm, op.arity());
     deliver::<Any>(vm, op, result)
 }
@@ -100,7 +112,9 @@ pub fn array(vm: &mut Machine, op: OpRef) -> Next {
 
 /// `( operands -- string? )`: `multiconcat` of strings and numbers. An append goes straight into its variable.
 pub fn concatenate(vm: &mut Machine, op: OpRef) -> Next {
-    let (Detail::Concatenation(layout), target) = (op.detail.get(), &op.operands.get().target) else { return op.other.get() };
+    let (Detail::Concatenation(layout), target) = (op.detail.get(), &op.operands.get().target) else {
+        return op.other.get();
+    };
     let (count, appends) = (op.arity(), op.has(Flags::APPEND));
     let is_copied = target.is_stack() || op.want() == Want::Void;
     let size = |depth| match through(vm, vm.stack.peek(depth)) {
@@ -108,8 +122,11 @@ pub fn concatenate(vm: &mut Machine, op: OpRef) -> Next {
         Value::Int(_) | Value::Float(_) => Some(8),
         _ => None,
     };
-    let applies = is_copied && !op.has(Flags::STACKED) && !op.site.get().has(Hints::BYTES) && can_concatenate_into(vm, op);
-    let Some(size) = applies.then(|| (0..count).map(size).sum::<Option<usize>>()).flatten() else { return op.other.get() };
+    let applies =
+        is_copied && !op.has(Flags::STACKED) && !op.site.get().has(Hints::BYTES) && can_concatenate_into(vm, op);
+    let Some(size) = applies.then(|| (0..count).map(size).sum::<Option<usize>>()).flatten() else {
+        return op.other.get();
+    };
     // The operands are made into values first, since one of them may be the variable that is appended to.
     for depth in 0..count {
         if !vm.stack.peek(depth).is_direct() {

@@ -25,7 +25,9 @@ fn iterate(vm: &mut Machine, op: OpRef) -> Next {
     if number > last {
         return branch(vm, op, false);
     }
-    let Some(variable) = reusable_variable(vm, region).filter(|_| number < i64::MAX) else { return decide(vm, op, iteration::advance) };
+    let Some(variable) = reusable_variable(vm, region).filter(|_| number < i64::MAX) else {
+        return decide(vm, op, iteration::advance);
+    };
     std::mem::forget(std::mem::replace(variable, Value::Int(number)));
     std::mem::forget(std::mem::replace(vm.stack.local_mut(region.state(State::Index)), Value::Int(number + 1)));
     branch(vm, op, true)
@@ -45,15 +47,21 @@ fn reusable_variable<'a>(vm: &'a mut Machine, region: &'static Region) -> Option
 /// Moves the cell that the last element was lent on to the next element.
 #[inline(never)]
 fn next_element(vm: &mut Machine, op: OpRef) -> Next {
-    let Some((region, iteration)) = op.own_region().and_then(|region| Some((region, region.iteration.as_ref()?))) else { return None };
+    let Some((region, iteration)) = op.own_region().and_then(|region| Some((region, region.iteration.as_ref()?)))
+    else {
+        return None;
+    };
     let variable = match (&iteration.global, iteration.variables.first().map(|slot| vm.stack.local(*slot))) {
         (Some(glob), _) => Some(peek::global_scalar(glob)),
         (_, Some(Value::Alias(cell))) => Some(cell),
         _ => None,
     };
-    if let (Value::ArrayRef(array), &Value::Int(index @ 1..)) = (vm.stack.local(region.state(State::Items)), vm.stack.local(region.state(State::Index)))
-        && let Some([previous, following]) = peek::elements_mut(array).and_then(|elements| elements.get_mut(index as usize - 1..=index as usize))
-        && let Some(cell) = variable.filter(|cell| cell.header().is_private(2) && matches!(previous, Value::Alias(lent) if lent.is(cell)))
+    if let (Value::ArrayRef(array), &Value::Int(index @ 1..)) =
+        (vm.stack.local(region.state(State::Items)), vm.stack.local(region.state(State::Index)))
+        && let Some([previous, following]) =
+            peek::elements_mut(array).and_then(|elements| elements.get_mut(index as usize - 1..=index as usize))
+        && let Some(cell) = variable
+            .filter(|cell| cell.header().is_private(2) && matches!(previous, Value::Alias(lent) if lent.is(cell)))
         && let Some(content) = peek::scalar_mut(cell).filter(|content| content.is_direct() && following.is_direct())
     {
         std::mem::swap(previous, following);
@@ -86,7 +94,9 @@ pub fn back_edge_for(op: OpRef) -> Option<Pp> {
 }
 
 pub fn block_exit_for(op: OpRef) -> Option<Pp> {
-    let is_simple = |region: &&Region| region.kind == RegionKind::Block && op.want() == Want::Void && !region.layout.has_saves.get();
+    let is_simple = |region: &&Region| {
+        region.kind == RegionKind::Block && op.want() == Want::Void && !region.layout.has_saves.get()
+    };
     op.own_region().filter(is_simple).map(|_| clear_and_go_on::<true> as Pp)
 }
 

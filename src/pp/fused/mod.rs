@@ -14,7 +14,6 @@ mod loops;
 mod operands;
 mod scalars;
 
-
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::{OpCode, OpRef};
 use crate::runtime::Flow;

@@ -86,7 +86,9 @@ impl Place for Any {
             Kind::Stack => vm.stack.peek(depth),
             Kind::Captured => vm.frame().captures.get(index).map_or(UNAVAILABLE, peek::content),
             Kind::Global => operand.glob().map_or(UNAVAILABLE, |glob| peek::scalar(peek::global_scalar(glob))),
-            Kind::Argument => vm.window().and_then(|window| window.get(index)).map_or(UNAVAILABLE, |argument| through(vm, argument)),
+            Kind::Argument => {
+                vm.window().and_then(|window| window.get(index)).map_or(UNAVAILABLE, |argument| through(vm, argument))
+            }
         }
     }
 
@@ -107,7 +109,11 @@ impl Place for Any {
 /// The content of something on the stack that may be a variable.
 #[inline(always)]
 pub fn through<'a>(vm: &'a Machine, operand: &'a Value) -> &'a Value {
-    peek::content(if let Value::Slot(index) = operand { vm.stack.all().get(*index).unwrap_or(UNAVAILABLE) } else { operand })
+    peek::content(if let Value::Slot(index) = operand {
+        vm.stack.all().get(*index).unwrap_or(UNAVAILABLE)
+    } else {
+        operand
+    })
 }
 
 /// Binds `$place` to the type for an operand's kind, from those listed and else [`Any`], in `$function`.

@@ -57,10 +57,14 @@ pub fn store_for(op: OpRef) -> Pp {
 fn store<Source: Place, Target: Place, const IS_WANTED: bool>(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
     let can_push = !IS_WANTED || operands.target.kind == Kind::Local && vm.stack.has_room(1);
-    if !Source::read(vm, &operands.right, 0).is_direct() || Target::variable(vm, &operands.target).is_none() || !can_push {
+    if !Source::read(vm, &operands.right, 0).is_direct()
+        || Target::variable(vm, &operands.target).is_none()
+        || !can_push
+    {
         return slowly(vm, op, store_slowly);
     }
-    let mut value = if Source::taken(&operands.right) == 1 { vm.stack.pop() } else { Source::read(vm, &operands.right, 0).clone() };
+    let mut value =
+        if Source::taken(&operands.right) == 1 { vm.stack.pop() } else { Source::read(vm, &operands.right, 0).clone() };
     if let Some(variable) = Target::variable(vm, &operands.target) {
         value = std::mem::replace(variable, value);
     }

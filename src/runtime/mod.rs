@@ -7,6 +7,7 @@
 
 pub mod limits;
 mod native;
+pub mod pcre;
 pub mod perl;
 mod site;
 pub mod sorting;

@@ -1,28 +1,254 @@
-//! `m//`, `qr//`, `s///`, `tr///`, `split`, `pos` and the binding operators.
+//! `m//`, `qr//`, `s///`, `split`, `pos` and the binding operators.
+//!
+//! The operands of a pattern op are its subject, if it is bound to one, and then the variable parts of its pattern.
+
+use std::any::Any;
 
 use super::Parser;
-use super::tokens::Token;
-use crate::optree::OpRef;
-use crate::runtime::Flow;
+use super::interpolation::Quoting;
+use super::quotes::Quoted;
+use super::tokens::{Rule, Token};
+use crate::optree::context::{self, in_scalar};
+use crate::optree::{Access, Detail, Flags, OpCode, OpRef, RegionKind};
+use crate::runtime::perl::convert;
+use crate::runtime::perl::regex::{Charset, Modifiers, Operator, Part, Replacement, Template};
+use crate::runtime::perl::text::transliteration::Transliteration;
+use crate::runtime::perl::warnings::Category;
+use crate::runtime::{Features, Flow, Hints};
+use crate::value::{Scalar, Str, Value};
+
+mod transliteration;
+
+fn compiled<T: Any>(op: OpRef) -> Option<&'static T> {
+    if let Detail::Compiled(compiled) = op.detail.get() { compiled.downcast_ref() } else { None }
+}
+
+/// Whether `op` is one of `codes`, still waiting for a subject.
+fn is_unbound(op: OpRef, codes: &[OpCode]) -> bool {
+    codes.contains(&op.code()) && !op.has(Flags::STACKED | Flags::PARENS)
+}
+
+/// The number of the group that `$1` or `$&` shows.
+fn group_shown_by(op: OpRef) -> Option<usize> {
+    let glob = op.named_glob().filter(|_| op.is(OpCode::Rv2Sv))?;
+    if glob.name == *"&" { Some(0) } else { glob.name.to_string().parse().ok().filter(|number| *number > 0) }
+}
 
 impl Parser<'_> {
     /// A pattern or a transliteration, from its first token on.
-    pub(super) fn pattern_operator(&mut self, _: Token) -> Flow<OpRef> {
-        self.unsupported("patterns")
+    pub(super) fn pattern_operator(&mut self, token: Token) -> Flow<OpRef> {
+        if token.rule == Rule::slash_pattern {
+            let end = token.start + self.spelling(token).rfind('/').unwrap_or(0) + 1;
+            let (pattern, letters) = (self.quoted(Token { end, ..token }), self.bytes(Token { start: end, ..token }).to_vec());
+            return self.pattern_op(OpCode::Match, pattern, None, &letters);
+        }
+        let first = self.advance();
+        let second = (token.rule == Rule::two_part_quote).then(|| self.advance());
+        let letters = self.advance();
+        let (first, second, letters) = (self.quoted(first), second.map(|second| self.quoted(second)), self.bytes(letters).to_vec());
+        match (self.spelling(token), second) {
+            ("qr", _) => self.pattern_op(OpCode::QuoteRegex, first, None, &letters),
+            (_, None) => self.pattern_op(OpCode::Match, first, None, &letters),
+            ("s", second) => self.pattern_op(OpCode::Substitute, first, second, &letters),
+            (_, Some(second)) => self.transliteration(&first, &second, &letters),
+        }
+    }
+
+    /// The modifiers that pragmas give every pattern.
+    fn default_modifiers(&self) -> Modifiers {
+        let is_unicode = self.has_feature(Features::UNICODE_STRINGS) && !self.has_hint(Hints::BYTES);
+        let mut modifiers = Modifiers { charset: if is_unicode { Charset::Unicode } else { Charset::Depends }, ..Modifiers::default() };
+        modifiers.take(self.pragmas.hint("reflags").map(convert::plain_text).unwrap_or_default().bytes());
+        modifiers
+    }
+
+    fn pattern_op(&mut self, code: OpCode, pattern: Quoted, replacement: Option<Quoted>, letters: &[u8]) -> Flow<OpRef> {
+        let mut modifiers = self.default_modifiers();
+        let options = modifiers.take(letters);
+        let allowed: &[u8] = match code {
+            OpCode::Match => b"ogc",
+            OpCode::Substitute => b"ogcer",
+            _ => b"o",
+        };
+        for letter in options.iter().filter(|letter| !allowed.contains(letter)) {
+            self.error_near(format_args!("Unknown regexp modifier \"/{}\"", char::from(*letter)));
+        }
+        if options.contains(&b'c') && !options.contains(&b'g') {
+            self.warn(Category::Regexp, "Use of /c modifier is meaningless without /g")?;
+        }
+        // A delimiter that is also a metacharacter keeps its meaning as one, and a bracket stays escaped.
+        let text = if b"|?*+.^$".contains(&pattern.open) { pattern.unprotected() } else { pattern.text };
+        let items = match pattern.open {
+            b'\'' => vec![self.build.constant(self.decode(&text))],
+            _ => self.interpolate(text, pattern.start, Quoting::Pattern { is_extended: modifiers.extended })?,
+        };
+        let (mut operator, mut operands) = self.operator(&items, modifiers, &options)?;
+        operator.has_matched = (code == OpCode::Match && pattern.open == b'?').then(Default::default);
+        if let Some(quoted) = replacement {
+            let evaluations = options.iter().filter(|letter| **letter == b'e').count();
+            let (replacement, operand) = self.replacement(quoted, evaluations)?;
+            operator.replacement = replacement;
+            operands.extend(operand);
+        }
+        Ok(self.finish_pattern_op(code, operator, &operands))
+    }
+
+    /// The operator for a pattern made of `items`, and those of them that are its operands.
+    fn operator(&mut self, items: &[OpRef], modifiers: Modifiers, options: &[u8]) -> Flow<(Operator, Vec<OpRef>)> {
+        let (mut parts, mut operands) = (Vec::new(), Vec::new());
+        for &item in items {
+            match (item.constant().filter(|_| item.is(OpCode::Const)), item.detail.get()) {
+                (Some(Value::Str(text)), _) => parts.push(Part::Text(text.clone())),
+                (_, Detail::Label(source)) if item.is(OpCode::Reference) => {
+                    parts.push(Part::Block(source.clone()));
+                    operands.push(item.detailed(Detail::None));
+                }
+                _ => {
+                    parts.push(Part::Operand);
+                    operands.push(item);
+                }
+            }
+        }
+        let is_compiled_once = operands.is_empty() || options.contains(&b'o');
+        let template = Template { parts, modifiers, is_compiled_once, last: Default::default() };
+        if operands.is_empty() {
+            self.here(|host| template.regex(host, &[]))?;
+        }
+        let operator = Operator {
+            template,
+            is_global: options.contains(&b'g'),
+            keeps_position: options.contains(&b'c'),
+            returns_copy: options.contains(&b'r'),
+            may_split_blanks: false,
+            replacement: Replacement::Pieces(Vec::new()),
+            has_matched: None,
+            constant_subject: Default::default(),
+        };
+        Ok((operator, operands))
+    }
+
+    fn finish_pattern_op(&mut self, code: OpCode, operator: Operator, operands: &[OpRef]) -> OpRef {
+        self.needs_scope |= matches!(code, OpCode::Match | OpCode::Substitute);
+        let op = self.build.scalars(code, operands);
+        // The block of a replacement is a kid, but leaves nothing on the stack.
+        op.arity.update(|arity| arity - u32::from(matches!(operator.replacement, Replacement::Code)));
+        op.detailed(Detail::Compiled(self.keep(Box::new(operator) as Box<dyn Any>)))
+    }
+
+    /// The replacement of `s///`, and its kid if it needs one.
+    fn replacement(&mut self, quoted: Quoted, evaluations: usize) -> Flow<(Replacement, Option<OpRef>)> {
+        if evaluations == 0 && quoted.open == b'\'' {
+            return Ok((Replacement::Pieces(vec![(self.decode(&quoted.literal()), None)]), None));
+        }
+        let scope = self.open_scope();
+        let parts = match evaluations {
+            0 => self.interpolate(quoted.unprotected(), quoted.start, Quoting::Replacement)?,
+            _ => vec![self.replacement_code(&quoted, evaluations)?],
+        };
+        let variables = self.close_scope(scope);
+        Ok(match (simple_pieces(&parts), parts.as_slice()) {
+            (Some(pieces), _) => (Replacement::Pieces(pieces), None),
+            (_, &[variable]) if variable.is(OpCode::PadSv) => (Replacement::Operand, Some(variable)),
+            _ => (Replacement::Code, Some(self.region_block(RegionKind::Barrier, variables, &[self.concatenation(parts)]))),
+        })
+    }
+
+    /// The code of `s///e`, with an `eval` around it for each further `e`.
+    fn replacement_code(&mut self, quoted: &Quoted, evaluations: usize) -> Flow<OpRef> {
+        let text = [b"do {", quoted.unprotected().as_slice(), b"\n}"].concat();
+        let text = ["eval ".repeat(evaluations - 1).as_bytes(), &text].concat();
+        self.inside(text, quoted.start, |parser| {
+            let code = parser.expression()?;
+            parser.queue.clear();
+            parser.expect_end().map(|()| code)
+        })
     }
 
     /// `LEFT =~ RIGHT`
-    pub(super) fn bind(&mut self, _: OpRef, _: OpRef) -> Flow<OpRef> {
-        self.unsupported("patterns")
+    pub(super) fn bind(&mut self, left: OpRef, mut right: OpRef) -> Flow<OpRef> {
+        if !is_unbound(right, &[OpCode::Match, OpCode::Substitute, OpCode::Transliterate]) {
+            let (operator, operands) = self.operator(&[right], self.default_modifiers(), &[])?;
+            right = self.finish_pattern_op(OpCode::Match, operator, &operands);
+        }
+        let description = right.code().info().description;
+        let changes_subject = match (compiled::<Operator>(right), compiled::<Transliteration>(right)) {
+            (Some(operator), _) => right.is(OpCode::Substitute) && !operator.returns_copy,
+            (_, table) => table.is_some_and(|table| !table.options.returns_copy && !table.only_counts()),
+        };
+        if let Some(lexical) = left.lexical().filter(|_| Self::is_aggregate(left)) {
+            let name = &lexical.name;
+            self.warn(Category::Misc, format_args!("Applying {description} to {name} will act on scalar({name})"))?;
+        }
+        if changes_subject {
+            self.scalar_modified_by(left, description);
+        } else if let Some(operator) = compiled::<Operator>(right).filter(|operator| uses_position(operator)) {
+            _ = left.constant().map(|_| operator.constant_subject.set(Scalar::default()));
+            Self::with_position(left);
+        }
+        self.build.set_kids(right, &[&[in_scalar(left)], right.kids()].concat());
+        right.arity.update(|arity| arity + 1);
+        Ok(right.flagged(Flags::STACKED))
+    }
+
+    /// Makes a variable or an element come as itself, so that its position can be reached.
+    fn with_position(subject: OpRef) -> OpRef {
+        let is_value = Self::is_aggregate(subject) || matches!(subject.code(), OpCode::Substr | OpCode::EnterSub);
+        if is_value { subject } else { context::alias(subject, Access::Argument) }
     }
 
     /// Everything after `split`.
     pub(super) fn split(&mut self) -> Flow<OpRef> {
-        self.unsupported("split")
+        let arguments = self.call_arguments()?.map_or_else(|| self.list_arguments(), Ok)?;
+        if arguments.len() > 3 {
+            self.error_near("Too many arguments for split");
+        }
+        let mut separator = arguments.first().copied().unwrap_or_else(|| self.build.constant(" "));
+        if !separator.is(OpCode::Match) || separator.has(Flags::STACKED) {
+            let (operator, operands) = self.operator(&[separator], self.default_modifiers(), &[])?;
+            separator = self.finish_pattern_op(OpCode::Split, Operator { may_split_blanks: true, ..operator }, &operands);
+        }
+        let string = arguments.get(1).copied().unwrap_or_else(|| self.topic());
+        let limit = arguments.get(2).copied().unwrap_or_else(|| self.build.constant(0));
+        Ok(self.build.scalars(OpCode::Split, &[separator.kids(), &[string, limit]].concat()).detailed(separator.detail.get()))
+    }
+
+    /// A `split` without a limit that is assigned to a list of scalars makes only one field more than they take.
+    pub(super) fn limit_split(&self, target: OpRef, value: OpRef) {
+        let (OpCode::Split, [operands @ .., limit]) = (value.code(), value.kids()) else { return };
+        let targets = if target.is_or_was(OpCode::List) { target.items() } else { std::slice::from_ref(&target) };
+        let is_single = |target: &OpRef| {
+            use OpCode::*;
+            matches!(target.code(), PadSv | Rv2Sv | ArrayElement | HashElement | Undef | Stub)
+        };
+        if matches!(limit.constant(), Some(Value::Int(0))) && targets.iter().all(is_single) {
+            let count = targets.iter().filter(|target| !target.is(OpCode::Stub)).count();
+            self.build.set_kids(value, &[operands, &[self.build.constant(count + 1)]].concat());
+        }
     }
 
     /// `pos OPERAND`
-    pub(super) fn position(&mut self, _: OpRef) -> Flow<OpRef> {
-        self.unsupported("pos")
+    pub(super) fn position(&mut self, operand: OpRef) -> Flow<OpRef> {
+        if Self::is_aggregate(operand) {
+            self.scalar_modified_by(operand, "match position");
+        }
+        Ok(self.build.unary(OpCode::Pos, Self::with_position(operand)))
     }
+}
+
+fn uses_position(operator: &Operator) -> bool {
+    let last = operator.template.last.borrow();
+    operator.is_global || last.as_ref().is_some_and(|regex| regex.pattern.syntax.has_position_anchor)
+}
+
+/// A replacement that is nothing but text and groups needs no code.
+fn simple_pieces(parts: &[OpRef]) -> Option<Vec<(Str, Option<usize>)>> {
+    let mut pieces: Vec<(Str, Option<usize>)> = Vec::new();
+    for part in parts {
+        match (part.constant(), pieces.last_mut()) {
+            (Some(Value::Str(text)), _) => pieces.push((text.clone(), None)),
+            (_, Some((_, group @ None))) => *group = Some(group_shown_by(part)?),
+            _ => pieces.push((Str::default(), Some(group_shown_by(part)?))),
+        }
+    }
+    Some(pieces)
 }

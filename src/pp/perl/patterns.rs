@@ -1,8 +1,223 @@
 //! Ops that match, format and pack text.
+//!
+//! An op that is flagged as stacked has its subject as its first operand, and any other works on `$_`.
 
-use crate::machine::Pp;
-use crate::optree::OpRef;
+use std::any::Any;
 
-pub fn function_for(_: OpRef) -> Option<Pp> {
-    None
+use smallvec::SmallVec;
+
+use super::named::scalar;
+use crate::machine::{Machine, Pp};
+use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
+use crate::runtime::perl::magic::{self, ScalarMagic};
+use crate::runtime::perl::operators::operand_text;
+use crate::runtime::perl::regex::operations::{Scan, or_last_successful};
+use crate::runtime::perl::regex::split::{self, Separator};
+use crate::runtime::perl::regex::variables::MatchPosition;
+use crate::runtime::perl::regex::{Operator, Regex, Replacement};
+use crate::runtime::perl::text::sprintf;
+use crate::runtime::perl::text::transliteration::Transliteration;
+use crate::runtime::perl::warnings::{self, Category};
+use crate::runtime::perl::{convert, errors};
+use crate::runtime::{Flow, Want};
+use crate::value::{Marks, Position, Scalar, Str, Value};
+
+pub fn function_for(op: OpRef) -> Option<Pp> {
+    Some(match op.code() {
+        OpCode::Match if compiled::<Operator>(op).is_global => step!(match_globally),
+        OpCode::Match => step!(match_once),
+        OpCode::Substitute => step!(substitute),
+        OpCode::QuoteRegex => step!(quote_regex),
+        OpCode::Split => step!(split),
+        OpCode::Transliterate => step!(transliterate),
+        OpCode::Pos => step!(position),
+        OpCode::Sprintf => scalar!(sprintf::sprintf),
+        _ => return None,
+    })
+}
+
+#[inline]
+fn compiled<T: Any>(op: OpRef) -> &'static T {
+    let compiled = if let Detail::Compiled(compiled) = op.detail.get() { compiled.downcast_ref() } else { None };
+    compiled.expect("the front end gives each pattern op what it has compiled")
+}
+
+/// `( parts -- )`
+#[inline]
+fn pop_regex(vm: &mut Machine, operator: &Operator) -> Flow<Regex> {
+    match operator.template.operand_count() {
+        0 => operator.template.regex(vm, &[]),
+        count => {
+            let operands: SmallVec<[Value; 4]> = vm.take_values(vm.stack.height() - count)?;
+            operator.template.regex(vm, &operands)
+        }
+    }
+}
+
+/// `( subject? -- )`
+#[inline]
+fn pop_subject(vm: &mut Machine, op: OpRef) -> Value {
+    if op.has(Flags::STACKED) { vm.stack.pop() } else { Value::Alias(vm.globals.topic.scalar()) }
+}
+
+#[inline]
+fn text_of(vm: &mut Machine, place: &Value) -> Flow<Str> {
+    match vm.fetch_place(place)? {
+        Value::Str(text) if !text.is_wide() => Ok(text),
+        other => operand_text(vm, &other),
+    }
+}
+
+/// A scan from the start of the subject, or from its position if the pattern has `\G`.
+#[inline]
+fn start_scan(vm: &mut Machine, regex: Regex, subject: &Value) -> Flow<Scan> {
+    let (regex, text) = (or_last_successful(vm, regex), text_of(vm, subject)?);
+    let anchor = regex.pattern.syntax.has_position_anchor.then(|| vm.cell_if_shared(subject)?.position()).flatten();
+    Ok(Scan::new(vm, regex, text, anchor.map(|anchor| Position { after_empty_match: false, ..anchor })))
+}
+
+/// `( subject? parts -- truth | groups )`
+fn match_once(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let operator = compiled::<Operator>(op);
+    let (regex, subject) = (pop_regex(vm, operator)?, pop_subject(vm, op));
+    let mut scan = start_scan(vm, regex, &subject)?;
+    let is_found = !operator.has_matched.as_ref().is_some_and(|spent| spent.get()) && scan.advance(vm)?;
+    if is_found {
+        scan.publish(vm);
+        operator.has_matched.iter().for_each(|spent| spent.set(true));
+    }
+    match vm.want(op) {
+        Want::List if !is_found => {}
+        Want::List if scan.group_count() > 0 => vm.stack.extend(scan.groups()),
+        _ => return vm.give(op, is_found),
+    }
+    Ok(())
+}
+
+/// `( subject? parts -- truth | matches )`: the next match, or in list context all that are left.
+fn match_globally(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let operator = compiled::<Operator>(op);
+    let (regex, subject) = (pop_regex(vm, operator)?, pop_subject(vm, op));
+    let (regex, text) = (or_last_successful(vm, regex), text_of(vm, &subject)?);
+    let is_list = vm.want(op) == Want::List;
+    let cell = match operator.constant_subject.get() {
+        Some(cell) => Some(cell.clone()),
+        None if is_list && !operator.keeps_position => vm.cell_if_shared(&subject),
+        None => Some(vm.cell(subject)),
+    };
+    let mut scan = Scan::new(vm, regex, text, cell.as_ref().and_then(Scalar::position));
+    let is_found = scan.advance(vm)?;
+    let mut has_more = is_found && is_list;
+    while has_more {
+        if scan.group_count() == 0 { vm.stack.push(scan.group(0)) } else { vm.stack.extend(scan.groups()) }
+        has_more = scan.advance(vm)?;
+    }
+    if is_found {
+        scan.publish(vm);
+    }
+    match cell {
+        Some(cell) if is_found && (!is_list || operator.keeps_position) => cell.set_position(Some(scan.position())),
+        Some(cell) if !operator.keeps_position => cell.set_position(None),
+        _ => {}
+    }
+    if is_list { Ok(()) } else { vm.give(op, is_found) }
+}
+
+/// `( subject? parts replacement? -- count | copy )`
+fn substitute(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let operator = compiled::<Operator>(op);
+    let operand = matches!(operator.replacement, Replacement::Operand).then(|| vm.stack.pop());
+    let (regex, subject) = (pop_regex(vm, operator)?, pop_subject(vm, op));
+    if !operator.returns_copy && vm.cell_if_shared(&subject).is_some_and(|cell| cell.header().has(Marks::READ_ONLY)) {
+        return Err(errors::read_only(vm));
+    }
+    let mut scan = start_scan(vm, regex, &subject)?;
+    if !scan.advance(vm)? {
+        return vm.give(op, if operator.returns_copy { scan.text().into() } else { Value::False });
+    }
+    let (changed, count) = match &operator.replacement {
+        Replacement::Pieces(pieces) => scan.substitute(vm, operator.is_global, |vm, scan, out| append_pieces(vm, pieces, scan, out))?,
+        Replacement::Operand => {
+            scan.publish(vm);
+            let replacement = text_of(vm, &operand.into())?;
+            scan.substitute(vm, operator.is_global, |_, _, out| Ok(out.push(&replacement)))?
+        }
+        Replacement::Code => {
+            vm.check_native_depth()?;
+            scan.substitute(vm, operator.is_global, |vm, scan, out| {
+                scan.publish(vm);
+                let replacement = vm.evaluate(op)?;
+                convert::append(vm, out, &replacement)
+            })?
+        }
+    };
+    if operator.returns_copy {
+        return vm.give(op, changed);
+    }
+    vm.store(&subject, changed.into())?;
+    vm.give(op, count)
+}
+
+#[inline]
+fn append_pieces(vm: &mut Machine, pieces: &[(Str, Option<usize>)], scan: &Scan, out: &mut Str) -> Flow<()> {
+    for (text, group) in pieces {
+        out.push(text);
+        let Some(number) = group else { continue };
+        match scan.span(*number) {
+            Some(span) => scan.copy(span, out),
+            None => {
+                let is_alone = pieces.len() == 1 && text.is_empty();
+                let operation = if is_alone { "substitution iterator" } else { "concatenation (.) or string" };
+                warnings::warn(vm, Category::Uninitialized, format_args!("Use of uninitialized value ${number} in {operation}"))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// `( parts -- regex )`
+fn quote_regex(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let object = pop_regex(vm, compiled(op))?.into_object(vm);
+    vm.give(op, object)
+}
+
+/// `( parts string limit -- fields )`
+fn split(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let operator = compiled::<Operator>(op);
+    let (string, limit) = vm.pop_pair()?;
+    let is_object = operator.template.operand_count() == 1 && {
+        vm.fetch_above(vm.stack.height() - 1)?;
+        Regex::of(vm.stack.peek(0)).is_some()
+    };
+    let separator = match pop_regex(vm, operator)? {
+        regex if operator.may_split_blanks && !is_object && regex.pattern.source == *" " => Separator::Blanks,
+        regex => Separator::Pattern(regex),
+    };
+    let (text, limit) = (operand_text(vm, &string)?, convert::integer(vm, &limit)?);
+    let fields = split::split(vm, separator, text, limit)?;
+    if vm.want(op) == Want::List { vm.give_list(op, fields) } else { vm.give(op, fields.len()) }
+}
+
+/// `( subject? -- count | copy )`
+fn transliterate(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let (table, subject) = (compiled::<Transliteration>(op), pop_subject(vm, op));
+    let text = text_of(vm, &subject)?;
+    if table.options.returns_copy {
+        return vm.give(op, table.apply(text));
+    }
+    let count = if op.want() == Want::Void { 0 } else { table.count(&text) };
+    if !table.only_counts() && !text.is_empty() {
+        vm.store(&subject, table.apply(text).into())?;
+    }
+    vm.give(op, count)
+}
+
+/// `( variable -- position )`. The position is a variable if the op is assigned to.
+fn position(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let variable = MatchPosition(match vm.stack.pop() {
+        Value::Glob(glob) => glob.scalar(),
+        place => vm.cell(place),
+    });
+    let position = if op.access() == Access::Read { variable.get(vm)? } else { Value::Alias(magic::cell(variable)) };
+    vm.give(op, position)
 }

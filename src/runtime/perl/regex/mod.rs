@@ -1,12 +1,64 @@
 //! Regular expressions.
+//!
+//! ```text
+//! Template --operands--> source --syntax--> pieces --spelling--> a PCRE2 program for each form of subject
+//! ```
+//!
+//! Invariant: offsets are in bytes of the subject's storage, until a program asks for one.
+
+mod classes;
+mod modifiers;
+pub mod operations;
+mod pattern;
+mod spelling;
+pub mod split;
+mod syntax;
+mod template;
+pub mod variables;
+
+use std::ops::Range;
+
+pub use modifiers::{Charset, Modifiers};
+pub use pattern::{Pattern, Regex};
+pub use template::{Operator, Part, Replacement, Template};
+pub use variables::install as install_variables;
 
 use crate::runtime::ScopeKey;
-use crate::value::{Glob, Opaque, Str};
+use crate::runtime::pcre::{Spans, Subject, UNSET};
+use crate::value::{Opaque, Str};
+
+/// A successful match. It shares its subject, so a later write to the variable copies the string.
+pub struct Match {
+    regex: Regex,
+    subject: Str,
+    spans: Spans,
+}
+
+/// Where group `number` matched, if it did.
+#[inline]
+fn span(spans: &[usize], number: usize) -> Option<Range<usize>> {
+    let &[start, end] = spans.get(number.checked_mul(2)?..)?.first_chunk()?;
+    (start != UNSET).then(|| start.min(end)..end)
+}
+
+#[inline]
+fn capture(subject: &Str, spans: &[usize], number: usize) -> Option<Str> {
+    span(spans, number).map(|span| subject.slice(span))
+}
+
+impl Match {
+    #[inline]
+    pub fn group(&self, number: usize) -> Option<Str> {
+        capture(&self.subject, &self.spans, number)
+    }
+}
 
 /// The last successful match of each running scope that has had one, innermost last.
 #[derive(Default)]
 pub struct Matches {
-    scopes: Vec<(ScopeKey, ())>,
+    scopes: Vec<(ScopeKey, Match)>,
+    /// The long subjects last examined. Without them, a scan with `//g` would be quadratic.
+    examined: [Option<Subject>; 3],
 }
 
 impl Matches {
@@ -19,13 +71,42 @@ impl Matches {
     /// Forgets the matches of the scopes at or inside `scope`.
     pub fn leave(&mut self, scope: ScopeKey) {
         while self.reaches(scope) {
-            self.scopes.pop();
+            self.scopes.truncate(self.scopes.len() - 1);
         }
+    }
+
+    #[inline]
+    pub fn last(&self) -> Option<&Match> {
+        self.scopes.last().map(|(_, last)| last)
+    }
+
+    #[inline]
+    fn record(&mut self, scope: ScopeKey, regex: &Regex, subject: &Str, spans: &[usize]) {
+        match self.scopes.last_mut() {
+            Some((key, last)) if *key == scope => {
+                (last.regex, last.subject) = (regex.clone(), subject.clone());
+                last.spans.clear();
+                last.spans.extend_from_slice(spans);
+            }
+            _ => {
+                self.leave(scope);
+                self.scopes.push((scope, Match { regex: regex.clone(), subject: subject.clone(), spans: Spans::from_slice(spans) }));
+            }
+        }
+    }
+
+    fn examine(&mut self, text: Str) -> Subject {
+        if text.len() < 512 {
+            return Subject::examine(text);
+        }
+        let known = self.examined.iter().position(|known| known.as_ref().is_some_and(|known| known.text().is(&text)));
+        let last = known.unwrap_or(self.examined.len() - 1);
+        self.examined[..=last].rotate_right(1);
+        self.examined[0].take_if(|_| known.is_none());
+        self.examined[0].get_or_insert_with(|| Subject::examine(text)).clone()
     }
 }
 
-pub fn pattern_text(_: &Opaque) -> Str {
-    Str::default()
+pub fn pattern_text(regex: &Opaque) -> Str {
+    regex.get::<Regex>().map(|regex| regex.pattern.text.clone()).unwrap_or_default()
 }
-
-pub fn install_variables(_: &Glob) {}

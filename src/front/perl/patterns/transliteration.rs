@@ -1,0 +1,85 @@
+//! The lists and the letters of `tr///`.
+
+use std::any::Any;
+
+use crate::front::perl::Parser;
+use crate::front::perl::quotes::Quoted;
+use crate::optree::{Detail, OpCode, OpRef};
+use crate::runtime::Flow;
+use crate::runtime::perl::text::transliteration::{Options, Ranges, Transliteration};
+
+/// A character of a list, or an unescaped hyphen.
+#[derive(Clone, Copy)]
+enum Item {
+    Character(u32),
+    Hyphen,
+}
+
+impl Item {
+    fn code(self) -> u32 {
+        if let Item::Character(code) = self { code } else { b'-'.into() }
+    }
+}
+
+impl Parser<'_> {
+    pub(super) fn transliteration(&mut self, search: &Quoted, replacement: &Quoted, letters: &[u8]) -> Flow<OpRef> {
+        if letters.iter().any(|letter| !b"cdsr".contains(letter)) {
+            return self.syntax_error();
+        }
+        let [complement, delete, squeeze, returns_copy] = b"cdsr".map(|letter| letters.contains(&letter));
+        let options = Options { complement, delete, squeeze, returns_copy };
+        let table = Transliteration::new(self.ranges(search)?, self.ranges(replacement)?, options);
+        Ok(self.build.leaf(OpCode::Transliterate).detailed(Detail::Compiled(self.keep(Box::new(table) as Box<dyn Any>))))
+    }
+
+    fn ranges(&mut self, list: &Quoted) -> Flow<Ranges> {
+        let items = match list.open {
+            b'\'' => self.decode(&list.literal()).characters().map(Item::Character).collect(),
+            _ => self.inside(list.unprotected(), list.start, Self::list_items)?,
+        };
+        let (mut ranges, mut rest) = (Ranges::new(), items.as_slice());
+        loop {
+            let (first, last, length) = match *rest {
+                [] => return Ok(ranges),
+                [_, Item::Hyphen, _, Item::Hyphen, _, ..] => return self.fatal("Ambiguous range in transliteration operator"),
+                [first, Item::Hyphen, last, ..] => (first.code(), last.code(), 3),
+                [only, ..] => (only.code(), only.code(), 1),
+            };
+            if first > last {
+                let [first, last] = [first, last].map(|code| match code {
+                    0x20..0x7F => char::from(code as u8).to_string(),
+                    _ => format!("\\x{{{code:04X}}}"),
+                });
+                return self.fatal(format_args!("Invalid range \"{first}-{last}\" in transliteration operator"));
+            }
+            ranges.push(first..=last);
+            rest = &rest[length..];
+        }
+    }
+
+    fn list_items(&mut self) -> Flow<Vec<Item>> {
+        let mut items = Vec::new();
+        loop {
+            let rest = &self.source.text()[self.source.position..];
+            let text = match *rest {
+                [] => return Ok(items),
+                [b'-', ..] => {
+                    self.source.position += 1;
+                    items.push(Item::Hyphen);
+                    continue;
+                }
+                [b'\\', letter, ..] => {
+                    self.source.position += 2;
+                    self.escaped_text(letter)?
+                }
+                _ => {
+                    let length = 1 + memchr::memchr2(b'-', b'\\', &rest[1..]).unwrap_or(rest.len() - 1);
+                    let text = self.decode(&rest[..length]);
+                    self.source.position += length;
+                    text
+                }
+            };
+            items.extend(text.characters().map(Item::Character));
+        }
+    }
+}

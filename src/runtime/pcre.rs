@@ -1,0 +1,348 @@
+//! PCRE2, the engine behind the regular expressions of both languages.
+//!
+//! Invariant: the engine skips its own check of UTF-8, so a program for [`Form::Utf8`] sees only a [`Subject`]
+//! that was found valid here, and starts only between characters. Nothing here knows either language's syntax.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::ffi::{c_int, c_void};
+use std::ptr::{NonNull, null_mut};
+
+use pcre2_sys::*;
+use smallvec::SmallVec;
+
+use crate::value::{Str, utf8};
+
+/// The offset of a group that took no part in a match.
+pub const UNSET: usize = usize::MAX;
+
+/// The start and the end of the whole match, and then of each group, in bytes.
+pub type Spans = SmallVec<[usize; 16]>;
+
+/// Backtracking steps from one starting place, past which a match is an error.
+const STEP_LIMIT: u32 = 1_000_000_000;
+const HEAP_LIMIT_KIB: u32 = 4 << 20;
+const NESTING_LIMIT: u32 = 1_000;
+/// Address space only: pages are touched as a match needs them.
+const JIT_STACK: usize = 64 << 20;
+/// Native code repays its compilation after about this much work, counted in bytes of subject.
+const WORK_BEFORE_JIT: usize = 4_000;
+const WORK_OF_A_CALL: usize = 200;
+
+/// What the bytes of a subject stand for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// Characters, of which only ASCII has letters and digits.
+    Bytes,
+    /// The first 256 characters of Unicode.
+    Latin1,
+    Utf8,
+    /// UTF-8 with parts that are not Unicode, which nothing matches.
+    Damaged,
+}
+
+/// A string, and what is known of its bytes.
+#[derive(Clone)]
+pub struct Subject {
+    text: Str,
+    form: Form,
+}
+
+impl Subject {
+    pub fn of_bytes(text: Str) -> Subject {
+        Subject { text, form: Form::Bytes }
+    }
+
+    /// Reads all of `text`. If it is ASCII, every form means the same and the quickest is taken.
+    pub fn examine(text: Str) -> Subject {
+        let form = match text.bytes() {
+            bytes if bytes.is_ascii() => Form::Bytes,
+            _ if !text.is_wide() => Form::Latin1,
+            bytes if std::str::from_utf8(bytes).is_ok() => Form::Utf8,
+            _ => Form::Damaged,
+        };
+        Subject { text, form }
+    }
+
+    #[inline]
+    pub fn text(&self) -> &Str {
+        &self.text
+    }
+
+    #[inline]
+    pub fn form(&self) -> Form {
+        self.form
+    }
+}
+
+/// An error of the engine's, by its number.
+#[derive(Clone, Copy)]
+pub struct Error(c_int);
+
+impl Error {
+    pub fn is_long_lookbehind(self) -> bool {
+        [PCRE2_ERROR_LOOKBEHIND_NOT_FIXED_LENGTH, PCRE2_ERROR_MAX_VAR_LOOKBEHIND_EXCEEDED, PCRE2_ERROR_LOOKBEHIND_TOO_LONG]
+            .contains(&(self.0 as u32))
+    }
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let mut buffer = [0; 256];
+        // SAFETY: the length given is the buffer's.
+        let length = unsafe { pcre2_get_error_message_8(self.0, buffer.as_mut_ptr(), buffer.len()) };
+        out.write_str(&String::from_utf8_lossy(&buffer[..length.max(0) as usize]))
+    }
+}
+
+/// The state of a match that has reached `(?C"NUMBER")`.
+pub struct Callout {
+    pub number: usize,
+    /// The whole match ends at the current position.
+    pub spans: Spans,
+}
+
+#[derive(Clone, Copy)]
+pub enum Verdict {
+    Continue = 0,
+    Backtrack = 1,
+    /// Ends the match as a failure.
+    Abandon = -1,
+}
+
+type Handler<'a> = &'a mut dyn FnMut(Callout) -> Verdict;
+
+/// The leading fields of `pcre2_callout_block`, which the bindings leave out.
+#[repr(C)]
+struct CalloutBlock {
+    _version_and_number: [u32; 2],
+    capture_top: u32,
+    _capture_last: u32,
+    offsets: *const usize,
+    _mark_subject_and_length: [usize; 3],
+    start_match: usize,
+    current_position: usize,
+    _pattern_position_item_length_and_string_offset: [usize; 3],
+    string_length: usize,
+    string: *const u8,
+}
+
+unsafe extern "C" {
+    fn pcre2_set_callout_8(
+        context: *mut pcre2_match_context_8,
+        callout: unsafe extern "C" fn(*const CalloutBlock, *mut c_void) -> c_int,
+        data: *mut c_void,
+    ) -> c_int;
+}
+
+unsafe extern "C" fn call_out(block: *const CalloutBlock, handler: *mut c_void) -> c_int {
+    // SAFETY: the engine passes a live block whose lengths describe its pointers, and the pointer to a handler
+    // that `Program::find_calling` gave it and keeps alive.
+    let (block, handler, offsets, string) = unsafe {
+        let block = &*block;
+        let offsets = std::slice::from_raw_parts(block.offsets, 2 * block.capture_top as usize);
+        let string = if block.string.is_null() { &[] } else { std::slice::from_raw_parts(block.string, block.string_length) };
+        (block, &mut *handler.cast::<Handler>(), offsets, string)
+    };
+    let mut spans = Spans::from_slice(offsets);
+    (spans[0], spans[1]) = (block.start_match, block.current_position);
+    handler(Callout { number: String::from_utf8_lossy(string).parse().unwrap_or(0), spans }) as c_int
+}
+
+/// The limits of a match, and the stack of its native code.
+struct Context {
+    raw: *mut pcre2_match_context_8,
+    stack: Cell<*mut pcre2_jit_stack_8>,
+}
+
+thread_local!(static CONTEXT: Context = Context::new());
+
+impl Context {
+    fn new() -> Context {
+        // SAFETY: the context is checked before it is written to.
+        unsafe {
+            let raw = allocated(pcre2_match_context_create_8(null_mut())).as_ptr();
+            pcre2_set_match_limit_8(raw, STEP_LIMIT);
+            pcre2_set_depth_limit_8(raw, u32::MAX);
+            pcre2_set_heap_limit_8(raw, HEAP_LIMIT_KIB);
+            Context { raw, stack: Cell::new(null_mut()) }
+        }
+    }
+
+    fn provide_stack(&self) {
+        if self.stack.get().is_null() {
+            // SAFETY: the stack lives as long as the context. Assigning null selects the engine's default.
+            unsafe {
+                self.stack.set(pcre2_jit_stack_create_8(32 << 10, JIT_STACK, null_mut()));
+                pcre2_jit_stack_assign_8(self.raw, None, self.stack.get().cast());
+            }
+        }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: both are owned here, and freeing null does nothing.
+        unsafe {
+            pcre2_match_context_free_8(self.raw);
+            pcre2_jit_stack_free_8(self.stack.get());
+        }
+    }
+}
+
+fn allocated<T>(pointer: *mut T) -> NonNull<T> {
+    NonNull::new(pointer).unwrap_or_else(|| std::alloc::handle_alloc_error(std::alloc::Layout::new::<usize>()))
+}
+
+/// Where the engine leaves its results.
+struct Results {
+    raw: NonNull<pcre2_match_data_8>,
+    offsets: *const usize,
+    offset_count: usize,
+}
+
+impl Results {
+    fn new(code: NonNull<pcre2_code_8>) -> Results {
+        // SAFETY: `code` is a live program, and the block is checked before it is read.
+        unsafe {
+            let raw = allocated(pcre2_match_data_create_from_pattern_8(code.as_ptr(), null_mut()));
+            let offset_count = 2 * pcre2_get_ovector_count_8(raw.as_ptr()) as usize;
+            Results { raw, offsets: pcre2_get_ovector_pointer_8(raw.as_ptr()), offset_count }
+        }
+    }
+
+    #[inline]
+    fn read(&self, outcome: c_int, spans: &mut Spans) -> Result<bool, Error> {
+        match outcome {
+            PCRE2_ERROR_NOMATCH => Ok(false),
+            ..0 => Err(Error(outcome)),
+            set_count => {
+                spans.clear();
+                // SAFETY: a match that succeeds has written this many pairs.
+                spans.extend_from_slice(unsafe { std::slice::from_raw_parts(self.offsets, 2 * set_count as usize) });
+                spans.resize(self.offset_count, UNSET);
+                Ok(true)
+            }
+        }
+    }
+}
+
+impl Drop for Results {
+    fn drop(&mut self) {
+        // SAFETY: the block is owned here.
+        unsafe { pcre2_match_data_free_8(self.raw.as_ptr()) }
+    }
+}
+
+/// Where a search starts.
+#[derive(Clone, Copy)]
+pub struct Start {
+    pub offset: usize,
+    /// An empty match at `offset` does not count.
+    pub must_advance: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Tier {
+    Warming { work: usize },
+    Native,
+    Interpreted,
+}
+
+/// A pattern, compiled for subjects of one form.
+pub struct Program {
+    code: NonNull<pcre2_code_8>,
+    results: Results,
+    form: Form,
+    tier: Cell<Tier>,
+}
+
+impl Program {
+    pub fn compile(pattern: &str, form: Form) -> Result<Program, Error> {
+        let options = match form {
+            Form::Bytes => PCRE2_NEVER_UTF,
+            Form::Latin1 => PCRE2_NEVER_UTF | PCRE2_UCP,
+            Form::Utf8 => PCRE2_UTF | PCRE2_UCP,
+            Form::Damaged => PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF,
+        } | PCRE2_NEVER_BACKSLASH_C
+            | PCRE2_ALLOW_EMPTY_CLASS;
+        let (mut error, mut offset) = (0, 0);
+        // The compiler recurses once for each level of brackets.
+        // SAFETY: the length is the pattern's, and the context is checked, used and then freed.
+        let code = stacker::maybe_grow(pattern.len().min(2_000) << 10, 4 << 20, || unsafe {
+            let context = allocated(pcre2_compile_context_create_8(null_mut())).as_ptr();
+            pcre2_set_parens_nest_limit_8(context, NESTING_LIMIT);
+            let code = pcre2_compile_8(pattern.as_ptr(), pattern.len(), options, &mut error, &mut offset, context);
+            pcre2_compile_context_free_8(context);
+            code
+        });
+        let code = NonNull::new(code).ok_or(Error(error))?;
+        Ok(Program { code, results: Results::new(code), form, tier: Cell::new(Tier::Warming { work: 0 }) })
+    }
+
+    /// The bytes, the offset and the options to give the engine, unless no match can start there.
+    #[inline]
+    fn arguments<'a>(&self, subject: &'a Subject, start: Start) -> Option<(&'a [u8], usize, u32)> {
+        let (bytes, mut offset) = (subject.text.bytes(), start.offset);
+        let mut options = if start.must_advance { PCRE2_NOTEMPTY_ATSTART } else { 0 };
+        if self.form == Form::Utf8 {
+            assert!(subject.form == Form::Utf8, "a program for UTF-8 was given another subject");
+            options |= PCRE2_NO_UTF_CHECK;
+            offset += bytes.get(offset..)?.iter().take_while(|byte| utf8::is_continuation(**byte)).count();
+        }
+        (offset <= bytes.len()).then_some((bytes, offset, options))
+    }
+
+    /// Looks for a match, and writes it to `spans`, which a failure leaves as it was.
+    #[inline]
+    pub fn find(&self, subject: &Subject, start: Start, spans: &mut Spans) -> Result<bool, Error> {
+        let Some((bytes, offset, options)) = self.arguments(subject, start) else { return Ok(false) };
+        if let Tier::Warming { work } = self.tier.get() {
+            self.warm(work + WORK_OF_A_CALL + bytes.len() - offset);
+        }
+        let (code, results, context) = (self.code.as_ptr(), self.results.raw.as_ptr(), CONTEXT.with(|context| context.raw));
+        // SAFETY: `arguments` has checked the subject and the offset. No callout is set, so nothing else can
+        // use the results or the context meanwhile.
+        let outcome = unsafe {
+            let native = matches!(self.tier.get(), Tier::Native)
+                .then(|| pcre2_jit_match_8(code, bytes.as_ptr(), bytes.len(), offset, options, results, context));
+            // The interpreter keeps its backtracking on the heap, and so goes on where native code cannot.
+            native.filter(|outcome| *outcome != PCRE2_ERROR_JIT_STACKLIMIT).unwrap_or_else(|| {
+                pcre2_match_8(code, bytes.as_ptr(), bytes.len(), offset, options | PCRE2_NO_JIT, results, context)
+            })
+        };
+        self.results.read(outcome, spans)
+    }
+
+    #[cold]
+    fn warm(&self, work: usize) {
+        if work < WORK_BEFORE_JIT {
+            return self.tier.set(Tier::Warming { work });
+        }
+        CONTEXT.with(Context::provide_stack);
+        // SAFETY: the program is live. A match that is calling out does not run the native code being added.
+        let is_compiled = unsafe { pcre2_jit_compile_8(self.code.as_ptr(), PCRE2_JIT_COMPLETE) } == 0;
+        self.tier.set(if is_compiled { Tier::Native } else { Tier::Interpreted });
+    }
+
+    /// As [`find`](Self::find), running `handler` at each callout. The handler may use this program again.
+    pub fn find_calling(&self, subject: &Subject, start: Start, spans: &mut Spans, mut handler: Handler) -> Result<bool, Error> {
+        let Some((bytes, offset, options)) = self.arguments(subject, start) else { return Ok(false) };
+        let (results, context) = (Results::new(self.code), Context::new());
+        // SAFETY: `arguments` has checked the subject and the offset. The results and the context are this
+        // call's own, and the handler outlives the match.
+        let outcome = unsafe {
+            pcre2_set_callout_8(context.raw, call_out, (&raw mut handler).cast());
+            let options = options | PCRE2_NO_JIT;
+            pcre2_match_8(self.code.as_ptr(), bytes.as_ptr(), bytes.len(), offset, options, results.raw.as_ptr(), context.raw)
+        };
+        results.read(outcome, spans)
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        // SAFETY: the program is owned here.
+        unsafe { pcre2_code_free_8(self.code.as_ptr()) }
+    }
+}

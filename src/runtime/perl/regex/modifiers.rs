@@ -1,0 +1,63 @@
+//! The letters that change what a pattern means.
+
+use std::fmt;
+
+/// Which characters are letters, digits and spaces.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
+pub enum Charset {
+    /// `/d`: Unicode's if the pattern or the subject is wide, and otherwise ASCII's.
+    #[default]
+    Depends,
+    Locale,
+    Unicode,
+    Ascii,
+    StrictAscii,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
+pub struct Modifiers {
+    pub multiline: bool,
+    pub single_line: bool,
+    pub ignore_case: bool,
+    pub extended: bool,
+    /// `/xx`
+    pub extended_classes: bool,
+    pub no_capture: bool,
+    pub preserve: bool,
+    pub charset: Charset,
+}
+
+impl Modifiers {
+    /// Turns one letter on or off. `is_repeated` tells `xx` from `x`. Returns whether it is a modifier.
+    pub fn set(&mut self, letter: u8, is_on: bool, is_repeated: bool) -> bool {
+        match letter {
+            b'm' => self.multiline = is_on,
+            b's' => self.single_line = is_on,
+            b'i' => self.ignore_case = is_on,
+            b'x' => (self.extended, self.extended_classes) = (is_on, is_on && is_repeated),
+            b'n' => self.no_capture = is_on,
+            b'p' => self.preserve = is_on,
+            b'd' => self.charset = Charset::Depends,
+            b'l' => self.charset = Charset::Locale,
+            b'u' => self.charset = Charset::Unicode,
+            b'a' => self.charset = if is_repeated { Charset::StrictAscii } else { Charset::Ascii },
+            _ => return false,
+        }
+        true
+    }
+
+    /// Turns on each modifier among `letters`, and returns the other letters.
+    pub fn take(&mut self, letters: &[u8]) -> Vec<u8> {
+        let others = letters.iter().enumerate().filter(|(at, letter)| !self.set(**letter, true, letters[..*at].contains(letter)));
+        others.map(|(_, letter)| *letter).collect()
+    }
+}
+
+impl fmt::Display for Modifiers {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(["", "l", "u", "a", "aa"][self.charset as usize])?;
+        let switches =
+            [self.preserve, self.multiline, self.single_line, self.ignore_case, self.extended, self.extended_classes, self.no_capture];
+        "pmsixxn".chars().zip(switches).filter(|(_, is_on)| *is_on).try_for_each(|(letter, _)| write!(out, "{letter}"))
+    }
+}

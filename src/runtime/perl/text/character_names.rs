@@ -1,0 +1,54 @@
+//! The names that `\N{...}` and `charnames` know characters by.
+
+use crate::value::Str;
+
+/// The controls, which Unicode names only by aliases, and the usual abbreviations. The first name is the official one.
+static ALIASES: &[(u32, &[&str])] = &[
+    (0x00, &["NULL", "NUL"]),
+    (0x01, &["START OF HEADING", "SOH"]),
+    (0x02, &["START OF TEXT", "STX"]),
+    (0x03, &["END OF TEXT", "ETX"]),
+    (0x04, &["END OF TRANSMISSION", "EOT"]),
+    (0x05, &["ENQUIRY", "ENQ"]),
+    (0x06, &["ACKNOWLEDGE", "ACK"]),
+    (0x07, &["ALERT", "BEL"]),
+    (0x08, &["BACKSPACE", "BS"]),
+    (0x09, &["CHARACTER TABULATION", "HORIZONTAL TABULATION", "TAB", "HT"]),
+    (0x0A, &["LINE FEED", "LINE FEED (LF)", "NEW LINE", "END OF LINE", "LF", "NL", "EOL"]),
+    (0x0B, &["LINE TABULATION", "VERTICAL TABULATION", "VT"]),
+    (0x0C, &["FORM FEED", "FORM FEED (FF)", "FF"]),
+    (0x0D, &["CARRIAGE RETURN", "CARRIAGE RETURN (CR)", "CR"]),
+    (0x1A, &["SUBSTITUTE", "SUB"]),
+    (0x1B, &["ESCAPE", "ESC"]),
+    (0x20, &["SPACE", "SP"]),
+    (0x7F, &["DELETE", "DEL"]),
+    (0x85, &["NEXT LINE", "NEXT LINE (NEL)", "NEL"]),
+    (0xA0, &["NO-BREAK SPACE", "NBSP"]),
+    (0xAD, &["SOFT HYPHEN", "SHY"]),
+    (0x200B, &["ZERO WIDTH SPACE", "ZWSP"]),
+    (0x200C, &["ZERO WIDTH NON-JOINER", "ZWNJ"]),
+    (0x200D, &["ZERO WIDTH JOINER", "ZWJ"]),
+    (0x200E, &["LEFT-TO-RIGHT MARK", "LRM"]),
+    (0x200F, &["RIGHT-TO-LEFT MARK", "RLM"]),
+    (0xFEFF, &["ZERO WIDTH NO-BREAK SPACE", "BYTE ORDER MARK", "BOM", "ZWNBSP"]),
+];
+
+/// The character for `U+263A`, a full name, or a short one such as `greek:Sigma`.
+pub fn character(name: &str) -> Option<u32> {
+    let name = name.trim();
+    if let Some(digits) = name.strip_prefix("U+") {
+        return u32::from_str_radix(&digits.replace('_', ""), 16).ok();
+    }
+    if let Some((script, letter)) = name.split_once(':') {
+        let case = if letter.contains(char::is_uppercase) { "CAPITAL" } else { "SMALL" };
+        return character(&format!("{script} {case} LETTER {letter}"))
+            .or_else(|| character(&format!("{script} LETTER {letter}")));
+    }
+    let alias = ALIASES.iter().find(|(_, names)| names.contains(&name));
+    alias.map(|(code, _)| *code).or_else(|| unicode_names2::character(name).map(u32::from))
+}
+
+pub fn name(code: u32) -> Option<Str> {
+    let alias = ALIASES.iter().find(|(known, _)| *known == code).map(|(_, names)| names[0].into());
+    alias.or_else(|| Some(unicode_names2::name(char::from_u32(code)?)?.to_string().into()))
+}

@@ -1,0 +1,66 @@
+//! The digits of a finite float that is not negative, in each of `sprintf`'s notations.
+
+/// A float has no more nonzero digits than this, and Rust's formatter has a limit of its own.
+const EXACT_DIGITS: usize = 1_100;
+
+/// `%f`. With `keeps_point`, there is a decimal point even if no digit follows it.
+pub fn fixed(number: f64, precision: usize, keeps_point: bool) -> String {
+    let mut digits = format!("{number:.*}", precision.min(EXACT_DIGITS));
+    complete_fraction(&mut digits, precision, keeps_point);
+    digits
+}
+
+fn complete_fraction(digits: &mut String, precision: usize, keeps_point: bool) {
+    digits.extend(std::iter::repeat_n('0', precision.saturating_sub(EXACT_DIGITS)));
+    digits.extend((keeps_point && precision == 0).then_some('.'));
+}
+
+fn mantissa_and_exponent(number: f64, precision: usize, keeps_point: bool) -> (String, i64) {
+    let mut digits = format!("{number:.*e}", precision.min(EXACT_DIGITS));
+    let mark = digits.find('e').unwrap_or(0);
+    let exponent = digits[mark + 1..].parse().unwrap_or(0);
+    digits.truncate(mark);
+    complete_fraction(&mut digits, precision, keeps_point);
+    (digits, exponent)
+}
+
+/// `%e`
+pub fn scientific(number: f64, precision: usize, keeps_point: bool) -> String {
+    let (mantissa, exponent) = mantissa_and_exponent(number, precision, keeps_point);
+    format!("{mantissa}e{exponent:+03}")
+}
+
+/// `%g`
+pub fn general(number: f64, precision: usize, keeps_zeros: bool) -> String {
+    let precision = precision.max(1);
+    let trimmed = |digits: String| match digits.contains('.') && !keeps_zeros {
+        true => digits.trim_end_matches('0').trim_end_matches('.').to_owned(),
+        false => digits,
+    };
+    let (mantissa, exponent) = mantissa_and_exponent(number, precision - 1, keeps_zeros);
+    if (-4..precision as i64).contains(&exponent) {
+        return trimmed(fixed(number, (precision as i64 - 1 - exponent) as usize, keeps_zeros));
+    }
+    format!("{}e{exponent:+03}", trimmed(mantissa))
+}
+
+/// `%a`, without its `0x`.
+pub fn hexadecimal(number: f64, precision: Option<usize>, keeps_point: bool) -> String {
+    const FRACTION_DIGITS: usize = 13;
+    let (bits, biased) = (number.to_bits() & ((1 << 52) - 1), (number.to_bits() >> 52) as i32);
+    let (mut mantissa, exponent) = match (biased, bits) {
+        (0, 0) => (0, 0),
+        (0, _) => (bits << (bits.leading_zeros() - 11), -1011 - bits.leading_zeros() as i32),
+        _ => (bits | 1 << 52, biased - 1023),
+    };
+    if let Some(kept) = precision.filter(|kept| *kept < FRACTION_DIGITS) {
+        // Round half to even.
+        let dropped = 4 * (FRACTION_DIGITS - kept);
+        mantissa = (mantissa + (1 << (dropped - 1)) - 1 + (mantissa >> dropped & 1)) >> dropped << dropped;
+    }
+    let digits = format!("{mantissa:014x}");
+    let mut fraction = digits[1..].trim_end_matches('0').to_owned();
+    fraction.extend(std::iter::repeat_n('0', precision.unwrap_or(0).saturating_sub(fraction.len())));
+    let point = if keeps_point || !fraction.is_empty() { "." } else { "" };
+    format!("{}{point}{fraction}p{exponent:+}", &digits[..1])
+}

@@ -81,8 +81,12 @@ pub struct Error(c_int);
 
 impl Error {
     pub fn is_long_lookbehind(self) -> bool {
-        [PCRE2_ERROR_LOOKBEHIND_NOT_FIXED_LENGTH, PCRE2_ERROR_MAX_VAR_LOOKBEHIND_EXCEEDED, PCRE2_ERROR_LOOKBEHIND_TOO_LONG]
-            .contains(&(self.0 as u32))
+        [
+            PCRE2_ERROR_LOOKBEHIND_NOT_FIXED_LENGTH,
+            PCRE2_ERROR_MAX_VAR_LOOKBEHIND_EXCEEDED,
+            PCRE2_ERROR_LOOKBEHIND_TOO_LONG,
+        ]
+        .contains(&(self.0 as u32))
     }
 }
 
@@ -141,7 +145,8 @@ unsafe extern "C" fn call_out(block: *const CalloutBlock, handler: *mut c_void) 
     let (block, handler, offsets, string) = unsafe {
         let block = &*block;
         let offsets = std::slice::from_raw_parts(block.offsets, 2 * block.capture_top as usize);
-        let string = if block.string.is_null() { &[] } else { std::slice::from_raw_parts(block.string, block.string_length) };
+        let string =
+            if block.string.is_null() { &[] } else { std::slice::from_raw_parts(block.string, block.string_length) };
         (block, &mut *handler.cast::<Handler>(), offsets, string)
     };
     let mut spans = Spans::from_slice(offsets);
@@ -300,7 +305,8 @@ impl Program {
         if let Tier::Warming { work } = self.tier.get() {
             self.warm(work + WORK_OF_A_CALL + bytes.len() - offset);
         }
-        let (code, results, context) = (self.code.as_ptr(), self.results.raw.as_ptr(), CONTEXT.with(|context| context.raw));
+        let (code, results, context) =
+            (self.code.as_ptr(), self.results.raw.as_ptr(), CONTEXT.with(|context| context.raw));
         // SAFETY: `arguments` has checked the subject and the offset. No callout is set, so nothing else can
         // use the results or the context meanwhile.
         let outcome = unsafe {
@@ -326,7 +332,13 @@ impl Program {
     }
 
     /// As [`find`](Self::find), running `handler` at each callout. The handler may use this program again.
-    pub fn find_calling(&self, subject: &Subject, start: Start, spans: &mut Spans, mut handler: Handler) -> Result<bool, Error> {
+    pub fn find_calling(
+        &self,
+        subject: &Subject,
+        start: Start,
+        spans: &mut Spans,
+        mut handler: Handler,
+    ) -> Result<bool, Error> {
         let Some((bytes, offset, options)) = self.arguments(subject, start) else { return Ok(false) };
         let (results, context) = (Results::new(self.code), Context::new());
         // SAFETY: `arguments` has checked the subject and the offset. The results and the context are this
@@ -334,7 +346,15 @@ impl Program {
         let outcome = unsafe {
             pcre2_set_callout_8(context.raw, call_out, (&raw mut handler).cast());
             let options = options | PCRE2_NO_JIT;
-            pcre2_match_8(self.code.as_ptr(), bytes.as_ptr(), bytes.len(), offset, options, results.raw.as_ptr(), context.raw)
+            pcre2_match_8(
+                self.code.as_ptr(),
+                bytes.as_ptr(),
+                bytes.len(),
+                offset,
+                options,
+                results.raw.as_ptr(),
+                context.raw,
+            )
         };
         results.read(outcome, spans)
     }

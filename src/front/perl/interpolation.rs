@@ -5,6 +5,7 @@ use super::subscripts::Bracket;
 use super::tokens::{Rule, Token};
 use crate::optree::{OpCode, OpRef};
 use crate::runtime::perl::number;
+use crate::runtime::perl::text::character_names;
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::{Features, Flow};
 use crate::value::Str;
@@ -13,7 +14,17 @@ use crate::value::Str;
 pub enum Quoting {
     String,
     /// Escapes are left for the regex engine, and `$` before `|` or `)` is an anchor.
-    Pattern,
+    Pattern {
+        is_extended: bool,
+    },
+    /// The right side of `s///`, where `\1` is `$1`.
+    Replacement,
+}
+
+impl Quoting {
+    fn is_pattern(self) -> bool {
+        matches!(self, Quoting::Pattern { .. })
+    }
 }
 
 /// The parts read so far, and the function that a `\U`, `\L`, `\F` or `\Q` will apply to them.
@@ -22,12 +33,14 @@ struct Run {
     function: Option<OpCode>,
     parts: Vec<OpRef>,
     text: Str,
+    /// In the outermost run of a pattern: a bracketed class is open.
+    in_brackets: bool,
 }
 
 impl Parser<'_> {
     /// The parts of a quote's content, to be joined in order.
     pub(super) fn interpolate(&mut self, text: Vec<u8>, start: usize, quoting: Quoting) -> Flow<Vec<OpRef>> {
-        if memchr::memchr3(b'$', b'@', b'\\', &text).is_none() {
+        if memchr::memchr3(b'$', b'@', b'\\', &text).is_none() && !text.windows(2).any(|pair| pair == b"?{") {
             return Ok(vec![self.build.constant(self.decode(&text))]);
         }
         self.inside(text, start, |parser| {
@@ -57,9 +70,9 @@ impl Parser<'_> {
     fn add_part(&self, runs: &mut [Run], part: OpRef) {
         if let Some(run) = runs.last_mut() {
             run.parts = self.parts_of(Run {
-                function: None,
                 parts: std::mem::take(&mut run.parts),
                 text: std::mem::take(&mut run.text),
+                ..Run::default()
             });
             run.parts.push(part);
         }
@@ -79,9 +92,15 @@ impl Parser<'_> {
         let start = self.source.position;
         let rest = &self.source.text()[start..];
         let is_plain_sigil = match rest {
-            [b'$', b'|' | b')' | b'(', ..] | [b'@', b'-' | b'+', ..] => quoting == Quoting::Pattern,
+            [b'$', b'|' | b')' | b'(', ..] | [b'@', b'-' | b'+', ..] => quoting.is_pattern(),
             _ => false,
         };
+        if let Quoting::Pattern { is_extended } = quoting
+            && self.pattern_part(runs, is_extended)?
+        {
+            return Ok(());
+        }
+        let rest = &self.source.text()[start..];
         if rest[0] == b'\\' && rest.len() > 1 {
             return self.escape(runs, quoting);
         }
@@ -95,6 +114,40 @@ impl Parser<'_> {
         runs.last_mut().into_iter().for_each(|run| run.text.push(&text));
         self.move_to(end);
         Ok(())
+    }
+
+    /// Reads a code block, a comment or plain text of a pattern, if one of them comes next.
+    fn pattern_part(&mut self, runs: &mut [Run], is_extended: bool) -> Flow<bool> {
+        let (start, is_quoted) = (self.source.position, runs.iter().any(|run| run.function == Some(OpCode::QuoteMeta)));
+        let (rest, in_brackets) = (&self.source.text()[start..], &mut runs[0].in_brackets);
+        let through = |end: u8| memchr::memchr(end, rest).map_or(rest.len(), |at| at + 1);
+        let is_syntax = !*in_brackets && !is_quoted;
+        let length = match rest {
+            [b'$' | b'@' | b'\\', ..] => return Ok(false),
+            [b'(', b'?', b'{', ..] | [b'(', b'?', b'?', b'{', ..] if is_syntax => {
+                self.move_to(start + through(b'{') - 1);
+                return self.code_block(start).map(|block| self.add_part(runs, block)).map(|()| true);
+            }
+            [b'(', b'?', b'#', ..] if is_syntax => through(b')'),
+            [b'#', ..] if is_syntax && is_extended => through(b'\n'),
+            [bracket @ (b'[' | b']'), ..] => {
+                *in_brackets = *bracket == b'[';
+                1
+            }
+            _ => 1 + rest[1..].iter().take_while(|byte| !b"$@\\(#[]".contains(byte)).count(),
+        };
+        let text = self.decode(&rest[..length]);
+        runs.last_mut().into_iter().for_each(|run| run.text.push(&text));
+        self.move_to(start + length);
+        Ok(true)
+    }
+
+    /// The block of a `(?{ })` that starts at `start`, as a closure that is labelled with its source.
+    fn code_block(&mut self, start: usize) -> Flow<OpRef> {
+        let closure = self.block_sub()?;
+        self.queue.clear();
+        let source = self.decode(&self.source.text()[start..self.source.position]);
+        Ok(closure.detailed(crate::optree::Detail::Label(self.keep(source))))
     }
 
     fn escape(&mut self, runs: &mut Vec<Run>, quoting: Quoting) -> Flow<()> {
@@ -112,9 +165,18 @@ impl Parser<'_> {
             b'Q' => OpCode::QuoteMeta,
             b'u' => OpCode::UcFirst,
             b'l' => OpCode::LcFirst,
+            b'1'..=b'9'
+                if quoting == Quoting::Replacement
+                    && !self.source.text().get(start + 2).is_some_and(u8::is_ascii_digit) =>
+            {
+                let digit = Str::from_bytes(&[letter]);
+                self.warn(Category::Syntax, format_args!("\\{digit} better written as ${digit}"))?;
+                let group = self.named_variable(b'$', &digit);
+                self.add_part(runs, group);
+                return Ok(());
+            }
             _ => {
-                let text =
-                    if quoting == Quoting::String { self.escaped_text(letter)? } else { self.pattern_escape(start) };
+                let text = if quoting.is_pattern() { self.pattern_escape(start) } else { self.escaped_text(letter)? };
                 runs.last_mut().into_iter().for_each(|run| run.text.push(&text));
                 return Ok(());
             }
@@ -211,10 +273,11 @@ impl Parser<'_> {
     }
 
     fn named_character(&mut self) -> Flow<Str> {
-        match self.braced_text("\\N")?.as_deref() {
-            Some([b'U', b'+', digits @ ..]) => Ok(Str::from_iter([digits_value(digits, 16)]).widened()),
-            Some(_) => self.unsupported("character names in \\N{}"),
-            None => self.fatal("Missing braces on \\N{}"),
+        let Some(name) = self.braced_text("\\N")? else { return self.fatal("Missing braces on \\N{}") };
+        let name = self.decode(&name).to_string();
+        match character_names::character(&name) {
+            Some(code) => Ok(Str::from_iter([code]).widened()),
+            None => self.fatal(format_args!("Unknown charname '{name}'")),
         }
     }
 
@@ -255,7 +318,7 @@ impl Parser<'_> {
         let rest = &self.source.text()[self.source.position..];
         let is_subscript = match rest.strip_prefix(b"->").unwrap_or(rest) {
             [b'[', inside @ ..] => is_index(inside, quoting),
-            [b'{', inside @ ..] => quoting == Quoting::String || !is_quantifier(inside),
+            [b'{', inside @ ..] => !quoting.is_pattern() || !is_quantifier(inside),
             [b'@', b'*' | b'[' | b'{', ..] | [b'$', b'*', ..] | [b'$', b'#', b'*', ..] => {
                 rest[0] == b'-' && self.has_feature(Features::POSTDEREF_QQ)
             }
@@ -280,7 +343,7 @@ fn is_index(inside: &[u8], quoting: Quoting) -> bool {
         |text: &[u8]| !text.is_empty() && text.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
     match (&inside[..length], quoting) {
         ([], _) => false,
-        (_, Quoting::String) => true,
+        (_, Quoting::String | Quoting::Replacement) => true,
         ([b'$', b'#', ..], _) => true,
         ([b'$', expression @ ..], _) => {
             expression.split(|byte| b"+-$ [".contains(byte)).all(|part| part.is_empty() || is_word(part))

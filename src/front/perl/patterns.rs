@@ -39,13 +39,15 @@ impl Parser<'_> {
     pub(super) fn pattern_operator(&mut self, token: Token) -> Flow<OpRef> {
         if token.rule == Rule::slash_pattern {
             let end = token.start + self.spelling(token).rfind('/').unwrap_or(0) + 1;
-            let (pattern, letters) = (self.quoted(Token { end, ..token }), self.bytes(Token { start: end, ..token }).to_vec());
+            let (pattern, letters) =
+                (self.quoted(Token { end, ..token }), self.bytes(Token { start: end, ..token }).to_vec());
             return self.pattern_op(OpCode::Match, pattern, None, &letters);
         }
         let first = self.advance();
         let second = (token.rule == Rule::two_part_quote).then(|| self.advance());
         let letters = self.advance();
-        let (first, second, letters) = (self.quoted(first), second.map(|second| self.quoted(second)), self.bytes(letters).to_vec());
+        let (first, second, letters) =
+            (self.quoted(first), second.map(|second| self.quoted(second)), self.bytes(letters).to_vec());
         match (self.spelling(token), second) {
             ("qr", _) => self.pattern_op(OpCode::QuoteRegex, first, None, &letters),
             (_, None) => self.pattern_op(OpCode::Match, first, None, &letters),
@@ -57,12 +59,19 @@ impl Parser<'_> {
     /// The modifiers that pragmas give every pattern.
     fn default_modifiers(&self) -> Modifiers {
         let is_unicode = self.has_feature(Features::UNICODE_STRINGS) && !self.has_hint(Hints::BYTES);
-        let mut modifiers = Modifiers { charset: if is_unicode { Charset::Unicode } else { Charset::Depends }, ..Modifiers::default() };
+        let mut modifiers =
+            Modifiers { charset: if is_unicode { Charset::Unicode } else { Charset::Depends }, ..Modifiers::default() };
         modifiers.take(self.pragmas.hint("reflags").map(convert::plain_text).unwrap_or_default().bytes());
         modifiers
     }
 
-    fn pattern_op(&mut self, code: OpCode, pattern: Quoted, replacement: Option<Quoted>, letters: &[u8]) -> Flow<OpRef> {
+    fn pattern_op(
+        &mut self,
+        code: OpCode,
+        pattern: Quoted,
+        replacement: Option<Quoted>,
+        letters: &[u8],
+    ) -> Flow<OpRef> {
         let mut modifiers = self.default_modifiers();
         let options = modifiers.take(letters);
         let allowed: &[u8] = match code {
@@ -149,7 +158,10 @@ impl Parser<'_> {
         Ok(match (simple_pieces(&parts), parts.as_slice()) {
             (Some(pieces), _) => (Replacement::Pieces(pieces), None),
             (_, &[variable]) if variable.is(OpCode::PadSv) => (Replacement::Operand, Some(variable)),
-            _ => (Replacement::Code, Some(self.region_block(RegionKind::Barrier, variables, &[self.concatenation(parts)]))),
+            _ => (
+                Replacement::Code,
+                Some(self.region_block(RegionKind::Barrier, variables, &[self.concatenation(parts)])),
+            ),
         })
     }
 
@@ -205,11 +217,15 @@ impl Parser<'_> {
         let mut separator = arguments.first().copied().unwrap_or_else(|| self.build.constant(" "));
         if !separator.is(OpCode::Match) || separator.has(Flags::STACKED) {
             let (operator, operands) = self.operator(&[separator], self.default_modifiers(), &[])?;
-            separator = self.finish_pattern_op(OpCode::Split, Operator { may_split_blanks: true, ..operator }, &operands);
+            separator =
+                self.finish_pattern_op(OpCode::Split, Operator { may_split_blanks: true, ..operator }, &operands);
         }
         let string = arguments.get(1).copied().unwrap_or_else(|| self.topic());
         let limit = arguments.get(2).copied().unwrap_or_else(|| self.build.constant(0));
-        Ok(self.build.scalars(OpCode::Split, &[separator.kids(), &[string, limit]].concat()).detailed(separator.detail.get()))
+        Ok(self
+            .build
+            .scalars(OpCode::Split, &[separator.kids(), &[string, limit]].concat())
+            .detailed(separator.detail.get()))
     }
 
     /// A `split` without a limit that is assigned to a list of scalars makes only one field more than they take.

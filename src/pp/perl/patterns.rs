@@ -109,7 +109,11 @@ fn match_globally(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let is_found = scan.advance(vm)?;
     let mut has_more = is_found && is_list;
     while has_more {
-        if scan.group_count() == 0 { vm.stack.push(scan.group(0)) } else { vm.stack.extend(scan.groups()) }
+        if scan.group_count() == 0 {
+            vm.stack.push(scan.group(0))
+        } else {
+            vm.stack.extend(scan.groups())
+        }
         has_more = scan.advance(vm)?;
     }
     if is_found {
@@ -136,7 +140,9 @@ fn substitute(vm: &mut Machine, op: OpRef) -> Flow<()> {
         return vm.give(op, if operator.returns_copy { scan.text().into() } else { Value::False });
     }
     let (changed, count) = match &operator.replacement {
-        Replacement::Pieces(pieces) => scan.substitute(vm, operator.is_global, |vm, scan, out| append_pieces(vm, pieces, scan, out))?,
+        Replacement::Pieces(pieces) => {
+            scan.substitute(vm, operator.is_global, |vm, scan, out| append_pieces(vm, pieces, scan, out))?
+        }
         Replacement::Operand => {
             scan.publish(vm);
             let replacement = text_of(vm, &operand.into())?;
@@ -168,7 +174,11 @@ fn append_pieces(vm: &mut Machine, pieces: &[(Str, Option<usize>)], scan: &Scan,
             None => {
                 let is_alone = pieces.len() == 1 && text.is_empty();
                 let operation = if is_alone { "substitution iterator" } else { "concatenation (.) or string" };
-                warnings::warn(vm, Category::Uninitialized, format_args!("Use of uninitialized value ${number} in {operation}"))?;
+                warnings::warn(
+                    vm,
+                    Category::Uninitialized,
+                    format_args!("Use of uninitialized value ${number} in {operation}"),
+                )?;
             }
         }
     }

@@ -29,7 +29,10 @@ impl Parser<'_> {
         let [complement, delete, squeeze, returns_copy] = b"cdsr".map(|letter| letters.contains(&letter));
         let options = Options { complement, delete, squeeze, returns_copy };
         let table = Transliteration::new(self.ranges(search)?, self.ranges(replacement)?, options);
-        Ok(self.build.leaf(OpCode::Transliterate).detailed(Detail::Compiled(self.keep(Box::new(table) as Box<dyn Any>))))
+        Ok(self
+            .build
+            .leaf(OpCode::Transliterate)
+            .detailed(Detail::Compiled(self.keep(Box::new(table) as Box<dyn Any>))))
     }
 
     fn ranges(&mut self, list: &Quoted) -> Flow<Ranges> {
@@ -41,7 +44,9 @@ impl Parser<'_> {
         loop {
             let (first, last, length) = match *rest {
                 [] => return Ok(ranges),
-                [_, Item::Hyphen, _, Item::Hyphen, _, ..] => return self.fatal("Ambiguous range in transliteration operator"),
+                [_, Item::Hyphen, _, Item::Hyphen, _, ..] => {
+                    return self.fatal("Ambiguous range in transliteration operator");
+                }
                 [first, Item::Hyphen, last, ..] => (first.code(), last.code(), 3),
                 [only, ..] => (only.code(), only.code(), 1),
             };

@@ -18,7 +18,12 @@ impl NamedClass {
     }
 }
 
-const fn class(name: &'static str, ascii: &'static [u8], unicode: &'static str, unicode_complement: &'static str) -> NamedClass {
+const fn class(
+    name: &'static str,
+    ascii: &'static [u8],
+    unicode: &'static str,
+    unicode_complement: &'static str,
+) -> NamedClass {
     NamedClass { name, ascii, unicode, unicode_complement }
 }
 
@@ -145,5 +150,6 @@ fn single_name(name: &str, ignore_case: bool) -> Set {
     };
     let ascii = name.strip_prefix("posix").and_then(|name| named(name, ignore_case));
     let unicode = named(name.strip_prefix("xposix").unwrap_or(name), ignore_case);
-    (ascii.map(|class| Set::Ranges(class.ascii_ranges())).or(unicode.map(Set::Named))).unwrap_or_else(|| Set::Property(name.into()))
+    (ascii.map(|class| Set::Ranges(class.ascii_ranges())).or(unicode.map(Set::Named)))
+        .unwrap_or_else(|| Set::Property(name.into()))
 }

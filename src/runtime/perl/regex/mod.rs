@@ -90,7 +90,10 @@ impl Matches {
             }
             _ => {
                 self.leave(scope);
-                self.scopes.push((scope, Match { regex: regex.clone(), subject: subject.clone(), spans: Spans::from_slice(spans) }));
+                self.scopes.push((
+                    scope,
+                    Match { regex: regex.clone(), subject: subject.clone(), spans: Spans::from_slice(spans) },
+                ));
             }
         }
     }

@@ -48,7 +48,10 @@ impl Modifiers {
 
     /// Turns on each modifier among `letters`, and returns the other letters.
     pub fn take(&mut self, letters: &[u8]) -> Vec<u8> {
-        let others = letters.iter().enumerate().filter(|(at, letter)| !self.set(**letter, true, letters[..*at].contains(letter)));
+        let others = letters
+            .iter()
+            .enumerate()
+            .filter(|(at, letter)| !self.set(**letter, true, letters[..*at].contains(letter)));
         others.map(|(_, letter)| *letter).collect()
     }
 }
@@ -56,8 +59,15 @@ impl Modifiers {
 impl fmt::Display for Modifiers {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(["", "l", "u", "a", "aa"][self.charset as usize])?;
-        let switches =
-            [self.preserve, self.multiline, self.single_line, self.ignore_case, self.extended, self.extended_classes, self.no_capture];
+        let switches = [
+            self.preserve,
+            self.multiline,
+            self.single_line,
+            self.ignore_case,
+            self.extended,
+            self.extended_classes,
+            self.no_capture,
+        ];
         "pmsixxn".chars().zip(switches).filter(|(_, is_on)| *is_on).try_for_each(|(letter, _)| write!(out, "{letter}"))
     }
 }

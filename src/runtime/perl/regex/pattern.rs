@@ -110,7 +110,13 @@ impl Regex {
     pub fn of(value: &Value) -> Option<Regex> {
         match value {
             Value::Pattern(regex) => regex.get().cloned(),
-            Value::ScalarRef(cell) => if let Value::Pattern(regex) = cell.raw() { regex.get().cloned() } else { None },
+            Value::ScalarRef(cell) => {
+                if let Value::Pattern(regex) = cell.raw() {
+                    regex.get().cloned()
+                } else {
+                    None
+                }
+            }
             _ => None,
         }
     }

@@ -19,7 +19,9 @@ pub fn spell(syntax: &Syntax, form: Form) -> String {
             Piece::Verbatim(text) => out.push_str(text),
             Piece::Character { code, ignore_case } => literal(&mut out, *code, *ignore_case, form),
             Piece::Class { members, is_negated } => class(&mut out, members, *is_negated, form),
-            Piece::AsciiBoundary { is_negated } if form == Form::Bytes => out.push_str(if *is_negated { r"\B" } else { r"\b" }),
+            Piece::AsciiBoundary { is_negated } if form == Form::Bytes => {
+                out.push_str(if *is_negated { r"\B" } else { r"\b" })
+            }
             Piece::AsciiBoundary { is_negated } => {
                 let [after_word, otherwise] = if *is_negated { ['=', '!'] } else { ['!', '='] };
                 _ = write!(out, "(?(?<={ASCII_WORD})(?{after_word}{ASCII_WORD})|(?{otherwise}{ASCII_WORD}))");
@@ -47,7 +49,9 @@ fn literal(out: &mut String, code: u32, ignore_case: bool, form: Form) {
         _ => out.push_str("[]"),
     };
     // The engine folds only one character to one, and only among those that the form has.
-    let Some(letter) = char::from_u32(code).filter(|_| ignore_case && code > 0x7F && (form != Form::Bytes || code > 0xFF)) else {
+    let Some(letter) =
+        char::from_u32(code).filter(|_| ignore_case && code > 0x7F && (form != Form::Bytes || code > 0xFF))
+    else {
         return exact(out, code);
     };
     out.push_str("(?:");

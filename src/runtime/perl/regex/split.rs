@@ -74,7 +74,9 @@ fn into_characters(text: &Str, cuts: usize, fields: &mut Vec<Value>) -> usize {
 
 fn at_matches(host: &mut dyn Host, mut regex: Regex, text: &Str, cuts: usize, fields: &mut Vec<Value>) -> Flow<usize> {
     if regex.pattern.source == *"^" && !regex.pattern.modifiers.multiline {
-        regex = Pattern::compile(host, &regex.pattern.source, Modifiers { multiline: true, ..regex.pattern.modifiers })?.into();
+        regex =
+            Pattern::compile(host, &regex.pattern.source, Modifiers { multiline: true, ..regex.pattern.modifiers })?
+                .into();
     }
     let (mut scan, mut start) = (Scan::new(host, regex, text.clone(), None), 0);
     for _ in 0..cuts {

@@ -73,7 +73,8 @@ impl Template {
     }
 
     fn compile(&self, host: &mut dyn Host, source: &Str, blocks: Vec<Code>) -> Flow<Regex> {
-        let is_same = |last: &Regex| last.pattern.source.is_wide() == source.is_wide() && last.pattern.source == *source;
+        let is_same =
+            |last: &Regex| last.pattern.source.is_wide() == source.is_wide() && last.pattern.source == *source;
         let last = self.last.borrow().as_ref().filter(|last| is_same(last)).map(|last| last.pattern.clone());
         let pattern = last.map_or_else(|| Pattern::compile(host, source, self.modifiers), Ok)?;
         match pattern.syntax.blocks.len() {

@@ -161,7 +161,10 @@ impl ScalarMagic for MatchPosition {
         if value.is_defined() {
             let index = convert::integer(host, &value)?;
             let index = if index < 0 { index + host.offsets.length(&text) as i64 } else { index };
-            position = Some(Position { offset: host.offsets.byte_offset(&text, index.max(0) as usize), after_empty_match: false });
+            position = Some(Position {
+                offset: host.offsets.byte_offset(&text, index.max(0) as usize),
+                after_empty_match: false,
+            });
         }
         self.0.set_position(position);
         Ok(())

@@ -23,7 +23,9 @@ pub fn titled(character: char) -> String {
         'ᾀ'..='ᾯ' => shifted(code | 8),
         'ᾳ' | 'ῃ' | 'ῳ' => shifted(code + 9),
         'ᾼ' | 'ῌ' | 'ῼ' | 'ა'..='ჿ' => character.into(),
-        'ᾲ'..='ᾷ' | 'ῂ'..='ῇ' | 'ῲ'..='ῷ' => upper.map(|part| if part == 'Ι' { '\u{345}' } else { part }).collect(),
+        'ᾲ'..='ᾷ' | 'ῂ'..='ῇ' | 'ῲ'..='ῷ' => {
+            upper.map(|part| if part == 'Ι' { '\u{345}' } else { part }).collect()
+        }
         'ŉ' => upper.collect(),
         _ => upper.next().into_iter().chain(upper.flat_map(char::to_lowercase)).collect(),
     }

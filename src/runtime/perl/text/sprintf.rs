@@ -83,7 +83,10 @@ impl<'a> Formatter<'a> {
             b' '..=b'~' => char::from(*byte).to_string(),
             _ => format!("\\{byte:03o}"),
         };
-        self.warn(Category::Printf, &format!("Invalid conversion \"{}\"", String::from_iter(directive.iter().map(show))))
+        self.warn(
+            Category::Printf,
+            &format!("Invalid conversion \"{}\"", String::from_iter(directive.iter().map(show))),
+        )
     }
 
     fn accept(&mut self, byte: u8) -> bool {
@@ -225,7 +228,14 @@ impl<'a> Formatter<'a> {
     }
 
     /// Writes `prefix`, `zeros` zeros and a body of `length` characters, padded to the directive's width.
-    fn pad(&mut self, directive: &Directive, prefix: [&str; 2], zeros: usize, length: usize, body: impl FnOnce(&mut Str)) {
+    fn pad(
+        &mut self,
+        directive: &Directive,
+        prefix: [&str; 2],
+        zeros: usize,
+        length: usize,
+        body: impl FnOnce(&mut Str),
+    ) {
         let gap = directive.width.saturating_sub(prefix[0].len() + prefix[1].len() + zeros + length);
         let (before, zeros, after) = match directive {
             Directive { left_justified: true, .. } => (0, zeros, gap),

@@ -65,15 +65,21 @@ impl Transliteration {
     }
 
     fn look_up(&self, character: u32) -> Fate {
-        let Some(found) = self.search.iter().position(|range| range.contains(&character)) else { return Fate::Unlisted };
-        let mut index = self.search[..found].iter().map(size).sum::<u64>() + u64::from(character - self.search[found].start());
+        let Some(found) = self.search.iter().position(|range| range.contains(&character)) else {
+            return Fate::Unlisted;
+        };
+        let mut index =
+            self.search[..found].iter().map(size).sum::<u64>() + u64::from(character - self.search[found].start());
         for range in &self.replacement {
             if index < size(range) {
                 return Fate::Becomes(range.start() + index as u32);
             }
             index -= size(range);
         }
-        self.replacement.last().filter(|_| !self.options.delete).map_or(Fate::Deleted, |last| Fate::Becomes(*last.end()))
+        self.replacement
+            .last()
+            .filter(|_| !self.options.delete)
+            .map_or(Fate::Deleted, |last| Fate::Becomes(*last.end()))
     }
 
     fn fate(&self, character: u32) -> Fate {

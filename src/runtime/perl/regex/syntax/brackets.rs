@@ -42,13 +42,16 @@ impl Reader<'_> {
         self.skip_class_blanks();
         let is_range = self.peek_at(1).is_some_and(|next| next != b']') && self.accept("-");
         self.skip_class_blanks();
-        let last = (is_range && matches!(first, Escaped::Character(_))).then(|| self.class_item(class_start)).transpose()?;
+        let last =
+            (is_range && matches!(first, Escaped::Character(_))).then(|| self.class_item(class_start)).transpose()?;
         let as_member = |item| match item {
             Escaped::Character(code) => range(code, code),
             Escaped::Set(member) => member,
         };
         match (first, last) {
-            (Escaped::Character(first), Some(Escaped::Character(last))) if first <= last => members.push(range(first, last)),
+            (Escaped::Character(first), Some(Escaped::Character(last))) if first <= last => {
+                members.push(range(first, last))
+            }
             (_, Some(Escaped::Character(_))) => {
                 let spelling = self.slice(start..self.position);
                 return self.fail(format_args!("Invalid [] range \"{spelling}\""));
@@ -107,7 +110,9 @@ impl Reader<'_> {
 
     /// A run of operands joined by any of `operators`. `&` binds tighter than the others.
     fn set_operations(&mut self, operators: &[u8], depth: usize) -> Flow<()> {
-        let operand = |reader: &mut Self| if operators == b"&" { reader.set_operand(depth) } else { reader.set_operations(b"&", depth) };
+        let operand = |reader: &mut Self| {
+            if operators == b"&" { reader.set_operand(depth) } else { reader.set_operations(b"&", depth) }
+        };
         let start = self.syntax.pieces.len();
         operand(self)?;
         while self.skip_ignored()?

@@ -27,8 +27,12 @@ impl Reader<'_> {
         let spelling = format!("\\{}", char::from(letter));
         self.syntax.has_position_anchor |= letter == b'G';
         match letter {
-            b'b' | b'B' if self.peek() == Some(b'{') => return self.fail("perlite does not support \\b{...} boundaries"),
-            b'b' | b'B' if self.has_ascii_rules() => self.push(Piece::AsciiBoundary { is_negated: letter == b'B' }, Previous::Assertion),
+            b'b' | b'B' if self.peek() == Some(b'{') => {
+                return self.fail("perlite does not support \\b{...} boundaries");
+            }
+            b'b' | b'B' if self.has_ascii_rules() => {
+                self.push(Piece::AsciiBoundary { is_negated: letter == b'B' }, Previous::Assertion)
+            }
             b'A' | b'z' | b'Z' | b'G' | b'K' | b'b' | b'B' => self.emit(spelling, Previous::Assertion),
             b'R' | b'X' => self.emit(spelling, Previous::Atom),
             b'N' if !self.is_at_character_name() => self.emit(spelling, Previous::Atom),
@@ -81,7 +85,9 @@ impl Reader<'_> {
             None if is_braced => return self.named_reference(Usage::Backreference, "\\g{", "}"),
             None => return self.fail("Unterminated \\g... pattern"),
             Some(0) => return self.fail("Reference to invalid group 0"),
-            Some(back) if is_relative && back > self.last_group => return self.fail("Reference to nonexistent or unclosed group"),
+            Some(back) if is_relative && back > self.last_group => {
+                return self.fail("Reference to nonexistent or unclosed group");
+            }
             Some(back) if is_relative => self.last_group + 1 - back,
             Some(number) => number,
         };
@@ -94,13 +100,18 @@ impl Reader<'_> {
     }
 
     pub(super) fn named_set(&self, class: &'static NamedClass, is_negated: bool) -> Member {
-        Member { set: if self.has_ascii_rules() { Set::Ranges(class.ascii_ranges()) } else { Set::Named(class) }, is_negated }
+        Member {
+            set: if self.has_ascii_rules() { Set::Ranges(class.ascii_ranges()) } else { Set::Named(class) },
+            is_negated,
+        }
     }
 
     /// The escapes that mean the same in and out of brackets. `place` says which, for the warning.
     pub(super) fn common_escape(&mut self, letter: u8, place: &str) -> Flow<Escaped> {
         let is_negated = letter.is_ascii_uppercase();
-        let shorthand = [(b'w', "word"), (b'd', "digit"), (b's', "space")].into_iter().find(|row| row.0 == letter.to_ascii_lowercase());
+        let shorthand = [(b'w', "word"), (b'd', "digit"), (b's', "space")]
+            .into_iter()
+            .find(|row| row.0 == letter.to_ascii_lowercase());
         if let Some(class) = shorthand.and_then(|(_, name)| classes::named(name, false)) {
             return Ok(Escaped::Set(self.named_set(class, is_negated)));
         }
@@ -121,7 +132,9 @@ impl Reader<'_> {
                 _ => return self.fail("Character following \"\\c\" must be printable ASCII"),
             },
             b'x' => self.braced(letter)?.map_or_else(|| self.digits(16, 2), |digits| digits_value(&digits, 16)),
-            b'o' => self.braced(letter)?.map_or_else(|| self.fail("Missing braces on \\o{}"), |digits| Ok(digits_value(&digits, 8)))?,
+            b'o' => self
+                .braced(letter)?
+                .map_or_else(|| self.fail("Missing braces on \\o{}"), |digits| Ok(digits_value(&digits, 8)))?,
             b'0'..=b'7' => {
                 self.position -= 1;
                 self.digits(8, 3)
@@ -138,7 +151,8 @@ impl Reader<'_> {
 
     fn digits(&mut self, radix: u32, most: usize) -> u32 {
         let digit = |ahead| self.peek_at(ahead).and_then(|byte| char::from(byte).to_digit(radix));
-        let (count, value) = (0..most).map_while(digit).fold((0, 0), |(count, value), digit| (count + 1, value * radix + digit));
+        let (count, value) =
+            (0..most).map_while(digit).fold((0, 0), |(count, value), digit| (count + 1, value * radix + digit));
         self.position += count;
         value
     }
@@ -198,7 +212,9 @@ impl Reader<'_> {
         let definition = self.host.call_scalar(code, &[i64::from(self.modifiers.ignore_case).into()])?;
         let (definition, mut ranges) = (convert::text(self.host, &definition)?.to_string(), Ranges::new());
         let inverse = |ranges| complement(ranges, u32::MAX);
-        for line in definition.lines().filter_map(|line| line.split('#').next()).map(str::trim).filter(|line| !line.is_empty()) {
+        for line in
+            definition.lines().filter_map(|line| line.split('#').next()).map(str::trim).filter(|line| !line.is_empty())
+        {
             let listed = self.listed_ranges(line.trim_start_matches(['+', '-', '!', '&']))?;
             ranges = match line.as_bytes()[0] {
                 b'!' => [ranges, inverse(listed)].concat(),

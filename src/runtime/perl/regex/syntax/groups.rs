@@ -17,8 +17,13 @@ enum Kind {
     Plain,
     Capture(usize),
     /// `(?|`: each branch numbers its groups from `first`.
-    BranchReset { first: usize, highest: usize },
-    Conditional { branches_left: u8 },
+    BranchReset {
+        first: usize,
+        highest: usize,
+    },
+    Conditional {
+        branches_left: u8,
+    },
     /// The assertion that a conditional tests.
     Condition,
 }
@@ -29,7 +34,8 @@ pub fn switches(old: Modifiers, new: Modifiers, end: char) -> String {
     if states(old) == states(new) {
         return if end == ':' { "(?:".into() } else { String::new() };
     }
-    let letters: String = "ims".chars().zip(states(new)).filter_map(|(letter, is_on)| is_on.then_some(letter)).collect();
+    let letters: String =
+        "ims".chars().zip(states(new)).filter_map(|(letter, is_on)| is_on.then_some(letter)).collect();
     format!("(?^{letters}{end}")
 }
 
@@ -66,8 +72,12 @@ impl Reader<'_> {
 
     pub(super) fn alternative(&mut self) -> Flow<()> {
         match self.open_groups.last_mut().map(|group| &mut group.kind) {
-            Some(Kind::BranchReset { first, highest }) => (*highest, self.last_group) = (self.last_group.max(*highest), *first),
-            Some(Kind::Conditional { branches_left: 0 }) => return self.fail("Switch (?(condition)... contains too many branches"),
+            Some(Kind::BranchReset { first, highest }) => {
+                (*highest, self.last_group) = (self.last_group.max(*highest), *first)
+            }
+            Some(Kind::Conditional { branches_left: 0 }) => {
+                return self.fail("Switch (?(condition)... contains too many branches");
+            }
             Some(Kind::Conditional { branches_left }) => *branches_left -= 1,
             _ => {}
         }
@@ -83,12 +93,18 @@ impl Reader<'_> {
         if self.accept("?") {
             return self.extension(start);
         }
-        if self.modifiers.no_capture { self.begin(start, Kind::Plain, "(?:") } else { self.begin_capture(start, None) }
+        if self.modifiers.no_capture {
+            self.begin(start, Kind::Plain, "(?:")
+        } else {
+            self.begin_capture(start, None)
+        }
         Ok(())
     }
 
     fn lookaround(&mut self, start: usize, kind: Kind) -> bool {
-        let Some(symbols) = ["=", "!", "<=", "<!"].into_iter().find(|symbols| self.accept(symbols)) else { return false };
+        let Some(symbols) = ["=", "!", "<=", "<!"].into_iter().find(|symbols| self.accept(symbols)) else {
+            return false;
+        };
         self.syntax.has_lookbehind |= symbols.starts_with('<');
         self.begin(start, kind, &format!("(?{symbols}"));
         true
@@ -101,12 +117,18 @@ impl Reader<'_> {
             _ if self.lookaround(start, Kind::Plain) => {}
             _ if self.accept(">") => self.begin(start, Kind::Plain, "(?>"),
             _ if self.accept("|") => self.begin(start, Kind::BranchReset { first: self.last_group, highest: 0 }, "(?|"),
-            _ if self.accept("<") || self.accept("P<") => self.group_name("(?<", ">").map(|name| self.begin_capture(start, Some(name)))?,
+            _ if self.accept("<") || self.accept("P<") => {
+                self.group_name("(?<", ">").map(|name| self.begin_capture(start, Some(name)))?
+            }
             _ if self.accept("'") => self.group_name("(?'", "'").map(|name| self.begin_capture(start, Some(name)))?,
             _ if self.accept("P=") => self.named_reference(Usage::Backreference, "?P=", ")")?,
             _ if self.accept("&") || self.accept("P>") => self.named_reference(Usage::Call, "(?&", ")")?,
-            _ if self.accept("{") => self.code_block(Block::Statement).map(|callout| self.emit(callout, Previous::Assertion))?,
-            _ if self.accept("?{") => self.code_block(Block::Pattern).map(|callout| self.emit(callout, Previous::Assertion))?,
+            _ if self.accept("{") => {
+                self.code_block(Block::Statement).map(|callout| self.emit(callout, Previous::Assertion))?
+            }
+            _ if self.accept("?{") => {
+                self.code_block(Block::Pattern).map(|callout| self.emit(callout, Previous::Assertion))?
+            }
             _ if self.accept("(") => return self.conditional(start),
             _ if self.accept("[") => return self.set_expression(),
             (Some(b'R' | b'0'..=b'9' | b'+'), _) | (Some(b'-'), Some(b'0'..=b'9')) => return self.numbered_call(),
@@ -136,7 +158,10 @@ impl Reader<'_> {
     }
 
     pub(super) fn numbered_reference(&mut self, usage: Usage, number: usize) {
-        self.push(Piece::Reference { usage, group: GroupName::Number(number), position: self.position }, Previous::Atom);
+        self.push(
+            Piece::Reference { usage, group: GroupName::Number(number), position: self.position },
+            Previous::Atom,
+        );
     }
 
     /// `(?R)`, `(?1)`, `(?-1)` or `(?+1)`
@@ -184,7 +209,9 @@ impl Reader<'_> {
         match self.peek() {
             _ if is_definition => self.emit("(?(DEFINE)", Previous::Nothing),
             _ if self.accept("?{") => {
-                return self.code_block(Block::Condition).map(|callout| self.emit(format!("(?(?={callout})"), Previous::Nothing));
+                return self
+                    .code_block(Block::Condition)
+                    .map(|callout| self.emit(format!("(?(?={callout})"), Previous::Nothing));
             }
             Some(symbol @ (b'?' | b'*')) => {
                 self.position += 1;
@@ -202,7 +229,9 @@ impl Reader<'_> {
                 Some(number @ 1..) => self.numbered_reference(Usage::RecursionCondition, number),
                 _ => self.emit("(?(R)", Previous::Nothing),
             },
-            Some(b'1'..=b'9') => self.number().into_iter().for_each(|number| self.numbered_reference(Usage::Condition, number)),
+            Some(b'1'..=b'9') => {
+                self.number().into_iter().for_each(|number| self.numbered_reference(Usage::Condition, number))
+            }
             _ => {
                 self.next();
                 return self.fail("Unknown switch condition (?(...))");
@@ -247,9 +276,14 @@ impl Reader<'_> {
                 b')' => break self.emit(switches(self.modifiers, modifiers, ')'), Previous::Nothing),
                 b'-' if is_on && !is_reset => is_on = false,
                 b'a' | b'd' | b'l' | b'u' if !is_on => {
-                    return self.fail(format_args!("Regexp modifier \"{}\" may not appear after the \"-\"", char::from(letter)));
+                    return self.fail(format_args!(
+                        "Regexp modifier \"{}\" may not appear after the \"-\"",
+                        char::from(letter)
+                    ));
                 }
-                b'o' | b'g' | b'c' => self.warn(format_args!("Useless (?{0}) - use /{0} modifier", char::from(letter)))?,
+                b'o' | b'g' | b'c' => {
+                    self.warn(format_args!("Useless (?{0}) - use /{0} modifier", char::from(letter)))?
+                }
                 _ if modifiers.set(letter, is_on, is_repeated) => {}
                 _ => {
                     let sequence = self.slice(start..self.position);

@@ -16,12 +16,24 @@ use crate::value::Str;
 pub enum Piece {
     /// What the engine spells as it is given here.
     Verbatim(String),
-    Character { code: u32, ignore_case: bool },
-    Class { members: Vec<Member>, is_negated: bool },
+    Character {
+        code: u32,
+        ignore_case: bool,
+    },
+    Class {
+        members: Vec<Member>,
+        is_negated: bool,
+    },
     /// `\b` or `\B` where only ASCII has word characters.
-    AsciiBoundary { is_negated: bool },
+    AsciiBoundary {
+        is_negated: bool,
+    },
     /// Becomes `Verbatim` once all groups are known.
-    Reference { usage: Usage, group: GroupName, position: usize },
+    Reference {
+        usage: Usage,
+        group: GroupName,
+        position: usize,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -94,8 +106,16 @@ struct Reader<'a> {
 pub fn read(host: &mut dyn Host, source: &Str, modifiers: Modifiers) -> Flow<Syntax> {
     let syntax = Syntax { implies_unicode: source.is_wide(), ..Syntax::default() };
     let text = source.characters().collect();
-    let mut reader =
-        Reader { host, text, position: 0, modifiers, open_groups: Vec::new(), last_group: 0, previous: Previous::Nothing, syntax };
+    let mut reader = Reader {
+        host,
+        text,
+        position: 0,
+        modifiers,
+        open_groups: Vec::new(),
+        last_group: 0,
+        previous: Previous::Nothing,
+        syntax,
+    };
     reader.emit(groups::switches(Modifiers::default(), modifiers, ')'), Previous::Nothing);
     while reader.skip_ignored()? {
         reader.item()?;
@@ -197,7 +217,8 @@ impl Reader<'_> {
             } else if self.modifiers.extended && self.accept("#") {
                 self.take_while(|byte| byte != b'\n');
                 self.syntax.ends_in_comment = self.peek().is_none();
-            } else if self.modifiers.extended && matches!(code, 9..=13 | 32 | 0x85 | 0x200E | 0x200F | 0x2028 | 0x2029) {
+            } else if self.modifiers.extended && matches!(code, 9..=13 | 32 | 0x85 | 0x200E | 0x200F | 0x2028 | 0x2029)
+            {
                 self.position += 1;
             } else {
                 return Ok(true);
@@ -250,7 +271,9 @@ impl Reader<'_> {
     fn counted(&mut self, least: usize, most: Option<usize>) -> Flow<()> {
         const LIMIT: usize = 65_534;
         match most {
-            _ if least.max(most.unwrap_or(0)) > LIMIT => self.fail(format_args!("Quantifier in {{,}} bigger than {LIMIT}")),
+            _ if least.max(most.unwrap_or(0)) > LIMIT => {
+                self.fail(format_args!("Quantifier in {{,}} bigger than {LIMIT}"))
+            }
             Some(most) if most < least => {
                 self.warn("Quantifier {n,m} with n > m can't match")?;
                 self.quantifier("{0}".into()).map(|()| self.emit("(?!)", Previous::Quantifier))
@@ -304,7 +327,10 @@ impl Reader<'_> {
         };
         // A name that several groups share stands for the first of them that has matched.
         let first_set = |then: &dyn Fn(usize) -> String| {
-            numbers.iter().rev().fold("(?!)".into(), |rest: String, number| format!("(?({number}){}|{rest})", then(*number)))
+            numbers
+                .iter()
+                .rev()
+                .fold("(?!)".into(), |rest: String, number| format!("(?({number}){}|{rest})", then(*number)))
         };
         Ok(match (usage, numbers.as_slice()) {
             (Usage::Backreference, [only]) => format!("\\g{{{only}}}"),

@@ -8,6 +8,10 @@
 use super::{Access, Flags, OpCode, OpRef, RegionKind, descend};
 use crate::runtime::{Referent, Want};
 
+/// The labels of the blocks that `given` and `when` make.
+pub const GIVEN: &str = "<given>";
+pub const WHEN: &str = "<when>";
+
 pub fn in_void(op: OpRef) -> OpRef {
     apply(op, Want::Void)
 }
@@ -43,7 +47,11 @@ pub fn apply(op: OpRef, want: Want) -> OpRef {
             apply_to_returns(op, want);
             descend(|| value_kids(op).iter().for_each(|kid| _ = apply(kid, want)));
         }
-        OpCode::Flop => {
+        OpCode::Leave if is_given(op) => {
+apply_to_cases(op, want);
+descend(|| value_kids(op).iter().for_each(|kid| _ = apply(kid, want)));
+}
+OpCode::Flop => {
             let flip = op.kid(0);
             flip.want.set(want);
             flip.kid(0).want.set(want);
@@ -73,6 +81,20 @@ fn apply_to_returns(op: OpRef, want: Want) {
         }
         descend(|| apply_to_returns(kid, want));
     }
+}
+
+fn is_given(op: OpRef) -> bool {
+op.is(OpCode::Leave) && op.own_region().is_some_and(|region| region.label.as_ref().is_some_and(|label| *label == *GIVEN))
+}
+
+/// Each `when` inside a `given` may give it its value.
+fn apply_to_cases(op: OpRef, want: Want) {
+for kid in op.kids().iter().filter(|kid| !is_given(kid)) {
+if kid.is(OpCode::LeaveWhen) {
+kid.items().iter().for_each(|item| _ = apply(item, want));
+}
+descend(|| apply_to_cases(kid, want));
+}
 }
 
 fn apply_to_list(list: OpRef, want: Want) {

@@ -50,7 +50,10 @@ impl Parser<'_> {
             self.error_near(format_args!("No package name allowed for variable {name} in \"our\""));
         }
         let glob = self.host.symbols.glob(&bare, &self.pragmas.package);
-        self.scopes.declare_global(name, &glob);
+        if self.scopes.has_global_here(name, &glob) {
+self.warn(Category::Shadow, format_args!("\"our\" variable {name} redeclared"))?;
+}
+self.scopes.declare_global(name, &glob);
         Ok(glob)
     }
 

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::Parser;
 use super::tokens::Rule;
-use crate::optree::{Flags, OpCode, OpRef, SourceKind};
+use crate::optree::{Flags, OpCode, SourceKind};
 use crate::runtime::perl::phases::ChecksOnly;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, errors};
@@ -150,35 +150,6 @@ impl Parser<'_> {
         }
     }
 
-    /// Warns of a statement that computes a value and does nothing with it.
-    pub(super) fn check_void(&mut self, statement: OpRef) -> Flow<()> {
-        let Some(what) = useless_part(statement) else { return Ok(()) };
-        let previous = self.host.move_to(statement);
-        let warned = warnings::warn(self.host, Category::Void, format_args!("Useless use of {what} in void context"));
-        self.host.move_to(previous);
-        warned
-    }
+    
 }
 
-fn useless_part(op: OpRef) -> Option<String> {
-    use crate::value::Value;
-    use OpCode::*;
-    let is_pure_operator = crate::optree::perl::operator::binary(op.code()).is_some();
-    match op.code() {
-        _ if op.has(Flags::INTRO | Flags::OUR | Flags::STACKED) => None,
-        Const => match op.constant()? {
-            Value::Int(0 | 1) | Value::True | Value::False | Value::Undef => None,
-            _ if op.has(Flags::FOLDED) => None,
-            Value::Str(text) => Some(format!("a constant (\"{}\")", convert::excerpt(text))),
-            number => Some(format!("a constant ({})", convert::plain_text(number))),
-        },
-        Rv2Sv | Rv2Av | Rv2Hv | Rv2Gv => Some("a variable".into()),
-        PadSv | PadAv | PadHv | ArrayElement | HashElement | ArraySlice | HashSlice | ListSlice | AnonList
-        | AnonHash | Reference | References | Defined | Ref | Hex | Oct | Length | Vec | Index | Rindex | Sprintf
-        | Unpack | Pack | Reverse | Values | Sort | WantArray | Caller | Negate | Not | Stringify | Lc | Uc
-        | LcFirst | UcFirst | Int | Abs => Some(op.code().info().description.into()),
-        Join => Some("join or string".into()),
-        _ if is_pure_operator => Some(op.code().info().description.into()),
-        _ => None,
-    }
-}

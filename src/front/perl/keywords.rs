@@ -36,7 +36,7 @@ const FIXED: &[&str] = &[
     "__LINE__",
     "__PACKAGE__",
 ];
-const OVERRIDABLE: &[&str] = &["chomp", "chop", "do", "evalbytes", "exec", "system"];
+const OVERRIDABLE: &[&str] = &["break", "continue", "chomp", "chop", "do", "evalbytes", "exec", "system"];
 
 pub fn exists(word: &str) -> bool {
     functions::find(word).is_some() || FIXED.contains(&word) || OVERRIDABLE.contains(&word)
@@ -55,7 +55,8 @@ impl Parser<'_> {
     pub(super) fn is_keyword(&self, word: &str) -> bool {
         match word {
             "say" => self.has_feature(Features::SAY),
-            "fc" => self.has_feature(Features::FC),
+            "break" => self.has_feature(Features::SWITCH),
+"fc" => self.has_feature(Features::FC),
             "evalbytes" => self.has_feature(Features::EVALBYTES),
             "__SUB__" => self.has_feature(Features::CURRENT_SUB),
             _ => exists(word),
@@ -67,11 +68,16 @@ impl Parser<'_> {
         if let Some(code) = functions::find(word) {
             return self.function(code);
         }
-        match word {
+        if word.starts_with("__") {
+    self.call_arguments()?;
+}
+match word {
             "__FILE__" => Ok(self.build.constant(&self.pragmas.file)),
             "__LINE__" => Ok(self.build.constant(self.line())),
             "__PACKAGE__" => Ok(self.build.constant(&self.pragmas.package.name)),
-            "print" => self.output(OpCode::Print),
+            "break" => self.call_arguments().map(|_| self.leave_case(context::GIVEN, &[])),
+"continue" => self.call_arguments().map(|_| self.leave_case(context::WHEN, &[])),
+"print" => self.output(OpCode::Print),
             "printf" => self.output(OpCode::Printf),
             "say" => self.output(OpCode::Say),
             "system" => self.output(OpCode::System),

@@ -9,6 +9,7 @@ use crate::optree::perl::operator;
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::number::Number;
 use crate::runtime::perl::operators::{self, Binary};
+use crate::runtime::perl::warnings::Category;
 use crate::runtime::perl::{arithmetic, convert};
 use crate::runtime::{Features, Flow, Hints};
 use crate::value::Value;
@@ -78,7 +79,10 @@ impl Parser<'_> {
     }
 
     pub(super) fn binary(&mut self, operator: Token, left: OpRef, right: OpRef) -> Flow<OpRef> {
-        Ok(match (operator.rule, self.spelling(operator)) {
+        if matches!(operator.rule, Rule::low_or_op | Rule::low_and_op) {
+self.check_left_of_logical(left)?;
+}
+Ok(match (operator.rule, self.spelling(operator)) {
             (Rule::assign_op, "=") => self.assignment(left, right)?,
             (Rule::assign_op, _) => self.operator_assignment(operator, left, right),
             (Rule::binding_op, spelling) => {
@@ -92,11 +96,10 @@ impl Parser<'_> {
             (_, "//") => self.logical(OpCode::Dor, left, right),
             (_, "xor") => self.build.binary(OpCode::Xor, left, right),
             (_, "isa") => self.build.binary(OpCode::Isa, left, right.unflagged(Flags::BARE)),
-            (_, "~~") => self.build.binary(
-                OpCode::SmartMatch,
-                self.referenced_if_aggregate(left),
-                self.referenced_if_aggregate(right),
-            ),
+            (_, "~~") => {
+self.warn(Category::ExperimentalSmartmatch, "Smartmatch is experimental")?;
+self.smart_match(left, right)
+}
             (_, "x") if left.has(Flags::PARENS) => {
                 self.build.op(OpCode::RepeatList, &[self.build.open_list(&[left]), in_scalar(right)])
             }

@@ -68,7 +68,10 @@ impl Parser<'_> {
         };
         let quoted = self.quoted(body);
         match operator.as_str() {
-            "q" => Ok(self.build.constant(self.decode(&quoted.literal()))),
+            "q" => {
+let text = self.decode(&quoted.literal());
+self.literal("q", text.clone().into(), text.into())
+}
             "qq" => self.interpolated_string(quoted.unprotected(), quoted.start),
             "qw" => self.words(&quoted),
             _ if quoted.open == b'\'' => {
@@ -200,8 +203,8 @@ impl Parser<'_> {
     pub(super) fn interpolated_string(&mut self, text: Vec<u8>, start: usize) -> Flow<OpRef> {
         let parts = self.interpolate(text, start, Quoting::String)?;
         let joined = self.concatenation(parts);
-        if joined.is(OpCode::Const) {
-            return Ok(joined.unflagged(Flags::FOLDED));
+        if let Some(text) = joined.constant().filter(|_| joined.is(OpCode::Const)) {
+return self.literal("q", text.clone(), text.clone());
         }
         let string = self.build.marked(OpCode::Stringify, &[crate::optree::context::in_scalar(joined)]);
         string.kid(0).nulled();

@@ -13,19 +13,17 @@ use crate::value::Str;
 impl Parser<'_> {
     /// Statements up to a closing brace or the end of the text.
     pub(super) fn statements(&mut self) -> Flow<Vec<OpRef>> {
-        let mut ops: Vec<OpRef> = Vec::new();
+        let (mut ops, mut useless): (Vec<OpRef>, _) = (Vec::new(), Vec::new());
         while !matches!(self.peek(Rule::want_statement)?.rule, Rule::close_brace | Rule::end_of_text) {
             let previous = ops.last().copied();
             let statement = self.statement(None)?;
             if let Some(previous) = previous.filter(|_| !statement.is_empty()) {
-                self.check_void(previous)?;
+                self.find_useless(previous, &mut useless);
                 in_void(previous);
                 self.needs_scope = true;
             }
             ops.extend(statement);
-            self.stop_if_hopeless()?;
-        }
-        Ok(ops)
+            self.stop_if_hopeless()?; } self.report_useless(useless).map(|()| ops)
     }
 
     /// The ops of one statement, starting with its `nextstate`. A declaration has none.
@@ -42,6 +40,7 @@ impl Parser<'_> {
         };
         self.scopes.introduce();
         self.check_barewords(first_bareword);
+self.report_unshared()?;
         if let Some(label) = label {
             self.needs_scope = true;
             state.detailed(Detail::Label(self.keep(label.clone())));
@@ -79,9 +78,12 @@ impl Parser<'_> {
             (Rule::conflict_marker, _) => return Ok(self.conflict_marker()),
             (Rule::bareword, "try") if self.has_feature(Features::TRY) => self.try_statement()?,
             (Rule::bareword, "defer") if self.has_feature(Features::DEFER) => self.defer_statement()?,
-            (Rule::bareword, word @ ("given" | "when" | "default")) if self.has_feature(Features::SWITCH) => {
-                return self.unsupported(format!("\"{word}\", which belongs to the switch feature"));
-            }
+            (Rule::bareword, "given") if self.has_feature(Features::SWITCH) => self.given_statement()?,
+(Rule::bareword, "when") if self.has_feature(Features::SWITCH) => self.when_statement()?,
+(Rule::bareword, "default") if self.has_feature(Features::SWITCH) => self.default_statement()?,
+(Rule::bareword, "CORE::given") => self.given_statement()?,
+(Rule::bareword, "CORE::when") => self.when_statement()?,
+(Rule::bareword, "CORE::default") => self.default_statement()?,
             _ => self.simple_statement()?,
         };
         Ok(Some(op))
@@ -145,6 +147,7 @@ impl Parser<'_> {
             "unless" => self.condition(argument).map(|condition| self.logical(OpCode::Or, condition, statement)),
             "while" => self.modifier_loop(OpCode::And, argument, statement),
             "until" => self.modifier_loop(OpCode::Or, argument, statement),
+"when" => Ok(self.when(argument, statement)),
             _ => Ok(self.modifier_foreach(argument, statement)),
         }
     }

@@ -11,7 +11,7 @@ use crate::optree::context::{alias, apply, in_scalar, in_void};
 use crate::optree::{Access, Arity, Body, Detail, Flags, OpCode, OpRef, Parameter};
 use crate::runtime::perl::{globs, methods, symbols};
 use crate::runtime::{Features, Flow, Want};
-use crate::value::{Code, Definition, Erased, Label, Str, Value};
+use crate::value::{Code, Definition, Erased, Glob, Label, Str, Value};
 
 /// A sub that has been read, whose function is still open.
 struct Parsed {
@@ -74,7 +74,11 @@ impl Parser<'_> {
                     self.move_to(token.start + 1);
                     statements = self.signature()?;
                 }
-                Rule::prototype => sub.label.prototype = Some(self.in_parentheses()),
+                Rule::prototype => {
+let prototype = self.in_parentheses();
+self.check_prototype(&sub.label.name, &prototype)?;
+sub.label.prototype = Some(prototype);
+}
                 Rule::attribute => self.sub_attribute(&mut sub),
                 Rule::open_block => break sub.root = Some(self.sub_body(statements, sub.label.is_lvalue)?),
                 _ => break,
@@ -183,14 +187,11 @@ impl Parser<'_> {
 
     pub(super) fn define_sub(&mut self, name: &Str) -> Flow<()> {
         let glob = self.host.symbols.glob(name, &self.pragmas.package);
-        let Parsed { label, root, attributes } =
-            self.parse_sub(Label::new(glob.package.clone(), glob.name.clone()), Captures::WhenCompiled)?;
+        let timing = if glob.name == *"BEGIN" { Captures::WhenCompiled } else { Captures::WhenDefined };
+let Parsed { label, root, attributes } = self.parse_sub(Label::new(glob.package.clone(), glob.name.clone()), timing)?;
         let Some(root) = root else {
             self.scopes.close_function();
-            if !self.host.symbols.declare(&glob).is_defined() {
-                self.host.symbols.declare(&glob).relabel(|declared| *declared = label);
-            }
-            return self.end_statement();
+            return self.declare_sub(&glob, label, attributes);
         };
         let constant = constant_result(&label, root);
         let mut code = self.finish_code(label, root);
@@ -215,7 +216,20 @@ impl Parser<'_> {
         if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code.into(), attributes) }
     }
 
-    /// Hands attributes to the `attributes` pragma, while compiling.
+    /// `sub NAME;`, with any prototype and attributes.
+fn declare_sub(&mut self, glob: &Glob, label: Label, attributes: Vec<Str>) -> Flow<()> {
+let (code, declared) = (self.host.symbols.declare(glob), Code::with(label.clone(), Definition::Declared));
+if label.prototype.is_some() {
+self.here(|host| globs::warn_of_redefinition(host, &glob.full_name(), &code, &declared))?;
+}
+if !code.is_defined() {
+code.relabel(|old| *old = Label { is_lvalue: old.is_lvalue || label.is_lvalue, ..label });
+}
+self.end_statement()?;
+if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code.into(), attributes) }
+}
+
+/// Hands attributes to the `attributes` pragma, while compiling.
     pub(super) fn apply_attributes(&mut self, target: Value, attributes: Vec<Str>) -> Flow<()> {
         let arguments: Vec<Value> = [self.pragmas.package.name.clone().into(), target]
             .into_iter()

@@ -4,7 +4,9 @@ use super::Parser;
 use super::literals;
 use super::tokens::Rule;
 use crate::optree::{Flags, OpCode, OpRef, RegionKind};
-use crate::runtime::{Features, Flow};
+use crate::runtime::perl::warnings::Category;
+use crate::runtime::{Features, Flow, Hints};
+use crate::value::Value;
 
 impl Parser<'_> {
     pub(super) fn term(&mut self) -> Flow<OpRef> {
@@ -14,10 +16,7 @@ impl Parser<'_> {
         let token = self.advance();
         match token.rule {
             Rule::variable | Rule::block_sigil | Rule::braced_element => self.variable(token),
-            Rule::number => match literals::number(self.spelling(token)) {
-                Ok(number) => Ok(self.build.constant(number)),
-                Err(problem) => self.fatal(problem),
-            },
+            Rule::number => self.number(token),
             Rule::version_string => self.version_or_call(token),
             Rule::quoted_word | Rule::bare_key => Ok(self.build.constant(self.text(token))),
             Rule::open_paren => self.parenthesized(),
@@ -37,7 +36,30 @@ impl Parser<'_> {
         }
     }
 
-    /// `v10` is a version string, unless it is the name of a sub.
+    fn number(&mut self, token: super::tokens::Token) -> Flow<OpRef> {
+let spelling = self.spelling(token).to_owned();
+let number = literals::number(&spelling).or_else(|problem| self.fatal(problem))?;
+if spelling.ends_with('_') || ["__", "_.", "._"].iter().any(|slip| spelling.contains(slip)) {
+self.warn(Category::Syntax, "Misplaced _ in number")?;
+}
+let kind = match spelling.as_bytes() {
+[b'0', next, ..] if !matches!(next, b'.' | b'e' | b'E') => "binary",
+_ if spelling.contains(['.', 'e', 'E']) => "float",
+_ => "integer",
+};
+self.literal(kind, spelling.into(), number.into())
+}
+
+/// The op for a literal, after any handler from `overload::constant` has seen it.
+pub(super) fn literal(&mut self, kind: &str, spelling: Value, value: Value) -> Flow<OpRef> {
+let is_handled = self.pragmas.hint_hash.is_some() && Hints::for_literals(kind).is_some_and(|hint| self.has_hint(hint));
+let Some(Value::CodeRef(handler)) = is_handled.then(|| self.pragmas.hint(kind).cloned()).flatten() else { return Ok(self.build.constant(value)) };
+let context = if kind == "q" { "q".into() } else { Value::Undef };
+let value = self.here(|host| host.call_scalar(&handler, &[spelling, value, context]))?;
+Ok(self.build.constant(value).flagged(Flags::FOLDED))
+}
+
+/// `v10` is a version string, unless it is the name of a sub.
     fn version_or_call(&mut self, token: super::tokens::Token) -> Flow<OpRef> {
         if self.known_sub(&self.text(token)).is_none() {
             return Ok(self.build.constant(literals::version_string(self.spelling(token))));

@@ -8,7 +8,7 @@ use super::tokens::{Rule, Token};
 use crate::front::scopes::Found;
 use crate::optree::context;
 use crate::optree::{Flags, OpCode, OpRef};
-use crate::runtime::perl::symbols;
+use crate::runtime::perl::{deref, symbols};
 use crate::runtime::{Flow, Hints};
 use crate::value::{Glob, Str};
 
@@ -149,7 +149,13 @@ impl Parser<'_> {
 
     /// The glob of a variable that has not been declared, which `strict vars` may forbid.
     pub(super) fn package_variable(&mut self, sigil: u8, name: &Str) -> Glob {
-        let glob = self.host.symbols.glob(name, &self.pragmas.package);
+if sigil != b'&' {
+self.note_mention(name);
+}
+if matches!(sigil, b'&' | b'*') && name.bytes().starts_with(b"CORE::") {
+self.here(|host| deref::define_core_sub(host, name));
+}
+let glob = self.host.symbols.glob(name, &self.pragmas.package);
         let is_exempt = matches!(sigil, b'*' | b'&')
             || symbols::is_always_global(name.bytes())
             || name.bytes().iter().any(|byte| matches!(byte, b':' | b'\''))

@@ -37,7 +37,10 @@ pub fn operation(op: OpRef) -> Str {
 /// The name of the next undefined operand, in the order in which the op converts them.
 pub fn next_undefined(vm: &mut Machine) -> Option<Str> {
     let op = vm.current.original();
-    let mut names: Vec<Str> = operands(op).into_iter().flat_map(|operand| undefined_names(vm, operand)).collect();
+    let operands = operands(op);
+// With several suspects, perl names an element only if it can find the very value in its container.
+let must_exist = operands.iter().filter(|operand| !operand.is_or_was(OpCode::Const)).count() > 1;
+let mut names: Vec<Str> = operands.into_iter().flat_map(|operand| undefined_names(vm, operand, must_exist)).collect();
     let is_numeric = operator::binary(op.code())
         .is_some_and(|operator| operator != Binary::Concat && operator.three_way() != Some(Binary::StringCompare));
     if is_numeric {
@@ -104,11 +107,10 @@ fn variable(vm: &Machine, op: OpRef) -> Option<(Str, Value)> {
     Some((name, content))
 }
 
-fn undefined_names(vm: &Machine, op: OpRef) -> Vec<Str> {
+fn undefined_names(vm: &Machine, op: OpRef, must_exist: bool) -> Vec<Str> {
     use OpCode::*;
     let is_undefined = |place: &Value| scalars::fetch_quietly(place).is_some_and(|value| !value.is_defined());
-    let named = match op.code() {
-        PadSv | GvSv | Rv2Sv => variable(vm, op).map(|(name, value)| (format!("${name}"), value)),
+    let named = match if op.is(Null) { op.was.get() } else { op.code() } { PadSv | GvSv | Rv2Sv => variable(vm, op).map(|(name, value)| (format!("${name}"), value)),
         ArrayElement | HashElement => {
             let path = Path::ending_at(op, |_| true);
             element(
@@ -130,7 +132,7 @@ fn undefined_names(vm: &Machine, op: OpRef) -> Vec<Str> {
         }
         _ => None,
     };
-    named.filter(|(_, value)| is_undefined(value)).map(|(name, _)| name.into()).into_iter().collect()
+    named.filter(|(_, value)| is_undefined(value) && !(must_exist && matches!(value, Value::Missing))).map(|(name, _)| name.into()).into_iter().collect()
 }
 
 /// Only an element one step from a variable has a name.
@@ -159,5 +161,5 @@ fn element(
         _ => None,
     };
     let subscript = if step.on_array { format!("[{index}]") } else { format!("{{\"{key}\"}}") };
-    Some((format!("{prefix}{name}{subscript}"), value.into()))
+    Some((format!("{prefix}{name}{subscript}"), value.unwrap_or(Value::Missing)))
 }

@@ -116,6 +116,7 @@ macro_rules! with_perl_ops { ($next:ident! $($rows:tt)*) => { $next! { $($rows)*
     Last             "last"         Pvop   (arity -> list) "last";
     Redo             "redo"         Pvop   (arity -> list) "redo";
     Goto             "goto"         Pvop   (arity -> list) "goto";
+    LeaveWhen        "leavewhen"    Listop (mark -> list)  "leave when block";
     GrepStart        "grepstart"    Listop (mark -> list)  "grep";
     GrepWhile        "grepwhile"    Logop  (1 -> list)     "grep iterator";
     MapStart         "mapstart"     Listop (mark -> list)  "map";

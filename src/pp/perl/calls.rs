@@ -49,10 +49,7 @@ pub fn return_from(vm: &mut Machine, op: OpRef) -> Flow<Next> {
         return vm.leave(mark);
     };
     let results: Vec<Value> = vm.take_values(mark)?;
-    vm.rewind(Some(region));
-    vm.abandon_regions(op.region.get(), Some(region))?;
-    vm.stack.extend(results);
-    Ok(region.targets.exit.get())
+    vm.leave_region(region, results)
 }
 
 /// `( mark invocant arguments name? -- mark invocant arguments code )`
@@ -151,7 +148,9 @@ pub fn default_parameter(vm: &mut Machine, op: OpRef) -> Flow<Next> {
 
 /// `( -- context )`
 pub fn want_array(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    vm.give(op, want_value(vm.frame().want))
+    let eval = Region::outward(op.region.get()).find(|region| region.kind == RegionKind::Eval);
+let want = eval.and_then(|eval| eval.targets.exit.get()).map_or(vm.frame().want, |exit| vm.want(exit));
+vm.give(op, want_value(want))
 }
 
 /// `( -- code )`
@@ -160,14 +159,38 @@ pub fn current_sub(vm: &mut Machine, op: OpRef) -> Flow<()> {
     vm.give(op, code.and_then(|frame| frame.code.clone()))
 }
 
+/// Keywords that no prototype can describe.
+const UNPROTOTYPED: &str = "and chomp chop cmp default defer defined delete do dump else elsif eq eval exec exists for \
+    foreach format ge given goto grep gt if isa last le local lt m map my ne next no or our package print printf q qq \
+    qr qw qx redo require return s say select sort split state sub system tr try catch finally unless until use when \
+    while x xor y __DATA__ __END__";
+
+fn core_prototype(vm: &mut Machine, keyword: &str) -> Flow<Option<&'static str>> {
+Ok(Some(match keyword {
+"__FILE__" | "__LINE__" | "__PACKAGE__" | "break" | "continue" => "",
+"not" => "$;",
+"scalar" => "$",
+"evalbytes" => "_",
+"glob" => "_;",
+"stat" | "lstat" => ";*",
+"pos" => ";\\[$*]",
+"undef" => ";\\[$@%&*]",
+_ if UNPROTOTYPED.split(' ').any(|known| known == keyword) => return Ok(None),
+_ => match OpCode::ALL.iter().map(|code| code.info()).filter(|info| info.description == keyword).find_map(|info| info.prototype) {
+Some(prototype) => prototype,
+None => fail!(vm, "Can't find an opnumber for '{keyword}'"),
+}
+}))
+}
+
 /// `( code -- prototype )`
 pub fn prototype(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let subject = vm.pop_value()?;
     if let Value::Str(name) = &subject
         && let Some(keyword) = name.bytes().strip_prefix(b"CORE::")
     {
-        let info = OpCode::ALL.iter().map(|code| code.info()).find(|info| info.description.as_bytes() == keyword);
-        return vm.give(op, info.and_then(|info| info.prototype));
+        let prototype = core_prototype(vm, &String::from_utf8_lossy(keyword))?;
+return vm.give(op, prototype);
     }
     let prototype = deref::existing_code(vm, &subject).and_then(|code| code.label().prototype.clone());
     vm.give(op, prototype)

@@ -2,8 +2,8 @@
 
 use super::errors::{self, fail};
 use super::{convert, globs, overload, scalars, warnings};
-use crate::runtime::{Flow, Hints, Host, Referent, current_package};
-use crate::value::{Array, Code, Glob, Hash, Scalar, Value};
+use crate::runtime::{Flow, Hints, Host, Referent, Want, current_package};
+use crate::value::{Array, Code, Glob, Hash, Scalar, Str, Value};
 
 impl Referent {
     fn article_and_name(self) -> &'static str {
@@ -55,7 +55,7 @@ fn resolve(host: &mut dyn Host, value: &Value, referent: Referent) -> Flow<Value
         Value::Undef => fail!(host, "Can't use an undefined value as {} reference", referent.article_and_name()),
         _ if host.site().has(Hints::STRICT_REFS) => {
             let name = convert::plain_text(&value);
-            let start: crate::value::Str = name.characters().take(32).collect();
+            let start: Str = name.characters().take(32).collect();
             let more = if start.len() < name.len() { "..." } else { "" };
             fail!(
                 host,
@@ -71,8 +71,19 @@ fn resolve(host: &mut dyn Host, value: &Value, referent: Referent) -> Flow<Value
     Ok(Value::Glob(glob))
 }
 
+/// Makes `CORE::lc` and its like exist as subs, when a program first names one.
+pub fn define_core_sub(host: &mut dyn Host, name: &Str) {
+    let Some(function) = name.bytes().strip_prefix(b"CORE::").filter(|rest| !rest.contains(&b':')) else { return };
+    let main = host.symbols.main.clone();
+    if host.symbols.find_glob(name, &main).is_none() && host.require(&"CORE/Subs.pm".into()).is_ok() {
+        // A word that is not a function leaves the sub undefined, which calling it reports.
+        _ = super::methods::call(host, &"CORE::Subs".into(), "define", &[function.into()], Want::Void);
+    }
+}
+
 fn by_name(host: &mut dyn Host, name: &Value) -> Glob {
     let (name, package) = (convert::plain_text(name), current_package(host));
+define_core_sub(host, &name);
     let is_spelt_as_glob = name.len() > 1 && name.bytes()[0] == b'*';
     host.symbols.glob(&if is_spelt_as_glob { name.slice(1..name.len()) } else { name }, &package)
 }
@@ -169,8 +180,7 @@ pub fn declared_code(host: &mut dyn Host, value: &Value) -> Flow<Code> {
 pub fn existing_code(host: &mut dyn Host, value: &Value) -> Option<Code> {
     match value {
         Value::CodeRef(code) => Some(code.clone()),
-        Value::Str(name) => {
-            let package = current_package(host);
+        Value::Str(name) => { define_core_sub(host, name); let package = current_package(host);
             host.symbols.find_glob(name, &package)?.code()
         }
         _ => globs::held_by(value)?.code(),

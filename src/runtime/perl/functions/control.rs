@@ -1,9 +1,11 @@
 //! `die`, `warn`, `exit` and `caller`.
 
+use std::rc::Rc;
+
 use crate::runtime::perl::warnings::WarningBits;
 use crate::runtime::perl::{convert, errors, methods, scalars};
 use crate::runtime::{Called, Caller, Cause, Flow, Host, Want};
-use crate::value::{Hash, Str, Value};
+use crate::value::{Code, Hash, Str, Value, peek};
 
 /// The object or the message that the arguments make, unless they come to nothing.
 fn payload(host: &mut dyn Host, arguments: &[Value]) -> Flow<Option<Value>> {
@@ -59,8 +61,7 @@ pub fn exit(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 
 pub fn want_value(want: Want) -> Value {
     match want {
-        Want::List => Value::Int(1),
-        Want::Scalar => Value::Int(0),
+        Want::List => Value::True, Want::Scalar => Value::False,
         _ => Value::Undef,
     }
 }
@@ -79,6 +80,20 @@ pub fn caller(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<
     Ok(facts)
 }
 
+/// `local *__ANON__ = "name"` gives the anonymous subs of a package the name of that other glob.
+fn reported_name(host: &mut dyn Host, code: &Code) -> Str {
+let label = code.label();
+let class = host.symbols.find_class(&label.package).filter(|_| label.name == *"__ANON__");
+let slots = class.and_then(|class| host.symbols.find_entry(&class, &label.name)).map(|glob| glob.slots());
+let renamed = slots.filter(|slots| Rc::strong_count(slots) > 2).and_then(|slots| host.symbols.packages().find_map(|class| {
+class.stash.table().iter().find_map(|(name, entry)| match peek::content(entry) {
+Value::Glob(glob) if *name != label.name && Rc::ptr_eq(&glob.slots(), &slots) => Some(glob.full_name()),
+_ => None,
+})
+}));
+renamed.unwrap_or_else(|| label.full_name())
+}
+
 fn call_details(host: &mut dyn Host, frame: Caller) -> [Value; 8] {
     let (name, has_arguments, text, is_require) = match frame.called {
         Called::Sub { code, arguments } => {
@@ -86,7 +101,7 @@ fn call_details(host: &mut dyn Host, frame: Caller) -> [Value; 8] {
             if let Some(arguments) = arguments.filter(|_| host.site().pragmas.package.name == *"DB") {
                 host.symbols.global("DB::args").array().elements_mut().replace(arguments);
             }
-            (code.label().full_name(), has_arguments.into(), Value::Undef, Value::Undef)
+            (reported_name(host, &code), has_arguments.into(), Value::Undef, Value::Undef)
         }
         Called::EvalBlock => ("(eval)".into(), Value::Int(0), Value::Undef, Value::Undef),
         Called::EvalText(text) => ("(eval)".into(), Value::Int(0), text.into(), Value::False),

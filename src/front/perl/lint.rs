@@ -1,0 +1,150 @@
+//! Warnings about code that compiles, and is probably not what was meant.
+
+use super::Parser;
+use crate::optree::perl::operator;
+use crate::optree::{Flags, OpCode, OpRef, SourceKind, context};
+use crate::runtime::perl::warnings::{self, Category};
+use crate::runtime::perl::{convert, symbols};
+use crate::runtime::{Flow, Site};
+use crate::value::{Glob, Str, Value};
+
+/// A warning that waits for the end of its block, or of the program.
+pub struct Doubt<T>(&'static Site, T);
+
+impl Parser<'_> {
+    fn warn_at(&mut self, site: &'static Site, category: Category, message: String) -> Flow<()> {
+        let position = self.build.leaf(OpCode::Null);
+        position.site.set(site);
+        let previous = self.host.move_to(position);
+        let warned = warnings::warn(self.host, category, message);
+        self.host.move_to(previous);
+        warned
+    }
+
+    /// The parts of a statement that compute a value and do nothing with it.
+    pub(super) fn find_useless(&self, statement: OpRef, found: &mut Vec<Doubt<String>>) {
+        let site = statement.site.get();
+        if !warnings::is_on(self.host, &site.pragmas, Category::Void, false) {
+            return;
+        }
+        let mut pending = vec![statement];
+        while let Some(op) = pending.pop() {
+            found.extend(useless_part(op).map(|what| Doubt(op.site.get(), what)));
+            let inner = if op.is(OpCode::List) { op.items() } else { context::value_kids(op) };
+            pending.extend(inner.iter().rev().filter(|_| !op.is(OpCode::Once)));
+        }
+    }
+
+    pub(super) fn report_useless(&mut self, found: Vec<Doubt<String>>) -> Flow<()> {
+        found.into_iter().try_for_each(|Doubt(site, what)| {
+            self.warn_at(site, Category::Void, format!("Useless use of {what} in void context"))
+        })
+    }
+
+    /// Notes a package variable that the program is about to mention for the first time.
+    pub(super) fn note_mention(&mut self, name: &Str) {
+        let is_exempt = symbols::is_always_global(name.bytes()) || matches!(symbols::split_name(name).1.bytes(), b"a" | b"b");
+        if self.kind == SourceKind::Program
+            && !is_exempt
+            && !name.bytes().ends_with(b"::")
+            && warnings::is_on(self.host, &self.pragmas, Category::Once, false)
+            && self.host.symbols.find_glob(name, &self.pragmas.package).is_none()
+        {
+            let glob = self.host.symbols.glob(name, &self.pragmas.package);
+            self.first_mentions.push(Doubt(self.new_site(self.line()), glob));
+        }
+    }
+
+    pub(super) fn report_single_mentions(&mut self) -> Flow<()> {
+        for Doubt(site, glob) in std::mem::take(&mut self.first_mentions) {
+            if is_mentioned_once(&glob) {
+                self.warn_at(site, Category::Once, format!("Name \"{}\" used only once: possible typo", glob.full_name()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Warns of variables that a named sub has taken from a sub around it.
+    pub(super) fn report_unshared(&mut self) -> Flow<()> {
+        for (name, is_of_closure) in std::mem::take(&mut self.scopes.unshared) {
+            let fate = if is_of_closure { "is not available" } else { "will not stay shared" };
+            let kind = if name.bytes()[0] == b'&' { "Subroutine" } else { "Variable" };
+            self.warn(Category::Closure, format_args!("{kind} \"{name}\" {fate}"))?;
+        }
+        Ok(())
+    }
+
+    /// `return $x or die`, which never reaches its right side.
+    pub(super) fn check_left_of_logical(&mut self, left: OpRef) -> Flow<()> {
+        use OpCode::*;
+        if matches!(left.code(), Return | Next | Last | Redo | Goto) && !left.has(Flags::PARENS) {
+            self.warn(Category::Syntax, "Possible precedence issue with control flow operator")?;
+        }
+        Ok(())
+    }
+
+    /// `@list[0]`, where `$list[0]` would do.
+    pub(super) fn check_slice(&mut self, slice: OpRef) -> Flow<()> {
+        let (&[subscript, container], false) = (slice.items(), self.source.upcoming().starts_with('=')) else { return Ok(()) };
+        let name = container.lexical().map(|lexical| lexical.name.slice(1..lexical.name.len()));
+        let Some(name) = name.or_else(|| container.named_glob().map(|glob| glob.name.clone())) else { return Ok(()) };
+        let shown = match (subscript.code(), subscript.constant()) {
+            _ if subscript.has(Flags::PARENS) => return Ok(()),
+            (_, Some(Value::Str(key))) => format!("\"{key}\""),
+            (_, Some(index)) => convert::plain_text(index).to_string(),
+            (OpCode::PadSv | OpCode::Rv2Sv, _) => "...".into(),
+            _ => return Ok(()),
+        };
+        let element = if slice.is(OpCode::ArraySlice) { format!("{name}[{shown}]") } else { format!("{name}{{{shown}}}") };
+        self.warn(Category::Syntax, format_args!("Scalar value @{element} better written as ${element}"))
+    }
+
+    pub(super) fn check_prototype(&mut self, name: &Str, prototype: &Str) -> Flow<()> {
+        let plain: String = prototype.to_string().split_whitespace().collect();
+        let greedy = plain.char_indices().find(|(at, sigil)| {
+            "@%".contains(*sigil) && !plain[..*at].ends_with('\\') && plain[..*at].rfind('[') <= plain[..*at].rfind(']')
+        });
+        let after_topic = plain.split('_').skip(1).any(|rest| rest.starts_with(|next| !";@%".contains(next)));
+        let problems = [
+            greedy.filter(|(at, _)| at + 1 < plain.len()).map(|(_, sigil)| format!("Prototype after '{sigil}'")),
+            (plain.rfind('[') > plain.rfind(']')).then(|| "Missing ']' in prototype".into()),
+            plain.contains(|other| !"$@%*;[]&\\_+".contains(other)).then(|| "Illegal character in prototype".into()),
+            after_topic.then(|| "Illegal character after '_' in prototype".into()),
+        ];
+        let name = if *name == *"__ANON__" { &"?".into() } else { name };
+        problems.into_iter().flatten().try_for_each(|problem| self.warn(Category::Illegalproto, format_args!("{problem} for {name} : {prototype}")))
+    }
+}
+
+/// Each mention in any file holds the glob. Besides those, the stash holds it, and so does the note of it.
+fn is_mentioned_once(glob: &Glob) -> bool {
+    let slots = glob.slots();
+    let is_untouched = !glob.scalar().raw().is_defined()
+        && glob.code().is_none()
+        && glob.io().is_none()
+        && slots.array.borrow().as_ref().is_none_or(|array| array.elements().is_empty())
+        && slots.hash.borrow().as_ref().is_none_or(|hash| hash.table().is_empty());
+    glob.header().count() == 3 && is_untouched && !glob.is_imported(b'*')
+}
+
+fn useless_part(op: OpRef) -> Option<String> {
+    use OpCode::*;
+    let is_pure_operator = operator::binary(op.code()).is_some();
+    match op.code() {
+        _ if op.has(Flags::INTRO | Flags::OUR | Flags::STACKED) => None,
+        Const => match op.constant()? {
+            Value::Int(0 | 1) | Value::True | Value::False | Value::Undef => None,
+            _ if op.has(Flags::FOLDED) => None,
+            Value::Str(text) => Some(format!("a constant (\"{}\")", convert::excerpt(text))),
+            number => Some(format!("a constant ({})", convert::plain_text(number))),
+        },
+        Rv2Sv | Rv2Av | Rv2Hv | Rv2Gv => Some("a variable".into()),
+        PadSv | PadAv | PadHv | ArrayElement | HashElement | ArraySlice | HashSlice | ListSlice | AnonList
+        | AnonHash | Reference | References | Defined | Ref | Hex | Oct | Length | Vec | Index | Rindex | Sprintf
+        | Unpack | Pack | Reverse | Values | Sort | WantArray | Caller | Negate | Not | Stringify | Lc | Uc
+        | LcFirst | UcFirst | Int | Abs => Some(op.code().info().description.into()),
+        Join => Some("join or string".into()),
+        _ if is_pure_operator => Some(op.code().info().description.into()),
+        _ => None,
+    }
+}

@@ -15,8 +15,9 @@ use crate::value::{Code, Glob, Str, Value};
 pub enum Captures {
     WhenCreated,
     WhenCompiled,
-/// As `WhenCompiled`, for a named sub: it outlives any call of a sub around it.
-WhenDefined, }
+    /// As `WhenCompiled`, for a named sub: it outlives any call of a sub around it.
+    WhenDefined,
+}
 
 /// What a body being compiled needs at run time.
 pub struct Function {
@@ -74,8 +75,9 @@ pub struct Scopes {
     by_name: HashMap<Str, Vec<usize>>,
     blocks: Vec<Block>,
     functions: Vec<Function>,
-/// Variables that a named sub has taken from a sub around it, and whether that one is a closure.
-pub unshared: Vec<(Str, bool)>, }
+    /// Variables that a named sub has taken from a sub around it, and whether that one is a closure.
+    pub unshared: Vec<(Str, bool)>,
+}
 
 impl Scopes {
     pub fn new(arena: &'static Arena, outside: &[Visible]) -> Scopes {
@@ -85,7 +87,8 @@ impl Scopes {
             open: vec![],
             by_name: HashMap::new(),
             blocks: vec![],
-            functions: vec![], unshared: vec![],
+            functions: vec![],
+            unshared: vec![],
         };
         for visible in outside {
             match visible {
@@ -218,13 +221,13 @@ impl Scopes {
     }
 
     /// Whether the innermost block has said `our` of this variable already.
-pub fn has_global_here(&self, name: &Str, glob: &Glob) -> bool {
-let first = self.blocks.last().and_then(|block| self.open.get(block.first_name));
-let here = self.id_of(name).filter(|id| first.is_some_and(|first| id >= first));
-here.is_some_and(|id| matches!(&self.declarations[id].meaning, Meaning::Global(known) if known.is(glob)))
-}
+    pub fn has_global_here(&self, name: &Str, glob: &Glob) -> bool {
+        let first = self.blocks.last().and_then(|block| self.open.get(block.first_name));
+        let here = self.id_of(name).filter(|id| first.is_some_and(|first| id >= first));
+        here.is_some_and(|id| matches!(&self.declarations[id].meaning, Meaning::Global(known) if known.is(glob)))
+    }
 
-fn id_of(&self, name: &Str) -> Option<usize> {
+    fn id_of(&self, name: &Str) -> Option<usize> {
         self.by_name.get(name)?.iter().rev().copied().find(|id| self.declarations[*id].is_introduced)
     }
 
@@ -246,11 +249,13 @@ fn id_of(&self, name: &Str) -> Option<usize> {
         if let Some(known) = self.functions[depth].reached.get(&id) {
             return Found::Lexical(known);
         }
-        if let (Meaning::Lexical { owner: Some(owner @ 1..), .. }, Home::Local(_), Captures::WhenDefined) = (&self.declarations[id].meaning, declared.home, self.functions[depth].timing)
- && self.functions[*owner].timing != Captures::WhenCompiled {
-self.unshared.push((declared.name.clone(), self.functions[*owner].timing == Captures::WhenCreated));
-}
-let outer = (self.functions[depth].timing == Captures::WhenCreated).then(|| self.reach(host, id, depth - 1));
+        if let (Meaning::Lexical { owner: Some(owner @ 1..), .. }, Home::Local(_), Captures::WhenDefined) =
+            (&self.declarations[id].meaning, declared.home, self.functions[depth].timing)
+            && self.functions[*owner].timing != Captures::WhenCompiled
+        {
+            self.unshared.push((declared.name.clone(), self.functions[*owner].timing == Captures::WhenCreated));
+        }
+        let outer = (self.functions[depth].timing == Captures::WhenCreated).then(|| self.reach(host, id, depth - 1));
         let (capture, value) = match outer {
             Some(Found::Lexical(outer)) => (Capture::Outer(outer), Value::Undef),
             _ => (Capture::Fresh(declared.sigil()), self.seed(host, id)),
@@ -282,15 +287,15 @@ let outer = (self.functions[depth].timing == Captures::WhenCreated).then(|| self
     /// Everything in scope, for a string `eval`. Since it may use any of them, all are captured.
     pub fn visible(&mut self, host: &mut dyn CompileHost) -> Vec<Visible> {
         let doubts = self.unshared.len();
-let in_scope: Vec<usize> =
+        let in_scope: Vec<usize> =
             self.open.iter().copied().filter(|id| self.id_of(&self.declarations[*id].name) == Some(*id)).collect();
         let describe = |id| match self.reach(host, id, self.functions.len() - 1) {
             Found::Lexical(lexical) => Visible::Lexical(lexical),
             Found::Global(glob) => Visible::Global(self.declarations[id].name.clone(), glob),
         };
         let visible = in_scope.into_iter().map(describe).collect();
-// The `eval` has not asked for any of them yet.
-self.unshared.truncate(doubts);
-visible
+        // The `eval` has not asked for any of them yet.
+        self.unshared.truncate(doubts);
+        visible
     }
 }

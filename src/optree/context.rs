@@ -48,10 +48,10 @@ pub fn apply(op: OpRef, want: Want) -> OpRef {
             descend(|| value_kids(op).iter().for_each(|kid| _ = apply(kid, want)));
         }
         OpCode::Leave if is_given(op) => {
-apply_to_cases(op, want);
-descend(|| value_kids(op).iter().for_each(|kid| _ = apply(kid, want)));
-}
-OpCode::Flop => {
+            apply_to_cases(op, want);
+            descend(|| value_kids(op).iter().for_each(|kid| _ = apply(kid, want)));
+        }
+        OpCode::Flop => {
             let flip = op.kid(0);
             flip.want.set(want);
             flip.kid(0).want.set(want);
@@ -84,17 +84,18 @@ fn apply_to_returns(op: OpRef, want: Want) {
 }
 
 fn is_given(op: OpRef) -> bool {
-op.is(OpCode::Leave) && op.own_region().is_some_and(|region| region.label.as_ref().is_some_and(|label| *label == *GIVEN))
+    op.is(OpCode::Leave)
+        && op.own_region().is_some_and(|region| region.label.as_ref().is_some_and(|label| *label == *GIVEN))
 }
 
 /// Each `when` inside a `given` may give it its value.
 fn apply_to_cases(op: OpRef, want: Want) {
-for kid in op.kids().iter().filter(|kid| !is_given(kid)) {
-if kid.is(OpCode::LeaveWhen) {
-kid.items().iter().for_each(|item| _ = apply(item, want));
-}
-descend(|| apply_to_cases(kid, want));
-}
+    for kid in op.kids().iter().filter(|kid| !is_given(kid)) {
+        if kid.is(OpCode::LeaveWhen) {
+            kid.items().iter().for_each(|item| _ = apply(item, want));
+        }
+        descend(|| apply_to_cases(kid, want));
+    }
 }
 
 fn apply_to_list(list: OpRef, want: Want) {

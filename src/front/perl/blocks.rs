@@ -106,10 +106,10 @@ impl Parser<'_> {
     /// `enter`, the statements and `leave`, around a region of this kind.
     pub(super) fn region_block(&self, kind: RegionKind, variables: Variables, statements: &[OpRef]) -> OpRef {
         self.around_region(Region::new(kind, variables.own, variables.all), statements)
-}
+    }
 
-pub(super) fn around_region(&self, region: Region, statements: &[OpRef]) -> OpRef {
-let catches = matches!(region.kind, RegionKind::Eval | RegionKind::Try);
+    pub(super) fn around_region(&self, region: Region, statements: &[OpRef]) -> OpRef {
+        let catches = matches!(region.kind, RegionKind::Eval | RegionKind::Try);
         let (enter, leave) =
             if catches { (OpCode::EnterTry, OpCode::LeaveTry) } else { (OpCode::Enter, OpCode::Leave) };
         let region = Detail::Region(self.keep(region));

@@ -151,11 +151,14 @@ impl Parser<'_> {
     /// A call by name, parsed as the sub's prototype says, if it is known and has one.
     fn declared_call(&mut self, callee: OpRef, name: &Str, sub: Option<Code>) -> Flow<OpRef> {
         let label = sub.as_ref().map(Code::label);
-match label.as_ref().map(|label| (label.package.bytes(), label.name.to_string())) {
-Some((b"CORE", function)) if super::keywords::exists(&function) => return self.keyword(&function),
-Some((b"builtin", function)) => self.warn(Category::ExperimentalBuiltin, format_args!("Built-in function 'builtin::{function}' is experimental"))?,
-_ => {}
-}
+        match label.as_ref().map(|label| (label.package.bytes(), label.name.to_string())) {
+            Some((b"CORE", function)) if super::keywords::exists(&function) => return self.keyword(&function),
+            Some((b"builtin", function)) => self.warn(
+                Category::ExperimentalBuiltin,
+                format_args!("Built-in function 'builtin::{function}' is experimental"),
+            )?,
+            _ => {}
+        }
         let Some(prototype) =
             label.as_ref().and_then(|label| label.prototype.as_ref()).map(|text| Prototype::parse(text.bytes()))
         else {

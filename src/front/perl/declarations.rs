@@ -51,9 +51,9 @@ impl Parser<'_> {
         }
         let glob = self.host.symbols.glob(&bare, &self.pragmas.package);
         if self.scopes.has_global_here(name, &glob) {
-self.warn(Category::Shadow, format_args!("\"our\" variable {name} redeclared"))?;
-}
-self.scopes.declare_global(name, &glob);
+            self.warn(Category::Shadow, format_args!("\"our\" variable {name} redeclared"))?;
+        }
+        self.scopes.declare_global(name, &glob);
         Ok(glob)
     }
 

@@ -149,7 +149,4 @@ impl Parser<'_> {
             self.error(format_args!("Bareword \"{name}\" not allowed while \"strict subs\" in use"));
         }
     }
-
-    
 }
-

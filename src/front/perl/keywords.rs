@@ -56,7 +56,7 @@ impl Parser<'_> {
         match word {
             "say" => self.has_feature(Features::SAY),
             "break" => self.has_feature(Features::SWITCH),
-"fc" => self.has_feature(Features::FC),
+            "fc" => self.has_feature(Features::FC),
             "evalbytes" => self.has_feature(Features::EVALBYTES),
             "__SUB__" => self.has_feature(Features::CURRENT_SUB),
             _ => exists(word),
@@ -69,15 +69,15 @@ impl Parser<'_> {
             return self.function(code);
         }
         if word.starts_with("__") {
-    self.call_arguments()?;
-}
-match word {
+            self.call_arguments()?;
+        }
+        match word {
             "__FILE__" => Ok(self.build.constant(&self.pragmas.file)),
             "__LINE__" => Ok(self.build.constant(self.line())),
             "__PACKAGE__" => Ok(self.build.constant(&self.pragmas.package.name)),
             "break" => self.call_arguments().map(|_| self.leave_case(context::GIVEN, &[])),
-"continue" => self.call_arguments().map(|_| self.leave_case(context::WHEN, &[])),
-"print" => self.output(OpCode::Print),
+            "continue" => self.call_arguments().map(|_| self.leave_case(context::WHEN, &[])),
+            "print" => self.output(OpCode::Print),
             "printf" => self.output(OpCode::Printf),
             "say" => self.output(OpCode::Say),
             "system" => self.output(OpCode::System),

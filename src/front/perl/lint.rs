@@ -43,7 +43,8 @@ impl Parser<'_> {
 
     /// Notes a package variable that the program is about to mention for the first time.
     pub(super) fn note_mention(&mut self, name: &Str) {
-        let is_exempt = symbols::is_always_global(name.bytes()) || matches!(symbols::split_name(name).1.bytes(), b"a" | b"b");
+        let is_exempt =
+            symbols::is_always_global(name.bytes()) || matches!(symbols::split_name(name).1.bytes(), b"a" | b"b");
         if self.kind == SourceKind::Program
             && !is_exempt
             && !name.bytes().ends_with(b"::")
@@ -58,7 +59,11 @@ impl Parser<'_> {
     pub(super) fn report_single_mentions(&mut self) -> Flow<()> {
         for Doubt(site, glob) in std::mem::take(&mut self.first_mentions) {
             if is_mentioned_once(&glob) {
-                self.warn_at(site, Category::Once, format!("Name \"{}\" used only once: possible typo", glob.full_name()))?;
+                self.warn_at(
+                    site,
+                    Category::Once,
+                    format!("Name \"{}\" used only once: possible typo", glob.full_name()),
+                )?;
             }
         }
         Ok(())
@@ -85,7 +90,9 @@ impl Parser<'_> {
 
     /// `@list[0]`, where `$list[0]` would do.
     pub(super) fn check_slice(&mut self, slice: OpRef) -> Flow<()> {
-        let (&[subscript, container], false) = (slice.items(), self.source.upcoming().starts_with('=')) else { return Ok(()) };
+        let (&[subscript, container], false) = (slice.items(), self.source.upcoming().starts_with('=')) else {
+            return Ok(());
+        };
         let name = container.lexical().map(|lexical| lexical.name.slice(1..lexical.name.len()));
         let Some(name) = name.or_else(|| container.named_glob().map(|glob| glob.name.clone())) else { return Ok(()) };
         let shown = match (subscript.code(), subscript.constant()) {
@@ -95,7 +102,8 @@ impl Parser<'_> {
             (OpCode::PadSv | OpCode::Rv2Sv, _) => "...".into(),
             _ => return Ok(()),
         };
-        let element = if slice.is(OpCode::ArraySlice) { format!("{name}[{shown}]") } else { format!("{name}{{{shown}}}") };
+        let element =
+            if slice.is(OpCode::ArraySlice) { format!("{name}[{shown}]") } else { format!("{name}{{{shown}}}") };
         self.warn(Category::Syntax, format_args!("Scalar value @{element} better written as ${element}"))
     }
 
@@ -112,7 +120,9 @@ impl Parser<'_> {
             after_topic.then(|| "Illegal character after '_' in prototype".into()),
         ];
         let name = if *name == *"__ANON__" { &"?".into() } else { name };
-        problems.into_iter().flatten().try_for_each(|problem| self.warn(Category::Illegalproto, format_args!("{problem} for {name} : {prototype}")))
+        problems.into_iter().flatten().try_for_each(|problem| {
+            self.warn(Category::Illegalproto, format_args!("{problem} for {name} : {prototype}"))
+        })
     }
 }
 

@@ -61,9 +61,9 @@ struct Parser<'a> {
     /// The current block has something that needs `enter` and `leave` around it.
     needs_scope: bool,
     in_lvalue_sub: bool,
-in_given: bool,
-/// The package variables that the main program brought into being.
-first_mentions: Vec<lint::Doubt<crate::value::Glob>>,
+    in_given: bool,
+    /// The package variables that the main program brought into being.
+    first_mentions: Vec<lint::Doubt<crate::value::Glob>>,
     nesting: usize,
     /// Errors after which parsing goes on, to find more.
     errors: Vec<String>,
@@ -111,7 +111,9 @@ impl<'a> Parser<'a> {
             arena: owner,
             pragmas,
             needs_scope: false,
-            in_lvalue_sub: false, in_given: false, first_mentions: Vec::new(),
+            in_lvalue_sub: false,
+            in_given: false,
+            first_mentions: Vec::new(),
             nesting: 0,
             errors: Vec::new(),
             barewords: Vec::new(),
@@ -124,9 +126,9 @@ impl<'a> Parser<'a> {
         let statements = self.statements()?;
         self.expect_end()?;
         let root = if self.kind == SourceKind::Program {
-let mut useless = Vec::new();
-statements.last().inspect(|last| self.find_useless(last, &mut useless));
-self.report_useless(useless)?;
+            let mut useless = Vec::new();
+            statements.last().inspect(|last| self.find_useless(last, &mut useless));
+            self.report_useless(useless)?;
             let no_variables = super::scopes::Variables { own: Vec::new(), all: 0..0 };
             in_void(
                 self.region_block(RegionKind::Block, no_variables, &statements).flagged(crate::optree::Flags::PARENS),
@@ -137,7 +139,7 @@ self.report_useless(useless)?;
         };
         let code = self.finish_code(Label::new(self.pragmas.package.name.clone(), "__ANON__".into()), root);
         self.stop_if_failed()?;
-self.report_single_mentions()?;
+        self.report_single_mentions()?;
         std::mem::take(&mut self.unit_checks).iter().rev().try_for_each(|block| self.run_now(block))?;
         Ok(code)
     }

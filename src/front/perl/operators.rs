@@ -80,9 +80,9 @@ impl Parser<'_> {
 
     pub(super) fn binary(&mut self, operator: Token, left: OpRef, right: OpRef) -> Flow<OpRef> {
         if matches!(operator.rule, Rule::low_or_op | Rule::low_and_op) {
-self.check_left_of_logical(left)?;
-}
-Ok(match (operator.rule, self.spelling(operator)) {
+            self.check_left_of_logical(left)?;
+        }
+        Ok(match (operator.rule, self.spelling(operator)) {
             (Rule::assign_op, "=") => self.assignment(left, right)?,
             (Rule::assign_op, _) => self.operator_assignment(operator, left, right),
             (Rule::binding_op, spelling) => {
@@ -97,9 +97,9 @@ Ok(match (operator.rule, self.spelling(operator)) {
             (_, "xor") => self.build.binary(OpCode::Xor, left, right),
             (_, "isa") => self.build.binary(OpCode::Isa, left, right.unflagged(Flags::BARE)),
             (_, "~~") => {
-self.warn(Category::ExperimentalSmartmatch, "Smartmatch is experimental")?;
-self.smart_match(left, right)
-}
+                self.warn(Category::ExperimentalSmartmatch, "Smartmatch is experimental")?;
+                self.smart_match(left, right)
+            }
             (_, "x") if left.has(Flags::PARENS) => {
                 self.build.op(OpCode::RepeatList, &[self.build.open_list(&[left]), in_scalar(right)])
             }

@@ -69,9 +69,9 @@ impl Parser<'_> {
         let quoted = self.quoted(body);
         match operator.as_str() {
             "q" => {
-let text = self.decode(&quoted.literal());
-self.literal("q", text.clone().into(), text.into())
-}
+                let text = self.decode(&quoted.literal());
+                self.literal("q", text.clone().into(), text.into())
+            }
             "qq" => self.interpolated_string(quoted.unprotected(), quoted.start),
             "qw" => self.words(&quoted),
             _ if quoted.open == b'\'' => {
@@ -204,7 +204,7 @@ self.literal("q", text.clone().into(), text.into())
         let parts = self.interpolate(text, start, Quoting::String)?;
         let joined = self.concatenation(parts);
         if let Some(text) = joined.constant().filter(|_| joined.is(OpCode::Const)) {
-return self.literal("q", text.clone(), text.clone());
+            return self.literal("q", text.clone(), text.clone());
         }
         let string = self.build.marked(OpCode::Stringify, &[crate::optree::context::in_scalar(joined)]);
         string.kid(0).nulled();

@@ -23,7 +23,9 @@ impl Parser<'_> {
                 self.needs_scope = true;
             }
             ops.extend(statement);
-            self.stop_if_hopeless()?; } self.report_useless(useless).map(|()| ops)
+            self.stop_if_hopeless()?;
+        }
+        self.report_useless(useless).map(|()| ops)
     }
 
     /// The ops of one statement, starting with its `nextstate`. A declaration has none.
@@ -40,7 +42,7 @@ impl Parser<'_> {
         };
         self.scopes.introduce();
         self.check_barewords(first_bareword);
-self.report_unshared()?;
+        self.report_unshared()?;
         if let Some(label) = label {
             self.needs_scope = true;
             state.detailed(Detail::Label(self.keep(label.clone())));
@@ -79,11 +81,11 @@ self.report_unshared()?;
             (Rule::bareword, "try") if self.has_feature(Features::TRY) => self.try_statement()?,
             (Rule::bareword, "defer") if self.has_feature(Features::DEFER) => self.defer_statement()?,
             (Rule::bareword, "given") if self.has_feature(Features::SWITCH) => self.given_statement()?,
-(Rule::bareword, "when") if self.has_feature(Features::SWITCH) => self.when_statement()?,
-(Rule::bareword, "default") if self.has_feature(Features::SWITCH) => self.default_statement()?,
-(Rule::bareword, "CORE::given") => self.given_statement()?,
-(Rule::bareword, "CORE::when") => self.when_statement()?,
-(Rule::bareword, "CORE::default") => self.default_statement()?,
+            (Rule::bareword, "when") if self.has_feature(Features::SWITCH) => self.when_statement()?,
+            (Rule::bareword, "default") if self.has_feature(Features::SWITCH) => self.default_statement()?,
+            (Rule::bareword, "CORE::given") => self.given_statement()?,
+            (Rule::bareword, "CORE::when") => self.when_statement()?,
+            (Rule::bareword, "CORE::default") => self.default_statement()?,
             _ => self.simple_statement()?,
         };
         Ok(Some(op))
@@ -147,7 +149,7 @@ self.report_unshared()?;
             "unless" => self.condition(argument).map(|condition| self.logical(OpCode::Or, condition, statement)),
             "while" => self.modifier_loop(OpCode::And, argument, statement),
             "until" => self.modifier_loop(OpCode::Or, argument, statement),
-"when" => Ok(self.when(argument, statement)),
+            "when" => Ok(self.when(argument, statement)),
             _ => Ok(self.modifier_foreach(argument, statement)),
         }
     }

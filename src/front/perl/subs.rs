@@ -75,10 +75,10 @@ impl Parser<'_> {
                     statements = self.signature()?;
                 }
                 Rule::prototype => {
-let prototype = self.in_parentheses();
-self.check_prototype(&sub.label.name, &prototype)?;
-sub.label.prototype = Some(prototype);
-}
+                    let prototype = self.in_parentheses();
+                    self.check_prototype(&sub.label.name, &prototype)?;
+                    sub.label.prototype = Some(prototype);
+                }
                 Rule::attribute => self.sub_attribute(&mut sub),
                 Rule::open_block => break sub.root = Some(self.sub_body(statements, sub.label.is_lvalue)?),
                 _ => break,
@@ -188,7 +188,8 @@ sub.label.prototype = Some(prototype);
     pub(super) fn define_sub(&mut self, name: &Str) -> Flow<()> {
         let glob = self.host.symbols.glob(name, &self.pragmas.package);
         let timing = if glob.name == *"BEGIN" { Captures::WhenCompiled } else { Captures::WhenDefined };
-let Parsed { label, root, attributes } = self.parse_sub(Label::new(glob.package.clone(), glob.name.clone()), timing)?;
+        let Parsed { label, root, attributes } =
+            self.parse_sub(Label::new(glob.package.clone(), glob.name.clone()), timing)?;
         let Some(root) = root else {
             self.scopes.close_function();
             return self.declare_sub(&glob, label, attributes);
@@ -217,19 +218,19 @@ let Parsed { label, root, attributes } = self.parse_sub(Label::new(glob.package.
     }
 
     /// `sub NAME;`, with any prototype and attributes.
-fn declare_sub(&mut self, glob: &Glob, label: Label, attributes: Vec<Str>) -> Flow<()> {
-let (code, declared) = (self.host.symbols.declare(glob), Code::with(label.clone(), Definition::Declared));
-if label.prototype.is_some() {
-self.here(|host| globs::warn_of_redefinition(host, &glob.full_name(), &code, &declared))?;
-}
-if !code.is_defined() {
-code.relabel(|old| *old = Label { is_lvalue: old.is_lvalue || label.is_lvalue, ..label });
-}
-self.end_statement()?;
-if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code.into(), attributes) }
-}
+    fn declare_sub(&mut self, glob: &Glob, label: Label, attributes: Vec<Str>) -> Flow<()> {
+        let (code, declared) = (self.host.symbols.declare(glob), Code::with(label.clone(), Definition::Declared));
+        if label.prototype.is_some() {
+            self.here(|host| globs::warn_of_redefinition(host, &glob.full_name(), &code, &declared))?;
+        }
+        if !code.is_defined() {
+            code.relabel(|old| *old = Label { is_lvalue: old.is_lvalue || label.is_lvalue, ..label });
+        }
+        self.end_statement()?;
+        if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code.into(), attributes) }
+    }
 
-/// Hands attributes to the `attributes` pragma, while compiling.
+    /// Hands attributes to the `attributes` pragma, while compiling.
     pub(super) fn apply_attributes(&mut self, target: Value, attributes: Vec<Str>) -> Flow<()> {
         let arguments: Vec<Value> = [self.pragmas.package.name.clone().into(), target]
             .into_iter()

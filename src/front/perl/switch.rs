@@ -19,7 +19,9 @@ fn is_test(op: OpRef) -> bool {
     match op.code() {
         And => op.kids().iter().all(|side| is_test(side)),
         Or | Dor => is_test(op.kid(0)),
-        Not | Xor | Defined | Exists | Eof | Match | SmartMatch | EnterSub | Flop | CmpChainAnd | FileTest | Isa => true,
+        Not | Xor | Defined | Exists | Eof | Match | SmartMatch | EnterSub | Flop | CmpChainAnd | FileTest | Isa => {
+            true
+        }
         Const => matches!(op.constant(), Some(crate::value::Value::True | crate::value::Value::False)),
         Compare | StringCompare => false,
         code => operator::binary(code).is_some_and(|operator| operator.three_way().is_some()),
@@ -40,7 +42,8 @@ impl Parser<'_> {
     }
 
     fn labelled_block(&mut self, label: &str, variables: Variables, statements: &[OpRef]) -> OpRef {
-        let region = Region { label: Some(label.into()), ..Region::new(RegionKind::Block, variables.own, variables.all) };
+        let region =
+            Region { label: Some(label.into()), ..Region::new(RegionKind::Block, variables.own, variables.all) };
         self.needs_scope = true;
         self.around_region(region, statements)
     }

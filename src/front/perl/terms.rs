@@ -37,29 +37,32 @@ impl Parser<'_> {
     }
 
     fn number(&mut self, token: super::tokens::Token) -> Flow<OpRef> {
-let spelling = self.spelling(token).to_owned();
-let number = literals::number(&spelling).or_else(|problem| self.fatal(problem))?;
-if spelling.ends_with('_') || ["__", "_.", "._"].iter().any(|slip| spelling.contains(slip)) {
-self.warn(Category::Syntax, "Misplaced _ in number")?;
-}
-let kind = match spelling.as_bytes() {
-[b'0', next, ..] if !matches!(next, b'.' | b'e' | b'E') => "binary",
-_ if spelling.contains(['.', 'e', 'E']) => "float",
-_ => "integer",
-};
-self.literal(kind, spelling.into(), number.into())
-}
+        let spelling = self.spelling(token).to_owned();
+        let number = literals::number(&spelling).or_else(|problem| self.fatal(problem))?;
+        if spelling.ends_with('_') || ["__", "_.", "._"].iter().any(|slip| spelling.contains(slip)) {
+            self.warn(Category::Syntax, "Misplaced _ in number")?;
+        }
+        let kind = match spelling.as_bytes() {
+            [b'0', next, ..] if !matches!(next, b'.' | b'e' | b'E') => "binary",
+            _ if spelling.contains(['.', 'e', 'E']) => "float",
+            _ => "integer",
+        };
+        self.literal(kind, spelling.into(), number.into())
+    }
 
-/// The op for a literal, after any handler from `overload::constant` has seen it.
-pub(super) fn literal(&mut self, kind: &str, spelling: Value, value: Value) -> Flow<OpRef> {
-let is_handled = self.pragmas.hint_hash.is_some() && Hints::for_literals(kind).is_some_and(|hint| self.has_hint(hint));
-let Some(Value::CodeRef(handler)) = is_handled.then(|| self.pragmas.hint(kind).cloned()).flatten() else { return Ok(self.build.constant(value)) };
-let context = if kind == "q" { "q".into() } else { Value::Undef };
-let value = self.here(|host| host.call_scalar(&handler, &[spelling, value, context]))?;
-Ok(self.build.constant(value).flagged(Flags::FOLDED))
-}
+    /// The op for a literal, after any handler from `overload::constant` has seen it.
+    pub(super) fn literal(&mut self, kind: &str, spelling: Value, value: Value) -> Flow<OpRef> {
+        let is_handled =
+            self.pragmas.hint_hash.is_some() && Hints::for_literals(kind).is_some_and(|hint| self.has_hint(hint));
+        let Some(Value::CodeRef(handler)) = is_handled.then(|| self.pragmas.hint(kind).cloned()).flatten() else {
+            return Ok(self.build.constant(value));
+        };
+        let context = if kind == "q" { "q".into() } else { Value::Undef };
+        let value = self.here(|host| host.call_scalar(&handler, &[spelling, value, context]))?;
+        Ok(self.build.constant(value).flagged(Flags::FOLDED))
+    }
 
-/// `v10` is a version string, unless it is the name of a sub.
+    /// `v10` is a version string, unless it is the name of a sub.
     fn version_or_call(&mut self, token: super::tokens::Token) -> Flow<OpRef> {
         if self.known_sub(&self.text(token)).is_none() {
             return Ok(self.build.constant(literals::version_string(self.spelling(token))));

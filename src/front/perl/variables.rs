@@ -149,13 +149,13 @@ impl Parser<'_> {
 
     /// The glob of a variable that has not been declared, which `strict vars` may forbid.
     pub(super) fn package_variable(&mut self, sigil: u8, name: &Str) -> Glob {
-if sigil != b'&' {
-self.note_mention(name);
-}
-if matches!(sigil, b'&' | b'*') && name.bytes().starts_with(b"CORE::") {
-self.here(|host| deref::define_core_sub(host, name));
-}
-let glob = self.host.symbols.glob(name, &self.pragmas.package);
+        if sigil != b'&' {
+            self.note_mention(name);
+        }
+        if matches!(sigil, b'&' | b'*') && name.bytes().starts_with(b"CORE::") {
+            self.here(|host| deref::define_core_sub(host, name));
+        }
+        let glob = self.host.symbols.glob(name, &self.pragmas.package);
         let is_exempt = matches!(sigil, b'*' | b'&')
             || symbols::is_always_global(name.bytes())
             || name.bytes().iter().any(|byte| matches!(byte, b':' | b'\''))

@@ -38,9 +38,10 @@ pub fn operation(op: OpRef) -> Str {
 pub fn next_undefined(vm: &mut Machine) -> Option<Str> {
     let op = vm.current.original();
     let operands = operands(op);
-// With several suspects, perl names an element only if it can find the very value in its container.
-let must_exist = operands.iter().filter(|operand| !operand.is_or_was(OpCode::Const)).count() > 1;
-let mut names: Vec<Str> = operands.into_iter().flat_map(|operand| undefined_names(vm, operand, must_exist)).collect();
+    // With several suspects, perl names an element only if it can find the very value in its container.
+    let must_exist = operands.iter().filter(|operand| !operand.is_or_was(OpCode::Const)).count() > 1;
+    let mut names: Vec<Str> =
+        operands.into_iter().flat_map(|operand| undefined_names(vm, operand, must_exist)).collect();
     let is_numeric = operator::binary(op.code())
         .is_some_and(|operator| operator != Binary::Concat && operator.three_way() != Some(Binary::StringCompare));
     if is_numeric {
@@ -110,7 +111,8 @@ fn variable(vm: &Machine, op: OpRef) -> Option<(Str, Value)> {
 fn undefined_names(vm: &Machine, op: OpRef, must_exist: bool) -> Vec<Str> {
     use OpCode::*;
     let is_undefined = |place: &Value| scalars::fetch_quietly(place).is_some_and(|value| !value.is_defined());
-    let named = match if op.is(Null) { op.was.get() } else { op.code() } { PadSv | GvSv | Rv2Sv => variable(vm, op).map(|(name, value)| (format!("${name}"), value)),
+    let named = match if op.is(Null) { op.was.get() } else { op.code() } {
+        PadSv | GvSv | Rv2Sv => variable(vm, op).map(|(name, value)| (format!("${name}"), value)),
         ArrayElement | HashElement => {
             let path = Path::ending_at(op, |_| true);
             element(
@@ -132,7 +134,11 @@ fn undefined_names(vm: &Machine, op: OpRef, must_exist: bool) -> Vec<Str> {
         }
         _ => None,
     };
-    named.filter(|(_, value)| is_undefined(value) && !(must_exist && matches!(value, Value::Missing))).map(|(name, _)| name.into()).into_iter().collect()
+    named
+        .filter(|(_, value)| is_undefined(value) && !(must_exist && matches!(value, Value::Missing)))
+        .map(|(name, _)| name.into())
+        .into_iter()
+        .collect()
 }
 
 /// Only an element one step from a variable has a name.

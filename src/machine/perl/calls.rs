@@ -60,14 +60,14 @@ impl Machine {
     }
 
     /// Goes to the end of a region around the current op, with `results` as its value.
-pub fn leave_region(&mut self, region: &'static crate::optree::Region, results: Vec<Value>) -> Flow<Next> {
-self.rewind(Some(region));
-self.abandon_regions(self.current.region.get(), Some(region))?;
-self.stack.extend(results);
-Ok(region.targets.exit.get())
-}
+    pub fn leave_region(&mut self, region: &'static crate::optree::Region, results: Vec<Value>) -> Flow<Next> {
+        self.rewind(Some(region));
+        self.abandon_regions(self.current.region.get(), Some(region))?;
+        self.stack.extend(results);
+        Ok(region.targets.exit.get())
+    }
 
-/// The running sub's arguments, if they are still on the stack.
+    /// The running sub's arguments, if they are still on the stack.
     #[inline(always)]
     pub fn window(&self) -> Option<&[Value]> {
         let frame = self.frame();

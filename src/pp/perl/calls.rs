@@ -149,8 +149,8 @@ pub fn default_parameter(vm: &mut Machine, op: OpRef) -> Flow<Next> {
 /// `( -- context )`
 pub fn want_array(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let eval = Region::outward(op.region.get()).find(|region| region.kind == RegionKind::Eval);
-let want = eval.and_then(|eval| eval.targets.exit.get()).map_or(vm.frame().want, |exit| vm.want(exit));
-vm.give(op, want_value(want))
+    let want = eval.and_then(|eval| eval.targets.exit.get()).map_or(vm.frame().want, |exit| vm.want(exit));
+    vm.give(op, want_value(want))
 }
 
 /// `( -- code )`
@@ -166,21 +166,26 @@ const UNPROTOTYPED: &str = "and chomp chop cmp default defer defined delete do d
     while x xor y __DATA__ __END__";
 
 fn core_prototype(vm: &mut Machine, keyword: &str) -> Flow<Option<&'static str>> {
-Ok(Some(match keyword {
-"__FILE__" | "__LINE__" | "__PACKAGE__" | "break" | "continue" => "",
-"not" => "$;",
-"scalar" => "$",
-"evalbytes" => "_",
-"glob" => "_;",
-"stat" | "lstat" => ";*",
-"pos" => ";\\[$*]",
-"undef" => ";\\[$@%&*]",
-_ if UNPROTOTYPED.split(' ').any(|known| known == keyword) => return Ok(None),
-_ => match OpCode::ALL.iter().map(|code| code.info()).filter(|info| info.description == keyword).find_map(|info| info.prototype) {
-Some(prototype) => prototype,
-None => fail!(vm, "Can't find an opnumber for '{keyword}'"),
-}
-}))
+    Ok(Some(match keyword {
+        "__FILE__" | "__LINE__" | "__PACKAGE__" | "break" | "continue" => "",
+        "not" => "$;",
+        "scalar" => "$",
+        "evalbytes" => "_",
+        "glob" => "_;",
+        "stat" | "lstat" => ";*",
+        "pos" => ";\\[$*]",
+        "undef" => ";\\[$@%&*]",
+        _ if UNPROTOTYPED.split(' ').any(|known| known == keyword) => return Ok(None),
+        _ => match OpCode::ALL
+            .iter()
+            .map(|code| code.info())
+            .filter(|info| info.description == keyword)
+            .find_map(|info| info.prototype)
+        {
+            Some(prototype) => prototype,
+            None => fail!(vm, "Can't find an opnumber for '{keyword}'"),
+        },
+    }))
 }
 
 /// `( code -- prototype )`
@@ -190,7 +195,7 @@ pub fn prototype(vm: &mut Machine, op: OpRef) -> Flow<()> {
         && let Some(keyword) = name.bytes().strip_prefix(b"CORE::")
     {
         let prototype = core_prototype(vm, &String::from_utf8_lossy(keyword))?;
-return vm.give(op, prototype);
+        return vm.give(op, prototype);
     }
     let prototype = deref::existing_code(vm, &subject).and_then(|code| code.label().prototype.clone());
     vm.give(op, prototype)

@@ -50,19 +50,24 @@ pub fn loop_control(vm: &mut Machine, op: OpRef) -> Flow<Next> {
 
 /// `( mark results -- )`: leaves the nearest `given` or `when`. A `foreach` over `$_` can stand for the `given`.
 pub fn leave_case(vm: &mut Machine, op: OpRef) -> Flow<Next> {
-let (mark, label) = (vm.pop_mark(), label_of(vm, op, None)?);
-let ends_given = label.as_ref().is_some_and(|label| *label == *crate::optree::context::GIVEN);
-let is_implicit = !op.items().is_empty();
-let is_target = |region: &&Region| region.label == label || ends_given && region.kind == RegionKind::Loop && region.iteration.as_ref().is_some_and(|walk| walk.global.is_some());
-let results: Vec<Value> = vm.take_values(mark)?;
-match Region::outward(op.region.get()).find(is_target) {
-Some(region) if region.kind == RegionKind::Block => vm.leave_region(region, results),
-Some(region) if is_implicit => vm.control_loop(region, JumpKind::Next),
-Some(_) => fail!(vm, "Can't \"break\" in a loop topicalizer"),
-None if is_implicit => fail!(vm, "Can't \"when\" outside a topicalizer"),
-None if ends_given => fail!(vm, "Can't \"break\" outside a given block"),
-None => fail!(vm, "Can't \"continue\" outside a when block"),
-}
+    let (mark, label) = (vm.pop_mark(), label_of(vm, op, None)?);
+    let ends_given = label.as_ref().is_some_and(|label| *label == *crate::optree::context::GIVEN);
+    let is_implicit = !op.items().is_empty();
+    let is_target = |region: &&Region| {
+        region.label == label
+            || ends_given
+                && region.kind == RegionKind::Loop
+                && region.iteration.as_ref().is_some_and(|walk| walk.global.is_some())
+    };
+    let results: Vec<Value> = vm.take_values(mark)?;
+    match Region::outward(op.region.get()).find(is_target) {
+        Some(region) if region.kind == RegionKind::Block => vm.leave_region(region, results),
+        Some(region) if is_implicit => vm.control_loop(region, JumpKind::Next),
+        Some(_) => fail!(vm, "Can't \"break\" in a loop topicalizer"),
+        None if is_implicit => fail!(vm, "Can't \"when\" outside a topicalizer"),
+        None if ends_given => fail!(vm, "Can't \"break\" outside a given block"),
+        None => fail!(vm, "Can't \"continue\" outside a when block"),
+    }
 }
 
 /// `( target? -- )`

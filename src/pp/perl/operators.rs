@@ -48,12 +48,12 @@ pub fn unary(vm: &mut Machine, op: OpRef) -> Flow<()> {
 
 /// `( left right -- truth )`
 pub fn smart_match(vm: &mut Machine, op: OpRef) -> Flow<()> {
-let (left, right) = vm.pop_pair()?;
-vm.require_file(&"CORE/SmartMatch.pm".into())?;
-let glob = vm.symbols.global("CORE::SmartMatch::match");
-let code = vm.symbols.declare(&glob);
-let result = crate::runtime::Host::call_scalar(vm, &code, &[left, right])?;
-vm.give(op, result)
+    let (left, right) = vm.pop_pair()?;
+    vm.require_file(&"CORE/SmartMatch.pm".into())?;
+    let glob = vm.symbols.global("CORE::SmartMatch::match");
+    let code = vm.symbols.declare(&glob);
+    let result = crate::runtime::Host::call_scalar(vm, &code, &[left, right])?;
+    vm.give(op, result)
 }
 
 /// `( left right -- truth )`

@@ -83,7 +83,7 @@ pub fn define_core_sub(host: &mut dyn Host, name: &Str) {
 
 fn by_name(host: &mut dyn Host, name: &Value) -> Glob {
     let (name, package) = (convert::plain_text(name), current_package(host));
-define_core_sub(host, &name);
+    define_core_sub(host, &name);
     let is_spelt_as_glob = name.len() > 1 && name.bytes()[0] == b'*';
     host.symbols.glob(&if is_spelt_as_glob { name.slice(1..name.len()) } else { name }, &package)
 }
@@ -180,7 +180,9 @@ pub fn declared_code(host: &mut dyn Host, value: &Value) -> Flow<Code> {
 pub fn existing_code(host: &mut dyn Host, value: &Value) -> Option<Code> {
     match value {
         Value::CodeRef(code) => Some(code.clone()),
-        Value::Str(name) => { define_core_sub(host, name); let package = current_package(host);
+        Value::Str(name) => {
+            define_core_sub(host, name);
+            let package = current_package(host);
             host.symbols.find_glob(name, &package)?.code()
         }
         _ => globs::held_by(value)?.code(),

@@ -61,7 +61,8 @@ pub fn exit(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 
 pub fn want_value(want: Want) -> Value {
     match want {
-        Want::List => Value::True, Want::Scalar => Value::False,
+        Want::List => Value::True,
+        Want::Scalar => Value::False,
         _ => Value::Undef,
     }
 }
@@ -82,16 +83,18 @@ pub fn caller(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<
 
 /// `local *__ANON__ = "name"` gives the anonymous subs of a package the name of that other glob.
 fn reported_name(host: &mut dyn Host, code: &Code) -> Str {
-let label = code.label();
-let class = host.symbols.find_class(&label.package).filter(|_| label.name == *"__ANON__");
-let slots = class.and_then(|class| host.symbols.find_entry(&class, &label.name)).map(|glob| glob.slots());
-let renamed = slots.filter(|slots| Rc::strong_count(slots) > 2).and_then(|slots| host.symbols.packages().find_map(|class| {
-class.stash.table().iter().find_map(|(name, entry)| match peek::content(entry) {
-Value::Glob(glob) if *name != label.name && Rc::ptr_eq(&glob.slots(), &slots) => Some(glob.full_name()),
-_ => None,
-})
-}));
-renamed.unwrap_or_else(|| label.full_name())
+    let label = code.label();
+    let class = host.symbols.find_class(&label.package).filter(|_| label.name == *"__ANON__");
+    let slots = class.and_then(|class| host.symbols.find_entry(&class, &label.name)).map(|glob| glob.slots());
+    let renamed = slots.filter(|slots| Rc::strong_count(slots) > 2).and_then(|slots| {
+        host.symbols.packages().find_map(|class| {
+            class.stash.table().iter().find_map(|(name, entry)| match peek::content(entry) {
+                Value::Glob(glob) if *name != label.name && Rc::ptr_eq(&glob.slots(), &slots) => Some(glob.full_name()),
+                _ => None,
+            })
+        })
+    });
+    renamed.unwrap_or_else(|| label.full_name())
 }
 
 fn call_details(host: &mut dyn Host, frame: Caller) -> [Value; 8] {

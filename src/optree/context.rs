@@ -141,6 +141,24 @@ pub fn alias(op: OpRef, access: Access) -> OpRef {
     op
 }
 
+/// Marks the result of an lvalue sub. An array or hash in it is flagged, to come whole if the call is assigned to.
+pub fn returned_place(op: OpRef) -> OpRef {
+    match op.code() {
+        OpCode::PadAv | OpCode::PadHv | OpCode::Rv2Av | OpCode::Rv2Hv => {
+            set_access(op.flagged(Flags::ASSIGNED), Access::Argument)
+        }
+        OpCode::Substr | OpCode::Vec | OpCode::Pos | OpCode::LastIndex if is_place(op) => {
+            set_access(op, Access::Modify)
+        }
+        _ if is_place(op) => set_access(op, Access::Argument),
+        OpCode::Leave | OpCode::Scope | OpCode::LeaveLoop => {
+            descend(|| value_kids(op).iter().for_each(|kid| _ = returned_place(kid)))
+        }
+        _ => descend(|| place_kids(op).iter().for_each(|kid| _ = returned_place(kid))),
+    }
+    op
+}
+
 fn mark(op: OpRef, access: Access) -> Result<(), OpRef> {
     let is_aggregate_view = matches!(op.code(), OpCode::Values | OpCode::Reverse | OpCode::Sort | OpCode::GrepWhile);
     if is_place(op) && !is_aggregate_view {

@@ -63,6 +63,7 @@ impl Parser<'_> {
             return self.unsupported("aliasing via reference");
         }
         let assignment = if is_list_target(target) {
+            self.limit_split(target, value);
             take_containers_whole(self.modified_by(target, "list assignment"));
             self.build.op(OpCode::ListAssign, &[self.build.open_list(&[value]), self.build.open_list(&[target])])
         } else {

@@ -114,7 +114,8 @@ impl Parser<'_> {
             "undef" => Ok(self.undefine(given)),
             "defined" => self.defined(operand),
             "pos" => self.position(operand),
-            "eval" | "evalbytes" => Ok(self.eval_text(operand)),
+            "eval" => Ok(self.eval_text(operand)),
+            "evalbytes" => Ok(self.eval_text(operand).flagged(Flags::NUMERIC)),
             _ if given.is_none() => {
                 self.error_near(format_args!("Not enough arguments for {word}"));
                 Ok(operand)
@@ -237,7 +238,7 @@ impl Parser<'_> {
     fn return_statement(&mut self) -> Flow<OpRef> {
         let results = Self::items_of(self.optional_operand(Level::Comma)?);
         for result in &results {
-            apply(if self.in_lvalue_sub { context::alias(result, Access::Argument) } else { result }, Want::Caller);
+            apply(if self.in_lvalue_sub { context::returned_place(result) } else { result }, Want::Caller);
         }
         Ok(self.build.marked(OpCode::Return, &results))
     }

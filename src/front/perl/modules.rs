@@ -146,6 +146,7 @@ impl Parser<'_> {
         hint_slots.hash.replace(outer_hints);
         let pairs: Rc<[_]> =
             hints.table().iter().map(|(key, value)| (key.clone(), scalars::fetch_quietly(value).into())).collect();
+        pragmas.hints.set(Hints::HAS_HINT_HASH, !pairs.is_empty());
         pragmas.hint_hash = Some(pairs).filter(|pairs| !pairs.is_empty());
         self.pragmas = Rc::new(pragmas);
         for glob in std::mem::take(&mut self.host.extension::<symbols::LexicalImports>().0) {

@@ -7,8 +7,8 @@ use super::Parser;
 use super::expressions::Level;
 use super::tokens::Rule;
 use crate::front::scopes::{Captures, Found, Function};
-use crate::optree::context::{alias, apply, in_scalar, in_void};
-use crate::optree::{Access, Arity, Body, Detail, Flags, OpCode, OpRef, Parameter};
+use crate::optree::context::{apply, in_scalar, in_void, returned_place};
+use crate::optree::{Arity, Body, Detail, Flags, OpCode, OpRef, Parameter};
 use crate::runtime::perl::{globs, methods, symbols};
 use crate::runtime::{Features, Flow, Want};
 use crate::value::{Code, Definition, Erased, Glob, Label, Str, Value};
@@ -112,7 +112,7 @@ impl Parser<'_> {
         self.in_lvalue_sub = is_lvalue;
         statements.extend(self.block_statements()?);
         let body = apply(self.sequence(OpCode::LineSeq, &statements), Want::Caller);
-        Ok(self.build.op(OpCode::LeaveSub, &[if is_lvalue { alias(body, Access::Argument) } else { body }]))
+        Ok(self.build.op(OpCode::LeaveSub, &[if is_lvalue { returned_place(body) } else { body }]))
     }
 
     /// `PARAMETERS )`, as the ops that check and bind them.

@@ -32,13 +32,9 @@ impl Parser<'_> {
     pub(super) fn smart_match(&mut self, left: OpRef, right: OpRef) -> OpRef {
         let [left, right] = [left, right].map(|side| match side.code() {
             OpCode::ArraySlice | OpCode::HashSlice => self.build.listed(OpCode::AnonList, &[side]),
-            _ => self.pattern_as_value(side).unwrap_or_else(|| self.referenced_if_aggregate(side)),
+            _ => self.referenced_if_aggregate(side),
         });
         self.build.binary(OpCode::SmartMatch, left, right)
-    }
-
-    fn pattern_as_value(&mut self, _: OpRef) -> Option<OpRef> {
-        None
     }
 
     fn labelled_block(&mut self, label: &str, variables: Variables, statements: &[OpRef]) -> OpRef {

@@ -176,11 +176,14 @@ pub fn flop(vm: &mut Machine, op: OpRef) -> Flow<()> {
     }
 }
 
-/// `( source -- list )`
+/// `( source -- list )`. `evalbytes` is flagged as numeric.
 pub fn eval_text(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let source = vm.pop_value()?;
     let visible = if let Detail::Visible(visible) = op.detail.get() { visible.as_slice() } else { &[] };
-    let source = convert::text(vm, &source)?;
+    let mut source = convert::text(vm, &source)?;
+    if op.has(Flags::NUMERIC) {
+        source = source.narrowed().ok_or_else(|| errors::error(vm, "Wide character in evalbytes"))?;
+    }
     vm.eval_text(source, visible, vm.want(op))
 }
 

@@ -101,6 +101,7 @@ pub fn function_for(op: OpRef) -> Pp {
         Ref => scalar!(objects::reference_kind),
         Bless => scalar!(objects::bless),
         Isa => scalar!(objects::isa),
+        Reset => scalar!(objects::reset),
         Lock | Study => scalar!(objects::affirm),
         Tie => scalar!(tie::tie),
         Tied => scalar!(tie::tied),

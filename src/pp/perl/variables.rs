@@ -106,10 +106,12 @@ pub fn dereference_container(vm: &mut Machine, op: OpRef) -> Flow<()> {
 
 /// Pushes an array or hash as the op asks: whole, as its size, or as its content.
 pub fn give_container(vm: &mut Machine, op: OpRef, container: Container) -> Flow<()> {
+    let is_whole = op.has(Flags::WHOLE)
+        || op.has(Flags::ASSIGNED) && vm.frame().call.has(Flags::ASSIGNED) && vm.want(op) == Want::List;
     let result = match (container, vm.want(op)) {
         (_, Want::Void) => return Ok(()),
-        (Container::Array(array), _) if op.has(Flags::WHOLE) => array.into(),
-        (Container::Hash(hash), _) if op.has(Flags::WHOLE) => hash.into(),
+        (Container::Array(array), _) if is_whole => array.into(),
+        (Container::Hash(hash), _) if is_whole => hash.into(),
         (Container::Array(array), Want::Scalar) => arrays::length(vm, &array)?.into(),
         (Container::Hash(hash), Want::Scalar) => hashes::summary(vm, &hash)?,
         (Container::Array(array), _) => return push_elements(vm, &array, op.access()),

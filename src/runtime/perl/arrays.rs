@@ -145,13 +145,25 @@ pub fn aliases(host: &mut dyn Host, array: &Array) -> Flow<Vec<Value>> {
 pub fn assign(host: &mut dyn Host, array: &Array, values: Vec<Value>) -> Flow<()> {
     let Some(magic) = hooks_for_change(host, array)? else {
         array.elements_mut().replace(values);
-        return Ok(());
+        return check_parents(host, array);
     };
     magic.change(host, "CLEAR", &[], Want::Void)?;
     if !values.is_empty() {
         magic.change(host, "EXTEND", &[values.len().into()], Want::Void)?;
     }
     values.into_iter().zip(0..).try_for_each(|(value, index)| store(host, array, index, value))
+}
+
+/// After a change to an array that may be an `@ISA`, refuses a class that inherits from itself.
+#[inline]
+pub fn check_parents(host: &mut dyn Host, array: &Array) -> Flow<()> {
+    if !array.header().has(Marks::WATCHED) {
+        return Ok(());
+    }
+    values(host, array)?.iter().map(convert::plain_text).try_for_each(|name| {
+        let class = host.symbols.find_class(&name);
+        super::methods::linearize(host, &name, class.as_ref(), false, 0).map(drop)
+    })
 }
 
 /// `$#array` as a variable.

@@ -212,7 +212,7 @@ fn string_bits(host: &mut dyn Host, operator: Binary, left: &Value, right: &Valu
 }
 
 pub fn complement(host: &mut dyn Host, domain: Domain, value: &Value) -> Flow<Value> {
-    if let Some(result) = overload::unary(host, "~", value)? {
+    if let Some(result) = overload::strict_unary(host, "~", value)? {
         return Ok(result);
     }
     if !domain.numeric_bits && !convert::is_numeric(value) && !value.is_reference() {
@@ -223,7 +223,7 @@ pub fn complement(host: &mut dyn Host, domain: Domain, value: &Value) -> Flow<Va
 }
 
 pub fn string_complement(host: &mut dyn Host, value: &Value) -> Flow<Value> {
-    if let Some(result) = overload::unary(host, "~.", value)? {
+    if let Some(result) = overload::strict_unary(host, "~.", value)? {
         return Ok(result);
     }
     let mut bytes = bit_string(host, value)?;
@@ -247,6 +247,7 @@ pub fn negate(host: &mut dyn Host, domain: Domain, value: &Value) -> Flow<Value>
 /// `-"word"` is `"-word"`, and `-"-word"` is `"+word"`.
 fn negate_word(text: &Str) -> Option<Str> {
     let (sign, skipped) = match *text.bytes().first()? {
+        b'+' | b'-' if number::parse(text.bytes()).1 => return None,
         b'+' => ("-", 1),
         b'-' => ("+", 1),
         first if first.is_ascii_alphabetic() || first == b'_' || first >= 0x80 && text.is_wide() => ("-", 0),

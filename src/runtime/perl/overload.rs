@@ -172,10 +172,13 @@ fn dispatch_binary(
             }
         }
     }
-    for side in sides.iter().flatten() {
-        attempt!(side.call_with(host, "nomethod", Some(symbol.as_str().into())));
-    }
     let is_textual = matches!(operator, Binary::Concat | Binary::Repeat);
+    for side in sides.iter().flatten() {
+        // Converting to a string is how these two operators are made from others.
+        if !(is_textual && side.may_substitute(host) && method(host, &side.class, "\"\"")?.is_some()) {
+            attempt!(side.call_with(host, "nomethod", Some(symbol.as_str().into())));
+        }
+    }
     let allows = |fallback| fallback == Fallback::Builtin || is_textual && fallback == Fallback::Substitute;
     if sides.iter().flatten().all(|side| allows(fallback(host, &side.class))) {
         return Ok(None);
@@ -222,6 +225,14 @@ pub fn unary(host: &mut dyn Host, symbol: &str, value: &Value) -> Flow<Option<Va
         Some(side) => side.call(host, symbol),
         None => Ok(None),
     }
+}
+
+/// As [`unary`], for an operator that applies to the converted value only with `fallback => 1`.
+#[inline]
+pub fn strict_unary(host: &mut dyn Host, symbol: &str, value: &Value) -> Flow<Option<Value>> {
+    let Some(side) = Side::of(host, value, Value::UNDEF, Value::False) else { return Ok(None) };
+    attempt!(side.call(host, symbol));
+    give_up(host, &side, symbol)
 }
 
 /// The result of an overloaded function of two arguments.

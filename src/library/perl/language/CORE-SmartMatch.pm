@@ -1,6 +1,7 @@
 # The `~~` operator. See "Smartmatch Operator" in perlop for the table that this follows.
 package CORE::SmartMatch;
 
+no warnings;
 require overload;
 
 sub _kind { ref $_[0] && builtin::blessed($_[0]) ? re::is_regexp($_[0]) ? 'Regexp' : 'Object' : ref $_[0] }
@@ -10,7 +11,6 @@ sub _any { my $test = shift; $test->($_) and return !0 for @_; !1 }
 
 sub match {
     my ($left, $right, $seen) = @_;
-    no warnings;
     my ($left_kind, $right_kind) = (_kind($left), _kind($right));
     return !defined $left unless defined $right;
     if ($right_kind eq 'Object') {
@@ -31,7 +31,7 @@ sub match {
     $is_numeric ? $left == $right : $left eq $right;
 }
 
-sub _is_number { no warnings; builtin::created_as_number($_[0]) }
+sub _is_number { builtin::created_as_number($_[0]) }
 
 sub _with_hash {
     my ($left, $kind, $hash, @members) = @_;

@@ -32,6 +32,7 @@ pub fn unshift(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec
 
 /// A tied array is asked for its size only if the answer is wanted.
 fn new_length(host: &mut dyn Host, array: &Array, want: Want) -> Flow<Vec<Value>> {
+    arrays::check_parents(host, array)?;
     Ok(if want == Want::Void { Vec::new() } else { vec![arrays::length(host, array)?.into()] })
 }
 

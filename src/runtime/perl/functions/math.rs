@@ -8,7 +8,7 @@ use crate::runtime::{Flow, Host};
 use crate::value::Value;
 
 fn real(host: &mut dyn Host, name: &str, argument: &Value, function: fn(f64) -> Option<f64>) -> Flow<Value> {
-    if let Some(result) = overload::unary(host, name, argument)? {
+    if let Some(result) = overload::strict_unary(host, name, argument)? {
         return Ok(result);
     }
     let number = convert::float(host, argument)?;

@@ -2,7 +2,7 @@
 
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::warnings::{self, Category};
-use crate::runtime::perl::{convert, destruction, methods, overload};
+use crate::runtime::perl::{arrays, convert, destruction, hashes, methods, overload, scalars};
 use crate::runtime::{Flow, Host, Want, current_package};
 use crate::value::{Marks, Value};
 
@@ -46,5 +46,25 @@ pub fn isa(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 
 /// `lock` and `study`, which do nothing in a perl without threads either.
 pub fn affirm(_: &mut dyn Host, _: &[Value]) -> Flow<Value> {
+    Ok(Value::True)
+}
+
+/// `reset LETTERS` clears the variables of the current package whose names start with one of the letters.
+pub fn reset(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let Some(letters) = arguments.first() else { return Err(errors::unsupported(host, "reset without an argument")) };
+    let (letters, package) = (convert::text(host, letters)?, current_package(host));
+    let is_chosen = |first: &u8| {
+        letters.bytes().contains(first)
+            || letters.bytes().windows(3).any(|range| range[1] == b'-' && (range[0]..=range[2]).contains(first))
+    };
+    let names: Vec<_> = package.stash.table().iter().map(|(name, _)| name.clone()).collect();
+    for name in
+        names.iter().filter(|name| name.bytes().first().is_some_and(is_chosen) && !name.bytes().ends_with(b"::"))
+    {
+        let glob = host.symbols.entry(&package, name);
+        scalars::set(host, &glob.scalar(), Value::Undef)?;
+        arrays::assign(host, &glob.array(), Vec::new())?;
+        hashes::clear(host, &glob.hash())?;
+    }
     Ok(Value::True)
 }

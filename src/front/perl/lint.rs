@@ -43,8 +43,7 @@ impl Parser<'_> {
 
     /// Notes a package variable that the program is about to mention for the first time.
     pub(super) fn note_mention(&mut self, name: &Str) {
-        let is_exempt =
-            symbols::is_always_global(name.bytes()) || matches!(symbols::split_name(name).1.bytes(), b"a" | b"b");
+        let is_exempt = symbols::is_always_global(name.bytes()) || is_read_by_others(name);
         if self.kind == SourceKind::Program
             && !is_exempt
             && !name.bytes().ends_with(b"::")
@@ -124,6 +123,14 @@ impl Parser<'_> {
             self.warn(Category::Illegalproto, format_args!("{problem} for {name} : {prototype}"))
         })
     }
+}
+
+/// Whether the interpreter, or a module as common as `Exporter`, gives this variable a meaning.
+fn is_read_by_others(name: &Str) -> bool {
+    let leaf = symbols::split_name(name).1;
+    matches!(leaf.bytes(), b"a" | b"b" | b"ISA" | b"VERSION" | b"AUTOLOAD" | b"__ANON__")
+        || leaf.bytes().starts_with(b"EXPORT")
+        || name.bytes().starts_with(b"DB::")
 }
 
 /// Each mention in any file holds the glob. Besides those, the stash holds it, and so does the note of it.

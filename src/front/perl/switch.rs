@@ -32,6 +32,10 @@ impl Parser<'_> {
     pub(super) fn smart_match(&mut self, left: OpRef, right: OpRef) -> OpRef {
         let [left, right] = [left, right].map(|side| match side.code() {
             OpCode::ArraySlice | OpCode::HashSlice => self.build.listed(OpCode::AnonList, &[side]),
+            OpCode::Match if !side.has(Flags::STACKED) => {
+                side.code.set(OpCode::QuoteRegex);
+                side
+            }
             _ => self.referenced_if_aggregate(side),
         });
         self.build.binary(OpCode::SmartMatch, left, right)

@@ -19,7 +19,6 @@ static MODULES: &[&[Module]] = &[system::MODULES, text::MODULES];
 /// Defines what exists before any module is loaded.
 pub fn install(host: &mut dyn Host) {
     language::install(host);
-    text::install(host);
 }
 
 /// Defines the native subs of the module in `file`, such as `List/Util.pm`, and returns the module.

@@ -168,7 +168,7 @@ impl Parser<'_> {
         if let Some(Definition::Constant(value)) =
             sub.filter(|_| arguments.is_empty()).map(|sub| sub.definition.borrow().clone())
         {
-            return Ok(self.build.constant(value).flagged(Flags::FOLDED));
+            return Ok(self.build.constant(value).flagged(Flags::FOLDED | Flags::AMPERSAND));
         }
         let full_name = label.map_or(name.clone(), |label| label.full_name());
         let arguments = self.fit_to_sub(&prototype, &full_name.to_string(), arguments);

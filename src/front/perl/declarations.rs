@@ -132,7 +132,7 @@ impl Parser<'_> {
         let parens = declared.flags.get() & Flags::PARENS;
         let reference = self.reference(declared.unflagged(Flags::PARENS));
         let applied = self.with_attributes(reference, attributes.to_vec())?;
-        Ok(self.dereference(sigil, applied).flagged(parens))
+        Ok(self.dereference(sigil, applied).flagged(parens | Flags::STACKED))
     }
 
     /// Runs `initialization` the first time, and gives `variable` after that.

@@ -155,7 +155,10 @@ impl Parser<'_> {
             && !self.is_keyword(spelling)
         {
             self.advance();
-            self.build.constant(modules::module_file(&self.text(token)))
+            // Naming the package creates it, so that `import Module` after this reads as a method call.
+            let module = self.text(token);
+            self.host.symbols.class(&module);
+            self.build.constant(modules::module_file(&module))
         } else {
             self.queue.clear();
             self.optional_operand(if is_parenthesized { Level::LowOr } else { Level::Shift })?

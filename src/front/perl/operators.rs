@@ -192,6 +192,7 @@ impl Parser<'_> {
             _ if Self::is_aggregate(operand) && !operand.has(Flags::PARENS) => {
                 whole(context::whole(context::vivify_container(operand)))
             }
+            Undef if operand.arity() == 0 => self.reference(self.build.constant(Value::Undef)),
             EnterSub if operand.has(Flags::SHARES_ARGUMENTS) => whole(self.code_of_call(operand)),
             Const | PadSv | Rv2Sv | Rv2Gv | ArrayElement | HashElement | Substr | Assign | Reference | AnonHash
             | AnonList | Undef => self.build.unary(Reference, self.aliased(operand, Access::Modify)),
@@ -199,10 +200,10 @@ impl Parser<'_> {
         }
     }
 
-    /// Makes `op` give its variables themselves. A literal becomes a variable that cannot be changed.
+    /// Makes `op` give its variables themselves. A literal or a named constant becomes a variable that cannot be changed.
     pub(super) fn aliased(&self, op: OpRef, access: Access) -> OpRef {
         let items = if op.is(OpCode::List) { op.items() } else { std::slice::from_ref(&op) };
-        for item in items.iter().filter(|item| !item.has(Flags::FOLDED | Flags::BARE)) {
+        for item in items.iter().filter(|item| !item.has(Flags::FOLDED | Flags::BARE) || item.has(Flags::AMPERSAND)) {
             if let Some(literal) = item.constant().filter(|value| value.is_direct()) {
                 item.detailed(Detail::Constant(
                     self.keep(Value::Alias(crate::value::Scalar::constant(literal.clone()))),

@@ -42,6 +42,7 @@ pub fn next_undefined(vm: &mut Machine) -> Option<Str> {
     let must_exist = operands.iter().filter(|operand| !operand.is_or_was(OpCode::Const)).count() > 1;
     let mut names: Vec<Str> =
         operands.into_iter().flat_map(|operand| undefined_names(vm, operand, must_exist)).collect();
+    names.retain(|name| !is_set_capture(vm, name));
     let is_numeric = operator::binary(op.code())
         .is_some_and(|operator| operator != Binary::Concat && operator.three_way() != Some(Binary::StringCompare));
     if is_numeric {
@@ -52,6 +53,14 @@ pub fn next_undefined(vm: &mut Machine) -> Option<Str> {
         if previous.is_some_and(|previous| std::ptr::eq(previous, op)) && count < names.len() { count } else { 0 };
     vm.blamed = (Some(op), index + 1);
     names.into_iter().nth(index)
+}
+
+/// Reading `$1` and its like runs no user code, though they are magic.
+fn is_set_capture(vm: &mut Machine, name: &Str) -> bool {
+    name.bytes().get(1).is_some_and(u8::is_ascii_digit) && {
+        let variable = vm.symbols.global(&name.to_string()[1..]).scalar();
+        scalars::get(vm, &variable).is_ok_and(|value| value.is_defined())
+    }
 }
 
 fn operands(op: OpRef) -> Vec<OpRef> {

@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::machine::{Arguments, FrameKind, Machine, Next};
+use crate::machine::{Arguments, Frame, FrameKind, Machine, Next};
 use crate::runtime::perl::errors::fail;
+use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arrays, methods};
 use crate::runtime::{Flow, Function, Native, Want};
 use crate::value::{Code, Definition, Value, peek};
@@ -13,6 +14,10 @@ impl Machine {
     /// any other has finished on return, and left its results.
     pub fn invoke(&mut self, code: &Code, bottom: usize, want: Want, kind: FrameKind) -> Flow<Next> {
         let results = match peek::definition(code) {
+            Definition::Compiled { .. } if self.frames.len() == self.frames.capacity() => {
+                self.check_recursion(code)?;
+                return self.enter(code, bottom, want, kind);
+            }
             Definition::Compiled { .. } => return self.enter(code, bottom, want, kind),
             Definition::Declared => {
                 let stand_in = methods::stand_in(self, code)?;
@@ -29,6 +34,25 @@ impl Machine {
         self.stack.extend(results);
         self.shape_result(bottom, want);
         Ok(None)
+    }
+
+    /// Calls keep no count of their depth, so it is looked at only when the list of frames is about to double.
+    #[cold]
+    fn check_recursion(&mut self, code: &Code) -> Flow<()> {
+        const DEEP: usize = 99;
+        let depth = |frames: &[Frame]| {
+            frames.iter().filter(|frame| frame.code.as_ref().is_some_and(|running| running.is(code))).count()
+        };
+        if depth(&self.frames) < DEEP || depth(&self.frames[..self.frames.len() / 2]) >= DEEP {
+            return Ok(());
+        }
+        let label = code.label();
+        let what = if label.name == *"__ANON__" {
+            "anonymous subroutine".into()
+        } else {
+            format!("subroutine \"{}\"", label.full_name())
+        };
+        warnings::warn(self, Category::Recursion, format_args!("Deep recursion on {what}"))
     }
 
     fn call_native(&mut self, code: &Code, native: Option<&Native>, bottom: usize, want: Want) -> Flow<()> {

@@ -5,9 +5,10 @@ use crate::machine::Machine;
 use crate::optree::perl::operator;
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::runtime::perl::operators::{self, Binary};
-use crate::runtime::perl::{convert, errors, functions};
+use crate::runtime::perl::warnings::{self, Category};
+use crate::runtime::perl::{convert, errors, functions, number};
 use crate::runtime::{Flow, Want};
-use crate::value::{Str, Value};
+use crate::value::{Str, Value, peek};
 
 /// `( left right -- result )`, or `( variable right -- variable )` in the assigning form.
 pub fn binary(vm: &mut Machine, op: OpRef) -> Flow<()> {
@@ -20,8 +21,15 @@ pub fn binary(vm: &mut Machine, op: OpRef) -> Flow<()> {
 pub fn apply_binary(vm: &mut Machine, op: OpRef, left: Value, right: Value) -> Flow<Value> {
     let (operator, domain) = (operator::binary(op.code()).unwrap_or(Binary::Concat), operator::domain(op));
     if !op.has(Flags::STACKED) {
-        let (left, right) = (vm.fetch(left)?, vm.fetch(right)?);
-        return operators::binary(vm, operator, domain, &left, &right);
+        let values = (vm.fetch_place(&left)?, vm.fetch_place(&right)?);
+        let result = operators::binary(vm, operator, domain, &values.0, &values.1)?;
+        if matches!(operator, Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide)
+            || operator.three_way() == Some(Binary::Compare)
+        {
+            note_as_number(vm, &left, &values.0);
+            note_as_number(vm, &right, &values.1);
+        }
+        return Ok(result);
     }
     if operator == Binary::Concat {
         return strings::append(vm, &left, right).map(|()| left);
@@ -30,6 +38,20 @@ pub fn apply_binary(vm: &mut Machine, op: OpRef, left: Value, right: Value) -> F
     let new = operators::assigning(vm, operator, domain, &old, &right)?;
     drop(old);
     vm.store(&left, new).map(|()| left)
+}
+
+/// A variable keeps the number that was read from a string that is not one, so that it warns only once.
+#[inline]
+fn note_as_number(vm: &mut Machine, place: &Value, value: &Value) {
+    if let (Value::Str(text), Value::Slot(index)) = (value, place)
+        && !text.bytes().last().is_some_and(u8::is_ascii_digit)
+        && let (number, false) = number::parse(text.bytes())
+        && warnings::is_enabled(vm, Category::Numeric)
+        && let Some(content) = peek::content_mut(&mut vm.stack.all_mut()[*index])
+        && matches!(content, Value::Str(current) if current.is(text))
+    {
+        *content = Value::dual(number.into(), text.clone());
+    }
 }
 
 /// `( operand -- result )`

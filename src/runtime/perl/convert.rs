@@ -175,7 +175,7 @@ pub fn plain_number(value: &Value) -> Number {
 pub fn looks_like_number(value: &Value) -> bool {
     match value {
         Value::Str(text) => number::parse(text.bytes()).1,
-        Value::Dual(dual) => matches!(dual.other, DualPart::Number(_)),
+        Value::Dual(dual) => number::parse(dual.text.bytes()).1,
         _ => is_numeric(value),
     }
 }

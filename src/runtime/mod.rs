@@ -11,6 +11,7 @@ pub mod pcre;
 pub mod perl;
 mod site;
 pub mod sorting;
+pub mod stream;
 mod unwind;
 
 use std::any::{Any, TypeId};

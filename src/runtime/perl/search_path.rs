@@ -1,12 +1,16 @@
-//! Finding the source that `require` and `do` ask for.
+//! Finding the source that `require` and `do` ask for: in the folders of `@INC`, or from its hooks.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 use super::errors::fail;
-use super::{arrays, convert};
-use crate::runtime::{Flow, Host};
-use crate::value::{Str, Value};
+use super::io::Handle;
+use super::io::input;
+use super::specials::VERSION;
+use super::system::errno::{self, OrErrno};
+use super::system::{os_text, path_of};
+use super::{arrays, convert, deref, hashes, methods, scalars};
+use crate::runtime::{Flow, Host, Want};
+use crate::value::{Code, Scalar, Str, Value};
 
 pub struct Found {
     /// What messages call the file.
@@ -16,22 +20,126 @@ pub struct Found {
     pub text: Str,
 }
 
+/// Where systems keep Perl's library, most local first. `*` stands for a version.
+const LAYOUTS: &[&[&str]] = &[
+    // Debian
+    &["/etc/perl", "/usr/local/share/perl/*", "/usr/lib/ARCH/perl5/*", "/usr/share/perl5", "/usr/lib/ARCH/perl/*", "/usr/share/perl/*"],
+    &["/usr/share/perl5", "/usr/lib/ARCH/perl-base"],
+    // Arch and Alpine
+    &["/usr/share/perl5/site_perl", "/usr/share/perl5/vendor_perl", "/usr/lib/perl5/*/core_perl", "/usr/lib/perl5/core_perl", "/usr/share/perl5/core_perl"],
+    // Fedora
+    &["/usr/local/share/perl5/*", "/usr/lib64/perl5/vendor_perl", "/usr/share/perl5/vendor_perl", "/usr/lib64/perl5", "/usr/share/perl5"],
+    // Built from source
+    &["/usr/local/lib/perl5/site_perl/*", "/usr/local/lib/perl5/*"],
+    // Homebrew
+    &["/opt/homebrew/lib/perl5/site_perl/*", "/opt/homebrew/opt/perl/lib/perl5/*"],
+    &["/usr/local/lib/perl5/site_perl/*", "/usr/local/opt/perl/lib/perl5/*"],
+    // macOS
+    &["/Library/Perl/*", "/System/Library/Perl/Extras/*", "/System/Library/Perl/*"],
+];
+
+/// The folder that a pattern stands for: that of perlite's own version of Perl, or else the newest.
+fn locate(pattern: &str) -> Option<PathBuf> {
+    let pattern = pattern.replace("ARCH", &format!("{}-linux-gnu", std::env::consts::ARCH));
+    let Some((parent, rest)) = pattern.split_once('*') else { return Some(PathBuf::from(pattern)).filter(|path| path.is_dir()) };
+    let own = PathBuf::from(format!("{parent}{}.{}{rest}", VERSION[0], VERSION[1]));
+    if own.is_dir() {
+        return Some(own);
+    }
+    let names = Path::new(parent).read_dir().ok()?.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+    let newest = names.filter(|name| name.starts_with("5.")).max()?;
+    Some(PathBuf::from(format!("{parent}{newest}{rest}"))).filter(|path| path.is_dir())
+}
+
+/// The library folders of the installed Perl, if there is one. Its last folder is the one with `strict.pm`.
+pub fn installed_folders() -> Vec<Str> {
+    let is_installed = |layout: &&&[&str]| layout.last().and_then(|last| locate(last)).is_some_and(|last| last.join("strict.pm").exists());
+    let layout = LAYOUTS.iter().find(is_installed);
+    layout.into_iter().copied().flatten().filter_map(|pattern| locate(pattern)).map(os_text).collect()
+}
+
 /// Looks in `@INC`, unless `name` says for itself where the file is. On failure `$!` says why.
 pub fn find(host: &mut dyn Host, name: &Str) -> Flow<Option<Found>> {
     if is_explicit(name) {
         return Ok(read(host, name.clone()));
     }
     host.errno = libc::ENOENT;
-    let include = host.globals.include.array();
-    for folder in arrays::values(host, &include)? {
-        let mut path = convert::text(host, &folder)?;
-        path.push_str(if path.bytes().ends_with(b"/") { "" } else { "/" });
-        path.push(name);
-        if let Some(found) = read(host, path) {
-            return Ok(Some(found));
+    let (include, mut index) = (host.globals.include.array(), 0);
+    // A hook may change the list while it is searched.
+    while index < arrays::length(host, &include)? {
+        let place = arrays::fetch(host, &include, index as i64)?;
+        let found = if is_hook(host, &place) { ask_hook(host, &place, name)? } else { look_in(host, &place, name)? };
+        if found.is_some() || host.errno == libc::EACCES {
+            return Ok(found);
         }
+        index += 1;
     }
     Ok(None)
+}
+
+fn look_in(host: &mut dyn Host, folder: &Value, name: &Str) -> Flow<Option<Found>> {
+    let mut path = convert::text(host, folder)?;
+    path.push_str(if path.bytes().ends_with(b"/") { "" } else { "/" });
+    path.push(name);
+    Ok(read(host, if path.bytes().starts_with(b"./") { path.slice(2..path.len()) } else { path }))
+}
+
+fn is_hook(host: &mut dyn Host, place: &Value) -> bool {
+    match place.class() {
+        Some(_) => methods::can(host, place, "INC") || matches!(place, Value::CodeRef(_)),
+        None => matches!(place, Value::CodeRef(_) | Value::ArrayRef(_)),
+    }
+}
+
+/// A hook answers with any of: a reference to some text, a handle, and a sub that filters or makes lines.
+fn ask_hook(host: &mut dyn Host, hook: &Value, name: &Str) -> Flow<Option<Found>> {
+    let answer = if hook.class().is_some() && methods::can(host, hook, "INC") {
+        methods::call(host, hook, "INC", &[name.into()], Want::List)?
+    } else {
+        let code = if let Value::ArrayRef(list) = hook { arrays::fetch(host, list, 0)? } else { hook.clone() };
+        let code = deref::code(host, &code)?;
+        host.call(&code, &[hook.clone(), name.into()], Want::List)?
+    };
+    let mut answer = answer.into_iter().peekable();
+    let prefix = answer.next_if(|item| convert::reference_type(item) == Some("SCALAR"));
+    let handle = answer.next_if(|item| super::globs::held_by(item).is_some());
+    let filter = answer.next_if(|item| matches!(item, Value::CodeRef(_)));
+    if prefix.is_none() && handle.is_none() && filter.is_none() {
+        return Ok(None);
+    }
+    let mut text = Str::default();
+    if let Some(Value::ScalarRef(prefix)) = prefix {
+        convert::append(host, &mut text, &Value::Alias(prefix))?;
+    }
+    let handle = handle.map(|handle| Handle::of(host, &handle)).transpose()?;
+    let mut lines = handle.map_or(Ok(Vec::new()), |handle| input::all_records(host, &handle, input::Names::Literal))?;
+    if let Some(Value::CodeRef(filter)) = filter {
+        lines = filter_lines(host, &filter, &std::iter::once(0.into()).chain(answer).collect::<Vec<_>>(), lines)?;
+    }
+    text.push(&convert::join(host, &Str::default(), &lines)?);
+    let loaded = host.globals.include.hash();
+    let recorded = Some(hashes::fetch(host, &loaded, &name.into())?).filter(Value::is_defined);
+    let made_up = || format!("/loader/0x{:x}/{name}", hook.referent().map_or(0, |header| header.address())).into();
+    let path = recorded.as_ref().map_or_else(made_up, convert::plain_text);
+    Ok(Some(Found { path, origin: recorded.unwrap_or_else(|| hook.clone()), text: Str::from_bytes(text.bytes()) }))
+}
+
+/// Calls `filter` with each line in `$_`, and then with none, until it returns false.
+fn filter_lines(host: &mut dyn Host, filter: &Code, arguments: &[Value], lines: Vec<Value>) -> Flow<Vec<Value>> {
+    let (mut lines, mut filtered, has_source) = (lines.iter().cloned(), Vec::new(), !lines.is_empty());
+    loop {
+        let given = lines.next();
+        let (is_exhausted, line) = (has_source && given.is_none(), Scalar::holding(given.unwrap_or_else(|| "".into())));
+        let outer = host.globals.topic.replace_scalar(line.clone());
+        let goes_on = host.call_scalar(filter, arguments);
+        host.globals.topic.replace_scalar(outer);
+        let line = Some(scalars::get(host, &line)?).filter(|line| !convert::plain_text(line).is_empty());
+        let is_done = !convert::plain_truth(&goes_on?) && lines.len() == 0 || is_exhausted && line.is_none();
+        filtered.extend(line);
+        if is_done {
+            return Ok(filtered);
+        }
+    }
 }
 
 fn is_explicit(name: &Str) -> bool {
@@ -39,16 +147,15 @@ fn is_explicit(name: &Str) -> bool {
 }
 
 fn read(host: &mut dyn Host, path: Str) -> Option<Found> {
-    match std::fs::read(OsStr::from_bytes(path.bytes())) {
-        Ok(bytes) => Some(Found { origin: path.clone().into(), path, text: Str::from_bytes(&bytes) }),
-        Err(error) => {
-            host.errno = error.raw_os_error().unwrap_or(libc::ENOENT);
-            None
-        }
-    }
+    let bytes = std::fs::read(path_of(&path)).or_errno(host)?;
+    host.errno = 0;
+    Some(Found { origin: path.clone().into(), path, text: Str::from_bytes(&bytes) })
 }
 
 pub fn not_found<T>(host: &mut dyn Host, name: &Str) -> Flow<T> {
+    if host.errno == libc::EACCES {
+        fail!(host, "Can't locate {name}:   {name}: {}", errno::message(libc::EACCES));
+    }
     if is_explicit(name) {
         fail!(host, "Can't locate {name}");
     }

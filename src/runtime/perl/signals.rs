@@ -1,13 +1,51 @@
-//! `%SIG`.
+//! `%SIG`: signal handlers, and the `__DIE__` and `__WARN__` hooks.
+//!
+//! The system's handler only sets a flag. The program's handler runs later, between two ops, where
+//! anything is safe; until it returns, the same signal waits.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use hashbrown::HashMap;
+use nix::sys::signal::Signal;
+
 use super::magic::{self, HashMagic};
-use super::{convert, errors};
-use crate::runtime::{Flow, Host};
-use crate::value::{Hash, Value};
+use super::system::calls::{self, Disposition};
+use super::system::variables::key_after;
+use super::warnings::{self, Category};
+use super::{convert, deref, errors, symbols};
+use crate::runtime::{Flow, Host, Want};
+use crate::value::{Hash, Str, Value};
+
+/// One more than the highest signal.
+pub const COUNT: i32 = if cfg!(target_os = "linux") { 65 } else { 32 };
 
 static PENDING: AtomicBool = AtomicBool::new(false);
+static ARRIVED: [AtomicBool; COUNT as usize] = [const { AtomicBool::new(false) }; COUNT as usize];
+
+extern "C" fn note_arrival(signal: i32) {
+    ARRIVED.get(signal as usize).inspect(|flag| flag.store(true, Ordering::Relaxed));
+    PENDING.store(true, Ordering::Relaxed);
+}
+
+/// A signal's name, without `SIG`.
+pub fn name(number: i32) -> String {
+    match (number, Signal::try_from(number)) {
+        (_, Ok(signal)) => signal.as_str()[3..].to_owned(),
+        (0, _) => "ZERO".into(),
+        (34, _) => "RTMIN".into(),
+        (64, _) => "RTMAX".into(),
+        _ => format!("NUM{number}"),
+    }
+}
+
+pub fn number(wanted: &str) -> Option<i32> {
+    match wanted {
+        "IOT" => Some(libc::SIGABRT),
+        "CLD" => Some(libc::SIGCHLD),
+        "POLL" => Some(libc::SIGIO),
+        _ => (0..COUNT).find(|number| name(*number) == wanted),
+    }
+}
 
 /// The machine asks this at back edges and calls.
 #[inline(always)]
@@ -15,10 +53,63 @@ pub fn are_pending() -> bool {
     PENDING.load(Ordering::Relaxed)
 }
 
+/// For after a system call that a signal may have cut short.
+#[inline]
+pub fn poll(host: &mut dyn Host) -> Flow<()> {
+    if are_pending() { dispatch(host) } else { Ok(()) }
+}
+
+/// A new process does not answer its parent's signals.
+pub fn forget_pending() {
+    ARRIVED.iter().for_each(|flag| flag.store(false, Ordering::Relaxed));
+}
+
+#[derive(Default)]
+struct Table {
+    handlers: HashMap<i32, Value>,
+    running: Vec<i32>,
+}
+
+/// Runs the handler of each signal that has arrived.
 #[cold]
-pub fn dispatch(_: &mut dyn Host) -> Flow<()> {
+pub fn dispatch(host: &mut dyn Host) -> Flow<()> {
     PENDING.store(false, Ordering::Relaxed);
+    for (signal, flag) in (0..).zip(&ARRIVED) {
+        if !host.extension::<Table>().running.contains(&signal) && flag.swap(false, Ordering::Relaxed) {
+            host.extension::<Table>().running.push(signal);
+            let (errno, outcome) = (host.errno, run_handler(host, signal));
+            host.extension::<Table>().running.pop();
+            host.errno = errno;
+            // Others may have waited for this handler, or be cut off by its exception.
+            PENDING.store(true, Ordering::Relaxed);
+            outcome?;
+        }
+    }
     Ok(())
+}
+
+fn run_handler(host: &mut dyn Host, signal: i32) -> Flow<()> {
+    let (handler, name) = (host.extension::<Table>().handlers.get(&signal).cloned().unwrap_or_default(), name(signal));
+    let Some(code) = deref::handler(host, &handler) else {
+        if !matches!(disposition(&handler), Disposition::Catch(_)) {
+            return Ok(());
+        }
+        let (_, sub) = symbols::split_name(&convert::plain_text(&handler));
+        return warnings::warn(host, Category::Signal, format_args!("SIG{name} handler \"{sub}\" not defined.\n"));
+    };
+    let error = host.globals.error.scalar().raw();
+    host.call(&code, &[name.into()], Want::Void)?;
+    super::scalars::fetch_quietly(&error).map(|error| host.globals.error.scalar().replace(error));
+    Ok(())
+}
+
+fn disposition(handler: &Value) -> Disposition {
+    match handler {
+        Value::Str(name) if *name == *"IGNORE" => Disposition::Ignore,
+        Value::Str(name) if *name == *"DEFAULT" || name.is_empty() => Disposition::Default,
+        Value::Undef | Value::False => Disposition::Default,
+        _ => Disposition::Catch(note_arrival),
+    }
 }
 
 pub fn install(hash: &Hash) {
@@ -27,34 +118,75 @@ pub fn install(hash: &Hash) {
 
 struct Handlers;
 
-fn slot<'a>(host: &'a mut dyn Host, key: &Value) -> Option<&'a mut Value> {
-    match convert::plain_text(key).bytes() {
+fn hook<'a>(host: &'a mut dyn Host, key: &Str) -> Option<&'a mut Value> {
+    match key.bytes() {
         b"__DIE__" => Some(&mut host.hooks.die),
         b"__WARN__" => Some(&mut host.hooks.warn),
         _ => None,
     }
 }
 
+/// A sub that is given by name is in `main`, unless the name says otherwise.
+fn qualified(handler: Value) -> Value {
+    match (&handler, disposition(&handler)) {
+        (Value::Str(name), Disposition::Catch(_)) if symbols::split_name(name).0.is_none() => format!("main::{name}").into(),
+        _ => handler,
+    }
+}
+
 impl HashMagic for Handlers {
     fn fetch(&self, host: &mut dyn Host, key: &Value) -> Flow<Value> {
-        Ok(slot(host, key).cloned().into())
+        let key = convert::plain_text(key);
+        if let Some(hook) = hook(host, &key) {
+            return Ok(hook.clone());
+        }
+        let Some(signal) = number(&key.to_string()) else { return Ok(Value::Undef) };
+        let inherited = || calls::swap_disposition(signal, None).is_ignored().then_some("IGNORE").into();
+        Ok(host.extension::<Table>().handlers.get(&signal).cloned().unwrap_or_else(inherited))
     }
 
     fn exists(&self, host: &mut dyn Host, key: &Value) -> Flow<bool> {
-        Ok(self.fetch(host, key)?.is_defined())
+        Ok(self.fetch(host, key)?.is_defined() || number(&convert::plain_text(key).to_string()).is_some())
     }
 
-    fn next_key(&self, _: &mut dyn Host, _: Option<&Value>) -> Flow<Option<Value>> {
-        Ok(None)
+    fn next_key(&self, host: &mut dyn Host, previous: Option<&Value>) -> Flow<Option<Value>> {
+        let hooks = [("__DIE__", &host.hooks.die), ("__WARN__", &host.hooks.warn)];
+        let hooks = hooks.into_iter().filter(|(_, hook)| hook.is_defined()).map(|(name, _)| name.to_owned());
+        Ok(key_after((1..COUNT).map(name).chain(hooks), previous))
     }
 
-    fn store(&self, host: &mut dyn Host, key: &Value, value: Value) -> Flow<()> {
-        let Some(slot) = slot(host, key) else { return Err(errors::unsupported(host, "signal handlers")) };
-        *slot = value;
-        Ok(())
+    fn store(&self, host: &mut dyn Host, key: &Value, handler: Value) -> Flow<()> {
+        let (key, handler) = (convert::plain_text(key), qualified(handler));
+        if let Some(hook) = hook(host, &key) {
+            *hook = handler;
+            return Ok(());
+        }
+        match number(&key.to_string()) {
+            Some(signal) => {
+                poll(host)?;
+                calls::swap_disposition(signal, Some(disposition(&handler)));
+                host.extension::<Table>().handlers.insert(signal, handler);
+                Ok(())
+            }
+            None if key.bytes().starts_with(b"_") => Err(errors::error(host, format_args!("No such hook: {key}"))),
+            None if !handler.is_defined() => Ok(()),
+            None => warnings::warn(host, Category::Signal, format_args!("No such signal: SIG{key}")),
+        }
     }
 
     fn delete(&self, host: &mut dyn Host, key: &Value) -> Flow<Value> {
-        Ok(slot(host, key).map(std::mem::take).into())
+        let old = self.fetch(host, key)?;
+        if old.is_defined() {
+            self.store(host, key, Value::Undef)?;
+        }
+        Ok(old)
+    }
+
+    fn clear(&self, host: &mut dyn Host) -> Flow<()> {
+        host.hooks = errors::Hooks::default();
+        for (signal, _) in std::mem::take(&mut host.extension::<Table>().handlers) {
+            calls::swap_disposition(signal, Some(Disposition::Default));
+        }
+        Ok(())
     }
 }

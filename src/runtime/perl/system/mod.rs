@@ -1,1 +1,91 @@
-//! Processes, time, sockets and the file system.
+//! The operating system: files by name, processes, time, sockets and the system's databases.
+//!
+//! This file converts between Perl's values and what system calls take and give. A name is the string's
+//! storage, as in perl, so it need not be UTF-8. `%ENV` is a plain hash, handed to each child as it starts.
+
+pub mod calls;
+pub mod commands;
+pub mod databases;
+pub mod directories;
+pub mod errno;
+pub mod files;
+pub mod processes;
+pub mod sockets;
+pub mod status;
+pub mod time;
+pub mod variables;
+pub mod wildcards;
+
+use std::ffi::OsStr;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::errors::fail;
+use super::warnings::{self, Category};
+use super::{convert, hashes};
+use crate::runtime::{Flow, Host};
+use crate::value::{Str, Value};
+
+pub fn os_text(text: impl AsRef<OsStr>) -> Str {
+    Str::from_bytes(text.as_ref().as_bytes())
+}
+
+pub fn path_of(name: &Str) -> &Path {
+    Path::new(OsStr::from_bytes(name.bytes().strip_suffix(b"\0").unwrap_or(name.bytes())))
+}
+
+/// Gives nothing, and sets `$!`, for a name that no file can have.
+pub fn checked_path(host: &mut dyn Host, name: &Str) -> Flow<Option<PathBuf>> {
+    let path = path_of(name);
+    if !path.as_os_str().as_bytes().contains(&0) {
+        return Ok(Some(path.to_owned()));
+    }
+    let message = format!("Invalid \\0 character in pathname for {}: {name}", host.operation());
+    warnings::warn(host, Category::Syscalls, message.replace('\0', "\\0"))?;
+    host.errno = libc::ENOENT;
+    Ok(None)
+}
+
+pub fn path(host: &mut dyn Host, name: &Value) -> Flow<Option<PathBuf>> {
+    convert::text(host, name).and_then(|name| checked_path(host, &name))
+}
+
+/// After a failure on a name that was perhaps read and not chomped.
+pub fn warn_of_newline(host: &mut dyn Host, name: &Str, operation: &str) -> Flow<()> {
+    if !name.bytes().ends_with(b"\n") {
+        return Ok(());
+    }
+    warnings::warn(host, Category::Newline, format_args!("Unsuccessful {operation} on filename containing newline"))
+}
+
+/// A C `int`.
+pub fn int(host: &mut dyn Host, value: &Value) -> Flow<i32> {
+    convert::integer(host, value).map(|number| number as i32)
+}
+
+/// A string that must be bytes.
+pub fn bytes(host: &mut dyn Host, value: &Value) -> Flow<Str> {
+    let Some(bytes) = convert::text(host, value)?.narrowed() else { fail!(host, "Wide character in {}", host.operation()) };
+    Ok(bytes)
+}
+
+/// The result of a system call that fails by returning a negative number.
+pub fn checked<T: Default + PartialOrd>(result: T) -> io::Result<T> {
+    if result < T::default() { Err(io::Error::last_os_error()) } else { Ok(result) }
+}
+
+/// A result that must be true even when it is zero.
+pub fn true_number(number: i64) -> Value {
+    if number == 0 { "0 but true".into() } else { number.into() }
+}
+
+/// Whether a descriptor stays open in a program that this one starts.
+pub fn set_inherited(descriptor: i32, is_inherited: bool) {
+    calls::control(descriptor, libc::F_SETFD, if is_inherited { 0 } else { libc::FD_CLOEXEC });
+}
+
+pub fn environment_variable(host: &mut dyn Host, name: &str) -> Option<Str> {
+    let environment = host.symbols.global("ENV").hash();
+    hashes::fetch(host, &environment, &name.into()).ok().filter(Value::is_defined).map(|text| convert::plain_text(&text))
+}

@@ -1,0 +1,131 @@
+//! One opening of a file: its stream, its direction, and how its bytes stand for characters.
+
+use std::fs::OpenOptions;
+use std::io;
+
+use super::layers::Layer;
+use crate::runtime::perl::system::{errno, processes};
+use crate::runtime::stream::{Device, Stream};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Read,
+    Write,
+    Append,
+    /// `+<`
+    Update,
+    /// `+>`
+    Rewrite,
+    /// `+>>`
+    ReadAndAppend,
+}
+
+impl Mode {
+    /// The mode that `text` starts with, and the rest.
+    pub fn split(text: &[u8]) -> Option<(Mode, &[u8])> {
+        use Mode::*;
+        [("+>>", ReadAndAppend), ("+>", Rewrite), ("+<", Update), (">>", Append), (">", Write), ("<", Read)]
+            .into_iter()
+            .find_map(|(spelling, mode)| Some((mode, text.strip_prefix(spelling.as_bytes())?)))
+    }
+
+    pub fn reads(self) -> bool {
+        !matches!(self, Mode::Write | Mode::Append)
+    }
+
+    pub fn writes(self) -> bool {
+        self != Mode::Read
+    }
+
+    pub fn appends(self) -> bool {
+        matches!(self, Mode::Append | Mode::ReadAndAppend)
+    }
+
+    pub fn truncates(self) -> bool {
+        matches!(self, Mode::Write | Mode::Rewrite)
+    }
+
+    pub fn options(self) -> OpenOptions {
+        let mut options = OpenOptions::new();
+        options.read(self.reads()).write(self.writes()).append(self.appends()).truncate(self.truncates());
+        options.create(self.appends() || self.truncates());
+        options
+    }
+}
+
+/// What the bytes at the top of the layers are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    Bytes,
+    /// `:utf8`
+    Characters,
+    /// `:encoding(...)`, under which a malformed byte is read as `\xHH`.
+    CheckedCharacters,
+}
+
+pub struct Channel {
+    pub stream: Stream,
+    pub mode: Mode,
+    pub content: Content,
+    pub layers: Vec<Layer>,
+    /// The process at the other end of a pipe.
+    pub child: Option<i32>,
+    /// The error of a failed read or write, which `close` reports.
+    pub failure: Option<i32>,
+    /// Whether a record has been read, since slurping an empty file gives one empty record.
+    pub has_given_record: bool,
+}
+
+impl Channel {
+    pub fn new(device: Device, mode: Mode) -> Channel {
+        let layers = Layer::defaults(&device);
+        let (stream, content) = (Stream::new(device), Content::Bytes);
+        Channel { stream, mode, content, layers, child: None, failure: None, has_given_record: false }
+    }
+
+    #[inline]
+    pub fn is_wide(&self) -> bool {
+        self.content != Content::Bytes
+    }
+
+    pub fn is_standard(&self) -> bool {
+        self.stream.descriptor().is_some_and(|descriptor| descriptor.number() <= 2)
+    }
+
+    /// Remembers a failure for `close`.
+    #[inline]
+    pub fn note<T>(&mut self, outcome: io::Result<T>) -> io::Result<T> {
+        outcome.inspect_err(|error| {
+            if !matches!(error.kind(), io::ErrorKind::Interrupted | io::ErrorKind::WouldBlock) {
+                self.failure = Some(errno::of(error));
+            }
+        })
+    }
+
+    /// Writes everything, whatever signals arrive.
+    pub fn flush(&mut self) -> io::Result<()> {
+        loop {
+            match self.stream.flush() {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                outcome => return self.note(outcome),
+            }
+        }
+    }
+
+    /// Returns whether everything was written, and the child that must now be waited for.
+    pub fn close(mut self) -> (io::Result<()>, Option<i32>) {
+        let flushed = self.flush();
+        if self.is_standard() {
+            self.stream.give_back_input();
+        }
+        (self.failure.map_or(flushed, |code| Err(io::Error::from_raw_os_error(code))), self.child)
+    }
+
+    /// Closes and waits, where no program is there to learn how the child ended.
+    pub fn abandon(self) -> io::Result<()> {
+        let writes = self.mode.writes();
+        let (outcome, child) = self.close();
+        child.map(processes::reap);
+        if writes && child.is_none() { outcome } else { Ok(()) }
+    }
+}

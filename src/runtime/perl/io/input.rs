@@ -1,0 +1,315 @@
+//! Buffered reading: `readline`, `read`, `getc` and `eof`.
+
+use std::io;
+
+use super::channel::Content;
+use super::{Channel, Direction, FileState, Handle, arguments};
+use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::warnings::{self, Category};
+use crate::runtime::perl::{convert, deref, methods, overload, scalars};
+use crate::runtime::{Flow, Host, Want};
+use crate::value::{Scalar, Str, Value, WeakReference, peek, utf8};
+
+/// The handle that `$.`, `eof` and messages refer to. It is not kept open for their sake.
+pub struct LastRead {
+    pub name: Str,
+    address: usize,
+    slot: Option<WeakReference>,
+    glob: Option<WeakReference>,
+}
+
+impl LastRead {
+    pub fn lines(&self) -> Option<i64> {
+        FileState::behind(&self.slot.as_ref()?.upgrade()?).map(|file| file.lines.get())
+    }
+}
+
+#[inline]
+pub(super) fn note_last_read(host: &mut dyn Host, handle: &Handle) {
+    let address = handle.slot.header().address();
+    if host.io.last_read.as_ref().is_none_or(|last| last.address != address) {
+        let slot = WeakReference::to(&Value::IoRef(handle.slot.clone()));
+        let glob = WeakReference::to(&Value::GlobRef(handle.glob.clone()));
+        host.io.last_read = Some(LastRead { name: handle.glob.name.clone(), address, slot, glob });
+    }
+}
+
+pub(super) fn last_read(host: &mut dyn Host) -> Flow<Option<Handle>> {
+    let last = host.io.last_read.as_ref();
+    let reference = last.and_then(|last| last.glob.as_ref()?.upgrade().or_else(|| last.slot.as_ref()?.upgrade()));
+    reference.map(|reference| Handle::of(host, &reference)).transpose()
+}
+
+/// What `$/` asks for.
+enum Records {
+    EndingIn(Str),
+    Paragraphs,
+    OfLength(usize),
+    Whole,
+}
+
+#[inline]
+fn records(host: &mut dyn Host) -> Flow<Records> {
+    match peek::scalar(peek::global_scalar(&host.globals.input_separator)) {
+        Value::Str(separator) if !separator.is_empty() => Ok(Records::EndingIn(separator.clone())),
+        _ => unusual_records(host),
+    }
+}
+
+fn unusual_records(host: &mut dyn Host) -> Flow<Records> {
+    let cell = host.globals.input_separator.scalar();
+    Ok(match scalars::get(host, &cell)? {
+        Value::Undef => Records::Whole,
+        Value::ScalarRef(length) => match convert::integer(host, &Value::Alias(length))? {
+            length @ 1.. => Records::OfLength(length as usize),
+            0 => fail!(host, "Setting $/ to a reference to zero is forbidden"),
+            _ => fail!(host, "Setting $/ to a reference to a negative integer is forbidden"),
+        },
+        value => match convert::text(host, &value)? {
+            separator if separator.is_empty() => Records::Paragraphs,
+            separator => Records::EndingIn(separator),
+        },
+    })
+}
+
+/// How many bytes the next `count` characters take, or all that are left.
+fn fetch_characters(channel: &mut Channel, count: usize) -> io::Result<usize> {
+    if !channel.is_wide() {
+        return channel.stream.fetch_up_to(count);
+    }
+    let mut length = 0;
+    for _ in 0..count {
+        if channel.stream.fetch_up_to(length + 1)? <= length {
+            break;
+        }
+        length += channel.stream.unread()[length].leading_ones().max(1) as usize;
+    }
+    channel.stream.fetch_up_to(length)
+}
+
+fn skip_newlines(channel: &mut Channel) -> io::Result<()> {
+    while channel.stream.fetch_up_to(1)? == 1 && channel.stream.unread()[0] == b'\n' {
+        channel.stream.consume(1);
+    }
+    Ok(())
+}
+
+#[inline]
+fn take_record(channel: &mut Channel, records: &Records) -> io::Result<Str> {
+    let length = match records {
+        Records::EndingIn(separator) if separator.is_wide() == channel.is_wide() || separator.bytes().is_ascii() => {
+            channel.stream.fetch_record(separator.bytes())?
+        }
+        Records::EndingIn(separator) => {
+            let stored = if channel.is_wide() { Some(separator.widened()) } else { separator.narrowed() };
+            channel.stream.fetch_record(stored.as_ref().unwrap_or(separator).bytes())?
+        }
+        Records::Paragraphs => skip_newlines(channel).and_then(|()| channel.stream.fetch_record(b"\n\n"))?,
+        Records::OfLength(count) => fetch_characters(channel, *count)?,
+        Records::Whole => channel.stream.fetch_up_to(usize::MAX)?,
+    };
+    let record = take(channel, length);
+    if matches!(records, Records::Paragraphs) {
+        // The paragraph is already taken, so a failure here is left for the next read to meet.
+        _ = skip_newlines(channel);
+    }
+    Ok(record)
+}
+
+/// The string is marked wide before it is [validated](validate).
+#[inline]
+fn take(channel: &mut Channel, length: usize) -> Str {
+    let is_wide = channel.is_wide();
+    Str::from_storage(channel.stream.consume(length), is_wide)
+}
+
+/// Keeps malformed UTF-8 out of wide strings.
+#[inline]
+fn validate(host: &mut dyn Host, handle: &Handle, text: Str) -> Flow<Str> {
+    if !text.is_wide() || std::str::from_utf8(text.bytes()).is_ok() || utf8::is_well_formed(text.bytes()) {
+        return Ok(text);
+    }
+    let content = handle.channel.borrow().as_ref().map(|channel| channel.content);
+    let mut repaired = Str::from_storage(b"", true);
+    for chunk in text.bytes().utf8_chunks() {
+        repaired.push_storage(chunk.valid().as_bytes());
+        for byte in chunk.invalid() {
+            warnings::warn(host, Category::Utf8, format_args!("utf8 \"\\x{byte:02X}\" does not map to Unicode"))?;
+            match content {
+                Some(Content::CheckedCharacters) => repaired.push_str(&format!("\\x{byte:02X}")),
+                _ => repaired.push_character((*byte).into()),
+            }
+        }
+    }
+    Ok(repaired)
+}
+
+/// The next record of one file. `want` matters because a list has no record for an empty file.
+#[inline]
+pub(super) fn next_record(host: &mut dyn Host, handle: &Handle, want: Want) -> Flow<Option<Str>> {
+    let records = records(host)?;
+    let record = handle.attempt(host, Direction::Input, |channel| {
+        let record = take_record(channel, &records);
+        let record = match channel.note(record) {
+            // Without blocking, what has arrived counts as a record.
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock && !channel.stream.unread().is_empty() => {
+                take(channel, channel.stream.unread().len())
+            }
+            record => record?,
+        };
+        let is_first = !std::mem::replace(&mut channel.has_given_record, true);
+        let counts = !record.is_empty() || is_first && want != Want::List && matches!(records, Records::Whole);
+        Ok(counts.then_some(record))
+    })?;
+    match record {
+        Some(Some(record)) => {
+            handle.lines.update(|lines| lines.wrapping_add(1));
+            return validate(host, handle, record).map(Some);
+        }
+        Some(None) => host.errno = 0,
+        None => {}
+    }
+    Ok(None)
+}
+
+/// How `<>` opens each name in `@ARGV`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Names {
+    /// As `open` with two arguments would.
+    Interpreted,
+    /// `<<>>`
+    Literal,
+}
+
+/// `readline` in scalar context.
+#[inline]
+pub fn read_line(host: &mut dyn Host, source: &Value, names: Names) -> Flow<Value> {
+    if source.referent().is_some_and(overload::may_apply)
+        && let Some(line) = overload::unary(host, "<>", source)?
+    {
+        return Ok(line);
+    }
+    let handle = Handle::of(host, source)?;
+    note_last_read(host, &handle);
+    match handle.delegate(host, "READLINE", &[])? {
+        Some(line) => Ok(line),
+        None => next_line(host, &handle, names, Want::Scalar).map(Value::from),
+    }
+}
+
+#[inline]
+fn next_line(host: &mut dyn Host, handle: &Handle, names: Names, want: Want) -> Flow<Option<Str>> {
+    if arguments::is_argv(host, handle) {
+        arguments::next_record(host, handle, names, want)
+    } else {
+        next_record(host, handle, want)
+    }
+}
+
+/// `readline` in list context.
+pub fn read_lines(host: &mut dyn Host, source: &Value, names: Names) -> Flow<Vec<Value>> {
+    if let Some(class) = overload::overloading_class(host, source)
+        && let Some(method) = overload::method(host, &class, "<>")?
+    {
+        return host.call(&method, &[source.clone(), Value::Undef, Value::False], Want::List);
+    }
+    let handle = Handle::of(host, source)?;
+    note_last_read(host, &handle);
+    let tie = handle.tie.borrow().clone();
+    match tie {
+        Some(object) => methods::call(host, &object, "READLINE", &[], Want::List),
+        None => all_records(host, &handle, names),
+    }
+}
+
+pub fn all_records(host: &mut dyn Host, handle: &Handle, names: Names) -> Flow<Vec<Value>> {
+    std::iter::from_fn(|| next_line(host, handle, names, Want::List).transpose()).map(|line| Ok(line?.into())).collect()
+}
+
+pub fn read_characters(host: &mut dyn Host, handle: &Handle, count: usize) -> Flow<Option<Str>> {
+    let text = handle.attempt(host, Direction::Input, |channel| {
+        let length = fetch_characters(channel, count);
+        match (channel.note(length), channel.stream.unread().len()) {
+            (Ok(length), _) => Ok(take(channel, length)),
+            (Err(error), length @ 1..) if error.kind() == io::ErrorKind::WouldBlock => Ok(take(channel, length)),
+            (Err(error), _) => Err(error),
+        }
+    })?;
+    text.map(|text| validate(host, handle, text)).transpose()
+}
+
+pub fn getc(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let handle = match arguments.first() {
+        Some(handle) => Handle::of(host, handle)?,
+        None => Handle::standard_input(host),
+    };
+    if let Some(result) = handle.delegate(host, "GETC", &[])? {
+        return Ok(result);
+    }
+    Ok(read_characters(host, &handle, 1)?.filter(|character| !character.is_empty()).into())
+}
+
+/// `read HANDLE, \BUFFER, LENGTH, OFFSET`
+pub fn read(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    read_into_buffer(host, arguments, read_characters)
+}
+
+/// What `read` and `sysread` share: all but how the characters are got.
+pub(super) fn read_into_buffer(
+    host: &mut dyn Host,
+    arguments: &[Value],
+    get: fn(&mut dyn Host, &Handle, usize) -> Flow<Option<Str>>,
+) -> Flow<Value> {
+    let (handle, buffer) = (Handle::of(host, &arguments[0])?, deref::scalar(host, &arguments[1])?);
+    if handle.tie.borrow().is_some() {
+        return Ok(handle.delegate(host, "READ", &[&[Value::Alias(buffer)], &arguments[2..]].concat())?.into());
+    }
+    let Ok(length) = usize::try_from(convert::integer(host, &arguments[2])?) else { fail!(host, "Negative length") };
+    let offset = arguments.get(3).map_or(Ok(0), |offset| convert::integer(host, offset))?;
+    let kept = if offset < 0 { offset + text_in(host, &buffer)?.character_count() as i64 } else { offset };
+    let Ok(kept) = usize::try_from(kept) else { fail!(host, "Offset outside string") };
+    errors::check_size(host, kept, 1, "read")?;
+    let Some(mut text) = get(host, &handle, length)? else {
+        let unchanged = text_in(host, &buffer)?;
+        return scalars::set(host, &buffer, unchanged.into()).map(|()| Value::Undef);
+    };
+    let count = text.character_count();
+    if kept > 0 {
+        let mut start = text_in(host, &buffer)?;
+        if buffer.header().is_plain() {
+            // Unshared, a buffer that is read into again and again grows in place.
+            buffer.replace(Value::Undef);
+        }
+        start.push_storage(&vec![0; kept.saturating_sub(start.character_count())]);
+        start.truncate(if start.is_wide() { utf8::offset(start.bytes(), kept) } else { kept });
+        start.push(&text);
+        text = start;
+    }
+    scalars::set(host, &buffer, text.into()).map(|()| count.into())
+}
+
+fn text_in(host: &mut dyn Host, buffer: &Scalar) -> Flow<Str> {
+    let value = scalars::get(host, buffer)?;
+    if value.is_defined() { convert::text(host, &value) } else { Ok(Str::default()) }
+}
+
+pub(super) fn is_at_end(host: &mut dyn Host, handle: &Handle) -> Flow<bool> {
+    if !handle.is_open() {
+        return Ok(true);
+    }
+    Ok(handle.attempt(host, Direction::Input, |channel| channel.stream.fetch_up_to(1))? != Some(1))
+}
+
+/// `eof HANDLE`, and `eof` alone.
+pub fn eof(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let handle = match arguments.first() {
+        Some(handle) => Some(Handle::of(host, handle)?),
+        None => last_read(host)?,
+    };
+    let Some(handle) = handle else { return Ok(Value::True) };
+    note_last_read(host, &handle);
+    match handle.delegate(host, "EOF", &[arguments.len().into()])? {
+        Some(result) => Ok(result),
+        None => is_at_end(host, &handle).map(Value::from),
+    }
+}

@@ -1,0 +1,360 @@
+//! Every form of `open`, and the other ways to get an open handle.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, Seek};
+use std::os::unix::fs::OpenOptionsExt;
+use std::rc::Rc;
+
+use super::{Channel, Direction, Handle, Mode, layers};
+use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::system::commands::{self, CommandLine};
+use crate::runtime::perl::system::errno::OrErrno;
+use crate::runtime::perl::system::{self, calls, processes};
+use crate::runtime::perl::warnings::{self, Category};
+use crate::runtime::perl::{convert, scalars};
+use crate::runtime::stream::{Buffering, Descriptor, Device, Memory};
+use crate::runtime::{Flow, Hints, Host};
+use crate::value::{Glob, Marks, Scalar, Str, Value};
+
+enum Target {
+    Path(Str),
+    /// `undef`: a file with no name.
+    Temporary,
+    Variable(Scalar),
+    /// `>&`: a new descriptor for the same file.
+    Duplicate(Value),
+    /// `>&=`: the same descriptor.
+    Alias(Value),
+    Command(CommandLine),
+    /// `-|` or `|-` with no command.
+    Fork,
+}
+
+struct Request {
+    mode: Mode,
+    target: Target,
+    layers: Option<Str>,
+}
+
+pub fn open(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    if !arguments[0].is_defined() {
+        fail!(host, "Can't use an undefined value as filehandle reference");
+    }
+    let handle = Handle::of(host, &arguments[0])?;
+    if let Some(result) = handle.delegate(host, "OPEN", &arguments[1..])? {
+        return Ok(result);
+    }
+    let first = convert::text(host, arguments.get(1).unwrap_or(&Value::Alias(handle.glob.scalar())))?;
+    match arguments.get(2..) {
+        None | Some([]) => open_by_text(host, &handle, &first),
+        Some(operands) => {
+            let request = parse_mode(host, &first, operands)?;
+            carry_out(host, &handle, request)
+        }
+    }
+}
+
+/// `open` with two arguments, where one string holds both the mode and the name.
+pub(super) fn open_by_text(host: &mut dyn Host, handle: &Handle, text: &Str) -> Flow<Value> {
+    let part = |bytes: &[u8]| Str::from_bytes(bytes.trim_ascii());
+    let piped = |command: &[u8]| match part(command) {
+        command if command == *"-" => Target::Fork,
+        command => Target::Command(CommandLine::Shell(command)),
+    };
+    let text = text.bytes().trim_ascii();
+    let (mode, target) = match (text, Mode::split(text)) {
+        ([b'|', command @ .., b'|'], _) => {
+            warnings::warn(host, Category::Pipe, "Can't open bidirectional pipe")?;
+            (Mode::Write, piped(command))
+        }
+        ([b'|', command @ ..], _) => (Mode::Write, piped(command)),
+        ([command @ .., b'|'], None) => (Mode::Read, piped(command)),
+        (_, Some((mode, [b'&', b'=', other @ ..]))) => (mode, Target::Alias(part(other).into())),
+        (_, Some((mode, [b'&', other @ ..]))) => (mode, Target::Duplicate(part(other).into())),
+        (_, split) => match split.map_or((Mode::Read, part(text)), |(mode, name)| (mode, part(name))) {
+            (Mode::Read, name) if name == *"-" => return share_standard_input(host, handle),
+            (mode, name) if name == *"-" => (mode, Target::Alias("STDOUT".into())),
+            (mode, name) => (mode, Target::Path(name)),
+        },
+    };
+    carry_out(host, handle, Request { mode, target, layers: None })
+}
+
+/// `-` reads on from where `STDIN` stands, with its layers.
+fn share_standard_input(host: &mut dyn Host, handle: &Handle) -> Flow<Value> {
+    let input = Handle::standard_input(host);
+    let request = Request { mode: Mode::Read, target: Target::Alias(Value::Glob(input.glob.clone())), layers: None };
+    let opened = carry_out(host, handle, request)?;
+    let unread = input.channel.borrow_mut().as_mut().map(|channel| {
+        let count = channel.stream.unread().len();
+        channel.stream.consume(count).to_vec()
+    });
+    if let (Some(channel), Some(unread)) = (&mut *handle.channel.borrow_mut(), unread) {
+        channel.stream.push_back(&unread);
+    }
+    Ok(opened)
+}
+
+pub(super) fn open_path(host: &mut dyn Host, handle: &Handle, mode: Mode, path: &Str) -> Flow<Value> {
+    carry_out(host, handle, Request { mode, target: Target::Path(path.clone()), layers: None })
+}
+
+/// `open` with three arguments or more.
+fn parse_mode(host: &mut dyn Host, spelling: &Str, operands: &[Value]) -> Flow<Request> {
+    let text = spelling.bytes().trim_ascii();
+    let mut command = || match operands {
+        [Value::Str(dash)] if *dash == *"-" => Ok(Target::Fork),
+        _ => CommandLine::of(host, None, operands).map(Target::Command),
+    };
+    let (mode, target, rest) = match (text, Mode::split(text), operands) {
+        ([b'-', b'|', rest @ ..], ..) => (Mode::Read, command()?, rest),
+        ([b'|', b'-', rest @ ..], ..) => (Mode::Write, command()?, rest),
+        (_, Some((mode, [b'&', b'=', rest @ ..])), [other]) => (mode, Target::Alias(other.clone()), rest),
+        (_, Some((mode, [b'&', rest @ ..])), [other]) => (mode, Target::Duplicate(other.clone()), rest),
+        (_, Some((mode, rest)), [Value::Undef]) if mode.reads() && mode.writes() => (mode, Target::Temporary, rest),
+        (_, Some((mode, rest)), [Value::ScalarRef(cell)]) if !cell.header().is_blessed() => {
+            (mode, Target::Variable(cell.clone()), rest)
+        }
+        (_, Some((mode, rest)), [name]) => (mode, Target::Path(convert::text(host, name)?), rest),
+        (_, Some(_), _) => fail!(host, "More than one argument to open(,':perlio')"),
+        _ => fail!(host, "Unknown open() mode '{spelling}'"),
+    };
+    match rest.trim_ascii() {
+        [] => Ok(Request { mode, target, layers: None }),
+        layers @ [b':', ..] => Ok(Request { mode, target, layers: Some(Str::from_bytes(layers)) }),
+        _ => fail!(host, "Unknown open() mode '{spelling}'"),
+    }
+}
+
+fn carry_out(host: &mut dyn Host, handle: &Handle, Request { mode, target, layers }: Request) -> Flow<Value> {
+    let inherits_layers = matches!(target, Target::Duplicate(_) | Target::Alias(_));
+    let Some(changes) = layers.as_ref().map_or(Ok(Some(Vec::new())), |layers| layers::parse(host, layers))? else {
+        return Ok(Value::Undef);
+    };
+    let standard = prepare_to_reopen(handle);
+    let opened = match target {
+        Target::Path(path) => open_file(host, &path, mode)?,
+        Target::Temporary => temporary_file(host).or_errno(host).map(|file| on_file(file, Mode::Update)),
+        Target::Variable(variable) => open_variable(host, variable, mode)?,
+        Target::Duplicate(other) => reopen(host, &other, mode, |shared| Ok(Descriptor::new(shared.file().try_clone()?)))?,
+        Target::Alias(other) => reopen(host, &other, mode, |shared| Ok(shared.clone()))?,
+        Target::Command(command) => commands::open_pipe(host, &command, mode)?,
+        Target::Fork => match processes::fork_with_pipe(host, mode) {
+            Some(None) => return Ok(0.into()),
+            parent => parent.flatten(),
+        },
+    };
+    let Some(channel) = opened else { return Ok(Value::Undef) };
+    let (child, is_plain_file) = (channel.child, channel.stream.buffering == Buffering::Block);
+    if !attach(host, handle, channel, standard) {
+        return Ok(Value::Undef);
+    }
+    layers::apply(handle, changes);
+    if layers.is_none() && !inherits_layers {
+        layers::apply_defaults(host, handle, mode)?;
+    }
+    if is_plain_file {
+        // Left by asking whether it is a terminal. Programs see it as the exit status of a later `die`.
+        host.errno = libc::ENOTTY;
+    }
+    Ok(child.unwrap_or(1).into())
+}
+
+/// Closes the handle, unless it is on a standard descriptor: that stays open, to be redirected.
+fn prepare_to_reopen(handle: &Handle) -> Option<Rc<Descriptor>> {
+    handle.mark_closed();
+    if let Some(channel) = handle.channel.borrow_mut().as_mut().filter(|channel| channel.is_standard()) {
+        _ = channel.flush();
+        channel.stream.give_back_input();
+        return channel.stream.descriptor().filter(|own| Rc::strong_count(own) == 1 || handle.is_standard()).cloned();
+    }
+    handle.close_implicitly();
+    None
+}
+
+impl Handle {
+    fn is_standard(&self) -> bool {
+        self.glob.name.bytes().starts_with(b"STD")
+    }
+}
+
+/// Makes `channel` the handle's, on the descriptor `standard` if there is one, so that children inherit it.
+fn attach(host: &mut dyn Host, handle: &Handle, mut channel: Channel, standard: Option<Rc<Descriptor>>) -> bool {
+    match (channel.stream.descriptor().map(|own| own.number()), standard) {
+        (Some(own), Some(standard)) => {
+            if system::checked(calls::dup2(own, standard.number())).or_errno(host).is_none() {
+                return false;
+            }
+            channel.stream.move_to(standard);
+        }
+        (None, Some(standard)) => {
+            handle.close_implicitly();
+            standard.release();
+        }
+        (Some(own), None) => system::set_inherited(own, i64::from(own) <= highest_inherited(host)),
+        (None, None) => {}
+    }
+    handle.install(channel);
+    true
+}
+
+/// `$^F`
+fn highest_inherited(host: &mut dyn Host) -> i64 {
+    convert::plain_number(&host.symbols.global("\x06").scalar().raw()).clamped()
+}
+
+/// Opens `handle` on a descriptor that a system call has just made.
+pub fn open_descriptor(host: &mut dyn Host, handle: &Handle, descriptor: Rc<Descriptor>, mode: Mode) -> bool {
+    let standard = prepare_to_reopen(handle);
+    attach(host, handle, Channel::new(Device::File(descriptor), mode), standard)
+}
+
+fn on_file(file: File, mode: Mode) -> Channel {
+    if mode.appends() {
+        // So that `tell` is right from the start. What cannot seek has no position to tell.
+        _ = (&file).seek(io::SeekFrom::End(0));
+    }
+    Channel::new(Device::File(Descriptor::new(file)), mode)
+}
+
+fn open_file(host: &mut dyn Host, name: &Str, mode: Mode) -> Flow<Option<Channel>> {
+    let Some(path) = system::checked_path(host, name)? else { return Ok(None) };
+    let file = mode.options().open(path).or_errno(host);
+    if file.is_none() && mode == Mode::Read {
+        system::warn_of_newline(host, name, "open")?;
+    }
+    Ok(file.map(|file| on_file(file, mode)))
+}
+
+fn temporary_file(host: &mut dyn Host) -> io::Result<File> {
+    let folder = system::environment_variable(host, "TMPDIR").filter(|folder| system::path_of(folder).is_dir());
+    let (file, path) = nix::unistd::mkstemp(&system::path_of(&folder.unwrap_or("/tmp".into())).join("perliteXXXXXX"))?;
+    std::fs::remove_file(path)?;
+    Ok(file.into())
+}
+
+fn on_variable(variable: Scalar, position: usize, mode: Mode) -> Channel {
+    let bytes_of = |value: &Value| {
+        let text = convert::plain_text(value);
+        if text.is_wide() { text.narrowed().unwrap_or_else(|| Str::from_bytes(text.bytes())) } else { text }
+    };
+    Channel::new(Device::Memory(Memory { variable, position, appends: mode.appends(), bytes_of }), mode)
+}
+
+fn open_variable(host: &mut dyn Host, mut variable: Scalar, mode: Mode) -> Flow<Option<Channel>> {
+    if mode.writes() && variable.header().has(Marks::READ_ONLY) {
+        warnings::warn(host, Category::Layer, "Modification of a read-only value attempted")?;
+        host.errno = libc::EACCES;
+        return Ok(None);
+    }
+    let value = scalars::get(host, &variable)?;
+    if variable.magic().is_some() {
+        if mode.writes() {
+            return Err(errors::unsupported(host, "writing to a tied or special variable as a file"));
+        }
+        variable = Scalar::holding(value.clone());
+    }
+    let content = if mode.truncates() { Some(Str::default()) } else { convert::plain_text(&value).narrowed() };
+    let Some(content) = content else {
+        let message = "Strings with code points over 0xFF may not be mapped into in-memory file handles\n";
+        warnings::warn(host, Category::Utf8, message)?;
+        host.errno = libc::EINVAL;
+        return Ok(None);
+    };
+    if mode.truncates() && value.is_defined() {
+        scalars::set(host, &variable, "".into())?;
+    }
+    Ok(Some(on_variable(variable, if mode.appends() { content.len() } else { 0 }, mode)))
+}
+
+/// A channel to the file behind another handle, or behind a descriptor's number.
+fn reopen(
+    host: &mut dyn Host,
+    other: &Value,
+    mode: Mode,
+    share: fn(&Rc<Descriptor>) -> io::Result<Rc<Descriptor>>,
+) -> Flow<Option<Channel>> {
+    let on_shared = |descriptor| Channel::new(Device::File(descriptor), mode);
+    if convert::looks_like_number(other) {
+        let number = convert::plain_number(other).clamped() as i32;
+        if system::checked(calls::control(number, libc::F_GETFD, 0)).or_errno(host).is_none() {
+            return Ok(None);
+        }
+        let descriptor = host.io.find_descriptor(number).unwrap_or_else(|| Descriptor::adopt(number));
+        let shared = share(&descriptor);
+        descriptor.release();
+        return Ok(shared.or_errno(host).map(on_shared));
+    }
+    if !other.is_defined() {
+        fail!(host, "Bad filehandle");
+    }
+    let other = Handle::of(host, other)?;
+    if !other.is_open() {
+        host.errno = libc::EINVAL;
+        return Ok(None);
+    }
+    other.attempt(host, Direction::Either, |original| {
+        original.stream.flush()?;
+        original.stream.give_back_input();
+        let mut copy = match original.stream.device() {
+            Device::File(descriptor) => on_shared(share(descriptor)?),
+            Device::Memory(memory) => on_variable(memory.variable.clone(), memory.position, mode),
+        };
+        layers::copy(original, &mut copy);
+        Ok(copy)
+    })
+}
+
+/// `sysopen HANDLE, PATH, FLAGS, PERMISSIONS`
+pub fn sysopen(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let handle = Handle::of(host, &arguments[0])?;
+    let Some(path) = system::path(host, &arguments[1])? else { return Ok(Value::Undef) };
+    let flags = system::int(host, &arguments[2])?;
+    let permissions = arguments.get(3).map_or(Ok(0o666), |permissions| system::int(host, permissions))?;
+    let mode = match flags & libc::O_ACCMODE {
+        libc::O_RDONLY => Mode::Read,
+        libc::O_WRONLY => Mode::Write,
+        _ => Mode::Update,
+    };
+    let mut options = OpenOptions::new();
+    options.read(mode.reads()).write(mode.writes()).custom_flags(flags).mode(permissions as u32);
+    let Some(file) = options.open(path).or_errno(host) else { return Ok(Value::Undef) };
+    open_descriptor(host, &handle, Descriptor::new(file), mode);
+    layers::apply_defaults(host, &handle, mode)?;
+    Ok(1.into())
+}
+
+/// `pipe READER, WRITER`
+pub fn pipe(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let (input, output) = (Handle::of(host, &arguments[0])?, Handle::of(host, &arguments[1])?);
+    let Some((reader, writer)) = io::pipe().or_errno(host) else { return Ok(Value::Undef) };
+    for (handle, end, mode) in [(input, Descriptor::new(reader), Mode::Read), (output, Descriptor::new(writer), Mode::Write)] {
+        open_descriptor(host, &handle, end, mode);
+        layers::apply_defaults(host, &handle, mode)?;
+    }
+    Ok(Value::True)
+}
+
+/// Makes `glob` read the text after `__DATA__`, which starts at `offset` in `source`.
+pub fn open_data(host: &mut dyn Host, glob: &Glob, source: &Str, offset: usize) {
+    let name = host.site().pragmas.file.clone();
+    if name == *"-" {
+        // The script came from standard input, and what follows it is still to be read from there.
+        let input = Handle::standard_input(host);
+        input.channel.borrow_mut().iter_mut().for_each(|channel| channel.stream.push_back(&source.bytes()[offset..]));
+        glob.slots().io.replace(Some(input.slot));
+        return;
+    }
+    // The file itself serves where it is the source, since programs lock and stat `DATA`.
+    let is_source = system::path_of(&name).metadata().is_ok_and(|file| file.is_file() && file.len() == source.len() as u64);
+    let file = is_source.then(|| File::open(system::path_of(&name)).ok()).flatten();
+    let channel = match file.filter(|file| (&*file).seek(io::SeekFrom::Start(offset as u64)).is_ok()) {
+        Some(file) => on_file(file, Mode::Read),
+        None => on_variable(Scalar::holding(source.into()), offset, Mode::Read),
+    };
+    let handle = host.io.handle(glob.clone());
+    handle.install(channel);
+    if host.site().has(Hints::UTF8) {
+        layers::apply(&handle, vec![layers::Change::Utf8]);
+    }
+}

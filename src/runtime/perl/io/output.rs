@@ -1,0 +1,145 @@
+//! `print`, `say` and `printf`.
+
+use super::{Channel, Direction, Handle};
+use crate::runtime::perl::text::sprintf;
+use crate::runtime::perl::warnings::{self, Category};
+use crate::runtime::perl::{convert, scalars};
+use crate::runtime::{Flow, Hints, Host};
+use crate::value::{Glob, Scalar, Str, Value, peek};
+
+pub fn print(host: &mut dyn Host, handle: &Handle, items: &[Value]) -> Flow<Value> {
+    if let Some(result) = handle.delegate(host, "PRINT", items)? {
+        return Ok(result);
+    }
+    let terminator = setting(host, |host| &host.io.record_terminator)?;
+    write_list(host, handle, items, terminator.as_ref().map(Piece::Text))
+}
+
+pub fn say(host: &mut dyn Host, handle: &Handle, items: &[Value]) -> Flow<Value> {
+    if handle.tie.borrow().is_none() {
+        return write_list(host, handle, items, Some(Piece::Ascii(b"\n")));
+    }
+    // A tied handle is told of the newline through `$\`.
+    let outer = host.io.record_terminator.replace_scalar(Scalar::holding("\n".into()));
+    let result = print(host, handle, items);
+    host.io.record_terminator.replace_scalar(outer);
+    result
+}
+
+pub fn printf(host: &mut dyn Host, handle: &Handle, items: &[Value]) -> Flow<Value> {
+    if let Some(result) = handle.delegate(host, "PRINTF", items)? {
+        return Ok(result);
+    }
+    let text = if items.is_empty() { Str::default() } else { sprintf::format(host, items)? };
+    write_text(host, handle, &text).map(success)
+}
+
+fn success(is_written: bool) -> Value {
+    is_written.then_some(1).into()
+}
+
+/// `$,` or `$\`.
+#[inline]
+fn setting(host: &mut dyn Host, glob: fn(&dyn Host) -> &Glob) -> Flow<Option<Str>> {
+    if matches!(peek::scalar(peek::global_scalar(glob(host))), Value::Undef) {
+        return Ok(None);
+    }
+    let cell = glob(host).scalar();
+    let value = scalars::get(host, &cell)?;
+    value.is_defined().then(|| convert::text(host, &value)).transpose()
+}
+
+#[derive(Clone, Copy)]
+enum Piece<'a> {
+    Ascii(&'a [u8]),
+    Text(&'a Str),
+}
+
+/// Buffers a piece, unless it needs converting for this channel.
+#[inline]
+fn put_as_stored(channel: &mut Channel, piece: Piece) -> bool {
+    match piece {
+        Piece::Ascii(bytes) => channel.stream.put(bytes),
+        Piece::Text(text) if text.is_wide() == channel.is_wide() || text.bytes().is_ascii() => {
+            channel.stream.put(text.bytes());
+        }
+        Piece::Text(_) => return false,
+    }
+    true
+}
+
+#[inline]
+fn write_list(host: &mut dyn Host, handle: &Handle, items: &[Value], terminator: Option<Piece>) -> Flow<Value> {
+    let file = &**handle;
+    if !file.channel.borrow().as_ref().is_some_and(|channel| channel.mode.writes()) {
+        return handle.refuse(host, Direction::Output, "filehandle").map(|()| Value::Undef);
+    }
+    let separator = if items.len() > 1 { setting(host, |host| &host.io.field_separator)? } else { None };
+    let put = |host: &mut dyn Host, piece: Piece| {
+        let is_done = file.channel.borrow_mut().as_mut().is_none_or(|channel| put_as_stored(channel, piece));
+        if let (false, Piece::Text(text)) = (is_done, piece) { put_converted(host, handle, text) } else { Ok(()) }
+    };
+    for (index, item) in items.iter().enumerate() {
+        if let Some(separator) = separator.as_ref().filter(|_| index > 0) {
+            put(host, Piece::Text(separator))?;
+        }
+        match item {
+            Value::Str(text) => put(host, Piece::Text(text))?,
+            Value::Int(number) => put(host, Piece::Ascii(itoa::Buffer::new().format(*number).as_bytes()))?,
+            _ => convert::text(host, item).and_then(|text| put(host, Piece::Text(&text)))?,
+        }
+    }
+    terminator.map_or(Ok(()), |terminator| put(host, terminator))?;
+    send(host, handle).map(success)
+}
+
+fn put_converted(host: &mut dyn Host, handle: &Handle, text: &Str) -> Flow<()> {
+    let is_wide = handle.channel.borrow().as_ref().is_some_and(Channel::is_wide);
+    let converted = match (is_wide, host.site().has(Hints::BYTES)) {
+        (true, _) => Some(text.widened()),
+        (false, true) => Some(text.clone()),
+        (false, false) => text.narrowed(),
+    };
+    if converted.is_none() {
+        let operation = host.operation();
+        warnings::warn_by_default(host, Category::Utf8, format_args!("Wide character in {operation}"))?;
+    }
+    if let Some(channel) = &mut *handle.channel.borrow_mut() {
+        channel.stream.put(converted.as_ref().unwrap_or(text).bytes());
+    }
+    Ok(())
+}
+
+/// Sends on what the buffering and `$|` ask for. Returns whether every write so far has succeeded.
+#[inline]
+fn send(host: &mut dyn Host, handle: &Handle) -> Flow<bool> {
+    let flushes = handle.flushes.get();
+    let sent = handle.attempt(host, Direction::Output, |channel| {
+        let outcome = if flushes { channel.stream.flush() } else { channel.stream.settle() };
+        channel.note(outcome).map(|()| (channel.failure.is_none(), channel.stream.is_filtered()))
+    })?;
+    if matches!(sent, Some((_, true))) {
+        handle.report_complaints(host)?;
+    }
+    Ok(matches!(sent, Some((true, _))))
+}
+
+/// Writes one string with no separators, to a handle that is not tied. Returns whether that succeeded.
+pub fn write_text(host: &mut dyn Host, handle: &Handle, text: &Str) -> Flow<bool> {
+    Ok(write_list(host, handle, &[], Some(Piece::Text(text)))?.is_defined())
+}
+
+/// Writes a warning or a last message to `STDERR`, wherever that leads by now.
+pub fn write_error(host: &mut dyn Host, text: &Str) -> Flow<()> {
+    let glob = host.io.standard_error.clone();
+    let handle = host.io.handle(glob);
+    if handle.delegate(host, "PRINT", &[text.into()])?.is_none()
+        && let Some(channel) = handle.channel.borrow_mut().as_mut().filter(|channel| channel.mode.writes())
+    {
+        let converted = if channel.is_wide() { Some(text.widened()) } else { text.narrowed() };
+        channel.stream.put(converted.as_ref().unwrap_or(text).bytes());
+        // There is nowhere to report a failure to write this.
+        _ = channel.flush();
+    }
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! The variables that belong to the selected handle, or to the last one read.
+
+use std::cell::{Cell, RefCell};
+
+use super::{Channel, Handle, Page, input};
+use crate::runtime::perl::magic::{self, Computed, ScalarMagic, Setter};
+use crate::runtime::perl::{convert, system};
+use crate::runtime::{Flow, Host};
+use crate::value::{Glob, Str, Value};
+
+pub fn install_variables(glob: &Glob) {
+    let cell = glob.scalar();
+    let computed = |get, set: Option<Setter>| magic::attach_to_scalar(&cell, Computed { get, set });
+    match glob.name.bytes() {
+        b"|" => computed(|host| Ok(i64::from(Handle::selected(host).flushes.get()).into()), Some(set_flushing)),
+        b"." => magic::attach_to_scalar(&cell, LineNumber::default()),
+        b"=" => magic::attach_to_scalar(&cell, PageCount(|page| &page.length)),
+        b"-" => magic::attach_to_scalar(&cell, PageCount(|page| &page.lines_left)),
+        b"%" => magic::attach_to_scalar(&cell, PageCount(|page| &page.number)),
+        b"~" => magic::attach_to_scalar(&cell, FormatName { field: |page| &page.format, suffix: "" }),
+        b"^" => magic::attach_to_scalar(&cell, FormatName { field: |page| &page.top_format, suffix: "_TOP" }),
+        b"\x06" => drop(cell.replace(2.into())),
+        b"\x0cAST_FH" => computed(|host| Ok(input::last_read(host)?.map(|last| Value::GlobRef(last.glob)).into()), None),
+        b"\x15NICODE" => computed(|host| Ok(host.io.unicode.bits().into()), None),
+        _ => system::variables::install(glob),
+    }
+}
+
+fn set_flushing(host: &mut dyn Host, value: Value) -> Flow<()> {
+    let (handle, flushes) = (Handle::selected(host), convert::plain_number(&value).clamped() != 0);
+    handle.flushes.set(flushes);
+    // The channel remembers a failure, for the next `print` or `close` to report.
+    _ = handle.channel.borrow_mut().as_mut().filter(|_| flushes).map(Channel::flush);
+    Ok(())
+}
+
+/// `$.`, which keeps its last value once the handle has gone.
+#[derive(Default)]
+struct LineNumber(Cell<Option<i64>>);
+
+impl ScalarMagic for LineNumber {
+    fn get(&self, host: &mut dyn Host) -> Flow<Value> {
+        self.0.set(host.io.last_read.as_ref().and_then(input::LastRead::lines).or(self.0.get()));
+        Ok(self.0.get().into())
+    }
+
+    fn set(&self, host: &mut dyn Host, value: Value) -> Flow<()> {
+        self.0.set(value.is_defined().then(|| convert::plain_number(&value).clamped()));
+        if let (Some(handle), Some(lines)) = (input::last_read(host)?, self.0.get()) {
+            handle.lines.set(lines);
+        }
+        Ok(())
+    }
+}
+
+struct PageCount(fn(&Page) -> &Cell<i64>);
+
+impl ScalarMagic for PageCount {
+    fn get(&self, host: &mut dyn Host) -> Flow<Value> {
+        Ok(self.0(&Handle::selected(host).page).get().into())
+    }
+
+    fn set(&self, host: &mut dyn Host, value: Value) -> Flow<()> {
+        self.0(&Handle::selected(host).page).set(convert::integer(host, &value)?.max(0));
+        Ok(())
+    }
+}
+
+struct FormatName {
+    field: fn(&Page) -> &RefCell<Option<Str>>,
+    /// What follows the handle's name in the default.
+    suffix: &'static str,
+}
+
+impl ScalarMagic for FormatName {
+    fn get(&self, host: &mut dyn Host) -> Flow<Value> {
+        let handle = Handle::selected(host);
+        let name = (self.field)(&handle.page).borrow().clone();
+        Ok(name.unwrap_or_else(|| format!("{}{}", handle.glob.name, self.suffix).into()).into())
+    }
+
+    fn set(&self, host: &mut dyn Host, value: Value) -> Flow<()> {
+        let name = value.is_defined().then(|| convert::text(host, &value)).transpose()?;
+        (self.field)(&Handle::selected(host).page).replace(name);
+        Ok(())
+    }
+}

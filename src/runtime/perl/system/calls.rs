@@ -1,0 +1,292 @@
+//! The C functions that neither `std` nor `nix` offers in a form that programs' own numbers and packed
+//! structures fit. Each is safe to call with any arguments, unless it says otherwise.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, CString, c_char, c_int, c_long, c_uint};
+use std::io;
+use std::ptr::{null, null_mut};
+
+use libc::{sockaddr, socklen_t, time_t, tm};
+
+use super::checked;
+
+// These take only numbers, and references of the right type.
+unsafe extern "C" {
+    pub safe fn _exit(status: c_int) -> !;
+    pub safe fn alarm(seconds: c_uint) -> c_uint;
+    pub safe fn close(descriptor: c_int) -> c_int;
+    pub safe fn dup(descriptor: c_int) -> c_int;
+    pub safe fn dup2(descriptor: c_int, target: c_int) -> c_int;
+    pub safe fn flock(descriptor: c_int, operation: c_int) -> c_int;
+    pub safe fn ftruncate(descriptor: c_int, length: libc::off_t) -> c_int;
+    pub safe fn getpgid(process: c_int) -> c_int;
+    pub safe fn getpriority(kind: c_int, who: c_int) -> c_int;
+    pub safe fn gmtime_r(time: &time_t, parts: &mut tm) -> *mut tm;
+    pub safe fn isatty(descriptor: c_int) -> c_int;
+    pub safe fn kill(process: c_int, signal: c_int) -> c_int;
+    pub safe fn listen(socket: c_int, backlog: c_int) -> c_int;
+    pub safe fn localtime_r(time: &time_t, parts: &mut tm) -> *mut tm;
+    pub safe fn lseek(descriptor: c_int, offset: libc::off_t, whence: c_int) -> libc::off_t;
+    pub safe fn mktime(parts: &mut tm) -> time_t;
+    pub safe fn nanosleep(duration: &libc::timespec, left: Option<&mut libc::timespec>) -> c_int;
+    pub safe fn nice(increment: c_int) -> c_int;
+    pub safe fn setitimer(which: c_int, new: &libc::itimerval, old: &mut libc::itimerval) -> c_int;
+    pub safe fn getitimer(which: c_int, current: &mut libc::itimerval) -> c_int;
+    pub safe fn setpgid(process: c_int, group: c_int) -> c_int;
+    pub safe fn setpriority(kind: c_int, who: c_int, priority: c_int) -> c_int;
+    pub safe fn setregid(real: c_uint, effective: c_uint) -> c_int;
+    pub safe fn setreuid(real: c_uint, effective: c_uint) -> c_int;
+    pub safe fn shutdown(socket: c_int, how: c_int) -> c_int;
+    pub safe fn socket(domain: c_int, kind: c_int, protocol: c_int) -> c_int;
+    pub safe fn socketpair(domain: c_int, kind: c_int, protocol: c_int, ends: &mut [c_int; 2]) -> c_int;
+    pub safe fn sysconf(name: c_int) -> c_long;
+    pub safe fn timegm(parts: &mut tm) -> time_t;
+    safe fn tzset();
+    pub safe fn umask(mask: libc::mode_t) -> libc::mode_t;
+    pub safe fn waitpid(process: c_int, status: &mut c_int, options: c_int) -> c_int;
+}
+
+/// `fcntl`, for a request whose argument is a number.
+pub fn control(descriptor: c_int, request: c_int, argument: c_int) -> c_int {
+    // SAFETY: a request that wants a pointer is given a small number, for which the kernel answers EFAULT.
+    unsafe { libc::fcntl(descriptor, request, argument) }
+}
+
+/// `fcntl` or `ioctl`. As in perl, the program answers for matching the argument to the request.
+#[derive(Clone, Copy)]
+pub enum Control {
+    File,
+    Device,
+}
+
+impl Control {
+    pub fn with_number(self, descriptor: c_int, request: i64, argument: i64) -> io::Result<c_int> {
+        // SAFETY: the kernel checks any address that it is given.
+        checked(unsafe {
+            match self {
+                Control::File => libc::fcntl(descriptor, request as c_int, argument as c_long),
+                Control::Device => libc::ioctl(descriptor, request as _, argument as c_long),
+            }
+        })
+    }
+
+    pub fn with_structure(self, descriptor: c_int, request: i64, structure: &mut Vec<u8>) -> io::Result<c_int> {
+        // A request can encode a size of up to 14 bits.
+        let length = structure.len().max(256);
+        structure.resize(length.max(1 << 14), 0);
+        let outcome = self.with_number(descriptor, request, structure.as_mut_ptr().expose_provenance() as i64);
+        structure.truncate(length);
+        outcome
+    }
+}
+
+/// `syscall`. The program answers for what it asks the kernel to do.
+pub fn raw(number: i64, [a, b, c, d, e, f]: [i64; 6]) -> io::Result<i64> {
+    // SAFETY: as unsafe as the call that the program chose, which is the purpose of the function.
+    checked(unsafe { libc::syscall(number as _, a, b, c, d, e, f) } as i64)
+}
+
+pub fn fork() -> io::Result<c_int> {
+    // SAFETY: the interpreter runs on one thread, so the child inherits no lock that another holds.
+    checked(unsafe { libc::fork() })
+}
+
+#[derive(Clone, Copy)]
+pub enum Disposition {
+    Default,
+    Ignore,
+    /// The function must do only what is safe inside a signal handler.
+    Catch(extern "C" fn(c_int)),
+}
+
+/// What a signal did before it was changed.
+pub struct SavedDisposition(c_int, libc::sigaction);
+
+impl SavedDisposition {
+    pub fn is_ignored(&self) -> bool {
+        self.1.sa_sigaction == libc::SIG_IGN
+    }
+
+    pub fn restore(&self) {
+        // SAFETY: the action is one that the system itself reported.
+        unsafe { libc::sigaction(self.0, &self.1, null_mut()) };
+    }
+}
+
+/// Reads a signal's disposition, and changes it if there is a new one. A caught signal interrupts system calls.
+pub fn swap_disposition(signal: c_int, new: Option<Disposition>) -> SavedDisposition {
+    // SAFETY: all zeros is a valid action, with no flags and an empty mask.
+    unsafe {
+        let (mut action, mut old): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
+        action.sa_sigaction = match new {
+            Some(Disposition::Catch(handler)) => handler as usize,
+            Some(Disposition::Ignore) => libc::SIG_IGN,
+            _ => libc::SIG_DFL,
+        };
+        libc::sigaction(signal, if new.is_some() { &action } else { null() }, &mut old);
+        SavedDisposition(signal, old)
+    }
+}
+
+/// Makes the C library's time functions follow `zone`.
+pub fn set_time_zone(zone: Option<&std::ffi::OsStr>) {
+    if std::env::var_os("TZ").as_deref() != zone {
+        // SAFETY: the interpreter runs on one thread.
+        unsafe { zone.map_or_else(|| std::env::remove_var("TZ"), |zone| std::env::set_var("TZ", zone)) };
+        tzset();
+    }
+}
+
+pub fn empty_time() -> tm {
+    // SAFETY: all zeros is a valid `tm`, with no zone name.
+    unsafe { std::mem::zeroed() }
+}
+
+pub fn format_time(format: &[u8], parts: &tm) -> Vec<u8> {
+    let Ok(format) = CString::new(format.split(|byte| *byte == 0).next().unwrap_or_default()) else { return Vec::new() };
+    let mut text = vec![0; 256 + 64 * format.count_bytes()];
+    // SAFETY: the buffer has the length that is passed, and a zone name in `parts` is the C library's own.
+    let length = unsafe { libc::strftime(text.as_mut_ptr().cast(), text.len(), format.as_ptr(), parts) };
+    text.truncate(length);
+    text
+}
+
+/// Returns how much of `text` the format accounts for.
+pub fn parse_time(text: &[u8], format: &[u8], parts: &mut tm) -> Option<usize> {
+    let (text, format) = (CString::new(text).ok()?, CString::new(format).ok()?);
+    // SAFETY: both strings end in NUL.
+    let end = unsafe { libc::strptime(text.as_ptr(), format.as_ptr(), parts) };
+    end.addr().checked_sub(text.as_ptr().addr())
+}
+
+/// Sets, or with no name reads, the locale of one category.
+pub fn set_locale(category: c_int, name: Option<&[u8]>) -> Option<Vec<u8>> {
+    let name = name.map(CString::new).transpose().ok()?;
+    // SAFETY: the name ends in NUL, and the result is copied before the next call.
+    unsafe { copy_string(libc::setlocale(category, name.as_deref().map_or(null(), CStr::as_ptr))) }
+}
+
+/// # Safety
+/// `string` is null, or ends in NUL.
+unsafe fn copy_string(string: *const c_char) -> Option<Vec<u8>> {
+    // SAFETY: the caller's promise.
+    (!string.is_null()).then(|| unsafe { CStr::from_ptr(string) }.to_bytes().to_vec())
+}
+
+pub fn login_name() -> Option<Vec<u8>> {
+    // SAFETY: the result is null or a string, and is copied at once.
+    unsafe { copy_string(libc::getlogin()) }
+}
+
+pub fn bind(socket: c_int, address: &[u8]) -> io::Result<c_int> {
+    // SAFETY: the length is that of the address.
+    checked(unsafe { libc::bind(socket, address.as_ptr().cast(), address.len() as socklen_t) })
+}
+
+pub fn connect(socket: c_int, address: &[u8]) -> io::Result<c_int> {
+    // SAFETY: the length is that of the address.
+    checked(unsafe { libc::connect(socket, address.as_ptr().cast(), address.len() as socklen_t) })
+}
+
+/// Lends `call` a buffer and its length, and returns what it leaves there.
+fn filled<T: Default + PartialOrd>(call: impl FnOnce(*mut sockaddr, &mut socklen_t) -> T) -> io::Result<(T, Vec<u8>)> {
+    let (mut buffer, mut length) = (vec![0u8; 256], 256);
+    let result = checked(call(buffer.as_mut_ptr().cast(), &mut length))?;
+    buffer.truncate(length as usize);
+    Ok((result, buffer))
+}
+
+/// The new socket, and its peer's address.
+pub fn accept(socket: c_int) -> io::Result<(c_int, Vec<u8>)> {
+    // SAFETY: `filled` gives a buffer with its length.
+    filled(|address, length| unsafe { libc::accept(socket, address, length) })
+}
+
+pub fn own_address(socket: c_int) -> io::Result<Vec<u8>> {
+    // SAFETY: `filled` gives a buffer with its length.
+    Ok(filled(|address, length| unsafe { libc::getsockname(socket, address, length) })?.1)
+}
+
+pub fn peer_address(socket: c_int) -> io::Result<Vec<u8>> {
+    // SAFETY: `filled` gives a buffer with its length.
+    Ok(filled(|address, length| unsafe { libc::getpeername(socket, address, length) })?.1)
+}
+
+pub fn socket_option(socket: c_int, level: c_int, name: c_int) -> io::Result<Vec<u8>> {
+    // SAFETY: `filled` gives a buffer with its length.
+    Ok(filled(|value, length| unsafe { libc::getsockopt(socket, level, name, value.cast(), length) })?.1)
+}
+
+pub fn set_socket_option(socket: c_int, level: c_int, name: c_int, value: &[u8]) -> io::Result<c_int> {
+    // SAFETY: the length is that of the value.
+    checked(unsafe { libc::setsockopt(socket, level, name, value.as_ptr().cast(), value.len() as socklen_t) })
+}
+
+pub fn send(socket: c_int, message: &[u8], flags: c_int, to: Option<&[u8]>) -> io::Result<isize> {
+    let (address, length) = to.map_or((null(), 0), |to| (to.as_ptr().cast(), to.len() as socklen_t));
+    // SAFETY: each length is that of its buffer.
+    checked(unsafe { libc::sendto(socket, message.as_ptr().cast(), message.len(), flags, address, length) })
+}
+
+/// The length of the message, and its sender's address.
+pub fn receive(socket: c_int, message: &mut [u8], flags: c_int) -> io::Result<(isize, Vec<u8>)> {
+    let (start, room) = (message.as_mut_ptr().cast(), message.len());
+    // SAFETY: each length is that of its buffer.
+    filled(|address, length| unsafe { libc::recvfrom(socket, start, room, flags, address, length) })
+}
+
+/// What is asked of `getaddrinfo`, and each of its answers.
+#[derive(Default)]
+pub struct AddressInfo {
+    pub flags: c_int,
+    pub family: c_int,
+    pub kind: c_int,
+    pub protocol: c_int,
+    pub address: Vec<u8>,
+    pub canonical_name: Option<Vec<u8>>,
+}
+
+/// The error is a code for [`resolver_message`].
+pub fn resolve(host: &[u8], service: &[u8], wanted: &AddressInfo) -> Result<Vec<AddressInfo>, c_int> {
+    let [host, service] = [host, service].map(|name| CString::new(name).ok().filter(|name| !name.is_empty()));
+    let pointer = |name: &Option<CString>| name.as_deref().map_or(null(), CStr::as_ptr);
+    // SAFETY: all zeros is a valid `addrinfo`, and the list is the C library's own until it is freed.
+    unsafe {
+        let (mut hints, mut first): (libc::addrinfo, _) = (std::mem::zeroed(), null_mut());
+        (hints.ai_flags, hints.ai_family) = (wanted.flags, wanted.family);
+        (hints.ai_socktype, hints.ai_protocol) = (wanted.kind, wanted.protocol);
+        let code = libc::getaddrinfo(pointer(&host), pointer(&service), &hints, &mut first);
+        if code != 0 {
+            return Err(code);
+        }
+        let answers = std::iter::successors(first.as_ref(), |answer| answer.ai_next.as_ref()).map(|answer| AddressInfo {
+            flags: answer.ai_flags,
+            family: answer.ai_family,
+            kind: answer.ai_socktype,
+            protocol: answer.ai_protocol,
+            address: std::slice::from_raw_parts(answer.ai_addr.cast(), answer.ai_addrlen as usize).to_vec(),
+            canonical_name: copy_string(answer.ai_canonname),
+        });
+        let answers = answers.collect();
+        libc::freeaddrinfo(first);
+        Ok(answers)
+    }
+}
+
+/// The names of the host and of the service at an address.
+pub fn name_address(address: &[u8], flags: c_int) -> Result<[Vec<u8>; 2], c_int> {
+    let (mut host, mut service, length) = ([0; 1025], [0; 256], address.len() as socklen_t);
+    let aligned: Vec<u8> = [address, &[0; 128]].concat();
+    // SAFETY: each length is within its buffer, and both names end in NUL afterwards.
+    unsafe {
+        match libc::getnameinfo(aligned.as_ptr().cast(), length, host.as_mut_ptr(), 1024, service.as_mut_ptr(), 255, flags) {
+            0 => Ok([host.as_ptr(), service.as_ptr()].map(|name| copy_string(name).unwrap_or_default())),
+            code => Err(code),
+        }
+    }
+}
+
+pub fn resolver_message(code: c_int) -> Vec<u8> {
+    // SAFETY: the result is a static string.
+    unsafe { copy_string(libc::gai_strerror(code)) }.unwrap_or_default()
+}

@@ -51,6 +51,8 @@ impl Program {
             .array()
             .elements_mut()
             .extend(self.arguments.iter().map(|argument| os_text(argument).into()));
+        let folders = crate::runtime::perl::search_path::installed_folders();
+        vm.globals.include.array().elements_mut().extend(folders.into_iter().map(Value::from));
         let environment = vm.symbols.global("ENV").hash();
         std::env::vars_os()
             .for_each(|(name, value)| environment.table_mut().insert(&os_text(&name), os_text(&value).into()));

@@ -301,7 +301,8 @@ impl Stream {
         while written < count && outcome.is_ok() {
             outcome = self.device.write(&self.output[written..count]).map(|more| written += more);
         }
-        let is_lost = |error: &io::Error| !matches!(error.kind(), io::ErrorKind::Interrupted | io::ErrorKind::WouldBlock);
+        let is_lost =
+            |error: &io::Error| !matches!(error.kind(), io::ErrorKind::Interrupted | io::ErrorKind::WouldBlock);
         self.output.drain(..if outcome.as_ref().is_err_and(is_lost) { self.output.len() } else { written });
         outcome
     }

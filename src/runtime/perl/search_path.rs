@@ -23,12 +23,31 @@ pub struct Found {
 /// Where systems keep Perl's library, most local first. `*` stands for a version.
 const LAYOUTS: &[&[&str]] = &[
     // Debian
-    &["/etc/perl", "/usr/local/share/perl/*", "/usr/lib/ARCH/perl5/*", "/usr/share/perl5", "/usr/lib/ARCH/perl/*", "/usr/share/perl/*"],
+    &[
+        "/etc/perl",
+        "/usr/local/share/perl/*",
+        "/usr/lib/ARCH/perl5/*",
+        "/usr/share/perl5",
+        "/usr/lib/ARCH/perl/*",
+        "/usr/share/perl/*",
+    ],
     &["/usr/share/perl5", "/usr/lib/ARCH/perl-base"],
     // Arch and Alpine
-    &["/usr/share/perl5/site_perl", "/usr/share/perl5/vendor_perl", "/usr/lib/perl5/*/core_perl", "/usr/lib/perl5/core_perl", "/usr/share/perl5/core_perl"],
+    &[
+        "/usr/share/perl5/site_perl",
+        "/usr/share/perl5/vendor_perl",
+        "/usr/lib/perl5/*/core_perl",
+        "/usr/lib/perl5/core_perl",
+        "/usr/share/perl5/core_perl",
+    ],
     // Fedora
-    &["/usr/local/share/perl5/*", "/usr/lib64/perl5/vendor_perl", "/usr/share/perl5/vendor_perl", "/usr/lib64/perl5", "/usr/share/perl5"],
+    &[
+        "/usr/local/share/perl5/*",
+        "/usr/lib64/perl5/vendor_perl",
+        "/usr/share/perl5/vendor_perl",
+        "/usr/lib64/perl5",
+        "/usr/share/perl5",
+    ],
     // Built from source
     &["/usr/local/lib/perl5/site_perl/*", "/usr/local/lib/perl5/*"],
     // Homebrew
@@ -41,7 +60,9 @@ const LAYOUTS: &[&[&str]] = &[
 /// The folder that a pattern stands for: that of perlite's own version of Perl, or else the newest.
 fn locate(pattern: &str) -> Option<PathBuf> {
     let pattern = pattern.replace("ARCH", &format!("{}-linux-gnu", std::env::consts::ARCH));
-    let Some((parent, rest)) = pattern.split_once('*') else { return Some(PathBuf::from(pattern)).filter(|path| path.is_dir()) };
+    let Some((parent, rest)) = pattern.split_once('*') else {
+        return Some(PathBuf::from(pattern)).filter(|path| path.is_dir());
+    };
     let own = PathBuf::from(format!("{parent}{}.{}{rest}", VERSION[0], VERSION[1]));
     if own.is_dir() {
         return Some(own);
@@ -53,7 +74,9 @@ fn locate(pattern: &str) -> Option<PathBuf> {
 
 /// The library folders of the installed Perl, if there is one. Its last folder is the one with `strict.pm`.
 pub fn installed_folders() -> Vec<Str> {
-    let is_installed = |layout: &&&[&str]| layout.last().and_then(|last| locate(last)).is_some_and(|last| last.join("strict.pm").exists());
+    let is_installed = |layout: &&&[&str]| {
+        layout.last().and_then(|last| locate(last)).is_some_and(|last| last.join("strict.pm").exists())
+    };
     let layout = LAYOUTS.iter().find(is_installed);
     layout.into_iter().copied().flatten().filter_map(|pattern| locate(pattern)).map(os_text).collect()
 }

@@ -129,7 +129,9 @@ fn hook<'a>(host: &'a mut dyn Host, key: &Str) -> Option<&'a mut Value> {
 /// A sub that is given by name is in `main`, unless the name says otherwise.
 fn qualified(handler: Value) -> Value {
     match (&handler, disposition(&handler)) {
-        (Value::Str(name), Disposition::Catch(_)) if symbols::split_name(name).0.is_none() => format!("main::{name}").into(),
+        (Value::Str(name), Disposition::Catch(_)) if symbols::split_name(name).0.is_none() => {
+            format!("main::{name}").into()
+        }
         _ => handler,
     }
 }

@@ -6,9 +6,9 @@ use std::io::{self, SeekFrom};
 use super::layers::{self, Change};
 use super::{Direction, Handle, in_place, input};
 use crate::runtime::perl::convert;
+use crate::runtime::perl::signals;
 use crate::runtime::perl::system::errno::OrErrno;
 use crate::runtime::perl::system::{self, calls, processes};
-use crate::runtime::perl::signals;
 use crate::runtime::{Flow, Host};
 use crate::value::Value;
 

@@ -130,7 +130,9 @@ impl Transcoder {
             }
         }
         let join = |unit: u32, byte: &u8| unit << 8 | u32::from(*byte);
-        let unit = |unit: &[u8]| if order == ByteOrder::Little { unit.iter().rfold(0, join) } else { unit.iter().fold(0, join) };
+        let unit = |unit: &[u8]| {
+            if order == ByteOrder::Little { unit.iter().rfold(0, join) } else { unit.iter().fold(0, join) }
+        };
         let mut units: Vec<u32> = bytes.chunks_exact(width).map(unit).collect();
         units.pop_if(|last| width == 2 && (0xD800..0xDC00).contains(last));
         self.held = bytes.split_off(units.len() * width);

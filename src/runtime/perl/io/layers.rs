@@ -112,7 +112,11 @@ pub fn apply(handle: &Handle, changes: Vec<Change>) {
 fn push(channel: &mut Channel, layer: Layer) {
     let top = channel.layers.last().copied();
     match layer {
-        Layer::Buffer | Layer::LineEnds if top == Some(layer) || top == Some(Layer::Variable) && layer == Layer::Buffer => return,
+        Layer::Buffer | Layer::LineEnds
+            if top == Some(layer) || top == Some(Layer::Variable) && layer == Layer::Buffer =>
+        {
+            return;
+        }
         Layer::Unix => {
             channel.stream.buffering = Buffering::None;
             channel.layers.retain(|layer| !matches!(layer, Layer::Unix | Layer::Buffer));

@@ -136,7 +136,9 @@ fn carry_out(host: &mut dyn Host, handle: &Handle, Request { mode, target, layer
         Target::Path(path) => open_file(host, &path, mode)?,
         Target::Temporary => temporary_file(host).or_errno(host).map(|file| on_file(file, Mode::Update)),
         Target::Variable(variable) => open_variable(host, variable, mode)?,
-        Target::Duplicate(other) => reopen(host, &other, mode, |shared| Ok(Descriptor::new(shared.file().try_clone()?)))?,
+        Target::Duplicate(other) => {
+            reopen(host, &other, mode, |shared| Ok(Descriptor::new(shared.file().try_clone()?)))?
+        }
         Target::Alias(other) => reopen(host, &other, mode, |shared| Ok(shared.clone()))?,
         Target::Command(command) => commands::open_pipe(host, &command, mode)?,
         Target::Fork => match processes::fork_with_pipe(host, mode) {
@@ -328,7 +330,9 @@ pub fn sysopen(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 pub fn pipe(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let (input, output) = (Handle::of(host, &arguments[0])?, Handle::of(host, &arguments[1])?);
     let Some((reader, writer)) = io::pipe().or_errno(host) else { return Ok(Value::Undef) };
-    for (handle, end, mode) in [(input, Descriptor::new(reader), Mode::Read), (output, Descriptor::new(writer), Mode::Write)] {
+    for (handle, end, mode) in
+        [(input, Descriptor::new(reader), Mode::Read), (output, Descriptor::new(writer), Mode::Write)]
+    {
         open_descriptor(host, &handle, end, mode);
         layers::apply_defaults(host, &handle, mode)?;
     }
@@ -346,7 +350,8 @@ pub fn open_data(host: &mut dyn Host, glob: &Glob, source: &Str, offset: usize) 
         return;
     }
     // The file itself serves where it is the source, since programs lock and stat `DATA`.
-    let is_source = system::path_of(&name).metadata().is_ok_and(|file| file.is_file() && file.len() == source.len() as u64);
+    let is_source =
+        system::path_of(&name).metadata().is_ok_and(|file| file.is_file() && file.len() == source.len() as u64);
     let file = is_source.then(|| File::open(system::path_of(&name)).ok()).flatten();
     let channel = match file.filter(|file| (&*file).seek(io::SeekFrom::Start(offset as u64)).is_ok()) {
         Some(file) => on_file(file, Mode::Read),

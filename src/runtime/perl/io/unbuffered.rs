@@ -55,7 +55,9 @@ pub fn syswrite(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let Ok(length) = usize::try_from(length) else { fail!(host, "Negative length") };
     let offset = arguments.get(3).map_or(Ok(0), |offset| convert::integer(host, offset))?;
     let start = usize::try_from(if offset < 0 { offset + text.len() as i64 } else { offset });
-    let Some(rest) = start.ok().and_then(|start| text.bytes().get(start..)) else { fail!(host, "Offset outside string") };
+    let Some(rest) = start.ok().and_then(|start| text.bytes().get(start..)) else {
+        fail!(host, "Offset outside string")
+    };
     let count = descriptor.file().write(&rest[..length.min(rest.len())]).or_errno(host);
     signals::poll(host).map(|()| count.into())
 }
@@ -66,7 +68,8 @@ pub fn sysseek(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         return Ok(result);
     }
     let Some(descriptor) = handle.require_descriptor(host, "filehandle")? else { return Ok(Value::Undef) };
-    let position = control::seek_target(host, &arguments[1..])?.and_then(|to| descriptor.file().seek(to).or_errno(host));
+    let position =
+        control::seek_target(host, &arguments[1..])?.and_then(|to| descriptor.file().seek(to).or_errno(host));
     Ok(position.map(|position| system::true_number(position as i64)).into())
 }
 

@@ -20,7 +20,9 @@ pub fn install_variables(glob: &Glob) {
         b"~" => magic::attach_to_scalar(&cell, FormatName { field: |page| &page.format, suffix: "" }),
         b"^" => magic::attach_to_scalar(&cell, FormatName { field: |page| &page.top_format, suffix: "_TOP" }),
         b"\x06" => drop(cell.replace(2.into())),
-        b"\x0cAST_FH" => computed(|host| Ok(input::last_read(host)?.map(|last| Value::GlobRef(last.glob)).into()), None),
+        b"\x0cAST_FH" => {
+            computed(|host| Ok(input::last_read(host)?.map(|last| Value::GlobRef(last.glob)).into()), None)
+        }
         b"\x15NICODE" => computed(|host| Ok(host.io.unicode.bits().into()), None),
         _ => system::variables::install(glob),
     }

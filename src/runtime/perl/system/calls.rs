@@ -143,7 +143,9 @@ pub fn empty_time() -> tm {
 }
 
 pub fn format_time(format: &[u8], parts: &tm) -> Vec<u8> {
-    let Ok(format) = CString::new(format.split(|byte| *byte == 0).next().unwrap_or_default()) else { return Vec::new() };
+    let Ok(format) = CString::new(format.split(|byte| *byte == 0).next().unwrap_or_default()) else {
+        return Vec::new();
+    };
     let mut text = vec![0; 256 + 64 * format.count_bytes()];
     // SAFETY: the buffer has the length that is passed, and a zone name in `parts` is the C library's own.
     let length = unsafe { libc::strftime(text.as_mut_ptr().cast(), text.len(), format.as_ptr(), parts) };
@@ -259,14 +261,15 @@ pub fn resolve(host: &[u8], service: &[u8], wanted: &AddressInfo) -> Result<Vec<
         if code != 0 {
             return Err(code);
         }
-        let answers = std::iter::successors(first.as_ref(), |answer| answer.ai_next.as_ref()).map(|answer| AddressInfo {
-            flags: answer.ai_flags,
-            family: answer.ai_family,
-            kind: answer.ai_socktype,
-            protocol: answer.ai_protocol,
-            address: std::slice::from_raw_parts(answer.ai_addr.cast(), answer.ai_addrlen as usize).to_vec(),
-            canonical_name: copy_string(answer.ai_canonname),
-        });
+        let answers =
+            std::iter::successors(first.as_ref(), |answer| answer.ai_next.as_ref()).map(|answer| AddressInfo {
+                flags: answer.ai_flags,
+                family: answer.ai_family,
+                kind: answer.ai_socktype,
+                protocol: answer.ai_protocol,
+                address: std::slice::from_raw_parts(answer.ai_addr.cast(), answer.ai_addrlen as usize).to_vec(),
+                canonical_name: copy_string(answer.ai_canonname),
+            });
         let answers = answers.collect();
         libc::freeaddrinfo(first);
         Ok(answers)
@@ -279,7 +282,15 @@ pub fn name_address(address: &[u8], flags: c_int) -> Result<[Vec<u8>; 2], c_int>
     let aligned: Vec<u8> = [address, &[0; 128]].concat();
     // SAFETY: each length is within its buffer, and both names end in NUL afterwards.
     unsafe {
-        match libc::getnameinfo(aligned.as_ptr().cast(), length, host.as_mut_ptr(), 1024, service.as_mut_ptr(), 255, flags) {
+        match libc::getnameinfo(
+            aligned.as_ptr().cast(),
+            length,
+            host.as_mut_ptr(),
+            1024,
+            service.as_mut_ptr(),
+            255,
+            flags,
+        ) {
             0 => Ok([host.as_ptr(), service.as_ptr()].map(|name| copy_string(name).unwrap_or_default())),
             code => Err(code),
         }

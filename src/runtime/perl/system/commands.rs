@@ -31,7 +31,9 @@ impl CommandLine {
         let words: Vec<Str> = words.iter().map(|word| convert::text(host, word)).collect::<Flow<_>>()?;
         Ok(match (program, words.as_slice()) {
             (None, [line]) => CommandLine::Shell(line.clone()),
-            (program, _) => CommandLine::Direct { program: program.or(words.first().cloned()).unwrap_or_default(), words },
+            (program, _) => {
+                CommandLine::Direct { program: program.or(words.first().cloned()).unwrap_or_default(), words }
+            }
         })
     }
 
@@ -71,7 +73,11 @@ fn environment(host: &mut dyn Host) -> Flow<Vec<(Str, Str)>> {
 }
 
 /// Prepares the command and hands it to `start`. Gives nothing, after a warning, if it cannot be run.
-fn launch<T>(host: &mut dyn Host, line: &CommandLine, start: impl Fn(&mut Command) -> io::Result<T>) -> Flow<Option<T>> {
+fn launch<T>(
+    host: &mut dyn Host,
+    line: &CommandLine,
+    start: impl Fn(&mut Command) -> io::Result<T>,
+) -> Flow<Option<T>> {
     let (environment, (program, words)) = (environment(host)?, line.split());
     let attempt = |program: &Str, words: &[Str]| {
         let mut command = Command::new(path_of(program));
@@ -81,7 +87,9 @@ fn launch<T>(host: &mut dyn Host, line: &CommandLine, start: impl Fn(&mut Comman
     files::flush_all(host);
     let started = attempt(&program, &words).or_else(|error| match errno::of(&error) {
         // A script with no `#!` line is for the shell.
-        libc::ENOEXEC => attempt(&"/bin/sh".into(), &[&["sh".into(), program.clone()], words.get(1..).unwrap_or_default()].concat()),
+        libc::ENOEXEC => {
+            attempt(&"/bin/sh".into(), &[&["sh".into(), program.clone()], words.get(1..).unwrap_or_default()].concat())
+        }
         _ => Err(error),
     });
     if let Err(error) = &started {

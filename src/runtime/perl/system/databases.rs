@@ -62,11 +62,17 @@ impl Database {
         let [name, key, aliases @ ..] = &line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
         let rest: Entry = match self {
             Database::Hosts => {
-                return Some(host_entry(key.as_bytes(), aliases.join(" "), &[&name.parse::<Ipv4Addr>().ok()?.octets()]));
+                return Some(host_entry(
+                    key.as_bytes(),
+                    aliases.join(" "),
+                    &[&name.parse::<Ipv4Addr>().ok()?.octets()],
+                ));
             }
             Database::Networks => vec![libc::AF_INET.into(), key.parse::<Ipv4Addr>().ok()?.to_bits().into()],
             Database::Protocols => vec![key.parse::<i32>().ok()?.into()],
-            _ => key.split_once('/').and_then(|(port, kind)| Some(vec![port.parse::<i32>().ok()?.into(), kind.into()]))?,
+            _ => key
+                .split_once('/')
+                .and_then(|(port, kind)| Some(vec![port.parse::<i32>().ok()?.into(), kind.into()]))?,
         };
         Some([(*name).into(), aliases.join(" ").into()].into_iter().chain(rest).collect())
     }
@@ -112,7 +118,8 @@ impl Database {
             Database::Hosts => {
                 let address = convert::plain_text(key);
                 let ip = super::sockets::parse_packed_ip(address.bytes())?;
-                let [name, _] = calls::name_address(&super::sockets::pack_address(ip, 0, 0, 0), libc::NI_NAMEREQD).ok()?;
+                let [name, _] =
+                    calls::name_address(&super::sockets::pack_address(ip, 0, 0, 0), libc::NI_NAMEREQD).ok()?;
                 Some(host_entry(&name, String::new(), &[address.bytes()]))
             }
             _ => self.search(protocol, |entry| convert::plain_number(&entry[self.key_field()]).clamped() == number),
@@ -132,7 +139,11 @@ impl Database {
 
     /// `getpwent` and its kin.
     pub fn next(self, host: &mut dyn Host, want: Want) -> Flow<Vec<Value>> {
-        Ok(shaped(host.extension::<Walks>().0.entry(self).or_insert_with(|| self.entries().into_iter()).next(), 0, want))
+        Ok(shaped(
+            host.extension::<Walks>().0.entry(self).or_insert_with(|| self.entries().into_iter()).next(),
+            0,
+            want,
+        ))
     }
 
     /// `setpwent`, `endpwent` and their kin.

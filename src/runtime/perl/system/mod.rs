@@ -66,7 +66,9 @@ pub fn int(host: &mut dyn Host, value: &Value) -> Flow<i32> {
 
 /// A string that must be bytes.
 pub fn bytes(host: &mut dyn Host, value: &Value) -> Flow<Str> {
-    let Some(bytes) = convert::text(host, value)?.narrowed() else { fail!(host, "Wide character in {}", host.operation()) };
+    let Some(bytes) = convert::text(host, value)?.narrowed() else {
+        fail!(host, "Wide character in {}", host.operation())
+    };
     Ok(bytes)
 }
 
@@ -87,5 +89,8 @@ pub fn set_inherited(descriptor: i32, is_inherited: bool) {
 
 pub fn environment_variable(host: &mut dyn Host, name: &str) -> Option<Str> {
     let environment = host.symbols.global("ENV").hash();
-    hashes::fetch(host, &environment, &name.into()).ok().filter(Value::is_defined).map(|text| convert::plain_text(&text))
+    hashes::fetch(host, &environment, &name.into())
+        .ok()
+        .filter(Value::is_defined)
+        .map(|text| convert::plain_text(&text))
 }

@@ -85,7 +85,11 @@ pub fn kill(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let spelling = convert::text(host, signal)?.to_string();
     let (name, sign) = spelling.strip_prefix('-').map_or((spelling.as_str(), 1), |name| (name, -1));
     let Some(number) = name.parse().ok().or_else(|| signals::number(name.strip_prefix("SIG").unwrap_or(name))) else {
-        warnings::warn_by_default(host, Category::Signal, format_args!("Unrecognized signal name \"{spelling}\" in kill"))?;
+        warnings::warn_by_default(
+            host,
+            Category::Signal,
+            format_args!("Unrecognized signal name \"{spelling}\" in kill"),
+        )?;
         host.errno = libc::EINVAL;
         return Ok(0.into());
     };
@@ -95,7 +99,8 @@ pub fn kill(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         if !convert::looks_like_number(&text.into()) {
             fail!(host, "Can't kill a non-numeric process ID");
         }
-        count += i32::from(checked(calls::kill(int(host, process)?.wrapping_mul(sign), number)).or_errno(host).is_some());
+        count +=
+            i32::from(checked(calls::kill(int(host, process)?.wrapping_mul(sign), number)).or_errno(host).is_some());
     }
     signals::poll(host).map(|()| count.into())
 }

@@ -140,7 +140,8 @@ pub fn pack_address(ip: IpAddr, port: u16, scope: u32, flow: u32) -> Vec<u8> {
     match ip {
         IpAddr::V4(ip) => [&pack_family(libc::AF_INET, 16)[..], &port, &ip.octets(), &[0; 8]].concat(),
         IpAddr::V6(ip) => {
-            [&pack_family(libc::AF_INET6, 28)[..], &port, &flow.to_be_bytes(), &ip.octets(), &scope.to_ne_bytes()].concat()
+            [&pack_family(libc::AF_INET6, 28)[..], &port, &flow.to_be_bytes(), &ip.octets(), &scope.to_ne_bytes()]
+                .concat()
         }
     }
 }

@@ -125,7 +125,9 @@ pub fn test(host: &mut dyn Host, letter: u8, operand: &Value, is_stacked: bool) 
         b'A' => age_in_days(host, file.atime()),
         b'C' => age_in_days(host, file.ctime()),
         b'T' | b'B' if file.is_dir() => (letter == b'B').into(),
-        b'T' | b'B' => first_block(host, subject)?.map(|block| block.is_empty() || is_text(&block) == (letter == b'T')).into(),
+        b'T' | b'B' => {
+            first_block(host, subject)?.map(|block| block.is_empty() || is_text(&block) == (letter == b'T')).into()
+        }
         _ => has_property(&file, letter).into(),
     })
 }
@@ -157,7 +159,8 @@ fn permits(file: &Metadata, letter: u8, user: unistd::Uid, group: unistd::Gid) -
     if user.is_root() {
         return letter != b'x' || file.is_dir() || file.mode() & 0o111 != 0;
     }
-    let is_member = || std::iter::once(group).chain(variables::supplementary_groups()).any(|id| id.as_raw() == file.gid());
+    let is_member =
+        || std::iter::once(group).chain(variables::supplementary_groups()).any(|id| id.as_raw() == file.gid());
     let class = if file.uid() == user.as_raw() { 6 } else { 3 * u32::from(is_member()) };
     b"xwr".iter().position(|known| *known == letter).is_some_and(|bit| file.mode() >> class >> bit & 1 == 1)
 }

@@ -70,7 +70,8 @@ fn alternatives(pattern: &[Unit]) -> Option<Vec<Vec<Unit>>> {
             (Bare(b','), 0) => cuts.push(at),
             (Bare(b'}'), 0) => {
                 cuts.push(at);
-                let choice = |cut: &[usize]| [&pattern[..open], &pattern[cut[0] + 1..cut[1]], &pattern[at + 1..]].concat();
+                let choice =
+                    |cut: &[usize]| [&pattern[..open], &pattern[cut[0] + 1..cut[1]], &pattern[at + 1..]].concat();
                 return Some(cuts.windows(2).map(choice).collect());
             }
             (Bare(b'}'), _) => depth -= 1,
@@ -142,7 +143,10 @@ fn names_in(folder: &[u8], part: &[Unit], options: Options) -> Vec<Vec<u8>> {
         return vec![spelling(part)];
     }
     let Ok(entries) = path(if folder.is_empty() { b"." } else { folder }).read_dir() else { return Vec::new() };
-    let lowered: Vec<Unit> = part.iter().map(|unit| if unit.byte().is_ascii_uppercase() { Bare(unit.byte().to_ascii_lowercase()) } else { *unit }).collect();
+    let lowered: Vec<Unit> = part
+        .iter()
+        .map(|unit| if unit.byte().is_ascii_uppercase() { Bare(unit.byte().to_ascii_lowercase()) } else { *unit })
+        .collect();
     let is_match = |name: &Vec<u8>| match options.contains(Options::NOCASE) {
         _ if name.starts_with(b".") && part[0].byte() != b'.' => false,
         true => matches(&lowered, &name.to_ascii_lowercase()),
@@ -156,7 +160,9 @@ fn existing(pattern: &[Unit], options: Options) -> Vec<Vec<u8>> {
     let mut found = vec![Vec::new()];
     for (index, part) in pattern.split(|unit| unit.byte() == b'/').enumerate() {
         found.iter_mut().filter(|_| index > 0).for_each(|folder| folder.push(b'/'));
-        let within = |folder: Vec<u8>| names_in(&folder, part, options).into_iter().map(move |name| [&folder[..], &name].concat());
+        let within = |folder: Vec<u8>| {
+            names_in(&folder, part, options).into_iter().map(move |name| [&folder[..], &name].concat())
+        };
         found = found.into_iter().flat_map(within).collect();
     }
     found.retain(|name| path(name).symlink_metadata().is_ok());
@@ -180,7 +186,9 @@ pub fn expand(host: &mut dyn Host, pattern: &Str, options: Options) -> Vec<Value
         }
         let pattern = with_home(host, &pattern).filter(|_| options.contains(Options::TILDE)).unwrap_or(pattern);
         let found = existing(&pattern, options);
-        if found.is_empty() && (options.contains(Options::NOCHECK) || options.contains(Options::NOMAGIC) && !is_wild(&pattern)) {
+        if found.is_empty()
+            && (options.contains(Options::NOCHECK) || options.contains(Options::NOMAGIC) && !is_wild(&pattern))
+        {
             names.push(spelling(&pattern));
         }
         names.extend(found);
@@ -207,7 +215,8 @@ fn words(text: &[u8]) -> Vec<Str> {
 /// `glob` in list context.
 pub fn all(host: &mut dyn Host, patterns: &Value) -> Flow<Vec<Value>> {
     let chosen = host.symbols.global("File::Glob::DEFAULT_FLAGS").scalar().raw();
-    let chosen = chosen.is_defined().then(|| Options::from_bits_truncate(convert::plain_number(&chosen).clamped() as i32));
+    let chosen =
+        chosen.is_defined().then(|| Options::from_bits_truncate(convert::plain_number(&chosen).clamped() as i32));
     let patterns = words(convert::text(host, patterns)?.bytes());
     Ok(patterns.iter().flat_map(|pattern| expand(host, pattern, chosen.unwrap_or(Options::CSH))).collect())
 }

@@ -58,6 +58,26 @@ impl Source {
         self.shadow.replace_range(range, &spaces);
     }
 
+    /// Hides the lines up to `terminator` that follow the current one. Returns where they are, and what comes
+    /// before the terminator on its line.
+    pub fn take_heredoc(&mut self, terminator: &[u8], is_indented: bool) -> Option<(Range<usize>, Vec<u8>)> {
+        let line_end = self.next_line(self.position);
+        let start = if self.heredoc_lines.0 == line_end { self.heredoc_lines.1 } else { line_end };
+        let mut at = start;
+        while at < self.text.len() {
+            let next = self.next_line(at);
+            let line = self.text[at..next].strip_suffix(b"\n").unwrap_or(&self.text[at..next]);
+            let is_margin = |before: &&[u8]| before.is_empty() || is_indented && before.trim_ascii().is_empty();
+            if let Some(indentation) = line.strip_suffix(terminator).filter(is_margin).map(<[u8]>::to_vec) {
+                self.blank(start..next);
+                self.heredoc_lines = (line_end, next);
+                return Some((start..at, indentation));
+            }
+            at = next;
+        }
+        None
+    }
+
     /// How many lines come before the one that holds `position`.
     pub fn lines_before(&self, position: usize) -> usize {
         self.line_starts.partition_point(|start| *start <= position.min(self.text.len().saturating_sub(1)))

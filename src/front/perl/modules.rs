@@ -55,6 +55,8 @@ impl Parser<'_> {
             return self.use_version(&self.version_value(first), is_use);
         }
         let module = self.text(first);
+        // The glob of the implied `BEGIN` stays, and is how `base` tells that a package has been set up.
+        self.host.symbols.entry(&self.pragmas.package, &"BEGIN".into());
         self.scopes.open_function(Captures::WhenCompiled);
         let mut steps = vec![self.require(self.build.constant(module_file(&module)))?];
         if let Some(version) = self.accept_waiting(Rule::version) {

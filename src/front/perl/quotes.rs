@@ -159,30 +159,15 @@ impl Parser<'_> {
     /// Inside a quote that has no further line, the body follows the line that the quote ends on.
     fn take_heredoc_body(&mut self, terminator: &[u8], is_indented: bool) -> Option<(Vec<u8>, usize, Vec<u8>)> {
         let own_position = self.source.position;
-        let mut sources = std::iter::once(&mut self.source).chain(self.outer_sources.iter_mut().rev()).enumerate();
-        let (depth, source) = sources.find(|(_, source)| source.next_line(source.position) < source.text().len())?;
-        let line_end = source.next_line(source.position);
-        let start = if source.heredoc_lines.0 == line_end { source.heredoc_lines.1 } else { line_end };
-        let mut at = start;
-        while at < source.text().len() {
-            let next = source.next_line(at);
-            let line = source.text()[at..next].strip_suffix(b"\n").unwrap_or(&source.text()[at..next]);
-            if let Some(indentation) = line
-                .strip_suffix(terminator)
-                .filter(|before| before.is_empty() || is_indented && before.trim_ascii().is_empty())
-            {
-                let found = (
-                    source.text()[start..at].to_vec(),
-                    if depth == 0 { start } else { own_position },
-                    indentation.to_vec(),
-                );
-                source.blank(start..next);
-                source.heredoc_lines = (line_end, next);
-                return Some(found);
-            }
-            at = next;
-        }
-        None
+        let sources = std::iter::once(&mut self.source).chain(self.outer_sources.iter_mut().rev());
+        sources.enumerate().find_map(|(depth, source)| {
+            let (body, indentation) = source.take_heredoc(terminator, is_indented)?;
+            Some((
+                source.text()[body.clone()].to_vec(),
+                if depth == 0 { body.start } else { own_position },
+                indentation,
+            ))
+        })
     }
 
     fn unindented(&mut self, body: &[u8], indentation: &[u8]) -> Flow<Vec<u8>> {

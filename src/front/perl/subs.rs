@@ -232,10 +232,13 @@ impl Parser<'_> {
 
     /// Hands attributes to the `attributes` pragma, while compiling.
     pub(super) fn apply_attributes(&mut self, target: Value, attributes: Vec<Str>) -> Flow<()> {
-        let arguments: Vec<Value> = [self.pragmas.package.name.clone().into(), target]
-            .into_iter()
-            .chain(attributes.into_iter().map(Value::from))
-            .collect();
+        let package = if let Value::CodeRef(code) = &target {
+            code.label().package.clone()
+        } else {
+            self.pragmas.package.name.clone()
+        };
+        let arguments: Vec<Value> =
+            [package.into(), target].into_iter().chain(attributes.into_iter().map(Value::from)).collect();
         let outcome = self.here(|host| {
             host.require(&"attributes.pm".into())?;
             methods::call(host, &"attributes".into(), "import", &arguments, Want::Void)

@@ -193,3 +193,41 @@ fn give_output(op: OpRef, height: Height) -> Height {
         Output::Mark => height.open_mark(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::optree::{Arena, Builder, Span};
+    use crate::runtime::{Runtime, Site};
+
+    /// Links ops in a row, lets `change` add to that, and verifies the result.
+    fn check(codes: &[OpCode], change: impl FnOnce(&[OpRef])) -> Result<u32, Problem> {
+        let owner = Rc::<Arena>::default();
+        let arena = Arena::borrowed(&owner);
+        let site = arena.keep(Site { line: 1.into(), pragmas: Rc::new(Runtime::new().compiling) });
+        let ops: Vec<OpRef> = codes.iter().map(|code| Builder { arena, site, span: Span::default() }.leaf(*code)).collect();
+        ops.windows(2).for_each(|pair| pair[0].next.set(Some(pair[1])));
+        change(&ops);
+        verify(Some(ops[0])).map_err(|fault| fault.problem)
+    }
+
+    #[test]
+    fn finds_the_greatest_depth() {
+        use OpCode::*;
+        assert_eq!(check(&[PushMark, Const, Const, CmpChainDup, Less, Add, AnonList], |_| {}), Ok(4));
+    }
+
+    #[test]
+    fn rejects_an_underflow_even_below_a_mark() {
+        use OpCode::*;
+        assert_eq!(check(&[Const, Add], |_| {}), Err(Problem::Underflow));
+        assert_eq!(check(&[Const, PushMark, Const, Add], |_| {}), Err(Problem::Underflow));
+    }
+
+    #[test]
+    fn rejects_an_op_that_is_reached_at_two_depths() {
+        use OpCode::*;
+        let skips_the_constant = |ops: &[OpRef]| ops[1].other.set(Some(ops[3]));
+        assert_eq!(check(&[Const, CondExpr, Const, NextState], skips_the_constant), Err(Problem::Mismatch(1, 0)));
+    }
+}

@@ -1,0 +1,33 @@
+//! Runs the examples in the manuals: each `perl` block must print the `output` block that follows it.
+
+mod support;
+
+fn check_examples(manual: &str) {
+    let blocks: Vec<&str> = manual.split("```").skip(1).step_by(2).collect();
+    let mut checked = 0;
+    for (index, source) in blocks.iter().enumerate().filter_map(|(index, block)| Some((index, block.strip_prefix("perl\n")?))) {
+        let expected = blocks.get(index + 1).and_then(|block| block.strip_prefix("output\n")).expect("an example has its output");
+        for switches in support::MODES {
+            let outcome = support::run(switches, source);
+            assert_eq!((outcome.output.as_str(), outcome.errors.as_str()), (expected, ""), "{source}");
+        }
+        checked += 1;
+    }
+    assert!(checked > 0);
+}
+
+#[test]
+fn operator_manual() {
+    check_examples(include_str!("../perlop.md"));
+}
+
+#[test]
+fn readme() {
+    check_examples(include_str!("../README.md"));
+}
+
+#[test]
+fn the_listing_in_the_operator_manual_is_real() {
+    let listing = support::run(&["--concise", "-exec"], "1 < $n < 10;").output;
+    assert!(listing.contains("cmpchain_dup") && include_str!("../perlop.md").contains(&listing), "{listing}");
+}

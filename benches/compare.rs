@@ -13,13 +13,18 @@ use nix::sys::time::TimeValLike;
 const RUNS: usize = 5;
 
 fn children_seconds() -> nix::Result<f64> {
-    getrusage(UsageWho::RUSAGE_CHILDREN).map(|usage| (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
+    getrusage(UsageWho::RUSAGE_CHILDREN)
+        .map(|usage| (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
 }
 
 /// The time that a run takes, and what it prints.
 fn time(interpreter: &str, workload: &Path) -> Result<(f64, Vec<u8>), Box<dyn Error>> {
     let (scratch, before) = (tempfile::tempdir()?, children_seconds()?);
-    let finished = Command::new(interpreter).arg(workload).current_dir(&scratch).output().map_err(|error| format!("cannot run {interpreter}: {error}"))?;
+    let finished = Command::new(interpreter)
+        .arg(workload)
+        .current_dir(&scratch)
+        .output()
+        .map_err(|error| format!("cannot run {interpreter}: {error}"))?;
     if !finished.status.success() {
         return Err(format!("{} fails on {interpreter}", workload.display()).into());
     }

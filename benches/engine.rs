@@ -12,7 +12,12 @@ fn program(source: &str) -> Program {
 fn parsing(criterion: &mut Criterion) {
     // Inside subs that are never called, the workloads are compiled and do not run.
     let workloads = [include_str!("perl/nbody.pl"), include_str!("perl/fannkuch.pl"), include_str!("perl/grouping.pl")];
-    let copies = (0..60).map(|index| format!("package Copy{index}; sub never {{ no warnings; {} }}\n", workloads[index % 3].replace("use warnings;", "")));
+    let copies = (0..60).map(|index| {
+        format!(
+            "package Copy{index}; sub never {{ no warnings; {} }}\n",
+            workloads[index % 3].replace("use warnings;", "")
+        )
+    });
     let program = program(&copies.collect::<String>());
     let mut group = criterion.benchmark_group("parsing");
     group.throughput(Throughput::Bytes(program.source.len() as u64));
@@ -20,7 +25,8 @@ fn parsing(criterion: &mut Criterion) {
 }
 
 fn dispatch(criterion: &mut Criterion) {
-    let mut program = program("my $inside = 0; for my $n (1 .. 100_000) { $inside++ if 10 < $n <= 50_000 } exit($inside != 49_990)");
+    let mut program =
+        program("my $inside = 0; for my $n (1 .. 100_000) { $inside++ if 10 < $n <= 50_000 } exit($inside != 49_990)");
     let mut group = criterion.benchmark_group("dispatch");
     group.throughput(Throughput::Elements(100_000));
     for (name, unfused) in [("fused", false), ("unfused", true)] {

@@ -22,23 +22,30 @@ const NEEDS_LIBRARY: &str = "perl-library";
 
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("t");
-    let has_library = Command::new(PERLITE).args(["-e", "require Test::More"]).output().is_ok_and(|run| run.status.success());
+    let has_library =
+        Command::new(PERLITE).args(["-e", "require Test::More"]).output().is_ok_and(|run| run.status.success());
     if !has_library {
         eprintln!("No installed Perl library was found, so the {NEEDS_LIBRARY} cases are skipped.");
     }
     let mut trials = Vec::new();
     for script in entries(&root.join("cases")).iter().chain([&root.join("tap")]).flat_map(|group| entries(group)) {
         let name = script.strip_prefix(&root).expect("it is under the root").display().to_string();
-        for switch in ["", " --no-fuse"].into_iter().filter(|_| name.ends_with(".pl") || name.ends_with(".sh") || name.ends_with(".t")) {
+        for switch in ["", " --no-fuse"]
+            .into_iter()
+            .filter(|_| name.ends_with(".pl") || name.ends_with(".sh") || name.ends_with(".t"))
+        {
             let (script, is_skipped) = (script.clone(), !has_library && name.contains(NEEDS_LIBRARY));
-            trials.push(Trial::test(format!("{name}{switch}"), move || check(&script, switch)).with_ignored_flag(is_skipped));
+            trials.push(
+                Trial::test(format!("{name}{switch}"), move || check(&script, switch)).with_ignored_flag(is_skipped),
+            );
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<PathBuf> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();
     paths
 }
@@ -63,7 +70,13 @@ fn run(script: &Path, switch: &str) -> std::io::Result<Output> {
         .arg(name)
         .current_dir(&scratch)
         .env_clear()
-        .envs([("PATH", "/usr/bin:/bin"), ("TZ", "UTC"), ("LANG", "C.UTF-8"), ("PERL", &interpreter), ("PERLITE", &interpreter)])
+        .envs([
+            ("PATH", "/usr/bin:/bin"),
+            ("TZ", "UTC"),
+            ("LANG", "C.UTF-8"),
+            ("PERL", &interpreter),
+            ("PERLITE", &interpreter),
+        ])
         .env("HOME", scratch.path())
         .stdin(File::open(script.with_extension("in")).map_or(Stdio::null(), Stdio::from))
         .output()

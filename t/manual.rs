@@ -5,8 +5,11 @@ mod support;
 fn check_examples(manual: &str) {
     let blocks: Vec<&str> = manual.split("```").skip(1).step_by(2).collect();
     let mut checked = 0;
-    for (index, source) in blocks.iter().enumerate().filter_map(|(index, block)| Some((index, block.strip_prefix("perl\n")?))) {
-        let expected = blocks.get(index + 1).and_then(|block| block.strip_prefix("output\n")).expect("an example has its output");
+    for (index, source) in
+        blocks.iter().enumerate().filter_map(|(index, block)| Some((index, block.strip_prefix("perl\n")?)))
+    {
+        let expected =
+            blocks.get(index + 1).and_then(|block| block.strip_prefix("output\n")).expect("an example has its output");
         for switches in support::MODES {
             let outcome = support::run(switches, source);
             assert_eq!((outcome.output.as_str(), outcome.errors.as_str()), (expected, ""), "{source}");

@@ -7,6 +7,9 @@ use crate::runtime::perl::errors::fail;
 use crate::runtime::{Flow, limits};
 use crate::value::Value;
 
+/// So few nested run loops fit on any thread's stack.
+const SHALLOW: usize = 3;
+
 /// The op to run next. `None` ends the innermost run loop.
 pub type Next = Option<OpRef>;
 
@@ -37,14 +40,17 @@ impl Machine {
     /// Runs from `start` until the thread ends or unwinding reaches this loop.
     pub fn run(&mut self, start: Next) -> Flow<()> {
         self.native_depth += 1;
-        descend(|| {
-            let mut next = start;
-            while let Some(op) = next {
-                next = self.execute(op);
-            }
-        });
+        // Asking how much native stack is left costs more than a short sort block, and matters only when nested.
+        if self.native_depth <= SHALLOW { self.run_loop(start) } else { descend(|| self.run_loop(start)) }
         self.native_depth -= 1;
         self.failure.take().map_or(Ok(()), Err)
+    }
+
+    #[inline(always)]
+    fn run_loop(&mut self, mut next: Next) {
+        while let Some(op) = next {
+            next = self.execute(op);
+        }
     }
 
     /// Runs the barrier block that hangs from `op`, in the running frame, and returns its value.

@@ -87,6 +87,10 @@ impl Machine {
     /// Replaces each operand above `height` with its direct value.
     #[inline]
     pub fn fetch_above(&mut self, height: usize) -> Flow<()> {
+        if self.stack.all()[height..].iter().all(Value::is_direct) { Ok(()) } else { self.fetch_each_above(height) }
+    }
+
+    fn fetch_each_above(&mut self, height: usize) -> Flow<()> {
         for index in height..self.stack.height() {
             if !self.stack.all()[index].is_direct() {
                 let place = std::mem::take(&mut self.stack.all_mut()[index]);

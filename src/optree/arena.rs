@@ -11,11 +11,15 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use bumpalo::Bump;
+use hashbrown::HashSet;
+
+use crate::value::Str;
 
 #[derive(Default)]
 pub struct Arena {
     /// bumpalo runs no destructors, so whatever needs one is listed here.
     owners: RefCell<Vec<*mut dyn Any>>,
+    strings: RefCell<HashSet<Str>>,
     bump: Bump,
 }
 
@@ -33,6 +37,11 @@ impl Arena {
         }
         // SAFETY: `place` was just initialised, and is not written again before the arena is dropped.
         unsafe { &*place }
+    }
+
+    /// The arena's one copy of a string. A hash key that is the very same string is found without comparing.
+    pub fn intern(&self, text: Str) -> Str {
+        if text.is_wide() { text } else { self.strings.borrow_mut().get_or_insert(text).clone() }
     }
 
     pub fn keep_slice<T: Copy>(&'static self, items: &[T]) -> &'static [T] {

@@ -8,6 +8,9 @@ use super::{Access, Action, Arena, Detail, Flags, Lexical, Op, OpCode, OpRef, Sp
 use crate::runtime::{Site, Want};
 use crate::value::{Glob, Value};
 
+/// A longer constant is unlikely to be a hash key.
+const LONGEST_KEY: usize = 32;
+
 #[derive(Clone, Copy)]
 pub struct Builder {
     pub arena: &'static Arena,
@@ -107,7 +110,11 @@ impl Builder {
     }
 
     pub fn constant(&self, value: impl Into<Value>) -> OpRef {
-        self.leaf(OpCode::Const).detailed(Detail::Constant(self.arena.keep(value.into())))
+        let value = match value.into() {
+            Value::Str(text) if text.len() <= LONGEST_KEY => self.arena.intern(text).into(),
+            value => value,
+        };
+        self.leaf(OpCode::Const).detailed(Detail::Constant(self.arena.keep(value)))
     }
 
     pub fn glob(&self, glob: &Glob) -> OpRef {

@@ -128,13 +128,23 @@ impl Elements {
 
     #[inline]
     pub fn clear(&mut self) {
-        self.items.clear();
+        // The last goes first, as in perl, which shows in the order of destructors.
+        while let Some(last) = self.items.pop() {
+            last.discard();
+        }
         self.start = 0;
     }
 
     #[inline]
     pub fn replace(&mut self, items: Vec<Value>) {
         *self = Elements { items, start: 0 };
+    }
+}
+
+impl Drop for Elements {
+    #[inline]
+    fn drop(&mut self) {
+        self.clear();
     }
 }
 

@@ -24,6 +24,11 @@ const WIDE: u32 = 1;
 const INDEXED: u32 = 1 << 1;
 const FLAGS: u32 = WIDE | INDEXED;
 
+/// A hash that leaves room for the flags, and is not zero.
+fn cacheable(hash: u32) -> u32 {
+    (hash & !FLAGS).max(FLAGS + 1)
+}
+
 #[repr(transparent)]
 pub struct Str(NonNull<StringHeader>);
 
@@ -169,9 +174,15 @@ impl Str {
         }
     }
 
+    /// The [hash](Self::hash_code) that a string of these bytes would have.
+    #[inline]
+    pub fn hash_code_of(bytes: &[u8]) -> u32 {
+        cacheable(super::text::hash_bytes(bytes))
+    }
+
     #[inline(never)]
     fn cache_hash(&self) -> u32 {
-        let hash = (self.hash_characters() & !FLAGS).max(FLAGS + 1);
+        let hash = cacheable(self.hash_characters());
         self.header().facts.set(self.header().facts.get() | hash);
         hash
     }

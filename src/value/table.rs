@@ -42,10 +42,26 @@ impl<K> Default for Table<K> {
     }
 }
 
+impl<K> Drop for Table<K> {
+    #[inline]
+    fn drop(&mut self) {
+        self.entries.drain(..).for_each(|(_, value)| value.discard());
+    }
+}
+
+impl Table {
+    /// The position of the key that spells `number`, found without making a string.
+    pub fn position_of_integer(&self, number: i64) -> Option<usize> {
+        let mut buffer = itoa::Buffer::new();
+        let digits = buffer.format(number).as_bytes();
+        self.search(Str::hash_code_of(digits), |key| super::text::are_equal(key.bytes(), digits))
+    }
+}
+
 /// The index reads both ends of a 64-bit hash.
 #[inline(always)]
-fn spread(key: &impl Key) -> u64 {
-    let hash = u64::from(key.hash_code());
+fn spread(hash: u32) -> u64 {
+    let hash = u64::from(hash);
     hash << 32 | hash >> 2
 }
 
@@ -71,10 +87,15 @@ impl<K: Key + Clone> Table<K> {
     #[inline]
     pub fn position(&self, key: &K) -> Option<usize> {
         let hash = key.hash_code();
-        let matches = |entry: &(K, Value)| entry.0.is(key) || entry.0.hash_code() == hash && entry.0 == *key;
+        self.search(hash, |other| other.is(key) || other.hash_code() == hash && other == key)
+    }
+
+    /// The position of the key with this hash that `matches`.
+    #[inline(always)]
+    pub fn search(&self, hash: u32, mut matches: impl FnMut(&K) -> bool) -> Option<usize> {
         match &self.index {
-            None => self.entries.iter().position(|entry| matches(entry) && is_live(entry)),
-            Some(index) => index.find(spread(key), |at| matches(&self.entries[*at as usize])).map(|at| *at as usize),
+            None => self.entries.iter().position(|entry| matches(&entry.0) && is_live(entry)),
+            Some(index) => index.find(spread(hash), |at| matches(&self.entries[*at as usize].0)).map(|at| *at as usize),
         }
     }
 
@@ -82,6 +103,12 @@ impl<K: Key + Clone> Table<K> {
     #[inline(always)]
     pub fn at_cached(&self, position: usize, key: &K) -> Option<&Value> {
         self.entries.get(position).filter(|entry| entry.0.is(key)).map(|entry| &entry.1)
+    }
+
+    /// Whether the live entry at `position` has an equal key.
+    #[inline(always)]
+    pub fn has_at(&self, position: usize, key: &K) -> bool {
+        self.entries.get(position).is_some_and(|entry| (entry.0.is(key) || entry.0 == *key) && is_live(entry))
     }
 
     #[inline(always)]
@@ -129,7 +156,7 @@ impl<K: Key + Clone> Table<K> {
     }
 
     fn add_to_index(index: &mut HashTable<u32>, entries: &[(K, Value)], position: usize) {
-        index.insert_unique(spread(&entries[position].0), position as u32, |at| spread(&entries[*at as usize].0));
+        index.insert_unique(spread(entries[position].0.hash_code()), position as u32, |at| spread(entries[*at as usize].0.hash_code()));
     }
 
     fn build_index(&mut self) {
@@ -149,7 +176,7 @@ impl<K: Key + Clone> Table<K> {
     pub fn remove(&mut self, key: &K) -> Option<Value> {
         let position = self.position(key)?;
         if let Some(Ok(found)) =
-            self.index.as_mut().map(|index| index.find_entry(spread(key), |at| *at as usize == position))
+            self.index.as_mut().map(|index| index.find_entry(spread(key.hash_code()), |at| *at as usize == position))
         {
             found.remove();
         }

@@ -117,9 +117,7 @@ impl Str {
 
     pub(super) fn hash_characters(&self) -> u32 {
         let narrowed = (self.is_wide() && !self.bytes().is_ascii()).then(|| self.narrowed()).flatten();
-        let mut hasher = foldhash::fast::FoldHasher::with_seed(0, foldhash::SharedSeed::global_random());
-        hasher.write(narrowed.as_ref().unwrap_or(self).bytes());
-        hasher.finish() as u32
+        hash_bytes(narrowed.as_ref().unwrap_or(self).bytes())
     }
 }
 
@@ -155,11 +153,34 @@ impl FromIterator<u32> for Str {
 impl PartialEq for Str {
     #[inline]
     fn eq(&self, other: &Str) -> bool {
-        if self.is_wide() == other.is_wide() { self.bytes() == other.bytes() } else { self.cmp(other).is_eq() }
+        if self.is_wide() == other.is_wide() { are_equal(self.bytes(), other.bytes()) } else { self.cmp(other).is_eq() }
     }
 }
 
 impl Eq for Str {}
+
+/// Keys and words are short, and two overlapping loads compare them sooner than a call to `memcmp` returns.
+#[inline(always)]
+pub(super) fn are_equal(left: &[u8], right: &[u8]) -> bool {
+    fn ends<const SIZE: usize>(bytes: &[u8]) -> (Option<&[u8; SIZE]>, Option<&[u8; SIZE]>) {
+        (bytes.first_chunk(), bytes.last_chunk())
+    }
+    match left.len() {
+        length if length != right.len() => false,
+        0 => true,
+        1 => left[0] == right[0],
+        2..4 => ends::<2>(left) == ends(right),
+        4..8 => ends::<4>(left) == ends(right),
+        8..=16 => ends::<8>(left) == ends(right),
+        _ => left == right,
+    }
+}
+
+pub(super) fn hash_bytes(bytes: &[u8]) -> u32 {
+    let mut hasher = foldhash::fast::FoldHasher::with_seed(0, foldhash::SharedSeed::global_random());
+    hasher.write(bytes);
+    hasher.finish() as u32
+}
 
 /// Compares with ASCII text, which both forms of storage spell alike.
 impl PartialEq<str> for Str {

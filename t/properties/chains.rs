@@ -34,14 +34,19 @@ struct Chain {
 
 fn chains(operators: &'static [&'static str]) -> impl Strategy<Value = Chain> {
     // 9 and 10 sort one way as numbers, and the other as strings.
-    let operand = (select(&[1, 2, 9, 10][..]), select(&[Form::Call, Form::Call, Form::Lexical, Form::Global, Form::Constant][..]));
+    let operand = (
+        select(&[1, 2, 9, 10][..]),
+        select(&[Form::Call, Form::Call, Form::Lexical, Form::Global, Form::Constant][..]),
+    );
     let links = vec((vec(select(operators), 3), operand.clone()), 1..=7);
     (operand, links).prop_map(|(first, links)| {
         let mut chain = Chain { operands: vec![first], operators: Vec::new() };
         for (candidates, operand) in links {
             // Favouring true links lets long chains run to their end.
             let left = chain.operands[chain.operands.len() - 1].0;
-            chain.operators.push(candidates.iter().find(|operator| holds(left, operator, operand.0)).unwrap_or(&candidates[0]));
+            chain
+                .operators
+                .push(candidates.iter().find(|operator| holds(left, operator, operand.0)).unwrap_or(&candidates[0]));
             chain.operands.push(operand);
         }
         chain

@@ -21,8 +21,31 @@ sub show { print join(' ', map { $_ // 'undef' } @_), "\n" }
 "#;
 
 const VARIABLES: &[&str] = &["$x", "$y", "$shared", "$unset", "$global"];
-const ELEMENTS: &[&str] = &["$list[0]", "$list[-1]", "$list[3]", "$table{a}", "$table{b}", "$table{c}", "$tree->{a}[1]", "$tree->{b}{c}", "$tree->{d}{e}"];
-const CONSTANTS: &[&str] = &["0", "1", "2", "(-3)", "0.5", "1e15", "9223372036854775807", "'7'", "'word'", "''", "undef", "bless([1], 'Amount')"];
+const ELEMENTS: &[&str] = &[
+    "$list[0]",
+    "$list[-1]",
+    "$list[3]",
+    "$table{a}",
+    "$table{b}",
+    "$table{c}",
+    "$tree->{a}[1]",
+    "$tree->{b}{c}",
+    "$tree->{d}{e}",
+];
+const CONSTANTS: &[&str] = &[
+    "0",
+    "1",
+    "2",
+    "(-3)",
+    "0.5",
+    "1e15",
+    "9223372036854775807",
+    "'7'",
+    "'word'",
+    "''",
+    "undef",
+    "bless([1], 'Amount')",
+];
 const OPERATORS: &[&str] = &["+", "-", "*", "/", "%", ".", "<", "==", "<=>", "eq", "lt", "&&", "||", "//", ">>"];
 
 fn place() -> impl Strategy<Value = &'static str> + Clone {

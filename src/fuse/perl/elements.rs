@@ -4,7 +4,6 @@ use super::{argument_operand, inline_operand, is_argument_array, is_pure};
 use crate::fuse::{Fuser, Parts, Use};
 use crate::optree::path::{Kind, Operand, Path};
 use crate::optree::{Flags, OpCode, OpRef};
-use crate::runtime::Want;
 
 fn is_element(op: OpRef) -> bool {
     matches!(op.code(), OpCode::ArrayElement | OpCode::HashElement) && !op.has(Flags::INTRO)
@@ -58,9 +57,8 @@ impl Fuser {
     }
 
     /// The value is computed first, so it lies under the operands of the path.
-    pub(super) fn element_assignment(&mut self, op: OpRef, source: OpRef, element: OpRef) -> Option<OpRef> {
-        let is_copied = op.want() == Want::Void || op.access() == crate::optree::Access::Read;
-        if !is_element(element) || !is_copied {
+    pub(super) fn element_assignment(&mut self, op: OpRef, source: OpRef, element: OpRef, usage: Use) -> Option<OpRef> {
+        if !is_element(element) || !super::scalars::can_give_copy(op, usage) {
             return None;
         }
         let mut parts = Parts::of(op);

@@ -10,6 +10,11 @@ use crate::runtime::{Hints, Want};
 /// The variable that an op's result is assigned to, and that assignment.
 type Destination = Option<(Operand, OpRef)>;
 
+/// Whether an array is wanted whole, or as a list of copies.
+fn is_taken_as_it_is(array: OpRef) -> bool {
+    array.want() != Want::Void && array.has(Flags::WHOLE) || array.want() == Want::List && array.access() == Access::Read
+}
+
 impl Fuser {
     pub(super) fn guarded(&mut self, op: OpRef, destination: Destination) -> Option<OpRef> {
         use OpCode::*;
@@ -27,6 +32,7 @@ impl Fuser {
             PadAv | Rv2Av if !op.has(Flags::WHOLE) && op.want() == Want::Scalar => {
                 self.array_operand(&mut parts, op)?
             }
+            PadAv | Rv2Av if destination.is_none() && is_taken_as_it_is(op) => self.array_operand(&mut parts, op)?,
             Shift | Pop | LastIndex if op.access() == Access::Read => self.array_operand(&mut parts, op.kid(0))?,
             Push if op.want() == Want::Void => return self.push(op),
             Sqrt | Int | Abs | Length | Ord | Substr | Defined | Not | Negate | Ref | Lc => {
@@ -48,7 +54,7 @@ impl Fuser {
     fn array_operand(&self, parts: &mut Parts, array: OpRef) -> Option<OpCode> {
         let reference = || {
             start_operand(
-                array.kids().first().filter(|reference| reference.is(OpCode::PadSv) || reference.is(OpCode::Rv2Sv))?,
+                array.kids().first().filter(|reference| matches!(reference.code(), OpCode::PadSv | OpCode::Rv2Sv | OpCode::ArrayElement))?,
             )
         };
         let variable = start_operand(array).filter(|_| matches!(array.code(), OpCode::PadAv | OpCode::Rv2Av));

@@ -56,7 +56,7 @@ impl Fuser {
     /// Any list into scalar variables.
     fn store_list(&mut self, op: OpRef, variables: &[Operand]) -> OpRef {
         let mut parts = self.with_targets(op, variables);
-        self.stacked_operand(&mut parts, op.kid(0), Use::Place);
+        self.stacked_operand(&mut parts, op.kid(0), Use::Copy);
         self.assemble(OpCode::StoreList, parts)
     }
 

@@ -25,7 +25,7 @@ impl Fuser {
         }
         match op.code() {
             Const | PadSv | Rv2Sv => self.variable(op, usage).or_else(|| rewrite::global_scalar(op)),
-            Assign => self.assignment(op),
+            Assign => self.assignment(op, usage),
             ListAssign => self.list_assignment(op),
             List => self.bare_declaration(op),
             PreIncrement | PreDecrement | PostIncrement | PostDecrement => self.step(op, usage),

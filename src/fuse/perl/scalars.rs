@@ -32,14 +32,17 @@ impl Fuser {
         (op.want() == Want::Void && op.items().iter().all(|item| item.lexical().is_some())).then(|| self.nothing(op))
     }
 
-    pub(super) fn assignment(&mut self, op: OpRef) -> Option<OpRef> {
+    pub(super) fn assignment(&mut self, op: OpRef, usage: Use) -> Option<OpRef> {
         let &[source, variable] = op.kids() else { return None };
-        let Some(target) = target_operand(variable) else { return self.element_assignment(op, source, variable) };
+        let Some(target) = target_operand(variable) else { return self.element_assignment(op, source, variable, usage) };
         if op.want() == Want::Void
             && let Some(direct) = self.computed_into(source, target, op)
         {
             direct.want.set(Want::Void);
             return Some(direct);
+        }
+        if !can_give_copy(op, usage) {
+            return None;
         }
         let mut parts = Parts::of(op);
         parts.operands.right = self.operand(&mut parts, source, Use::Copy);

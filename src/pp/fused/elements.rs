@@ -12,7 +12,7 @@ use crate::pp::perl::{assignment, elements, operators};
 use crate::runtime::perl::functions::lists;
 use crate::runtime::perl::{convert, destruction, overload};
 use crate::runtime::{Flow, Function, Want};
-use crate::value::{Array, Hash, Str, Table, Value, peek, released};
+use crate::value::{Array, Hash, Table, Value, peek, released};
 
 /// What an element that does not exist reads as.
 const ABSENT: &Value = &Value::Missing;
@@ -54,26 +54,16 @@ fn in_array_mut<'a>(array: &'a Array, subscript: &Value, may_grow: bool) -> Opti
     elements.at_mut(position)
 }
 
-/// Finds a key, and remembers where for the next time that this step runs.
+/// Where a key is, if the subscript is a plain one. A constant key remembers that for the next time.
 #[inline(always)]
-fn find_key(table: &Table, step: &Step, key: &Str) -> Option<usize> {
-    let hint = step.hint.get() as usize;
-    if table.at_cached(hint, key).is_some_and(|value| !matches!(value, Value::Missing)) {
-        return Some(hint);
-    }
-    table.position(key).inspect(|position| step.hint.set(*position as u32))
-}
-
-/// A subscript as a key. An integer is spelt out, which needs a new string.
-#[inline(always)]
-fn with_key<R>(subscript: &Value, look: impl FnOnce(&Str) -> Option<R>) -> Option<R> {
-    let spelt;
-    look(match subscript {
-        Value::Str(key) => key,
-        Value::Int(_) => {
-            spelt = convert::plain_text(subscript);
-            &spelt
+fn find_key(table: &Table, step: &Step, subscript: &Value) -> Option<Option<usize>> {
+    Some(match subscript {
+        Value::Str(key) if step.subscript.kind == Kind::Constant => {
+            let hint = Some(step.hint.get() as usize).filter(|hint| table.has_at(*hint, key));
+            hint.or_else(|| table.position(key).inspect(|position| step.hint.set(*position as u32)))
         }
+        Value::Str(key) => table.position(key),
+        Value::Int(number) => table.position_of_integer(*number),
         _ => return None,
     })
 }
@@ -101,129 +91,12 @@ impl<'a> Reached<'a> {
             Reached::Array(array) => in_array(array, subscript),
             Reached::Hash(hash) => {
                 let table = peek::table(hash)?;
-                with_key(subscript, |key| {
-                    Some(find_key(table, step, key).and_then(|at| table.at(at)).unwrap_or(ABSENT))
-                })
-            }
-        }
-    }
-}
-
-/// A way of finding an element. Each declines whatever is not plain.
-trait Route {
-    /// How many operands of the path are on the stack.
-    fn taken(path: &Operands) -> usize;
-
-    /// The element as it is stored, or `Value::Missing`.
-    fn find<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a Value>;
-
-    /// The element as it is stored. It may be created.
-    #[expect(clippy::mut_from_ref, reason = "the element is inside a container, under the rule of `peek`")]
-    fn find_mut<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a mut Value>;
-}
-
-/// `$variable->[INDEX]` or `$array[INDEX]`, for an element that exists.
-struct Index<Start, Subscript>(Start, Subscript);
-
-impl<Start: Place, Subscript: Place> Index<Start, Subscript> {
-    #[inline(always)]
-    fn parts<'a>(vm: &'a Machine, path: &Operands) -> Option<(&'a Array, &'a Value)> {
-        let subscript = &path.steps.first()?.subscript;
-        Some((
-            plain_array(Start::read(vm, &path.left, Subscript::taken(subscript)))?,
-            Subscript::read(vm, subscript, 0),
-        ))
-    }
-}
-
-impl<Start: Place, Subscript: Place> Route for Index<Start, Subscript> {
-    #[inline(always)]
-    fn taken(path: &Operands) -> usize {
-        path.steps.first().map_or(0, |step| Subscript::taken(&step.subscript))
-    }
-
-    #[inline(always)]
-    fn find<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a Value> {
-        Self::parts(vm, path).and_then(|(array, subscript)| in_array(array, subscript))
-    }
-
-    #[inline(always)]
-    fn find_mut<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a mut Value> {
-        Self::parts(vm, path).and_then(|(array, subscript)| in_array_mut(array, subscript, false))
-    }
-}
-
-/// `$variable->{key}` or `$hash{key}`, for a constant key that is where it was last time.
-struct Field<Start>(Start);
-
-impl<Start: Place> Field<Start> {
-    #[inline(always)]
-    fn parts<'a>(vm: &'a Machine, path: &Operands) -> Option<(&'a Hash, usize)> {
-        let (step, hash) = (path.steps.first()?, plain_hash(Start::read(vm, &path.left, 0))?);
-        let (Value::Str(key), hint) = (step.subscript.value, step.hint.get() as usize) else { return None };
-        peek::table(hash)?.at_cached(hint, key).filter(|value| !matches!(value, Value::Missing)).map(|_| (hash, hint))
-    }
-}
-
-impl<Start: Place> Route for Field<Start> {
-    #[inline(always)]
-    fn taken(_: &Operands) -> usize {
-        0
-    }
-
-    #[inline(always)]
-    fn find<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a Value> {
-        Self::parts(vm, path).and_then(|(hash, position)| peek::table(hash)?.at(position))
-    }
-
-    #[inline(always)]
-    fn find_mut<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a mut Value> {
-        Self::parts(vm, path).and_then(|(hash, position)| peek::table_mut(hash)?.at_mut(position))
-    }
-}
-
-/// Any path. The other routes fall back on this one before the slow path.
-struct Walk;
-
-impl Walk {
-    /// The last container, with the last step and its subscript.
-    #[inline(always)]
-    fn last<'a>(vm: &'a Machine, path: &Operands) -> Option<(Reached<'a>, &'static Step, &'a Value)> {
-        let (first, last) = (path.steps.first()?, path.steps.last()?);
-        let mut container = match path.left.glob().filter(|_| path.starts_at_container) {
-            Some(glob) if first.on_array => Reached::Array(peek::global_array(glob)?),
-            Some(glob) => Reached::Hash(peek::global_hash(glob)?),
-            None => Reached::behind(Any::read(vm, &path.left, Any::taken(&last.subscript)), first)?,
-        };
-        for pair in path.steps.windows(2) {
-            let element = container.element(&pair[0], Any::read(vm, &pair[0].subscript, 0))?;
-            container = Reached::behind(peek::content(element), &pair[1])?;
-        }
-        Some((container, last, Any::read(vm, &last.subscript, 0)))
-    }
-}
-
-impl Route for Walk {
-    #[inline(always)]
-    fn taken(path: &Operands) -> usize {
-        Any::taken(&path.left) + path.steps.last().map_or(0, |step| Any::taken(&step.subscript))
-    }
-
-    #[inline(always)]
-    fn find<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a Value> {
-        Walk::last(vm, path).and_then(|(container, step, subscript)| container.element(step, subscript))
-    }
-
-    #[inline(always)]
-    fn find_mut<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a mut Value> {
-        match Walk::last(vm, path)? {
-            (Reached::Array(array), _, subscript) => in_array_mut(array, subscript, true),
-            (Reached::Hash(hash), step, subscript) => with_key(subscript, |key| {
-                let found = find_key(peek::table(hash)?, step, key);
+                {
+                let found = find_key(peek::table(hash)?, step, subscript)?;
                 let table = peek::table_mut(hash)?;
-                let position = found.unwrap_or_else(|| table.append(key.clone()));
+                let position = found.unwrap_or_else(|| table.append(convert::plain_text(subscript)));
                 table.at_mut(position)
-            }),
+            }
         }
     }
 }

@@ -89,7 +89,11 @@ fn lowercase(text: &Str) -> Value {
     lower.into()
 }
 
-/// `( -- result? )`: the size or last index of an array, or its `shift` or `pop`.
+fn is_function(op: OpRef) -> bool {
+    matches!(op.was.get(), OpCode::Shift | OpCode::Pop | OpCode::LastIndex)
+}
+
+/// `( -- result? )`: an array whole, as a list or as its size; or its last index, `shift` or `pop`.
 pub fn array(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
     if !can_deliver::<Any>(vm, &operands.target) {
@@ -99,6 +103,16 @@ pub fn array(vm: &mut Machine, op: OpRef) -> Next {
         Some(glob) => peek::global_array(glob),
         None => plain_array(Any::read(vm, &operands.left, 0)),
     };
+    let original = op.original();
+    if let Some(array) = array.filter(|_| original.has(Flags::WHOLE)).cloned() {
+        return deliver::<Any>(vm, op, array.into());
+    }
+    if let Some(array) = array.filter(|array| op.want() == Want::List && !is_function(op) && array.header().is_plain()).cloned() {
+        let elements = array.elements();
+        vm.stack.reserve(elements.count());
+        elements.iter().for_each(|element| vm.stack.push_in_room(element.clone().or_undef()));
+        return op.next.get();
+    }
     let Some(elements) = array.and_then(peek::elements_mut) else { return op.other.get() };
     let result = match op.was.get() {
         OpCode::Shift if elements.first().is_none_or(Value::is_direct) => elements.shift().into(),

@@ -2,9 +2,9 @@
 
 use super::conditions::{branch, decide};
 use super::{generally, slowly};
-use crate::machine::{Machine, Next, Pp};
+use crate::machine::{Machine, Next, Pp, find_loop};
 use crate::optree::regions::State;
-use crate::optree::{OpRef, Region, RegionKind};
+use crate::optree::{Detail, OpCode, OpRef, Region, RegionKind};
 use crate::pp::perl::iteration;
 use crate::runtime::Want;
 use crate::runtime::perl::signals;
@@ -95,9 +95,49 @@ pub fn back_edge_for(op: OpRef) -> Option<Pp> {
 
 pub fn block_exit_for(op: OpRef) -> Option<Pp> {
     let is_simple = |region: &&Region| {
-        region.kind == RegionKind::Block && op.want() == Want::Void && !region.layout.has_saves.get()
+        let holds_nothing = region.iteration.is_none() && !region.layout.has_saves.get();
+        holds_nothing && op.want() == Want::Void && region.kind != RegionKind::Barrier
     };
-    op.own_region().filter(is_simple).map(|_| clear_and_go_on::<true> as Pp)
+    let region = op.own_region().filter(is_simple)?;
+    Some(if region.state_slots().is_empty() { clear_and_go_on::<true> } else { leave_loop })
+}
+
+/// The shortcut for `enterloop`, when there are no temporaries to set aside.
+pub fn enter_loop(vm: &mut Machine, op: OpRef) -> Next {
+    let Some(region) = op.own_region().filter(|_| !has_released(vm)) else { return generally(vm, op) };
+    vm.set_checkpoint(region);
+    op.next.get()
+}
+
+fn holds_temporaries(vm: &Machine, region: &Region) -> bool {
+    vm.stack.local(region.state(State::Temporaries)).is_defined()
+}
+
+fn leave_loop(vm: &mut Machine, op: OpRef) -> Next {
+    if op.own_region().is_some_and(|region| holds_temporaries(vm, region)) { generally(vm, op) } else { clear_and_go_on::<true>(vm, op) }
+}
+
+/// A loop control needs only to clear variables and jump, if every region that it leaves is a plain block.
+pub fn control_for(op: OpRef) -> Option<Pp> {
+    let label = if let Detail::Label(label) = op.detail.get() { Some(label) } else { None };
+    let target = find_loop(op, label).filter(|region| region.kind == RegionKind::Loop && op.arity() == 0)?;
+    let mut left = Region::outward(op.region.get()).take_while(|region| !std::ptr::eq(*region, target));
+    let is_plain = left.all(|region| region.kind == RegionKind::Block && region.state_slots().is_empty() && !region.layout.has_saves.get());
+    (is_plain && target.targets.exit.get()?.want() == Want::Void).then_some(control)
+}
+
+/// The shortcut for `next` and `last`, in the innermost loop and with nothing on the stack to drop.
+fn control(vm: &mut Machine, op: OpRef) -> Next {
+    for region in Region::outward(op.region.get()) {
+        if region.kind == RegionKind::Block {
+            vm.clear_slots(region.variables.iter().copied());
+        } else if vm.checkpoint(region) == Some((vm.stack.height(), vm.marks.len())) && !has_released(vm) {
+            return if op.is(OpCode::Next) { region.targets.next.get() } else { region.targets.exit.get() };
+        } else {
+            break;
+        }
+    }
+    generally(vm, op)
 }
 
 /// The shortcut for `unstack` and `leave`, where there is nothing to restore. It returns to the run loop.

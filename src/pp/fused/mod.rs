@@ -13,6 +13,7 @@ mod guards;
 mod loops;
 mod operands;
 mod scalars;
+mod transforms;
 
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::{OpCode, OpRef};
@@ -52,7 +53,12 @@ pub fn function_for(op: OpRef) -> Pp {
 pub fn shortcut_for(op: OpRef) -> Option<Pp> {
     match op.code() {
         OpCode::Unstack => loops::back_edge_for(op),
-        OpCode::Leave => loops::block_exit_for(op),
+        OpCode::EnterLoop => Some(loops::enter_loop),
+        OpCode::Next | OpCode::Last => loops::control_for(op),
+        OpCode::MapWhile => transforms::step_for(op, transforms::map_while),
+        OpCode::GrepWhile => transforms::step_for(op, transforms::grep_while),
+        OpCode::AnonList => Some(scalars::anonymous_array),
+        OpCode::Leave | OpCode::LeaveLoop => loops::block_exit_for(op),
         OpCode::LeaveSub | OpCode::Return => calls::return_list_for(op),
         OpCode::And | OpCode::Or | OpCode::Dor => Some(conditions::logical_for(op)),
         _ => None,

@@ -53,10 +53,10 @@ pub fn store_for(op: OpRef) -> Pp {
     by_kind!(operands.right, [Stack, Local, Constant], Source => by_kind!(operands.target, [Local], Target => store::<Source, Target, false>))
 }
 
-/// `( value? -- )`, or `( value? -- variable )` if the result is wanted.
+/// `( value? -- )`, or `( value? -- value )` if the result is wanted.
 fn store<Source: Place, Target: Place, const IS_WANTED: bool>(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
-    let can_push = !IS_WANTED || operands.target.kind == Kind::Local && vm.stack.has_room(1);
+    let can_push = !IS_WANTED || vm.stack.has_room(1);
     if !Source::read(vm, &operands.right, 0).is_direct()
         || Target::variable(vm, &operands.target).is_none()
         || !can_push
@@ -65,11 +65,11 @@ fn store<Source: Place, Target: Place, const IS_WANTED: bool>(vm: &mut Machine, 
     }
     let mut value =
         if Source::taken(&operands.right) == 1 { vm.stack.pop() } else { Source::read(vm, &operands.right, 0).clone() };
+    if IS_WANTED {
+        vm.stack.push_in_room(value.clone());
+    }
     if let Some(variable) = Target::variable(vm, &operands.target) {
         value = std::mem::replace(variable, value);
-    }
-    if IS_WANTED {
-        vm.stack.push_in_room(Value::Slot(vm.stack.base() + operands.target.index as usize));
     }
     proceed_after_replacing(vm, op, value)
 }
@@ -111,4 +111,16 @@ pub fn store_list(vm: &mut Machine, op: OpRef) -> Flow<()> {
     }
     vm.stack.truncate(mark);
     vm.give(op, count)
+}
+
+/// The shortcut for `anonlist`, when the list is plain values already.
+pub fn anonymous_array(vm: &mut Machine, op: OpRef) -> Next {
+    let mark = vm.marks.last().copied().unwrap_or_default();
+    if !vm.stack.all()[mark..].iter().all(Value::is_direct) {
+        return super::generally(vm, op);
+    }
+    vm.marks.pop();
+    let array = crate::value::Array::holding(vm.stack.take_above(mark));
+    vm.push_if_wanted(op, array.into());
+    op.next.get()
 }

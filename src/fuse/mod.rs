@@ -95,7 +95,9 @@ impl Fuser {
         let usage = perl::use_of_operands(op);
         // What the block of a `map` or `grep` gives is read at once.
         let is_transform = matches!(op.code(), OpCode::MapStart | OpCode::GrepStart);
-        self.with_kids(op, |fuser, index, kid| fuser.fuse(kid, if is_transform && index == 1 { Use::Copy } else { usage }))
+        self.with_kids(op, |fuser, index, kid| {
+            fuser.fuse(kid, if is_transform && index == 1 { Use::Copy } else { usage })
+        })
     }
 
     fn with_kids(&mut self, op: OpRef, mut fuse_kid: impl FnMut(&mut Fuser, usize, OpRef) -> OpRef) -> OpRef {

@@ -41,7 +41,11 @@ impl Machine {
     pub fn run(&mut self, start: Next) -> Flow<()> {
         self.native_depth += 1;
         // Asking how much native stack is left costs more than a short sort block, and matters only when nested.
-        if self.native_depth <= SHALLOW { self.run_loop(start) } else { descend(|| self.run_loop(start)) }
+        if self.native_depth <= SHALLOW {
+            self.run_loop(start)
+        } else {
+            descend(|| self.run_loop(start))
+        }
         self.native_depth -= 1;
         self.failure.take().map_or(Ok(()), Err)
     }

@@ -156,7 +156,9 @@ impl<K: Key + Clone> Table<K> {
     }
 
     fn add_to_index(index: &mut HashTable<u32>, entries: &[(K, Value)], position: usize) {
-        index.insert_unique(spread(entries[position].0.hash_code()), position as u32, |at| spread(entries[*at as usize].0.hash_code()));
+        index.insert_unique(spread(entries[position].0.hash_code()), position as u32, |at| {
+            spread(entries[*at as usize].0.hash_code())
+        });
     }
 
     fn build_index(&mut self) {

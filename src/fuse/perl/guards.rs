@@ -12,7 +12,8 @@ type Destination = Option<(Operand, OpRef)>;
 
 /// Whether an array is wanted whole, or as a list of copies.
 fn is_taken_as_it_is(array: OpRef) -> bool {
-    array.want() != Want::Void && array.has(Flags::WHOLE) || array.want() == Want::List && array.access() == Access::Read
+    array.want() != Want::Void && array.has(Flags::WHOLE)
+        || array.want() == Want::List && array.access() == Access::Read
 }
 
 impl Fuser {
@@ -52,11 +53,12 @@ impl Fuser {
 
     /// An array that is a variable, or is behind a reference in one.
     fn array_operand(&self, parts: &mut Parts, array: OpRef) -> Option<OpCode> {
-        let reference = || {
-            start_operand(
-                array.kids().first().filter(|reference| matches!(reference.code(), OpCode::PadSv | OpCode::Rv2Sv | OpCode::ArrayElement))?,
-            )
-        };
+        let reference =
+            || {
+                start_operand(array.kids().first().filter(|reference| {
+                    matches!(reference.code(), OpCode::PadSv | OpCode::Rv2Sv | OpCode::ArrayElement)
+                })?)
+            };
         let variable = start_operand(array).filter(|_| matches!(array.code(), OpCode::PadAv | OpCode::Rv2Av));
         parts.operands.starts_at_container = variable.is_some();
         parts.operands.left =

@@ -34,7 +34,9 @@ impl Fuser {
 
     pub(super) fn assignment(&mut self, op: OpRef, usage: Use) -> Option<OpRef> {
         let &[source, variable] = op.kids() else { return None };
-        let Some(target) = target_operand(variable) else { return self.element_assignment(op, source, variable, usage) };
+        let Some(target) = target_operand(variable) else {
+            return self.element_assignment(op, source, variable, usage);
+        };
         if op.want() == Want::Void
             && let Some(direct) = self.computed_into(source, target, op)
         {

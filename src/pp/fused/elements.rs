@@ -91,7 +91,122 @@ impl<'a> Reached<'a> {
             Reached::Array(array) => in_array(array, subscript),
             Reached::Hash(hash) => {
                 let table = peek::table(hash)?;
-                {
+                Some(find_key(table, step, subscript)?.and_then(|at| table.at(at)).unwrap_or(ABSENT))
+            }
+        }
+    }
+}
+
+/// A way of finding an element. Each declines whatever is not plain.
+trait Route {
+    /// How many operands of the path are on the stack.
+    fn taken(path: &Operands) -> usize;
+
+    /// The element as it is stored, or `Value::Missing`.
+    fn find<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a Value>;
+
+    /// The element as it is stored. It may be created.
+    #[expect(clippy::mut_from_ref, reason = "the element is inside a container, under the rule of `peek`")]
+    fn find_mut<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a mut Value>;
+}
+
+/// `$variable->[INDEX]` or `$array[INDEX]`, for an element that exists.
+struct Index<Start, Subscript>(Start, Subscript);
+
+impl<Start: Place, Subscript: Place> Index<Start, Subscript> {
+    #[inline(always)]
+    fn parts<'a>(vm: &'a Machine, path: &Operands) -> Option<(&'a Array, &'a Value)> {
+        let subscript = &path.steps.first()?.subscript;
+        Some((
+            plain_array(Start::read(vm, &path.left, Subscript::taken(subscript)))?,
+            Subscript::read(vm, subscript, 0),
+        ))
+    }
+}
+
+impl<Start: Place, Subscript: Place> Route for Index<Start, Subscript> {
+    #[inline(always)]
+    fn taken(path: &Operands) -> usize {
+        path.steps.first().map_or(0, |step| Subscript::taken(&step.subscript))
+    }
+
+    #[inline(always)]
+    fn find<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a Value> {
+        Self::parts(vm, path).and_then(|(array, subscript)| in_array(array, subscript))
+    }
+
+    #[inline(always)]
+    fn find_mut<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a mut Value> {
+        Self::parts(vm, path).and_then(|(array, subscript)| in_array_mut(array, subscript, false))
+    }
+}
+
+/// `$variable->{key}` or `$hash{key}`, for a constant key that is where it was last time.
+struct Field<Start>(Start);
+
+impl<Start: Place> Field<Start> {
+    #[inline(always)]
+    fn parts<'a>(vm: &'a Machine, path: &Operands) -> Option<(&'a Hash, usize)> {
+        let (step, hash) = (path.steps.first()?, plain_hash(Start::read(vm, &path.left, 0))?);
+        let (Value::Str(key), hint) = (step.subscript.value, step.hint.get() as usize) else { return None };
+        peek::table(hash)?.at_cached(hint, key).filter(|value| !matches!(value, Value::Missing)).map(|_| (hash, hint))
+    }
+}
+
+impl<Start: Place> Route for Field<Start> {
+    #[inline(always)]
+    fn taken(_: &Operands) -> usize {
+        0
+    }
+
+    #[inline(always)]
+    fn find<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a Value> {
+        Self::parts(vm, path).and_then(|(hash, position)| peek::table(hash)?.at(position))
+    }
+
+    #[inline(always)]
+    fn find_mut<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a mut Value> {
+        Self::parts(vm, path).and_then(|(hash, position)| peek::table_mut(hash)?.at_mut(position))
+    }
+}
+
+/// Any path. The other routes fall back on this one before the slow path.
+struct Walk;
+
+impl Walk {
+    /// The last container, with the last step and its subscript.
+    #[inline(always)]
+    fn last<'a>(vm: &'a Machine, path: &Operands) -> Option<(Reached<'a>, &'static Step, &'a Value)> {
+        let (first, last) = (path.steps.first()?, path.steps.last()?);
+        let mut container = match path.left.glob().filter(|_| path.starts_at_container) {
+            Some(glob) if first.on_array => Reached::Array(peek::global_array(glob)?),
+            Some(glob) => Reached::Hash(peek::global_hash(glob)?),
+            None => Reached::behind(Any::read(vm, &path.left, Any::taken(&last.subscript)), first)?,
+        };
+        for pair in path.steps.windows(2) {
+            let element = container.element(&pair[0], Any::read(vm, &pair[0].subscript, 0))?;
+            container = Reached::behind(peek::content(element), &pair[1])?;
+        }
+        Some((container, last, Any::read(vm, &last.subscript, 0)))
+    }
+}
+
+impl Route for Walk {
+    #[inline(always)]
+    fn taken(path: &Operands) -> usize {
+        Any::taken(&path.left) + path.steps.last().map_or(0, |step| Any::taken(&step.subscript))
+    }
+
+    #[inline(always)]
+    fn find<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a Value> {
+        Walk::last(vm, path).and_then(|(container, step, subscript)| container.element(step, subscript))
+    }
+
+    #[inline(always)]
+    fn find_mut<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a mut Value> {
+        match Walk::last(vm, path)? {
+            (Reached::Array(array), _, subscript) => in_array_mut(array, subscript, true),
+            (Reached::Hash(hash), step, subscript) => {
                 let found = find_key(peek::table(hash)?, step, subscript)?;
                 let table = peek::table_mut(hash)?;
                 let position = found.unwrap_or_else(|| table.append(convert::plain_text(subscript)));

@@ -107,7 +107,9 @@ pub fn array(vm: &mut Machine, op: OpRef) -> Next {
     if let Some(array) = array.filter(|_| original.has(Flags::WHOLE)).cloned() {
         return deliver::<Any>(vm, op, array.into());
     }
-    if let Some(array) = array.filter(|array| op.want() == Want::List && !is_function(op) && array.header().is_plain()).cloned() {
+    if let Some(array) =
+        array.filter(|array| op.want() == Want::List && !is_function(op) && array.header().is_plain()).cloned()
+    {
         let elements = array.elements();
         vm.stack.reserve(elements.count());
         elements.iter().for_each(|element| vm.stack.push_in_room(element.clone().or_undef()));

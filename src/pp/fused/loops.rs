@@ -114,7 +114,11 @@ fn holds_temporaries(vm: &Machine, region: &Region) -> bool {
 }
 
 fn leave_loop(vm: &mut Machine, op: OpRef) -> Next {
-    if op.own_region().is_some_and(|region| holds_temporaries(vm, region)) { generally(vm, op) } else { clear_and_go_on::<true>(vm, op) }
+    if op.own_region().is_some_and(|region| holds_temporaries(vm, region)) {
+        generally(vm, op)
+    } else {
+        clear_and_go_on::<true>(vm, op)
+    }
 }
 
 /// A loop control needs only to clear variables and jump, if every region that it leaves is a plain block.
@@ -122,7 +126,9 @@ pub fn control_for(op: OpRef) -> Option<Pp> {
     let label = if let Detail::Label(label) = op.detail.get() { Some(label) } else { None };
     let target = find_loop(op, label).filter(|region| region.kind == RegionKind::Loop && op.arity() == 0)?;
     let mut left = Region::outward(op.region.get()).take_while(|region| !std::ptr::eq(*region, target));
-    let is_plain = left.all(|region| region.kind == RegionKind::Block && region.state_slots().is_empty() && !region.layout.has_saves.get());
+    let is_plain = left.all(|region| {
+        region.kind == RegionKind::Block && region.state_slots().is_empty() && !region.layout.has_saves.get()
+    });
     (is_plain && target.targets.exit.get()?.want() == Want::Void).then_some(control)
 }
 

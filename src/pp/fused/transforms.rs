@@ -22,7 +22,9 @@ fn topic_and_next<'a>(vm: &'a Machine, region: &'static Region) -> Option<(&'a m
         return None;
     };
     let item = peek::elements_mut(items)?.at_mut(index as usize).filter(|item| item.is_direct())?;
-    peek::scalar_mut(topic).filter(|content| topic.header().is_private(1) && content.is_direct()).map(|content| (content, item))
+    peek::scalar_mut(topic)
+        .filter(|content| topic.header().is_private(1) && content.is_direct())
+        .map(|content| (content, item))
 }
 
 #[inline(always)]
@@ -37,7 +39,8 @@ fn go_round(vm: &mut Machine, op: OpRef, region: &Region) -> Next {
 /// `( results list -- results )`
 pub fn map_while(vm: &mut Machine, op: OpRef) -> Next {
     let region = op.own_region()?;
-    let are_values = vm.checkpoint(region).is_some_and(|(height, _)| vm.stack.all()[height..].iter().all(Value::is_direct));
+    let are_values =
+        vm.checkpoint(region).is_some_and(|(height, _)| vm.stack.all()[height..].iter().all(Value::is_direct));
     let Some((topic, item)) = topic_and_next(vm, region).filter(|_| are_values) else { return generally(vm, op) };
     topic.overwrite(std::mem::take(item));
     go_round(vm, op, region)
@@ -46,11 +49,17 @@ pub fn map_while(vm: &mut Machine, op: OpRef) -> Next {
 /// `( results verdict -- results )`
 pub fn grep_while(vm: &mut Machine, op: OpRef) -> Next {
     let region = op.own_region()?;
-    let (Some(is_kept), Some((topic, item))) = (convert::simple_truth(through(vm, vm.stack.peek(0))), topic_and_next(vm, region)) else {
+    let (Some(is_kept), Some((topic, item))) =
+        (convert::simple_truth(through(vm, vm.stack.peek(0))), topic_and_next(vm, region))
+    else {
         return generally(vm, op);
     };
     let tested = std::mem::replace(topic, std::mem::take(item));
     vm.stack.pop().discard();
-    if is_kept { vm.stack.push_in_room(tested) } else { tested.discard() }
+    if is_kept {
+        vm.stack.push_in_room(tested)
+    } else {
+        tested.discard()
+    }
     go_round(vm, op, region)
 }

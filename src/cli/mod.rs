@@ -1,48 +1,46 @@
 //! The command line. It knows only the library's public API.
 
+mod perl;
+mod ruby;
+mod script;
+mod shared;
+mod switches;
+
 use std::ffi::OsString;
-use std::io::Read;
-use std::os::unix::ffi::OsStrExt;
 
-use clap::{Arg, ArgAction, Command, value_parser};
-use perlite::Program;
+use perlite::{Language, Program};
 
-fn command() -> Command {
-    let flag = |name: &'static str| Arg::new(name).action(ArgAction::SetTrue);
-    let text = |name: &'static str| Arg::new(name).action(ArgAction::Append).value_parser(value_parser!(OsString));
-    Command::new("perlite")
-        .version(env!("CARGO_PKG_VERSION"))
-        .about("Runs Perl 5 programs")
-        .arg(text("code").short('e').allow_hyphen_values(true).help("A line of the program"))
-        .arg(flag("check").short('c').help("Check the syntax, and do not run"))
-        .arg(flag("no-fuse").long("no-fuse").help("Run the op tree as it stands"))
-        .arg(text("arguments").trailing_var_arg(true).help("The script, and its arguments"))
+/// Why no program runs: a message for standard error, and an exit status.
+pub struct Refusal {
+    message: String,
+    status: i32,
+}
+
+fn refuse<T>(message: impl Into<String>) -> Result<T, Refusal> {
+    Err(Refusal { message: message.into(), status: 2 })
 }
 
 pub fn run() -> i32 {
-    let matches = command().get_matches();
-    let mut program = Program::default();
-    program.checks_only = matches.get_flag("check");
-    program.unfused = matches.get_flag("no-fuse");
-    program.arguments = matches.get_many::<OsString>("arguments").into_iter().flatten().cloned().collect();
-    let source = if let Some(lines) = matches.get_many::<OsString>("code") {
-        program.name = "-e".into();
-        Ok(lines.flat_map(|line| [line.as_bytes(), b"\n"].concat()).collect())
-    } else {
-        program.name = if program.arguments.is_empty() { "-".into() } else { program.arguments.remove(0) };
-        let mut source = Vec::new();
-        if program.name == "-" {
-            std::io::stdin().read_to_end(&mut source).map(|_| source)
-        } else {
-            std::fs::read(&program.name)
-        }
-    };
-    match source {
-        Ok(source) => program.source = source,
-        Err(error) => {
-            eprintln!("Can't open perl script \"{}\": {error}", program.name.display());
-            return 2;
-        }
+    prepare(&std::env::args_os().skip(1).collect::<Vec<_>>()).map_or_else(
+        |refusal| {
+            eprintln!("{}", refusal.message);
+            refusal.status
+        },
+        |program| program.run(),
+    )
+}
+
+/// Which switches there are depends on the language, and the language on the script that follows them.
+fn prepare(words: &[OsString]) -> Result<Program, Refusal> {
+    match (switches::separate(Language::Perl, words), switches::separate(Language::Ruby, words)) {
+        (_, Ok(line)) if ruby::is_asked_for(&line) => ruby::prepare(&line, None),
+        (Ok(line), Err(refusal)) if !line.has("-E") && ruby::is_asked_for(&line) => Err(refusal),
+        (Err(_), Err(refusal)) if words.iter().any(|word| word == "--ruby") => Err(refusal),
+        (Err(_), Ok(line)) if ruby::is_named_by_script(&line) => ruby::prepare(&line, None),
+        (_, Ok(line)) if line.has("--ast") => ruby::prepare(&line, None),
+        (as_perl, as_ruby) => match perl::prepare(&as_perl?)? {
+            program if program.language == Language::Ruby => ruby::prepare(&as_ruby?, Some(program)),
+            program => Ok(program),
+        },
     }
-    program.run()
 }

@@ -1,0 +1,269 @@
+//! The meaning of perl's switches. Most become Perl code around the program, as `perlrun` describes them.
+//!
+//! They come from three places, and take effect in this order: the arguments, `PERL5OPT`, the `#!` line.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+
+use perlite::{Language, Program, Repetition};
+
+use super::script::{self, Origin};
+use super::switches::{self, Separated, Switch};
+use super::{Refusal, refuse, shared};
+
+/// The program that a command line asks for, unless its `#!` line turns out to name ruby.
+pub fn prepare(line: &Separated) -> Result<Program, Refusal> {
+    let mut options = Options::default();
+    options.program.arguments = line.arguments.clone();
+    options.apply(line.read())?;
+    if let Some(text) = std::env::var_os("PERL5OPT") {
+        options.apply(switches::parse_line(Language::Perl, text.as_bytes())?)?;
+    }
+    script::load(&mut options.program, &options.origin)?;
+    if script::names_ruby(&options.program.source) {
+        options.program.language = Language::Ruby;
+        return Ok(options.program);
+    }
+    options.obey_first_line()?;
+    options.into_program()
+}
+
+#[derive(Default)]
+struct Options {
+    program: Program,
+    origin: Origin,
+    /// Statements that set variables, before anything else is compiled.
+    settings: String,
+    /// `use` statements.
+    modules: Vec<u8>,
+    repetition: Repetition,
+    chomps: bool,
+    /// What each line is split on, as Perl code.
+    field_pattern: Option<Vec<u8>>,
+    edits_in_place: bool,
+    reads_own_switches: bool,
+    unicode: Option<Vec<u8>>,
+}
+
+/// Any bytes, as a Perl string.
+fn literal(bytes: &[u8]) -> String {
+    format!("\"{}\"", bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>())
+}
+
+fn number(digits: &[u8], radix: u32) -> u32 {
+    u32::from_str_radix(&String::from_utf8_lossy(digits), radix).unwrap_or(0)
+}
+
+impl Options {
+    fn apply(&mut self, switches: Vec<Switch>) -> Result<(), Refusal> {
+        switches.into_iter().try_for_each(|switch| self.apply_one(switch))
+    }
+
+    fn apply_one(&mut self, Switch { name, value }: Switch) -> Result<(), Refusal> {
+        match name {
+            "e" => self.origin.add_code(&value),
+            "E" => {
+                self.modules.extend(b"use feature ':5.36';");
+                self.origin.add_code(&value);
+            }
+            "n" => self.repeat(Repetition::EachLine),
+            "p" => self.repeat(Repetition::EachLinePrinted),
+            "a" => self.split_on(self.field_pattern.clone().unwrap_or(b"' '".into())),
+            "F" => self.split_on(field_pattern(value)),
+            "l" => {
+                self.chomps = true;
+                let like_input = r#"defined $/ && $/ eq "" ? "\n\n" : $/"#.to_owned();
+                self.set("\\", if value.is_empty() { like_input } else { literal(&[number(&value, 8) as u8]) });
+            }
+            "0" => self.set("/", record_separator(&value)),
+            "g" => self.set("/", "undef"),
+            "i" => {
+                self.edits_in_place = true;
+                self.set("^I", literal(&value));
+            }
+            "M" | "m" => self.use_module(name, &value)?,
+            "s" => self.reads_own_switches = true,
+            "S" => self.origin.searches_path = true,
+            "x" => self.origin.embedded = Some(OsString::from_vec(value)),
+            "C" => self.unicode = Some(value),
+            "w" => self.set("^W", "1"),
+            "W" | "X" => {
+                self.program.forced_warnings = Some(name == "W");
+                self.set("^W", u8::from(name == "W").to_string());
+            }
+            "v" => self.replace_program(&format!(
+                r#"printf "\nThis is perlite {}, which runs perl 5, version 36, subversion 0 (v5.36.0)\n\n""#,
+                env!("CARGO_PKG_VERSION")
+            )),
+            "V" => self.replace_program(&match value.strip_prefix(b":") {
+                Some(name) => format!("use Config; Config::config_vars({})", literal(name)),
+                None => r#"use Config; print Config::myconfig(), "  \@INC:\n", map "    $_\n", @INC"#.into(),
+            }),
+            "f" => {}
+            _ => shared::apply(&mut self.program, name, &value),
+        }
+        Ok(())
+    }
+
+    fn obey_first_line(&mut self) -> Result<(), Refusal> {
+        let Some(line) = script::first_line(&self.program.source) else { return Ok(()) };
+        let Some(text) = script::switches_after(line, "perl") else { return script::hand_over(line, &self.program) };
+        let switches = switches::parse_line(Language::Perl, text)?;
+        if let Some(late) = switches.iter().find(|switch| matches!(switch.name, "M" | "m" | "e" | "E" | "x" | "S")) {
+            let (switch, file) = (format!("-{}{}", late.name, late.value.escape_ascii()), self.program.name.display());
+            return refuse(format!("Too late for \"{switch}\" option at {file} line 1."));
+        }
+        self.apply(switches)
+    }
+
+    /// For a switch that only prints something.
+    fn replace_program(&mut self, code: &str) {
+        self.origin.add_code(format!("BEGIN {{ {code}; exit }}").as_bytes());
+    }
+
+    fn set(&mut self, variable: &str, value: impl AsRef<str>) {
+        self.settings += &format!("${variable} = {};", value.as_ref());
+    }
+
+    fn repeat(&mut self, repetition: Repetition) {
+        self.repetition = self.repetition.max(repetition);
+    }
+
+    fn split_on(&mut self, pattern: Vec<u8>) {
+        self.field_pattern = Some(pattern);
+        self.repeat(Repetition::EachLine);
+    }
+
+    fn use_module(&mut self, switch: &str, text: &[u8]) -> Result<(), Refusal> {
+        let (verb, text) = text.strip_prefix(b"-").map_or((&b"use "[..], text), |text| (b"no ", text));
+        let length = text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_:".contains(byte)).count();
+        let (module, rest) = text.split_at(length);
+        let list = match (rest, switch) {
+            _ if text.is_empty() => return refuse(format!("Missing argument to -{switch}.")),
+            _ if module.is_empty() => return refuse(format!("Module name required with -{switch} option.")),
+            ([b'=', list @ ..], _) if module == b"O" => return self.use_backend(&String::from_utf8_lossy(list)),
+            ([b'=', list @ ..], _) => format!(" split(/,/, {})", literal(list)).into_bytes(),
+            ([], "m") => b" ()".into(),
+            ([first, ..], "m") => return refuse(format!("Can't use '{}' after -mname.", first.escape_ascii())),
+            _ => rest.to_vec(),
+        };
+        self.modules.extend([verb, module, &list, b";"].concat());
+        Ok(())
+    }
+
+    /// `-MO=Concise,-exec,NAME`
+    fn use_backend(&mut self, list: &str) -> Result<(), Refusal> {
+        for (index, item) in list.split(',').filter(|item| !matches!(*item, "-q" | "-qq")).enumerate() {
+            match (index, item) {
+                (0, "Concise" | "Terse") => shared::apply(&mut self.program, &item.to_lowercase(), b""),
+                (0, _) => return refuse(format!("perlite does not support -MO={item}: it has Concise and Terse.")),
+                (_, "-exec" | "-tree" | "-src" | "-terse" | "-concise") => {
+                    shared::apply(&mut self.program, &item[1..], b"")
+                }
+                (_, "exec") => shared::apply(&mut self.program, item, b""),
+                (_, "-basic" | "-main") => {}
+                _ if item.starts_with('-') => {
+                    return refuse(format!("perlite does not support the listing option {item}."));
+                }
+                _ => shared::apply(&mut self.program, "sub", item.as_bytes()),
+            }
+        }
+        Ok(())
+    }
+
+    /// `-s`: `-name` sets `$name` to 1, and `-name=text` to that text.
+    fn take_own_switches(&mut self) {
+        while let Some([b'-', switch @ ..]) =
+            self.program.arguments.first().map(|first| first.as_bytes().to_vec()).as_deref()
+            && !switch.is_empty()
+        {
+            self.program.arguments.remove(0);
+            if switch == b"-" {
+                break;
+            }
+            let (name, value) = switch.split_at(switch.iter().position(|byte| *byte == b'=').unwrap_or(switch.len()));
+            let name: Vec<u8> =
+                (0..).zip(name).map(|(at, byte)| if at > 0 && *byte == b'-' { b'_' } else { *byte }).collect();
+            self.set(&format!("{{{}}}", literal(&name)), value.get(1..).map_or("1".into(), literal));
+        }
+    }
+
+    fn wrap_in_loop(&mut self) {
+        let Program { prelude, postlude, .. } = &mut self.program;
+        prelude.extend(b"LINE: while (defined($_ = readline ARGV)) {");
+        if self.chomps {
+            prelude.extend(b"chomp;");
+        }
+        if let Some(pattern) = &self.field_pattern {
+            prelude.extend([b"our @F = split(", &pattern[..], b");"].concat());
+        }
+        postlude.extend(match self.repetition {
+            Repetition::EachLinePrinted => &b";} continue { print or die \"-p destination: $!\\n\" }\n"[..],
+            _ => b";}\n",
+        });
+    }
+
+    fn into_program(mut self) -> Result<Program, Refusal> {
+        if self.reads_own_switches {
+            self.take_own_switches();
+        }
+        if self.edits_in_place && self.program.arguments.is_empty() {
+            eprintln!("-i used with no filenames on the command line, reading from STDIN.");
+        }
+        if let Some(flags) = self.unicode.take().or_else(|| std::env::var_os("PERL_UNICODE").map(OsString::into_vec)) {
+            self.program.unicode = unicode_flags(&flags)?;
+        }
+        let listed = std::env::var_os("PERL5LIB").or_else(|| std::env::var_os("PERLLIB")).unwrap_or_default();
+        self.program
+            .include
+            .extend(std::env::split_paths(&listed).map(OsString::from).filter(|folder| !folder.is_empty()));
+        if !self.settings.is_empty() {
+            self.program.prelude.extend(format!("BEGIN {{ {} }}", self.settings).bytes());
+        }
+        self.program.prelude.append(&mut self.modules);
+        if self.repetition != Repetition::Once {
+            self.wrap_in_loop();
+        }
+        Ok(self.program)
+    }
+}
+
+/// A pattern that is in slashes or quotes already is Perl code.
+fn field_pattern(text: Vec<u8>) -> Vec<u8> {
+    match &text[..] {
+        [first @ (b'/' | b'\'' | b'"'), rest @ ..] if rest.contains(first) => text,
+        _ => literal(&text).into_bytes(),
+    }
+}
+
+fn record_separator(digits: &[u8]) -> String {
+    match (digits, number(digits, 8)) {
+        ([b'x', hexadecimal @ ..], _) => format!("chr {}", number(hexadecimal, 16)),
+        ([_, ..], 0) => literal(b""),
+        (_, code) => u8::try_from(code).map_or("undef".into(), |byte| literal(&[byte])),
+    }
+}
+
+fn unicode_flags(text: &[u8]) -> Result<u32, Refusal> {
+    const LETTERS: &[(u8, u32)] = &[
+        (b'I', 1),
+        (b'O', 2),
+        (b'E', 4),
+        (b'S', 7),
+        (b'i', 8),
+        (b'o', 16),
+        (b'D', 24),
+        (b'A', 32),
+        (b'L', 64),
+        (b'a', 256),
+    ];
+    if text.first().is_some_and(u8::is_ascii_digit) {
+        return Ok(number(text, 10));
+    }
+    if text.is_empty() { b"SDL" } else { text }.iter().try_fold(0, |flags, letter| {
+        match LETTERS.iter().find(|(known, _)| known == letter) {
+            Some((_, flag)) => Ok(flags | flag),
+            None => refuse(format!("Unknown Unicode option letter '{}'.", letter.escape_ascii())),
+        }
+    })
+}

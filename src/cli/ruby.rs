@@ -1,0 +1,64 @@
+//! The meaning of ruby's switches, from the arguments and then from the `#!` line.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
+
+use perlite::{Language, Program, Repetition, Verbosity};
+
+use super::script::{self, Origin};
+use super::switches::{self, Separated, Switch};
+use super::{Refusal, shared};
+
+/// Whether the words alone say that the program is Ruby.
+pub fn is_asked_for(line: &Separated) -> bool {
+    line.has("--ruby") || script_name(line).is_some_and(|name| name.as_bytes().ends_with(b".rb"))
+}
+
+/// Whether the script is a file, which can be read twice, whose `#!` line names ruby.
+pub fn is_named_by_script(line: &Separated) -> bool {
+    let file = script_name(line).filter(|name| Path::new(name).is_file());
+    file.and_then(|name| std::fs::read(name).ok()).is_some_and(|source| script::names_ruby(&source))
+}
+
+fn script_name(line: &Separated) -> Option<&OsString> {
+    line.arguments.first().filter(|_| !line.has("-e"))
+}
+
+/// `loaded` is the program, if it has been read already.
+pub fn prepare(line: &Separated, loaded: Option<Program>) -> Result<Program, Refusal> {
+    let (mut program, mut origin) = (Program::default(), Origin::default());
+    program.language = Language::Ruby;
+    program.arguments = line.arguments.clone();
+    line.read().into_iter().for_each(|switch| apply(&mut program, &mut origin, switch));
+    match loaded {
+        Some(loaded) => {
+            (program.name, program.source, program.arguments) = (loaded.name, loaded.source, loaded.arguments)
+        }
+        None => script::load(&mut program, &origin)?,
+    }
+    if let Some(text) = script::first_line(&program.source).and_then(|line| script::switches_after(line, "ruby")) {
+        switches::parse_line(Language::Ruby, text)?
+            .into_iter()
+            .for_each(|switch| apply(&mut program, &mut origin, switch));
+    }
+    Ok(program)
+}
+
+fn apply(program: &mut Program, origin: &mut Origin, Switch { name, value }: Switch) {
+    let switches = &mut program.ruby;
+    match (name, &value[..]) {
+        ("e", _) => origin.add_code(&value),
+        ("n", _) => switches.repetition = switches.repetition.max(Repetition::EachLine),
+        ("p", _) => switches.repetition = Repetition::EachLinePrinted,
+        ("a", _) => switches.autosplit = true,
+        ("F", _) => switches.field_separator = Some(value),
+        ("l", _) => switches.chomps = true,
+        ("r", _) => switches.requires.push(OsString::from_vec(value)),
+        ("W", b"0") => switches.verbosity = Verbosity::Silent,
+        ("W", b"1") => switches.verbosity = Verbosity::Normal,
+        ("w" | "W", _) => switches.verbosity = Verbosity::Verbose,
+        ("ast", _) => switches.ast = true,
+        _ => shared::apply(program, name, &value),
+    }
+}

@@ -1,0 +1,113 @@
+//! Finding the program's text, and reading its `#!` line.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use memchr::memmem;
+use perlite::{Language, Program};
+
+use super::{Refusal, refuse};
+
+/// What the switches say of where the program is.
+#[derive(Default)]
+pub struct Origin {
+    /// The lines of `-e`.
+    code: Option<Vec<u8>>,
+    /// `-x`, with its folder, which may be empty.
+    pub embedded: Option<OsString>,
+    pub searches_path: bool,
+}
+
+impl Origin {
+    pub fn add_code(&mut self, line: &[u8]) {
+        self.code.get_or_insert_default().extend([line, b"\n"].concat());
+    }
+}
+
+pub fn load(program: &mut Program, origin: &Origin) -> Result<(), Refusal> {
+    if let Some(code) = origin.code.clone() {
+        (program.name, program.source) = ("-e".into(), code);
+    } else {
+        program.name = if program.arguments.is_empty() { "-".into() } else { program.arguments.remove(0) };
+        if origin.searches_path && !program.name.as_bytes().contains(&b'/') {
+            program.name = find_on_path(&program.name)?;
+        }
+        let name = program.name.display();
+        program.source = read(&program.name).map_err(|error| match program.language {
+            Language::Perl => failure(format!("Can't open perl script \"{name}\""), &error),
+            Language::Ruby => {
+                Refusal { message: format!("perlite: {} -- {name} (LoadError)", reason(&error)), status: 1 }
+            }
+        })?;
+    }
+    if let Some(folder) = &origin.embedded {
+        skip_to_script(&mut program.source)?;
+        if !folder.is_empty() && std::env::set_current_dir(folder).is_err() {
+            return refuse(format!("Can't chdir to {}", folder.display()));
+        }
+    }
+    Ok(())
+}
+
+/// As after `die`, the exit status is the number of the error.
+fn failure(what: String, error: &io::Error) -> Refusal {
+    Refusal { message: format!("{what}: {}", reason(error)), status: error.raw_os_error().unwrap_or(255) }
+}
+
+fn reason(error: &io::Error) -> String {
+    error.to_string().split(" (os error").next().unwrap_or_default().into()
+}
+
+fn read(name: &OsStr) -> io::Result<Vec<u8>> {
+    let mut source = Vec::new();
+    if name == "-" { io::stdin().read_to_end(&mut source).map(|_| source) } else { std::fs::read(name) }
+}
+
+fn find_on_path(name: &OsStr) -> Result<OsString, Refusal> {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let found = std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file());
+    found.map_or_else(|| refuse(format!("Can't find {} on PATH", name.display())), |path| Ok(path.into()))
+}
+
+/// `-x`
+fn skip_to_script(source: &mut Vec<u8>) -> Result<(), Refusal> {
+    let is_other_text = |line: &&[u8]| !line.starts_with(b"#!") || memmem::find(line, b"perl").is_none();
+    let skipped: usize = source.split_inclusive(|byte| *byte == b'\n').take_while(is_other_text).map(<[u8]>::len).sum();
+    source.drain(..skipped);
+    if source.is_empty() { refuse("No Perl script found in input") } else { Ok(()) }
+}
+
+/// What follows `#!`.
+pub fn first_line(source: &[u8]) -> Option<&[u8]> {
+    let source = source.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(source);
+    source.strip_prefix(b"#!")?.split(|byte| *byte == b'\n').next()
+}
+
+/// The rest of a `#!` line that names this interpreter.
+pub fn switches_after<'a>(line: &'a [u8], interpreter: &str) -> Option<&'a [u8]> {
+    let find = |text: &str| memmem::find(line, text.as_bytes());
+    let rest = &line[find(&format!("{interpreter} -")).or_else(|| find(interpreter))?..];
+    Some(&rest[rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len())..])
+}
+
+/// True of `#!/usr/bin/ruby` and of `#!/usr/bin/perlite --ruby`.
+pub fn names_ruby(source: &[u8]) -> bool {
+    let is_ruby = |word: &[u8]| {
+        word == b"--ruby" || word.rsplit(|byte| *byte == b'/').take(1).any(|name| name.starts_with(b"ruby"))
+    };
+    first_line(source).is_some_and(|line| line.split(u8::is_ascii_whitespace).any(is_ruby))
+}
+
+/// A script that names another interpreter is given to it, as perl does.
+pub fn hand_over(line: &[u8], program: &Program) -> Result<(), Refusal> {
+    let mut words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).map(OsStr::from_bytes);
+    let Some(interpreter) = words.next().filter(|_| program.name != "-e" && program.name != "-") else { return Ok(()) };
+    if program.checks_only || program.dump.is_some() {
+        return refuse(format!("{} is a script for {}, not for Perl.", program.name.display(), interpreter.display()));
+    }
+    let error = Command::new(interpreter).args(words).arg(&program.name).args(&program.arguments).exec();
+    Err(failure(format!("Can't exec {}", interpreter.display()), &error))
+}

@@ -1,0 +1,238 @@
+//! The spelling of switches.
+//!
+//! perl's bundles, such as `-lane` and `-pi.bak`, follow rules that no argument parser has. So they are first
+//! taken apart into one `-x=VALUE` for each switch, and clap reads those.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+
+use clap::{Arg, ArgAction, Command, value_parser};
+
+use perlite::Language;
+
+use super::{Refusal, refuse};
+
+/// How much of what follows a switch's letter is its value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Takes {
+    Nothing,
+    /// An octal number, or `x` and a hexadecimal one.
+    Number,
+    /// Up to the next space.
+    Word(&'static str),
+    /// The rest of the argument.
+    Rest(&'static str),
+    /// The rest of the argument, or else the next one.
+    Required(&'static str),
+}
+
+use Takes::{Nothing, Number, Required, Rest, Word};
+
+/// A switch's name, value and help. A name of one letter is a short switch.
+type Row = (&'static str, Takes, &'static str);
+
+const PERL: &[Row] = &[
+    ("e", Required("CODE"), "A line of the program; several make one program"),
+    ("E", Required("CODE"), "As -e, with the features of Perl 5.36 on"),
+    ("c", Nothing, "Check the syntax, and do not run"),
+    ("n", Nothing, "Run the program for each line of input"),
+    ("p", Nothing, "As -n, and print each line"),
+    ("a", Nothing, "Split each line into @F; implies -n"),
+    ("F", Word("PATTERN"), "Split on this pattern; implies -a"),
+    ("l", Number, "Chomp each line read, and end each print with $/ or this character"),
+    ("0", Number, "End records with this character: -0 NUL, -00 paragraphs, -0777 whole files"),
+    ("g", Nothing, "Read whole files, as -0777"),
+    ("i", Word("SUFFIX"), "Edit the files in place, with backups if there is a suffix"),
+    ("I", Required("FOLDER"), "Look here first for modules"),
+    ("M", Rest("MODULE"), "Use a module: -MName, -MName=a,b, or -M-Name for no"),
+    ("m", Rest("MODULE"), "As -M, importing nothing"),
+    ("s", Nothing, "Turn switches after the script's name into variables"),
+    ("S", Nothing, "Look for the script in PATH"),
+    ("x", Rest("FOLDER"), "Skip text before the #!perl line, and perhaps change folder"),
+    ("C", Word("FLAGS"), "Take streams, files or arguments as UTF-8: letters of IOESioDAL, or a number"),
+    ("w", Nothing, "Turn warnings on where no pragma says otherwise"),
+    ("W", Nothing, "Turn all warnings on"),
+    ("X", Nothing, "Turn all warnings off"),
+    ("f", Nothing, "Accepted for perl's sake: no sitecustomize.pl is ever read"),
+    ("v", Nothing, "Print the version, and that of the language"),
+    ("V", Rest(":NAME"), "Print the configuration, or one value of it"),
+];
+
+const RUBY: &[Row] = &[
+    ("e", Required("CODE"), "A line of the program; several make one program"),
+    ("c", Nothing, "Check the syntax, and do not run"),
+    ("n", Nothing, "Run the program for each line of input"),
+    ("p", Nothing, "As -n, and print each line"),
+    ("a", Nothing, "With -n or -p, split each line into $F"),
+    ("F", Rest("PATTERN"), "Split on this pattern"),
+    ("l", Nothing, "Chomp each line read, and end each print with a newline"),
+    ("I", Required("FOLDER"), "Look here first for libraries"),
+    ("r", Required("LIBRARY"), "Require this library first"),
+    ("w", Nothing, "Turn warnings on"),
+    ("W", Number, "Set the level of warnings: 0 none, 1 some, 2 all"),
+    ("ast", Nothing, "Print the node tree, and do not run"),
+];
+
+const SHARED: &[Row] = &[
+    ("ruby", Nothing, "Take the program as Ruby, with ruby's switches: see --ruby --help"),
+    ("concise", Nothing, "List the op tree, and do not run; -exec, -tree or -src may follow"),
+    ("terse", Nothing, "As --concise, in the layout of B::Terse"),
+    ("exec", Nothing, "List ops in the order in which they run"),
+    ("tree", Nothing, "Draw the op tree sideways"),
+    ("src", Nothing, "List each statement's source before its ops"),
+    ("sub", Required("NAME"), "List this sub instead of the main program"),
+    ("no-fuse", Nothing, "Run the op tree as it stands"),
+];
+
+pub struct Switch {
+    pub name: &'static str,
+    /// Empty if there is none.
+    pub value: Vec<u8>,
+}
+
+fn rows(language: Language) -> impl Iterator<Item = &'static Row> {
+    let own = match language {
+        Language::Perl => PERL,
+        Language::Ruby => RUBY,
+    };
+    own.iter().chain(SHARED)
+}
+
+fn command(language: Language) -> Command {
+    let arguments = rows(language).map(|&(name, takes, help)| {
+        let argument = Arg::new(name).help(help).action(ArgAction::Append).value_parser(value_parser!(OsString));
+        let argument = match name.as_bytes() {
+            [letter] => argument.short(char::from(*letter)),
+            _ => argument.long(name),
+        };
+        match takes {
+            Nothing => argument.num_args(0).default_missing_value(""),
+            Number => argument.value_name("OCTAL").num_args(0..=1).default_missing_value(""),
+            Word(value) | Rest(value) => argument.value_name(value).num_args(0..=1).default_missing_value(""),
+            Required(value) => argument.value_name(value),
+        }
+    });
+    Command::new("perlite")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about("Runs Perl 5 and Ruby programs")
+        .override_usage("perlite [SWITCHES] [--] [SCRIPT] [ARGUMENTS]")
+        .after_help("Switches bundle as perl's do, and a value in brackets follows with no space: -lane, -pi.bak, -F:")
+        .no_binary_name(true)
+        .disable_version_flag(true)
+        .args(arguments)
+        .arg(Arg::new("version").long("version").action(ArgAction::Version).help("Print version"))
+}
+
+/// A command line whose bundles have been taken apart.
+pub struct Separated {
+    language: Language,
+    switches: Vec<Vec<u8>>,
+    /// The words after the switches.
+    pub arguments: Vec<OsString>,
+}
+
+impl Separated {
+    pub fn has(&self, switch: &str) -> bool {
+        self.switches.iter().any(|word| word.starts_with(switch.as_bytes()))
+    }
+
+    /// The switches in their order. Exits for `--help`, `--version` and an unknown long switch.
+    pub fn read(&self) -> Vec<Switch> {
+        if self.switches.is_empty() {
+            return Vec::new();
+        }
+        let matches = command(self.language).get_matches_from(self.switches.iter().cloned().map(OsString::from_vec));
+        let occurrences = |&(name, ..): &Row| {
+            let values = matches.get_raw(name).into_iter().flatten();
+            let switches = values.map(move |value| Switch { name, value: value.as_bytes().to_vec() });
+            matches.indices_of(name).into_iter().flatten().zip(switches)
+        };
+        let mut switches: Vec<(usize, Switch)> = rows(self.language).flat_map(occurrences).collect();
+        switches.sort_by_key(|(position, _)| *position);
+        switches.into_iter().map(|(_, switch)| switch).collect()
+    }
+}
+
+pub fn separate(language: Language, words: &[OsString]) -> Result<Separated, Refusal> {
+    let (mut words, mut separate) = (words.iter().cloned().map(OsString::into_vec).peekable(), Vec::<Vec<u8>>::new());
+    while let Some(word) = words.next_if(|word| word.len() > 1 && word[0] == b'-') {
+        let is_listing = separate.iter().any(|earlier| matches!(&earlier[..], b"--concise" | b"--terse"));
+        match &word[..] {
+            b"--" => break,
+            b"-exec" | b"-tree" | b"-src" if is_listing => separate.push([b"-", &word[..]].concat()),
+            b"--sub" => separate.extend(std::iter::once(word).chain(words.next())),
+            [b'-', b'-', ..] => separate.push(word),
+            _ => unbundle(language, &word[1..], &mut words, &mut separate)?,
+        }
+    }
+    Ok(Separated { language, switches: separate, arguments: words.map(OsString::from_vec).collect() })
+}
+
+/// Switches that are written on one line, as after `#!perl`.
+pub fn parse_line(language: Language, line: &[u8]) -> Result<Vec<Switch>, Refusal> {
+    let words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    // Emacs keeps its own settings between two of these.
+    let words = words.take_while(|word| !word.starts_with(b"-*"));
+    Ok(separate(language, &words.map(|word| OsString::from_vec(word.to_vec())).collect::<Vec<_>>())?.read())
+}
+
+fn unbundle(
+    language: Language,
+    mut bundle: &[u8],
+    later: &mut impl Iterator<Item = Vec<u8>>,
+    separate: &mut Vec<Vec<u8>>,
+) -> Result<(), Refusal> {
+    while let [letter, rest @ ..] = bundle {
+        let takes = match (letter, rows(language).find(|(name, ..)| name.as_bytes() == [*letter])) {
+            (_, Some((_, takes, _))) => *takes,
+            (b'h', None) => Nothing,
+            (b' ', None) => {
+                bundle = rest.trim_ascii_start().strip_prefix(b"-").unwrap_or_default();
+                continue;
+            }
+            _ if language == Language::Ruby => {
+                return refuse(format!(
+                    "perlite: invalid option -{}  (-h will show valid options)",
+                    letter.escape_ascii()
+                ));
+            }
+            (b'T' | b't', None) => return refuse("perlite does not support taint checks (-T and -t)."),
+            (b'd' | b'D', None) => return refuse("perlite does not support the debugger (-d and -D)."),
+            _ => {
+                return refuse(format!(
+                    "Unrecognized switch: -{}  (-h will show valid options).",
+                    bundle.escape_ascii()
+                ));
+            }
+        };
+        let value;
+        (value, bundle) = rest.split_at(value_length(*letter, takes, rest));
+        separate.push(match (takes, value) {
+            (Required(_), []) => match (later.next(), letter) {
+                (Some(value), _) => [&[b'-', *letter, b'='], &value[..]].concat(),
+                (None, b'I') => return refuse("No directory specified for -I"),
+                (None, _) => return refuse(format!("No code specified for -{}.", char::from(*letter))),
+            },
+            (_, []) => vec![b'-', *letter],
+            _ => [&[b'-', *letter, b'='], value].concat(),
+        });
+    }
+    Ok(())
+}
+
+fn value_length(letter: u8, takes: Takes, text: &[u8]) -> usize {
+    let count = |accepts: fn(&u8) -> bool| text.iter().take_while(|byte| accepts(byte)).count();
+    match (takes, text) {
+        (Nothing, _) => 0,
+        (Number, [b'x', digits @ ..])
+            if letter == b'0' && !digits.is_empty() && digits.iter().all(u8::is_ascii_hexdigit) =>
+        {
+            text.len()
+        }
+        (Number, _) => {
+            count(|byte| matches!(byte, b'0'..=b'7')).min(3 + usize::from(letter == b'l' && text.starts_with(b"0")))
+        }
+        (Word(_), _) => count(|byte| !byte.is_ascii_whitespace()),
+        (Rest(_) | Required(_), _) => text.len(),
+    }
+}

@@ -1,0 +1,148 @@
+//! The life of a Perl program: compiling it, running its phases in order, and finding its exit status.
+
+use super::Program;
+use crate::dump;
+use crate::machine::{FrameKind, Machine};
+use crate::optree::{CompileRequest, SourceKind};
+use crate::runtime::perl::io::layers::{self, Change, Unicode};
+use crate::runtime::perl::io::{self, Handle, output};
+use crate::runtime::perl::phases::{ChecksOnly, Phase};
+use crate::runtime::perl::system::os_text;
+use crate::runtime::perl::{convert, destruction, scalars, search_path};
+use crate::runtime::{Cause, Flow, Host, Pragmas, Unwind, Want};
+use crate::value::{Code, Str, Value, utf8};
+
+pub fn run(program: &Program) -> i32 {
+    let fuses = !program.unfused && program.dump.is_none();
+    let mut vm = Machine::new(crate::stages::stages(fuses, report));
+    set_up(&mut vm, program);
+    let outcome = compile_and_run(&mut vm, program);
+    let status = finish(&mut vm, program, outcome);
+    // The process is about to end, and freeing everything first would only take time.
+    std::mem::forget(vm);
+    status
+}
+
+fn set_up(vm: &mut Machine, program: &Program) {
+    crate::library::perl::install(vm);
+    vm.extension::<ChecksOnly>().0 = program.only_compiles();
+    vm.globals.forced_warnings.0 = program.forced_warnings;
+    vm.symbols.global("\x03").scalar().replace(i32::from(program.only_compiles()).into());
+    vm.symbols.global("0").scalar().replace(os_text(&program.name).into());
+    // `$^T` is the time at which it is first mentioned.
+    vm.symbols.global("\x14");
+    let folders = program.include.iter().map(os_text).chain(search_path::installed_folders());
+    vm.globals.include.array().elements_mut().extend(folders.map(Value::from));
+    let environment = vm.symbols.global("ENV").hash();
+    std::env::vars_os().for_each(|(name, value)| environment.table_mut().insert(&os_text(name), os_text(value).into()));
+    let unicode = set_up_unicode(vm, Unicode::from_bits_retain(program.unicode));
+    let arguments = program.arguments.iter().map(os_text).map(|mut argument| {
+        argument.set_wide(unicode.contains(Unicode::ARGUMENTS) && utf8::is_well_formed(argument.bytes()));
+        argument.into()
+    });
+    vm.symbols.global("ARGV").array().elements_mut().extend(arguments);
+}
+
+/// Returns the part of `-C` that applies in this locale.
+fn set_up_unicode(vm: &mut Machine, asked: Unicode) -> Unicode {
+    let locale = || ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().flat_map(std::env::var).find(|name| !name.is_empty());
+    let is_utf8 = |locale: String| locale.to_lowercase().replace('-', "").contains("utf8");
+    let applies = !asked.contains(Unicode::ONLY_IN_UTF8_LOCALE) || locale().is_some_and(is_utf8);
+    vm.io.unicode = if applies { asked } else { Unicode::ONLY_IN_UTF8_LOCALE };
+    for (name, flag) in [("STDIN", Unicode::STDIN), ("STDOUT", Unicode::STDOUT), ("STDERR", Unicode::STDERR)] {
+        if vm.io.unicode.contains(flag) {
+            let glob = vm.symbols.global(name);
+            layers::apply(&vm.io.handle(glob), vec![Change::Utf8]);
+        }
+    }
+    vm.io.unicode
+}
+
+/// The source, between the prelude and the postlude.
+fn whole_text(program: &Program) -> Str {
+    if program.prelude.is_empty() && program.postlude.is_empty() {
+        return Str::from_bytes(&program.source);
+    }
+    let source = program.source.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&program.source);
+    let is_code = |line: &&[u8]| !line.starts_with(b"__END__") && !line.starts_with(b"__DATA__");
+    let lines = source.split_inclusive(|byte| *byte == b'\n').take_while(is_code);
+    let (code, data) = source.split_at(lines.map(<[u8]>::len).sum());
+    let last_command = code.split(|byte| *byte == b'\n').rfind(|line| matches!(line, [b'=', b'a'..=b'z', ..]));
+    let ending: &[u8] = match last_command {
+        _ if program.postlude.is_empty() => b"",
+        Some(command) if !command.starts_with(b"=cut") => b"\n=cut\n",
+        _ if code.ends_with(b"\n") => b"",
+        _ => b"\n",
+    };
+    Str::from_bytes(&[b"#line 0\n", &program.prelude[..], b"\n", code, ending, &program.postlude, data].concat())
+}
+
+fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
+    let pragmas = Pragmas::new(os_text(&program.name), vm.symbols.main.clone());
+    let request = CompileRequest { kind: SourceKind::Program, text: whole_text(program), pragmas, visible: &[] };
+    let main = (vm.stages.compile)(vm, request)?;
+    run_phase(vm, Phase::Check, |vm| vm.phases.check.pop())?;
+    if let Some(dump) = &program.dump {
+        let (listing, handle) = (dump::render(vm, &main, &program.source, dump)?, Handle::selected(vm));
+        output::write_text(vm, &handle, &listing)?;
+        io::flush_all(vm);
+    }
+    if program.only_compiles() {
+        return io::write_error(vm, &format!("{} syntax OK\n", os_text(&program.name)).into());
+    }
+    run_phase(vm, Phase::Init, |vm| (!vm.phases.init.is_empty()).then(|| vm.phases.init.remove(0)))?;
+    vm.phases.current = Phase::Run;
+    vm.run_frame(&main, 0, Want::Void, FrameKind::Program)?;
+    vm.abandon_frame()
+}
+
+/// Runs `END` blocks and destructors and closes files, any of which may change the status.
+fn finish(vm: &mut Machine, program: &Program, outcome: Flow<()>) -> i32 {
+    let status = vm.globals.status.scalar();
+    let code = outcome.err().map_or(0, |unwind| exit_status(vm, unwind));
+    _ = scalars::set(vm, &status, code.into());
+    while !program.only_compiles()
+        && let Err(unwind) = run_phase(vm, Phase::End, |vm| vm.phases.end.pop())
+    {
+        let code = exit_status(vm, unwind);
+        _ = scalars::set(vm, &status, code.into());
+    }
+    let mut code = scalars::get(vm, &status).map_or(0, |status| convert::plain_number(&status).clamped() as i32);
+    code = io::flush_standard_output(vm, code);
+    vm.phases.current = Phase::Destruct;
+    if let Err(unwind) = destruction::drain(vm, 0).and_then(|()| destruction::destroy_all(vm)) {
+        code = exit_status(vm, unwind);
+    }
+    io::shut_down(vm, code).map_or_else(|unwind| exit_status(vm, unwind), |()| code)
+}
+
+fn run_phase(vm: &mut Machine, phase: Phase, next_block: fn(&mut Machine) -> Option<Code>) -> Flow<()> {
+    vm.phases.current = phase;
+    while let Some(block) = next_block(vm) {
+        vm.call(&block, &[], Want::Void)?;
+    }
+    Ok(())
+}
+
+fn exit_status(vm: &mut Machine, unwind: Unwind) -> i32 {
+    match *unwind.0 {
+        Cause::Exit(status) => status,
+        Cause::Exception(exception) => {
+            let exit = report(vm, exception);
+            exit_status(vm, exit)
+        }
+        Cause::Jump(_) => 255,
+    }
+}
+
+/// Prints an exception that nothing caught. The exit status is `$!`, or else that of the last child, or 255.
+fn report(host: &mut dyn Host, exception: Value) -> Unwind {
+    let child = convert::plain_number(&scalars::fetch_quietly(&host.globals.status.scalar().raw()).into()).clamped()
+        as i32
+        >> 8;
+    let status = [host.errno, child].into_iter().find(|status| status & 255 != 0).unwrap_or(255);
+    let message = convert::text(host, &exception).unwrap_or_else(|_| convert::plain_text(&exception));
+    // There is nowhere to report a failure to write this.
+    _ = io::write_error(host, &message);
+    Cause::Exit(status).into()
+}

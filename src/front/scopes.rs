@@ -186,7 +186,7 @@ impl Scopes {
 
     pub fn declare_global(&mut self, name: &Str, glob: &Glob) {
         self.add(name, Meaning::Global(glob.clone()));
-        self.introduce_one(self.declarations.len() - 1);
+        self.introduce_latest();
     }
 
     /// Notes that the latest declaration is of a sub, and returns its number.
@@ -198,6 +198,10 @@ impl Scopes {
 
     pub fn introduce_one(&mut self, declaration: usize) {
         self.declarations[declaration].is_introduced = true;
+    }
+
+    fn introduce_latest(&mut self) {
+        self.introduce_one(self.declarations.len() - 1);
     }
 
     /// Brings the innermost block's new variables into scope.
@@ -233,6 +237,11 @@ impl Scopes {
 
     pub fn sub_stand_in(&self, name: &Str) -> Option<Code> {
         self.declarations[self.id_of(name)?].sub.clone()
+    }
+
+    /// As [`sub_stand_in`](Self::sub_stand_in), counting a sub that is not in scope yet.
+    pub fn latest_sub(&self, name: &Str) -> Option<Code> {
+        self.declarations[*self.by_name.get(name)?.last()?].sub.clone()
     }
 
     /// `name` has its sigil.

@@ -77,7 +77,8 @@ impl Machine {
             }
             Save::Hash(slots, hash) => drop(slots.hash.replace(hash)),
             Save::Glob(glob, slots) => {
-                if glob.replace_slots(slots).code.borrow().is_some() || glob.code().is_some() {
+                let had_code = glob.replace_slots(slots).code.borrow().is_some();
+                if had_code || glob.code().is_some() || crate::runtime::perl::globs::affects_lookup(&glob) {
                     self.symbols.epoch.advance();
                 }
             }

@@ -28,6 +28,8 @@ pub fn apply(op: OpRef, want: Want) -> OpRef {
     op.want.set(want);
     match op.code() {
         OpCode::List => apply_to_list(op, want),
+        // A sub can tell scalar context from void, so its value is made, and an op is found to drop it.
+        OpCode::Scalar if want == Want::Void && op.kid(0).is(OpCode::EnterSub) => op.code.set(OpCode::Defined),
         OpCode::Scalar => _ = apply(op.kid(0), want_of_one(want)),
         OpCode::PostIncrement if want == Want::Void => op.code.set(OpCode::PreIncrement),
         OpCode::PostDecrement if want == Want::Void => op.code.set(OpCode::PreDecrement),
@@ -133,10 +135,14 @@ pub fn modify(op: OpRef) -> Result<OpRef, OpRef> {
 
 /// Marks whatever in `op` is a variable or an element as aliased. Other values are left as they are.
 pub fn alias(op: OpRef, access: Access) -> OpRef {
-    if is_place(op) {
-        set_access(op, access);
-    } else {
-        descend(|| place_kids(op).iter().for_each(|kid| _ = alias(kid, access)));
+    match op.code() {
+        OpCode::Shift | OpCode::Pop if access == Access::Modify => op.access.set(access),
+        _ if is_place(op) => set_access(op, access),
+        // An element that is only tested must not be created.
+        OpCode::And | OpCode::Or | OpCode::Dor => {
+            descend(|| op.kids().iter().for_each(|kid| _ = alias(kid, Access::Argument)))
+        }
+        _ => descend(|| place_kids(op).iter().for_each(|kid| _ = alias(kid, access))),
     }
     op
 }
@@ -160,7 +166,8 @@ pub fn returned_place(op: OpRef) -> OpRef {
 }
 
 fn mark(op: OpRef, access: Access) -> Result<(), OpRef> {
-    let is_aggregate_view = matches!(op.code(), OpCode::Values | OpCode::Reverse | OpCode::Sort | OpCode::GrepWhile);
+    use OpCode::{ArrayPairs, GrepWhile, HashPairs, Reverse, Sort, Values};
+    let is_aggregate_view = matches!(op.code(), Values | Reverse | Sort | GrepWhile | HashPairs | ArrayPairs);
     if is_place(op) && !is_aggregate_view {
         set_access(op, access);
         if op.is(OpCode::EnterSub) {

@@ -8,9 +8,11 @@ use crate::optree::{Flags, OpCode, OpRef};
 use crate::runtime::Flow;
 
 /// Whether assigning to `target` gives the right side list context.
-fn is_list_target(target: OpRef) -> bool {
+pub fn is_list_target(target: OpRef) -> bool {
     use OpCode::*;
     match target.code() {
+        // The sides of `?:` decide, whatever parentheses are around it.
+        Null if target.kids().first().is_some_and(|kid| kid.is(CondExpr)) => is_list_target(target.kid(0)),
         _ if target.has(Flags::PARENS) => true,
         Null | CondExpr => context::value_kids(target).iter().any(|side| is_list_target(side)),
         code => matches!(code, List | PadAv | PadHv | Rv2Av | Rv2Hv | ArraySlice | HashSlice | ArrayPairs | HashPairs),
@@ -22,6 +24,7 @@ fn take_containers_whole(target: OpRef) {
     match target.code() {
         _ if Parser::is_aggregate(target) => _ = target.flagged(Flags::WHOLE),
         OpCode::List => target.items().iter().for_each(|item| take_containers_whole(item)),
+        OpCode::RepeatList => target.kid(0).items().iter().for_each(|item| take_containers_whole(item)),
         _ => context::value_kids(target).iter().for_each(|side| take_containers_whole(side)),
     }
 }
@@ -45,11 +48,30 @@ impl Parser<'_> {
         if let Err(part) = context::modify(target) {
             self.cannot_modify(part, operation);
         }
+        self.check_lvalue_call(target, operation);
         self.needs_scope |= matches!(target.code(), OpCode::Rv2Sv | OpCode::Rv2Gv | OpCode::LastIndex);
         target
     }
 
+    /// A sub that is defined already can be refused now, and need not wait for the call.
+    fn check_lvalue_call(&mut self, target: OpRef, operation: &str) {
+        let calls = if target.is(OpCode::List) { target.items() } else { std::slice::from_ref(&target) };
+        for call in calls.iter().filter(|call| call.is(OpCode::EnterSub)) {
+            let sub = call.kid(0).items().last().and_then(|callee| callee.unwrapped().glob()?.code());
+            if let Some(label) =
+                sub.filter(|sub| sub.is_defined()).map(|sub| sub.label()).filter(|label| !label.is_lvalue)
+            {
+                let name = label.full_name();
+                self.error_near(format_args!("Can't modify non-lvalue subroutine call of &{name} in {operation}"));
+            }
+        }
+    }
+
     pub(super) fn scalar_modified_by(&mut self, target: OpRef, operation: &str) -> OpRef {
+        if let (OpCode::List, Some(last)) = (target.code(), target.items().last()) {
+            self.scalar_modified_by(last, operation);
+            return in_scalar(target);
+        }
         if Self::is_aggregate(target) || matches!(target.code(), OpCode::Undef | OpCode::Stub) {
             self.cannot_modify(target, operation);
         }
@@ -57,10 +79,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn assignment(&mut self, target: OpRef, value: OpRef) -> Flow<OpRef> {
-        if matches!(target.code(), OpCode::Reference | OpCode::References)
-            && self.has_feature(crate::runtime::Features::REFALIASING)
-        {
-            return self.unsupported("aliasing via reference");
+        if super::aliasing::has_reference_target(target) {
+            return self.aliasing_assignment(target, value);
         }
         let assignment = if is_list_target(target) {
             self.limit_split(target, value);

@@ -25,7 +25,12 @@ impl Parser<'_> {
         imported.filter(|glob| glob.code().is_some()).or_else(global).filter(|glob| glob.code().is_some())
     }
 
-    pub(super) fn word(&mut self, token: Token) -> Flow<OpRef> {
+    pub(super) fn word(&mut self, mut token: Token) -> Flow<OpRef> {
+        // In `eval'1'` the quote starts a string, and does not separate a package from a name.
+        if let Some((keyword, _)) = self.spelling(token).split_once('\'').filter(|(word, _)| self.is_keyword(word)) {
+            token.end = token.start + keyword.len();
+            self.move_to(token.end);
+        }
         let name = self.text(token);
         if let Some(keyword) =
             self.spelling(token).strip_prefix("CORE::").filter(|rest| !rest.contains(':')).map(str::to_owned)
@@ -57,7 +62,7 @@ impl Parser<'_> {
         }
         self.move_to(token.end - keyword.len());
         match self.peek(Rule::want_term)?.rule {
-            Rule::bareword | Rule::class_name | Rule::gap => {
+            Rule::bareword | Rule::class_name | Rule::gap | Rule::modifier => {
                 self.fatal(format_args!("CORE::{keyword} is not a keyword"))
             }
             Rule::declarator => {
@@ -69,8 +74,11 @@ impl Parser<'_> {
     }
 
     fn plain_word(&mut self, name: Str) -> Flow<OpRef> {
-        if let Some(class) = name.bytes().strip_suffix(b"::") {
-            return Ok(self.build.constant(name.slice(0..class.len())));
+        if let Some(class) = name.bytes().strip_suffix(b"::").map(|class| name.slice(0..class.len())) {
+            if self.host.symbols.find_class(&class).is_none() {
+                self.warn(Category::Bareword, format_args!("Bareword \"{name}\" refers to nonexistent package"))?;
+            }
+            return Ok(self.build.constant(class));
         }
         let sub = self.known_sub(&name);
         if self.source.upcoming().starts_with("->") && sub.is_none() {
@@ -90,29 +98,45 @@ impl Parser<'_> {
 
     /// `method Class ARGUMENTS` or `method $object ARGUMENTS`.
     fn indirect_call(&mut self, method: &Str, sub: Option<&Code>) -> Flow<Option<OpRef>> {
-        let may_be =
-            self.source.upcoming().starts_with(|next: char| next.is_ascii_alphabetic() || next == '$' && sub.is_none());
-        if !may_be || !self.has_feature(Features::INDIRECT) || sub.is_some_and(|sub| sub.label().prototype.is_some()) {
+        let starts_invocant =
+            |next: char| next.is_ascii_alphabetic() || "_\x1e".contains(next) || "${".contains(next) && sub.is_none();
+        let is_prototyped = sub.is_some_and(|sub| sub.label().prototype.is_some());
+        if !self.source.upcoming().starts_with(starts_invocant)
+            || !self.has_feature(Features::INDIRECT)
+            || is_prototyped
+        {
             return Ok(None);
         }
         let token = self.resume(Rule::want_invocant)?;
-        let class = self.text(token);
-        let is_class = token.rule == Rule::name
-            && !self.is_keyword(self.spelling(token))
-            && !super::keywords::is_syntax(self.spelling(token))
-            && {
-                let is_package = self.host.symbols.find_class(&class).is_some();
-                let is_invocant_itself = self.source.shadow()[token.end..].trim_start().starts_with("->");
-                self.known_sub(&class).is_none() && (is_package || sub.is_none()) && !is_invocant_itself
-            };
-        if !is_class && token.rule != Rule::variable {
-            self.queue.clear();
-            return Ok(None);
-        }
-        self.advance();
-        let invocant = if is_class { self.build.constant(class) } else { self.scalar_variable(token)? };
+        let invocant = match token.rule {
+            Rule::name if self.names_class(token, sub.is_some()) => {
+                self.advance();
+                let class = self.text(token);
+                self.build.constant(class.slice(0..class.bytes().strip_suffix(b"::").map_or(class.len(), <[u8]>::len)))
+            }
+            Rule::variable => {
+                self.advance();
+                self.scalar_variable(token)?
+            }
+            Rule::open_block => self.block_value()?,
+            _ => {
+                self.queue.clear();
+                return Ok(None);
+            }
+        };
         let arguments = self.list_arguments()?;
         Ok(Some(self.named_method_call(invocant, method.clone(), arguments)))
+    }
+
+    /// Whether the word after another is the invocant of an indirect call. After a known sub, it must be a package.
+    fn names_class(&mut self, token: Token, follows_sub: bool) -> bool {
+        let (class, spelling) = (self.text(token), self.spelling(token));
+        if self.is_keyword(spelling) || super::keywords::is_syntax(spelling) || spelling.starts_with("CORE::") {
+            return false;
+        }
+        let is_invocant_itself = self.source.shadow()[token.end..].trim_start().starts_with("->");
+        let is_sub = self.known_sub(&class).is_some() || self.find_declared(b'&', &class).is_some();
+        !is_sub && !is_invocant_itself && (!follows_sub || self.host.symbols.find_class(&class).is_some())
     }
 
     /// A scalar variable that no subscript can follow.

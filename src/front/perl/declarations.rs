@@ -4,42 +4,45 @@ use super::Parser;
 use super::tokens::{Rule, Token};
 use crate::optree::context::{self, in_void};
 use crate::optree::{Access, Detail, Flags, Lexical, OpCode, OpRef};
-use crate::runtime::Flow;
 use crate::runtime::perl::symbols;
 use crate::runtime::perl::warnings::Category;
+use crate::runtime::{Features, Flow};
 use crate::value::{Glob, Str};
 
+/// What messages call the declarator of a parameter.
+pub const SIGNATURE: &str = "subroutine signature";
+
 impl Parser<'_> {
-    /// The sigil and name of a variable token, without any space or braces.
+    /// The sigil and name of a variable token, without any space, comment or braces.
     pub(super) fn declared_name(&self, token: Token) -> Str {
-        let bytes: Vec<u8> = self
-            .bytes(token)
-            .iter()
-            .copied()
-            .filter(|byte| !byte.is_ascii_whitespace() && !b"{}".contains(byte))
-            .collect();
-        self.decode(&bytes)
+        let (sigil, rest) = self.bytes(token).split_at(1);
+        let last_line = rest.rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
+        let name = last_line.iter().filter(|byte| !byte.is_ascii_whitespace() && !b"{}".contains(byte));
+        self.decode(&sigil.iter().chain(name).copied().collect::<Vec<u8>>())
     }
 
-    fn check_lexical_name(&mut self, declarator: &str, name: &Str) -> Flow<()> {
+    pub(super) fn check_lexical_name(&mut self, declarator: &str, name: &Str) -> Flow<()> {
         let bare = &name.bytes()[1..];
         if bare.contains(&b':') {
             self.error_near(format_args!("\"{declarator}\" variable {name} can't be in a package"));
         } else if bare == b"_"
             || bare.first().is_none_or(|first| first.is_ascii() && !first.is_ascii_alphabetic() && *first != b'_')
         {
-            self.error_near(format_args!("Can't use global {name} in \"{declarator}\""));
+            let place = if declarator == SIGNATURE { declarator.into() } else { format!("\"{declarator}\"") };
+            self.error_near(format_args!("Can't use global {name} in {place}"));
         }
         let Some(is_earlier_statement) = self.scopes.clash(name) else { return Ok(()) };
         let extent = if is_earlier_statement { "scope" } else { "statement" };
+        let declarator = if declarator == SIGNATURE { "my" } else { declarator };
+        let kind = if name.bytes()[0] == b'&' { "subroutine" } else { "variable" };
         self.warn(
             Category::Shadow,
-            format_args!("\"{declarator}\" variable {name} masks earlier declaration in same {extent}"),
+            format_args!("\"{declarator}\" {kind} {name} masks earlier declaration in same {extent}"),
         )
     }
 
-    pub(super) fn declare_my(&mut self, name: &Str) -> Flow<&'static Lexical> {
-        self.check_lexical_name("my", name)?;
+    pub(super) fn declare_my(&mut self, declarator: &str, name: &Str) -> Flow<&'static Lexical> {
+        self.check_lexical_name(declarator, name)?;
         self.needs_scope = true;
         Ok(self.scopes.declare(name))
     }
@@ -54,6 +57,7 @@ impl Parser<'_> {
             self.warn(Category::Shadow, format_args!("\"our\" variable {name} redeclared"))?;
         }
         self.scopes.declare_global(name, &glob);
+
         Ok(glob)
     }
 
@@ -78,6 +82,14 @@ impl Parser<'_> {
         let token = self.peek(Rule::want_term)?;
         match (token.rule, self.spelling(token)) {
             (Rule::open_paren, _) => self.nested(|parser| parser.declared_list(declarator)),
+            (Rule::unary_op, "\\") => {
+                self.advance();
+                if !self.has_feature(Features::DECLARED_REFS) {
+                    return self.fatal("The experimental declared_refs feature is not enabled");
+                }
+                self.warn(Category::ExperimentalDeclaredRefs, "Declaring references is experimental")?;
+                self.nested(|parser| parser.declared_item(declarator)).map(|declared| self.reference(declared))
+            }
             (Rule::bareword, "undef") => {
                 self.expect(Rule::want_term, Rule::bareword).map(|_| self.build.leaf(OpCode::Undef))
             }
@@ -104,14 +116,14 @@ impl Parser<'_> {
         Ok(self.list_of(items).flagged(Flags::PARENS))
     }
 
-    fn declared_variable(&mut self, declarator: &str, name: &Str) -> Flow<OpRef> {
+    pub(super) fn declared_variable(&mut self, declarator: &str, name: &Str) -> Flow<OpRef> {
         let op = match declarator {
             "our" => return self.declare_our(name).map(|glob| self.global(name.bytes()[0], &glob).flagged(Flags::OUR)),
             "state" => {
                 self.check_lexical_name(declarator, name)?;
                 self.build.lexical(self.scopes.declare_state(name)).flagged(Flags::OUR)
             }
-            _ => self.declare_my(name).map(|lexical| self.build.lexical(lexical))?,
+            _ => self.declare_my(declarator, name).map(|lexical| self.build.lexical(lexical))?,
         };
         op.access.set(if op.is(OpCode::PadSv) { Access::Modify } else { Access::Read });
         Ok(op.flagged(Flags::INTRO))
@@ -120,6 +132,11 @@ impl Parser<'_> {
     /// Makes each declared variable be reached through a call that applies its attributes.
     fn attributed(&mut self, declared: OpRef, attributes: &[Str]) -> Flow<OpRef> {
         let sigil = match declared.code() {
+            OpCode::Undef | OpCode::Stub => return Ok(declared),
+            OpCode::Reference => {
+                let variable = self.attributed(declared.kid(0).unflagged(Flags::WHOLE), attributes)?;
+                return Ok(self.reference(variable));
+            }
             OpCode::List => {
                 let items =
                     declared.items().iter().map(|item| self.attributed(item, attributes)).collect::<Flow<_>>()?;
@@ -149,6 +166,12 @@ impl Parser<'_> {
             List => op.items().iter().try_for_each(|item| self.localize(item).map(drop))?,
             Null | CondExpr => context::value_kids(op).iter().try_for_each(|kid| self.localize(kid).map(drop))?,
             Undef | Stub => {}
+            Reference | References if self.has_feature(Features::DECLARED_REFS) => {
+                self.warn(Category::ExperimentalDeclaredRefs, "Declaring references is experimental")?;
+                op.items().iter().try_for_each(|item| self.localize(item).map(drop))?;
+            }
+            Reference | References => return self.fatal("The experimental declared_refs feature is not enabled"),
+            LastIndex => _ = context::alias(op.flagged(Flags::INTRO), Access::Modify),
             PadSv | PadAv | PadHv => {
                 let name = op.lexical().map(|lexical| lexical.name.clone()).unwrap_or_default();
                 return self.fatal(format_args!("Can't localize lexical variable {name}"));

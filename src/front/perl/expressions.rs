@@ -80,7 +80,18 @@ impl Parser<'_> {
     }
 
     pub(super) fn term_follows(&mut self, entry: Rule) -> Flow<bool> {
-        Ok(starts_term(self.peek(entry)?.rule))
+        let token = self.peek(entry)?;
+        let is_operator = match (token.rule, self.spelling(token)) {
+            (Rule::bareword, "isa") => entry == Rule::want_argument && self.has_feature(Features::ISA),
+            (Rule::bareword, "when") => self.has_feature(Features::SWITCH),
+            // A lexical sub can take the name of any keyword.
+            (Rule::modifier, _) => return Ok(self.find_declared(b'&', &self.text(token)).is_some()),
+            _ => return Ok(starts_term(token.rule)),
+        };
+        if is_operator {
+            self.queue.clear();
+        }
+        Ok(!is_operator)
     }
 
     /// The rest of a bracket: an expression or nothing, and then `closing`.
@@ -110,10 +121,14 @@ impl Parser<'_> {
     /// An expression whose operators are all at `level` or tighter.
     pub(super) fn operand(&mut self, level: Level) -> Flow<OpRef> {
         descend(|| {
-            let mut left = self.prefixed()?;
+            let (mut left, mut tightest) = (self.prefixed()?, Level::Term);
             loop {
                 let token = self.peek(Rule::want_operator)?;
-                let Some((own, right)) = levels(token.rule).filter(|(own, _)| *own >= level) else { return Ok(left) };
+                let Some((own, right)) = levels(token.rule).filter(|(own, _)| (level..=tightest).contains(own)) else {
+                    return Ok(left);
+                };
+                // After a trailing comma, a tighter operator is for an enclosing list operator to meet.
+                tightest = if own == Level::Comma { own } else { tightest };
                 left = match own {
                     Level::Comma => self.comma_list(left)?,
                     Level::Choice => self.ternary(left)?,

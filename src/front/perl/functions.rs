@@ -45,6 +45,11 @@ impl Parser<'_> {
             code.info().prototype.unwrap_or_default().as_bytes()
         });
         let arguments = self.prototyped_arguments(&prototype)?;
+        if let (OpCode::Lock, &[variable]) = (code, arguments.as_slice()) {
+            // Without threads there is nothing to lock, and the result is the variable, or a reference to it.
+            let is_scalar = super::prototypes::sigil_of(variable) == Some(b'$');
+            return Ok(if is_scalar { self.one_value(variable) } else { self.one_value(self.reference(variable)) });
+        }
         let code = if code == OpCode::Select && arguments.len() > 1 { OpCode::SelectReady } else { code };
         let op = self.function_op(code, arguments)?;
         // `eof()` is the end of all the input files, and `eof` only of the last one read.
@@ -103,7 +108,8 @@ impl Parser<'_> {
                 self.reference(self.dereference(b'*', glob))
             }
             Some(Slot::Reference(sigils)) => {
-                if super::prototypes::sigil_of(argument) == Some(b'$') && !sigils.contains(&b'$') {
+                let is_misplaced = matches!(argument.code(), OpCode::Const) && sigils == b"@";
+                if !sigils.contains(&b'$') && !is_misplaced {
                     self.error(format_args!("Experimental {name} on scalar is now forbidden"));
                 }
                 in_scalar(self.by_reference(name, index, sigils, argument))
@@ -113,13 +119,14 @@ impl Parser<'_> {
             _ if code == OpCode::SelectReady && index < 3 => in_scalar(self.reference(argument)),
             _ if matches!(code, OpCode::Truncate | OpCode::Chdir) && index == 0 => in_scalar(self.handle(argument)),
             _ if code == OpCode::Tie => in_scalar(argument.unflagged(Flags::BARE)),
+
             _ => in_scalar(argument),
         })
     }
 
     /// A bareword as the glob of that name. Anything else is left as it is.
     pub(super) fn handle(&mut self, argument: OpRef) -> OpRef {
-        match argument.constant().filter(|_| argument.has(Flags::BARE)) {
+        match argument.constant().filter(|_| argument.has(Flags::BARE) && !argument.has(Flags::FOLDED)) {
             Some(name) => {
                 argument.unflagged(Flags::BARE);
                 self.named_handle(&convert::plain_text(name))
@@ -129,6 +136,13 @@ impl Parser<'_> {
     }
 
     pub(super) fn named_handle(&mut self, name: &Str) -> OpRef {
+        let is_standard =
+            matches!(name.bytes(), b"STDIN" | b"STDOUT" | b"STDERR" | b"ARGV" | b"ARGVOUT" | b"DATA" | b"_");
+        if !is_standard && !self.has_feature(crate::runtime::Features::BAREWORD_FILEHANDLES) {
+            self.error(format_args!(
+                "Bareword filehandle \"{name}\" not allowed under 'no feature \"bareword_filehandles\"'"
+            ));
+        }
         let glob = self.host.symbols.glob(name, &self.pragmas.package);
         self.build.glob(&glob)
     }

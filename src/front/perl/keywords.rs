@@ -145,7 +145,7 @@ impl Parser<'_> {
         let is_parenthesized = self.accept_text("(");
         let token = self.resume(Rule::want_invocant)?;
         let is_call =
-            self.source.shadow()[token.end..].trim_start().starts_with(['(', '-']) && token.rule == Rule::name;
+            self.source.shadow()[token.end..].trim_start().starts_with(['(', '-', '.']) && token.rule == Rule::name;
         let is_version = self.spelling(token).strip_prefix('v').is_some_and(|rest| rest.parse::<u32>().is_ok());
         let spelling = self.spelling(token);
         let operand = if token.rule == Rule::name
@@ -157,6 +157,10 @@ impl Parser<'_> {
             self.advance();
             // Naming the package creates it, so that `import Module` after this reads as a method call.
             let module = self.text(token);
+            if module.bytes().starts_with(b"::") {
+                return self
+                    .fatal(format_args!("Bareword in require must not start with a double-colon: \"{module}\""));
+            }
             self.host.symbols.class(&module);
             self.build.constant(modules::module_file(&module))
         } else {
@@ -223,6 +227,7 @@ impl Parser<'_> {
         match operand.code() {
             ArrayElement | HashElement => Ok(Self::recast(operand, Delete)),
             ArraySlice | HashSlice | ArrayPairs | HashPairs => Ok(Self::recast(operand, DeleteSlice)),
+            Null if operand.kids().len() == 1 && !operand.has(Flags::BODY_FIRST) => self.delete(operand.kid(0)),
             _ => self.fatal("delete argument is not a HASH or ARRAY element or slice"),
         }
     }
@@ -251,7 +256,8 @@ impl Parser<'_> {
         let token = self.resume(Rule::want_term)?;
         let is_label =
             matches!(token.rule, Rule::bareword) && !self.source.upcoming()[token.end - token.start..].starts_with('(');
-        if is_label && !(code == OpCode::Goto && self.is_keyword(self.spelling(token))) {
+        let is_keyword = self.is_keyword(self.spelling(token)) || self.spelling(token).starts_with("CORE::");
+        if is_label && self.term_follows(Rule::want_term)? && !(code == OpCode::Goto && is_keyword) {
             self.advance();
             return Ok(self.build.leaf(code).detailed(Detail::Label(self.keep(self.text(token)))));
         }

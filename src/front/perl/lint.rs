@@ -3,10 +3,11 @@
 use super::Parser;
 use crate::optree::perl::operator;
 use crate::optree::{Flags, OpCode, OpRef, SourceKind, context};
+use crate::runtime::perl::number::Number;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, symbols};
 use crate::runtime::{Flow, Site};
-use crate::value::{Glob, Str, Value};
+use crate::value::{Glob, Label, Str, Value};
 
 /// A warning that waits for the end of its block, or of the program.
 pub struct Doubt<T>(&'static Site, T);
@@ -87,6 +88,22 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// A literal in base 2, 8 or 16 that needs more than 32 bits.
+    pub(super) fn check_portability(&mut self, spelling: &str, number: Number) -> Flow<()> {
+        let (base, limit) = match spelling.as_bytes()[1].to_ascii_lowercase() {
+            b'x' => ("Hexadecimal", "0xffffffff"),
+            b'b' => ("Binary", "0b11111111111111111111111111111111"),
+            _ => ("Octal", "037777777777"),
+        };
+        if matches!(number, Number::Float(_)) {
+            self.warn(Category::Overflow, format_args!("Integer overflow in {} number", base.to_lowercase()))?;
+        }
+        if number.float() > f64::from(u32::MAX) {
+            self.warn(Category::Portable, format_args!("{base} number > {limit} non-portable"))?;
+        }
+        Ok(())
+    }
+
     /// `@list[0]`, where `$list[0]` would do.
     pub(super) fn check_slice(&mut self, slice: OpRef) -> Flow<()> {
         let (&[subscript, container], false) = (slice.items(), self.source.upcoming().starts_with('=')) else {
@@ -106,7 +123,7 @@ impl Parser<'_> {
         self.warn(Category::Syntax, format_args!("Scalar value @{element} better written as ${element}"))
     }
 
-    pub(super) fn check_prototype(&mut self, name: &Str, prototype: &Str) -> Flow<()> {
+    pub(super) fn check_prototype(&mut self, sub: &Label, prototype: &Str) -> Flow<()> {
         let plain: String = prototype.to_string().split_whitespace().collect();
         let greedy = plain.char_indices().find(|(at, sigil)| {
             "@%".contains(*sigil) && !plain[..*at].ends_with('\\') && plain[..*at].rfind('[') <= plain[..*at].rfind(']')
@@ -118,7 +135,11 @@ impl Parser<'_> {
             plain.contains(|other| !"$@%*;[]&\\_+".contains(other)).then(|| "Illegal character in prototype".into()),
             after_topic.then(|| "Illegal character after '_' in prototype".into()),
         ];
-        let name = if *name == *"__ANON__" { &"?".into() } else { name };
+        let name = match sub.name.bytes() {
+            b"__ANON__" => "?".into(),
+            _ if sub.package == *"main" => sub.name.clone(),
+            _ => sub.full_name(),
+        };
         problems.into_iter().flatten().try_for_each(|problem| {
             self.warn(Category::Illegalproto, format_args!("{problem} for {name} : {prototype}"))
         })

@@ -7,22 +7,28 @@ use crate::value::{Str, Value};
 pub fn number(spelling: &str) -> Result<Number, String> {
     let plain = spelling.replace('_', "").to_ascii_lowercase();
     let (digits, radix, base) = match plain.as_bytes() {
-        [b'0', b'x', ..] if plain.contains('p') => return Ok(Number::Float(hexadecimal_float(&plain[2..]))),
-        [b'0', b'x', digits @ ..] => (digits, 16, "hexadecimal"),
-        [b'0', b'b', digits @ ..] => (digits, 2, "binary"),
-        [b'0', b'o', digits @ ..] => (digits, 8, "octal"),
-        digits @ [b'0', b'0'..=b'9', ..] if !plain.contains(['.', 'e']) => (digits, 8, "octal"),
+        [b'0', b'x', ..] => (&plain[2..], 16, "hexadecimal"),
+        [b'0', b'b', ..] => (&plain[2..], 2, "binary"),
+        [b'0', b'o', ..] => (&plain[2..], 8, "octal"),
+        [b'0', b'0'..=b'9', ..] => (&plain[1..], 8, "octal"),
         decimal => return Ok(number::parse(decimal).0),
     };
-    let (number, used) = number::parse_radix(digits, radix);
-    digits.get(used).map_or(Ok(number), |stray| Err(format!("Illegal {base} digit '{}'", char::from(*stray))))
+    if let Some((mantissa, exponent)) = digits.split_once('p') {
+        return Ok(Number::Float(binary_float(mantissa, radix, exponent)));
+    }
+    let (number, used) = number::parse_radix(digits.as_bytes(), radix);
+    match digits[used..].chars().next() {
+        Some(stray) => Err(format!("Illegal {base} digit '{stray}'")),
+        None if digits.is_empty() => Err(format!("No digits found for {base} literal")),
+        None => Ok(number),
+    }
 }
 
-fn hexadecimal_float(spelling: &str) -> f64 {
-    let (mantissa, exponent) = spelling.split_once('p').unwrap_or((spelling, "0"));
+/// A mantissa in base 2, 8 or 16, times a power of two.
+fn binary_float(mantissa: &str, radix: u32, exponent: &str) -> f64 {
     let fraction_digits = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len() as i32);
-    let (whole, _) = number::parse_radix(mantissa.replace('.', "").as_bytes(), 16);
-    let exponent = exponent.parse::<i32>().unwrap_or(0).saturating_sub(4 * fraction_digits);
+    let (whole, _) = number::parse_radix(mantissa.replace('.', "").as_bytes(), radix);
+    let exponent = exponent.parse::<i32>().unwrap_or(0).saturating_sub(radix.ilog2() as i32 * fraction_digits);
     // In two steps, so that a subnormal result does not pass through zero.
     whole.float() * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2)
 }

@@ -30,6 +30,8 @@ struct Loop {
 enum LoopVariable {
     Lexicals(Vec<Str>),
     Global(Glob),
+    /// `\VARIABLE`: this op for the variable is aliased to the target of each item.
+    Referenced(OpRef),
 }
 
 impl Parser<'_> {
@@ -195,9 +197,19 @@ impl Parser<'_> {
     }
 
     fn loop_variable(&mut self) -> Flow<Option<LoopVariable>> {
+        let backslash = self.accept_waiting(Rule::unary_op);
         let declarator = self.accept_waiting(Rule::declarator);
         self.accept_waiting(Rule::name);
-        if declarator.is_some() && self.accept_waiting(Rule::open_paren).is_some() {
+        if backslash.or_else(|| self.accept_waiting(Rule::unary_op)).is_some() {
+            return self.referenced_loop_variable(declarator).map(Some);
+        }
+        if let Some(declarator) = declarator
+            && self.accept_waiting(Rule::open_paren).is_some()
+        {
+            if self.spelling(declarator) != "my" {
+                return self.fatal("Missing $ on loop variable");
+            }
+
             return self.several_loop_variables().map(Some);
         }
         let Some(token) = self.accept_waiting(Rule::variable) else { return Ok(None) };
@@ -211,6 +223,21 @@ impl Parser<'_> {
                 Some(Found::Global(glob)) => LoopVariable::Global(glob),
                 None => LoopVariable::Global(self.package_variable(b'$', &name.slice(1..name.len()))),
             },
+        }))
+    }
+
+    fn referenced_loop_variable(&mut self, declarator: Option<Token>) -> Flow<LoopVariable> {
+        self.allow_aliasing()?;
+        let token = self.expect(Rule::want_term, Rule::variable)?;
+        let name = self.declared_name(token);
+        let variable = match declarator.map(|declarator| self.spelling(declarator).to_owned()) {
+            Some(declarator) => self.declared_variable(&declarator, &name)?,
+            None => self.named_variable(name.bytes()[0], &name.slice(1..name.len())),
+        };
+        Ok(LoopVariable::Referenced(match variable.lexical() {
+            Some(_) if name.bytes()[0] == b'&' => self.dereference(b'&', variable),
+            Some(_) => variable,
+            None => variable.flagged(Flags::INTRO),
         }))
     }
 
@@ -235,7 +262,13 @@ impl Parser<'_> {
     fn foreach(&mut self, label: Option<&Str>, variable: LoopVariable, list: OpRef) -> Flow<OpRef> {
         self.scopes.introduce();
         let scope = self.open_scope();
+        let mut binding = Vec::new();
         let (variables, global) = match variable {
+            LoopVariable::Referenced(variable) => {
+                let (item, slot) = self.scopes.declare_loop_variable(&"$<item>".into());
+                binding.push(in_void(self.alias(variable, self.build.lexical(item))));
+                (vec![slot], None)
+            }
             LoopVariable::Lexicals(names) => {
                 (names.iter().map(|name| self.scopes.declare_loop_variable(name).1).collect(), None)
             }
@@ -243,7 +276,8 @@ impl Parser<'_> {
         };
         self.scopes.introduce();
         let block = self.block()?;
-        let body = self.loop_body(block, None)?;
+        let mut body = self.loop_body(block, None)?;
+        body.0.splice(..0, binding);
         let region = Self::loop_region(RegionKind::Loop, label, self.close_scope(scope));
         Ok(self.assemble_foreach(region, Iteration { variables, global, reversed: false }, list, body))
     }

@@ -5,6 +5,7 @@
 //!
 //! One [`Parser`] does it all. Its methods are grouped into files by the part of the language that they read.
 
+mod aliasing;
 mod assignments;
 mod blocks;
 mod calls;
@@ -70,6 +71,8 @@ struct Parser<'a> {
     /// Barewords of the current statement, each an error under `strict subs` unless something claims it.
     barewords: Vec<OpRef>,
     unit_checks: Vec<Code>,
+    /// The definitions of the current block's lexical subs, which run when it is entered.
+    hoisted: Vec<OpRef>,
 }
 
 /// Compiles a program, a file or the text of an `eval`, into code that takes no arguments.
@@ -118,6 +121,7 @@ impl<'a> Parser<'a> {
             errors: Vec::new(),
             barewords: Vec::new(),
             unit_checks: Vec::new(),
+            hoisted: Vec::new(),
         }
     }
 

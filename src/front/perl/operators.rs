@@ -12,7 +12,7 @@ use crate::runtime::perl::operators::{self, Binary};
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::perl::{arithmetic, convert};
 use crate::runtime::{Features, Flow, Hints};
-use crate::value::Value;
+use crate::value::{Scalar, Value};
 
 pub fn binary_code(symbol: &str) -> Option<OpCode> {
     OpCode::ALL
@@ -91,7 +91,7 @@ impl Parser<'_> {
                 if is_negated { self.not(bound) } else { bound }
             }
             (Rule::range_op, spelling) => self.range(left, right, spelling == "..."),
-            (_, "&&" | "and") => self.condition(left).map(|left| self.logical(OpCode::And, left, right))?,
+            (_, "&&" | "and") => self.guarded(left, right)?,
             (_, "||" | "or") => self.condition(left).map(|left| self.logical(OpCode::Or, left, right))?,
             (_, "//") => self.logical(OpCode::Dor, left, right),
             (_, "xor") => self.build.binary(OpCode::Xor, left, right),
@@ -108,6 +108,16 @@ impl Parser<'_> {
                 None => return self.syntax_error(),
             },
         })
+    }
+
+    /// `right` if `condition` holds.
+    pub(super) fn guarded(&mut self, condition: OpRef, right: OpRef) -> Flow<OpRef> {
+        let declared = if right.is(OpCode::List) { right.items().first().unwrap_or(&right) } else { &right };
+        let is_declaration = declared.lexical().is_some() && declared.has(Flags::INTRO) && !declared.has(Flags::OUR);
+        if is_declaration && self.constant_truth(condition) == Some(false) {
+            return self.fatal("This use of my() in false conditional is no longer allowed");
+        }
+        self.condition(condition).map(|condition| self.logical(OpCode::And, condition, right))
     }
 
     pub(super) fn logical(&self, code: OpCode, left: OpRef, right: OpRef) -> OpRef {
@@ -161,7 +171,11 @@ impl Parser<'_> {
             ("+", _) => operand,
             ("\\", _) => self.reference(operand),
             ("-", Some(number)) => self.build.constant(arithmetic::negate(number)),
-            ("-", None) => self.under_pragmas(self.build.unary(OpCode::Negate, operand.unflagged(Flags::BARE))),
+            ("-", None) if operand.has(Flags::BARE) => {
+                let word = operand.unflagged(Flags::BARE).constant().map(convert::plain_text).unwrap_or_default();
+                self.folded(format!("-{word}"))
+            }
+            ("-", None) => self.under_pragmas(self.build.unary(OpCode::Negate, operand)),
             ("~", Some(number)) => self.folded(!number.bits()),
             ("~", None) => self.under_pragmas(self.build.unary(OpCode::Complement, operand)),
             _ => self.build.unary(OpCode::StringComplement, operand),
@@ -203,11 +217,14 @@ impl Parser<'_> {
     /// Makes `op` give its variables themselves. A literal or a named constant becomes a variable that cannot be changed.
     pub(super) fn aliased(&self, op: OpRef, access: Access) -> OpRef {
         let items = if op.is(OpCode::List) { op.items() } else { std::slice::from_ref(&op) };
-        for item in items.iter().filter(|item| !item.has(Flags::FOLDED | Flags::BARE) || item.has(Flags::AMPERSAND)) {
+        let is_fixed = |item: &&OpRef| {
+            let is_truth = matches!(item.constant(), Some(Value::True | Value::False));
+            !item.has(Flags::FOLDED | Flags::BARE) || item.has(Flags::AMPERSAND) || is_truth
+        };
+        for item in items.iter().filter(is_fixed) {
             if let Some(literal) = item.constant().filter(|value| value.is_direct()) {
-                item.detailed(Detail::Constant(
-                    self.keep(Value::Alias(crate::value::Scalar::constant(literal.clone()))),
-                ));
+                let cell = self.host.globals.immortal(literal).unwrap_or_else(|| Scalar::constant(literal.clone()));
+                item.detailed(Detail::Constant(self.keep(Value::Alias(cell))));
             }
         }
         context::alias(op, access)

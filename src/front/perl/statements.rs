@@ -14,6 +14,7 @@ impl Parser<'_> {
     /// Statements up to a closing brace or the end of the text.
     pub(super) fn statements(&mut self) -> Flow<Vec<OpRef>> {
         let (mut ops, mut useless): (Vec<OpRef>, _) = (Vec::new(), Vec::new());
+        let outer_hoisted = std::mem::take(&mut self.hoisted);
         while !matches!(self.peek(Rule::want_statement)?.rule, Rule::close_brace | Rule::end_of_text) {
             let previous = ops.last().copied();
             let statement = self.statement(None)?;
@@ -24,6 +25,11 @@ impl Parser<'_> {
             }
             ops.extend(statement);
             self.stop_if_hopeless()?;
+        }
+        let hoisted = std::mem::replace(&mut self.hoisted, outer_hoisted);
+        if !hoisted.is_empty() {
+            ops.extend(ops.is_empty().then(|| self.build.leaf(OpCode::Stub)));
+            ops.splice(..0, std::iter::once(self.build.leaf(OpCode::NextState)).chain(hoisted).map(in_void));
         }
         self.report_useless(useless).map(|()| ops)
     }
@@ -67,6 +73,12 @@ impl Parser<'_> {
     fn single_statement(&mut self, token: Token, label: Option<&Str>) -> Flow<Option<OpRef>> {
         let op = match (token.rule, self.spelling(token)) {
             (Rule::semicolon, _) => return self.expect(Rule::want_statement, Rule::semicolon).map(|_| None),
+            (Rule::if_keyword | Rule::while_keyword, _)
+                if self.scopes.sub_stand_in(&self.sub_name(token)).is_some() =>
+            {
+                self.queue.clear();
+                self.simple_statement()?
+            }
             (Rule::if_keyword, "if" | "unless") => self.in_name_scope(Self::conditional)?,
             (Rule::while_keyword, _) => self.while_loop(label)?,
             (Rule::open_block, _) => self.bare_block(label, |_| Ok(()))?,
@@ -75,8 +87,8 @@ impl Parser<'_> {
             (Rule::format_keyword, _) => return self.format_definition(),
             (Rule::data_marker, _) => return self.data_section().map(|()| None),
             (Rule::phase_name, _) => return self.phase_block().map(|()| None),
-            (Rule::sub_keyword, _) if self.second_is(Rule::name) => return self.named_sub(),
-            (Rule::declarator, _) if self.second_is(Rule::sub_keyword) => return self.lexical_sub(),
+            (Rule::sub_keyword, _) if self.second_is(Rule::name) => return self.named_sub().map(|()| None),
+            (Rule::declarator, _) if self.second_is(Rule::sub_keyword) => return self.lexical_sub().map(|()| None),
             (Rule::conflict_marker, _) => return Ok(self.conflict_marker()),
             (Rule::bareword, "try") if self.has_feature(Features::TRY) => self.try_statement()?,
             (Rule::bareword, "defer") if self.has_feature(Features::DEFER) => self.defer_statement()?,
@@ -145,7 +157,7 @@ impl Parser<'_> {
     fn modified(&mut self, statement: OpRef, modifier: Token) -> Flow<OpRef> {
         let argument = self.expression()?;
         match self.spelling(modifier) {
-            "if" => self.condition(argument).map(|condition| self.logical(OpCode::And, condition, statement)),
+            "if" => self.guarded(argument, statement),
             "unless" => self.condition(argument).map(|condition| self.logical(OpCode::Or, condition, statement)),
             "while" => self.modifier_loop(OpCode::And, argument, statement),
             "until" => self.modifier_loop(OpCode::Or, argument, statement),

@@ -5,10 +5,12 @@ use std::rc::Rc;
 
 use super::Parser;
 use super::expressions::Level;
-use super::tokens::Rule;
+use super::tokens::{Rule, Token};
 use crate::front::scopes::{Captures, Found, Function};
 use crate::optree::context::{apply, in_scalar, in_void, returned_place};
 use crate::optree::{Arity, Body, Detail, Flags, OpCode, OpRef, Parameter};
+use crate::optree::{Home, Lexical};
+use crate::runtime::perl::warnings::Category;
 use crate::runtime::perl::{globs, methods, symbols};
 use crate::runtime::{Features, Flow, Want};
 use crate::value::{Code, Definition, Erased, Glob, Label, Str, Value};
@@ -70,16 +72,20 @@ impl Parser<'_> {
         loop {
             let token = self.peek(Rule::want_sub_head)?;
             match token.rule {
+                Rule::prototype if !statements.is_empty() => return self.syntax_error(),
                 Rule::prototype if self.has_feature(Features::SIGNATURES) => {
                     self.move_to(token.start + 1);
                     statements = self.signature()?;
                 }
                 Rule::prototype => {
                     let prototype = self.in_parentheses();
-                    self.check_prototype(&sub.label.name, &prototype)?;
+                    self.check_prototype(&sub.label, &prototype)?;
                     sub.label.prototype = Some(prototype);
                 }
-                Rule::attribute => self.sub_attribute(&mut sub),
+                Rule::attribute if !statements.is_empty() => {
+                    return self.fatal("Subroutine attributes must come before the signature");
+                }
+                Rule::attribute => self.sub_attribute(&mut sub)?,
                 Rule::open_block => break sub.root = Some(self.sub_body(statements, sub.label.is_lvalue)?),
                 _ => break,
             }
@@ -96,15 +102,33 @@ impl Parser<'_> {
         self.decode(&self.bytes(token)[start..token.end - token.start - 1])
     }
 
-    fn sub_attribute(&mut self, sub: &mut Parsed) {
+    fn sub_attribute(&mut self, sub: &mut Parsed) -> Flow<()> {
         let token = self.queue[0];
         match self.spelling(token) {
             "lvalue" => sub.label.is_lvalue = true,
             "method" => sub.label.is_method = true,
-            spelling if spelling.starts_with("prototype(") => return sub.label.prototype = Some(self.in_parentheses()),
-            _ => sub.attributes.push(self.text(token)),
+            "const" if sub.label.name != *"__ANON__" => self.error_near(":const is not permitted on named subroutines"),
+            spelling if spelling.starts_with("prototype(") => return self.prototype_attribute(&mut sub.label),
+            spelling => {
+                if spelling == "const" {
+                    self.warn(Category::ExperimentalConstAttr, ":const is experimental")?;
+                }
+                sub.attributes.push(self.text(token));
+            }
         }
         self.advance();
+        Ok(())
+    }
+
+    fn prototype_attribute(&mut self, label: &mut Label) -> Flow<()> {
+        let prototype = self.in_parentheses();
+        self.check_prototype(label, &prototype)?;
+        let Some(earlier) = label.prototype.replace(prototype.clone()) else { return Ok(()) };
+        let name = label.full_name();
+        self.warn(
+            Category::Prototype,
+            format_args!("Prototype '{earlier}' overridden by attribute 'prototype({prototype})' in {name}"),
+        )
     }
 
     fn sub_body(&mut self, mut statements: Vec<OpRef>, is_lvalue: bool) -> Flow<OpRef> {
@@ -120,9 +144,14 @@ impl Parser<'_> {
         self.build.site = self.new_site(self.line());
         let (mut arity, mut ops) = (Arity { required: 0, optional: 0, slurpy: None }, Vec::new());
         while self.accept(Rule::want_parameter, Rule::close_paren)?.is_none() {
-            if self.accept(Rule::want_parameter, Rule::comma_op)?.is_none() {
-                ops.extend([self.build.leaf(OpCode::NextState), self.parameter(&mut arity)?]);
+            ops.extend([self.build.leaf(OpCode::NextState), self.parameter(&mut arity)?]);
+            if self.peek(Rule::want_parameter)?.rule != Rule::close_paren
+                && self.accept(Rule::want_parameter, Rule::comma_op)?.is_none()
+            {
+                self.error_near("Illegal operator following parameter in a subroutine signature");
+                return self.syntax_error();
             }
+            while self.accept(Rule::want_parameter, Rule::comma_op)?.is_some() {}
         }
         self.queue.clear();
         let check = self.build.leaf(OpCode::ArgCheck).detailed(Detail::Arity(self.keep(arity)));
@@ -130,10 +159,16 @@ impl Parser<'_> {
     }
 
     fn parameter(&mut self, arity: &mut Arity) -> Flow<OpRef> {
+        if !matches!(self.peek(Rule::want_parameter)?.rule, Rule::parameter | Rule::comma_op) {
+            self.error_near("A signature parameter must start with '$', '@' or '%'");
+        }
         let token = self.expect(Rule::want_parameter, Rule::parameter)?;
         let (name, has_default) = (self.declared_name(token), self.accept_waiting(Rule::assign_op).is_some());
         let default = if has_default { self.optional_operand(Level::Assign)? } else { None };
-        let variable = (name.len() > 1).then(|| self.declare_my(&name)).transpose()?;
+        if has_default && default.is_none() && name.len() > 1 && name.bytes()[0] == b'$' {
+            self.error_near("Optional parameter lacks default expression");
+        }
+        let variable = (name.len() > 1).then(|| self.declare_my(super::declarations::SIGNATURE, &name)).transpose()?;
         self.scopes.introduce();
         let parameter = Detail::Parameter(self.keep(Parameter { index: arity.required + arity.optional, variable }));
         match (name.bytes()[0], arity.slurpy) {
@@ -175,21 +210,32 @@ impl Parser<'_> {
         self.block_sub().map(|reference| reference.kid(0))
     }
 
-    pub(super) fn named_sub(&mut self) -> Flow<Option<OpRef>> {
+    pub(super) fn named_sub(&mut self) -> Flow<()> {
         self.advance();
-        let name = self.advance();
-        let name = self.text(name);
-        if let Some(Found::Lexical(variable)) = self.scopes.find(self.host, &format!("&{name}").into()) {
-            return self.define_lexical_sub(self.build.lexical(variable), name);
+        let token = self.advance();
+        let name = self.text(token);
+        match self.find_declared(b'&', &name) {
+            Some(Found::Lexical(variable)) => self.define_lexical_sub(variable, name),
+            Some(Found::Global(glob)) => self.define_sub(&glob.full_name()),
+            None => self.define_sub(&name),
         }
-        self.define_sub(&name).map(|()| None)
+    }
+
+    /// The name under which a lexical sub is declared.
+    pub(super) fn sub_name(&self, token: Token) -> Str {
+        let mut name = Str::from("&");
+        name.push(&self.text(token));
+        name
     }
 
     pub(super) fn define_sub(&mut self, name: &Str) -> Flow<()> {
         let glob = self.host.symbols.glob(name, &self.pragmas.package);
         let timing = if glob.name == *"BEGIN" { Captures::WhenCompiled } else { Captures::WhenDefined };
-        let Parsed { label, root, attributes } =
-            self.parse_sub(Label::new(glob.package.clone(), glob.name.clone()), timing)?;
+        let mut label = Label::new(glob.package.clone(), glob.name.clone());
+        if let Some(declared) = glob.code().filter(|code| !code.is_defined()).map(|code| code.label()) {
+            (label.is_lvalue, label.is_method) = (declared.is_lvalue, declared.is_method);
+        }
+        let Parsed { label, root, attributes } = self.parse_sub(label, timing)?;
         let Some(root) = root else {
             self.scopes.close_function();
             return self.declare_sub(&glob, label, attributes);
@@ -204,12 +250,11 @@ impl Parser<'_> {
         }
         if let Some(old) = glob.code() {
             self.here(|host| globs::warn_of_redefinition(host, name, &old, &code))?;
+
             // References to a sub that was only declared must see its definition.
             if !old.is_defined() {
                 old.definition.replace(code.definition.replace(Definition::Declared));
-                old.relabel(|label| {
-                    *label = Label { is_lvalue: label.is_lvalue || code.label().is_lvalue, ..(*code.label()).clone() }
-                });
+                old.relabel(|label| *label = (*code.label()).clone());
                 code = old;
             }
         }
@@ -219,12 +264,15 @@ impl Parser<'_> {
 
     /// `sub NAME;`, with any prototype and attributes.
     fn declare_sub(&mut self, glob: &Glob, label: Label, attributes: Vec<Str>) -> Flow<()> {
+        if !self.source.upcoming().starts_with([';', '}']) && !self.source.upcoming().is_empty() {
+            return self.fatal(format_args!("Illegal declaration of subroutine {}", label.full_name()));
+        }
         let (code, declared) = (self.host.symbols.declare(glob), Code::with(label.clone(), Definition::Declared));
         if label.prototype.is_some() {
             self.here(|host| globs::warn_of_redefinition(host, &glob.full_name(), &code, &declared))?;
         }
         if !code.is_defined() {
-            code.relabel(|old| *old = Label { is_lvalue: old.is_lvalue || label.is_lvalue, ..label });
+            code.relabel(|old| *old = label);
         }
         self.end_statement()?;
         if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code.into(), attributes) }
@@ -256,36 +304,51 @@ impl Parser<'_> {
     }
 
     /// `my sub NAME ...`, `state sub` or `our sub`. The first two are a variable that holds a closure.
-    pub(super) fn lexical_sub(&mut self) -> Flow<Option<OpRef>> {
-        let [declarator, _, name] = [self.advance(), self.advance(), self.advance()];
-        let (name, sigil_name) = (self.text(name), Str::from(format!("&{}", self.text(name))));
-        if self.spelling(declarator) == "our" {
-            self.declare_our(&sigil_name)?;
-            return self.define_sub(&name).map(|()| None);
+    pub(super) fn lexical_sub(&mut self) -> Flow<()> {
+        let [declarator, _, token] = [self.advance(), self.advance(), self.advance()];
+        let (declarator, name, declared) =
+            (self.spelling(declarator).to_owned(), self.text(token), self.sub_name(token));
+        if declarator == "our" {
+            self.declare_our(&declared)?;
+            return self.define_sub(&name);
         }
-        let is_state = self.spelling(declarator) == "state";
-        let variable = if is_state { self.scopes.declare_state(&sigil_name) } else { self.scopes.declare(&sigil_name) };
-        let stand_in = Code::with(self.anonymous_label(), Definition::Declared);
-        let pending = self.scopes.attach_sub(stand_in.clone());
-        self.needs_scope = true;
-        let definition = self.define_lexical_sub(self.build.lexical(variable), name)?;
-        if let Some(Detail::Body(body)) = definition.map(|assignment| assignment.kid(0).kid(0).detail.get()) {
-            stand_in.relabel(|label| *label = (*body.label).clone());
-        }
+        self.check_lexical_name(&declarator, &declared)?;
+        let variable =
+            if declarator == "state" { self.scopes.declare_state(&declared) } else { self.scopes.declare(&declared) };
+        let pending = self.scopes.attach_sub(Code::with(self.lexical_label(name.clone()), Definition::Declared));
+        self.define_lexical_sub(variable, name)?;
         self.scopes.introduce_one(pending);
-        Ok(definition
-            .map(|assignment| if is_state { self.once(assignment, self.build.lexical(variable)) } else { assignment }))
+        Ok(())
     }
 
-    fn define_lexical_sub(&mut self, variable: OpRef, name: Str) -> Flow<Option<OpRef>> {
-        let Parsed { label, root, .. } =
-            self.parse_sub(Label { name, is_lexical: true, ..self.anonymous_label() }, Captures::WhenCreated)?;
-        let Some(root) = root else {
-            self.scopes.close_function();
-            return self.end_statement().map(|()| None);
+    fn lexical_label(&self, name: Str) -> Label {
+        Label { name, is_lexical: true, ..self.anonymous_label() }
+    }
+
+    /// The closure is made when the block is entered, so that code above its definition can reach it too.
+    fn define_lexical_sub(&mut self, variable: &'static Lexical, name: Str) -> Flow<()> {
+        let Parsed { label, root, attributes } = self.parse_sub(self.lexical_label(name), Captures::WhenCreated)?;
+        self.scopes.latest_sub(&variable.name).inspect(|stand_in| stand_in.relabel(|known| *known = label.clone()));
+        let mut closure = match root {
+            Some(root) => self.finish_closure(label, root),
+            None => {
+                self.scopes.close_function();
+                self.end_statement()?;
+                self.build.constant(Code::with(label, Definition::Declared))
+            }
         };
-        let closure = self.finish_closure(label, root);
-        self.assignment(variable, closure).map(Some)
+        if !attributes.is_empty() {
+            closure = self.with_attributes(closure, attributes)?;
+        }
+        let mut definition = self.assignment(self.build.lexical(variable), closure)?;
+        if matches!(variable.home, Home::Captured(_)) && root.is_some() {
+            definition = self.once(definition, self.build.lexical(variable));
+        }
+        self.needs_scope = true;
+        if matches!(variable.home, Home::Local(_)) || root.is_some() {
+            self.hoisted.push(definition);
+        }
+        Ok(())
     }
 }
 

@@ -28,7 +28,7 @@ impl Parser<'_> {
             Rule::sub_keyword => self.anonymous_sub(),
             Rule::block_keyword if self.spelling(token) == "do" => self.do_block(),
             Rule::block_keyword => self.eval_block(),
-            Rule::bareword | Rule::class_name | Rule::declarator => {
+            Rule::bareword | Rule::class_name | Rule::declarator | Rule::modifier => {
                 self.move_to(token.end);
                 self.word(token)
             }
@@ -43,10 +43,14 @@ impl Parser<'_> {
             self.warn(Category::Syntax, "Misplaced _ in number")?;
         }
         let kind = match spelling.as_bytes() {
+            _ if spelling.contains(['p', 'P']) => "float",
             [b'0', next, ..] if !matches!(next, b'.' | b'e' | b'E') => "binary",
             _ if spelling.contains(['.', 'e', 'E']) => "float",
             _ => "integer",
         };
+        if kind == "binary" {
+            self.check_portability(&spelling, number)?;
+        }
         self.literal(kind, spelling.into(), number.into())
     }
 

@@ -123,6 +123,9 @@ impl Parser<'_> {
 
     pub(super) fn global(&self, sigil: u8, glob: &Glob) -> OpRef {
         // Mentioning an array or a hash creates it, which `*name{ARRAY}` can tell.
+        // Only `@_` by that name is known to need the running sub's arguments, and `*ARG = *_` makes another.
+        let topic = &self.host.globals.topic;
+        let glob = if sigil == b'@' && std::rc::Rc::ptr_eq(&glob.slots(), &topic.slots()) { topic } else { glob };
         match sigil {
             b'@' => drop(glob.array()),
             b'%' => drop(glob.hash()),
@@ -152,7 +155,7 @@ impl Parser<'_> {
 
     /// The glob of a variable that has not been declared, which `strict vars` may forbid.
     pub(super) fn package_variable(&mut self, sigil: u8, name: &Str) -> Glob {
-        if sigil != b'&' {
+        if !matches!(sigil, b'&' | b'*') {
             self.note_mention(name);
         }
         if matches!(sigil, b'&' | b'*') && name.bytes().starts_with(b"CORE::") {

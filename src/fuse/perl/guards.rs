@@ -21,7 +21,7 @@ impl Fuser {
         use OpCode::*;
         let mut parts = Parts::of(op);
         let code = match op.code() {
-            Shift if is_argument_array(op.kid(0)) => ShiftArgument,
+            Shift if is_argument_array(op.kid(0)) && op.access() == Access::Read => ShiftArgument,
             Rv2Av
                 if is_argument_array(op)
                     && !op.has(Flags::WHOLE)

@@ -3,7 +3,7 @@
 use super::Container;
 use crate::machine::{Machine, Save};
 use crate::runtime::perl::errors::fail;
-use crate::runtime::perl::{arrays, convert, globs, hashes, magic, scalars};
+use crate::runtime::perl::{arrays, convert, globs, hashes, magic, scalars, symbols};
 use crate::runtime::{Flow, Host};
 use crate::value::{Array, Glob, Hash, Marks, Scalar, Value};
 
@@ -50,6 +50,10 @@ impl Machine {
             self.symbols.epoch.advance();
         }
         self.save(Save::Glob(glob.clone(), glob.replace_slots(Default::default())));
+        if glob.name == *"ISA" {
+            let parents = glob.array();
+            parents.extras.watch(parents.header(), &self.symbols.epoch);
+        }
     }
 
     /// Saves an element, and leaves it undefined.
@@ -88,6 +92,11 @@ impl Machine {
             };
         }
         let key = convert::text(self, key)?;
+        let stash_entry = symbols::class_of_stash(hash).and_then(|class| self.symbols.find_entry(&class, &key));
+        if let Some(glob) = stash_entry {
+            self.localize_glob(&glob);
+            return Ok(());
+        }
         let existed = hash.table().get(&key).is_some();
         let old = existed.then(|| std::mem::take(hash.table_mut().entry(&key)));
         self.save(Save::HashElement(hash.clone(), key.into(), old));

@@ -45,6 +45,8 @@ macro_rules! with_perl_ops { ($next:ident! $($rows:tt)*) => { $next! { $($rows)*
     // Assignment
     Assign           "sassign"      Binop  (2 -> 1)        "scalar assignment";
     ListAssign       "aassign"      Binop  (marks -> list) "list assignment";
+    RefAssign        "refassign"    Binop  (arity -> 1)    "lvalue ref assignment";
+    RefSlice         "lvrefslice"   Listop (mark -> 0)     "lvalue ref assignment";
     AndAssign        "andassign"    Logop  (1 -> 1)        "logical and assignment (&&=)";
     OrAssign         "orassign"     Logop  (1 -> 1)        "logical or assignment (||=)";
     DorAssign        "dorassign"    Logop  (1 -> 1)        "defined or assignment (//=)";

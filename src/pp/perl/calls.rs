@@ -160,14 +160,14 @@ pub fn current_sub(vm: &mut Machine, op: OpRef) -> Flow<()> {
 }
 
 /// Keywords that no prototype can describe.
-const UNPROTOTYPED: &str = "and chomp chop cmp default defer defined delete do dump else elsif eq eval exec exists for \
+const UNPROTOTYPED: &str = "AUTOLOAD BEGIN CHECK DESTROY END INIT UNITCHECK and chomp chop cmp default defer defined delete do dump else elsif eq eval exec exists for \
     foreach format ge given goto grep gt if isa last le local lt m map my ne next no or our package print printf q qq \
     qr qw qx redo require return s say select sort split state sub system tr try catch finally unless until use when \
     while x xor y __DATA__ __END__";
 
 fn core_prototype(vm: &mut Machine, keyword: &str) -> Flow<Option<&'static str>> {
     Ok(Some(match keyword {
-        "__FILE__" | "__LINE__" | "__PACKAGE__" | "break" | "continue" => "",
+        "__FILE__" | "__LINE__" | "__PACKAGE__" | "break" | "continue" | "dump" => "",
         "not" => "$;",
         "scalar" => "$",
         "evalbytes" => "_",

@@ -4,6 +4,7 @@ use crate::machine::Machine;
 use crate::machine::perl::Container;
 use crate::optree::{Access, Flags, OpCode, OpRef};
 use crate::runtime::Flow;
+use crate::runtime::perl::functions::lists;
 use crate::runtime::perl::{arrays, convert, magic};
 use crate::value::Value;
 
@@ -76,9 +77,27 @@ pub fn list_slice(vm: &mut Machine, op: OpRef) -> Flow<()> {
 /// `( array -- index )`
 pub fn last_index(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let Value::ArrayRef(array) = vm.stack.pop() else { return vm.give(op, -1) };
-    let index = match op.access() {
+    if op.has(Flags::INTRO) {
+    return Err(crate::runtime::perl::errors::error(vm, "Can't localize through a reference"));
+}
+let index = match op.access() {
         Access::Read => Value::Int(arrays::length(vm, &array)? as i64 - 1),
         _ => Value::Alias(magic::cell(arrays::LastIndex(array))),
     };
     vm.give(op, index)
+}
+
+/// `( array -- element )`: `shift` or `pop`, where the element itself is wanted and not its value.
+pub fn remove_end(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let (array, is_shift) = (vm.stack.pop(), op.is(OpCode::Shift));
+    let element = match &array {
+        Value::ArrayRef(array) if array.header().is_plain() => {
+            if is_shift { array.elements_mut().shift() } else { array.elements_mut().pop() }
+                .unwrap_or_default()
+                .or_undef()
+        }
+        _ if is_shift => lists::shift(vm, &[array])?,
+        _ => lists::pop(vm, &[array])?,
+    };
+    vm.give(op, element)
 }

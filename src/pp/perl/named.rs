@@ -90,6 +90,7 @@ pub fn function_for(op: OpRef) -> Pp {
 
         Push => list!(lists::push),
         Unshift => list!(lists::unshift),
+        Pop | Shift if op.access() == Access::Modify => step!(super::elements::remove_end),
         Pop => scalar!(lists::pop),
         Shift => scalar!(lists::shift),
         Splice => list!(lists::splice),
@@ -102,7 +103,7 @@ pub fn function_for(op: OpRef) -> Pp {
         Bless => scalar!(objects::bless),
         Isa => scalar!(objects::isa),
         Reset => scalar!(objects::reset),
-        Lock | Study => scalar!(objects::affirm),
+        Study => scalar!(objects::affirm),
         Tie => scalar!(tie::tie),
         Tied => scalar!(tie::tied),
         Untie => scalar!(tie::untie),

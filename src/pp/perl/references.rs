@@ -1,10 +1,15 @@
 //! Making references, and anonymous arrays, hashes and subs.
 
+use crate::machine::perl::Container;
 use crate::machine::{Machine, Next};
 use crate::optree::{Capture, Detail, Flags, OpRef};
+use crate::optree::{Home, OpCode};
 use crate::runtime::Flow;
+use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::warnings::{self, Category};
+use crate::runtime::perl::{arrays, convert};
 use crate::runtime::perl::{deref, globs, hashes};
+use crate::value::Scalar;
 use crate::value::{Array, Code, Definition, Erased, Hash, Value};
 
 fn refer_to(vm: &mut Machine, place: Value) -> Value {
@@ -71,4 +76,84 @@ pub fn glob_element(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let glob = deref::glob(vm, &glob)?;
     let element = globs::element(vm, &glob, &name)?;
     vm.give(op, element)
+}
+
+/// What an alias to the target of `reference` is stored as, if it is of the kind that `variable` needs.
+fn alias_to(vm: &mut Machine, variable: OpCode, reference: &Value) -> Flow<Value> {
+    let kind = match (variable, reference) {
+        (OpCode::PadAv | OpCode::Rv2Av, Value::ArrayRef(_))
+        | (OpCode::PadHv | OpCode::Rv2Hv, Value::HashRef(_))
+        | (OpCode::Rv2Cv, Value::CodeRef(_)) => return Ok(reference.clone()),
+        _ if !reference.is_reference() => "a",
+        (OpCode::PadAv | OpCode::Rv2Av, _) => "an ARRAY",
+        (OpCode::PadHv | OpCode::Rv2Hv, _) => "a HASH",
+        (OpCode::Rv2Cv, _) => "a CODE",
+        (_, Value::ScalarRef(cell)) => return Ok(Value::Alias(cell.clone())),
+        (_, Value::GlobRef(glob)) => return Ok(Value::Alias(Scalar::holding(Value::Glob(glob.clone())))),
+        _ => "a SCALAR",
+    };
+    fail!(vm, "Assigned value is not {kind} reference")
+}
+
+/// `( reference place -- reference )`, where the place is nothing for a lexical, a glob, or a container and a
+/// subscript. A stacked op aliases each element of an array, and is given an array of references.
+pub fn assign_reference(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let operands: Vec<Value> = vm.take_values(vm.stack.height() - op.arity())?;
+    let alias = alias_to(vm, op.was.get(), &operands[0])?;
+    match (&operands[1..], op.lexical(), &alias) {
+        (place, lexical, Value::ArrayRef(references)) if op.has(Flags::STACKED) => {
+            let array = match (place, lexical) {
+                ([Value::Glob(glob)], _) if op.has(Flags::INTRO) => vm.localize_array(glob),
+                ([Value::Glob(glob)], _) => glob.array(),
+                _ => lexical.map(|lexical| vm.lexical_array(lexical.home)).unwrap_or_default(),
+            };
+            let references = arrays::values(vm, references)?;
+            let aliases = references.iter().map(|item| alias_to(vm, OpCode::PadSv, item)).collect::<Flow<_>>()?;
+            array.elements_mut().replace(aliases);
+        }
+        ([Value::Glob(glob)], ..) => {
+            match op.was.get() {
+                OpCode::Rv2Sv if op.has(Flags::INTRO) => drop(vm.localize_scalar(glob)?),
+                OpCode::Rv2Av if op.has(Flags::INTRO) => drop(vm.localize_array(glob)),
+                OpCode::Rv2Hv if op.has(Flags::INTRO) => drop(vm.localize_hash(glob)),
+                _ => {}
+            }
+            globs::assign(vm, glob, &operands[0])?;
+        }
+        ([container, subscript], ..) => alias_element(vm, op, &Container::pushed(container.clone()), subscript, alias)?,
+        (_, Some(lexical), _) => match lexical.home {
+            _ if op.was.get() == OpCode::Rv2Cv => vm.store(&vm.scalar_place(lexical.home), alias)?,
+            Home::Local(slot) => vm.stack.local_mut(slot).overwrite(alias),
+            Home::Captured(_) => return Err(errors::unsupported(vm, "aliasing a captured or state variable")),
+        },
+        _ => {}
+    }
+    vm.give(op, operands[0].clone())
+}
+
+/// `( mark subscripts container references -- )`: each element takes one reference from the front of an array.
+pub fn assign_reference_slice(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let (references, container, mark) = (vm.stack.pop(), Container::pushed(vm.stack.pop()), vm.pop_mark());
+    for subscript in vm.take_values::<Vec<Value>>(mark)? {
+        let reference = crate::runtime::perl::functions::lists::shift(vm, std::slice::from_ref(&references))?;
+        let alias = alias_to(vm, OpCode::PadSv, &reference)?;
+        alias_element(vm, op, &container, &subscript, alias)?;
+    }
+    Ok(())
+}
+
+fn alias_element(vm: &mut Machine, op: OpRef, container: &Container, subscript: &Value, alias: Value) -> Flow<()> {
+    if op.has(Flags::INTRO) {
+        vm.localize_element(container, subscript)?;
+    }
+    container.place(vm, subscript)?;
+    match container {
+        Container::Hash(hash) => convert::text(vm, subscript).map(|key| hash.table_mut().insert(&key, alias)),
+        Container::Array(array) => {
+            let (index, mut elements) = (convert::integer(vm, subscript)?, array.elements_mut());
+            let position = if index < 0 { index + elements.count() as i64 } else { index };
+            elements.at_mut(position as usize).into_iter().for_each(|element| *element = alias.clone());
+            Ok(())
+        }
+    }
 }

@@ -13,11 +13,14 @@ pub fn length(host: &mut dyn Host, array: &Array) -> Flow<usize> {
 }
 
 /// The position that `index` names, unless it is before the start.
-fn position(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Option<usize>> {
-    Ok(usize::try_from(if index < 0 { index + length(host, array)? as i64 } else { index }).ok())
+fn position(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Option<i64>> {
+    if index >= 0 || magic::of_array(array).is_some_and(|magic| magic.takes_negative_indexes(host)) {
+        return Ok(Some(index));
+    }
+    Ok(Some(index + length(host, array)? as i64).filter(|position| *position >= 0))
 }
 
-fn position_to_create(host: &mut dyn Host, array: &Array, index: i64) -> Flow<usize> {
+fn position_to_create(host: &mut dyn Host, array: &Array, index: i64) -> Flow<i64> {
     match position(host, array, index)? {
         Some(position) => Ok(position),
         None => fail!(host, "Modification of non-creatable array value attempted, subscript {index}"),
@@ -32,9 +35,9 @@ pub fn hooks_for_change(host: &mut dyn Host, array: &Array) -> Flow<Option<Rc<dy
 pub fn fetch(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Value> {
     let Some(position) = position(host, array, index)? else { return Ok(Value::Undef) };
     if let Some(magic) = magic::of_array(array) {
-        return magic.fetch(host, position as i64);
+        return magic.fetch(host, position);
     }
-    let element = array.elements().at(position).cloned().unwrap_or_default();
+    let element = array.elements().at(position as usize).cloned().unwrap_or_default();
     scalars::fetch(host, &element)
 }
 
@@ -47,6 +50,7 @@ pub fn store(host: &mut dyn Host, array: &Array, index: i64, value: Value) -> Fl
     if let Some(magic) = magic::of_array(array) {
         return magic.change(host, "STORE", &[position.into(), value], Want::Void).map(drop);
     }
+    let position = position as usize;
     reach(host, array, position)?;
     let mut elements = array.elements_mut();
     let Value::Alias(cell) = &elements[position] else {
@@ -62,8 +66,9 @@ pub fn store(host: &mut dyn Host, array: &Array, index: i64, value: Value) -> Fl
 pub fn place(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Scalar> {
     let position = position_to_create(host, array, index)?;
     if array.header().has(Marks::MAGIC) {
-        return Ok(magic::cell(Element { array: array.clone(), index: position as i64 }));
+        return Ok(magic::cell(Element { array: array.clone(), index: position }));
     }
+    let position = position as usize;
     reach(host, array, position)?;
     let cell = array.elements_mut()[position].promote();
     if array.header().has(Marks::WATCHED) {
@@ -98,8 +103,8 @@ impl ScalarMagic for Element {
 pub fn exists(host: &mut dyn Host, array: &Array, index: i64) -> Flow<bool> {
     let Some(position) = position(host, array, index)? else { return Ok(false) };
     match magic::of_array(array) {
-        Some(magic) => magic.exists(host, position as i64),
-        None => Ok(!matches!(array.elements().at(position), None | Some(Value::Missing))),
+        Some(magic) => magic.exists(host, position),
+        None => Ok(!matches!(array.elements().at(position as usize), None | Some(Value::Missing))),
     }
 }
 
@@ -109,6 +114,7 @@ pub fn delete(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Value> {
         return Ok(magic.change(host, "DELETE", &[position.into()], Want::Scalar)?.pop().into());
     }
     let mut elements = array.elements_mut();
+    let position = position as usize;
     let removed = elements.at_mut(position).map_or(Value::Undef, |place| std::mem::replace(place, Value::Missing));
     while position + 1 >= elements.count() && matches!(elements.last(), Some(Value::Missing)) {
         elements.pop();
@@ -145,6 +151,7 @@ pub fn aliases(host: &mut dyn Host, array: &Array) -> Flow<Vec<Value>> {
 pub fn assign(host: &mut dyn Host, array: &Array, values: Vec<Value>) -> Flow<()> {
     let Some(magic) = hooks_for_change(host, array)? else {
         array.elements_mut().replace(values);
+
         return check_parents(host, array);
     };
     magic.change(host, "CLEAR", &[], Want::Void)?;

@@ -1,7 +1,8 @@
 //! Calling `DESTROY`: for objects as they are released, and for those that are left when the program ends.
 
-use super::warnings::{self, Category};
-use super::{convert, methods};
+use hashbrown::HashMap;
+
+use super::{convert, errors, methods};
 use crate::runtime::{Flow, Host, Want};
 use crate::value::{Class, Code, Marks, Scalar, Value, WeakReference, released};
 
@@ -10,9 +11,17 @@ use crate::value::{Class, Code, Marks, Scalar, Value, WeakReference, released};
 pub struct Registry {
     objects: Vec<WeakReference>,
     prune_at: usize,
+/// Values that go when an object does, by its address. The weak reference makes that moment observable.
+companions: HashMap<usize, (WeakReference, Value)>,
 }
 
 impl Registry {
+pub fn keep_with(&mut self, object: &Value, companion: Value) {
+    if let Some((header, weak)) = object.referent().zip(WeakReference::to(object)) {
+        self.companions.insert(header.address(), (weak, companion));
+    }
+}
+
     fn add(&mut self, object: &Value) {
         if self.objects.len() >= self.prune_at {
             self.objects.retain(|object| object.upgrade().is_some());
@@ -58,6 +67,9 @@ fn drain_queued(host: &mut dyn Host, floor: usize) -> Flow<()> {
         }
         if let Some(header) = object.referent().filter(|_| object.is_last_owner()) {
             header.mark(Marks::FINISHED, true);
+if !host.destructibles.companions.is_empty() {
+    host.destructibles.companions.remove(&header.address());
+}
         }
     }
 }
@@ -71,8 +83,12 @@ fn destroy(host: &mut dyn Host, object: &Value) -> Flow<()> {
     };
     let argument = Value::Alias(Scalar::constant(object.clone()));
     if let Err(unwind) = host.call(&destructor, &[argument], Want::Void) {
-        let error = convert::text(host, &unwind.into_exception()?)?;
-        warnings::warn(host, Category::Misc, format_args!("\t(in cleanup) {error}"))?;
+        let exception = unwind.into_exception()?;
+        if host.hooks.warns_in_cleanup {
+            let error = convert::text(host, &exception)?;
+            let message = errors::located(host, format!("\t(in cleanup) {error}").into());
+            errors::emit_warning(host, &message)?;
+        }
     }
     Ok(())
 }

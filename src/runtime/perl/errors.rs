@@ -3,6 +3,7 @@
 use std::fmt::{Display, Write};
 
 use super::phases::Phase;
+use super::warnings::{self, Category};
 use super::{convert, deref, io};
 use crate::runtime::{Cause, Flow, Host, Unwind, Want};
 use crate::value::{Str, Value};
@@ -21,6 +22,8 @@ pub(crate) use fail;
 pub struct Hooks {
     pub die: Value,
     pub warn: Value,
+    /// The latest exception was raised where a failed destructor is worth a warning.
+    pub warns_in_cleanup: bool,
 }
 
 /// " at FILE line N.\n", with the last line read if there is one.
@@ -62,6 +65,7 @@ pub fn read_only(host: &mut dyn Host) -> Unwind {
 /// Raises `exception` as it is, after the `__DIE__` hook has seen it.
 #[cold]
 pub fn throw(host: &mut dyn Host, exception: Value) -> Unwind {
+    host.hooks.warns_in_cleanup = warnings::is_enabled(host, Category::Misc);
     run_hook(host, |hooks| &mut hooks.die, &exception).err().unwrap_or_else(|| Cause::Exception(exception).into())
 }
 

@@ -30,6 +30,11 @@ pub trait ArrayMagic: Any {
 
     fn fetch(&self, host: &mut dyn Host, index: i64) -> Flow<Value>;
 
+    /// Whether an index below zero is passed as it is, and not counted from the end first.
+    fn takes_negative_indexes(&self, _host: &mut dyn Host) -> bool {
+        false
+    }
+
     fn exists(&self, host: &mut dyn Host, index: i64) -> Flow<bool> {
         Ok(self.fetch(host, index)?.is_defined())
     }

@@ -6,6 +6,7 @@ pub mod convert;
 pub mod deref;
 pub mod destruction;
 pub mod errors;
+pub mod features;
 pub mod functions;
 pub mod globs;
 pub mod hashes;

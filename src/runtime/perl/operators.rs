@@ -250,7 +250,12 @@ fn negate_word(text: &Str) -> Option<Str> {
         b'+' | b'-' if number::parse(text.bytes()).1 => return None,
         b'+' => ("-", 1),
         b'-' => ("+", 1),
-        first if first.is_ascii_alphabetic() || first == b'_' || first >= 0x80 && text.is_wide() => ("-", 0),
+        first if first.is_ascii_alphabetic() || first == b'_' => ("-", 0),
+        0x80..
+            if text.is_wide() && text.characters().next().and_then(char::from_u32).is_some_and(char::is_alphabetic) =>
+        {
+            ("-", 0)
+        }
         _ => return None,
     };
     let mut negated = Str::from(sign);

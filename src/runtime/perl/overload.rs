@@ -159,8 +159,13 @@ fn dispatch_binary(
     if let (Form::Assigning, Some(side)) = (form, &sides[0]) {
         attempt!(mutate(host, side, &symbol, false));
     }
-    for side in sides.iter().flatten() {
-        attempt!(side.call(host, operator.symbol()));
+    for (index, side) in sides.iter().enumerate() {
+        // `-` stands in for `-=` only by fallback.
+        if let Some(side) = side
+            && (index == 1 || form == Form::Plain || side.may_substitute(host))
+        {
+            attempt!(side.call(host, operator.symbol()));
+        }
     }
     if let Some(three_way) = operator.three_way().filter(|three_way| *three_way != operator) {
         for side in sides.iter().flatten() {

@@ -32,3 +32,7 @@ pub struct Phases {
 /// `-c`: the program is compiled, and not run.
 #[derive(Default)]
 pub struct ChecksOnly(pub bool);
+
+/// Source filters that an `import` has asked for. Each takes the rest of the file, and gives what to compile.
+#[derive(Default)]
+pub struct SourceFilters(pub Vec<Code>);

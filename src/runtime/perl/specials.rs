@@ -29,6 +29,8 @@ pub struct Globals {
     /// What a loop's variable holds between two items.
     pub idle_cell: Scalar,
     pub forced_warnings: Forced,
+    /// The one `undef`, false and true that every literal of each refers to.
+    immortals: [Scalar; 3],
 }
 
 impl Globals {
@@ -43,7 +45,18 @@ impl Globals {
             status: symbols.global("?"),
             idle_cell: Scalar::constant(Value::Undef),
             forced_warnings: Forced::default(),
+            immortals: [Value::Undef, Value::False, Value::True].map(Scalar::constant),
         }
+    }
+
+    pub fn immortal(&self, value: &Value) -> Option<Scalar> {
+        let index = match value {
+            Value::Undef => 0,
+            Value::False => 1,
+            Value::True => 2,
+            _ => return None,
+        };
+        Some(self.immortals[index].clone())
     }
 }
 

@@ -215,3 +215,8 @@ pub fn is_always_global(name: &[u8]) -> bool {
     !is_word
         || matches!(name, b"_" | b"ENV" | b"INC" | b"ARGV" | b"ARGVOUT" | b"SIG" | b"STDIN" | b"STDOUT" | b"STDERR")
 }
+
+/// The package whose symbol table `hash` is.
+pub fn class_of_stash(hash: &Hash) -> Option<Class> {
+    hash.header().has(crate::value::Marks::WATCHED).then(|| hash.extras.rare().package.borrow().upgrade()).flatten()
+}

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::errors::{self, fail};
 use super::magic::{self, ArrayMagic, HashMagic, ScalarMagic};
+use super::warnings::{self, Category};
 use super::{convert, io, methods};
 use crate::runtime::{Flow, Host, Want};
 use crate::value::{Marks, Value};
@@ -54,6 +55,11 @@ impl ArrayMagic for Tied {
         let size = self.call(host, "FETCHSIZE", &[])?;
         usize::try_from(convert::integer(host, &size)?)
             .map_err(|_| errors::error(host, "FETCHSIZE returned a negative value"))
+    }
+
+    fn takes_negative_indexes(&self, host: &mut dyn Host) -> bool {
+        let flag = self.object.class().and_then(|class| host.symbols.find_entry(&class, &"NEGATIVE_INDICES".into()));
+        flag.is_some_and(|flag| convert::plain_truth(&flag.scalar().raw()))
     }
 
     fn fetch(&self, host: &mut dyn Host, index: i64) -> Flow<Value> {
@@ -118,13 +124,21 @@ pub fn tie(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if variable.referent().is_some_and(|header| header.has(Marks::READ_ONLY)) {
         return Err(errors::read_only(host));
     }
+    let is_unnamed = !class.is_reference() && convert::plain_text(class).is_empty();
+    let class = if is_unnamed { &"main".into() } else { class };
     let object: Value = methods::call(host, class, constructor, &arguments[2..], Want::Scalar)?.pop().into();
     let tied = Tied { object: object.clone(), last: RefCell::default(), is_busy: Cell::new(false) };
     match variable {
         _ if object.class().is_none() => {}
+        Value::ArrayRef(_) | Value::HashRef(_) if super::scalars::is_same_reference(variable, &object) => {
+            fail!(host, "Self-ties of arrays and hashes are not supported")
+        }
         Value::ArrayRef(array) => magic::attach_to_array(array, tied),
         Value::HashRef(hash) => magic::attach_to_hash(hash, tied),
-        Value::ScalarRef(cell) => magic::attach_to_scalar(cell, tied),
+        Value::ScalarRef(cell) => {
+            tied.last.replace(super::scalars::fetch_quietly(&cell.raw()).unwrap_or_default());
+            magic::attach_to_scalar(cell, tied);
+        }
         Value::GlobRef(glob) => io::set_tie(host, glob, Some(object.clone())),
         _ => fail!(host, "Cannot tie this kind of variable"),
     }
@@ -153,7 +167,19 @@ pub fn tied(_: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 pub fn untie(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let object = tied(host, arguments)?;
     if methods::can(host, &object, "UNTIE") {
-        methods::call(host, &object, "UNTIE", &[], Want::Void)?;
+        let others: Vec<Value> = other_references(&object).map(Value::from).into_iter().collect();
+        methods::call(host, &object, "UNTIE", &others, Want::Void)?;
+    } else if let Some(count) = other_references(&object) {
+        warnings::warn(
+            host,
+            Category::Untie,
+            format_args!("untie attempted while {count} inner references still exist"),
+        )?;
+    }
+
+    /// How many references to a tied object there are besides the variable's and `object`, if any.
+    fn other_references(object: &Value) -> Option<u32> {
+        object.referent()?.count().checked_sub(2).filter(|count| *count > 0)
     }
     match (&arguments[0], tie_of(&arguments[0])) {
         (Value::ArrayRef(array), Some(_)) => array.extras.set_magic(array.header(), None),

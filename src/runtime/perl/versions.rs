@@ -51,3 +51,19 @@ pub fn forbid(host: &mut dyn Host, version: &Value) -> Flow<()> {
     }
     Ok(())
 }
+
+/// Why `package NAME VERSION` cannot take this spelling of a version.
+pub fn strict_problem(spelling: &str) -> Option<&'static str> {
+    let (digits, is_dotted) = spelling.strip_prefix('v').map_or((spelling, false), |digits| (digits, true));
+    let parts: Vec<&str> = digits.split('.').collect();
+    Some(match parts.as_slice() {
+        [whole, ..] if whole.len() > 1 && whole.starts_with('0') => "no leading zeros",
+        _ if is_dotted && parts.len() < 3 => "dotted-decimal versions require at least three parts",
+        _ if !is_dotted && parts.len() > 2 => "dotted-decimal versions must begin with 'v'",
+        _ if digits.contains('_') => "no underscores",
+        [_, ""] => "fractional part required",
+        [.., ""] => "trailing decimal",
+        [_, rest @ ..] if is_dotted && rest.iter().any(|part| part.len() > 3) => "maximum 3 digits between decimals",
+        _ => return None,
+    })
+}

@@ -48,10 +48,12 @@ fn constant(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 fn check_constant_name(host: &mut dyn Host, name: &Str, package: &Str) -> Flow<()> {
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
     match name.bytes() {
-        b"BEGIN" | b"UNITCHECK" | b"CHECK" | b"INIT" | b"END" => {
+        b"BEGIN" | b"UNITCHECK" => {
             fail!(host, "Constant name '{name}' is a Perl keyword")
         }
-        b"DESTROY" | b"AUTOLOAD" => warn_user(host, "constant", format!("Constant name '{name}' is a Perl keyword")),
+        b"DESTROY" | b"AUTOLOAD" | b"CHECK" | b"INIT" | b"END" => {
+            warn_user(host, "constant", format!("Constant name '{name}' is a Perl keyword"))
+        }
         [b'_', b'_', ..] => fail!(host, "Constant name '{name}' begins with '__'"),
         b"" | b"0" | b"1" => fail!(host, "Constant name '{name}' looks like boolean value"),
         bytes if bytes[0].is_ascii_digit() || !bytes.iter().all(is_word) => {

@@ -30,6 +30,11 @@ pub static ATTRIBUTES: &[Native] = &[
 
 pub static HASH_UTIL: &[Native] = &[Native::list("hidden_ref_keys", 1, spare_keys)];
 
+pub static FIELD_HASH: &[Native] = &[Native::scalar("_keep_with", 2, |host, given| {
+    host.destructibles.keep_with(&given[0], given[1].clone());
+    Ok(Value::Undef)
+})];
+
 pub static B: &[Native] = &[
     Native::list("_describe_sub", 1, describe_sub),
     Native::scalar("_flags", 1, flags),
@@ -95,7 +100,14 @@ fn built_in_attributes(_: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<V
 }
 
 /// Returns the attributes that are not the interpreter's own.
-fn apply_built_in_attributes(_: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>> {
+fn apply_built_in_attributes(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>> {
+    if let Value::CodeRef(code) = &arguments[0]
+        && code.label().name == *"__ANON__"
+        && arguments[1..].iter().any(|attribute| convert::plain_text(attribute) == *"const")
+    {
+        let value = host.call_scalar(code, &[])?;
+        code.definition.replace(Definition::Constant(value));
+    }
     let is_foreign = |attribute: &&Value| {
         let spelling = convert::plain_text(attribute).to_string();
         let (name, on) = spelling.strip_prefix('-').map_or((spelling.as_str(), true), |name| (name, false));
@@ -103,6 +115,7 @@ fn apply_built_in_attributes(_: &mut dyn Host, arguments: &[Value], _: Want) -> 
         match (name, name.strip_prefix("prototype(").and_then(|rest| rest.strip_suffix(')'))) {
             ("lvalue", _) => code.relabel(|label| label.is_lvalue = on),
             ("method", _) => code.relabel(|label| label.is_method = on),
+            ("const", _) => {}
             (_, Some(prototype)) => code.relabel(|label| label.prototype = Some(prototype.into())),
             _ => return true,
         }

@@ -1,6 +1,9 @@
-//! `XSLoader` and `DynaLoader`. perlite loads no C code, so they fail as perl's do when the code is missing.
+//! What takes part in loading code: source filters, `XSLoader` and `DynaLoader`.
+//!
+//! perlite loads no C code, so the loaders fail as perl's do when the code is missing.
 
-use crate::runtime::perl::convert;
+use crate::runtime::perl::phases::SourceFilters;
+use crate::runtime::perl::{convert, deref};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::{Flow, Host, Native, current_package};
 use crate::value::Value;
@@ -18,3 +21,9 @@ fn refuse(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         "Can't locate loadable object for module {module} in @INC: it is written in C, and is not built into perlite"
     )
 }
+
+pub static FILTER: &[Native] = &[Native::scalar("_add", 1, |host, given| {
+    let filter = deref::code(host, &given[0])?;
+    host.extension::<SourceFilters>().0.push(filter);
+    Ok(Value::Undef)
+})];

@@ -1,6 +1,6 @@
 //! Pragmas that switch hints and features: their `import` changes how the code after it is compiled.
 
-use crate::runtime::perl::convert;
+use crate::runtime::perl::{convert, features};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::overload::MASK_HINT;
 use crate::runtime::{Features, Flow, Hints, Host, Native, Pragmas, Want};
@@ -100,9 +100,11 @@ fn feature_named(name: &str) -> Option<Features> {
 }
 
 fn feature(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
+    let table = host.globals.hints.hash();
+    let mut chosen = host.compiling.features;
     match (arguments, on) {
         ([], true) => fail!(host, "No features specified"),
-        ([], false) => host.compiling.features = Features::DEFAULT,
+        ([], false) => chosen = Features::DEFAULT,
         _ => {}
     }
     for name in names(arguments).iter().filter(|name| !SETTLED_FEATURES.contains(&name.as_str())) {
@@ -111,8 +113,10 @@ fn feature(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
             None => (feature_named(name), "Feature", name.as_str()),
         };
         let Some(features) = features else { fail!(host, "{kind} \"{name}\" is not supported by Perl 5.36.0") };
-        host.compiling.features.set(features, on);
+        chosen.set(features, on);
     }
+    host.compiling.features = chosen;
+    host.compiling.hints = features::write(chosen, host.compiling.hints, &mut table.table_mut());
     Ok(())
 }
 
@@ -126,8 +130,12 @@ fn feature_names(features: Features) -> Vec<Value> {
 pub fn publish_features(host: &mut dyn Host) -> Flow<()> {
     let (known, bundles) = (host.symbols.global("feature::feature"), host.symbols.global("feature::feature_bundle"));
     for name in feature_names(Features::all()).iter().map(convert::plain_text) {
-        known.hash().table_mut().insert(&name, format!("feature_{name}").into());
-    }
+        known.hash().table_mut().insert(&name, features::key(&name.to_string()).into());
+}
+super::set_variable(host, "feature::hint_shift", features::BUNDLE_SHIFT);
+super::set_variable(host, "feature::hint_mask", features::BUNDLE_MASK);
+super::set_variable(host, "feature::hint_uni8bit", features::UNICODE_STRINGS_HINT);
+super::set_list(host, "feature::hint_bundles", ["default", "5.10", "5.11", "5.15", "5.23", "5.27", "5.35"]);
     for name in (10..=36).map(|minor| format!("5.{minor}")).chain(["all".into(), "default".into()]) {
         let members = bundle(&name).map(feature_names).map(Array::holding);
         bundles.hash().table_mut().insert(&name.into(), members.into());

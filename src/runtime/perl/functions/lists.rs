@@ -5,7 +5,7 @@ use crate::runtime::perl::number::Number;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arrays, convert, hashes, operators, scalars};
 use crate::runtime::{Flow, Host, Want};
-use crate::value::{Array, Str, Value};
+use crate::value::{Array, Marks, Str, Value};
 
 fn array_argument<'a>(host: &mut dyn Host, arguments: &'a [Value]) -> Flow<&'a Array> {
     let Value::ArrayRef(array) = &arguments[0] else { fail!(host, "Not an ARRAY reference") };
@@ -14,6 +14,9 @@ fn array_argument<'a>(host: &mut dyn Host, arguments: &'a [Value]) -> Flow<&'a A
 
 pub fn push(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<Value>> {
     let array = array_argument(host, arguments)?;
+    if arguments.len() == 1 && !array.header().has(Marks::MAGIC) {
+        return new_length(host, array, want);
+    }
     match arrays::hooks_for_change(host, array)? {
         Some(magic) => drop(magic.change(host, "PUSH", &arguments[1..], Want::Scalar)?),
         None => array.elements_mut().extend(arguments[1..].iter().cloned()),
@@ -23,6 +26,9 @@ pub fn push(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<Va
 
 pub fn unshift(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<Value>> {
     let array = array_argument(host, arguments)?;
+    if arguments.len() == 1 && !array.header().has(Marks::MAGIC) {
+        return new_length(host, array, want);
+    }
     match arrays::hooks_for_change(host, array)? {
         Some(magic) => drop(magic.change(host, "UNSHIFT", &arguments[1..], Want::Scalar)?),
         None => array.elements_mut().unshift(arguments[1..].to_vec()),
@@ -72,6 +78,7 @@ pub fn splice(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<
     let inserted = arguments.get(3..).unwrap_or_default().to_vec();
     let mut removed = array.elements_mut().splice(start as usize..end.clamp(start, total) as usize, inserted);
     scalars::fetch_all(host, &mut removed)?;
+    arrays::check_parents(host, array)?;
     Ok(removed)
 }
 

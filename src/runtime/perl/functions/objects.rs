@@ -44,9 +44,9 @@ pub fn isa(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     convert::truth(host, &answer).map(Value::from)
 }
 
-/// `lock` and `study`, which do nothing in a perl without threads either.
-pub fn affirm(_: &mut dyn Host, _: &[Value]) -> Flow<Value> {
-    Ok(Value::True)
+/// `study`, which does nothing in perl either.
+pub fn affirm(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    Ok((!convert::text(host, &arguments[0])?.is_empty()).into())
 }
 
 /// `reset LETTERS` clears the variables of the current package whose names start with one of the letters.

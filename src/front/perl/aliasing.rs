@@ -38,8 +38,8 @@ impl Parser<'_> {
         self.allow_aliasing()?;
         let is_parenthesized = target.is(OpCode::Reference) && target.kid(0).has(Flags::PARENS);
         if target.is(OpCode::Reference) && !is_parenthesized && !is_list_target(target) {
-    return Ok(self.alias(target.kid(0), value));
-}
+            return Ok(self.alias(target.kid(0), value));
+        }
         self.needs_scope = true;
         let pending = self.scopes.declare(&"@<references>".into());
         let mut steps = vec![self.assignment(self.build.lexical(pending).flagged(Flags::INTRO), value)?];
@@ -66,20 +66,24 @@ impl Parser<'_> {
             return Ok(self.alias(target.items()[0], references).flagged(Flags::STACKED));
         }
         if let (OpCode::References, &[slice]) = (target.code(), target.items())
-    && matches!(slice.code(), OpCode::ArraySlice | OpCode::HashSlice)
-{
-    let operands = [slice.items()[0], slice.items()[1], context::whole(rest)];
-    return Ok(self.build.marked(OpCode::RefSlice, &operands).flagged(slice.flags.get() & Flags::INTRO));
-}
-let first = self.function_op(OpCode::Shift, vec![rest])?;
+            && matches!(slice.code(), OpCode::ArraySlice | OpCode::HashSlice)
+        {
+            let operands = [slice.items()[0], slice.items()[1], context::whole(rest)];
+            return Ok(self.build.marked(OpCode::RefSlice, &operands).flagged(slice.flags.get() & Flags::INTRO));
+        }
+        let first = self.function_op(OpCode::Shift, vec![rest])?;
         match target.code() {
             OpCode::Reference => Ok(self.alias(target.kid(0), first)),
             OpCode::References => Ok(self.alias(target.items()[0], first)),
             OpCode::Undef => Ok(first),
-            OpCode::Null if let [choice] = target.kids() && choice.is(OpCode::CondExpr) => {
-    let [then, otherwise] = [1, 2].map(|side| self.alias_from(choice.kid(side), self.keep(Op::clone(rest))));
-    Ok(self.build.conditional(choice.kid(0), then?, otherwise?))
-}
+            OpCode::Null
+                if let [choice] = target.kids()
+                    && choice.is(OpCode::CondExpr) =>
+            {
+                let [then, otherwise] =
+                    [1, 2].map(|side| self.alias_from(choice.kid(side), self.keep(Op::clone(rest))));
+                Ok(self.build.conditional(choice.kid(0), then?, otherwise?))
+            }
             _ => self.assignment(target, first),
         }
     }
@@ -88,16 +92,15 @@ let first = self.function_op(OpCode::Shift, vec![rest])?;
     pub(super) fn alias(&mut self, variable: OpRef, reference: OpRef) -> OpRef {
         use OpCode::*;
         let place = match variable.code() {
-            
-PadSv | PadAv | PadHv => &[],
+            PadSv | PadAv | PadHv => &[],
             Rv2Cv if variable.kid(0).is(PadSv) => &[],
             Rv2Sv | Rv2Av | Rv2Hv | Rv2Cv if variable.kid(0).is(Gv) => variable.kids(),
             ArrayElement | HashElement => variable.kids(),
             Null => {
-    let message = self.build.constant("perlite does not support aliasing via a reference to a conditional");
-    return self.build.listed(Die, &[message]);
-}
-code => {
+                let message = self.build.constant("perlite does not support aliasing via a reference to a conditional");
+                return self.build.listed(Die, &[message]);
+            }
+            code => {
                 self.error_near(format_args!(
                     "Can't modify reference to {} in scalar assignment",
                     code.info().description

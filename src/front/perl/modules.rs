@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::Parser;
 use super::tokens::{Rule, Token};
 use crate::front::scopes::Captures;
-use crate::optree::{OpCode, OpRef, SourceKind};
 use crate::front::source::Source;
+use crate::optree::{OpCode, OpRef, SourceKind};
 use crate::runtime::perl::features;
 use crate::runtime::perl::phases::{Phase, SourceFilters};
 use crate::runtime::perl::warnings::{Category, WarningBits};
@@ -96,7 +96,7 @@ impl Parser<'_> {
         }
         let (minor, pragmas) = (versions::parts(version)[1], Rc::make_mut(&mut self.pragmas));
         pragmas.features = Features::bundle(minor);
-pragmas.hints = features::numbered(pragmas.hints, pragmas.features);
+        pragmas.hints = features::numbered(pragmas.hints, pragmas.features);
         for (_, stricture, explicit) in Hints::STRICTURES {
             if !pragmas.hints.contains(explicit) || minor >= 35 {
                 pragmas.hints.set(stricture, minor >= 11);
@@ -149,7 +149,7 @@ pragmas.hints = features::numbered(pragmas.hints, pragmas.features);
             .flat_map(|pairs| pairs.iter())
             .for_each(|(key, value)| hints.table_mut().insert(key, value.clone()));
         let features_before = features::read(self.pragmas.hints, &hints.table());
-let outer_hints = hint_slots.hash.replace(Some(hints.clone()));
+        let outer_hints = hint_slots.hash.replace(Some(hints.clone()));
         let outer = std::mem::replace(&mut self.host.compiling, (*self.pragmas).clone());
 
         let outcome = self.here(|host| host.call(block, &[], Want::Void));
@@ -159,37 +159,37 @@ let outer_hints = hint_slots.hash.replace(Some(hints.clone()));
         let pairs: Rc<[_]> =
             hints.table().iter().map(|(key, value)| (key.clone(), scalars::fetch_quietly(value).into())).collect();
         let features = features::read(pragmas.hints, &hints.table());
-if features != features_before {
-    pragmas.features = features;
-}
-if !pairs.is_empty() {
-    pragmas.hints |= Hints::HAS_HINT_HASH;
-}
+        if features != features_before {
+            pragmas.features = features;
+        }
+        if !pairs.is_empty() {
+            pragmas.hints |= Hints::HAS_HINT_HASH;
+        }
         pragmas.hint_hash = Some(pairs).filter(|pairs| !pairs.is_empty());
         self.pragmas = Rc::new(pragmas);
         for glob in std::mem::take(&mut self.host.extension::<symbols::LexicalImports>().0) {
             self.scopes.declare_global(&format!("&{}", glob.name).into(), &glob);
         }
         outcome.and_then(|_| self.filter_source()).or_else(|unwind| self.begin_failed(unwind.into_exception()?))
-}
-
-/// Puts the lines after the current one through any source filters that have just been added.
-fn filter_source(&mut self) -> Flow<()> {
-    for filter in std::mem::take(&mut self.host.extension::<SourceFilters>().0) {
-        let position = self.source.position;
-        let (read, rest) = self.source.text().split_at(self.source.next_line(position));
-        let (read, rest) = (read.to_vec(), Value::from(rest));
-        let filtered = self.here(|host| host.call_scalar(&filter, &[rest]))?;
-        self.saved_text = Str::from_bytes(&[&read, convert::plain_text(&filtered).bytes()].concat());
-        self.source = Source::new(self.saved_text.bytes().to_vec(), self.source.line_at(0), self.source.offset);
-        self.move_to(position);
     }
-    Ok(())
-}
+
+    /// Puts the lines after the current one through any source filters that have just been added.
+    fn filter_source(&mut self) -> Flow<()> {
+        for filter in std::mem::take(&mut self.host.extension::<SourceFilters>().0) {
+            let position = self.source.position;
+            let (read, rest) = self.source.text().split_at(self.source.next_line(position));
+            let (read, rest) = (read.to_vec(), Value::from(rest));
+            let filtered = self.here(|host| host.call_scalar(&filter, &[rest]))?;
+            self.saved_text = Str::from_bytes(&[&read, convert::plain_text(&filtered).bytes()].concat());
+            self.source = Source::new(self.saved_text.bytes().to_vec(), self.source.line_at(0), self.source.offset);
+            self.move_to(position);
+        }
+        Ok(())
+    }
 
     pub(super) fn begin_failed(&mut self, exception: Value) -> Flow<()> {
         let message = self.here(|host| convert::text(host, &exception))?;
-self.fatal(format_args!("{message}BEGIN failed--compilation aborted"))
+        self.fatal(format_args!("{message}BEGIN failed--compilation aborted"))
     }
 
     /// `__DATA__` or `__END__`: the program ends, and what follows is there to be read.

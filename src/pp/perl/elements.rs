@@ -78,9 +78,9 @@ pub fn list_slice(vm: &mut Machine, op: OpRef) -> Flow<()> {
 pub fn last_index(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let Value::ArrayRef(array) = vm.stack.pop() else { return vm.give(op, -1) };
     if op.has(Flags::INTRO) {
-    return Err(crate::runtime::perl::errors::error(vm, "Can't localize through a reference"));
-}
-let index = match op.access() {
+        return Err(crate::runtime::perl::errors::error(vm, "Can't localize through a reference"));
+    }
+    let index = match op.access() {
         Access::Read => Value::Int(arrays::length(vm, &array)? as i64 - 1),
         _ => Value::Alias(magic::cell(arrays::LastIndex(array))),
     };

@@ -41,7 +41,7 @@ pub fn function_for(op: OpRef) -> Pp {
         Assign => step!(assignment::assign),
         ListAssign => step!(assignment::list_assign),
         RefAssign => step!(references::assign_reference),
-RefSlice => step!(references::assign_reference_slice),
+        RefSlice => step!(references::assign_reference_slice),
         AndAssign => jump!(|vm, op| branches::logical_assign(vm, op, Trigger::True)),
         OrAssign => jump!(|vm, op| branches::logical_assign(vm, op, Trigger::False)),
         DorAssign => jump!(|vm, op| branches::logical_assign(vm, op, Trigger::Undefined)),

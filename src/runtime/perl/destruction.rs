@@ -11,16 +11,16 @@ use crate::value::{Class, Code, Marks, Scalar, Value, WeakReference, released};
 pub struct Registry {
     objects: Vec<WeakReference>,
     prune_at: usize,
-/// Values that go when an object does, by its address. The weak reference makes that moment observable.
-companions: HashMap<usize, (WeakReference, Value)>,
+    /// Values that go when an object does, by its address. The weak reference makes that moment observable.
+    companions: HashMap<usize, (WeakReference, Value)>,
 }
 
 impl Registry {
-pub fn keep_with(&mut self, object: &Value, companion: Value) {
-    if let Some((header, weak)) = object.referent().zip(WeakReference::to(object)) {
-        self.companions.insert(header.address(), (weak, companion));
+    pub fn keep_with(&mut self, object: &Value, companion: Value) {
+        if let Some((header, weak)) = object.referent().zip(WeakReference::to(object)) {
+            self.companions.insert(header.address(), (weak, companion));
+        }
     }
-}
 
     fn add(&mut self, object: &Value) {
         if self.objects.len() >= self.prune_at {
@@ -67,9 +67,9 @@ fn drain_queued(host: &mut dyn Host, floor: usize) -> Flow<()> {
         }
         if let Some(header) = object.referent().filter(|_| object.is_last_owner()) {
             header.mark(Marks::FINISHED, true);
-if !host.destructibles.companions.is_empty() {
-    host.destructibles.companions.remove(&header.address());
-}
+            if !host.destructibles.companions.is_empty() {
+                host.destructibles.companions.remove(&header.address());
+            }
         }
     }
 }

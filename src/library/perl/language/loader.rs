@@ -2,9 +2,9 @@
 //!
 //! perlite loads no C code, so the loaders fail as perl's do when the code is missing.
 
+use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::phases::SourceFilters;
 use crate::runtime::perl::{convert, deref};
-use crate::runtime::perl::errors::fail;
 use crate::runtime::{Flow, Host, Native, current_package};
 use crate::value::Value;
 

@@ -1,8 +1,8 @@
 //! Pragmas that switch hints and features: their `import` changes how the code after it is compiled.
 
-use crate::runtime::perl::{convert, features};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::overload::MASK_HINT;
+use crate::runtime::perl::{convert, features};
 use crate::runtime::{Features, Flow, Hints, Host, Native, Pragmas, Want};
 use crate::value::{Array, Value};
 
@@ -131,11 +131,11 @@ pub fn publish_features(host: &mut dyn Host) -> Flow<()> {
     let (known, bundles) = (host.symbols.global("feature::feature"), host.symbols.global("feature::feature_bundle"));
     for name in feature_names(Features::all()).iter().map(convert::plain_text) {
         known.hash().table_mut().insert(&name, features::key(&name.to_string()).into());
-}
-super::set_variable(host, "feature::hint_shift", features::BUNDLE_SHIFT);
-super::set_variable(host, "feature::hint_mask", features::BUNDLE_MASK);
-super::set_variable(host, "feature::hint_uni8bit", features::UNICODE_STRINGS_HINT);
-super::set_list(host, "feature::hint_bundles", ["default", "5.10", "5.11", "5.15", "5.23", "5.27", "5.35"]);
+    }
+    super::set_variable(host, "feature::hint_shift", features::BUNDLE_SHIFT);
+    super::set_variable(host, "feature::hint_mask", features::BUNDLE_MASK);
+    super::set_variable(host, "feature::hint_uni8bit", features::UNICODE_STRINGS_HINT);
+    super::set_list(host, "feature::hint_bundles", ["default", "5.10", "5.11", "5.15", "5.23", "5.27", "5.35"]);
     for name in (10..=36).map(|minor| format!("5.{minor}")).chain(["all".into(), "default".into()]) {
         let members = bundle(&name).map(feature_names).map(Array::holding);
         bundles.hash().table_mut().insert(&name.into(), members.into());

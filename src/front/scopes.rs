@@ -9,7 +9,7 @@ use std::ops::Range;
 use hashbrown::HashMap;
 
 use crate::optree::{Arena, Capture, CompileHost, Home, Lexical, Visible};
-use crate::value::{Code, Glob, Str, Value};
+use crate::value::{Code, Glob, Scalar, Str, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Captures {
@@ -182,6 +182,15 @@ impl Scopes {
         function.captures.push(Capture::Fresh(sigil));
         function.captured_values.push(variable.clone());
         self.add_lexical(name, home, Some(variable))
+    }
+
+    /// The cell of a variable that the innermost function has, if it is the same on every run and known already.
+    pub fn settled_variable(&mut self, lexical: &Lexical) -> Option<Scalar> {
+        let (function, Home::Captured(index)) = (self.function(), lexical.home) else { return None };
+        match &function.captured_values[index as usize] {
+            Value::Alias(cell) if function.timing != Captures::WhenCreated => Some(cell.clone()),
+            _ => None,
+        }
     }
 
     pub fn declare_global(&mut self, name: &Str, glob: &Glob) {

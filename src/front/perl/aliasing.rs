@@ -34,6 +34,13 @@ impl Parser<'_> {
         self.warn(Category::ExperimentalRefaliasing, "Aliasing via reference is experimental")
     }
 
+    pub(super) fn allow_declared_reference(&mut self) -> Flow<()> {
+        if !self.has_feature(Features::DECLARED_REFS) {
+            return self.fatal("The experimental declared_refs feature is not enabled");
+        }
+        self.warn(Category::ExperimentalDeclaredRefs, "Declaring references is experimental")
+    }
+
     pub(super) fn aliasing_assignment(&mut self, target: OpRef, value: OpRef) -> Flow<OpRef> {
         self.allow_aliasing()?;
         let is_parenthesized = target.is(OpCode::Reference) && target.kid(0).has(Flags::PARENS);

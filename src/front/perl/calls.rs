@@ -229,11 +229,7 @@ impl Parser<'_> {
 
     /// The sub itself, from the op that `&name` made to call it.
     pub(super) fn code_of_call(&self, call: OpRef) -> OpRef {
-        let callee = call.kid(0).items()[0].kid(0);
-        if let Some(glob) = callee.glob().filter(|_| !call.has(Flags::PROBE)) {
-            self.host.symbols.declare(glob);
-        }
-        self.build.unary(OpCode::Rv2Cv, callee)
+        self.build.unary(OpCode::Rv2Cv, call.kid(0).items()[0].kid(0))
     }
 
     /// What follows `INVOCANT->`.

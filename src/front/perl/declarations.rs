@@ -6,7 +6,7 @@ use crate::optree::context::{self, in_void};
 use crate::optree::{Access, Detail, Flags, Lexical, OpCode, OpRef};
 use crate::runtime::perl::symbols;
 use crate::runtime::perl::warnings::Category;
-use crate::runtime::{Features, Flow};
+use crate::runtime::Flow;
 use crate::value::{Glob, Str};
 
 /// What messages call the declarator of a parameter.
@@ -84,10 +84,7 @@ impl Parser<'_> {
             (Rule::open_paren, _) => self.nested(|parser| parser.declared_list(declarator)),
             (Rule::unary_op, "\\") => {
                 self.advance();
-                if !self.has_feature(Features::DECLARED_REFS) {
-                    return self.fatal("The experimental declared_refs feature is not enabled");
-                }
-                self.warn(Category::ExperimentalDeclaredRefs, "Declaring references is experimental")?;
+                self.allow_declared_reference()?;
                 self.nested(|parser| parser.declared_item(declarator)).map(|declared| self.reference(declared))
             }
             (Rule::bareword, "undef") => {
@@ -166,11 +163,11 @@ impl Parser<'_> {
             List => op.items().iter().try_for_each(|item| self.localize(item).map(drop))?,
             Null | CondExpr => context::value_kids(op).iter().try_for_each(|kid| self.localize(kid).map(drop))?,
             Undef | Stub => {}
-            Reference | References if self.has_feature(Features::DECLARED_REFS) => {
-                self.warn(Category::ExperimentalDeclaredRefs, "Declaring references is experimental")?;
+            Reference | References => {
+self.allow_declared_reference()?;
                 op.items().iter().try_for_each(|item| self.localize(item).map(drop))?;
             }
-            Reference | References => return self.fatal("The experimental declared_refs feature is not enabled"),
+            
             LastIndex => _ = context::alias(op.flagged(Flags::INTRO), Access::Modify),
             PadSv | PadAv | PadHv => {
                 let name = op.lexical().map(|lexical| lexical.name.clone()).unwrap_or_default();

@@ -188,7 +188,7 @@ impl Parser<'_> {
             }
             OpCode::Rv2Gv => _ = operand.flagged(Flags::PROBE),
             _ if Self::names_sub(operand) => {
-                operand = self.code_of_call(operand.flagged(Flags::PROBE)).flagged(Flags::PROBE | Flags::DEFINED)
+                operand = self.code_of_call(operand).flagged(Flags::PROBE | Flags::DEFINED)
             }
             _ => {}
         }
@@ -216,7 +216,7 @@ impl Parser<'_> {
             OpCode::ArrayElement | OpCode::HashElement => Ok(Self::recast(operand, OpCode::Exists)),
             _ if Self::names_sub(operand) => Ok(self
                 .build
-                .unary(OpCode::Exists, self.code_of_call(operand.flagged(Flags::PROBE)).flagged(Flags::PROBE))),
+                .unary(OpCode::Exists, self.code_of_call(operand).flagged(Flags::PROBE))),
             OpCode::EnterSub => self.fatal("exists argument is not a subroutine name"),
             _ => self.fatal("exists argument is not a HASH or ARRAY element or a subroutine"),
         }

@@ -200,7 +200,11 @@ impl Parser<'_> {
         let backslash = self.accept_waiting(Rule::unary_op);
         let declarator = self.accept_waiting(Rule::declarator);
         self.accept_waiting(Rule::name);
-        if backslash.or_else(|| self.accept_waiting(Rule::unary_op)).is_some() {
+        let inner_backslash = self.accept_waiting(Rule::unary_op);
+if inner_backslash.is_some() {
+    self.allow_declared_reference()?;
+}
+if backslash.or(inner_backslash).is_some() {
             return self.referenced_loop_variable(declarator).map(Some);
         }
         if let Some(declarator) = declarator

@@ -26,7 +26,9 @@ impl Parser<'_> {
             ops.extend(statement);
             self.stop_if_hopeless()?;
         }
-        let hoisted = std::mem::replace(&mut self.hoisted, outer_hoisted);
+        let end = self.peek(Rule::want_statement)?;
+self.obey_line_directives(end);
+let hoisted = std::mem::replace(&mut self.hoisted, outer_hoisted);
         if !hoisted.is_empty() {
             ops.extend(ops.is_empty().then(|| self.build.leaf(OpCode::Stub)));
             ops.splice(..0, std::iter::once(self.build.leaf(OpCode::NextState)).chain(hoisted).map(in_void));
@@ -252,27 +254,33 @@ impl Parser<'_> {
     /// A block that runs when the current scope ends. It is a closure, which nothing may jump out of.
     fn deferred_block(&mut self, keyword: &str) -> Flow<OpRef> {
         let closure = self.block_closure()?;
-        if let Detail::Body(body) = closure.detail.get()
-            && let Some(jump) = escaping_jump(body.root.get(), false)
-        {
-            return self.fatal(format_args!("Can't \"{}\" out of a \"{keyword}\" block", jump.info().name));
+        if let Detail::Body(body) = closure.detail.get() {
+            self.refuse_jumps(body.root.get(), keyword, &[]);
         }
         self.needs_scope = true;
         Ok(self.build.unary(OpCode::Defer, closure))
     }
-}
 
-/// A `return`, or a loop control that no loop inside `op` takes.
-fn escaping_jump(op: OpRef, is_in_loop: bool) -> Option<OpCode> {
-    match op.code() {
-        OpCode::Return => Some(op.code()),
-        OpCode::Next | OpCode::Last | OpCode::Redo if !is_in_loop => Some(op.code()),
-        OpCode::LeaveTry if op.own_region().is_some_and(|region| region.kind == RegionKind::Eval) => None,
-        code => crate::optree::descend(|| {
-            op.kids().iter().find_map(|kid| escaping_jump(kid, is_in_loop || code == OpCode::LeaveLoop))
-        }),
+    /// Turns each `return` under `op`, and each loop control that none of the `loops` there takes, into a `die`.
+    fn refuse_jumps(&self, op: OpRef, keyword: &str, loops: &[Option<&Str>]) {
+        let escapes = match (op.code(), op.detail.get()) {
+            (OpCode::Next | OpCode::Last | OpCode::Redo, Detail::Label(label)) => !loops.contains(&Some(label)),
+            (OpCode::Next | OpCode::Last | OpCode::Redo, _) => loops.is_empty(),
+            (OpCode::LeaveTry, Detail::Region(region)) if region.kind == RegionKind::Eval => return,
+            (code, _) => code == OpCode::Return,
+        };
+        if escapes {
+            let message = self.build.constant(format!("Can't \"{}\" out of a \"{keyword}\" block", op.code().info().name));
+            op.code.set(OpCode::Die);
+            return op.detailed(Detail::None).kids.set(self.build.listed(OpCode::Die, &[message]).kids());
+        }
+        let own = op.own_region().filter(|_| op.is(OpCode::LeaveLoop)).map(|region| region.label.as_ref());
+        let loops: Vec<Option<&Str>> = loops.iter().copied().chain(own).collect();
+        crate::optree::descend(|| op.kids().iter().for_each(|kid| self.refuse_jumps(kid, keyword, &loops)));
     }
 }
+
+
 
 /// The line and the file of `line 10 "file"`. The file may be empty.
 fn parse_line_directive(comment: &[u8]) -> Option<(u32, &[u8])> {

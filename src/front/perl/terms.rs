@@ -32,7 +32,13 @@ impl Parser<'_> {
                 self.move_to(token.end);
                 self.word(token)
             }
-            _ => self.quote(token),
+            Rule::plain_quote | Rule::pattern_quote | Rule::two_part_quote
+    if self.scopes.sub_stand_in(&self.sub_name(token)).is_some() =>
+{
+    self.move_to(token.end);
+    self.word(token)
+}
+_ => self.quote(token),
         }
     }
 

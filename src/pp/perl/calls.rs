@@ -6,8 +6,8 @@ use crate::pp::blocks;
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::functions::control::want_value;
 use crate::runtime::perl::{arrays, convert, deref, hashes, methods};
-use crate::runtime::{Flow, Host};
-use crate::value::{Class, Code, Value};
+use crate::runtime::{Flow, Host, Want};
+use crate::value::{Class, Code, Marks, Value};
 
 /// `( mark arguments code -- results )`
 pub fn enter_sub(vm: &mut Machine, op: OpRef) -> Flow<Next> {
@@ -35,7 +35,29 @@ pub fn call(vm: &mut Machine, op: OpRef, callee: &Value, bottom: usize) -> Flow<
 
 /// `( results -- )`
 pub fn leave_sub(vm: &mut Machine, _: OpRef) -> Flow<Next> {
-    vm.leave(vm.operand_base())
+    leave(vm, vm.operand_base())
+}
+
+#[inline]
+fn leave(vm: &mut Machine, height: usize) -> Flow<Next> {
+    if vm.frame().call.has(Flags::ASSIGNED) && vm.frame().kind == FrameKind::Sub {
+        check_assignable(vm, height)?;
+    }
+    vm.leave(height)
+}
+
+/// What an lvalue sub returns must be variables, when its call is assigned to.
+#[cold]
+fn check_assignable(vm: &mut Machine, height: usize) -> Flow<()> {
+    let (results, is_scalar) = (&vm.stack.all()[height..], vm.frame().want != Want::List);
+    let fault = |result: &Value| match result {
+        Value::Undef if is_scalar => Some("undef"),
+        Value::Alias(cell) if cell.header().has(Marks::READ_ONLY) => Some("a readonly value"),
+        Value::Int(_) | Value::Float(_) | Value::Str(_) => Some("a temporary"),
+        _ => None,
+    };
+    let fault = if is_scalar { fault(results.last().unwrap_or(Value::UNDEF)) } else { results.iter().find_map(fault) };
+    fault.map_or(Ok(()), |fault| fail!(vm, "Can't return {fault} from lvalue subroutine"))
 }
 
 /// `( mark results -- )`: leaves the innermost `eval` block or `sort` block, or else the frame.
@@ -46,7 +68,7 @@ pub fn return_from(vm: &mut Machine, op: OpRef) -> Flow<Next> {
         if vm.frame().kind == FrameKind::Program {
             fail!(vm, "Can't return outside a subroutine");
         }
-        return vm.leave(mark);
+        return leave(vm, mark);
     };
     let results: Vec<Value> = vm.take_values(mark)?;
     vm.leave_region(region, results)

@@ -24,10 +24,18 @@ sub define {
     local ($@, $SIG{__DIE__});
     my $prototype = eval { prototype "CORE::$name" };
     return if $@ || $syntax{$name};
+    return eval "sub CORE::$name () { CORE::Subs::_about_caller('$name') }" if $name =~ /\A(?:__[A-Z]+__|wantarray)\z/;
     my $body = defined $prototype
         ? join ' : ', _calls($name, $prototype), "_refuse((\@_ ? 'Too many' : 'Not enough') . ' arguments for $name')"
         : "_refuse('&CORE::$name cannot be called directly')";
     eval "sub CORE::$name " . (defined $prototype ? "($prototype)" : '') . " { $body }";
+}
+
+# These functions speak of the code that they are written in, which is here the caller of the sub.
+sub _about_caller {
+    my ($package, $file, $line) = caller 1;
+    my %answers = (__PACKAGE__ => $package, __FILE__ => $file, __LINE__ => $line, wantarray => (caller 2)[5]);
+    $_[0] eq '__SUB__' ? _running_sub(2) : $answers{ $_[0] };
 }
 
 sub _refuse { my (undef, $file, $line) = caller 1; die "$_[0] at $file line $line.\n" }

@@ -3,7 +3,7 @@
 
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::{convert, hashes, scalars, symbols};
-use crate::runtime::{Flow, Host, Native, Want};
+use crate::runtime::{Called, Flow, Host, Native, Want};
 use crate::value::{Code, Definition, DualPart, Marks, Value};
 
 pub static INTERNALS: &[Native] = &[
@@ -33,6 +33,12 @@ pub static HASH_UTIL: &[Native] = &[Native::list("hidden_ref_keys", 1, spare_key
 pub static FIELD_HASH: &[Native] = &[Native::scalar("_keep_with", 2, |host, given| {
     host.destructibles.keep_with(&given[0], given[1].clone());
     Ok(Value::Undef)
+})];
+
+pub static CORE_SUBS: &[Native] = &[Native::scalar("_running_sub", 1, |host, given| {
+    let level = convert::integer(host, &given[0])? as usize;
+    let mut calls = (level..).map_while(|level| host.caller(level));
+    Ok(calls.find_map(|call| if let Called::Sub { code, .. } = call.called { Some(code) } else { None }).into())
 })];
 
 pub static B: &[Native] = &[

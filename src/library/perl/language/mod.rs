@@ -80,7 +80,7 @@ static ENTRIES: &[Entry] = &[
         .prepared(|host| offer(host, "Sub::Util", introspection::SUB_UTIL)),
     entry("Hash::Util", "0.28", introspection::HASH_UTIL).with_source(include_str!("Hash-Util.pm")),
     entry("B", "1.83", introspection::B).with_source(include_str!("B.pm")),
-    entry("CORE::Subs", "5.036", &[]).with_source(include_str!("CORE-Subs.pm")),
+    entry("CORE::Subs", "5.036", introspection::CORE_SUBS).with_source(include_str!("CORE-Subs.pm")),
     entry("CORE::SmartMatch", "5.036", &[]).with_source(include_str!("CORE-SmartMatch.pm")),
     entry("XSLoader", "0.31", loader::XS_LOADER),
     entry("DynaLoader", "1.52", loader::DYNA_LOADER),

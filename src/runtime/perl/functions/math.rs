@@ -5,7 +5,7 @@ use crate::runtime::perl::number::{self, Number};
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arithmetic, convert, overload};
 use crate::runtime::{Flow, Host};
-use crate::value::Value;
+use crate::value::{Str, Value};
 
 fn real(host: &mut dyn Host, name: &str, argument: &Value, function: fn(f64) -> Option<f64>) -> Flow<Value> {
     if let Some(result) = overload::strict_unary(host, name, argument)? {
@@ -62,18 +62,23 @@ pub fn abs(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 }
 
 pub fn hex(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    let text = convert::text(host, &arguments[0])?;
-    read_digits(host, after_prefix(text.bytes(), b'x').unwrap_or(text.bytes()), 16)
+    let text = narrow_text(host, &arguments[0], "hex")?;
+read_digits(host, after_prefix(text.bytes(), b'x').unwrap_or(text.bytes()), 16)
 }
 
 pub fn oct(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    let text = convert::text(host, &arguments[0])?;
-    let text = text.bytes().trim_ascii_start();
+    let text = narrow_text(host, &arguments[0], "oct")?;
+let text = text.bytes().trim_ascii_start();
     let prefixed = [(b'x', 16), (b'b', 2), (b'o', 8)]
         .iter()
         .find_map(|(letter, radix)| Some((after_prefix(text, *letter)?, *radix)));
     let (digits, radix) = prefixed.unwrap_or((text, 8));
     read_digits(host, digits, radix)
+}
+
+fn narrow_text(host: &mut dyn Host, value: &Value, function: &str) -> Flow<Str> {
+    let Some(text) = convert::text(host, value)?.narrowed() else { fail!(host, "Wide character in {function}") };
+    Ok(text)
 }
 
 fn after_prefix(text: &[u8], letter: u8) -> Option<&[u8]> {

@@ -4,9 +4,9 @@ use super::Parser;
 use super::tokens::{Rule, Token};
 use crate::optree::context::{self, in_void};
 use crate::optree::{Access, Detail, Flags, Lexical, OpCode, OpRef};
+use crate::runtime::Flow;
 use crate::runtime::perl::symbols;
 use crate::runtime::perl::warnings::Category;
-use crate::runtime::Flow;
 use crate::value::{Glob, Str};
 
 /// What messages call the declarator of a parameter.
@@ -164,10 +164,10 @@ impl Parser<'_> {
             Null | CondExpr => context::value_kids(op).iter().try_for_each(|kid| self.localize(kid).map(drop))?,
             Undef | Stub => {}
             Reference | References => {
-self.allow_declared_reference()?;
+                self.allow_declared_reference()?;
                 op.items().iter().try_for_each(|item| self.localize(item).map(drop))?;
             }
-            
+
             LastIndex => _ = context::alias(op.flagged(Flags::INTRO), Access::Modify),
             PadSv | PadAv | PadHv => {
                 let name = op.lexical().map(|lexical| lexical.name.clone()).unwrap_or_default();

@@ -214,9 +214,9 @@ impl Parser<'_> {
     fn exists(&mut self, operand: OpRef) -> Flow<OpRef> {
         match operand.code() {
             OpCode::ArrayElement | OpCode::HashElement => Ok(Self::recast(operand, OpCode::Exists)),
-            _ if Self::names_sub(operand) => Ok(self
-                .build
-                .unary(OpCode::Exists, self.code_of_call(operand).flagged(Flags::PROBE))),
+            _ if Self::names_sub(operand) => {
+                Ok(self.build.unary(OpCode::Exists, self.code_of_call(operand).flagged(Flags::PROBE)))
+            }
             OpCode::EnterSub => self.fatal("exists argument is not a subroutine name"),
             _ => self.fatal("exists argument is not a HASH or ARRAY element or a subroutine"),
         }

@@ -179,8 +179,8 @@ fn useless_part(op: OpRef) -> Option<String> {
         Rv2Sv | Rv2Av | Rv2Hv | Rv2Gv => Some("a variable".into()),
         PadSv | PadAv | PadHv | ArrayElement | HashElement | ArraySlice | HashSlice | ListSlice | AnonList
         | AnonHash | Reference | References | Defined | Ref | Hex | Oct | Length | Vec | Index | Rindex | Sprintf
-        | Unpack | Pack | Reverse | Sort | WantArray | Caller | Negate | Not | Stringify | Lc | Uc
-        | LcFirst | UcFirst | Int | Abs => Some(op.code().info().description.into()),
+        | Unpack | Pack | Reverse | Sort | WantArray | Caller | Negate | Not | Stringify | Lc | Uc | LcFirst
+        | UcFirst | Int | Abs => Some(op.code().info().description.into()),
         Join => Some("join or string".into()),
         _ if is_pure_operator => Some(op.code().info().description.into()),
         _ => None,

@@ -201,10 +201,10 @@ impl Parser<'_> {
         let declarator = self.accept_waiting(Rule::declarator);
         self.accept_waiting(Rule::name);
         let inner_backslash = self.accept_waiting(Rule::unary_op);
-if inner_backslash.is_some() {
-    self.allow_declared_reference()?;
-}
-if backslash.or(inner_backslash).is_some() {
+        if inner_backslash.is_some() {
+            self.allow_declared_reference()?;
+        }
+        if backslash.or(inner_backslash).is_some() {
             return self.referenced_loop_variable(declarator).map(Some);
         }
         if let Some(declarator) = declarator

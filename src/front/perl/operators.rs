@@ -206,7 +206,7 @@ impl Parser<'_> {
             _ if Self::is_aggregate(operand) && !operand.has(Flags::PARENS) => {
                 whole(context::whole(context::vivify_container(operand)))
             }
-            
+
             EnterSub if operand.has(Flags::SHARES_ARGUMENTS) => whole(self.code_of_call(operand)),
             Const | PadSv | Rv2Sv | Rv2Gv | ArrayElement | HashElement | Substr | Assign | Reference | AnonHash
             | AnonList | Undef => self.build.unary(Reference, self.aliased(operand, Access::Modify)),
@@ -222,9 +222,9 @@ impl Parser<'_> {
             !item.has(Flags::FOLDED | Flags::BARE) || item.has(Flags::AMPERSAND) || is_truth
         };
         for item in items.iter().filter(is_fixed) {
-if item.is(OpCode::Undef) && item.arity() == 0 {
-    item.detailed(Detail::Constant(Value::UNDEF)).code.set(OpCode::Const);
-}
+            if item.is(OpCode::Undef) && item.arity() == 0 {
+                item.detailed(Detail::Constant(Value::UNDEF)).code.set(OpCode::Const);
+            }
             if let Some(literal) = item.constant().filter(|value| value.is_direct()) {
                 let cell = self.host.globals.immortal(literal).unwrap_or_else(|| Scalar::constant(literal.clone()));
                 item.detailed(Detail::Constant(self.keep(Value::Alias(cell))));

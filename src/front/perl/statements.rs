@@ -27,8 +27,8 @@ impl Parser<'_> {
             self.stop_if_hopeless()?;
         }
         let end = self.peek(Rule::want_statement)?;
-self.obey_line_directives(end);
-let hoisted = std::mem::replace(&mut self.hoisted, outer_hoisted);
+        self.obey_line_directives(end);
+        let hoisted = std::mem::replace(&mut self.hoisted, outer_hoisted);
         if !hoisted.is_empty() {
             ops.extend(ops.is_empty().then(|| self.build.leaf(OpCode::Stub)));
             ops.splice(..0, std::iter::once(self.build.leaf(OpCode::NextState)).chain(hoisted).map(in_void));
@@ -270,7 +270,8 @@ let hoisted = std::mem::replace(&mut self.hoisted, outer_hoisted);
             (code, _) => code == OpCode::Return,
         };
         if escapes {
-            let message = self.build.constant(format!("Can't \"{}\" out of a \"{keyword}\" block", op.code().info().name));
+            let message =
+                self.build.constant(format!("Can't \"{}\" out of a \"{keyword}\" block", op.code().info().name));
             op.code.set(OpCode::Die);
             return op.detailed(Detail::None).kids.set(self.build.listed(OpCode::Die, &[message]).kids());
         }
@@ -279,8 +280,6 @@ let hoisted = std::mem::replace(&mut self.hoisted, outer_hoisted);
         crate::optree::descend(|| op.kids().iter().for_each(|kid| self.refuse_jumps(kid, keyword, &loops)));
     }
 }
-
-
 
 /// The line and the file of `line 10 "file"`. The file may be empty.
 fn parse_line_directive(comment: &[u8]) -> Option<(u32, &[u8])> {

@@ -328,15 +328,15 @@ impl Parser<'_> {
     /// The closure is made when the block is entered, so that code above its definition can reach it too.
     fn define_lexical_sub(&mut self, variable: &'static Lexical, name: Str) -> Flow<()> {
         let settled = self.scopes.settled_variable(variable);
-let timing = if settled.is_some() { Captures::WhenDefined } else { Captures::WhenCreated };
-let Parsed { label, root, attributes } = self.parse_sub(self.lexical_label(name), timing)?;
+        let timing = if settled.is_some() { Captures::WhenDefined } else { Captures::WhenCreated };
+        let Parsed { label, root, attributes } = self.parse_sub(self.lexical_label(name), timing)?;
         self.scopes.latest_sub(&variable.name).inspect(|stand_in| stand_in.relabel(|known| *known = label.clone()));
         if let (Some(cell), Some(root)) = (&settled, root) {
-    let code = self.finish_code(label, root);
-    cell.replace(code.clone().into());
-    return if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code.into(), attributes) };
-}
-let mut closure = match root {
+            let code = self.finish_code(label, root);
+            cell.replace(code.clone().into());
+            return if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code.into(), attributes) };
+        }
+        let mut closure = match root {
             Some(root) => self.finish_closure(label, root),
             None => {
                 self.scopes.close_function();
@@ -353,10 +353,10 @@ let mut closure = match root {
         }
         self.needs_scope = true;
         match (&settled, closure.constant()) {
-    (Some(cell), Some(declared)) => drop(cell.replace(declared.clone())),
-    _ if matches!(variable.home, Home::Local(_)) || root.is_some() => self.hoisted.push(definition),
-    _ => {}
-}
+            (Some(cell), Some(declared)) => drop(cell.replace(declared.clone())),
+            _ if matches!(variable.home, Home::Local(_)) || root.is_some() => self.hoisted.push(definition),
+            _ => {}
+        }
         Ok(())
     }
 }

@@ -33,12 +33,12 @@ impl Parser<'_> {
                 self.word(token)
             }
             Rule::plain_quote | Rule::pattern_quote | Rule::two_part_quote
-    if self.scopes.sub_stand_in(&self.sub_name(token)).is_some() =>
-{
-    self.move_to(token.end);
-    self.word(token)
-}
-_ => self.quote(token),
+                if self.scopes.sub_stand_in(&self.sub_name(token)).is_some() =>
+            {
+                self.move_to(token.end);
+                self.word(token)
+            }
+            _ => self.quote(token),
         }
     }
 

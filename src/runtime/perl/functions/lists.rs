@@ -27,7 +27,7 @@ pub fn push(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<Va
 pub fn unshift(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<Value>> {
     let array = array_argument(host, arguments)?;
     match arrays::hooks_for_change(host, array)? {
-    Some(magic) => drop(magic.change(host, "UNSHIFT", &arguments[1..], Want::Scalar)?),
+        Some(magic) => drop(magic.change(host, "UNSHIFT", &arguments[1..], Want::Scalar)?),
         None => array.elements_mut().unshift(arguments[1..].to_vec()),
     }
     new_length(host, array, want)

@@ -63,12 +63,12 @@ pub fn abs(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 
 pub fn hex(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let text = narrow_text(host, &arguments[0], "hex")?;
-read_digits(host, after_prefix(text.bytes(), b'x').unwrap_or(text.bytes()), 16)
+    read_digits(host, after_prefix(text.bytes(), b'x').unwrap_or(text.bytes()), 16)
 }
 
 pub fn oct(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let text = narrow_text(host, &arguments[0], "oct")?;
-let text = text.bytes().trim_ascii_start();
+    let text = text.bytes().trim_ascii_start();
     let prefixed = [(b'x', 16), (b'b', 2), (b'o', 8)]
         .iter()
         .find_map(|(letter, radix)| Some((after_prefix(text, *letter)?, *radix)));

@@ -1,5 +1,6 @@
 //! Perl's built-in modules. They win over files on disk, so they work with no Perl installed.
 
+mod entry;
 mod language;
 mod system;
 mod text;
@@ -14,7 +15,8 @@ pub struct Module {
     pub source: Option<&'static str>,
 }
 
-static MODULES: &[&[Module]] = &[system::MODULES, text::MODULES];
+static MODULES: &[&[Module]] = &[text::MODULES];
+static ENTRIES: &[&[entry::Entry]] = &[language::ENTRIES, system::ENTRIES];
 
 /// Defines what exists before any module is loaded.
 pub fn install(host: &mut dyn Host) {
@@ -28,5 +30,5 @@ pub fn load(host: &mut dyn Host, file: &Str) -> Flow<Option<&'static Module>> {
         host.symbols.define_natives(module.name, module.natives);
         return Ok(Some(module));
     }
-    language::load(host, &name)
+    ENTRIES.iter().copied().flatten().find(|entry| entry.module.name == name).map(|entry| entry.load(host)).transpose()
 }

@@ -16,36 +16,10 @@ mod universal;
 mod version;
 mod warnings;
 
-use super::Module;
-use crate::runtime::perl::{arrays, convert, scalars};
-use crate::runtime::{Flow, Host, Native};
-use crate::value::{Array, Str, Value};
+use super::entry::{Entry, entry, offer, require, set_list, set_variable, texts, texts_in, variable};
+use crate::runtime::Host;
 
-type Preparation = fn(&mut dyn Host) -> Flow<()>;
-
-/// A module, with the package variables that it starts with.
-struct Entry {
-    module: Module,
-    /// That of the module in perl 5.36.
-    version: &'static str,
-    prepare: Preparation,
-}
-
-const fn entry(name: &'static str, version: &'static str, natives: &'static [Native]) -> Entry {
-    Entry { module: Module { name, natives, source: None }, version, prepare: |_| Ok(()) }
-}
-
-impl Entry {
-    const fn prepared(self, prepare: Preparation) -> Entry {
-        Entry { prepare, ..self }
-    }
-
-    const fn with_source(self, source: &'static str) -> Entry {
-        Entry { module: Module { source: Some(source), ..self.module }, ..self }
-    }
-}
-
-static ENTRIES: &[Entry] = &[
+pub static ENTRIES: &[Entry] = &[
     entry("strict", "1.12", pragmas::STRICT),
     entry("warnings", "1.58", warnings::WARNINGS).prepared(warnings::publish_categories),
     entry("warnings::register", "1.05", warnings::REGISTER).prepared(|host| require(host, "warnings")),
@@ -99,44 +73,4 @@ pub fn install(host: &mut dyn Host) {
     ];
     packages.into_iter().for_each(|(package, natives)| host.symbols.define_natives(package, natives));
     set_variable(host, "version::()", true);
-}
-
-pub fn load(host: &mut dyn Host, name: &str) -> Flow<Option<&'static Module>> {
-    let Some(entry) = ENTRIES.iter().find(|entry| entry.module.name == name) else { return Ok(None) };
-    host.symbols.define_natives(name, entry.module.natives);
-    set_variable(host, &format!("{name}::VERSION"), entry.version);
-    (entry.prepare)(host).map(|()| Some(&entry.module))
-}
-
-fn require(host: &mut dyn Host, module: &str) -> Flow<()> {
-    host.require(&format!("{}.pm", module.replace("::", "/")).into()).map(drop)
-}
-
-fn set_variable(host: &mut dyn Host, name: &str, value: impl Into<Value>) {
-    host.symbols.global(name).scalar().replace(value.into());
-}
-
-fn variable(host: &mut dyn Host, name: &str) -> Flow<Value> {
-    let cell = host.symbols.global(name).scalar();
-    scalars::get(host, &cell)
-}
-
-fn set_list<'a>(host: &mut dyn Host, name: &str, words: impl IntoIterator<Item = &'a str>) {
-    host.symbols.global(name).array().elements_mut().replace(words.into_iter().map(Value::from).collect());
-}
-
-fn texts(host: &mut dyn Host, values: &[Value]) -> Flow<Vec<Str>> {
-    values.iter().map(|value| convert::text(host, value)).collect()
-}
-
-fn texts_in(host: &mut dyn Host, array: &Array) -> Flow<Vec<Str>> {
-    let values = arrays::values(host, array)?;
-    texts(host, &values)
-}
-
-/// Makes `package` export any of `natives` on request.
-fn offer(host: &mut dyn Host, package: &str, natives: &[Native]) -> Flow<()> {
-    set_list(host, &format!("{package}::ISA"), ["Exporter"]);
-    set_list(host, &format!("{package}::EXPORT_OK"), natives.iter().map(|native| native.name));
-    require(host, "Exporter")
 }

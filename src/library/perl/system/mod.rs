@@ -1,5 +1,5 @@
 //! Modules for files, processes, sockets and time.
 
-use super::Module;
+use super::entry::Entry;
 
-pub static MODULES: &[Module] = &[];
+pub static ENTRIES: &[Entry] = &[];

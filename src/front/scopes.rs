@@ -27,6 +27,7 @@ pub struct Function {
     /// The captured variables themselves, if they are known while compiling.
     pub captured_values: Vec<Value>,
     pub seeds: Vec<(u32, Value)>,
+    pub enclosure: Option<crate::optree::Enclosure>,
     /// The capture for each outer declaration that it uses.
     reached: HashMap<usize, &'static Lexical>,
 }
@@ -115,6 +116,7 @@ impl Scopes {
             captures: vec![],
             captured_values: vec![],
             seeds: vec![],
+            enclosure: None,
             reached,
         });
         self.open_block();
@@ -123,6 +125,10 @@ impl Scopes {
     pub fn close_function(&mut self) -> Function {
         self.close_block();
         self.functions.remove(self.functions.len() - 1)
+    }
+
+    pub fn enclosure(&mut self) -> crate::optree::Enclosure {
+        self.function().enclosure.get_or_insert_default().clone()
     }
 
     pub fn is_in_inner_function(&self) -> bool {

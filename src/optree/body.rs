@@ -64,6 +64,9 @@ pub struct Body {
     pub labels: RefCell<Vec<(&'static Str, OpRef)>>,
 }
 
+/// The body around a format, once that has been compiled to its end.
+pub type Enclosure = Rc<std::cell::OnceCell<&'static Body>>;
+
 /// A name in scope at a string `eval`.
 #[derive(Clone)]
 pub enum Visible {

@@ -22,7 +22,7 @@ pub mod thread;
 pub mod verify;
 
 pub use arena::Arena;
-pub use body::{Body, Capture, CompileHost, CompileRequest, Home, Lexical, SourceKind, Visible};
+pub use body::{Body, Capture, CompileHost, CompileRequest, Enclosure, Home, Lexical, SourceKind, Visible};
 pub use build::Builder;
 pub use detail::{Arity, Concatenation, Detail, Iteration, MethodCall, Parameter, SortOrder};
 pub use op::{Access, Action, Flags, Op, OpRef, Span};

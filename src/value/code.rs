@@ -45,13 +45,14 @@ pub struct Label {
     pub is_method: bool,
     /// Declared with `my sub`, so its name is in no package.
     pub is_lexical: bool,
+    pub is_format: bool,
     /// The file and line of the definition.
     pub origin: Option<(Str, u32)>,
 }
 
 impl Label {
     pub fn new(package: Str, name: Str) -> Label {
-        Label { package, name, prototype: None, is_lvalue: false, is_method: false, is_lexical: false, origin: None }
+        Label { package, name, prototype: None, is_lvalue: false, is_method: false, is_lexical: false, is_format: false, origin: None }
     }
 
     pub fn full_name(&self) -> Str {

@@ -1,11 +1,118 @@
-//! `format` definitions.
+//! `format` definitions. Each becomes a sub with a `formline` op for each line of its picture.
+
+use std::any::Any;
 
 use super::Parser;
-use crate::optree::OpRef;
+use super::tokens::Rule;
+use crate::front::scopes::Captures;
+use crate::optree::context::{self, in_list, in_scalar, in_void};
+use crate::optree::{Access, Body, Capture, Detail, Enclosure, OpCode, OpRef};
 use crate::runtime::Flow;
+use crate::runtime::perl::text::formats::Picture;
+use crate::runtime::perl::warnings::Category;
+use crate::value::{Code, Definition, Erased, Label, Str, Value};
 
 impl Parser<'_> {
     pub(super) fn format_definition(&mut self) -> Flow<Option<OpRef>> {
-        self.unsupported("formats")
+        self.advance();
+        let name = self.accept_waiting(Rule::name).map_or_else(|| "STDOUT".into(), |name| self.text(name));
+        let glob = self.host.symbols.glob(&name, &self.pragmas.package);
+        self.move_to(self.source.next_line(self.source.after_space()));
+        let code = self.format_code(Label { is_format: true, ..Label::new(glob.package.clone(), glob.name.clone()) })?;
+        if self.errors.is_empty() && glob.slots().format.replace(Some(code)).is_some() {
+            self.warn(Category::Redefine, format_args!("Format {name} redefined"))?;
+        }
+        Ok(None)
+    }
+
+    fn format_code(&mut self, label: Label) -> Flow<Code> {
+        let enclosure = self.scopes.enclosure();
+        self.scopes.open_function(Captures::WhenCreated);
+        let (needed_scope, scope, mut statements) = (self.needs_scope, self.open_scope(), Vec::new());
+        while let Some(picture) = self.picture_line()? {
+            statements.extend([self.build.leaf(OpCode::NextState), self.format_line(&picture)?].map(in_void));
+            self.scopes.introduce();
+        }
+        self.close_scope(scope);
+        self.needs_scope = needed_scope;
+        let root = self.build.op(OpCode::LeaveSub, &[in_void(self.sequence(OpCode::LineSeq, &statements))]);
+        root.detailed(Detail::Compiled(self.keep(Box::<Enclosure>::new(enclosure) as Box<dyn Any>)));
+        let (body, _) = self.finish_body(label, root);
+        let captures = self.first_instances(body).into();
+        let definition = Definition::Compiled { body: Erased::new(body, Some(self.arena.clone())), captures };
+        Ok(Code::with(body.label.clone(), definition))
+    }
+
+    /// The variables that a format sees when the code around it is not running.
+    fn first_instances(&mut self, body: &Body) -> Vec<Value> {
+        let instance = |capture: &Capture| match capture {
+            Capture::Fresh(sigil) => Capture::fresh(*sigil),
+            Capture::Outer(lexical) => {
+                self.scopes.open_function(Captures::WhenCompiled);
+                self.scopes.find(self.host, &lexical.name);
+                self.scopes.close_function().captured_values.pop().unwrap_or_else(|| Capture::fresh(lexical.sigil()))
+            }
+        };
+        body.captures.iter().map(instance).collect()
+    }
+
+    /// The next line that is not a comment, unless it is the `.` that ends the format.
+    fn picture_line(&mut self) -> Flow<Option<Str>> {
+        loop {
+            let mut start = self.source.position;
+            if self.source.heredoc_lines.0 == start {
+                start = self.source.heredoc_lines.1.max(start);
+            }
+            let end = self.source.next_line(start);
+            self.last_start = start;
+            self.move_to(end);
+            self.build.site = self.new_site(self.source.line_at(end));
+            match &self.source.text()[start..end] {
+                [b'.', rest @ ..] if rest.trim_ascii().is_empty() => return Ok(None),
+                [b'#', ..] => {}
+                line @ [.., b'\n'] => return Ok(Some(self.decode(line))),
+                _ => return self.fatal("Format not terminated"),
+            }
+        }
+    }
+
+    fn format_line(&mut self, text: &Str) -> Flow<OpRef> {
+        let picture = Picture::read(text);
+        if picture.repeats_for_ever() {
+            return self.fatal("Repeated format line will never terminate (~~ and @#)");
+        }
+        let values = if picture.has_fields() { self.format_arguments()? } else { None };
+        let (values, repeats) = (values.map(|values| in_list(context::alias(values, Access::Argument))), picture.repeats());
+        let op = self.build.marked(OpCode::Formline, values.as_slice());
+        op.detailed(Detail::Compiled(self.keep(Box::new(picture) as Box<dyn Any>)));
+        if repeats { self.modifier_loop(OpCode::And, in_scalar(op), self.build.leaf(OpCode::Stub)) } else { Ok(op) }
+    }
+
+    /// The line after a picture. Braces let it go on over several lines.
+    fn format_arguments(&mut self) -> Flow<Option<OpRef>> {
+        let (start, end) = (self.source.position, self.source.next_line(self.source.position));
+        let line = &self.source.text()[start..end];
+        if line.trim_ascii_start().starts_with(b"{") {
+            let block = self.block_value()?;
+            self.move_to(self.source.next_line(self.source.position));
+            return Ok(Some(block));
+        }
+        if line.trim_ascii_end() == b"." {
+            return Ok(None);
+        }
+        let line = line.strip_suffix(b"\n").unwrap_or(line).to_vec();
+        let values = self.inside(line, start, |parser| {
+            let mut values = parser.optional_expression()?;
+            while parser.accept(Rule::want_operator, Rule::semicolon)?.is_some() {
+                values = match (values, parser.optional_expression()?) {
+                    (Some(before), Some(last)) => Some(parser.sequence(OpCode::Scope, &[in_void(before), last])),
+                    (before, last) => last.or(before),
+                };
+            }
+            parser.queue.clear();
+            parser.expect_end().map(|()| values)
+        })?;
+        self.move_to(end);
+        Ok(values)
     }
 }

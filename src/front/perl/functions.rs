@@ -99,6 +99,7 @@ impl Parser<'_> {
     fn function_argument(&mut self, code: OpCode, index: usize, slot: Option<&Slot>, argument: OpRef) -> Flow<OpRef> {
         let name = code.info().description;
         Ok(match slot {
+            None | Some(Slot::Rest) if code == OpCode::Formline => in_list(context::alias(argument, Access::Argument)),
             None | Some(Slot::Rest) => in_list(if code == OpCode::Open { self.handle(argument) } else { argument }),
             Some(Slot::Reference(_)) if Self::is_aggregate(argument) => {
                 context::whole(context::vivify_container(argument))

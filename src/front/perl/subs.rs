@@ -25,8 +25,8 @@ struct Parsed {
 }
 
 impl Parser<'_> {
-    fn finish_body(&mut self, label: Label, root: OpRef) -> (&'static Body, Vec<Value>) {
-        let Function { slot_count, captures, captured_values, seeds, .. } = self.scopes.close_function();
+    pub(super) fn finish_body(&mut self, label: Label, root: OpRef) -> (&'static Body, Vec<Value>) {
+        let Function { slot_count, captures, captured_values, seeds, enclosure, .. } = self.scopes.close_function();
         let body = Body {
             arena: self.build.arena,
             label: Rc::new(label),
@@ -37,7 +37,9 @@ impl Parser<'_> {
             seeds: RefCell::new(seeds),
             labels: RefCell::default(),
         };
-        (self.keep(body), captured_values)
+        let body = self.keep(body);
+        enclosure.inspect(|enclosure| _ = enclosure.set(body));
+        (body, captured_values)
     }
 
     /// Closes a function that captures while it is compiled, and so is complete already.

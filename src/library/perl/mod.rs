@@ -21,6 +21,7 @@ static ENTRIES: &[&[entry::Entry]] = &[language::ENTRIES, system::ENTRIES];
 /// Defines what exists before any module is loaded.
 pub fn install(host: &mut dyn Host) {
     language::install(host);
+    text::install(host);
 }
 
 /// Defines the native subs of the module in `file`, such as `List/Util.pm`, and returns the module.

@@ -4,6 +4,7 @@ pub mod assignment;
 pub mod calls;
 pub mod control;
 pub mod elements;
+mod formats;
 mod io;
 pub mod iteration;
 pub mod link;

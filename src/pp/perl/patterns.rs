@@ -6,7 +6,7 @@ use std::any::Any;
 
 use smallvec::SmallVec;
 
-use super::named::scalar;
+use super::named::{list, scalar};
 use crate::machine::{Machine, Pp};
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::magic::{self, ScalarMagic};
@@ -15,7 +15,7 @@ use crate::runtime::perl::regex::operations::{Scan, or_last_successful};
 use crate::runtime::perl::regex::split::{self, Separator};
 use crate::runtime::perl::regex::variables::MatchPosition;
 use crate::runtime::perl::regex::{Operator, Regex, Replacement};
-use crate::runtime::perl::text::sprintf;
+use crate::runtime::perl::text::{pack, sprintf};
 use crate::runtime::perl::text::transliteration::Transliteration;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, errors};
@@ -32,12 +32,17 @@ pub fn function_for(op: OpRef) -> Option<Pp> {
         OpCode::Transliterate => step!(transliterate),
         OpCode::Pos => step!(position),
         OpCode::Sprintf => scalar!(sprintf::sprintf),
+        OpCode::Pack => scalar!(pack::pack),
+        OpCode::Unpack => list!(pack::unpack),
+        OpCode::Vec => step!(super::strings::vec),
+        OpCode::Formline => step!(super::formats::formline),
+        OpCode::Write => step!(super::formats::write),
         _ => return None,
     })
 }
 
 #[inline]
-fn compiled<T: Any>(op: OpRef) -> &'static T {
+pub(super) fn compiled<T: Any>(op: OpRef) -> &'static T {
     let compiled = if let Detail::Compiled(compiled) = op.detail.get() { compiled.downcast_ref() } else { None };
     compiled.expect("the front end gives each pattern op what it has compiled")
 }

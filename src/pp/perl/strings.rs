@@ -9,6 +9,7 @@ use crate::machine::Machine;
 use crate::optree::{Access, Concatenation, Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::functions::strings;
 use crate::runtime::perl::operators::{self, Binary, Domain};
+use crate::runtime::perl::text::bit_vectors::{Element, ElementOf};
 use crate::runtime::perl::{convert, magic, overload, scalars};
 use crate::runtime::{Flow, Hints, Host};
 use crate::value::{Str, Value, peek};
@@ -125,4 +126,15 @@ pub fn substr(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let arguments: SmallVec<[Value; 4]> = vm.take_values(start)?;
     let (bounds, Value::ScalarRef(string)) = (strings::bounds(vm, &arguments)?, &arguments[0]) else { return Ok(()) };
     vm.give(op, Value::Alias(magic::cell(strings::Substring { string: string.clone(), bounds: Cell::new(bounds) })))
+}
+
+/// `( string index bits -- element )`. The element is a variable if the op is assigned to.
+pub fn vec(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let ((index, bits), string) = (vm.pop_pair()?, vm.stack.pop());
+    let element = Element::new(vm, &index, &bits)?;
+    let result = match op.access() {
+        Access::Read => vm.fetch(string).and_then(|string| element.read(vm, &string))?,
+        _ => Value::Alias(magic::cell(ElementOf(vm.cell(string), element))),
+    };
+    vm.give(op, result)
 }

@@ -89,6 +89,7 @@ pub fn reference_type(value: &Value) -> Option<&'static str> {
     Some(match value {
         Value::ArrayRef(_) => "ARRAY",
         Value::HashRef(_) => "HASH",
+        Value::CodeRef(code) if code.label().is_format => "FORMAT",
         Value::CodeRef(_) => "CODE",
         Value::GlobRef(_) => "GLOB",
         Value::IoRef(_) => "IO",

@@ -83,6 +83,7 @@ pub fn install(glob: &Glob) {
         _ => {}
     }
     regex::install_variables(glob);
+    super::text::formats::install_variables(glob);
     io::install_variables(glob);
 }
 

@@ -140,20 +140,24 @@ pub fn ord(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     Ok(operand_text(host, &arguments[0])?.characters().next().unwrap_or(0).into())
 }
 
+pub fn code_point(host: &mut dyn Host, number: u64) -> Flow<u32> {
+    let Ok(code) = u32::try_from(number) else {
+        fail!(host, "Use of code point 0x{number:X} is not allowed; the permissible max is 0xFFFFFFFF")
+    };
+    Ok(code)
+}
+
 pub fn chr(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let number = convert::number(host, &arguments[0])?;
     let shown = || convert::plain_text(&number.into());
-    let character = match u32::try_from(number.clamped()) {
+    let character = match number.bits() {
         _ if !number.float().is_finite() => fail!(host, "Cannot chr {}", shown()),
         _ if host.site().has(crate::runtime::Hints::BYTES) => number.bits() as u32 & 0xFF,
         _ if number.float() < 0.0 => {
             warnings::warn(host, Category::Utf8, format_args!("Invalid negative number ({}) in chr", shown()))?;
             char::REPLACEMENT_CHARACTER.into()
         }
-        Ok(character) => character,
-        Err(_) => {
-            fail!(host, "Use of code point 0x{:X} is not allowed; the permissible max is 0xFFFFFFFF", number.bits())
-        }
+        bits => code_point(host, bits)?,
     };
     Ok(Str::from_iter([character]).into())
 }

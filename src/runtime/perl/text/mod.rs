@@ -1,7 +1,10 @@
 //! Formatting, packing and transliterating text.
 
+pub mod bit_vectors;
 pub mod case;
 pub mod character_names;
 mod floats;
+pub mod formats;
+pub mod pack;
 pub mod sprintf;
 pub mod transliteration;

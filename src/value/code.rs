@@ -52,7 +52,16 @@ pub struct Label {
 
 impl Label {
     pub fn new(package: Str, name: Str) -> Label {
-        Label { package, name, prototype: None, is_lvalue: false, is_method: false, is_lexical: false, is_format: false, origin: None }
+        Label {
+            package,
+            name,
+            prototype: None,
+            is_lvalue: false,
+            is_method: false,
+            is_lexical: false,
+            is_format: false,
+            origin: None,
+        }
     }
 
     pub fn full_name(&self) -> Str {

@@ -18,7 +18,8 @@ impl Parser<'_> {
         let name = self.accept_waiting(Rule::name).map_or_else(|| "STDOUT".into(), |name| self.text(name));
         let glob = self.host.symbols.glob(&name, &self.pragmas.package);
         self.move_to(self.source.next_line(self.source.after_space()));
-        let code = self.format_code(Label { is_format: true, ..Label::new(glob.package.clone(), glob.name.clone()) })?;
+        let code =
+            self.format_code(Label { is_format: true, ..Label::new(glob.package.clone(), glob.name.clone()) })?;
         if self.errors.is_empty() && glob.slots().format.replace(Some(code)).is_some() {
             self.warn(Category::Redefine, format_args!("Format {name} redefined"))?;
         }
@@ -82,7 +83,8 @@ impl Parser<'_> {
             return self.fatal("Repeated format line will never terminate (~~ and @#)");
         }
         let values = if picture.has_fields() { self.format_arguments()? } else { None };
-        let (values, repeats) = (values.map(|values| in_list(context::alias(values, Access::Argument))), picture.repeats());
+        let (values, repeats) =
+            (values.map(|values| in_list(context::alias(values, Access::Argument))), picture.repeats());
         let op = self.build.marked(OpCode::Formline, values.as_slice());
         op.detailed(Detail::Compiled(self.keep(Box::new(picture) as Box<dyn Any>)));
         if repeats { self.modifier_loop(OpCode::And, in_scalar(op), self.build.leaf(OpCode::Stub)) } else { Ok(op) }

@@ -106,7 +106,9 @@ impl Filled {
         let breaks: Vec<u32> = breaks.characters().collect();
         let (shown, used) = match width {
             Some(width) if consumes => break_point(&start, width, &breaks),
-            Some(width) => [start.iter().take(width).take_while(|code| ![NEWLINE, RETURN].contains(code)).count(); 2].into(),
+            Some(width) => {
+                [start.iter().take(width).take_while(|code| ![NEWLINE, RETURN].contains(code)).count(); 2].into()
+            }
             None if consumes => [start.iter().take_while(|code| **code != NEWLINE).count(); 2].into(),
             None => (start.strip_suffix(&[NEWLINE]).unwrap_or(&start).len(), start.len()),
         };
@@ -180,7 +182,9 @@ fn break_point(text: &[u32], width: usize, breaks: &[u32]) -> (usize, usize) {
         match *code {
             RETURN => return (at, at + 1),
             NEWLINE => return (at, at),
-            _ if is_space(*code) && (breaks.contains(&SPACE) || at == width && breaks.contains(code)) => best = Some(at),
+            _ if is_space(*code) && (breaks.contains(&SPACE) || at == width && breaks.contains(code)) => {
+                best = Some(at)
+            }
             _ if !is_space(*code) && at < width && breaks.contains(code) && at + 1 < text.len() => best = Some(at + 1),
             _ => {}
         }

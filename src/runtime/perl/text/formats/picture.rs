@@ -16,13 +16,24 @@ pub(super) struct Line {
 pub(super) enum Part {
     Literal(Str),
     /// One that `consumes` starts with `^`, and removes what it shows from its variable.
-    Field { kind: Field, consumes: bool },
+    Field {
+        kind: Field,
+        consumes: bool,
+    },
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Field {
-    Text { width: usize, alignment: Alignment, has_ellipsis: bool },
-    Number { width: usize, decimals: Option<usize>, is_zero_padded: bool },
+    Text {
+        width: usize,
+        alignment: Alignment,
+        has_ellipsis: bool,
+    },
+    Number {
+        width: usize,
+        decimals: Option<usize>,
+        is_zero_padded: bool,
+    },
     /// `@*` and `^*`
     Lines,
 }
@@ -36,7 +47,9 @@ pub(super) enum Alignment {
 
 impl Picture {
     pub fn read(text: &Str) -> Picture {
-        Picture(text.bytes().split_inclusive(|byte| *byte == b'\n').map(|line| Line::read(line, text.is_wide())).collect())
+        Picture(
+            text.bytes().split_inclusive(|byte| *byte == b'\n').map(|line| Line::read(line, text.is_wide())).collect(),
+        )
     }
 
     pub fn has_fields(&self) -> bool {
@@ -73,14 +86,17 @@ impl Line {
     }
 
     pub fn fields(&self) -> impl Iterator<Item = (Field, bool)> {
-        self.parts.iter().filter_map(|part| if let Part::Field { kind, consumes } = part { Some((*kind, *consumes)) } else { None })
+        self.parts
+            .iter()
+            .filter_map(|part| if let Part::Field { kind, consumes } = part { Some((*kind, *consumes)) } else { None })
     }
 }
 
 impl Field {
     /// From just after its `@` or `^`. Also returns how many bytes that took.
     fn read(text: &[u8]) -> (Field, usize) {
-        let run_end = |start: usize, symbol: u8| start + text[start..].iter().take_while(|byte| **byte == symbol).count();
+        let run_end =
+            |start: usize, symbol: u8| start + text[start..].iter().take_while(|byte| **byte == symbol).count();
         match text {
             [b'*', ..] => (Field::Lines, 1),
             [b'#', ..] | [b'.' | b'0', b'#', ..] => {

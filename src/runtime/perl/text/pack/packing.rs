@@ -57,7 +57,9 @@ impl<'a> Packer<'a> {
         let number = convert::number(self.host, value)?;
         match (number.float().is_finite(), &item.kind) {
             (true, _) => Ok(number),
-            (_, Kind::Compressed) => fail!(self.host, "Cannot compress {} in pack", convert::plain_text(&number.into())),
+            (_, Kind::Compressed) => {
+                fail!(self.host, "Cannot compress {} in pack", convert::plain_text(&number.into()))
+            }
             _ => fail!(self.host, "Cannot pack {} with '{}'", convert::plain_text(&number.into()), item.letter),
         }
     }
@@ -245,7 +247,10 @@ impl<'a> Packer<'a> {
     fn next_bytes(&mut self, item: &Item) -> Flow<Str> {
         let text = self.next_text()?;
         text.narrowed().map_or_else(
-            || self.warn_of_wrapping("Character(s)", item).map(|()| text.characters().map(|code| code & 0xFF).collect()),
+            || {
+                self.warn_of_wrapping("Character(s)", item)
+                    .map(|()| text.characters().map(|code| code & 0xFF).collect())
+            },
             Ok,
         )
     }

@@ -74,15 +74,26 @@ pub enum Kind {
     /// `u`
     Uuencoded,
     /// `p`, and `P`, whose count is the length of what it points at.
-    Pointer { order: Order, is_sized: bool },
+    Pointer {
+        order: Order,
+        is_sized: bool,
+    },
     /// `x`
-    Forward { aligns: bool },
+    Forward {
+        aligns: bool,
+    },
     /// `X`
-    Back { aligns: bool },
+    Back {
+        aligns: bool,
+    },
     /// `@`
-    Seek { in_bytes: bool },
+    Seek {
+        in_bytes: bool,
+    },
     /// `.`
-    Position { in_bytes: bool },
+    Position {
+        in_bytes: bool,
+    },
     /// `%`
     Checksum,
     Group(Vec<Item>),
@@ -268,7 +279,8 @@ impl Reader<'_> {
     fn kind(&mut self, letter: u8, Modifiers { is_native, order }: Modifiers) -> Flow<Kind> {
         let (order, is_lower) = (order.unwrap_or(Order::Native), letter.is_ascii_lowercase());
         let integer = |size| Kind::Integer(IntegerType { size, is_signed: is_lower, order });
-        let portable = |order| Kind::Integer(IntegerType { size: if is_lower { 2 } else { 4 }, is_signed: is_native, order });
+        let portable =
+            |order| Kind::Integer(IntegerType { size: if is_lower { 2 } else { 4 }, is_signed: is_native, order });
         let digits = |bits| Kind::Digits(Digits { bits, order: if is_lower { Order::Little } else { Order::Big } });
         Ok(match letter {
             b'a' => Kind::Text(Padding::Nulls),
@@ -337,7 +349,9 @@ impl Reader<'_> {
             }
             let count = item.count.or_star(0);
             let size = match &item.kind {
-                Kind::Integer(IntegerType { size, .. }) | Kind::Float(FloatType { size, .. }) => count.checked_mul(*size),
+                Kind::Integer(IntegerType { size, .. }) | Kind::Float(FloatType { size, .. }) => {
+                    count.checked_mul(*size)
+                }
                 Kind::Digits(digits) => Some(count.div_ceil(digits.per_byte())),
                 Kind::Pointer { is_sized, .. } => size_of::<usize>().checked_mul(if *is_sized { 1 } else { count }),
                 Kind::Group(inner) => self.measure(inner)?.checked_mul(count),

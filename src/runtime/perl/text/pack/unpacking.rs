@@ -305,7 +305,8 @@ impl<'a> Unpacker<'a> {
             Kind::Forward { aligns: true } => self.go_on((count - overhang()) % count.max(1)),
             Kind::Seek { in_bytes } => {
                 let had_wide_units = self.has_wide_units;
-                (self.position, self.has_wide_units) = (self.group_starts[self.group_starts.len() - 1], had_wide_units && !in_bytes);
+                (self.position, self.has_wide_units) =
+                    (self.group_starts[self.group_starts.len() - 1], had_wide_units && !in_bytes);
                 let is_inside = self.go_on(count);
                 self.has_wide_units = had_wide_units;
                 is_inside
@@ -324,7 +325,8 @@ impl<'a> Unpacker<'a> {
     }
 
     fn go_back(&mut self, count: usize) -> bool {
-        let starts = (0..self.position).rev().filter(|at| !self.has_wide_units || !utf8::is_continuation(self.data[*at]));
+        let starts =
+            (0..self.position).rev().filter(|at| !self.has_wide_units || !utf8::is_continuation(self.data[*at]));
         let found = std::iter::once(self.position).chain(starts).nth(count);
         found.inspect(|found| self.position = *found).is_some()
     }
@@ -335,7 +337,8 @@ impl<'a> Unpacker<'a> {
         match item.kind {
             Kind::Text(_) => self.item(&Item { kind: Kind::Character, ..*item }, count)?,
             Kind::Digits(digits) => {
-                let ones = self.digits(item, digits, count)?.into_iter().filter(|digit| digits.bits == 1 && *digit == 1);
+                let ones =
+                    self.digits(item, digits, count)?.into_iter().filter(|digit| digits.bits == 1 && *digit == 1);
                 self.out.push(ones.count().into());
             }
             _ => self.item(item, count)?,
@@ -345,7 +348,9 @@ impl<'a> Unpacker<'a> {
         let sum = if bits > 64 || matches!(item.kind, Kind::Float(_)) {
             Number::Float(terms.map(Number::float).sum::<f64>().rem_euclid(2f64.powi(bits.min(1023) as i32)))
         } else {
-            Number::from_wide((terms.fold(0, |sum, term| term.bits().wrapping_add(sum)) << (64 - bits) >> (64 - bits)).into())
+            Number::from_wide(
+                (terms.fold(0, |sum, term| term.bits().wrapping_add(sum)) << (64 - bits) >> (64 - bits)).into(),
+            )
         };
         self.out.push(sum.into());
         Ok(())

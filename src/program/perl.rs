@@ -33,8 +33,7 @@ fn set_up(vm: &mut Machine, program: &Program) {
     vm.symbols.global("\x14");
     let folders = program.include.iter().map(os_text).chain(search_path::installed_folders());
     vm.globals.include.array().elements_mut().extend(folders.map(Value::from));
-    let environment = vm.symbols.global("ENV").hash();
-    std::env::vars_os().for_each(|(name, value)| environment.table_mut().insert(&os_text(name), os_text(value).into()));
+    vm.symbols.global("ENV");
     let unicode = set_up_unicode(vm, Unicode::from_bits_retain(program.unicode));
     let arguments = program.arguments.iter().map(os_text).map(|mut argument| {
         argument.set_wide(unicode.contains(Unicode::ARGUMENTS) && utf8::is_well_formed(argument.bytes()));

@@ -35,6 +35,17 @@ impl Descriptor {
         Descriptor::new(unsafe { OwnedFd::from_raw_fd(number.max(0)) })
     }
 
+    /// Uses a descriptor by its number, without taking charge of it.
+    pub fn borrowed<T>(number: RawFd, action: impl FnOnce(&File) -> io::Result<T>) -> io::Result<T> {
+        if number < 0 {
+            return Err(io::Error::from_raw_os_error(libc::EBADF));
+        }
+        let descriptor = Descriptor::adopt(number);
+        let outcome = action(descriptor.file());
+        descriptor.release();
+        outcome
+    }
+
     pub fn file(&self) -> &File {
         &self.0
     }

@@ -21,6 +21,7 @@ static ENTRIES: &[&[entry::Entry]] = &[language::ENTRIES, system::ENTRIES];
 /// Defines what exists before any module is loaded.
 pub fn install(host: &mut dyn Host) {
     language::install(host);
+    system::install(host);
     text::install(host);
 }
 
@@ -32,4 +33,14 @@ pub fn load(host: &mut dyn Host, file: &Str) -> Flow<Option<&'static Module>> {
         return Ok(Some(module));
     }
     ENTRIES.iter().copied().flatten().find(|entry| entry.module.name == name).map(|entry| entry.load(host)).transpose()
+}
+
+pub fn module_names() -> impl Iterator<Item = &'static str> {
+    ENTRIES.iter().copied().flatten().map(|entry| entry.module.name)
+}
+
+/// Defines the subs that an installed module expects of its C half. Returns whether they are built in.
+fn load_native_half(host: &mut dyn Host, module: &Str) -> bool {
+    let half = system::NATIVE_HALVES.iter().find(|(name, _)| module == *name);
+    half.map(|(name, natives)| host.symbols.define_natives(name, natives)).is_some()
 }

@@ -38,13 +38,11 @@ pub fn name(number: i32) -> String {
     }
 }
 
+pub const SYNONYMS: [(&str, i32); 3] = [("IOT", libc::SIGABRT), ("CLD", libc::SIGCHLD), ("POLL", libc::SIGIO)];
+
 pub fn number(wanted: &str) -> Option<i32> {
-    match wanted {
-        "IOT" => Some(libc::SIGABRT),
-        "CLD" => Some(libc::SIGCHLD),
-        "POLL" => Some(libc::SIGIO),
-        _ => (0..COUNT).find(|number| name(*number) == wanted),
-    }
+    let synonym = SYNONYMS.into_iter().find(|(name, _)| *name == wanted).map(|(_, number)| number);
+    synonym.or_else(|| (0..COUNT).find(|number| name(*number) == wanted))
 }
 
 /// The machine asks this at back edges and calls.

@@ -16,6 +16,9 @@ pub static BOOT: &[Native] = &[Native::scalar("boot_DynaLoader", 0, refuse)];
 
 fn refuse(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let module = arguments.first().map_or_else(|| current_package(host).name.clone(), convert::plain_text);
+    if crate::library::perl::load_native_half(host, &module) {
+        return Ok(Value::True);
+    }
     fail!(
         host,
         "Can't locate loadable object for module {module} in @INC: it is written in C, and is not built into perlite"

@@ -1,5 +1,56 @@
 //! Modules for files, processes, sockets and time.
+//!
+//! What talks to the system is Rust. Classes that programs inherit from, or that only wrap a named operator,
+//! are Perl.
 
-use super::entry::Entry;
+#[macro_use]
+mod exports;
 
-pub static ENTRIES: &[Entry] = &[];
+mod clocks;
+mod config;
+mod file_control;
+mod handles;
+mod paths;
+mod posix;
+mod socket;
+mod time_piece;
+mod wildcards;
+
+use super::entry::{Entry, entry, require};
+use crate::runtime::{Host, Native};
+
+pub static ENTRIES: &[Entry] = &[
+    entry("Config", "5.036000", &[]).prepared(config::prepare).with_source(include_str!("Config.pm")),
+    entry("Cwd", "3.84", paths::CWD).prepared(paths::prepare_cwd),
+    entry("Errno", "1.36", &[]).prepared(file_control::prepare_errno),
+    entry("Fcntl", "1.15", file_control::FCNTL).prepared(file_control::prepare_fcntl),
+    entry("File::Basename", "2.85", &[]).with_source(include_str!("File-Basename.pm")),
+    entry("File::Glob", "1.37", wildcards::FILE_GLOB)
+        .prepared(wildcards::prepare)
+        .with_source(include_str!("File-Glob.pm")),
+    entry("File::Spec", "3.84", &[]).prepared(paths::prepare_file_spec),
+    entry("File::Spec::Functions", "3.84", &[]).with_source(include_str!("File-Spec-Functions.pm")),
+    entry("File::Spec::Unix", "3.84", paths::FILE_SPEC).with_source(include_str!("File-Spec-Unix.pm")),
+    entry("IO", "1.50", &[]).prepared(handles::prepare_io).with_source(include_str!("IO.pm")),
+    entry("IO::File", "1.48", &[]).with_source(include_str!("IO-File.pm")),
+    entry("IO::Handle", "1.48", &[]).with_source(include_str!("IO-Handle.pm")),
+    entry("IO::Seekable", "1.48", &[]).with_source(include_str!("IO-Seekable.pm")),
+    entry("POSIX", "2.03", &[]).prepared(posix::prepare).with_source(include_str!("posix/POSIX.pm")),
+    entry("PerlIO", "1.12", &[]).with_source("sub PerlIO::F_UTF8 () { 0x8000 } 1"),
+    entry("PerlIO::encoding", "0.30", &[]).prepared(|host| require(host, "Encode")),
+    entry("PerlIO::scalar", "0.31", &[]),
+    entry("Socket", "2.033", socket::SOCKET).prepared(socket::prepare).with_source(include_str!("Socket.pm")),
+    entry("Sys::Hostname", "1.24", socket::HOSTNAME).prepared(socket::prepare_hostname),
+    entry("Time::HiRes", "1.9770", clocks::HI_RES).prepared(clocks::prepare),
+    entry("lib", "0.65", &[]).with_source(include_str!("lib.pm")),
+    entry("open", "1.13", &[]).with_source(include_str!("open.pm")),
+];
+
+/// For a module that is loaded from the installed library: the subs that it expects of its C half.
+pub static NATIVE_HALVES: &[(&str, &[Native])] = &[("Time::Piece", time_piece::TIME_PIECE)];
+
+/// Defines what exists before any module is loaded.
+pub fn install(host: &mut dyn Host) {
+    host.symbols.define_natives("PerlIO", handles::PERL_IO);
+    host.symbols.define_natives("PerlIO::Layer", handles::LAYER);
+}

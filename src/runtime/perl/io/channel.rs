@@ -1,7 +1,10 @@
 //! One opening of a file: its stream, its direction, and how its bytes stand for characters.
 
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fs::OpenOptions;
 use std::io;
+use std::ops::Deref;
+use std::rc::Rc;
 
 use super::layers::Layer;
 use crate::runtime::perl::system::{errno, processes};
@@ -67,7 +70,8 @@ pub struct Channel {
     pub stream: Stream,
     pub mode: Mode,
     pub content: Content,
-    pub layers: Vec<Layer>,
+    /// From the device up, each with the content of the one below it.
+    pub layers: Vec<(Layer, Content)>,
     /// The process at the other end of a pipe.
     pub child: Option<i32>,
     /// The error of a failed read or write, which `close` reports.
@@ -127,5 +131,43 @@ impl Channel {
         let (outcome, child) = self.close();
         child.map(processes::reap);
         if writes && child.is_none() { outcome } else { Ok(()) }
+    }
+}
+
+pub type SharedChannel = Rc<RefCell<Option<Channel>>>;
+
+/// A standard stream that `-` can stand for.
+#[derive(Clone, Copy)]
+pub enum Standard {
+    Input,
+    Output,
+}
+
+/// Where a handle keeps its channel. One opened on `-` uses that of a standard handle, buffer and all.
+#[derive(Default)]
+pub struct ChannelSlot {
+    pub(super) own: SharedChannel,
+    standard: OnceCell<[SharedChannel; 2]>,
+    borrows: Cell<Option<Standard>>,
+}
+
+impl ChannelSlot {
+    pub(super) fn borrow_standard(&self, standard: &[SharedChannel; 2], which: Standard) {
+        self.standard.get_or_init(|| standard.clone());
+        self.borrows.set(Some(which));
+    }
+
+    /// Stops using a standard handle's channel. Returns whether it did.
+    pub(super) fn give_back(&self) -> bool {
+        self.borrows.take().is_some()
+    }
+}
+
+impl Deref for ChannelSlot {
+    type Target = RefCell<Option<Channel>>;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        self.borrows.get().and_then(|which| Some(&self.standard.get()?[which as usize])).unwrap_or(&self.own)
     }
 }

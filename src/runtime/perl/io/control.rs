@@ -23,6 +23,9 @@ pub fn close(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     handle.lines.set(0);
     handle.page.number.set(0);
     handle.page.lines_left.set(handle.page.length.get());
+    if handle.channel.give_back() {
+        return Ok(Value::True);
+    }
     let Some(channel) = handle.channel.take() else {
         host.errno = libc::EBADF;
         return Ok(Value::False);

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::ops::Deref;
 use std::rc::Rc;
 
-use super::Channel;
+use super::channel::{Channel, ChannelSlot};
 use crate::runtime::perl::system::directories::Directory;
 use crate::runtime::perl::system::errno::{self, OrErrno};
 use crate::runtime::perl::warnings::{self, Category};
@@ -19,7 +19,7 @@ use crate::value::{Glob, Opaque, Str, Value};
 pub struct FileState {
     /// That of the glob for which it was made.
     name: Str,
-    pub channel: RefCell<Option<Channel>>,
+    pub channel: ChannelSlot,
     pub directory: RefCell<Option<Directory>>,
     pub tie: RefCell<Option<Value>>,
     /// `$.`
@@ -80,6 +80,7 @@ impl FileState {
 
     /// Lost output is reported straight to standard error, since no interpreter may be in reach.
     pub(super) fn close_implicitly(&self) {
+        self.channel.give_back();
         if let Some(Err(error)) = self.channel.take().map(Channel::abandon)
             && error.kind() != io::ErrorKind::BrokenPipe
         {
@@ -91,7 +92,9 @@ impl FileState {
 
 impl Drop for FileState {
     fn drop(&mut self) {
-        self.close_implicitly();
+        if Rc::strong_count(&self.channel.own) == 1 {
+            self.close_implicitly();
+        }
     }
 }
 

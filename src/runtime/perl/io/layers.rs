@@ -30,25 +30,42 @@ bitflags::bitflags! {
 pub enum Layer {
     Unix,
     Buffer,
+    Stdio,
     Variable,
     LineEnds,
     Encoding(Encoding),
 }
 
 impl Layer {
-    pub(super) fn defaults(device: &Device) -> Vec<Layer> {
-        if matches!(device, Device::Memory(_)) { vec![Layer::Variable] } else { vec![Layer::Unix, Layer::Buffer] }
+    pub(super) fn defaults(device: &Device) -> Vec<(Layer, Content)> {
+        let layers: &[Layer] =
+            if matches!(device, Device::Memory(_)) { &[Layer::Variable] } else { &[Layer::Unix, Layer::Buffer] };
+        layers.iter().map(|layer| (*layer, Content::Bytes)).collect()
     }
 
-    pub fn name(self) -> String {
+    pub fn name(self) -> &'static str {
         match self {
-            Layer::Unix => "unix".into(),
-            Layer::Buffer => "perlio".into(),
-            Layer::Variable => "scalar".into(),
-            Layer::LineEnds => "crlf".into(),
-            Layer::Encoding(encoding) => format!("encoding({})", encoding.name()),
+            Layer::Unix => "unix",
+            Layer::Buffer => "perlio",
+            Layer::Stdio => "stdio",
+            Layer::Variable => "scalar",
+            Layer::LineEnds => "crlf",
+            Layer::Encoding(_) => "encoding",
         }
     }
+
+    pub fn argument(self) -> Option<String> {
+        if let Layer::Encoding(encoding) = self { Some(encoding.name()) } else { None }
+    }
+}
+
+/// Everything that may follow a colon.
+pub const NAMES: &[&str] = &["raw", "utf8", "bytes", "pop", "crlf", "unix", "perlio", "stdio", "scalar", "encoding"];
+
+/// Each layer from the device up, and whether it carries characters.
+pub fn stack(channel: &Channel) -> impl Iterator<Item = (Layer, bool)> {
+    let above = channel.layers.iter().skip(1).map(|(_, content_below)| *content_below).chain([channel.content]);
+    channel.layers.iter().zip(above).map(|((layer, _), content)| (*layer, content != Content::Bytes))
 }
 
 /// One item of a list such as `:raw:utf8`.
@@ -72,7 +89,8 @@ pub fn parse(host: &mut dyn Host, list: &Str) -> Flow<Option<Vec<Change>>> {
             ("pop", _) => Change::Pop,
             ("crlf", _) => Change::Push(Layer::LineEnds),
             ("unix", _) => Change::Push(Layer::Unix),
-            ("perlio" | "stdio" | "scalar" | "mmap", _) => Change::Push(Layer::Buffer),
+            ("stdio", _) => Change::Push(Layer::Stdio),
+            ("perlio" | "scalar" | "mmap", _) => Change::Push(Layer::Buffer),
             (_, Some(("encoding", name))) => match Encoding::named(name) {
                 Some(encoding) => Change::Push(Layer::Encoding(encoding)),
                 None => return reject(host, libc::EINVAL, format!("Cannot find encoding \"{name}\"")),
@@ -100,7 +118,7 @@ pub fn apply(handle: &Handle, changes: Vec<Change>) {
             Change::Utf8 => channel.content = Content::Characters,
             Change::Bytes => channel.content = Content::Bytes,
             Change::Raw => {
-                while channel.layers.iter().any(|layer| matches!(layer, Layer::LineEnds | Layer::Encoding(_))) {
+                while channel.layers.iter().any(|(layer, _)| matches!(layer, Layer::LineEnds | Layer::Encoding(_))) {
                     pop(channel);
                 }
                 channel.content = Content::Bytes;
@@ -110,55 +128,49 @@ pub fn apply(handle: &Handle, changes: Vec<Change>) {
 }
 
 fn push(channel: &mut Channel, layer: Layer) {
-    let top = channel.layers.last().copied();
-    match layer {
-        Layer::Buffer | Layer::LineEnds
-            if top == Some(layer) || top == Some(Layer::Variable) && layer == Layer::Buffer =>
-        {
-            return;
+    let (top, content_below) = (channel.layers.last().map(|(top, _)| *top), channel.content);
+    match (layer, top) {
+        (Layer::LineEnds, Some(Layer::LineEnds)) | (Layer::Buffer, Some(Layer::Buffer | Layer::Variable)) => return,
+        (Layer::Unix | Layer::Stdio, _) => {
+            channel.layers.retain(|(layer, _)| !matches!(layer, Layer::Unix | Layer::Buffer | Layer::Stdio));
+            if layer == Layer::Unix {
+                channel.stream.buffering = Buffering::None;
+            }
         }
-        Layer::Unix => {
-            channel.stream.buffering = Buffering::None;
-            channel.layers.retain(|layer| !matches!(layer, Layer::Unix | Layer::Buffer));
-        }
-        Layer::LineEnds => channel.stream.push_filter(Box::<LineEnds>::default()),
-        Layer::Encoding(encoding) => {
+        (Layer::LineEnds, _) => channel.stream.push_filter(Box::<LineEnds>::default()),
+        (Layer::Encoding(encoding), _) => {
             if !encoding.is_utf8() {
                 channel.stream.push_filter(Box::new(Transcoder::new(encoding)));
             }
             channel.content = Content::CheckedCharacters;
         }
-        Layer::Buffer | Layer::Variable => {}
+        (Layer::Buffer | Layer::Variable, _) => {}
     }
-    channel.layers.push(layer);
+    channel.layers.push((layer, content_below));
 }
 
 fn pop(channel: &mut Channel) {
-    match channel.layers.pop() {
-        Some(Layer::LineEnds) => channel.stream.pop_filter(),
-        Some(Layer::Encoding(encoding)) => {
-            if !encoding.is_utf8() {
-                channel.stream.pop_filter();
-            }
-            if !channel.layers.iter().any(|layer| matches!(layer, Layer::Encoding(_))) {
-                channel.content = Content::Bytes;
-            }
-        }
-        _ => {}
+    let Some((layer, content_below)) = channel.layers.pop() else { return };
+    channel.content = content_below;
+    if layer == Layer::LineEnds || matches!(layer, Layer::Encoding(encoding) if !encoding.is_utf8()) {
+        channel.stream.pop_filter();
     }
 }
 
 pub(super) fn copy(original: &Channel, copy: &mut Channel) {
-    let translating = original.layers.iter().filter(|layer| matches!(layer, Layer::LineEnds | Layer::Encoding(_)));
-    translating.for_each(|layer| push(copy, *layer));
+    let translating = original.layers.iter().filter(|(layer, _)| matches!(layer, Layer::LineEnds | Layer::Encoding(_)));
+    translating.for_each(|(layer, _)| push(copy, *layer));
     copy.content = original.content;
 }
+
+/// The keys under which `use open` keeps the layers for input and for output.
+pub(super) const DEFAULT_HINTS: [&str; 2] = ["open<", "open>"];
 
 /// The layers that `use open` or `-C` gives to a file that is opened with none.
 pub fn apply_defaults(host: &mut dyn Host, handle: &Handle, mode: Mode) -> Flow<()> {
     let (key, switch) = match mode {
-        Mode::Read | Mode::Update => ("open<", Unicode::INPUT_FILES),
-        _ => ("open>", Unicode::OUTPUT_FILES),
+        Mode::Read | Mode::Update => (DEFAULT_HINTS[0], Unicode::INPUT_FILES),
+        _ => (DEFAULT_HINTS[1], Unicode::OUTPUT_FILES),
     };
     let changes = match host.site().pragmas.hint(key).map(convert::plain_text) {
         Some(list) => parse(host, &list)?.unwrap_or_default(),

@@ -37,6 +37,8 @@ pub struct State {
     pub standard_input: Glob,
     pub standard_output: Glob,
     pub standard_error: Glob,
+    /// What `-` stands for, whatever becomes of the globs.
+    standard_channels: [channel::SharedChannel; 2],
     /// `ARGV`
     arguments: Glob,
     /// `$,`
@@ -60,6 +62,7 @@ impl State {
             standard_input: symbols.global("STDIN"),
             standard_output: symbols.global("STDOUT"),
             standard_error: symbols.global("STDERR"),
+            standard_channels: Default::default(),
             arguments: symbols.global("ARGV"),
             field_separator: symbols.global(","),
             record_terminator: symbols.global("\\"),
@@ -76,6 +79,9 @@ impl State {
                 channel.stream.buffering = Buffering::None;
             }
             handle.install(channel);
+            if let Some(shared) = state.standard_channels.get_mut(number as usize) {
+                *shared = handle.channel.own.clone();
+            }
             symbols.global(name).slots().io.replace(handle.glob.io());
         }
         state

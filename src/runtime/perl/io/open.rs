@@ -5,6 +5,7 @@ use std::io::{self, Seek};
 use std::os::unix::fs::OpenOptionsExt;
 use std::rc::Rc;
 
+use super::channel::Standard;
 use super::{Channel, Direction, Handle, Mode, layers};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::system::commands::{self, CommandLine};
@@ -72,27 +73,16 @@ pub(super) fn open_by_text(host: &mut dyn Host, handle: &Handle, text: &Str) -> 
         (_, Some((mode, [b'&', b'=', other @ ..]))) => (mode, Target::Alias(part(other).into())),
         (_, Some((mode, [b'&', other @ ..]))) => (mode, Target::Duplicate(part(other).into())),
         (_, split) => match split.map_or((Mode::Read, part(text)), |(mode, name)| (mode, part(name))) {
-            (Mode::Read, name) if name == *"-" => return share_standard_input(host, handle),
-            (mode, name) if name == *"-" => (mode, Target::Alias("STDOUT".into())),
+            (mode, name) if name == *"-" => {
+                handle.close_implicitly();
+                let which = if mode.reads() { Standard::Input } else { Standard::Output };
+                handle.channel.borrow_standard(&host.io.standard_channels, which);
+                return Ok(1.into());
+            }
             (mode, name) => (mode, Target::Path(name)),
         },
     };
     carry_out(host, handle, Request { mode, target, layers: None })
-}
-
-/// `-` reads on from where `STDIN` stands, with its layers.
-fn share_standard_input(host: &mut dyn Host, handle: &Handle) -> Flow<Value> {
-    let input = Handle::standard_input(host);
-    let request = Request { mode: Mode::Read, target: Target::Alias(Value::Glob(input.glob.clone())), layers: None };
-    let opened = carry_out(host, handle, request)?;
-    let unread = input.channel.borrow_mut().as_mut().map(|channel| {
-        let count = channel.stream.unread().len();
-        channel.stream.consume(count).to_vec()
-    });
-    if let (Some(channel), Some(unread)) = (&mut *handle.channel.borrow_mut(), unread) {
-        channel.stream.push_back(&unread);
-    }
-    Ok(opened)
 }
 
 pub(super) fn open_path(host: &mut dyn Host, handle: &Handle, mode: Mode, path: &Str) -> Flow<Value> {
@@ -165,6 +155,7 @@ fn carry_out(host: &mut dyn Host, handle: &Handle, Request { mode, target, layer
 /// Closes the handle, unless it is on a standard descriptor: that stays open, to be redirected.
 fn prepare_to_reopen(handle: &Handle) -> Option<Rc<Descriptor>> {
     handle.mark_closed();
+    handle.channel.give_back();
     if let Some(channel) = handle.channel.borrow_mut().as_mut().filter(|channel| channel.is_standard()) {
         _ = channel.flush();
         channel.stream.give_back_input();

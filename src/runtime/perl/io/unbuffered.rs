@@ -130,14 +130,8 @@ fn wait_until_ready(sets: &mut [(Scalar, Vec<u8>, PollFlags)], timeout: Option<D
     if watched.is_empty() {
         return time::pause(timeout).map(|()| 0);
     }
-    let descriptors: Vec<_> = watched.iter().map(|(_, number)| Descriptor::adopt(*number as i32)).collect();
-    let mut polled: Vec<PollFd> =
-        watched.iter().zip(&descriptors).map(|((set, _), own)| PollFd::new(own.file().as_fd(), sets[*set].2)).collect();
-    let milliseconds = timeout.map(|timeout| timeout.as_micros().div_ceil(1000).try_into().unwrap_or(PollTimeout::MAX));
-    let outcome = nix::poll::poll(&mut polled, milliseconds.unwrap_or(PollTimeout::NONE));
-    let events: Vec<PollFlags> = polled.iter().map(|polled| polled.revents().unwrap_or(PollFlags::empty())).collect();
-    descriptors.into_iter().for_each(Descriptor::release);
-    outcome?;
+    let wanted: Vec<_> = watched.iter().map(|(set, number)| (*number as i32, sets[*set].2)).collect();
+    let events = await_events(&wanted, timeout)?;
     if events.iter().any(|events| events.contains(PollFlags::POLLNVAL)) {
         return Err(nix::Error::EBADF);
     }
@@ -152,4 +146,16 @@ fn wait_until_ready(sets: &mut [(Scalar, Vec<u8>, PollFlags)], timeout: Option<D
         }
     }
     Ok(count)
+}
+
+/// What has happened to each descriptor, once something that is watched for has or the time is up.
+pub fn await_events(watched: &[(i32, PollFlags)], timeout: Option<Duration>) -> nix::Result<Vec<PollFlags>> {
+    let descriptors: Vec<_> = watched.iter().map(|(number, _)| Descriptor::adopt(*number)).collect();
+    let mut polled: Vec<PollFd> =
+        watched.iter().zip(&descriptors).map(|((_, events), own)| PollFd::new(own.file().as_fd(), *events)).collect();
+    let milliseconds = timeout.map(|timeout| timeout.as_micros().div_ceil(1000).try_into().unwrap_or(PollTimeout::MAX));
+    let outcome = nix::poll::poll(&mut polled, milliseconds.unwrap_or(PollTimeout::NONE));
+    let events = polled.iter().map(|polled| polled.revents().unwrap_or(PollFlags::empty())).collect();
+    descriptors.into_iter().for_each(Descriptor::release);
+    outcome.map(|_| events)
 }

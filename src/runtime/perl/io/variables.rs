@@ -2,9 +2,9 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::{Channel, Handle, Page, input};
+use super::{Channel, Handle, Page, input, layers};
 use crate::runtime::perl::magic::{self, Computed, ScalarMagic, Setter};
-use crate::runtime::perl::{convert, system};
+use crate::runtime::perl::{convert, scalars, system};
 use crate::runtime::{Flow, Host};
 use crate::value::{Glob, Str, Value};
 
@@ -23,6 +23,7 @@ pub fn install_variables(glob: &Glob) {
         b"\x0cAST_FH" => {
             computed(|host| Ok(input::last_read(host)?.map(|last| Value::GlobRef(last.glob)).into()), None)
         }
+        b"\x0fPEN" => computed(default_layers, Some(set_default_layers)),
         b"\x15NICODE" => computed(|host| Ok(host.io.unicode.bits().into()), None),
         _ => system::variables::install(glob),
     }
@@ -33,6 +34,30 @@ fn set_flushing(host: &mut dyn Host, value: Value) -> Flow<()> {
     handle.flushes.set(flushes);
     // The channel remembers a failure, for the next `print` or `close` to report.
     _ = handle.channel.borrow_mut().as_mut().filter(|_| flushes).map(Channel::flush);
+    Ok(())
+}
+
+/// `${^OPEN}`: the layers for input and those for output, with a NUL between them. They are kept in `%^H`.
+fn default_layers(host: &mut dyn Host) -> Flow<Value> {
+    let hints = host.globals.hints.hash();
+    let in_force = |key: &str| match host.compile_depth {
+        0 => host.site().pragmas.hint(key).cloned(),
+        _ => hints.table().get(&key.into()).and_then(scalars::fetch_quietly),
+    };
+    let [input, output] = layers::DEFAULT_HINTS.map(|key| in_force(key).as_ref().map(convert::plain_text));
+    let is_set = input.is_some() || output.is_some();
+    Ok(is_set.then(|| format!("{}\0{}", input.unwrap_or_default(), output.unwrap_or_default())).into())
+}
+
+fn set_default_layers(host: &mut dyn Host, both: Value) -> Flow<()> {
+    let (hints, both) = (host.globals.hints.hash(), convert::plain_text(&both));
+    let mut lists = both.bytes().split(|byte| *byte == 0);
+    for key in layers::DEFAULT_HINTS.map(Str::from) {
+        match lists.next().filter(|_| !both.is_empty()) {
+            Some(list) => hints.table_mut().insert(&key, list.into()),
+            None => drop(hints.table_mut().remove(&key)),
+        }
+    }
     Ok(())
 }
 

@@ -37,6 +37,7 @@ unsafe extern "C" {
     pub safe fn setregid(real: c_uint, effective: c_uint) -> c_int;
     pub safe fn setreuid(real: c_uint, effective: c_uint) -> c_int;
     pub safe fn shutdown(socket: c_int, how: c_int) -> c_int;
+    pub safe fn sockatmark(socket: c_int) -> c_int;
     pub safe fn socket(domain: c_int, kind: c_int, protocol: c_int) -> c_int;
     pub safe fn socketpair(domain: c_int, kind: c_int, protocol: c_int, ends: &mut [c_int; 2]) -> c_int;
     pub safe fn sysconf(name: c_int) -> c_long;

@@ -1,12 +1,13 @@
 //! The operating system: files by name, processes, time, sockets and the system's databases.
 //!
 //! This file converts between Perl's values and what system calls take and give. A name is the string's
-//! storage, as in perl, so it need not be UTF-8. `%ENV` is a plain hash, handed to each child as it starts.
+//! storage, as in perl, so it need not be UTF-8.
 
 pub mod calls;
 pub mod commands;
 pub mod databases;
 pub mod directories;
+pub mod environment;
 pub mod errno;
 pub mod files;
 pub mod processes;

@@ -21,6 +21,8 @@ pub fn install(glob: &Glob) {
             magic::attach_to_hash(&glob.hash(), errno::ByName);
         }
         b"?" | b"\x03HILD_ERROR_NATIVE" => plain(0.into()),
+        b"ENV" => super::environment::install(&glob.hash()),
+        b"\x13AFE_LOCALES" => plain(1.into()),
         b"$" => plain(std::process::id().into()),
         b"\x14" => plain(time::now().into()),
         b"\x18" => plain(std::env::current_exe().map_or("perlite".into(), os_text).into()),

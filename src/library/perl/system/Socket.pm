@@ -1,0 +1,19 @@
+package Socket;
+
+*CR   = \CR;
+*LF   = \LF;
+*CRLF = \CRLF;
+
+# Each of these packs, or given one address in list context unpacks.
+sub sockaddr_in  { wantarray && @_ == 1 ? unpack_sockaddr_in(@_)  : pack_sockaddr_in(@_) }
+sub sockaddr_in6 { wantarray && @_ == 1 ? unpack_sockaddr_in6(@_) : pack_sockaddr_in6(@_) }
+sub sockaddr_un  { wantarray            ? unpack_sockaddr_un(@_)  : pack_sockaddr_un(@_) }
+
+sub pack_ip_mreq          { pack 'a4 a4', $_[0], $_[1] // INADDR_ANY }
+sub unpack_ip_mreq        { unpack 'a4 a4', $_[0] }
+sub pack_ip_mreq_source   { pack 'a4 a4 a4', $_[0], $_[2] // INADDR_ANY, $_[1] }
+sub unpack_ip_mreq_source { (unpack 'a4 a4 a4', $_[0])[0, 2, 1] }
+sub pack_ipv6_mreq        { pack 'a16 I', @_ }
+sub unpack_ipv6_mreq      { unpack 'a16 I', $_[0] }
+
+1;

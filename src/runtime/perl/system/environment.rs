@@ -1,0 +1,76 @@
+//! `%ENV`: a copy of the process's environment, made on first use and handed to each child as it starts.
+//!
+//! Its values are strings of bytes, whatever is stored.
+
+use std::cell::{LazyCell, RefCell};
+
+use super::os_text;
+use crate::runtime::perl::convert;
+use crate::runtime::perl::magic::{self, HashMagic};
+use crate::runtime::perl::warnings::{self, Category};
+use crate::runtime::{Flow, Host};
+use crate::value::{Hash, Str, Table, Value};
+
+struct Environment {
+    variables: LazyCell<RefCell<Table>>,
+    /// The names that `each` has still to give, last first.
+    unvisited: RefCell<Vec<Str>>,
+}
+
+pub fn install(hash: &Hash) {
+    let inherited = || {
+        let mut variables = Table::default();
+        std::env::vars_os().for_each(|(name, value)| variables.insert(&os_text(name), os_text(value).into()));
+        RefCell::new(variables)
+    };
+    magic::attach_to_hash(hash, Environment { variables: LazyCell::new(inherited), unvisited: RefCell::default() });
+}
+
+fn as_bytes(text: Str) -> Str {
+    text.narrowed().unwrap_or_else(|| Str::from_bytes(text.bytes()))
+}
+
+fn name(host: &mut dyn Host, key: &Value) -> Flow<Str> {
+    convert::text(host, key).map(as_bytes)
+}
+
+impl HashMagic for Environment {
+    fn fetch(&self, host: &mut dyn Host, key: &Value) -> Flow<Value> {
+        name(host, key).map(|name| self.variables.borrow().get(&name).cloned().into())
+    }
+
+    fn exists(&self, host: &mut dyn Host, key: &Value) -> Flow<bool> {
+        name(host, key).map(|name| self.variables.borrow().get(&name).is_some())
+    }
+
+    fn next_key(&self, _: &mut dyn Host, previous: Option<&Value>) -> Flow<Option<Value>> {
+        let mut names = self.unvisited.borrow_mut();
+        if previous.is_none() {
+            *names = self.variables.borrow().iter().map(|(name, _)| name.clone()).collect();
+            names.reverse();
+        }
+        Ok(names.pop().map(Value::from))
+    }
+
+    fn store(&self, host: &mut dyn Host, key: &Value, value: Value) -> Flow<()> {
+        let (name, text) = (name(host, key)?, value.is_defined().then(|| convert::text(host, &value)).transpose()?);
+        if text.as_ref().is_some_and(|text| text.narrowed().is_none()) {
+            warnings::warn_by_default(host, Category::Utf8, "Wide character in setenv")?;
+        }
+        self.variables.borrow_mut().insert(&name, text.map(as_bytes).into());
+        Ok(())
+    }
+
+    fn delete(&self, host: &mut dyn Host, key: &Value) -> Flow<Value> {
+        name(host, key).map(|name| self.variables.borrow_mut().remove(&name).into())
+    }
+
+    fn clear(&self, _: &mut dyn Host) -> Flow<()> {
+        self.variables.borrow_mut().clear();
+        Ok(())
+    }
+
+    fn summary(&self, _: &mut dyn Host) -> Flow<Option<Value>> {
+        Ok(Some(self.variables.borrow().len().into()))
+    }
+}

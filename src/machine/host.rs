@@ -12,6 +12,11 @@ impl Host for Machine {
     }
 
     #[inline]
+    fn match_scope(&self) -> ScopeKey {
+        self.region_scope(Region::keeping_matches(self.current.region.get()))
+    }
+
+    #[inline]
     fn scope(&self) -> ScopeKey {
         self.region_scope(self.current.region.get()) + 1
     }

@@ -94,6 +94,12 @@ impl Region {
         Region { kind, label: None, iteration: None, variables, slots, layout, targets }
     }
 
+    /// The region at whose end a match made in `region` is forgotten. A match outlives a loop modifier.
+    #[inline]
+    pub fn keeping_matches(region: Option<&'static Region>) -> Option<&'static Region> {
+        Region::outward(region).find(|region| region.kind != RegionKind::ModifierLoop)
+    }
+
     #[inline(always)]
     pub fn state(&self, part: State) -> u32 {
         self.layout.state.get() + part as u32
@@ -135,6 +141,9 @@ fn visit(op: OpRef, around: Option<&'static Region>, free: u32) -> u32 {
         && let Some(region) = around
     {
         region.layout.has_saves.set(true);
+        if matches!(op.code(), OpCode::Match | OpCode::Substitute) {
+            Region::keeping_matches(around).inspect(|keeper| keeper.layout.has_saves.set(true));
+        }
     }
     let Some(region) = op.own_region().filter(|_| closes_region(op)) else {
         return descend(|| op.kids().iter().map(|kid| visit(kid, around, free)).fold(free, u32::max));

@@ -76,6 +76,9 @@ pub trait Host: DerefMut<Target = Runtime> {
     /// The scope of the running statement.
     fn scope(&self) -> ScopeKey;
 
+    /// The scope that a match made now belongs to. It lasts from one pass of a loop to the next.
+    fn match_scope(&self) -> ScopeKey;
+
     /// Calls a sub. A `Value::Alias` among the arguments is one that the sub can assign to.
     fn call(&mut self, code: &Code, arguments: &[Value], want: Want) -> Flow<Vec<Value>>;
 

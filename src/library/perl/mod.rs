@@ -15,8 +15,7 @@ pub struct Module {
     pub source: Option<&'static str>,
 }
 
-static MODULES: &[&[Module]] = &[text::MODULES];
-static ENTRIES: &[&[entry::Entry]] = &[language::ENTRIES, system::ENTRIES];
+static ENTRIES: &[&[entry::Entry]] = &[language::ENTRIES, system::ENTRIES, text::ENTRIES];
 
 /// Defines what exists before any module is loaded.
 pub fn install(host: &mut dyn Host) {
@@ -28,10 +27,6 @@ pub fn install(host: &mut dyn Host) {
 /// Defines the native subs of the module in `file`, such as `List/Util.pm`, and returns the module.
 pub fn load(host: &mut dyn Host, file: &Str) -> Flow<Option<&'static Module>> {
     let Some(name) = file.to_string().strip_suffix(".pm").map(|stem| stem.replace('/', "::")) else { return Ok(None) };
-    if let Some(module) = MODULES.iter().copied().flatten().find(|module| module.name == name) {
-        host.symbols.define_natives(module.name, module.natives);
-        return Ok(Some(module));
-    }
     ENTRIES.iter().copied().flatten().find(|entry| entry.module.name == name).map(|entry| entry.load(host)).transpose()
 }
 

@@ -127,6 +127,11 @@ pub fn tie(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let is_unnamed = !class.is_reference() && convert::plain_text(class).is_empty();
     let class = if is_unnamed { &"main".into() } else { class };
     let object: Value = methods::call(host, class, constructor, &arguments[2..], Want::Scalar)?.pop().into();
+    attach(host, variable, object)
+}
+
+/// Ties what `variable` refers to to an object that exists already, and returns the object.
+pub fn attach(host: &mut dyn Host, variable: &Value, object: Value) -> Flow<Value> {
     let tied = Tied { object: object.clone(), last: RefCell::default(), is_busy: Cell::new(false) };
     match variable {
         _ if object.class().is_none() => {}

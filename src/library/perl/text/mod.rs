@@ -1,14 +1,54 @@
-//! Modules that encode, digest and serialise text and data.
+//! Modules that encode, digest and serialise text and data, and those that look inside strings and patterns.
 
+mod digests;
+mod dumper;
+mod encode;
+mod mime;
+mod names;
+mod normalize;
+mod patterns;
+mod storable;
 mod storage;
 
-use super::Module;
-use crate::runtime::Host;
+use super::entry::{Entry, entry, variable};
+use crate::runtime::perl::convert;
+use crate::runtime::perl::errors::fail;
+use crate::runtime::{Flow, Host};
+use crate::value::{Str, Value};
 
-pub static MODULES: &[Module] = &[];
+pub static ENTRIES: &[Entry] = &[
+    entry("Data::Dumper", "2.184", dumper::DUMPER).with_source(include_str!("Data-Dumper.pm")),
+    entry("Digest::MD5", "2.58", digests::MD5).with_source(include_str!("Digest-MD5.pm")),
+    entry("Digest::SHA", "6.02", digests::SHA).with_source(include_str!("Digest-SHA.pm")),
+    entry("Encode", "3.17", encode::ENCODE).with_source(include_str!("Encode.pm")),
+    entry("Encode::Alias", "2.24", &[]).with_source(include_str!("Encode-Alias.pm")),
+    entry("MIME::Base64", "3.16", mime::BASE64).with_source(include_str!("MIME-Base64.pm")),
+    entry("MIME::QuotedPrint", "3.16", mime::QUOTED_PRINTABLE).with_source(include_str!("MIME-QuotedPrint.pm")),
+    entry("Storable", "3.26", storable::STORABLE).with_source(include_str!("Storable.pm")),
+    entry("Tie::Hash::NamedCapture", "0.13", &[]).with_source(include_str!("Tie-Hash-NamedCapture.pm")),
+    entry("Unicode::Normalize", "1.31", normalize::NORMALIZE).with_source(include_str!("Unicode-Normalize.pm")),
+    entry("charnames", "1.50", names::CHARNAMES).with_source(include_str!("charnames.pm")),
+    entry("re", "0.43", &[]).with_source(include_str!("re.pm")),
+];
 
 /// Defines what exists before any module is loaded.
 pub fn install(host: &mut dyn Host) {
     host.symbols.define_natives("utf8", storage::UTF8);
     host.symbols.define_natives("bytes", storage::BYTES);
+    host.symbols.define_natives("re", patterns::RE);
+}
+
+/// A value as a string of bytes, which it must be able to be.
+fn octets(host: &mut dyn Host, value: &Value) -> Flow<Str> {
+    let Some(bytes) = convert::text(host, value)?.narrowed() else { fail!(host, "Wide character in subroutine entry") };
+    Ok(bytes)
+}
+
+fn optional(arguments: &[Value], index: usize) -> &Value {
+    arguments.get(index).unwrap_or(Value::UNDEF)
+}
+
+/// Runs one level of a walk over nested data, on a native stack that grows as deep as the data is.
+fn descend<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 8 << 20, level)
 }

@@ -8,7 +8,7 @@
 pub mod arguments;
 mod channel;
 pub mod control;
-mod encodings;
+pub mod encodings;
 mod handle;
 mod in_place;
 pub mod input;

@@ -52,7 +52,7 @@ impl Scan {
     /// Makes the last match the one that the match variables show.
     #[inline]
     pub fn publish(&self, host: &mut dyn Host) {
-        let scope = host.scope();
+        let scope = host.match_scope();
         host.matches.record(scope, &self.regex, self.subject.text(), &self.spans);
     }
 

@@ -1,0 +1,366 @@
+//! Turns an image into data.
+//!
+//! Any scalar may be met again, so each is read into a cell. Those that were not are unboxed at the end.
+
+use super::{DEPTH_LIMIT, MACHINE, MAJOR_VERSION, MINOR_VERSION, Order, Permitted, hash_flag, hook_flag, kind};
+use crate::library::perl::text::{descend, octets};
+use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::regex::{Modifiers, Pattern, Regex};
+use crate::runtime::perl::{convert, destruction, methods, overload, scalars, tie};
+use crate::runtime::{Flow, Host, Referent, Want};
+use crate::value::{Array, Class, Code, Handle, Hash, Marks, Opaque, Scalar, Str, Value, WeakReference};
+
+pub enum Source {
+    /// With how much has been read.
+    Image(Str, usize),
+    /// Gives as many bytes as it is asked for, so that what follows the image in a file is left there.
+    Stream(Code),
+}
+
+struct Reader<'a> {
+    host: &'a mut dyn Host,
+    source: Source,
+    order: Order,
+    permitted: Permitted,
+    is_cloning: bool,
+    /// A reference to each item, by its tag.
+    items: Vec<Value>,
+    classes: Vec<Class>,
+    depth: usize,
+}
+
+/// Gives whether the image is in network order, and a reference to its data. One that is cut short gives nothing.
+pub fn image(host: &mut dyn Host, source: Source, permitted: Permitted, is_cloning: bool) -> Flow<Vec<Value>> {
+    let (items, classes) = Default::default();
+    let mut reader = Reader { host, source, order: Order::Native, permitted, is_cloning, items, classes, depth: 0 };
+    let data = match reader.header().and_then(|()| reader.item(None)) {
+        Ok(data) => data,
+        Err(Stop::CutShort) => return Ok(Vec::new()),
+        Err(Stop::Unwinding(unwind)) => return Err(unwind),
+    };
+    reader.items.retain(|item| !matches!(item, Value::ScalarRef(_)));
+    for container in &reader.items {
+        match container {
+            Value::ArrayRef(array) => array.elements_mut().iter_mut().for_each(unbox),
+            Value::HashRef(hash) => hash.table_mut().iter_mut().for_each(|(_, value)| unbox(value)),
+            _ => {}
+        }
+    }
+    Ok(vec![(reader.order == Order::Network).into(), data])
+}
+
+fn unbox(element: &mut Value) {
+    if let Value::Alias(cell) = element
+        && cell.header().is_private(1)
+        && cell.raw().is_direct()
+    {
+        *element = cell.raw();
+    }
+}
+
+enum Stop {
+    CutShort,
+    Unwinding(crate::runtime::Unwind),
+}
+
+impl From<crate::runtime::Unwind> for Stop {
+    fn from(unwind: crate::runtime::Unwind) -> Stop {
+        Stop::Unwinding(unwind)
+    }
+}
+
+type Reading<T> = Result<T, Stop>;
+
+impl Reader<'_> {
+    fn refuse<T>(&mut self, message: impl std::fmt::Display) -> Reading<T> {
+        Err(errors::error(self.host, message).into())
+    }
+
+    fn take<T>(&mut self, count: usize, read: impl FnOnce(&[u8]) -> T) -> Reading<T> {
+        let taken = match &mut self.source {
+            Source::Image(image, start) => {
+                *start += count;
+                image.bytes().get(*start - count..*start).map(read)
+            }
+            Source::Stream(code) => {
+                let bytes = self.host.call_scalar(code, &[count.into()])?;
+                octets(self.host, &bytes)?.bytes().get(..count).map(read)
+            }
+        };
+        taken.ok_or(Stop::CutShort)
+    }
+
+    fn fixed<const COUNT: usize>(&mut self) -> Reading<[u8; COUNT]> {
+        self.take(COUNT, |bytes| std::array::from_fn(|index| bytes[index]))
+    }
+
+    fn byte(&mut self) -> Reading<u8> {
+        self.take(1, |bytes| bytes[0])
+    }
+
+    /// A length in one byte, or in four if it `is_long`.
+    fn length(&mut self, is_long: bool) -> Reading<usize> {
+        Ok(match self.order {
+            _ if !is_long => self.byte()?.into(),
+            Order::Network => u32::from_be_bytes(self.fixed()?) as usize,
+            Order::Native => u32::from_ne_bytes(self.fixed()?) as usize,
+        })
+    }
+
+    fn string(&mut self, is_long: bool) -> Reading<Str> {
+        let length = self.length(is_long)?;
+        self.take(length, Str::from_bytes)
+    }
+
+    fn header(&mut self) -> Reading<()> {
+        let [first, minor] = self.fixed()?;
+        let major = first >> 1;
+        if major != MAJOR_VERSION {
+            let age = if major > MAJOR_VERSION { "more recent" } else { "older" };
+            return self.refuse(format_args!(
+                "Storable binary image v{major}.{minor} {age} than I am (v{MAJOR_VERSION}.{MINOR_VERSION})"
+            ));
+        }
+        self.order = if first & 1 == 1 { Order::Network } else { Order::Native };
+        if self.order == Order::Native && !self.take(MACHINE.len(), |machine| machine == MACHINE)? {
+            return self.refuse("Byte order is not compatible");
+        }
+        Ok(())
+    }
+
+    /// Gives the next tag to what `reference` points at.
+    fn register(&mut self, reference: Value, class: Option<Class>) -> Value {
+        if let Some(class) = class.filter(|_| self.permitted.contains(Permitted::BLESSING)) {
+            destruction::bless(self.host, &reference, class);
+        }
+        self.items.push(reference.clone());
+        reference
+    }
+
+    fn tagged(&mut self) -> Reading<Value> {
+        let tag = u32::from_be_bytes(self.fixed()?);
+        let item = self.items.get(tag as usize).cloned();
+        item.map_or_else(|| self.refuse(format_args!("Object #{tag} should have been retrieved already")), Ok)
+    }
+
+    /// A reference to the next item.
+    fn item(&mut self, class: Option<Class>) -> Reading<Value> {
+        let kind = self.byte()?;
+        self.item_of_kind(kind, class)
+    }
+
+    fn item_of_kind(&mut self, kind: u8, class: Option<Class>) -> Reading<Value> {
+        self.depth += 1;
+        if self.depth > 3 * DEPTH_LIMIT {
+            return self.refuse("Max. recursion depth with nested structures exceeded");
+        }
+        let item = descend(|| match kind {
+            kind::SEEN => self.tagged(),
+            kind::ARRAY => self.array(class),
+            kind::HASH | kind::FLAGGED_HASH => self.hash(kind == kind::FLAGGED_HASH, class),
+            kind::HOOKED => self.hooked(),
+            kind::TIED_ARRAY => self.tied(Referent::Array, class),
+            kind::TIED_HASH => self.tied(Referent::Hash, class),
+            kind::TIED_SCALAR => self.tied(Referent::Scalar, class),
+            kind::BLESSED | kind::BLESSED_AS_BEFORE => {
+                let size = self.byte()?;
+                let size = if size < 0x80 { size.into() } else { self.length(true)? };
+                let class = self.class(size, kind == kind::BLESSED_AS_BEFORE)?;
+                self.item(Some(class))
+            }
+            _ => {
+                let cell = Scalar::default();
+                let reference = self.register(Value::ScalarRef(cell.clone()), class);
+                cell.replace(self.scalar(kind)?);
+                Ok(reference)
+            }
+        });
+        self.depth -= 1;
+        item
+    }
+
+    fn scalar(&mut self, kind: u8) -> Reading<Value> {
+        Ok(match kind {
+            kind::UNDEF | kind::ABSENT | kind::UNDEF_ELEMENT => Value::Undef,
+            kind::TRUE | kind::FALSE => (kind == kind::TRUE).into(),
+            kind::SMALL_INTEGER => (i64::from(self.byte()?) - 128).into(),
+            kind::INTEGER => i64::from_ne_bytes(self.fixed()?).into(),
+            kind::NETWORK_INTEGER => i32::from_be_bytes(self.fixed()?).into(),
+            kind::FLOAT => f64::from_ne_bytes(self.fixed()?).into(),
+            kind::BYTES | kind::LONG_BYTES => self.string(kind == kind::LONG_BYTES)?.into(),
+            kind::TEXT | kind::LONG_TEXT => {
+                Str::from_storage(self.string(kind == kind::LONG_TEXT)?.bytes(), true).into()
+            }
+            kind::REFERENCE => self.item(None)?,
+            kind::WEAK_REFERENCE => weakened(self.item(None)?),
+            kind::OVERLOADED_REFERENCE => self.overloaded()?,
+            kind::WEAK_OVERLOADED_REFERENCE => weakened(self.overloaded()?),
+            kind::VERSION | kind::LONG_VERSION => {
+                let (literal, kind) = (self.string(kind == kind::LONG_VERSION)?, self.byte()?);
+                let is_string = [kind::BYTES, kind::LONG_BYTES, kind::TEXT, kind::LONG_TEXT].contains(&kind);
+                Value::version_string(
+                    convert::plain_text(&self.scalar(if is_string { kind } else { u8::MAX })?),
+                    literal,
+                )
+            }
+            kind::PATTERN => {
+                let (is_long, mut modifiers) = (self.byte()? & 1 == 1, Modifiers::default());
+                let source = self.string(is_long)?;
+                modifiers.take(self.string(false)?.bytes());
+                Value::Pattern(Opaque::wrapping(Regex::from(Pattern::compile(self.host, &source, modifiers)?)))
+            }
+            kind::CODE => return Err(errors::unsupported(self.host, "code in a Storable image").into()),
+            _ => return self.refuse(format_args!("Storable binary image corrupt (binary data type {kind})")),
+        })
+    }
+
+    fn overloaded(&mut self) -> Reading<Value> {
+        let object = self.item(None)?;
+        if let Some(class) = object.class().filter(|class| !overload::is_used_by(self.host, class)) {
+            self.load(&class)?;
+        }
+        Ok(object)
+    }
+
+    fn load(&mut self, class: &Class) -> Flow<()> {
+        let name = class.name.to_string();
+        if !name
+            .split("::")
+            .all(|part| !part.is_empty() && part.chars().all(|letter| letter == '_' || letter.is_alphanumeric()))
+        {
+            fail!(self.host, "Storable binary image corrupt (class \"{name}\")");
+        }
+        self.host.require(&format!("{}.pm", name.replace("::", "/")).into()).map(drop)
+    }
+
+    /// A class by its number, or by its name of `size` bytes.
+    fn class(&mut self, size: usize, is_known: bool) -> Reading<Class> {
+        if is_known {
+            let class = self.classes.get(size).cloned();
+            return class
+                .map_or_else(|| self.refuse(format_args!("Class name #{size} should have been seen already")), Ok);
+        }
+        let name = self.take(size, Str::from_bytes)?;
+        let class = self.host.symbols.class(&name);
+        self.classes.push(class.clone());
+        Ok(class)
+    }
+
+    fn element(&mut self, kind: u8) -> Reading<Scalar> {
+        match self.item_of_kind(kind, None)? {
+            Value::ScalarRef(cell) => Ok(cell),
+            _ => self.refuse("Storable binary image corrupt (an element is not a scalar)"),
+        }
+    }
+
+    fn any_element(&mut self) -> Reading<Scalar> {
+        let kind = self.byte()?;
+        self.element(kind)
+    }
+
+    fn array(&mut self, class: Option<Class>) -> Reading<Value> {
+        let array = Array::default();
+        let reference = self.register(array.clone().into(), class);
+        for _ in 0..self.length(true)? {
+            let kind = self.byte()?;
+            let cell = self.element(kind)?;
+            array.elements_mut().push(if kind == kind::ABSENT { Value::Missing } else { Value::Alias(cell) });
+        }
+        Ok(reference)
+    }
+
+    fn hash(&mut self, is_flagged: bool, class: Option<Class>) -> Reading<Value> {
+        let hash = Hash::default();
+        let reference = self.register(hash.clone().into(), class);
+        let is_restricted = is_flagged && self.byte()? & hash_flag::RESTRICTED != 0;
+        for _ in 0..self.length(true)? {
+            let (cell, flags) = (self.any_element()?, if is_flagged { self.byte()? } else { 0 });
+            let key = match flags {
+                _ if flags & hash_flag::KEY_IS_ITEM != 0 => convert::plain_text(&self.any_element()?.raw()),
+                _ if flags & hash_flag::WIDE_KEY != 0 => Str::from_storage(self.string(true)?.bytes(), true),
+                _ if flags & hash_flag::FORMERLY_WIDE_KEY != 0 => self.string(true)?.widened(),
+                _ => self.string(true)?,
+            };
+            cell.header().mark(Marks::READ_ONLY, is_restricted && flags & hash_flag::LOCKED_VALUE != 0);
+            if flags & hash_flag::PLACEHOLDER == 0 {
+                hash.table_mut().insert(&key, Value::Alias(cell));
+            } else {
+                crate::runtime::perl::hashes::spare_keys(self.host, &hash).push(key);
+            }
+        }
+        hash.header().mark(Marks::READ_ONLY, is_restricted);
+        Ok(reference)
+    }
+
+    fn tied(&mut self, kind: Referent, class: Option<Class>) -> Reading<Value> {
+        if !self.permitted.contains(Permitted::TYING) {
+            return self.refuse("Tying is disabled.");
+        }
+        let variable = self.register(kind.create(), class);
+        let cell = self.any_element()?;
+        let object = scalars::get(self.host, &cell)?;
+        tie::attach(self.host, &variable, object)?;
+        Ok(variable)
+    }
+
+    fn hooked(&mut self) -> Reading<Value> {
+        let (mut flags, tag) = (self.byte()?, self.items.len());
+        let kinds = [Referent::Scalar, Referent::Array, Referent::Hash];
+        let Some(kind) = kinds.get(usize::from(flags & hook_flag::TYPE)) else {
+            return Err(errors::unsupported(self.host, "tied objects with hooks in a Storable image").into());
+        };
+        let object = self.register(kind.create(), None);
+        while flags & hook_flag::ITEM_FOLLOWS != 0 {
+            self.item(None)?;
+            flags = self.byte()?;
+        }
+        let has = |flag: u8| flags & flag != 0;
+        let size = self.length(has(hook_flag::LONG_CLASS))?;
+        let class = self.class(size, has(hook_flag::KNOWN_CLASS))?;
+        let frozen = self.string(has(hook_flag::LONG_STRING))?;
+        let mut arguments = vec![object.clone(), self.is_cloning.into(), frozen.into()];
+        for _ in 0..if has(hook_flag::HAS_LIST) { self.length(has(hook_flag::LONG_LIST))? } else { 0 } {
+            arguments.push(self.tagged()?);
+        }
+        if self.permitted.contains(Permitted::BLESSING) {
+            self.items[tag] = self.thaw(&class, arguments)?;
+        }
+        Ok(self.items[tag].clone())
+    }
+
+    /// Lets a class fill in the object that is the first of `arguments`, or give another in its place.
+    fn thaw(&mut self, class: &Class, mut arguments: Vec<Value>) -> Flow<Value> {
+        let hooks = |host: &mut dyn Host| {
+            ["STORABLE_attach", "STORABLE_thaw"].map(|name| methods::find(host, class, &name.into()))
+        };
+        if hooks(self.host).iter().all(Option::is_none) {
+            self.load(class)?;
+        }
+        match hooks(self.host) {
+            [Some(_), _] if arguments.len() > 3 => {
+                fail!(self.host, "STORABLE_attach called with unexpected references")
+            }
+            [Some(attach), _] => {
+                arguments[0] = class.name.clone().into();
+                let object = self.host.call_scalar(&attach, &arguments)?;
+                if !object.class().map_or(Ok(false), |own| methods::is_subclass(self.host, &own, &class.name))? {
+                    fail!(self.host, "STORABLE_attach did not return a {} object", class.name);
+                }
+                Ok(object)
+            }
+            [_, Some(thaw)] => {
+                destruction::bless(self.host, &arguments[0], class.clone());
+                self.host.call(&thaw, &arguments, Want::Void).map(|_| arguments.swap_remove(0))
+            }
+            _ => fail!(
+                self.host,
+                "No STORABLE_thaw defined for objects of class {0} (even after a \"require {0};\")",
+                class.name
+            ),
+        }
+    }
+}
+
+fn weakened(reference: Value) -> Value {
+    WeakReference::to(&reference).map_or(Value::Undef, |weak| Value::Weak(Handle::new(weak)))
+}

@@ -1,0 +1,11 @@
+use strict;
+use warnings;
+use Unicode::Normalize qw(:all);
+use MIME::QuotedPrint;
+use charnames ':full', ':alias' => { smile => 'WHITE SMILING FACE' }, 'greek';
+my $text = "\x{1e69}e\x{301}\x{316}\x{fb01}\x{ac01}";
+printf "%s %vx %s\n", $_, normalize($_, $text), check($_, $text) // 'maybe' for qw(C D KC KD FCC);
+printf "%vx\n", compose(reorder(decompose($text)));
+print join('|', getCombinClass(0x301), getComposite(0x65, 0x301), isSingleton(0x2126), isExclusion(0x958)), "\n";
+print join('|', charnames::viacode('U+263A'), charnames::vianame('smile'), charnames::vianame('Sigma')), "\n";
+print encode_qp($_) for 'x' x 76 . "\n", 'x' x 77 . "\n", 'x' x 74 . "\xe9\xe9 \t\nend", "a \n" . 'word ' x 20;

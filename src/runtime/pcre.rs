@@ -22,7 +22,7 @@ pub type Spans = SmallVec<[usize; 16]>;
 /// Backtracking steps from one starting place, past which a match is an error.
 const STEP_LIMIT: u32 = 1_000_000_000;
 const HEAP_LIMIT_KIB: u32 = 4 << 20;
-const NESTING_LIMIT: u32 = 1_000;
+const NESTING_LIMIT: u32 = 2_000;
 /// Address space only: pages are touched as a match needs them.
 const JIT_STACK: usize = 64 << 20;
 /// Native code repays its compilation after about this much work, counted in bytes of subject.
@@ -58,10 +58,16 @@ impl Subject {
         let form = match text.bytes() {
             bytes if bytes.is_ascii() => Form::Bytes,
             _ if !text.is_wide() => Form::Latin1,
-            bytes if std::str::from_utf8(bytes).is_ok() => Form::Utf8,
+            bytes if is_unicode(bytes) => Form::Utf8,
             _ => Form::Damaged,
         };
         Subject { text, form }
+    }
+
+    /// Takes a wide string for UTF-8, even if it is all ASCII.
+    pub fn as_stored(self) -> Subject {
+        let is_wide_ascii = self.form == Form::Bytes && self.text.is_wide() && self.text.bytes().is_ascii();
+        if is_wide_ascii { Subject { form: Form::Utf8, ..self } } else { self }
     }
 
     #[inline]
@@ -75,11 +81,28 @@ impl Subject {
     }
 }
 
+/// Whether `bytes` is UTF-8, in which surrogates may stand: the engine takes them as any other character.
+fn is_unicode(mut bytes: &[u8]) -> bool {
+    while let Err(error) = std::str::from_utf8(bytes) {
+        let [0xED, 0xA0..=0xBF, 0x80..=0xBF, rest @ ..] = &bytes[error.valid_up_to()..] else { return false };
+        bytes = rest;
+    }
+    true
+}
+
 /// An error of the engine's, by its number.
 #[derive(Clone, Copy)]
 pub struct Error(c_int);
 
 impl Error {
+    pub fn is_out_of_steps(self) -> bool {
+        self.0 == PCRE2_ERROR_MATCHLIMIT
+    }
+
+    pub fn is_endless_recursion(self) -> bool {
+        self.0 == PCRE2_ERROR_RECURSELOOP
+    }
+
     pub fn is_long_lookbehind(self) -> bool {
         [
             PCRE2_ERROR_LOOKBEHIND_NOT_FIXED_LENGTH,
@@ -230,6 +253,15 @@ impl Results {
             }
         }
     }
+
+    /// Only after a match that succeeded or found nothing.
+    fn mark(&self) -> Option<String> {
+        // SAFETY: such a match leaves null, or a terminated name that lives in the program.
+        unsafe {
+            let name = NonNull::new(pcre2_get_mark_8(self.raw.as_ptr()).cast_mut())?;
+            Some(std::ffi::CStr::from_ptr(name.as_ptr().cast()).to_string_lossy().into_owned())
+        }
+    }
 }
 
 impl Drop for Results {
@@ -277,6 +309,8 @@ impl Program {
         let code = stacker::maybe_grow(pattern.len().min(2_000) << 10, 4 << 20, || unsafe {
             let context = allocated(pcre2_compile_context_create_8(null_mut())).as_ptr();
             pcre2_set_parens_nest_limit_8(context, NESTING_LIMIT);
+            let is_utf8 = options & PCRE2_UTF != 0;
+            pcre2_set_compile_extra_options_8(context, if is_utf8 { PCRE2_EXTRA_ALLOW_SURROGATE_ESCAPES } else { 0 });
             let code = pcre2_compile_8(pattern.as_ptr(), pattern.len(), options, &mut error, &mut offset, context);
             pcre2_compile_context_free_8(context);
             code
@@ -320,6 +354,17 @@ impl Program {
         self.results.read(outcome, spans)
     }
 
+    /// As [`find`](Self::find), giving up sooner than the usual limit.
+    #[inline]
+    pub fn find_within(&self, steps: usize, subject: &Subject, start: Start, spans: &mut Spans) -> Result<bool, Error> {
+        // SAFETY: the context is live, and no match is using it.
+        let limit = |steps| CONTEXT.with(|context| unsafe { pcre2_set_match_limit_8(context.raw, steps) });
+        limit(steps.min(STEP_LIMIT as usize) as u32);
+        let outcome = self.find(subject, start, spans);
+        limit(STEP_LIMIT);
+        outcome
+    }
+
     #[cold]
     fn warm(&self, work: usize) {
         if work < WORK_BEFORE_JIT {
@@ -332,14 +377,15 @@ impl Program {
     }
 
     /// As [`find`](Self::find), running `handler` at each callout. The handler may use this program again.
+    /// With the outcome comes the name of the last verb that the match passed.
     pub fn find_calling(
         &self,
         subject: &Subject,
         start: Start,
         spans: &mut Spans,
         mut handler: Handler,
-    ) -> Result<bool, Error> {
-        let Some((bytes, offset, options)) = self.arguments(subject, start) else { return Ok(false) };
+    ) -> (Result<bool, Error>, Option<String>) {
+        let Some((bytes, offset, options)) = self.arguments(subject, start) else { return (Ok(false), None) };
         let (results, context) = (Results::new(self.code), Context::new());
         // SAFETY: `arguments` has checked the subject and the offset. The results and the context are this
         // call's own, and the handler outlives the match.
@@ -356,7 +402,7 @@ impl Program {
                 context.raw,
             )
         };
-        results.read(outcome, spans)
+        (results.read(outcome, spans), (outcome >= PCRE2_ERROR_NOMATCH).then(|| results.mark()).flatten())
     }
 }
 

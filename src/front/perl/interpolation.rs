@@ -1,11 +1,11 @@
 //! The content of double quotes and patterns: text, escapes, variables and changes of case.
 
+mod escapes;
+
 use super::Parser;
 use super::subscripts::Bracket;
 use super::tokens::{Rule, Token};
 use crate::optree::{OpCode, OpRef};
-use crate::runtime::perl::number;
-use crate::runtime::perl::text::character_names;
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::{Features, Flow};
 use crate::value::Str;
@@ -16,6 +16,8 @@ pub enum Quoting {
     /// Escapes are left for the regex engine, and `$` before `|` or `)` is an anchor.
     Pattern {
         is_extended: bool,
+        /// False between single quotes, where only code blocks are not text.
+        has_variables: bool,
     },
     /// The right side of `s///`, where `\1` is `$1`.
     Replacement,
@@ -95,8 +97,8 @@ impl Parser<'_> {
             [b'$', b'|' | b')' | b'(', ..] | [b'@', b'-' | b'+', ..] => quoting.is_pattern(),
             _ => false,
         };
-        if let Quoting::Pattern { is_extended } = quoting
-            && self.pattern_part(runs, is_extended)?
+        if let Quoting::Pattern { is_extended, has_variables } = quoting
+            && self.pattern_part(runs, is_extended, has_variables)?
         {
             return Ok(());
         }
@@ -117,13 +119,14 @@ impl Parser<'_> {
     }
 
     /// Reads a code block, a comment or plain text of a pattern, if one of them comes next.
-    fn pattern_part(&mut self, runs: &mut [Run], is_extended: bool) -> Flow<bool> {
+    fn pattern_part(&mut self, runs: &mut [Run], is_extended: bool, has_variables: bool) -> Flow<bool> {
         let (start, is_quoted) = (self.source.position, runs.iter().any(|run| run.function == Some(OpCode::QuoteMeta)));
         let (rest, in_brackets) = (&self.source.text()[start..], &mut runs[0].in_brackets);
         let through = |end: u8| memchr::memchr(end, rest).map_or(rest.len(), |at| at + 1);
         let is_syntax = !*in_brackets && !is_quoted;
         let length = match rest {
-            [b'$' | b'@' | b'\\', ..] => return Ok(false),
+            [b'$' | b'@' | b'\\', ..] if has_variables => return Ok(false),
+            [b'\\', ..0x80, ..] => 2,
             [b'(', b'?', b'{', ..] | [b'(', b'?', b'?', b'{', ..] if is_syntax => {
                 self.move_to(start + through(b'{') - 1);
                 return self.code_block(start).map(|block| self.add_part(runs, block)).map(|()| true);
@@ -176,7 +179,7 @@ impl Parser<'_> {
                 return Ok(());
             }
             _ => {
-                let text = if quoting.is_pattern() { self.pattern_escape(start) } else { self.escaped_text(letter)? };
+                let text = if quoting.is_pattern() { self.pattern_escape(start)? } else { self.escaped_text(letter)? };
                 runs.last_mut().into_iter().for_each(|run| run.text.push(&text));
                 return Ok(());
             }
@@ -195,90 +198,6 @@ impl Parser<'_> {
         let is_swapped = follows_empty_change && matches!(function, OpCode::UcFirst | OpCode::LcFirst);
         runs.insert(runs.len() - usize::from(is_swapped), Run { function: Some(function), ..Run::default() });
         Ok(())
-    }
-
-    /// An escape in a pattern, as it was written. A wide character after the backslash is read as text next.
-    fn pattern_escape(&mut self, start: usize) -> Str {
-        let length = match self.source.text()[start + 1..] {
-            [b'c', _, ..] => 3,
-            [0x80..=0xFF, ..] => 1,
-            _ => 2,
-        };
-        self.move_to(start + length);
-        self.decode(&self.source.text()[start..start + length])
-    }
-
-    /// Reads the rest of the escape that starts with a backslash and `letter`.
-    pub(super) fn escaped_text(&mut self, letter: u8) -> Flow<Str> {
-        let character = match letter {
-            b'n' => 10,
-            b't' => 9,
-            b'r' => 13,
-            b'f' => 12,
-            b'b' => 8,
-            b'a' => 7,
-            b'e' => 27,
-            b'x' => {
-                self.braced_text("\\x")?.map_or_else(|| self.escape_digits(16, 2), |digits| digits_value(&digits, 16))
-            }
-            b'o' => self
-                .braced_text("\\o")?
-                .map_or_else(|| self.fatal("Missing braces on \\o{}"), |digits| Ok(digits_value(&digits, 8)))?,
-            b'N' => return self.named_character(),
-            b'c' => self.control_character()?,
-            b'0'..=b'7' | 0x80.. => {
-                self.source.position -= 1;
-                if !letter.is_ascii() {
-                    return Ok(Str::default());
-                }
-                self.escape_digits(8, 3)
-            }
-            _ => {
-                if letter.is_ascii_alphanumeric() {
-                    self.warn(
-                        Category::Misc,
-                        format_args!("Unrecognized escape \\{} passed through", char::from(letter)),
-                    )?;
-                }
-                letter.into()
-            }
-        };
-        Ok(Str::from_iter([character]))
-    }
-
-    fn control_character(&mut self) -> Flow<u32> {
-        let Some(&letter) = self.source.text().get(self.source.position) else {
-            return self.fatal("Missing control char name");
-        };
-        self.source.position += 1;
-        Ok((letter.to_ascii_uppercase() ^ 0x40).into())
-    }
-
-    fn escape_digits(&mut self, radix: u32, most: usize) -> u32 {
-        let rest = &self.source.text()[self.source.position..];
-        let count = rest.iter().take(most).take_while(|digit| char::from(**digit).is_digit(radix)).count();
-        let value = digits_value(&rest[..count], radix);
-        self.source.position += count;
-        value
-    }
-
-    fn braced_text(&mut self, escape: &str) -> Flow<Option<Vec<u8>>> {
-        let Some(rest) = self.source.text()[self.source.position..].strip_prefix(b"{") else { return Ok(None) };
-        let Some(length) = memchr::memchr(b'}', rest) else {
-            return self.fatal(format_args!("Missing right brace on {escape}{{}}"));
-        };
-        let text = rest[..length].trim_ascii().to_vec();
-        self.source.position += length + 2;
-        Ok(Some(text))
-    }
-
-    fn named_character(&mut self) -> Flow<Str> {
-        let Some(name) = self.braced_text("\\N")? else { return self.fatal("Missing braces on \\N{}") };
-        let name = self.decode(&name).to_string();
-        match character_names::character(&name) {
-            Some(code) => Ok(Str::from_iter([code]).widened()),
-            None => self.fatal(format_args!("Unknown charname '{name}'")),
-        }
     }
 
     /// A variable with its subscripts. An array is joined with `$"`.
@@ -330,10 +249,6 @@ impl Parser<'_> {
 
 fn is_list(op: OpRef) -> bool {
     matches!(op.code(), OpCode::PadAv | OpCode::Rv2Av | OpCode::ArraySlice | OpCode::HashSlice)
-}
-
-fn digits_value(digits: &[u8], radix: u32) -> u32 {
-    u32::try_from(number::parse_radix(digits, radix).0.bits()).unwrap_or(u32::MAX)
 }
 
 /// Whether what follows a `[` is an index. In a pattern it is more likely to be a character class.

@@ -3,6 +3,7 @@
 //! The operands of a pattern op are its subject, if it is bound to one, and then the variable parts of its pattern.
 
 use std::any::Any;
+use std::rc::Rc;
 
 use super::Parser;
 use super::interpolation::Quoting;
@@ -11,13 +12,17 @@ use super::tokens::{Rule, Token};
 use crate::optree::context::{self, in_scalar};
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef, RegionKind};
 use crate::runtime::perl::convert;
-use crate::runtime::perl::regex::{Charset, Modifiers, Operator, Part, Replacement, Template};
+use crate::runtime::perl::regex::{Charset, Modifiers, Operator, Part, Replacement, SingleMatches, Template};
 use crate::runtime::perl::text::transliteration::Transliteration;
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::{Features, Flow, Hints};
 use crate::value::{Scalar, Str, Value};
 
 mod transliteration;
+
+/// The bits of `$^H` for `use locale` and `use re 'eval'`.
+const LOCALE: Hints = Hints::from_bits_retain(0x4);
+const RUN_TIME_CODE: Hints = Hints::from_bits_retain(0x20_0000);
 
 fn compiled<T: Any>(op: OpRef) -> Option<&'static T> {
     if let Detail::Compiled(compiled) = op.detail.get() { compiled.downcast_ref() } else { None }
@@ -61,6 +66,10 @@ impl Parser<'_> {
         let is_unicode = self.has_feature(Features::UNICODE_STRINGS) && !self.has_hint(Hints::BYTES);
         let mut modifiers =
             Modifiers { charset: if is_unicode { Charset::Unicode } else { Charset::Depends }, ..Modifiers::default() };
+        if self.has_hint(LOCALE) {
+            modifiers.charset = Charset::Locale;
+        }
+        modifiers.is_strict = self.pragmas.hint("re_strict").is_some();
         modifiers.take(self.pragmas.hint("reflags").map(convert::plain_text).unwrap_or_default().bytes());
         modifiers
     }
@@ -82,17 +91,23 @@ impl Parser<'_> {
         for letter in options.iter().filter(|letter| !allowed.contains(letter)) {
             self.error_near(format_args!("Unknown regexp modifier \"/{}\"", char::from(*letter)));
         }
-        if options.contains(&b'c') && !options.contains(&b'g') {
+        for conflict in (0..letters.len()).filter_map(|at| Modifiers::conflict(&letters[..at], letters[at], "/")) {
+            self.error_near(conflict);
+        }
+        if options.contains(&b'c') && code == OpCode::Substitute {
+            self.warn(Category::Regexp, "Use of /c modifier is meaningless in s///")?;
+        } else if options.contains(&b'c') && !options.contains(&b'g') {
             self.warn(Category::Regexp, "Use of /c modifier is meaningless without /g")?;
         }
         // A delimiter that is also a metacharacter keeps its meaning as one, and a bracket stays escaped.
-        let text = if b"|?*+.^$".contains(&pattern.open) { pattern.unprotected() } else { pattern.text };
-        let items = match pattern.open {
-            b'\'' => vec![self.build.constant(self.decode(&text))],
-            _ => self.interpolate(text, pattern.start, Quoting::Pattern { is_extended: modifiers.extended })?,
-        };
+        let text = if pattern.open == pattern.close { pattern.unprotected() } else { pattern.text };
+        let quoting = Quoting::Pattern { is_extended: modifiers.extended, has_variables: pattern.open != b'\'' };
+        let items = self.interpolate(text, pattern.start, quoting)?;
         let (mut operator, mut operands) = self.operator(&items, modifiers, &options)?;
-        operator.has_matched = (code == OpCode::Match && pattern.open == b'?').then(Default::default);
+        if code == OpCode::Match && pattern.open == b'?' {
+            let has_matched = Rc::downgrade(operator.has_matched.insert(Rc::default()));
+            self.host.extension::<SingleMatches>().0.push((self.pragmas.package.name.clone(), has_matched));
+        }
         if let Some(quoted) = replacement {
             let evaluations = options.iter().filter(|letter| **letter == b'e').count();
             let (replacement, operand) = self.replacement(quoted, evaluations)?;
@@ -107,7 +122,13 @@ impl Parser<'_> {
         let (mut parts, mut operands) = (Vec::new(), Vec::new());
         for &item in items {
             match (item.constant().filter(|_| item.is(OpCode::Const)), item.detail.get()) {
-                (Some(Value::Str(text)), _) => parts.push(Part::Text(text.clone())),
+                (Some(Value::Str(text)), _) => match self.literal("qr", text.into(), text.into())? {
+                    handled if handled.has(Flags::FOLDED) => {
+                        parts.push(Part::Operand);
+                        operands.push(handled);
+                    }
+                    _ => parts.push(Part::Text(text.clone())),
+                },
                 (_, Detail::Label(source)) if item.is(OpCode::Reference) => {
                     parts.push(Part::Block(source.clone()));
                     operands.push(item.detailed(Detail::None));
@@ -118,8 +139,12 @@ impl Parser<'_> {
                 }
             }
         }
-        let is_compiled_once = operands.is_empty() || options.contains(&b'o');
-        let template = Template { parts, modifiers, is_compiled_once, last: Default::default() };
+        let may_have_code = |part: &Part| !matches!(part, Part::Text(text) if !text.bytes().windows(2).any(|pair| pair == b"?{"));
+        if self.has_hint(RUN_TIME_CODE) && parts.iter().any(may_have_code) {
+            parts.push(Part::Evaluator);
+            operands.push(self.expression_in(b"sub { local $@; eval shift or $@ }".into(), self.last_start)?);
+        }
+        let template = Template::new(parts, modifiers, options.contains(&b'o'));
         if operands.is_empty() {
             self.here(|host| template.regex(host, &[]))?;
         }
@@ -169,7 +194,11 @@ impl Parser<'_> {
     fn replacement_code(&mut self, quoted: &Quoted, evaluations: usize) -> Flow<OpRef> {
         let text = [b"do {", quoted.unprotected().as_slice(), b"\n}"].concat();
         let text = ["eval ".repeat(evaluations - 1).as_bytes(), &text].concat();
-        self.inside(text, quoted.start, |parser| {
+        self.expression_in(text, quoted.start)
+    }
+
+    fn expression_in(&mut self, text: Vec<u8>, start: usize) -> Flow<OpRef> {
+        self.inside(text, start, |parser| {
             let code = parser.expression()?;
             parser.queue.clear();
             parser.expect_end().map(|()| code)
@@ -252,8 +281,7 @@ impl Parser<'_> {
 }
 
 fn uses_position(operator: &Operator) -> bool {
-    let last = operator.template.last.borrow();
-    operator.is_global || last.as_ref().is_some_and(|regex| regex.pattern.syntax.has_position_anchor)
+    operator.is_global || operator.template.has_position_anchor()
 }
 
 /// A replacement that is nothing but text and groups needs no code.

@@ -50,7 +50,7 @@ pub(super) fn compiled<T: Any>(op: OpRef) -> &'static T {
 /// `( parts -- )`
 #[inline]
 fn pop_regex(vm: &mut Machine, operator: &Operator) -> Flow<Regex> {
-    match operator.template.operand_count() {
+    match operator.template.operand_count {
         0 => operator.template.regex(vm, &[]),
         count => {
             let operands: SmallVec<[Value; 4]> = vm.take_values(vm.stack.height() - count)?;
@@ -77,7 +77,7 @@ fn text_of(vm: &mut Machine, place: &Value) -> Flow<Str> {
 #[inline]
 fn start_scan(vm: &mut Machine, regex: Regex, subject: &Value) -> Flow<Scan> {
     let (regex, text) = (or_last_successful(vm, regex), text_of(vm, subject)?);
-    let anchor = regex.pattern.syntax.has_position_anchor.then(|| vm.cell_if_shared(subject)?.position()).flatten();
+    let anchor = regex.pattern.syntax.facts.has_position_anchor.then(|| vm.cell_if_shared(subject)?.position()).flatten();
     Ok(Scan::new(vm, regex, text, anchor.map(|anchor| Position { after_empty_match: false, ..anchor })))
 }
 
@@ -200,7 +200,7 @@ fn quote_regex(vm: &mut Machine, op: OpRef) -> Flow<()> {
 fn split(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let operator = compiled::<Operator>(op);
     let (string, limit) = vm.pop_pair()?;
-    let is_object = operator.template.operand_count() == 1 && {
+    let is_object = operator.template.operand_count == 1 && {
         vm.fetch_above(vm.stack.height() - 1)?;
         Regex::of(vm.stack.peek(0)).is_some()
     };

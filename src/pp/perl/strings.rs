@@ -116,11 +116,15 @@ pub fn trim(vm: &mut Machine, op: OpRef) -> Flow<()> {
 /// `( string offset length? replacement? -- part )`. The part is a variable if the op is assigned to.
 pub fn substr(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let start = vm.stack.height() - op.arity();
-    if op.arity() == 4 || op.access() == Access::Modify {
+    let is_variable = match op.access() {
+        Access::Argument => op.arity() < 4 && !vm.site().has(Hints::BYTES) && !vm.stack.all()[start].is_direct(),
+        access => access == Access::Modify,
+    };
+    if op.arity() == 4 || is_variable {
         let string = std::mem::take(&mut vm.stack.all_mut()[start]);
         vm.stack.all_mut()[start] = Value::ScalarRef(vm.cell(string));
     }
-    if op.access() != Access::Modify {
+    if !is_variable {
         return named::call_scalar(vm, op, strings::substr);
     }
     let arguments: SmallVec<[Value; 4]> = vm.take_values(start)?;

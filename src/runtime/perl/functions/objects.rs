@@ -51,7 +51,11 @@ pub fn affirm(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 
 /// `reset LETTERS` clears the variables of the current package whose names start with one of the letters.
 pub fn reset(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    let Some(letters) = arguments.first() else { return Err(errors::unsupported(host, "reset without an argument")) };
+    let Some(letters) = arguments.first() else {
+        let package = current_package(host);
+        host.extension::<crate::runtime::perl::regex::SingleMatches>().reset(&package.name);
+        return Ok(Value::True);
+    };
     let (letters, package) = (convert::text(host, letters)?, current_package(host));
     let is_chosen = |first: &u8| {
         letters.bytes().contains(first)

@@ -8,6 +8,7 @@ use memchr::memmem;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::magic::ScalarMagic;
 use crate::runtime::perl::operators::operand_text;
+use crate::runtime::perl::text::case;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Features, Flow, Host};
@@ -199,18 +200,11 @@ fn change_case(host: &mut dyn Host, value: &Value, case: Case, limit: usize) -> 
 }
 
 fn map_case(character: char, case: Case) -> String {
-    let mut upper = character.to_uppercase();
-    match (case, character) {
-        (Case::Lower, _) => character.to_lowercase().collect(),
-        (Case::Upper, _) => upper.collect(),
-        // Each of these digraphs has a title form of its own, between the upper and the lower.
-        (Case::Title, 'Ǆ'..='ǌ') => {
-            char::from_u32(0x1C5 + (u32::from(character) - 0x1C4) / 3 * 3).into_iter().collect()
-        }
-        (Case::Title, 'Ǳ'..='ǳ') => "ǲ".into(),
-        (Case::Title, _) => upper.next().into_iter().chain(upper.flat_map(char::to_lowercase)).collect(),
-        (Case::Fold, 'ı') => character.into(),
-        (Case::Fold, _) => character.to_lowercase().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect(),
+    match case {
+        Case::Lower => character.to_lowercase().collect(),
+        Case::Upper => character.to_uppercase().collect(),
+        Case::Title => case::titled(character),
+        Case::Fold => case::folded(character).collect(),
     }
 }
 
@@ -239,13 +233,25 @@ pub fn quotemeta(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let is_unicode = has_unicode_rules(host, &text);
     let mut quoted = Str::from_storage(b"", text.is_wide());
     for code in text.characters() {
-        let is_word = char::from_u32(code).is_none_or(|character| character == '_' || character.is_alphanumeric());
-        if !is_word || code > 127 && !is_unicode {
+        if may_be_syntax(code) || code > 127 && !is_unicode {
             quoted.push_str("\\");
         }
         quoted.push_character(code);
     }
     Ok(quoted.into())
+}
+
+/// ASCII's punctuation, and what Unicode sets aside for patterns: symbols, spaces, controls and invisible characters.
+fn may_be_syntax(code: u32) -> bool {
+    match code {
+        ..0x80 => code != b'_'.into() && !(code as u8).is_ascii_alphanumeric(),
+        0xA8 | 0xAA | 0xAF | 0xB2..=0xB5 | 0xB7..=0xBA | 0xBC..=0xBE | 0x203F | 0x2040 | 0x2054 => false,
+        0x80..=0xBF | 0xD7 | 0xF7 | 0x34F | 0x61C | 0x115F | 0x1160 | 0x1680 | 0x17B4 | 0x17B5 | 0x180B..=0x180F => true,
+        0x2000..=0x206F | 0x2190..=0x245F | 0x2500..=0x2775 | 0x2794..=0x2BFF | 0x2E00..=0x2E7F => true,
+        0x3000..=0x3003 | 0x3008..=0x3020 | 0x3030 | 0x3164 | 0xFD3E | 0xFD3F | 0xFE00..=0xFE0F | 0xFE45 | 0xFE46 => true,
+        0xFEFF | 0xFFA0 | 0xFFF0..=0xFFF8 | 0x1BCA0..=0x1BCA3 | 0x1D173..=0x1D17A | 0xE0000..=0xE0FFF => true,
+        _ => false,
+    }
 }
 
 pub fn join(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {

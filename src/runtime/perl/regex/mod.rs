@@ -1,26 +1,29 @@
 //! Regular expressions.
 //!
 //! ```text
-//! Template --operands--> source --syntax--> pieces --spelling--> a PCRE2 program for each form of subject
+//! Template --operands--> source --syntax--> tree --spelling--> a PCRE2 program for each form of subject
 //! ```
 //!
 //! Invariant: offsets are in bytes of the subject's storage, until a program asks for one.
 
-mod classes;
+mod callouts;
 mod modifiers;
 pub mod operations;
 mod pattern;
+mod properties;
+mod sets;
 mod spelling;
 pub mod split;
 mod syntax;
 mod template;
+mod tree;
 pub mod variables;
 
 use std::ops::Range;
 
 pub use modifiers::{Charset, Modifiers};
 pub use pattern::{Pattern, Regex};
-pub use template::{Operator, Part, Replacement, Template};
+pub use template::{Operator, Part, Replacement, SingleMatches, Template};
 pub use variables::install as install_variables;
 
 use crate::runtime::ScopeKey;

@@ -25,6 +25,8 @@ pub struct Modifiers {
     pub no_capture: bool,
     pub preserve: bool,
     pub charset: Charset,
+    /// `use re 'strict'`
+    pub is_strict: bool,
 }
 
 impl Modifiers {
@@ -44,6 +46,20 @@ impl Modifiers {
             _ => return false,
         }
         true
+    }
+
+    /// Why `letter` may not follow `earlier` ones, if it may not. Messages show each letter after `prefix`.
+    pub fn conflict(earlier: &[u8], letter: u8, prefix: &str) -> Option<String> {
+        let is_charset = |letter: &u8| b"adlu".contains(letter);
+        let charsets: Vec<u8> = earlier.iter().copied().filter(is_charset).collect();
+        let shown = |letter: u8| format!("\"{prefix}{}\"", char::from(letter));
+        match (&charsets[..], letter) {
+            _ if !is_charset(&letter) => None,
+            ([], _) | ([b'a'], b'a') => None,
+            ([b'a', ..], b'a') => Some(format!("Regexp modifier {} may appear a maximum of twice", shown(letter))),
+            (&[first, ..], _) if first == letter => Some(format!("Regexp modifier {} may not appear twice", shown(letter))),
+            (&[first, ..], _) => Some(format!("Regexp modifiers {} and {} are mutually exclusive", shown(first), shown(letter))),
+        }
     }
 
     /// Turns on each modifier among `letters`, and returns the other letters.

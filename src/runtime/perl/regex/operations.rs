@@ -68,7 +68,7 @@ impl Scan {
 
     #[inline]
     pub fn group_count(&self) -> usize {
-        self.regex.pattern.syntax.group_count
+        self.regex.pattern.syntax.facts.group_count
     }
 
     #[inline]

@@ -1,11 +1,15 @@
 //! The operators that take a pattern, which may be put together anew each time that one runs.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::ops::Range;
+use std::rc::{Rc, Weak};
 
+use super::pattern::Blocks;
 use super::{Modifiers, Pattern, Regex};
-use crate::runtime::perl::errors::fail;
-use crate::runtime::perl::operators::operand_text;
-use crate::runtime::perl::{convert, overload};
+use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::operators::{self, Binary, Domain, operand_text};
+use crate::runtime::perl::overload::{self, Conversion};
+use crate::runtime::perl::convert;
 use crate::runtime::{Flow, Host};
 use crate::value::{Code, Scalar, Str, Value};
 
@@ -15,89 +19,180 @@ pub enum Part {
     Operand,
     /// A code block with this source, whose closure is the next operand.
     Block(Str),
+    /// Under `use re 'eval'`, the last operand is a closure that evaluates source, and gives its value or its error.
+    Evaluator,
 }
 
 pub struct Template {
-    pub parts: Vec<Part>,
-    pub modifiers: Modifiers,
+    parts: Vec<Part>,
+    modifiers: Modifiers,
+    pub operand_count: usize,
     /// The pattern is constant, or has `/o`.
-    pub is_compiled_once: bool,
-    pub last: RefCell<Option<Regex>>,
+    is_compiled_once: bool,
+    pub fixed: OnceCell<Regex>,
+    last: RefCell<Option<Rc<Pattern>>>,
+}
+
+/// A pattern's source as it is being put together.
+#[derive(Default)]
+struct Assembly {
+    source: Str,
+    /// The closures that exist already, each with the characters that are its code.
+    blocks: Vec<(Range<usize>, Code)>,
+    evaluator: Option<Code>,
+}
+
+impl Assembly {
+    fn add_block(&mut self, text: &Str, code: &Code) {
+        let start = self.source.character_count() + text.bytes().iter().take_while(|byte| **byte != b'{').count();
+        self.source.push(text);
+        self.blocks.push((start..self.source.character_count(), code.clone()));
+    }
+
+    fn add_regex(&mut self, Regex { pattern, blocks }: &Regex) {
+        if let Some(blocks) = blocks {
+            let start = self.source.character_count() + 1 + pattern.text.bytes().iter().take_while(|byte| **byte != b':').count();
+            let extents = pattern.syntax.facts.blocks.iter().map(|block| start + block.code.start..start + block.code.end);
+            self.blocks.extend(extents.zip(blocks.closures.iter().cloned()));
+        }
+        self.source.push(&pattern.text);
+    }
+
+    fn add_operand(&mut self, host: &mut dyn Host, operand: &Value) -> Flow<()> {
+        match resolved(host, operand)? {
+            operand if let Some(regex) = Regex::of(&operand) => self.add_regex(&regex),
+            operand => self.source.push(&operand_text(host, &operand)?),
+        }
+        Ok(())
+    }
+
+    fn into_regex(self, host: &mut dyn Host, pattern: Rc<Pattern>) -> Flow<Regex> {
+        if pattern.syntax.facts.blocks.is_empty() {
+            return Ok(pattern.into());
+        }
+        let closure = |code: &Range<usize>| match self.blocks.iter().find(|(known, _)| known.start == code.start) {
+            Some((_, closure)) => Ok(closure.clone()),
+            None => self.compile_block(host, code),
+        };
+        let closures = pattern.syntax.facts.blocks.iter().map(|block| &block.code).map(closure).collect::<Flow<_>>()?;
+        Ok(Regex { pattern, blocks: Some(Rc::new(Blocks { closures, evaluator: self.evaluator })) })
+    }
+
+    fn compile_block(&self, host: &mut dyn Host, code: &Range<usize>) -> Flow<Code> {
+        let Some(evaluator) = &self.evaluator else {
+            fail!(host, "Eval-group not allowed at runtime, use re 'eval' in regex m/{}/", self.source)
+        };
+        let mut source = Str::from_storage(b"sub ", self.source.is_wide());
+        source.push(&self.source.characters().take(code.end).skip(code.start).collect());
+        match host.call_scalar(evaluator, &[source.into()])? {
+            Value::CodeRef(closure) => Ok(closure),
+            error => Err(errors::throw(host, error)),
+        }
+    }
 }
 
 impl Template {
-    pub fn operand_count(&self) -> usize {
-        self.parts.iter().filter(|part| !matches!(part, Part::Text(_))).count()
+    pub fn new(parts: Vec<Part>, modifiers: Modifiers, is_compiled_once: bool) -> Template {
+        let operand_count = parts.iter().filter(|part| !matches!(part, Part::Text(_))).count();
+        let (fixed, last) = Default::default();
+        Template { parts, modifiers, operand_count, is_compiled_once: is_compiled_once || operand_count == 0, fixed, last }
+    }
+
+    /// Whether its pattern is known to have a `\G`.
+    pub fn has_position_anchor(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, Part::Text(text) if text.bytes().windows(2).any(|pair| pair == br"\G")))
+    }
+
+    /// The regex for what a `(??{ })` in `outer` has given.
+    pub(super) fn embedded(host: &mut dyn Host, value: Value, modifiers: Modifiers, outer: &Regex) -> Flow<Regex> {
+        let evaluator = outer.blocks.as_ref().and_then(|blocks| blocks.evaluator.clone());
+        Template::new(vec![Part::Operand, Part::Evaluator], modifiers, false).regex(host, &[value, evaluator.into()])
     }
 
     /// The regex for these direct operands.
-    #[inline]
     pub fn regex(&self, host: &mut dyn Host, operands: &[Value]) -> Flow<Regex> {
-        if self.is_compiled_once
-            && let Some(regex) = &*self.last.borrow()
-        {
+        if let Some(regex) = self.fixed.get() {
             return Ok(regex.clone());
         }
         let regex = match (self.parts.as_slice(), operands) {
-            ([Part::Operand], [only]) => match regex_in(host, only)? {
-                Some(regex) if !self.is_compiled_once => return Ok(regex),
-                Some(regex) => regex,
-                None => operand_text(host, only).and_then(|source| self.compile(host, &source, Vec::new()))?,
-            },
+            ([Part::Operand] | [Part::Operand, Part::Evaluator], [only, evaluator @ ..]) => self.of_one(host, only, evaluator.first())?,
             _ => self.assemble(host, operands)?,
         };
-        self.last.replace(Some(regex.clone()));
+        if self.is_compiled_once {
+            _ = self.fixed.set(regex.clone());
+        }
         Ok(regex)
     }
 
-    fn assemble(&self, host: &mut dyn Host, operands: &[Value]) -> Flow<Regex> {
-        let (mut source, mut blocks, mut operands) = (Str::with_capacity(64), Vec::new(), operands.iter());
-        for part in &self.parts {
-            let operand = if matches!(part, Part::Text(_)) { None } else { operands.next() };
-            match (part, operand.unwrap_or(Value::UNDEF)) {
-                (Part::Block(text), Value::CodeRef(code)) => {
-                    source.push(text);
-                    blocks.push(code.clone());
-                }
-                (Part::Text(text) | Part::Block(text), _) => source.push(text),
-                (Part::Operand, operand) => match regex_in(host, operand)? {
-                    Some(regex) => {
-                        source.push(&regex.pattern.text);
-                        blocks.extend(regex.blocks.iter().flat_map(|blocks| blocks.iter().cloned()));
-                    }
-                    None => convert::append(host, &mut source, operand)?,
-                },
-            }
+    /// An operand that is a regex keeps its own modifiers when it stands alone.
+    fn of_one(&self, host: &mut dyn Host, operand: &Value, evaluator: Option<&Value>) -> Flow<Regex> {
+        let operand = resolved(host, operand)?;
+        if let Some(regex) = Regex::of(&operand) {
+            return Ok(regex);
         }
-        self.compile(host, &source, blocks)
+        let evaluator = if let Some(Value::CodeRef(code)) = evaluator { Some(code.clone()) } else { None };
+        let source = operand_text(host, &operand)?;
+        self.compile(host, Assembly { source, blocks: Vec::new(), evaluator })
     }
 
-    fn compile(&self, host: &mut dyn Host, source: &Str, blocks: Vec<Code>) -> Flow<Regex> {
-        let is_same =
-            |last: &Regex| last.pattern.source.is_wide() == source.is_wide() && last.pattern.source == *source;
-        let last = self.last.borrow().as_ref().filter(|last| is_same(last)).map(|last| last.pattern.clone());
-        let pattern = last.map_or_else(|| Pattern::compile(host, source, self.modifiers), Ok)?;
-        match pattern.syntax.blocks.len() {
-            0 => Ok(pattern.into()),
-            count if count == blocks.len() => Ok(Regex { pattern, blocks: Some(blocks.into()) }),
-            _ if host.site().pragmas.hint("re_eval").is_some() => {
-                fail!(host, "perlite does not support code blocks in the run-time text of regex m/{source}/")
+    fn assemble(&self, host: &mut dyn Host, operands: &[Value]) -> Flow<Regex> {
+        let (mut assembly, mut operands) = (Assembly { source: Str::with_capacity(64), ..Assembly::default() }, operands.iter());
+        // Once an operand has overloaded `.`, the pattern so far is whatever that gave.
+        let mut joined: Option<Value> = None;
+        for part in &self.parts {
+            let operand = if matches!(part, Part::Text(_)) { None } else { operands.next() }.unwrap_or(Value::UNDEF);
+            match (part, operand) {
+                (Part::Evaluator, Value::CodeRef(code)) => assembly.evaluator = Some(code.clone()),
+                _ if joined.is_some() || overloads_joining(host, operand)? => {
+                    let right = if let Part::Text(text) | Part::Block(text) = part { text.into() } else { operand.clone() };
+                    let left = joined.unwrap_or_else(|| assembly.source.clone().into());
+                    joined = Some(operators::assigning(host, Binary::Concat, Domain::default(), &left, &right)?);
+                }
+                (Part::Block(text), Value::CodeRef(code)) => assembly.add_block(text, code),
+                (Part::Text(text), _) => assembly.source.push(text),
+                _ => assembly.add_operand(host, operand)?,
             }
-            _ => fail!(host, "Eval-group not allowed at runtime, use re 'eval' in regex m/{source}/"),
         }
+        match joined {
+            Some(joined) => self.of_one(host, &joined, Some(&assembly.evaluator.into())),
+            None => self.compile(host, assembly),
+        }
+    }
+
+    fn compile(&self, host: &mut dyn Host, assembly: Assembly) -> Flow<Regex> {
+        let source = &assembly.source;
+        let last = self.last.borrow().clone().filter(|last| last.source.is_wide() == source.is_wide() && last.source == *source);
+        let pattern = match last {
+            Some(last) => last,
+            None => {
+                let known: Vec<_> = assembly.blocks.iter().map(|(code, _)| code.clone()).collect();
+                let pattern = Pattern::compile_around(host, source, self.modifiers, &known)?;
+                self.last.replace(Some(pattern.clone()));
+                pattern
+            }
+        };
+        assembly.into_regex(host, pattern)
     }
 }
 
-/// The regex that an operand stands for, unless it is to be read as text.
+fn overloads_joining(host: &mut dyn Host, operand: &Value) -> Flow<bool> {
+    let Some(class) = overload::overloading_class(host, operand) else { return Ok(false) };
+    Ok(overload::method(host, &class, "qr")?.is_none() && overload::method(host, &class, ".")?.is_some())
+}
+
+/// An operand after overloading, which may give a regex by way of `qr` or of `""`.
 #[inline]
-fn regex_in(host: &mut dyn Host, operand: &Value) -> Flow<Option<Regex>> {
+fn resolved(host: &mut dyn Host, operand: &Value) -> Flow<Value> {
     if !operand.referent().is_some_and(overload::may_apply) {
-        return Ok(Regex::of(operand));
+        return Ok(operand.clone());
     }
     match overload::unary(host, "qr", operand)? {
         Some(result) if Regex::of(&result).is_none() => fail!(host, "Overloaded qr did not return a REGEXP"),
-        Some(result) => Ok(Regex::of(&result)),
-        None => Ok(Regex::of(operand)),
+        Some(result) => Ok(result),
+        None => match overload::convert(host, operand, Conversion::Text)? {
+            other if other.is_reference() && Regex::of(&other).is_none() => Ok(convert::plain_text(&other).into()),
+            converted => Ok(converted),
+        },
     }
 }
 
@@ -112,8 +207,8 @@ pub struct Operator {
     /// A pattern that is one space means white space, as it does for a `split` that is given a string.
     pub may_split_blanks: bool,
     pub replacement: Replacement,
-    /// For `m??`, whether it has matched.
-    pub has_matched: Option<Cell<bool>>,
+    /// For `m??`, whether it has matched since its package was last reset.
+    pub has_matched: Option<Rc<Cell<bool>>>,
     /// Stands for a constant subject, which has no variable to keep its position.
     pub constant_subject: OnceCell<Scalar>,
 }
@@ -125,4 +220,16 @@ pub enum Replacement {
     Operand,
     /// A block that the op runs for each match.
     Code,
+}
+
+/// Whether each `m??` has matched, with the name of its package, for `reset`.
+#[derive(Default)]
+pub struct SingleMatches(pub Vec<(Str, Weak<Cell<bool>>)>);
+
+impl SingleMatches {
+    pub fn reset(&mut self, package: &Str) {
+        self.0.retain(|(_, has_matched)| has_matched.strong_count() > 0);
+        let own = self.0.iter().filter(|(name, _)| name == package);
+        own.filter_map(|(_, has_matched)| has_matched.upgrade()).for_each(|has_matched| has_matched.set(false));
+    }
 }

@@ -30,7 +30,7 @@ pub fn install(glob: &Glob) {
 
 impl Match {
     fn group_count(&self) -> usize {
-        self.regex.pattern.syntax.group_count
+        self.regex.pattern.syntax.facts.group_count
     }
 
     /// The number of the last group that took part, which may be the whole match.
@@ -55,7 +55,7 @@ impl ScalarMagic for Text {
             Text::After => Some(last.subject.slice(last.spans[1]..last.subject.len())),
             Text::HighestGroup => last.group(Some(last.highest_group()).filter(|number| *number > 0)?),
             Text::LastClosed => {
-                let closed = last.regex.pattern.syntax.closing_order.iter();
+                let closed = last.regex.pattern.syntax.facts.closing_order.iter();
                 last.group(*closed.max_by_key(|number| span(&last.spans, **number).map(|span| span.end))?)
             }
         });
@@ -107,7 +107,7 @@ pub enum Names {
 impl Names {
     pub fn value(self, host: &dyn Host, name: &Str) -> Option<Value> {
         let last = host.matches.last()?;
-        let (_, numbers) = last.regex.pattern.syntax.names.iter().find(|(known, _)| known == name)?;
+        let (_, numbers) = last.regex.pattern.syntax.facts.names.iter().find(|(known, _)| known == name)?;
         let mut groups = numbers.iter().map(|number| last.group(*number));
         match self {
             Names::First => groups.find_map(|group| group.map(Value::from)),
@@ -116,7 +116,7 @@ impl Names {
     }
 
     pub fn keys(self, host: &dyn Host) -> Vec<Str> {
-        let names = host.matches.last().into_iter().flat_map(|last| &last.regex.pattern.syntax.names);
+        let names = host.matches.last().into_iter().flat_map(|last| &last.regex.pattern.syntax.facts.names);
         names.map(|(name, _)| name.clone()).filter(|name| self.value(host, name).is_some()).collect()
     }
 }

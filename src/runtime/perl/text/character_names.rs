@@ -33,11 +33,17 @@ static ALIASES: &[(u32, &[&str])] = &[
     (0xFEFF, &["ZERO WIDTH NO-BREAK SPACE", "BYTE ORDER MARK", "BOM", "ZWNBSP"]),
 ];
 
+/// The number after a `U+`.
+pub fn code_point(digits: &str) -> Option<u32> {
+    let is_sound = digits.split('_').all(|part| !part.is_empty() && part.bytes().all(|digit| digit.is_ascii_hexdigit()));
+    is_sound.then(|| u32::from_str_radix(&digits.replace('_', ""), 16).ok())?
+}
+
 /// The character for `U+263A`, a full name, or a short one such as `greek:Sigma`.
 pub fn character(name: &str) -> Option<u32> {
     let name = name.trim();
     if let Some(digits) = name.strip_prefix("U+") {
-        return u32::from_str_radix(&digits.replace('_', ""), 16).ok();
+        return code_point(digits);
     }
     if let Some((script, letter)) = name.split_once(':') {
         let case = if letter.contains(char::is_uppercase) { "CAPITAL" } else { "SMALL" };

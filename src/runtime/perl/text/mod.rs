@@ -3,6 +3,7 @@
 pub mod bit_vectors;
 pub mod case;
 pub mod character_names;
+pub mod escapes;
 mod floats;
 pub mod formats;
 pub mod pack;

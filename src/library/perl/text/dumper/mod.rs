@@ -224,7 +224,7 @@ impl<'a> Dumper<'a> {
     fn value(&mut self, value: &Value, place: Place) -> Flow<()> {
         let text = match value {
             _ if value.is_reference() => return descend(|| self.reference(value, place)),
-            Value::Glob(glob) => return self.glob(glob, place),
+            Value::Glob(glob) => return self.glob(glob),
             Value::Undef => "undef".into(),
             Value::Dual(dual) if let DualPart::VersionLiteral(literal) = &dual.other => literal.clone(),
             _ => {
@@ -336,7 +336,7 @@ impl<'a> Dumper<'a> {
             }
             Value::GlobRef(glob) => {
                 self.out.push_str("\\");
-                self.glob(glob, place.inner(&format!("*{{{}}}", place.path)))?;
+                self.glob(glob)?;
             }
             Value::CodeRef(_) if self.style.deparses => {
                 return Err(errors::unsupported(self.host, "$Data::Dumper::Deparse"));
@@ -422,7 +422,7 @@ impl<'a> Dumper<'a> {
         })
     }
 
-    fn glob(&mut self, glob: &Glob, place: Place) -> Flow<()> {
+    fn glob(&mut self, glob: &Glob) -> Flow<()> {
         let name = quoting::glob(&glob.full_name(), self.style.escapes_all);
         self.out.push_str(&name);
         if !self.style.is_pure {

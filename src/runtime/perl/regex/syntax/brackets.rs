@@ -1,19 +1,24 @@
-//! Bracketed character classes, and the `(?[ ])` expressions that combine them.
+//! Bracketed character classes.
 
-use super::escapes::Escaped;
-use super::{Piece, Previous, Reader};
-use crate::runtime::perl::regex::classes::{self, Member, Set};
-use crate::runtime::{Flow, limits};
+use super::Reader;
+use super::escapes::{Escaped, Place};
+use crate::runtime::Flow;
+use crate::runtime::perl::regex::sets::{NamedClass, Set};
+use crate::runtime::perl::regex::tree::{Group, Node};
+use crate::runtime::perl::text::case;
+use crate::runtime::perl::text::transliteration::Ranges;
 
-fn range(first: u32, last: u32) -> Member {
-    Set::Ranges(vec![first..=last]).into()
+/// What a pair of brackets lists.
+#[derive(Default)]
+pub struct Members {
+    is_negated: bool,
+    ranges: Ranges,
+    sets: Vec<Set>,
+    /// Named sequences, and the characters that fold to several.
+    sequences: Vec<Vec<u32>>,
 }
 
 impl Reader<'_> {
-    pub(super) fn class(&mut self, members: Vec<Member>, is_negated: bool) {
-        self.push(Piece::Class { members, is_negated }, Previous::Atom);
-    }
-
     fn skip_class_blanks(&mut self) {
         if self.modifiers.extended_classes {
             self.skip_blanks();
@@ -21,137 +26,188 @@ impl Reader<'_> {
     }
 
     /// After `[`.
-    pub(super) fn bracketed_class(&mut self) -> Flow<()> {
-        let (start, mut members) = (self.position, Vec::new());
+    pub(super) fn bracketed_class(&mut self) -> Flow<Node> {
+        self.check_stray_posix_class()?;
+        let mut members = self.members()?;
+        let mut sequences = std::mem::take(&mut members.sequences);
+        let class = Node::Class(self.set_of(members));
+        if sequences.is_empty() {
+            return Ok(class);
+        }
+        sequences.sort_by_key(|codes| std::cmp::Reverse(codes.len()));
+        let branches = sequences.iter().map(|codes| self.literals(codes)).chain([class]).collect();
+        Ok(Node::Group(Group::Plain, Box::new(Node::Alternation(branches))))
+    }
+
+    pub(super) fn set_of(&mut self, Members { is_negated, ranges, mut sets, .. }: Members) -> Set {
+        if !ranges.is_empty() {
+            sets.push(self.listed(ranges));
+        }
+        if sets.len() == 1 { sets.swap_remove(0) } else { Set::Union(sets) }.negated_if(is_negated)
+    }
+
+    pub(super) fn listed(&mut self, ranges: Ranges) -> Set {
+        if self.modifiers.ignore_case { Set::Folded(ranges, self.charset()) } else { Set::Ranges(ranges) }
+    }
+
+    /// After `[`, and through `]`.
+    pub(super) fn members(&mut self) -> Flow<Members> {
+        let start = self.position;
         self.skip_class_blanks();
-        let is_negated = self.accept("^");
+        let mut members = Members { is_negated: self.accept("^"), ..Members::default() };
         loop {
             self.skip_class_blanks();
-            if !members.is_empty() && self.accept("]") {
-                self.class(members, is_negated);
-                return Ok(());
+            self.member(start, &mut members)?;
+            self.skip_class_blanks();
+            if self.accept("]") {
+                return Ok(members);
             }
-            self.class_members(start, &mut members)?;
         }
     }
 
     /// One character, set or range.
-    fn class_members(&mut self, class_start: usize, members: &mut Vec<Member>) -> Flow<()> {
-        let start = self.position;
-        let first = self.class_item(class_start)?;
+    fn member(&mut self, class_start: usize, members: &mut Members) -> Flow<()> {
+        let (start, mut first) = (self.position, self.class_item(class_start)?);
+        let end = self.position;
         self.skip_class_blanks();
-        let is_range = self.peek_at(1).is_some_and(|next| next != b']') && self.accept("-");
-        self.skip_class_blanks();
-        let last =
-            (is_range && matches!(first, Escaped::Character(_))).then(|| self.class_item(class_start)).transpose()?;
-        let as_member = |item| match item {
-            Escaped::Character(code) => range(code, code),
-            Escaped::Set(member) => member,
-        };
-        match (first, last) {
-            (Escaped::Character(first), Some(Escaped::Character(last))) if first <= last => {
-                members.push(range(first, last))
-            }
-            (_, Some(Escaped::Character(_))) => {
-                let spelling = self.slice(start..self.position);
-                return self.fail(format_args!("Invalid [] range \"{spelling}\""));
-            }
-            (first, last) if is_range => {
-                let spelling = self.slice(start..self.position);
-                self.warn(format_args!("False [] range \"{spelling}\""))?;
-                members.extend([first, Escaped::Character(b'-'.into())].into_iter().chain(last).map(as_member));
-            }
-            (only, _) => members.push(as_member(only)),
+        let after_hyphen = (1..).map_while(|ahead| self.peek_at(ahead)).find(|next| !self.modifiers.extended_classes || *next != b' ');
+        let is_range = self.is_at("-") && after_hyphen.is_some_and(|next| next != b']');
+        if is_range || members.is_negated {
+            let after = std::mem::replace(&mut self.position, end);
+            first = self.single(first)?;
+            self.position = after;
         }
+        if !is_range {
+            self.add(members, first);
+            return Ok(());
+        }
+        self.position += 1;
+        let Escaped::Character(first) = first else { return self.false_range(start, members, vec![first]) };
+        self.skip_class_blanks();
+        match self.class_item(class_start).and_then(|last| self.single(last))? {
+            Escaped::Character(last) if first > last => self.fail(format_args!("Invalid [] range \"{}\"", self.since(start))),
+            Escaped::Character(last) if first == last => Ok(self.add(members, Escaped::Character(first))),
+            Escaped::Character(last) => self.check_range(start, first, last).map(|()| members.ranges.push(first..=last)),
+            last => self.false_range(start, members, vec![Escaped::Character(first), last]),
+        }
+    }
+
+    fn add(&self, members: &mut Members, item: Escaped) {
+        match item {
+            Escaped::Character(code) => {
+                members.ranges.push(code..=code);
+                let folds_to_several = || char::from_u32(code).is_some_and(|letter| case::folded(letter).count() > 1);
+                if self.modifiers.ignore_case && !members.is_negated && code > 0x7F && folds_to_several() {
+                    members.sequences.push(vec![code]);
+                }
+            }
+            Escaped::Characters(codes) => members.sequences.push(codes),
+            Escaped::Set(set) => members.sets.push(set),
+        }
+    }
+
+    /// An item where a named sequence cannot stand.
+    pub(super) fn single(&mut self, item: Escaped) -> Flow<Escaped> {
+        match item {
+            Escaped::Characters(_) if self.modifiers.is_strict => {
+                self.fail_at(self.position - 1, "\\N{} here is restricted to one character")
+            }
+            Escaped::Characters(codes) => {
+                self.warn("Using just the first character returned by \\N{} in character class")?;
+                Ok(Escaped::Character(codes[0]))
+            }
+            other => Ok(other),
+        }
+    }
+
+    /// A hyphen next to a set is just a hyphen.
+    fn false_range(&mut self, start: usize, members: &mut Members, ends: Vec<Escaped>) -> Flow<()> {
+        let problem = format!("False [] range \"{}\"", self.since(start));
+        if self.modifiers.is_strict { self.fail(problem) } else { self.warn(problem) }?;
+        ends.into_iter().chain([Escaped::Character(b'-'.into())]).for_each(|item| self.add(members, item));
         Ok(())
     }
 
-    fn class_item(&mut self, class_start: usize) -> Flow<Escaped> {
+    fn check_range(&mut self, start: usize, first: u32, last: u32) -> Flow<()> {
+        if !self.modifiers.is_strict {
+            return Ok(());
+        }
+        self.skip_class_blanks();
+        let (spelling, is_printable) = (self.since(start).to_string(), |code| (0x20..0x7F).contains(&code));
+        let is_natural = [('0', '9'), ('A', 'Z'), ('a', 'z')].iter().any(|&(low, high)| first >= low.into() && last <= high.into());
+        let has_number = ["\\x", "\\o", "\\0", "\\1", "\\2", "\\3"].iter().any(|escape| spelling.contains(escape));
+        if has_number && spelling.contains("\\N") && last < 0x100 {
+            self.warn("Both or neither range ends should be Unicode")
+        } else if (is_printable(first) || is_printable(last)) && (has_number || !is_natural) {
+            self.warn("Ranges of ASCII printables should be some subset of \"0-9\", \"A-Z\", or \"a-z\"")
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn class_item(&mut self, class_start: usize) -> Flow<Escaped> {
         let item = match (self.next(), self.peek()) {
-            (None, _) | (Some(b'\\'), None) => {
-                self.position = class_start;
-                return self.fail("Unmatched [");
-            }
+            (None, _) | (Some(b'\\'), None) => return self.fail_at(class_start, "Unmatched ["),
             (Some(b'\\'), Some(letter)) => {
                 self.position += 1;
-                self.common_escape(letter, " in character class")?
+                self.common_escape(letter, Place::InBrackets)?
             }
-            (Some(b'['), Some(b':')) => self.posix_class()?.map_or(Escaped::Character(b'['.into()), Escaped::Set),
+            (Some(b'['), _) if let Some(set) = self.posix_class()? => Escaped::Set(set),
+            (Some(10..=13), _) if self.modifiers.is_strict && !self.modifiers.extended => {
+                return self.fail("Literal vertical space in [] is illegal except under /x");
+            }
             _ => Escaped::Character(self.text[self.position - 1]),
         };
-        self.syntax.implies_unicode |= matches!(item, Escaped::Character(0x100..));
+        self.facts.has_wide_character |= matches!(item, Escaped::Character(0x100..));
         Ok(item)
     }
 
-    /// `:name:]`, if that comes next.
-    fn posix_class(&mut self) -> Flow<Option<Member>> {
-        let start = self.position;
-        self.position += 1;
-        let is_negated = self.accept("^");
-        let name = self.take_while(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
-        if name.len() < 3 || !self.accept(":]") {
-            self.position = start;
-            return Ok(None);
+    /// After `[`: the mark and the content of something shaped like `:alpha:]`, `=a=]` or `.a.]`, and its length.
+    pub(super) fn posix_shape(&self) -> Option<(char, String, usize)> {
+        let mark = self.peek().filter(|mark| b":=.".contains(mark))?;
+        let is_content = |byte: &u8| byte.is_ascii_alphanumeric() || b"_^".contains(byte);
+        let content: String = (1..).map_while(|ahead| self.peek_at(ahead).filter(is_content)).map(char::from).collect();
+        let is_closed = self.peek_at(content.len() + 1) == Some(mark) && self.peek_at(content.len() + 2) == Some(b']');
+        let is_long_enough = mark != b':' || content.trim_start_matches('^').len() >= 3;
+        (is_closed && is_long_enough).then(|| (mark.into(), content.clone(), content.len() + 3))
+    }
+
+    fn posix_class(&mut self) -> Flow<Option<Set>> {
+        let Some((mark, content, length)) = self.posix_shape() else { return self.check_unclosed_posix_class().map(|()| None) };
+        if mark == ':' && content.contains(char::is_uppercase) {
+            return self.warn_ahead(length, "Assuming NOT a POSIX class since the name must be all lowercase letters").map(|()| None);
         }
-        match classes::named(&name, self.modifiers.ignore_case) {
-            Some(class) => Ok(Some(self.named_set(class, is_negated))),
-            None => self.fail(format_args!("POSIX class [:{}{name}:] unknown", if is_negated { "^" } else { "" })),
+        self.position += length;
+        match NamedClass::find(content.trim_start_matches('^'), self.modifiers.ignore_case) {
+            _ if mark != ':' => self.fail(format_args!("POSIX syntax [{mark} {mark}] is reserved for future extensions")),
+            Some(class) => Ok(Some(Set::Named(class, self.charset()).negated_if(content.starts_with('^')))),
+            None => self.fail(format_args!("POSIX class [:{content}:] unknown")),
         }
     }
 
-    /// After `(?[`. Each operation becomes a group that matches one character, by way of lookahead.
-    pub(super) fn set_expression(&mut self) -> Flow<()> {
-        let outer = self.modifiers;
-        (self.modifiers.extended, self.modifiers.extended_classes, self.syntax.implies_unicode) = (true, true, true);
-        self.set_operations(b"+|-^", 0)?;
-        self.modifiers = outer;
-        if self.accept("])") { Ok(()) } else { self.fail("Syntax error in (?[...])") }
+    fn warn_ahead(&mut self, length: usize, message: impl std::fmt::Display) -> Flow<()> {
+        self.position += length;
+        self.warn(message).map(|()| self.position -= length)
     }
 
-    /// A run of operands joined by any of `operators`. `&` binds tighter than the others.
-    fn set_operations(&mut self, operators: &[u8], depth: usize) -> Flow<()> {
-        let operand = |reader: &mut Self| {
-            if operators == b"&" { reader.set_operand(depth) } else { reader.set_operations(b"&", depth) }
+    /// `[[:digit]]`
+    fn check_unclosed_posix_class(&mut self) -> Flow<()> {
+        let name: String = (1..).map_while(|ahead| self.peek_at(ahead).filter(u8::is_ascii_lowercase)).map(char::from).collect();
+        if !self.is_at(":") || NamedClass::find(&name, false).is_none() {
+            return Ok(());
+        }
+        let (length, missing) = if self.peek_at(name.len() + 1) == Some(b':') { (2, "]") } else { (1, ":]") };
+        self.warn_ahead(name.len() + length, format_args!("Assuming NOT a POSIX class since there is no terminating '{missing}'"))
+    }
+
+    /// `[:digit:]` with no brackets around it.
+    fn check_stray_posix_class(&mut self) -> Flow<()> {
+        let Some((mark, content, length)) = self.posix_shape().filter(|shape| !shape.1.is_empty()) else { return Ok(()) };
+        let remark = match NamedClass::find(content.trim_start_matches('^'), false) {
+            _ if mark != ':' => " (but this one isn't implemented)",
+            None => " (but this one isn't fully valid)",
+            Some(_) => "",
         };
-        let start = self.syntax.pieces.len();
-        operand(self)?;
-        while self.skip_ignored()?
-            && let Some(operator) = self.peek().filter(|next| operators.contains(next))
-        {
-            let [before, between, after] = match operator {
-                b'&' => ["(?:(?=", ")", ")"],
-                b'-' => ["(?:(?=", ")(?!", ")(?s:.))"],
-                b'^' => return self.fail("perlite does not support ^ in (?[...])"),
-                _ => ["(?:", "|", ")"],
-            };
-            self.position += 1;
-            self.syntax.pieces.insert(start, Piece::Verbatim(before.into()));
-            self.emit(between, Previous::Nothing);
-            operand(self)?;
-            self.emit(after, Previous::Atom);
-        }
-        Ok(())
-    }
-
-    fn set_operand(&mut self, depth: usize) -> Flow<()> {
-        self.skip_ignored()?;
-        match (self.peek(), self.peek_at(1)) {
-            _ if depth > limits::NESTING / 10 => self.fail("Too many nested open parens"),
-            (Some(b'\\'), _) | (Some(b'['), Some(b':')) => match self.class_item(self.position)? {
-                Escaped::Character(code) => Ok(range(code, code)),
-                Escaped::Set(member) => Ok(member),
-            }
-            .map(|member| self.class(vec![member], false)),
-            _ if self.accept("[") => self.bracketed_class(),
-            _ if self.accept("!") => {
-                self.emit("(?:(?!", Previous::Nothing);
-                self.set_operand(depth + 1).map(|()| self.emit(")(?s:.))", Previous::Atom))
-            }
-            _ if self.accept("(") => {
-                self.set_operations(b"+|-^", depth + 1)?;
-                if self.accept(")") { Ok(()) } else { self.fail("Unmatched (") }
-            }
-            _ => self.fail("Incomplete expression within '(?[ ])'"),
-        }
+        self.warn_ahead(length, format_args!("POSIX syntax [{mark} {mark}] belongs inside character classes{remark}"))
     }
 }

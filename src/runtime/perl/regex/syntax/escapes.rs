@@ -1,90 +1,106 @@
 //! Everything in a pattern that starts with a backslash.
 
-use super::{Piece, Previous, Reader, Usage};
-use crate::runtime::pcre::{Form, Program};
-use crate::runtime::perl::regex::classes::{self, Member, NamedClass, Set};
+use std::rc::Rc;
+
+use super::Reader;
 use crate::runtime::perl::regex::modifiers::Charset;
+use crate::runtime::perl::regex::properties::{self, Deferred};
+use crate::runtime::perl::regex::sets::{NamedClass, Set};
+use crate::runtime::perl::regex::tree::{Boundary, Group, Node, Reference, Segment};
 use crate::runtime::perl::text::character_names;
-use crate::runtime::perl::text::transliteration::{Ranges, complement};
-use crate::runtime::perl::{convert, number};
+use crate::runtime::perl::text::escapes::{self, Radix};
+use crate::runtime::perl::warnings::Category;
 use crate::runtime::{Flow, current_package};
-use crate::value::Code;
 
 /// What an escape that may also stand in brackets matches.
 pub enum Escaped {
     Character(u32),
-    Set(Member),
+    /// A named sequence.
+    Characters(Vec<u32>),
+    Set(Set),
 }
 
-fn digits_value(digits: &str, radix: u32) -> u32 {
-    u32::try_from(number::parse_radix(digits.trim().as_bytes(), radix).0.bits()).unwrap_or(u32::MAX)
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Outside,
+    InBrackets,
 }
 
 impl Reader<'_> {
     /// After a backslash, outside brackets.
-    pub(super) fn escape(&mut self) -> Flow<()> {
+    pub(super) fn escape(&mut self) -> Flow<Node> {
         let Some(letter) = self.next() else { return self.fail_unmarked("Trailing \\") };
-        let spelling = format!("\\{}", char::from(letter));
-        self.syntax.has_position_anchor |= letter == b'G';
-        match letter {
-            b'b' | b'B' if self.peek() == Some(b'{') => {
-                return self.fail("perlite does not support \\b{...} boundaries");
-            }
-            b'b' | b'B' if self.has_ascii_rules() => {
-                self.push(Piece::AsciiBoundary { is_negated: letter == b'B' }, Previous::Assertion)
-            }
-            b'A' | b'z' | b'Z' | b'G' | b'K' | b'b' | b'B' => self.emit(spelling, Previous::Assertion),
-            b'R' | b'X' => self.emit(spelling, Previous::Atom),
-            b'N' if !self.is_at_character_name() => self.emit(spelling, Previous::Atom),
+        self.facts.has_position_anchor |= letter == b'G';
+        Ok(match letter {
+            b'b' | b'B' => Node::Boundary { kind: self.boundary(letter)?, is_negated: letter == b'B' },
+            b'K' if self.lookaround_depth > 0 => return self.fail("\\K not permitted in lookahead/lookbehind"),
+            b'A' | b'z' | b'Z' | b'G' | b'K' => Node::Assertion(format!("\\{}", char::from(letter))),
+            b'R' => Node::Atom(r"\R"),
+            b'X' => Node::Atom(r"\X"),
+            // `\N{3}` is three characters that are not newlines.
+            b'N' if !self.is_at("{") || self.is_at_counts() => Node::Atom(r"\N"),
             b'C' => return self.fail("\\C no longer supported"),
-            b'g' => return self.group_escape(),
+            b'g' => self.group_escape().map(|group| self.backreference(group))?,
             b'k' => {
                 let brackets = [("<", ">"), ("'", "'"), ("{", "}")].into_iter().find(|(open, _)| self.accept(open));
                 let Some((open, close)) = brackets else { return self.fail("Sequence \\k... not terminated") };
-                return self.named_reference(Usage::Backreference, &format!("\\k{open}"), close);
+                self.named_reference(&format!("\\k{open}"), close).map(|group| self.backreference(group))?
             }
-            b'1'..=b'9' if self.digit_backreference() => {}
-            _ => match self.common_escape(letter, "")? {
+            b'1'..=b'9' if let Some(group) = self.digit_reference() => self.backreference(group),
+            _ => match self.common_escape(letter, Place::Outside)? {
                 Escaped::Character(code) => self.literal(code),
-                Escaped::Set(member) => self.class(vec![member], false),
+                Escaped::Characters(codes) => self.literals(&codes),
+                Escaped::Set(set) => Node::Class(set),
             },
+        })
+    }
+
+    pub(super) fn literals(&mut self, codes: &[u32]) -> Node {
+        Node::Group(Group::Plain, Box::new(Node::Sequence(codes.iter().map(|code| self.literal(*code)).collect())))
+    }
+
+    fn boundary(&mut self, letter: u8) -> Flow<Boundary> {
+        let start = self.position - 2;
+        let Some(name) = (!self.is_at_counts()).then(|| self.braced(letter)).transpose()?.flatten() else {
+            return Ok(Boundary::Word(self.charset()));
+        };
+        let segment = match name.trim() {
+            "" => return self.fail(format_args!("Empty \\{}{{}}", char::from(letter))),
+            "g" | "gcb" => Segment::Grapheme,
+            "wb" => Segment::Word,
+            "sb" => Segment::Sentence,
+            "lb" => Segment::Line,
+            other => return self.fail_at(self.position - 1, format_args!("'{other}' is an unknown bound type")),
+        };
+        if matches!(self.modifiers.charset, Charset::Ascii | Charset::StrictAscii) {
+            self.warn(format_args!("Using /u for '{}' instead of /a", self.since(start)))?;
         }
-        Ok(())
-    }
-
-    fn has_ascii_rules(&self) -> bool {
-        matches!(self.modifiers.charset, Charset::Ascii | Charset::StrictAscii)
-    }
-
-    /// `\N{3}` is three characters that are not newlines.
-    fn is_at_character_name(&mut self) -> bool {
-        let start = self.position;
-        let is_name = self.peek() == Some(b'{') && self.braced_quantifier().is_none();
-        self.position = start;
-        is_name
+        (self.facts.implies_unicode, self.facts.has_segment_boundary) = (true, true);
+        Ok(Boundary::Segment(segment))
     }
 
     /// `\10` is an octal escape unless ten groups have been opened.
-    fn digit_backreference(&mut self) -> bool {
+    fn digit_reference(&mut self) -> Option<Reference> {
         self.position -= 1;
         let (start, first) = (self.position, self.peek());
-        let number = self.number().filter(|number| *number <= self.last_group.max(9) || first >= Some(b'8'));
-        match number {
-            Some(number) => self.numbered_reference(Usage::Backreference, number),
-            None => self.position = start + 1,
-        }
-        number.is_some()
+        let Some(number) = self.number().filter(|number| *number <= self.last_group.max(9) || first >= Some(b'8')) else {
+            self.position = start + 1;
+            return None;
+        };
+        Some(self.refer(Reference::Number(number), self.position))
     }
 
     /// `\g1`, `\g{-1}` or `\g{name}`
-    fn group_escape(&mut self) -> Flow<()> {
+    fn group_escape(&mut self) -> Flow<Reference> {
         let is_braced = self.accept("{");
         self.take_while(|byte| is_braced && byte == b' ');
-        let is_relative = self.accept("-");
+        let is_relative = self.peek_at(1).is_some_and(|next| next.is_ascii_digit()) && self.accept("-");
+        let is_padded = self.is_at("0");
         let number = match self.number() {
-            None if is_braced => return self.named_reference(Usage::Backreference, "\\g{", "}"),
+            None if is_braced => return self.named_reference("\\g{", "}"),
             None => return self.fail("Unterminated \\g... pattern"),
             Some(0) => return self.fail("Reference to invalid group 0"),
+            Some(number) if is_padded || number > 0x7FFF_FFFF => return self.fail("Reference to nonexistent group"),
             Some(back) if is_relative && back > self.last_group => {
                 return self.fail("Reference to nonexistent or unclosed group");
             }
@@ -95,66 +111,113 @@ impl Reader<'_> {
         if is_braced && !self.accept("}") {
             return self.fail("Unterminated \\g{...} pattern");
         }
-        self.numbered_reference(Usage::Backreference, number);
-        Ok(())
+        Ok(self.refer(Reference::Number(number), self.position))
     }
 
-    pub(super) fn named_set(&self, class: &'static NamedClass, is_negated: bool) -> Member {
-        Member {
-            set: if self.has_ascii_rules() { Set::Ranges(class.ascii_ranges()) } else { Set::Named(class) },
-            is_negated,
-        }
-    }
-
-    /// The escapes that mean the same in and out of brackets. `place` says which, for the warning.
-    pub(super) fn common_escape(&mut self, letter: u8, place: &str) -> Flow<Escaped> {
-        let is_negated = letter.is_ascii_uppercase();
-        let shorthand = [(b'w', "word"), (b'd', "digit"), (b's', "space")]
-            .into_iter()
-            .find(|row| row.0 == letter.to_ascii_lowercase());
-        if let Some(class) = shorthand.and_then(|(_, name)| classes::named(name, false)) {
-            return Ok(Escaped::Set(self.named_set(class, is_negated)));
+    /// The escapes that mean the same in and out of brackets.
+    pub(super) fn common_escape(&mut self, letter: u8, place: Place) -> Flow<Escaped> {
+        let named = |reader: &mut Self, name| NamedClass::find(name, false).map(|class| Set::Named(class, reader.charset()));
+        let set = match letter.to_ascii_lowercase() {
+            b'w' => named(self, "word"),
+            b'd' => named(self, "digit"),
+            b's' => named(self, "space"),
+            b'h' => Some(Set::horizontal_space()),
+            b'v' => Some(Set::vertical_space()),
+            b'p' => Some(self.property(letter)?),
+            _ => None,
+        };
+        if let Some(set) = set {
+            return Ok(Escaped::Set(set.negated_if(letter.is_ascii_uppercase())));
         }
         Ok(Escaped::Character(match letter {
-            b'h' | b'H' | b'v' | b'V' => {
-                return Ok(Escaped::Set(Member { set: Set::Escape(letter.to_ascii_lowercase().into()), is_negated }));
-            }
-            b'p' | b'P' => return self.property(letter).map(Escaped::Set),
-            b'a' => 7,
-            b'b' => 8,
-            b't' => 9,
-            b'n' => 10,
-            b'f' => 12,
-            b'r' => 13,
-            b'e' => 27,
-            b'c' => match self.next() {
-                Some(control @ b' '..=b'~') => (control.to_ascii_uppercase() ^ 0x40).into(),
-                _ => return self.fail("Character following \"\\c\" must be printable ASCII"),
-            },
-            b'x' => self.braced(letter)?.map_or_else(|| self.digits(16, 2), |digits| digits_value(&digits, 16)),
-            b'o' => self
-                .braced(letter)?
-                .map_or_else(|| self.fail("Missing braces on \\o{}"), |digits| Ok(digits_value(&digits, 8)))?,
-            b'0'..=b'7' => {
-                self.position -= 1;
-                self.digits(8, 3)
-            }
-            b'N' => self.named_character()?,
-            _ => {
-                if letter.is_ascii_alphanumeric() {
-                    self.warn(format_args!("Unrecognized escape \\{}{place} passed through", char::from(letter)))?;
-                }
-                self.text[self.position - 1]
-            }
+            _ if let Some(code) = escapes::control(letter) => code,
+            b'N' => return self.named_characters(),
+            b'c' => self.control_character()?,
+            b'x' if !self.is_at("{") => self.two_hex_digits()?,
+            b'o' if !self.is_at("{") => return self.fail("Missing braces on \\o{}"),
+            b'x' => self.braced_number(Radix::Hexadecimal)?,
+            b'o' => self.braced_number(Radix::Octal)?,
+            b'0'..=b'7' => self.octal_digits(place)?,
+            _ => self.unrecognized(letter, place).map(|()| self.text[self.position - 1])?,
         }))
     }
 
-    fn digits(&mut self, radix: u32, most: usize) -> u32 {
+    fn unrecognized(&mut self, letter: u8, place: Place) -> Flow<()> {
+        let problem = format!("Unrecognized escape \\{}", char::from(letter));
+        match place {
+            _ if !letter.is_ascii_alphanumeric() => Ok(()),
+            Place::Outside if self.is_at("{") => Ok(()),
+            Place::Outside => self.warn(format_args!("{problem} passed through")),
+            _ if self.modifiers.is_strict => self.fail(format_args!("{problem} in character class")),
+            _ => self.warn(format_args!("{problem} in character class passed through")),
+        }
+    }
+
+    fn control_character(&mut self) -> Flow<u32> {
+        let (code, remark) = escapes::control_of(self.next()).or_else(|problem| self.fail(problem))?;
+        remark.map_or(Ok(()), |remark| self.warn_of(Category::Syntax, self.marked(remark))).map(|()| code)
+    }
+
+    /// The value of at most `most` digits, and how many there were.
+    fn digits(&mut self, radix: u32, most: usize) -> (u32, usize) {
         let digit = |ahead| self.peek_at(ahead).and_then(|byte| char::from(byte).to_digit(radix));
-        let (count, value) =
-            (0..most).map_while(digit).fold((0, 0), |(count, value), digit| (count + 1, value * radix + digit));
+        let (value, count) = (0..most).map_while(digit).fold((0, 0), |(value, count), digit| (value * radix + digit, count + 1));
         self.position += count;
-        value
+        (value, count)
+    }
+
+    fn two_hex_digits(&mut self) -> Flow<u32> {
+        let (code, count) = self.digits(16, 2);
+        match (count, self.peek(), self.modifiers.is_strict) {
+            (2, Some(next), true) if next.is_ascii_hexdigit() => {
+                self.fail_at(self.position + 1, "Use \\x{...} for more than two hex characters")
+            }
+            (0, None, true) => self.fail("Empty \\x"),
+            (0 | 1, _, true) => self.fail_at(self.position + 1, "Non-hex character"),
+            (0 | 1, Some(next), _) => {
+                let next = char::from(next);
+                let problem = format!("Non-hex character '{next}' terminates \\x early.  Resolved as \"\\x{code:02X}{next}\"");
+                self.warn_of(Category::Digit, self.marked(problem)).map(|()| code)
+            }
+            _ => Ok(code),
+        }
+    }
+
+    fn octal_digits(&mut self, place: Place) -> Flow<u32> {
+        self.position -= 1;
+        let is_strict = self.modifiers.is_strict && place == Place::InBrackets;
+        match (self.digits(8, 3 + usize::from(is_strict)), self.peek()) {
+            ((_, count), _) if is_strict && count != 3 => self.fail_at(self.position + 1, "Need exactly 3 octal digits"),
+            ((code, ..3), Some(next @ (b'8' | b'9'))) => {
+                let next = char::from(next);
+                self.position += 1;
+                self.warn(format_args!("Non-octal character '{next}' terminates \\0 early.  Resolved as \"\\{code:03o}{next}\""))?;
+                self.position -= 1;
+                Ok(code)
+            }
+            ((code, _), _) => Ok(code),
+        }
+    }
+
+    fn braced_number(&mut self, radix: Radix) -> Flow<u32> {
+        let start = self.position + 1;
+        if !self.text[start..].contains(&b'}'.into()) {
+            self.position = start;
+            self.skip_blanks();
+            self.take_while(|byte| char::from(byte).is_digit(radix as u32));
+            return self.fail(format_args!("Missing right brace on \\{}{{}}", radix.letter()));
+        }
+        let content = self.braced(radix.letter() as u8)?.unwrap_or_default();
+        if content.trim().is_empty() && (self.modifiers.is_strict || radix == Radix::Octal) {
+            return self.fail(format_args!("Empty \\{}{{}}", radix.letter()));
+        }
+        match escapes::braced_number(&content, radix) {
+            (_, Some(stray)) if self.modifiers.is_strict => {
+                self.fail_at(start + stray.index + 1, format_args!("Non-{} character", radix.name()))
+            }
+            (code, Some(stray)) => self.warn_of(Category::Digit, self.marked(stray.warning)).map(|()| code),
+            (code, None) => Ok(code),
+        }
     }
 
     fn braced(&mut self, letter: u8) -> Flow<Option<String>> {
@@ -163,76 +226,55 @@ impl Reader<'_> {
         }
         let (start, content) = (self.position, self.take_while(|byte| byte != b'}'));
         if !self.accept("}") {
-            self.position = start;
-            return self.fail(format_args!("Missing right brace on \\{}{{}}", char::from(letter)));
+            return self.fail_at(start, format_args!("Missing right brace on \\{}{{}}", char::from(letter)));
         }
         Ok(Some(content))
     }
 
-    fn named_character(&mut self) -> Flow<u32> {
+    fn named_characters(&mut self) -> Flow<Escaped> {
         let Some(name) = self.braced(b'N')? else {
             return self.fail("\\N in a character class must be a named character: \\N{...}");
         };
-        self.syntax.implies_unicode = true;
-        character_names::character(&name).map_or_else(|| self.fail(format_args!("Unknown charname '{name}'")), Ok)
+        self.facts.implies_unicode = true;
+        let codes = match name.trim().strip_prefix("U+") {
+            Some(numbers) => numbers.split('.').map(character_names::code_point).collect(),
+            None => character_names::character(&name).map(|code| vec![code]),
+        };
+        match codes {
+            Some(codes) if codes.len() == 1 => Ok(Escaped::Character(codes[0])),
+            Some(codes) => Ok(Escaped::Characters(codes)),
+            None if name.trim().starts_with("U+") => self.fail("Invalid hexadecimal number in \\N{U+...}"),
+            None => self.fail_at(self.position - 1, format_args!("Unknown charname '{name}'")),
+        }
     }
 
-    fn property(&mut self, letter: u8) -> Flow<Member> {
-        let name = self.braced(letter)?.or_else(|| self.next().map(|name| char::from(name).into())).unwrap_or_default();
-        let is_negated = (letter == b'P') != name.trim().starts_with('^');
-        let name = name.trim().trim_start_matches('^').trim();
+    fn property(&mut self, letter: u8) -> Flow<Set> {
+        let shown = char::from(letter);
+        let name = match self.braced(letter)? {
+            Some(name) => name,
+            None => match self.next() {
+                Some(name) if name.is_ascii_alphabetic() => char::from(name).into(),
+                Some(_) => return self.fail(format_args!("Character following \\{shown} must be '{{' or a single-character Unicode property name")),
+                None => return self.fail(format_args!("Empty \\{shown}")),
+            },
+        };
+        let (is_negated, name) = (name.trim().starts_with('^'), name.trim().trim_start_matches('^').trim());
         if name.is_empty() {
-            return self.fail(format_args!("Empty \\{}{{}}", char::from(letter)));
+            return self.fail_at(self.position - 1, format_args!("Empty \\{shown}{{}}"));
         }
-        self.syntax.implies_unicode = true;
-        let member = match self.defining_sub(name) {
-            Some(code) => Some(Set::Ranges(self.user_property(&code)?).into()),
-            None => classes::property(name, self.modifiers.ignore_case),
-        };
-        let is_known = |member: &Member| match &member.set {
-            Set::Property(name) => Program::compile(&format!("\\p{{{name}}}"), Form::Utf8).is_ok(),
-            _ => true,
-        };
-        match member.filter(is_known) {
-            Some(member) => Ok(Member { is_negated: member.is_negated != is_negated, ..member }),
+        self.facts.implies_unicode = true;
+        let (package, ignore_case) = (current_package(self.host), self.modifiers.ignore_case);
+        // The same text may name another sub in another package.
+        self.facts.is_unshareable |= properties::may_be_user_defined(name);
+        if properties::may_be_user_defined(name) && properties::defining_sub(self.host, name, &package).is_none() {
+            let deferred = Rc::new(Deferred { name: name.into(), package, ignore_case, set: Default::default() });
+            self.facts.deferred.push(deferred.clone());
+            return Ok(Set::Deferred(deferred).negated_if(is_negated));
+        }
+        match properties::find(self.host, name, &package, ignore_case)? {
+            Some(set) => Ok(set.negated_if(is_negated)),
+            None if name.contains("::") => self.fail(format_args!("Illegal user-defined property name \"{name}\"")),
             None => self.fail(format_args!("Can't find Unicode property definition \"{name}\"")),
-        }
-    }
-
-    fn defining_sub(&mut self, name: &str) -> Option<Code> {
-        name.rsplit("::").next().filter(|short| short.starts_with("Is") || short.starts_with("In"))?;
-        let packages = [current_package(self.host), self.host.symbols.main.clone()];
-        packages.iter().find_map(|package| self.host.symbols.find_glob(&name.into(), package)?.code())
-    }
-
-    /// A sub lists ranges and other properties, one to a line. See "User-Defined Character Properties" in perlunicode.
-    fn user_property(&mut self, code: &Code) -> Flow<Ranges> {
-        // The same text may name another sub in another package, so the pattern must not be shared.
-        self.syntax.is_unshareable = true;
-        let definition = self.host.call_scalar(code, &[i64::from(self.modifiers.ignore_case).into()])?;
-        let (definition, mut ranges) = (convert::text(self.host, &definition)?.to_string(), Ranges::new());
-        let inverse = |ranges| complement(ranges, u32::MAX);
-        for line in
-            definition.lines().filter_map(|line| line.split('#').next()).map(str::trim).filter(|line| !line.is_empty())
-        {
-            let listed = self.listed_ranges(line.trim_start_matches(['+', '-', '!', '&']))?;
-            ranges = match line.as_bytes()[0] {
-                b'!' => [ranges, inverse(listed)].concat(),
-                b'-' => inverse([inverse(ranges), listed].concat()),
-                b'&' => inverse([inverse(ranges), inverse(listed)].concat()),
-                _ => [ranges, listed].concat(),
-            };
-        }
-        Ok(ranges)
-    }
-
-    fn listed_ranges(&mut self, line: &str) -> Flow<Ranges> {
-        let bounds: Result<Vec<u32>, _> = line.split_whitespace().map(|bound| u32::from_str_radix(bound, 16)).collect();
-        match (bounds.as_deref(), classes::property(line.trim_start_matches("utf8::"), false)) {
-            (Ok(&[only]), _) => Ok(vec![only..=only]),
-            (Ok(&[first, last]), _) if first <= last => Ok(vec![first..=last]),
-            (_, Some(Member { set: Set::Ranges(ranges), .. })) => Ok(ranges),
-            _ => self.fail(format_args!("perlite does not support \"{line}\" in a user-defined property")),
         }
     }
 }

@@ -1,173 +1,181 @@
 //! Everything in a pattern that starts with a parenthesis.
 
-use super::{Block, GroupName, Piece, Previous, Reader, Usage};
+use super::Reader;
 use crate::runtime::Flow;
+use crate::runtime::perl::errors;
 use crate::runtime::perl::regex::modifiers::Modifiers;
+use crate::runtime::perl::regex::tree::{Block, BlockKind, Condition, Group, Node, Reference, descend};
+use crate::runtime::perl::warnings::Category;
 use crate::value::Str;
 
-pub struct OpenGroup {
-    /// Just after the parenthesis.
-    pub position: usize,
-    outer_modifiers: Modifiers,
-    kind: Kind,
-}
+const DEPTH_LIMIT: usize = 990;
+const LOOKBEHIND_LIMIT: usize = 255;
 
-#[derive(Clone, Copy)]
-enum Kind {
-    Plain,
-    Capture(usize),
-    /// `(?|`: each branch numbers its groups from `first`.
-    BranchReset {
-        first: usize,
-        highest: usize,
-    },
-    Conditional {
-        branches_left: u8,
-    },
-    /// The assertion that a conditional tests.
-    Condition,
-}
-
-/// What tells the engine of a change of modifiers, ended by `end`.
-pub fn switches(old: Modifiers, new: Modifiers, end: char) -> String {
-    let states = |modifiers: Modifiers| [modifiers.ignore_case, modifiers.multiline, modifiers.single_line];
-    if states(old) == states(new) {
-        return if end == ':' { "(?:".into() } else { String::new() };
-    }
-    let letters: String =
-        "ims".chars().zip(states(new)).filter_map(|(letter, is_on)| is_on.then_some(letter)).collect();
-    format!("(?^{letters}{end}")
-}
+/// Each lookaround by its symbols, its short name and its long name.
+const LOOKAROUNDS: [([&str; 3], Group); 4] = [
+    (["=", "pla", "positive_lookahead"], Group::Ahead { is_negated: false }),
+    (["!", "nla", "negative_lookahead"], Group::Ahead { is_negated: true }),
+    (["<=", "plb", "positive_lookbehind"], Group::Behind { is_negated: false }),
+    (["<!", "nlb", "negative_lookbehind"], Group::Behind { is_negated: true }),
+];
 
 impl Reader<'_> {
-    fn begin(&mut self, position: usize, kind: Kind, opening: &str) {
-        self.open_groups.push(OpenGroup { position, outer_modifiers: self.modifiers, kind });
-        self.emit(opening, Previous::Nothing);
-    }
-
-    fn begin_capture(&mut self, position: usize, name: Option<Str>) {
-        self.last_group += 1;
-        self.syntax.group_count = self.syntax.group_count.max(self.last_group);
-        if let Some(name) = name {
-            match self.syntax.names.iter_mut().find(|(known, _)| *known == name) {
-                Some((_, numbers)) if numbers.contains(&self.last_group) => {}
-                Some((_, numbers)) => numbers.push(self.last_group),
-                None => self.syntax.names.push((name, vec![self.last_group])),
-            }
+    /// Reads something inside brackets. The modifiers that it sets end with it.
+    pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        if self.depth >= DEPTH_LIMIT {
+            return self.fail("Too many nested open parens");
         }
-        self.begin(position, Kind::Capture(self.last_group), "(");
+        let outer = self.modifiers;
+        self.depth += 1;
+        let content = descend(|| read(self));
+        (self.depth, self.modifiers) = (self.depth - 1, outer);
+        content
     }
 
-    pub(super) fn close_group(&mut self) -> Flow<()> {
-        let Some(group) = self.open_groups.pop() else { return self.fail("Unmatched )") };
-        match group.kind {
-            Kind::Capture(number) => self.syntax.closing_order.push(number),
-            Kind::BranchReset { highest, .. } => self.last_group = self.last_group.max(highest),
-            _ => {}
-        }
-        self.modifiers = group.outer_modifiers;
-        self.emit(")", if matches!(group.kind, Kind::Condition) { Previous::Nothing } else { Previous::Atom });
-        Ok(())
+    /// The content of a group that was opened just before `start`, and its closing parenthesis.
+    fn rest_of_group(&mut self, start: usize, kind: Group) -> Flow<Node> {
+        let body = self.nested(Self::alternation)?;
+        self.close(start).map(|()| Node::Group(kind, Box::new(body)))
     }
 
-    pub(super) fn alternative(&mut self) -> Flow<()> {
-        match self.open_groups.last_mut().map(|group| &mut group.kind) {
-            Some(Kind::BranchReset { first, highest }) => {
-                (*highest, self.last_group) = (self.last_group.max(*highest), *first)
-            }
-            Some(Kind::Conditional { branches_left: 0 }) => {
-                return self.fail("Switch (?(condition)... contains too many branches");
-            }
-            Some(Kind::Conditional { branches_left }) => *branches_left -= 1,
-            _ => {}
-        }
-        self.emit("|", Previous::Nothing);
-        Ok(())
+    fn close(&mut self, start: usize) -> Flow<()> {
+        if self.accept(")") { Ok(()) } else { self.fail_at(start, "Unmatched (") }
     }
 
-    pub(super) fn open_group(&mut self) -> Flow<()> {
+    /// After `(`.
+    pub(super) fn group(&mut self) -> Flow<Option<Node>> {
         let start = self.position;
-        if self.accept("*") {
-            return self.verb(start, Kind::Plain);
-        }
         if self.accept("?") {
             return self.extension(start);
         }
-        if self.modifiers.no_capture {
-            self.begin(start, Kind::Plain, "(?:")
-        } else {
-            self.begin_capture(start, None)
+        if self.accept("*") {
+            return self.verb(start).map(Some);
         }
-        Ok(())
+        self.skip_ignored()?;
+        let (symbol, form) = match (self.peek(), self.peek_at(1)) {
+            (Some(b'?'), _) => ('?', "?"),
+            (Some(b'*'), Some(b'A'..=b'Z')) => ('*', "*VERB"),
+            (Some(b'*'), _) => ('*', "*"),
+            _ if self.modifiers.no_capture => return self.rest_of_group(start, Group::Plain).map(Some),
+            _ => return self.capture(start, None).map(Some),
+        };
+        self.fail_at(self.position + 1, format_args!("In '({form}...)', the '(' and '{symbol}' must be adjacent"))
     }
 
-    fn lookaround(&mut self, start: usize, kind: Kind) -> bool {
-        let Some(symbols) = ["=", "!", "<=", "<!"].into_iter().find(|symbols| self.accept(symbols)) else {
-            return false;
-        };
-        self.syntax.has_lookbehind |= symbols.starts_with('<');
-        self.begin(start, kind, &format!("(?{symbols}"));
-        true
+    fn capture(&mut self, start: usize, name: Option<Str>) -> Flow<Node> {
+        self.last_group += 1;
+        let number = self.last_group;
+        self.facts.group_count = self.facts.group_count.max(number);
+        if let Some(name) = name {
+            match self.facts.names.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, numbers)) if numbers.contains(&number) => {}
+                Some((_, numbers)) => numbers.push(number),
+                None => self.facts.names.push((name, vec![number])),
+            }
+        }
+        self.rest_of_group(start, Group::Capture).inspect(|_| self.facts.closing_order.push(number))
     }
 
     /// After `(?`.
-    fn extension(&mut self, start: usize) -> Flow<()> {
-        match (self.peek(), self.peek_at(1)) {
-            (None, _) => return self.fail("Sequence (? incomplete"),
-            _ if self.lookaround(start, Kind::Plain) => {}
-            _ if self.accept(">") => self.begin(start, Kind::Plain, "(?>"),
-            _ if self.accept("|") => self.begin(start, Kind::BranchReset { first: self.last_group, highest: 0 }, "(?|"),
-            _ if self.accept("<") || self.accept("P<") => {
-                self.group_name("(?<", ">").map(|name| self.begin_capture(start, Some(name)))?
+    fn extension(&mut self, start: usize) -> Flow<Option<Node>> {
+        if let Some(([symbols, ..], kind)) = LOOKAROUNDS.into_iter().find(|([symbols, ..], _)| self.accept(symbols)) {
+            if self.peek().is_none() {
+                return self.fail(format_args!("Sequence (?{symbols}... not terminated"));
             }
-            _ if self.accept("'") => self.group_name("(?'", "'").map(|name| self.begin_capture(start, Some(name)))?,
-            _ if self.accept("P=") => self.named_reference(Usage::Backreference, "?P=", ")")?,
-            _ if self.accept("&") || self.accept("P>") => self.named_reference(Usage::Call, "(?&", ")")?,
-            _ if self.accept("{") => {
-                self.code_block(Block::Statement).map(|callout| self.emit(callout, Previous::Assertion))?
-            }
-            _ if self.accept("?{") => {
-                self.code_block(Block::Pattern).map(|callout| self.emit(callout, Previous::Assertion))?
-            }
-            _ if self.accept("(") => return self.conditional(start),
-            _ if self.accept("[") => return self.set_expression(),
-            (Some(b'R' | b'0'..=b'9' | b'+'), _) | (Some(b'-'), Some(b'0'..=b'9')) => return self.numbered_call(),
-            _ => return self.inline_modifiers(start),
+            return self.lookaround(start, kind).map(Some);
         }
-        Ok(())
+        let named = |reader: &mut Self, opening, closing| {
+            reader.group_name(opening, closing).and_then(|name| reader.capture(start, Some(name)))
+        };
+        Ok(Some(match (self.peek(), self.peek_at(1)) {
+            (None, _) => return self.fail("Sequence (? incomplete"),
+            _ if self.accept(">") => self.rest_of_group(start, Group::Atomic)?,
+            _ if self.accept("|") => self.branch_reset(start)?,
+            _ if self.accept("<") => named(self, "(?<", ">")?,
+            _ if self.accept("P<") => named(self, "(?P<", ">")?,
+            _ if self.accept("'") => named(self, "(?'", "'")?,
+            _ if self.accept("P=") => self.named_reference("?P=", ")").map(|group| self.backreference(group))?,
+            _ if self.accept("&") => Node::Call(self.named_reference("(?&", ")")?),
+            _ if self.accept("P>") => Node::Call(self.named_reference("(?P>", ")")?),
+            (Some(b'{'), _) => self.code_block(BlockKind::Statement)?,
+            (Some(b'?'), Some(b'{')) if self.accept("?") => self.code_block(BlockKind::Pattern)?,
+            _ if self.accept("(") => self.nested(Self::conditional)?,
+            _ if self.accept("[") => Node::Class(self.set_expression()?),
+            (Some(b'R' | b'0'..=b'9' | b'+'), _) | (Some(b'-'), Some(b'0'..=b'9')) => self.numbered_call()?,
+            (Some(symbol @ (b'$' | b'@')), _) => {
+                return self.fail_at(start + 2, format_args!("Sequence (?{}...) not implemented", char::from(symbol)));
+            }
+            (Some(b'P' | b'?'), _) => {
+                self.position = self.text.len().min(start + 3);
+                return self.fail(format_args!("Sequence ({}...) not recognized", self.since(start)));
+            }
+            _ => return self.modified_group(start),
+        }))
+    }
+
+    fn lookaround(&mut self, start: usize, kind: Group) -> Flow<Node> {
+        self.lookaround_depth += 1;
+        let body = self.nested(Self::alternation)?;
+        self.close(start)?;
+        self.lookaround_depth -= 1;
+        if let Group::Behind { is_negated } = kind {
+            self.facts.has_lookbehind = true;
+            let (least, most) = body.width();
+            if most > Some(LOOKBEHIND_LIMIT) {
+                return self.fail_unmarked("Lookbehind longer than 255 not implemented");
+            }
+            if most > Some(least) && body.any(&|node| matches!(node, Node::Group(Group::Capture, _))) {
+                let sign = if is_negated { "negative" } else { "positive" };
+                let message = self.marked(format_args!("Variable length {sign} lookbehind with capturing is experimental"));
+                self.warn_of(Category::ExperimentalVlb, message)?;
+            }
+        }
+        Ok(Node::Group(kind, Box::new(body)))
+    }
+
+    fn branch_reset(&mut self, start: usize) -> Flow<Node> {
+        let (first, mut highest, mut branches) = (self.last_group, self.last_group, Vec::new());
+        self.nested(|reader| {
+            while branches.is_empty() || reader.accept("|") {
+                reader.last_group = first;
+                branches.push(reader.sequence()?);
+                highest = highest.max(reader.last_group);
+            }
+            Ok(())
+        })?;
+        self.last_group = highest;
+        self.close(start).map(|()| Node::Group(Group::BranchReset, Box::new(Node::Alternation(branches))))
     }
 
     fn group_name(&mut self, opening: &str, closing: &str) -> Flow<Str> {
-        self.skip_blanks();
-        let name = self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii());
-        if name.starts_with(|first: char| first.is_ascii_digit()) || name.is_empty() && self.peek().is_some() {
-            self.position = self.position - name.chars().count() + 1;
-            return self.fail("Group name must start with a non-digit word character");
+        let is_braced = closing == "}";
+        self.take_while(|byte| is_braced && b" \t".contains(&byte));
+        let (start, is_wide) = (self.position, self.facts.implies_unicode);
+        let is_letter = |code: &u32| char::from_u32(*code).is_some_and(|letter| letter == '_' || letter.is_alphanumeric() && (is_wide || letter.is_ascii()));
+        self.position += self.text[start..].iter().take_while(|code| is_letter(code)).count();
+        let name = self.since(start);
+        if name.bytes().first().map_or(self.peek().is_some(), u8::is_ascii_digit) {
+            return self.fail_at(start + 1, "Group name must start with a non-digit word character");
         }
-        self.skip_blanks();
-        if !self.accept(closing) {
-            return self.fail(format_args!("Sequence {opening}... not terminated"));
-        }
-        Ok(name.into())
+        self.take_while(|byte| is_braced && b" \t".contains(&byte));
+        if self.accept(closing) { Ok(name) } else { self.fail(format_args!("Sequence {opening}... not terminated")) }
     }
 
-    pub(super) fn named_reference(&mut self, usage: Usage, opening: &str, closing: &str) -> Flow<()> {
-        let group = GroupName::Name(self.group_name(opening, closing)?);
-        self.push(Piece::Reference { usage, group, position: self.position - 1 }, Previous::Atom);
-        Ok(())
+    pub(super) fn named_reference(&mut self, opening: &str, closing: &str) -> Flow<Reference> {
+        let name = self.group_name(opening, closing)?;
+        Ok(self.refer(Reference::Name(name), self.position - closing.len()))
     }
 
-    pub(super) fn numbered_reference(&mut self, usage: Usage, number: usize) {
-        self.push(
-            Piece::Reference { usage, group: GroupName::Number(number), position: self.position },
-            Previous::Atom,
-        );
+    pub(super) fn backreference(&mut self, group: Reference) -> Node {
+        self.charset();
+        Node::Backreference { group, ignore_case: self.modifiers.ignore_case }
     }
 
     /// `(?R)`, `(?1)`, `(?-1)` or `(?+1)`
-    fn numbered_call(&mut self) -> Flow<()> {
+    fn numbered_call(&mut self) -> Flow<Node> {
         let sign = ["+", "-", "R"].into_iter().find(|sign| self.accept(sign));
         let number = match (sign, self.number()) {
+            (_, Some(0x7FFF_FFFF..)) => return self.fail("Invalid reference to group"),
             (Some("R"), None) => Some(0),
             (Some("+"), Some(ahead @ 1..)) => Some(self.last_group + ahead),
             (Some("-"), Some(back @ 1..)) => (self.last_group + 1).checked_sub(back).filter(|number| *number > 0),
@@ -175,123 +183,151 @@ impl Reader<'_> {
             _ => return self.fail("Illegal pattern"),
         };
         match (self.accept(")"), number) {
-            (false, Some(0)) => return self.fail_unmarked("Sequence (?R) not terminated"),
-            (false, _) => return self.fail("Expecting close bracket"),
-            (_, None) => return self.fail("Reference to nonexistent group"),
-            (_, Some(number)) => self.numbered_reference(Usage::Call, number),
+            (false, Some(0)) => self.fail_unmarked("Sequence (?R) not terminated"),
+            (false, _) => self.fail("Expecting close bracket"),
+            (_, None) => self.fail("Reference to nonexistent group"),
+            (_, Some(number)) => Ok(Node::Call(self.refer(Reference::Number(number), self.position))),
         }
-        Ok(())
     }
 
-    /// Passes the rest of a block whose code was compiled with the program, and returns its callout.
-    fn code_block(&mut self, block: Block) -> Flow<String> {
-        let mut depth = 1;
-        while depth > 0 {
-            match self.next() {
-                Some(b'\\') => _ = self.next(),
-                Some(b'{') => depth += 1,
-                Some(b'}') => depth -= 1,
-                Some(_) => {}
-                None => break,
+    /// At the `{` of a code block. One that the program's parser has not seen ends where its braces balance.
+    fn code_block(&mut self, kind: BlockKind) -> Flow<Node> {
+        let (start, mut depth) = (self.position, 0);
+        match self.known_blocks.iter().find(|known| known.start == start) {
+            Some(known) => self.position = known.end.min(self.text.len()),
+            None => {
+                while depth > 0 || self.position == start {
+                    match self.next() {
+                        Some(b'\\') => _ = self.next(),
+                        Some(b'{') => depth += 1,
+                        Some(b'}') => depth -= 1,
+                        Some(_) => {}
+                        None => return Err(errors::error(self.host, "Missing right curly or square bracket")),
+                    }
+                }
             }
         }
+        self.facts.blocks.push(Block { kind, code: start..self.position, modifiers: self.modifiers });
+        (self.facts.has_history, self.facts.is_unshareable) = (true, true);
         if !self.accept(")") {
-            return self.fail_unmarked("Sequence (?{...}) not terminated with ')'");
+            return Err(errors::error(self.host, "Sequence (?{...}) not terminated with ')'"));
         }
-        self.syntax.blocks.push(block);
-        Ok(format!("(?C\"{}\")", self.syntax.blocks.len() - 1))
+        Ok(Node::Block(self.facts.blocks.len() - 1))
     }
 
     /// After `(?(`.
-    fn conditional(&mut self, start: usize) -> Flow<()> {
-        let is_definition = self.accept("DEFINE");
-        self.begin(start, Kind::Conditional { branches_left: u8::from(!is_definition) }, "");
-        match self.peek() {
-            _ if is_definition => self.emit("(?(DEFINE)", Previous::Nothing),
-            _ if self.accept("?{") => {
-                return self
-                    .code_block(Block::Condition)
-                    .map(|callout| self.emit(format!("(?(?={callout})"), Previous::Nothing));
-            }
-            Some(symbol @ (b'?' | b'*')) => {
-                self.position += 1;
-                self.emit("(?", Previous::Nothing);
-                return match symbol {
-                    b'*' => self.verb(start, Kind::Condition),
-                    _ if self.lookaround(start, Kind::Condition) => Ok(()),
-                    _ => self.fail("Unknown switch condition (?(...))"),
-                };
-            }
-            _ if self.accept("<") => self.named_reference(Usage::Condition, "(?(<", ">")?,
-            _ if self.accept("'") => self.named_reference(Usage::Condition, "(?('", "'")?,
-            _ if self.accept("R&") => self.named_reference(Usage::RecursionCondition, "(?(R&", "")?,
-            _ if self.accept("R") => match self.number() {
-                Some(number @ 1..) => self.numbered_reference(Usage::RecursionCondition, number),
-                _ => self.emit("(?(R)", Previous::Nothing),
-            },
-            Some(b'1'..=b'9') => {
-                self.number().into_iter().for_each(|number| self.numbered_reference(Usage::Condition, number))
-            }
-            _ => {
-                self.next();
-                return self.fail("Unknown switch condition (?(...))");
-            }
+    fn conditional(&mut self) -> Flow<Node> {
+        let (condition, yes) = (self.condition()?, self.sequence()?);
+        if matches!(condition, Condition::Definition) && self.accept("|") {
+            return self.fail("(?(DEFINE)...) does not allow branches");
         }
-        self.previous = Previous::Nothing;
-        if self.next() == Some(b')') { Ok(()) } else { self.fail("Switch condition not recognized") }
+        let no = if self.accept("|") { self.sequence()? } else { Node::EMPTY };
+        match self.next() {
+            Some(b')') => Ok(Node::Conditional(Box::new((condition, yes, no)))),
+            Some(_) => self.fail("Switch (?(condition)... contains too many branches"),
+            None => self.fail("Switch (?(condition)... not terminated"),
+        }
     }
 
-    /// After `(*`: a verb such as `(*SKIP)`, or an assertion that is spelt as a word.
-    fn verb(&mut self, start: usize, kind: Kind) -> Flow<()> {
+    fn condition(&mut self) -> Flow<Condition> {
+        self.facts.has_history = true;
+        let is_lookaround = LOOKAROUNDS.iter().any(|([symbols, short, long], _)| {
+            [format!("?{symbols}"), format!("*{short}:"), format!("*{long}:")].iter().any(|opening| self.is_at(opening))
+        });
+        let condition = match self.peek() {
+            _ if is_lookaround => return Ok(Condition::Holds(self.group()?.unwrap_or(Node::EMPTY))),
+            _ if self.is_at("?{") && self.accept("?") => return self.code_block(BlockKind::Condition).map(Condition::Holds),
+            _ if self.accept("DEFINE") => Condition::Definition,
+            _ if self.accept("<") => Condition::HasMatched(self.named_reference("(?(<", ">")?),
+            _ if self.accept("'") => Condition::HasMatched(self.named_reference("(?('", "'")?),
+            _ if self.accept("R&") => Condition::IsRecursing(Some(self.named_reference("(?(R&", "")?)),
+            _ if self.accept("R") => Condition::IsRecursing(self.number().filter(|number| *number > 0).map(Reference::Number)),
+            Some(b'1'..=b'9') => Condition::HasMatched(Reference::Number(self.number().unwrap_or_default())),
+            _ => return self.fail_at(self.position + 1, "Unknown switch condition (?(...))"),
+        };
+        if self.next() == Some(b')') { Ok(condition) } else { self.fail("Switch condition not recognized") }
+    }
+
+    /// After `(*`: a verb such as `(*SKIP)`, or a group that is named by a word.
+    fn verb(&mut self, start: usize) -> Flow<Node> {
         let name = self.take_while(|byte| byte != b':' && byte != b')');
-        let is_lookbehind = matches!(&*name, "plb" | "nlb" | "positive_lookbehind" | "negative_lookbehind");
-        let is_lookahead = matches!(&*name, "pla" | "nla" | "positive_lookahead" | "negative_lookahead");
-        let is_group = matches!(&*name, "atomic" | "sr" | "asr" | "script_run" | "atomic_script_run");
-        if (is_lookbehind || is_lookahead || is_group) && self.accept(":") {
-            self.syntax.has_lookbehind |= is_lookbehind;
-            self.begin(start, kind, &format!("(*{name}:"));
-            return Ok(());
+        let is_verb = name.is_empty() || name.contains(|letter: char| letter.is_ascii_uppercase());
+        let has_argument = self.accept(":");
+        if !self.text[self.position..].contains(&b')'.into()) {
+            let kind = if is_verb { "verb pattern" } else { "'(*...'" };
+            let part = [" construct", "", " argument", " argument"][2 * usize::from(has_argument) + usize::from(is_verb)];
+            return self.fail_at(usize::MAX, format_args!("Unterminated {kind}{part}"));
         }
+        let lookaround = LOOKAROUNDS.into_iter().find(|(names, _)| names[1..].contains(&name.as_str()));
+        let is_group = matches!(&*name, "atomic" | "sr" | "asr" | "script_run" | "atomic_script_run");
+        match (lookaround, &*name) {
+            _ if lookaround.is_none() && !is_group => self.control_verb(&name, is_verb),
+            _ if !has_argument => self.fail(format_args!("'(*{name}' requires a terminating ':'")),
+            (Some((_, kind)), _) => self.lookaround(start, kind),
+            (_, "atomic") => self.rest_of_group(start, Group::Atomic),
+            _ => {
+                self.facts.implies_unicode = true;
+                let kind = if name.starts_with('a') { Group::Atomic } else { Group::Plain };
+                Ok(Node::Group(Group::ScriptRun, Box::new(self.rest_of_group(start, kind)?)))
+            }
+        }
+    }
+
+    fn control_verb(&mut self, name: &str, is_capitalised: bool) -> Flow<Node> {
         let argument = self.take_while(|byte| byte != b')');
-        match (self.accept(")"), &*name) {
-            (false, _) => return self.fail("Unterminated verb pattern"),
-            (_, "" | "MARK") if argument.len() < 2 => return self.fail("Verb pattern 'MARK' has a mandatory argument"),
-            (_, "" | "MARK" | "ACCEPT" | "COMMIT" | "F" | "FAIL" | "PRUNE" | "SKIP" | "THEN") => {}
-            _ if name.contains(char::is_uppercase) => return self.fail(format_args!("Unknown verb pattern '{name}'")),
+        if matches!(name, "" | "MARK") && argument.is_empty() {
+            return self.fail("Verb pattern 'MARK' has a mandatory argument");
+        }
+        self.position += 1;
+        match name {
+            "" | "MARK" | "ACCEPT" | "COMMIT" | "F" | "FAIL" | "PRUNE" | "SKIP" | "THEN" => {}
+            _ if is_capitalised => return self.fail(format_args!("Unknown verb pattern '{name}'")),
             _ => return self.fail(format_args!("Unknown '(*...)' construct '{name}'")),
         }
-        self.emit(format!("(*{name}{argument})"), Previous::Assertion);
-        Ok(())
+        self.facts.has_history = true;
+        self.facts.has_named_verb |= !argument.is_empty();
+        Ok(Node::Assertion(if argument.is_empty() { format!("(*{name})") } else { format!("(*{name}:{argument})") }))
     }
 
-    /// `(?i)`, `(?^x:` and their like.
-    fn inline_modifiers(&mut self, start: usize) -> Flow<()> {
+    /// `(?i)`, `(?^x:...)` and their like.
+    fn modified_group(&mut self, start: usize) -> Flow<Option<Node>> {
+        if self.modifiers.is_strict && self.is_at(")") {
+            self.position += 1;
+            return self.warn("Empty (?) without any modifiers").map(|()| None);
+        }
+        let (outer, inner) = (self.modifiers, self.inline_modifiers(start)?);
+        self.modifiers = inner;
+        if self.next() == Some(b')') {
+            return Ok(None);
+        }
+        self.rest_of_group(start, Group::Plain).inspect(|_| self.modifiers = outer).map(Some)
+    }
+
+    /// Reads up to the `:` or `)`, and gives the modifiers that then hold.
+    pub(super) fn inline_modifiers(&mut self, start: usize) -> Flow<Modifiers> {
         let is_reset = self.accept("^");
-        let (mut modifiers, mut is_on) = (if is_reset { Modifiers::default() } else { self.modifiers }, true);
-        loop {
+        let defaults = Modifiers { is_strict: self.modifiers.is_strict, ..Modifiers::default() };
+        let (mut modifiers, mut is_on) = (if is_reset { defaults } else { self.modifiers }, true);
+        while !matches!(self.peek(), Some(b':' | b')')) {
+            let before = self.since(start);
             let Some(letter) = self.next() else { return self.fail("Sequence (?... not terminated") };
-            let is_repeated = self.text[start..self.position - 1].contains(&letter.into());
+            let (shown, sign) = (char::from(letter), if is_on { "" } else { "-" });
             match letter {
-                b':' => break self.begin(start, Kind::Plain, &switches(self.modifiers, modifiers, ':')),
-                b')' => break self.emit(switches(self.modifiers, modifiers, ')'), Previous::Nothing),
                 b'-' if is_on && !is_reset => is_on = false,
                 b'a' | b'd' | b'l' | b'u' if !is_on => {
-                    return self.fail(format_args!(
-                        "Regexp modifier \"{}\" may not appear after the \"-\"",
-                        char::from(letter)
-                    ));
+                    return self.fail(format_args!("Regexp modifier \"{shown}\" may not appear after the \"-\""));
                 }
+                _ if let Some(conflict) = Modifiers::conflict(before.bytes(), letter, "") => return self.fail(conflict),
+                b'g' if before.bytes().contains(&b'c') => {}
                 b'o' | b'g' | b'c' => {
-                    self.warn(format_args!("Useless (?{0}) - use /{0} modifier", char::from(letter)))?
+                    let (advice, wanted) = (if is_on { "use" } else { "don't use" }, if letter == b'c' { "g" } else { "" });
+                    self.warn(format_args!("Useless (?{sign}{shown}) - {advice} /{wanted}{shown} modifier"))?;
                 }
-                _ if modifiers.set(letter, is_on, is_repeated) => {}
-                _ => {
-                    let sequence = self.slice(start..self.position);
-                    return self.fail(format_args!("Sequence ({sequence}...) not recognized"));
-                }
+                b'p' if !is_on => self.warn("Useless use of (?-p)")?,
+                _ if !(is_reset && letter == b'd') && modifiers.set(letter, is_on, before.bytes().contains(&letter)) => {}
+                _ => return self.fail(format_args!("Sequence ({}...) not recognized", self.since(start))),
             }
         }
-        self.modifiers = modifiers;
-        Ok(())
+        Ok(modifiers)
     }
 }

@@ -1,126 +1,61 @@
-//! Reads Perl's pattern syntax into a flat run of [`Piece`]s, with perl's errors and warnings.
-//!
-//! Comments, `/x`, `/n` and the names of groups end here: what is left needs only to be spelt for the engine.
+//! Reads Perl's pattern syntax into a tree, with perl's errors and warnings.
 
 mod brackets;
 mod escapes;
 mod groups;
+mod set_expressions;
 
-use super::classes::Member;
+use std::fmt::Display;
+use std::ops::Range;
+
 use super::modifiers::{Charset, Modifiers};
+use super::tree::{Facts, Manner, Node, Quantifier, Reference, Syntax};
 use crate::runtime::perl::errors;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::{Flow, Host};
 use crate::value::Str;
 
-pub enum Piece {
-    /// What the engine spells as it is given here.
-    Verbatim(String),
-    Character {
-        code: u32,
-        ignore_case: bool,
-    },
-    Class {
-        members: Vec<Member>,
-        is_negated: bool,
-    },
-    /// `\b` or `\B` where only ASCII has word characters.
-    AsciiBoundary {
-        is_negated: bool,
-    },
-    /// Becomes `Verbatim` once all groups are known.
-    Reference {
-        usage: Usage,
-        group: GroupName,
-        position: usize,
-    },
-}
-
-#[derive(Clone, Copy)]
-pub enum Usage {
-    Backreference,
-    Call,
-    Condition,
-    RecursionCondition,
-}
-
-pub enum GroupName {
-    Number(usize),
-    Name(Str),
-}
-
-/// What the match does with the value of a code block.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Block {
-    /// `(?{ })`
-    Statement,
-    /// `(?(?{ })...)`
-    Condition,
-    /// `(??{ })`
-    Pattern,
-}
-
-#[derive(Default)]
-pub struct Syntax {
-    pub pieces: Vec<Piece>,
-    pub group_count: usize,
-    /// Each name, with the numbers of its groups.
-    pub names: Vec<(Str, Vec<usize>)>,
-    /// The groups, in the order of their closing parentheses.
-    pub closing_order: Vec<usize>,
-    pub blocks: Vec<Block>,
-    /// It has something that makes `/d` mean `/u`.
-    pub implies_unicode: bool,
-    /// Some part of it takes bytes above 127 as Unicode does.
-    pub has_unicode_rules: bool,
-    pub has_position_anchor: bool,
-    pub has_lookbehind: bool,
-    /// Reading it again might warn, or give something else.
-    pub is_unshareable: bool,
-    /// It ends inside a comment, which would swallow whatever it is joined to.
-    pub ends_in_comment: bool,
-}
-
-/// What a quantifier would apply to.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Previous {
-    Nothing,
-    Atom,
-    /// The engine lets this be quantified only inside a group.
-    Assertion,
-    Quantifier,
-}
+/// The most that a quantifier may count.
+const COUNT_LIMIT: usize = 65_534;
 
 struct Reader<'a> {
     host: &'a mut dyn Host,
     text: Vec<u32>,
     position: usize,
     modifiers: Modifiers,
-    open_groups: Vec<groups::OpenGroup>,
+    /// How many brackets are open.
+    depth: usize,
+    lookaround_depth: usize,
     /// The number of the last group opened, which `(?|` winds back.
     last_group: usize,
-    previous: Previous,
-    syntax: Syntax,
+    /// Each must name a group by the end. With it is the position for the error.
+    references: Vec<(Reference, usize)>,
+    /// The extents of the code blocks that were compiled with the program.
+    known_blocks: &'a [Range<usize>],
+    facts: Facts,
 }
 
-pub fn read(host: &mut dyn Host, source: &Str, modifiers: Modifiers) -> Flow<Syntax> {
-    let syntax = Syntax { implies_unicode: source.is_wide(), ..Syntax::default() };
-    let text = source.characters().collect();
+pub fn read(host: &mut dyn Host, source: &Str, modifiers: Modifiers, known_blocks: &[Range<usize>]) -> Flow<Syntax> {
     let mut reader = Reader {
         host,
-        text,
+        text: source.characters().collect(),
         position: 0,
         modifiers,
-        open_groups: Vec::new(),
+        depth: 0,
+        lookaround_depth: 0,
         last_group: 0,
-        previous: Previous::Nothing,
-        syntax,
+        references: Vec::new(),
+        known_blocks,
+        facts: Facts { implies_unicode: source.is_wide(), ..Facts::default() },
     };
-    reader.emit(groups::switches(Modifiers::default(), modifiers, ')'), Previous::Nothing);
-    while reader.skip_ignored()? {
-        reader.item()?;
+    let root = reader.alternation()?;
+    if reader.accept(")") {
+        return reader.fail("Unmatched )");
     }
-    reader.finish()
+    reader.check_references()?;
+    reader.facts.implies_unicode |= reader.facts.has_wide_character;
+    reader.facts.has_unicode_rules |= reader.facts.implies_unicode;
+    Ok(Syntax { root, facts: reader.facts })
 }
 
 impl Reader<'_> {
@@ -137,14 +72,23 @@ impl Reader<'_> {
         self.peek().inspect(|_| self.position += 1)
     }
 
+    fn is_at(&self, expected: &str) -> bool {
+        expected.bytes().enumerate().all(|(ahead, byte)| self.peek_at(ahead) == Some(byte))
+    }
+
     fn accept(&mut self, expected: &str) -> bool {
-        let is_next = expected.bytes().enumerate().all(|(ahead, byte)| self.peek_at(ahead) == Some(byte));
+        let is_next = self.is_at(expected);
         self.position += if is_next { expected.len() } else { 0 };
         is_next
     }
 
-    fn slice(&self, range: std::ops::Range<usize>) -> Str {
+    fn slice(&self, range: Range<usize>) -> Str {
         self.text[range].iter().copied().collect()
+    }
+
+    /// What has been read from `start` on.
+    fn since(&self, start: usize) -> Str {
+        self.slice(start..self.position)
     }
 
     fn take_while(&mut self, test: impl Fn(u8) -> bool) -> String {
@@ -152,27 +96,32 @@ impl Reader<'_> {
         while self.peek().is_some_and(&test) {
             self.position += 1;
         }
-        self.slice(start..self.position).to_string()
+        self.since(start).to_string()
     }
 
     fn skip_blanks(&mut self) {
-        self.take_while(|byte| byte == b' ' || byte == b'\t');
+        while self.accept(" ") || self.accept("\t") {}
     }
 
     fn number(&mut self) -> Option<usize> {
         let digits = self.take_while(|byte| byte.is_ascii_digit());
-        (!digits.is_empty()).then(|| digits.parse().unwrap_or(usize::MAX / 2))
+        (!digits.is_empty()).then(|| digits.parse().unwrap_or(usize::MAX).min(usize::MAX / 2))
     }
 
-    fn marked(&self, message: impl std::fmt::Display) -> String {
-        let (before, after) = (self.slice(0..self.position), self.slice(self.position..self.text.len()));
+    fn marked(&self, message: impl Display) -> String {
+        let (before, after) = (self.since(0), self.slice(self.position..self.text.len()));
         format!("{message} in regex; marked by <-- HERE in m/{before} <-- HERE {after}/")
     }
 
     /// An error at the current position.
-    fn fail<T>(&mut self, message: impl std::fmt::Display) -> Flow<T> {
+    fn fail<T>(&mut self, message: impl Display) -> Flow<T> {
         let message = self.marked(message);
         Err(errors::error(self.host, message))
+    }
+
+    fn fail_at<T>(&mut self, position: usize, message: impl Display) -> Flow<T> {
+        self.position = position.min(self.text.len());
+        self.fail(message)
     }
 
     /// An error of the pattern as a whole.
@@ -181,29 +130,28 @@ impl Reader<'_> {
         Err(errors::error(self.host, message))
     }
 
-    fn warn(&mut self, message: impl std::fmt::Display) -> Flow<()> {
-        self.syntax.is_unshareable = true;
-        let message = self.marked(message);
-        warnings::warn(self.host, Category::Regexp, message)
+    fn warn(&mut self, message: impl Display) -> Flow<()> {
+        self.warn_of(Category::Regexp, self.marked(message))
     }
 
-    fn push(&mut self, piece: Piece, kind: Previous) {
-        self.syntax.has_unicode_rules |= !matches!(self.modifiers.charset, Charset::Depends | Charset::Locale);
-        self.syntax.pieces.push(piece);
-        self.previous = kind;
+    fn warn_of(&mut self, category: Category, message: String) -> Flow<()> {
+        self.facts.is_unshareable = true;
+        let warn = if category.is_on_by_default() { warnings::warn_by_default } else { warnings::warn };
+        warn(self.host, category, message)
     }
 
-    fn emit(&mut self, text: impl Into<String>, kind: Previous) {
-        match text.into() {
-            text if text.is_empty() => self.previous = kind,
-            text => self.push(Piece::Verbatim(text), kind),
-        }
+    /// The charset in force, for a part of the pattern whose meaning depends on it.
+    fn charset(&mut self) -> Charset {
+        self.facts.has_unicode_rules |= !matches!(self.modifiers.charset, Charset::Depends | Charset::Locale);
+        self.modifiers.charset
     }
 
-    fn literal(&mut self, code: u32) {
-        self.syntax.implies_unicode |= code > 0xFF;
-        let ignore_case = self.modifiers.ignore_case && self.modifiers.charset != Charset::StrictAscii;
-        self.push(Piece::Character { code, ignore_case }, Previous::Atom);
+    fn literal(&mut self, code: u32) -> Node {
+        let is_caseless = code < 0x80 && !(code as u8).is_ascii_alphabetic();
+        let folding = (self.modifiers.ignore_case && !is_caseless).then(|| self.charset());
+        self.facts.has_wide_character |= code > 0xFF;
+        self.facts.has_sharp_s |= code == 'ß'.into() && folding == Some(Charset::Depends);
+        Node::Character { code, folding }
     }
 
     /// Passes comments, and white space under `/x`. Returns whether anything is left.
@@ -216,9 +164,8 @@ impl Reader<'_> {
                 }
             } else if self.modifiers.extended && self.accept("#") {
                 self.take_while(|byte| byte != b'\n');
-                self.syntax.ends_in_comment = self.peek().is_none();
-            } else if self.modifiers.extended && matches!(code, 9..=13 | 32 | 0x85 | 0x200E | 0x200F | 0x2028 | 0x2029)
-            {
+                self.facts.ends_in_comment = self.peek().is_none();
+            } else if self.modifiers.extended && matches!(code, 9..=13 | 32 | 0x85 | 0x200E | 0x200F | 0x2028 | 0x2029) {
                 self.position += 1;
             } else {
                 return Ok(true);
@@ -227,118 +174,146 @@ impl Reader<'_> {
         Ok(false)
     }
 
-    fn item(&mut self) -> Flow<()> {
-        if matches!(self.previous, Previous::Atom | Previous::Assertion | Previous::Quantifier)
-            && let Some((least, most)) = self.braced_quantifier()
-        {
-            return self.counted(least, most);
+    /// Everything up to a closing parenthesis, or the end.
+    fn alternation(&mut self) -> Flow<Node> {
+        let mut branches = vec![self.sequence()?];
+        while self.accept("|") {
+            branches.push(self.sequence()?);
         }
-        match self.next().unwrap_or_default() {
-            b'\\' => return self.escape(),
-            b'[' => return self.bracketed_class(),
-            b'(' => return self.open_group(),
-            b')' => return self.close_group(),
-            b'|' => return self.alternative(),
-            symbol @ (b'*' | b'+' | b'?') => return self.quantifier(char::from(symbol).into()),
-            b'.' => self.emit(".", Previous::Atom),
-            anchor @ (b'^' | b'$') => self.emit(char::from(anchor), Previous::Assertion),
-            _ => self.literal(self.text[self.position - 1]),
-        }
-        Ok(())
+        Ok(if branches.len() == 1 { branches.swap_remove(0) } else { Node::Alternation(branches) })
     }
 
-    /// `{n}`, `{n,}`, `{,m}` or `{n,m}`. Any other brace is an ordinary character.
-    fn braced_quantifier(&mut self) -> Option<(usize, Option<usize>)> {
-        let start = self.position;
-        if !self.accept("{") {
-            return None;
+    fn sequence(&mut self) -> Flow<Node> {
+        let mut parts = Vec::new();
+        while self.skip_ignored()? && !matches!(self.peek(), Some(b'|' | b')')) {
+            let start = self.position;
+            let Some(atom) = self.atom()? else { continue };
+            parts.push(self.quantified(atom, start)?);
         }
-        let bound = |reader: &mut Self| {
+        Ok(if parts.len() == 1 { parts.swap_remove(0) } else { Node::Sequence(parts) })
+    }
+
+    /// A change of modifiers, such as `(?i)`, gives no node.
+    fn atom(&mut self) -> Flow<Option<Node>> {
+        let Modifiers { multiline, single_line, is_strict, .. } = self.modifiers;
+        Ok(Some(match self.next().unwrap_or_default() {
+            b'(' => return self.group(),
+            b'\\' => self.escape()?,
+            b'[' => self.bracketed_class()?,
+            b'*' | b'+' | b'?' => return self.fail("Quantifier follows nothing"),
+            b'.' => Node::Atom(if single_line { "." } else { r"\N" }),
+            b'^' => Node::Assertion(if multiline { "^" } else { r"\A" }.into()),
+            b'$' => Node::Assertion(if multiline { "$" } else { r"\Z" }.into()),
+            closer @ (b']' | b'}') if is_strict && self.position > 1 && !self.since(0).bytes().contains(&b'{') => {
+                self.warn(format_args!("Unescaped literal '{}'", char::from(closer)))?;
+                self.literal(closer.into())
+            }
+            _ => self.literal(self.text[self.position - 1]),
+        }))
+    }
+
+    /// `atom`, which started at `start`, with its quantifier if it has one.
+    fn quantified(&mut self, atom: Node, start: usize) -> Flow<Node> {
+        self.skip_ignored()?;
+        let Some((least, most)) = self.bounds()? else { return self.check_brace(&atom, start).map(|()| atom) };
+        if most.is_some_and(|most| most < least) {
+            self.warn("Quantifier {n,m} with n > m can't match")?;
+        } else if most.is_none() && atom.width().1 == Some(0) {
+            let spelling = self.since(start);
+            if spelling.bytes().starts_with(br"\K") {
+                return self.fail(format_args!("{spelling} is forbidden - matches null string many times"));
+            }
+            self.warn(format_args!("{spelling} matches null string many times"))?;
+        } else if most > Some(1) && atom.width().1 == Some(0) {
+            let source = self.slice(0..self.text.len());
+            self.warn_of(Category::Regexp, format!("Quantifier unexpected on zero-length expression in regex m/{source}/"))?;
+        }
+        self.skip_ignored()?;
+        let manner = match () {
+            () if self.accept("?") => Manner::Lazy,
+            () if self.accept("+") => Manner::Possessive,
+            () => Manner::Greedy,
+        };
+        if manner == Manner::Lazy && most == Some(least) {
+            self.warn("Useless use of greediness modifier '?'")?;
+        }
+        self.skip_ignored()?;
+        let after = self.position;
+        if self.bounds()?.is_some() {
+            return self.fail_at(after + 1, "Nested quantifiers");
+        }
+        Ok(Node::Repeat(Box::new(atom), Quantifier { least, most, manner }))
+    }
+
+    /// A brace that starts no quantifier is an ordinary character, but is kept for new syntax after some atoms.
+    fn check_brace(&mut self, atom: &Node, start: usize) -> Flow<()> {
+        if self.peek() != Some(b'{') {
+            return Ok(());
+        }
+        let is_after_escape = matches!(self.since(start).bytes(), [b'\\', letter] if letter.is_ascii_alphabetic());
+        if !is_after_escape && matches!(atom, Node::Assertion(_) | Node::Group(..)) {
+            return Ok(());
+        }
+        self.position += 1;
+        if is_after_escape || self.modifiers.is_strict {
+            return self.fail("Unescaped left brace in regex is illegal here");
+        }
+        self.warn("Unescaped left brace in regex is passed through").map(|()| self.position -= 1)
+    }
+
+    /// The least and the most of `*`, `+`, `?`, `{n}`, `{n,}`, `{,m}` or `{n,m}`, if one comes next.
+    fn bounds(&mut self) -> Flow<Option<(usize, Option<usize>)>> {
+        let symbols = [("*", (0, None)), ("+", (1, None)), ("?", (0, Some(1)))];
+        if let Some((_, bounds)) = symbols.into_iter().find(|(symbol, _)| self.accept(symbol)) {
+            return Ok(Some(bounds));
+        }
+        if !self.is_at_counts() {
+            return Ok(None);
+        }
+        self.position += 1;
+        let least = self.count()?;
+        let most = if self.accept(",") { self.count()? } else { least };
+        self.position += 1;
+        Ok(Some((least.unwrap_or(0), most)))
+    }
+
+    fn is_at_counts(&mut self) -> bool {
+        let start = self.position;
+        let has_number = |reader: &mut Self| {
             reader.skip_blanks();
             let number = reader.number();
             reader.skip_blanks();
-            number
+            number.is_some()
         };
-        let least = bound(self);
-        let most = if self.accept(",") { bound(self) } else { least };
-        if least.or(most).is_some() && self.accept("}") {
-            return Some((least.unwrap_or(0), most));
-        }
+        let is_counts = self.accept("{") && (has_number(self) | (self.accept(",") && has_number(self))) && self.accept("}");
         self.position = start;
-        None
+        is_counts
     }
 
-    fn counted(&mut self, least: usize, most: Option<usize>) -> Flow<()> {
-        const LIMIT: usize = 65_534;
-        match most {
-            _ if least.max(most.unwrap_or(0)) > LIMIT => {
-                self.fail(format_args!("Quantifier in {{,}} bigger than {LIMIT}"))
+    fn count(&mut self) -> Flow<Option<usize>> {
+        self.skip_blanks();
+        let is_padded = self.is_at("0") && self.peek_at(1).is_some_and(|next| next.is_ascii_digit());
+        match self.number() {
+            _ if is_padded => self.fail("Invalid quantifier in {,}"),
+            Some(count) if count > COUNT_LIMIT => self.fail(format_args!("Quantifier in {{,}} bigger than {COUNT_LIMIT}")),
+            count => {
+                self.skip_blanks();
+                Ok(count)
             }
-            Some(most) if most < least => {
-                self.warn("Quantifier {n,m} with n > m can't match")?;
-                self.quantifier("{0}".into()).map(|()| self.emit("(?!)", Previous::Quantifier))
-            }
-            Some(most) => self.quantifier(format!("{{{least},{most}}}")),
-            None => self.quantifier(format!("{{{least},}}")),
         }
     }
 
-    fn quantifier(&mut self, mut spelling: String) -> Flow<()> {
-        match self.previous {
-            Previous::Nothing => return self.fail("Quantifier follows nothing"),
-            Previous::Quantifier => return self.fail("Nested quantifiers"),
-            Previous::Assertion => {
-                self.syntax.pieces.insert(self.syntax.pieces.len() - 1, Piece::Verbatim("(?:".into()));
-                spelling.insert(0, ')');
-            }
-            Previous::Atom => {}
-        }
-        self.skip_ignored()?;
-        spelling.extend(["?", "+"].into_iter().find(|manner| self.accept(manner)));
-        self.emit(spelling, Previous::Quantifier);
-        Ok(())
+    fn refer(&mut self, group: Reference, position: usize) -> Reference {
+        self.facts.has_history = true;
+        self.references.push((group.clone(), position));
+        group
     }
 
-    fn finish(mut self) -> Flow<Syntax> {
-        if let Some(group) = self.open_groups.last() {
-            self.position = group.position;
-            return self.fail("Unmatched (");
+    fn check_references(&mut self) -> Flow<()> {
+        match self.references.iter().find(|(group, _)| self.facts.numbers_of(group).is_empty()) {
+            Some(&(Reference::Number(_), position)) => self.fail_at(position, "Reference to nonexistent group"),
+            Some(&(Reference::Name(_), position)) => self.fail_at(position, "Reference to nonexistent named group"),
+            None => Ok(()),
         }
-        for mut piece in std::mem::take(&mut self.syntax.pieces) {
-            if let Piece::Reference { usage, group, position } = piece {
-                self.position = position;
-                piece = Piece::Verbatim(self.resolve(usage, &group)?);
-            }
-            self.syntax.pieces.push(piece);
-        }
-        self.syntax.has_unicode_rules |= self.syntax.implies_unicode;
-        Ok(self.syntax)
-    }
-
-    fn resolve(&mut self, usage: Usage, group: &GroupName) -> Flow<String> {
-        let numbers = match (group, usage) {
-            (GroupName::Number(number), _) if *number <= self.syntax.group_count => vec![*number],
-            (GroupName::Number(_), Usage::Condition | Usage::RecursionCondition) => return Ok("(?(?!)".into()),
-            (GroupName::Number(_), _) => return self.fail("Reference to nonexistent group"),
-            (GroupName::Name(name), _) => match self.syntax.names.iter().find(|(known, _)| known == name) {
-                Some((_, numbers)) => numbers.clone(),
-                None => return self.fail("Reference to nonexistent named group"),
-            },
-        };
-        // A name that several groups share stands for the first of them that has matched.
-        let first_set = |then: &dyn Fn(usize) -> String| {
-            numbers
-                .iter()
-                .rev()
-                .fold("(?!)".into(), |rest: String, number| format!("(?({number}){}|{rest})", then(*number)))
-        };
-        Ok(match (usage, numbers.as_slice()) {
-            (Usage::Backreference, [only]) => format!("\\g{{{only}}}"),
-            (Usage::Backreference, _) => first_set(&|number| format!("\\g{{{number}}}")),
-            (Usage::Call, _) => format!("(?{})", numbers[0]),
-            (Usage::Condition, [only]) => format!("(?({only})"),
-            (Usage::Condition, _) => format!("(?(?={})", first_set(&|_| String::new())),
-            (Usage::RecursionCondition, _) => format!("(?(R{})", numbers[0]),
-        })
     }
 }

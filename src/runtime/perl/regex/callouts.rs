@@ -1,0 +1,220 @@
+//! Matches that call back while they run: for code blocks, for `\b{...}`, and to remember where loops have failed.
+//!
+//! They run in the engine's interpreter, many times slower than its native code.
+
+use std::fmt;
+
+use hashbrown::HashSet;
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::spelling::Purpose;
+use super::tree::{BlockKind, Segment, descend};
+use super::{Match, Regex, Template};
+use crate::runtime::pcre::{self, Callout, Spans, Start, Subject, Verdict};
+use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::{convert, scalars};
+use crate::runtime::{Flow, Host, limits};
+use crate::value::{Position, Scalar, Str, Value};
+
+/// Patterns inside `(??{ })` that may start at one position, one inside the other.
+const STALL_LIMIT: usize = 10;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    /// Runs a code block.
+    Run,
+    /// The match has backtracked past a block.
+    Undo,
+    /// Fails once the pattern that a block gave has no further way to match.
+    HasMore,
+    /// Matches that pattern in its next way.
+    Choose,
+    /// Fails once the match has come to where that pattern ended.
+    Consume,
+    /// Ends such a pattern, and fails at an end that has been tried.
+    ReportEnd,
+    /// Starts a pass of a loop, and fails if one has started here before.
+    Visit,
+    /// Fails except between two segments of text.
+    Divide,
+}
+
+const STEPS: [Step; 8] =
+    [Step::Run, Step::Undo, Step::HasMore, Step::Choose, Step::Consume, Step::ReportEnd, Step::Visit, Step::Divide];
+
+/// A callout in a pattern. `index` tells which block, loop or kind of segment it is about.
+pub struct Point {
+    pub step: Step,
+    pub index: usize,
+}
+
+impl fmt::Display for Point {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "(?C\"{}\")", self.index * STEPS.len() + self.step as usize)
+    }
+}
+
+/// A block that has run on the way to where the match is now.
+struct Passed {
+    block: usize,
+    /// `$^R` before it ran.
+    earlier_result: Value,
+    /// The pattern that it gave, while that may match in another way.
+    inner: Option<Regex>,
+    start: usize,
+    ends: Vec<usize>,
+}
+
+/// How many matches this one is inside, and how many of those started where it does.
+#[derive(Clone, Copy, Default)]
+struct Nesting {
+    depth: usize,
+    stalled: usize,
+}
+
+struct Search<'a> {
+    host: &'a mut dyn Host,
+    regex: &'a Regex,
+    subject: &'a Subject,
+    start: usize,
+    nesting: Nesting,
+    refused_ends: &'a [usize],
+    passed: Vec<Passed>,
+    visited: HashSet<(usize, usize)>,
+}
+
+pub fn find(host: &mut dyn Host, regex: &Regex, subject: &Subject, purpose: Purpose, start: Start, spans: &mut Spans) -> Flow<bool> {
+    let (nesting, passed, visited) = Default::default();
+    Search { host, regex, subject, start: start.offset, nesting, refused_ends: &[], passed, visited }.run(purpose, start, spans)
+}
+
+impl Search<'_> {
+    fn run(&mut self, purpose: Purpose, start: Start, spans: &mut Spans) -> Flow<bool> {
+        let (pattern, subject, mut failure) = (&self.regex.pattern, self.subject, None);
+        let program = pattern.program(self.host, subject.form(), purpose)?;
+        let (outcome, mark) = program.find_calling(subject, start, spans, &mut |callout| match self.answer(callout) {
+            Ok(true) => Verdict::Continue,
+            Ok(false) => Verdict::Backtrack,
+            Err(unwind) => {
+                failure = Some(unwind);
+                Verdict::Abandon
+            }
+        });
+        let is_found = failure.map_or(Ok(outcome), Err)?.map_err(|error| pattern.engine_error(self.host, error))?;
+        if pattern.syntax.facts.has_named_verb {
+            let (told, other) = if is_found { ("REGMARK", "REGERROR") } else { ("REGERROR", "REGMARK") };
+            self.assign(told, mark.map_or(Value::True, Value::from))?;
+            self.assign(other, Value::False)?;
+        }
+        Ok(is_found)
+    }
+
+    fn assign(&mut self, name: &str, value: Value) -> Flow<()> {
+        let variable = self.host.symbols.global(name).scalar();
+        scalars::set(self.host, &variable, value)
+    }
+
+    /// Whether the match goes on.
+    fn answer(&mut self, callout: Callout) -> Flow<bool> {
+        let (step, index, position) = (STEPS[callout.number % STEPS.len()], callout.number / STEPS.len(), callout.spans[1]);
+        match (step, self.passed.iter().rposition(|passed| passed.block == index)) {
+            (Step::Run, _) => self.run_block(index, callout.spans),
+            (Step::ReportEnd, _) => Ok(!self.refused_ends.contains(&position)),
+            (Step::Visit, _) => Ok(self.visited.insert((index, position))),
+            (Step::Divide, _) => self.is_between_segments(index, position),
+            (_, None) => Ok(false),
+            (Step::HasMore, Some(at)) => Ok(self.passed[at].inner.is_some()),
+            (Step::Choose, Some(at)) => self.choose(at),
+            (Step::Consume, Some(at)) => Ok(self.passed[at].ends.last().is_some_and(|end| position < *end)),
+            (Step::Undo, Some(at)) => {
+                let earlier_result = self.passed.split_off(at).swap_remove(0).earlier_result;
+                self.assign(LAST_RESULT, earlier_result).map(|()| false)
+            }
+        }
+    }
+
+    /// A block sees the match so far in the match variables, and the subject in `$_`.
+    fn call_block(&mut self, index: usize, mut spans: Spans) -> Flow<Value> {
+        let Some(code) = self.regex.blocks.as_ref().and_then(|blocks| blocks.closures.get(index)) else {
+            fail!(self.host, "Eval-group not allowed at runtime, use re 'eval' in regex m/{}/", self.regex.pattern.source)
+        };
+        let (host, subject) = (&mut *self.host, self.subject.text());
+        let topic = Scalar::holding(subject.into());
+        topic.set_position(Some(Position { offset: spans[1], after_empty_match: false }));
+        spans.resize(2 * (self.regex.pattern.syntax.facts.group_count + 1), pcre::UNSET);
+        let (scope, outer_topic) = (host.scope(), host.globals.topic.replace_scalar(topic));
+        let height = host.matches.scopes.len();
+        host.matches.scopes.push((scope, Match { regex: self.regex.clone(), subject: subject.clone(), spans }));
+        let result = host.call_scalar(code, &[]);
+        host.matches.scopes.truncate(height);
+        host.globals.topic.replace_scalar(outer_topic);
+        result
+    }
+
+    fn run_block(&mut self, index: usize, spans: Spans) -> Flow<bool> {
+        let (block, start) = (&self.regex.pattern.syntax.facts.blocks[index], spans[1]);
+        let earlier_result = self.host.symbols.global(LAST_RESULT).scalar().raw();
+        let result = self.call_block(index, spans)?;
+        let inner = match block.kind {
+            BlockKind::Condition => return convert::truth(self.host, &result),
+            BlockKind::Statement => self.assign(LAST_RESULT, result).map(|()| None)?,
+            BlockKind::Pattern => Some(Template::embedded(self.host, result, block.modifiers, self.regex)?),
+        };
+        self.passed.push(Passed { block: index, earlier_result, inner, start, ends: Vec::new() });
+        Ok(true)
+    }
+
+    fn choose(&mut self, at: usize) -> Flow<bool> {
+        let Passed { inner: Some(regex), start, ends, .. } = &self.passed[at] else { return Ok(false) };
+        let stalled = if self.nesting.depth > 0 && *start == self.start { self.nesting.stalled + 1 } else { 0 };
+        if stalled > STALL_LIMIT {
+            fail!(self.host, "EVAL without pos change exceeded limit in regex");
+        }
+        if self.nesting.depth > limits::NATIVE_DEPTH {
+            fail!(self.host, "Patterns in (??{{ }}) are nested past the limit of {}", limits::NATIVE_DEPTH);
+        }
+        let (subject, mut spans) = (regex.subject(self.host, self.subject.text().clone()), Spans::new());
+        let (nesting, passed, visited) = (Nesting { depth: self.nesting.depth + 1, stalled }, Vec::new(), HashSet::new());
+        let mut search = Search { host: self.host, regex, subject: &subject, start: *start, nesting, refused_ends: ends, passed, visited };
+        let is_found = descend(|| search.run(Purpose::Embedding, Start { offset: *start, must_advance: false }, &mut spans))?;
+        if is_found { self.passed[at].ends.push(spans[1]) } else { self.passed[at].inner = None }
+        Ok(is_found)
+    }
+
+    fn is_between_segments(&mut self, kind: usize, position: usize) -> Flow<bool> {
+        let text = self.subject.text();
+        let segment = [Segment::Grapheme, Segment::Word, Segment::Sentence, Segment::Line][kind];
+        if segment == Segment::Line {
+            return Err(errors::unsupported(self.host, "\\b{lb}"));
+        }
+        let known = self.host.extension::<Divisions>();
+        if !known.0.as_ref().is_some_and(|(known, kind, _)| known.is(text) && *kind == segment) {
+            known.0 = Some((text.clone(), segment, divisions(text, segment)));
+        }
+        Ok(known.0.as_ref().is_some_and(|(.., offsets)| offsets.binary_search(&position).is_ok()))
+    }
+}
+
+const LAST_RESULT: &str = "\x12";
+
+/// The text last divided into segments, and the offsets at which they start and end.
+#[derive(Default)]
+struct Divisions(Option<(Str, Segment, Vec<usize>)>);
+
+fn divisions(text: &Str, segment: Segment) -> Vec<usize> {
+    let decoded = text.to_string();
+    let segments: Vec<&str> = match segment {
+        Segment::Grapheme => decoded.graphemes(true).collect(),
+        Segment::Word => decoded.split_word_bounds().collect(),
+        _ => decoded.split_sentence_bounds().collect(),
+    };
+    let (mut offsets, mut end, mut follows_space) = (vec![0; usize::from(!text.is_empty())], 0, false);
+    for part in segments {
+        // Perl keeps all of a run of white space together as one word.
+        let is_space = segment == Segment::Word && part.trim().is_empty();
+        offsets.pop_if(|_| std::mem::replace(&mut follows_space, is_space) && is_space);
+        end += if text.is_wide() { part.len() } else { part.chars().count() };
+        offsets.push(end);
+    }
+    offsets
+}

@@ -1,0 +1,205 @@
+//! Spells characters and sets of them, in one case or in any. Each comes out as one atom of the engine's.
+
+use std::fmt::Write;
+
+use super::Speller;
+use crate::runtime::pcre::Form;
+use crate::runtime::perl::regex::modifiers::Charset;
+use crate::runtime::perl::regex::sets::Set;
+use crate::runtime::perl::regex::tree::descend;
+use crate::runtime::perl::text::case::{self, Folds};
+use crate::runtime::perl::text::transliteration::{Ranges, complement};
+
+/// Folds that overlap, as in `sss`, multiply the alternatives. A longer run of them is cut.
+const OVERLAP_LIMIT: usize = 8;
+
+/// What one pair of the engine's brackets can hold.
+#[derive(Default)]
+struct Listing {
+    ranges: Ranges,
+    properties: Vec<(String, bool)>,
+}
+
+impl Listing {
+    fn of(ranges: Ranges) -> Listing {
+        Listing { ranges, properties: Vec::new() }
+    }
+
+    fn negated(mut self) -> Option<Listing> {
+        match &mut self.properties[..] {
+            [] => return Some(Listing::of(complement(self.ranges, u32::MAX))),
+            [(_, is_negated)] if self.ranges.is_empty() => *is_negated = !*is_negated,
+            _ => return None,
+        }
+        Some(self)
+    }
+
+    fn joined(mut self, other: Listing) -> Listing {
+        self.ranges.extend(other.ranges);
+        self.properties.extend(other.properties);
+        self
+    }
+}
+
+/// The first character that has Unicode's cases. No character below it is the same as one above.
+fn first_foreign(charset: Charset) -> u32 {
+    match charset {
+        Charset::Unicode | Charset::Ascii => 0,
+        Charset::StrictAscii => 0x80,
+        Charset::Locale => 0x100,
+        Charset::Depends => u32::MAX,
+    }
+}
+
+impl Speller<'_> {
+    fn last_character(&self) -> u32 {
+        if matches!(self.form, Form::Bytes | Form::Latin1) { 0xFF } else { char::MAX.into() }
+    }
+
+    pub(super) fn character(&mut self, code: u32) {
+        match char::from_u32(code).filter(char::is_ascii_alphanumeric) {
+            Some(plain) => self.out.push(plain),
+            None if code > self.last_character() => self.out.push_str("[]"),
+            None => _ = write!(self.out, "\\x{{{code:x}}}"),
+        }
+    }
+
+    /// The set that a name or a folding stands for in this form of subject.
+    fn expanded(&self, set: &Set) -> Option<Set> {
+        Some(match set {
+            Set::Deferred(deferred) => deferred.set.get().cloned().unwrap_or(Set::Union(Vec::new())),
+            Set::Folded(ranges, charset) => Set::Ranges(self.in_any_case(ranges, *charset)),
+            Set::Named(class, charset) => match self.settled(*charset) {
+                _ if self.form == Form::Bytes => class.in_ascii(),
+                Charset::Unicode => class.in_unicode(),
+                Charset::Locale => class.in_ascii().or(Set::range(0x100, u32::MAX).and(class.in_unicode())),
+                _ => class.in_ascii(),
+            },
+            _ => return None,
+        })
+    }
+
+    fn listing(&self, set: &Set) -> Option<Listing> {
+        descend(|| match set {
+            Set::Ranges(ranges) => Some(Listing::of(ranges.clone())),
+            Set::Property(name) => Some(Listing { ranges: Vec::new(), properties: vec![(name.clone(), false)] }),
+            Set::Not(inner) => self.listing(inner)?.negated(),
+            Set::Union(members) => members.iter().try_fold(Listing::default(), |all, member| Some(all.joined(self.listing(member)?))),
+            Set::Intersection(members) => {
+                members.iter().try_fold(Listing::default(), |all, member| Some(all.joined(self.listing(member)?.negated()?)))?.negated()
+            }
+            _ => self.listing(&self.expanded(set)?),
+        })
+    }
+
+    pub(super) fn set(&mut self, set: &Set) {
+        descend(|| match set {
+            _ if let Some(expanded) = self.expanded(set) => self.set(&expanded),
+            Set::Not(inner) if let Some(listing) = self.listing(inner) => self.brackets("[^", listing),
+            _ if let Some(listing) = self.listing(set) => self.brackets("[", listing),
+            Set::Not(inner) => self.combine(std::slice::from_ref(inner), ["(?:(?!", "", ").)"]),
+            Set::Union(members) => self.combine(members, ["(?>", "|", ")"]),
+            Set::Intersection(members) => self.combine(members, ["(?:(?=", ")(?=", ").)"]),
+            _ => {}
+        })
+    }
+
+    fn combine(&mut self, members: &[Set], [before, between, after]: [&str; 3]) {
+        for (index, member) in members.iter().enumerate() {
+            self.out.push_str(if index == 0 { before } else { between });
+            self.set(member);
+        }
+        self.out.push_str(after);
+    }
+
+    fn brackets(&mut self, opening: &str, listing: Listing) {
+        self.out.push_str(opening);
+        for range in listing.ranges {
+            let (first, last) = (*range.start(), self.last_character().min(*range.end()));
+            if first <= last {
+                self.character(first);
+            }
+            if first < last {
+                self.out.push('-');
+                self.character(last);
+            }
+        }
+        for (name, is_negated) in listing.properties {
+            _ = write!(self.out, "\\{}{{{name}}}", if is_negated { 'P' } else { 'p' });
+        }
+        self.out.push(']');
+    }
+
+    /// The table of folds, unless ASCII's are all that can matter to characters up to `highest`.
+    fn folds(&self, highest: u32, charset: Charset) -> Option<&'static Folds> {
+        let is_ascii = highest < 0x80 && (self.form == Form::Bytes || first_foreign(charset) > 0);
+        (!is_ascii && charset != Charset::Depends).then(Folds::table)
+    }
+
+    fn in_any_case(&self, ranges: &Ranges, charset: Charset) -> Ranges {
+        let (charset, contains) = (self.settled(charset), |code: u32| ranges.iter().any(|range| range.contains(&code)));
+        let letters = (0x41..=0x5A).chain(0x61..=0x7A).filter(|letter| !contains(*letter) && contains(letter ^ 0x20));
+        let mut others: Vec<u32> = letters.collect();
+        let highest = ranges.iter().map(|range| *range.end()).max().unwrap_or(0);
+        for alike in self.folds(highest, charset).into_iter().flat_map(Folds::classes) {
+            let alike = alike.iter().copied().filter(|code| *code >= first_foreign(charset));
+            if alike.clone().any(contains) {
+                others.extend(alike.filter(|code| !contains(*code)));
+            }
+        }
+        ranges.iter().cloned().chain(others.into_iter().map(|code| code..=code)).collect()
+    }
+
+    /// Spells text in any case: first folded, and then as whatever folds to each part of that.
+    pub(super) fn folded_text(&mut self, codes: &[u32], charset: Charset) {
+        let charset = self.settled(charset);
+        let Some(folds) = self.folds(codes.iter().copied().max().unwrap_or(0), charset) else {
+            return codes.iter().for_each(|code| self.set(&Set::Ranges(self.in_any_case(&vec![*code..=*code], Charset::Depends))));
+        };
+        let fold = |code: &u32| match char::from_u32(*code).map(|letter| case::folded(letter).map(u32::from).collect::<Vec<_>>()) {
+            Some(parts) if parts.iter().chain([code]).all(|part| *part >= first_foreign(charset)) => parts,
+            _ => vec![*code],
+        };
+        let folded: Vec<u32> = codes.iter().flat_map(fold).collect();
+        self.out.push_str(if folded.len() > 1 { "(?:" } else { "" });
+        let mut rest = folded.as_slice();
+        while !rest.is_empty() {
+            let (mut start, mut end) = (0, 1);
+            while start < end.min(OVERLAP_LIMIT) {
+                end = self.ligatures(folds, &rest[start..], charset).fold(end, |end, (length, _)| end.max(start + length));
+                start += 1;
+            }
+            self.overlapping(folds, &rest[..end], charset);
+            rest = &rest[end..];
+        }
+        self.out.push_str(if folded.len() > 1 { ")" } else { "" });
+    }
+
+    /// The characters that fold to the first two or three of `folded`, with how many that is.
+    fn ligatures(&self, folds: &Folds, folded: &[u32], charset: Charset) -> impl Iterator<Item = (usize, Ranges)> + use<> {
+        let is_possible = |code: &&u32| self.form != Form::Bytes && **code <= self.last_character();
+        let of_length = |length: usize| {
+            let start = folded.get(..length).filter(|start| start.iter().all(|code| *code >= first_foreign(charset)))?;
+            let ranges: Ranges = folds.folding_to(start).iter().filter(is_possible).map(|code| *code..=*code).collect();
+            (!ranges.is_empty()).then_some((length, ranges))
+        };
+        [of_length(2), of_length(3)].into_iter().flatten()
+    }
+
+    fn overlapping(&mut self, folds: &Folds, folded: &[u32], charset: Charset) {
+        let Some((&first, rest)) = folded.split_first() else { return };
+        self.out.push_str(if rest.is_empty() { "" } else { "(?:" });
+        let alike = match folds.folding_to(&[first]) {
+            alike if first_foreign(charset) == 0 && !alike.is_empty() => alike.iter().map(|code| *code..=*code).collect(),
+            _ => self.in_any_case(&vec![first..=first], charset),
+        };
+        self.brackets("[", Listing::of(alike));
+        self.overlapping(folds, rest, charset);
+        for (length, ranges) in self.ligatures(folds, folded, charset) {
+            self.out.push('|');
+            self.brackets("[", Listing::of(ranges));
+            self.overlapping(folds, &folded[length..], charset);
+        }
+        self.out.push_str(if rest.is_empty() { "" } else { ")" });
+    }
+}

@@ -1,0 +1,196 @@
+//! Spells a pattern for the engine, once for each form of subject that it meets.
+//!
+//! A subject is never converted. For one of bytes, the characters that it cannot hold are left out of the pattern.
+//! The engine's own ideas of case, `\w` and `\b` are not Perl's, so all three are spelt out.
+
+mod characters;
+
+use std::fmt::Write;
+
+use super::callouts::{Point, Step};
+use super::modifiers::Charset;
+use super::sets::{Set, WORD};
+use super::tree::{BlockKind, Boundary, Condition, Facts, Group, Manner, Node, Quantifier, Reference, Syntax, descend};
+use crate::runtime::pcre::Form;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Searching,
+    /// Searching without trying any loop twice at one position, which is slower but never exponential.
+    Remembering,
+    /// Standing for a `(??{ })` in another pattern.
+    Embedding,
+}
+
+struct Speller<'a> {
+    facts: &'a Facts,
+    form: Form,
+    /// Whether a loop that fails at a position would always fail there.
+    may_remember: bool,
+    loop_count: usize,
+    out: String,
+}
+
+pub fn spell(syntax: &Syntax, form: Form, purpose: Purpose) -> String {
+    let (facts, may_remember) = (&syntax.facts, purpose == Purpose::Remembering);
+    // Code blocks must run as often as they would if the engine took no short cuts.
+    let is_observed = !facts.blocks.is_empty() || purpose == Purpose::Embedding;
+    let out = format!("{}(?ms)", if is_observed { "(*NO_AUTO_POSSESS)(*NO_DOTSTAR_ANCHOR)" } else { "" });
+    let mut speller = Speller { facts, form, may_remember, loop_count: 0, out };
+    if purpose == Purpose::Embedding {
+        speller.around(r"\G(?:", &syntax.root, ")");
+        speller.callout(Step::ReportEnd, 0);
+    } else {
+        speller.node(&syntax.root);
+    }
+    speller.out
+}
+
+impl Speller<'_> {
+    fn around(&mut self, before: &str, node: &Node, after: &str) {
+        self.out.push_str(before);
+        self.node(node);
+        self.out.push_str(after);
+    }
+
+    fn callout(&mut self, step: Step, index: usize) {
+        _ = write!(self.out, "{}", Point { step, index });
+    }
+
+    fn node(&mut self, node: &Node) {
+        descend(|| match node {
+            Node::Character { .. } => self.sequence(std::slice::from_ref(node)),
+            Node::Class(set) => self.set(set),
+            Node::Atom(spelling) => self.out.push_str(spelling),
+            Node::Assertion(spelling) => self.out.push_str(spelling),
+            Node::Boundary { kind, is_negated } => self.boundary(kind, *is_negated),
+            Node::Sequence(parts) => self.sequence(parts),
+            Node::Alternation(branches) => {
+                branches.iter().enumerate().for_each(|(index, branch)| self.around(if index > 0 { "|" } else { "" }, branch, ""))
+            }
+            Node::Group(kind, body) => self.group(*kind, body),
+            Node::Repeat(body, quantifier) => self.repeat(body, *quantifier, node.is_ambiguous_loop()),
+            Node::Conditional(parts) => self.conditional(&parts.0, &parts.1, &parts.2),
+            Node::Backreference { group, ignore_case } => {
+                let reference = self.first_matched(group, |number| format!("\\g{{{number}}}"));
+                _ = write!(self.out, "(?{}:{reference})", if *ignore_case { "i" } else { "" });
+            }
+            Node::Call(group) => _ = write!(self.out, "(?{})", self.facts.numbers_of(group).first().unwrap_or(&0)),
+            Node::Block(index) => self.block(*index),
+        })
+    }
+
+    /// Neighbouring characters are folded together, since one character of the subject may stand for several.
+    fn sequence(&mut self, parts: &[Node]) {
+        let folding = |node: &Node| if let Node::Character { folding, .. } = node { *folding } else { None };
+        let code = |node: &Node| if let Node::Character { code, .. } = node { Some(*code) } else { None };
+        for run in parts.chunk_by(|left, right| folding(left).is_some() && folding(left) == folding(right)) {
+            match (folding(&run[0]), code(&run[0])) {
+                (Some(charset), _) => self.folded_text(&run.iter().filter_map(code).collect::<Vec<_>>(), charset),
+                (_, Some(code)) => self.character(code),
+                _ => self.node(&run[0]),
+            }
+        }
+    }
+
+    /// Spells a part whose success does not depend on the position alone, or is not the match's.
+    fn without_memory(&mut self, spell: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.may_remember, false);
+        spell(self);
+        self.may_remember = outer;
+    }
+
+    fn group(&mut self, kind: Group, body: &Node) {
+        let opening = match kind {
+            Group::Plain => return self.around("(?:", body, ")"),
+            Group::Capture => return self.around("(", body, ")"),
+            Group::BranchReset => return self.around("(?|", body, ")"),
+            Group::Atomic => "(?>",
+            Group::ScriptRun => "(*sr:",
+            Group::Ahead { is_negated: false } => "(?=",
+            Group::Ahead { is_negated: true } => "(?!",
+            Group::Behind { is_negated: false } => "(?<=",
+            Group::Behind { is_negated: true } => "(?<!",
+        };
+        self.without_memory(|speller| speller.around(opening, body, ")"));
+    }
+
+    fn repeat(&mut self, body: &Node, Quantifier { least, most, manner }: Quantifier, is_ambiguous: bool) {
+        let is_uncounted = least <= 1 && matches!(most, None | Some(1)) && manner != Manner::Possessive;
+        match body {
+            _ if most.is_some_and(|most| most < least) => return self.around("(?!)(?:", body, "){0}"),
+            _ if self.may_remember && is_ambiguous && is_uncounted => {
+                self.loop_count += 1;
+                self.around(&format!("(?:{}", Point { step: Step::Visit, index: self.loop_count }), body, ")");
+            }
+            Node::Character { .. } | Node::Class(_) | Node::Atom(_) => self.node(body),
+            Node::Group(Group::Plain | Group::Capture, _) if is_uncounted => self.node(body),
+            _ => self.without_memory(|speller| speller.around("(?:", body, ")")),
+        }
+        let most = most.map_or(String::new(), |most| most.to_string());
+        _ = write!(self.out, "{{{least},{most}}}{}", ["", "?", "+"][manner as usize]);
+    }
+
+    /// A name that several groups share stands for the first of them that has matched.
+    fn first_matched(&self, group: &Reference, then: impl Fn(usize) -> String) -> String {
+        match self.facts.numbers_of(group)[..] {
+            [only] if !then(only).is_empty() => then(only),
+            ref numbers => numbers.iter().rfold("(?!)".into(), |rest, number| format!("(?({number}){}|{rest})", then(*number))),
+        }
+    }
+
+    fn conditional(&mut self, condition: &Condition, yes: &Node, no: &Node) {
+        let first = |group: &Reference| self.facts.numbers_of(group).first().copied();
+        let test = match condition {
+            Condition::Definition => return self.around("(?(DEFINE)", yes, ")"),
+            Condition::HasMatched(group) => match self.facts.numbers_of(group)[..] {
+                [only] => format!("({only})"),
+                _ => format!("(?={})", self.first_matched(group, |_| String::new())),
+            },
+            Condition::IsRecursing(None) => "(R)".into(),
+            Condition::IsRecursing(Some(group)) => first(group).map_or("(?!)".into(), |number| format!("(R{number})")),
+            Condition::Holds(_) => String::new(),
+        };
+        _ = write!(self.out, "(?{test}");
+        if let Condition::Holds(assertion) = condition {
+            self.node(assertion);
+        }
+        self.node(yes);
+        self.around("|", no, ")");
+    }
+
+    fn boundary(&mut self, kind: &Boundary, is_negated: bool) {
+        match *kind {
+            Boundary::Segment(segment) => {
+                let point = Point { step: Step::Divide, index: segment as usize };
+                _ = write!(self.out, "(?{}{point})", if is_negated { '!' } else { '=' });
+            }
+            Boundary::Word(_) if self.form == Form::Bytes => self.out.push_str(if is_negated { r"\B" } else { r"\b" }),
+            Boundary::Word(charset) => {
+                let [after_word, otherwise] = if is_negated { ["(?=", "|(?!"] } else { ["(?!", "|(?="] };
+                let word = Node::Class(Set::Named(&WORD, charset));
+                ["(?(?<=", after_word, otherwise].iter().for_each(|opening| self.around(opening, &word, ")"));
+                self.out.push(')');
+            }
+        }
+    }
+
+    /// See [`Step`] for what the callouts do.
+    fn block(&mut self, index: usize) {
+        let [run, undo, has_more, choose, consume] =
+            [Step::Run, Step::Undo, Step::HasMore, Step::Choose, Step::Consume].map(|step| Point { step, index });
+        _ = match self.facts.blocks[index].kind {
+            BlockKind::Condition => write!(self.out, "(?={run})"),
+            BlockKind::Statement => write!(self.out, "(?:{run}|{undo}(*F))"),
+            // A callout can neither offer choices nor consume text. So a lookahead that is not atomic offers one
+            // choice for each place where the inner pattern might end, and a loop consumes text up to it.
+            BlockKind::Pattern => write!(self.out, "(?:{run}|{undo}(*F))(*napla:(?:{has_more}.)*?){choose}(?:{consume}.)*+"),
+        };
+    }
+
+    /// The charset that `charset` amounts to for this form of subject. `Depends` is left only where it means bytes.
+    fn settled(&self, charset: Charset) -> Charset {
+        let is_unicode = self.facts.implies_unicode || matches!(self.form, Form::Utf8 | Form::Damaged);
+        if charset == Charset::Depends && is_unicode { Charset::Unicode } else { charset }
+    }
+}

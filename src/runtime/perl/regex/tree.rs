@@ -1,0 +1,210 @@
+//! A pattern once it has been read. Modifiers have gone into the nodes that they affect.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::modifiers::Charset;
+use super::properties::Deferred;
+use super::sets::Set;
+use crate::value::Str;
+
+pub struct Syntax {
+    pub root: Node,
+    pub facts: Facts,
+}
+
+#[derive(Default)]
+pub struct Facts {
+    pub group_count: usize,
+    /// Each name, with the numbers of its groups.
+    pub names: Vec<(Str, Vec<usize>)>,
+    /// The groups, in the order of their closing parentheses.
+    pub closing_order: Vec<usize>,
+    pub blocks: Vec<Block>,
+    /// Properties that a sub may yet define.
+    pub deferred: Vec<Rc<Deferred>>,
+    /// It has something that makes `/d` mean `/u`.
+    pub implies_unicode: bool,
+    /// It has a character above 255.
+    pub has_wide_character: bool,
+    /// Some part of it takes bytes above 127 as Unicode does.
+    pub has_unicode_rules: bool,
+    /// It has a `ß` that matches `ss` only in a wide subject.
+    pub has_sharp_s: bool,
+    pub has_position_anchor: bool,
+    pub has_lookbehind: bool,
+    pub has_named_verb: bool,
+    pub has_segment_boundary: bool,
+    /// What may follow depends on more than the position: it has references to groups, verbs or code.
+    pub has_history: bool,
+    /// Reading it again might warn, or give something else.
+    pub is_unshareable: bool,
+    /// It ends inside a comment, which would swallow whatever it is joined to.
+    pub ends_in_comment: bool,
+}
+
+impl Facts {
+    pub fn numbers_of(&self, group: &Reference) -> Vec<usize> {
+        match group {
+            Reference::Number(number) => Vec::from_iter(Some(*number).filter(|number| *number <= self.group_count)),
+            Reference::Name(name) => {
+                self.names.iter().find(|(known, _)| known == name).map_or(Vec::new(), |(_, numbers)| numbers.clone())
+            }
+        }
+    }
+}
+
+pub struct Block {
+    pub kind: BlockKind,
+    /// The characters of the source from its `{` through its `}`.
+    pub code: Range<usize>,
+    /// Those in force where it stands, which the pattern that it gives inherits.
+    pub modifiers: super::Modifiers,
+}
+
+/// What the match does with the value of a code block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum BlockKind {
+    /// `(?{ })`
+    Statement,
+    /// `(?(?{ })...)`
+    Condition,
+    /// `(??{ })`
+    Pattern,
+}
+
+pub enum Node {
+    /// `folding` says by which rules case is ignored, if it is.
+    Character { code: u32, folding: Option<Charset> },
+    Class(Set),
+    /// Something that matches text, as the engine spells it.
+    Atom(&'static str),
+    /// An anchor or a verb, as the engine spells it.
+    Assertion(String),
+    Boundary { kind: Boundary, is_negated: bool },
+    Sequence(Vec<Node>),
+    Alternation(Vec<Node>),
+    Group(Group, Box<Node>),
+    Repeat(Box<Node>, Quantifier),
+    Conditional(Box<(Condition, Node, Node)>),
+    Backreference { group: Reference, ignore_case: bool },
+    Call(Reference),
+    /// An index into [`Facts::blocks`].
+    Block(usize),
+}
+
+pub enum Boundary {
+    Word(Charset),
+    Segment(Segment),
+}
+
+/// What `\b{...}` divides text into.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Segment {
+    Grapheme,
+    Word,
+    Sentence,
+    Line,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Group {
+    Plain,
+    Capture,
+    /// `(?|`: each branch numbers its groups from the same place.
+    BranchReset,
+    Atomic,
+    ScriptRun,
+    Ahead { is_negated: bool },
+    Behind { is_negated: bool },
+}
+
+#[derive(Clone, Copy)]
+pub struct Quantifier {
+    pub least: usize,
+    pub most: Option<usize>,
+    pub manner: Manner,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Manner {
+    Greedy,
+    Lazy,
+    Possessive,
+}
+
+pub enum Condition {
+    HasMatched(Reference),
+    IsRecursing(Option<Reference>),
+    Definition,
+    /// A lookaround or a code block.
+    Holds(Node),
+}
+
+#[derive(Clone)]
+pub enum Reference {
+    Number(usize),
+    Name(Str),
+}
+
+/// Runs one level of a walk over a pattern, whose brackets may nest a thousand deep.
+pub fn descend<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 << 10, 4 << 20, level)
+}
+
+impl Node {
+    pub const EMPTY: Node = Node::Sequence(Vec::new());
+
+    /// The fewest and the most characters that it matches. The most is `usize::MAX` if there is no bound, and
+    /// absent if it depends on another part of the pattern.
+    pub fn width(&self) -> (usize, Option<usize>) {
+        let either = |left: (usize, Option<usize>), right: (usize, Option<usize>)| {
+            (left.0.min(right.0), left.1.zip(right.1).map(|(left, right)| left.max(right)))
+        };
+        descend(|| match self {
+            Node::Atom(r"\R") => (1, Some(2)),
+            Node::Atom(r"\X") => (1, Some(usize::MAX)),
+            Node::Character { .. } | Node::Class(_) | Node::Atom(_) => (1, Some(1)),
+            Node::Assertion(_) | Node::Boundary { .. } => (0, Some(0)),
+            Node::Group(Group::Ahead { .. } | Group::Behind { .. }, _) => (0, Some(0)),
+            Node::Group(_, body) => body.width(),
+            Node::Sequence(parts) => parts.iter().map(Node::width).fold((0usize, Some(0usize)), |sum, part| {
+                (sum.0.saturating_add(part.0), sum.1.zip(part.1).map(|(sum, part)| sum.saturating_add(part)))
+            }),
+            Node::Alternation(branches) => branches.iter().map(Node::width).reduce(either).unwrap_or_default(),
+            Node::Conditional(parts) => either(parts.1.width(), parts.2.width()),
+            Node::Repeat(body, Quantifier { least, most, .. }) => {
+                let (shortest, longest) = body.width();
+                (shortest.saturating_mul(*least), longest.map(|longest| longest.saturating_mul(most.unwrap_or(usize::MAX))))
+            }
+            Node::Backreference { .. } | Node::Call(_) | Node::Block(_) => (0, None),
+        })
+    }
+
+    /// Whether `test` holds of this node, or of one inside it.
+    pub fn any(&self, test: &impl Fn(&Node) -> bool) -> bool {
+        test(self)
+            || descend(|| match self {
+                Node::Sequence(parts) | Node::Alternation(parts) => parts.iter().any(|part| part.any(test)),
+                Node::Group(_, body) | Node::Repeat(body, _) => body.any(test),
+                Node::Conditional(parts) => parts.1.any(test) || parts.2.any(test),
+                _ => false,
+            })
+    }
+
+    /// Whether it is a loop that can reach one position in many ways, as `(a+)*` can.
+    pub fn is_ambiguous_loop(&self) -> bool {
+        let has_choice = |node: &Node| matches!(node, Node::Repeat(..) | Node::Alternation(_));
+        matches!(self, Node::Repeat(body, Quantifier { least: 0 | 1, most: None, .. }) if body.any(&has_choice))
+    }
+
+    /// The text that it stands for, if it is nothing but ASCII characters.
+    pub fn plain_text(&self) -> Option<Vec<u8>> {
+        match self {
+            Node::Character { code: code @ ..0x80, folding: None } => Some(vec![*code as u8]),
+            Node::Sequence(parts) => parts.iter().map(Node::plain_text).collect::<Option<Vec<_>>>().map(|parts| parts.concat()),
+            Node::Group(Group::Plain, body) => descend(|| body.plain_text()),
+            _ => None,
+        }
+    }
+}

@@ -139,7 +139,8 @@ impl Parser<'_> {
                 }
             }
         }
-        let may_have_code = |part: &Part| !matches!(part, Part::Text(text) if !text.bytes().windows(2).any(|pair| pair == b"?{"));
+        let may_have_code =
+            |part: &Part| !matches!(part, Part::Text(text) if !text.bytes().windows(2).any(|pair| pair == b"?{"));
         if self.has_hint(RUN_TIME_CODE) && parts.iter().any(may_have_code) {
             parts.push(Part::Evaluator);
             operands.push(self.expression_in(b"sub { local $@; eval shift or $@ }".into(), self.last_start)?);

@@ -77,7 +77,8 @@ fn text_of(vm: &mut Machine, place: &Value) -> Flow<Str> {
 #[inline]
 fn start_scan(vm: &mut Machine, regex: Regex, subject: &Value) -> Flow<Scan> {
     let (regex, text) = (or_last_successful(vm, regex), text_of(vm, subject)?);
-    let anchor = regex.pattern.syntax.facts.has_position_anchor.then(|| vm.cell_if_shared(subject)?.position()).flatten();
+    let anchor =
+        regex.pattern.syntax.facts.has_position_anchor.then(|| vm.cell_if_shared(subject)?.position()).flatten();
     Ok(Scan::new(vm, regex, text, anchor.map(|anchor| Position { after_empty_match: false, ..anchor })))
 }
 

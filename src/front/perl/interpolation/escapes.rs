@@ -14,7 +14,8 @@ impl Parser<'_> {
     pub(super) fn pattern_escape(&mut self, start: usize) -> Flow<Str> {
         let length = match &self.source.text()[start + 1..] {
             [b'N', b'{', name @ ..] if !super::is_quantifier(name) && !name.trim_ascii_start().starts_with(b"U+") => {
-                let codes: Vec<String> = self.named_characters()?.characters().map(|code| format!("{code:02X}")).collect();
+                let codes: Vec<String> =
+                    self.named_characters()?.characters().map(|code| format!("{code:02X}")).collect();
                 return Ok(format!("\\N{{U+{}}}", codes.join(".")).into());
             }
             [b'c', ..0x80, ..] => 3,

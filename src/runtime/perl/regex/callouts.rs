@@ -83,9 +83,17 @@ struct Search<'a> {
     visited: HashSet<(usize, usize)>,
 }
 
-pub fn find(host: &mut dyn Host, regex: &Regex, subject: &Subject, purpose: Purpose, start: Start, spans: &mut Spans) -> Flow<bool> {
+pub fn find(
+    host: &mut dyn Host,
+    regex: &Regex,
+    subject: &Subject,
+    purpose: Purpose,
+    start: Start,
+    spans: &mut Spans,
+) -> Flow<bool> {
     let (nesting, passed, visited) = Default::default();
-    Search { host, regex, subject, start: start.offset, nesting, refused_ends: &[], passed, visited }.run(purpose, start, spans)
+    Search { host, regex, subject, start: start.offset, nesting, refused_ends: &[], passed, visited }
+        .run(purpose, start, spans)
 }
 
 impl Search<'_> {
@@ -116,7 +124,8 @@ impl Search<'_> {
 
     /// Whether the match goes on.
     fn answer(&mut self, callout: Callout) -> Flow<bool> {
-        let (step, index, position) = (STEPS[callout.number % STEPS.len()], callout.number / STEPS.len(), callout.spans[1]);
+        let (step, index, position) =
+            (STEPS[callout.number % STEPS.len()], callout.number / STEPS.len(), callout.spans[1]);
         match (step, self.passed.iter().rposition(|passed| passed.block == index)) {
             (Step::Run, _) => self.run_block(index, callout.spans),
             (Step::ReportEnd, _) => Ok(!self.refused_ends.contains(&position)),
@@ -136,7 +145,11 @@ impl Search<'_> {
     /// A block sees the match so far in the match variables, and the subject in `$_`.
     fn call_block(&mut self, index: usize, mut spans: Spans) -> Flow<Value> {
         let Some(code) = self.regex.blocks.as_ref().and_then(|blocks| blocks.closures.get(index)) else {
-            fail!(self.host, "Eval-group not allowed at runtime, use re 'eval' in regex m/{}/", self.regex.pattern.source)
+            fail!(
+                self.host,
+                "Eval-group not allowed at runtime, use re 'eval' in regex m/{}/",
+                self.regex.pattern.source
+            )
         };
         let (host, subject) = (&mut *self.host, self.subject.text());
         let topic = Scalar::holding(subject.into());
@@ -174,10 +187,25 @@ impl Search<'_> {
             fail!(self.host, "Patterns in (??{{ }}) are nested past the limit of {}", limits::NATIVE_DEPTH);
         }
         let (subject, mut spans) = (regex.subject(self.host, self.subject.text().clone()), Spans::new());
-        let (nesting, passed, visited) = (Nesting { depth: self.nesting.depth + 1, stalled }, Vec::new(), HashSet::new());
-        let mut search = Search { host: self.host, regex, subject: &subject, start: *start, nesting, refused_ends: ends, passed, visited };
-        let is_found = descend(|| search.run(Purpose::Embedding, Start { offset: *start, must_advance: false }, &mut spans))?;
-        if is_found { self.passed[at].ends.push(spans[1]) } else { self.passed[at].inner = None }
+        let (nesting, passed, visited) =
+            (Nesting { depth: self.nesting.depth + 1, stalled }, Vec::new(), HashSet::new());
+        let mut search = Search {
+            host: self.host,
+            regex,
+            subject: &subject,
+            start: *start,
+            nesting,
+            refused_ends: ends,
+            passed,
+            visited,
+        };
+        let is_found =
+            descend(|| search.run(Purpose::Embedding, Start { offset: *start, must_advance: false }, &mut spans))?;
+        if is_found {
+            self.passed[at].ends.push(spans[1])
+        } else {
+            self.passed[at].inner = None
+        }
         Ok(is_found)
     }
 

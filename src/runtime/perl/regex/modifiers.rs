@@ -57,8 +57,12 @@ impl Modifiers {
             _ if !is_charset(&letter) => None,
             ([], _) | ([b'a'], b'a') => None,
             ([b'a', ..], b'a') => Some(format!("Regexp modifier {} may appear a maximum of twice", shown(letter))),
-            (&[first, ..], _) if first == letter => Some(format!("Regexp modifier {} may not appear twice", shown(letter))),
-            (&[first, ..], _) => Some(format!("Regexp modifiers {} and {} are mutually exclusive", shown(first), shown(letter))),
+            (&[first, ..], _) if first == letter => {
+                Some(format!("Regexp modifier {} may not appear twice", shown(letter)))
+            }
+            (&[first, ..], _) => {
+                Some(format!("Regexp modifiers {} and {} are mutually exclusive", shown(first), shown(letter)))
+            }
         }
     }
 

@@ -65,7 +65,12 @@ impl Pattern {
     }
 
     /// `known_blocks` are the characters of `source` that are known to be code.
-    pub(super) fn compile_around(host: &mut dyn Host, source: &Str, modifiers: Modifiers, known_blocks: &[Range<usize>]) -> Flow<Rc<Pattern>> {
+    pub(super) fn compile_around(
+        host: &mut dyn Host,
+        source: &Str,
+        modifiers: Modifiers,
+        known_blocks: &[Range<usize>],
+    ) -> Flow<Rc<Pattern>> {
         let key = (source.clone(), source.is_wide(), modifiers);
         if let Some(known) = host.extension::<Cache>().0.get(&key) {
             return Ok(known.clone());
@@ -123,9 +128,10 @@ impl Pattern {
     pub(super) fn engine_error(&self, host: &mut dyn Host, error: pcre::Error) -> Unwind {
         match error {
             _ if error.is_endless_recursion() => errors::error(host, "Infinite recursion in regex"),
-            _ if error.is_long_lookbehind() => {
-                errors::error(host, format_args!("Lookbehind longer than 255 not implemented in regex m/{}/", self.source))
-            }
+            _ if error.is_long_lookbehind() => errors::error(
+                host,
+                format_args!("Lookbehind longer than 255 not implemented in regex m/{}/", self.source),
+            ),
             _ => errors::error(host, format_args!("The regex engine gave up ({error}) in regex m/{}/", self.source)),
         }
     }
@@ -177,7 +183,10 @@ impl Regex {
             Strategy::Engine => pattern.program(host, subject.form(), Purpose::Searching)?.find(subject, start, spans),
             Strategy::Guarded => {
                 let steps = STEPS_OF_ANY_SEARCH + STEPS_FOR_EACH_BYTE * bytes.len();
-                match pattern.program(host, subject.form(), Purpose::Searching)?.find_within(steps, subject, start, spans) {
+                match pattern
+                    .program(host, subject.form(), Purpose::Searching)?
+                    .find_within(steps, subject, start, spans)
+                {
                     Err(error) if error.is_out_of_steps() => {
                         return callouts::find(host, self, subject, Purpose::Remembering, start, spans);
                     }

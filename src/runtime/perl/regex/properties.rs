@@ -100,7 +100,8 @@ fn single(name: &str, ignore_case: bool) -> Option<Set> {
     };
     let ascii = name.strip_prefix("posix").and_then(|name| NamedClass::find(name, ignore_case));
     let unicode = NamedClass::find(name.strip_prefix("xposix").unwrap_or(name), ignore_case);
-    (ascii.map(NamedClass::in_ascii).or(unicode.map(|class| Set::Named(class, Charset::Unicode)))).or_else(|| of_engine(name))
+    (ascii.map(NamedClass::in_ascii).or(unicode.map(|class| Set::Named(class, Charset::Unicode))))
+        .or_else(|| of_engine(name))
 }
 
 fn of_engine(name: &str) -> Option<Set> {
@@ -148,7 +149,8 @@ fn read_definition(host: &mut dyn Host, code: &Code, ignore_case: bool) -> Flow<
     for line in definition.lines() {
         let content = line.split('#').next().unwrap_or(line).trim();
         let member = content.trim_start_matches(['+', '-', '!', '&']);
-        let bounds: Result<Vec<u32>, _> = member.split_whitespace().map(|bound| u32::from_str_radix(bound, 16)).collect();
+        let bounds: Result<Vec<u32>, _> =
+            member.split_whitespace().map(|bound| u32::from_str_radix(bound, 16)).collect();
         let listed = match bounds.as_deref() {
             Ok([]) => continue,
             Ok(&[only]) => Set::range(only, only),
@@ -156,7 +158,9 @@ fn read_definition(host: &mut dyn Host, code: &Code, ignore_case: bool) -> Flow<
             Ok([_, _]) => fail!(host, "Illegal range in \"{line}\" in expansion of {}", label.name),
             _ => match find(host, member, &package, ignore_case)? {
                 Some(listed) => listed,
-                None => fail!(host, "Can't find Unicode property definition \"{member}\" in expansion of {}", label.name),
+                None => {
+                    fail!(host, "Can't find Unicode property definition \"{member}\" in expansion of {}", label.name)
+                }
             },
         };
         set = match content.as_bytes()[0] {

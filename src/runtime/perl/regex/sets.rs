@@ -106,7 +106,8 @@ impl NamedClass {
     }
 
     pub fn in_unicode(&self) -> Set {
-        let properties = |names: &str| Set::Union(names.split_whitespace().map(|name| Set::Property(name.into())).collect());
+        let properties =
+            |names: &str| Set::Union(names.split_whitespace().map(|name| Set::Property(name.into())).collect());
         match self.unicode.strip_prefix('!') {
             Some(others) => properties(others).negated(),
             None => properties(self.unicode).or(self.in_ascii()),

@@ -6,10 +6,10 @@ use std::rc::{Rc, Weak};
 
 use super::pattern::Blocks;
 use super::{Modifiers, Pattern, Regex};
+use crate::runtime::perl::convert;
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::operators::{self, Binary, Domain, operand_text};
 use crate::runtime::perl::overload::{self, Conversion};
-use crate::runtime::perl::convert;
 use crate::runtime::{Flow, Host};
 use crate::value::{Code, Scalar, Str, Value};
 
@@ -51,8 +51,11 @@ impl Assembly {
 
     fn add_regex(&mut self, Regex { pattern, blocks }: &Regex) {
         if let Some(blocks) = blocks {
-            let start = self.source.character_count() + 1 + pattern.text.bytes().iter().take_while(|byte| **byte != b':').count();
-            let extents = pattern.syntax.facts.blocks.iter().map(|block| start + block.code.start..start + block.code.end);
+            let start = self.source.character_count()
+                + 1
+                + pattern.text.bytes().iter().take_while(|byte| **byte != b':').count();
+            let extents =
+                pattern.syntax.facts.blocks.iter().map(|block| start + block.code.start..start + block.code.end);
             self.blocks.extend(extents.zip(blocks.closures.iter().cloned()));
         }
         self.source.push(&pattern.text);
@@ -95,12 +98,21 @@ impl Template {
     pub fn new(parts: Vec<Part>, modifiers: Modifiers, is_compiled_once: bool) -> Template {
         let operand_count = parts.iter().filter(|part| !matches!(part, Part::Text(_))).count();
         let (fixed, last) = Default::default();
-        Template { parts, modifiers, operand_count, is_compiled_once: is_compiled_once || operand_count == 0, fixed, last }
+        Template {
+            parts,
+            modifiers,
+            operand_count,
+            is_compiled_once: is_compiled_once || operand_count == 0,
+            fixed,
+            last,
+        }
     }
 
     /// Whether its pattern is known to have a `\G`.
     pub fn has_position_anchor(&self) -> bool {
-        self.parts.iter().any(|part| matches!(part, Part::Text(text) if text.bytes().windows(2).any(|pair| pair == br"\G")))
+        self.parts
+            .iter()
+            .any(|part| matches!(part, Part::Text(text) if text.bytes().windows(2).any(|pair| pair == br"\G")))
     }
 
     /// The regex for what a `(??{ })` in `outer` has given.
@@ -115,7 +127,9 @@ impl Template {
             return Ok(regex.clone());
         }
         let regex = match (self.parts.as_slice(), operands) {
-            ([Part::Operand] | [Part::Operand, Part::Evaluator], [only, evaluator @ ..]) => self.of_one(host, only, evaluator.first())?,
+            ([Part::Operand] | [Part::Operand, Part::Evaluator], [only, evaluator @ ..]) => {
+                self.of_one(host, only, evaluator.first())?
+            }
             _ => self.assemble(host, operands)?,
         };
         if self.is_compiled_once {
@@ -136,7 +150,8 @@ impl Template {
     }
 
     fn assemble(&self, host: &mut dyn Host, operands: &[Value]) -> Flow<Regex> {
-        let (mut assembly, mut operands) = (Assembly { source: Str::with_capacity(64), ..Assembly::default() }, operands.iter());
+        let (mut assembly, mut operands) =
+            (Assembly { source: Str::with_capacity(64), ..Assembly::default() }, operands.iter());
         // Once an operand has overloaded `.`, the pattern so far is whatever that gave.
         let mut joined: Option<Value> = None;
         for part in &self.parts {
@@ -144,7 +159,8 @@ impl Template {
             match (part, operand) {
                 (Part::Evaluator, Value::CodeRef(code)) => assembly.evaluator = Some(code.clone()),
                 _ if joined.is_some() || overloads_joining(host, operand)? => {
-                    let right = if let Part::Text(text) | Part::Block(text) = part { text.into() } else { operand.clone() };
+                    let right =
+                        if let Part::Text(text) | Part::Block(text) = part { text.into() } else { operand.clone() };
                     let left = joined.unwrap_or_else(|| assembly.source.clone().into());
                     joined = Some(operators::assigning(host, Binary::Concat, Domain::default(), &left, &right)?);
                 }
@@ -161,7 +177,11 @@ impl Template {
 
     fn compile(&self, host: &mut dyn Host, assembly: Assembly) -> Flow<Regex> {
         let source = &assembly.source;
-        let last = self.last.borrow().clone().filter(|last| last.source.is_wide() == source.is_wide() && last.source == *source);
+        let last = self
+            .last
+            .borrow()
+            .clone()
+            .filter(|last| last.source.is_wide() == source.is_wide() && last.source == *source);
         let pattern = match last {
             Some(last) => last,
             None => {

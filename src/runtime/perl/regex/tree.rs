@@ -75,19 +75,28 @@ pub enum BlockKind {
 
 pub enum Node {
     /// `folding` says by which rules case is ignored, if it is.
-    Character { code: u32, folding: Option<Charset> },
+    Character {
+        code: u32,
+        folding: Option<Charset>,
+    },
     Class(Set),
     /// Something that matches text, as the engine spells it.
     Atom(&'static str),
     /// An anchor or a verb, as the engine spells it.
     Assertion(String),
-    Boundary { kind: Boundary, is_negated: bool },
+    Boundary {
+        kind: Boundary,
+        is_negated: bool,
+    },
     Sequence(Vec<Node>),
     Alternation(Vec<Node>),
     Group(Group, Box<Node>),
     Repeat(Box<Node>, Quantifier),
     Conditional(Box<(Condition, Node, Node)>),
-    Backreference { group: Reference, ignore_case: bool },
+    Backreference {
+        group: Reference,
+        ignore_case: bool,
+    },
     Call(Reference),
     /// An index into [`Facts::blocks`].
     Block(usize),
@@ -115,8 +124,12 @@ pub enum Group {
     BranchReset,
     Atomic,
     ScriptRun,
-    Ahead { is_negated: bool },
-    Behind { is_negated: bool },
+    Ahead {
+        is_negated: bool,
+    },
+    Behind {
+        is_negated: bool,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -175,7 +188,10 @@ impl Node {
             Node::Conditional(parts) => either(parts.1.width(), parts.2.width()),
             Node::Repeat(body, Quantifier { least, most, .. }) => {
                 let (shortest, longest) = body.width();
-                (shortest.saturating_mul(*least), longest.map(|longest| longest.saturating_mul(most.unwrap_or(usize::MAX))))
+                (
+                    shortest.saturating_mul(*least),
+                    longest.map(|longest| longest.saturating_mul(most.unwrap_or(usize::MAX))),
+                )
             }
             Node::Backreference { .. } | Node::Call(_) | Node::Block(_) => (0, None),
         })
@@ -202,7 +218,9 @@ impl Node {
     pub fn plain_text(&self) -> Option<Vec<u8>> {
         match self {
             Node::Character { code: code @ ..0x80, folding: None } => Some(vec![*code as u8]),
-            Node::Sequence(parts) => parts.iter().map(Node::plain_text).collect::<Option<Vec<_>>>().map(|parts| parts.concat()),
+            Node::Sequence(parts) => {
+                parts.iter().map(Node::plain_text).collect::<Option<Vec<_>>>().map(|parts| parts.concat())
+            }
             Node::Group(Group::Plain, body) => descend(|| body.plain_text()),
             _ => None,
         }

@@ -32,7 +32,9 @@ impl Folds {
             let mut table = HashMap::new();
             for letter in CASED_BLOCKS.into_iter().flatten().filter(|letter| !folded(*letter).eq([*letter])) {
                 let alike = table.entry(folded(letter).map(u32::from).collect());
-                alike.or_insert_with_key(|fold: &Vec<u32>| if fold.len() == 1 { fold.clone() } else { Vec::new() }).push(letter.into());
+                alike
+                    .or_insert_with_key(|fold: &Vec<u32>| if fold.len() == 1 { fold.clone() } else { Vec::new() })
+                    .push(letter.into());
             }
             Folds(table)
         });

@@ -35,7 +35,8 @@ static ALIASES: &[(u32, &[&str])] = &[
 
 /// The number after a `U+`.
 pub fn code_point(digits: &str) -> Option<u32> {
-    let is_sound = digits.split('_').all(|part| !part.is_empty() && part.bytes().all(|digit| digit.is_ascii_hexdigit()));
+    let is_sound =
+        digits.split('_').all(|part| !part.is_empty() && part.bytes().all(|digit| digit.is_ascii_hexdigit()));
     is_sound.then(|| u32::from_str_radix(&digits.replace('_', ""), 16).ok())?
 }
 

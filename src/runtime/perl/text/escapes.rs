@@ -53,7 +53,8 @@ pub fn braced_number(content: &str, radix: Radix) -> (u32, Option<Stray>) {
     let stray = stray.map(|(at, found)| {
         let (name, letter, width) = (radix.name(), radix.letter(), if radix == Radix::Octal { 3 } else { 2 });
         let resolved = format!("\\{letter}{{{digits:0>width$}}}");
-        let warning = format!("Non-{name} character '{found}' terminates \\{letter} early.  Resolved as \"{resolved}\"");
+        let warning =
+            format!("Non-{name} character '{found}' terminates \\{letter} early.  Resolved as \"{resolved}\"");
         Stray { index: at + content.len() - content.trim_start_matches([' ', '\t']).len(), warning }
     });
     (code, stray)

@@ -84,10 +84,13 @@ impl Speller<'_> {
             Set::Ranges(ranges) => Some(Listing::of(ranges.clone())),
             Set::Property(name) => Some(Listing { ranges: Vec::new(), properties: vec![(name.clone(), false)] }),
             Set::Not(inner) => self.listing(inner)?.negated(),
-            Set::Union(members) => members.iter().try_fold(Listing::default(), |all, member| Some(all.joined(self.listing(member)?))),
-            Set::Intersection(members) => {
-                members.iter().try_fold(Listing::default(), |all, member| Some(all.joined(self.listing(member)?.negated()?)))?.negated()
+            Set::Union(members) => {
+                members.iter().try_fold(Listing::default(), |all, member| Some(all.joined(self.listing(member)?)))
             }
+            Set::Intersection(members) => members
+                .iter()
+                .try_fold(Listing::default(), |all, member| Some(all.joined(self.listing(member)?.negated()?)))?
+                .negated(),
             _ => self.listing(&self.expanded(set)?),
         })
     }
@@ -154,9 +157,13 @@ impl Speller<'_> {
     pub(super) fn folded_text(&mut self, codes: &[u32], charset: Charset) {
         let charset = self.settled(charset);
         let Some(folds) = self.folds(codes.iter().copied().max().unwrap_or(0), charset) else {
-            return codes.iter().for_each(|code| self.set(&Set::Ranges(self.in_any_case(&vec![*code..=*code], Charset::Depends))));
+            return codes
+                .iter()
+                .for_each(|code| self.set(&Set::Ranges(self.in_any_case(&vec![*code..=*code], Charset::Depends))));
         };
-        let fold = |code: &u32| match char::from_u32(*code).map(|letter| case::folded(letter).map(u32::from).collect::<Vec<_>>()) {
+        let fold = |code: &u32| match char::from_u32(*code)
+            .map(|letter| case::folded(letter).map(u32::from).collect::<Vec<_>>())
+        {
             Some(parts) if parts.iter().chain([code]).all(|part| *part >= first_foreign(charset)) => parts,
             _ => vec![*code],
         };
@@ -166,7 +173,9 @@ impl Speller<'_> {
         while !rest.is_empty() {
             let (mut start, mut end) = (0, 1);
             while start < end.min(OVERLAP_LIMIT) {
-                end = self.ligatures(folds, &rest[start..], charset).fold(end, |end, (length, _)| end.max(start + length));
+                end = self
+                    .ligatures(folds, &rest[start..], charset)
+                    .fold(end, |end, (length, _)| end.max(start + length));
                 start += 1;
             }
             self.overlapping(folds, &rest[..end], charset);
@@ -176,10 +185,16 @@ impl Speller<'_> {
     }
 
     /// The characters that fold to the first two or three of `folded`, with how many that is.
-    fn ligatures(&self, folds: &Folds, folded: &[u32], charset: Charset) -> impl Iterator<Item = (usize, Ranges)> + use<> {
+    fn ligatures(
+        &self,
+        folds: &Folds,
+        folded: &[u32],
+        charset: Charset,
+    ) -> impl Iterator<Item = (usize, Ranges)> + use<> {
         let is_possible = |code: &&u32| self.form != Form::Bytes && **code <= self.last_character();
         let of_length = |length: usize| {
-            let start = folded.get(..length).filter(|start| start.iter().all(|code| *code >= first_foreign(charset)))?;
+            let start =
+                folded.get(..length).filter(|start| start.iter().all(|code| *code >= first_foreign(charset)))?;
             let ranges: Ranges = folds.folding_to(start).iter().filter(is_possible).map(|code| *code..=*code).collect();
             (!ranges.is_empty()).then_some((length, ranges))
         };
@@ -190,7 +205,9 @@ impl Speller<'_> {
         let Some((&first, rest)) = folded.split_first() else { return };
         self.out.push_str(if rest.is_empty() { "" } else { "(?:" });
         let alike = match folds.folding_to(&[first]) {
-            alike if first_foreign(charset) == 0 && !alike.is_empty() => alike.iter().map(|code| *code..=*code).collect(),
+            alike if first_foreign(charset) == 0 && !alike.is_empty() => {
+                alike.iter().map(|code| *code..=*code).collect()
+            }
             _ => self.in_any_case(&vec![first..=first], charset),
         };
         self.brackets("[", Listing::of(alike));

@@ -65,9 +65,10 @@ impl Speller<'_> {
             Node::Assertion(spelling) => self.out.push_str(spelling),
             Node::Boundary { kind, is_negated } => self.boundary(kind, *is_negated),
             Node::Sequence(parts) => self.sequence(parts),
-            Node::Alternation(branches) => {
-                branches.iter().enumerate().for_each(|(index, branch)| self.around(if index > 0 { "|" } else { "" }, branch, ""))
-            }
+            Node::Alternation(branches) => branches
+                .iter()
+                .enumerate()
+                .for_each(|(index, branch)| self.around(if index > 0 { "|" } else { "" }, branch, "")),
             Node::Group(kind, body) => self.group(*kind, body),
             Node::Repeat(body, quantifier) => self.repeat(body, *quantifier, node.is_ambiguous_loop()),
             Node::Conditional(parts) => self.conditional(&parts.0, &parts.1, &parts.2),
@@ -135,7 +136,9 @@ impl Speller<'_> {
     fn first_matched(&self, group: &Reference, then: impl Fn(usize) -> String) -> String {
         match self.facts.numbers_of(group)[..] {
             [only] if !then(only).is_empty() => then(only),
-            ref numbers => numbers.iter().rfold("(?!)".into(), |rest, number| format!("(?({number}){}|{rest})", then(*number))),
+            ref numbers => {
+                numbers.iter().rfold("(?!)".into(), |rest, number| format!("(?({number}){}|{rest})", then(*number)))
+            }
         }
     }
 
@@ -184,7 +187,9 @@ impl Speller<'_> {
             BlockKind::Statement => write!(self.out, "(?:{run}|{undo}(*F))"),
             // A callout can neither offer choices nor consume text. So a lookahead that is not atomic offers one
             // choice for each place where the inner pattern might end, and a loop consumes text up to it.
-            BlockKind::Pattern => write!(self.out, "(?:{run}|{undo}(*F))(*napla:(?:{has_more}.)*?){choose}(?:{consume}.)*+"),
+            BlockKind::Pattern => {
+                write!(self.out, "(?:{run}|{undo}(*F))(*napla:(?:{has_more}.)*?){choose}(?:{consume}.)*+")
+            }
         };
     }
 

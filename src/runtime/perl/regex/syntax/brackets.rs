@@ -70,7 +70,8 @@ impl Reader<'_> {
         let (start, mut first) = (self.position, self.class_item(class_start)?);
         let end = self.position;
         self.skip_class_blanks();
-        let after_hyphen = (1..).map_while(|ahead| self.peek_at(ahead)).find(|next| !self.modifiers.extended_classes || *next != b' ');
+        let after_hyphen =
+            (1..).map_while(|ahead| self.peek_at(ahead)).find(|next| !self.modifiers.extended_classes || *next != b' ');
         let is_range = self.is_at("-") && after_hyphen.is_some_and(|next| next != b']');
         if is_range || members.is_negated {
             let after = std::mem::replace(&mut self.position, end);
@@ -85,9 +86,13 @@ impl Reader<'_> {
         let Escaped::Character(first) = first else { return self.false_range(start, members, vec![first]) };
         self.skip_class_blanks();
         match self.class_item(class_start).and_then(|last| self.single(last))? {
-            Escaped::Character(last) if first > last => self.fail(format_args!("Invalid [] range \"{}\"", self.since(start))),
+            Escaped::Character(last) if first > last => {
+                self.fail(format_args!("Invalid [] range \"{}\"", self.since(start)))
+            }
             Escaped::Character(last) if first == last => Ok(self.add(members, Escaped::Character(first))),
-            Escaped::Character(last) => self.check_range(start, first, last).map(|()| members.ranges.push(first..=last)),
+            Escaped::Character(last) => {
+                self.check_range(start, first, last).map(|()| members.ranges.push(first..=last))
+            }
             last => self.false_range(start, members, vec![Escaped::Character(first), last]),
         }
     }
@@ -134,7 +139,8 @@ impl Reader<'_> {
         }
         self.skip_class_blanks();
         let (spelling, is_printable) = (self.since(start).to_string(), |code| (0x20..0x7F).contains(&code));
-        let is_natural = [('0', '9'), ('A', 'Z'), ('a', 'z')].iter().any(|&(low, high)| first >= low.into() && last <= high.into());
+        let is_natural =
+            [('0', '9'), ('A', 'Z'), ('a', 'z')].iter().any(|&(low, high)| first >= low.into() && last <= high.into());
         let has_number = ["\\x", "\\o", "\\0", "\\1", "\\2", "\\3"].iter().any(|escape| spelling.contains(escape));
         if has_number && spelling.contains("\\N") && last < 0x100 {
             self.warn("Both or neither range ends should be Unicode")
@@ -173,13 +179,19 @@ impl Reader<'_> {
     }
 
     fn posix_class(&mut self) -> Flow<Option<Set>> {
-        let Some((mark, content, length)) = self.posix_shape() else { return self.check_unclosed_posix_class().map(|()| None) };
+        let Some((mark, content, length)) = self.posix_shape() else {
+            return self.check_unclosed_posix_class().map(|()| None);
+        };
         if mark == ':' && content.contains(char::is_uppercase) {
-            return self.warn_ahead(length, "Assuming NOT a POSIX class since the name must be all lowercase letters").map(|()| None);
+            return self
+                .warn_ahead(length, "Assuming NOT a POSIX class since the name must be all lowercase letters")
+                .map(|()| None);
         }
         self.position += length;
         match NamedClass::find(content.trim_start_matches('^'), self.modifiers.ignore_case) {
-            _ if mark != ':' => self.fail(format_args!("POSIX syntax [{mark} {mark}] is reserved for future extensions")),
+            _ if mark != ':' => {
+                self.fail(format_args!("POSIX syntax [{mark} {mark}] is reserved for future extensions"))
+            }
             Some(class) => Ok(Some(Set::Named(class, self.charset()).negated_if(content.starts_with('^')))),
             None => self.fail(format_args!("POSIX class [:{content}:] unknown")),
         }
@@ -192,17 +204,23 @@ impl Reader<'_> {
 
     /// `[[:digit]]`
     fn check_unclosed_posix_class(&mut self) -> Flow<()> {
-        let name: String = (1..).map_while(|ahead| self.peek_at(ahead).filter(u8::is_ascii_lowercase)).map(char::from).collect();
+        let name: String =
+            (1..).map_while(|ahead| self.peek_at(ahead).filter(u8::is_ascii_lowercase)).map(char::from).collect();
         if !self.is_at(":") || NamedClass::find(&name, false).is_none() {
             return Ok(());
         }
         let (length, missing) = if self.peek_at(name.len() + 1) == Some(b':') { (2, "]") } else { (1, ":]") };
-        self.warn_ahead(name.len() + length, format_args!("Assuming NOT a POSIX class since there is no terminating '{missing}'"))
+        self.warn_ahead(
+            name.len() + length,
+            format_args!("Assuming NOT a POSIX class since there is no terminating '{missing}'"),
+        )
     }
 
     /// `[:digit:]` with no brackets around it.
     fn check_stray_posix_class(&mut self) -> Flow<()> {
-        let Some((mark, content, length)) = self.posix_shape().filter(|shape| !shape.1.is_empty()) else { return Ok(()) };
+        let Some((mark, content, length)) = self.posix_shape().filter(|shape| !shape.1.is_empty()) else {
+            return Ok(());
+        };
         let remark = match NamedClass::find(content.trim_start_matches('^'), false) {
             _ if mark != ':' => " (but this one isn't implemented)",
             None => " (but this one isn't fully valid)",

@@ -83,7 +83,8 @@ impl Reader<'_> {
     fn digit_reference(&mut self) -> Option<Reference> {
         self.position -= 1;
         let (start, first) = (self.position, self.peek());
-        let Some(number) = self.number().filter(|number| *number <= self.last_group.max(9) || first >= Some(b'8')) else {
+        let Some(number) = self.number().filter(|number| *number <= self.last_group.max(9) || first >= Some(b'8'))
+        else {
             self.position = start + 1;
             return None;
         };
@@ -116,7 +117,8 @@ impl Reader<'_> {
 
     /// The escapes that mean the same in and out of brackets.
     pub(super) fn common_escape(&mut self, letter: u8, place: Place) -> Flow<Escaped> {
-        let named = |reader: &mut Self, name| NamedClass::find(name, false).map(|class| Set::Named(class, reader.charset()));
+        let named =
+            |reader: &mut Self, name| NamedClass::find(name, false).map(|class| Set::Named(class, reader.charset()));
         let set = match letter.to_ascii_lowercase() {
             b'w' => named(self, "word"),
             b'd' => named(self, "digit"),
@@ -161,7 +163,8 @@ impl Reader<'_> {
     /// The value of at most `most` digits, and how many there were.
     fn digits(&mut self, radix: u32, most: usize) -> (u32, usize) {
         let digit = |ahead| self.peek_at(ahead).and_then(|byte| char::from(byte).to_digit(radix));
-        let (value, count) = (0..most).map_while(digit).fold((0, 0), |(value, count), digit| (value * radix + digit, count + 1));
+        let (value, count) =
+            (0..most).map_while(digit).fold((0, 0), |(value, count), digit| (value * radix + digit, count + 1));
         self.position += count;
         (value, count)
     }
@@ -176,7 +179,8 @@ impl Reader<'_> {
             (0 | 1, _, true) => self.fail_at(self.position + 1, "Non-hex character"),
             (0 | 1, Some(next), _) => {
                 let next = char::from(next);
-                let problem = format!("Non-hex character '{next}' terminates \\x early.  Resolved as \"\\x{code:02X}{next}\"");
+                let problem =
+                    format!("Non-hex character '{next}' terminates \\x early.  Resolved as \"\\x{code:02X}{next}\"");
                 self.warn_of(Category::Digit, self.marked(problem)).map(|()| code)
             }
             _ => Ok(code),
@@ -187,11 +191,15 @@ impl Reader<'_> {
         self.position -= 1;
         let is_strict = self.modifiers.is_strict && place == Place::InBrackets;
         match (self.digits(8, 3 + usize::from(is_strict)), self.peek()) {
-            ((_, count), _) if is_strict && count != 3 => self.fail_at(self.position + 1, "Need exactly 3 octal digits"),
+            ((_, count), _) if is_strict && count != 3 => {
+                self.fail_at(self.position + 1, "Need exactly 3 octal digits")
+            }
             ((code, ..3), Some(next @ (b'8' | b'9'))) => {
                 let next = char::from(next);
                 self.position += 1;
-                self.warn(format_args!("Non-octal character '{next}' terminates \\0 early.  Resolved as \"\\{code:03o}{next}\""))?;
+                self.warn(format_args!(
+                    "Non-octal character '{next}' terminates \\0 early.  Resolved as \"\\{code:03o}{next}\""
+                ))?;
                 self.position -= 1;
                 Ok(code)
             }
@@ -254,7 +262,11 @@ impl Reader<'_> {
             Some(name) => name,
             None => match self.next() {
                 Some(name) if name.is_ascii_alphabetic() => char::from(name).into(),
-                Some(_) => return self.fail(format_args!("Character following \\{shown} must be '{{' or a single-character Unicode property name")),
+                Some(_) => {
+                    return self.fail(format_args!(
+                        "Character following \\{shown} must be '{{' or a single-character Unicode property name"
+                    ));
+                }
                 None => return self.fail(format_args!("Empty \\{shown}")),
             },
         };

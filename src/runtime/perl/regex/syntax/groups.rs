@@ -126,7 +126,8 @@ impl Reader<'_> {
             }
             if most > Some(least) && body.any(&|node| matches!(node, Node::Group(Group::Capture, _))) {
                 let sign = if is_negated { "negative" } else { "positive" };
-                let message = self.marked(format_args!("Variable length {sign} lookbehind with capturing is experimental"));
+                let message =
+                    self.marked(format_args!("Variable length {sign} lookbehind with capturing is experimental"));
                 self.warn_of(Category::ExperimentalVlb, message)?;
             }
         }
@@ -151,7 +152,10 @@ impl Reader<'_> {
         let is_braced = closing == "}";
         self.take_while(|byte| is_braced && b" \t".contains(&byte));
         let (start, is_wide) = (self.position, self.facts.implies_unicode);
-        let is_letter = |code: &u32| char::from_u32(*code).is_some_and(|letter| letter == '_' || letter.is_alphanumeric() && (is_wide || letter.is_ascii()));
+        let is_letter = |code: &u32| {
+            char::from_u32(*code)
+                .is_some_and(|letter| letter == '_' || letter.is_alphanumeric() && (is_wide || letter.is_ascii()))
+        };
         self.position += self.text[start..].iter().take_while(|code| is_letter(code)).count();
         let name = self.since(start);
         if name.bytes().first().map_or(self.peek().is_some(), u8::is_ascii_digit) {
@@ -236,12 +240,16 @@ impl Reader<'_> {
         });
         let condition = match self.peek() {
             _ if is_lookaround => return Ok(Condition::Holds(self.group()?.unwrap_or(Node::EMPTY))),
-            _ if self.is_at("?{") && self.accept("?") => return self.code_block(BlockKind::Condition).map(Condition::Holds),
+            _ if self.is_at("?{") && self.accept("?") => {
+                return self.code_block(BlockKind::Condition).map(Condition::Holds);
+            }
             _ if self.accept("DEFINE") => Condition::Definition,
             _ if self.accept("<") => Condition::HasMatched(self.named_reference("(?(<", ">")?),
             _ if self.accept("'") => Condition::HasMatched(self.named_reference("(?('", "'")?),
             _ if self.accept("R&") => Condition::IsRecursing(Some(self.named_reference("(?(R&", "")?)),
-            _ if self.accept("R") => Condition::IsRecursing(self.number().filter(|number| *number > 0).map(Reference::Number)),
+            _ if self.accept("R") => {
+                Condition::IsRecursing(self.number().filter(|number| *number > 0).map(Reference::Number))
+            }
             Some(b'1'..=b'9') => Condition::HasMatched(Reference::Number(self.number().unwrap_or_default())),
             _ => return self.fail_at(self.position + 1, "Unknown switch condition (?(...))"),
         };
@@ -255,7 +263,8 @@ impl Reader<'_> {
         let has_argument = self.accept(":");
         if !self.text[self.position..].contains(&b')'.into()) {
             let kind = if is_verb { "verb pattern" } else { "'(*...'" };
-            let part = [" construct", "", " argument", " argument"][2 * usize::from(has_argument) + usize::from(is_verb)];
+            let part =
+                [" construct", "", " argument", " argument"][2 * usize::from(has_argument) + usize::from(is_verb)];
             return self.fail_at(usize::MAX, format_args!("Unterminated {kind}{part}"));
         }
         let lookaround = LOOKAROUNDS.into_iter().find(|(names, _)| names[1..].contains(&name.as_str()));
@@ -317,14 +326,18 @@ impl Reader<'_> {
                 b'a' | b'd' | b'l' | b'u' if !is_on => {
                     return self.fail(format_args!("Regexp modifier \"{shown}\" may not appear after the \"-\""));
                 }
-                _ if let Some(conflict) = Modifiers::conflict(before.bytes(), letter, "") => return self.fail(conflict),
+                _ if let Some(conflict) = Modifiers::conflict(before.bytes(), letter, "") => {
+                    return self.fail(conflict);
+                }
                 b'g' if before.bytes().contains(&b'c') => {}
                 b'o' | b'g' | b'c' => {
-                    let (advice, wanted) = (if is_on { "use" } else { "don't use" }, if letter == b'c' { "g" } else { "" });
+                    let (advice, wanted) =
+                        (if is_on { "use" } else { "don't use" }, if letter == b'c' { "g" } else { "" });
                     self.warn(format_args!("Useless (?{sign}{shown}) - {advice} /{wanted}{shown} modifier"))?;
                 }
                 b'p' if !is_on => self.warn("Useless use of (?-p)")?,
-                _ if !(is_reset && letter == b'd') && modifiers.set(letter, is_on, before.bytes().contains(&letter)) => {}
+                _ if !(is_reset && letter == b'd')
+                    && modifiers.set(letter, is_on, before.bytes().contains(&letter)) => {}
                 _ => return self.fail(format_args!("Sequence ({}...) not recognized", self.since(start))),
             }
         }

@@ -165,7 +165,8 @@ impl Reader<'_> {
             } else if self.modifiers.extended && self.accept("#") {
                 self.take_while(|byte| byte != b'\n');
                 self.facts.ends_in_comment = self.peek().is_none();
-            } else if self.modifiers.extended && matches!(code, 9..=13 | 32 | 0x85 | 0x200E | 0x200F | 0x2028 | 0x2029) {
+            } else if self.modifiers.extended && matches!(code, 9..=13 | 32 | 0x85 | 0x200E | 0x200F | 0x2028 | 0x2029)
+            {
                 self.position += 1;
             } else {
                 return Ok(true);
@@ -226,7 +227,10 @@ impl Reader<'_> {
             self.warn(format_args!("{spelling} matches null string many times"))?;
         } else if most > Some(1) && atom.width().1 == Some(0) {
             let source = self.slice(0..self.text.len());
-            self.warn_of(Category::Regexp, format!("Quantifier unexpected on zero-length expression in regex m/{source}/"))?;
+            self.warn_of(
+                Category::Regexp,
+                format!("Quantifier unexpected on zero-length expression in regex m/{source}/"),
+            )?;
         }
         self.skip_ignored()?;
         let manner = match () {
@@ -285,7 +289,8 @@ impl Reader<'_> {
             reader.skip_blanks();
             number.is_some()
         };
-        let is_counts = self.accept("{") && (has_number(self) | (self.accept(",") && has_number(self))) && self.accept("}");
+        let is_counts =
+            self.accept("{") && (has_number(self) | (self.accept(",") && has_number(self))) && self.accept("}");
         self.position = start;
         is_counts
     }
@@ -295,7 +300,9 @@ impl Reader<'_> {
         let is_padded = self.is_at("0") && self.peek_at(1).is_some_and(|next| next.is_ascii_digit());
         match self.number() {
             _ if is_padded => self.fail("Invalid quantifier in {,}"),
-            Some(count) if count > COUNT_LIMIT => self.fail(format_args!("Quantifier in {{,}} bigger than {COUNT_LIMIT}")),
+            Some(count) if count > COUNT_LIMIT => {
+                self.fail(format_args!("Quantifier in {{,}} bigger than {COUNT_LIMIT}"))
+            }
             count => {
                 self.skip_blanks();
                 Ok(count)

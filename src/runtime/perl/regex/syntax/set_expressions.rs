@@ -17,8 +17,10 @@ impl Reader<'_> {
     pub(super) fn set_expression(&mut self) -> Flow<Set> {
         self.facts.implies_unicode = true;
         let set = self.nested(|reader| {
-            let charset = if reader.modifiers.charset == Charset::Depends { Charset::Unicode } else { reader.modifiers.charset };
-            reader.modifiers = Modifiers { extended: true, extended_classes: true, is_strict: true, charset, ..reader.modifiers };
+            let charset =
+                if reader.modifiers.charset == Charset::Depends { Charset::Unicode } else { reader.modifiers.charset };
+            reader.modifiers =
+                Modifiers { extended: true, extended_classes: true, is_strict: true, charset, ..reader.modifiers };
             reader.set_sum(&mut 0)
         })?;
         match self.next() {
@@ -90,9 +92,8 @@ impl Reader<'_> {
             }
             Some(b']') => self.fail_at(start, "Incomplete expression within '(?[ ])'"),
             Some(b')') => self.fail("Unexpected ')'"),
-            Some(operator @ (b'+' | b'|' | b'-' | b'^' | b'&')) => {
-                self.fail(format_args!("Unexpected binary operator '{}' with no preceding operand", char::from(operator)))
-            }
+            Some(operator @ (b'+' | b'|' | b'-' | b'^' | b'&')) => self
+                .fail(format_args!("Unexpected binary operator '{}' with no preceding operand", char::from(operator))),
             Some(_) => self.fail("Unexpected character"),
             None => self.fail(SYNTAX_ERROR),
         }

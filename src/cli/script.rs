@@ -1,11 +1,13 @@
 //! Finding the program's text, and reading its `#!` line.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use encoding_rs::Encoding;
 use memchr::memmem;
 use perlite::{Language, Program};
 
@@ -63,7 +65,12 @@ fn reason(error: &io::Error) -> String {
 
 fn read(name: &OsStr) -> io::Result<Vec<u8>> {
     let mut source = Vec::new();
-    if name == "-" { io::stdin().read_to_end(&mut source).map(|_| source) } else { std::fs::read(name) }
+    if name == "-" { io::stdin().read_to_end(&mut source) } else { File::open(name)?.read_to_end(&mut source) }?;
+    // Some editors save in UTF-16, and say so with a byte order mark.
+    Ok(match Encoding::for_bom(&source) {
+        Some((encoding, _)) if encoding != encoding_rs::UTF_8 => encoding.decode(&source).0.into_owned().into_bytes(),
+        _ => source,
+    })
 }
 
 fn find_on_path(name: &OsStr) -> Result<OsString, Refusal> {

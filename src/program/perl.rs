@@ -44,9 +44,7 @@ fn set_up(vm: &mut Machine, program: &Program) {
 
 /// Returns the part of `-C` that applies in this locale.
 fn set_up_unicode(vm: &mut Machine, asked: Unicode) -> Unicode {
-    let locale = || ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().flat_map(std::env::var).find(|name| !name.is_empty());
-    let is_utf8 = |locale: String| locale.to_lowercase().replace('-', "").contains("utf8");
-    let applies = !asked.contains(Unicode::ONLY_IN_UTF8_LOCALE) || locale().is_some_and(is_utf8);
+    let applies = !asked.contains(Unicode::ONLY_IN_UTF8_LOCALE) || crate::runtime::perl::system::is_utf8_locale();
     vm.io.unicode = if applies { asked } else { Unicode::ONLY_IN_UTF8_LOCALE };
     for (name, flag) in [("STDIN", Unicode::STDIN), ("STDOUT", Unicode::STDOUT), ("STDERR", Unicode::STDERR)] {
         if vm.io.unicode.contains(flag) {

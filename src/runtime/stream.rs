@@ -197,11 +197,6 @@ impl Stream {
         if let Device::File(descriptor) = &self.device { Some(descriptor) } else { None }
     }
 
-    /// Continues on another descriptor for the same open file.
-    pub fn move_to(&mut self, descriptor: Rc<Descriptor>) {
-        self.device = Device::File(descriptor);
-    }
-
     /// The bytes that have been fetched and not yet consumed.
     #[inline]
     pub fn unread(&self) -> &[u8] {

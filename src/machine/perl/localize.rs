@@ -13,7 +13,8 @@ impl Machine {
         match magic::of_scalar(&old).filter(|_| !glob.is(&self.globals.topic)) {
             Some(magic) if magic.can_localize() => {
                 let value = scalars::get(self, &old)?;
-                self.save(Save::Value(old.clone(), value));
+                let target = magic.restorer(self).unwrap_or(old);
+                self.save(Save::Value(target, value));
             }
             Some(_) => {}
             None => self.save(Save::Scalar(glob.slots(), glob.replace_scalar(Scalar::default()))),

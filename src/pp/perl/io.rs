@@ -198,6 +198,7 @@ fn on_the_system(op: OpRef) -> Option<Pp> {
         GmTime => list!(time::gmtime),
         Sleep => scalar!(time::sleep),
         Alarm => scalar!(time::alarm),
+        Crypt => scalar!(databases::crypt),
         GetLogin => scalar!(databases::getlogin),
         _ => return None,
     })

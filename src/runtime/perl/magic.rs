@@ -19,6 +19,11 @@ pub trait ScalarMagic: Any {
         true
     }
 
+    /// The variable that gets the old value at the end of a `local`, if that is not this one.
+    fn restorer(&self, _host: &mut dyn Host) -> Option<Scalar> {
+        None
+    }
+
     /// Whether a reference to it is of type `LVALUE`.
     fn is_lvalue(&self) -> bool {
         false

@@ -22,7 +22,7 @@ const FIXED: &str = "PERL_REVISION=5 PERL_VERSION=36 PERL_SUBVERSION=0 PERL_API_
     usemymalloc=n taint_support= man1ext=1 man3ext=3 full_csh= csh=";
 
 const DEFINED: &str = "use64bitint use64bitall uselargefiles useperlio default_inc_excludes_dot d_access d_alarm
-    d_chown d_chroot d_double_has_inf d_double_has_nan d_double_has_negative_zero d_double_has_subnormals
+    d_chown d_chroot d_crypt d_double_has_inf d_double_has_nan d_double_has_negative_zero d_double_has_subnormals
     d_double_style_ieee d_dirfd d_dup2 d_fchdir d_fchmod d_fchown d_fcntl d_fcntl_can_lock d_flock d_fork d_fsync
     d_futimes d_getaddrinfo d_getgrent d_getgrps d_gethbyaddr d_gethbyname d_gethname d_getlogin d_getnameinfo
     d_getpbyname d_getpbynumber d_getpgid d_getpgrp d_getppid d_getprior d_getpwent d_getsbyname d_getsbyport
@@ -35,7 +35,7 @@ const DEFINED: &str = "use64bitint use64bitall uselargefiles useperlio default_i
 
 const UNDEFINED: &str = "useithreads usethreads use5005threads usemultiplicity uselongdouble usequadmath usedl usedevel
     usecrosscompile userelocatableinc usesitecustomize d_csh d_longdbl d_msg d_nv_preserves_uv d_pseudofork d_sem d_shm
-    d_setlocale d_crypt ebcdic";
+    d_setlocale ebcdic";
 
 fn signal_facts() -> [(&'static str, String); 4] {
     let synonyms = signals::SYNONYMS.iter().map(|(name, number)| (name.to_string(), *number));

@@ -169,7 +169,7 @@ fn list_layers(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Va
     }
     let glob = match (globs::held_by(&arguments[0]), &arguments[0]) {
         (Some(glob), _) => glob,
-        (None, Value::IoRef(_) | Value::Str(_)) => deref::glob_or_name(host, &arguments[0])?,
+        (None, Value::IoRef(_) | Value::Str(_) | Value::Int(_)) => deref::glob_or_name(host, &arguments[0])?,
         _ => return Ok(Vec::new()),
     };
     let handle = host.io.handle(glob);

@@ -44,7 +44,7 @@ pub fn eof(host: &mut dyn Host, _: &[Value]) -> Flow<Value> {
 
 /// Opens the next file that can be opened, or standard input if there never were any.
 fn open_next(host: &mut dyn Host, argv: &Handle, names: Names) -> Flow<bool> {
-    in_place::finish(host)?;
+    in_place::finish_current(host)?;
     let (files, name) = (argv.glob.array(), argv.glob.scalar());
     if !argv.is_in_arguments.replace(true) {
         argv.lines.set(0);

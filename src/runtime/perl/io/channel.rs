@@ -96,6 +96,13 @@ impl Channel {
         self.stream.descriptor().is_some_and(|descriptor| descriptor.number() <= 2)
     }
 
+    /// Carries on after its descriptor has been made a copy of `other`'s.
+    pub(super) fn redirect(&mut self, other: Channel) {
+        self.stream.consume(self.stream.unread().len());
+        (self.mode, self.failure, self.has_given_record) = (other.mode, None, false);
+        std::mem::replace(&mut self.child, other.child).map(processes::reap);
+    }
+
     /// Remembers a failure for `close`.
     #[inline]
     pub fn note<T>(&mut self, outcome: io::Result<T>) -> io::Result<T> {

@@ -17,8 +17,8 @@ pub fn close(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if let Some(result) = handle.delegate(host, "CLOSE", &[])? {
         return Ok(result);
     }
-    if in_place::is_output(host, &handle) {
-        return in_place::finish(host).map(|()| Value::True);
+    if in_place::finish(host, &handle)? {
+        return Ok(Value::True);
     }
     handle.lines.set(0);
     handle.page.number.set(0);

@@ -204,6 +204,8 @@ impl Handle {
 
     #[cold]
     pub fn refuse(&self, host: &mut dyn Host, wanted: Direction, noun: &str) -> Flow<()> {
+        // A warning may be fatal, and its handler may change `$!`.
+        host.errno = libc::EBADF;
         let name = if self.glob.name.is_empty() { String::new() } else { format!(" {}", self.glob.name) };
         if self.is_open() {
             let only = if wanted == Direction::Input { "output" } else { "input" };
@@ -214,6 +216,10 @@ impl Handle {
             let operation = host.operation().to_string().replace("<HANDLE>", "readline");
             let call = if operation.starts_with('-') { "" } else { "()" };
             warnings::warn(host, category, format_args!("{operation}{call} on {state} {noun}{name}"))?;
+            if self.directory.borrow().is_some() {
+                let hint = format_args!("\t(Are you trying to call {operation}{call} on dirhandle{name}?)\n");
+                warnings::warn(host, category, hint)?;
+            }
         }
         host.errno = libc::EBADF;
         Ok(())

@@ -24,6 +24,7 @@ pub struct Edit {
     original: PathBuf,
     temporary: PathBuf,
     backup: Option<PathBuf>,
+    permissions: fs::Permissions,
     output: Handle,
     selected_before: Glob,
     /// A forked child must not finish its parent's edit.
@@ -48,7 +49,6 @@ fn create_beside(original: &Path, like: &fs::Metadata) -> io::Result<(File, Path
     let file = File::from(file);
     // Only a privileged user can keep another's ownership.
     _ = std::os::unix::fs::fchown(&file, Some(like.uid()), Some(like.gid()));
-    file.set_permissions(like.permissions())?;
     Ok((file, path))
 }
 
@@ -56,9 +56,12 @@ fn create_beside(original: &Path, like: &fs::Metadata) -> io::Result<(File, Path
 pub(super) fn begin(host: &mut dyn Host, argv: &Handle, name: &Str, pattern: &Str) -> Flow<bool> {
     let started = fs::metadata(system::path_of(name)).and_then(|metadata| {
         let original = std::path::absolute(system::path_of(name))?;
-        metadata.is_file().then(|| Ok((create_beside(&original, &metadata)?, original))).transpose()
+        metadata
+            .is_file()
+            .then(|| Ok((create_beside(&original, &metadata)?, original, metadata.permissions())))
+            .transpose()
     });
-    let ((file, temporary), original) = match started {
+    let ((file, temporary), original, permissions) = match started {
         Ok(Some(started)) => started,
         Ok(None) => return skip(host, argv, format!("Can't do inplace edit: {name} is not a regular file")),
         Err(error) => return skip(host, argv, format!("Cannot make temp name: {}", errno::describe(&error))),
@@ -70,7 +73,7 @@ pub(super) fn begin(host: &mut dyn Host, argv: &Handle, name: &Str, pattern: &St
     layers::apply_defaults(host, &output, Mode::Write)?;
     let selected_before = std::mem::replace(&mut host.io.selected, glob);
     let (backup, process) = (backup.filter(|backup| *backup != original), std::process::id());
-    host.io.edit = Some(Edit { original, temporary, backup, output, selected_before, process });
+    host.io.edits.push(Edit { original, temporary, backup, permissions, output, selected_before, process });
     Ok(true)
 }
 
@@ -80,8 +83,14 @@ fn skip(host: &mut dyn Host, argv: &Handle, reason: String) -> Flow<bool> {
 }
 
 impl Edit {
+    fn is_ours(&self) -> bool {
+        self.process == std::process::id()
+    }
+
     fn commit(&self) -> io::Result<()> {
         self.output.channel.take().map_or(Ok(()), |channel| channel.close().0)?;
+        // Writing has cleared any set-user-ID bit.
+        fs::set_permissions(&self.temporary, self.permissions.clone())?;
         if let Some(backup) = &self.backup {
             // A link keeps the original under its own name until the last step.
             _ = fs::remove_file(backup);
@@ -91,26 +100,30 @@ impl Edit {
     }
 }
 
-/// Puts the edited file in the place of the original.
-pub(super) fn finish(host: &mut dyn Host) -> Flow<()> {
-    let Some(edit) = host.io.edit.take().filter(|edit| edit.process == std::process::id()) else { return Ok(()) };
+/// Puts the file that `ARGVOUT` has been writing in the place of the original.
+pub(super) fn finish_current(host: &mut dyn Host) -> Flow<()> {
+    let glob = host.symbols.global("ARGVOUT");
+    let output = host.io.handle(glob);
+    finish(host, &output).map(drop)
+}
+
+/// Completes the edit that `output` belongs to. Returns whether there is one.
+pub(super) fn finish(host: &mut dyn Host, output: &Handle) -> Flow<bool> {
+    let index = host.io.edits.iter().position(|edit| edit.output.slot.is(&output.slot) && edit.is_ours());
+    let Some(edit) = index.map(|index| host.io.edits.remove(index)) else { return Ok(false) };
     host.io.selected = edit.selected_before.clone();
-    let Err(error) = edit.commit() else { return Ok(()) };
+    let Err(error) = edit.commit() else { return Ok(true) };
     _ = fs::remove_file(&edit.temporary);
     host.errno = errno::of(&error);
     fail!(host, "Cannot complete in-place edit of {}: {}", edit.original.display(), errno::describe(&error))
 }
 
-/// Whether `handle` is the output of an edit, which closing it completes.
-pub(super) fn is_output(host: &dyn Host, handle: &Handle) -> bool {
-    host.io.edit.as_ref().is_some_and(|edit| edit.output.slot.is(&handle.slot))
-}
-
 pub(super) fn finish_at_exit(host: &mut dyn Host, has_succeeded: bool) -> Flow<()> {
-    if has_succeeded {
-        return finish(host);
+    host.io.edits.retain(Edit::is_ours);
+    while let Some(output) = host.io.edits.last().filter(|_| has_succeeded).map(|edit| edit.output.clone()) {
+        finish(host, &output)?;
     }
-    if let Some(edit) = host.io.edit.take().filter(|edit| edit.process == std::process::id()) {
+    for edit in host.io.edits.drain(..) {
         edit.output.channel.take();
         _ = fs::remove_file(edit.temporary);
     }

@@ -30,7 +30,7 @@ pub(super) fn note_last_read(host: &mut dyn Host, handle: &Handle) {
     if host.io.last_read.as_ref().is_none_or(|last| last.address != address) {
         let slot = WeakReference::to(&Value::IoRef(handle.slot.clone()));
         let glob = WeakReference::to(&Value::GlobRef(handle.glob.clone()));
-        host.io.last_read = Some(LastRead { name: handle.glob.name.clone(), address, slot, glob });
+        host.io.last_read = Some(LastRead { name: handle.glob.name.clone(), address, slot, glob }.into());
     }
 }
 

@@ -79,27 +79,50 @@ pub enum Change {
 
 /// Gives nothing, after a warning, if a layer is unknown.
 pub fn parse(host: &mut dyn Host, list: &Str) -> Flow<Option<Vec<Change>>> {
-    let mut changes = Vec::new();
-    for item in list.to_string().split([':', ' ', '\t', '\n']).filter(|item| !item.is_empty()) {
-        let argument = item.strip_suffix(')').and_then(|item| item.split_once('('));
-        changes.push(match (item, argument) {
-            ("raw", _) => Change::Raw,
-            ("utf8", _) => Change::Utf8,
-            ("bytes", _) => Change::Bytes,
-            ("pop", _) => Change::Pop,
-            ("crlf", _) => Change::Push(Layer::LineEnds),
-            ("unix", _) => Change::Push(Layer::Unix),
-            ("stdio", _) => Change::Push(Layer::Stdio),
-            ("perlio" | "scalar" | "mmap", _) => Change::Push(Layer::Buffer),
-            (_, Some(("encoding", name))) => match Encoding::named(name) {
-                Some(encoding) => Change::Push(Layer::Encoding(encoding)),
-                None => return reject(host, libc::EINVAL, format!("Cannot find encoding \"{name}\"")),
-            },
-            (_, Some(("via", _))) => return Err(errors::unsupported(host, "the :via layer")),
-            _ => return reject(host, libc::ENOENT, format!("Unknown PerlIO layer \"{item}\"")),
-        });
+    let (list, mut changes) = (list.to_string(), Vec::new());
+    let mut rest = list.as_str();
+    loop {
+        rest = rest.trim_start_matches(|next: char| next == ':' || next.is_whitespace());
+        let (name, after) =
+            rest.split_at(rest.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(rest.len()));
+        let argument;
+        (argument, rest) = match (name, after.chars().next(), after.split_once(')')) {
+            ("", None, _) => return Ok(Some(changes)),
+            ("", Some(stray), _) => {
+                let quote = if stray == '\'' { '"' } else { '\'' };
+                let message =
+                    format!("Invalid separator character {quote}{stray}{quote} in PerlIO layer specification {rest}");
+                return reject(host, libc::EINVAL, message);
+            }
+            (_, Some('('), Some((argument, after))) => (&argument[1..], after),
+            (_, Some('('), None) => {
+                return reject(host, libc::EINVAL, format!("Argument list not closed for PerlIO layer \"{rest}\""));
+            }
+            _ => ("", after),
+        };
+        let Some(change) = change_named(host, name, argument)? else { return Ok(None) };
+        changes.push(change);
     }
-    Ok(Some(changes))
+}
+
+fn change_named(host: &mut dyn Host, name: &str, argument: &str) -> Flow<Option<Change>> {
+    Ok(Some(match name {
+        "raw" => Change::Raw,
+        "utf8" => Change::Utf8,
+        "bytes" => Change::Bytes,
+        "pop" => Change::Pop,
+        "crlf" => Change::Push(Layer::LineEnds),
+        "unix" => Change::Push(Layer::Unix),
+        "stdio" => Change::Push(Layer::Stdio),
+        "scalar" => Change::Push(Layer::Variable),
+        "perlio" | "mmap" => Change::Push(Layer::Buffer),
+        "encoding" => match Encoding::named(argument.trim()) {
+            Some(encoding) => Change::Push(Layer::Encoding(encoding)),
+            None => return reject(host, libc::EINVAL, format!("Cannot find encoding \"{argument}\"")),
+        },
+        "via" => return Err(errors::unsupported(host, "the :via layer")),
+        _ => return reject(host, libc::ENOENT, format!("Unknown PerlIO layer \"{name}\"")),
+    }))
 }
 
 fn reject<T>(host: &mut dyn Host, errno: i32, message: String) -> Flow<Option<T>> {
@@ -130,7 +153,10 @@ pub fn apply(handle: &Handle, changes: Vec<Change>) {
 fn push(channel: &mut Channel, layer: Layer) {
     let (top, content_below) = (channel.layers.last().map(|(top, _)| *top), channel.content);
     match (layer, top) {
-        (Layer::LineEnds, Some(Layer::LineEnds)) | (Layer::Buffer, Some(Layer::Buffer | Layer::Variable)) => return,
+        (Layer::LineEnds, Some(Layer::LineEnds)) | (Layer::Buffer, Some(Layer::Buffer)) | (Layer::Variable, _) => {
+            return;
+        }
+        (Layer::Buffer, Some(Layer::Variable)) => channel.stream.buffering = Buffering::Block,
         (Layer::Unix | Layer::Stdio, _) => {
             channel.layers.retain(|(layer, _)| !matches!(layer, Layer::Unix | Layer::Buffer | Layer::Stdio));
             if layer == Layer::Unix {
@@ -144,7 +170,7 @@ fn push(channel: &mut Channel, layer: Layer) {
             }
             channel.content = Content::CheckedCharacters;
         }
-        (Layer::Buffer | Layer::Variable, _) => {}
+        (Layer::Buffer, _) => {}
     }
     channel.layers.push((layer, content_below));
 }

@@ -47,10 +47,11 @@ pub struct State {
     record_terminator: Glob,
     /// `IO::File`, into which every I/O slot is blessed.
     class: Class,
-    last_read: Option<input::LastRead>,
+    last_read: Option<Rc<input::LastRead>>,
     /// Every I/O slot, so that all can be flushed before a fork and at exit.
     slots: Vec<WeakReference>,
-    edit: Option<in_place::Edit>,
+    /// Edits nest where `ARGV` and `ARGVOUT` are localized.
+    edits: Vec<in_place::Edit>,
     /// `${^UNICODE}`
     pub unicode: layers::Unicode,
 }
@@ -69,7 +70,7 @@ impl State {
             class: symbols.class(&"IO::File".into()),
             last_read: None,
             slots: Vec::new(),
-            edit: None,
+            edits: Vec::new(),
             unicode: layers::Unicode::empty(),
         };
         for (number, name, mode) in [(0, "stdin", Mode::Read), (1, "stdout", Mode::Write), (2, "stderr", Mode::Write)] {

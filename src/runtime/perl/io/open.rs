@@ -2,6 +2,7 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Seek};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::rc::Rc;
 
@@ -12,7 +13,7 @@ use crate::runtime::perl::system::commands::{self, CommandLine};
 use crate::runtime::perl::system::errno::OrErrno;
 use crate::runtime::perl::system::{self, calls, processes};
 use crate::runtime::perl::warnings::{self, Category};
-use crate::runtime::perl::{convert, scalars};
+use crate::runtime::perl::{convert, deref, scalars};
 use crate::runtime::stream::{Buffering, Descriptor, Device, Memory};
 use crate::runtime::{Flow, Hints, Host};
 use crate::value::{Glob, Marks, Scalar, Str, Value};
@@ -48,6 +49,9 @@ pub fn open(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let first = convert::text(host, arguments.get(1).unwrap_or(&Value::Alias(handle.glob.scalar())))?;
     match arguments.get(2..) {
         None | Some([]) => open_by_text(host, &handle, &first),
+        Some(_) if handle.directory.borrow().is_some() => {
+            fail!(host, "Cannot open {} as a filehandle: it is already open as a dirhandle", handle.glob.name)
+        }
         Some(operands) => {
             let request = parse_mode(host, &first, operands)?;
             carry_out(host, &handle, request)
@@ -112,7 +116,10 @@ fn parse_mode(host: &mut dyn Host, spelling: &Str, operands: &[Value]) -> Flow<R
     match rest.trim_ascii() {
         [] => Ok(Request { mode, target, layers: None }),
         layers @ [b':', ..] => Ok(Request { mode, target, layers: Some(Str::from_bytes(layers)) }),
-        _ => fail!(host, "Unknown open() mode '{spelling}'"),
+        other => {
+            layers::parse(host, &Str::from_bytes(other))?;
+            fail!(host, "Unknown open() mode '{spelling}'")
+        }
     }
 }
 
@@ -124,12 +131,19 @@ fn carry_out(host: &mut dyn Host, handle: &Handle, Request { mode, target, layer
     let standard = prepare_to_reopen(handle);
     let opened = match target {
         Target::Path(path) => open_file(host, &path, mode)?,
-        Target::Temporary => temporary_file(host).or_errno(host).map(|file| on_file(file, Mode::Update)),
+        Target::Temporary => temporary_file(host, mode).or_errno(host).map(|file| on_file(file, mode)),
         Target::Variable(variable) => open_variable(host, variable, mode)?,
         Target::Duplicate(other) => {
-            reopen(host, &other, mode, |shared| Ok(Descriptor::new(shared.file().try_clone()?)))?
+            reopen(host, &other, mode, |shared| system::checked(calls::dup(shared.number())).map(Descriptor::adopt))?
         }
-        Target::Alias(other) => reopen(host, &other, mode, |shared| Ok(shared.clone()))?,
+        Target::Alias(other) => {
+            let mut alias = reopen(host, &other, mode, |shared| Ok(shared.clone()))?;
+            if let (Some(alias), Some(_), Some(other)) = (&mut alias, &standard, Handle::if_given(host, &other)?) {
+                // The pipe now stays open until the standard handle closes, so that is when to wait.
+                alias.child = other.channel.borrow_mut().as_mut().and_then(|original| original.child.take());
+            }
+            alias
+        }
         Target::Command(command) => commands::open_pipe(host, &command, mode)?,
         Target::Fork => match processes::fork_with_pipe(host, mode) {
             Some(None) => return Ok(0.into()),
@@ -138,18 +152,17 @@ fn carry_out(host: &mut dyn Host, handle: &Handle, Request { mode, target, layer
     };
     let Some(channel) = opened else { return Ok(Value::Undef) };
     let (child, is_plain_file) = (channel.child, channel.stream.buffering == Buffering::Block);
-    if !attach(host, handle, channel, standard) {
-        return Ok(Value::Undef);
-    }
-    layers::apply(handle, changes);
-    if layers.is_none() && !inherits_layers {
-        layers::apply_defaults(host, handle, mode)?;
+    match attach(host, handle, channel, standard) {
+        None => return Ok(Value::Undef),
+        Some(Attached::Redirected) => {}
+        Some(Attached::Anew) if layers.is_none() && !inherits_layers => layers::apply_defaults(host, handle, mode)?,
+        Some(Attached::Anew) => layers::apply(handle, changes),
     }
     if is_plain_file {
         // Left by asking whether it is a terminal. Programs see it as the exit status of a later `die`.
         host.errno = libc::ENOTTY;
     }
-    Ok(child.unwrap_or(1).into())
+    Ok(child.filter(|_| !inherits_layers).unwrap_or(1).into())
 }
 
 /// Closes the handle, unless it is on a standard descriptor: that stays open, to be redirected.
@@ -171,14 +184,24 @@ impl Handle {
     }
 }
 
+enum Attached {
+    Anew,
+    /// A standard handle keeps its layers and its buffering, and only leads elsewhere.
+    Redirected,
+}
+
 /// Makes `channel` the handle's, on the descriptor `standard` if there is one, so that children inherit it.
-fn attach(host: &mut dyn Host, handle: &Handle, mut channel: Channel, standard: Option<Rc<Descriptor>>) -> bool {
+fn attach(
+    host: &mut dyn Host,
+    handle: &Handle,
+    channel: Channel,
+    standard: Option<Rc<Descriptor>>,
+) -> Option<Attached> {
     match (channel.stream.descriptor().map(|own| own.number()), standard) {
         (Some(own), Some(standard)) => {
-            if system::checked(calls::dup2(own, standard.number())).or_errno(host).is_none() {
-                return false;
-            }
-            channel.stream.move_to(standard);
+            system::checked(calls::dup2(own, standard.number())).or_errno(host)?;
+            handle.channel.borrow_mut().as_mut()?.redirect(channel);
+            return Some(Attached::Redirected);
         }
         (None, Some(standard)) => {
             handle.close_implicitly();
@@ -188,7 +211,7 @@ fn attach(host: &mut dyn Host, handle: &Handle, mut channel: Channel, standard: 
         (None, None) => {}
     }
     handle.install(channel);
-    true
+    Some(Attached::Anew)
 }
 
 /// `$^F`
@@ -199,7 +222,7 @@ fn highest_inherited(host: &mut dyn Host) -> i64 {
 /// Opens `handle` on a descriptor that a system call has just made.
 pub fn open_descriptor(host: &mut dyn Host, handle: &Handle, descriptor: Rc<Descriptor>, mode: Mode) -> bool {
     let standard = prepare_to_reopen(handle);
-    attach(host, handle, Channel::new(Device::File(descriptor), mode), standard)
+    attach(host, handle, Channel::new(Device::File(descriptor), mode), standard).is_some()
 }
 
 fn on_file(file: File, mode: Mode) -> Channel {
@@ -219,10 +242,11 @@ fn open_file(host: &mut dyn Host, name: &Str, mode: Mode) -> Flow<Option<Channel
     Ok(file.map(|file| on_file(file, mode)))
 }
 
-fn temporary_file(host: &mut dyn Host) -> io::Result<File> {
+fn temporary_file(host: &mut dyn Host, mode: Mode) -> io::Result<File> {
     let folder = system::environment_variable(host, "TMPDIR").filter(|folder| system::path_of(folder).is_dir());
     let (file, path) = nix::unistd::mkstemp(&system::path_of(&folder.unwrap_or("/tmp".into())).join("perliteXXXXXX"))?;
     std::fs::remove_file(path)?;
+    calls::control(file.as_raw_fd(), libc::F_SETFL, if mode.appends() { libc::O_APPEND } else { 0 });
     Ok(file.into())
 }
 
@@ -281,7 +305,11 @@ fn reopen(
     if !other.is_defined() {
         fail!(host, "Bad filehandle");
     }
-    let other = Handle::of(host, other)?;
+    let glob = deref::glob_or_name(host, other)?;
+    if glob.io().is_none() {
+        fail!(host, "Bad filehandle: {}", glob.name);
+    }
+    let other = host.io.handle(glob);
     if !other.is_open() {
         host.errno = libc::EINVAL;
         return Ok(None);

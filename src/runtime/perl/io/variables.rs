@@ -1,12 +1,13 @@
 //! The variables that belong to the selected handle, or to the last one read.
 
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 use super::{Channel, Handle, Page, input, layers};
 use crate::runtime::perl::magic::{self, Computed, ScalarMagic, Setter};
 use crate::runtime::perl::{convert, scalars, system};
 use crate::runtime::{Flow, Host};
-use crate::value::{Glob, Str, Value};
+use crate::value::{Glob, Scalar, Str, Value};
 
 pub fn install_variables(glob: &Glob) {
     let cell = glob.scalar();
@@ -24,6 +25,7 @@ pub fn install_variables(glob: &Glob) {
             computed(|host| Ok(input::last_read(host)?.map(|last| Value::GlobRef(last.glob)).into()), None)
         }
         b"\x0fPEN" => computed(default_layers, Some(set_default_layers)),
+        b"\x15TF8LOCALE" => computed(|_| Ok(system::is_utf8_locale().then_some(1).into()), None),
         b"\x15NICODE" => computed(|host| Ok(host.io.unicode.bits().into()), None),
         _ => system::variables::install(glob),
     }
@@ -67,7 +69,7 @@ struct LineNumber(Cell<Option<i64>>);
 
 impl ScalarMagic for LineNumber {
     fn get(&self, host: &mut dyn Host) -> Flow<Value> {
-        self.0.set(host.io.last_read.as_ref().and_then(input::LastRead::lines).or(self.0.get()));
+        self.0.set(host.io.last_read.as_ref().and_then(|last| last.lines()).or(self.0.get()));
         Ok(self.0.get().into())
     }
 
@@ -76,6 +78,24 @@ impl ScalarMagic for LineNumber {
         if let (Some(handle), Some(lines)) = (input::last_read(host)?, self.0.get()) {
             handle.lines.set(lines);
         }
+        Ok(())
+    }
+
+    fn restorer(&self, host: &mut dyn Host) -> Option<Scalar> {
+        Some(magic::cell(EarlierHandle(host.io.last_read.clone())))
+    }
+}
+
+/// What `local $.` restores: which handle was read last, and not its count.
+struct EarlierHandle(Option<Rc<input::LastRead>>);
+
+impl ScalarMagic for EarlierHandle {
+    fn get(&self, _: &mut dyn Host) -> Flow<Value> {
+        Ok(Value::Undef)
+    }
+
+    fn set(&self, host: &mut dyn Host, _: Value) -> Flow<()> {
+        host.io.last_read = self.0.clone();
         Ok(())
     }
 }

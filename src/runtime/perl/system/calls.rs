@@ -138,15 +138,18 @@ pub fn set_time_zone(zone: Option<&std::ffi::OsStr>) {
     }
 }
 
+/// As far as its first NUL.
+pub fn c_string(text: &[u8]) -> CString {
+    CString::new(&text[..memchr::memchr(0, text).unwrap_or(text.len())]).unwrap_or_default()
+}
+
 pub fn empty_time() -> tm {
     // SAFETY: all zeros is a valid `tm`, with no zone name.
     unsafe { std::mem::zeroed() }
 }
 
 pub fn format_time(format: &[u8], parts: &tm) -> Vec<u8> {
-    let Ok(format) = CString::new(format.split(|byte| *byte == 0).next().unwrap_or_default()) else {
-        return Vec::new();
-    };
+    let format = c_string(format);
     let mut text = vec![0; 256 + 64 * format.count_bytes()];
     // SAFETY: the buffer has the length that is passed, and a zone name in `parts` is the C library's own.
     let length = unsafe { libc::strftime(text.as_mut_ptr().cast(), text.len(), format.as_ptr(), parts) };
@@ -179,6 +182,18 @@ unsafe fn copy_string(string: *const c_char) -> Option<Vec<u8>> {
 pub fn login_name() -> Option<Vec<u8>> {
     // SAFETY: the result is null or a string, and is copied at once.
     unsafe { copy_string(libc::getlogin()) }
+}
+
+/// The system's `crypt`. Few programs use it, so its library is loaded only now, and may be absent.
+pub fn hash_password(password: &[u8], salt: &[u8]) -> io::Result<Option<Vec<u8>>> {
+    type Crypt = unsafe extern "C" fn(*const c_char, *const c_char) -> *const c_char;
+    let [password, salt] = [password, salt].map(c_string);
+    // SAFETY: every string ends in NUL, the symbol has that type wherever it exists, and its result is copied at once.
+    unsafe {
+        libc::dlopen(c"libcrypt.so.1".as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL);
+        let crypt: Option<Crypt> = std::mem::transmute(libc::dlsym(libc::RTLD_DEFAULT, c"crypt".as_ptr()));
+        Ok(copy_string(crypt.ok_or(nix::Error::ENOSYS)?(password.as_ptr(), salt.as_ptr())))
+    }
 }
 
 pub fn bind(socket: c_int, address: &[u8]) -> io::Result<c_int> {

@@ -10,7 +10,7 @@ use nix::unistd::{Gid, Group, Uid, User};
 
 use super::calls::{self, AddressInfo};
 use super::os_text;
-use crate::runtime::perl::convert;
+use crate::runtime::perl::{convert, errors};
 use crate::runtime::{Flow, Host, Want};
 use crate::value::Value;
 
@@ -165,4 +165,13 @@ fn shaped(entry: Option<Entry>, field: usize, want: Want) -> Vec<Value> {
 
 pub fn getlogin(_: &mut dyn Host, _: &[Value]) -> Flow<Value> {
     Ok(calls::login_name().as_deref().into())
+}
+
+/// `crypt PASSWORD, SALT`
+pub fn crypt(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let (password, salt) = (super::bytes(host, &arguments[0])?, convert::text(host, &arguments[1])?);
+    match calls::hash_password(password.bytes(), salt.bytes()) {
+        Ok(hash) => Ok(hash.as_deref().into()),
+        Err(_) => Err(errors::error(host, "The crypt() function is unimplemented: this system has no libcrypt")),
+    }
 }

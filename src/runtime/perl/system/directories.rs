@@ -36,6 +36,11 @@ pub fn any_descriptor(handle: &Handle) -> Option<Rc<Descriptor>> {
     handle.descriptor().or_else(|| Some(handle.directory.borrow().as_ref()?.descriptor.clone()))
 }
 
+/// As [`any_descriptor`], with a warning and `$!` if there is none.
+pub fn require_any_descriptor(host: &mut dyn Host, handle: &Handle) -> Flow<Option<Rc<Descriptor>>> {
+    any_descriptor(handle).map_or_else(|| handle.require_descriptor(host, "filehandle"), |found| Ok(Some(found)))
+}
+
 pub fn opendir(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let handle = Handle::of(host, &arguments[0])?;
     if handle.is_open() {

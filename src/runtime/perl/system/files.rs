@@ -127,6 +127,9 @@ pub fn chdir(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let mut home = || environment_variable(host, "HOME").or_else(|| environment_variable(host, "LOGDIR"));
     let folder = arguments.first().cloned().or_else(|| home().map(Value::from));
     let Some(folder) = folder.ok_or(nix::Error::EINVAL).or_errno(host) else { return Ok(0.into()) };
+    if let Some(handle) = Handle::if_given(host, &folder)? {
+        super::directories::require_any_descriptor(host, &handle)?;
+    }
     for_each(host, &[folder], |folder| match folder {
         Subject::Named(path) => std::env::set_current_dir(path),
         Subject::Open(file) => Ok(nix::unistd::fchdir(file)?),

@@ -36,16 +36,20 @@ pub fn path_of(name: &Str) -> &Path {
     Path::new(OsStr::from_bytes(name.bytes().strip_suffix(b"\0").unwrap_or(name.bytes())))
 }
 
-/// Gives nothing, and sets `$!`, for a name that no file can have.
-pub fn checked_path(host: &mut dyn Host, name: &Str) -> Flow<Option<PathBuf>> {
-    let path = path_of(name);
-    if !path.as_os_str().as_bytes().contains(&0) {
-        return Ok(Some(path.to_owned()));
+/// A name with a NUL inside is no file's. Warns of one, calling it a `noun`, and sets `$!`.
+pub fn is_free_of_nul(host: &mut dyn Host, name: &Str, noun: &str) -> Flow<bool> {
+    if !path_of(name).as_os_str().as_bytes().contains(&0) {
+        return Ok(true);
     }
-    let message = format!("Invalid \\0 character in pathname for {}: {name}", host.operation());
+    let message = format!("Invalid \\0 character in {noun} for {}: {name}", host.operation());
     warnings::warn(host, Category::Syscalls, message.replace('\0', "\\0"))?;
     host.errno = libc::ENOENT;
-    Ok(None)
+    Ok(false)
+}
+
+/// Gives nothing, and sets `$!`, for a name that no file can have.
+pub fn checked_path(host: &mut dyn Host, name: &Str) -> Flow<Option<PathBuf>> {
+    Ok(is_free_of_nul(host, name, "pathname")?.then(|| path_of(name).to_owned()))
 }
 
 pub fn path(host: &mut dyn Host, name: &Value) -> Flow<Option<PathBuf>> {
@@ -94,4 +98,10 @@ pub fn environment_variable(host: &mut dyn Host, name: &str) -> Option<Str> {
         .ok()
         .filter(Value::is_defined)
         .map(|text| convert::plain_text(&text))
+}
+
+/// Whether the process was started in a locale whose text is UTF-8.
+pub fn is_utf8_locale() -> bool {
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().flat_map(std::env::var).find(|name| !name.is_empty());
+    locale.is_some_and(|locale| locale.to_lowercase().replace('-', "").contains("utf8"))
 }

@@ -13,7 +13,7 @@ use crate::runtime::perl::io::{Direction, Handle};
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, overload};
 use crate::runtime::{Flow, Host, Want};
-use crate::value::{Str, Value};
+use crate::value::{Str, Value, WeakReference};
 
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub enum Links {
@@ -31,8 +31,9 @@ enum Subject {
 #[derive(Default)]
 struct LastStatus {
     metadata: Option<Metadata>,
-    /// For `-T _`. A handle is not kept, since that would keep it open.
+    /// For `-T _`: a name, or a weak reference to a handle, which must not be kept open.
     name: Str,
+    handle: Option<WeakReference>,
     links: Links,
 }
 
@@ -48,30 +49,37 @@ fn subject(host: &mut dyn Host, operand: &Value) -> Flow<Option<Subject>> {
 }
 
 fn look_up(host: &mut dyn Host, subject: Option<&Subject>, links: Links) -> Flow<Option<Metadata>> {
-    let (metadata, name, links) = match subject {
+    let metadata = match subject {
         None if links == Links::Describe && host.extension::<LastStatus>().links != links => {
             let what = if host.operation() == *"lstat" { "lstat()" } else { "-l _" };
             fail!(host, "The stat preceding {what} wasn't an lstat")
         }
         None => return Ok(host.extension::<LastStatus>().metadata.clone().ok_or(nix::Error::EBADF).or_errno(host)),
         Some(Subject::Open(handle)) => {
-            let descriptor = match directories::any_descriptor(handle) {
-                None => handle.require_descriptor(host, "filehandle")?,
-                descriptor => descriptor,
-            };
-            (descriptor.and_then(|own| own.file().metadata().or_errno(host)), Str::default(), Links::Follow)
+            let weak = handle.glob.io().and_then(|slot| WeakReference::to(&Value::IoRef(slot)));
+            *host.extension() = LastStatus { handle: weak, ..LastStatus::default() };
+            directories::require_any_descriptor(host, handle)?.and_then(|own| own.file().metadata().or_errno(host))
         }
         Some(Subject::Named(name)) => {
+            *host.extension() = LastStatus { name: name.clone(), links, ..LastStatus::default() };
             let call = if links == Links::Follow { fs::metadata } else { fs::symlink_metadata };
             let metadata = super::checked_path(host, name)?.and_then(|path| call(path).or_errno(host));
             if metadata.is_none() {
                 super::warn_of_newline(host, name, if links == Links::Follow { "stat" } else { "lstat" })?;
             }
-            (metadata, name.clone(), links)
+            metadata
         }
     };
-    *host.extension() = LastStatus { metadata: metadata.clone(), name, links };
+    host.extension::<LastStatus>().metadata = metadata.clone();
     Ok(metadata)
+}
+
+/// What `_` stood for, to be examined again.
+fn last_subject(host: &mut dyn Host) -> Flow<Subject> {
+    match host.extension::<LastStatus>().handle.as_ref().and_then(WeakReference::upgrade) {
+        Some(handle) => Handle::of(host, &handle).map(Subject::Open),
+        None => Ok(Subject::Named(host.extension::<LastStatus>().name.clone())),
+    }
 }
 
 pub fn metadata(host: &mut dyn Host, operand: &Value, links: Links) -> Flow<Option<Metadata>> {
@@ -112,15 +120,18 @@ pub fn test(host: &mut dyn Host, letter: u8, operand: &Value, is_stacked: bool) 
     if letter == b't' {
         return is_terminal(host, operand);
     }
-    let subject = if is_stacked && letter != b'l' { None } else { subject(host, operand)? };
-    if let (Some(Subject::Open(handle)), b'l') = (&subject, letter) {
-        warnings::warn(host, Category::Io, format_args!("Use of -l on filehandle {}", handle.glob.name))?;
+    let subject = match (if is_stacked { None } else { subject(host, operand)? }, letter) {
+        (Some(Subject::Open(handle)), b'l') => Some(link_named_like(host, &handle, operand)?),
+        (None, b'T' | b'B') => Some(last_subject(host)?),
+        (subject, _) => subject,
+    };
+    if let (Some(Subject::Open(_)), b'l') = (&subject, letter) {
         return Ok(Value::Undef);
     }
     let links = if letter == b'l' { Links::Describe } else { Links::Follow };
     let Some(file) = look_up(host, subject.as_ref(), links)? else { return Ok(Value::Undef) };
     Ok(match letter {
-        b's' if file.size() > 0 => file.size().into(),
+        b's' => file.size().into(),
         b'M' => age_in_days(host, file.mtime()),
         b'A' => age_in_days(host, file.atime()),
         b'C' => age_in_days(host, file.ctime()),
@@ -129,6 +140,19 @@ pub fn test(host: &mut dyn Host, letter: u8, operand: &Value, is_stacked: bool) 
             first_block(host, subject)?.map(|block| block.is_empty() || is_text(&block) == (letter == b'T')).into()
         }
         _ => has_property(&file, letter).into(),
+    })
+}
+
+/// A handle is never a link, but a reference to one is taken for a name.
+fn link_named_like(host: &mut dyn Host, handle: &Handle, operand: &Value) -> Flow<Subject> {
+    *host.extension() = LastStatus::default();
+    let name = if matches!(operand, Value::IoRef(_)) { String::new() } else { format!(" {}", handle.glob.name) };
+    warnings::warn(host, Category::Io, format_args!("Use of -l on filehandle{name}"))?;
+    host.errno = libc::EBADF;
+    Ok(if operand.is_reference() {
+        Subject::Named(convert::text(host, operand)?)
+    } else {
+        Subject::Open(handle.clone())
     })
 }
 
@@ -172,10 +196,15 @@ fn age_in_days(host: &mut dyn Host, time: i64) -> Value {
 }
 
 fn is_terminal(host: &mut dyn Host, operand: &Value) -> Flow<Value> {
-    if convert::looks_like_number(operand) {
-        return Ok((super::calls::isatty(super::int(host, operand)?) == 1).into());
-    }
-    let descriptor = Handle::of(host, operand)?.descriptor().ok_or(nix::Error::EBADF).or_errno(host);
+    let handle = match subject(host, operand)? {
+        Some(Subject::Open(handle)) => handle,
+        Some(Subject::Named(name)) if !name.is_empty() && name.bytes().iter().all(u8::is_ascii_digit) => {
+            return Ok((super::calls::isatty(super::int(host, &name.into())?) == 1).into());
+        }
+        Some(Subject::Named(name)) => Handle::of(host, &name.into())?,
+        None => Handle::of(host, operand)?,
+    };
+    let descriptor = handle.descriptor().ok_or(nix::Error::EBADF).or_errno(host);
     Ok(descriptor.map(|descriptor| descriptor.file().is_terminal()).into())
 }
 

@@ -60,9 +60,12 @@ pub fn spell(parts: &libc::tm) -> String {
     format!("{day} {month} {tm_mday:2} {tm_hour:02}:{tm_min:02}:{tm_sec:02} {}", i64::from(tm_year) + 1900)
 }
 
+/// Any later time is in a year that does not fit a C `int`.
+const LATEST: f64 = 67_767_976_233_316_800.0;
+
 fn calendar(host: &mut dyn Host, time: Option<&Value>, zone: Zone, want: Want) -> Flow<Vec<Value>> {
     let time = time.map_or(Ok(now() as f64), |time| convert::float(host, time))?.floor();
-    let Some(parts) = break_down(host, time as i64, zone).filter(|_| !time.is_nan()) else {
+    let Some(parts) = break_down(host, time as i64, zone).filter(|_| time <= LATEST) else {
         let (call, size) = (host.operation(), if time < 0.0 { "small" } else { "large" });
         warnings::warn(host, Category::Overflow, format_args!("{call}({time:.0}) too {size}"))?;
         warnings::warn(host, Category::Overflow, format_args!("{call}({time:.0}) failed"))?;

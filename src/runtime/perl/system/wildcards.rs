@@ -7,6 +7,7 @@ use std::path::Path;
 use hashbrown::HashMap;
 use nix::unistd::User;
 
+use super::path_of;
 use crate::runtime::perl::convert;
 use crate::runtime::{Flow, Host};
 use crate::value::{Str, Value};
@@ -217,7 +218,11 @@ pub fn all(host: &mut dyn Host, patterns: &Value) -> Flow<Vec<Value>> {
     let chosen = host.symbols.global("File::Glob::DEFAULT_FLAGS").scalar().raw();
     let chosen =
         chosen.is_defined().then(|| Options::from_bits_truncate(convert::plain_number(&chosen).clamped() as i32));
-    let patterns = words(convert::text(host, patterns)?.bytes());
+    let patterns = convert::text(host, patterns)?;
+    if !super::is_free_of_nul(host, &patterns, "pattern")? {
+        return Ok(Vec::new());
+    }
+    let patterns = words(path_of(&patterns).as_os_str().as_bytes());
     Ok(patterns.iter().flat_map(|pattern| expand(host, pattern, chosen.unwrap_or(Options::CSH))).collect())
 }
 

@@ -1,9 +1,11 @@
 //! The C functions that only `POSIX` needs. Each is safe to call with any arguments.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString, c_char, c_int, c_long};
+use std::ffi::{CStr, c_char, c_int, c_long};
 
 use libc::{sigset_t, speed_t, termios};
+
+use crate::runtime::perl::system::calls::c_string;
 
 // These take only numbers, and references of the right type.
 unsafe extern "C" {
@@ -53,11 +55,6 @@ unsafe extern "C" {
 pub fn empty_terminal_settings() -> termios {
     // SAFETY: the structure holds only numbers.
     unsafe { std::mem::zeroed() }
-}
-
-/// As far as its first NUL.
-fn c_string(text: &[u8]) -> CString {
-    CString::new(&text[..memchr::memchr(0, text).unwrap_or(text.len())]).unwrap_or_default()
 }
 
 /// The number, and how many bytes are left over.

@@ -201,7 +201,6 @@ impl Scopes {
 
     pub fn declare_global(&mut self, name: &Str, glob: &Glob) {
         self.add(name, Meaning::Global(glob.clone()));
-        self.introduce_latest();
     }
 
     /// Notes that the latest declaration is of a sub, and returns its number.
@@ -215,9 +214,7 @@ impl Scopes {
         self.declarations[declaration].is_introduced = true;
     }
 
-    fn introduce_latest(&mut self) {
-        self.introduce_one(self.declarations.len() - 1);
-    }
+    
 
     /// Brings the innermost block's new variables into scope.
     pub fn introduce(&mut self) {
@@ -231,23 +228,25 @@ impl Scopes {
         }
     }
 
-    /// If the innermost block has a lexical of this name already, whether that one is in scope yet.
+    /// If the innermost block has declared this name already, whether that one is in scope yet.
     pub fn clash(&self, name: &Str) -> Option<bool> {
         let id = *self.by_name.get(name)?.last()?;
         let declaration = &self.declarations[id];
         let is_here = id >= *self.open.get(self.blocks.last()?.first_name)?;
-        (is_here && matches!(declaration.meaning, Meaning::Lexical { .. })).then_some(declaration.is_introduced)
+        is_here.then_some(declaration.is_introduced)
     }
 
-    /// Whether the innermost block has said `our` of this variable already.
-    pub fn has_global_here(&self, name: &Str, glob: &Glob) -> bool {
-        let first = self.blocks.last().and_then(|block| self.open.get(block.first_name));
-        let here = self.id_of(name).filter(|id| first.is_some_and(|first| id >= first));
-        here.is_some_and(|id| matches!(&self.declarations[id].meaning, Meaning::Global(known) if known.is(glob)))
-    }
+    /// Whether `name` means this package variable already, by an `our`.
+pub fn has_global(&self, name: &Str, glob: &Glob) -> bool {
+    self.id_of(name).is_some_and(|id| matches!(&self.declarations[id].meaning, Meaning::Global(known) if known.is(glob)))
+}
 
-    fn id_of(&self, name: &Str) -> Option<usize> {
-        self.by_name.get(name)?.iter().rev().copied().find(|id| self.declarations[*id].is_introduced)
+fn id_of(&self, name: &Str) -> Option<usize> {
+        let ids = self.by_name.get(name)?.iter().rev().copied();
+// An `our` counts in its own statement too, unless it would hide something. That of a sub always does.
+let is_global = |id: &usize| matches!(self.declarations[*id].meaning, Meaning::Global(_));
+let is_in_scope = |id: &usize| self.declarations[*id].is_introduced || is_global(id) && name.bytes()[0] == b'&';
+ids.clone().find(is_in_scope).or_else(|| ids.clone().find(is_global))
     }
 
     pub fn sub_stand_in(&self, name: &Str) -> Option<Code> {
@@ -296,10 +295,15 @@ impl Scopes {
 
     /// The variable itself, while compiling.
     fn seed(&mut self, host: &mut dyn CompileHost, id: usize) -> Value {
-        let Meaning::Lexical { owner, lexical, seed } = &mut self.declarations[id].meaning else { return Value::Undef };
+        let sub = self.declarations[id].sub.clone();
+let Meaning::Lexical { owner, lexical, seed } = &mut self.declarations[id].meaning else { return Value::Undef };
         let create = || match (*owner, lexical.home) {
             (Some(owner), Home::Local(slot)) => {
                 let variable = Capture::fresh(lexical.sigil());
+// A lexical sub is known by its stand-in until its definition runs.
+if let (Value::Alias(cell), Some(stand_in)) = (&variable, sub) {
+    cell.replace(stand_in.into());
+}
                 self.functions[owner].seeds.push((slot, variable.clone()));
                 variable
             }

@@ -2,8 +2,18 @@
 
 use super::{Arguments, Frame, FrameKind, Machine, Save};
 use crate::optree::{CompileHost, Lexical, OpRef, Region, RegionKind};
+use crate::runtime::perl::phases;
 use crate::runtime::{Called, Caller, Flow, Host, ScopeKey, Site, Want};
 use crate::value::{Array, Code, Str, Value};
+
+/// One step of the call stack, as `caller` sees it.
+enum Level {
+    /// An `eval` block, by its exit op.
+    EvalBlock(OpRef),
+    Frame,
+    /// The `eval` that perl puts around `BEGIN` and its like.
+    AroundPhase,
+}
 
 impl Host for Machine {
     #[inline]
@@ -32,9 +42,12 @@ impl Host for Machine {
     }
 
     fn caller(&self, level: usize) -> Option<Caller> {
-        let (index, eval_block) = self.levels().nth(level)?;
-        let frame = &self.frames[index];
-        if let Some(exit) = eval_block {
+        let (index, level) = self.levels().nth(level)?;
+let frame = &self.frames[index];
+if let Level::AroundPhase = level {
+    return Some(Caller { site: frame.call.site.get().clone(), called: Called::EvalBlock, want: Want::Void });
+}
+if let Level::EvalBlock(exit) = level {
             let want = if exit.want() == Want::Caller { frame.want } else { exit.want() };
             return Some(Caller { site: exit.site.get().clone(), called: Called::EvalBlock, want });
         }
@@ -111,12 +124,15 @@ impl Machine {
             .map(|index| (index, self.frames.get(index + 1).map_or(self.current, |inner| inner.call)))
     }
 
-    /// What `caller` counts: each `eval` block, by its exit op, and each frame other than a main program's.
-    fn levels(&self) -> impl Iterator<Item = (usize, Option<OpRef>)> {
-        self.positions().flat_map(|(index, op)| {
-            let blocks = Region::outward(op.region.get()).filter(|region| region.kind == RegionKind::Eval);
-            let frame = (self.frames[index].kind != FrameKind::Program).then_some(None);
-            blocks.map(|region| region.targets.exit.get()).chain(frame).map(move |level| (index, level))
+    /// What `caller` counts, with the index of the frame that each is in.
+fn levels(&self) -> impl Iterator<Item = (usize, Level)> {
+    self.positions().flat_map(|(index, op)| {
+        let Frame { kind, code, .. } = &self.frames[index];
+        let is_phase = *kind == FrameKind::Callback && code.as_ref().is_some_and(|code| phases::is_block_name(&code.label().name));
+        let blocks = Region::outward(op.region.get()).filter(|region| region.kind == RegionKind::Eval);
+        let frame = (*kind != FrameKind::Program).then_some(Level::Frame);
+        let levels = blocks.filter_map(|region| region.targets.exit.get()).map(Level::EvalBlock).chain(frame);
+        levels.chain(is_phase.then_some(Level::AroundPhase)).map(move |level| (index, level))
         })
     }
 

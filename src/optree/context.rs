@@ -137,6 +137,10 @@ pub fn modify(op: OpRef) -> Result<OpRef, OpRef> {
 pub fn alias(op: OpRef, access: Access) -> OpRef {
     match op.code() {
         OpCode::Shift | OpCode::Pop if access == Access::Modify => op.access.set(access),
+OpCode::RepeatList => {
+    op.access.set(access);
+    alias(op.kid(0), access);
+}
         _ if is_place(op) => set_access(op, access),
         // An element that is only tested must not be created.
         OpCode::And | OpCode::Or | OpCode::Dor => {
@@ -157,7 +161,8 @@ pub fn returned_place(op: OpRef) -> OpRef {
             set_access(op, Access::Modify)
         }
         _ if is_place(op) => set_access(op, Access::Argument),
-        OpCode::Leave | OpCode::Scope | OpCode::LeaveLoop => {
+        OpCode::Shift | OpCode::Pop => op.access.set(Access::Modify),
+OpCode::Leave | OpCode::Scope | OpCode::LeaveLoop => {
             descend(|| value_kids(op).iter().for_each(|kid| _ = returned_place(kid)))
         }
         _ => descend(|| place_kids(op).iter().for_each(|kid| _ = returned_place(kid))),
@@ -178,7 +183,11 @@ fn mark(op: OpRef, access: Access) -> Result<(), OpRef> {
     match (op.code(), place_kids(op)) {
         (OpCode::Undef, _) if op.arity() == 0 => Ok(()),
         (OpCode::Stub, _) => Ok(()),
-        (OpCode::And | OpCode::Or | OpCode::Dor, _) => Err(op),
+(OpCode::And | OpCode::Or | OpCode::Dor, _) => Err(op),
+(OpCode::RepeatList, [list]) => {
+    op.access.set(access);
+    mark(list, access)
+}
         (_, []) => Err(op),
         (_, kids) => descend(|| kids.iter().try_for_each(|kid| mark(kid, access))),
     }

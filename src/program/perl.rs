@@ -98,6 +98,10 @@ fn finish(vm: &mut Machine, program: &Program, outcome: Flow<()>) -> i32 {
     let status = vm.globals.status.scalar();
     let code = outcome.err().map_or(0, |unwind| exit_status(vm, unwind));
     _ = scalars::set(vm, &status, code.into());
+    // These are left only if compiling was cut short.
+    while let Err(unwind) = run_phase(vm, Phase::Check, |vm| vm.phases.check.pop()) {
+        exit_status(vm, unwind);
+    }
     while !program.only_compiles()
         && let Err(unwind) = run_phase(vm, Phase::End, |vm| vm.phases.end.pop())
     {
@@ -116,7 +120,7 @@ fn finish(vm: &mut Machine, program: &Program, outcome: Flow<()>) -> i32 {
 fn run_phase(vm: &mut Machine, phase: Phase, next_block: fn(&mut Machine) -> Option<Code>) -> Flow<()> {
     vm.phases.current = phase;
     while let Some(block) = next_block(vm) {
-        vm.call(&block, &[], Want::Void)?;
+        crate::runtime::perl::phases::run_queued(vm, &block)?;
     }
     Ok(())
 }

@@ -80,7 +80,10 @@ impl<K: Key + Clone> Table<K> {
         self.live == 0
     }
 
-    pub fn reserve(&mut self, additional: usize) {
+    /// How many entries fit before the table has to grow.
+pub fn capacity(&self) -> usize { self.entries.capacity() }
+
+pub fn reserve(&mut self, additional: usize) {
         self.entries.reserve_exact(additional);
     }
 

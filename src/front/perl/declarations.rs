@@ -5,9 +5,9 @@ use super::tokens::{Rule, Token};
 use crate::optree::context::{self, in_void};
 use crate::optree::{Access, Detail, Flags, Lexical, OpCode, OpRef};
 use crate::runtime::Flow;
-use crate::runtime::perl::symbols;
+use crate::runtime::perl::{convert, symbols};
 use crate::runtime::perl::warnings::Category;
-use crate::value::{Glob, Str};
+use crate::value::{Definition, Glob, Str};
 
 /// What messages call the declarator of a parameter.
 pub const SIGNATURE: &str = "subroutine signature";
@@ -53,7 +53,7 @@ impl Parser<'_> {
             self.error_near(format_args!("No package name allowed for variable {name} in \"our\""));
         }
         let glob = self.host.symbols.glob(&bare, &self.pragmas.package);
-        if self.scopes.has_global_here(name, &glob) {
+        if self.scopes.has_global(name, &glob) && self.scopes.clash(name).is_some() {
             self.warn(Category::Shadow, format_args!("\"our\" variable {name} redeclared"))?;
         }
         self.scopes.declare_global(name, &glob);
@@ -64,18 +64,30 @@ impl Parser<'_> {
     /// What follows `my`, `our` or `state`.
     pub(super) fn declaration(&mut self, declarator: Token) -> Flow<OpRef> {
         let declarator = self.spelling(declarator).to_owned();
-        if let Some(class) = self.accept_waiting(Rule::name).map(|class| self.text(class))
-            && class != *"__PACKAGE__"
-            && self.host.symbols.find_class(&class).is_none()
-        {
-            self.error_near(format_args!("No such class {class}"));
-        }
-        let declared = self.declared_item(&declarator)?;
-        let attributes: Vec<Str> =
-            std::iter::from_fn(|| self.accept_waiting(Rule::attribute).map(|token| self.text(token))).collect();
-        // Without threads, every variable is as shared as it can be.
-        let attributes: Vec<Str> = attributes.into_iter().filter(|attribute| *attribute != *"shared").collect();
-        if attributes.is_empty() { Ok(declared) } else { self.attributed(declared, &attributes) }
+        let class = self.accept_waiting(Rule::name).map(|class| self.text(class)).filter(|class| *class != *"__PACKAGE__");
+let class = class.map(|class| self.declared_class(class)).unwrap_or_else(|| self.pragmas.package.name.clone());
+let declared = self.declared_item(&declarator)?;
+self.check_lone_declaration(&declarator, declared)?;
+self.accept_waiting(Rule::no_attributes);
+let mut attributes = Vec::new();
+while let Some(token) = self.accept_waiting(Rule::attribute) {
+    self.check_attribute_end(token)?;
+    // Without threads, every variable is as shared as it can be.
+    attributes.extend(Some(self.text(token)).filter(|attribute| *attribute != *"shared"));
+}
+if attributes.is_empty() { Ok(declared) } else { self.attributed(declared, &class, &attributes) }
+}
+
+/// The class in `my Class $variable`, which a constant may name.
+fn declared_class(&mut self, name: Str) -> Str {
+    let name = match self.known_sub(&name).map(|sub| sub.definition.borrow().clone()) {
+        Some(Definition::Constant(class)) => convert::plain_text(&class),
+        _ => name,
+    };
+    if self.host.symbols.find_class(&name).is_none() {
+        self.error_near(format_args!("No such class {name}"));
+    }
+    name
     }
 
     fn declared_item(&mut self, declarator: &str) -> Flow<OpRef> {
@@ -96,7 +108,12 @@ impl Parser<'_> {
                 self.advance();
                 self.declared_variable(declarator, &self.declared_name(token))
             }
-            _ => self.syntax_error(),
+            (Rule::variable | Rule::block_sigil, _) => {
+    let what = self.term()?;
+    self.error_near(format_args!("Can't declare {} in \"{declarator}\"", what.code().info().description));
+    Ok(what)
+}
+_ => self.syntax_error(),
         }
     }
 
@@ -127,16 +144,16 @@ impl Parser<'_> {
     }
 
     /// Makes each declared variable be reached through a call that applies its attributes.
-    fn attributed(&mut self, declared: OpRef, attributes: &[Str]) -> Flow<OpRef> {
+    fn attributed(&mut self, declared: OpRef, class: &Str, attributes: &[Str]) -> Flow<OpRef> {
         let sigil = match declared.code() {
             OpCode::Undef | OpCode::Stub => return Ok(declared),
             OpCode::Reference => {
-                let variable = self.attributed(declared.kid(0).unflagged(Flags::WHOLE), attributes)?;
+                let variable = self.attributed(declared.kid(0).unflagged(Flags::WHOLE), class, attributes)?;
                 return Ok(self.reference(variable));
             }
             OpCode::List => {
                 let items =
-                    declared.items().iter().map(|item| self.attributed(item, attributes)).collect::<Flow<_>>()?;
+                    declared.items().iter().map(|item| self.attributed(item, class, attributes)).collect::<Flow<_>>()?;
                 return Ok(self.list_of(items).flagged(Flags::PARENS));
             }
             OpCode::PadAv | OpCode::Rv2Av => b'@',
@@ -145,7 +162,7 @@ impl Parser<'_> {
         };
         let parens = declared.flags.get() & Flags::PARENS;
         let reference = self.reference(declared.unflagged(Flags::PARENS));
-        let applied = self.with_attributes(reference, attributes.to_vec())?;
+        let applied = self.with_attributes(reference, class.clone(), attributes.to_vec())?;
         Ok(self.dereference(sigil, applied).flagged(parens | Flags::STACKED))
     }
 

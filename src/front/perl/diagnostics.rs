@@ -3,7 +3,6 @@
 use std::fmt::Display;
 
 use super::Parser;
-use super::tokens::Rule;
 use crate::optree::{Flags, OpCode, SourceKind};
 use crate::runtime::perl::phases::ChecksOnly;
 use crate::runtime::perl::warnings::{self, Category};
@@ -34,27 +33,18 @@ impl Parser<'_> {
         self.here(|host| warnings::warn_by_default(host, category, message))
     }
 
-    fn place(&self, position: usize) -> String {
+    /// As [`warn`](Self::warn), for a warning that is on unless a pragma turns it off.
+pub(super) fn warn_by_default(&mut self, category: Category, message: impl Display) -> Flow<()> {
+    self.here(|host| warnings::warn_by_default(host, category, message))
+}
+
+pub(super) fn place(&self, position: usize) -> String {
         format!("at {} line {}", self.pragmas.file, self.source.line_at(position))
     }
 
     /// Notes an error, and lets parsing go on.
     pub(super) fn error(&mut self, message: impl Display) {
         self.errors.push(format!("{message} {}.\n", self.place(self.last_start)));
-    }
-
-    /// As [`error`](Self::error), quoting the source from the last token on.
-    pub(super) fn error_near(&mut self, message: impl Display) {
-        let next = self.source.after_space();
-        let context = if next >= self.source.text().len() {
-            "at EOF".into()
-        } else {
-            let next_end = self.queue.front().map_or(self.source.next_line(next), |token| token.end);
-            let end = if self.source.text().get(next_end) == Some(&b' ') { next_end + 1 } else { next_end };
-            let start = if next - self.last_start.min(next) < 200 { self.last_start.min(next) } else { next };
-            format!("near \"{}\"", self.decode(&self.source.text()[start..end.min(start + 200).max(start)]))
-        };
-        self.errors.push(format!("{message} {}, {context}\n", self.place(next)));
     }
 
     /// Stops compiling, with the errors so far and then this one.
@@ -88,7 +78,7 @@ impl Parser<'_> {
         }
     }
 
-    fn abort<T>(&mut self) -> Flow<T> {
+    pub(super) fn abort<T>(&mut self) -> Flow<T> {
         let file = self.pragmas.file.clone();
         let ending = match self.kind {
             SourceKind::Program if self.host.extension::<ChecksOnly>().0 => format!("{file} had compilation errors.\n"),
@@ -96,50 +86,6 @@ impl Parser<'_> {
             _ => String::new(),
         };
         self.raise(ending)
-    }
-
-    /// Reports that the next token cannot stand where it does.
-    pub(super) fn syntax_error<T>(&mut self) -> Flow<T> {
-        self.last_start = self.last_start.min(self.source.position);
-        match self.source.upcoming().as_bytes().first().copied().filter(|_| self.queue.is_empty()) {
-            Some(quote @ (b'"' | b'\'' | b'`')) if self.resume(Rule::want_term)?.rule == Rule::gap => {
-                return self.unterminated(quote);
-            }
-            Some(b'/') => return self.fatal("Search pattern not terminated"),
-            Some(b'<') if !self.source.upcoming().starts_with("<=") => return self.fatal("Unterminated <> operator"),
-            None if self.source.upcoming().is_empty()
-                && self.nesting > self.outer_sources.len()
-                && self.has_open_bracket() =>
-            {
-                let place = self.place(self.source.text().len());
-                self.errors.push(format!("Missing right curly or square bracket {place}, at end of line\n"));
-            }
-            _ => {}
-        }
-        self.error_near("syntax error");
-        self.abort()
-    }
-
-    fn has_open_bracket(&self) -> bool {
-        let count = |brackets: [char; 2]| self.source.shadow().matches(brackets).count();
-        count(['{', '[']) > count(['}', ']'])
-    }
-
-    pub(super) fn unterminated<T>(&mut self, delimiter: u8) -> Flow<T> {
-        self.last_start = self.source.after_space();
-        let quote = if delimiter == b'"' { '\'' } else { '"' };
-        self.fatal(format_args!(
-            "Can't find string terminator {quote}{}{quote} anywhere before EOF",
-            char::from(delimiter)
-        ))
-    }
-
-    pub(super) fn expect_end(&mut self) -> Flow<()> {
-        let token = self.peek(Rule::want_statement)?;
-        if token.rule == Rule::close_brace {
-            self.errors.push(format!("Unmatched right curly bracket {}, at end of line\n", self.place(token.start)));
-        }
-        if token.rule == Rule::end_of_text { Ok(()) } else { self.syntax_error() }
     }
 
     /// Reports the barewords, from number `first` on, that nothing has claimed.

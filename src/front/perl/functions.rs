@@ -62,6 +62,7 @@ impl Parser<'_> {
             arguments.extend(self.default_argument(code));
         }
         self.complete_arguments(&prototype, info.description, &mut arguments);
+self.check_arguments(code, &arguments)?;
         for (index, argument) in arguments.iter_mut().enumerate() {
             *argument = self.function_argument(code, index, prototype.slot(index), argument)?;
         }
@@ -110,7 +111,11 @@ impl Parser<'_> {
             }
             Some(Slot::Reference(sigils)) => {
                 let is_misplaced = matches!(argument.code(), OpCode::Const) && sigils == b"@";
-                if !sigils.contains(&b'$') && !is_misplaced {
+                if sigils == b"@" && !is_misplaced {
+    self.error_near(format_args!("Experimental {name} on scalar is now forbidden"));
+    return Ok(argument);
+}
+if !sigils.contains(&b'$') && !is_misplaced {
                     self.error(format_args!("Experimental {name} on scalar is now forbidden"));
                 }
                 in_scalar(self.by_reference(name, index, sigils, argument))

@@ -71,7 +71,10 @@ impl Parser<'_> {
         if word.starts_with("__") {
             self.call_arguments()?;
         }
-        match word {
+        if matches!(word, "print" | "printf" | "say" | "sort") {
+    self.check_space_before_arguments(word)?;
+}
+match word {
             "__FILE__" => Ok(self.build.constant(&self.pragmas.file)),
             "__LINE__" => Ok(self.build.constant(self.line())),
             "__PACKAGE__" => Ok(self.build.constant(&self.pragmas.package.name)),
@@ -94,7 +97,10 @@ impl Parser<'_> {
             "require" => self.require_expression(),
             "chomp" => self.trim(OpCode::Chomp, OpCode::ScalarChomp),
             "chop" => self.trim(OpCode::Chop, OpCode::ScalarChop),
-            "local" => self.operand(Level::Term).and_then(|operand| self.localize(operand)),
+            "local" => {
+    let operand = self.operand(Level::Term)?;
+    self.check_lone_declaration(word, operand).and_then(|()| self.localize(operand))
+}
             "not" => self.low_not(),
             "do" if self.source.upcoming().starts_with('{') => self.do_block(),
             "eval" if self.source.upcoming().starts_with('{') => self.eval_block(),
@@ -171,8 +177,7 @@ impl Parser<'_> {
         if is_parenthesized {
             self.expect(Rule::want_operator, Rule::close_paren)?;
         }
-        self.require(operand)
-    }
+        Ok(self.build.unary(OpCode::Require, operand)) }
 
     fn names_sub(op: OpRef) -> bool {
         op.is(OpCode::EnterSub) && op.has(Flags::SHARES_ARGUMENTS)
@@ -254,8 +259,8 @@ impl Parser<'_> {
     fn jump(&mut self, code: OpCode) -> Flow<OpRef> {
         self.needs_scope = true;
         let token = self.resume(Rule::want_term)?;
-        let is_label =
-            matches!(token.rule, Rule::bareword) && !self.source.upcoming()[token.end - token.start..].starts_with('(');
+        let is_word = token.rule == Rule::bareword || token.rule == Rule::version_string && !self.spelling(token).contains('.');
+let is_label = is_word && !self.source.upcoming()[token.end - token.start..].starts_with('(');
         let is_keyword = self.is_keyword(self.spelling(token)) || self.spelling(token).starts_with("CORE::");
         if is_label && self.term_follows(Rule::want_term)? && !(code == OpCode::Goto && is_keyword) {
             self.advance();
@@ -393,6 +398,7 @@ impl Parser<'_> {
             .chain(items.into_iter().map(in_list))
             .collect();
         let sort = self.under_pragmas(self.build.marked(OpCode::Sort, &kids));
+self.list_ops.push(sort);
         Ok(order.map_or_else(|| sort.flagged(Flags::STACKED), |order| sort.detailed(Detail::Order(order))))
     }
 

@@ -6,14 +6,14 @@ use crate::optree::{Flags, OpCode, OpRef, SourceKind, context};
 use crate::runtime::perl::number::Number;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, symbols};
-use crate::runtime::{Flow, Site};
-use crate::value::{Glob, Label, Str, Value};
+use crate::runtime::{Want, Flow, Site};
+use crate::value::{Glob, Str, Value};
 
 /// A warning that waits for the end of its block, or of the program.
 pub struct Doubt<T>(&'static Site, T);
 
 impl Parser<'_> {
-    fn warn_at(&mut self, site: &'static Site, category: Category, message: String) -> Flow<()> {
+    pub(super) fn warn_at(&mut self, site: &'static Site, category: Category, message: String) -> Flow<()> {
         let position = self.build.leaf(OpCode::Null);
         position.site.set(site);
         let previous = self.host.move_to(position);
@@ -106,24 +106,29 @@ impl Parser<'_> {
 
     /// `@list[0]`, where `$list[0]` would do.
     pub(super) fn check_slice(&mut self, slice: OpRef) -> Flow<()> {
-        let (&[subscript, container], false) = (slice.items(), self.source.upcoming().starts_with('=')) else {
+        let (&[subscript, _], false) = (slice.items(), self.source.upcoming().starts_with('=')) else {
             return Ok(());
         };
-        let name = container.lexical().map(|lexical| lexical.name.slice(1..lexical.name.len()));
-        let Some(name) = name.or_else(|| container.named_glob().map(|glob| glob.name.clone())) else { return Ok(()) };
-        let shown = match (subscript.code(), subscript.constant()) {
-            _ if subscript.has(Flags::PARENS) => return Ok(()),
-            (_, Some(Value::Str(key))) => format!("\"{key}\""),
-            (_, Some(index)) => convert::plain_text(index).to_string(),
-            (OpCode::PadSv | OpCode::Rv2Sv, _) => "...".into(),
-            _ => return Ok(()),
-        };
-        let element =
-            if slice.is(OpCode::ArraySlice) { format!("{name}[{shown}]") } else { format!("{name}{{{shown}}}") };
-        self.warn(Category::Syntax, format_args!("Scalar value @{element} better written as ${element}"))
+        let is_single = !subscript.has(Flags::PARENS) && matches!(subscript.code(), OpCode::Const | OpCode::PadSv | OpCode::Rv2Sv);
+match as_element(slice).filter(|_| is_single) {
+    Some(element) => self.warn(Category::Syntax, format_args!("Scalar value @{element} better written as ${element}")),
+    None => Ok(()),
+}
+}
+
+/// Warns of the ops that are of use only in list context, and did not get it.
+pub(super) fn report_scalar_contexts(&mut self) -> Flow<()> {
+    for op in std::mem::take(&mut self.list_ops).into_iter().filter(|op| op.want() == Want::Scalar) {
+        if op.is(OpCode::Sort) {
+            self.warn_at(op.site.get(), Category::Scalar, "Useless use of sort in scalar context".into())?;
+        } else if let Some(element) = as_element(op) {
+            self.warn_at(op.site.get(), Category::Syntax, format!("%{element} in scalar context better written as ${element}"))?;
+        }
+    }
+    Ok(())
     }
 
-    pub(super) fn check_prototype(&mut self, sub: &Label, prototype: &Str) -> Flow<()> {
+    pub(super) fn check_prototype(&mut self, name: &Str, prototype: &Str) -> Flow<()> {
         let plain: String = prototype.to_string().split_whitespace().collect();
         let greedy = plain.char_indices().find(|(at, sigil)| {
             "@%".contains(*sigil) && !plain[..*at].ends_with('\\') && plain[..*at].rfind('[') <= plain[..*at].rfind(']')
@@ -135,15 +140,29 @@ impl Parser<'_> {
             plain.contains(|other| !"$@%*;[]&\\_+".contains(other)).then(|| "Illegal character in prototype".into()),
             after_topic.then(|| "Illegal character after '_' in prototype".into()),
         ];
-        let name = match sub.name.bytes() {
-            b"__ANON__" => "?".into(),
-            _ if sub.package == *"main" => sub.name.clone(),
-            _ => sub.full_name(),
-        };
+        
         problems.into_iter().flatten().try_for_each(|problem| {
             self.warn(Category::Illegalproto, format_args!("{problem} for {name} : {prototype}"))
         })
     }
+}
+
+/// The name of an array or hash variable, without its sigil.
+pub fn container_name(container: OpRef) -> Option<Str> {
+    let name = container.lexical().map(|lexical| lexical.name.slice(1..lexical.name.len()));
+    name.or_else(|| container.named_glob().map(|glob| glob.name.clone()))
+}
+
+/// A slice of a named variable, as an element without its sigil.
+fn as_element(slice: OpRef) -> Option<String> {
+    let &[subscript, container] = slice.items() else { return None };
+    let shown = match subscript.constant() {
+        Some(Value::Str(key)) => format!("\"{key}\""),
+        Some(index) => convert::plain_text(index).to_string(),
+        None => "...".into(),
+    };
+    let (name, is_array) = (container_name(container)?, matches!(container.code(), OpCode::PadAv | OpCode::Rv2Av));
+    Some(if is_array { format!("{name}[{shown}]") } else { format!("{name}{{{shown}}}") })
 }
 
 /// Whether the interpreter, or a module as common as `Exporter`, gives this variable a meaning.
@@ -182,6 +201,7 @@ fn useless_part(op: OpRef) -> Option<String> {
         | Unpack | Pack | Reverse | Sort | WantArray | Caller | Negate | Not | Stringify | Lc | Uc | LcFirst
         | UcFirst | Int | Abs => Some(op.code().info().description.into()),
         Join => Some("join or string".into()),
+ArrayPairs | HashPairs | Values | LocalTime | GmTime | LastIndex | Prototype | Sqrt | Ord | Chr | QuoteMeta => Some(op.code().info().description.into()),
         _ if is_pure_operator => Some(op.code().info().description.into()),
         _ => None,
     }

@@ -24,10 +24,12 @@ mod operators;
 mod patterns;
 mod prototypes;
 mod quotes;
+mod slips;
 mod statements;
 mod subs;
 mod subscripts;
 mod switch;
+mod syntax_errors;
 mod terms;
 mod tokens;
 mod variables;
@@ -65,7 +67,9 @@ struct Parser<'a> {
     in_given: bool,
     /// The package variables that the main program brought into being.
     first_mentions: Vec<lint::Doubt<crate::value::Glob>>,
-    nesting: usize,
+        /// Ops that deserve a warning if they turn out to be in scalar context.
+    list_ops: Vec<OpRef>,
+nesting: usize,
     /// Errors after which parsing goes on, to find more.
     errors: Vec<String>,
     /// Barewords of the current statement, each an error under `strict subs` unless something claims it.
@@ -78,7 +82,13 @@ struct Parser<'a> {
 /// Compiles a program, a file or the text of an `eval`, into code that takes no arguments.
 pub fn compile(host: &mut dyn CompileHost, request: CompileRequest) -> Flow<Code> {
     host.compile_depth += 1;
-    let compiled = Parser::new(host, request).unit();
+    let mut parser = Parser::new(host, request);
+let compiled = parser.unit();
+// A program that fails to compile still gets its `UNITCHECK` blocks, ahead of its `CHECK` blocks.
+if parser.kind == SourceKind::Program {
+    parser.host.phases.check.append(&mut parser.unit_checks);
+}
+drop(parser);
     host.compile_depth -= 1;
     compiled
 }
@@ -117,7 +127,7 @@ impl<'a> Parser<'a> {
             in_lvalue_sub: false,
             in_given: false,
             first_mentions: Vec::new(),
-            nesting: 0,
+            list_ops: Vec::new(), nesting: 0,
             errors: Vec::new(),
             barewords: Vec::new(),
             unit_checks: Vec::new(),
@@ -143,9 +153,12 @@ impl<'a> Parser<'a> {
         };
         let code = self.finish_code(Label::new(self.pragmas.package.name.clone(), "__ANON__".into()), root);
         self.stop_if_failed()?;
-        self.report_single_mentions()?;
-        std::mem::take(&mut self.unit_checks).iter().rev().try_for_each(|block| self.run_now(block))?;
-        Ok(code)
+        self.report_scalar_contexts()?;
+self.report_single_mentions()?;
+while let Some(block) = self.unit_checks.pop() {
+    self.here(|host| crate::runtime::perl::phases::run_queued(host, &block))?;
+}
+Ok(code)
     }
 
     fn has_feature(&self, feature: Features) -> bool {

@@ -66,7 +66,7 @@ impl Parser<'_> {
         // The glob of the implied `BEGIN` stays, and is how `base` tells that a package has been set up.
         self.host.symbols.entry(&self.pragmas.package, &"BEGIN".into());
         self.scopes.open_function(Captures::WhenCompiled);
-        let mut steps = vec![self.require(self.build.constant(module_file(&module)))?];
+        let mut steps = vec![self.overridden(self.build.unary(OpCode::Require, self.build.constant(module_file(&module))), "require")];
         if let Some(version) = self.accept_waiting(Rule::version) {
             steps.push(self.named_method_call(
                 self.build.constant(&module),
@@ -106,14 +106,6 @@ impl Parser<'_> {
             pragmas.warnings = Some(WarningBits::all());
         }
         Ok(())
-    }
-
-    /// The op for `require`, or a call of the sub that overrides it.
-    pub(super) fn require(&mut self, operand: OpRef) -> Flow<OpRef> {
-        Ok(match self.overriding_glob(&"require".into()) {
-            Some(glob) => self.call(self.build.glob(&glob), vec![operand]),
-            None => self.build.unary(OpCode::Require, operand),
-        })
     }
 
     /// `BEGIN { ... }` and its like, without `sub`.

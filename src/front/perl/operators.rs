@@ -83,7 +83,7 @@ impl Parser<'_> {
             self.check_left_of_logical(left)?;
         }
         Ok(match (operator.rule, self.spelling(operator)) {
-            (Rule::assign_op, "=") => self.assignment(left, right)?,
+            (Rule::assign_op, "=") => self.check_reversed_operator(operator).and_then(|()| self.assignment(left, right))?,
             (Rule::assign_op, _) => self.operator_assignment(operator, left, right),
             (Rule::binding_op, spelling) => {
                 let is_negated = spelling == "!~";

@@ -30,7 +30,9 @@ pub enum Slot {
 pub struct Prototype {
     pub slots: Vec<Slot>,
     pub required: usize,
-    /// A final `;` makes a call parse as a list, even with one slot.
+    /// Something other than `;`, `_` or a list follows a `_`.
+pub is_malformed: bool,
+/// A final `;` makes a call parse as a list, even with one slot.
     is_list_operator: bool,
 }
 
@@ -60,7 +62,8 @@ impl Prototype {
         Prototype {
             required: required.unwrap_or(usize::MAX).min(before_defaults),
             slots,
-            is_list_operator: text.ends_with(b";"),
+            is_malformed: text.windows(2).any(|pair| pair[0] == b'_' && !b";_@% ".contains(&pair[1])),
+is_list_operator: text.ends_with(b";"),
         }
     }
 
@@ -74,6 +77,13 @@ impl Prototype {
     }
 }
 
+fn may_be_code(op: OpRef) -> bool {
+    match op.code() {
+        OpCode::Reference => matches!(op.kid(0).code(), OpCode::AnonCode | OpCode::Rv2Cv),
+        code => !matches!(code, OpCode::Const | OpCode::PadAv | OpCode::Rv2Av | OpCode::AnonHash | OpCode::AnonList | OpCode::List),
+    }
+}
+
 /// The sigil under which `op` can be passed by reference.
 pub fn sigil_of(op: OpRef) -> Option<u8> {
     use OpCode::*;
@@ -82,6 +92,7 @@ pub fn sigil_of(op: OpRef) -> Option<u8> {
         PadHv | Rv2Hv => Some(b'%'),
         Rv2Gv => Some(b'*'),
         EnterSub if op.has(Flags::SHARES_ARGUMENTS) => Some(b'&'),
+
         PadSv | Rv2Sv | ArrayElement | HashElement | Assign | Substr | Vec | Pos | LastIndex | EnterSub | Null => {
             Some(b'$')
         }
@@ -125,15 +136,7 @@ impl Parser<'_> {
             Some(Slot::Flexible) if Self::is_aggregate(argument) => self.referenced_if_aggregate(argument),
             Some(Slot::Handle) if argument.is(OpCode::Rv2Gv) => self.reference(argument),
             Some(Slot::Handle) => self.one_value(argument.unflagged(Flags::BARE)),
-            Some(Slot::Code)
-                if index == 0
-                    && matches!(
-                        argument.code(),
-                        OpCode::Const | OpCode::PadAv | OpCode::AnonHash | OpCode::AnonList
-                    ) =>
-            {
-                self.wrong_type(name, index, "block or sub {}", argument)
-            }
+            Some(Slot::Code) if !may_be_code(argument) => self.wrong_type(name, index, if index == 0 { "block or sub {}" } else { "sub {}" }, argument),
             Some(_) => self.one_value(argument),
         };
         arguments.into_iter().enumerate().map(fit).collect()

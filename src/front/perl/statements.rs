@@ -7,7 +7,7 @@ use super::tokens::{Rule, Token};
 use crate::optree::context::in_void;
 use crate::optree::{Detail, Flags, OpCode, OpRef, RegionKind};
 use crate::runtime::perl::warnings::Category;
-use crate::runtime::{Features, Flow};
+use crate::runtime::{Hints, Features, Flow};
 use crate::value::Str;
 
 impl Parser<'_> {
@@ -20,6 +20,7 @@ impl Parser<'_> {
             let statement = self.statement(None)?;
             if let Some(previous) = previous.filter(|_| !statement.is_empty()) {
                 self.find_useless(previous, &mut useless);
+self.check_after_exec(previous, &statement)?;
                 in_void(previous);
                 self.needs_scope = true;
             }
@@ -151,10 +152,7 @@ impl Parser<'_> {
         match self.peek(Rule::want_operator)?.rule {
             Rule::semicolon => drop(self.advance()),
             Rule::close_brace | Rule::end_of_text => self.queue.clear(),
-            _ => return self.syntax_error(),
-        }
-        Ok(())
-    }
+            _ => return self.missing_operator(), } Ok(()) }
 
     fn modified(&mut self, statement: OpRef, modifier: Token) -> Flow<OpRef> {
         let argument = self.expression()?;
@@ -173,6 +171,9 @@ impl Parser<'_> {
         if condition.is(OpCode::Assign) && condition.kid(0).is(OpCode::Const) && !condition.kid(0).has(Flags::FOLDED) {
             self.warn(Category::Syntax, "Found = in conditional, should be ==")?;
         }
+if condition.is(OpCode::Const) && condition.has(Flags::BARE) && !self.has_hint(Hints::STRICT_SUBS) {
+    self.warn(Category::Bareword, "Bareword found in conditional")?;
+}
         Ok(condition)
     }
 
@@ -226,7 +227,8 @@ impl Parser<'_> {
         if !self.accept_word("catch")? {
             return self.syntax_error();
         }
-        let scope = self.open_scope();
+        self.warn(Category::ExperimentalTry, "try/catch is experimental")?;
+let scope = self.open_scope();
         self.expect(Rule::want_term, Rule::open_paren)?;
         let variable = self.expect(Rule::want_term, Rule::variable)?;
         let variable = self.scopes.declare(&self.text(variable));
@@ -255,29 +257,38 @@ impl Parser<'_> {
     fn deferred_block(&mut self, keyword: &str) -> Flow<OpRef> {
         let closure = self.block_closure()?;
         if let Detail::Body(body) = closure.detail.get() {
-            self.refuse_jumps(body.root.get(), keyword, &[]);
+    let mut labels = Vec::new();
+    body.root.get().any(|op| {
+        if let (OpCode::NextState, Detail::Label(label)) = (op.code(), op.detail.get()) {
+            labels.push(label);
         }
+        false
+    });
+    self.refuse_jumps(body.root.get(), keyword, &[], &labels);
+}
         self.needs_scope = true;
         Ok(self.build.unary(OpCode::Defer, closure))
     }
 
-    /// Turns each `return` under `op`, and each loop control that none of the `loops` there takes, into a `die`.
-    fn refuse_jumps(&self, op: OpRef, keyword: &str, loops: &[Option<&Str>]) {
+    /// Turns each `return` under `op`, and each jump that none of the `loops` or `labels` there takes, into a `die`.
+    fn refuse_jumps(&self, op: OpRef, keyword: &str, loops: &[Option<&Str>], labels: &[&Str]) {
         let escapes = match (op.code(), op.detail.get()) {
             (OpCode::Next | OpCode::Last | OpCode::Redo, Detail::Label(label)) => !loops.contains(&Some(label)),
             (OpCode::Next | OpCode::Last | OpCode::Redo, _) => loops.is_empty(),
             (OpCode::LeaveTry, Detail::Region(region)) if region.kind == RegionKind::Eval => return,
-            (code, _) => code == OpCode::Return,
+            (OpCode::Goto, Detail::Label(label)) => !labels.contains(&label),
+(code, _) => matches!(code, OpCode::Return | OpCode::Goto),
         };
         if escapes {
             let message =
                 self.build.constant(format!("Can't \"{}\" out of a \"{keyword}\" block", op.code().info().name));
             op.code.set(OpCode::Die);
+op.arity.set(0);
             return op.detailed(Detail::None).kids.set(self.build.listed(OpCode::Die, &[message]).kids());
         }
         let own = op.own_region().filter(|_| op.is(OpCode::LeaveLoop)).map(|region| region.label.as_ref());
         let loops: Vec<Option<&Str>> = loops.iter().copied().chain(own).collect();
-        crate::optree::descend(|| op.kids().iter().for_each(|kid| self.refuse_jumps(kid, keyword, &loops)));
+        crate::optree::descend(|| op.kids().iter().for_each(|kid| self.refuse_jumps(kid, keyword, &loops, labels)));
     }
 }
 

@@ -22,12 +22,14 @@ struct Parsed {
     root: Option<OpRef>,
     /// Those that the interpreter does not handle itself.
     attributes: Vec<Str>,
+has_prototype_attribute: bool,
 }
 
 impl Parser<'_> {
     pub(super) fn finish_body(&mut self, label: Label, root: OpRef) -> (&'static Body, Vec<Value>) {
         let Function { slot_count, captures, captured_values, seeds, enclosure, .. } = self.scopes.close_function();
-        let body = Body {
+        self.host.extension::<crate::runtime::perl::debugger::SubCount>().0 += u64::from(label.origin.is_some());
+let body = Body {
             arena: self.build.arena,
             label: Rc::new(label),
             root: Cell::new(root),
@@ -68,8 +70,7 @@ impl Parser<'_> {
         let mut sub = Parsed {
             label: Label { origin: Some((self.pragmas.file.clone(), self.line())), ..label },
             root: None,
-            attributes: Vec::new(),
-        };
+            attributes: Vec::new(), has_prototype_attribute: false };
         let mut statements = Vec::new();
         loop {
             let token = self.peek(Rule::want_sub_head)?;
@@ -81,13 +82,15 @@ impl Parser<'_> {
                 }
                 Rule::prototype => {
                     let prototype = self.in_parentheses();
-                    self.check_prototype(&sub.label, &prototype)?;
+                    let name = if sub.label.name == *"__ANON__" { "?".into() } else { sub.label.full_name() };
+self.check_prototype(&name, &prototype)?;
                     sub.label.prototype = Some(prototype);
                 }
                 Rule::attribute if !statements.is_empty() => {
                     return self.fatal("Subroutine attributes must come before the signature");
                 }
                 Rule::attribute => self.sub_attribute(&mut sub)?,
+Rule::no_attributes => _ = self.advance(),
                 Rule::open_block => break sub.root = Some(self.sub_body(statements, sub.label.is_lvalue)?),
                 _ => break,
             }
@@ -106,11 +109,12 @@ impl Parser<'_> {
 
     fn sub_attribute(&mut self, sub: &mut Parsed) -> Flow<()> {
         let token = self.queue[0];
+self.check_attribute_end(token)?;
         match self.spelling(token) {
             "lvalue" => sub.label.is_lvalue = true,
             "method" => sub.label.is_method = true,
             "const" if sub.label.name != *"__ANON__" => self.error_near(":const is not permitted on named subroutines"),
-            spelling if spelling.starts_with("prototype(") => return self.prototype_attribute(&mut sub.label),
+            spelling if spelling.starts_with("prototype(") => return self.prototype_attribute(sub),
             spelling => {
                 if spelling == "const" {
                     self.warn(Category::ExperimentalConstAttr, ":const is experimental")?;
@@ -122,11 +126,14 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn prototype_attribute(&mut self, label: &mut Label) -> Flow<()> {
-        let prototype = self.in_parentheses();
-        self.check_prototype(label, &prototype)?;
-        let Some(earlier) = label.prototype.replace(prototype.clone()) else { return Ok(()) };
-        let name = label.full_name();
+    fn prototype_attribute(&mut self, sub: &mut Parsed) -> Flow<()> {
+    let (prototype, name) = (self.in_parentheses(), sub.label.full_name());
+    self.check_prototype(&name, &prototype)?;
+    let was_attribute = std::mem::replace(&mut sub.has_prototype_attribute, true);
+    let Some(earlier) = sub.label.prototype.replace(prototype.clone()) else { return Ok(()) };
+    if was_attribute {
+        return self.warn(Category::Misc, format_args!("Attribute prototype({prototype}) discards earlier prototype attribute in same sub"));
+    }
         self.warn(
             Category::Prototype,
             format_args!("Prototype '{earlier}' overridden by attribute 'prototype({prototype})' in {name}"),
@@ -141,7 +148,21 @@ impl Parser<'_> {
         Ok(self.build.op(OpCode::LeaveSub, &[if is_lvalue { returned_place(body) } else { body }]))
     }
 
-    /// `PARAMETERS )`, as the ops that check and bind them.
+    /// Reports an attribute that something other than space, a colon or the end of the list follows.
+pub(super) fn check_attribute_end(&mut self, attribute: Token) -> Flow<()> {
+    let rest = &self.source.shadow()[attribute.end..];
+    let stray = match rest.trim_start().as_bytes() {
+        [b'(', ..] if rest.starts_with('(') && !self.spelling(attribute).ends_with(')') => {
+            return self.fatal("Unterminated attribute parameter in attribute list");
+        }
+        [b':', b':', ..] => ':',
+        [stray @ (b'+' | b'-' | b'*' | b'/' | b'&' | b'|' | b'$' | b'@' | b'%' | b'"' | b'\''), ..] => char::from(*stray),
+        _ => return Ok(()),
+    };
+    self.fatal(format_args!("Invalid separator character '{stray}' in attribute list"))
+}
+
+/// `PARAMETERS )`, as the ops that check and bind them.
     fn signature(&mut self) -> Flow<Vec<OpRef>> {
         self.build.site = self.new_site(self.line());
         let (mut arity, mut ops) = (Arity { required: 0, optional: 0, slurpy: None }, Vec::new());
@@ -193,12 +214,12 @@ impl Parser<'_> {
 
     /// `sub ...` as an expression, after the keyword.
     pub(super) fn anonymous_sub(&mut self) -> Flow<OpRef> {
-        let Parsed { label, root, attributes } = self.parse_sub(self.anonymous_label(), Captures::WhenCreated)?;
+        let Parsed { label, root, attributes, .. } = self.parse_sub(self.anonymous_label(), Captures::WhenCreated)?;
         let Some(root) = root else { return self.fatal("Illegal declaration of anonymous subroutine") };
         // perl dates a statement from the end of the last sub in it.
         self.build.site.line.set(self.line());
         let closure = self.finish_closure(label, root);
-        if attributes.is_empty() { Ok(closure) } else { self.with_attributes(closure, attributes) }
+        if attributes.is_empty() { Ok(closure) } else { self.with_attributes(closure, self.pragmas.package.name.clone(), attributes) }
     }
 
     /// A bare block as an anonymous sub, for a `&` in a prototype.
@@ -237,7 +258,7 @@ impl Parser<'_> {
         if let Some(declared) = glob.code().filter(|code| !code.is_defined()).map(|code| code.label()) {
             (label.is_lvalue, label.is_method) = (declared.is_lvalue, declared.is_method);
         }
-        let Parsed { label, root, attributes } = self.parse_sub(label, timing)?;
+        let Parsed { label, root, attributes, .. } = self.parse_sub(label, timing)?;
         let Some(root) = root else {
             self.scopes.close_function();
             return self.declare_sub(&glob, label, attributes);
@@ -255,8 +276,7 @@ impl Parser<'_> {
 
             // References to a sub that was only declared must see its definition.
             if !old.is_defined() {
-                old.definition.replace(code.definition.replace(Definition::Declared));
-                old.relabel(|label| *label = (*code.label()).clone());
+                old.define_as(&code);
                 code = old;
             }
         }
@@ -274,8 +294,12 @@ impl Parser<'_> {
             self.here(|host| globs::warn_of_redefinition(host, &glob.full_name(), &code, &declared))?;
         }
         if !code.is_defined() {
-            code.relabel(|old| *old = label);
-        }
+            code.relabel(|old| *old = label); } else {
+    code.relabel(|old| old.is_method |= label.is_method);
+    if label.is_lvalue && !code.label().is_lvalue {
+        self.warn(Category::Misc, "lvalue attribute ignored after the subroutine has been defined")?;
+    }
+}
         self.end_statement()?;
         if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code.into(), attributes) }
     }
@@ -297,9 +321,9 @@ impl Parser<'_> {
     }
 
     /// An op that hands attributes to the pragma when it runs, and gives the reference that they apply to.
-    pub(super) fn with_attributes(&mut self, reference: OpRef, attributes: Vec<Str>) -> Flow<OpRef> {
+    pub(super) fn with_attributes(&mut self, reference: OpRef, package: Str, attributes: Vec<Str>) -> Flow<OpRef> {
         self.here(|host| host.require(&"attributes.pm".into()))?;
-        let arguments = [self.build.constant(&self.pragmas.package.name), reference].into_iter();
+        let arguments = [self.build.constant(package), reference].into_iter();
         let arguments =
             arguments.chain(attributes.into_iter().map(|attribute| self.build.constant(attribute))).collect();
         Ok(self.named_method_call(self.build.constant("attributes"), "_apply".into(), arguments))
@@ -331,11 +355,17 @@ impl Parser<'_> {
     fn define_lexical_sub(&mut self, variable: &'static Lexical, name: Str) -> Flow<()> {
         let settled = self.scopes.settled_variable(variable);
         let timing = if settled.is_some() { Captures::WhenDefined } else { Captures::WhenCreated };
-        let Parsed { label, root, attributes } = self.parse_sub(self.lexical_label(name), timing)?;
+        let Parsed { label, root, attributes, .. } = self.parse_sub(self.lexical_label(name), timing)?;
         self.scopes.latest_sub(&variable.name).inspect(|stand_in| stand_in.relabel(|known| *known = label.clone()));
         if let (Some(cell), Some(root)) = (&settled, root) {
-            let code = self.finish_code(label, root);
-            cell.replace(code.clone().into());
+            let mut code = self.finish_code(label, root);
+match cell.raw() {
+    Value::CodeRef(declared) if !declared.is_defined() => {
+        declared.define_as(&code);
+        code = declared;
+    }
+    _ => drop(cell.replace(code.clone().into())),
+}
             return if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code.into(), attributes) };
         }
         let mut closure = match root {
@@ -347,9 +377,9 @@ impl Parser<'_> {
             }
         };
         if !attributes.is_empty() {
-            closure = self.with_attributes(closure, attributes)?;
+            closure = self.with_attributes(closure, self.pragmas.package.name.clone(), attributes)?;
         }
-        let mut definition = self.assignment(self.build.lexical(variable), closure)?;
+        let mut definition = self.alias(self.dereference(b'&', self.build.lexical(variable)), closure).flagged(Flags::DEFINED);
         if matches!(variable.home, Home::Captured(_)) && root.is_some() {
             definition = self.once(definition, self.build.lexical(variable));
         }

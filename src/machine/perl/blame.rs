@@ -40,9 +40,9 @@ pub fn next_undefined(vm: &mut Machine) -> Option<Str> {
     let operands = operands(op);
     // With several suspects, perl names an element only if it can find the very value in its container.
     let must_exist = operands.iter().filter(|operand| !operand.is_or_was(OpCode::Const)).count() > 1;
-    let mut names: Vec<Str> =
+    let mut names: Vec<Option<Str>> =
         operands.into_iter().flat_map(|operand| undefined_names(vm, operand, must_exist)).collect();
-    names.retain(|name| !is_set_capture(vm, name));
+    names.retain(|name| !name.as_ref().is_some_and(|name| is_set_capture(vm, name)));
     let is_numeric = operator::binary(op.code())
         .is_some_and(|operator| operator != Binary::Concat && operator.three_way() != Some(Binary::StringCompare));
     if is_numeric {
@@ -52,7 +52,7 @@ pub fn next_undefined(vm: &mut Machine) -> Option<Str> {
     let index =
         if previous.is_some_and(|previous| std::ptr::eq(previous, op)) && count < names.len() { count } else { 0 };
     vm.blamed = (Some(op), index + 1);
-    names.into_iter().nth(index)
+    names.into_iter().nth(index).flatten()
 }
 
 /// Reading `$1` and its like runs no user code, though they are magic.
@@ -117,9 +117,30 @@ fn variable(vm: &Machine, op: OpRef) -> Option<(Str, Value)> {
     Some((name, content))
 }
 
-fn undefined_names(vm: &Machine, op: OpRef, must_exist: bool) -> Vec<Str> {
+fn is_undefined(place: &Value) -> bool {
+    scalars::fetch_quietly(place).is_some_and(|value| !value.is_defined())
+}
+
+/// The name of each undefined element of an array or hash variable.
+fn undefined_elements(vm: &Machine, container: OpRef) -> Vec<Option<Str>> {
+    match variable(vm, container.original()) {
+        Some((name, Value::ArrayRef(array))) => {
+            let elements = array.elements();
+            let undefined = elements.iter().enumerate().filter(|(_, element)| is_undefined(element));
+            undefined.map(|(index, _)| Some(format!("${name}[{index}]").into())).collect()
+        }
+        Some((name, Value::HashRef(hash))) => {
+            let table = hash.table();
+            let undefined = table.iter().filter(|(_, value)| is_undefined(value));
+            undefined.map(|(key, _)| Some(format!("${name}{{\"{key}\"}}").into())).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// An entry for each undefined value that `op` gives, with its name if it has one.
+fn undefined_names(vm: &Machine, op: OpRef, must_exist: bool) -> Vec<Option<Str>> {
     use OpCode::*;
-    let is_undefined = |place: &Value| scalars::fetch_quietly(place).is_some_and(|value| !value.is_defined());
     let named = match if op.is(Null) { op.was.get() } else { op.code() } {
         PadSv | GvSv | Rv2Sv => variable(vm, op).map(|(name, value)| (format!("${name}"), value)),
         ArrayElement | HashElement => {
@@ -135,19 +156,13 @@ fn undefined_names(vm: &Machine, op: OpRef, must_exist: bool) -> Vec<Str> {
             let path = op.operands.get();
             path.left.origin.and_then(|start| element(vm, start, path.starts_at_container, path.steps))
         }
-        PadAv | Rv2Av => {
-            let Some((name, Value::ArrayRef(array))) = variable(vm, op) else { return std::vec::Vec::new() };
-            let elements = array.elements();
-            let undefined = elements.iter().enumerate().filter(|(_, element)| is_undefined(element));
-            return undefined.map(|(index, _)| format!("${name}[{index}]").into()).collect();
-        }
+        PadAv | Rv2Av | PadHv | Rv2Hv => return undefined_elements(vm, op),
+Values | ArraySlice | HashSlice => return op.kids().last().map(|container| undefined_elements(vm, container)).unwrap_or_default(),
+Undef => return vec![None],
         _ => None,
     };
-    named
-        .filter(|(_, value)| is_undefined(value) && !(must_exist && matches!(value, Value::Missing)))
-        .map(|(name, _)| name.into())
-        .into_iter()
-        .collect()
+    let undefined = named.into_iter().filter(|(_, value)| is_undefined(value));
+undefined.map(|(name, value)| (!(must_exist && matches!(value, Value::Missing))).then(|| name.into())).collect()
 }
 
 /// Only an element one step from a variable has a name.

@@ -4,8 +4,8 @@ use crate::machine::{Builtin, FrameKind, Machine};
 use crate::optree::{CompileRequest, SourceKind, Visible};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::search_path::{self, Found};
-use crate::runtime::perl::{convert, hashes};
-use crate::runtime::{Flow, Host, Pragmas, Unwind, Want};
+use crate::runtime::perl::{debugger, convert, hashes};
+use crate::runtime::{current_package, Flow, Host, Pragmas, Unwind, Want};
 use crate::value::{Str, Value};
 
 #[derive(Default)]
@@ -37,8 +37,13 @@ impl Machine {
         count.0 += 1;
         let file = format!("(eval {})", count.0).into();
         let pragmas = Pragmas { file, ..(*self.site().pragmas).clone() };
-        let request = CompileRequest { kind: SourceKind::Eval, text: text.clone(), pragmas, visible };
-        self.trapping(want, |vm| vm.run_source(request, &text, want))
+let retained = debugger::retain_eval(self, &pragmas.file, &text);
+let request = CompileRequest { kind: SourceKind::Eval, text: text.clone(), pragmas, visible };
+self.trapping(want, |vm| {
+    let outcome = vm.run_source(request, &text, want);
+    retained.into_iter().for_each(|retained| retained.finish(vm, outcome.is_ok()));
+    outcome
+})
     }
 
     fn record_loaded(&mut self, name: &Str, origin: Value) -> Flow<()> {
@@ -48,7 +53,8 @@ impl Machine {
 
     fn run_file(&mut self, name: &Str, found: Found, want: Want) -> Flow<()> {
         self.record_loaded(name, found.origin)?;
-        let pragmas = Pragmas::new(found.path, self.symbols.main.clone());
+        let pragmas = Pragmas::new(found.path, current_package(self));
+debugger::retain_file(self, &pragmas.file, &found.text);
         self.run_source(CompileRequest { kind: SourceKind::File, text: found.text, pragmas, visible: &[] }, name, want)
     }
 

@@ -19,7 +19,10 @@ impl Machine {
             Some(_) => {}
             None => self.save(Save::Scalar(glob.slots(), glob.replace_scalar(Scalar::default()))),
         }
-        Ok(glob.scalar())
+        if glob.is(&self.globals.input_separator) {
+    glob.scalar().header().mark(Marks::WATCHED, true);
+}
+Ok(glob.scalar())
     }
 
     pub fn localize_array(&mut self, glob: &Glob) -> Array {

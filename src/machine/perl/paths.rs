@@ -46,7 +46,7 @@ impl Container {
         on_hash: impl FnOnce(&mut dyn Host, &Hash, &Value) -> Flow<R>,
     ) -> Flow<R> {
         match self {
-            Container::Array(array) => convert::integer(host, subscript).and_then(|index| on_array(host, array, index)),
+            Container::Array(array) => arrays::index(host, subscript).and_then(|index| on_array(host, array, index)),
             Container::Hash(hash) => on_hash(host, hash, subscript),
         }
     }
@@ -58,7 +58,7 @@ impl Container {
     pub fn store(&self, host: &mut dyn Host, subscript: &Value, value: Value) -> Flow<()> {
         match self {
             Container::Array(array) => {
-                convert::integer(host, subscript).and_then(|index| arrays::store(host, array, index, value))
+                arrays::index(host, subscript).and_then(|index| arrays::store(host, array, index, value))
             }
             Container::Hash(hash) => hashes::store(host, hash, subscript, value),
         }

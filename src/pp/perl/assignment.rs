@@ -28,7 +28,7 @@ pub fn assign(vm: &mut Machine, op: OpRef) -> Flow<()> {
 pub fn list_assign(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let (target_mark, mark) = (vm.pop_mark(), vm.pop_mark());
     let targets: SmallVec<[Value; 8]> = vm.stack.take_above(target_mark);
-    let values: Vec<Value> = vm.take_values(mark)?;
+    let values: Vec<Value> = if targets.is_empty() { vm.stack.take_above(mark) } else { vm.take_values(mark)? };
     let (count, floor) = (values.len(), released::length());
     let mut values = values.into_iter();
     for target in &targets {
@@ -78,7 +78,7 @@ pub fn undefine(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let floor = released::length();
     match (op.arity() == 1).then(|| vm.stack.pop()) {
         Some(Value::ArrayRef(array)) => arrays::assign(vm, &array, Vec::new())?,
-        Some(Value::HashRef(hash)) => hashes::clear(vm, &hash)?,
+        Some(Value::HashRef(hash)) => hashes::dismantle(vm, &hash)?,
         Some(Value::CodeRef(code)) => undefine_sub(vm, &code)?,
         Some(Value::Glob(glob)) => globs::clear(vm, &glob),
         Some(variable) => vm.store(&variable, Value::Undef)?,

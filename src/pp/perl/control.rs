@@ -80,9 +80,27 @@ pub fn goto(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     let Some(label) = label else { fail!(vm, "goto must have label") };
     let jump = Cause::Jump(Jump { kind: JumpKind::Goto, label: Some(label.clone()) });
     if !vm.can_jump(&jump) {
-        fail!(vm, "Can't find label {label}");
-    }
+    let obstacle = obstacle_to_goto(vm, op, &label);
+    fail!(vm, "{obstacle}");
+}
     Err(jump.into())
+}
+
+fn obstacle_to_goto(vm: &Machine, mut op: OpRef, label: &Str) -> String {
+    for frame in vm.frames().iter().rev() {
+        let is_in = |op: OpRef, test: fn(&Region) -> bool| Region::outward(op.region.get()).any(test);
+        if is_in(op, |region| region.kind == RegionKind::Barrier) || frame.kind == FrameKind::Callback && frame.call.is(OpCode::Sort) {
+            return "Can't \"goto\" out of a pseudo block".into();
+        }
+        let labels = frame.body().map(|body| body.labels.borrow().clone()).unwrap_or_default();
+        match labels.iter().find(|(name, _)| *name == label) {
+            Some((_, statement)) if is_in(statement, |region| region.iteration.is_some()) => return "Can't \"goto\" into the middle of a foreach loop".into(),
+            Some(_) => return "Can't \"goto\" into a binary or list expression".into(),
+            None if matches!(frame.kind, FrameKind::Sub | FrameKind::Eval) => op = frame.call,
+            None => break,
+        }
+    }
+    format!("Can't find label {label}")
 }
 
 /// `goto &sub`: the running sub ends, and `code` takes over its call and its `@_`.
@@ -93,7 +111,10 @@ fn replace_sub(vm: &mut Machine, op: OpRef, code: Code) -> Flow<Next> {
     match (enclosing.map(|region| region.kind), kind) {
         (Some(RegionKind::Eval), _) => fail!(vm, "Can't goto subroutine from an eval-block"),
         (None, FrameKind::Eval) => fail!(vm, "Can't goto subroutine from an eval-string"),
-        (None, FrameKind::Sub | FrameKind::Callback) => {}
+        (None, FrameKind::Callback) if call.is(OpCode::Sort) && vm.frame().code.as_ref().is_some_and(|running| running.label().prototype.is_none()) => {
+    fail!(vm, "Can't goto subroutine from a sort sub (or similar callback)")
+}
+(None, FrameKind::Sub | FrameKind::Callback) => {}
         _ => fail!(vm, "Can't goto subroutine outside a subroutine"),
     }
     let code = match code.is_defined() {
@@ -137,7 +158,7 @@ pub fn range(_: &mut Machine, op: OpRef) -> Next {
 /// A constant operand of a flip-flop is a line number, to compare with `$.`.
 fn flip_flop_test(vm: &mut Machine, operand: OpRef) -> Flow<bool> {
     let value = vm.pop_value()?;
-    if !operand.is(OpCode::Const) {
+    if !operand.original().is(OpCode::Const) {
         return convert::truth(vm, &value);
     }
     let line_number = vm.symbols.global(".").scalar();

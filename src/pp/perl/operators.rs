@@ -3,7 +3,7 @@
 use super::strings;
 use crate::machine::Machine;
 use crate::optree::perl::operator;
-use crate::optree::{Flags, OpCode, OpRef};
+use crate::optree::{Access, Flags, OpCode, OpRef};
 use crate::runtime::perl::operators::{self, Binary};
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, errors, functions, number};
@@ -89,8 +89,8 @@ pub fn exclusive_or(vm: &mut Machine, op: OpRef) -> Flow<()> {
 pub fn repeat_list(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let (count, mark) = (vm.pop_value()?, vm.pop_mark());
     let mut items: Vec<Value> =
-        if op.access() == crate::optree::Access::Modify { vm.take_places(mark) } else { vm.take_values(mark)? };
-    if vm.want(op) != Want::List {
+        if op.access() != Access::Read && vm.want(op) == Want::List { vm.take_places(mark) } else { vm.take_values(mark)? };
+if vm.want(op) != Want::List {
         let repeated = operators::binary(vm, Binary::Repeat, operator::domain(op), &items.pop().into(), &count)?;
         return vm.give(op, repeated);
     }

@@ -2,14 +2,14 @@
 
 use crate::machine::perl::Container;
 use crate::machine::{Machine, Next};
-use crate::optree::{Capture, Detail, Flags, OpRef};
-use crate::optree::{Home, OpCode};
+use crate::optree::{Lexical, Capture, Detail, Flags, OpRef};
+use crate::optree::OpCode;
 use crate::runtime::Flow;
-use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arrays, convert};
 use crate::runtime::perl::{deref, globs, hashes};
-use crate::value::Scalar;
+use crate::value::{peek, Scalar};
 use crate::value::{Array, Code, Definition, Erased, Hash, Value};
 
 fn refer_to(vm: &mut Machine, place: Value) -> Value {
@@ -121,14 +121,24 @@ pub fn assign_reference(vm: &mut Machine, op: OpRef) -> Flow<()> {
             globs::assign(vm, glob, &operands[0])?;
         }
         ([container, subscript], ..) => alias_element(vm, op, &Container::pushed(container.clone()), subscript, alias)?,
-        (_, Some(lexical), _) => match lexical.home {
-            _ if op.was.get() == OpCode::Rv2Cv => vm.store(&vm.scalar_place(lexical.home), alias)?,
-            Home::Local(slot) => vm.stack.local_mut(slot).overwrite(alias),
-            Home::Captured(_) => return Err(errors::unsupported(vm, "aliasing a captured or state variable")),
-        },
+        (_, Some(lexical), Value::CodeRef(code)) => define_lexical_sub(vm, op, lexical, code)?,
+(_, Some(lexical), _) => vm.rebind(lexical.home, alias),
         _ => {}
     }
     vm.give(op, operands[0].clone())
+}
+
+/// A definition fills in a sub that was only declared, since code that ran earlier may refer to that one.
+fn define_lexical_sub(vm: &mut Machine, op: OpRef, variable: &Lexical, code: &Code) -> Flow<()> {
+    match peek::content(vm.variable(variable.home)) {
+        Value::CodeRef(declared) if op.has(Flags::DEFINED) && !declared.is_defined() => {
+declared.define_as(code);
+Ok(())
+}
+// Each entry of the block has a declaration of its own to fill in.
+_ if op.has(Flags::DEFINED) && !code.is_defined() => vm.store(&vm.scalar_place(variable.home), Code::with(code.label(), Definition::Declared).into()),
+_ => vm.store(&vm.scalar_place(variable.home), code.clone().into()),
+    }
 }
 
 /// `( mark subscripts container references -- )`: each element takes one reference from the front of an array.

@@ -2,14 +2,25 @@
 
 use std::rc::Rc;
 
+use super::warnings::Category;
 use super::errors::{self, fail};
 use super::magic::{self, ArrayMagic, ScalarMagic};
-use super::{convert, scalars};
+use super::{warnings, overload, convert, scalars};
 use crate::runtime::{Flow, Host, Want};
-use crate::value::{Array, Marks, Scalar, Value};
+use crate::value::{WeakReference, Array, Marks, Scalar, Value};
 
 pub fn length(host: &mut dyn Host, array: &Array) -> Flow<usize> {
     magic::of_array(array).map_or_else(|| Ok(array.elements().count()), |magic| magic.length(host))
+}
+
+/// A subscript as an index.
+#[inline]
+pub fn index(host: &mut dyn Host, subscript: &Value) -> Flow<i64> {
+    if subscript.is_reference() && overload::overloading_class(host, subscript).is_none() {
+        let address = convert::address_text(subscript);
+        warnings::warn(host, Category::Misc, format_args!("Use of reference \"{address}\" as array index"))?;
+    }
+    convert::integer(host, subscript)
 }
 
 /// The position that `index` names, unless it is before the start.
@@ -82,6 +93,7 @@ pub fn argument(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Scalar> 
     if array.header().has(Marks::MAGIC) || exists(host, array, index)? {
         return place(host, array, index);
     }
+let index = position(host, array, index)?.unwrap_or(index);
     Ok(magic::cell(Element { array: array.clone(), index }))
 }
 
@@ -173,16 +185,29 @@ pub fn check_parents(host: &mut dyn Host, array: &Array) -> Flow<()> {
     })
 }
 
-/// `$#array` as a variable.
-pub struct LastIndex(pub Array);
+/// `$#array` as a variable, which does not keep the array alive.
+pub struct LastIndex(Option<WeakReference>);
+
+impl LastIndex {
+    pub fn of(array: Array) -> LastIndex {
+        LastIndex(WeakReference::to(&array.into()))
+    }
+
+    fn array(&self) -> Option<Array> {
+        if let Value::ArrayRef(array) = self.0.as_ref()?.upgrade()? { Some(array) } else { None }
+    }
+}
 
 impl ScalarMagic for LastIndex {
     fn get(&self, host: &mut dyn Host) -> Flow<Value> {
-        Ok(Value::Int(length(host, &self.0)? as i64 - 1))
+        self.array().map_or(Ok(Value::Undef), |array| Ok(Value::Int(length(host, &array)? as i64 - 1)))
     }
 
     fn set(&self, host: &mut dyn Host, value: Value) -> Flow<()> {
         let last = convert::integer(host, &value)?;
-        resize(host, &self.0, last.saturating_add(1).max(0) as usize)
+        match self.array() {
+            Some(array) => resize(host, &array, last.saturating_add(1).max(0) as usize),
+            None => warnings::warn(host, Category::Misc, "Attempt to set length of freed array"),
+        }
     }
 }

@@ -5,9 +5,9 @@ use hashbrown::HashMap;
 use super::errors::fail;
 use super::magic::{self, ScalarMagic};
 use super::warnings::{self, Category};
-use super::{convert, globs, scalars};
+use super::{destruction, convert, globs, scalars};
 use crate::runtime::{Flow, Host};
-use crate::value::{Hash, Marks, Scalar, Str, Value, WeakReference};
+use crate::value::{peek, released, Hash, Marks, Scalar, Str, Value, WeakReference};
 
 /// For each restricted hash, by address, the keys that were deleted and are still allowed. The weak reference
 /// keeps the address from being used again.
@@ -152,6 +152,19 @@ pub fn clear(host: &mut dyn Host, hash: &Hash) -> Flow<()> {
     Ok(())
 }
 
+/// As [`clear`], with each destructor seeing the entries that have not gone yet.
+pub fn dismantle(host: &mut dyn Host, hash: &Hash) -> Flow<()> {
+    let is_last_of_object = |value: &Value| value.is_last_owner() && peek::content(value).class().is_some_and(|class| class.may_destroy());
+    while hash.header().is_plain() && hash.table().iter().any(|(_, value)| is_last_of_object(value)) {
+        for key in keys(host, hash)? {
+            let floor = released::length();
+            delete(host, hash, &key)?;
+            destruction::drain(host, floor)?;
+        }
+    }
+    clear(host, hash)
+}
+
 /// Makes `each` start over.
 pub fn rewind(hash: &Hash) {
     match magic::of_hash(hash) {
@@ -225,7 +238,10 @@ pub fn count(host: &mut dyn Host, hash: &Hash) -> Flow<usize> {
 
 /// The hash in scalar context.
 pub fn summary(host: &mut dyn Host, hash: &Hash) -> Flow<Value> {
-    let special = magic::of_hash(hash).map(|hooks| hooks.magic.summary(host)).transpose()?.flatten();
+    let special = magic::of_hash(hash).map(|hooks| {
+    let is_iterating = hooks.cursor.borrow().is_some();
+    hooks.magic.summary(host, is_iterating)
+}).transpose()?.flatten();
     special.map_or_else(|| count(host, hash).map(Value::from), Ok)
 }
 

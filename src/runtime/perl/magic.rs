@@ -72,7 +72,7 @@ pub trait HashMagic: Any {
     }
 
     /// The hash in scalar context, if that is not just its size.
-    fn summary(&self, _host: &mut dyn Host) -> Flow<Option<Value>> {
+    fn summary(&self, _host: &mut dyn Host, _is_iterating: bool) -> Flow<Option<Value>> {
         Ok(None)
     }
 }

@@ -4,8 +4,9 @@
 
 use std::rc::Rc;
 
+use super::warnings::Category;
 use super::errors::{self, fail};
-use super::{convert, globs, io, scalars, symbols};
+use super::{warnings, convert, globs, io, scalars, symbols};
 use crate::runtime::{Flow, Host, Want, current_package};
 use crate::value::{Class, Code, Definition, Glob, Label, Str, Value};
 
@@ -120,11 +121,11 @@ pub fn find_qualified(host: &mut dyn Host, class: &Class, name: &Str) -> Option<
 }
 
 pub fn find_or_autoload(host: &mut dyn Host, class: &Class, name: &Str) -> Flow<Option<Code>> {
-    find(host, class, name).map_or_else(|| autoload(host, class, name, 0), |code| Ok(Some(code)))
+    find(host, class, name).map_or_else(|| autoload(host, class, &class.name, name, 0), |code| Ok(Some(code)))
 }
 
-/// An inherited `AUTOLOAD`, told that it stands in for `name`.
-fn autoload(host: &mut dyn Host, class: &Class, name: &Str, skipped: usize) -> Flow<Option<Code>> {
+/// An inherited `AUTOLOAD`, told that it stands in for `name` in `package`.
+fn autoload(host: &mut dyn Host, class: &Class, package: &Str, name: &Str, skipped: usize) -> Flow<Option<Code>> {
     let key = Str::from("AUTOLOAD");
     let found = if skipped == 0 {
         find(host, class, &key)
@@ -135,7 +136,7 @@ fn autoload(host: &mut dyn Host, class: &Class, name: &Str, skipped: usize) -> F
     let home = host.symbols.class(&code.label().package);
     let variable = host.symbols.entry(&home, &key).scalar();
     let through = if skipped == 0 { "" } else { "::SUPER" };
-    scalars::set(host, &variable, format!("{}{through}::{name}", class.name).into())?;
+    scalars::set(host, &variable, format!("{package}{through}::{name}").into())?;
     Ok(Some(code))
 }
 
@@ -145,6 +146,9 @@ pub fn stand_in(host: &mut dyn Host, declared: &Code) -> Flow<Code> {
     if label.name == *"__ANON__" {
         fail!(host, "Undefined subroutine called");
     }
+if label.is_lexical {
+    fail!(host, "Undefined subroutine &{} called", label.name);
+}
     let class = host.symbols.class(&label.package);
     if let Some(code) =
         host.symbols.find_entry(&class, &label.name).and_then(|glob| glob.code()).filter(Code::is_defined)
@@ -153,7 +157,7 @@ pub fn stand_in(host: &mut dyn Host, declared: &Code) -> Flow<Code> {
     }
     let was_declared = host.symbols.find_entry(&class, &label.name).is_some_and(|glob| glob.code().is_some());
     let has_own = host.symbols.find_entry(&class, &"AUTOLOAD".into()).is_some_and(|glob| glob.code().is_some());
-    match autoload(host, &class, &label.name, 0)? {
+    match autoload(host, &class, &class.name, &label.name, 0)? {
         Some(code) if has_own || was_declared => Ok(code),
         Some(_) => fail!(host, "Use of inherited AUTOLOAD for non-method {}() is no longer allowed", label.full_name()),
         None => fail!(host, "Undefined subroutine &{} called", label.full_name()),
@@ -228,9 +232,22 @@ pub fn resolve(host: &mut dyn Host, invocant: &mut Value, name: &Str) -> Flow<Re
     let code = if method == *"import" || method == *"unimport" {
         Code::with(Label::new(class.name.clone(), method), Definition::ConstantList(Default::default()))
     } else {
-        autoload(host, &class, &method, skipped)?.ok_or_else(|| not_found(host, &method, start))?
+        let package = start.as_ref().err().unwrap_or(&class.name).clone();
+warn_of_missing_parents(host, &class, &method)?;
+autoload(host, &class, &package, &method, skipped)?.ok_or_else(|| not_found(host, &method, start))?
     };
     Ok(Resolved { code, cacheable_for: None })
+}
+
+fn warn_of_missing_parents(host: &mut dyn Host, class: &Class, method: &Str) -> Flow<()> {
+    for parent in ancestors(host, class)?.iter().skip(1) {
+        if host.symbols.find_class(parent).is_none() {
+            let name = &class.name;
+            let message = format!("While trying to resolve method call {name}->{method}() can not locate package \"{parent}\" yet it is mentioned in @{name}::ISA (perhaps you forgot to load \"{parent}\"?)");
+            warnings::warn(host, Category::Syntax, message)?;
+        }
+    }
+    Ok(())
 }
 
 fn not_found(host: &mut dyn Host, method: &Str, class: Result<Class, Str>) -> crate::runtime::Unwind {

@@ -3,6 +3,7 @@
 pub mod arithmetic;
 pub mod arrays;
 pub mod convert;
+pub mod debugger;
 pub mod deref;
 pub mod destruction;
 pub mod errors;

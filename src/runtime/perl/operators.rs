@@ -251,11 +251,6 @@ fn negate_word(text: &Str) -> Option<Str> {
         b'+' => ("-", 1),
         b'-' => ("+", 1),
         first if first.is_ascii_alphabetic() || first == b'_' => ("-", 0),
-        0x80..
-            if text.is_wide() && text.characters().next().and_then(char::from_u32).is_some_and(char::is_alphabetic) =>
-        {
-            ("-", 0)
-        }
         _ => return None,
     };
     let mut negated = Str::from(sign);
@@ -283,7 +278,11 @@ pub fn step(host: &mut dyn Host, domain: Domain, value: &Value, step: i64) -> Fl
         }
         _ => convert::number(host, value)?,
     };
-    Ok(if domain.integer {
+    if let Number::Float(float) = number && !domain.integer && float.is_finite() && float + step as f64 == float {
+    let verb = if step > 0 { "incrementing" } else { "decrementing" };
+    warnings::warn(host, Category::Imprecision, format_args!("Lost precision when {verb} {float:.6} by 1"))?;
+}
+Ok(if domain.integer {
         number.wrapped().wrapping_add(step).into()
     } else {
         arithmetic::add(number, Number::Int(step)).into()

@@ -1,6 +1,8 @@
 //! The phases of a program's life, and the blocks that wait for each.
 
-use crate::value::Code;
+use super::convert;
+use crate::runtime::{Flow, Host, Want, Cause};
+use crate::value::{Str, Code};
 
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub enum Phase {
@@ -36,3 +38,16 @@ pub struct ChecksOnly(pub bool);
 /// Source filters that an `import` has asked for. Each takes the rest of the file, and gives what to compile.
 #[derive(Default)]
 pub struct SourceFilters(pub Vec<Code>);
+
+/// Whether a sub of this name is a block that perl runs for itself, and inside an `eval`.
+pub fn is_block_name(name: &Str) -> bool {
+    matches!(name.bytes(), b"BEGIN" | b"UNITCHECK" | b"CHECK" | b"INIT" | b"END")
+}
+
+/// Runs a block that has waited for its phase.
+pub fn run_queued(host: &mut dyn Host, block: &Code) -> Flow<()> {
+    let Err(unwind) = host.call(block, &[], Want::Void) else { return Ok(()) };
+    let message = unwind.into_exception().and_then(|exception| convert::text(host, &exception))?;
+    let message = format!("{message}{} failed--call queue aborted.\n", block.label().name);
+    Err(Cause::Exception(message.into()).into())
+}

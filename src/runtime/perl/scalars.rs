@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::magic::{self, ScalarMagic};
 use super::{errors, globs};
 use crate::runtime::{Flow, Host};
-use crate::value::{Marks, Scalar, Value};
+use crate::value::{peek, Marks, Scalar, Value};
 
 /// The direct value behind a variable or an element.
 #[inline]
@@ -65,7 +65,10 @@ fn set_marked(host: &mut dyn Host, cell: &Scalar, value: Value) -> Flow<()> {
         (Some(magic), _) => return magic.set(host, value),
         // An entry of a stash is the glob itself.
         (_, Value::Glob(glob)) if cell.header().has(Marks::WATCHED) => return globs::assign(host, &glob, &value),
-        _ => drop(cell.replace(value)),
+        _ if cell.is(peek::global_scalar(&host.globals.input_separator)) => {
+    return super::specials::check_input_separator(host, &value).map(|()| drop(cell.replace(value)));
+}
+_ => drop(cell.replace(value)),
     }
     if cell.header().has(Marks::WATCHED) {
         host.symbols.epoch.advance();

@@ -81,17 +81,21 @@ pub fn installed_folders() -> Vec<Str> {
     layout.into_iter().copied().flatten().filter_map(|pattern| locate(pattern)).map(os_text).collect()
 }
 
-/// Looks in `@INC`, unless `name` says for itself where the file is. On failure `$!` says why.
+/// Looks in `@INC`, where only hooks count if `name` says for itself where the file is. On failure `$!` says why.
 pub fn find(host: &mut dyn Host, name: &Str) -> Flow<Option<Found>> {
-    if is_explicit(name) {
-        return Ok(read(host, name.clone()));
-    }
     host.errno = libc::ENOENT;
+if is_explicit(name) && let found = read(host, name.clone()) && (found.is_some() || host.errno == libc::EACCES) {
+    return Ok(found);
+}
     let (include, mut index) = (host.globals.include.array(), 0);
     // A hook may change the list while it is searched.
     while index < arrays::length(host, &include)? {
         let place = arrays::fetch(host, &include, index as i64)?;
-        let found = if is_hook(host, &place) { ask_hook(host, &place, name)? } else { look_in(host, &place, name)? };
+        let found = match is_hook(host, &place) {
+    true => ask_hook(host, &place, name)?,
+    false if is_explicit(name) => None,
+    false => look_in(host, &place, name)?,
+};
         if found.is_some() || host.errno == libc::EACCES {
             return Ok(found);
         }
@@ -187,5 +191,7 @@ pub fn not_found<T>(host: &mut dyn Host, name: &Str) -> Flow<T> {
     let include = host.globals.include.array();
     let folders = arrays::values(host, &include)?;
     let folders = convert::join(host, &" ".into(), &folders)?;
-    fail!(host, "Can't locate {name} in @INC{advice} (@INC contains: {folders})")
+    let has_no_library = advice.contains("module") && installed_folders().is_empty();
+let remedy = if has_no_library { " (no Perl library is installed: name its folder with -I or PERL5LIB)" } else { "" };
+fail!(host, "Can't locate {name} in @INC{advice}{remedy} (@INC contains: {folders})")
 }

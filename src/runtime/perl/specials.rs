@@ -1,11 +1,12 @@
 //! The interpreter's own variables. Each is set up when a program first mentions it.
 
+use super::errors::fail;
 use super::magic::{self, Computed, Setter};
 use super::symbols::Symbols;
 use super::warnings::{Forced, WarningBits};
 use super::{convert, io, regex, signals};
 use crate::runtime::{Flow, Hints, Host};
-use crate::value::{Glob, Scalar, Str, Value};
+use crate::value::{Marks, Glob, Scalar, Str, Value};
 
 /// The version of Perl that perlite is measured against.
 pub const VERSION: [u32; 3] = [5, 36, 0];
@@ -24,7 +25,9 @@ pub struct Globals {
     pub hints: Glob,
     /// `$/`
     pub input_separator: Glob,
-    /// `$?`
+    /// `$^P`
+pub debugger_flags: Glob,
+/// `$?`
     pub status: Glob,
     /// What a loop's variable holds between two items.
     pub idle_cell: Scalar,
@@ -42,7 +45,7 @@ impl Globals {
             include: symbols.global("INC"),
             hints: symbols.global("\x08"),
             input_separator: symbols.global("/"),
-            status: symbols.global("?"),
+            debugger_flags: symbols.global("\x10"), status: symbols.global("?"),
             idle_cell: Scalar::constant(Value::Undef),
             forced_warnings: Forced::default(),
             immortals: [Value::Undef, Value::False, Value::True].map(Scalar::constant),
@@ -67,9 +70,13 @@ pub fn install(glob: &Glob) {
     match glob.name.bytes() {
         b"@" => plain("".into()),
         b"\"" => plain(" ".into()),
-        b"/" => plain("\n".into()),
+        b"/" => {
+    plain("\n".into());
+    glob.scalar().header().mark(Marks::WATCHED, true);
+}
+b"[" => computed(|_| Ok(Value::Int(0)), Some(set_array_base)),
         b";" => plain("\x1c".into()),
-        b"\x17" | b"[" | b"\x10" | b"\x04" | b"\x03" | b"\x14AINT" => plain(Value::Int(0)),
+        b"\x17" | b"\x10" | b"\x04" | b"\x03" | b"\x14AINT" => plain(Value::Int(0)),
         b"\x0f" => plain(std::env::consts::OS.replace("macos", "darwin").into()),
         b"SIG" => signals::install(&glob.hash()),
         b"]" => computed(|_| Ok(Value::dual(5.036.into(), "5.036000".into())), None),
@@ -102,4 +109,25 @@ fn version_object(host: &mut dyn Host) -> Flow<Value> {
     let text = Str::from(format!("v{major}.{minor}.{patch}"));
 
     Ok(super::methods::call(host, &"version".into(), "new", &[text.into()], crate::runtime::Want::Scalar)?.pop().into())
+}
+
+fn set_array_base(host: &mut dyn Host, base: Value) -> Flow<()> {
+    if convert::plain_number(&base).clamped() != 0 {
+        fail!(host, "Assigning non-zero to $[ is no longer possible");
+    }
+    Ok(())
+}
+
+/// The only reference that `$/` can hold is one to the size of a record.
+pub fn check_input_separator(host: &mut dyn Host, separator: &Value) -> Flow<()> {
+    let what = match (separator, convert::reference_type(separator)) {
+        (_, None) => return Ok(()),
+        (Value::ScalarRef(size), Some("SCALAR")) => match convert::integer(host, &Value::Alias(size.clone()))? {
+            1.. => return Ok(()),
+            0 => "a reference to zero".into(),
+            _ => "a reference to a negative integer".into(),
+        },
+        (_, Some(kind)) => format!("{} {kind} reference", if kind.starts_with(['A', 'I']) { "an" } else { "a" }),
+    };
+    fail!(host, "Setting $/ to {what} is forbidden")
 }

@@ -7,9 +7,9 @@ use std::rc::Rc;
 use super::errors::{self, fail};
 use super::magic::{self, ArrayMagic, HashMagic, ScalarMagic};
 use super::warnings::{self, Category};
-use super::{convert, io, methods};
+use super::{hashes, convert, io, methods};
 use crate::runtime::{Flow, Host, Want};
-use crate::value::{Marks, Value};
+use crate::value::{Code, Marks, Value};
 
 struct Tied {
     object: Value,
@@ -104,11 +104,11 @@ impl HashMagic for Tied {
         self.call(host, "CLEAR", &[]).map(drop)
     }
 
-    fn summary(&self, host: &mut dyn Host) -> Flow<Option<Value>> {
+    fn summary(&self, host: &mut dyn Host, is_iterating: bool) -> Flow<Option<Value>> {
         if methods::can(host, &self.object, "SCALAR") {
             return self.call(host, "SCALAR", &[]).map(Some);
         }
-        Ok(Some(Value::Int(self.next_key(host, None)?.is_some().into())))
+        Ok(Some(Value::Int((is_iterating || self.next_key(host, None)?.is_some()).into())))
     }
 }
 
@@ -124,14 +124,14 @@ pub fn tie(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if variable.referent().is_some_and(|header| header.has(Marks::READ_ONLY)) {
         return Err(errors::read_only(host));
     }
-    let is_unnamed = !class.is_reference() && convert::plain_text(class).is_empty();
-    let class = if is_unnamed { &"main".into() } else { class };
-    let object: Value = methods::call(host, class, constructor, &arguments[2..], Want::Scalar)?.pop().into();
+let code = find_constructor(host, class, constructor)?;
+let object = host.call_scalar(&code, &arguments[1..])?;
     attach(host, variable, object)
 }
 
 /// Ties what `variable` refers to to an object that exists already, and returns the object.
 pub fn attach(host: &mut dyn Host, variable: &Value, object: Value) -> Flow<Value> {
+
     let tied = Tied { object: object.clone(), last: RefCell::default(), is_busy: Cell::new(false) };
     match variable {
         _ if object.class().is_none() => {}
@@ -139,7 +139,10 @@ pub fn attach(host: &mut dyn Host, variable: &Value, object: Value) -> Flow<Valu
             fail!(host, "Self-ties of arrays and hashes are not supported")
         }
         Value::ArrayRef(array) => magic::attach_to_array(array, tied),
-        Value::HashRef(hash) => magic::attach_to_hash(hash, tied),
+        Value::HashRef(hash) => {
+    hashes::rewind(hash);
+    magic::attach_to_hash(hash, tied)
+}
         Value::ScalarRef(cell) => {
             tied.last.replace(super::scalars::fetch_quietly(&cell.raw()).unwrap_or_default());
             magic::attach_to_scalar(cell, tied);
@@ -148,6 +151,23 @@ pub fn attach(host: &mut dyn Host, variable: &Value, object: Value) -> Flow<Valu
         _ => fail!(host, "Cannot tie this kind of variable"),
     }
     Ok(object)
+}
+
+/// Unlike an invocant, the class of a `tie` is never a handle.
+fn find_constructor(host: &mut dyn Host, class: &Value, constructor: &str) -> Flow<Code> {
+    let name = match class {
+        Value::Glob(glob) if glob.package == *"main" => glob.name.clone(),
+        Value::Glob(glob) => glob.full_name(),
+        _ => convert::plain_text(class),
+    };
+    let found = class.class().or_else(|| host.symbols.find_class(&name));
+    if let Some(code) = found.as_ref().map(|class| methods::find_or_autoload(host, class, &constructor.into())).transpose()?.flatten() {
+        return Ok(code);
+    }
+    let is_unknown = found.is_none() && matches!(class, Value::Str(_));
+    let advice = if is_unknown { format!(" (perhaps you forgot to load \"{name}\"?)") } else { String::new() };
+    let name = found.map_or(name, |class| class.name.clone());
+    fail!(host, "Can't locate object method \"{constructor}\" via package \"{name}\"{advice}")
 }
 
 fn tie_of(variable: &Value) -> Option<Rc<Tied>> {

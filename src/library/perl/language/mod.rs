@@ -42,7 +42,7 @@ pub static ENTRIES: &[Entry] = &[
     entry("Hash::Util::FieldHash", "1.26", introspection::FIELD_HASH)
         .with_source(include_str!("Hash-Util-FieldHash.pm")),
     entry("builtin", "0.006", &[]),
-    entry("UNIVERSAL", "1.15", &[]),
+    entry("UNIVERSAL", "1.15", universal::IMPORT),
     entry("version", "0.9929", &[]).with_source(include_str!("version.pm")),
     entry("Exporter", "5.77", exporter::EXPORTER),
     entry("Exporter::Patterns", "5.77", &[]).with_source(exporter::PATTERNS),

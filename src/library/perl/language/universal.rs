@@ -13,6 +13,14 @@ pub static UNIVERSAL: &[Native] = &[
     Native::scalar("VERSION", 1, version),
 ];
 
+/// What loading the module adds. Every class inherits it, and only `UNIVERSAL` itself objects.
+pub static IMPORT: &[Native] = &[Native::scalar("import", 1, |host, given| {
+    if given.len() > 1 && convert::plain_text(&given[0]) == *"UNIVERSAL" {
+        fail!(host, "UNIVERSAL does not export anything");
+    }
+    Ok(Value::Undef)
+})];
+
 /// The class of an object, a handle or a name.
 fn class_of(host: &mut dyn Host, invocant: &Value) -> Option<Class> {
     let is_handle = crate::runtime::perl::globs::held_by(invocant).is_some_and(|glob| glob.io().is_some());
@@ -58,7 +66,7 @@ fn can(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 
 fn does(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let [subject, role] = arguments else { fail!(host, "Usage: UNIVERSAL::DOES(reference, kind)") };
-    if subject.is_reference() && subject.class().is_none() || is_blank(subject) {
+    if is_blank(subject) || subject.is_reference() && subject.class().is_none() {
         fail!(host, "Can't invoke DOES() on non-instance");
     }
     let name = subject.class().map_or_else(|| convert::plain_text(subject), |class| class.name.clone());

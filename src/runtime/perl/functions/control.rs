@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::warnings::WarningBits;
 use crate::runtime::perl::{convert, errors, methods, scalars};
 use crate::runtime::{Called, Caller, Cause, Flow, Host, Want};
-use crate::value::{Code, Hash, Str, Value, peek};
+use crate::value::{Marks, Code, Hash, Str, Value, peek};
 
 /// The object or the message that the arguments make, unless they come to nothing.
 fn payload(host: &mut dyn Host, arguments: &[Value]) -> Flow<Option<Value>> {
@@ -76,7 +77,7 @@ pub fn caller(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<
         facts.extend([pragmas.file.clone().into(), frame.site.line.get().into()]);
     }
     if want == Want::List && !arguments.is_empty() {
-        facts.extend(call_details(host, frame));
+        facts.extend(call_details(host, frame)?);
     }
     Ok(facts)
 }
@@ -97,12 +98,16 @@ fn reported_name(host: &mut dyn Host, code: &Code) -> Str {
     renamed.unwrap_or_else(|| label.full_name())
 }
 
-fn call_details(host: &mut dyn Host, frame: Caller) -> [Value; 8] {
+fn call_details(host: &mut dyn Host, frame: Caller) -> Flow<[Value; 8]> {
     let (name, has_arguments, text, is_require) = match frame.called {
         Called::Sub { code, arguments } => {
             let has_arguments = arguments.is_some();
             if let Some(arguments) = arguments.filter(|_| host.site().pragmas.package.name == *"DB") {
-                host.symbols.global("DB::args").array().elements_mut().replace(arguments);
+                let array = host.symbols.global("DB::args").array();
+if array.header().has(Marks::MAGIC) {
+    fail!(host, "Cannot set tied @DB::args");
+}
+array.elements_mut().replace(arguments);
             }
             (reported_name(host, &code), has_arguments.into(), Value::Undef, Value::Undef)
         }
@@ -118,7 +123,7 @@ fn call_details(host: &mut dyn Host, frame: Caller) -> [Value; 8] {
         pairs.iter().for_each(|(key, value)| hash.table_mut().insert(key, value.clone()));
         hash
     });
-    [
+    Ok([
         name.into(),
         has_arguments,
         want_value(frame.want),
@@ -127,5 +132,5 @@ fn call_details(host: &mut dyn Host, frame: Caller) -> [Value; 8] {
         pragmas.hints.bits().into(),
         mask.into(),
         hints.into(),
-    ]
+    ])
 }

@@ -1,0 +1,157 @@
+//! Errors that quote the source: what perl says was near, and its guesses at what is missing.
+
+use std::fmt::Display;
+
+use super::Parser;
+use super::tokens::{Rule, Token};
+use crate::optree::SourceKind;
+use crate::runtime::Flow;
+use crate::runtime::perl::warnings::Category;
+
+/// The most source that a message quotes.
+const LONGEST_QUOTE: usize = 200;
+
+fn is_word_part(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\x1e')
+}
+
+impl Parser<'_> {
+    /// Where the token at `start` would end, if it were allowed there.
+    fn end_of_stray_token(&self, start: usize) -> usize {
+        let rest = &self.source.shadow().as_bytes()[start..];
+        let word_from = |from: usize| from + rest[from..].iter().take_while(|byte| is_word_part(byte)).count();
+        let length = match (self.queue.front().filter(|token| token.start == start), rest) {
+            (Some(token), _) => token.end - start,
+            (_, [quote @ (b'"' | b'\''), text @ ..]) => memchr::memchr(*quote, text).map_or(1, |at| at + 2),
+            (_, [b'$' | b'@', ..]) => word_from(1),
+            _ => word_from(0).max(1).min(rest.len()),
+        };
+        start + length
+    }
+
+    fn is_first_on_its_line(&self, position: usize) -> bool {
+        self.source.lines_before(self.last_start) < self.source.lines_before(position)
+    }
+
+    /// The last token and the one from `start` to `end`. perl has only the current line of a file at hand,
+    /// unless it looked ahead for what follows a name or a bracket.
+    fn quote_through(&self, start: usize, end: usize) -> String {
+        let last = self.source.shadow().as_bytes().get(self.last_start..start).unwrap_or_default();
+        let has_looked_ahead = last.first().is_some_and(|first| first.is_ascii_alphabetic() || b"$@%)".contains(first));
+        let has_last = !self.is_first_on_its_line(start) || self.kind == SourceKind::Eval || has_looked_ahead;
+        let from = if has_last && last.len() < LONGEST_QUOTE { start - last.len() } else { start };
+        format!("near \"{}\"", self.decode(&self.source.text()[from..end.min(from + LONGEST_QUOTE)]))
+    }
+
+    /// As [`error`](Self::error), quoting the last token and the next.
+    pub(super) fn error_near(&mut self, message: impl Display) {
+        let (next, shadow) = (self.source.after_space(), self.source.shadow());
+        let context = if next >= shadow.len() {
+            "at EOF".into()
+        } else {
+            let end = self.end_of_stray_token(next);
+            let looks_ahead = matches!(&shadow[next..end], "my" | "our" | ")") || shadow[next..].starts_with(['$', '@']);
+            let space = shadow[end..].bytes().take_while(|byte| looks_ahead && byte.is_ascii_whitespace()).count();
+            self.quote_through(next, end + space)
+        };
+        self.errors.push(format!("{message} {}, {context}\n", self.place(next)));
+    }
+
+    /// Reports that the next token cannot follow a term, with a guess at why if it is a term itself.
+    pub(super) fn missing_operator<T>(&mut self) -> Flow<T> {
+        let start = self.source.after_space();
+        let end = self.end_of_stray_token(start);
+        let (shadow, last_start) = (self.source.shadow(), self.last_start.min(self.source.position));
+        let (last, stray) = (&shadow[last_start..self.source.position], &shadow[start..end]);
+        let is_bareword = |word: &str| word.starts_with(|first: char| first.is_ascii_alphabetic()) && !self.is_keyword(word) && !super::keywords::is_syntax(word);
+        let (kind, shown) = match stray.as_bytes() {
+            [b'$', ..] => ("Scalar", start),
+            [b'@', ..] => ("Array", start),
+            [b'0'..=b'9', ..] => ("Number", self.source.position),
+            [b'"' | b'\'', _, ..] => ("String", self.source.position),
+            _ if is_bareword(stray) && !matches!(stray, "if" | "else" | "elsif" | "use" | "package") => ("Bareword", start),
+            _ => return self.syntax_error(),
+        };
+        let guess = match self.is_first_on_its_line(start) {
+            true => "Missing semicolon on previous line".into(),
+            false if is_bareword(last) => format!("Do you need to predeclare {last}"),
+            false => format!("Missing operator before {}", self.decode(&self.source.text()[shown..end])),
+        };
+        let found = format!("{kind} found where operator expected {}, {}\n", self.place(start), self.quote_through(start, end));
+        self.warn_by_default(Category::Syntax, found)?;
+        self.warn_by_default(Category::Syntax, format_args!("\t({guess}?)\n"))?;
+        self.syntax_error()
+    }
+
+    /// Reports that the next token cannot stand where it does.
+    pub(super) fn syntax_error<T>(&mut self) -> Flow<T> {
+        self.last_start = self.last_start.min(self.source.position);
+        match self.source.upcoming().as_bytes().first().copied().filter(|_| self.queue.is_empty()) {
+            Some(quote @ (b'"' | b'\'' | b'`')) if self.resume(Rule::want_term)?.rule == Rule::gap => {
+                return self.unterminated(quote);
+            }
+            Some(b'/') => return self.fatal("Search pattern not terminated"),
+            Some(b'<') if self.source.upcoming().starts_with("<<") => {
+                return self.fatal("Use of bare << to mean <<\"\" is forbidden");
+            }
+            Some(b'<') if !self.source.upcoming().starts_with("<=") => return self.fatal("Unterminated <> operator"),
+            Some(control) if control.is_ascii_control() && !is_word_part(&control) => return self.unrecognized_character(self.source.after_space()),
+            _ if self.source.upcoming().is_empty() && self.nesting > self.outer_sources.len() && self.has_open_bracket() => {
+                let place = self.place(self.source.text().len());
+                let extent = if self.outer_sources.is_empty() { "at end of line" } else { "within string" };
+                self.errors.push(format!("Missing right curly or square bracket {place}, {extent}\n"));
+            }
+            _ => {}
+        }
+        self.error_near("syntax error");
+        self.abort()
+    }
+
+    /// Reports the character at `at`, which no token can hold.
+pub(super) fn unrecognized_character<T>(&mut self, at: usize) -> Flow<T> {
+        let text = self.source.text();
+        let line_start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
+        let before: Vec<u32> = self.decode(&text[line_start..at]).characters().collect();
+        let rest = self.decode(&text[at..self.source.next_line(at)]);
+        let code = rest.characters().next().unwrap_or_default();
+        let shown = if rest.is_wide() { format!("\\x{{{code:x}}}") } else { format!("\\x{code:02X}") };
+        let lead: crate::value::Str = before[before.len().saturating_sub(10)..].iter().copied().collect();
+        self.last_start = at;
+        self.fatal(format_args!("Unrecognized character {shown}; marked by <-- HERE after {lead}<-- HERE near column {}", before.len() + 1))
+    }
+
+    fn has_open_bracket(&self) -> bool {
+        let count = |brackets: [char; 2]| self.source.shadow().matches(brackets).count();
+        count(['{', '[']) > count(['}', ']'])
+    }
+
+    fn unterminated<T>(&mut self, delimiter: u8) -> Flow<T> {
+        self.last_start = self.source.after_space();
+        let quote = if delimiter == b'"' { '\'' } else { '"' };
+        let delimiter = char::from(delimiter);
+        self.fatal(format_args!("Can't find string terminator {quote}{delimiter}{quote} anywhere before EOF"))
+    }
+
+    /// The grammar leaves a quote operator as a bareword only if it finds no end to the quote.
+    pub(super) fn check_quote_operator(&mut self, word: Token) -> Flow<()> {
+        let rest = self.source.upcoming().as_bytes();
+        let Some((&open, rest)) = rest.split_first() else { return Ok(()) };
+        let close = b"([{<".iter().position(|bracket| *bracket == open).map_or(open, |index| b")]}>"[index]);
+        let part = if rest.contains(&close) { "replacement" } else { "pattern" };
+        match self.spelling(word) {
+            "q" | "qq" | "qw" | "qx" => self.unterminated(close),
+            "m" | "qr" => self.fatal("Search pattern not terminated"),
+            "s" => self.fatal(format_args!("Substitution {part} not terminated")),
+            "tr" | "y" => self.fatal(format_args!("Transliteration {part} not terminated")),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn expect_end(&mut self) -> Flow<()> {
+        let token = self.peek(Rule::want_statement)?;
+        if token.rule == Rule::close_brace {
+            self.errors.push(format!("Unmatched right curly bracket {}, at end of line\n", self.place(token.start)));
+        }
+        if token.rule == Rule::end_of_text { Ok(()) } else { self.syntax_error() }
+    }
+}

@@ -214,8 +214,6 @@ impl Scopes {
         self.declarations[declaration].is_introduced = true;
     }
 
-    
-
     /// Brings the innermost block's new variables into scope.
     pub fn introduce(&mut self) {
         let first = self.blocks.last().map_or(0, |block| block.first_name);
@@ -237,19 +235,26 @@ impl Scopes {
     }
 
     /// Whether `name` means this package variable already, by an `our`.
-pub fn has_global(&self, name: &Str, glob: &Glob) -> bool {
-    self.id_of(name).is_some_and(|id| matches!(&self.declarations[id].meaning, Meaning::Global(known) if known.is(glob)))
-}
-
-fn id_of(&self, name: &Str) -> Option<usize> {
-        let ids = self.by_name.get(name)?.iter().rev().copied();
-// An `our` counts in its own statement too, unless it would hide something. That of a sub always does.
-let is_global = |id: &usize| matches!(self.declarations[*id].meaning, Meaning::Global(_));
-let is_in_scope = |id: &usize| self.declarations[*id].is_introduced || is_global(id) && name.bytes()[0] == b'&';
-ids.clone().find(is_in_scope).or_else(|| ids.clone().find(is_global))
+    pub fn has_global(&self, name: &Str, glob: &Glob) -> bool {
+        self.id_of(name)
+            .is_some_and(|id| matches!(&self.declarations[id].meaning, Meaning::Global(known) if known.is(glob)))
     }
 
-    pub fn sub_stand_in(&self, name: &Str) -> Option<Code> {
+    fn id_of(&self, name: &Str) -> Option<usize> {
+        let ids = self.by_name.get(name)?.iter().rev().copied();
+        // An `our` counts in its own statement too, unless it would hide something. That of a sub always does.
+        let is_global = |id: &usize| matches!(self.declarations[*id].meaning, Meaning::Global(_));
+        let is_in_scope = |id: &usize| self.declarations[*id].is_introduced || is_global(id) && name.bytes()[0] == b'&';
+        ids.clone().find(is_in_scope).or_else(|| ids.clone().find(is_global))
+    }
+
+    /// Whether the lexical that `name` means was declared outside the innermost function.
+pub fn is_of_outer_function(&self, name: &Str) -> bool {
+    let innermost = Some(self.functions.len() - 1);
+    self.id_of(name).is_some_and(|id| matches!(self.declarations[id].meaning, Meaning::Lexical { owner, .. } if owner != innermost))
+}
+
+pub fn sub_stand_in(&self, name: &Str) -> Option<Code> {
         self.declarations[self.id_of(name)?].sub.clone()
     }
 
@@ -296,14 +301,14 @@ ids.clone().find(is_in_scope).or_else(|| ids.clone().find(is_global))
     /// The variable itself, while compiling.
     fn seed(&mut self, host: &mut dyn CompileHost, id: usize) -> Value {
         let sub = self.declarations[id].sub.clone();
-let Meaning::Lexical { owner, lexical, seed } = &mut self.declarations[id].meaning else { return Value::Undef };
+        let Meaning::Lexical { owner, lexical, seed } = &mut self.declarations[id].meaning else { return Value::Undef };
         let create = || match (*owner, lexical.home) {
             (Some(owner), Home::Local(slot)) => {
                 let variable = Capture::fresh(lexical.sigil());
-// A lexical sub is known by its stand-in until its definition runs.
-if let (Value::Alias(cell), Some(stand_in)) = (&variable, sub) {
-    cell.replace(stand_in.into());
-}
+                // A lexical sub is known by its stand-in until its definition runs.
+                if let (Value::Alias(cell), Some(stand_in)) = (&variable, sub) {
+                    cell.replace(stand_in.into());
+                }
                 self.functions[owner].seeds.push((slot, variable.clone()));
                 variable
             }

@@ -29,7 +29,8 @@ pub fn prune_regions(body: &Body) {
         if let Some(region) = op.own_region().filter(|region| region.state_slots().is_empty()) {
             let is_idle_exit = op.is(OpCode::Leave)
                 && !std::ptr::eq(op, body.root.get())
-                && region.kind == RegionKind::Block && region.label.is_none()
+                && region.kind == RegionKind::Block
+                && region.label.is_none()
                 && (op.has(Flags::TAIL) || region.variables.is_empty() && !region.layout.has_saves.get());
             if is_idle_exit || op.is(OpCode::Enter) {
                 op.nulled();

@@ -43,11 +43,11 @@ impl Host for Machine {
 
     fn caller(&self, level: usize) -> Option<Caller> {
         let (index, level) = self.levels().nth(level)?;
-let frame = &self.frames[index];
-if let Level::AroundPhase = level {
-    return Some(Caller { site: frame.call.site.get().clone(), called: Called::EvalBlock, want: Want::Void });
-}
-if let Level::EvalBlock(exit) = level {
+        let frame = &self.frames[index];
+        if let Level::AroundPhase = level {
+            return Some(Caller { site: frame.call.site.get().clone(), called: Called::EvalBlock, want: Want::Void });
+        }
+        if let Level::EvalBlock(exit) = level {
             let want = if exit.want() == Want::Caller { frame.want } else { exit.want() };
             return Some(Caller { site: exit.site.get().clone(), called: Called::EvalBlock, want });
         }
@@ -125,14 +125,15 @@ impl Machine {
     }
 
     /// What `caller` counts, with the index of the frame that each is in.
-fn levels(&self) -> impl Iterator<Item = (usize, Level)> {
-    self.positions().flat_map(|(index, op)| {
-        let Frame { kind, code, .. } = &self.frames[index];
-        let is_phase = *kind == FrameKind::Callback && code.as_ref().is_some_and(|code| phases::is_block_name(&code.label().name));
-        let blocks = Region::outward(op.region.get()).filter(|region| region.kind == RegionKind::Eval);
-        let frame = (*kind != FrameKind::Program).then_some(Level::Frame);
-        let levels = blocks.filter_map(|region| region.targets.exit.get()).map(Level::EvalBlock).chain(frame);
-        levels.chain(is_phase.then_some(Level::AroundPhase)).map(move |level| (index, level))
+    fn levels(&self) -> impl Iterator<Item = (usize, Level)> {
+        self.positions().flat_map(|(index, op)| {
+            let Frame { kind, code, .. } = &self.frames[index];
+            let is_phase = *kind == FrameKind::Callback
+                && code.as_ref().is_some_and(|code| phases::is_block_name(&code.label().name));
+            let blocks = Region::outward(op.region.get()).filter(|region| region.kind == RegionKind::Eval);
+            let frame = (*kind != FrameKind::Program).then_some(Level::Frame);
+            let levels = blocks.filter_map(|region| region.targets.exit.get()).map(Level::EvalBlock).chain(frame);
+            levels.chain(is_phase.then_some(Level::AroundPhase)).map(move |level| (index, level))
         })
     }
 

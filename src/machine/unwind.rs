@@ -5,9 +5,9 @@
 //! which it returns to the op that called it; unwinding goes on from there.
 
 use super::{FrameKind, Machine, Next};
-use crate::runtime::perl::warnings::Category;
 use crate::optree::{OpRef, Region, RegionKind};
-use crate::runtime::perl::{warnings, scalars};
+use crate::runtime::perl::warnings::Category;
+use crate::runtime::perl::{scalars, warnings};
 use crate::runtime::{Cause, Flow, Host, Jump, JumpKind, Unwind, Want};
 use crate::value::{Str, Value};
 
@@ -30,7 +30,9 @@ impl Machine {
             unwind = (self.stages.uncaught)(self, exception.clone());
         }
         // The destructors that run on the way to an `eval` see why in `$@`.
-        if let Cause::Exception(exception) = &*unwind.0 && self.is_under_eval_block() {
+        if let Cause::Exception(exception) = &*unwind.0
+            && self.is_under_eval_block()
+        {
             self.set_error(exception.clone());
         }
         loop {
@@ -131,10 +133,17 @@ impl Machine {
             |region: &&Region| Region::outward(statement.region.get()).any(|other| std::ptr::eq(other, *region));
         let common = Region::outward(from).find(is_around_target);
         self.rewind(common);
-        if Region::outward(statement.region.get()).next().is_some_and(|region| common.is_none_or(|common| !std::ptr::eq(common, region))) {
-    warnings::warn_by_default(self, Category::Deprecated, "Use of \"goto\" to jump into a construct is deprecated")?;
-}
-self.abandon_regions(from, common)?;
+        if Region::outward(statement.region.get())
+            .next()
+            .is_some_and(|region| common.is_none_or(|common| !std::ptr::eq(common, region)))
+        {
+            warnings::warn_by_default(
+                self,
+                Category::Deprecated,
+                "Use of \"goto\" to jump into a construct is deprecated",
+            )?;
+        }
+        self.abandon_regions(from, common)?;
         let is_entered = |region: &&Region| common.is_none_or(|common| !std::ptr::eq(common, *region));
         for region in Region::outward(statement.region.get()).take_while(is_entered) {
             self.open_region(region);
@@ -198,5 +207,7 @@ fn find_label(frame: &super::Frame, op: OpRef, label: &Str) -> Option<OpRef> {
         |statement: OpRef| Region::outward(statement.region.get()).filter(|region| encloses(region, op)).count();
     let labels = frame.body()?.labels.borrow();
     let candidates = labels.iter().filter(|(name, statement)| *name == label && entered(statement).all(can_enter));
-    candidates.map(|(_, statement)| *statement).max_by_key(|statement| (shared_depth(statement), entered(statement).next().is_none()))
+    candidates
+        .map(|(_, statement)| *statement)
+        .max_by_key(|statement| (shared_depth(statement), entered(statement).next().is_none()))
 }

@@ -137,10 +137,10 @@ pub fn modify(op: OpRef) -> Result<OpRef, OpRef> {
 pub fn alias(op: OpRef, access: Access) -> OpRef {
     match op.code() {
         OpCode::Shift | OpCode::Pop if access == Access::Modify => op.access.set(access),
-OpCode::RepeatList => {
-    op.access.set(access);
-    alias(op.kid(0), access);
-}
+        OpCode::RepeatList => {
+            op.access.set(access);
+            alias(op.kid(0), access);
+        }
         _ if is_place(op) => set_access(op, access),
         // An element that is only tested must not be created.
         OpCode::And | OpCode::Or | OpCode::Dor => {
@@ -157,12 +157,12 @@ pub fn returned_place(op: OpRef) -> OpRef {
         OpCode::PadAv | OpCode::PadHv | OpCode::Rv2Av | OpCode::Rv2Hv => {
             set_access(op.flagged(Flags::ASSIGNED), Access::Argument)
         }
-        OpCode::Substr | OpCode::Vec | OpCode::Pos | OpCode::LastIndex if is_place(op) => {
+        OpCode::Substr | OpCode::Vec | OpCode::Pos | OpCode::LastIndex | OpCode::Keys if is_place(op) => {
             set_access(op, Access::Modify)
         }
         _ if is_place(op) => set_access(op, Access::Argument),
         OpCode::Shift | OpCode::Pop => op.access.set(Access::Modify),
-OpCode::Leave | OpCode::Scope | OpCode::LeaveLoop => {
+        OpCode::Leave | OpCode::Scope | OpCode::LeaveLoop => {
             descend(|| value_kids(op).iter().for_each(|kid| _ = returned_place(kid)))
         }
         _ => descend(|| place_kids(op).iter().for_each(|kid| _ = returned_place(kid))),
@@ -183,11 +183,11 @@ fn mark(op: OpRef, access: Access) -> Result<(), OpRef> {
     match (op.code(), place_kids(op)) {
         (OpCode::Undef, _) if op.arity() == 0 => Ok(()),
         (OpCode::Stub, _) => Ok(()),
-(OpCode::And | OpCode::Or | OpCode::Dor, _) => Err(op),
-(OpCode::RepeatList, [list]) => {
-    op.access.set(access);
-    mark(list, access)
-}
+        (OpCode::And | OpCode::Or | OpCode::Dor, _) => Err(op),
+        (OpCode::RepeatList, [list]) => {
+            op.access.set(access);
+            mark(list, access)
+        }
         (_, []) => Err(op),
         (_, kids) => descend(|| kids.iter().try_for_each(|kid| mark(kid, access))),
     }
@@ -240,6 +240,16 @@ fn set_access(op: OpRef, access: Access) {
 /// Makes an array or hash op yield the container itself.
 pub fn whole(container: OpRef) -> OpRef {
     in_scalar(container).flagged(Flags::WHOLE)
+}
+
+/// Makes the arrays and hashes in a list come into being, as they would if it were aliased, though it is only read.
+pub fn vivified(list: OpRef) -> OpRef {
+    match list.code() {
+        OpCode::Rv2Av => vivify(list.kid(0), Referent::Array),
+        OpCode::Rv2Hv => vivify(list.kid(0), Referent::Hash),
+        _ => descend(|| place_kids(list).iter().for_each(|kid| _ = vivified(kid))),
+    }
+    list
 }
 
 /// Makes a dereference create its container when the reference is undefined.

@@ -80,13 +80,13 @@ impl Code {
     }
 
     /// Makes this the same sub as `other`, for all who refer to it. It must not be running.
-pub fn define_as(&self, other: &Code) {
-    let (definition, label) = (other.definition.borrow().clone(), other.label());
-    self.definition.replace(definition);
-    self.label.replace(label);
-}
+    pub fn define_as(&self, other: &Code) {
+        let (definition, label) = (other.definition.borrow().clone(), other.label());
+        self.definition.replace(definition);
+        self.label.replace(label);
+    }
 
-pub fn relabel(&self, change: impl FnOnce(&mut Label)) {
+    pub fn relabel(&self, change: impl FnOnce(&mut Label)) {
         change(Rc::make_mut(&mut self.label.borrow_mut()));
     }
 

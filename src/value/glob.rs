@@ -21,7 +21,7 @@ impl Body for GlobBody {
     const REFERENCE: Option<fn(Glob) -> Value> = Some(Value::GlobRef);
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct GlobSlots {
     pub scalar: RefCell<Scalar>,
     pub array: RefCell<Option<Array>>,

@@ -81,9 +81,11 @@ impl<K: Key + Clone> Table<K> {
     }
 
     /// How many entries fit before the table has to grow.
-pub fn capacity(&self) -> usize { self.entries.capacity() }
+    pub fn capacity(&self) -> usize {
+        self.entries.capacity()
+    }
 
-pub fn reserve(&mut self, additional: usize) {
+    pub fn reserve(&mut self, additional: usize) {
         self.entries.reserve_exact(additional);
     }
 

@@ -29,6 +29,15 @@ fn take_containers_whole(target: OpRef) {
     }
 }
 
+/// `local *name = REFERENCE` hides only the slot that it assigns to.
+fn keep_other_slots(target: OpRef) {
+    match target.code() {
+        OpCode::Rv2Gv if target.has(Flags::INTRO) => _ = target.flagged(Flags::ASSIGNED),
+        OpCode::List => target.items().iter().for_each(|item| keep_other_slots(item)),
+        _ => {}
+    }
+}
+
 fn is_state_declaration(target: OpRef) -> bool {
     target.lexical().is_some() && target.flags.get().contains(Flags::INTRO | Flags::OUR)
 }
@@ -82,7 +91,8 @@ impl Parser<'_> {
         if super::aliasing::has_reference_target(target) {
             return self.aliasing_assignment(target, value);
         }
-        let assignment = if is_list_target(target) {
+        keep_other_slots(target);
+let assignment = if is_list_target(target) {
             self.limit_split(target, value);
             take_containers_whole(self.modified_by(target, "list assignment"));
             self.build.op(OpCode::ListAssign, &[self.build.open_list(&[value]), self.build.open_list(&[target])])

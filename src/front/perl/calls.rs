@@ -23,7 +23,7 @@ impl Parser<'_> {
         let imported = symbols.find_entry(&self.pragmas.package, name).filter(|glob| glob.is_imported(b'&'));
         let global = || symbols.find_class(&"CORE::GLOBAL".into()).and_then(|class| symbols.find_entry(&class, name));
         let overrides = |glob: &Glob| glob.code().is_some_and(|sub| sub.is_defined() || glob.is_imported(b'&'));
-imported.filter(overrides).or_else(global).filter(overrides)
+        imported.filter(overrides).or_else(global).filter(overrides)
     }
 
     pub(super) fn word(&mut self, mut token: Token) -> Flow<OpRef> {
@@ -51,29 +51,30 @@ imported.filter(overrides).or_else(global).filter(overrides)
             return match self.overriding_glob(&name).filter(|_| super::keywords::can_be_overridden(&spelling)) {
                 Some(glob) => self.declared_call(self.build.glob(&glob), &name, glob.code()),
                 None => {
-    if super::keywords::can_be_overridden(&spelling) {
-        self.check_shadowed_sub(&name)?;
-    }
-    self.keyword(&spelling).map(|op| self.overridden(op, &spelling))
-}
-}; }
-self.check_quote_operator(token)?;
-if spelling == "elseif" {
-    self.warn_by_default(Category::Syntax, "elseif should be elsif")?;
-}
+                    if super::keywords::can_be_overridden(&spelling) {
+                        self.check_shadowed_sub(&name)?;
+                    }
+                    self.keyword(&spelling).map(|op| self.overridden(op, &spelling))
+                }
+            };
+        }
+        self.check_quote_operator(token)?;
+        if spelling == "elseif" {
+            self.warn_by_default(Category::Syntax, "elseif should be elsif")?;
+        }
         self.plain_word(name)
     }
 
     /// `require` and `do FILE` are parsed in their own way, even where a sub overrides them.
-pub(super) fn overridden(&mut self, op: OpRef, keyword: &str) -> OpRef {
-    let is_load = matches!((op.code(), keyword), (OpCode::Require, "require") | (OpCode::DoFile, "do"));
-    match is_load.then(|| self.overriding_glob(&keyword.into())).flatten() {
-        Some(glob) => self.call(self.build.glob(&glob), vec![self.one_value(op.kid(0))]),
-        None => op,
+    pub(super) fn overridden(&mut self, op: OpRef, keyword: &str) -> OpRef {
+        let is_load = matches!((op.code(), keyword), (OpCode::Require, "require") | (OpCode::DoFile, "do"));
+        match is_load.then(|| self.overriding_glob(&keyword.into())).flatten() {
+            Some(glob) => self.call(self.build.glob(&glob), vec![self.one_value(op.kid(0))]),
+            None => op,
+        }
     }
-}
 
-/// `CORE::name`, which needs no feature and cannot be overridden.
+    /// `CORE::name`, which needs no feature and cannot be overridden.
     fn explicit_keyword(&mut self, token: Token, keyword: &str) -> Flow<OpRef> {
         if super::keywords::exists(keyword) {
             return self.keyword(keyword);
@@ -137,10 +138,10 @@ pub(super) fn overridden(&mut self, op: OpRef, keyword: &str) -> OpRef {
                 self.scalar_variable(token)?
             }
             // The block's first value is the invocant, and any others are arguments.
-Rule::open_block => {
-    let items = std::iter::once(self.block_value()?).chain(self.list_arguments()?).map(in_list).collect();
-    return Ok(Some(self.entersub(items, self.method_named(method.clone()))));
-}
+            Rule::open_block => {
+                let items = std::iter::once(self.block_value()?).chain(self.list_arguments()?).map(in_list).collect();
+                return Ok(Some(self.entersub(items, self.method_named(method.clone()))));
+            }
             _ => {
                 self.queue.clear();
                 return Ok(None);
@@ -206,7 +207,7 @@ Rule::open_block => {
             _ => {}
         }
         let prototype_text = label.as_ref().and_then(|label| label.prototype.clone());
-let Some(prototype) = prototype_text.as_ref().map(|text| Prototype::parse(text.bytes())) else {
+        let Some(prototype) = prototype_text.as_ref().map(|text| Prototype::parse(text.bytes())) else {
             return self.list_arguments().map(|arguments| self.call(callee, arguments));
         };
         let arguments = self.prototyped_arguments(&prototype)?;
@@ -216,10 +217,10 @@ let Some(prototype) = prototype_text.as_ref().map(|text| Prototype::parse(text.b
             return Ok(self.build.constant(value).flagged(Flags::FOLDED | Flags::AMPERSAND));
         }
         let full_name = label.map_or(name.clone(), |label| label.full_name());
-if prototype.is_malformed {
-    let text = prototype_text.unwrap_or_default();
-    return self.fatal(format_args!("Malformed prototype for {full_name}: {text}"));
-}
+        if prototype.is_malformed {
+            let text = prototype_text.unwrap_or_default();
+            return self.fatal(format_args!("Malformed prototype for {full_name}: {text}"));
+        }
         let arguments = self.fit_to_sub(&prototype, &full_name.to_string(), arguments);
         Ok(self.call(callee, arguments))
     }

@@ -5,8 +5,8 @@ use super::tokens::{Rule, Token};
 use crate::optree::context::{self, in_void};
 use crate::optree::{Access, Detail, Flags, Lexical, OpCode, OpRef};
 use crate::runtime::Flow;
-use crate::runtime::perl::{convert, symbols};
 use crate::runtime::perl::warnings::Category;
+use crate::runtime::perl::{convert, symbols};
 use crate::value::{Definition, Glob, Str};
 
 /// What messages call the declarator of a parameter.
@@ -64,30 +64,33 @@ impl Parser<'_> {
     /// What follows `my`, `our` or `state`.
     pub(super) fn declaration(&mut self, declarator: Token) -> Flow<OpRef> {
         let declarator = self.spelling(declarator).to_owned();
-        let class = self.accept_waiting(Rule::name).map(|class| self.text(class)).filter(|class| *class != *"__PACKAGE__");
-let class = class.map(|class| self.declared_class(class)).unwrap_or_else(|| self.pragmas.package.name.clone());
-let declared = self.declared_item(&declarator)?;
-self.check_lone_declaration(&declarator, declared)?;
-self.accept_waiting(Rule::no_attributes);
-let mut attributes = Vec::new();
-while let Some(token) = self.accept_waiting(Rule::attribute) {
-    self.check_attribute_end(token)?;
-    // Without threads, every variable is as shared as it can be.
-    attributes.extend(Some(self.text(token)).filter(|attribute| *attribute != *"shared"));
+        let class =
+            self.accept_waiting(Rule::name).map(|class| self.text(class)).filter(|class| *class != *"__PACKAGE__");
+        let class = class.map(|class| self.declared_class(class)).unwrap_or_else(|| self.pragmas.package.name.clone());
+        let declared = self.declared_item(&declarator)?;
+        self.check_lone_declaration(&declarator, declared)?;
+        if let Some(none) = self.accept_waiting(Rule::no_attributes) && self.source.shadow()[none.start - 1..].starts_with(":=") {
+    return self.fatal("Use of := for an empty attribute list is not allowed");
 }
-if attributes.is_empty() { Ok(declared) } else { self.attributed(declared, &class, &attributes) }
-}
-
-/// The class in `my Class $variable`, which a constant may name.
-fn declared_class(&mut self, name: Str) -> Str {
-    let name = match self.known_sub(&name).map(|sub| sub.definition.borrow().clone()) {
-        Some(Definition::Constant(class)) => convert::plain_text(&class),
-        _ => name,
-    };
-    if self.host.symbols.find_class(&name).is_none() {
-        self.error_near(format_args!("No such class {name}"));
+        let mut attributes = Vec::new();
+        while let Some(token) = self.accept_waiting(Rule::attribute) {
+            self.check_attribute_end(token)?;
+            // Without threads, every variable is as shared as it can be.
+            attributes.extend(Some(self.text(token)).filter(|attribute| *attribute != *"shared"));
+        }
+        if attributes.is_empty() { Ok(declared) } else { self.attributed(declared, &class, &attributes) }
     }
-    name
+
+    /// The class in `my Class $variable`, which a constant may name.
+    fn declared_class(&mut self, name: Str) -> Str {
+        let name = match self.known_sub(&name).map(|sub| sub.definition.borrow().clone()) {
+            Some(Definition::Constant(class)) => convert::plain_text(&class),
+            _ => name,
+        };
+        if self.host.symbols.find_class(&name).is_none() {
+            self.error_near(format_args!("No such class {name}"));
+        }
+        name
     }
 
     fn declared_item(&mut self, declarator: &str) -> Flow<OpRef> {
@@ -109,11 +112,11 @@ fn declared_class(&mut self, name: Str) -> Str {
                 self.declared_variable(declarator, &self.declared_name(token))
             }
             (Rule::variable | Rule::block_sigil, _) => {
-    let what = self.term()?;
-    self.error_near(format_args!("Can't declare {} in \"{declarator}\"", what.code().info().description));
-    Ok(what)
-}
-_ => self.syntax_error(),
+                let what = self.term()?;
+                self.error_near(format_args!("Can't declare {} in \"{declarator}\"", what.code().info().description));
+                Ok(what)
+            }
+            _ => self.syntax_error(),
         }
     }
 
@@ -152,8 +155,11 @@ _ => self.syntax_error(),
                 return Ok(self.reference(variable));
             }
             OpCode::List => {
-                let items =
-                    declared.items().iter().map(|item| self.attributed(item, class, attributes)).collect::<Flow<_>>()?;
+                let items = declared
+                    .items()
+                    .iter()
+                    .map(|item| self.attributed(item, class, attributes))
+                    .collect::<Flow<_>>()?;
                 return Ok(self.list_of(items).flagged(Flags::PARENS));
             }
             OpCode::PadAv | OpCode::Rv2Av => b'@',

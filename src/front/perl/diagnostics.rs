@@ -34,11 +34,11 @@ impl Parser<'_> {
     }
 
     /// As [`warn`](Self::warn), for a warning that is on unless a pragma turns it off.
-pub(super) fn warn_by_default(&mut self, category: Category, message: impl Display) -> Flow<()> {
-    self.here(|host| warnings::warn_by_default(host, category, message))
-}
+    pub(super) fn warn_by_default(&mut self, category: Category, message: impl Display) -> Flow<()> {
+        self.here(|host| warnings::warn_by_default(host, category, message))
+    }
 
-pub(super) fn place(&self, position: usize) -> String {
+    pub(super) fn place(&self, position: usize) -> String {
         format!("at {} line {}", self.pragmas.file, self.source.line_at(position))
     }
 
@@ -56,10 +56,6 @@ pub(super) fn place(&self, position: usize) -> String {
     pub(super) fn raise<T>(&mut self, ending: String) -> Flow<T> {
         let message = std::mem::take(&mut self.errors).concat() + &ending;
         Err(self.here(|host| errors::throw(host, message.into())))
-    }
-
-    pub(super) fn unsupported<T>(&mut self, feature: impl Display) -> Flow<T> {
-        self.fatal(format_args!("perlite does not support {feature}"))
     }
 
     pub(super) fn too_deep<T>(&mut self) -> Flow<T> {

@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 
 use super::Parser;
 use super::expressions::Level;
+use super::lint::container_name;
 use super::prototypes::{Prototype, Slot};
 use super::tokens::Rule;
 use crate::optree::context::{self, in_list, in_scalar};
@@ -62,12 +63,15 @@ impl Parser<'_> {
             arguments.extend(self.default_argument(code));
         }
         self.complete_arguments(&prototype, info.description, &mut arguments);
-self.check_arguments(code, &arguments)?;
+        self.check_arguments(code, &arguments)?;
         for (index, argument) in arguments.iter_mut().enumerate() {
             *argument = self.function_argument(code, index, prototype.slot(index), argument)?;
         }
         if code == OpCode::Substr && arguments.len() == 4 {
-            self.scalar_modified_by(arguments[0], "substr");
+            if arguments[0].is(OpCode::Const) || Self::is_aggregate(arguments[0]) {
+    self.scalar_modified_by(arguments[0], "substr");
+}
+context::alias(arguments[0], Access::Modify);
         }
         let op = match (info.inputs, info.class) {
             (Inputs::Marks(_), _) => self.build.marked(code, &arguments),
@@ -112,10 +116,10 @@ self.check_arguments(code, &arguments)?;
             Some(Slot::Reference(sigils)) => {
                 let is_misplaced = matches!(argument.code(), OpCode::Const) && sigils == b"@";
                 if sigils == b"@" && !is_misplaced {
-    self.error_near(format_args!("Experimental {name} on scalar is now forbidden"));
-    return Ok(argument);
-}
-if !sigils.contains(&b'$') && !is_misplaced {
+                    self.error_near(format_args!("Experimental {name} on scalar is now forbidden"));
+                    return Ok(argument);
+                }
+                if !sigils.contains(&b'$') && !is_misplaced {
                     self.error(format_args!("Experimental {name} on scalar is now forbidden"));
                 }
                 in_scalar(self.by_reference(name, index, sigils, argument))
@@ -158,7 +162,9 @@ if !sigils.contains(&b'$') && !is_misplaced {
         let name = match (argument.code(), argument.lexical(), argument.named_glob()) {
             (OpCode::PadSv, Some(lexical), _) => lexical.name.clone(),
             (OpCode::Rv2Sv, _, Some(glob)) => format!("${}", glob.name).into(),
-            (OpCode::Rv2Sv | OpCode::ArrayElement | OpCode::HashElement, ..) => "$_[...]".into(),
+            (OpCode::ArrayElement, ..) => format!("${}[...]", container_name(argument.kid(0)).unwrap_or_default()).into(),
+(OpCode::HashElement, ..) => format!("${}{{...}}", container_name(argument.kid(0)).unwrap_or_default()).into(),
+(OpCode::Rv2Sv, ..) => "_GEN_0".into(),
             _ => return in_scalar(context::alias(self.handle(argument), Access::Modify)),
         };
         self.build

@@ -72,9 +72,9 @@ impl Parser<'_> {
             self.call_arguments()?;
         }
         if matches!(word, "print" | "printf" | "say" | "sort") {
-    self.check_space_before_arguments(word)?;
-}
-match word {
+            self.check_space_before_arguments(word)?;
+        }
+        match word {
             "__FILE__" => Ok(self.build.constant(&self.pragmas.file)),
             "__LINE__" => Ok(self.build.constant(self.line())),
             "__PACKAGE__" => Ok(self.build.constant(&self.pragmas.package.name)),
@@ -98,9 +98,9 @@ match word {
             "chomp" => self.trim(OpCode::Chomp, OpCode::ScalarChomp),
             "chop" => self.trim(OpCode::Chop, OpCode::ScalarChop),
             "local" => {
-    let operand = self.operand(Level::Term)?;
-    self.check_lone_declaration(word, operand).and_then(|()| self.localize(operand))
-}
+                let operand = self.operand(Level::Term)?;
+                self.check_lone_declaration(word, operand).and_then(|()| self.localize(operand))
+            }
             "not" => self.low_not(),
             "do" if self.source.upcoming().starts_with('{') => self.do_block(),
             "eval" if self.source.upcoming().starts_with('{') => self.eval_block(),
@@ -157,9 +157,7 @@ match word {
         let operand = if token.rule == Rule::name
             && !is_call
             && !is_version
-            && !is_syntax(spelling)
-            && !self.is_keyword(spelling)
-        {
+            && !is_syntax(spelling) && !self.is_keyword(spelling) && !spelling.strip_prefix("CORE::").is_some_and(exists) {
             self.advance();
             // Naming the package creates it, so that `import Module` after this reads as a method call.
             let module = self.text(token);
@@ -177,7 +175,8 @@ match word {
         if is_parenthesized {
             self.expect(Rule::want_operator, Rule::close_paren)?;
         }
-        Ok(self.build.unary(OpCode::Require, operand)) }
+        Ok(self.build.unary(OpCode::Require, operand))
+    }
 
     fn names_sub(op: OpRef) -> bool {
         op.is(OpCode::EnterSub) && op.has(Flags::SHARES_ARGUMENTS)
@@ -192,6 +191,7 @@ match word {
                 return self.fatal("Can't use 'defined(%hash)' (Maybe you should just omit the defined()?)");
             }
             OpCode::Rv2Gv => _ = operand.flagged(Flags::PROBE),
+OpCode::Rv2Sv if !operand.kid(0).is(OpCode::Gv) => _ = operand.flagged(Flags::PROBE),
             _ if Self::names_sub(operand) => {
                 operand = self.code_of_call(operand).flagged(Flags::PROBE | Flags::DEFINED)
             }
@@ -259,8 +259,9 @@ match word {
     fn jump(&mut self, code: OpCode) -> Flow<OpRef> {
         self.needs_scope = true;
         let token = self.resume(Rule::want_term)?;
-        let is_word = token.rule == Rule::bareword || token.rule == Rule::version_string && !self.spelling(token).contains('.');
-let is_label = is_word && !self.source.upcoming()[token.end - token.start..].starts_with('(');
+        let is_word =
+            token.rule == Rule::bareword || token.rule == Rule::version_string && !self.spelling(token).contains('.');
+        let is_label = is_word && !self.source.upcoming()[token.end - token.start..].starts_with('(');
         let is_keyword = self.is_keyword(self.spelling(token)) || self.spelling(token).starts_with("CORE::");
         if is_label && self.term_follows(Rule::want_term)? && !(code == OpCode::Goto && is_keyword) {
             self.advance();
@@ -365,9 +366,7 @@ let is_label = is_word && !self.source.upcoming()[token.end - token.start..].sta
             self.build.op(OpCode::Null, &[block]),
             if start == OpCode::MapStart { Want::List } else { Want::Scalar },
         );
-        let items = items
-            .into_iter()
-            .map(|item| in_list(if access == Access::Read { item } else { context::alias(item, Access::Argument) }));
+        let items = items .into_iter() .map(|item| in_list(if access == Access::Read { context::vivified(item) } else { context::alias(item, Access::Argument) }));
         let start = self.build.marked(start, &std::iter::once(block).chain(items).collect::<Vec<_>>()).detailed(region);
         start.access.set(access);
         Ok(self.build.op(step, &[start]).detailed(region))
@@ -398,7 +397,7 @@ let is_label = is_word && !self.source.upcoming()[token.end - token.start..].sta
             .chain(items.into_iter().map(in_list))
             .collect();
         let sort = self.under_pragmas(self.build.marked(OpCode::Sort, &kids));
-self.list_ops.push(sort);
+        self.list_ops.push(sort);
         Ok(order.map_or_else(|| sort.flagged(Flags::STACKED), |order| sort.detailed(Detail::Order(order))))
     }
 

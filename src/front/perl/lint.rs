@@ -6,7 +6,7 @@ use crate::optree::{Flags, OpCode, OpRef, SourceKind, context};
 use crate::runtime::perl::number::Number;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, symbols};
-use crate::runtime::{Want, Flow, Site};
+use crate::runtime::{Flow, Site, Want};
 use crate::value::{Glob, Str, Value};
 
 /// A warning that waits for the end of its block, or of the program.
@@ -109,23 +109,30 @@ impl Parser<'_> {
         let (&[subscript, _], false) = (slice.items(), self.source.upcoming().starts_with('=')) else {
             return Ok(());
         };
-        let is_single = !subscript.has(Flags::PARENS) && matches!(subscript.code(), OpCode::Const | OpCode::PadSv | OpCode::Rv2Sv);
-match as_element(slice).filter(|_| is_single) {
-    Some(element) => self.warn(Category::Syntax, format_args!("Scalar value @{element} better written as ${element}")),
-    None => Ok(()),
-}
-}
-
-/// Warns of the ops that are of use only in list context, and did not get it.
-pub(super) fn report_scalar_contexts(&mut self) -> Flow<()> {
-    for op in std::mem::take(&mut self.list_ops).into_iter().filter(|op| op.want() == Want::Scalar) {
-        if op.is(OpCode::Sort) {
-            self.warn_at(op.site.get(), Category::Scalar, "Useless use of sort in scalar context".into())?;
-        } else if let Some(element) = as_element(op) {
-            self.warn_at(op.site.get(), Category::Syntax, format!("%{element} in scalar context better written as ${element}"))?;
+        let is_single =
+            !subscript.has(Flags::PARENS) && matches!(subscript.code(), OpCode::Const | OpCode::PadSv | OpCode::Rv2Sv);
+        match as_element(slice).filter(|_| is_single) {
+            Some(element) => {
+                self.warn(Category::Syntax, format_args!("Scalar value @{element} better written as ${element}"))
+            }
+            None => Ok(()),
         }
     }
-    Ok(())
+
+    /// Warns of the ops that are of use only in list context, and did not get it.
+    pub(super) fn report_scalar_contexts(&mut self) -> Flow<()> {
+        for op in std::mem::take(&mut self.list_ops).into_iter().filter(|op| op.want() == Want::Scalar) {
+            if op.is(OpCode::Sort) {
+                self.warn_at(op.site.get(), Category::Scalar, "Useless use of sort in scalar context".into())?;
+            } else if let Some(element) = as_element(op) {
+                self.warn_at(
+                    op.site.get(),
+                    Category::Syntax,
+                    format!("%{element} in scalar context better written as ${element}"),
+                )?;
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn check_prototype(&mut self, name: &Str, prototype: &Str) -> Flow<()> {
@@ -140,7 +147,7 @@ pub(super) fn report_scalar_contexts(&mut self) -> Flow<()> {
             plain.contains(|other| !"$@%*;[]&\\_+".contains(other)).then(|| "Illegal character in prototype".into()),
             after_topic.then(|| "Illegal character after '_' in prototype".into()),
         ];
-        
+
         problems.into_iter().flatten().try_for_each(|problem| {
             self.warn(Category::Illegalproto, format_args!("{problem} for {name} : {prototype}"))
         })
@@ -201,7 +208,9 @@ fn useless_part(op: OpRef) -> Option<String> {
         | Unpack | Pack | Reverse | Sort | WantArray | Caller | Negate | Not | Stringify | Lc | Uc | LcFirst
         | UcFirst | Int | Abs => Some(op.code().info().description.into()),
         Join => Some("join or string".into()),
-ArrayPairs | HashPairs | Values | LocalTime | GmTime | LastIndex | Prototype | Sqrt | Ord | Chr | QuoteMeta => Some(op.code().info().description.into()),
+        ArrayPairs | HashPairs | Values | LocalTime | GmTime | LastIndex | Prototype | Sqrt | Ord | Chr | QuoteMeta => {
+            Some(op.code().info().description.into())
+        }
         _ if is_pure_operator => Some(op.code().info().description.into()),
         _ => None,
     }

@@ -61,15 +61,17 @@ struct Parser<'a> {
     build: Builder,
     scopes: Scopes,
     pragmas: Rc<Pragmas>,
-    /// The current block has something that needs `enter` and `leave` around it.
+        /// `%^H` itself. Ops keep only a copy of it that holds no objects.
+    hint_table: blocks::HintTable,
+/// The current block has something that needs `enter` and `leave` around it.
     needs_scope: bool,
     in_lvalue_sub: bool,
     in_given: bool,
     /// The package variables that the main program brought into being.
     first_mentions: Vec<lint::Doubt<crate::value::Glob>>,
-        /// Ops that deserve a warning if they turn out to be in scalar context.
+    /// Ops that deserve a warning if they turn out to be in scalar context.
     list_ops: Vec<OpRef>,
-nesting: usize,
+    nesting: usize,
     /// Errors after which parsing goes on, to find more.
     errors: Vec<String>,
     /// Barewords of the current statement, each an error under `strict subs` unless something claims it.
@@ -83,12 +85,12 @@ nesting: usize,
 pub fn compile(host: &mut dyn CompileHost, request: CompileRequest) -> Flow<Code> {
     host.compile_depth += 1;
     let mut parser = Parser::new(host, request);
-let compiled = parser.unit();
-// A program that fails to compile still gets its `UNITCHECK` blocks, ahead of its `CHECK` blocks.
-if parser.kind == SourceKind::Program {
-    parser.host.phases.check.append(&mut parser.unit_checks);
-}
-drop(parser);
+    let compiled = parser.unit();
+    // A program that fails to compile still gets its `UNITCHECK` blocks, ahead of its `CHECK` blocks.
+    if parser.kind == SourceKind::Program {
+        parser.host.phases.check.append(&mut parser.unit_checks);
+    }
+    drop(parser);
     host.compile_depth -= 1;
     compiled
 }
@@ -123,11 +125,12 @@ impl<'a> Parser<'a> {
             scopes: Scopes::new(arena, visible),
             arena: owner,
             pragmas,
-            needs_scope: false,
+            hint_table: Default::default(), needs_scope: false,
             in_lvalue_sub: false,
             in_given: false,
             first_mentions: Vec::new(),
-            list_ops: Vec::new(), nesting: 0,
+            list_ops: Vec::new(),
+            nesting: 0,
             errors: Vec::new(),
             barewords: Vec::new(),
             unit_checks: Vec::new(),
@@ -139,6 +142,7 @@ impl<'a> Parser<'a> {
         self.scopes.open_function(Captures::WhenCompiled);
         let statements = self.statements()?;
         self.expect_end()?;
+self.replace_hint_table(Default::default());
         let root = if self.kind == SourceKind::Program {
             let mut useless = Vec::new();
             statements.last().inspect(|last| self.find_useless(last, &mut useless));
@@ -154,11 +158,11 @@ impl<'a> Parser<'a> {
         let code = self.finish_code(Label::new(self.pragmas.package.name.clone(), "__ANON__".into()), root);
         self.stop_if_failed()?;
         self.report_scalar_contexts()?;
-self.report_single_mentions()?;
-while let Some(block) = self.unit_checks.pop() {
-    self.here(|host| crate::runtime::perl::phases::run_queued(host, &block))?;
-}
-Ok(code)
+        self.report_single_mentions()?;
+        while let Some(block) = self.unit_checks.pop() {
+            self.here(|host| crate::runtime::perl::phases::run_queued(host, &block))?;
+        }
+        Ok(code)
     }
 
     fn has_feature(&self, feature: Features) -> bool {

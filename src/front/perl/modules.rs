@@ -66,7 +66,9 @@ impl Parser<'_> {
         // The glob of the implied `BEGIN` stays, and is how `base` tells that a package has been set up.
         self.host.symbols.entry(&self.pragmas.package, &"BEGIN".into());
         self.scopes.open_function(Captures::WhenCompiled);
-        let mut steps = vec![self.overridden(self.build.unary(OpCode::Require, self.build.constant(module_file(&module))), "require")];
+        let mut steps = vec![
+            self.overridden(self.build.unary(OpCode::Require, self.build.constant(module_file(&module))), "require"),
+        ];
         if let Some(version) = self.accept_waiting(Rule::version) {
             steps.push(self.named_method_call(
                 self.build.constant(&module),
@@ -134,13 +136,8 @@ impl Parser<'_> {
         if !self.errors.is_empty() {
             return self.fatal("BEGIN not safe after errors--compilation aborted");
         }
-        let (hints, hint_slots) = (Hash::default(), self.host.globals.hints.slots());
-        self.pragmas
-            .hint_hash
-            .iter()
-            .flat_map(|pairs| pairs.iter())
-            .for_each(|(key, value)| hints.table_mut().insert(key, value.clone()));
-        let features_before = features::read(self.pragmas.hints, &hints.table());
+        let (hints, hint_slots) = (self.own_hint_table(), self.host.globals.hints.slots());
+let features_before = features::read(self.pragmas.hints, &hints.table());
         let outer_hints = hint_slots.hash.replace(Some(hints.clone()));
         let outer = std::mem::replace(&mut self.host.compiling, (*self.pragmas).clone());
 
@@ -148,8 +145,9 @@ impl Parser<'_> {
 
         let mut pragmas = std::mem::replace(&mut self.host.compiling, outer);
         let hints = hint_slots.hash.replace(outer_hints).unwrap_or(hints);
-        let pairs: Rc<[_]> =
-            hints.table().iter().map(|(key, value)| (key.clone(), scalars::fetch_quietly(value).into())).collect();
+        self.set_hint_table(hints.clone());
+let lasting = |value: Value| if value.class().is_some() { convert::plain_text(&value).into() } else { value };
+let pairs: Rc<[_]> = hints.table().iter().map(|(key, value)| (key.clone(), lasting(scalars::fetch_quietly(value).into()))).collect();
         let features = features::read(pragmas.hints, &hints.table());
         if features != features_before {
             pragmas.features = features;

@@ -83,7 +83,9 @@ impl Parser<'_> {
             self.check_left_of_logical(left)?;
         }
         Ok(match (operator.rule, self.spelling(operator)) {
-            (Rule::assign_op, "=") => self.check_reversed_operator(operator).and_then(|()| self.assignment(left, right))?,
+            (Rule::assign_op, "=") => {
+                self.check_reversed_operator(operator).and_then(|()| self.assignment(left, right))?
+            }
             (Rule::assign_op, _) => self.operator_assignment(operator, left, right),
             (Rule::binding_op, spelling) => {
                 let is_negated = spelling == "!~";
@@ -207,7 +209,7 @@ impl Parser<'_> {
                 whole(context::whole(context::vivify_container(operand)))
             }
 
-            EnterSub if operand.has(Flags::SHARES_ARGUMENTS) => whole(self.code_of_call(operand)),
+            EnterSub if operand.has(Flags::SHARES_ARGUMENTS) => whole(self.code_of_call(operand).flagged(operand.flags.get() & Flags::PARENS)),
             Const | PadSv | Rv2Sv | Rv2Gv | ArrayElement | HashElement | Substr | Assign | Reference | AnonHash
             | AnonList | Undef => self.build.unary(Reference, self.aliased(operand, Access::Modify)),
             _ => self.build.listed(References, &[self.aliased(operand, Access::Modify)]),

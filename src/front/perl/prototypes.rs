@@ -31,8 +31,8 @@ pub struct Prototype {
     pub slots: Vec<Slot>,
     pub required: usize,
     /// Something other than `;`, `_` or a list follows a `_`.
-pub is_malformed: bool,
-/// A final `;` makes a call parse as a list, even with one slot.
+    pub is_malformed: bool,
+    /// A final `;` makes a call parse as a list, even with one slot.
     is_list_operator: bool,
 }
 
@@ -63,7 +63,7 @@ impl Prototype {
             required: required.unwrap_or(usize::MAX).min(before_defaults),
             slots,
             is_malformed: text.windows(2).any(|pair| pair[0] == b'_' && !b";_@% ".contains(&pair[1])),
-is_list_operator: text.ends_with(b";"),
+            is_list_operator: text.ends_with(b";"),
         }
     }
 
@@ -80,7 +80,10 @@ is_list_operator: text.ends_with(b";"),
 fn may_be_code(op: OpRef) -> bool {
     match op.code() {
         OpCode::Reference => matches!(op.kid(0).code(), OpCode::AnonCode | OpCode::Rv2Cv),
-        code => !matches!(code, OpCode::Const | OpCode::PadAv | OpCode::Rv2Av | OpCode::AnonHash | OpCode::AnonList | OpCode::List),
+        code => !matches!(
+            code,
+            OpCode::Const | OpCode::PadAv | OpCode::Rv2Av | OpCode::AnonHash | OpCode::AnonList | OpCode::List
+        ),
     }
 }
 
@@ -107,7 +110,7 @@ impl Parser<'_> {
         }
         if prototype.slots[0] == Slot::Code && self.source.upcoming().starts_with('{') {
             let mut arguments = vec![self.block_sub()?];
-            self.accept_text(",");
+            
             arguments.extend(Self::items_of(
                 self.term_follows(Rule::want_term)?.then(|| self.operand(Level::Comma)).transpose()?,
             ));
@@ -136,7 +139,9 @@ impl Parser<'_> {
             Some(Slot::Flexible) if Self::is_aggregate(argument) => self.referenced_if_aggregate(argument),
             Some(Slot::Handle) if argument.is(OpCode::Rv2Gv) => self.reference(argument),
             Some(Slot::Handle) => self.one_value(argument.unflagged(Flags::BARE)),
-            Some(Slot::Code) if !may_be_code(argument) => self.wrong_type(name, index, if index == 0 { "block or sub {}" } else { "sub {}" }, argument),
+            Some(Slot::Code) if !may_be_code(argument) => {
+                self.wrong_type(name, index, if index == 0 { "block or sub {}" } else { "sub {}" }, argument)
+            }
             Some(_) => self.one_value(argument),
         };
         arguments.into_iter().enumerate().map(fit).collect()

@@ -37,7 +37,9 @@ impl Parser<'_> {
             return Ok(());
         }
         let is_variable = |item: &str| {
-            item.trim().strip_prefix(['$', '@', '%']).is_some_and(|name| name.chars().all(|next| next == '_' || next.is_alphanumeric()))
+            item.trim()
+                .strip_prefix(['$', '@', '%'])
+                .is_some_and(|name| name.chars().all(|next| next == '_' || next.is_alphanumeric()))
         };
         let others = self.rest_of_line()[1..].split_once(['=', ';']);
         if others.is_some_and(|(others, _)| others.split(',').all(is_variable)) {
@@ -59,7 +61,10 @@ impl Parser<'_> {
     /// A built-in function is called, where the package has a sub of the same name.
     pub(super) fn check_shadowed_sub(&mut self, name: &Str) -> Flow<()> {
         if self.is_warning(Category::Ambiguous) && self.known_sub(name).is_some_and(|sub| !sub.label().is_method) {
-            self.warn(Category::Ambiguous, format_args!("Ambiguous call resolved as CORE::{name}(), qualify as such or use &"))?;
+            self.warn(
+                Category::Ambiguous,
+                format_args!("Ambiguous call resolved as CORE::{name}(), qualify as such or use &"),
+            )?;
         }
         Ok(())
     }
@@ -67,7 +72,9 @@ impl Parser<'_> {
     /// A function whose arguments make it do nothing, or not what was meant.
     pub(super) fn check_arguments(&mut self, function: OpCode, arguments: &[OpRef]) -> Flow<()> {
         let message = match (function, arguments) {
-            (OpCode::Push | OpCode::Unshift, [_]) => format!("Useless use of {} with no values", function.info().description),
+            (OpCode::Push | OpCode::Unshift, [_]) => {
+                format!("Useless use of {} with no values", function.info().description)
+            }
             (OpCode::Length, &[container]) if Self::is_aggregate(container) => {
                 let is_array = matches!(container.code(), OpCode::PadAv | OpCode::Rv2Av);
                 let (sigil, keys, kind) = if is_array { ('@', "", "array") } else { ('%', "keys ", "hash") };
@@ -84,7 +91,11 @@ impl Parser<'_> {
         let reports = |op: &OpRef| matches!(op.code(), OpCode::Die | OpCode::Warn | OpCode::Exit);
         if previous.is(OpCode::Exec) && !following.iter().any(reports) {
             self.warn_at(following[0].site.get(), Category::Exec, "Statement unlikely to be reached".into())?;
-            self.warn_at(following[0].site.get(), Category::Exec, "\t(Maybe you meant system() when you said exec()?)\n".into())?;
+            self.warn_at(
+                following[0].site.get(),
+                Category::Exec,
+                "\t(Maybe you meant system() when you said exec()?)\n".into(),
+            )?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use super::tokens::{Rule, Token};
 use crate::optree::context::in_void;
 use crate::optree::{Detail, Flags, OpCode, OpRef, RegionKind};
 use crate::runtime::perl::warnings::Category;
-use crate::runtime::{Hints, Features, Flow};
+use crate::runtime::{Features, Flow, Hints};
 use crate::value::Str;
 
 impl Parser<'_> {
@@ -20,7 +20,7 @@ impl Parser<'_> {
             let statement = self.statement(None)?;
             if let Some(previous) = previous.filter(|_| !statement.is_empty()) {
                 self.find_useless(previous, &mut useless);
-self.check_after_exec(previous, &statement)?;
+                self.check_after_exec(previous, &statement)?;
                 in_void(previous);
                 self.needs_scope = true;
             }
@@ -152,7 +152,10 @@ self.check_after_exec(previous, &statement)?;
         match self.peek(Rule::want_operator)?.rule {
             Rule::semicolon => drop(self.advance()),
             Rule::close_brace | Rule::end_of_text => self.queue.clear(),
-            _ => return self.missing_operator(), } Ok(()) }
+            _ => return self.missing_operator(),
+        }
+        Ok(())
+    }
 
     fn modified(&mut self, statement: OpRef, modifier: Token) -> Flow<OpRef> {
         let argument = self.expression()?;
@@ -171,9 +174,9 @@ self.check_after_exec(previous, &statement)?;
         if condition.is(OpCode::Assign) && condition.kid(0).is(OpCode::Const) && !condition.kid(0).has(Flags::FOLDED) {
             self.warn(Category::Syntax, "Found = in conditional, should be ==")?;
         }
-if condition.is(OpCode::Const) && condition.has(Flags::BARE) && !self.has_hint(Hints::STRICT_SUBS) {
-    self.warn(Category::Bareword, "Bareword found in conditional")?;
-}
+        if condition.is(OpCode::Const) && condition.has(Flags::BARE) && !self.has_hint(Hints::STRICT_SUBS) {
+            self.warn(Category::Bareword, "Bareword found in conditional")?;
+        }
         Ok(condition)
     }
 
@@ -228,7 +231,7 @@ if condition.is(OpCode::Const) && condition.has(Flags::BARE) && !self.has_hint(H
             return self.syntax_error();
         }
         self.warn(Category::ExperimentalTry, "try/catch is experimental")?;
-let scope = self.open_scope();
+        let scope = self.open_scope();
         self.expect(Rule::want_term, Rule::open_paren)?;
         let variable = self.expect(Rule::want_term, Rule::variable)?;
         let variable = self.scopes.declare(&self.text(variable));
@@ -257,15 +260,15 @@ let scope = self.open_scope();
     fn deferred_block(&mut self, keyword: &str) -> Flow<OpRef> {
         let closure = self.block_closure()?;
         if let Detail::Body(body) = closure.detail.get() {
-    let mut labels = Vec::new();
-    body.root.get().any(|op| {
-        if let (OpCode::NextState, Detail::Label(label)) = (op.code(), op.detail.get()) {
-            labels.push(label);
+            let mut labels = Vec::new();
+            body.root.get().any(|op| {
+                if let (OpCode::NextState, Detail::Label(label)) = (op.code(), op.detail.get()) {
+                    labels.push(label);
+                }
+                false
+            });
+            self.refuse_jumps(body.root.get(), keyword, &[], &labels);
         }
-        false
-    });
-    self.refuse_jumps(body.root.get(), keyword, &[], &labels);
-}
         self.needs_scope = true;
         Ok(self.build.unary(OpCode::Defer, closure))
     }
@@ -277,13 +280,13 @@ let scope = self.open_scope();
             (OpCode::Next | OpCode::Last | OpCode::Redo, _) => loops.is_empty(),
             (OpCode::LeaveTry, Detail::Region(region)) if region.kind == RegionKind::Eval => return,
             (OpCode::Goto, Detail::Label(label)) => !labels.contains(&label),
-(code, _) => matches!(code, OpCode::Return | OpCode::Goto),
+            (code, _) => matches!(code, OpCode::Return | OpCode::Goto),
         };
         if escapes {
             let message =
                 self.build.constant(format!("Can't \"{}\" out of a \"{keyword}\" block", op.code().info().name));
             op.code.set(OpCode::Die);
-op.arity.set(0);
+            op.arity.set(0);
             return op.detailed(Detail::None).kids.set(self.build.listed(OpCode::Die, &[message]).kids());
         }
         let own = op.own_region().filter(|_| op.is(OpCode::LeaveLoop)).map(|region| region.label.as_ref());

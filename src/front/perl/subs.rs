@@ -22,14 +22,14 @@ struct Parsed {
     root: Option<OpRef>,
     /// Those that the interpreter does not handle itself.
     attributes: Vec<Str>,
-has_prototype_attribute: bool,
+    has_prototype_attribute: bool,
 }
 
 impl Parser<'_> {
     pub(super) fn finish_body(&mut self, label: Label, root: OpRef) -> (&'static Body, Vec<Value>) {
         let Function { slot_count, captures, captured_values, seeds, enclosure, .. } = self.scopes.close_function();
         self.host.extension::<crate::runtime::perl::debugger::SubCount>().0 += u64::from(label.origin.is_some());
-let body = Body {
+        let body = Body {
             arena: self.build.arena,
             label: Rc::new(label),
             root: Cell::new(root),
@@ -70,27 +70,31 @@ let body = Body {
         let mut sub = Parsed {
             label: Label { origin: Some((self.pragmas.file.clone(), self.line())), ..label },
             root: None,
-            attributes: Vec::new(), has_prototype_attribute: false };
+            attributes: Vec::new(),
+            has_prototype_attribute: false,
+        };
         let mut statements = Vec::new();
         loop {
             let token = self.peek(Rule::want_sub_head)?;
             match token.rule {
                 Rule::prototype if !statements.is_empty() => return self.syntax_error(),
+Rule::prototype if !self.has_feature(Features::SIGNATURES) && (sub.label.prototype.is_some() || sub.label.is_method) => return self.syntax_error(),
                 Rule::prototype if self.has_feature(Features::SIGNATURES) => {
                     self.move_to(token.start + 1);
+(self.last_start, self.in_lvalue_sub) = (token.start, sub.label.is_lvalue);
                     statements = self.signature()?;
                 }
                 Rule::prototype => {
                     let prototype = self.in_parentheses();
                     let name = if sub.label.name == *"__ANON__" { "?".into() } else { sub.label.full_name() };
-self.check_prototype(&name, &prototype)?;
+                    self.check_prototype(&name, &prototype)?;
                     sub.label.prototype = Some(prototype);
                 }
                 Rule::attribute if !statements.is_empty() => {
                     return self.fatal("Subroutine attributes must come before the signature");
                 }
                 Rule::attribute => self.sub_attribute(&mut sub)?,
-Rule::no_attributes => _ = self.advance(),
+                Rule::no_attributes => _ = self.advance(),
                 Rule::open_block => break sub.root = Some(self.sub_body(statements, sub.label.is_lvalue)?),
                 _ => break,
             }
@@ -109,7 +113,7 @@ Rule::no_attributes => _ = self.advance(),
 
     fn sub_attribute(&mut self, sub: &mut Parsed) -> Flow<()> {
         let token = self.queue[0];
-self.check_attribute_end(token)?;
+        self.check_attribute_end(token)?;
         match self.spelling(token) {
             "lvalue" => sub.label.is_lvalue = true,
             "method" => sub.label.is_method = true,
@@ -127,13 +131,16 @@ self.check_attribute_end(token)?;
     }
 
     fn prototype_attribute(&mut self, sub: &mut Parsed) -> Flow<()> {
-    let (prototype, name) = (self.in_parentheses(), sub.label.full_name());
-    self.check_prototype(&name, &prototype)?;
-    let was_attribute = std::mem::replace(&mut sub.has_prototype_attribute, true);
-    let Some(earlier) = sub.label.prototype.replace(prototype.clone()) else { return Ok(()) };
-    if was_attribute {
-        return self.warn(Category::Misc, format_args!("Attribute prototype({prototype}) discards earlier prototype attribute in same sub"));
-    }
+        let (prototype, name) = (self.in_parentheses(), sub.label.full_name());
+        self.check_prototype(&name, &prototype)?;
+        let was_attribute = std::mem::replace(&mut sub.has_prototype_attribute, true);
+        let Some(earlier) = sub.label.prototype.replace(prototype.clone()) else { return Ok(()) };
+        if was_attribute {
+            return self.warn(
+                Category::Misc,
+                format_args!("Attribute prototype({prototype}) discards earlier prototype attribute in same sub"),
+            );
+        }
         self.warn(
             Category::Prototype,
             format_args!("Prototype '{earlier}' overridden by attribute 'prototype({prototype})' in {name}"),
@@ -149,20 +156,22 @@ self.check_attribute_end(token)?;
     }
 
     /// Reports an attribute that something other than space, a colon or the end of the list follows.
-pub(super) fn check_attribute_end(&mut self, attribute: Token) -> Flow<()> {
-    let rest = &self.source.shadow()[attribute.end..];
-    let stray = match rest.trim_start().as_bytes() {
-        [b'(', ..] if rest.starts_with('(') && !self.spelling(attribute).ends_with(')') => {
-            return self.fatal("Unterminated attribute parameter in attribute list");
-        }
-        [b':', b':', ..] => ':',
-        [stray @ (b'+' | b'-' | b'*' | b'/' | b'&' | b'|' | b'$' | b'@' | b'%' | b'"' | b'\''), ..] => char::from(*stray),
-        _ => return Ok(()),
-    };
-    self.fatal(format_args!("Invalid separator character '{stray}' in attribute list"))
-}
+    pub(super) fn check_attribute_end(&mut self, attribute: Token) -> Flow<()> {
+        let rest = &self.source.shadow()[attribute.end..];
+        let stray = match rest.trim_start().as_bytes() {
+            [b'(', ..] if rest.starts_with('(') && !self.spelling(attribute).ends_with(')') => {
+                return self.fatal("Unterminated attribute parameter in attribute list");
+            }
+            [b':', b':', ..] => ':',
+            [stray @ (b'+' | b'-' | b'*' | b'/' | b'&' | b'|' | b'$' | b'@' | b'%' | b'"' | b'\''), ..] => {
+                char::from(*stray)
+            }
+            _ => return Ok(()),
+        };
+        self.fatal(format_args!("Invalid separator character '{stray}' in attribute list"))
+    }
 
-/// `PARAMETERS )`, as the ops that check and bind them.
+    /// `PARAMETERS )`, as the ops that check and bind them.
     fn signature(&mut self) -> Flow<Vec<OpRef>> {
         self.build.site = self.new_site(self.line());
         let (mut arity, mut ops) = (Arity { required: 0, optional: 0, slurpy: None }, Vec::new());
@@ -219,7 +228,11 @@ pub(super) fn check_attribute_end(&mut self, attribute: Token) -> Flow<()> {
         // perl dates a statement from the end of the last sub in it.
         self.build.site.line.set(self.line());
         let closure = self.finish_closure(label, root);
-        if attributes.is_empty() { Ok(closure) } else { self.with_attributes(closure, self.pragmas.package.name.clone(), attributes) }
+        if attributes.is_empty() {
+            Ok(closure)
+        } else {
+            self.with_attributes(closure, self.pragmas.package.name.clone(), attributes)
+        }
     }
 
     /// A bare block as an anonymous sub, for a `&` in a prototype.
@@ -238,7 +251,10 @@ pub(super) fn check_attribute_end(&mut self, attribute: Token) -> Flow<()> {
         let token = self.advance();
         let name = self.text(token);
         match self.find_declared(b'&', &name) {
-            Some(Found::Lexical(variable)) => self.define_lexical_sub(variable, name),
+            Some(Found::Lexical(variable)) if self.scopes.is_of_outer_function(&variable.name) && self.scopes.settled_variable(variable).is_none() => {
+    self.define_outer_sub(variable, name)
+}
+Some(Found::Lexical(variable)) => self.define_lexical_sub(variable, name),
             Some(Found::Global(glob)) => self.define_sub(&glob.full_name()),
             None => self.define_sub(&name),
         }
@@ -294,12 +310,13 @@ pub(super) fn check_attribute_end(&mut self, attribute: Token) -> Flow<()> {
             self.here(|host| globs::warn_of_redefinition(host, &glob.full_name(), &code, &declared))?;
         }
         if !code.is_defined() {
-            code.relabel(|old| *old = label); } else {
-    code.relabel(|old| old.is_method |= label.is_method);
-    if label.is_lvalue && !code.label().is_lvalue {
-        self.warn(Category::Misc, "lvalue attribute ignored after the subroutine has been defined")?;
-    }
-}
+            code.relabel(|old| *old = label);
+        } else {
+            code.relabel(|old| old.is_method |= label.is_method);
+            if label.is_lvalue && !code.label().is_lvalue {
+                self.warn(Category::Misc, "lvalue attribute ignored after the subroutine has been defined")?;
+            }
+        }
         self.end_statement()?;
         if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code.into(), attributes) }
     }
@@ -351,7 +368,19 @@ pub(super) fn check_attribute_end(&mut self, attribute: Token) -> Flow<()> {
         Label { name, is_lexical: true, ..self.anonymous_label() }
     }
 
-    /// The closure is made when the block is entered, so that code above its definition can reach it too.
+    /// Defines a lexical sub that a function further out has declared, and whose declaration is its stand-in.
+fn define_outer_sub(&mut self, variable: &Lexical, name: Str) -> Flow<()> {
+    let Parsed { label, root, .. } = self.parse_sub(self.lexical_label(name), Captures::WhenDefined)?;
+    let Some(root) = root else {
+        self.scopes.close_function();
+        return self.end_statement();
+    };
+    let code = self.finish_code(label, root);
+    self.scopes.sub_stand_in(&variable.name).inspect(|stand_in| stand_in.define_as(&code));
+    Ok(())
+}
+
+/// The closure is made when the block is entered, so that code above its definition can reach it too.
     fn define_lexical_sub(&mut self, variable: &'static Lexical, name: Str) -> Flow<()> {
         let settled = self.scopes.settled_variable(variable);
         let timing = if settled.is_some() { Captures::WhenDefined } else { Captures::WhenCreated };
@@ -359,13 +388,13 @@ pub(super) fn check_attribute_end(&mut self, attribute: Token) -> Flow<()> {
         self.scopes.latest_sub(&variable.name).inspect(|stand_in| stand_in.relabel(|known| *known = label.clone()));
         if let (Some(cell), Some(root)) = (&settled, root) {
             let mut code = self.finish_code(label, root);
-match cell.raw() {
-    Value::CodeRef(declared) if !declared.is_defined() => {
-        declared.define_as(&code);
-        code = declared;
-    }
-    _ => drop(cell.replace(code.clone().into())),
-}
+            match cell.raw() {
+                Value::CodeRef(declared) if !declared.is_defined() => {
+                    declared.define_as(&code);
+                    code = declared;
+                }
+                _ => drop(cell.replace(code.clone().into())),
+            }
             return if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code.into(), attributes) };
         }
         let mut closure = match root {
@@ -373,21 +402,21 @@ match cell.raw() {
             None => {
                 self.scopes.close_function();
                 self.end_statement()?;
-                self.build.constant(Code::with(label, Definition::Declared))
+                self.build.constant(self.scopes.latest_sub(&variable.name).unwrap_or_else(|| Code::with(label, Definition::Declared)))
             }
         };
         if !attributes.is_empty() {
             closure = self.with_attributes(closure, self.pragmas.package.name.clone(), attributes)?;
         }
-        let mut definition = self.alias(self.dereference(b'&', self.build.lexical(variable)), closure).flagged(Flags::DEFINED);
-        if matches!(variable.home, Home::Captured(_)) && root.is_some() {
+        let mut definition =
+            self.alias(self.dereference(b'&', self.build.lexical(variable)), closure).flagged(Flags::DEFINED);
+        if matches!(variable.home, Home::Captured(_)) {
             definition = self.once(definition, self.build.lexical(variable));
         }
         self.needs_scope = true;
         match (&settled, closure.constant()) {
             (Some(cell), Some(declared)) => drop(cell.replace(declared.clone())),
-            _ if matches!(variable.home, Home::Local(_)) || root.is_some() => self.hoisted.push(definition),
-            _ => {}
+            _ => self.hoisted.push(definition),
         }
         Ok(())
     }

@@ -123,7 +123,7 @@ impl Parser<'_> {
         let subscripts = context::in_list(self.subscript(bracket)?.unwrap_or_else(|| self.build.leaf(OpCode::Stub)));
         let slice = self.build.marked(code, &[subscripts, context::whole(context::vivify_container(container))]);
         self.list_ops.extend(has_keys.then_some(slice));
-if has_keys { Ok(slice.flagged(Flags::PAIRS)) } else { self.check_slice(slice).map(|()| slice) }
+        if has_keys { Ok(slice.flagged(Flags::PAIRS)) } else { self.check_slice(slice).map(|()| slice) }
     }
 
     /// `*glob{THING}`

@@ -50,7 +50,8 @@ impl Parser<'_> {
             "at EOF".into()
         } else {
             let end = self.end_of_stray_token(next);
-            let looks_ahead = matches!(&shadow[next..end], "my" | "our" | ")") || shadow[next..].starts_with(['$', '@']);
+            let looks_ahead =
+                matches!(&shadow[next..end], "my" | "our" | ")") || shadow[next..].starts_with(['$', '@']);
             let space = shadow[end..].bytes().take_while(|byte| looks_ahead && byte.is_ascii_whitespace()).count();
             self.quote_through(next, end + space)
         };
@@ -63,13 +64,19 @@ impl Parser<'_> {
         let end = self.end_of_stray_token(start);
         let (shadow, last_start) = (self.source.shadow(), self.last_start.min(self.source.position));
         let (last, stray) = (&shadow[last_start..self.source.position], &shadow[start..end]);
-        let is_bareword = |word: &str| word.starts_with(|first: char| first.is_ascii_alphabetic()) && !self.is_keyword(word) && !super::keywords::is_syntax(word);
+        let is_bareword = |word: &str| {
+            word.starts_with(|first: char| first.is_ascii_alphabetic())
+                && !self.is_keyword(word)
+                && !super::keywords::is_syntax(word)
+        };
         let (kind, shown) = match stray.as_bytes() {
             [b'$', ..] => ("Scalar", start),
             [b'@', ..] => ("Array", start),
             [b'0'..=b'9', ..] => ("Number", self.source.position),
             [b'"' | b'\'', _, ..] => ("String", self.source.position),
-            _ if is_bareword(stray) && !matches!(stray, "if" | "else" | "elsif" | "use" | "package") => ("Bareword", start),
+            _ if is_bareword(stray) && !matches!(stray, "if" | "else" | "elsif" | "use" | "package") => {
+                ("Bareword", start)
+            }
             _ => return self.syntax_error(),
         };
         let guess = match self.is_first_on_its_line(start) {
@@ -77,7 +84,8 @@ impl Parser<'_> {
             false if is_bareword(last) => format!("Do you need to predeclare {last}"),
             false => format!("Missing operator before {}", self.decode(&self.source.text()[shown..end])),
         };
-        let found = format!("{kind} found where operator expected {}, {}\n", self.place(start), self.quote_through(start, end));
+        let found =
+            format!("{kind} found where operator expected {}, {}\n", self.place(start), self.quote_through(start, end));
         self.warn_by_default(Category::Syntax, found)?;
         self.warn_by_default(Category::Syntax, format_args!("\t({guess}?)\n"))?;
         self.syntax_error()
@@ -95,8 +103,13 @@ impl Parser<'_> {
                 return self.fatal("Use of bare << to mean <<\"\" is forbidden");
             }
             Some(b'<') if !self.source.upcoming().starts_with("<=") => return self.fatal("Unterminated <> operator"),
-            Some(control) if control.is_ascii_control() && !is_word_part(&control) => return self.unrecognized_character(self.source.after_space()),
-            _ if self.source.upcoming().is_empty() && self.nesting > self.outer_sources.len() && self.has_open_bracket() => {
+            Some(control) if control.is_ascii_control() && !is_word_part(&control) => {
+                return self.unrecognized_character(self.source.after_space());
+            }
+            _ if self.source.upcoming().is_empty()
+                && self.nesting > self.outer_sources.len()
+                && self.has_open_bracket() =>
+            {
                 let place = self.place(self.source.text().len());
                 let extent = if self.outer_sources.is_empty() { "at end of line" } else { "within string" };
                 self.errors.push(format!("Missing right curly or square bracket {place}, {extent}\n"));
@@ -108,7 +121,7 @@ impl Parser<'_> {
     }
 
     /// Reports the character at `at`, which no token can hold.
-pub(super) fn unrecognized_character<T>(&mut self, at: usize) -> Flow<T> {
+    pub(super) fn unrecognized_character<T>(&mut self, at: usize) -> Flow<T> {
         let text = self.source.text();
         let line_start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
         let before: Vec<u32> = self.decode(&text[line_start..at]).characters().collect();
@@ -117,7 +130,10 @@ pub(super) fn unrecognized_character<T>(&mut self, at: usize) -> Flow<T> {
         let shown = if rest.is_wide() { format!("\\x{{{code:x}}}") } else { format!("\\x{code:02X}") };
         let lead: crate::value::Str = before[before.len().saturating_sub(10)..].iter().copied().collect();
         self.last_start = at;
-        self.fatal(format_args!("Unrecognized character {shown}; marked by <-- HERE after {lead}<-- HERE near column {}", before.len() + 1))
+        self.fatal(format_args!(
+            "Unrecognized character {shown}; marked by <-- HERE after {lead}<-- HERE near column {}",
+            before.len() + 1
+        ))
     }
 
     fn has_open_bracket(&self) -> bool {

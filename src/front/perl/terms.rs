@@ -45,9 +45,9 @@ impl Parser<'_> {
     fn number(&mut self, token: super::tokens::Token) -> Flow<OpRef> {
         let spelling = self.spelling(token).to_owned();
         let number = literals::number(&spelling).unwrap_or_else(|problem| {
-    self.errors.push(format!("{problem} {}, at end of line\n", self.place(token.start)));
-    crate::runtime::perl::number::Number::Int(0)
-});
+            self.errors.push(format!("{problem} {}, at end of line\n", self.place(token.start)));
+            crate::runtime::perl::number::Number::Int(0)
+        });
         if spelling.ends_with('_') || ["__", "_.", "._"].iter().any(|slip| spelling.contains(slip)) {
             self.warn(Category::Syntax, "Misplaced _ in number")?;
         }

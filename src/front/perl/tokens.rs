@@ -69,10 +69,10 @@ impl Parser<'_> {
 
     pub(super) fn expect(&mut self, entry: Rule, rule: Rule) -> Flow<Token> {
         match self.accept(entry, rule)? {
-    Some(token) => Ok(token),
-    None if entry == Rule::want_operator => self.missing_operator(),
-    None => self.syntax_error(),
-}
+            Some(token) => Ok(token),
+            None if entry == Rule::want_operator => self.missing_operator(),
+            None => self.syntax_error(),
+        }
     }
 
     /// Goes back, or on, to read from `position` in another way.

@@ -26,13 +26,15 @@ impl Parser<'_> {
     /// A variable, with the subscript that decides which one it is.
     pub(super) fn variable(&mut self, token: Token) -> Flow<OpRef> {
         match self.bytes(token) {
-    &[b'$', name @ (b'*' | b'#')] if !self.source.upcoming().starts_with(['[', '{']) => {
-        return self.fatal(format_args!("${} is no longer supported as of Perl 5.30", char::from(name)));
-    }
-    [_, b'0', b'0'..=b'9', ..] => return self.fatal("Numeric variables with more than one digit may not start with '0'"),
-    _ => {}
-}
-let (sigil, base) = self.sigil_and_base(token)?;
+            &[b'$', name @ (b'*' | b'#')] if !self.source.upcoming().starts_with(['[', '{']) => {
+                return self.fatal(format_args!("${} is no longer supported as of Perl 5.30", char::from(name)));
+            }
+            [_, b'0', b'0'..=b'9', ..] => {
+                return self.fatal("Numeric variables with more than one digit may not start with '0'");
+            }
+            _ => {}
+        }
+        let (sigil, base) = self.sigil_and_base(token)?;
         let bracket =
             if matches!(sigil, b'&' | LAST_INDEX) { None } else { Bracket::of(self.peek(Rule::want_operator)?.rule) };
         let variable = self.subscripted(sigil, base, bracket)?;
@@ -48,8 +50,14 @@ let (sigil, base) = self.sigil_and_base(token)?;
     pub(super) fn sigil_and_base(&mut self, token: Token) -> Flow<(u8, Base)> {
         let spelling = self.bytes(token);
         let is_last_index = spelling.starts_with(b"$#") && (spelling.len() > 2 || token.rule == Rule::block_sigil);
-        let (sigil, rest) =
-            if is_last_index { (LAST_INDEX, &spelling[2..]) } else { (spelling[0], &spelling[spelling.len().min(1 + spelling[1..].iter().take_while(|byte| **byte <= b' ').count())..]) };
+        let (sigil, rest) = if is_last_index {
+            (LAST_INDEX, &spelling[2..])
+        } else {
+            (
+                spelling[0],
+                &spelling[spelling.len().min(1 + spelling[1..].iter().take_while(|byte| **byte <= b' ').count())..],
+            )
+        };
         let mut dereferences = rest.iter().take_while(|byte| **byte == b'$').count();
         let mut base = if token.rule == Rule::block_sigil {
             Base::Reference(self.block_reference()?)

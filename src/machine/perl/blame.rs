@@ -157,12 +157,14 @@ fn undefined_names(vm: &Machine, op: OpRef, must_exist: bool) -> Vec<Option<Str>
             path.left.origin.and_then(|start| element(vm, start, path.starts_at_container, path.steps))
         }
         PadAv | Rv2Av | PadHv | Rv2Hv => return undefined_elements(vm, op),
-Values | ArraySlice | HashSlice => return op.kids().last().map(|container| undefined_elements(vm, container)).unwrap_or_default(),
-Undef => return vec![None],
+        Values | ArraySlice | HashSlice => {
+            return op.kids().last().map(|container| undefined_elements(vm, container)).unwrap_or_default();
+        }
+        Undef => return vec![None],
         _ => None,
     };
     let undefined = named.into_iter().filter(|(_, value)| is_undefined(value));
-undefined.map(|(name, value)| (!(must_exist && matches!(value, Value::Missing))).then(|| name.into())).collect()
+    undefined.map(|(name, value)| (!(must_exist && matches!(value, Value::Missing))).then(|| name.into())).collect()
 }
 
 /// Only an element one step from a variable has a name.

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::optree::{Home, Region, RegionKind};
 use crate::machine::{Arguments, Frame, FrameKind, Machine, Next};
+use crate::optree::{Home, Region, RegionKind};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arrays, methods};
@@ -121,31 +121,31 @@ impl Machine {
         }
     }
 
-/// Whether an exception would reach an `eval` block before it reached any native code.
-pub fn is_under_eval_block(&self) -> bool {
-    let mut op = self.current;
-    for frame in self.frames.iter().rev() {
-        let stops = |kind: &RegionKind| matches!(kind, RegionKind::Eval | RegionKind::Try | RegionKind::Barrier);
-        match Region::outward(op.region.get()).map(|region| region.kind).find(stops) {
-            None if frame.kind == FrameKind::Sub => op = frame.call,
-            stop => return stop == Some(RegionKind::Eval),
+    /// Whether an exception would reach an `eval` block before it reached any native code.
+    pub fn is_under_eval_block(&self) -> bool {
+        let mut op = self.current;
+        for frame in self.frames.iter().rev() {
+            let stops = |kind: &RegionKind| matches!(kind, RegionKind::Eval | RegionKind::Try | RegionKind::Barrier);
+            match Region::outward(op.region.get()).map(|region| region.kind).find(stops) {
+                None if frame.kind == FrameKind::Sub => op = frame.call,
+                stop => return stop == Some(RegionKind::Eval),
+            }
+        }
+        false
+    }
+
+    /// Makes a lexical of the running frame another variable, held in the form in which a closure holds it.
+    pub fn rebind(&mut self, home: Home, variable: Value) {
+        let index = match home {
+            Home::Local(slot) => return self.stack.local_mut(slot).overwrite(variable),
+            Home::Captured(index) => index as usize,
+        };
+        let Some(code) = self.frame().code.clone() else { return };
+        let Definition::Compiled { captures, .. } = &mut *code.definition.borrow_mut() else { return };
+        captures[index].overwrite(variable);
+        // Each frame of this sub has its own view of the captures, which the write has ended.
+        for frame in self.frames.iter_mut().filter(|frame| std::ptr::eq(frame.captures, &**captures)) {
+            frame.captures = peek::held_by_frame(captures);
         }
     }
-    false
-}
-
-/// Makes a lexical of the running frame another variable, held in the form in which a closure holds it.
-pub fn rebind(&mut self, home: Home, variable: Value) {
-    let index = match home {
-        Home::Local(slot) => return self.stack.local_mut(slot).overwrite(variable),
-        Home::Captured(index) => index as usize,
-    };
-    let Some(code) = self.frame().code.clone() else { return };
-    let Definition::Compiled { captures, .. } = &mut *code.definition.borrow_mut() else { return };
-    captures[index].overwrite(variable);
-    // Each frame of this sub has its own view of the captures, which the write has ended.
-    for frame in self.frames.iter_mut().filter(|frame| std::ptr::eq(frame.captures, &**captures)) {
-        frame.captures = peek::held_by_frame(captures);
-    }
-}
 }

@@ -4,8 +4,8 @@ use crate::machine::{Builtin, FrameKind, Machine};
 use crate::optree::{CompileRequest, SourceKind, Visible};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::search_path::{self, Found};
-use crate::runtime::perl::{debugger, convert, hashes};
-use crate::runtime::{current_package, Flow, Host, Pragmas, Unwind, Want};
+use crate::runtime::perl::{convert, debugger, hashes};
+use crate::runtime::{Flow, Host, Pragmas, Unwind, Want, current_package};
 use crate::value::{Str, Value};
 
 #[derive(Default)]
@@ -37,13 +37,13 @@ impl Machine {
         count.0 += 1;
         let file = format!("(eval {})", count.0).into();
         let pragmas = Pragmas { file, ..(*self.site().pragmas).clone() };
-let retained = debugger::retain_eval(self, &pragmas.file, &text);
-let request = CompileRequest { kind: SourceKind::Eval, text: text.clone(), pragmas, visible };
-self.trapping(want, |vm| {
-    let outcome = vm.run_source(request, &text, want);
-    retained.into_iter().for_each(|retained| retained.finish(vm, outcome.is_ok()));
-    outcome
-})
+        let retained = debugger::retain_eval(self, &pragmas.file, &text);
+        let request = CompileRequest { kind: SourceKind::Eval, text: text.clone(), pragmas, visible };
+        self.trapping(want, |vm| {
+            let outcome = vm.run_source(request, &text, want);
+            retained.into_iter().for_each(|retained| retained.finish(vm, outcome.is_ok()));
+            outcome
+        })
     }
 
     fn record_loaded(&mut self, name: &Str, origin: Value) -> Flow<()> {
@@ -54,16 +54,23 @@ self.trapping(want, |vm| {
     fn run_file(&mut self, name: &Str, found: Found, want: Want) -> Flow<()> {
         self.record_loaded(name, found.origin)?;
         let pragmas = Pragmas::new(found.path, current_package(self));
-debugger::retain_file(self, &pragmas.file, &found.text);
-        self.run_source(CompileRequest { kind: SourceKind::File, text: found.text, pragmas, visible: &[] }, name, want)
+        debugger::retain_file(self, &pragmas.file, &found.text);
+        // The file neither sees nor changes the pragmas of code that is waiting for it.
+let (outer, hint_slots) = (std::mem::replace(&mut self.compiling, pragmas.clone()), self.globals.hints.slots());
+let outer_hints = hint_slots.hash.replace(Some(Hash::default()));
+let outcome = self.run_source(CompileRequest { kind: SourceKind::File, text: found.text, pragmas, visible: &[] }, name, want);
+self.compiling = outer;
+hint_slots.hash.replace(outer_hints);
+outcome
     }
 
-    pub fn do_file(&mut self, name: &Str, want: Want) -> Flow<()> {
-        let Some(found) = search_path::find(self, name)? else {
-            self.shape_result(self.stack.height(), want);
-            return Ok(());
-        };
-        self.trapping(want, |vm| vm.run_file(name, found, want))
+    /// The hooks in `@INC` get `request` as it is, even if it is a reference.
+pub fn do_file(&mut self, request: &Value, want: Want) -> Flow<()> {
+    let name = convert::text(self, request)?;
+    self.trapping(want, |vm| match search_path::find(vm, &name, request)? {
+        Some(found) => vm.run_file(&name, found, want),
+        None => Ok(()),
+    })
     }
 
     pub fn require_file(&mut self, name: &Str) -> Flow<Value> {
@@ -90,7 +97,7 @@ debugger::retain_file(self, &pragmas.file, &found.text);
     /// The source to run for a module, unless it is built in and needs none.
     fn find_module(&mut self, name: &Str) -> Flow<Option<Found>> {
         let Some(builtin) = (self.stages.load_builtin)(self, name)? else {
-            return search_path::find(self, name)?
+            return search_path::find(self, name, &name.into())?
                 .map_or_else(|| search_path::not_found(self, name), |found| Ok(Some(found)));
         };
         let path = Str::from(format!("/perlite/{name}"));

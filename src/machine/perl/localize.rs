@@ -20,9 +20,9 @@ impl Machine {
             None => self.save(Save::Scalar(glob.slots(), glob.replace_scalar(Scalar::default()))),
         }
         if glob.is(&self.globals.input_separator) {
-    glob.scalar().header().mark(Marks::WATCHED, true);
-}
-Ok(glob.scalar())
+            glob.scalar().header().mark(Marks::WATCHED, true);
+        }
+        Ok(glob.scalar())
     }
 
     pub fn localize_array(&mut self, glob: &Glob) -> Array {
@@ -46,14 +46,11 @@ Ok(glob.scalar())
         hash
     }
 
-    pub fn localize_glob(&mut self, glob: &Glob) {
-        if glob.is(&self.globals.topic) {
-            self.expose_arguments();
-        }
+    pub fn localize_glob(&mut self, glob: &Glob, slots: GlobSlots) {
         if glob.code().is_some() || globs::affects_lookup(glob) {
             self.symbols.epoch.advance();
         }
-        self.save(Save::Glob(glob.clone(), glob.replace_slots(Default::default())));
+        self.save(Save::Glob(glob.clone(), glob.replace_slots(slots.into())));
         if glob.name == *"ISA" {
             let parents = glob.array();
             parents.extras.watch(parents.header(), &self.symbols.epoch);
@@ -98,7 +95,7 @@ Ok(glob.scalar())
         let key = convert::text(self, key)?;
         let stash_entry = symbols::class_of_stash(hash).and_then(|class| self.symbols.find_entry(&class, &key));
         if let Some(glob) = stash_entry {
-            self.localize_glob(&glob);
+            self.localize_glob(&glob, GlobSlots::default());
             return Ok(());
         }
         let existed = hash.table().get(&key).is_some();

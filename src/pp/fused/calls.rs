@@ -4,7 +4,7 @@ use super::generally;
 use super::operands::{Any, Local, Place, by_kind, can_deliver, deliver, through};
 use crate::machine::{Arguments, FrameKind, Machine, Next, Pp};
 use crate::optree::path::Kind;
-use crate::optree::{Flags, Access, Detail, OpCode, OpRef, Region, RegionKind};
+use crate::optree::{Access, Detail, Flags, OpCode, OpRef, Region, RegionKind};
 use crate::pp::perl::calls;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::{destruction, overload, signals};
@@ -131,7 +131,7 @@ pub fn return_list_for(op: OpRef) -> Option<Pp> {
 fn return_list<const IS_MARKED: bool>(vm: &mut Machine, op: OpRef) -> Next {
     let start = if IS_MARKED { vm.marks.last().copied().unwrap_or_default() } else { vm.operand_base() };
     let is_assigned = vm.frame().call.has(Flags::ASSIGNED);
-if vm.stack.height() != start + 1 || !vm.stack.peek(0).is_direct() || is_assigned || !can_return_quickly(vm) {
+    if vm.stack.height() != start + 1 || !vm.stack.peek(0).is_direct() || is_assigned || !can_return_quickly(vm) {
         return generally(vm, op);
     }
     let result = vm.stack.pop();

@@ -80,21 +80,25 @@ pub fn goto(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     let Some(label) = label else { fail!(vm, "goto must have label") };
     let jump = Cause::Jump(Jump { kind: JumpKind::Goto, label: Some(label.clone()) });
     if !vm.can_jump(&jump) {
-    let obstacle = obstacle_to_goto(vm, op, &label);
-    fail!(vm, "{obstacle}");
-}
+        let obstacle = obstacle_to_goto(vm, op, &label);
+        fail!(vm, "{obstacle}");
+    }
     Err(jump.into())
 }
 
 fn obstacle_to_goto(vm: &Machine, mut op: OpRef, label: &Str) -> String {
     for frame in vm.frames().iter().rev() {
         let is_in = |op: OpRef, test: fn(&Region) -> bool| Region::outward(op.region.get()).any(test);
-        if is_in(op, |region| region.kind == RegionKind::Barrier) || frame.kind == FrameKind::Callback && frame.call.is(OpCode::Sort) {
+        if is_in(op, |region| region.kind == RegionKind::Barrier)
+            || frame.kind == FrameKind::Callback && frame.call.is(OpCode::Sort)
+        {
             return "Can't \"goto\" out of a pseudo block".into();
         }
         let labels = frame.body().map(|body| body.labels.borrow().clone()).unwrap_or_default();
         match labels.iter().find(|(name, _)| *name == label) {
-            Some((_, statement)) if is_in(statement, |region| region.iteration.is_some()) => return "Can't \"goto\" into the middle of a foreach loop".into(),
+            Some((_, statement)) if is_in(statement, |region| region.iteration.is_some()) => {
+                return "Can't \"goto\" into the middle of a foreach loop".into();
+            }
             Some(_) => return "Can't \"goto\" into a binary or list expression".into(),
             None if matches!(frame.kind, FrameKind::Sub | FrameKind::Eval) => op = frame.call,
             None => break,
@@ -106,23 +110,24 @@ fn obstacle_to_goto(vm: &Machine, mut op: OpRef, label: &Str) -> String {
 /// `goto &sub`: the running sub ends, and `code` takes over its call and its `@_`.
 fn replace_sub(vm: &mut Machine, op: OpRef, code: Code) -> Flow<Next> {
     let Frame { call, want, kind, .. } = *vm.frame();
-    let enclosing =
+    let code = match code.is_defined() {
+    true => code,
+    false => methods::stand_in(vm, &code).or_else(|_| fail!(vm, "Goto undefined subroutine &{}", code.label().full_name()))?,
+};
+let enclosing =
         Region::outward(op.region.get()).find(|region| matches!(region.kind, RegionKind::Eval | RegionKind::Barrier));
     match (enclosing.map(|region| region.kind), kind) {
         (Some(RegionKind::Eval), _) => fail!(vm, "Can't goto subroutine from an eval-block"),
         (None, FrameKind::Eval) => fail!(vm, "Can't goto subroutine from an eval-string"),
-        (None, FrameKind::Callback) if call.is(OpCode::Sort) && vm.frame().code.as_ref().is_some_and(|running| running.label().prototype.is_none()) => {
-    fail!(vm, "Can't goto subroutine from a sort sub (or similar callback)")
-}
-(None, FrameKind::Sub | FrameKind::Callback) => {}
-        _ => fail!(vm, "Can't goto subroutine outside a subroutine"),
-    }
-    let code = match code.is_defined() {
-        true => code,
-        false => methods::stand_in(vm, &code)
-            .or_else(|_| fail!(vm, "Goto undefined subroutine &{}", code.label().full_name()))?,
-    };
-    vm.expose_arguments();
+        (None, FrameKind::Callback)
+            if call.is(OpCode::Sort)
+                && vm.frame().code.as_ref().is_some_and(|running| running.label().prototype.is_none()) =>
+        {
+            fail!(vm, "Can't goto subroutine from a sort sub (or similar callback)")
+        }
+        (None, FrameKind::Sub | FrameKind::Callback) => {}
+        _ => fail!(vm, "Can't goto subroutine outside a subroutine"), }
+vm.expose_arguments();
     let arguments = vm.globals.topic.array();
     let arguments = arrays::aliases(vm, &arguments)?;
     let outcome = vm.abandon_frame().and_then(|()| {
@@ -145,14 +150,45 @@ pub fn defer(vm: &mut Machine, _: OpRef) -> Flow<()> {
     Ok(())
 }
 
-fn flip_flop_state(op: OpRef) -> Option<&'static std::cell::Cell<i64>> {
-    let Detail::FlipFlop(count) = op.detail.get() else { return None };
-    Some(count).filter(|_| matches!(op.want(), Want::Void | Want::Scalar))
+/// The flip-flops of closures that are on, each of which has a state of its own.
+#[derive(Default)]
+struct ClosureFlipFlops(Vec<(WeakReference, *const Cell<i64>, i64)>);
+
+/// How long a flip-flop has been on in the running sub.
+#[derive(Clone, Copy)]
+struct FlipFlop(&'static Cell<i64>);
+
+impl FlipFlop {
+    /// `None` if the op is a range.
+    fn of(op: OpRef) -> Option<FlipFlop> {
+        let Detail::FlipFlop(count) = op.detail.get() else { return None };
+        matches!(op.want(), Want::Void | Want::Scalar).then_some(FlipFlop(count))
+    }
+
+    fn replace(self, vm: &mut Machine, count: i64) -> i64 {
+        let frame = vm.frame();
+        let Some(closure) = frame.code.clone().filter(|_| !frame.captures.is_empty()).map(Value::from) else {
+            return self.0.replace(count);
+        };
+        let states = &mut vm.extension::<ClosureFlipFlops>().0;
+        states.retain(|(owner, ..)| owner.upgrade().is_some());
+        let is_own = |owner: &WeakReference| scalars::is_same_reference(&owner.upgrade().into(), &closure);
+        let position = states.iter().position(|(owner, op, _)| std::ptr::eq(*op, self.0) && is_own(owner));
+        let old = position.map_or(0, |position| states.swap_remove(position).2);
+        states.extend(WeakReference::to(&closure).filter(|_| count > 0).map(|owner| (owner, std::ptr::from_ref(self.0), count)));
+        old
+    }
+
+    fn get(self, vm: &mut Machine) -> i64 {
+        let count = self.replace(vm, 0);
+        self.replace(vm, count);
+        count
+    }
 }
 
 /// `( -- )`, and straight to the right side of a flip-flop that is on.
-pub fn range(_: &mut Machine, op: OpRef) -> Next {
-    if flip_flop_state(op).is_some_and(|count| count.get() > 0) { op.other.get() } else { op.next.get() }
+pub fn range(vm: &mut Machine, op: OpRef) -> Next {
+    if FlipFlop::of(op).is_some_and(|state| state.get(vm) > 0) { op.other.get() } else { op.next.get() }
 }
 
 /// A constant operand of a flip-flop is a line number, to compare with `$.`.
@@ -168,13 +204,13 @@ fn flip_flop_test(vm: &mut Machine, operand: OpRef) -> Flow<bool> {
 
 /// `( left -- left )` in a range; `( test -- result )` in a flip-flop, unless it goes on to test the right side.
 pub fn flip(vm: &mut Machine, op: OpRef) -> Flow<Next> {
-    let Some(count) = flip_flop_state(op) else { return Ok(op.other.get()) };
+    let Some(state) = FlipFlop::of(op) else { return Ok(op.other.get()) };
     if !flip_flop_test(vm, op.kid(0).kid(0))? {
         return vm.give(op, "").map(|()| op.next.get());
     }
     // With three dots, the right side is not tested until next time.
     if op.has(Flags::STACKED) {
-        count.set(1);
+        state.replace(vm, 1);
         return vm.give(op, 1).map(|()| op.next.get());
     }
     Ok(op.other.get())
@@ -182,9 +218,8 @@ pub fn flip(vm: &mut Machine, op: OpRef) -> Flow<Next> {
 
 /// `( left right -- list )` in a range; `( test -- result )` in a flip-flop.
 pub fn flop(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    if let Some(count) = flip_flop_state(op) {
-        let (number, is_last) = (count.get() + 1, flip_flop_test(vm, op.kid(0).kid(0).kid(1))?);
-        count.set(if is_last { 0 } else { number });
+    if let Some(state) = FlipFlop::of(op) { let (number, is_last) = (state.get(vm) + 1, flip_flop_test(vm, op.kid(0).kid(0).kid(1))?);
+        state.replace(vm, if is_last { 0 } else { number });
         return vm.give(op, if is_last { format!("{number}E0").into() } else { Value::Int(number) });
     }
     let (first, last) = vm.pop_pair()?;
@@ -225,6 +260,8 @@ pub fn require(vm: &mut Machine, op: OpRef) -> Flow<()> {
 /// `( name -- list )`
 pub fn do_file(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let name = vm.pop_value()?;
-    let name = convert::text(vm, &name)?;
-    vm.do_file(&name, vm.want(op))
+    if !name.is_defined() || matches!(&name, Value::Str(name) if name.is_empty()) {
+    fail!(vm, "Missing or undefined argument to do FILE");
+}
+vm.do_file(&name, vm.want(op))
 }

@@ -81,8 +81,10 @@ pub fn last_index(vm: &mut Machine, op: OpRef) -> Flow<()> {
         return Err(crate::runtime::perl::errors::error(vm, "Can't localize through a reference"));
     }
     let index = match op.access() {
-        access if access == Access::Read || access == Access::Argument && array.header().count() == 1 => Value::Int(arrays::length(vm, &array)? as i64 - 1),
-_ => Value::Alias(magic::cell(arrays::LastIndex::of(array))),
+        access if access == Access::Read || access == Access::Argument && array.header().count() == 1 => {
+            Value::Int(arrays::length(vm, &array)? as i64 - 1)
+        }
+        _ => Value::Alias(magic::cell(arrays::LastIndex::of(array))),
     };
     vm.give(op, index)
 }

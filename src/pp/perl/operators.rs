@@ -88,9 +88,12 @@ pub fn exclusive_or(vm: &mut Machine, op: OpRef) -> Flow<()> {
 /// `( mark list count -- list )`. Outside list context it repeats the last item, as a string.
 pub fn repeat_list(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let (count, mark) = (vm.pop_value()?, vm.pop_mark());
-    let mut items: Vec<Value> =
-        if op.access() != Access::Read && vm.want(op) == Want::List { vm.take_places(mark) } else { vm.take_values(mark)? };
-if vm.want(op) != Want::List {
+    let mut items: Vec<Value> = if op.access() != Access::Read && vm.want(op) == Want::List {
+        vm.take_places(mark)
+    } else {
+        vm.take_values(mark)?
+    };
+    if vm.want(op) != Want::List {
         let repeated = operators::binary(vm, Binary::Repeat, operator::domain(op), &items.pop().into(), &count)?;
         return vm.give(op, repeated);
     }

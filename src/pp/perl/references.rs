@@ -2,15 +2,15 @@
 
 use crate::machine::perl::Container;
 use crate::machine::{Machine, Next};
-use crate::optree::{Lexical, Capture, Detail, Flags, OpRef};
 use crate::optree::OpCode;
+use crate::optree::{Capture, Detail, Flags, Lexical, OpRef};
 use crate::runtime::Flow;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arrays, convert};
 use crate::runtime::perl::{deref, globs, hashes};
-use crate::value::{peek, Scalar};
 use crate::value::{Array, Code, Definition, Erased, Hash, Value};
+use crate::value::{Scalar, peek};
 
 fn refer_to(vm: &mut Machine, place: Value) -> Value {
     match place {
@@ -122,7 +122,7 @@ pub fn assign_reference(vm: &mut Machine, op: OpRef) -> Flow<()> {
         }
         ([container, subscript], ..) => alias_element(vm, op, &Container::pushed(container.clone()), subscript, alias)?,
         (_, Some(lexical), Value::CodeRef(code)) => define_lexical_sub(vm, op, lexical, code)?,
-(_, Some(lexical), _) => vm.rebind(lexical.home, alias),
+        (_, Some(lexical), _) => vm.rebind(lexical.home, alias),
         _ => {}
     }
     vm.give(op, operands[0].clone())
@@ -132,12 +132,14 @@ pub fn assign_reference(vm: &mut Machine, op: OpRef) -> Flow<()> {
 fn define_lexical_sub(vm: &mut Machine, op: OpRef, variable: &Lexical, code: &Code) -> Flow<()> {
     match peek::content(vm.variable(variable.home)) {
         Value::CodeRef(declared) if op.has(Flags::DEFINED) && !declared.is_defined() => {
-declared.define_as(code);
-Ok(())
-}
-// Each entry of the block has a declaration of its own to fill in.
-_ if op.has(Flags::DEFINED) && !code.is_defined() => vm.store(&vm.scalar_place(variable.home), Code::with(code.label(), Definition::Declared).into()),
-_ => vm.store(&vm.scalar_place(variable.home), code.clone().into()),
+            declared.define_as(code);
+            Ok(())
+        }
+        // Each entry of the block has a declaration of its own to fill in.
+        _ if op.has(Flags::DEFINED) && !code.is_defined() => {
+            vm.store(&vm.scalar_place(variable.home), Code::with(code.label(), Definition::Declared).into())
+        }
+        _ => vm.store(&vm.scalar_place(variable.home), code.clone().into()),
     }
 }
 

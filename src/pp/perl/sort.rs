@@ -6,7 +6,7 @@ use crate::machine::{Machine, Save};
 use crate::optree::{Access, Detail, Flags, OpRef, SortOrder};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::operators::{self, Binary};
-use crate::runtime::perl::{methods, convert, deref, overload, scalars};
+use crate::runtime::perl::{convert, deref, methods, overload, scalars};
 use crate::runtime::{Flow, Host, Want, sorting};
 use crate::value::{Code, Scalar, Value};
 
@@ -32,10 +32,11 @@ fn comparator_sub(vm: &mut Machine, named: &Value) -> Flow<Code> {
     let named = scalars::fetch(vm, named)?;
     let code = deref::declared_code(vm, &named)?;
     match code.is_defined() {
-    true => Ok(code),
-    false if code.label().name == *"__ANON__" => fail!(vm, "Undefined subroutine in sort"),
-    false => methods::stand_in(vm, &code).or_else(|_| fail!(vm, "Undefined sort subroutine \"{}\" called", code.label().full_name())),
-}
+        true => Ok(code),
+        false if code.label().name == *"__ANON__" => fail!(vm, "Undefined subroutine in sort"),
+        false => methods::stand_in(vm, &code)
+            .or_else(|_| fail!(vm, "Undefined sort subroutine \"{}\" called", code.label().full_name())),
+    }
 }
 
 /// Converts each item once, and then sorts without running any code.

@@ -78,7 +78,10 @@ pub fn dereference_scalar(vm: &mut Machine, op: OpRef) -> Flow<()> {
     if op.access() == Access::Read && deref::is_absent(vm, &operand)? {
         return vm.give(op, Value::Undef);
     }
-    let cell = deref::scalar(vm, &operand)?;
+    if op.has(Flags::PROBE) && deref::names_nothing(vm, &operand) {
+    return vm.give(op, Value::Undef);
+}
+let cell = deref::scalar(vm, &operand)?;
     give_place(vm, op, Value::Alias(cell))
 }
 
@@ -152,15 +155,17 @@ pub fn dereference_glob(vm: &mut Machine, op: OpRef) -> Flow<()> {
         return vivify_handle(vm, op, name);
     }
     let operand = vm.pop_value()?;
-    if op.has(Flags::PROBE) && matches!(operand, Value::Str(_)) {
-        let (name, package) = (crate::runtime::perl::convert::plain_text(&operand), vm.site().pragmas.package.clone());
-        let found = vm.symbols.find_glob(&name, &package);
-        return vm.give(op, found.map(Value::Glob));
-    }
+    if op.has(Flags::PROBE) && deref::names_nothing(vm, &operand) {
+    return vm.give(op, Value::Undef);
+}
     let glob = deref::glob(vm, &operand)?;
-    if op.has(Flags::INTRO) {
-        vm.localize_glob(&glob);
-    }
+    if glob.is(&vm.globals.topic) {
+    vm.expose_arguments();
+}
+if op.has(Flags::INTRO) {
+    let slots = if op.has(Flags::ASSIGNED) { GlobSlots::clone(&glob.slots()) } else { GlobSlots::default() };
+    vm.localize_glob(&glob, slots);
+}
     vm.give(op, Value::Glob(if op.access() == Access::Modify { glob } else { glob.duplicate() }))
 }
 

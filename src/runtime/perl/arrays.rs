@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::warnings::Category;
 use super::errors::{self, fail};
 use super::magic::{self, ArrayMagic, ScalarMagic};
-use super::{warnings, overload, convert, scalars};
+use super::warnings::Category;
+use super::{convert, overload, scalars, warnings};
 use crate::runtime::{Flow, Host, Want};
-use crate::value::{WeakReference, Array, Marks, Scalar, Value};
+use crate::value::{Array, Marks, Scalar, Value, WeakReference};
 
 pub fn length(host: &mut dyn Host, array: &Array) -> Flow<usize> {
     magic::of_array(array).map_or_else(|| Ok(array.elements().count()), |magic| magic.length(host))
@@ -93,7 +93,7 @@ pub fn argument(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Scalar> 
     if array.header().has(Marks::MAGIC) || exists(host, array, index)? {
         return place(host, array, index);
     }
-let index = position(host, array, index)?.unwrap_or(index);
+    let index = position(host, array, index)?.unwrap_or(index);
     Ok(magic::cell(Element { array: array.clone(), index }))
 }
 

@@ -88,6 +88,13 @@ fn by_name(host: &mut dyn Host, name: &Value) -> Glob {
     host.symbols.glob(&if is_spelt_as_glob { name.slice(1..name.len()) } else { name }, &package)
 }
 
+/// Whether `value` is the name of a glob that does not exist, and that `defined` should not create.
+pub fn names_nothing(host: &mut dyn Host, value: &Value) -> bool {
+    let (Value::Str(name), package) = (value, current_package(host)) else { return false };
+    let is_special = symbols::is_always_global(name.bytes()) && !name.bytes().last().is_some_and(u8::is_ascii_alphabetic);
+    !is_special && !host.site().has(Hints::STRICT_REFS) && name.bytes()[0] > b'*' && host.symbols.find_glob(name, &package).is_none()
+}
+
 /// Whether reading through `value` should give nothing, which it does for `undef` outside `strict refs`.
 pub fn is_absent(host: &mut dyn Host, value: &Value) -> Flow<bool> {
     let is_absent = !value.is_defined() && !host.site().has(Hints::STRICT_REFS);

@@ -3,7 +3,7 @@
 use super::warnings::{self, Category};
 use super::{convert, deref, scalars};
 use crate::runtime::{Flow, Host};
-use crate::value::{Label, Code, Definition, Glob, Str, Value};
+use crate::value::{Code, Definition, Glob, Label, Str, Value};
 
 /// `*glob = value`: a reference replaces one slot, and a glob or a name makes the two share all of them.
 pub fn assign(host: &mut dyn Host, glob: &Glob, value: &Value) -> Flow<()> {
@@ -54,8 +54,10 @@ pub fn affects_lookup(glob: &Glob) -> bool {
 
 pub fn warn_of_redefinition(host: &mut dyn Host, name: &Str, old: &Code, new: &Code) -> Flow<()> {
     let (old_label, new_label) = (old.label(), new.label());
-    let compact = |label: &Label| label.prototype.as_ref().map(|prototype| prototype.to_string().replace(char::is_whitespace, ""));
-if compact(&old_label) != compact(&new_label) && (old.is_defined() || old_label.prototype.is_some()) {
+    let compact = |label: &Label| {
+        label.prototype.as_ref().map(|prototype| prototype.to_string().replace(char::is_whitespace, ""))
+    };
+    if compact(&old_label) != compact(&new_label) && (old.is_defined() || old_label.prototype.is_some()) {
         let before = old_label.prototype.as_ref().map_or(": none".into(), |prototype| format!(" ({prototype})"));
         let after = new_label.prototype.as_ref().map_or("none".into(), |prototype| format!("({prototype})"));
         let message = format!("Prototype mismatch: sub {}{before} vs {after}", old_label.full_name());

@@ -5,9 +5,9 @@ use hashbrown::HashMap;
 use super::errors::fail;
 use super::magic::{self, ScalarMagic};
 use super::warnings::{self, Category};
-use super::{destruction, convert, globs, scalars};
+use super::{convert, destruction, globs, scalars};
 use crate::runtime::{Flow, Host};
-use crate::value::{peek, released, Hash, Marks, Scalar, Str, Value, WeakReference};
+use crate::value::{Hash, Marks, Scalar, Str, Value, WeakReference, peek, released};
 
 /// For each restricted hash, by address, the keys that were deleted and are still allowed. The weak reference
 /// keeps the address from being used again.
@@ -154,7 +154,8 @@ pub fn clear(host: &mut dyn Host, hash: &Hash) -> Flow<()> {
 
 /// As [`clear`], with each destructor seeing the entries that have not gone yet.
 pub fn dismantle(host: &mut dyn Host, hash: &Hash) -> Flow<()> {
-    let is_last_of_object = |value: &Value| value.is_last_owner() && peek::content(value).class().is_some_and(|class| class.may_destroy());
+    let is_last_of_object =
+        |value: &Value| value.is_last_owner() && peek::content(value).class().is_some_and(|class| class.may_destroy());
     while hash.header().is_plain() && hash.table().iter().any(|(_, value)| is_last_of_object(value)) {
         for key in keys(host, hash)? {
             let floor = released::length();
@@ -175,12 +176,23 @@ pub fn rewind(hash: &Hash) {
 
 /// The next key of `each`.
 pub fn next_key(host: &mut dyn Host, hash: &Hash) -> Flow<Option<Value>> {
-    let Some(hooks) = magic::of_hash(hash) else {
-        return Ok(hash.table_unwatched().advance().map(|(key, _)| key.into()));
-    };
+    let Some(hooks) = magic::of_hash(hash) else { return next_stored_key(host, hash) };
     let key = hooks.magic.next_key(host, hooks.cursor.take().as_ref())?;
     hooks.cursor.replace(key.clone());
     Ok(key)
+}
+
+/// New keys go to the end, so a loop that adds one for each that it meets would never finish unless cut short.
+fn next_stored_key(host: &mut dyn Host, hash: &Hash) -> Flow<Option<Value>> {
+    let left = if hash.table().cursor == 0 { hash.table().len() } else { hash.entries_left().get() };
+    hash.entries_left().set(left.saturating_sub(1));
+    let key = hash.table_unwatched().advance().map(|(key, _)| key.into());
+    if left > 0 || key.is_none() {
+        return Ok(key);
+    }
+    rewind(hash);
+    let message = "Use of each() on hash after insertion without resetting hash iterator results in undefined behavior";
+    warnings::warn_by_default(host, Category::Internal, message).map(|()| None)
 }
 
 pub fn keys(host: &mut dyn Host, hash: &Hash) -> Flow<Vec<Value>> {
@@ -238,10 +250,13 @@ pub fn count(host: &mut dyn Host, hash: &Hash) -> Flow<usize> {
 
 /// The hash in scalar context.
 pub fn summary(host: &mut dyn Host, hash: &Hash) -> Flow<Value> {
-    let special = magic::of_hash(hash).map(|hooks| {
-    let is_iterating = hooks.cursor.borrow().is_some();
-    hooks.magic.summary(host, is_iterating)
-}).transpose()?.flatten();
+    let special = magic::of_hash(hash)
+        .map(|hooks| {
+            let is_iterating = hooks.cursor.borrow().is_some();
+            hooks.magic.summary(host, is_iterating)
+        })
+        .transpose()?
+        .flatten();
     special.map_or_else(|| count(host, hash).map(Value::from), Ok)
 }
 

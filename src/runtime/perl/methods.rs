@@ -4,9 +4,9 @@
 
 use std::rc::Rc;
 
-use super::warnings::Category;
 use super::errors::{self, fail};
-use super::{warnings, convert, globs, io, scalars, symbols};
+use super::warnings::Category;
+use super::{convert, globs, io, scalars, symbols, warnings};
 use crate::runtime::{Flow, Host, Want, current_package};
 use crate::value::{Class, Code, Definition, Glob, Label, Str, Value};
 
@@ -146,9 +146,9 @@ pub fn stand_in(host: &mut dyn Host, declared: &Code) -> Flow<Code> {
     if label.name == *"__ANON__" {
         fail!(host, "Undefined subroutine called");
     }
-if label.is_lexical {
-    fail!(host, "Undefined subroutine &{} called", label.name);
-}
+    if label.is_lexical {
+        fail!(host, "Undefined subroutine &{} called", label.name);
+    }
     let class = host.symbols.class(&label.package);
     if let Some(code) =
         host.symbols.find_entry(&class, &label.name).and_then(|glob| glob.code()).filter(Code::is_defined)
@@ -205,7 +205,8 @@ pub struct Resolved {
 /// The sub for `$invocant->name`, where the name may start with a package or with `SUPER::`.
 pub fn resolve(host: &mut dyn Host, invocant: &mut Value, name: &Str) -> Flow<Resolved> {
     let receiver = class_of_invocant(host, invocant, name)?;
-    let (qualifier, method) = symbols::split_name(name);
+    super::deref::define_core_sub(host, name);
+let (qualifier, method) = symbols::split_name(name);
     let (start, skipped) = match qualifier {
         None => (receiver.clone(), 0),
         Some(package) if package == *"SUPER" => (Ok(current_package(host)), 1),
@@ -233,8 +234,8 @@ pub fn resolve(host: &mut dyn Host, invocant: &mut Value, name: &Str) -> Flow<Re
         Code::with(Label::new(class.name.clone(), method), Definition::ConstantList(Default::default()))
     } else {
         let package = start.as_ref().err().unwrap_or(&class.name).clone();
-warn_of_missing_parents(host, &class, &method)?;
-autoload(host, &class, &package, &method, skipped)?.ok_or_else(|| not_found(host, &method, start))?
+        warn_of_missing_parents(host, &class, &method)?;
+        autoload(host, &class, &package, &method, skipped)?.ok_or_else(|| not_found(host, &method, start))?
     };
     Ok(Resolved { code, cacheable_for: None })
 }
@@ -243,7 +244,9 @@ fn warn_of_missing_parents(host: &mut dyn Host, class: &Class, method: &Str) -> 
     for parent in ancestors(host, class)?.iter().skip(1) {
         if host.symbols.find_class(parent).is_none() {
             let name = &class.name;
-            let message = format!("While trying to resolve method call {name}->{method}() can not locate package \"{parent}\" yet it is mentioned in @{name}::ISA (perhaps you forgot to load \"{parent}\"?)");
+            let message = format!(
+                "While trying to resolve method call {name}->{method}() can not locate package \"{parent}\" yet it is mentioned in @{name}::ISA (perhaps you forgot to load \"{parent}\"?)"
+            );
             warnings::warn(host, Category::Syntax, message)?;
         }
     }

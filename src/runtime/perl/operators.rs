@@ -278,11 +278,15 @@ pub fn step(host: &mut dyn Host, domain: Domain, value: &Value, step: i64) -> Fl
         }
         _ => convert::number(host, value)?,
     };
-    if let Number::Float(float) = number && !domain.integer && float.is_finite() && float + step as f64 == float {
-    let verb = if step > 0 { "incrementing" } else { "decrementing" };
-    warnings::warn(host, Category::Imprecision, format_args!("Lost precision when {verb} {float:.6} by 1"))?;
-}
-Ok(if domain.integer {
+    if let Number::Float(float) = number
+        && !domain.integer
+        && float.is_finite()
+        && float + step as f64 == float
+    {
+        let verb = if step > 0 { "incrementing" } else { "decrementing" };
+        warnings::warn(host, Category::Imprecision, format_args!("Lost precision when {verb} {float:.6} by 1"))?;
+    }
+    Ok(if domain.integer {
         number.wrapped().wrapping_add(step).into()
     } else {
         arithmetic::add(number, Number::Int(step)).into()

@@ -1,8 +1,8 @@
 //! The phases of a program's life, and the blocks that wait for each.
 
 use super::convert;
-use crate::runtime::{Flow, Host, Want, Cause};
-use crate::value::{Str, Code};
+use crate::runtime::{Cause, Flow, Host, Want};
+use crate::value::{Code, Str};
 
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub enum Phase {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::magic::{self, ScalarMagic};
 use super::{errors, globs};
 use crate::runtime::{Flow, Host};
-use crate::value::{peek, Marks, Scalar, Value};
+use crate::value::{Marks, Scalar, Value, peek};
 
 /// The direct value behind a variable or an element.
 #[inline]
@@ -66,9 +66,9 @@ fn set_marked(host: &mut dyn Host, cell: &Scalar, value: Value) -> Flow<()> {
         // An entry of a stash is the glob itself.
         (_, Value::Glob(glob)) if cell.header().has(Marks::WATCHED) => return globs::assign(host, &glob, &value),
         _ if cell.is(peek::global_scalar(&host.globals.input_separator)) => {
-    return super::specials::check_input_separator(host, &value).map(|()| drop(cell.replace(value)));
-}
-_ => drop(cell.replace(value)),
+            return super::specials::check_input_separator(host, &value).map(|()| drop(cell.replace(value)));
+        }
+        _ => drop(cell.replace(value)),
     }
     if cell.header().has(Marks::WATCHED) {
         host.symbols.epoch.advance();

@@ -82,20 +82,30 @@ pub fn installed_folders() -> Vec<Str> {
 }
 
 /// Looks in `@INC`, where only hooks count if `name` says for itself where the file is. On failure `$!` says why.
-pub fn find(host: &mut dyn Host, name: &Str) -> Flow<Option<Found>> {
-    host.errno = libc::ENOENT;
-if is_explicit(name) && let found = read(host, name.clone()) && (found.is_some() || host.errno == libc::EACCES) {
-    return Ok(found);
+/// Hooks are asked for `request`, which `name` is the text of.
+pub fn find(host: &mut dyn Host, name: &Str, request: &Value) -> Flow<Option<Found>> {
+host.errno = libc::ENOENT;
+if let Some(nul) = name.bytes().iter().position(|byte| *byte == 0) {
+    let (before, after, function) = (name.slice(0..nul), name.slice(nul + 1..name.len()), host.operation());
+    let function = if function == *"require" { "require" } else { "do" };
+    let message = format!("Invalid \\0 character in pathname for {function}: {before}\\0{after}");
+    return warnings::warn(host, Category::Syscalls, message).map(|()| None);
 }
+    if is_explicit(name)
+        && let found = read(host, name.clone())
+        && (found.is_some() || host.errno == libc::EACCES)
+    {
+        return Ok(found);
+    }
     let (include, mut index) = (host.globals.include.array(), 0);
     // A hook may change the list while it is searched.
     while index < arrays::length(host, &include)? {
         let place = arrays::fetch(host, &include, index as i64)?;
         let found = match is_hook(host, &place) {
-    true => ask_hook(host, &place, name)?,
-    false if is_explicit(name) => None,
-    false => look_in(host, &place, name)?,
-};
+            true => ask_hook(host, &place, name, request)?,
+            false if is_explicit(name) => None,
+            false => look_in(host, &place, name)?,
+        };
         if found.is_some() || host.errno == libc::EACCES {
             return Ok(found);
         }
@@ -108,7 +118,13 @@ fn look_in(host: &mut dyn Host, folder: &Value, name: &Str) -> Flow<Option<Found
     let mut path = convert::text(host, folder)?;
     path.push_str(if path.bytes().ends_with(b"/") { "" } else { "/" });
     path.push(name);
-    Ok(read(host, if path.bytes().starts_with(b"./") { path.slice(2..path.len()) } else { path }))
+    let path = if path.bytes().starts_with(b"./") { path.slice(2..path.len()) } else { path };
+// A module's `.pmc` file stands in for it, under its name.
+let precompiled = path.bytes().ends_with(b".pm").then(|| std::fs::read(path_of(&path).with_extension("pmc")).ok());
+Ok(match precompiled.flatten() {
+    Some(bytes) => Some(Found { origin: path.clone().into(), path, text: Str::from_bytes(&bytes) }),
+    None => read(host, path),
+})
 }
 
 fn is_hook(host: &mut dyn Host, place: &Value) -> bool {
@@ -119,13 +135,13 @@ fn is_hook(host: &mut dyn Host, place: &Value) -> bool {
 }
 
 /// A hook answers with any of: a reference to some text, a handle, and a sub that filters or makes lines.
-fn ask_hook(host: &mut dyn Host, hook: &Value, name: &Str) -> Flow<Option<Found>> {
+fn ask_hook(host: &mut dyn Host, hook: &Value, name: &Str, request: &Value) -> Flow<Option<Found>> {
     let answer = if hook.class().is_some() && methods::can(host, hook, "INC") {
-        methods::call(host, hook, "INC", &[name.into()], Want::List)?
+        methods::call(host, hook, "INC", std::slice::from_ref(request), Want::List)?
     } else {
         let code = if let Value::ArrayRef(list) = hook { arrays::fetch(host, list, 0)? } else { hook.clone() };
         let code = deref::code(host, &code)?;
-        host.call(&code, &[hook.clone(), name.into()], Want::List)?
+        host.call(&code, &[hook.clone(), request.clone()], Want::List)?
     };
     let mut answer = answer.into_iter().peekable();
     let prefix = answer.next_if(|item| convert::reference_type(item) == Some("SCALAR"));
@@ -183,15 +199,29 @@ pub fn not_found<T>(host: &mut dyn Host, name: &Str) -> Flow<T> {
     if host.errno == libc::EACCES {
         fail!(host, "Can't locate {name}:   {name}: {}", errno::message(libc::EACCES));
     }
-    if is_explicit(name) {
-        fail!(host, "Can't locate {name}");
-    }
-    let module = name.to_string().strip_suffix(".pm").map(|stem| stem.replace('/', "::"));
-    let advice = module.map_or(String::new(), |module| format!(" (you may need to install the {module} module)"));
-    let include = host.globals.include.array();
+    if name.bytes().contains(&0) {
+    fail!(host, "Can't locate {}:   {}", name.to_string().replace('\0', "\\0"), errno::message(libc::ENOENT));
+}
+if is_explicit(name) { fail!(host, "Can't locate {name}"); }
+let advice = advice_for(&name.to_string());
+let include = host.globals.include.array();
     let folders = arrays::values(host, &include)?;
     let folders = convert::join(host, &" ".into(), &folders)?;
     let has_no_library = advice.contains("module") && installed_folders().is_empty();
-let remedy = if has_no_library { " (no Perl library is installed: name its folder with -I or PERL5LIB)" } else { "" };
-fail!(host, "Can't locate {name} in @INC{advice}{remedy} (@INC contains: {folders})")
+    let remedy =
+        if has_no_library { " (no Perl library is installed: name its folder with -I or PERL5LIB)" } else { "" };
+    fail!(host, "Can't locate {name} in @INC{advice}{remedy} (@INC contains: {folders})")
+}
+
+fn advice_for(missing_file: &str) -> String {
+    let is_module = |stem: &str| {
+        let is_word = |part: &str| !part.is_empty() && part.chars().all(|next| next == '_' || next.is_alphanumeric());
+        stem.split('/').all(is_word) && !stem.starts_with(|first: char| first.is_numeric())
+    };
+    match missing_file.rsplit_once('.') {
+        Some((stem, "pm")) if is_module(stem) => format!(" (you may need to install the {} module)", stem.replace('/', "::")),
+        Some((_, "h")) => " (change .h to .ph maybe?) (did you run h2ph?)".into(),
+        Some((_, "ph")) => " (did you run h2ph?)".into(),
+        _ => String::new(),
+    }
 }

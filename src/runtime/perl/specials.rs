@@ -6,7 +6,7 @@ use super::symbols::Symbols;
 use super::warnings::{Forced, WarningBits};
 use super::{convert, io, regex, signals};
 use crate::runtime::{Flow, Hints, Host};
-use crate::value::{Marks, Glob, Scalar, Str, Value};
+use crate::value::{Glob, Marks, Scalar, Str, Value};
 
 /// The version of Perl that perlite is measured against.
 pub const VERSION: [u32; 3] = [5, 36, 0];
@@ -26,8 +26,8 @@ pub struct Globals {
     /// `$/`
     pub input_separator: Glob,
     /// `$^P`
-pub debugger_flags: Glob,
-/// `$?`
+    pub debugger_flags: Glob,
+    /// `$?`
     pub status: Glob,
     /// What a loop's variable holds between two items.
     pub idle_cell: Scalar,
@@ -45,7 +45,8 @@ impl Globals {
             include: symbols.global("INC"),
             hints: symbols.global("\x08"),
             input_separator: symbols.global("/"),
-            debugger_flags: symbols.global("\x10"), status: symbols.global("?"),
+            debugger_flags: symbols.global("\x10"),
+            status: symbols.global("?"),
             idle_cell: Scalar::constant(Value::Undef),
             forced_warnings: Forced::default(),
             immortals: [Value::Undef, Value::False, Value::True].map(Scalar::constant),
@@ -71,10 +72,10 @@ pub fn install(glob: &Glob) {
         b"@" => plain("".into()),
         b"\"" => plain(" ".into()),
         b"/" => {
-    plain("\n".into());
-    glob.scalar().header().mark(Marks::WATCHED, true);
-}
-b"[" => computed(|_| Ok(Value::Int(0)), Some(set_array_base)),
+            plain("\n".into());
+            glob.scalar().header().mark(Marks::WATCHED, true);
+        }
+        b"[" => computed(|_| Ok(Value::Int(0)), Some(set_array_base)),
         b";" => plain("\x1c".into()),
         b"\x17" | b"\x10" | b"\x04" | b"\x03" | b"\x14AINT" => plain(Value::Int(0)),
         b"\x0f" => plain(std::env::consts::OS.replace("macos", "darwin").into()),

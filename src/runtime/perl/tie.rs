@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::errors::{self, fail};
 use super::magic::{self, ArrayMagic, HashMagic, ScalarMagic};
 use super::warnings::{self, Category};
-use super::{hashes, convert, io, methods};
+use super::{convert, hashes, io, methods};
 use crate::runtime::{Flow, Host, Want};
 use crate::value::{Code, Marks, Value};
 
@@ -140,9 +140,9 @@ pub fn attach(host: &mut dyn Host, variable: &Value, object: Value) -> Flow<Valu
         }
         Value::ArrayRef(array) => magic::attach_to_array(array, tied),
         Value::HashRef(hash) => {
-    hashes::rewind(hash);
-    magic::attach_to_hash(hash, tied)
-}
+            hashes::rewind(hash);
+            magic::attach_to_hash(hash, tied)
+        }
         Value::ScalarRef(cell) => {
             tied.last.replace(super::scalars::fetch_quietly(&cell.raw()).unwrap_or_default());
             magic::attach_to_scalar(cell, tied);
@@ -161,7 +161,9 @@ fn find_constructor(host: &mut dyn Host, class: &Value, constructor: &str) -> Fl
         _ => convert::plain_text(class),
     };
     let found = class.class().or_else(|| host.symbols.find_class(&name));
-    if let Some(code) = found.as_ref().map(|class| methods::find_or_autoload(host, class, &constructor.into())).transpose()?.flatten() {
+    if let Some(code) =
+        found.as_ref().map(|class| methods::find_or_autoload(host, class, &constructor.into())).transpose()?.flatten()
+    {
         return Ok(code);
     }
     let is_unknown = found.is_none() && matches!(class, Value::Str(_));

@@ -5,6 +5,8 @@ require Exporter;
 our @EXPORT_OK   = qw(get reftype);
 our %EXPORT_TAGS = (ALL => \@EXPORT_OK);
 
+use warnings 'misc', 'prototype';
+
 sub import {
     goto &Exporter::import unless @_ > 2 && ref $_[2];
     my (undef, $package, $target, @attributes) = @_;

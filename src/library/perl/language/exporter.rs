@@ -18,6 +18,15 @@ pub static EXPORTER: &[Native] = &[
     Native::scalar("require_version", 2, |host, given| super::universal::version(host, given)),
 ];
 
+pub fn prepare(host: &mut dyn Host) -> Flow<()> {
+    for setting in ["Exporter::ExportLevel", "Exporter::Verbose", "Exporter::Debug"] {
+        if !super::variable(host, setting)?.is_defined() {
+            super::set_variable(host, setting, 0);
+        }
+    }
+    Ok(())
+}
+
 fn package_at(host: &mut dyn Host, level: &Value) -> Class {
     let outer = usize::try_from(convert::plain_number(level).clamped() - 1).ok().and_then(|level| host.caller(level));
     outer.map_or_else(|| current_package(host), |call| call.site.pragmas.package.clone())
@@ -93,17 +102,17 @@ fn select(host: &mut dyn Host, module: &Class, requests: &[Str]) -> Flow<(Vec<St
     let offered: Vec<Str> = defaults.iter().chain(&list(host, module, "EXPORT_OK")?).map(bare).collect();
     let (mut chosen, mut problems) =
         (if without(first, b'!').is_some() { defaults } else { Vec::new() }, String::new());
-    for request in requests.iter().filter(|request| !is_version(request) && !request.is_empty()) {
+    let mut has_failed = false;
+for request in requests.iter().filter(|request| !is_version(request) && !request.is_empty()) {
         let removed = without(request, b'!');
         let request = removed.as_ref().unwrap_or(request);
         match expand(host, module, request, &offered)? {
             None => {
-                problems += &format!(
-                    "\"{}\" is not defined in %{}::EXPORT_TAGS\n",
-                    request.slice(1..request.len()),
-                    module.name
-                )
-            }
+    let problem = format!("\"{}\" is not defined in %{}::EXPORT_TAGS", request.slice(1..request.len()), module.name);
+    let warning = errors::located(host, problem.into());
+    errors::emit_warning(host, &warning)?;
+    has_failed = true;
+}
             Some(names) if removed.is_some() => {
                 chosen.retain(|name| !names.iter().any(|other| bare(other) == bare(name)))
             }
@@ -114,7 +123,10 @@ fn select(host: &mut dyn Host, module: &Class, requests: &[Str]) -> Flow<(Vec<St
     for name in chosen.iter().filter(|name| !offered.contains(&bare(name))) {
         problems += &format!("\"{name}\" is not exported by the {} module\n", module.name);
     }
-    Ok((chosen, problems))
+    if has_failed {
+    fail!(host, "{problems}Can't continue after import errors");
+}
+Ok((chosen, problems))
 }
 
 /// The symbols in `@EXPORT_FAIL` that the module's `export_fail` cannot provide after all.

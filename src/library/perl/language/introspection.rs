@@ -2,7 +2,7 @@
 //! `attributes`, `Hash::Util` and `B`.
 
 use crate::runtime::perl::errors::fail;
-use crate::runtime::perl::{deref, convert, hashes, scalars, symbols};
+use crate::runtime::perl::{convert, deref, hashes, scalars, symbols};
 use crate::runtime::{Called, Flow, Host, Native, Want};
 use crate::value::{Code, Definition, DualPart, Marks, Value};
 
@@ -15,7 +15,7 @@ pub static INTERNALS: &[Native] = &[
 pub static SUB_UTIL: &[Native] = &[
     Native::scalar("subname", 1, |host, given| Ok(code_in(host, &given[0])?.label().full_name().into())),
     Native::scalar("set_subname", 2, set_name),
-    Native::scalar("prototype", 1, |host, given| Ok(code_in(host, &given[0])?.label().prototype.clone().into())),
+    Native::scalar("prototype", 1, |host, given| Ok(deref::existing_code(host, &given[0]).and_then(|code| code.label().prototype.clone()).into())),
     Native::scalar("set_prototype", 2, set_prototype),
 ];
 
@@ -33,7 +33,8 @@ pub static HASH_UTIL: &[Native] = &[
     Native::scalar("num_buckets", 1, |host, given| Ok(occupancy(host, &given[0])?.1.into())).prototyped("\\%"),
     Native::scalar("used_buckets", 1, |host, given| Ok(occupancy(host, &given[0])?.0.into())).prototyped("\\%"),
     Native::scalar("bucket_ratio", 1, bucket_ratio).prototyped("\\%"),
-    Native::scalar("hash_value", 1, |host, given| Ok(convert::text(host, &given[0])?.hash_code().into())).prototyped("$;$"),
+    Native::scalar("hash_value", 1, |host, given| Ok(convert::text(host, &given[0])?.hash_code().into()))
+        .prototyped("$;$"),
     Native::aliasing("hv_store", 3, store_alias).prototyped("\\%$$"),
 ];
 
@@ -139,20 +140,41 @@ fn apply_built_in_attributes(host: &mut dyn Host, arguments: &[Value], _: Want) 
         let value = host.call_scalar(code, &[])?;
         code.definition.replace(Definition::Constant(value));
     }
-    let is_foreign = |attribute: &&Value| {
-        let spelling = convert::plain_text(attribute).to_string();
-        let (name, on) = spelling.strip_prefix('-').map_or((spelling.as_str(), true), |name| (name, false));
-        let Value::CodeRef(code) = &arguments[0] else { return name != "shared" };
-        match (name, name.strip_prefix("prototype(").and_then(|rest| rest.strip_suffix(')'))) {
-            ("lvalue", _) => code.relabel(|label| label.is_lvalue = on),
-            ("method", _) => code.relabel(|label| label.is_method = on),
-            ("const", _) => {}
-            (_, Some(prototype)) => code.relabel(|label| label.prototype = Some(prototype.into())),
-            _ => return true,
-        }
-        false
+    let mut foreign = Vec::new();
+for attribute in &arguments[1..] {
+    let spelling = convert::plain_text(attribute).to_string();
+    let is_built_in = match &arguments[0] {
+        Value::CodeRef(code) => apply_to_sub(host, code, &spelling)?,
+        _ if spelling == "-shared" => fail!(host, "A variable may not be unshared"),
+        _ => spelling == "shared",
     };
-    Ok(arguments[1..].iter().filter(is_foreign).cloned().collect())
+    foreign.extend((!is_built_in).then(|| attribute.clone()));
+}
+Ok(foreign)
+}
+
+/// Returns whether the attribute is one of the interpreter's own.
+fn apply_to_sub(host: &mut dyn Host, code: &Code, attribute: &str) -> Flow<bool> {
+    let (name, on) = attribute.strip_prefix('-').map_or((attribute, true), |name| (name, false));
+    match (name, name.strip_prefix("prototype(")) {
+        ("lvalue", _) => {
+            if code.is_defined() && code.label().is_lvalue != on {
+                let change = if on { "applied to" } else { "removed from" };
+                warnings::warn(host, Category::Misc, format_args!("lvalue attribute {change} already-defined subroutine"))?;
+            }
+            code.relabel(|label| label.is_lvalue = on);
+        }
+        ("method", _) => code.relabel(|label| label.is_method = on),
+        ("const", _) => {}
+        (_, Some(rest)) => {
+            let Some(prototype) = rest.strip_suffix(')') else { fail!(host, "Unterminated attribute parameter in attribute list") };
+            let changed = Code::with(Label { prototype: Some(prototype.into()), ..(*code.label()).clone() }, Definition::Declared);
+            globs::warn_of_redefinition(host, &code.label().full_name(), code, &changed)?;
+            code.relabel(|label| label.prototype = Some(prototype.into()));
+        }
+        _ => return Ok(false),
+    }
+    Ok(true)
 }
 
 /// The package, name, file, line and kind of a sub.

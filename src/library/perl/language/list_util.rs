@@ -167,7 +167,13 @@ fn fold(host: &mut dyn Host, operator: Binary, items: &[Value], if_empty: Value)
 }
 
 fn extreme_number(host: &mut dyn Host, items: &[Value], side: Ordering) -> Flow<Value> {
-    let mut best: Option<(Number, &Value)> = None;
+    if items.iter().any(|item| overload::overloading_class(host, item).is_some_and(|class| methods::find(host, &class, &"(<=>".into()).is_some())) {
+    return items[1..].iter().try_fold(items[0].clone(), |best, item| {
+        let order = operators::binary(host, Binary::Compare, Domain::default(), item, &best)?;
+        Ok(if convert::integer(host, &order)?.cmp(&0) == side { item.clone() } else { best })
+    });
+}
+let mut best: Option<(Number, &Value)> = None;
     for item in items {
         let number = convert::number(host, item)?;
         if best.is_none_or(|(best, _)| best.float().is_nan() || number.compare(best) == Some(side)) {

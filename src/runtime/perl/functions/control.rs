@@ -6,7 +6,7 @@ use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::warnings::WarningBits;
 use crate::runtime::perl::{convert, errors, methods, scalars};
 use crate::runtime::{Called, Caller, Cause, Flow, Host, Want};
-use crate::value::{Marks, Code, Hash, Str, Value, peek};
+use crate::value::{Code, Hash, Marks, Str, Value, peek};
 
 /// The object or the message that the arguments make, unless they come to nothing.
 fn payload(host: &mut dyn Host, arguments: &[Value]) -> Flow<Option<Value>> {
@@ -104,10 +104,10 @@ fn call_details(host: &mut dyn Host, frame: Caller) -> Flow<[Value; 8]> {
             let has_arguments = arguments.is_some();
             if let Some(arguments) = arguments.filter(|_| host.site().pragmas.package.name == *"DB") {
                 let array = host.symbols.global("DB::args").array();
-if array.header().has(Marks::MAGIC) {
-    fail!(host, "Cannot set tied @DB::args");
-}
-array.elements_mut().replace(arguments);
+                if array.header().has(Marks::MAGIC) {
+                    fail!(host, "Cannot set tied @DB::args");
+                }
+                array.elements_mut().replace(arguments);
             }
             (reported_name(host, &code), has_arguments.into(), Value::Undef, Value::Undef)
         }

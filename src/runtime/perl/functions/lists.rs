@@ -106,6 +106,37 @@ pub fn keys(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<Va
     }
 }
 
+/// The number of keys in a hash. Assigning to it makes room for that many.
+struct KeyCount(Hash);
+
+impl ScalarMagic for KeyCount {
+    fn get(&self, host: &mut dyn Host) -> Flow<Value> {
+        hashes::count(host, &self.0).map(Value::from)
+    }
+
+    fn set(&self, host: &mut dyn Host, count: Value) -> Flow<()> {
+        let count = convert::integer(host, &count)?.max(0) as usize;
+        errors::check_size(host, count, 2 * size_of::<Value>(), "hash extend")?;
+        let mut table = self.0.table_unwatched();
+        let more = count.saturating_sub(table.len());
+        table.reserve(more);
+        Ok(())
+    }
+
+    fn is_lvalue(&self) -> bool { true }
+}
+
+/// `keys`, where it may be assigned to.
+pub fn keys_as_variable(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<Value>> {
+    match (&arguments[0], want) {
+        (Value::HashRef(hash), Want::Scalar) => {
+            hashes::rewind(hash);
+            Ok(vec![Value::Alias(magic::cell(KeyCount(hash.clone())))])
+        }
+        _ => keys(host, arguments, want),
+    }
+}
+
 pub fn values(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<Value>> {
     match (&arguments[0], want) {
         (Value::HashRef(hash), Want::List) => hashes::values(host, hash),

@@ -130,12 +130,12 @@ pub fn rand(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 pub fn srand(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let seed = match arguments.first().filter(|seed| seed.is_defined()) {
         Some(seed) => {
-    let seed = convert::number(host, seed)?;
-    if seed.float().abs() > u64::MAX as f64 {
-        warnings::warn_by_default(host, Category::Overflow, "Integer overflow in srand")?;
-    }
-    seed.clamped().unsigned_abs()
-}
+            let seed = convert::number(host, seed)?;
+            if seed.float().abs() > u64::MAX as f64 {
+                warnings::warn_by_default(host, Category::Overflow, "Integer overflow in srand")?;
+            }
+            seed.clamped().unsigned_abs()
+        }
         None => fresh_seed(),
     };
     host.extension::<Generator>().0 = Some(seeded(seed));

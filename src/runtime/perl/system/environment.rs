@@ -70,7 +70,7 @@ impl HashMagic for Environment {
         Ok(())
     }
 
-    fn summary(&self, _: &mut dyn Host) -> Flow<Option<Value>> {
+    fn summary(&self, _: &mut dyn Host, _: bool) -> Flow<Option<Value>> {
         Ok(Some(self.variables.borrow().len().into()))
     }
 }

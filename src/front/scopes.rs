@@ -249,12 +249,14 @@ impl Scopes {
     }
 
     /// Whether the lexical that `name` means was declared outside the innermost function.
-pub fn is_of_outer_function(&self, name: &Str) -> bool {
-    let innermost = Some(self.functions.len() - 1);
-    self.id_of(name).is_some_and(|id| matches!(self.declarations[id].meaning, Meaning::Lexical { owner, .. } if owner != innermost))
-}
+    pub fn is_of_outer_function(&self, name: &Str) -> bool {
+        let innermost = Some(self.functions.len() - 1);
+        self.id_of(name).is_some_and(
+            |id| matches!(self.declarations[id].meaning, Meaning::Lexical { owner, .. } if owner != innermost),
+        )
+    }
 
-pub fn sub_stand_in(&self, name: &Str) -> Option<Code> {
+    pub fn sub_stand_in(&self, name: &Str) -> Option<Code> {
         self.declarations[self.id_of(name)?].sub.clone()
     }
 

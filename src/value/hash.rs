@@ -34,11 +34,11 @@ impl Hash {
     }
 
     /// How many more entries `each` may give before it has been through as many as there were at its start.
-pub fn entries_left(&self) -> &Cell<usize> {
-    &self.extras.rare().cursor
-}
+    pub fn entries_left(&self) -> &Cell<usize> {
+        &self.extras.rare().cursor
+    }
 
-/// For changes that cannot affect method lookup, such as adding an empty glob to a stash.
+    /// For changes that cannot affect method lookup, such as adding an empty glob to a stash.
     pub fn table_unwatched(&self) -> RefMut<'_, Table> {
         self.table.borrow_mut()
     }

@@ -92,7 +92,7 @@ impl Parser<'_> {
             return self.aliasing_assignment(target, value);
         }
         keep_other_slots(target);
-let assignment = if is_list_target(target) {
+        let assignment = if is_list_target(target) {
             self.limit_split(target, value);
             take_containers_whole(self.modified_by(target, "list assignment"));
             self.build.op(OpCode::ListAssign, &[self.build.open_list(&[value]), self.build.open_list(&[target])])

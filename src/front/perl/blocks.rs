@@ -7,12 +7,15 @@ use super::tokens::Rule;
 use crate::front::scopes::Variables;
 use crate::optree::context::in_void;
 use crate::optree::{Detail, Flags, OpCode, OpRef, Region, RegionKind};
+use crate::runtime::perl::{destruction, scalars};
 use crate::runtime::{Flow, Pragmas, Site};
+use crate::value::{Hash, Str, Value, released};
 
 /// What the enclosing block gets back when a scope closes.
 pub struct OpenScope {
     pragmas: Rc<Pragmas>,
-    hint_table: HintTable, needed_scope: bool,
+    hint_table: HintTable,
+    needed_scope: bool,
     site: &'static Site,
 }
 
@@ -35,9 +38,10 @@ impl Parser<'_> {
     pub(super) fn open_scope(&mut self) -> OpenScope {
         self.scopes.open_block();
         let hint_table = self.hint_table.clone();
-self.hint_table.is_own = false;
-OpenScope {
-            pragmas: self.pragmas.clone(), hint_table,
+        self.hint_table.is_own = false;
+        OpenScope {
+            pragmas: self.pragmas.clone(),
+            hint_table,
             needed_scope: std::mem::take(&mut self.needs_scope),
             site: self.build.site,
         }
@@ -51,36 +55,39 @@ OpenScope {
         }
         self.needs_scope |= scope.needed_scope;
         self.build.site = scope.site;
-self.replace_hint_table(scope.hint_table);
-self.scopes.close_block() }
-
-/// The current scope's own `%^H`.
-pub(super) fn own_hint_table(&mut self) -> Hash {
-    if let HintTable { hash: Some(hash), is_own: true } = &self.hint_table {
-        return hash.clone();
+        self.replace_hint_table(scope.hint_table);
+        self.scopes.close_block()
     }
-    let own = Hash::default();
-    let copy = |key: &Str, value: &Value| own.table_mut().insert(key, scalars::fetch_quietly(value).into());
-    match &self.hint_table.hash {
-        Some(outer) => outer.table().iter().for_each(|(key, value)| copy(key, value)),
-        None => self.pragmas.hint_hash.iter().flat_map(|pairs| pairs.iter()).for_each(|(key, value)| copy(key, value)),
-    }
-    self.set_hint_table(own.clone());
-    own
-}
 
-pub(super) fn set_hint_table(&mut self, hash: Hash) {
-    self.hint_table = HintTable { hash: Some(hash), is_own: true };
-}
-
-pub(super) fn replace_hint_table(&mut self, table: HintTable) {
-    let floor = released::length();
-    self.hint_table = table;
-    if released::length() > floor {
-        // A destructor's exception becomes a warning, so nothing is lost here.
-        _ = self.here(|host| destruction::drain(host, floor));
+    /// The current scope's own `%^H`.
+    pub(super) fn own_hint_table(&mut self) -> Hash {
+        if let HintTable { hash: Some(hash), is_own: true } = &self.hint_table {
+            return hash.clone();
+        }
+        let own = Hash::default();
+        let copy = |key: &Str, value: &Value| own.table_mut().insert(key, scalars::fetch_quietly(value).into());
+        match &self.hint_table.hash {
+            Some(outer) => outer.table().iter().for_each(|(key, value)| copy(key, value)),
+            None => {
+                self.pragmas.hint_hash.iter().flat_map(|pairs| pairs.iter()).for_each(|(key, value)| copy(key, value))
+            }
+        }
+        self.set_hint_table(own.clone());
+        own
     }
-}
+
+    pub(super) fn set_hint_table(&mut self, hash: Hash) {
+        self.hint_table = HintTable { hash: Some(hash), is_own: true };
+    }
+
+    pub(super) fn replace_hint_table(&mut self, table: HintTable) {
+        let floor = released::length();
+        self.hint_table = table;
+        if released::length() > floor {
+            // A destructor's exception becomes a warning, so nothing is lost here.
+            _ = self.here(|host| destruction::drain(host, floor));
+        }
+    }
 
     /// Runs `parse` in a scope for names only. The enclosing block clears the variables.
     pub(super) fn in_name_scope<R>(&mut self, parse: impl FnOnce(&mut Self) -> Flow<R>) -> Flow<R> {

@@ -69,9 +69,11 @@ impl Parser<'_> {
         let class = class.map(|class| self.declared_class(class)).unwrap_or_else(|| self.pragmas.package.name.clone());
         let declared = self.declared_item(&declarator)?;
         self.check_lone_declaration(&declarator, declared)?;
-        if let Some(none) = self.accept_waiting(Rule::no_attributes) && self.source.shadow()[none.start - 1..].starts_with(":=") {
-    return self.fatal("Use of := for an empty attribute list is not allowed");
-}
+        if let Some(none) = self.accept_waiting(Rule::no_attributes)
+            && self.source.shadow()[none.start - 1..].starts_with(":=")
+        {
+            return self.fatal("Use of := for an empty attribute list is not allowed");
+        }
         let mut attributes = Vec::new();
         while let Some(token) = self.accept_waiting(Rule::attribute) {
             self.check_attribute_end(token)?;

@@ -69,9 +69,9 @@ impl Parser<'_> {
         }
         if code == OpCode::Substr && arguments.len() == 4 {
             if arguments[0].is(OpCode::Const) || Self::is_aggregate(arguments[0]) {
-    self.scalar_modified_by(arguments[0], "substr");
-}
-context::alias(arguments[0], Access::Modify);
+                self.scalar_modified_by(arguments[0], "substr");
+            }
+            context::alias(arguments[0], Access::Modify);
         }
         let op = match (info.inputs, info.class) {
             (Inputs::Marks(_), _) => self.build.marked(code, &arguments),
@@ -162,9 +162,13 @@ context::alias(arguments[0], Access::Modify);
         let name = match (argument.code(), argument.lexical(), argument.named_glob()) {
             (OpCode::PadSv, Some(lexical), _) => lexical.name.clone(),
             (OpCode::Rv2Sv, _, Some(glob)) => format!("${}", glob.name).into(),
-            (OpCode::ArrayElement, ..) => format!("${}[...]", container_name(argument.kid(0)).unwrap_or_default()).into(),
-(OpCode::HashElement, ..) => format!("${}{{...}}", container_name(argument.kid(0)).unwrap_or_default()).into(),
-(OpCode::Rv2Sv, ..) => "_GEN_0".into(),
+            (OpCode::ArrayElement, ..) => {
+                format!("${}[...]", container_name(argument.kid(0)).unwrap_or_default()).into()
+            }
+            (OpCode::HashElement, ..) => {
+                format!("${}{{...}}", container_name(argument.kid(0)).unwrap_or_default()).into()
+            }
+            (OpCode::Rv2Sv, ..) => "_GEN_0".into(),
             _ => return in_scalar(context::alias(self.handle(argument), Access::Modify)),
         };
         self.build

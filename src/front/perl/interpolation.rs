@@ -208,8 +208,8 @@ impl Parser<'_> {
         } else {
             let (sigil, base) = self.sigil_and_base(token)?;
             // The braces of `${name}` are there to end the variable.
-            let is_closed =
-                token.rule == Rule::variable && self.bytes(token)[1..].trim_ascii_start().starts_with(b"{") || sigil == super::variables::LAST_INDEX;
+            let is_closed = token.rule == Rule::variable && self.bytes(token)[1..].trim_ascii_start().starts_with(b"{")
+                || sigil == super::variables::LAST_INDEX;
             let next = if is_closed { None } else { self.string_subscript(quoting)? };
             let mut op = self.subscripted(sigil, base, next.and_then(Bracket::of))?;
             while let Some(next) = (sigil == b'$' && !is_closed && !is_list(op))

@@ -157,7 +157,10 @@ impl Parser<'_> {
         let operand = if token.rule == Rule::name
             && !is_call
             && !is_version
-            && !is_syntax(spelling) && !self.is_keyword(spelling) && !spelling.strip_prefix("CORE::").is_some_and(exists) {
+            && !is_syntax(spelling)
+            && !self.is_keyword(spelling)
+            && !spelling.strip_prefix("CORE::").is_some_and(exists)
+        {
             self.advance();
             // Naming the package creates it, so that `import Module` after this reads as a method call.
             let module = self.text(token);
@@ -191,7 +194,7 @@ impl Parser<'_> {
                 return self.fatal("Can't use 'defined(%hash)' (Maybe you should just omit the defined()?)");
             }
             OpCode::Rv2Gv => _ = operand.flagged(Flags::PROBE),
-OpCode::Rv2Sv if !operand.kid(0).is(OpCode::Gv) => _ = operand.flagged(Flags::PROBE),
+            OpCode::Rv2Sv if !operand.kid(0).is(OpCode::Gv) => _ = operand.flagged(Flags::PROBE),
             _ if Self::names_sub(operand) => {
                 operand = self.code_of_call(operand).flagged(Flags::PROBE | Flags::DEFINED)
             }
@@ -366,7 +369,13 @@ OpCode::Rv2Sv if !operand.kid(0).is(OpCode::Gv) => _ = operand.flagged(Flags::PR
             self.build.op(OpCode::Null, &[block]),
             if start == OpCode::MapStart { Want::List } else { Want::Scalar },
         );
-        let items = items .into_iter() .map(|item| in_list(if access == Access::Read { context::vivified(item) } else { context::alias(item, Access::Argument) }));
+        let items = items.into_iter().map(|item| {
+            in_list(if access == Access::Read {
+                context::vivified(item)
+            } else {
+                context::alias(item, Access::Argument)
+            })
+        });
         let start = self.build.marked(start, &std::iter::once(block).chain(items).collect::<Vec<_>>()).detailed(region);
         start.access.set(access);
         Ok(self.build.op(step, &[start]).detailed(region))

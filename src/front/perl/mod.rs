@@ -61,9 +61,9 @@ struct Parser<'a> {
     build: Builder,
     scopes: Scopes,
     pragmas: Rc<Pragmas>,
-        /// `%^H` itself. Ops keep only a copy of it that holds no objects.
+    /// `%^H` itself. Ops keep only a copy of it that holds no objects.
     hint_table: blocks::HintTable,
-/// The current block has something that needs `enter` and `leave` around it.
+    /// The current block has something that needs `enter` and `leave` around it.
     needs_scope: bool,
     in_lvalue_sub: bool,
     in_given: bool,
@@ -125,7 +125,8 @@ impl<'a> Parser<'a> {
             scopes: Scopes::new(arena, visible),
             arena: owner,
             pragmas,
-            hint_table: Default::default(), needs_scope: false,
+            hint_table: Default::default(),
+            needs_scope: false,
             in_lvalue_sub: false,
             in_given: false,
             first_mentions: Vec::new(),
@@ -142,7 +143,7 @@ impl<'a> Parser<'a> {
         self.scopes.open_function(Captures::WhenCompiled);
         let statements = self.statements()?;
         self.expect_end()?;
-self.replace_hint_table(Default::default());
+        self.replace_hint_table(Default::default());
         let root = if self.kind == SourceKind::Program {
             let mut useless = Vec::new();
             statements.last().inspect(|last| self.find_useless(last, &mut useless));

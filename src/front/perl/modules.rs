@@ -12,7 +12,7 @@ use crate::runtime::perl::phases::{Phase, SourceFilters};
 use crate::runtime::perl::warnings::{Category, WarningBits};
 use crate::runtime::perl::{convert, io, methods, scalars, symbols, versions};
 use crate::runtime::{Features, Flow, Hints, Want};
-use crate::value::{Code, Hash, Label, Str, Value};
+use crate::value::{Code, Label, Str, Value};
 
 /// `Some/Module.pm` for `Some::Module`.
 pub fn module_file(name: &Str) -> Str {
@@ -137,7 +137,7 @@ impl Parser<'_> {
             return self.fatal("BEGIN not safe after errors--compilation aborted");
         }
         let (hints, hint_slots) = (self.own_hint_table(), self.host.globals.hints.slots());
-let features_before = features::read(self.pragmas.hints, &hints.table());
+        let features_before = features::read(self.pragmas.hints, &hints.table());
         let outer_hints = hint_slots.hash.replace(Some(hints.clone()));
         let outer = std::mem::replace(&mut self.host.compiling, (*self.pragmas).clone());
 
@@ -146,8 +146,12 @@ let features_before = features::read(self.pragmas.hints, &hints.table());
         let mut pragmas = std::mem::replace(&mut self.host.compiling, outer);
         let hints = hint_slots.hash.replace(outer_hints).unwrap_or(hints);
         self.set_hint_table(hints.clone());
-let lasting = |value: Value| if value.class().is_some() { convert::plain_text(&value).into() } else { value };
-let pairs: Rc<[_]> = hints.table().iter().map(|(key, value)| (key.clone(), lasting(scalars::fetch_quietly(value).into()))).collect();
+        let lasting = |value: Value| if value.class().is_some() { convert::plain_text(&value).into() } else { value };
+        let pairs: Rc<[_]> = hints
+            .table()
+            .iter()
+            .map(|(key, value)| (key.clone(), lasting(scalars::fetch_quietly(value).into())))
+            .collect();
         let features = features::read(pragmas.hints, &hints.table());
         if features != features_before {
             pragmas.features = features;

@@ -209,7 +209,9 @@ impl Parser<'_> {
                 whole(context::whole(context::vivify_container(operand)))
             }
 
-            EnterSub if operand.has(Flags::SHARES_ARGUMENTS) => whole(self.code_of_call(operand).flagged(operand.flags.get() & Flags::PARENS)),
+            EnterSub if operand.has(Flags::SHARES_ARGUMENTS) => {
+                whole(self.code_of_call(operand).flagged(operand.flags.get() & Flags::PARENS))
+            }
             Const | PadSv | Rv2Sv | Rv2Gv | ArrayElement | HashElement | Substr | Assign | Reference | AnonHash
             | AnonList | Undef => self.build.unary(Reference, self.aliased(operand, Access::Modify)),
             _ => self.build.listed(References, &[self.aliased(operand, Access::Modify)]),

@@ -110,7 +110,7 @@ impl Parser<'_> {
         }
         if prototype.slots[0] == Slot::Code && self.source.upcoming().starts_with('{') {
             let mut arguments = vec![self.block_sub()?];
-            
+
             arguments.extend(Self::items_of(
                 self.term_follows(Rule::want_term)?.then(|| self.operand(Level::Comma)).transpose()?,
             ));

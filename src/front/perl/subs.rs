@@ -78,10 +78,15 @@ impl Parser<'_> {
             let token = self.peek(Rule::want_sub_head)?;
             match token.rule {
                 Rule::prototype if !statements.is_empty() => return self.syntax_error(),
-Rule::prototype if !self.has_feature(Features::SIGNATURES) && (sub.label.prototype.is_some() || sub.label.is_method) => return self.syntax_error(),
+                Rule::prototype
+                    if !self.has_feature(Features::SIGNATURES)
+                        && (sub.label.prototype.is_some() || sub.label.is_method) =>
+                {
+                    return self.syntax_error();
+                }
                 Rule::prototype if self.has_feature(Features::SIGNATURES) => {
                     self.move_to(token.start + 1);
-(self.last_start, self.in_lvalue_sub) = (token.start, sub.label.is_lvalue);
+                    (self.last_start, self.in_lvalue_sub) = (token.start, sub.label.is_lvalue);
                     statements = self.signature()?;
                 }
                 Rule::prototype => {
@@ -251,10 +256,13 @@ Rule::prototype if !self.has_feature(Features::SIGNATURES) && (sub.label.prototy
         let token = self.advance();
         let name = self.text(token);
         match self.find_declared(b'&', &name) {
-            Some(Found::Lexical(variable)) if self.scopes.is_of_outer_function(&variable.name) && self.scopes.settled_variable(variable).is_none() => {
-    self.define_outer_sub(variable, name)
-}
-Some(Found::Lexical(variable)) => self.define_lexical_sub(variable, name),
+            Some(Found::Lexical(variable))
+                if self.scopes.is_of_outer_function(&variable.name)
+                    && self.scopes.settled_variable(variable).is_none() =>
+            {
+                self.define_outer_sub(variable, name)
+            }
+            Some(Found::Lexical(variable)) => self.define_lexical_sub(variable, name),
             Some(Found::Global(glob)) => self.define_sub(&glob.full_name()),
             None => self.define_sub(&name),
         }
@@ -369,18 +377,18 @@ Some(Found::Lexical(variable)) => self.define_lexical_sub(variable, name),
     }
 
     /// Defines a lexical sub that a function further out has declared, and whose declaration is its stand-in.
-fn define_outer_sub(&mut self, variable: &Lexical, name: Str) -> Flow<()> {
-    let Parsed { label, root, .. } = self.parse_sub(self.lexical_label(name), Captures::WhenDefined)?;
-    let Some(root) = root else {
-        self.scopes.close_function();
-        return self.end_statement();
-    };
-    let code = self.finish_code(label, root);
-    self.scopes.sub_stand_in(&variable.name).inspect(|stand_in| stand_in.define_as(&code));
-    Ok(())
-}
+    fn define_outer_sub(&mut self, variable: &Lexical, name: Str) -> Flow<()> {
+        let Parsed { label, root, .. } = self.parse_sub(self.lexical_label(name), Captures::WhenDefined)?;
+        let Some(root) = root else {
+            self.scopes.close_function();
+            return self.end_statement();
+        };
+        let code = self.finish_code(label, root);
+        self.scopes.sub_stand_in(&variable.name).inspect(|stand_in| stand_in.define_as(&code));
+        Ok(())
+    }
 
-/// The closure is made when the block is entered, so that code above its definition can reach it too.
+    /// The closure is made when the block is entered, so that code above its definition can reach it too.
     fn define_lexical_sub(&mut self, variable: &'static Lexical, name: Str) -> Flow<()> {
         let settled = self.scopes.settled_variable(variable);
         let timing = if settled.is_some() { Captures::WhenDefined } else { Captures::WhenCreated };
@@ -402,7 +410,9 @@ fn define_outer_sub(&mut self, variable: &Lexical, name: Str) -> Flow<()> {
             None => {
                 self.scopes.close_function();
                 self.end_statement()?;
-                self.build.constant(self.scopes.latest_sub(&variable.name).unwrap_or_else(|| Code::with(label, Definition::Declared)))
+                self.build.constant(
+                    self.scopes.latest_sub(&variable.name).unwrap_or_else(|| Code::with(label, Definition::Declared)),
+                )
             }
         };
         if !attributes.is_empty() {

@@ -6,7 +6,7 @@ use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::search_path::{self, Found};
 use crate::runtime::perl::{convert, debugger, hashes};
 use crate::runtime::{Flow, Host, Pragmas, Unwind, Want, current_package};
-use crate::value::{Str, Value};
+use crate::value::{Hash, Str, Value};
 
 #[derive(Default)]
 struct EvalCount(u64);
@@ -56,21 +56,25 @@ impl Machine {
         let pragmas = Pragmas::new(found.path, current_package(self));
         debugger::retain_file(self, &pragmas.file, &found.text);
         // The file neither sees nor changes the pragmas of code that is waiting for it.
-let (outer, hint_slots) = (std::mem::replace(&mut self.compiling, pragmas.clone()), self.globals.hints.slots());
-let outer_hints = hint_slots.hash.replace(Some(Hash::default()));
-let outcome = self.run_source(CompileRequest { kind: SourceKind::File, text: found.text, pragmas, visible: &[] }, name, want);
-self.compiling = outer;
-hint_slots.hash.replace(outer_hints);
-outcome
+        let (outer, hint_slots) = (std::mem::replace(&mut self.compiling, pragmas.clone()), self.globals.hints.slots());
+        let outer_hints = hint_slots.hash.replace(Some(Hash::default()));
+        let outcome = self.run_source(
+            CompileRequest { kind: SourceKind::File, text: found.text, pragmas, visible: &[] },
+            name,
+            want,
+        );
+        self.compiling = outer;
+        hint_slots.hash.replace(outer_hints);
+        outcome
     }
 
     /// The hooks in `@INC` get `request` as it is, even if it is a reference.
-pub fn do_file(&mut self, request: &Value, want: Want) -> Flow<()> {
-    let name = convert::text(self, request)?;
-    self.trapping(want, |vm| match search_path::find(vm, &name, request)? {
-        Some(found) => vm.run_file(&name, found, want),
-        None => Ok(()),
-    })
+    pub fn do_file(&mut self, request: &Value, want: Want) -> Flow<()> {
+        let name = convert::text(self, request)?;
+        self.trapping(want, |vm| match search_path::find(vm, &name, request)? {
+            Some(found) => vm.run_file(&name, found, want),
+            None => Ok(()),
+        })
     }
 
     pub fn require_file(&mut self, name: &Str) -> Flow<Value> {

@@ -2,10 +2,10 @@
 
 use super::Container;
 use crate::machine::{Machine, Save};
+use crate::runtime::Flow;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::{arrays, convert, globs, hashes, magic, scalars, symbols};
-use crate::runtime::{Flow, Host};
-use crate::value::{Array, Glob, Hash, Marks, Scalar, Value};
+use crate::value::{Array, Glob, GlobSlots, Hash, Marks, Scalar, Value};
 
 impl Machine {
     pub fn localize_scalar(&mut self, glob: &Glob) -> Flow<Scalar> {

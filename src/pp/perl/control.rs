@@ -8,7 +8,8 @@ use crate::runtime::perl::functions::lists::{self, Sequence};
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arrays, convert, methods, scalars, versions};
 use crate::runtime::{Cause, Flow, Host, Jump, JumpKind, Want};
-use crate::value::{Code, Str, Value};
+use crate::value::{Code, Str, Value, WeakReference};
+use std::cell::Cell;
 
 fn label_of(vm: &mut Machine, op: OpRef, operand: Option<Value>) -> Flow<Option<Str>> {
     match (op.detail.get(), operand) {
@@ -111,10 +112,11 @@ fn obstacle_to_goto(vm: &Machine, mut op: OpRef, label: &Str) -> String {
 fn replace_sub(vm: &mut Machine, op: OpRef, code: Code) -> Flow<Next> {
     let Frame { call, want, kind, .. } = *vm.frame();
     let code = match code.is_defined() {
-    true => code,
-    false => methods::stand_in(vm, &code).or_else(|_| fail!(vm, "Goto undefined subroutine &{}", code.label().full_name()))?,
-};
-let enclosing =
+        true => code,
+        false => methods::stand_in(vm, &code)
+            .or_else(|_| fail!(vm, "Goto undefined subroutine &{}", code.label().full_name()))?,
+    };
+    let enclosing =
         Region::outward(op.region.get()).find(|region| matches!(region.kind, RegionKind::Eval | RegionKind::Barrier));
     match (enclosing.map(|region| region.kind), kind) {
         (Some(RegionKind::Eval), _) => fail!(vm, "Can't goto subroutine from an eval-block"),
@@ -126,8 +128,9 @@ let enclosing =
             fail!(vm, "Can't goto subroutine from a sort sub (or similar callback)")
         }
         (None, FrameKind::Sub | FrameKind::Callback) => {}
-        _ => fail!(vm, "Can't goto subroutine outside a subroutine"), }
-vm.expose_arguments();
+        _ => fail!(vm, "Can't goto subroutine outside a subroutine"),
+    }
+    vm.expose_arguments();
     let arguments = vm.globals.topic.array();
     let arguments = arrays::aliases(vm, &arguments)?;
     let outcome = vm.abandon_frame().and_then(|()| {
@@ -175,7 +178,9 @@ impl FlipFlop {
         let is_own = |owner: &WeakReference| scalars::is_same_reference(&owner.upgrade().into(), &closure);
         let position = states.iter().position(|(owner, op, _)| std::ptr::eq(*op, self.0) && is_own(owner));
         let old = position.map_or(0, |position| states.swap_remove(position).2);
-        states.extend(WeakReference::to(&closure).filter(|_| count > 0).map(|owner| (owner, std::ptr::from_ref(self.0), count)));
+        states.extend(
+            WeakReference::to(&closure).filter(|_| count > 0).map(|owner| (owner, std::ptr::from_ref(self.0), count)),
+        );
         old
     }
 
@@ -218,7 +223,8 @@ pub fn flip(vm: &mut Machine, op: OpRef) -> Flow<Next> {
 
 /// `( left right -- list )` in a range; `( test -- result )` in a flip-flop.
 pub fn flop(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    if let Some(state) = FlipFlop::of(op) { let (number, is_last) = (state.get(vm) + 1, flip_flop_test(vm, op.kid(0).kid(0).kid(1))?);
+    if let Some(state) = FlipFlop::of(op) {
+        let (number, is_last) = (state.get(vm) + 1, flip_flop_test(vm, op.kid(0).kid(0).kid(1))?);
         state.replace(vm, if is_last { 0 } else { number });
         return vm.give(op, if is_last { format!("{number}E0").into() } else { Value::Int(number) });
     }
@@ -261,7 +267,7 @@ pub fn require(vm: &mut Machine, op: OpRef) -> Flow<()> {
 pub fn do_file(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let name = vm.pop_value()?;
     if !name.is_defined() || matches!(&name, Value::Str(name) if name.is_empty()) {
-    fail!(vm, "Missing or undefined argument to do FILE");
-}
-vm.do_file(&name, vm.want(op))
+        fail!(vm, "Missing or undefined argument to do FILE");
+    }
+    vm.do_file(&name, vm.want(op))
 }

@@ -95,7 +95,7 @@ pub fn function_for(op: OpRef) -> Pp {
         Shift => scalar!(lists::shift),
         Splice => list!(lists::splice),
         Keys if op.access() == Access::Modify => list!(lists::keys_as_variable),
-Keys => list!(lists::keys),
+        Keys => list!(lists::keys),
         Values if op.access() == Access::Read => list!(lists::values),
         Values => list!(lists::value_aliases),
         Each => list!(lists::each),

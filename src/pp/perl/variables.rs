@@ -6,7 +6,7 @@ use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::{arrays, deref, hashes};
 use crate::runtime::{Flow, Host, Want};
-use crate::value::{Array, Glob, Hash, Marks, Str, Value};
+use crate::value::{Array, Glob, GlobSlots, Hash, Marks, Str, Value};
 
 /// `( -- glob )`
 pub fn glob(vm: &mut Machine, op: OpRef) -> Next {
@@ -79,9 +79,9 @@ pub fn dereference_scalar(vm: &mut Machine, op: OpRef) -> Flow<()> {
         return vm.give(op, Value::Undef);
     }
     if op.has(Flags::PROBE) && deref::names_nothing(vm, &operand) {
-    return vm.give(op, Value::Undef);
-}
-let cell = deref::scalar(vm, &operand)?;
+        return vm.give(op, Value::Undef);
+    }
+    let cell = deref::scalar(vm, &operand)?;
     give_place(vm, op, Value::Alias(cell))
 }
 
@@ -156,16 +156,16 @@ pub fn dereference_glob(vm: &mut Machine, op: OpRef) -> Flow<()> {
     }
     let operand = vm.pop_value()?;
     if op.has(Flags::PROBE) && deref::names_nothing(vm, &operand) {
-    return vm.give(op, Value::Undef);
-}
+        return vm.give(op, Value::Undef);
+    }
     let glob = deref::glob(vm, &operand)?;
     if glob.is(&vm.globals.topic) {
-    vm.expose_arguments();
-}
-if op.has(Flags::INTRO) {
-    let slots = if op.has(Flags::ASSIGNED) { GlobSlots::clone(&glob.slots()) } else { GlobSlots::default() };
-    vm.localize_glob(&glob, slots);
-}
+        vm.expose_arguments();
+    }
+    if op.has(Flags::INTRO) {
+        let slots = if op.has(Flags::ASSIGNED) { GlobSlots::clone(&glob.slots()) } else { GlobSlots::default() };
+        vm.localize_glob(&glob, slots);
+    }
     vm.give(op, Value::Glob(if op.access() == Access::Modify { glob } else { glob.duplicate() }))
 }
 

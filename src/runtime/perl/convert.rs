@@ -70,9 +70,9 @@ pub fn plain_text(value: &Value) -> Str {
     match (value, value.referent()) {
         (Value::True, _) => text.push_str("1"),
         (Value::Glob(glob), _) => {
-    text.push_str("*");
-    text.push(&glob.full_name());
-}
+            text.push_str("*");
+            text.push(&glob.full_name());
+        }
         (Value::ScalarRef(cell), _) if matches!(cell.raw(), Value::Pattern(_)) => return plain_text(&cell.raw()),
         (_, Some(_)) => return address_text(value),
         _ => _ = append_simple(&mut text, value),

@@ -1,7 +1,7 @@
 //! From a direct value to the thing that it refers to: by reference, by overloading, by glob or by name.
 
 use super::errors::{self, fail};
-use super::{convert, globs, overload, scalars, warnings};
+use super::{convert, globs, overload, scalars, symbols, warnings};
 use crate::runtime::{Flow, Hints, Host, Referent, Want, current_package};
 use crate::value::{Array, Code, Glob, Hash, Scalar, Str, Value};
 
@@ -91,8 +91,12 @@ fn by_name(host: &mut dyn Host, name: &Value) -> Glob {
 /// Whether `value` is the name of a glob that does not exist, and that `defined` should not create.
 pub fn names_nothing(host: &mut dyn Host, value: &Value) -> bool {
     let (Value::Str(name), package) = (value, current_package(host)) else { return false };
-    let is_special = symbols::is_always_global(name.bytes()) && !name.bytes().last().is_some_and(u8::is_ascii_alphabetic);
-    !is_special && !host.site().has(Hints::STRICT_REFS) && name.bytes()[0] > b'*' && host.symbols.find_glob(name, &package).is_none()
+    let is_special =
+        symbols::is_always_global(name.bytes()) && !name.bytes().last().is_some_and(u8::is_ascii_alphabetic);
+    !is_special
+        && !host.site().has(Hints::STRICT_REFS)
+        && name.bytes()[0] > b'*'
+        && host.symbols.find_glob(name, &package).is_none()
 }
 
 /// Whether reading through `value` should give nothing, which it does for `undef` outside `strict refs`.

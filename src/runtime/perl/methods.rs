@@ -206,7 +206,7 @@ pub struct Resolved {
 pub fn resolve(host: &mut dyn Host, invocant: &mut Value, name: &Str) -> Flow<Resolved> {
     let receiver = class_of_invocant(host, invocant, name)?;
     super::deref::define_core_sub(host, name);
-let (qualifier, method) = symbols::split_name(name);
+    let (qualifier, method) = symbols::split_name(name);
     let (start, skipped) = match qualifier {
         None => (receiver.clone(), 0),
         Some(package) if package == *"SUPER" => (Ok(current_package(host)), 1),

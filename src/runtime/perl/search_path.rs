@@ -8,7 +8,8 @@ use super::io::input;
 use super::specials::VERSION;
 use super::system::errno::{self, OrErrno};
 use super::system::{os_text, path_of};
-use super::{arrays, convert, deref, hashes, methods, scalars};
+use super::warnings::Category;
+use super::{arrays, convert, deref, hashes, methods, scalars, warnings};
 use crate::runtime::{Flow, Host, Want};
 use crate::value::{Code, Scalar, Str, Value};
 
@@ -84,13 +85,13 @@ pub fn installed_folders() -> Vec<Str> {
 /// Looks in `@INC`, where only hooks count if `name` says for itself where the file is. On failure `$!` says why.
 /// Hooks are asked for `request`, which `name` is the text of.
 pub fn find(host: &mut dyn Host, name: &Str, request: &Value) -> Flow<Option<Found>> {
-host.errno = libc::ENOENT;
-if let Some(nul) = name.bytes().iter().position(|byte| *byte == 0) {
-    let (before, after, function) = (name.slice(0..nul), name.slice(nul + 1..name.len()), host.operation());
-    let function = if function == *"require" { "require" } else { "do" };
-    let message = format!("Invalid \\0 character in pathname for {function}: {before}\\0{after}");
-    return warnings::warn(host, Category::Syscalls, message).map(|()| None);
-}
+    host.errno = libc::ENOENT;
+    if let Some(nul) = name.bytes().iter().position(|byte| *byte == 0) {
+        let (before, after, function) = (name.slice(0..nul), name.slice(nul + 1..name.len()), host.operation());
+        let function = if function == *"require" { "require" } else { "do" };
+        let message = format!("Invalid \\0 character in pathname for {function}: {before}\\0{after}");
+        return warnings::warn(host, Category::Syscalls, message).map(|()| None);
+    }
     if is_explicit(name)
         && let found = read(host, name.clone())
         && (found.is_some() || host.errno == libc::EACCES)
@@ -119,12 +120,12 @@ fn look_in(host: &mut dyn Host, folder: &Value, name: &Str) -> Flow<Option<Found
     path.push_str(if path.bytes().ends_with(b"/") { "" } else { "/" });
     path.push(name);
     let path = if path.bytes().starts_with(b"./") { path.slice(2..path.len()) } else { path };
-// A module's `.pmc` file stands in for it, under its name.
-let precompiled = path.bytes().ends_with(b".pm").then(|| std::fs::read(path_of(&path).with_extension("pmc")).ok());
-Ok(match precompiled.flatten() {
-    Some(bytes) => Some(Found { origin: path.clone().into(), path, text: Str::from_bytes(&bytes) }),
-    None => read(host, path),
-})
+    // A module's `.pmc` file stands in for it, under its name.
+    let precompiled = path.bytes().ends_with(b".pm").then(|| std::fs::read(path_of(&path).with_extension("pmc")).ok());
+    Ok(match precompiled.flatten() {
+        Some(bytes) => Some(Found { origin: path.clone().into(), path, text: Str::from_bytes(&bytes) }),
+        None => read(host, path),
+    })
 }
 
 fn is_hook(host: &mut dyn Host, place: &Value) -> bool {
@@ -200,11 +201,13 @@ pub fn not_found<T>(host: &mut dyn Host, name: &Str) -> Flow<T> {
         fail!(host, "Can't locate {name}:   {name}: {}", errno::message(libc::EACCES));
     }
     if name.bytes().contains(&0) {
-    fail!(host, "Can't locate {}:   {}", name.to_string().replace('\0', "\\0"), errno::message(libc::ENOENT));
-}
-if is_explicit(name) { fail!(host, "Can't locate {name}"); }
-let advice = advice_for(&name.to_string());
-let include = host.globals.include.array();
+        fail!(host, "Can't locate {}:   {}", name.to_string().replace('\0', "\\0"), errno::message(libc::ENOENT));
+    }
+    if is_explicit(name) {
+        fail!(host, "Can't locate {name}");
+    }
+    let advice = advice_for(&name.to_string());
+    let include = host.globals.include.array();
     let folders = arrays::values(host, &include)?;
     let folders = convert::join(host, &" ".into(), &folders)?;
     let has_no_library = advice.contains("module") && installed_folders().is_empty();
@@ -219,7 +222,9 @@ fn advice_for(missing_file: &str) -> String {
         stem.split('/').all(is_word) && !stem.starts_with(|first: char| first.is_numeric())
     };
     match missing_file.rsplit_once('.') {
-        Some((stem, "pm")) if is_module(stem) => format!(" (you may need to install the {} module)", stem.replace('/', "::")),
+        Some((stem, "pm")) if is_module(stem) => {
+            format!(" (you may need to install the {} module)", stem.replace('/', "::"))
+        }
         Some((_, "h")) => " (change .h to .ph maybe?) (did you run h2ph?)".into(),
         Some((_, "ph")) => " (did you run h2ph?)".into(),
         _ => String::new(),

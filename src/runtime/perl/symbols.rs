@@ -192,7 +192,10 @@ impl Symbols {
 fn normalize(name: &Str) -> Str {
     let is_separator = |at: usize| {
         name.bytes()[at] == b'\''
-            && name.bytes().get(at + 1).is_some_and(|next| next.is_ascii_alphabetic() || *next == b'_' || name.is_wide() && !next.is_ascii())
+            && name
+                .bytes()
+                .get(at + 1)
+                .is_some_and(|next| next.is_ascii_alphabetic() || *next == b'_' || name.is_wide() && !next.is_ascii())
     };
     let mut normal = name.clone();
     (0..name.len()).rev().filter(|at| is_separator(*at)).for_each(|at| normal.splice_storage(at..at + 1, b"::"));

@@ -124,14 +124,13 @@ pub fn tie(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if variable.referent().is_some_and(|header| header.has(Marks::READ_ONLY)) {
         return Err(errors::read_only(host));
     }
-let code = find_constructor(host, class, constructor)?;
-let object = host.call_scalar(&code, &arguments[1..])?;
+    let code = find_constructor(host, class, constructor)?;
+    let object = host.call_scalar(&code, &arguments[1..])?;
     attach(host, variable, object)
 }
 
 /// Ties what `variable` refers to to an object that exists already, and returns the object.
 pub fn attach(host: &mut dyn Host, variable: &Value, object: Value) -> Flow<Value> {
-
     let tied = Tied { object: object.clone(), last: RefCell::default(), is_busy: Cell::new(false) };
     match variable {
         _ if object.class().is_none() => {}

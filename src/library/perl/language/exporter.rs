@@ -103,16 +103,17 @@ fn select(host: &mut dyn Host, module: &Class, requests: &[Str]) -> Flow<(Vec<St
     let (mut chosen, mut problems) =
         (if without(first, b'!').is_some() { defaults } else { Vec::new() }, String::new());
     let mut has_failed = false;
-for request in requests.iter().filter(|request| !is_version(request) && !request.is_empty()) {
+    for request in requests.iter().filter(|request| !is_version(request) && !request.is_empty()) {
         let removed = without(request, b'!');
         let request = removed.as_ref().unwrap_or(request);
         match expand(host, module, request, &offered)? {
             None => {
-    let problem = format!("\"{}\" is not defined in %{}::EXPORT_TAGS", request.slice(1..request.len()), module.name);
-    let warning = errors::located(host, problem.into());
-    errors::emit_warning(host, &warning)?;
-    has_failed = true;
-}
+                let problem =
+                    format!("\"{}\" is not defined in %{}::EXPORT_TAGS", request.slice(1..request.len()), module.name);
+                let warning = errors::located(host, problem.into());
+                errors::emit_warning(host, &warning)?;
+                has_failed = true;
+            }
             Some(names) if removed.is_some() => {
                 chosen.retain(|name| !names.iter().any(|other| bare(other) == bare(name)))
             }
@@ -124,9 +125,9 @@ for request in requests.iter().filter(|request| !is_version(request) && !request
         problems += &format!("\"{name}\" is not exported by the {} module\n", module.name);
     }
     if has_failed {
-    fail!(host, "{problems}Can't continue after import errors");
-}
-Ok((chosen, problems))
+        fail!(host, "{problems}Can't continue after import errors");
+    }
+    Ok((chosen, problems))
 }
 
 /// The symbols in `@EXPORT_FAIL` that the module's `export_fail` cannot provide after all.

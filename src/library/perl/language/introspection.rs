@@ -2,9 +2,10 @@
 //! `attributes`, `Hash::Util` and `B`.
 
 use crate::runtime::perl::errors::fail;
-use crate::runtime::perl::{convert, deref, hashes, scalars, symbols};
+use crate::runtime::perl::warnings::Category;
+use crate::runtime::perl::{convert, deref, globs, hashes, scalars, symbols, warnings};
 use crate::runtime::{Called, Flow, Host, Native, Want};
-use crate::value::{Code, Definition, DualPart, Marks, Value};
+use crate::value::{Code, Definition, DualPart, Label, Marks, Value};
 
 pub static INTERNALS: &[Native] = &[
     Native::scalar("SvREADONLY", 1, read_only).prototyped("\\[$%@];$"),
@@ -15,7 +16,9 @@ pub static INTERNALS: &[Native] = &[
 pub static SUB_UTIL: &[Native] = &[
     Native::scalar("subname", 1, |host, given| Ok(code_in(host, &given[0])?.label().full_name().into())),
     Native::scalar("set_subname", 2, set_name),
-    Native::scalar("prototype", 1, |host, given| Ok(deref::existing_code(host, &given[0]).and_then(|code| code.label().prototype.clone()).into())),
+    Native::scalar("prototype", 1, |host, given| {
+        Ok(deref::existing_code(host, &given[0]).and_then(|code| code.label().prototype.clone()).into())
+    }),
     Native::scalar("set_prototype", 2, set_prototype),
 ];
 
@@ -141,16 +144,16 @@ fn apply_built_in_attributes(host: &mut dyn Host, arguments: &[Value], _: Want) 
         code.definition.replace(Definition::Constant(value));
     }
     let mut foreign = Vec::new();
-for attribute in &arguments[1..] {
-    let spelling = convert::plain_text(attribute).to_string();
-    let is_built_in = match &arguments[0] {
-        Value::CodeRef(code) => apply_to_sub(host, code, &spelling)?,
-        _ if spelling == "-shared" => fail!(host, "A variable may not be unshared"),
-        _ => spelling == "shared",
-    };
-    foreign.extend((!is_built_in).then(|| attribute.clone()));
-}
-Ok(foreign)
+    for attribute in &arguments[1..] {
+        let spelling = convert::plain_text(attribute).to_string();
+        let is_built_in = match &arguments[0] {
+            Value::CodeRef(code) => apply_to_sub(host, code, &spelling)?,
+            _ if spelling == "-shared" => fail!(host, "A variable may not be unshared"),
+            _ => spelling == "shared",
+        };
+        foreign.extend((!is_built_in).then(|| attribute.clone()));
+    }
+    Ok(foreign)
 }
 
 /// Returns whether the attribute is one of the interpreter's own.
@@ -160,15 +163,24 @@ fn apply_to_sub(host: &mut dyn Host, code: &Code, attribute: &str) -> Flow<bool>
         ("lvalue", _) => {
             if code.is_defined() && code.label().is_lvalue != on {
                 let change = if on { "applied to" } else { "removed from" };
-                warnings::warn(host, Category::Misc, format_args!("lvalue attribute {change} already-defined subroutine"))?;
+                warnings::warn(
+                    host,
+                    Category::Misc,
+                    format_args!("lvalue attribute {change} already-defined subroutine"),
+                )?;
             }
             code.relabel(|label| label.is_lvalue = on);
         }
         ("method", _) => code.relabel(|label| label.is_method = on),
         ("const", _) => {}
         (_, Some(rest)) => {
-            let Some(prototype) = rest.strip_suffix(')') else { fail!(host, "Unterminated attribute parameter in attribute list") };
-            let changed = Code::with(Label { prototype: Some(prototype.into()), ..(*code.label()).clone() }, Definition::Declared);
+            let Some(prototype) = rest.strip_suffix(')') else {
+                fail!(host, "Unterminated attribute parameter in attribute list")
+            };
+            let changed = Code::with(
+                Label { prototype: Some(prototype.into()), ..(*code.label()).clone() },
+                Definition::Declared,
+            );
             globs::warn_of_redefinition(host, &code.label().full_name(), code, &changed)?;
             code.relabel(|label| label.prototype = Some(prototype.into()));
         }

@@ -9,7 +9,7 @@ use crate::runtime::perl::functions::math::random_fraction;
 use crate::runtime::perl::number::Number;
 use crate::runtime::perl::operators::{self, Binary, Domain};
 use crate::runtime::perl::warnings::{self, Category};
-use crate::runtime::perl::{arrays, convert, deref, destruction, scalars};
+use crate::runtime::perl::{arrays, convert, deref, destruction, methods, overload, scalars};
 use crate::runtime::{Flow, Host, Native, Want, current_package};
 use crate::value::{Array, Code, Glob, Scalar, Str, Value};
 
@@ -167,13 +167,16 @@ fn fold(host: &mut dyn Host, operator: Binary, items: &[Value], if_empty: Value)
 }
 
 fn extreme_number(host: &mut dyn Host, items: &[Value], side: Ordering) -> Flow<Value> {
-    if items.iter().any(|item| overload::overloading_class(host, item).is_some_and(|class| methods::find(host, &class, &"(<=>".into()).is_some())) {
-    return items[1..].iter().try_fold(items[0].clone(), |best, item| {
-        let order = operators::binary(host, Binary::Compare, Domain::default(), item, &best)?;
-        Ok(if convert::integer(host, &order)?.cmp(&0) == side { item.clone() } else { best })
-    });
-}
-let mut best: Option<(Number, &Value)> = None;
+    if items.iter().any(|item| {
+        overload::overloading_class(host, item)
+            .is_some_and(|class| methods::find(host, &class, &"(<=>".into()).is_some())
+    }) {
+        return items[1..].iter().try_fold(items[0].clone(), |best, item| {
+            let order = operators::binary(host, Binary::Compare, Domain::default(), item, &best)?;
+            Ok(if convert::integer(host, &order)?.cmp(&0) == side { item.clone() } else { best })
+        });
+    }
+    let mut best: Option<(Number, &Value)> = None;
     for item in items {
         let number = convert::number(host, item)?;
         if best.is_none_or(|(best, _)| best.float().is_nan() || number.compare(best) == Some(side)) {

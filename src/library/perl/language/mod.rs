@@ -45,7 +45,7 @@ pub static ENTRIES: &[Entry] = &[
     entry("UNIVERSAL", "1.15", universal::IMPORT),
     entry("version", "0.9929", &[]).with_source(include_str!("version.pm")),
     entry("Exporter", "5.77", exporter::EXPORTER).prepared(exporter::prepare),
-entry("Exporter::Heavy", "5.77", &[]).prepared(|host| require(host, "Exporter")),
+    entry("Exporter::Heavy", "5.77", &[]).prepared(|host| require(host, "Exporter")),
     entry("Exporter::Patterns", "5.77", &[]).with_source(exporter::PATTERNS),
     entry("Carp", "1.52", carp::CARP).prepared(carp::prepare),
     entry("Carp::Heavy", "1.52", &[]).prepared(|host| require(host, "Carp")),
@@ -56,7 +56,7 @@ entry("Exporter::Heavy", "5.77", &[]).prepared(|host| require(host, "Exporter"))
     entry("Hash::Util", "0.28", introspection::HASH_UTIL).with_source(include_str!("Hash-Util.pm")),
     entry("B", "1.83", introspection::B).with_source(include_str!("B.pm")),
     entry("B::Deparse", "1.64", &[]).with_source(include_str!("B-Deparse.pm")),
-entry("CORE::Subs", "5.036", introspection::CORE_SUBS).with_source(include_str!("CORE-Subs.pm")),
+    entry("CORE::Subs", "5.036", introspection::CORE_SUBS).with_source(include_str!("CORE-Subs.pm")),
     entry("CORE::SmartMatch", "5.036", &[]).with_source(include_str!("CORE-SmartMatch.pm")),
     entry("XSLoader", "0.31", loader::XS_LOADER),
     entry("DynaLoader", "1.52", loader::DYNA_LOADER),
@@ -75,5 +75,5 @@ pub fn install(host: &mut dyn Host) {
     ];
     packages.into_iter().for_each(|(package, natives)| host.symbols.define_natives(package, natives));
     set_variable(host, "version::()", true);
-set_list(host, "IO::File::ISA", ["IO::Handle", "IO::Seekable", "Exporter"]);
+    set_list(host, "IO::File::ISA", ["IO::Handle", "IO::Seekable", "Exporter"]);
 }

@@ -1,11 +1,12 @@
 //! Functions on arrays, hashes and lists.
 
 use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::magic::ScalarMagic;
 use crate::runtime::perl::number::Number;
 use crate::runtime::perl::warnings::{self, Category};
-use crate::runtime::perl::{arrays, convert, hashes, operators, scalars};
+use crate::runtime::perl::{arrays, convert, hashes, magic, operators, scalars};
 use crate::runtime::{Flow, Host, Want};
-use crate::value::{Array, Marks, Str, Value};
+use crate::value::{Array, Hash, Marks, Str, Value};
 
 fn array_argument<'a>(host: &mut dyn Host, arguments: &'a [Value]) -> Flow<&'a Array> {
     let Value::ArrayRef(array) = &arguments[0] else { fail!(host, "Not an ARRAY reference") };
@@ -123,7 +124,9 @@ impl ScalarMagic for KeyCount {
         Ok(())
     }
 
-    fn is_lvalue(&self) -> bool { true }
+    fn is_lvalue(&self) -> bool {
+        true
+    }
 }
 
 /// `keys`, where it may be assigned to.

@@ -41,6 +41,22 @@ impl Host for Machine {
         self.pop_value()
     }
 
+    fn call_keeping_locals(&mut self, code: &Code) -> Flow<Value> {
+        let outer = self.keeping_scope.replace((self.frames.len() as u64 + 1) << 32);
+        let result = self.call_scalar(code, &[]);
+        self.keeping_scope = outer;
+        result
+    }
+
+    fn kept_locals(&self) -> usize {
+        self.kept.len()
+    }
+
+    fn end_kept_locals(&mut self, count: usize) -> Flow<()> {
+        let ended = self.kept.split_off(count.min(self.kept.len()));
+        ended.into_iter().rev().fold(Ok(()), |outcome, save| self.undo(save).and(outcome))
+    }
+
     fn caller(&self, level: usize) -> Option<Caller> {
         let (index, level) = self.levels().nth(level)?;
         let frame = &self.frames[index];

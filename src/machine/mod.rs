@@ -60,6 +60,9 @@ pub struct Machine {
     pub current: OpRef,
     frames: Vec<Frame>,
     saves: Vec<(ScopeKey, Save)>,
+    /// The frame of a pattern's code block, and the saves that such frames have left to their matches.
+    keeping_scope: Option<ScopeKey>,
+    kept: Vec<Save>,
     /// Why the innermost run loop stopped, if it did not finish.
     failure: Option<Unwind>,
     native_depth: usize,
@@ -88,6 +91,8 @@ impl Machine {
             current: idle,
             frames: vec![Frame::outermost(idle)],
             saves: Vec::new(),
+            keeping_scope: None,
+            kept: Vec::new(),
             failure: None,
             native_depth: 0,
             retired: None,

@@ -84,6 +84,14 @@ pub trait Host: DerefMut<Target = Runtime> {
 
     fn call_scalar(&mut self, code: &Code, arguments: &[Value]) -> Flow<Value>;
 
+    /// Calls a code block of a pattern. Its `local`s stay in force, and are counted by [`Host::kept_locals`].
+    fn call_keeping_locals(&mut self, code: &Code) -> Flow<Value>;
+
+    fn kept_locals(&self) -> usize;
+
+    /// Ends the kept `local`s, all but the first `count`.
+    fn end_kept_locals(&mut self, count: usize) -> Flow<()>;
+
     /// Level 0 is the call to the running sub.
     fn caller(&self, level: usize) -> Option<Caller>;
 

@@ -92,7 +92,8 @@ impl Parser<'_> {
 
     /// The line after a picture. Braces let it go on over several lines.
     fn format_arguments(&mut self) -> Flow<Option<OpRef>> {
-        let (start, end) = (self.source.position, self.source.next_line(self.source.position));
+        let start = self.source.position;
+        let end = self.source.next_line(start + open_length(&self.source.text()[start..]).unwrap_or(0));
         let line = &self.source.text()[start..end];
         if line.trim_ascii_start().starts_with(b"{") {
             let block = self.block_value()?;
@@ -116,5 +117,23 @@ impl Parser<'_> {
         })?;
         self.move_to(end);
         Ok(values)
+    }
+}
+
+/// The length of a line of arguments, which goes on past a newline that is inside quotes or brackets.
+fn open_length(text: &[u8]) -> Option<usize> {
+    let (mut quote, mut depth, mut at) = (None, 0, 0);
+    loop {
+        match (&text[at..], quote) {
+            ([] | [b'\n', b'.', b'\n', ..], _) => return (quote.is_none() && depth <= 0).then_some(at),
+            ([b'\n' | b'#', ..], None) if depth <= 0 => return Some(at),
+            ([b'\\', _, ..], _) | ([b'$', b'"' | b'\'' | b'#' | b'(' | b')', ..], None) => at += 1,
+            ([byte, ..], Some(open)) if *byte == open => quote = None,
+            ([byte @ (b'"' | b'\''), ..], None) => quote = Some(*byte),
+            ([b'(' | b'[' | b'{', ..], None) => depth += 1,
+            ([b')' | b']' | b'}', ..], None) => depth -= 1,
+            _ => {}
+        }
+        at += 1;
     }
 }

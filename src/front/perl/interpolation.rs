@@ -120,7 +120,7 @@ impl Parser<'_> {
 
     /// Reads a code block, a comment or plain text of a pattern, if one of them comes next.
     fn pattern_part(&mut self, runs: &mut [Run], is_extended: bool, has_variables: bool) -> Flow<bool> {
-        let (start, is_quoted) = (self.source.position, runs.iter().any(|run| run.function == Some(OpCode::QuoteMeta)));
+        let (start, is_quoted) = (self.source.position, runs.len() > 1);
         let (rest, in_brackets) = (&self.source.text()[start..], &mut runs[0].in_brackets);
         let through = |end: u8| memchr::memchr(end, rest).map_or(rest.len(), |at| at + 1);
         let is_syntax = !*in_brackets && !is_quoted;

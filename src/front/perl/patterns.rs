@@ -13,6 +13,7 @@ use crate::optree::context::{self, in_scalar};
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef, RegionKind};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::regex::{Charset, Modifiers, Operator, Part, Replacement, SingleMatches, Template};
+use crate::runtime::perl::text::locale;
 use crate::runtime::perl::text::transliteration::Transliteration;
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::{Features, Flow, Hints};
@@ -20,8 +21,7 @@ use crate::value::{Scalar, Str, Value};
 
 mod transliteration;
 
-/// The bits of `$^H` for `use locale` and `use re 'eval'`.
-const LOCALE: Hints = Hints::from_bits_retain(0x4);
+/// The bit of `$^H` for `use re 'eval'`.
 const RUN_TIME_CODE: Hints = Hints::from_bits_retain(0x20_0000);
 
 fn compiled<T: Any>(op: OpRef) -> Option<&'static T> {
@@ -48,11 +48,7 @@ impl Parser<'_> {
                 (self.quoted(Token { end, ..token }), self.bytes(Token { start: end, ..token }).to_vec());
             return self.pattern_op(OpCode::Match, pattern, None, &letters);
         }
-        let first = self.advance();
-        let second = (token.rule == Rule::two_part_quote).then(|| self.advance());
-        let letters = self.advance();
-        let (first, second, letters) =
-            (self.quoted(first), second.map(|second| self.quoted(second)), self.bytes(letters).to_vec());
+        let (first, second, letters) = self.parts_and_letters(token.rule == Rule::two_part_quote)?;
         match (self.spelling(token), second) {
             ("qr", _) => self.pattern_op(OpCode::QuoteRegex, first, None, &letters),
             (_, None) => self.pattern_op(OpCode::Match, first, None, &letters),
@@ -61,12 +57,28 @@ impl Parser<'_> {
         }
     }
 
+    fn parts_and_letters(&mut self, has_two_parts: bool) -> Flow<(Quoted, Option<Quoted>, Vec<u8>)> {
+        let first = self.advance();
+        let Some(wide) = self.wide_quoted(first.start) else {
+            let (second, letters) = (has_two_parts.then(|| self.advance()), self.advance());
+            return Ok((self.quoted(first), second.map(|second| self.quoted(second)), self.bytes(letters).to_vec()));
+        };
+        let second = match has_two_parts.then(|| self.wide_quoted(wide.start + wide.text.len())) {
+            Some(None) => return self.fatal("Substitution replacement not terminated"),
+            second => second.flatten(),
+        };
+        let rest = &self.source.text()[self.source.position..];
+        let letters: Vec<u8> = rest.iter().copied().take_while(u8::is_ascii_lowercase).collect();
+        self.move_to(self.source.position + letters.len());
+        Ok((wide, second, letters))
+    }
+
     /// The modifiers that pragmas give every pattern.
     fn default_modifiers(&self) -> Modifiers {
         let is_unicode = self.has_feature(Features::UNICODE_STRINGS) && !self.has_hint(Hints::BYTES);
         let mut modifiers =
             Modifiers { charset: if is_unicode { Charset::Unicode } else { Charset::Depends }, ..Modifiers::default() };
-        if self.has_hint(LOCALE) {
+        if self.has_hint(locale::HINT) {
             modifiers.charset = Charset::Locale;
         }
         modifiers.is_strict = self.pragmas.hint("re_strict").is_some();

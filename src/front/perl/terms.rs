@@ -70,7 +70,11 @@ impl Parser<'_> {
         let Some(Value::CodeRef(handler)) = is_handled.then(|| self.pragmas.hint(kind).cloned()).flatten() else {
             return Ok(self.build.constant(value));
         };
-        let context = if kind == "q" { "q".into() } else { Value::Undef };
+        let context = match kind {
+            "q" => "q".into(),
+            "qr" => "qq".into(),
+            _ => Value::Undef,
+        };
         let value = self.here(|host| host.call_scalar(&handler, &[spelling, value, context]))?;
         Ok(self.build.constant(value).flagged(Flags::FOLDED))
     }

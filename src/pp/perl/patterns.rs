@@ -11,7 +11,7 @@ use crate::machine::{Machine, Pp};
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::magic::{self, ScalarMagic};
 use crate::runtime::perl::operators::operand_text;
-use crate::runtime::perl::regex::operations::{Scan, or_last_successful};
+use crate::runtime::perl::regex::operations::Scan;
 use crate::runtime::perl::regex::split::{self, Separator};
 use crate::runtime::perl::regex::variables::MatchPosition;
 use crate::runtime::perl::regex::{Operator, Regex, Replacement};
@@ -50,13 +50,23 @@ pub(super) fn compiled<T: Any>(op: OpRef) -> &'static T {
 /// `( parts -- )`
 #[inline]
 fn pop_regex(vm: &mut Machine, operator: &Operator) -> Flow<Regex> {
-    match operator.template.operand_count {
-        0 => operator.template.regex(vm, &[]),
-        count => {
-            let operands: SmallVec<[Value; 4]> = vm.take_values(vm.stack.height() - count)?;
-            operator.template.regex(vm, &operands)
-        }
-    }
+    let operands: SmallVec<[Value; 4]> = vm.take_values(vm.stack.height() - operator.template.operand_count)?;
+    operator.template.regex(vm, &operands)
+}
+
+/// `( parts -- )`. An empty pattern stands for the last one that matched, unless it is an object.
+#[inline]
+fn pop_searching_regex(vm: &mut Machine, operator: &Operator) -> Flow<Regex> {
+    let regex = match (operator.template.operand_count, operator.template.fixed.get()) {
+        (0, Some(regex)) => regex.clone(),
+        (1, _) if is_object_on_top(vm)? => return pop_regex(vm, operator),
+        _ => pop_regex(vm, operator)?,
+    };
+    Ok(if regex.pattern.source.is_empty() { vm.matches.last_regex().unwrap_or(regex) } else { regex })
+}
+
+fn is_object_on_top(vm: &mut Machine) -> Flow<bool> {
+    vm.fetch_above(vm.stack.height() - 1).map(|()| Regex::of(vm.stack.peek(0)).is_some())
 }
 
 /// `( subject? -- )`
@@ -73,10 +83,15 @@ fn text_of(vm: &mut Machine, place: &Value) -> Flow<Str> {
     }
 }
 
+#[inline]
+fn is_read_only(vm: &Machine, place: &Value) -> bool {
+    vm.cell_if_shared(place).is_some_and(|cell| cell.header().has(Marks::READ_ONLY))
+}
+
 /// A scan from the start of the subject, or from its position if the pattern has `\G`.
 #[inline]
 fn start_scan(vm: &mut Machine, regex: Regex, subject: &Value) -> Flow<Scan> {
-    let (regex, text) = (or_last_successful(vm, regex), text_of(vm, subject)?);
+    let text = text_of(vm, subject)?;
     let anchor =
         regex.pattern.syntax.facts.has_position_anchor.then(|| vm.cell_if_shared(subject)?.position()).flatten();
     Ok(Scan::new(vm, regex, text, anchor.map(|anchor| Position { after_empty_match: false, ..anchor })))
@@ -85,7 +100,7 @@ fn start_scan(vm: &mut Machine, regex: Regex, subject: &Value) -> Flow<Scan> {
 /// `( subject? parts -- truth | groups )`
 fn match_once(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let operator = compiled::<Operator>(op);
-    let (regex, subject) = (pop_regex(vm, operator)?, pop_subject(vm, op));
+    let (regex, subject) = (pop_searching_regex(vm, operator)?, pop_subject(vm, op));
     let mut scan = start_scan(vm, regex, &subject)?;
     let is_found = !operator.has_matched.as_ref().is_some_and(|spent| spent.get()) && scan.advance(vm)?;
     if is_found {
@@ -103,8 +118,8 @@ fn match_once(vm: &mut Machine, op: OpRef) -> Flow<()> {
 /// `( subject? parts -- truth | matches )`: the next match, or in list context all that are left.
 fn match_globally(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let operator = compiled::<Operator>(op);
-    let (regex, subject) = (pop_regex(vm, operator)?, pop_subject(vm, op));
-    let (regex, text) = (or_last_successful(vm, regex), text_of(vm, &subject)?);
+    let (regex, subject) = (pop_searching_regex(vm, operator)?, pop_subject(vm, op));
+    let text = text_of(vm, &subject)?;
     let is_list = vm.want(op) == Want::List;
     let cell = match operator.constant_subject.get() {
         Some(cell) => Some(cell.clone()),
@@ -137,8 +152,8 @@ fn match_globally(vm: &mut Machine, op: OpRef) -> Flow<()> {
 fn substitute(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let operator = compiled::<Operator>(op);
     let operand = matches!(operator.replacement, Replacement::Operand).then(|| vm.stack.pop());
-    let (regex, subject) = (pop_regex(vm, operator)?, pop_subject(vm, op));
-    if !operator.returns_copy && vm.cell_if_shared(&subject).is_some_and(|cell| cell.header().has(Marks::READ_ONLY)) {
+    let (regex, subject) = (pop_searching_regex(vm, operator)?, pop_subject(vm, op));
+    if !operator.returns_copy && is_read_only(vm, &subject) {
         return Err(errors::read_only(vm));
     }
     let mut scan = start_scan(vm, regex, &subject)?;
@@ -201,10 +216,7 @@ fn quote_regex(vm: &mut Machine, op: OpRef) -> Flow<()> {
 fn split(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let operator = compiled::<Operator>(op);
     let (string, limit) = vm.pop_pair()?;
-    let is_object = operator.template.operand_count == 1 && {
-        vm.fetch_above(vm.stack.height() - 1)?;
-        Regex::of(vm.stack.peek(0)).is_some()
-    };
+    let is_object = operator.template.operand_count == 1 && is_object_on_top(vm)?;
     let separator = match pop_regex(vm, operator)? {
         regex if operator.may_split_blanks && !is_object && regex.pattern.source == *" " => Separator::Blanks,
         regex => Separator::Pattern(regex),
@@ -222,7 +234,7 @@ fn transliterate(vm: &mut Machine, op: OpRef) -> Flow<()> {
         return vm.give(op, table.apply(text));
     }
     let count = if op.want() == Want::Void { 0 } else { table.count(&text) };
-    if !table.only_counts() && !text.is_empty() {
+    if !table.only_counts() && (!text.is_empty() || is_read_only(vm, &subject)) {
         vm.store(&subject, table.apply(text).into())?;
     }
     vm.give(op, count)

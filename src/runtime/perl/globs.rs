@@ -24,6 +24,10 @@ pub fn assign(host: &mut dyn Host, glob: &Glob, value: &Value) -> Flow<()> {
             slots.hash.replace(Some(hash.clone()));
             b'%'
         }
+        Value::CodeRef(format) if format.label().is_format => {
+            glob.slots().format.replace(Some(format.clone()));
+            return Ok(());
+        }
         Value::CodeRef(code) => {
             if let Some(old) = glob.code().filter(|old| !old.is(code)) {
                 warn_of_redefinition(host, &glob.full_name(), &old, code)?;

@@ -2,11 +2,10 @@
 
 use crate::front::perl::Parser;
 use crate::runtime::Flow;
-use crate::runtime::perl::convert;
 use crate::runtime::perl::text::character_names;
 use crate::runtime::perl::text::escapes::{self, Radix};
 use crate::runtime::perl::warnings::Category;
-use crate::value::{Str, Value};
+use crate::value::Str;
 
 impl Parser<'_> {
     /// An escape in a pattern, as it was written, except that a name becomes numbers while its pragma is in force.
@@ -16,7 +15,7 @@ impl Parser<'_> {
             [b'N', b'{', name @ ..] if !super::is_quantifier(name) && !name.trim_ascii_start().starts_with(b"U+") => {
                 let codes: Vec<String> =
                     self.named_characters()?.characters().map(|code| format!("{code:02X}")).collect();
-                return Ok(format!("\\N{{U+{}}}", codes.join(".")).into());
+                return Ok(if codes.is_empty() { "\\N{_}".into() } else { format!("\\N{{U+{}}}", codes.join(".")).into() });
             }
             [b'c', ..0x80, ..] => 3,
             [0x80..=0xFF, ..] => 1,
@@ -90,17 +89,9 @@ impl Parser<'_> {
         Ok(text)
     }
 
-    /// `charnames`, and modules like it, leave a sub in `%^H` that translates names.
     fn named_characters(&mut self) -> Flow<Str> {
         let name = self.braced_text('N')?;
-        let is_number = name.bytes().starts_with(b"U+");
-        let text = match self.pragmas.hint("charnames").cloned() {
-            Some(Value::CodeRef(translator)) if !is_number => {
-                let text = self.here(|host| host.call_scalar(&translator, &[name.clone().into()]))?;
-                Some(convert::plain_text(&text)).filter(|text| !text.is_empty())
-            }
-            _ => character_names::character(&name.to_string()).map(|code| Str::from_iter([code])),
-        };
+        let (is_number, text) = (name.bytes().starts_with(b"U+"), self.here(|host| character_names::translate(host, &name))?);
         match text {
             Some(text) => Ok(text.widened()),
             None if is_number => self.fatal("Invalid hexadecimal number in \\N{U+...}"),

@@ -28,14 +28,14 @@ const DEFINED: &str = "use64bitint use64bitall uselargefiles useperlio default_i
     d_getpbyname d_getpbynumber d_getpgid d_getpgrp d_getppid d_getprior d_getpwent d_getsbyname d_getsbyport
     d_gettimeod d_inetaton d_inetntop d_inetpton d_killpg d_lchown d_link d_longlong d_lstat d_mkdir d_mkfifo d_mktime
     d_nanosleep d_nice d_open3 d_pause d_pipe d_poll d_quad d_readdir d_readlink d_rename d_rewinddir d_rmdir d_seekdir
-    d_select d_setegid d_seteuid d_setitimer d_setpgid d_setpgrp d_setprior d_setregid d_setreuid d_setsid d_sigaction
+    d_select d_setlocale d_setegid d_seteuid d_setitimer d_setpgid d_setpgrp d_setprior d_setregid d_setreuid d_setsid d_sigaction
     d_sigprocmask d_socket d_sockpair d_statblks d_strerror d_strftime d_strtod d_strtol d_strtoul d_symlink d_syscall
     d_sysconf d_system d_telldir d_times d_truncate d_tzname d_umask d_uname d_usleep d_wait4 d_waitpid i_fcntl i_grp
     i_pwd i_sysun i_termios i_unistd";
 
 const UNDEFINED: &str = "useithreads usethreads use5005threads usemultiplicity uselongdouble usequadmath usedl usedevel
     usecrosscompile userelocatableinc usesitecustomize d_csh d_longdbl d_msg d_nv_preserves_uv d_pseudofork d_sem d_shm
-    d_setlocale ebcdic";
+    ebcdic";
 
 fn signal_facts() -> [(&'static str, String); 4] {
     let synonyms = signals::SYNONYMS.iter().map(|(name, number)| (name.to_string(), *number));

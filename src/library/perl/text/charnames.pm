@@ -38,8 +38,10 @@ sub _lookup {
         return chr hex $1   if $meaning =~ /\A(?:[Uu]\+|0[xX])([0-9A-Fa-f]+)\z/;
         $name = $meaning;
     }
-    my ($code) = grep {defined} map { _character($_) } $name, map {"$_:$name"} @{ $own->{scripts} };
-    return defined $code ? pack('U', $code) : undef;
+    for my $candidate (map({"$_:$name"} @{ $own->{scripts} }), $name) {
+        return _text($candidate) // next;
+    }
+    return undef;
 }
 
 sub _at_run_time { _lookup($settings[ ((caller 1)[10] // {})->{charnames_settings} // 0 ], $_[0]) }
@@ -52,6 +54,8 @@ sub string_vianame {
 sub vianame {
     return _carp('charnames::vianame() expects one name argument') unless @_ == 1;
     my $character = _at_run_time($_[0]) // return undef;
+    return _carp(qq(charnames::vianame() doesn't handle named sequences ($_[0]).  Use charnames::string_vianame() instead))
+        if length $character > 1;
     return $_[0] =~ /\AU\+/ ? $character : ord $character;
 }
 

@@ -13,6 +13,7 @@ mod storage;
 use super::entry::{Entry, entry, variable};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::errors::fail;
+use crate::runtime::perl::text::locale;
 use crate::runtime::{Flow, Host};
 use crate::value::{Str, Value};
 
@@ -25,9 +26,13 @@ pub static ENTRIES: &[Entry] = &[
     entry("MIME::Base64", "3.16", mime::BASE64).with_source(include_str!("MIME-Base64.pm")),
     entry("MIME::QuotedPrint", "3.16", mime::QUOTED_PRINTABLE).with_source(include_str!("MIME-QuotedPrint.pm")),
     entry("Storable", "3.26", storable::STORABLE).with_source(include_str!("Storable.pm")),
-    entry("Tie::Hash::NamedCapture", "0.13", &[]).with_source(include_str!("Tie-Hash-NamedCapture.pm")),
+    entry("Tie::Hash::NamedCapture", "0.13", &[]),
     entry("Unicode::Normalize", "1.31", normalize::NORMALIZE).with_source(include_str!("Unicode-Normalize.pm")),
     entry("charnames", "1.50", names::CHARNAMES).with_source(include_str!("charnames.pm")),
+    entry("locale", "1.10", &[]).with_source(include_str!("locale.pm")).prepared(|_| {
+locale::adopt();
+Ok(())
+}),
     entry("re", "0.43", &[]).with_source(include_str!("re.pm")),
 ];
 
@@ -36,6 +41,7 @@ pub fn install(host: &mut dyn Host) {
     host.symbols.define_natives("utf8", storage::UTF8);
     host.symbols.define_natives("bytes", storage::BYTES);
     host.symbols.define_natives("re", patterns::RE);
+    host.symbols.define_natives("Tie::Hash::NamedCapture", patterns::NAMED_CAPTURE);
 }
 
 /// A value as a string of bytes, which it must be able to be.

@@ -1,11 +1,13 @@
-//! The functions of `re`, which exist before it is loaded.
+//! The functions of `re` and `Tie::Hash::NamedCapture`, which exist before either is loaded.
 
 use super::optional;
-use crate::runtime::perl::convert;
+use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::magic::HashMagic;
+use crate::runtime::perl::{convert, destruction, scalars};
 use crate::runtime::perl::regex::Regex;
 use crate::runtime::perl::regex::variables::Names;
 use crate::runtime::{Flow, Host, Native, Want};
-use crate::value::Value;
+use crate::value::{Scalar, Value};
 
 pub static RE: &[Native] = &[
     Native::scalar("is_regexp", 1, |_, given| Ok(Regex::of(&given[0]).is_some().into())).prototyped("$"),
@@ -24,6 +26,50 @@ pub static RE: &[Native] = &[
     })
     .prototyped(""),
 ];
+
+/// What an object holds, for `%+` and for `%-`.
+const FLAGS: [i64; 2] = [0x100, 0x200];
+
+/// A method that takes `$count` arguments, and reads `$names`.
+macro_rules! method {
+    ($name:literal $usage:literal $count:literal |$host:ident, $names:pat_param, $given:pat_param| $body:expr) => {
+        Native::scalar($name, 0, |$host, arguments| {
+            if arguments.len() != $count + 1 {
+                fail!($host, "Usage: Tie::Hash::NamedCapture::{}({})", $name, $usage);
+            }
+            let (Some($names), $given) = (tied_names($host, &arguments[0])?, &arguments[1..]) else { return Ok(Value::Undef) };
+            $body.map(Value::from)
+        })
+    };
+}
+
+pub static NAMED_CAPTURE: &[Native] = &[
+    Native::scalar("TIEHASH", 1, tie_hash),
+    Native::list("flags", 0, |_, _, _| Ok(FLAGS.map(Value::from).into())),
+    method!("FETCH" "$key" 1 |host, names, given| names.fetch(host, &given[0])),
+    method!("EXISTS" "$key" 1 |host, names, given| names.exists(host, &given[0])),
+    method!("FIRSTKEY" "" 0 |host, names, _| names.next_key(host, None)),
+    method!("NEXTKEY" "$lastkey" 1 |host, names, given| names.next_key(host, given.first())),
+    method!("SCALAR" "" 0 |host, names, _| Flow::Ok(names.keys(host).len())),
+    method!("STORE" "$key, $value" 2 |host, _, _| Err::<Value, _>(errors::read_only(host))),
+    method!("DELETE" "$key" 1 |host, _, _| Err::<Value, _>(errors::read_only(host))),
+    method!("CLEAR" "" 0 |host, _, _| Err::<Value, _>(errors::read_only(host))),
+];
+
+fn tie_hash(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let is_all = |option: &[Value]| convert::plain_text(&option[0]) == *"all" && convert::plain_truth(&option[1]);
+    let flag = FLAGS[usize::from(arguments[1..].chunks_exact(2).any(is_all))];
+    let (object, class) = (Value::ScalarRef(Scalar::holding(flag.into())), convert::text(host, &arguments[0])?);
+    let class = host.symbols.class(&class);
+    destruction::bless(host, &object, class);
+    Ok(object)
+}
+
+/// Nothing has names before the first match.
+fn tied_names(host: &mut dyn Host, object: &Value) -> Flow<Option<Names>> {
+    let is_all = matches!(object, Value::ScalarRef(cell) if matches!(scalars::get(host, cell)?, Value::Int(flag) if flag == FLAGS[1]));
+    Ok(host.matches.last().map(|_| if is_all { Names::All } else { Names::First }))
+}
 
 fn names(host: &mut dyn Host, wants_all: &Value) -> Flow<Names> {
     Ok(if convert::truth(host, wants_all)? { Names::All } else { Names::First })

@@ -8,7 +8,7 @@ use memchr::memmem;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::magic::ScalarMagic;
 use crate::runtime::perl::operators::operand_text;
-use crate::runtime::perl::text::case;
+use crate::runtime::perl::text::{case, locale};
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Features, Flow, Host};
@@ -175,13 +175,14 @@ enum Case {
 fn has_unicode_rules(host: &dyn Host, text: &Str) -> bool {
     let site = host.site();
     text.is_wide()
-        || site.pragmas.features.contains(Features::UNICODE_STRINGS) && !site.has(crate::runtime::Hints::BYTES)
+        || site.has(locale::HINT) && locale::is_utf8()
+        || !site.has(locale::HINT) && site.pragmas.features.contains(Features::UNICODE_STRINGS) && !site.has(crate::runtime::Hints::BYTES)
 }
 
 /// Changes the case of the first `limit` characters.
 fn change_case(host: &mut dyn Host, value: &Value, case: Case, limit: usize) -> Flow<Value> {
     let mut text = operand_text(host, value)?;
-    if !has_unicode_rules(host, &text) || text.bytes().is_ascii() {
+    if text.bytes().is_ascii() || !has_unicode_rules(host, &text) {
         let end = limit.min(text.len());
         match case {
             Case::Lower | Case::Fold => text.bytes_mut()[..end].make_ascii_lowercase(),
@@ -189,10 +190,13 @@ fn change_case(host: &mut dyn Host, value: &Value, case: Case, limit: usize) -> 
         }
         return Ok(text.into());
     }
+    let is_c_locale = host.site().has(locale::HINT) && !locale::is_utf8();
     let mut changed = Str::from_storage(b"", text.is_wide());
     for (index, code) in text.characters().enumerate() {
-        match char::from_u32(code).filter(|_| index < limit) {
-            Some(character) => changed.push_str(&map_case(character, case)),
+        // The C locale knows only ASCII's letters among the first 256 characters, and pairs none with a later one.
+        let is_allowed = |mapped: &String| !is_c_locale || code < 0x80 || code > 0xFF && mapped.chars().all(|part| part > 'ÿ');
+        match char::from_u32(code).filter(|_| index < limit).map(|character| map_case(character, case)).filter(is_allowed) {
+            Some(mapped) => changed.push_str(&mapped),
             None => changed.push_character(code),
         }
     }
@@ -230,10 +234,10 @@ pub fn ucfirst(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 
 pub fn quotemeta(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let text = operand_text(host, &arguments[0])?;
-    let is_unicode = has_unicode_rules(host, &text);
+    let is_unicode = has_unicode_rules(host, &text) && !host.site().has(locale::HINT);
     let mut quoted = Str::from_storage(b"", text.is_wide());
     for code in text.characters() {
-        if may_be_syntax(code) || code > 127 && !is_unicode {
+        if may_be_syntax(code) || (0x80..0x100).contains(&code) && !is_unicode {
             quoted.push_str("\\");
         }
         quoted.push_character(code);
@@ -259,7 +263,8 @@ fn may_be_syntax(code: u32) -> bool {
 }
 
 pub fn join(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    let separator = if arguments.len() > 2 { convert::text(host, &arguments[0])? } else { Str::default() };
+    let is_needed = arguments.len() > 2 || !arguments[0].is_defined();
+    let separator = if is_needed { convert::text(host, &arguments[0])? } else { Str::default() };
     convert::join(host, &separator, &arguments[1..]).map(Value::from)
 }
 

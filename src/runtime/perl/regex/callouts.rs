@@ -9,12 +9,12 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::spelling::Purpose;
 use super::tree::{BlockKind, Segment, descend};
-use super::{Match, Regex, Template};
+use super::{Charset, Match, Regex, Template};
 use crate::runtime::pcre::{self, Callout, Spans, Start, Subject, Verdict};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Flow, Host, limits};
-use crate::value::{Position, Scalar, Str, Value};
+use crate::value::{Position, Scalar, Str, Value, utf8};
 
 /// Patterns inside `(??{ })` that may start at one position, one inside the other.
 const STALL_LIMIT: usize = 10;
@@ -37,12 +37,18 @@ pub enum Step {
     Visit,
     /// Fails except between two segments of text.
     Divide,
+    /// Fails unless the text of a group comes next, in any case.
+    Compare,
+    /// Fails once the match has come to the end of that text.
+    Follow,
 }
 
-const STEPS: [Step; 8] =
-    [Step::Run, Step::Undo, Step::HasMore, Step::Choose, Step::Consume, Step::ReportEnd, Step::Visit, Step::Divide];
+const STEPS: [Step; 10] = {
+    use Step::*;
+    [Run, Undo, HasMore, Choose, Consume, ReportEnd, Visit, Divide, Compare, Follow]
+};
 
-/// A callout in a pattern. `index` tells which block, loop or kind of segment it is about.
+/// A callout in a pattern. `index` tells which block, loop, kind of segment, or group and charset it is about.
 pub struct Point {
     pub step: Step,
     pub index: usize,
@@ -59,6 +65,7 @@ struct Passed {
     block: usize,
     /// `$^R` before it ran.
     earlier_result: Value,
+    earlier_locals: usize,
     /// The pattern that it gave, while that may match in another way.
     inner: Option<Regex>,
     start: usize,
@@ -81,6 +88,8 @@ struct Search<'a> {
     refused_ends: &'a [usize],
     passed: Vec<Passed>,
     visited: HashSet<(usize, usize)>,
+    /// Where the text that the last [`Step::Compare`] found ends.
+    repetition_end: usize,
 }
 
 pub fn find(
@@ -91,12 +100,17 @@ pub fn find(
     start: Start,
     spans: &mut Spans,
 ) -> Flow<bool> {
-    let (nesting, passed, visited) = Default::default();
-    Search { host, regex, subject, start: start.offset, nesting, refused_ends: &[], passed, visited }
-        .run(purpose, start, spans)
+    let locals = host.kept_locals();
+    let is_found = Search::new(host, regex, subject, start.offset).run(purpose, start, spans);
+    host.end_kept_locals(locals).and(is_found)
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(host: &'a mut dyn Host, regex: &'a Regex, subject: &'a Subject, start: usize) -> Search<'a> {
+        let (nesting, passed, visited) = Default::default();
+        Search { host, regex, subject, start, nesting, refused_ends: &[], passed, visited, repetition_end: 0 }
+    }
+
     fn run(&mut self, purpose: Purpose, start: Start, spans: &mut Spans) -> Flow<bool> {
         let (pattern, subject, mut failure) = (&self.regex.pattern, self.subject, None);
         let program = pattern.program(self.host, subject.form(), purpose)?;
@@ -131,12 +145,15 @@ impl Search<'_> {
             (Step::ReportEnd, _) => Ok(!self.refused_ends.contains(&position)),
             (Step::Visit, _) => Ok(self.visited.insert((index, position))),
             (Step::Divide, _) => self.is_between_segments(index, position),
+            (Step::Compare, _) => Ok(self.repetition(index, &callout.spans).map(|end| self.repetition_end = end).is_some()),
+            (Step::Follow, _) => Ok(position < self.repetition_end),
             (_, None) => Ok(false),
             (Step::HasMore, Some(at)) => Ok(self.passed[at].inner.is_some()),
             (Step::Choose, Some(at)) => self.choose(at),
             (Step::Consume, Some(at)) => Ok(self.passed[at].ends.last().is_some_and(|end| position < *end)),
             (Step::Undo, Some(at)) => {
-                let earlier_result = self.passed.split_off(at).swap_remove(0).earlier_result;
+                let Passed { earlier_result, earlier_locals, .. } = self.passed.split_off(at).swap_remove(0);
+                self.host.end_kept_locals(earlier_locals)?;
                 self.assign(LAST_RESULT, earlier_result).map(|()| false)
             }
         }
@@ -158,7 +175,7 @@ impl Search<'_> {
         let (scope, outer_topic) = (host.scope(), host.globals.topic.replace_scalar(topic));
         let height = host.matches.scopes.len();
         host.matches.scopes.push((scope, Match { regex: self.regex.clone(), subject: subject.clone(), spans }));
-        let result = host.call_scalar(code, &[]);
+        let result = host.call_keeping_locals(code);
         host.matches.scopes.truncate(height);
         host.globals.topic.replace_scalar(outer_topic);
         result
@@ -167,13 +184,14 @@ impl Search<'_> {
     fn run_block(&mut self, index: usize, spans: Spans) -> Flow<bool> {
         let (block, start) = (&self.regex.pattern.syntax.facts.blocks[index], spans[1]);
         let earlier_result = self.host.symbols.global(LAST_RESULT).scalar().raw();
+        let earlier_locals = self.host.kept_locals();
         let result = self.call_block(index, spans)?;
         let inner = match block.kind {
             BlockKind::Condition => return convert::truth(self.host, &result),
             BlockKind::Statement => self.assign(LAST_RESULT, result).map(|()| None)?,
             BlockKind::Pattern => Some(Template::embedded(self.host, result, block.modifiers, self.regex)?),
         };
-        self.passed.push(Passed { block: index, earlier_result, inner, start, ends: Vec::new() });
+        self.passed.push(Passed { block: index, earlier_result, earlier_locals, inner, start, ends: Vec::new() });
         Ok(true)
     }
 
@@ -187,18 +205,8 @@ impl Search<'_> {
             fail!(self.host, "Patterns in (??{{ }}) are nested past the limit of {}", limits::NATIVE_DEPTH);
         }
         let (subject, mut spans) = (regex.subject(self.host, self.subject.text().clone()), Spans::new());
-        let (nesting, passed, visited) =
-            (Nesting { depth: self.nesting.depth + 1, stalled }, Vec::new(), HashSet::new());
-        let mut search = Search {
-            host: self.host,
-            regex,
-            subject: &subject,
-            start: *start,
-            nesting,
-            refused_ends: ends,
-            passed,
-            visited,
-        };
+        let nesting = Nesting { depth: self.nesting.depth + 1, stalled };
+        let mut search = Search { nesting, refused_ends: ends, ..Search::new(self.host, regex, &subject, *start) };
         let is_found =
             descend(|| search.run(Purpose::Embedding, Start { offset: *start, must_advance: false }, &mut spans))?;
         if is_found {
@@ -207,6 +215,20 @@ impl Search<'_> {
             self.passed[at].inner = None
         }
         Ok(is_found)
+    }
+
+    /// Where the text of a group ends, if it comes again at the current position in any case.
+    fn repetition(&self, index: usize, spans: &[usize]) -> Option<usize> {
+        let (text, charset) = (self.subject.text(), Charset::ALL[index % Charset::ALL.len()]);
+        let group = text.slice(super::span(spans, index / Charset::ALL.len())?);
+        let wanted: Vec<u32> = group.characters().flat_map(|code| charset.folded(code)).collect();
+        let (mut rest, mut end) = (wanted.as_slice(), spans[1]);
+        while !rest.is_empty() {
+            let byte = *text.bytes().get(end)?;
+            let (code, width) = if text.is_wide() { utf8::decode(&text.bytes()[end..]) } else { (byte.into(), 1) };
+            (rest, end) = (rest.strip_prefix(&charset.folded(code)[..])?, end + width);
+        }
+        Some(end)
     }
 
     fn is_between_segments(&mut self, kind: usize, position: usize) -> Flow<bool> {

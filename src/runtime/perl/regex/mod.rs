@@ -83,6 +83,10 @@ impl Matches {
         self.scopes.last().map(|(_, last)| last)
     }
 
+    pub fn last_regex(&self) -> Option<Regex> {
+        self.last().map(|last| last.regex.clone())
+    }
+
     #[inline]
     fn record(&mut self, scope: ScopeKey, regex: &Regex, subject: &Str, spans: &[usize]) {
         match self.scopes.last_mut() {

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::runtime::perl::text::case;
+
 /// Which characters are letters, digits and spaces.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub enum Charset {
@@ -12,6 +14,34 @@ pub enum Charset {
     Unicode,
     Ascii,
     StrictAscii,
+}
+
+impl Charset {
+    pub const ALL: [Charset; 5] = [Charset::Depends, Charset::Locale, Charset::Unicode, Charset::Ascii, Charset::StrictAscii];
+
+    /// The first character that has Unicode's cases, where `Depends` stands for bytes. No character below it is
+    /// the same as one above.
+    pub fn first_foreign(self) -> u32 {
+        match self {
+            Charset::Unicode | Charset::Ascii => 0,
+            Charset::StrictAscii => 0x80,
+            Charset::Locale => 0x100,
+            Charset::Depends => u32::MAX,
+        }
+    }
+
+    /// What every character that differs from this one only in case also folds to.
+    pub fn folded(self, code: u32) -> Vec<u32> {
+        let parts: Vec<u32> = char::from_u32(code).into_iter().flat_map(case::folded).map(u32::from).collect();
+        let is_allowed = code < 0x80 || !parts.is_empty() && parts.iter().chain([&code]).all(|part| *part >= self.first_foreign());
+        match code {
+            _ if is_allowed => parts,
+            // These fold to ASCII letters, which they may not match here, but they still match each other.
+            0xDF | 0x1E9E if code >= self.first_foreign() => vec![0x17F, 0x17F],
+            0xFB05 if code >= self.first_foreign() => vec![0xFB06],
+            _ => vec![code],
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]

@@ -105,9 +105,3 @@ impl Scan {
         Ok((out, count))
     }
 }
-
-/// An empty pattern stands for the last one that matched.
-#[inline]
-pub fn or_last_successful(host: &dyn Host, regex: Regex) -> Regex {
-    if regex.pattern.source.is_empty() { host.matches.last().map_or(regex, |last| last.regex.clone()) } else { regex }
-}

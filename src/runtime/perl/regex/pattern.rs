@@ -13,6 +13,7 @@ use super::tree::{Node, Syntax};
 use super::{callouts, syntax};
 use crate::runtime::pcre::{self, Form, Program, Spans, Start, Subject};
 use crate::runtime::perl::errors;
+use crate::runtime::perl::text::locale;
 use crate::runtime::{Flow, Host, Unwind};
 use crate::value::{Code, Opaque, Scalar, Str, Value, peek};
 
@@ -33,8 +34,8 @@ pub struct Pattern {
     /// `(?^i:source)`
     pub text: Str,
     strategy: Strategy,
-    /// By [`Purpose`] and [`Form`], each compiled when a subject first needs it.
-    programs: [[OnceCell<Box<Program>>; 4]; 3],
+    /// By the kind of locale, [`Purpose`] and [`Form`], each compiled when a subject first needs it.
+    programs: [[[OnceCell<Box<Program>>; 4]; 3]; 2],
 }
 
 enum Strategy {
@@ -110,7 +111,8 @@ impl Pattern {
 
     #[inline]
     pub(super) fn program(&self, host: &mut dyn Host, form: Form, purpose: Purpose) -> Flow<&Program> {
-        let slot = &self.programs[purpose as usize][form as usize];
+        let is_utf8_locale = self.syntax.facts.has_locale_rules && locale::is_utf8();
+        let slot = &self.programs[usize::from(is_utf8_locale)][purpose as usize][form as usize];
         match slot.get() {
             Some(program) => Ok(program),
             None => self.new_program(host, form, purpose).map(|program| &**slot.get_or_init(|| program)),
@@ -120,7 +122,7 @@ impl Pattern {
     #[cold]
     fn new_program(&self, host: &mut dyn Host, form: Form, purpose: Purpose) -> Flow<Box<Program>> {
         self.syntax.facts.deferred.iter().try_for_each(|property| property.resolve(host))?;
-        let spelling = spelling::spell(&self.syntax, form, purpose);
+        let spelling = spelling::spell(&self.syntax, form, purpose, self.syntax.facts.has_locale_rules && locale::is_utf8());
         Program::compile(&spelling, form).map(Box::new).map_err(|error| self.engine_error(host, error))
     }
 
@@ -179,6 +181,9 @@ impl Regex {
                 spans.clear();
                 spans.extend([at, at + literal.needle().len()]);
                 return Ok(true);
+            }
+            Strategy::Engine if pattern.syntax.facts.has_folded_reference && subject.form() != Form::Bytes => {
+                return callouts::find(host, self, subject, Purpose::Searching, start, spans);
             }
             Strategy::Engine => pattern.program(host, subject.form(), Purpose::Searching)?.find(subject, start, spans),
             Strategy::Guarded => {

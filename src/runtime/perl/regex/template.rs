@@ -142,7 +142,13 @@ impl Template {
     fn of_one(&self, host: &mut dyn Host, operand: &Value, evaluator: Option<&Value>) -> Flow<Regex> {
         let operand = resolved(host, operand)?;
         if let Some(regex) = Regex::of(&operand) {
-            return Ok(regex);
+            let Regex { pattern, blocks } = regex;
+            if self.modifiers.preserve && !pattern.syntax.facts.is_preserving {
+                let modifiers = Modifiers { preserve: true, ..pattern.modifiers };
+                let known: Vec<_> = pattern.syntax.facts.blocks.iter().map(|block| block.code.clone()).collect();
+                return Ok(Regex { pattern: Pattern::compile_around(host, &pattern.source, modifiers, &known)?, blocks });
+            }
+            return Ok(Regex { pattern, blocks });
         }
         let evaluator = if let Some(Value::CodeRef(code)) = evaluator { Some(code.clone()) } else { None };
         let source = operand_text(host, &operand)?;

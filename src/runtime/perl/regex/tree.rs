@@ -31,6 +31,11 @@ pub struct Facts {
     pub has_unicode_rules: bool,
     /// It has a `ß` that matches `ss` only in a wide subject.
     pub has_sharp_s: bool,
+    /// It has `/p`, anywhere.
+    pub is_preserving: bool,
+    pub has_locale_rules: bool,
+    /// It has a backreference that ignores case.
+    pub has_folded_reference: bool,
     pub has_position_anchor: bool,
     pub has_lookbehind: bool,
     pub has_named_verb: bool,
@@ -95,7 +100,7 @@ pub enum Node {
     Conditional(Box<(Condition, Node, Node)>),
     Backreference {
         group: Reference,
-        ignore_case: bool,
+        folding: Option<Charset>,
     },
     Call(Reference),
     /// An index into [`Facts::blocks`].

@@ -13,9 +13,12 @@ pub fn install(glob: &Glob) {
     let array = |view: Groups| magic::attach_to_array(&glob.array(), view);
     let hash = |view: Names| magic::attach_to_hash(&glob.hash(), view);
     match glob.name.bytes() {
-        b"&" | b"\x0dATCH" => scalar(Text::Group(0)),
-        b"`" | b"\x10REMATCH" => scalar(Text::Before),
-        b"'" | b"\x10OSTMATCH" => scalar(Text::After),
+        b"&" => scalar(Text::Group(0)),
+        b"`" => scalar(Text::Before),
+        b"'" => scalar(Text::After),
+        b"\x0dATCH" => scalar(Text::Preserved(&Text::Group(0))),
+        b"\x10REMATCH" => scalar(Text::Preserved(&Text::Before)),
+        b"\x10OSTMATCH" => scalar(Text::Preserved(&Text::After)),
         b"\x0e" => scalar(Text::LastClosed),
         b"+" => _ = (scalar(Text::HighestGroup), array(Groups::Ends), hash(Names::First)),
         b"-" => _ = (array(Groups::Starts), hash(Names::All)),
@@ -45,11 +48,13 @@ enum Text {
     After,
     HighestGroup,
     LastClosed,
+    /// Defined only after a match with `/p`.
+    Preserved(&'static Text),
 }
 
-impl ScalarMagic for Text {
-    fn get(&self, host: &mut dyn Host) -> Flow<Value> {
-        let text = host.matches.last().and_then(|last| match self {
+impl Text {
+    fn of(&self, last: &Match) -> Option<Str> {
+        match self {
             Text::Group(number) => last.group(*number),
             Text::Before => Some(last.subject.slice(0..last.spans[0])),
             Text::After => Some(last.subject.slice(last.spans[1]..last.subject.len())),
@@ -58,8 +63,14 @@ impl ScalarMagic for Text {
                 let closed = last.regex.pattern.syntax.facts.closing_order.iter();
                 last.group(*closed.max_by_key(|number| span(&last.spans, **number).map(|span| span.end))?)
             }
-        });
-        Ok(text.into())
+            Text::Preserved(text) => text.of(last).filter(|_| last.regex.pattern.syntax.facts.is_preserving),
+        }
+    }
+}
+
+impl ScalarMagic for Text {
+    fn get(&self, host: &mut dyn Host) -> Flow<Value> {
+        Ok(host.matches.last().and_then(|last| self.of(last)).into())
     }
 
     fn can_localize(&self) -> bool {

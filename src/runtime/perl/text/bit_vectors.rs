@@ -74,7 +74,7 @@ impl ScalarMagic for ElementOf {
         let (range, shift) = match element.place() {
             Some(place) => place,
             None if element.index < 0 => fail!(host, "Negative offset to vec in lvalue context"),
-            None => fail!(host, "Out of memory during vec in lvalue context"),
+            None => fail!(host, "Out of memory! The offset to vec in lvalue context is past the limit of 4 GiB"),
         };
         errors::check_size(host, range.end, 1, "vec in lvalue context")?;
         let string = scalars::get(host, cell)?;

@@ -1,6 +1,8 @@
 //! The names that `\N{...}` and `charnames` know characters by.
 
-use crate::value::Str;
+use crate::runtime::perl::convert;
+use crate::runtime::{Flow, Host};
+use crate::value::{Str, Value};
 
 /// The controls, which Unicode names only by aliases, and the usual abbreviations. The first name is the official one.
 static ALIASES: &[(u32, &[&str])] = &[
@@ -53,6 +55,31 @@ pub fn character(name: &str) -> Option<u32> {
     }
     let alias = ALIASES.iter().find(|(_, names)| names.contains(&name));
     alias.map(|(code, _)| *code).or_else(|| unicode_names2::character(name).map(u32::from))
+}
+
+/// The text for `\N{name}` in the running statement. `charnames`, and modules like it, leave a sub in `%^H` that
+/// translates names.
+pub fn translate(host: &mut dyn Host, name: &Str) -> Flow<Option<Str>> {
+    match host.site().pragmas.hint("charnames").cloned() {
+        Some(Value::CodeRef(translator)) if !name.bytes().starts_with(b"U+") => {
+            let text = host.call_scalar(&translator, &[name.into()])?;
+            Ok(text.is_defined().then(|| convert::plain_text(&text)))
+        }
+        _ => text(host, name),
+    }
+}
+
+/// As [`character`], and then among the named sequences and rarer aliases of an installed Perl's tables.
+pub fn text(host: &mut dyn Host, name: &Str) -> Flow<Option<Str>> {
+    if let Some(code) = character(&name.to_string()) {
+        return Ok(Some(Str::from_iter([code]).widened()));
+    }
+    if let Err(unwind) = host.require(&"_charnames.pm".into()) {
+        return unwind.into_exception().map(|_| None);
+    }
+    let Some(lookup) = host.symbols.global("_charnames::lookup_name").code() else { return Ok(None) };
+    let text = host.call_scalar(&lookup, &[name.into(), Value::False, Value::True, Value::False])?;
+    Ok(text.is_defined().then(|| convert::plain_text(&text).widened()))
 }
 
 pub fn name(code: u32) -> Option<Str> {

@@ -6,6 +6,8 @@ pub mod character_names;
 pub mod escapes;
 mod floats;
 pub mod formats;
+pub mod locale;
+pub mod malformed;
 pub mod pack;
 pub mod sprintf;
 pub mod transliteration;

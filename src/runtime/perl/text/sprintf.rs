@@ -58,9 +58,14 @@ impl<'a> Formatter<'a> {
             self.out.push_stored(&self.rest[..at], is_wide);
             let (from_percent, next_argument) = (&self.rest[at..], self.next_argument);
             self.rest = &from_percent[1..];
-            if !self.convert()? {
+            if self.convert_simple() {
+                continue;
+            }
+            let directive = self.directive()?;
+            let letter = self.rest.split_off_first().copied();
+            if !letter.map_or(Ok(false), |letter| self.convert(directive, letter))? {
                 self.next_argument = next_argument;
-                self.reject(&from_percent[..from_percent.len() - self.rest.len()], is_wide)?;
+                self.reject(from_percent, letter.is_none())?;
             }
         }
         self.out.push_stored(self.rest, is_wide);
@@ -75,18 +80,18 @@ impl<'a> Formatter<'a> {
         warnings::warn(self.host, category, format_args!("{problem} in {operation}"))
     }
 
-    /// An invalid directive stands for itself.
-    fn reject(&mut self, directive: &[u8], is_wide: bool) -> Flow<()> {
-        self.may_leave_arguments = true;
-        self.out.push_stored(directive, is_wide);
+    /// The `%` of an invalid directive stands for itself, and what follows it is read again.
+    fn reject(&mut self, from_percent: &'a [u8], is_cut_short: bool) -> Flow<()> {
         let show = |byte: &u8| match byte {
             b' '..=b'~' => char::from(*byte).to_string(),
             _ => format!("\\{byte:03o}"),
         };
-        self.warn(
-            Category::Printf,
-            &format!("Invalid conversion \"{}\"", String::from_iter(directive.iter().map(show))),
-        )
+        let directive = String::from_iter(from_percent[..from_percent.len() - self.rest.len()].iter().map(show));
+        let shown = if is_cut_short { "end of string".into() } else { format!("\"{directive}\"") };
+        (self.rest, self.may_leave_arguments) = (&from_percent[1..], true);
+        self.out.push_storage(b"%");
+        let operation = self.host.operation();
+        warnings::warn(self.host, Category::Printf, format_args!("Invalid conversion in {operation}: {shown}"))
     }
 
     fn accept(&mut self, byte: u8) -> bool {
@@ -103,7 +108,7 @@ impl<'a> Formatter<'a> {
 
     fn checked(&mut self, count: usize) -> Flow<usize> {
         if count > usize::MAX / 4 {
-            fail!(self.host, "Integer overflow in format for {} ", self.host.operation());
+            fail!(self.host, "Integer overflow in format string for {} ", self.host.operation());
         }
         Ok(count)
     }
@@ -167,7 +172,10 @@ impl<'a> Formatter<'a> {
         directive.width = self.checked(width.unsigned_abs() as usize)?;
         if self.accept(b'.') {
             directive.precision = match self.starred_argument()? {
-                Some(precision) => usize::try_from(convert::integer(self.host, precision)?).ok(),
+                Some(precision) => {
+                    let precision = convert::integer(self.host, precision)?;
+                    Some(self.checked(precision.unsigned_abs() as usize)?).filter(|_| precision >= 0)
+                }
                 None => Some(self.count()?),
             };
         }
@@ -179,15 +187,13 @@ impl<'a> Formatter<'a> {
         Ok(directive)
     }
 
-    /// Carries out the directive after a `%`. Returns whether it was valid.
-    fn convert(&mut self) -> Flow<bool> {
-        if self.convert_simple() {
+    /// Carries out a directive. Returns whether it was valid.
+    fn convert(&mut self, directive: Directive, letter: u8) -> Flow<bool> {
+        if letter == b'%' && directive.vector.is_none() {
+            errors::check_size(self.host, directive.width, 1, "sprintf")?;
+            self.text(&directive, &"%".into());
             return Ok(true);
         }
-        let directive = self.directive()?;
-        let Some(&letter) = self.rest.first() else { return Ok(false) };
-        let tail = self.rest[1..].iter().take_while(|byte| !letter.is_ascii() && utf8::is_continuation(**byte)).count();
-        self.rest = &self.rest[1 + tail..];
         let is_integer = b"diDuUoOxXbB".contains(&letter);
         let is_float = b"eEfFgGaA".contains(&letter) && directive.dropped_bits == 0;
         if !is_integer && (directive.vector.is_some() || !is_float && !b"cspn".contains(&letter)) {

@@ -7,7 +7,7 @@ use crate::runtime::pcre::Form;
 use crate::runtime::perl::regex::modifiers::Charset;
 use crate::runtime::perl::regex::sets::Set;
 use crate::runtime::perl::regex::tree::descend;
-use crate::runtime::perl::text::case::{self, Folds};
+use crate::runtime::perl::text::case::Folds;
 use crate::runtime::perl::text::transliteration::{Ranges, complement};
 
 /// Folds that overlap, as in `sss`, multiply the alternatives. A longer run of them is cut.
@@ -38,16 +38,6 @@ impl Listing {
         self.ranges.extend(other.ranges);
         self.properties.extend(other.properties);
         self
-    }
-}
-
-/// The first character that has Unicode's cases. No character below it is the same as one above.
-fn first_foreign(charset: Charset) -> u32 {
-    match charset {
-        Charset::Unicode | Charset::Ascii => 0,
-        Charset::StrictAscii => 0x80,
-        Charset::Locale => 0x100,
-        Charset::Depends => u32::MAX,
     }
 }
 
@@ -135,7 +125,7 @@ impl Speller<'_> {
 
     /// The table of folds, unless ASCII's are all that can matter to characters up to `highest`.
     fn folds(&self, highest: u32, charset: Charset) -> Option<&'static Folds> {
-        let is_ascii = highest < 0x80 && (self.form == Form::Bytes || first_foreign(charset) > 0);
+        let is_ascii = highest < 0x80 && (self.form == Form::Bytes || charset.first_foreign() > 0);
         (!is_ascii && charset != Charset::Depends).then(Folds::table)
     }
 
@@ -145,7 +135,7 @@ impl Speller<'_> {
         let mut others: Vec<u32> = letters.collect();
         let highest = ranges.iter().map(|range| *range.end()).max().unwrap_or(0);
         for alike in self.folds(highest, charset).into_iter().flat_map(Folds::classes) {
-            let alike = alike.iter().copied().filter(|code| *code >= first_foreign(charset));
+            let alike = alike.iter().copied().filter(|code| *code >= charset.first_foreign());
             if alike.clone().any(contains) {
                 others.extend(alike.filter(|code| !contains(*code)));
             }
@@ -161,13 +151,7 @@ impl Speller<'_> {
                 .iter()
                 .for_each(|code| self.set(&Set::Ranges(self.in_any_case(&vec![*code..=*code], Charset::Depends))));
         };
-        let fold = |code: &u32| match char::from_u32(*code)
-            .map(|letter| case::folded(letter).map(u32::from).collect::<Vec<_>>())
-        {
-            Some(parts) if parts.iter().chain([code]).all(|part| *part >= first_foreign(charset)) => parts,
-            _ => vec![*code],
-        };
-        let folded: Vec<u32> = codes.iter().flat_map(fold).collect();
+        let folded: Vec<u32> = codes.iter().flat_map(|code| charset.folded(*code)).collect();
         self.out.push_str(if folded.len() > 1 { "(?:" } else { "" });
         let mut rest = folded.as_slice();
         while !rest.is_empty() {
@@ -193,9 +177,9 @@ impl Speller<'_> {
     ) -> impl Iterator<Item = (usize, Ranges)> + use<> {
         let is_possible = |code: &&u32| self.form != Form::Bytes && **code <= self.last_character();
         let of_length = |length: usize| {
-            let start =
-                folded.get(..length).filter(|start| start.iter().all(|code| *code >= first_foreign(charset)))?;
-            let ranges: Ranges = folds.folding_to(start).iter().filter(is_possible).map(|code| *code..=*code).collect();
+            let start = folded.get(..length)?;
+            let candidates = folds.folding_to(if start == [0x17F; 2] { &[0x73; 2] } else { start }).iter().filter(is_possible);
+            let ranges: Ranges = candidates.filter(|code| charset.folded(**code) == start).map(|code| *code..=*code).collect();
             (!ranges.is_empty()).then_some((length, ranges))
         };
         [of_length(2), of_length(3)].into_iter().flatten()
@@ -205,7 +189,7 @@ impl Speller<'_> {
         let Some((&first, rest)) = folded.split_first() else { return };
         self.out.push_str(if rest.is_empty() { "" } else { "(?:" });
         let alike = match folds.folding_to(&[first]) {
-            alike if first_foreign(charset) == 0 && !alike.is_empty() => {
+            alike if charset.first_foreign() == 0 && !alike.is_empty() => {
                 alike.iter().map(|code| *code..=*code).collect()
             }
             _ => self.in_any_case(&vec![first..=first], charset),

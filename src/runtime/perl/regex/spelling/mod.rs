@@ -25,18 +25,19 @@ pub enum Purpose {
 struct Speller<'a> {
     facts: &'a Facts,
     form: Form,
+    is_utf8_locale: bool,
     /// Whether a loop that fails at a position would always fail there.
     may_remember: bool,
     loop_count: usize,
     out: String,
 }
 
-pub fn spell(syntax: &Syntax, form: Form, purpose: Purpose) -> String {
+pub fn spell(syntax: &Syntax, form: Form, purpose: Purpose, is_utf8_locale: bool) -> String {
     let (facts, may_remember) = (&syntax.facts, purpose == Purpose::Remembering);
     // Code blocks must run as often as they would if the engine took no short cuts.
-    let is_observed = !facts.blocks.is_empty() || purpose == Purpose::Embedding;
+    let is_observed = !facts.blocks.is_empty() || facts.has_folded_reference || purpose == Purpose::Embedding;
     let out = format!("{}(?ms)", if is_observed { "(*NO_AUTO_POSSESS)(*NO_DOTSTAR_ANCHOR)" } else { "" });
-    let mut speller = Speller { facts, form, may_remember, loop_count: 0, out };
+    let mut speller = Speller { facts, form, is_utf8_locale, may_remember, loop_count: 0, out };
     if purpose == Purpose::Embedding {
         speller.around(r"\G(?:", &syntax.root, ")");
         speller.callout(Step::ReportEnd, 0);
@@ -72,10 +73,7 @@ impl Speller<'_> {
             Node::Group(kind, body) => self.group(*kind, body),
             Node::Repeat(body, quantifier) => self.repeat(body, *quantifier, node.is_ambiguous_loop()),
             Node::Conditional(parts) => self.conditional(&parts.0, &parts.1, &parts.2),
-            Node::Backreference { group, ignore_case } => {
-                let reference = self.first_matched(group, |number| format!("\\g{{{number}}}"));
-                _ = write!(self.out, "(?{}:{reference})", if *ignore_case { "i" } else { "" });
-            }
+            Node::Backreference { group, folding } => self.backreference(group, *folding),
             Node::Call(group) => _ = write!(self.out, "(?{})", self.facts.numbers_of(group).first().unwrap_or(&0)),
             Node::Block(index) => self.block(*index),
         })
@@ -130,6 +128,18 @@ impl Speller<'_> {
         }
         let most = most.map_or(String::new(), |most| most.to_string());
         _ = write!(self.out, "{{{least},{most}}}{}", ["", "?", "+"][manner as usize]);
+    }
+
+    fn backreference(&mut self, group: &Reference, folding: Option<Charset>) {
+        let reference = self.first_matched(group, |number| match folding.map(|charset| self.settled(charset)) {
+            None => format!("\\g{{{number}}}"),
+            Some(_) if self.form == Form::Bytes => format!("(?i:\\g{{{number}}})"),
+            Some(charset) => {
+                let index = number * Charset::ALL.len() + charset as usize;
+                format!("{}(?:{}.)*+", Point { step: Step::Compare, index }, Point { step: Step::Follow, index })
+            }
+        });
+        self.out.push_str(&reference);
     }
 
     /// A name that several groups share stands for the first of them that has matched.
@@ -196,6 +206,10 @@ impl Speller<'_> {
     /// The charset that `charset` amounts to for this form of subject. `Depends` is left only where it means bytes.
     fn settled(&self, charset: Charset) -> Charset {
         let is_unicode = self.facts.implies_unicode || matches!(self.form, Form::Utf8 | Form::Damaged);
-        if charset == Charset::Depends && is_unicode { Charset::Unicode } else { charset }
+        match charset {
+            Charset::Depends if is_unicode => Charset::Unicode,
+            Charset::Locale if self.is_utf8_locale => Charset::Unicode,
+            _ => charset,
+        }
     }
 }

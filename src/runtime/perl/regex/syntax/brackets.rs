@@ -29,6 +29,13 @@ impl Reader<'_> {
     pub(super) fn bracketed_class(&mut self) -> Flow<Node> {
         self.check_stray_posix_class()?;
         let mut members = self.members()?;
+        if let Members { is_negated: false, ranges, sets, sequences } = &members
+            && let ([only], [], [] | [_]) = (&ranges[..], &sets[..], &sequences[..])
+            && only.start() == only.end()
+            && sequences.iter().all(|codes| codes.len() == 1)
+        {
+            return Ok(self.literal(*only.start()));
+        }
         let mut sequences = std::mem::take(&mut members.sequences);
         let class = Node::Class(self.set_of(members));
         if sequences.is_empty() {
@@ -68,6 +75,9 @@ impl Reader<'_> {
     /// One character, set or range.
     fn member(&mut self, class_start: usize, members: &mut Members) -> Flow<()> {
         let (start, mut first) = (self.position, self.class_item(class_start)?);
+        if matches!(&first, Escaped::Characters(codes) if codes.is_empty()) {
+            return self.warn("Ignoring zero length \\N{} in character class");
+        }
         let end = self.position;
         self.skip_class_blanks();
         let after_hyphen =
@@ -119,7 +129,7 @@ impl Reader<'_> {
             }
             Escaped::Characters(codes) => {
                 self.warn("Using just the first character returned by \\N{} in character class")?;
-                Ok(Escaped::Character(codes[0]))
+                Ok(Escaped::Character(codes.first().copied().unwrap_or(0)))
             }
             other => Ok(other),
         }

@@ -38,7 +38,13 @@ impl Reader<'_> {
             b'R' => Node::Atom(r"\R"),
             b'X' => Node::Atom(r"\X"),
             // `\N{3}` is three characters that are not newlines.
-            b'N' if !self.is_at("{") || self.is_at_counts() => Node::Atom(r"\N"),
+            b'N' if !self.is_at("{") || self.is_at_counts() => {
+                let end = self.position;
+                if self.skip_ignored()? && self.is_at("{") && !self.is_at_counts() {
+                    return self.fail_at(end, "Missing braces on \\N{}");
+                }
+                Node::Atom(r"\N")
+            }
             b'C' => return self.fail("\\C no longer supported"),
             b'g' => self.group_escape().map(|group| self.backreference(group))?,
             b'k' => {
@@ -244,9 +250,11 @@ impl Reader<'_> {
             return self.fail("\\N in a character class must be a named character: \\N{...}");
         };
         self.facts.implies_unicode = true;
+        self.facts.is_unshareable |= !name.starts_with("U+");
         let codes = match name.trim().strip_prefix("U+") {
+            _ if name == "_" => Some(Vec::new()),
             Some(numbers) => numbers.split('.').map(character_names::code_point).collect(),
-            None => character_names::character(&name).map(|code| vec![code]),
+            None => character_names::translate(self.host, &name.trim().into())?.map(|text| text.characters().collect()),
         };
         match codes {
             Some(codes) if codes.len() == 1 => Ok(Escaped::Character(codes[0])),

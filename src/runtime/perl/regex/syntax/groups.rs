@@ -171,8 +171,8 @@ impl Reader<'_> {
     }
 
     pub(super) fn backreference(&mut self, group: Reference) -> Node {
-        self.charset();
-        Node::Backreference { group, ignore_case: self.modifiers.ignore_case }
+        self.facts.has_folded_reference |= self.modifiers.ignore_case;
+        Node::Backreference { group, folding: self.modifiers.ignore_case.then(|| self.charset()) }
     }
 
     /// `(?R)`, `(?1)`, `(?-1)` or `(?+1)`
@@ -284,11 +284,12 @@ impl Reader<'_> {
 
     fn control_verb(&mut self, name: &str, is_capitalised: bool) -> Flow<Node> {
         let argument = self.take_while(|byte| byte != b')');
-        if matches!(name, "" | "MARK") && argument.is_empty() {
+        if name == "MARK" && argument.is_empty() {
             return self.fail("Verb pattern 'MARK' has a mandatory argument");
         }
         self.position += 1;
         match name {
+            "" if argument.is_empty() => return self.fail("Unknown verb pattern ''"),
             "" | "MARK" | "ACCEPT" | "COMMIT" | "F" | "FAIL" | "PRUNE" | "SKIP" | "THEN" => {}
             _ if is_capitalised => return self.fail(format_args!("Unknown verb pattern '{name}'")),
             _ => return self.fail(format_args!("Unknown '(*...)' construct '{name}'")),
@@ -305,7 +306,7 @@ impl Reader<'_> {
             return self.warn("Empty (?) without any modifiers").map(|()| None);
         }
         let (outer, inner) = (self.modifiers, self.inline_modifiers(start)?);
-        self.modifiers = inner;
+        (self.modifiers, self.facts.is_preserving) = (inner, self.facts.is_preserving || inner.preserve);
         if self.next() == Some(b')') {
             return Ok(None);
         }

@@ -46,7 +46,7 @@ pub fn read(host: &mut dyn Host, source: &Str, modifiers: Modifiers, known_block
         last_group: 0,
         references: Vec::new(),
         known_blocks,
-        facts: Facts { implies_unicode: source.is_wide(), ..Facts::default() },
+        facts: Facts { implies_unicode: source.is_wide(), is_preserving: modifiers.preserve, ..Facts::default() },
     };
     let root = reader.alternation()?;
     if reader.accept(")") {
@@ -142,7 +142,8 @@ impl Reader<'_> {
 
     /// The charset in force, for a part of the pattern whose meaning depends on it.
     fn charset(&mut self) -> Charset {
-        self.facts.has_unicode_rules |= !matches!(self.modifiers.charset, Charset::Depends | Charset::Locale);
+        self.facts.has_unicode_rules |= self.modifiers.charset != Charset::Depends;
+        self.facts.has_locale_rules |= self.modifiers.charset == Charset::Locale;
         self.modifiers.charset
     }
 

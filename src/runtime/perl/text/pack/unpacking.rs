@@ -11,6 +11,7 @@ use crate::runtime::perl::convert;
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::number::{Number, is_space};
 use crate::runtime::perl::operators::operand_text;
+use crate::runtime::perl::text::malformed;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::{Flow, Host, Want};
 use crate::value::{Str, Value, utf8};
@@ -215,11 +216,16 @@ impl<'a> Unpacker<'a> {
     }
 
     fn code_point(&mut self, item: &Item) -> Flow<Option<u32>> {
-        let mut bytes = self.take_bytes(item, 1)?.into_owned();
-        let width = (bytes[0].leading_ones() as usize).max(1);
-        bytes.extend(self.take_bytes(item, width - 1)?.iter());
+        let (start, mut bytes) = (self.position, self.take_bytes(item, 1)?.into_owned());
+        bytes.extend(self.take_bytes(item, malformed::width(bytes[0]) - 1)?.iter());
         if !utf8::is_well_formed(&bytes) {
-            fail!(self.host, "Malformed UTF-8 string in unpack");
+            let (length, faults) = malformed::faults(&bytes);
+            if faults.is_empty() || self.has_wide_units {
+                fail!(self.host, "Malformed UTF-8 string in unpack");
+            }
+            self.position = start + length;
+            faults.iter().try_for_each(|fault| warnings::warn_by_default(self.host, Category::Utf8, format_args!("{fault} in unpack")))?;
+            return Ok(Some(0));
         }
         Ok(Some(utf8::decode(&bytes).0))
     }

@@ -79,9 +79,6 @@ impl Parser<'_> {
 
     fn format_line(&mut self, text: &Str) -> Flow<OpRef> {
         let picture = Picture::read(text);
-        if picture.repeats_for_ever() {
-            return self.fatal("Repeated format line will never terminate (~~ and @#)");
-        }
         let values = if picture.has_fields() { self.format_arguments()? } else { None };
         let (values, repeats) =
             (values.map(|values| in_list(context::alias(values, Access::Argument))), picture.repeats());

@@ -90,6 +90,9 @@ impl Parser<'_> {
             (Rule::binding_op, spelling) => {
                 let is_negated = spelling == "!~";
                 let bound = self.bind(left, right)?;
+                if let Some(operator) = super::patterns::copying_operator(bound).filter(|_| is_negated) {
+                    self.error_near(format_args!("Using !~ with {operator} doesn't make sense"));
+                }
                 if is_negated { self.not(bound) } else { bound }
             }
             (Rule::range_op, spelling) => self.range(left, right, spelling == "..."),

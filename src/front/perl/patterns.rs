@@ -28,6 +28,15 @@ fn compiled<T: Any>(op: OpRef) -> Option<&'static T> {
     if let Detail::Compiled(compiled) = op.detail.get() { compiled.downcast_ref() } else { None }
 }
 
+/// How messages spell `op`, if it has `/r`.
+pub(super) fn copying_operator(op: OpRef) -> Option<&'static str> {
+    match op.code() {
+        OpCode::Substitute => compiled::<Operator>(op)?.returns_copy.then_some("s///r"),
+        OpCode::Transliterate => compiled::<Transliteration>(op)?.options.returns_copy.then_some("tr///r"),
+        _ => None,
+    }
+}
+
 /// Whether `op` is one of `codes`, still waiting for a subject.
 fn is_unbound(op: OpRef, codes: &[OpCode]) -> bool {
     codes.contains(&op.code()) && !op.has(Flags::STACKED | Flags::PARENS)

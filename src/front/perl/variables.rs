@@ -63,7 +63,7 @@ impl Parser<'_> {
             Base::Reference(self.block_reference()?)
         } else {
             // The last `$` of `$$` is a name.
-            dereferences = dereferences.min(rest.len() - 1);
+            dereferences = dereferences.min(rest.len().saturating_sub(1));
             Base::Name(self.variable_name(&rest[dereferences..]))
         };
         for _ in 0..dereferences {

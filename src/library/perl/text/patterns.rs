@@ -65,10 +65,10 @@ fn tie_hash(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     Ok(object)
 }
 
-/// Nothing has names before the first match.
 fn tied_names(host: &mut dyn Host, object: &Value) -> Flow<Option<Names>> {
-    let is_all = matches!(object, Value::ScalarRef(cell) if matches!(scalars::get(host, cell)?, Value::Int(flag) if flag == FLAGS[1]));
-    Ok(host.matches.last().map(|_| if is_all { Names::All } else { Names::First }))
+    let Value::ScalarRef(cell) = object else { return Ok(None) };
+    let is_all = matches!(scalars::get(host, cell)?, Value::Int(flag) if flag == FLAGS[1]);
+    Ok(Some(if is_all { Names::All } else { Names::First }))
 }
 
 fn names(host: &mut dyn Host, wants_all: &Value) -> Flow<Names> {

@@ -149,7 +149,7 @@ impl Speller<'_> {
         let Some(folds) = self.folds(codes.iter().copied().max().unwrap_or(0), charset) else {
             return codes
                 .iter()
-                .for_each(|code| self.set(&Set::Ranges(self.in_any_case(&vec![*code..=*code], Charset::Depends))));
+                .for_each(|code| self.set(&Set::Ranges(self.in_any_case(&vec![*code..=*code], charset))));
         };
         let folded: Vec<u32> = codes.iter().flat_map(|code| charset.folded(*code)).collect();
         self.out.push_str(if folded.len() > 1 { "(?:" } else { "" });

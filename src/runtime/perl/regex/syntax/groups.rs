@@ -203,6 +203,8 @@ impl Reader<'_> {
                 while depth > 0 || self.position == start {
                     match self.next() {
                         Some(b'\\') => _ = self.next(),
+                        Some(b'$') if matches!(self.peek(), Some(b'\'' | b'"')) => self.position += 1,
+                        Some(quote @ (b'\'' | b'"')) => self.skip_quoted(quote),
                         Some(b'{') => depth += 1,
                         Some(b'}') => depth -= 1,
                         Some(_) => {}
@@ -217,6 +219,19 @@ impl Reader<'_> {
             return Err(errors::error(self.host, "Sequence (?{...}) not terminated with ')'"));
         }
         Ok(Node::Block(self.facts.blocks.len() - 1))
+    }
+
+    /// After an opening quote in code. One that is never closed was no quote.
+    fn skip_quoted(&mut self, quote: u8) {
+        let start = self.position;
+        loop {
+            match self.next() {
+                Some(b'\\') => _ = self.next(),
+                Some(byte) if byte == quote => return,
+                Some(_) => {}
+                None => return self.position = start,
+            }
+        }
     }
 
     /// After `(?(`.

@@ -24,9 +24,7 @@ fn is_control(code: u32) -> bool {
 /// The first value is the picture.
 pub fn formline(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>> {
     let picture = Picture::read(&convert::text(host, arguments.first().unwrap_or(Value::UNDEF))?);
-    if picture.repeats_for_ever() {
-        fail!(host, "Repeated format line will never terminate (~~ and @#)");
-    }
+    check_ending(host, &picture)?;
     let mut values = arguments.get(1..).unwrap_or_default();
     for line in &picture.0 {
         let mut filled = fill_line(host, line, values)?;
@@ -43,7 +41,15 @@ pub fn formline(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<V
 
 /// Fills a picture of one line, once. Returns whether any field had content.
 pub fn fill(host: &mut dyn Host, picture: &Picture, values: &[Value]) -> Flow<bool> {
+    check_ending(host, picture)?;
     picture.0.first().map_or(Ok(false), |line| Ok(fill_line(host, line, values)?.has_content))
+}
+
+fn check_ending(host: &mut dyn Host, picture: &Picture) -> Flow<()> {
+    if picture.repeats_for_ever() {
+        fail!(host, "Repeated format line will never terminate (~~ and @#)");
+    }
+    Ok(())
 }
 
 #[derive(Default)]

@@ -54,7 +54,9 @@ impl Machine {
     /// Does the work filed at or above `scope`, latest first. A failure does not stop the rest.
     pub fn undo_saves(&mut self, scope: ScopeKey) -> Flow<()> {
         if self.keeping_scope == Some(scope) {
-            let is_kept = |(key, save): &mut (ScopeKey, Save)| *key >= scope && !matches!(save, Save::Arguments(_) | Save::Defer(_));
+            let is_kept = |(key, save): &mut (ScopeKey, Save)| {
+                *key >= scope && !matches!(save, Save::Arguments(_) | Save::Defer(_))
+            };
             self.kept.extend(self.saves.extract_if(.., is_kept).map(|(_, save)| save));
         }
         let mut outcome = Ok(());

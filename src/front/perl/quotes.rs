@@ -57,7 +57,8 @@ impl Parser<'_> {
         let text = self.source.text().get(start..).filter(|text| !text.is_empty() && self.has_hint(Hints::UTF8))?;
         let (delimiter, rest) = text.split_at(Some(utf8::decode(text).1).filter(|width| *width > 1)?);
         let length = memchr::memmem::find(rest, delimiter)?;
-        let quoted = Quoted { text: rest[..length].to_vec(), start: start + delimiter.len(), open: text[0], close: text[0] };
+        let quoted =
+            Quoted { text: rest[..length].to_vec(), start: start + delimiter.len(), open: text[0], close: text[0] };
         self.move_to(quoted.start + length + delimiter.len());
         Some(quoted)
     }

@@ -15,7 +15,11 @@ impl Parser<'_> {
             [b'N', b'{', name @ ..] if !super::is_quantifier(name) && !name.trim_ascii_start().starts_with(b"U+") => {
                 let codes: Vec<String> =
                     self.named_characters()?.characters().map(|code| format!("{code:02X}")).collect();
-                return Ok(if codes.is_empty() { "\\N{_}".into() } else { format!("\\N{{U+{}}}", codes.join(".")).into() });
+                return Ok(if codes.is_empty() {
+                    "\\N{_}".into()
+                } else {
+                    format!("\\N{{U+{}}}", codes.join(".")).into()
+                });
             }
             [b'c', ..0x80, ..] => 3,
             [0x80..=0xFF, ..] => 1,
@@ -91,7 +95,8 @@ impl Parser<'_> {
 
     fn named_characters(&mut self) -> Flow<Str> {
         let name = self.braced_text('N')?;
-        let (is_number, text) = (name.bytes().starts_with(b"U+"), self.here(|host| character_names::translate(host, &name))?);
+        let (is_number, text) =
+            (name.bytes().starts_with(b"U+"), self.here(|host| character_names::translate(host, &name))?);
         match text {
             Some(text) => Ok(text.widened()),
             None if is_number => self.fatal("Invalid hexadecimal number in \\N{U+...}"),

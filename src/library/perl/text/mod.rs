@@ -30,9 +30,9 @@ pub static ENTRIES: &[Entry] = &[
     entry("Unicode::Normalize", "1.31", normalize::NORMALIZE).with_source(include_str!("Unicode-Normalize.pm")),
     entry("charnames", "1.50", names::CHARNAMES).with_source(include_str!("charnames.pm")),
     entry("locale", "1.10", &[]).with_source(include_str!("locale.pm")).prepared(|_| {
-locale::adopt();
-Ok(())
-}),
+        locale::adopt();
+        Ok(())
+    }),
     entry("re", "0.43", &[]).with_source(include_str!("re.pm")),
 ];
 

@@ -3,9 +3,9 @@
 use super::optional;
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::magic::HashMagic;
-use crate::runtime::perl::{convert, destruction, scalars};
 use crate::runtime::perl::regex::Regex;
 use crate::runtime::perl::regex::variables::Names;
+use crate::runtime::perl::{convert, destruction, scalars};
 use crate::runtime::{Flow, Host, Native, Want};
 use crate::value::{Scalar, Value};
 
@@ -37,7 +37,9 @@ macro_rules! method {
             if arguments.len() != $count + 1 {
                 fail!($host, "Usage: Tie::Hash::NamedCapture::{}({})", $name, $usage);
             }
-            let (Some($names), $given) = (tied_names($host, &arguments[0])?, &arguments[1..]) else { return Ok(Value::Undef) };
+            let (Some($names), $given) = (tied_names($host, &arguments[0])?, &arguments[1..]) else {
+                return Ok(Value::Undef);
+            };
             $body.map(Value::from)
         })
     };

@@ -176,7 +176,9 @@ fn has_unicode_rules(host: &dyn Host, text: &Str) -> bool {
     let site = host.site();
     text.is_wide()
         || site.has(locale::HINT) && locale::is_utf8()
-        || !site.has(locale::HINT) && site.pragmas.features.contains(Features::UNICODE_STRINGS) && !site.has(crate::runtime::Hints::BYTES)
+        || !site.has(locale::HINT)
+            && site.pragmas.features.contains(Features::UNICODE_STRINGS)
+            && !site.has(crate::runtime::Hints::BYTES)
 }
 
 /// Changes the case of the first `limit` characters.
@@ -194,8 +196,13 @@ fn change_case(host: &mut dyn Host, value: &Value, case: Case, limit: usize) -> 
     let mut changed = Str::from_storage(b"", text.is_wide());
     for (index, code) in text.characters().enumerate() {
         // The C locale knows only ASCII's letters among the first 256 characters, and pairs none with a later one.
-        let is_allowed = |mapped: &String| !is_c_locale || code < 0x80 || code > 0xFF && mapped.chars().all(|part| part > 'ÿ');
-        match char::from_u32(code).filter(|_| index < limit).map(|character| map_case(character, case)).filter(is_allowed) {
+        let is_allowed =
+            |mapped: &String| !is_c_locale || code < 0x80 || code > 0xFF && mapped.chars().all(|part| part > 'ÿ');
+        match char::from_u32(code)
+            .filter(|_| index < limit)
+            .map(|character| map_case(character, case))
+            .filter(is_allowed)
+        {
             Some(mapped) => changed.push_str(&mapped),
             None => changed.push_character(code),
         }

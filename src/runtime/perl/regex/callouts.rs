@@ -145,7 +145,9 @@ impl<'a> Search<'a> {
             (Step::ReportEnd, _) => Ok(!self.refused_ends.contains(&position)),
             (Step::Visit, _) => Ok(self.visited.insert((index, position))),
             (Step::Divide, _) => self.is_between_segments(index, position),
-            (Step::Compare, _) => Ok(self.repetition(index, &callout.spans).map(|end| self.repetition_end = end).is_some()),
+            (Step::Compare, _) => {
+                Ok(self.repetition(index, &callout.spans).map(|end| self.repetition_end = end).is_some())
+            }
             (Step::Follow, _) => Ok(position < self.repetition_end),
             (_, None) => Ok(false),
             (Step::HasMore, Some(at)) => Ok(self.passed[at].inner.is_some()),

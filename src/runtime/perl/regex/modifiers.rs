@@ -17,7 +17,8 @@ pub enum Charset {
 }
 
 impl Charset {
-    pub const ALL: [Charset; 5] = [Charset::Depends, Charset::Locale, Charset::Unicode, Charset::Ascii, Charset::StrictAscii];
+    pub const ALL: [Charset; 5] =
+        [Charset::Depends, Charset::Locale, Charset::Unicode, Charset::Ascii, Charset::StrictAscii];
 
     /// The first character that has Unicode's cases, where `Depends` stands for bytes. No character below it is
     /// the same as one above.
@@ -33,7 +34,8 @@ impl Charset {
     /// What every character that differs from this one only in case also folds to.
     pub fn folded(self, code: u32) -> Vec<u32> {
         let parts: Vec<u32> = char::from_u32(code).into_iter().flat_map(case::folded).map(u32::from).collect();
-        let is_allowed = code < 0x80 || !parts.is_empty() && parts.iter().chain([&code]).all(|part| *part >= self.first_foreign());
+        let is_allowed =
+            code < 0x80 || !parts.is_empty() && parts.iter().chain([&code]).all(|part| *part >= self.first_foreign());
         match code {
             _ if is_allowed => parts,
             // These fold to ASCII letters, which they may not match here, but they still match each other.

@@ -122,7 +122,8 @@ impl Pattern {
     #[cold]
     fn new_program(&self, host: &mut dyn Host, form: Form, purpose: Purpose) -> Flow<Box<Program>> {
         self.syntax.facts.deferred.iter().try_for_each(|property| property.resolve(host))?;
-        let spelling = spelling::spell(&self.syntax, form, purpose, self.syntax.facts.has_locale_rules && locale::is_utf8());
+        let spelling =
+            spelling::spell(&self.syntax, form, purpose, self.syntax.facts.has_locale_rules && locale::is_utf8());
         Program::compile(&spelling, form).map(Box::new).map_err(|error| self.engine_error(host, error))
     }
 

@@ -146,7 +146,10 @@ impl Template {
             if self.modifiers.preserve && !pattern.syntax.facts.is_preserving {
                 let modifiers = Modifiers { preserve: true, ..pattern.modifiers };
                 let known: Vec<_> = pattern.syntax.facts.blocks.iter().map(|block| block.code.clone()).collect();
-                return Ok(Regex { pattern: Pattern::compile_around(host, &pattern.source, modifiers, &known)?, blocks });
+                return Ok(Regex {
+                    pattern: Pattern::compile_around(host, &pattern.source, modifiers, &known)?,
+                    blocks,
+                });
             }
             return Ok(Regex { pattern, blocks });
         }

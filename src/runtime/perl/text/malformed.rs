@@ -24,7 +24,11 @@ pub fn faults(bytes: &[u8]) -> (usize, Vec<String>) {
         faults.push("overflows".into());
     }
     if bytes.len() < needed {
-        faults.push(format!("too short; {} byte{} available, need {needed}", bytes.len(), if bytes.len() == 1 { "" } else { "s" }));
+        faults.push(format!(
+            "too short; {} byte{} available, need {needed}",
+            bytes.len(),
+            if bytes.len() == 1 { "" } else { "s" }
+        ));
     }
     if let Some(stray) = bytes.get(length) {
         let distance = if length == 1 { "immediately".into() } else { format!("{length} bytes") };

@@ -178,8 +178,10 @@ impl Speller<'_> {
         let is_possible = |code: &&u32| self.form != Form::Bytes && **code <= self.last_character();
         let of_length = |length: usize| {
             let start = folded.get(..length)?;
-            let candidates = folds.folding_to(if start == [0x17F; 2] { &[0x73; 2] } else { start }).iter().filter(is_possible);
-            let ranges: Ranges = candidates.filter(|code| charset.folded(**code) == start).map(|code| *code..=*code).collect();
+            let candidates =
+                folds.folding_to(if start == [0x17F; 2] { &[0x73; 2] } else { start }).iter().filter(is_possible);
+            let ranges: Ranges =
+                candidates.filter(|code| charset.folded(**code) == start).map(|code| *code..=*code).collect();
             (!ranges.is_empty()).then_some((length, ranges))
         };
         [of_length(2), of_length(3)].into_iter().flatten()

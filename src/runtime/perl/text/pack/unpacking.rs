@@ -224,7 +224,9 @@ impl<'a> Unpacker<'a> {
                 fail!(self.host, "Malformed UTF-8 string in unpack");
             }
             self.position = start + length;
-            faults.iter().try_for_each(|fault| warnings::warn_by_default(self.host, Category::Utf8, format_args!("{fault} in unpack")))?;
+            faults.iter().try_for_each(|fault| {
+                warnings::warn_by_default(self.host, Category::Utf8, format_args!("{fault} in unpack"))
+            })?;
             return Ok(Some(0));
         }
         Ok(Some(utf8::decode(&bytes).0))

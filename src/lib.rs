@@ -1,12 +1,15 @@
-//! perlite runs Perl 5 programs. `docs/architecture.md` is the map of this crate.
+//! perlite runs Perl 5 and Ruby programs. An [`Interpreter`] is the way in, and `docs/architecture.md` is the map
+//! of this crate.
 //!
 //! ```
-//! let mut program = perlite::Program::default();
-//! program.source = b"my $n = 5; exit(1 < $n < 10 ? 7 : 0)".to_vec();
-//! assert_eq!(program.run(), 7);
+//! use perlite::{Interpreter, Language};
+//!
+//! let answer = Interpreter::new().eval(Language::Perl, "my $n = 5; 1 < $n < 10 ? 'within' : 'outside'");
+//! assert_eq!(answer, Ok("within".into()));
 //! ```
 
 mod dump;
+mod embedding;
 mod front;
 mod fuse;
 mod library;
@@ -18,5 +21,9 @@ mod runtime;
 mod stages;
 mod value;
 
+pub use dump::pointing::Pointing;
+pub use dump::profile::Profile;
 pub use dump::{Dump, Order, Style};
+pub use embedding::{Data, Error, Interpreter, Reply};
 pub use program::*;
+pub use runtime::interrupt::Interrupter;

@@ -21,7 +21,7 @@ pub fn prepare_unfused(body: &'static Body) -> Result<OpRef, String> {
     finish(body, start)
 }
 
-fn prepare_fused(body: &'static Body) -> Result<OpRef, String> {
+pub fn prepare_fused(body: &'static Body) -> Result<OpRef, String> {
     fuse::fuse(body);
     regions::lay_out(body);
     fuse::prune_regions(body);

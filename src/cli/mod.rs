@@ -1,14 +1,19 @@
 //! The command line. It knows only the library's public API.
 
 mod perl;
+mod repl;
 mod ruby;
 mod script;
 mod shared;
 mod switches;
 
 use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::mem::ManuallyDrop;
 
-use perlite::{Language, Program};
+use perlite::{Interpreter, Language};
+
+use shared::Invocation;
 
 /// Why no program runs: a message for standard error, and an exit status.
 pub struct Refusal {
@@ -21,17 +26,31 @@ fn refuse<T>(message: impl Into<String>) -> Result<T, Refusal> {
 }
 
 pub fn run() -> i32 {
-    prepare(&std::env::args_os().skip(1).collect::<Vec<_>>()).map_or_else(
-        |refusal| {
-            eprintln!("{}", refusal.message);
-            refusal.status
-        },
-        |program| program.run(),
-    )
+    prepare(&std::env::args_os().skip(1).collect::<Vec<_>>()).and_then(carry_out).unwrap_or_else(|refusal| {
+        eprintln!("{}", refusal.message);
+        refusal.status
+    })
+}
+
+fn carry_out(mut invocation: Invocation) -> Result<i32, Refusal> {
+    invocation.settle()?;
+    let settings = invocation.is_repl.then(|| invocation.program.clone());
+    let mut interpreter = Interpreter::for_program(invocation.program);
+    interpreter.allow_process_control();
+    interpreter.set_time_limit(invocation.time_limit);
+    match settings {
+        Some(program) => repl::run(program, interpreter).or_else(|error| refuse(format!("perlite: {error}"))),
+        // The process is about to end, and freeing everything first would only take time.
+        None => Ok(ManuallyDrop::new(interpreter).run()),
+    }
+}
+
+fn is_interactive() -> bool {
+    std::io::stdin().is_terminal()
 }
 
 /// Which switches there are depends on the language, and the language on the script that follows them.
-fn prepare(words: &[OsString]) -> Result<Program, Refusal> {
+fn prepare(words: &[OsString]) -> Result<Invocation, Refusal> {
     match (switches::separate(Language::Perl, words), switches::separate(Language::Ruby, words)) {
         (_, Ok(line)) if ruby::is_asked_for(&line) => ruby::prepare(&line, None),
         (Ok(line), Err(refusal)) if !line.has("-E") && ruby::is_asked_for(&line) => Err(refusal),
@@ -39,8 +58,8 @@ fn prepare(words: &[OsString]) -> Result<Program, Refusal> {
         (Err(_), Ok(line)) if ruby::is_named_by_script(&line) => ruby::prepare(&line, None),
         (_, Ok(line)) if line.has("--ast") => ruby::prepare(&line, None),
         (as_perl, as_ruby) => match perl::prepare(&as_perl?)? {
-            program if program.language == Language::Ruby => ruby::prepare(&as_ruby?, Some(program)),
-            program => Ok(program),
+            Invocation { program, .. } if program.language == Language::Ruby => ruby::prepare(&as_ruby?, Some(program)),
+            invocation => Ok(invocation),
         },
     }
 }

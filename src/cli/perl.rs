@@ -8,29 +8,30 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use perlite::{Language, Program, Repetition};
 
 use super::script::{self, Origin};
+use super::shared::Invocation;
 use super::switches::{self, Separated, Switch};
-use super::{Refusal, refuse, shared};
+use super::{Refusal, refuse};
 
 /// The program that a command line asks for, unless its `#!` line turns out to name ruby.
-pub fn prepare(line: &Separated) -> Result<Program, Refusal> {
+pub fn prepare(line: &Separated) -> Result<Invocation, Refusal> {
     let mut options = Options::default();
-    options.program.arguments = line.arguments.clone();
+    options.invocation.program.arguments = line.arguments.clone();
     options.apply(line.read())?;
     if let Some(text) = std::env::var_os("PERL5OPT") {
         options.apply(switches::parse_line(Language::Perl, text.as_bytes())?)?;
     }
-    script::load(&mut options.program, &options.origin)?;
-    if script::names_ruby(&options.program.source) {
-        options.program.language = Language::Ruby;
-        return Ok(options.program);
+    script::load(&mut options.invocation, &options.origin)?;
+    if script::names_ruby(&options.invocation.program.source) {
+        options.invocation.program.language = Language::Ruby;
+        return Ok(options.invocation);
     }
     options.obey_first_line()?;
-    options.into_program()
+    options.into_invocation()
 }
 
 #[derive(Default)]
 struct Options {
-    program: Program,
+    invocation: Invocation,
     origin: Origin,
     /// Statements that set variables, before anything else is compiled.
     settings: String,
@@ -88,7 +89,7 @@ impl Options {
             "C" => self.unicode = Some(value),
             "w" => self.set("^W", "1"),
             "W" | "X" => {
-                self.program.forced_warnings = Some(name == "W");
+                self.invocation.program.forced_warnings = Some(name == "W");
                 self.set("^W", u8::from(name == "W").to_string());
             }
             "v" => self.replace_program(&format!(
@@ -100,17 +101,20 @@ impl Options {
                 None => r#"use Config; print Config::myconfig(), "  \@INC:\n", map "    $_\n", @INC"#.into(),
             }),
             "f" => {}
-            _ => shared::apply(&mut self.program, name, &value),
+            _ => self.invocation.apply(name, &value)?,
         }
         Ok(())
     }
 
     fn obey_first_line(&mut self) -> Result<(), Refusal> {
-        let Some(line) = script::first_line(&self.program.source) else { return Ok(()) };
-        let Some(text) = script::switches_after(line, "perl") else { return script::hand_over(line, &self.program) };
+        let Some(line) = script::first_line(&self.invocation.program.source) else { return Ok(()) };
+        let Some(text) = script::switches_after(line, "perl") else {
+            return script::hand_over(line, &self.invocation.program);
+        };
         let switches = switches::parse_line(Language::Perl, text)?;
         if let Some(late) = switches.iter().find(|switch| matches!(switch.name, "M" | "m" | "e" | "E" | "x" | "S")) {
-            let (switch, file) = (format!("-{}{}", late.name, late.value.escape_ascii()), self.program.name.display());
+            let (switch, file) =
+                (format!("-{}{}", late.name, late.value.escape_ascii()), self.invocation.program.name.display());
             return refuse(format!("Too late for \"{switch}\" option at {file} line 1."));
         }
         self.apply(switches)
@@ -155,17 +159,17 @@ impl Options {
     fn use_backend(&mut self, list: &str) -> Result<(), Refusal> {
         for (index, item) in list.split(',').filter(|item| !matches!(*item, "-q" | "-qq")).enumerate() {
             match (index, item) {
-                (0, "Concise" | "Terse") => shared::apply(&mut self.program, &item.to_lowercase(), b""),
+                (0, "Concise" | "Terse") => self.invocation.apply(&item.to_lowercase(), b"")?,
                 (0, _) => return refuse(format!("perlite does not support -MO={item}: it has Concise and Terse.")),
-                (_, "-exec" | "-tree" | "-src" | "-terse" | "-concise") => {
-                    shared::apply(&mut self.program, &item[1..], b"")
+                (_, "-exec" | "-tree" | "-src" | "-fused" | "-dot" | "-terse" | "-concise") => {
+                    self.invocation.apply(&item[1..], b"")?
                 }
-                (_, "exec") => shared::apply(&mut self.program, item, b""),
+                (_, "exec") => self.invocation.apply(item, b"")?,
                 (_, "-basic" | "-main") => {}
                 _ if item.starts_with('-') => {
                     return refuse(format!("perlite does not support the listing option {item}."));
                 }
-                _ => shared::apply(&mut self.program, "sub", item.as_bytes()),
+                _ => self.invocation.apply("sub", item.as_bytes())?,
             }
         }
         Ok(())
@@ -174,10 +178,10 @@ impl Options {
     /// `-s`: `-name` sets `$name` to 1, and `-name=text` to that text.
     fn take_own_switches(&mut self) {
         while let Some([b'-', switch @ ..]) =
-            self.program.arguments.first().map(|first| first.as_bytes().to_vec()).as_deref()
+            self.invocation.program.arguments.first().map(|first| first.as_bytes().to_vec()).as_deref()
             && !switch.is_empty()
         {
-            self.program.arguments.remove(0);
+            self.invocation.program.arguments.remove(0);
             if switch == b"-" {
                 break;
             }
@@ -189,7 +193,7 @@ impl Options {
     }
 
     fn wrap_in_loop(&mut self) {
-        let Program { prelude, postlude, .. } = &mut self.program;
+        let Program { prelude, postlude, .. } = &mut self.invocation.program;
         prelude.extend(b"LINE: while (defined($_ = readline ARGV)) {");
         if self.chomps {
             prelude.extend(b"chomp;");
@@ -203,28 +207,29 @@ impl Options {
         });
     }
 
-    fn into_program(mut self) -> Result<Program, Refusal> {
+    fn into_invocation(mut self) -> Result<Invocation, Refusal> {
         if self.reads_own_switches {
             self.take_own_switches();
         }
-        if self.edits_in_place && self.program.arguments.is_empty() {
+        if self.edits_in_place && self.invocation.program.arguments.is_empty() {
             eprintln!("-i used with no filenames on the command line, reading from STDIN.");
         }
         if let Some(flags) = self.unicode.take().or_else(|| std::env::var_os("PERL_UNICODE").map(OsString::into_vec)) {
-            self.program.unicode = unicode_flags(&flags)?;
+            self.invocation.program.unicode = unicode_flags(&flags)?;
         }
         let listed = std::env::var_os("PERL5LIB").or_else(|| std::env::var_os("PERLLIB")).unwrap_or_default();
-        self.program
+        self.invocation
+            .program
             .include
             .extend(std::env::split_paths(&listed).map(OsString::from).filter(|folder| !folder.is_empty()));
         if !self.settings.is_empty() {
-            self.program.prelude.extend(format!("BEGIN {{ {} }}", self.settings).bytes());
+            self.invocation.program.prelude.extend(format!("BEGIN {{ {} }}", self.settings).bytes());
         }
-        self.program.prelude.append(&mut self.modules);
+        self.invocation.program.prelude.append(&mut self.modules);
         if self.repetition != Repetition::Once {
             self.wrap_in_loop();
         }
-        Ok(self.program)
+        Ok(self.invocation)
     }
 }
 

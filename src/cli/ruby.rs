@@ -6,9 +6,10 @@ use std::path::Path;
 
 use perlite::{Language, Program, Repetition, Verbosity};
 
+use super::Refusal;
 use super::script::{self, Origin};
+use super::shared::Invocation;
 use super::switches::{self, Separated, Switch};
-use super::{Refusal, shared};
 
 /// Whether the words alone say that the program is Ruby.
 pub fn is_asked_for(line: &Separated) -> bool {
@@ -26,27 +27,27 @@ fn script_name(line: &Separated) -> Option<&OsString> {
 }
 
 /// `loaded` is the program, if it has been read already.
-pub fn prepare(line: &Separated, loaded: Option<Program>) -> Result<Program, Refusal> {
-    let (mut program, mut origin) = (Program::default(), Origin::default());
-    program.language = Language::Ruby;
-    program.arguments = line.arguments.clone();
-    line.read().into_iter().for_each(|switch| apply(&mut program, &mut origin, switch));
-    match loaded {
-        Some(loaded) => {
+pub fn prepare(line: &Separated, loaded: Option<Program>) -> Result<Invocation, Refusal> {
+    let (mut invocation, mut origin) = (Invocation::default(), Origin::default());
+    invocation.program.language = Language::Ruby;
+    invocation.program.arguments = line.arguments.clone();
+    line.read().into_iter().try_for_each(|switch| apply(&mut invocation, &mut origin, switch))?;
+    match (loaded, &mut invocation.program) {
+        (Some(loaded), program) => {
             (program.name, program.source, program.arguments) = (loaded.name, loaded.source, loaded.arguments)
         }
-        None => script::load(&mut program, &origin)?,
+        (None, _) => script::load(&mut invocation, &origin)?,
     }
-    if let Some(text) = script::first_line(&program.source).and_then(|line| script::switches_after(line, "ruby")) {
-        switches::parse_line(Language::Ruby, text)?
-            .into_iter()
-            .for_each(|switch| apply(&mut program, &mut origin, switch));
+    let first_line = script::first_line(&invocation.program.source);
+    if let Some(text) = first_line.and_then(|line| script::switches_after(line, "ruby")) {
+        let switches = switches::parse_line(Language::Ruby, text)?;
+        switches.into_iter().try_for_each(|switch| apply(&mut invocation, &mut origin, switch))?;
     }
-    Ok(program)
+    Ok(invocation)
 }
 
-fn apply(program: &mut Program, origin: &mut Origin, Switch { name, value }: Switch) {
-    let switches = &mut program.ruby;
+fn apply(invocation: &mut Invocation, origin: &mut Origin, Switch { name, value }: Switch) -> Result<(), Refusal> {
+    let switches = &mut invocation.program.ruby;
     match (name, &value[..]) {
         ("e", _) => origin.add_code(&value),
         ("n", _) => switches.repetition = switches.repetition.max(Repetition::EachLine),
@@ -59,6 +60,7 @@ fn apply(program: &mut Program, origin: &mut Origin, Switch { name, value }: Swi
         ("W", b"1") => switches.verbosity = Verbosity::Normal,
         ("w" | "W", _) => switches.verbosity = Verbosity::Verbose,
         ("ast", _) => switches.ast = true,
-        _ => shared::apply(program, name, &value),
+        _ => invocation.apply(name, &value)?,
     }
+    Ok(())
 }

@@ -11,6 +11,7 @@ use encoding_rs::Encoding;
 use memchr::memmem;
 use perlite::{Language, Program};
 
+use super::shared::Invocation;
 use super::{Refusal, refuse};
 
 /// What the switches say of where the program is.
@@ -29,8 +30,16 @@ impl Origin {
     }
 }
 
-pub fn load(program: &mut Program, origin: &Origin) -> Result<(), Refusal> {
-    if let Some(code) = origin.code.clone() {
+/// With no script, and a person at standard input, the REPL takes its place.
+pub fn load(Invocation { program, is_repl, .. }: &mut Invocation, origin: &Origin) -> Result<(), Refusal> {
+    let only_compiles = program.checks_only || program.dump.is_some() || program.ruby.ast;
+    *is_repl |= origin.code.is_none() && program.arguments.is_empty() && !only_compiles && super::is_interactive();
+    if *is_repl {
+        program.name = "-".into();
+        if origin.code.is_some() {
+            return refuse("--repl takes no program: use -M or -r to load code first.");
+        }
+    } else if let Some(code) = origin.code.clone() {
         (program.name, program.source) = ("-e".into(), code);
     } else {
         program.name = if program.arguments.is_empty() { "-".into() } else { program.arguments.remove(0) };

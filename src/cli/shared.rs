@@ -2,25 +2,85 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::time::Duration;
 
-use perlite::{Dump, Order, Program, Style};
+use perlite::{Dump, Order, Pointing, Program, Style};
 
-pub fn apply(program: &mut Program, name: &str, value: &[u8]) {
-    match name {
-        "c" => program.checks_only = true,
-        "I" => program.include.push(OsStr::from_bytes(value).into()),
-        "no-fuse" => program.unfused = true,
-        "concise" => listing(program).style = Style::Concise,
-        "terse" => listing(program).style = Style::Terse,
-        "exec" => listing(program).order = Order::Exec,
-        "tree" => listing(program).order = Order::Tree,
-        "src" => listing(program).source = true,
-        "sub" => listing(program).subs.push(String::from_utf8_lossy(value).into()),
-        // `--ruby` has had its effect by now.
-        _ => {}
+use super::{Refusal, refuse};
+
+/// What a command line asks for: a program, and what to do about running it.
+pub struct Invocation {
+    pub program: Program,
+    /// Read statements from standard input, in place of a script.
+    pub is_repl: bool,
+    pub time_limit: Option<Duration>,
+    /// `--sub`, which is for the trace if there is one, and otherwise for a listing.
+    subs: Vec<String>,
+}
+
+impl Default for Invocation {
+    fn default() -> Invocation {
+        let mut program = Program::default();
+        program.pointing = Pointing::OnTerminal;
+        Invocation { program, is_repl: false, time_limit: None, subs: Vec::new() }
+    }
+}
+
+impl Invocation {
+    pub fn apply(&mut self, name: &str, value: &[u8]) -> Result<(), Refusal> {
+        let program = &mut self.program;
+        match name {
+            "c" => program.checks_only = true,
+            "I" => program.include.push(OsStr::from_bytes(value).into()),
+            "no-fuse" => program.unfused = true,
+            "concise" => listing(program).style = Style::Concise,
+            "terse" => listing(program).style = Style::Terse,
+            "exec" => listing(program).order = Order::Exec,
+            "tree" => listing(program).order = Order::Tree,
+            "dot" => listing(program).order = Order::Graph,
+            "src" => listing(program).source = true,
+            "fused" => listing(program).fused = true,
+            "sub" => self.subs.push(String::from_utf8_lossy(value).into()),
+            "trace" => program.trace = Some(Vec::new()),
+            "profile" => drop(program.profile.get_or_insert_default()),
+            "profile-stacks" => {
+                program.profile.get_or_insert_default().stacks = std::path::absolute(OsStr::from_bytes(value)).ok()
+            }
+            "point" => program.pointing = Pointing::Always,
+            "no-point" => program.pointing = Pointing::Never,
+            "repl" => self.is_repl = true,
+            "time-limit" => self.time_limit = Some(seconds(value)?),
+            // `--ruby` has had its effect by now.
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Once every switch has been applied.
+    pub fn settle(&mut self) -> Result<(), Refusal> {
+        match &mut self.program {
+            Program { trace: Some(_), profile: Some(_), .. } => {
+                return refuse("--trace and --profile exclude each other.");
+            }
+            Program { trace: Some(subs), dump: None, .. } => subs.append(&mut self.subs),
+            program if !self.subs.is_empty() => listing(program).subs.append(&mut self.subs),
+            _ => {}
+        }
+        if let Some(dump @ Dump { fused: true, order: Order::Basic, .. }) = &mut self.program.dump {
+            dump.order = Order::Exec;
+        }
+        Ok(())
     }
 }
 
 fn listing(program: &mut Program) -> &mut Dump {
     program.dump.get_or_insert_default()
+}
+
+fn seconds(text: &[u8]) -> Result<Duration, Refusal> {
+    let text = String::from_utf8_lossy(text);
+    let limit = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    limit
+        .filter(|limit| !limit.is_zero())
+        .map_or_else(|| refuse(format!("--time-limit needs a positive number of seconds, not '{text}'.")), Ok)
 }

@@ -4,9 +4,11 @@
 //! taken apart into one `-x=VALUE` for each switch, and clap reads those.
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
-use clap::{Arg, ArgAction, Command, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap_complete::Shell;
 
 use perlite::Language;
 
@@ -75,13 +77,22 @@ const RUBY: &[Row] = &[
 
 const SHARED: &[Row] = &[
     ("ruby", Nothing, "Take the program as Ruby, with ruby's switches: see --ruby --help"),
-    ("concise", Nothing, "List the op tree, and do not run; -exec, -tree or -src may follow"),
+    ("concise", Nothing, "List the op tree, and do not run; -exec, -tree, -src, -fused or -dot may follow"),
     ("terse", Nothing, "As --concise, in the layout of B::Terse"),
     ("exec", Nothing, "List ops in the order in which they run"),
     ("tree", Nothing, "Draw the op tree sideways"),
     ("src", Nothing, "List each statement's source before its ops"),
-    ("sub", Required("NAME"), "List this sub instead of the main program"),
+    ("fused", Nothing, "List the fused ops, which are what runs by default"),
+    ("dot", Nothing, "Write the op tree and its thread as a graph for Graphviz"),
+    ("sub", Required("NAME"), "List this sub instead of the main program, or trace only this sub"),
     ("no-fuse", Nothing, "Run the op tree as it stands"),
+    ("trace", Nothing, "Show each op as it runs, with the stack after it; implies --no-fuse"),
+    ("profile", Nothing, "After the run, report time and calls by sub, and the hottest lines"),
+    ("profile-stacks", Required("FILE"), "As --profile, and write folded stacks for flame-graph tools"),
+    ("point", Nothing, "Underline the source of an uncaught error, even if standard error is no terminal"),
+    ("no-point", Nothing, "Never underline the source of an error"),
+    ("repl", Nothing, "Read and evaluate statements one by one; the default with no script on a terminal"),
+    ("time-limit", Required("SECONDS"), "Stop the program after this long, with exit status 124"),
 ];
 
 pub struct Switch {
@@ -112,6 +123,7 @@ fn command(language: Language) -> Command {
             Required(value) => argument.value_name(value),
         }
     });
+    let completions = Arg::new("completions").long("completions").value_name("SHELL");
     Command::new("perlite")
         .version(env!("CARGO_PKG_VERSION"))
         .about("Runs Perl 5 and Ruby programs")
@@ -120,7 +132,20 @@ fn command(language: Language) -> Command {
         .no_binary_name(true)
         .disable_version_flag(true)
         .args(arguments)
+        .arg(completions.value_parser(value_parser!(Shell)).help("Print the script that completes switches in a shell"))
+        .arg(Arg::new("man").long("man").action(ArgAction::SetTrue).help("Print the manual page, in roff"))
         .arg(Arg::new("version").long("version").action(ArgAction::Version).help("Print version"))
+}
+
+/// Exits after `--completions` or `--man`.
+fn print_any_manual(language: Language, matches: &ArgMatches) {
+    let mut text = Vec::new();
+    match matches.get_one::<Shell>("completions") {
+        Some(shell) => clap_complete::generate(*shell, &mut command(language), "perlite", &mut text),
+        None if matches.get_flag("man") => drop(clap_mangen::Man::new(command(language)).render(&mut text)),
+        None => return,
+    }
+    std::process::exit(i32::from(std::io::stdout().write_all(&text).is_err()));
 }
 
 /// A command line whose bundles have been taken apart.
@@ -136,12 +161,13 @@ impl Separated {
         self.switches.iter().any(|word| word.starts_with(switch.as_bytes()))
     }
 
-    /// The switches in their order. Exits for `--help`, `--version` and an unknown long switch.
+    /// The switches in their order. Exits for an unknown long switch, and for one such as `--help` that only prints.
     pub fn read(&self) -> Vec<Switch> {
         if self.switches.is_empty() {
             return Vec::new();
         }
         let matches = command(self.language).get_matches_from(self.switches.iter().cloned().map(OsString::from_vec));
+        print_any_manual(self.language, &matches);
         let occurrences = |&(name, ..): &Row| {
             let values = matches.get_raw(name).into_iter().flatten();
             let switches = values.map(move |value| Switch { name, value: value.as_bytes().to_vec() });
@@ -159,13 +185,22 @@ pub fn separate(language: Language, words: &[OsString]) -> Result<Separated, Ref
         let is_listing = separate.iter().any(|earlier| matches!(&earlier[..], b"--concise" | b"--terse"));
         match &word[..] {
             b"--" => break,
-            b"-exec" | b"-tree" | b"-src" if is_listing => separate.push([b"-", &word[..]].concat()),
-            b"--sub" => separate.extend(std::iter::once(word).chain(words.next())),
+            b"-exec" | b"-tree" | b"-src" | b"-fused" | b"-dot" if is_listing => {
+                separate.push([b"-", &word[..]].concat())
+            }
+            [b'-', b'-', name @ ..] if needs_next_word(name) => {
+                separate.extend(std::iter::once(word).chain(words.next()))
+            }
             [b'-', b'-', ..] => separate.push(word),
             _ => unbundle(language, &word[1..], &mut words, &mut separate)?,
         }
     }
     Ok(Separated { language, switches: separate, arguments: words.map(OsString::from_vec).collect() })
+}
+
+fn needs_next_word(long_switch: &[u8]) -> bool {
+    long_switch == b"completions"
+        || SHARED.iter().any(|row| matches!(row, (name, Required(_), _) if name.as_bytes() == long_switch))
 }
 
 /// Switches that are written on one line, as after `#!perl`.

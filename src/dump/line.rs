@@ -37,6 +37,10 @@ impl Labels {
         self.parents.get(&identity(op)).copied()
     }
 
+    pub fn runs(&self, op: OpRef) -> bool {
+        self.numbers.contains_key(&identity(op))
+    }
+
     /// The op's number in base 36, or `-` if it never runs.
     fn of(&self, op: OpRef) -> String {
         let Some(&number) = self.numbers.get(&identity(op)) else { return "-".into() };
@@ -106,6 +110,16 @@ fn title(op: OpRef, labels: &Labels) -> String {
         perl::name(op)
     };
     format!("{former}{links}{}", perl::argument(op, labels))
+}
+
+/// What enters and leaves a whole body has only the line on which compiling it ended.
+pub fn belongs_to_a_line(op: OpRef) -> bool {
+    !matches!(op.code(), OpCode::Enter | OpCode::Leave | OpCode::LeaveSub)
+}
+
+/// A line of Concise's execution order, without its flags.
+pub fn head(op: OpRef, labels: &Labels) -> String {
+    format!("{:2} <{}> {}", labels.of(op), class_names(op).0, title(op, labels))
 }
 
 pub fn concise(op: OpRef, level: usize, order: Order, labels: &Labels) -> String {

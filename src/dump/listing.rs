@@ -6,7 +6,7 @@ use std::fmt::Write;
 use hashbrown::{HashMap, HashSet};
 
 use super::line::{self, Labels, identity};
-use super::{Dump, Order, Style};
+use super::{Dump, Order, Style, graph};
 use crate::optree::verify::Fault;
 use crate::optree::{OpClass, OpCode, OpRef, descend};
 
@@ -18,6 +18,9 @@ pub struct Listing<'a> {
     expected: Option<OpRef>,
     /// An op to point at.
     marked: Option<OpRef>,
+    /// The number of the last source line to be shown.
+    quoted: usize,
+    titles: Vec<String>,
     text: String,
 }
 
@@ -30,15 +33,24 @@ enum Entry {
 impl<'a> Listing<'a> {
     pub fn new(dump: &'a Dump, source: &'a [u8]) -> Listing<'a> {
         let source_lines = source.split(|byte| *byte == b'\n').collect();
-        Listing { dump, source_lines, labels: Labels::default(), expected: None, marked: None, text: String::new() }
+        let (labels, titles, text) = Default::default();
+        Listing { dump, source_lines, labels, expected: None, marked: None, quoted: 0, titles, text }
     }
 
     pub fn heading(&mut self, heading: &str) {
         _ = writeln!(self.text, "{heading}");
     }
 
+    /// Names the body that comes next.
+    pub fn section(&mut self, title: String) {
+        if self.dump.order != Order::Graph {
+            self.heading(&format!("{title}:"));
+        }
+        self.titles.push(title);
+    }
+
     pub fn finish(self) -> String {
-        self.text
+        if self.dump.order == Order::Graph { [graph::OPENING, &self.text, graph::CLOSING].concat() } else { self.text }
     }
 
     pub fn body(&mut self, root: OpRef, start: OpRef) {
@@ -48,12 +60,20 @@ impl<'a> Listing<'a> {
             Order::Basic => self.subtree(root, 0),
             Order::Exec => self.run(&runs_from(start), 0, 0, &loop_marks(root)),
             Order::Tree => self.sideways(root).into_iter().for_each(|row| self.heading(&row)),
+            Order::Graph => {
+                let title = self.titles.last().map_or("", String::as_str);
+                graph::cluster(self.titles.len(), title, root, &self.labels).iter().for_each(|line| self.heading(line));
+            }
         }
     }
 
     fn line(&mut self, op: OpRef, level: usize) {
-        if self.dump.source && op.is(OpCode::NextState) {
-            let number = op.site.get().line.get() as usize;
+        let number = op.site.get().line.get() as usize;
+        // Fusion leaves no op that starts a statement.
+        let starts_line =
+            op.is(OpCode::NextState) || self.dump.fused && line::belongs_to_a_line(op) && number != self.quoted;
+        if self.dump.source && starts_line {
+            self.quoted = number;
             let text = self.source_lines.get(number.wrapping_sub(1)).copied().unwrap_or_default();
             _ = writeln!(self.text, "# {number}: {}", String::from_utf8_lossy(text).trim_end());
         }

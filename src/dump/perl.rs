@@ -1,7 +1,7 @@
 //! perl's notation for what an op holds, and for its flags.
 
 use super::line::Labels;
-use crate::optree::path::{Operand, Operands};
+use crate::optree::path::{Kind, Operand, Operands};
 use crate::optree::{Access, Concatenation, Detail, Flags, Inputs, OpClass, OpCode, OpRef, Output};
 use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Hints, Referent, Want};
@@ -20,7 +20,7 @@ pub fn name(op: OpRef) -> String {
     }
 }
 
-fn quoted(text: &Str) -> String {
+pub fn quoted(text: &Str) -> String {
     let escape = |code: u32| match char::from_u32(code) {
         Some('\n') => "\\n".into(),
         Some('\t') => "\\t".into(),
@@ -60,6 +60,8 @@ fn operand(operand: &Operand) -> String {
     match (operand.origin.and_then(|origin| origin.lexical()), operand.glob()) {
         (Some(lexical), _) => format!("${}", lexical.name.slice(1..lexical.name.len())),
         (_, Some(glob)) => format!("${}", glob_name(glob)),
+        _ if operand.kind == Kind::Argument => format!("$_[{}]", operand.index),
+        _ if operand.is_stack() => "pop".into(),
         _ => constant(operand.value).1,
     }
 }
@@ -86,8 +88,32 @@ fn concatenation(layout: &Concatenation) -> String {
     format!("({}{})", quoted(&text), lengths.collect::<String>())
 }
 
+/// `(what it stands for, and its operands) => its target`. An operand that is on the stack is `pop`.
+fn fused_operands(op: OpRef) -> String {
+    let operands = op.operands.get();
+    let meaning = operands.original.filter(|_| !matches!(op.code(), OpCode::Load | OpCode::PushPlace)).map(name);
+    let whole_variable = |variable: &Operand| {
+        let lexical = variable.origin.and_then(|origin| origin.lexical());
+        lexical.map_or_else(|| operand(variable), |lexical| lexical.name.to_string())
+    };
+    let mut inputs = Vec::from_iter((!operands.steps.is_empty()).then(|| path(operands)));
+    let others = &[operands.left, operands.right, operands.third][inputs.len()..];
+    // Only a later operand shows that one which is not inside the op is on the stack, and not just unused.
+    let used = others.iter().rposition(|other| !other.is_stack()).map_or(0, |last| last + 1);
+    let is_binary = matches!(op.code(), OpCode::Operate | OpCode::TestCompare);
+    let is_shown = |other: &&Operand| is_binary || !other.is_stack();
+    inputs.extend(others.iter().take(if is_binary { 2 } else { used }).filter(is_shown).map(whole_variable));
+    let words: Vec<String> = meaning.into_iter().chain((!inputs.is_empty()).then(|| inputs.join(", "))).collect();
+    let target =
+        if operands.target.is_stack() { String::new() } else { format!(" => {}", whole_variable(&operands.target)) };
+    if words.is_empty() { target } else { format!("({}){target}", words.join(" ")) }
+}
+
 /// What Concise shows after the name.
 pub fn argument(op: OpRef, labels: &Labels) -> String {
+    if op.code().is_fused() {
+        return fused_operands(op);
+    }
     let (operands, site) = (op.operands.get(), op.site.get());
     let target = operands
         .target

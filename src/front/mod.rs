@@ -4,4 +4,4 @@
 
 pub mod perl;
 mod scopes;
-mod source;
+pub mod source;

@@ -26,6 +26,10 @@ impl Host for Machine {
         self.region_scope(Region::keeping_matches(self.current.region.get()))
     }
 
+    fn span(&self) -> std::ops::Range<usize> {
+        self.current.span.get().start as usize..self.current.span.get().end as usize
+    }
+
     #[inline]
     fn scope(&self) -> ScopeKey {
         self.region_scope(self.current.region.get()) + 1

@@ -4,7 +4,7 @@
 
 use std::cell::Cell;
 
-use super::{Access, Flags, Home, OpCode, OpRef};
+use super::{Access, Action, Flags, Home, OpCode, OpRef};
 use crate::value::{Glob, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -85,6 +85,8 @@ pub struct Operands {
     pub starts_at_container: bool,
     /// The op that a fused op stands for, which messages name.
     pub original: Option<OpRef>,
+    /// The op's own function, while a trace or a profile has put its watcher in that place.
+    pub diverted: Option<Action>,
 }
 
 impl Operands {
@@ -96,6 +98,7 @@ impl Operands {
         steps: &[],
         starts_at_container: false,
         original: None,
+        diverted: None,
     };
 }
 

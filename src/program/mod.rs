@@ -5,8 +5,12 @@ mod ruby;
 
 use std::ffi::OsString;
 
-use crate::dump::Dump;
-use crate::runtime::perl::system::calls::{self, Disposition};
+use crate::Interpreter;
+use crate::dump::pointing::Pointing;
+use crate::dump::profile::{self, Profile};
+use crate::dump::{Dump, trace};
+use crate::machine::Machine;
+use crate::runtime::sources::Sources;
 
 /// The language of a piece of source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,6 +18,16 @@ pub enum Language {
     #[default]
     Perl,
     Ruby,
+}
+
+impl Language {
+    /// `perl` or `ruby`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Language::Perl => "perl",
+            Language::Ruby => "ruby",
+        }
+    }
 }
 
 /// How often a program runs.
@@ -84,21 +98,62 @@ pub struct Program {
     pub dump: Option<Dump>,
     /// Run the op tree as it stands, without fusing it.
     pub unfused: bool,
+    /// Write each op to standard error as it runs: those of these subs, or with none all. It implies `unfused`.
+    pub trace: Option<Vec<String>>,
+    pub profile: Option<Profile>,
+    pub pointing: Pointing,
     pub ruby: RubySwitches,
 }
 
 impl Program {
-    /// Runs the program to its end, with this process's standard streams, and returns its exit status.
+    /// Runs the program to its end, in an interpreter of its own, and returns its exit status.
     pub fn run(&self) -> i32 {
-        // Rust starts with this signal ignored, and programs expect a closed pipe to end them quietly.
-        calls::swap_disposition(libc::SIGPIPE, Some(Disposition::Default));
-        match self.language {
-            Language::Perl => perl::run(self),
-            Language::Ruby => ruby::run(self),
-        }
+        Interpreter::for_program(self.clone()).run()
+    }
+
+    /// What a REPL must evaluate first, for the switches to take effect.
+    pub fn opening_input(&self) -> String {
+        String::from_utf8_lossy(&self.prelude).into()
+    }
+
+    fn fuses(&self) -> bool {
+        !self.unfused && self.trace.is_none() && self.dump.as_ref().is_none_or(|dump| dump.fused)
     }
 
     fn only_compiles(&self) -> bool {
         self.checks_only || self.dump.is_some()
     }
+}
+
+/// A machine on which nothing has run yet.
+pub(crate) fn machine_for(program: &Program) -> Machine {
+    let mut vm = Machine::new(crate::stages::stages(program.fuses(), perl::report));
+    perl::set_up(&mut vm, program);
+    *vm.extension() = program.pointing;
+    if program.pointing.applies() || program.trace.is_some() || program.profile.is_some() {
+        vm.extension::<Sources>().are_kept = true;
+        vm.stages.compile = perl::keep_and_compile;
+    }
+    program.trace.as_ref().inspect(|subs| trace::start(&mut vm, subs));
+    program.profile.as_ref().inspect(|_| profile::start(&mut vm, program.fuses()));
+    vm
+}
+
+pub(crate) fn run(vm: &mut Machine, program: &Program) -> i32 {
+    let status = match program.language {
+        Language::Perl => perl::run(vm, program),
+        Language::Ruby => ruby::run(program),
+    };
+    program.profile.as_ref().inspect(|profile| profile::report(vm, profile));
+    status
+}
+
+/// After code that was not a whole program: destroys what it has released, and writes out what it has printed.
+pub(crate) fn settle(vm: &mut Machine) {
+    perl::settle(vm);
+}
+
+/// Ends an interpreter that has run no whole program.
+pub(crate) fn end(vm: &mut Machine) {
+    perl::finish(vm, &Program::default(), Ok(()));
 }

@@ -1,29 +1,45 @@
 //! The life of a Perl program: compiling it, running its phases in order, and finding its exit status.
 
 use super::Program;
-use crate::dump;
+use crate::dump::{self, pointing};
+use crate::front::{self, source::Source};
 use crate::machine::{FrameKind, Machine};
-use crate::optree::{CompileRequest, SourceKind};
+use crate::optree::{CompileHost, CompileRequest, SourceKind};
 use crate::runtime::perl::io::layers::{self, Change, Unicode};
 use crate::runtime::perl::io::{self, Handle, output};
 use crate::runtime::perl::phases::{ChecksOnly, Phase};
-use crate::runtime::perl::system::os_text;
+use crate::runtime::perl::system::{is_utf8_locale, os_text};
 use crate::runtime::perl::{convert, destruction, scalars, search_path};
+use crate::runtime::sources::{Sources, Text};
 use crate::runtime::{Cause, Flow, Host, Pragmas, Unwind, Want};
 use crate::value::{Code, Str, Value, utf8};
 
-pub fn run(program: &Program) -> i32 {
-    let fuses = !program.unfused && program.dump.is_none();
-    let mut vm = Machine::new(crate::stages::stages(fuses, report));
-    set_up(&mut vm, program);
-    let outcome = compile_and_run(&mut vm, program);
-    let status = finish(&mut vm, program, outcome);
-    // The process is about to end, and freeing everything first would only take time.
-    std::mem::forget(vm);
-    status
+pub fn run(vm: &mut Machine, program: &Program) -> i32 {
+    let outcome = compile_and_run(vm, program);
+    finish(vm, program, outcome)
 }
 
-fn set_up(vm: &mut Machine, program: &Program) {
+pub fn settle(vm: &mut Machine) {
+    // An error in a destructor is only a warning, and an exit from one has no program left to end.
+    _ = destruction::drain(vm, 0);
+    io::flush_output(vm);
+}
+
+/// Compiles as usual, and keeps the text for the tools that quote it.
+pub fn keep_and_compile(host: &mut dyn CompileHost, request: CompileRequest) -> Flow<Code> {
+    let (name, sources) = (request.pragmas.file.clone(), host.extension::<Sources>());
+    if request.kind == SourceKind::Eval {
+        sources.keep_eval(name, Text { bytes: request.text.bytes().to_vec(), start: 0 });
+    } else {
+        let bytes = Source::from_file(request.text.bytes()).text().to_vec();
+        let prelude_lines = if bytes.starts_with(PRELUDE_START) { 2 } else { 0 };
+        let start = bytes.split_inclusive(|byte| *byte == b'\n').take(prelude_lines).map(<[u8]>::len).sum();
+        sources.keep_file(name, Text { bytes, start });
+    }
+    front::perl::compile(host, request)
+}
+
+pub fn set_up(vm: &mut Machine, program: &Program) {
     crate::library::perl::install(vm);
     vm.extension::<ChecksOnly>().0 = program.only_compiles();
     vm.globals.forced_warnings.0 = program.forced_warnings;
@@ -44,7 +60,7 @@ fn set_up(vm: &mut Machine, program: &Program) {
 
 /// Returns the part of `-C` that applies in this locale.
 fn set_up_unicode(vm: &mut Machine, asked: Unicode) -> Unicode {
-    let applies = !asked.contains(Unicode::ONLY_IN_UTF8_LOCALE) || crate::runtime::perl::system::is_utf8_locale();
+    let applies = !asked.contains(Unicode::ONLY_IN_UTF8_LOCALE) || is_utf8_locale();
     vm.io.unicode = if applies { asked } else { Unicode::ONLY_IN_UTF8_LOCALE };
     for (name, flag) in [("STDIN", Unicode::STDIN), ("STDOUT", Unicode::STDOUT), ("STDERR", Unicode::STDERR)] {
         if vm.io.unicode.contains(flag) {
@@ -54,6 +70,8 @@ fn set_up_unicode(vm: &mut Machine, asked: Unicode) -> Unicode {
     }
     vm.io.unicode
 }
+
+const PRELUDE_START: &[u8] = b"#line 0\n";
 
 /// The source, between the prelude and the postlude.
 fn whole_text(program: &Program) -> Str {
@@ -71,7 +89,7 @@ fn whole_text(program: &Program) -> Str {
         _ if code.ends_with(b"\n") => b"",
         _ => b"\n",
     };
-    Str::from_bytes(&[b"#line 0\n", &program.prelude[..], b"\n", code, ending, &program.postlude, data].concat())
+    Str::from_bytes(&[PRELUDE_START, &program.prelude[..], b"\n", code, ending, &program.postlude, data].concat())
 }
 
 fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
@@ -94,7 +112,7 @@ fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
 }
 
 /// Runs `END` blocks and destructors and closes files, any of which may change the status.
-fn finish(vm: &mut Machine, program: &Program, outcome: Flow<()>) -> i32 {
+pub fn finish(vm: &mut Machine, program: &Program, outcome: Flow<()>) -> i32 {
     let status = vm.globals.status.scalar();
     let code = outcome.err().map_or(0, |unwind| exit_status(vm, unwind));
     _ = scalars::set(vm, &status, code.into());
@@ -137,7 +155,7 @@ fn exit_status(vm: &mut Machine, unwind: Unwind) -> i32 {
 }
 
 /// Prints an exception that nothing caught. The exit status is `$!`, or else that of the last child, or 255.
-fn report(host: &mut dyn Host, exception: Value) -> Unwind {
+pub fn report(host: &mut dyn Host, exception: Value) -> Unwind {
     let child = convert::plain_number(&scalars::fetch_quietly(&host.globals.status.scalar().raw()).into()).clamped()
         as i32
         >> 8;
@@ -145,5 +163,14 @@ fn report(host: &mut dyn Host, exception: Value) -> Unwind {
     let message = convert::text(host, &exception).unwrap_or_else(|_| convert::plain_text(&exception));
     // There is nowhere to report a failure to write this.
     _ = io::write_error(host, &message);
+    pointing::point(host, place_in(&message.to_string()));
     Cause::Exit(status).into()
+}
+
+/// The first ` at FILE line N` of a message.
+fn place_in(message: &str) -> Option<(&str, u32)> {
+    message.match_indices(" line ").find_map(|(at, word)| {
+        let digits = message[at + word.len()..].split(|next: char| !next.is_ascii_digit()).next()?;
+        Some((message[..at].rsplit_once(" at ")?.1, digits.parse().ok()?))
+    })
 }

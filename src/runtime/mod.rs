@@ -5,12 +5,14 @@
 //!
 //! Invariant: no borrow of a container is held across a call to the host. Nothing here knows about ops.
 
+pub mod interrupt;
 pub mod limits;
 mod native;
 pub mod pcre;
 pub mod perl;
 mod site;
 pub mod sorting;
+pub mod sources;
 pub mod stream;
 mod unwind;
 
@@ -72,6 +74,9 @@ pub enum Called {
 pub trait Host: DerefMut<Target = Runtime> {
     /// The line and pragmas of the running statement.
     fn site(&self) -> &Site;
+
+    /// Where the running op is in its source.
+    fn span(&self) -> std::ops::Range<usize>;
 
     /// The scope of the running statement.
     fn scope(&self) -> ScopeKey;

@@ -7,6 +7,7 @@ use crate::optree::{Flags, OpCode, SourceKind};
 use crate::runtime::perl::phases::ChecksOnly;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, errors};
+use crate::runtime::sources::{Mark, Sources};
 use crate::runtime::{Flow, Host, Site, limits};
 
 const MAX_ERRORS: usize = 10;
@@ -42,8 +43,16 @@ impl Parser<'_> {
         format!("at {} line {}", self.pragmas.file, self.source.line_at(position))
     }
 
+    /// Notes where an error is, for a report that underlines it.
+    pub(super) fn mark(&mut self, range: std::ops::Range<usize>, advice: Option<String>) {
+        let (file, line) = (self.pragmas.file.clone(), self.source.line_at(range.start));
+        let span = self.source.offset + range.start..self.source.offset + range.end;
+        self.host.extension::<Sources>().mark(Mark { file, line, span, is_from_compiler: true, advice });
+    }
+
     /// Notes an error, and lets parsing go on.
     pub(super) fn error(&mut self, message: impl Display) {
+        self.mark(self.last_start..self.source.position.max(self.last_start + 1), None);
         self.errors.push(format!("{message} {}.\n", self.place(self.last_start)));
     }
 

@@ -5,7 +5,7 @@ use super::tokens::{Rule, Token};
 use crate::optree::chain::{cmpchain_extend, cmpchain_finish, cmpchain_start};
 use crate::optree::{Flags, OpCode, OpRef, descend};
 use crate::runtime::perl::warnings::Category;
-use crate::runtime::{Features, Flow};
+use crate::runtime::{Features, Flow, sources};
 
 /// From the loosest to the tightest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -179,6 +179,9 @@ impl Parser<'_> {
                 break;
             }
             if !chains(opening) || !chains(token) {
+                let loner = self.spelling(if chains(opening) { token } else { opening });
+                let advice = sources::chain_advice(loner, self.spelling(opening), self.spelling(token));
+                self.mark(token.start..token.end, Some(advice));
                 return self.syntax_error();
             }
             self.advance();
@@ -234,6 +237,8 @@ impl Parser<'_> {
             Rule::file_test_op => self.file_test(),
             _ => {
                 let term = self.term()?;
+                term.span
+                    .set(crate::optree::Span { start: (self.source.offset + token.start) as u32, ..self.build.span });
                 self.postfixes(term)
             }
         }

@@ -45,7 +45,9 @@ impl Parser<'_> {
 
     /// As [`error`](Self::error), quoting the last token and the next.
     pub(super) fn error_near(&mut self, message: impl Display) {
-        let (next, shadow) = (self.source.after_space(), self.source.shadow());
+        let next = self.source.after_space();
+        self.mark(next..self.end_of_stray_token(next), None);
+        let shadow = self.source.shadow();
         let context = if next >= shadow.len() {
             "at EOF".into()
         } else {

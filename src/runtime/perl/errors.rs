@@ -65,6 +65,7 @@ pub fn read_only(host: &mut dyn Host) -> Unwind {
 /// Raises `exception` as it is, after the `__DIE__` hook has seen it.
 #[cold]
 pub fn throw(host: &mut dyn Host, exception: Value) -> Unwind {
+    crate::runtime::sources::mark_running_op(host);
     host.hooks.warns_in_cleanup = warnings::is_enabled(host, Category::Misc);
     run_hook(host, |hooks| &mut hooks.die, &exception).err().unwrap_or_else(|| Cause::Exception(exception).into())
 }

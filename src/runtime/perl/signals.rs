@@ -12,8 +12,8 @@ use super::magic::{self, HashMagic};
 use super::system::calls::{self, Disposition};
 use super::system::variables::key_after;
 use super::warnings::{self, Category};
-use super::{convert, deref, errors, symbols};
-use crate::runtime::{Flow, Host, Want};
+use super::{convert, deref, errors, symbols, system};
+use crate::runtime::{Flow, Host, Want, interrupt};
 use crate::value::{Hash, Str, Value};
 
 /// One more than the highest signal.
@@ -51,6 +51,11 @@ pub fn are_pending() -> bool {
     PENDING.load(Ordering::Relaxed)
 }
 
+/// Makes every interpreter of the process look for signals and interrupts.
+pub fn ask_for_attention() {
+    PENDING.store(true, Ordering::SeqCst);
+}
+
 /// For after a system call that a signal may have cut short.
 #[inline]
 pub fn poll(host: &mut dyn Host) -> Flow<()> {
@@ -68,12 +73,19 @@ struct Table {
     running: Vec<i32>,
 }
 
-/// Runs the handler of each signal that has arrived.
+/// Obeys any interrupt, and runs the handler of each signal that has arrived.
 #[cold]
 pub fn dispatch(host: &mut dyn Host) -> Flow<()> {
-    PENDING.store(false, Ordering::Relaxed);
-    for (signal, flag) in (0..).zip(&ARRIVED) {
-        if !host.extension::<Table>().running.contains(&signal) && flag.swap(false, Ordering::Relaxed) {
+    PENDING.store(false, Ordering::SeqCst);
+    let is_confined = system::is_confined(host);
+    // What is meant for another interpreter must stay pending until that one has looked.
+    if interrupt::are_outstanding() || is_confined && ARRIVED.iter().any(|flag| flag.load(Ordering::Relaxed)) {
+        ask_for_attention();
+    }
+    interrupt::obey(host)?;
+    for (signal, flag) in (0..).zip(&ARRIVED).filter(|_| !is_confined) {
+        if flag.load(Ordering::Relaxed) && !host.extension::<Table>().running.contains(&signal) {
+            flag.store(false, Ordering::Relaxed);
             host.extension::<Table>().running.push(signal);
             let (errno, outcome) = (host.errno, run_handler(host, signal));
             host.extension::<Table>().running.pop();
@@ -163,6 +175,7 @@ impl HashMagic for Handlers {
         }
         match number(&key.to_string()) {
             Some(signal) => {
+                system::claim_process(host, "Handling a signal")?;
                 poll(host)?;
                 calls::swap_disposition(signal, Some(disposition(&handler)));
                 host.extension::<Table>().handlers.insert(signal, handler);

@@ -43,6 +43,22 @@ impl Symbols {
         std::iter::once(&self.main).chain(&self.packages)
     }
 
+    /// Empties every package. Subs and the globs that they name hold each other, and would otherwise never be freed.
+    pub fn dismantle(&mut self) {
+        self.epoch.advance();
+        for class in self.packages() {
+            drop(class.cache());
+            let entries = std::mem::take(&mut *class.stash.table_unwatched());
+            for (_, entry) in entries.iter() {
+                let Value::Glob(glob) = peek::content(entry) else { continue };
+                let slots = glob.slots();
+                let subs = [slots.code.take(), slots.format.take()];
+                subs.iter().flatten().for_each(|code| drop(code.definition.replace(Definition::Declared)));
+                drop((slots.scalar.take(), slots.array.take(), slots.hash.take(), slots.io.take()));
+            }
+        }
+    }
+
     pub fn class(&mut self, name: &Str) -> Class {
         self.look_up_class(name, IfMissing::Create).unwrap_or_else(|| self.main.clone())
     }

@@ -11,7 +11,7 @@ use super::exports::Export::OnRequest;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::system::errno::OrErrno;
 use crate::runtime::perl::system::status::{self, Links};
-use crate::runtime::perl::system::{calls, checked, files, int, time};
+use crate::runtime::perl::system::{calls, checked, claim_process, files, int, time};
 use crate::runtime::perl::{arrays, convert, deref, scalars};
 use crate::runtime::{Flow, Host, Native, Want};
 use crate::value::Value;
@@ -114,6 +114,7 @@ fn readings(timer: libc::itimerval) -> [f64; 2] {
 }
 
 fn swap_timer(host: &mut dyn Host, function: &str, which: i32, times: &[Value], per_second: f64) -> Flow<[f64; 2]> {
+    claim_process(host, function)?;
     let first = length(host, function, &times[0], per_second)?;
     let then = times.get(1).map_or(Ok(Duration::ZERO), |then| length(host, function, then, per_second))?;
     let mut old = timer(Duration::ZERO, Duration::ZERO);

@@ -114,7 +114,7 @@ impl State {
     }
 
     /// The descriptor with this number, if some handle has it open.
-    fn find_descriptor(&self, number: i32) -> Option<Rc<Descriptor>> {
+    pub fn find_descriptor(&self, number: i32) -> Option<Rc<Descriptor>> {
         let mut found = None;
         self.for_each_file(|file| found = file.descriptor().filter(|own| own.number() == number).or(found.take()));
         found
@@ -130,6 +130,13 @@ pub fn input_position(host: &dyn Host) -> String {
     format!(", <{name}> {} {lines}", if by_line { "line" } else { "chunk" })
 }
 
+/// Makes what is printed to `STDOUT` go to `device`.
+pub fn replace_standard_output(host: &mut dyn Host, device: Device) {
+    let (glob, streams) = (host.io.standard_output.clone(), super::system::Confinement::of(host));
+    host.io.handle(glob).install(Channel::new(device, Mode::Write));
+    drop(streams);
+}
+
 /// Brings every file up to date, as another process must find it.
 pub fn flush_all(host: &mut dyn Host) {
     host.io.for_each_file(|file| {
@@ -138,6 +145,12 @@ pub fn flush_all(host: &mut dyn Host) {
             channel.stream.give_back_input();
         }
     });
+}
+
+/// Writes out what every handle has buffered.
+pub fn flush_output(host: &mut dyn Host) {
+    // A channel remembers a failure, for the next `print` or `close` to report.
+    host.io.for_each_file(|file| drop(file.channel.borrow_mut().as_mut().map(Channel::flush)));
 }
 
 /// Flushes standard output at exit. Returns the exit status, which is not success if output was lost.

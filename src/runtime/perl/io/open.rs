@@ -145,7 +145,7 @@ fn carry_out(host: &mut dyn Host, handle: &Handle, Request { mode, target, layer
             alias
         }
         Target::Command(command) => commands::open_pipe(host, &command, mode)?,
-        Target::Fork => match processes::fork_with_pipe(host, mode) {
+        Target::Fork => match system::claim_process(host, "fork").map(|()| processes::fork_with_pipe(host, mode))? {
             Some(None) => return Ok(0.into()),
             parent => parent.flatten(),
         },

@@ -108,6 +108,10 @@ impl SavedDisposition {
         self.1.sa_sigaction == libc::SIG_IGN
     }
 
+    pub fn is_default(&self) -> bool {
+        self.1.sa_sigaction == libc::SIG_DFL
+    }
+
     pub fn restore(&self) {
         // SAFETY: the action is one that the system itself reported.
         unsafe { libc::sigaction(self.0, &self.1, null_mut()) };

@@ -109,6 +109,7 @@ pub fn system(host: &mut dyn Host, line: &CommandLine) -> Flow<Value> {
 
 /// Returns only if it fails.
 pub fn exec(host: &mut dyn Host, line: &CommandLine) -> Flow<Value> {
+    super::claim_process(host, "exec")?;
     launch(host, line, |command| Err::<(), _>(command.exec())).map(|_| 0.into())
 }
 

@@ -120,10 +120,12 @@ pub fn rmdir(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 }
 
 pub fn chroot(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    super::claim_process(host, "chroot")?;
     on_path(host, &arguments[0], unix::chroot)
 }
 
 pub fn chdir(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    super::claim_process(host, "chdir")?;
     let mut home = || environment_variable(host, "HOME").or_else(|| environment_variable(host, "LOGDIR"));
     let folder = arguments.first().cloned().or_else(|| home().map(Value::from));
     let Some(folder) = folder.ok_or(nix::Error::EINVAL).or_errno(host) else { return Ok(0.into()) };

@@ -5,6 +5,7 @@
 
 pub mod calls;
 pub mod commands;
+mod confinement;
 pub mod databases;
 pub mod directories;
 pub mod environment;
@@ -21,6 +22,8 @@ use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+
+pub use confinement::{Confinement, claim_process, is_confined, release_confinement};
 
 use super::errors::fail;
 use super::warnings::{self, Category};

@@ -63,6 +63,7 @@ fn split(host: &mut dyn Host) -> Option<i32> {
 }
 
 pub fn fork(host: &mut dyn Host, _: &[Value]) -> Flow<Value> {
+    super::claim_process(host, "fork")?;
     Ok(split(host).into())
 }
 

@@ -123,6 +123,7 @@ pub fn sleep(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 }
 
 pub fn alarm(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    super::claim_process(host, "alarm")?;
     let Ok(seconds) = u32::try_from(convert::integer(host, &arguments[0])?) else {
         warnings::warn_by_default(host, Category::Misc, "alarm() with negative argument")?;
         host.errno = libc::EINVAL;

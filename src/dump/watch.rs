@@ -1,0 +1,51 @@
+//! Watching ops as they run, which the trace and the profile both do.
+//!
+//! Each op of a watched body gets the watcher as its function, and keeps its own among its operands. So the run
+//! loop and the ops know nothing of it, and a program that is not watched pays nothing.
+
+use crate::machine::{Frame, FrameKind, Machine, Next, Pp, action};
+use crate::optree::path::Operands;
+use crate::optree::{Body, OpRef};
+use crate::stages;
+
+/// Something that is told of each op before it runs, and has it run by calling [`resume`].
+pub trait Watcher {
+    fn step(vm: &mut Machine, op: OpRef) -> Next;
+}
+
+/// Has every body watched that is prepared from now on.
+pub fn attach<W: Watcher>(vm: &mut Machine, fuses: bool) {
+    vm.stages.prepare = match fuses {
+        true => |body| stages::prepare_fused(body).inspect(|_| divert(body, W::step)),
+        false => |body| stages::prepare_unfused(body).inspect(|_| divert(body, W::step)),
+    };
+}
+
+fn divert(body: &'static Body, watcher: Pp) {
+    let watcher = action(watcher);
+    body.root.get().any(|op| {
+        let own = op.action.replace(watcher);
+        if !std::ptr::fn_addr_eq(own.0, watcher.0) {
+            op.operands.set(body.arena.keep(Operands { diverted: Some(own), ..*op.operands.get() }));
+        }
+        false
+    });
+}
+
+/// Runs the op's own function, which may go straight on to later ops.
+#[inline]
+pub fn resume(vm: &mut Machine, op: OpRef) -> Next {
+    vm.perform(op.operands.get().diverted?, op)
+}
+
+/// What reports call the code that a frame runs.
+pub fn frame_name(frame: &Frame) -> Option<String> {
+    let label = frame.code.as_ref()?.label();
+    Some(match (frame.kind, &label.origin) {
+        (FrameKind::Program, _) => "(main)".into(),
+        (FrameKind::Eval, _) => "(eval)".into(),
+        (FrameKind::File, _) => format!("(require {})", label.name),
+        (_, Some((file, line))) if label.name == *"__ANON__" => format!("{}[{file}:{line}]", label.full_name()),
+        _ => label.full_name().to_string(),
+    })
+}

@@ -1,0 +1,130 @@
+//! Stopping a running program from another thread.
+//!
+//! A request is noticed where signals are: at back edges and calls, and when it cuts a system call short. It
+//! unwinds as an exit does, which no program can catch.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use nix::sys::pthread::{Pthread, pthread_kill, pthread_self};
+use nix::sys::signal::{SigSet, Signal};
+
+use super::perl::signals;
+use super::perl::system::calls::{self, Disposition};
+use super::{Cause, Flow, Host};
+
+/// The exit status of a program that was stopped, as `timeout` has it.
+const STATUS: i32 = 124;
+
+/// How long clean-up code has, once a time limit has stopped the rest.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// The requests, of all interpreters, that have not been noticed yet.
+static OUTSTANDING: AtomicUsize = AtomicUsize::new(0);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reason {
+    Interrupted,
+    TimeLimit,
+}
+
+/// Why a program was stopped, and the file and line that it had reached.
+pub struct Stop {
+    pub reason: Reason,
+    pub place: String,
+}
+
+#[derive(Default)]
+struct Run {
+    /// Present while code is running.
+    thread: Option<Pthread>,
+    request: Option<Reason>,
+    stop: Option<Stop>,
+}
+
+impl Run {
+    fn take_request(&mut self) -> Option<Reason> {
+        self.request.take().inspect(|_| _ = OUTSTANDING.fetch_sub(1, Ordering::SeqCst))
+    }
+}
+
+/// Stops whatever an [`Interpreter`](crate::Interpreter) is running. It can be sent to another thread.
+#[derive(Clone, Default)]
+pub struct Interrupter(Arc<Mutex<Run>>);
+
+impl Interrupter {
+    /// Does nothing if the interpreter is idle.
+    pub fn interrupt(&self) {
+        self.request(Reason::Interrupted);
+    }
+
+    fn run(&self) -> MutexGuard<'_, Run> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn request(&self, reason: Reason) {
+        let mut run = self.run();
+        let Some(thread) = run.thread else { return };
+        if run.request.replace(reason).is_none() {
+            OUTSTANDING.fetch_add(1, Ordering::SeqCst);
+        }
+        signals::ask_for_attention();
+        wake(thread);
+    }
+
+    /// Lets requests reach this thread until [`end`](Self::end). Dropping the result calls the time limit off.
+    pub(crate) fn begin(&self, limit: Option<Duration>) -> Option<Sender<()>> {
+        self.run().thread = Some(pthread_self());
+        let (interrupter, mut wait) = (self.clone(), Some(limit?));
+        Some(repeatedly(move || wait.take().unwrap_or(GRACE), move || interrupter.request(Reason::TimeLimit)))
+    }
+
+    /// Returns the first stop since [`begin`](Self::begin).
+    pub(crate) fn end(&self) -> Option<Stop> {
+        let mut run = self.run();
+        run.thread = None;
+        run.take_request();
+        run.stop.take()
+    }
+}
+
+/// Calls `act` after each wait, on a thread of its own, until the result is dropped.
+pub fn repeatedly(mut wait: impl FnMut() -> Duration + Send + 'static, act: impl Fn() + Send + 'static) -> Sender<()> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        // The program's signals must reach the thread that runs it.
+        _ = SigSet::all().thread_block();
+        while receiver.recv_timeout(wait()) == Err(RecvTimeoutError::Timeout) {
+            act();
+        }
+    });
+    sender
+}
+
+/// Cuts short any system call that `thread` waits in, with a signal that does nothing by default.
+fn wake(thread: Pthread) {
+    extern "C" fn do_nothing(_: i32) {}
+    if calls::swap_disposition(libc::SIGURG, None).is_default() {
+        calls::swap_disposition(libc::SIGURG, Some(Disposition::Catch(do_nothing)));
+    }
+    // The thread is alive, since it has not yet called `end`.
+    _ = pthread_kill(thread, Signal::SIGURG);
+}
+
+pub fn are_outstanding() -> bool {
+    OUTSTANDING.load(Ordering::SeqCst) > 0
+}
+
+/// Unwinds if this interpreter has been asked to stop.
+pub fn obey(host: &mut dyn Host) -> Flow<()> {
+    if !are_outstanding() {
+        return Ok(());
+    }
+    let place = format!("{} line {}", host.site().pragmas.file, host.site().line.get());
+    let mut run = host.extension::<Interrupter>().run();
+    let Some(reason) = run.take_request() else { return Ok(()) };
+    run.stop.get_or_insert(Stop { reason, place });
+    Err(Cause::Exit(STATUS).into())
+}

@@ -1,0 +1,50 @@
+//! Keeping an embedded interpreter from changing what belongs to the whole process, until its host allows that.
+//!
+//! This guards against accidents, and not against a program that means harm.
+
+use std::rc::Rc;
+
+use super::calls::{self, Disposition};
+use crate::runtime::perl::errors::fail;
+use crate::runtime::stream::Descriptor;
+use crate::runtime::{Flow, Host, Runtime};
+
+#[derive(Default)]
+pub struct Confinement {
+    is_in_force: bool,
+    /// Held so that no handle is the last to let go of one, which would close it.
+    standard_streams: Vec<Rc<Descriptor>>,
+}
+
+impl Confinement {
+    pub fn of(runtime: &Runtime) -> Confinement {
+        Confinement {
+            is_in_force: true,
+            standard_streams: (0..=2).filter_map(|number| runtime.io.find_descriptor(number)).collect(),
+        }
+    }
+}
+
+impl Drop for Confinement {
+    fn drop(&mut self) {
+        self.standard_streams.drain(..).for_each(Descriptor::release);
+    }
+}
+
+pub fn is_confined(runtime: &mut Runtime) -> bool {
+    runtime.extension::<Confinement>().is_in_force
+}
+
+pub fn release_confinement(runtime: &mut Runtime) {
+    *runtime.extension() = Confinement::default();
+    // Rust starts with this signal ignored, and programs expect a closed pipe to end them quietly.
+    calls::swap_disposition(libc::SIGPIPE, Some(Disposition::Default));
+}
+
+/// Fails unless the program may do `deed`.
+pub fn claim_process(host: &mut dyn Host, deed: &str) -> Flow<()> {
+    if is_confined(host) {
+        fail!(host, "{deed} affects the whole process, and the program that embeds perlite has not allowed that");
+    }
+    Ok(())
+}

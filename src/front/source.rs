@@ -1,15 +1,29 @@
 //! Source text, and the ASCII shadow of it that the grammar reads.
 //!
 //! pest needs UTF-8 and scripts are bytes, so the parser sees a copy in which each byte above 127 is one
-//! word character. Invariant: the two have the same length, so a position means the same in both.
+//! of two control characters, by whether it can be in a name. Invariant: the two have the same length, so a position means the same in both.
 
 use std::ops::Range;
 
-const HIGH_BYTE: char = '\x1e';
+use crate::value::utf8;
+
+const NAME_BYTE: u8 = 0x1E;
+const OTHER_BYTE: u8 = 0x1F;
+
+/// Which characters outside ASCII can be in a name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Letters {
+    All,
+    None,
+    /// Those that Unicode allows in identifiers, encoded in UTF-8.
+    Unicode,
+}
 
 pub struct Source {
     text: Vec<u8>,
     shadow: String,
+    /// What the shadow follows. Absent if the text is ASCII.
+    letters: Option<Letters>,
     /// Where each line after the first starts.
     line_starts: Vec<usize>,
     first_line: i64,
@@ -23,12 +37,22 @@ pub struct Source {
 
 impl Source {
     pub fn new(text: Vec<u8>, first_line: u32, offset: usize) -> Source {
+        let letters = (!text.is_ascii()).then_some(Letters::All);
         let shadow = match std::str::from_utf8(&text) {
-            Ok(ascii) if ascii.is_ascii() => ascii.to_owned(),
-            _ => text.iter().map(|byte| if byte.is_ascii() { char::from(*byte) } else { HIGH_BYTE }).collect(),
+            Ok(ascii) if letters.is_none() => ascii.to_owned(),
+            _ => text.iter().map(|byte| char::from(if byte.is_ascii() { *byte } else { NAME_BYTE })).collect(),
         };
         let line_starts = memchr::memchr_iter(b'\n', &text).map(|at| at + 1).collect();
-        Source { text, shadow, line_starts, first_line: first_line.into(), position: 0, offset, heredoc_lines: (0, 0) }
+        Source {
+            text,
+            shadow,
+            letters,
+            line_starts,
+            first_line: first_line.into(),
+            position: 0,
+            offset,
+            heredoc_lines: (0, 0),
+        }
     }
 
     /// A file as it was saved: a byte order mark and the carriage returns of CRLF are not part of the program.
@@ -51,6 +75,40 @@ impl Source {
         &self.shadow
     }
 
+    /// Changes which characters can be in a name, from the current position on.
+    #[inline]
+    pub fn allow(&mut self, letters: Letters) {
+        if self.letters.is_some_and(|current| current != letters) {
+            self.letters = Some(letters);
+            self.reshadow(letters);
+        }
+    }
+
+    fn reshadow(&mut self, letters: Letters) {
+        let mut at = self.position;
+        while let Some(gap) = self.text[at..].iter().position(|byte| !byte.is_ascii()) {
+            at += gap;
+            let (code, width) = utf8::decode(&self.text[at..]);
+            let is_in_name = self.shadow[..at]
+                .ends_with(|last: char| last.is_ascii_alphanumeric() || last == '_' || last == NAME_BYTE.into());
+            let is_allowed = if is_in_name { unicode_ident::is_xid_continue } else { unicode_ident::is_xid_start };
+            let is_letter = match letters {
+                // The middle dots and a few symbols are in Unicode's identifiers, but not in `\w`.
+                Letters::Unicode => {
+                    width > 1
+                        && !matches!(code, 0xB7 | 0x387 | 0x2118 | 0x212E | 0x30FB | 0xFF65)
+                        && char::from_u32(code).is_some_and(is_allowed)
+                }
+                other => other == Letters::All,
+            };
+            if self.shadow.as_bytes()[at] != b' ' {
+                let stand_in = char::from(if is_letter { NAME_BYTE } else { OTHER_BYTE });
+                self.shadow.replace_range(at..at + width, &String::from_iter(std::iter::repeat_n(stand_in, width)));
+            }
+            at += width;
+        }
+    }
+
     /// Hides text from the grammar, as with the body of a heredoc.
     pub fn blank(&mut self, range: Range<usize>) {
         let spaces: String =
@@ -64,7 +122,8 @@ impl Source {
         let line_end = self.next_line(self.position);
         let start = if self.heredoc_lines.0 == line_end { self.heredoc_lines.1 } else { line_end };
         let mut at = start;
-        while at < self.text.len() {
+        // The end of the text is an empty line.
+        while at < self.text.len() || terminator.is_empty() && at > start && self.text.ends_with(b"\n") {
             let next = self.next_line(at);
             let line = self.text[at..next].strip_suffix(b"\n").unwrap_or(&self.text[at..next]);
             let is_margin = |before: &&[u8]| before.is_empty() || is_indented && before.trim_ascii().is_empty();

@@ -102,18 +102,15 @@ impl Parser<'_> {
         }
         let line = line.strip_suffix(b"\n").unwrap_or(line).to_vec();
         let values = self.inside(line, start, |parser| {
-            let mut values = parser.optional_expression()?;
-            while parser.accept(Rule::want_operator, Rule::semicolon)?.is_some() {
-                values = match (values, parser.optional_expression()?) {
-                    (Some(before), Some(last)) => Some(parser.sequence(OpCode::Scope, &[in_void(before), last])),
-                    (before, last) => last.or(before),
-                };
-            }
-            parser.queue.clear();
-            parser.expect_end().map(|()| values)
+            let statements = parser.statements()?;
+            parser.expect_end().map(|()| statements)
         })?;
         self.move_to(end);
-        Ok(values)
+        Ok(match values[..] {
+            [] => None,
+            [_, only] => Some(only),
+            _ => Some(self.sequence(OpCode::Scope, &values)),
+        })
     }
 }
 

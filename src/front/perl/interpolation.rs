@@ -148,7 +148,7 @@ impl Parser<'_> {
     /// The block of a `(?{ })` that starts at `start`, as a closure that is labelled with its source.
     fn code_block(&mut self, start: usize) -> Flow<OpRef> {
         let closure = self.block_sub()?;
-        self.queue.clear();
+        self.move_to(self.source.position + usize::from(self.source.text()[self.source.position..].starts_with(b")")));
         let source = self.decode(&self.source.text()[start..self.source.position]);
         Ok(closure.detailed(crate::optree::Detail::Label(self.keep(source))))
     }

@@ -195,6 +195,10 @@ fn useless_part(op: OpRef) -> Option<String> {
     use OpCode::*;
     let is_pure_operator = operator::binary(op.code()).is_some();
     match op.code() {
+        Substitute => super::patterns::copying_operator(op).map(|_| "non-destructive substitution (s///r)".into()),
+        Transliterate => {
+            super::patterns::copying_operator(op).map(|_| "non-destructive transliteration (tr///r)".into())
+        }
         _ if op.has(Flags::INTRO | Flags::OUR | Flags::STACKED) => None,
         Const => match op.constant()? {
             Value::Int(0 | 1) | Value::True | Value::False | Value::Undef => None,

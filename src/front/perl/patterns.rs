@@ -90,6 +90,7 @@ impl Parser<'_> {
         if self.has_hint(locale::HINT) {
             modifiers.charset = Charset::Locale;
         }
+        modifiers.is_debugged = self.pragmas.hint("re_debug").is_some();
         modifiers.is_strict = self.pragmas.hint("re_strict").is_some();
         modifiers.take(self.pragmas.hint("reflags").map(convert::plain_text).unwrap_or_default().bytes());
         modifiers
@@ -153,6 +154,10 @@ impl Parser<'_> {
                 (_, Detail::Label(source)) if item.is(OpCode::Reference) => {
                     parts.push(Part::Block(source.clone()));
                     operands.push(item.detailed(Detail::None));
+                }
+                _ if item.is(OpCode::Join) => {
+                    parts.push(Part::List);
+                    operands.push(self.build.listed(OpCode::AnonList, item.items()));
                 }
                 _ => {
                     parts.push(Part::Operand);

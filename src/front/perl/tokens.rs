@@ -6,7 +6,7 @@
 use pest::Parser as _;
 
 use super::Parser;
-use crate::front::source::Source;
+use crate::front::source::{Letters, Source};
 use crate::optree::{Span, descend};
 use crate::runtime::{Flow, Hints, limits};
 use crate::value::Str;
@@ -30,6 +30,7 @@ impl Parser<'_> {
     /// Forgets any waiting tokens, and runs the grammar from the current position.
     pub(super) fn resume(&mut self, entry: Rule) -> Flow<Token> {
         self.queue.clear();
+        self.source.allow(if self.has_hint(Hints::UTF8) { Letters::Unicode } else { Letters::None });
         let start = self.source.position;
         // An entry rule fails only when pest's own guard finds the native stack too deep.
         let parse = || Grammar::parse(entry, &self.source.shadow()[start..]);

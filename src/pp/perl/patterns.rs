@@ -13,7 +13,7 @@ use crate::runtime::perl::magic::{self, ScalarMagic};
 use crate::runtime::perl::operators::operand_text;
 use crate::runtime::perl::regex::operations::Scan;
 use crate::runtime::perl::regex::split::{self, Separator};
-use crate::runtime::perl::regex::variables::MatchPosition;
+use crate::runtime::perl::regex::variables::{MatchPosition, position_holder};
 use crate::runtime::perl::regex::{Operator, Regex, Replacement};
 use crate::runtime::perl::text::transliteration::Transliteration;
 use crate::runtime::perl::text::{pack, sprintf};
@@ -92,8 +92,8 @@ fn is_read_only(vm: &Machine, place: &Value) -> bool {
 #[inline]
 fn start_scan(vm: &mut Machine, regex: Regex, subject: &Value) -> Flow<Scan> {
     let text = text_of(vm, subject)?;
-    let anchor =
-        regex.pattern.syntax.facts.has_position_anchor.then(|| vm.cell_if_shared(subject)?.position()).flatten();
+    let variable = regex.pattern.syntax.facts.has_position_anchor.then(|| vm.cell_if_shared(subject)).flatten();
+    let anchor = variable.map(|cell| position_holder(vm, cell)).transpose()?.and_then(|cell| cell.position());
     Ok(Scan::new(vm, regex, text, anchor.map(|anchor| Position { after_empty_match: false, ..anchor })))
 }
 
@@ -126,6 +126,7 @@ fn match_globally(vm: &mut Machine, op: OpRef) -> Flow<()> {
         None if is_list && !operator.keeps_position => vm.cell_if_shared(&subject),
         None => Some(vm.cell(subject)),
     };
+    let cell = cell.map(|cell| position_holder(vm, cell)).transpose()?;
     let mut scan = Scan::new(vm, regex, text, cell.as_ref().and_then(Scalar::position));
     let is_found = scan.advance(vm)?;
     let mut has_more = is_found && is_list;
@@ -169,20 +170,29 @@ fn substitute(vm: &mut Machine, op: OpRef) -> Flow<()> {
             let replacement = text_of(vm, &operand.into())?;
             scan.substitute(vm, operator.is_global, |_, _, out| Ok(out.push(&replacement)))?
         }
-        Replacement::Code => {
-            vm.check_native_depth()?;
-            scan.substitute(vm, operator.is_global, |vm, scan, out| {
-                scan.publish(vm);
-                let replacement = vm.evaluate(op)?;
-                convert::append(vm, out, &replacement)
-            })?
-        }
+        Replacement::Code => evaluate_replacements(vm, op, &mut scan, &subject)?,
     };
     if operator.returns_copy {
         return vm.give(op, changed);
     }
     vm.store(&subject, changed.into())?;
     vm.give(op, count)
+}
+
+/// While a replacement runs, `pos` of the subject is where the match starts.
+fn evaluate_replacements(vm: &mut Machine, op: OpRef, scan: &mut Scan, subject: &Value) -> Flow<(Str, usize)> {
+    vm.check_native_depth()?;
+    let cell = vm.cell(subject.clone());
+    let cell = position_holder(vm, cell)?;
+    let position = cell.position();
+    let outcome = scan.substitute(vm, compiled::<Operator>(op).is_global, |vm, scan, out| {
+        scan.publish(vm);
+        cell.set_position(scan.span(0).map(|span| Position { offset: span.start, after_empty_match: false }));
+        let replacement = vm.evaluate(op)?;
+        convert::append(vm, out, &replacement)
+    });
+    cell.set_position(position);
+    outcome
 }
 
 #[inline]
@@ -242,10 +252,11 @@ fn transliterate(vm: &mut Machine, op: OpRef) -> Flow<()> {
 
 /// `( variable -- position )`. The position is a variable if the op is assigned to.
 fn position(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    let variable = MatchPosition(match vm.stack.pop() {
+    let cell = match vm.stack.pop() {
         Value::Glob(glob) => glob.scalar(),
         place => vm.cell(place),
-    });
+    };
+    let variable = MatchPosition(position_holder(vm, cell)?);
     let position = if op.access() == Access::Read { variable.get(vm)? } else { Value::Alias(magic::cell(variable)) };
     vm.give(op, position)
 }

@@ -110,6 +110,11 @@ impl ScalarMagic for Element {
     fn set(&self, host: &mut dyn Host, value: Value) -> Flow<()> {
         store(host, &self.array, self.index, value)
     }
+
+    fn created_element(&self, host: &mut dyn Host) -> Flow<Option<Scalar>> {
+        let is_there = !self.array.header().has(Marks::MAGIC) && exists(host, &self.array, self.index)?;
+        is_there.then(|| place(host, &self.array, self.index)).transpose()
+    }
 }
 
 pub fn exists(host: &mut dyn Host, array: &Array, index: i64) -> Flow<bool> {

@@ -113,6 +113,11 @@ impl ScalarMagic for Element {
     fn set(&self, host: &mut dyn Host, value: Value) -> Flow<()> {
         store(host, &self.hash, &self.key, value)
     }
+
+    fn created_element(&self, host: &mut dyn Host) -> Flow<Option<Scalar>> {
+        let is_there = !self.hash.header().has(Marks::MAGIC) && exists(host, &self.hash, &self.key)?;
+        is_there.then(|| place(host, &self.hash, &self.key)).transpose()
+    }
 }
 
 pub fn exists(host: &mut dyn Host, hash: &Hash, key: &Value) -> Flow<bool> {

@@ -24,6 +24,11 @@ pub trait ScalarMagic: Any {
         None
     }
 
+    /// The element that it was put off creating, if that exists by now.
+    fn created_element(&self, _host: &mut dyn Host) -> Flow<Option<Scalar>> {
+        Ok(None)
+    }
+
     /// Whether a reference to it is of type `LVALUE`.
     fn is_lvalue(&self) -> bool {
         false
@@ -69,6 +74,11 @@ pub trait HashMagic: Any {
 
     fn clear(&self, host: &mut dyn Host) -> Flow<()> {
         Err(errors::read_only(host))
+    }
+
+    /// What `tied` gives for a hash of the interpreter's own.
+    fn object(&self, _host: &mut dyn Host) -> Option<Value> {
+        None
     }
 
     /// The hash in scalar context, if that is not just its size.

@@ -182,9 +182,12 @@ fn tie_of(variable: &Value) -> Option<Rc<Tied>> {
 }
 
 /// `tied \VARIABLE`
-pub fn tied(_: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+pub fn tied(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     Ok(match &arguments[0] {
         Value::GlobRef(glob) => io::tie_of(glob).into(),
+        Value::HashRef(hash) if let Some(object) = magic::of_hash(hash).and_then(|hooks| hooks.magic.object(host)) => {
+            object
+        }
         variable => tie_of(variable).map(|tied| tied.object.clone()).into(),
     })
 }

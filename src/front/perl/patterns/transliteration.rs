@@ -65,7 +65,8 @@ impl Parser<'_> {
     fn list_items(&mut self) -> Flow<Vec<Item>> {
         let mut items = Vec::new();
         loop {
-            let rest = &self.source.text()[self.source.position..];
+            let start = self.source.position;
+            let rest = &self.source.text()[start..];
             let text = match *rest {
                 [] => return Ok(items),
                 [b'-', ..] => {
@@ -75,7 +76,13 @@ impl Parser<'_> {
                 }
                 [b'\\', letter, ..] => {
                     self.source.position += 2;
-                    self.escaped_text(letter)?
+                    let text = self.escaped_text(letter)?;
+                    if letter == b'N' && text.character_count() > 1 {
+                        let name = self.decode(&self.source.text()[start..self.source.position]);
+                        return self
+                            .fatal(format_args!("{name} must not be a named sequence in transliteration operator"));
+                    }
+                    text
                 }
                 _ => {
                     let length = 1 + memchr::memchr2(b'-', b'\\', &rest[1..]).unwrap_or(rest.len() - 1);

@@ -26,7 +26,7 @@ pub static ENTRIES: &[Entry] = &[
     entry("feature", "1.72", pragmas::FEATURE).prepared(pragmas::publish_features),
     entry("integer", "1.01", pragmas::INTEGER),
     entry("utf8", "1.24", pragmas::UTF8),
-    entry("bytes", "1.08", pragmas::BYTES),
+    entry("bytes", "1.08", pragmas::BYTES).with_source("$bytes::hint_bits = 0x8;"),
     entry("overloading", "0.02", pragmas::OVERLOADING),
     entry("constant", "1.33", declarations::CONSTANT).prepared(|host| warnings::register(host, "constant")),
     entry("vars", "1.05", declarations::VARS).prepared(|host| warnings::register(host, "vars")),

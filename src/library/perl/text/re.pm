@@ -5,11 +5,7 @@ our @EXPORT_OK = qw(is_regexp regexp_pattern regname regnames regnames_count reg
 
 my %HINT = (taint => 0x100000, eval => 0x200000);
 
-sub _croak { require Carp; goto &Carp::croak }
 sub _carp  { require Carp; goto &Carp::carp }
-
-sub regmust      { _croak('perlite does not support re::regmust') }
-sub optimization { _croak('perlite does not support re::optimization') }
 
 # The modifiers that every pattern gets are the letters of $^H{reflags}.
 sub _set_modifiers {
@@ -26,7 +22,7 @@ sub _apply {
     for my $word (@words) {
         if    ($HINT{$word})              { $is_on ? ($^H |= $HINT{$word}) : ($^H &= ~$HINT{$word}) }
         elsif ($word =~ m{\A/(.*)}s)      { _set_modifiers($is_on, "$1") }
-        elsif ($word =~ /\Adebug(?:color)?\z/i) { _croak("perlite does not support use re '$word'") if $is_on; return }
+        elsif ($word =~ /\Adebug(?:color)?\z/i) { $is_on ? ($^H{re_debug} = 1) : delete $^H{re_debug}; return }
         elsif ($word eq 'strict') {
             $is_on ? ($^H{re_strict} = 1) : delete $^H{re_strict};
             require warnings;

@@ -54,6 +54,9 @@ fn read_part(host: &mut dyn Host, string: &Value, offset: i64, length: Option<i6
 /// Replaces part of the string in `cell`, in place where it can, and returns that part.
 fn replace_part(host: &mut dyn Host, cell: &Scalar, offset: i64, length: Option<i64>, replacement: &Str) -> Flow<Str> {
     let string = scalars::get(host, cell)?;
+    if string.is_reference() {
+        warnings::warn(host, Category::Substr, "Attempt to use reference as lvalue in substr")?;
+    }
     let mut text = operand_text(host, &string)?;
     drop(string);
     if replacement.is_wide() {
@@ -108,8 +111,8 @@ impl ScalarMagic for Substring {
     }
 }
 
-/// The haystack and the needle in one form of storage, and the starting position in that storage.
-fn search_arguments(host: &mut dyn Host, arguments: &[Value]) -> Flow<(Str, Str, Option<usize>)> {
+/// The haystack and the needle in one form of storage, and the starting position.
+fn search_arguments(host: &mut dyn Host, arguments: &[Value]) -> Flow<(Str, Str, Option<i64>)> {
     let position = arguments.get(2).map(|position| convert::integer(host, position)).transpose()?;
     let (mut haystack, mut needle) = (operand_text(host, &arguments[0])?, operand_text(host, &arguments[1])?);
     if haystack.is_wide() != needle.is_wide() {
@@ -118,21 +121,25 @@ fn search_arguments(host: &mut dyn Host, arguments: &[Value]) -> Flow<(Str, Str,
             None => (haystack, needle) = (haystack.widened(), needle.widened()),
         }
     }
-    let start = position.map(|position| host.offsets.byte_offset(&haystack, position.max(0) as usize));
-    Ok((haystack, needle, start))
+    Ok((haystack, needle, position))
 }
 
 pub fn index(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    let (haystack, needle, start) = search_arguments(host, arguments)?;
-    let rest = &haystack.bytes()[start.unwrap_or(0)..];
+    let (haystack, needle, position) = search_arguments(host, arguments)?;
+    let start = host.offsets.byte_offset(&haystack, position.unwrap_or(0).max(0) as usize);
+    let rest = &haystack.bytes()[start..];
     let found =
         if let [byte] = needle.bytes() { memchr::memchr(*byte, rest) } else { memmem::find(rest, needle.bytes()) };
-    Ok(found.map_or(Value::Int(-1), |at| host.offsets.character_offset(&haystack, start.unwrap_or(0) + at).into()))
+    Ok(found.map_or(Value::Int(-1), |at| host.offsets.character_offset(&haystack, start + at).into()))
 }
 
 pub fn rindex(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    let (haystack, needle, start) = search_arguments(host, arguments)?;
-    let end = start.map_or(haystack.len(), |start| haystack.len().min(start + needle.len()));
+    let (haystack, needle, position) = search_arguments(host, arguments)?;
+    let end = match position {
+        Some(..0) => 0,
+        Some(position) => haystack.len().min(host.offsets.byte_offset(&haystack, position as usize) + needle.len()),
+        None => haystack.len(),
+    };
     let found = memmem::rfind(&haystack.bytes()[..end], needle.bytes());
     Ok(found.map_or(Value::Int(-1), |at| host.offsets.character_offset(&haystack, at).into()))
 }

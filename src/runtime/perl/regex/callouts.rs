@@ -11,9 +11,9 @@ use super::spelling::Purpose;
 use super::tree::{BlockKind, Segment, descend};
 use super::{Charset, Match, Regex, Template};
 use crate::runtime::pcre::{self, Callout, Spans, Start, Subject, Verdict};
-use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::{convert, scalars};
-use crate::runtime::{Flow, Host, limits};
+use crate::runtime::{Flow, Host, current_package, limits};
 use crate::value::{Position, Scalar, Str, Value, utf8};
 
 /// Patterns inside `(??{ })` that may start at one position, one inside the other.
@@ -41,11 +41,13 @@ pub enum Step {
     Compare,
     /// Fails once the match has come to the end of that text.
     Follow,
+    /// Fails except at `pos`.
+    Resume,
 }
 
-const STEPS: [Step; 10] = {
+const STEPS: [Step; 11] = {
     use Step::*;
-    [Run, Undo, HasMore, Choose, Consume, ReportEnd, Visit, Divide, Compare, Follow]
+    [Run, Undo, HasMore, Choose, Consume, ReportEnd, Visit, Divide, Compare, Follow, Resume]
 };
 
 /// A callout in a pattern. `index` tells which block, loop, kind of segment, or group and charset it is about.
@@ -101,8 +103,26 @@ pub fn find(
     spans: &mut Spans,
 ) -> Flow<bool> {
     let locals = host.kept_locals();
-    let is_found = Search::new(host, regex, subject, start.offset).run(purpose, start, spans);
+    let earliest = earliest_start(regex, subject.text(), start, spans);
+    let is_found = Search::new(host, regex, subject, start.offset).run(purpose, earliest, spans);
     host.end_kept_locals(locals).and(is_found)
+}
+
+/// What comes before a `\G` matches before `pos`, but does not reach into the `previous` match of a scan.
+fn earliest_start(regex: &Regex, text: &Str, start: Start, previous: &Spans) -> Start {
+    let starts = (0..start.offset).rev().filter(|at| !text.is_wide() || !utf8::is_continuation(text.bytes()[*at]));
+    let earlier = starts.take(regex.pattern.study.position_lead).last().filter(|_| previous.is_empty());
+    earlier.map_or(start, |offset| Start { offset, must_advance: false })
+}
+
+/// Tells a program how a pattern with verbs fared. `mark` is the name of the last one that it passed.
+pub fn report_verbs(host: &mut dyn Host, is_found: bool, mark: Option<String>) -> Flow<()> {
+    let names = if is_found { ["REGMARK", "REGERROR"] } else { ["REGERROR", "REGMARK"] };
+    let package = current_package(host);
+    names.into_iter().zip([mark.map_or(Value::True, Value::from), Value::False]).try_for_each(|(name, value)| {
+        let variable = host.symbols.glob(&name.into(), &package).scalar();
+        scalars::set(host, &variable, value)
+    })
 }
 
 impl<'a> Search<'a> {
@@ -123,16 +143,14 @@ impl<'a> Search<'a> {
             }
         });
         let is_found = failure.map_or(Ok(outcome), Err)?.map_err(|error| pattern.engine_error(self.host, error))?;
-        if pattern.syntax.facts.has_named_verb {
-            let (told, other) = if is_found { ("REGMARK", "REGERROR") } else { ("REGERROR", "REGMARK") };
-            self.assign(told, mark.map_or(Value::True, Value::from))?;
-            self.assign(other, Value::False)?;
+        if pattern.syntax.facts.has_verb {
+            report_verbs(self.host, is_found, mark)?;
         }
         Ok(is_found)
     }
 
-    fn assign(&mut self, name: &str, value: Value) -> Flow<()> {
-        let variable = self.host.symbols.global(name).scalar();
+    fn set_last_result(&mut self, value: Value) -> Flow<()> {
+        let variable = self.host.symbols.global(LAST_RESULT).scalar();
         scalars::set(self.host, &variable, value)
     }
 
@@ -144,10 +162,11 @@ impl<'a> Search<'a> {
             (Step::Run, _) => self.run_block(index, callout.spans),
             (Step::ReportEnd, _) => Ok(!self.refused_ends.contains(&position)),
             (Step::Visit, _) => Ok(self.visited.insert((index, position))),
-            (Step::Divide, _) => self.is_between_segments(index, position),
+            (Step::Divide, _) => Ok(self.is_between_segments(index, position)),
             (Step::Compare, _) => {
                 Ok(self.repetition(index, &callout.spans).map(|end| self.repetition_end = end).is_some())
             }
+            (Step::Resume, _) => Ok(position == self.start),
             (Step::Follow, _) => Ok(position < self.repetition_end),
             (_, None) => Ok(false),
             (Step::HasMore, Some(at)) => Ok(self.passed[at].inner.is_some()),
@@ -156,7 +175,7 @@ impl<'a> Search<'a> {
             (Step::Undo, Some(at)) => {
                 let Passed { earlier_result, earlier_locals, .. } = self.passed.split_off(at).swap_remove(0);
                 self.host.end_kept_locals(earlier_locals)?;
-                self.assign(LAST_RESULT, earlier_result).map(|()| false)
+                self.set_last_result(earlier_result).map(|()| false)
             }
         }
     }
@@ -190,7 +209,7 @@ impl<'a> Search<'a> {
         let result = self.call_block(index, spans)?;
         let inner = match block.kind {
             BlockKind::Condition => return convert::truth(self.host, &result),
-            BlockKind::Statement => self.assign(LAST_RESULT, result).map(|()| None)?,
+            BlockKind::Statement => self.set_last_result(result).map(|()| None)?,
             BlockKind::Pattern => Some(Template::embedded(self.host, result, block.modifiers, self.regex)?),
         };
         self.passed.push(Passed { block: index, earlier_result, earlier_locals, inner, start, ends: Vec::new() });
@@ -233,17 +252,14 @@ impl<'a> Search<'a> {
         Some(end)
     }
 
-    fn is_between_segments(&mut self, kind: usize, position: usize) -> Flow<bool> {
+    fn is_between_segments(&mut self, kind: usize, position: usize) -> bool {
         let text = self.subject.text();
         let segment = [Segment::Grapheme, Segment::Word, Segment::Sentence, Segment::Line][kind];
-        if segment == Segment::Line {
-            return Err(errors::unsupported(self.host, "\\b{lb}"));
-        }
         let known = self.host.extension::<Divisions>();
         if !known.0.as_ref().is_some_and(|(known, kind, _)| known.is(text) && *kind == segment) {
             known.0 = Some((text.clone(), segment, divisions(text, segment)));
         }
-        Ok(known.0.as_ref().is_some_and(|(.., offsets)| offsets.binary_search(&position).is_ok()))
+        known.0.as_ref().is_some_and(|(.., offsets)| offsets.binary_search(&position).is_ok())
     }
 }
 
@@ -258,9 +274,15 @@ fn divisions(text: &Str, segment: Segment) -> Vec<usize> {
     let segments: Vec<&str> = match segment {
         Segment::Grapheme => decoded.graphemes(true).collect(),
         Segment::Word => decoded.split_word_bounds().collect(),
-        _ => decoded.split_sentence_bounds().collect(),
+        Segment::Sentence => decoded.split_sentence_bounds().collect(),
+        Segment::Line => {
+            let mut start = 0;
+            let ends = unicode_linebreak::linebreaks(&decoded).map(|(end, _)| end).filter(|end| *end > 0);
+            ends.map(|end| &decoded[std::mem::replace(&mut start, end)..end]).collect()
+        }
     };
-    let (mut offsets, mut end, mut follows_space) = (vec![0; usize::from(!text.is_empty())], 0, false);
+    let (mut offsets, mut end, mut follows_space) =
+        (vec![0; usize::from(!text.is_empty() && segment != Segment::Line)], 0, false);
     for part in segments {
         // Perl keeps all of a run of white space together as one word.
         let is_space = segment == Segment::Word && part.trim().is_empty();

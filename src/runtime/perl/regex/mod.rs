@@ -14,6 +14,7 @@ mod properties;
 mod sets;
 mod spelling;
 pub mod split;
+pub mod study;
 mod syntax;
 mod template;
 mod tree;
@@ -24,6 +25,7 @@ use std::ops::Range;
 pub use modifiers::{Charset, Modifiers};
 pub use pattern::{Pattern, Regex};
 pub use template::{Operator, Part, Replacement, SingleMatches, Template};
+pub use tree::Anchor;
 pub use variables::install as install_variables;
 
 use crate::runtime::ScopeKey;

@@ -59,9 +59,16 @@ pub struct Modifiers {
     pub charset: Charset,
     /// `use re 'strict'`
     pub is_strict: bool,
+    /// `use re 'debug'`
+    pub is_debugged: bool,
 }
 
 impl Modifiers {
+    /// What is left after `(?^)`.
+    pub fn without_letters(self) -> Modifiers {
+        Modifiers { is_strict: self.is_strict, is_debugged: self.is_debugged, ..Modifiers::default() }
+    }
+
     /// Turns one letter on or off. `is_repeated` tells `xx` from `x`. Returns whether it is a modifier.
     pub fn set(&mut self, letter: u8, is_on: bool, is_repeated: bool) -> bool {
         match letter {

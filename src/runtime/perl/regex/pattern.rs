@@ -9,11 +9,12 @@ use memchr::memmem::Finder;
 
 use super::modifiers::{Charset, Modifiers};
 use super::spelling::{self, Purpose};
+use super::study::{Filter, Study};
 use super::tree::{Node, Syntax};
 use super::{callouts, syntax};
 use crate::runtime::pcre::{self, Form, Program, Spans, Start, Subject};
-use crate::runtime::perl::errors;
 use crate::runtime::perl::text::locale;
+use crate::runtime::perl::{errors, io};
 use crate::runtime::{Flow, Host, Unwind};
 use crate::value::{Code, Opaque, Scalar, Str, Value, peek};
 
@@ -33,6 +34,8 @@ pub struct Pattern {
     pub syntax: Syntax,
     /// `(?^i:source)`
     pub text: Str,
+    pub study: Study,
+    filter: Filter,
     strategy: Strategy,
     /// By the kind of locale, [`Purpose`] and [`Form`], each compiled when a subject first needs it.
     programs: [[[OnceCell<Box<Program>>; 4]; 3]; 2],
@@ -44,6 +47,8 @@ enum Strategy {
     Engine,
     /// The engine, until it takes so long that remembering failures is quicker.
     Guarded,
+    /// The engine, whose verbs are then reported.
+    Steered,
     Calling,
 }
 
@@ -82,6 +87,9 @@ impl Pattern {
         if facts.has_lookbehind && facts.has_history && facts.deferred.is_empty() {
             pattern.program(host, Form::Bytes, Purpose::Searching)?;
         }
+        if modifiers.is_debugged {
+            return pattern.describe(host).map(|()| pattern);
+        }
         let cache = &mut host.extension::<Cache>().0;
         if cache.len() >= CACHE_SIZE {
             cache.clear();
@@ -100,13 +108,39 @@ impl Pattern {
         let mut text = Str::from(format!("(?{caret}{letters}:"));
         text.push(source);
         text.push_str(if facts.ends_in_comment { "\n)" } else { ")" });
+        let study = Study::of(root);
         let strategy = match root.plain_text().filter(|bytes| !bytes.is_empty()) {
             Some(bytes) => Strategy::Literal(Box::new(Finder::new(&bytes).into_owned())),
             None if !facts.blocks.is_empty() || facts.has_named_verb || facts.has_segment_boundary => Strategy::Calling,
+            None if study.position_lead > 0 => Strategy::Calling,
+            None if facts.has_verb => Strategy::Steered,
             None if !facts.has_history && root.any(&Node::is_ambiguous_loop) => Strategy::Guarded,
             None => Strategy::Engine,
         };
-        Pattern { source: source.clone(), modifiers, syntax, text, strategy, programs: Default::default() }
+        let filter = if matches!(strategy, Strategy::Literal(_)) { Filter::None } else { study.filter() };
+        Pattern {
+            source: source.clone(),
+            modifiers,
+            syntax,
+            text,
+            study,
+            filter,
+            strategy,
+            programs: Default::default(),
+        }
+    }
+
+    /// For `use re 'debug'`.
+    fn describe(&self, host: &mut dyn Host) -> Flow<()> {
+        let (source, study) = (&self.source, &self.study);
+        let program =
+            spelling::spell(self, if source.is_wide() { Form::Utf8 } else { Form::Bytes }, Purpose::Searching, false);
+        io::write_error(host, &format!("Compiling REx \"{source}\"\nFinal program:\n   {program}\n{study}\n").into())
+    }
+
+    /// Whether it is plain text, and is searched for without the engine.
+    pub fn is_literal(&self) -> bool {
+        matches!(self.strategy, Strategy::Literal(_))
     }
 
     #[inline]
@@ -122,8 +156,7 @@ impl Pattern {
     #[cold]
     fn new_program(&self, host: &mut dyn Host, form: Form, purpose: Purpose) -> Flow<Box<Program>> {
         self.syntax.facts.deferred.iter().try_for_each(|property| property.resolve(host))?;
-        let spelling =
-            spelling::spell(&self.syntax, form, purpose, self.syntax.facts.has_locale_rules && locale::is_utf8());
+        let spelling = spelling::spell(self, form, purpose, self.syntax.facts.has_locale_rules && locale::is_utf8());
         Program::compile(&spelling, form).map(Box::new).map_err(|error| self.engine_error(host, error))
     }
 
@@ -164,7 +197,7 @@ impl Regex {
     #[inline]
     pub fn subject(&self, host: &mut dyn Host, text: Str) -> Subject {
         let facts = &self.pattern.syntax.facts;
-        if !text.is_wide() && !facts.has_unicode_rules || matches!(self.pattern.strategy, Strategy::Literal(_)) {
+        if !text.is_wide() && !facts.has_unicode_rules || self.pattern.is_literal() {
             return Subject::of_bytes(text);
         }
         let subject = host.matches.examine(text);
@@ -175,6 +208,9 @@ impl Regex {
     #[inline]
     pub fn find(&self, host: &mut dyn Host, subject: &Subject, start: Start, spans: &mut Spans) -> Flow<bool> {
         let (pattern, bytes) = (&*self.pattern, subject.text().bytes());
+        if !pattern.filter.admits(bytes, start.offset) {
+            return Ok(false);
+        }
         let outcome = match &pattern.strategy {
             Strategy::Literal(literal) => {
                 let found = bytes.get(start.offset..).and_then(|rest| literal.find(rest));
@@ -199,7 +235,13 @@ impl Regex {
                     outcome => outcome,
                 }
             }
-            Strategy::Calling => return callouts::find(host, self, subject, Purpose::Searching, start, spans),
+            Strategy::Steered if !pattern.syntax.facts.has_folded_reference => {
+                let outcome = pattern.program(host, subject.form(), Purpose::Searching)?.find(subject, start, spans);
+                callouts::report_verbs(host, matches!(outcome, Ok(true)), None).map(|()| outcome)?
+            }
+            Strategy::Steered | Strategy::Calling => {
+                return callouts::find(host, self, subject, Purpose::Searching, start, spans);
+            }
         };
         outcome.map_err(|error| pattern.engine_error(host, error))
     }

@@ -58,7 +58,13 @@ pub fn find(host: &mut dyn Host, name: &str, package: &Class, ignore_case: bool)
     standard(name, ignore_case).map_or_else(|| from_tables(host, name), |set| Ok(Some(set)))
 }
 
-pub fn defining_sub(host: &mut dyn Host, name: &str, package: &Class) -> Option<Code> {
+/// Whether a sub defines the property, and gives it some characters.
+pub fn is_defined_yet(host: &mut dyn Host, name: &str, package: &Class, ignore_case: bool) -> Flow<bool> {
+    let Some(code) = defining_sub(host, name, package) else { return Ok(false) };
+    user_defined(host, &code, ignore_case).map(|set| !set.is_nothing())
+}
+
+fn defining_sub(host: &mut dyn Host, name: &str, package: &Class) -> Option<Code> {
     let packages = may_be_user_defined(name).then(|| [package.clone(), host.symbols.main.clone()])?;
     packages.iter().find_map(|package| host.symbols.find_glob(&name.into(), package)?.code().filter(Code::is_defined))
 }
@@ -135,8 +141,8 @@ fn user_defined(host: &mut dyn Host, code: &Code, ignore_case: bool) -> Flow<Set
     let set = read_definition(host, code, ignore_case);
     let definitions = &mut host.extension::<Definitions>().0;
     match &set {
-        Ok(set) => definitions.insert(key, Some(set.clone())),
-        Err(_) => definitions.remove(&key),
+        Ok(set) if !set.is_nothing() => definitions.insert(key, Some(set.clone())),
+        _ => definitions.remove(&key),
     };
     set
 }

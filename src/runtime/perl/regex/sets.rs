@@ -25,6 +25,11 @@ impl Set {
         Set::Ranges(vec![first..=last])
     }
 
+    /// Whether it has no members at all, not even empty ones.
+    pub fn is_nothing(&self) -> bool {
+        matches!(self, Set::Union(members) if members.is_empty())
+    }
+
     pub fn negated(self) -> Set {
         if let Set::Not(inner) = self { *inner } else { Set::Not(Box::new(self)) }
     }

@@ -6,10 +6,10 @@ use std::rc::{Rc, Weak};
 
 use super::pattern::Blocks;
 use super::{Modifiers, Pattern, Regex};
-use crate::runtime::perl::convert;
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::operators::{self, Binary, Domain, operand_text};
 use crate::runtime::perl::overload::{self, Conversion};
+use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Flow, Host};
 use crate::value::{Code, Scalar, Str, Value};
 
@@ -17,6 +17,8 @@ pub enum Part {
     Text(Str),
     /// The next operand.
     Operand,
+    /// The next operand refers to an array: a separator, and then the elements that it joins.
+    List,
     /// A code block with this source, whose closure is the next operand.
     Block(Str),
     /// Under `use re 'eval'`, the last operand is a closure that evaluates source, and gives its value or its error.
@@ -40,13 +42,16 @@ struct Assembly {
     /// The closures that exist already, each with the characters that are its code.
     blocks: Vec<(Range<usize>, Code)>,
     evaluator: Option<Code>,
+    /// Once an operand has overloaded `.`, the pattern so far is whatever that gave.
+    joined: Option<Value>,
 }
 
 impl Assembly {
     fn add_block(&mut self, text: &Str, code: &Code) {
         let start = self.source.character_count() + text.bytes().iter().take_while(|byte| **byte != b'{').count();
         self.source.push(text);
-        self.blocks.push((start..self.source.character_count(), code.clone()));
+        let end = self.source.character_count() - usize::from(text.bytes().ends_with(b")"));
+        self.blocks.push((start..end, code.clone()));
     }
 
     fn add_regex(&mut self, Regex { pattern, blocks }: &Regex) {
@@ -65,6 +70,28 @@ impl Assembly {
         match resolved(host, operand)? {
             operand if let Some(regex) = Regex::of(&operand) => self.add_regex(&regex),
             operand => self.source.push(&operand_text(host, &operand)?),
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, host: &mut dyn Host, part: &Part, operand: &Value) -> Flow<()> {
+        match (part, operand) {
+            (Part::Evaluator, Value::CodeRef(code)) => self.evaluator = Some(code.clone()),
+            (Part::List, Value::ArrayRef(array)) => {
+                let values: Vec<Value> = array.elements().iter().filter_map(scalars::fetch_quietly).collect();
+                let Some((separator, elements)) = values.split_first() else { return Ok(()) };
+                for operand in elements.iter().flat_map(|element| [separator, element]).skip(1) {
+                    self.add(host, &Part::Operand, operand)?;
+                }
+            }
+            _ if self.joined.is_some() || overloads_joining(host, operand)? => {
+                let right = if let Part::Text(text) | Part::Block(text) = part { text.into() } else { operand.clone() };
+                let left = self.joined.take().unwrap_or_else(|| self.source.clone().into());
+                self.joined = Some(operators::assigning(host, Binary::Concat, Domain::default(), &left, &right)?);
+            }
+            (Part::Block(text), Value::CodeRef(code)) => self.add_block(text, code),
+            (Part::Text(text), _) => self.source.push(text),
+            _ => self.add_operand(host, operand)?,
         }
         Ok(())
     }
@@ -155,30 +182,17 @@ impl Template {
         }
         let evaluator = if let Some(Value::CodeRef(code)) = evaluator { Some(code.clone()) } else { None };
         let source = operand_text(host, &operand)?;
-        self.compile(host, Assembly { source, blocks: Vec::new(), evaluator })
+        self.compile(host, Assembly { source, evaluator, ..Assembly::default() })
     }
 
     fn assemble(&self, host: &mut dyn Host, operands: &[Value]) -> Flow<Regex> {
         let (mut assembly, mut operands) =
             (Assembly { source: Str::with_capacity(64), ..Assembly::default() }, operands.iter());
-        // Once an operand has overloaded `.`, the pattern so far is whatever that gave.
-        let mut joined: Option<Value> = None;
         for part in &self.parts {
-            let operand = if matches!(part, Part::Text(_)) { None } else { operands.next() }.unwrap_or(Value::UNDEF);
-            match (part, operand) {
-                (Part::Evaluator, Value::CodeRef(code)) => assembly.evaluator = Some(code.clone()),
-                _ if joined.is_some() || overloads_joining(host, operand)? => {
-                    let right =
-                        if let Part::Text(text) | Part::Block(text) = part { text.into() } else { operand.clone() };
-                    let left = joined.unwrap_or_else(|| assembly.source.clone().into());
-                    joined = Some(operators::assigning(host, Binary::Concat, Domain::default(), &left, &right)?);
-                }
-                (Part::Block(text), Value::CodeRef(code)) => assembly.add_block(text, code),
-                (Part::Text(text), _) => assembly.source.push(text),
-                _ => assembly.add_operand(host, operand)?,
-            }
+            let operand = if matches!(part, Part::Text(_)) { None } else { operands.next() };
+            assembly.add(host, part, operand.unwrap_or(Value::UNDEF))?;
         }
-        match joined {
+        match assembly.joined.take() {
             Some(joined) => self.of_one(host, &joined, Some(&assembly.evaluator.into())),
             None => self.compile(host, assembly),
         }

@@ -38,6 +38,8 @@ pub struct Facts {
     pub has_folded_reference: bool,
     pub has_position_anchor: bool,
     pub has_lookbehind: bool,
+    /// It has a verb that sets `$REGMARK` and `$REGERROR`.
+    pub has_verb: bool,
     pub has_named_verb: bool,
     pub has_segment_boundary: bool,
     /// What may follow depends on more than the position: it has references to groups, verbs or code.
@@ -87,8 +89,12 @@ pub enum Node {
     Class(Set),
     /// Something that matches text, as the engine spells it.
     Atom(&'static str),
-    /// An anchor or a verb, as the engine spells it.
-    Assertion(String),
+    Assertion(Anchor),
+    /// `(*NAME:argument)`, where either may be empty.
+    Verb {
+        name: String,
+        argument: String,
+    },
     Boundary {
         kind: Boundary,
         is_negated: bool,
@@ -105,6 +111,31 @@ pub enum Node {
     Call(Reference),
     /// An index into [`Facts::blocks`].
     Block(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Anchor {
+    Start,
+    LineStart,
+    /// `\G`
+    Position,
+    End,
+    /// `\Z`: the end, or before a newline that is last.
+    LastLineEnd,
+    LineEnd,
+    /// `\K`
+    Keep,
+}
+
+impl Anchor {
+    pub fn spelling(self) -> &'static str {
+        [r"\A", "^", r"\G", r"\z", r"\Z", "$", r"\K"][self as usize]
+    }
+
+    /// What perl's own engine calls it.
+    pub fn name(self) -> &'static str {
+        ["SBOL", "MBOL", "GPOS", "EOS", "SEOL", "MEOL", "KEEPS"][self as usize]
+    }
 }
 
 pub enum Boundary {
@@ -183,7 +214,7 @@ impl Node {
             Node::Atom(r"\R") => (1, Some(2)),
             Node::Atom(r"\X") => (1, Some(usize::MAX)),
             Node::Character { .. } | Node::Class(_) | Node::Atom(_) => (1, Some(1)),
-            Node::Assertion(_) | Node::Boundary { .. } => (0, Some(0)),
+            Node::Assertion(_) | Node::Verb { .. } | Node::Boundary { .. } => (0, Some(0)),
             Node::Group(Group::Ahead { .. } | Group::Behind { .. }, _) => (0, Some(0)),
             Node::Group(_, body) => body.width(),
             Node::Sequence(parts) => parts.iter().map(Node::width).fold((0usize, Some(0usize)), |sum, part| {

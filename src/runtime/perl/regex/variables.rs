@@ -5,7 +5,7 @@ use crate::runtime::perl::magic::{self, ArrayMagic, HashMagic, ScalarMagic};
 use crate::runtime::perl::operators::operand_text;
 use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Flow, Host};
-use crate::value::{Array, Glob, Position, Scalar, Str, Value};
+use crate::value::{Array, Glob, Marks, Position, Scalar, Str, Value};
 
 /// Gives a new glob of `main` its match variables, if its name has any.
 pub fn install(glob: &Glob) {
@@ -132,7 +132,17 @@ impl Names {
     }
 }
 
+/// The class to which `%+` and `%-` seem to be tied, and what its objects hold for each.
+const NAMES_CLASS: &str = "Tie::Hash::NamedCapture";
+pub const NAMES_FLAGS: [i64; 2] = [0x100, 0x200];
+
 impl HashMagic for Names {
+    fn object(&self, host: &mut dyn Host) -> Option<Value> {
+        let cell = Scalar::holding(NAMES_FLAGS[*self as usize].into());
+        cell.header().set_class(host.symbols.class(&NAMES_CLASS.into()));
+        Some(Value::ScalarRef(cell))
+    }
+
     fn fetch(&self, host: &mut dyn Host, key: &Value) -> Flow<Value> {
         convert::text(host, key).map(|name| self.value(host, &name).into())
     }
@@ -148,6 +158,13 @@ impl HashMagic for Names {
         }
         Ok(keys.next().map(Value::from))
     }
+}
+
+/// The cell that keeps the position of `variable`.
+#[inline]
+pub fn position_holder(host: &mut dyn Host, variable: Scalar) -> Flow<Scalar> {
+    let magic = variable.header().has(Marks::MAGIC).then(|| magic::of_scalar(&variable)).flatten();
+    Ok(magic.map_or(Ok(None), |magic| magic.created_element(host))?.unwrap_or(variable))
 }
 
 /// `pos` of a variable.

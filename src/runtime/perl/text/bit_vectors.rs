@@ -41,7 +41,9 @@ impl Element {
     pub fn read(self, host: &mut dyn Host, string: &Value) -> Flow<Value> {
         let text = bytes_of(host, string)?;
         let bits = self.place().and_then(|(range, shift)| {
-            Some(text.bytes().get(range)?.iter().fold(0, |bits, byte| bits << 8 | u64::from(*byte)) >> shift)
+            // Zeros follow the end of the string.
+            let bytes = text.bytes().get(range.start..)?.iter().chain(std::iter::repeat(&0)).take(range.len());
+            Some(bytes.fold(0, |bits, byte| bits << 8 | u64::from(*byte)) >> shift)
         });
         Ok((bits.unwrap_or(0) & u64::MAX >> (64 - self.bits)).into())
     }

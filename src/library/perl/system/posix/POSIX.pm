@@ -2,6 +2,9 @@ package POSIX;
 
 sub _refuse { require Carp; Carp::croak(@_) }
 
+# The tag of a header needs no colon.
+sub import { @_ = map { s/\A(\w+_h)\z/:$1/r } @_; goto &Exporter::import }
+
 # Functions that Perl has in another form. Each is compiled when it is first called.
 my %BODIES = (
     (map { $_ => "CORE::$_(\$_[0])" } qw(abs alarm chdir closedir cos exit exp fileno getc getgrgid getgrnam getpwnam

@@ -7,10 +7,11 @@ mod characters;
 
 use std::fmt::Write;
 
+use super::Pattern;
 use super::callouts::{Point, Step};
 use super::modifiers::Charset;
 use super::sets::{Set, WORD};
-use super::tree::{BlockKind, Boundary, Condition, Facts, Group, Manner, Node, Quantifier, Reference, Syntax, descend};
+use super::tree::{Anchor, BlockKind, Boundary, Condition, Facts, Group, Manner, Node, Quantifier, Reference, descend};
 use crate::runtime::pcre::Form;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,18 +27,21 @@ struct Speller<'a> {
     facts: &'a Facts,
     form: Form,
     is_utf8_locale: bool,
+    /// The engine's own `\G` is where the search starts, which is too late for one with text before it.
+    has_inner_anchor: bool,
     /// Whether a loop that fails at a position would always fail there.
     may_remember: bool,
     loop_count: usize,
     out: String,
 }
 
-pub fn spell(syntax: &Syntax, form: Form, purpose: Purpose, is_utf8_locale: bool) -> String {
+pub fn spell(pattern: &Pattern, form: Form, purpose: Purpose, is_utf8_locale: bool) -> String {
+    let (syntax, has_inner_anchor) = (&pattern.syntax, pattern.study.position_lead > 0);
     let (facts, may_remember) = (&syntax.facts, purpose == Purpose::Remembering);
     // Code blocks must run as often as they would if the engine took no short cuts.
     let is_observed = !facts.blocks.is_empty() || facts.has_folded_reference || purpose == Purpose::Embedding;
     let out = format!("{}(?ms)", if is_observed { "(*NO_AUTO_POSSESS)(*NO_DOTSTAR_ANCHOR)" } else { "" });
-    let mut speller = Speller { facts, form, is_utf8_locale, may_remember, loop_count: 0, out };
+    let mut speller = Speller { facts, form, is_utf8_locale, has_inner_anchor, may_remember, loop_count: 0, out };
     if purpose == Purpose::Embedding {
         speller.around(r"\G(?:", &syntax.root, ")");
         speller.callout(Step::ReportEnd, 0);
@@ -58,12 +62,21 @@ impl Speller<'_> {
         _ = write!(self.out, "{}", Point { step, index });
     }
 
+    fn callout_assertion(&mut self, step: Step, index: usize, is_negated: bool) {
+        _ = write!(self.out, "(?{}{})", if is_negated { '!' } else { '=' }, Point { step, index });
+    }
+
     fn node(&mut self, node: &Node) {
         descend(|| match node {
             Node::Character { .. } => self.sequence(std::slice::from_ref(node)),
             Node::Class(set) => self.set(set),
             Node::Atom(spelling) => self.out.push_str(spelling),
-            Node::Assertion(spelling) => self.out.push_str(spelling),
+            Node::Assertion(Anchor::Position) if self.has_inner_anchor => {
+                self.callout_assertion(Step::Resume, 0, false)
+            }
+            Node::Assertion(anchor) => self.out.push_str(anchor.spelling()),
+            Node::Verb { name, argument } if argument.is_empty() => _ = write!(self.out, "(*{name})"),
+            Node::Verb { name, argument } => _ = write!(self.out, "(*{name}:{argument})"),
             Node::Boundary { kind, is_negated } => self.boundary(kind, *is_negated),
             Node::Sequence(parts) => self.sequence(parts),
             Node::Alternation(branches) => branches
@@ -174,10 +187,7 @@ impl Speller<'_> {
 
     fn boundary(&mut self, kind: &Boundary, is_negated: bool) {
         match *kind {
-            Boundary::Segment(segment) => {
-                let point = Point { step: Step::Divide, index: segment as usize };
-                _ = write!(self.out, "(?{}{point})", if is_negated { '!' } else { '=' });
-            }
+            Boundary::Segment(segment) => self.callout_assertion(Step::Divide, segment as usize, is_negated),
             Boundary::Word(_) if self.form == Form::Bytes => self.out.push_str(if is_negated { r"\B" } else { r"\b" }),
             Boundary::Word(charset) => {
                 let [after_word, otherwise] = if is_negated { ["(?=", "|(?!"] } else { ["(?!", "|(?="] };

@@ -6,7 +6,7 @@ use super::Reader;
 use crate::runtime::perl::regex::modifiers::Charset;
 use crate::runtime::perl::regex::properties::{self, Deferred};
 use crate::runtime::perl::regex::sets::{NamedClass, Set};
-use crate::runtime::perl::regex::tree::{Boundary, Group, Node, Reference, Segment};
+use crate::runtime::perl::regex::tree::{Anchor, Boundary, Group, Node, Reference, Segment};
 use crate::runtime::perl::text::character_names;
 use crate::runtime::perl::text::escapes::{self, Radix};
 use crate::runtime::perl::warnings::Category;
@@ -34,7 +34,11 @@ impl Reader<'_> {
         Ok(match letter {
             b'b' | b'B' => Node::Boundary { kind: self.boundary(letter)?, is_negated: letter == b'B' },
             b'K' if self.lookaround_depth > 0 => return self.fail("\\K not permitted in lookahead/lookbehind"),
-            b'A' | b'z' | b'Z' | b'G' | b'K' => Node::Assertion(format!("\\{}", char::from(letter))),
+            b'A' => Node::Assertion(Anchor::Start),
+            b'z' => Node::Assertion(Anchor::End),
+            b'Z' => Node::Assertion(Anchor::LastLineEnd),
+            b'G' => Node::Assertion(Anchor::Position),
+            b'K' => Node::Assertion(Anchor::Keep),
             b'R' => Node::Atom(r"\R"),
             b'X' => Node::Atom(r"\X"),
             // `\N{3}` is three characters that are not newlines.
@@ -286,7 +290,9 @@ impl Reader<'_> {
         let (package, ignore_case) = (current_package(self.host), self.modifiers.ignore_case);
         // The same text may name another sub in another package.
         self.facts.is_unshareable |= properties::may_be_user_defined(name);
-        if properties::may_be_user_defined(name) && properties::defining_sub(self.host, name, &package).is_none() {
+        // One whose sub gives nothing yet may depend on variables that the program has still to set.
+        if properties::may_be_user_defined(name) && !properties::is_defined_yet(self.host, name, &package, ignore_case)?
+        {
             let deferred = Rc::new(Deferred { name: name.into(), package, ignore_case, set: Default::default() });
             self.facts.deferred.push(deferred.clone());
             return Ok(Set::Deferred(deferred).negated_if(is_negated));

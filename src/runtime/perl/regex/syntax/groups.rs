@@ -3,7 +3,7 @@
 use super::Reader;
 use crate::runtime::Flow;
 use crate::runtime::perl::errors;
-use crate::runtime::perl::regex::modifiers::Modifiers;
+use crate::runtime::perl::regex::modifiers::{Charset, Modifiers};
 use crate::runtime::perl::regex::tree::{Block, BlockKind, Condition, Group, Node, Reference, descend};
 use crate::runtime::perl::warnings::Category;
 use crate::value::Str;
@@ -151,7 +151,8 @@ impl Reader<'_> {
     fn group_name(&mut self, opening: &str, closing: &str) -> Flow<Str> {
         let is_braced = closing == "}";
         self.take_while(|byte| is_braced && b" \t".contains(&byte));
-        let (start, is_wide) = (self.position, self.facts.implies_unicode);
+        let (start, is_wide) =
+            (self.position, self.facts.implies_unicode || self.modifiers.charset != Charset::Depends);
         let is_letter = |code: &u32| {
             char::from_u32(*code)
                 .is_some_and(|letter| letter == '_' || letter.is_alphanumeric() && (is_wide || letter.is_ascii()))
@@ -311,7 +312,8 @@ impl Reader<'_> {
         }
         self.facts.has_history = true;
         self.facts.has_named_verb |= !argument.is_empty();
-        Ok(Node::Assertion(if argument.is_empty() { format!("(*{name})") } else { format!("(*{name}:{argument})") }))
+        self.facts.has_verb |= !argument.is_empty() || !matches!(name, "F" | "FAIL" | "ACCEPT");
+        Ok(Node::Verb { name: name.into(), argument })
     }
 
     /// `(?i)`, `(?^x:...)` and their like.
@@ -331,7 +333,7 @@ impl Reader<'_> {
     /// Reads up to the `:` or `)`, and gives the modifiers that then hold.
     pub(super) fn inline_modifiers(&mut self, start: usize) -> Flow<Modifiers> {
         let is_reset = self.accept("^");
-        let defaults = Modifiers { is_strict: self.modifiers.is_strict, ..Modifiers::default() };
+        let defaults = self.modifiers.without_letters();
         let (mut modifiers, mut is_on) = (if is_reset { defaults } else { self.modifiers }, true);
         while !matches!(self.peek(), Some(b':' | b')')) {
             let before = self.since(start);

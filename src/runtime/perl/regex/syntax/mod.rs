@@ -9,7 +9,7 @@ use std::fmt::Display;
 use std::ops::Range;
 
 use super::modifiers::{Charset, Modifiers};
-use super::tree::{Facts, Manner, Node, Quantifier, Reference, Syntax};
+use super::tree::{Anchor, Facts, Manner, Node, Quantifier, Reference, Syntax};
 use crate::runtime::perl::errors;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::{Flow, Host};
@@ -204,8 +204,8 @@ impl Reader<'_> {
             b'[' => self.bracketed_class()?,
             b'*' | b'+' | b'?' => return self.fail("Quantifier follows nothing"),
             b'.' => Node::Atom(if single_line { "." } else { r"\N" }),
-            b'^' => Node::Assertion(if multiline { "^" } else { r"\A" }.into()),
-            b'$' => Node::Assertion(if multiline { "$" } else { r"\Z" }.into()),
+            b'^' => Node::Assertion(if multiline { Anchor::LineStart } else { Anchor::Start }),
+            b'$' => Node::Assertion(if multiline { Anchor::LineEnd } else { Anchor::LastLineEnd }),
             closer @ (b']' | b'}') if is_strict && self.position > 1 && !self.since(0).bytes().contains(&b'{') => {
                 self.warn(format_args!("Unescaped literal '{}'", char::from(closer)))?;
                 self.literal(closer.into())
@@ -256,7 +256,7 @@ impl Reader<'_> {
             return Ok(());
         }
         let is_after_escape = matches!(self.since(start).bytes(), [b'\\', letter] if letter.is_ascii_alphabetic());
-        if !is_after_escape && matches!(atom, Node::Assertion(_) | Node::Group(..)) {
+        if !is_after_escape && matches!(atom, Node::Assertion(_) | Node::Verb { .. } | Node::Group(..)) {
             return Ok(());
         }
         self.position += 1;

@@ -99,7 +99,10 @@ impl Filled {
     fn field(&mut self, host: &mut dyn Host, kind: Field, consumes: bool, place: &Value) -> Flow<()> {
         let value = scalars::fetch(host, place)?;
         let (width, alignment, has_ellipsis) = match kind {
-            Field::Number { width, .. } if consumes && !value.is_defined() => return Ok(self.owed_spaces = width),
+            Field::Number { width, .. } if consumes && !value.is_defined() => {
+                self.text.extend(std::iter::repeat_n(SPACE, width));
+                return Ok(());
+            }
             Field::Number { width, decimals, is_zero_padded } => {
                 return convert::float(host, &value).map(|number| self.number(number, width, decimals, is_zero_padded));
             }

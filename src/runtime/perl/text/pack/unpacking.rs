@@ -354,7 +354,9 @@ impl<'a> Unpacker<'a> {
         self.wants_one = wanted_one;
         let terms = self.out.drain(first..).map(|term| convert::plain_number(&term));
         let sum = if bits > 64 || matches!(item.kind, Kind::Float(_)) {
-            Number::Float(terms.map(Number::float).sum::<f64>().rem_euclid(2f64.powi(bits.min(1023) as i32)))
+            // The remainder of a small negative sum is rounded up to the modulus.
+            let modulus = 2f64.powi(bits.min(1023) as i32);
+            Number::Float(terms.map(Number::float).sum::<f64>().rem_euclid(modulus) % modulus)
         } else {
             Number::from_wide(
                 (terms.fold(0, |sum, term| term.bits().wrapping_add(sum)) << (64 - bits) >> (64 - bits)).into(),

@@ -28,9 +28,11 @@ bitflags::bitflags! {
 }
 
 const MARK_BITS: u32 = 8;
-const ONE_WEAK: u32 = 1 << MARK_BITS;
+/// The program has seen the object's address, so it must not be reused for another variable while it lives.
+const ADDRESS_KNOWN: u32 = 1 << MARK_BITS;
+const ONE_WEAK: u32 = ADDRESS_KNOWN << 1;
 /// A weak count that gets this far stays there, and the allocation is never returned.
-const WEAK_SATURATED: u32 = u32::MAX << MARK_BITS;
+const WEAK_SATURATED: u32 = !(ONE_WEAK - 1);
 
 #[repr(C)]
 pub struct Header {
@@ -71,6 +73,12 @@ impl Header {
     #[inline(always)]
     pub fn is_private(&self, handles: u32) -> bool {
         self.count() == handles && self.state.get() == 0 && !self.is_blessed()
+    }
+
+    /// Makes the object never count as private again.
+    #[inline]
+    pub fn publish_address(&self) {
+        self.state.set(self.state.get() | ADDRESS_KNOWN);
     }
 
     #[inline(always)]

@@ -27,6 +27,15 @@ pub struct HintTable {
     is_own: bool,
 }
 
+impl HintTable {
+    /// The content, if any of it is an object. Only a string `eval` keeps those alive, to compile under them.
+    pub fn with_objects(&self) -> Option<Rc<[(Str, Value)]>> {
+        let table = self.hash.as_ref()?.table();
+        let pairs = table.iter().map(|(key, value)| (key.clone(), Value::from(scalars::fetch_quietly(value))));
+        Some(pairs.collect::<Rc<[_]>>()).filter(|pairs| pairs.iter().any(|(_, value)| value.class().is_some()))
+    }
+}
+
 pub struct Block {
     /// A `nextstate` and an op for each statement. All but the last are in void context.
     pub statements: Vec<OpRef>,
@@ -102,6 +111,13 @@ impl Parser<'_> {
     /// `{ STATEMENTS }`
     pub(super) fn block(&mut self) -> Flow<Block> {
         self.block_after(|_| Ok(()))
+    }
+
+    /// A block that is there for its value, as after a sigil or `map`. A brace at its start is an anonymous hash.
+    pub(super) fn value_block(&mut self) -> Flow<Block> {
+        self.block_after(|parser| {
+            if parser.source.upcoming().starts_with('{') { parser.resume(Rule::want_term).map(drop) } else { Ok(()) }
+        })
     }
 
     /// A block, in whose scope `prepare` runs first.

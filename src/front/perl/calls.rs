@@ -3,6 +3,7 @@
 use super::Parser;
 use super::expressions::Level;
 use super::prototypes::Prototype;
+use super::prototypes::Slot;
 use super::tokens::{Rule, Token};
 use super::variables::Base;
 use crate::front::scopes::Found;
@@ -59,6 +60,9 @@ impl Parser<'_> {
             };
         }
         self.check_quote_operator(token)?;
+        if matches!(spelling.as_str(), "my" | "our" | "else" | "elsif" | "use" | "package") {
+            return self.syntax_error();
+        }
         if spelling == "elseif" {
             self.warn_by_default(Category::Syntax, "elseif should be elsif")?;
         }
@@ -119,10 +123,10 @@ impl Parser<'_> {
     fn indirect_call(&mut self, method: &Str, sub: Option<&Code>) -> Flow<Option<OpRef>> {
         let starts_invocant =
             |next: char| next.is_ascii_alphabetic() || "_\x1e".contains(next) || "${".contains(next) && sub.is_none();
-        let is_prototyped = sub.is_some_and(|sub| sub.label().prototype.is_some());
-        if !self.source.upcoming().starts_with(starts_invocant)
-            || !self.has_feature(Features::INDIRECT)
-            || is_prototyped
+        let takes_handle = sub.and_then(|sub| sub.label().prototype.clone()).is_some_and(|prototype| {
+            Prototype::parse(prototype.bytes()).slots.first().is_none_or(|first| *first == Slot::Handle)
+        });
+        if !self.source.upcoming().starts_with(starts_invocant) || !self.has_feature(Features::INDIRECT) || takes_handle
         {
             return Ok(None);
         }

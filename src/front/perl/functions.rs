@@ -154,6 +154,10 @@ impl Parser<'_> {
             ));
         }
         let glob = self.host.symbols.glob(name, &self.pragmas.package);
+        // Mentioning a handle creates it, which `*name{IO}` can tell.
+        if *name != *"_" {
+            self.host.io.handle(glob.clone());
+        }
         self.build.glob(&glob)
     }
 

@@ -7,6 +7,7 @@ use crate::front::scopes::Variables;
 use crate::optree::context::{self, apply, in_list, in_scalar};
 use crate::optree::{Access, Detail, Flags, Iteration, OpCode, OpRef, Region, RegionKind, SortOrder};
 use crate::runtime::{Features, Flow, Want};
+use crate::runtime::{Pragmas, Site};
 
 /// Those that no sub can override.
 const FIXED: &[&str] = &[
@@ -144,7 +145,12 @@ impl Parser<'_> {
     fn eval_text(&mut self, source: OpRef) -> OpRef {
         self.needs_scope = true;
         let visible = self.scopes.visible(self.host);
-        self.build.unary(OpCode::EnterEval, source).detailed(Detail::Visible(self.keep(visible)))
+        let op = self.build.unary(OpCode::EnterEval, source).detailed(Detail::Visible(self.keep(visible)));
+        if let Some(hints) = self.hint_table.with_objects() {
+            let pragmas = Pragmas { hint_hash: Some(hints), ..(*self.pragmas).clone() };
+            op.site.set(self.keep(Site { line: self.build.site.line.clone(), pragmas: pragmas.into() }));
+        }
+        op
     }
 
     fn require_expression(&mut self) -> Flow<OpRef> {
@@ -344,7 +350,7 @@ impl Parser<'_> {
             if parser.resume(Rule::want_mapper)?.rule != Rule::open_block {
                 return Ok(None);
             }
-            let block = parser.block()?;
+            let block = parser.value_block()?;
             parser.accept_text(",");
             // The transform's own region clears the block's variables on each pass.
             let needs_scope = block.statements.len() > 2;

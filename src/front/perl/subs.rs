@@ -73,7 +73,7 @@ impl Parser<'_> {
             attributes: Vec::new(),
             has_prototype_attribute: false,
         };
-        let mut statements = Vec::new();
+        let (mut statements, start) = (Vec::new(), self.source.after_space());
         loop {
             let token = self.peek(Rule::want_sub_head)?;
             match token.rule {
@@ -104,6 +104,8 @@ impl Parser<'_> {
                 _ => break,
             }
         }
+        sub.label.text =
+            sub.root.and(self.source.text().get(start..self.source.position)).map(|text| self.decode(text));
         self.close_scope(scope);
         (self.needs_scope, self.in_lvalue_sub) = (needed_scope, was_lvalue);
         Ok(sub)

@@ -74,10 +74,7 @@ impl Parser<'_> {
 
     /// `{ EXPR }` after a sigil.
     pub(super) fn block_reference(&mut self) -> Flow<OpRef> {
-        // An inner brace is an anonymous hash, whatever is in it.
-        let block = self.block_after(|parser| {
-            if parser.source.upcoming().starts_with('{') { parser.resume(Rule::want_term).map(drop) } else { Ok(()) }
-        })?;
+        let block = self.value_block()?;
         // A `my` or a `local` in the block must last only that long; nothing else needs its scope.
         Ok(match block.statements.as_slice() {
             [_, only]

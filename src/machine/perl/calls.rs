@@ -1,5 +1,6 @@
 //! Calling any kind of sub, and reading `@_` without building it.
 
+use crate::optree::{Access, Flags, OpRef};
 use smallvec::SmallVec;
 
 use crate::machine::{Arguments, Frame, FrameKind, Machine, Next};
@@ -90,6 +91,17 @@ impl Machine {
         self.abandon_regions(self.current.region.get(), Some(region))?;
         self.stack.extend(results);
         Ok(region.targets.exit.get())
+    }
+
+    /// Whether the running sub's call is assigned to, perhaps through lvalue subs that return what it does.
+    pub fn is_call_assigned(&self) -> bool {
+        let passes_on = |call: &OpRef| call.want() == Want::Caller && call.access() == Access::Argument;
+        self.frames
+            .iter()
+            .rev()
+            .map(|frame| frame.call)
+            .find(|call| !passes_on(call))
+            .is_some_and(|call| call.has(Flags::ASSIGNED))
     }
 
     /// The running sub's arguments, if they are still on the stack.

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::variables;
 use crate::machine::{Machine, Next};
-use crate::optree::perl::operator;
+
 use crate::optree::{Access, Flags, OpCode, OpRef};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::{arrays, destruction, globs, hashes, operators};
@@ -67,7 +67,7 @@ pub fn step_place(vm: &mut Machine, op: OpRef, variable: Value) -> Flow<Value> {
     let old = vm.fetch_place(&variable)?;
     // Holding the old value first is what makes an overloaded object be copied before it is changed.
     let kept = matches!(op.code(), OpCode::PostIncrement | OpCode::PostDecrement).then(|| old.clone());
-    let new = operators::step(vm, operator::domain(op), &old, if is_up { 1 } else { -1 })?;
+    let new = operators::step(vm, &old, if is_up { 1 } else { -1 })?;
     drop(old);
     vm.store(&variable, new)?;
     Ok(kept.map_or(variable, |old| if is_up && !old.is_defined() { Value::Int(0) } else { old }))

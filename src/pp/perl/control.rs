@@ -1,5 +1,6 @@
 //! Jumps, ranges, and running other source.
 
+use crate::machine::Arguments;
 use crate::machine::{Frame, FrameKind, Machine, Next, Save, find_loop};
 use crate::optree::{Detail, Flags, OpCode, OpRef, Region, RegionKind};
 use crate::pp::blocks;
@@ -131,12 +132,17 @@ fn replace_sub(vm: &mut Machine, op: OpRef, code: Code) -> Flow<Next> {
         _ => fail!(vm, "Can't goto subroutine outside a subroutine"),
     }
     vm.expose_arguments();
-    let arguments = vm.globals.topic.array();
-    let arguments = arrays::aliases(vm, &arguments)?;
+    let array = vm.globals.topic.array();
+    let arguments = arrays::aliases(vm, &array)?;
     let outcome = vm.abandon_frame().and_then(|()| {
         let bottom = vm.stack.height();
         vm.stack.extend(arguments);
-        vm.invoke(&code, bottom, want, kind)
+        let start = vm.invoke(&code, bottom, want, kind)?;
+        // After `&name;` the array is the caller's own, and goes on being shared.
+        if start.is_some() && vm.globals.topic.array().is(&array) {
+            vm.frame_mut().arguments = Arguments::Inherited;
+        }
+        Ok(start)
     });
     if kind == FrameKind::Sub {
         Ok(outcome?.or(call.next.get()))
@@ -204,7 +210,7 @@ fn flip_flop_test(vm: &mut Machine, operand: OpRef) -> Flow<bool> {
     }
     let line_number = vm.symbols.global(".").scalar();
     let line_number = scalars::get(vm, &line_number)?;
-    Ok(convert::integer(vm, &value)? == convert::integer(vm, &line_number)?)
+    Ok(convert::integer(vm, &line_number)? == convert::integer(vm, &value)?)
 }
 
 /// `( left -- left )` in a range; `( test -- result )` in a flip-flop, unless it goes on to test the right side.

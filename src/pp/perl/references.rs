@@ -15,7 +15,11 @@ use crate::value::{Scalar, peek};
 fn refer_to(vm: &mut Machine, place: Value) -> Value {
     match place {
         Value::Glob(glob) => Value::GlobRef(glob),
-        place => Value::ScalarRef(vm.cell(place)),
+        place => {
+            let cell = vm.cell(place);
+            cell.header().publish_address();
+            Value::ScalarRef(cell)
+        }
     }
 }
 

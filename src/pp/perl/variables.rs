@@ -109,8 +109,8 @@ pub fn dereference_container(vm: &mut Machine, op: OpRef) -> Flow<()> {
 
 /// Pushes an array or hash as the op asks: whole, as its size, or as its content.
 pub fn give_container(vm: &mut Machine, op: OpRef, container: Container) -> Flow<()> {
-    let is_whole = op.has(Flags::WHOLE)
-        || op.has(Flags::ASSIGNED) && vm.frame().call.has(Flags::ASSIGNED) && vm.want(op) == Want::List;
+    let is_whole =
+        op.has(Flags::WHOLE) || op.has(Flags::ASSIGNED) && vm.is_call_assigned() && vm.want(op) == Want::List;
     let result = match (container, vm.want(op)) {
         (_, Want::Void) => return Ok(()),
         (Container::Array(array), _) if is_whole => array.into(),

@@ -20,6 +20,7 @@ fn text_of_other(host: &mut dyn Host, value: &Value) -> Flow<Str> {
     match value {
         Value::Undef => warnings::undefined(host)?,
         _ if !value.is_direct() => return scalars::fetch(host, value).and_then(|value| text(host, &value)),
+        Value::ScalarRef(_) if overload::hides_patterns(host) => return Ok(address_text(value)),
         _ if value.is_reference() => {
             return overload::convert(host, value, Conversion::Text).map(|value| plain_text(&value));
         }

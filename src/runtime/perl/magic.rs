@@ -81,6 +81,11 @@ pub trait HashMagic: Any {
         None
     }
 
+    /// The hash in which the hooks keep the entries, if they only adapt keys. That is the one that `tie` applies to.
+    fn storage(&self) -> Option<&Hash> {
+        None
+    }
+
     /// The hash in scalar context, if that is not just its size.
     fn summary(&self, _host: &mut dyn Host, _is_iterating: bool) -> Flow<Option<Value>> {
         Ok(None)

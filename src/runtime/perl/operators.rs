@@ -266,7 +266,7 @@ pub fn not(host: &mut dyn Host, value: &Value) -> Flow<Value> {
 }
 
 /// The new value for `++` (a `step` of 1) or `--` (-1).
-pub fn step(host: &mut dyn Host, domain: Domain, value: &Value, step: i64) -> Flow<Value> {
+pub fn step(host: &mut dyn Host, value: &Value, step: i64) -> Flow<Value> {
     if let Some(result) = overload::step(host, value, step)? {
         return Ok(result);
     }
@@ -279,18 +279,13 @@ pub fn step(host: &mut dyn Host, domain: Domain, value: &Value, step: i64) -> Fl
         _ => convert::number(host, value)?,
     };
     if let Number::Float(float) = number
-        && !domain.integer
         && float.is_finite()
         && float + step as f64 == float
     {
         let verb = if step > 0 { "incrementing" } else { "decrementing" };
         warnings::warn(host, Category::Imprecision, format_args!("Lost precision when {verb} {float:.6} by 1"))?;
     }
-    Ok(if domain.integer {
-        number.wrapped().wrapping_add(step).into()
-    } else {
-        arithmetic::add(number, Number::Int(step)).into()
-    })
+    Ok(arithmetic::add(number, Number::Int(step)).into())
 }
 
 /// Whether `++` counts in this string's own letters and digits.

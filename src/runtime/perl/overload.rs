@@ -67,6 +67,11 @@ fn is_masked(host: &dyn Host, symbol: &str) -> bool {
     mask.is_some_and(|mask| convert::plain_text(mask).to_string().split(' ').any(|masked| masked == symbol))
 }
 
+/// Whether `no overloading` makes a `qr//` object convert to its address here, and not to its pattern.
+pub fn hides_patterns(host: &dyn Host) -> bool {
+    host.site().has(Hints::NO_OVERLOADING) && (host.site().pragmas.hint(MASK_HINT).is_none() || is_masked(host, "\"\""))
+}
+
 /// The method that applies to the operator `symbol` here.
 pub fn method(host: &mut dyn Host, class: &Class, symbol: &str) -> Flow<Option<Code>> {
     if is_masked(host, symbol) { Ok(None) } else { declared_method(host, class, symbol) }
@@ -208,10 +213,12 @@ fn mutate(host: &mut dyn Host, side: &Side, symbol: &str, keeps_object: bool) ->
     let is_shared = side.object.referent().is_some_and(|object| object.count() > 2);
     let copier = Side { class: side.class.clone(), object: side.object, other: Value::UNDEF, swapped: Value::False };
     let copy = if is_shared { copier.call(host, "=")?.or_else(|| copy_plain_scalar(side)) } else { None };
-    let object = copy.as_ref().unwrap_or(side.object);
+    // The method may assign to `$_[0]`, which stands for the variable.
+    let variable = crate::value::Scalar::holding(copy.unwrap_or_else(|| side.object.clone()));
+    let object = &Value::Alias(variable.clone());
     let result =
         Side { object, other: side.other, swapped: Value::Undef, class: side.class.clone() }.call(host, symbol)?;
-    Ok(if keeps_object { Some(object.clone()) } else { result })
+    if keeps_object { scalars::get(host, &variable).map(Some) } else { Ok(result) }
 }
 
 fn copy_plain_scalar(side: &Side) -> Option<Value> {

@@ -132,6 +132,7 @@ pub fn tie(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 /// Ties what `variable` refers to to an object that exists already, and returns the object.
 pub fn attach(host: &mut dyn Host, variable: &Value, object: Value) -> Flow<Value> {
     let tied = Tied { object: object.clone(), last: RefCell::default(), is_busy: Cell::new(false) };
+    let variable = &storage_of(variable);
     match variable {
         _ if object.class().is_none() => {}
         Value::ArrayRef(_) | Value::HashRef(_) if super::scalars::is_same_reference(variable, &object) => {
@@ -171,8 +172,13 @@ fn find_constructor(host: &mut dyn Host, class: &Value, constructor: &str) -> Fl
     fail!(host, "Can't locate object method \"{constructor}\" via package \"{name}\"{advice}")
 }
 
+fn storage_of(variable: &Value) -> Value {
+    let hooks = if let Value::HashRef(hash) = variable { magic::of_hash(hash) } else { None };
+    hooks.and_then(|hooks| hooks.magic.storage().cloned()).map_or_else(|| variable.clone(), Value::from)
+}
+
 fn tie_of(variable: &Value) -> Option<Rc<Tied>> {
-    let magic: Rc<dyn Any> = match variable {
+    let magic: Rc<dyn Any> = match &storage_of(variable) {
         Value::ArrayRef(array) => magic::of_array(array)?,
         Value::HashRef(hash) => magic::of_hash(hash)?.magic.clone(),
         Value::ScalarRef(cell) => magic::of_scalar(cell)?,
@@ -206,11 +212,7 @@ pub fn untie(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         )?;
     }
 
-    /// How many references to a tied object there are besides the variable's and `object`, if any.
-    fn other_references(object: &Value) -> Option<u32> {
-        object.referent()?.count().checked_sub(2).filter(|count| *count > 0)
-    }
-    match (&arguments[0], tie_of(&arguments[0])) {
+    match (&storage_of(&arguments[0]), tie_of(&arguments[0])) {
         (Value::ArrayRef(array), Some(_)) => array.extras.set_magic(array.header(), None),
         (Value::HashRef(hash), Some(_)) => hash.extras.set_magic(hash.header(), None),
         (Value::ScalarRef(cell), Some(tied)) => cell.remove_magic(tied.last.take()),
@@ -218,6 +220,11 @@ pub fn untie(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         _ => {}
     }
     Ok(Value::True)
+}
+
+/// How many references to a tied object there are besides the variable's and `object`, if any.
+fn other_references(object: &Value) -> Option<u32> {
+    object.referent()?.count().checked_sub(2).filter(|count| *count > 0)
 }
 
 pub fn is_tied(variable: &Value) -> bool {

@@ -4,10 +4,17 @@ use super::convert;
 use super::errors::fail;
 use super::specials::VERSION;
 use crate::runtime::{Flow, Host};
+use crate::value::Str;
 use crate::value::{DualPart, Value};
 
+/// How a version string such as `v1.2.3` was spelt.
+pub fn literal(value: &Value) -> Option<&Str> {
+    let Value::Dual(dual) = value else { return None };
+    if let DualPart::VersionLiteral(spelling) = &dual.other { Some(spelling) } else { None }
+}
+
 pub fn is_dotted(value: &Value) -> bool {
-    matches!(value, Value::Dual(dual) if matches!(dual.other, DualPart::VersionLiteral(_)))
+    literal(value).is_some()
 }
 
 pub fn is_version(value: &Value) -> bool {
@@ -35,7 +42,8 @@ pub fn require(host: &mut dyn Host, version: &Value) -> Flow<()> {
     if wanted <= VERSION {
         return Ok(());
     }
-    let is_likely_slip = !is_dotted(version) && wanted[0] == VERSION[0] && wanted[1] % 100 == 0 && wanted[2] == 0;
+    let is_likely_slip =
+        !is_dotted(version) && wanted[0] == VERSION[0] && wanted[1] >= 100 && wanted[1] % 10 == 0 && wanted[2] == 0;
     let hint = if is_likely_slip {
         format!(" (did you mean {}?)", dotted([wanted[0], wanted[1] / if wanted[1] >= 600 { 100 } else { 10 }, 0]))
     } else {

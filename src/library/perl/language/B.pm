@@ -43,7 +43,8 @@ sub svref_2object {
     my $type  = builtin::reftype($target) or do { require Carp; Carp::croak('argument is not a reference') };
     my $flags = _flags($target);
     my $class = $classes{$type} // (
-          $flags & SVf_POK ? ($flags & SVf_NOK ? 'PVNV' : 'PV')
+          $type eq 'VSTRING' || builtin::blessed($target) ? 'PVMG'
+      : $flags & SVf_POK ? ($flags & SVf_NOK ? 'PVNV' : 'PV')
         : $flags & SVf_NOK ? 'NV'
         : $flags & (SVf_IOK | SVf_ROK) ? 'IV' : 'NULL');
     my $object = bless { target => $target }, "B::$class";
@@ -53,7 +54,10 @@ sub svref_2object {
 
 our @EXPORT_OK = (qw(perlstring cstring class svref_2object sub_generation), grep /\A[CGS]V[fps]_/, keys %B::);
 
-@{"B::${_}::ISA"} = 'B::SV' for qw(NULL IV NV PV PVNV AV HV IO REGEXP CV GV);
+our @specialsv_name = ('Nullsv', '&PL_sv_undef', '&PL_sv_yes', '&PL_sv_no');
+
+my %parents = (PVIV => [qw(PV IV)], PVNV => [qw(PVIV NV)], PVMG => ['PVNV']);
+@{"B::${_}::ISA"} = map "B::$_", @{ $parents{$_} || ['SV'] } for keys %parents, qw(NULL IV NV PV AV HV IO REGEXP CV GV);
 
 package B::SV {
     # Callers dereference an object for its address, and test that to see whether there is anything.
@@ -71,13 +75,25 @@ package B::SV {
     sub int_value     { &IV }
 }
 
+# The only magic on show is the spelling of a version string.
+sub B::PVMG::MAGIC {
+    my $literal = builtin::reftype($_[0]{target}) eq 'VSTRING' && _version_literal(${ $_[0]{target} });
+    $literal ? bless \$literal, 'B::MAGIC' : ();
+}
+
+package B::MAGIC {
+    sub TYPE      { 'V' }
+    sub PTR       { ${ $_[0] } }
+    sub MOREMAGIC { undef }
+}
+
 sub B::HV::NAME { $_[0]{name} }
 
 sub _stash   { bless { name => $_[0], target => \%{"$_[0]::"} }, 'B::HV' }
 sub _nothing { bless \(my $address = 0), 'B::SPECIAL' }
 
 package B::CV {
-    sub _facts { my %facts; @facts{qw(package name file line kind)} = B::_describe_sub($_[0]{target}); \%facts }
+    sub _facts { my %facts; @facts{qw(package name file line kind is_lvalue)} = B::_describe_sub($_[0]{target}); \%facts }
 
     sub GV    { bless { %{&_facts}, target => $_[0]{target} }, 'B::GV' }
     sub STASH { B::_stash(&_facts->{package}) }
@@ -88,17 +104,27 @@ package B::CV {
 
     sub CvFLAGS {
         my $facts = &_facts;
-        ($facts->{name} eq '__ANON__' && B::CVf_ANON) | ($facts->{kind} eq 'constant' && B::CVf_CONST) | 0;
+        ($facts->{name} eq '__ANON__' && B::CVf_ANON) | ($facts->{kind} eq 'constant' && B::CVf_CONST)
+            | ($facts->{is_lvalue} && B::CVf_LVALUE) | 0;
     }
 }
 
 package B::GV {
     sub NAME     { $_[0]{name} // *{ $_[0]{target} }{NAME} }
-    sub SAFENAME { &NAME }
+    sub SAFENAME { &NAME =~ s/\A([\0-\x1f])/'^' . ($1 | '@')/er }
+    sub EGV      { $_[0] }
+    sub is_empty { !1 }
     sub STASH    { B::_stash($_[0]{package} // *{ $_[0]{target} }{PACKAGE}) }
     sub FILE     { $_[0]{file} }
     sub LINE     { $_[0]{line} }
     sub CV       { my $code = $_[0]{kind} ? $_[0]{target} : *{ $_[0]{target} }{CODE}; $code ? B::svref_2object($code) : B::_nothing }
+
+    # Every glob has a scalar here, so one that is undefined and that nothing else holds counts as absent.
+    sub SV {
+        my $scalar = *{ $_[0]{target} }{SCALAR};
+        defined $$scalar || &Internals::SvREFCNT($scalar) > 1 || B::_is_imported($_[0]{target}, '$')
+            ? B::svref_2object($scalar) : B::_nothing;
+    }
 
     sub GvFLAGS {
         my ($flags, $bit) = (0, B::GVf_IMPORTED_SV);

@@ -7,20 +7,25 @@ our @EXPORT = qw(filter_add filter_del filter_read filter_read_exact);
 
 our ($unread, $is_active);
 
+# The output of the latest filter, and for the end of each piece of it, the text that had not been read by then.
+my ($output, @pieces);
+
 sub filter_add ($) {
     my ($filter) = @_;
     my $is_code = ref $filter eq 'CODE';
     $filter = bless ref $filter ? $filter : \(my $state = $filter), scalar caller unless $is_code || _is_object($filter);
     _add(sub {
         local ($unread, $is_active) = (shift, 1);
-        my $output = '';
+        my $source = $unread;
+        ($output, @pieces) = '';
         while ($is_active) {
             local $_ = '';
             my $status = $is_code ? $filter->() : $filter->filter;
             $output .= $_ if $status >= 0;
+            push @pieces, [length $output, \$source, length $unread];
             return $output if $status < 0 || $status == 0 && $_ eq '';
         }
-        $output . $unread;
+        $output .= $unread;
     });
 }
 
@@ -38,7 +43,18 @@ sub filter_read_exact ($) {
     filter_read($_[0]) && 1;
 }
 
-sub filter_del () { $is_active = 0 }
-sub unimport      { filter_del }
+# From outside, a filter ends with the piece that the compiler has reached, and what it made of the rest is undone.
+sub filter_del () {
+    return $is_active = 0 if $is_active;
+    _add(sub {
+        my ($rest) = @_;
+        my $reached = length($output) - length $rest;
+        my ($piece) = grep $_->[0] >= $reached, splice @pieces or return $rest;
+        my ($end, $source, $left) = @$piece;
+        substr($rest, 0, $end - $reached) . substr $$source, length($$source) - $left;
+    }) if @pieces;
+}
+
+sub unimport { filter_del }
 
 1;

@@ -31,35 +31,15 @@ sub Hash::Util::FieldHash::Trigger::DESTROY {
     $_ and delete $_->{ ${ $_[0] } } for values %{ $entry->{hashes} };
 }
 
-sub _convert {
-    my ($hash, $registers) = @_;
-    tied %$hash or tie %$hash, 'Hash::Util::FieldHash::Storage', {%$hash}, $registers;
-    $hash;
+sub _on_store {
+    my ($key, $entries) = @_;
+    my $object = ref $key ? $key : id_2obj($key);
+    register($object, $entries) if ref $object;
 }
 
-sub fieldhash (\%) { _convert($_[0], 1) }
-sub idhash (\%)    { _convert($_[0], 0) }
-sub fieldhashes    { map _convert($_, 1), @_ }
-sub idhashes       { map _convert($_, 0), @_ }
-
-package Hash::Util::FieldHash::Storage {
-    BEGIN { *id = \&Hash::Util::FieldHash::id }
-
-    sub TIEHASH  { bless { entries => $_[1], registers => $_[2] } }
-    sub FETCH    { $_[0]{entries}{ id $_[1] } }
-    sub EXISTS   { exists $_[0]{entries}{ id $_[1] } }
-    sub DELETE   { delete $_[0]{entries}{ id $_[1] } }
-    sub CLEAR    { %{ $_[0]{entries} } = () }
-    sub SCALAR   { scalar %{ $_[0]{entries} } }
-    sub FIRSTKEY { keys %{ $_[0]{entries} }; &NEXTKEY }
-    sub NEXTKEY  { each %{ $_[0]{entries} } }
-
-    sub STORE {
-        my ($self, $key, $value) = @_;
-        my $object = ref $key ? $key : Hash::Util::FieldHash::id_2obj($key);
-        Hash::Util::FieldHash::register($object, $self->{entries}) if ref $object && $self->{registers};
-        $self->{entries}{ id $key } = $value;
-    }
-}
+sub fieldhash (\%) { _convert($_[0], \&_on_store) }
+sub idhash (\%)    { _convert($_[0], undef) }
+sub fieldhashes    { map &fieldhash($_), @_ }
+sub idhashes       { map &idhash($_), @_ }
 
 1;

@@ -33,18 +33,20 @@ sub _load {
     {
         local ($@, $SIG{__DIE__});
         eval { require $file; 1 } or index($@, "Can't locate $file in \@INC") == 0 or die $@;
+        %{"${base}::"} or _croak(qq{Base class package "$base" is empty.\n}
+            . "    (Perhaps you need to 'use' the module which defines that package first,\n"
+            . "    or make that module available in \@INC (\@INC contains: @INC).\n");
         $hook = $SIG{__DIE__};
     }
     $SIG{__DIE__} = $hook if $hook;
-    return if grep !/::\z/, keys %{"${base}::"};
-    _croak(qq{Base class package "$base" is empty.\n}
-        . "    (Perhaps you need to 'use' the module which defines that package first,\n"
-        . "    or make that module available in \@INC (\@INC contains: @INC).\n");
 }
 
 sub inherit_fields {
     my ($class, $base) = @_;
     my ($own, $inherited) = map { $fields::attr{$_} ||= [1] } $class, $base;
+    warn("$class is inheriting from $base but already has its own fields!\n"
+        . "This will cause problems.\nBe sure you use base BEFORE declaring fields.\n")
+        if %{"${class}::FIELDS"};
     $own->[0] = @$inherited;
     while (my ($name, $index) = each %{"${base}::FIELDS"}) {
         next if $inherited->[$index] & PRIVATE;

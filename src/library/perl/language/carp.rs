@@ -3,6 +3,9 @@
 //! A native sub has no frame, so the running statement is the one that called `croak`, and level 0 is the
 //! call to the sub that holds it.
 
+use crate::runtime::perl::deref;
+use crate::runtime::{Caller, Pragmas};
+use crate::value::Code;
 use std::fmt::Write;
 
 use super::{set_list, set_variable, variable};
@@ -24,6 +27,15 @@ pub static CARP: &[Native] = &[
     Native::scalar("longmess", 0, |host, given| long_message(host, given, 1)),
     Native::scalar("longmess_heavy", 0, |host, given| long_message(host, given, 0)),
     Native::scalar("short_error_loc", 0, |host, _| Ok(blamed_level(host)?.unwrap_or(0).into())),
+    Native::scalar("long_error_loc", 0, |host, _| {
+        let skipped = setting(host, "CarpLevel")?;
+        Ok(backtrace_start(host, skipped)?.1.into())
+    }),
+    Native::scalar("ret_backtrace", 1, |host, given| {
+        let skipped = convert::integer(host, &given[0])?;
+        long_message(host, &given[1..], skipped)
+    }),
+    Native::scalar("ret_summary", 1, |host, given| short_message(host, &given[1..])),
     Native::scalar("format_arg", 1, |host, given| format_argument(host, &given[0]).map(Value::from)),
     Native::list("export_fail", 1, export_fail),
 ];
@@ -69,6 +81,26 @@ fn is_listed(host: &mut dyn Host, table: &str, package: &Class) -> Flow<bool> {
     hashes::fetch(host, &table, &package.name.clone().into()).map(|entry| convert::plain_truth(&entry))
 }
 
+/// One level of the call stack, as any `CORE::GLOBAL::caller` shows it. `Sub::Uplevel` hides frames that way.
+fn call_at(host: &mut dyn Host, level: usize) -> Flow<Option<Caller>> {
+    let Some(replacement) = deref::existing_code(host, &"CORE::GLOBAL::caller".into()).filter(Code::is_defined) else {
+        return Ok(host.caller(level));
+    };
+    let facts = host.call(&replacement, &[level.into()], Want::List)?;
+    let [package, file, line, name, ..] = facts.as_slice() else { return Ok(None) };
+    let is_shown = |call: &Caller| match &call.called {
+        Called::Sub { code, .. } => code.label().full_name() == convert::plain_text(name),
+        _ => convert::plain_text(name) == *"(eval)",
+    };
+    let real = (level..).map_while(|level| host.caller(level)).find(is_shown).or_else(|| host.caller(level));
+    Ok(real.map(|call| {
+        let package = host.symbols.class(&convert::plain_text(package));
+        let pragmas = Pragmas { file: convert::plain_text(file), package, ..(*call.site.pragmas).clone() };
+        let line = convert::plain_number(line).clamped() as u32;
+        Caller { site: Site { line: line.into(), pragmas: pragmas.into() }, ..call }
+    }))
+}
+
 /// Whether `child` reaches `parent` through `@CARP_NOT`, or through `@ISA` where there is none.
 fn trusts(host: &mut dyn Host, child: &Class, parent: &Class) -> Flow<bool> {
     let (mut known, mut next) = (vec![child.name.clone()], 0);
@@ -88,7 +120,7 @@ fn trusts(host: &mut dyn Host, child: &Class, parent: &Class) -> Flow<bool> {
 pub fn blamed_level(host: &mut dyn Host) -> Flow<Option<usize>> {
     let (mut called, mut skipped) = (current_package(host), setting(host, "CarpLevel")?);
     for level in 0.. {
-        let Some(caller) = host.caller(level).map(|call| call.site.pragmas.package.clone()) else { break };
+        let Some(caller) = call_at(host, level)?.map(|call| call.site.pragmas.package.clone()) else { break };
         let is_internal = is_listed(host, "Internal", &caller)?
             || is_listed(host, "CarpInternal", &caller)?
             || is_listed(host, "CarpInternal", &called)?;
@@ -110,7 +142,9 @@ pub fn place(site: &Site) -> String {
 pub fn short_message(host: &mut dyn Host, parts: &[Value]) -> Flow<Value> {
     let is_brief = setting(host, "Verbose")? == 0 && !parts.first().is_some_and(Value::is_reference);
     let level = if is_brief { blamed_level(host)? } else { None };
-    let Some(call) = level.and_then(|level| host.caller(level)) else { return long_message(host, parts, 0) };
+    let Some(call) = level.map(|level| call_at(host, level)).transpose()?.flatten() else {
+        return long_message(host, parts, 0);
+    };
     let mut message = joined(host, parts)?;
     _ = writeln!(message, "{}.", place(&call.site));
     Ok(message.into())
@@ -131,7 +165,7 @@ fn backtrace_start(host: &mut dyn Host, mut skipped: i64) -> Flow<(Site, usize)>
                 return Ok((site, level));
             }
         }
-        let Some(call) = host.caller(level) else { break };
+        let Some(call) = call_at(host, level)? else { break };
         site = call.site;
     }
     Ok((host.site().clone(), 0))
@@ -141,14 +175,15 @@ fn long_message(host: &mut dyn Host, parts: &[Value], skipped: i64) -> Flow<Valu
     if let Some(object) = parts.first().filter(|first| first.is_reference()) {
         return Ok(object.clone());
     }
-    let skipped = skipped + setting(host, "CarpLevel")?;
+    let (skipped, errno) = (skipped + setting(host, "CarpLevel")?, host.errno);
     let (mut message, (site, first_level)) = (joined(host, parts)?, backtrace_start(host, skipped)?);
     _ = writeln!(message, "{}{}.", place(&site), io::input_position(host));
     for level in first_level.. {
-        let Some(call) = host.caller(level) else { break };
+        let Some(call) = call_at(host, level)? else { break };
         let called = describe(host, call.called)?;
         _ = writeln!(message, "\t{called} called{}", place(&call.site));
     }
+    host.errno = errno;
     Ok(message.into())
 }
 
@@ -196,12 +231,17 @@ fn format_argument(host: &mut dyn Host, argument: &Value) -> Flow<String> {
         return Ok(if is_number { text.to_string() } else { "undef".into() });
     }
     let (shown, more) = trimmed(&text, setting(host, "MaxArgLen")?);
+    Ok(format!("\"{}\"{more}", escaped(&shown, "\"\\$@")))
+}
+
+/// Puts a backslash before each of `special`, and spells out what is not printable ASCII.
+fn escaped(text: &str, special: &str) -> String {
     let escape = |character: char| match character {
-        '"' | '\\' | '$' | '@' => format!("\\{character}"),
+        _ if special.contains(character) => format!("\\{character}"),
         ' '..='~' => character.into(),
         _ => format!("\\x{{{:x}}}", u32::from(character)),
     };
-    Ok(format!("\"{}\"{more}", shown.chars().map(escape).collect::<String>()))
+    text.chars().map(escape).collect()
 }
 
 fn format_reference(host: &mut dyn Host, reference: &Value) -> Flow<String> {
@@ -213,7 +253,9 @@ fn format_reference(host: &mut dyn Host, reference: &Value) -> Flow<String> {
         _ if reference.class().is_some_and(|class| class.name == *"Regexp") => {
             let pattern = convert::plain_text(reference).to_string();
             let parts = pattern.strip_prefix("(?^").and_then(|rest| rest.strip_suffix(')')?.split_once(':'));
-            parts.map_or(pattern.clone(), |(flags, body)| format!("qr({body}){flags}")).into()
+            let (flags, body) = parts.unwrap_or(("", &pattern));
+            let (shown, more) = trimmed(&escaped(body, "").into(), setting(host, "MaxArgLen")?);
+            format!("qr({shown}){more}{flags}").into()
         }
         _ => convert::address_text(reference).into(),
     };

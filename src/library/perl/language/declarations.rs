@@ -226,7 +226,7 @@ fn overload_constants(host: &mut dyn Host, pairs: &[Value], on: bool) -> Flow<Va
     let table = host.globals.hints.hash();
     for pair in pairs.chunks(2) {
         let kind = convert::text(host, &pair[0])?;
-        match (Hints::for_literals(&kind.to_string()), pair.get(1)) {
+        match (Hints::for_literals(&kind.to_string()), pair.get(1).or((!on).then_some(Value::UNDEF))) {
             (_, None) => warn_user(host, "overload", "Odd number of arguments for overload::constant".into())?,
             (None, _) => warn_user(host, "overload", format!("'{kind}' is not an overloadable type"))?,
             (Some(hint), Some(handler)) if !on || matches!(handler, Value::CodeRef(_)) => {

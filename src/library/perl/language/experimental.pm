@@ -9,7 +9,7 @@ my %features = (smartmatch => [], postderef => ['postderef_qq'], declared_refs =
 sub _switch {
     my ($on, @names) = @_;
     for my $name (@names) {
-        my @categories = grep exists $warnings::Offsets{$_}, map "experimental::$_", $name eq 'switch' ? 'smartmatch' : $name;
+        my @categories = grep exists $warnings::Offsets{$_}, map "experimental::$_", $name eq 'switch' ? 'smartmatch' : $name, @{ $features{$name} || [] };
         my @features   = grep $feature::feature{$_}, @{ $features{$name} || [$name] };
         unless (@categories || @features) {
             require Carp;

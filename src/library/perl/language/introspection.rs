@@ -1,7 +1,9 @@
 //! What lets a program look inside its own subs and values: `Internals`, `Sub::Util`, and the native parts of
 //! `attributes`, `Hash::Util` and `B`.
 
+use crate::runtime::perl::errors;
 use crate::runtime::perl::errors::fail;
+use crate::runtime::perl::versions;
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::perl::{convert, deref, globs, hashes, scalars, symbols, warnings};
 use crate::runtime::{Called, Flow, Host, Native, Want};
@@ -41,11 +43,6 @@ pub static HASH_UTIL: &[Native] = &[
     Native::aliasing("hv_store", 3, store_alias).prototyped("\\%$$"),
 ];
 
-pub static FIELD_HASH: &[Native] = &[Native::scalar("_keep_with", 2, |host, given| {
-    host.destructibles.keep_with(&given[0], given[1].clone());
-    Ok(Value::Undef)
-})];
-
 pub static CORE_SUBS: &[Native] = &[Native::scalar("_running_sub", 1, |host, given| {
     let level = convert::integer(host, &given[0])? as usize;
     let mut calls = (level..).map_while(|level| host.caller(level));
@@ -55,6 +52,8 @@ pub static CORE_SUBS: &[Native] = &[Native::scalar("_running_sub", 1, |host, giv
 pub static B: &[Native] = &[
     Native::list("_describe_sub", 1, describe_sub),
     Native::scalar("_flags", 1, flags),
+    Native::scalar("_source", 1, |host, given| Ok(code_in(host, &given[0])?.label().text.clone().into())),
+    Native::scalar("_version_literal", 1, |_, given| Ok(versions::literal(&given[0]).cloned().into())),
     Native::scalar("_is_imported", 2, |host, given| {
         let sigil = convert::text(host, &given[1])?.bytes().first().copied().unwrap_or(b'*');
         Ok(crate::runtime::perl::globs::held_by(&given[0]).is_some_and(|glob| glob.is_imported(sigil)).into())
@@ -106,12 +105,12 @@ fn store_alias(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Va
 }
 
 fn code_in(host: &mut dyn Host, value: &Value) -> Flow<Code> {
-    let Value::CodeRef(code) = value else { fail!(host, "Not a subroutine reference") };
-    Ok(code.clone())
+    deref::existing_code(host, value).ok_or_else(|| errors::error(host, "Not a subroutine reference"))
 }
 
 fn set_name(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let (package, name) = symbols::split_name(&convert::text(host, &arguments[0])?);
+    package.iter().for_each(|package| drop(host.symbols.class(package)));
     let package = package.unwrap_or_else(|| "main".into());
     code_in(host, &arguments[1])?
         .relabel(|label| (label.package, label.name, label.is_lexical) = (package, name, false));
@@ -189,7 +188,7 @@ fn apply_to_sub(host: &mut dyn Host, code: &Code, attribute: &str) -> Flow<bool>
     Ok(true)
 }
 
-/// The package, name, file, line and kind of a sub.
+/// The package, name, file, line and kind of a sub, and whether it can be assigned to.
 fn describe_sub(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>> {
     let code = code_in(host, &arguments[0])?;
     let kind = match *code.definition.borrow() {
@@ -200,7 +199,14 @@ fn describe_sub(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<V
     };
     let label = code.label();
     let (file, line) = label.origin.clone().unzip();
-    Ok(vec![label.package.clone().into(), label.name.clone().into(), file.into(), line.into(), kind.into()])
+    Ok(vec![
+        label.package.clone().into(),
+        label.name.clone().into(),
+        file.into(),
+        line.into(),
+        kind.into(),
+        label.is_lvalue.into(),
+    ])
 }
 
 /// The flags that perl would keep for the scalar behind a reference.

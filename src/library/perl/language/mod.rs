@@ -6,6 +6,7 @@ mod builtin;
 mod carp;
 mod declarations;
 mod exporter;
+mod field_hash;
 mod introspection;
 mod list_util;
 mod loader;
@@ -39,8 +40,7 @@ pub static ENTRIES: &[Entry] = &[
     entry("if", "0.0610", &[]).with_source(include_str!("if.pm")),
     entry("experimental", "0.028", &[]).with_source(include_str!("experimental.pm")),
     entry("Filter::Util::Call", "1.60", loader::FILTER).with_source(include_str!("Filter-Util-Call.pm")),
-    entry("Hash::Util::FieldHash", "1.26", introspection::FIELD_HASH)
-        .with_source(include_str!("Hash-Util-FieldHash.pm")),
+    entry("Hash::Util::FieldHash", "1.26", field_hash::FIELD_HASH).with_source(include_str!("Hash-Util-FieldHash.pm")),
     entry("builtin", "0.006", &[]),
     entry("UNIVERSAL", "1.15", universal::IMPORT),
     entry("version", "0.9929", &[]).with_source(include_str!("version.pm")),

@@ -17,6 +17,7 @@ pub static MRO: &[Native] = &[
     Native::scalar("is_universal", 1, is_universal).prototyped("$"),
     Native::scalar("get_pkg_gen", 1, generation).prototyped("$"),
     Native::scalar("invalidate_all_caches", 0, invalidate).prototyped(""),
+    Native::scalar("invalidate_all_method_caches", 0, invalidate).prototyped(""),
     Native::scalar("method_changed_in", 1, method_changed).prototyped("$"),
 ];
 

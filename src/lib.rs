@@ -8,6 +8,11 @@
 //! assert_eq!(answer, Ok("within".into()));
 //! ```
 
+/// The examples of the manual are doc tests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct Manual;
+
 mod dump;
 mod embedding;
 mod front;

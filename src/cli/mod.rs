@@ -8,7 +8,8 @@ mod shared;
 mod switches;
 
 use std::ffi::OsString;
-use std::io::IsTerminal;
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
 use std::mem::ManuallyDrop;
 
 use perlite::{Interpreter, Language};
@@ -25,11 +26,16 @@ fn refuse<T>(message: impl Into<String>) -> Result<T, Refusal> {
     Err(Refusal { message: message.into(), status: 2 })
 }
 
-pub fn run() -> i32 {
-    prepare(&std::env::args_os().skip(1).collect::<Vec<_>>()).and_then(carry_out).unwrap_or_else(|refusal| {
-        eprintln!("{}", refusal.message);
+pub fn run(words: &[OsString]) -> i32 {
+    prepare(words).and_then(carry_out).unwrap_or_else(|refusal| {
+        complain(refusal.message);
         refusal.status
     })
+}
+
+fn complain(message: impl Display) {
+    // There is nowhere to report a failure to write this.
+    _ = writeln!(std::io::stderr(), "{message}");
 }
 
 fn carry_out(mut invocation: Invocation) -> Result<i32, Refusal> {

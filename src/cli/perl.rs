@@ -20,6 +20,10 @@ pub fn prepare(line: &Separated) -> Result<Invocation, Refusal> {
     if let Some(text) = std::env::var_os("PERL5OPT") {
         options.apply(switches::parse_line(Language::Perl, text.as_bytes())?)?;
     }
+    if !options.reports.is_empty() {
+        options.origin = Origin::default();
+        options.origin.add_code(format!("BEGIN {{ {} exit }}", options.reports).as_bytes());
+    }
     script::load(&mut options.invocation, &options.origin)?;
     if script::names_ruby(&options.invocation.program.source) {
         options.invocation.program.language = Language::Ruby;
@@ -35,6 +39,8 @@ struct Options {
     origin: Origin,
     /// Statements that set variables, before anything else is compiled.
     settings: String,
+    /// Statements that print something about perlite, in place of the program.
+    reports: String,
     /// `use` statements.
     modules: Vec<u8>,
     repetition: Repetition,
@@ -92,15 +98,15 @@ impl Options {
                 self.invocation.program.forced_warnings = Some(name == "W");
                 self.set("^W", u8::from(name == "W").to_string());
             }
-            "v" => self.replace_program(&format!(
+            "v" => self.report(&format!(
                 r#"printf "\nThis is perlite {}, which runs perl 5, version 36, subversion 0 (v5.36.0)\n\n""#,
                 env!("CARGO_PKG_VERSION")
             )),
-            "V" => self.replace_program(&match value.strip_prefix(b":") {
+            "V" => self.report(&match value.strip_prefix(b":") {
                 Some(name) => format!("use Config; Config::config_vars({})", literal(name)),
                 None => r#"use Config; print Config::myconfig(), "  \@INC:\n", map "    $_\n", @INC"#.into(),
             }),
-            "f" => {}
+            "f" | "U" => {}
             _ => self.invocation.apply(name, &value)?,
         }
         Ok(())
@@ -117,12 +123,18 @@ impl Options {
                 (format!("-{}{}", late.name, late.value.escape_ascii()), self.invocation.program.name.display());
             return refuse(format!("Too late for \"{switch}\" option at {file} line 1."));
         }
-        self.apply(switches)
+        let earlier = self.invocation.program.include.len();
+        self.apply(switches)?;
+        // On this line, each `-I` puts its folder before all the others.
+        let include = &mut self.invocation.program.include;
+        include[earlier..].reverse();
+        include.rotate_left(earlier);
+        Ok(())
     }
 
     /// For a switch that only prints something.
-    fn replace_program(&mut self, code: &str) {
-        self.origin.add_code(format!("BEGIN {{ {code}; exit }}").as_bytes());
+    fn report(&mut self, code: &str) {
+        self.reports += &format!("{code};");
     }
 
     fn set(&mut self, variable: &str, value: impl AsRef<str>) {
@@ -212,7 +224,7 @@ impl Options {
             self.take_own_switches();
         }
         if self.edits_in_place && self.invocation.program.arguments.is_empty() {
-            eprintln!("-i used with no filenames on the command line, reading from STDIN.");
+            super::complain("-i used with no filenames on the command line, reading from STDIN.");
         }
         if let Some(flags) = self.unicode.take().or_else(|| std::env::var_os("PERL_UNICODE").map(OsString::into_vec)) {
             self.invocation.program.unicode = unicode_flags(&flags)?;
@@ -222,6 +234,9 @@ impl Options {
             .program
             .include
             .extend(std::env::split_paths(&listed).map(OsString::from).filter(|folder| !folder.is_empty()));
+        if std::env::var_os("PERL_USE_UNSAFE_INC").is_some_and(|setting| setting == "1") {
+            self.settings += "push @INC, '.';";
+        }
         if !self.settings.is_empty() {
             self.invocation.program.prelude.extend(format!("BEGIN {{ {} }}", self.settings).bytes());
         }

@@ -1,5 +1,6 @@
 //! The REPL: reading input with line editing and history, and showing each result.
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use perlite::{Dump, Error, Interpreter, Language, Order, Program, Reply};
@@ -57,7 +58,7 @@ fn report(error: Error) -> Option<i32> {
     if let Error::Exit(status) = error {
         return Some(status);
     }
-    eprintln!("{error}");
+    super::complain(error);
     None
 }
 
@@ -84,14 +85,14 @@ impl Repl {
             },
         };
         if !shown.is_empty() {
-            println!("{}", shown.trim_end());
+            writeln!(std::io::stdout(), "{}", shown.trim_end()).map_err(|_| Error::Exit(1))?;
         }
         Ok(())
     }
 
     fn end_of_input(&self) -> i32 {
         if !self.unfinished.is_empty() {
-            eprintln!("The input ends in the middle of a statement.");
+            super::complain("The input ends in the middle of a statement.");
         }
         i32::from(!self.unfinished.is_empty())
     }

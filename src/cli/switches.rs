@@ -56,6 +56,7 @@ const PERL: &[Row] = &[
     ("W", Nothing, "Turn all warnings on"),
     ("X", Nothing, "Turn all warnings off"),
     ("f", Nothing, "Accepted for perl's sake: no sitecustomize.pl is ever read"),
+    ("U", Nothing, "Accepted for perl's sake: nothing is refused as unsafe"),
     ("v", Nothing, "Print the version, and that of the language"),
     ("V", Rest(":NAME"), "Print the configuration, or one value of it"),
 ];

@@ -5,6 +5,7 @@
 mod data;
 mod perl;
 
+use std::io::Write;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -134,7 +135,8 @@ impl Interpreter {
         self.has_ended = true;
         let (status, stop) = self.watched(|vm| program::run(vm, &program));
         if let Some(Stop { reason: Reason::TimeLimit, place }) = stop {
-            eprintln!("perlite: the time limit was reached at {place}.");
+            // There is nowhere to report a failure to write this.
+            _ = writeln!(std::io::stderr(), "perlite: the time limit was reached at {place}.");
         }
         status
     }
@@ -264,7 +266,7 @@ impl Interpreter {
     /// Runs `action` within reach of interrupts and the time limit.
     fn watched<T>(&mut self, action: impl FnOnce(&mut Machine) -> T) -> (T, Option<Stop>) {
         let interrupter = self.interrupter();
-        let _timer = interrupter.begin(self.time_limit);
+        interrupter.begin(self.time_limit);
         (action(self.vm()), interrupter.end())
     }
 

@@ -22,6 +22,8 @@ pub enum Captures {
 /// What a body being compiled needs at run time.
 pub struct Function {
     timing: Captures,
+    /// False of a file, a string `eval`, and a block such as `BEGIN`.
+    pub has_arguments: bool,
     pub slot_count: u32,
     pub captures: Vec<Capture>,
     /// The captured variables themselves, if they are known while compiling.
@@ -112,6 +114,7 @@ impl Scopes {
         let reached = HashMap::new();
         self.functions.push(Function {
             timing,
+            has_arguments: false,
             slot_count: 0,
             captures: vec![],
             captured_values: vec![],
@@ -129,10 +132,6 @@ impl Scopes {
 
     pub fn enclosure(&mut self) -> crate::optree::Enclosure {
         self.function().enclosure.get_or_insert_default().clone()
-    }
-
-    pub fn is_in_inner_function(&self) -> bool {
-        self.functions.len() > 1
     }
 
     pub fn open_block(&mut self) {

@@ -8,6 +8,7 @@ use crate::optree::{CompileHost, CompileRequest, SourceKind};
 use crate::runtime::perl::io::layers::{self, Change, Unicode};
 use crate::runtime::perl::io::{self, Handle, output};
 use crate::runtime::perl::phases::{ChecksOnly, Phase};
+use crate::runtime::perl::system::title::ProgramName;
 use crate::runtime::perl::system::{is_utf8_locale, os_text};
 use crate::runtime::perl::{convert, destruction, scalars, search_path};
 use crate::runtime::sources::{Sources, Text};
@@ -44,12 +45,15 @@ pub fn set_up(vm: &mut Machine, program: &Program) {
     vm.extension::<ChecksOnly>().0 = program.only_compiles();
     vm.globals.forced_warnings.0 = program.forced_warnings;
     vm.symbols.global("\x03").scalar().replace(i32::from(program.only_compiles()).into());
-    vm.symbols.global("0").scalar().replace(os_text(&program.name).into());
+    *vm.extension() = ProgramName(os_text(&program.name).into());
     // `$^T` is the time at which it is first mentioned.
     vm.symbols.global("\x14");
     let folders = program.include.iter().map(os_text).chain(search_path::installed_folders());
     vm.globals.include.array().elements_mut().extend(folders.map(Value::from));
     vm.symbols.global("ENV");
+    if let Some(list) = std::env::var_os("PERLIO") {
+        vm.io.base_layers = layers::parse(vm, &os_text(list)).ok().flatten().unwrap_or_default();
+    }
     let unicode = set_up_unicode(vm, Unicode::from_bits_retain(program.unicode));
     let arguments = program.arguments.iter().map(os_text).map(|mut argument| {
         argument.set_wide(unicode.contains(Unicode::ARGUMENTS) && utf8::is_well_formed(argument.bytes()));
@@ -63,10 +67,8 @@ fn set_up_unicode(vm: &mut Machine, asked: Unicode) -> Unicode {
     let applies = !asked.contains(Unicode::ONLY_IN_UTF8_LOCALE) || is_utf8_locale();
     vm.io.unicode = if applies { asked } else { Unicode::ONLY_IN_UTF8_LOCALE };
     for (name, flag) in [("STDIN", Unicode::STDIN), ("STDOUT", Unicode::STDOUT), ("STDERR", Unicode::STDERR)] {
-        if vm.io.unicode.contains(flag) {
-            let glob = vm.symbols.global(name);
-            layers::apply(&vm.io.handle(glob), vec![Change::Utf8]);
-        }
+        let (glob, utf8) = (vm.symbols.global(name), vm.io.unicode.contains(flag).then_some(Change::Utf8));
+        layers::apply(&vm.io.handle(glob), vm.io.base_layers.iter().copied().chain(utf8));
     }
     vm.io.unicode
 }

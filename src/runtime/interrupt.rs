@@ -6,7 +6,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nix::sys::pthread::{Pthread, pthread_kill, pthread_self};
 use nix::sys::signal::{SigSet, Signal};
@@ -42,6 +42,8 @@ struct Run {
     thread: Option<Pthread>,
     request: Option<Reason>,
     stop: Option<Stop>,
+    /// When the time limit falls, and the thread that waits for that.
+    timer: Option<(Instant, Sender<()>)>,
 }
 
 impl Run {
@@ -74,17 +76,34 @@ impl Interrupter {
         wake(thread);
     }
 
-    /// Lets requests reach this thread until [`end`](Self::end). Dropping the result calls the time limit off.
-    pub(crate) fn begin(&self, limit: Option<Duration>) -> Option<Sender<()>> {
-        self.run().thread = Some(pthread_self());
-        let (interrupter, mut wait) = (self.clone(), Some(limit?));
-        Some(repeatedly(move || wait.take().unwrap_or(GRACE), move || interrupter.request(Reason::TimeLimit)))
+    /// Lets requests reach this thread until [`end`](Self::end).
+    pub(crate) fn begin(&self, limit: Option<Duration>) {
+        let mut run = self.run();
+        run.thread = Some(pthread_self());
+        run.timer = limit.and_then(|limit| Instant::now().checked_add(limit)).map(|deadline| self.start_timer(deadline));
+    }
+
+    fn start_timer(&self, deadline: Instant) -> (Instant, Sender<()>) {
+        let (interrupter, mut wait) = (self.clone(), Some(deadline.saturating_duration_since(Instant::now())));
+        (deadline, repeatedly(move || wait.take().unwrap_or(GRACE), move || interrupter.request(Reason::TimeLimit)))
+    }
+
+    /// Forks while no other thread holds the lock. The child has the same time limit.
+    pub(crate) fn fork(&self) -> std::io::Result<i32> {
+        let mut run = self.run();
+        let child = calls::fork()?;
+        if let Some((deadline, parents_timer)) = run.timer.take_if(|_| child == 0) {
+            // Dropping it would try to wake a thread that only the parent has.
+            std::mem::forget(parents_timer);
+            run.timer = Some(self.start_timer(deadline));
+        }
+        Ok(child)
     }
 
     /// Returns the first stop since [`begin`](Self::begin).
     pub(crate) fn end(&self) -> Option<Stop> {
         let mut run = self.run();
-        run.thread = None;
+        (run.thread, run.timer) = (None, None);
         run.take_request();
         run.stop.take()
     }

@@ -303,14 +303,18 @@ impl Stream {
     }
 
     fn write_out(&mut self, count: usize) -> io::Result<()> {
-        let (mut written, mut outcome) = (0, Ok(()));
-        while written < count && outcome.is_ok() {
-            outcome = self.device.write(&self.output[written..count]).map(|more| written += more);
+        if count == 0 {
+            return Ok(());
         }
-        let is_lost =
-            |error: &io::Error| !matches!(error.kind(), io::ErrorKind::Interrupted | io::ErrorKind::WouldBlock);
-        self.output.drain(..if outcome.as_ref().is_err_and(is_lost) { self.output.len() } else { written });
-        outcome
+        let outcome = self.device.write(&self.output[..count]);
+        let done = match &outcome {
+            Ok(written) => *written,
+            Err(error) if matches!(error.kind(), io::ErrorKind::Interrupted | io::ErrorKind::WouldBlock) => 0,
+            Err(_) => self.output.len(),
+        };
+        self.output.drain(..done);
+        // A write that a signal cuts short reports only how far it got. Any other cause shows in the next.
+        if outcome? < count { Err(io::Error::from_raw_os_error(libc::EINTR)) } else { Ok(()) }
     }
 
     /// How far the device is ahead of the reader.

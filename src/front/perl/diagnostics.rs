@@ -53,7 +53,11 @@ impl Parser<'_> {
     /// Notes an error, and lets parsing go on.
     pub(super) fn error(&mut self, message: impl Display) {
         self.mark(self.last_start..self.source.position.max(self.last_start + 1), None);
-        self.errors.push(format!("{message} {}.\n", self.place(self.last_start)));
+        self.errors.push(match self.source.line_at(self.last_start) {
+            // What a switch such as `-M` stands for is on no line.
+            0 => format!("{message}.\n"),
+            _ => format!("{message} {}.\n", self.place(self.last_start)),
+        });
     }
 
     /// Stops compiling, with the errors so far and then this one.

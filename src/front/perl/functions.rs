@@ -89,16 +89,11 @@ impl Parser<'_> {
     /// What a function works on when it is given nothing, where its prototype does not say.
     fn default_argument(&mut self, code: OpCode) -> Option<OpRef> {
         match code {
-            OpCode::Shift | OpCode::Pop if self.is_in_sub() => Some(self.global(b'@', &self.host.globals.topic)),
+            OpCode::Shift | OpCode::Pop if self.scopes.function().has_arguments => Some(self.global(b'@', &self.host.globals.topic)),
             OpCode::Shift | OpCode::Pop => Some(self.named_variable(b'@', &"ARGV".into())),
             OpCode::Stat | OpCode::Lstat | OpCode::Unlink => Some(self.topic()),
             _ => None,
         }
-    }
-
-    fn is_in_sub(&self) -> bool {
-        self.scopes.is_in_inner_function()
-            || self.kind == crate::optree::SourceKind::Eval && self.host.caller(1).is_some()
     }
 
     fn function_argument(&mut self, code: OpCode, index: usize, slot: Option<&Slot>, argument: OpRef) -> Flow<OpRef> {

@@ -10,7 +10,7 @@ use crate::runtime::perl::io::{Handle, arguments, control, open, output, unbuffe
 use crate::runtime::perl::system::commands::{self, CommandLine};
 use crate::runtime::perl::system::databases::{self, Database};
 use crate::runtime::perl::system::{directories, files, processes, sockets, status, time, wildcards};
-use crate::runtime::perl::{convert, errors};
+use crate::runtime::perl::{convert, deref, errors};
 use crate::runtime::{Flow, Function, Host, Want};
 use crate::value::Value;
 
@@ -30,8 +30,13 @@ fn write(vm: &mut Machine, op: OpRef, function: fn(&mut dyn Host, &Handle, &[Val
     let mark = vm.pop_mark();
     let arguments: SmallVec<[Value; 8]> = vm.take_values(mark)?;
     let (handle, items) = arguments.split_at(usize::from(op.has(Flags::STACKED)));
-    if let [Value::Undef] = handle {
-        return Err(errors::error(vm, "Can't use an undefined value as a symbol reference"));
+    match handle {
+        [Value::Undef] => return Err(errors::error(vm, "Can't use an undefined value as a symbol reference")),
+        // Only a constant may name a handle under `strict refs`.
+        [name @ Value::Str(_)] if op.kids().get(1).is_some_and(|kid| kid.constant().is_none()) => {
+            deref::glob(vm, name)?;
+        }
+        _ => {}
     }
     let handle = Handle::of_or_selected(vm, handle.first())?;
     let success = function(vm, &handle, items)?;

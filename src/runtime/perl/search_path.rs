@@ -117,6 +117,9 @@ pub fn find(host: &mut dyn Host, name: &Str, request: &Value) -> Flow<Option<Fou
 
 fn look_in(host: &mut dyn Host, folder: &Value, name: &Str) -> Flow<Option<Found>> {
     let mut path = convert::text(host, folder)?;
+    if !super::system::is_free_of_nul(host, &path, "@INC entry")? {
+        return Ok(None);
+    }
     path.push_str(if path.bytes().ends_with(b"/") { "" } else { "/" });
     path.push(name);
     let path = if path.bytes().starts_with(b"./") { path.slice(2..path.len()) } else { path };

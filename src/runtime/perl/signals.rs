@@ -164,7 +164,7 @@ impl HashMagic for Handlers {
     fn next_key(&self, host: &mut dyn Host, previous: Option<&Value>) -> Flow<Option<Value>> {
         let hooks = [("__DIE__", &host.hooks.die), ("__WARN__", &host.hooks.warn)];
         let hooks = hooks.into_iter().filter(|(_, hook)| hook.is_defined()).map(|(name, _)| name.to_owned());
-        Ok(key_after((1..COUNT).map(name).chain(hooks), previous))
+        Ok(key_after((1..COUNT).map(name).chain(SYNONYMS.map(|(name, _)| name.into())).chain(hooks), previous))
     }
 
     fn store(&self, host: &mut dyn Host, key: &Value, handler: Value) -> Flow<()> {

@@ -27,7 +27,7 @@ const DEFINED: &str = "use64bitint use64bitall uselargefiles useperlio default_i
     d_futimes d_getaddrinfo d_getgrent d_getgrps d_gethbyaddr d_gethbyname d_gethname d_getlogin d_getnameinfo
     d_getpbyname d_getpbynumber d_getpgid d_getpgrp d_getppid d_getprior d_getpwent d_getsbyname d_getsbyport
     d_gettimeod d_inetaton d_inetntop d_inetpton d_killpg d_lchown d_link d_longlong d_lstat d_mkdir d_mkfifo d_mktime
-    d_nanosleep d_nice d_open3 d_pause d_pipe d_poll d_quad d_readdir d_readlink d_rename d_rewinddir d_rmdir d_seekdir
+    d_nanosleep d_nice d_open3 d_pause d_pipe d_poll d_pwgecos d_pwpasswd d_quad d_readdir d_readlink d_rename d_rewinddir d_rmdir d_seekdir
     d_select d_setlocale d_setegid d_seteuid d_setitimer d_setpgid d_setpgrp d_setprior d_setregid d_setreuid d_setsid d_sigaction
     d_sigprocmask d_socket d_sockpair d_statblks d_strerror d_strftime d_strtod d_strtol d_strtoul d_symlink d_syscall
     d_sysconf d_system d_telldir d_times d_truncate d_tzname d_umask d_uname d_usleep d_wait4 d_waitpid i_fcntl i_grp
@@ -35,7 +35,7 @@ const DEFINED: &str = "use64bitint use64bitall uselargefiles useperlio default_i
 
 const UNDEFINED: &str = "useithreads usethreads use5005threads usemultiplicity uselongdouble usequadmath usedl usedevel
     usecrosscompile userelocatableinc usesitecustomize d_csh d_longdbl d_msg d_nv_preserves_uv d_pseudofork d_sem d_shm
-    ebcdic";
+    d_pwage d_pwchange d_pwclass d_pwcomment d_pwexpire d_pwquota ebcdic";
 
 fn signal_facts() -> [(&'static str, String); 4] {
     let synonyms = signals::SYNONYMS.iter().map(|(name, number)| (name.to_string(), *number));

@@ -201,6 +201,11 @@ fn encode_run(encoding: Encoding, text: &[u8], out: &mut Vec<u8>) -> usize {
             out.extend(valid[..end].chars().map(|character| character as u8));
             return end;
         }
+        Encoding::Page(page) => {
+            let mut characters = valid.char_indices();
+            let lacked = characters.find(|(_, character)| page.encode(*character).map(|byte| out.push(byte)).is_none());
+            return lacked.map_or(valid.len(), |(at, _)| at);
+        }
         Encoding::Other(other) => {
             out.reserve(4 * valid.len() + 16);
             let (result, read) = other.new_encoder().encode_from_utf8_to_vec_without_replacement(valid, out, true);
@@ -245,6 +250,9 @@ fn decode_run(encoding: Encoding, bytes: &[u8], out: &mut Str) -> (usize, usize)
         Encoding::Utf32(order) => {
             let codes = units(bytes, 4, order).take_while(|code| char::from_u32(*code).is_some());
             (4 * codes.map(|code| out.push_character(code)).count(), 4)
+        }
+        Encoding::Page(page) => {
+            (bytes.iter().map_while(|byte| page.decode(*byte)).map(|code| out.push_character(code.into())).count(), 1)
         }
         Encoding::Other(other) => {
             let (mut decoder, mut text) = (other.new_decoder_without_bom_handling(), String::new());

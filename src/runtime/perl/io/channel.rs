@@ -1,10 +1,11 @@
 //! One opening of a file: its stream, its direction, and how its bytes stand for characters.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::fs::OpenOptions;
 use std::io;
 use std::ops::Deref;
 use std::rc::Rc;
+
+use nix::fcntl::OFlag;
 
 use super::layers::Layer;
 use crate::runtime::perl::system::{errno, processes};
@@ -48,11 +49,17 @@ impl Mode {
         matches!(self, Mode::Write | Mode::Rewrite)
     }
 
-    pub fn options(self) -> OpenOptions {
-        let mut options = OpenOptions::new();
-        options.read(self.reads()).write(self.writes()).append(self.appends()).truncate(self.truncates());
-        options.create(self.appends() || self.truncates());
-        options
+    /// What the system's `open` is asked for.
+    pub fn flags(self) -> OFlag {
+        let mut flags = match (self.reads(), self.writes()) {
+            (true, true) => OFlag::O_RDWR,
+            (true, false) => OFlag::O_RDONLY,
+            (false, _) => OFlag::O_WRONLY,
+        };
+        flags.set(OFlag::O_APPEND, self.appends());
+        flags.set(OFlag::O_TRUNC, self.truncates());
+        flags.set(OFlag::O_CREAT, self.appends() || self.truncates());
+        flags
     }
 }
 

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use encoding_rs::{DecoderResult, EncoderResult};
 
+use super::code_pages::CodePage;
 use crate::runtime::stream::Filter;
 
 #[derive(Default)]
@@ -56,6 +57,7 @@ pub enum Encoding {
     Latin1,
     Utf16(ByteOrder),
     Utf32(ByteOrder),
+    Page(&'static CodePage),
     Other(&'static encoding_rs::Encoding),
 }
 
@@ -78,6 +80,7 @@ impl Encoding {
             "cp936" => Encoding::Other(encoding_rs::GBK),
             "latin9" => Encoding::Other(encoding_rs::ISO_8859_15),
             "macroman" => Encoding::Other(encoding_rs::MACINTOSH),
+            plain if let Some(page) = CodePage::named(plain) => Encoding::Page(page),
             _ => Encoding::Other(encoding_rs::Encoding::for_label_no_replacement(name.as_bytes())?),
         })
     }
@@ -91,7 +94,14 @@ impl Encoding {
             Encoding::Latin1 => "iso-8859-1".into(),
             Encoding::Utf16(order) => format!("UTF-16{}", suffix(order)),
             Encoding::Utf32(order) => format!("UTF-32{}", suffix(order)),
-            Encoding::Other(encoding) => encoding.name().to_lowercase().replace("windows-", "cp"),
+            Encoding::Page(page) => page.name.into(),
+            Encoding::Other(encoding) => match encoding.name() {
+                "Shift_JIS" => "shiftjis".into(),
+                "GBK" => "cp936".into(),
+                "Big5" => "big5-eten".into(),
+                "macintosh" => "MacRoman".into(),
+                name => name.to_lowercase().replace("windows-", "cp").replace("ibm", "cp"),
+            },
         }
     }
 
@@ -171,6 +181,7 @@ impl Transcoder {
                 character.encode_utf16(&mut [0; 2]).iter().for_each(|unit| put(order, &unit.to_be_bytes()));
             }
             (Encoding::Utf32(order), _) => put(order, &u32::from(character).to_be_bytes()),
+            (Encoding::Page(page), _) => return page.encode(character).map(|byte| bytes.push(byte)).is_some(),
             (_, Ok(byte @ ..0x80)) | (Encoding::Latin1, Ok(byte)) => bytes.push(byte),
             (Encoding::Other(encoding), _) => {
                 let (text, mut encoded) = (character.to_string(), [0; 16]);
@@ -193,9 +204,15 @@ impl Filter for Transcoder {
             Encoding::Utf16(order) => self.decode_units(2, order, &mut text),
             Encoding::Utf32(order) => self.decode_units(4, order, &mut text),
             Encoding::Other(encoding) => self.decode_other(encoding, is_last, &mut text),
-            encoding => self.held.drain(..).for_each(|byte| match byte {
-                0x80.. if encoding == Encoding::Ascii => text.push_str(&format!("\\x{byte:02X}")),
-                _ => text.push(byte.into()),
+            encoding => self.held.drain(..).for_each(|byte| {
+                let character = match encoding {
+                    Encoding::Page(page) => page.decode(byte),
+                    _ => (byte.is_ascii() || encoding == Encoding::Latin1).then_some(byte.into()),
+                };
+                match character {
+                    Some(character) => text.push(character),
+                    None => text.push_str(&format!("\\x{byte:02X}")),
+                }
             }),
         }
         text.into_bytes()

@@ -233,6 +233,6 @@ impl Handle {
     /// Warns of characters that a layer could not translate.
     pub(super) fn report_complaints(&self, host: &mut dyn Host) -> Flow<()> {
         let complaints = self.channel.borrow_mut().as_mut().map(|channel| channel.stream.take_complaints());
-        complaints.into_iter().flatten().try_for_each(|text| warnings::warn_by_default(host, Category::Utf8, text))
+        complaints.into_iter().flatten().try_for_each(|text| warnings::warn(host, Category::Utf8, text))
     }
 }

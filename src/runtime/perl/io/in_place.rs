@@ -22,6 +22,8 @@ use crate::value::{Glob, Str};
 pub struct Edit {
     /// The paths are absolute, since the program may change directory.
     original: PathBuf,
+    /// As the program gave it.
+    name: Str,
     temporary: PathBuf,
     backup: Option<PathBuf>,
     permissions: fs::Permissions,
@@ -73,7 +75,8 @@ pub(super) fn begin(host: &mut dyn Host, argv: &Handle, name: &Str, pattern: &St
     layers::apply_defaults(host, &output, Mode::Write)?;
     let selected_before = std::mem::replace(&mut host.io.selected, glob);
     let (backup, process) = (backup.filter(|backup| *backup != original), std::process::id());
-    host.io.edits.push(Edit { original, temporary, backup, permissions, output, selected_before, process });
+    let name = name.clone();
+    host.io.edits.push(Edit { original, name, temporary, backup, permissions, output, selected_before, process });
     Ok(true)
 }
 
@@ -115,7 +118,7 @@ pub(super) fn finish(host: &mut dyn Host, output: &Handle) -> Flow<bool> {
     let Err(error) = edit.commit() else { return Ok(true) };
     _ = fs::remove_file(&edit.temporary);
     host.errno = errno::of(&error);
-    fail!(host, "Cannot complete in-place edit of {}: {}", edit.original.display(), errno::describe(&error))
+    fail!(host, "Cannot complete in-place edit of {}: {}", edit.name, errno::describe(&error))
 }
 
 pub(super) fn finish_at_exit(host: &mut dyn Host, has_succeeded: bool) -> Flow<()> {

@@ -129,15 +129,19 @@ fn validate(host: &mut dyn Host, handle: &Handle, text: Str) -> Flow<Str> {
     if !text.is_wide() || std::str::from_utf8(text.bytes()).is_ok() || utf8::is_well_formed(text.bytes()) {
         return Ok(text);
     }
-    let content = handle.channel.borrow().as_ref().map(|channel| channel.content);
-    let mut repaired = Str::from_storage(b"", true);
+    let is_checked = handle.channel.borrow().as_ref().is_some_and(|channel| channel.content == Content::CheckedCharacters);
+    let (mut repaired, mut has_warned) = (Str::from_storage(b"", true), false);
     for chunk in text.bytes().utf8_chunks() {
         repaired.push_storage(chunk.valid().as_bytes());
         for byte in chunk.invalid() {
-            warnings::warn(host, Category::Utf8, format_args!("utf8 \"\\x{byte:02X}\" does not map to Unicode"))?;
-            match content {
-                Some(Content::CheckedCharacters) => repaired.push_str(&format!("\\x{byte:02X}")),
-                _ => repaired.push_character((*byte).into()),
+            if is_checked || !std::mem::replace(&mut has_warned, true) {
+                let name = if is_checked { "UTF-8" } else { "utf8" };
+                warnings::warn(host, Category::Utf8, format_args!("{name} \"\\x{byte:02X}\" does not map to Unicode"))?;
+            }
+            if is_checked {
+                repaired.push_str(&format!("\\x{byte:02X}"));
+            } else {
+                repaired.push_character((*byte).into());
             }
         }
     }

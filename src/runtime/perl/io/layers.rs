@@ -69,6 +69,7 @@ pub fn stack(channel: &Channel) -> impl Iterator<Item = (Layer, bool)> {
 }
 
 /// One item of a list such as `:raw:utf8`.
+#[derive(Clone, Copy)]
 pub enum Change {
     Push(Layer),
     Pop,
@@ -131,7 +132,7 @@ fn reject<T>(host: &mut dyn Host, errno: i32, message: String) -> Flow<Option<T>
     Ok(None)
 }
 
-pub fn apply(handle: &Handle, changes: Vec<Change>) {
+pub fn apply(handle: &Handle, changes: impl IntoIterator<Item = Change>) {
     let Some(channel) = &mut *handle.channel.borrow_mut() else { return };
     for change in changes {
         match change {
@@ -192,7 +193,7 @@ pub(super) fn copy(original: &Channel, copy: &mut Channel) {
 /// The keys under which `use open` keeps the layers for input and for output.
 pub(super) const DEFAULT_HINTS: [&str; 2] = ["open<", "open>"];
 
-/// The layers that `use open` or `-C` gives to a file that is opened with none.
+/// The layers that `PERLIO`, and then `use open` or `-C`, give to a file that is opened with none.
 pub fn apply_defaults(host: &mut dyn Host, handle: &Handle, mode: Mode) -> Flow<()> {
     let (key, switch) = match mode {
         Mode::Read | Mode::Update => (DEFAULT_HINTS[0], Unicode::INPUT_FILES),
@@ -203,6 +204,6 @@ pub fn apply_defaults(host: &mut dyn Host, handle: &Handle, mode: Mode) -> Flow<
         None if host.io.unicode.contains(switch) => vec![Change::Utf8],
         None => Vec::new(),
     };
-    apply(handle, changes);
+    apply(handle, host.io.base_layers.iter().copied().chain(changes));
     Ok(())
 }

@@ -7,6 +7,7 @@
 
 pub mod arguments;
 mod channel;
+mod code_pages;
 pub mod control;
 pub mod encodings;
 mod handle;
@@ -54,6 +55,8 @@ pub struct State {
     edits: Vec<in_place::Edit>,
     /// `${^UNICODE}`
     pub unicode: layers::Unicode,
+    /// What `PERLIO` asks for.
+    pub base_layers: Vec<layers::Change>,
 }
 
 impl State {
@@ -72,6 +75,7 @@ impl State {
             slots: Vec::new(),
             edits: Vec::new(),
             unicode: layers::Unicode::empty(),
+            base_layers: Vec::new(),
         };
         for (number, name, mode) in [(0, "stdin", Mode::Read), (1, "stdout", Mode::Write), (2, "stderr", Mode::Write)] {
             let handle = state.handle(symbols.global(&name.to_uppercase()));

@@ -1,10 +1,12 @@
 //! Every form of `open`, and the other ways to get an open handle.
 
-use std::fs::{File, OpenOptions};
-use std::io::{self, Seek};
+use std::fs::File;
+use std::io::{self, Read, Seek};
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
 use std::rc::Rc;
+
+use nix::fcntl::OFlag;
 
 use super::channel::Standard;
 use super::{Channel, Direction, Handle, Mode, layers};
@@ -13,7 +15,7 @@ use crate::runtime::perl::system::commands::{self, CommandLine};
 use crate::runtime::perl::system::errno::OrErrno;
 use crate::runtime::perl::system::{self, calls, processes};
 use crate::runtime::perl::warnings::{self, Category};
-use crate::runtime::perl::{convert, deref, scalars};
+use crate::runtime::perl::{convert, deref, scalars, signals};
 use crate::runtime::stream::{Buffering, Descriptor, Device, Memory};
 use crate::runtime::{Flow, Hints, Host};
 use crate::value::{Glob, Marks, Scalar, Str, Value};
@@ -233,9 +235,16 @@ fn on_file(file: File, mode: Mode) -> Channel {
     Channel::new(Device::File(Descriptor::new(file)), mode)
 }
 
+/// Opening a named pipe waits for its other end. Unlike `File::open`, this lets a signal end the wait.
+fn open_interruptibly(host: &mut dyn Host, path: &Path, flags: OFlag, permissions: i32) -> Flow<Option<File>> {
+    let permissions = nix::sys::stat::Mode::from_bits_truncate(permissions as libc::mode_t);
+    let file = nix::fcntl::open(path, flags | OFlag::O_CLOEXEC, permissions).or_errno(host);
+    signals::poll(host).map(|()| file.map(File::from))
+}
+
 fn open_file(host: &mut dyn Host, name: &Str, mode: Mode) -> Flow<Option<Channel>> {
     let Some(path) = system::checked_path(host, name)? else { return Ok(None) };
-    let file = mode.options().open(path).or_errno(host);
+    let file = open_interruptibly(host, &path, mode.flags(), 0o666)?;
     if file.is_none() && mode == Mode::Read {
         system::warn_of_newline(host, name, "open")?;
     }
@@ -337,9 +346,9 @@ pub fn sysopen(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         libc::O_WRONLY => Mode::Write,
         _ => Mode::Update,
     };
-    let mut options = OpenOptions::new();
-    options.read(mode.reads()).write(mode.writes()).custom_flags(flags).mode(permissions as u32);
-    let Some(file) = options.open(path).or_errno(host) else { return Ok(Value::Undef) };
+    let Some(file) = open_interruptibly(host, &path, OFlag::from_bits_retain(flags), permissions)? else {
+        return Ok(Value::Undef);
+    };
     open_descriptor(host, &handle, Descriptor::new(file), mode);
     layers::apply_defaults(host, &handle, mode)?;
     Ok(1.into())
@@ -368,11 +377,8 @@ pub fn open_data(host: &mut dyn Host, glob: &Glob, source: &Str, offset: usize) 
         glob.slots().io.replace(Some(input.slot));
         return;
     }
-    // The file itself serves where it is the source, since programs lock and stat `DATA`.
-    let is_source =
-        system::path_of(&name).metadata().is_ok_and(|file| file.is_file() && file.len() == source.len() as u64);
-    let file = is_source.then(|| File::open(system::path_of(&name)).ok()).flatten();
-    let channel = match file.filter(|file| (&*file).seek(io::SeekFrom::Start(offset as u64)).is_ok()) {
+    // The file itself serves where it is the source, since programs rewind, lock and stat `DATA`.
+    let channel = match open_at_ending(system::path_of(&name), &source.bytes()[offset..]) {
         Some(file) => on_file(file, Mode::Read),
         None => on_variable(Scalar::holding(source.into()), offset, Mode::Read),
     };
@@ -381,4 +387,12 @@ pub fn open_data(host: &mut dyn Host, glob: &Glob, source: &Str, offset: usize) 
     if host.site().has(Hints::UTF8) {
         layers::apply(&handle, vec![layers::Change::Utf8]);
     }
+}
+
+/// A regular file that ends in `ending`, ready to read that.
+fn open_at_ending(path: &Path, ending: &[u8]) -> Option<File> {
+    let (mut file, mut found) = (path.is_file().then(|| File::open(path).ok())??, Vec::new());
+    let start = file.seek(io::SeekFrom::End(-(ending.len() as i64))).ok()?;
+    file.read_to_end(&mut found).and_then(|_| file.seek(io::SeekFrom::Start(start))).ok()?;
+    (found == ending).then_some(file)
 }

@@ -55,11 +55,12 @@ enum Piece<'a> {
     Text(&'a Str),
 }
 
-/// Buffers a piece, unless it needs converting for this channel.
+/// Buffers a piece, unless it needs converting or checking for this channel.
 #[inline]
 fn put_as_stored(channel: &mut Channel, piece: Piece) -> bool {
     match piece {
         Piece::Ascii(bytes) => channel.stream.put(bytes),
+        Piece::Text(text) if text.is_wide() && may_be_unfit(text) => return false,
         Piece::Text(text) if text.is_wide() == channel.is_wide() || text.bytes().is_ascii() => {
             channel.stream.put(text.bytes());
         }
@@ -93,8 +94,32 @@ fn write_list(host: &mut dyn Host, handle: &Handle, items: &[Value], terminator:
     send(host, handle).map(success)
 }
 
+/// Every character that is unfit for interchange starts with such a byte.
+fn may_be_unfit(text: &Str) -> bool {
+    text.bytes().iter().max().is_some_and(|highest| *highest >= 0xED)
+}
+
+fn warn_if_unfit(host: &mut dyn Host, code: u32) -> Flow<()> {
+    let (category, message) = match code {
+        0xD800..=0xDFFF => (Category::Surrogate, format!("Unicode surrogate U+{code:04X} is illegal in UTF-8")),
+        0x110000.. => {
+            let operation = host.operation();
+            (Category::NonUnicode, format!("Code point 0x{code:X} is not Unicode, may not be portable in {operation}"))
+        }
+        _ if (0xFDD0..=0xFDEF).contains(&code) || code & 0xFFFE == 0xFFFE => {
+            let advice = format!("is not recommended for open interchange in {}", host.operation());
+            (Category::Nonchar, format!("Unicode non-character U+{code:04X} {advice}"))
+        }
+        _ => return Ok(()),
+    };
+    warnings::warn(host, category, message)
+}
+
 fn put_converted(host: &mut dyn Host, handle: &Handle, text: &Str) -> Flow<()> {
     let is_wide = handle.channel.borrow().as_ref().is_some_and(Channel::is_wide);
+    if is_wide {
+        text.characters().filter(|code| *code >= 0xD800).try_for_each(|code| warn_if_unfit(host, code))?;
+    }
     let converted = match (is_wide, host.site().has(Hints::BYTES)) {
         (true, _) => Some(text.widened()),
         (false, true) => Some(text.clone()),

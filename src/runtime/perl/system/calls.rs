@@ -88,7 +88,7 @@ pub fn raw(number: i64, [a, b, c, d, e, f]: [i64; 6]) -> io::Result<i64> {
 }
 
 pub fn fork() -> io::Result<c_int> {
-    // SAFETY: the interpreter runs on one thread, so the child inherits no lock that another holds.
+    // SAFETY: the interpreter's other threads only keep time, and hold no lock that the child takes.
     checked(unsafe { libc::fork() })
 }
 
@@ -130,6 +130,42 @@ pub fn swap_disposition(signal: c_int, new: Option<Disposition>) -> SavedDisposi
         };
         libc::sigaction(signal, if new.is_some() { &action } else { null() }, &mut old);
         SavedDisposition(signal, old)
+    }
+}
+
+/// `Command` gives every child the default action for `SIGPIPE`, where it should inherit an ignored one.
+pub fn pass_on_ignored_sigpipe(command: &mut std::process::Command) {
+    let ignore = || Ok(swap_disposition(libc::SIGPIPE, Some(Disposition::Ignore))).map(drop);
+    if swap_disposition(libc::SIGPIPE, None).is_ignored() {
+        // SAFETY: `sigaction` may be called between `fork` and `exec`.
+        unsafe { std::os::unix::process::CommandExt::pre_exec(command, ignore) };
+    }
+}
+
+/// Moves the environment off the stack, so that the process's title can take its room.
+#[cfg(target_os = "linux")]
+pub fn copy_environment() {
+    for (name, value) in std::env::vars_os().filter(|(name, _)| !name.as_encoded_bytes().contains(&b'=')) {
+        // SAFETY: the interpreter's other threads never read the environment.
+        unsafe { std::env::set_var(name, value) };
+    }
+}
+
+/// The character that each byte stands for in a code page of the C library, if it has that one.
+pub fn code_page(name: &str) -> Option<[Option<char>; 256]> {
+    // SAFETY: both names end in NUL, each length is that of its buffer, and the converter is open while it is used.
+    unsafe {
+        let converter = libc::iconv_open(c"UTF-32BE".as_ptr(), c_string(name.as_bytes()).as_ptr());
+        if converter.addr() == usize::MAX {
+            return None;
+        }
+        let characters = std::array::from_fn(|byte| {
+            let (mut input, mut output, mut unread, mut room) = (byte as c_char, [0u8; 4], 1, 4);
+            libc::iconv(converter, &mut (&raw mut input), &mut unread, &mut output.as_mut_ptr().cast(), &mut room);
+            char::from_u32(u32::from_be_bytes(output)).filter(|_| room == 0)
+        });
+        libc::iconv_close(converter);
+        Some(characters)
     }
 }
 

@@ -79,9 +79,13 @@ fn launch<T>(
     start: impl Fn(&mut Command) -> io::Result<T>,
 ) -> Flow<Option<T>> {
     let (environment, (program, words)) = (environment(host)?, line.split());
+    let owns_signals = !super::is_confined(host);
     let attempt = |program: &Str, words: &[Str]| {
         let mut command = Command::new(path_of(program));
         command.arg0(path_of(words.first().unwrap_or(program))).args(words.iter().skip(1).map(path_of));
+        if owns_signals {
+            calls::pass_on_ignored_sigpipe(&mut command);
+        }
         start(command.env_clear().envs(environment.iter().map(|(name, value)| (path_of(name), path_of(value)))))
     };
     files::flush_all(host);
@@ -110,7 +114,10 @@ pub fn system(host: &mut dyn Host, line: &CommandLine) -> Flow<Value> {
 /// Returns only if it fails.
 pub fn exec(host: &mut dyn Host, line: &CommandLine) -> Flow<Value> {
     super::claim_process(host, "exec")?;
-    launch(host, line, |command| Err::<(), _>(command.exec())).map(|_| 0.into())
+    // `exec` resets this before it finds that it cannot go on.
+    let sigpipe = calls::swap_disposition(libc::SIGPIPE, None);
+    let attempt = |command: &mut Command| Err::<(), _>(command.exec()).inspect_err(|_| sigpipe.restore());
+    launch(host, line, attempt).map(|_| 0.into())
 }
 
 pub fn open_pipe(host: &mut dyn Host, line: &CommandLine, mode: Mode) -> Flow<Option<Channel>> {

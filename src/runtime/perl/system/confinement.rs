@@ -4,7 +4,6 @@
 
 use std::rc::Rc;
 
-use super::calls::{self, Disposition};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::stream::Descriptor;
 use crate::runtime::{Flow, Host, Runtime};
@@ -37,8 +36,6 @@ pub fn is_confined(runtime: &mut Runtime) -> bool {
 
 pub fn release_confinement(runtime: &mut Runtime) {
     *runtime.extension() = Confinement::default();
-    // Rust starts with this signal ignored, and programs expect a closed pipe to end them quietly.
-    calls::swap_disposition(libc::SIGPIPE, Some(Disposition::Default));
 }
 
 /// Fails unless the program may do `deed`.

@@ -15,6 +15,7 @@ pub mod processes;
 pub mod sockets;
 pub mod status;
 pub mod time;
+pub mod title;
 pub mod variables;
 pub mod wildcards;
 

@@ -4,6 +4,7 @@ use std::io;
 
 use super::errno::OrErrno;
 use super::{calls, checked, int};
+use crate::runtime::interrupt::Interrupter;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::io::{self as files, Channel, Mode};
 use crate::runtime::perl::warnings::{self, Category};
@@ -54,7 +55,7 @@ pub fn waitpid(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 
 fn split(host: &mut dyn Host) -> Option<i32> {
     files::flush_all(host);
-    let child = calls::fork().or_errno(host)?;
+    let child = host.extension::<Interrupter>().fork().or_errno(host)?;
     if child == 0 {
         signals::forget_pending();
         host.symbols.global("$").scalar().replace(std::process::id().into());

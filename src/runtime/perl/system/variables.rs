@@ -21,6 +21,7 @@ pub fn install(glob: &Glob) {
             magic::attach_to_hash(&glob.hash(), errno::ByName);
         }
         b"?" | b"\x03HILD_ERROR_NATIVE" => plain(0.into()),
+        b"0" => magic::attach_to_scalar(&glob.scalar(), super::title::VARIABLE),
         b"ENV" => super::environment::install(&glob.hash()),
         b"\x13AFE_LOCALES" => plain(1.into()),
         b"$" => plain(std::process::id().into()),

@@ -1,0 +1,8 @@
+//! The tools around the interpreter: the trace, the profile, the REPL, and the API for embedding.
+
+mod embedding;
+mod profile;
+mod sessions;
+mod terminal;
+
+const PERLITE: &str = env!("CARGO_BIN_EXE_perlite");

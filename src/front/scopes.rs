@@ -105,7 +105,7 @@ impl Scopes {
         scopes
     }
 
-    fn function(&mut self) -> &mut Function {
+    pub fn function(&mut self) -> &mut Function {
         let innermost = self.functions.len() - 1;
         &mut self.functions[innermost]
     }

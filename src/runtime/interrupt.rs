@@ -80,7 +80,8 @@ impl Interrupter {
     pub(crate) fn begin(&self, limit: Option<Duration>) {
         let mut run = self.run();
         run.thread = Some(pthread_self());
-        run.timer = limit.and_then(|limit| Instant::now().checked_add(limit)).map(|deadline| self.start_timer(deadline));
+        run.timer =
+            limit.and_then(|limit| Instant::now().checked_add(limit)).map(|deadline| self.start_timer(deadline));
     }
 
     fn start_timer(&self, deadline: Instant) -> (Instant, Sender<()>) {

@@ -21,7 +21,8 @@ impl Report {
     /// Own seconds, total seconds and calls.
     fn row(&self, sub: &str) -> (f64, f64, u64) {
         let row = self.tables.lines().find(|row| row.ends_with(&format!("  {sub}")));
-        let cells: Vec<&str> = row.unwrap_or_else(|| panic!("no {sub} in\n{}", self.tables)).split_whitespace().collect();
+        let cells: Vec<&str> =
+            row.unwrap_or_else(|| panic!("no {sub} in\n{}", self.tables)).split_whitespace().collect();
         (cells[0].parse().unwrap(), cells[2].parse().unwrap(), cells[4].parse().unwrap())
     }
 

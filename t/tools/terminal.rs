@@ -41,7 +41,8 @@ impl Terminal {
             assert!(count > 0, "expected {text:?} in {:?}", self.unread);
             self.unread += &String::from_utf8_lossy(&bytes[..count]);
         }
-        let (before, after) = self.unread.split_once(text).map(|(before, after)| (before.into(), after.into())).unwrap();
+        let (before, after) =
+            self.unread.split_once(text).map(|(before, after)| (before.into(), after.into())).unwrap();
         self.unread = after;
         before
     }

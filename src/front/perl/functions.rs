@@ -89,7 +89,9 @@ impl Parser<'_> {
     /// What a function works on when it is given nothing, where its prototype does not say.
     fn default_argument(&mut self, code: OpCode) -> Option<OpRef> {
         match code {
-            OpCode::Shift | OpCode::Pop if self.scopes.function().has_arguments => Some(self.global(b'@', &self.host.globals.topic)),
+            OpCode::Shift | OpCode::Pop if self.scopes.function().has_arguments => {
+                Some(self.global(b'@', &self.host.globals.topic))
+            }
             OpCode::Shift | OpCode::Pop => Some(self.named_variable(b'@', &"ARGV".into())),
             OpCode::Stat | OpCode::Lstat | OpCode::Unlink => Some(self.topic()),
             _ => None,

@@ -8,8 +8,28 @@ use crate::runtime::perl::system::calls;
 
 /// The web takes the last two for Windows code pages.
 const NAMES: [&str; 22] = [
-    "cp37", "cp437", "cp500", "cp737", "cp775", "cp850", "cp852", "cp855", "cp857", "cp858", "cp860", "cp861", "cp862",
-    "cp863", "cp864", "cp865", "cp869", "cp875", "cp1026", "cp1047", "iso-8859-9", "iso-8859-11",
+    "cp37",
+    "cp437",
+    "cp500",
+    "cp737",
+    "cp775",
+    "cp850",
+    "cp852",
+    "cp855",
+    "cp857",
+    "cp858",
+    "cp860",
+    "cp861",
+    "cp862",
+    "cp863",
+    "cp864",
+    "cp865",
+    "cp869",
+    "cp875",
+    "cp1026",
+    "cp1047",
+    "iso-8859-9",
+    "iso-8859-11",
 ];
 
 #[derive(PartialEq)]

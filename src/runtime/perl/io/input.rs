@@ -129,7 +129,8 @@ fn validate(host: &mut dyn Host, handle: &Handle, text: Str) -> Flow<Str> {
     if !text.is_wide() || std::str::from_utf8(text.bytes()).is_ok() || utf8::is_well_formed(text.bytes()) {
         return Ok(text);
     }
-    let is_checked = handle.channel.borrow().as_ref().is_some_and(|channel| channel.content == Content::CheckedCharacters);
+    let is_checked =
+        handle.channel.borrow().as_ref().is_some_and(|channel| channel.content == Content::CheckedCharacters);
     let (mut repaired, mut has_warned) = (Str::from_storage(b"", true), false);
     for chunk in text.bytes().utf8_chunks() {
         repaired.push_storage(chunk.valid().as_bytes());

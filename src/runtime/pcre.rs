@@ -19,6 +19,19 @@ pub const UNSET: usize = usize::MAX;
 /// The start and the end of the whole match, and then of each group, in bytes.
 pub type Spans = SmallVec<[usize; 16]>;
 
+/// Makes `spans` be `count` offsets, of which the first are `set`. They are too few to be worth a call to `memcpy`.
+#[inline(always)]
+pub fn copy_spans(set: &[usize], count: usize, spans: &mut Spans) {
+    if count > spans.inline_size() || spans.spilled() {
+        return *spans = set.iter().copied().chain(std::iter::repeat(UNSET)).take(count).collect();
+    }
+    let mut buffer = [UNSET; 16];
+    for (pair, place) in set.as_chunks::<2>().0.iter().zip(buffer.as_chunks_mut().0) {
+        *place = *pair;
+    }
+    *spans = Spans::from_buf_and_len(buffer, count);
+}
+
 /// Backtracking steps from one starting place, past which a match is an error.
 const STEP_LIMIT: u32 = 1_000_000_000;
 const HEAP_LIMIT_KIB: u32 = 4 << 20;
@@ -245,10 +258,9 @@ impl Results {
             PCRE2_ERROR_NOMATCH => Ok(false),
             ..0 => Err(Error(outcome)),
             set_count => {
-                spans.clear();
                 // SAFETY: a match that succeeds has written this many pairs.
-                spans.extend_from_slice(unsafe { std::slice::from_raw_parts(self.offsets, 2 * set_count as usize) });
-                spans.resize(self.offset_count, UNSET);
+                let set = unsafe { std::slice::from_raw_parts(self.offsets, 2 * set_count as usize) };
+                copy_spans(set, self.offset_count, spans);
                 Ok(true)
             }
         }

@@ -29,6 +29,49 @@ fn cacheable(hash: u32) -> u32 {
     (hash & !FLAGS).max(FLAGS + 1)
 }
 
+/// A string of one byte, laid out as an allocated one is.
+#[repr(C)]
+struct Single(StringHeader, [u8; 8]);
+
+thread_local! {
+    /// Programs that go through text a character at a time would otherwise allocate for each. The table counts as
+    /// a holder of its strings, so none is written to or freed, and it lasts as long as the thread that they never leave.
+    static SINGLES: [Single; 256] = const {
+        let mut singles = [const {
+            Single(StringHeader { count: Cell::new(1), facts: Cell::new(0), length: 1, capacity: 8 }, [0; 8])
+        }; 256];
+        let mut byte = 0;
+        while byte < singles.len() {
+            singles[byte].1[0] = byte as u8;
+            byte += 1;
+        }
+        singles
+    };
+}
+
+/// Fields and words are short, and two overlapping moves copy them sooner than a call to `memcpy` returns.
+///
+/// # Safety
+/// `target` must have room for `bytes`, and not overlap them.
+#[inline(always)]
+unsafe fn copy_to(target: *mut u8, bytes: &[u8]) {
+    let (source, length) = (bytes.as_ptr(), bytes.len());
+    // SAFETY: each arm passes a size of at most `length`.
+    let ends = |size: usize| unsafe {
+        target.copy_from_nonoverlapping(source, size);
+        target.add(length - size).copy_from_nonoverlapping(source.add(length - size), size);
+    };
+    match length {
+        // SAFETY: as the caller has promised.
+        17.. => unsafe { target.copy_from_nonoverlapping(source, length) },
+        8.. => ends(8),
+        4.. => ends(4),
+        2.. => ends(2),
+        1 => ends(1),
+        0 => {}
+    }
+}
+
 #[repr(transparent)]
 pub struct Str(NonNull<StringHeader>);
 
@@ -52,13 +95,23 @@ impl Str {
         }
     }
 
+    /// The string of this one byte, which needs no allocation.
+    #[inline]
+    pub fn single(byte: u8) -> Str {
+        SINGLES.with(|singles| {
+            let single = &singles[usize::from(byte)];
+            single.0.count.set(single.0.count.get() + 1);
+            Str(NonNull::from(single).cast())
+        })
+    }
+
     /// A string over bytes that are already in the given storage form.
     #[inline]
     pub fn from_storage(bytes: &[u8], wide: bool) -> Str {
         let mut string = Str::with_capacity(bytes.len());
         // SAFETY: the new allocation is unshared, and has room for `bytes`.
         unsafe {
-            string.data().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            copy_to(string.data(), bytes);
             string.0.as_mut().length = bytes.len();
         }
         string.header().facts.set(u32::from(wide));
@@ -134,11 +187,7 @@ impl Str {
         self.reserve(bytes.len());
         // SAFETY: `reserve` made the allocation unshared, with room for `bytes`.
         unsafe {
-            let end = self.data().add(self.header().length);
-            match bytes {
-                [byte] => end.write(*byte),
-                _ => end.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()),
-            }
+            copy_to(self.data().add(self.header().length), bytes);
             self.0.as_mut().length += bytes.len();
         }
     }

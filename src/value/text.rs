@@ -45,7 +45,10 @@ impl Str {
     /// A copy of part of the storage.
     #[inline]
     pub fn slice(&self, range: Range<usize>) -> Str {
-        Str::from_storage(&self.bytes()[range], self.is_wide())
+        match &self.bytes()[range] {
+            [byte] if !self.is_wide() => Str::single(*byte),
+            bytes => Str::from_storage(bytes, self.is_wide()),
+        }
     }
 
     /// The characters in UTF-8.
@@ -88,10 +91,11 @@ impl Str {
         }
     }
 
+    #[inline]
     pub fn push_character(&mut self, character: u32) {
         match u8::try_from(character) {
-            Ok(byte) => self.push_stored(&[byte], false),
-            Err(_) => self.push_stored(&utf8::encode(character), true),
+            Ok(byte) if byte.is_ascii() || !self.is_wide() => self.push_storage(&[byte]),
+            _ => self.push_stored(&utf8::encode(character), true),
         }
     }
 

@@ -37,7 +37,7 @@ impl Fuser {
             Shift | Pop | LastIndex if op.access() == Access::Read => self.array_operand(&mut parts, op.kid(0))?,
             Push if op.want() == Want::Void => return self.push(op),
             Substr if op.access() != Access::Read => return None,
-            Sqrt | Int | Abs | Length | Ord | Substr | Defined | Not | Negate | Ref | Lc => {
+            Sqrt | Int | Abs | Length | Ord | Substr | Defined | Not | Negate | Ref | Lc | Uc | Chr | Index => {
                 self.function_operands(&mut parts, op)?
             }
             _ => return None,

@@ -5,6 +5,7 @@ mod elements;
 mod guards;
 mod lists;
 mod scalars;
+mod text;
 
 use super::{Fuser, Use};
 use crate::optree::path::{Kind, Operand};
@@ -24,6 +25,12 @@ impl Fuser {
             return Some(self.concatenation(combined));
         }
         match op.code() {
+            Rv2Sv
+                if usage == Use::Copy
+                    && let Some(group) = self.group(op) =>
+            {
+                Some(group)
+            }
             Const | PadSv | Rv2Sv => self.variable(op, usage).or_else(|| rewrite::global_scalar(op)),
             Assign => self.assignment(op, usage),
             ListAssign => self.list_assignment(op),
@@ -44,6 +51,9 @@ impl Fuser {
 pub fn inline_operand(op: OpRef) -> Option<Operand> {
     let op = op.unwrapped();
     if op.has(Flags::INTRO) || op.want() == Want::Void || matches!(op.access(), Access::Vivify(_)) {
+        return None;
+    }
+    if text::group_read_by(op).is_some() {
         return None;
     }
     Operand::of_scalar(op).or_else(|| argument_operand(op).filter(|_| op.access() != Access::Modify))

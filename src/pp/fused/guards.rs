@@ -2,10 +2,11 @@
 
 use super::elements::plain_array;
 use super::operands::{Any, Place, can_deliver, deliver, discard_operands, through};
+use super::text::{index, integer, narrow, recased, substring};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::path::Kind;
 use crate::optree::{Detail, Flags, OpCode, OpRef};
-use crate::runtime::perl::functions::strings;
+
 use crate::runtime::perl::number::Number;
 use crate::runtime::perl::{arithmetic, convert};
 use crate::runtime::{Hints, Want};
@@ -37,7 +38,13 @@ pub fn function_for(op: OpRef) -> Pp {
         }
         OpCode::Substr => trying!(|text, offset| substring(text, offset, None)),
         OpCode::Ref => trying!(|value| value.class().map(|class| class.name.clone().into())),
-        _ => trying!(|text| narrow(text).filter(|text| text.bytes().is_ascii()).map(lowercase)),
+        OpCode::Index if op.original().arity() == 3 => {
+            trying!(|text, part, position| index(text, part, integer(position)?))
+        }
+        OpCode::Index => trying!(|text, part| index(text, part, 0)),
+        OpCode::Chr => trying!(|code| Some(Str::single(integer(code)?.try_into().ok()?).into())),
+        OpCode::Uc => trying!(|text| recased(text, u8::to_ascii_uppercase)),
+        _ => trying!(|text| recased(text, u8::to_ascii_lowercase)),
     }
 }
 
@@ -53,7 +60,8 @@ fn attempt<const COUNT: usize>(
         return op.other.get();
     }
     let all = [&operands.left, &operands.right, &operands.third];
-    let Some(result) = function(std::array::from_fn(|index| Any::read(vm, all[index], COUNT - 1 - index))) else {
+    let Some(result) = function(std::array::from_fn(|index| through(vm, Any::read(vm, all[index], COUNT - 1 - index))))
+    else {
         return op.other.get();
     };
     discard_operands(vm, op.arity());
@@ -63,30 +71,6 @@ fn attempt<const COUNT: usize>(
 #[inline(always)]
 fn absolute(number: Number) -> Value {
     if number.float().is_sign_negative() { arithmetic::negate(number) } else { number }.into()
-}
-
-#[inline(always)]
-fn narrow(value: &Value) -> Option<&Str> {
-    if let Value::Str(text) = value { (!text.is_wide()).then_some(text) } else { None }
-}
-
-#[inline(always)]
-fn integer(value: &Value) -> Option<i64> {
-    if let Value::Int(number) = value { Some(*number) } else { None }
-}
-
-#[inline(always)]
-fn substring(text: &Value, offset: &Value, length: Option<i64>) -> Option<Value> {
-    let text = narrow(text)?;
-    strings::selection(text.len(), integer(offset)?, length).map(|range| text.slice(range).into())
-}
-
-fn lowercase(text: &Str) -> Value {
-    let mut lower = text.clone();
-    if text.bytes().iter().any(u8::is_ascii_uppercase) {
-        lower.bytes_mut().make_ascii_lowercase();
-    }
-    lower.into()
 }
 
 fn is_function(op: OpRef) -> bool {

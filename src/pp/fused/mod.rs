@@ -13,6 +13,7 @@ mod guards;
 mod loops;
 mod operands;
 mod scalars;
+mod text;
 mod transforms;
 
 use crate::machine::{Machine, Next, Pp};
@@ -26,6 +27,7 @@ pub fn function_for(op: OpRef) -> Pp {
         TestTruth => conditions::truth_for(op),
         TestIter => loops::iterator_for(op),
         Load => scalars::load_for(op),
+        LoadGroup => text::load_group,
         PushPlace => scalars::push_place,
         Store => scalars::store_for(op),
         Operate => arithmetic::operate_for(op),
@@ -57,6 +59,7 @@ pub fn shortcut_for(op: OpRef) -> Option<Pp> {
         OpCode::Next | OpCode::Last => loops::control_for(op),
         OpCode::MapWhile => transforms::step_for(op, transforms::map_while),
         OpCode::GrepWhile => transforms::step_for(op, transforms::grep_while),
+        OpCode::Join => Some(text::join),
         OpCode::AnonList => Some(scalars::anonymous_array),
         OpCode::Leave | OpCode::LeaveLoop => loops::block_exit_for(op),
         OpCode::LeaveSub | OpCode::Return => calls::return_list_for(op),

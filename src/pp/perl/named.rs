@@ -38,13 +38,11 @@ pub fn arguments_start(vm: &mut Machine, op: OpRef) -> usize {
 #[inline(never)]
 pub fn call_scalar(vm: &mut Machine, op: OpRef, function: ScalarFunction) -> Flow<()> {
     let start = arguments_start(vm, op);
-    let result = if vm.stack.height() == start + 1 {
-        let argument = vm.pop_value()?;
-        function(vm, &[argument])?
-    } else {
-        let arguments: SmallVec<[Value; 8]> = vm.take_values(start)?;
-        function(vm, &arguments)?
-    };
+    let result = match vm.stack.height() - start {
+        1 => vm.pop_value().and_then(|only| function(vm, &[only])),
+        2 => vm.pop_pair().and_then(|pair| function(vm, &<[Value; 2]>::from(pair))),
+        _ => vm.take_values(start).and_then(|arguments: SmallVec<[Value; 8]>| function(vm, &arguments)),
+    }?;
     vm.give(op, result)
 }
 

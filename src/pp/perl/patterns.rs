@@ -3,6 +3,7 @@
 //! An op that is flagged as stacked has its subject as its first operand, and any other works on `$_`.
 
 use std::any::Any;
+use std::borrow::Cow;
 
 use smallvec::SmallVec;
 
@@ -14,13 +15,13 @@ use crate::runtime::perl::operators::operand_text;
 use crate::runtime::perl::regex::operations::Scan;
 use crate::runtime::perl::regex::split::{self, Separator};
 use crate::runtime::perl::regex::variables::{MatchPosition, position_holder};
-use crate::runtime::perl::regex::{Operator, Regex, Replacement};
+use crate::runtime::perl::regex::{Operator, Regex, Replacement, Template};
 use crate::runtime::perl::text::transliteration::Transliteration;
 use crate::runtime::perl::text::{pack, sprintf};
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, errors};
 use crate::runtime::{Flow, Want};
-use crate::value::{Marks, Position, Scalar, Str, Value};
+use crate::value::{Marks, Position, Scalar, Str, Value, peek};
 
 pub fn function_for(op: OpRef) -> Option<Pp> {
     Some(match op.code() {
@@ -47,26 +48,33 @@ pub(super) fn compiled<T: Any>(op: OpRef) -> &'static T {
     compiled.expect("the front end gives each pattern op what it has compiled")
 }
 
-/// `( parts -- )`
-#[inline]
-fn pop_regex(vm: &mut Machine, operator: &Operator) -> Flow<Regex> {
-    let operands: SmallVec<[Value; 4]> = vm.take_values(vm.stack.height() - operator.template.operand_count)?;
-    operator.template.regex(vm, &operands)
+/// `( parts -- )`, with whether the pattern was given as one object.
+#[inline(always)]
+fn pop_regex(vm: &mut Machine, operator: &'static Operator) -> Flow<(Cow<'static, Regex>, bool)> {
+    match operator.template.fixed.get() {
+        Some(regex) if operator.template.operand_count == 0 => Ok((Cow::Borrowed(regex), false)),
+        _ => pop_parts(vm, &operator.template).map(|(regex, is_object)| (Cow::Owned(regex), is_object)),
+    }
+}
+
+fn pop_parts(vm: &mut Machine, template: &Template) -> Flow<(Regex, bool)> {
+    if template.operand_count == 1 {
+        let operand = vm.pop_value()?;
+        return Ok((template.regex(vm, std::slice::from_ref(&operand))?, Regex::within(&operand).is_some()));
+    }
+    let operands: SmallVec<[Value; 4]> = vm.take_values(vm.stack.height() - template.operand_count)?;
+    Ok((template.regex(vm, &operands)?, false))
 }
 
 /// `( parts -- )`. An empty pattern stands for the last one that matched, unless it is an object.
-#[inline]
-fn pop_searching_regex(vm: &mut Machine, operator: &Operator) -> Flow<Regex> {
-    let regex = match (operator.template.operand_count, operator.template.fixed.get()) {
-        (0, Some(regex)) => regex.clone(),
-        (1, _) if is_object_on_top(vm)? => return pop_regex(vm, operator),
-        _ => pop_regex(vm, operator)?,
-    };
-    Ok(if regex.pattern.source.is_empty() { vm.matches.last_regex().unwrap_or(regex) } else { regex })
-}
-
-fn is_object_on_top(vm: &mut Machine) -> Flow<bool> {
-    vm.fetch_above(vm.stack.height() - 1).map(|()| Regex::of(vm.stack.peek(0)).is_some())
+#[inline(always)]
+fn pop_searching_regex(vm: &mut Machine, operator: &'static Operator) -> Flow<Cow<'static, Regex>> {
+    let (regex, is_object) = pop_regex(vm, operator)?;
+    Ok(if regex.pattern.source.is_empty() && !is_object {
+        vm.matches.last_regex().map_or(regex, Cow::Owned)
+    } else {
+        regex
+    })
 }
 
 /// `( subject? -- )`
@@ -75,11 +83,11 @@ fn pop_subject(vm: &mut Machine, op: OpRef) -> Value {
     if op.has(Flags::STACKED) { vm.stack.pop() } else { Value::Alias(vm.globals.topic.scalar()) }
 }
 
-#[inline]
+#[inline(always)]
 fn text_of(vm: &mut Machine, place: &Value) -> Flow<Str> {
-    match vm.fetch_place(place)? {
-        Value::Str(text) if !text.is_wide() => Ok(text),
-        other => operand_text(vm, &other),
+    match peek::content(if let Value::Slot(index) = place { &vm.stack.all()[*index] } else { place }) {
+        Value::Str(text) if !text.is_wide() => Ok(text.clone()),
+        _ => vm.fetch_place(place).and_then(|value| operand_text(vm, &value)),
     }
 }
 
@@ -89,8 +97,8 @@ fn is_read_only(vm: &Machine, place: &Value) -> bool {
 }
 
 /// A scan from the start of the subject, or from its position if the pattern has `\G`.
-#[inline]
-fn start_scan(vm: &mut Machine, regex: Regex, subject: &Value) -> Flow<Scan> {
+#[inline(always)]
+fn start_scan<'a>(vm: &mut Machine, regex: &'a Regex, subject: &Value) -> Flow<Scan<'a>> {
     let text = text_of(vm, subject)?;
     let variable = regex.pattern.syntax.facts.has_position_anchor.then(|| vm.cell_if_shared(subject)).flatten();
     let anchor = variable.map(|cell| position_holder(vm, cell)).transpose()?.and_then(|cell| cell.position());
@@ -101,7 +109,7 @@ fn start_scan(vm: &mut Machine, regex: Regex, subject: &Value) -> Flow<Scan> {
 fn match_once(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let operator = compiled::<Operator>(op);
     let (regex, subject) = (pop_searching_regex(vm, operator)?, pop_subject(vm, op));
-    let mut scan = start_scan(vm, regex, &subject)?;
+    let mut scan = start_scan(vm, &regex, &subject)?;
     let is_found = !operator.has_matched.as_ref().is_some_and(|spent| spent.get()) && scan.advance(vm)?;
     if is_found {
         scan.publish(vm);
@@ -127,7 +135,7 @@ fn match_globally(vm: &mut Machine, op: OpRef) -> Flow<()> {
         None => Some(vm.cell(subject)),
     };
     let cell = cell.map(|cell| position_holder(vm, cell)).transpose()?;
-    let mut scan = Scan::new(vm, regex, text, cell.as_ref().and_then(Scalar::position));
+    let mut scan = Scan::new(vm, &regex, text, cell.as_ref().and_then(Scalar::position));
     let is_found = scan.advance(vm)?;
     let mut has_more = is_found && is_list;
     while has_more {
@@ -157,7 +165,7 @@ fn substitute(vm: &mut Machine, op: OpRef) -> Flow<()> {
     if !operator.returns_copy && is_read_only(vm, &subject) {
         return Err(errors::read_only(vm));
     }
-    let mut scan = start_scan(vm, regex, &subject)?;
+    let mut scan = start_scan(vm, &regex, &subject)?;
     if !scan.advance(vm)? {
         return vm.give(op, if operator.returns_copy { scan.text().into() } else { Value::False });
     }
@@ -218,7 +226,7 @@ fn append_pieces(vm: &mut Machine, pieces: &[(Str, Option<usize>)], scan: &Scan,
 
 /// `( parts -- regex )`
 fn quote_regex(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    let object = pop_regex(vm, compiled(op))?.into_object(vm);
+    let object = pop_regex(vm, compiled(op))?.0.into_owned().into_object(vm);
     vm.give(op, object)
 }
 
@@ -226,11 +234,9 @@ fn quote_regex(vm: &mut Machine, op: OpRef) -> Flow<()> {
 fn split(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let operator = compiled::<Operator>(op);
     let (string, limit) = vm.pop_pair()?;
-    let is_object = operator.template.operand_count == 1 && is_object_on_top(vm)?;
-    let separator = match pop_regex(vm, operator)? {
-        regex if operator.may_split_blanks && !is_object && regex.pattern.source == *" " => Separator::Blanks,
-        regex => Separator::Pattern(regex),
-    };
+    let (regex, is_object) = pop_regex(vm, operator)?;
+    let splits_blanks = operator.may_split_blanks && !is_object && regex.pattern.source == *" ";
+    let separator = if splits_blanks { Separator::Blanks } else { Separator::Pattern(&regex) };
     let (text, limit) = (operand_text(vm, &string)?, convert::integer(vm, &limit)?);
     let fields = split::split(vm, separator, text, limit)?;
     if vm.want(op) == Want::List { vm.give_list(op, fields) } else { vm.give(op, fields.len()) }
@@ -244,7 +250,13 @@ fn transliterate(vm: &mut Machine, op: OpRef) -> Flow<()> {
         return vm.give(op, table.apply(text));
     }
     let count = if op.want() == Want::Void { 0 } else { table.count(&text) };
-    if !table.only_counts() && (!text.is_empty() || is_read_only(vm, &subject)) {
+    if let Some(variable) =
+        super::strings::string_in(vm, &subject).filter(|variable| !table.only_counts() && variable.is(&text))
+    {
+        // With one holder fewer, the string may be changed where it is.
+        *variable = Str::single(0);
+        *variable = table.apply(text);
+    } else if !table.only_counts() && (!text.is_empty() || is_read_only(vm, &subject)) {
         vm.store(&subject, table.apply(text).into())?;
     }
     vm.give(op, count)

@@ -1,7 +1,7 @@
 //! Character offsets into wide strings.
 //!
-//! Finding one means counting from a known place. Programs walk a string in order, so the last place found
-//! is remembered, which keeps such a walk linear.
+//! Finding one means counting from a known place. Programs walk a few strings at a time, each in order, so the
+//! last place found in each is remembered, which keeps such a walk linear.
 
 use crate::value::{Str, utf8};
 
@@ -9,17 +9,34 @@ use crate::value::{Str, utf8};
 const WORTH_CACHING: usize = 64;
 
 #[derive(Default)]
-pub struct OffsetCache {
+struct Place {
     identity: usize,
     character: usize,
     byte: usize,
     character_count: Option<usize>,
 }
 
+/// The string used last comes first.
+#[derive(Default)]
+pub struct OffsetCache([Place; 6]);
+
 impl OffsetCache {
-    fn select(&mut self, text: &Str) {
-        if !text.is_indexed_as(self.identity) {
-            *self = OffsetCache { identity: text.mark_indexed(), ..OffsetCache::default() };
+    #[inline]
+    fn select(&mut self, text: &Str) -> &mut Place {
+        if !text.is_indexed_as(self.0[0].identity) {
+            self.bring_forward(text);
+        }
+        &mut self.0[0]
+    }
+
+    fn bring_forward(&mut self, text: &Str) {
+        let is_known = self.0.iter().any(|place| text.is_indexed_as(place.identity));
+        // A string that has changed, or a new one in the storage of an old, takes over that entry.
+        let identity = text.mark_indexed();
+        let entry = self.0.iter().position(|place| place.identity == identity).unwrap_or(self.0.len() - 1);
+        self.0[..=entry].rotate_right(1);
+        if !is_known {
+            self.0[0] = Place { identity, ..Place::default() };
         }
     }
 
@@ -28,8 +45,7 @@ impl OffsetCache {
         if !text.is_wide() || text.len() < WORTH_CACHING {
             return text.character_count();
         }
-        self.select(text);
-        *self.character_count.get_or_insert_with(|| text.character_count())
+        *self.select(text).character_count.get_or_insert_with(|| text.character_count())
     }
 
     /// Where character number `index` starts, or the end of the string if it is shorter.
@@ -39,16 +55,8 @@ impl OffsetCache {
             bytes if !text.is_wide() => index.min(bytes.len()),
             bytes if bytes.len() < WORTH_CACHING => utf8::offset(bytes, index),
             bytes => {
-                let index = index.min(self.length(text));
-                self.byte = match index.checked_sub(self.character) {
-                    Some(ahead) => self.byte + utf8::offset(&bytes[self.byte..], ahead),
-                    None => {
-                        let mut starts = (0..self.byte).rev().filter(|at| !utf8::is_continuation(bytes[*at]));
-                        starts.nth(self.character - index - 1).unwrap_or(0)
-                    }
-                };
-                self.character = index;
-                self.byte
+                let count = self.length(text);
+                self.select(text).walk(bytes, count, index.min(count))
             }
         }
     }
@@ -63,13 +71,37 @@ impl OffsetCache {
         if bytes.len() < WORTH_CACHING {
             return utf8::count(&bytes[..offset]);
         }
-        self.select(text);
-        self.character = if offset >= self.byte {
-            self.character + utf8::count(&bytes[self.byte..offset])
+        let place = self.select(text);
+        let character = if offset >= place.byte {
+            place.character + utf8::count(&bytes[place.byte..offset])
         } else {
-            self.character - utf8::count(&bytes[offset..self.byte])
+            place.character - utf8::count(&bytes[offset..place.byte])
         };
-        self.byte = offset;
-        self.character
+        if bytes.get(offset).is_none_or(|byte| !utf8::is_continuation(*byte)) {
+            (place.character, place.byte) = (character, offset);
+        }
+        character
+    }
+}
+
+impl Place {
+    /// The offset of character number `index` of `count`. One that is nearer to an end is found from there, and
+    /// does not disturb a walk through the middle.
+    fn walk(&mut self, bytes: &[u8], count: usize, index: usize) -> usize {
+        let back_from = |end: usize, steps: usize| {
+            (0..end).rev().filter(|at| !utf8::is_continuation(bytes[*at])).take(steps).last().unwrap_or(end)
+        };
+        let distance = index.abs_diff(self.character);
+        let byte = match index.checked_sub(self.character) {
+            _ if count == bytes.len() => return index,
+            _ if index < distance => utf8::offset(bytes, index),
+            _ if count - index < distance => back_from(bytes.len(), count - index),
+            Some(ahead) => self.byte + utf8::offset(&bytes[self.byte..], ahead),
+            None => back_from(self.byte, distance),
+        };
+        if index.min(count - index) > WORTH_CACHING / 4 {
+            (self.character, self.byte) = (index, byte);
+        }
+        byte
     }
 }

@@ -115,7 +115,7 @@ fn optimization(pattern: &Pattern) -> Hash {
     let flag = |name: &str, is_on: bool| set(name, i64::from(is_on).into());
     ["minlen", "minlenret"].into_iter().for_each(|name| set(name, study.least.into()));
     ["noscan", "skip"].into_iter().for_each(|name| flag(name, false));
-    flag("isall", pattern.is_literal());
+    flag("isall", pattern.literal().is_some());
     flag("implicit", study.is_anchor_implied);
     for anchor in [Anchor::Start, Anchor::LineStart, Anchor::Position] {
         flag(&format!("anchor {}", anchor.name()), study.anchor == Some(anchor));

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use memchr::memmem;
+use smallvec::SmallVec;
 
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::magic::ScalarMagic;
@@ -124,12 +125,15 @@ fn search_arguments(host: &mut dyn Host, arguments: &[Value]) -> Flow<(Str, Str,
     Ok((haystack, needle, position))
 }
 
+#[inline]
+pub fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    if let [byte] = needle { memchr::memchr(*byte, haystack) } else { memmem::find(haystack, needle) }
+}
+
 pub fn index(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let (haystack, needle, position) = search_arguments(host, arguments)?;
     let start = host.offsets.byte_offset(&haystack, position.unwrap_or(0).max(0) as usize);
-    let rest = &haystack.bytes()[start..];
-    let found =
-        if let [byte] = needle.bytes() { memchr::memchr(*byte, rest) } else { memmem::find(rest, needle.bytes()) };
+    let found = find(&haystack.bytes()[start..], needle.bytes());
     Ok(found.map_or(Value::Int(-1), |at| host.offsets.character_offset(&haystack, start + at).into()))
 }
 
@@ -167,7 +171,7 @@ pub fn chr(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         }
         bits => code_point(host, bits)?,
     };
-    Ok(Str::from_iter([character]).into())
+    Ok(u8::try_from(character).map_or_else(|_| Str::from_iter([character]), Str::single).into())
 }
 
 #[derive(Clone, Copy)]
@@ -200,30 +204,38 @@ fn change_case(host: &mut dyn Host, value: &Value, case: Case, limit: usize) -> 
         return Ok(text.into());
     }
     let is_c_locale = host.site().has(locale::HINT) && !locale::is_utf8();
-    let mut changed = Str::from_storage(b"", text.is_wide());
+    let (mut changed, mut iotas) = (Str::with_capacity(text.len() + 8), 0);
+    changed.set_wide(text.is_wide());
     for (index, code) in text.characters().enumerate() {
-        // The C locale knows only ASCII's letters among the first 256 characters, and pairs none with a later one.
-        let is_allowed =
-            |mapped: &String| !is_c_locale || code < 0x80 || code > 0xFF && mapped.chars().all(|part| part > 'ÿ');
-        match char::from_u32(code)
-            .filter(|_| index < limit)
-            .map(|character| map_case(character, case))
-            .filter(is_allowed)
-        {
-            Some(mapped) => changed.push_str(&mapped),
-            None => changed.push_character(code),
+        let Some(character) = char::from_u32(code).filter(|_| index < limit) else {
+            changed.push_character(code);
+            continue;
+        };
+        // A subscript iota becomes a letter, which must come after the marks that it stood among.
+        if iotas > 0 && !unicode_normalization::char::is_combining_mark(character) {
+            (0..std::mem::take(&mut iotas)).for_each(|_| changed.push_character('Ι'.into()));
+        }
+        match (character, case) {
+            (..'\u{80}', Case::Lower | Case::Fold) => changed.push_storage(&[(code as u8).to_ascii_lowercase()]),
+            (..'\u{80}', _) => changed.push_storage(&[(code as u8).to_ascii_uppercase()]),
+            ('\u{345}', Case::Upper) => iotas += 1,
+            _ => push_recased(&mut changed, character, case, is_c_locale),
         }
     }
+    (0..iotas).for_each(|_| changed.push_character('Ι'.into()));
     Ok(changed.into())
 }
 
-fn map_case(character: char, case: Case) -> String {
-    match case {
+fn push_recased(out: &mut Str, character: char, case: Case, is_c_locale: bool) {
+    let mapped: SmallVec<[char; 4]> = match case {
         Case::Lower => character.to_lowercase().collect(),
         Case::Upper => character.to_uppercase().collect(),
-        Case::Title => case::titled(character),
+        Case::Title => case::titled(character).chars().collect(),
         Case::Fold => case::folded(character).collect(),
-    }
+    };
+    // The C locale knows only ASCII's letters among the first 256 characters, and pairs none with a later one.
+    let is_allowed = !is_c_locale || mapped.iter().chain([&character]).all(|part| *part > 'ÿ');
+    if is_allowed { &mapped[..] } else { &[character] }.iter().for_each(|part| out.push_character((*part).into()));
 }
 
 pub fn lc(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {

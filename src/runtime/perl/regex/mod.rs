@@ -29,7 +29,7 @@ pub use tree::Anchor;
 pub use variables::install as install_variables;
 
 use crate::runtime::ScopeKey;
-use crate::runtime::pcre::{Spans, Subject, UNSET};
+use crate::runtime::pcre::{Spans, Subject, UNSET, copy_spans};
 use crate::value::{Opaque, Str};
 
 /// A successful match. It shares its subject, so a later write to the variable copies the string.
@@ -94,15 +94,13 @@ impl Matches {
         match self.scopes.last_mut() {
             Some((key, last)) if *key == scope => {
                 (last.regex, last.subject) = (regex.clone(), subject.clone());
-                last.spans.clear();
-                last.spans.extend_from_slice(spans);
+                copy_spans(spans, spans.len(), &mut last.spans);
             }
             _ => {
                 self.leave(scope);
-                self.scopes.push((
-                    scope,
-                    Match { regex: regex.clone(), subject: subject.clone(), spans: Spans::from_slice(spans) },
-                ));
+                let mut last = Match { regex: regex.clone(), subject: subject.clone(), spans: Spans::new() };
+                copy_spans(spans, spans.len(), &mut last.spans);
+                self.scopes.push((scope, last));
             }
         }
     }

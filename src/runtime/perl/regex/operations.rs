@@ -6,17 +6,17 @@ use crate::runtime::{Flow, Host};
 use crate::value::{Position, Str, Value};
 
 /// The successive matches of one regex in one string.
-pub struct Scan {
-    regex: Regex,
+pub struct Scan<'a> {
+    regex: &'a Regex,
     subject: Subject,
     start: Start,
     /// The last match, or nothing before the first.
     spans: Spans,
 }
 
-impl Scan {
-    #[inline]
-    pub fn new(host: &mut dyn Host, regex: Regex, text: Str, position: Option<Position>) -> Scan {
+impl<'a> Scan<'a> {
+    #[inline(always)]
+    pub fn new(host: &mut dyn Host, regex: &'a Regex, text: Str, position: Option<Position>) -> Scan<'a> {
         let start = Start { offset: 0, must_advance: false };
         let mut scan = Scan { subject: regex.subject(host, text), regex, start, spans: Spans::new() };
         position.into_iter().for_each(|position| scan.resume_at(position));
@@ -34,7 +34,7 @@ impl Scan {
     }
 
     /// Moves to the next match, if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, host: &mut dyn Host) -> Flow<bool> {
         let is_found = self.regex.find(host, &self.subject, self.start, &mut self.spans)?;
         if is_found {
@@ -51,9 +51,9 @@ impl Scan {
 
     /// Makes the last match the one that the match variables show.
     #[inline]
-    pub fn publish(&self, host: &mut dyn Host) {
+    pub fn publish(&self, host: &mut impl Host) {
         let scope = host.match_scope();
-        host.matches.record(scope, &self.regex, self.subject.text(), &self.spans);
+        host.matches.record(scope, self.regex, self.subject.text(), &self.spans);
     }
 
     #[inline]

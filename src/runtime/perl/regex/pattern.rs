@@ -12,7 +12,7 @@ use super::spelling::{self, Purpose};
 use super::study::{Filter, Study};
 use super::tree::{Node, Syntax};
 use super::{callouts, syntax};
-use crate::runtime::pcre::{self, Form, Program, Spans, Start, Subject};
+use crate::runtime::pcre::{self, Form, Program, Spans, Start, Subject, copy_spans};
 use crate::runtime::perl::text::locale;
 use crate::runtime::perl::{errors, io};
 use crate::runtime::{Flow, Host, Unwind};
@@ -47,8 +47,8 @@ enum Strategy {
     Engine,
     /// The engine, until it takes so long that remembering failures is quicker.
     Guarded,
-    /// The engine, whose verbs are then reported.
-    Steered,
+    /// The engine, with a program that depends on the locale or the subject, or with verbs to report.
+    Attended,
     Calling,
 }
 
@@ -113,8 +113,9 @@ impl Pattern {
             Some(bytes) => Strategy::Literal(Box::new(Finder::new(&bytes).into_owned())),
             None if !facts.blocks.is_empty() || facts.has_named_verb || facts.has_segment_boundary => Strategy::Calling,
             None if study.position_lead > 0 => Strategy::Calling,
-            None if facts.has_verb => Strategy::Steered,
+
             None if !facts.has_history && root.any(&Node::is_ambiguous_loop) => Strategy::Guarded,
+            None if facts.has_verb || facts.has_locale_rules || facts.has_folded_reference => Strategy::Attended,
             None => Strategy::Engine,
         };
         let filter = if matches!(strategy, Strategy::Literal(_)) { Filter::None } else { study.filter() };
@@ -138,9 +139,10 @@ impl Pattern {
         io::write_error(host, &format!("Compiling REx \"{source}\"\nFinal program:\n   {program}\n{study}\n").into())
     }
 
-    /// Whether it is plain text, and is searched for without the engine.
-    pub fn is_literal(&self) -> bool {
-        matches!(self.strategy, Strategy::Literal(_))
+    /// Its text, if it is plain text that is searched for without the engine.
+    #[inline]
+    pub fn literal(&self) -> Option<&Finder<'static>> {
+        if let Strategy::Literal(literal) = &self.strategy { Some(literal) } else { None }
     }
 
     #[inline]
@@ -183,8 +185,13 @@ impl Regex {
     /// The regex in a `qr//` object, or in what one points at.
     #[inline]
     pub fn of(value: &Value) -> Option<Regex> {
+        Regex::within(value).cloned()
+    }
+
+    #[inline]
+    pub fn within(value: &Value) -> Option<&Regex> {
         let content = if let Value::ScalarRef(cell) = value { peek::scalar(cell) } else { value };
-        if let Value::Pattern(regex) = content { regex.get().cloned() } else { None }
+        if let Value::Pattern(regex) = content { regex.get() } else { None }
     }
 
     pub fn into_object(self, host: &mut dyn Host) -> Value {
@@ -197,7 +204,7 @@ impl Regex {
     #[inline]
     pub fn subject(&self, host: &mut dyn Host, text: Str) -> Subject {
         let facts = &self.pattern.syntax.facts;
-        if !text.is_wide() && !facts.has_unicode_rules || self.pattern.is_literal() {
+        if !text.is_wide() && !facts.has_unicode_rules || self.pattern.literal().is_some() {
             return Subject::of_bytes(text);
         }
         let subject = host.matches.examine(text);
@@ -205,44 +212,51 @@ impl Regex {
     }
 
     /// Looks for a match, and writes it to `spans`, which a failure leaves as it was.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, host: &mut dyn Host, subject: &Subject, start: Start, spans: &mut Spans) -> Flow<bool> {
-        let (pattern, bytes) = (&*self.pattern, subject.text().bytes());
-        if !pattern.filter.admits(bytes, start.offset) {
+        if !self.pattern.filter.admits(subject.text().bytes(), start.offset) {
             return Ok(false);
         }
-        let outcome = match &pattern.strategy {
+        match (
+            &self.pattern.strategy,
+            self.pattern.programs[0][Purpose::Searching as usize][subject.form() as usize].get(),
+        ) {
+            (Strategy::Engine, Some(program)) => {
+                program.find(subject, start, spans).map_err(|error| self.pattern.engine_error(host, error))
+            }
+            _ => self.find_by_strategy(host, subject, start, spans),
+        }
+    }
+
+    #[inline(never)]
+    fn find_by_strategy(&self, host: &mut dyn Host, subject: &Subject, start: Start, spans: &mut Spans) -> Flow<bool> {
+        let (pattern, bytes) = (&*self.pattern, subject.text().bytes());
+        let must_compare = pattern.syntax.facts.has_folded_reference && subject.form() != Form::Bytes;
+        let program = match &pattern.strategy {
             Strategy::Literal(literal) => {
-                let found = bytes.get(start.offset..).and_then(|rest| literal.find(rest));
-                let Some(at) = found.map(|at| start.offset + at) else { return Ok(false) };
-                spans.clear();
-                spans.extend([at, at + literal.needle().len()]);
-                return Ok(true);
+                let found = bytes.get(start.offset..).and_then(|rest| literal.find(rest)).map(|at| start.offset + at);
+                return Ok(found.map(|at| copy_spans(&[at, at + literal.needle().len()], 2, spans)).is_some());
             }
-            Strategy::Engine if pattern.syntax.facts.has_folded_reference && subject.form() != Form::Bytes => {
+            strategy if must_compare || matches!(strategy, Strategy::Calling) => {
                 return callouts::find(host, self, subject, Purpose::Searching, start, spans);
             }
-            Strategy::Engine => pattern.program(host, subject.form(), Purpose::Searching)?.find(subject, start, spans),
-            Strategy::Guarded => {
-                let steps = STEPS_OF_ANY_SEARCH + STEPS_FOR_EACH_BYTE * bytes.len();
-                match pattern
-                    .program(host, subject.form(), Purpose::Searching)?
-                    .find_within(steps, subject, start, spans)
-                {
-                    Err(error) if error.is_out_of_steps() => {
-                        return callouts::find(host, self, subject, Purpose::Remembering, start, spans);
-                    }
-                    outcome => outcome,
-                }
-            }
-            Strategy::Steered if !pattern.syntax.facts.has_folded_reference => {
-                let outcome = pattern.program(host, subject.form(), Purpose::Searching)?.find(subject, start, spans);
-                callouts::report_verbs(host, matches!(outcome, Ok(true)), None).map(|()| outcome)?
-            }
-            Strategy::Steered | Strategy::Calling => {
-                return callouts::find(host, self, subject, Purpose::Searching, start, spans);
-            }
+            _ => pattern.program(host, subject.form(), Purpose::Searching)?,
         };
-        outcome.map_err(|error| pattern.engine_error(host, error))
+        let outcome = match pattern.strategy {
+            Strategy::Guarded => {
+                program.find_within(STEPS_OF_ANY_SEARCH + STEPS_FOR_EACH_BYTE * bytes.len(), subject, start, spans)
+            }
+            _ => program.find(subject, start, spans),
+        };
+        match (outcome, &pattern.strategy) {
+            (Err(error), Strategy::Guarded) if error.is_out_of_steps() => {
+                callouts::find(host, self, subject, Purpose::Remembering, start, spans)
+            }
+            (Err(error), _) => Err(pattern.engine_error(host, error)),
+            (Ok(is_found), _) if pattern.syntax.facts.has_verb => {
+                callouts::report_verbs(host, is_found, None).map(|()| is_found)
+            }
+            (Ok(is_found), _) => Ok(is_found),
+        }
     }
 }

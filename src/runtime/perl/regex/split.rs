@@ -1,23 +1,37 @@
 //! `split`. See its entry in perlfunc.
 
+use memchr::memmem::Finder;
+
 use super::operations::Scan;
 use super::{Modifiers, Pattern, Regex};
-use crate::runtime::perl::number::is_space;
+
 use crate::runtime::{Features, Flow, Host};
 use crate::value::{Position, Str, Value, utf8};
 
-pub enum Separator {
+pub enum Separator<'a> {
     /// `" "`: runs of white space, of which one at the start is ignored.
     Blanks,
-    Pattern(Regex),
+    Pattern(&'a Regex),
 }
 
 /// A `limit` of zero drops empty fields at the end, and a negative one is no limit.
 pub fn split(host: &mut dyn Host, separator: Separator, text: Str, limit: i64) -> Flow<Vec<Value>> {
     let cuts = usize::try_from(limit.saturating_sub(1)).unwrap_or(usize::MAX);
-    let mut fields = Vec::with_capacity(8);
+    let mut fields = Vec::with_capacity(16);
     let rest = match separator {
-        Separator::Blanks => at_blanks(host, &text, cuts, &mut fields),
+        Separator::Blanks
+            if text.is_wide()
+                || host.site().pragmas.features.contains(Features::UNICODE_STRINGS) && !text.bytes().is_ascii() =>
+        {
+            at_blanks(&text, cuts, &mut fields, |bytes| {
+                let (code, width) = if text.is_wide() { utf8::decode(bytes) } else { (bytes[0].into(), 1) };
+                (char::from_u32(code).is_some_and(char::is_whitespace), width)
+            })
+        }
+        Separator::Blanks => at_blanks(&text, cuts, &mut fields, |bytes| (matches!(bytes[0], 9..=13 | b' '), 1)),
+        Separator::Pattern(regex) if let Some(literal) = regex.pattern.literal() => {
+            at_text(literal, &text, cuts, &mut fields)
+        }
         Separator::Pattern(regex) if regex.pattern.source.is_empty() => into_characters(&text, cuts, &mut fields),
         Separator::Pattern(regex) => at_matches(host, regex, &text, cuts, &mut fields)?,
     };
@@ -31,17 +45,12 @@ pub fn split(host: &mut dyn Host, separator: Separator, text: Str, limit: i64) -
 
 // Each of these makes at most `cuts` fields, and returns where the rest of the text starts.
 
-fn at_blanks(host: &dyn Host, text: &Str, cuts: usize, fields: &mut Vec<Value>) -> usize {
-    let is_unicode = text.is_wide() || host.site().pragmas.features.contains(Features::UNICODE_STRINGS);
+/// `classify` tells whether the first character of some bytes is a blank, and its width.
+fn at_blanks(text: &Str, cuts: usize, fields: &mut Vec<Value>, classify: impl Fn(&[u8]) -> (bool, usize)) -> usize {
     let bytes = text.bytes();
     let run_end = |mut at: usize, of_blanks: bool| {
-        while let Some(&byte) = bytes.get(at) {
-            let (is_blank, width) = if byte.is_ascii() || !is_unicode {
-                (is_space(byte), 1)
-            } else {
-                let (code, width) = if text.is_wide() { utf8::decode(&bytes[at..]) } else { (byte.into(), 1) };
-                (char::from_u32(code).is_some_and(char::is_whitespace), width)
-            };
+        while at < bytes.len() {
+            let (is_blank, width) = classify(&bytes[at..]);
             if is_blank != of_blanks {
                 break;
             }
@@ -61,6 +70,24 @@ fn at_blanks(host: &dyn Host, text: &Str, cuts: usize, fields: &mut Vec<Value>) 
     start
 }
 
+fn at_text(separator: &Finder, text: &Str, cuts: usize, fields: &mut Vec<Value>) -> usize {
+    let mut start = 0;
+    let mut cut_at = |at: usize| {
+        fields.push(text.slice(start..at).into());
+        start = at + separator.needle().len();
+    };
+    match separator.needle() {
+        // Fields are mostly too short for a wide search to repay its start.
+        [byte] => (0..text.len())
+            .zip(text.bytes())
+            .filter(|(_, next)| *next == byte)
+            .take(cuts)
+            .for_each(|(at, _)| cut_at(at)),
+        _ => separator.find_iter(text.bytes()).take(cuts).for_each(cut_at),
+    }
+    start
+}
+
 fn into_characters(text: &Str, cuts: usize, fields: &mut Vec<Value>) -> usize {
     let mut start = 0;
     fields.reserve(text.len().min(cuts));
@@ -72,11 +99,11 @@ fn into_characters(text: &Str, cuts: usize, fields: &mut Vec<Value>) -> usize {
     start
 }
 
-fn at_matches(host: &mut dyn Host, mut regex: Regex, text: &Str, cuts: usize, fields: &mut Vec<Value>) -> Flow<usize> {
-    if regex.pattern.source == *"^" && !regex.pattern.modifiers.multiline {
-        regex =
-            Pattern::compile(host, &regex.pattern.source, Modifiers { multiline: true, ..regex.pattern.modifiers })?
-                .into();
+fn at_matches(host: &mut dyn Host, regex: &Regex, text: &Str, cuts: usize, fields: &mut Vec<Value>) -> Flow<usize> {
+    let Pattern { source, modifiers, .. } = &*regex.pattern;
+    if *source == *"^" && !modifiers.multiline {
+        let line_start = Pattern::compile(host, source, Modifiers { multiline: true, ..*modifiers })?;
+        return at_matches(host, &line_start.into(), text, cuts, fields);
     }
     let (mut scan, mut start) = (Scan::new(host, regex, text.clone(), None), 0);
     for _ in 0..cuts {

@@ -27,7 +27,13 @@ pub struct Transliteration {
     replacement: Ranges,
     pub options: Options,
     /// The fates of the first 256 characters.
-    low: Vec<Fate>,
+    low: [Fate; 256],
+    /// The character that each byte stands for is in the search list.
+    is_listed: Box<[bool; 256]>,
+    /// It neither lists nor makes any character outside ASCII, and so can treat a wide string as bytes.
+    is_ascii: bool,
+    /// No byte becomes a wider character.
+    keeps_bytes: bool,
     /// What each byte becomes, if every one stays a byte whatever its neighbours.
     byte_map: Option<Box<[u8; 256]>>,
 }
@@ -53,8 +59,20 @@ impl Transliteration {
     pub fn new(search: Ranges, replacement: Ranges, options: Options) -> Transliteration {
         let search = if options.complement { complement(search, u32::MAX) } else { search };
         let replacement = if replacement.is_empty() && !options.delete { search.clone() } else { replacement };
-        let mut table = Transliteration { search, replacement, options, low: Vec::new(), byte_map: None };
-        table.low = (0..256).map(|character| table.look_up(character)).collect();
+        let is_ascii = search.iter().chain(&replacement).all(|range| *range.end() < 0x80);
+        let is_listed = Box::new(std::array::from_fn(|byte| search.iter().any(|range| range.contains(&(byte as u32)))));
+        let mut table = Transliteration {
+            search,
+            replacement,
+            options,
+            low: [Fate::Unlisted; 256],
+            is_listed,
+            is_ascii,
+            keeps_bytes: false,
+            byte_map: None,
+        };
+        table.low = std::array::from_fn(|character| table.look_up(character as u32));
+        table.keeps_bytes = !table.low.iter().any(|fate| matches!(fate, Fate::Becomes(0x100..)));
         let bytes = (0..=u8::MAX).zip(&table.low).map(|(byte, fate)| match fate {
             Fate::Unlisted => Some(byte),
             Fate::Becomes(other) if !options.squeeze => u8::try_from(*other).ok(),
@@ -87,21 +105,40 @@ impl Transliteration {
     }
 
     /// Whether it changes no string, and so may be applied to a constant.
+    #[inline]
     pub fn only_counts(&self) -> bool {
         !self.options.squeeze && self.search == self.replacement
     }
 
     pub fn count(&self, text: &Str) -> usize {
-        if text.is_wide() {
+        if text.is_wide() && !self.is_ascii {
             return text.characters().filter(|character| self.fate(*character) != Fate::Unlisted).count();
         }
-        text.bytes().iter().filter(|byte| self.low[usize::from(**byte)] != Fate::Unlisted).count()
+        text.bytes().iter().filter(|byte| self.is_listed[usize::from(**byte)]).count()
+    }
+
+    /// Deletes and squeezes in place, where no byte becomes a wider character.
+    fn shrink(&self, mut text: Str) -> Str {
+        let (bytes, mut kept, mut previous) = (text.bytes_mut(), 0, Fate::Unlisted);
+        for at in 0..bytes.len() {
+            let fate = self.low[usize::from(bytes[at])];
+            bytes[kept] = if let Fate::Becomes(other) = fate { other as u8 } else { bytes[at] };
+            let is_squeezed = self.options.squeeze && fate == previous && fate != Fate::Unlisted;
+            kept += usize::from(fate != Fate::Deleted && !is_squeezed);
+            previous = if fate == Fate::Deleted { previous } else { fate };
+        }
+        text.truncate(kept);
+        text
     }
 
     pub fn apply(&self, mut text: Str) -> Str {
-        if let Some(map) = self.byte_map.as_ref().filter(|_| !text.is_wide()) {
+        let is_bytewise = !text.is_wide() || self.is_ascii;
+        if let Some(map) = self.byte_map.as_ref().filter(|_| is_bytewise) {
             text.bytes_mut().iter_mut().for_each(|byte| *byte = map[usize::from(*byte)]);
             return text;
+        }
+        if is_bytewise && self.keeps_bytes {
+            return self.shrink(text);
         }
         let (mut changed, mut previous) = (Str::with_capacity(text.len()), Fate::Unlisted);
         changed.set_wide(text.is_wide());

@@ -1,0 +1,92 @@
+//! Fast paths for strings that are stored as bytes, where a character is found by its offset.
+
+use super::generally;
+use super::operands::{discard_operands, through};
+use crate::machine::{Machine, Next};
+use crate::optree::{Flags, OpRef};
+use crate::runtime::perl::convert;
+use crate::runtime::perl::functions::strings;
+use crate::runtime::perl::regex::Match;
+use crate::runtime::{Hints, Want};
+use crate::value::{Marks, Str, Value, peek};
+
+#[inline(always)]
+pub fn narrow(value: &Value) -> Option<&Str> {
+    if let Value::Str(text) = value { (!text.is_wide()).then_some(text) } else { None }
+}
+
+#[inline(always)]
+pub fn integer(value: &Value) -> Option<i64> {
+    if let Value::Int(number) = value { Some(*number) } else { None }
+}
+
+#[inline(always)]
+pub fn substring(text: &Value, offset: &Value, length: Option<i64>) -> Option<Value> {
+    let text = narrow(text)?;
+    strings::selection(text.len(), integer(offset)?, length).map(|range| text.slice(range).into())
+}
+
+#[inline(always)]
+pub fn index(haystack: &Value, needle: &Value, position: i64) -> Option<Value> {
+    let (haystack, needle) = (narrow(haystack)?.bytes(), narrow(needle)?.bytes());
+    let start = haystack.len().min(position.max(0) as usize);
+    Some(Value::Int(strings::find(&haystack[start..], needle).map_or(-1, |at| (start + at) as i64)))
+}
+
+/// ASCII text with `change` made to each byte. It is shared with `text` if that changes nothing.
+#[inline(always)]
+pub fn recased(text: &Value, change: impl Fn(&u8) -> u8) -> Option<Value> {
+    let Value::Str(text) = text else { return None };
+    let (all, changed) =
+        text.bytes().iter().fold((0, 0), |(all, changed), byte| (all | byte, changed | byte ^ change(byte)));
+    let recased = || {
+        let mut copy = Str::from_storage(text.bytes(), text.is_wide());
+        copy.bytes_mut().iter_mut().for_each(|byte| *byte = change(byte));
+        copy
+    };
+    u8::is_ascii(&all).then(|| if changed == 0 { text.clone() } else { recased() }.into())
+}
+
+/// `( -- text )`: `$1` and its like, whose number is the op's right operand. A group that did not match is pushed
+/// as its variable, for a warning to name.
+pub fn load_group(vm: &mut Machine, op: OpRef) -> Next {
+    let operands = op.operands.get();
+    let is_view = operands.left.glob().is_some_and(|glob| peek::global_scalar(glob).header().has(Marks::MAGIC));
+    let group = |last: &Match| last.group(operands.right.index as usize);
+    let Some(text) = vm.matches.last().filter(|_| is_view).and_then(group) else {
+        return super::scalars::push_place(vm, op);
+    };
+    vm.stack.push(text.into());
+    vm.proceed(op.next.get())
+}
+
+/// The shortcut for `join`, when it is given only strings and numbers.
+pub fn join(vm: &mut Machine, op: OpRef) -> Next {
+    let mark = vm.marks.last().copied().unwrap_or_default();
+    let is_plain = !op.has(Flags::TARGET) && op.want() != Want::Void && !op.site.get().has(Hints::BYTES);
+    let Some(text) = is_plain.then(|| joined(vm, &vm.stack.all()[mark..])).flatten() else { return generally(vm, op) };
+    vm.marks.pop();
+    discard_operands(vm, vm.stack.height() - mark);
+    vm.stack.push_in_room(text.into());
+    op.next.get()
+}
+
+fn joined(vm: &Machine, operands: &[Value]) -> Option<Str> {
+    let (separator, items) = operands.split_first()?;
+    let Value::Str(separator) = through(vm, separator) else { return None };
+    let size = |item| match through(vm, item) {
+        Value::Str(text) => Some(text.len() + separator.len()),
+        Value::Int(_) | Value::Float(_) => Some(8 + separator.len()),
+        _ => None,
+    };
+    let size =
+        items.iter().map(size).sum::<Option<usize>>().filter(|size| *size < crate::runtime::limits::ALLOCATION)?;
+    let mut joined = Str::with_capacity(size);
+    for (index, item) in items.iter().enumerate() {
+        if index > 0 {
+            joined.push(separator);
+        }
+        convert::append_simple(&mut joined, through(vm, item));
+    }
+    Some(joined)
+}

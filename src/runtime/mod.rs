@@ -5,6 +5,7 @@
 //!
 //! Invariant: no borrow of a container is held across a call to the host. Nothing here knows about ops.
 
+pub mod decimals;
 pub mod interrupt;
 pub mod limits;
 mod native;

@@ -36,8 +36,8 @@ impl Fuser {
             PadAv | Rv2Av if destination.is_none() && is_taken_as_it_is(op) => self.array_operand(&mut parts, op)?,
             Shift | Pop | LastIndex if op.access() == Access::Read => self.array_operand(&mut parts, op.kid(0))?,
             Push if op.want() == Want::Void => return self.push(op),
-            Substr if op.access() != Access::Read => return None,
-            Sqrt | Int | Abs | Length | Ord | Substr | Defined | Not | Negate | Ref | Lc | Uc | Chr | Index => {
+            Substr | Vec if op.access() != Access::Read => return None,
+            Sqrt | Int | Abs | Length | Ord | Substr | Defined | Not | Negate | Ref | Lc | Uc | Chr | Index | Vec => {
                 self.function_operands(&mut parts, op)?
             }
             _ => return None,

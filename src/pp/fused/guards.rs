@@ -2,7 +2,7 @@
 
 use super::elements::plain_array;
 use super::operands::{Any, Place, can_deliver, deliver, discard_operands, through};
-use super::text::{index, integer, narrow, recased, substring};
+use super::text::{index, integer, narrow, recased, substring, vector_element};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::path::Kind;
 use crate::optree::{Detail, Flags, OpCode, OpRef};
@@ -42,6 +42,7 @@ pub fn function_for(op: OpRef) -> Pp {
             trying!(|text, part, position| index(text, part, integer(position)?))
         }
         OpCode::Index => trying!(|text, part| index(text, part, 0)),
+        OpCode::Vec => trying!(|text, index, bits| vector_element(text, index, bits)),
         OpCode::Chr => trying!(|code| Some(Str::single(integer(code)?.try_into().ok()?).into())),
         OpCode::Uc => trying!(|text| recased(text, u8::to_ascii_uppercase)),
         _ => trying!(|text| recased(text, u8::to_ascii_lowercase)),

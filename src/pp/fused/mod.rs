@@ -59,6 +59,7 @@ pub fn shortcut_for(op: OpRef) -> Option<Pp> {
         OpCode::Next | OpCode::Last => loops::control_for(op),
         OpCode::MapWhile => transforms::step_for(op, transforms::map_while),
         OpCode::GrepWhile => transforms::step_for(op, transforms::grep_while),
+        OpCode::Substr | OpCode::Vec => text::part_assignment_for(op),
         OpCode::Join => Some(text::join),
         OpCode::AnonList => Some(scalars::anonymous_array),
         OpCode::Leave | OpCode::LeaveLoop => loops::block_exit_for(op),

@@ -2,11 +2,13 @@
 
 use super::generally;
 use super::operands::{discard_operands, through};
-use crate::machine::{Machine, Next};
-use crate::optree::{Flags, OpRef};
+use crate::machine::{Machine, Next, Pp};
+use crate::optree::{Flags, OpCode, OpRef};
+use crate::pp::perl::strings::string_in;
 use crate::runtime::perl::convert;
 use crate::runtime::perl::functions::strings;
 use crate::runtime::perl::regex::Match;
+use crate::runtime::perl::text::bit_vectors::Element;
 use crate::runtime::{Hints, Want};
 use crate::value::{Marks, Str, Value, peek};
 
@@ -89,4 +91,47 @@ fn joined(vm: &Machine, operands: &[Value]) -> Option<Str> {
         convert::append_simple(&mut joined, through(vm, item));
     }
     Some(joined)
+}
+
+/// The shortcut for a `substr` or a `vec` that is only assigned to, which then needs no variable to stand for it.
+pub fn part_assignment_for(op: OpRef) -> Option<Pp> {
+    let assignment = op.next.get().filter(|next| next.is(OpCode::Assign) && next.want() == Want::Void)?;
+    let is_target = assignment.kids().get(1).is_some_and(|target| std::ptr::eq(*target, op));
+    if !is_target || op.arity() != 3 || op.has(Flags::INTRO) || op.site.get().has(Hints::BYTES) {
+        return None;
+    }
+    Some(if op.is(OpCode::Vec) {
+        |vm, op| {
+            assign_part(vm, op, |text, index, bits, value| {
+                Element::portable(index, bits)?.overwrite(text, integer(value)? as u64)
+            })
+        }
+    } else {
+        |vm, op| {
+            assign_part(vm, op, |text, offset, length, value| {
+                let range = strings::selection(text.len(), offset, Some(length))?;
+                narrow(value).map(|value| text.splice_storage(range, value.bytes()))
+            })
+        }
+    })
+}
+
+/// `( value string place size -- )`, and on past the assignment.
+#[inline(always)]
+fn assign_part(vm: &mut Machine, op: OpRef, change: impl FnOnce(&mut Str, i64, i64, &Value) -> Option<()>) -> Next {
+    let [size, place] = [0, 1].map(|depth| integer(through(vm, vm.stack.peek(depth))));
+    let (string, value) = (vm.stack.peek(2).clone(), through(vm, vm.stack.peek(3)).clone());
+    let text = string_in(vm, &string).filter(|text| !text.is_wide());
+    let is_done = (|| change(text?, place?, size?, &value))().is_some();
+    drop((string, value));
+    if !is_done {
+        return generally(vm, op);
+    }
+    discard_operands(vm, 4);
+    op.next.get()?.next.get()
+}
+
+#[inline(always)]
+pub fn vector_element(text: &Value, index: &Value, bits: &Value) -> Option<Value> {
+    Some(Element::portable(integer(index)?, integer(bits)?)?.within(narrow(text)?.bytes()).into())
 }

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt::Write;
 
+use crate::runtime::decimals;
 use crate::value::{Str, Value};
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -128,6 +129,10 @@ fn append_float(number: f64, text: &mut Str) {
         } else {
             "Inf"
         });
+    }
+    if let Some((digits, places)) = decimals::significant(number.abs(), SIGNIFICANT_DIGITS as u32) {
+        text.push_storage(if number < 0.0 { b"-" } else { b"" });
+        return decimals::write_fixed(digits, places, |part| text.push_storage(part));
     }
     let scientific = format!("{:.14e}", number.abs());
     let (mantissa, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));

@@ -235,7 +235,9 @@ fn push_recased(out: &mut Str, character: char, case: Case, is_c_locale: bool) {
     };
     // The C locale knows only ASCII's letters among the first 256 characters, and pairs none with a later one.
     let is_allowed = !is_c_locale || mapped.iter().chain([&character]).all(|part| *part > 'ÿ');
-    if is_allowed { &mapped[..] } else { &[character] }.iter().for_each(|part| out.push_character((*part).into()));
+    if is_allowed { &mapped[..] } else { std::slice::from_ref(&character) }
+        .iter()
+        .for_each(|part| out.push_character((*part).into()));
 }
 
 pub fn lc(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {

@@ -31,6 +31,12 @@ impl Element {
         Ok(Element { index, bits: bits as usize })
     }
 
+    /// An element of a size that is neither refused nor warned of.
+    #[inline]
+    pub fn portable(index: i64, bits: i64) -> Option<Element> {
+        matches!(bits, 1 | 2 | 4 | 8 | 16 | 32).then_some(Element { index, bits: bits as usize })
+    }
+
     /// The bytes that hold it, and how far it is shifted within them.
     #[inline]
     fn place(self) -> Option<(std::ops::Range<usize>, usize)> {
@@ -39,13 +45,25 @@ impl Element {
     }
 
     pub fn read(self, host: &mut dyn Host, string: &Value) -> Flow<Value> {
-        let text = bytes_of(host, string)?;
+        bytes_of(host, string).map(|text| self.within(text.bytes()).into())
+    }
+
+    #[inline]
+    pub fn within(self, string: &[u8]) -> u64 {
         let bits = self.place().and_then(|(range, shift)| {
             // Zeros follow the end of the string.
-            let bytes = text.bytes().get(range.start..)?.iter().chain(std::iter::repeat(&0)).take(range.len());
+            let bytes = string.get(range.start..)?.iter().chain(std::iter::repeat(&0)).take(range.len());
             Some(bytes.fold(0, |bits, byte| bits << 8 | u64::from(*byte)) >> shift)
         });
-        Ok((bits.unwrap_or(0) & u64::MAX >> (64 - self.bits)).into())
+        bits.unwrap_or(0) & u64::MAX >> (64 - self.bits)
+    }
+
+    /// Writes it, if it is inside `text` already.
+    #[inline]
+    pub fn overwrite(self, text: &mut Str, value: u64) -> Option<()> {
+        let (range, shift) = self.place().filter(|(range, _)| range.end <= text.len())?;
+        self.write(text, range, shift, value);
+        Some(())
     }
 
     fn write(self, text: &mut Str, range: std::ops::Range<usize>, shift: usize, value: u64) {

@@ -6,7 +6,7 @@ use crate::runtime::perl::number::Number;
 use crate::runtime::perl::operators::operand_text;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, hashes, methods};
-use crate::runtime::{Flow, Host};
+use crate::runtime::{Flow, Host, decimals};
 use crate::value::{Str, Value, utf8};
 
 /// What stands between a `%` and its conversion letter.
@@ -310,6 +310,16 @@ impl<'a> Formatter<'a> {
 
     fn float(&mut self, directive: &Directive, letter: u8, number: f64) {
         let precision = directive.precision.unwrap_or(6);
+        let sign = if number.is_sign_negative() { "-" } else { directive.plus };
+        if let (b'f', false, 0..20) = (letter, directive.alternate, precision)
+            && let Some(scaled) = decimals::scaled(number.abs(), precision as u32)
+        {
+            let length =
+                (scaled.checked_ilog10().unwrap_or(0) as usize).max(precision) + 1 + usize::from(precision > 0);
+            return self.pad(directive, [sign, ""], 0, length, |out| {
+                decimals::write_fixed(scaled, precision, |part| out.push_storage(part))
+            });
+        }
         let mut digits = match letter.to_ascii_lowercase() {
             b'f' => floats::fixed(number.abs(), precision, directive.alternate),
             b'e' => floats::scientific(number.abs(), precision, directive.alternate),
@@ -319,7 +329,6 @@ impl<'a> Formatter<'a> {
         if letter.is_ascii_uppercase() {
             digits.make_ascii_uppercase();
         }
-        let sign = if number.is_sign_negative() { "-" } else { directive.plus };
         let mark = match letter {
             b'a' => "0x",
             b'A' => "0X",

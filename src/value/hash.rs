@@ -51,6 +51,7 @@ pub struct Extras(OnceCell<Box<Rare>>);
 #[derive(Default)]
 pub struct Rare {
     pub(super) cursor: Cell<usize>,
+    pub(super) shadow: OnceCell<super::ruby::Object>,
     magic: RefCell<Option<Opaque>>,
     watcher: OnceCell<Epoch>,
     /// The package whose stash this hash is.

@@ -24,6 +24,10 @@ bitflags::bitflags! {
         const POSITIONED = 1 << 3;
         /// It has been through the release queue, and the next release frees it.
         const FINISHED = 1 << 4;
+        /// A Ruby array, string or hash that has a class or instance variables of its own.
+        const SHADOWED = 1 << 5;
+        /// The cycle collector has a weak handle to it.
+        const SUSPECT = 1 << 6;
     }
 }
 
@@ -113,7 +117,7 @@ impl Header {
     fn release_is_observable(&self) -> bool {
         let observable =
             self.has_weak_references() || self.with_class(|class| class.is_some_and(|class| class.may_destroy()));
-        observable && !self.has(Marks::FINISHED)
+        observable && !self.has(Marks::FINISHED | Marks::SUSPECT)
     }
 }
 
@@ -254,7 +258,7 @@ impl<T: Body> Drop for WeakHandle<T> {
 }
 
 /// The discriminant of `Value::Str`, the first variant that owns an allocation.
-const FIRST_OWNING: u64 = 8;
+const FIRST_OWNING: u64 = 11;
 
 impl Value {
     #[inline(always)]
@@ -329,7 +333,7 @@ mod tests {
 
     #[test]
     fn owning_variants_start_at_str() {
-        assert!(Value::Slot(1).owns_nothing());
+        assert!(Value::Block(crate::value::ruby::LentBlock { frame: 0, index: 0 }).owns_nothing());
         assert!(Value::Str(Str::from("text")).is_last_owner());
     }
 

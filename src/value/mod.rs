@@ -18,6 +18,7 @@ mod heap;
 mod opaque;
 pub mod peek;
 pub mod released;
+pub mod ruby;
 mod scalar;
 mod string;
 mod table;
@@ -53,6 +54,9 @@ pub enum Value {
     Missing,
     /// An alias to a local, by its place on the machine's stack. It never reaches the heap.
     Slot(usize),
+    Symbol(ruby::Symbol),
+    Module(ruby::Module),
+    Block(ruby::LentBlock),
 
     Str(Str),
     Dual(Handle<Dual>),
@@ -65,6 +69,12 @@ pub enum Value {
     CodeRef(Code),
     GlobRef(Glob),
     IoRef(Opaque),
+
+    Big(ruby::Big),
+    Text(ruby::Text),
+    Map(ruby::Map),
+    Object(ruby::Object),
+    Environment(ruby::Environment),
 
     /// A promoted variable or element. On the stack it stands for the variable itself.
     Alias(Scalar),
@@ -182,6 +192,8 @@ macro_rules! value_from {
         }
     )*};
 }
+
+use value_from;
 
 value_from! {
     bool => |truth| if truth { Value::True } else { Value::False };

@@ -101,6 +101,24 @@ pub fn held_by_frame(captures: &[Value]) -> &'static [Value] {
     unsafe { &*std::ptr::from_ref(captures) }
 }
 
+/// The content of any cell, under the module's rule.
+#[inline(always)]
+pub fn inside<T>(cell: &RefCell<T>) -> &T {
+    look(cell)
+}
+
+#[inline(always)]
+#[expect(clippy::mut_from_ref, reason = "the content of a `RefCell`, under the module's rule")]
+pub fn inside_mut<T>(cell: &RefCell<T>) -> &mut T {
+    touch(cell)
+}
+
+/// The elements of an array, whatever its marks say.
+#[inline(always)]
+pub fn stored_elements(array: &Array) -> &RefCell<Elements> {
+    &array.elements
+}
+
 /// Adds to a list that the caller has found to have room.
 #[inline(always)]
 pub fn push_in_room<T>(items: &mut Vec<T>, item: T) {

@@ -160,6 +160,28 @@ impl<K: Key + Clone> Table<K> {
         position
     }
 
+    /// Adds a key that is not there.
+    #[inline]
+    pub fn push(&mut self, key: K, value: Value) {
+        let position = self.append(key);
+        self.entries[position].1.overwrite(value);
+    }
+
+    /// The first live entry at or after `position`.
+    #[inline]
+    pub fn live_from(&self, position: usize) -> Option<(usize, &K, &Value)> {
+        let found = (position..self.entries.len()).find(|at| is_live(&self.entries[*at]))?;
+        Some((found, &self.entries[found].0, &self.entries[found].1))
+    }
+
+    /// The positions and the keys of the entries with this hash.
+    pub fn candidates(&self, hash: u32) -> impl Iterator<Item = (usize, &K)> {
+        let indexed = self.index.iter().flat_map(move |index| index.iter_hash(spread(hash))).map(|at| *at as usize);
+        let listed = if self.index.is_none() { 0..self.entries.len() } else { 0..0 };
+        let entries = indexed.chain(listed).map(|at| (at, &self.entries[at]));
+        entries.filter(move |(_, entry)| entry.0.hash_code() == hash && is_live(entry)).map(|(at, entry)| (at, &entry.0))
+    }
+
     fn add_to_index(index: &mut HashTable<u32>, entries: &[(K, Value)], position: usize) {
         index.insert_unique(spread(entries[position].0.hash_code()), position as u32, |at| {
             spread(entries[*at as usize].0.hash_code())
@@ -181,7 +203,11 @@ impl<K: Key + Clone> Table<K> {
     }
 
     pub fn remove(&mut self, key: &K) -> Option<Value> {
-        let position = self.position(key)?;
+        self.remove_at(self.position(key)?)
+    }
+
+    pub fn remove_at(&mut self, position: usize) -> Option<Value> {
+        let key = &self.entries.get(position).filter(|entry| is_live(entry))?.0;
         if let Some(Ok(found)) =
             self.index.as_mut().map(|index| index.find_entry(spread(key.hash_code()), |at| *at as usize == position))
         {

@@ -1,0 +1,208 @@
+//! Collects the cycles that reference counts cannot free.
+//!
+//! A cycle can be closed only by storing into an object that already exists, so each such object is noted as
+//! a *suspect*. A collection walks what the suspects reach, and counts the references that it finds. An object
+//! with more references than that is held from outside; whatever no such object reaches is garbage, and is
+//! emptied. No roots are needed, so native code can hold values wherever it likes.
+//!
+//! The next collection waits for as many new suspects as the last found live objects, so the cost of each
+//! suspect stays constant.
+
+use std::cell::{Cell, RefCell};
+
+use hashbrown::HashMap;
+
+use super::EnvironmentBody;
+use super::map::MapBody;
+use super::object::ObjectBody;
+use crate::value::array::ArrayBody;
+use crate::value::heap::WeakHandle;
+use crate::value::{Header, Marks, Value};
+
+const FEWEST_SUSPECTS: usize = 8_000;
+
+enum Suspect {
+    Object(WeakHandle<ObjectBody>),
+    Array(WeakHandle<ArrayBody>),
+    Map(WeakHandle<MapBody>),
+    Environment(WeakHandle<EnvironmentBody>),
+}
+
+impl Suspect {
+    fn upgrade(&self) -> Option<Value> {
+        match self {
+            Suspect::Object(object) => object.upgrade().map(Value::Object),
+            Suspect::Array(array) => array.upgrade().map(Value::ArrayRef),
+            Suspect::Map(map) => map.upgrade().map(Value::Map),
+            Suspect::Environment(environment) => environment.upgrade().map(Value::Environment),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Collector {
+    suspects: RefCell<Vec<Suspect>>,
+    /// How many suspects beyond the fewest the next collection waits for.
+    allowance: Cell<usize>,
+    pub collections: Cell<usize>,
+}
+
+impl Value {
+    /// The header of a value that can hold others.
+    #[inline(always)]
+    pub fn container(&self) -> Option<&Header> {
+        match self {
+            Value::Object(object) => Some(object.header()),
+            Value::ArrayRef(array) => Some(array.header()),
+            Value::Map(map) => Some(map.header()),
+            Value::Environment(environment) => Some(environment.header()),
+            _ => None,
+        }
+    }
+
+    /// Whether the collector must hear of storing this value in the object with that header. Nothing can lead
+    /// back to an object whose only reference is the one being used.
+    #[inline(always)]
+    pub fn could_close_cycle(&self, holder: &Header) -> bool {
+        self.container().is_some() && !holder.has(Marks::SUSPECT) && holder.count() > 1
+    }
+}
+
+impl Collector {
+    /// Notes that something may be stored in `container`.
+    #[inline]
+    pub fn suspect(&self, container: &Value) {
+        if let Some(header) = container.container().filter(|header| !header.has(Marks::SUSPECT)) {
+            header.mark(Marks::SUSPECT, true);
+            self.add(container);
+        }
+    }
+
+    fn add(&self, container: &Value) {
+        if self.suspects.borrow().len() >= FEWEST_SUSPECTS + self.allowance.get() {
+            self.collect();
+        }
+        self.suspects.borrow_mut().push(match container {
+            Value::Object(object) => Suspect::Object(object.downgrade()),
+            Value::ArrayRef(array) => Suspect::Array(array.downgrade()),
+            Value::Map(map) => Suspect::Map(map.downgrade()),
+            Value::Environment(environment) => Suspect::Environment(environment.downgrade()),
+            _ => return,
+        });
+    }
+
+    pub fn collect(&self) {
+        let mut suspects = self.suspects.take();
+        let mut graph = Graph::reached_from(suspects.iter().filter_map(Suspect::upgrade));
+        let live = graph.mark_live();
+        graph.nodes.values().filter(|node| !node.is_live).for_each(|node| empty(&node.value));
+        drop(graph);
+        suspects.retain(|suspect| suspect.upgrade().is_some());
+        self.allowance.set(suspects.len() + live);
+        self.suspects.replace(suspects);
+        self.collections.set(self.collections.get() + 1);
+    }
+}
+
+struct Node {
+    value: Value,
+    /// References from inside the graph, and the one above.
+    known: u32,
+    is_live: bool,
+}
+
+/// An object with one reference has no node: it lives and dies with its holder, and is walked as part of it.
+struct Graph {
+    nodes: HashMap<usize, Node>,
+}
+
+impl Graph {
+    fn reached_from(suspects: impl Iterator<Item = Value>) -> Graph {
+        let node = |value: &Value| Node { value: value.clone(), known: 1, is_live: false };
+        let mut pending: Vec<Value> = suspects.collect();
+        let mut nodes: HashMap<usize, Node> =
+            pending.iter().filter_map(|value| Some((value.container()?.address(), node(value)))).collect();
+        while let Some(holder) = pending.pop() {
+            for_each_held(&holder, |held, header| {
+                if header.count() == 1 {
+                    return pending.push(held.clone());
+                }
+                let discover = || {
+                    pending.push(held.clone());
+                    node(held)
+                };
+                nodes.entry(header.address()).or_insert_with(discover).known += 1;
+            });
+        }
+        Graph { nodes }
+    }
+
+    /// Returns a measure of the work: how many objects are live.
+    fn mark_live(&mut self) -> usize {
+        for node in self.nodes.values_mut() {
+            node.is_live = node.value.container().is_some_and(|header| header.count() > node.known);
+        }
+        let mut pending: Vec<Value> =
+            self.nodes.values().filter(|node| node.is_live).map(|node| node.value.clone()).collect();
+        let mut live = 0;
+        while let Some(holder) = pending.pop() {
+            live += 1 + for_each_held(&holder, |held, header| {
+                let node = (header.count() > 1).then(|| self.nodes.get_mut(&header.address())).flatten();
+                if node.is_none_or(|node| !std::mem::replace(&mut node.is_live, true)) {
+                    pending.push(held.clone());
+                }
+            }) / 8;
+        }
+        live
+    }
+}
+
+/// Visits the containers that `holder` holds, and returns how many values it looked at. One that is being
+/// written shows nothing, so what it holds counts as held from outside.
+fn for_each_held(holder: &Value, mut visit: impl FnMut(&Value, &Header)) -> usize {
+    let mut count = 0;
+    let mut look = |held: &Value| {
+        count += 1;
+        held.container().inspect(|header| visit(held, header));
+    };
+    match holder {
+        Value::Object(object) => _ = object.fields.try_borrow().map(|fields| fields.iter().for_each(&mut look)),
+        Value::ArrayRef(array) => _ = array.elements.try_borrow().map(|items| items.iter().for_each(&mut look)),
+        Value::Environment(locals) => _ = locals.slots.try_borrow().map(|slots| slots.iter().for_each(&mut look)),
+        Value::Map(map) => {
+            _ = map.table.try_borrow().map(|table| table.iter().for_each(|(key, value)| _ = [&key.value, value].map(&mut look)));
+            _ = map.default.try_borrow().map(|default| look(&default));
+        }
+        _ => {}
+    }
+    count
+}
+
+fn empty(garbage: &Value) {
+    match garbage {
+        Value::Object(object) => object.fields.borrow_mut().fill(Value::Undef),
+        Value::ArrayRef(array) => array.elements_mut().clear(),
+        Value::Environment(locals) => locals.slots.borrow_mut().fill(Value::Undef),
+        Value::Map(map) => drop((map.table.take(), map.default.take())),
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::Array;
+
+    #[test]
+    fn frees_a_cycle_once_nothing_outside_holds_it() {
+        let (collector, witness, array) = (Collector::default(), Array::default(), Array::default());
+        let inner = Array::holding(vec![array.clone().into(), witness.clone().into()]);
+        collector.suspect(&array.clone().into());
+        array.elements_mut().push(inner.into());
+        collector.collect();
+        assert_eq!((array.elements().count(), witness.header().count()), (1, 2));
+        drop(array);
+        collector.collect();
+        assert_eq!(witness.header().count(), 1);
+    }
+}

@@ -1,0 +1,145 @@
+//! The kinds of value that only Ruby has. Its `nil`, booleans, numbers and arrays are those that Perl uses.
+
+mod cycles;
+mod map;
+mod module;
+mod object;
+mod symbol;
+mod text;
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use num_bigint::BigInt;
+
+pub use cycles::Collector;
+pub use map::{Map, MapKey};
+pub use module::{Context, DefaultVisibility, Definee, Intrinsic, Method, MethodBody};
+pub use module::{Module, ModuleKind, Nesting, Storage, Visibility};
+pub use object::{FieldCache, Object, Shape};
+pub use symbol::Symbol;
+pub(crate) use symbol::sym;
+pub use text::Text;
+
+use super::heap::Body;
+use super::{Handle, Marks, Value};
+
+/// An integer outside the range of `i64`.
+pub type Big = Handle<BigInt>;
+
+impl Body for BigInt {}
+
+/// A block that has been passed to a call and has not escaped. It never reaches the heap.
+#[derive(Clone, Copy)]
+#[repr(C, align(8))]
+pub struct LentBlock {
+    /// The frame that it was written in, which is still running.
+    pub frame: u32,
+    /// Which of that frame's blocks it is.
+    pub index: u32,
+}
+
+/// The locals of a frame, moved to the heap because a closure may outlive it.
+pub type Environment = Handle<EnvironmentBody>;
+
+pub struct EnvironmentBody {
+    /// The slice is never replaced, so the machine can keep a pointer into it.
+    pub slots: RefCell<Box<[Value]>>,
+    /// Keeps the code of the scope, and so of its blocks.
+    pub _code: Rc<dyn Any>,
+}
+
+impl Body for EnvironmentBody {
+    const REFERENCE: Option<fn(Environment) -> Value> = Some(Value::Environment);
+}
+
+impl Value {
+    #[inline(always)]
+    pub fn is_truthy(&self) -> bool {
+        !matches!(self, Value::Undef | Value::False)
+    }
+
+    #[inline(always)]
+    pub fn is_nil(&self) -> bool {
+        matches!(self, Value::Undef)
+    }
+
+    /// The object that holds this value's class and instance variables. An array, string or hash has one, its
+    /// *shadow*, only once it needs more than its built-in class.
+    #[inline]
+    pub fn holder(&self) -> Option<&Object> {
+        match self {
+            Value::Object(object) => Some(object),
+            Value::Module(module) => Some(module.object()),
+            Value::Text(text) => text.shadow.get(),
+            Value::Map(map) => map.shadow.get(),
+            Value::ArrayRef(array) if array.header().has(Marks::SHADOWED) => array.extras.rare().shadow.get(),
+            _ => None,
+        }
+    }
+
+    /// As [`holder`](Self::holder), making the shadow if need be. Numbers and their like cannot have one.
+    pub fn holder_or(&self, make: impl FnOnce() -> Object) -> Option<&Object> {
+        let shadow = match self {
+            Value::Text(text) => &text.shadow,
+            Value::Map(map) => &map.shadow,
+            Value::ArrayRef(array) => &array.extras.rare().shadow,
+            _ => return self.holder(),
+        };
+        self.identity()?.mark(Marks::SHADOWED, true);
+        Some(shadow.get_or_init(make))
+    }
+
+    /// The header of a value that can change, and so differs from every other.
+    #[inline]
+    pub fn identity(&self) -> Option<&super::Header> {
+        match self {
+            Value::Object(object) => Some(object.header()),
+            Value::Module(module) => Some(module.object().header()),
+            Value::Text(text) => Some(text.header()),
+            Value::Map(map) => Some(map.header()),
+            Value::ArrayRef(array) => Some(array.header()),
+            Value::Environment(environment) => Some(environment.header()),
+            _ => None,
+        }
+    }
+
+    /// Ruby's `equal?`.
+    #[inline]
+    pub fn is_same(&self, other: &Value) -> bool {
+        match (self, other) {
+            (Value::Int(left), Value::Int(right)) => left == right,
+            (Value::Symbol(left), Value::Symbol(right)) => left == right,
+            (Value::Float(left), Value::Float(right)) => left.get().to_bits() == right.get().to_bits(),
+            (Value::Big(left), Value::Big(right)) => left.is(right),
+            (Value::Undef, Value::Undef) | (Value::True, Value::True) | (Value::False, Value::False) => true,
+            _ => self.identity().zip(other.identity()).is_some_and(|(left, right)| std::ptr::eq(left, right)),
+        }
+    }
+
+    #[inline]
+    pub fn is_frozen(&self) -> bool {
+        self.identity().is_none_or(|header| header.has(Marks::READ_ONLY))
+    }
+
+    pub fn frozen(self) -> Value {
+        self.identity().inspect(|header| header.mark(Marks::READ_ONLY, true));
+        self
+    }
+
+    /// What an object of a built-in class keeps for its native methods.
+    #[inline]
+    pub fn payload<T: Any>(&self) -> Option<&T> {
+        if let Value::Object(object) = self { object.payload.get()?.downcast_ref() } else { None }
+    }
+}
+
+super::value_from! {
+    Symbol => |symbol| Value::Symbol(symbol);
+    Module => |module| Value::Module(module);
+    Text => |text| Value::Text(text);
+    Map => |map| Value::Map(map);
+    Object => |object| Value::Object(object);
+    BigInt => |number| i64::try_from(&number).map_or_else(|_| Value::Big(Handle::new(number)), Value::Int);
+}

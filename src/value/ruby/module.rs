@@ -1,0 +1,249 @@
+//! Classes and modules, their methods, and the context in which a method's code runs.
+//!
+//! All three are kept for the life of the process, so a call counts no references and a cache can hold them.
+//!
+//! Invariant: a class's `serial` changes whenever a lookup that starts there could give a new answer, and no
+//! two classes ever share one. It is all that a call site compares.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use hashbrown::HashMap;
+
+use super::{FieldCache, Object, Symbol};
+use crate::value::{Erased, Table, Value};
+
+#[derive(Clone, Copy)]
+pub struct Module(&'static ModuleData);
+
+pub enum ModuleKind {
+    Module,
+    Class,
+    /// The class of this one object.
+    Singleton(Value),
+}
+
+/// What the instances of a class are made of. Subclasses inherit it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Storage {
+    Object,
+    Array,
+    Text,
+    Map,
+    Range,
+    /// `allocate` cannot make one.
+    Special,
+}
+
+pub struct ModuleData {
+    pub serial: Cell<u64>,
+    pub kind: ModuleKind,
+    pub storage: Cell<Storage>,
+    pub name: RefCell<Option<String>>,
+    pub superclass: Option<Module>,
+    /// The modules that it prepends, itself, and those that it includes, in the order of lookup.
+    pub own_ancestors: RefCell<Vec<Module>>,
+    /// Its subclasses, and whatever includes or prepends it.
+    pub dependents: RefCell<Vec<Module>>,
+    pub methods: RefCell<HashMap<Symbol, &'static Method>>,
+    pub constants: RefCell<Table<Symbol>>,
+    pub private_constants: RefCell<Vec<Symbol>>,
+    pub class_variables: RefCell<Table<Symbol>>,
+    pub default_visibility: Cell<DefaultVisibility>,
+    /// `initialize`, once `new` has looked it up.
+    pub initializer: Cell<Option<&'static Method>>,
+    lookups: RefCell<HashMap<Symbol, Option<&'static Method>>>,
+    object: OnceCell<Object>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Visibility {
+    Public,
+    Protected,
+    Private,
+}
+
+/// What `private` and its like, without arguments, have said of the methods that follow.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DefaultVisibility {
+    Is(Visibility),
+    ModuleFunction,
+}
+
+#[derive(Clone)]
+pub struct Method {
+    pub body: MethodBody,
+    pub context: &'static Context,
+    pub visibility: Visibility,
+    pub owner: Module,
+    /// The name that it was defined under, which an alias keeps.
+    pub name: Symbol,
+    /// Greater for a later definition.
+    pub order: u64,
+}
+
+#[derive(Clone)]
+pub enum MethodBody {
+    Compiled(Erased),
+    Native(Erased),
+    /// A `def` in a built-in file, compiled when it is first called.
+    Source(&'static str, OnceCell<Erased>),
+    Reader(&'static FieldCache),
+    Writer(&'static FieldCache),
+    /// Made by `define_method`.
+    Proc(Value),
+    Intrinsic(Intrinsic),
+    /// Left by `undef`, to hide an inherited method.
+    Undefined,
+}
+
+/// Methods that start another method or a block, and that the machine runs without native stack.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intrinsic {
+    New,
+    Call,
+    Send,
+    PublicSend,
+}
+
+/// What running code knows of where it was written and defined.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Context {
+    pub nesting: Nesting,
+    pub definee: Definee,
+    /// The owner and the name of the method, from which `super` goes on.
+    pub method: Option<(Module, Symbol)>,
+}
+
+/// The `class` and `module` bodies around some code, innermost first.
+pub type Nesting = &'static [Module];
+
+/// Where `def` puts a method.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Definee {
+    TopLevel,
+    Module(Module),
+    /// Under `instance_eval`.
+    SingletonOfSelf,
+}
+
+impl Module {
+    pub fn next_serial() -> u64 {
+        static LAST: AtomicU64 = AtomicU64::new(1);
+        LAST.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// A module that is not yet an object: [`become_object`](Self::become_object) must follow.
+    pub fn new(kind: ModuleKind, superclass: Option<Module>) -> Module {
+        let module = Module(Box::leak(Box::new(ModuleData {
+            serial: Cell::new(Module::next_serial()),
+            kind,
+            storage: Cell::new(superclass.map_or(Storage::Object, |parent| parent.storage.get())),
+            name: RefCell::default(),
+            superclass,
+            own_ancestors: RefCell::default(),
+            dependents: RefCell::default(),
+            methods: RefCell::default(),
+            constants: RefCell::default(),
+            private_constants: RefCell::default(),
+            class_variables: RefCell::default(),
+            default_visibility: Cell::new(DefaultVisibility::Is(Visibility::Public)),
+            initializer: Cell::new(None),
+            lookups: RefCell::default(),
+            object: OnceCell::new(),
+        })));
+        module.own_ancestors.borrow_mut().push(module);
+        superclass.inspect(|parent| parent.dependents.borrow_mut().push(module));
+        module
+    }
+
+    pub fn become_object(self, object: Object) -> Module {
+        _ = self.0.object.set(object);
+        self
+    }
+
+    /// What holds the module's own class and instance variables.
+    #[inline(always)]
+    pub fn object(self) -> &'static Object {
+        self.0.object.get().expect("a module becomes an object before a program can see it")
+    }
+
+    pub fn is_class(self) -> bool {
+        !matches!(self.kind, ModuleKind::Module)
+    }
+
+    pub fn attached(self) -> Option<&'static Value> {
+        if let ModuleKind::Singleton(attached) = &self.0.kind { Some(attached) } else { None }
+    }
+
+    /// This class, and its superclasses.
+    pub fn lineage(self) -> impl Iterator<Item = Module> {
+        std::iter::successors(Some(self), |class| class.superclass)
+    }
+
+    /// The nearest class that is not a singleton's.
+    #[inline]
+    pub fn real(self) -> Module {
+        self.lineage().find(|class| class.attached().is_none()).unwrap_or(self)
+    }
+
+    pub fn ancestors(self) -> Vec<Module> {
+        self.lineage().flat_map(|class| class.own_ancestors.borrow().clone()).collect()
+    }
+
+    #[inline]
+    pub fn descends_from(self, ancestor: Module) -> bool {
+        self.lineage().any(|class| class == ancestor || class.own_ancestors.borrow().contains(&ancestor))
+    }
+
+    #[inline]
+    pub fn find_method(self, name: Symbol) -> Option<&'static Method> {
+        *self.lookups.borrow_mut().entry(name).or_insert_with(|| first_method(&self.ancestors(), name))
+    }
+
+    /// What `super` calls from the method of `owner`.
+    pub fn find_method_after(self, owner: Module, name: Symbol) -> Option<&'static Method> {
+        let ancestors = self.ancestors();
+        first_method(&ancestors[ancestors.iter().position(|ancestor| *ancestor == owner)? + 1..], name)
+    }
+
+    /// Makes every cached lookup that could have passed through this module stale.
+    pub fn invalidate(self) {
+        let mut pending = vec![self];
+        while let Some(module) = pending.pop() {
+            module.serial.set(Module::next_serial());
+            module.lookups.borrow_mut().clear();
+            module.initializer.set(None);
+            pending.extend(module.dependents.borrow().iter());
+        }
+    }
+}
+
+fn first_method(ancestors: &[Module], name: Symbol) -> Option<&'static Method> {
+    let found = ancestors.iter().find_map(|ancestor| ancestor.methods.borrow().get(&name).copied());
+    found.filter(|method| !matches!(method.body, MethodBody::Undefined))
+}
+
+impl std::ops::Deref for Module {
+    type Target = ModuleData;
+
+    #[inline(always)]
+    fn deref(&self) -> &ModuleData {
+        self.0
+    }
+}
+
+impl PartialEq for Module {
+    #[inline(always)]
+    fn eq(&self, other: &Module) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Module {}
+
+impl std::hash::Hash for Module {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
+}

@@ -1,0 +1,147 @@
+//! Objects: a class, and instance variables laid out by a shape.
+//!
+//! Objects that were given the same variables in the same order share a [`Shape`], so code that has seen one
+//! of them knows where the variable is in the next.
+//!
+//! Invariant: a payload holds no value that could lead back to its object. Built-in classes keep those in
+//! hidden variables, where the cycle collector sees them.
+
+use std::any::Any;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::{Module, Symbol};
+use crate::value::heap::Body;
+use crate::value::{Handle, Value};
+
+pub type Object = Handle<ObjectBody>;
+
+pub struct ObjectBody {
+    pub class: Cell<Module>,
+    pub shape: Cell<&'static Shape>,
+    /// One for each name of the shape. A removed variable leaves `Value::Missing`.
+    pub fields: RefCell<SmallVec<[Value; 3]>>,
+    pub payload: OnceCell<Rc<dyn Any>>,
+}
+
+impl Body for ObjectBody {
+    const REFERENCE: Option<fn(Object) -> Value> = Some(Value::Object);
+}
+
+impl Drop for ObjectBody {
+    #[inline]
+    fn drop(&mut self) {
+        while let Some(field) = self.fields.get_mut().pop() {
+            field.discard();
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Shape {
+    /// The shape without the last variable, and that variable's name.
+    last: Option<(&'static Shape, Symbol)>,
+    count: u32,
+    successors: RefCell<hashbrown::HashMap<Symbol, &'static Shape>>,
+}
+
+impl Shape {
+    /// The names, the latest first.
+    fn names(&'static self) -> impl Iterator<Item = (&'static Shape, Symbol)> {
+        std::iter::successors(self.last, |(shorter, _)| shorter.last)
+    }
+
+    pub fn index_of(&'static self, name: Symbol) -> Option<usize> {
+        self.names().find(|(_, other)| *other == name).map(|(shorter, _)| shorter.count as usize)
+    }
+
+    pub fn with(&'static self, name: Symbol) -> &'static Shape {
+        let longer = || Shape { last: Some((self, name)), count: self.count + 1, successors: RefCell::default() };
+        self.successors.borrow_mut().entry(name).or_insert_with(|| Box::leak(Box::new(longer())))
+    }
+}
+
+/// An instance variable's name, and where it was last found.
+pub struct FieldCache {
+    pub name: Symbol,
+    /// The address of the shape that the rest holds for.
+    pub shape: Cell<usize>,
+    /// Past the end if the shape lacks the variable.
+    pub index: Cell<usize>,
+    /// The shape after a write.
+    pub written: Cell<Option<&'static Shape>>,
+}
+
+impl FieldCache {
+    pub fn new(name: Symbol) -> FieldCache {
+        FieldCache { name, shape: Cell::new(0), index: Cell::new(0), written: Cell::new(None) }
+    }
+
+    #[inline(always)]
+    pub fn knows(&self, object: &Object) -> bool {
+        self.shape.get() == std::ptr::from_ref(object.shape.get()).addr()
+    }
+
+    pub fn learn(&self, object: &Object) {
+        let shape = object.shape.get();
+        let index = shape.index_of(self.name);
+        self.shape.set(std::ptr::from_ref(shape).addr());
+        self.index.set(index.unwrap_or(shape.count as usize));
+        self.written.set(Some(if index.is_some() { shape } else { shape.with(self.name) }));
+    }
+}
+
+impl Object {
+    #[inline]
+    pub fn of(class: Module, shape: &'static Shape) -> Object {
+        let (class, shape) = (Cell::new(class), Cell::new(shape));
+        Handle::new(ObjectBody { class, shape, fields: RefCell::default(), payload: OnceCell::new() })
+    }
+
+    /// Gives the object its payload, unless it has one.
+    pub fn carrying(self, payload: impl Any) -> Object {
+        _ = self.payload.set(Rc::new(payload));
+        self
+    }
+
+    pub fn field(&self, name: Symbol) -> Option<Value> {
+        let index = self.shape.get().index_of(name)?;
+        self.fields.borrow().get(index).filter(|value| !matches!(value, Value::Missing)).cloned()
+    }
+
+    #[inline]
+    pub fn field_at(&self, index: usize) -> Value {
+        self.fields.borrow().get(index).cloned().unwrap_or_default().or_undef()
+    }
+
+    /// Writes without asking whether the object is frozen, or telling the cycle collector.
+    pub fn put_field(&self, name: Symbol, value: Value) {
+        match self.shape.get().index_of(name) {
+            Some(index) => {
+                let old = std::mem::replace(&mut self.fields.borrow_mut()[index], value);
+                old.discard();
+            }
+            None => {
+                self.shape.set(self.shape.get().with(name));
+                self.fields.borrow_mut().push(value);
+            }
+        }
+    }
+
+    /// The variables that a program can list. Those that built-in classes keep start with `@__`.
+    pub fn visible_fields(&self) -> Vec<(Symbol, Value)> {
+        let names = self.shape.get().names().map(|(_, name)| name).filter(|name| !name.name().starts_with("@__"));
+        let mut fields: Vec<_> = names.filter_map(|name| Some((name, self.field(name)?))).collect();
+        fields.reverse();
+        fields
+    }
+
+    pub fn copy_from(&self, other: &Object) {
+        let fields = other.fields.borrow().iter().cloned().collect();
+        self.shape.set(other.shape.get());
+        self.fields.replace(fields);
+        _ = other.payload.get().map(|payload| self.payload.set(payload.clone()));
+    }
+}

@@ -2,14 +2,32 @@
 
 use crate::machine::{Builtin, Stages};
 use crate::optree::perl::{padrange, rewrite};
+use crate::optree::ruby::Scope;
 use crate::optree::{Body, OpRef, regions, thread, verify};
 use crate::runtime::{Flow, Host, Unwind};
 use crate::value::{Str, Value};
-use crate::{dump, front, fuse, library, pp};
+use crate::{dump, front, fuse, library, machine, pp};
 
 pub fn stages(fuses: bool, uncaught: fn(&mut dyn Host, Value) -> Unwind) -> Stages {
     let prepare = if fuses { prepare_fused } else { prepare_unfused };
-    Stages { compile: front::perl::compile, prepare, load_builtin, uncaught }
+    let ruby = machine::ruby::Stages {
+        install: library::ruby::install,
+        compile: front::ruby::compile,
+        prepare: if fuses { prepare_ruby::<true> } else { prepare_ruby::<false> },
+        link: pp::ruby::link,
+    };
+    Stages { compile: front::perl::compile, prepare, load_builtin, uncaught, ruby }
+}
+
+fn prepare_ruby<const FUSES: bool>(scope: &'static Scope) -> Result<(OpRef, u32), String> {
+    let body = &scope.body;
+    if FUSES {
+        fuse::ruby::fuse(body);
+    }
+    regions::lay_out(body);
+    let start = thread::thread(body).unwrap_or(body.root.get());
+    let depth = verify::verify(Some(start)).map_err(|fault| dump::fault_listing(body.root.get(), start, &fault))?;
+    Ok((start, depth))
 }
 
 /// Makes the tree ready to run as it stands, in perl's shape.

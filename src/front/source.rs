@@ -35,13 +35,17 @@ pub struct Source {
     pub heredoc_lines: (usize, usize),
 }
 
+fn shadow_of(text: &[u8]) -> String {
+    match std::str::from_utf8(text) {
+        Ok(ascii) if ascii.is_ascii() => ascii.to_owned(),
+        _ => text.iter().map(|byte| if byte.is_ascii() { char::from(*byte) } else { NAME_BYTE.into() }).collect(),
+    }
+}
+
 impl Source {
     pub fn new(text: Vec<u8>, first_line: u32, offset: usize) -> Source {
         let letters = (!text.is_ascii()).then_some(Letters::All);
-        let shadow = match std::str::from_utf8(&text) {
-            Ok(ascii) if letters.is_none() => ascii.to_owned(),
-            _ => text.iter().map(|byte| char::from(if byte.is_ascii() { *byte } else { NAME_BYTE })).collect(),
-        };
+        let shadow = shadow_of(&text);
         let line_starts = memchr::memchr_iter(b'\n', &text).map(|at| at + 1).collect();
         Source {
             text,
@@ -114,6 +118,11 @@ impl Source {
         let spaces: String =
             self.text[range.clone()].iter().map(|byte| if *byte == b'\n' { '\n' } else { ' ' }).collect();
         self.shadow.replace_range(range, &spaces);
+    }
+
+    /// Shows the grammar text that was hidden from it.
+    pub fn reveal(&mut self, range: Range<usize>) {
+        self.shadow.replace_range(range.clone(), &shadow_of(&self.text[range]));
     }
 
     /// Hides the lines up to `terminator` that follow the current one. Returns where they are, and what comes

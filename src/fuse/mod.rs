@@ -10,6 +10,7 @@
 
 mod conditions;
 mod perl;
+pub mod ruby;
 mod statements;
 
 use smallvec::SmallVec;

@@ -47,7 +47,7 @@ impl Machine {
     pub fn run(&mut self, start: Next) -> Flow<()> {
         self.native_depth += 1;
         // Asking how much native stack is left costs more than a short sort block, and matters only when nested.
-        if self.native_depth <= SHALLOW {
+        if self.native_depth <= SHALLOW || self.ruby_side.is_in_fiber() {
             self.run_loop(start)
         } else {
             descend(|| self.run_loop(start))

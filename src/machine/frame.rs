@@ -50,9 +50,12 @@ pub struct Frame {
     pub want: Want,
     pub kind: FrameKind,
     pub arguments: Arguments,
+    /// Present in the frames of Ruby code, which use none of Perl's fields.
+    pub activation: Option<super::ruby::Activation>,
 }
 
 impl Frame {
+    #[inline(always)]
     pub(super) fn outermost(call: OpRef) -> Frame {
         let (want, kind, arguments) = (Want::Void, FrameKind::Program, Arguments::Inherited);
         Frame {
@@ -67,6 +70,7 @@ impl Frame {
             want,
             kind,
             arguments,
+            activation: None,
         }
     }
 
@@ -169,6 +173,7 @@ impl Machine {
             } else {
                 Arguments::Inherited
             },
+            activation: None,
         };
         peek::push_in_room(&mut self.frames, frame);
         self.stack.set_base(base);

@@ -138,7 +138,7 @@ impl Machine {
     }
 
     /// Each frame by index, innermost first, with the op at which it stands.
-    fn positions(&self) -> impl Iterator<Item = (usize, OpRef)> {
+    pub(super) fn positions(&self) -> impl Iterator<Item = (usize, OpRef)> {
         (0..self.frames.len())
             .rev()
             .map(|index| (index, self.frames.get(index + 1).map_or(self.current, |inner| inner.call)))

@@ -15,6 +15,7 @@ mod frame;
 mod host;
 pub mod perl;
 mod places;
+pub mod ruby;
 mod scopes;
 mod stack;
 mod unwind;
@@ -43,6 +44,7 @@ pub struct Stages {
     pub load_builtin: fn(&mut dyn crate::runtime::Host, &crate::value::Str) -> Flow<Option<Builtin>>,
     /// Gets an exception that nothing will catch, before any destructor runs, and says how to unwind.
     pub uncaught: fn(&mut dyn crate::runtime::Host, crate::value::Value) -> Unwind,
+    pub ruby: ruby::Stages,
 }
 
 /// What is left to do after a built-in module's native subs have been defined.
@@ -73,6 +75,7 @@ pub struct Machine {
     /// A value that a fast path has overwritten, on its way to being released.
     pub replaced: crate::value::Value,
     pub stages: Stages,
+    pub ruby_side: ruby::Side,
     runtime: Runtime,
     /// Holds the op that is current while no program runs.
     _idle_arena: Rc<Arena>,
@@ -99,6 +102,7 @@ impl Machine {
             blamed: (None, 0),
             replaced: Default::default(),
             stages,
+            ruby_side: Default::default(),
             runtime,
             _idle_arena: arena,
         }

@@ -6,9 +6,11 @@
 
 use std::mem::ManuallyDrop;
 
+use crate::optree::ruby::LINK_SLOT;
 use crate::value::Value;
 
-/// Invariant: `start <= base <= top <= end`, all in one allocation, initialised from `start` up to `top`.
+/// Invariant: `start <= top <= end`, all in one allocation, initialised from `start` up to `top`. `base` lies
+/// between the first two, or else in an environment that the running frame holds.
 pub struct Stack {
     top: *mut Value,
     /// The first local of the running frame.
@@ -46,6 +48,63 @@ impl Stack {
         self.base = self.start.wrapping_add(base);
     }
 
+    /// Finds the running frame's locals through `holder`, which is the environment that they have moved to.
+    #[inline(always)]
+    pub fn follow_base(&mut self, holder: usize) {
+        self.base = self.locals_behind(&self.all()[holder]);
+    }
+
+    fn holds_locals(&self) -> bool {
+        (self.start..=self.end).contains(&self.base)
+    }
+
+    /// The first local of the frame that a link leads to.
+    #[inline(always)]
+    fn locals_behind(&self, link: &Value) -> *mut Value {
+        match link {
+            Value::Slot(base) => self.start.wrapping_add(*base),
+            // SAFETY: an environment's slice is never replaced, and no borrow of it is held while ops run.
+            Value::Environment(environment) => unsafe { (&raw mut **environment.slots.as_ptr()).cast() },
+            _ => self.base,
+        }
+    }
+
+    /// A local of the frame `level` links out. The level is at least one.
+    #[inline(always)]
+    pub fn outer(&self, level: u16, slot: u32) -> &Value {
+        // SAFETY: see `outer_place`.
+        unsafe { &*self.outer_place(level, slot) }
+    }
+
+    #[inline(always)]
+    pub fn outer_mut(&mut self, level: u16, slot: u32) -> &mut Value {
+        // SAFETY: see `outer_place`.
+        unsafe { &mut *self.outer_place(level, slot) }
+    }
+
+    /// A local of the frame at `base`, or of one `level` links out from it.
+    pub fn local_of_mut(&mut self, base: usize, level: u16, slot: u32) -> &mut Value {
+        let first = &self.all()[base];
+        let locals = if let Value::Environment(_) = first { self.locals_behind(first) } else { self.start.wrapping_add(base) };
+        let running = std::mem::replace(&mut self.base, locals);
+        let place = if level == 0 { locals.wrapping_add(slot as usize) } else { self.outer_place(level, slot) };
+        self.base = running;
+        // SAFETY: see `outer_place`.
+        unsafe { &mut *place }
+    }
+
+    /// The compiler gives out only levels and slots that exist, and a link is to a frame that is still running or
+    /// to an environment that it keeps.
+    #[inline(always)]
+    fn outer_place(&self, level: u16, slot: u32) -> *mut Value {
+        let mut locals = self.locals_behind(self.local(LINK_SLOT));
+        for _ in 1..level {
+            // SAFETY: a scope with another beyond it has a link.
+            locals = self.locals_behind(unsafe { &*locals.add(LINK_SLOT as usize) });
+        }
+        locals.wrapping_add(slot as usize)
+    }
+
     /// Whether `count` values can be pushed without growing.
     #[inline(always)]
     pub fn has_room(&self, count: usize) -> bool {
@@ -64,13 +123,13 @@ impl Stack {
     #[cold]
     #[inline(never)]
     fn grow(&mut self, count: usize) {
-        let base = self.base();
+        let base = self.holds_locals().then(|| self.base());
         // SAFETY: all four pointers are replaced below.
         let mut storage = ManuallyDrop::new(unsafe { self.storage() });
         storage.reserve(count);
         self.start = storage.as_mut_ptr();
-        [self.base, self.top, self.end] =
-            [base, storage.len(), storage.capacity()].map(|index| self.start.wrapping_add(index));
+        [self.top, self.end] = [storage.len(), storage.capacity()].map(|index| self.start.wrapping_add(index));
+        self.base = base.map_or(self.base, |index| self.start.wrapping_add(index));
     }
 
     #[inline(always)]
@@ -127,14 +186,14 @@ impl Stack {
 
     #[inline(always)]
     pub fn local(&self, slot: u32) -> &Value {
-        debug_assert!(self.base() + (slot as usize) < self.height());
+        debug_assert!(!self.holds_locals() || self.base() + (slot as usize) < self.height());
         // SAFETY: the slot is inside the running frame.
         unsafe { &*self.base.add(slot as usize) }
     }
 
     #[inline(always)]
     pub fn local_mut(&mut self, slot: u32) -> &mut Value {
-        debug_assert!(self.base() + (slot as usize) < self.height());
+        debug_assert!(!self.holds_locals() || self.base() + (slot as usize) < self.height());
         // SAFETY: as for `local`.
         unsafe { &mut *self.base.add(slot as usize) }
     }
@@ -158,6 +217,26 @@ impl Stack {
         while self.top > floor {
             self.pop().discard();
         }
+    }
+
+    /// Pushes `undef` until the stack is this high, within room that the caller has checked for.
+    #[inline(always)]
+    pub fn fill_in_room(&mut self, height: usize) {
+        let ceiling = self.start.wrapping_add(height);
+        while self.top < ceiling {
+            self.push_in_room(Value::Undef);
+        }
+    }
+
+    pub fn insert(&mut self, index: usize, value: Value) {
+        self.push(value);
+        let values = self.all_mut();
+        (index + 1..values.len()).rev().for_each(|at| values.swap(at - 1, at));
+    }
+
+    pub fn remove(&mut self, index: usize) -> Value {
+        self.all_mut()[index..].rotate_left(1);
+        self.pop()
     }
 
     /// Removes the values above `height`, in order.

@@ -37,6 +37,7 @@ impl Machine {
         }
         loop {
             let outcome = match find_stop(&self.frames[self.frames.len() - 1], self.current, &unwind.0) {
+                _ if self.frame().activation.is_some() => self.unwind_ruby_frame(unwind),
                 Some(stop) => self.land(stop, unwind),
                 None => self.unwind_frame(unwind),
             };
@@ -178,7 +179,7 @@ fn find_stop(frame: &super::Frame, op: OpRef, cause: &Cause) -> Option<Stop> {
     let nearest = |kinds: &[RegionKind]| Region::outward(op.region.get()).find(|region| kinds.contains(&region.kind));
     match cause {
         Cause::Exception(_) => nearest(&[RegionKind::Eval, RegionKind::Try, RegionKind::Barrier]).map(Stop::Region),
-        Cause::Exit(_) => nearest(&[RegionKind::Barrier]).map(Stop::Region),
+        Cause::Exit(_) | Cause::Escape(..) => nearest(&[RegionKind::Barrier]).map(Stop::Region),
         Cause::Jump(Jump { kind: JumpKind::Goto, label }) => {
             let barrier = nearest(&[RegionKind::Barrier]);
             let statement = find_label(frame, op, label.as_ref()?);

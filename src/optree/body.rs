@@ -67,6 +67,14 @@ pub struct Body {
 /// The body around a format, once that has been compiled to its end.
 pub type Enclosure = Rc<std::cell::OnceCell<&'static Body>>;
 
+impl Body {
+    /// A body that captures nothing.
+    pub fn plain(arena: &'static Arena, label: Rc<Label>, root: OpRef, slot_count: u32) -> Body {
+        let (start, captures, seeds, labels) = Default::default();
+        Body { arena, label, root: root.into(), start, slot_count: slot_count.into(), captures, seeds, labels }
+    }
+}
+
 /// A name in scope at a string `eval`.
 #[derive(Clone)]
 pub enum Visible {

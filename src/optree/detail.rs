@@ -3,7 +3,9 @@
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 
-use super::{Body, Lexical, OpRef, Region, Visible};
+use super::{Body, Lexical, OpRef, Region, Visible, ruby};
+use crate::runtime::ruby::Global;
+use crate::value::ruby::FieldCache;
 use crate::value::{Class, Code, Glob, Str, Value};
 
 #[derive(Clone, Copy)]
@@ -31,6 +33,14 @@ pub enum Detail {
     Letter(u8),
     /// Something that the runtime has compiled for this op: a pattern, or a transliteration table.
     Compiled(&'static Box<dyn Any>),
+
+    Local(&'static ruby::Local),
+    Field(&'static FieldCache),
+    Global(&'static Global),
+    Call(&'static ruby::CallSite),
+    ConstantName(&'static ruby::ConstantSite),
+    Scope(&'static ruby::Scope),
+    Expansion(&'static ruby::Expansion),
 }
 
 /// A method's name, and what it last resolved to at this call site.

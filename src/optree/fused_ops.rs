@@ -46,7 +46,7 @@ macro_rules! with_fused_ops { ($($next:ident)::+! $($rows:tt)*) => { $($next)::+
 
     // Housekeeping
     Cleanup          "cleanup"      Base   (0 -> 0)        "next statement";
-    Yield            "yield"        Base   (0 -> 0)        "next statement";
+    Yield            "pause"        Base   (0 -> 0)        "next statement";
 } } }
 
 pub(super) use with_fused_ops;

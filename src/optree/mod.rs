@@ -17,6 +17,7 @@ mod op;
 pub mod path;
 pub mod perl;
 pub mod regions;
+pub mod ruby;
 mod table;
 pub mod thread;
 pub mod verify;

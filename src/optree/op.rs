@@ -89,6 +89,8 @@ bitflags::bitflags! {
         const DEFINED = 1 << 23;
         /// A call that is assigned to, so the sub must be an lvalue one.
         const ASSIGNED = 1 << 24;
+        /// A read of a Ruby local that nothing can assign to before the op above has used it.
+        const UNCHANGING = 1 << 31;
     }
 }
 
@@ -193,6 +195,12 @@ impl Op {
         if !self.is(OpCode::Null) {
             self.was.set(self.code.replace(OpCode::Null));
         }
+        self
+    }
+
+    /// Gives the op another code, and remembers the one that it had.
+    pub fn recoded(&'static self, code: OpCode) -> OpRef {
+        self.was.set(self.code.replace(code));
         self
     }
 

@@ -16,6 +16,10 @@ pub enum Kind {
     Global,
     /// An element of `@_`.
     Argument,
+    /// A local of a Ruby scope further out.
+    Outer,
+    /// An instance variable, which the origin names.
+    Field,
 }
 
 /// Flat, and not an enum, so that code which knows the kind reads it without checking again.
@@ -24,6 +28,8 @@ pub struct Operand {
     pub kind: Kind,
     /// The slot, the capture or the argument.
     pub index: u32,
+    /// How many scopes out the slot is.
+    pub level: u16,
     /// The constant, or the glob of a global.
     pub value: &'static Value,
     /// The op that this stands for, which messages name.
@@ -31,7 +37,7 @@ pub struct Operand {
 }
 
 impl Operand {
-    pub const STACK: Operand = Operand { kind: Kind::Stack, index: 0, value: Value::UNDEF, origin: None };
+    pub const STACK: Operand = Operand { kind: Kind::Stack, index: 0, level: 0, value: Value::UNDEF, origin: None };
 
     #[inline(always)]
     pub fn glob(&self) -> Option<&'static Glob> {
@@ -44,7 +50,7 @@ impl Operand {
 
     /// The operand for a constant, or for a variable of any sigil.
     pub fn of(op: OpRef) -> Option<Operand> {
-        let operand = |kind, index, value| Some(Operand { kind, index, value, origin: Some(op) });
+        let operand = |kind, index, value| Some(Operand { kind, index, level: 0, value, origin: Some(op) });
         match op.code() {
             OpCode::Const => operand(Kind::Constant, 0, op.constant()?),
             OpCode::PadSv | OpCode::PadAv | OpCode::PadHv => match op.lexical()?.home {

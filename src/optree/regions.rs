@@ -28,6 +28,15 @@ pub enum RegionKind {
     /// Code that native code runs and waits for, such as a `sort` block. Unwinding stops here, and resumes
     /// once the native code has returned.
     Barrier,
+    /// Ruby's regions keep no state, since the verifier knows the height of the stack at each of their ops.
+    /// This one is a place to jump to the start or the end of.
+    Label,
+    /// The code before a `rescue`: it catches exceptions.
+    Rescued,
+    /// The code before an `ensure`: it catches every kind of unwinding.
+    Ensured,
+    /// A `rescue` or `ensure` clause. Its one variable holds what was caught, which is `$!`.
+    Handler,
 }
 
 impl RegionKind {
@@ -114,6 +123,11 @@ impl Region {
     pub fn outward(innermost: Option<&'static Region>) -> impl Iterator<Item = &'static Region> {
         std::iter::successors(innermost, |region| region.layout.parent.get())
     }
+
+    /// The regions that a jump from `op` leaves on its way to `target`, or out of the body.
+    pub fn crossed(op: OpRef, target: Option<&'static Region>) -> impl Iterator<Item = &'static Region> {
+        Region::outward(op.region.get()).take_while(move |region| target.is_none_or(|target| !std::ptr::eq(target, *region)))
+    }
 }
 
 /// Gives each op its region, and each region its place in the frame.
@@ -173,7 +187,7 @@ fn visit_member(op: OpRef, region: &'static Region, free: u32) -> u32 {
 
 fn closes_region(op: OpRef) -> bool {
     use OpCode::*;
-    matches!(op.code(), Leave | LeaveLoop | LeaveTry | MapWhile | GrepWhile)
+    matches!(op.code(), Leave | LeaveLoop | LeaveTry | MapWhile | GrepWhile | Label | Attempt)
 }
 
 fn leaves_work(op: OpRef) -> bool {
@@ -192,6 +206,7 @@ fn state_size(exit: OpRef, region: &Region) -> u32 {
         _ if region.iteration.is_some() => State::Index as u32 + 1,
         RegionKind::Block if exit.want() == Want::Void || exit.has(Flags::TAIL) => 0,
         RegionKind::ModifierLoop => 0,
+        _ if exit.code().is_ruby() => 0,
         _ => State::Temporaries as u32 + 1,
     }
 }

@@ -92,7 +92,7 @@ impl OpCode {
     }
 }
 
-super::fused_ops::with_fused_ops! { super::perl::ops::with_perl_ops! op_table!
+super::ruby::ops::with_ruby_ops! { super::fused_ops::with_fused_ops! super::perl::ops::with_perl_ops! op_table!
     // variant       dump name      class  stack effect    description        prototype
     Null             "null"         Base   (0 -> 0)        "null operation";
     Stub             "stub"         Base   (0 -> list)     "stub";

@@ -35,7 +35,7 @@ const LONGEST_RUN: u32 = 64;
 
 /// Whether the op is in the tree only for its shape.
 pub fn is_idle(op: OpRef) -> bool {
-    matches!(op.code(), OpCode::Null | OpCode::Scalar | OpCode::LineSeq | OpCode::Scope)
+    matches!(op.code(), OpCode::Null | OpCode::Scalar | OpCode::LineSeq | OpCode::Scope | OpCode::Label)
 }
 
 pub fn skip_idle(mut link: Link) -> Link {
@@ -60,7 +60,7 @@ impl Threader<'_> {
     /// The op that `op` should link to. `visit` counts the ops that may run from each without a return.
     fn successor(&self, op: OpRef, next: Link) -> Link {
         let next = skip_idle(next)?;
-        if !op.code().is_fused() && !op.is(OpCode::PushMark) {
+        if !op.code().is_fused() && !op.code().is_ruby() && !op.is(OpCode::PushMark) {
             return Some(next);
         }
         if next.visit.get() < LONGEST_RUN {
@@ -117,6 +117,12 @@ impl Threader<'_> {
             (MapWhile | GrepWhile, &[start]) => self.thread_transform(op, start, next),
             (Leave | LeaveLoop | LeaveTry, [enter, rest @ ..]) => self.thread_region(op, enter, rest, next),
             (LineSeq, _) if op.own_region().is_some() => self.thread_loop_body(op, next),
+            (Label | Attempt, kids) => {
+                let (first, targets) = (self.sequence(kids, self.link(op, next)), &op.own_region()?.targets);
+                targets.redo.set(skip_idle(first));
+                targets.exit.set(Some(op));
+                first
+            }
             (_, kids) => self.thread_operands(op, kids, next),
         }
     }

@@ -82,6 +82,12 @@ impl Height {
 /// Set in `Op::visit` along with the depth at which the op was reached.
 const VISITED: u32 = 1 << 31;
 
+/// How many operands are on the stack just before `op` runs, in a verified body that has no marks.
+#[inline(always)]
+pub fn depth_before(op: OpRef) -> usize {
+    (op.visit.get() & !VISITED) as usize
+}
+
 /// Returns the greatest depth that the body reaches.
 pub fn verify(start: Option<OpRef>) -> Result<u32, Fault> {
     let mut pending = vec![(start, Height::default())];

@@ -34,5 +34,6 @@ mod branches;
 mod fused;
 mod link;
 mod perl;
+pub mod ruby;
 
 pub use link::link;

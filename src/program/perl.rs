@@ -152,7 +152,7 @@ fn exit_status(vm: &mut Machine, unwind: Unwind) -> i32 {
             let exit = report(vm, exception);
             exit_status(vm, exit)
         }
-        Cause::Jump(_) => 255,
+        Cause::Jump(_) | Cause::Escape(..) => 255,
     }
 }
 

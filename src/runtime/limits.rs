@@ -11,3 +11,9 @@ pub const NATIVE_DEPTH: usize = 10_000;
 
 /// Bytes in one string or array, when a single operation asks for them.
 pub const ALLOCATION: usize = 1 << 32;
+
+/// Frames of Ruby's methods and blocks, in one fiber.
+pub const RUBY_CALL_DEPTH: usize = 100_000;
+
+/// As [`NATIVE_DEPTH`], inside a fiber, whose native stack cannot grow.
+pub const FIBER_NATIVE_DEPTH: usize = 2_000;

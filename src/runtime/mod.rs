@@ -11,6 +11,7 @@ pub mod limits;
 mod native;
 pub mod pcre;
 pub mod perl;
+pub mod ruby;
 mod site;
 pub mod sorting;
 pub mod sources;
@@ -24,7 +25,7 @@ use hashbrown::HashMap;
 
 pub use native::{Function, ListFunction, Native, ScalarFunction};
 pub use site::{Features, Hints, Pragmas, Site};
-pub use unwind::{Cause, Flow, Jump, JumpKind, Unwind};
+pub use unwind::{Cause, Escape, Flow, Jump, JumpKind, Unwind};
 
 use crate::value::{Class, Code, Scalar, Str, Value};
 use perl::symbols::Symbols;

@@ -12,6 +12,20 @@ pub enum Cause {
     Exit(i32),
     /// A loop control or a `goto` whose target is known to exist further out.
     Jump(Jump),
+    /// One of Ruby's jumps, and the value that it carries.
+    Escape(Escape, Value),
+}
+
+/// Where a Ruby jump ends. Frames are counted from the outermost.
+pub enum Escape {
+    /// It leaves this frame.
+    Return(usize),
+    /// It ends the call that this frame is making.
+    Break(usize),
+    /// It does what this op says, once the `ensure` clauses between them have run.
+    Within(usize, crate::value::Erased),
+    /// It ends the `catch` with this tag.
+    Throw(Value),
 }
 
 pub struct Jump {

@@ -9,7 +9,6 @@ mod text;
 
 use std::any::Any;
 use std::cell::RefCell;
-use std::rc::Rc;
 
 use num_bigint::BigInt;
 
@@ -47,7 +46,9 @@ pub struct EnvironmentBody {
     /// The slice is never replaced, so the machine can keep a pointer into it.
     pub slots: RefCell<Box<[Value]>>,
     /// Keeps the code of the scope, and so of its blocks.
-    pub _code: Rc<dyn Any>,
+    pub scope: super::Erased,
+    /// Whether its frame is one that a `return` in its blocks leaves.
+    pub takes_returns: bool,
 }
 
 impl Body for EnvironmentBody {

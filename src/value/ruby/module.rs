@@ -50,8 +50,6 @@ pub struct ModuleData {
     pub private_constants: RefCell<Vec<Symbol>>,
     pub class_variables: RefCell<Table<Symbol>>,
     pub default_visibility: Cell<DefaultVisibility>,
-    /// `initialize`, once `new` has looked it up.
-    pub initializer: Cell<Option<&'static Method>>,
     lookups: RefCell<HashMap<Symbol, Option<&'static Method>>>,
     object: OnceCell<Object>,
 }
@@ -148,7 +146,6 @@ impl Module {
             private_constants: RefCell::default(),
             class_variables: RefCell::default(),
             default_visibility: Cell::new(DefaultVisibility::Is(Visibility::Public)),
-            initializer: Cell::new(None),
             lookups: RefCell::default(),
             object: OnceCell::new(),
         })));
@@ -213,7 +210,8 @@ impl Module {
         while let Some(module) = pending.pop() {
             module.serial.set(Module::next_serial());
             module.lookups.borrow_mut().clear();
-            module.initializer.set(None);
+            // A call of `new` on the class remembers its `initialize`.
+            module.object().class.get().serial.set(Module::next_serial());
             pending.extend(module.dependents.borrow().iter());
         }
     }

@@ -1,0 +1,156 @@
+//! Calls of methods and blocks, and chains of comparisons.
+
+use super::variables::Held;
+use super::{Built, Generator};
+use crate::front::ruby::Parsed;
+use crate::front::ruby::locals::Variable;
+use crate::front::ruby::nodes::{Code, Form, Kind, Node, Nodes};
+use crate::optree::chain::{cmpchain_extend, cmpchain_finish, cmpchain_start};
+use crate::optree::ruby::{BlockArgument, CallSite, Calling};
+use crate::optree::{Detail, OpCode, OpRef};
+use crate::value::ruby::{Symbol, sym};
+
+/// A call under construction.
+pub(super) struct Message {
+    pub name: Symbol,
+    pub calling: Calling,
+    /// The receiver, and then the arguments.
+    pub operands: Vec<OpRef>,
+    pub is_spread: bool,
+    pub has_keywords: bool,
+    pub block: BlockArgument,
+}
+
+impl Message {
+    pub fn new(name: Symbol, calling: Calling, operands: Vec<OpRef>) -> Message {
+        Message { name, calling, operands, is_spread: false, has_keywords: false, block: BlockArgument::None }
+    }
+
+    pub fn calling_on(receiver: Node) -> Calling {
+        if let Kind::SelfObject = receiver.kind { Calling::OnSelf } else { Calling::WithReceiver }
+    }
+}
+
+pub(super) fn is_plain_list(items: &[Node]) -> bool {
+    !items.iter().any(|item| matches!(item.kind, Kind::Splat { .. }))
+}
+
+impl Generator {
+    fn op_for(&self, code: OpCode, message: Message) -> OpRef {
+        let Message { name, calling, operands, is_spread, has_keywords, block } = message;
+        let count = operands.len() - 1 - usize::from(block == BlockArgument::Passed);
+        let site = CallSite { is_spread, has_keywords, block, ..CallSite::new(name, calling, count as u32) };
+        self.ops.scalars(code, &operands).detailed(Detail::Call(self.keep(site)))
+    }
+
+    pub(super) fn send_message(&self, message: Message) -> OpRef {
+        let is_plain = !message.is_spread && !message.has_keywords && message.block == BlockArgument::None;
+        let operator = OpCode::for_ruby_method(message.name.name()).filter(|(_, count)| is_plain && count + 1 == message.operands.len());
+        self.op_for(operator.map_or(OpCode::SendMessage, |(code, _)| code), message)
+    }
+
+    pub(super) fn send(&self, name: &str, operands: &[OpRef]) -> OpRef {
+        self.send_message(Message::new(Symbol::new(name), Calling::OnSelf, operands.to_vec()))
+    }
+
+    pub(super) fn support_module(&self) -> OpRef {
+        self.ops.constant(self.state.core.support)
+    }
+
+    /// A call to the library's support module.
+    pub(super) fn support(&self, name: &str, arguments: &[OpRef]) -> OpRef {
+        self.send(name, &[&[self.support_module()], arguments].concat())
+    }
+
+    fn add_arguments(&mut self, message: &mut Message, arguments: &[Node], block: Option<Node>) -> Parsed<()> {
+        message.is_spread = !is_plain_list(arguments);
+        message.has_keywords = arguments.last().is_some_and(|last| matches!(last.kind, Kind::KeywordHash { .. }));
+        if message.is_spread {
+            // Empty keywords are dropped by the call, which must find them to do so.
+            let (positional, keywords) = arguments.split_at(arguments.len() - usize::from(message.has_keywords));
+            let (all, keywords) = (self.array(positional)?, keywords.first().map(|keywords| self.value(keywords)).transpose()?);
+            message.operands.push(keywords.map_or(all, |keywords| self.spread_into(all, self.new_array(&[keywords]))));
+        } else {
+            for argument in arguments {
+                message.operands.push(self.operand(argument)?);
+            }
+        }
+        message.block = match block.map(|block| block.kind) {
+            Some(Kind::Block { code }) => self.literal_block(code)?,
+            Some(Kind::BlockArgument { expression }) => {
+                message.operands.push(self.condition(expression)?);
+                BlockArgument::Passed
+            }
+            _ => BlockArgument::None,
+        };
+        Ok(())
+    }
+
+    fn literal_block(&mut self, code: Code) -> Parsed<BlockArgument> {
+        self.inner_scope(code, self.scope.name, self.scope.block_depth + 1).map(BlockArgument::Literal)
+    }
+
+    pub(super) fn with_literal_block(&mut self, receiver: OpRef, name: Symbol, code: Code) -> Built {
+        let block = self.literal_block(code)?;
+        Ok(self.send_message(Message { block, ..Message::new(name, Calling::WithReceiver, vec![receiver]) }))
+    }
+
+    pub(super) fn call(&mut self, receiver: Option<Node>, name: Symbol, arguments: &[Node], block: Option<Node>, form: Form) -> Built {
+        let mut steps = Vec::new();
+        let lent = receiver.and_then(|receiver| self.lent_block(receiver)).filter(|_| form == Form::Ordinary && block.is_none());
+        let held = receiver.filter(|_| form == Form::SafeNavigation).map(|receiver| self.hold(receiver, &mut steps)).transpose()?;
+        let object = match (receiver, held) {
+            _ if lent.is_some() && matches!(name.name(), "call" | "yield" | "[]") => return self.invoke(lent, name, Calling::WithReceiver, arguments),
+            _ if lent.is_some() && matches!(name.name(), "nil?" | "!") && arguments.is_empty() => {
+                return Ok(self.ops.conditional(self.raw_block(lent), self.ops.constant(false), self.ops.constant(true)));
+            }
+            (_, Some(held)) => self.held(held)?,
+            (Some(receiver), _) => self.operand(receiver)?,
+            (None, _) => self.self_object(),
+        };
+        let calling = receiver.map_or(if form == Form::Variable { Calling::Bare } else { Calling::OnSelf }, Message::calling_on);
+        let mut message = Message::new(name, calling, vec![object]);
+        self.add_arguments(&mut message, arguments, block)?;
+        let call = self.send_message(message);
+        steps.push(held.map_or(Ok(call), |held| self.unless_nil(held, call))?);
+        Ok(self.sequence(&steps))
+    }
+
+    /// `&.` does not ask its receiver whether it is `nil`.
+    pub(super) fn unless_nil(&mut self, receiver: Held, action: OpRef) -> Built {
+        let is_nil = self.held(receiver).map(|receiver| self.send("===", &[self.nil(), receiver]))?;
+        Ok(self.ops.conditional(is_nil, self.nil(), action))
+    }
+
+    pub(super) fn super_call(&mut self, arguments: Nodes, block: Option<Node>) -> Built {
+        let mut message = Message::new(sym!("super"), Calling::OnSelf, vec![self.self_object()]);
+        self.add_arguments(&mut message, arguments, block).map(|()| self.op_for(OpCode::InvokeSuper, message))
+    }
+
+    pub(super) fn yield_call(&mut self, block: Option<&Variable>, arguments: Nodes) -> Built {
+        self.invoke(block, sym!("yield"), Calling::OnSelf, arguments)
+    }
+
+    /// The block is the last operand, where a receiver would be the first.
+    fn invoke(&mut self, block: Option<&Variable>, name: Symbol, calling: Calling, arguments: &[Node]) -> Built {
+        let mut message = Message::new(name, calling, Vec::new());
+        self.add_arguments(&mut message, arguments, None)?;
+        message.operands.push(self.raw_block(block));
+        Ok(self.op_for(OpCode::InvokeBlock, message))
+    }
+
+    pub(super) fn chain(&mut self, left: Node, comparisons: Nodes) -> Built {
+        let (first, mut chain) = (self.operand(left)?, None);
+        for comparison in comparisons {
+            let Kind::Comparison { name, right } = comparison.kind else { continue };
+            // The chain gives the op its real operands.
+            let op = self.send_message(Message::new(name, Calling::WithReceiver, vec![first, first]));
+            let right = self.operand(right)?;
+            match &mut chain {
+                Some(chain) => cmpchain_extend(chain, op, right),
+                None => chain = Some(cmpchain_start(first, op, right)),
+            }
+        }
+        Ok(chain.map_or(first, |chain| cmpchain_finish(&self.ops, chain)))
+    }
+}

@@ -1,0 +1,117 @@
+//! Literals.
+
+use super::calls::is_plain_list;
+use super::{Built, Generator};
+use crate::front::ruby::Parsed;
+use crate::front::ruby::nodes::{Kind, Node, Nodes};
+use crate::optree::{OpCode, OpRef};
+use crate::runtime::Want;
+use crate::runtime::ruby::{Global, Outcome, regexp};
+use crate::value::{Str, Value};
+
+impl Generator {
+    pub(super) fn literal(&mut self, node: Node) -> Built {
+        Ok(match node.kind {
+            Kind::Nil => self.nil(),
+            Kind::True => self.ops.constant(true),
+            Kind::False => self.ops.constant(false),
+            Kind::Integer { value } | Kind::Float { value } => self.ops.constant(value.clone()),
+            Kind::Symbol { unescaped } => self.ops.constant(unescaped),
+            Kind::String { unescaped } if self.freezes_strings => self.frozen_string(unescaped),
+            Kind::String { unescaped } => self.frozen_string(unescaped).recoded(OpCode::PutString),
+            Kind::InterpolatedString { parts } => self.interpolation(parts)?,
+            Kind::InterpolatedSymbol { content } => self.value(content).map(|text| self.send("to_sym", &[text]))?,
+            Kind::XString { content } => self.value(content).map(|command| self.send("`", &[self.self_object(), command]))?,
+            Kind::RegularExpression { content, options } => {
+                let regexp = self.value(content).map(|source| self.support("regexp", &[source, self.ops.constant(options & !regexp::ONCE)]))?;
+                if matches!(content.kind, Kind::String { .. }) || options & regexp::ONCE != 0 { self.once(regexp) } else { regexp }
+            }
+            Kind::Range { left, right, is_exclusive } => {
+                let arguments = [self.optional(left, Want::Scalar)?, self.optional(right, Want::Scalar)?, self.ops.constant(is_exclusive)];
+                match arguments.map(|argument| argument.constant().filter(|_| argument.is(OpCode::Const)).cloned()) {
+                    [Some(first @ (Value::Int(_) | Value::Undef)), Some(last @ (Value::Int(_) | Value::Undef)), _] => {
+                        self.ops.constant(self.state.new_range(self.state.core.range, [first, last, is_exclusive.into()]).frozen())
+                    }
+                    _ => self.support("range", &arguments),
+                }
+            }
+            Kind::Array { elements } => self.array(elements)?,
+            Kind::Hash { elements } | Kind::KeywordHash { elements } => self.hash(elements)?,
+            Kind::Data { content } => self.support("define_data", &[self.frozen_string(content)]),
+            _ => return self.fail("this cannot stand for a value"),
+        })
+    }
+
+    pub(super) fn frozen_string(&self, content: &Str) -> OpRef {
+        self.ops.constant(content.clone().into_value().frozen())
+    }
+
+    /// A value that nothing will change or keep, so that a string literal need not be copied.
+    pub(super) fn read_only(&mut self, node: Node) -> Built {
+        if let Kind::String { unescaped } = node.kind { Ok(self.frozen_string(unescaped)) } else { self.value(node) }
+    }
+
+    /// Keeps the first value that `op` gives, in a global without a name.
+    fn once(&self, op: OpRef) -> OpRef {
+        let kept = self.keep(Global { name: "%once", ..Global::default() });
+        self.ops.logical(OpCode::Or, self.get_global(kept), self.set_global(kept, op))
+    }
+
+    fn interpolation(&mut self, parts: Nodes) -> Built {
+        let piece = |part: &Node| match part.kind {
+            Kind::String { unescaped } => Ok(self.frozen_string(unescaped)),
+            _ => self.value(part).map(|value| self.ops.unary(OpCode::ToString, value)),
+        };
+        let pieces = parts.iter().map(piece).collect::<Parsed<Vec<_>>>()?;
+        Ok(self.ops.scalars(OpCode::ConcatStrings, &pieces))
+    }
+
+    pub(super) fn new_array(&self, items: &[OpRef]) -> OpRef {
+        self.ops.scalars(OpCode::NewArray, items)
+    }
+
+    /// Adds `*value` to an array that is new.
+    pub(super) fn spread_into(&self, array: OpRef, value: OpRef) -> OpRef {
+        self.support("spread", &[array, value])
+    }
+
+    pub(super) fn array(&mut self, elements: &[Node]) -> Built {
+        let is_single = |element: &Node| match element.kind {
+            Kind::KeywordHash { elements } => elements.iter().any(|pair| matches!(pair.kind, Kind::Assoc { .. })),
+            _ => is_plain_list(&[element]),
+        };
+        let mut array = None;
+        for run in elements.chunk_by(|first, second| is_single(first) && is_single(second)) {
+            let addition = match run[0].kind {
+                Kind::Splat { expression } => self.optional(expression, Want::Scalar)?,
+                // `[**{}]` is empty.
+                _ if !is_single(&run[0]) => self.value(run[0]).map(|keywords| self.support("unless_empty", &[keywords]))?,
+                _ => run.iter().map(|element| self.value(element)).collect::<Parsed<Vec<_>>>().map(|items| self.new_array(&items))?,
+            };
+            array = Some(match array {
+                None if is_single(&run[0]) => addition,
+                _ => self.spread_into(array.unwrap_or_else(|| self.new_array(&[])), addition),
+            });
+        }
+        Ok(array.unwrap_or_else(|| self.new_array(&[])))
+    }
+
+    fn hash(&mut self, elements: Nodes) -> Built {
+        let (mut hash, mut items) = (None, Vec::new());
+        let with_items = |generator: &Self, hash: Option<OpRef>, items: &[OpRef]| {
+            let addition = generator.ops.scalars(OpCode::NewHash, items);
+            hash.map_or(addition, |hash| if items.is_empty() { hash } else { generator.support("merge", &[hash, addition]) })
+        };
+        for element in elements {
+            match element.kind {
+                Kind::Assoc { key, value } => items.extend([self.read_only(key)?, self.value(value)?]),
+                Kind::AssocSplat { value } => {
+                    let arguments = [with_items(self, hash, &std::mem::take(&mut items)), self.value(value)?];
+                    hash = Some(self.support("merge", &arguments));
+                }
+                _ => {}
+            }
+        }
+        Ok(with_items(self, hash, &items))
+    }
+}

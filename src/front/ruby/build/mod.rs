@@ -1,0 +1,173 @@
+//! Builds ops from nodes.
+//!
+//! Ruby has few ops. Most of its syntax is spelt out here with temporaries, branches and calls, some of them to the
+//! library's support module.
+//!
+//! Invariant: ops are built in the order in which they run. A temporary is free again once the node that asked for
+//! it is built, and that order is what makes it safe.
+
+mod assignments;
+mod calls;
+mod control;
+mod defined;
+mod literals;
+mod patterns;
+mod scopes;
+mod variables;
+
+use std::rc::{Rc, Weak};
+
+use super::locals::Table;
+use super::nodes::{Code, Kind, Node};
+use super::{Parsed, Remark};
+use crate::optree::context::in_void;
+use crate::optree::ruby::Scope;
+use crate::optree::{Arena, Builder, OpCode, OpRef, Region, Span, descend};
+use crate::runtime::ruby::{Origin, Ruby, Script, State};
+use crate::runtime::{Pragmas, Site, Want};
+use crate::value::ruby::{Symbol, sym};
+use crate::value::{Erased, Label, Value};
+
+type Built = Parsed<OpRef>;
+
+struct Generator {
+    ops: Builder,
+    owner: Weak<Arena>,
+    label: Rc<Label>,
+    state: &'static State,
+    is_built_in: bool,
+    freezes_strings: bool,
+    scope: OpenScope,
+}
+
+/// The scope that is being built.
+struct OpenScope {
+    table: &'static Table,
+    name: Symbol,
+    block_depth: u32,
+    next_temporary: u32,
+    slot_count: u32,
+    inner: Vec<&'static Scope>,
+    loops: Vec<control::Loop>,
+    /// Where `retry` goes, and where `redo` in a block does.
+    retry: Option<&'static Region>,
+    redo: Option<&'static Region>,
+}
+
+pub fn build(ruby: &mut Ruby, script: &Script, code: Code, outer: &[&'static Scope]) -> Parsed<Erased> {
+    let (owner, package) = (Rc::<Arena>::default(), ruby.host.perl().symbols.main.clone());
+    let (arena, pragmas) = (Arena::borrowed(&owner), Rc::new(Pragmas::new(script.file.clone(), package)));
+    let ops = Builder { arena, site: arena.keep(Site { line: script.line.into(), pragmas }), span: Span::default() };
+    let mut comments = script.text.bytes().split(|byte| *byte == b'\n').take_while(|line| !line.first().is_some_and(u8::is_ascii_alphabetic));
+    let freezes_strings = comments.any(|line| line.starts_with(b"#") && memchr::memmem::find(line, b"frozen_string_literal: true").is_some());
+    let file_name = if script.origin == Origin::Program { sym!("<main>") } else { sym!("<top (required)>") };
+    let (name, block_depth) = outer.first().map_or((file_name, 0), |scope| (scope.name, scope.block_depth));
+    let mut generator = Generator {
+        ops,
+        owner: Rc::downgrade(&owner),
+        label: Rc::new(Label::new("".into(), "".into())),
+        state: ruby.state,
+        is_built_in: script.origin == Origin::BuiltIn,
+        freezes_strings,
+        scope: OpenScope::new(code.table, name, block_depth),
+    };
+    generator.scope_from(code, name, block_depth).map(Scope::held)
+}
+
+impl Generator {
+    fn keep<T: 'static>(&self, value: T) -> &'static T {
+        self.ops.arena.keep(value)
+    }
+
+    fn fail<T>(&self, message: &str) -> Parsed<T> {
+        Err(Box::new(Remark { line: self.ops.site.line.get(), message: message.into() }))
+    }
+
+    fn value(&mut self, node: Node) -> Built {
+        self.node(node, Want::Scalar)
+    }
+
+    fn effect(&mut self, node: Node) -> Built {
+        self.node(node, Want::Void).map(in_void)
+    }
+
+    fn optional(&mut self, node: Option<Node>, want: Want) -> Built {
+        if let Some(node) = node { self.node(node, want) } else { Ok(self.nil()) }
+    }
+
+    fn nil(&self) -> OpRef {
+        self.ops.constant(Value::Undef)
+    }
+
+    /// Ops in a row, of which the last gives the value.
+    fn sequence(&self, ops: &[OpRef]) -> OpRef {
+        match ops {
+            [] => self.nil(),
+            [only] => only,
+            [leading @ .., _] => {
+                leading.iter().for_each(|op| _ = in_void(op));
+                self.ops.op(OpCode::LineSeq, ops)
+            }
+        }
+    }
+
+    /// With `Want::Void`, the op may have any value, and the caller must put it in void context.
+    fn node(&mut self, node: Node, want: Want) -> Built {
+        let (around, next_temporary) = (self.ops, self.scope.next_temporary);
+        if node.line != around.site.line.get() {
+            self.ops.site = self.keep(Site { line: node.line.into(), pragmas: around.site.pragmas.clone() });
+        }
+        self.ops.span = node.span;
+        let op = descend(|| self.by_kind(node, want));
+        (self.ops, self.scope.next_temporary) = (around, next_temporary);
+        op
+    }
+
+    fn by_kind(&mut self, node: Node, want: Want) -> Built {
+        use Kind::*;
+        match node.kind {
+            Statements { body } => {
+                let wants = (1..=body.len()).map(|count| if count == body.len() { want } else { Want::Void });
+                let ops = body.iter().zip(wants).map(|(statement, want)| self.node(statement, want)).collect::<Parsed<Vec<_>>>()?;
+                Ok(self.sequence(&ops))
+            }
+            Parentheses { body } => self.node(body, want),
+            SelfObject => Ok(self.self_object()),
+            LocalVariableRead { .. } | ItLocalVariableRead { .. } | InstanceVariableRead { .. } | ClassVariableRead { .. }
+            | GlobalVariableRead { .. } | BackReferenceRead { .. } | ConstantRead { .. } | ConstantPath { .. } => self.variable(node),
+
+            Write { target, value } => self.write(target, value, want),
+            OperatorWrite { target, binary_operator, value } => self.operator_write(target, binary_operator, value, want),
+            OrWrite { target, value } => self.logical_write(OpCode::Or, target, value, want),
+            AndWrite { target, value } => self.logical_write(OpCode::And, target, value, want),
+            MatchWrite { call, last_match, targets } => self.match_write(call, last_match, targets),
+
+            Call { receiver, name, arguments, block, form } => self.call(receiver, name, arguments, block, form),
+            ComparisonChain { left, comparisons } => self.chain(left, comparisons),
+            Super { arguments, block } => self.super_call(arguments, block),
+            Yield { block, arguments } => self.yield_call(block, arguments),
+            BlockGiven { block } => Ok(self.truth_of(self.raw_block(block))),
+            Lambda { code } => self.with_literal_block(self.support_module(), sym!("lambda"), code),
+            For { collection, code } => self.value(collection).and_then(|collection| self.with_literal_block(collection, sym!("each"), code)),
+
+            And { left, right } => self.logical(OpCode::And, left, right, want),
+            Or { left, right } => self.logical(OpCode::Or, left, right, want),
+            Defined { value } => self.defined(value),
+            If { predicate, statements, subsequent } => self.branch(predicate, [Some(statements), subsequent], true, want),
+            Unless { predicate, statements, else_clause } => self.branch(predicate, [Some(statements), else_clause], false, want),
+            FlipFlop { left, right, is_exclusive, state } => self.flip_flop(left, right, is_exclusive, state),
+            While { predicate, statements, is_body_first } => self.repetition(predicate, true, statements, is_body_first, want),
+            Until { predicate, statements, is_body_first } => self.repetition(predicate, false, statements, is_body_first, want),
+            Case { predicate, conditions, else_clause } => self.case(predicate, conditions, else_clause, want),
+            Begin { statements, rescue_clauses, else_clause, ensure_clause } => self.begin(statements, rescue_clauses, else_clause, ensure_clause, want),
+            Return { .. } | Break { .. } | Next { .. } | Redo | Retry => self.jump(node.kind),
+
+            CaseMatch { predicate, conditions, else_clause } => self.case_match(predicate, conditions, else_clause, want),
+            MatchPredicate { value, pattern } => self.one_line_match(value, pattern, false),
+            MatchRequired { value, pattern } => self.one_line_match(value, pattern, true),
+
+            Def { .. } | Class { .. } | Module { .. } | SingletonClass { .. } | AliasMethod { .. } | AliasGlobalVariable { .. } | Undef { .. } => self.definition(node),
+            _ => self.literal(node),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Scopes, their parameters, and the definitions that open them.
+
+use std::cell::Cell;
+
+use super::{Built, Generator, OpenScope};
+use crate::front::ruby::Parsed;
+use crate::front::ruby::locals::{BLOCK, LAST_MATCH, Naming, Table, Variable};
+use crate::front::ruby::nodes::{Code, Kind, Node};
+use crate::optree::ruby::{Scope, ScopeKind};
+use crate::optree::{Body, Detail, OpCode, OpRef};
+use crate::runtime::ruby::{KeywordRest, Signature};
+use crate::value::ruby::{Symbol, sym};
+
+impl OpenScope {
+    pub(super) fn new(table: &'static Table, name: Symbol, block_depth: u32) -> OpenScope {
+        let slot_count = table.first_slot() + table.variables.borrow().len() as u32;
+        let (inner, loops, retry, redo) = Default::default();
+        OpenScope { table, name, block_depth, next_temporary: slot_count, slot_count, inner, loops, retry, redo }
+    }
+}
+
+fn signature_of(code: Code, is_built_in: bool) -> Signature {
+    let mut signature = Signature::default();
+    for parameter in code.parameters {
+        let (kind, name) = match parameter.kind {
+            Kind::RequiredParameter { name, .. } => ("req", Some(name)),
+            Kind::OptionalParameter { name, .. } => ("opt", Some(name)),
+            Kind::RestParameter { name } => ("rest", Some(name)),
+            Kind::RequiredKeywordParameter { name } => ("keyreq", Some(name)),
+            Kind::OptionalKeywordParameter { name, .. } => ("key", Some(name)),
+            Kind::KeywordRestParameter { name } => ("keyrest", Some(name)),
+            Kind::NoKeywordsParameter => ("nokey", None),
+            Kind::BlockParameter { name } => ("block", Some(name)),
+            _ => continue,
+        };
+        match kind {
+            "req" if signature.optional > 0 || signature.has_rest => signature.trailing += 1,
+            "req" => signature.required += 1,
+            "opt" => signature.optional += 1,
+            "rest" => signature.has_rest = true,
+            "key" | "keyreq" => signature.keywords.extend(name.map(|name| (name.name, kind == "keyreq"))),
+            "keyrest" => signature.keyword_rest = KeywordRest::Collected,
+            "nokey" => signature.keyword_rest = KeywordRest::Refused,
+            _ => {}
+        }
+        signature.listed.push((kind, name.map(|name| name.name).filter(|name| !name.name().starts_with('%'))));
+    }
+    let named = signature.fewest() + signature.optional;
+    let ends_in_comma = code.parameters.last().is_some_and(|last| matches!(last.kind, Kind::ImplicitRest));
+    let takes_parts = matches!(code.parameters, [only] if matches!(only.kind, Kind::RequiredParameter { pattern: Some(pattern), .. } if matches!(pattern.kind, Kind::MultiTarget { .. })));
+    signature.spreads = named > 1 || named == 1 && (signature.has_rest || ends_in_comma);
+    signature.gathers = named == 1 && !signature.spreads && (is_built_in || takes_parts && code.table.naming.get() == Naming::Transparent);
+    let is_exact = named == signature.required && !signature.has_rest && !signature.takes_keywords();
+    signature.exact = if is_exact { named } else { Signature::INEXACT };
+    signature
+}
+
+impl Generator {
+    pub(super) fn scope_from(&mut self, code: Code, name: Symbol, block_depth: u32) -> Parsed<&'static Scope> {
+        let table = code.table;
+        let around = std::mem::replace(&mut self.scope, OpenScope::new(table, name, block_depth));
+        let named_block = code.parameters.last().and_then(|last| if let Kind::BlockParameter { name } = last.kind { Some(name) } else { None });
+        let own_block = table.own(Symbol::new(BLOCK)).filter(|_| table.kind == ScopeKind::Method);
+        let mut steps = Vec::from_iter(named_block.and_then(|named| self.block_prologue(named, own_block)));
+        for parameter in code.parameters {
+            steps.extend(self.prologue(parameter)?);
+        }
+        let body = self.value(code.body)?;
+        steps.push(self.scope.redo.map_or(body, |redo| self.labelled(redo, body)));
+        let root = self.ops.unary(OpCode::LeaveFrame, self.sequence(&steps));
+        let OpenScope { slot_count, inner, .. } = std::mem::replace(&mut self.scope, around);
+        Ok(self.keep(Scope {
+            body: Body::plain(self.ops.arena, self.label.clone(), root, slot_count),
+            owner: self.owner.clone(),
+            kind: table.kind,
+            name,
+            block_depth,
+            signature: signature_of(code, self.is_built_in),
+            locals: table.locals(),
+            block_slot: own_block.or(named_block).map(Variable::slot),
+            last_match: table.find(Symbol::new(LAST_MATCH)).map(|variable| (variable.seen_from(table).level, variable.slot())),
+            inner,
+            is_built_in: self.is_built_in,
+            depth: Cell::new(0),
+            frame_size: Cell::new(Scope::UNPREPARED),
+        }))
+    }
+
+    /// `&name` starts as the method's block. If it is ever assigned to, it is an ordinary local, and needs a proc.
+    fn block_prologue(&self, named: &Variable, own: Option<&Variable>) -> Option<OpRef> {
+        let block = self.get_local(self.local(own.unwrap_or(named)));
+        let value = if named.is_ever_written() { self.support("capture", &[block]) } else { own.map(|_| block)? };
+        Some(self.set_local(self.local(named), value))
+    }
+
+    fn prologue(&mut self, parameter: Node) -> Parsed<Option<OpRef>> {
+        Ok(Some(match parameter.kind {
+            Kind::OptionalParameter { name, value } | Kind::OptionalKeywordParameter { name, value } => {
+                let is_missing = self.ops.leaf(OpCode::CheckMissing).detailed(Detail::Local(self.keep(self.local(name))));
+                let default = self.value(value)?;
+                self.ops.logical(OpCode::And, is_missing, self.set_local(self.local(name), default))
+            }
+            Kind::RequiredParameter { name, pattern: Some(pattern) } => self.assign_to(pattern, self.get_local(self.local(name)))?,
+            _ => return Ok(None),
+        }))
+    }
+
+    /// Builds a scope that is written in the current one, and returns its index there.
+    pub(super) fn inner_scope(&mut self, code: Code, name: Symbol, block_depth: u32) -> Parsed<u32> {
+        let scope = self.scope_from(code, name, block_depth)?;
+        self.scope.inner.push(scope);
+        Ok(self.scope.inner.len() as u32 - 1)
+    }
+
+    fn defining(&mut self, op: OpCode, operands: &[OpRef], code: Code, name: Symbol) -> Built {
+        let index = self.inner_scope(code, name, 0)?;
+        Ok(self.ops.scalars(op, operands).detailed(Detail::Scope(self.scope.inner[index as usize])))
+    }
+
+    /// `class` or `module`. The support module gets where it is, its name, and any superclass.
+    fn opening(&mut self, keyword: &str, path: Node, superclass: Option<Node>, code: Code) -> Built {
+        let (home, name) = self.constant_home(path)?;
+        let mut arguments = vec![home, self.ops.constant(name)];
+        arguments.extend(superclass.map(|superclass| self.value(superclass)).transpose()?);
+        let module = self.support(&format!("open_{keyword}"), &arguments);
+        self.defining(OpCode::DefineClass, &[module], code, Symbol::new(&format!("<{keyword}:{name}>")))
+    }
+
+    pub(super) fn definition(&mut self, node: Node) -> Built {
+        match node.kind {
+            Kind::Def { receiver, name, code } => {
+                let object = receiver.map(|receiver| self.value(receiver)).transpose()?;
+                self.defining(OpCode::DefineMethod, object.as_slice(), code, name)
+            }
+            Kind::Class { constant_path, superclass, code } => self.opening("class", constant_path, superclass, code),
+            Kind::Module { constant_path, code } => self.opening("module", constant_path, None, code),
+            Kind::SingletonClass { expression, code } => {
+                let singleton = self.value(expression).map(|object| self.support("singleton_of", &[object]))?;
+                self.defining(OpCode::DefineClass, &[singleton], code, sym!("singleton class"))
+            }
+            Kind::AliasMethod { new_name, old_name } => {
+                let arguments = [self.self_object(), self.value(new_name)?, self.value(old_name)?];
+                Ok(self.support("alias", &arguments))
+            }
+            Kind::AliasGlobalVariable { new_name, old_name } => {
+                // Reads and writes are bound to their variable as they are built.
+                let variable = self.state.global(old_name.name());
+                self.state.globals.borrow_mut().insert(new_name, variable);
+                Ok(self.nil())
+            }
+            Kind::Undef { names } => {
+                let names = self.array(names)?;
+                Ok(self.support("undef", &[self.self_object(), names]))
+            }
+            _ => self.fail("expected a definition"),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Ruby's front end: source text, then a tree of [nodes](nodes), then ops.
+//!
+//! Nodes come first because the left side of an assignment, and whether a scope needs a slot for its block or its
+//! last match, are known only after they have been read. They live in an arena of their own, which is freed as soon
+//! as the ops are built.
+
+mod build;
+mod lint;
+mod listing;
+mod locals;
+mod nodes;
+mod parse;
+
+use std::rc::Rc;
+
+use super::source::Source;
+use crate::optree::ruby::Scope;
+use crate::optree::{Arena, descend};
+use crate::runtime::Flow;
+use crate::runtime::ruby::{Error, Origin, Outcome, Ruby, Script};
+use crate::value::ruby::sym;
+use crate::value::{Erased, Value};
+use nodes::Code;
+
+/// A syntax error or a warning.
+struct Remark {
+    line: u32,
+    message: String,
+}
+
+type Parsed<T> = Result<T, Box<Remark>>;
+
+pub fn compile(ruby: &mut Ruby, script: Script, outer: &[&'static Scope]) -> Flow<Erased> {
+    with_nodes(ruby, &script, outer, |ruby, code| build::build(ruby, &script, code, outer))
+}
+
+/// What `--ast` prints.
+pub fn list_nodes(ruby: &mut Ruby, script: &Script) -> Flow<String> {
+    with_nodes(ruby, script, &[], |_, code| Ok(listing::render(code)))
+}
+
+/// Whether the text is a Ruby program.
+pub fn accepts(text: &[u8]) -> bool {
+    let (nodes, script) = (Rc::<Arena>::default(), Script { text: crate::value::Str::from_bytes(text), file: "-".into(), line: 1, origin: Origin::File });
+    parse::Parser::new(Arena::borrowed(&nodes), source_of(&script), &script, &[]).program().is_ok()
+}
+
+fn source_of(script: &Script) -> Source {
+    let mut source = Source::from_file(script.text.bytes());
+    source.renumber(0, script.line);
+    source
+}
+
+fn with_nodes<R>(
+    ruby: &mut Ruby,
+    script: &Script,
+    outer: &[&'static Scope],
+    use_nodes: impl FnOnce(&mut Ruby, Code) -> Parsed<R>,
+) -> Flow<R> {
+    let nodes = Rc::<Arena>::default();
+    let mut parser = parse::Parser::new(Arena::borrowed(&nodes), source_of(script), script, outer);
+    let outcome = descend(|| parser.program().and_then(|code| use_nodes(ruby, code)));
+    let place = |remark: &Remark| format!("{}:{}", String::from_utf8_lossy(script.file.bytes()), remark.line);
+    let result = outcome.map_err(|error| {
+        let line = parser.line_text(error.line);
+        ruby.error(Error::Syntax, format!("{}: syntax error: {}\n> {line}", place(&error), error.message))
+    })?;
+    if script.origin != Origin::BuiltIn && matches!(ruby.global("$VERBOSE").get(), Value::True) {
+        parser.warnings.sort_by_key(|warning| warning.line);
+        for warning in &parser.warnings {
+            let line = format!("{}: warning: {}", place(warning), warning.message).into_value();
+            ruby.send(&ruby.core.kernel.into(), sym!("warn"), &[line])?;
+        }
+    }
+    Ok(result)
+}

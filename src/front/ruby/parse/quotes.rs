@@ -1,0 +1,271 @@
+//! Strings, symbols, regular expressions, word lists and heredocs.
+
+use super::{Parser, Rule, Token, is_word_byte};
+use crate::front::ruby::Parsed;
+use crate::front::ruby::nodes::{Kind, Node};
+use crate::runtime::ruby::regexp;
+use crate::value::Str;
+use crate::value::ruby::Symbol;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Escapes {
+    /// As in `<<'END'`.
+    None,
+    /// Only of the delimiters and the backslash.
+    Few,
+    All,
+    /// They are left for the pattern to read.
+    Pattern,
+}
+
+/// The inside of a quote, as it is being read.
+struct Quote {
+    opener: u8,
+    closer: Option<u8>,
+    depth: usize,
+    escapes: Escapes,
+    /// Space ends a word of `%w`.
+    splits: bool,
+    /// Where a heredoc ends, and how much indentation its lines lose.
+    end: usize,
+    margin: usize,
+}
+
+fn indentation(line: &[u8], most: usize) -> (usize, usize) {
+    let (mut width, mut length) = (0, 0);
+    while let Some(blank @ (b' ' | b'\t')) = line.get(length) {
+        let next = if *blank == b' ' { width + 1 } else { (width / 8 + 1) * 8 };
+        if next > most {
+            break;
+        }
+        (width, length) = (next, length + 1);
+    }
+    (width, length)
+}
+
+impl Parser<'_> {
+    pub(super) fn string_node(&self, start: usize, bytes: &[u8]) -> Node {
+        self.node(start, Kind::String { unescaped: self.arena.keep(Str::from_storage(bytes, true)) })
+    }
+
+    pub(super) fn symbol_of(&self, content: Node) -> Node {
+        let kind = match content.kind {
+            Kind::String { unescaped } => Kind::Symbol { unescaped: Symbol::new(&String::from_utf8_lossy(unescaped.bytes())) },
+            _ => Kind::InterpolatedSymbol { content },
+        };
+        self.node(content.span.start as usize, kind)
+    }
+
+    pub(super) fn quotation(&mut self, token: Token) -> Parsed<Node> {
+        let (start, opening) = (token.start, self.take(token).name().as_bytes());
+        let opener = opening[opening.len() - 1];
+        let letter = match (token.rule, opening) {
+            (Rule::heredoc, _) => return self.heredoc(start, &opening[2..]),
+            (Rule::character, _) => return self.character(start),
+            (_, [b'%', letter, _]) => *letter,
+            (_, [.., b'\'']) if token.rule != Rule::percent_literal => b'q',
+            (_, b"/") => b'r',
+            (_, b"`") => b'x',
+            _ => b'Q',
+        };
+        let closer = Some(b"([{<".iter().position(|bracket| *bracket == opener).map_or(opener, |index| b")]}>"[index]));
+        let escapes = match letter {
+            b'q' | b'w' | b'i' | b's' => Escapes::Few,
+            b'r' => Escapes::Pattern,
+            _ => Escapes::All,
+        };
+        let mut quote = Quote { opener, closer, depth: 0, escapes, splits: b"wWiI".contains(&letter), end: self.source.text().len(), margin: 0 };
+        if quote.splits {
+            return self.words(start, &mut quote, letter.eq_ignore_ascii_case(&b'i'));
+        }
+        let mut parts = self.parts(start, &mut quote)?;
+        self.source.position += 1;
+        while token.rule == Rule::quote && letter.eq_ignore_ascii_case(&b'q') && (self.sees("\"") || self.sees("'")) {
+            parts.push(self.nested(Self::term)?);
+        }
+        let content = self.joined(start, &parts);
+        Ok(match letter {
+            b'r' => self.options().map(|options| self.node(start, Kind::RegularExpression { content, options }))?,
+            b'x' => self.node(start, Kind::XString { content }),
+            _ if letter == b's' || token.rule == Rule::quoted_symbol => self.symbol_of(content),
+            _ => content,
+        })
+    }
+
+    fn options(&mut self) -> Parsed<i64> {
+        let mut options = 0;
+        while let Some(&letter) = self.rest().first().filter(|letter| letter.is_ascii_alphabetic()) {
+            options |= match letter {
+                b'i' => regexp::IGNORE_CASE,
+                b'x' => regexp::EXTENDED,
+                b'm' => regexp::MULTILINE,
+                b'o' => regexp::ONCE,
+                b'u' | b'n' => 0,
+                _ => return self.fail(format!("unknown regexp option - {}", char::from(letter))),
+            };
+            self.source.position += 1;
+        }
+        Ok(options)
+    }
+
+    fn joined(&self, start: usize, parts: &[Node]) -> Node {
+        let constant = |part: &Node| if let Kind::String { unescaped } = part.kind { Some(unescaped.bytes()) } else { None };
+        match parts.iter().map(constant).collect::<Option<Vec<_>>>() {
+            Some(pieces) => self.string_node(start, &pieces.concat()),
+            None => self.node(start, Kind::InterpolatedString { parts: self.nodes(parts) }),
+        }
+    }
+
+    fn words(&mut self, start: usize, quote: &mut Quote, are_symbols: bool) -> Parsed<Node> {
+        let mut words = Vec::new();
+        loop {
+            self.source.position += self.rest().iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+            if self.rest().first().copied() == quote.closer && quote.depth == 0 {
+                self.source.position += 1;
+                return Ok(self.node(start, Kind::Array { elements: self.nodes(&words) }));
+            }
+            let word = self.parts(start, quote).map(|parts| self.joined(start, &parts))?;
+            words.push(if are_symbols { self.symbol_of(word) } else { word });
+        }
+    }
+
+    fn byte_at(&self, offset: usize) -> Option<u8> {
+        self.source.text().get(self.source.position + offset).copied()
+    }
+
+    fn next_byte(&mut self) -> Parsed<u8> {
+        let byte = self.byte_at(0).map_or_else(|| self.fail("unterminated string meets end of file"), Ok)?;
+        self.source.position += 1;
+        Ok(byte)
+    }
+
+    /// Reads up to, and not past, the end of a quote.
+    fn parts(&mut self, start: usize, quote: &mut Quote) -> Parsed<Vec<Node>> {
+        let (mut parts, mut text) = (Vec::new(), Vec::new());
+        while self.source.position < quote.end || quote.closer.is_some() {
+            if quote.margin > 0 && self.is_at_line_start() {
+                self.source.position += indentation(&self.source.text()[self.source.position..], quote.margin).1;
+            }
+            let Ok(byte) = self.next_byte() else {
+                self.source.position = start;
+                return self.fail("unterminated string meets end of file");
+            };
+            match byte {
+                _ if Some(byte) == quote.closer && quote.depth == 0 || quote.splits && byte.is_ascii_whitespace() => {
+                    self.source.position -= 1;
+                    break;
+                }
+                b'\\' if quote.escapes != Escapes::None => self.escape_in(quote, &mut text)?,
+                b'#' if matches!(quote.escapes, Escapes::All | Escapes::Pattern) && let Some(code) = self.embedded()? => {
+                    parts.extend((!text.is_empty()).then(|| self.string_node(start, &std::mem::take(&mut text))));
+                    parts.push(code);
+                }
+                _ => {
+                    quote.depth = quote.depth + usize::from(byte == quote.opener && quote.closer.is_some()) - usize::from(Some(byte) == quote.closer);
+                    text.push(byte);
+                }
+            }
+        }
+        parts.extend((!text.is_empty()).then(|| self.string_node(start, &text)));
+        Ok(parts)
+    }
+
+    /// What follows a `#`: code in braces, or a variable with a sigil.
+    fn embedded(&mut self) -> Parsed<Option<Node>> {
+        let starts_name = |byte: &u8| is_word_byte(*byte) && !byte.is_ascii_digit();
+        match self.rest() {
+            [b'{', ..] => self.expect("{").and_then(|()| self.enclosed("}", Self::statements)).map(Some),
+            [b'@', b'@', next, ..] | [b'@', next, ..] if starts_name(next) => self.term().map(Some),
+            [b'$', next, ..] if is_word_byte(*next) => self.term().map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    fn escape_in(&mut self, quote: &Quote, text: &mut Vec<u8>) -> Parsed<()> {
+        let byte = self.next_byte()?;
+        let is_delimiter = byte == quote.opener || Some(byte) == quote.closer || quote.splits && byte.is_ascii_whitespace();
+        match quote.escapes {
+            Escapes::Pattern if byte == b'\n' => {}
+            Escapes::Pattern if is_delimiter && !b"()[]{}|.*+?^$".contains(&byte) => text.push(byte),
+            Escapes::Few | Escapes::All if is_delimiter || byte == b'\\' => text.push(byte),
+            Escapes::All => self.escape(byte, text)?,
+            _ => text.extend([b'\\', byte]),
+        }
+        Ok(())
+    }
+
+    /// Reads up to `most` digits.
+    fn digits(&mut self, radix: u32, most: usize) -> Parsed<u32> {
+        let digits: Vec<u32> = (0..most).map_while(|offset| char::from(self.byte_at(offset)?).to_digit(radix)).collect();
+        self.source.position += digits.len();
+        digits.into_iter().reduce(|number, digit| number * radix + digit).map_or_else(|| self.fail("invalid escape sequence"), Ok)
+    }
+
+    fn code_point(&mut self, most: usize, text: &mut Vec<u8>) -> Parsed<()> {
+        let Some(character) = char::from_u32(self.digits(16, most)?) else { return self.fail("invalid Unicode codepoint") };
+        text.extend(character.to_string().bytes());
+        Ok(())
+    }
+
+    /// The escape that starts with a backslash and `byte`.
+    fn escape(&mut self, byte: u8, text: &mut Vec<u8>) -> Parsed<()> {
+        match byte {
+            b'\n' => {}
+            b'x' => text.push(self.digits(16, 2)? as u8),
+            b'0'..=b'7' => {
+                self.source.position -= 1;
+                text.push(self.digits(8, 3)? as u8);
+            }
+            b'u' if self.byte_at(0) == Some(b'{') && self.eat("{") => {
+                while !self.eat("}") {
+                    self.code_point(6, text)?;
+                }
+            }
+            b'u' => self.code_point(4, text)?,
+            b'c' | b'C' | b'M' => {
+                self.source.position += usize::from(byte != b'c' && self.byte_at(0) == Some(b'-'));
+                self.nested(|parser| parser.one_character(text))?;
+                let modify = |plain: u8| if byte == b'M' { plain | 0x80 } else if plain == b'?' { 0x7f } else { plain & 0x9f };
+                text.last_mut().into_iter().for_each(|last| *last = modify(*last));
+            }
+            _ => text.push(b"ntrsabefv".iter().position(|letter| *letter == byte).map_or(byte, |index| b"\n\t\r \x07\x08\x1b\x0c\x0b"[index])),
+        }
+        Ok(())
+    }
+
+    fn one_character(&mut self, text: &mut Vec<u8>) -> Parsed<()> {
+        match self.next_byte()? {
+            b'\\' => return self.next_byte().and_then(|byte| self.escape(byte, text)),
+            byte => text.push(byte),
+        }
+        while self.byte_at(0).is_some_and(crate::value::utf8::is_continuation) {
+            text.push(self.next_byte()?);
+        }
+        Ok(())
+    }
+
+    /// `?a`
+    fn character(&mut self, start: usize) -> Parsed<Node> {
+        let mut text = Vec::new();
+        self.one_character(&mut text).map(|()| self.string_node(start, &text))
+    }
+
+    /// The body is parsed at once, and then hidden from the grammar.
+    fn heredoc(&mut self, start: usize, marker: &[u8]) -> Parsed<Node> {
+        let name = marker.strip_prefix(b"~").or(marker.strip_prefix(b"-")).unwrap_or(marker);
+        let terminator = if let [b'"' | b'\'', quoted @ .., _] = name { quoted } else { name };
+        let Some((body, _)) = self.source.take_heredoc(terminator, name.len() < marker.len()) else {
+            return self.fail(format!("unterminated heredoc; can't find string \"{}\" anywhere before EOF", String::from_utf8_lossy(terminator)));
+        };
+        let lines = self.source.text()[body.clone()].split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
+        let margin = lines.map(|line| indentation(line, usize::MAX).0).min().filter(|_| marker[0] == b'~').unwrap_or(0);
+        let escapes = if name[0] == b'\'' { Escapes::None } else { Escapes::All };
+        let mut quote = Quote { opener: b'\\', closer: None, depth: 0, escapes, splits: false, end: body.end, margin };
+        let resume = (std::mem::replace(&mut self.source.position, body.start), self.source.heredoc_lines);
+        self.source.reveal(body.clone());
+        let parts = self.parts(start, &mut quote)?;
+        self.source.blank(body);
+        (self.source.position, self.source.heredoc_lines) = resume;
+        Ok(self.joined(start, &parts))
+    }
+}

@@ -1,0 +1,146 @@
+//! Terms: literals, variables, brackets, and whatever starts with a keyword.
+
+use num_bigint::BigInt;
+
+use super::expressions::Level;
+use super::{Parser, Rule, Token, is_word_byte};
+use crate::front::ruby::Parsed;
+use crate::front::ruby::locals::LAST_MATCH;
+use crate::front::ruby::nodes::{Form, Kind, Node};
+use crate::value::Value;
+use crate::value::ruby::{Symbol, sym};
+
+const NEVER_FIRST: [&str; 11] = ["end", "else", "elsif", "when", "in", "rescue", "ensure", "then", "do", "and", "or"];
+
+impl Parser<'_> {
+    pub(super) fn term(&mut self) -> Parsed<Node> {
+        let token = self.peek(Rule::term);
+        let start = token.start;
+        let kind = match (token.rule, self.text(token)) {
+            (Rule::word, word) if !NEVER_FIRST.contains(&word) => return self.word(token),
+            (Rule::integer | Rule::float, _) => return self.number(token, false),
+            (Rule::prefix, sign @ ("-" | "+")) if self.rest().get(1).is_some_and(u8::is_ascii_digit) => {
+                let is_negative = sign == "-";
+                self.source.position = token.end;
+                let digits = self.peek(Rule::term);
+                return self.number(digits, is_negative);
+            }
+            (Rule::quote | Rule::quoted_symbol | Rule::percent_literal | Rule::heredoc | Rule::character, _) => return self.quotation(token),
+            (Rule::symbol, ":!@" | ":~@") => Kind::Symbol { unescaped: Symbol::new(&self.take(token).name()[1..2]) },
+            (Rule::symbol, _) => Kind::Symbol { unescaped: self.take(Token { start: start + 1, ..token }) },
+            (Rule::instance_variable, _) => Kind::InstanceVariableRead { name: self.take(token) },
+            (Rule::class_variable, _) => Kind::ClassVariableRead { name: self.take(token) },
+            (Rule::global_variable, _) => self.global(token),
+            (Rule::lambda_arrow, _) => return self.lambda(token),
+            (Rule::root_scope, _) => {
+                self.source.position = token.end;
+                Kind::ConstantPath { parent: None, name: self.identifier("a constant")? }
+            }
+            (Rule::opening, _) => self.bracketed(token)?,
+            _ => return self.unexpected("an expression"),
+        };
+        Ok(self.node(start, kind))
+    }
+
+    pub(super) fn identifier(&mut self, expected: &str) -> Parsed<Symbol> {
+        let token = self.peek(Rule::message);
+        if token.rule == Rule::word { Ok(self.take(token)) } else { self.unexpected(expected) }
+    }
+
+    fn global(&mut self, token: Token) -> Kind {
+        let name = self.take(token);
+        match name.name().as_bytes()[1] {
+            b'~' | b'&' | b'`' | b'\'' | b'+' | b'1'..=b'9' => Kind::BackReferenceRead { name, last_match: self.shared_variable(LAST_MATCH) },
+            _ => Kind::GlobalVariableRead { name },
+        }
+    }
+
+    fn bracketed(&mut self, opening: Token) -> Parsed<Kind> {
+        match self.take(opening).name() {
+            "(" => Ok(Kind::Parentheses { body: self.enclosed(")", Self::statements)? }),
+            "[" => Ok(Kind::Array { elements: self.bracketed_arguments("]")?.values }),
+            _ => match self.bracketed_arguments("}")?.values {
+                [] => Ok(Kind::Hash { elements: &[] }),
+                [only] if let Kind::KeywordHash { elements } = only.kind => Ok(Kind::Hash { elements }),
+                _ => self.fail("expected a `=>` between the hash key and value"),
+            },
+        }
+    }
+
+    fn number(&mut self, token: Token, is_negative: bool) -> Parsed<Node> {
+        let text = self.text(token).replace('_', "").to_lowercase();
+        self.source.position = token.end;
+        if let [suffix @ (b'r' | b'i'), after @ ..] = self.rest()
+            && !after.first().copied().is_some_and(is_word_byte)
+        {
+            return self.fail(format!("perlite does not support {} numbers", if *suffix == b'r' { "Rational" } else { "Complex" }));
+        }
+        if token.rule == Rule::float {
+            let number = text.parse::<f64>().unwrap_or_default();
+            return Ok(self.node(token.start, Kind::Float { value: self.arena.keep(if is_negative { -number } else { number }.into()) }));
+        }
+        let prefixed = [("0x", 16), ("0b", 2), ("0o", 8), ("0d", 10), ("0", 8)].into_iter().find(|(prefix, _)| text.len() > 1 && text.starts_with(prefix));
+        let (prefix, radix) = prefixed.unwrap_or(("", 10));
+        let Some(number) = BigInt::parse_bytes(&text.as_bytes()[prefix.len()..], radix) else { return self.fail("invalid digit in numeric literal") };
+        Ok(self.node(token.start, Kind::Integer { value: self.arena.keep(if is_negative { -number } else { number }.into()) }))
+    }
+
+    fn word(&mut self, token: Token) -> Parsed<Node> {
+        let (start, word) = (token.start, self.take(token));
+        let kind = match word.name() {
+            "nil" => Kind::Nil,
+            "true" => Kind::True,
+            "false" => Kind::False,
+            "self" => Kind::SelfObject,
+            "__FILE__" => return Ok(self.string_node(start, self.script.file.bytes())),
+            "__LINE__" => Kind::Integer { value: self.arena.keep(Value::from(self.source.line_at(start))) },
+            "__ENCODING__" => Kind::ConstantPath { parent: Some(self.node(start, Kind::ConstantRead { name: sym!("Encoding") })), name: sym!("UTF_8") },
+            "if" => return self.if_ladder(start),
+            "unless" => self.unless()?,
+            "while" | "until" => self.repetition(word)?,
+            "for" => self.for_loop()?,
+            "case" => self.case()?,
+            "begin" => self.enclosed("end", Self::clauses)?,
+            "return" => Kind::Return { value: self.jump_value()? },
+            "break" => Kind::Break { value: self.jump_value()? },
+            "next" => Kind::Next { value: self.jump_value()? },
+            "redo" => Kind::Redo,
+            "retry" => Kind::Retry,
+            "yield" => return self.yield_call(start),
+            "super" => return self.super_call(start),
+            "def" => self.method()?,
+            "class" => self.class()?,
+            "module" => self.module()?,
+            "alias" => self.alias()?,
+            "undef" => self.undef()?,
+            "defined?" => Kind::Defined { value: self.keyword_operand()? },
+            "not" => return self.keyword_operand().map(|operand| self.call_node(start, operand, sym!("!"), &[])),
+            "BEGIN" => {
+                let body = self.expect("{").and_then(|()| self.enclosed("}", Self::statements))?;
+                self.first_to_run.push(body);
+                Kind::Statements { body: &[] }
+            }
+            "END" => {
+                let (block, form) = (self.with_block(None)?.block, Form::Ordinary);
+                let register = self.node(start, Kind::Call { receiver: None, name: sym!("at_exit"), arguments: &[], block, form });
+                let name = self.shared_variable(&format!("%end{start}"));
+                Kind::OrWrite { target: self.read_of(start, name), value: register }
+            }
+            _ => return self.name(start, word),
+        };
+        Ok(self.node(start, kind))
+    }
+
+    /// The operand of `defined?` or `not`, which parentheses end.
+    fn keyword_operand(&mut self) -> Parsed<Node> {
+        if self.rest().starts_with(b"(") { self.term() } else { self.tighter_than(Level::Conditional) }
+    }
+
+    fn jump_value(&mut self) -> Parsed<Option<Node>> {
+        if !self.starts_value() {
+            return Ok(None);
+        }
+        let (start, values) = (self.skip_space(), self.argument_list(None)?.values);
+        Ok(Some(self.one_value(start, values)))
+    }
+}

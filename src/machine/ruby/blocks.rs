@@ -1,0 +1,113 @@
+//! Starting blocks and procs.
+
+use super::arguments::Strictness;
+use super::{Activation, Invocation, Role};
+use crate::machine::{Machine, Next};
+use crate::optree::ruby::{Calling, SELF_SLOT, Scope};
+use crate::runtime::Flow;
+use crate::runtime::ruby::{Closure, raise};
+use crate::value::ruby::{Context, LentBlock};
+use crate::value::{Value, peek};
+
+/// A block's code, and the first two slots of its frame.
+pub struct BlockStart {
+    pub activation: Activation,
+    pub receiver: Value,
+    pub link: Value,
+}
+
+#[inline(always)]
+fn self_of(link: &Value) -> Value {
+    let Value::Environment(environment) = link else { return link.clone() };
+    peek::inside(&environment.slots).get(SELF_SLOT as usize).cloned().unwrap_or_default()
+}
+
+impl Machine {
+    /// The block with this index among those of the running frame.
+    #[inline(always)]
+    pub fn lend(&self, index: u32) -> Value {
+        Value::Block(LentBlock { frame: self.frames.len() as u32 - 1, index })
+    }
+
+    #[inline(always)]
+    pub fn scope_of_lent(&self, block: LentBlock) -> Option<&'static Scope> {
+        self.frames.get(block.frame as usize)?.activation.as_ref()?.scope.inner.get(block.index as usize).copied()
+    }
+
+    #[inline(always)]
+    pub fn open_lent(&self, block: LentBlock, scope: &'static Scope) -> Option<BlockStart> {
+        let frame = self.frames.get(block.frame as usize)?;
+        let (home, first) = (frame.activation.as_ref()?, self.stack.all().get(frame.base as usize)?);
+        let link = if home.is_moved { first.clone() } else { Value::Slot(frame.base as usize) };
+        Some(BlockStart { activation: Activation::new(scope, home.context, Role::Ordinary), receiver: self_of(first), link })
+    }
+
+    #[inline]
+    fn open_block(&self, block: &Value) -> Option<BlockStart> {
+        match block {
+            Value::Block(lent) => self.open_lent(*lent, self.scope_of_lent(*lent)?),
+            Value::Object(proc) => {
+                let (closure, link) = (block.payload::<Closure>()?, proc.field_at(0));
+                let role = if closure.is_lambda { Role::Lambda } else { Role::Ordinary };
+                Some(BlockStart { activation: Activation::new(closure.scope.get()?, closure.context, role), receiver: self_of(&link), link })
+            }
+            _ => None,
+        }
+    }
+
+    /// Starts a block on the arguments from `invocation.bottom` up. It may be given another `self` and context.
+    #[inline]
+    pub fn start_block(&mut self, block: &Value, invocation: Invocation, moved: Option<(Value, &'static Context)>) -> Flow<Next> {
+        let Some(mut start) = self.open_block(block) else { return self.start_symbol(block, invocation) };
+        if let Some((receiver, context)) = moved {
+            // The block keeps the constants and the method of the place where it was written.
+            let context = Context { definee: context.definee, ..*start.activation.context };
+            (start.receiver, start.activation.context) = (receiver, self.ruby_state().context(context));
+        }
+        self.enter_block(start, invocation)
+    }
+
+    fn start_symbol(&mut self, block: &Value, invocation: Invocation) -> Flow<Next> {
+        let Value::Symbol(name) = block else {
+            return Err(self.ruby().local_jump("no block given (yield)", "noreason", Value::Undef));
+        };
+        if self.stack.height() == invocation.bottom {
+            raise!(self.ruby(), Argument, "no receiver given");
+        }
+        let method = self.find_callable(*name, Calling::Publicly, invocation.bottom)?;
+        self.start_method(method, invocation)
+    }
+
+    /// `Proc#call`
+    pub(super) fn start_proc(&mut self, invocation: Invocation) -> Flow<Next> {
+        let proc = self.stack.remove(invocation.bottom);
+        self.start_block(&proc, invocation, None)
+    }
+
+    /// A method that `define_method` made.
+    pub(super) fn start_proc_as_method(&mut self, proc: &Value, context: &'static Context, invocation: Invocation) -> Flow<Next> {
+        let Some(mut start) = self.open_block(proc) else { return self.start_symbol(proc, invocation) };
+        start.receiver = self.stack.remove(invocation.bottom);
+        (start.activation.context, start.activation.role) = (context, Role::Lambda);
+        self.enter_block(start, invocation)
+    }
+
+    #[inline]
+    fn enter_block(&mut self, mut start: BlockStart, invocation: Invocation) -> Flow<Next> {
+        let (scope, bottom) = (start.activation.scope, invocation.bottom);
+        let strictness = if start.activation.role == Role::Lambda { Strictness::Strict } else { Strictness::Lenient };
+        self.bind(&scope.signature, bottom, invocation.has_keywords, strictness)?;
+        self.make_room_for(scope)?;
+        // Binding may have called `to_ary`, which may have moved the frame that the link is to.
+        if let Value::Slot(base) = start.link
+            && let environment @ Value::Environment(_) = &self.stack.all()[base]
+        {
+            start.link = environment.clone();
+        }
+        self.stack.insert(bottom, start.link);
+        self.stack.insert(bottom, start.receiver);
+        let first = self.enter_scope(start.activation, bottom, self.current, invocation.kind);
+        self.give_block(scope, invocation.block);
+        Ok(first)
+    }
+}

@@ -1,0 +1,218 @@
+//! Finding and starting methods.
+
+use smallvec::SmallVec;
+
+use super::arguments::Strictness;
+use super::{Activation, Role};
+use crate::machine::{FrameKind, Machine, Next};
+use crate::optree::ruby::{BlockArgument, CallSite, Callee, Calling, SELF_SLOT, Scope};
+use crate::runtime::Flow;
+use crate::runtime::ruby::{Call, Missing, NativeMethod, Origin, Script, raise};
+use crate::value::ruby::{Intrinsic, Method, MethodBody, Module, Storage, Symbol, Visibility, sym};
+use crate::value::{Erased, Value};
+
+/// A call whose receiver and arguments are on the stack.
+pub struct Invocation {
+    /// Where the receiver is.
+    pub bottom: usize,
+    pub block: Value,
+    pub has_keywords: bool,
+    /// Whether the current op or native code gets the result.
+    pub kind: FrameKind,
+}
+
+impl Invocation {
+    #[inline(always)]
+    pub fn plain(bottom: usize, kind: FrameKind) -> Invocation {
+        Invocation { bottom, block: Value::Undef, has_keywords: false, kind }
+    }
+}
+
+impl Machine {
+    /// Makes the call that `site` describes, by way of its cache.
+    pub fn dispatch(&mut self, site: &CallSite, invocation: Invocation) -> Flow<Next> {
+        let class = self.ruby_state().class_of(&self.stack.all()[invocation.bottom]);
+        match site.cached(class.serial.get()) {
+            Callee::General(method) => return self.start_method(method, invocation),
+            Callee::Native(native) => return self.call_native(native, invocation),
+            Callee::Simple(scope, context) => {
+                return self.start_scope(Activation::new(scope, context, Role::Ordinary), invocation);
+            }
+            _ => {}
+        }
+        let method = self.find_callable(site.name, site.calling, invocation.bottom)?;
+        // Whether a protected method may be called depends on the caller too.
+        if method.visibility != Visibility::Protected && class.find_method(site.name).is_some_and(|found| std::ptr::eq(found, method)) && !site.knows(class) {
+            let callee = self.callee_for(site, method, invocation.bottom)?;
+            site.remember(class.serial.get(), callee);
+        }
+        self.start_method(method, invocation)
+    }
+
+    /// Calls the next method of the same name as the running one.
+    pub fn dispatch_super(&mut self, site: &CallSite, invocation: Invocation) -> Flow<Next> {
+        let (context, class) = (self.context(), self.ruby_state().class_of(&self.stack.all()[invocation.bottom]));
+        let Some((owner, name)) = context.method else { raise!(self.ruby(), Runtime, "super called outside of method") };
+        if site.cached_for.replace(Some(context)).is_none_or(|earlier| !std::ptr::eq(earlier, context)) {
+            site.cache.iter().for_each(|entry| entry.set((0, Callee::Unknown)));
+        }
+        if let Callee::General(method) = site.cached(class.serial.get()) {
+            return self.start_method(method, invocation);
+        }
+        let found = class.find_method_after(owner, name);
+        found.inspect(|method| site.remember(class.serial.get(), Callee::General(method)));
+        let method = found.map_or_else(|| self.missing_method(name, Missing::Super, invocation.bottom), Ok)?;
+        self.start_method(method, invocation)
+    }
+
+    /// The method to run for the receiver at `bottom`. If that is `method_missing`, the name joins the arguments.
+    pub(super) fn find_callable(&mut self, name: Symbol, calling: Calling, bottom: usize) -> Flow<&'static Method> {
+        let state = self.ruby_state();
+        let method = state.class_of(&self.stack.all()[bottom]).find_method(name);
+        let is_kin = |owner: Module| self.frame().activation.is_some() && state.is_a(self.stack.local(SELF_SLOT), owner);
+        let reason = match (method, calling) {
+            (None, Calling::Bare) => Missing::Variable,
+            (None, _) => Missing::Undefined,
+            (Some(method), Calling::OnSelf | Calling::Bare) => return Ok(method),
+            (Some(method), _) => match method.visibility {
+                Visibility::Private => Missing::Private,
+                Visibility::Protected if calling == Calling::Publicly || !is_kin(method.owner) => Missing::Protected,
+                _ => return Ok(method),
+            },
+        };
+        self.missing_method(name, reason, bottom)
+    }
+
+    fn missing_method(&mut self, name: Symbol, reason: Missing, bottom: usize) -> Flow<&'static Method> {
+        let (state, receiver) = (self.ruby_state(), self.stack.all()[bottom].clone());
+        state.missing.set(reason);
+        self.stack.insert(bottom + 1, name.into());
+        state.class_of(&receiver).find_method(sym!("method_missing")).ok_or_else(|| self.ruby().no_method(&receiver, name, &[]))
+    }
+
+    fn callee_for(&mut self, site: &CallSite, method: &'static Method, bottom: usize) -> Flow<Callee> {
+        let count = site.argument_count as usize;
+        if site.is_spread || site.has_keywords {
+            return Ok(Callee::General(method));
+        }
+        let initializer = match (&method.body, &self.stack.all()[bottom]) {
+            (MethodBody::Intrinsic(Intrinsic::New), Value::Module(class))
+                if class.storage.get() == Storage::Object && class.attached().is_none() =>
+            {
+                class.find_method(sym!("initialize"))
+            }
+            _ => None,
+        };
+        let runs = initializer.unwrap_or(method);
+        let scope = self.compiled(runs)?.and_then(Erased::get::<Scope>).filter(|scope| scope.signature.exact == count);
+        let is_blockless = site.block == BlockArgument::None;
+        Ok(match (&method.body, scope) {
+            (_, Some(scope)) if initializer.is_some() => Callee::Constructor(scope, runs.context),
+            (_, Some(scope)) => Callee::Simple(scope, runs.context),
+            (MethodBody::Native(native), _) => {
+                native.get::<NativeMethod>().filter(|native| native.accepts(count)).map_or(Callee::General(method), Callee::Native)
+            }
+            (MethodBody::Reader(field), _) if count == 0 && is_blockless => Callee::Reader(field),
+            (MethodBody::Writer(field), _) if count == 1 && is_blockless => Callee::Writer(field),
+            _ => Callee::General(method),
+        })
+    }
+
+    /// The scope of a method written in Ruby. One of the library's is compiled the first time.
+    pub(super) fn compiled(&mut self, method: &'static Method) -> Flow<Option<&'static Erased>> {
+        match &method.body {
+            MethodBody::Compiled(scope) => Ok(Some(scope)),
+            MethodBody::Source(text, scope) => {
+                if scope.get().is_none() {
+                    let script = Script { text: (*text).into(), file: "<internal>".into(), line: 1, origin: Origin::BuiltIn };
+                    let file = (self.stages.ruby.compile)(&mut self.ruby(), script, &[])?;
+                    _ = file.get::<Scope>().and_then(|file| file.inner.first()).map(|definition| scope.set(definition.held()));
+                }
+                Ok(scope.get())
+            }
+            _ => Ok(None),
+        }
+    }
+
+    pub fn start_method(&mut self, mut method: &'static Method, invocation: Invocation) -> Flow<Next> {
+        let bottom = invocation.bottom;
+        while let MethodBody::Intrinsic(send @ (Intrinsic::Send | Intrinsic::PublicSend)) = method.body {
+            if self.stack.height() == bottom + 1 {
+                raise!(self.ruby(), Argument, "no method name given");
+            }
+            let name = self.stack.remove(bottom + 1);
+            let (name, calling) = (self.ruby().name(&name)?, if send == Intrinsic::Send { Calling::OnSelf } else { Calling::Publicly });
+            method = self.find_callable(name, calling, bottom)?;
+        }
+        if let Some(scope) = self.compiled(method)?.and_then(Erased::get) {
+            return self.start_scope(Activation::new(scope, method.context, Role::Ordinary), invocation);
+        }
+        match &method.body {
+            MethodBody::Intrinsic(Intrinsic::New) => self.construct(invocation),
+            MethodBody::Intrinsic(_) => self.start_proc(invocation),
+            MethodBody::Proc(body) => self.start_proc_as_method(body, method.context, invocation),
+            MethodBody::Reader(field) => {
+                self.check_count(bottom, 0, 0)?;
+                let value = field.read(&self.stack.pop());
+                Ok(self.finish_call(value, invocation.kind))
+            }
+            MethodBody::Writer(field) => {
+                self.check_count(bottom, 1, 1)?;
+                let (value, receiver) = (self.stack.pop(), self.stack.pop());
+                self.ruby().write_field(&receiver, field, value.clone())?;
+                Ok(self.finish_call(value, invocation.kind))
+            }
+            MethodBody::Native(native) if let Some(native) = native.get() => self.call_native(native, invocation),
+            _ => raise!(self.ruby(), NoMethod, "undefined method '{}'", method.name),
+        }
+    }
+
+    fn check_count(&mut self, bottom: usize, fewest: usize, most: usize) -> Flow<()> {
+        let (count, limit) = (self.stack.height() - bottom - 1, (most < NativeMethod::UNLIMITED).then_some(most));
+        if (fewest..=most).contains(&count) { Ok(()) } else { Err(self.ruby().wrong_count(count, fewest, limit, "")) }
+    }
+
+    fn call_native(&mut self, native: &NativeMethod, invocation: Invocation) -> Flow<Next> {
+        let Invocation { bottom, ref block, has_keywords, kind } = invocation;
+        self.check_count(bottom, native.fewest, native.most)?;
+        // The method may call back, and so move the stack.
+        let operands: SmallVec<[Value; 4]> = self.stack.take_above(bottom);
+        let call = Call { receiver: &operands[0], arguments: &operands[1..], block, has_keywords };
+        let result = (native.function)(&mut self.ruby(), &call)?;
+        Ok(self.finish_call(result, kind))
+    }
+
+    /// Delivers the result of a call that needed no frame.
+    fn finish_call(&mut self, result: Value, kind: FrameKind) -> Next {
+        if kind != FrameKind::Sub {
+            self.stack.push(result);
+            return None;
+        }
+        self.push_if_wanted(self.current, result);
+        self.current.next.get()
+    }
+
+    /// Starts a method or a class body.
+    pub fn start_scope(&mut self, activation: Activation, invocation: Invocation) -> Flow<Next> {
+        let (scope, bottom) = (activation.scope, invocation.bottom);
+        self.bind(&scope.signature, bottom + 1, invocation.has_keywords, Strictness::Strict)?;
+        self.make_room_for(scope)?;
+        let start = self.enter_scope(activation, bottom, self.current, invocation.kind);
+        self.give_block(scope, invocation.block);
+        Ok(start)
+    }
+
+    fn construct(&mut self, invocation: Invocation) -> Flow<Next> {
+        let (bottom, kind) = (invocation.bottom, invocation.kind);
+        let class = self.stack.all()[bottom].clone();
+        let class = self.ruby().module(&class)?;
+        self.stack.all_mut()[bottom] = self.ruby().allocate(class)?;
+        let method = self.find_callable(sym!("initialize"), Calling::OnSelf, bottom)?;
+        if let Some(scope) = self.compiled(method)?.and_then(Erased::get) {
+            return self.start_scope(Activation::new(scope, method.context, Role::Constructor), invocation);
+        }
+        let object = self.stack.all()[bottom].clone();
+        self.run_to_result(bottom, |vm| vm.start_method(method, Invocation { kind: FrameKind::Callback, ..invocation }))?;
+        Ok(self.finish_call(object, kind))
+    }
+}

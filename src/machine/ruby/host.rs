@@ -1,0 +1,156 @@
+//! The machine's side of the door through which Ruby's runtime and library call it.
+
+use std::any::Any;
+use std::rc::Rc;
+
+use super::fibers::Fiber;
+use super::{Activation, Invocation, Role, environments};
+use crate::machine::{FrameKind, Machine};
+use crate::optree::ruby::{SELF_SLOT, Scope};
+use crate::optree::{OpCode, descend};
+use crate::runtime::Flow;
+use crate::runtime::ruby::{Binding, Call, Description, Host, Location, Ruby, Script, raise};
+use crate::value::ruby::{Context, Environment, Method, Symbol};
+use crate::value::{Erased, Value};
+
+impl Host for Machine {
+    fn call_method(&mut self, method: &'static Method, call: &Call) -> Flow<Value> {
+        let invocation = self.push_call(Some(call.receiver), call);
+        self.run_to_result(invocation.bottom, |vm| vm.start_method(method, invocation))
+    }
+
+    fn yield_to(&mut self, block: &Value, arguments: &[Value]) -> Flow<Value> {
+        let invocation = self.push_call(None, &Call::on(Value::UNDEF, arguments));
+        self.run_to_result(invocation.bottom, |vm| vm.start_block(block, invocation, None))
+    }
+
+    fn call_block(&mut self, block: &Value, call: &Call, context: Option<&'static Context>) -> Flow<Value> {
+        let (invocation, moved) = (self.push_call(None, call), context.map(|context| (call.receiver.clone(), context)));
+        self.run_to_result(invocation.bottom, |vm| vm.start_block(block, invocation, moved))
+    }
+
+    fn capture(&mut self, block: &Value, is_lambda: bool) -> Value {
+        if let Value::Block(lent) = block { self.proc_from(*lent, is_lambda).into() } else { block.clone() }
+    }
+
+    fn binding_of_caller(&mut self) -> Option<Binding> {
+        let (index, activation) = self.calling_frame()?;
+        Some(Binding { receiver: self.slot_of(index, SELF_SLOT), environment: self.environment_of(index)?, context: activation.context })
+    }
+
+    fn context_of_caller(&mut self) -> &'static Context {
+        self.context()
+    }
+
+    fn locals_of(&self, environment: &Environment) -> Vec<(Symbol, Environment, usize)> {
+        let tables = environments::outward(environment).flat_map(|(scope, environment)| {
+            scope.locals.iter().filter(|local| local.is_named()).map(move |local| (local.name, environment.clone(), local.slot as usize))
+        });
+        tables.collect()
+    }
+
+    fn evaluate(&mut self, script: Script, binding: Option<&mut Binding>) -> Flow<Value> {
+        let outer: Vec<_> = binding.iter().flat_map(|binding| environments::outward(&binding.environment)).map(|(scope, _)| scope).collect();
+        let code = (self.stages.ruby.compile)(&mut self.ruby(), script, &outer)?;
+        self.run_script(&code, binding)
+    }
+
+    fn describe(&self, scope: &Erased) -> Option<Description> {
+        let scope = scope.get::<Scope>()?;
+        let site = scope.body.root.get().site.get();
+        Some(Description { signature: &scope.signature, file: site.pragmas.file.clone(), line: site.line.get(), is_built_in: scope.is_built_in })
+    }
+
+    fn scope_of(&mut self, method: &'static Method) -> Flow<Option<Erased>> {
+        Ok(self.compiled(method)?.cloned())
+    }
+
+    fn backtrace(&self, most: usize) -> Vec<Location> {
+        let locations = self.positions().filter_map(|(index, op)| {
+            let Activation { scope, context, .. } = self.frames[index].activation.filter(|it| !it.scope.is_built_in)?;
+            let (site, owner) = (op.site.get(), context.method.filter(|(_, name)| *name == scope.name).map(|(owner, _)| owner));
+            Some(Location { file: site.pragmas.file.clone(), line: site.line.get(), name: scope.name, owner, block_depth: scope.block_depth })
+        });
+        locations.take(most).collect()
+    }
+
+    fn handled_exception(&self) -> Value {
+        self.exception_in_hand()
+    }
+
+    fn last_match(&mut self) -> Option<&mut Value> {
+        // The library's own code keeps its matches to itself if it reads them, and otherwise sets its caller's.
+        let sees_match = |it: &Activation| !it.scope.is_built_in || it.scope.last_match.is_some();
+        let frame = self.frames.iter().rfind(|frame| frame.activation.as_ref().is_some_and(sees_match))?;
+        let (level, slot) = frame.activation?.scope.last_match?;
+        Some(self.stack.local_of_mut(frame.base as usize, level, slot))
+    }
+
+    fn notice_redefinition(&mut self, name: Symbol) {
+        let side = &mut self.ruby_side;
+        let Some((code, _)) = OpCode::for_ruby_method(name.name()).filter(|(code, _)| !side.redefined.contains(code)) else { return };
+        side.redefined.push(code);
+        if code == OpCode::OptEqual {
+            side.redefined.extend([OpCode::OptNotEqual, OpCode::OptCaseEqual]);
+        }
+        let live = side.linked.iter().filter(|(arena, _)| arena.strong_count() > 0);
+        live.for_each(|(_, scope)| (self.stages.ruby.link)(scope, &side.redefined));
+    }
+
+    fn descend(&mut self, walk: &mut dyn FnMut(&mut Ruby) -> Flow<()>) -> Flow<()> {
+        self.check_ruby_native_depth()?;
+        self.native_depth += 1;
+        let outcome = if self.ruby_side.is_in_fiber() { walk(&mut self.ruby()) } else { descend(|| walk(&mut self.ruby())) };
+        self.native_depth -= 1;
+        outcome
+    }
+
+    fn new_fiber(&mut self) -> Flow<Rc<dyn Any>> {
+        Ok(Rc::new(self.create_fiber()?))
+    }
+
+    fn resume_fiber(&mut self, fiber: &Value, message: Flow<Value>) -> Flow<Value> {
+        let Some(fiber) = fiber.payload::<Fiber>() else { raise!(self.ruby(), Fiber, "uninitialized Fiber") };
+        self.switch_to(fiber, message)
+    }
+
+    fn suspend_fiber(&mut self, value: Value) -> Flow<Value> {
+        self.switch_back(value)
+    }
+
+    fn perl(&mut self) -> &mut dyn crate::runtime::Host {
+        self
+    }
+}
+
+impl Machine {
+    #[inline]
+    fn push_call(&mut self, receiver: Option<&Value>, call: &Call) -> Invocation {
+        let bottom = self.stack.height();
+        self.stack.extend(receiver.into_iter().chain(call.arguments).cloned());
+        Invocation { bottom, block: call.block.clone(), has_keywords: call.has_keywords, kind: FrameKind::Callback }
+    }
+
+    fn calling_frame(&self) -> Option<(usize, Activation)> {
+        self.frames.iter().enumerate().rev().find_map(|(index, frame)| Some((index, frame.activation.filter(|it| !it.scope.is_built_in)?)))
+    }
+
+    /// Runs what the compiler has made of a file or a string.
+    pub fn run_script(&mut self, code: &Erased, binding: Option<&mut Binding>) -> Flow<Value> {
+        let (state, bottom) = (self.ruby_state(), self.stack.height());
+        let Some(scope) = code.get::<Scope>() else { return Ok(Value::Undef) };
+        self.run_to_result(bottom, |vm| {
+            vm.make_room_for(scope)?;
+            match &binding {
+                Some(binding) => vm.stack.extend([binding.receiver.clone(), Value::Environment(binding.environment.clone())]),
+                None => vm.stack.push(state.main.clone()),
+            }
+            let context = binding.as_ref().map_or(state.top_context, |binding| binding.context);
+            let start = vm.enter_scope(Activation::new(scope, context, Role::Ordinary), bottom, vm.current, FrameKind::Callback);
+            if let Some(binding) = binding.filter(|_| scope.locals.iter().any(|local| local.is_named())) {
+                binding.environment = vm.environment_of(vm.frames.len() - 1).unwrap_or(binding.environment.clone());
+            }
+            Ok(start)
+        })
+    }
+}

@@ -1,0 +1,192 @@
+//! What Ruby's ops know: scopes, locals and call sites.
+//!
+//! A frame's slots are `self`, then for a block or an `eval` the link to the frame around it, then the parameters,
+//! the other locals and the compiler's temporaries. A caller's receiver and arguments so become the first slots.
+
+pub(super) mod ops;
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+use super::{Arena, Body, Detail, Op};
+use crate::runtime::ruby::{Global, NativeMethod, Signature};
+use crate::value::ruby::{Context, FieldCache, Method, Symbol};
+use crate::value::{Erased, Value};
+
+pub const SELF_SLOT: u32 = 0;
+pub const LINK_SLOT: u32 = 1;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ScopeKind {
+    File,
+    Class,
+    Method,
+    Block,
+    Eval,
+}
+
+impl ScopeKind {
+    /// Whether it sees the locals around it.
+    pub fn is_open(self) -> bool {
+        matches!(self, ScopeKind::Block | ScopeKind::Eval)
+    }
+}
+
+/// The code and the locals of a file, a class body, a method, a block or a string `eval`.
+pub struct Scope {
+    pub body: Body,
+    pub owner: Weak<Arena>,
+    pub kind: ScopeKind,
+    /// What a backtrace calls it, or the method around it.
+    pub name: Symbol,
+    /// How many blocks deep it is.
+    pub block_depth: u32,
+    pub signature: Signature,
+    pub locals: Vec<Local>,
+    /// Where the block that it is called with goes, if it uses one.
+    pub block_slot: Option<u32>,
+    /// The level and the slot of `$~`, if anything here reads it.
+    pub last_match: Option<(u16, u32)>,
+    /// The scopes written directly inside it, in source order.
+    pub inner: Vec<&'static Scope>,
+    /// Part of the built-in library: backtraces skip it, and redefined operators do not reach it.
+    pub is_built_in: bool,
+    /// The greatest depth of its operands, and all the room that a frame needs. Both wait for the verifier.
+    pub depth: Cell<u32>,
+    pub frame_size: Cell<u32>,
+}
+
+impl Scope {
+    /// A `frame_size` for which no stack has room, so the quick way into a frame needs no other test.
+    pub const UNPREPARED: u32 = u32::MAX;
+
+    /// A reference that keeps the scope's arena.
+    pub fn held(&'static self) -> Erased {
+        Erased::new(self, self.owner.upgrade().map(|arena| arena as Rc<dyn std::any::Any>))
+    }
+}
+
+/// An entry of a local table, as seen from `level` scopes further in.
+#[derive(Clone, Copy)]
+pub struct Local {
+    /// Those of the compiler's own start with `%`.
+    pub name: Symbol,
+    pub index: u32,
+    pub slot: u32,
+    pub level: u16,
+    pub is_parameter: bool,
+}
+
+impl Local {
+    /// Whether a program can name it.
+    pub fn is_named(&self) -> bool {
+        !self.name.name().starts_with(['%', '*', '&'])
+    }
+}
+
+/// How a call was written, which decides what it may reach and how it fails.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Calling {
+    WithReceiver,
+    OnSelf,
+    /// A bare name, which might have been meant as a variable.
+    Bare,
+    /// By `public_send`, or as a symbol's block.
+    Publicly,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum BlockArgument {
+    None,
+    /// This one of the scope's `inner`.
+    Literal(u32),
+    /// The last operand.
+    Passed,
+}
+
+pub struct CallSite {
+    pub name: Symbol,
+    pub calling: Calling,
+    pub argument_count: u32,
+    /// The one argument is an array of the real ones.
+    pub is_spread: bool,
+    /// The last argument is a hash of keywords.
+    pub has_keywords: bool,
+    pub block: BlockArgument,
+    /// What the call reached, for each of the last few class serials.
+    pub cache: [Cell<(u64, Callee)>; 4],
+    /// The method from which a `super` last went on.
+    pub cached_for: Cell<Option<&'static Context>>,
+}
+
+/// A method, in the form in which one call site can start it soonest.
+#[derive(Clone, Copy)]
+pub enum Callee {
+    Unknown,
+    /// Its parameters are exactly the arguments.
+    Simple(&'static Scope, &'static Context),
+    /// `new`, where the same holds of `initialize`.
+    Constructor(&'static Scope, &'static Context),
+    Native(&'static NativeMethod),
+    Reader(&'static FieldCache),
+    Writer(&'static FieldCache),
+    General(&'static Method),
+}
+
+impl CallSite {
+    pub fn new(name: Symbol, calling: Calling, argument_count: u32) -> CallSite {
+        let (cache, cached_for) = (std::array::from_fn(|_| Cell::new((0, Callee::Unknown))), Cell::new(None));
+        let (is_spread, has_keywords, block) = (false, false, BlockArgument::None);
+        CallSite { name, calling, argument_count, is_spread, has_keywords, block, cache, cached_for }
+    }
+
+    #[inline(always)]
+    pub fn cached(&self, serial: u64) -> Callee {
+        self.cache.iter().find(|entry| entry.get().0 == serial).map_or(Callee::Unknown, |entry| entry.get().1)
+    }
+
+    pub fn knows(&self, class: crate::value::ruby::Module) -> bool {
+        !matches!(self.cached(class.serial.get()), Callee::Unknown)
+    }
+
+    pub fn remember(&self, serial: u64, callee: Callee) {
+        self.cache.iter().fold((serial, callee), |newer, entry| entry.replace(newer));
+    }
+}
+
+/// A constant's name, and its value when it was last looked up.
+pub struct ConstantSite {
+    pub name: Symbol,
+    /// The state of all constants then, and the address of the nesting or the module that it was sought in.
+    pub cached_at: Cell<(u64, usize)>,
+    pub value: RefCell<Value>,
+}
+
+/// The slots that `expandarray` fills, one after another.
+pub struct Expansion {
+    pub first_slot: u32,
+    pub leading: usize,
+    /// How many follow the splat, if there is one.
+    pub trailing: Option<usize>,
+}
+
+macro_rules! details {
+    ($($accessor:ident: $variant:ident($kind:ty);)*) => {
+        impl Op {$(
+            #[inline(always)]
+            pub fn $accessor(&self) -> Option<&'static $kind> {
+                if let Detail::$variant(detail) = self.detail.get() { Some(detail) } else { None }
+            }
+        )*}
+    };
+}
+
+details! {
+    local: Local(Local);
+    field: Field(FieldCache);
+    global: Global(Global);
+    call_site: Call(CallSite);
+    constant_site: ConstantName(ConstantSite);
+    scope: Scope(Scope);
+    expansion: Expansion(Expansion);
+}

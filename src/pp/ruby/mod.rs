@@ -1,0 +1,77 @@
+//! The pp functions of Ruby's ops, and the map from an op to its function.
+//!
+//! One function serves an op whether or not it has been fused: unfused, all its [operands](operands) are on the
+//! stack. A frame is entered only with room for its greatest depth, so nothing here checks before a push.
+
+mod calls;
+mod collections;
+mod control;
+mod literals;
+mod operands;
+mod operators;
+mod variables;
+
+use super::{blocks, branches};
+use crate::machine::{Machine, Next, Pp, action};
+use crate::optree::ruby::Scope;
+use crate::optree::{OpCode, OpRef};
+use crate::runtime::Want;
+use crate::value::Value;
+
+/// Gives every op of a scope its function. The `redefined` operators must call their methods.
+pub fn link(scope: &'static Scope, redefined: &[OpCode]) {
+    scope.body.root.get().any(|op| {
+        let code = if op.is(OpCode::TestCompare) { op.was.get() } else { op.code() };
+        op.action.set(action(if redefined.contains(&code) { operators::send_operator } else { function_for(op) }));
+        false
+    });
+}
+
+fn function_for(op: OpRef) -> Pp {
+    use OpCode::*;
+    match op.code() {
+        Const => blocks::constant,
+        PutSelf | GetLocal | GetField | Load => variables::load_for(op),
+        SetLocal | SetField => variables::store_for(op),
+        GetGlobal => variables::get_global,
+        SetGlobal => variables::set_global,
+        GetConstant => variables::get_constant,
+        CheckMissing => variables::check_missing,
+        ExpandArray => step!(variables::expand_array),
+
+        PutString => literals::put_string,
+        ToString => step!(literals::to_string),
+        ConcatStrings => step!(literals::concatenate),
+        NewArray => literals::new_array,
+        NewHash => step!(literals::new_hash),
+
+        DefineMethod => step!(calls::define_method),
+        DefineClass => jump!(calls::define_class),
+        SendMessage => calls::send_for(op),
+        InvokeSuper => jump!(calls::invoke_super),
+        InvokeBlock => calls::invoke_block_for(op),
+
+        CmpChainDup => branches::cmpchain_dup,
+        CmpChainAnd => control::cmpchain_and,
+        And => control::logical::<true>,
+        Or => control::logical::<false>,
+        CondExpr | TestTruth => control::test_for(op),
+        Restart | ExitLabel => control::jump_for(op),
+        Attempt => |vm, op| give(vm, op, Value::Undef),
+        Rethrow => step!(control::rethrow),
+        LeaveFrame => control::leave_for(op),
+        ThrowReturn => jump!(|vm: &mut Machine, _| control::throw(vm, Machine::escape_by_return)),
+        ThrowBreak => jump!(|vm: &mut Machine, _| control::throw(vm, Machine::escape_by_break)),
+
+        TestCompare => operators::comparison_for(op),
+        code if code.is_ruby_operator() => operators::function_for(op),
+        _ => blocks::nothing,
+    }
+}
+
+/// Ends an op by giving its result, if that is wanted.
+#[inline(always)]
+fn give(vm: &mut Machine, op: OpRef, result: Value) -> Next {
+    if op.want() == Want::Void { result.discard() } else { vm.stack.push_in_room(result) }
+    vm.proceed(op.next.get())
+}

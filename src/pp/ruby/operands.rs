@@ -1,0 +1,184 @@
+//! Where an op's operands are, as types, so that each combination compiles to its own function.
+
+use crate::machine::{Machine, Next};
+use crate::optree::path::{Kind, Operand};
+use crate::optree::ruby::SELF_SLOT;
+use crate::optree::{OpCode, OpRef};
+use crate::runtime::Flow;
+use crate::runtime::ruby::Outcome;
+use crate::value::ruby::FieldCache;
+use crate::value::{Marks, Value, peek};
+
+pub struct Stack;
+pub struct Local;
+pub struct Constant;
+/// Any kind, decided as the op runs.
+pub struct Any;
+
+pub trait Place {
+    /// How many values the operand takes from the stack.
+    #[inline(always)]
+    fn taken(_: &Operand) -> usize {
+        0
+    }
+
+    /// Its value, or `Missing` if finding it takes the slow path. `depth` counts the stack operands after it.
+    fn read<'a>(vm: &'a Machine, operand: &Operand, depth: usize) -> &'a Value;
+
+    /// The variable, if writing what owns nothing to it is only a matter of overwriting it.
+    #[inline(always)]
+    fn variable<'a>(_: &'a mut Machine, _: &Operand) -> Option<&'a mut Value> {
+        None
+    }
+
+    /// Its value, for keeping. Stack operands must be taken last first.
+    #[inline(always)]
+    fn take(vm: &mut Machine, operand: &Operand) -> Value {
+        if Self::taken(operand) == 1 { vm.stack.pop() } else { Self::read(vm, operand, 0).clone() }
+    }
+}
+
+impl Place for Stack {
+    #[inline(always)]
+    fn taken(_: &Operand) -> usize {
+        1
+    }
+
+    #[inline(always)]
+    fn read<'a>(vm: &'a Machine, _: &Operand, depth: usize) -> &'a Value {
+        vm.stack.peek(depth)
+    }
+}
+
+impl Place for Local {
+    #[inline(always)]
+    fn read<'a>(vm: &'a Machine, operand: &Operand, _: usize) -> &'a Value {
+        vm.stack.local(operand.index)
+    }
+
+    #[inline(always)]
+    fn variable<'a>(vm: &'a mut Machine, operand: &Operand) -> Option<&'a mut Value> {
+        Some(vm.stack.local_mut(operand.index))
+    }
+}
+
+impl Place for Constant {
+    #[inline(always)]
+    fn read<'a>(_: &'a Machine, operand: &Operand, _: usize) -> &'a Value {
+        operand.value
+    }
+}
+
+#[inline(always)]
+pub fn field_of(operand: &Operand) -> Option<&'static FieldCache> {
+    operand.origin?.field()
+}
+
+impl Place for Any {
+    #[inline(always)]
+    fn taken(operand: &Operand) -> usize {
+        usize::from(operand.is_stack())
+    }
+
+    #[inline(always)]
+    fn read<'a>(vm: &'a Machine, operand: &Operand, depth: usize) -> &'a Value {
+        match operand.kind {
+            Kind::Field => field_of(operand).and_then(|field| field.peek(vm.stack.local(SELF_SLOT))).unwrap_or(&Value::Missing),
+            Kind::Outer => vm.stack.outer(operand.level, operand.index),
+            Kind::Local => vm.stack.local(operand.index),
+            Kind::Stack => vm.stack.peek(depth),
+            _ => operand.value,
+        }
+    }
+
+    #[inline(always)]
+    fn variable<'a>(vm: &'a mut Machine, operand: &Operand) -> Option<&'a mut Value> {
+        match operand.kind {
+            Kind::Field => {
+                let (Value::Object(object), field) = (vm.stack.local(SELF_SLOT), field_of(operand)?) else { return None };
+                let is_writable = field.knows(object) && !object.header().has(Marks::READ_ONLY);
+                is_writable.then(|| peek::inside_mut(&object.fields).get_mut(field.index.get()))?
+            }
+            Kind::Outer => Some(vm.stack.outer_mut(operand.level, operand.index)),
+            Kind::Local => Some(vm.stack.local_mut(operand.index)),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn take(vm: &mut Machine, operand: &Operand) -> Value {
+        if operand.is_stack() {
+            return vm.stack.pop();
+        }
+        match Any::read(vm, operand, 0) {
+            Value::Missing => read_field_slowly(vm, operand),
+            value => value.clone(),
+        }
+    }
+}
+
+#[inline(never)]
+fn read_field_slowly(vm: &Machine, operand: &Operand) -> Value {
+    field_of(operand).map(|field| field.read(vm.stack.local(SELF_SLOT))).into()
+}
+
+/// Binds `$place` to the type for an operand's kind, from those listed and else [`Any`], in `$function`.
+macro_rules! by_kind {
+    ($operand:expr, [$($kind:ident),*], $place:ident => $function:expr) => {
+        match $operand.kind {
+            $($crate::optree::path::Kind::$kind => {
+                type $place = $crate::pp::ruby::operands::$kind;
+                $function
+            })*
+            _ => {
+                type $place = $crate::pp::ruby::operands::Any;
+                $function
+            }
+        }
+    };
+}
+pub(super) use by_kind;
+
+/// Pops operands that are known to own nothing.
+#[inline(always)]
+pub fn forget(vm: &mut Machine, count: usize) {
+    (0..count).for_each(|_| std::mem::forget(vm.stack.pop()));
+}
+
+#[inline(always)]
+pub fn discard(vm: &mut Machine, count: usize) {
+    (0..count).for_each(|_| vm.stack.pop().discard());
+}
+
+/// Puts the first `count` operands on the stack, as they would be without fusion.
+pub fn stack_all(vm: &mut Machine, op: OpRef, count: usize) {
+    let (operands, mut values) = (op.operands.get(), [Value::Undef, Value::Undef, Value::Undef]);
+    for (value, operand) in values.iter_mut().zip([&operands.left, &operands.right, &operands.third]).take(count).rev() {
+        *value = match Any::take(vm, operand) {
+            // A method may keep or change its argument, so it must get a string of its own.
+            Value::Text(literal) if operand.origin.is_some_and(|origin| origin.is(OpCode::PutString)) => literal.content().into_value(),
+            value => value,
+        };
+    }
+    vm.stack.extend(values.into_iter().take(count));
+}
+
+pub fn assign(vm: &mut Machine, target: &Operand, value: Value) -> Flow<()> {
+    if let Some(field) = field_of(target) {
+        let receiver = vm.stack.local(SELF_SLOT).clone();
+        return vm.ruby().write_field(&receiver, field, value);
+    }
+    Any::variable(vm, target).into_iter().zip([value]).for_each(|(variable, value)| variable.overwrite(value));
+    Ok(())
+}
+
+/// Ends an op whose target is the stack or a local.
+#[inline(always)]
+pub fn deliver(vm: &mut Machine, op: OpRef, result: Value) -> Next {
+    let target = &op.operands.get().target;
+    if target.is_stack() {
+        return super::give(vm, op, result);
+    }
+    vm.stack.local_mut(target.index).overwrite(result);
+    vm.proceed(op.next.get())
+}

@@ -1,0 +1,126 @@
+//! The `opt_` ops on numbers, and what all `opt_` ops do when they cannot answer: call the method.
+
+use super::control::branch;
+use super::operands::{self, Any, Place, by_kind};
+use super::{calls, collections, give};
+use crate::machine::ruby::Invocation;
+use crate::machine::{FrameKind, Machine, Next, Pp};
+use crate::optree::{OpCode, OpRef};
+use crate::runtime::Want;
+use crate::runtime::ruby::arithmetic::{self, Operation};
+use crate::value::Value;
+
+/// `$operation` names the type for the operator.
+macro_rules! by_operation {
+    ($code:expr, [$($opcode:ident: $name:ident),*], $operation:ident => $function:expr) => {
+        match $code {
+            $(OpCode::$opcode => {
+                type $operation = arithmetic::$name;
+                Some($function)
+            })*
+            _ => None,
+        }
+    };
+}
+
+pub fn function_for(op: OpRef) -> Pp {
+    let (code, operands) = (op.code(), op.operands.get());
+    let general = collections::function_for(op);
+    if op.want() == Want::Void && operands.target.is_stack() {
+        return general;
+    }
+    let hot = by_operation!(code, [OptPlus: Plus, OptMinus: Minus, OptMultiply: Multiply, OptModulo: Modulo], Operator => {
+        by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local, Constant], Right => {
+            by_kind!(operands.target, [Stack, Local], Target => operate::<Operator, Left, Right, Target> as Pp)
+        }))
+    });
+    let others = by_operation!(code, [
+        OptDivide: Divide, OptAnd: And, OptOr: Or, OptXor: Xor, OptShiftRight: ShiftRight, OptLess: Less,
+        OptLessEqual: LessEqual, OptGreater: Greater, OptGreaterEqual: GreaterEqual
+    ], Operator => operate::<Operator, Any, Any, Any> as Pp);
+    hot.or(others).unwrap_or(general)
+}
+
+/// `( left? right? -- result? )`, where the result goes either to the stack or to a variable.
+#[inline(always)]
+pub fn operate<Operator: Operation, Left: Place, Right: Place, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    let operands = op.operands.get();
+    let taken = Left::taken(&operands.left) + Right::taken(&operands.right);
+    let (left, right) = (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
+    let Some(result) = Operator::apply(left, right).map(std::mem::ManuallyDrop::new) else { return send_operator(vm, op) };
+    if Target::taken(&operands.target) == 1 {
+        operands::forget(vm, taken);
+        vm.stack.push_in_room(std::mem::ManuallyDrop::into_inner(result));
+    } else {
+        let Some(variable) = Target::variable(vm, &operands.target).filter(|old| old.owns_nothing()) else {
+            return send_operator(vm, op);
+        };
+        std::mem::forget(std::mem::replace(variable, std::mem::ManuallyDrop::into_inner(result)));
+        operands::forget(vm, taken);
+    }
+    vm.proceed(op.next.get())
+}
+
+pub fn comparison_for(op: OpRef) -> Pp {
+    let operands = op.operands.get();
+    let on_numbers = by_operation!(op.was.get(), [
+        OptLess: Less, OptLessEqual: LessEqual, OptGreater: Greater, OptGreaterEqual: GreaterEqual, OptEqual: Equal, OptNotEqual: NotEqual
+    ], Operator => {
+        by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local, Constant], Right => compare::<Operator, Left, Right> as Pp))
+    });
+    on_numbers.unwrap_or(ask)
+}
+
+/// `( left? right? -- )`
+fn compare<Operator: Operation, Left: Place, Right: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    let operands = op.operands.get();
+    let (left, right) = (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
+    let Some(answer) = Operator::apply(left, right).map(std::mem::ManuallyDrop::new) else { return ask(vm, op) };
+    operands::forget(vm, Left::taken(&operands.left) + Right::taken(&operands.right));
+    branch(vm, op, answer.is_truthy())
+}
+
+/// `( left? right? -- truth? )`: a question about any values, as an op of its own or as a test.
+#[inline(never)]
+pub fn ask(vm: &mut Machine, op: OpRef) -> Next {
+    let (operands, is_test) = (op.operands.get(), op.is(OpCode::TestCompare));
+    let code = if is_test { op.was.get() } else { op.code() };
+    let right_depth = if code.is_ruby_comparison() { Any::taken(&operands.right) } else { 0 };
+    let (left, right) = (Any::read(vm, &operands.left, right_depth), || Any::read(vm, &operands.right, 0));
+    let answer = match (code, left) {
+        (_, Value::Missing) => None,
+        (OpCode::OptNot, _) => Some(!left.is_truthy()),
+        (OpCode::OptIsNil, _) => Some(left.is_nil()),
+        (OpCode::OptIsEmpty, _) => collections::length_of(left).map(|length| length == 0),
+        _ if matches!(right(), Value::Missing) => None,
+        (OpCode::OptEqual | OpCode::OptCaseEqual, _) => arithmetic::simply_equal(left, right()),
+        (OpCode::OptNotEqual, _) => arithmetic::simply_equal(left, right()).map(|is_equal| !is_equal),
+        _ => None,
+    };
+    let Some(answer) = answer else { return send_operator(vm, op) };
+    operands::discard(vm, op.arity());
+    if is_test { branch(vm, op, answer) } else { give(vm, op, answer.into()) }
+}
+
+/// Calls the operator's method.
+#[inline(never)]
+pub fn send_operator(vm: &mut Machine, op: OpRef) -> Next {
+    let (site, target) = (op.call_site()?, &op.operands.get().target);
+    let count = site.argument_count as usize + 1;
+    if op.arity() < count {
+        operands::stack_all(vm, op, count);
+    }
+    if target.is_stack() && !op.is(OpCode::TestCompare) {
+        return [calls::send::<0>, calls::send::<1>, calls::send::<2>][count - 1](vm, op);
+    }
+    // This op has more to do once the method returns, so it waits for it.
+    let call_and_deliver = |vm: &mut Machine, op: OpRef| {
+        let bottom = vm.stack.height() - count;
+        let result = vm.run_to_result(bottom, |vm| vm.dispatch(site, Invocation::plain(bottom, FrameKind::Callback)))?;
+        if target.is_stack() {
+            return Ok(if result.is_truthy() { op.other.get() } else { op.next.get() });
+        }
+        operands::assign(vm, target, result).map(|()| op.next.get())
+    };
+    (jump!(call_and_deliver))(vm, op)
+}

@@ -1,0 +1,157 @@
+//! Reading and writing variables and constants.
+
+use super::give;
+use super::operands::{Any, Place, assign, by_kind, field_of};
+use crate::machine::{Machine, Next, Pp};
+use crate::optree::OpRef;
+use crate::optree::path::Kind;
+use crate::optree::ruby::SELF_SLOT;
+use crate::runtime::ruby::{Outcome, raise};
+use crate::runtime::{Flow, Want};
+use crate::value::{Marks, Value};
+
+pub fn load_for(op: OpRef) -> Pp {
+    if op.want() == Want::Void {
+        return crate::pp::blocks::nothing;
+    }
+    by_kind!(op.operands.get().left, [Local, Constant], Source => load::<Source>)
+}
+
+/// `( -- value )`
+fn load<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    let value = Source::take(vm, &op.operands.get().left);
+    vm.stack.push_in_room(value);
+    vm.proceed(op.next.get())
+}
+
+pub fn store_for(op: OpRef) -> Pp {
+    let operands = op.operands.get();
+    match operands.target.kind {
+        _ if op.want() != Want::Void => step!(store_slowly),
+        Kind::Field => by_kind!(operands.left, [Stack, Local], Source => store_field::<Source>),
+        _ => by_kind!(operands.left, [Stack, Local], Source => by_kind!(operands.target, [Local], Target => store::<Source, Target>)),
+    }
+}
+
+/// `( value? -- )`
+fn store<Source: Place, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    let operands = op.operands.get();
+    let value = Source::take(vm, &operands.left);
+    if let Some(variable) = Target::variable(vm, &operands.target) {
+        variable.overwrite(value);
+    }
+    vm.proceed(op.next.get())
+}
+
+/// `( value? -- )`
+fn store_field<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    let operands = op.operands.get();
+    let (field, value) = (field_of(&operands.target)?, Source::read(vm, &operands.left, 0));
+    match vm.stack.local(SELF_SLOT) {
+        Value::Object(object) if can_write(field, object, value) => {
+            field.replace(object, value.clone()).discard();
+            (0..Source::taken(&operands.left)).for_each(|_| vm.stack.pop().discard_shared());
+            vm.proceed(op.next.get())
+        }
+        _ => store_generally(vm, op),
+    }
+}
+
+/// Whether storing `value` in the field needs no more than the write.
+#[inline(always)]
+pub fn can_write(field: &crate::value::ruby::FieldCache, object: &crate::value::ruby::Object, value: &Value) -> bool {
+    let header = object.header();
+    field.knows(object) && !header.has(Marks::READ_ONLY) && !value.could_close_cycle(header) && !matches!(value, Value::Missing)
+}
+
+#[inline(never)]
+fn store_generally(vm: &mut Machine, op: OpRef) -> Next {
+    (step!(store_slowly))(vm, op)
+}
+
+/// `( value? -- value )`
+fn store_slowly(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let value = Any::take(vm, &op.operands.get().left);
+    assign(vm, &op.operands.get().target, value.clone())?;
+    vm.push_if_wanted(op, value);
+    Ok(())
+}
+
+/// `( -- value )`
+pub fn get_global(vm: &mut Machine, op: OpRef) -> Next {
+    give(vm, op, op.global()?.get())
+}
+
+/// `( value -- value )`
+pub fn set_global(vm: &mut Machine, op: OpRef) -> Next {
+    let value = vm.stack.pop();
+    op.global()?.set(value.clone());
+    give(vm, op, value)
+}
+
+/// `( -- truth )`: whether the caller omitted an argument, whose parameter is then `nil` until it gets its default.
+pub fn check_missing(vm: &mut Machine, op: OpRef) -> Next {
+    let parameter = vm.stack.local_mut(op.local()?.slot);
+    let is_missing = matches!(parameter, Value::Missing);
+    if is_missing {
+        *parameter = Value::Undef;
+    }
+    give(vm, op, is_missing.into())
+}
+
+/// What a cached constant depends on: all other constants, and where it is sought.
+#[inline(always)]
+fn constant_key(vm: &mut Machine, op: OpRef) -> (u64, usize) {
+    let place = match op.arity() {
+        0 => vm.context().nesting.as_ptr().addr(),
+        _ => vm.stack.peek(0).identity().map_or(0, |header| header.address()),
+    };
+    (vm.ruby_state().constant_epoch.get(), place)
+}
+
+/// `( module? -- value )`
+pub fn get_constant(vm: &mut Machine, op: OpRef) -> Next {
+    let site = op.constant_site()?;
+    if site.cached_at.get() != constant_key(vm, op) {
+        return (step!(look_up_constant))(vm, op);
+    }
+    super::operands::forget(vm, op.arity());
+    let value = crate::value::peek::inside(&site.value).clone();
+    give(vm, op, value)
+}
+
+#[inline(never)]
+fn look_up_constant(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let Some(site) = op.constant_site() else { return Ok(()) };
+    let (key, nesting, scope) = (constant_key(vm, op), vm.context().nesting, (op.arity() == 1).then(|| vm.stack.pop()));
+    let ruby = &mut vm.ruby();
+    let (module, found) = match &scope {
+        None => (ruby.innermost(nesting), ruby.lexical_constant(nesting, site.name)?),
+        Some(Value::Module(module)) => (*module, ruby.public_constant(*module, site.name)?),
+        Some(other) => raise!(ruby, Type, "{} is not a class/module", ruby.inspected(other)?),
+    };
+    if let Some(value) = &found {
+        site.cached_at.set(key);
+        site.value.replace(value.clone());
+    }
+    let value = found.map_or_else(|| ruby.missing_constant(module, site.name), Ok)?;
+    vm.push_if_wanted(op, value);
+    Ok(())
+}
+
+/// `( value -- )`: takes an array apart into a row of temporaries.
+pub fn expand_array(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let Some(expansion) = op.expansion() else { return Ok(()) };
+    let value = vm.stack.pop();
+    let array = vm.ruby().try_array(&value)?;
+    let elements = array.as_ref().map(|array| array.elements());
+    let items = elements.as_deref().map_or(std::slice::from_ref(&value), |elements| elements);
+    let item = |index: usize| items.get(index).cloned().unwrap_or_default();
+    let after_splat = items.len().saturating_sub(expansion.trailing.unwrap_or(0)).max(expansion.leading);
+    let splat = expansion.trailing.map(|_| items.get(expansion.leading..after_splat).unwrap_or_default().to_vec().into_value());
+    let trailing = (after_splat..).take(expansion.trailing.unwrap_or(0)).map(item);
+    for (slot, value) in (expansion.first_slot..).zip((0..expansion.leading).map(item).chain(splat).chain(trailing)) {
+        vm.stack.local_mut(slot).overwrite(value);
+    }
+    Ok(())
+}

@@ -1,0 +1,245 @@
+//! Making classes and modules, and changing their methods and their ancestors.
+
+use super::{Ruby, State, raise};
+use crate::runtime::Flow;
+use crate::value::ruby::{Context, DefaultVisibility, Definee, Map, Method, MethodBody, Module, ModuleKind};
+use crate::value::ruby::{Object, Storage, Symbol, Text, Visibility, sym};
+use crate::value::{Array, Value};
+
+const ALWAYS_PRIVATE: [&str; 5] =
+    ["initialize", "initialize_copy", "initialize_dup", "initialize_clone", "respond_to_missing?"];
+
+impl Module {
+    pub fn keyword(self) -> &'static str {
+        if self.is_class() { "class" } else { "module" }
+    }
+}
+
+impl State {
+    /// Every class gets its singleton class at once, so that class methods are always inherited.
+    pub(super) fn give_object(&self, module: Module) -> Module {
+        if !module.is_class() {
+            return module.become_object(self.new_object(self.core.module));
+        }
+        let parent = module.superclass.map_or(self.core.class, |parent| parent.object().class.get());
+        module.become_object(self.new_object(self.new_singleton(module.into(), parent)))
+    }
+
+    fn new_singleton(&self, attached: Value, parent: Module) -> Module {
+        let singleton = Module::new(ModuleKind::Singleton(attached), Some(parent));
+        singleton.become_object(self.new_object(parent.object().class.get()))
+    }
+
+    pub fn new_class(&self, parent: Module) -> Module {
+        self.give_object(Module::new(ModuleKind::Class, Some(parent)))
+    }
+
+    pub fn new_module(&self) -> Module {
+        self.give_object(Module::new(ModuleKind::Module, None))
+    }
+
+    /// What holds the class and the instance variables of `value`, if it can have its own.
+    pub fn holder_of<'a>(&self, value: &'a Value) -> Option<&'a Object> {
+        value.holder_or(|| self.new_object(self.class_of(value)))
+    }
+
+    /// `value`'s singleton class, if it has been made.
+    pub fn existing_singleton(&self, value: &Value) -> Option<Module> {
+        Some(self.class_of(value)).filter(|class| class.attached().is_some_and(|attached| attached.is_same(value)))
+    }
+
+    pub fn singleton(&self, value: &Value) -> Option<Module> {
+        if matches!(value, Value::Undef | Value::True | Value::False) {
+            return Some(self.class_of(value));
+        }
+        self.existing_singleton(value).or_else(|| {
+            let holder = self.holder_of(value)?;
+            holder.class.set(self.new_singleton(value.clone(), holder.class.get()));
+            Some(holder.class.get())
+        })
+    }
+
+    /// An instance that has not been initialised.
+    pub fn instantiate(&self, class: Module) -> Option<Value> {
+        let (instance, plain): (Value, _) = match class.storage.get() {
+            Storage::Object => return Some(self.new_object(class).into()),
+            Storage::Special => return None,
+            Storage::Range => return Some(self.new_range(class, [Value::Undef, Value::Undef, Value::Undef])),
+            Storage::Array => (Array::default().into(), self.core.array),
+            Storage::Text => (Text::utf8("").into(), self.core.string),
+            Storage::Map => (Map::default().into(), self.core.hash),
+        };
+        if class != plain {
+            instance.holder_or(|| self.new_object(class));
+        }
+        Some(instance)
+    }
+
+    /// The fields are the two ends, and whether the last is excluded.
+    pub fn new_range(&self, class: Module, fields: [Value; 3]) -> Value {
+        let range = Object::of(class, self.range_shape);
+        range.fields.replace(fields.into());
+        range.into()
+    }
+
+    pub fn new_method(&self, owner: Module, name: Symbol, body: MethodBody, written_in: &Context) -> Method {
+        let context = match body {
+            MethodBody::Compiled(_) | MethodBody::Proc(_) => self.context(Context { method: Some((owner, name)), ..*written_in }),
+            _ => self.top_context,
+        };
+        let visibility = if ALWAYS_PRIVATE.contains(&name.name()) { Visibility::Private } else { Visibility::Public };
+        Method { body, context, visibility, owner, name, order: Module::next_serial() }
+    }
+
+    /// Adds a method, without hooks or checks.
+    pub fn put_method(&self, module: Module, name: Symbol, method: Method) {
+        module.methods.borrow_mut().insert(name, Box::leak(Box::new(method)));
+        if self.is_running.get() {
+            module.invalidate();
+        }
+    }
+
+    /// Puts `mixin` and its ancestors just after `module` in the order of lookup, or else at the very front.
+    pub fn mix_in(&self, module: Module, mixin: Module, is_prepended: bool) {
+        self.splice_ancestors(module, module, mixin, is_prepended);
+        if !module.is_class() {
+            let includers = module.dependents.borrow().clone();
+            includers.into_iter().for_each(|includer| self.splice_ancestors(includer, module, mixin, is_prepended));
+        }
+        self.constant_epoch.set(self.constant_epoch.get() + 1);
+    }
+
+    fn splice_ancestors(&self, host: Module, anchor: Module, mixin: Module, is_prepended: bool) {
+        let position = |module| host.own_ancestors.borrow().iter().position(|ancestor| *ancestor == module);
+        let Some(at) = position(anchor) else { return };
+        let mut at = if !is_prepended { at + 1 } else if host == anchor { 0 } else { at };
+        for addition in mixin.ancestors() {
+            let is_inherited = !is_prepended && host.superclass.is_some_and(|parent| parent.descends_from(addition));
+            match position(addition) {
+                Some(present) if !is_prepended || Some(present) < position(anchor) => at = at.max(present + 1),
+                _ if is_inherited => {}
+                _ => {
+                    host.own_ancestors.borrow_mut().insert(at, addition);
+                    addition.dependents.borrow_mut().push(host);
+                    at += 1;
+                }
+            }
+        }
+        host.invalidate();
+    }
+}
+
+impl Ruby<'_> {
+    pub fn singleton_class(&mut self, value: &Value) -> Flow<Module> {
+        let Some(singleton) = self.singleton(value) else { raise!(self, Type, "can't define singleton") };
+        Ok(singleton)
+    }
+
+    pub fn allocate(&mut self, class: Module) -> Flow<Value> {
+        if class.attached().is_some() {
+            raise!(self, Type, "can't create instance of singleton class");
+        }
+        let Some(instance) = self.instantiate(class) else {
+            raise!(self, Type, "allocator undefined for {}", self.module_name(class));
+        };
+        Ok(instance)
+    }
+
+    /// A class that `inherited` has yet to hear of.
+    pub fn subclass(&mut self, parent: &Value) -> Flow<Module> {
+        match parent {
+            Value::Module(parent) if parent.attached().is_some() => raise!(self, Type, "can't make subclass of singleton class"),
+            Value::Module(parent) if *parent == self.core.class => raise!(self, Type, "can't make subclass of Class"),
+            Value::Module(parent) if parent.is_class() => Ok(self.new_class(*parent)),
+            Value::Undef => raise!(self, Type, "superclass must be an instance of Class (given nil)"),
+            _ => raise!(self, Type, "superclass must be an instance of Class (given an instance of {})", self.class_name(parent)),
+        }
+    }
+
+    /// Where `def`, `alias` and `undef` take effect in `context`.
+    pub fn definee(&mut self, context: &Context, receiver: &Value) -> Flow<Module> {
+        match context.definee {
+            Definee::TopLevel => Ok(self.core.object),
+            Definee::Module(module) => Ok(module),
+            Definee::SingletonOfSelf => self.singleton_class(receiver),
+        }
+    }
+
+    /// Defines a method with the visibility that the code in `context` has asked for.
+    pub fn define_in(&mut self, module: Module, mut method: Method, context: &Context) -> Flow<()> {
+        let asked = match context.definee {
+            _ if context.method.is_some() => DefaultVisibility::Is(Visibility::Public),
+            Definee::TopLevel if matches!(method.body, MethodBody::Compiled(_)) => DefaultVisibility::Is(Visibility::Private),
+            Definee::Module(definee) if definee == module => module.default_visibility.get(),
+            _ => DefaultVisibility::Is(Visibility::Public),
+        };
+        match asked {
+            DefaultVisibility::Is(Visibility::Public) => {}
+            DefaultVisibility::Is(visibility) => method.visibility = visibility,
+            DefaultVisibility::ModuleFunction => return self.define_module_function(module, method.name, method),
+        }
+        self.define(module, method.name, method)
+    }
+
+    pub fn define_module_function(&mut self, module: Module, name: Symbol, method: Method) -> Flow<()> {
+        let singleton = self.singleton_class(&module.into())?;
+        let copy = match method.body {
+            MethodBody::Source(..) => Method { visibility: Visibility::Public, ..method.clone() },
+            _ => self.new_method(singleton, name, method.body.clone(), method.context),
+        };
+        self.define(module, name, Method { visibility: Visibility::Private, ..method })?;
+        self.define(singleton, name, copy)
+    }
+
+    pub fn define(&mut self, module: Module, name: Symbol, method: Method) -> Flow<()> {
+        let hook = if matches!(method.body, MethodBody::Undefined) { "method_undefined" } else { "method_added" };
+        self.prepare_change(module, name)?;
+        self.put_method(module, name, method);
+        self.announce(module, hook, name)
+    }
+
+    /// To be called before what `name` means for `module` changes.
+    pub fn prepare_change(&mut self, module: Module, name: Symbol) -> Flow<()> {
+        self.check_frozen(module.attached().unwrap_or(&module.into()))?;
+        let core = &self.state.core;
+        let answered = [core.integer, core.float, core.string, core.array, core.hash, core.symbol, core.nil];
+        let is_core = answered.iter().chain(&[core.truth, core.falsehood]).any(|class| class.descends_from(module));
+        // These two are answered for any object.
+        if is_core || matches!(name.name(), "!" | "nil?") {
+            self.host.notice_redefinition(name);
+        }
+        Ok(())
+    }
+
+    /// Calls a hook such as `method_added`, or its `singleton_` form.
+    pub fn announce(&mut self, module: Module, hook: &str, name: Symbol) -> Flow<()> {
+        let (receiver, hook) = match module.attached() {
+            Some(attached) => (attached.clone(), Symbol::new(&format!("singleton_{hook}"))),
+            None => (module.into(), Symbol::new(hook)),
+        };
+        self.send(&receiver, hook, &[name.into()]).map(drop)
+    }
+
+    /// The method that `alias`, `private` and their like refer to. A module also sees those of `Object`.
+    pub fn existing_method(&mut self, module: Module, name: Symbol) -> Flow<&'static Method> {
+        let fallback = (!module.is_class()).then_some(self.core.object);
+        module.find_method(name).or_else(|| fallback?.find_method(name)).ok_or_else(|| {
+            let message = format!("undefined method '{name}' for {} '{}'", module.keyword(), self.module_name(module));
+            self.name_error(message, &module.into(), name)
+        })
+    }
+
+    pub fn responds_to(&mut self, value: &Value, name: Symbol, includes_private: bool) -> Flow<bool> {
+        let class = self.class_of(value);
+        if let Some(method) = class.find_method(name) {
+            return Ok(includes_private || method.visibility == Visibility::Public);
+        }
+        match class.find_method(sym!("respond_to_missing?")).filter(|method| method.owner != self.core.kernel) {
+            Some(method) => {
+                let arguments = [name.into(), includes_private.into()];
+                Ok(self.host.call_method(method, &super::Call::on(value, &arguments))?.is_truthy())
+            }
+            None => Ok(false),
+        }
+    }
+}

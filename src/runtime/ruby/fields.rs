@@ -1,0 +1,154 @@
+//! Storing into objects: instance variables, and the elements of arrays and hashes.
+//!
+//! Invariant: every store of a value into an existing object passes [`Ruby::before_storing`] or
+//! [`Ruby::before_changing`], or does what they do. That is how the cycle collector finds its suspects.
+
+use super::{Ruby, raise};
+use crate::runtime::Flow;
+use crate::value::ruby::{FieldCache, Map, MapKey, Object, Text, sym};
+use crate::value::{Array, Value, peek};
+
+impl FieldCache {
+    /// The variable, if it is where it was last time.
+    #[inline(always)]
+    pub fn peek<'a>(&self, receiver: &'a Value) -> Option<&'a Value> {
+        let Value::Object(object) = receiver else { return None };
+        let field = self.knows(object).then(|| peek::inside(&object.fields).get(self.index.get()))?;
+        Some(field.filter(|field| !matches!(field, Value::Missing)).unwrap_or(Value::UNDEF))
+    }
+
+    pub fn read(&self, receiver: &Value) -> Value {
+        let Some(holder) = receiver.holder() else { return Value::Undef };
+        if !self.knows(holder) {
+            self.learn(holder);
+        }
+        holder.field_at(self.index.get())
+    }
+
+    /// Writes to an object that it knows, and returns what was there.
+    #[inline(always)]
+    pub fn replace(&self, object: &Object, value: Value) -> Value {
+        let fields = peek::inside_mut(&object.fields);
+        if let Some(field) = fields.get_mut(self.index.get()) {
+            return std::mem::replace(field, value);
+        }
+        fields.push(value);
+        self.written.get().inspect(|shape| object.shape.set(shape));
+        Value::Undef
+    }
+}
+
+impl Ruby<'_> {
+    #[inline]
+    pub fn before_storing(&mut self, container: &Value, value: &Value) -> Flow<()> {
+        self.check_frozen(container)?;
+        if container.container().is_some_and(|header| value.could_close_cycle(header)) {
+            self.collector.suspect(container);
+        }
+        Ok(())
+    }
+
+    /// For a change that may store any number of values.
+    pub fn before_changing(&mut self, container: &Value) -> Flow<()> {
+        self.before_storing(container, container)
+    }
+
+    pub fn write_field(&mut self, receiver: &Value, cache: &FieldCache, value: Value) -> Flow<()> {
+        self.before_storing(receiver, &value)?;
+        if let Some(holder) = self.holder_of(receiver) {
+            if !cache.knows(holder) {
+                cache.learn(holder);
+            }
+            cache.replace(holder, value).discard();
+        }
+        Ok(())
+    }
+
+    pub fn store_element(&mut self, array: &Array, index: i64, value: Value) -> Flow<()> {
+        let count = array.elements().count();
+        let Some(at) = (if index < 0 { count.checked_add_signed(index as isize) } else { Some(index as usize) }) else {
+            raise!(self, Index, "index {index} too small for array; minimum: -{count}");
+        };
+        self.pad(array, at + 1)?;
+        let old = std::mem::replace(&mut array.elements_mut()[at], value);
+        old.discard();
+        Ok(())
+    }
+
+    /// Lengthens an array with `nil`.
+    pub fn pad(&mut self, array: &Array, length: usize) -> Flow<()> {
+        if length > crate::runtime::limits::ALLOCATION / size_of::<Value>() {
+            raise!(self, Index, "index {} too big", length - 1);
+        }
+        let lacking = length.saturating_sub(array.elements().count());
+        array.elements_mut().extend(std::iter::repeat_n(Value::Undef, lacking));
+        Ok(())
+    }
+
+    /// The hash of `key`, and its position if it is in `map`.
+    #[inline]
+    pub fn locate(&mut self, map: &Map, key: &Value) -> Flow<(u32, Option<usize>)> {
+        map.locate_simple(key).map_or_else(|| self.locate_object(map, key), Ok)
+    }
+
+    fn locate_object(&mut self, map: &Map, key: &Value) -> Flow<(u32, Option<usize>)> {
+        if map.compares_identity.get() {
+            let hash = key.identity().map(|header| MapKey::mix(header.address() as u64));
+            let hash = hash.or_else(|| MapKey::simple_hash(key)).unwrap_or(0);
+            return Ok((hash, map.table.borrow().search(hash, |other| other.value.is_same(key))));
+        }
+        let hash = self.hash_code(key)?;
+        // `eql?` may change the table, so the candidates are copied out first.
+        let candidates: smallvec::SmallVec<[(usize, MapKey); 2]> =
+            map.table.borrow().candidates(hash).map(|(position, other)| (position, other.clone())).collect();
+        for (position, other) in candidates {
+            if other.hash == hash && self.are_same_key(key, &other.value)? && map.table.borrow().has_at(position, &other) {
+                return Ok((hash, Some(position)));
+            }
+        }
+        Ok((hash, None))
+    }
+
+    #[inline]
+    pub fn lookup(&mut self, map: &Map, key: &Value) -> Flow<Option<Value>> {
+        Ok(self.locate(map, key)?.1.map(|position| map.value_at(position)))
+    }
+
+    /// `map[key]`
+    pub fn lookup_or_default(&mut self, map: &Map, key: &Value) -> Flow<Value> {
+        if let Some(value) = self.lookup(map, key)? {
+            return Ok(value);
+        }
+        let receiver = Value::Map(map.clone());
+        match receiver.holder() {
+            Some(_) => self.send(&receiver, sym!("default"), std::slice::from_ref(key)),
+            None => self.default_of(map, key),
+        }
+    }
+
+    pub fn default_of(&mut self, map: &Map, key: &Value) -> Flow<Value> {
+        let default = map.default.borrow().clone();
+        if map.default_is_proc.get() { self.yield_to(&default, &[map.clone().into(), key.clone()]) } else { Ok(default) }
+    }
+
+    /// Stores into a hash that is new, or that has been through `before_storing`.
+    pub fn insert(&mut self, map: &Map, key: &Value, value: Value) -> Flow<()> {
+        let (hash, position) = self.locate(map, key)?;
+        if let Some(position) = position {
+            let old = map.table.borrow_mut().at_mut(position).map(|place| std::mem::replace(place, value));
+            drop(old);
+            return Ok(());
+        }
+        if map.iterations.get() > 0 {
+            raise!(self, Runtime, "can't add a new key into hash during iteration");
+        }
+        let key = match key {
+            Value::Text(text) if !key.is_frozen() && key.holder().is_none() && !map.compares_identity.get() => {
+                Value::from(Text::holding(text.content())).frozen()
+            }
+            _ => key.clone(),
+        };
+        map.table.borrow_mut().push(MapKey { value: key, hash }, value);
+        Ok(())
+    }
+}

@@ -1,0 +1,224 @@
+//! What Ruby's operations mean: classes, constants, conversions, equality and errors.
+//!
+//! Everything takes a [`Ruby`]: the state of the interpreter, and the door to the machine.
+
+pub mod arithmetic;
+mod classes;
+mod compare;
+mod constants;
+mod convert;
+mod errors;
+mod fields;
+pub mod format;
+mod inspect;
+mod native;
+pub mod regexp;
+mod signature;
+mod state;
+
+use std::ops::Deref;
+
+pub use convert::{Bounds, span_within};
+pub(crate) use errors::raise;
+pub use errors::{Backtrace, Error, Location};
+pub use inspect::{float_text, is_label, is_plain_symbol, quoted};
+pub(crate) use native::methods;
+pub use native::{NativeMethod, Outcome, Parameter, Receiver};
+pub use signature::{KeywordRest, Signature};
+pub use state::{Global, State};
+
+use super::Flow;
+use crate::value::ruby::{Context, Environment, Method, Symbol, sym};
+use crate::value::{Erased, Str, Value};
+
+/// A call, as native code gets or makes one.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub receiver: &'a Value,
+    pub arguments: &'a [Value],
+    /// `nil`, a lent block, a proc or a symbol.
+    pub block: &'a Value,
+    /// The last argument is a hash of keywords.
+    pub has_keywords: bool,
+}
+
+impl<'a> Call<'a> {
+    #[inline(always)]
+    pub fn on(receiver: &'a Value, arguments: &'a [Value]) -> Call<'a> {
+        Call { receiver, arguments, block: Value::UNDEF, has_keywords: false }
+    }
+
+    #[inline(always)]
+    pub fn has_block(&self) -> bool {
+        !self.block.is_nil()
+    }
+
+    /// The arguments before any keywords.
+    pub fn positional(&self) -> &'a [Value] {
+        &self.arguments[..self.arguments.len() - usize::from(self.has_keywords)]
+    }
+
+    pub fn keyword(&self, name: &str) -> Option<Value> {
+        let Some(Value::Map(keywords)) = self.arguments.last().filter(|_| self.has_keywords) else { return None };
+        keywords.keyword(Symbol::new(name))
+    }
+
+    pub fn asks(&self, keyword: &str) -> bool {
+        self.keyword(keyword).is_some_and(|value| value.is_truthy())
+    }
+}
+
+/// The payload of a proc. Its one field is the environment that it was written in.
+#[derive(Clone)]
+pub struct Closure {
+    pub scope: Erased,
+    pub context: &'static Context,
+    pub is_lambda: bool,
+}
+
+/// A scope that a string can be evaluated in.
+#[derive(Clone)]
+pub struct Binding {
+    pub environment: Environment,
+    pub receiver: Value,
+    pub context: &'static Context,
+}
+
+/// Source text to compile.
+pub struct Script {
+    pub text: Str,
+    pub file: Str,
+    pub line: u32,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// The main program, which the command line's switches apply to.
+    Program,
+    File,
+    Eval,
+    /// Part of the library.
+    BuiltIn,
+}
+
+/// What reflection can say of compiled code.
+pub struct Description {
+    pub signature: &'static Signature,
+    pub file: Str,
+    pub line: u32,
+    pub is_built_in: bool,
+}
+
+/// The machine, as Ruby's runtime sees it. "The caller" is the innermost scope that is not built in.
+pub trait Host {
+    fn call_method(&mut self, method: &'static Method, call: &Call) -> Flow<Value>;
+
+    fn yield_to(&mut self, block: &Value, arguments: &[Value]) -> Flow<Value>;
+
+    /// Calls `block`. With a context, it runs there, and with the call's receiver as `self`.
+    fn call_block(&mut self, block: &Value, call: &Call, context: Option<&'static Context>) -> Flow<Value>;
+
+    /// Makes a lent block into a proc, and leaves anything else as it is.
+    fn capture(&mut self, block: &Value, is_lambda: bool) -> Value;
+
+    fn binding_of_caller(&mut self) -> Option<Binding>;
+
+    /// That of the running frame, built in or not.
+    fn context_of_caller(&mut self) -> &'static Context;
+
+    /// The names that code in `environment` can see, innermost first, each with its environment and slot.
+    fn locals_of(&self, environment: &Environment) -> Vec<(Symbol, Environment, usize)>;
+
+    /// Runs a script. With a binding, that afterwards also has the locals that the script made.
+    fn evaluate(&mut self, script: Script, binding: Option<&mut Binding>) -> Flow<Value>;
+
+    fn describe(&self, scope: &Erased) -> Option<Description>;
+
+    /// The compiled code of a method that is written in Ruby.
+    fn scope_of(&mut self, method: &'static Method) -> Flow<Option<Erased>>;
+
+    fn backtrace(&self, most: usize) -> Vec<Location>;
+
+    /// `$!`
+    fn handled_exception(&self) -> Value;
+
+    /// The caller's `$~`, if it ever reads it.
+    fn last_match(&mut self) -> Option<&mut Value>;
+
+    /// Stops the `opt_` ops for `name` from answering for core classes.
+    fn notice_redefinition(&mut self, name: Symbol);
+
+    /// Runs one level of a recursive walk over data, under the guard on native depth.
+    fn descend(&mut self, walk: &mut dyn FnMut(&mut Ruby) -> Flow<()>) -> Flow<()>;
+
+    /// The payload of a fiber that has not started.
+    fn new_fiber(&mut self) -> Flow<std::rc::Rc<dyn std::any::Any>>;
+
+    /// Runs a fiber until it suspends itself or ends. Its first resumption is with the proc that it runs.
+    fn resume_fiber(&mut self, fiber: &Value, message: Flow<Value>) -> Flow<Value>;
+
+    fn suspend_fiber(&mut self, value: Value) -> Flow<Value>;
+
+    /// The same machine, as Perl's runtime sees it.
+    fn perl(&mut self) -> &mut dyn super::Host;
+}
+
+pub struct Ruby<'a> {
+    pub state: &'static State,
+    pub host: &'a mut dyn Host,
+}
+
+impl Deref for Ruby<'_> {
+    type Target = State;
+
+    #[inline(always)]
+    fn deref(&self) -> &State {
+        self.state
+    }
+}
+
+impl Ruby<'_> {
+    /// Calls a method, whatever its visibility.
+    pub fn send(&mut self, receiver: &Value, name: Symbol, arguments: &[Value]) -> Flow<Value> {
+        self.send_call(name, &Call::on(receiver, arguments))
+    }
+
+    pub fn send_call(&mut self, name: Symbol, call: &Call) -> Flow<Value> {
+        if let Some(method) = self.class_of(call.receiver).find_method(name) {
+            return self.host.call_method(method, call);
+        }
+        self.missing.set(Missing::Undefined);
+        let arguments = [&[name.into()], call.arguments].concat();
+        match self.class_of(call.receiver).find_method(sym!("method_missing")) {
+            Some(method) => self.host.call_method(method, &Call { arguments: &arguments, ..*call }),
+            None => Err(self.no_method(call.receiver, name, call.arguments)),
+        }
+    }
+
+    #[inline]
+    pub fn yield_to(&mut self, block: &Value, arguments: &[Value]) -> Flow<Value> {
+        self.host.yield_to(block, arguments)
+    }
+
+    /// The proc for a block of any kind.
+    pub fn proc_of(&mut self, block: &Value) -> Flow<Value> {
+        if let Value::Symbol(_) = block { self.send(block, sym!("to_proc"), &[]) } else { Ok(self.host.capture(block, false)) }
+    }
+
+    pub fn descend<R: Default>(&mut self, mut walk: impl FnMut(&mut Ruby) -> Flow<R>) -> Flow<R> {
+        let mut result = R::default();
+        self.host.descend(&mut |ruby| walk(ruby).map(|found| result = found))?;
+        Ok(result)
+    }
+}
+
+/// Why `method_missing` is being called, for its message.
+#[derive(Clone, Copy)]
+pub enum Missing {
+    Undefined,
+    Variable,
+    Private,
+    Protected,
+    Super,
+}

@@ -1,0 +1,194 @@
+//! The state of Ruby in one interpreter, and the core classes that it starts with.
+
+use std::cell::{Cell, RefCell};
+
+use hashbrown::{HashMap, HashSet};
+
+use super::{Error, Missing};
+use crate::value::Value;
+use crate::value::ruby::{Collector, Context, Definee, Module, ModuleKind, Nesting, Object, Shape, Storage, Symbol};
+
+#[derive(Default)]
+pub struct Global {
+    pub name: &'static str,
+    pub value: RefCell<Value>,
+    pub is_assigned: Cell<bool>,
+}
+
+impl Global {
+    pub fn get(&self) -> Value {
+        self.value.borrow().clone()
+    }
+
+    pub fn set(&self, value: Value) {
+        self.is_assigned.set(true);
+        self.value.replace(value);
+    }
+}
+
+macro_rules! core_modules {
+    (classes { $($class:ident $name:literal $(< $parent:ident)? $(as $storage:ident)?;)* }
+     modules { $($module:ident $module_name:literal;)* }) => {
+        /// The classes and modules that native code refers to.
+        pub struct Core {
+            $(pub $class: Module,)*
+            $(pub $module: Module,)*
+        }
+
+        impl Core {
+            /// Also lists each with its name, superclasses first.
+            fn new() -> (Core, Vec<(&'static str, Module)>) {
+                $(
+                    let $class = Module::new(ModuleKind::Class, None$(.or(Some($parent)))?);
+                    $($class.storage.set(Storage::$storage);)?
+                )*
+                $(let $module = Module::new(ModuleKind::Module, None);)*
+                (Core { $($class,)* $($module,)* }, vec![$(($name, $class),)* $(($module_name, $module),)*])
+            }
+        }
+    };
+}
+
+core_modules! {
+    classes {
+        basic_object "BasicObject";
+        object "Object" < basic_object;
+        module "Module" < object as Special;
+        class "Class" < module;
+        nil "NilClass" < object as Special;
+        truth "TrueClass" < object as Special;
+        falsehood "FalseClass" < object as Special;
+        numeric "Numeric" < object;
+        integer "Integer" < numeric as Special;
+        float "Float" < numeric as Special;
+        symbol "Symbol" < object as Special;
+        string "String" < object as Text;
+        array "Array" < object as Array;
+        hash "Hash" < object as Map;
+        range "Range" < object as Range;
+        proc "Proc" < object as Special;
+        binding "Binding" < object as Special;
+        unbound_method "UnboundMethod" < object as Special;
+        regexp "Regexp" < object;
+        match_data "MatchData" < object as Special;
+        exception "Exception" < object;
+        io "IO" < object;
+        fiber "Fiber" < object;
+        random "Random" < object;
+    }
+    modules {
+        kernel "Kernel";
+        comparable "Comparable";
+        enumerable "Enumerable";
+        math "Math";
+        support "Perlite";
+    }
+}
+
+pub struct State {
+    pub core: Core,
+    pub errors: RefCell<Vec<Module>>,
+    /// `self` at the top level.
+    pub main: Value,
+    pub top_context: &'static Context,
+    pub empty_shape: &'static Shape,
+    pub proc_shape: &'static Shape,
+    pub range_shape: &'static Shape,
+    pub collector: Collector,
+    /// Changes whenever looking up a constant could give a new answer.
+    pub constant_epoch: Cell<u64>,
+    /// Constants that are defined by loading a file or a part of the library, when first used.
+    pub autoloads: RefCell<HashMap<(Module, Symbol), Value>>,
+    pub missing: Cell<Missing>,
+    /// Whether the library has been installed, after which a definition may be a redefinition.
+    pub is_running: Cell<bool>,
+    /// The pairs of objects that a recursive method is inside of.
+    pub recursion: RefCell<HashSet<(Symbol, usize, usize)>>,
+    pub catch_tags: RefCell<Vec<Value>>,
+    pub object_ids: RefCell<HashMap<usize, i64>>,
+    pub globals: RefCell<HashMap<Symbol, &'static Global>>,
+    contexts: RefCell<HashSet<&'static Context>>,
+    nestings: RefCell<HashSet<Nesting>>,
+}
+
+impl State {
+    /// Modules are never freed, and neither is this.
+    pub fn new() -> &'static State {
+        let ((core, named), empty_shape): (_, &'static Shape) = (Core::new(), Box::leak(Box::default()));
+        let shape = |names: &[&str]| names.iter().fold(empty_shape, |shape, name| shape.with(Symbol::new(name)));
+        let state: &'static State = Box::leak(Box::new(State {
+            errors: RefCell::default(),
+            main: Object::of(core.object, empty_shape).into(),
+            top_context: Box::leak(Box::new(Context { nesting: &[], definee: Definee::TopLevel, method: None })),
+            core,
+            empty_shape,
+            proc_shape: shape(&["@__environment"]),
+            range_shape: shape(&["@__begin", "@__end", "@__exclusive"]),
+            collector: Collector::default(),
+            constant_epoch: Cell::new(1),
+            autoloads: RefCell::default(),
+            missing: Cell::new(Missing::Undefined),
+            is_running: Cell::new(false),
+            recursion: RefCell::default(),
+            catch_tags: RefCell::default(),
+            object_ids: RefCell::default(),
+            globals: RefCell::default(),
+            contexts: RefCell::default(),
+            nestings: RefCell::default(),
+        }));
+        for (name, module) in named {
+            state.put_constant(state.core.object, Symbol::new(name), state.give_object(module).into());
+        }
+        Error::define_all(state);
+        state
+    }
+
+    pub fn global(&self, name: &str) -> &'static Global {
+        let name = Symbol::new(name);
+        let create = || &*Box::leak(Box::new(Global { name: name.name(), ..Global::default() }));
+        self.globals.borrow_mut().entry(name).or_insert_with(create)
+    }
+
+    pub fn context(&self, context: Context) -> &'static Context {
+        let known = self.contexts.borrow().get(&context).copied();
+        known.unwrap_or_else(|| self.contexts.borrow_mut().get_or_insert(Box::leak(Box::new(context))))
+    }
+
+    /// The context of the body of `module`, written in `outer`.
+    pub fn context_inside(&self, module: Module, outer: &Context) -> &'static Context {
+        let nesting = [&[module], outer.nesting].concat();
+        let known = self.nestings.borrow().get(&nesting[..]).copied();
+        let nesting = known.unwrap_or_else(|| self.nestings.borrow_mut().get_or_insert(nesting.leak()));
+        self.context(Context { nesting, definee: Definee::Module(module), method: None })
+    }
+
+    /// The class at which looking up a method starts.
+    #[inline(always)]
+    pub fn class_of(&self, value: &Value) -> Module {
+        let core = &self.core;
+        let shadowed = |plain| value.holder().map_or(plain, |shadow| shadow.class.get());
+        match value {
+            Value::Object(object) => object.class.get(),
+            Value::Int(_) | Value::Big(_) => core.integer,
+            Value::Float(_) => core.float,
+            Value::Text(_) => shadowed(core.string),
+            Value::ArrayRef(_) => shadowed(core.array),
+            Value::Map(_) => shadowed(core.hash),
+            Value::Module(module) => module.object().class.get(),
+            Value::Symbol(_) => core.symbol,
+            Value::True => core.truth,
+            Value::False => core.falsehood,
+            _ => core.nil,
+        }
+    }
+
+    #[inline]
+    pub fn is_a(&self, value: &Value, module: Module) -> bool {
+        self.class_of(value).descends_from(module)
+    }
+
+    #[inline]
+    pub fn new_object(&self, class: Module) -> Object {
+        Object::of(class, self.empty_shape)
+    }
+}

@@ -42,7 +42,7 @@ impl Labels {
     }
 
     /// The op's number in base 36, or `-` if it never runs.
-    fn of(&self, op: OpRef) -> String {
+    pub fn of(&self, op: OpRef) -> String {
         let Some(&number) = self.numbers.get(&identity(op)) else { return "-".into() };
         let digits = (0..=number.ilog(36)).rev().map(|place| number / 36usize.pow(place) % 36);
         digits.filter_map(|digit| char::from_digit(digit as u32, 36)).collect()

@@ -7,6 +7,7 @@ mod graph;
 mod line;
 mod listing;
 mod perl;
+pub mod ruby;
 pub mod pointing;
 pub mod profile;
 pub mod trace;

@@ -3,3 +3,4 @@
 //! Nothing here knows about ops.
 
 pub mod perl;
+pub mod ruby;

@@ -142,7 +142,7 @@ pub(crate) fn machine_for(program: &Program) -> Machine {
 pub(crate) fn run(vm: &mut Machine, program: &Program) -> i32 {
     let status = match program.language {
         Language::Perl => perl::run(vm, program),
-        Language::Ruby => ruby::run(program),
+        Language::Ruby => ruby::run(vm, program),
     };
     program.profile.as_ref().inspect(|profile| profile::report(vm, profile));
     status

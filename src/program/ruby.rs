@@ -1,8 +1,92 @@
-//! The life of a Ruby program.
+//! The life of a Ruby program: its switches, its run, its `at_exit` handlers and its exit status.
 
-use super::Program;
+use super::{Program, Repetition, Verbosity};
+use crate::machine::Machine;
+use crate::runtime::process::{self, Standard, os_text};
+use crate::runtime::ruby::{Origin, Outcome, Ruby, Script, characters};
+use crate::runtime::{Cause, Flow};
+use crate::value::ruby::sym;
+use crate::value::{Str, Value};
+use crate::{dump, front, library};
 
-pub fn run(program: &Program) -> i32 {
-    eprintln!("{}: perlite does not support Ruby programs.", program.name.display());
-    1
+pub fn run(vm: &mut Machine, program: &Program) -> i32 {
+    let outcome = set_up(&mut vm.ruby(), program).and_then(|()| compile_and_run(vm, program));
+    let status = finish(&mut vm.ruby(), outcome);
+    // Perl code may have run too, and the standard streams are Perl's to close.
+    super::perl::finish(vm, &Program::default(), Err(Cause::Exit(status).into()))
+}
+
+fn text(text: impl AsRef<std::ffi::OsStr>) -> Value {
+    characters::utf8(os_text(text).bytes()).into_value()
+}
+
+pub fn set_up(ruby: &mut Ruby, program: &Program) -> Flow<()> {
+    let switches = &program.ruby;
+    ruby.global("$0").set(text(&program.name));
+    ruby.global("$VERBOSE").set((switches.verbosity != Verbosity::Silent).then_some(switches.verbosity == Verbosity::Verbose).into());
+    for (name, items) in [("$*", &program.arguments), ("$:", &program.include)] {
+        ruby.send(&ruby.global(name).get(), sym!("push"), &items.iter().map(text).collect::<Vec<_>>())?;
+    }
+    if switches.chomps {
+        ruby.global("$\\").set(ruby.global("$/").get());
+    }
+    if let Some(separator) = &switches.field_separator {
+        let pattern = ruby.send(&ruby.core.regexp.into(), sym!("new"), &[characters::utf8(separator).into_value()])?;
+        ruby.global("$;").set(pattern);
+    }
+    switches.requires.iter().try_for_each(|feature| ruby.send(&ruby.main.clone(), sym!("require"), &[text(feature)]).map(drop))
+}
+
+/// The source, inside the loop that `-n` or `-p` asks for. That starts on line 0.
+fn script(program: &Program) -> Script {
+    let (file, switches) = (os_text(&program.name), &program.ruby);
+    if switches.repetition == Repetition::Once {
+        return Script { text: Str::from_bytes(&program.source), file, line: 1, origin: Origin::Program };
+    }
+    let print = if switches.repetition == Repetition::EachLinePrinted { "$_ && print($_); " } else { "" };
+    let split = if switches.autosplit { "$F = $_.split($;)" } else { "" };
+    let opening = format!("ARGF; Perlite.define_line_functions; while ({print}gets(chomp: {})); {split}\n", switches.chomps);
+    let source = program.source.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&program.source);
+    let lines = source.split_inclusive(|byte| *byte == b'\n').take_while(|line| line.trim_ascii_end() != b"__END__");
+    let (code, data) = source.split_at(lines.map(<[u8]>::len).sum());
+    let text = Str::from_bytes(&[opening.as_bytes(), code, b"\nend\n", data].concat());
+    Script { text, file, line: 0, origin: Origin::Program }
+}
+
+fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
+    if program.ruby.ast {
+        return front::ruby::list_nodes(&mut vm.ruby(), &script(program)).and_then(|listing| print(vm, &listing));
+    }
+    let code = (vm.stages.ruby.compile)(&mut vm.ruby(), script(program), &[])?;
+    match &program.dump {
+        Some(dump) => dump::ruby::render(vm, &code, &program.source, dump).and_then(|listing| print(vm, &listing)),
+        None if program.checks_only => print(vm, "Syntax OK\n"),
+        None => vm.run_script(&code, None).map(drop),
+    }
+}
+
+fn print(vm: &mut Machine, text: &str) -> Flow<()> {
+    let written = process::with_standard_stream(vm, Standard::Output, |stream| {
+        stream.put(text.as_bytes());
+        stream.flush()
+    });
+    written.map_err(|error| vm.ruby().system_error(&error, "<STDOUT>"))
+}
+
+/// Runs the handlers, reports an exception that nothing rescued, and returns the exit status.
+pub fn finish(ruby: &mut Ruby, outcome: Flow<()>) -> i32 {
+    let support = ruby.core.support.into();
+    let conclude = |ruby: &mut Ruby, outcome: Flow<()>| {
+        let error = outcome.map_or_else(|unwind| unwind.into_exception(), |()| Ok(Value::Undef))?;
+        ruby.send(&support, sym!("finish"), &[error]).and_then(|status| ruby.integer(&status))
+    };
+    let status = conclude(ruby, outcome).and_then(|status| match library::ruby::flush_files(ruby) {
+        Ok(()) => Ok(status),
+        lost_output => conclude(ruby, lost_output),
+    });
+    match status.map_err(|unwind| *unwind.0) {
+        Ok(status) => status as i32,
+        Err(Cause::Exit(status)) => status,
+        Err(_) => 1,
+    }
 }

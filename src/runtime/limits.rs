@@ -17,3 +17,6 @@ pub const RUBY_CALL_DEPTH: usize = 100_000;
 
 /// As [`NATIVE_DEPTH`], inside a fiber, whose native stack cannot grow.
 pub const FIBER_NATIVE_DEPTH: usize = 2_000;
+
+/// Bits in one of Ruby's integers.
+pub const INTEGER_BITS: u64 = 1 << 28;

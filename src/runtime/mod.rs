@@ -7,10 +7,12 @@
 
 pub mod decimals;
 pub mod interrupt;
+pub mod floats;
 pub mod limits;
 mod native;
 pub mod pcre;
 pub mod perl;
+pub mod process;
 pub mod ruby;
 mod site;
 pub mod sorting;

@@ -3,6 +3,7 @@
 //! Everything takes a [`Ruby`]: the state of the interpreter, and the door to the machine.
 
 pub mod arithmetic;
+pub mod characters;
 mod classes;
 mod compare;
 mod constants;
@@ -46,6 +47,10 @@ impl<'a> Call<'a> {
     #[inline(always)]
     pub fn on(receiver: &'a Value, arguments: &'a [Value]) -> Call<'a> {
         Call { receiver, arguments, block: Value::UNDEF, has_keywords: false }
+    }
+
+    pub fn with_block(self, block: &'a Value) -> Call<'a> {
+        Call { block, ..self }
     }
 
     #[inline(always)]
@@ -204,6 +209,11 @@ impl Ruby<'_> {
     /// The proc for a block of any kind.
     pub fn proc_of(&mut self, block: &Value) -> Flow<Value> {
         if let Value::Symbol(_) = block { self.send(block, sym!("to_proc"), &[]) } else { Ok(self.host.capture(block, false)) }
+    }
+
+    /// State that one part of the library keeps for itself.
+    pub fn extension<T: std::any::Any + Default>(&mut self) -> &mut T {
+        self.host.perl().extension()
     }
 
     pub fn descend<R: Default>(&mut self, mut walk: impl FnMut(&mut Ruby) -> Flow<R>) -> Flow<R> {

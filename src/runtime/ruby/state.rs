@@ -105,7 +105,7 @@ pub struct State {
     /// The pairs of objects that a recursive method is inside of.
     pub recursion: RefCell<HashSet<(Symbol, usize, usize)>>,
     pub catch_tags: RefCell<Vec<Value>>,
-    pub object_ids: RefCell<HashMap<usize, i64>>,
+    pub last_object_id: Cell<i64>,
     pub globals: RefCell<HashMap<Symbol, &'static Global>>,
     contexts: RefCell<HashSet<&'static Context>>,
     nestings: RefCell<HashSet<Nesting>>,
@@ -131,7 +131,7 @@ impl State {
             is_running: Cell::new(false),
             recursion: RefCell::default(),
             catch_tags: RefCell::default(),
-            object_ids: RefCell::default(),
+            last_object_id: Cell::new(8),
             globals: RefCell::default(),
             contexts: RefCell::default(),
             nestings: RefCell::default(),

@@ -44,6 +44,7 @@ pub struct Collector {
     suspects: RefCell<Vec<Suspect>>,
     /// How many suspects beyond the fewest the next collection waits for.
     allowance: Cell<usize>,
+    pub is_paused: Cell<bool>,
     pub collections: Cell<usize>,
 }
 
@@ -79,7 +80,7 @@ impl Collector {
     }
 
     fn add(&self, container: &Value) {
-        if self.suspects.borrow().len() >= FEWEST_SUSPECTS + self.allowance.get() {
+        if self.suspects.borrow().len() >= FEWEST_SUSPECTS + self.allowance.get() && !self.is_paused.get() {
             self.collect();
         }
         self.suspects.borrow_mut().push(match container {

@@ -6,7 +6,7 @@ use super::expressions::Level;
 use super::{Parser, Rule, Token, is_word_byte};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::LAST_MATCH;
-use crate::front::ruby::nodes::{Form, Kind, Node};
+use crate::front::ruby::nodes::{Form, Form, Kind, Node};
 use crate::value::Value;
 use crate::value::ruby::{Symbol, sym};
 
@@ -73,7 +73,11 @@ impl Parser<'_> {
         if let [suffix @ (b'r' | b'i'), after @ ..] = self.rest()
             && !after.first().copied().is_some_and(is_word_byte)
         {
-            return self.fail(format!("perlite does not support {} numbers", if *suffix == b'r' { "Rational" } else { "Complex" }));
+            let name = if *suffix == b'r' { sym!("to_r") } else { sym!("to_c") };
+            let spelt = format!("{}{text}{}", if is_negative { "-" } else { "" }, if *suffix == b'r' { "" } else { "i" });
+            self.source.position += 1;
+            let receiver = Some(self.string_node(token.start, spelt.as_bytes()));
+            return Ok(self.node(token.start, Kind::Call { receiver, name, arguments: &[], block: None, form: Form::Ordinary }));
         }
         if token.rule == Rule::float {
             let number = text.parse::<f64>().unwrap_or_default();

@@ -4,10 +4,11 @@ pub mod bit_vectors;
 pub mod case;
 pub mod character_names;
 pub mod escapes;
-mod floats;
 pub mod formats;
 pub mod locale;
 pub mod malformed;
 pub mod pack;
 pub mod sprintf;
 pub mod transliteration;
+
+pub use crate::runtime::floats;

@@ -1,0 +1,137 @@
+//! What listings say of Ruby: each scope with its local table, depth and catch table, and each op's operands.
+
+use super::Dump;
+use super::line::Labels;
+use super::listing::Listing;
+use crate::machine::Machine;
+use crate::optree::path::{Kind, Operand};
+use crate::optree::ruby::{BlockArgument, CallSite, Local, Scope, ScopeKind};
+use crate::optree::{Detail, OpCode, OpRef, RegionKind};
+use crate::runtime::Flow;
+use crate::runtime::ruby::{Bounds, float_text, quoted, raise};
+use crate::value::{Erased, Value};
+
+/// Lists the scopes named in `dump`, or else all, each before those written inside it.
+pub fn render(vm: &mut Machine, code: &Erased, source: &[u8], dump: &Dump) -> Flow<String> {
+    let (mut listing, mut waiting, mut is_empty) = (Listing::new(dump, source), Vec::from_iter(code.get::<Scope>()), true);
+    while let Some(scope) = waiting.pop() {
+        waiting.extend(scope.inner.iter().rev());
+        if dump.subs.is_empty() || dump.subs.iter().any(|name| name == scope.name.name()) {
+            let start = vm.prepare_scope(scope)?;
+            listing.section(title(scope));
+            listing.remark(&format!("local table: {}", local_table(scope)));
+            listing.remark(&format!("stack depth: {}", scope.depth.get()));
+            listing.body(scope.body.root.get(), start);
+            catch_table(scope, listing.labels()).iter().for_each(|entry| listing.remark(entry));
+            is_empty = false;
+        }
+    }
+    if is_empty {
+        raise!(vm.ruby(), Name, "can't list the method {}, which is not defined", dump.subs.join(", "));
+    }
+    Ok(listing.finish())
+}
+
+pub fn title(scope: &Scope) -> String {
+    match scope.block_depth {
+        _ if scope.kind != ScopeKind::Block => scope.name.to_string(),
+        1 => format!("block in {}", scope.name),
+        depth => format!("block ({depth} levels) in {}", scope.name),
+    }
+}
+
+fn local_table(scope: &Scope) -> String {
+    let entry = |local: &Local| format!("{}@{}{}", local.name, local.index, if local.is_parameter { "<arg>" } else { "" });
+    let entries: Vec<_> = scope.locals.iter().filter(|local| local.is_named()).map(entry).collect();
+    if entries.is_empty() { "(none)".into() } else { entries.join(", ") }
+}
+
+/// The ops that each `rescue` and `ensure` guards, and the op that gets what leaves them.
+fn catch_table(scope: &Scope, labels: &Labels) -> Vec<String> {
+    let mut entries = Vec::new();
+    scope.body.root.get().any(|op| {
+        if let Some(region) = op.own_region().filter(|_| op.is(OpCode::Attempt)) {
+            let kind = if region.kind == RegionKind::Ensured { "ensure" } else { "rescue" };
+            let mut guarded = Vec::new();
+            op.kid(0).any(|inner| {
+ guarded.extend(labels.runs(inner).then(|| labels.of(inner)));
+ false
+ });
+            guarded.sort_by_key(|label| (label.len(), label.clone()));
+            let (first, last) = (guarded.first().map_or("-", |it| it), guarded.last().map_or("-", |it| it));
+            entries.push(format!("catch table: {kind} {first}..{last} -> {}", labels.of(op)));
+        }
+        false
+    });
+    entries
+}
+
+/// A constant, as Ruby would write it. It runs no method.
+pub fn constant(value: &Value) -> Option<String> {
+    Some(match value {
+        Value::Symbol(symbol) => format!(":{symbol}"),
+        Value::Text(text) => quoted(&text.content(), false),
+        Value::Big(number) => number.to_string(),
+        Value::Module(module) => module.name.borrow().clone()?,
+        _ => {
+            let range = Bounds::of(value)?;
+            let [first, last] = [range.first, range.last].map(|end| if end.is_nil() { String::new() } else { plain(&end) });
+            format!("{first}{}{last}", if range.is_exclusive { "..." } else { ".." })
+        }
+    })
+}
+
+fn plain(value: &Value) -> String {
+    match value {
+        Value::Int(number) => number.to_string(),
+        Value::Float(number) => float_text(number.get()),
+        Value::True => "true".into(),
+        Value::False => "false".into(),
+        _ => constant(value).unwrap_or("nil".into()),
+    }
+}
+
+fn call(site: &CallSite) -> String {
+    let block = match site.block {
+        BlockArgument::None => "",
+        BlockArgument::Literal(_) => ", block",
+        BlockArgument::Passed => ", &block",
+    };
+    let (spread, keywords) = (if site.is_spread { ", splat" } else { "" }, if site.has_keywords { ", keywords" } else { "" });
+    format!("{}, argc {}{spread}{keywords}{block}", site.name, site.argument_count)
+}
+
+fn operand(operand: &Operand) -> String {
+    match (operand.kind, operand.origin.and_then(|origin| origin.field())) {
+        (Kind::Stack, _) => "stack".into(),
+        (Kind::Local, _) => format!("slot {}", operand.index),
+        (Kind::Outer, _) => format!("slot {} at level {}", operand.index, operand.level),
+        (_, Some(field)) => field.name.to_string(),
+        _ => plain(operand.value),
+    }
+}
+
+/// What follows the name of one of Ruby's ops.
+pub fn argument(op: OpRef, labels: &Labels) -> String {
+    let inside = match op.detail.get() {
+        Detail::Local(local) => format!("{}@{}, level {}", local.name, local.index, local.level),
+        Detail::Field(field) => field.name.to_string(),
+        Detail::Global(global) => global.name.into(),
+        Detail::ConstantName(site) => site.name.to_string(),
+        Detail::Scope(scope) => scope.name.to_string(),
+        Detail::Call(site) if !op.code().is_ruby_operator() && !op.is(OpCode::TestCompare) => call(site),
+        _ if matches!(op.code(), OpCode::Restart | OpCode::ExitLabel) => op.other.get().map_or(String::new(), |target| format!("to {}", labels.of(target))),
+        _ => op.constant().map(plain).unwrap_or_default(),
+    };
+    format!("{}{}", if inside.is_empty() { inside } else { format!("({inside})") }, fused_operands(op))
+}
+
+/// The operands that fusion has moved into an op.
+fn fused_operands(op: OpRef) -> String {
+    use OpCode::*;
+    let operands = op.operands.get();
+    let count = [&operands.left, &operands.right, &operands.third].iter().rposition(|it| !it.is_stack()).map_or(0, |last| last + 1);
+    let mut shown: Vec<_> = [&operands.left, &operands.right, &operands.third][..count].iter().map(|it| operand(it)).collect();
+    shown.extend((!operands.target.is_stack() && !matches!(op.code(), SetLocal | SetField)).then(|| format!("into {}", operand(&operands.target))));
+    if shown.is_empty() || matches!(op.code(), PutSelf | GetLocal | GetField) { String::new() } else { format!("[{}]", shown.join(", ")) }
+}

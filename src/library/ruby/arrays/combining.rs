@@ -1,0 +1,67 @@
+//! The methods that make a new array out of others.
+
+use crate::runtime::Flow;
+use crate::runtime::ruby::{Outcome, Ruby, methods, raise};
+use crate::value::ruby::{Map, sym};
+use crate::value::{Array, Value};
+
+methods! { COMBINING = |ruby, array: &Array, call|
+    "+" (other: Array) => {
+        ruby.check_size(array.length() + other.length(), size_of::<Value>())?;
+        Array::holding([&array.elements()[..], &other.elements()[..]].concat())
+    };
+    "*" (factor: &Value) => match factor {
+        Value::Text(_) => ruby.send(call.receiver, sym!("join"), call.arguments)?,
+        _ => {
+            let Ok(count) = usize::try_from(ruby.integer(factor)?) else { raise!(ruby, Argument, "argument must be non-negative") };
+            let total = ruby.check_size(array.length().saturating_mul(count), size_of::<Value>())?;
+            Array::holding(array.elements().iter().cycle().take(total).cloned().collect()).into()
+        }
+    };
+    "-" (other: Array) => {
+        let unwanted = set_of(ruby, &other)?;
+        filtered(array, |item| Ok(ruby.lookup(&unwanted, item)?.is_none()))?
+    };
+    "&" (other: Array) => {
+        let wanted = set_of(ruby, &other)?;
+        filtered(array, |item| Ok(ruby.locate(&wanted, item)?.1.and_then(|position| wanted.remove_at(position)).is_some()))?
+    };
+    "uniq" () => {
+        let seen = Map::default();
+        filtered(array, |item| {
+            let (key, count) = (if call.has_block() { ruby.yield_to(call.block, std::slice::from_ref(item))? } else { item.clone() }, seen.count());
+            ruby.insert(&seen, &key, Value::True).map(|()| seen.count() > count)
+        })?
+    };
+    "flatten" (depth: Option<&Value>) => {
+        let depth = depth.filter(|depth| !depth.is_nil()).map_or(Ok(-1), |depth| ruby.integer(depth))?;
+        flattened(ruby, array, depth.try_into().unwrap_or(usize::MAX))?
+    };
+}
+
+fn set_of(ruby: &mut Ruby, array: &Array) -> Flow<Map> {
+    let set = Map::default();
+    array.items().try_for_each(|item| ruby.insert(&set, &item, Value::True)).map(|()| set)
+}
+
+fn filtered(array: &Array, mut keeps: impl FnMut(&Value) -> Flow<bool>) -> Flow<Vec<Value>> {
+    array.items().filter_map(|item| keeps(&item).map(|is_kept| is_kept.then_some(item)).transpose()).collect()
+}
+
+fn flattened(ruby: &mut Ruby, array: &Array, depth: usize) -> Flow<Value> {
+    let (mut open, mut flat) = (vec![(array.clone(), 0)], Vec::new());
+    while let Some((innermost, index)) = open.last_mut() {
+        let Some(item) = innermost.item(std::mem::replace(index, *index + 1)) else {
+            open.pop();
+            continue;
+        };
+        match if open.len() <= depth { ruby.try_array(&item)? } else { None } {
+            // A cycle comes round to the array at half its depth, sooner or later.
+            Some(inner) if depth == usize::MAX && inner.is(&open[open.len() / 2].0) => raise!(ruby, Argument, "tried to flatten recursive array"),
+            Some(inner) => open.push((inner, 0)),
+            None => flat.push(item),
+        }
+        ruby.check_size(flat.len(), size_of::<Value>())?;
+    }
+    Ok(flat.into_value())
+}

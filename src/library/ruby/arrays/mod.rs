@@ -1,0 +1,159 @@
+//! `Array`. This file has the methods that only read one.
+//!
+//! Invariant: a method that calls back reads one element at a time, or works on a copy, since the array may change.
+
+pub mod changing;
+pub mod combining;
+pub mod sorting;
+
+use std::cmp::Ordering;
+
+use crate::runtime::Flow;
+use crate::runtime::ruby::arithmetic::{self, Operation};
+use crate::runtime::ruby::{Call, Outcome, Ruby, methods, raise, span_within};
+use crate::value::ruby::{Text, sym};
+use crate::value::{Array, Value};
+
+methods! { READING = |ruby, array: &Array, call|
+    "length size" () => array.length();
+    "empty?" () => array.length() == 0;
+    "at" (index: i64) => array.item(index);
+    "[] slice" (first: &Value, length: Option<&Value>) => match ruby.selection(first, length, array.length())? {
+        Some((start, length)) => array.part(start, length).into_value(),
+        None if matches!(first, Value::Object(_)) && ruby.responds_to(first, sym!("__slice"), true)? => {
+            ruby.send(first, sym!("__slice"), std::slice::from_ref(call.receiver))?
+        }
+        None => array.item(ruby.integer(first)?).into(),
+    };
+    "first" (count: Option<i64>) => match count {
+        Some(count) => array.part(0, checked_count(ruby, count)? as i64).into_value(),
+        None => array.item(0).into(),
+    };
+    "last" (count: Option<i64>) => match count {
+        Some(count) => array.part(array.length().saturating_sub(checked_count(ruby, count)?) as i64, count).into_value(),
+        None => array.item(-1).into(),
+    };
+    "to_ary deconstruct" () => call.receiver;
+    "to_a" () => if ruby.class_of(call.receiver).real() == ruby.core.array { array.clone() } else { Array::holding(array.to_vec()) };
+    "include?" (wanted: &Value) => position(ruby, array, wanted)?.is_some();
+    "reverse" () => array.elements().iter().rev().collect::<Vec<_>>();
+    "compact" () => array.elements().iter().filter(|item| !item.is_nil()).collect::<Vec<_>>();
+    "inspect to_s" () => {
+        let show = |ruby: &mut Ruby| array.items().map(|item| ruby.inspected(&item)).collect::<Flow<Vec<_>>>();
+        let shown = ruby.unless_recursive(sym!("inspect"), [call.receiver, Value::UNDEF], show)?;
+        format!("[{}]", shown.map_or("...".into(), |shown| shown.join(", ")))
+    };
+    "join" (separator: Option<&Value>) => {
+        let separator = separator.filter(|separator| !separator.is_nil()).map(|separator| ruby.string(separator)).transpose()?;
+        let joined = Text::utf8("");
+        join(ruby, array, &separator.unwrap_or_default(), &joined).map(|()| joined)?
+    };
+    "==" (other: &Value) => all_pairs(ruby, call, array, other, |ruby, left, right| ruby.are_equal(left, right))?;
+    "eql?" (other: &Value) => all_pairs(ruby, call, array, other, |ruby, left, right| ruby.are_same_key(left, right))?;
+    "<=>" (other: &Value) => match ruby.try_array(other)? {
+        Some(others) => ruby.unless_recursive(sym!("<=>"), [call.receiver, other], |ruby| compare(ruby, array, &others))?.unwrap_or(0.into()),
+        None => Value::Undef,
+    };
+    "hash" () => {
+        let combine = |ruby: &mut Ruby| array.items().try_fold(0, |hash, item| Ok(Ruby::combine(hash, ruby.hash_code(&item)?)));
+        ruby.unless_recursive(sym!("hash"), [call.receiver, Value::UNDEF], combine)?.unwrap_or(0)
+    };
+    "sort" () => sorting::sorted(ruby, array.to_vec(), call.block)?;
+    "min" (count: Option<&Value>) => sorting::extreme(ruby, call, array, Ordering::Less)?;
+    "max" (count: Option<&Value>) => sorting::extreme(ruby, call, array, Ordering::Greater)?;
+    "sum" (initial: Option<&Value>) => sum(ruby, array, initial.cloned().unwrap_or(0.into()), call.block)?;
+}
+
+impl Array {
+    #[inline]
+    fn length(&self) -> usize {
+        self.elements().count()
+    }
+
+    /// Counts from the end if `index` is negative.
+    #[inline]
+    fn item(&self, index: i64) -> Option<Value> {
+        let elements = self.elements();
+        elements.at(if index < 0 { elements.count().checked_add_signed(index as isize)? } else { index as usize }).cloned()
+    }
+
+    /// The elements, each as it is when its turn comes.
+    fn items(&self) -> impl Iterator<Item = Value> {
+        (0..).map_while(|index| self.item(index))
+    }
+
+    fn part(&self, start: i64, length: i64) -> Option<Array> {
+        span_within(start, length, self.length()).map(|span| Array::holding(self.elements()[span].to_vec()))
+    }
+}
+
+fn checked_count(ruby: &mut Ruby, count: i64) -> Flow<usize> {
+    let Ok(count) = count.try_into() else { raise!(ruby, Argument, "negative array size") };
+    Ok(count)
+}
+
+fn position(ruby: &mut Ruby, array: &Array, wanted: &Value) -> Flow<Option<usize>> {
+    let answers = array.items().map(|item| ruby.are_equal(&item, wanted));
+    answers.enumerate().find_map(|(index, answer)| answer.map(|is_equal| is_equal.then_some(index)).transpose()).transpose()
+}
+
+fn join(ruby: &mut Ruby, array: &Array, separator: &crate::value::Str, joined: &Text) -> Flow<()> {
+    for (index, item) in array.items().enumerate() {
+        if index > 0 {
+            joined.append(separator);
+        }
+        match ruby.try_array(&item)? {
+            Some(inner) if ruby.unless_recursive(sym!("join"), [&item, Value::UNDEF], |ruby| join(ruby, &inner, separator, joined))?.is_none() => {
+                raise!(ruby, Argument, "recursive array join");
+            }
+            Some(_) => {}
+            None => joined.append(&ruby.text_of(&item)?),
+        }
+        ruby.check_size(joined.byte_count(), 1)?;
+    }
+    Ok(())
+}
+
+fn all_pairs(ruby: &mut Ruby, call: &Call, array: &Array, other: &Value, test: fn(&mut Ruby, &Value, &Value) -> Flow<bool>) -> Flow<bool> {
+    let Value::ArrayRef(others) = other else { return Ok(false) };
+    let walk = |ruby: &mut Ruby| {
+        let mut answers = array.items().zip(others.items()).map(|(left, right)| test(ruby, &left, &right));
+        answers.find(|answer| !matches!(answer, Ok(true))).unwrap_or(Ok(true))
+    };
+    if array.length() != others.length() {
+        Ok(false)
+    } else if array.elements().iter().all(|item| item.container().is_none()) {
+        walk(ruby)
+    } else {
+        Ok(ruby.unless_recursive(sym!("=="), [call.receiver, other], walk)?.unwrap_or(true))
+    }
+}
+
+fn compare(ruby: &mut Ruby, left: &Array, right: &Array) -> Flow<Value> {
+    for (first, second) in left.items().zip(right.items()) {
+        match ruby.send(&first, sym!("<=>"), &[second])? {
+            Value::Int(0) => {}
+            answer => return Ok(answer),
+        }
+    }
+    Ok(left.length().cmp(&right.length()).into_value())
+}
+
+/// Floats are added with Kahan and Babuška's compensation for what each addition loses.
+fn sum(ruby: &mut Ruby, array: &Array, mut total: Value, block: &Value) -> Flow<Value> {
+    let mut lost = 0.0;
+    let settled = |total: &Value, lost: f64| if let Value::Float(sum) = total { (sum.get() + lost).into() } else { total.clone() };
+    for item in array.items() {
+        let item = if block.is_nil() { item } else { ruby.yield_to(block, &[item])? };
+        total = match arithmetic::Plus::apply(&total, &item) {
+            Some(Value::Float(sum)) if sum.get().is_finite() => {
+                let [left, right] = [&total, &item].map(|number| arithmetic::as_float(number).unwrap_or(0.0));
+                lost += if left.abs() >= right.abs() { left - sum.get() + right } else { right - sum.get() + left };
+                Value::Float(sum)
+            }
+            Some(sum) => sum,
+            None => ruby.send(&settled(&total, std::mem::take(&mut lost)), sym!("+"), &[item])?,
+        };
+    }
+    Ok(settled(&total, lost))
+}

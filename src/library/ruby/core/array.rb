@@ -1,0 +1,303 @@
+# The methods of Array that yield, or follow from others. Each loop asks for the size anew, since a block may change it.
+
+class << Array
+  def [](*items) = allocate.replace(items)
+  def try_convert(value) = Perlite.try_convert(value, Array, :to_ary)
+end
+
+class Array
+  def initialize(length = 0, filler = nil)
+    return replace(length) if Array === length
+    raise ArgumentError, "negative array size" if (length = Perlite.integer(length)) < 0
+    return replace([filler] * length) unless block_given?
+    clear unless empty?
+    Perlite.check_size(length)
+    index = 0
+    while index < length
+      self << yield(index)
+      index += 1
+    end
+  end
+
+  def each
+    return to_enum(:each) unless block_given?
+    index = 0
+    while index < size
+      yield self[index]
+      index += 1
+    end
+    self
+  end
+
+  def each_index
+    return to_enum(:each_index) unless block_given?
+    index = 0
+    while index < size
+      yield index
+      index += 1
+    end
+    self
+  end
+
+  def each_with_index
+    return to_enum(:each_with_index) unless block_given?
+    index = 0
+    while index < size
+      yield self[index], index
+      index += 1
+    end
+    self
+  end
+
+  def reverse_each
+    return to_enum(:reverse_each) unless block_given?
+    index = size
+    yield self[index] while (index = (index < size ? index : size) - 1) >= 0
+    self
+  end
+
+  def map
+    return to_enum(:map) unless block_given?
+    results = []
+    index = 0
+    while index < size
+      results << yield(self[index])
+      index += 1
+    end
+    results
+  end
+  alias collect map
+
+  def map!
+    return to_enum(:map!) unless block_given?
+    Perlite.check(self)
+    each_index { |index| self[index] = yield self[index] }
+  end
+  alias collect! map!
+
+  def select
+    return to_enum(:select) unless block_given?
+    kept = []
+    index = 0
+    while index < size
+      item = self[index]
+      kept << item if yield item
+      index += 1
+    end
+    kept
+  end
+  alias filter select
+
+  def reject
+    return to_enum(:reject) unless block_given?
+    kept = []
+    index = 0
+    while index < size
+      item = self[index]
+      kept << item unless yield item
+      index += 1
+    end
+    kept
+  end
+
+  def inject(total = (is_unset = true; nil), operator = nil)
+    total, operator, is_unset = nil, total, true unless operator || block_given? || is_unset
+    raise ArgumentError, "wrong number of arguments (given 0, expected 1..2)" unless operator || block_given?
+    total, index = is_unset ? [self[0], 1] : [total, 0]
+    while index < size
+      total = !operator ? yield(total, self[index]) : operator == :+ ? total + self[index] : total.__send__(operator, self[index])
+      index += 1
+    end
+    total
+  end
+  alias reduce inject
+
+  def each_slice(length)
+    raise ArgumentError, "invalid slice size" if (length = Perlite.integer(length)) <= 0
+    return to_enum(:each_slice, length) { size.ceildiv(length) } unless block_given?
+    index = 0
+    while index < size
+      yield self[index, length]
+      index += length
+    end
+    self
+  end
+
+  def index(...) = find_index(...)
+
+  def rindex(wanted = (asks_block = true; nil))
+    return to_enum(:rindex) if asks_block && !block_given?
+    index = size
+    while (index = (index < size ? index : size) - 1) >= 0
+      return index if asks_block ? yield(self[index]) : Perlite.same?(self[index], wanted)
+    end
+  end
+
+  def rfind(&block) = reverse_each.find(&block)
+  def select!(&block) = block ? Perlite.shrink(self, select(&block)) : to_enum(:select!)
+  alias filter! select!
+  def reject!(&block) = block ? Perlite.shrink(self, reject(&block)) : to_enum(:reject!)
+  def keep_if(&block) = block ? replace(select(&block)) : to_enum(:keep_if)
+  def delete_if(&block) = block ? replace(reject(&block)) : to_enum(:delete_if)
+  def uniq!(&block) = Perlite.shrink(self, uniq(&block))
+  def compact! = Perlite.shrink(self, compact)
+  def sort!(&block) = replace(sort(&block))
+  def sort_by!(&block) = block ? replace(sort_by(&block)) : to_enum(:sort_by!)
+  def rotate!(count = 1) = replace(rotate(count))
+  def shuffle!(random: Random) = replace(shuffle(random:))
+
+  def flatten!(depth = nil)
+    Perlite.check(self)
+    replace(flatten(depth)) if depth != 0 && any?(Array)
+  end
+
+  def delete(unwanted)
+    found = nil
+    kept = reject { |item| Perlite.same?(item, unwanted) && (found = item; true) }
+    return block_given? ? yield(unwanted) : nil if kept.size == size
+    replace(kept)
+    found
+  end
+
+  def fetch(index, default = (must_exist = true; nil))
+    position = Perlite.integer(index)
+    return at(position) if -size <= position && position < size
+    return yield index if block_given?
+    must_exist ? raise(IndexError, "index #{position} outside of array bounds: #{-size}...#{size}") : default
+  end
+
+  def fill(*arguments)
+    filler = arguments.shift unless block_given?
+    start, length = arguments
+    if Range === start
+      range, start = start, start.begin || 0
+      raise RangeError, "#{range.inspect} out of range" if start < -size
+      last = range.end ? range.end + (range.end < 0 ? size : 0) + (range.exclude_end? ? 0 : 1) : size
+    end
+    start = start.nil? ? 0 : start < 0 ? [start + size, 0].max : start
+    Perlite.check(self)
+    (start...Perlite.check_size(last || (length ? start + length : size))).each { |index| self[index] = block_given? ? yield(index) : filler }
+    self
+  end
+
+  def values_at(*places)
+    places.flat_map do |place|
+      next [at(place)] unless Range === place
+      part = self[place] || []
+      place.end && place.end >= size ? part.fill(nil, part.size...((place.begin || 0)..place.end).size - (place.exclude_end? ? 1 : 0)) : part
+    end
+  end
+
+  def fetch_values(*indexes, &block) = indexes.map { |index| fetch(index, &block) }
+  def dig(index, *keys) = Perlite.dig(at(index), keys)
+  def take(count) = first(Perlite.count(count, "attempt to take negative size"))
+  def assoc(key) = find { |item| Array === item && item[0] == key }
+  def rassoc(value) = find { |item| Array === item && item[1] == value }
+  def |(other) = (self + other).uniq
+  def union(*others) = others.inject(self, :+).uniq
+  def difference(*others) = others.inject(dup, :-)
+  def intersection(*others) = others.inject(dup, :&)
+  def intersect?(other) = !(self & other).empty?
+  def rotate(count = 1) = empty? ? [] : drop(Perlite.integer(count) % size) + first(Perlite.integer(count) % size)
+
+  def pack(template)
+    return Perlite.pack(template, self) unless template.match?(/\Am\d*\z/)
+    text = Perlite.encode_base64(fetch(0))
+    template == "m0" ? text : text.gsub(/.{1,60}/, "\\0\n")
+  end
+
+  def to_h
+    table = {}
+    each_with_index do |item, index|
+      item = yield item if block_given?
+      if !block_given? && Array === item && item.size != 2
+        raise ArgumentError, "wrong array length at #{index} (expected 2, was #{item.size})"
+      end
+      key, value = Array === item && item.size == 2 ? item : Perlite.pair(item, block_given? ? "" : " at #{index}")
+      table[key] = value
+    end
+    table
+  end
+
+  def transpose
+    rows = map { |row| Perlite.array(row) }
+    rows.each { |row| raise IndexError, "element size differs (#{row.size} should be #{rows[0].size})" if row.size != rows[0].size }
+    empty? ? [] : Array.new(rows[0].size) { |column| rows.map { |row| row[column] } }
+  end
+
+  def product(*others, &block)
+    lists = [self, *others.map { |other| Perlite.array(other) }]
+    Perlite.check_size(lists.inject(1) { |count, list| count * list.size })
+    rows = lists.inject([[]]) { |starts, list| starts.flat_map { |start| list.map { |item| start + [item] } } }
+    block ? rows.each(&block) && self : rows
+  end
+
+  def combination(count, &block)
+    return to_enum(:combination, count) { Perlite.binomial(size, count) } unless block
+    Perlite.choose(dup, count, [], 0, 1, &block)
+    self
+  end
+
+  def repeated_combination(count, &block)
+    return to_enum(:repeated_combination, count) { Perlite.binomial(size + count - 1, count) } unless block
+    Perlite.choose(dup, count, [], 0, 0, &block)
+    self
+  end
+
+  def permutation(count = size, &block)
+    return to_enum(:permutation, count) { Perlite.binomial(size, count) * (1..count).inject(1, :*) } unless block
+    Perlite.arrange(dup, count, [], [], &block) if count.between?(0, size)
+    self
+  end
+
+  def repeated_permutation(count, &block)
+    return to_enum(:repeated_permutation, count) { count < 0 ? 0 : size**count } unless block
+    Perlite.arrange(dup, count, [], nil, &block) if count >= 0
+    self
+  end
+
+  def bsearch(&block) = block ? bsearch_index(&block)&.then { |index| self[index] } : to_enum(:bsearch)
+  def bsearch_index = (0...size).bsearch { |index| yield self[index] }
+
+  def shuffle(random: Random)
+    items = to_a.dup
+    size.downto(2) do |count|
+      other = random.rand(count)
+      items[count - 1], items[other] = items[other], items[count - 1]
+    end
+    items
+  end
+
+  # The draws are those that CRuby makes, which differ for a few items and for many.
+  def sample(count = nil, random: Random)
+    return self[size > 1 ? random.rand(size) : 0] unless count
+    draws = Array.new([Perlite.count(count, "negative sample number"), size].min) { |index| random.rand(size - index) }
+    items = to_a.dup
+    return draws.map { |draw| items.delete_at(draw) } if draws.size <= 10
+    draws.each_with_index.map { |draw, index| items[index + draw].tap { items[index + draw] = items[index] } }
+  end
+end
+
+class << Perlite
+  def binomial(total, count) = count < 0 || count > total ? 0 : (1..count).inject(1) { |product, index| product * (total - index + 1) / index }
+
+  def choose(items, count, chosen, first, stride, &block)
+    return (yield chosen.dup if count == 0) if count <= 0
+    first.upto(items.size - 1 - (count - 1) * stride) do |index|
+      choose(items, count - 1, chosen << items[index], index + stride, stride, &block)
+      chosen.pop
+    end
+  end
+
+  # Without `used`, an item may come more than once.
+  def arrange(items, count, chosen, used, &block)
+    return yield chosen.dup if count == 0
+    items.each_index do |index|
+      next if used && used[index]
+      used[index] = true if used
+      arrange(items, count - 1, chosen << items[index], used, &block)
+      chosen.pop
+      used[index] = false if used
+    end
+  end
+end

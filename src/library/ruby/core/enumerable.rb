@@ -1,0 +1,318 @@
+# Everything that follows from each. In the library, a block of one parameter gets several values as one array.
+
+module Enumerable
+  def to_a(*arguments, **options)
+    items = []
+    each(*arguments, **options) { |item| items << item }
+    items
+  end
+  alias entries to_a
+
+  def map
+    return to_enum(:map) unless block_given?
+    results = []
+    each { |*values| results << yield(*values) }
+    results
+  end
+  alias collect map
+
+  def flat_map
+    return to_enum(:flat_map) unless block_given?
+    results = []
+    each do |item|
+      result = yield item
+      (several = Array.try_convert(result)) ? results.concat(several) : results << result
+    end
+    results
+  end
+  alias collect_concat flat_map
+
+  def select
+    return to_enum(:select) unless block_given?
+    kept = []
+    each { |item| kept << item if yield item }
+    kept
+  end
+  alias filter select
+  alias find_all select
+
+  def reject
+    return to_enum(:reject) unless block_given?
+    kept = []
+    each { |item| kept << item unless yield item }
+    kept
+  end
+
+  def filter_map
+    return to_enum(:filter_map) unless block_given?
+    results = []
+    each { |item| (result = yield item) && results << result }
+    results
+  end
+
+  def partition
+    return to_enum(:partition) unless block_given?
+    kept, others = [], []
+    each { |item| (yield(item) ? kept : others) << item }
+    [kept, others]
+  end
+
+  def grep(pattern)
+    results = []
+    each { |item| results << (block_given? ? yield(item) : item) if pattern === item }
+    results
+  end
+
+  def grep_v(pattern)
+    results = []
+    each { |item| results << (block_given? ? yield(item) : item) unless pattern === item }
+    results
+  end
+
+  def find(if_none = nil)
+    return to_enum(:find, *if_none) unless block_given?
+    each { |item| return item if yield item }
+    if_none&.call
+  end
+  alias detect find
+
+  def find_index(wanted = (asks_block = true; nil))
+    return to_enum(:find_index) if asks_block && !block_given?
+    index = 0
+    each do |item|
+      return index if asks_block ? yield(item) : Perlite.same?(item, wanted)
+      index += 1
+    end
+    nil
+  end
+
+  def include?(wanted)
+    each { |item| return true if Perlite.same?(item, wanted) }
+    false
+  end
+  alias member? include?
+
+  def count(wanted = (asks_block = true; nil))
+    count = 0
+    each { |item| count += 1 if asks_block ? !block_given? || yield(item) : Perlite.same?(item, wanted) }
+    count
+  end
+
+  def all?(pattern = (asks_block = true; nil))
+    each { |item| return false unless asks_block ? (block_given? ? yield(item) : item) : pattern === item }
+    true
+  end
+
+  def any?(pattern = (asks_block = true; nil))
+    each { |item| return true if asks_block ? (block_given? ? yield(item) : item) : pattern === item }
+    false
+  end
+
+  def none?(pattern = (asks_block = true; nil))
+    each { |item| return false if asks_block ? (block_given? ? yield(item) : item) : pattern === item }
+    true
+  end
+
+  def one?(pattern = (asks_block = true; nil))
+    count = 0
+    each { |item| return false if (asks_block ? (block_given? ? yield(item) : item) : pattern === item) && (count += 1) > 1 }
+    count == 1
+  end
+
+  def inject(total = (is_unset = true; nil), operator = nil)
+    total, operator, is_unset = nil, total, true unless operator || block_given? || is_unset
+    raise ArgumentError, "wrong number of arguments (given 0, expected 1..2)" unless operator || block_given?
+    each do |item|
+      total = is_unset ? item : operator ? total.__send__(operator, item) : yield(total, item)
+      is_unset = false
+    end
+    total
+  end
+  alias reduce inject
+
+  def sum(initial = 0)
+    terms = []
+    each do |item|
+      term = block_given? ? yield(item) : item
+      Integer === term && terms.empty? ? initial += term : terms << term
+    end
+    terms.sum(initial)
+  end
+
+  def first(count = nil)
+    return take(count) if count
+    each { |item| return item }
+    nil
+  end
+
+  def take(count)
+    count, items = Perlite.count(count, "attempt to take negative size"), []
+    each { |item| break if (items << item).size >= count } if count > 0
+    items
+  end
+
+  def take_while
+    return to_enum(:take_while) unless block_given?
+    items = []
+    each { |item| yield(item) ? items << item : break }
+    items
+  end
+
+  def drop(count) = to_a[Perlite.count(count, "attempt to drop negative size")..] || []
+
+  def drop_while
+    return to_enum(:drop_while) unless block_given?
+    items = []
+    each { |item| items << item unless items.empty? && yield(item) }
+    items
+  end
+
+  def each_with_index(*arguments)
+    return to_enum(:each_with_index, *arguments) unless block_given?
+    index = -1
+    each(*arguments) { |item| yield item, index += 1 }
+    self
+  end
+
+  def each_with_object(object)
+    return to_enum(:each_with_object, object) unless block_given?
+    each { |item| yield item, object }
+    object
+  end
+
+  def each_entry
+    return to_enum(:each_entry) unless block_given?
+    each { |item| yield item }
+    self
+  end
+
+  def reverse_each(&block)
+    return to_enum(:reverse_each) unless block
+    to_a.reverse_each(&block)
+    self
+  end
+
+  def each_slice(length)
+    raise ArgumentError, "invalid slice size" if (length = Perlite.integer(length)) <= 0
+    return to_enum(:each_slice, length) { size&.fdiv(length)&.then { |count| count.finite? ? count.ceil : count } if respond_to?(:size) } unless block_given?
+    slice = []
+    each do |item|
+      next if (slice << item).size < length
+      full, slice = slice, []
+      yield full
+    end
+    yield slice unless slice.empty?
+    self
+  end
+
+  def each_cons(length)
+    raise ArgumentError, "invalid size" if (length = Perlite.integer(length)) <= 0
+    return to_enum(:each_cons, length) { size && [size - length + 1, 0].max if respond_to?(:size) } unless block_given?
+    window = []
+    each do |item|
+      window.shift if window.size == length
+      yield window.dup if (window << item).size == length
+    end
+    self
+  end
+
+  def cycle(count = nil, &block)
+    return to_enum(:cycle, *count) { size == 0 ? 0 : count ? size * [count, 0].max : Float::INFINITY if respond_to?(:size) } unless block
+    items = to_a
+    count ? Perlite.integer(count).times { items.each(&block) } : (items.each(&block) until items.empty?)
+    nil
+  end
+
+  def zip(*others)
+    others = others.map do |other|
+      raise TypeError, "wrong argument type #{other.class} (must respond to :each)" unless other.respond_to?(:each)
+      Array.try_convert(other) || other.to_enum.take(count)
+    end
+    only, index, rows = (others[0] if others.size == 1), -1, []
+    each do |item|
+      index += 1
+      row = only ? [item, only[index]] : others.map { |other| other[index] }.unshift(item)
+      block_given? ? yield(row) : rows << row
+    end
+    rows unless block_given?
+  end
+
+  def group_by
+    return to_enum(:group_by) unless block_given?
+    groups = {}
+    each { |item| (groups[yield item] ||= []) << item }
+    groups
+  end
+
+  def tally(counts = {})
+    each { |item| counts[item] = (counts[item] || 0) + 1 }
+    counts
+  end
+
+  def to_h
+    table = {}
+    each { |item| table.store(*Perlite.pair(block_given? ? yield(item) : item)) }
+    table
+  end
+
+  def sort_by
+    return to_enum(:sort_by) unless block_given?
+    items = to_a
+    Perlite.sort_by(items, items.map { |item| yield item })
+  end
+
+  def min_by(count = nil, &block) = !block ? to_enum(:min_by) : count ? sort_by(&block).first(count) : Perlite.extreme(self, -1, &block)
+  def max_by(count = nil, &block) = !block ? to_enum(:max_by) : count ? sort_by(&block).reverse!.first(count) : Perlite.extreme(self, 1, &block)
+  def minmax_by(&block) = block ? to_a.map { |item| [yield(item), item] }.then { |keyed| [keyed.min_by(&:first), keyed.max_by(&:first)].map { |pair| pair&.last } } : to_enum(:minmax_by)
+  def sort(&block) = to_a.sort(&block)
+  def min(count = nil, &block) = to_a.min(count, &block)
+  def max(count = nil, &block) = to_a.max(count, &block)
+  def minmax(&block) = to_a.then { |items| [items.min(&block), items.max(&block)] }
+  def uniq(&block) = to_a.uniq(&block)
+  def compact = to_a.compact
+  def to_set(&block) = Set.new(self, &block)
+  def lazy = Enumerator::Lazy.__from(self)
+  def chain(*others) = Enumerator::Chain.new(self, *others)
+
+  def slice_when(&is_break)
+    raise ArgumentError, "tried to create Proc object without a block" unless is_break
+    Enumerator.new do |slices|
+      slice = nil
+      each do |item|
+        slices << slice.tap { slice = nil } if slice && is_break.call(slice.last, item)
+        (slice ||= []) << item
+      end
+      slices << slice if slice
+    end
+  end
+
+  def chunk_while(&belongs) = slice_when { |first, second| !belongs.call(first, second) }
+  def slice_before(pattern = nil, &test) = slice_when { |_, item| (test || pattern) === item }
+  def slice_after(pattern = nil, &test) = slice_when { |item, _| (test || pattern) === item }
+
+  def chunk(&key_of)
+    return to_enum(:chunk) unless key_of
+    Enumerator.new do |chunks|
+      run = nil
+      each do |item|
+        key = key_of.call(item)
+        next run[1] << item if run && run[0] == key && key != :_alone
+        chunks << run if run
+        run = key.nil? || key == :_separator ? nil : [key, [item]]
+      end
+      chunks << run if run
+    end
+  end
+end
+
+class << Perlite
+  # The item whose key is on the side of all others that `sign` says.
+  def extreme(items, sign)
+    best = best_key = is_set = nil
+    items.each do |item|
+      key = yield item
+      best, best_key, is_set = item, key, true if !is_set || order(key, best_key) == sign
+    end
+    best
+  end
+end

@@ -1,0 +1,116 @@
+# Procs made from others, methods as objects, and fibers.
+
+class << Proc
+  def new(*arguments, &body)
+    raise ArgumentError, "tried to create Proc object without a block" unless body
+    body
+  end
+end
+
+class Proc
+  def >>(other) = Perlite.compose(self, Perlite.callable(other))
+  def <<(other) = Perlite.compose(Perlite.callable(other), self)
+  def to_s = "#{Kernel.instance_method(:to_s).bind_call(self).chop}#{" #{source_location.join(":")}" if source_location}#{" (lambda)" if lambda?}>"
+  alias inspect to_s
+
+  def curry(count = nil)
+    fewest = arity < 0 ? -arity - 1 : arity
+    if lambda? && count && (arity < 0 ? count < fewest : count != fewest)
+      raise ArgumentError, "wrong number of arguments (given #{count}, expected #{fewest}#{"+" if arity < 0})"
+    end
+    (count || fewest) == 0 ? self : Perlite.curried(self, count || fewest, [])
+  end
+end
+
+class << Perlite
+  def callable(object) = object.respond_to?(:call) ? object : raise(TypeError, "callable object is expected")
+  def compose(first, second) = ->(*arguments, **options, &block) { second.call(first.call(*arguments, **options, &block)) }
+
+  def curried(body, count, given)
+    ->(*more) { given.size + more.size >= count ? body.call(*given, *more) : curried(body, count, given + more) }
+  end
+end
+
+class UnboundMethod
+  def inspect = "#<UnboundMethod: #{owner}##{name}>"
+  alias to_s inspect
+
+  def bind(receiver)
+    raise TypeError, "bind argument must be an instance of #{owner}" if Class === owner && !(owner === receiver)
+    Method.__bound(self, receiver)
+  end
+end
+
+class Binding
+  def source_location = eval("[__FILE__, __LINE__]")
+end
+
+class << Fiber
+  def yield(*values) = Perlite.delivered(Perlite.suspend(values.size > 1 ? values : values[0]))
+  def current = Perlite.running_fiber
+  def [](key) = current.storage[key]
+
+  def []=(key, value)
+    current.storage[key] = value
+  end
+end
+
+class << Perlite
+  def running_fiber = @fiber ||= Fiber.allocate.tap { |root| root.instance_variable_set(:@__state, :resumed) }
+
+  def running_fiber=(fiber)
+    @fiber = fiber
+  end
+
+  # A fiber is resumed with an array of values, or with a proc to run in it.
+  def delivered(message) = Proc === message ? message.call : message.size > 1 ? message : message[0]
+end
+
+class Fiber
+  def initialize(storage: true, **, &body)
+    raise ArgumentError, "tried to create Proc object without a block" unless body
+    @__body, @__state = body, :created
+    @__storage = storage == true ? Fiber.current.storage.dup : storage
+  end
+
+  def alive? = @__state != :terminated
+  def storage = @__storage ||= {}
+  def resume(*values) = __switch(values)
+  def inspect = "#{to_s.chop} (#{@__state})>"
+
+  def raise(*arguments)
+    Kernel.raise FiberError, "cannot raise exception on unborn fiber" if @__state == :created
+    __switch(-> { Kernel.raise(*arguments) })
+  end
+
+  def kill
+    @__state == :suspended ? __switch(-> { throw self }) : @__state = :terminated
+    self
+  end
+
+  private
+
+  def __switch(message)
+    resumer = Perlite.running_fiber
+    Kernel.raise FiberError, "attempt to resume a terminated fiber" if @__state == :terminated
+    Kernel.raise FiberError, "attempt to resume the current fiber" if equal?(resumer)
+    Kernel.raise FiberError, "attempt to resume a resuming fiber" if @__state == :resumed
+    message = __start(message) if @__state == :created
+    @__state, Perlite.running_fiber = :resumed, self
+    begin
+      Perlite.resume(self, message)
+    ensure
+      Perlite.running_fiber = resumer
+      @__state = :suspended if alive?
+    end
+  end
+
+  def __start(values)
+    Perlite.start_fiber(self)
+    lambda do
+      catch(self) { @__body.call(*values) }
+    ensure
+      @__state = :terminated
+    end
+  end
+end

@@ -1,0 +1,105 @@
+# The parts of the module Perlite that are Ruby: failed patterns, loading files, and the end of a program.
+
+class << Perlite
+  def no_match(subject, reason)
+    raise NoMatchingPatternError, subject.inspect unless reason
+    template, *details = reason
+    message = "#{subject.inspect}: #{format(template.name, *details)}"
+    raise NoMatchingPatternError, message unless template.start_with?("key not found")
+    raise NoMatchingPatternKeyError.new(message, key: details[0], matchee: details[1])
+  end
+
+  # What a method with `!` gives: the object with new content, or nil if that is no change.
+  def update(object, content)
+    check(object)
+    object.replace(content) unless object == content
+  end
+
+  # As update, where only a change of size can be a change.
+  def shrink(object, content)
+    check(object)
+    object.replace(content) unless object.size == content.size
+  end
+
+  def count(count, message)
+    count = integer(count)
+    raise ArgumentError, message if count < 0
+    count
+  end
+
+  def dig(value, keys)
+    return value if keys.empty? || value.nil?
+    raise TypeError, "#{value.class} does not have #dig method" unless value.respond_to?(:dig)
+    value.dig(*keys)
+  end
+
+  def pair(item, place = "")
+    pair = try_convert(item, Array, :to_ary) or raise TypeError, "wrong element type #{item.class}#{place} (expected array)"
+    raise ArgumentError, "element has wrong array length (expected 2, was #{pair.size})" unless pair.size == 2
+    pair
+  end
+
+  def unsupported(feature) = raise(NotImplementedError, "perlite does not support #{feature}")
+
+  def path(name) = string(name.respond_to?(:to_path) ? name.to_path : name)
+
+  def require_built_in(feature)
+    @built_in ||= {}
+    return false if @built_in[feature]
+    @built_in[feature] = true
+    load_built_in(feature) || @built_in.delete(feature) && nil
+  end
+
+  def find_file(name)
+    folders = name.start_with?("/", "./", "../", "~") ? ["."] : $LOAD_PATH
+    folders.map { |folder| File.expand_path(name, path(folder)) }.find { |candidate| File.file?(candidate) }
+  end
+
+  def require_file(feature)
+    file = find_file(feature.end_with?(".rb") ? feature : "#{feature}.rb") or return
+    return false if $LOADED_FEATURES.include?(file)
+    begin
+      $LOADED_FEATURES << file
+      run_file(File.read(file), file)
+      true
+    rescue Exception
+      $LOADED_FEATURES.delete(file)
+      raise
+    end
+  end
+
+  def cannot_load(name)
+    note = name.include?("/") ? "" : " (perlite does not support gems)"
+    raise LoadError.new("cannot load such file -- #{name}#{note}").tap { |error| error.instance_variable_set(:@__path, name) }
+  end
+
+  def exit_handlers = @exit_handlers ||= []
+
+  # Runs the handlers of at_exit, reports what nothing rescued, and gives the exit status.
+  def finish(error)
+    while (handler = exit_handlers.pop)
+      begin
+        error ? handling(error, &handler) : handler.call
+      rescue SystemExit => request
+        report(error)
+        error = request
+      rescue Exception => failure
+        report(failure)
+        error ||= SystemExit.new(1)
+      end
+    end
+    report(error)
+  end
+
+  def handling(error)
+    raise error
+  rescue Exception
+    yield
+  end
+
+  def report(error)
+    return error ? error.status : 0 if error.nil? || SystemExit === error
+    $stderr.write(error.full_message(highlight: false).chomp, "\n")
+    1
+  end
+end

@@ -1,0 +1,149 @@
+//! `Hash`.
+
+use super::enumerator;
+use crate::runtime::Flow;
+use crate::runtime::ruby::{Call, Error, Outcome, Ruby, characters, is_label, methods, quoted, raise};
+use crate::value::Value;
+use crate::value::ruby::{Map, sym};
+
+methods! { HASH = |ruby, map: &Map, call|
+    "initialize" (default: Option<&Value>, options: Option<&Value>) => match call.positional() {
+        [] => set_default(ruby, call, map, call.block, call.has_block())?,
+        [default] if !call.has_block() => set_default(ruby, call, map, default, false)?,
+        given => return Err(ruby.wrong_count(given.len(), 0, Some(usize::from(!call.has_block())), "")),
+    };
+    "[]" (key: &Value) => ruby.lookup_or_default(map, key)?;
+    "[]= store" (key: &Value, value: &Value) => {
+        ruby.before_storing(call.receiver, if key.container().is_some() { key } else { value })?;
+        ruby.insert(map, key, value.clone()).map(|()| value)?
+    };
+    "fetch" (key: &Value, default: Option<&Value>) => match (ruby.lookup(map, key)?, default) {
+        (Some(value), _) => value,
+        _ if call.has_block() => ruby.yield_to(call.block, std::slice::from_ref(key))?,
+        (_, Some(default)) => default.clone(),
+        _ => {
+            let message = format!("key not found: {}", ruby.inspected(key)?);
+            return Err(ruby.error_with(Error::Key, message, &[("@__key", key.clone()), ("@__receiver", call.receiver.clone())]));
+        }
+    };
+    "key? has_key? include? member?" (key: &Value) => ruby.locate(map, key)?.1.is_some();
+    "length size" () => map.count();
+    "empty?" () => map.count() == 0;
+    "keys" () => map.table.borrow().iter().map(|(key, _)| &key.value).collect::<Vec<_>>();
+    "values" () => map.table.borrow().iter().map(|(_, value)| value).collect::<Vec<_>>();
+    "to_a" () => map.entries();
+    "to_hash deconstruct_keys" (keys: Option<&Value>) => call.receiver;
+    "each each_pair" () => match call.has_block() {
+        true => each(map, |entry| ruby.yield_to(call.block, &[entry.into_value()]).map(drop)).map(|()| call.receiver.clone())?,
+        false => enumerator(ruby, call, "each")?,
+    };
+    "__each" () => each(map, |(key, value)| ruby.yield_to(call.block, &[key, value]).map(drop)).map(|()| call.receiver)?;
+    "delete" (key: &Value) => {
+        ruby.check_frozen(call.receiver)?;
+        match ruby.locate(map, key)?.1.and_then(|position| map.remove_at(position)) {
+            None if call.has_block() => ruby.yield_to(call.block, call.arguments)?,
+            removed => removed.into(),
+        }
+    };
+    "shift" () => {
+        ruby.check_frozen(call.receiver)?;
+        let mut after = 0;
+        map.next_entry(&mut after).inspect(|_| drop(map.remove_at(after - 1)))
+    };
+    "clear" () => ruby.check_frozen(call.receiver).map(|()| drop(map.table.take())).map(|()| call.receiver)?;
+    "replace initialize_copy" (other: Map) => {
+        ruby.before_changing(call.receiver)?;
+        let default = other.default.borrow().clone();
+        map.copy_entries(&other);
+        map.default.replace(default);
+        map.default_is_proc.set(other.default_is_proc.get());
+        call.receiver
+    };
+    "update merge!" (others: &[Value]) => {
+        ruby.before_changing(call.receiver)?;
+        others.iter().try_for_each(|other| ruby.map(other).and_then(|other| merge(ruby, map, &other, call.block))).map(|()| call.receiver)?
+    };
+    "default" (key: Option<&Value>) => match key {
+        None if map.default_is_proc.get() => Value::Undef,
+        _ => ruby.default_of(map, key.unwrap_or(Value::UNDEF))?,
+    };
+    "default=" (default: &Value) => set_default(ruby, call, map, default, false)?;
+    "default_proc" () => map.default_is_proc.get().then(|| map.default.borrow().clone());
+    "default_proc=" (proc: &Value) => {
+        let proc = if proc.is_nil() { Value::Undef } else { ruby.convert(proc, ruby.core.proc, sym!("to_proc"))? };
+        set_default(ruby, call, map, &proc, !proc.is_nil())?
+    };
+    "compare_by_identity?" () => map.compares_identity.get();
+    "compare_by_identity" () => rehash(ruby, call, map, true)?;
+    "rehash" () => rehash(ruby, call, map, map.compares_identity.get())?;
+    "==" (other: &Value) => has_same_entries(ruby, call, map, other, |ruby, left, right| ruby.are_equal(left, right))?;
+    "eql?" (other: &Value) => has_same_entries(ruby, call, map, other, |ruby, left, right| ruby.are_same_key(left, right))?;
+    "hash" () => {
+        let add = |ruby: &mut Ruby| map.entries().iter().try_fold(0u32, |sum, (key, value)| {
+            Ok(sum.wrapping_add(Ruby::combine(ruby.hash_code(key)?, ruby.hash_code(value)?)))
+        });
+        ruby.unless_recursive(sym!("hash"), [call.receiver, Value::UNDEF], add)?.unwrap_or(0)
+    };
+    "inspect to_s" () => {
+        let show = |ruby: &mut Ruby| map.entries().iter().map(|(key, value)| inspect_entry(ruby, key, value)).collect::<Flow<Vec<_>>>();
+        let shown = ruby.unless_recursive(sym!("inspect"), [call.receiver, Value::UNDEF], show)?;
+        format!("{{{}}}", shown.map_or("...".into(), |shown| shown.join(", ")))
+    };
+}
+
+fn set_default(ruby: &mut Ruby, call: &Call, map: &Map, default: &Value, is_proc: bool) -> Flow<()> {
+    let default = if is_proc { ruby.proc_of(default)? } else { default.clone() };
+    ruby.before_storing(call.receiver, &default)?;
+    map.default_is_proc.set(is_proc);
+    map.default.replace(default);
+    Ok(())
+}
+
+/// Entries may be deleted meanwhile, and none added.
+fn each(map: &Map, visit: impl FnMut((Value, Value)) -> Flow<()>) -> Flow<()> {
+    let mut position = 0;
+    map.iterations.update(|count| count + 1);
+    let outcome = std::iter::from_fn(|| map.next_entry(&mut position)).try_for_each(visit);
+    map.iterations.update(|count| count - 1);
+    outcome
+}
+
+fn merge(ruby: &mut Ruby, map: &Map, other: &Map, block: &Value) -> Flow<()> {
+    other.entries().into_iter().try_for_each(|(key, value)| {
+        let value = match if block.is_nil() { None } else { ruby.lookup(map, &key)? } {
+            Some(old) => ruby.yield_to(block, &[key.clone(), old, value])?,
+            None => value,
+        };
+        ruby.insert(map, &key, value)
+    })
+}
+
+fn rehash(ruby: &mut Ruby, call: &Call, map: &Map, compares_identity: bool) -> Flow<Value> {
+    ruby.check_frozen(call.receiver)?;
+    if map.iterations.get() > 0 {
+        raise!(ruby, Runtime, "rehash during iteration");
+    }
+    let fresh = Map::default();
+    fresh.compares_identity.set(compares_identity);
+    merge(ruby, &fresh, map, Value::UNDEF)?;
+    map.copy_entries(&fresh);
+    Ok(call.receiver.clone())
+}
+
+fn has_same_entries(ruby: &mut Ruby, call: &Call, map: &Map, other: &Value, test: fn(&mut Ruby, &Value, &Value) -> Flow<bool>) -> Flow<bool> {
+    let Value::Map(others) = other else { return Ok(false) };
+    let walk = |ruby: &mut Ruby| {
+        let matches = |(key, value): &(Value, Value)| ruby.lookup(others, key)?.map_or(Ok(false), |other| test(ruby, value, &other));
+        map.entries().iter().map(matches).find(|answer| !matches!(answer, Ok(true))).unwrap_or(Ok(true))
+    };
+    Ok(map.count() == others.count() && ruby.unless_recursive(sym!("=="), [call.receiver, other], walk)?.unwrap_or(true))
+}
+
+fn inspect_entry(ruby: &mut Ruby, key: &Value, value: &Value) -> Flow<String> {
+    let key = match key {
+        Value::Symbol(name) if is_label(name.name()) => format!("{name}:"),
+        Value::Symbol(name) => format!("{}:", quoted(&characters::utf8(name.name()), false)),
+        _ => format!("{} =>", ruby.inspected(key)?),
+    };
+    Ok(format!("{key} {}", ruby.inspected(value)?))
+}

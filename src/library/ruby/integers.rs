@@ -1,0 +1,82 @@
+//! `Integer`, of any size.
+
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::{Signed, Zero};
+
+use super::numbers::{big, check_bits, operate, power};
+use crate::runtime::Flow;
+use crate::runtime::ruby::arithmetic::{self, Operation};
+use crate::runtime::ruby::{Ruby, characters, methods, raise};
+use crate::value::ruby::MapKey;
+use crate::value::{Str, Value};
+
+methods! { INTEGER = |ruby, number: &Value, call|
+    "&" (other: &Value) => operate::<arithmetic::And>(ruby, number, "&", other, |left, right| left & right)?;
+    "|" (other: &Value) => operate::<arithmetic::Or>(ruby, number, "|", other, |left, right| left | right)?;
+    "^" (other: &Value) => operate::<arithmetic::Xor>(ruby, number, "^", other, |left, right| left ^ right)?;
+    "<<" (count: i64) => shift_left(ruby, number, count)?;
+    ">>" (count: i64) => shift_left(ruby, number, count.saturating_neg())?;
+    "even?" () => !is_odd(number);
+    "odd?" () => is_odd(number);
+    "to_i to_int ord numerator" () => number;
+    "hash" () => MapKey::simple_hash(number).unwrap_or_else(|| wide(number).iter_u32_digits().fold(0, Ruby::combine));
+    "bit_length" () => Some(wide(number)).map(|number| if number.is_negative() { (!number).bits() } else { number.bits() } as i64);
+    "to_s inspect" (radix: Option<i64>) => match (number, radix.unwrap_or(10)) {
+        (Value::Int(number), 10) => characters::utf8(itoa::Buffer::new().format(*number)),
+        (_, radix @ 2..=36) => characters::utf8(wide(number).to_str_radix(radix as u32)),
+        (_, radix) => raise!(ruby, Argument, "invalid radix {radix}"),
+    };
+    "chr" (encoding: Option<&Value>) => match (ruby.integer(number)?, encoding) {
+        (code @ 0x80..0x100, None) => Str::from_bytes(&[code as u8]),
+        (code @ 0x100.., None) => raise!(ruby, Range, "{code} out of char range"),
+        (code, _) => ruby.character(code)?,
+    };
+    "gcd" (other: &Value) => match (number, other) {
+        (Value::Int(left @ 0..), Value::Int(right @ 0..)) => Value::Int(left.gcd(right)),
+        _ => wide(number).gcd(&operand(ruby, other)?).into(),
+    };
+    "pow" (exponent: &Value, modulus: Option<&Value>) => match modulus {
+        Some(modulus) => modular_power(ruby, number, exponent, modulus)?.into(),
+        None => power(ruby, number, exponent)?,
+    };
+}
+
+fn wide(number: &Value) -> BigInt {
+    arithmetic::as_big(number).unwrap_or_default()
+}
+
+fn operand(ruby: &mut Ruby, value: &Value) -> Flow<BigInt> {
+    let Some(number) = arithmetic::as_big(value) else { raise!(ruby, Type, "not an integer") };
+    Ok(number)
+}
+
+fn is_odd(number: &Value) -> bool {
+    if let Value::Int(number) = number { number & 1 == 1 } else { big(number).is_some_and(|number| number.is_odd()) }
+}
+
+fn shift_left(ruby: &mut Ruby, number: &Value, count: i64) -> Flow<Value> {
+    if let Some(shifted) = arithmetic::ShiftLeft::apply(number, &count.into()) {
+        return Ok(shifted);
+    }
+    let (number, distance) = (big(number).unwrap_or_default(), count.unsigned_abs());
+    if count < 0 || number.is_zero() {
+        return Ok((&*number >> distance.min(number.bits() + 1)).into());
+    }
+    check_bits(ruby, number.bits().saturating_add(distance)).map(|()| (&*number << distance).into())
+}
+
+fn modular_power(ruby: &mut Ruby, base: &Value, exponent: &Value, modulus: &Value) -> Flow<BigInt> {
+    let (exponent, modulus) = (operand(ruby, exponent)?, operand(ruby, modulus)?);
+    if exponent.is_negative() {
+        raise!(ruby, Range, "Integer#pow() 1st argument cannot be negative when 2nd argument specified");
+    }
+    if modulus.is_zero() {
+        raise!(ruby, ZeroDivision, "divided by 0");
+    }
+    Ok(wide(base).modpow(&exponent, &modulus))
+}
+
+pub(super) fn square_root(ruby: &mut Ruby, number: &Value) -> Flow<BigInt> {
+    operand(ruby, number).map(|number| number.abs().sqrt())
+}

@@ -1,0 +1,55 @@
+# Data: records that cannot change.
+
+require "perlite/struct"
+
+class Data
+  class << self
+    def __new(*values, **keywords, &block)
+      names = members
+      if values.size > names.size
+        raise ArgumentError, "wrong number of arguments (given #{values.size}, expected #{names.empty? ? 0 : "0..#{names.size}"})"
+      end
+      values.each_with_index { |value, index| keywords[names[index]] = value }
+      record = allocate
+      record.__send__(:initialize, **keywords, &block)
+      record.freeze
+    end
+
+    undef new
+
+    def define(*members, &body)
+      record = Perlite.record_class(self, members, [""])
+      record.singleton_class.undef_method(:define)
+      record.class_eval(&body) if body
+      record
+    end
+  end
+
+  def initialize(**given)
+    names = self.class.members
+    __check(names, given = given.transform_keys(&:to_sym)) unless given.keys == names
+    Perlite.fill(self, given.values_at(*names))
+    freeze
+  end
+
+  def members = self.class.members
+  def to_h(&block) = members.zip(Perlite.values(self)).to_h(&block)
+  def deconstruct = Perlite.values(self)
+  def deconstruct_keys(keys) = keys ? to_h.slice(*keys) : to_h
+  def with(**changes) = changes.empty? ? self : self.class.new(**to_h, **changes)
+  def ==(other) = self.class == other.class && Perlite.same_values?(self, other, :==)
+  def eql?(other) = self.class == other.class && Perlite.same_values?(self, other, :eql?)
+  def hash = Perlite.values(self).hash
+  def inspect = Perlite.inspect_record(self, "data")
+  alias to_s inspect
+
+  private
+
+  def initialize_copy(_) = freeze
+
+  def __check(names, given)
+    { "missing" => names - given.keys, "unknown" => given.keys - names }.each do |problem, keys|
+      raise ArgumentError, "#{problem} keyword#{"s" if keys.size > 1}: #{keys.map(&:inspect).join(", ")}" unless keys.empty?
+    end
+  end
+end

@@ -1,0 +1,73 @@
+# The process itself: its clocks, its children and its collector.
+
+module Process
+  Perlite.clocks.each { |name, number| const_set("CLOCK_#{name}", number) }
+
+  class Status
+    attr_reader :to_i
+
+    def initialize(status) = @to_i = status
+    def exited? = to_i.nobits?(127)
+    def signaled? = !exited?
+    def exitstatus = (to_i >> 8 if exited?)
+    def termsig = (to_i & 127 if signaled?)
+    def success? = (exitstatus == 0 if exited?)
+    def ==(other) = to_i == other.to_i
+    def to_s = exited? ? "exit #{exitstatus}" : "signal #{termsig}"
+  end
+
+  # One line of a backtrace.
+  class Location
+    attr_reader :path, :lineno, :label, :to_s
+
+    def initialize(line)
+      @to_s = line
+      @path, number, @label = line.match(/\A(.*):(\d+):in '(.*)'\z/)&.captures
+      @lineno = number.to_i
+    end
+
+    def absolute_path = File.expand_path(path)
+    def base_label = label.sub(/\A(?:block (?:\(.*\) )?in )?(?:.*[#.])?/, "")
+    def inspect = to_s.inspect
+  end
+
+  class << self
+    def pid = $$
+    def argv0 = $0
+    def last_status = $?
+    def exit(...) = Kernel.exit(...)
+    def abort(...) = Kernel.abort(...)
+
+    def clock_gettime(clock, unit = :float_second)
+      size = { "second" => 10**9, "millisecond" => 10**6, "microsecond" => 1000, "nanosecond" => 1 }[unit.name.delete_prefix("float_")]
+      raise ArgumentError, "unexpected unit: #{unit}" unless size
+      unit.start_with?("float_") ? Perlite.nanoseconds(clock).fdiv(size) : Perlite.nanoseconds(clock) / size
+    end
+
+    def __run(words, captures)
+      needs_shell = words.size == 1 && Perlite.string(words[0]).match?(/[*?{}\[\]<>()~&|\\$;'`"\n#=]|\A\s*(?:exit|cd|exec|:|\.)(?:\s|\z)/)
+      $? = Status.new(127 << 8)
+      status, output = Perlite.run(needs_shell ? ["/bin/sh", "-c", words[0]] : words.size == 1 ? words[0].split : words, captures)
+      $? = Status.new(status)
+      output
+    end
+
+    def __system(words, raises)
+      __run(words, false)
+      raise "Command failed with #{$?}: #{words[0]}" if raises && !$?.success?
+      $?.success? || false
+    rescue SystemCallError
+      raise if raises
+    end
+  end
+end
+
+module GC
+  class << self
+    def start(**) = Perlite.collect
+    def count = Perlite.collections
+    def enable = Perlite.pause_collector(false)
+    def disable = Perlite.pause_collector(true)
+    def stat(key = nil) = key ? { count: }.fetch(key) { Perlite.unsupported("GC.stat(#{key.inspect})") } : { count: }
+  end
+end

@@ -1,0 +1,54 @@
+//! Loading code: the library's own files, and the program's.
+
+use crate::runtime::ruby::{Origin, Outcome, Script, State, characters, methods};
+use crate::value::ruby::Symbol;
+use crate::value::{Str, Value};
+
+/// Each file of `loaded/`, and the constants that load it. One with none waits to be required.
+macro_rules! features {
+    ($($name:literal: $constants:literal,)*) => {
+        &[$(($name, $constants, include_str!(concat!("loaded/", $name, ".rb")))),*]
+    };
+}
+
+const FEATURES: &[(&str, &str, &str)] = features! {
+    "argf": "ARGF",
+    "data": "Data",
+    "dir": "Dir",
+    "encoding": "Encoding",
+    "enumerator": "Enumerator",
+    "env": "ENV",
+    "errno": "Errno",
+    "file": "File",
+    "lazy": "",
+    "method": "Method",
+    "pp": "PP",
+    "process": "Process GC",
+    "rational": "Rational",
+    "complex": "Complex",
+    "set": "Set",
+    "stringio": "",
+    "struct": "Struct",
+    "time": "Time",
+};
+
+pub fn define_autoloads(state: &State) {
+    for (feature, constants, _) in FEATURES {
+        let entry = |name| ((state.core.object, Symbol::new(name)), format!("perlite/{feature}").into_value());
+        state.autoloads.borrow_mut().extend(constants.split_whitespace().map(entry));
+    }
+}
+
+methods! { SUPPORT = |ruby, support: &Value, call|
+    // Gives false if the library has no such file.
+    "load_built_in" (feature: Str) => {
+        let found = FEATURES.iter().find(|(name, ..)| name.as_bytes() == feature.bytes());
+        let Some((_, constants, text)) = found else { return Ok(false.into()) };
+        for name in constants.split_whitespace() {
+            ruby.autoloads.borrow_mut().remove(&(ruby.core.object, Symbol::new(name)));
+        }
+        let script = Script { text: characters::utf8(text), file: "<internal>".into(), line: 1, origin: Origin::BuiltIn };
+        ruby.host.evaluate(script, None).map(|_| true)?
+    };
+    "run_file" (text: Str, file: Str) => ruby.host.evaluate(Script { text, file, line: 1, origin: Origin::File }, None)?;
+}

@@ -1,0 +1,181 @@
+//! Ruby's core classes.
+//!
+//! A method is in one of three places. Those that touch representation are Rust, in the tables here. Those that
+//! only yield or call others are Ruby, in `core/`, where a block costs no native frame; each is compiled when it is
+//! first called. Whole classes that many programs never name are in `loaded/`, and load when they are named.
+//!
+//! The module `Perlite` holds what the compiler and the Ruby parts need, and programs should not.
+
+mod arrays;
+mod bindings;
+mod exceptions;
+mod files;
+mod floats;
+mod hashes;
+mod integers;
+mod kernel;
+mod loading;
+mod modules;
+mod numbers;
+mod objects;
+mod outline;
+mod packing;
+mod ports;
+mod procs;
+mod random;
+mod ranges;
+mod regexps;
+mod strings;
+mod support;
+mod system;
+
+pub use ports::flush_files;
+
+use crate::runtime::Flow;
+use crate::runtime::ruby::{Call, NativeMethod, Outcome, Ruby, State};
+use crate::value::ruby::{DefaultVisibility, Intrinsic, Method, MethodBody, Module, Symbol, Visibility, sym};
+use crate::value::{Erased, Value};
+
+const PUBLIC: DefaultVisibility = DefaultVisibility::Is(Visibility::Public);
+const PRIVATE: DefaultVisibility = DefaultVisibility::Is(Visibility::Private);
+const FUNCTION: DefaultVisibility = DefaultVisibility::ModuleFunction;
+
+macro_rules! core_files {
+    ($($name:literal)*) => { [$(include_str!(concat!("core/", $name, ".rb"))),*] };
+}
+
+const CORE: [&str; 13] = core_files!(
+    "array" "comparable" "enumerable" "exception" "hash" "io" "kernel" "module" "numeric" "proc" "range" "string" "support"
+);
+
+pub fn install(state: &'static State) {
+    let core = &state.core;
+    state.mix_in(core.object, core.kernel, false);
+    [core.numeric, core.string, core.symbol].into_iter().for_each(|class| state.mix_in(class, core.comparable, false));
+    [core.array, core.hash, core.range, core.io].into_iter().for_each(|class| state.mix_in(class, core.enumerable, false));
+    define_natives(state);
+    define_intrinsics(state);
+    CORE.into_iter().for_each(|text| outline::define(state, text));
+    define_variables(state);
+    floats::define_constants(state);
+    regexps::define_constants(state);
+    ports::define_standard_streams(state);
+    loading::define_autoloads(state);
+}
+
+fn singleton_of(module: Module, state: &State) -> Module {
+    state.singleton(&module.into()).unwrap_or(module)
+}
+
+fn define_natives(state: &State) {
+    let (core, support) = (&state.core, singleton_of(state.core.support, state));
+    let tables: [(Module, DefaultVisibility, &[&'static [NativeMethod]]); _] = [
+        (core.basic_object, PUBLIC, &[objects::BASIC_OBJECT]),
+        (core.basic_object, PRIVATE, &[objects::HOOKS]),
+        (core.kernel, PUBLIC, &[objects::KERNEL]),
+        (core.kernel, FUNCTION, &[kernel::FUNCTIONS, bindings::FUNCTIONS, ports::FUNCTIONS, random::FUNCTIONS]),
+        (core.module, PUBLIC, &[modules::MODULE, modules::constants::MODULE, modules::methods::MODULE]),
+        (core.module, PRIVATE, &[modules::PRIVATE, modules::methods::PRIVATE]),
+        (core.class, PUBLIC, &[modules::CLASS]),
+        (singleton_of(core.module, state), PUBLIC, &[modules::MAKERS]),
+        (core.proc, PUBLIC, &[procs::PROC]),
+        (core.unbound_method, PUBLIC, &[procs::UNBOUND_METHOD]),
+        (core.binding, PUBLIC, &[bindings::BINDING]),
+        (core.exception, PUBLIC, &[exceptions::EXCEPTION]),
+        (core.integer, PUBLIC, &[numbers::OPERATORS, integers::INTEGER]),
+        (core.float, PUBLIC, &[numbers::OPERATORS, floats::FLOAT]),
+        (core.math, FUNCTION, &[floats::MATH]),
+        (core.random, PUBLIC, &[random::RANDOM]),
+        (core.string, PUBLIC, strings::TABLES),
+        (core.symbol, PUBLIC, &[strings::SYMBOL]),
+        (core.array, PUBLIC, &[arrays::READING, arrays::changing::CHANGING, arrays::combining::COMBINING]),
+        (core.hash, PUBLIC, &[hashes::HASH]),
+        (core.range, PUBLIC, &[ranges::RANGE]),
+        (core.regexp, PUBLIC, &[regexps::REGEXP]),
+        (singleton_of(core.regexp, state), PUBLIC, &[regexps::REGEXP_CLASS]),
+        (core.match_data, PUBLIC, &[regexps::MATCH_DATA]),
+        (core.io, PUBLIC, &[ports::IO]),
+        (support, PUBLIC, &[support::SYNTAX, support::HELPERS, loading::SUPPORT, packing::SUPPORT]),
+        (support, PUBLIC, &[files::SUPPORT, ports::SUPPORT, system::SUPPORT]),
+    ];
+    for (module, visibility, tables) in tables {
+        for native in tables.iter().copied().flatten() {
+            let body = MethodBody::Native(Erased::new(native, None));
+            native.names.split(' ').for_each(|name| define(state, module, name, body.clone(), visibility));
+        }
+    }
+}
+
+fn define_intrinsics(state: &State) {
+    let core = &state.core;
+    for (module, names, intrinsic) in [
+        (core.class, "new", Intrinsic::New),
+        (core.proc, "call yield [] ===", Intrinsic::Call),
+        (core.basic_object, "__send__", Intrinsic::Send),
+        (core.kernel, "send", Intrinsic::Send),
+        (core.kernel, "public_send", Intrinsic::PublicSend),
+    ] {
+        names.split(' ').for_each(|name| define(state, module, name, MethodBody::Intrinsic(intrinsic), PUBLIC));
+    }
+    for class in [core.nil, core.truth, core.falsehood, core.integer, core.float, core.symbol, core.match_data] {
+        define(state, singleton_of(class, state), "new", MethodBody::Undefined, PUBLIC);
+    }
+}
+
+fn define(state: &State, module: Module, name: &str, body: MethodBody, visibility: DefaultVisibility) {
+    let name = Symbol::new(name);
+    let mut method = state.new_method(module, name, body, state.top_context);
+    match visibility {
+        PUBLIC => {}
+        DefaultVisibility::Is(visibility) => method.visibility = visibility,
+        DefaultVisibility::ModuleFunction => {
+            state.put_method(singleton_of(module, state), name, Method { visibility: Visibility::Public, ..method.clone() });
+            method.visibility = Visibility::Private;
+        }
+    }
+    state.put_method(module, name, method);
+}
+
+fn define_variables(state: &State) {
+    let (list, constant) = (|| Vec::<Value>::new().into_value(), |name, value| state.put_constant(state.core.object, Symbol::new(name), value));
+    let arguments = list();
+    constant("ARGV", arguments.clone());
+    for (name, text) in [("RUBY_VERSION", "4.0.0"), ("RUBY_ENGINE", "perlite"), ("RUBY_ENGINE_VERSION", env!("CARGO_PKG_VERSION"))] {
+        constant(name, text.into_value().frozen());
+    }
+    constant("RUBY_PLATFORM", format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS).into_value().frozen());
+    let globals = [
+        ("$*", arguments),
+        ("$/", "\n".into_value().frozen()),
+        ("$.", 0.into()),
+        ("$$", std::process::id().into()),
+        ("$0 $PROGRAM_NAME", "-".into_value()),
+        ("$: $LOAD_PATH", list()),
+        ("$\" $LOADED_FEATURES", list()),
+        ("$VERBOSE", false.into()),
+        ("$DEBUG", false.into()),
+    ];
+    globals.into_iter().for_each(|(names, value)| define_global(state, names, value));
+}
+
+/// All of `names` are one variable.
+fn define_global(state: &State, names: &str, value: Value) {
+    let global = state.global(names.split(' ').next().unwrap_or(names));
+    global.set(value);
+    state.globals.borrow_mut().extend(names.split(' ').map(|name| (Symbol::new(name), global)));
+}
+
+/// What an iterator gives when it is called without a block.
+fn enumerator(ruby: &mut Ruby, call: &Call, name: &str) -> Flow<Value> {
+    let arguments = [&[Symbol::new(name).into()], call.arguments].concat();
+    ruby.send_call(sym!("to_enum"), &Call { arguments: &arguments, ..*call })
+}
+
+/// Gives `items` as an array, or with a block yields each and gives the receiver.
+fn yield_or_list(ruby: &mut Ruby, call: &Call, items: Vec<Value>) -> Flow<Value> {
+    if !call.has_block() {
+        return Ok(items.into_value());
+    }
+    items.into_iter().try_for_each(|item| ruby.yield_to(call.block, &[item]).map(drop))?;
+    Ok(call.receiver.clone())
+}

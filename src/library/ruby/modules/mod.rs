@@ -1,0 +1,129 @@
+//! `Module` and `Class`: making them, and their ancestors.
+
+pub mod constants;
+pub mod methods;
+
+use super::objects;
+use crate::runtime::Flow;
+use crate::runtime::ruby::{Call, Ruby, is_label, methods, raise};
+use crate::value::Value;
+use crate::value::ruby::{Context, Definee, Method, Module, Symbol, sym};
+
+methods! { MODULE = |ruby, module: Module, call|
+    "name" () => module.name.borrow().clone();
+    "to_s inspect" () => ruby.module_name(module);
+    "===" (object: &Value) => ruby.is_a(object, module);
+    "ancestors" () => module.ancestors();
+    "singleton_class?" () => module.attached().is_some();
+    "<=" (other: &Value) => match other {
+        Value::Module(other) if module.descends_from(*other) => Some(true),
+        Value::Module(other) => other.descends_from(module).then_some(false),
+        _ => raise!(ruby, Type, "compared with non class/module"),
+    };
+    "class_eval module_eval" (source: &[Value]) => {
+        reopening(module, || objects::run_as(ruby, call, Definee::Module(module), source))?
+    };
+    "class_exec module_exec" (arguments: &[Value]) => reopening(module, || objects::execute(ruby, call, Definee::Module(module)))?;
+}
+
+methods! { PRIVATE = |ruby, module: Module, call|
+    "append_features" (host: Module) => mix_in(ruby, host, module, "include")?;
+    "prepend_features" (host: Module) => mix_in(ruby, host, module, "prepend")?;
+    "extend_object" (object: &Value) => {
+        ruby.check_frozen(object)?;
+        ruby.singleton_class(object).and_then(|singleton| mix_in(ruby, singleton, module, "include")).map(|_| object)?
+    };
+    "included extended prepended inherited const_added method_added method_removed method_undefined" (subject: &Value) => ();
+}
+
+methods! { CLASS = |ruby, class: Module, call|
+    "allocate" () => ruby.allocate(class)?;
+    "superclass" () => class.superclass;
+    "subclasses" () => {
+        let is_child = |other: &Module| other.superclass == Some(class) && other.attached().is_none();
+        class.dependents.borrow().iter().rev().copied().filter(is_child).collect::<Vec<_>>()
+    };
+    "attached_object" () => match class.attached() {
+        Some(object) => object,
+        None => raise!(ruby, Type, "'{}' is not a singleton class", ruby.module_name(class)),
+    };
+}
+
+methods! { MAKERS = |ruby, maker: Module, call|
+    "nesting" () => ruby.host.context_of_caller().nesting.to_vec();
+    "new" (arguments: &[Value]) => {
+        if maker == ruby.core.class {
+            return new_class(ruby, call).map(Value::from);
+        }
+        let module = ruby.new_module();
+        module.object().class.set(maker);
+        ruby.send_call(sym!("initialize"), &Call { receiver: &module.into(), ..*call }).map(|_| module)?
+    };
+}
+
+fn new_class(ruby: &mut Ruby, call: &Call) -> Flow<Module> {
+    let parent = call.arguments.first().cloned().unwrap_or(ruby.core.object.into());
+    let class = ruby.subclass(&parent)?;
+    ruby.send(&parent, sym!("inherited"), &[class.into()])?;
+    if call.has_block() {
+        ruby.send_call(sym!("class_eval"), &Call::on(&class.into(), &[]).with_block(call.block))?;
+    }
+    Ok(class)
+}
+
+/// A bare `private` lasts only as long as the body that it is in.
+fn reopening(module: Module, body: impl FnOnce() -> Flow<Value>) -> Flow<Value> {
+    let outer = module.default_visibility.replace(super::PUBLIC);
+    let outcome = body();
+    module.default_visibility.set(outer);
+    outcome
+}
+
+fn mix_in(ruby: &mut Ruby, host: Module, mixin: Module, verb: &str) -> Flow<Module> {
+    if mixin.descends_from(host) {
+        raise!(ruby, Argument, "cyclic {verb} detected");
+    }
+    ruby.check_frozen(&host.into())?;
+    let is_prepended = verb == "prepend";
+    let names: Vec<Symbol> = mixin.methods.borrow().keys().copied().filter(|_| is_prepended).collect();
+    names.into_iter().try_for_each(|name| ruby.prepare_change(host, name))?;
+    ruby.mix_in(host, mixin, is_prepended);
+    Ok(mixin)
+}
+
+pub(super) fn copy(ruby: &mut Ruby, original: Module) -> Flow<Module> {
+    if original.attached().is_some() {
+        raise!(ruby, Type, "can't copy singleton class");
+    }
+    let copy = original.superclass.map_or_else(|| ruby.new_module(), |parent| ruby.new_class(parent));
+    copy.storage.set(original.storage.get());
+    copy_contents(ruby, original, copy);
+    if let Some(singleton) = ruby.existing_singleton(&original.into()) {
+        let own = ruby.singleton_class(&copy.into())?;
+        copy_contents(ruby, singleton, own);
+    }
+    Ok(copy)
+}
+
+pub(super) fn copy_contents(ruby: &Ruby, original: Module, copy: Module) {
+    let (ancestors, own) = (original.own_ancestors.borrow().clone(), |module| if module == original { copy } else { module });
+    ancestors.iter().filter(|mixin| **mixin != original).for_each(|mixin| mixin.dependents.borrow_mut().push(copy));
+    copy.own_ancestors.replace(ancestors.into_iter().map(own).collect());
+    for (name, method) in original.methods.borrow().iter() {
+        let context = Context { method: method.context.method.map(|(owner, name)| (own(owner), name)), ..*method.context };
+        ruby.put_method(copy, *name, Method { owner: own(method.owner), context: ruby.context(context), ..(*method).clone() });
+    }
+    for (from, to) in [(&original.constants, &copy.constants), (&original.class_variables, &copy.class_variables)] {
+        from.borrow().iter().for_each(|(name, value)| to.borrow_mut().insert(name, value.clone()));
+    }
+    copy.invalidate();
+}
+
+/// The name of a variable, which must start with `sigil`.
+pub(super) fn checked_name(ruby: &mut Ruby, object: &Value, name: &Value, sigil: &str, kind: &str) -> Flow<Symbol> {
+    let name = ruby.name(name)?;
+    if !name.name().strip_prefix(sigil).is_some_and(|rest| is_label(rest) && !rest.ends_with(['?', '!'])) {
+        return Err(ruby.name_error(format!("'{name}' is not allowed as {kind} name"), object, name));
+    }
+    Ok(name)
+}

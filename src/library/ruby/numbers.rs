@@ -1,0 +1,139 @@
+//! The operators that integers and floats share, past what the `opt_` ops answer.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
+
+use crate::runtime::ruby::arithmetic::{self, Operation, as_float, number_order};
+use crate::runtime::ruby::{Outcome, Ruby, float_text, methods, raise};
+use crate::runtime::{Flow, limits};
+use crate::value::Value;
+use crate::value::ruby::{Symbol, sym};
+
+methods! { OPERATORS = |ruby, number: &Value, call|
+    "+" (other: &Value) => operate::<arithmetic::Plus>(ruby, number, "+", other, |left, right| left + right)?;
+    "-" (other: &Value) => operate::<arithmetic::Minus>(ruby, number, "-", other, |left, right| left - right)?;
+    "*" (other: &Value) => operate::<arithmetic::Multiply>(ruby, number, "*", other, |left, right| left * right)?;
+    "/" (other: &Value) => operate::<arithmetic::Divide>(ruby, number, "/", other, BigInt::div_floor)?;
+    "% modulo" (other: &Value) => operate::<arithmetic::Modulo>(ruby, number, "%", other, BigInt::mod_floor)?;
+    "**" (other: &Value) => power(ruby, number, other)?;
+    "-@" () => match number {
+        Value::Int(number) if let Some(negated) = number.checked_neg() => negated.into_value(),
+        Value::Float(number) => (-number.get()).into(),
+        _ => (-&*big(number).unwrap_or_default()).into(),
+    };
+    "abs magnitude" () => match number {
+        Value::Int(number) if let Some(size) = number.checked_abs() => size.into_value(),
+        Value::Float(number) => number.get().abs().into(),
+        _ => big(number).unwrap_or_default().abs().into(),
+    };
+    "<" (other: &Value) => compare(ruby, number, "<", other, Ordering::is_lt)?;
+    "<=" (other: &Value) => compare(ruby, number, "<=", other, Ordering::is_le)?;
+    ">" (other: &Value) => compare(ruby, number, ">", other, Ordering::is_gt)?;
+    ">=" (other: &Value) => compare(ruby, number, ">=", other, Ordering::is_ge)?;
+    "<=>" (other: &Value) => match as_float(other) {
+        Some(_) => order(number, other).into_value(),
+        None => ruby.coerce(number, "<=>", other)?.into(),
+    };
+    "== ===" (other: &Value) => match other {
+        Value::Object(_) => ruby.send(other, sym!("=="), std::slice::from_ref(number))?.is_truthy(),
+        _ => order(number, other) == Some(Ordering::Equal),
+    };
+    "eql?" (other: &Value) => ruby.class_of(number) == ruby.class_of(other) && order(number, other) == Some(Ordering::Equal);
+    "to_f" () => as_float(number);
+    "zero?" () => as_float(number) == Some(0.0);
+    "positive?" () => as_float(number) > Some(0.0);
+    "negative?" () => as_float(number).is_some_and(|number| number < 0.0);
+}
+
+pub(super) fn big(value: &Value) -> Option<Cow<'_, BigInt>> {
+    match value {
+        Value::Int(number) => Some(Cow::Owned((*number).into())),
+        Value::Big(number) => Some(Cow::Borrowed(number)),
+        _ => None,
+    }
+}
+
+fn order(left: &Value, right: &Value) -> Option<Ordering> {
+    arithmetic::simple_order(left, right).or_else(|| number_order(left, right))
+}
+
+pub(super) fn operate<Operator: Operation>(
+    ruby: &mut Ruby,
+    left: &Value,
+    name: &str,
+    right: &Value,
+    on_big: fn(&BigInt, &BigInt) -> BigInt,
+) -> Flow<Value> {
+    if let Some(result) = Operator::apply(left, right) {
+        return Ok(result);
+    }
+    if let Some((left, right)) = big(left).zip(big(right)) {
+        if right.is_zero() && matches!(name, "/" | "%") {
+            raise!(ruby, ZeroDivision, "divided by 0");
+        }
+        check_bits(ruby, left.bits().saturating_add(right.bits()))?;
+        return Ok(on_big(&left, &right).into());
+    }
+    match as_float(left).zip(as_float(right)) {
+        Some((first, second)) => Operator::floats(first, second).map_or_else(|| ruby.send(right, Symbol::new(name), std::slice::from_ref(left)), Ok),
+        None => coerced(ruby, left, name, right),
+    }
+}
+
+fn coerced(ruby: &mut Ruby, left: &Value, name: &str, right: &Value) -> Flow<Value> {
+    let Some(result) = ruby.coerce(left, name, right)? else {
+        let other = if let Value::Symbol(_) = right { ruby.inspected(right)? } else { ruby.kind_name(right) };
+        raise!(ruby, Type, "{other} can't be coerced into {}", ruby.class_name(left));
+    };
+    Ok(result)
+}
+
+fn compare(ruby: &mut Ruby, left: &Value, name: &str, right: &Value, holds: fn(Ordering) -> bool) -> Flow<Value> {
+    if as_float(right).is_some() {
+        return Ok(order(left, right).is_some_and(holds).into());
+    }
+    ruby.coerce(left, name, right)?.filter(|answer| !answer.is_nil()).ok_or_else(|| ruby.failed_comparison(left, right))
+}
+
+pub(super) fn check_bits(ruby: &mut Ruby, bits: u64) -> Flow<()> {
+    if bits > limits::INTEGER_BITS {
+        raise!(ruby, Argument, "integer is too large: the limit is {} bits", limits::INTEGER_BITS);
+    }
+    Ok(())
+}
+
+pub(super) fn power(ruby: &mut Ruby, base: &Value, exponent: &Value) -> Flow<Value> {
+    if let (Value::Int(base), Value::Int(exponent @ 0..64)) = (base, exponent)
+        && let Some(result) = base.checked_pow(*exponent as u32)
+    {
+        return Ok(result.into());
+    }
+    let by_way_of = |ruby: &mut Ruby, conversion| {
+        ruby.send(base, conversion, &[]).and_then(|base| ruby.send(&base, sym!("**"), std::slice::from_ref(exponent)))
+    };
+    match (big(base).zip(big(exponent)), as_float(base).zip(as_float(exponent))) {
+        (Some((_, exponent)), _) if exponent.is_negative() => by_way_of(ruby, sym!("to_r")),
+        (Some((base, exponent)), _) => {
+            // Of a huge exponent, a base of 0, 1 or -1 feels only the parity.
+            let exponent = exponent.to_u32().unwrap_or(u32::MAX - u32::from(exponent.is_even()));
+            check_bits(ruby, base.bits().saturating_sub(1).saturating_mul(exponent.into()))?;
+            Ok(base.pow(exponent).into())
+        }
+        (_, Some((base, exponent))) if base < 0.0 && exponent.fract().abs() > 0.0 => by_way_of(ruby, sym!("to_c")),
+        (_, Some((base, exponent))) => Ok(base.powf(exponent).into()),
+        _ => coerced(ruby, base, "**", exponent),
+    }
+}
+
+/// A float with no fraction, as an integer.
+pub(super) fn whole(ruby: &mut Ruby, number: f64) -> Flow<Value> {
+    if number.abs() < 9e18 {
+        return Ok(Value::Int(number as i64));
+    }
+    let Some(number) = BigInt::from_f64(number) else { raise!(ruby, FloatDomain, "{}", float_text(number)) };
+    Ok(number.into())
+}

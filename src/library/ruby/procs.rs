@@ -1,0 +1,108 @@
+//! Procs, and methods as objects.
+
+use super::bindings;
+use crate::runtime::Flow;
+use crate::runtime::ruby::{Binding, Call, Closure, Description, NativeMethod, Outcome, Ruby, methods, raise};
+use crate::value::Value;
+use crate::value::ruby::{Method, MethodBody, Symbol, sym};
+
+methods! { PROC = |ruby, proc: &Value, call|
+    "to_proc" () => proc;
+    "lambda?" () => is_lambda(proc);
+    "arity" () => stand_in(proc).and_then(|method| method.payload::<Unbound>().map(|unbound| arity(ruby, unbound.method))).transpose()?
+        .or_else(|| describe(ruby, proc).map(|code| code.signature.arity(is_lambda(proc))));
+    "parameters" () => describe(ruby, proc).map(|code| parameters(&code, is_lambda(proc)));
+    "source_location" () => describe(ruby, proc).and_then(location);
+    "== eql?" (other: &Value) => {
+        let (payload, other) = (proc.payload::<Closure>(), other.payload::<Closure>());
+        payload.zip(other).is_some_and(|(payload, other)| std::ptr::eq(payload, other))
+    };
+    "binding" () => match (proc.holder().map(|object| object.field_at(0)), proc.payload::<Closure>()) {
+        (Some(Value::Environment(environment)), Some(closure)) => {
+            let receiver = environment.slots.borrow()[0].clone();
+            bindings::wrap(ruby, Binding { environment, receiver, context: closure.context })
+        }
+        _ => raise!(ruby, Argument, "Can't create Binding from C level Proc"),
+    };
+}
+
+/// The payload of an `UnboundMethod`.
+pub(super) struct Unbound {
+    pub method: &'static Method,
+    name: Symbol,
+}
+
+impl<'a> crate::runtime::ruby::Receiver<'a> for &'a Unbound {
+    fn of(value: &'a Value) -> Option<Self> {
+        value.payload()
+    }
+}
+
+methods! { UNBOUND_METHOD = |ruby, unbound: &Unbound, call|
+    "name" () => unbound.name;
+    "original_name" () => unbound.method.name;
+    "owner" () => unbound.method.owner;
+    "arity" () => arity(ruby, unbound.method)?;
+    "hash" () => unbound.method.order as i64;
+    "== eql?" (other: &Value) => other.payload::<Unbound>().is_some_and(|other| other.method.order == unbound.method.order);
+    "source_location" () => describe_method(ruby, unbound.method)?.and_then(location);
+    "parameters" () => match (describe_method(ruby, unbound.method)?, arity(ruby, unbound.method)?) {
+        (Some(code), _) => parameters(&code, true),
+        (None, ..0) => vec![vec![sym!("rest")]],
+        (None, count) => vec![vec![sym!("req")]; count as usize],
+    };
+    "bind_call" (receiver: &Value, arguments: &[Value]) => {
+        let owner = unbound.method.owner;
+        if owner.is_class() && !ruby.is_a(receiver, owner) {
+            raise!(ruby, Type, "bind argument must be an instance of {}", ruby.module_name(owner));
+        }
+        ruby.host.call_method(unbound.method, &Call { receiver, arguments, ..*call })?
+    };
+}
+
+pub(super) fn unbound(ruby: &Ruby, method: &'static Method, name: Symbol) -> Value {
+    ruby.new_object(ruby.core.unbound_method).carrying(Unbound { method, name }).into()
+}
+
+/// The `UnboundMethod` behind a `Method`, or behind the proc that one was made into.
+pub(super) fn stand_in(object: &Value) -> Option<Value> {
+    object.holder()?.field(sym!("@__method"))
+}
+
+fn is_lambda(proc: &Value) -> bool {
+    proc.payload::<Closure>().is_some_and(|closure| closure.is_lambda)
+}
+
+fn describe(ruby: &Ruby, proc: &Value) -> Option<Description> {
+    ruby.host.describe(&proc.payload::<Closure>()?.scope)
+}
+
+fn describe_method(ruby: &mut Ruby, method: &'static Method) -> Flow<Option<Description>> {
+    Ok(match &method.body {
+        MethodBody::Proc(proc) => describe(ruby, proc),
+        _ => ruby.host.scope_of(method)?.and_then(|scope| ruby.host.describe(&scope)),
+    })
+}
+
+fn arity(ruby: &mut Ruby, method: &'static Method) -> Flow<i64> {
+    Ok(match &method.body {
+        MethodBody::Reader(_) => 0,
+        MethodBody::Writer(_) => 1,
+        MethodBody::Native(native) => {
+            native.get::<NativeMethod>().filter(|native| native.fewest == native.most).map_or(-1, |native| native.most as i64)
+        }
+        _ => describe_method(ruby, method)?.map_or(-1, |code| code.signature.arity(true)),
+    })
+}
+
+fn parameters(code: &Description, is_strict: bool) -> Vec<Vec<Symbol>> {
+    let entry = |(kind, name): &(&str, Option<Symbol>)| {
+        let kind = Symbol::new(if *kind == "req" && !is_strict { "opt" } else { kind });
+        std::iter::once(kind).chain(*name).collect()
+    };
+    code.signature.listed.iter().map(entry).collect()
+}
+
+fn location(code: Description) -> Option<Value> {
+    (!code.is_built_in).then(|| (crate::runtime::ruby::characters::utf8(code.file.bytes()), code.line).into_value())
+}

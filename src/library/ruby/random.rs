@@ -1,0 +1,124 @@
+//! `Random`: the Mersenne Twister, drawn from as CRuby does, so that a seed gives the same numbers in both.
+
+use std::cell::RefCell;
+use std::hash::BuildHasher;
+
+use num_bigint::{BigInt, BigUint};
+use rand_mt::Mt;
+
+use crate::runtime::Flow;
+use crate::runtime::ruby::{Bounds, Ruby, arithmetic, methods, raise};
+use crate::value::ruby::{Object, sym};
+use crate::value::{Str, Value};
+
+struct Generator {
+    seed: BigInt,
+    twister: Mt,
+}
+
+impl Generator {
+    fn new(seed: BigInt) -> Generator {
+        let twister = match seed.magnitude().to_u32_digits()[..] {
+            [] => Mt::new(0),
+            [word] => Mt::new(word),
+            ref words => Mt::new_with_key(words.iter().copied()),
+        };
+        Generator { seed, twister }
+    }
+
+    fn fraction(&mut self) -> f64 {
+        let (high, low) = (self.twister.next_u32() >> 5, self.twister.next_u32() >> 6);
+        (u64::from(high) << 26 | u64::from(low)) as f64 / (1u64 << 53) as f64
+    }
+
+    /// Draws the words of a number up to `limit`, highest first, and starts again as soon as it is too large.
+    fn fill_up_to(&mut self, limit: &[u32], words: &mut [u32]) {
+        let mut done = 0;
+        while done < limit.len() {
+            let at = limit.len() - 1 - done;
+            let mask = if done == 0 { u32::MAX >> limit[at].leading_zeros() } else { u32::MAX };
+            words[at] = self.twister.next_u32() & mask;
+            done = if words[at..].iter().rev().gt(limit[at..].iter().rev()) { 0 } else { done + 1 };
+        }
+    }
+
+    fn below(&mut self, count: &Value) -> Value {
+        if let Value::Int(count @ 2..0x1_0000_0000) = count {
+            let mut word = [0];
+            self.fill_up_to(&[(count - 1) as u32], &mut word);
+            return word[0].into();
+        }
+        let limit = (arithmetic::as_big(count).unwrap_or_default() - 1u8).magnitude().to_u32_digits();
+        let mut words = vec![0; limit.len()];
+        self.fill_up_to(&limit, &mut words);
+        BigInt::from(BigUint::new(words)).into()
+    }
+}
+
+impl Default for Generator {
+    fn default() -> Generator {
+        Generator::new(std::hash::RandomState::new().hash_one(0).into())
+    }
+}
+
+methods! { FUNCTIONS = |ruby, caller: &Value, call|
+    "rand" (limit: Option<&Value>) => match limit {
+        None | Some(Value::Undef | Value::False) => ruby.extension::<Generator>().fraction().into(),
+        Some(Value::Int(1..)) => draw(ruby, Value::UNDEF, limit)?,
+        Some(range) if Bounds::of(range).is_some() => draw(ruby, Value::UNDEF, limit)?,
+        Some(limit) => {
+            let count = ruby.convert(limit, ruby.core.integer, sym!("to_int")).and_then(|count| ruby.send(&count, sym!("abs"), &[]))?;
+            draw(ruby, Value::UNDEF, Some(&count).filter(|count| !matches!(count, Value::Int(0))))?
+        }
+    };
+    "srand" (seed: Option<&Value>) => {
+        let generator = seeded(ruby, seed)?;
+        std::mem::replace(ruby.extension(), generator).seed
+    };
+}
+
+methods! { RANDOM = |ruby, random: &Object, call|
+    "initialize" (seed: Option<&Value>) => drop(random.clone().carrying(RefCell::new(seeded(ruby, seed)?)));
+    "seed" () => using(ruby, call.receiver, |generator| generator.seed.clone());
+    "rand random_number" (limit: Option<&Value>) => match draw(ruby, call.receiver, limit)? {
+        Value::Undef => raise!(ruby, Argument, "invalid argument - {}", ruby.inspected(&call.arguments[0])?),
+        number => number,
+    };
+    "bytes" (count: i64) => {
+        let mut bytes = vec![0; ruby.check_size(count as usize, 1)?];
+        using(ruby, call.receiver, |generator| generator.twister.fill_bytes(&mut bytes));
+        Str::from_bytes(&bytes)
+    };
+}
+
+fn seeded(ruby: &mut Ruby, seed: Option<&Value>) -> Flow<Generator> {
+    let seed = seed.map(|seed| ruby.convert(seed, ruby.core.integer, sym!("to_int"))).transpose()?;
+    Ok(seed.as_ref().and_then(arithmetic::as_big).map_or_else(Generator::default, Generator::new))
+}
+
+/// What has no generator of its own draws from the interpreter's.
+fn using<R>(ruby: &mut Ruby, random: &Value, action: impl FnOnce(&mut Generator) -> R) -> R {
+    match random.payload::<RefCell<Generator>>() {
+        Some(generator) => action(&mut generator.borrow_mut()),
+        None => action(ruby.extension()),
+    }
+}
+
+/// A number below `limit`, or in it if it is a range. Gives `nil` if there is none.
+fn draw(ruby: &mut Ruby, random: &Value, limit: Option<&Value>) -> Flow<Value> {
+    let Some(limit) = limit else { return Ok(using(ruby, random, Generator::fraction).into()) };
+    if let Some(Bounds { first, last, is_exclusive }) = Bounds::of(limit) {
+        let span = match ruby.send(&last, sym!("-"), std::slice::from_ref(&first))? {
+            span @ (Value::Int(_) | Value::Big(_)) if !is_exclusive => ruby.send(&span, sym!("+"), &[1.into()])?,
+            Value::Float(span) if span.get() == 0.0 && !is_exclusive => return Ok(first),
+            span => span,
+        };
+        let offset = ruby.descend(|ruby| draw(ruby, random, Some(&span)))?;
+        return if offset.is_nil() { Ok(offset) } else { ruby.send(&first, sym!("+"), &[offset]) };
+    }
+    Ok(match limit {
+        _ if !arithmetic::as_float(limit).is_some_and(|limit| limit > 0.0) => Value::Undef,
+        Value::Float(limit) => (limit.get() * using(ruby, random, Generator::fraction)).into(),
+        _ => using(ruby, random, |generator| generator.below(limit)),
+    })
+}

@@ -1,0 +1,107 @@
+//! Reading numbers from strings: as far as possible for `to_i` and `to_f`, and wholly for `Integer` and `Float`.
+
+use num_bigint::BigInt;
+
+use super::is_space;
+use crate::runtime::Flow;
+use crate::runtime::ruby::{Ruby, methods, raise};
+use crate::value::{Str, Value};
+
+methods! { NUMERALS = |ruby, text: Str, call|
+    "to_i" (radix: Option<i64>) => lenient_integer(&text, checked_radix(ruby, radix.unwrap_or(10))?);
+    "hex" () => lenient_integer(&text, Radix::Is(16));
+    "oct" () => lenient_integer(&text, Radix::ByPrefixOr(8));
+    "to_f" () => Reader::after_space(&text).float().unwrap_or(0.0);
+}
+
+#[derive(Clone, Copy)]
+enum Radix {
+    Is(u32),
+    ByPrefixOr(u32),
+}
+
+fn checked_radix(ruby: &mut Ruby, radix: i64) -> Flow<Radix> {
+    match radix {
+        0 => Ok(Radix::ByPrefixOr(10)),
+        2..=36 => Ok(Radix::Is(radix as u32)),
+        _ => raise!(ruby, Argument, "invalid radix {radix}"),
+    }
+}
+
+fn lenient_integer(text: &Str, radix: Radix) -> Value {
+    Reader::after_space(text).integer(radix).unwrap_or(Value::Int(0))
+}
+
+pub fn strict_integer(ruby: &mut Ruby, text: &Str, radix: i64) -> Flow<Option<Value>> {
+    let mut reader = Reader::after_space(text);
+    Ok(reader.integer(checked_radix(ruby, radix)?).filter(|_| reader.rest.iter().all(is_space)))
+}
+
+pub fn strict_float(text: &Str) -> Option<f64> {
+    let (mut decimal, mut hexadecimal) = (Reader::after_space(text), Reader::after_space(text));
+    let is_done = |reader: &Reader| matches!(reader.rest.trim_ascii_end(), b"" | b".");
+    decimal.float().filter(|_| is_done(&decimal)).or_else(|| {
+        let whole = hexadecimal.integer(Radix::ByPrefixOr(10)).filter(|_| text.bytes().contains(&b'x') && is_done(&hexadecimal))?;
+        crate::runtime::ruby::arithmetic::as_float(&whole)
+    })
+}
+
+struct Reader<'a> {
+    rest: &'a [u8],
+    /// What has been read, without underscores or a prefix.
+    kept: String,
+}
+
+impl Reader<'_> {
+    fn after_space(text: &Str) -> Reader<'_> {
+        Reader { rest: &text.bytes()[text.bytes().iter().take_while(|byte| is_space(byte)).count()..], kept: String::new() }
+    }
+
+    fn keep(&mut self, count: usize) {
+        self.kept.extend(self.rest.split_off(..count).unwrap_or_default().iter().map(|byte| char::from(*byte)));
+    }
+
+    fn sign(&mut self) {
+        self.keep(usize::from(matches!(self.rest, [b'+' | b'-', ..])));
+    }
+
+    /// One underscore may stand between two digits.
+    fn digits(&mut self, radix: u32) -> bool {
+        let (before, is_digit) = (self.kept.len(), |byte: &u8| char::from(*byte).is_digit(radix));
+        while self.rest.first().is_some_and(is_digit) {
+            self.keep(self.rest.iter().take_while(|byte| is_digit(byte)).count());
+            self.rest = self.rest.strip_prefix(b"_").filter(|rest| rest.first().is_some_and(is_digit)).unwrap_or(self.rest);
+        }
+        self.kept.len() > before
+    }
+
+    fn integer(&mut self, radix: Radix) -> Option<Value> {
+        self.sign();
+        let prefixed = match self.rest {
+            [b'0', letter, ..] => b"bodx".iter().position(|it| *it == letter | 0x20).map(|index| [2, 8, 10, 16][index]),
+            _ => None,
+        };
+        let radix = match radix {
+            Radix::Is(radix) => radix,
+            Radix::ByPrefixOr(usual) => prefixed.unwrap_or(if self.rest.starts_with(b"0") { 8 } else { usual }),
+        };
+        self.rest = &self.rest[if prefixed == Some(radix) { 2 } else { 0 }..];
+        self.digits(radix).then_some(())?;
+        i64::from_str_radix(&self.kept, radix).ok().map(Value::Int).or_else(|| BigInt::parse_bytes(self.kept.as_bytes(), radix).map(Value::from))
+    }
+
+    fn float(&mut self) -> Option<f64> {
+        self.sign();
+        self.digits(10);
+        if let [b'.', b'0'..=b'9' | b'e' | b'E', ..] = self.rest {
+            self.keep(1);
+            self.digits(10);
+        }
+        if let [b'e' | b'E', b'0'..=b'9', ..] | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] = self.rest {
+            self.keep(1);
+            self.sign();
+            self.digits(10);
+        }
+        self.kept.parse().ok()
+    }
+}

@@ -1,0 +1,215 @@
+//! The functions of the module `Perlite`: what syntax compiles to, and what the library's Ruby builds on.
+
+use super::{modules, procs, ranges, regexps};
+use crate::runtime::Flow;
+use crate::runtime::ruby::{Outcome, Ruby, methods, raise};
+use crate::value::ruby::{Map, Module, Symbol, sym};
+use crate::value::{Array, Str, Value};
+
+methods! { SYNTAX = |ruby, support: &Value, call|
+    "lambda" () => ruby.host.capture(call.block, true);
+    "capture" (block: &Value) => ruby.proc_of(block)?;
+    "innermost" () => innermost(ruby);
+    "open_class" (home: &Value, name: Symbol, parent: Option<&Value>) => open_class(ruby, home, name, parent)?;
+    "open_module" (home: &Value, name: Symbol) => match reopened(ruby, home, name)? {
+        (_, Some(Value::Module(module))) if !module.is_class() => module,
+        (_, Some(_)) => raise!(ruby, Type, "{name} is not a module"),
+        (home, None) => {
+            let module = ruby.new_module();
+            ruby.set_constant(home, name, module.into()).map(|()| module)?
+        }
+    };
+    "singleton_of" (object: &Value) => ruby.singleton_class(object)?;
+    "alias" (receiver: &Value, new: Symbol, old: Symbol) => {
+        let module = definee(ruby, receiver)?;
+        modules::methods::alias(ruby, module, new, old)?
+    };
+    "undef" (receiver: &Value, names: Array) => {
+        let module = definee(ruby, receiver)?;
+        modules::methods::undefine(ruby, module, &names.to_vec())?
+    };
+    "set_constant" (home: &Value, name: Symbol, value: &Value) => {
+        let home = namespace(ruby, home)?;
+        ruby.set_constant(home, name, value.clone()).map(|()| value)?
+    };
+    "has_constant" (name: Symbol, home: Option<Module>) => match (home, ruby.host.context_of_caller().nesting) {
+        (Some(home), _) => matches!(ruby.scoped_constant(home, name)?, Some((_, false))),
+        (None, nesting) => ruby.lexical_constant(nesting, name)?.is_some(),
+    };
+    "class_variable" (name: Symbol) => class_scope(ruby).and_then(|scope| ruby.class_variable(scope, name))?;
+    "set_class_variable" (name: Symbol, value: &Value) => {
+        class_scope(ruby).and_then(|scope| ruby.set_class_variable(scope, name, value.clone())).map(|()| value)?
+    };
+    "has_class_variable" (name: Symbol) => class_scope(ruby).map(|scope| ruby.class_variable_owner(scope, name).is_some())?;
+    "has_field" (object: &Value, name: Symbol) => object.holder().is_some_and(|holder| holder.field(name).is_some());
+    "has_global" (name: Symbol) => ruby.global(name.name()).is_assigned.get();
+    "has_super" (object: &Value) => {
+        let method = ruby.host.context_of_caller().method;
+        method.is_some_and(|(owner, name)| ruby.class_of(object).find_method_after(owner, name).is_some())
+    };
+    "responds" (object: &Value, name: Symbol, includes_private: &Value) => ruby.responds_to(object, name, includes_private.is_truthy())?;
+    "exception" () => ruby.host.handled_exception();
+    "match_part" (found: &Value, part: &Value) => regexps::part(found, part);
+    "regexp" (source: Str, options: i64) => regexps::new(ruby, source, options)?.frozen();
+    "range" (first: &Value, last: &Value, is_exclusive: &Value) => ranges::new(ruby, first, last, is_exclusive.is_truthy())?;
+    "spread" (array: Array, value: &Value) => {
+        let items = ruby.splat(value)?.to_vec();
+        array.elements_mut().extend(items);
+        array
+    };
+    "unless_empty" (keywords: Map) => Vec::from_iter((keywords.count() > 0).then_some(keywords));
+    "merge" (hash: Map, other: &Value) => {
+        let entries = if other.is_nil() { Vec::new() } else { ruby.map(other)?.entries() };
+        entries.into_iter().try_for_each(|(key, value)| ruby.insert(&hash, &key, value)).map(|()| hash)?
+    };
+    "any_case" (patterns: Array, subject: Option<&Value>) => match subject {
+        Some(subject) => any_matches(ruby, &patterns.to_vec(), subject)?,
+        None => patterns.elements().iter().any(Value::is_truthy),
+    };
+    "rescues" (classes: Array, exception: &Value) => {
+        if !classes.elements().iter().all(|class| matches!(class, Value::Module(_))) {
+            raise!(ruby, Type, "class or module required for rescue clause");
+        }
+        any_matches(ruby, &classes.to_vec(), exception)?
+    };
+    "checked_parts" (parts: &Value) => match parts {
+        Value::ArrayRef(_) => parts,
+        _ => raise!(ruby, Type, "deconstruct must return Array"),
+    };
+    "checked_keys" (keys: &Value) => match keys {
+        Value::Map(_) => keys,
+        _ => raise!(ruby, Type, "deconstruct_keys must return Hash"),
+    };
+}
+
+methods! { HELPERS = |ruby, support: &Value, call|
+    "integer" (number: i64) => number;
+    "float" (number: f64) => number;
+    "string" (text: &Value) => ruby.convert(text, ruby.core.string, sym!("to_str"))?;
+    "array" (array: Array) => array;
+    "table" (map: Map) => map;
+    "symbol" (name: Symbol) => name;
+    "try_convert" (value: &Value, class: Module, name: Symbol) => ruby.try_convert(value, class, name)?;
+    "class_of" (value: &Value) => ruby.class_of(value).real();
+    "kind_name" (value: &Value) => ruby.kind_name(value);
+    "same?" (left: &Value, right: &Value) => ruby.are_equal(left, right)?;
+    "order" (left: &Value, right: &Value) => ruby.order(left, right)?;
+    "read_order" (answer: &Value, left: &Value, right: &Value) => ruby.read_order(answer, left, right)?;
+    "sort_by" (items: Array, keys: Array) => super::arrays::sorting::by_keys(ruby, &items.to_vec(), &keys.to_vec())?;
+    "check" (object: &Value) => ruby.check_frozen(object).map(|()| object)?;
+    "check_size" (count: i64) => ruby.check_size(count.max(0) as usize, size_of::<Value>()).map(|_| count)?;
+    "warn" (message: Str) => ruby.warn(&String::from_utf8_lossy(message.bytes()))?;
+    "parse_integer" (text: Str, radix: i64) => super::strings::numerals::strict_integer(ruby, &text, radix)?;
+    "square_root" (number: &Value) => super::integers::square_root(ruby, number)?;
+    "utf8?" (text: Str) => text.is_wide();
+    "utf8" (text: Str) => Str::from_storage(text.bytes(), true);
+    "parse_float" (text: Str) => super::strings::numerals::strict_float(&text);
+    // Yields, unless `name` is already at work on these objects, and then gives `otherwise`.
+    "guard" (name: Symbol, first: &Value, second: &Value, otherwise: &Value) => {
+        ruby.unless_recursive(name, [first, second], |ruby| ruby.yield_to(call.block, &[]))?.unwrap_or(otherwise.clone())
+    };
+    "method_of" (object: &Value, name: Symbol) => ruby.class_of(object).find_method(name).map(|method| procs::unbound(ruby, method, name));
+    "method_after" (object: &Value, owner: Module, name: Symbol) => {
+        ruby.class_of(object).find_method_after(owner, name).map(|method| procs::unbound(ruby, method, name))
+    };
+    "class_or_singleton" (object: &Value) => ruby.class_of(object);
+    "attribute" (class: Module, name: Symbol, field: Symbol) => modules::methods::define_attribute(ruby, class, name, field)?;
+    "fill" (record: &Value, values: Array) => fill(ruby, record, &values)?;
+    "values" (record: &Value) => values(ruby, record);
+    "start_fiber" (fiber: &Value) => {
+        let payload = ruby.host.new_fiber()?;
+        _ = fiber.holder().map(|holder| holder.payload.set(payload));
+    };
+    "resume" (fiber: &Value, message: &Value) => ruby.host.resume_fiber(fiber, Ok(message.clone()))?;
+    "suspend" (message: &Value) => ruby.host.suspend_fiber(message.clone())?;
+    "collect" () => ruby.collector.collect();
+    "collections" () => ruby.collector.collections.get();
+    "pause_collector" (is_paused: &Value) => ruby.collector.is_paused.replace(is_paused.is_truthy());
+}
+
+impl Array {
+    /// A copy of the elements, which user code cannot then change.
+    #[inline]
+    pub(super) fn to_vec(&self) -> Vec<Value> {
+        self.elements().to_vec()
+    }
+}
+
+fn innermost(ruby: &mut Ruby) -> Module {
+    let nesting = ruby.host.context_of_caller().nesting;
+    ruby.innermost(nesting)
+}
+
+fn class_scope(ruby: &mut Ruby) -> Flow<Module> {
+    let nesting = ruby.host.context_of_caller().nesting;
+    ruby.class_variable_scope(nesting)
+}
+
+fn definee(ruby: &mut Ruby, receiver: &Value) -> Flow<Module> {
+    let context = ruby.host.context_of_caller();
+    ruby.definee(context, receiver)
+}
+
+fn namespace(ruby: &mut Ruby, home: &Value) -> Flow<Module> {
+    let Value::Module(home) = home else { raise!(ruby, Type, "{} is not a class/module", ruby.inspected(home)?) };
+    Ok(*home)
+}
+
+fn reopened(ruby: &mut Ruby, home: &Value, name: Symbol) -> Flow<(Module, Option<Value>)> {
+    let home = namespace(ruby, home)?;
+    let is_top = home == ruby.core.object;
+    Ok((home, if is_top { ruby.lexical_constant(&[], name)? } else { ruby.own_constant(home, name)? }))
+}
+
+fn open_class(ruby: &mut Ruby, home: &Value, name: Symbol, parent: Option<&Value>) -> Flow<Module> {
+    let is_class = |value: &Value| matches!(value, Value::Module(class) if class.is_class());
+    match (reopened(ruby, home, name)?, parent) {
+        (_, Some(parent)) if !is_class(parent) => ruby.subclass(parent),
+        ((_, Some(Value::Module(class))), _) if class.is_class() => {
+            if parent.is_some_and(|parent| !parent.is_same(&class.superclass.into_value())) {
+                raise!(ruby, Type, "superclass mismatch for class {name}");
+            }
+            Ok(class)
+        }
+        ((_, Some(_)), _) => raise!(ruby, Type, "{name} is not a class"),
+        ((home, None), _) => {
+            let parent = parent.cloned().unwrap_or(ruby.core.object.into());
+            let class = ruby.subclass(&parent)?;
+            ruby.put_constant(home, name, class.into());
+            ruby.send(&parent, sym!("inherited"), &[class.into()])?;
+            ruby.send(&home.into(), sym!("const_added"), &[name.into()]).map(|_| class)
+        }
+    }
+}
+
+fn any_matches(ruby: &mut Ruby, patterns: &[Value], subject: &Value) -> Flow<bool> {
+    for pattern in patterns {
+        if ruby.send(pattern, sym!("==="), std::slice::from_ref(subject))?.is_truthy() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The hidden variables in which a `Struct` or a `Data` keeps its members.
+fn fields_of(ruby: &Ruby, record: &Value) -> impl Iterator<Item = Symbol> + use<> {
+    let list = ruby.class_of(record).lineage().find_map(|class| class.object().field(sym!("@__fields")));
+    (0..).map_while(move |index| match &list {
+        Some(Value::ArrayRef(list)) if let Some(Value::Symbol(field)) = list.elements().at(index) => Some(*field),
+        _ => None,
+    })
+}
+
+/// Returns how many members there are.
+fn fill(ruby: &mut Ruby, record: &Value, values: &Array) -> Flow<usize> {
+    fields_of(ruby, record).try_fold(0, |index, field| {
+        let value = values.elements().at(index).cloned().unwrap_or_default();
+        ruby.before_storing(record, &value)?;
+        record.holder().into_iter().zip([value]).for_each(|(holder, value)| holder.put_field(field, value));
+        Ok(index + 1)
+    })
+}
+
+fn values(ruby: &Ruby, record: &Value) -> Vec<Option<Value>> {
+    fields_of(ruby, record).map(|field| record.holder()?.field(field)).collect()
+}

@@ -1,0 +1,64 @@
+//! What the two languages share of their process: the standard streams, the environment and the time zone.
+//!
+//! Perl's handles and `%ENV` own that state, so output in both languages keeps its order. Ruby reaches it here.
+
+use std::io;
+
+pub use super::perl::io::flush_all as flush_handles;
+pub use super::perl::signals::poll as poll_signals;
+pub use super::perl::system::errno::{message as error_message, names as error_names};
+pub use super::perl::system::time::{duration, sleep_for};
+pub use super::perl::system::{claim_process, environment_variable, os_text, path_of};
+pub use super::perl::text::pack::{pack, unpack};
+
+use super::perl::system::{calls, time};
+use super::perl::{convert, hashes};
+use super::stream::Stream;
+use super::{Flow, Host};
+use crate::value::Str;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Standard {
+    Input,
+    Output,
+    Error,
+}
+
+pub fn with_standard_stream<R>(
+    host: &mut dyn Host,
+    which: Standard,
+    action: impl FnOnce(&mut Stream) -> io::Result<R>,
+) -> io::Result<R> {
+    let glob = [&host.io.standard_input, &host.io.standard_output, &host.io.standard_error][which as usize].clone();
+    let handle = host.io.handle(glob);
+    let mut channel = handle.channel.borrow_mut();
+    action(&mut channel.as_mut().ok_or(io::Error::from_raw_os_error(libc::EBADF))?.stream)
+}
+
+pub fn environment(host: &mut dyn Host) -> Flow<Vec<(Str, Str)>> {
+    let variables = host.symbols.global("ENV").hash();
+    let names: Vec<Str> = hashes::keys(host, &variables)?.iter().map(convert::plain_text).collect();
+    let entry = |name: Str| Some((name.clone(), environment_variable(host, &String::from_utf8_lossy(name.bytes()))?));
+    Ok(names.into_iter().filter_map(entry).collect())
+}
+
+/// Without a value, the variable is removed.
+pub fn set_environment_variable(host: &mut dyn Host, name: &[u8], value: Option<&[u8]>) -> Flow<()> {
+    let variables = host.symbols.global("ENV").hash();
+    match value {
+        Some(value) => hashes::store(host, &variables, &name.into(), value.into()),
+        None => hashes::delete(host, &variables, &name.into()).map(drop),
+    }
+}
+
+pub struct LocalZone {
+    /// Seconds east of Greenwich.
+    pub offset: i64,
+    pub is_summer: bool,
+    pub name: Vec<u8>,
+}
+
+pub fn local_zone_at(host: &mut dyn Host, seconds: i64) -> Option<LocalZone> {
+    let parts = time::break_down(host, seconds, time::Zone::Local)?;
+    Some(LocalZone { offset: parts.tm_gmtoff, is_summer: parts.tm_isdst > 0, name: calls::format_time(b"%Z", &parts) })
+}

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::{Order, Style, perl};
+use super::{Order, Style, perl, ruby};
 use crate::optree::{Detail, OpClass, OpCode, OpRef};
 
 pub fn identity(op: OpRef) -> usize {
@@ -14,11 +14,13 @@ pub fn identity(op: OpRef) -> usize {
 pub struct Labels {
     numbers: HashMap<usize, usize>,
     parents: HashMap<usize, OpRef>,
+    pub is_ruby: bool,
 }
 
 impl Labels {
     /// Numbers ops along the thread, taking each conditional side as soon as its branch is met.
     pub fn learn(&mut self, root: OpRef, start: OpRef) {
+        self.is_ruby = root.code().is_ruby();
         let mut waiting = vec![start];
         while let Some(op) = waiting.pop() {
             if !self.numbers.contains_key(&identity(op)) {
@@ -51,7 +53,9 @@ impl Labels {
 
 /// The start of code that the op may run besides its `next`.
 pub fn conditional_side(op: OpRef) -> Option<OpRef> {
-    op.other.get().filter(|_| !matches!(op.code(), OpCode::MapStart | OpCode::GrepStart | OpCode::Flip))
+    op.other.get().filter(|_| {
+        !matches!(op.code(), OpCode::MapStart | OpCode::GrepStart | OpCode::Flip | OpCode::Restart | OpCode::ExitLabel)
+    })
 }
 
 /// Where `redo`, `next` and `last` go, if `op` enters a loop.
@@ -109,12 +113,13 @@ fn title(op: OpRef, labels: &Labels) -> String {
     } else {
         perl::name(op)
     };
-    format!("{former}{links}{}", perl::argument(op, labels))
+    let argument = if labels.is_ruby { ruby::argument } else { perl::argument };
+    format!("{former}{links}{}", argument(op, labels))
 }
 
 /// What enters and leaves a whole body has only the line on which compiling it ended.
 pub fn belongs_to_a_line(op: OpRef) -> bool {
-    !matches!(op.code(), OpCode::Enter | OpCode::Leave | OpCode::LeaveSub)
+    !matches!(op.code(), OpCode::Enter | OpCode::Leave | OpCode::LeaveSub | OpCode::LeaveFrame)
 }
 
 /// A line of Concise's execution order, without its flags.
@@ -137,14 +142,14 @@ pub fn concise(op: OpRef, level: usize, order: Order, labels: &Labels) -> String
     )
 }
 
-pub fn terse(op: OpRef, level: usize) -> String {
+pub fn terse(op: OpRef, level: usize, labels: &Labels) -> String {
     format!(
         "{}{} ({:#x}) {} {}",
         "    ".repeat(level),
         class_names(op).1,
         identity(op),
         perl::name(op),
-        perl::terse_argument(op)
+        if labels.is_ruby { ruby::argument(op, labels) } else { perl::terse_argument(op) }
     )
 }
 

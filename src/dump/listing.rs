@@ -49,6 +49,17 @@ impl<'a> Listing<'a> {
         self.titles.push(title);
     }
 
+    /// Says something about a body. A graph has no place for it.
+    pub fn remark(&mut self, remark: &str) {
+        if self.dump.order != Order::Graph {
+            self.heading(remark);
+        }
+    }
+
+    pub fn labels(&self) -> &Labels {
+        &self.labels
+    }
+
     pub fn finish(self) -> String {
         if self.dump.order == Order::Graph { [graph::OPENING, &self.text, graph::CLOSING].concat() } else { self.text }
     }
@@ -69,9 +80,10 @@ impl<'a> Listing<'a> {
 
     fn line(&mut self, op: OpRef, level: usize) {
         let number = op.site.get().line.get() as usize;
-        // Fusion leaves no op that starts a statement.
+        // Ruby has no op that starts a statement, and fusion leaves none.
+        let lacks_statements = self.dump.fused || self.labels.is_ruby;
         let starts_line =
-            op.is(OpCode::NextState) || self.dump.fused && line::belongs_to_a_line(op) && number != self.quoted;
+            op.is(OpCode::NextState) || lacks_statements && line::belongs_to_a_line(op) && number != self.quoted;
         if self.dump.source && starts_line {
             self.quoted = number;
             let text = self.source_lines.get(number.wrapping_sub(1)).copied().unwrap_or_default();
@@ -79,7 +91,7 @@ impl<'a> Listing<'a> {
         }
         let line = match self.dump.style {
             Style::Concise => line::concise(op, level, self.dump.order, &self.labels),
-            Style::Terse => line::terse(op, level),
+            Style::Terse => line::terse(op, level, &self.labels),
         };
         let pointer = if self.marked.is_some_and(|marked| std::ptr::eq(marked, op)) { "   <-- HERE" } else { "" };
         _ = writeln!(self.text, "{line}{pointer}");

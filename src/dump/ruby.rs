@@ -13,7 +13,8 @@ use crate::value::{Erased, Value};
 
 /// Lists the scopes named in `dump`, or else all, each before those written inside it.
 pub fn render(vm: &mut Machine, code: &Erased, source: &[u8], dump: &Dump) -> Flow<String> {
-    let (mut listing, mut waiting, mut is_empty) = (Listing::new(dump, source), Vec::from_iter(code.get::<Scope>()), true);
+    let (mut listing, mut waiting, mut is_empty) =
+        (Listing::new(dump, source), Vec::from_iter(code.get::<Scope>()), true);
     while let Some(scope) = waiting.pop() {
         waiting.extend(scope.inner.iter().rev());
         if dump.subs.is_empty() || dump.subs.iter().any(|name| name == scope.name.name()) {
@@ -41,7 +42,8 @@ pub fn title(scope: &Scope) -> String {
 }
 
 fn local_table(scope: &Scope) -> String {
-    let entry = |local: &Local| format!("{}@{}{}", local.name, local.index, if local.is_parameter { "<arg>" } else { "" });
+    let entry =
+        |local: &Local| format!("{}@{}{}", local.name, local.index, if local.is_parameter { "<arg>" } else { "" });
     let entries: Vec<_> = scope.locals.iter().filter(|local| local.is_named()).map(entry).collect();
     if entries.is_empty() { "(none)".into() } else { entries.join(", ") }
 }
@@ -54,9 +56,9 @@ fn catch_table(scope: &Scope, labels: &Labels) -> Vec<String> {
             let kind = if region.kind == RegionKind::Ensured { "ensure" } else { "rescue" };
             let mut guarded = Vec::new();
             op.kid(0).any(|inner| {
- guarded.extend(labels.runs(inner).then(|| labels.of(inner)));
- false
- });
+                guarded.extend(labels.runs(inner).then(|| labels.of(inner)));
+                false
+            });
             guarded.sort_by_key(|label| (label.len(), label.clone()));
             let (first, last) = (guarded.first().map_or("-", |it| it), guarded.last().map_or("-", |it| it));
             entries.push(format!("catch table: {kind} {first}..{last} -> {}", labels.of(op)));
@@ -75,7 +77,8 @@ pub fn constant(value: &Value) -> Option<String> {
         Value::Module(module) => module.name.borrow().clone()?,
         _ => {
             let range = Bounds::of(value)?;
-            let [first, last] = [range.first, range.last].map(|end| if end.is_nil() { String::new() } else { plain(&end) });
+            let [first, last] =
+                [range.first, range.last].map(|end| if end.is_nil() { String::new() } else { plain(&end) });
             format!("{first}{}{last}", if range.is_exclusive { "..." } else { ".." })
         }
     })
@@ -97,7 +100,8 @@ fn call(site: &CallSite) -> String {
         BlockArgument::Literal(_) => ", block",
         BlockArgument::Passed => ", &block",
     };
-    let (spread, keywords) = (if site.is_spread { ", splat" } else { "" }, if site.has_keywords { ", keywords" } else { "" });
+    let (spread, keywords) =
+        (if site.is_spread { ", splat" } else { "" }, if site.has_keywords { ", keywords" } else { "" });
     format!("{}, argc {}{spread}{keywords}{block}", site.name, site.argument_count)
 }
 
@@ -120,7 +124,9 @@ pub fn argument(op: OpRef, labels: &Labels) -> String {
         Detail::ConstantName(site) => site.name.to_string(),
         Detail::Scope(scope) => scope.name.to_string(),
         Detail::Call(site) if !op.code().is_ruby_operator() && !op.is(OpCode::TestCompare) => call(site),
-        _ if matches!(op.code(), OpCode::Restart | OpCode::ExitLabel) => op.other.get().map_or(String::new(), |target| format!("to {}", labels.of(target))),
+        _ if matches!(op.code(), OpCode::Restart | OpCode::ExitLabel) => {
+            op.other.get().map_or(String::new(), |target| format!("to {}", labels.of(target)))
+        }
         _ => op.constant().map(plain).unwrap_or_default(),
     };
     format!("{}{}", if inside.is_empty() { inside } else { format!("({inside})") }, fused_operands(op))
@@ -130,8 +136,19 @@ pub fn argument(op: OpRef, labels: &Labels) -> String {
 fn fused_operands(op: OpRef) -> String {
     use OpCode::*;
     let operands = op.operands.get();
-    let count = [&operands.left, &operands.right, &operands.third].iter().rposition(|it| !it.is_stack()).map_or(0, |last| last + 1);
-    let mut shown: Vec<_> = [&operands.left, &operands.right, &operands.third][..count].iter().map(|it| operand(it)).collect();
-    shown.extend((!operands.target.is_stack() && !matches!(op.code(), SetLocal | SetField)).then(|| format!("into {}", operand(&operands.target))));
-    if shown.is_empty() || matches!(op.code(), PutSelf | GetLocal | GetField) { String::new() } else { format!("[{}]", shown.join(", ")) }
+    let count = [&operands.left, &operands.right, &operands.third]
+        .iter()
+        .rposition(|it| !it.is_stack())
+        .map_or(0, |last| last + 1);
+    let mut shown: Vec<_> =
+        [&operands.left, &operands.right, &operands.third][..count].iter().map(|it| operand(it)).collect();
+    shown.extend(
+        (!operands.target.is_stack() && !matches!(op.code(), SetLocal | SetField))
+            .then(|| format!("into {}", operand(&operands.target))),
+    );
+    if shown.is_empty() || matches!(op.code(), PutSelf | GetLocal | GetField) {
+        String::new()
+    } else {
+        format!("[{}]", shown.join(", "))
+    }
 }

@@ -27,7 +27,8 @@ fn inline_operand(op: OpRef) -> Option<Operand> {
 
 /// As [`inline_operand`], for one that is read after later operands have run.
 fn early_operand(op: OpRef) -> Option<Operand> {
-    inline_operand(op).filter(|operand| operand.kind == Kind::Constant || op.is(OpCode::PutSelf) || op.has(Flags::UNCHANGING))
+    inline_operand(op)
+        .filter(|operand| operand.kind == Kind::Constant || op.is(OpCode::PutSelf) || op.has(Flags::UNCHANGING))
 }
 
 impl Fuser {
@@ -35,9 +36,17 @@ impl Fuser {
         use OpCode::*;
         match (op.code(), op.kids()) {
             (CondExpr, &[condition, then, otherwise]) => return self.branch(op, condition, then, otherwise),
-            (And, &[left, right]) if op.want() == Want::Void => return self.branch(op, left, right, self.make(Null, op, &[])),
-            (Or, &[left, right]) if op.want() == Want::Void => return self.branch(op, left, self.make(Null, op, &[]), right),
-            (Const, _) => return self.changed(op, |operands| operands.left = Operand::of(op).unwrap_or(Operand::STACK)).recoded(Load),
+            (And, &[left, right]) if op.want() == Want::Void => {
+                return self.branch(op, left, right, self.make(Null, op, &[]));
+            }
+            (Or, &[left, right]) if op.want() == Want::Void => {
+                return self.branch(op, left, self.make(Null, op, &[]), right);
+            }
+            (Const, _) => {
+                return self
+                    .changed(op, |operands| operands.left = Operand::of(op).unwrap_or(Operand::STACK))
+                    .recoded(Load);
+            }
             _ => {}
         }
         let kids: Vec<OpRef> = descend(|| op.kids().iter().map(|kid| self.fuse(kid)).collect());
@@ -83,9 +92,13 @@ impl Fuser {
         }
         let (mut operands, mut left_over) = ([Operand::STACK; 3], Vec::new());
         for (index, kid) in kids.iter().enumerate().rev() {
-            let only_reads_string = index == 1 && kid.is(PutString) && matches!(op.code(), OptEqual | OptNotEqual | OptElement | OptShiftLeft);
+            let only_reads_string = index == 1
+                && kid.is(PutString)
+                && matches!(op.code(), OptEqual | OptNotEqual | OptElement | OptShiftLeft);
             let operand = match kid.constant() {
-                Some(value) if only_reads_string => Some(Operand { kind: Kind::Constant, value, origin: Some(kid), ..Operand::STACK }),
+                Some(value) if only_reads_string => {
+                    Some(Operand { kind: Kind::Constant, value, origin: Some(kid), ..Operand::STACK })
+                }
                 _ if left_over.is_empty() => inline_operand(kid),
                 _ => early_operand(kid),
             };
@@ -97,7 +110,11 @@ impl Fuser {
     }
 
     fn absorb_block(&self, op: OpRef) -> OpRef {
-        let Some((block, arguments)) = op.kids().split_last().and_then(|(last, rest)| Some((inline_operand(last)?, rest))) else { return op };
+        let Some((block, arguments)) =
+            op.kids().split_last().and_then(|(last, rest)| Some((inline_operand(last)?, rest)))
+        else {
+            return op;
+        };
         self.set_kids(op, arguments);
         self.changed(op, |operands| operands.right = block)
     }
@@ -116,7 +133,9 @@ impl Fuser {
                 self.set_kids(first, &[first.kid(0), middle]);
                 self.make(TestAnd, op, &[self.test(first), self.test(rest)])
             }
-            (code, _) if code.is_ruby_comparison() || matches!(code, OptNot | OptIsNil | OptIsEmpty) => self.fuse(op).recoded(TestCompare),
+            (code, _) if code.is_ruby_comparison() || matches!(code, OptNot | OptIsNil | OptIsEmpty) => {
+                self.fuse(op).recoded(TestCompare)
+            }
             _ => self.absorb(self.make(TestTruth, op, &[self.fuse(op)])),
         })
     }
@@ -132,6 +151,7 @@ impl Fuser {
 
 /// Whether `operation` can put its result where `assignment` would.
 fn can_deliver(operation: OpRef, assignment: OpRef) -> bool {
-    let is_arithmetic = (OpCode::OptPlus as usize..=OpCode::OptShiftRight as usize).contains(&(operation.code() as usize));
+    let is_arithmetic =
+        (OpCode::OptPlus as usize..=OpCode::OptShiftRight as usize).contains(&(operation.code() as usize));
     is_arithmetic || operation.is(OpCode::OptElement) && assignment.operands.get().target.kind == Kind::Local
 }

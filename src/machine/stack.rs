@@ -85,7 +85,8 @@ impl Stack {
     /// A local of the frame at `base`, or of one `level` links out from it.
     pub fn local_of_mut(&mut self, base: usize, level: u16, slot: u32) -> &mut Value {
         let first = &self.all()[base];
-        let locals = if let Value::Environment(_) = first { self.locals_behind(first) } else { self.start.wrapping_add(base) };
+        let locals =
+            if let Value::Environment(_) = first { self.locals_behind(first) } else { self.start.wrapping_add(base) };
         let running = std::mem::replace(&mut self.base, locals);
         let place = if level == 0 { locals.wrapping_add(slot as usize) } else { self.outer_place(level, slot) };
         self.base = running;

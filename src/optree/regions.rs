@@ -126,7 +126,8 @@ impl Region {
 
     /// The regions that a jump from `op` leaves on its way to `target`, or out of the body.
     pub fn crossed(op: OpRef, target: Option<&'static Region>) -> impl Iterator<Item = &'static Region> {
-        Region::outward(op.region.get()).take_while(move |region| target.is_none_or(|target| !std::ptr::eq(target, *region)))
+        Region::outward(op.region.get())
+            .take_while(move |region| target.is_none_or(|target| !std::ptr::eq(target, *region)))
     }
 }
 

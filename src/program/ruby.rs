@@ -23,7 +23,8 @@ fn text(text: impl AsRef<std::ffi::OsStr>) -> Value {
 pub fn set_up(ruby: &mut Ruby, program: &Program) -> Flow<()> {
     let switches = &program.ruby;
     ruby.global("$0").set(text(&program.name));
-    ruby.global("$VERBOSE").set((switches.verbosity != Verbosity::Silent).then_some(switches.verbosity == Verbosity::Verbose).into());
+    ruby.global("$VERBOSE")
+        .set((switches.verbosity != Verbosity::Silent).then_some(switches.verbosity == Verbosity::Verbose).into());
     for (name, items) in [("$*", &program.arguments), ("$:", &program.include)] {
         ruby.send(&ruby.global(name).get(), sym!("push"), &items.iter().map(text).collect::<Vec<_>>())?;
     }
@@ -34,7 +35,10 @@ pub fn set_up(ruby: &mut Ruby, program: &Program) -> Flow<()> {
         let pattern = ruby.send(&ruby.core.regexp.into(), sym!("new"), &[characters::utf8(separator).into_value()])?;
         ruby.global("$;").set(pattern);
     }
-    switches.requires.iter().try_for_each(|feature| ruby.send(&ruby.main.clone(), sym!("require"), &[text(feature)]).map(drop))
+    switches
+        .requires
+        .iter()
+        .try_for_each(|feature| ruby.send(&ruby.main.clone(), sym!("require"), &[text(feature)]).map(drop))
 }
 
 /// The source, inside the loop that `-n` or `-p` asks for. That starts on line 0.
@@ -45,7 +49,8 @@ fn script(program: &Program) -> Script {
     }
     let print = if switches.repetition == Repetition::EachLinePrinted { "$_ && print($_); " } else { "" };
     let split = if switches.autosplit { "$F = $_.split($;)" } else { "" };
-    let opening = format!("ARGF; Perlite.define_line_functions; while ({print}gets(chomp: {})); {split}\n", switches.chomps);
+    let opening =
+        format!("ARGF; Perlite.define_line_functions; while ({print}gets(chomp: {})); {split}\n", switches.chomps);
     let source = program.source.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&program.source);
     let lines = source.split_inclusive(|byte| *byte == b'\n').take_while(|line| line.trim_ascii_end() != b"__END__");
     let (code, data) = source.split_at(lines.map(<[u8]>::len).sum());

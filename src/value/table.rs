@@ -179,7 +179,9 @@ impl<K: Key + Clone> Table<K> {
         let indexed = self.index.iter().flat_map(move |index| index.iter_hash(spread(hash))).map(|at| *at as usize);
         let listed = if self.index.is_none() { 0..self.entries.len() } else { 0..0 };
         let entries = indexed.chain(listed).map(|at| (at, &self.entries[at]));
-        entries.filter(move |(_, entry)| entry.0.hash_code() == hash && is_live(entry)).map(|(at, entry)| (at, &entry.0))
+        entries
+            .filter(move |(_, entry)| entry.0.hash_code() == hash && is_live(entry))
+            .map(|(at, entry)| (at, &entry.0))
     }
 
     fn add_to_index(index: &mut HashTable<u32>, entries: &[(K, Value)], position: usize) {

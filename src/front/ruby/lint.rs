@@ -10,8 +10,14 @@ const PURE_OPERATORS: [&str; 19] =
 /// The locals of a finished scope that are never read.
 pub fn unused_variables(table: &Table, warnings: &mut Vec<Remark>) {
     for variable in table.variables.borrow().iter().filter(|_| !table.is_exposed.get()) {
-        if variable.purpose == Purpose::Other && variable.reads.get() == 0 && !variable.name.name().starts_with(['_', '%']) {
-            warnings.push(Remark { line: variable.line, message: format!("assigned but unused variable - {}", variable.name) });
+        if variable.purpose == Purpose::Other
+            && variable.reads.get() == 0
+            && !variable.name.name().starts_with(['_', '%'])
+        {
+            warnings.push(Remark {
+                line: variable.line,
+                message: format!("assigned but unused variable - {}", variable.name),
+            });
         }
     }
 }
@@ -26,7 +32,11 @@ pub fn useless_statement(statement: Node) -> Option<Remark> {
         | Kind::BackReferenceRead { .. } => "a variable",
         Kind::ConstantRead { .. } => "a constant",
         Kind::ConstantPath { .. } => "::",
-        Kind::Integer { .. } | Kind::Float { .. } | Kind::String { .. } | Kind::Symbol { .. } | Kind::RegularExpression { .. } => "a literal",
+        Kind::Integer { .. }
+        | Kind::Float { .. }
+        | Kind::String { .. }
+        | Kind::Symbol { .. }
+        | Kind::RegularExpression { .. } => "a literal",
         Kind::Range { is_exclusive, .. } => ["..", "..."][usize::from(is_exclusive)],
         Kind::SelfObject => "self",
         Kind::Nil => "nil",

@@ -40,13 +40,14 @@ fn name_of(kind: &Kind) -> String {
     let name = kind.describe().0;
     match kind {
         Kind::SelfObject => "Self".into(),
-        Kind::Write { target, .. } | Kind::OperatorWrite { target, .. } | Kind::OrWrite { target, .. } | Kind::AndWrite { target, .. } => {
-            match target.kind {
-                Kind::Call { .. } if name == "Write" => "Call".into(),
-                Kind::Call { name: method, .. } if method.name() == "[]" => format!("Index{name}"),
-                _ => format!("{}{name}", target.kind.describe().0.trim_end_matches("Read").trim_end_matches("Target")),
-            }
-        }
+        Kind::Write { target, .. }
+        | Kind::OperatorWrite { target, .. }
+        | Kind::OrWrite { target, .. }
+        | Kind::AndWrite { target, .. } => match target.kind {
+            Kind::Call { .. } if name == "Write" => "Call".into(),
+            Kind::Call { name: method, .. } if method.name() == "[]" => format!("Index{name}"),
+            _ => format!("{}{name}", target.kind.describe().0.trim_end_matches("Read").trim_end_matches("Target")),
+        },
         _ => name.into(),
     }
 }

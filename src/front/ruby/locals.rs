@@ -130,8 +130,10 @@ impl Table {
     }
 
     pub fn add(&'static self, arena: &'static Arena, name: Symbol, purpose: Purpose, line: u32) -> &'static Variable {
-        let (index, (reads, writes, is_written_by_block)) = (Cell::new(self.variables.borrow().len() as u32), Default::default());
-        let variable = arena.keep(Variable { name, purpose, table: self, line, index, reads, writes, is_written_by_block });
+        let (index, (reads, writes, is_written_by_block)) =
+            (Cell::new(self.variables.borrow().len() as u32), Default::default());
+        let variable =
+            arena.keep(Variable { name, purpose, table: self, line, index, reads, writes, is_written_by_block });
         self.variables.borrow_mut().push(variable);
         self.by_name.borrow_mut().entry(name).or_insert(variable);
         variable
@@ -140,7 +142,9 @@ impl Table {
     /// Settles the order of the variables.
     pub fn close(&self) {
         let mut variables = self.variables.borrow_mut();
-        variables.sort_by_key(|variable| (variable.purpose as u8, variable.name.name().starts_with('%') && variable.purpose != Purpose::Parameter));
+        variables.sort_by_key(|variable| {
+            (variable.purpose as u8, variable.name.name().starts_with('%') && variable.purpose != Purpose::Parameter)
+        });
         variables.iter().zip(0..).for_each(|(variable, index)| variable.index.set(index));
     }
 

@@ -41,7 +41,10 @@ pub fn list_nodes(ruby: &mut Ruby, script: &Script) -> Flow<String> {
 
 /// Whether the text is a Ruby program.
 pub fn accepts(text: &[u8]) -> bool {
-    let (nodes, script) = (Rc::<Arena>::default(), Script { text: crate::value::Str::from_bytes(text), file: "-".into(), line: 1, origin: Origin::File });
+    let (nodes, script) = (
+        Rc::<Arena>::default(),
+        Script { text: crate::value::Str::from_bytes(text), file: "-".into(), line: 1, origin: Origin::File },
+    );
     parse::Parser::new(Arena::borrowed(&nodes), source_of(&script), &script, &[]).program().is_ok()
 }
 

@@ -59,7 +59,12 @@ fn unwrap(ruby: &mut Ruby, value: &Value) -> Flow<Binding> {
 
 fn names(ruby: &Ruby, binding: &Binding) -> Vec<Symbol> {
     let mut seen = hashbrown::HashSet::new();
-    ruby.host.locals_of(&binding.environment).into_iter().map(|(name, ..)| name).filter(|name| seen.insert(*name)).collect()
+    ruby.host
+        .locals_of(&binding.environment)
+        .into_iter()
+        .map(|(name, ..)| name)
+        .filter(|name| seen.insert(*name))
+        .collect()
 }
 
 fn find(ruby: &mut Ruby, object: &Value, name: Symbol) -> Flow<Option<(Environment, usize)>> {

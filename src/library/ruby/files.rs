@@ -60,11 +60,21 @@ fn text(name: impl AsRef<std::ffi::OsStr>) -> Str {
 
 /// `place` is what CRuby's message names after an `@`.
 fn attempt<R>(ruby: &mut Ruby, place: &str, path: &Str, action: impl FnOnce(&Path) -> io::Result<R>) -> Flow<R> {
-    action(path_of(path)).map_err(|error| ruby.system_error(&error, &format!("@ {place} - {}", path_of(path).display())))
+    action(path_of(path))
+        .map_err(|error| ruby.system_error(&error, &format!("@ {place} - {}", path_of(path).display())))
 }
 
 fn status(file: &fs::Metadata) -> Vec<i64> {
     let time = |seconds: i64, nanoseconds: i64| seconds.saturating_mul(1_000_000_000).saturating_add(nanoseconds);
-    let times = [time(file.atime(), file.atime_nsec()), time(file.mtime(), file.mtime_nsec()), time(file.ctime(), file.ctime_nsec())];
-    [&[file.mode().into(), file.size() as i64][..], &times, &[file.ino() as i64, file.nlink() as i64, file.uid().into(), file.gid().into()]].concat()
+    let times = [
+        time(file.atime(), file.atime_nsec()),
+        time(file.mtime(), file.mtime_nsec()),
+        time(file.ctime(), file.ctime_nsec()),
+    ];
+    [
+        &[file.mode().into(), file.size() as i64][..],
+        &times,
+        &[file.ino() as i64, file.nlink() as i64, file.uid().into(), file.gid().into()],
+    ]
+    .concat()
 }

@@ -67,9 +67,23 @@ methods! { MATH = |ruby, math: &Value, call|
 
 pub fn define_constants(state: &State) {
     let (float, math) = (state.core.float, state.core.math);
-    let limits = [("INFINITY", f64::INFINITY), ("NAN", f64::NAN), ("EPSILON", f64::EPSILON), ("MAX", f64::MAX), ("MIN", f64::MIN_POSITIVE)];
+    let limits = [
+        ("INFINITY", f64::INFINITY),
+        ("NAN", f64::NAN),
+        ("EPSILON", f64::EPSILON),
+        ("MAX", f64::MAX),
+        ("MIN", f64::MIN_POSITIVE),
+    ];
     limits.into_iter().for_each(|(name, value)| state.put_constant(float, Symbol::new(name), value.into()));
-    let sizes = [("DIG", 15), ("MANT_DIG", 53), ("RADIX", 2), ("MAX_EXP", 1024), ("MIN_EXP", -1021), ("MAX_10_EXP", 308), ("MIN_10_EXP", -307)];
+    let sizes = [
+        ("DIG", 15),
+        ("MANT_DIG", 53),
+        ("RADIX", 2),
+        ("MAX_EXP", 1024),
+        ("MIN_EXP", -1021),
+        ("MAX_10_EXP", 308),
+        ("MIN_10_EXP", -307),
+    ];
     sizes.into_iter().for_each(|(name, value)| state.put_constant(float, Symbol::new(name), value.into()));
     state.put_constant(math, sym!("PI"), consts::PI.into());
     state.put_constant(math, sym!("E"), consts::E.into());
@@ -82,14 +96,17 @@ fn within(ruby: &mut Ruby, name: &str, number: f64, domain: std::ops::RangeInclu
         return Ok(number);
     }
     let class = ruby.own_constant(ruby.core.math, sym!("DomainError"))?.unwrap_or_default();
-    let error = ruby.send(&class, sym!("new"), &[format!("Numerical argument is out of domain - \"{name}\"").into_value()])?;
+    let error =
+        ruby.send(&class, sym!("new"), &[format!("Numerical argument is out of domain - \"{name}\"").into_value()])?;
     Err(ruby.throw(error))
 }
 
 /// An integer too large for a float is scaled down first.
 fn logarithm(ruby: &mut Ruby, name: &str, number: &Value, function: fn(f64) -> f64) -> Flow<f64> {
     let (number, excess) = match number {
-        Value::Big(number) if number.bits() > 1_000 => (Value::from(&**number >> (number.bits() - 53)), number.bits() - 53),
+        Value::Big(number) if number.bits() > 1_000 => {
+            (Value::from(&**number >> (number.bits() - 53)), number.bits() - 53)
+        }
         _ => (number.clone(), 0),
     };
     let number = ruby.float(&number)?;
@@ -134,7 +151,10 @@ fn round(ruby: &mut Ruby, call: &Call, number: f64, digits: Option<i64>, roundin
     match digits {
         0 => whole(ruby, rounding.apply(number, 1.0)),
         ..0 => {
-            let integer = whole(ruby, if rounding.method() == sym!("round") { number.trunc() } else { rounding.apply(number, 1.0) })?;
+            let integer = whole(
+                ruby,
+                if rounding.method() == sym!("round") { number.trunc() } else { rounding.apply(number, 1.0) },
+            )?;
             ruby.send_call(rounding.method(), &Call { receiver: &integer, ..*call })
         }
         _ if (number * scale).abs() < 2f64.powi(53) => Ok((rounding.apply(number, scale) / scale).into()),

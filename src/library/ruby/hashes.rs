@@ -130,13 +130,22 @@ fn rehash(ruby: &mut Ruby, call: &Call, map: &Map, compares_identity: bool) -> F
     Ok(call.receiver.clone())
 }
 
-fn has_same_entries(ruby: &mut Ruby, call: &Call, map: &Map, other: &Value, test: fn(&mut Ruby, &Value, &Value) -> Flow<bool>) -> Flow<bool> {
+fn has_same_entries(
+    ruby: &mut Ruby,
+    call: &Call,
+    map: &Map,
+    other: &Value,
+    test: fn(&mut Ruby, &Value, &Value) -> Flow<bool>,
+) -> Flow<bool> {
     let Value::Map(others) = other else { return Ok(false) };
     let walk = |ruby: &mut Ruby| {
-        let matches = |(key, value): &(Value, Value)| ruby.lookup(others, key)?.map_or(Ok(false), |other| test(ruby, value, &other));
+        let matches = |(key, value): &(Value, Value)| {
+            ruby.lookup(others, key)?.map_or(Ok(false), |other| test(ruby, value, &other))
+        };
         map.entries().iter().map(matches).find(|answer| !matches!(answer, Ok(true))).unwrap_or(Ok(true))
     };
-    Ok(map.count() == others.count() && ruby.unless_recursive(sym!("=="), [call.receiver, other], walk)?.unwrap_or(true))
+    Ok(map.count() == others.count()
+        && ruby.unless_recursive(sym!("=="), [call.receiver, other], walk)?.unwrap_or(true))
 }
 
 fn inspect_entry(ruby: &mut Ruby, key: &Value, value: &Value) -> Flow<String> {

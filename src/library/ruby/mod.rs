@@ -52,7 +52,9 @@ pub fn install(state: &'static State) {
     let core = &state.core;
     state.mix_in(core.object, core.kernel, false);
     [core.numeric, core.string, core.symbol].into_iter().for_each(|class| state.mix_in(class, core.comparable, false));
-    [core.array, core.hash, core.range, core.io].into_iter().for_each(|class| state.mix_in(class, core.enumerable, false));
+    [core.array, core.hash, core.range, core.io]
+        .into_iter()
+        .for_each(|class| state.mix_in(class, core.enumerable, false));
     define_natives(state);
     define_intrinsics(state);
     CORE.into_iter().for_each(|text| outline::define(state, text));
@@ -129,7 +131,11 @@ fn define(state: &State, module: Module, name: &str, body: MethodBody, visibilit
         PUBLIC => {}
         DefaultVisibility::Is(visibility) => method.visibility = visibility,
         DefaultVisibility::ModuleFunction => {
-            state.put_method(singleton_of(module, state), name, Method { visibility: Visibility::Public, ..method.clone() });
+            state.put_method(
+                singleton_of(module, state),
+                name,
+                Method { visibility: Visibility::Public, ..method.clone() },
+            );
             method.visibility = Visibility::Private;
         }
     }
@@ -137,10 +143,15 @@ fn define(state: &State, module: Module, name: &str, body: MethodBody, visibilit
 }
 
 fn define_variables(state: &State) {
-    let (list, constant) = (|| Vec::<Value>::new().into_value(), |name, value| state.put_constant(state.core.object, Symbol::new(name), value));
+    let (list, constant) = (
+        || Vec::<Value>::new().into_value(),
+        |name, value| state.put_constant(state.core.object, Symbol::new(name), value),
+    );
     let arguments = list();
     constant("ARGV", arguments.clone());
-    for (name, text) in [("RUBY_VERSION", "4.0.0"), ("RUBY_ENGINE", "perlite"), ("RUBY_ENGINE_VERSION", env!("CARGO_PKG_VERSION"))] {
+    for (name, text) in
+        [("RUBY_VERSION", "4.0.0"), ("RUBY_ENGINE", "perlite"), ("RUBY_ENGINE_VERSION", env!("CARGO_PKG_VERSION"))]
+    {
         constant(name, text.into_value().frozen());
     }
     constant("RUBY_PLATFORM", format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS).into_value().frozen());

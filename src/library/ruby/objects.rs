@@ -159,7 +159,11 @@ pub(super) fn run_as(ruby: &mut Ruby, call: &Call, definee: Definee, source: &[V
         return Err(ruby.wrong_count(source.len(), fewest, Some(most), ""));
     }
     let Some((text, place)) = source.split_first() else {
-        return execute(ruby, &Call::on(call.receiver, std::slice::from_ref(call.receiver)).with_block(call.block), definee);
+        return execute(
+            ruby,
+            &Call::on(call.receiver, std::slice::from_ref(call.receiver)).with_block(call.block),
+            definee,
+        );
     };
     let mut binding = bindings::of_caller(ruby)?;
     let home = if let Definee::Module(module) = definee { Some(module) } else { ruby.singleton(call.receiver) };

@@ -27,7 +27,9 @@ pub fn define(state: &State, mut rest: &'static str) {
             }
             ("  private", _) => visibility = PRIVATE,
             ("  module_function", _) => visibility = FUNCTION,
-            _ if line.starts_with("class ") || line.starts_with("module ") => (module, visibility) = (opened(state, line), PUBLIC),
+            _ if line.starts_with("class ") || line.starts_with("module ") => {
+                (module, visibility) = (opened(state, line), PUBLIC)
+            }
             _ => {}
         }
         rest = after;
@@ -39,13 +41,18 @@ fn method_name(signature: &str) -> &str {
 }
 
 fn body_length(text: &str) -> usize {
-    let is_inside = |line: &&str| ["   ", "  rescue", "  ensure", "  end\n"].iter().any(|start| line.starts_with(start));
+    let is_inside =
+        |line: &&str| ["   ", "  rescue", "  ensure", "  end\n"].iter().any(|start| line.starts_with(start));
     text.split_inclusive('\n').take_while(is_inside).map(str::len).sum()
 }
 
 fn opened(state: &State, line: &str) -> Module {
     let name = line.rsplit(' ').next().unwrap_or(line);
-    let object = if name == "self" { Some(state.main.clone()) } else { state.core.object.constants.borrow().get(&Symbol::new(name)).cloned() };
+    let object = if name == "self" {
+        Some(state.main.clone())
+    } else {
+        state.core.object.constants.borrow().get(&Symbol::new(name)).cloned()
+    };
     match object {
         Some(object) if line.contains("<<") => state.singleton(&object),
         Some(Value::Module(module)) => Some(module),

@@ -28,7 +28,10 @@ methods! { SUPPORT = |ruby, support: &Value, call|
 
 fn translated(template: &Str) -> Value {
     let letters = [("E", "d<"), ("G", "d>"), ("e", "f<"), ("g", "f>"), ("D", "d"), ("F", "f"), ("_", "!")];
-    letters.iter().fold(String::from_utf8_lossy(template.bytes()).into_owned(), |template, (from, to)| template.replace(from, to)).into()
+    letters
+        .iter()
+        .fold(String::from_utf8_lossy(template.bytes()).into_owned(), |template, (from, to)| template.replace(from, to))
+        .into()
 }
 
 fn plain(ruby: &mut Ruby, item: &Value) -> Flow<Value> {

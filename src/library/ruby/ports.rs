@@ -200,7 +200,9 @@ impl Port {
     }
 
     fn read(&self, ruby: &mut Ruby, most: usize, is_text: bool) -> Flow<Str> {
-        self.using(ruby, Access::Read, |stream| stream.fetch_up_to(most).map(|count| Str::from_storage(stream.consume(count), is_text)))
+        self.using(ruby, Access::Read, |stream| {
+            stream.fetch_up_to(most).map(|count| Str::from_storage(stream.consume(count), is_text))
+        })
     }
 
     /// Without a separator the line is all that is left. With an empty one it is a paragraph.
@@ -210,9 +212,11 @@ impl Port {
             while separator == Some(b"") && stream.fetch_up_to(1)? > 0 && stream.unread()[0] == b'\n' {
                 stream.consume(1);
             }
-            let length = if let Some(ending) = ending { stream.fetch_record(ending) } else { stream.fetch_up_to(usize::MAX) }?;
+            let length =
+                if let Some(ending) = ending { stream.fetch_record(ending) } else { stream.fetch_up_to(usize::MAX) }?;
             let line = stream.consume(length);
-            let kept = ending.filter(|ending| chomps && line.ends_with(ending)).map_or(line, |ending| chomp(line, ending));
+            let kept =
+                ending.filter(|ending| chomps && line.ends_with(ending)).map_or(line, |ending| chomp(line, ending));
             Ok((length > 0).then(|| Str::from_storage(kept, !self.is_binary.get())))
         })?;
         self.lines.update(|count| count + i64::from(line.is_some()));
@@ -237,7 +241,11 @@ fn write(ruby: &mut Ruby, out: &Value, text: Str) -> Flow<()> {
 fn print(ruby: &mut Ruby, out: &Value, items: &[Value]) -> Flow<()> {
     let last_line = items.is_empty().then(|| ruby.global("$_").get());
     let ending = Some(ruby.global("$\\").get()).filter(|ending| !ending.is_nil());
-    items.iter().chain(&last_line).chain(&ending).try_for_each(|item| ruby.text_of(item).and_then(|text| write(ruby, out, text)))
+    items
+        .iter()
+        .chain(&last_line)
+        .chain(&ending)
+        .try_for_each(|item| ruby.text_of(item).and_then(|text| write(ruby, out, text)))
 }
 
 fn puts(ruby: &mut Ruby, out: &Value, items: &[Value]) -> Flow<()> {
@@ -249,10 +257,12 @@ fn puts(ruby: &mut Ruby, out: &Value, items: &[Value]) -> Flow<()> {
 
 fn put_line(ruby: &mut Ruby, out: &Value, item: &Value) -> Flow<()> {
     let mut text = match ruby.try_array(item)? {
-        Some(array) => match ruby.unless_recursive(sym!("puts"), [item, Value::UNDEF], |ruby| puts(ruby, out, &array.to_vec()))? {
-            Some(()) => return Ok(()),
-            None => characters::utf8("[...]"),
-        },
+        Some(array) => {
+            match ruby.unless_recursive(sym!("puts"), [item, Value::UNDEF], |ruby| puts(ruby, out, &array.to_vec()))? {
+                Some(()) => return Ok(()),
+                None => characters::utf8("[...]"),
+            }
+        }
         None => ruby.text_of(item)?,
     };
     if !text.bytes().ends_with(b"\n") {

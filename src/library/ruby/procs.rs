@@ -88,9 +88,10 @@ fn arity(ruby: &mut Ruby, method: &'static Method) -> Flow<i64> {
     Ok(match &method.body {
         MethodBody::Reader(_) => 0,
         MethodBody::Writer(_) => 1,
-        MethodBody::Native(native) => {
-            native.get::<NativeMethod>().filter(|native| native.fewest == native.most).map_or(-1, |native| native.most as i64)
-        }
+        MethodBody::Native(native) => native
+            .get::<NativeMethod>()
+            .filter(|native| native.fewest == native.most)
+            .map_or(-1, |native| native.most as i64),
         _ => describe_method(ruby, method)?.map_or(-1, |code| code.signature.arity(true)),
     })
 }

@@ -159,7 +159,12 @@ fn escape(text: &Str) -> Str {
 }
 
 fn distinct(names: &[String]) -> Vec<&str> {
-    names.iter().enumerate().filter(|(index, name)| !names[..*index].contains(name)).map(|(_, name)| name.as_str()).collect()
+    names
+        .iter()
+        .enumerate()
+        .filter(|(index, name)| !names[..*index].contains(name))
+        .map(|(_, name)| name.as_str())
+        .collect()
 }
 
 fn subject_text(ruby: &mut Ruby, subject: &Value) -> Flow<Text> {
@@ -230,7 +235,9 @@ impl Search {
         let Found { subject, spans, pattern } = &mut self.found;
         if let Value::Text(plain) = pattern {
             let at = subject.bytes().get(offset..).and_then(|rest| memchr::memmem::find(rest, plain.content().bytes()));
-            return Ok(at.map(|at| *spans = Spans::from_slice(&[offset + at, offset + at + plain.byte_count()])).is_some());
+            return Ok(at
+                .map(|at| *spans = Spans::from_slice(&[offset + at, offset + at + plain.byte_count()]))
+                .is_some());
         }
         let outcome = pattern.payload::<Regexp>().map_or(Ok(false), |regexp| regexp.find(&self.subject, offset, spans));
         outcome.map_err(|problem| ruby.error(Error::Regexp, problem))
@@ -240,7 +247,9 @@ impl Search {
     pub fn advance(&mut self, ruby: &mut Ruby) -> Flow<bool> {
         match self.found.span(0) {
             None => self.find(ruby, 0),
-            Some(span) if span.is_empty() => self.find(ruby, span.end + characters::width_at(&self.found.subject, span.end)),
+            Some(span) if span.is_empty() => {
+                self.find(ruby, span.end + characters::width_at(&self.found.subject, span.end))
+            }
             Some(span) => self.find(ruby, span.end),
         }
     }
@@ -295,10 +304,13 @@ impl Found {
     /// The number of a group, given by number or by name.
     pub fn index(&self, ruby: &mut Ruby, group: &Value) -> Flow<usize> {
         if !matches!(group, Value::Text(_) | Value::Symbol(_)) {
-            return ruby.integer(group).map(|index| if index < 0 { (self.spans.len() / 2).wrapping_add_signed(index as isize) } else { index as usize });
+            return ruby.integer(group).map(|index| {
+                if index < 0 { (self.spans.len() / 2).wrapping_add_signed(index as isize) } else { index as usize }
+            });
         }
         let name = ruby.name(group)?;
-        self.index_of(name.name()).ok_or_else(|| ruby.error(Error::Index, format!("undefined group name reference: {name}")))
+        self.index_of(name.name())
+            .ok_or_else(|| ruby.error(Error::Index, format!("undefined group name reference: {name}")))
     }
 
     pub fn select(&self, ruby: &mut Ruby, group: &Value) -> Flow<Option<Str>> {

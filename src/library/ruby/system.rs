@@ -45,8 +45,15 @@ fn run(ruby: &mut Ruby, words: &[Value], captures: bool) -> Flow<(i32, Str)> {
     flush_files(ruby)?;
     process::flush_handles(ruby.host.perl());
     let mut command = Command::new(path_of(program));
-    command.args(arguments.iter().map(path_of)).env_clear().envs(environment.iter().map(|(name, value)| (path_of(name), path_of(value))));
-    command.stdin(Stdio::inherit()).stderr(Stdio::inherit()).stdout(if captures { Stdio::piped() } else { Stdio::inherit() });
+    command
+        .args(arguments.iter().map(path_of))
+        .env_clear()
+        .envs(environment.iter().map(|(name, value)| (path_of(name), path_of(value))));
+    command.stdin(Stdio::inherit()).stderr(Stdio::inherit()).stdout(if captures {
+        Stdio::piped()
+    } else {
+        Stdio::inherit()
+    });
     let output = command.output().map_err(|error| ruby.system_error(&error, &path_of(program).to_string_lossy()))?;
     Ok((output.status.into_raw(), utf8(output.stdout)))
 }

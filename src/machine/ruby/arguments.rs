@@ -18,7 +18,13 @@ pub enum Strictness {
 impl Machine {
     /// Replaces the arguments from `first` up with one value for each parameter. An omitted one is `Missing`.
     #[inline]
-    pub(super) fn bind(&mut self, signature: &Signature, first: usize, has_keywords: bool, strictness: Strictness) -> Flow<()> {
+    pub(super) fn bind(
+        &mut self,
+        signature: &Signature,
+        first: usize,
+        has_keywords: bool,
+        strictness: Strictness,
+    ) -> Flow<()> {
         let count = self.stack.height() - first;
         if count == signature.exact && !(signature.spreads && count == 1 && strictness == Strictness::Lenient) {
             return Ok(());
@@ -31,7 +37,8 @@ impl Machine {
         if count < signature.fewest() || signature.most().is_some_and(|most| count > most) {
             let required = signature.keywords.iter().filter(|(_, is_required)| *is_required && keywords.is_none());
             let names: Vec<_> = required.map(|(name, _)| name.name()).collect();
-            let more = if names.is_empty() { String::new() } else { format!("; required {}", listing("keyword", &names)) };
+            let more =
+                if names.is_empty() { String::new() } else { format!("; required {}", listing("keyword", &names)) };
             return Err(self.ruby().wrong_count(count, signature.fewest(), signature.most(), &more));
         }
         if signature.optional > 0 || signature.has_rest {
@@ -47,7 +54,9 @@ impl Machine {
             1 if signature.spreads => {
                 let lone = self.stack.pop();
                 match self.ruby().try_array(&lone)? {
-                    Some(array) => self.stack.extend(array.elements().iter().take(signature.most().unwrap_or(usize::MAX)).cloned()),
+                    Some(array) => {
+                        self.stack.extend(array.elements().iter().take(signature.most().unwrap_or(usize::MAX)).cloned())
+                    }
                     None => self.stack.push(lone),
                 }
             }

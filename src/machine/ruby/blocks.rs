@@ -39,7 +39,11 @@ impl Machine {
         let frame = self.frames.get(block.frame as usize)?;
         let (home, first) = (frame.activation.as_ref()?, self.stack.all().get(frame.base as usize)?);
         let link = if home.is_moved { first.clone() } else { Value::Slot(frame.base as usize) };
-        Some(BlockStart { activation: Activation::new(scope, home.context, Role::Ordinary), receiver: self_of(first), link })
+        Some(BlockStart {
+            activation: Activation::new(scope, home.context, Role::Ordinary),
+            receiver: self_of(first),
+            link,
+        })
     }
 
     #[inline]
@@ -49,7 +53,11 @@ impl Machine {
             Value::Object(proc) => {
                 let (closure, link) = (block.payload::<Closure>()?, proc.field_at(0));
                 let role = if closure.is_lambda { Role::Lambda } else { Role::Ordinary };
-                Some(BlockStart { activation: Activation::new(closure.scope.get()?, closure.context, role), receiver: self_of(&link), link })
+                Some(BlockStart {
+                    activation: Activation::new(closure.scope.get()?, closure.context, role),
+                    receiver: self_of(&link),
+                    link,
+                })
             }
             _ => None,
         }
@@ -57,7 +65,12 @@ impl Machine {
 
     /// Starts a block on the arguments from `invocation.bottom` up. It may be given another `self` and context.
     #[inline]
-    pub fn start_block(&mut self, block: &Value, invocation: Invocation, moved: Option<(Value, &'static Context)>) -> Flow<Next> {
+    pub fn start_block(
+        &mut self,
+        block: &Value,
+        invocation: Invocation,
+        moved: Option<(Value, &'static Context)>,
+    ) -> Flow<Next> {
         let Some(mut start) = self.open_block(block) else { return self.start_symbol(block, invocation) };
         if let Some((receiver, context)) = moved {
             // The block keeps the constants and the method of the place where it was written.
@@ -85,7 +98,12 @@ impl Machine {
     }
 
     /// A method that `define_method` made.
-    pub(super) fn start_proc_as_method(&mut self, proc: &Value, context: &'static Context, invocation: Invocation) -> Flow<Next> {
+    pub(super) fn start_proc_as_method(
+        &mut self,
+        proc: &Value,
+        context: &'static Context,
+        invocation: Invocation,
+    ) -> Flow<Next> {
         let Some(mut start) = self.open_block(proc) else { return self.start_symbol(proc, invocation) };
         start.receiver = self.stack.remove(invocation.bottom);
         (start.activation.context, start.activation.role) = (context, Role::Lambda);

@@ -42,7 +42,10 @@ impl Machine {
         }
         let method = self.find_callable(site.name, site.calling, invocation.bottom)?;
         // Whether a protected method may be called depends on the caller too.
-        if method.visibility != Visibility::Protected && class.find_method(site.name).is_some_and(|found| std::ptr::eq(found, method)) && !site.knows(class) {
+        if method.visibility != Visibility::Protected
+            && class.find_method(site.name).is_some_and(|found| std::ptr::eq(found, method))
+            && !site.knows(class)
+        {
             let callee = self.callee_for(site, method, invocation.bottom)?;
             site.remember(class.serial.get(), callee);
         }
@@ -52,7 +55,9 @@ impl Machine {
     /// Calls the next method of the same name as the running one.
     pub fn dispatch_super(&mut self, site: &CallSite, invocation: Invocation) -> Flow<Next> {
         let (context, class) = (self.context(), self.ruby_state().class_of(&self.stack.all()[invocation.bottom]));
-        let Some((owner, name)) = context.method else { raise!(self.ruby(), Runtime, "super called outside of method") };
+        let Some((owner, name)) = context.method else {
+            raise!(self.ruby(), Runtime, "super called outside of method")
+        };
         if site.cached_for.replace(Some(context)).is_none_or(|earlier| !std::ptr::eq(earlier, context)) {
             site.cache.iter().for_each(|entry| entry.set((0, Callee::Unknown)));
         }
@@ -69,7 +74,8 @@ impl Machine {
     pub(super) fn find_callable(&mut self, name: Symbol, calling: Calling, bottom: usize) -> Flow<&'static Method> {
         let state = self.ruby_state();
         let method = state.class_of(&self.stack.all()[bottom]).find_method(name);
-        let is_kin = |owner: Module| self.frame().activation.is_some() && state.is_a(self.stack.local(SELF_SLOT), owner);
+        let is_kin =
+            |owner: Module| self.frame().activation.is_some() && state.is_a(self.stack.local(SELF_SLOT), owner);
         let reason = match (method, calling) {
             (None, Calling::Bare) => Missing::Variable,
             (None, _) => Missing::Undefined,
@@ -87,7 +93,10 @@ impl Machine {
         let (state, receiver) = (self.ruby_state(), self.stack.all()[bottom].clone());
         state.missing.set(reason);
         self.stack.insert(bottom + 1, name.into());
-        state.class_of(&receiver).find_method(sym!("method_missing")).ok_or_else(|| self.ruby().no_method(&receiver, name, &[]))
+        state
+            .class_of(&receiver)
+            .find_method(sym!("method_missing"))
+            .ok_or_else(|| self.ruby().no_method(&receiver, name, &[]))
     }
 
     fn callee_for(&mut self, site: &CallSite, method: &'static Method, bottom: usize) -> Flow<Callee> {
@@ -109,9 +118,10 @@ impl Machine {
         Ok(match (&method.body, scope) {
             (_, Some(scope)) if initializer.is_some() => Callee::Constructor(scope, runs.context),
             (_, Some(scope)) => Callee::Simple(scope, runs.context),
-            (MethodBody::Native(native), _) => {
-                native.get::<NativeMethod>().filter(|native| native.accepts(count)).map_or(Callee::General(method), Callee::Native)
-            }
+            (MethodBody::Native(native), _) => native
+                .get::<NativeMethod>()
+                .filter(|native| native.accepts(count))
+                .map_or(Callee::General(method), Callee::Native),
             (MethodBody::Reader(field), _) if count == 0 && is_blockless => Callee::Reader(field),
             (MethodBody::Writer(field), _) if count == 1 && is_blockless => Callee::Writer(field),
             _ => Callee::General(method),
@@ -124,9 +134,13 @@ impl Machine {
             MethodBody::Compiled(scope) => Ok(Some(scope)),
             MethodBody::Source(text, scope) => {
                 if scope.get().is_none() {
-                    let script = Script { text: (*text).into(), file: "<internal>".into(), line: 1, origin: Origin::BuiltIn };
+                    let script =
+                        Script { text: (*text).into(), file: "<internal>".into(), line: 1, origin: Origin::BuiltIn };
                     let file = (self.stages.ruby.compile)(&mut self.ruby(), script, &[])?;
-                    _ = file.get::<Scope>().and_then(|file| file.inner.first()).map(|definition| scope.set(definition.held()));
+                    _ = file
+                        .get::<Scope>()
+                        .and_then(|file| file.inner.first())
+                        .map(|definition| scope.set(definition.held()));
                 }
                 Ok(scope.get())
             }
@@ -141,7 +155,8 @@ impl Machine {
                 raise!(self.ruby(), Argument, "no method name given");
             }
             let name = self.stack.remove(bottom + 1);
-            let (name, calling) = (self.ruby().name(&name)?, if send == Intrinsic::Send { Calling::OnSelf } else { Calling::Publicly });
+            let (name, calling) =
+                (self.ruby().name(&name)?, if send == Intrinsic::Send { Calling::OnSelf } else { Calling::Publicly });
             method = self.find_callable(name, calling, bottom)?;
         }
         if let Some(scope) = self.compiled(method)?.and_then(Erased::get) {
@@ -212,7 +227,9 @@ impl Machine {
             return self.start_scope(Activation::new(scope, method.context, Role::Constructor), invocation);
         }
         let object = self.stack.all()[bottom].clone();
-        self.run_to_result(bottom, |vm| vm.start_method(method, Invocation { kind: FrameKind::Callback, ..invocation }))?;
+        self.run_to_result(bottom, |vm| {
+            vm.start_method(method, Invocation { kind: FrameKind::Callback, ..invocation })
+        })?;
         Ok(self.finish_call(object, kind))
     }
 }

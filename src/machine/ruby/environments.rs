@@ -77,7 +77,9 @@ impl Machine {
         let base = self.frames[index].base as usize;
         for frame in &self.frames[index + 1..] {
             let link = self.stack.all_mut().get_mut((frame.base + LINK_SLOT) as usize);
-            if let Some(link) = link.filter(|link| frame.activation.is_some() && matches!(link, Value::Slot(at) if *at == base)) {
+            if let Some(link) =
+                link.filter(|link| frame.activation.is_some() && matches!(link, Value::Slot(at) if *at == base))
+            {
                 *link = environment.clone();
             }
         }

@@ -64,7 +64,8 @@ impl Drop for Fiber {
 
 impl Machine {
     pub(super) fn create_fiber(&mut self) -> Flow<Fiber> {
-        let Ok(native) = self.ruby_side.fibers.spare_stacks.pop().map_or_else(|| DefaultStack::new(NATIVE_STACK), Ok) else {
+        let Ok(native) = self.ruby_side.fibers.spare_stacks.pop().map_or_else(|| DefaultStack::new(NATIVE_STACK), Ok)
+        else {
             raise!(self.ruby(), Fiber, "can't allocate a stack for another fiber");
         };
         let (machine, idle) = (&raw mut *self, self.frames[0].call);
@@ -76,7 +77,8 @@ impl Machine {
         });
         let (marks, saves, catch_tags, yielder) = Default::default();
         let (frames, native_depth) = (vec![Frame::outermost(idle)], limits::NATIVE_DEPTH - limits::FIBER_NATIVE_DEPTH);
-        let thread = Thread { stack: Stack::new(), marks, frames, saves, current: idle, native_depth, catch_tags, yielder };
+        let thread =
+            Thread { stack: Stack::new(), marks, frames, saves, current: idle, native_depth, catch_tags, yielder };
         Ok(Fiber { waiting: RefCell::new(Some((coroutine, thread))), machine })
     }
 
@@ -93,7 +95,9 @@ impl Machine {
 
     pub(super) fn switch_to(&mut self, fiber: &Fiber, message: Message) -> Flow<Value> {
         let waiting = std::ptr::eq(fiber.machine, self).then(|| fiber.waiting.take()).flatten();
-        let Some((mut coroutine, mut thread)) = waiting else { raise!(self.ruby(), Fiber, "this fiber cannot be resumed") };
+        let Some((mut coroutine, mut thread)) = waiting else {
+            raise!(self.ruby(), Fiber, "this fiber cannot be resumed")
+        };
         self.exchange(&mut thread);
         let outcome = coroutine.resume(message);
         self.exchange(&mut thread);
@@ -111,7 +115,9 @@ impl Machine {
     }
 
     pub(super) fn switch_back(&mut self, value: Value) -> Flow<Value> {
-        let Some(yielder) = self.ruby_side.fibers.yielder else { raise!(self.ruby(), Fiber, "can't yield from root fiber") };
+        let Some(yielder) = self.ruby_side.fibers.yielder else {
+            raise!(self.ruby(), Fiber, "can't yield from root fiber")
+        };
         // SAFETY: the yielder lives at the bottom of the running fiber's native stack.
         unsafe { &*yielder }.suspend(value)
     }

@@ -118,7 +118,11 @@ impl Machine {
             result.overwrite(self.stack.local(SELF_SLOT).clone());
         }
         let (call, is_awaited) = self.pop_scope();
-        if is_awaited || call.want() != Want::Void { self.stack.push_in_room(result) } else { result.discard() }
+        if is_awaited || call.want() != Want::Void {
+            self.stack.push_in_room(result)
+        } else {
+            result.discard()
+        }
         if is_awaited { None } else { call.next.get() }
     }
 

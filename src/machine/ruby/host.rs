@@ -35,7 +35,11 @@ impl Host for Machine {
 
     fn binding_of_caller(&mut self) -> Option<Binding> {
         let (index, activation) = self.calling_frame()?;
-        Some(Binding { receiver: self.slot_of(index, SELF_SLOT), environment: self.environment_of(index)?, context: activation.context })
+        Some(Binding {
+            receiver: self.slot_of(index, SELF_SLOT),
+            environment: self.environment_of(index)?,
+            context: activation.context,
+        })
     }
 
     fn context_of_caller(&mut self) -> &'static Context {
@@ -44,13 +48,21 @@ impl Host for Machine {
 
     fn locals_of(&self, environment: &Environment) -> Vec<(Symbol, Environment, usize)> {
         let tables = environments::outward(environment).flat_map(|(scope, environment)| {
-            scope.locals.iter().filter(|local| local.is_named()).map(move |local| (local.name, environment.clone(), local.slot as usize))
+            scope
+                .locals
+                .iter()
+                .filter(|local| local.is_named())
+                .map(move |local| (local.name, environment.clone(), local.slot as usize))
         });
         tables.collect()
     }
 
     fn evaluate(&mut self, script: Script, binding: Option<&mut Binding>) -> Flow<Value> {
-        let outer: Vec<_> = binding.iter().flat_map(|binding| environments::outward(&binding.environment)).map(|(scope, _)| scope).collect();
+        let outer: Vec<_> = binding
+            .iter()
+            .flat_map(|binding| environments::outward(&binding.environment))
+            .map(|(scope, _)| scope)
+            .collect();
         let code = (self.stages.ruby.compile)(&mut self.ruby(), script, &outer)?;
         self.run_script(&code, binding)
     }
@@ -58,7 +70,12 @@ impl Host for Machine {
     fn describe(&self, scope: &Erased) -> Option<Description> {
         let scope = scope.get::<Scope>()?;
         let site = scope.body.root.get().site.get();
-        Some(Description { signature: &scope.signature, file: site.pragmas.file.clone(), line: site.line.get(), is_built_in: scope.is_built_in })
+        Some(Description {
+            signature: &scope.signature,
+            file: site.pragmas.file.clone(),
+            line: site.line.get(),
+            is_built_in: scope.is_built_in,
+        })
     }
 
     fn scope_of(&mut self, method: &'static Method) -> Flow<Option<Erased>> {
@@ -68,8 +85,15 @@ impl Host for Machine {
     fn backtrace(&self, most: usize) -> Vec<Location> {
         let locations = self.positions().filter_map(|(index, op)| {
             let Activation { scope, context, .. } = self.frames[index].activation.filter(|it| !it.scope.is_built_in)?;
-            let (site, owner) = (op.site.get(), context.method.filter(|(_, name)| *name == scope.name).map(|(owner, _)| owner));
-            Some(Location { file: site.pragmas.file.clone(), line: site.line.get(), name: scope.name, owner, block_depth: scope.block_depth })
+            let (site, owner) =
+                (op.site.get(), context.method.filter(|(_, name)| *name == scope.name).map(|(owner, _)| owner));
+            Some(Location {
+                file: site.pragmas.file.clone(),
+                line: site.line.get(),
+                name: scope.name,
+                owner,
+                block_depth: scope.block_depth,
+            })
         });
         locations.take(most).collect()
     }
@@ -88,7 +112,10 @@ impl Host for Machine {
 
     fn notice_redefinition(&mut self, name: Symbol) {
         let side = &mut self.ruby_side;
-        let Some((code, _)) = OpCode::for_ruby_method(name.name()).filter(|(code, _)| !side.redefined.contains(code)) else { return };
+        let Some((code, _)) = OpCode::for_ruby_method(name.name()).filter(|(code, _)| !side.redefined.contains(code))
+        else {
+            return;
+        };
         side.redefined.push(code);
         if code == OpCode::OptEqual {
             side.redefined.extend([OpCode::OptNotEqual, OpCode::OptCaseEqual]);
@@ -100,7 +127,8 @@ impl Host for Machine {
     fn descend(&mut self, walk: &mut dyn FnMut(&mut Ruby) -> Flow<()>) -> Flow<()> {
         self.check_ruby_native_depth()?;
         self.native_depth += 1;
-        let outcome = if self.ruby_side.is_in_fiber() { walk(&mut self.ruby()) } else { descend(|| walk(&mut self.ruby())) };
+        let outcome =
+            if self.ruby_side.is_in_fiber() { walk(&mut self.ruby()) } else { descend(|| walk(&mut self.ruby())) };
         self.native_depth -= 1;
         outcome
     }
@@ -132,7 +160,11 @@ impl Machine {
     }
 
     fn calling_frame(&self) -> Option<(usize, Activation)> {
-        self.frames.iter().enumerate().rev().find_map(|(index, frame)| Some((index, frame.activation.filter(|it| !it.scope.is_built_in)?)))
+        self.frames
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(index, frame)| Some((index, frame.activation.filter(|it| !it.scope.is_built_in)?)))
     }
 
     /// Runs what the compiler has made of a file or a string.
@@ -142,11 +174,18 @@ impl Machine {
         self.run_to_result(bottom, |vm| {
             vm.make_room_for(scope)?;
             match &binding {
-                Some(binding) => vm.stack.extend([binding.receiver.clone(), Value::Environment(binding.environment.clone())]),
+                Some(binding) => {
+                    vm.stack.extend([binding.receiver.clone(), Value::Environment(binding.environment.clone())])
+                }
                 None => vm.stack.push(state.main.clone()),
             }
             let context = binding.as_ref().map_or(state.top_context, |binding| binding.context);
-            let start = vm.enter_scope(Activation::new(scope, context, Role::Ordinary), bottom, vm.current, FrameKind::Callback);
+            let start = vm.enter_scope(
+                Activation::new(scope, context, Role::Ordinary),
+                bottom,
+                vm.current,
+                FrameKind::Callback,
+            );
             if let Some(binding) = binding.filter(|_| scope.locals.iter().any(|local| local.is_named())) {
                 binding.environment = vm.environment_of(vm.frames.len() - 1).unwrap_or(binding.environment.clone());
             }

@@ -27,7 +27,8 @@ impl Machine {
             _ => None,
         };
         let is_exception = matches!(*unwind.0, Cause::Exception(_));
-        let catches = |region: &&Region| region.kind == RegionKind::Ensured || region.kind == RegionKind::Rescued && is_exception;
+        let catches =
+            |region: &&Region| region.kind == RegionKind::Ensured || region.kind == RegionKind::Rescued && is_exception;
         if let Some(attempt) = Region::crossed(op, jump.and_then(Op::own_region)).find(catches) {
             return Ok(self.give_to(attempt.targets.exit.get(), unwind));
         }
@@ -74,12 +75,17 @@ impl Machine {
             let handlers = Region::outward(op.region.get()).filter(|region| region.kind == RegionKind::Handler);
             handlers.flat_map(|handler| &handler.variables).map(move |slot| self.slot_of(frame, *slot))
         });
-        caught.into_iter().find(|caught| !caught.is_nil() && caught.payload::<Interrupted>().is_none()).unwrap_or_default()
+        caught
+            .into_iter()
+            .find(|caught| !caught.is_nil() && caught.payload::<Interrupted>().is_none())
+            .unwrap_or_default()
     }
 
     pub fn escape_by_return(&mut self, value: Value) -> Unwind {
         let mut frame = Some(self.frames.len() - 1);
-        while let Some(index) = frame.filter(|index| self.frames[*index].activation.is_some_and(|it| !it.takes_returns())) {
+        while let Some(index) =
+            frame.filter(|index| self.frames[*index].activation.is_some_and(|it| !it.takes_returns()))
+        {
             let link = match self.slot_of(index, LINK_SLOT) {
                 Value::Environment(outer) => {
                     let home = environments::outward(&outer).find(|(_, environment)| environment.takes_returns);
@@ -89,7 +95,8 @@ impl Machine {
             };
             frame = self.linked_frame(&link);
         }
-        let can_return = |index: &usize| self.frames[*index].activation.is_some_and(|it| it.scope.kind != ScopeKind::Class);
+        let can_return =
+            |index: &usize| self.frames[*index].activation.is_some_and(|it| it.scope.kind != ScopeKind::Class);
         match frame.filter(can_return) {
             Some(frame) => Cause::Escape(Escape::Return(frame), value).into(),
             None => self.ruby().local_jump("unexpected return", "return", value),
@@ -106,7 +113,9 @@ impl Machine {
             scopes.is_some_and(|(home, block)| std::ptr::eq(home.scope.inner[index as usize], block.scope))
         };
         match self.linked_frame(self.stack.local(LINK_SLOT)).filter(is_calling_this) {
-            _ if activation.is_some_and(|block| block.role == Role::Lambda) => Cause::Escape(Escape::Return(here), value).into(),
+            _ if activation.is_some_and(|block| block.role == Role::Lambda) => {
+                Cause::Escape(Escape::Return(here), value).into()
+            }
             Some(home) => Cause::Escape(Escape::Break(home), value).into(),
             None => self.ruby().local_jump("break from proc-closure", "break", value),
         }

@@ -50,7 +50,9 @@ pub fn send<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
     let count = if COUNT == MANY { site.argument_count as usize } else { COUNT };
     let receiver = vm.stack.peek(count);
     let activation = match (site.cached(state.class_of(receiver).serial.get()), receiver) {
-        (Callee::Simple(scope, context), _) if vm.has_room_for(scope) => Activation::new(scope, context, Role::Ordinary),
+        (Callee::Simple(scope, context), _) if vm.has_room_for(scope) => {
+            Activation::new(scope, context, Role::Ordinary)
+        }
         (Callee::Constructor(scope, context), &Value::Module(class)) if vm.has_room_for(scope) => {
             std::mem::forget(std::mem::replace(vm.stack.peek_mut(count), state.new_object(class).into()));
             Activation::new(scope, context, Role::Constructor)
@@ -88,7 +90,10 @@ pub fn call_native<const COUNT: usize>(vm: &mut Machine, op: OpRef, native: &Nat
     arguments.reverse();
     let receiver = vm.stack.pop();
     vm.current = op;
-    let outcome = (native.function)(&mut vm.ruby(), &Call { receiver: &receiver, arguments: &arguments, block: &block, has_keywords: false });
+    let outcome = (native.function)(
+        &mut vm.ruby(),
+        &Call { receiver: &receiver, arguments: &arguments, block: &block, has_keywords: false },
+    );
     receiver.discard();
     arguments.into_iter().for_each(Value::discard);
     match outcome {
@@ -192,9 +197,14 @@ pub fn define_method(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let (context, object) = (vm.context(), (op.arity() == 1).then(|| vm.stack.pop()));
     let receiver = vm.stack.local(SELF_SLOT).clone();
     let ruby = &mut vm.ruby();
-    let module = if let Some(object) = &object { ruby.singleton_class(object)? } else { ruby.definee(context, &receiver)? };
+    let module =
+        if let Some(object) = &object { ruby.singleton_class(object)? } else { ruby.definee(context, &receiver)? };
     let method = ruby.new_method(module, scope.name, MethodBody::Compiled(scope.held()), context);
-    if object.is_some() { ruby.define(module, scope.name, method)? } else { ruby.define_in(module, method, context)? }
+    if object.is_some() {
+        ruby.define(module, scope.name, method)?
+    } else {
+        ruby.define_in(module, method, context)?
+    }
     vm.push_if_wanted(op, scope.name.into());
     Ok(())
 }
@@ -204,5 +214,8 @@ pub fn define_class(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     let (Some(scope), &Value::Module(module)) = (op.scope(), vm.stack.peek(0)) else { return Ok(None) };
     let context = vm.ruby_state().context_inside(module, vm.context());
     module.default_visibility.set(DefaultVisibility::Is(Visibility::Public));
-    vm.start_scope(Activation::new(scope, context, Role::Ordinary), Invocation::plain(vm.stack.height() - 1, FrameKind::Sub))
+    vm.start_scope(
+        Activation::new(scope, context, Role::Ordinary),
+        Invocation::plain(vm.stack.height() - 1, FrameKind::Sub),
+    )
 }

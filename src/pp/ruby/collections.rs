@@ -13,7 +13,9 @@ pub fn function_for(op: OpRef) -> Pp {
     use OpCode::*;
     let operands = op.operands.get();
     match op.code() {
-        OptElement => by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local], Right => element::<Left, Right>)),
+        OptElement => {
+            by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local], Right => element::<Left, Right>))
+        }
         OptStore => store,
         OptShiftLeft => append,
         OptLength | OptSize => by_kind!(operands.left, [Local], Source => length::<Source>),
@@ -39,7 +41,9 @@ fn accepts(header: &Header, value: &Value) -> bool {
 #[inline(always)]
 pub fn length_of(value: &Value) -> Option<usize> {
     match value {
-        Value::ArrayRef(array) if is_ordinary(array.header()) => Some(peek::inside(peek::stored_elements(array)).count()),
+        Value::ArrayRef(array) if is_ordinary(array.header()) => {
+            Some(peek::inside(peek::stored_elements(array)).count())
+        }
         Value::Text(text) if is_ordinary(text.header()) && text.is_narrow() => Some(text.byte_count()),
         Value::Map(map) if is_ordinary(map.header()) => Some(map.count()),
         _ => None,
@@ -68,7 +72,12 @@ fn element<Left: Place, Right: Place>(vm: &mut Machine, op: OpRef) -> Next {
             let elements = peek::inside(peek::stored_elements(array));
             elements.at(from_start(index, elements.count())).unwrap_or(Value::UNDEF)
         }
-        (Value::Map(map), _) if is_ordinary(map.header()) && let Some(found) = entry(map, key) => found,
+        (Value::Map(map), _)
+            if is_ordinary(map.header())
+                && let Some(found) = entry(map, key) =>
+        {
+            found
+        }
         _ => return send_operator(vm, op),
     };
     let found = found.clone();
@@ -111,10 +120,14 @@ fn append(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
     let (left, right) = (Any::read(vm, &operands.left, Any::taken(&operands.right)), Any::read(vm, &operands.right, 0));
     match (left, right) {
-        (Value::ArrayRef(array), _) if accepts(array.header(), right) && !matches!(right, Value::Text(_) if right.is_frozen()) => {
+        (Value::ArrayRef(array), _)
+            if accepts(array.header(), right) && !matches!(right, Value::Text(_) if right.is_frozen()) =>
+        {
             peek::inside_mut(peek::stored_elements(array)).push(right.clone())
         }
-        (Value::Text(text), Value::Text(addition)) if accepts(text.header(), right) && addition.byte_count() < 1 << 20 => {
+        (Value::Text(text), Value::Text(addition))
+            if accepts(text.header(), right) && addition.byte_count() < 1 << 20 =>
+        {
             text.append(&addition.content())
         }
         _ if op.want() == Want::Void => return send_operator(vm, op),

@@ -61,7 +61,10 @@ pub fn jump_for(op: OpRef) -> Pp {
     });
     op.other.set(target);
     if crosses_ensure(op) {
-        return jump!(|vm: &mut Machine, op| escape(Escape::Within(vm.frames().len() - 1, Erased::new(op, None)), Value::Undef));
+        return jump!(|vm: &mut Machine, op| escape(
+            Escape::Within(vm.frames().len() - 1, Erased::new(op, None)),
+            Value::Undef
+        ));
     }
     if target.map(depth_before) != Some(depth_before(op)) {
         return jump_slowly;

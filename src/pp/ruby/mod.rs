@@ -72,6 +72,10 @@ fn function_for(op: OpRef) -> Pp {
 /// Ends an op by giving its result, if that is wanted.
 #[inline(always)]
 fn give(vm: &mut Machine, op: OpRef, result: Value) -> Next {
-    if op.want() == Want::Void { result.discard() } else { vm.stack.push_in_room(result) }
+    if op.want() == Want::Void {
+        result.discard()
+    } else {
+        vm.stack.push_in_room(result)
+    }
     vm.proceed(op.next.get())
 }

@@ -83,7 +83,9 @@ impl Place for Any {
     #[inline(always)]
     fn read<'a>(vm: &'a Machine, operand: &Operand, depth: usize) -> &'a Value {
         match operand.kind {
-            Kind::Field => field_of(operand).and_then(|field| field.peek(vm.stack.local(SELF_SLOT))).unwrap_or(&Value::Missing),
+            Kind::Field => {
+                field_of(operand).and_then(|field| field.peek(vm.stack.local(SELF_SLOT))).unwrap_or(&Value::Missing)
+            }
             Kind::Outer => vm.stack.outer(operand.level, operand.index),
             Kind::Local => vm.stack.local(operand.index),
             Kind::Stack => vm.stack.peek(depth),
@@ -95,7 +97,9 @@ impl Place for Any {
     fn variable<'a>(vm: &'a mut Machine, operand: &Operand) -> Option<&'a mut Value> {
         match operand.kind {
             Kind::Field => {
-                let (Value::Object(object), field) = (vm.stack.local(SELF_SLOT), field_of(operand)?) else { return None };
+                let (Value::Object(object), field) = (vm.stack.local(SELF_SLOT), field_of(operand)?) else {
+                    return None;
+                };
                 let is_writable = field.knows(object) && !object.header().has(Marks::READ_ONLY);
                 is_writable.then(|| peek::inside_mut(&object.fields).get_mut(field.index.get()))?
             }
@@ -153,10 +157,13 @@ pub fn discard(vm: &mut Machine, count: usize) {
 /// Puts the first `count` operands on the stack, as they would be without fusion.
 pub fn stack_all(vm: &mut Machine, op: OpRef, count: usize) {
     let (operands, mut values) = (op.operands.get(), [Value::Undef, Value::Undef, Value::Undef]);
-    for (value, operand) in values.iter_mut().zip([&operands.left, &operands.right, &operands.third]).take(count).rev() {
+    for (value, operand) in values.iter_mut().zip([&operands.left, &operands.right, &operands.third]).take(count).rev()
+    {
         *value = match Any::take(vm, operand) {
             // A method may keep or change its argument, so it must get a string of its own.
-            Value::Text(literal) if operand.origin.is_some_and(|origin| origin.is(OpCode::PutString)) => literal.content().into_value(),
+            Value::Text(literal) if operand.origin.is_some_and(|origin| origin.is(OpCode::PutString)) => {
+                literal.content().into_value()
+            }
             value => value,
         };
     }

@@ -46,8 +46,11 @@ pub fn function_for(op: OpRef) -> Pp {
 pub fn operate<Operator: Operation, Left: Place, Right: Place, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
     let taken = Left::taken(&operands.left) + Right::taken(&operands.right);
-    let (left, right) = (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
-    let Some(result) = Operator::apply(left, right).map(std::mem::ManuallyDrop::new) else { return send_operator(vm, op) };
+    let (left, right) =
+        (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
+    let Some(result) = Operator::apply(left, right).map(std::mem::ManuallyDrop::new) else {
+        return send_operator(vm, op);
+    };
     if Target::taken(&operands.target) == 1 {
         operands::forget(vm, taken);
         vm.stack.push_in_room(std::mem::ManuallyDrop::into_inner(result));
@@ -74,7 +77,8 @@ pub fn comparison_for(op: OpRef) -> Pp {
 /// `( left? right? -- )`
 fn compare<Operator: Operation, Left: Place, Right: Place>(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
-    let (left, right) = (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
+    let (left, right) =
+        (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
     let Some(answer) = Operator::apply(left, right).map(std::mem::ManuallyDrop::new) else { return ask(vm, op) };
     operands::forget(vm, Left::taken(&operands.left) + Right::taken(&operands.right));
     branch(vm, op, answer.is_truthy())
@@ -116,7 +120,8 @@ pub fn send_operator(vm: &mut Machine, op: OpRef) -> Next {
     // This op has more to do once the method returns, so it waits for it.
     let call_and_deliver = |vm: &mut Machine, op: OpRef| {
         let bottom = vm.stack.height() - count;
-        let result = vm.run_to_result(bottom, |vm| vm.dispatch(site, Invocation::plain(bottom, FrameKind::Callback)))?;
+        let result =
+            vm.run_to_result(bottom, |vm| vm.dispatch(site, Invocation::plain(bottom, FrameKind::Callback)))?;
         if target.is_stack() {
             return Ok(if result.is_truthy() { op.other.get() } else { op.next.get() });
         }

@@ -29,7 +29,9 @@ pub fn store_for(op: OpRef) -> Pp {
     match operands.target.kind {
         _ if op.want() != Want::Void => step!(store_slowly),
         Kind::Field => by_kind!(operands.left, [Stack, Local], Source => store_field::<Source>),
-        _ => by_kind!(operands.left, [Stack, Local], Source => by_kind!(operands.target, [Local], Target => store::<Source, Target>)),
+        _ => {
+            by_kind!(operands.left, [Stack, Local], Source => by_kind!(operands.target, [Local], Target => store::<Source, Target>))
+        }
     }
 }
 
@@ -61,7 +63,10 @@ fn store_field<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
 #[inline(always)]
 pub fn can_write(field: &crate::value::ruby::FieldCache, object: &crate::value::ruby::Object, value: &Value) -> bool {
     let header = object.header();
-    field.knows(object) && !header.has(Marks::READ_ONLY) && !value.could_close_cycle(header) && !matches!(value, Value::Missing)
+    field.knows(object)
+        && !header.has(Marks::READ_ONLY)
+        && !value.could_close_cycle(header)
+        && !matches!(value, Value::Missing)
 }
 
 #[inline(never)]
@@ -148,7 +153,8 @@ pub fn expand_array(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let items = elements.as_deref().map_or(std::slice::from_ref(&value), |elements| elements);
     let item = |index: usize| items.get(index).cloned().unwrap_or_default();
     let after_splat = items.len().saturating_sub(expansion.trailing.unwrap_or(0)).max(expansion.leading);
-    let splat = expansion.trailing.map(|_| items.get(expansion.leading..after_splat).unwrap_or_default().to_vec().into_value());
+    let splat =
+        expansion.trailing.map(|_| items.get(expansion.leading..after_splat).unwrap_or_default().to_vec().into_value());
     let trailing = (after_splat..).take(expansion.trailing.unwrap_or(0)).map(item);
     for (slot, value) in (expansion.first_slot..).zip((0..expansion.leading).map(item).chain(splat).chain(trailing)) {
         vm.stack.local_mut(slot).overwrite(value);

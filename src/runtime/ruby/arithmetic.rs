@@ -76,7 +76,11 @@ fn floored(left: i64, right: i64) -> Option<(i64, i64)> {
         return Some(((left as u32).checked_div(right as u32)?.into(), (left as u32 % right as u32).into()));
     }
     let (quotient, remainder) = (left.checked_div(right)?, left % right);
-    Some(if remainder != 0 && (remainder < 0) != (right < 0) { (quotient - 1, remainder + right) } else { (quotient, remainder) })
+    Some(if remainder != 0 && (remainder < 0) != (right < 0) {
+        (quotient - 1, remainder + right)
+    } else {
+        (quotient, remainder)
+    })
 }
 
 fn float_modulo(left: f64, right: f64) -> f64 {
@@ -150,6 +154,7 @@ pub fn simple_order(left: &Value, right: &Value) -> Option<Ordering> {
 
 /// Sorting by `[a, b]` is common enough to be answered here, as long as the arrays do not nest.
 fn flat_order(left: &[Value], right: &[Value]) -> Option<Ordering> {
-    let mut orders = left.iter().zip(right).map(|(left, right)| left.container().is_none().then(|| simple_order(left, right))?);
+    let mut orders =
+        left.iter().zip(right).map(|(left, right)| left.container().is_none().then(|| simple_order(left, right))?);
     orders.find(|order| *order != Some(Ordering::Equal)).unwrap_or(Some(left.len().cmp(&right.len())))
 }

@@ -84,7 +84,9 @@ impl State {
 
     pub fn new_method(&self, owner: Module, name: Symbol, body: MethodBody, written_in: &Context) -> Method {
         let context = match body {
-            MethodBody::Compiled(_) | MethodBody::Proc(_) => self.context(Context { method: Some((owner, name)), ..*written_in }),
+            MethodBody::Compiled(_) | MethodBody::Proc(_) => {
+                self.context(Context { method: Some((owner, name)), ..*written_in })
+            }
             _ => self.top_context,
         };
         let visibility = if ALWAYS_PRIVATE.contains(&name.name()) { Visibility::Private } else { Visibility::Public };
@@ -112,7 +114,13 @@ impl State {
     fn splice_ancestors(&self, host: Module, anchor: Module, mixin: Module, is_prepended: bool) {
         let position = |module| host.own_ancestors.borrow().iter().position(|ancestor| *ancestor == module);
         let Some(at) = position(anchor) else { return };
-        let mut at = if !is_prepended { at + 1 } else if host == anchor { 0 } else { at };
+        let mut at = if !is_prepended {
+            at + 1
+        } else if host == anchor {
+            0
+        } else {
+            at
+        };
         for addition in mixin.ancestors() {
             let is_inherited = !is_prepended && host.superclass.is_some_and(|parent| parent.descends_from(addition));
             match position(addition) {
@@ -148,11 +156,18 @@ impl Ruby<'_> {
     /// A class that `inherited` has yet to hear of.
     pub fn subclass(&mut self, parent: &Value) -> Flow<Module> {
         match parent {
-            Value::Module(parent) if parent.attached().is_some() => raise!(self, Type, "can't make subclass of singleton class"),
+            Value::Module(parent) if parent.attached().is_some() => {
+                raise!(self, Type, "can't make subclass of singleton class")
+            }
             Value::Module(parent) if *parent == self.core.class => raise!(self, Type, "can't make subclass of Class"),
             Value::Module(parent) if parent.is_class() => Ok(self.new_class(*parent)),
             Value::Undef => raise!(self, Type, "superclass must be an instance of Class (given nil)"),
-            _ => raise!(self, Type, "superclass must be an instance of Class (given an instance of {})", self.class_name(parent)),
+            _ => raise!(
+                self,
+                Type,
+                "superclass must be an instance of Class (given an instance of {})",
+                self.class_name(parent)
+            ),
         }
     }
 
@@ -169,7 +184,9 @@ impl Ruby<'_> {
     pub fn define_in(&mut self, module: Module, mut method: Method, context: &Context) -> Flow<()> {
         let asked = match context.definee {
             _ if context.method.is_some() => DefaultVisibility::Is(Visibility::Public),
-            Definee::TopLevel if matches!(method.body, MethodBody::Compiled(_)) => DefaultVisibility::Is(Visibility::Private),
+            Definee::TopLevel if matches!(method.body, MethodBody::Compiled(_)) => {
+                DefaultVisibility::Is(Visibility::Private)
+            }
             Definee::Module(definee) if definee == module => module.default_visibility.get(),
             _ => DefaultVisibility::Is(Visibility::Public),
         };

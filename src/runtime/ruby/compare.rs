@@ -37,7 +37,8 @@ impl Ruby<'_> {
             return Ok(hash);
         }
         if let (Value::ArrayRef(array), None) = (value, value.holder())
-            && let Some(hash) = array.elements().iter().try_fold(0, |hash, item| Some(Self::combine(hash, MapKey::simple_hash(item)?)))
+            && let Some(hash) =
+                array.elements().iter().try_fold(0, |hash, item| Some(Self::combine(hash, MapKey::simple_hash(item)?)))
         {
             return Ok(hash);
         }

@@ -100,12 +100,19 @@ impl Ruby<'_> {
 
     /// The ancestor that has a class variable.
     pub fn class_variable_owner(&self, module: Module, name: Symbol) -> Option<Module> {
-        let attached = if let Some(Value::Module(attached)) = module.attached() { attached.ancestors() } else { Vec::new() };
-        module.ancestors().into_iter().chain(attached).rfind(|owner| owner.class_variables.borrow().get(&name).is_some())
+        let attached =
+            if let Some(Value::Module(attached)) = module.attached() { attached.ancestors() } else { Vec::new() };
+        module
+            .ancestors()
+            .into_iter()
+            .chain(attached)
+            .rfind(|owner| owner.class_variables.borrow().get(&name).is_some())
     }
 
     pub fn class_variable(&mut self, module: Module, name: Symbol) -> Flow<Value> {
-        let found = self.class_variable_owner(module, name).and_then(|owner| owner.class_variables.borrow().get(&name).cloned());
+        let found = self
+            .class_variable_owner(module, name)
+            .and_then(|owner| owner.class_variables.borrow().get(&name).cloned());
         found.ok_or_else(|| {
             let message = format!("uninitialized class variable {name} in {}", self.module_name(module));
             self.name_error(message, &module.into(), name)

@@ -17,7 +17,11 @@ pub struct Bounds {
 impl Bounds {
     pub fn of(value: &Value) -> Option<Bounds> {
         let Value::Object(range) = value else { return None };
-        let bounds = || Bounds { first: range.field_at(0), last: range.field_at(1), is_exclusive: range.field_at(2).is_truthy() };
+        let bounds = || Bounds {
+            first: range.field_at(0),
+            last: range.field_at(1),
+            is_exclusive: range.field_at(2).is_truthy(),
+        };
         (range.class.get().storage.get() == Storage::Range).then(bounds)
     }
 }
@@ -113,7 +117,9 @@ impl Ruby<'_> {
     pub fn try_array(&mut self, value: &Value) -> Flow<Option<Array>> {
         match value {
             Value::ArrayRef(array) => Ok(Some(array.clone())),
-            Value::Object(_) => self.try_convert(value, self.core.array, sym!("to_ary"))?.map(|array| self.array(&array)).transpose(),
+            Value::Object(_) => {
+                self.try_convert(value, self.core.array, sym!("to_ary"))?.map(|array| self.array(&array)).transpose()
+            }
             _ => Ok(None),
         }
     }

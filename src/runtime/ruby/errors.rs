@@ -155,7 +155,11 @@ impl Ruby<'_> {
         };
         let message = match self.missing.replace(Missing::Undefined) {
             Missing::Variable => {
-                return self.name_error(format!("undefined local variable or method '{name}' for {whom}"), receiver, name);
+                return self.name_error(
+                    format!("undefined local variable or method '{name}' for {whom}"),
+                    receiver,
+                    name,
+                );
             }
             Missing::Undefined => format!("undefined method '{name}' for {whom}"),
             Missing::Private => format!("private method '{name}' called for {whom}"),
@@ -181,7 +185,11 @@ impl Ruby<'_> {
     }
 
     pub fn local_jump(&mut self, message: &str, reason: &str, value: Value) -> Unwind {
-        self.error_with(Error::LocalJump, message, &[("@__reason", Symbol::new(reason).into()), ("@__exit_value", value)])
+        self.error_with(
+            Error::LocalJump,
+            message,
+            &[("@__reason", Symbol::new(reason).into()), ("@__exit_value", value)],
+        )
     }
 
     /// The `Errno` class for a failed system call.

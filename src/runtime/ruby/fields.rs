@@ -102,7 +102,10 @@ impl Ruby<'_> {
         let candidates: smallvec::SmallVec<[(usize, MapKey); 2]> =
             map.table.borrow().candidates(hash).map(|(position, other)| (position, other.clone())).collect();
         for (position, other) in candidates {
-            if other.hash == hash && self.are_same_key(key, &other.value)? && map.table.borrow().has_at(position, &other) {
+            if other.hash == hash
+                && self.are_same_key(key, &other.value)?
+                && map.table.borrow().has_at(position, &other)
+            {
                 return Ok((hash, Some(position)));
             }
         }
@@ -128,7 +131,11 @@ impl Ruby<'_> {
 
     pub fn default_of(&mut self, map: &Map, key: &Value) -> Flow<Value> {
         let default = map.default.borrow().clone();
-        if map.default_is_proc.get() { self.yield_to(&default, &[map.clone().into(), key.clone()]) } else { Ok(default) }
+        if map.default_is_proc.get() {
+            self.yield_to(&default, &[map.clone().into(), key.clone()])
+        } else {
+            Ok(default)
+        }
     }
 
     /// Stores into a hash that is new, or that has been through `before_storing`.

@@ -176,7 +176,10 @@ impl Formatter<'_, '_> {
     fn float(&mut self, letter: u8, value: &Value, directive: &Directive) -> Flow<Str> {
         let number = match arithmetic::as_float(value) {
             Some(number) => number,
-            None => self.ruby.send(&self.ruby.core.kernel.into(), sym!("Float"), std::slice::from_ref(value)).and_then(|number| self.ruby.float(&number))?,
+            None => self
+                .ruby
+                .send(&self.ruby.core.kernel.into(), sym!("Float"), std::slice::from_ref(value))
+                .and_then(|number| self.ruby.float(&number))?,
         };
         let sign = if number.is_sign_negative() && !number.is_nan() { "-" } else { directive.positive_sign };
         if !number.is_finite() {

@@ -12,7 +12,14 @@ const OPERATORS: &str = "+ - * / % ** == === != =~ !~ ! < <= > >= <=> << >> & | 
 /// `Float#to_s`
 pub fn float_text(number: f64) -> String {
     if !number.is_finite() {
-        return if number.is_nan() { "NaN" } else if number > 0.0 { "Infinity" } else { "-Infinity" }.into();
+        return if number.is_nan() {
+            "NaN"
+        } else if number > 0.0 {
+            "Infinity"
+        } else {
+            "-Infinity"
+        }
+        .into();
     }
     let is_plain = number == 0.0 || (1e-4..1e16).contains(&number.abs());
     let text = if is_plain { format!("{number}") } else { format!("{number:e}") };

@@ -208,7 +208,11 @@ impl Ruby<'_> {
 
     /// The proc for a block of any kind.
     pub fn proc_of(&mut self, block: &Value) -> Flow<Value> {
-        if let Value::Symbol(_) = block { self.send(block, sym!("to_proc"), &[]) } else { Ok(self.host.capture(block, false)) }
+        if let Value::Symbol(_) = block {
+            self.send(block, sym!("to_proc"), &[])
+        } else {
+            Ok(self.host.capture(block, false))
+        }
     }
 
     /// State that one part of the library keeps for itself.

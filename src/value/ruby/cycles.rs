@@ -171,7 +171,10 @@ fn for_each_held(holder: &Value, mut visit: impl FnMut(&Value, &Header)) -> usiz
         Value::ArrayRef(array) => _ = array.elements.try_borrow().map(|items| items.iter().for_each(&mut look)),
         Value::Environment(locals) => _ = locals.slots.try_borrow().map(|slots| slots.iter().for_each(&mut look)),
         Value::Map(map) => {
-            _ = map.table.try_borrow().map(|table| table.iter().for_each(|(key, value)| _ = [&key.value, value].map(&mut look)));
+            _ = map
+                .table
+                .try_borrow()
+                .map(|table| table.iter().for_each(|(key, value)| _ = [&key.value, value].map(&mut look)));
             _ = map.default.try_borrow().map(|default| look(&default));
         }
         _ => {}

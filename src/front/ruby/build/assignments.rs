@@ -16,7 +16,13 @@ enum Place {
     Variable(Node),
     Constant(Held, Symbol),
     /// With `is_spread`, the one argument is an array of them all.
-    Attribute { receiver: Held, name: Symbol, arguments: Vec<Held>, is_spread: bool, calling: Calling },
+    Attribute {
+        receiver: Held,
+        name: Symbol,
+        arguments: Vec<Held>,
+        is_spread: bool,
+        calling: Calling,
+    },
     /// The parts, and which of them is the splat.
     Several(Vec<Place>, Option<usize>),
     /// A splat without a name.
@@ -48,9 +54,13 @@ impl Generator {
     /// Calls an attribute's reader, or with a value its writer.
     fn access(&mut self, place: &Place, value: Option<OpRef>) -> Built {
         let Place::Attribute { receiver, name, arguments, is_spread, calling } = place else { return Ok(self.nil()) };
-        let mut operands = std::iter::once(receiver).chain(arguments).map(|held| self.held(*held)).collect::<Parsed<Vec<_>>>()?;
+        let mut operands =
+            std::iter::once(receiver).chain(arguments).map(|held| self.held(*held)).collect::<Parsed<Vec<_>>>()?;
         match value {
-            Some(value) if *is_spread => operands[1] = self.spread_into(self.spread_into(self.new_array(&[]), operands[1]), self.new_array(&[value])),
+            Some(value) if *is_spread => {
+                operands[1] =
+                    self.spread_into(self.spread_into(self.new_array(&[]), operands[1]), self.new_array(&[value]))
+            }
             _ => operands.extend(value),
         }
         let name = if value.is_some() { Symbol::new(&format!("{name}=")) } else { *name };
@@ -69,7 +79,11 @@ impl Generator {
         let mut steps = Vec::new();
         match place {
             Place::Variable(variable) => return self.set_variable(variable, value),
-            Place::Constant(module, name) => return self.held(*module).map(|module| self.support("set_constant", &[module, self.ops.constant(*name), value])),
+            Place::Constant(module, name) => {
+                return self
+                    .held(*module)
+                    .map(|module| self.support("set_constant", &[module, self.ops.constant(*name), value]));
+            }
             Place::Nowhere => return Ok(value),
             _ if want != Want::Void => {
                 let held = self.hold_op(value, &mut steps);
@@ -78,9 +92,16 @@ impl Generator {
             }
             Place::Attribute { .. } => return self.access(place, Some(value)),
             Place::Several(parts, splat) => {
-                let (first_slot, leading, trailing) = (self.scope.next_temporary, splat.unwrap_or(parts.len()), splat.map(|at| parts.len() - at - 1));
+                let (first_slot, leading, trailing) =
+                    (self.scope.next_temporary, splat.unwrap_or(parts.len()), splat.map(|at| parts.len() - at - 1));
                 let temporaries: Vec<_> = parts.iter().map(|_| self.temporary()).collect();
-                steps.push(self.ops.unary(OpCode::ExpandArray, value).detailed(Detail::Expansion(self.keep(Expansion { first_slot, leading, trailing }))));
+                steps.push(
+                    self.ops.unary(OpCode::ExpandArray, value).detailed(Detail::Expansion(self.keep(Expansion {
+                        first_slot,
+                        leading,
+                        trailing,
+                    }))),
+                );
                 for (part, temporary) in parts.iter().zip(temporaries) {
                     steps.push(descend(|| self.store(part, self.get_local(temporary), Want::Void))?);
                 }
@@ -100,7 +121,9 @@ impl Generator {
         let place = self.place(target, &mut steps)?;
         let update = update(self, &place)?;
         steps.push(match (target.kind, place) {
-            (Kind::Call { form: Form::SafeNavigation, .. }, Place::Attribute { receiver, .. }) => self.unless_nil(receiver, update)?,
+            (Kind::Call { form: Form::SafeNavigation, .. }, Place::Attribute { receiver, .. }) => {
+                self.unless_nil(receiver, update)?
+            }
             _ => update,
         });
         Ok(self.sequence(&steps))
@@ -109,15 +132,25 @@ impl Generator {
     pub(super) fn write(&mut self, target: Node, value: Node, want: Want) -> Built {
         match (target.kind, value.kind, want) {
             // The operands are in the right order as they stand.
-            (Kind::Call { receiver, name, arguments, form: Form::Ordinary, .. }, _, Want::Void) if !matches!(value.kind, Kind::KeywordHash { .. }) => {
-                self.call(receiver, Symbol::new(&format!("{name}=")), &[arguments, &[value]].concat(), None, Form::Ordinary)
+            (Kind::Call { receiver, name, arguments, form: Form::Ordinary, .. }, _, Want::Void)
+                if !matches!(value.kind, Kind::KeywordHash { .. }) =>
+            {
+                self.call(
+                    receiver,
+                    Symbol::new(&format!("{name}=")),
+                    &[arguments, &[value]].concat(),
+                    None,
+                    Form::Ordinary,
+                )
             }
             (Kind::MultiTarget { targets }, Kind::Array { elements }, Want::Void)
                 if targets.len() == elements.len() && is_plain_list(targets) && is_plain_list(elements) =>
             {
                 self.updating(target, |generator, place| generator.store_each(place, elements))
             }
-            _ => self.updating(target, |generator, place| generator.value(value).and_then(|value| generator.store(place, value, want))),
+            _ => self.updating(target, |generator, place| {
+                generator.value(value).and_then(|value| generator.store(place, value, want))
+            }),
         }
     }
 
@@ -135,24 +168,40 @@ impl Generator {
         self.updating(target, |generator, place| {
             // The assignment itself comes too late to change its own left operand.
             let whole = std::mem::replace(&mut generator.ops.span, value.span);
-            let old = if let Place::Variable(variable) = place { generator.operand(variable) } else { generator.read(place) };
+            let old =
+                if let Place::Variable(variable) = place { generator.operand(variable) } else { generator.read(place) };
             generator.ops.span = whole;
             let operands = vec![old?, generator.value(value)?];
-            generator.store(place, generator.send_message(Message::new(operator, Calling::WithReceiver, operands)), want)
+            generator.store(
+                place,
+                generator.send_message(Message::new(operator, Calling::WithReceiver, operands)),
+                want,
+            )
         })
     }
 
     pub(super) fn logical_write(&mut self, code: OpCode, target: Node, value: Node, want: Want) -> Built {
         self.updating(target, |generator, place| {
-            let must_exist = matches!(target.kind, Kind::ConstantRead { .. } | Kind::ConstantPath { .. } | Kind::ClassVariableRead { .. });
+            let must_exist = matches!(
+                target.kind,
+                Kind::ConstantRead { .. } | Kind::ConstantPath { .. } | Kind::ClassVariableRead { .. }
+            );
             let exists = match place {
                 _ if !must_exist || code == OpCode::And => None,
-                Place::Constant(module, name) => Some(generator.held(*module).map(|module| generator.support("has_constant", &[generator.ops.constant(*name), module]))?),
+                Place::Constant(module, name) => Some(
+                    generator
+                        .held(*module)
+                        .map(|module| generator.support("has_constant", &[generator.ops.constant(*name), module]))?,
+                ),
                 _ => Some(generator.defined(target)?),
             };
             let old = generator.read(place)?;
             let store = generator.value(value).and_then(|value| generator.store(place, value, want))?;
-            Ok(generator.ops.logical(code, exists.map_or(old, |exists| generator.ops.logical(OpCode::And, exists, old)), store))
+            Ok(generator.ops.logical(
+                code,
+                exists.map_or(old, |exists| generator.ops.logical(OpCode::And, exists, old)),
+                store,
+            ))
         })
     }
 
@@ -162,7 +211,8 @@ impl Generator {
         let result = self.hold(call, &mut steps)?;
         for target in targets {
             let Kind::LocalVariableRead { name } = target.kind else { continue };
-            let group = self.support("match_part", &[self.get_local(self.local(last_match)), self.ops.constant(name.name)]);
+            let group =
+                self.support("match_part", &[self.get_local(self.local(last_match)), self.ops.constant(name.name)]);
             steps.push(self.set_variable(target, group)?);
         }
         steps.push(self.held(result)?);

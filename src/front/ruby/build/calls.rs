@@ -45,7 +45,8 @@ impl Generator {
 
     pub(super) fn send_message(&self, message: Message) -> OpRef {
         let is_plain = !message.is_spread && !message.has_keywords && message.block == BlockArgument::None;
-        let operator = OpCode::for_ruby_method(message.name.name()).filter(|(_, count)| is_plain && count + 1 == message.operands.len());
+        let operator = OpCode::for_ruby_method(message.name.name())
+            .filter(|(_, count)| is_plain && count + 1 == message.operands.len());
         self.op_for(operator.map_or(OpCode::SendMessage, |(code, _)| code), message)
     }
 
@@ -68,7 +69,8 @@ impl Generator {
         if message.is_spread {
             // Empty keywords are dropped by the call, which must find them to do so.
             let (positional, keywords) = arguments.split_at(arguments.len() - usize::from(message.has_keywords));
-            let (all, keywords) = (self.array(positional)?, keywords.first().map(|keywords| self.value(keywords)).transpose()?);
+            let (all, keywords) =
+                (self.array(positional)?, keywords.first().map(|keywords| self.value(keywords)).transpose()?);
             message.operands.push(keywords.map_or(all, |keywords| self.spread_into(all, self.new_array(&[keywords]))));
         } else {
             for argument in arguments {
@@ -95,20 +97,39 @@ impl Generator {
         Ok(self.send_message(Message { block, ..Message::new(name, Calling::WithReceiver, vec![receiver]) }))
     }
 
-    pub(super) fn call(&mut self, receiver: Option<Node>, name: Symbol, arguments: &[Node], block: Option<Node>, form: Form) -> Built {
+    pub(super) fn call(
+        &mut self,
+        receiver: Option<Node>,
+        name: Symbol,
+        arguments: &[Node],
+        block: Option<Node>,
+        form: Form,
+    ) -> Built {
         let mut steps = Vec::new();
-        let lent = receiver.and_then(|receiver| self.lent_block(receiver)).filter(|_| form == Form::Ordinary && block.is_none());
-        let held = receiver.filter(|_| form == Form::SafeNavigation).map(|receiver| self.hold(receiver, &mut steps)).transpose()?;
+        let lent = receiver
+            .and_then(|receiver| self.lent_block(receiver))
+            .filter(|_| form == Form::Ordinary && block.is_none());
+        let held = receiver
+            .filter(|_| form == Form::SafeNavigation)
+            .map(|receiver| self.hold(receiver, &mut steps))
+            .transpose()?;
         let object = match (receiver, held) {
-            _ if lent.is_some() && matches!(name.name(), "call" | "yield" | "[]") => return self.invoke(lent, name, Calling::WithReceiver, arguments),
+            _ if lent.is_some() && matches!(name.name(), "call" | "yield" | "[]") => {
+                return self.invoke(lent, name, Calling::WithReceiver, arguments);
+            }
             _ if lent.is_some() && matches!(name.name(), "nil?" | "!") && arguments.is_empty() => {
-                return Ok(self.ops.conditional(self.raw_block(lent), self.ops.constant(false), self.ops.constant(true)));
+                return Ok(self.ops.conditional(
+                    self.raw_block(lent),
+                    self.ops.constant(false),
+                    self.ops.constant(true),
+                ));
             }
             (_, Some(held)) => self.held(held)?,
             (Some(receiver), _) => self.operand(receiver)?,
             (None, _) => self.self_object(),
         };
-        let calling = receiver.map_or(if form == Form::Variable { Calling::Bare } else { Calling::OnSelf }, Message::calling_on);
+        let calling =
+            receiver.map_or(if form == Form::Variable { Calling::Bare } else { Calling::OnSelf }, Message::calling_on);
         let mut message = Message::new(name, calling, vec![object]);
         self.add_arguments(&mut message, arguments, block)?;
         let call = self.send_message(message);

@@ -61,8 +61,13 @@ impl Generator {
 
     /// The first side runs if the condition's truth is `first_if`.
     pub(super) fn branch(&mut self, condition: Node, sides: [Option<Node>; 2], first_if: bool, want: Want) -> Built {
-        let (condition, first, second) = (self.condition(condition)?, self.optional(sides[0], want)?, self.optional(sides[1], want)?);
-        Ok(if first_if { self.ops.conditional(condition, first, second) } else { self.ops.conditional(condition, second, first) })
+        let (condition, first, second) =
+            (self.condition(condition)?, self.optional(sides[0], want)?, self.optional(sides[1], want)?);
+        Ok(if first_if {
+            self.ops.conditional(condition, first, second)
+        } else {
+            self.ops.conditional(condition, second, first)
+        })
     }
 
     pub(super) fn flip_flop(&mut self, left: Node, right: Node, is_exclusive: bool, state: &Variable) -> Built {
@@ -86,15 +91,24 @@ impl Generator {
     }
 
     fn into_result(&mut self, result: Option<Local>, node: Option<Node>) -> Built {
-        self.optional(node, if result.is_some() { Want::Scalar } else { Want::Void }).map(|value| self.giving(result, value))
+        self.optional(node, if result.is_some() { Want::Scalar } else { Want::Void })
+            .map(|value| self.giving(result, value))
     }
 
     fn ending_with(&self, result: Option<Local>, steps: &[OpRef]) -> OpRef {
         self.sequence(&[steps, &[result.map_or_else(|| self.nil(), |result| self.get_local(result))]].concat())
     }
 
-    pub(super) fn repetition(&mut self, condition: Node, goes_on_if: bool, body: Node, is_body_first: bool, want: Want) -> Built {
-        let (whole, pass, result) = (self.region(RegionKind::Label, None), self.region(RegionKind::Label, None), self.result_for(want));
+    pub(super) fn repetition(
+        &mut self,
+        condition: Node,
+        goes_on_if: bool,
+        body: Node,
+        is_body_first: bool,
+        want: Want,
+    ) -> Built {
+        let (whole, pass, result) =
+            (self.region(RegionKind::Label, None), self.region(RegionKind::Label, None), self.result_for(want));
         self.scope.loops.push(Loop { whole, body: pass, result });
         let (condition, body) = (self.condition(condition)?, self.effect(body).map(|body| self.labelled(pass, body))?);
         self.scope.loops.pop();
@@ -110,8 +124,16 @@ impl Generator {
     pub(super) fn jump(&mut self, jump: Kind) -> Built {
         let (innermost, kind) = (self.scope.loops.last().copied(), self.scope.table.kind);
         let (code, value) = match (jump, innermost) {
-            (Kind::Break { value }, Some(Loop { whole, result, .. })) => return self.into_result(result, value).map(|value| self.sequence(&[value, self.go(OpCode::ExitLabel, whole)])),
-            (Kind::Next { value }, Some(Loop { body, .. })) => return self.into_result(None, value).map(|value| self.sequence(&[value, self.go(OpCode::ExitLabel, body)])),
+            (Kind::Break { value }, Some(Loop { whole, result, .. })) => {
+                return self
+                    .into_result(result, value)
+                    .map(|value| self.sequence(&[value, self.go(OpCode::ExitLabel, whole)]));
+            }
+            (Kind::Next { value }, Some(Loop { body, .. })) => {
+                return self
+                    .into_result(None, value)
+                    .map(|value| self.sequence(&[value, self.go(OpCode::ExitLabel, body)]));
+            }
             (Kind::Redo, Some(Loop { body, .. })) => return Ok(self.go(OpCode::Restart, body)),
             (Kind::Redo, _) if kind == ScopeKind::Block => {
                 self.scope.redo = self.scope.redo.or_else(|| Some(self.region(RegionKind::Label, None)));
@@ -133,7 +155,10 @@ impl Generator {
     }
 
     pub(super) fn join_tests(&self, code: OpCode, tests: Vec<OpRef>) -> OpRef {
-        tests.into_iter().reduce(|left, right| self.ops.logical(code, left, right)).unwrap_or_else(|| self.ops.constant(code == OpCode::And))
+        tests
+            .into_iter()
+            .reduce(|left, right| self.ops.logical(code, left, right))
+            .unwrap_or_else(|| self.ops.constant(code == OpCode::And))
     }
 
     pub(super) fn case(&mut self, subject: Option<Node>, clauses: Nodes, otherwise: Option<Node>, want: Want) -> Built {
@@ -159,29 +184,51 @@ impl Generator {
         })
     }
 
-    pub(super) fn begin(&mut self, body: Node, rescues: Nodes, otherwise: Option<Node>, last: Option<Node>, want: Want) -> Built {
+    pub(super) fn begin(
+        &mut self,
+        body: Node,
+        rescues: Nodes,
+        otherwise: Option<Node>,
+        last: Option<Node>,
+        want: Want,
+    ) -> Built {
         if rescues.is_empty() && last.is_none() {
             return self.node(body, want);
         }
         let result = self.result_for(want);
-        let body = if rescues.is_empty() { self.into_result(result, Some(body)) } else { self.rescuing(body, rescues, otherwise, result) }?;
+        let body = if rescues.is_empty() {
+            self.into_result(result, Some(body))
+        } else {
+            self.rescuing(body, rescues, otherwise, result)
+        }?;
         let Some(last) = last else { return Ok(self.ending_with(result, &[body])) };
         let caught = self.temporary();
         let last = self.effect(last).map(|last| self.labelled(self.region(RegionKind::Handler, Some(caught)), last))?;
-        let (attempt, rethrow) = (self.attempt(RegionKind::Ensured, body), self.ops.unary(OpCode::Rethrow, self.get_local(caught)));
+        let (attempt, rethrow) =
+            (self.attempt(RegionKind::Ensured, body), self.ops.unary(OpCode::Rethrow, self.get_local(caught)));
         Ok(self.ending_with(result, &[self.set_local(caught, attempt), last, rethrow]))
     }
 
     fn rescuing(&mut self, body: Node, clauses: Nodes, otherwise: Option<Node>, result: Option<Local>) -> Built {
         let (whole, caught, mut rungs) = (self.region(RegionKind::Label, None), self.temporary(), Vec::new());
-        let attempt = self.into_result(result, Some(body)).map(|body| self.set_local(caught, self.attempt(RegionKind::Rescued, body)))?;
+        let attempt = self
+            .into_result(result, Some(body))
+            .map(|body| self.set_local(caught, self.attempt(RegionKind::Rescued, body)))?;
         let outer_retry = self.scope.retry.replace(whole);
         for clause in clauses {
             let Kind::Rescue { exceptions, reference, statements } = clause.kind else { continue };
             let mut classes = exceptions.iter().map(|class| self.array(&[class])).collect::<Parsed<Vec<_>>>()?;
-            classes.extend(exceptions.is_empty().then(|| self.new_array(&[self.ops.constant(self.state.error_class(Error::Standard))])));
-            let tests = classes.into_iter().map(|classes| self.support("rescues", &[classes, self.get_local(caught)])).collect();
-            let mut steps = Vec::from_iter(reference.map(|target| self.assign_to(target, self.get_local(caught))).transpose()?);
+            classes.extend(
+                exceptions
+                    .is_empty()
+                    .then(|| self.new_array(&[self.ops.constant(self.state.error_class(Error::Standard))])),
+            );
+            let tests = classes
+                .into_iter()
+                .map(|classes| self.support("rescues", &[classes, self.get_local(caught)]))
+                .collect();
+            let mut steps =
+                Vec::from_iter(reference.map(|target| self.assign_to(target, self.get_local(caught))).transpose()?);
             steps.push(self.into_result(result, Some(statements))?);
             rungs.push((self.join_tests(OpCode::Or, tests), self.sequence(&steps)));
         }

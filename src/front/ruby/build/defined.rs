@@ -15,13 +15,16 @@ impl Generator {
         if tests.is_empty() {
             return Ok(description);
         }
-        let decide = self.set_local(answer, self.ops.conditional(self.join_tests(OpCode::And, tests), description, self.nil()));
+        let decide =
+            self.set_local(answer, self.ops.conditional(self.join_tests(OpCode::And, tests), description, self.nil()));
         Ok(self.ops.conditional(self.attempt(RegionKind::Rescued, decide), self.nil(), self.get_local(answer)))
     }
 
     /// Adds the tests that must hold for `node` to be defined, and returns what it then is.
     fn add_existence(&mut self, node: Node, tests: &mut Vec<OpRef>) -> Parsed<&'static str> {
-        let mut require_all = |generator: &mut Self, nodes: &[Node]| nodes.iter().try_for_each(|node| descend(|| generator.add_existence(node, tests)).map(drop));
+        let mut require_all = |generator: &mut Self, nodes: &[Node]| {
+            nodes.iter().try_for_each(|node| descend(|| generator.add_existence(node, tests)).map(drop))
+        };
         let (description, test) = match node.kind {
             Kind::Parentheses { body } => return descend(|| self.add_existence(body, tests)),
             Kind::Statements { body: [only] } => return descend(|| self.add_existence(only, tests)),
@@ -30,23 +33,40 @@ impl Generator {
             Kind::True => return Ok("true"),
             Kind::False => return Ok("false"),
             Kind::LocalVariableRead { .. } | Kind::ItLocalVariableRead { .. } => return Ok("local-variable"),
-            Kind::Write { .. } | Kind::OperatorWrite { .. } | Kind::OrWrite { .. } | Kind::AndWrite { .. } => return Ok("assignment"),
+            Kind::Write { .. } | Kind::OperatorWrite { .. } | Kind::OrWrite { .. } | Kind::AndWrite { .. } => {
+                return Ok("assignment");
+            }
             Kind::BlockGiven { .. } => return Ok("method"),
             Kind::Array { elements } => return require_all(self, elements).map(|()| "expression"),
-            Kind::InstanceVariableRead { name } => ("instance-variable", self.support("has_field", &[self.self_object(), self.ops.constant(name)])),
-            Kind::ClassVariableRead { name } => ("class variable", self.support("has_class_variable", &[self.ops.constant(name)])),
-            Kind::GlobalVariableRead { name } => ("global-variable", self.support("has_global", &[self.ops.constant(name)])),
+            Kind::InstanceVariableRead { name } => {
+                ("instance-variable", self.support("has_field", &[self.self_object(), self.ops.constant(name)]))
+            }
+            Kind::ClassVariableRead { name } => {
+                ("class variable", self.support("has_class_variable", &[self.ops.constant(name)]))
+            }
+            Kind::GlobalVariableRead { name } => {
+                ("global-variable", self.support("has_global", &[self.ops.constant(name)]))
+            }
             Kind::BackReferenceRead { name, .. } if name.name() == "$~" => return Ok("global-variable"),
             Kind::BackReferenceRead { .. } => ("global-variable", self.value(node)?),
             Kind::ConstantRead { name } => ("constant", self.support("has_constant", &[self.ops.constant(name)])),
-            Kind::ConstantPath { .. } => ("constant", self.constant_home(node).map(|(module, name)| self.support("has_constant", &[self.ops.constant(name), module]))?),
+            Kind::ConstantPath { .. } => (
+                "constant",
+                self.constant_home(node)
+                    .map(|(module, name)| self.support("has_constant", &[self.ops.constant(name), module]))?,
+            ),
             Kind::Yield { block, .. } => ("yield", self.raw_block(block)),
             Kind::Super { .. } => ("super", self.support("has_super", &[self.self_object()])),
-            Kind::Call { block: Some(block), .. } if matches!(block.kind, Kind::Block { .. }) => return Ok("expression"),
+            Kind::Call { block: Some(block), .. } if matches!(block.kind, Kind::Block { .. }) => {
+                return Ok("expression");
+            }
             Kind::Call { receiver, name, arguments, .. } => {
                 require_all(self, &[receiver.as_slice(), arguments].concat())?;
                 let object = if let Some(receiver) = receiver { self.value(receiver)? } else { self.self_object() };
-                ("method", self.support("responds", &[object, self.ops.constant(name), self.ops.constant(receiver.is_none())]))
+                (
+                    "method",
+                    self.support("responds", &[object, self.ops.constant(name), self.ops.constant(receiver.is_none())]),
+                )
             }
             _ => return Ok("expression"),
         };

@@ -21,16 +21,30 @@ impl Generator {
             Kind::String { unescaped } => self.frozen_string(unescaped).recoded(OpCode::PutString),
             Kind::InterpolatedString { parts } => self.interpolation(parts)?,
             Kind::InterpolatedSymbol { content } => self.value(content).map(|text| self.send("to_sym", &[text]))?,
-            Kind::XString { content } => self.value(content).map(|command| self.send("`", &[self.self_object(), command]))?,
+            Kind::XString { content } => {
+                self.value(content).map(|command| self.send("`", &[self.self_object(), command]))?
+            }
             Kind::RegularExpression { content, options } => {
-                let regexp = self.value(content).map(|source| self.support("regexp", &[source, self.ops.constant(options & !regexp::ONCE)]))?;
-                if matches!(content.kind, Kind::String { .. }) || options & regexp::ONCE != 0 { self.once(regexp) } else { regexp }
+                let regexp = self
+                    .value(content)
+                    .map(|source| self.support("regexp", &[source, self.ops.constant(options & !regexp::ONCE)]))?;
+                if matches!(content.kind, Kind::String { .. }) || options & regexp::ONCE != 0 {
+                    self.once(regexp)
+                } else {
+                    regexp
+                }
             }
             Kind::Range { left, right, is_exclusive } => {
-                let arguments = [self.optional(left, Want::Scalar)?, self.optional(right, Want::Scalar)?, self.ops.constant(is_exclusive)];
+                let arguments = [
+                    self.optional(left, Want::Scalar)?,
+                    self.optional(right, Want::Scalar)?,
+                    self.ops.constant(is_exclusive),
+                ];
                 match arguments.map(|argument| argument.constant().filter(|_| argument.is(OpCode::Const)).cloned()) {
                     [Some(first @ (Value::Int(_) | Value::Undef)), Some(last @ (Value::Int(_) | Value::Undef)), _] => {
-                        self.ops.constant(self.state.new_range(self.state.core.range, [first, last, is_exclusive.into()]).frozen())
+                        self.ops.constant(
+                            self.state.new_range(self.state.core.range, [first, last, is_exclusive.into()]).frozen(),
+                        )
                     }
                     _ => self.support("range", &arguments),
                 }
@@ -85,8 +99,14 @@ impl Generator {
             let addition = match run[0].kind {
                 Kind::Splat { expression } => self.optional(expression, Want::Scalar)?,
                 // `[**{}]` is empty.
-                _ if !is_single(&run[0]) => self.value(run[0]).map(|keywords| self.support("unless_empty", &[keywords]))?,
-                _ => run.iter().map(|element| self.value(element)).collect::<Parsed<Vec<_>>>().map(|items| self.new_array(&items))?,
+                _ if !is_single(&run[0]) => {
+                    self.value(run[0]).map(|keywords| self.support("unless_empty", &[keywords]))?
+                }
+                _ => run
+                    .iter()
+                    .map(|element| self.value(element))
+                    .collect::<Parsed<Vec<_>>>()
+                    .map(|items| self.new_array(&items))?,
             };
             array = Some(match array {
                 None if is_single(&run[0]) => addition,
@@ -100,7 +120,10 @@ impl Generator {
         let (mut hash, mut items) = (None, Vec::new());
         let with_items = |generator: &Self, hash: Option<OpRef>, items: &[OpRef]| {
             let addition = generator.ops.scalars(OpCode::NewHash, items);
-            hash.map_or(addition, |hash| if items.is_empty() { hash } else { generator.support("merge", &[hash, addition]) })
+            hash.map_or(
+                addition,
+                |hash| if items.is_empty() { hash } else { generator.support("merge", &[hash, addition]) },
+            )
         };
         for element in elements {
             match element.kind {

@@ -58,8 +58,13 @@ pub fn build(ruby: &mut Ruby, script: &Script, code: Code, outer: &[&'static Sco
     let (owner, package) = (Rc::<Arena>::default(), ruby.host.perl().symbols.main.clone());
     let (arena, pragmas) = (Arena::borrowed(&owner), Rc::new(Pragmas::new(script.file.clone(), package)));
     let ops = Builder { arena, site: arena.keep(Site { line: script.line.into(), pragmas }), span: Span::default() };
-    let mut comments = script.text.bytes().split(|byte| *byte == b'\n').take_while(|line| !line.first().is_some_and(u8::is_ascii_alphabetic));
-    let freezes_strings = comments.any(|line| line.starts_with(b"#") && memchr::memmem::find(line, b"frozen_string_literal: true").is_some());
+    let mut comments = script
+        .text
+        .bytes()
+        .split(|byte| *byte == b'\n')
+        .take_while(|line| !line.first().is_some_and(u8::is_ascii_alphabetic));
+    let freezes_strings = comments
+        .any(|line| line.starts_with(b"#") && memchr::memmem::find(line, b"frozen_string_literal: true").is_some());
     let file_name = if script.origin == Origin::Program { sym!("<main>") } else { sym!("<top (required)>") };
     let (name, block_depth) = outer.first().map_or((file_name, 0), |scope| (scope.name, scope.block_depth));
     let mut generator = Generator {
@@ -128,16 +133,28 @@ impl Generator {
         match node.kind {
             Statements { body } => {
                 let wants = (1..=body.len()).map(|count| if count == body.len() { want } else { Want::Void });
-                let ops = body.iter().zip(wants).map(|(statement, want)| self.node(statement, want)).collect::<Parsed<Vec<_>>>()?;
+                let ops = body
+                    .iter()
+                    .zip(wants)
+                    .map(|(statement, want)| self.node(statement, want))
+                    .collect::<Parsed<Vec<_>>>()?;
                 Ok(self.sequence(&ops))
             }
             Parentheses { body } => self.node(body, want),
             SelfObject => Ok(self.self_object()),
-            LocalVariableRead { .. } | ItLocalVariableRead { .. } | InstanceVariableRead { .. } | ClassVariableRead { .. }
-            | GlobalVariableRead { .. } | BackReferenceRead { .. } | ConstantRead { .. } | ConstantPath { .. } => self.variable(node),
+            LocalVariableRead { .. }
+            | ItLocalVariableRead { .. }
+            | InstanceVariableRead { .. }
+            | ClassVariableRead { .. }
+            | GlobalVariableRead { .. }
+            | BackReferenceRead { .. }
+            | ConstantRead { .. }
+            | ConstantPath { .. } => self.variable(node),
 
             Write { target, value } => self.write(target, value, want),
-            OperatorWrite { target, binary_operator, value } => self.operator_write(target, binary_operator, value, want),
+            OperatorWrite { target, binary_operator, value } => {
+                self.operator_write(target, binary_operator, value, want)
+            }
             OrWrite { target, value } => self.logical_write(OpCode::Or, target, value, want),
             AndWrite { target, value } => self.logical_write(OpCode::And, target, value, want),
             MatchWrite { call, last_match, targets } => self.match_write(call, last_match, targets),
@@ -148,25 +165,45 @@ impl Generator {
             Yield { block, arguments } => self.yield_call(block, arguments),
             BlockGiven { block } => Ok(self.truth_of(self.raw_block(block))),
             Lambda { code } => self.with_literal_block(self.support_module(), sym!("lambda"), code),
-            For { collection, code } => self.value(collection).and_then(|collection| self.with_literal_block(collection, sym!("each"), code)),
+            For { collection, code } => {
+                self.value(collection).and_then(|collection| self.with_literal_block(collection, sym!("each"), code))
+            }
 
             And { left, right } => self.logical(OpCode::And, left, right, want),
             Or { left, right } => self.logical(OpCode::Or, left, right, want),
             Defined { value } => self.defined(value),
-            If { predicate, statements, subsequent } => self.branch(predicate, [Some(statements), subsequent], true, want),
-            Unless { predicate, statements, else_clause } => self.branch(predicate, [Some(statements), else_clause], false, want),
+            If { predicate, statements, subsequent } => {
+                self.branch(predicate, [Some(statements), subsequent], true, want)
+            }
+            Unless { predicate, statements, else_clause } => {
+                self.branch(predicate, [Some(statements), else_clause], false, want)
+            }
             FlipFlop { left, right, is_exclusive, state } => self.flip_flop(left, right, is_exclusive, state),
-            While { predicate, statements, is_body_first } => self.repetition(predicate, true, statements, is_body_first, want),
-            Until { predicate, statements, is_body_first } => self.repetition(predicate, false, statements, is_body_first, want),
+            While { predicate, statements, is_body_first } => {
+                self.repetition(predicate, true, statements, is_body_first, want)
+            }
+            Until { predicate, statements, is_body_first } => {
+                self.repetition(predicate, false, statements, is_body_first, want)
+            }
             Case { predicate, conditions, else_clause } => self.case(predicate, conditions, else_clause, want),
-            Begin { statements, rescue_clauses, else_clause, ensure_clause } => self.begin(statements, rescue_clauses, else_clause, ensure_clause, want),
+            Begin { statements, rescue_clauses, else_clause, ensure_clause } => {
+                self.begin(statements, rescue_clauses, else_clause, ensure_clause, want)
+            }
             Return { .. } | Break { .. } | Next { .. } | Redo | Retry => self.jump(node.kind),
 
-            CaseMatch { predicate, conditions, else_clause } => self.case_match(predicate, conditions, else_clause, want),
+            CaseMatch { predicate, conditions, else_clause } => {
+                self.case_match(predicate, conditions, else_clause, want)
+            }
             MatchPredicate { value, pattern } => self.one_line_match(value, pattern, false),
             MatchRequired { value, pattern } => self.one_line_match(value, pattern, true),
 
-            Def { .. } | Class { .. } | Module { .. } | SingletonClass { .. } | AliasMethod { .. } | AliasGlobalVariable { .. } | Undef { .. } => self.definition(node),
+            Def { .. }
+            | Class { .. }
+            | Module { .. }
+            | SingletonClass { .. }
+            | AliasMethod { .. }
+            | AliasGlobalVariable { .. }
+            | Undef { .. } => self.definition(node),
             _ => self.literal(node),
         }
     }

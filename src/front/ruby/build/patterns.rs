@@ -26,11 +26,13 @@ impl Generator {
             let Kind::In { pattern, guard, statements } = clause.kind else { continue };
             let mut tests = Tests { all: vec![self.pattern(pattern, subject, reason)?], reason };
             if let Some(guard) = guard {
-                self.condition(guard).and_then(|guard| self.require(&mut tests, guard, "guard clause does not return true", &[]))?;
+                self.condition(guard)
+                    .and_then(|guard| self.require(&mut tests, guard, "guard clause does not return true", &[]))?;
             }
             rungs.push((self.join_tests(OpCode::And, tests.all), self.node(statements, want)?));
         }
-        let otherwise = if let Some(otherwise) = otherwise { self.node(otherwise, want) } else { self.no_match(subject, reason) }?;
+        let otherwise =
+            if let Some(otherwise) = otherwise { self.node(otherwise, want) } else { self.no_match(subject, reason) }?;
         steps.push(self.ladder(rungs, otherwise));
         Ok(self.sequence(&steps))
     }
@@ -40,12 +42,18 @@ impl Generator {
         let subject = self.value(subject).map(|subject| self.hold_op(subject, &mut steps))?;
         let reason = is_required.then(|| self.temporary());
         let test = self.pattern(pattern, subject, reason)?;
-        steps.push(if is_required { self.no_match(subject, reason).map(|error| self.ops.conditional(test, self.nil(), error))? } else { self.truth_of(test) });
+        steps.push(if is_required {
+            self.no_match(subject, reason).map(|error| self.ops.conditional(test, self.nil(), error))?
+        } else {
+            self.truth_of(test)
+        });
         Ok(self.sequence(&steps))
     }
 
     fn no_match(&mut self, subject: Held, reason: Option<Local>) -> Built {
-        self.held(subject).map(|subject| self.support("no_match", &[subject, reason.map_or(self.nil(), |reason| self.get_local(reason))]))
+        self.held(subject).map(|subject| {
+            self.support("no_match", &[subject, reason.map_or(self.nil(), |reason| self.get_local(reason))])
+        })
     }
 
     /// `complaint` is a format for the `details`.
@@ -86,10 +94,16 @@ impl Generator {
 
     fn add_pattern(&mut self, tests: &mut Tests, pattern: Node, subject: Held) -> Parsed<()> {
         descend(|| match pattern.kind {
-            Kind::LocalVariableRead { .. } => self.held(subject).and_then(|value| self.set_variable(pattern, value)).map(|bind| self.perform(tests, bind)),
-            Kind::CapturePattern { value, target } => self.add_pattern(tests, value, subject).and_then(|()| self.add_pattern(tests, target, subject)),
+            Kind::LocalVariableRead { .. } => self
+                .held(subject)
+                .and_then(|value| self.set_variable(pattern, value))
+                .map(|bind| self.perform(tests, bind)),
+            Kind::CapturePattern { value, target } => {
+                self.add_pattern(tests, value, subject).and_then(|()| self.add_pattern(tests, target, subject))
+            }
             Kind::AlternationPattern { left, right } => {
-                let sides = vec![self.pattern(left, subject, tests.reason)?, self.pattern(right, subject, tests.reason)?];
+                let sides =
+                    vec![self.pattern(left, subject, tests.reason)?, self.pattern(right, subject, tests.reason)?];
                 tests.all.push(self.join_tests(OpCode::Or, sides));
                 Ok(())
             }
@@ -102,7 +116,11 @@ impl Generator {
                 self.add_hash(tests, elements, rest, subject, constant.is_some())
             }
             _ => {
-                let expected = self.read_only(if let Kind::PinnedExpression { expression } = pattern.kind { expression } else { pattern })?;
+                let expected = self.read_only(if let Kind::PinnedExpression { expression } = pattern.kind {
+                    expression
+                } else {
+                    pattern
+                })?;
                 let expected = self.compute(tests, expected);
                 let test = self.held(subject).and_then(|subject| self.ask(expected, "===", &[subject]))?;
                 self.require(tests, test, "%p === %p does not return true", &[expected, subject])
@@ -111,8 +129,16 @@ impl Generator {
     }
 
     /// Calls `deconstruct` or `deconstruct_keys`.
-    fn add_deconstruction(&mut self, tests: &mut Tests, subject: Held, method: &str, keys: Option<OpRef>) -> Parsed<Held> {
-        let can = self.held(subject).map(|subject| self.support("responds", &[subject, self.ops.constant(Symbol::new(method)), self.nil()]))?;
+    fn add_deconstruction(
+        &mut self,
+        tests: &mut Tests,
+        subject: Held,
+        method: &str,
+        keys: Option<OpRef>,
+    ) -> Parsed<Held> {
+        let can = self
+            .held(subject)
+            .map(|subject| self.support("responds", &[subject, self.ops.constant(Symbol::new(method)), self.nil()]))?;
         self.require(tests, can, &format!("%p does not respond to #{method}"), &[subject])?;
         let parts = self.ask(subject, method, keys.as_slice())?;
         Ok(self.compute(tests, self.support(if keys.is_some() { "checked_keys" } else { "checked_parts" }, &[parts])))
@@ -121,18 +147,27 @@ impl Generator {
     fn add_array(&mut self, tests: &mut Tests, elements: Nodes, subject: Held) -> Parsed<()> {
         let array = self.add_deconstruction(tests, subject, "deconstruct", None)?;
         let length = self.ask(array, "length", &[]).map(|length| self.compute(tests, length))?;
-        let splats: Vec<usize> = (0..elements.len()).filter(|index| matches!(elements[*index].kind, Kind::Splat { .. })).collect();
+        let splats: Vec<usize> =
+            (0..elements.len()).filter(|index| matches!(elements[*index].kind, Kind::Splat { .. })).collect();
         let (fixed, is_open) = ((elements.len() - splats.len()) as i64, !splats.is_empty());
         let fits = self.ask(length, if is_open { ">=" } else { "==" }, &[self.ops.constant(fixed)])?;
-        self.require(tests, fits, &format!("%p length mismatch (given %p, expected {fixed}{})", if is_open { "+" } else { "" }), &[array, length])?;
+        self.require(
+            tests,
+            fits,
+            &format!("%p length mismatch (given %p, expected {fixed}{})", if is_open { "+" } else { "" }),
+            &[array, length],
+        )?;
         if splats.len() == 2 {
             return self.add_search(tests, elements, array, length);
         }
         for (index, element) in (0i64..).zip(elements) {
-            let from_end = if splats.first().is_some_and(|splat| index > *splat as i64) { elements.len() as i64 } else { 0 };
+            let from_end =
+                if splats.first().is_some_and(|splat| index > *splat as i64) { elements.len() as i64 } else { 0 };
             let (pattern, arguments) = match element.kind {
                 Kind::Splat { expression: None } => continue,
-                Kind::Splat { expression: Some(name) } => (name, vec![self.ops.constant(index), self.ask(length, "-", &[self.ops.constant(fixed)])?]),
+                Kind::Splat { expression: Some(name) } => {
+                    (name, vec![self.ops.constant(index), self.ask(length, "-", &[self.ops.constant(fixed)])?])
+                }
                 _ => (*element, vec![self.ops.constant(index - from_end)]),
             };
             self.ask(array, "[]", &arguments).and_then(|part| self.add_part(tests, pattern, part))?;
@@ -142,15 +177,20 @@ impl Generator {
 
     /// `[*, a, b, *]` tries each position in turn.
     fn add_search(&mut self, tests: &mut Tests, elements: Nodes, array: Held, length: Held) -> Parsed<()> {
-        let (position, search, width) = (self.temporary(), self.region(RegionKind::Label, None), elements.len() as i64 - 2);
-        let offset = |generator: &Self, by: i64| generator.send("+", &[generator.get_local(position), generator.ops.constant(by)]);
+        let (position, search, width) =
+            (self.temporary(), self.region(RegionKind::Label, None), elements.len() as i64 - 2);
+        let offset = |generator: &Self, by: i64| {
+            generator.send("+", &[generator.get_local(position), generator.ops.constant(by)])
+        };
         let mut here = Tests { all: Vec::new(), reason: None };
         for (index, element) in (0..width).zip(&elements[1..]) {
             self.ask(array, "[]", &[offset(self, index)]).and_then(|part| self.add_part(&mut here, element, part))?;
         }
         let advance = self.sequence(&[self.set_local(position, offset(self, 1)), self.go(OpCode::Restart, search)]);
         let step = self.ops.logical(OpCode::Or, self.join_tests(OpCode::And, here.all), advance);
-        let cycle = self.ask(length, ">=", &[offset(self, width)]).map(|fits| self.labelled(search, in_void(self.ops.logical(OpCode::And, fits, step))))?;
+        let cycle = self
+            .ask(length, ">=", &[offset(self, width)])
+            .map(|fits| self.labelled(search, in_void(self.ops.logical(OpCode::And, fits, step))))?;
         self.perform(tests, self.sequence(&[self.set_local(position, self.ops.constant(0)), cycle]));
         let was_found = self.ask(length, ">=", &[offset(self, width)])?;
         self.require(tests, was_found, "%p does not match to find pattern", &[array])?;
@@ -162,16 +202,27 @@ impl Generator {
         Ok(())
     }
 
-    fn add_hash(&mut self, tests: &mut Tests, elements: Nodes, rest: Option<Node>, subject: Held, has_constant: bool) -> Parsed<()> {
-        let pair = |element: &Node| if let Kind::Assoc { key, value } = element.kind { Some((key, value)) } else { None };
+    fn add_hash(
+        &mut self,
+        tests: &mut Tests,
+        elements: Nodes,
+        rest: Option<Node>,
+        subject: Held,
+        has_constant: bool,
+    ) -> Parsed<()> {
+        let pair =
+            |element: &Node| if let Kind::Assoc { key, value } = element.kind { Some((key, value)) } else { None };
         let (keys, patterns): (Vec<Node>, Vec<Node>) = elements.iter().filter_map(pair).unzip();
-        let is_closed = rest.map_or(keys.is_empty() && !has_constant, |rest| matches!(rest.kind, Kind::NoKeywordsParameter));
+        let is_closed =
+            rest.map_or(keys.is_empty() && !has_constant, |rest| matches!(rest.kind, Kind::NoKeywordsParameter));
         let wanted = if rest.is_some() && !is_closed || keys.is_empty() { self.nil() } else { self.array(&keys)? };
         let hash = self.add_deconstruction(tests, subject, "deconstruct_keys", Some(wanted))?;
         for (key, pattern) in keys.iter().zip(patterns) {
             let has_key = self.value(key).and_then(|key| self.ask(hash, "key?", &[key]))?;
             self.require(tests, has_key, "key not found: %p", &[Held::Steady(key), hash])?;
-            self.value(key).and_then(|key| self.ask(hash, "[]", &[key])).and_then(|part| self.add_part(tests, pattern, part))?;
+            self.value(key)
+                .and_then(|key| self.ask(hash, "[]", &[key]))
+                .and_then(|part| self.add_part(tests, pattern, part))?;
         }
         if rest.is_none() && !is_closed {
             return Ok(());

@@ -49,7 +49,9 @@ fn signature_of(code: Code, is_built_in: bool) -> Signature {
     let ends_in_comma = code.parameters.last().is_some_and(|last| matches!(last.kind, Kind::ImplicitRest));
     let takes_parts = matches!(code.parameters, [only] if matches!(only.kind, Kind::RequiredParameter { pattern: Some(pattern), .. } if matches!(pattern.kind, Kind::MultiTarget { .. })));
     signature.spreads = named > 1 || named == 1 && (signature.has_rest || ends_in_comma);
-    signature.gathers = named == 1 && !signature.spreads && (is_built_in || takes_parts && code.table.naming.get() == Naming::Transparent);
+    signature.gathers = named == 1
+        && !signature.spreads
+        && (is_built_in || takes_parts && code.table.naming.get() == Naming::Transparent);
     let is_exact = named == signature.required && !signature.has_rest && !signature.takes_keywords();
     signature.exact = if is_exact { named } else { Signature::INEXACT };
     signature
@@ -59,7 +61,10 @@ impl Generator {
     pub(super) fn scope_from(&mut self, code: Code, name: Symbol, block_depth: u32) -> Parsed<&'static Scope> {
         let table = code.table;
         let around = std::mem::replace(&mut self.scope, OpenScope::new(table, name, block_depth));
-        let named_block = code.parameters.last().and_then(|last| if let Kind::BlockParameter { name } = last.kind { Some(name) } else { None });
+        let named_block = code
+            .parameters
+            .last()
+            .and_then(|last| if let Kind::BlockParameter { name } = last.kind { Some(name) } else { None });
         let own_block = table.own(Symbol::new(BLOCK)).filter(|_| table.kind == ScopeKind::Method);
         let mut steps = Vec::from_iter(named_block.and_then(|named| self.block_prologue(named, own_block)));
         for parameter in code.parameters {
@@ -78,7 +83,9 @@ impl Generator {
             signature: signature_of(code, self.is_built_in),
             locals: table.locals(),
             block_slot: own_block.or(named_block).map(Variable::slot),
-            last_match: table.find(Symbol::new(LAST_MATCH)).map(|variable| (variable.seen_from(table).level, variable.slot())),
+            last_match: table
+                .find(Symbol::new(LAST_MATCH))
+                .map(|variable| (variable.seen_from(table).level, variable.slot())),
             inner,
             is_built_in: self.is_built_in,
             depth: Cell::new(0),
@@ -96,11 +103,14 @@ impl Generator {
     fn prologue(&mut self, parameter: Node) -> Parsed<Option<OpRef>> {
         Ok(Some(match parameter.kind {
             Kind::OptionalParameter { name, value } | Kind::OptionalKeywordParameter { name, value } => {
-                let is_missing = self.ops.leaf(OpCode::CheckMissing).detailed(Detail::Local(self.keep(self.local(name))));
+                let is_missing =
+                    self.ops.leaf(OpCode::CheckMissing).detailed(Detail::Local(self.keep(self.local(name))));
                 let default = self.value(value)?;
                 self.ops.logical(OpCode::And, is_missing, self.set_local(self.local(name), default))
             }
-            Kind::RequiredParameter { name, pattern: Some(pattern) } => self.assign_to(pattern, self.get_local(self.local(name)))?,
+            Kind::RequiredParameter { name, pattern: Some(pattern) } => {
+                self.assign_to(pattern, self.get_local(self.local(name)))?
+            }
             _ => return Ok(None),
         }))
     }

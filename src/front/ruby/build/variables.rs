@@ -33,7 +33,13 @@ impl Generator {
     pub(super) fn temporary(&mut self) -> Local {
         let slot = self.scope.next_temporary;
         (self.scope.next_temporary, self.scope.slot_count) = (slot + 1, self.scope.slot_count.max(slot + 1));
-        Local { name: sym!("%temporary"), index: slot - self.scope.table.first_slot(), slot, level: 0, is_parameter: false }
+        Local {
+            name: sym!("%temporary"),
+            index: slot - self.scope.table.first_slot(),
+            slot,
+            level: 0,
+            is_parameter: false,
+        }
     }
 
     fn reading(&self, op: OpRef, left: Operand) -> OpRef {
@@ -47,7 +53,10 @@ impl Generator {
     }
 
     pub(super) fn self_object(&self) -> OpRef {
-        self.reading(self.ops.leaf(OpCode::PutSelf), Operand { kind: path::Kind::Local, index: SELF_SLOT, ..Operand::STACK })
+        self.reading(
+            self.ops.leaf(OpCode::PutSelf),
+            Operand { kind: path::Kind::Local, index: SELF_SLOT, ..Operand::STACK },
+        )
     }
 
     pub(super) fn get_local(&self, local: Local) -> OpRef {
@@ -55,18 +64,27 @@ impl Generator {
     }
 
     pub(super) fn set_local(&self, local: Local, value: OpRef) -> OpRef {
-        self.writing(self.ops.unary(OpCode::SetLocal, value).detailed(Detail::Local(self.keep(local))), operand_for(local))
+        self.writing(
+            self.ops.unary(OpCode::SetLocal, value).detailed(Detail::Local(self.keep(local))),
+            operand_for(local),
+        )
     }
 
     fn field_operand(&self, op: OpRef, name: Symbol) -> Operand {
-        Operand { kind: path::Kind::Field, origin: Some(op.detailed(Detail::Field(self.keep(FieldCache::new(name))))), ..Operand::STACK }
+        Operand {
+            kind: path::Kind::Field,
+            origin: Some(op.detailed(Detail::Field(self.keep(FieldCache::new(name))))),
+            ..Operand::STACK
+        }
     }
 
     /// Whether `node` is a local that keeps its value while the node that is being built runs.
     fn is_steady_local(&self, node: Node) -> bool {
         let (Kind::LocalVariableRead { name } | Kind::ItLocalVariableRead { name }) = node.kind else { return false };
         // Another frame's local can also be assigned by that frame, unless it is never assigned at all.
-        name.purpose != Purpose::Block && name.is_steady_in(self.ops.span) && (self.local(name).level == 0 || !name.is_ever_written())
+        name.purpose != Purpose::Block
+            && name.is_steady_in(self.ops.span)
+            && (self.local(name).level == 0 || !name.is_ever_written())
     }
 
     /// The value of an operand that others follow.
@@ -77,7 +95,9 @@ impl Generator {
 
     /// Adds to `steps` whatever must run for the value to be ready.
     pub(super) fn hold(&mut self, node: Node, steps: &mut Vec<OpRef>) -> Parsed<Held> {
-        if self.is_steady_local(node) || matches!(node.kind, Kind::SelfObject | Kind::Integer { .. } | Kind::Symbol { .. }) {
+        if self.is_steady_local(node)
+            || matches!(node.kind, Kind::SelfObject | Kind::Integer { .. } | Kind::Symbol { .. })
+        {
             return Ok(Held::Steady(node));
         }
         self.value(node).map(|value| self.hold_op(value, steps))
@@ -132,7 +152,9 @@ impl Generator {
 
     pub(super) fn variable(&mut self, node: Node) -> Built {
         Ok(match node.kind {
-            _ if let Some(block) = self.lent_block(node) => self.set_local(self.local(block), self.support("capture", &[self.raw_block(Some(block))])),
+            _ if let Some(block) = self.lent_block(node) => {
+                self.set_local(self.local(block), self.support("capture", &[self.raw_block(Some(block))]))
+            }
             Kind::LocalVariableRead { name } | Kind::ItLocalVariableRead { name } => self.get_local(self.local(name)),
             Kind::InstanceVariableRead { name } => {
                 let op = self.ops.leaf(OpCode::GetField);
@@ -143,7 +165,8 @@ impl Generator {
             Kind::GlobalVariableRead { name } => self.get_global(self.state.global(name.name())),
             Kind::BackReferenceRead { name, last_match } => {
                 let (last_match, part) = (self.get_local(self.local(last_match)), &name.name()[1..]);
-                let part = part.parse::<i64>().map_or_else(|_| self.ops.constant(name), |group| self.ops.constant(group));
+                let part =
+                    part.parse::<i64>().map_or_else(|_| self.ops.constant(name), |group| self.ops.constant(group));
                 if name == sym!("$~") { last_match } else { self.support("match_part", &[last_match, part]) }
             }
             Kind::ConstantRead { name } => self.get_constant(None, name),
@@ -154,14 +177,18 @@ impl Generator {
     /// Assigns to a variable. The op gives the value.
     pub(super) fn set_variable(&mut self, variable: Node, value: OpRef) -> Built {
         Ok(match variable.kind {
-            Kind::LocalVariableRead { name } | Kind::BackReferenceRead { last_match: name, .. } => self.set_local(self.local(name), value),
+            Kind::LocalVariableRead { name } | Kind::BackReferenceRead { last_match: name, .. } => {
+                self.set_local(self.local(name), value)
+            }
             Kind::InstanceVariableRead { name } => {
                 let op = self.ops.unary(OpCode::SetField, value);
                 self.writing(op, self.field_operand(op, name))
             }
             Kind::ClassVariableRead { name } => self.support("set_class_variable", &[self.ops.constant(name), value]),
             Kind::GlobalVariableRead { name } => self.set_global(self.state.global(name.name()), value),
-            _ => self.constant_home(variable).map(|(module, name)| self.support("set_constant", &[module, self.ops.constant(name), value]))?,
+            _ => self
+                .constant_home(variable)
+                .map(|(module, name)| self.support("set_constant", &[module, self.ops.constant(name), value]))?,
         })
     }
 }

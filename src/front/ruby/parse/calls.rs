@@ -34,7 +34,8 @@ impl Parser<'_> {
                 (Rule::opening, "[") if !self.follows_space() || is_variable(term) => {
                     self.source.position = token.end;
                     let Arguments { values: arguments, block } = self.bracketed_arguments("]")?;
-                    let kind = Kind::Call { receiver: Some(term), name: sym!("[]"), arguments, block, form: Form::Ordinary };
+                    let kind =
+                        Kind::Call { receiver: Some(term), name: sym!("[]"), arguments, block, form: Form::Ordinary };
                     self.node_on_line(start, token.start, kind)
                 }
                 _ => return Ok(term),
@@ -68,7 +69,9 @@ impl Parser<'_> {
         match (local, arguments) {
             (Some(local), None) => return Ok(self.local_read(start, local)),
             (_, None) if is_constant(name) && !has_block => return Ok(self.node(start, Kind::ConstantRead { name })),
-            (_, None) if !has_block && let Some(parameter) = self.implicit_parameter(name)? => return Ok(self.local_read(start, parameter)),
+            (_, None) if !has_block && let Some(parameter) = self.implicit_parameter(name)? => {
+                return Ok(self.local_read(start, parameter));
+            }
             _ if name == sym!("block_given?") => {
                 let block = self.method_block();
                 return Ok(self.node(start, Kind::BlockGiven { block }));
@@ -76,7 +79,8 @@ impl Parser<'_> {
             _ => {}
         }
         let is_bare = arguments.is_none() && !has_block && !name.name().ends_with(['?', '!']);
-        let (Arguments { values: arguments, block }, form) = (self.with_block(arguments)?, if is_bare { Form::Variable } else { Form::Ordinary });
+        let (Arguments { values: arguments, block }, form) =
+            (self.with_block(arguments)?, if is_bare { Form::Variable } else { Form::Ordinary });
         self.note_call(name, arguments);
         Ok(self.node(start, Kind::Call { receiver: None, name, arguments, block, form }))
     }
@@ -106,7 +110,9 @@ impl Parser<'_> {
         match self.peek(Rule::command).rule {
             Rule::command => Ok(None),
             Rule::likely_argument if may_be_value => Ok(None),
-            _ => self.claiming(Claimed { keyword_do: true, ..self.claimed }, |parser| parser.argument_list(None)).map(Some),
+            _ => self
+                .claiming(Claimed { keyword_do: true, ..self.claimed }, |parser| parser.argument_list(None))
+                .map(Some),
         }
     }
 
@@ -132,7 +138,9 @@ impl Parser<'_> {
             }
             self.skip_lines();
         }
-        values.extend((!keywords.is_empty()).then(|| self.node(start, Kind::KeywordHash { elements: self.nodes(&keywords) })));
+        values.extend(
+            (!keywords.is_empty()).then(|| self.node(start, Kind::KeywordHash { elements: self.nodes(&keywords) })),
+        );
         Ok(Arguments { values: self.nodes(&values), block })
     }
 
@@ -141,12 +149,15 @@ impl Parser<'_> {
         let start = self.skip_space();
         self.eat("...");
         let [rest, value, expression] = [self.anonymous("*")?, self.anonymous("**")?, self.anonymous("&")?];
-        let kinds = [Kind::Splat { expression: Some(rest) }, Kind::AssocSplat { value }, Kind::BlockArgument { expression }];
+        let kinds =
+            [Kind::Splat { expression: Some(rest) }, Kind::AssocSplat { value }, Kind::BlockArgument { expression }];
         Ok(kinds.map(|kind| self.node(start, kind)).into())
     }
 
     fn anonymous(&mut self, sign: &str) -> Parsed<Node> {
-        let Some(parameter) = self.table.find(Symbol::new(sign)) else { return self.fail(format!("no anonymous {sign} parameter")) };
+        let Some(parameter) = self.table.find(Symbol::new(sign)) else {
+            return self.fail(format!("no anonymous {sign} parameter"));
+        };
         Ok(self.read_of(self.source.position, parameter))
     }
 
@@ -158,7 +169,10 @@ impl Parser<'_> {
     fn list_item(&mut self, is_bracketed: bool) -> Parsed<Node> {
         let (start, label) = (self.skip_space(), self.label());
         let kind = if let Some(key) = label {
-            Kind::Assoc { key: self.node(start, Kind::Symbol { unescaped: key }), value: self.labelled_value(start, key, is_bracketed)? }
+            Kind::Assoc {
+                key: self.node(start, Kind::Symbol { unescaped: key }),
+                value: self.labelled_value(start, key, is_bracketed)?,
+            }
         } else if self.eat("**") {
             Kind::AssocSplat { value: self.signed("**")? }
         } else if self.eat("*") {
@@ -237,7 +251,9 @@ impl Parser<'_> {
         let given = self.arguments(false)?;
         let Arguments { values, block } = self.with_block(given)?;
         let arguments = if given.is_some() { values } else { self.own_parameters(start) };
-        let own_block = self.method_block().map(|block| self.node(start, Kind::BlockArgument { expression: self.read_of(start, block) }));
+        let own_block = self
+            .method_block()
+            .map(|block| self.node(start, Kind::BlockArgument { expression: self.read_of(start, block) }));
         Ok(self.node(start, Kind::Super { arguments, block: block.or(own_block) }))
     }
 
@@ -248,14 +264,15 @@ impl Parser<'_> {
             match parameter.kind {
                 Kind::RequiredParameter { name, .. } | Kind::OptionalParameter { name, .. } => values.push(read(name)),
                 Kind::RestParameter { name } => values.push(node(Kind::Splat { expression: Some(read(name)) })),
-                Kind::RequiredKeywordParameter { name } | Kind::OptionalKeywordParameter { name, .. } => {
-                    keywords.push(node(Kind::Assoc { key: node(Kind::Symbol { unescaped: name.name }), value: read(name) }))
-                }
+                Kind::RequiredKeywordParameter { name } | Kind::OptionalKeywordParameter { name, .. } => keywords
+                    .push(node(Kind::Assoc { key: node(Kind::Symbol { unescaped: name.name }), value: read(name) })),
                 Kind::KeywordRestParameter { name } => keywords.push(node(Kind::AssocSplat { value: read(name) })),
                 _ => {}
             }
         }
-        values.extend((!keywords.is_empty()).then(|| self.node(start, Kind::KeywordHash { elements: self.nodes(&keywords) })));
+        values.extend(
+            (!keywords.is_empty()).then(|| self.node(start, Kind::KeywordHash { elements: self.nodes(&keywords) })),
+        );
         self.nodes(&values)
     }
 }
@@ -264,6 +281,9 @@ impl Parser<'_> {
 fn is_variable(term: Node) -> bool {
     matches!(
         term.kind,
-        Kind::LocalVariableRead { .. } | Kind::ItLocalVariableRead { .. } | Kind::InstanceVariableRead { .. } | Kind::GlobalVariableRead { .. }
+        Kind::LocalVariableRead { .. }
+            | Kind::ItLocalVariableRead { .. }
+            | Kind::InstanceVariableRead { .. }
+            | Kind::GlobalVariableRead { .. }
     )
 }

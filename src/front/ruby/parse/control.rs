@@ -12,7 +12,11 @@ impl Parser<'_> {
     pub(super) fn consequence(&mut self) -> Parsed<Node> {
         let is_ended = self.sees("\n") || self.sees(";");
         self.skip_terminators();
-        if self.eat_word("then") || is_ended { self.statements() } else { self.unexpected("'then' or the end of the line") }
+        if self.eat_word("then") || is_ended {
+            self.statements()
+        } else {
+            self.unexpected("'then' or the end of the line")
+        }
     }
 
     fn clause(&mut self, keyword: &str) -> Parsed<Option<Node>> {
@@ -27,13 +31,19 @@ impl Parser<'_> {
             }
             Ok((rungs, parser.clause("else")?))
         })?;
-        let rung = |subsequent, (start, predicate, statements)| Some(self.node(start, Kind::If { predicate, statements, subsequent }));
+        let rung = |subsequent, (start, predicate, statements)| {
+            Some(self.node(start, Kind::If { predicate, statements, subsequent }))
+        };
         Ok(rungs.into_iter().rfold(otherwise, rung).unwrap_or_else(|| self.node(start, Kind::Nil)))
     }
 
     pub(super) fn unless(&mut self) -> Parsed<Kind> {
         self.enclosed("end", |parser| {
-            Ok(Kind::Unless { predicate: parser.condition()?, statements: parser.consequence()?, else_clause: parser.clause("else")? })
+            Ok(Kind::Unless {
+                predicate: parser.condition()?,
+                statements: parser.consequence()?,
+                else_clause: parser.clause("else")?,
+            })
         })
     }
 
@@ -44,8 +54,13 @@ impl Parser<'_> {
     }
 
     pub(super) fn repetition(&mut self, keyword: Symbol) -> Parsed<Kind> {
-        let (predicate, statements, is_body_first) = (self.loop_head(Self::condition)?, self.enclosed("end", Self::statements)?, false);
-        Ok(if keyword == sym!("while") { Kind::While { predicate, statements, is_body_first } } else { Kind::Until { predicate, statements, is_body_first } })
+        let (predicate, statements, is_body_first) =
+            (self.loop_head(Self::condition)?, self.enclosed("end", Self::statements)?, false);
+        Ok(if keyword == sym!("while") {
+            Kind::While { predicate, statements, is_body_first }
+        } else {
+            Kind::Until { predicate, statements, is_body_first }
+        })
     }
 
     /// The body is a block for `each`, which assigns its one parameter to the loop's variables.
@@ -56,7 +71,11 @@ impl Parser<'_> {
             own.naming.set(Naming::Transparent);
             let targets = parser.targets(start, None)?;
             let is_lone = !parser.source.text()[start..parser.source.position].iter().any(|byte| b",*(".contains(byte));
-            let pattern = if let (Kind::MultiTarget { targets: [only] }, true) = (targets.kind, is_lone) { *only } else { targets };
+            let pattern = if let (Kind::MultiTarget { targets: [only] }, true) = (targets.kind, is_lone) {
+                *only
+            } else {
+                targets
+            };
             parser.expect("in")?;
             parser.table = own.parent.unwrap_or(own);
             collection = Some(parser.loop_head(Self::expression)?);
@@ -108,7 +127,11 @@ impl Parser<'_> {
 
     fn rescue_clause(&mut self) -> Parsed<Node> {
         let start = self.skip_space();
-        let exceptions = if self.starts_value() { self.splat_or_argument().and_then(|first| self.value_list(first))? } else { Vec::new() };
+        let exceptions = if self.starts_value() {
+            self.splat_or_argument().and_then(|first| self.value_list(first))?
+        } else {
+            Vec::new()
+        };
         let reference = self.eat("=>").then(|| self.postfix().and_then(|node| self.target(node))).transpose()?;
         let statements = self.consequence()?;
         Ok(self.node(start, Kind::Rescue { exceptions: self.nodes(&exceptions), reference, statements }))

@@ -21,7 +21,11 @@ impl Parser<'_> {
         self.skip_lines();
         let (receiver, name) = (self.singleton()?, self.method_name()?);
         let code = self.scope(ScopeKind::Method, |parser| {
-            let parameters = if parser.eat("(") { parser.enclosed(")", |parser| parser.parameters(")"))? } else { parser.parameters("\n")? };
+            let parameters = if parser.eat("(") {
+                parser.enclosed(")", |parser| parser.parameters(")"))?
+            } else {
+                parser.parameters("\n")?
+            };
             parser.table.parameters.set(Some(parser.nodes(&parameters)));
             if !parser.eat("=") {
                 return Ok((parameters, parser.body("end")?));
@@ -39,11 +43,15 @@ impl Parser<'_> {
         let object = match (token.rule, self.text(token)) {
             (Rule::opening, "(") => self.term()?,
             _ if !is_before_dot => return Ok(None),
-            (Rule::word, "self" | "nil" | "true" | "false") | (Rule::instance_variable | Rule::global_variable | Rule::class_variable, _) => self.term()?,
+            (Rule::word, "self" | "nil" | "true" | "false")
+            | (Rule::instance_variable | Rule::global_variable | Rule::class_variable, _) => self.term()?,
             _ => match self.take(token) {
                 name if is_constant(name) => self.node(token.start, Kind::ConstantRead { name }),
                 name if let Some(local) = self.table.find(name) => self.read_of(token.start, local),
-                name => self.node(token.start, Kind::Call { receiver: None, name, arguments: &[], block: None, form: Form::Variable }),
+                name => self.node(
+                    token.start,
+                    Kind::Call { receiver: None, name, arguments: &[], block: None, form: Form::Variable },
+                ),
             },
         };
         if self.eat("::") { Ok(Some(object)) } else { self.expect(".").map(|()| Some(object)) }
@@ -64,7 +72,11 @@ impl Parser<'_> {
         }
         while path.is_none() || self.eat("::") {
             let name = self.identifier("a constant")?;
-            let kind = if path.is_none() && !is_rooted { Kind::ConstantRead { name } } else { Kind::ConstantPath { parent: path, name } };
+            let kind = if path.is_none() && !is_rooted {
+                Kind::ConstantRead { name }
+            } else {
+                Kind::ConstantPath { parent: path, name }
+            };
             path = Some(self.node(start, kind));
         }
         let is_named = |path: &Node| matches!(path.kind, Kind::ConstantRead { name } | Kind::ConstantPath { name, .. } if is_constant(name));
@@ -87,7 +99,11 @@ impl Parser<'_> {
     /// A method's name, bare or as a symbol.
     fn mentioned_method(&mut self) -> Parsed<Node> {
         let start = self.skip_lines();
-        if self.sees(":") { self.term() } else { self.method_name().map(|unescaped| self.node(start, Kind::Symbol { unescaped })) }
+        if self.sees(":") {
+            self.term()
+        } else {
+            self.method_name().map(|unescaped| self.node(start, Kind::Symbol { unescaped }))
+        }
     }
 
     pub(super) fn alias(&mut self) -> Parsed<Kind> {
@@ -95,7 +111,9 @@ impl Parser<'_> {
             return Ok(Kind::AliasMethod { new_name: self.mentioned_method()?, old_name: self.mentioned_method()? });
         }
         match (self.term()?.kind, self.term()?.kind) {
-            (Kind::GlobalVariableRead { name: new_name }, Kind::GlobalVariableRead { name: old_name }) => Ok(Kind::AliasGlobalVariable { new_name, old_name }),
+            (Kind::GlobalVariableRead { name: new_name }, Kind::GlobalVariableRead { name: old_name }) => {
+                Ok(Kind::AliasGlobalVariable { new_name, old_name })
+            }
             _ => self.fail("perlite does not support an alias of a match variable"),
         }
     }

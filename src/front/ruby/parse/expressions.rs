@@ -77,10 +77,16 @@ impl Parser<'_> {
             left = match token.rule {
                 Rule::question => self.conditional(left, token)?,
                 Rule::range => self.range(start, Some(left), token)?,
-                Rule::chaining_relational | Rule::chaining_equality | Rule::non_chaining_equality => self.comparisons(left, level)?,
+                Rule::chaining_relational | Rule::chaining_equality | Rule::non_chaining_equality => {
+                    self.comparisons(left, level)?
+                }
                 _ => {
                     let (name, _) = (self.take(token), self.skip_lines());
-                    let right = if level == Level::Power { self.nested(|parser| parser.tighter_than(Level::Multiplicative)) } else { self.tighter_than(level) }?;
+                    let right = if level == Level::Power {
+                        self.nested(|parser| parser.tighter_than(Level::Multiplicative))
+                    } else {
+                        self.tighter_than(level)
+                    }?;
                     match level {
                         Level::And => self.node(start, Kind::And { left, right }),
                         Level::Or => self.node(start, Kind::Or { left, right }),
@@ -123,7 +129,9 @@ impl Parser<'_> {
             comparisons.push(self.node(token.start, Kind::Comparison { name, right }));
         }
         match comparisons[..] {
-            [only] if let Kind::Comparison { name, right } = only.kind => self.binding_captures(self.call_node(start, left, name, &[right])),
+            [only] if let Kind::Comparison { name, right } = only.kind => {
+                self.binding_captures(self.call_node(start, left, name, &[right]))
+            }
             _ => Ok(self.node(start, Kind::ComparisonChain { left, comparisons: self.nodes(&comparisons) })),
         }
     }
@@ -133,9 +141,12 @@ impl Parser<'_> {
         let Kind::Call { receiver: Some(pattern), name, .. } = call.kind else { return Ok(call) };
         let (Kind::RegularExpression { content, .. }, "=~") = (pattern.kind, name.name()) else { return Ok(call) };
         let Kind::String { unescaped } = content.kind else { return Ok(call) };
-        let (start, source, mut targets) = (call.span.start as usize, String::from_utf8_lossy(unescaped.bytes()), Vec::new());
+        let (start, source, mut targets) =
+            (call.span.start as usize, String::from_utf8_lossy(unescaped.bytes()), Vec::new());
         for (group, _) in source.split("(?<").skip(1).filter_map(|rest| rest.split_once('>')) {
-            if group.starts_with(|first: char| first.is_lowercase() || first == '_') && group.bytes().all(super::is_word_byte) {
+            if group.starts_with(|first: char| first.is_lowercase() || first == '_')
+                && group.bytes().all(super::is_word_byte)
+            {
                 let name = self.assigned_local(Symbol::new(group))?;
                 targets.push(self.node(start, Kind::LocalVariableRead { name }));
             }
@@ -231,7 +242,12 @@ impl Parser<'_> {
             Kind::Or { left, right } => Kind::Or { left: inner(left), right: inner(right) },
             Kind::Parentheses { body } if let Kind::Statements { body: [only] } = body.kind => return inner(only),
             Kind::RegularExpression { .. } => {
-                return self.call_node(start, node, sym!("=~"), &[self.node(start, Kind::GlobalVariableRead { name: sym!("$_") })]);
+                return self.call_node(
+                    start,
+                    node,
+                    sym!("=~"),
+                    &[self.node(start, Kind::GlobalVariableRead { name: sym!("$_") })],
+                );
             }
             Kind::Range { left: Some(left), right: Some(right), is_exclusive } => {
                 let [left, right] = [left, right].map(inner).map(|side| self.as_line_test(side));

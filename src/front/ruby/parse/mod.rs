@@ -72,7 +72,18 @@ impl<'a> Parser<'a> {
         let around = Table::reopen(arena, outer);
         let table = Table::open(arena, if around.is_some() { ScopeKind::Eval } else { ScopeKind::File }, around);
         let (claimed, nesting, peeked, first_to_run, warnings) = Default::default();
-        Parser { arena, source, script, table, first_own_depth: table.depth, claimed, nesting, peeked, first_to_run, warnings }
+        Parser {
+            arena,
+            source,
+            script,
+            table,
+            first_own_depth: table.depth,
+            claimed,
+            nesting,
+            peeked,
+            first_to_run,
+            warnings,
+        }
     }
 
     pub fn line_text(&self, line: u32) -> String {
@@ -96,7 +107,8 @@ impl<'a> Parser<'a> {
                 [b'\\', b'\n', ..] => 2,
                 rest @ [b'#', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
                 rest if rest.starts_with(b"=begin") && self.is_at_line_start() => {
-                    let end = memchr::memmem::find(rest, b"\n=end").map(|at| self.source.next_line(self.source.position + at + 1));
+                    let end = memchr::memmem::find(rest, b"\n=end")
+                        .map(|at| self.source.next_line(self.source.position + at + 1));
                     end.map_or(rest.len(), |end| end - self.source.position)
                 }
                 _ => return self.source.position,
@@ -182,7 +194,10 @@ impl<'a> Parser<'a> {
         let found = match rest {
             [] => "end-of-input".into(),
             [b'\n', ..] => "end of line".into(),
-            _ => format!("'{}'", String::from_utf8_lossy(&rest[..rest.iter().take_while(|byte| is_word_byte(**byte)).count().max(1)])),
+            _ => format!(
+                "'{}'",
+                String::from_utf8_lossy(&rest[..rest.iter().take_while(|byte| is_word_byte(**byte)).count().max(1)])
+            ),
         };
         self.fail(format!("unexpected {found}; expected {expected}"))
     }
@@ -229,7 +244,13 @@ impl<'a> Parser<'a> {
 
     /// A call of an operator, or another that has no block.
     fn call_node(&self, start: usize, receiver: Node, name: Symbol, arguments: &[Node]) -> Node {
-        let kind = Kind::Call { receiver: Some(receiver), name, arguments: self.nodes(arguments), block: None, form: Form::Ordinary };
+        let kind = Kind::Call {
+            receiver: Some(receiver),
+            name,
+            arguments: self.nodes(arguments),
+            block: None,
+            form: Form::Ordinary,
+        };
         self.node_on_line(start, receiver.span.end as usize, kind)
     }
 
@@ -267,7 +288,10 @@ impl<'a> Parser<'a> {
     /// One of the compiler's variables, which a method shares with its blocks.
     fn shared_variable(&mut self, name: &str) -> &'static Variable {
         let (name, owner) = (Symbol::new(name), self.table.outward().find(|table| table.depth == self.first_own_depth));
-        let variable = self.table.find(name).unwrap_or_else(|| self.add_variable(owner.unwrap_or(self.table), name, Purpose::Other));
+        let variable = self
+            .table
+            .find(name)
+            .unwrap_or_else(|| self.add_variable(owner.unwrap_or(self.table), name, Purpose::Other));
         // Calls write to it too.
         variable.is_written_by_block.set(true);
         variable
@@ -284,7 +308,10 @@ impl<'a> Parser<'a> {
     pub fn program(&mut self) -> Parsed<Code> {
         let body = self.statements()?;
         if self.is_at_data() {
-            let content = crate::value::Str::from_storage(&self.source.text()[self.source.next_line(self.source.position)..], true);
+            let content = crate::value::Str::from_storage(
+                &self.source.text()[self.source.next_line(self.source.position)..],
+                true,
+            );
             let data = self.node(0, Kind::Data { content: self.arena.keep(content) });
             self.first_to_run.splice(..0, (self.script.origin == Origin::Program).then_some(data));
         } else if !self.rest().is_empty() {
@@ -295,7 +322,11 @@ impl<'a> Parser<'a> {
             lint::unused_variables(self.table, &mut self.warnings);
         }
         let all = Kind::Statements { body: self.nodes(&[&self.first_to_run[..], &[body]].concat()) };
-        Ok(Code { table: self.table, parameters: &[], body: if self.first_to_run.is_empty() { body } else { self.node(0, all) } })
+        Ok(Code {
+            table: self.table,
+            parameters: &[],
+            body: if self.first_to_run.is_empty() { body } else { self.node(0, all) },
+        })
     }
 
     fn is_at_data(&self) -> bool {

@@ -31,7 +31,8 @@ impl Parser<'_> {
         self.scope(ScopeKind::Block, |parser| {
             let mut parameters = Vec::new();
             if parser.sees_after_lines("|") && parser.eat("|") {
-                parameters = parser.claiming(Claimed { bar: true, ..Claimed::default() }, |parser| parser.parameters("|"))?;
+                parameters =
+                    parser.claiming(Claimed { bar: true, ..Claimed::default() }, |parser| parser.parameters("|"))?;
                 parser.expect("|")?;
             }
             Ok((parameters, parser.body(closer)?))
@@ -44,7 +45,8 @@ impl Parser<'_> {
             let parameters = match parser.eat("(") {
                 true => parser.enclosed(")", |parser| parser.parameters(")"))?,
                 false if parser.sees("{") || parser.sees_word("do") => Vec::new(),
-                false => parser.claiming(Claimed { keyword_do: true, ..Claimed::default() }, |parser| parser.parameters("{"))?,
+                false => parser
+                    .claiming(Claimed { keyword_do: true, ..Claimed::default() }, |parser| parser.parameters("{"))?,
             };
             let closer = if parser.eat_word("do") { "end" } else { parser.expect("{").map(|()| "}")? };
             Ok((parameters, parser.body(closer)?))
@@ -56,7 +58,9 @@ impl Parser<'_> {
     pub(super) fn parameters(&mut self, closer: &str) -> Parsed<Vec<Node>> {
         let (mut parameters, mut last_rank, spans_lines) = (Vec::new(), 0, closer != "\n");
         self.table.naming.set(Naming::Declared);
-        while !(if spans_lines { self.sees_after_lines(closer) } else { self.sees(closer) || self.sees("=") } || self.sees(";")) {
+        while !(if spans_lines { self.sees_after_lines(closer) } else { self.sees(closer) || self.sees("=") }
+            || self.sees(";"))
+        {
             let start = self.skip_space();
             for kind in self.parameter(closer)? {
                 let rank = rank(kind, last_rank);
@@ -69,7 +73,8 @@ impl Parser<'_> {
             if !self.eat(",") {
                 break;
             }
-            parameters.extend((self.sees_after_lines("|") && last_rank == 0).then(|| self.node(start, Kind::ImplicitRest)));
+            parameters
+                .extend((self.sees_after_lines("|") && last_rank == 0).then(|| self.node(start, Kind::ImplicitRest)));
         }
         if self.table.kind == ScopeKind::Block && self.eat(";") {
             self.named(Purpose::Other, None)?.reads.set(1);
@@ -85,7 +90,11 @@ impl Parser<'_> {
         if self.eat("...") {
             let name = |sign, purpose| self.add_variable(self.table, Symbol::new(sign), purpose);
             let (rest, keywords) = (name("*", Purpose::Parameter), name("**", Purpose::Parameter));
-            return Ok(vec![Kind::RestParameter { name: rest }, Kind::KeywordRestParameter { name: keywords }, Kind::BlockParameter { name: name("&", Purpose::Block) }]);
+            return Ok(vec![
+                Kind::RestParameter { name: rest },
+                Kind::KeywordRestParameter { name: keywords },
+                Kind::BlockParameter { name: name("&", Purpose::Block) },
+            ]);
         }
         Ok(vec![if let Some(label) = self.label() {
             let name = self.declare(label, Purpose::Parameter)?;
@@ -98,7 +107,11 @@ impl Parser<'_> {
                 Kind::RequiredKeywordParameter { name }
             }
         } else if self.eat("**") {
-            if self.eat_word("nil") { Kind::NoKeywordsParameter } else { Kind::KeywordRestParameter { name: self.named(Purpose::Parameter, Some("**"))? } }
+            if self.eat_word("nil") {
+                Kind::NoKeywordsParameter
+            } else {
+                Kind::KeywordRestParameter { name: self.named(Purpose::Parameter, Some("**"))? }
+            }
         } else if self.eat("*") {
             Kind::RestParameter { name: self.named(Purpose::Parameter, Some("*"))? }
         } else if self.eat("&") {
@@ -108,7 +121,11 @@ impl Parser<'_> {
             Kind::RequiredParameter { name, pattern: Some(self.part()?) }
         } else {
             let name = self.named(Purpose::Parameter, None)?;
-            if self.eat("=") { Kind::OptionalParameter { name, value: self.argument()? } } else { Kind::RequiredParameter { name, pattern: None } }
+            if self.eat("=") {
+                Kind::OptionalParameter { name, value: self.argument()? }
+            } else {
+                Kind::RequiredParameter { name, pattern: None }
+            }
         }])
     }
 
@@ -160,35 +177,55 @@ impl Parser<'_> {
 
     pub(super) fn local_read(&self, start: usize, local: &'static Variable) -> Node {
         let read = self.read_of(start, local);
-        if is_implicit(local) && local.name == sym!("it") { self.node(start, Kind::ItLocalVariableRead { name: local }) } else { read }
+        if is_implicit(local) && local.name == sym!("it") {
+            self.node(start, Kind::ItLocalVariableRead { name: local })
+        } else {
+            read
+        }
     }
 
     /// The parameter that `name` makes, on its first mention in a block.
     pub(super) fn implicit_parameter(&mut self, name: Symbol) -> Parsed<Option<&'static Variable>> {
-        let (number, Some(block)) = (number_of(name), self.table.outward().find(|table| table.naming.get() != Naming::Transparent)) else { return Ok(None) };
-        if block.kind != ScopeKind::Block || number.is_none() && (name != sym!("it") || self.peek(Rule::after_term).rule == Rule::assignment) {
+        let (number, Some(block)) =
+            (number_of(name), self.table.outward().find(|table| table.naming.get() != Naming::Transparent))
+        else {
+            return Ok(None);
+        };
+        if block.kind != ScopeKind::Block
+            || number.is_none() && (name != sym!("it") || self.peek(Rule::after_term).rule == Rule::assignment)
+        {
             return Ok(None);
         }
         let is_numbered_outside = block.outward().skip(1).any(|outer| outer.naming.get() == Naming::Numbered);
         match (block.naming.get(), number) {
             (Naming::Declared, None) => return self.fail("`it` is not allowed when an ordinary parameter is defined"),
-            (Naming::Declared, _) => return self.fail("numbered parameters are not allowed when an ordinary parameter is defined"),
-            (Naming::Numbered, None) => return self.fail("`it` is not allowed when a numbered parameter is already used"),
+            (Naming::Declared, _) => {
+                return self.fail("numbered parameters are not allowed when an ordinary parameter is defined");
+            }
+            (Naming::Numbered, None) => {
+                return self.fail("`it` is not allowed when a numbered parameter is already used");
+            }
             (Naming::It, Some(_)) => return self.fail("numbered parameters are not allowed when `it` is already used"),
             (Naming::NumberedInside, Some(_)) => return self.fail("numbered parameter is already used in inner block"),
-            (_, Some(_)) if is_numbered_outside => return self.fail("numbered parameter is already used in outer block"),
+            (_, Some(_)) if is_numbered_outside => {
+                return self.fail("numbered parameter is already used in outer block");
+            }
             _ => block.naming.set(if number.is_some() { Naming::Numbered } else { Naming::It }),
         }
         let undecided = block.outward().filter(|outer| number.is_some() && outer.naming.get() == Naming::Undecided);
         undecided.for_each(|outer| outer.naming.set(Naming::NumberedInside));
         let names = (1..number.unwrap_or(0)).map(|earlier| Symbol::new(&format!("_{earlier}"))).chain([name]);
-        Ok(names.map(|name| block.own(name).unwrap_or_else(|| self.add_variable(block, name, Purpose::Parameter))).last())
+        Ok(names
+            .map(|name| block.own(name).unwrap_or_else(|| self.add_variable(block, name, Purpose::Parameter)))
+            .last())
     }
 
     pub(super) fn add_implicit_parameters(&self, parameters: &mut Vec<Node>, body: Node) {
         let variables = self.table.variables.borrow();
         let implicit = variables.iter().filter(|variable| is_implicit(variable));
-        parameters.extend(implicit.map(|name| self.node(body.span.start as usize, Kind::RequiredParameter { name, pattern: None })));
+        parameters.extend(
+            implicit.map(|name| self.node(body.span.start as usize, Kind::RequiredParameter { name, pattern: None })),
+        );
     }
 }
 

@@ -40,12 +40,20 @@ impl Parser<'_> {
             return self.hash_pattern(start, None, false);
         }
         let first = self.element_pattern()?;
-        if self.sees(",") || matches!(first.kind, Kind::Splat { .. }) { self.array_pattern(start, None, vec![first]) } else { Ok(first) }
+        if self.sees(",") || matches!(first.kind, Kind::Splat { .. }) {
+            self.array_pattern(start, None, vec![first])
+        } else {
+            Ok(first)
+        }
     }
 
     fn starts_hash_pattern(&mut self) -> bool {
-        let is_quoted_label = |rest: &[u8]| rest.iter().position(|byte| *byte == b'"').is_some_and(|end| rest.get(end + 1) == Some(&b':'));
-        self.peek(Rule::key).rule == Rule::label || self.sees("**") || self.rest().strip_prefix(b"\"").is_some_and(is_quoted_label)
+        let is_quoted_label = |rest: &[u8]| {
+            rest.iter().position(|byte| *byte == b'"').is_some_and(|end| rest.get(end + 1) == Some(&b':'))
+        };
+        self.peek(Rule::key).rule == Rule::label
+            || self.sees("**")
+            || self.rest().strip_prefix(b"\"").is_some_and(is_quoted_label)
     }
 
     fn starts_pattern(&mut self) -> bool {
@@ -65,16 +73,25 @@ impl Parser<'_> {
 
     fn element_pattern(&mut self) -> Parsed<Node> {
         let start = self.skip_space();
-        if self.eat("*") { self.rest_binding().map(|expression| self.node(start, Kind::Splat { expression })) } else { self.pattern() }
+        if self.eat("*") {
+            self.rest_binding().map(|expression| self.node(start, Kind::Splat { expression }))
+        } else {
+            self.pattern()
+        }
     }
 
     fn array_pattern(&mut self, start: usize, constant: Option<Node>, mut elements: Vec<Node>) -> Parsed<Node> {
         while !elements.is_empty() && self.eat(",") {
             self.skip_lines();
             let is_open = !self.starts_pattern();
-            elements.push(if is_open { self.node(start, Kind::Splat { expression: None }) } else { self.element_pattern()? });
+            elements.push(if is_open {
+                self.node(start, Kind::Splat { expression: None })
+            } else {
+                self.element_pattern()?
+            });
         }
-        let splats: Vec<usize> = (0..elements.len()).filter(|index| matches!(elements[*index].kind, Kind::Splat { .. })).collect();
+        let splats: Vec<usize> =
+            (0..elements.len()).filter(|index| matches!(elements[*index].kind, Kind::Splat { .. })).collect();
         if splats.len() > 1 && splats != [0, elements.len() - 1] {
             return self.fail("unexpected multiple '*' rest patterns in an array pattern");
         }
@@ -86,14 +103,20 @@ impl Parser<'_> {
         while self.starts_hash_pattern() {
             let here = self.skip_space();
             if self.eat("**") {
-                rest = if self.eat_word("nil") { Some(self.node(here, Kind::NoKeywordsParameter)) } else { self.rest_binding()? };
+                rest = if self.eat_word("nil") {
+                    Some(self.node(here, Kind::NoKeywordsParameter))
+                } else {
+                    self.rest_binding()?
+                };
                 break;
             }
             let key = match self.label() {
                 Some(unescaped) => Some(self.node(here, Kind::Symbol { unescaped })),
                 None => self.term().map(|string| self.quoted_label(string))?,
             };
-            let Some((key, Kind::Symbol { unescaped })) = key.map(|key| (key, key.kind)) else { return self.fail("expected a literal key in the hash pattern") };
+            let Some((key, Kind::Symbol { unescaped })) = key.map(|key| (key, key.kind)) else {
+                return self.fail("expected a literal key in the hash pattern");
+            };
             if is_bracketed {
                 self.skip_lines();
             }
@@ -147,7 +170,9 @@ impl Parser<'_> {
         let value = match token.rule {
             Rule::range => None,
             Rule::word if !VALUE_KEYWORDS.contains(&self.text(token)) => match self.take(token) {
-                name if is_constant(name) => Some(self.constant_pattern(self.node(start, Kind::ConstantRead { name }))?),
+                name if is_constant(name) => {
+                    Some(self.constant_pattern(self.node(start, Kind::ConstantRead { name }))?)
+                }
                 name => return self.binding(start, name),
             },
             Rule::root_scope => Some(self.term().and_then(|constant| self.constant_pattern(constant))?),

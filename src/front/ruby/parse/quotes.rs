@@ -50,7 +50,9 @@ impl Parser<'_> {
 
     pub(super) fn symbol_of(&self, content: Node) -> Node {
         let kind = match content.kind {
-            Kind::String { unescaped } => Kind::Symbol { unescaped: Symbol::new(&String::from_utf8_lossy(unescaped.bytes())) },
+            Kind::String { unescaped } => {
+                Kind::Symbol { unescaped: Symbol::new(&String::from_utf8_lossy(unescaped.bytes())) }
+            }
             _ => Kind::InterpolatedSymbol { content },
         };
         self.node(content.span.start as usize, kind)
@@ -74,7 +76,15 @@ impl Parser<'_> {
             b'r' => Escapes::Pattern,
             _ => Escapes::All,
         };
-        let mut quote = Quote { opener, closer, depth: 0, escapes, splits: b"wWiI".contains(&letter), end: self.source.text().len(), margin: 0 };
+        let mut quote = Quote {
+            opener,
+            closer,
+            depth: 0,
+            escapes,
+            splits: b"wWiI".contains(&letter),
+            end: self.source.text().len(),
+            margin: 0,
+        };
         if quote.splits {
             return self.words(start, &mut quote, letter.eq_ignore_ascii_case(&b'i'));
         }
@@ -109,7 +119,8 @@ impl Parser<'_> {
     }
 
     fn joined(&self, start: usize, parts: &[Node]) -> Node {
-        let constant = |part: &Node| if let Kind::String { unescaped } = part.kind { Some(unescaped.bytes()) } else { None };
+        let constant =
+            |part: &Node| if let Kind::String { unescaped } = part.kind { Some(unescaped.bytes()) } else { None };
         match parts.iter().map(constant).collect::<Option<Vec<_>>>() {
             Some(pieces) => self.string_node(start, &pieces.concat()),
             None => self.node(start, Kind::InterpolatedString { parts: self.nodes(parts) }),
@@ -156,12 +167,15 @@ impl Parser<'_> {
                     break;
                 }
                 b'\\' if quote.escapes != Escapes::None => self.escape_in(quote, &mut text)?,
-                b'#' if matches!(quote.escapes, Escapes::All | Escapes::Pattern) && let Some(code) = self.embedded()? => {
+                b'#' if matches!(quote.escapes, Escapes::All | Escapes::Pattern)
+                    && let Some(code) = self.embedded()? =>
+                {
                     parts.extend((!text.is_empty()).then(|| self.string_node(start, &std::mem::take(&mut text))));
                     parts.push(code);
                 }
                 _ => {
-                    quote.depth = quote.depth + usize::from(byte == quote.opener && quote.closer.is_some()) - usize::from(Some(byte) == quote.closer);
+                    quote.depth = quote.depth + usize::from(byte == quote.opener && quote.closer.is_some())
+                        - usize::from(Some(byte) == quote.closer);
                     text.push(byte);
                 }
             }
@@ -183,7 +197,8 @@ impl Parser<'_> {
 
     fn escape_in(&mut self, quote: &Quote, text: &mut Vec<u8>) -> Parsed<()> {
         let byte = self.next_byte()?;
-        let is_delimiter = byte == quote.opener || Some(byte) == quote.closer || quote.splits && byte.is_ascii_whitespace();
+        let is_delimiter =
+            byte == quote.opener || Some(byte) == quote.closer || quote.splits && byte.is_ascii_whitespace();
         match quote.escapes {
             Escapes::Pattern if byte == b'\n' => {}
             Escapes::Pattern if is_delimiter && !b"()[]{}|.*+?^$".contains(&byte) => text.push(byte),
@@ -196,13 +211,19 @@ impl Parser<'_> {
 
     /// Reads up to `most` digits.
     fn digits(&mut self, radix: u32, most: usize) -> Parsed<u32> {
-        let digits: Vec<u32> = (0..most).map_while(|offset| char::from(self.byte_at(offset)?).to_digit(radix)).collect();
+        let digits: Vec<u32> =
+            (0..most).map_while(|offset| char::from(self.byte_at(offset)?).to_digit(radix)).collect();
         self.source.position += digits.len();
-        digits.into_iter().reduce(|number, digit| number * radix + digit).map_or_else(|| self.fail("invalid escape sequence"), Ok)
+        digits
+            .into_iter()
+            .reduce(|number, digit| number * radix + digit)
+            .map_or_else(|| self.fail("invalid escape sequence"), Ok)
     }
 
     fn code_point(&mut self, most: usize, text: &mut Vec<u8>) -> Parsed<()> {
-        let Some(character) = char::from_u32(self.digits(16, most)?) else { return self.fail("invalid Unicode codepoint") };
+        let Some(character) = char::from_u32(self.digits(16, most)?) else {
+            return self.fail("invalid Unicode codepoint");
+        };
         text.extend(character.to_string().bytes());
         Ok(())
     }
@@ -225,10 +246,23 @@ impl Parser<'_> {
             b'c' | b'C' | b'M' => {
                 self.source.position += usize::from(byte != b'c' && self.byte_at(0) == Some(b'-'));
                 self.nested(|parser| parser.one_character(text))?;
-                let modify = |plain: u8| if byte == b'M' { plain | 0x80 } else if plain == b'?' { 0x7f } else { plain & 0x9f };
+                let modify = |plain: u8| {
+                    if byte == b'M' {
+                        plain | 0x80
+                    } else if plain == b'?' {
+                        0x7f
+                    } else {
+                        plain & 0x9f
+                    }
+                };
                 text.last_mut().into_iter().for_each(|last| *last = modify(*last));
             }
-            _ => text.push(b"ntrsabefv".iter().position(|letter| *letter == byte).map_or(byte, |index| b"\n\t\r \x07\x08\x1b\x0c\x0b"[index])),
+            _ => text.push(
+                b"ntrsabefv"
+                    .iter()
+                    .position(|letter| *letter == byte)
+                    .map_or(byte, |index| b"\n\t\r \x07\x08\x1b\x0c\x0b"[index]),
+            ),
         }
         Ok(())
     }
@@ -255,9 +289,13 @@ impl Parser<'_> {
         let name = marker.strip_prefix(b"~").or(marker.strip_prefix(b"-")).unwrap_or(marker);
         let terminator = if let [b'"' | b'\'', quoted @ .., _] = name { quoted } else { name };
         let Some((body, _)) = self.source.take_heredoc(terminator, name.len() < marker.len()) else {
-            return self.fail(format!("unterminated heredoc; can't find string \"{}\" anywhere before EOF", String::from_utf8_lossy(terminator)));
+            return self.fail(format!(
+                "unterminated heredoc; can't find string \"{}\" anywhere before EOF",
+                String::from_utf8_lossy(terminator)
+            ));
         };
-        let lines = self.source.text()[body.clone()].split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
+        let lines =
+            self.source.text()[body.clone()].split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
         let margin = lines.map(|line| indentation(line, usize::MAX).0).min().filter(|_| marker[0] == b'~').unwrap_or(0);
         let escapes = if name[0] == b'\'' { Escapes::None } else { Escapes::All };
         let mut quote = Quote { opener: b'\\', closer: None, depth: 0, escapes, splits: false, end: body.end, margin };

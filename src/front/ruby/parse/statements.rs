@@ -10,7 +10,9 @@ const CLOSING_WORDS: [&str; 7] = ["end", "else", "elsif", "when", "in", "rescue"
 impl Parser<'_> {
     fn is_at_end_of_body(&mut self) -> bool {
         self.skip_terminators();
-        matches!(self.rest(), [] | [b'}' | b')', ..]) || CLOSING_WORDS.iter().any(|word| self.sees_word(word)) || self.is_at_data()
+        matches!(self.rest(), [] | [b'}' | b')', ..])
+            || CLOSING_WORDS.iter().any(|word| self.sees_word(word))
+            || self.is_at_data()
     }
 
     pub(super) fn statements(&mut self) -> Parsed<Node> {
@@ -28,7 +30,8 @@ impl Parser<'_> {
     fn statement(&mut self) -> Parsed<Node> {
         let (start, mut statements) = (self.skip_space(), self.simple_statement()?);
         loop {
-            let is_body_first = matches!(statements.kind, Kind::Begin { .. }) && self.source.text()[start..].starts_with(b"begin");
+            let is_body_first =
+                matches!(statements.kind, Kind::Begin { .. }) && self.source.text()[start..].starts_with(b"begin");
             let kind = if self.eat_word("if") {
                 Kind::If { predicate: self.condition()?, statements, subsequent: None }
             } else if self.eat_word("unless") {
@@ -52,8 +55,12 @@ impl Parser<'_> {
             return Ok(attempt);
         }
         let (start, statements) = (self.skip_lines(), fallback(self)?);
-        let rescue_clauses = self.nodes(&[self.node(start, Kind::Rescue { exceptions: &[], reference: None, statements })]);
-        Ok(self.node(attempt.span.start as usize, Kind::Begin { statements: attempt, rescue_clauses, else_clause: None, ensure_clause: None }))
+        let rescue_clauses =
+            self.nodes(&[self.node(start, Kind::Rescue { exceptions: &[], reference: None, statements })]);
+        Ok(self.node(
+            attempt.span.start as usize,
+            Kind::Begin { statements: attempt, rescue_clauses, else_clause: None, ensure_clause: None },
+        ))
     }
 
     fn simple_statement(&mut self) -> Parsed<Node> {
@@ -112,7 +119,8 @@ impl Parser<'_> {
         if !self.eat("*") {
             return self.postfix().and_then(|node| self.target(node));
         }
-        let expression = if self.is_at_end_of_targets() { None } else { Some(self.postfix().and_then(|node| self.target(node))?) };
+        let expression =
+            if self.is_at_end_of_targets() { None } else { Some(self.postfix().and_then(|node| self.target(node))?) };
         Ok(self.node(start, Kind::Splat { expression }))
     }
 
@@ -126,15 +134,28 @@ impl Parser<'_> {
             Kind::ItLocalVariableRead { name } => name.name,
             Kind::Call { receiver: None, name, form: Form::Variable, .. } => name,
             Kind::Call { receiver: Some(_), name, arguments, block: None, .. }
-                if name == sym!("[]") || arguments.is_empty() && name.name().ends_with(|last: char| last.is_alphanumeric() || last == '_') =>
+                if name == sym!("[]")
+                    || arguments.is_empty()
+                        && name.name().ends_with(|last: char| last.is_alphanumeric() || last == '_') =>
             {
                 return Ok(node);
             }
-            Kind::Parentheses { body } if let Kind::Statements { body: [inner] } = body.kind && let Kind::MultiTarget { .. } = inner.kind => return Ok(inner),
-            Kind::ConstantRead { .. } | Kind::ConstantPath { .. } if self.table.home().kind == crate::optree::ruby::ScopeKind::Method && self.first_own_depth == 0 && !self.sees("||=") => {
+            Kind::Parentheses { body }
+                if let Kind::Statements { body: [inner] } = body.kind
+                    && let Kind::MultiTarget { .. } = inner.kind =>
+            {
+                return Ok(inner);
+            }
+            Kind::ConstantRead { .. } | Kind::ConstantPath { .. }
+                if self.table.home().kind == crate::optree::ruby::ScopeKind::Method
+                    && self.first_own_depth == 0
+                    && !self.sees("||=") =>
+            {
                 return self.fail("dynamic constant assignment");
             }
-            Kind::BackReferenceRead { name, .. } if name != sym!("$~") => return self.fail(format!("Can't set variable {name}")),
+            Kind::BackReferenceRead { name, .. } if name != sym!("$~") => {
+                return self.fail(format!("Can't set variable {name}"));
+            }
             Kind::InstanceVariableRead { .. }
             | Kind::ClassVariableRead { .. }
             | Kind::GlobalVariableRead { .. }
@@ -182,6 +203,10 @@ impl Parser<'_> {
     /// Whether what follows can be the operand of `return`, `..` and their like.
     pub(super) fn starts_value(&mut self) -> bool {
         let token = self.peek(Rule::term);
-        if token.rule == Rule::word { self.peek(Rule::command).rule == Rule::definite_argument } else { token.rule != Rule::term || self.sees("*") }
+        if token.rule == Rule::word {
+            self.peek(Rule::command).rule == Rule::definite_argument
+        } else {
+            token.rule != Rule::term || self.sees("*")
+        }
     }
 }

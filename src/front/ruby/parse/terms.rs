@@ -6,7 +6,7 @@ use super::expressions::Level;
 use super::{Parser, Rule, Token, is_word_byte};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::LAST_MATCH;
-use crate::front::ruby::nodes::{Form, Form, Kind, Node};
+use crate::front::ruby::nodes::{Form, Kind, Node};
 use crate::value::Value;
 use crate::value::ruby::{Symbol, sym};
 
@@ -25,7 +25,9 @@ impl Parser<'_> {
                 let digits = self.peek(Rule::term);
                 return self.number(digits, is_negative);
             }
-            (Rule::quote | Rule::quoted_symbol | Rule::percent_literal | Rule::heredoc | Rule::character, _) => return self.quotation(token),
+            (Rule::quote | Rule::quoted_symbol | Rule::percent_literal | Rule::heredoc | Rule::character, _) => {
+                return self.quotation(token);
+            }
             (Rule::symbol, ":!@" | ":~@") => Kind::Symbol { unescaped: Symbol::new(&self.take(token).name()[1..2]) },
             (Rule::symbol, _) => Kind::Symbol { unescaped: self.take(Token { start: start + 1, ..token }) },
             (Rule::instance_variable, _) => Kind::InstanceVariableRead { name: self.take(token) },
@@ -50,7 +52,9 @@ impl Parser<'_> {
     fn global(&mut self, token: Token) -> Kind {
         let name = self.take(token);
         match name.name().as_bytes()[1] {
-            b'~' | b'&' | b'`' | b'\'' | b'+' | b'1'..=b'9' => Kind::BackReferenceRead { name, last_match: self.shared_variable(LAST_MATCH) },
+            b'~' | b'&' | b'`' | b'\'' | b'+' | b'1'..=b'9' => {
+                Kind::BackReferenceRead { name, last_match: self.shared_variable(LAST_MATCH) }
+            }
             _ => Kind::GlobalVariableRead { name },
         }
     }
@@ -74,19 +78,31 @@ impl Parser<'_> {
             && !after.first().copied().is_some_and(is_word_byte)
         {
             let name = if *suffix == b'r' { sym!("to_r") } else { sym!("to_c") };
-            let spelt = format!("{}{text}{}", if is_negative { "-" } else { "" }, if *suffix == b'r' { "" } else { "i" });
+            let spelt =
+                format!("{}{text}{}", if is_negative { "-" } else { "" }, if *suffix == b'r' { "" } else { "i" });
             self.source.position += 1;
             let receiver = Some(self.string_node(token.start, spelt.as_bytes()));
-            return Ok(self.node(token.start, Kind::Call { receiver, name, arguments: &[], block: None, form: Form::Ordinary }));
+            return Ok(self
+                .node(token.start, Kind::Call { receiver, name, arguments: &[], block: None, form: Form::Ordinary }));
         }
         if token.rule == Rule::float {
             let number = text.parse::<f64>().unwrap_or_default();
-            return Ok(self.node(token.start, Kind::Float { value: self.arena.keep(if is_negative { -number } else { number }.into()) }));
+            return Ok(self.node(
+                token.start,
+                Kind::Float { value: self.arena.keep(if is_negative { -number } else { number }.into()) },
+            ));
         }
-        let prefixed = [("0x", 16), ("0b", 2), ("0o", 8), ("0d", 10), ("0", 8)].into_iter().find(|(prefix, _)| text.len() > 1 && text.starts_with(prefix));
+        let prefixed = [("0x", 16), ("0b", 2), ("0o", 8), ("0d", 10), ("0", 8)]
+            .into_iter()
+            .find(|(prefix, _)| text.len() > 1 && text.starts_with(prefix));
         let (prefix, radix) = prefixed.unwrap_or(("", 10));
-        let Some(number) = BigInt::parse_bytes(&text.as_bytes()[prefix.len()..], radix) else { return self.fail("invalid digit in numeric literal") };
-        Ok(self.node(token.start, Kind::Integer { value: self.arena.keep(if is_negative { -number } else { number }.into()) }))
+        let Some(number) = BigInt::parse_bytes(&text.as_bytes()[prefix.len()..], radix) else {
+            return self.fail("invalid digit in numeric literal");
+        };
+        Ok(self.node(
+            token.start,
+            Kind::Integer { value: self.arena.keep(if is_negative { -number } else { number }.into()) },
+        ))
     }
 
     fn word(&mut self, token: Token) -> Parsed<Node> {
@@ -98,7 +114,10 @@ impl Parser<'_> {
             "self" => Kind::SelfObject,
             "__FILE__" => return Ok(self.string_node(start, self.script.file.bytes())),
             "__LINE__" => Kind::Integer { value: self.arena.keep(Value::from(self.source.line_at(start))) },
-            "__ENCODING__" => Kind::ConstantPath { parent: Some(self.node(start, Kind::ConstantRead { name: sym!("Encoding") })), name: sym!("UTF_8") },
+            "__ENCODING__" => Kind::ConstantPath {
+                parent: Some(self.node(start, Kind::ConstantRead { name: sym!("Encoding") })),
+                name: sym!("UTF_8"),
+            },
             "if" => return self.if_ladder(start),
             "unless" => self.unless()?,
             "while" | "until" => self.repetition(word)?,
@@ -126,7 +145,8 @@ impl Parser<'_> {
             }
             "END" => {
                 let (block, form) = (self.with_block(None)?.block, Form::Ordinary);
-                let register = self.node(start, Kind::Call { receiver: None, name: sym!("at_exit"), arguments: &[], block, form });
+                let register =
+                    self.node(start, Kind::Call { receiver: None, name: sym!("at_exit"), arguments: &[], block, form });
                 let name = self.shared_variable(&format!("%end{start}"));
                 Kind::OrWrite { target: self.read_of(start, name), value: register }
             }

@@ -86,7 +86,14 @@ fn splice(ruby: &mut Ruby, array: &Array, start: usize, length: usize, items: Ve
     Ok(())
 }
 
-fn store(ruby: &mut Ruby, call: &Call, array: &Array, first: &Value, length: Option<&Value>, value: &Value) -> Flow<()> {
+fn store(
+    ruby: &mut Ruby,
+    call: &Call,
+    array: &Array,
+    first: &Value,
+    length: Option<&Value>,
+    value: &Value,
+) -> Flow<()> {
     ruby.before_storing(call.receiver, value)?;
     let Some((start, length)) = ruby.selection(first, length, array.length())? else {
         return ruby.integer(first).and_then(|index| ruby.store_element(array, index, value.clone()));

@@ -57,7 +57,9 @@ fn flattened(ruby: &mut Ruby, array: &Array, depth: usize) -> Flow<Value> {
         };
         match if open.len() <= depth { ruby.try_array(&item)? } else { None } {
             // A cycle comes round to the array at half its depth, sooner or later.
-            Some(inner) if depth == usize::MAX && inner.is(&open[open.len() / 2].0) => raise!(ruby, Argument, "tried to flatten recursive array"),
+            Some(inner) if depth == usize::MAX && inner.is(&open[open.len() / 2].0) => {
+                raise!(ruby, Argument, "tried to flatten recursive array")
+            }
             Some(inner) => open.push((inner, 0)),
             None => flat.push(item),
         }

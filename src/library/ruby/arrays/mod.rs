@@ -74,7 +74,9 @@ impl Array {
     #[inline]
     fn item(&self, index: i64) -> Option<Value> {
         let elements = self.elements();
-        elements.at(if index < 0 { elements.count().checked_add_signed(index as isize)? } else { index as usize }).cloned()
+        elements
+            .at(if index < 0 { elements.count().checked_add_signed(index as isize)? } else { index as usize })
+            .cloned()
     }
 
     /// The elements, each as it is when its turn comes.
@@ -94,7 +96,10 @@ fn checked_count(ruby: &mut Ruby, count: i64) -> Flow<usize> {
 
 fn position(ruby: &mut Ruby, array: &Array, wanted: &Value) -> Flow<Option<usize>> {
     let answers = array.items().map(|item| ruby.are_equal(&item, wanted));
-    answers.enumerate().find_map(|(index, answer)| answer.map(|is_equal| is_equal.then_some(index)).transpose()).transpose()
+    answers
+        .enumerate()
+        .find_map(|(index, answer)| answer.map(|is_equal| is_equal.then_some(index)).transpose())
+        .transpose()
 }
 
 fn join(ruby: &mut Ruby, array: &Array, separator: &crate::value::Str, joined: &Text) -> Flow<()> {
@@ -103,7 +108,13 @@ fn join(ruby: &mut Ruby, array: &Array, separator: &crate::value::Str, joined: &
             joined.append(separator);
         }
         match ruby.try_array(&item)? {
-            Some(inner) if ruby.unless_recursive(sym!("join"), [&item, Value::UNDEF], |ruby| join(ruby, &inner, separator, joined))?.is_none() => {
+            Some(inner)
+                if ruby
+                    .unless_recursive(sym!("join"), [&item, Value::UNDEF], |ruby| {
+                        join(ruby, &inner, separator, joined)
+                    })?
+                    .is_none() =>
+            {
                 raise!(ruby, Argument, "recursive array join");
             }
             Some(_) => {}
@@ -114,7 +125,13 @@ fn join(ruby: &mut Ruby, array: &Array, separator: &crate::value::Str, joined: &
     Ok(())
 }
 
-fn all_pairs(ruby: &mut Ruby, call: &Call, array: &Array, other: &Value, test: fn(&mut Ruby, &Value, &Value) -> Flow<bool>) -> Flow<bool> {
+fn all_pairs(
+    ruby: &mut Ruby,
+    call: &Call,
+    array: &Array,
+    other: &Value,
+    test: fn(&mut Ruby, &Value, &Value) -> Flow<bool>,
+) -> Flow<bool> {
     let Value::ArrayRef(others) = other else { return Ok(false) };
     let walk = |ruby: &mut Ruby| {
         let mut answers = array.items().zip(others.items()).map(|(left, right)| test(ruby, &left, &right));
@@ -142,7 +159,9 @@ fn compare(ruby: &mut Ruby, left: &Array, right: &Array) -> Flow<Value> {
 /// Floats are added with Kahan and Babuška's compensation for what each addition loses.
 fn sum(ruby: &mut Ruby, array: &Array, mut total: Value, block: &Value) -> Flow<Value> {
     let mut lost = 0.0;
-    let settled = |total: &Value, lost: f64| if let Value::Float(sum) = total { (sum.get() + lost).into() } else { total.clone() };
+    let settled = |total: &Value, lost: f64| {
+        if let Value::Float(sum) = total { (sum.get() + lost).into() } else { total.clone() }
+    };
     for item in array.items() {
         let item = if block.is_nil() { item } else { ruby.yield_to(block, &[item])? };
         total = match arithmetic::Plus::apply(&total, &item) {

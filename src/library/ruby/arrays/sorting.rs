@@ -28,16 +28,21 @@ pub fn sorted(ruby: &mut Ruby, mut items: Vec<Value>, block: &Value) -> Flow<Vec
         items.sort_unstable_by_key(integer);
         return Ok(items);
     }
-    let indexes = sorting::order(items.len(), |left, right| order(ruby, &items[left], &items[right], block).map(Ordering::is_gt))?;
+    let indexes = sorting::order(items.len(), |left, right| {
+        order(ruby, &items[left], &items[right], block).map(Ordering::is_gt)
+    })?;
     Ok(arrange(&items, indexes))
 }
 
 pub fn by_keys(ruby: &mut Ruby, items: &[Value], keys: &[Value]) -> Flow<Vec<Value>> {
-    if let Some(mut numbered) = keys.iter().zip(0..).map(|(key, index)| Some((integer(key)?, index))).collect::<Option<Vec<_>>>() {
+    if let Some(mut numbered) =
+        keys.iter().zip(0..).map(|(key, index)| Some((integer(key)?, index))).collect::<Option<Vec<_>>>()
+    {
         numbered.sort_unstable();
         return Ok(arrange(items, numbered.into_iter().map(|(_, index)| index)));
     }
-    sorting::order(keys.len(), |left, right| ruby.order(&keys[left], &keys[right]).map(Ordering::is_gt)).map(|indexes| arrange(items, indexes))
+    sorting::order(keys.len(), |left, right| ruby.order(&keys[left], &keys[right]).map(Ordering::is_gt))
+        .map(|indexes| arrange(items, indexes))
 }
 
 /// `min` and `max`: the item that is `wanted` of all others, or an array of so many such.

@@ -93,7 +93,8 @@ pub(super) fn searched(module: Module, inherits: Option<&Value>) -> Vec<Module> 
 
 fn names_in(modules: &[Module], table: fn(&Module) -> &std::cell::RefCell<Table<Symbol>>) -> Vec<Symbol> {
     let mut seen = hashbrown::HashSet::new();
-    let names = modules.iter().flat_map(|module| table(module).borrow().iter().map(|(name, _)| *name).collect::<Vec<_>>());
+    let names =
+        modules.iter().flat_map(|module| table(module).borrow().iter().map(|(name, _)| *name).collect::<Vec<_>>());
     names.filter(|name| seen.insert(*name)).collect()
 }
 

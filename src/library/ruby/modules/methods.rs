@@ -64,11 +64,17 @@ fn define_method(ruby: &mut Ruby, module: Module, name: Symbol, body: &Value) ->
         raise!(ruby, Argument, "tried to create Proc object without a block");
     }
     let body = ruby.proc_of(body)?;
-    let method = match (body.payload::<Closure>(), procs::stand_in(&body).as_ref().unwrap_or(&body).payload::<Unbound>()) {
-        (Some(closure), _) => ruby.new_method(module, name, MethodBody::Proc(body.clone()), closure.context),
-        (_, Some(unbound)) => ruby.new_method(module, name, unbound.method.body.clone(), unbound.method.context),
-        _ => raise!(ruby, Type, "wrong argument type {} (expected Proc/Method/UnboundMethod)", ruby.class_name(&body)),
-    };
+    let method =
+        match (body.payload::<Closure>(), procs::stand_in(&body).as_ref().unwrap_or(&body).payload::<Unbound>()) {
+            (Some(closure), _) => ruby.new_method(module, name, MethodBody::Proc(body.clone()), closure.context),
+            (_, Some(unbound)) => ruby.new_method(module, name, unbound.method.body.clone(), unbound.method.context),
+            _ => raise!(
+                ruby,
+                Type,
+                "wrong argument type {} (expected Proc/Method/UnboundMethod)",
+                ruby.class_name(&body)
+            ),
+        };
     let context = ruby.host.context_of_caller();
     ruby.define_in(module, method, context)
 }

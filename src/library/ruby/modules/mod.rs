@@ -106,12 +106,18 @@ pub(super) fn copy(ruby: &mut Ruby, original: Module) -> Flow<Module> {
 }
 
 pub(super) fn copy_contents(ruby: &Ruby, original: Module, copy: Module) {
-    let (ancestors, own) = (original.own_ancestors.borrow().clone(), |module| if module == original { copy } else { module });
+    let (ancestors, own) =
+        (original.own_ancestors.borrow().clone(), |module| if module == original { copy } else { module });
     ancestors.iter().filter(|mixin| **mixin != original).for_each(|mixin| mixin.dependents.borrow_mut().push(copy));
     copy.own_ancestors.replace(ancestors.into_iter().map(own).collect());
     for (name, method) in original.methods.borrow().iter() {
-        let context = Context { method: method.context.method.map(|(owner, name)| (own(owner), name)), ..*method.context };
-        ruby.put_method(copy, *name, Method { owner: own(method.owner), context: ruby.context(context), ..(*method).clone() });
+        let context =
+            Context { method: method.context.method.map(|(owner, name)| (own(owner), name)), ..*method.context };
+        ruby.put_method(
+            copy,
+            *name,
+            Method { owner: own(method.owner), context: ruby.context(context), ..(*method).clone() },
+        );
     }
     for (from, to) in [(&original.constants, &copy.constants), (&original.class_variables, &copy.class_variables)] {
         from.borrow().iter().for_each(|(name, value)| to.borrow_mut().insert(name, value.clone()));

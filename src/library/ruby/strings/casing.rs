@@ -1,8 +1,8 @@
 //! Changing case, and `succ`.
 
 use crate::runtime::ruby::{characters, methods};
-use crate::value::ruby::Symbol;
 use crate::value::Str;
+use crate::value::ruby::Symbol;
 
 methods! { CASING = |ruby, text: Str, call|
     "upcase" (option: Option<Symbol>) => recased(text, option, |_, _| true);
@@ -18,7 +18,11 @@ fn recased(mut text: Str, option: Option<Symbol>, goes_up: impl Fn(usize, char) 
     let option = option.map_or("", Symbol::name);
     if !text.is_wide() || option == "ascii" || text.bytes().is_ascii() {
         for (index, byte) in text.bytes_mut().iter_mut().enumerate() {
-            *byte = if goes_up(index, (*byte & 0x7F).into()) { byte.to_ascii_uppercase() } else { byte.to_ascii_lowercase() };
+            *byte = if goes_up(index, (*byte & 0x7F).into()) {
+                byte.to_ascii_uppercase()
+            } else {
+                byte.to_ascii_lowercase()
+            };
         }
         return text;
     }
@@ -26,7 +30,9 @@ fn recased(mut text: Str, option: Option<Symbol>, goes_up: impl Fn(usize, char) 
     for (index, code) in characters::codes(&text).enumerate() {
         match char::from_u32(code) {
             Some(character) if goes_up(index, character) => codes.extend(character.to_uppercase().map(u32::from)),
-            Some(character) if option == "fold" => codes.extend(character.to_uppercase().flat_map(char::to_lowercase).map(u32::from)),
+            Some(character) if option == "fold" => {
+                codes.extend(character.to_uppercase().flat_map(char::to_lowercase).map(u32::from))
+            }
             Some(character) => codes.extend(character.to_lowercase().map(u32::from)),
             None => codes.push(code),
         }
@@ -35,8 +41,12 @@ fn recased(mut text: Str, option: Option<Symbol>, goes_up: impl Fn(usize, char) 
 }
 
 fn successor(mut codes: Vec<u32>, is_wide: bool) -> Vec<u32> {
-    let character = |code: u32| char::from_u32(code).filter(|character| character.is_alphanumeric() && (is_wide || character.is_ascii()));
-    let Some(mut at) = codes.iter().rposition(|code| character(*code).is_some()) else { return next_plainly(codes, is_wide) };
+    let character = |code: u32| {
+        char::from_u32(code).filter(|character| character.is_alphanumeric() && (is_wide || character.is_ascii()))
+    };
+    let Some(mut at) = codes.iter().rposition(|code| character(*code).is_some()) else {
+        return next_plainly(codes, is_wide);
+    };
     loop {
         let (restart, carry) = match character(codes[at]) {
             Some('z') => ('a', 'a'),
@@ -49,7 +59,9 @@ fn successor(mut codes: Vec<u32>, is_wide: bool) -> Vec<u32> {
         };
         codes[at] = restart.into();
         // A carry crosses punctuation only between two digits, or two letters.
-        let takes_carry = |before: &usize| before + 1 == at || character(codes[*before]).is_some_and(|it| it.is_ascii_digit() == (carry == '1'));
+        let takes_carry = |before: &usize| {
+            before + 1 == at || character(codes[*before]).is_some_and(|it| it.is_ascii_digit() == (carry == '1'))
+        };
         let Some(before) = codes[..at].iter().rposition(|code| character(*code).is_some()).filter(takes_carry) else {
             codes.insert(at, carry.into());
             return codes;

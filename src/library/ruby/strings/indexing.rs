@@ -74,7 +74,8 @@ fn span(text: &Text, start: i64, count: i64) -> Option<Range<usize>> {
     if text.is_narrow() {
         return span_within(start, count, text.byte_count());
     }
-    let (content, wanted) = (text.content(), span_within(start, count, if start < 0 { length(text) } else { text.byte_count() })?);
+    let (content, wanted) =
+        (text.content(), span_within(start, count, if start < 0 { length(text) } else { text.byte_count() })?);
     let first = characters::offset(&content, 0, wanted.start)?;
     Some(first..characters::offset(&content, first, wanted.len()).unwrap_or(content.len()))
 }
@@ -98,7 +99,12 @@ fn any(items: &[Value], mut test: impl FnMut(&Value) -> Flow<bool>) -> Flow<bool
 }
 
 /// Only a regexp sets `$~`.
-fn search(ruby: &mut Ruby, text: &Text, pattern: &Value, run: impl FnOnce(Search, &mut Ruby) -> Flow<Option<Found>>) -> Flow<Option<Found>> {
+fn search(
+    ruby: &mut Ruby,
+    text: &Text,
+    pattern: &Value,
+    run: impl FnOnce(Search, &mut Ruby) -> Flow<Option<Found>>,
+) -> Flow<Option<Found>> {
     let found = run(Search::new(ruby, pattern, text)?, ruby)?;
     if !matches!(pattern, Value::Text(_)) {
         record(ruby, found.as_ref());
@@ -112,7 +118,9 @@ fn select(ruby: &mut Ruby, text: &Text, first: &Value, second: Option<&Value>) -
         (Value::Int(index), None) => Ok(span(text, *index, 1).filter(|span| !span.is_empty())),
         (Value::Int(index), Some(Value::Int(count))) => Ok(span(text, *index, *count)),
         _ if matches!((first, second), (Value::Text(_), None)) || first.payload::<Regexp>().is_some() => {
-            let Some(found) = search(ruby, text, first, |search, ruby| search.first_from(ruby, 0))? else { return Ok(None) };
+            let Some(found) = search(ruby, text, first, |search, ruby| search.first_from(ruby, 0))? else {
+                return Ok(None);
+            };
             Ok(found.span(second.map_or(Ok(0), |group| found.index(ruby, group))?))
         }
         _ => match ruby.selection(first, second, length(text))? {
@@ -122,7 +130,14 @@ fn select(ruby: &mut Ruby, text: &Text, first: &Value, second: Option<&Value>) -
     }
 }
 
-fn store(ruby: &mut Ruby, call: &Call, text: &Text, first: &Value, second: Option<&Value>, content: &Value) -> Flow<()> {
+fn store(
+    ruby: &mut Ruby,
+    call: &Call,
+    text: &Text,
+    first: &Value,
+    second: Option<&Value>,
+    content: &Value,
+) -> Flow<()> {
     let (content, one) = (ruby.string(content)?, Value::Int(1));
     ruby.check_frozen(call.receiver)?;
     let second = second.or(matches!(first, Value::Int(_)).then_some(&one));

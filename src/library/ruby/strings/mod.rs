@@ -8,12 +8,21 @@ mod sets;
 mod splitting;
 
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Call, NativeMethod, Outcome, Ruby, characters, format, is_plain_symbol, methods, quoted, raise};
+use crate::runtime::ruby::{
+    Call, NativeMethod, Outcome, Ruby, characters, format, is_plain_symbol, methods, quoted, raise,
+};
 use crate::value::ruby::{Symbol, Text};
 use crate::value::{Str, Value};
 
-pub const TABLES: &[&[NativeMethod]] =
-    &[WHOLE, casing::CASING, indexing::INDEXING, numerals::NUMERALS, replacing::REPLACING, sets::SETS, splitting::SPLITTING];
+pub const TABLES: &[&[NativeMethod]] = &[
+    WHOLE,
+    casing::CASING,
+    indexing::INDEXING,
+    numerals::NUMERALS,
+    replacing::REPLACING,
+    sets::SETS,
+    splitting::SPLITTING,
+];
 
 methods! { WHOLE = |ruby, text: &Text, call|
     "initialize" (content: Option<&Value>, options: Option<&Value>) => if let Some(content) = call.positional().first() {
@@ -147,7 +156,11 @@ pub(super) fn chomp<'a>(mut bytes: &'a [u8], ending: &[u8]) -> &'a [u8] {
     while let Some(shorter) = without_line_end(bytes).filter(|_| ending.is_empty()) {
         bytes = shorter;
     }
-    let shorter = if ending == b"\n" { without_line_end(bytes).or(bytes.strip_suffix(b"\r")) } else { bytes.strip_suffix(ending) };
+    let shorter = if ending == b"\n" {
+        without_line_end(bytes).or(bytes.strip_suffix(b"\r"))
+    } else {
+        bytes.strip_suffix(ending)
+    };
     shorter.unwrap_or(bytes)
 }
 

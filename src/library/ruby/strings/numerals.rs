@@ -41,7 +41,9 @@ pub fn strict_float(text: &Str) -> Option<f64> {
     let (mut decimal, mut hexadecimal) = (Reader::after_space(text), Reader::after_space(text));
     let is_done = |reader: &Reader| matches!(reader.rest.trim_ascii_end(), b"" | b".");
     decimal.float().filter(|_| is_done(&decimal)).or_else(|| {
-        let whole = hexadecimal.integer(Radix::ByPrefixOr(10)).filter(|_| text.bytes().contains(&b'x') && is_done(&hexadecimal))?;
+        let whole = hexadecimal
+            .integer(Radix::ByPrefixOr(10))
+            .filter(|_| text.bytes().contains(&b'x') && is_done(&hexadecimal))?;
         crate::runtime::ruby::arithmetic::as_float(&whole)
     })
 }
@@ -54,7 +56,10 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn after_space(text: &Str) -> Reader<'_> {
-        Reader { rest: &text.bytes()[text.bytes().iter().take_while(|byte| is_space(byte)).count()..], kept: String::new() }
+        Reader {
+            rest: &text.bytes()[text.bytes().iter().take_while(|byte| is_space(byte)).count()..],
+            kept: String::new(),
+        }
     }
 
     fn keep(&mut self, count: usize) {
@@ -70,7 +75,8 @@ impl Reader<'_> {
         let (before, is_digit) = (self.kept.len(), |byte: &u8| char::from(*byte).is_digit(radix));
         while self.rest.first().is_some_and(is_digit) {
             self.keep(self.rest.iter().take_while(|byte| is_digit(byte)).count());
-            self.rest = self.rest.strip_prefix(b"_").filter(|rest| rest.first().is_some_and(is_digit)).unwrap_or(self.rest);
+            self.rest =
+                self.rest.strip_prefix(b"_").filter(|rest| rest.first().is_some_and(is_digit)).unwrap_or(self.rest);
         }
         self.kept.len() > before
     }
@@ -87,7 +93,10 @@ impl Reader<'_> {
         };
         self.rest = &self.rest[if prefixed == Some(radix) { 2 } else { 0 }..];
         self.digits(radix).then_some(())?;
-        i64::from_str_radix(&self.kept, radix).ok().map(Value::Int).or_else(|| BigInt::parse_bytes(self.kept.as_bytes(), radix).map(Value::from))
+        i64::from_str_radix(&self.kept, radix)
+            .ok()
+            .map(Value::Int)
+            .or_else(|| BigInt::parse_bytes(self.kept.as_bytes(), radix).map(Value::from))
     }
 
     fn float(&mut self) -> Option<f64> {

@@ -35,11 +35,17 @@ impl Set {
         let is_negated = may_negate && codes.len() > 1 && codes[0] == caret;
         let (mut rest, mut ranges) = (&codes[usize::from(is_negated)..], Vec::new());
         while !rest.is_empty() {
-            let is_escape = rest[0] == backslash && rest.get(1).is_some_and(|next| [caret, hyphen, backslash].contains(next));
+            let is_escape =
+                rest[0] == backslash && rest.get(1).is_some_and(|next| [caret, hyphen, backslash].contains(next));
             rest = &rest[usize::from(is_escape)..];
             let last = if rest.len() > 2 && rest[1] == hyphen { 2 } else { 0 };
             if rest[0] > rest[last] {
-                raise!(ruby, Argument, "invalid range \"{}\" in string transliteration", characters::from_codes(text, rest[..3].to_vec()));
+                raise!(
+                    ruby,
+                    Argument,
+                    "invalid range \"{}\" in string transliteration",
+                    characters::from_codes(text, rest[..3].to_vec())
+                );
             }
             ranges.push(rest[0]..=rest[last]);
             rest = &rest[last + 1..];
@@ -59,12 +65,16 @@ impl Set {
 }
 
 fn intersection(ruby: &mut Ruby, sets: &[Value]) -> Flow<impl Fn(u32) -> bool + use<>> {
-    let sets = sets.iter().map(|set| ruby.string(set).and_then(|set| Set::read(ruby, &set, true))).collect::<Flow<Vec<_>>>()?;
+    let sets = sets
+        .iter()
+        .map(|set| ruby.string(set).and_then(|set| Set::read(ruby, &set, true)))
+        .collect::<Flow<Vec<_>>>()?;
     Ok(move |code| sets.iter().all(|set| set.position(code).is_some()))
 }
 
 fn translate(ruby: &mut Ruby, text: &Str, from: &Str, to: &Str, squeezes: bool) -> Flow<Str> {
-    let (from, to) = (Set::read(ruby, from, true)?, Set::read(ruby, to, false)?.ranges.into_iter().flatten().collect::<Vec<_>>());
+    let (from, to) =
+        (Set::read(ruby, from, true)?, Set::read(ruby, to, false)?.ranges.into_iter().flatten().collect::<Vec<_>>());
     let mut last = None;
     let convert = |code| {
         let Some(position) = from.position(code) else {

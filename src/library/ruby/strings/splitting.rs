@@ -43,11 +43,15 @@ fn give(ruby: &mut Ruby, call: &Call, items: Vec<impl Outcome>) -> Flow<Value> {
 
 /// An empty separator stands for a blank line, and any more that follow it are dropped.
 fn lines(text: &Str, separator: &[u8], chomps: bool) -> Vec<Str> {
-    let (mut rest, mut lines, ending) = (text.bytes(), Vec::new(), if separator.is_empty() { b"\n\n" } else { separator });
+    let (mut rest, mut lines, ending) =
+        (text.bytes(), Vec::new(), if separator.is_empty() { b"\n\n" } else { separator });
     let finder = memchr::memmem::Finder::new(ending);
     while !rest.is_empty() {
         let (line, after) = rest.split_at(finder.find(rest).map_or(rest.len(), |at| at + ending.len()));
-        lines.push(Str::from_storage(if chomps && line.ends_with(ending) { chomp(line, ending) } else { line }, text.is_wide()));
+        lines.push(Str::from_storage(
+            if chomps && line.ends_with(ending) { chomp(line, ending) } else { line },
+            text.is_wide(),
+        ));
         rest = &after[after.iter().take_while(|byte| separator.is_empty() && **byte == b'\n').count()..];
     }
     lines

@@ -85,7 +85,9 @@ impl<'a> Translator<'a> {
                 ")".into()
             }
             '#' if self.extended.last() == Some(&true) => self.up_to('\n')[..0].into(),
-            '{' if self.rest.starts_with(',') && self.rest[1..].starts_with(|next: char| next.is_ascii_digit()) => "{0".into(),
+            '{' if self.rest.starts_with(',') && self.rest[1..].starts_with(|next: char| next.is_ascii_digit()) => {
+                "{0".into()
+            }
             _ => character.into(),
         })
     }
@@ -103,7 +105,10 @@ impl<'a> Translator<'a> {
             self.result.names.push(name.into());
             return Ok(format!("(?<{name}>"));
         }
-        let flags = self.rest.strip_prefix('?').map_or("", |rest| &rest[..rest.len() - rest.trim_start_matches(['i', 'm', 'x', '-']).len()]);
+        let flags = self
+            .rest
+            .strip_prefix('?')
+            .map_or("", |rest| &rest[..rest.len() - rest.trim_start_matches(['i', 'm', 'x', '-']).len()]);
         if flags.is_empty() {
             return Ok("(".into());
         }
@@ -130,7 +135,8 @@ impl<'a> Translator<'a> {
     }
 
     fn members(&self, ranges: &[(u8, u8)], is_negated: bool) -> String {
-        let mut edges: Vec<u32> = ranges.iter().flat_map(|(first, last)| [u32::from(*first), u32::from(*last) + 1]).collect();
+        let mut edges: Vec<u32> =
+            ranges.iter().flat_map(|(first, last)| [u32::from(*first), u32::from(*last) + 1]).collect();
         if is_negated {
             edges = [&[0], &edges[..], &[self.highest + 1]].concat();
         }
@@ -152,12 +158,22 @@ impl<'a> Translator<'a> {
     fn character_escape(&mut self, letter: char) -> Result<String, String> {
         Ok(match letter {
             'u' => {
-                let digits = if self.eat("{") { self.up_to('}') } else { self.rest.split_at_checked(4).map(|(digits, rest)| (digits, self.rest = rest)).ok_or("invalid Unicode escape")?.0 };
+                let digits = if self.eat("{") {
+                    self.up_to('}')
+                } else {
+                    self.rest
+                        .split_at_checked(4)
+                        .map(|(digits, rest)| (digits, self.rest = rest))
+                        .ok_or("invalid Unicode escape")?
+                        .0
+                };
                 self.result.needs_utf8 = true;
                 digits.split_whitespace().flat_map(|code| ["\\x{", code, "}"]).collect()
             }
             'v' => "\\x0b".into(),
-            _ if letter.is_ascii_alphabetic() && !"abcefgknrtxzABGKRXZ".contains(letter) || !letter.is_ascii() => letter.into(),
+            _ if letter.is_ascii_alphabetic() && !"abcefgknrtxzABGKRXZ".contains(letter) || !letter.is_ascii() => {
+                letter.into()
+            }
             _ => format!("\\{letter}"),
         })
     }
@@ -174,11 +190,15 @@ impl<'a> Translator<'a> {
             match self.next().ok_or("premature end of char-class")? {
                 ']' if !is_first => break,
                 '&' if self.eat("&") => unions.push(Union::default()),
-                '[' if self.rest.starts_with(':') && self.rest.contains(":]") => _ = write!(unions[last].members, "[{}]", self.up_to(']')),
+                '[' if self.rest.starts_with(':') && self.rest.contains(":]") => {
+                    _ = write!(unions[last].members, "[{}]", self.up_to(']'))
+                }
                 '[' => unions[last].nested.push(self.class(depth + 1)?),
                 '\\' => match self.escape()? {
                     // A hyphen after a set is itself.
-                    Escape::Members(members) => _ = write!(unions[last].members, "{members}{}", if self.eat("-") { "\\-" } else { "" }),
+                    Escape::Members(members) => {
+                        _ = write!(unions[last].members, "{members}{}", if self.eat("-") { "\\-" } else { "" })
+                    }
                     Escape::Other(text) => unions[last].members += &text,
                 },
                 special @ (']' | '^' | ':' | '.' | '=') => unions[last].members.extend(['\\', special]),

@@ -134,7 +134,7 @@ pub fn argument(op: OpRef, labels: &Labels) -> String {
 
 /// The operands that fusion has moved into an op.
 fn fused_operands(op: OpRef) -> String {
-    use OpCode::*;
+    use OpCode::{GetField, GetLocal, PutSelf, SetField, SetLocal};
     let operands = op.operands.get();
     let count = [&operands.left, &operands.right, &operands.third]
         .iter()

@@ -49,7 +49,7 @@ impl Fuser {
             }
             _ => {}
         }
-        let kids: Vec<OpRef> = descend(|| op.kids().iter().map(|kid| self.fuse(kid)).collect());
+        let kids: Box<[OpRef]> = descend(|| op.kids().iter().map(|kid| self.fuse(kid)).collect());
         op.kids.set(self.arena.keep_slice(&kids));
         match (op.code(), op.call_site()) {
             (SetLocal | SetField, _) if op.want() == Want::Void && can_deliver(op.kid(0), op) => {
@@ -90,7 +90,7 @@ impl Fuser {
         if kids.iter().any(|kid| kid.is(CmpChainDup) || kid.is(Null) && kid.kids().is_empty()) {
             return op;
         }
-        let (mut operands, mut left_over) = ([Operand::STACK; 3], Vec::new());
+        let (mut operands, mut left_over) = ([Operand::STACK; 3], vec![]);
         for (index, kid) in kids.iter().enumerate().rev() {
             let only_reads_string = index == 1
                 && kid.is(PutString)

@@ -115,7 +115,7 @@ impl Machine {
     pub fn operand_place(&mut self, operand: &Operand) -> Value {
         match operand.kind {
             Kind::Stack => self.stack.pop(),
-            Kind::Constant => operand.value.clone(),
+            Kind::Constant | Kind::Outer | Kind::Field => operand.value.clone(),
             Kind::Local | Kind::Captured => self.scalar_place(operand.home()),
             Kind::Global => operand.glob().map(|glob| Value::Alias(glob.scalar())).into(),
             Kind::Argument => match self.window().and_then(|window| window.get(operand.index as usize)) {

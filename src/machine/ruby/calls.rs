@@ -34,7 +34,7 @@ impl Machine {
         let class = self.ruby_state().class_of(&self.stack.all()[invocation.bottom]);
         match site.cached(class.serial.get()) {
             Callee::General(method) => return self.start_method(method, invocation),
-            Callee::Native(native) => return self.call_native(native, invocation),
+            Callee::Native(native) => return self.start_native(native, invocation),
             Callee::Simple(scope, context) => {
                 return self.start_scope(Activation::new(scope, context, Role::Ordinary), invocation);
             }
@@ -177,7 +177,7 @@ impl Machine {
                 self.ruby().write_field(&receiver, field, value.clone())?;
                 Ok(self.finish_call(value, invocation.kind))
             }
-            MethodBody::Native(native) if let Some(native) = native.get() => self.call_native(native, invocation),
+            MethodBody::Native(native) if let Some(native) = native.get() => self.start_native(native, invocation),
             _ => raise!(self.ruby(), NoMethod, "undefined method '{}'", method.name),
         }
     }
@@ -187,7 +187,7 @@ impl Machine {
         if (fewest..=most).contains(&count) { Ok(()) } else { Err(self.ruby().wrong_count(count, fewest, limit, "")) }
     }
 
-    fn call_native(&mut self, native: &NativeMethod, invocation: Invocation) -> Flow<Next> {
+    fn start_native(&mut self, native: &NativeMethod, invocation: Invocation) -> Flow<Next> {
         let Invocation { bottom, ref block, has_keywords, kind } = invocation;
         self.check_count(bottom, native.fewest, native.most)?;
         // The method may call back, and so move the stack.

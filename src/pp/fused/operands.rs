@@ -82,7 +82,7 @@ impl Place for Any {
         let index = operand.index as usize;
         match operand.kind {
             Kind::Local => Local::read(vm, operand, depth),
-            Kind::Constant => operand.value,
+            Kind::Constant | Kind::Outer | Kind::Field => operand.value,
             Kind::Stack => vm.stack.peek(depth),
             Kind::Captured => vm.frame().captures.get(index).map_or(UNAVAILABLE, peek::content),
             Kind::Global => operand.glob().map_or(UNAVAILABLE, |glob| peek::scalar(peek::global_scalar(glob))),

@@ -46,7 +46,7 @@ impl Generator {
 
     /// A value of which only the truth matters, or a block that is only passed on.
     pub(super) fn condition(&mut self, node: Node) -> Built {
-        self.lent_block(node).map_or_else(|| self.value(node), |block| Ok(self.raw_block(Some(block))))
+        if let Some(block) = self.lent_block(node) { Ok(self.raw_block(Some(block))) } else { self.value(node) }
     }
 
     pub(super) fn truth_of(&self, condition: OpRef) -> OpRef {

@@ -19,7 +19,6 @@ mod unwind;
 
 use std::rc::Weak;
 
-pub use blocks::BlockStart;
 pub use calls::Invocation;
 
 use super::Machine;

@@ -27,7 +27,9 @@ impl State {
 
     fn new_singleton(&self, attached: Value, parent: Module) -> Module {
         let singleton = Module::new(ModuleKind::Singleton(attached), Some(parent));
-        singleton.become_object(self.new_object(parent.object().class.get()))
+        // `Class` is not yet an object when the first class is made.
+        let class = if parent == self.core.class { parent } else { parent.object().class.get() };
+        singleton.become_object(self.new_object(class))
     }
 
     pub fn new_class(&self, parent: Module) -> Module {

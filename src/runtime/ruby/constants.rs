@@ -71,11 +71,6 @@ impl Ruby<'_> {
         self.send(&module.into(), sym!("const_missing"), &[name.into()])
     }
 
-    /// A constant of the top level, which the library may have to load.
-    pub fn top_constant(&mut self, name: &str) -> Flow<Value> {
-        Ok(self.own_constant(self.core.object, Symbol::new(name))?.unwrap_or_default())
-    }
-
     pub fn set_constant(&mut self, module: Module, name: Symbol, value: Value) -> Flow<()> {
         self.check_frozen(&module.into())?;
         self.autoloads.borrow_mut().remove(&(module, name));

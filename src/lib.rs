@@ -13,6 +13,7 @@
 #[doc = include_str!("../docs/embedding.md")]
 struct Manual;
 
+mod bridge;
 mod dump;
 mod embedding;
 mod front;
@@ -30,5 +31,5 @@ pub use dump::pointing::Pointing;
 pub use dump::profile::Profile;
 pub use dump::{Dump, Order, Style};
 pub use embedding::{Data, Error, Interpreter, Reply};
-pub use program::*;
+pub use program::{Language, Program, Repetition, RubySwitches, Verbosity};
 pub use runtime::interrupt::Interrupter;

@@ -1,17 +1,17 @@
 //! Wires the stages together: what happens to a body between the front end and the machine.
 
-use crate::machine::{Builtin, Stages};
+use crate::machine::{Builtin, Machine, Stages};
 use crate::optree::perl::{padrange, rewrite};
 use crate::optree::ruby::Scope;
 use crate::optree::{Body, OpRef, regions, thread, verify};
 use crate::runtime::{Flow, Host, Unwind};
 use crate::value::{Str, Value};
-use crate::{dump, front, fuse, library, machine, pp};
+use crate::{bridge, dump, front, fuse, library, machine, pp};
 
 pub fn stages(fuses: bool, uncaught: fn(&mut dyn Host, Value) -> Unwind) -> Stages {
     let prepare = if fuses { prepare_fused } else { prepare_unfused };
     let ruby = machine::ruby::Stages {
-        install: library::ruby::install,
+        install: install_ruby,
         compile: front::ruby::compile,
         prepare: if fuses { prepare_ruby::<true> } else { prepare_ruby::<false> },
         link: pp::ruby::link,
@@ -19,7 +19,12 @@ pub fn stages(fuses: bool, uncaught: fn(&mut dyn Host, Value) -> Unwind) -> Stag
     Stages { compile: front::perl::compile, prepare, load_builtin, uncaught, ruby }
 }
 
-fn prepare_ruby<const FUSES: bool>(scope: &'static Scope) -> Result<(OpRef, u32), String> {
+fn install_ruby(vm: &mut Machine) {
+    library::ruby::install(vm.ruby_state());
+    bridge::install_ruby_module(vm);
+}
+
+pub fn prepare_ruby<const FUSES: bool>(scope: &'static Scope) -> Result<(OpRef, u32), String> {
     let body = &scope.body;
     if FUSES {
         fuse::ruby::fuse(body);
@@ -54,5 +59,7 @@ fn finish(body: &'static Body, start: Option<OpRef>) -> Result<OpRef, String> {
 }
 
 fn load_builtin(host: &mut dyn Host, file: &Str) -> Flow<Option<Builtin>> {
-    Ok(library::perl::load(host, file)?.map(|module| module.source.map_or(Builtin::Complete, Builtin::Source)))
+    let module =
+        library::perl::load(host, file)?.map(|module| module.source.map_or(Builtin::Complete, Builtin::Source));
+    Ok(module.or_else(|| bridge::load_perl_module(host, file)))
 }

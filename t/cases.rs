@@ -1,7 +1,7 @@
 //! Runs each script under `t/cases` and `t/tap`, fused and unfused.
 //!
-//! A case is `NAME.pl` or `NAME.sh`, which calls the interpreter as `$PERL`. It runs in a scratch folder, with
-//! a copy of its group's `data`. Beside it are:
+//! A case is `NAME.pl`, `NAME.rb`, or `NAME.sh`, which calls the interpreter as `$PERL` or `$RUBY`. It runs in a
+//! scratch folder, with a copy of its group's `data`. Beside it are:
 //!
 //! - `NAME.out`: the exact standard output;
 //! - `NAME.err`, if it fails or warns: `exit N`, then pieces of its standard error, in order;
@@ -30,10 +30,8 @@ fn main() {
     let mut trials = Vec::new();
     for script in entries(&root.join("cases")).iter().chain([&root.join("tap")]).flat_map(|group| entries(group)) {
         let name = script.strip_prefix(&root).expect("it is under the root").display().to_string();
-        for switch in ["", " --no-fuse"]
-            .into_iter()
-            .filter(|_| name.ends_with(".pl") || name.ends_with(".sh") || name.ends_with(".t"))
-        {
+        let is_case = [".pl", ".rb", ".sh", ".t"].iter().any(|ending| name.ends_with(ending));
+        for switch in ["", " --no-fuse"].into_iter().filter(|_| is_case) {
             let (script, is_skipped) = (script.clone(), !has_library && name.contains(NEEDS_LIBRARY));
             trials.push(
                 Trial::test(format!("{name}{switch}"), move || check(&script, switch)).with_ignored_flag(is_skipped),
@@ -76,6 +74,7 @@ fn run(script: &Path, switch: &str) -> std::io::Result<Output> {
             ("LANG", "C.UTF-8"),
             ("PERL", &interpreter),
             ("PERLITE", &interpreter),
+            ("RUBY", &format!("{interpreter} --ruby")),
         ])
         .env("HOME", scratch.path())
         .stdin(File::open(script.with_extension("in")).map_or(Stdio::null(), Stdio::from))

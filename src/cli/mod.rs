@@ -40,15 +40,15 @@ fn complain(message: impl Display) {
 
 fn carry_out(mut invocation: Invocation) -> Result<i32, Refusal> {
     invocation.settle()?;
-    let settings = invocation.is_repl.then(|| invocation.program.clone());
+    let language = invocation.program.language;
     let mut interpreter = Interpreter::for_program(invocation.program);
     interpreter.allow_process_control();
     interpreter.set_time_limit(invocation.time_limit);
-    match settings {
-        Some(program) => repl::run(program, interpreter).or_else(|error| refuse(format!("perlite: {error}"))),
-        // The process is about to end, and freeing everything first would only take time.
-        None => Ok(ManuallyDrop::new(interpreter).run()),
+    if invocation.is_repl {
+        return repl::run(language, interpreter).or_else(|error| refuse(format!("perlite: {error}")));
     }
+    // The process is about to end, and freeing everything first would only take time.
+    Ok(ManuallyDrop::new(interpreter).run())
 }
 
 fn is_interactive() -> bool {

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use perlite::{Dump, Error, Interpreter, Language, Order, Program, Reply};
+use perlite::{Dump, Error, Interpreter, Language, Order, Reply};
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
@@ -20,15 +20,15 @@ struct Repl {
     unfinished: String,
 }
 
-/// `program` has no source, but its switches apply.
-pub fn run(program: Program, mut interpreter: Interpreter) -> Result<i32, ReadlineError> {
+pub fn run(language: Language, mut interpreter: Interpreter) -> Result<i32, ReadlineError> {
     let interrupter = interpreter.interrupter();
     ctrlc::set_handler(move || interrupter.interrupt()).map_err(std::io::Error::other)?;
-    let (mut editor, history) = (DefaultEditor::new()?, history_file(program.language));
+    let (mut editor, history) = (DefaultEditor::new()?, history_file(language));
     // There is no history at first, and one that cannot be kept is no reason to stop.
     _ = history.as_ref().map(|file| editor.load_history(file));
-    let mut repl = Repl { interpreter, language: program.language, unfinished: String::new() };
-    let mut status = repl.interpreter.interact(repl.language, &program.opening_input()).err().and_then(report);
+    let mut repl = Repl { interpreter, language, unfinished: String::new() };
+    // The first code to run applies the switches, and a module that fails to load should say so at once.
+    let mut status = repl.interpreter.eval(language, "").err().and_then(report);
     while status.is_none() {
         status = match editor.readline(&repl.prompt()) {
             Ok(line) => {

@@ -56,6 +56,11 @@ impl<'a> Listing<'a> {
         }
     }
 
+    /// Has the next body's ops labelled from 1, as the trace labels them.
+    pub fn restart_labels(&mut self) {
+        self.labels = Labels::default();
+    }
+
     pub fn labels(&self) -> &Labels {
         &self.labels
     }

@@ -27,17 +27,19 @@ impl Pointing {
     }
 }
 
-/// Follows the report of an error with its source. `place` is the file and line that the report gave.
-pub fn point(runtime: &mut Runtime, place: Option<(&str, u32)>) {
-    let is_wanted = runtime.extension::<Pointing>().applies();
-    if let Some(snippet) = is_wanted.then(|| snippet(runtime.extension(), place)).flatten() {
-        // There is nowhere to report a failure to write this.
-        _ = writeln!(std::io::stderr(), "{snippet}");
-    }
+/// The source of an error, if the program has asked for that. `place` is the file and line that its message gives.
+pub fn snippet(runtime: &mut Runtime, place: Option<(&str, u32)>) -> Option<String> {
+    runtime.extension::<Pointing>().applies().then(|| find_and_render(runtime.extension(), place))?
+}
+
+/// Follows the report of an error.
+pub fn write(snippet: Option<String>) {
+    // There is nowhere to report a failure to write this.
+    _ = snippet.map(|snippet| writeln!(std::io::stderr(), "{snippet}"));
 }
 
 /// An error that blames its caller, or that was raised long ago, has no mark: its whole line is underlined.
-fn snippet(sources: &Sources, place: Option<(&str, u32)>) -> Option<String> {
+fn find_and_render(sources: &Sources, place: Option<(&str, u32)>) -> Option<String> {
     let Some((file, line)) = place else {
         let mark = sources.marks.front()?;
         return render(&mark.file.to_string(), sources.text(&mark.file)?, mark.line, Some(mark));
@@ -52,8 +54,9 @@ fn snippet(sources: &Sources, place: Option<(&str, u32)>) -> Option<String> {
 fn visible(text: &Text, span: &Range<usize>) -> Option<Range<usize>> {
     let bytes =
         text.bytes.get(span.clone()).filter(|bytes| span.start >= text.start && !bytes.trim_ascii().is_empty())?;
+    let (bytes, end) = (bytes.trim_ascii_end(), span.start + bytes.trim_ascii_end().len());
     let ends: Vec<usize> = memchr::memchr_iter(b'\n', bytes).take(LONGEST).collect();
-    Some(span.start..if ends.len() < LONGEST { span.end } else { span.start + ends[0] })
+    Some(span.start..if ends.len() < LONGEST { end } else { span.start + ends[0] })
 }
 
 fn render(file: &str, text: &Text, line: u32, mark: Option<&Mark>) -> Option<String> {

@@ -8,7 +8,6 @@ use std::cmp::Reverse;
 use std::fmt::Write as _;
 use std::io::Write as _;
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
@@ -20,9 +19,9 @@ use super::line::identity;
 use super::watch::{self, Watcher};
 use crate::machine::{Machine, Next};
 use crate::optree::OpRef;
-use crate::runtime::interrupt;
 use crate::runtime::sources::Sources;
-use crate::value::{Label, Str};
+use crate::runtime::{Site, interrupt};
+use crate::value::{Erased, Str};
 
 const TICK: Duration = Duration::from_micros(500);
 /// A sample of a deeper stack holds only its innermost frames.
@@ -53,8 +52,8 @@ struct Profiler {
     /// A forked child leaves the report to its parent.
     process: u32,
     previous: Previous,
-    /// By the address of a sub's label, which is held so that no other takes it.
-    calls: HashMap<usize, (Rc<Label>, String, u64)>,
+    /// By the address of a body, which is held so that no other takes it.
+    calls: HashMap<usize, (Option<Erased>, String, u64)>,
     stacks: HashMap<Vec<String>, Duration>,
     lines: HashMap<(Str, u32), Duration>,
 }
@@ -79,38 +78,44 @@ impl Watcher for Profiler {
             count_call(vm, op);
         }
         if has_ticked {
-            sample(vm, op.site.get().pragmas.file.clone(), if depth == previous.depth { previous.line } else { line });
+            let line = if depth == previous.depth { previous.line } else { line };
+            sample(vm, Site { line: line.into(), ..op.site.get().clone() });
         }
         let next = watch::resume(vm, op);
         // Nothing of this frame is left to notice a tick that came during its last op.
         if next.is_none() && vm.extension::<Profiler>().has_ticked.load(Ordering::Relaxed) {
-            sample(vm, vm.current.site.get().pragmas.file.clone(), vm.current.site.get().line.get());
+            sample(vm, vm.current.site.get().clone());
         }
         next
     }
 }
 
 fn count_call(vm: &mut Machine, op: OpRef) {
-    let Some(body) = vm.frame().body().filter(|body| body.start.get().map(identity) == Some(identity(op))) else {
+    let Some(body) = watch::body_of(vm.frame()).filter(|body| body.start.get().map(identity) == Some(identity(op)))
+    else {
         return;
     };
-    let key = Rc::as_ptr(&body.label).addr();
+    let key = std::ptr::from_ref(body).addr();
     if let Some((_, _, count)) = vm.extension::<Profiler>().calls.get_mut(&key) {
         return *count += 1;
     }
-    let name = watch::frame_name(vm.frame()).unwrap_or_default();
-    vm.extension::<Profiler>().calls.insert(key, (body.label.clone(), name, 1));
+    let (held, name) = (watch::hold_code(vm.frame()), watch::frame_name(vm.frame()).unwrap_or_default());
+    vm.extension::<Profiler>().calls.insert(key, (held, name, 1));
 }
 
+/// Time in the code of a built-in module or class goes to the line that called it.
 #[cold]
-fn sample(vm: &mut Machine, file: Str, line: u32) {
+fn sample(vm: &mut Machine, site: Site) {
     let innermost = &vm.frames()[vm.frames().len().saturating_sub(DEEPEST)..];
     let stack: Vec<String> = innermost.iter().filter_map(watch::frame_name).collect();
+    let callers = vm.frames().iter().rev().map(|frame| frame.call.site.get());
+    let own = std::iter::once(&site).chain(callers).find(|site| !site.is_built_in()).unwrap_or(&site);
+    let place = (own.pragmas.file.clone(), own.line.get());
     let profiler = vm.extension::<Profiler>();
     profiler.has_ticked.store(false, Ordering::Relaxed);
     let elapsed = profiler.sampled_at.replace(Instant::now()).map_or(Duration::ZERO, |then| then.elapsed());
     *profiler.stacks.entry(if stack.is_empty() { vec!["(main)".into()] } else { stack }).or_default() += elapsed;
-    *profiler.lines.entry((file, line)).or_default() += elapsed;
+    *profiler.lines.entry(place).or_default() += elapsed;
 }
 
 #[derive(Default)]

@@ -20,6 +20,7 @@ pub fn render(vm: &mut Machine, code: &Erased, source: &[u8], dump: &Dump) -> Fl
         if dump.subs.is_empty() || dump.subs.iter().any(|name| name == scope.name.name()) {
             let start = vm.prepare_scope(scope)?;
             listing.section(title(scope));
+            listing.restart_labels();
             listing.remark(&format!("local table: {}", local_table(scope)));
             listing.remark(&format!("stack depth: {}", scope.depth.get()));
             listing.body(scope.body.root.get(), start);
@@ -84,7 +85,7 @@ pub fn constant(value: &Value) -> Option<String> {
     })
 }
 
-fn plain(value: &Value) -> String {
+pub fn plain(value: &Value) -> String {
     match value {
         Value::Int(number) => number.to_string(),
         Value::Float(number) => float_text(number.get()),

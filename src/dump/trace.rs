@@ -18,7 +18,7 @@ use super::watch::{self, Watcher};
 use crate::machine::{Machine, Next};
 use crate::optree::OpRef;
 use crate::runtime::sources::Sources;
-use crate::value::{Code, Str};
+use crate::value::{Erased, Str};
 
 /// Of a longer stack, only the top is shown.
 const SHOWN: usize = 16;
@@ -27,8 +27,10 @@ const SHOWN: usize = 16;
 struct Trace {
     /// The subs to trace. With none, all code is.
     subs: Vec<String>,
-    /// By the address of a body, which its sub keeps from being used again.
-    labels: HashMap<usize, (Option<Code>, Rc<Labels>)>,
+    /// By the address of a body, which is held so that no other takes it.
+    labels: HashMap<usize, (Option<Erased>, Rc<Labels>)>,
+    /// Those of the last op to be shown.
+    last_labels: Option<Rc<Labels>>,
     /// The line for the op that is running, which waits for its stack.
     unfinished: Option<String>,
     last_place: Option<(Str, u32)>,
@@ -43,10 +45,10 @@ impl Watcher for Trace {
     fn step(vm: &mut Machine, op: OpRef) -> Next {
         // An op that calls back, or that goes straight on to the next, has not returned yet.
         finish_line(vm);
-        if is_traced(vm, op) {
+        if let Some(labels) = is_traced(vm, op).then(|| labels(vm)).flatten() {
+            announce_body(vm, &labels);
             quote_source(vm, op);
-            let head = labels(vm).map(|labels| line::head(op, &labels));
-            vm.extension::<Trace>().unfinished = head;
+            vm.extension::<Trace>().unfinished = Some(line::head(op, &labels));
         }
         let next = watch::resume(vm, op);
         finish_line(vm);
@@ -56,21 +58,28 @@ impl Watcher for Trace {
 
 fn is_traced(vm: &mut Machine, op: OpRef) -> bool {
     let name = watch::frame_name(vm.frame()).unwrap_or_default();
-    let is_named =
-        |sub: &String| name.strip_suffix(sub).is_some_and(|owner| owner.is_empty() || owner.ends_with([':', '#', '.']));
-    let (subs, site) = (&vm.extension::<Trace>().subs, op.site.get());
-    let is_built_in = site.pragmas.file.bytes().starts_with(b"/perlite/");
-    if subs.is_empty() { !is_built_in } else { subs.iter().any(is_named) }
+    let is_named = |sub: &String| {
+        name.strip_suffix(sub).is_some_and(|owner| owner.is_empty() || owner.ends_with([':', '#', '.', ' ']))
+    };
+    let subs = &vm.extension::<Trace>().subs;
+    if subs.is_empty() { !op.site.get().is_built_in() } else { subs.iter().any(is_named) }
 }
 
 fn labels(vm: &mut Machine) -> Option<Rc<Labels>> {
-    let (body, owner) = (vm.frame().body()?, vm.frame().code.clone());
+    let (body, owner) = (watch::body_of(vm.frame())?, watch::hold_code(vm.frame()));
     let learn = || {
         let mut labels = Labels::default();
         labels.learn(body.root.get(), body.start.get().unwrap_or(body.root.get()));
         (owner, Rc::new(labels))
     };
     Some(vm.extension::<Trace>().labels.entry(std::ptr::from_ref(body).addr()).or_insert_with(learn).1.clone())
+}
+
+/// Each body has its own labels, so the trace says when it moves to another.
+fn announce_body(vm: &mut Machine, labels: &Rc<Labels>) {
+    if vm.extension::<Trace>().last_labels.replace(labels.clone()).is_some_and(|last| !Rc::ptr_eq(&last, labels)) {
+        emit(&format!("{}:", watch::frame_name(vm.frame()).unwrap_or_default()));
+    }
 }
 
 fn quote_source(vm: &mut Machine, op: OpRef) {
@@ -84,18 +93,27 @@ fn quote_source(vm: &mut Machine, op: OpRef) {
 
 fn finish_line(vm: &mut Machine) {
     if let Some(head) = vm.extension::<Trace>().unfinished.take() {
-        emit(&format!("{head:<39} {}", operands(vm)));
+        // What one language leaves for the other is not yet translated.
+        let was_ruby = vm.extension::<Trace>().last_labels.as_ref().is_some_and(|labels| labels.is_ruby);
+        let stack = if was_ruby == vm.frame().activation.is_some() { operands(vm) } else { String::new() };
+        emit(&format!("{head:<39} {stack}"));
     }
 }
 
-/// The running frame's part of the stack, with a bar for each mark.
+/// The running frame's part of the stack, with a bar for each mark. Ruby has no marks.
 fn operands(vm: &Machine) -> String {
-    let (stack, marks) = (vm.stack.all(), vm.marks.get(vm.frame().marks as usize..).unwrap_or_default());
-    let first = vm.operand_base().max(stack.len().saturating_sub(SHOWN));
-    let mut words = Vec::from_iter((first > vm.operand_base()).then(|| "...".to_owned()));
+    let (frame, stack) = (vm.frame(), vm.stack.all());
+    let ruby = vm.ruby_side.state.filter(|_| frame.activation.is_some());
+    let marks = vm.marks.get(frame.marks as usize..).filter(|_| ruby.is_none()).unwrap_or_default();
+    let base = watch::body_of(frame).map_or(stack.len(), |body| (frame.base + body.slot_count.get()) as usize);
+    let first = base.max(stack.len().saturating_sub(SHOWN));
+    let mut words = Vec::from_iter((first > base).then(|| "...".to_owned()));
     for index in first..=stack.len() {
         words.extend(marks.iter().filter(|mark| **mark == index).map(|_| "|".into()));
-        words.extend(stack.get(index).map(|value| Printer::brief(stack).show(value)));
+        words.extend(stack.get(index).map(|value| match ruby {
+            Some(state) => Printer::brief(stack).ruby(state, value),
+            None => Printer::brief(stack).perl(value),
+        }));
     }
     words.join(" ")
 }

@@ -6,7 +6,8 @@
 use crate::machine::{Frame, FrameKind, Machine, Next, Pp, action};
 use crate::optree::path::Operands;
 use crate::optree::{Body, OpRef};
-use crate::stages;
+use crate::value::{Definition, Erased};
+use crate::{pp, stages};
 
 /// Something that is told of each op before it runs, and has it run by calling [`resume`].
 pub trait Watcher {
@@ -18,6 +19,10 @@ pub fn attach<W: Watcher>(vm: &mut Machine, fuses: bool) {
     vm.stages.prepare = match fuses {
         true => |body| stages::prepare_fused(body).inspect(|_| divert(body, W::step)),
         false => |body| stages::prepare_unfused(body).inspect(|_| divert(body, W::step)),
+    };
+    vm.stages.ruby.link = |scope, redefined| {
+        pp::ruby::link(scope, redefined);
+        divert(&scope.body, W::step);
     };
 }
 
@@ -38,8 +43,25 @@ pub fn resume(vm: &mut Machine, op: OpRef) -> Next {
     vm.perform(op.operands.get().diverted?, op)
 }
 
+pub fn body_of(frame: &Frame) -> Option<&'static Body> {
+    frame.activation.map(|activation| &activation.scope.body).or_else(|| frame.body())
+}
+
+/// Keeps a frame's ops, and so their addresses, without keeping the variables that it has captured.
+pub fn hold_code(frame: &Frame) -> Option<Erased> {
+    frame.activation.map(|activation| activation.scope.held()).or_else(|| {
+        match &*frame.code.as_ref()?.definition.borrow() {
+            Definition::Compiled { body, .. } => Some(body.clone()),
+            _ => None,
+        }
+    })
+}
+
 /// What reports call the code that a frame runs.
 pub fn frame_name(frame: &Frame) -> Option<String> {
+    if let Some(activation) = frame.activation {
+        return Some(activation.location(activation.scope.body.root.get()).label());
+    }
     let label = frame.code.as_ref()?.label();
     Some(match (frame.kind, &label.origin) {
         (FrameKind::Program, _) => "(main)".into(),

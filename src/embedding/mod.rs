@@ -4,6 +4,7 @@
 
 mod data;
 mod perl;
+mod ruby;
 
 use std::io::Write;
 use std::rc::Rc;
@@ -11,13 +12,13 @@ use std::time::Duration;
 
 pub use data::{Data, Error};
 
-use crate::dump::{self, Dump};
+use crate::dump::Dump;
 use crate::machine::Machine;
 use crate::program::{self, Language, Program};
 use crate::runtime::interrupt::{Interrupter, Reason, Stop};
 use crate::runtime::perl::system::{self, Confinement};
 use crate::runtime::stream::{Device, Memory};
-use crate::runtime::{Cause, Flow};
+use crate::runtime::{Cause, Flow, Unwind};
 use crate::value::{Scalar, Str, Value, released};
 
 type Callback = dyn Fn(&[Data]) -> Result<Data, String>;
@@ -35,18 +36,34 @@ trait Guest {
     /// Makes `name` call one of the [`Callbacks`].
     fn define(&self, vm: &mut Machine, name: &str, callback: usize) -> Flow<()>;
 
+    /// Does what the switches of `program` ask for, before the first code that is not that program.
+    fn apply_switches(&self, vm: &mut Machine, program: &Program) -> Flow<()>;
+
     /// Evaluates what was typed, in the scope that earlier input has left, and shows its value.
-    fn interact(&self, vm: &mut Machine, input: &str) -> Flow<Reply>;
+    fn interact(&self, vm: &mut Machine, input: Input) -> Flow<Reply>;
 
     /// Lists the ops of what was typed, in that same scope.
-    fn list(&self, vm: &mut Machine, input: &str, dump: &Dump) -> Flow<String>;
+    fn list(&self, vm: &mut Machine, input: Input, dump: &Dump) -> Flow<String>;
 
-    fn describe(&self, vm: &mut Machine, exception: &Value) -> String;
+    fn error_for(&self, vm: &mut Machine, exception: &Value) -> Error;
+
+    /// The source that raised an exception, if the program's [`Pointing`](crate::Pointing) asks for it.
+    fn snippet(&self, vm: &mut Machine, exception: &Value, message: &str) -> Option<String>;
+}
+
+/// Interactive input, and what messages call it.
+#[derive(Clone, Copy)]
+struct Input<'a> {
+    name: &'a str,
+    text: &'a str,
 }
 
 impl Language {
     fn guest(self) -> &'static dyn Guest {
-        &perl::Perl
+        match self {
+            Language::Perl => &perl::PerlGuest,
+            Language::Ruby => &ruby::RubyGuest,
+        }
     }
 }
 
@@ -78,7 +95,10 @@ pub enum Reply {
 pub struct Interpreter {
     /// Absent only while it is dropped.
     vm: Option<Box<Machine>>,
-    program: Program,
+    /// Absent once it has run, or its switches have been applied.
+    program: Option<Program>,
+    /// How many pieces of interactive input have been finished.
+    inputs: usize,
     time_limit: Option<Duration>,
     captured: Scalar,
     has_ended: bool,
@@ -99,7 +119,14 @@ impl Interpreter {
     pub fn for_program(program: Program) -> Interpreter {
         let mut vm = Box::new(program::machine_for(&program));
         *vm.extension() = Confinement::of(&vm);
-        Interpreter { vm: Some(vm), program, time_limit: None, captured: Scalar::default(), has_ended: false }
+        Interpreter {
+            vm: Some(vm),
+            program: Some(program),
+            inputs: 0,
+            time_limit: None,
+            captured: Scalar::default(),
+            has_ended: false,
+        }
     }
 
     fn vm(&mut self) -> &mut Machine {
@@ -131,7 +158,7 @@ impl Interpreter {
     /// assert_eq!(perlite::Interpreter::for_program(program).run(), 2);
     /// ```
     pub fn run(&mut self) -> i32 {
-        let program = std::mem::take(&mut self.program);
+        let program = self.program.take().unwrap_or_default();
         self.has_ended = true;
         let (status, stop) = self.watched(|vm| program::run(vm, &program));
         if let Some(Stop { reason: Reason::TimeLimit, place }) = stop {
@@ -255,12 +282,15 @@ impl Interpreter {
     /// # Ok::<(), perlite::Error>(())
     /// ```
     pub fn interact(&mut self, language: Language, input: &str) -> Result<Reply, Error> {
-        self.attempt(language, |guest, vm| guest.interact(vm, input))
+        let name = &format!("(input {})", self.inputs + 1);
+        let reply = self.attempt(language, |guest, vm| guest.interact(vm, Input { name, text: input }));
+        self.inputs += usize::from(reply != Ok(Reply::Unfinished));
+        reply
     }
 
     /// Lists the ops of `input`, which sees the variables of [earlier input](Self::interact). It does not run.
     pub fn list_ops(&mut self, language: Language, input: &str, dump: &Dump) -> Result<String, Error> {
-        self.attempt(language, |guest, vm| guest.list(vm, input, dump))
+        self.attempt(language, |guest, vm| guest.list(vm, Input { name: "(input)", text: input }, dump))
     }
 
     /// Runs `action` within reach of interrupts and the time limit.
@@ -275,13 +305,13 @@ impl Interpreter {
         language: Language,
         action: impl FnOnce(&dyn Guest, &mut Machine) -> Flow<T>,
     ) -> Result<T, Error> {
-        let guest = language.guest();
+        let (guest, program) = (language.guest(), self.program.take());
         let (outcome, stop) = self.watched(|vm| {
-            let outcome = action(guest, vm).map_err(|unwind| match *unwind.0 {
-                Cause::Exit(status) => Error::Exit(status),
-                Cause::Exception(exception) => Error::Exception(guest.describe(vm, &exception)),
-                _ => Error::Exception("A jump has nowhere to land".into()),
+            let outcome = program.map_or(Ok(()), |program| {
+                let own = program.language.guest();
+                own.apply_switches(vm, &program).map_err(|unwind| error_of(own, vm, unwind))
             });
+            let outcome = outcome.and_then(|()| action(guest, vm).map_err(|unwind| error_of(guest, vm, unwind)));
             program::settle(vm);
             outcome
         });
@@ -290,6 +320,19 @@ impl Interpreter {
             Some(Reason::TimeLimit) => Err(Error::TimeLimit),
             None => outcome,
         }
+    }
+}
+
+fn error_of(guest: &dyn Guest, vm: &mut Machine, unwind: Unwind) -> Error {
+    match *unwind.0 {
+        Cause::Exit(status) => Error::Exit(status),
+        Cause::Exception(exception) => match guest.error_for(vm, &exception) {
+            Error::Exception(message) if let Some(snippet) = guest.snippet(vm, &exception, &message) => {
+                Error::Exception(format!("{}\n{snippet}", message.trim_end()))
+            }
+            error => error,
+        },
+        _ => Error::Exception("A jump has nowhere to land".into()),
     }
 }
 
@@ -310,9 +353,4 @@ impl Drop for Interpreter {
         });
         drop(standard_streams);
     }
-}
-
-/// The listing of one sub.
-fn listing(vm: &mut Machine, code: &crate::value::Code, input: &str, dump: &Dump) -> Flow<String> {
-    dump::render(vm, code, input.as_bytes(), dump).map(|listing| String::from_utf8_lossy(listing.bytes()).into())
 }

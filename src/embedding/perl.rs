@@ -1,18 +1,19 @@
 //! Perl as a guest: its values as data, and its string `eval` as the way in.
 
 use super::data::DEEPEST;
-use super::{Callbacks, Data, Guest, Reply};
-use crate::dump::{Dump, Printer};
+use super::{Callbacks, Data, Error, Guest, Input, Reply};
+use crate::dump::{self, Dump, Printer};
 use crate::machine::Machine;
 use crate::optree::descend;
+use crate::program::{self, Program};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::{arrays, convert, deref, hashes, scalars};
 use crate::runtime::{Cause, Flow, Host, Native, Want};
 use crate::value::{Array, Code, Hash, Str, Value};
 
-pub struct Perl;
+pub struct PerlGuest;
 
-impl Guest for Perl {
+impl Guest for PerlGuest {
     fn eval(&self, vm: &mut Machine, source: &str) -> Flow<Data> {
         let value = evaluate(vm, source)?;
         data_of(vm, &value, 0)
@@ -29,33 +30,45 @@ impl Guest for Perl {
         evaluate(vm, &format!("sub {name} {{ unshift @_, {callback}; goto &perlite::call_back }}")).map(drop)
     }
 
+    /// The prelude counts as interactive input, so that its pragmas hold for that.
+    fn apply_switches(&self, vm: &mut Machine, program: &Program) -> Flow<()> {
+        let text = &String::from_utf8_lossy(&program.prelude);
+        if text.is_empty() { Ok(()) } else { self.interact(vm, Input { name: "-", text }).map(drop) }
+    }
+
     /// Each input ends by defining a sub that evaluates the next, and so sees all that this one declared.
-    fn interact(&self, vm: &mut Machine, input: &str) -> Flow<Reply> {
+    fn interact(&self, vm: &mut Machine, input: Input) -> Flow<Reply> {
         let prompt = vm.extension::<Prompt>();
         prompt.count += 1;
         let successor = format!("perlite::input_{}", prompt.count);
-        let outcome = in_prompt_scope(vm, &format!("{input}\n;sub {successor} {{ eval shift }}"));
+        let outcome = in_prompt_scope(vm, input.name, &format!("{}\n;sub {successor} {{ eval shift }}", input.text));
         let glob = vm.symbols.global(&successor);
-        if let Some(evaluator) = glob.slots().code.take().filter(Code::is_defined) {
-            vm.extension::<Prompt>().evaluator = Some(evaluator);
-        } else if outcome.as_ref().is_err_and(|unwind| is_unfinished(&unwind.0, input)) {
+        let evaluator = glob.slots().code.take().filter(Code::is_defined);
+        if outcome.as_ref().is_err_and(|unwind| is_unfinished(&unwind.0, input)) {
             return Ok(Reply::Unfinished);
         }
+        let prompt = vm.extension::<Prompt>();
+        prompt.evaluator = evaluator.or(prompt.evaluator.take());
         Ok(Reply::Value(match outcome?.as_slice() {
             [] => String::new(),
-            [value] => Printer::full().show(value),
-            values => format!("({})", Printer::full().list(values.iter(), Printer::show)),
+            [value] => Printer::full().perl(value),
+            values => format!("({})", Printer::full().list(values.iter(), Printer::perl)),
         }))
     }
 
-    fn list(&self, vm: &mut Machine, input: &str, dump: &Dump) -> Flow<String> {
-        let sub: Value = in_prompt_scope(vm, &format!("+sub {{ {input}\n}}"))?.pop().into();
+    fn list(&self, vm: &mut Machine, input: Input, dump: &Dump) -> Flow<String> {
+        let sub: Value = in_prompt_scope(vm, input.name, &format!("+sub {{ {}\n}}", input.text))?.pop().into();
         let code = deref::code(vm, &sub)?;
-        super::listing(vm, &code, input, dump)
+        Ok(String::from_utf8_lossy(dump::render(vm, &code, input.text.as_bytes(), dump)?.bytes()).into())
     }
 
-    fn describe(&self, vm: &mut Machine, exception: &Value) -> String {
-        convert::text(vm, exception).unwrap_or_else(|_| convert::plain_text(exception)).to_string()
+    fn error_for(&self, vm: &mut Machine, exception: &Value) -> Error {
+        let message = convert::text(vm, exception).unwrap_or_else(|_| convert::plain_text(exception));
+        Error::Exception(std::str::from_utf8(message.bytes()).map_or_else(|_| message.to_string(), String::from))
+    }
+
+    fn snippet(&self, vm: &mut Machine, _: &Value, message: &str) -> Option<String> {
+        program::perl::snippet(vm, message)
     }
 }
 
@@ -66,41 +79,37 @@ struct Prompt {
     count: usize,
 }
 
-fn in_prompt_scope(vm: &mut Machine, source: &str) -> Flow<Vec<Value>> {
+fn in_prompt_scope(vm: &mut Machine, name: &str, source: &str) -> Flow<Vec<Value>> {
     let evaluator = match vm.extension::<Prompt>().evaluator.clone() {
         Some(evaluator) => evaluator,
         None => evaluate(vm, "use feature qw(say state fc isa); sub { eval shift }")
             .and_then(|sub| deref::code(vm, &sub))?,
     };
     // Input is bytes, as a file is, so that it prints as it was typed.
-    let source = Str::from_bytes(format!("#line 1 \"input\"\n{source}").as_bytes());
-    let values = vm.call(&evaluator, &[source.into()], Want::List)?;
-    raise_any_error(vm).map(|()| values)
+    let heading = format!("#line 1 \"{name}\"\n");
+    let values = vm.call(&evaluator, &[Str::from_bytes([&heading, source].concat().as_bytes()).into()], Want::List)?;
+    vm.pass_on_eval_error().map(|()| values).map_err(|mut unwind| {
+        if let Cause::Exception(Value::Str(message)) = &mut *unwind.0 {
+            // A syntax error quotes what comes before it.
+            *message = message.to_string().replace(&heading, "").into();
+        }
+        unwind
+    })
 }
 
 /// Whether compiling failed only after the end of the input.
-fn is_unfinished(cause: &Cause, input: &str) -> bool {
+fn is_unfinished(cause: &Cause, input: Input) -> bool {
     let Cause::Exception(Value::Str(message)) = cause else { return false };
-    let (message, past_the_end) = (message.to_string(), format!(" at input line {},", input.split('\n').count() + 1));
+    let (message, past_the_end) =
+        (message.to_string(), format!(" at {} line {},", input.name, input.text.split('\n').count() + 1));
     let first = message.lines().next().unwrap_or_default();
-    ["anywhere before EOF", " not terminated at ", "Missing right curly", &past_the_end]
-        .iter()
-        .any(|sign| first.contains(sign))
+    let is_about_input = first.contains(input.name);
+    is_about_input
+        && ["anywhere before EOF", " not terminated at ", &past_the_end].iter().any(|sign| first.contains(sign))
 }
 
 fn evaluate(vm: &mut Machine, source: &str) -> Flow<Value> {
-    vm.eval_text(characters(source), &[], Want::Scalar)?;
-    let value = vm.pop_value()?;
-    raise_any_error(vm).map(|()| value)
-}
-
-/// After an `eval`.
-fn raise_any_error(vm: &mut Machine) -> Flow<()> {
-    let variable = vm.globals.error.scalar();
-    match scalars::get(vm, &variable)? {
-        Value::Str(nothing) if nothing.is_empty() => Ok(()),
-        error => Err(Cause::Exception(error).into()),
-    }
+    vm.eval_for_value(characters(source))
 }
 
 /// `perlite::call_back NUMBER, LIST`

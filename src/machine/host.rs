@@ -21,6 +21,10 @@ impl Host for Machine {
         self.current.site.get()
     }
 
+    fn own_site(&self) -> &Site {
+        self.positions().map(|(_, op)| op.site.get()).find(|site| !site.is_built_in()).unwrap_or(self.site())
+    }
+
     #[inline]
     fn match_scope(&self) -> ScopeKey {
         self.region_scope(Region::keeping_matches(self.current.region.get()))
@@ -102,6 +106,10 @@ impl Host for Machine {
 
     fn require(&mut self, file: &Str) -> Flow<Value> {
         self.require_file(file)
+    }
+
+    fn as_any(&mut self) -> &mut dyn std::any::Any {
+        self
     }
 
     fn operation(&self) -> Str {

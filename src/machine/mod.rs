@@ -75,8 +75,9 @@ pub struct Machine {
     /// A value that a fast path has overwritten, on its way to being released.
     pub replaced: crate::value::Value,
     pub stages: Stages,
-    pub ruby_side: ruby::Side,
     runtime: Runtime,
+    /// Dropped after all that holds Ruby's values.
+    pub ruby_side: ruby::Side,
     /// Holds the op that is current while no program runs.
     _idle_arena: Rc<Arena>,
 }

@@ -6,7 +6,6 @@
 //!
 //! Nothing here knows source syntax, or how an op is executed.
 
-mod arena;
 mod body;
 mod build;
 pub mod chain;
@@ -22,7 +21,7 @@ mod table;
 pub mod thread;
 pub mod verify;
 
-pub use arena::Arena;
+pub use crate::value::Arena;
 pub use body::{Body, Capture, CompileHost, CompileRequest, Enclosure, Home, Lexical, SourceKind, Visible};
 pub use build::Builder;
 pub use detail::{Arity, Concatenation, Detail, Iteration, MethodCall, Parameter, SortOrder};

@@ -1,7 +1,7 @@
 //! A program to run: its source, its arguments, and what the command line can ask for.
 
-mod perl;
-mod ruby;
+pub(crate) mod perl;
+pub(crate) mod ruby;
 
 use std::ffi::OsString;
 
@@ -10,7 +10,9 @@ use crate::dump::pointing::Pointing;
 use crate::dump::profile::{self, Profile};
 use crate::dump::{Dump, trace};
 use crate::machine::Machine;
+use crate::runtime::interrupt::{self, Interrupter};
 use crate::runtime::sources::Sources;
+use crate::runtime::{Cause, Flow};
 
 /// The language of a piece of source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -111,11 +113,6 @@ impl Program {
         Interpreter::for_program(self.clone()).run()
     }
 
-    /// What a REPL must evaluate first, for the switches to take effect.
-    pub fn opening_input(&self) -> String {
-        String::from_utf8_lossy(&self.prelude).into()
-    }
-
     fn fuses(&self) -> bool {
         !self.unfused && self.trace.is_none() && self.dump.as_ref().is_none_or(|dump| dump.fused)
     }
@@ -133,6 +130,7 @@ pub(crate) fn machine_for(program: &Program) -> Machine {
     if program.pointing.applies() || program.trace.is_some() || program.profile.is_some() {
         vm.extension::<Sources>().are_kept = true;
         vm.stages.compile = perl::keep_and_compile;
+        vm.stages.ruby.compile = ruby::keep_and_compile;
     }
     program.trace.as_ref().inspect(|subs| trace::start(&mut vm, subs));
     program.profile.as_ref().inspect(|_| profile::start(&mut vm, program.fuses()));
@@ -141,19 +139,44 @@ pub(crate) fn machine_for(program: &Program) -> Machine {
 
 pub(crate) fn run(vm: &mut Machine, program: &Program) -> i32 {
     let status = match program.language {
-        Language::Perl => perl::run(vm, program),
-        Language::Ruby => ruby::run(vm, program),
+        Language::Perl => {
+            let outcome = perl::compile_and_run(vm, program);
+            finish(vm, program, outcome)
+        }
+        Language::Ruby => {
+            let outcome = ruby::apply_switches(vm, program).and_then(|()| ruby::compile_and_run(vm, program));
+            let status = match outcome {
+                // `exit!` skips the handlers of `at_exit`, and the time limit does not.
+                Err(_) if vm.extension::<Interrupter>().has_stopped() => {
+                    ruby::finish(vm, Ok(())).max(interrupt::STATUS)
+                }
+                outcome => ruby::finish(vm, outcome),
+            };
+            // Perl code may have run too, and the standard streams are Perl's to close.
+            perl::finish(vm, &Program::default(), Err(Cause::Exit(status).into()))
+        }
     };
     program.profile.as_ref().inspect(|profile| profile::report(vm, profile));
     status
 }
 
+/// Ends both languages where the main program, if any, was not Ruby. Perl's `END` blocks may still call Ruby.
+fn finish(vm: &mut Machine, program: &Program, outcome: Flow<()>) -> i32 {
+    let status = perl::finish(vm, program, outcome);
+    if vm.ruby_side.state.is_none() {
+        return status;
+    }
+    let ruby_status = ruby::finish(vm, Ok(()));
+    perl::finish(vm, program, Err(Cause::Exit(if status == 0 { ruby_status } else { status }).into()))
+}
+
 /// After code that was not a whole program: destroys what it has released, and writes out what it has printed.
 pub(crate) fn settle(vm: &mut Machine) {
     perl::settle(vm);
+    ruby::settle(vm);
 }
 
 /// Ends an interpreter that has run no whole program.
 pub(crate) fn end(vm: &mut Machine) {
-    perl::finish(vm, &Program::default(), Ok(()));
+    finish(vm, &Program::default(), Ok(()));
 }

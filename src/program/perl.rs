@@ -15,11 +15,6 @@ use crate::runtime::sources::{Sources, Text};
 use crate::runtime::{Cause, Flow, Host, Pragmas, Unwind, Want};
 use crate::value::{Code, Str, Value, utf8};
 
-pub fn run(vm: &mut Machine, program: &Program) -> i32 {
-    let outcome = compile_and_run(vm, program);
-    finish(vm, program, outcome)
-}
-
 pub fn settle(vm: &mut Machine) {
     // An error in a destructor is only a warning, and an exit from one has no program left to end.
     _ = destruction::drain(vm, 0);
@@ -30,7 +25,8 @@ pub fn settle(vm: &mut Machine) {
 pub fn keep_and_compile(host: &mut dyn CompileHost, request: CompileRequest) -> Flow<Code> {
     let (name, sources) = (request.pragmas.file.clone(), host.extension::<Sources>());
     if request.kind == SourceKind::Eval {
-        sources.keep_eval(name, Text { bytes: request.text.bytes().to_vec(), start: 0 });
+        let (name, start) = name_given_in(request.text.bytes()).unwrap_or((name, 0));
+        sources.keep_eval(name, Text { bytes: request.text.bytes().to_vec(), start });
     } else {
         let bytes = Source::from_file(request.text.bytes()).text().to_vec();
         let prelude_lines = if bytes.starts_with(PRELUDE_START) { 2 } else { 0 };
@@ -38,6 +34,12 @@ pub fn keep_and_compile(host: &mut dyn CompileHost, request: CompileRequest) -> 
         sources.keep_file(name, Text { bytes, start });
     }
     front::perl::compile(host, request)
+}
+
+/// The name after an opening `#line 1`, and where the next line starts.
+fn name_given_in(text: &[u8]) -> Option<(Str, usize)> {
+    let line = text.split_inclusive(|byte| *byte == b'\n').next()?;
+    Some((Str::from_bytes(line.strip_prefix(b"#line 1 \"")?.strip_suffix(b"\"\n")?), line.len()))
 }
 
 pub fn set_up(vm: &mut Machine, program: &Program) {
@@ -94,10 +96,10 @@ fn whole_text(program: &Program) -> Str {
     Str::from_bytes(&[PRELUDE_START, &program.prelude[..], b"\n", code, ending, &program.postlude, data].concat())
 }
 
-fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
+pub fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
     let pragmas = Pragmas::new(os_text(&program.name), vm.symbols.main.clone());
     let request = CompileRequest { kind: SourceKind::Program, text: whole_text(program), pragmas, visible: &[] };
-    let main = (vm.stages.compile)(vm, request)?;
+    let main = (vm.stages.compile)(vm, request).map_err(|unwind| suggest_ruby(unwind, &program.source))?;
     run_phase(vm, Phase::Check, |vm| vm.phases.check.pop())?;
     if let Some(dump) = &program.dump {
         let (listing, handle) = (dump::render(vm, &main, &program.source, dump)?, Handle::selected(vm));
@@ -111,6 +113,22 @@ fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
     vm.phases.current = Phase::Run;
     vm.run_frame(&main, 0, Want::Void, FrameKind::Program)?;
     vm.abandon_frame()
+}
+
+/// Adds to a syntax error, if the source is plainly Ruby. Much Perl parses as Ruby, so its words must agree.
+fn suggest_ruby(mut unwind: Unwind, source: &[u8]) -> Unwind {
+    let has_any = |words: &str| {
+        let mut found = source.split(|byte| !byte.is_ascii_alphanumeric() && !b"_$@".contains(byte));
+        found.any(|word| words.split(' ').any(|sign| sign.as_bytes() == word))
+    };
+    if let Cause::Exception(Value::Str(message)) = &mut *unwind.0
+        && has_any("puts p pp def end nil times it _1 new select inject require_relative")
+        && !has_any("my our sub use package")
+        && front::ruby::accepts(source)
+    {
+        message.push_str("This looks like Ruby: run it with --ruby, or give it a name that ends in .rb.\n");
+    }
+    unwind
 }
 
 /// Runs `END` blocks and destructors and closes files, any of which may change the status.
@@ -165,8 +183,13 @@ pub fn report(host: &mut dyn Host, exception: Value) -> Unwind {
     let message = convert::text(host, &exception).unwrap_or_else(|_| convert::plain_text(&exception));
     // There is nowhere to report a failure to write this.
     _ = io::write_error(host, &message);
-    pointing::point(host, place_in(&message.to_string()));
+    pointing::write(snippet(host, &message.to_string()));
     Cause::Exit(status).into()
+}
+
+/// The source of an error, if that is asked for and known.
+pub fn snippet(host: &mut dyn Host, message: &str) -> Option<String> {
+    pointing::snippet(host, place_in(message))
 }
 
 /// The first ` at FILE line N` of a message.

@@ -1,27 +1,39 @@
 //! The life of a Ruby program: its switches, its run, its `at_exit` handlers and its exit status.
 
 use super::{Program, Repetition, Verbosity};
+use crate::dump::pointing;
+use crate::front::source::Source;
 use crate::machine::Machine;
+use crate::optree::ruby::Scope;
 use crate::runtime::process::{self, Standard, os_text};
-use crate::runtime::ruby::{Origin, Outcome, Ruby, Script, characters};
+use crate::runtime::ruby::{Backtrace, Error, Location, Origin, Outcome, Ruby, Script, characters};
+use crate::runtime::sources::{Mark, Sources, Text};
 use crate::runtime::{Cause, Flow};
 use crate::value::ruby::sym;
-use crate::value::{Str, Value};
+use crate::value::{Erased, Str, Value};
 use crate::{dump, front, library};
 
-pub fn run(vm: &mut Machine, program: &Program) -> i32 {
-    let outcome = set_up(&mut vm.ruby(), program).and_then(|()| compile_and_run(vm, program));
-    let status = finish(&mut vm.ruby(), outcome);
-    // Perl code may have run too, and the standard streams are Perl's to close.
-    super::perl::finish(vm, &Program::default(), Err(Cause::Exit(status).into()))
+/// Compiles as usual, and keeps the text for the tools that quote it.
+pub fn keep_and_compile(ruby: &mut Ruby, script: Script, outer: &[&'static Scope]) -> Flow<Erased> {
+    let (name, bytes) = (script.file.clone(), Source::from_file(script.text.bytes()).text().to_vec());
+    let start = if script.line == 0 { memchr::memchr(b'\n', &bytes).map_or(0, |end| end + 1) } else { 0 };
+    match script.origin {
+        Origin::Program | Origin::File => ruby.extension::<Sources>().keep_file(name, Text { bytes, start }),
+        // Text that claims to be part of a file has no lines of its own.
+        Origin::Eval if name.bytes().starts_with(b"(") => {
+            ruby.extension::<Sources>().keep_eval(name, Text { bytes, start })
+        }
+        Origin::Eval | Origin::BuiltIn => {}
+    }
+    front::ruby::compile(ruby, script, outer)
 }
 
 fn text(text: impl AsRef<std::ffi::OsStr>) -> Value {
     characters::utf8(os_text(text).bytes()).into_value()
 }
 
-pub fn set_up(ruby: &mut Ruby, program: &Program) -> Flow<()> {
-    let switches = &program.ruby;
+pub fn apply_switches(vm: &mut Machine, program: &Program) -> Flow<()> {
+    let (ruby, switches) = (&mut vm.ruby(), &program.ruby);
     ruby.global("$0").set(text(&program.name));
     ruby.global("$VERBOSE")
         .set((switches.verbosity != Verbosity::Silent).then_some(switches.verbosity == Verbosity::Verbose).into());
@@ -58,11 +70,11 @@ fn script(program: &Program) -> Script {
     Script { text, file, line: 0, origin: Origin::Program }
 }
 
-fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
+pub fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
     if program.ruby.ast {
         return front::ruby::list_nodes(&mut vm.ruby(), &script(program)).and_then(|listing| print(vm, &listing));
     }
-    let code = (vm.stages.ruby.compile)(&mut vm.ruby(), script(program), &[])?;
+    let code = vm.compile_script(script(program), None)?;
     match &program.dump {
         Some(dump) => dump::ruby::render(vm, &code, &program.source, dump).and_then(|listing| print(vm, &listing)),
         None if program.checks_only => print(vm, "Syntax OK\n"),
@@ -79,11 +91,14 @@ fn print(vm: &mut Machine, text: &str) -> Flow<()> {
 }
 
 /// Runs the handlers, reports an exception that nothing rescued, and returns the exit status.
-pub fn finish(ruby: &mut Ruby, outcome: Flow<()>) -> i32 {
+pub fn finish(vm: &mut Machine, outcome: Flow<()>) -> i32 {
+    let ruby = &mut vm.ruby();
     let support = ruby.core.support.into();
     let conclude = |ruby: &mut Ruby, outcome: Flow<()>| {
         let error = outcome.map_or_else(|unwind| unwind.into_exception(), |()| Ok(Value::Undef))?;
-        ruby.send(&support, sym!("finish"), &[error]).and_then(|status| ruby.integer(&status))
+        let status = ruby.send(&support, sym!("finish"), std::slice::from_ref(&error))?;
+        pointing::write(snippet(ruby, &error));
+        ruby.integer(&status)
     };
     let status = conclude(ruby, outcome).and_then(|status| match library::ruby::flush_files(ruby) {
         Ok(()) => Ok(status),
@@ -94,4 +109,19 @@ pub fn finish(ruby: &mut Ruby, outcome: Flow<()>) -> i32 {
         Err(Cause::Exit(status)) => status,
         Err(_) => 1,
     }
+}
+
+pub fn settle(vm: &mut Machine) {
+    // The next write to a file that has failed meets the failure again.
+    _ = vm.ruby_side.state.is_some().then(|| library::ruby::flush_files(&mut vm.ruby()));
+}
+
+/// The source of an exception, if that is asked for and known. The compiler has marked its own errors.
+pub fn snippet(ruby: &mut Ruby, exception: &Value) -> Option<String> {
+    if !ruby.is_a(exception, ruby.error_class(Error::Syntax)) {
+        let Backtrace(locations) = exception.payload().filter(|_| ruby.exit_status_in(exception).is_none())?;
+        let Location { file, line, span, .. } = locations.first()?.clone();
+        ruby.extension::<Sources>().mark(Mark { file, line, span, is_from_compiler: false, advice: None });
+    }
+    pointing::snippet(ruby.host.perl(), None)
 }

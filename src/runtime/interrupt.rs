@@ -16,7 +16,7 @@ use super::perl::system::calls::{self, Disposition};
 use super::{Cause, Flow, Host};
 
 /// The exit status of a program that was stopped, as `timeout` has it.
-const STATUS: i32 = 124;
+pub const STATUS: i32 = 124;
 
 /// How long clean-up code has, once a time limit has stopped the rest.
 const GRACE: Duration = Duration::from_secs(1);
@@ -101,6 +101,10 @@ impl Interrupter {
         Ok(child)
     }
 
+    pub(crate) fn has_stopped(&self) -> bool {
+        self.run().stop.is_some()
+    }
+
     /// Returns the first stop since [`begin`](Self::begin).
     pub(crate) fn end(&self) -> Option<Stop> {
         let mut run = self.run();
@@ -142,7 +146,7 @@ pub fn obey(host: &mut dyn Host) -> Flow<()> {
     if !are_outstanding() {
         return Ok(());
     }
-    let place = format!("{} line {}", host.site().pragmas.file, host.site().line.get());
+    let place = format!("{} line {}", host.own_site().pragmas.file, host.own_site().line.get());
     let mut run = host.extension::<Interrupter>().run();
     let Some(reason) = run.take_request() else { return Ok(()) };
     run.stop.get_or_insert(Stop { reason, place });

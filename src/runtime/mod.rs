@@ -6,8 +6,8 @@
 //! Invariant: no borrow of a container is held across a call to the host. Nothing here knows about ops.
 
 pub mod decimals;
-pub mod interrupt;
 pub mod floats;
+pub mod interrupt;
 pub mod limits;
 mod native;
 pub mod pcre;
@@ -79,6 +79,9 @@ pub trait Host: DerefMut<Target = Runtime> {
     /// The line and pragmas of the running statement.
     fn site(&self) -> &Site;
 
+    /// That of the innermost statement that is not built in.
+    fn own_site(&self) -> &Site;
+
     /// Where the running op is in its source.
     fn span(&self) -> std::ops::Range<usize>;
 
@@ -112,6 +115,9 @@ pub trait Host: DerefMut<Target = Runtime> {
 
     /// Loads a file as `require` does.
     fn require(&mut self, file: &Str) -> Flow<Value>;
+
+    /// The machine itself, for a native function from a layer above it.
+    fn as_any(&mut self) -> &mut dyn Any;
 
     /// What messages call the running op, such as "addition (+)".
     fn operation(&self) -> Str;

@@ -14,6 +14,11 @@ pub struct Site {
 }
 
 impl Site {
+    /// Whether the statement is part of a built-in module or class.
+    pub fn is_built_in(&self) -> bool {
+        [&b"/perlite/"[..], b"<internal>"].iter().any(|start| self.pragmas.file.bytes().starts_with(start))
+    }
+
     #[inline]
     pub fn has(&self, hints: Hints) -> bool {
         self.pragmas.hints.intersects(hints)

@@ -9,6 +9,7 @@
 //!
 //! Nothing here knows about ops, syntax or coercion rules.
 
+mod arena;
 mod array;
 mod class;
 mod code;
@@ -25,6 +26,7 @@ mod table;
 mod text;
 pub mod utf8;
 
+pub use arena::Arena;
 pub use array::{Array, Elements};
 pub use class::{Class, Epoch, Package};
 pub use code::{Code, Definition, Label};

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use perlite::Language::Perl;
+use perlite::Language::{Perl, Ruby};
 use perlite::{Data, Error, Interpreter};
 
 thread_local! {
@@ -124,4 +124,61 @@ fn each_failure_of_perl_is_a_value_and_leaves_the_interpreter_usable() {
     }
     let missing = interpreter.call(Perl, "missing", &[]).unwrap_err().to_string();
     assert!(missing.starts_with("Undefined subroutine &main::missing called"), "{missing}");
+}
+
+#[test]
+fn dropping_a_ruby_interpreter_frees_its_memory() {
+    for source in [
+        "1",
+        "$big = Array.new(1000) { { key: 'x' * 100 } }; RING = []; RING << RING; 1",
+        "class Shape; attr_accessor :side; def self.all = @all ||= []; def initialize = Shape.all << self; end
+         Shape.new.side = Struct.new(:x).new(1); 1",
+        "count = 0; up = -> { (count += 1) < 3 ? up.call : count }; up.call",
+        "'abc'.match?(/(?<first>a)/); Set[1].map(&:succ); (Integer('x') rescue $!.message)",
+        "$kept = Perl.eval('our $kept = bless { one => 1 }'); Perl.call('Ruby::eval', '1')",
+    ] {
+        assert_eq!(bytes_leaked(Ruby, source), 0, "{source}");
+    }
+}
+
+#[test]
+fn ruby_calls_rust_and_is_called_by_it() {
+    let mut interpreter = Interpreter::new();
+    interpreter.capture_output();
+    interpreter.define(Ruby, "first", |given| given.first().cloned().ok_or("nothing given".into())).unwrap();
+    interpreter.eval(Ruby, "def same(value) = (print 'called'; first(value))").unwrap();
+    assert_eq!(interpreter.call(Ruby, "same", &[every_kind_of_data()]), Ok(every_kind_of_data()));
+    assert_eq!(interpreter.take_output(), b"called");
+    assert_eq!(interpreter.eval(Ruby, "(first rescue $!.message)"), Ok("nothing given".into()));
+    assert_eq!(interpreter.eval(Ruby, "[:name, 2**64]"), Ok(Data::List(vec!["name".into(), 2f64.powi(64).into()])));
+    assert_eq!(interpreter.eval(Perl, "use Ruby; Ruby::call(same => 5)"), Ok(5.into()));
+}
+
+#[test]
+fn each_failure_of_ruby_is_a_value_and_leaves_the_interpreter_usable() {
+    let mut interpreter = Interpreter::new();
+    for (source, expected) in [
+        ("1 +", "(SyntaxError)"),
+        ("ring = []; ring << ring", "cyclic"),
+        ("Object.new", "not plain data"),
+        ("def again = 1 + again; again", "(SystemStackError)"),
+        ("Dir.chdir('.')", "affects the whole process"),
+        ("throw :far", "(UncaughtThrowError)"),
+    ] {
+        let outcome = interpreter.eval(Ruby, source);
+        assert!(matches!(&outcome, Err(Error::Exception(message)) if message.contains(expected)), "{outcome:?}");
+        assert_eq!(interpreter.eval(Ruby, "6 * 7"), Ok(42.into()));
+    }
+    assert_eq!(interpreter.eval(Ruby, "exit 3"), Err(Error::Exit(3)));
+    interpreter.set_time_limit(Some(Duration::from_millis(20)));
+    assert_eq!(interpreter.eval(Ruby, "begin; loop { }; rescue Exception; retry; end"), Err(Error::TimeLimit));
+}
+
+#[test]
+fn ruby_interpreters_on_different_threads_have_their_own_classes() {
+    let work = |number: i64| {
+        let source = format!("class Integer; def +(_) = {number}; end; Array.new(10_000) {{ it + 1 }}.uniq");
+        assert_eq!(Interpreter::new().eval(Ruby, &source), Ok(Data::from_iter([number])));
+    };
+    std::thread::scope(|scope| (1..=4).for_each(|number| _ = scope.spawn(move || work(number))));
 }

@@ -61,3 +61,17 @@ fn there_is_one_report_however_the_program_ends() {
         assert_eq!((report.tables.matches("Profile of").count(), report.row("main::work").2), (1, 1));
     }
 }
+
+#[test]
+fn ruby_time_goes_to_the_method_and_the_line_that_spent_it() {
+    let source = "class Cat; def nap\nsleep 0.2\nend end
+        def fib(n) = n < 2 ? n : fib(n - 1) + fib(n - 2)
+        2.times { Cat.new.nap }; print fib(10)";
+    for switches in [&["--ruby"][..], &["--ruby", "--no-fuse"]] {
+        let report = profile(switches, source);
+        let (nap, block) = (report.row("Cat#nap"), report.row("block in <main>"));
+        assert_eq!((report.output.as_str(), [nap.2, block.2, report.row("Object#fib").2]), ("55", [2, 2, 177]));
+        assert!(nap.1 > 0.3 && block.0 < nap.1 / 2.0 && block.1 >= nap.1, "{}", report.tables);
+        assert!(report.hottest_line().ends_with("-e:2  sleep 0.2"), "{}", report.tables);
+    }
+}

@@ -40,6 +40,11 @@ fn inspecting() {
 }
 
 #[test]
+fn bridge() {
+    check("docs/bridge.md");
+}
+
+#[test]
 fn tour() {
     check("docs/tour.md");
 }

@@ -81,7 +81,7 @@ fn the_perl_repl_keeps_variables_through_errors_and_interrupts() {
     repl.enter("perl* ", "{ two => 2 })");
     repl.expect("(1, {two => 2})\r\n");
     repl.enter("perl> ", "die 'no' . 'pe'");
-    repl.expect("nope at input line 1.\r\n");
+    repl.expect("nope at (input 2) line 1.\r\n");
     repl.enter("perl> ", "sub unfinished {");
     repl.press("perl* ", CONTROL_C);
     repl.enter("perl> ", r#"say "run" . "ning"; 1 while 1"#);
@@ -92,6 +92,26 @@ fn the_perl_repl_keeps_variables_through_errors_and_interrupts() {
     repl.expect("42\r\n");
     repl.enter("perl> ", "exit 3");
     assert_eq!(repl.status(), Some(3));
+}
+
+#[test]
+fn the_ruby_repl_keeps_variables_through_errors_and_interrupts() {
+    let home = tempfile::tempdir().unwrap();
+    let mut repl = Terminal::start(&["--ruby"], home.path(), &[("NO_COLOR", "1")]);
+    repl.enter("ruby> ", "list = [1,");
+    repl.enter("ruby* ", "{ two: 1 + 1 }]");
+    repl.expect("[1, {two: 2}]\r\n");
+    repl.enter("ruby> ", "list.fetch(5)");
+    repl.expect("(IndexError)\r\n");
+    repl.expect("^^^^^^^^^^^^^\r\n");
+    repl.enter("ruby> ", r#"puts "run" + "ning"; loop { }"#);
+    repl.expect("running\r\n");
+    repl.interrupt();
+    repl.expect("Interrupted\r\n");
+    repl.enter("ruby> ", "40 + list.size");
+    repl.expect("42\r\n");
+    repl.press("ruby> ", CONTROL_D);
+    assert_eq!(repl.status(), Some(0));
 }
 
 #[test]

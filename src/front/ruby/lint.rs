@@ -14,10 +14,7 @@ pub fn unused_variables(table: &Table, warnings: &mut Vec<Remark>) {
             && variable.reads.get() == 0
             && !variable.name.name().starts_with(['_', '%'])
         {
-            warnings.push(Remark {
-                line: variable.line,
-                message: format!("assigned but unused variable - {}", variable.name),
-            });
+            warnings.push(Remark::on_line(variable.line, format!("assigned but unused variable - {}", variable.name)));
         }
     }
 }
@@ -46,5 +43,5 @@ pub fn useless_statement(statement: Node) -> Option<Remark> {
         Kind::Call { receiver: Some(_), name, .. } if PURE_OPERATORS.contains(&name.name()) => name.name(),
         _ => return None,
     };
-    Some(Remark { line: statement.line, message: format!("possibly useless use of {what} in void context") })
+    Some(Remark::on_line(statement.line, format!("possibly useless use of {what} in void context")))
 }

@@ -11,6 +11,7 @@ mod locals;
 mod nodes;
 mod parse;
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::source::Source;
@@ -18,6 +19,7 @@ use crate::optree::ruby::Scope;
 use crate::optree::{Arena, descend};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Error, Origin, Outcome, Ruby, Script};
+use crate::runtime::sources::{Mark, Sources};
 use crate::value::ruby::sym;
 use crate::value::{Erased, Value};
 use nodes::Code;
@@ -26,6 +28,15 @@ use nodes::Code;
 struct Remark {
     line: u32,
     message: String,
+    /// What a report underlines. If it is empty, that is the whole line.
+    span: Range<usize>,
+    advice: Option<String>,
+}
+
+impl Remark {
+    fn on_line(line: u32, message: impl Into<String>) -> Remark {
+        Remark { line, message: message.into(), span: 0..0, advice: None }
+    }
 }
 
 type Parsed<T> = Result<T, Box<Remark>>;
@@ -65,7 +76,9 @@ fn with_nodes<R>(
     let outcome = descend(|| parser.program().and_then(|code| use_nodes(ruby, code)));
     let place = |remark: &Remark| format!("{}:{}", String::from_utf8_lossy(script.file.bytes()), remark.line);
     let result = outcome.map_err(|error| {
-        let line = parser.line_text(error.line);
+        let (line, file, span) = (parser.line_text(error.line), script.file.clone(), error.span.clone());
+        let mark = Mark { file, line: error.line, span, is_from_compiler: true, advice: error.advice.clone() };
+        ruby.extension::<Sources>().mark(mark);
         ruby.error(Error::Syntax, format!("{}: syntax error: {}\n> {line}", place(&error), error.message))
     })?;
     if script.origin != Origin::BuiltIn && matches!(ruby.global("$VERBOSE").get(), Value::True) {

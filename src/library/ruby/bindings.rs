@@ -48,7 +48,7 @@ pub(super) fn wrap(ruby: &Ruby, binding: Binding) -> Value {
     object.carrying(binding.context).into()
 }
 
-fn unwrap(ruby: &mut Ruby, value: &Value) -> Flow<Binding> {
+pub fn unwrap(ruby: &mut Ruby, value: &Value) -> Flow<Binding> {
     match (value, value.payload::<&'static Context>()) {
         (Value::Object(object), Some(context)) if let Value::Environment(environment) = object.field_at(0) => {
             Ok(Binding { environment, receiver: object.field_at(1), context })

@@ -29,6 +29,7 @@ mod strings;
 mod support;
 mod system;
 
+pub use bindings::unwrap as binding_in;
 pub use ports::flush_files;
 
 use crate::runtime::Flow;
@@ -101,11 +102,20 @@ fn define_natives(state: &State) {
         (support, PUBLIC, &[files::SUPPORT, ports::SUPPORT, system::SUPPORT]),
     ];
     for (module, visibility, tables) in tables {
-        for native in tables.iter().copied().flatten() {
-            let body = MethodBody::Native(Erased::new(native, None));
-            native.names.split(' ').for_each(|name| define(state, module, name, body.clone(), visibility));
-        }
+        tables.iter().for_each(|table| define_table(state, module, table, visibility));
     }
+}
+
+fn define_table(state: &State, module: Module, table: &'static [NativeMethod], visibility: DefaultVisibility) {
+    for native in table {
+        let body = MethodBody::Native(Erased::new(native, None));
+        native.names.split(' ').for_each(|name| define(state, module, name, body.clone(), visibility));
+    }
+}
+
+/// For a table that is not the library's own.
+pub fn define_methods(state: &State, module: Module, table: &'static [NativeMethod]) {
+    define_table(state, module, table, PUBLIC);
 }
 
 fn define_intrinsics(state: &State) {

@@ -157,7 +157,8 @@ fn namespace(ruby: &mut Ruby, home: &Value) -> Flow<Module> {
 
 fn reopened(ruby: &mut Ruby, home: &Value, name: Symbol) -> Flow<(Module, Option<Value>)> {
     let home = namespace(ruby, home)?;
-    let is_top = home == ruby.core.object;
+    // What perlite adds to Ruby is in `Kernel`, and gives way to a class of the same name.
+    let is_top = home == ruby.core.object && ruby.core.kernel.constants.borrow().get(&name).is_none();
     Ok((home, if is_top { ruby.lexical_constant(&[], name)? } else { ruby.own_constant(home, name)? }))
 }
 

@@ -4,8 +4,8 @@ use crate::machine::{Builtin, FrameKind, Machine};
 use crate::optree::{CompileRequest, SourceKind, Visible};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::search_path::{self, Found};
-use crate::runtime::perl::{convert, debugger, hashes};
-use crate::runtime::{Flow, Host, Pragmas, Unwind, Want, current_package};
+use crate::runtime::perl::{convert, debugger, hashes, scalars};
+use crate::runtime::{Cause, Flow, Host, Pragmas, Unwind, Want, current_package};
 use crate::value::{Hash, Str, Value};
 
 #[derive(Default)]
@@ -44,6 +44,21 @@ impl Machine {
             retained.into_iter().for_each(|retained| retained.finish(vm, outcome.is_ok()));
             outcome
         })
+    }
+
+    /// A string `eval` for native code, to which an error is passed on.
+    pub fn eval_for_value(&mut self, text: Str) -> Flow<Value> {
+        self.eval_text(text, &[], Want::Scalar)?;
+        let value = self.pop_value()?;
+        self.pass_on_eval_error().map(|()| value)
+    }
+
+    pub fn pass_on_eval_error(&mut self) -> Flow<()> {
+        let variable = self.globals.error.scalar();
+        match scalars::get(self, &variable)? {
+            Value::Str(nothing) if nothing.is_empty() => Ok(()),
+            error => Err(Cause::Exception(error).into()),
+        }
     }
 
     fn record_loaded(&mut self, name: &Str, origin: Value) -> Flow<()> {

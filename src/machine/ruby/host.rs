@@ -7,7 +7,7 @@ use super::fibers::Fiber;
 use super::{Activation, Invocation, Role, environments};
 use crate::machine::{FrameKind, Machine};
 use crate::optree::ruby::{SELF_SLOT, Scope};
-use crate::optree::{OpCode, descend};
+use crate::optree::{OpCode, OpRef, descend};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Binding, Call, Description, Host, Location, Ruby, Script, raise};
 use crate::value::ruby::{Context, Environment, Method, Symbol};
@@ -58,12 +58,7 @@ impl Host for Machine {
     }
 
     fn evaluate(&mut self, script: Script, binding: Option<&mut Binding>) -> Flow<Value> {
-        let outer: Vec<_> = binding
-            .iter()
-            .flat_map(|binding| environments::outward(&binding.environment))
-            .map(|(scope, _)| scope)
-            .collect();
-        let code = (self.stages.ruby.compile)(&mut self.ruby(), script, &outer)?;
+        let code = self.compile_script(script, binding.as_deref())?;
         self.run_script(&code, binding)
     }
 
@@ -83,19 +78,8 @@ impl Host for Machine {
     }
 
     fn backtrace(&self, most: usize) -> Vec<Location> {
-        let locations = self.positions().filter_map(|(index, op)| {
-            let Activation { scope, context, .. } = self.frames[index].activation.filter(|it| !it.scope.is_built_in)?;
-            let (site, owner) =
-                (op.site.get(), context.method.filter(|(_, name)| *name == scope.name).map(|(owner, _)| owner));
-            Some(Location {
-                file: site.pragmas.file.clone(),
-                line: site.line.get(),
-                name: scope.name,
-                owner,
-                block_depth: scope.block_depth,
-            })
-        });
-        locations.take(most).collect()
+        let activations = self.positions().filter_map(|(index, op)| Some((self.frames[index].activation?, op)));
+        activations.filter(|(it, _)| !it.scope.is_built_in).map(|(it, op)| it.location(op)).take(most).collect()
     }
 
     fn handled_exception(&self) -> Value {
@@ -151,6 +135,21 @@ impl Host for Machine {
     }
 }
 
+impl Activation {
+    /// Where the frame is while it runs `op`.
+    pub fn location(&self, op: OpRef) -> Location {
+        let (Scope { name, block_depth, .. }, site, span) = (self.scope, op.site.get(), op.span.get());
+        Location {
+            file: site.pragmas.file.clone(),
+            line: site.line.get(),
+            name: *name,
+            owner: self.context.method.filter(|(_, method)| method == name).map(|(owner, _)| owner),
+            block_depth: *block_depth,
+            span: span.start as usize..span.end as usize,
+        }
+    }
+}
+
 impl Machine {
     #[inline]
     fn push_call(&mut self, receiver: Option<&Value>, call: &Call) -> Invocation {
@@ -165,6 +164,13 @@ impl Machine {
             .enumerate()
             .rev()
             .find_map(|(index, frame)| Some((index, frame.activation.filter(|it| !it.scope.is_built_in)?)))
+    }
+
+    /// Compiles a script that sees the locals of `binding`.
+    pub fn compile_script(&mut self, script: Script, binding: Option<&Binding>) -> Flow<Erased> {
+        let around = binding.iter().flat_map(|binding| environments::outward(&binding.environment));
+        let outer: Vec<_> = around.map(|(scope, _)| scope).collect();
+        (self.stages.ruby.compile)(&mut self.ruby(), script, &outer)
     }
 
     /// Runs what the compiler has made of a file or a string.

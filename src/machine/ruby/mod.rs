@@ -17,7 +17,7 @@ mod frames;
 mod host;
 mod unwind;
 
-use std::rc::Weak;
+use std::rc::{Rc, Weak};
 
 pub use calls::Invocation;
 
@@ -32,7 +32,7 @@ use crate::value::ruby::Context;
 #[derive(Clone, Copy)]
 pub struct Stages {
     /// Defines the methods of the core classes.
-    pub install: fn(&'static State),
+    pub install: fn(&mut Machine),
     /// Compiles a script that sees these scopes, innermost first. The result holds a [`Scope`].
     pub compile: fn(&mut Ruby, Script, &[&'static Scope]) -> Flow<Erased>,
     /// Threads and verifies a scope. Returns its first op and its greatest depth.
@@ -49,6 +49,8 @@ pub struct Side {
     linked: Vec<(Weak<Arena>, &'static Scope)>,
     redefined: Vec<OpCode>,
     fibers: fibers::Fibers,
+    /// Holds the state.
+    arena: Rc<Arena>,
 }
 
 /// What a frame's result is for.
@@ -83,8 +85,8 @@ impl Machine {
 
     #[cold]
     fn start_ruby(&mut self) -> &'static State {
-        let state = self.ruby_side.state.insert(State::new());
-        (self.stages.ruby.install)(state);
+        let state = *self.ruby_side.state.insert(State::new(Arena::borrowed(&self.ruby_side.arena)));
+        (self.stages.ruby.install)(self);
         state.is_running.set(true);
         state
     }

@@ -26,18 +26,18 @@ impl State {
     }
 
     fn new_singleton(&self, attached: Value, parent: Module) -> Module {
-        let singleton = Module::new(ModuleKind::Singleton(attached), Some(parent));
+        let singleton = Module::new(self.arena, ModuleKind::Singleton(attached), Some(parent));
         // `Class` is not yet an object when the first class is made.
         let class = if parent == self.core.class { parent } else { parent.object().class.get() };
         singleton.become_object(self.new_object(class))
     }
 
     pub fn new_class(&self, parent: Module) -> Module {
-        self.give_object(Module::new(ModuleKind::Class, Some(parent)))
+        self.give_object(Module::new(self.arena, ModuleKind::Class, Some(parent)))
     }
 
     pub fn new_module(&self) -> Module {
-        self.give_object(Module::new(ModuleKind::Module, None))
+        self.give_object(Module::new(self.arena, ModuleKind::Module, None))
     }
 
     /// What holds the class and the instance variables of `value`, if it can have its own.
@@ -97,7 +97,7 @@ impl State {
 
     /// Adds a method, without hooks or checks.
     pub fn put_method(&self, module: Module, name: Symbol, method: Method) {
-        module.methods.borrow_mut().insert(name, Box::leak(Box::new(method)));
+        module.methods.borrow_mut().insert(name, self.arena.keep(method));
         if self.is_running.get() {
             module.invalidate();
         }

@@ -80,33 +80,48 @@ pub struct Location {
     pub name: Symbol,
     pub owner: Option<Module>,
     pub block_depth: u32,
+    /// Where the running op is in its source.
+    pub span: std::ops::Range<usize>,
 }
 
 /// The payload of an exception that has been raised.
 pub struct Backtrace(pub Vec<Location>);
 
+impl Location {
+    /// The code that was running, such as `block in Shape#area`.
+    pub fn label(&self) -> String {
+        let blocks = match self.block_depth {
+            0 => String::new(),
+            1 => "block in ".into(),
+            depth => format!("block ({depth} levels) in "),
+        };
+        let owner = self.owner.and_then(|owner| match owner.attached() {
+            Some(Value::Module(module)) => Some(module.name.borrow().clone()? + "."),
+            _ => Some(owner.name.borrow().clone()? + "#"),
+        });
+        format!("{blocks}{}{}", owner.unwrap_or_default(), self.name)
+    }
+}
+
 impl std::fmt::Display for Location {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{}:{}:in '", String::from_utf8_lossy(self.file.bytes()), self.line)?;
-        match self.block_depth {
-            0 => {}
-            1 => write!(out, "block in ")?,
-            depth => write!(out, "block ({depth} levels) in ")?,
-        }
-        let owner = self.owner.map(|owner| match owner.attached() {
-            Some(Value::Module(module)) => (*module, '.'),
-            _ => (owner, '#'),
-        });
-        if let Some((name, joint)) = owner.and_then(|(owner, joint)| Some((owner.name.borrow().clone()?, joint))) {
-            write!(out, "{name}{joint}")?;
-        }
-        write!(out, "{}'", self.name)
+        write!(out, "{}:{}:in '{}'", String::from_utf8_lossy(self.file.bytes()), self.line, self.label())
     }
 }
 
 impl State {
     pub fn error_class(&self, error: Error) -> Module {
         self.errors.borrow()[error as usize]
+    }
+
+    pub fn is_exception(&self, value: &Value) -> bool {
+        self.is_a(value, self.core.exception)
+    }
+
+    /// The status, if the exception is a request to exit.
+    pub fn exit_status_in(&self, exception: &Value) -> Option<i32> {
+        let request = exception.holder().filter(|_| self.is_a(exception, self.error_class(Error::Exit)))?;
+        Some(if let Some(Value::Int(status)) = request.field(sym!("@__status")) { status as i32 } else { 0 })
     }
 }
 
@@ -138,6 +153,12 @@ impl Ruby<'_> {
             }
         }
         Cause::Exception(exception).into()
+    }
+
+    /// The message and the class, for code that is not Ruby. It is only the class if asking for the message fails.
+    pub fn summary_of(&mut self, exception: &Value) -> Str {
+        let message = self.send(exception, sym!("detailed_message"), &[]).and_then(|message| self.text_of(&message));
+        message.unwrap_or_else(|_| self.class_name(exception).into())
     }
 
     pub fn name_error(&mut self, message: String, receiver: &Value, name: Symbol) -> Unwind {

@@ -5,8 +5,8 @@ use std::cell::{Cell, RefCell};
 use hashbrown::{HashMap, HashSet};
 
 use super::{Error, Missing};
-use crate::value::Value;
 use crate::value::ruby::{Collector, Context, Definee, Module, ModuleKind, Nesting, Object, Shape, Storage, Symbol};
+use crate::value::{Arena, Value};
 
 #[derive(Default)]
 pub struct Global {
@@ -38,12 +38,12 @@ macro_rules! core_modules {
 
         impl Core {
             /// Also lists each with its name, superclasses first.
-            fn new() -> (Core, Vec<(&'static str, Module)>) {
+            fn new(arena: &'static Arena) -> (Core, Vec<(&'static str, Module)>) {
                 $(
-                    let $class = Module::new(ModuleKind::Class, None$(.or(Some($parent)))?);
+                    let $class = Module::new(arena, ModuleKind::Class, None$(.or(Some($parent)))?);
                     $($class.storage.set(Storage::$storage);)?
                 )*
-                $(let $module = Module::new(ModuleKind::Module, None);)*
+                $(let $module = Module::new(arena, ModuleKind::Module, None);)*
                 (Core { $($class,)* $($module,)* }, vec![$(($name, $class),)* $(($module_name, $module),)*])
             }
         }
@@ -87,6 +87,8 @@ core_modules! {
 }
 
 pub struct State {
+    /// Holds the modules, their methods, and this.
+    pub arena: &'static Arena,
     pub core: Core,
     pub errors: RefCell<Vec<Module>>,
     /// `self` at the top level.
@@ -95,7 +97,7 @@ pub struct State {
     pub empty_shape: &'static Shape,
     pub proc_shape: &'static Shape,
     pub range_shape: &'static Shape,
-    pub collector: Collector,
+    pub collector: &'static Collector,
     /// Changes whenever looking up a constant could give a new answer.
     pub constant_epoch: Cell<u64>,
     /// Constants that are defined by loading a file or a part of the library, when first used.
@@ -113,19 +115,21 @@ pub struct State {
 }
 
 impl State {
-    /// Modules are never freed, and neither is this.
-    pub fn new() -> &'static State {
-        let ((core, named), empty_shape): (_, &'static Shape) = (Core::new(), Box::leak(Box::default()));
+    pub fn new(arena: &'static Arena) -> &'static State {
+        // It is dropped last, and so frees the cycles that everything else held.
+        let collector = arena.keep(Collector::default());
+        let ((core, named), empty_shape) = (Core::new(arena), Shape::empty(arena));
         let shape = |names: &[&str]| names.iter().fold(empty_shape, |shape, name| shape.with(Symbol::new(name)));
-        let state: &'static State = Box::leak(Box::new(State {
+        let state = arena.keep(State {
+            arena,
             errors: RefCell::default(),
             main: Object::of(core.object, empty_shape).into(),
-            top_context: Box::leak(Box::new(Context { nesting: &[], definee: Definee::TopLevel, method: None })),
+            top_context: arena.keep(Context { nesting: &[], definee: Definee::TopLevel, method: None }),
             core,
             empty_shape,
             proc_shape: shape(&["@__environment"]),
             range_shape: shape(&["@__begin", "@__end", "@__exclusive"]),
-            collector: Collector::default(),
+            collector,
             constant_epoch: Cell::new(1),
             autoloads: RefCell::default(),
             missing: Cell::new(Missing::Undefined),
@@ -136,7 +140,7 @@ impl State {
             globals: RefCell::default(),
             contexts: RefCell::default(),
             nestings: RefCell::default(),
-        }));
+        });
         for (name, module) in named {
             state.put_constant(state.core.object, Symbol::new(name), state.give_object(module).into());
         }
@@ -146,20 +150,21 @@ impl State {
 
     pub fn global(&self, name: &str) -> &'static Global {
         let name = Symbol::new(name);
-        let create = || &*Box::leak(Box::new(Global { name: name.name(), ..Global::default() }));
+        let create = || self.arena.keep(Global { name: name.name(), ..Global::default() });
         self.globals.borrow_mut().entry(name).or_insert_with(create)
     }
 
     pub fn context(&self, context: Context) -> &'static Context {
         let known = self.contexts.borrow().get(&context).copied();
-        known.unwrap_or_else(|| self.contexts.borrow_mut().get_or_insert(Box::leak(Box::new(context))))
+        known.unwrap_or_else(|| self.contexts.borrow_mut().get_or_insert(self.arena.keep(context)))
     }
 
     /// The context of the body of `module`, written in `outer`.
     pub fn context_inside(&self, module: Module, outer: &Context) -> &'static Context {
         let nesting = [&[module], outer.nesting].concat();
         let known = self.nestings.borrow().get(&nesting[..]).copied();
-        let nesting = known.unwrap_or_else(|| self.nestings.borrow_mut().get_or_insert(nesting.leak()));
+        let nesting =
+            known.unwrap_or_else(|| self.nestings.borrow_mut().get_or_insert(self.arena.keep_slice(&nesting)));
         self.context(Context { nesting, definee: Definee::Module(module), method: None })
     }
 

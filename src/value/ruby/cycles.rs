@@ -105,6 +105,12 @@ impl Collector {
     }
 }
 
+impl Drop for Collector {
+    fn drop(&mut self) {
+        self.collect();
+    }
+}
+
 struct Node {
     value: Value,
     /// References from inside the graph, and the one above.

@@ -1,6 +1,6 @@
 //! Classes and modules, their methods, and the context in which a method's code runs.
 //!
-//! All three are kept for the life of the process, so a call counts no references and a cache can hold them.
+//! All three are kept for the life of the interpreter, so a call counts no references and a cache can hold them.
 //!
 //! Invariant: a class's `serial` changes whenever a lookup that starts there could give a new answer, and no
 //! two classes ever share one. It is all that a call site compares.
@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use hashbrown::HashMap;
 
 use super::{FieldCache, Object, Symbol};
-use crate::value::{Erased, Table, Value};
+use crate::value::{Arena, Erased, Table, Value};
 
 #[derive(Clone, Copy)]
 pub struct Module(&'static ModuleData);
@@ -132,8 +132,8 @@ impl Module {
     }
 
     /// A module that is not yet an object: [`become_object`](Self::become_object) must follow.
-    pub fn new(kind: ModuleKind, superclass: Option<Module>) -> Module {
-        let module = Module(Box::leak(Box::new(ModuleData {
+    pub fn new(arena: &'static Arena, kind: ModuleKind, superclass: Option<Module>) -> Module {
+        let module = Module(arena.keep(ModuleData {
             serial: Cell::new(Module::next_serial()),
             kind,
             storage: Cell::new(superclass.map_or(Storage::Object, |parent| parent.storage.get())),
@@ -148,7 +148,7 @@ impl Module {
             default_visibility: Cell::new(DefaultVisibility::Is(Visibility::Public)),
             lookups: RefCell::default(),
             object: OnceCell::new(),
-        })));
+        }));
         module.own_ancestors.borrow_mut().push(module);
         superclass.inspect(|parent| parent.dependents.borrow_mut().push(module));
         module

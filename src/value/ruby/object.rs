@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 
 use super::{Module, Symbol};
 use crate::value::heap::Body;
-use crate::value::{Handle, Value};
+use crate::value::{Arena, Handle, Value};
 
 pub type Object = Handle<ObjectBody>;
 
@@ -39,8 +39,8 @@ impl Drop for ObjectBody {
     }
 }
 
-#[derive(Default)]
 pub struct Shape {
+    arena: &'static Arena,
     /// The shape without the last variable, and that variable's name.
     last: Option<(&'static Shape, Symbol)>,
     count: u32,
@@ -48,6 +48,10 @@ pub struct Shape {
 }
 
 impl Shape {
+    pub fn empty(arena: &'static Arena) -> &'static Shape {
+        arena.keep(Shape { arena, last: None, count: 0, successors: RefCell::default() })
+    }
+
     /// The names, the latest first.
     fn names(&'static self) -> impl Iterator<Item = (&'static Shape, Symbol)> {
         std::iter::successors(self.last, |(shorter, _)| shorter.last)
@@ -58,8 +62,13 @@ impl Shape {
     }
 
     pub fn with(&'static self, name: Symbol) -> &'static Shape {
-        let longer = || Shape { last: Some((self, name)), count: self.count + 1, successors: RefCell::default() };
-        self.successors.borrow_mut().entry(name).or_insert_with(|| Box::leak(Box::new(longer())))
+        let longer = || Shape {
+            arena: self.arena,
+            last: Some((self, name)),
+            count: self.count + 1,
+            successors: RefCell::default(),
+        };
+        self.successors.borrow_mut().entry(name).or_insert_with(|| self.arena.keep(longer()))
     }
 }
 

@@ -85,7 +85,8 @@ impl Generator {
     }
 
     fn fail<T>(&self, message: &str) -> Parsed<T> {
-        Err(Box::new(Remark { line: self.ops.site.line.get(), message: message.into() }))
+        let span = self.ops.span.start as usize..self.ops.span.end as usize;
+        Err(Box::new(Remark { span, ..Remark::on_line(self.ops.site.line.get(), message) }))
     }
 
     fn value(&mut self, node: Node) -> Built {

@@ -2,8 +2,10 @@
 
 use super::{Parser, Rule, Token};
 use crate::front::ruby::Parsed;
+use crate::front::ruby::Remark;
 use crate::front::ruby::locals::LAST_MATCH;
 use crate::front::ruby::nodes::{Kind, Node};
+use crate::runtime::sources::chain_advice;
 use crate::value::ruby::{Symbol, sym};
 
 /// From the loosest to the tightest.
@@ -121,8 +123,13 @@ impl Parser<'_> {
         while let Some((token, _)) = self.next_operator().filter(|(_, next)| *next == level) {
             let name = self.take(token);
             loner = loner.or((token.rule == Rule::non_chaining_equality).then_some(name));
-            if let Some(loner) = loner.filter(|_| !comparisons.is_empty()) {
-                return self.fail(format!("'{loner}' does not chain; put parentheses around one of the comparisons"));
+            if let Some(loner) = loner
+                && let Some(Kind::Comparison { name: previous, .. }) = comparisons.last().map(|last: &Node| last.kind)
+            {
+                let message = format!("'{loner}' does not chain; put parentheses around one of the comparisons");
+                let advice = Some(chain_advice(loner.name(), previous.name(), name.name()));
+                let line = self.source.line_at(token.start);
+                return Err(Box::new(Remark { line, message, span: token.start..token.end, advice }));
             }
             self.skip_lines();
             let right = self.tighter_than(level)?;

@@ -185,7 +185,12 @@ impl<'a> Parser<'a> {
     }
 
     fn fail<T>(&self, message: impl Into<String>) -> Parsed<T> {
-        Err(Box::new(Remark { line: self.source.line_at(self.source.position), message: message.into() }))
+        let (start, length) =
+            (self.source.position, self.rest().iter().take_while(|byte| is_word_byte(**byte)).count());
+        Err(Box::new(Remark {
+            span: start..start + length.max(1),
+            ..Remark::on_line(self.source.line_at(start), message)
+        }))
     }
 
     fn unexpected<T>(&mut self, expected: &str) -> Parsed<T> {

@@ -53,7 +53,7 @@ fn define_attributes(ruby: &mut Ruby, module: Module, names: &[Value], suffixes:
 
 /// A name that ends in `=` writes the field, and any other reads it.
 pub fn define_attribute(ruby: &mut Ruby, module: Module, name: Symbol, field: Symbol) -> Flow<()> {
-    let cache = Box::leak(Box::new(FieldCache::new(field)));
+    let cache = ruby.arena.keep(FieldCache::new(field));
     let body = if name.name().ends_with('=') { MethodBody::Writer(cache) } else { MethodBody::Reader(cache) };
     let context = ruby.host.context_of_caller();
     ruby.define_in(module, ruby.new_method(module, name, body, context), context)

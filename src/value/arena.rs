@@ -1,9 +1,9 @@
-//! The memory of one compiled file or string `eval`.
+//! The memory of one compiled file or string `eval`, or of one interpreter's Ruby classes.
 //!
 //! What is placed here is handed out as `&'static`, because ops of many arenas call into each other and no
 //! one lifetime describes that. The invariant that stands in for the lifetime: **whoever follows such a
-//! reference holds the arena**. A sub holds the arena of its body, a frame holds its sub, and the compiler
-//! holds the arena that it is filling.
+//! reference holds the arena**. A sub holds the arena of its body, a frame holds its sub, the compiler
+//! holds the arena that it is filling, and the machine holds that of its classes.
 #![allow(unsafe_code)]
 
 use std::any::Any;
@@ -13,7 +13,7 @@ use std::rc::Rc;
 use bumpalo::Bump;
 use hashbrown::HashSet;
 
-use crate::value::Str;
+use super::Str;
 
 #[derive(Default)]
 pub struct Arena {
@@ -50,8 +50,9 @@ impl Arena {
 }
 
 impl Drop for Arena {
+    /// What was kept first is dropped last.
     fn drop(&mut self) {
-        for place in self.owners.take() {
+        for place in self.owners.take().into_iter().rev() {
             // SAFETY: each place is listed once, and its memory is freed only after this, with `bump`.
             unsafe { place.drop_in_place() };
         }

@@ -26,7 +26,10 @@ impl Fuser {
             }
             Null | Scalar | Scope | LineSeq => self.with_kids(op, |fuser, _, kid| fuser.fuse(kid, usage)),
             Leave | LeaveLoop | LeaveTry => self.block(op),
-            LeaveSub => self.with_kids(op, |fuser, _, body| fuser.fuse_result(body)),
+            LeaveSub => {
+                self.note_comparator(op, op.kid(0).kids());
+                self.with_kids(op, |fuser, _, body| fuser.fuse_result(body))
+            }
             Return if self.may_return_directly && op.items().len() == 1 && is_single(op.items()[0]) => {
                 let result = self.fuse_result(op.items()[0]);
                 self.never_continuing(op, result)

@@ -29,6 +29,8 @@ pub enum Detail {
     /// How long a flip-flop has been true; zero while it is false.
     FlipFlop(&'static Cell<i64>),
     Order(SortOrder),
+    /// On a `sort` with a block, or on the root of a sub.
+    Comparator(&'static super::perl::comparator::Comparator),
     /// The letter of a file test.
     Letter(u8),
     /// Something that the runtime has compiled for this op: a pattern, or a transliteration table.

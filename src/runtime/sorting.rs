@@ -1,4 +1,4 @@
-//! A stable merge sort whose comparator may fail, and may be inconsistent.
+//! Stable sorts: one by keys, and a merge sort whose comparator may fail, and may be inconsistent.
 //!
 //! The standard library's sorts allow neither: they cannot stop early, and may panic on a bad order.
 
@@ -33,4 +33,31 @@ fn sort(run: &mut [usize], spare: &mut Vec<usize>, is_after: &mut impl FnMut(usi
     }
     run[left + right - middle..right].copy_from_slice(&spare[left..]);
     Ok(())
+}
+
+/// Sorts indexes by their keys, and passes each run with equal keys to `break_ties`. Either function may give up.
+pub fn by_key<K: Ord>(
+    order: &mut [u32],
+    is_descending: bool,
+    key: impl Fn(u32) -> Option<K>,
+    break_ties: impl Fn(&mut [u32]) -> Option<()>,
+) -> Option<()> {
+    let mut keyed = Vec::with_capacity(order.len());
+    for index in order.iter() {
+        keyed.push((key(*index)?, *index));
+    }
+    // Turning the list round before and after keeps equal keys in the order that they came in.
+    if is_descending {
+        keyed.reverse();
+    }
+    keyed.sort_by(|left, right| left.0.cmp(&right.0));
+    if is_descending {
+        keyed.reverse();
+    }
+    order.iter_mut().zip(&keyed).for_each(|(place, (_, index))| *place = *index);
+    let mut rest = order;
+    keyed.chunk_by(|left, right| left.0 == right.0).try_for_each(|run| {
+        let tied = rest.split_off_mut(..run.len())?;
+        if tied.len() > 1 { break_ties(tied) } else { Some(()) }
+    })
 }

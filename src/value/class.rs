@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 
-use super::{Code, Hash, Str};
+use super::{Code, Glob, Hash, Str};
 
 /// A counter that advances whenever any method lookup might give a new answer.
 #[derive(Clone)]
@@ -39,6 +39,8 @@ pub struct Package {
     pub plain_release_at: Cell<u64>,
     /// The epoch at which the class was found to overload nothing.
     pub not_overloaded_at: Cell<u64>,
+    /// The epoch at which the class was found not to overload `@{}` and its like.
+    pub plain_dereference_at: Cell<u64>,
     epoch: Epoch,
     cache: RefCell<LookupCache>,
 }
@@ -48,6 +50,8 @@ pub struct LookupCache {
     made_at: u64,
     pub ancestors: Option<Rc<[Str]>>,
     pub methods: HashMap<Str, Option<Code>>,
+    /// The globs that `use overload` has made, by what follows the `(` of their names.
+    pub operators: HashMap<Box<str>, Option<Glob>>,
 }
 
 impl Package {
@@ -59,6 +63,7 @@ impl Package {
             uses_c3: Cell::new(false),
             plain_release_at: Cell::new(0),
             not_overloaded_at: Cell::new(0),
+            plain_dereference_at: Cell::new(0),
             epoch: epoch.clone(),
             cache: RefCell::default(),
         });
@@ -74,6 +79,11 @@ impl Package {
     #[inline(always)]
     pub fn may_overload(&self) -> bool {
         self.not_overloaded_at.get() != self.epoch.now()
+    }
+
+    #[inline(always)]
+    pub fn may_overload_dereference(&self) -> bool {
+        self.plain_dereference_at.get() != self.epoch.now()
     }
 
     /// What is known in the current epoch.

@@ -31,10 +31,16 @@ impl Fuser {
                 Arguments
             }
             PadAv | Rv2Av if !op.has(Flags::WHOLE) && op.want() == Want::Scalar => {
-                self.array_operand(&mut parts, op)?
+                self.container_operand(&mut parts, op, op)?
             }
-            PadAv | Rv2Av if destination.is_none() && is_taken_as_it_is(op) => self.array_operand(&mut parts, op)?,
-            Shift | Pop | LastIndex if op.access() == Access::Read => self.array_operand(&mut parts, op.kid(0))?,
+            PadAv | Rv2Av if destination.is_none() && is_taken_as_it_is(op) => self.container_operand(&mut parts, op, op)?,
+            PadHv | Rv2Hv if destination.is_none() && op.want() != Want::Void && op.has(Flags::WHOLE) => {
+                self.container_operand(&mut parts, op, op)?
+            }
+            Shift | Pop | LastIndex if op.access() == Access::Read => self.container_operand(&mut parts, op, op.kid(0))?,
+            Rv2Sv if op.named_glob().is_none() && op.access() == Access::Read && !op.has(Flags::INTRO | Flags::PROBE) => {
+                self.function_operands(&mut parts, op)?
+            }
             Push if op.want() == Want::Void => return self.push(op),
             Substr | Vec if op.access() != Access::Read => return None,
             Sqrt | Int | Abs | Length | Ord | Substr | Defined | Not | Negate | Ref | Lc | Uc | Chr | Index | Vec => {
@@ -52,19 +58,29 @@ impl Fuser {
         Some(self.guard(code, parts, general))
     }
 
-    /// An array that is a variable, or is behind a reference in one.
-    fn array_operand(&self, parts: &mut Parts, array: OpRef) -> Option<OpCode> {
-        let reference =
-            || {
-                start_operand(array.kids().first().filter(|reference| {
-                    matches!(reference.code(), OpCode::PadSv | OpCode::Rv2Sv | OpCode::ArrayElement)
-                })?)
-            };
-        let variable = start_operand(array).filter(|_| matches!(array.code(), OpCode::PadAv | OpCode::Rv2Av));
-        parts.operands.starts_at_container = variable.is_some();
-        parts.operands.left =
-            variable.or_else(|| reference().filter(|_| array.is(OpCode::Rv2Av) && !array.has(Flags::INTRO)))?;
-        Some(OpCode::QuickArray)
+    /// The array or hash that `op` is or works on: inside the guard if it is a variable, or is behind a reference in
+    /// one, and otherwise on the stack, in the form in which `op` takes it.
+    fn container_operand(&mut self, parts: &mut Parts, op: OpRef, container: OpRef) -> Option<OpCode> {
+        use OpCode::*;
+        if container.has(Flags::INTRO) || !matches!(container.code(), PadAv | PadHv | Rv2Av | Rv2Hv) {
+            return None;
+        }
+        parts.operands.starts_at_container = Operand::of(container).is_some();
+        parts.operands.left = match container.kids() {
+            _ if parts.operands.starts_at_container => start_operand(container)?,
+            [reference]
+                if matches!(reference.code(), PadSv | Rv2Sv | ArrayElement)
+                    && let Some(variable) = start_operand(reference) =>
+            {
+                variable
+            }
+            _ => {
+                // What a computed reference leads to may be a temporary, or be made by overloading.
+                self.loud_ops += 1;
+                self.stacked_operand(parts, op.kid(0), Use::Copy)
+            }
+        };
+        Some(QuickArray)
     }
 
     /// The operands are all inside the guard, or all on the stack, so that the ordinary op can take over.

@@ -10,7 +10,8 @@ mod text;
 use super::{Fuser, Use};
 use crate::optree::path::{Kind, Operand};
 use crate::optree::perl::{concatenation, operator, rewrite};
-use crate::optree::{Access, Flags, OpCode, OpRef};
+use crate::optree::perl::comparator::Comparator;
+use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
 use crate::runtime::Want;
 use crate::runtime::perl::operators::Binary;
 use crate::value::Value;
@@ -21,7 +22,9 @@ const INSPECTION_LIMIT: usize = 48;
 impl Fuser {
     pub(super) fn fuse_perl(&mut self, op: OpRef, usage: Use) -> Option<OpRef> {
         use OpCode::*;
-        if let Some(combined) = concatenation::combine(self.arena, op) {
+        // An element would need a cell to be the target of a concatenation.
+        let is_store = op.is(Assign) && op.kids().get(1).is_some_and(|target| !target.is(PadSv));
+        if !is_store && let Some(combined) = concatenation::combine(self.arena, op) {
             return Some(self.concatenation(combined));
         }
         match op.code() {
@@ -31,6 +34,9 @@ impl Fuser {
             {
                 Some(group)
             }
+            Rv2Sv if usage == Use::Copy && op.access() == Access::Read && op.named_glob().is_none() => {
+                self.guarded(op, None)
+            }
             Const | PadSv | Rv2Sv => self.variable(op, usage).or_else(|| rewrite::global_scalar(op)),
             Assign => self.assignment(op, usage),
             ListAssign => self.list_assignment(op),
@@ -39,10 +45,23 @@ impl Fuser {
             ArrayElement | HashElement | Exists => {
                 self.variable(op, usage).or_else(|| self.element(op, Operand::STACK))
             }
+            Delete => self.element(op, Operand::STACK).inspect(|_| self.loud_ops += 1),
+            Sort => {
+                let block = op.items().first().filter(|block| op.has(Flags::STACKED) && block.is(Leave))?;
+                self.note_comparator(op, &block.kids()[1..]);
+                None
+            }
             EnterSub => self.call(op),
             ArgElement => self.parameter(op),
             code if operator::binary(code).is_some() => self.operation(op, usage),
             _ => self.guarded(op, None),
+        }
+    }
+
+    /// Tells `op` what `statements` compare, before fusion changes their shape.
+    pub(super) fn note_comparator(&self, op: OpRef, statements: &[OpRef]) {
+        if let Some(comparator) = Comparator::recognize(statements) {
+            op.detailed(Detail::Comparator(self.arena.keep(comparator)));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The rewrites that give a Perl tree the shape that perl's own optimiser would.
 
+pub mod comparator;
 pub mod concatenation;
 pub mod operator;
 pub(super) mod ops;

@@ -1,11 +1,15 @@
 //! Binary operators and increments on plain numbers.
 
-use super::operands::{Any, Place, by_kind, deliver_slowly, forget_operands};
+use super::operands::{
+    Any, Place, by_kind, can_deliver, deliver, deliver_slowly, discard_operands, forget_operands, through,
+};
 use super::slowly;
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::pp::perl::{assignment, operators};
-use crate::runtime::{Flow, Want};
+use crate::optree::perl::operator;
+use crate::runtime::perl::operators::quietly;
+use crate::runtime::{Flow, Hints, Want};
 use crate::value::Value;
 
 /// A result that owns nothing, so that abandoning it costs nothing.
@@ -93,6 +97,8 @@ operations! {
     BitXor: |left, right| Some(left ^ right).filter(|bits| *bits >= 0).map(Plain::Int);
     LeftShift: |left, right| (left >= 0 && (0..left.leading_zeros().into()).contains(&right)).then(|| Plain::Int(left << right));
     RightShift: |left, right| (left >= 0 && (0..64).contains(&right)).then(|| Plain::Int(left >> right));
+    Power: |left, right| (right == 2).then(|| left.checked_mul(left).filter(|square| *square < 1 << 53))?.map(Plain::Int),
+        (right == 2.0).then(|| moderate(left * left))?;
     Compare: |left, right| Some(Plain::Int(left.cmp(&right) as i64)), left.partial_cmp(&right).map(|order| Plain::Int(order as i64));
     Less: |left, right| Some(Plain::Truth(left < right)), Some(Plain::Truth(left < right));
     Greater: |left, right| Some(Plain::Truth(left > right)), Some(Plain::Truth(left > right));
@@ -159,9 +165,9 @@ pub fn operate_for(op: OpRef) -> Pp {
     hot.filter(|_| is_plain).unwrap_or_else(|| {
         by_operation!(
             op.was.get(),
-            [Add, Subtract, Multiply, Divide, Modulo, BitAnd, BitOr, BitXor, LeftShift, RightShift, Compare, Less, Greater, LessEqual, GreaterEqual, Equal, NotEqual],
+            [Add, Subtract, Multiply, Divide, Modulo, Power, BitAnd, BitOr, BitXor, LeftShift, RightShift, Compare, Less, Greater, LessEqual, GreaterEqual, Equal, NotEqual],
             Operator => if is_integral { operate_anywhere::<Integral<Operator>> } else { operate_anywhere::<Operator> },
-            else operate_anywhere::<Unspecialized>
+            else operate_otherwise
         )
     })
 }
@@ -173,16 +179,16 @@ fn operate<Operator: Operation, Left: Place, Right: Place, Target: Place>(vm: &m
     let taken = Left::taken(&operands.left) + Right::taken(&operands.right);
     let (left, right) =
         (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
-    let Some(result) = Operator::apply(left, right) else { return operate_slowly(vm, op) };
+    let Some(result) = Operator::apply(left, right) else { return operate_otherwise(vm, op) };
     if Target::taken(&operands.target) == 1 {
         if taken == 0 && !vm.stack.has_room(1) {
-            return operate_slowly(vm, op);
+            return operate_otherwise(vm, op);
         }
         forget_operands(vm, taken);
         vm.stack.push_in_room(result.into());
     } else {
         let Some(variable) = Target::variable(vm, &operands.target).filter(|old| old.owns_nothing()) else {
-            return operate_slowly(vm, op);
+            return operate_otherwise(vm, op);
         };
         std::mem::forget(std::mem::replace(variable, result.into()));
         forget_operands(vm, taken);
@@ -200,7 +206,7 @@ fn operate_anywhere<Operator: Operation>(vm: &mut Machine, op: OpRef) -> Next {
         Operator::apply(Any::read(vm, &operands.left, Any::taken(&operands.right)), Any::read(vm, &operands.right, 0));
     let has_room = vm.stack.has_room(1);
     let (Some(result), Some(variable), true) = (result, Any::variable(vm, &operands.target), has_room) else {
-        return operate_slowly(vm, op);
+        return operate_otherwise(vm, op);
     };
     // The variable is also the left operand, and so holds a number.
     std::mem::forget(std::mem::replace(variable, result.into()));
@@ -209,8 +215,31 @@ fn operate_anywhere<Operator: Operation>(vm: &mut Machine, op: OpRef) -> Next {
     vm.proceed(op.next.get())
 }
 
+/// What the operator of `op` gives, if it can tell without a warning or a call.
+#[inline(always)]
+pub fn quiet_result(op: OpRef, left: &Value, right: &Value) -> Option<Value> {
+    let operator = operator::binary(op.was.get()).filter(|_| !op.site.get().has(Hints::BYTES))?;
+    quietly(operator, operator::domain(op.original()), left, right)
+}
+
+/// The values of the two operands of `op`, of whatever kinds.
+#[inline(always)]
+pub fn both_operands(vm: &Machine, op: OpRef) -> (&Value, &Value) {
+    let operands = op.operands.get();
+    (through(vm, Any::read(vm, &operands.left, Any::taken(&operands.right))), through(vm, Any::read(vm, &operands.right, 0)))
+}
+
+/// Between the fast path and the slow one: strings, large and negative numbers, and variables on the stack.
 #[inline(never)]
-fn operate_slowly(vm: &mut Machine, op: OpRef) -> Next {
+fn operate_otherwise(vm: &mut Machine, op: OpRef) -> Next {
+    let target = &op.operands.get().target;
+    if (op.want() == Want::Void) != target.is_stack() && can_deliver::<Any>(vm, target) {
+        let (left, right) = both_operands(vm, op);
+        if let Some(result) = quiet_result(op, left, right) {
+            discard_operands(vm, op.arity());
+            return deliver::<Any>(vm, op, result);
+        }
+    }
     slowly(vm, op, |vm, op| {
         let operands = op.operands.get();
         let (right, left) = (vm.operand_place(&operands.right), vm.operand_place(&operands.left));

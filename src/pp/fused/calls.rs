@@ -1,7 +1,9 @@
 //! Calls and returns that build no `@_`: the arguments stay on the stack, and the callee reads them there.
 
+use std::rc::Rc;
+
 use super::generally;
-use super::operands::{Any, Local, Place, by_kind, can_deliver, deliver, through};
+use super::operands::{Any, Local, Place, by_kind, can_deliver, deliver, settle_above, through};
 use crate::machine::{Arguments, FrameKind, Machine, Next, Pp};
 use crate::optree::path::Kind;
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef, Region, RegionKind};
@@ -28,13 +30,46 @@ fn bottom_of(vm: &Machine, op: OpRef, is_fixed: bool) -> usize {
 #[inline(always)]
 fn start<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef, code: Option<Code>) -> Next {
     let bottom = bottom_of(vm, op, IS_FIXED);
-    let Some(code) = code.filter(|code| !signals::are_pending() && vm.can_enter_quickly(code)) else {
-        return call_slowly(vm, op);
-    };
+    let Some(code) = code.filter(|_| !signals::are_pending()) else { return call_slowly(vm, op) };
     if !IS_FIXED {
         vm.marks.pop();
     }
-    vm.enter_quickly(code, op, bottom)
+    if vm.can_enter_quickly(&code) { vm.enter_quickly(code, op, bottom) } else { invoke(vm, op, code, bottom) }
+}
+
+/// Calls a native sub, or one that has yet to be prepared.
+#[inline(never)]
+fn invoke(vm: &mut Machine, op: OpRef, code: Code, bottom: usize) -> Next {
+    jump!(|vm: &mut Machine, op| Ok(vm.invoke(&code, bottom, vm.want(op), FrameKind::Sub)?.or(op.next.get())))(vm, op)
+}
+
+pub fn entry_for(op: OpRef) -> Option<Pp> {
+    (!op.has(Flags::SHARES_ARGUMENTS | Flags::ASSIGNED)).then_some(enter_computed)
+}
+
+/// The shortcut for `entersub`, when what has been computed is a plain reference to a sub.
+fn enter_computed(vm: &mut Machine, op: OpRef) -> Next {
+    match through(vm, vm.stack.peek(0)) {
+        Value::CodeRef(code) if !overload::may_redirect(code.header()) && !signals::are_pending() => {
+            let code = code.clone();
+            vm.stack.pop().discard();
+            let bottom = vm.pop_mark();
+            if vm.can_enter_quickly(&code) { vm.enter_quickly(code, op, bottom) } else { invoke(vm, op, code, bottom) }
+        }
+        _ => generally(vm, op),
+    }
+}
+
+/// The shortcut for `argcheck`, when a signature of scalars has been given a number of arguments that it accepts.
+pub fn check_arguments(vm: &mut Machine, op: OpRef) -> Next {
+    match (op.detail.get(), vm.window()) {
+        (Detail::Arity(arity), Some(window))
+            if (arity.required..=arity.required + arity.optional).contains(&window.len()) =>
+        {
+            op.next.get()
+        }
+        _ => generally(vm, op),
+    }
 }
 
 /// `( mark? arguments -- results )`
@@ -42,7 +77,7 @@ fn call<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
     let callee = &op.operands.get().left;
     let code = match if callee.kind == Kind::Constant { callee.value } else { Any::read(vm, callee, 0) } {
         Value::Glob(glob) => peek::global_code(glob),
-        Value::CodeRef(code) if !overload::may_apply(code.header()) => Some(code),
+        Value::CodeRef(code) if !overload::may_redirect(code.header()) => Some(code),
         _ => None,
     };
     start::<IS_FIXED>(vm, op, code.cloned())
@@ -50,10 +85,12 @@ fn call<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
 
 /// `( mark? invocant arguments -- results )`
 fn call_method<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
-    let invocant =
-        vm.stack.all().get(bottom_of(vm, op, IS_FIXED)).and_then(|invocant| through(vm, invocant).referent());
+    let invocant = vm.stack.all().get(bottom_of(vm, op, IS_FIXED)).map(|invocant| through(vm, invocant));
     let code = match (op.detail.get(), invocant) {
-        (Detail::Method(call), Some(object)) => object.with_class(|class| calls::cached_method(vm, call, class?)),
+        (Detail::Method(call), Some(Value::Str(name))) => calls::cached_method(vm, call, |known| known.name == *name),
+        (Detail::Method(call), Some(object)) => object.referent().and_then(|object| {
+            object.with_class(|class| calls::cached_method(vm, call, |known| class.is_some_and(|class| Rc::ptr_eq(known, class))))
+        }),
         _ => None,
     };
     start::<IS_FIXED>(vm, op, code)
@@ -93,6 +130,12 @@ fn return_one<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
 
 #[inline(always)]
 fn finish_call(vm: &mut Machine, result: Value) -> Next {
+    finish(vm, |vm, want| if want == Want::Void { result.discard() } else { vm.stack.push(result) })
+}
+
+/// Leaves the frame, and has `give` push the results for the caller's context.
+#[inline(always)]
+fn finish(vm: &mut Machine, give: impl FnOnce(&mut Machine, Want)) -> Next {
     let crate::machine::Frame { call, bottom, release_floor, want, kind, .. } = *vm.frame();
     vm.pop_frame();
     if released::length() > release_floor as usize
@@ -101,11 +144,7 @@ fn finish_call(vm: &mut Machine, result: Value) -> Next {
         return if kind == FrameKind::Sub { vm.unwind(unwind) } else { vm.hand_to_native(unwind) };
     }
     vm.stack.truncate(bottom as usize);
-    if want == Want::Void {
-        result.discard()
-    } else {
-        vm.stack.push(result)
-    }
+    give(vm, want);
     call.next.get().filter(|_| kind == FrameKind::Sub)
 }
 
@@ -127,15 +166,30 @@ pub fn return_list_for(op: OpRef) -> Option<Pp> {
     (!leaves_block).then_some(if op.is(OpCode::Return) { return_list::<true> } else { return_list::<false> })
 }
 
-/// The shortcut for `return` and `leavesub`, when the list turns out to be one plain value.
+/// The shortcut for `return` and `leavesub`, when the list turns out to be plain values.
 fn return_list<const IS_MARKED: bool>(vm: &mut Machine, op: OpRef) -> Next {
     let start = if IS_MARKED { vm.marks.last().copied().unwrap_or_default() } else { vm.operand_base() };
     let is_assigned = vm.frame().call.has(Flags::ASSIGNED);
-    if vm.stack.height() != start + 1 || !vm.stack.peek(0).is_direct() || is_assigned || !can_return_quickly(vm) {
+    let is_lvalue = || vm.frame().body().is_some_and(|body| body.label.is_lvalue);
+    if is_assigned || !can_return_quickly(vm) || vm.frame().call.access() != Access::Read && is_lvalue() {
         return generally(vm, op);
     }
-    let result = vm.stack.pop();
+    let (count, is_list) = (vm.stack.height() - start, vm.frame().want == Want::List);
+    if count > 1 && !is_list || !settle_above(vm, start) {
+        return generally(vm, op);
+    }
+    if is_list && count != 1 {
+        return finish_with_list(vm, start);
+    }
+    let result = if count == 1 { vm.stack.pop() } else { Value::Undef };
     finish_call(vm, result)
+}
+
+/// Returns the direct values above `start`.
+#[inline(never)]
+fn finish_with_list(vm: &mut Machine, start: usize) -> Next {
+    let results: smallvec::SmallVec<[Value; 8]> = vm.stack.take_above(start);
+    finish(vm, |vm, _| vm.stack.extend(results))
 }
 
 /// `( -- )`: `my ($x, $y) = @_`.

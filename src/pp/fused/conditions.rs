@@ -1,10 +1,9 @@
 //! Tests: ops that go to `other` if their condition holds and to `next` if not, and leave no value.
 
-use super::arithmetic::{Integral, Operation, Plain, by_operation};
+use super::arithmetic::{Integral, Operation, Plain, both_operands, by_operation, quiet_result};
 use super::generally;
 use super::operands::{Any, Place, by_kind, discard_operands, forget_operands, through};
 use crate::machine::{Machine, Next, Pp};
-use crate::optree::perl::operator;
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::pp::perl::operators;
 use crate::runtime::perl::convert;
@@ -35,7 +34,12 @@ pub fn comparison_for(op: OpRef) -> Pp {
             return compare::<Integral<Operator>, Any, Any>;
         }
         by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local, Constant], Right => compare::<Operator, Left, Right>))
-    }, else if op.site.get().has(Hints::BYTES) { |vm, op| decide(vm, op, compare_slowly) } else { compare_strings })
+    }, else by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Constant], Right => match op.was.get() {
+        _ if op.site.get().has(Hints::BYTES) => compare_otherwise,
+        OpCode::StringEqual => equate_strings::<true, Left, Right>,
+        OpCode::StringNotEqual => equate_strings::<false, Left, Right>,
+        _ => compare_otherwise,
+    })))
 }
 
 /// `( left? right? -- )`
@@ -43,26 +47,31 @@ fn compare<Operator: Operation, Left: Place, Right: Place>(vm: &mut Machine, op:
     let operands = op.operands.get();
     let (left, right) =
         (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
-    let Some(Plain::Truth(holds)) = Operator::apply(left, right) else { return decide(vm, op, compare_slowly) };
+    let Some(Plain::Truth(holds)) = Operator::apply(left, right) else { return compare_otherwise(vm, op) };
     forget_operands(vm, Left::taken(&operands.left) + Right::taken(&operands.right));
     branch(vm, op, holds)
 }
 
-/// `( left? right? -- )`
-fn compare_strings(vm: &mut Machine, op: OpRef) -> Next {
+/// `( left? right? -- )`: `eq`, or else `ne`.
+fn equate_strings<const IS_EQUAL: bool, Left: Place, Right: Place>(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
     let (Value::Str(left), Value::Str(right)) =
-        (Any::read(vm, &operands.left, Any::taken(&operands.right)), Any::read(vm, &operands.right, 0))
+        (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0))
     else {
-        return decide(vm, op, compare_slowly);
+        return compare_otherwise(vm, op);
     };
-    let holds = match op.was.get() {
-        OpCode::StringEqual => left == right,
-        OpCode::StringNotEqual => left != right,
-        code => {
-            operator::binary(code).is_some_and(|operator| matches!(operator.answer(Some(left.cmp(right))), Value::True))
-        }
-    };
+    let holds = (left.is(right) || left == right) == IS_EQUAL;
+    discard_operands(vm, Left::taken(&operands.left) + Right::taken(&operands.right));
+    branch(vm, op, holds)
+}
+
+/// `( left? right? -- )`
+#[inline(never)]
+fn compare_otherwise(vm: &mut Machine, op: OpRef) -> Next {
+    let (left, right) = both_operands(vm, op);
+    let Some(answer) = quiet_result(op, left, right) else { return decide(vm, op, compare_slowly) };
+    let holds = matches!(answer, Value::True);
+    answer.discard();
     discard_operands(vm, op.arity());
     branch(vm, op, holds)
 }
@@ -125,4 +134,16 @@ fn logical<const ASKS_DEFINED: bool, const GOES_ON: bool>(vm: &mut Machine, op: 
         vm.stack.pop().discard();
     }
     if answer == GOES_ON { op.other.get() } else { op.next.get() }
+}
+
+/// The shortcut for `&&=`, `||=` and `//=`.
+pub fn logical_assignment(vm: &mut Machine, op: OpRef) -> Next {
+    let Some(answer) = simple_answer(through(vm, vm.stack.peek(0)), op.is(OpCode::DorAssign)) else {
+        return generally(vm, op);
+    };
+    if answer == op.is(OpCode::AndAssign) {
+        return op.other.get();
+    }
+    discard_operands(vm, usize::from(op.want() == Want::Void));
+    op.next.get()
 }

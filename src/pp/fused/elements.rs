@@ -1,12 +1,12 @@
 //! Following a path of subscripts through plain containers.
 
-use super::arithmetic::{Integral, Operation, Unspecialized, by_operation};
+use super::arithmetic::{Integral, Operation, Unspecialized, by_operation, quiet_result};
 use super::operands::{
     Any, Place, Stack, by_kind, can_deliver, deliver, deliver_slowly, discard_operands, proceed_after_replacing,
 };
 use super::slowly;
 use crate::machine::{Machine, Next, Pp};
-use crate::optree::path::{Kind, Operands, Step};
+use crate::optree::path::{Kind, Operand, Operands, Step};
 use crate::optree::{Access, Flags, OpCode, OpRef};
 use crate::pp::perl::{assignment, elements, operators};
 use crate::runtime::perl::functions::lists;
@@ -19,12 +19,12 @@ const ABSENT: &Value = &Value::Missing;
 
 #[inline(always)]
 pub fn plain_array(reference: &Value) -> Option<&Array> {
-    if let Value::ArrayRef(array) = reference { (!overload::may_apply(array.header())).then_some(array) } else { None }
+    if let Value::ArrayRef(array) = reference { (!overload::may_redirect(array.header())).then_some(array) } else { None }
 }
 
 #[inline(always)]
-fn plain_hash(reference: &Value) -> Option<&Hash> {
-    if let Value::HashRef(hash) = reference { (!overload::may_apply(hash.header())).then_some(hash) } else { None }
+pub fn plain_hash(reference: &Value) -> Option<&Hash> {
+    if let Value::HashRef(hash) = reference { (!overload::may_redirect(hash.header())).then_some(hash) } else { None }
 }
 
 #[inline(always)]
@@ -32,9 +32,15 @@ fn position(subscript: &Value, count: usize) -> Option<usize> {
     let index = match subscript {
         Value::Int(index) => *index,
         Value::Float(index) => index.get() as i64,
+        Value::Str(_) => spelt_index(subscript)?,
         _ => return None,
     };
     usize::try_from(if index < 0 { index + count as i64 } else { index }).ok()
+}
+
+#[inline(never)]
+fn spelt_index(subscript: &Value) -> Option<i64> {
+    convert::quiet_number(subscript).map(|number| number.clamped())
 }
 
 #[inline(always)]
@@ -97,6 +103,13 @@ impl<'a> Reached<'a> {
     }
 }
 
+/// An element as it is stored, or `Value::Missing`, if the reference, its target and the subscript are plain.
+#[inline]
+pub fn element_behind<'a>(reference: &'a Value, on_array: bool, subscript: &Value) -> Option<&'a Value> {
+    let step = Step { on_array, subscript: Operand::STACK, hint: 0.into() };
+    Reached::behind(reference, &step)?.element(&step, subscript)
+}
+
 /// A way of finding an element. Each declines whatever is not plain.
 trait Route {
     /// How many operands of the path are on the stack.
@@ -119,7 +132,7 @@ impl<Start: Place, Subscript: Place> Index<Start, Subscript> {
         let subscript = &path.steps.first()?.subscript;
         Some((
             plain_array(Start::read(vm, &path.left, Subscript::taken(subscript)))?,
-            Subscript::read(vm, subscript, 0),
+            Some(Subscript::read(vm, subscript, 0)).filter(|index| index.owns_nothing())?,
         ))
     }
 }
@@ -250,6 +263,7 @@ pub fn read_for(op: OpRef) -> Pp {
     let path = op.operands.get();
     match op.access() {
         _ if op.was.get() == OpCode::Exists => exists,
+        _ if op.was.get() == OpCode::Delete => delete,
         Access::Read => {
             by_route!(path, Path => by_kind!(path.target, [Stack, Local], Target => read::<Path, Target, false>))
         }
@@ -301,6 +315,22 @@ fn exists(vm: &mut Machine, op: OpRef) -> Next {
     discard_operands(vm, Walk::taken(path));
     vm.push_if_wanted(op, exists.into());
     vm.proceed(op.next.get())
+}
+
+/// `( start? subscript? -- value? )`
+fn delete(vm: &mut Machine, op: OpRef) -> Next {
+    let path = op.operands.get();
+    let remove = |(container, step, key)| {
+        let Reached::Hash(hash) = container else { return None };
+        let Some(position) = find_key(peek::table(hash)?, step, key)? else { return Some(Value::Undef) };
+        let value = Some(peek::content(peek::table(hash)?.at(position)?)).filter(|value| value.is_direct())?.clone();
+        peek::table_mut(hash)?.remove_at(position).map(|_| value)
+    };
+    let Some(value) = Walk::last(vm, path).filter(|_| vm.stack.has_room(1)).and_then(remove) else {
+        return slowly(vm, op, read_slowly);
+    };
+    discard_operands(vm, Walk::taken(path));
+    deliver::<Stack>(vm, op, value)
 }
 
 fn read_slowly(vm: &mut Machine, op: OpRef) -> Flow<()> {
@@ -384,6 +414,15 @@ fn update<Operator: Operation, R: Route + 'static>(vm: &mut Machine, op: OpRef) 
             )
         };
         let old = if is_walk::<R>() && !element.is_defined() && starts_at_zero() { &Value::Int(0) } else { &*element };
+        if is_walk::<R>()
+            && op.want() == Want::Void
+            && Operator::apply(old, operand).is_none()
+            && let Some(new) = quiet_result(op, old, operand)
+        {
+            element.overwrite(new);
+            discard_operands(vm, op.arity());
+            return op.next.get();
+        }
         if let Some(new) = Operator::apply(old, operand) {
             let is_postfix = matches!(op.was.get(), OpCode::PostIncrement | OpCode::PostDecrement);
             let result =

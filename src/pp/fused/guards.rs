@@ -1,6 +1,5 @@
-//! Guards for functions, arrays and strings. One that declines goes to `other`, having changed nothing.
+//! Guards for functions and strings. One that declines goes to `other`, having changed nothing.
 
-use super::elements::plain_array;
 use super::operands::{Any, Place, can_deliver, deliver, discard_operands, through};
 use super::text::{index, integer, narrow, recased, substring, vector_element};
 use crate::machine::{Machine, Next, Pp};
@@ -8,7 +7,8 @@ use crate::optree::path::Kind;
 use crate::optree::{Detail, Flags, OpCode, OpRef};
 
 use crate::runtime::perl::number::Number;
-use crate::runtime::perl::{arithmetic, convert};
+use crate::runtime::perl::functions::objects;
+use crate::runtime::perl::{arithmetic, convert, overload};
 use crate::runtime::{Hints, Want};
 use crate::value::{Str, Value, peek};
 
@@ -29,7 +29,10 @@ pub fn function_for(op: OpRef) -> Pp {
         OpCode::Abs => trying!(|number| Number::of(number).map(absolute)),
         OpCode::Defined => trying!(|value| value.is_direct().then(|| value.is_defined().into())),
         OpCode::Not => trying!(|value| convert::simple_truth(value).map(|truth| (!truth).into())),
-        OpCode::Length => trying!(|text| narrow(text).map(|text| text.len().into())),
+        OpCode::Length => trying!(|text| match text {
+            Value::Int(number) => Some(itoa::Buffer::new().format(*number).len().into()),
+            _ => narrow(text).map(|text| text.len().into()),
+        }),
         OpCode::Ord => {
             trying!(|text| narrow(text).map(|text| Value::Int(text.bytes().first().copied().unwrap_or(0).into())))
         }
@@ -37,7 +40,13 @@ pub fn function_for(op: OpRef) -> Pp {
             trying!(|text, offset, length| substring(text, offset, Some(integer(length)?)))
         }
         OpCode::Substr => trying!(|text, offset| substring(text, offset, None)),
-        OpCode::Ref => trying!(|value| value.class().map(|class| class.name.clone().into())),
+        OpCode::Ref => trying!(|value| value.is_direct().then(|| objects::kind_of(value).into())),
+        OpCode::Rv2Sv => trying!(|reference| match reference {
+            Value::ScalarRef(cell) if !overload::may_redirect(cell.header()) => {
+                Some(peek::scalar(cell)).filter(|value| value.is_direct()).cloned()
+            }
+            _ => None,
+        }),
         OpCode::Index if op.original().arity() == 3 => {
             trying!(|text, part, position| index(text, part, integer(position)?))
         }
@@ -70,45 +79,8 @@ fn attempt<const COUNT: usize>(
 }
 
 #[inline(always)]
-fn absolute(number: Number) -> Value {
+pub fn absolute(number: Number) -> Value {
     if number.float().is_sign_negative() { arithmetic::negate(number) } else { number }.into()
-}
-
-fn is_function(op: OpRef) -> bool {
-    matches!(op.was.get(), OpCode::Shift | OpCode::Pop | OpCode::LastIndex)
-}
-
-/// `( -- result? )`: an array whole, as a list or as its size; or its last index, `shift` or `pop`.
-pub fn array(vm: &mut Machine, op: OpRef) -> Next {
-    let operands = op.operands.get();
-    if !can_deliver::<Any>(vm, &operands.target) {
-        return op.other.get();
-    }
-    let array = match operands.left.glob().filter(|_| operands.starts_at_container) {
-        Some(glob) => peek::global_array(glob),
-        None => plain_array(Any::read(vm, &operands.left, 0)),
-    };
-    let original = op.original();
-    if let Some(array) = array.filter(|_| original.has(Flags::WHOLE)).cloned() {
-        return deliver::<Any>(vm, op, array.into());
-    }
-    if let Some(array) =
-        array.filter(|array| op.want() == Want::List && !is_function(op) && array.header().is_plain()).cloned()
-    {
-        let elements = array.elements();
-        vm.stack.reserve(elements.count());
-        elements.iter().for_each(|element| vm.stack.push_in_room(element.clone().or_undef()));
-        return op.next.get();
-    }
-    let Some(elements) = array.and_then(peek::elements_mut) else { return op.other.get() };
-    let result = match op.was.get() {
-        OpCode::Shift if elements.first().is_none_or(Value::is_direct) => elements.shift().into(),
-        OpCode::Pop if elements.last().is_none_or(Value::is_direct) => elements.pop().into(),
-        OpCode::Shift | OpCode::Pop => return op.other.get(),
-        OpCode::LastIndex => Value::Int(elements.count() as i64 - 1),
-        _ => Value::Int(elements.count() as i64),
-    };
-    deliver::<Any>(vm, op, result)
 }
 
 /// `( operands -- string? )`: `multiconcat` of strings and numbers. An append goes straight into its variable.

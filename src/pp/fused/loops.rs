@@ -1,10 +1,12 @@
 //! Loop iterators, back edges, and the ends of statements and blocks.
 
 use super::conditions::{branch, decide};
+use super::operands::{discard_operands, through};
+use super::text::integer;
 use super::{generally, slowly};
 use crate::machine::{Machine, Next, Pp, find_loop};
 use crate::optree::regions::State;
-use crate::optree::{Detail, OpCode, OpRef, Region, RegionKind};
+use crate::optree::{Detail, Flags, Iteration, OpCode, OpRef, Region, RegionKind};
 use crate::pp::perl::iteration;
 use crate::runtime::Want;
 use crate::runtime::perl::signals;
@@ -69,7 +71,56 @@ fn next_element(vm: &mut Machine, op: OpRef) -> Next {
         vm.stack.local_mut(region.state(State::Index)).overwrite(Value::Int(index + 1));
         return branch(vm, op, true);
     }
-    decide(vm, op, iteration::advance)
+    next_of_list(vm, region, iteration).map_or_else(|| decide(vm, op, iteration::advance), |()| op.other.get())
+}
+
+/// Hands over the next item of a list that only the loop has.
+#[inline(always)]
+fn next_of_list(vm: &mut Machine, region: &Region, iteration: &Iteration) -> Option<()> {
+    let (Value::ArrayRef(list), &Value::Int(index)) =
+        (vm.stack.local(region.state(State::Items)), vm.stack.local(region.state(State::Index)))
+    else {
+        return None;
+    };
+    let item = std::mem::take(peek::elements_mut(list).filter(|_| list.header().is_private(1))?.at_mut(index as usize)?);
+    match &iteration.global {
+        Some(glob) => iteration::bind_global(glob, item.or_undef()),
+        None => vm.stack.local_mut(iteration.variables[0]).overwrite(item.or_undef()),
+    }
+    vm.stack.local_mut(region.state(State::Index)).overwrite(Value::Int(index + 1));
+    Some(())
+}
+
+pub fn range_entry_for(op: OpRef) -> Option<Pp> {
+    let is_range = op.has(Flags::STACKED) && !op.has(Flags::ON_ARRAY);
+    (is_range && op.own_region()?.iteration.as_ref()?.global.is_none()).then_some(enter_range)
+}
+
+/// The shortcut for `enteriter` with a lexical, when the ends of its range are integers.
+fn enter_range(vm: &mut Machine, op: OpRef) -> Next {
+    let [first, last] = [1, 0].map(|depth| integer(through(vm, vm.stack.peek(depth))));
+    let (Some(first), Some(last), Some(region), false) = (first, last, op.own_region(), has_released(vm)) else {
+        return generally(vm, op);
+    };
+    discard_operands(vm, 2);
+    vm.marks.pop();
+    vm.set_checkpoint(region);
+    vm.stack.local_mut(region.state(State::Items)).overwrite(Value::Int(last));
+    vm.stack.local_mut(region.state(State::Index)).overwrite(Value::Int(first));
+    op.next.get()
+}
+
+/// The shortcut for the `leaveloop` of a `foreach` with lexicals.
+fn leave_iteration(vm: &mut Machine, op: OpRef) -> Next {
+    let Some(region) = op.own_region().filter(|region| !holds_temporaries(vm, region)) else { return generally(vm, op) };
+    iteration::take_back(vm, region);
+    vm.clear_slots(region.variables.iter().copied());
+    region.iteration.iter().for_each(|iteration| vm.clear_slots(iteration.variables.iter().copied()));
+    if has_released(vm) {
+        return generally(vm, op);
+    }
+    vm.clear_slots(region.state_slots());
+    op.next.get()
 }
 
 #[inline(always)]
@@ -95,11 +146,16 @@ pub fn back_edge_for(op: OpRef) -> Option<Pp> {
 
 pub fn block_exit_for(op: OpRef) -> Option<Pp> {
     let is_simple = |region: &&Region| {
-        let holds_nothing = region.iteration.is_none() && !region.layout.has_saves.get();
+        let has_global = region.iteration.as_ref().is_some_and(|iteration| iteration.global.is_some());
+        let holds_nothing = !has_global && !region.layout.has_saves.get();
         holds_nothing && op.want() == Want::Void && region.kind != RegionKind::Barrier
     };
     let region = op.own_region().filter(is_simple)?;
-    Some(if region.state_slots().is_empty() { clear_and_go_on::<true> } else { leave_loop })
+    Some(match region.iteration {
+        Some(_) => leave_iteration,
+        None if region.state_slots().is_empty() => clear_and_go_on::<true>,
+        None => leave_loop,
+    })
 }
 
 /// The shortcut for `enterloop`, when there are no temporaries to set aside.

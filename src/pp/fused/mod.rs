@@ -6,6 +6,7 @@
 //! The hottest are generic over where their operands are ([`operands`]), and linking picks the instance.
 
 mod arithmetic;
+mod containers;
 mod calls;
 mod conditions;
 mod elements;
@@ -13,6 +14,7 @@ mod guards;
 mod loops;
 mod operands;
 mod scalars;
+mod sorting;
 mod text;
 mod transforms;
 
@@ -44,7 +46,7 @@ pub fn function_for(op: OpRef) -> Pp {
         ShiftArgument => calls::shift_argument,
         Arguments => calls::arguments,
         QuickFunction => guards::function_for(op),
-        QuickArray => guards::array,
+        QuickArray => containers::function_for(op),
         QuickConcat => guards::concatenate,
         Cleanup => loops::cleanup,
         _ => super::blocks::nothing,
@@ -60,6 +62,11 @@ pub fn shortcut_for(op: OpRef) -> Option<Pp> {
         OpCode::MapWhile => transforms::step_for(op, transforms::map_while),
         OpCode::GrepWhile => transforms::step_for(op, transforms::grep_while),
         OpCode::Substr | OpCode::Vec => text::part_assignment_for(op),
+        OpCode::Sort => Some(sorting::sort),
+        OpCode::EnterSub => calls::entry_for(op),
+        OpCode::ArgCheck => Some(calls::check_arguments),
+        OpCode::EnterIter => loops::range_entry_for(op),
+        OpCode::AndAssign | OpCode::OrAssign | OpCode::DorAssign => Some(conditions::logical_assignment),
         OpCode::Join => Some(text::join),
         OpCode::AnonList => Some(scalars::anonymous_array),
         OpCode::Leave | OpCode::LeaveLoop => loops::block_exit_for(op),

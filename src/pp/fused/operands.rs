@@ -23,6 +23,11 @@ pub trait Place {
     /// Its value, which may not be direct. `depth` is the number of stack operands that come after it.
     fn read<'a>(vm: &'a Machine, operand: &Operand, depth: usize) -> &'a Value;
 
+    #[inline(always)]
+    fn may_be_global() -> bool {
+        false
+    }
+
     /// The variable, if writing to it is only a matter of overwriting it.
     #[inline(always)]
     fn variable<'a>(_: &'a mut Machine, _: &Operand) -> Option<&'a mut Value> {
@@ -75,6 +80,11 @@ impl Place for Any {
     #[inline(always)]
     fn taken(operand: &Operand) -> usize {
         usize::from(operand.is_stack())
+    }
+
+    #[inline(always)]
+    fn may_be_global() -> bool {
+        true
     }
 
     #[inline(always)]
@@ -198,4 +208,17 @@ pub fn deliver_slowly(vm: &mut Machine, op: OpRef, result: Value) -> Flow<()> {
     vm.store(&variable, value)?;
     vm.push_if_wanted(op, variable);
     Ok(())
+}
+
+/// Replaces each variable above `height` on the stack with its value. Declines one that may run code.
+#[inline]
+pub fn settle_above(vm: &mut Machine, height: usize) -> bool {
+    for index in height..vm.stack.height() {
+        let operand = &vm.stack.all()[index];
+        if !operand.is_direct() {
+            let Some(value) = Some(through(vm, operand)).filter(|value| value.is_direct()).cloned() else { return false };
+            vm.stack.all_mut()[index].overwrite(value);
+        }
+    }
+    true
 }

@@ -87,11 +87,11 @@ pub fn method(vm: &mut Machine, op: OpRef) -> Flow<()> {
     Ok(())
 }
 
-/// What this call site found last time for `class`, if that still holds.
+/// What this call site found last time for the class that `is_class`, if that still holds.
 #[inline(always)]
-pub fn cached_method(vm: &Machine, call: &MethodCall, class: &Class) -> Option<Code> {
+pub fn cached_method(vm: &Machine, call: &MethodCall, is_class: impl Fn(&Class) -> bool) -> Option<Code> {
     let cache = call.cache.try_borrow().ok().filter(|_| call.cached_at.get() == vm.symbols.epoch.now())?;
-    cache.iter().flatten().find(|(known, _)| std::rc::Rc::ptr_eq(known, class)).map(|(_, code)| code.clone())
+    cache.iter().flatten().find(|(known, _)| is_class(known)).map(|(_, code)| code.clone())
 }
 
 /// The method for the invocant at `position` on the stack.
@@ -101,7 +101,7 @@ pub fn resolve(vm: &mut Machine, call: &MethodCall, position: usize) -> Flow<Cod
     };
     let mut invocant = vm.fetch(place)?;
     let class = if let Value::Str(name) = &invocant { vm.symbols.find_class(name) } else { invocant.class() };
-    if let Some(code) = class.and_then(|class| cached_method(vm, call, &class)) {
+    if let Some(code) = class.and_then(|class| cached_method(vm, call, |known| std::rc::Rc::ptr_eq(known, &class))) {
         return Ok(code);
     }
     let was_reference = invocant.is_reference();

@@ -115,6 +115,17 @@ pub fn number(host: &mut dyn Host, value: &Value) -> Flow<Number> {
     Number::of(value).map_or_else(|| number_of_other(host, value), Ok)
 }
 
+/// The number that `value` is or spells, where finding it neither warns nor runs user code.
+#[inline]
+pub fn quiet_number(value: &Value) -> Option<Number> {
+    match value {
+        Value::Str(text) => Some(number::parse(text.bytes())).filter(|(_, is_clean)| *is_clean).map(|parsed| parsed.0),
+        Value::True => Some(Number::Int(1)),
+        Value::False => Some(Number::Int(0)),
+        _ => Number::of(value),
+    }
+}
+
 fn number_of_other(host: &mut dyn Host, value: &Value) -> Flow<Number> {
     match value {
         Value::Undef => warnings::undefined(host)?,

@@ -41,7 +41,7 @@ impl Referent {
 /// A reference after any overloading, or the glob that a glob or a name stands for.
 fn resolve(host: &mut dyn Host, value: &Value, referent: Referent) -> Flow<Value> {
     let mut value = value.clone();
-    while let Some(result) = overload::unary(host, referent.operator(), &value)? {
+    while let Some(result) = overload::dereference(host, referent.operator(), &value)? {
         if !result.is_reference() {
             fail!(host, "Overloaded dereference did not return a reference");
         }

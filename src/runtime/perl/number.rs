@@ -153,10 +153,29 @@ pub fn is_space(byte: u8) -> bool {
 }
 
 /// The number that `text` starts with, and whether nothing but space is left over.
+#[inline]
 pub fn parse(text: &[u8]) -> (Number, bool) {
-    if (1..=18).contains(&text.len()) && text.iter().all(u8::is_ascii_digit) {
-        return (Number::Int(text.iter().fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0'))), true);
+    parse_short(text).map_or_else(|| parse_any(text), |number| (number, true))
+}
+
+/// A few digits, perhaps with a minus sign and a point. One division of exact floats rounds them correctly.
+#[inline]
+fn parse_short(text: &[u8]) -> Option<Number> {
+    let digits = text.strip_prefix(b"-").unwrap_or(text);
+    let (mut sum, mut point) = (0i64, None);
+    for (at, byte) in (1..=16).contains(&digits.len()).then_some(digits)?.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => sum = sum * 10 + i64::from(byte - b'0'),
+            b'.' if at > 0 && point.is_none() => point = Some(at),
+            _ => return None,
+        }
     }
+    let sum = if digits.len() == text.len() { sum } else { Some(-sum).filter(|sum| *sum != 0)? };
+    let scale = |point: usize| 10u64.pow((digits.len() - 1 - point) as u32) as f64;
+    Some(point.map_or(Number::Int(sum), |point| Number::Float(sum as f64 / scale(point))))
+}
+
+fn parse_any(text: &[u8]) -> (Number, bool) {
     let trimmed = &text[text.iter().take_while(|byte| is_space(**byte)).count()..];
     let Some((number, length)) = parse_decimal(trimmed).or_else(|| parse_special(trimmed)) else {
         return (Number::Int(0), false);

@@ -61,7 +61,7 @@ impl Binary {
 }
 
 /// The pragmas that change what an operator does.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Domain {
     pub integer: bool,
     pub numeric_bits: bool,
@@ -120,6 +120,47 @@ fn builtin(host: &mut dyn Host, operator: Binary, domain: Domain, left: &Value, 
     }
 }
 
+/// The longest string that [`quietly`] makes by repetition.
+const QUIET_REPETITION: usize = 1 << 16;
+
+/// `left OP right` outside `use bytes`, for the strings and numbers on which it neither warns nor fails.
+#[inline]
+pub fn quietly(operator: Binary, domain: Domain, left: &Value, right: &Value) -> Option<Value> {
+    use Binary::*;
+    match (operator, left, right) {
+        (Concat, ..) => {
+            let size = |value: &Value| if let Value::Str(text) = value { text.len() } else { 8 };
+            let mut joined = Str::with_capacity(size(left) + size(right));
+            (convert::append_simple(&mut joined, left) && convert::append_simple(&mut joined, right))
+                .then(|| joined.into())
+        }
+        (Repeat, Value::Str(text), &Value::Int(count @ 0..)) => {
+            ((count as usize).saturating_mul(text.len()) < QUIET_REPETITION).then(|| repeated(text, count as usize).into())
+        }
+        (Repeat | StringAnd | StringOr | StringXor, ..) | (BitAnd | BitOr | BitXor, Value::Str(_), Value::Str(_)) => None,
+        (StringEqual, Value::Str(left), Value::Str(right)) => Some((left == right).into()),
+        _ if operator.three_way() == Some(StringCompare) => Some(operator.answer(Some(quiet_order(left, right)?))),
+        _ => numeric(operator, domain, convert::quiet_number(left)?, convert::quiet_number(right)?),
+    }
+}
+
+fn quiet_order(left: &Value, right: &Value) -> Option<Ordering> {
+    /// ASCII is in the same order among bytes as among characters.
+    fn spelling<'a>(value: &'a Value, buffer: &'a mut itoa::Buffer) -> Option<&'a [u8]> {
+        match value {
+            Value::Str(text) => Some(text.bytes()),
+            Value::Int(number) => Some(buffer.format(*number).as_bytes()),
+            Value::True => Some(b"1"),
+            Value::False => Some(b""),
+            _ => None,
+        }
+    }
+    match (left, right) {
+        (Value::Str(left), Value::Str(right)) => Some(left.cmp(right)),
+        _ => Some(spelling(left, &mut itoa::Buffer::new())?.cmp(spelling(right, &mut itoa::Buffer::new())?)),
+    }
+}
+
 /// A string as the running statement sees it: under `use bytes`, as its storage.
 pub fn operand_text(host: &mut dyn Host, value: &Value) -> Flow<Str> {
     let text = convert::text(host, value)?;
@@ -127,6 +168,7 @@ pub fn operand_text(host: &mut dyn Host, value: &Value) -> Flow<Str> {
 }
 
 /// A numeric operator on numbers. `None` is a division by zero.
+#[inline]
 pub fn numeric(operator: Binary, domain: Domain, left: Number, right: Number) -> Option<Value> {
     use Binary::*;
     if domain.integer && operator != Power {
@@ -182,7 +224,21 @@ fn repeat(host: &mut dyn Host, text: &Value, count: &Value) -> Flow<Value> {
     let count = repeat_count(host, count)?;
     let text = convert::text(host, text)?;
     errors::check_size(host, count, text.len(), "string repetition")?;
-    Ok(Str::from_storage(&text.bytes().repeat(count), text.is_wide()).into())
+    Ok(repeated(&text, count).into())
+}
+
+fn repeated(text: &Str, count: usize) -> Str {
+    let (mut repeated, size) = (Str::with_capacity(text.len() * count), text.len() * count);
+    repeated.set_wide(text.is_wide());
+    // Blocks of many copies make a long string sooner than single ones.
+    let block: smallvec::SmallVec<[u8; 64]> = match text.bytes() {
+        [byte] => smallvec::smallvec![*byte; 64],
+        bytes => smallvec::SmallVec::from_slice(bytes),
+    };
+    while repeated.len() < size {
+        repeated.push_storage(&block[..block.len().min(size - repeated.len())]);
+    }
+    repeated
 }
 
 fn bit_string(host: &mut dyn Host, value: &Value) -> Flow<Str> {

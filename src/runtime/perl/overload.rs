@@ -9,7 +9,7 @@ use super::errors::fail;
 use super::operators::Binary;
 use super::{convert, methods, scalars};
 use crate::runtime::{Flow, Hints, Host};
-use crate::value::{Class, Code, Header, Str, Value};
+use crate::value::{Class, Code, Glob, Header, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
@@ -41,6 +41,33 @@ pub fn may_apply(object: &Header) -> bool {
     object.with_class(|class| class.is_some_and(|class| class.may_overload()))
 }
 
+/// As [`may_apply`], for `@{}` and its like, which few of the classes that overload anything have.
+#[inline(always)]
+pub fn may_redirect(object: &Header) -> bool {
+    object.with_class(|class| class.is_some_and(|class| class.may_overload_dereference()))
+}
+
+/// What the overloaded dereference `symbol` gives, if `value` has one.
+pub fn dereference(host: &mut dyn Host, symbol: &str, value: &Value) -> Flow<Option<Value>> {
+    let Some(class) = value.referent().filter(|object| may_redirect(object)).and_then(Header::class) else {
+        return Ok(None);
+    };
+    if ["${}", "@{}", "%{}", "&{}", "*{}"].iter().all(|symbol| entry(host, &class, symbol).is_none()) {
+        class.plain_dereference_at.set(host.symbols.epoch.now());
+    }
+    unary(host, symbol, value)
+}
+
+/// The glob under which `class` or an ancestor has filed `symbol`.
+fn entry(host: &mut dyn Host, class: &Class, symbol: &str) -> Option<Glob> {
+    if let Some(known) = class.cache().operators.get(symbol) {
+        return known.clone();
+    }
+    let glob = methods::find_glob(host, class, &format!("({symbol}").into());
+    class.cache().operators.insert(symbol.into(), glob.clone());
+    glob
+}
+
 /// The class of `value`, if that class overloads anything.
 #[inline]
 pub fn overloading_class(host: &mut dyn Host, value: &Value) -> Option<Class> {
@@ -56,7 +83,7 @@ pub fn overloading_class(host: &mut dyn Host, value: &Value) -> Option<Class> {
 }
 
 pub fn is_used_by(host: &mut dyn Host, class: &Class) -> bool {
-    ["((", "()"].iter().any(|marker| methods::find(host, class, &Str::from(*marker)).is_some())
+    ["(", ")"].iter().any(|marker| entry(host, class, marker).is_some())
 }
 
 /// The key in `%^H` of the operators that `no overloading` has named, with spaces between them.
@@ -79,16 +106,15 @@ pub fn method(host: &mut dyn Host, class: &Class, symbol: &str) -> Flow<Option<C
 
 /// The method that `class` gives for the operator `symbol`.
 pub fn declared_method(host: &mut dyn Host, class: &Class, symbol: &str) -> Flow<Option<Code>> {
-    let mut key = Str::from("(");
-    key.push_str(symbol);
-    let Some(code) = methods::find(host, class, &key) else { return Ok(None) };
+    let Some((code, glob)) = entry(host, class, symbol).and_then(|glob| Some((glob.code()?, glob))) else {
+        return Ok(None);
+    };
     let label = code.label();
     if !(label.package == *"overload" && label.name == *"nil") {
         return Ok(Some(code));
     }
     // The method was given by name, and the name is in the scalar of the same glob.
-    let name =
-        methods::find_glob(host, class, &key).map(|glob| convert::plain_text(&glob.scalar().raw())).unwrap_or_default();
+    let name = convert::plain_text(&glob.scalar().raw());
     match methods::find_or_autoload(host, class, &name)? {
         Some(code) => Ok(Some(code)),
         None => fail!(host, "Can't resolve method \"{name}\" overloading \"{symbol}\" in package \"{}\"", class.name),
@@ -96,7 +122,7 @@ pub fn declared_method(host: &mut dyn Host, class: &Class, symbol: &str) -> Flow
 }
 
 fn fallback(host: &mut dyn Host, class: &Class) -> Fallback {
-    match methods::find_glob(host, class, &Str::from("()")).map(|glob| glob.scalar().raw()) {
+    match entry(host, class, ")").map(|glob| glob.scalar().raw()) {
         None | Some(Value::Undef) => Fallback::Substitute,
         Some(setting) if convert::plain_truth(&setting) => Fallback::Builtin,
         Some(_) => Fallback::Never,
@@ -123,7 +149,7 @@ impl<'a> Side<'a> {
 
     fn call_with(&self, host: &mut dyn Host, symbol: &str, extra: Option<Value>) -> Flow<Option<Value>> {
         let Some(code) = method(host, &self.class, symbol)? else { return Ok(None) };
-        let arguments: Vec<Value> =
+        let arguments: smallvec::SmallVec<[Value; 5]> =
             [self.object, self.other, &self.swapped].into_iter().cloned().chain(extra).collect();
         host.call_scalar(&code, &arguments).map(Some)
     }

@@ -4,13 +4,23 @@ use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arrays, convert, destruction, hashes, methods, overload, scalars};
 use crate::runtime::{Flow, Host, Want, current_package};
-use crate::value::{Marks, Value};
+use crate::value::{Marks, Str, Value};
 
 pub fn reference_kind(_: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    Ok(match arguments[0].class() {
-        Some(class) => class.name.clone().into(),
-        None => convert::reference_type(&arguments[0]).unwrap_or_default().into(),
-    })
+    Ok(kind_of(&arguments[0]).into())
+}
+
+/// What `ref` says of a direct value.
+#[inline]
+pub fn kind_of(value: &Value) -> Str {
+    thread_local!(static COMMON: [Str; 3] = ["", "ARRAY", "HASH"].map(Str::from));
+    let common = |index: usize| COMMON.with(|names| names[index].clone());
+    match (value.class(), value) {
+        (Some(class), _) => class.name.clone(),
+        (_, Value::ArrayRef(_)) => common(1),
+        (_, Value::HashRef(_)) => common(2),
+        _ => convert::reference_type(value).map_or_else(|| common(0), Str::from),
+    }
 }
 
 pub fn bless(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {

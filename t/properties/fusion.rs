@@ -14,7 +14,7 @@ use warnings; no warnings qw(void redefine once syntax);
 package Amount {
     use overload '+' => sub { $_[0][0] + 100 }, '<' => sub { $_[2] }, '""' => sub { "amount" }, '0+' => sub { 7 }, fallback => 1;
 }
-my ($x, $y, $shared, $unset) = (3, 2.5, 5); our $global = 4;
+my ($x, $y, $shared, $unset) = (3, 2.5, 5); our $global = 4; my $alias = \$y;
 my @list = (1, 2, 3); my %table = (a => 1, b => 'two'); my $tree = { a => [4, 5], b => { c => 6 } };
 sub bump { $_[0]++ } sub pair { my ($left, $right) = @_; $left - $right } sub share { $shared += shift }
 sub show { print join(' ', map { $_ // 'undef' } @_), "\n" }
@@ -31,6 +31,7 @@ const ELEMENTS: &[&str] = &[
     "$tree->{a}[1]",
     "$tree->{b}{c}",
     "$tree->{d}{e}",
+    "$$alias",
 ];
 const CONSTANTS: &[&str] = &[
     "0",
@@ -46,7 +47,8 @@ const CONSTANTS: &[&str] = &[
     "undef",
     "bless([1], 'Amount')",
 ];
-const OPERATORS: &[&str] = &["+", "-", "*", "/", "%", ".", "<", "==", "<=>", "eq", "lt", "&&", "||", "//", ">>"];
+const OPERATORS: &[&str] =
+    &["+", "-", "*", "/", "%", ".", "<", "==", "<=>", "eq", "lt", "&&", "||", "//", ">>", "**", "|", "cmp"];
 
 fn place() -> impl Strategy<Value = &'static str> + Clone {
     prop_oneof![select(VARIABLES), select(ELEMENTS)]
@@ -55,7 +57,7 @@ fn place() -> impl Strategy<Value = &'static str> + Clone {
 fn expression() -> impl Strategy<Value = String> + Clone {
     let leaf = prop_oneof![2 => place(), 1 => select(CONSTANTS)].prop_map(str::to_owned);
     leaf.prop_recursive(3, 12, 3, |inner| {
-        let function = select(&["-", "!", "int", "abs", "length", "defined", "share"][..]);
+        let function = select(&["-", "!", "int", "abs", "length", "defined", "share", "lc", "ord"][..]);
         prop_oneof![
             6 => (inner.clone(), select(OPERATORS), inner.clone()).prop_map(|(left, operator, right)| format!("(({left}) {operator} {right})")),
             1 => (inner.clone(), inner.clone(), inner.clone()).prop_map(|(a, b, c)| format!("({a} ? {b} : {c})")),
@@ -79,6 +81,8 @@ fn statement() -> impl Strategy<Value = String> {
         1 => expression().prop_map(|value| format!("for my $item (@list) {{ $item = {value} }}")),
         1 => expression().prop_map(|value| format!("for (1 .. 2) {{ my $own = {value}; show($own, $_) }}")),
         1 => expression().prop_map(|value| format!("show(map {{ $_ + {value} }} grep {{ $_ > 1 }} @list)")),
+        1 => expression().prop_map(|value| format!("show(sort {{ $table{{$a}} <=> $table{{$b}} or $b cmp $a }} 'a', 'c', {value})")),
+        1 => expression().prop_map(|key| format!("show(delete $table{{{key}}}, scalar @{{ $tree->{{a}} }})")),
         1 => expression().prop_map(|value| format!("*pair = sub {{ my $first = shift; die 'stop' if $first; {} }}", value.replace("pair(", "share("))),
     ]
 }

@@ -4,6 +4,7 @@ mod chains;
 mod fusion;
 #[path = "../support/mod.rs"]
 mod support;
+mod text;
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -38,3 +38,23 @@ pub fn version_string(spelling: &str) -> Value {
     let parts = spelling.trim_start_matches('v').split('.').map(|part| part.replace('_', "").parse().unwrap_or(0));
     Value::version_string(parts.collect::<Str>(), spelling.into())
 }
+
+/// What a float that is spelt in hexadecimal loses, if anything.
+pub fn binary_float_loss(spelling: &str) -> Option<&'static str> {
+    let plain = spelling.replace('_', "").to_ascii_lowercase();
+    let (mantissa, exponent) = plain.strip_prefix("0x")?.split_once('p')?;
+    let digits = mantissa.replace('.', "");
+    let digits = digits.trim_start_matches('0').as_bytes();
+    let value = |digit: &u8| char::from(*digit).to_digit(16).unwrap_or(0);
+    let spare_bits = digits.first().map_or(0, |first| value(first).leading_zeros() - 28)
+        + digits
+            .last()
+            .filter(|last| **last != b'0' && mantissa.contains('.'))
+            .map_or(0, |last| value(last).trailing_zeros());
+    match exponent.parse::<i32>().ok()? {
+        _ if 4 * digits.len() > (f64::MANTISSA_DIGITS + spare_bits) as usize => Some("mantissa overflow"),
+        ..-1022 => Some("exponent underflow"),
+        1024.. => Some("exponent overflow"),
+        _ => None,
+    }
+}

@@ -68,11 +68,14 @@ impl Parser<'_> {
 
     fn parts_and_letters(&mut self, has_two_parts: bool) -> Flow<(Quoted, Option<Quoted>, Vec<u8>)> {
         let first = self.advance();
-        let Some(wide) = self.wide_quoted(first.start) else {
+        let Some(wide) = self.wide_quoted(first.start)? else {
             let (second, letters) = (has_two_parts.then(|| self.advance()), self.advance());
             return Ok((self.quoted(first), second.map(|second| self.quoted(second)), self.bytes(letters).to_vec()));
         };
-        let second = match has_two_parts.then(|| self.wide_quoted(wide.start + wide.text.len())) {
+        let after_first = wide.start + wide.text.len();
+        let is_paired = !self.source.text()[after_first..].starts_with(&self.source.text()[first.start..wide.start]);
+        let second_start = if is_paired { self.source.after_space() } else { after_first };
+        let second = match has_two_parts.then(|| self.wide_quoted(second_start)).transpose()? {
             Some(None) => return self.fatal("Substitution replacement not terminated"),
             second => second.flatten(),
         };

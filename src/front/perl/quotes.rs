@@ -1,11 +1,12 @@
 //! Quotes and quote-like operators: finding each one's content, and what kind of content it is.
 
+mod wide_delimiters;
+
 use super::Parser;
 use super::interpolation::Quoting;
 use super::tokens::{Rule, Token};
 use crate::optree::{Flags, OpCode, OpRef};
-use crate::runtime::{Flow, Hints};
-use crate::value::utf8;
+use crate::runtime::Flow;
 
 /// The text between a pair of delimiters.
 pub struct Quoted {
@@ -52,17 +53,6 @@ impl Parser<'_> {
         Quoted { text: bytes[1..end].to_vec(), start: token.start + 1, open: bytes[0], close }
     }
 
-    /// Reads a quote whose delimiter at `start` takes several bytes, which the grammar cannot tell apart.
-    pub(super) fn wide_quoted(&mut self, start: usize) -> Option<Quoted> {
-        let text = self.source.text().get(start..).filter(|text| !text.is_empty() && self.has_hint(Hints::UTF8))?;
-        let (delimiter, rest) = text.split_at(Some(utf8::decode(text).1).filter(|width| *width > 1)?);
-        let length = memchr::memmem::find(rest, delimiter)?;
-        let quoted =
-            Quoted { text: rest[..length].to_vec(), start: start + delimiter.len(), open: text[0], close: text[0] };
-        self.move_to(quoted.start + length + delimiter.len());
-        Some(quoted)
-    }
-
     /// Any quote, from its first token on.
     pub(super) fn quote(&mut self, token: Token) -> Flow<OpRef> {
         let (operator, body) = match token.rule {
@@ -78,7 +68,7 @@ impl Parser<'_> {
                 return self.syntax_error();
             }
         };
-        let quoted = self.wide_quoted(body.start).unwrap_or_else(|| self.quoted(body));
+        let quoted = self.wide_quoted(body.start)?.unwrap_or_else(|| self.quoted(body));
         match operator.as_str() {
             "q" => {
                 let text = self.decode(&quoted.literal());

@@ -108,6 +108,9 @@ impl Parser<'_> {
             Some(control) if control.is_ascii_control() && !is_word_part(&control) => {
                 return self.unrecognized_character(self.source.after_space());
             }
+            Some(b'$' | b'@' | b'%') if self.source.upcoming()[1..].starts_with('\x1f') => {
+                return self.unrecognized_character(self.source.after_space() + 1);
+            }
             _ if self.source.upcoming().is_empty()
                 && self.nesting > self.outer_sources.len()
                 && self.has_open_bracket() =>
@@ -157,7 +160,9 @@ impl Parser<'_> {
         let close = b"([{<".iter().position(|bracket| *bracket == open).map_or(open, |index| b")]}>"[index]);
         let part = if rest.contains(&close) { "replacement" } else { "pattern" };
         match self.spelling(word) {
-            "q" | "qq" | "qw" | "qx" => self.unterminated(close),
+            "q" | "qq" | "qw" | "qx" => {
+                self.wide_quoted(self.source.after_space()).and_then(|_| self.unterminated(close))
+            }
             "m" | "qr" => self.fatal("Search pattern not terminated"),
             "s" => self.fatal(format_args!("Substitution {part} not terminated")),
             "tr" | "y" => self.fatal(format_args!("Transliteration {part} not terminated")),

@@ -51,6 +51,9 @@ impl Parser<'_> {
         if spelling.ends_with('_') || ["__", "_.", "._"].iter().any(|slip| spelling.contains(slip)) {
             self.warn(Category::Syntax, "Misplaced _ in number")?;
         }
+        if let Some(loss) = spelling.starts_with("0x").then(|| literals::binary_float_loss(&spelling)).flatten() {
+            self.warn(Category::Overflow, format_args!("Hexadecimal float: {loss}"))?;
+        }
         let kind = match spelling.as_bytes() {
             _ if spelling.contains(['p', 'P']) => "float",
             [b'0', next, ..] if !matches!(next, b'.' | b'e' | b'E') => "binary",

@@ -33,12 +33,18 @@ impl Fuser {
             PadAv | Rv2Av if !op.has(Flags::WHOLE) && op.want() == Want::Scalar => {
                 self.container_operand(&mut parts, op, op)?
             }
-            PadAv | Rv2Av if destination.is_none() && is_taken_as_it_is(op) => self.container_operand(&mut parts, op, op)?,
+            PadAv | Rv2Av if destination.is_none() && is_taken_as_it_is(op) => {
+                self.container_operand(&mut parts, op, op)?
+            }
             PadHv | Rv2Hv if destination.is_none() && op.want() != Want::Void && op.has(Flags::WHOLE) => {
                 self.container_operand(&mut parts, op, op)?
             }
-            Shift | Pop | LastIndex if op.access() == Access::Read => self.container_operand(&mut parts, op, op.kid(0))?,
-            Rv2Sv if op.named_glob().is_none() && op.access() == Access::Read && !op.has(Flags::INTRO | Flags::PROBE) => {
+            Shift | Pop | LastIndex if op.access() == Access::Read => {
+                self.container_operand(&mut parts, op, op.kid(0))?
+            }
+            Rv2Sv
+                if op.named_glob().is_none() && op.access() == Access::Read && !op.has(Flags::INTRO | Flags::PROBE) =>
+            {
                 self.function_operands(&mut parts, op)?
             }
             Push if op.want() == Want::Void => return self.push(op),

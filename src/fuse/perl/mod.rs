@@ -9,8 +9,8 @@ mod text;
 
 use super::{Fuser, Use};
 use crate::optree::path::{Kind, Operand};
-use crate::optree::perl::{concatenation, operator, rewrite};
 use crate::optree::perl::comparator::Comparator;
+use crate::optree::perl::{concatenation, operator, rewrite};
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
 use crate::runtime::Want;
 use crate::runtime::perl::operators::Binary;

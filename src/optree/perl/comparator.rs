@@ -26,7 +26,11 @@ pub enum Term {
     Item,
     /// A constant, a lexical, or a package array or hash.
     Fixed(Fixed),
-    Element { on_array: bool, container: Box<Term>, subscript: Box<Term> },
+    Element {
+        on_array: bool,
+        container: Box<Term>,
+        subscript: Box<Term>,
+    },
     /// `lc`, `length` and their like. `rv2av` is the size of an array.
     Function(OpCode, Box<Term>),
     Operation(Binary, Domain, Box<Term>, Box<Term>),

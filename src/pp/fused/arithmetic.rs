@@ -5,9 +5,9 @@ use super::operands::{
 };
 use super::slowly;
 use crate::machine::{Machine, Next, Pp};
+use crate::optree::perl::operator;
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::pp::perl::{assignment, operators};
-use crate::optree::perl::operator;
 use crate::runtime::perl::operators::quietly;
 use crate::runtime::{Flow, Hints, Want};
 use crate::value::Value;
@@ -226,7 +226,10 @@ pub fn quiet_result(op: OpRef, left: &Value, right: &Value) -> Option<Value> {
 #[inline(always)]
 pub fn both_operands(vm: &Machine, op: OpRef) -> (&Value, &Value) {
     let operands = op.operands.get();
-    (through(vm, Any::read(vm, &operands.left, Any::taken(&operands.right))), through(vm, Any::read(vm, &operands.right, 0)))
+    (
+        through(vm, Any::read(vm, &operands.left, Any::taken(&operands.right))),
+        through(vm, Any::read(vm, &operands.right, 0)),
+    )
 }
 
 /// Between the fast path and the slow one: strings, large and negative numbers, and variables on the stack.

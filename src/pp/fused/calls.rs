@@ -89,7 +89,9 @@ fn call_method<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
     let code = match (op.detail.get(), invocant) {
         (Detail::Method(call), Some(Value::Str(name))) => calls::cached_method(vm, call, |known| known.name == *name),
         (Detail::Method(call), Some(object)) => object.referent().and_then(|object| {
-            object.with_class(|class| calls::cached_method(vm, call, |known| class.is_some_and(|class| Rc::ptr_eq(known, class))))
+            object.with_class(|class| {
+                calls::cached_method(vm, call, |known| class.is_some_and(|class| Rc::ptr_eq(known, class)))
+            })
         }),
         _ => None,
     };

@@ -19,7 +19,11 @@ const ABSENT: &Value = &Value::Missing;
 
 #[inline(always)]
 pub fn plain_array(reference: &Value) -> Option<&Array> {
-    if let Value::ArrayRef(array) = reference { (!overload::may_redirect(array.header())).then_some(array) } else { None }
+    if let Value::ArrayRef(array) = reference {
+        (!overload::may_redirect(array.header())).then_some(array)
+    } else {
+        None
+    }
 }
 
 #[inline(always)]

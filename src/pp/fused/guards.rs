@@ -6,8 +6,8 @@ use crate::machine::{Machine, Next, Pp};
 use crate::optree::path::Kind;
 use crate::optree::{Detail, Flags, OpCode, OpRef};
 
-use crate::runtime::perl::number::Number;
 use crate::runtime::perl::functions::objects;
+use crate::runtime::perl::number::Number;
 use crate::runtime::perl::{arithmetic, convert, overload};
 use crate::runtime::{Hints, Want};
 use crate::value::{Str, Value, peek};

@@ -82,7 +82,8 @@ fn next_of_list(vm: &mut Machine, region: &Region, iteration: &Iteration) -> Opt
     else {
         return None;
     };
-    let item = std::mem::take(peek::elements_mut(list).filter(|_| list.header().is_private(1))?.at_mut(index as usize)?);
+    let item =
+        std::mem::take(peek::elements_mut(list).filter(|_| list.header().is_private(1))?.at_mut(index as usize)?);
     match &iteration.global {
         Some(glob) => iteration::bind_global(glob, item.or_undef()),
         None => vm.stack.local_mut(iteration.variables[0]).overwrite(item.or_undef()),
@@ -112,7 +113,9 @@ fn enter_range(vm: &mut Machine, op: OpRef) -> Next {
 
 /// The shortcut for the `leaveloop` of a `foreach` with lexicals.
 fn leave_iteration(vm: &mut Machine, op: OpRef) -> Next {
-    let Some(region) = op.own_region().filter(|region| !holds_temporaries(vm, region)) else { return generally(vm, op) };
+    let Some(region) = op.own_region().filter(|region| !holds_temporaries(vm, region)) else {
+        return generally(vm, op);
+    };
     iteration::take_back(vm, region);
     vm.clear_slots(region.variables.iter().copied());
     region.iteration.iter().for_each(|iteration| vm.clear_slots(iteration.variables.iter().copied()));

@@ -6,9 +6,9 @@
 //! The hottest are generic over where their operands are ([`operands`]), and linking picks the instance.
 
 mod arithmetic;
-mod containers;
 mod calls;
 mod conditions;
+mod containers;
 mod elements;
 mod guards;
 mod loops;

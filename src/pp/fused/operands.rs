@@ -216,7 +216,9 @@ pub fn settle_above(vm: &mut Machine, height: usize) -> bool {
     for index in height..vm.stack.height() {
         let operand = &vm.stack.all()[index];
         if !operand.is_direct() {
-            let Some(value) = Some(through(vm, operand)).filter(|value| value.is_direct()).cloned() else { return false };
+            let Some(value) = Some(through(vm, operand)).filter(|value| value.is_direct()).cloned() else {
+                return false;
+            };
             vm.stack.all_mut()[index].overwrite(value);
         }
     }

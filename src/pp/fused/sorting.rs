@@ -91,7 +91,8 @@ impl<'a> Sorter<'a> {
                 _ => operand.value,
             })),
             Term::Element { on_array, container, subscript } => {
-                let (container, subscript) = (self.container(container, *on_array, item)?, self.evaluate(subscript, item)?);
+                let (container, subscript) =
+                    (self.container(container, *on_array, item)?, self.evaluate(subscript, item)?);
                 Cow::Owned(peek::content(element_behind(&container, *on_array, &subscript)?).clone())
             }
             Term::Function(OpCode::Rv2Av, array) => {

@@ -177,7 +177,9 @@ fn parse_short(text: &[u8]) -> Option<Number> {
 
 fn parse_any(text: &[u8]) -> (Number, bool) {
     let trimmed = &text[text.iter().take_while(|byte| is_space(**byte)).count()..];
-    let Some((number, length)) = parse_decimal(trimmed).or_else(|| parse_special(trimmed)) else {
+    let decimal = parse_decimal(trimmed);
+    let may_be_special = decimal.is_none_or(|(_, length)| trimmed.get(length) == Some(&b'#'));
+    let Some((number, length)) = may_be_special.then(|| parse_special(trimmed)).flatten().or(decimal) else {
         return (Number::Int(0), false);
     };
     (number, trimmed[length..].iter().all(|byte| is_space(*byte)) || text == b"0 but true")
@@ -203,15 +205,30 @@ fn parse_decimal(text: &[u8]) -> Option<(Number, usize)> {
     Some((number, end))
 }
 
+/// Infinity and NaN, also as other systems' C libraries spell them.
 fn parse_special(text: &[u8]) -> Option<(Number, usize)> {
+    let after = |start: usize, words: &[&str]| {
+        let is_next = |word: &&&str| {
+            text[start..].get(..word.len()).is_some_and(|next| next.eq_ignore_ascii_case(word.as_bytes()))
+        };
+        words.iter().find(is_next).map(|word| start + word.len())
+    };
     let sign = usize::from(matches!(text.first(), Some(b'+' | b'-')));
-    let infinity = if text.first() == Some(&b'-') { f64::NEG_INFINITY } else { f64::INFINITY };
-    [("infinity", infinity), ("inf", infinity), ("nanq", f64::NAN), ("nans", f64::NAN), ("nan", f64::NAN)]
-        .into_iter()
-        .find(|(word, _)| {
-            text.get(sign..sign + word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
-        })
-        .map(|(word, number)| (Number::Float(number), sign + word.len()))
+    let hash = after(sign, &["1.#", "1#"]);
+    let start = hash.unwrap_or(sign);
+    let past_zeros = |end: usize| end + text[end..].iter().take_while(|byte| hash.is_some() && **byte == b'0').count();
+    if let Some(end) = after(start, &["infinity", "inf"]) {
+        return Some((Number::Float(if text[0] == b'-' { f64::NEG_INFINITY } else { f64::INFINITY }), past_zeros(end)));
+    }
+    let end =
+        after(start, &["nanq", "nans", "nan", "qnan", "snan"]).or_else(|| after(hash?, &["ind"]).map(past_zeros))?;
+    let payload =
+        text[end..].strip_prefix(b"(").and_then(|rest| memchr::memchr(b')', rest).map(|length| &rest[..length]));
+    let is_number = |payload: &&[u8]| match payload {
+        [b'0', b'x' | b'b', digits @ ..] => !digits.is_empty() && digits.iter().all(u8::is_ascii_hexdigit),
+        digits => !digits.is_empty() && digits.iter().all(u8::is_ascii_digit),
+    };
+    Some((Number::Float(f64::NAN), end + payload.filter(is_number).map_or(0, |payload| payload.len() + 2)))
 }
 
 /// Reads digits in base 2, 8 or 16, with underscores between them. Also returns how many bytes were used.

@@ -134,10 +134,12 @@ pub fn quietly(operator: Binary, domain: Domain, left: &Value, right: &Value) ->
             (convert::append_simple(&mut joined, left) && convert::append_simple(&mut joined, right))
                 .then(|| joined.into())
         }
-        (Repeat, Value::Str(text), &Value::Int(count @ 0..)) => {
-            ((count as usize).saturating_mul(text.len()) < QUIET_REPETITION).then(|| repeated(text, count as usize).into())
+        (Repeat, Value::Str(text), &Value::Int(count @ 0..)) => ((count as usize).saturating_mul(text.len())
+            < QUIET_REPETITION)
+            .then(|| repeated(text, count as usize).into()),
+        (Repeat | StringAnd | StringOr | StringXor, ..) | (BitAnd | BitOr | BitXor, Value::Str(_), Value::Str(_)) => {
+            None
         }
-        (Repeat | StringAnd | StringOr | StringXor, ..) | (BitAnd | BitOr | BitXor, Value::Str(_), Value::Str(_)) => None,
         (StringEqual, Value::Str(left), Value::Str(right)) => Some((left == right).into()),
         _ if operator.three_way() == Some(StringCompare) => Some(operator.answer(Some(quiet_order(left, right)?))),
         _ => numeric(operator, domain, convert::quiet_number(left)?, convert::quiet_number(right)?),

@@ -51,6 +51,8 @@ struct Declaration {
     is_introduced: bool,
     /// For a lexical sub, a stand-in that carries its prototype.
     sub: Option<Code>,
+    /// The class in `my Class $variable`.
+    class: Option<Str>,
 }
 
 struct Block {
@@ -156,7 +158,13 @@ impl Scopes {
 
     fn add(&mut self, name: &Str, meaning: Meaning) {
         let id = self.declarations.len();
-        self.declarations.push(Declaration { name: name.clone(), meaning, is_introduced: false, sub: None });
+        self.declarations.push(Declaration {
+            name: name.clone(),
+            meaning,
+            is_introduced: false,
+            sub: None,
+            class: None,
+        });
         self.by_name.entry(name.clone()).or_default().push(id);
         self.open.push(id);
     }
@@ -207,6 +215,14 @@ impl Scopes {
         let latest = self.declarations.len() - 1;
         self.declarations[latest].sub = Some(stand_in);
         latest
+    }
+
+    pub fn attach_class(&mut self, class: Str) {
+        self.declarations.last_mut().into_iter().for_each(|latest| latest.class = Some(class.clone()));
+    }
+
+    pub fn class_of(&self, name: &Str) -> Option<Str> {
+        self.declarations[self.id_of(name)?].class.clone()
     }
 
     pub fn introduce_one(&mut self, declaration: usize) {

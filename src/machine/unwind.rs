@@ -161,6 +161,7 @@ impl Machine {
                 Some(Stop::Region(region)) => return region.kind != RegionKind::Barrier,
                 Some(Stop::Statement(_)) => return true,
                 None if matches!(frame.kind, FrameKind::Sub | FrameKind::Eval) => op = frame.call,
+                None if frame.code.as_ref().is_some_and(|code| code.label().is_format) => op = frame.call,
                 None => break,
             }
         }
@@ -179,7 +180,9 @@ fn find_stop(frame: &super::Frame, op: OpRef, cause: &Cause) -> Option<Stop> {
     let nearest = |kinds: &[RegionKind]| Region::outward(op.region.get()).find(|region| kinds.contains(&region.kind));
     match cause {
         Cause::Exception(_) => nearest(&[RegionKind::Eval, RegionKind::Try, RegionKind::Barrier]).map(Stop::Region),
-        Cause::Exit(_) | Cause::Escape(..) => nearest(&[RegionKind::Barrier]).map(Stop::Region),
+        Cause::Exit(_) | Cause::Escape(..) | Cause::Jump(Jump { kind: JumpKind::Return, .. }) => {
+            nearest(&[RegionKind::Barrier]).map(Stop::Region)
+        }
         Cause::Jump(Jump { kind: JumpKind::Goto, label }) => {
             let barrier = nearest(&[RegionKind::Barrier]);
             let statement = find_label(frame, op, label.as_ref()?);

@@ -11,6 +11,8 @@ use crate::runtime::{Referent, Want};
 /// The labels of the blocks that `given` and `when` make.
 pub const GIVEN: &str = "<given>";
 pub const WHEN: &str = "<when>";
+/// The label of a `sort` block.
+pub const COMPARATOR: &str = "<comparator>";
 
 pub fn in_void(op: OpRef) -> OpRef {
     apply(op, Want::Void)
@@ -73,7 +75,12 @@ fn want_of_one(want: Want) -> Want {
 /// Whether a `return` inside this block leaves the block, and not the sub.
 fn takes_returns(block: OpRef) -> bool {
     let is_exit = matches!(block.code(), OpCode::Leave | OpCode::LeaveTry);
-    is_exit && block.own_region().is_some_and(|region| matches!(region.kind, RegionKind::Eval | RegionKind::Barrier))
+    is_exit && block.own_region().is_some_and(ends_return)
+}
+
+/// A `return` ends an `eval` block or a `sort` block. From the replacement of an `s///e` it goes on outward.
+pub fn ends_return(region: &super::Region) -> bool {
+    region.kind == RegionKind::Eval || region.label.as_ref().is_some_and(|label| *label == *COMPARATOR)
 }
 
 fn apply_to_returns(op: OpRef, want: Want) {

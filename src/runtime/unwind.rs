@@ -39,6 +39,8 @@ pub enum JumpKind {
     Last,
     Redo,
     Goto,
+    /// A `return` on its way out of a barrier, to the op that is running the barrier.
+    Return,
 }
 
 impl From<Cause> for Unwind {

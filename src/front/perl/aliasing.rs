@@ -5,7 +5,7 @@
 use super::Parser;
 use super::assignments::is_list_target;
 use crate::optree::context::{self, in_scalar, in_void};
-use crate::optree::{Access, Flags, Op, OpCode, OpRef};
+use crate::optree::{Access, Flags, Op, OpCode, OpRef, descend};
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::{Features, Flow};
 
@@ -13,7 +13,9 @@ pub fn has_reference_target(target: OpRef) -> bool {
     match target.code() {
         OpCode::Reference | OpCode::References => true,
         OpCode::List => target.items().iter().any(|item| has_reference_target(item)),
-        OpCode::Null | OpCode::CondExpr => context::value_kids(target).iter().any(|side| has_reference_target(side)),
+        OpCode::Null | OpCode::CondExpr => {
+            descend(|| context::value_kids(target).iter().any(|side| has_reference_target(side)))
+        }
         _ => false,
     }
 }
@@ -63,6 +65,9 @@ impl Parser<'_> {
 
     /// Gives one target of a list what it needs from the front of the array `rest`.
     fn alias_from(&mut self, target: OpRef, rest: OpRef) -> Flow<OpRef> {
+        if target.is(OpCode::References) && target.items()[0].unwrapped().is(OpCode::CondExpr) {
+            return self.alias_from(self.reference_to_choice(target.items()[0]), rest);
+        }
         let is_flattened = target.is(OpCode::References) && Self::is_aggregate(target.items()[0]);
         if is_flattened || Self::is_aggregate(target) {
             let all = self.function_op(OpCode::Splice, vec![rest])?;
@@ -88,7 +93,7 @@ impl Parser<'_> {
                     && choice.is(OpCode::CondExpr) =>
             {
                 let [then, otherwise] =
-                    [1, 2].map(|side| self.alias_from(choice.kid(side), self.keep(Op::clone(rest))));
+                    [1, 2].map(|side| descend(|| self.alias_from(choice.kid(side), self.keep(Op::clone(rest)))));
                 Ok(self.build.conditional(choice.kid(0), then?, otherwise?))
             }
             _ => self.assignment(target, first),
@@ -103,10 +108,7 @@ impl Parser<'_> {
             Rv2Cv if variable.kid(0).is(PadSv) => &[],
             Rv2Sv | Rv2Av | Rv2Hv | Rv2Cv if variable.kid(0).is(Gv) => variable.kids(),
             ArrayElement | HashElement => variable.kids(),
-            Null => {
-                let message = self.build.constant("perlite does not support aliasing via a reference to a conditional");
-                return self.build.listed(Die, &[message]);
-            }
+
             code => {
                 self.error_near(format_args!(
                     "Can't modify reference to {} in scalar assignment",

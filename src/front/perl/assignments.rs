@@ -4,7 +4,7 @@ use super::Parser;
 use super::operators::binary_code;
 use super::tokens::Token;
 use crate::optree::context::{self, in_scalar};
-use crate::optree::{Flags, OpCode, OpRef};
+use crate::optree::{Flags, OpCode, OpRef, descend};
 use crate::runtime::Flow;
 
 /// Whether assigning to `target` gives the right side list context.
@@ -14,7 +14,7 @@ pub fn is_list_target(target: OpRef) -> bool {
         // The sides of `?:` decide, whatever parentheses are around it.
         Null if target.kids().first().is_some_and(|kid| kid.is(CondExpr)) => is_list_target(target.kid(0)),
         _ if target.has(Flags::PARENS) => true,
-        Null | CondExpr => context::value_kids(target).iter().any(|side| is_list_target(side)),
+        Null | CondExpr => descend(|| context::value_kids(target).iter().any(|side| is_list_target(side))),
         code => matches!(code, List | PadAv | PadHv | Rv2Av | Rv2Hv | ArraySlice | HashSlice | ArrayPairs | HashPairs),
     }
 }
@@ -25,7 +25,7 @@ fn take_containers_whole(target: OpRef) {
         _ if Parser::is_aggregate(target) => _ = target.flagged(Flags::WHOLE),
         OpCode::List => target.items().iter().for_each(|item| take_containers_whole(item)),
         OpCode::RepeatList => target.kid(0).items().iter().for_each(|item| take_containers_whole(item)),
-        _ => context::value_kids(target).iter().for_each(|side| take_containers_whole(side)),
+        _ => descend(|| context::value_kids(target).iter().for_each(|side| take_containers_whole(side))),
     }
 }
 

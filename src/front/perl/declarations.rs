@@ -64,10 +64,13 @@ impl Parser<'_> {
     /// What follows `my`, `our` or `state`.
     pub(super) fn declaration(&mut self, declarator: Token) -> Flow<OpRef> {
         let declarator = self.spelling(declarator).to_owned();
-        let class =
-            self.accept_waiting(Rule::name).map(|class| self.text(class)).filter(|class| *class != *"__PACKAGE__");
-        let class = class.map(|class| self.declared_class(class)).unwrap_or_else(|| self.pragmas.package.name.clone());
+        let class = self.accept_waiting(Rule::name).map(|class| self.text(class));
+        let class = class.map(|class| self.declared_class(class));
         let declared = self.declared_item(&declarator)?;
+        if let Some(class) = class.as_ref().filter(|_| declared.is(OpCode::PadSv)) {
+            self.scopes.attach_class(class.clone());
+        }
+        let class = class.unwrap_or_else(|| self.pragmas.package.name.clone());
         self.check_lone_declaration(&declarator, declared)?;
         if let Some(none) = self.accept_waiting(Rule::no_attributes)
             && self.source.shadow()[none.start - 1..].starts_with(":=")
@@ -87,12 +90,31 @@ impl Parser<'_> {
     fn declared_class(&mut self, name: Str) -> Str {
         let name = match self.known_sub(&name).map(|sub| sub.definition.borrow().clone()) {
             Some(Definition::Constant(class)) => convert::plain_text(&class),
+            _ if name == *"__PACKAGE__" => self.pragmas.package.name.clone(),
             _ => name,
         };
         if self.host.symbols.find_class(&name).is_none() {
             self.error_near(format_args!("No such class {name}"));
         }
         name
+    }
+
+    /// A variable that was declared with a class may only use the keys in that class's `%FIELDS`.
+    pub(super) fn check_fields(&mut self, hash: OpRef, keys: OpRef) {
+        let variable = hash.kids().first().filter(|_| hash.is(OpCode::Rv2Hv)).and_then(|reference| reference.lexical());
+        let Some((name, class)) =
+            variable.and_then(|variable| Some((&variable.name, self.scopes.class_of(&variable.name)?)))
+        else {
+            return;
+        };
+        let fields = self.host.symbols.find_glob(&format!("{class}::FIELDS").into(), &self.pragmas.package);
+        let Some(fields) = fields.and_then(|glob| glob.slots().hash.borrow().clone()) else { return };
+        let keys = if keys.is_or_was(OpCode::List) { keys.items() } else { std::slice::from_ref(&keys) };
+        for key in keys.iter().filter_map(|key| key.constant()).map(convert::plain_text) {
+            if fields.table().get(&key).is_none() {
+                self.error(format_args!("No such class field \"{key}\" in variable {name} of type {class}"));
+            }
+        }
     }
 
     fn declared_item(&mut self, declarator: &str) -> Flow<OpRef> {
@@ -181,16 +203,20 @@ impl Parser<'_> {
         self.build.joined(once.detailed(Detail::Lexical(flag)))
     }
 
+    fn localize_all(&mut self, ops: &[OpRef]) -> Flow<()> {
+        crate::optree::descend(|| ops.iter().try_for_each(|op| self.localize(op).map(drop)))
+    }
+
     pub(super) fn localize(&mut self, op: OpRef) -> Flow<OpRef> {
         use OpCode::*;
         self.needs_scope = true;
         match op.code() {
-            List => op.items().iter().try_for_each(|item| self.localize(item).map(drop))?,
-            Null | CondExpr => context::value_kids(op).iter().try_for_each(|kid| self.localize(kid).map(drop))?,
+            List => self.localize_all(op.items())?,
+            Null | CondExpr => self.localize_all(context::value_kids(op))?,
             Undef | Stub => {}
             Reference | References => {
                 self.allow_declared_reference()?;
-                op.items().iter().try_for_each(|item| self.localize(item).map(drop))?;
+                self.localize_all(op.items())?;
             }
 
             LastIndex => _ = context::alias(op.flagged(Flags::INTRO), Access::Modify),

@@ -63,6 +63,10 @@ impl Parser<'_> {
             arguments.extend(self.default_argument(code));
         }
         self.complete_arguments(&prototype, info.description, &mut arguments);
+        if arguments.len() < prototype.required {
+            // The error has been noted, and nothing must look for the missing operands.
+            return Ok(self.build.leaf(OpCode::Stub));
+        }
         self.check_arguments(code, &arguments)?;
         for (index, argument) in arguments.iter_mut().enumerate() {
             *argument = self.function_argument(code, index, prototype.slot(index), argument)?;
@@ -101,7 +105,9 @@ impl Parser<'_> {
     fn function_argument(&mut self, code: OpCode, index: usize, slot: Option<&Slot>, argument: OpRef) -> Flow<OpRef> {
         let name = code.info().description;
         Ok(match slot {
-            None | Some(Slot::Rest) if code == OpCode::Formline => in_list(context::alias(argument, Access::Argument)),
+            None | Some(Slot::Rest) if matches!(code, OpCode::Formline | OpCode::Tie) => {
+                in_list(context::alias(argument, Access::Argument))
+            }
             None | Some(Slot::Rest) => in_list(if code == OpCode::Open { self.handle(argument) } else { argument }),
             Some(Slot::Reference(_)) if Self::is_aggregate(argument) => {
                 context::whole(context::vivify_container(argument))

@@ -247,6 +247,10 @@ impl Parser<'_> {
     }
 }
 
+fn is_subscripted(op: OpRef) -> bool {
+    matches!(op.code(), OpCode::ArrayElement | OpCode::HashElement)
+}
+
 fn is_list(op: OpRef) -> bool {
     matches!(op.code(), OpCode::PadAv | OpCode::Rv2Av | OpCode::ArraySlice | OpCode::HashSlice)
 }

@@ -69,13 +69,15 @@ impl Parser<'_> {
         Region { label: label.cloned(), ..Region::new(kind, variables.own, variables.all) }
     }
 
-    /// The body's ops, and its `continue` block. The body needs a scope of its own only if something follows it.
+    /// The body's ops, and its `continue` block. The body needs a scope of its own only if something follows it,
+    /// or if a `redo` must end its variables and not the condition's.
     fn loop_body(&mut self, block: Block, mut continuation: Option<OpRef>) -> Flow<(Vec<OpRef>, Option<OpRef>)> {
         if continuation.is_none() && self.accept(Rule::want_statement, Rule::continue_keyword)?.is_some() {
             let block = self.block()?;
             continuation = Some(self.scoped(block));
         }
-        if continuation.is_some() {
+        let may_restart = block.statements.first().is_some_and(|first| Some(first.span.get().start) <= self.last_redo);
+        if continuation.is_some() || may_restart {
             return Ok((vec![self.scoped(block)], continuation));
         }
         self.scopes.adopt(block.variables);

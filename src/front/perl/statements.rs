@@ -1,11 +1,11 @@
-//! Statements: sequences, labels, modifiers, conditionals, and `try`.
+//! Statements: sequences, labels, modifiers and conditionals.
 
 use std::rc::Rc;
 
 use super::Parser;
 use super::tokens::{Rule, Token};
 use crate::optree::context::in_void;
-use crate::optree::{Detail, Flags, OpCode, OpRef, RegionKind};
+use crate::optree::{Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::{Features, Flow, Hints};
 use crate::value::Str;
@@ -213,85 +213,6 @@ impl Parser<'_> {
     fn next_rung(&mut self, is_first: bool) -> Flow<Option<Token>> {
         let token = self.peek(Rule::want_statement)?;
         Ok((token.rule == Rule::if_keyword && is_first != (self.spelling(token) == "elsif")).then(|| self.advance()))
-    }
-
-    fn accept_word(&mut self, word: &str) -> Flow<bool> {
-        let token = self.peek(Rule::want_statement)?;
-        let is_next = token.rule == Rule::bareword && self.spelling(token) == word;
-        Ok(is_next.then(|| self.advance()).is_some())
-    }
-
-    /// `try BLOCK catch ($variable) BLOCK`, and perhaps `finally BLOCK`.
-    fn try_statement(&mut self) -> Flow<OpRef> {
-        self.advance();
-        self.warn(Category::ExperimentalTry, "try/catch is experimental")?;
-        let attempt = self.block()?;
-        let attempt = self.region_block(RegionKind::Try, attempt.variables, &attempt.statements);
-        if !self.accept_word("catch")? {
-            return self.syntax_error();
-        }
-        self.warn(Category::ExperimentalTry, "try/catch is experimental")?;
-        let scope = self.open_scope();
-        self.expect(Rule::want_term, Rule::open_paren)?;
-        let variable = self.expect(Rule::want_term, Rule::variable)?;
-        let variable = self.scopes.declare(&self.text(variable));
-        self.scopes.introduce();
-        self.expect(Rule::want_operator, Rule::close_paren)?;
-        self.queue.clear();
-        let handler = self.block_value()?;
-        let mut statements =
-            vec![self.build.op(OpCode::Catch, &[attempt, handler]).detailed(Detail::Lexical(variable))];
-        if self.accept_word("finally")? {
-            self.warn(Category::ExperimentalTry, "try/catch/finally is experimental")?;
-            statements.insert(0, in_void(self.deferred_block("finally")?));
-        }
-        let variables = self.close_scope(scope);
-        self.needs_scope = true;
-        Ok(self.region_block(RegionKind::Block, variables, &statements))
-    }
-
-    fn defer_statement(&mut self) -> Flow<OpRef> {
-        self.advance();
-        self.warn(Category::ExperimentalDefer, "defer is experimental")?;
-        self.deferred_block("defer")
-    }
-
-    /// A block that runs when the current scope ends. It is a closure, which nothing may jump out of.
-    fn deferred_block(&mut self, keyword: &str) -> Flow<OpRef> {
-        let closure = self.block_closure()?;
-        if let Detail::Body(body) = closure.detail.get() {
-            let mut labels = Vec::new();
-            body.root.get().any(|op| {
-                if let (OpCode::NextState, Detail::Label(label)) = (op.code(), op.detail.get()) {
-                    labels.push(label);
-                }
-                false
-            });
-            self.refuse_jumps(body.root.get(), keyword, &[], &labels);
-        }
-        self.needs_scope = true;
-        Ok(self.build.unary(OpCode::Defer, closure))
-    }
-
-    /// Turns each `return` under `op`, and each jump that none of the `loops` or `labels` there takes, into a `die`.
-    fn refuse_jumps(&self, op: OpRef, keyword: &str, loops: &[Option<&Str>], labels: &[&Str]) {
-        let escapes = match (op.code(), op.detail.get()) {
-            (OpCode::Next | OpCode::Last | OpCode::Redo, Detail::Label(label)) => !loops.contains(&Some(label)),
-            (OpCode::Next | OpCode::Last | OpCode::Redo, _) => loops.is_empty(),
-            (OpCode::LeaveTry, Detail::Region(region)) if region.kind == RegionKind::Eval => return,
-            (OpCode::Goto, Detail::Label(label)) => !labels.contains(&label),
-            (code, _) => matches!(code, OpCode::Return | OpCode::Goto),
-        };
-        if escapes {
-            let message =
-                self.build.constant(format!("Can't \"{}\" out of a \"{keyword}\" block", op.code().info().name));
-            op.code.set(OpCode::Die);
-            op.arity.set(0);
-            return op.detailed(Detail::None).kids.set(self.build.listed(OpCode::Die, &[message]).kids());
-        }
-        let own = op.own_region().filter(|_| op.is(OpCode::LeaveLoop)).map(|region| region.label.as_ref());
-        let loops: Vec<Option<&Str>> = loops.iter().copied().chain(own).collect();
-        crate::optree::descend(|| op.kids().iter().for_each(|kid| self.refuse_jumps(kid, keyword, &loops, labels)));
     }
 }
 

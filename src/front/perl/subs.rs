@@ -1,27 +1,25 @@
-//! Sub definitions: named, anonymous and lexical, with their prototypes, attributes and signatures.
+//! Sub definitions: named and anonymous, with their prototypes and attributes.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::Parser;
-use super::expressions::Level;
 use super::tokens::{Rule, Token};
 use crate::front::scopes::{Captures, Found, Function};
-use crate::optree::context::{apply, in_scalar, in_void, returned_place};
-use crate::optree::{Arity, Body, Detail, Flags, OpCode, OpRef, Parameter};
-use crate::optree::{Home, Lexical};
+use crate::optree::context::{apply, returned_place};
+use crate::optree::{Body, Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::perl::{globs, methods, symbols};
 use crate::runtime::{Features, Flow, Want};
 use crate::value::{Code, Definition, Erased, Glob, Label, Str, Value};
 
 /// A sub that has been read, whose function is still open.
-struct Parsed {
-    label: Label,
+pub struct Parsed {
+    pub label: Label,
     /// Absent for a forward declaration.
-    root: Option<OpRef>,
+    pub root: Option<OpRef>,
     /// Those that the interpreter does not handle itself.
-    attributes: Vec<Str>,
+    pub attributes: Vec<Str>,
     has_prototype_attribute: bool,
 }
 
@@ -52,18 +50,18 @@ impl Parser<'_> {
         Code::with(body.label.clone(), definition)
     }
 
-    fn finish_closure(&mut self, label: Label, root: OpRef) -> OpRef {
+    pub(super) fn finish_closure(&mut self, label: Label, root: OpRef) -> OpRef {
         let (body, _) = self.finish_body(label, root);
         let closure = self.build.leaf(OpCode::AnonCode).detailed(Detail::Body(body));
         self.build.unary(OpCode::Reference, closure).flagged(Flags::WHOLE)
     }
 
-    fn anonymous_label(&self) -> Label {
+    pub(super) fn anonymous_label(&self) -> Label {
         Label::new(self.pragmas.package.name.clone(), "__ANON__".into())
     }
 
     /// Everything after the name. The function is left open.
-    fn parse_sub(&mut self, label: Label, timing: Captures) -> Flow<Parsed> {
+    pub(super) fn parse_sub(&mut self, label: Label, timing: Captures) -> Flow<Parsed> {
         self.scopes.open_function(timing);
         self.scopes.function().has_arguments = !crate::runtime::perl::phases::is_block_name(&label.name);
         let (needed_scope, was_lvalue) = (self.needs_scope, self.in_lvalue_sub);
@@ -179,56 +177,6 @@ impl Parser<'_> {
         self.fatal(format_args!("Invalid separator character '{stray}' in attribute list"))
     }
 
-    /// `PARAMETERS )`, as the ops that check and bind them.
-    fn signature(&mut self) -> Flow<Vec<OpRef>> {
-        self.build.site = self.new_site(self.line());
-        let (mut arity, mut ops) = (Arity { required: 0, optional: 0, slurpy: None }, Vec::new());
-        while self.accept(Rule::want_parameter, Rule::close_paren)?.is_none() {
-            ops.extend([self.build.leaf(OpCode::NextState), self.parameter(&mut arity)?]);
-            if self.peek(Rule::want_parameter)?.rule != Rule::close_paren
-                && self.accept(Rule::want_parameter, Rule::comma_op)?.is_none()
-            {
-                self.error_near("Illegal operator following parameter in a subroutine signature");
-                return self.syntax_error();
-            }
-            while self.accept(Rule::want_parameter, Rule::comma_op)?.is_some() {}
-        }
-        self.queue.clear();
-        let check = self.build.leaf(OpCode::ArgCheck).detailed(Detail::Arity(self.keep(arity)));
-        Ok([self.build.leaf(OpCode::NextState), check].into_iter().chain(ops).map(in_void).collect())
-    }
-
-    fn parameter(&mut self, arity: &mut Arity) -> Flow<OpRef> {
-        if !matches!(self.peek(Rule::want_parameter)?.rule, Rule::parameter | Rule::comma_op) {
-            self.error_near("A signature parameter must start with '$', '@' or '%'");
-        }
-        let token = self.expect(Rule::want_parameter, Rule::parameter)?;
-        let (name, has_default) = (self.declared_name(token), self.accept_waiting(Rule::assign_op).is_some());
-        let default = if has_default { self.optional_operand(Level::Assign)? } else { None };
-        if has_default && default.is_none() && name.len() > 1 && name.bytes()[0] == b'$' {
-            self.error_near("Optional parameter lacks default expression");
-        }
-        let variable = (name.len() > 1).then(|| self.declare_my(super::declarations::SIGNATURE, &name)).transpose()?;
-        self.scopes.introduce();
-        let parameter = Detail::Parameter(self.keep(Parameter { index: arity.required + arity.optional, variable }));
-        match (name.bytes()[0], arity.slurpy) {
-            (b'$', Some(_)) => self.error_near("Slurpy parameter not last"),
-            (_, Some(_)) => self.error_near("Multiple slurpy parameters not allowed"),
-            (b'$', _) if has_default => arity.optional += 1,
-            (b'$', _) if arity.optional > 0 => self.error_near("Mandatory parameter follows optional parameter"),
-            (b'$', _) => arity.required += 1,
-            _ if has_default => self.error_near("A slurpy parameter may not have a default value"),
-            (sigil, _) => arity.slurpy = Some(sigil),
-        }
-        if has_default {
-            // What follows the default was read as if it went on with the expression.
-            self.queue.clear();
-        }
-        let default =
-            default.map(|default| self.build.op(OpCode::ArgDefault, &[in_scalar(default)]).detailed(parameter));
-        Ok(self.build.scalars(OpCode::ArgElement, default.as_slice()).detailed(parameter))
-    }
-
     /// `sub ...` as an expression, after the keyword.
     pub(super) fn anonymous_sub(&mut self) -> Flow<OpRef> {
         let Parsed { label, root, attributes, .. } = self.parse_sub(self.anonymous_label(), Captures::WhenCreated)?;
@@ -261,7 +209,7 @@ impl Parser<'_> {
         match self.find_declared(b'&', &name) {
             Some(Found::Lexical(variable))
                 if self.scopes.is_of_outer_function(&variable.name)
-                    && self.scopes.settled_variable(variable).is_none() =>
+                    && self.scopes.settled_variable(variable).is_none_or(|cell| !cell.raw().is_defined()) =>
             {
                 self.define_outer_sub(variable, name)
             }
@@ -355,83 +303,6 @@ impl Parser<'_> {
         let arguments =
             arguments.chain(attributes.into_iter().map(|attribute| self.build.constant(attribute))).collect();
         Ok(self.named_method_call(self.build.constant("attributes"), "_apply".into(), arguments))
-    }
-
-    /// `my sub NAME ...`, `state sub` or `our sub`. The first two are a variable that holds a closure.
-    pub(super) fn lexical_sub(&mut self) -> Flow<()> {
-        let [declarator, _, token] = [self.advance(), self.advance(), self.advance()];
-        let (declarator, name, declared) =
-            (self.spelling(declarator).to_owned(), self.text(token), self.sub_name(token));
-        if declarator == "our" {
-            self.declare_our(&declared)?;
-            return self.define_sub(&name);
-        }
-        self.check_lexical_name(&declarator, &declared)?;
-        let variable =
-            if declarator == "state" { self.scopes.declare_state(&declared) } else { self.scopes.declare(&declared) };
-        let pending = self.scopes.attach_sub(Code::with(self.lexical_label(name.clone()), Definition::Declared));
-        self.define_lexical_sub(variable, name)?;
-        self.scopes.introduce_one(pending);
-        Ok(())
-    }
-
-    fn lexical_label(&self, name: Str) -> Label {
-        Label { name, is_lexical: true, ..self.anonymous_label() }
-    }
-
-    /// Defines a lexical sub that a function further out has declared, and whose declaration is its stand-in.
-    fn define_outer_sub(&mut self, variable: &Lexical, name: Str) -> Flow<()> {
-        let Parsed { label, root, .. } = self.parse_sub(self.lexical_label(name), Captures::WhenDefined)?;
-        let Some(root) = root else {
-            self.scopes.close_function();
-            return self.end_statement();
-        };
-        let code = self.finish_code(label, root);
-        self.scopes.sub_stand_in(&variable.name).inspect(|stand_in| stand_in.define_as(&code));
-        Ok(())
-    }
-
-    /// The closure is made when the block is entered, so that code above its definition can reach it too.
-    fn define_lexical_sub(&mut self, variable: &'static Lexical, name: Str) -> Flow<()> {
-        let settled = self.scopes.settled_variable(variable);
-        let timing = if settled.is_some() { Captures::WhenDefined } else { Captures::WhenCreated };
-        let Parsed { label, root, attributes, .. } = self.parse_sub(self.lexical_label(name), timing)?;
-        self.scopes.latest_sub(&variable.name).inspect(|stand_in| stand_in.relabel(|known| *known = label.clone()));
-        if let (Some(cell), Some(root)) = (&settled, root) {
-            let mut code = self.finish_code(label, root);
-            match cell.raw() {
-                Value::CodeRef(declared) if !declared.is_defined() => {
-                    declared.define_as(&code);
-                    code = declared;
-                }
-                _ => drop(cell.replace(code.clone().into())),
-            }
-            return if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code.into(), attributes) };
-        }
-        let mut closure = match root {
-            Some(root) => self.finish_closure(label, root),
-            None => {
-                self.scopes.close_function();
-                self.end_statement()?;
-                self.build.constant(
-                    self.scopes.latest_sub(&variable.name).unwrap_or_else(|| Code::with(label, Definition::Declared)),
-                )
-            }
-        };
-        if !attributes.is_empty() {
-            closure = self.with_attributes(closure, self.pragmas.package.name.clone(), attributes)?;
-        }
-        let mut definition =
-            self.alias(self.dereference(b'&', self.build.lexical(variable)), closure).flagged(Flags::DEFINED);
-        if matches!(variable.home, Home::Captured(_)) {
-            definition = self.once(definition, self.build.lexical(variable));
-        }
-        self.needs_scope = true;
-        match (&settled, closure.constant()) {
-            (Some(cell), Some(declared)) => drop(cell.replace(declared.clone())),
-            _ => self.hoisted.push(definition),
-        }
-        Ok(())
     }
 }
 

@@ -109,6 +109,7 @@ impl Parser<'_> {
             let separator = self.named_variable(b'$', &";".into());
             subscript = self.build.listed(OpCode::Join, &[separator, subscript]);
         }
+        self.check_fields(container, subscript);
         let code = if bracket == Bracket::Square { OpCode::ArrayElement } else { OpCode::HashElement };
         Ok(self.build.binary(code, context::whole(context::vivify_container(container)), subscript))
     }
@@ -121,6 +122,7 @@ impl Parser<'_> {
             (Bracket::Curly, true) => OpCode::HashPairs,
         };
         let subscripts = context::in_list(self.subscript(bracket)?.unwrap_or_else(|| self.build.leaf(OpCode::Stub)));
+        self.check_fields(container, subscripts);
         let slice = self.build.marked(code, &[subscripts, context::whole(context::vivify_container(container))]);
         self.list_ops.extend(has_keys.then_some(slice));
         if has_keys { Ok(slice.flagged(Flags::PAIRS)) } else { self.check_slice(slice).map(|()| slice) }

@@ -8,7 +8,7 @@ use super::tokens::Rule;
 use crate::front::scopes::Variables;
 use crate::optree::context::{GIVEN, WHEN, in_void};
 use crate::optree::perl::operator;
-use crate::optree::{Detail, Flags, OpCode, OpRef, Region, RegionKind};
+use crate::optree::{Detail, Flags, OpCode, OpRef, Region, RegionKind, descend};
 use crate::runtime::Flow;
 use crate::runtime::perl::warnings::Category;
 
@@ -17,8 +17,8 @@ fn is_test(op: OpRef) -> bool {
     use OpCode::*;
     let op = op.unwrapped();
     match op.code() {
-        And => op.kids().iter().all(|side| is_test(side)),
-        Or | Dor => is_test(op.kid(0)),
+        And => descend(|| op.kids().iter().all(|side| is_test(side))),
+        Or | Dor => descend(|| is_test(op.kid(0))),
         Not | Xor | Defined | Exists | Eof | Match | SmartMatch | EnterSub | Flop | CmpChainAnd | FileTest | Isa => {
             true
         }

@@ -4,9 +4,15 @@ use crate::machine::{Builtin, FrameKind, Machine};
 use crate::optree::{CompileRequest, SourceKind, Visible};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::search_path::{self, Found};
+use crate::runtime::perl::warnings::WarningBits;
+use crate::runtime::perl::{convert, debugger, hashes};
 use crate::runtime::perl::{convert, debugger, hashes, scalars};
 use crate::runtime::{Cause, Flow, Host, Pragmas, Unwind, Want, current_package};
+use crate::runtime::{Flow, Host, Pragmas, Unwind, Want, current_package};
 use crate::value::{Hash, Str, Value};
+
+/// Where `%INC` and messages say that the built-in modules are.
+const BUILT_IN_FOLDER: &str = "/perlite/";
 
 #[derive(Default)]
 struct EvalCount(u64);
@@ -68,7 +74,9 @@ impl Machine {
 
     fn run_file(&mut self, name: &Str, found: Found, want: Want) -> Flow<()> {
         self.record_loaded(name, found.origin)?;
-        let pragmas = Pragmas::new(found.path, current_package(self));
+        // The warnings of a built-in module are no concern of the program's, even under `-w`.
+        let warnings = found.path.bytes().starts_with(BUILT_IN_FOLDER.as_bytes()).then(WarningBits::none);
+        let pragmas = Pragmas { warnings, ..Pragmas::new(found.path, current_package(self)) };
         debugger::retain_file(self, &pragmas.file, &found.text);
         // The file neither sees nor changes the pragmas of code that is waiting for it.
         let (outer, hint_slots) = (std::mem::replace(&mut self.compiling, pragmas.clone()), self.globals.hints.slots());
@@ -119,7 +127,7 @@ impl Machine {
             return search_path::find(self, name, &name.into())?
                 .map_or_else(|| search_path::not_found(self, name), |found| Ok(Some(found)));
         };
-        let path = Str::from(format!("/perlite/{name}"));
+        let path = Str::from(format!("{BUILT_IN_FOLDER}{name}"));
         self.record_loaded(name, path.clone().into())?;
         Ok(match builtin {
             Builtin::Complete => None,

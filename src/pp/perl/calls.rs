@@ -1,12 +1,12 @@
 //! Calling subs and methods, binding signatures, and returning.
 
 use crate::machine::{Arguments, FrameKind, Machine, Next};
-use crate::optree::{Access, Detail, Flags, MethodCall, OpCode, OpRef, Region, RegionKind};
+use crate::optree::{Access, Detail, Flags, MethodCall, OpCode, OpRef, Region, RegionKind, context};
 use crate::pp::blocks;
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::functions::control::want_value;
 use crate::runtime::perl::{arrays, convert, deref, hashes, methods};
-use crate::runtime::{Flow, Host, Want};
+use crate::runtime::{Cause, Flow, Host, Jump, JumpKind, Want};
 use crate::value::{Class, Code, Marks, Value};
 
 /// `( mark arguments code -- results )`
@@ -71,7 +71,28 @@ pub fn return_from(vm: &mut Machine, op: OpRef) -> Flow<Next> {
         return leave(vm, mark);
     };
     let results: Vec<Value> = vm.take_values(mark)?;
-    vm.leave_region(region, results)
+    if context::ends_return(region) {
+        return vm.leave_region(region, results);
+    }
+    vm.extension::<PendingReturn>().0 = results;
+    Err(Cause::Jump(Jump { kind: JumpKind::Return, label: None }).into())
+}
+
+/// The results of a `return` that has yet to get out of the native code which is running it.
+#[derive(Default)]
+struct PendingReturn(Vec<Value>);
+
+/// Goes on after an op that runs a block for itself, or finishes the `return` that cut the block short.
+#[inline]
+pub fn after_block(vm: &mut Machine, op: OpRef, outcome: Flow<()>) -> Flow<Next> {
+    let Err(unwind) = outcome else { return Ok(op.next.get()) };
+    if !matches!(*unwind.0, Cause::Jump(Jump { kind: JumpKind::Return, .. })) {
+        return Err(unwind);
+    }
+    let results = std::mem::take(&mut vm.extension::<PendingReturn>().0);
+    vm.marks.push(vm.stack.height());
+    vm.stack.extend(results);
+    return_from(vm, op)
 }
 
 /// `( mark invocant arguments name? -- mark invocant arguments code )`

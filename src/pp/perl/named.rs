@@ -103,7 +103,10 @@ pub fn function_for(op: OpRef) -> Pp {
         Isa => scalar!(objects::isa),
         Reset => scalar!(objects::reset),
         Study => scalar!(objects::affirm),
-        Tie => scalar!(tie::tie),
+        Tie => step!(|vm, op| {
+            let start = arguments_start(vm, op);
+            vm.apply(Function::Aliasing(tie::tie), start, vm.want(op))
+        }),
         Tied => scalar!(tie::tied),
         Untie => scalar!(tie::untie),
 

@@ -41,7 +41,9 @@ pub fn bless(host: &mut dyn Host, object: &Value, class: Class) {
 }
 
 fn has_destructor(host: &mut dyn Host, class: &Class) -> bool {
-    let found = ["DESTROY", "AUTOLOAD"].iter().any(|name| methods::find(host, class, &(*name).into()).is_some());
+    // perl's own `Regexp::DESTROY`, which does nothing, keeps patterns from reaching any `UNIVERSAL::AUTOLOAD`.
+    let names: &[&str] = if class.name == *"Regexp" { &["DESTROY"] } else { &["DESTROY", "AUTOLOAD"] };
+    let found = names.iter().any(|name| methods::find(host, class, &(*name).into()).is_some());
     if !found {
         class.plain_release_at.set(host.symbols.epoch.now());
     }

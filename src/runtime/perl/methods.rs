@@ -178,11 +178,8 @@ pub fn class_of_invocant(host: &mut dyn Host, invocant: &mut Value, method: &Str
             if name.is_empty() {
                 fail!(host, "Can't call method \"{method}\" without a package or object reference");
             }
-            if let Some(class) = host.symbols.find_class(&name) {
-                return Ok(Ok(class));
-            }
             let Some(handle) = host.symbols.find_glob(&name, &package).filter(|glob| glob.io().is_some()) else {
-                return Ok(Err(name));
+                return Ok(host.symbols.find_class(&name).ok_or(name));
             };
             Some(handle)
         }

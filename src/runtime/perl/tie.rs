@@ -113,8 +113,8 @@ impl HashMagic for Tied {
 }
 
 /// `tie \VARIABLE, CLASS, LIST`
-pub fn tie(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    let (variable, class) = (&arguments[0], &arguments[1]);
+pub fn tie(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>> {
+    let (variable, class) = (&arguments[0], &super::scalars::fetch(host, &arguments[1])?);
     let constructor = match variable {
         Value::ArrayRef(_) => "TIEARRAY",
         Value::HashRef(_) => "TIEHASH",
@@ -125,8 +125,8 @@ pub fn tie(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         return Err(errors::read_only(host));
     }
     let code = find_constructor(host, class, constructor)?;
-    let object = host.call_scalar(&code, &arguments[1..])?;
-    attach(host, variable, object)
+    let object = host.call_scalar(&code, &[std::slice::from_ref(class), &arguments[2..]].concat())?;
+    attach(host, variable, object).map(|object| vec![object])
 }
 
 /// Ties what `variable` refers to to an object that exists already, and returns the object.

@@ -116,7 +116,7 @@ impl Host for Machine {
         super::perl::blame::operation(self.current)
     }
 
-    fn name_undefined_operand(&mut self) -> Option<Str> {
+    fn undefined_operand(&mut self) -> crate::runtime::perl::warnings::UndefinedUse {
         super::perl::blame::next_undefined(self)
     }
 }

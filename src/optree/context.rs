@@ -275,7 +275,9 @@ pub fn vivify_container(container: OpRef) -> OpRef {
 /// Makes a variable or an element become a new reference when it is undefined.
 pub fn vivify(op: OpRef, referent: Referent) {
     match op.code() {
-        OpCode::PadSv | OpCode::ArrayElement | OpCode::HashElement => op.access.set(Access::Vivify(referent)),
+        OpCode::PadSv | OpCode::ArrayElement | OpCode::HashElement | OpCode::EnterSub => {
+            op.access.set(Access::Vivify(referent))
+        }
         OpCode::Rv2Sv => {
             op.access.set(Access::Vivify(referent));
             vivify(op.kid(0), Referent::Scalar);

@@ -143,7 +143,7 @@ impl Path {
     pub fn steps(&self, mut operand: impl FnMut(OpRef) -> Operand) -> Vec<Step> {
         let step = |element: &OpRef| Step {
             on_array: element.is(OpCode::ArrayElement) || element.has(Flags::ON_ARRAY),
-            subscript: operand(element.kid(1)),
+            subscript: Operand { origin: Some(element.kid(1).unwrapped()), ..operand(element.kid(1)) },
             hint: Cell::new(0),
         };
         self.elements.iter().map(step).collect()

@@ -65,11 +65,13 @@ pub fn leave(vm: &mut Machine, op: OpRef) -> Flow<()> {
         return Ok(());
     };
     let want = vm.want(op);
+    if region.kind.repeats() && want != Want::Void {
+        // The value of a loop is that of the test which ended it.
+        vm.stack.push(Value::False);
+    }
     if let Some((height, _)) = vm.checkpoint(region) {
         vm.shape_result(height, want);
         vm.fetch_above(height)?;
-    } else if region.kind.repeats() && want == Want::Scalar {
-        vm.stack.push(Value::Undef);
     }
     super::perl::iteration::take_back(vm, region);
     vm.close_region(region)?;

@@ -122,8 +122,8 @@ pub trait Host: DerefMut<Target = Runtime> {
     /// What messages call the running op, such as "addition (+)".
     fn operation(&self) -> Str;
 
-    /// The name of the next operand of the running op that is an undefined variable.
-    fn name_undefined_operand(&mut self) -> Option<Str>;
+    /// Finds the next operand of the running op that is undefined.
+    fn undefined_operand(&mut self) -> perl::warnings::UndefinedUse;
 }
 
 /// The state of one interpreter, apart from its stack.

@@ -1,6 +1,6 @@
 //! Globs: a name, and one slot for each kind of thing that the name can stand for.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use super::heap::Body;
@@ -29,6 +29,10 @@ pub struct GlobSlots {
     pub code: RefCell<Option<Code>>,
     pub io: RefCell<Option<Opaque>>,
     pub format: RefCell<Option<Code>>,
+    /// The full name of the glob that first had these slots, once another shares them.
+    pub origin: OnceCell<Str>,
+    /// `local` has just made these slots for an assignment, so what that replaces is only hidden.
+    pub awaits_assignment: Cell<bool>,
 }
 
 fn sigil_bit(sigil: u8) -> u8 {
@@ -52,6 +56,17 @@ impl Glob {
         name.push_str("::");
         name.push(&self.name);
         name
+    }
+
+    /// After `*a = *b`, both globs go by the name of `b`.
+    pub fn effective_name(&self) -> Str {
+        self.slots.borrow().origin.get().cloned().unwrap_or_else(|| self.full_name())
+    }
+
+    /// Makes this glob another name for `other`.
+    pub fn share_slots_of(&self, other: &Glob) {
+        other.slots().origin.get_or_init(|| other.full_name());
+        self.replace_slots(other.slots());
     }
 
     #[inline]

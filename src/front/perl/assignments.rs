@@ -44,11 +44,7 @@ fn is_state_declaration(target: OpRef) -> bool {
 
 impl Parser<'_> {
     fn cannot_modify(&mut self, part: OpRef, operation: &str) {
-        let what = match part.code() {
-            OpCode::Join => "join or string",
-            OpCode::Null => part.unwrapped().code().info().description,
-            code => code.info().description,
-        };
+        let what = if part.is(OpCode::Null) { part.unwrapped() } else { part }.code().wording();
         self.error_near(format_args!("Can't modify {what} in {operation}"));
     }
 

@@ -115,19 +115,25 @@ impl Parser<'_> {
 
     /// A block that is there for its value, as after a sigil or `map`. A brace at its start is an anonymous hash.
     pub(super) fn value_block(&mut self) -> Flow<Block> {
-        self.block_after(|parser| {
+        let mut content = 0;
+        let block = self.block_after(|parser| {
+            content = parser.source.after_space();
             if parser.source.upcoming().starts_with('{') { parser.resume(Rule::want_term).map(drop) } else { Ok(()) }
-        })
+        })?;
+        self.date_from(content);
+        Ok(block)
     }
 
     /// A block, in whose scope `prepare` runs first.
     pub(super) fn block_after(&mut self, prepare: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<Block> {
-        self.expect(Rule::want_block, Rule::open_block)?;
+        let brace = self.expect(Rule::want_block, Rule::open_block)?;
         let scope = self.open_scope();
         prepare(self)?;
         let statements = self.block_statements()?;
         let needs_scope = self.needs_scope;
-        Ok(Block { statements, needs_scope, variables: self.close_scope(scope) })
+        let variables = self.close_scope(scope);
+        self.date_from(brace.start);
+        Ok(Block { statements, needs_scope, variables })
     }
 
     /// `STATEMENTS }`

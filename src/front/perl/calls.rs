@@ -112,8 +112,12 @@ impl Parser<'_> {
         }
         if sub.is_some() || self.source.upcoming().starts_with('(') {
             let glob = self.host.symbols.glob(&name, &self.pragmas.package);
+            if sub.is_none() {
+                self.note_early_call(&glob);
+            }
             return self.declared_call(self.build.glob(&glob), &name, sub);
         }
+        self.check_unquoted_string(&name)?;
         let word = self.build.constant(name).flagged(Flags::BARE);
         self.barewords.extend(self.has_hint(Hints::STRICT_SUBS).then_some(word));
         Ok(word)

@@ -19,12 +19,20 @@ impl Parser<'_> {
 
     /// Runs `act` with the host reporting the line that is being compiled.
     pub(super) fn here<R>(&mut self, act: impl FnOnce(&mut dyn Host) -> R) -> R {
+        self.at(self.new_site(self.line()), act)
+    }
+
+    pub(super) fn at<R>(&mut self, site: &'static Site, act: impl FnOnce(&mut dyn Host) -> R) -> R {
         let position = self.build.leaf(OpCode::Null);
-        position.site.set(self.new_site(self.line()));
+        position.site.set(site);
         let previous = self.host.move_to(position);
         let result = act(self.host);
         self.host.move_to(previous);
         result
+    }
+
+    pub(super) fn is_warning(&self, category: Category) -> bool {
+        warnings::is_on(self.host, &self.pragmas, category, false)
     }
 
     pub(super) fn warn(&mut self, category: Category, message: impl Display) -> Flow<()> {

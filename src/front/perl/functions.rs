@@ -40,6 +40,9 @@ fn handles_created(code: OpCode) -> usize {
 impl Parser<'_> {
     pub(super) fn function(&mut self, code: OpCode) -> Flow<OpRef> {
         let has_parentheses = self.source.upcoming().starts_with('(');
+        if code == OpCode::Open {
+            self.check_open_precedence()?;
+        }
         let prototype = Prototype::parse(if code == OpCode::Select {
             b"@"
         } else {
@@ -62,7 +65,7 @@ impl Parser<'_> {
         if arguments.is_empty() {
             arguments.extend(self.default_argument(code));
         }
-        self.complete_arguments(&prototype, info.description, &mut arguments);
+        self.complete_arguments(&prototype, code.wording(), &mut arguments);
         if arguments.len() < prototype.required {
             // The error has been noted, and nothing must look for the missing operands.
             return Ok(self.build.leaf(OpCode::Stub));
@@ -109,6 +112,11 @@ impl Parser<'_> {
                 in_list(context::alias(argument, Access::Argument))
             }
             None | Some(Slot::Rest) => in_list(if code == OpCode::Open { self.handle(argument) } else { argument }),
+            Some(Slot::Reference(sigils))
+                if sigils == b"@" && matches!(argument.code(), OpCode::PadHv | OpCode::Rv2Hv) =>
+            {
+                self.by_reference(name, index, sigils, argument)
+            }
             Some(Slot::Reference(_)) if Self::is_aggregate(argument) => {
                 context::whole(context::vivify_container(argument))
             }
@@ -187,10 +195,9 @@ impl Parser<'_> {
     pub(super) fn file_test(&mut self) -> Flow<OpRef> {
         let token = self.advance();
         let letter = self.bytes(token)[1];
-        let operand = match self.call_arguments()? {
-            Some(arguments) => arguments.last().copied(),
-            None => self.term_follows(Rule::want_argument)?.then(|| self.operand(Level::Shift)).transpose()?,
-        };
+        // Parentheses after a file test only group: `-s ($file) . ".bak"` tests the backup.
+        let operand = self.term_follows(Rule::want_argument)?.then(|| self.operand(Level::Shift)).transpose()?;
+        let operand = operand.filter(|operand| !operand.is(OpCode::Stub));
         let operand = match operand {
             Some(operand) => self.handle(operand),
             None if letter == b't' => self.named_handle(&"STDIN".into()),

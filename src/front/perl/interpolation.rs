@@ -206,6 +206,7 @@ impl Parser<'_> {
         let mut op = if token.rule == Rule::braced_element {
             self.variable(token)?
         } else {
+            self.check_interpolation(token)?;
             let (sigil, base) = self.sigil_and_base(token)?;
             // The braces of `${name}` are there to end the variable.
             let is_closed = token.rule == Rule::variable && self.bytes(token)[1..].trim_ascii_start().starts_with(b"{")
@@ -213,7 +214,8 @@ impl Parser<'_> {
             let next = if is_closed { None } else { self.string_subscript(quoting)? };
             let mut op = self.subscripted(sigil, base, next.and_then(Bracket::of))?;
             while let Some(next) = (sigil == b'$' && !is_closed && !is_list(op))
-                .then(|| self.string_subscript(quoting))
+                // After one subscript, a bracket is never part of the pattern.
+                .then(|| self.string_subscript(Quoting::String))
                 .transpose()?
                 .flatten()
             {
@@ -235,6 +237,7 @@ impl Parser<'_> {
     /// The first token of a subscript, if one comes next and is not just text.
     fn string_subscript(&mut self, quoting: Quoting) -> Flow<Option<Rule>> {
         let rest = &self.source.text()[self.source.position..];
+        let quoting = if rest.starts_with(b"->") { Quoting::String } else { quoting };
         let is_subscript = match rest.strip_prefix(b"->").unwrap_or(rest) {
             [b'[', inside @ ..] => is_index(inside, quoting),
             [b'{', inside @ ..] => !quoting.is_pattern() || !is_quantifier(inside),

@@ -107,7 +107,7 @@ impl Parser<'_> {
             _ => {
                 let arguments = self.unary_arguments()?;
                 if arguments.len() > 1 && word != "scalar" {
-                    self.error_near(format_args!("Too many arguments for {word}"));
+                    self.error_in_call(format_args!("Too many arguments for {word}"));
                 }
                 self.unary_keyword(word, (!arguments.is_empty()).then(|| self.list_of(arguments)))
             }

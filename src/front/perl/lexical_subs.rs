@@ -60,7 +60,7 @@ impl Parser<'_> {
                 }
                 _ => drop(cell.replace(code.clone().into())),
             }
-            return if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code.into(), attributes) };
+            return if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code, attributes) };
         }
         let mut closure = match root {
             Some(root) => self.finish_closure(label, root),

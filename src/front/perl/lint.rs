@@ -3,23 +3,18 @@
 use super::Parser;
 use crate::optree::perl::operator;
 use crate::optree::{Flags, OpCode, OpRef, SourceKind, context};
-use crate::runtime::perl::number::Number;
+use crate::runtime::perl::number::{self, Number};
 use crate::runtime::perl::warnings::{self, Category};
-use crate::runtime::perl::{convert, symbols};
+use crate::runtime::perl::{convert, scalars, search_path, symbols};
 use crate::runtime::{Flow, Site, Want};
-use crate::value::{Glob, Str, Value};
+use crate::value::{Glob, Label, Str, Value};
 
 /// A warning that waits for the end of its block, or of the program.
 pub struct Doubt<T>(&'static Site, T);
 
 impl Parser<'_> {
     pub(super) fn warn_at(&mut self, site: &'static Site, category: Category, message: String) -> Flow<()> {
-        let position = self.build.leaf(OpCode::Null);
-        position.site.set(site);
-        let previous = self.host.move_to(position);
-        let warned = warnings::warn(self.host, category, message);
-        self.host.move_to(previous);
-        warned
+        self.at(site, |host| warnings::warn(host, category, message))
     }
 
     /// The parts of a statement that compute a value and do nothing with it.
@@ -58,7 +53,7 @@ impl Parser<'_> {
 
     pub(super) fn report_single_mentions(&mut self) -> Flow<()> {
         for Doubt(site, glob) in std::mem::take(&mut self.first_mentions) {
-            if is_mentioned_once(&glob) {
+            if is_mentioned_once(&glob) && !self.is_built_in(&glob.package) {
                 self.warn_at(
                     site,
                     Category::Once,
@@ -67,6 +62,35 @@ impl Parser<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A built-in module reads its variables without mentioning them.
+    fn is_built_in(&self, package: &Str) -> bool {
+        let loaded = self.host.globals.include.hash();
+        let origin = loaded.table().get(&super::modules::module_file(package)).and_then(scalars::fetch_quietly);
+        matches!(origin, Some(Value::Str(path)) if search_path::is_built_in(&path))
+    }
+
+    /// Notes a call of a sub that may yet turn out to have a prototype.
+    pub(super) fn note_early_call(&mut self, glob: &Glob) {
+        if self.is_warning(Category::Prototype) {
+            self.early_calls.push(Doubt(self.new_site(self.line()), glob.clone()));
+        }
+    }
+
+    pub(super) fn report_early_calls(&mut self, mut calls: Vec<Doubt<Glob>>) -> Flow<()> {
+        calls.retain(|Doubt(_, glob)| glob.code().is_some_and(|sub| sub.label().prototype.is_some()));
+        calls.into_iter().try_for_each(|call| self.report_early_call(call))
+    }
+
+    /// A sub is checked when it ends, and by then only its own prototype has become known.
+    pub(super) fn report_early_recursion(&mut self, mut calls: Vec<Doubt<Glob>>, sub: &Label) -> Flow<()> {
+        calls.retain(|Doubt(_, glob)| sub.prototype.is_some() && glob.name == sub.name && glob.package == sub.package);
+        calls.into_iter().try_for_each(|call| self.report_early_call(call))
+    }
+
+    fn report_early_call(&mut self, Doubt(site, glob): Doubt<Glob>) -> Flow<()> {
+        self.warn_at(site, Category::Prototype, format!("{}() called too early to check prototype", glob.full_name()))
     }
 
     /// Warns of variables that a named sub has taken from a sub around it.
@@ -79,29 +103,18 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// `return $x or die`, which never reaches its right side.
-    pub(super) fn check_left_of_logical(&mut self, left: OpRef) -> Flow<()> {
-        use OpCode::*;
-        if matches!(left.code(), Return | Next | Last | Redo | Goto) && !left.has(Flags::PARENS) {
-            self.warn(Category::Syntax, "Possible precedence issue with control flow operator")?;
-        }
-        Ok(())
-    }
-
     /// A literal in base 2, 8 or 16 that needs more than 32 bits.
     pub(super) fn check_portability(&mut self, spelling: &str, number: Number) -> Flow<()> {
-        let (base, limit) = match spelling.as_bytes()[1].to_ascii_lowercase() {
-            b'x' => ("Hexadecimal", "0xffffffff"),
-            b'b' => ("Binary", "0b11111111111111111111111111111111"),
-            _ => ("Octal", "037777777777"),
+        let radix = match spelling.as_bytes()[1].to_ascii_lowercase() {
+            b'x' => 16,
+            b'b' => 2,
+            _ => 8,
         };
         if matches!(number, Number::Float(_)) {
-            self.warn(Category::Overflow, format_args!("Integer overflow in {} number", base.to_lowercase()))?;
+            let message = format!("Integer overflow in {} number", number::radix_name(radix));
+            self.warn_by_default(Category::Overflow, message)?;
         }
-        if number.float() > f64::from(u32::MAX) {
-            self.warn(Category::Portable, format_args!("{base} number > {limit} non-portable"))?;
-        }
-        Ok(())
+        number::portability_problem(number, radix).map_or(Ok(()), |problem| self.warn(Category::Portable, problem))
     }
 
     /// `@list[0]`, where `$list[0]` would do.
@@ -203,19 +216,19 @@ fn useless_part(op: OpRef) -> Option<String> {
         Const => match op.constant()? {
             Value::Int(0 | 1) | Value::True | Value::False | Value::Undef => None,
             _ if op.has(Flags::FOLDED) => None,
-            Value::Str(text) => Some(format!("a constant (\"{}\")", convert::excerpt(text))),
+            Value::Str(text) => Some(format!("a constant ({})", convert::quoted_excerpt(text))),
             number => Some(format!("a constant ({})", convert::plain_text(number))),
         },
         Rv2Sv | Rv2Av | Rv2Hv | Rv2Gv => Some("a variable".into()),
         PadSv | PadAv | PadHv | ArrayElement | HashElement | ArraySlice | HashSlice | ListSlice | AnonList
         | AnonHash | Reference | References | Defined | Ref | Hex | Oct | Length | Vec | Index | Rindex | Sprintf
         | Unpack | Pack | Reverse | Sort | WantArray | Caller | Negate | Not | Stringify | Lc | Uc | LcFirst
-        | UcFirst | Int | Abs => Some(op.code().info().description.into()),
-        Join => Some("join or string".into()),
-        ArrayPairs | HashPairs | Values | LocalTime | GmTime | LastIndex | Prototype | Sqrt | Ord | Chr | QuoteMeta => {
-            Some(op.code().info().description.into())
+        | UcFirst | Int | Abs | Join | ArrayPairs | HashPairs | Values | LocalTime | GmTime | LastIndex | Prototype
+        | Sqrt | Ord | Chr | QuoteMeta | Split | Flop | Fileno | Eof | Tell | ReadLink | Times | GetPpid => {
+            Some(op.code().wording().into())
         }
-        _ if is_pure_operator => Some(op.code().info().description.into()),
+        Substr if op.arity() < 4 => Some("substr".into()),
+        _ if is_pure_operator => Some(op.code().wording().into()),
         _ => None,
     }
 }

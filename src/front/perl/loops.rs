@@ -72,6 +72,9 @@ impl Parser<'_> {
     /// The body's ops, and its `continue` block. The body needs a scope of its own only if something follows it,
     /// or if a `redo` must end its variables and not the condition's.
     fn loop_body(&mut self, block: Block, mut continuation: Option<OpRef>) -> Flow<(Vec<OpRef>, Option<OpRef>)> {
+        if continuation.is_none() {
+            self.looked_ahead_to = self.source.after_space();
+        }
         if continuation.is_none() && self.accept(Rule::want_statement, Rule::continue_keyword)?.is_some() {
             let block = self.block()?;
             continuation = Some(self.scoped(block));

@@ -9,6 +9,7 @@ mod aliasing;
 mod assignments;
 mod blocks;
 mod calls;
+mod dating;
 mod declarations;
 mod diagnostics;
 mod expressions;
@@ -25,6 +26,7 @@ mod loops;
 mod modules;
 mod operators;
 mod patterns;
+mod pitfalls;
 mod prototypes;
 mod quotes;
 mod signatures;
@@ -61,6 +63,11 @@ struct Parser<'a> {
     queue: VecDeque<Token>,
     /// Where the last token that was taken starts.
     last_start: usize,
+    /// Where the token before that one starts.
+    previous_start: usize,
+    /// Where the token starts that was last looked at, to see whether a compound statement goes on.
+    looked_ahead_to: usize,
+    dating: dating::Dating,
     arena: Rc<Arena>,
     build: Builder,
     scopes: Scopes,
@@ -73,6 +80,8 @@ struct Parser<'a> {
     in_given: bool,
     /// The package variables that the main program brought into being.
     first_mentions: Vec<lint::Doubt<crate::value::Glob>>,
+    /// The current sub's calls of subs that were not known yet.
+    early_calls: Vec<lint::Doubt<crate::value::Glob>>,
     /// Ops that deserve a warning if they turn out to be in scalar context.
     list_ops: Vec<OpRef>,
     nesting: usize,
@@ -121,6 +130,9 @@ impl<'a> Parser<'a> {
             outer_sources: Vec::new(),
             queue: VecDeque::new(),
             last_start: 0,
+            previous_start: 0,
+            looked_ahead_to: usize::MAX,
+            dating: dating::Dating::Fixed,
             build: Builder {
                 arena,
                 site: arena.keep(Site { line: 1.into(), pragmas: pragmas.clone() }),
@@ -134,6 +146,7 @@ impl<'a> Parser<'a> {
             in_lvalue_sub: false,
             in_given: false,
             first_mentions: Vec::new(),
+            early_calls: Vec::new(),
             list_ops: Vec::new(),
             nesting: 0,
             errors: Vec::new(),
@@ -163,6 +176,8 @@ impl<'a> Parser<'a> {
         let code = self.finish_code(Label::new(self.pragmas.package.name.clone(), "__ANON__".into()), root);
         self.stop_if_failed()?;
         self.report_scalar_contexts()?;
+        let early_calls = std::mem::take(&mut self.early_calls);
+        self.report_early_calls(early_calls)?;
         self.report_single_mentions()?;
         while let Some(block) = self.unit_checks.pop() {
             self.here(|host| crate::runtime::perl::phases::run_queued(host, &block))?;

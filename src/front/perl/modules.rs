@@ -82,8 +82,13 @@ impl Parser<'_> {
             steps.push(self.named_method_call(self.build.constant(&module), method.into(), Vec::from_iter(arguments)));
         }
         self.end_statement()?;
+        self.run_as_begin(&steps)
+    }
+
+    /// Closes the open function as a `BEGIN` block of these steps, and runs it.
+    pub(super) fn run_as_begin(&mut self, steps: &[OpRef]) -> Flow<()> {
         steps.iter().for_each(|step| _ = crate::optree::context::in_void(step));
-        let root = self.build.op(OpCode::LeaveSub, &[self.sequence(OpCode::LineSeq, &steps)]);
+        let root = self.build.op(OpCode::LeaveSub, &[self.sequence(OpCode::LineSeq, steps)]);
         let begin = self.finish_code(Label::new(self.pragmas.package.name.clone(), "BEGIN".into()), root);
         self.run_now(&begin)
     }

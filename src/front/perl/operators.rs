@@ -6,7 +6,7 @@ use super::Parser;
 use super::tokens::{Rule, Token};
 use crate::optree::context::{self, in_scalar};
 use crate::optree::perl::operator;
-use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
+use crate::optree::{Access, Detail, Flags, OpCode, OpRef, descend};
 use crate::runtime::perl::number::Number;
 use crate::runtime::perl::operators::{self, Binary};
 use crate::runtime::perl::warnings::Category;
@@ -79,8 +79,10 @@ impl Parser<'_> {
     }
 
     pub(super) fn binary(&mut self, operator: Token, left: OpRef, right: OpRef) -> Flow<OpRef> {
-        if matches!(operator.rule, Rule::low_or_op | Rule::low_and_op) {
-            self.check_left_of_logical(left)?;
+        match operator.rule {
+            Rule::low_or_op | Rule::low_and_op => self.check_left_of_logical(left)?,
+            Rule::bit_and_op | Rule::bit_or_op => self.check_bitwise_operands(operator, [left, right])?,
+            _ => {}
         }
         Ok(match (operator.rule, self.spelling(operator)) {
             (Rule::assign_op, "=") => {
@@ -97,7 +99,7 @@ impl Parser<'_> {
             }
             (Rule::range_op, spelling) => self.range(left, right, spelling == "..."),
             (_, "&&" | "and") => self.guarded(left, right)?,
-            (_, "||" | "or") => self.condition(left).map(|left| self.logical(OpCode::Or, left, right))?,
+            (_, "||" | "or") => self.short_circuit(OpCode::Or, left, right)?,
             (_, "//") => self.logical(OpCode::Dor, left, right),
             (_, "xor") => self.build.binary(OpCode::Xor, left, right),
             (_, "isa") => self.build.binary(OpCode::Isa, left, right.unflagged(Flags::BARE)),
@@ -122,7 +124,13 @@ impl Parser<'_> {
         if is_declaration && self.constant_truth(condition) == Some(false) {
             return self.fatal("This use of my() in false conditional is no longer allowed");
         }
-        self.condition(condition).map(|condition| self.logical(OpCode::And, condition, right))
+        self.short_circuit(OpCode::And, condition, right)
+    }
+
+    /// `&&` or `||`, with the warnings that its left side deserves.
+    pub(super) fn short_circuit(&mut self, code: OpCode, left: OpRef, right: OpRef) -> Flow<OpRef> {
+        self.check_tested_read(left)?;
+        self.condition(left).map(|left| self.logical(code, left, right))
     }
 
     pub(super) fn logical(&self, code: OpCode, left: OpRef, right: OpRef) -> OpRef {
@@ -218,6 +226,17 @@ impl Parser<'_> {
             Const | PadSv | Rv2Sv | Rv2Gv | ArrayElement | HashElement | Substr | Assign | Reference | AnonHash
             | AnonList | Undef => self.build.unary(Reference, self.aliased(operand, Access::Modify)),
             _ => self.build.listed(References, &[self.aliased(operand, Access::Modify)]),
+        }
+    }
+
+    /// A reference to whichever variable a conditional chooses.
+    pub(super) fn reference_to_choice(&self, op: OpRef) -> OpRef {
+        match op.unwrapped() {
+            choice if choice.is(OpCode::CondExpr) => {
+                let [then, otherwise] = [1, 2].map(|side| descend(|| self.reference_to_choice(choice.kid(side))));
+                self.build.conditional(choice.kid(0), then, otherwise)
+            }
+            _ => self.reference(op.unflagged(Flags::PARENS)),
         }
     }
 

@@ -125,9 +125,9 @@ impl Parser<'_> {
             arguments.push(self.topic());
         }
         if arguments.len() < prototype.required {
-            self.error_near(format_args!("Not enough arguments for {name}"));
+            self.error_in_call(format_args!("Not enough arguments for {name}"));
         } else if !arguments.is_empty() && prototype.slot(arguments.len() - 1).is_none() {
-            self.error_near(format_args!("Too many arguments for {name}"));
+            self.error_in_call(format_args!("Too many arguments for {name}"));
         }
     }
 
@@ -154,7 +154,7 @@ impl Parser<'_> {
 
     pub(super) fn by_reference(&mut self, name: &str, index: usize, sigils: &[u8], argument: OpRef) -> OpRef {
         if sigil_of(argument).is_some_and(|sigil| sigils.contains(&sigil)) {
-            let reference = self.reference(argument.unflagged(Flags::PARENS));
+            let reference = self.reference_to_choice(argument);
             return if reference.is(OpCode::Reference) { reference } else { self.one_value(reference) };
         }
         let wanted = match sigils {
@@ -170,8 +170,8 @@ impl Parser<'_> {
     }
 
     fn wrong_type(&mut self, name: &str, index: usize, wanted: &str, argument: OpRef) -> OpRef {
-        let found = argument.code().info().description;
-        self.error_near(format_args!("Type of arg {} to {name} must be {wanted} (not {found})", index + 1));
+        let found = argument.code().wording();
+        self.error_in_call(format_args!("Type of arg {} to {name} must be {wanted} (not {found})", index + 1));
         argument
     }
 }

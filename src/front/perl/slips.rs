@@ -5,14 +5,10 @@ use super::lint::container_name;
 use super::tokens::Token;
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::runtime::Flow;
-use crate::runtime::perl::warnings::{self, Category};
+use crate::runtime::perl::warnings::Category;
 use crate::value::Str;
 
 impl Parser<'_> {
-    fn is_warning(&self, category: Category) -> bool {
-        warnings::is_on(self.host, &self.pragmas, category, false)
-    }
-
     fn rest_of_line(&self) -> &str {
         &self.source.shadow()[self.source.position..self.source.next_line(self.source.position)]
     }
@@ -69,21 +65,66 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// A function whose arguments make it do nothing, or not what was meant.
-    pub(super) fn check_arguments(&mut self, function: OpCode, arguments: &[OpRef]) -> Flow<()> {
-        let message = match (function, arguments) {
-            (OpCode::Push | OpCode::Unshift, [_]) => {
-                format!("Useless use of {} with no values", function.info().description)
+    /// A bareword in lower case that is taken as a string.
+    pub(super) fn check_unquoted_string(&mut self, word: &Str) -> Flow<()> {
+        let is_negated = self.source.text()[..self.last_start].ends_with(b"-");
+        if word.bytes().iter().all(u8::is_ascii_lowercase)
+            && !is_negated
+            && self.host.symbols.find_class(word).is_none()
+        {
+            self.warn(
+                Category::Reserved,
+                format_args!("Unquoted string \"{word}\" may clash with future reserved word"),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// `$matrix[1, 2]`, whose subscript starts at `start` and has just ended.
+    pub(super) fn check_list_as_index(&mut self, array: OpRef, start: usize) -> Flow<()> {
+        let subscript = &self.source.shadow()[start..self.source.position];
+        let is_simple = |next: char| next.is_ascii_alphanumeric() || "[_$ ".contains(next);
+        let has_early_comma = subscript.trim_start_matches(is_simple).starts_with(',');
+        match container_name(array).filter(|_| has_early_comma) {
+            Some(name) => {
+                self.warn(Category::Syntax, format!("Multidimensional syntax ${name}{subscript} not supported"))
             }
-            (OpCode::Length, &[container]) if Self::is_aggregate(container) => {
-                let is_array = matches!(container.code(), OpCode::PadAv | OpCode::Rv2Av);
-                let (sigil, keys, kind) = if is_array { ('@', "", "array") } else { ('%', "keys ", "hash") };
-                let name = container_name(container).unwrap_or_else(|| kind.into());
-                format!("length() used on {sigil}{name} (did you mean \"scalar({keys}{sigil}{name})\"?)")
+            None => Ok(()),
+        }
+    }
+
+    /// `"user@example.com"` and `"$name's"`, which interpolate more than was meant.
+    pub(super) fn check_interpolation(&mut self, variable: Token) -> Flow<()> {
+        let name = self.text(variable);
+        let bare = name.slice(1..name.len());
+        if !bare.bytes().first().is_some_and(u8::is_ascii_alphabetic) {
+            return Ok(());
+        }
+        if let Some(quote) = name.bytes().iter().position(|byte| *byte == b'\'') {
+            let (before, after) = (name.slice(0..quote), name.slice(quote + 1..name.len()));
+            self.warn(Category::Syntax, "Old package separator used in string")?;
+            return self.warn(Category::Syntax, format_args!("\t(Did you mean \"{before}\\'{after}\" instead?)\n"));
+        }
+        let is_array = name.bytes()[0] == b'@' && !self.source.shadow()[variable.end..].starts_with('{');
+        if is_array && self.is_warning(Category::Ambiguous) && self.find_declared(b'@', &bare).is_none() {
+            let glob = self.host.symbols.find_glob(&bare, &self.pragmas.package);
+            if glob.is_none_or(|glob| glob.slots().array.borrow().is_none()) {
+                self.warn(Category::Ambiguous, format_args!("Possible unintended interpolation of {name} in string"))?;
             }
-            _ => return Ok(()),
-        };
-        self.warn(Category::Syntax, message)
+        }
+        Ok(())
+    }
+
+    /// `open FILE || die`, where the `||` applies to the handle.
+    pub(super) fn check_open_precedence(&mut self) -> Flow<()> {
+        let rest = self.rest_of_line().trim_start();
+        let after = rest.trim_start_matches(|next: char| next.is_ascii_alphanumeric() || next == '_');
+        if after.len() < rest.len() && after.trim_start().starts_with("||") {
+            let handle = rest[..rest.len() - after.len()].to_owned();
+            let message = format!("Precedence problem: open {handle} should be open({handle})");
+            self.warn_by_default(Category::Precedence, message)?;
+        }
+        Ok(())
     }
 
     /// A statement after an `exec` runs only if that fails, so it should be one that reports the failure.

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Parser;
+use super::dating::Dating;
 use super::tokens::{Rule, Token};
 use crate::optree::context::in_void;
 use crate::optree::{Detail, Flags, OpCode, OpRef};
@@ -43,12 +44,14 @@ impl Parser<'_> {
         self.obey_line_directives(token);
         self.build.site = self.new_site(self.source.line_at(token.start));
         let (state, first_bareword) = (self.build.leaf(OpCode::NextState), self.barewords.len());
+        let outer_dating = std::mem::replace(&mut self.dating, Dating::Fixed);
         let mut ops = match token.rule {
             Rule::label => self.labelled(token)?,
             Rule::for_keyword => self.for_loop(label)?,
             Rule::close_brace | Rule::end_of_text => Vec::new(),
             _ => Vec::from_iter(self.single_statement(token, label)?),
         };
+        self.dating = outer_dating;
         self.scopes.introduce();
         self.check_barewords(first_bareword);
         self.report_unshared()?;
@@ -138,6 +141,8 @@ impl Parser<'_> {
 
     /// `EXPR`, or `EXPR MODIFIER EXPR`, and its end.
     fn simple_statement(&mut self) -> Flow<OpRef> {
+        let first = self.peek(Rule::want_statement)?;
+        self.start_dating(first);
         let mut op = match self.accept(Rule::want_statement, Rule::ellipsis)? {
             Some(_) => self.build.listed(OpCode::Die, &[self.build.constant("Unimplemented")]),
             None => self.expression()?,
@@ -145,7 +150,9 @@ impl Parser<'_> {
         if let Some(modifier) = self.accept(Rule::want_operator, Rule::modifier)? {
             op = self.modified(op, modifier)?;
         }
-        self.end_statement().map(|()| op)
+        self.end_statement()?;
+        self.finish_dating();
+        Ok(op)
     }
 
     pub(super) fn end_statement(&mut self) -> Flow<()> {
@@ -161,7 +168,7 @@ impl Parser<'_> {
         let argument = self.expression()?;
         match self.spelling(modifier) {
             "if" => self.guarded(argument, statement),
-            "unless" => self.condition(argument).map(|condition| self.logical(OpCode::Or, condition, statement)),
+            "unless" => self.short_circuit(OpCode::Or, argument, statement),
             "while" => self.modifier_loop(OpCode::And, argument, statement),
             "until" => self.modifier_loop(OpCode::Or, argument, statement),
             "when" => Ok(self.when(argument, statement)),
@@ -198,6 +205,9 @@ impl Parser<'_> {
         if self.accept(Rule::want_statement, Rule::else_keyword)?.is_some() {
             let block = self.block()?;
             rest = Some(self.scoped(super::blocks::Block { needs_scope: true, ..block }));
+        } else {
+            self.looked_ahead_to = self.source.after_space();
+            rungs.last().map_or(Ok(()), |(_, condition, ..)| self.check_tested_read(condition))?;
         }
         for (is_negated, condition, block, builder) in rungs.into_iter().rev() {
             self.build.site = builder.site;

@@ -9,7 +9,7 @@ use crate::front::scopes::{Captures, Found, Function};
 use crate::optree::context::{apply, returned_place};
 use crate::optree::{Body, Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::warnings::Category;
-use crate::runtime::perl::{globs, methods, symbols};
+use crate::runtime::perl::{globs, symbols};
 use crate::runtime::{Features, Flow, Want};
 use crate::value::{Code, Definition, Erased, Glob, Label, Str, Value};
 
@@ -73,6 +73,7 @@ impl Parser<'_> {
             has_prototype_attribute: false,
         };
         let (mut statements, start) = (Vec::new(), self.source.after_space());
+        let outer_calls = std::mem::take(&mut self.early_calls);
         loop {
             let token = self.peek(Rule::want_sub_head)?;
             match token.rule {
@@ -107,6 +108,8 @@ impl Parser<'_> {
             sub.root.and(self.source.text().get(start..self.source.position)).map(|text| self.decode(text));
         self.close_scope(scope);
         (self.needs_scope, self.in_lvalue_sub) = (needed_scope, was_lvalue);
+        let own_calls = std::mem::replace(&mut self.early_calls, outer_calls);
+        self.report_early_recursion(own_calls, &sub.label)?;
         Ok(sub)
     }
 
@@ -181,8 +184,7 @@ impl Parser<'_> {
     pub(super) fn anonymous_sub(&mut self) -> Flow<OpRef> {
         let Parsed { label, root, attributes, .. } = self.parse_sub(self.anonymous_label(), Captures::WhenCreated)?;
         let Some(root) = root else { return self.fatal("Illegal declaration of anonymous subroutine") };
-        // perl dates a statement from the end of the last sub in it.
-        self.build.site.line.set(self.line());
+        self.forget_date();
         let closure = self.finish_closure(label, root);
         if attributes.is_empty() {
             Ok(closure)
@@ -247,7 +249,8 @@ impl Parser<'_> {
             code.definition.replace(Definition::Constant(value.clone()));
         }
         if let Some(old) = glob.code() {
-            self.here(|host| globs::warn_of_redefinition(host, name, &old, &code))?;
+            let line = code.label().origin.as_ref().map_or(self.line(), |(_, line)| *line);
+            self.at(self.new_site(line), |host| globs::warn_of_redefinition(host, name, &old, &code))?;
 
             // References to a sub that was only declared must see its definition.
             if !old.is_defined() {
@@ -256,7 +259,7 @@ impl Parser<'_> {
             }
         }
         self.host.symbols.set_code(&glob, Some(code.clone()));
-        if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code.into(), attributes) }
+        if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code, attributes) }
     }
 
     /// `sub NAME;`, with any prototype and attributes.
@@ -277,23 +280,20 @@ impl Parser<'_> {
             }
         }
         self.end_statement()?;
-        if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code.into(), attributes) }
+        if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code, attributes) }
     }
 
-    /// Hands attributes to the `attributes` pragma, while compiling.
-    pub(super) fn apply_attributes(&mut self, target: Value, attributes: Vec<Str>) -> Flow<()> {
-        let package = if let Value::CodeRef(code) = &target {
-            code.label().package.clone()
-        } else {
-            self.pragmas.package.name.clone()
-        };
-        let arguments: Vec<Value> =
-            [package.into(), target].into_iter().chain(attributes.into_iter().map(Value::from)).collect();
-        let outcome = self.here(|host| {
-            host.require(&"attributes.pm".into())?;
-            methods::call(host, &"attributes".into(), "import", &arguments, Want::Void)
-        });
-        outcome.map(drop).or_else(|unwind| self.begin_failed(unwind.into_exception()?))
+    /// Hands attributes to the pragma while compiling, as `use attributes PACKAGE, SUB, LIST` would.
+    fn apply_attributes(&mut self, target: Code, attributes: Vec<Str>) -> Flow<()> {
+        if !self.errors.is_empty() {
+            return Ok(());
+        }
+        let arguments = [target.label().package.clone().into(), target.into()].into_iter();
+        let arguments =
+            arguments.chain(attributes.into_iter().map(Value::from)).map(|value| self.build.constant(value));
+        let import = self.named_method_call(self.build.constant("attributes"), "import".into(), arguments.collect());
+        self.scopes.open_function(Captures::WhenCompiled);
+        self.run_as_begin(&[self.build.unary(OpCode::Require, self.build.constant("attributes.pm")), import])
     }
 
     /// An op that hands attributes to the pragma when it runs, and gives the reference that they apply to.

@@ -97,11 +97,18 @@ impl Parser<'_> {
     /// What is in the next pair of brackets.
     fn subscript(&mut self, bracket: Bracket) -> Flow<Option<OpRef>> {
         self.advance();
+        if bracket == Bracket::Curly {
+            self.forget_date();
+        }
         self.bracketed(if bracket == Bracket::Square { Rule::close_bracket } else { Rule::close_brace })
     }
 
     pub(super) fn element(&mut self, container: OpRef, bracket: Bracket) -> Flow<OpRef> {
+        let start = self.source.after_space();
         let Some(mut subscript) = self.subscript(bracket)? else { return self.syntax_error() };
+        if bracket == Bracket::Square && subscript.is(OpCode::List) {
+            self.check_list_as_index(container, start)?;
+        }
         if bracket == Bracket::Curly && subscript.is(OpCode::List) {
             if !self.has_feature(Features::MULTIDIMENSIONAL) {
                 self.error_near("Multi-dimensional hash lookup is disabled");

@@ -60,6 +60,18 @@ impl Parser<'_> {
         self.errors.push(format!("{message} {}, {context}\n", self.place(next)));
     }
 
+    /// As [`error_near`](Self::error_near), about a call. One with parentheses is checked as soon as they close.
+    pub(super) fn error_in_call(&mut self, message: impl Display) {
+        let (shadow, end) = (self.source.shadow(), self.source.position);
+        if shadow.get(self.last_start..end) != Some(")") || self.previous_start > self.last_start {
+            return self.error_near(message);
+        }
+        let space = shadow[end..].bytes().take_while(u8::is_ascii_whitespace).count();
+        let quote = self.decode(&self.source.text()[self.previous_start..end + space]);
+        self.mark(self.previous_start..end, None);
+        self.errors.push(format!("{message} {}, near \"{quote}\"\n", self.place(self.last_start)));
+    }
+
     /// Reports that the next token cannot follow a term, with a guess at why if it is a term itself.
     pub(super) fn missing_operator<T>(&mut self) -> Flow<T> {
         let start = self.source.after_space();
@@ -101,6 +113,9 @@ impl Parser<'_> {
                 return self.unterminated(quote);
             }
             Some(b'/') => return self.fatal("Search pattern not terminated"),
+            Some(b'$' | b'@' | b'%') if self.source.upcoming()[1..].starts_with('\x1f') => {
+                return self.unrecognized_character(self.source.after_space() + 1);
+            }
             Some(b'<') if self.source.upcoming().starts_with("<<") => {
                 return self.fatal("Use of bare << to mean <<\"\" is forbidden");
             }

@@ -60,7 +60,7 @@ impl Parser<'_> {
             _ if spelling.contains(['.', 'e', 'E']) => "float",
             _ => "integer",
         };
-        if kind == "binary" {
+        if kind == "binary" && !Hints::for_literals(kind).is_some_and(|hint| self.has_hint(hint)) {
             self.check_portability(&spelling, number)?;
         }
         self.literal(kind, spelling.into(), number.into())

@@ -52,7 +52,8 @@ impl Parser<'_> {
     pub(super) fn advance(&mut self) -> Token {
         let position = self.source.position;
         let token = self.queue.pop_front().unwrap_or(Token { rule: Rule::gap, start: position, end: position });
-        (self.last_start, self.source.position) = (token.start, token.end);
+        (self.previous_start, self.last_start, self.source.position) = (self.last_start, token.start, token.end);
+        self.consider_for_date(token);
         self.build.span =
             Span { start: (self.source.offset + token.start) as u32, end: (self.source.offset + token.end) as u32 };
         token
@@ -138,7 +139,9 @@ impl Parser<'_> {
         self.outer_sources.push(std::mem::replace(&mut self.source, inner));
         let (waiting, last_start, span) =
             (std::mem::take(&mut self.queue), std::mem::take(&mut self.last_start), self.build.span);
+        let dating = std::mem::replace(&mut self.dating, super::dating::Dating::Fixed);
         let result = self.nested(parse);
+        self.dating = dating;
         if let Some(outer) = self.outer_sources.pop() {
             // A heredoc inside the quote may have hidden text from which the waiting tokens were read.
             self.queue = if outer.heredoc_lines.1 > outer.position { Default::default() } else { waiting };

@@ -36,6 +36,6 @@ pub fn module_names() -> impl Iterator<Item = &'static str> {
 
 /// Defines the subs that an installed module expects of its C half. Returns whether they are built in.
 fn load_native_half(host: &mut dyn Host, module: &Str) -> bool {
-    let half = system::NATIVE_HALVES.iter().find(|(name, _)| module == *name);
+    let half = system::NATIVE_HALVES.iter().chain(language::OPTIONAL_HALVES).find(|(name, _)| module == *name);
     half.map(|(name, natives)| host.symbols.define_natives(name, natives)).is_some()
 }

@@ -4,194 +4,267 @@
 //! inspected for variables and simple elements that are undefined now.
 
 use crate::machine::Machine;
-use crate::optree::path::{Kind, Operand, Path};
+use crate::optree::path::{Kind, Operand, Path, Step};
 use crate::optree::perl::operator;
 use crate::optree::{Detail, Flags, Home, OpCode, OpRef};
+use crate::runtime::Flow;
 use crate::runtime::perl::operators::Binary;
-use crate::runtime::perl::{convert, scalars};
-use crate::value::{Str, Value};
+use crate::runtime::perl::regex::Operator;
+use crate::runtime::perl::warnings::{self, Category, UndefinedUse};
+use crate::runtime::perl::{convert, scalars, symbols};
+use crate::value::{Array, Glob, Str, Value};
+
+/// The name of an undefined value, if it has one.
+type Suspect = Option<String>;
+
+/// How sure it is that an operand is the undefined one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Evidence {
+    /// No other operand could be.
+    OnlyCandidate,
+    /// perl then names an element only if it finds the very value in its container.
+    OneOfSeveral,
+}
 
 pub fn operation(op: OpRef) -> Str {
     let op = op.original();
-    let description = op.code().info().description;
-    match (op.code(), op.detail.get()) {
-        (_, Detail::Letter(letter)) => format!("-{}", char::from(letter)).into(),
-        (OpCode::Join, _) => "join or string".into(),
-        (OpCode::MultiDeref, _)
-            if op.operands.get().steps.last().is_some_and(|step| step.on_array)
-                && op.was.get() == OpCode::ArrayElement =>
-        {
-            "array element".into()
-        }
-        (OpCode::MultiDeref, _) => op.was.get().info().description.into(),
-        (OpCode::Add | OpCode::Subtract | OpCode::Multiply | OpCode::Divide | OpCode::Modulo, _)
-            if op.has(Flags::INTEGER) =>
-        {
-            format!("integer {description}").into()
-        }
-        _ if op.has(Flags::INTEGER) => description.replace("numeric", "integer").into(),
-        _ => description.into(),
+    let code = if op.is(OpCode::MultiDeref) { op.was.get() } else { op.code() };
+    match (op.detail.get(), code.wording()) {
+        (Detail::Letter(letter), _) => format!("-{}", char::from(letter)).into(),
+        (_, wording) if !op.has(Flags::INTEGER) => wording.into(),
+        (_, wording) if is_arithmetic(code) => format!("integer {wording}").into(),
+        (_, wording) => wording.replace("numeric", "integer").into(),
     }
 }
 
-/// The name of the next undefined operand, in the order in which the op converts them.
-pub fn next_undefined(vm: &mut Machine) -> Option<Str> {
+fn is_arithmetic(code: OpCode) -> bool {
+    use OpCode::*;
+    matches!(code, Add | Subtract | Multiply | Divide | Modulo | Negate)
+}
+
+/// The next undefined operand of the running op, in the order in which the op converts them.
+pub fn next_undefined(vm: &mut Machine) -> UndefinedUse {
     let op = vm.current.original();
-    let operands = operands(op);
-    // With several suspects, perl names an element only if it can find the very value in its container.
-    let must_exist = operands.iter().filter(|operand| !operand.is_or_was(OpCode::Const)).count() > 1;
-    let mut names: Vec<Option<Str>> =
-        operands.into_iter().flat_map(|operand| undefined_names(vm, operand, must_exist)).collect();
-    names.retain(|name| !name.as_ref().is_some_and(|name| is_set_capture(vm, name)));
-    let is_numeric = operator::binary(op.code())
-        .is_some_and(|operator| operator != Binary::Concat && operator.three_way() != Some(Binary::StringCompare));
-    if is_numeric {
-        names.reverse();
+    let (pattern, operands) = operands(op);
+    let candidates = pattern.iter().chain(&operands).filter(|operand| !operand.is_or_was(OpCode::Const)).count();
+    let is_output = matches!(op.code(), OpCode::Print | OpCode::Printf | OpCode::Say);
+    let evidence = if candidates > 1 || is_output { Evidence::OneOfSeveral } else { Evidence::OnlyCandidate };
+
+    let mut suspects: Vec<Suspect> = pattern.iter().flat_map(|part| undefined_in(vm, part, evidence)).collect();
+    let in_pattern = suspects.len();
+    let works_on_topic =
+        matches!(op.code(), OpCode::Match | OpCode::Substitute | OpCode::Transliterate) && !op.has(Flags::STACKED);
+    if works_on_topic && is_undefined(&Value::Alias(vm.globals.topic.scalar())) {
+        suspects.push(Some("$_".into()));
     }
+    suspects.extend(operands.iter().flat_map(|operand| undefined_in(vm, operand, evidence)));
+
     let (previous, count) = vm.blamed;
-    let index =
-        if previous.is_some_and(|previous| std::ptr::eq(previous, op)) && count < names.len() { count } else { 0 };
+    let is_same_run = previous.is_some_and(|previous| std::ptr::eq(previous, op)) && count < suspects.len();
+    let index = if is_same_run { count } else { 0 };
     vm.blamed = (Some(op), index + 1);
-    names.into_iter().nth(index).flatten()
-}
-
-/// Reading `$1` and its like runs no user code, though they are magic.
-fn is_set_capture(vm: &mut Machine, name: &Str) -> bool {
-    name.bytes().get(1).is_some_and(u8::is_ascii_digit) && {
-        let variable = vm.symbols.global(&name.to_string()[1..]).scalar();
-        scalars::get(vm, &variable).is_ok_and(|value| value.is_defined())
+    UndefinedUse {
+        name: suspects.into_iter().nth(index).flatten(),
+        operation: if index < in_pattern { "regexp compilation".into() } else { operation(op) },
     }
 }
 
-fn operands(op: OpRef) -> Vec<OpRef> {
-    let is_accumulating = op.has(Flags::APPEND) && op.has(Flags::STACKED)
-        || op.has(Flags::STACKED)
-            && matches!(op.code(), OpCode::Add | OpCode::Subtract | OpCode::Concat | OpCode::BitOr | OpCode::BitXor);
-    let subscripts = op.operands.get().steps.iter().filter_map(|step| step.subscript.origin);
-    let mut pending: Vec<OpRef> =
-        op.items().iter().copied().skip(usize::from(is_accumulating)).chain(subscripts).rev().collect();
+/// Warns that one subscript of a path is undefined. `is_last` is true of the step that the running op acts on.
+#[cold]
+pub fn warn_of_subscript(vm: &mut Machine, step: &Step, is_last: bool) -> Flow<()> {
+    if !warnings::is_enabled(vm, Category::Uninitialized) {
+        return Ok(());
+    }
+    let op = vm.current.original();
+    let acts = [OpCode::Exists, OpCode::Delete].into_iter().find(|code| op.is(*code) || op.was.get() == *code);
+    let element = if step.on_array { OpCode::ArrayElement } else { OpCode::HashElement };
+    let suspects = step.subscript.origin.map(|origin| undefined_in(vm, origin.original(), Evidence::OnlyCandidate));
+    let name = suspects.into_iter().flatten().next().flatten();
+    UndefinedUse { name, operation: acts.filter(|_| is_last).unwrap_or(element).wording().into() }.warn(vm)
+}
+
+/// The operands that make up the op's pattern, and the others, each in the order in which they are converted.
+fn operands(op: OpRef) -> (Vec<OpRef>, Vec<OpRef>) {
+    use OpCode::*;
+    let mut items = if op.is(Flop) { op.kid(0).kid(0).kids() } else { op.items() }.to_vec();
+    let is_accumulating = op.has(Flags::STACKED)
+        && (op.has(Flags::APPEND) || matches!(op.code(), Add | Subtract | Concat | BitOr | BitXor));
+    if is_accumulating && !items.is_empty() {
+        items.remove(0);
+    }
+    let first_part = usize::from(op.has(Flags::STACKED) && !op.is(Split));
+    let pattern = items
+        .extract_if(first_part.min(items.len())..items.len().min(first_part + pattern_parts(op)), |_| true)
+        .collect();
+    if converts_right_first(op.code()) {
+        items.reverse();
+    }
+    (opened(pattern), opened(items))
+}
+
+fn pattern_parts(op: OpRef) -> usize {
+    let Detail::Compiled(compiled) = op.detail.get() else { return 0 };
+    compiled.downcast_ref::<Operator>().map_or(0, |operator| operator.template.operand_count)
+}
+
+fn converts_right_first(code: OpCode) -> bool {
+    use Binary::*;
+    let is_numeric = |operator: Binary| {
+        !matches!(operator, Concat | BitAnd | BitOr | BitXor | StringAnd | StringOr | StringXor)
+            && operator.three_way() != Some(StringCompare)
+    };
+    operator::binary(code).is_some_and(is_numeric) || matches!(code, OpCode::Atan2 | OpCode::Substr | OpCode::Vec)
+}
+
+/// The ops that give the values of `operands`, without the wrappers and lists around them.
+fn opened(mut operands: Vec<OpRef>) -> Vec<OpRef> {
+    use OpCode::{CmpChainDup, LexicalElement, MultiDeref, Null, PadAv, PadHv, PadSv, PushMark, Scalar};
+    operands.reverse();
     let mut found = Vec::new();
-    while let Some(operand) = pending.pop().map(|operand| operand.original()) {
-        match operand.code() {
-            OpCode::Null | OpCode::Scalar | OpCode::CmpChainDup
-                if !operand.was.get().is_variable() || !operand.kids().is_empty() =>
-            {
-                pending.extend(operand.kids().iter().rev());
+    while let Some(operand) = operands.pop().map(|operand| operand.original()) {
+        match (operand.code(), operand.kids()) {
+            _ if operand.has(Flags::WHOLE) || operand.is_or_was(PushMark) => {}
+            (Null, [fast, ..]) if matches!(fast.code(), MultiDeref | LexicalElement) => found.push(*fast),
+            (Null | Scalar | CmpChainDup, kids) if !matches!(operand.was.get(), PadSv | PadAv | PadHv) => {
+                operands.extend(kids.iter().rev())
             }
             _ => found.push(operand),
-        }
-        if operand.is(OpCode::Null) && operand.kids().first().is_some_and(|kid| kid.is(OpCode::MultiDeref)) {
-            pending.truncate(pending.len() - operand.kids().len());
-            found.push(operand.kid(0));
         }
     }
     found
 }
 
-impl OpCode {
-    fn is_variable(self) -> bool {
-        matches!(self, OpCode::PadSv | OpCode::PadAv | OpCode::PadHv)
-    }
-}
-
 /// A variable's name without its sigil, and its value or container.
-fn variable(vm: &Machine, op: OpRef) -> Option<(Str, Value)> {
+fn variable(vm: &mut Machine, op: OpRef) -> Option<(String, Value)> {
     if let Some(lexical) = op.lexical() {
-        return Some((lexical.name.slice(1..lexical.name.len()), vm.variable(lexical.home).clone()));
+        return Some((lexical.name.slice(1..lexical.name.len()).to_string(), vm.variable(lexical.home).clone()));
     }
     let glob = op.glob().or_else(|| op.kids().first()?.glob())?;
-    let is_short = crate::runtime::perl::symbols::is_always_global(glob.name.bytes()) || glob.package == *"main";
-    let name = if is_short { glob.name.clone() } else { glob.full_name() };
-    let content = match op.code() {
-        _ if op.is_or_was(OpCode::Rv2Av) && glob.name == *"_" && vm.window().is_some() => {
+    let content = match vm.window() {
+        Some(window) if op.is_or_was(OpCode::Rv2Av) && glob.is(&vm.globals.topic) => {
             let stack = vm.stack.all();
             let resolve =
                 |argument: &Value| if let Value::Slot(slot) = argument { &stack[*slot] } else { argument }.clone();
-            crate::value::Array::holding(vm.window()?.iter().map(resolve).collect()).into()
+            Array::holding(window.iter().map(resolve).collect()).into()
         }
-        _ if op.is_or_was(OpCode::Rv2Av) => glob.array().into(),
+        _ if op.is_or_was(OpCode::Rv2Av) || op.is(OpCode::GlobalElement) => glob.array().into(),
         _ if op.is_or_was(OpCode::Rv2Hv) => glob.hash().into(),
-        _ if glob.name.bytes()[0].is_ascii_digit() => Value::Undef,
+        // Reading `$1` and its like runs no user code, though they are magic.
+        _ if is_match_variable(glob) => scalars::get(vm, &glob.scalar()).ok()?,
         _ => Value::Alias(glob.scalar()),
     };
-    Some((name, content))
+    Some((spelt(glob), content))
+}
+
+fn is_match_variable(glob: &Glob) -> bool {
+    matches!(glob.name.bytes(), [b'1'..=b'9', ..] | [b'&' | b'`' | b'\'' | b'+'])
+}
+
+fn spelt(glob: &Glob) -> String {
+    match glob.name.bytes() {
+        [control @ ..b' ', rest @ ..] => format!("^{}{}", char::from(control ^ 0x40), rest.escape_ascii()),
+        name if symbols::is_always_global(name) || glob.package == *"main" => glob.name.to_string(),
+        _ => glob.full_name().to_string(),
+    }
 }
 
 fn is_undefined(place: &Value) -> bool {
     scalars::fetch_quietly(place).is_some_and(|value| !value.is_defined())
 }
 
-/// The name of each undefined element of an array or hash variable.
-fn undefined_elements(vm: &Machine, container: OpRef) -> Vec<Option<Str>> {
+fn key_name(hash: &str, key: &Str) -> String {
+    format!("${hash}{{{}}}", convert::quoted_excerpt(key))
+}
+
+/// Each undefined element of an array or hash variable.
+fn undefined_elements(vm: &mut Machine, container: OpRef) -> Vec<Suspect> {
     match variable(vm, container.original()) {
         Some((name, Value::ArrayRef(array))) => {
             let elements = array.elements();
             let undefined = elements.iter().enumerate().filter(|(_, element)| is_undefined(element));
-            undefined.map(|(index, _)| Some(format!("${name}[{index}]").into())).collect()
+            undefined.map(|(index, _)| Some(format!("${name}[{index}]"))).collect()
         }
         Some((name, Value::HashRef(hash))) => {
             let table = hash.table();
-            let undefined = table.iter().filter(|(_, value)| is_undefined(value));
-            undefined.map(|(key, _)| Some(format!("${name}{{\"{key}\"}}").into())).collect()
+            table.iter().filter(|(_, value)| is_undefined(value)).map(|(key, _)| Some(key_name(&name, key))).collect()
         }
         _ => Vec::new(),
     }
 }
 
-/// An entry for each undefined value that `op` gives, with its name if it has one.
-fn undefined_names(vm: &Machine, op: OpRef, must_exist: bool) -> Vec<Option<Str>> {
+/// An entry for each undefined value that `op` is known to give.
+fn undefined_in(vm: &mut Machine, op: OpRef, evidence: Evidence) -> Vec<Suspect> {
     use OpCode::*;
-    let named = match if op.is(Null) { op.was.get() } else { op.code() } {
-        PadSv | GvSv | Rv2Sv => variable(vm, op).map(|(name, value)| (format!("${name}"), value)),
+    match if op.is(Null) { op.was.get() } else { op.code() } {
+        PadSv | GvSv | Rv2Sv => {
+            let undefined = variable(vm, op).filter(|(_, value)| is_undefined(value));
+            undefined.map(|(name, _)| Some(format!("${name}"))).into_iter().collect()
+        }
         ArrayElement | HashElement => {
             let path = Path::ending_at(op, |_| true);
-            element(
-                vm,
-                path.start,
-                path.starts_at_container,
-                &path.steps(|kid| Operand::of_scalar(kid.original()).unwrap_or(Operand::STACK)),
-            )
+            let steps = path.steps(|kid| Operand::of_scalar(kid.original()).unwrap_or(Operand::STACK));
+            undefined_element(vm, path.start, path.starts_at_container, &steps, evidence).into_iter().collect()
         }
         GlobalElement | LexicalElement | MultiDeref => {
             let path = op.operands.get();
-            path.left.origin.and_then(|start| element(vm, start, path.starts_at_container, path.steps))
+            let start = path.left.origin.unwrap_or(op);
+            undefined_element(vm, start, path.starts_at_container, path.steps, evidence).into_iter().collect()
         }
-        PadAv | Rv2Av | PadHv | Rv2Hv => return undefined_elements(vm, op),
+        PadAv | Rv2Av | PadHv | Rv2Hv => undefined_elements(vm, op),
         Values | ArraySlice | HashSlice => {
-            return op.kids().last().map(|container| undefined_elements(vm, container)).unwrap_or_default();
+            op.kids().last().map(|container| undefined_elements(vm, container)).unwrap_or_default()
         }
-        Undef => return vec![None],
-        _ => None,
-    };
-    let undefined = named.into_iter().filter(|(_, value)| is_undefined(value));
-    undefined.map(|(name, value)| (!(must_exist && matches!(value, Value::Missing))).then(|| name.into())).collect()
+        Undef => vec![None],
+        _ => vec![],
+    }
 }
 
-/// Only an element one step from a variable has a name.
-fn element(
-    vm: &Machine,
+/// Only an element of an array or hash variable has a name. `None` means that it is not known to be undefined.
+fn undefined_element(
+    vm: &mut Machine,
     start: OpRef,
     starts_at_container: bool,
-    steps: &[crate::optree::path::Step],
-) -> Option<(String, Value)> {
-    let [step] = steps else { return None };
-    let (name, container) = variable(vm, start.original())?;
-    let subscript = match step.subscript.kind {
+    steps: &[Step],
+    evidence: Evidence,
+) -> Option<Suspect> {
+    let (name, mut value) = variable(vm, start.original())?;
+    let named_step = steps.first().filter(|_| starts_at_container && steps.len() == 1);
+    if let Some(step) = named_step.filter(|step| step.subscript.is_stack() && evidence == Evidence::OnlyCandidate) {
+        let within = || format!("within {}{name}", if step.on_array { '@' } else { '%' });
+        return Some(undefined_elements(vm, start).into_iter().flatten().next().or_else(|| Some(within())));
+    }
+    let mut subscript = Value::Undef;
+    for step in steps {
+        subscript = subscript_of(vm, step)?;
+        value = element_of(&scalars::fetch_quietly(&value)?, &subscript)?;
+    }
+    let is_named = evidence == Evidence::OnlyCandidate || !matches!(value, Value::Missing);
+    is_undefined(&value).then(|| match named_step.filter(|_| is_named)?.on_array {
+        true => Some(format!("${name}[{}]", convert::plain_number(&subscript).clamped())),
+        false => Some(key_name(&name, &convert::plain_text(&subscript))),
+    })
+}
+
+fn subscript_of(vm: &Machine, step: &Step) -> Option<Value> {
+    scalars::fetch_quietly(&match step.subscript.kind {
         Kind::Constant => step.subscript.value.clone(),
         Kind::Local => vm.variable(Home::Local(step.subscript.index)).clone(),
         Kind::Captured => vm.variable(Home::Captured(step.subscript.index)).clone(),
         _ => Value::Alias(step.subscript.glob()?.scalar()),
-    };
-    let (subscript, prefix) = (scalars::fetch_quietly(&subscript)?, if starts_at_container { "$" } else { "$$" });
-    let (index, key) = (convert::plain_number(&subscript).clamped(), convert::plain_text(&subscript));
-    let value = match scalars::fetch_quietly(&container)? {
+    })
+}
+
+/// An element as it is stored, unless finding it would run user code.
+fn element_of(container: &Value, subscript: &Value) -> Option<Value> {
+    let element = match container {
         Value::ArrayRef(array) if array.header().is_plain() => {
-            let elements = array.elements();
+            let (index, elements) = (convert::plain_number(subscript).clamped(), array.elements());
             elements.at(if index < 0 { index + elements.count() as i64 } else { index } as usize).cloned()
         }
-        Value::HashRef(hash) if hash.header().is_plain() => hash.table().get(&key).cloned(),
-        _ => None,
+        Value::HashRef(hash) if hash.header().is_plain() => hash.table().get(&convert::plain_text(subscript)).cloned(),
+        // Such a hash, `%ENV` above all, is most often asked for a key that it lacks.
+        Value::Undef | Value::HashRef(_) => None,
+        _ => return None,
     };
-    let subscript = if step.on_array { format!("[{index}]") } else { format!("{{\"{key}\"}}") };
-    Some((format!("{prefix}{name}{subscript}"), value.unwrap_or(Value::Missing)))
+    Some(element.unwrap_or(Value::Missing))
 }

@@ -5,14 +5,9 @@ use crate::optree::{CompileRequest, SourceKind, Visible};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::search_path::{self, Found};
 use crate::runtime::perl::warnings::WarningBits;
-use crate::runtime::perl::{convert, debugger, hashes};
 use crate::runtime::perl::{convert, debugger, hashes, scalars};
 use crate::runtime::{Cause, Flow, Host, Pragmas, Unwind, Want, current_package};
-use crate::runtime::{Flow, Host, Pragmas, Unwind, Want, current_package};
 use crate::value::{Hash, Str, Value};
-
-/// Where `%INC` and messages say that the built-in modules are.
-const BUILT_IN_FOLDER: &str = "/perlite/";
 
 #[derive(Default)]
 struct EvalCount(u64);
@@ -75,7 +70,7 @@ impl Machine {
     fn run_file(&mut self, name: &Str, found: Found, want: Want) -> Flow<()> {
         self.record_loaded(name, found.origin)?;
         // The warnings of a built-in module are no concern of the program's, even under `-w`.
-        let warnings = found.path.bytes().starts_with(BUILT_IN_FOLDER.as_bytes()).then(WarningBits::none);
+        let warnings = search_path::is_built_in(&found.path).then(WarningBits::none);
         let pragmas = Pragmas { warnings, ..Pragmas::new(found.path, current_package(self)) };
         debugger::retain_file(self, &pragmas.file, &found.text);
         // The file neither sees nor changes the pragmas of code that is waiting for it.
@@ -109,9 +104,14 @@ impl Machine {
             return Ok(Value::Int(1));
         }
         let Some(found) = self.find_module(name)? else { return Ok(Value::Int(1)) };
+        // The interpreter loads built-in modules for itself too, at moments when `$@` must stay as it is.
+        let is_built_in = search_path::is_built_in(&found.path);
         if let Err(unwind) = self.run_file(name, found, Want::Scalar) {
             self.record_loaded(name, Value::Undef)?;
             return Err(self.fail_require(unwind.into_exception()?));
+        }
+        if !is_built_in {
+            self.set_error("".into());
         }
         let result = self.pop_value()?;
         if !convert::truth(self, &result)? {
@@ -127,7 +127,7 @@ impl Machine {
             return search_path::find(self, name, &name.into())?
                 .map_or_else(|| search_path::not_found(self, name), |found| Ok(Some(found)));
         };
-        let path = Str::from(format!("{BUILT_IN_FOLDER}{name}"));
+        let path = Str::from(format!("{}{name}", search_path::BUILT_IN_FOLDER));
         self.record_loaded(name, path.clone().into())?;
         Ok(match builtin {
             Builtin::Complete => None,

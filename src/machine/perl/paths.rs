@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::machine::Machine;
 use crate::optree::Home;
-use crate::optree::path::{Kind, Operand, Operands};
+use crate::optree::path::{Kind, Operand, Operands, Step};
 use crate::runtime::perl::{arrays, convert, deref, hashes};
 use crate::runtime::{Flow, Host, Referent};
 use crate::value::{Array, Hash, Marks, Scalar, Value};
@@ -151,11 +151,22 @@ impl Machine {
             let reference = self.vivify(&start, Container::referent(on_array))?;
             Container::behind(self, &reference, on_array)?
         };
-        for following in &path.steps[1..] {
-            let subscript = self.fetch(subscripts.pop().into())?;
+        for (step, following) in path.steps.iter().zip(&path.steps[1..]) {
+            let subscript = self.fetch_subscript(&container, step, subscripts.pop().into(), false)?;
             let reference = container.vivify(self, &subscript, Container::referent(following.on_array))?;
             container = Container::behind(self, &reference, following.on_array)?;
         }
-        Ok((container, self.fetch(subscripts.pop().into())?))
+        let last = &path.steps[path.steps.len() - 1];
+        self.fetch_subscript(&container, last, subscripts.pop().into(), true).map(|subscript| (container, subscript))
+    }
+
+    /// An undefined subscript is reported here, where its step is known. A tied hash gets it as it is.
+    #[inline]
+    fn fetch_subscript(&mut self, container: &Container, step: &Step, place: Value, is_last: bool) -> Flow<Value> {
+        let subscript = self.fetch(place)?;
+        if subscript.is_defined() || !step.on_array && container.is_magic() {
+            return Ok(subscript);
+        }
+        super::blame::warn_of_subscript(self, step, is_last).map(|()| Value::False)
     }
 }

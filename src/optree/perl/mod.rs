@@ -6,3 +6,4 @@ pub mod operator;
 pub(super) mod ops;
 pub mod padrange;
 pub mod rewrite;
+mod wording;

@@ -81,6 +81,7 @@ pub fn undefine(vm: &mut Machine, op: OpRef) -> Flow<()> {
         Some(Value::HashRef(hash)) => hashes::dismantle(vm, &hash)?,
         Some(Value::CodeRef(code)) => undefine_sub(vm, &code)?,
         Some(Value::Glob(glob)) => globs::clear(vm, &glob),
+        Some(Value::Alias(entry)) if let Some(glob) = globs::behind_entry(&entry) => globs::clear(vm, &glob),
         Some(variable) => vm.store(&variable, Value::Undef)?,
         None => {}
     }

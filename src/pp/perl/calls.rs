@@ -43,6 +43,13 @@ fn leave(vm: &mut Machine, height: usize) -> Flow<Next> {
     if vm.frame().call.has(Flags::ASSIGNED) && vm.frame().kind == FrameKind::Sub {
         check_assignable(vm, height)?;
     }
+    if let Access::Vivify(kind) = vm.frame().call.access()
+        && vm.frame().kind == FrameKind::Sub
+        && vm.frame().body().is_some_and(|body| body.label.is_lvalue)
+        && let Some(place) = vm.stack.all()[height..].last().cloned()
+    {
+        vm.vivify(&place, kind)?;
+    }
     vm.leave(height)
 }
 

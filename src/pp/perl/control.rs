@@ -34,10 +34,14 @@ pub fn loop_control(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     let label = label_of(vm, op, operand)?;
     blocks::poll(vm)?;
     let found = find_loop(op, label.as_ref());
+    let name = op.code().info().name;
+    let is_left = |region: &&Region| found.is_none_or(|found| !std::ptr::eq(found, *region));
+    for _ in Region::outward(op.region.get()).take_while(is_left).filter(|region| region.kind == RegionKind::Eval) {
+        warnings::warn(vm, Category::Exiting, format_args!("Exiting eval via {name}"))?;
+    }
     if let Some(region) = found.filter(|region| region.kind != RegionKind::Barrier) {
         return vm.control_loop(region, kind);
     }
-    let name = op.code().info().name;
     if found.is_none() && vm.frame().kind != FrameKind::Program {
         let left = if vm.frame().is_sub() { "subroutine" } else { "eval" };
         warnings::warn(vm, Category::Exiting, format_args!("Exiting {left} via {name}"))?;
@@ -169,9 +173,9 @@ struct FlipFlop(&'static Cell<i64>);
 
 impl FlipFlop {
     /// `None` if the op is a range.
-    fn of(op: OpRef) -> Option<FlipFlop> {
+    fn of(vm: &Machine, op: OpRef) -> Option<FlipFlop> {
         let Detail::FlipFlop(count) = op.detail.get() else { return None };
-        matches!(op.want(), Want::Void | Want::Scalar).then_some(FlipFlop(count))
+        (vm.want(op) != Want::List).then_some(FlipFlop(count))
     }
 
     fn replace(self, vm: &mut Machine, count: i64) -> i64 {
@@ -199,7 +203,7 @@ impl FlipFlop {
 
 /// `( -- )`, and straight to the right side of a flip-flop that is on.
 pub fn range(vm: &mut Machine, op: OpRef) -> Next {
-    if FlipFlop::of(op).is_some_and(|state| state.get(vm) > 0) { op.other.get() } else { op.next.get() }
+    if FlipFlop::of(vm, op).is_some_and(|state| state.get(vm) > 0) { op.other.get() } else { op.next.get() }
 }
 
 /// A constant operand of a flip-flop is a line number, to compare with `$.`.
@@ -215,7 +219,7 @@ fn flip_flop_test(vm: &mut Machine, operand: OpRef) -> Flow<bool> {
 
 /// `( left -- left )` in a range; `( test -- result )` in a flip-flop, unless it goes on to test the right side.
 pub fn flip(vm: &mut Machine, op: OpRef) -> Flow<Next> {
-    let Some(state) = FlipFlop::of(op) else { return Ok(op.other.get()) };
+    let Some(state) = FlipFlop::of(vm, op) else { return Ok(op.other.get()) };
     if !flip_flop_test(vm, op.kid(0).kid(0))? {
         return vm.give(op, "").map(|()| op.next.get());
     }
@@ -229,7 +233,7 @@ pub fn flip(vm: &mut Machine, op: OpRef) -> Flow<Next> {
 
 /// `( left right -- list )` in a range; `( test -- result )` in a flip-flop.
 pub fn flop(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    if let Some(state) = FlipFlop::of(op) {
+    if let Some(state) = FlipFlop::of(vm, op) {
         let (number, is_last) = (state.get(vm) + 1, flip_flop_test(vm, op.kid(0).kid(0).kid(1))?);
         state.replace(vm, if is_last { 0 } else { number });
         return vm.give(op, if is_last { format!("{number}E0").into() } else { Value::Int(number) });

@@ -15,6 +15,9 @@ use crate::value::{Scalar, peek};
 fn refer_to(vm: &mut Machine, place: Value) -> Value {
     match place {
         Value::Glob(glob) => Value::GlobRef(glob),
+        place if let Some(glob) = vm.cell_if_shared(&place).as_ref().and_then(globs::behind_entry) => {
+            Value::GlobRef(glob)
+        }
         place => {
             let cell = vm.cell(place);
             cell.header().publish_address();

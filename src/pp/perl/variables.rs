@@ -164,6 +164,7 @@ pub fn dereference_glob(vm: &mut Machine, op: OpRef) -> Flow<()> {
     }
     if op.has(Flags::INTRO) {
         let slots = if op.has(Flags::ASSIGNED) { GlobSlots::clone(&glob.slots()) } else { GlobSlots::default() };
+        slots.awaits_assignment.set(op.has(Flags::ASSIGNED));
         vm.localize_glob(&glob, slots);
     }
     vm.give(op, Value::Glob(if op.access() == Access::Modify { glob } else { glob.duplicate() }))

@@ -72,7 +72,7 @@ pub fn plain_text(value: &Value) -> Str {
         (Value::True, _) => text.push_str("1"),
         (Value::Glob(glob), _) => {
             text.push_str("*");
-            text.push(&glob.full_name());
+            text.push(&glob.effective_name());
         }
         (Value::ScalarRef(cell), _) if matches!(cell.raw(), Value::Pattern(_)) => return plain_text(&cell.raw()),
         (_, Some(_)) => return address_text(value),
@@ -160,17 +160,36 @@ pub fn excerpt(text: &Str) -> String {
         _ = match u8::try_from(character) {
             Ok(b'\n') => write!(shown, "\\n"),
             Ok(b'\r') => write!(shown, "\\r"),
-            Ok(b'\t') => write!(shown, "\\t"),
+
             Ok(0x0C) => write!(shown, "\\f"),
             Ok(b'\\') => write!(shown, "\\\\"),
             Ok(0) => write!(shown, "\\0"),
             Ok(byte @ 0x20..0x7F) => write!(shown, "{}", char::from(byte)),
             Ok(byte @ 0x80..) if !text.is_wide() => write!(shown, "M-{}", excerpt(&Str::from_bytes(&[byte & 0x7F]))),
-            Ok(byte @ ..0x80) => write!(shown, "^{}", char::from(byte ^ 0x40)),
+            Ok(byte @ ..0x80) if !text.is_wide() => write!(shown, "^{}", char::from(byte ^ 0x40)),
             _ => write!(shown, "\\x{{{character:x}}}"),
         };
     }
     shown
+}
+
+/// The start of a string, as it would be written between double quotes.
+pub fn quoted_excerpt(text: &Str) -> String {
+    let mut shown = String::new();
+    for character in text.characters() {
+        let escaped = match u8::try_from(character) {
+            Ok(byte @ (b'\n' | b'\r' | b'\t' | b'"' | b'\\')) => byte.escape_ascii().to_string(),
+            Ok(0x0C) => "\\f".into(),
+            Ok(byte @ 0x20..0x7F) => char::from(byte).into(),
+            Ok(byte) if byte.is_ascii() || !text.is_wide() => format!("\\{byte:o}"),
+            _ => format!("\\x{{{character:x}}}"),
+        };
+        if shown.len() + escaped.len() > 32 {
+            return format!("\"{shown}\"...");
+        }
+        shown += &escaped;
+    }
+    format!("\"{shown}\"")
 }
 
 /// The number in a direct value, without overloading or warnings.

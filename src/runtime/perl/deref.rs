@@ -168,7 +168,8 @@ pub fn glob_or_name(host: &mut dyn Host, value: &Value) -> Flow<Glob> {
 pub fn code(host: &mut dyn Host, value: &Value) -> Flow<Code> {
     match resolve(host, value, Referent::Code)? {
         Value::CodeRef(code) => Ok(code),
-        Value::Glob(glob) | Value::GlobRef(glob) => Ok(glob.code().unwrap_or_else(|| {
+        Value::GlobRef(glob) if let Some(code) = glob.code() => Ok(code),
+        Value::Glob(glob) => Ok(glob.code().unwrap_or_else(|| {
             Code::with(
                 crate::value::Label::new(glob.package.clone(), glob.name.clone()),
                 crate::value::Definition::Declared,

@@ -64,8 +64,12 @@ fn drain_queued(host: &mut dyn Host, floor: usize) -> Flow<()> {
         pending.extend(released::take_above(floor).into_iter().rev());
         let Some(object) = pending.pop() else { return Ok(()) };
         // A weak reference may have been followed while the object waited.
-        if object.is_last_owner() {
+        while let Some(class) = object.class().filter(|_| object.is_last_owner()) {
             destroy(host, &object)?;
+            // A destructor that blesses its object anew hands it on to that class's.
+            if object.class().is_some_and(|now| std::rc::Rc::ptr_eq(&now, &class)) {
+                break;
+            }
         }
         if let Some(header) = object.referent().filter(|_| object.is_last_owner()) {
             header.mark(Marks::FINISHED, true);

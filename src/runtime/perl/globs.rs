@@ -3,7 +3,7 @@
 use super::warnings::{self, Category};
 use super::{convert, deref, scalars};
 use crate::runtime::{Flow, Host};
-use crate::value::{Code, Definition, Glob, Label, Str, Value};
+use crate::value::{Code, Definition, Glob, Label, Marks, Scalar, Str, Value, peek};
 
 /// `*glob = value`: a reference replaces one slot, and a glob or a name makes the two share all of them.
 pub fn assign(host: &mut dyn Host, glob: &Glob, value: &Value) -> Flow<()> {
@@ -11,6 +11,7 @@ pub fn assign(host: &mut dyn Host, glob: &Glob, value: &Value) -> Flow<()> {
         host.expose_arguments();
     }
     let slots = glob.slots();
+    let only_hides = slots.awaits_assignment.take();
     let sigil = match value {
         Value::ScalarRef(cell) if !matches!(cell.raw(), Value::Glob(_)) => {
             glob.replace_scalar(cell.clone());
@@ -29,7 +30,7 @@ pub fn assign(host: &mut dyn Host, glob: &Glob, value: &Value) -> Flow<()> {
             return Ok(());
         }
         Value::CodeRef(code) => {
-            if let Some(old) = glob.code().filter(|old| !old.is(code)) {
+            if let Some(old) = glob.code().filter(|old| !old.is(code) && !only_hides) {
                 warn_of_redefinition(host, &glob.full_name(), &old, code)?;
             }
             slots.code.replace(Some(code.clone()));
@@ -38,7 +39,7 @@ pub fn assign(host: &mut dyn Host, glob: &Glob, value: &Value) -> Flow<()> {
         Value::IoRef(io) => return Ok(drop(slots.io.replace(Some(io.clone())))),
         Value::Undef => return warnings::warn(host, Category::Misc, "Undefined value assigned to typeglob"),
         _ => {
-            glob.replace_slots(deref::glob_or_name(host, value)?.slots());
+            glob.share_slots_of(&deref::glob_or_name(host, value)?);
             b'*'
         }
     };
@@ -97,6 +98,14 @@ pub fn element(host: &mut dyn Host, glob: &Glob, thing: &Value) -> Flow<Value> {
         b"PACKAGE" => glob.package.clone().into(),
         _ => Value::Undef,
     })
+}
+
+/// The glob that a cell stands for, if it is an entry of a stash and not just a scalar that holds a copy.
+pub fn behind_entry(cell: &Scalar) -> Option<Glob> {
+    match peek::scalar(cell) {
+        Value::Glob(glob) if cell.header().has(Marks::WATCHED) => Some(glob.clone()),
+        _ => None,
+    }
 }
 
 /// `undef *glob`

@@ -242,3 +242,20 @@ pub fn parse_radix(text: &[u8], radix: u32) -> (Number, usize) {
     }
     (exact.map_or(Number::Float(approximate), |sum| Number::from_wide(sum.into())), at)
 }
+
+pub fn radix_name(radix: u32) -> &'static str {
+    match radix {
+        2 => "binary",
+        8 => "octal",
+        _ => "hexadecimal",
+    }
+}
+
+/// The warning for a number in base 2, 8 or 16 that needs more than 32 bits.
+pub fn portability_problem(number: Number, radix: u32) -> Option<&'static str> {
+    (number.float() > f64::from(u32::MAX)).then_some(match radix {
+        2 => "Binary number > 0b11111111111111111111111111111111 non-portable",
+        8 => "Octal number > 037777777777 non-portable",
+        _ => "Hexadecimal number > 0xffffffff non-portable",
+    })
+}

@@ -21,6 +21,13 @@ pub struct Found {
     pub text: Str,
 }
 
+/// Where `%INC` and messages say that the built-in modules are.
+pub const BUILT_IN_FOLDER: &str = "/perlite/";
+
+pub fn is_built_in(path: &Str) -> bool {
+    path.bytes().starts_with(BUILT_IN_FOLDER.as_bytes())
+}
+
 /// Where systems keep Perl's library, most local first. `*` stands for a version.
 const LAYOUTS: &[&[&str]] = &[
     // Debian

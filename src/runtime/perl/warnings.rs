@@ -141,7 +141,18 @@ pub fn undefined(host: &mut dyn Host) -> Flow<()> {
     if !is_enabled(host, Category::Uninitialized) {
         return Ok(());
     }
-    let name = host.name_undefined_operand().map_or(String::new(), |name| format!(" {name}"));
-    let operation = host.operation();
-    issue(host, Category::Uninitialized, format_args!("Use of uninitialized value{name} in {operation}"))
+    host.undefined_operand().warn(host)
+}
+
+/// An undefined value, and the operation that it was given to.
+pub struct UndefinedUse {
+    pub name: Option<String>,
+    pub operation: Str,
+}
+
+impl UndefinedUse {
+    pub fn warn(self, host: &mut dyn Host) -> Flow<()> {
+        let name = self.name.map_or(String::new(), |name| format!(" {name}"));
+        warn(host, Category::Uninitialized, format_args!("Use of uninitialized value{name} in {}", self.operation))
+    }
 }

@@ -72,6 +72,9 @@ sub all_keys (\%\@\@) {
     $hash;
 }
 
+sub fieldhash (\%) { require Hash::Util::FieldHash; &Hash::Util::FieldHash::fieldhash }
+sub fieldhashes    { map &fieldhash($_), @_ }
+
 our @EXPORT_OK = grep /\A[a-z]/ && defined &$_, keys %Hash::Util::;
 
 1;

@@ -32,10 +32,12 @@ sub _load {
     my $hook;
     {
         local ($@, $SIG{__DIE__});
-        eval { require $file; 1 } or index($@, "Can't locate $file in \@INC") == 0 or die $@;
-        %{"${base}::"} or _croak(qq{Base class package "$base" is empty.\n}
-            . "    (Perhaps you need to 'use' the module which defines that package first,\n"
-            . "    or make that module available in \@INC (\@INC contains: @INC).\n");
+        unless (eval { require $file; 1 }) {
+            die $@ if index($@, "Can't locate $file in \@INC") != 0 || $@ =~ /^Compilation failed in require/m;
+            %{"${base}::"} or _croak(qq{Base class package "$base" is empty.\n}
+                . "    (Perhaps you need to 'use' the module which defines that package first,\n"
+                . "    or make that module available in \@INC (\@INC contains: @INC).\n");
+        }
         $hook = $SIG{__DIE__};
     }
     $SIG{__DIE__} = $hook if $hook;

@@ -24,6 +24,13 @@ pub static SUB_UTIL: &[Native] = &[
     Native::scalar("set_prototype", 2, set_prototype),
 ];
 
+pub static SUB_NAME: &[Native] = &[Native::scalar("subname", 2, set_name)];
+
+pub fn prepare_sub_name(host: &mut dyn Host) -> Flow<()> {
+    super::set_list(host, "Sub::Name::EXPORT", ["subname"]);
+    super::offer(host, "Sub::Name", SUB_NAME)
+}
+
 pub static ATTRIBUTES: &[Native] = &[
     Native::scalar("reftype", 1, super::scalar_util::reftype).prototyped("$"),
     Native::list("_fetch_attrs", 1, built_in_attributes),

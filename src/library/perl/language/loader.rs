@@ -19,9 +19,12 @@ fn refuse(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if crate::library::perl::load_native_half(host, &module) {
         return Ok(Value::True);
     }
+    // Programs tell a module that is absent from one that is broken by either of perl's two wordings.
+    let file = module.to_string().replace("::", "/");
     fail!(
         host,
-        "Can't locate loadable object for module {module} in @INC: it is written in C, and is not built into perlite"
+        "Can't locate {file}.pm in @INC without C code: Can't locate loadable object for module {module}, which is \
+         written in C and is not built into perlite"
     )
 }
 

@@ -53,6 +53,8 @@ pub static ENTRIES: &[Entry] = &[
     entry("Scalar::Util", "1.62", scalar_util::SCALAR_UTIL).with_source(include_str!("Scalar-Util.pm")),
     entry("Sub::Util", "1.62", introspection::SUB_UTIL)
         .prepared(|host| offer(host, "Sub::Util", introspection::SUB_UTIL)),
+    entry("Sub::Name", "0.26", introspection::SUB_NAME).prepared(introspection::prepare_sub_name),
+    entry("Clone", "0.46", &[]).with_source(include_str!("Clone.pm")),
     entry("Hash::Util", "0.28", introspection::HASH_UTIL).with_source(include_str!("Hash-Util.pm")),
     entry("B", "1.83", introspection::B).with_source(include_str!("B.pm")),
     entry("B::Deparse", "1.64", &[]).with_source(include_str!("B-Deparse.pm")),
@@ -61,6 +63,9 @@ pub static ENTRIES: &[Entry] = &[
     entry("XSLoader", "0.31", loader::XS_LOADER),
     entry("DynaLoader", "1.52", loader::DYNA_LOADER),
 ];
+
+/// Installed modules whose C half only makes faster what their Perl half also does.
+pub static OPTIONAL_HALVES: &[(&str, &[crate::runtime::Native])] = &[("Params::Util", &[])];
 
 pub fn install(host: &mut dyn Host) {
     let packages = [

@@ -1,12 +1,10 @@
 //! `die`, `warn`, `exit` and `caller`.
 
-use std::rc::Rc;
-
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::warnings::WarningBits;
 use crate::runtime::perl::{convert, errors, methods, scalars};
 use crate::runtime::{Called, Caller, Cause, Flow, Host, Want};
-use crate::value::{Code, Hash, Marks, Str, Value, peek};
+use crate::value::{Code, Hash, Marks, Str, Value};
 
 /// The object or the message that the arguments make, unless they come to nothing.
 fn payload(host: &mut dyn Host, arguments: &[Value]) -> Flow<Option<Value>> {
@@ -86,16 +84,8 @@ pub fn caller(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<
 fn reported_name(host: &mut dyn Host, code: &Code) -> Str {
     let label = code.label();
     let class = host.symbols.find_class(&label.package).filter(|_| label.name == *"__ANON__");
-    let slots = class.and_then(|class| host.symbols.find_entry(&class, &label.name)).map(|glob| glob.slots());
-    let renamed = slots.filter(|slots| Rc::strong_count(slots) > 2).and_then(|slots| {
-        host.symbols.packages().find_map(|class| {
-            class.stash.table().iter().find_map(|(name, entry)| match peek::content(entry) {
-                Value::Glob(glob) if *name != label.name && Rc::ptr_eq(&glob.slots(), &slots) => Some(glob.full_name()),
-                _ => None,
-            })
-        })
-    });
-    renamed.unwrap_or_else(|| label.full_name())
+    let glob = class.and_then(|class| host.symbols.find_entry(&class, &label.name));
+    glob.map_or_else(|| label.full_name(), |glob| glob.effective_name())
 }
 
 fn call_details(host: &mut dyn Host, frame: Caller) -> Flow<[Value; 8]> {

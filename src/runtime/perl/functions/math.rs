@@ -88,16 +88,15 @@ fn after_prefix(text: &[u8], letter: u8) -> Option<&[u8]> {
 
 fn read_digits(host: &mut dyn Host, digits: &[u8], radix: u32) -> Flow<Value> {
     let (number, used) = number::parse_radix(digits, radix);
-    let name = match radix {
-        2 => "binary",
-        8 => "octal",
-        _ => "hexadecimal",
-    };
+    let name = number::radix_name(radix);
+    if matches!(number, Number::Float(_)) {
+        warnings::warn_by_default(host, Category::Overflow, format_args!("Integer overflow in {name} number"))?;
+    }
     if let Some(&stray) = digits.get(used).filter(|stray| radix != 8 || stray.is_ascii_digit()) {
         warnings::warn(host, Category::Digit, format_args!("Illegal {name} digit '{}' ignored", char::from(stray)))?;
     }
-    if matches!(number, Number::Float(_)) {
-        warnings::warn_by_default(host, Category::Overflow, format_args!("Integer overflow in {name} number"))?;
+    if let Some(problem) = number::portability_problem(number, radix) {
+        warnings::warn(host, Category::Portable, problem)?;
     }
     Ok(number.into())
 }

@@ -158,9 +158,16 @@ pub fn write_text(host: &mut dyn Host, handle: &Handle, text: &Str) -> Flow<bool
 pub fn write_error(host: &mut dyn Host, text: &Str) -> Flow<()> {
     let glob = host.io.standard_error.clone();
     let handle = host.io.handle(glob);
-    if handle.delegate(host, "PRINT", &[text.into()])?.is_none()
-        && let Some(channel) = handle.channel.borrow_mut().as_mut().filter(|channel| channel.mode.writes())
-    {
+    if handle.delegate(host, "PRINT", &[text.into()])?.is_some() {
+        return Ok(());
+    }
+    if text.narrowed().is_none() && handle.channel.borrow().as_ref().is_some_and(|channel| !channel.is_wide()) {
+        let operation = host.operation();
+        if operation == *"warn" || operation == *"die" {
+            warnings::warn_by_default(host, Category::Utf8, format_args!("Wide character in {operation}"))?;
+        }
+    }
+    if let Some(channel) = handle.channel.borrow_mut().as_mut().filter(|channel| channel.mode.writes()) {
         let converted = if channel.is_wide() { Some(text.widened()) } else { text.narrowed() };
         channel.stream.put(converted.as_ref().unwrap_or(text).bytes());
         // There is nowhere to report a failure to write this.

@@ -1,0 +1,93 @@
+//! Warnings about operators and functions whose operands do not mean what they seem to.
+
+use super::Parser;
+use super::lint::container_name;
+use super::tokens::Token;
+use crate::optree::perl::operator;
+use crate::optree::{Flags, OpCode, OpRef};
+use crate::runtime::Flow;
+use crate::runtime::perl::operators::Binary;
+use crate::runtime::perl::warnings::Category;
+
+impl Parser<'_> {
+    /// `return $x or die`, which never reaches its right side.
+    pub(super) fn check_left_of_logical(&mut self, left: OpRef) -> Flow<()> {
+        use OpCode::*;
+        if matches!(left.code(), Return | Next | Last | Redo | Goto) && !left.has(Flags::PARENS) {
+            self.warn(Category::Syntax, "Possible precedence issue with control flow operator")?;
+        }
+        Ok(())
+    }
+
+    /// `$flags & $bit == $bit`, where the comparison binds tighter.
+    pub(super) fn check_bitwise_operands(&mut self, operator: Token, operands: [OpRef; 2]) -> Flow<()> {
+        let is_comparison = |op: &OpRef| {
+            !op.has(Flags::PARENS) && operator::binary(op.code()).and_then(Binary::three_way) == Some(Binary::Compare)
+        };
+        if operands.iter().any(is_comparison) {
+            let message = format!("Possible precedence problem on bitwise {} operator", self.spelling(operator));
+            self.warn(Category::Precedence, message)?;
+        }
+        Ok(())
+    }
+
+    /// `if ($line = <INPUT>)`, which unlike a `while` tests for truth.
+    pub(super) fn check_tested_read(&mut self, condition: OpRef) -> Flow<()> {
+        let (OpCode::Assign, &[value, _]) = (condition.code(), condition.kids()) else { return Ok(()) };
+        let source = match value.code() {
+            OpCode::ReadLine => "<HANDLE> construct",
+            OpCode::Glob => "glob construct",
+            OpCode::ReadDir => "readdir() operator",
+            OpCode::Each => "each() operator",
+            _ => return Ok(()),
+        };
+        let message = format!("Value of {source} can be \"0\"; test with defined()");
+        self.warn_at(condition.site.get(), Category::Misc, message)
+    }
+
+    /// A `my $a` hides the variable that `sort` sets.
+    pub(super) fn check_sort_variables(&mut self, block: OpRef) -> Flow<()> {
+        let is_comparison = |op: &&OpRef| matches!(op.code(), OpCode::Compare | OpCode::StringCompare);
+        let operands = block.kids().last().filter(is_comparison).map_or(&[][..], |comparison| comparison.kids());
+        for variable in operands.iter().filter_map(|operand| operand.lexical()) {
+            if matches!(variable.name.bytes(), b"$a" | b"$b") {
+                self.warn(Category::Syntax, format_args!("\"my {}\" used in sort comparison", variable.name))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A function whose arguments make it do nothing, or not what was meant.
+    pub(super) fn check_arguments(&mut self, function: OpCode, arguments: &[OpRef]) -> Flow<()> {
+        use OpCode::*;
+        let is_array = |op: OpRef| matches!(op.code(), PadAv | Rv2Av);
+        let message = match (function, arguments) {
+            (Push | Unshift, [_]) => format!("Useless use of {} with no values", function.wording()),
+            (Length, &[container]) if Self::is_aggregate(container) => {
+                let (sigil, keys, kind) = if is_array(container) { ('@', "", "array") } else { ('%', "keys ", "hash") };
+                let name = container_name(container).unwrap_or_else(|| kind.into());
+                format!("length() used on {sigil}{name} (did you mean \"scalar({keys}{sigil}{name})\"?)")
+            }
+            (Stat | Lstat, &[array]) if is_array(array) => {
+                let advice = container_name(array).map(|name| format!(" (did you want stat ${name}[0]?)"));
+                format!("Array passed to stat will be coerced to a scalar{}", advice.unwrap_or_default())
+            }
+            (Each, &[container])
+                if container.kids().first().is_some_and(|new| new.is(AnonHash) || new.is(AnonList)) =>
+            {
+                let kind = if is_array(container) { "array" } else { "hash" };
+                format!("each on anonymous {kind} will always start from the beginning")
+            }
+            (Join, &[separator, ..]) if separator.is(Match) && !separator.has(Flags::STACKED) => {
+                let span = separator.span.get();
+                let spelling = (span.start as usize).checked_sub(self.source.offset).and_then(|start| {
+                    self.source.shadow().get(start..)?.strip_prefix('/')?.split_once('/').map(|(pattern, _)| pattern)
+                });
+                let text = spelling.filter(|_| separator.items().is_empty()).unwrap_or("STRING");
+                format!("/{text}/ should probably be written as \"{text}\"")
+            }
+            _ => return Ok(()),
+        };
+        self.warn(Category::Syntax, message)
+    }
+}

@@ -215,7 +215,7 @@ impl Parser<'_> {
             let mut op = self.subscripted(sigil, base, next.and_then(Bracket::of))?;
             while let Some(next) = (sigil == b'$' && !is_closed && !is_list(op))
                 // After one subscript, a bracket is never part of the pattern.
-                .then(|| self.string_subscript(Quoting::String))
+                .then(|| self.string_subscript(if is_subscripted(op) { Quoting::String } else { quoting }))
                 .transpose()?
                 .flatten()
             {

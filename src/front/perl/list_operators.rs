@@ -82,12 +82,12 @@ impl Parser<'_> {
             let block = parser.value_block()?;
             parser.accept_text(",");
             // The transform's own region clears the block's variables on each pass.
-            let needs_scope = block.statements.len() > 2;
             variables = block.variables;
-            Ok(Some(parser.sequence(if needs_scope { OpCode::LineSeq } else { OpCode::Scope }, &block.statements))
-                .inspect(|_| {
-                    block.statements.first().filter(|_| !needs_scope).inspect(|state| _ = state.nulled());
-                }))
+            if block.statements.len() > 2 {
+                return Ok(Some(parser.sequence(OpCode::LineSeq, &block.statements)));
+            }
+            block.statements.first().inspect(|state| _ = state.nulled());
+            Ok(Some(parser.sequence(OpCode::Scope, &block.statements)))
         })?;
         let Some(block) = block.or_else(|| (!items.is_empty()).then(|| items.remove(0))) else {
             self.error_near(format_args!("Not enough arguments for {}", start.info().description));
@@ -132,6 +132,7 @@ impl Parser<'_> {
         if items.is_empty() && comparator.is_none() {
             self.error_near("Not enough arguments for sort");
         }
+        comparator.map_or(Ok(()), |block| self.check_sort_variables(block))?;
         let order = comparator
             .map_or(Some(SortOrder { numeric: false, descending: false }), |block| self.recognized_order(block));
         let kids: Vec<OpRef> = comparator

@@ -68,6 +68,8 @@ struct Parser<'a> {
     /// Where the token starts that was last looked at, to see whether a compound statement goes on.
     looked_ahead_to: usize,
     dating: dating::Dating,
+    /// Where the latest `redo` is in the file.
+    last_redo: Option<u32>,
     arena: Rc<Arena>,
     build: Builder,
     scopes: Scopes,
@@ -133,6 +135,7 @@ impl<'a> Parser<'a> {
             previous_start: 0,
             looked_ahead_to: usize::MAX,
             dating: dating::Dating::Fixed,
+            last_redo: None,
             build: Builder {
                 arena,
                 site: arena.keep(Site { line: 1.into(), pragmas: pragmas.clone() }),

@@ -108,7 +108,7 @@ impl Parser<'_> {
         let is_array = name.bytes()[0] == b'@' && !self.source.shadow()[variable.end..].starts_with('{');
         if is_array && self.is_warning(Category::Ambiguous) && self.find_declared(b'@', &bare).is_none() {
             let glob = self.host.symbols.find_glob(&bare, &self.pragmas.package);
-            if glob.is_none_or(|glob| glob.slots().array.borrow().is_none()) {
+            if glob.is_none_or(|glob| glob.slots().array.borrow().is_none() && !glob.is_imported(b'@')) {
                 self.warn(Category::Ambiguous, format_args!("Possible unintended interpolation of {name} in string"))?;
             }
         }

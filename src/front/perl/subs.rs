@@ -284,7 +284,7 @@ impl Parser<'_> {
     }
 
     /// Hands attributes to the pragma while compiling, as `use attributes PACKAGE, SUB, LIST` would.
-    fn apply_attributes(&mut self, target: Code, attributes: Vec<Str>) -> Flow<()> {
+    pub(super) fn apply_attributes(&mut self, target: Code, attributes: Vec<Str>) -> Flow<()> {
         if !self.errors.is_empty() {
             return Ok(());
         }

@@ -125,6 +125,9 @@ fn opened(mut operands: Vec<OpRef>) -> Vec<OpRef> {
         match (operand.code(), operand.kids()) {
             _ if operand.has(Flags::WHOLE) || operand.is_or_was(PushMark) => {}
             (Null, [fast, ..]) if matches!(fast.code(), MultiDeref | LexicalElement) => found.push(*fast),
+            (Null, [array, _]) if array.kids().first().is_some_and(|fast| fast.is(OpCode::GlobalElement)) => {
+                found.push(array.kid(0))
+            }
             (Null | Scalar | CmpChainDup, kids) if !matches!(operand.was.get(), PadSv | PadAv | PadHv) => {
                 operands.extend(kids.iter().rev())
             }

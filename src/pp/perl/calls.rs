@@ -89,10 +89,10 @@ pub fn return_from(vm: &mut Machine, op: OpRef) -> Flow<Next> {
 #[derive(Default)]
 struct PendingReturn(Vec<Value>);
 
-/// Goes on after an op that runs a block for itself, or finishes the `return` that cut the block short.
+/// Executes an op that runs a block for itself, and finishes any `return` that cuts the block short.
 #[inline]
-pub fn after_block(vm: &mut Machine, op: OpRef, outcome: Flow<()>) -> Flow<Next> {
-    let Err(unwind) = outcome else { return Ok(op.next.get()) };
+pub fn with_block(vm: &mut Machine, op: OpRef, execute: fn(&mut Machine, OpRef) -> Flow<()>) -> Flow<Next> {
+    let Err(unwind) = execute(vm, op) else { return Ok(op.next.get()) };
     if !matches!(*unwind.0, Cause::Jump(Jump { kind: JumpKind::Return, .. })) {
         return Err(unwind);
     }

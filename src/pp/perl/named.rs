@@ -53,6 +53,12 @@ pub fn call_list(vm: &mut Machine, op: OpRef, function: ListFunction) -> Flow<()
     vm.apply(Function::List(function), start, vm.want(op))
 }
 
+/// `( mark variable class arguments -- object )`. The constructor gets the arguments themselves.
+fn tie_variable(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let start = arguments_start(vm, op);
+    vm.apply(Function::Aliasing(tie::tie), start, vm.want(op))
+}
+
 fn unsupported(vm: &mut Machine, op: OpRef) -> Flow<()> {
     Err(errors::unsupported(vm, op.code().info().description))
 }
@@ -103,10 +109,7 @@ pub fn function_for(op: OpRef) -> Pp {
         Isa => scalar!(objects::isa),
         Reset => scalar!(objects::reset),
         Study => scalar!(objects::affirm),
-        Tie => step!(|vm, op| {
-            let start = arguments_start(vm, op);
-            vm.apply(Function::Aliasing(tie::tie), start, vm.want(op))
-        }),
+        Tie => step!(tie_variable),
         Tied => scalar!(tie::tied),
         Untie => scalar!(tie::untie),
 

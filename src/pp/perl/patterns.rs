@@ -27,10 +27,7 @@ pub fn function_for(op: OpRef) -> Option<Pp> {
     Some(match op.code() {
         OpCode::Match if compiled::<Operator>(op).is_global => step!(match_globally),
         OpCode::Match => step!(match_once),
-        OpCode::Substitute => jump!(|vm, op| {
-            let outcome = substitute(vm, op);
-            super::calls::after_block(vm, op, outcome)
-        }),
+        OpCode::Substitute => jump!(|vm, op| super::calls::with_block(vm, op, substitute)),
         OpCode::QuoteRegex => step!(quote_regex),
         OpCode::Split => step!(split),
         OpCode::Transliterate => step!(transliterate),

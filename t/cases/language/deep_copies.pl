@@ -1,0 +1,10 @@
+use Clone 'clone';
+use Scalar::Util qw(weaken isweak);
+use Sub::Name;
+my $tree = bless { leaves => [1, \'two'] }, 'Tree';
+weaken($tree->{root} = $tree);
+my $copy = clone $tree;
+$tree->{leaves}[0] = 'changed';
+print join(' ', ref $copy, $copy->{leaves}[0], ${ $copy->{leaves}[1] }), "\n";
+print $copy->{root} == $copy && isweak($copy->{root}) ? "weak cycle kept\n" : "lost\n";
+print subname('Some::name', sub { (caller 0)[3] })->(), "\n";

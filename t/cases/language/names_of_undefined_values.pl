@@ -1,0 +1,14 @@
+use warnings;
+$SIG{__WARN__} = sub { print $_[0] =~ s/ at \S+ line.*//r };
+my ($key, $index, $pattern, %hash, @array, $result);
+my $object = {};
+$hash{$key} = 1;
+$array[$index]{$key}++;
+$result = exists $hash{$key};
+$result = 1 + $object->{missing};
+$result = 1 + $hash{"tab\there"};
+$result = "text" =~ /t$pattern/;
+$result = /text/;
+$result = [$index .. 1];
+$result = $key | $index;
+chomp $key;

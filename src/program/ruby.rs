@@ -59,14 +59,13 @@ fn script(program: &Program) -> Script {
     if switches.repetition == Repetition::Once {
         return Script { text: Str::from_bytes(&program.source), file, line: 1, origin: Origin::Program };
     }
-    let print = if switches.repetition == Repetition::EachLinePrinted { "$_ && print($_); " } else { "" };
+    let print = if switches.repetition == Repetition::EachLinePrinted { "print($_)" } else { "" };
     let split = if switches.autosplit { "$F = $_.split($;)" } else { "" };
-    let opening =
-        format!("ARGF; Perlite.define_line_functions; while ({print}gets(chomp: {})); {split}\n", switches.chomps);
+    let opening = format!("ARGF; Perlite.define_line_functions; while (gets(chomp: {})); {split}\n", switches.chomps);
     let source = program.source.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&program.source);
     let lines = source.split_inclusive(|byte| *byte == b'\n').take_while(|line| line.trim_ascii_end() != b"__END__");
     let (code, data) = source.split_at(lines.map(<[u8]>::len).sum());
-    let text = Str::from_bytes(&[opening.as_bytes(), code, b"\nend\n", data].concat());
+    let text = Str::from_bytes(&[opening.as_bytes(), code, b"\n", print.as_bytes(), b"; end\n", data].concat());
     Script { text, file, line: 0, origin: Origin::Program }
 }
 

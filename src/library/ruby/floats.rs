@@ -97,7 +97,7 @@ fn within(ruby: &mut Ruby, name: &str, number: f64, domain: std::ops::RangeInclu
     }
     let class = ruby.own_constant(ruby.core.math, sym!("DomainError"))?.unwrap_or_default();
     let error =
-        ruby.send(&class, sym!("new"), &[format!("Numerical argument is out of domain - \"{name}\"").into_value()])?;
+        ruby.send(&class, sym!("new"), &[format!("Numerical argument is out of domain - {name}").into_value()])?;
     Err(ruby.throw(error))
 }
 

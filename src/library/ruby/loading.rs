@@ -30,6 +30,16 @@ const FEATURES: &[(&str, &str, &str)] = features! {
     "stringio": "",
     "struct": "Struct",
     "time": "Time",
+    "top": "TOPLEVEL_BINDING RUBY_DESCRIPTION",
+    "marshal": "Marshal",
+    "benchmark": "",
+    "forwardable": "",
+    "json": "",
+    "ostruct": "",
+    "singleton": "",
+    "strscan": "",
+    "tempfile": "",
+    "tmpdir": "",
 };
 
 pub fn define_autoloads(state: &State) {

@@ -99,7 +99,7 @@ fn define_natives(state: &State) {
         (core.match_data, PUBLIC, &[regexps::MATCH_DATA]),
         (core.io, PUBLIC, &[ports::IO]),
         (support, PUBLIC, &[support::SYNTAX, support::HELPERS, loading::SUPPORT, packing::SUPPORT]),
-        (support, PUBLIC, &[files::SUPPORT, ports::SUPPORT, system::SUPPORT]),
+        (support, PUBLIC, &[files::SUPPORT, ports::SUPPORT, regexps::SUPPORT, system::SUPPORT]),
     ];
     for (module, visibility, tables) in tables {
         tables.iter().for_each(|table| define_table(state, module, table, visibility));

@@ -79,6 +79,7 @@ pub(super) fn operate<Operator: Operation>(
         return Ok(on_big(&left, &right).into());
     }
     match as_float(left).zip(as_float(right)) {
+        Some((_, 0.0)) if name == "%" => raise!(ruby, ZeroDivision, "divided by 0"),
         Some((first, second)) => Operator::floats(first, second)
             .map_or_else(|| ruby.send(right, Symbol::new(name), std::slice::from_ref(left)), Ok),
         None => coerced(ruby, left, name, right),

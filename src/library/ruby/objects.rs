@@ -33,7 +33,7 @@ methods! { KERNEL = |ruby, object: &Value, call|
     "is_a? kind_of?" (module: Module) => ruby.is_a(object, module);
     "instance_of?" (module: Module) => ruby.class_of(object).real() == module;
     "freeze" () => object.clone().frozen();
-    "frozen?" () => object.is_frozen();
+    "frozen?" () => object.is_frozen() || matches!(object, Value::Module(class) if class.attached().is_some_and(Value::is_frozen));
     "to_s" () => ruby.address_text(object);
     "inspect" () => inspect(ruby, object)?;
     "dup" () => duplicate(ruby, object)?;

@@ -69,7 +69,7 @@ pub(super) fn stand_in(object: &Value) -> Option<Value> {
     object.holder()?.field(sym!("@__method"))
 }
 
-fn is_lambda(proc: &Value) -> bool {
+pub(super) fn is_lambda(proc: &Value) -> bool {
     proc.payload::<Closure>().is_some_and(|closure| closure.is_lambda)
 }
 

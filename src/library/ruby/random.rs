@@ -31,6 +31,12 @@ impl Generator {
         (u64::from(high) << 26 | u64::from(low)) as f64 / (1u64 << 53) as f64
     }
 
+    /// As `fraction`, but 1.0 is possible too.
+    fn closed_fraction(&mut self) -> f64 {
+        let bits = u128::from(self.twister.next_u32()) << 32 | u128::from(self.twister.next_u32());
+        ((bits * (1 << 53 | 1)) >> 64) as f64 / (1u64 << 53) as f64
+    }
+
     /// Draws the words of a number up to `limit`, highest first, and starts again as soon as it is too large.
     fn fill_up_to(&mut self, limit: &[u32], words: &mut [u32]) {
         let mut done = 0;
@@ -110,7 +116,10 @@ fn draw(ruby: &mut Ruby, random: &Value, limit: Option<&Value>) -> Flow<Value> {
     if let Some(Bounds { first, last, is_exclusive }) = Bounds::of(limit) {
         let span = match ruby.send(&last, sym!("-"), std::slice::from_ref(&first))? {
             span @ (Value::Int(_) | Value::Big(_)) if !is_exclusive => ruby.send(&span, sym!("+"), &[1.into()])?,
-            Value::Float(span) if span.get() == 0.0 && !is_exclusive => return Ok(first),
+            Value::Float(span) if span.get() >= 0.0 && !is_exclusive => {
+                let offset = span.get() * using(ruby, random, Generator::closed_fraction);
+                return ruby.send(&first, sym!("+"), &[offset.into()]);
+            }
             span => span,
         };
         let offset = ruby.descend(|ruby| draw(ruby, random, Some(&span)))?;

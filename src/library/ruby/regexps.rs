@@ -87,6 +87,15 @@ methods! { REGEXP_CLASS = |ruby, class: crate::value::ruby::Module, call|
     };
 }
 
+methods! { SUPPORT = |ruby, support: &Value, call|
+    // A match that starts at or after the byte `offset`. It leaves `$~` alone.
+    "match_at" (regexp: &Value, subject: &Value, offset: i64) => {
+        let text = subject_text(ruby, subject)?;
+        let offset = (offset.max(0) as usize).min(text.byte_count());
+        Search::new(ruby, regexp, &text)?.first_from(ruby, offset)?.map(|found| wrap(ruby, found))
+    };
+}
+
 methods! { MATCH_DATA = |ruby, found: &Found, call|
     "[]" (group: &Value, length: Option<&Value>) => match (group, length) {
         (Value::Int(0..) | Value::Text(_) | Value::Symbol(_), None) => found.select(ruby, group)?.into_value(),

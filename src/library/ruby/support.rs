@@ -87,9 +87,19 @@ methods! { HELPERS = |ruby, support: &Value, call|
     "float" (number: f64) => number;
     "string" (text: &Value) => ruby.convert(text, ruby.core.string, sym!("to_str"))?;
     "array" (array: Array) => array;
+    "try_array" (value: &Value) => ruby.try_array(value)?;
+    "position" (array: Array, wanted: &Value) => super::arrays::position(ruby, &array, wanted)?;
+    // Whether the block is a lambda of two parameters, which is asked without making a proc of any other.
+    "takes_two?" () => procs::is_lambda(call.block) && matches!(ruby.send(call.block, sym!("arity"), &[])?, Value::Int(2));
+    "program_binding" () => ruby.host.binding_of_program().map(|binding| super::bindings::wrap(ruby, binding));
     "table" (map: Map) => map;
     "symbol" (name: Symbol) => name;
     "try_convert" (value: &Value, class: Module, name: Symbol) => ruby.try_convert(value, class, name)?;
+    "recast" (object: &Value, class: Module) => object.holder().map(|original| {
+        let copy = ruby.new_object(class);
+        copy.copy_from(original);
+        copy
+    });
     "class_of" (value: &Value) => ruby.class_of(value).real();
     "kind_name" (value: &Value) => ruby.kind_name(value);
     "same?" (left: &Value, right: &Value) => ruby.are_equal(left, right)?;

@@ -114,7 +114,9 @@ impl Machine {
     fn enter_block(&mut self, mut start: BlockStart, invocation: Invocation) -> Flow<Next> {
         let (scope, bottom) = (start.activation.scope, invocation.bottom);
         let strictness = if start.activation.role == Role::Lambda { Strictness::Strict } else { Strictness::Lenient };
+        let notes_gathering = scope.signature.notes_gathering && self.stack.height() > bottom + 1;
         self.bind(&scope.signature, bottom, invocation.has_keywords, strictness)?;
+        self.stack.extend(notes_gathering.then_some(Value::True));
         self.make_room_for(scope)?;
         // Binding may have called `to_ary`, which may have moved the frame that the link is to.
         if let Value::Slot(base) = start.link

@@ -5,13 +5,17 @@ use std::rc::Rc;
 
 use super::fibers::Fiber;
 use super::{Activation, Invocation, Role, environments};
-use crate::machine::{FrameKind, Machine};
+use crate::machine::{Frame, FrameKind, Machine};
 use crate::optree::ruby::{SELF_SLOT, Scope};
 use crate::optree::{OpCode, OpRef, descend};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Binding, Call, Description, Host, Location, Ruby, Script, raise};
 use crate::value::ruby::{Context, Environment, Method, Symbol};
 use crate::value::{Erased, Value};
+
+fn is_programs_own(frame: &Frame) -> bool {
+    frame.activation.is_some_and(|activation| !activation.scope.is_built_in)
+}
 
 impl Host for Machine {
     fn call_method(&mut self, method: &'static Method, call: &Call) -> Flow<Value> {
@@ -34,12 +38,11 @@ impl Host for Machine {
     }
 
     fn binding_of_caller(&mut self) -> Option<Binding> {
-        let (index, activation) = self.calling_frame()?;
-        Some(Binding {
-            receiver: self.slot_of(index, SELF_SLOT),
-            environment: self.environment_of(index)?,
-            context: activation.context,
-        })
+        self.binding_of(self.frames.iter().rposition(is_programs_own)?)
+    }
+
+    fn binding_of_program(&mut self) -> Option<Binding> {
+        self.binding_of(self.frames.iter().position(is_programs_own)?)
     }
 
     fn context_of_caller(&mut self) -> &'static Context {
@@ -158,12 +161,9 @@ impl Machine {
         Invocation { bottom, block: call.block.clone(), has_keywords: call.has_keywords, kind: FrameKind::Callback }
     }
 
-    fn calling_frame(&self) -> Option<(usize, Activation)> {
-        self.frames
-            .iter()
-            .enumerate()
-            .rev()
-            .find_map(|(index, frame)| Some((index, frame.activation.filter(|it| !it.scope.is_built_in)?)))
+    fn binding_of(&mut self, frame: usize) -> Option<Binding> {
+        let (receiver, context) = (self.slot_of(frame, SELF_SLOT), self.frames[frame].activation?.context);
+        Some(Binding { receiver, environment: self.environment_of(frame)?, context })
     }
 
     /// Compiles a script that sees the locals of `binding`.

@@ -5,10 +5,12 @@ use super::operands::{self, Any, Place, by_kind};
 use super::{calls, collections, give};
 use crate::machine::ruby::Invocation;
 use crate::machine::{FrameKind, Machine, Next, Pp};
+use crate::optree::ruby::{CallSite, Calling};
 use crate::optree::{OpCode, OpRef};
 use crate::runtime::Want;
 use crate::runtime::ruby::arithmetic::{self, Operation};
 use crate::value::Value;
+use crate::value::ruby::Method;
 
 /// `$operation` names the type for the operator.
 macro_rules! by_operation {
@@ -114,18 +116,35 @@ pub fn send_operator(vm: &mut Machine, op: OpRef) -> Next {
     if op.arity() < count {
         operands::stack_all(vm, op, count);
     }
-    if target.is_stack() && !op.is(OpCode::TestCompare) {
+    let own = arrays_own_method(vm, site, count);
+    if target.is_stack() && !op.is(OpCode::TestCompare) && own.is_none() {
         return [calls::send::<0>, calls::send::<1>, calls::send::<2>][count - 1](vm, op);
     }
     // This op has more to do once the method returns, so it waits for it.
     let call_and_deliver = |vm: &mut Machine, op: OpRef| {
         let bottom = vm.stack.height() - count;
-        let result =
-            vm.run_to_result(bottom, |vm| vm.dispatch(site, Invocation::plain(bottom, FrameKind::Callback)))?;
-        if target.is_stack() {
+        let invocation = Invocation::plain(bottom, FrameKind::Callback);
+        let result = vm.run_to_result(bottom, |vm| match own {
+            Some(method) => vm.start_method(method, invocation),
+            None => vm.dispatch(site, invocation),
+        })?;
+        if op.is(OpCode::TestCompare) {
             return Ok(if result.is_truthy() { op.other.get() } else { op.next.get() });
+        }
+        if target.is_stack() {
+            vm.push_if_wanted(op, result);
+            return Ok(op.next.get());
         }
         operands::assign(vm, target, result).map(|()| op.next.get())
     };
     (jump!(call_and_deliver))(vm, op)
+}
+
+/// The methods of `Array` reach its elements directly, whatever a subclass has made of `[]` and `size`.
+#[inline(always)]
+fn arrays_own_method(vm: &Machine, site: &CallSite, count: usize) -> Option<&'static Method> {
+    let receiver @ Value::ArrayRef(_) = vm.stack.peek(count - 1) else { return None };
+    receiver.holder().filter(|_| site.calling != Calling::WithReceiver)?;
+    vm.frame().activation.filter(|activation| activation.scope.is_built_in)?;
+    vm.ruby_side.state?.core.array.find_method(site.name)
 }

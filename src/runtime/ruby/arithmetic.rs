@@ -32,7 +32,7 @@ pub trait Operation {
 }
 
 macro_rules! operations {
-    ($($name:ident: |$left:ident, $right:ident| $integers:expr $(, $floats:expr)?;)*) => {$(
+    ($($name:ident: |$left:ident, $right:ident| $integers:expr $(, $floats:expr $(, if $condition:expr)?)?;)*) => {$(
         pub struct $name;
 
         impl Operation for $name {
@@ -43,6 +43,9 @@ macro_rules! operations {
 
             $(#[inline(always)]
             fn floats($left: f64, $right: f64) -> Option<Value> {
+                $(if !$condition {
+                    return None;
+                })?
                 Some($floats.into())
             })?
         }
@@ -54,7 +57,7 @@ operations! {
     Minus: |left, right| left.checked_sub(right), left - right;
     Multiply: |left, right| left.checked_mul(right), left * right;
     Divide: |left, right| floored(left, right).map(|(quotient, _)| quotient), left / right;
-    Modulo: |left, right| floored(left, right).map(|(_, remainder)| remainder), float_modulo(left, right);
+    Modulo: |left, right| floored(left, right).map(|(_, remainder)| remainder), float_modulo(left, right), if (right != 0.0);
     And: |left, right| Some(left & right);
     Or: |left, right| Some(left | right);
     Xor: |left, right| Some(left ^ right);

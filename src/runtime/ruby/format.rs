@@ -186,6 +186,12 @@ impl Formatter<'_, '_> {
             return Ok(characters::utf8(format!("{sign}{}", if number.is_nan() { "NaN" } else { "Inf" })));
         }
         let (size, precision, is_alternate) = (number.abs(), directive.precision.unwrap_or(6), directive.is_alternate);
+        let size = match letter.to_ascii_lowercase() {
+            b'f' => toward_even(size, |exponent| exponent + 1 + precision as i64),
+            b'e' => toward_even(size, |_| 1 + precision as i64),
+            b'g' => toward_even(size, |_| precision.max(1) as i64),
+            _ => size,
+        };
         let (prefix, digits) = match letter.to_ascii_lowercase() {
             b'f' => ("", floats::fixed(size, precision, is_alternate)),
             b'e' => ("", floats::scientific(size, precision, is_alternate)),
@@ -201,6 +207,31 @@ impl Directive {
     /// How many digits the `0` flag asks for after `lead`.
     fn zero_width(&self, lead: &str) -> usize {
         if self.pads_with_zeros && !self.is_left_aligned { self.width.saturating_sub(lead.len()) } else { 0 }
+    }
+}
+
+/// CRuby takes a number that reads as a tie, such as 12.345 in two places, to be one, and rounds it to the even digit.
+/// This moves it to that side. `kept` gives the count of digits that stay, from the decimal exponent.
+fn toward_even(size: f64, kept: impl Fn(i64) -> i64) -> f64 {
+    let mut buffer = ryu::Buffer::new();
+    if !buffer
+        .format(size)
+        .split('e')
+        .next()
+        .is_some_and(|shortest| shortest.trim_end_matches(['0', '.']).ends_with('5'))
+    {
+        return size;
+    }
+    let shortest = format!("{size:e}").replace('.', "");
+    match shortest.split_once('e').map(|(digits, exponent)| (digits.as_bytes(), kept(exponent.parse().unwrap_or(0)))) {
+        Some(([earlier @ .., last, b'5'], count @ ..=14)) if earlier.len() as i64 + 1 == count => {
+            if last % 2 == 0 {
+                size.next_down()
+            } else {
+                size.next_up()
+            }
+        }
+        _ => size,
     }
 }
 

@@ -21,7 +21,7 @@ pub fn float_text(number: f64) -> String {
         }
         .into();
     }
-    let is_plain = number == 0.0 || (1e-4..1e16).contains(&number.abs());
+    let is_plain = number == 0.0 || (1e-4..1e15).contains(&number.abs()) || number.abs() > 1.0 && number.fract() != 0.0;
     let text = if is_plain { format!("{number}") } else { format!("{number:e}") };
     let (digits, exponent) = text.split_once('e').unwrap_or((&text, ""));
     let exponent = exponent.parse::<i32>().map_or(String::new(), |exponent| format!("e{exponent:+03}"));
@@ -62,7 +62,9 @@ pub fn quoted(text: &Str, is_dump: bool) -> String {
                 _ if !text.is_wide() || is_dump && character.is_ascii() => {
                     character.to_string().bytes().try_for_each(|byte| write!(out, "\\x{byte:02X}"))
                 }
-                _ if !is_dump && !character.is_control() => write!(out, "{character}"),
+                _ if !is_dump && !character.is_control() && !matches!(character, '\u{2028}' | '\u{2029}') => {
+                    write!(out, "{character}")
+                }
                 '\0'..='\u{ffff}' => write!(out, "\\u{:04X}", u32::from(character)),
                 _ => write!(out, "\\u{{{:X}}}", u32::from(character)),
             };

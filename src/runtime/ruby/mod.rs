@@ -129,6 +129,9 @@ pub trait Host {
 
     fn binding_of_caller(&mut self) -> Option<Binding>;
 
+    /// That of the outermost scope.
+    fn binding_of_program(&mut self) -> Option<Binding>;
+
     /// That of the running frame, built in or not.
     fn context_of_caller(&mut self) -> &'static Context;
 

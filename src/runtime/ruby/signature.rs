@@ -25,6 +25,8 @@ pub struct Signature {
     pub spreads: bool,
     /// As a proc, it takes several arguments as one array. The library's `|item|` blocks do.
     pub gathers: bool,
+    /// Its first local is `several`, which is then true.
+    pub notes_gathering: bool,
     /// The number of parameters if all are plainly required, and otherwise more than any call has.
     pub exact: usize,
     /// What `parameters` reports: each kind and name.

@@ -52,6 +52,7 @@ fn signature_of(code: Code, is_built_in: bool) -> Signature {
     signature.gathers = named == 1
         && !signature.spreads
         && (is_built_in || takes_parts && code.table.naming.get() == Naming::Transparent);
+    signature.notes_gathering = is_built_in && code.table.own(sym!("several")).is_some();
     let is_exact = named == signature.required && !signature.has_rest && !signature.takes_keywords();
     signature.exact = if is_exact { named } else { Signature::INEXACT };
     signature

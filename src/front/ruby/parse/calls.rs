@@ -87,6 +87,9 @@ impl Parser<'_> {
 
     /// Makes room for what some methods need of their caller's frame.
     fn note_call(&mut self, name: Symbol, arguments: Nodes) {
+        if name == sym!("block_given?") {
+            self.method_block();
+        }
         if name == sym!("last_match") {
             self.shared_variable(LAST_MATCH);
         }
@@ -236,7 +239,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn yield_call(&mut self, start: usize) -> Parsed<Node> {
-        if self.table.home().kind != crate::optree::ruby::ScopeKind::Method {
+        let before = self.source.text()[..start].trim_ascii_end();
+        let is_only_asked = before.strip_suffix(b"(").unwrap_or(before).ends_with(b"defined?");
+        if self.table.home().kind != crate::optree::ruby::ScopeKind::Method && !is_only_asked {
             return self.fail("Invalid yield");
         }
         let (block, arguments) = (self.method_block(), self.arguments(false)?.unwrap_or_default());

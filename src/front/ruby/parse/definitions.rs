@@ -20,6 +20,7 @@ impl Parser<'_> {
     pub(super) fn method(&mut self) -> Parsed<Kind> {
         self.skip_lines();
         let (receiver, name) = (self.singleton()?, self.method_name()?);
+        self.refuse_reserved(name)?;
         let code = self.scope(ScopeKind::Method, |parser| {
             let parameters = if parser.eat("(") {
                 parser.enclosed(")", |parser| parser.parameters(")"))?

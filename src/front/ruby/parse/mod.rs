@@ -71,6 +71,7 @@ impl<'a> Parser<'a> {
     pub fn new(arena: &'static Arena, source: Source, script: &'a Script, outer: &[&'static Scope]) -> Parser<'a> {
         let around = Table::reopen(arena, outer);
         let table = Table::open(arena, if around.is_some() { ScopeKind::Eval } else { ScopeKind::File }, around);
+        table.is_exposed.set(source.shadow().contains("TOPLEVEL_BINDING"));
         let (claimed, nesting, peeked, first_to_run, warnings) = Default::default();
         Parser {
             arena,

@@ -90,7 +90,10 @@ impl Parser<'_> {
         }
         let mut parts = self.parts(start, &mut quote)?;
         self.source.position += 1;
-        while token.rule == Rule::quote && letter.eq_ignore_ascii_case(&b'q') && (self.sees("\"") || self.sees("'")) {
+        while token.rule != Rule::quoted_symbol
+            && letter.eq_ignore_ascii_case(&b'q')
+            && (self.sees("\"") || self.sees("'"))
+        {
             parts.push(self.nested(Self::term)?);
         }
         let content = self.joined(start, &parts);
@@ -154,6 +157,11 @@ impl Parser<'_> {
     fn parts(&mut self, start: usize, quote: &mut Quote) -> Parsed<Vec<Node>> {
         let (mut parts, mut text) = (Vec::new(), Vec::new());
         while self.source.position < quote.end || quote.closer.is_some() {
+            // The bodies of heredocs that began on the line just ended are not part of this quote.
+            if self.source.position == self.source.heredoc_lines.0 && self.source.position > 0 {
+                self.source.position = self.source.heredoc_lines.1;
+                continue;
+            }
             if quote.margin > 0 && self.is_at_line_start() {
                 self.source.position += indentation(&self.source.text()[self.source.position..], quote.margin).1;
             }
@@ -301,6 +309,7 @@ impl Parser<'_> {
         let mut quote = Quote { opener: b'\\', closer: None, depth: 0, escapes, splits: false, end: body.end, margin };
         let resume = (std::mem::replace(&mut self.source.position, body.start), self.source.heredoc_lines);
         self.source.reveal(body.clone());
+        self.source.heredoc_lines = (0, 0);
         let parts = self.parts(start, &mut quote)?;
         self.source.blank(body);
         (self.source.position, self.source.heredoc_lines) = resume;

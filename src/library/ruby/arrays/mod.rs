@@ -94,7 +94,7 @@ fn checked_count(ruby: &mut Ruby, count: i64) -> Flow<usize> {
     Ok(count)
 }
 
-fn position(ruby: &mut Ruby, array: &Array, wanted: &Value) -> Flow<Option<usize>> {
+pub(super) fn position(ruby: &mut Ruby, array: &Array, wanted: &Value) -> Flow<Option<usize>> {
     let answers = array.items().map(|item| ruby.are_equal(&item, wanted));
     answers
         .enumerate()
@@ -107,7 +107,8 @@ fn join(ruby: &mut Ruby, array: &Array, separator: &crate::value::Str, joined: &
         if index > 0 {
             joined.append(separator);
         }
-        match ruby.try_array(&item)? {
+        let is_text = matches!(item, Value::Object(_)) && ruby.responds_to(&item, sym!("to_str"), true)?;
+        match if is_text { None } else { ruby.try_array(&item)? } {
             Some(inner)
                 if ruby
                     .unless_recursive(sym!("join"), [&item, Value::UNDEF], |ruby| {
@@ -118,6 +119,7 @@ fn join(ruby: &mut Ruby, array: &Array, separator: &crate::value::Str, joined: &
                 raise!(ruby, Argument, "recursive array join");
             }
             Some(_) => {}
+            None if is_text => joined.append(&ruby.string(&item)?),
             None => joined.append(&ruby.text_of(&item)?),
         }
         ruby.check_size(joined.byte_count(), 1)?;

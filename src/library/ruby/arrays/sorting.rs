@@ -60,5 +60,10 @@ pub fn extreme(ruby: &mut Ruby, call: &Call, array: &Array, wanted: Ordering) ->
     }
     let mut items = array.items();
     let first = items.next().unwrap_or_default();
-    items.try_fold(first, |best, item| Ok(if order(ruby, &item, &best, call.block)? == wanted { item } else { best }))
+    items.try_fold(first, |best, item| {
+        // A block gets the new item first, and `<=>` gets it second.
+        let found =
+            if call.has_block() { order(ruby, &item, &best, call.block)? } else { ruby.order(&best, &item)?.reverse() };
+        Ok(if found == wanted { item } else { best })
+    })
 }

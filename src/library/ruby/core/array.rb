@@ -123,7 +123,39 @@ class Array
     self
   end
 
-  def index(...) = find_index(...)
+  def find_index(wanted = (asks_block = true; nil))
+    return Perlite.position(self, wanted) unless asks_block
+    return to_enum(:find_index) unless block_given?
+    index = 0
+    (yield self[index]) ? (return index) : index += 1 while index < size
+  end
+  alias index find_index
+
+  def count(wanted = (asks_block = true; nil))
+    return size if asks_block && !block_given?
+    count = index = 0
+    while index < size
+      count += 1 if asks_block ? yield(self[index]) : Perlite.same?(self[index], wanted)
+      index += 1
+    end
+    count
+  end
+
+  def any?(pattern = (asks_block = true; nil))
+    return any? { |item| asks_block ? item : pattern === item } unless asks_block && block_given?
+    index = 0
+    (yield self[index]) ? (return true) : index += 1 while index < size
+    false
+  end
+
+  def all?(pattern = (asks_block = true; nil))
+    return all? { |item| asks_block ? item : pattern === item } unless asks_block && block_given?
+    index = 0
+    (yield self[index]) ? index += 1 : (return false) while index < size
+    true
+  end
+
+  def none?(pattern = (asks_block = true; nil), &block) = asks_block ? !any?(&block) : !any?(pattern)
 
   def rindex(wanted = (asks_block = true; nil))
     return to_enum(:rindex) if asks_block && !block_given?
@@ -134,11 +166,26 @@ class Array
   end
 
   def rfind(&block) = reverse_each.find(&block)
-  def select!(&block) = block ? Perlite.shrink(self, select(&block)) : to_enum(:select!)
+  def select!
+    return to_enum(:select!) unless block_given?
+    Perlite.check(self)
+    read = kept = 0
+    begin
+      while read < size
+        item = self[read]
+        self[(kept += 1) - 1] = item if yield item
+        read += 1
+      end
+    ensure
+      slice!(kept, read - kept)
+    end
+    self unless kept == read
+  end
   alias filter! select!
-  def reject!(&block) = block ? Perlite.shrink(self, reject(&block)) : to_enum(:reject!)
-  def keep_if(&block) = block ? replace(select(&block)) : to_enum(:keep_if)
-  def delete_if(&block) = block ? replace(reject(&block)) : to_enum(:delete_if)
+
+  def reject! = block_given? ? select! { |item| !yield(item) } : to_enum(:reject!)
+  def keep_if(&block) = block ? select!(&block) || self : to_enum(:keep_if)
+  def delete_if(&block) = block ? reject!(&block) || self : to_enum(:delete_if)
   def uniq!(&block) = Perlite.shrink(self, uniq(&block))
   def compact! = Perlite.shrink(self, compact)
   def sort!(&block) = replace(sort(&block))
@@ -190,6 +237,7 @@ class Array
 
   def fetch_values(*indexes, &block) = indexes.map { |index| fetch(index, &block) }
   def dig(index, *keys) = Perlite.dig(at(index), keys)
+  def drop(count) = self[Perlite.count(count, "attempt to drop negative size"), size] || []
   def take(count) = first(Perlite.count(count, "attempt to take negative size"))
   def assoc(key) = find { |item| Array === item && item[0] == key }
   def rassoc(value) = find { |item| Array === item && item[1] == value }

@@ -1,9 +1,10 @@
 # Everything that follows from each. In the library, a block of one parameter gets several values as one array.
+# Where they must be passed on as they came, its local `several` says whether that has happened.
 
 module Enumerable
-  def to_a(*arguments, **options)
+  def to_a(*arguments)
     items = []
-    each(*arguments, **options) { |item| items << item }
+    each(*arguments) { |item| items << item }
     items
   end
   alias entries to_a
@@ -11,7 +12,7 @@ module Enumerable
   def map
     return to_enum(:map) unless block_given?
     results = []
-    each { |*values| results << yield(*values) }
+    each { |item; several| results << (several ? yield(*item) : yield(item)) }
     results
   end
   alias collect map
@@ -19,9 +20,9 @@ module Enumerable
   def flat_map
     return to_enum(:flat_map) unless block_given?
     results = []
-    each do |item|
-      result = yield item
-      (several = Array.try_convert(result)) ? results.concat(several) : results << result
+    each do |item; several|
+      result = several ? yield(*item) : yield(item)
+      (parts = Perlite.try_array(result)) ? results.concat(parts) : results << result
     end
     results
   end
@@ -46,7 +47,7 @@ module Enumerable
   def filter_map
     return to_enum(:filter_map) unless block_given?
     results = []
-    each { |item| (result = yield item) && results << result }
+    each { |item; several| (result = several ? yield(*item) : yield(item)) && results << result }
     results
   end
 
@@ -77,12 +78,10 @@ module Enumerable
   alias detect find
 
   def find_index(wanted = (asks_block = true; nil))
-    return to_enum(:find_index) if asks_block && !block_given?
+    return find_index { |item| Perlite.same?(item, wanted) } unless asks_block
+    return to_enum(:find_index) unless block_given?
     index = 0
-    each do |item|
-      return index if asks_block ? yield(item) : Perlite.same?(item, wanted)
-      index += 1
-    end
+    each { |item; several| (several ? yield(*item) : yield(item)) ? (return index) : index += 1 }
     nil
   end
 
@@ -93,29 +92,34 @@ module Enumerable
   alias member? include?
 
   def count(wanted = (asks_block = true; nil))
+    return count { |item| asks_block || Perlite.same?(item, wanted) } unless asks_block && block_given?
     count = 0
-    each { |item| count += 1 if asks_block ? !block_given? || yield(item) : Perlite.same?(item, wanted) }
+    each { |item; several| count += 1 if several ? yield(*item) : yield(item) }
     count
   end
 
   def all?(pattern = (asks_block = true; nil))
-    each { |item| return false unless asks_block ? (block_given? ? yield(item) : item) : pattern === item }
+    return all? { |item| asks_block ? item : pattern === item } unless asks_block && block_given?
+    each { |item; several| return false unless several ? yield(*item) : yield(item) }
     true
   end
 
   def any?(pattern = (asks_block = true; nil))
-    each { |item| return true if asks_block ? (block_given? ? yield(item) : item) : pattern === item }
+    return any? { |item| asks_block ? item : pattern === item } unless asks_block && block_given?
+    each { |item; several| return true if several ? yield(*item) : yield(item) }
     false
   end
 
   def none?(pattern = (asks_block = true; nil))
-    each { |item| return false if asks_block ? (block_given? ? yield(item) : item) : pattern === item }
+    return none? { |item| asks_block ? item : pattern === item } unless asks_block && block_given?
+    each { |item; several| return false if several ? yield(*item) : yield(item) }
     true
   end
 
   def one?(pattern = (asks_block = true; nil))
+    return one? { |item| asks_block ? item : pattern === item } unless asks_block && block_given?
     count = 0
-    each { |item| return false if (asks_block ? (block_given? ? yield(item) : item) : pattern === item) && (count += 1) > 1 }
+    each { |item; several| return false if (several ? yield(*item) : yield(item)) && (count += 1) > 1 }
     count == 1
   end
 
@@ -154,7 +158,7 @@ module Enumerable
   def take_while
     return to_enum(:take_while) unless block_given?
     items = []
-    each { |item| yield(item) ? items << item : break }
+    each { |item; several| (several ? yield(*item) : yield(item)) ? items << item : break }
     items
   end
 
@@ -251,7 +255,11 @@ module Enumerable
 
   def to_h
     table = {}
-    each { |item| table.store(*Perlite.pair(block_given? ? yield(item) : item)) }
+    each do |item; several|
+      item = several ? yield(*item) : yield(item) if block_given?
+      key, value = Array === item && item.size == 2 ? item : Perlite.pair(item)
+      table[key] = value
+    end
     table
   end
 

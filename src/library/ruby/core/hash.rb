@@ -37,7 +37,7 @@ class Hash
   def map(&block)
     return to_enum(:map) unless block
     results = []
-    each { |pair| results << yield(pair) }
+    Perlite.takes_two?(&block) ? __each { |key, value| results << yield(key, value) } : each { |pair| results << yield(pair) }
     results
   end
   alias collect map

@@ -10,6 +10,7 @@ class << IO
   def binwrite(path, text) = write(path, text, mode: "wb")
   def readlines(path, *separator, chomp: false, **options) = File.open(path, **options) { |file| file.readlines(*separator, chomp:) }
   def pipe = Perlite.pipe(self).each { |port| port.sync = true }
+  def copy_stream(from, to) = (IO === from ? from.read : binread(from)).then { |bytes| IO === to ? to.write(bytes) : binwrite(to, bytes) }
   def popen(*) = Perlite.unsupported("IO.popen")
   def select(*) = Perlite.unsupported("IO.select")
 
@@ -25,6 +26,7 @@ class IO
   def printf(*arguments) = (write(format(*arguments)); nil)
   def putc(character) = (write(String === character ? character[0] : (character & 255).chr); character)
   def syswrite(text) = write(text).tap { flush }
+  def ungetbyte(byte) = ungetc(Integer === byte ? (byte & 255).chr : byte)
   def fsync = (flush; 0)
   def getbyte = read(1)&.getbyte(0)
   def readline(...) = gets(...) || raise(EOFError, "end of file reached")

@@ -25,6 +25,12 @@ class Numeric
   alias imag imaginary
   def conjugate = self
   alias conj conjugate
+  def arg = self < 0 ? Math::PI : 0
+  alias angle arg
+  alias phase arg
+  def polar = [abs, arg]
+  def rectangular = [self, 0]
+  alias rect rectangular
   def dup = self
   def fdiv(other) = to_f / other
   def quo(other) = Float === self || Float === other ? fdiv(other) : to_r / other

@@ -3,7 +3,7 @@
 class << Proc
   def new(*arguments, &body)
     raise ArgumentError, "tried to create Proc object without a block" unless body
-    body
+    equal?(Proc) ? body : Perlite.recast(body, self).tap { |copy| copy.__send__(:initialize, *arguments, &body) }
   end
 end
 

@@ -25,6 +25,11 @@ class String
   alias next! succ!
   def scrub!(...) = replace(scrub(...))
 
+  def unicode_normalize!(...) = replace(unicode_normalize(...))
+  def append_as_bytes(*parts) = replace(Perlite.utf8(parts.inject(b) { |bytes, part| bytes << (Integer === part ? part & 255 : part.b) }))
+  def bytesplice(*place, content) = replace(Perlite.utf8(b.tap { |bytes| bytes[*place] = content.b }))
+  def byterindex(pattern, last = bytesize) = rindex(pattern, byteslice(0, last < 0 ? last + bytesize : last).size)&.then { |at| self[0, at].bytesize }
+
   def +@ = frozen? ? dup : self
   def -@ = frozen? ? self : dup.freeze
   alias dedup -@
@@ -65,7 +70,7 @@ class String
       Range.new(ord, last.ord, is_exclusive).each { |code| yield code.chr }
     elsif [self, last].all?(/\A(?:0|[1-9]\d*)\z/)
       Range.new(to_i, last.to_i, is_exclusive).each { |number| yield number.to_s }
-    elsif size < last.size || self <= last
+    elsif self <= last
       text = dup
       until text.size > last.size || is_exclusive && text == last
         following = text.succ unless text == last || text.empty?
@@ -152,6 +157,8 @@ end
 class MatchData
   def begin(group) = offset(group)[0]
   def end(group) = offset(group)[1]
+  def bytebegin(group) = byteoffset(group)[0]
+  def byteend(group) = byteoffset(group)[1]
   def match(group) = self[group]
   def match_length(group) = self[group]&.size
   def values_at(*groups) = groups.flat_map { |group| Range === group ? to_a.values_at(group) : [self[group]] }

@@ -20,13 +20,13 @@ class Enumerator::Lazy < Enumerator
   def to_enum(...) = super(...).lazy
   alias enum_for to_enum
 
-  def map(&block) = __stage("map", block, size) { |out| each { |item| out << block.call(item) } }
+  def map(&block) = __stage("map", block, size) { |out| each { |*values| out << block.call(*values) } }
   alias collect map
   def select(&block) = __stage("select", block) { |out| each { |item| out << item if block.call(item) } }
   alias filter select
   alias find_all select
   def reject(&block) = __stage("reject", block) { |out| each { |item| out << item unless block.call(item) } }
-  def filter_map(&block) = __stage("filter_map", block) { |out| each { |item| (result = block.call(item)) && out << result } }
+  def filter_map(&block) = __stage("filter_map", block) { |out| each { |*values| (result = block.call(*values)) && out << result } }
   def take_while(&block) = __stage("take_while", block) { |out| each { |item| block.call(item) ? out << item : break } }
   def compact = __stage("compact") { |out| each { |item| out << item unless item.nil? } }
 

@@ -10,6 +10,7 @@ class Struct
       name = members.shift if String === members[0] && members[0].match?(/\A[A-Z]/)
       record = Perlite.record_class(self, members, ["", "="])
       record.define_singleton_method(:keyword_init?) { keyword_init }
+      record.define_singleton_method(:inspect) { "#{self}(keyword_init: true)" } if keyword_init
       const_set(name, record) if name
       record.class_eval(&body) if body
       record

@@ -48,6 +48,8 @@ class Time
   def to_r = Rational(@__nanoseconds, BILLION)
   def nsec = @__nanoseconds % BILLION
   def usec = nsec / 1000
+  alias tv_nsec nsec
+  alias tv_usec usec
   def subsec = nsec == 0 ? 0 : Rational(nsec, BILLION)
   def year = __date[0]
   def month = __date[1]

@@ -14,7 +14,10 @@ methods! { MODULE = |ruby, module: Module, call|
     "attr_reader attr" (names: &[Value]) => define_attributes(ruby, module, names, &[""])?;
     "attr_writer" (names: &[Value]) => define_attributes(ruby, module, names, &["="])?;
     "attr_accessor" (names: &[Value]) => define_attributes(ruby, module, names, &["", "="])?;
-    "define_method" (name: Symbol, body: Option<&Value>) => define_method(ruby, module, name, body.unwrap_or(call.block)).map(|()| name)?;
+    "define_method" (name: Symbol, body: Option<&Value>) => match body {
+        None if !call.has_block() => raise!(ruby, Argument, "tried to create Proc object without a block"),
+        _ => define_method(ruby, module, name, body.unwrap_or(call.block)).map(|()| name)?,
+    };
     "alias_method" (new: Symbol, old: Symbol) => alias(ruby, module, new, old).map(|()| new)?;
     "undef_method" (names: &[Value]) => undefine(ruby, module, names).map(|()| module)?;
     "remove_method" (names: &[Value]) => names.iter().try_for_each(|name| remove(ruby, module, name)).map(|()| module)?;
@@ -60,9 +63,6 @@ pub fn define_attribute(ruby: &mut Ruby, module: Module, name: Symbol, field: Sy
 }
 
 fn define_method(ruby: &mut Ruby, module: Module, name: Symbol, body: &Value) -> Flow<()> {
-    if body.is_nil() {
-        raise!(ruby, Argument, "tried to create Proc object without a block");
-    }
     let body = ruby.proc_of(body)?;
     let method =
         match (body.payload::<Closure>(), procs::stand_in(&body).as_ref().unwrap_or(&body).payload::<Unbound>()) {

@@ -115,7 +115,7 @@ methods! { WHOLE = |ruby, text: &Text, call|
 methods! { SYMBOL = |ruby, symbol: Symbol, call|
     "to_s id2name" () => symbol.name();
     "name" () => symbol.name().into_value().frozen();
-    "to_sym" () => symbol;
+    "to_sym intern" () => symbol;
     "== ===" (other: &Value) => call.receiver.is_same(other);
     "<=>" (other: &Value) => if let Value::Symbol(other) = other { Some(symbol.name().cmp(other.name())) } else { None };
     "inspect" () => match symbol.name() {

@@ -103,7 +103,8 @@ fn call(site: &CallSite) -> String {
     };
     let (spread, keywords) =
         (if site.is_spread { ", splat" } else { "" }, if site.has_keywords { ", keywords" } else { "" });
-    format!("{}, argc {}{spread}{keywords}{block}", site.name, site.argument_count)
+    let names: String = site.keyword_names.iter().map(|name| format!(", {name}:")).collect();
+    format!("{}, argc {}{spread}{keywords}{names}{block}", site.name, site.argument_count)
 }
 
 fn operand(operand: &Operand) -> String {

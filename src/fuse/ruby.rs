@@ -42,6 +42,12 @@ impl Fuser {
             (Or, &[left, right]) if op.want() == Want::Void => {
                 return self.branch(op, left, self.make(Null, op, &[]), right);
             }
+            (SetLocal | SetField, _) if op.want() != Want::Void => {
+                let (value, target) = (self.make(Load, op, &[]), op.operands.get().target);
+                let sequence = self.make(LineSeq, op, &[op, self.changed(value, |operands| operands.left = target)]);
+                op.want.set(Want::Void);
+                return self.fuse(sequence);
+            }
             (Const, _) => {
                 return self
                     .changed(op, |operands| operands.left = Operand::of(op).unwrap_or(Operand::STACK))
@@ -55,6 +61,10 @@ impl Fuser {
             (SetLocal | SetField, _) if op.want() == Want::Void && can_deliver(op.kid(0), op) => {
                 op.kid(0).want.set(Want::Void);
                 self.changed(op.kid(0), |operands| operands.target = op.operands.get().target)
+            }
+            (LeaveFrame, _) if matches!(op.kid(0).code(), If | LineSeq) => {
+                self.set_kids(op, &[self.leaving(op.kid(0))]);
+                op
             }
             (SetLocal | SetField | LeaveFrame, _) => self.absorb(op),
             (SendMessage, Some(site)) if op.arity() == 1 && site.block != BlockArgument::Passed => self.absorb(op),
@@ -107,6 +117,19 @@ impl Fuser {
         }
         self.set_kids(op, &left_over);
         self.changed(op, |all| [all.left, all.right, all.third] = operands)
+    }
+
+    /// Gives each way in which `value` can end its own `leave`, which can then read a variable or a constant.
+    fn leaving(&self, value: OpRef) -> OpRef {
+        let kids = match (value.code(), value.kids()) {
+            (OpCode::If, &[test, then, otherwise]) => {
+                descend(|| vec![test, self.leaving(then), self.leaving(otherwise)])
+            }
+            (OpCode::LineSeq, [leading @ .., last]) => [leading, &[descend(|| self.leaving(last))]].concat(),
+            _ => return self.absorb(self.make(OpCode::LeaveFrame, value, &[value])),
+        };
+        value.kids.set(self.arena.keep_slice(&kids));
+        value
     }
 
     fn absorb_block(&self, op: OpRef) -> OpRef {

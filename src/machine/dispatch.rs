@@ -46,14 +46,19 @@ impl Machine {
     /// Runs from `start` until the thread ends or unwinding reaches this loop.
     pub fn run(&mut self, start: Next) -> Flow<()> {
         self.native_depth += 1;
-        // Asking how much native stack is left costs more than a short sort block, and matters only when nested.
-        if self.native_depth <= SHALLOW || self.ruby_side.is_in_fiber() {
+        if self.has_native_room() {
             self.run_loop(start)
         } else {
             descend(|| self.run_loop(start))
         }
         self.native_depth -= 1;
         self.failure.take().map_or(Ok(()), Err)
+    }
+
+    /// Asking how much native stack is left costs more than a short sort block, and matters only when nested.
+    #[inline(always)]
+    pub(super) fn has_native_room(&self) -> bool {
+        self.native_depth <= SHALLOW || self.ruby_side.is_in_fiber()
     }
 
     #[inline(always)]

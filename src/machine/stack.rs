@@ -220,6 +220,20 @@ impl Stack {
         }
     }
 
+    /// As [`truncate`](Self::truncate), but stops with `false` at a value that dropping would free.
+    #[inline(always)]
+    pub fn truncate_shared(&mut self, height: usize) -> bool {
+        let (floor, mut top) = (self.start.wrapping_add(height), self.top);
+        // SAFETY: the value below `top` is initialised, and is outside the stack once `self.top` follows.
+        while top > floor && !unsafe { &*top.sub(1) }.is_last_owner() {
+            top = top.wrapping_sub(1);
+            // SAFETY: as above.
+            unsafe { top.read() }.discard_shared();
+        }
+        self.top = top;
+        top <= floor
+    }
+
     /// Pushes `undef` until the stack is this high, within room that the caller has checked for.
     #[inline(always)]
     pub fn fill_in_room(&mut self, height: usize) {
@@ -233,6 +247,19 @@ impl Stack {
         self.push(value);
         let values = self.all_mut();
         (index + 1..values.len()).rev().for_each(|at| values.swap(at - 1, at));
+    }
+
+    /// Puts `values` under the top `count`, within room that the caller has checked for.
+    #[inline(always)]
+    pub fn insert_in_room<const N: usize>(&mut self, count: usize, values: [Value; N]) {
+        debug_assert!(self.has_room(N) && count <= self.height());
+        let (gap, values) = (self.top.wrapping_sub(count), ManuallyDrop::new(values));
+        // SAFETY: each value moves up into the room, the topmost first, and the gap that they leave is filled.
+        unsafe {
+            (0..count).rev().for_each(|index| gap.add(index + N).write(Value::read_words(gap.add(index))));
+            (0..N).for_each(|index| gap.add(index).write(std::ptr::read(&values[index])));
+        }
+        self.top = self.top.wrapping_add(N);
     }
 
     pub fn remove(&mut self, index: usize) -> Value {

@@ -32,6 +32,14 @@ methods! { HASH = |ruby, map: &Map, call|
         }
     };
     "key? has_key? include? member?" (key: &Value) => ruby.locate(map, key)?.1.is_some();
+    "slice" (keys: &[Value]) => keys.iter().try_fold(Map::default(), |part, key| match ruby.lookup(map, key)? {
+        Some(value) => ruby.insert(&part, key, value).map(|()| part),
+        None => Ok(part),
+    })?;
+    "merge" (others: &[Value]) => {
+        let copy = super::objects::duplicate(ruby, call.receiver).and_then(|copy| ruby.map(&copy))?;
+        others.iter().try_for_each(|other| ruby.map(other).and_then(|other| merge(ruby, &copy, &other, call.block))).map(|()| copy)?
+    };
     "length size" () => map.count();
     "empty?" () => map.count() == 0;
     "keys" () => map.table.borrow().iter().map(|(key, _)| &key.value).collect::<Vec<_>>();
@@ -39,6 +47,9 @@ methods! { HASH = |ruby, map: &Map, call|
     "to_a" () => map.entries();
     "to_hash deconstruct_keys" (keys: Option<&Value>) => call.receiver;
     "each each_pair" () => match call.has_block() {
+        true if ruby.host.block_spreads(call.block) => {
+            each(map, |entry| ruby.yield_to(call.block, &<[Value; 2]>::from(entry)).map(drop)).map(|()| call.receiver.clone())?
+        }
         true => each(map, |entry| ruby.yield_to(call.block, &[entry.into_value()]).map(drop)).map(|()| call.receiver.clone())?,
         false => enumerator(ruby, call, "each")?,
     };
@@ -58,11 +69,7 @@ methods! { HASH = |ruby, map: &Map, call|
     "clear" () => ruby.check_frozen(call.receiver).map(|()| drop(map.table.take())).map(|()| call.receiver)?;
     "replace initialize_copy" (other: Map) => {
         ruby.before_changing(call.receiver)?;
-        let default = other.default.borrow().clone();
-        map.copy_entries(&other);
-        map.default.replace(default);
-        map.default_is_proc.set(other.default_is_proc.get());
-        call.receiver
+        map.clone().copying(&other)
     };
     "update merge!" (others: &[Value]) => {
         ruby.before_changing(call.receiver)?;

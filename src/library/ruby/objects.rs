@@ -120,10 +120,11 @@ fn shallow_copy(ruby: &mut Ruby, object: &Value) -> Flow<Option<Value>> {
     Ok(Some(copy))
 }
 
-fn duplicate(ruby: &mut Ruby, object: &Value) -> Flow<Value> {
+pub(super) fn duplicate(ruby: &mut Ruby, object: &Value) -> Flow<Value> {
     match (object, object.holder()) {
         (Value::Text(text), None) => Ok(Text::holding(text.content()).into()),
         (Value::ArrayRef(array), None) => Ok(Array::holding(array.to_vec()).into()),
+        (Value::Map(map), None) => Ok(Map::default().copying(map).into()),
         _ => match shallow_copy(ruby, object)? {
             Some(copy) => ruby.send(&copy, sym!("initialize_dup"), std::slice::from_ref(object)).map(|_| copy),
             None => Ok(object.clone()),

@@ -72,13 +72,20 @@ methods! { SYNTAX = |ruby, support: &Value, call|
         }
         any_matches(ruby, &classes.to_vec(), exception)?
     };
-    "checked_parts" (parts: &Value) => match parts {
-        Value::ArrayRef(_) => parts,
-        _ => raise!(ruby, Type, "deconstruct must return Array"),
+    // These two give nil for what cannot be taken apart.
+    "deconstruct" (subject: &Value) => match (subject, subject.holder()) {
+        (Value::ArrayRef(_), None) => Some(subject.clone()),
+        _ => match ruby.try_send(subject, sym!("deconstruct"), &[])? {
+            parts @ (None | Some(Value::ArrayRef(_))) => parts,
+            _ => raise!(ruby, Type, "deconstruct must return Array"),
+        },
     };
-    "checked_keys" (keys: &Value) => match keys {
-        Value::Map(_) => keys,
-        _ => raise!(ruby, Type, "deconstruct_keys must return Hash"),
+    "deconstruct_keys" (subject: &Value, keys: &Value) => match (subject, subject.holder()) {
+        (Value::Map(_), None) => Some(subject.clone()),
+        _ => match ruby.try_send(subject, sym!("deconstruct_keys"), std::slice::from_ref(keys))? {
+            parts @ (None | Some(Value::Map(_))) => parts,
+            _ => raise!(ruby, Type, "deconstruct_keys must return Hash"),
+        },
     };
 }
 
@@ -124,8 +131,6 @@ methods! { HELPERS = |ruby, support: &Value, call|
     };
     "class_or_singleton" (object: &Value) => ruby.class_of(object);
     "attribute" (class: Module, name: Symbol, field: Symbol) => modules::methods::define_attribute(ruby, class, name, field)?;
-    "fill" (record: &Value, values: Array) => fill(ruby, record, &values)?;
-    "values" (record: &Value) => values(ruby, record);
     "start_fiber" (fiber: &Value) => {
         let payload = ruby.host.new_fiber()?;
         _ = fiber.holder().map(|holder| holder.payload.set(payload));
@@ -200,27 +205,4 @@ fn any_matches(ruby: &mut Ruby, patterns: &[Value], subject: &Value) -> Flow<boo
         }
     }
     Ok(false)
-}
-
-/// The hidden variables in which a `Struct` or a `Data` keeps its members.
-fn fields_of(ruby: &Ruby, record: &Value) -> impl Iterator<Item = Symbol> + use<> {
-    let list = ruby.class_of(record).lineage().find_map(|class| class.object().field(sym!("@__fields")));
-    (0..).map_while(move |index| match &list {
-        Some(Value::ArrayRef(list)) if let Some(Value::Symbol(field)) = list.elements().at(index) => Some(*field),
-        _ => None,
-    })
-}
-
-/// Returns how many members there are.
-fn fill(ruby: &mut Ruby, record: &Value, values: &Array) -> Flow<usize> {
-    fields_of(ruby, record).try_fold(0, |index, field| {
-        let value = values.elements().at(index).cloned().unwrap_or_default();
-        ruby.before_storing(record, &value)?;
-        record.holder().into_iter().zip([value]).for_each(|(holder, value)| holder.put_field(field, value));
-        Ok(index + 1)
-    })
-}
-
-fn values(ruby: &Ruby, record: &Value) -> Vec<Option<Value>> {
-    fields_of(ruby, record).map(|field| record.holder()?.field(field)).collect()
 }

@@ -6,7 +6,7 @@ use crate::machine::Machine;
 use crate::runtime::Flow;
 use crate::runtime::ruby::{KeywordRest, Outcome, Ruby, Signature, raise};
 use crate::value::Value;
-use crate::value::ruby::Map;
+use crate::value::ruby::{Map, Symbol};
 
 /// A method or a lambda checks its arguments. A proc makes do with what it gets.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub enum Strictness {
 
 impl Machine {
     /// Replaces the arguments from `first` up with one value for each parameter. An omitted one is `Missing`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn bind(
         &mut self,
         signature: &Signature,
@@ -29,6 +29,36 @@ impl Machine {
         if count == signature.exact && !(signature.spreads && count == 1 && strictness == Strictness::Lenient) {
             return Ok(());
         }
+        self.bind_generally(signature, first, has_keywords, strictness)
+    }
+
+    /// As [`bind`](Self::bind), for arguments that [fit](Signature::fits). The last are the values of `names`.
+    #[inline]
+    pub fn arrange(&mut self, signature: &Signature, first: usize, names: &[Symbol]) {
+        let first_keyword = self.stack.height() - names.len();
+        if names.is_empty() && !signature.has_rest && signature.trailing == 0 {
+            let end = first + signature.required + signature.optional + signature.keywords.len();
+            return (first_keyword..end).for_each(|_| self.stack.push(Value::Missing));
+        }
+        let mut values: SmallVec<[Value; 4]> = SmallVec::new();
+        names.iter().for_each(|_| values.push(self.stack.pop()));
+        if signature.optional > 0 || signature.has_rest {
+            self.bind_middle(signature, first);
+        }
+        for (keyword, _) in &signature.keywords {
+            let given = names.iter().rev().position(|name| name == keyword);
+            self.stack.push(given.map_or(Value::Missing, |index| std::mem::take(&mut values[index])));
+        }
+    }
+
+    #[inline(never)]
+    fn bind_generally(
+        &mut self,
+        signature: &Signature,
+        first: usize,
+        has_keywords: bool,
+        strictness: Strictness,
+    ) -> Flow<()> {
         let keywords = if has_keywords && signature.takes_keywords() { Some(self.stack.pop()) } else { None };
         if strictness == Strictness::Lenient {
             self.adapt(signature, first)?;
@@ -73,12 +103,12 @@ impl Machine {
     }
 
     fn bind_middle(&mut self, signature: &Signature, first: usize) {
-        let trailing: SmallVec<[Value; 2]> = self.stack.take_above(self.stack.height() - signature.trailing);
+        let trailing: Vec<Value> = self.stack.take_above(self.stack.height() - signature.trailing);
         let end_of_optional = first + signature.required + signature.optional;
         (self.stack.height()..end_of_optional).for_each(|_| self.stack.push(Value::Missing));
         if signature.has_rest {
-            let rest: Vec<Value> = self.stack.take_above(end_of_optional);
-            self.stack.push(rest.into_value());
+            let rest = crate::value::Array::holding(self.stack.take_above(end_of_optional));
+            self.stack.push(rest.into());
         }
         self.stack.extend(trailing);
     }

@@ -2,10 +2,11 @@
 
 use super::arguments::Strictness;
 use super::{Activation, Invocation, Role};
-use crate::machine::{Machine, Next};
+use crate::machine::{FrameKind, Machine, Next};
+use crate::optree::OpRef;
 use crate::optree::ruby::{Calling, SELF_SLOT, Scope};
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Closure, raise};
+use crate::runtime::ruby::{Closure, Signature, raise};
 use crate::value::ruby::{Context, LentBlock};
 use crate::value::{Value, peek};
 
@@ -23,10 +24,10 @@ fn self_of(link: &Value) -> Value {
 }
 
 impl Machine {
-    /// The block with this index among those of the running frame.
+    /// The block with this index among those of a frame.
     #[inline(always)]
-    pub fn lend(&self, index: u32) -> Value {
-        Value::Block(LentBlock { frame: self.frames.len() as u32 - 1, index })
+    pub fn lent_by(frame: usize, index: u32) -> Value {
+        Value::Block(LentBlock { frame: frame as u32, index })
     }
 
     #[inline(always)]
@@ -46,7 +47,7 @@ impl Machine {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn open_block(&self, block: &Value) -> Option<BlockStart> {
         match block {
             Value::Block(lent) => self.open_lent(*lent, self.scope_of_lent(*lent)?),
@@ -61,6 +62,40 @@ impl Machine {
             }
             _ => None,
         }
+    }
+
+    /// Starts a block on copies of `arguments`, unless that takes more than spreading, padding or dropping them.
+    #[inline(always)]
+    pub fn start_block_quickly(
+        &mut self,
+        block: &Value,
+        arguments: &[Value],
+        call: OpRef,
+        kind: FrameKind,
+    ) -> Option<OpRef> {
+        let start = self.open_block(block)?;
+        let (scope, base) = (start.activation.scope, self.stack.height());
+        let signature = &scope.signature;
+        let arguments = match arguments {
+            _ if signature.exact == Signature::INEXACT || scope.block_slot.is_some() || !self.has_room_for(scope) => {
+                return None;
+            }
+            _ if start.activation.role == Role::Lambda => Some(arguments).filter(|all| all.len() == signature.exact)?,
+            [Value::ArrayRef(parts)] if signature.spreads => peek::inside(peek::stored_elements(parts)),
+            [Value::Object(_)] if signature.spreads => return None,
+            [_, _, ..] if signature.gathers => return None,
+            _ => arguments,
+        };
+        self.stack.push_in_room(start.receiver);
+        self.stack.push_in_room(start.link);
+        arguments.iter().take(signature.exact).for_each(|argument| self.stack.push_in_room(argument.clone()));
+        self.enter_scope(start.activation, base, call, kind)
+    }
+
+    /// Whether the block takes a pair in the same way as its two parts.
+    pub(super) fn spreads(&self, block: &Value) -> bool {
+        self.open_block(block)
+            .is_some_and(|start| start.activation.scope.signature.spreads && start.activation.role != Role::Lambda)
     }
 
     /// Starts a block on the arguments from `invocation.bottom` up. It may be given another `self` and context.
@@ -124,8 +159,7 @@ impl Machine {
         {
             start.link = environment.clone();
         }
-        self.stack.insert(bottom, start.link);
-        self.stack.insert(bottom, start.receiver);
+        self.stack.insert_in_room(self.stack.height() - bottom, [start.receiver, start.link]);
         let first = self.enter_scope(start.activation, bottom, self.current, invocation.kind);
         self.give_block(scope, invocation.block);
         Ok(first)

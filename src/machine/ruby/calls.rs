@@ -35,7 +35,7 @@ impl Machine {
         match site.cached(class.serial.get()) {
             Callee::General(method) => return self.start_method(method, invocation),
             Callee::Native(native) => return self.start_native(native, invocation),
-            Callee::Simple(scope, context) => {
+            Callee::Simple(scope, context) | Callee::Arranged(scope, context) => {
                 return self.start_scope(Activation::new(scope, context, Role::Ordinary), invocation);
             }
             _ => {}
@@ -100,7 +100,6 @@ impl Machine {
     }
 
     fn callee_for(&mut self, site: &CallSite, method: &'static Method, bottom: usize) -> Flow<Callee> {
-        let count = site.argument_count as usize;
         if site.is_spread || site.has_keywords {
             return Ok(Callee::General(method));
         }
@@ -112,18 +111,21 @@ impl Machine {
             }
             _ => None,
         };
-        let runs = initializer.unwrap_or(method);
-        let scope = self.compiled(runs)?.and_then(Erased::get::<Scope>).filter(|scope| scope.signature.exact == count);
+        let (runs, names) = (initializer.unwrap_or(method), &site.keyword_names);
+        let fits = |scope: &&Scope| scope.signature.fits(site.argument_count as usize - names.len(), names);
+        let scope = self.compiled(runs)?.and_then(Erased::get::<Scope>).filter(fits);
         let is_blockless = site.block == BlockArgument::None;
-        Ok(match (&method.body, scope) {
-            (_, Some(scope)) if initializer.is_some() => Callee::Constructor(scope, runs.context),
-            (_, Some(scope)) => Callee::Simple(scope, runs.context),
-            (MethodBody::Native(native), _) => native
+        Ok(match (&method.body, scope, site.plain_count()) {
+            (_, Some(scope), _) if initializer.is_some() => Callee::Constructor(scope, runs.context),
+            (_, Some(scope), Some(count)) if scope.signature.exact == count => Callee::Simple(scope, runs.context),
+            (_, Some(scope), _) => Callee::Arranged(scope, runs.context),
+            (MethodBody::Native(native), _, Some(count)) => native
                 .get::<NativeMethod>()
                 .filter(|native| native.accepts(count))
                 .map_or(Callee::General(method), Callee::Native),
-            (MethodBody::Reader(field), _) if count == 0 && is_blockless => Callee::Reader(field),
-            (MethodBody::Writer(field), _) if count == 1 && is_blockless => Callee::Writer(field),
+            (MethodBody::Intrinsic(Intrinsic::Call), _, Some(_)) if is_blockless => Callee::Proc,
+            (MethodBody::Reader(field), _, Some(0)) if is_blockless => Callee::Reader(field),
+            (MethodBody::Writer(field), _, Some(1)) if is_blockless => Callee::Writer(field),
             _ => Callee::General(method),
         })
     }
@@ -148,7 +150,18 @@ impl Machine {
         }
     }
 
-    pub fn start_method(&mut self, mut method: &'static Method, invocation: Invocation) -> Flow<Next> {
+    #[inline]
+    pub fn start_method(&mut self, method: &'static Method, invocation: Invocation) -> Flow<Next> {
+        if let MethodBody::Compiled(scope) = &method.body
+            && let Some(scope) = scope.get()
+        {
+            return self.start_scope(Activation::new(scope, method.context, Role::Ordinary), invocation);
+        }
+        self.start_special_method(method, invocation)
+    }
+
+    #[inline(never)]
+    fn start_special_method(&mut self, mut method: &'static Method, invocation: Invocation) -> Flow<Next> {
         let bottom = invocation.bottom;
         while let MethodBody::Intrinsic(send @ (Intrinsic::Send | Intrinsic::PublicSend)) = method.body {
             if self.stack.height() == bottom + 1 {
@@ -208,6 +221,7 @@ impl Machine {
     }
 
     /// Starts a method or a class body.
+    #[inline(always)]
     pub fn start_scope(&mut self, activation: Activation, invocation: Invocation) -> Flow<Next> {
         let (scope, bottom) = (activation.scope, invocation.bottom);
         self.bind(&scope.signature, bottom + 1, invocation.has_keywords, Strictness::Strict)?;

@@ -1,7 +1,7 @@
 //! Entering and leaving the frames of Ruby code.
 
 use super::{Activation, Role};
-use crate::machine::{Frame, FrameKind, Machine, Next};
+use crate::machine::{Frame, FrameKind, Machine, Next, Pp};
 use crate::optree::OpRef;
 use crate::optree::ruby::{SELF_SLOT, Scope};
 use crate::runtime::perl::signals;
@@ -124,6 +124,30 @@ impl Machine {
             result.discard()
         }
         if is_awaited { None } else { call.next.get() }
+    }
+
+    /// As [`leave_scope`](Self::leave_scope), as far as that frees nothing. `rest` goes on from there, with the result
+    /// on the stack. It calls nothing else, and so needs no native frame.
+    #[inline(always)]
+    pub fn leave_scope_quickly(&mut self, result: Value, op: OpRef, rest: Pp) -> Next {
+        let Frame { base, call, kind, activation, .. } = *self.frame();
+        let is_wanted = kind != FrameKind::Sub || call.want() != Want::Void;
+        if matches!(activation, Some(Activation { role: Role::Constructor, .. }))
+            || !self.stack.truncate_shared(base as usize)
+            || !is_wanted && result.is_last_owner()
+        {
+            self.stack.push_in_room(result);
+            return rest(self, op);
+        }
+        if is_wanted {
+            self.stack.push_in_room(result)
+        } else {
+            result.discard_shared()
+        }
+        std::mem::forget(self.frames.pop());
+        self.current = call;
+        self.find_locals();
+        if kind == FrameKind::Sub { call.next.get() } else { None }
     }
 
     /// Runs what `start` begins, with the operands above `bottom`, and returns its result.

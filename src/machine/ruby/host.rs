@@ -9,8 +9,8 @@ use crate::machine::{Frame, FrameKind, Machine};
 use crate::optree::ruby::{SELF_SLOT, Scope};
 use crate::optree::{OpCode, OpRef, descend};
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Binding, Call, Description, Host, Location, Ruby, Script, raise};
-use crate::value::ruby::{Context, Environment, Method, Symbol};
+use crate::runtime::ruby::{Binding, Call, Description, Host, Location, NativeMethod, Ruby, Script, raise};
+use crate::value::ruby::{Context, Environment, Method, MethodBody, Symbol};
 use crate::value::{Erased, Value};
 
 fn is_programs_own(frame: &Frame) -> bool {
@@ -19,13 +19,25 @@ fn is_programs_own(frame: &Frame) -> bool {
 
 impl Host for Machine {
     fn call_method(&mut self, method: &'static Method, call: &Call) -> Flow<Value> {
+        if let MethodBody::Native(native) = &method.body
+            && let Some(native) = native.get::<NativeMethod>().filter(|native| native.accepts(call.arguments.len()))
+        {
+            return self.deeper(|ruby| (native.function)(ruby, call));
+        }
         let invocation = self.push_call(Some(call.receiver), call);
         self.run_to_result(invocation.bottom, |vm| vm.start_method(method, invocation))
     }
 
     fn yield_to(&mut self, block: &Value, arguments: &[Value]) -> Flow<Value> {
-        let invocation = self.push_call(None, &Call::on(Value::UNDEF, arguments));
-        self.run_to_result(invocation.bottom, |vm| vm.start_block(block, invocation, None))
+        self.check_ruby_native_depth()?;
+        match self.start_block_quickly(block, arguments, self.current, FrameKind::Callback) {
+            Some(first) => self.run(Some(first)).map(|()| self.stack.pop()),
+            None => self.call_block(block, &Call::on(Value::UNDEF, arguments), None),
+        }
+    }
+
+    fn block_spreads(&self, block: &Value) -> bool {
+        self.spreads(block)
     }
 
     fn call_block(&mut self, block: &Value, call: &Call, context: Option<&'static Context>) -> Flow<Value> {
@@ -112,12 +124,7 @@ impl Host for Machine {
     }
 
     fn descend(&mut self, walk: &mut dyn FnMut(&mut Ruby) -> Flow<()>) -> Flow<()> {
-        self.check_ruby_native_depth()?;
-        self.native_depth += 1;
-        let outcome =
-            if self.ruby_side.is_in_fiber() { walk(&mut self.ruby()) } else { descend(|| walk(&mut self.ruby())) };
-        self.native_depth -= 1;
-        outcome
+        self.deeper(walk)
     }
 
     fn new_fiber(&mut self) -> Flow<Rc<dyn Any>> {
@@ -154,6 +161,15 @@ impl Activation {
 }
 
 impl Machine {
+    #[inline(always)]
+    fn deeper<R>(&mut self, walk: impl FnOnce(&mut Ruby) -> Flow<R>) -> Flow<R> {
+        self.check_ruby_native_depth()?;
+        self.native_depth += 1;
+        let outcome = if self.has_native_room() { walk(&mut self.ruby()) } else { descend(|| walk(&mut self.ruby())) };
+        self.native_depth -= 1;
+        outcome
+    }
+
     #[inline]
     fn push_call(&mut self, receiver: Option<&Value>, call: &Call) -> Invocation {
         let bottom = self.stack.height();

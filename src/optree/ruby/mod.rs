@@ -112,6 +112,8 @@ pub struct CallSite {
     pub is_spread: bool,
     /// The last argument is a hash of keywords.
     pub has_keywords: bool,
+    /// The last arguments are the values of these keywords, which need no hash unless the method wants one.
+    pub keyword_names: Vec<Symbol>,
     pub block: BlockArgument,
     /// What the call reached, for each of the last few class serials.
     pub cache: [Cell<(u64, Callee)>; 4],
@@ -125,8 +127,12 @@ pub enum Callee {
     Unknown,
     /// Its parameters are exactly the arguments.
     Simple(&'static Scope, &'static Context),
-    /// `new`, where the same holds of `initialize`.
+    /// Its parameters take the arguments without fail, once those are arranged.
+    Arranged(&'static Scope, &'static Context),
+    /// `new`, where either holds of `initialize`.
     Constructor(&'static Scope, &'static Context),
+    /// `Proc#call`
+    Proc,
     Native(&'static NativeMethod),
     Reader(&'static FieldCache),
     Writer(&'static FieldCache),
@@ -136,8 +142,13 @@ pub enum Callee {
 impl CallSite {
     pub fn new(name: Symbol, calling: Calling, argument_count: u32) -> CallSite {
         let (cache, cached_for) = (std::array::from_fn(|_| Cell::new((0, Callee::Unknown))), Cell::new(None));
-        let (is_spread, has_keywords, block) = (false, false, BlockArgument::None);
-        CallSite { name, calling, argument_count, is_spread, has_keywords, block, cache, cached_for }
+        let (is_spread, has_keywords, keyword_names, block) = (false, false, Vec::new(), BlockArgument::None);
+        CallSite { name, calling, argument_count, is_spread, has_keywords, keyword_names, block, cache, cached_for }
+    }
+
+    /// How many arguments there are, if each is one value with nothing special about it.
+    pub fn plain_count(&self) -> Option<usize> {
+        (!self.is_spread && !self.has_keywords && self.keyword_names.is_empty()).then_some(self.argument_count as usize)
     }
 
     #[inline(always)]

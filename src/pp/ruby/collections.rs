@@ -4,21 +4,32 @@ use super::give;
 use super::operands::{self, Any, Place, by_kind, deliver};
 use super::operators::{ask, operate, send_operator};
 use crate::machine::{Machine, Next, Pp};
+use crate::optree::path::{Kind, Operand, Operands};
 use crate::optree::{OpCode, OpRef};
 use crate::runtime::Want;
 use crate::runtime::ruby::arithmetic::ShiftLeft;
-use crate::value::{Header, Marks, Value, peek};
+use crate::value::{Array, Header, Marks, Value, peek};
 
 pub fn function_for(op: OpRef) -> Pp {
     use OpCode::*;
-    let operands = op.operands.get();
+    let (operands, is_void) = (op.operands.get(), op.want() == Want::Void);
     match op.code() {
+        OptElement if is_void && operands.target.is_stack() => any_element,
         OptElement => {
-            by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local], Right => element::<Left, Right>))
+            by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local, Constant], Right => {
+                by_kind!(operands.target, [Stack, Local], Target => array_element::<Left, Right, Target>)
+            }))
         }
+        OptStore if is_void => by_kind!(operands.left, [Local], Left => by_kind!(operands.right, [Local], Right => {
+            by_kind!(operands.third, [Stack, Local], Source => store_in_array::<Left, Right, Source>)
+        })),
         OptStore => store,
+        OptShiftLeft if is_void => {
+            by_kind!(operands.left, [Local], Left => by_kind!(operands.right, [Stack, Local], Right => append_to_array::<Left, Right>))
+        }
         OptShiftLeft => append,
-        OptLength | OptSize => by_kind!(operands.left, [Local], Source => length::<Source>),
+        OptLength | OptSize if is_void => any_length,
+        OptLength | OptSize => by_kind!(operands.left, [Local], Source => array_length::<Source>),
         OptEqual | OptNotEqual | OptCaseEqual | OptIsEmpty | OptIsNil | OptNot => ask,
         _ => send_operator,
     }
@@ -29,13 +40,21 @@ fn is_ordinary(header: &Header) -> bool {
     !header.has(Marks::SHADOWED)
 }
 
-/// Whether the container takes `value` without a word to the collector. An op that reads its own operand holds no
-/// reference to it, so the count says nothing here.
+/// Whether the container, which is the op's `left`, takes `value` without a word to the collector.
 #[inline(always)]
-fn accepts(header: &Header, value: &Value) -> bool {
+fn accepts(header: &Header, left: &Operand, value: &Value) -> bool {
+    // Nothing leads back to what only the frame holds. If the frame's locals have moved, they are a suspect already.
+    let is_alone = || header.count() == 1 && left.kind != Kind::Field;
     !header.has(Marks::SHADOWED | Marks::READ_ONLY)
         && !matches!(value, Value::Missing)
-        && (value.container().is_none() || header.has(Marks::SUSPECT))
+        && value.container().is_none_or(|held| header.has(Marks::SUSPECT) || is_alone() && !std::ptr::eq(held, header))
+}
+
+/// The operand, if it is an ordinary array that can be dropped without freeing it.
+#[inline(always)]
+fn shared_array<'a, Source: Place>(vm: &'a Machine, operand: &Operand, depth: usize) -> Option<&'a Array> {
+    let value @ Value::ArrayRef(array) = Source::read(vm, operand, depth) else { return None };
+    (is_ordinary(array.header()) && Source::is_shared(operand, value)).then_some(array)
 }
 
 #[inline(always)]
@@ -51,10 +70,19 @@ pub fn length_of(value: &Value) -> Option<usize> {
 }
 
 /// `( collection? -- length )`
-fn length<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
+fn array_length<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
     let operand = &op.operands.get().left;
-    let Some(length) = length_of(Source::read(vm, operand, 0)) else { return send_operator(vm, op) };
-    operands::discard(vm, Source::taken(operand));
+    let Some(array) = shared_array::<Source>(vm, operand, 0) else { return any_length(vm, op) };
+    let length = peek::inside(peek::stored_elements(array)).count();
+    Source::release(vm, operand);
+    vm.stack.push_in_room(Value::Int(length as i64));
+    vm.proceed(op.next.get())
+}
+
+#[inline(never)]
+fn any_length(vm: &mut Machine, op: OpRef) -> Next {
+    let Some(length) = length_of(Any::read(vm, &op.operands.get().left, 0)) else { return send_operator(vm, op) };
+    operands::discard(vm, op.arity());
     give(vm, op, Value::Int(length as i64))
 }
 
@@ -64,15 +92,37 @@ fn from_start(index: i64, count: usize) -> usize {
 }
 
 /// `( collection? key? -- element? )`
-fn element<Left: Place, Right: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let operands = op.operands.get();
-    let key = Right::read(vm, &operands.right, 0);
-    let found = match (Left::read(vm, &operands.left, Right::taken(&operands.right)), key) {
+fn array_element<Left: Place, Right: Place, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    let Operands { left, right, target, .. } = op.operands.get();
+    let is_free = Target::taken(target) == 1 || !Target::read(vm, target, 0).is_last_owner();
+    let (Some(array), &Value::Int(index), true) =
+        (shared_array::<Left>(vm, left, Right::taken(right)), Right::read(vm, right, 0), is_free)
+    else {
+        return any_element(vm, op);
+    };
+    let Some(found) = peek::inside(peek::stored_elements(array)).get(index as usize) else {
+        return any_element(vm, op);
+    };
+    let found = found.clone();
+    operands::forget(vm, Right::taken(right));
+    Left::release(vm, left);
+    if Target::taken(target) == 1 {
+        vm.stack.push_in_room(found);
+    } else {
+        std::mem::replace(vm.stack.local_mut(target.index), found).discard_shared();
+    }
+    vm.proceed(op.next.get())
+}
+
+#[inline(never)]
+fn any_element(vm: &mut Machine, op: OpRef) -> Next {
+    let Operands { left, right, .. } = op.operands.get();
+    let found = match (Any::read(vm, left, Any::taken(right)), Any::read(vm, right, 0)) {
         (Value::ArrayRef(array), &Value::Int(index)) if is_ordinary(array.header()) => {
             let elements = peek::inside(peek::stored_elements(array));
             elements.at(from_start(index, elements.count())).unwrap_or(Value::UNDEF)
         }
-        (Value::Map(map), _)
+        (Value::Map(map), key)
             if is_ordinary(map.header())
                 && let Some(found) = entry(map, key) =>
         {
@@ -81,11 +131,11 @@ fn element<Left: Place, Right: Place>(vm: &mut Machine, op: OpRef) -> Next {
         _ => return send_operator(vm, op),
     };
     let found = found.clone();
-    operands::discard(vm, Left::taken(&operands.left) + Right::taken(&operands.right));
+    operands::discard(vm, op.arity());
     deliver(vm, op, found)
 }
 
-#[inline(never)]
+#[inline(always)]
 fn entry<'a>(map: &'a crate::value::ruby::Map, key: &Value) -> Option<&'a Value> {
     match map.locate_simple(key)?.1 {
         Some(position) => peek::inside(&map.table).at(position),
@@ -93,17 +143,52 @@ fn entry<'a>(map: &'a crate::value::ruby::Map, key: &Value) -> Option<&'a Value>
     }
 }
 
+/// `( array? index? value? -- )`
+fn store_in_array<Left: Place, Right: Place, Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    let Operands { left, right, third, .. } = op.operands.get();
+    let (value, above) = (Source::read(vm, third, 0), Source::taken(third));
+    if let (Some(array), &Value::Int(index)) =
+        (shared_array::<Left>(vm, left, above + Right::taken(right)), Right::read(vm, right, above))
+        && accepts(array.header(), left, value)
+        && let Some(place) =
+            peek::inside_mut(peek::stored_elements(array)).get_mut(index as usize).filter(|old| !old.is_last_owner())
+    {
+        std::mem::replace(place, value.clone()).discard_shared();
+        Source::release(vm, third);
+        operands::forget(vm, Right::taken(right));
+        Left::release(vm, left);
+        return vm.proceed(op.next.get());
+    }
+    store(vm, op)
+}
+
+/// `( array? value? -- )`
+fn append_to_array<Left: Place, Right: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    let Operands { left, right, .. } = op.operands.get();
+    let value = Right::read(vm, right, 0);
+    let array = shared_array::<Left>(vm, left, Right::taken(right));
+    let Some(array) = array.filter(|array| accepts(array.header(), left, value) && !operands::is_literal_string(right))
+    else {
+        return append(vm, op);
+    };
+    peek::inside_mut(peek::stored_elements(array)).push(value.clone());
+    Right::release(vm, right);
+    Left::release(vm, left);
+    vm.proceed(op.next.get())
+}
+
 /// `( collection? key? value? -- value )`
+#[inline(never)]
 fn store(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
     let (value, above) = (Any::read(vm, &operands.third, 0), Any::taken(&operands.third));
     let key = Any::read(vm, &operands.right, above);
     let place = match (Any::read(vm, &operands.left, above + Any::taken(&operands.right)), key) {
-        (Value::ArrayRef(array), &Value::Int(index)) if accepts(array.header(), value) => {
+        (Value::ArrayRef(array), &Value::Int(index)) if accepts(array.header(), &operands.left, value) => {
             let elements = peek::inside_mut(peek::stored_elements(array));
             elements.at_mut(from_start(index, elements.count()))
         }
-        (Value::Map(map), _) if accepts(map.header(), value) => {
+        (Value::Map(map), _) if accepts(map.header(), &operands.left, value) => {
             map.locate_simple(key).and_then(|(_, position)| peek::inside_mut(&map.table).at_mut(position?))
         }
         _ => None,
@@ -116,17 +201,18 @@ fn store(vm: &mut Machine, op: OpRef) -> Next {
 }
 
 /// `( left? right? -- result )`: `<<`.
+#[inline(never)]
 fn append(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
     let (left, right) = (Any::read(vm, &operands.left, Any::taken(&operands.right)), Any::read(vm, &operands.right, 0));
     match (left, right) {
         (Value::ArrayRef(array), _)
-            if accepts(array.header(), right) && !matches!(right, Value::Text(_) if right.is_frozen()) =>
+            if accepts(array.header(), &operands.left, right) && !operands::is_literal_string(&operands.right) =>
         {
             peek::inside_mut(peek::stored_elements(array)).push(right.clone())
         }
         (Value::Text(text), Value::Text(addition))
-            if accepts(text.header(), right) && addition.byte_count() < 1 << 20 =>
+            if accepts(text.header(), &operands.left, right) && addition.byte_count() < 1 << 20 =>
         {
             text.append(&addition.content())
         }

@@ -1,6 +1,6 @@
 //! Branches, jumps and returns.
 
-use super::operands::{Place, by_kind};
+use super::operands::{Any, Place, by_kind};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::thread::skip_idle;
 use crate::optree::verify::depth_before;
@@ -44,9 +44,18 @@ pub fn test_for(op: OpRef) -> Pp {
 
 /// `( value? -- )`
 fn test<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let value = Source::take(vm, &op.operands.get().left);
+    let operand = &op.operands.get().left;
+    let Some(value) = Source::find(vm, operand, 0).filter(|value| Source::is_shared(operand, value)) else {
+        return test_slowly(vm, op);
+    };
     let holds = value.is_truthy();
-    value.discard();
+    Source::release(vm, operand);
+    branch(vm, op, holds)
+}
+
+#[inline(never)]
+fn test_slowly(vm: &mut Machine, op: OpRef) -> Next {
+    let holds = Any::take(vm, &op.operands.get().left).is_truthy();
     branch(vm, op, holds)
 }
 
@@ -84,15 +93,27 @@ fn escape(target: Escape, value: Value) -> Flow<Next> {
 pub fn leave_for(op: OpRef) -> Pp {
     if crosses_ensure(op) {
         return jump!(|vm: &mut Machine, op: OpRef| {
-            escape(Escape::Return(vm.frames().len() - 1), super::operands::Any::take(vm, &op.operands.get().left))
+            escape(Escape::Return(vm.frames().len() - 1), Any::take(vm, &op.operands.get().left))
         });
     }
-    by_kind!(op.operands.get().left, [Stack, Local], Source => leave::<Source>)
+    by_kind!(op.operands.get().left, [Stack, Local, Constant], Source => leave::<Source>)
 }
 
 /// `( value? -- )`
 fn leave<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let result = Source::take(vm, &op.operands.get().left);
+    let Some(result) = Source::take_quickly(vm, &op.operands.get().left) else { return leave_slowly(vm, op) };
+    vm.leave_scope_quickly(result, op, finish_leaving)
+}
+
+#[inline(never)]
+fn leave_slowly(vm: &mut Machine, op: OpRef) -> Next {
+    let result = Any::take(vm, &op.operands.get().left);
+    vm.leave_scope(result)
+}
+
+#[inline(never)]
+fn finish_leaving(vm: &mut Machine, _: OpRef) -> Next {
+    let result = vm.stack.pop();
     vm.leave_scope(result)
 }
 

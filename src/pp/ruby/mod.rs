@@ -3,15 +3,18 @@
 //! One function serves an op whether or not it has been fused: unfused, all its [operands](operands) are on the
 //! stack. A frame is entered only with room for its greatest depth, so nothing here checks before a push.
 
+mod blocks;
 mod calls;
 mod collections;
 mod control;
+mod definitions;
 mod literals;
 mod operands;
 mod operators;
 mod variables;
 
-use super::{blocks, branches};
+use super::blocks::{constant, nothing};
+use super::branches;
 use crate::machine::{Machine, Next, Pp, action};
 use crate::optree::ruby::Scope;
 use crate::optree::{OpCode, OpRef};
@@ -30,14 +33,14 @@ pub fn link(scope: &'static Scope, redefined: &[OpCode]) {
 fn function_for(op: OpRef) -> Pp {
     use OpCode::*;
     match op.code() {
-        Const => blocks::constant,
+        Const => constant,
         PutSelf | GetLocal | GetField | Load => variables::load_for(op),
         SetLocal | SetField => variables::store_for(op),
         GetGlobal => variables::get_global,
         SetGlobal => variables::set_global,
         GetConstant => variables::get_constant,
         CheckMissing => variables::check_missing,
-        ExpandArray => step!(variables::expand_array),
+        ExpandArray => variables::expand_array,
 
         PutString => literals::put_string,
         ToString => step!(literals::to_string),
@@ -45,11 +48,11 @@ fn function_for(op: OpRef) -> Pp {
         NewArray => literals::new_array,
         NewHash => step!(literals::new_hash),
 
-        DefineMethod => step!(calls::define_method),
-        DefineClass => jump!(calls::define_class),
+        DefineMethod => step!(definitions::define_method),
+        DefineClass => jump!(definitions::define_class),
         SendMessage => calls::send_for(op),
         InvokeSuper => jump!(calls::invoke_super),
-        InvokeBlock => calls::invoke_block_for(op),
+        InvokeBlock => blocks::invoke_for(op),
 
         CmpChainDup => branches::cmpchain_dup,
         CmpChainAnd => control::cmpchain_and,
@@ -65,7 +68,7 @@ fn function_for(op: OpRef) -> Pp {
 
         TestCompare => operators::comparison_for(op),
         code if code.is_ruby_operator() => operators::function_for(op),
-        _ => blocks::nothing,
+        _ => nothing,
     }
 }
 

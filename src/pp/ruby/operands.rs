@@ -25,6 +25,32 @@ pub trait Place {
     /// Its value, or `Missing` if finding it takes the slow path. `depth` counts the stack operands after it.
     fn read<'a>(vm: &'a Machine, operand: &Operand, depth: usize) -> &'a Value;
 
+    /// Its value, unless finding it takes the slow path.
+    #[inline(always)]
+    fn find<'a>(vm: &'a Machine, operand: &Operand, depth: usize) -> Option<&'a Value> {
+        Some(Self::read(vm, operand, depth))
+    }
+
+    /// Whether taking the operand, whose value this is, and dropping it would free nothing.
+    #[inline(always)]
+    fn is_shared(operand: &Operand, value: &Value) -> bool {
+        Self::taken(operand) == 0 || !value.is_last_owner()
+    }
+
+    /// Drops an operand that [is shared](Self::is_shared).
+    #[inline(always)]
+    fn release(vm: &mut Machine, operand: &Operand) {
+        if Self::taken(operand) == 1 {
+            vm.stack.pop().discard_shared();
+        }
+    }
+
+    /// Its value, for keeping, if it can be [found](Self::find).
+    #[inline(always)]
+    fn take_quickly(vm: &mut Machine, operand: &Operand) -> Option<Value> {
+        if Self::taken(operand) == 1 { Some(vm.stack.pop()) } else { Self::find(vm, operand, 0).cloned() }
+    }
+
     /// The variable, if writing what owns nothing to it is only a matter of overwriting it.
     #[inline(always)]
     fn variable<'a>(_: &'a mut Machine, _: &Operand) -> Option<&'a mut Value> {
@@ -94,6 +120,11 @@ impl Place for Any {
     }
 
     #[inline(always)]
+    fn find<'a>(vm: &'a Machine, operand: &Operand, depth: usize) -> Option<&'a Value> {
+        Some(Any::read(vm, operand, depth)).filter(|value| !matches!(value, Value::Missing))
+    }
+
+    #[inline(always)]
     fn variable<'a>(vm: &'a mut Machine, operand: &Operand) -> Option<&'a mut Value> {
         match operand.kind {
             Kind::Field => {
@@ -154,20 +185,27 @@ pub fn discard(vm: &mut Machine, count: usize) {
     (0..count).for_each(|_| vm.stack.pop().discard());
 }
 
+/// Whether the operand is the text of a string literal, and not a string of its own.
+#[inline(always)]
+pub fn is_literal_string(operand: &Operand) -> bool {
+    operand.kind == Kind::Constant && operand.origin.is_some_and(|origin| origin.is(OpCode::PutString))
+}
+
 /// Puts the first `count` operands on the stack, as they would be without fusion.
+#[inline]
 pub fn stack_all(vm: &mut Machine, op: OpRef, count: usize) {
-    let (operands, mut values) = (op.operands.get(), [Value::Undef, Value::Undef, Value::Undef]);
-    for (value, operand) in values.iter_mut().zip([&operands.left, &operands.right, &operands.third]).take(count).rev()
-    {
-        *value = match Any::take(vm, operand) {
+    let operands = op.operands.get();
+    for (above, operand) in [&operands.left, &operands.right, &operands.third][..count].iter().rev().enumerate() {
+        if operand.is_stack() {
+            continue;
+        }
+        let value = match operand.value {
             // A method may keep or change its argument, so it must get a string of its own.
-            Value::Text(literal) if operand.origin.is_some_and(|origin| origin.is(OpCode::PutString)) => {
-                literal.content().into_value()
-            }
-            value => value,
+            Value::Text(literal) if is_literal_string(operand) => literal.content().into_value(),
+            _ => Any::take(vm, operand),
         };
+        vm.stack.insert_in_room(above, [value]);
     }
-    vm.stack.extend(values.into_iter().take(count));
 }
 
 pub fn assign(vm: &mut Machine, target: &Operand, value: Value) -> Flow<()> {
@@ -175,7 +213,9 @@ pub fn assign(vm: &mut Machine, target: &Operand, value: Value) -> Flow<()> {
         let receiver = vm.stack.local(SELF_SLOT).clone();
         return vm.ruby().write_field(&receiver, field, value);
     }
-    Any::variable(vm, target).into_iter().zip([value]).for_each(|(variable, value)| variable.overwrite(value));
+    if let Some(variable) = Any::variable(vm, target) {
+        variable.overwrite(value);
+    }
     Ok(())
 }
 

@@ -5,10 +5,10 @@ use super::operands::{self, Any, Place, by_kind};
 use super::{calls, collections, give};
 use crate::machine::ruby::Invocation;
 use crate::machine::{FrameKind, Machine, Next, Pp};
-use crate::optree::ruby::{CallSite, Calling};
+use crate::optree::ruby::{CallSite, Callee, Calling};
 use crate::optree::{OpCode, OpRef};
-use crate::runtime::Want;
 use crate::runtime::ruby::arithmetic::{self, Operation};
+use crate::runtime::{Flow, Want};
 use crate::value::Value;
 use crate::value::ruby::Method;
 
@@ -31,14 +31,16 @@ pub fn function_for(op: OpRef) -> Pp {
     if op.want() == Want::Void && operands.target.is_stack() {
         return general;
     }
-    let hot = by_operation!(code, [OptPlus: Plus, OptMinus: Minus, OptMultiply: Multiply, OptModulo: Modulo], Operator => {
+    let hot = by_operation!(code, [
+        OptPlus: Plus, OptMinus: Minus, OptMultiply: Multiply, OptDivide: Divide, OptModulo: Modulo, OptAnd: And
+    ], Operator => {
         by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local, Constant], Right => {
             by_kind!(operands.target, [Stack, Local], Target => operate::<Operator, Left, Right, Target> as Pp)
         }))
     });
     let others = by_operation!(code, [
-        OptDivide: Divide, OptAnd: And, OptOr: Or, OptXor: Xor, OptShiftRight: ShiftRight, OptLess: Less,
-        OptLessEqual: LessEqual, OptGreater: Greater, OptGreaterEqual: GreaterEqual
+        OptOr: Or, OptXor: Xor, OptShiftRight: ShiftRight, OptLess: Less, OptLessEqual: LessEqual, OptGreater: Greater,
+        OptGreaterEqual: GreaterEqual
     ], Operator => operate::<Operator, Any, Any, Any> as Pp);
     hot.or(others).unwrap_or(general)
 }
@@ -69,7 +71,8 @@ pub fn operate<Operator: Operation, Left: Place, Right: Place, Target: Place>(vm
 pub fn comparison_for(op: OpRef) -> Pp {
     let operands = op.operands.get();
     let on_numbers = by_operation!(op.was.get(), [
-        OptLess: Less, OptLessEqual: LessEqual, OptGreater: Greater, OptGreaterEqual: GreaterEqual, OptEqual: Equal, OptNotEqual: NotEqual
+        OptLess: Less, OptLessEqual: LessEqual, OptGreater: Greater, OptGreaterEqual: GreaterEqual, OptEqual: Equal, OptNotEqual: NotEqual,
+        OptCaseEqual: Equal
     ], Operator => {
         by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local, Constant], Right => compare::<Operator, Left, Right> as Pp))
     });
@@ -111,39 +114,47 @@ pub fn ask(vm: &mut Machine, op: OpRef) -> Next {
 /// Calls the operator's method.
 #[inline(never)]
 pub fn send_operator(vm: &mut Machine, op: OpRef) -> Next {
-    let (site, target) = (op.call_site()?, &op.operands.get().target);
+    let site = op.call_site()?;
     let count = site.argument_count as usize + 1;
     if op.arity() < count {
         operands::stack_all(vm, op, count);
     }
-    let own = arrays_own_method(vm, site, count);
-    if target.is_stack() && !op.is(OpCode::TestCompare) && own.is_none() {
+    if op.operands.get().target.is_stack() && !op.is(OpCode::TestCompare) && arrays_own_method(vm, site).is_none() {
         return [calls::send::<0>, calls::send::<1>, calls::send::<2>][count - 1](vm, op);
     }
-    // This op has more to do once the method returns, so it waits for it.
-    let call_and_deliver = |vm: &mut Machine, op: OpRef| {
-        let bottom = vm.stack.height() - count;
-        let invocation = Invocation::plain(bottom, FrameKind::Callback);
-        let result = vm.run_to_result(bottom, |vm| match own {
-            Some(method) => vm.start_method(method, invocation),
-            None => vm.dispatch(site, invocation),
-        })?;
-        if op.is(OpCode::TestCompare) {
-            return Ok(if result.is_truthy() { op.other.get() } else { op.next.get() });
-        }
-        if target.is_stack() {
-            vm.push_if_wanted(op, result);
-            return Ok(op.next.get());
-        }
-        operands::assign(vm, target, result).map(|()| op.next.get())
-    };
     (jump!(call_and_deliver))(vm, op)
+}
+
+/// An op that has more to do once the method returns waits for it.
+fn call_and_deliver(vm: &mut Machine, op: OpRef) -> Flow<Next> {
+    let Some(site) = op.call_site() else { return Ok(None) };
+    let (count, target) = (site.argument_count as usize, &op.operands.get().target);
+    let (invocation, class) = (
+        Invocation::plain(vm.stack.height() - count - 1, FrameKind::Callback),
+        vm.ruby_state().class_of(vm.stack.peek(count)),
+    );
+    let result = match (arrays_own_method(vm, site), site.cached(class.serial.get())) {
+        (Some(method), _) => vm.run_to_result(invocation.bottom, |vm| vm.start_method(method, invocation)),
+        (_, Callee::Native(native)) if count == 1 => calls::apply_native::<1>(vm, op, native, Value::UNDEF),
+        _ => vm.run_to_result(invocation.bottom, |vm| vm.dispatch(site, invocation)),
+    }?;
+    if op.is(OpCode::TestCompare) {
+        let holds = result.is_truthy();
+        result.discard();
+        return Ok(if holds { op.other.get() } else { op.next.get() });
+    }
+    if target.is_stack() {
+        vm.push_if_wanted(op, result)
+    } else {
+        operands::assign(vm, target, result)?
+    }
+    Ok(op.next.get())
 }
 
 /// The methods of `Array` reach its elements directly, whatever a subclass has made of `[]` and `size`.
 #[inline(always)]
-fn arrays_own_method(vm: &Machine, site: &CallSite, count: usize) -> Option<&'static Method> {
-    let receiver @ Value::ArrayRef(_) = vm.stack.peek(count - 1) else { return None };
+fn arrays_own_method(vm: &Machine, site: &CallSite) -> Option<&'static Method> {
+    let receiver @ Value::ArrayRef(_) = vm.stack.peek(site.argument_count as usize) else { return None };
     receiver.holder().filter(|_| site.calling != Calling::WithReceiver)?;
     vm.frame().activation.filter(|activation| activation.scope.is_built_in)?;
     vm.ruby_side.state?.core.array.find_method(site.name)

@@ -1,5 +1,7 @@
 //! Reading and writing variables and constants.
 
+use std::mem::ManuallyDrop;
+
 use super::give;
 use super::operands::{Any, Place, assign, by_kind, field_of};
 use crate::machine::{Machine, Next, Pp};
@@ -19,9 +21,15 @@ pub fn load_for(op: OpRef) -> Pp {
 
 /// `( -- value )`
 fn load<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let value = Source::take(vm, &op.operands.get().left);
+    let Some(value) = Source::take_quickly(vm, &op.operands.get().left) else { return load_slowly(vm, op) };
     vm.stack.push_in_room(value);
     vm.proceed(op.next.get())
+}
+
+#[inline(never)]
+fn load_slowly(vm: &mut Machine, op: OpRef) -> Next {
+    let value = Any::take(vm, &op.operands.get().left);
+    give(vm, op, value)
 }
 
 pub fn store_for(op: OpRef) -> Pp {
@@ -38,10 +46,13 @@ pub fn store_for(op: OpRef) -> Pp {
 /// `( value? -- )`
 fn store<Source: Place, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
-    let value = Source::take(vm, &operands.left);
-    if let Some(variable) = Target::variable(vm, &operands.target) {
-        variable.overwrite(value);
+    if Target::variable(vm, &operands.target)?.is_last_owner() {
+        return store_generally(vm, op);
     }
+    let Some(value) = Source::take_quickly(vm, &operands.left).map(ManuallyDrop::new) else {
+        return store_generally(vm, op);
+    };
+    std::mem::replace(Target::variable(vm, &operands.target)?, ManuallyDrop::into_inner(value)).discard_shared();
     vm.proceed(op.next.get())
 }
 
@@ -77,9 +88,10 @@ fn store_generally(vm: &mut Machine, op: OpRef) -> Next {
 /// `( value? -- value )`
 fn store_slowly(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let value = Any::take(vm, &op.operands.get().left);
-    assign(vm, &op.operands.get().target, value.clone())?;
-    vm.push_if_wanted(op, value);
-    Ok(())
+    if op.want() != Want::Void {
+        vm.stack.push(value.clone());
+    }
+    assign(vm, &op.operands.get().target, value)
 }
 
 /// `( -- value )`
@@ -145,7 +157,22 @@ fn look_up_constant(vm: &mut Machine, op: OpRef) -> Flow<()> {
 }
 
 /// `( value -- )`: takes an array apart into a row of temporaries.
-pub fn expand_array(vm: &mut Machine, op: OpRef) -> Flow<()> {
+pub fn expand_array(vm: &mut Machine, op: OpRef) -> Next {
+    let expansion = op.expansion()?;
+    let (Value::ArrayRef(array), None) = (vm.stack.peek(0), expansion.trailing) else {
+        return (step!(expand_any))(vm, op);
+    };
+    let array = array.clone();
+    vm.stack.pop().discard_shared();
+    for index in 0..expansion.leading {
+        let item = array.elements().at(index).cloned().unwrap_or_default();
+        vm.stack.local_mut(expansion.first_slot + index as u32).overwrite(item);
+    }
+    op.next.get()
+}
+
+#[inline(never)]
+fn expand_any(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let Some(expansion) = op.expansion() else { return Ok(()) };
     let value = vm.stack.pop();
     let array = vm.ruby().try_array(&value)?;

@@ -17,6 +17,9 @@ pub trait Operation {
         None
     }
 
+    /// For equality, the answer for a symbol and itself.
+    const IF_SAME_SYMBOL: Option<bool> = None;
+
     /// Whatever it gives owns nothing, and neither do operands that it accepts.
     #[inline(always)]
     fn apply(left: &Value, right: &Value) -> Option<Value> {
@@ -26,16 +29,21 @@ pub trait Operation {
             (Value::Float(left), Value::Float(right)) => Self::floats(left.get(), right.get()),
             (Value::Float(left), Value::Int(right)) => Self::floats(left.get(), exactly(*right)?),
             (Value::Int(left), Value::Float(right)) => Self::floats(exactly(*left)?, right.get()),
+            (Value::Symbol(left), Value::Symbol(right)) => {
+                Self::IF_SAME_SYMBOL.map(|answer| ((left == right) == answer).into())
+            }
             _ => None,
         }
     }
 }
 
 macro_rules! operations {
-    ($($name:ident: |$left:ident, $right:ident| $integers:expr $(, $floats:expr $(, if $condition:expr)?)?;)*) => {$(
+    ($($name:ident $(($if_same:literal))?: |$left:ident, $right:ident| $integers:expr $(, $floats:expr $(, if $condition:expr)?)?;)*) => {$(
         pub struct $name;
 
         impl Operation for $name {
+            $(const IF_SAME_SYMBOL: Option<bool> = Some($if_same);)?
+
             #[inline(always)]
             fn integers($left: i64, $right: i64) -> Option<Value> {
                 $integers.map(Value::from)
@@ -67,8 +75,8 @@ operations! {
     LessEqual: |left, right| Some(left <= right), left <= right;
     Greater: |left, right| Some(left > right), left > right;
     GreaterEqual: |left, right| Some(left >= right), left >= right;
-    Equal: |left, right| Some(left == right), left == right;
-    NotEqual: |left, right| Some(left != right), left != right;
+    Equal (true): |left, right| Some(left == right), left == right;
+    NotEqual (false): |left, right| Some(left != right), left != right;
 }
 
 /// The quotient rounded down, and the remainder with the sign of the divisor.

@@ -32,6 +32,9 @@ impl FieldCache {
         if let Some(field) = fields.get_mut(self.index.get()) {
             return std::mem::replace(field, value);
         }
+        if fields.len() == fields.capacity() {
+            fields.reserve(fields.len().max(5));
+        }
         fields.push(value);
         self.written.get().inspect(|shape| object.shape.set(shape));
         Value::Undef

@@ -213,15 +213,6 @@ impl Directive {
 /// CRuby takes a number that reads as a tie, such as 12.345 in two places, to be one, and rounds it to the even digit.
 /// This moves it to that side. `kept` gives the count of digits that stay, from the decimal exponent.
 fn toward_even(size: f64, kept: impl Fn(i64) -> i64) -> f64 {
-    let mut buffer = ryu::Buffer::new();
-    if !buffer
-        .format(size)
-        .split('e')
-        .next()
-        .is_some_and(|shortest| shortest.trim_end_matches(['0', '.']).ends_with('5'))
-    {
-        return size;
-    }
     let shortest = format!("{size:e}").replace('.', "");
     match shortest.split_once('e').map(|(digits, exponent)| (digits.as_bytes(), kept(exponent.parse().unwrap_or(0)))) {
         Some(([earlier @ .., last, b'5'], count @ ..=14)) if earlier.len() as i64 + 1 == count => {

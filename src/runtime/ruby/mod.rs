@@ -121,6 +121,9 @@ pub trait Host {
 
     fn yield_to(&mut self, block: &Value, arguments: &[Value]) -> Flow<Value>;
 
+    /// Whether the block takes a pair in the same way as its two parts.
+    fn block_spreads(&self, block: &Value) -> bool;
+
     /// Calls `block`. With a context, it runs there, and with the call's receiver as `self`.
     fn call_block(&mut self, block: &Value, call: &Call, context: Option<&'static Context>) -> Flow<Value>;
 

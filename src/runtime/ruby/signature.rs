@@ -48,6 +48,14 @@ impl Signature {
         (!self.has_rest).then_some(self.fewest() + self.optional)
     }
 
+    /// Whether so many positional arguments and these keywords all have their own parameter, and lack none.
+    pub fn fits(&self, count: usize, names: &[Symbol]) -> bool {
+        (self.fewest()..=self.most().unwrap_or(count)).contains(&count)
+            && self.keyword_rest == KeywordRest::Absent
+            && names.iter().all(|name| self.keywords.iter().any(|(keyword, _)| keyword == name))
+            && self.keywords.iter().all(|(keyword, is_required)| !is_required || names.contains(keyword))
+    }
+
     /// The answer of `arity`. Only a method or a lambda is strict.
     pub fn arity(&self, is_strict: bool) -> i64 {
         let needs_keywords = self.keywords.iter().any(|(_, is_required)| *is_required);

@@ -6,7 +6,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{Error, Missing};
 use crate::value::ruby::{Collector, Context, Definee, Module, ModuleKind, Nesting, Object, Shape, Storage, Symbol};
-use crate::value::{Arena, Value};
+use crate::value::{Arena, Header, Marks, Value};
 
 #[derive(Default)]
 pub struct Global {
@@ -171,21 +171,29 @@ impl State {
     /// The class at which looking up a method starts.
     #[inline(always)]
     pub fn class_of(&self, value: &Value) -> Module {
-        let core = &self.core;
-        let shadowed = |plain| value.holder().map_or(plain, |shadow| shadow.class.get());
-        match value {
-            Value::Object(object) => object.class.get(),
+        self.plain_class_of(value).or_else(|| Some(value.holder()?.class.get())).unwrap_or(self.core.nil)
+    }
+
+    /// As [`class_of`](Self::class_of), unless that takes finding the value's shadow.
+    #[inline(always)]
+    pub fn plain_class_of(&self, value: &Value) -> Option<Module> {
+        if let Value::Object(object) = value {
+            return Some(object.class.get());
+        }
+        let (core, unless_shadowed) =
+            (&self.core, |header: &Header, class| (!header.has(Marks::SHADOWED)).then_some(class));
+        Some(match value {
             Value::Int(_) | Value::Big(_) => core.integer,
             Value::Float(_) => core.float,
-            Value::Text(_) => shadowed(core.string),
-            Value::ArrayRef(_) => shadowed(core.array),
-            Value::Map(_) => shadowed(core.hash),
+            Value::Text(text) => unless_shadowed(text.header(), core.string)?,
+            Value::ArrayRef(array) => unless_shadowed(array.header(), core.array)?,
+            Value::Map(map) => unless_shadowed(map.header(), core.hash)?,
             Value::Module(module) => module.object().class.get(),
             Value::Symbol(_) => core.symbol,
             Value::True => core.truth,
             Value::False => core.falsehood,
             _ => core.nil,
-        }
+        })
     }
 
     #[inline]

@@ -89,6 +89,14 @@ impl Key for MapKey {
 }
 
 impl Map {
+    /// The names must all differ.
+    pub fn of_keywords(entries: impl ExactSizeIterator<Item = (super::Symbol, Value)>) -> Map {
+        let mut table = Table::default();
+        table.reserve(entries.len());
+        entries.for_each(|(name, value)| table.push(MapKey { value: name.into(), hash: name.hash_code() }, value));
+        Map::new(MapBody { table: table.into(), ..MapBody::default() })
+    }
+
     #[inline]
     pub fn count(&self) -> usize {
         self.table.borrow().len()
@@ -130,6 +138,15 @@ impl Map {
         let removed = table.remove_at(position);
         table.cursor = table.live_from(table.cursor as usize).map_or(position, |(first, ..)| first) as u32;
         removed
+    }
+
+    /// Takes a copy of the entries and the default of `other`, in place of its own.
+    pub fn copying(self, other: &Map) -> Map {
+        let default = other.default.borrow().clone();
+        self.copy_entries(other);
+        self.default.replace(default);
+        self.default_is_proc.set(other.default_is_proc.get());
+        self
     }
 
     /// Takes a copy of the entries of `other`, in place of its own.

@@ -88,8 +88,9 @@ impl Value {
             Value::ArrayRef(array) => &array.extras.rare().shadow,
             _ => return self.holder(),
         };
+        let shadow = shadow.get_or_init(make);
         self.identity()?.mark(Marks::SHADOWED, true);
-        Some(shadow.get_or_init(make))
+        Some(shadow)
     }
 
     /// The header of a value that can change, and so differs from every other.

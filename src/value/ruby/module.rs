@@ -165,10 +165,12 @@ impl Module {
         self.0.object.get().expect("a module becomes an object before a program can see it")
     }
 
+    #[inline]
     pub fn is_class(self) -> bool {
         !matches!(self.kind, ModuleKind::Module)
     }
 
+    #[inline]
     pub fn attached(self) -> Option<&'static Value> {
         if let ModuleKind::Singleton(attached) = &self.0.kind { Some(attached) } else { None }
     }
@@ -190,7 +192,10 @@ impl Module {
 
     #[inline]
     pub fn descends_from(self, ancestor: Module) -> bool {
-        self.lineage().any(|class| class == ancestor || class.own_ancestors.borrow().contains(&ancestor))
+        if ancestor.is_class() {
+            return self.lineage().any(|class| class == ancestor);
+        }
+        self.lineage().any(|class| class.own_ancestors.borrow().contains(&ancestor))
     }
 
     #[inline]

@@ -18,12 +18,21 @@ pub(super) struct Message {
     pub operands: Vec<OpRef>,
     pub is_spread: bool,
     pub has_keywords: bool,
+    pub keyword_names: Vec<Symbol>,
     pub block: BlockArgument,
 }
 
 impl Message {
     pub fn new(name: Symbol, calling: Calling, operands: Vec<OpRef>) -> Message {
-        Message { name, calling, operands, is_spread: false, has_keywords: false, block: BlockArgument::None }
+        Message {
+            name,
+            calling,
+            operands,
+            is_spread: false,
+            has_keywords: false,
+            keyword_names: Vec::new(),
+            block: BlockArgument::None,
+        }
     }
 
     pub fn calling_on(receiver: Node) -> Calling {
@@ -35,16 +44,32 @@ pub(super) fn is_plain_list(items: &[Node]) -> bool {
     !items.iter().any(|item| matches!(item.kind, Kind::Splat { .. }))
 }
 
+/// The names and the values of keywords that are all written out, each once.
+fn literal_keywords(argument: Node) -> Option<(Vec<Symbol>, Vec<Node>)> {
+    let Kind::KeywordHash { elements } = argument.kind else { return None };
+    let pair = |element: &Node| match element.kind {
+        Kind::Assoc { key, value } if let Kind::Symbol { unescaped } = key.kind => Some((unescaped, value)),
+        _ => None,
+    };
+    let (names, values): (Vec<_>, Vec<_>) = elements.iter().map(pair).collect::<Option<_>>()?;
+    let distinct = names.iter().collect::<hashbrown::HashSet<_>>().len();
+    (distinct == names.len()).then_some((names, values))
+}
+
 impl Generator {
     fn op_for(&self, code: OpCode, message: Message) -> OpRef {
-        let Message { name, calling, operands, is_spread, has_keywords, block } = message;
+        let Message { name, calling, operands, is_spread, has_keywords, keyword_names, block } = message;
         let count = operands.len() - 1 - usize::from(block == BlockArgument::Passed);
-        let site = CallSite { is_spread, has_keywords, block, ..CallSite::new(name, calling, count as u32) };
+        let site =
+            CallSite { is_spread, has_keywords, keyword_names, block, ..CallSite::new(name, calling, count as u32) };
         self.ops.scalars(code, &operands).detailed(Detail::Call(self.keep(site)))
     }
 
     pub(super) fn send_message(&self, message: Message) -> OpRef {
-        let is_plain = !message.is_spread && !message.has_keywords && message.block == BlockArgument::None;
+        let is_plain = !message.is_spread
+            && !message.has_keywords
+            && message.keyword_names.is_empty()
+            && message.block == BlockArgument::None;
         let operator = OpCode::for_ruby_method(message.name.name())
             .filter(|(_, count)| is_plain && count + 1 == message.operands.len());
         self.op_for(operator.map_or(OpCode::SendMessage, |(code, _)| code), message)
@@ -73,6 +98,11 @@ impl Generator {
                 (self.array(positional)?, keywords.first().map(|keywords| self.value(keywords)).transpose()?);
             message.operands.push(keywords.map_or(all, |keywords| self.spread_into(all, self.new_array(&[keywords]))));
         } else {
+            let mut arguments = arguments.to_vec();
+            if let Some((names, values)) = arguments.last().and_then(|last| literal_keywords(last)) {
+                arguments.splice(arguments.len() - 1.., values);
+                (message.has_keywords, message.keyword_names) = (false, names);
+            }
             for argument in arguments {
                 message.operands.push(self.operand(argument)?);
             }

@@ -8,6 +8,7 @@ use crate::optree::context::in_void;
 use crate::optree::ruby::Local;
 use crate::optree::{OpCode, OpRef, RegionKind, descend};
 use crate::runtime::Want;
+use crate::runtime::ruby::Outcome;
 use crate::value::ruby::Symbol;
 
 /// The tests of one pattern, all of which must hold.
@@ -88,6 +89,9 @@ impl Generator {
     }
 
     fn add_part(&mut self, tests: &mut Tests, pattern: Node, part: OpRef) -> Parsed<()> {
+        if let Kind::LocalVariableRead { .. } = pattern.kind {
+            return self.set_variable(pattern, part).map(|bind| self.perform(tests, bind));
+        }
         let part = self.compute(tests, part);
         self.add_pattern(tests, pattern, part)
     }
@@ -121,6 +125,9 @@ impl Generator {
                 } else {
                     pattern
                 })?;
+                if tests.reason.is_none() {
+                    return self.held(subject).map(|subject| tests.all.push(self.send("===", &[expected, subject])));
+                }
                 let expected = self.compute(tests, expected);
                 let test = self.held(subject).and_then(|subject| self.ask(expected, "===", &[subject]))?;
                 self.require(tests, test, "%p === %p does not return true", &[expected, subject])
@@ -136,12 +143,10 @@ impl Generator {
         method: &str,
         keys: Option<OpRef>,
     ) -> Parsed<Held> {
-        let can = self
-            .held(subject)
-            .map(|subject| self.support("responds", &[subject, self.ops.constant(Symbol::new(method)), self.nil()]))?;
-        self.require(tests, can, &format!("%p does not respond to #{method}"), &[subject])?;
-        let parts = self.ask(subject, method, keys.as_slice())?;
-        Ok(self.compute(tests, self.support(if keys.is_some() { "checked_keys" } else { "checked_parts" }, &[parts])))
+        let (arguments, parts) = ([&[self.held(subject)?], keys.as_slice()].concat(), self.temporary());
+        let found = self.set_local(parts, self.support(method, &arguments));
+        self.require(tests, found, &format!("%p does not respond to #{method}"), &[subject])?;
+        Ok(Held::Temporary(parts))
     }
 
     fn add_array(&mut self, tests: &mut Tests, elements: Nodes, subject: Held) -> Parsed<()> {
@@ -215,7 +220,11 @@ impl Generator {
         let (keys, patterns): (Vec<Node>, Vec<Node>) = elements.iter().filter_map(pair).unzip();
         let is_closed =
             rest.map_or(keys.is_empty() && !has_constant, |rest| matches!(rest.kind, Kind::NoKeywordsParameter));
-        let wanted = if rest.is_some() && !is_closed || keys.is_empty() { self.nil() } else { self.array(&keys)? };
+        let names = keys
+            .iter()
+            .filter_map(|key| if let Kind::Symbol { unescaped } = key.kind { Some(unescaped) } else { None });
+        let wanted = (!(rest.is_some() && !is_closed || keys.is_empty())).then(|| names.collect::<Vec<_>>());
+        let wanted = self.ops.constant(wanted.into_value().frozen());
         let hash = self.add_deconstruction(tests, subject, "deconstruct_keys", Some(wanted))?;
         for (key, pattern) in keys.iter().zip(patterns) {
             let has_key = self.value(key).and_then(|key| self.ask(hash, "key?", &[key]))?;

@@ -1,8 +1,9 @@
 //! The methods that make a new array out of others.
 
 use crate::runtime::Flow;
+use crate::runtime::ruby::arithmetic::{Multiply, Operation, Plus};
 use crate::runtime::ruby::{Outcome, Ruby, methods, raise};
-use crate::value::ruby::{Map, sym};
+use crate::value::ruby::{Map, Symbol, sym};
 use crate::value::{Array, Value};
 
 methods! { COMBINING = |ruby, array: &Array, call|
@@ -26,6 +27,27 @@ methods! { COMBINING = |ruby, array: &Array, call|
         let wanted = set_of(ruby, &other)?;
         filtered(array, |item| Ok(ruby.locate(&wanted, item)?.1.and_then(|position| wanted.remove_at(position)).is_some()))?
     };
+    "transpose" () => {
+        let rows = array.items().map(|row| ruby.array(&row)).collect::<Flow<Vec<_>>>()?;
+        let width = rows.first().map_or(0, Array::length);
+        if let Some(row) = rows.iter().find(|row| row.length() != width) {
+            raise!(ruby, Index, "element size differs ({} should be {width})", row.length());
+        }
+        columns(&rows, width)
+    };
+    "__zip" (others: Array) => columns(&[array.clone().into()].into_iter().chain(others.items()).map(|row| ruby.array(&row)).collect::<Flow<Vec<_>>>()?, array.length());
+    "__fold" (initial: &Value, operator: Symbol, start: i64) => {
+        let quick = [("+", Plus::apply as fn(&Value, &Value) -> Option<Value>), ("*", Multiply::apply)].into_iter().find(|(name, _)| *name == operator.name());
+        array.items().skip(start as usize).try_fold(initial.clone(), |total, item| {
+            quick.and_then(|(_, apply)| apply(&total, &item)).map_or_else(|| ruby.send(&total, operator, &[item]), Ok)
+        })?
+    };
+    "rotate" (count: Option<i64>) => {
+        let mut items = array.to_vec();
+        let count = count.unwrap_or(1).checked_rem_euclid(items.len() as i64);
+        items.rotate_left(count.unwrap_or(0) as usize);
+        Array::holding(items)
+    };
     "uniq" () => {
         let seen = Map::default();
         filtered(array, |item| {
@@ -37,6 +59,10 @@ methods! { COMBINING = |ruby, array: &Array, call|
         let depth = depth.filter(|depth| !depth.is_nil()).map_or(Ok(-1), |depth| ruby.integer(depth))?;
         flattened(ruby, array, depth.try_into().unwrap_or(usize::MAX))?
     };
+}
+
+fn columns(rows: &[Array], width: usize) -> Vec<Array> {
+    (0..width as i64).map(|index| Array::holding(rows.iter().map(|row| row.item(index).into()).collect())).collect()
 }
 
 fn set_of(ruby: &mut Ruby, array: &Array) -> Flow<Map> {

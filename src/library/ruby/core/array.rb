@@ -103,9 +103,11 @@ class Array
   def inject(total = (is_unset = true; nil), operator = nil)
     total, operator, is_unset = nil, total, true unless operator || block_given? || is_unset
     raise ArgumentError, "wrong number of arguments (given 0, expected 1..2)" unless operator || block_given?
-    total, index = is_unset ? [self[0], 1] : [total, 0]
+    index = is_unset ? 1 : 0
+    total = self[0] if is_unset
+    return __fold(total, operator, index) if operator
     while index < size
-      total = !operator ? yield(total, self[index]) : operator == :+ ? total + self[index] : total.__send__(operator, self[index])
+      total = yield total, self[index]
       index += 1
     end
     total
@@ -246,7 +248,6 @@ class Array
   def difference(*others) = others.inject(dup, :-)
   def intersection(*others) = others.inject(dup, :&)
   def intersect?(other) = !(self & other).empty?
-  def rotate(count = 1) = empty? ? [] : drop(Perlite.integer(count) % size) + first(Perlite.integer(count) % size)
 
   def pack(template)
     return Perlite.pack(template, self) unless template.match?(/\Am\d*\z/)
@@ -267,10 +268,9 @@ class Array
     table
   end
 
-  def transpose
-    rows = map { |row| Perlite.array(row) }
-    rows.each { |row| raise IndexError, "element size differs (#{row.size} should be #{rows[0].size})" if row.size != rows[0].size }
-    empty? ? [] : Array.new(rows[0].size) { |column| rows.map { |row| row[column] } }
+  def zip(*others, &block)
+    rows = __zip(others.map { |other| Perlite.try_array(other) || Perlite.first_items(other, size) })
+    block ? rows.each(&block) && nil : rows
   end
 
   def product(*others, &block)
@@ -308,10 +308,12 @@ class Array
   def bsearch_index = (0...size).bsearch { |index| yield self[index] }
 
   def shuffle(random: Random)
-    items = to_a.dup
-    size.downto(2) do |count|
-      other = random.rand(count)
-      items[count - 1], items[other] = items[other], items[count - 1]
+    items, count = to_a.dup, size
+    draw = Random.equal?(random) ? Random.allocate : random
+    while count > 1
+      other = draw.rand(count)
+      count -= 1
+      items[count], items[other] = items[other], items[count]
     end
     items
   end

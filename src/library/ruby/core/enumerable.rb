@@ -228,10 +228,7 @@ module Enumerable
   end
 
   def zip(*others)
-    others = others.map do |other|
-      raise TypeError, "wrong argument type #{other.class} (must respond to :each)" unless other.respond_to?(:each)
-      Array.try_convert(other) || other.to_enum.take(count)
-    end
+    others = others.map { |other| Perlite.try_array(other) || Perlite.first_items(other, count) }
     only, index, rows = (others[0] if others.size == 1), -1, []
     each do |item|
       index += 1
@@ -314,12 +311,18 @@ module Enumerable
 end
 
 class << Perlite
+  def first_items(source, count)
+    raise TypeError, "wrong argument type #{source.class} (must respond to :each)" unless source.respond_to?(:each)
+    source.to_enum.take(count)
+  end
+
   # The item whose key is on the side of all others that `sign` says.
   def extreme(items, sign)
     best = best_key = is_set = nil
     items.each do |item|
       key = yield item
-      best, best_key, is_set = item, key, true if !is_set || order(key, best_key) == sign
+      next if is_set && order(key, best_key) != sign
+      best, best_key, is_set = item, key, true
     end
     best
   end

@@ -13,7 +13,6 @@ end
 class Hash
   def each_key = block_given? ? __each { |key, _| yield key } : to_enum(:each_key)
   def each_value = block_given? ? __each { |_, value| yield value } : to_enum(:each_value)
-  def merge(*others, &block) = dup.update(*others, &block)
   def value?(wanted) = values.include?(wanted)
   alias has_value? value?
   def key(wanted) = rassoc(wanted)&.first
@@ -23,7 +22,6 @@ class Hash
   def fetch_values(*keys, &block) = keys.map { |key| fetch(key, &block) }
   def dig(key, *keys) = Perlite.dig(self[key], keys)
   def invert = to_a.to_h(&:reverse)
-  def slice(*keys) = keys.each_with_object({}) { |key, part| part[key] = fetch(key) if key?(key) }
   def except(*keys) = keys.each_with_object({}.update(self)) { |key, rest| rest.delete(key) }
   def compact = reject { |_, value| value.nil? }
   def flatten(depth = 1) = to_a.flatten(depth)

@@ -142,6 +142,7 @@ class Integer
     self
   end
 
+  def divmod(other) = Integer === other ? [self / other, self % other] : [div(other), self % other]
   def integer? = true
   def succ = self + 1
   alias next succ
@@ -173,7 +174,9 @@ class Integer
     (self >> excess).to_f / (other >> excess)
   end
 
-  def [](first, length = 1)
+  def [](first, length = nil)
+    return self >> first & 1 if Integer === first && !length
+    length ||= 1
     first, length = first.begin, first.end && first.size if Range === first
     length ? (self >> first) & ((1 << length) - 1) : self >> first
   end
@@ -200,7 +203,7 @@ class Float
 end
 
 class << Random
-  def rand(...) = allocate.rand(...)
+  def rand(*limit) = allocate.rand(*limit)
   alias random_number rand
   def bytes(count) = allocate.bytes(count)
   def seed = allocate.seed

@@ -37,13 +37,12 @@ class Range
     self
   end
 
-  def step(stride = (is_plain = true; 1), &block) = __step(stride, "step#{"(#{stride.inspect})" unless is_plain}", &block)
+  def step(stride = (is_plain = true; 1), &block) = __step(stride, block ? nil : "step#{"(#{stride.inspect})" unless is_plain}", &block)
   def %(stride, &block) = __step(stride, "%(#{stride.inspect})", &block)
 
   def to_a
     raise RangeError, "cannot convert endless range to an array" if @__end.nil?
-    Perlite.check_size(size) if __integers?
-    map { |item| item }
+    __integers || map { |item| item }
   end
   alias entries to_a
 
@@ -89,7 +88,7 @@ class Range
   def minmax(&block) = [min(&block), max(&block)]
 
   def include?(value)
-    return self === value if Numeric === (@__begin || @__end) || !(@__begin || @__end).respond_to?(:succ)
+    return self === value if Numeric === @__begin || Numeric === @__end || !(@__begin || @__end).respond_to?(:succ)
     raise TypeError, "cannot determine inclusion in beginless/endless ranges" if @__begin.nil? || @__end.nil?
     any? { |item| item == value }
   end

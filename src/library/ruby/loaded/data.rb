@@ -3,8 +3,10 @@
 require "perlite/struct"
 
 class Data
+  Perlite.adopt(self, :data)
+
   class << self
-    def __new(*values, **keywords, &block)
+    def __initialized(*values, **keywords, &block)
       names = members
       if values.size > names.size
         raise ArgumentError, "wrong number of arguments (given #{values.size}, expected #{names.empty? ? 0 : "0..#{names.size}"})"
@@ -33,13 +35,9 @@ class Data
   end
 
   def members = self.class.members
-  def to_h(&block) = members.zip(Perlite.values(self)).to_h(&block)
-  def deconstruct = Perlite.values(self)
-  def deconstruct_keys(keys) = keys ? to_h.slice(*keys) : to_h
+  def to_h(&block) = block ? __to_h.to_h(&block) : __to_h
+  def deconstruct_keys(keys) = keys ? __to_h.slice(*keys) : __to_h
   def with(**changes) = changes.empty? ? self : self.class.new(**to_h, **changes)
-  def ==(other) = self.class == other.class && Perlite.same_values?(self, other, :==)
-  def eql?(other) = self.class == other.class && Perlite.same_values?(self, other, :eql?)
-  def hash = Perlite.values(self).hash
   def inspect = Perlite.inspect_record(self, "data")
   alias to_s inspect
 

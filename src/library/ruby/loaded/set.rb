@@ -22,18 +22,23 @@ class Set
   def each(&block) = block ? @__table.each_key(&block) && self : to_enum(:each)
 
   def add(item)
-    Perlite.check(self) if frozen?
+    Perlite.check(self)
     @__table[item] = true
     self
   end
   alias << add
+
+  def merge(*sources)
+    table = __changing
+    sources.each { |source| Set === source ? table.update(source.__table) : __items(source).each { |item| table[item] = true } }
+    self
+  end
 
   def add?(item) = (add(item) unless include?(item))
   def delete(item) = (__changing.delete(item); self)
   def delete?(item) = (delete(item) if include?(item))
   def clear = (__changing.clear; self)
   def replace(items) = __items(items).to_a.then { |all| clear.merge(all) }
-  def merge(*sources) = (sources.each { |source| __items(source).each { |item| add(item) } }; self)
   def subtract(items) = (__items(items).each { |item| delete(item) }; self)
   def delete_if(&block) = block ? subtract(to_a.select(&block)) : to_enum(:delete_if)
   def keep_if(&block) = block ? subtract(to_a.reject(&block)) : to_enum(:keep_if)
@@ -57,7 +62,7 @@ class Set
 
   def &(other)
     smaller, larger = Set === other && other.size > size ? [self, other] : [__items(other), self]
-    self.class.new(smaller.select { |item| larger.include?(item) })
+    self.class.new(smaller.to_a.select { |item| larger.include?(item) })
   end
   alias intersection &
 
@@ -80,6 +85,10 @@ class Set
   def divide(&block) = Set.new(classify(&block).values)
   def inspect = Perlite.guard(:inspect, self, self, "#{self.class}[...]") { "#{self.class}#{to_a.inspect}" }
   alias to_s inspect
+
+  protected
+
+  def __table = @__table
 
   private
 

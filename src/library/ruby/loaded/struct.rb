@@ -1,7 +1,8 @@
-# Struct. Each member is a hidden instance variable, so its accessors are as quick as those of attr_accessor.
+# Struct.
 
 class Struct
   include Enumerable
+  Perlite.adopt(self, :struct)
 
   class << self
     alias __new new
@@ -9,6 +10,7 @@ class Struct
     def new(*members, keyword_init: nil, &body)
       name = members.shift if String === members[0] && members[0].match?(/\A[A-Z]/)
       record = Perlite.record_class(self, members, ["", "="])
+      record.instance_variable_set(:@__keyword_init, keyword_init)
       record.define_singleton_method(:keyword_init?) { keyword_init }
       record.define_singleton_method(:inspect) { "#{self}(keyword_init: true)" } if keyword_init
       const_set(name, record) if name
@@ -17,27 +19,18 @@ class Struct
     end
   end
 
-  def initialize(*values, **keywords)
-    return __initialize_by_name(values, keywords) if !keywords.empty? || self.class.keyword_init?
-    raise ArgumentError, "struct size differs" if Perlite.fill(self, values) < values.size
-  end
-
   def members = self.class.members
-  def to_a = Perlite.values(self)
-  alias deconstruct to_a
+  alias to_a deconstruct
   alias values to_a
   def size = members.size
   alias length size
-  def to_h(&block) = members.zip(Perlite.values(self)).to_h(&block)
-  def deconstruct_keys(keys) = keys ? to_h.slice(*keys) : to_h
+  def to_h(&block) = block ? __to_h.to_h(&block) : __to_h
+  def deconstruct_keys(keys) = keys ? __to_h.slice(*keys) : __to_h
   def values_at(*places) = to_a.values_at(*places)
   def dig(key, *keys) = Perlite.dig((self[key] if Integer === key ? key < size : members.include?(key.to_sym)), keys)
   def each(&block) = block ? Perlite.values(self).each(&block) && self : to_enum(:each)
   def each_pair(&block) = block ? to_h.each(&block) && self : to_enum(:each_pair) { size }
   def [](key) = instance_variable_get("@__member_#{__member(key)}")
-  def ==(other) = self.class == other.class && Perlite.same_values?(self, other, :==)
-  def eql?(other) = self.class == other.class && Perlite.same_values?(self, other, :eql?)
-  def hash = Perlite.guard(:hash, self, self, 0) { Perlite.values(self).hash }
   def inspect = Perlite.inspect_record(self, "struct")
   alias to_s inspect
 
@@ -47,12 +40,9 @@ class Struct
 
   private
 
-  def __initialize_by_name(values, keywords)
+  def __initialize_by_name(*values, **keywords)
     by_name = self.class.keyword_init?
-    if by_name == false || by_name.nil? && !values.empty?
-      raise ArgumentError, "struct size differs" if Perlite.fill(self, values << keywords) < values.size
-      return
-    end
+    return Perlite.fill(self, values << keywords) if by_name == false || by_name.nil? && !values.empty?
     keywords = values.pop if values.size == 1 && Hash === values[0]
     raise ArgumentError, "wrong number of arguments (given #{values.size}, expected 0)" unless values.empty?
     unknown = keywords.keys - members
@@ -74,15 +64,13 @@ class << Perlite
     members = members.map { |member| symbol(member) }
     members.tally.each { |member, count| raise ArgumentError, "duplicate member: #{member}" if count > 1 }
     Class.new(parent) do
-      @__fields = members.map { |member| :"@__member_#{member}" }
+      Perlite.lay_out(self, *members)
       members.product(suffixes) { |member, suffix| Perlite.attribute(self, :"#{member}#{suffix}", :"@__member_#{member}") }
       define_singleton_method(:members) { members.dup }
       singleton_class.alias_method(:new, :__new)
       singleton_class.alias_method(:[], :__new)
     end
   end
-
-  def same_values?(record, other, test) = guard(test, record, other, true) { values(record).__send__(test, values(other)) }
 
   def inspect_record(record, kind)
     name = record.class.name

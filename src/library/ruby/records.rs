@@ -1,0 +1,129 @@
+//! What `Struct` and `Data` share. Each member is a hidden field, so its accessors are those of `attr_accessor`.
+
+use crate::runtime::Flow;
+use crate::runtime::ruby::{Call, Outcome, Ruby, methods, raise};
+use crate::value::Value;
+use crate::value::ruby::{Map, Module, Object, Shape, Symbol, sym};
+
+/// The payload of a class of records.
+struct Layout {
+    members: Vec<Symbol>,
+    fields: Vec<Symbol>,
+    /// That of a record with these fields and no other.
+    shape: &'static Shape,
+}
+
+methods! { SUPPORT = |ruby, support: &Value, call|
+    "lay_out" (class: Module, members: &[Value]) => {
+        let members = members.iter().map(|member| ruby.name(member)).collect::<Flow<Vec<_>>>()?;
+        let fields: Vec<_> = members.iter().map(|member| Symbol::new(&format!("@__member_{member}"))).collect();
+        let shape = fields.iter().fold(ruby.empty_shape, |shape, field| shape.with(*field));
+        drop(class.object().clone().carrying(Layout { members, fields, shape }))
+    };
+    "fill" (record: &Value, values: crate::value::Array) => fill(ruby, record, &values.to_vec())?;
+    "values" (record: &Value) => values(ruby, record);
+    // Gives the methods below to a class.
+    "adopt" (class: Module, kind: Symbol) => {
+        let (instance, own) = if kind == sym!("struct") { (STRUCT, &[][..]) } else { (&[][..], DATA_CLASS) };
+        let singleton = ruby.singleton_class(&class.into())?;
+        [(class, RECORD), (class, instance), (singleton, own)].into_iter().for_each(|(module, table)| {
+            super::define_table(ruby, module, table, super::PUBLIC)
+        })
+    };
+}
+
+methods! { RECORD = |ruby, record: &Value, call|
+    "deconstruct" () => values(ruby, record);
+    "__to_h" () => layout_of(ruby.class_of(record)).map(|layout| Map::of_keywords(layout.members.iter().copied().zip(values(ruby, record))));
+    "==" (other: &Value) => same_values(ruby, record, other, sym!("=="))?;
+    "eql?" (other: &Value) => same_values(ruby, record, other, sym!("eql?"))?;
+    "hash" () => {
+        let values = values(ruby, record);
+        let is_flat = values.iter().all(|value| value.container().is_none());
+        let values = values.into_value();
+        if is_flat { ruby.hash_code(&values)? } else { ruby.unless_recursive(sym!("hash"), [record, record], |ruby| ruby.hash_code(&values))?.unwrap_or(0) }
+    };
+}
+
+methods! { STRUCT = |ruby, record: &Value, call|
+    "initialize" (given: &[Value]) => if call.has_keywords || takes_names(ruby.class_of(record)) {
+        ruby.send_call(sym!("__initialize_by_name"), call).map(drop)?
+    } else {
+        fill(ruby, record, given)?
+    };
+}
+
+methods! { DATA_CLASS = |ruby, class: Module, call|
+    "__new" (given: &[Value]) => match complete_values(class, call) {
+        Some(values) => {
+            let record = ruby.new_object(class).into();
+            fill(ruby, &record, &values).map(|()| record.frozen())?
+        }
+        None => ruby.send_call(sym!("__initialized"), call)?,
+    };
+}
+
+fn layout_of(class: Module) -> Option<&'static Layout> {
+    class.lineage().find_map(|class| class.object().payload.get()?.downcast_ref())
+}
+
+fn takes_names(class: Module) -> bool {
+    class.lineage().any(|class| class.object().field(sym!("@__keyword_init")).is_some_and(|value| value.is_truthy()))
+}
+
+/// The value of each member, if the call gives exactly those and the program has no `initialize` to see them.
+fn complete_values(class: Module, call: &Call) -> Option<smallvec::SmallVec<[Value; 4]>> {
+    let (members, initializer) = (&layout_of(class)?.members, class.find_method(sym!("initialize"))?);
+    if layout_of(initializer.owner).is_some() || !initializer.owner.is_class() {
+        return None;
+    }
+    match (call.arguments, call.has_keywords) {
+        ([Value::Map(given)], true) if given.count() == members.len() => {
+            members.iter().map(|member| given.keyword(*member)).collect()
+        }
+        (given, false) if given.len() == members.len() => Some(given.iter().cloned().collect()),
+        _ => None,
+    }
+}
+
+fn fill(ruby: &mut Ruby, record: &Value, given: &[Value]) -> Flow<()> {
+    let (Value::Object(object), Some(layout)) = (record, layout_of(ruby.class_of(record))) else {
+        return Err(ruby.wrong_receiver(record));
+    };
+    if given.len() > layout.members.len() {
+        raise!(ruby, Argument, "struct size differs");
+    }
+    let values = (0..layout.members.len()).map(|index| given.get(index).cloned().unwrap_or_default());
+    // While `new` is at work, it and this call hold the only references, so the collector need not hear of it.
+    if std::ptr::eq(object.shape.get(), ruby.empty_shape)
+        && object.header().count() <= 2
+        && !given.iter().any(|value| value.is_same(record))
+    {
+        ruby.check_frozen(record)?;
+        object.shape.set(layout.shape);
+        object.fields.borrow_mut().extend(values);
+        return Ok(());
+    }
+    ruby.before_changing(record)?;
+    layout.fields.iter().zip(values).for_each(|(field, value)| object.put_field(*field, value));
+    Ok(())
+}
+
+fn values(ruby: &Ruby, record: &Value) -> Vec<Value> {
+    let by_layout = |(object, layout): (&Object, &Layout)| match std::ptr::eq(object.shape.get(), layout.shape) {
+        true => object.fields.borrow().to_vec(),
+        false => layout.fields.iter().map(|field| object.field(*field).into()).collect(),
+    };
+    record.holder().zip(layout_of(ruby.class_of(record))).map_or(Vec::new(), by_layout)
+}
+
+fn same_values(ruby: &mut Ruby, record: &Value, other: &Value, test: Symbol) -> Flow<bool> {
+    if ruby.class_of(record).real() != ruby.class_of(other).real() {
+        return Ok(false);
+    }
+    let (left, right) = (values(ruby, record), values(ruby, other));
+    let is_flat = left.iter().all(|value| value.container().is_none());
+    let (left, right) = (left.into_value(), [right.into_value()]);
+    let compare = |ruby: &mut Ruby| ruby.send(&left, test, &right).map(|answer| answer.is_truthy());
+    if is_flat { compare(ruby) } else { Ok(ruby.unless_recursive(test, [record, other], compare)?.unwrap_or(true)) }
+}

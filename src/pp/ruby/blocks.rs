@@ -1,0 +1,107 @@
+//! Calls of blocks and procs.
+
+use super::calls::{self, discard_all, gather, take_arguments};
+use super::operands::{self, Any, Place, by_kind};
+use crate::machine::{FrameKind, Machine, Next, Pp};
+use crate::optree::OpRef;
+use crate::optree::ruby::{CallSite, Calling};
+use crate::runtime::ruby::{Missing, NativeMethod};
+use crate::value::Value;
+use crate::value::ruby::{MethodBody, Symbol, Visibility};
+
+pub fn invoke_for(op: OpRef) -> Pp {
+    by_kind!(op.operands.get().right, [Local], Block => match op.call_site().and_then(CallSite::plain_count) {
+        Some(0) => invoke::<Block, 0>,
+        Some(1) => invoke::<Block, 1>,
+        Some(2) => invoke::<Block, 2>,
+        _ => invoke_slowly,
+    })
+}
+
+/// `( arguments block? -- result )`, where the block is lent and takes the arguments as they are.
+fn invoke<Block: Place, const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
+    let operand = &op.operands.get().right;
+    let &Value::Block(lent) = Block::read(vm, operand, 0) else { return invoke_otherwise::<COUNT>(vm, op) };
+    let scope = vm.scope_of_lent(lent)?;
+    let (signature, last) = (&scope.signature, Block::taken(operand));
+    let is_ignored = COUNT == 1 && signature.exact == 0 && !vm.stack.peek(last).is_last_owner();
+    if !(signature.exact == COUNT && !(COUNT == 1 && signature.spreads) || is_ignored) || !vm.has_room_for(scope) {
+        return invoke_otherwise::<COUNT>(vm, op);
+    }
+    operands::forget(vm, last);
+    if is_ignored {
+        vm.stack.pop().discard_shared();
+    }
+    let (start, count) = (vm.open_lent(lent, scope)?, if is_ignored { 0 } else { COUNT });
+    let base = vm.stack.height() - count;
+    vm.stack.insert_in_room(count, [start.receiver, start.link]);
+    vm.enter_scope(start.activation, base, op, FrameKind::Sub)
+}
+
+#[inline(never)]
+fn invoke_otherwise<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
+    let block = Any::take(vm, &op.operands.get().right);
+    if let (Value::Symbol(name), 1) = (&block, COUNT)
+        && let Some(native) = native_named(vm, *name)
+    {
+        return calls::call_native::<0>(vm, op, native);
+    }
+    let start = start_quickly::<COUNT>(vm, op, &block);
+    if start.is_none() {
+        return start_generally(vm, op, block);
+    }
+    block.discard();
+    start
+}
+
+/// The public native method that the top value has for a symbol's block.
+#[inline(always)]
+fn native_named(vm: &Machine, name: Symbol) -> Option<&'static NativeMethod> {
+    let method = vm.ruby_side.state?.class_of(vm.stack.peek(0)).find_method(name)?;
+    let (MethodBody::Native(native), Visibility::Public) = (&method.body, method.visibility) else { return None };
+    native.get::<NativeMethod>().filter(|native| native.accepts(0))
+}
+
+/// Leaves the arguments on the stack if it cannot start the block.
+#[inline(always)]
+fn start_quickly<const COUNT: usize>(vm: &mut Machine, op: OpRef, block: &Value) -> Next {
+    let mut arguments = take_arguments::<COUNT>(vm);
+    let start = vm.start_block_quickly(block, &*arguments, op, FrameKind::Sub);
+    if start.is_some() {
+        discard_all(&mut *arguments)
+    } else {
+        vm.stack.extend(arguments.iter_mut().map(std::mem::take))
+    }
+    start
+}
+
+/// `( proc arguments -- result )`
+#[inline(never)]
+pub fn call_proc<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
+    let (mut arguments, proc) = (take_arguments::<COUNT>(vm), vm.stack.pop());
+    let Some(start) = vm.start_block_quickly(&proc, &*arguments, op, FrameKind::Sub) else {
+        vm.stack.extend([proc].into_iter().chain(arguments.iter_mut().map(std::mem::take)));
+        return calls::send_slowly(vm, op);
+    };
+    discard_all(&mut *arguments);
+    proc.discard();
+    Some(start)
+}
+
+#[inline(never)]
+fn invoke_slowly(vm: &mut Machine, op: OpRef) -> Next {
+    let block = Any::take(vm, &op.operands.get().right);
+    start_generally(vm, op, block)
+}
+
+fn start_generally(vm: &mut Machine, op: OpRef, block: Value) -> Next {
+    let site = op.call_site()?;
+    let start = |vm: &mut Machine, _| {
+        if block.is_nil() && site.calling == Calling::WithReceiver {
+            vm.ruby_state().missing.set(Missing::Undefined);
+            return Err(vm.ruby().no_method(&block, site.name, &[]));
+        }
+        gather(vm, site, 0).and_then(|invocation| vm.start_block(&block, invocation, None))
+    };
+    (jump!(start))(vm, op)
+}

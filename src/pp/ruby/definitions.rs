@@ -1,0 +1,38 @@
+//! `def`, and the bodies of classes and modules.
+
+use crate::machine::ruby::{Activation, Invocation, Role};
+use crate::machine::{FrameKind, Machine, Next};
+use crate::optree::OpRef;
+use crate::optree::ruby::SELF_SLOT;
+use crate::runtime::Flow;
+use crate::value::Value;
+use crate::value::ruby::{DefaultVisibility, MethodBody, Visibility};
+
+/// `( object? -- name )`: with an object, the method is that one's alone.
+pub fn define_method(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let Some(scope) = op.scope() else { return Ok(()) };
+    let (context, object) = (vm.context(), (op.arity() == 1).then(|| vm.stack.pop()));
+    let receiver = vm.stack.local(SELF_SLOT).clone();
+    let ruby = &mut vm.ruby();
+    let module =
+        if let Some(object) = &object { ruby.singleton_class(object)? } else { ruby.definee(context, &receiver)? };
+    let method = ruby.new_method(module, scope.name, MethodBody::Compiled(scope.held()), context);
+    if object.is_some() {
+        ruby.define(module, scope.name, method)?
+    } else {
+        ruby.define_in(module, method, context)?
+    }
+    vm.push_if_wanted(op, scope.name.into());
+    Ok(())
+}
+
+/// `( module -- result )`: runs the body of a class or a module.
+pub fn define_class(vm: &mut Machine, op: OpRef) -> Flow<Next> {
+    let (Some(scope), &Value::Module(module)) = (op.scope(), vm.stack.peek(0)) else { return Ok(None) };
+    let context = vm.ruby_state().context_inside(module, vm.context());
+    module.default_visibility.set(DefaultVisibility::Is(Visibility::Public));
+    vm.start_scope(
+        Activation::new(scope, context, Role::Ordinary),
+        Invocation::plain(vm.stack.height() - 1, FrameKind::Sub),
+    )
+}

@@ -1,7 +1,8 @@
-//! Times each workload in `benches/perl` on perlite and on the installed `perl`, and prints the ratios.
+//! Times each workload of one language on perlite and on an installed reference, and prints the ratios.
 //!
-//! `cargo bench --bench compare -- NAME...` limits it to some workloads. Times are the median of five runs,
-//! in CPU seconds. A workload on which the two disagree is an error.
+//! `cargo bench --bench compare -- LANGUAGE [NAME...]`, where the language is `perl` or `ruby`: the name of a folder
+//! here, and of the command in the path. Times are the median of five runs, in CPU seconds. A workload on which the
+//! two disagree is an error.
 
 use std::error::Error;
 use std::path::Path;
@@ -32,10 +33,10 @@ fn time(interpreter: &str, workload: &Path) -> Result<(f64, Vec<u8>), Box<dyn Er
 }
 
 /// The median times of the reference and of perlite, which take turns so that a busy machine slows both.
-fn measure(workload: &Path) -> Result<[f64; 2], Box<dyn Error>> {
+fn measure(language: &str, workload: &Path) -> Result<[f64; 2], Box<dyn Error>> {
     let mut times = [Vec::new(), Vec::new()];
     for _ in 0..RUNS {
-        let (reference, own) = (time("perl", workload)?, time(env!("CARGO_BIN_EXE_perlite"), workload)?);
+        let (reference, own) = (time(language, workload)?, time(env!("CARGO_BIN_EXE_perlite"), workload)?);
         if reference.1 != own.1 {
             return Err(format!("{} prints something else on perlite", workload.display()).into());
         }
@@ -47,15 +48,16 @@ fn measure(workload: &Path) -> Result<[f64; 2], Box<dyn Error>> {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let folder = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/perl"))?;
+    let (language, wanted) = wanted.split_first().map_or(("perl", &[][..]), |(language, names)| (language, names));
+    let folder = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("benches").join(language))?;
     let mut workloads: Vec<_> = folder.map(|entry| entry.map(|entry| entry.path())).collect::<Result<_, _>>()?;
     workloads.sort();
     let mut logarithms = Vec::new();
-    println!("{:20} {:>8} {:>10} {:>7}", "workload", "perl s", "perlite s", "speed");
+    println!("{:20} {:>8} {:>10} {:>7}", "workload", format!("{language} s"), "perlite s", "speed");
     for workload in workloads {
         let name = workload.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         if wanted.is_empty() || wanted.contains(&name) {
-            let [reference, own] = measure(&workload)?;
+            let [reference, own] = measure(language, &workload)?;
             println!("{name:20} {reference:8.3} {own:10.3} {:6.2}x", reference / own);
             logarithms.push((reference / own).ln());
         }

@@ -1,17 +1,20 @@
-//! Runs the examples in the manuals: each `perl` block must print the `output` block that follows it.
+//! Runs the examples in the manuals: each `perl` or `ruby` block must print the `output` block that follows it.
 
 mod support;
 
 fn check_examples(manual: &str) {
     let blocks: Vec<&str> = manual.split("```").skip(1).step_by(2).collect();
     let mut checked = 0;
-    for (index, source) in
-        blocks.iter().enumerate().filter_map(|(index, block)| Some((index, block.strip_prefix("perl\n")?)))
-    {
+    for (index, block) in blocks.iter().enumerate() {
+        let (language, source): (&[&str], _) = match block.split_once('\n') {
+            Some(("perl", source)) => (&[], source),
+            Some(("ruby", source)) => (&["--ruby"], source),
+            _ => continue,
+        };
         let expected =
             blocks.get(index + 1).and_then(|block| block.strip_prefix("output\n")).expect("an example has its output");
         for switches in support::MODES {
-            let outcome = support::run(switches, source);
+            let outcome = support::run(&[language, switches].concat(), source);
             assert_eq!((outcome.output.as_str(), outcome.errors.as_str()), (expected, ""), "{source}");
         }
         checked += 1;
@@ -22,6 +25,11 @@ fn check_examples(manual: &str) {
 #[test]
 fn operator_manual() {
     check_examples(include_str!("../perlop.md"));
+}
+
+#[test]
+fn ruby_manual() {
+    check_examples(include_str!("../docs/ruby.md"));
 }
 
 #[test]

@@ -42,7 +42,7 @@ impl Fuser {
             (Or, &[left, right]) if op.want() == Want::Void => {
                 return self.branch(op, left, self.make(Null, op, &[]), right);
             }
-            (SetLocal | SetField, _) if op.want() != Want::Void => {
+            (SetLocal, _) if op.want() != Want::Void => {
                 let (value, target) = (self.make(Load, op, &[]), op.operands.get().target);
                 let sequence = self.make(LineSeq, op, &[op, self.changed(value, |operands| operands.left = target)]);
                 op.want.set(Want::Void);

@@ -51,7 +51,7 @@ impl Stack {
     /// Finds the running frame's locals through `holder`, which is the environment that they have moved to.
     #[inline(always)]
     pub fn follow_base(&mut self, holder: usize) {
-        self.base = self.locals_behind(&self.all()[holder]);
+        self.base = self.locals_behind(self.slot_at(holder, 0));
     }
 
     fn holds_locals(&self) -> bool {
@@ -65,7 +65,8 @@ impl Stack {
             Value::Slot(base) => self.start.wrapping_add(*base),
             // SAFETY: an environment's slice is never replaced, and no borrow of it is held while ops run.
             Value::Environment(environment) => unsafe { (&raw mut **environment.slots.as_ptr()).cast() },
-            _ => self.base,
+            // SAFETY: the machine puts nothing else in a link, and the collector empties only what nothing can reach.
+            _ => unsafe { std::hint::unreachable_unchecked() },
         }
     }
 
@@ -100,6 +101,7 @@ impl Stack {
     fn outer_place(&self, level: u16, slot: u32) -> *mut Value {
         let mut locals = self.locals_behind(self.local(LINK_SLOT));
         for _ in 1..level {
+            std::hint::cold_path();
             // SAFETY: a scope with another beyond it has a link.
             locals = self.locals_behind(unsafe { &*locals.add(LINK_SLOT as usize) });
         }
@@ -197,6 +199,21 @@ impl Stack {
         debug_assert!(!self.holds_locals() || self.base() + (slot as usize) < self.height());
         // SAFETY: as for `local`.
         unsafe { &mut *self.base.add(slot as usize) }
+    }
+
+    /// A local of the frame at `base`, whose locals are on the stack.
+    #[inline(always)]
+    pub fn slot_at(&self, base: usize, slot: u32) -> &Value {
+        debug_assert!(base + (slot as usize) < self.height());
+        // SAFETY: the slot is inside that frame.
+        unsafe { &*self.start.add(base).add(slot as usize) }
+    }
+
+    #[inline(always)]
+    pub fn slot_at_mut(&mut self, base: usize, slot: u32) -> &mut Value {
+        debug_assert!(base + (slot as usize) < self.height());
+        // SAFETY: as for `slot_at`.
+        unsafe { &mut *self.start.add(base).add(slot as usize) }
     }
 
     #[inline(always)]

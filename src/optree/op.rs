@@ -89,6 +89,8 @@ bitflags::bitflags! {
         const DEFINED = 1 << 23;
         /// A call that is assigned to, so the sub must be an lvalue one.
         const ASSIGNED = 1 << 24;
+        /// A `yield` that has a [`Stepping`](super::ruby::Stepping).
+        const STEPS = 1 << 30;
         /// A read of a Ruby local that nothing can assign to before the op above has used it.
         const UNCHANGING = 1 << 31;
     }

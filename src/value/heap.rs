@@ -266,7 +266,13 @@ impl Value {
         let words = std::ptr::from_ref(self).cast::<u64>();
         // SAFETY: `repr(u64)` puts the discriminant first and the payload second, and the module's
         // invariant says what an owning payload points at.
-        unsafe { (*words >= FIRST_OWNING).then(|| &**words.add(1).cast::<*const Cell<u32>>()) }
+        unsafe {
+            (*words >= FIRST_OWNING).then(|| {
+                let counter = *words.add(1).cast::<*const Cell<u32>>();
+                std::hint::assert_unchecked(!counter.is_null());
+                &*counter
+            })
+        }
     }
 
     #[inline(always)]

@@ -8,6 +8,9 @@ use crate::support::{MODES, run};
 
 const RELATIONAL: &[&str] = &["<", ">", "<=", ">=", "lt", "gt", "le", "ge"];
 const EQUALITY: &[&str] = &["==", "!=", "eq", "ne"];
+const RUBY_RELATIONAL: &[&str] = RELATIONAL.split_at(4).0;
+const RUBY_EQUALITY: &[&str] = EQUALITY.split_at(2).0;
+const POSITIONS: &[Position] = &[Position::Void, Position::Scalar, Position::List, Position::Condition];
 
 /// How an operand is written. Only a call has an effect that can be logged; the others let fusion apply.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,11 +79,11 @@ impl Chain {
         (calls.collect(), first_false.is_none())
     }
 
-    fn expression(&self) -> String {
+    fn expression(&self, sigil: &str) -> String {
         let spell = |(index, (value, form)): (usize, &(u32, Form))| {
             let operand = match form {
                 Form::Call => format!("seen({index}, {value})"),
-                Form::Lexical => format!("$lexical{value}"),
+                Form::Lexical => format!("{sigil}lexical{value}"),
                 Form::Global => format!("$global{value}"),
                 Form::Constant => value.to_string(),
             };
@@ -91,7 +94,7 @@ impl Chain {
 
     /// The chain runs in the middle of an open list, where anything that it left on the stack would show.
     fn program(&self, position: Position) -> String {
-        let chain = self.expression();
+        let chain = self.expression("$");
         let middle = match position {
             Position::Void => format!("do {{ {chain}; 'void' }}"),
             Position::Scalar => format!("do {{ my $result = {chain}; $result }}"),
@@ -105,6 +108,28 @@ impl Chain {
             print join('|', 'before', {middle}, 'after'), '|', $log;"
         )
     }
+
+    fn ruby_program(&self, position: Position) -> String {
+        let chain = self.expression("");
+        let middle = match position {
+            Position::Void => format!("({chain}; 'void')"),
+            Position::Scalar => format!("(result = {chain}; result)"),
+            Position::List => chain,
+            Position::Condition => format!("(if {chain} then true else false end)"),
+        };
+        format!(
+            "$log = +''
+            lexical1, lexical2, lexical9, lexical10 = $global1, $global2, $global9, $global10 = 1, 2, 9, 10
+            def seen(index, value) = ($log << index.to_s; value)
+            print ['before', {middle}, 'after'].join('|'), '|', $log"
+        )
+    }
+
+    fn with_intruder(mut self, intruder: &'static str, place: prop::sample::Index) -> Chain {
+        self.operators.insert(place.index(self.operators.len() + 1), intruder);
+        self.operands.push((1, Form::Call));
+        self
+    }
 }
 
 proptest! {
@@ -113,7 +138,7 @@ proptest! {
     #[test]
     fn a_chain_runs_each_operand_once_in_order_and_stops_at_the_first_false_link(
         chain in prop_oneof![chains(RELATIONAL), chains(EQUALITY)],
-        position in select(&[Position::Void, Position::Scalar, Position::List, Position::Condition][..]),
+        position in select(POSITIONS),
     ) {
         let (calls, is_true) = chain.meaning();
         let value = match position {
@@ -129,13 +154,35 @@ proptest! {
 
     #[test]
     fn an_operator_that_does_not_chain_is_rejected_wherever_it_is_placed(
-        (mut chain, intruder) in prop_oneof![(chains(RELATIONAL), Just("isa")), (chains(EQUALITY), select(&["<=>", "cmp", "~~"][..]))],
+        (chain, intruder) in prop_oneof![(chains(RELATIONAL), Just("isa")), (chains(EQUALITY), select(&["<=>", "cmp", "~~"][..]))],
         place in any::<prop::sample::Index>(),
     ) {
-        chain.operators.insert(place.index(chain.operators.len() + 1), intruder);
-        chain.operands.push((1, Form::Call));
-        let outcome = run(&[], &chain.program(Position::List));
+        let outcome = run(&[], &chain.with_intruder(intruder, place).program(Position::List));
         prop_assert_eq!((outcome.status, outcome.output.as_str()), (Some(255), ""));
         prop_assert!(outcome.errors.contains("syntax error at - line 4"), "{}", outcome.errors);
+    }
+
+    #[test]
+    fn a_ruby_chain_means_the_same(
+        chain in prop_oneof![chains(RUBY_RELATIONAL), chains(RUBY_EQUALITY)],
+        position in select(POSITIONS),
+    ) {
+        let (calls, is_true) = chain.meaning();
+        let value = if let Position::Void = position { "void".into() } else { is_true.to_string() };
+        for switches in MODES {
+            let outcome = run(&[&["--ruby"], switches].concat(), &chain.ruby_program(position));
+            prop_assert_eq!((outcome.output, outcome.errors), (format!("before|{value}|after|{calls}"), String::new()));
+        }
+    }
+
+    #[test]
+    fn a_ruby_operator_that_does_not_chain_is_rejected_wherever_it_is_placed(
+        chain in chains(RUBY_EQUALITY),
+        intruder in select(&["<=>", "===", "=~", "!~"][..]),
+        place in any::<prop::sample::Index>(),
+    ) {
+        let outcome = run(&["--ruby"], &chain.with_intruder(intruder, place).ruby_program(Position::List));
+        prop_assert_eq!((outcome.status, outcome.output.as_str()), (Some(1), ""));
+        prop_assert!(outcome.errors.contains("-:4: syntax error"), "{}", outcome.errors);
     }
 }

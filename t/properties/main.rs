@@ -2,6 +2,9 @@
 
 mod chains;
 mod fusion;
+#[path = "../generators/mod.rs"]
+mod generators;
+mod scopes;
 #[path = "../support/mod.rs"]
 mod support;
 mod text;

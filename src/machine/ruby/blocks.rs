@@ -4,7 +4,7 @@ use super::arguments::Strictness;
 use super::{Activation, Invocation, Role};
 use crate::machine::{FrameKind, Machine, Next};
 use crate::optree::OpRef;
-use crate::optree::ruby::{Calling, SELF_SLOT, Scope};
+use crate::optree::ruby::{Calling, LINK_SLOT, SELF_SLOT, Scope};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Closure, Signature, raise};
 use crate::value::ruby::{Context, LentBlock};
@@ -23,7 +23,31 @@ fn self_of(link: &Value) -> Value {
     peek::inside(&environment.slots).get(SELF_SLOT as usize).cloned().unwrap_or_default()
 }
 
+/// The values of a proc's first parameters, if finding them takes no more than spreading or dropping arguments.
+#[inline(always)]
+fn leading_parameters<'a>(signature: &Signature, arguments: &'a [Value]) -> Option<&'a [Value]> {
+    let given = match arguments {
+        _ if signature.exact == Signature::INEXACT => return None,
+        [Value::ArrayRef(parts)] if signature.spreads => peek::inside(peek::stored_elements(parts)),
+        [Value::Object(_)] if signature.spreads => return None,
+        [_, _, ..] if signature.gathers => return None,
+        _ => arguments,
+    };
+    Some(&given[..given.len().min(signature.exact)])
+}
+
 impl Machine {
+    /// Runs the running block again in the same frame, on copies of `arguments`. It must be a proc whose locals have not
+    /// moved. Gives `None`, having changed nothing, if the arguments need more work.
+    #[inline(always)]
+    pub fn restart_block(&mut self, scope: &'static Scope, arguments: &[Value]) -> Option<OpRef> {
+        let (parameters, base) = (leading_parameters(&scope.signature, arguments)?, self.stack.base());
+        self.stack.truncate(base + LINK_SLOT as usize + 1);
+        parameters.iter().for_each(|argument| self.stack.push_in_room(argument.clone()));
+        self.stack.fill_in_room(base + scope.body.slot_count.get() as usize);
+        scope.body.start.get()
+    }
+
     /// The block with this index among those of a frame.
     #[inline(always)]
     pub fn lent_by(frame: usize, index: u32) -> Value {
@@ -38,7 +62,7 @@ impl Machine {
     #[inline(always)]
     pub fn open_lent(&self, block: LentBlock, scope: &'static Scope) -> Option<BlockStart> {
         let frame = self.frames.get(block.frame as usize)?;
-        let (home, first) = (frame.activation.as_ref()?, self.stack.all().get(frame.base as usize)?);
+        let (home, first) = (frame.activation.as_ref()?, self.stack.slot_at(frame.base as usize, SELF_SLOT));
         let link = if home.is_moved { first.clone() } else { Value::Slot(frame.base as usize) };
         Some(BlockStart {
             activation: Activation::new(scope, home.context, Role::Ordinary),
@@ -64,7 +88,7 @@ impl Machine {
         }
     }
 
-    /// Starts a block on copies of `arguments`, unless that takes more than spreading, padding or dropping them.
+    /// Starts a block on copies of `arguments`, unless that takes more than spreading, gathering, padding or dropping them.
     #[inline(always)]
     pub fn start_block_quickly(
         &mut self,
@@ -76,19 +100,19 @@ impl Machine {
         let start = self.open_block(block)?;
         let (scope, base) = (start.activation.scope, self.stack.height());
         let signature = &scope.signature;
-        let arguments = match arguments {
-            _ if signature.exact == Signature::INEXACT || scope.block_slot.is_some() || !self.has_room_for(scope) => {
-                return None;
-            }
-            _ if start.activation.role == Role::Lambda => Some(arguments).filter(|all| all.len() == signature.exact)?,
-            [Value::ArrayRef(parts)] if signature.spreads => peek::inside(peek::stored_elements(parts)),
-            [Value::Object(_)] if signature.spreads => return None,
-            [_, _, ..] if signature.gathers => return None,
-            _ => arguments,
-        };
+        let is_lambda = start.activation.role == Role::Lambda;
+        if scope.block_slot.is_some() || !self.has_room_for(scope) || is_lambda && arguments.len() != signature.exact {
+            return None;
+        }
+        if signature.gathers && arguments.len() > 1 && !is_lambda {
+            self.stack.insert_in_room(0, [start.receiver, start.link, crate::value::Array::holding(arguments.to_vec()).into()]);
+            self.stack.extend(signature.notes_gathering.then_some(Value::True));
+            return self.enter_scope(start.activation, base, call, kind);
+        }
+        let arguments = if is_lambda { arguments } else { leading_parameters(signature, arguments)? };
         self.stack.push_in_room(start.receiver);
         self.stack.push_in_room(start.link);
-        arguments.iter().take(signature.exact).for_each(|argument| self.stack.push_in_room(argument.clone()));
+        arguments.iter().for_each(|argument| self.stack.push_in_room(argument.clone()));
         self.enter_scope(start.activation, base, call, kind)
     }
 

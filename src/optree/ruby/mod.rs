@@ -119,6 +119,27 @@ pub struct CallSite {
     pub cache: [Cell<(u64, Callee)>; 4],
     /// The method from which a `super` last went on.
     pub cached_for: Cell<Option<&'static Context>>,
+    pub stepping: Cell<Option<Stepping>>,
+}
+
+/// The counted loop that a `yield` is the whole body of. Each number is a slot of the frame that yields.
+#[derive(Clone, Copy)]
+pub struct Stepping {
+    pub counter: u32,
+    /// An integer, or the array whose length is the limit.
+    pub limit: u32,
+    pub is_inclusive: bool,
+    pub yields: Yields,
+    /// The array that gets the block's results.
+    pub results: Option<u32>,
+    pub block: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Yields {
+    Counter,
+    Element,
+    ElementAndCounter,
 }
 
 /// A method, in the form in which one call site can start it soonest.
@@ -131,6 +152,8 @@ pub enum Callee {
     Arranged(&'static Scope, &'static Context),
     /// `new`, where either holds of `initialize`.
     Constructor(&'static Scope, &'static Context),
+    /// `Module#===`
+    KindTest,
     /// `Proc#call`
     Proc,
     Native(&'static NativeMethod),
@@ -143,7 +166,7 @@ impl CallSite {
     pub fn new(name: Symbol, calling: Calling, argument_count: u32) -> CallSite {
         let (cache, cached_for) = (std::array::from_fn(|_| Cell::new((0, Callee::Unknown))), Cell::new(None));
         let (is_spread, has_keywords, keyword_names, block) = (false, false, Vec::new(), BlockArgument::None);
-        CallSite { name, calling, argument_count, is_spread, has_keywords, keyword_names, block, cache, cached_for }
+        CallSite { name, calling, argument_count, is_spread, has_keywords, keyword_names, block, cache, cached_for, stepping: Cell::new(None) }
     }
 
     /// How many arguments there are, if each is one value with nothing special about it.

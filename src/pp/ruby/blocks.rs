@@ -23,18 +23,13 @@ fn invoke<Block: Place, const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next
     let operand = &op.operands.get().right;
     let &Value::Block(lent) = Block::read(vm, operand, 0) else { return invoke_otherwise::<COUNT>(vm, op) };
     let scope = vm.scope_of_lent(lent)?;
-    let (signature, last) = (&scope.signature, Block::taken(operand));
-    let is_ignored = COUNT == 1 && signature.exact == 0 && !vm.stack.peek(last).is_last_owner();
-    if !(signature.exact == COUNT && !(COUNT == 1 && signature.spreads) || is_ignored) || !vm.has_room_for(scope) {
+    if scope.signature.exact != COUNT || COUNT == 1 && scope.signature.spreads || !vm.has_room_for(scope) {
         return invoke_otherwise::<COUNT>(vm, op);
     }
-    operands::forget(vm, last);
-    if is_ignored {
-        vm.stack.pop().discard_shared();
-    }
-    let (start, count) = (vm.open_lent(lent, scope)?, if is_ignored { 0 } else { COUNT });
-    let base = vm.stack.height() - count;
-    vm.stack.insert_in_room(count, [start.receiver, start.link]);
+    let start = vm.open_lent(lent, scope)?;
+    operands::forget(vm, Block::taken(operand));
+    let base = vm.stack.height() - COUNT;
+    vm.stack.insert_in_room(COUNT, [start.receiver, start.link]);
     vm.enter_scope(start.activation, base, op, FrameKind::Sub)
 }
 
@@ -90,7 +85,16 @@ pub fn call_proc<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
 
 #[inline(never)]
 fn invoke_slowly(vm: &mut Machine, op: OpRef) -> Next {
-    let block = Any::take(vm, &op.operands.get().right);
+    let (block, site) = (Any::take(vm, &op.operands.get().right), op.call_site()?);
+    if site.is_spread && !site.has_keywords {
+        let all = vm.stack.pop();
+        if let Value::ArrayRef(arguments) = &all
+            && let start @ Some(_) = vm.start_block_quickly(&block, &arguments.elements(), op, FrameKind::Sub)
+        {
+            return start;
+        }
+        vm.stack.push_in_room(all);
+    }
     start_generally(vm, op, block)
 }
 

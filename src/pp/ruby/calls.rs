@@ -172,27 +172,29 @@ pub fn invoke_super(vm: &mut Machine, op: OpRef) -> Flow<Next> {
 pub fn gather(vm: &mut Machine, site: &CallSite, receivers: usize) -> Flow<Invocation> {
     let block = if site.block == BlockArgument::Passed { passed_block(vm)? } else { literal_block(vm, site) };
     let bottom = vm.stack.height() - site.argument_count as usize - receivers;
-    let has_keywords = site.plain_count().is_none() && unpack(vm, site);
+    let has_keywords = site.plain_count().is_none() && unpack(vm, site)?;
     Ok(Invocation { bottom, block, has_keywords, kind: FrameKind::Sub })
 }
 
 /// Spreads an array of arguments, and makes keywords a hash. Returns whether there are any.
-fn unpack(vm: &mut Machine, site: &CallSite) -> bool {
+fn unpack(vm: &mut Machine, site: &CallSite) -> Flow<bool> {
     if !site.keyword_names.is_empty() {
         let values: Vec<Value> = vm.stack.take_above(vm.stack.height() - site.keyword_names.len());
         vm.stack.push(Map::of_keywords(site.keyword_names.iter().copied().zip(values)).into());
-        return true;
+        return Ok(true);
     }
-    if site.is_spread
-        && let Value::ArrayRef(arguments) = vm.stack.pop()
-    {
+    if site.is_spread {
+        let arguments = match vm.stack.pop() {
+            Value::ArrayRef(arguments) => arguments,
+            other => vm.ruby().splat(&other)?,
+        };
         vm.stack.extend(arguments.elements().iter().cloned());
     }
     let has_keywords = site.has_keywords && matches!(vm.stack.peek(0), Value::Map(keywords) if keywords.count() > 0);
     if site.has_keywords && !has_keywords {
         vm.stack.pop().discard();
     }
-    has_keywords
+    Ok(has_keywords)
 }
 
 /// What `&value` passes.

@@ -40,11 +40,11 @@ fn is_ordinary(header: &Header) -> bool {
     !header.has(Marks::SHADOWED)
 }
 
-/// Whether the container, which is the op's `left`, takes `value` without a word to the collector.
+/// Whether the container takes `value` without a word to the collector.
 #[inline(always)]
-fn accepts(header: &Header, left: &Operand, value: &Value) -> bool {
+pub fn accepts(header: &Header, held_as: Kind, value: &Value) -> bool {
     // Nothing leads back to what only the frame holds. If the frame's locals have moved, they are a suspect already.
-    let is_alone = || header.count() == 1 && left.kind != Kind::Field;
+    let is_alone = || header.count() == 1 && held_as != Kind::Field;
     !header.has(Marks::SHADOWED | Marks::READ_ONLY)
         && !matches!(value, Value::Missing)
         && value.container().is_none_or(|held| header.has(Marks::SUSPECT) || is_alone() && !std::ptr::eq(held, header))
@@ -149,7 +149,7 @@ fn store_in_array<Left: Place, Right: Place, Source: Place>(vm: &mut Machine, op
     let (value, above) = (Source::read(vm, third, 0), Source::taken(third));
     if let (Some(array), &Value::Int(index)) =
         (shared_array::<Left>(vm, left, above + Right::taken(right)), Right::read(vm, right, above))
-        && accepts(array.header(), left, value)
+        && accepts(array.header(), left.kind, value)
         && let Some(place) =
             peek::inside_mut(peek::stored_elements(array)).get_mut(index as usize).filter(|old| !old.is_last_owner())
     {
@@ -167,7 +167,7 @@ fn append_to_array<Left: Place, Right: Place>(vm: &mut Machine, op: OpRef) -> Ne
     let Operands { left, right, .. } = op.operands.get();
     let value = Right::read(vm, right, 0);
     let array = shared_array::<Left>(vm, left, Right::taken(right));
-    let Some(array) = array.filter(|array| accepts(array.header(), left, value) && !operands::is_literal_string(right))
+    let Some(array) = array.filter(|array| accepts(array.header(), left.kind, value) && !operands::is_literal_string(right))
     else {
         return append(vm, op);
     };
@@ -184,11 +184,11 @@ fn store(vm: &mut Machine, op: OpRef) -> Next {
     let (value, above) = (Any::read(vm, &operands.third, 0), Any::taken(&operands.third));
     let key = Any::read(vm, &operands.right, above);
     let place = match (Any::read(vm, &operands.left, above + Any::taken(&operands.right)), key) {
-        (Value::ArrayRef(array), &Value::Int(index)) if accepts(array.header(), &operands.left, value) => {
+        (Value::ArrayRef(array), &Value::Int(index)) if accepts(array.header(), operands.left.kind, value) => {
             let elements = peek::inside_mut(peek::stored_elements(array));
             elements.at_mut(from_start(index, elements.count()))
         }
-        (Value::Map(map), _) if accepts(map.header(), &operands.left, value) => {
+        (Value::Map(map), _) if accepts(map.header(), operands.left.kind, value) => {
             map.locate_simple(key).and_then(|(_, position)| peek::inside_mut(&map.table).at_mut(position?))
         }
         _ => None,
@@ -207,12 +207,12 @@ fn append(vm: &mut Machine, op: OpRef) -> Next {
     let (left, right) = (Any::read(vm, &operands.left, Any::taken(&operands.right)), Any::read(vm, &operands.right, 0));
     match (left, right) {
         (Value::ArrayRef(array), _)
-            if accepts(array.header(), &operands.left, right) && !operands::is_literal_string(&operands.right) =>
+            if accepts(array.header(), operands.left.kind, right) && !operands::is_literal_string(&operands.right) =>
         {
             peek::inside_mut(peek::stored_elements(array)).push(right.clone())
         }
         (Value::Text(text), Value::Text(addition))
-            if accepts(text.header(), &operands.left, right) && addition.byte_count() < 1 << 20 =>
+            if accepts(text.header(), operands.left.kind, right) && addition.byte_count() < 1 << 20 =>
         {
             text.append(&addition.content())
         }

@@ -4,7 +4,8 @@ use super::operands::{Any, Place, by_kind};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::thread::skip_idle;
 use crate::optree::verify::depth_before;
-use crate::optree::{OpCode, OpRef, Region, RegionKind};
+use crate::optree::ruby::{Scope, ScopeKind};
+use crate::optree::{Flags, OpCode, OpRef, Region, RegionKind};
 use crate::runtime::perl::signals;
 use crate::runtime::{Cause, Escape, Flow, Unwind, Want};
 use crate::value::{Erased, Value};
@@ -90,16 +91,22 @@ fn escape(target: Escape, value: Value) -> Flow<Next> {
     Err(Cause::Escape(target, value).into())
 }
 
-pub fn leave_for(op: OpRef) -> Pp {
+pub fn leave_for(op: OpRef, scope: &Scope) -> Pp {
     if crosses_ensure(op) {
         return jump!(|vm: &mut Machine, op: OpRef| {
             escape(Escape::Return(vm.frames().len() - 1), Any::take(vm, &op.operands.get().left))
         });
     }
-    by_kind!(op.operands.get().left, [Stack, Local, Constant], Source => leave::<Source>)
+    by_kind!(op.operands.get().left, [Stack, Local, Constant], Source => if scope.kind == ScopeKind::Block { leave_block::<Source> } else { leave::<Source> })
 }
 
 /// `( value? -- )`
+fn leave_block<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    if vm.frame().call.has(Flags::STEPS) { super::stepping::leave::<Source>(vm, op) } else { leave::<Source>(vm, op) }
+}
+
+/// `( value? -- )`
+#[inline(never)]
 fn leave<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
     let Some(result) = Source::take_quickly(vm, &op.operands.get().left) else { return leave_slowly(vm, op) };
     vm.leave_scope_quickly(result, op, finish_leaving)

@@ -11,6 +11,7 @@ mod definitions;
 mod literals;
 mod operands;
 mod operators;
+mod stepping;
 mod variables;
 
 use super::blocks::{constant, nothing};
@@ -25,12 +26,19 @@ use crate::value::Value;
 pub fn link(scope: &'static Scope, redefined: &[OpCode]) {
     scope.body.root.get().any(|op| {
         let code = if op.is(OpCode::TestCompare) { op.was.get() } else { op.code() };
-        op.action.set(action(if redefined.contains(&code) { operators::send_operator } else { function_for(op) }));
+        op.action.set(action(if redefined.contains(&code) { operators::send_operator } else { function_for(op, scope) }));
+        false
+    });
+    // The loops of a program are left alone: it may redefine their operators, or trace them.
+    scope.body.root.get().any(|op| {
+        if scope.is_built_in && op.is(OpCode::InvokeBlock) {
+            stepping::recognise(op);
+        }
         false
     });
 }
 
-fn function_for(op: OpRef) -> Pp {
+fn function_for(op: OpRef, scope: &Scope) -> Pp {
     use OpCode::*;
     match op.code() {
         Const => constant,
@@ -62,7 +70,7 @@ fn function_for(op: OpRef) -> Pp {
         Restart | ExitLabel => control::jump_for(op),
         Attempt => |vm, op| give(vm, op, Value::Undef),
         Rethrow => step!(control::rethrow),
-        LeaveFrame => control::leave_for(op),
+        LeaveFrame => control::leave_for(op, scope),
         ThrowReturn => jump!(|vm: &mut Machine, _| control::throw(vm, Machine::escape_by_return)),
         ThrowBreak => jump!(|vm: &mut Machine, _| control::throw(vm, Machine::escape_by_break)),
 

@@ -100,6 +100,11 @@ pub fn field_of(operand: &Operand) -> Option<&'static FieldCache> {
     operand.origin?.field()
 }
 
+pub fn is_same_variable(first: &Operand, second: &Operand) -> bool {
+    let name = |operand| field_of(operand).map(|field| field.name);
+    (first.kind, first.index, first.level, name(first)) == (second.kind, second.index, second.level, name(second))
+}
+
 impl Place for Any {
     #[inline(always)]
     fn taken(operand: &Operand) -> usize {
@@ -108,11 +113,14 @@ impl Place for Any {
 
     #[inline(always)]
     fn read<'a>(vm: &'a Machine, operand: &Operand, depth: usize) -> &'a Value {
+        // The kinds that have no type of their own come first.
+        if operand.kind == Kind::Outer {
+            return vm.stack.outer(operand.level, operand.index);
+        }
+        if operand.kind == Kind::Field {
+            return field_of(operand).and_then(|field| field.peek(vm.stack.local(SELF_SLOT))).unwrap_or(&Value::Missing);
+        }
         match operand.kind {
-            Kind::Field => {
-                field_of(operand).and_then(|field| field.peek(vm.stack.local(SELF_SLOT))).unwrap_or(&Value::Missing)
-            }
-            Kind::Outer => vm.stack.outer(operand.level, operand.index),
             Kind::Local => vm.stack.local(operand.index),
             Kind::Stack => vm.stack.peek(depth),
             _ => operand.value,
@@ -210,6 +218,14 @@ pub fn stack_all(vm: &mut Machine, op: OpRef, count: usize) {
 
 pub fn assign(vm: &mut Machine, target: &Operand, value: Value) -> Flow<()> {
     if let Some(field) = field_of(target) {
+        // Another reference to the object would make the collector suspect it.
+        if let Value::Object(object) = vm.stack.local(SELF_SLOT) {
+            field.know(object);
+            if super::variables::can_write(field, object, &value) {
+                field.replace(object, value).discard();
+                return Ok(());
+            }
+        }
         let receiver = vm.stack.local(SELF_SLOT).clone();
         return vm.ruby().write_field(&receiver, field, value);
     }

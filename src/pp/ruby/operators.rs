@@ -1,6 +1,9 @@
 //! The `opt_` ops on numbers, and what all `opt_` ops do when they cannot answer: call the method.
 
+use std::mem::ManuallyDrop;
+
 use super::control::branch;
+use crate::optree::path::Kind;
 use super::operands::{self, Any, Place, by_kind};
 use super::{calls, collections, give};
 use crate::machine::ruby::Invocation;
@@ -42,7 +45,26 @@ pub fn function_for(op: OpRef) -> Pp {
         OptOr: Or, OptXor: Xor, OptShiftRight: ShiftRight, OptLess: Less, OptLessEqual: LessEqual, OptGreater: Greater,
         OptGreaterEqual: GreaterEqual
     ], Operator => operate::<Operator, Any, Any, Any> as Pp);
-    hot.or(others).unwrap_or(general)
+    let in_place = by_operation!(code, [OptPlus: Plus, OptMinus: Minus], Operator => {
+        by_kind!(operands.right, [Stack, Local, Constant], Right => update::<Operator, Right> as Pp)
+    });
+    let is_update = matches!(operands.left.kind, Kind::Outer | Kind::Field) && operands::is_same_variable(&operands.left, &operands.target);
+    in_place.filter(|_| is_update).or(hot).or(others).unwrap_or(general)
+}
+
+/// `( right? -- )`: `+=` on a variable that takes some finding.
+fn update<Operator: Operation, Right: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    let operands = op.operands.get();
+    let right = match *Right::read(vm, &operands.right, 0) {
+        Value::Int(number) => ManuallyDrop::new(Value::Int(number)),
+        Value::Float(number) => ManuallyDrop::new(Value::Float(number)),
+        _ => return send_operator(vm, op),
+    };
+    let Some(variable) = Any::variable(vm, &operands.target) else { return send_operator(vm, op) };
+    let Some(result) = Operator::apply(variable, &right).map(ManuallyDrop::new) else { return send_operator(vm, op) };
+    std::mem::forget(std::mem::replace(variable, ManuallyDrop::into_inner(result)));
+    operands::forget(vm, Right::taken(&operands.right));
+    vm.proceed(op.next.get())
 }
 
 /// `( left? right? -- result? )`, where the result goes either to the stack or to a variable.
@@ -52,17 +74,17 @@ pub fn operate<Operator: Operation, Left: Place, Right: Place, Target: Place>(vm
     let taken = Left::taken(&operands.left) + Right::taken(&operands.right);
     let (left, right) =
         (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
-    let Some(result) = Operator::apply(left, right).map(std::mem::ManuallyDrop::new) else {
+    let Some(result) = Operator::apply(left, right).map(ManuallyDrop::new) else {
         return send_operator(vm, op);
     };
     if Target::taken(&operands.target) == 1 {
         operands::forget(vm, taken);
-        vm.stack.push_in_room(std::mem::ManuallyDrop::into_inner(result));
+        vm.stack.push_in_room(ManuallyDrop::into_inner(result));
     } else {
         let Some(variable) = Target::variable(vm, &operands.target).filter(|old| old.owns_nothing()) else {
             return send_operator(vm, op);
         };
-        std::mem::forget(std::mem::replace(variable, std::mem::ManuallyDrop::into_inner(result)));
+        std::mem::forget(std::mem::replace(variable, ManuallyDrop::into_inner(result)));
         operands::forget(vm, taken);
     }
     vm.proceed(op.next.get())
@@ -84,7 +106,7 @@ fn compare<Operator: Operation, Left: Place, Right: Place>(vm: &mut Machine, op:
     let operands = op.operands.get();
     let (left, right) =
         (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
-    let Some(answer) = Operator::apply(left, right).map(std::mem::ManuallyDrop::new) else { return ask(vm, op) };
+    let Some(answer) = Operator::apply(left, right).map(ManuallyDrop::new) else { return ask(vm, op) };
     operands::forget(vm, Left::taken(&operands.left) + Right::taken(&operands.right));
     branch(vm, op, answer.is_truthy())
 }
@@ -102,6 +124,10 @@ pub fn ask(vm: &mut Machine, op: OpRef) -> Next {
         (OpCode::OptIsNil, _) => Some(left.is_nil()),
         (OpCode::OptIsEmpty, _) => collections::length_of(left).map(|length| length == 0),
         _ if matches!(right(), Value::Missing) => None,
+        (OpCode::OptCaseEqual, &Value::Module(module)) => {
+            let callee = op.call_site()?.cached(module.object().class.get().serial.get());
+            vm.ruby_side.state.filter(|_| matches!(callee, Callee::KindTest)).map(|state| state.is_a(right(), module))
+        }
         (OpCode::OptEqual | OpCode::OptCaseEqual, _) => arithmetic::simply_equal(left, right()),
         (OpCode::OptNotEqual, _) => arithmetic::simply_equal(left, right()).map(|is_equal| !is_equal),
         _ => None,

@@ -35,8 +35,8 @@ fn load_slowly(vm: &mut Machine, op: OpRef) -> Next {
 pub fn store_for(op: OpRef) -> Pp {
     let operands = op.operands.get();
     match operands.target.kind {
-        _ if op.want() != Want::Void => step!(store_slowly),
         Kind::Field => by_kind!(operands.left, [Stack, Local], Source => store_field::<Source>),
+        _ if op.want() != Want::Void => step!(store_slowly),
         _ => {
             by_kind!(operands.left, [Stack, Local], Source => by_kind!(operands.target, [Local], Target => store::<Source, Target>))
         }
@@ -56,18 +56,20 @@ fn store<Source: Place, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
     vm.proceed(op.next.get())
 }
 
-/// `( value? -- )`
+/// `( value? -- value )`
 fn store_field<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
     let (field, value) = (field_of(&operands.target)?, Source::read(vm, &operands.left, 0));
-    match vm.stack.local(SELF_SLOT) {
-        Value::Object(object) if can_write(field, object, value) => {
-            field.replace(object, value.clone()).discard();
-            (0..Source::taken(&operands.left)).for_each(|_| vm.stack.pop().discard_shared());
-            vm.proceed(op.next.get())
-        }
-        _ => store_generally(vm, op),
+    let Value::Object(object) = vm.stack.local(SELF_SLOT) else { return store_generally(vm, op) };
+    if !can_write(field, object, value) || !field.write_quickly(object, value) {
+        return store_generally(vm, op);
     }
+    match (op.want() == Want::Void, Source::taken(&operands.left)) {
+        (true, _) => Source::release(vm, &operands.left),
+        (false, 0) => vm.stack.push_in_room(value.clone()),
+        _ => {}
+    }
+    vm.proceed(op.next.get())
 }
 
 /// Whether storing `value` in the field needs no more than the write.
@@ -87,11 +89,9 @@ fn store_generally(vm: &mut Machine, op: OpRef) -> Next {
 
 /// `( value? -- value )`
 fn store_slowly(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    let value = Any::take(vm, &op.operands.get().left);
-    if op.want() != Want::Void {
-        vm.stack.push(value.clone());
-    }
-    assign(vm, &op.operands.get().target, value)
+    let (value, target) = (Any::take(vm, &op.operands.get().left), &op.operands.get().target);
+    vm.push_if_wanted(op, value.clone());
+    assign(vm, target, value)
 }
 
 /// `( -- value )`

@@ -19,10 +19,24 @@ impl FieldCache {
 
     pub fn read(&self, receiver: &Value) -> Value {
         let Some(holder) = receiver.holder() else { return Value::Undef };
-        if !self.knows(holder) {
-            self.learn(holder);
-        }
+        self.know(holder);
         holder.field_at(self.index.get())
+    }
+
+    /// As [`replace`](Self::replace), unless that would free or allocate anything.
+    #[inline(always)]
+    pub fn write_quickly(&self, object: &Object, value: &Value) -> bool {
+        let fields = peek::inside_mut(&object.fields);
+        let has_room = fields.len() < fields.capacity();
+        match (fields.get_mut(self.index.get()), self.written.get()) {
+            (Some(field), _) if !field.is_last_owner() => std::mem::replace(field, value.clone()).discard_shared(),
+            (None, Some(longer)) if has_room => {
+                fields.push(value.clone());
+                object.shape.set(longer);
+            }
+            _ => return false,
+        }
+        true
     }
 
     /// Writes to an object that it knows, and returns what was there.
@@ -59,9 +73,7 @@ impl Ruby<'_> {
     pub fn write_field(&mut self, receiver: &Value, cache: &FieldCache, value: Value) -> Flow<()> {
         self.before_storing(receiver, &value)?;
         if let Some(holder) = self.holder_of(receiver) {
-            if !cache.knows(holder) {
-                cache.learn(holder);
-            }
+            cache.know(holder);
             cache.replace(holder, value).discard();
         }
         Ok(())

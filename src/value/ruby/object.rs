@@ -93,7 +93,14 @@ impl FieldCache {
         self.shape.get() == std::ptr::from_ref(object.shape.get()).addr()
     }
 
-    pub fn learn(&self, object: &Object) {
+    #[inline]
+    pub fn know(&self, object: &Object) {
+        if !self.knows(object) {
+            self.learn(object);
+        }
+    }
+
+    fn learn(&self, object: &Object) {
         let shape = object.shape.get();
         let index = shape.index_of(self.name);
         self.shape.set(std::ptr::from_ref(shape).addr());

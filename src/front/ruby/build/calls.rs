@@ -91,7 +91,11 @@ impl Generator {
     fn add_arguments(&mut self, message: &mut Message, arguments: &[Node], block: Option<Node>) -> Parsed<()> {
         message.is_spread = !is_plain_list(arguments);
         message.has_keywords = arguments.last().is_some_and(|last| matches!(last.kind, Kind::KeywordHash { .. }));
-        if message.is_spread {
+        if let [only] = arguments
+            && let Kind::Splat { expression: Some(all) } = only.kind
+        {
+            message.operands.push(self.value(all)?);
+        } else if message.is_spread {
             // Empty keywords are dropped by the call, which must find them to do so.
             let (positional, keywords) = arguments.split_at(arguments.len() - usize::from(message.has_keywords));
             let (all, keywords) =

@@ -34,6 +34,11 @@ methods! { CHANGING = |ruby, array: &Array, call|
         array.elements_mut().replace(items);
         call.receiver
     };
+    "__repeat" (count: i64, item: &Value) => {
+        ruby.before_storing(call.receiver, item)?;
+        let count = ruby.check_size(count.max(0) as usize, size_of::<Value>())?;
+        array.elements_mut().replace(vec![item.clone(); count])
+    };
     "clear" () => ruby.check_frozen(call.receiver).map(|()| array.elements_mut().clear()).map(|()| call.receiver)?;
     "reverse!" () => ruby.check_frozen(call.receiver).map(|()| array.elements_mut().reverse()).map(|()| call.receiver)?;
     "[]=" (first: &Value, second: &Value, third: Option<&Value>) => {

@@ -42,6 +42,21 @@ methods! { COMBINING = |ruby, array: &Array, call|
             quick.and_then(|(_, apply)| apply(&total, &item)).map_or_else(|| ruby.send(&total, operator, &[item]), Ok)
         })?
     };
+    "__pairs" (names_index: &Value) => {
+        let table = Map::default();
+        for (index, item) in array.items().enumerate() {
+            let place = || if names_index.is_truthy() { format!(" at {index}") } else { String::new() };
+            let Some(pair) = ruby.try_array(&item)? else {
+                raise!(ruby, Type, "wrong element type {}{} (expected array)", ruby.class_name(&item), place());
+            };
+            match pair.length() {
+                2 => ruby.insert(&table, &pair.item(0).into(), pair.item(1).into())?,
+                length if names_index.is_truthy() => raise!(ruby, Argument, "wrong array length at {index} (expected 2, was {length})"),
+                length => raise!(ruby, Argument, "element has wrong array length (expected 2, was {length})"),
+            }
+        }
+        table
+    };
     "rotate" (count: Option<i64>) => {
         let mut items = array.to_vec();
         let count = count.unwrap_or(1).checked_rem_euclid(items.len() as i64);

@@ -58,6 +58,11 @@ pub fn extreme(ruby: &mut Ruby, call: &Call, array: &Array, wanted: Ordering) ->
         items.truncate(count as usize);
         return Ok(items.into_value());
     }
+    let choose = if wanted.is_gt() { i64::max } else { i64::min };
+    let first = array.elements().first().and_then(integer).filter(|_| !call.has_block());
+    if let Some(best) = first.and_then(|first| array.elements().iter().try_fold(first, |best, item| Some(choose(best, integer(item)?)))) {
+        return Ok(best.into());
+    }
     let mut items = array.items();
     let first = items.next().unwrap_or_default();
     items.try_fold(first, |best, item| {

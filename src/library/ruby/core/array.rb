@@ -9,7 +9,7 @@ class Array
   def initialize(length = 0, filler = nil)
     return replace(length) if Array === length
     raise ArgumentError, "negative array size" if (length = Perlite.integer(length)) < 0
-    return replace([filler] * length) unless block_given?
+    return __repeat(length, filler) unless block_given?
     clear unless empty?
     Perlite.check_size(length)
     index = 0
@@ -238,8 +238,9 @@ class Array
   end
 
   def fetch_values(*indexes, &block) = indexes.map { |index| fetch(index, &block) }
-  def dig(index, *keys) = Perlite.dig(at(index), keys)
+  def dig(index, *keys) = keys.empty? ? at(index) : Perlite.dig(at(index), keys)
   def drop(count) = self[Perlite.count(count, "attempt to drop negative size"), size] || []
+  def minmax(&block) = [min(&block), max(&block)]
   def take(count) = first(Perlite.count(count, "attempt to take negative size"))
   def assoc(key) = find { |item| Array === item && item[0] == key }
   def rassoc(value) = find { |item| Array === item && item[1] == value }
@@ -255,18 +256,7 @@ class Array
     template == "m0" ? text : text.gsub(/.{1,60}/, "\\0\n")
   end
 
-  def to_h
-    table = {}
-    each_with_index do |item, index|
-      item = yield item if block_given?
-      if !block_given? && Array === item && item.size != 2
-        raise ArgumentError, "wrong array length at #{index} (expected 2, was #{item.size})"
-      end
-      key, value = Array === item && item.size == 2 ? item : Perlite.pair(item, block_given? ? "" : " at #{index}")
-      table[key] = value
-    end
-    table
-  end
+  def to_h(&block) = (block ? map(&block) : self).__pairs(block ? false : true)
 
   def zip(*others, &block)
     rows = __zip(others.map { |other| Perlite.try_array(other) || Perlite.first_items(other, size) })

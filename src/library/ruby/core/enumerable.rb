@@ -127,7 +127,7 @@ module Enumerable
     total, operator, is_unset = nil, total, true unless operator || block_given? || is_unset
     raise ArgumentError, "wrong number of arguments (given 0, expected 1..2)" unless operator || block_given?
     each do |item|
-      total = is_unset ? item : operator ? total.__send__(operator, item) : yield(total, item)
+      total = is_unset ? item : !operator ? yield(total, item) : operator == :+ ? total + item : total.__send__(operator, item)
       is_unset = false
     end
     total
@@ -135,12 +135,12 @@ module Enumerable
   alias reduce inject
 
   def sum(initial = 0)
-    terms = []
+    terms = nil
     each do |item|
-      term = block_given? ? yield(item) : item
-      Integer === term && terms.empty? ? initial += term : terms << term
+      item = yield item if block_given?
+      !terms && Integer === item ? initial += item : (terms ||= []) << item
     end
-    terms.sum(initial)
+    terms ? terms.sum(initial) : initial
   end
 
   def first(count = nil)
@@ -246,7 +246,7 @@ module Enumerable
   end
 
   def tally(counts = {})
-    each { |item| counts[item] = (counts[item] || 0) + 1 }
+    each { |item| counts[item] = counts.fetch(item, 0) + 1 }
     counts
   end
 
@@ -260,10 +260,10 @@ module Enumerable
     table
   end
 
-  def sort_by
-    return to_enum(:sort_by) unless block_given?
+  def sort_by(&key_of)
+    return to_enum(:sort_by) unless key_of
     items = to_a
-    Perlite.sort_by(items, items.map { |item| yield item })
+    Perlite.sort_by(items, items.map(&key_of))
   end
 
   def min_by(count = nil, &block) = !block ? to_enum(:min_by) : count ? sort_by(&block).first(count) : Perlite.extreme(self, -1, &block)

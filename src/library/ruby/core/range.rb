@@ -23,8 +23,13 @@ class Range
 
   def map
     return to_enum(:map) unless block_given?
-    results = []
-    each { |item| results << yield(item) }
+    results, item, last = [], @__begin, @__end
+    return __each_successor { |successor| results << yield(successor) } && results unless Integer === item && Integer === last
+    last -= 1 if @__exclusive
+    while item <= last
+      results << yield(item)
+      item += 1
+    end
     results
   end
   alias collect map

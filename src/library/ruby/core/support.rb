@@ -33,8 +33,8 @@ class << Perlite
     value.dig(*keys)
   end
 
-  def pair(item, place = "")
-    pair = try_convert(item, Array, :to_ary) or raise TypeError, "wrong element type #{item.class}#{place} (expected array)"
+  def pair(item)
+    pair = try_convert(item, Array, :to_ary) or raise TypeError, "wrong element type #{item.class} (expected array)"
     raise ArgumentError, "element has wrong array length (expected 2, was #{pair.size})" unless pair.size == 2
     pair
   end

@@ -1,0 +1,107 @@
+//! A shortcut through the library's counted loops, such as those of `times`, `each` and `map`.
+//!
+//! ```text
+//! while index < size; yield self[index]; index += 1; end
+//! ```
+//!
+//! When a block ends and such a loop is about to call it again, it takes the next item itself and keeps its frame.
+//!
+//! Invariant: the shortcut may always be declined. The loop's own ops then go on from where it has got to.
+
+use super::collections::accepts;
+use super::operands::Place;
+use crate::machine::ruby::{Activation, Role};
+use crate::machine::{FrameKind, Machine, Next};
+use crate::optree::path::{Kind, Operand};
+use crate::optree::ruby::{Stepping, Yields};
+use crate::optree::{Flags, OpCode, OpRef};
+use crate::runtime::perl::signals;
+use crate::runtime::Want;
+use crate::value::{Marks, Value, peek};
+
+fn slot(operand: &Operand) -> Option<u32> {
+    (operand.kind == Kind::Local).then_some(operand.index)
+}
+
+/// Marks a `yield` in a linked scope, if the thread leads from it round a counted loop and back.
+pub fn recognise(invocation: OpRef) {
+    if let Some((site, stepping)) = invocation.call_site().zip(stepping_of(invocation)) {
+        site.stepping.set(Some(stepping));
+        invocation.flagged(Flags::STEPS);
+    }
+}
+
+fn stepping_of(invocation: OpRef) -> Option<Stepping> {
+    use OpCode::{GetLocal, OptElement, OptLess, OptLessEqual, OptPlus, OptShiftLeft, OptSize, Restart, TestCompare};
+    let onward = |op: &OpRef| if op.is(Restart) || op.is(TestCompare) { op.other.get() } else { op.next.get() };
+    let mut ops = std::iter::successors(invocation.next.get(), onward).peekable();
+    let mut next_is = |code| ops.next_if(|op| op.is(code)).map(|op| (op, op.operands.get()));
+    let results = match invocation.want() {
+        Want::Void => None,
+        _ => Some(slot(&next_is(OptShiftLeft).filter(|(op, _)| op.want() == Want::Void)?.1.left)?),
+    };
+    let (_, increment) = next_is(OptPlus).filter(|(_, sum)| matches!(sum.right.value, Value::Int(1)))?;
+    let counter = slot(&increment.left).filter(|counter| slot(&increment.target) == Some(*counter))?;
+    next_is(Restart)?;
+    let array = next_is(OptSize).and_then(|(_, size)| slot(&size.left));
+    let (test, compared) = next_is(TestCompare).filter(|(op, sides)| matches!(op.was.get(), OptLess | OptLessEqual) && slot(&sides.left) == Some(counter))?;
+    let element = next_is(OptElement).map(|(_, parts)| array.is_some() && [slot(&parts.left), slot(&parts.right)] == [array, Some(counter)]);
+    let yields = match (element, next_is(GetLocal).map(|(_, read)| slot(&read.left) == Some(counter))) {
+        (None, Some(true)) => Yields::Counter,
+        (Some(true), None) => Yields::Element,
+        (Some(true), Some(true)) => Yields::ElementAndCounter,
+        _ => return None,
+    };
+    let (limit, block) = (array.or(slot(&compared.right))?, slot(&invocation.operands.get().right)?);
+    let stepping = Stepping { counter, limit, is_inclusive: test.was.get() == OptLessEqual, yields, results, block };
+    ops.next().is_some_and(|op| std::ptr::eq(op, invocation)).then_some(stepping)
+}
+
+/// `( value? -- )`: the end of a block that a marked `yield` has started.
+#[inline(never)]
+pub fn leave<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    let result = Source::take(vm, &op.operands.get().left);
+    let Some(first) = step(vm, &result) else { return vm.leave_scope(result) };
+    result.discard();
+    Some(first)
+}
+
+#[inline(always)]
+fn step(vm: &mut Machine, result: &Value) -> Next {
+    let [.., looping, block] = vm.frames() else { return None };
+    let (Some(Activation { is_moved: false, .. }), Some(Activation { scope, role: Role::Ordinary, is_moved: false, .. })) = (looping.activation, block.activation) else {
+        return None;
+    };
+    let stepping = block.call.call_site()?.stepping.get().filter(|_| block.kind == FrameKind::Sub && !signals::are_pending())?;
+    let base = looping.base as usize;
+    let local = |slot: u32| vm.stack.slot_at(base, slot);
+    // A symbol may have started this block by way of `call`, and the next item is another proc.
+    let (&Value::Int(counter), Value::Block(_) | Value::Object(_)) = (local(stepping.counter), local(stepping.block)) else { return None };
+    let counter = counter.checked_add(1)?;
+    let item = match local(stepping.limit) {
+        &Value::Int(limit) if stepping.yields == Yields::Counter => (counter < limit || stepping.is_inclusive && counter == limit).then_some(Value::Int(counter))?,
+        Value::ArrayRef(array) if !array.header().has(Marks::SHADOWED) => {
+            let element = peek::inside(peek::stored_elements(array)).at(counter as usize)?;
+            if stepping.yields == Yields::Counter { Value::Int(counter) } else { element.clone() }
+        }
+        _ => return None,
+    };
+    let first = match stepping.results.map(local) {
+        Some(Value::ArrayRef(results)) if accepts(results.header(), Kind::Local, result) => {
+            let results = results.clone();
+            restart(vm, scope, stepping, item, counter).inspect(|_| results.elements_mut().push(result.clone()))
+        }
+        Some(_) => None,
+        None => restart(vm, scope, stepping, item, counter),
+    }?;
+    std::mem::forget(std::mem::replace(vm.stack.slot_at_mut(base, stepping.counter), Value::Int(counter)));
+    Some(first)
+}
+
+#[inline(always)]
+fn restart(vm: &mut Machine, scope: &'static crate::optree::ruby::Scope, stepping: Stepping, item: Value, counter: i64) -> Next {
+    let mut arguments = std::mem::ManuallyDrop::new([item, Value::Int(counter)]);
+    let first = vm.restart_block(scope, &arguments[..if stepping.yields == Yields::ElementAndCounter { 2 } else { 1 }]);
+    std::mem::take(&mut arguments[0]).discard();
+    first
+}

@@ -26,9 +26,11 @@ fn main() -> ExitCode {
         }
     };
     let cases = arguments.get(1).and_then(|count| count.parse().ok()).unwrap_or(500);
-    let mut runner = TestRunner::new(Config { cases, failure_persistence: None, max_shrink_iters: 300, ..Config::default() });
+    let mut runner =
+        TestRunner::new(Config { cases, failure_persistence: None, max_shrink_iters: 300, ..Config::default() });
     let outcome = runner.run(&programs, |program| {
-        let (expected, found) = (output(reference, &[], &program)?, output(env!("CARGO_BIN_EXE_perlite"), switches, &program)?);
+        let (expected, found) =
+            (output(reference, &[], &program)?, output(env!("CARGO_BIN_EXE_perlite"), switches, &program)?);
         prop_assert!(expected == found, "{} prints\n{}perlite prints\n{}", reference, expected, found);
         Ok(())
     });

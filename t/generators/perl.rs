@@ -44,14 +44,35 @@ const CONSTANTS: &[&str] = &[
     "undef",
     "bless([1], 'Amount')",
 ];
-const OPERATORS: &[&str] = &["+", "-", "*", "/", "%", ".", "<", "==", "<=>", "eq", "lt", "&&", "||", "//", ">>", "**", "|", "cmp"];
+const OPERATORS: &[&str] =
+    &["+", "-", "*", "/", "%", ".", "<", "==", "<=>", "eq", "lt", "&&", "||", "//", ">>", "**", "|", "cmp"];
 
 /// Each `#` is an operand.
 const CALLS: &[&str] = &[
-    "-(#)", "!(#)", "int(#)", "abs(#)", "length(#)", "defined(#)", "share(#)", "ucfirst(#)", "ord(#)", "lc(#)", "sqrt(#)",
-    "scalar(reverse(#))", "substr(#, 1, 2)", "index(#, #)", "sprintf('%s|%d|%.2f', #, #, #)", "join('-', #, #)",
-    "((#) x 2)", "((#) & 6)", "scalar((#) =~ /^(\\d)/)", "((#) =~ s/\\d/<$&>/gr)", "((#) =~ tr/0-9/a-j/r)",
-    "scalar(@{[split /\\./, #]})", "(sort { $a <=> $b } #, #)[0]", "\"@{[ # ]}\"",
+    "-(#)",
+    "!(#)",
+    "int(#)",
+    "abs(#)",
+    "length(#)",
+    "defined(#)",
+    "share(#)",
+    "ucfirst(#)",
+    "ord(#)",
+    "lc(#)",
+    "sqrt(#)",
+    "scalar(reverse(#))",
+    "substr(#, 1, 2)",
+    "index(#, #)",
+    "sprintf('%s|%d|%.2f', #, #, #)",
+    "join('-', #, #)",
+    "((#) x 2)",
+    "((#) & 6)",
+    "scalar((#) =~ /^(\\d)/)",
+    "((#) =~ s/\\d/<$&>/gr)",
+    "((#) =~ tr/0-9/a-j/r)",
+    "scalar(@{[split /\\./, #]})",
+    "(sort { $a <=> $b } #, #)[0]",
+    "\"@{[ # ]}\"",
 ];
 
 fn place() -> impl Strategy<Value = &'static str> + Clone {
@@ -92,7 +113,8 @@ fn statement() -> impl Strategy<Value = String> {
 
 pub fn program() -> impl Strategy<Value = String> {
     vec(statement(), 1..12).prop_map(|statements| {
-        let steps: String = statements.iter().map(|statement| format!("eval {{ {statement}; 1 }} or print $@;\n")).collect();
+        let steps: String =
+            statements.iter().map(|statement| format!("eval {{ {statement}; 1 }} or print $@;\n")).collect();
         format!("{PRELUDE}{steps}show({}, {});", VARIABLES.join(", "), ELEMENTS.join(", "))
     })
 }

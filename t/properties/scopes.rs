@@ -32,7 +32,8 @@ fn statements() -> impl Strategy<Value = Vec<Statement>> {
     let simple = prop_oneof![select(NAMES).prop_map(Statement::Assign), select(NAMES).prop_map(Statement::Show)];
     let nests = select(&[Nest::Yielded, Nest::Yielded, Nest::Lambda, Nest::Method, Nest::Branch][..]);
     let statement = simple.prop_recursive(4, 40, 6, move |inner| {
-        (nests.clone(), subsequence(NAMES, 0..3).prop_shuffle(), vec(inner, 1..6)).prop_map(|(nest, parameters, body)| Statement::Open(nest, parameters, body))
+        (nests.clone(), subsequence(NAMES, 0..3).prop_shuffle(), vec(inner, 1..6))
+            .prop_map(|(nest, parameters, body)| Statement::Open(nest, parameters, body))
     });
     vec(statement, 1..8)
 }
@@ -79,7 +80,8 @@ impl Model {
             match statement {
                 Statement::Assign(name) => self.assign(section, name),
                 Statement::Show(name) => {
-                    let value = self.access(section, "getlocal", name).map_or("method".into(), |value| value.to_string());
+                    let value =
+                        self.access(section, "getlocal", name).map_or("method".into(), |value| value.to_string());
                     _ = (writeln!(self.source, "puts({name})"), writeln!(self.output, "{value}"));
                 }
                 Statement::Open(nest, parameters, body) => self.open(section, *nest, parameters, body),
@@ -98,7 +100,8 @@ impl Model {
 
     fn open(&mut self, section: usize, nest: Nest, parameters: &[&'static str], body: &[Statement]) {
         let table: Vec<_> = parameters.iter().map(|name| (*name, self.fresh_value())).collect();
-        let (names, values) = (parameters.join(", "), table.iter().map(|(_, value)| value.to_string()).collect::<Vec<_>>().join(", "));
+        let (names, values) =
+            (parameters.join(", "), table.iter().map(|(_, value)| value.to_string()).collect::<Vec<_>>().join(", "));
         let (opening, closing) = match nest {
             Nest::Yielded => (format!("give({values}) do |{names}|"), "end".into()),
             Nest::Lambda => (format!("->({names}) do"), format!("end.call({values})")),
@@ -107,7 +110,11 @@ impl Model {
         };
         _ = writeln!(self.source, "{opening}");
         let hidden = self.visible.split_off(if nest == Nest::Method { 0 } else { self.visible.len() });
-        if nest == Nest::Branch { self.sequence(section, body) } else { self.scope(table, body) }
+        if nest == Nest::Branch {
+            self.sequence(section, body)
+        } else {
+            self.scope(table, body)
+        }
         self.visible.extend(hidden);
         _ = writeln!(self.source, "{closing}");
     }

@@ -105,7 +105,10 @@ impl Machine {
             return None;
         }
         if signature.gathers && arguments.len() > 1 && !is_lambda {
-            self.stack.insert_in_room(0, [start.receiver, start.link, crate::value::Array::holding(arguments.to_vec()).into()]);
+            self.stack.insert_in_room(
+                0,
+                [start.receiver, start.link, crate::value::Array::holding(arguments.to_vec()).into()],
+            );
             self.stack.extend(signature.notes_gathering.then_some(Value::True));
             return self.enter_scope(start.activation, base, call, kind);
         }

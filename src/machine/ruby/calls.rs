@@ -119,7 +119,13 @@ impl Machine {
             (_, Some(scope), _) if initializer.is_some() => Callee::Constructor(scope, runs.context),
             (_, Some(scope), Some(count)) if scope.signature.exact == count => Callee::Simple(scope, runs.context),
             (_, Some(scope), _) => Callee::Arranged(scope, runs.context),
-            (MethodBody::Native(_), _, Some(1)) if site.name == sym!("===") && method.owner == self.ruby_state().core.module && method.name == site.name => Callee::KindTest,
+            (MethodBody::Native(_), _, Some(1))
+                if site.name == sym!("===")
+                    && method.owner == self.ruby_state().core.module
+                    && method.name == site.name =>
+            {
+                Callee::KindTest
+            }
             (MethodBody::Native(native), _, Some(count)) => native
                 .get::<NativeMethod>()
                 .filter(|native| native.accepts(count))

@@ -166,7 +166,18 @@ impl CallSite {
     pub fn new(name: Symbol, calling: Calling, argument_count: u32) -> CallSite {
         let (cache, cached_for) = (std::array::from_fn(|_| Cell::new((0, Callee::Unknown))), Cell::new(None));
         let (is_spread, has_keywords, keyword_names, block) = (false, false, Vec::new(), BlockArgument::None);
-        CallSite { name, calling, argument_count, is_spread, has_keywords, keyword_names, block, cache, cached_for, stepping: Cell::new(None) }
+        CallSite {
+            name,
+            calling,
+            argument_count,
+            is_spread,
+            has_keywords,
+            keyword_names,
+            block,
+            cache,
+            cached_for,
+            stepping: Cell::new(None),
+        }
     }
 
     /// How many arguments there are, if each is one value with nothing special about it.

@@ -167,7 +167,8 @@ fn append_to_array<Left: Place, Right: Place>(vm: &mut Machine, op: OpRef) -> Ne
     let Operands { left, right, .. } = op.operands.get();
     let value = Right::read(vm, right, 0);
     let array = shared_array::<Left>(vm, left, Right::taken(right));
-    let Some(array) = array.filter(|array| accepts(array.header(), left.kind, value) && !operands::is_literal_string(right))
+    let Some(array) =
+        array.filter(|array| accepts(array.header(), left.kind, value) && !operands::is_literal_string(right))
     else {
         return append(vm, op);
     };

@@ -2,9 +2,9 @@
 
 use super::operands::{Any, Place, by_kind};
 use crate::machine::{Machine, Next, Pp};
+use crate::optree::ruby::{Scope, ScopeKind};
 use crate::optree::thread::skip_idle;
 use crate::optree::verify::depth_before;
-use crate::optree::ruby::{Scope, ScopeKind};
 use crate::optree::{Flags, OpCode, OpRef, Region, RegionKind};
 use crate::runtime::perl::signals;
 use crate::runtime::{Cause, Escape, Flow, Unwind, Want};

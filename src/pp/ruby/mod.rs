@@ -26,7 +26,11 @@ use crate::value::Value;
 pub fn link(scope: &'static Scope, redefined: &[OpCode]) {
     scope.body.root.get().any(|op| {
         let code = if op.is(OpCode::TestCompare) { op.was.get() } else { op.code() };
-        op.action.set(action(if redefined.contains(&code) { operators::send_operator } else { function_for(op, scope) }));
+        op.action.set(action(if redefined.contains(&code) {
+            operators::send_operator
+        } else {
+            function_for(op, scope)
+        }));
         false
     });
     // The loops of a program are left alone: it may redefine their operators, or trace them.

@@ -118,7 +118,9 @@ impl Place for Any {
             return vm.stack.outer(operand.level, operand.index);
         }
         if operand.kind == Kind::Field {
-            return field_of(operand).and_then(|field| field.peek(vm.stack.local(SELF_SLOT))).unwrap_or(&Value::Missing);
+            return field_of(operand)
+                .and_then(|field| field.peek(vm.stack.local(SELF_SLOT)))
+                .unwrap_or(&Value::Missing);
         }
         match operand.kind {
             Kind::Local => vm.stack.local(operand.index),

@@ -3,11 +3,11 @@
 use std::mem::ManuallyDrop;
 
 use super::control::branch;
-use crate::optree::path::Kind;
 use super::operands::{self, Any, Place, by_kind};
 use super::{calls, collections, give};
 use crate::machine::ruby::Invocation;
 use crate::machine::{FrameKind, Machine, Next, Pp};
+use crate::optree::path::Kind;
 use crate::optree::ruby::{CallSite, Callee, Calling};
 use crate::optree::{OpCode, OpRef};
 use crate::runtime::ruby::arithmetic::{self, Operation};
@@ -48,7 +48,8 @@ pub fn function_for(op: OpRef) -> Pp {
     let in_place = by_operation!(code, [OptPlus: Plus, OptMinus: Minus], Operator => {
         by_kind!(operands.right, [Stack, Local, Constant], Right => update::<Operator, Right> as Pp)
     });
-    let is_update = matches!(operands.left.kind, Kind::Outer | Kind::Field) && operands::is_same_variable(&operands.left, &operands.target);
+    let is_update = matches!(operands.left.kind, Kind::Outer | Kind::Field)
+        && operands::is_same_variable(&operands.left, &operands.target);
     in_place.filter(|_| is_update).or(hot).or(others).unwrap_or(general)
 }
 

@@ -15,8 +15,8 @@ use crate::machine::{FrameKind, Machine, Next};
 use crate::optree::path::{Kind, Operand};
 use crate::optree::ruby::{Stepping, Yields};
 use crate::optree::{Flags, OpCode, OpRef};
-use crate::runtime::perl::signals;
 use crate::runtime::Want;
+use crate::runtime::perl::signals;
 use crate::value::{Marks, Value, peek};
 
 fn slot(operand: &Operand) -> Option<u32> {
@@ -44,8 +44,10 @@ fn stepping_of(invocation: OpRef) -> Option<Stepping> {
     let counter = slot(&increment.left).filter(|counter| slot(&increment.target) == Some(*counter))?;
     next_is(Restart)?;
     let array = next_is(OptSize).and_then(|(_, size)| slot(&size.left));
-    let (test, compared) = next_is(TestCompare).filter(|(op, sides)| matches!(op.was.get(), OptLess | OptLessEqual) && slot(&sides.left) == Some(counter))?;
-    let element = next_is(OptElement).map(|(_, parts)| array.is_some() && [slot(&parts.left), slot(&parts.right)] == [array, Some(counter)]);
+    let (test, compared) = next_is(TestCompare)
+        .filter(|(op, sides)| matches!(op.was.get(), OptLess | OptLessEqual) && slot(&sides.left) == Some(counter))?;
+    let element = next_is(OptElement)
+        .map(|(_, parts)| array.is_some() && [slot(&parts.left), slot(&parts.right)] == [array, Some(counter)]);
     let yields = match (element, next_is(GetLocal).map(|(_, read)| slot(&read.left) == Some(counter))) {
         (None, Some(true)) => Yields::Counter,
         (Some(true), None) => Yields::Element,
@@ -69,17 +71,27 @@ pub fn leave<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
 #[inline(always)]
 fn step(vm: &mut Machine, result: &Value) -> Next {
     let [.., looping, block] = vm.frames() else { return None };
-    let (Some(Activation { is_moved: false, .. }), Some(Activation { scope, role: Role::Ordinary, is_moved: false, .. })) = (looping.activation, block.activation) else {
+    let (
+        Some(Activation { is_moved: false, .. }),
+        Some(Activation { scope, role: Role::Ordinary, is_moved: false, .. }),
+    ) = (looping.activation, block.activation)
+    else {
         return None;
     };
-    let stepping = block.call.call_site()?.stepping.get().filter(|_| block.kind == FrameKind::Sub && !signals::are_pending())?;
+    let stepping =
+        block.call.call_site()?.stepping.get().filter(|_| block.kind == FrameKind::Sub && !signals::are_pending())?;
     let base = looping.base as usize;
     let local = |slot: u32| vm.stack.slot_at(base, slot);
     // A symbol may have started this block by way of `call`, and the next item is another proc.
-    let (&Value::Int(counter), Value::Block(_) | Value::Object(_)) = (local(stepping.counter), local(stepping.block)) else { return None };
+    let (&Value::Int(counter), Value::Block(_) | Value::Object(_)) = (local(stepping.counter), local(stepping.block))
+    else {
+        return None;
+    };
     let counter = counter.checked_add(1)?;
     let item = match local(stepping.limit) {
-        &Value::Int(limit) if stepping.yields == Yields::Counter => (counter < limit || stepping.is_inclusive && counter == limit).then_some(Value::Int(counter))?,
+        &Value::Int(limit) if stepping.yields == Yields::Counter => {
+            (counter < limit || stepping.is_inclusive && counter == limit).then_some(Value::Int(counter))?
+        }
         Value::ArrayRef(array) if !array.header().has(Marks::SHADOWED) => {
             let element = peek::inside(peek::stored_elements(array)).at(counter as usize)?;
             if stepping.yields == Yields::Counter { Value::Int(counter) } else { element.clone() }
@@ -99,7 +111,13 @@ fn step(vm: &mut Machine, result: &Value) -> Next {
 }
 
 #[inline(always)]
-fn restart(vm: &mut Machine, scope: &'static crate::optree::ruby::Scope, stepping: Stepping, item: Value, counter: i64) -> Next {
+fn restart(
+    vm: &mut Machine,
+    scope: &'static crate::optree::ruby::Scope,
+    stepping: Stepping,
+    item: Value,
+    counter: i64,
+) -> Next {
     let mut arguments = std::mem::ManuallyDrop::new([item, Value::Int(counter)]);
     let first = vm.restart_block(scope, &arguments[..if stepping.yields == Yields::ElementAndCounter { 2 } else { 1 }]);
     std::mem::take(&mut arguments[0]).discard();

@@ -60,7 +60,9 @@ pub fn extreme(ruby: &mut Ruby, call: &Call, array: &Array, wanted: Ordering) ->
     }
     let choose = if wanted.is_gt() { i64::max } else { i64::min };
     let first = array.elements().first().and_then(integer).filter(|_| !call.has_block());
-    if let Some(best) = first.and_then(|first| array.elements().iter().try_fold(first, |best, item| Some(choose(best, integer(item)?)))) {
+    if let Some(best) =
+        first.and_then(|first| array.elements().iter().try_fold(first, |best, item| Some(choose(best, integer(item)?))))
+    {
         return Ok(best.into());
     }
     let mut items = array.items();

@@ -60,7 +60,8 @@ bitflags::bitflags! {
         const STRICT_SUBS = 0x200;
         const STRICT_VARS = 0x400;
         const HAS_HINT_HASH = 0x2_0000;
-const NO_OVERLOADING = 0x0100_0000;
+        const FILE_TESTS_ASK_SYSTEM = 0x20_0000;
+        const NO_OVERLOADING = 0x0100_0000;
         const UTF8 = 0x0080_0000;
         const _ = !0;
     }

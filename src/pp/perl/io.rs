@@ -10,7 +10,7 @@ use crate::runtime::perl::io::{Handle, arguments, control, open, output, unbuffe
 use crate::runtime::perl::system::commands::{self, CommandLine};
 use crate::runtime::perl::system::databases::{self, Database};
 use crate::runtime::perl::system::{directories, files, processes, sockets, status, time, wildcards};
-use crate::runtime::perl::{convert, deref, errors};
+use crate::runtime::perl::{convert, deref, errors, tie};
 use crate::runtime::{Flow, Function, Host, Want};
 use crate::value::Value;
 
@@ -104,7 +104,7 @@ fn file_test(vm: &mut Machine, op: OpRef) -> Flow<()> {
 }
 
 pub fn function_for(op: OpRef) -> Option<Pp> {
-    on_handles(op).or_else(|| on_the_system(op)).or_else(|| on_databases(op))
+    on_handles(op).or_else(|| on_the_system(op)).or_else(|| on_databases(op)).or_else(|| between_processes(op))
 }
 
 fn on_handles(op: OpRef) -> Option<Pp> {
@@ -181,6 +181,8 @@ fn on_the_system(op: OpRef) -> Option<Pp> {
         Rmdir => scalar!(files::rmdir),
         Chdir => scalar!(files::chdir),
         Chroot => scalar!(files::chroot),
+        Dbmopen => scalar!(files::dbmopen),
+        Dbmclose => scalar!(tie::untie),
         Umask => scalar!(files::umask),
 
         System => step!(|vm, op| run(vm, op, commands::system)),
@@ -232,4 +234,30 @@ fn on_databases(op: OpRef) -> Option<Pp> {
         Protocols: ProtocolByName ProtocolByNumber NextProtocol OpenProtocols CloseProtocols;
         Services: ServiceByName ServiceByPort NextService OpenServices CloseServices;
     })
+}
+
+#[cfg(target_os = "linux")]
+fn between_processes(op: OpRef) -> Option<Pp> {
+    use OpCode::*;
+
+    use crate::runtime::perl::system::ipc::{self, Facility};
+    Some(match op.code() {
+        Msgget => scalar!(|host, arguments| Facility::Messages.get(host, arguments)),
+        Semget => scalar!(|host, arguments| Facility::Semaphores.get(host, arguments)),
+        Shmget => scalar!(|host, arguments| Facility::Memory.get(host, arguments)),
+        Msgctl => aliasing!(|host, arguments, _| Facility::Messages.control(host, arguments)),
+        Semctl => aliasing!(|host, arguments, _| Facility::Semaphores.control(host, arguments)),
+        Shmctl => aliasing!(|host, arguments, _| Facility::Memory.control(host, arguments)),
+        Msgsnd => scalar!(ipc::send_message),
+        Msgrcv => aliasing!(ipc::receive_message),
+        Semop => scalar!(ipc::change_semaphores),
+        Shmread => aliasing!(ipc::read_memory),
+        Shmwrite => scalar!(ipc::write_memory),
+        _ => return None,
+    })
+}
+
+#[cfg(not(target_os = "linux"))]
+fn between_processes(_: OpRef) -> Option<Pp> {
+    None
 }

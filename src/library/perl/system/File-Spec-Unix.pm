@@ -37,7 +37,11 @@ sub rel2abs {
 
 sub abs2rel {
     my ($self, $path, $base) = @_;
-    my ($to, $from) = map { [grep length, $self->splitdir($self->rel2abs($_ // ''))] } $path, $base;
+    ($path, $base) = map $self->rel2abs($_ // ''), $path, $base;
+    my ($there, $here) = map [$self->splitpath($_, 1)], $path, $base;
+    # On another system, no relative path leads to another volume.
+    return $path unless $self->_same($there->[0], $here->[0]);
+    my ($to, $from) = map [grep length, $self->splitdir($_->[1])], $there, $here;
     my @shared;
     while (@$to && @$from && $self->_same($to->[0], $from->[0])) {
         push @shared, shift @$to;

@@ -1,5 +1,7 @@
 package Socket;
 
+use warnings::register;
+
 *CR   = \CR;
 *LF   = \LF;
 *CRLF = \CRLF;

@@ -19,7 +19,7 @@ const FIXED: &str = "PERL_REVISION=5 PERL_VERSION=36 PERL_SUBVERSION=0 PERL_API_
     nvmantbits=52 doublemantbits=52 nv_preserves_uv_bits=53 nv_overflows_integers_at=9007199254740992 randbits=48
     randfunc=drand48 ivdformat=\"ld\" uvuformat=\"lu\" uvxformat=\"lx\" nvgformat=\"g\" sGMTIME_max=67768036191676799
     sGMTIME_min=-67768040609740800 sLOCALTIME_max=67768036191676799 sLOCALTIME_min=-67768040609740800 useposix=true
-    usemymalloc=n taint_support= man1ext=1 man3ext=3 full_csh= csh=";
+    usemymalloc=n afs=false afsroot=/afs taint_support= man1ext=1 man3ext=3 full_csh= csh=";
 
 const DEFINED: &str = "use64bitint use64bitall uselargefiles useperlio default_inc_excludes_dot d_access d_alarm
     d_chown d_chroot d_crypt d_double_has_inf d_double_has_nan d_double_has_negative_zero d_double_has_subnormals
@@ -27,14 +27,17 @@ const DEFINED: &str = "use64bitint use64bitall uselargefiles useperlio default_i
     d_futimes d_getaddrinfo d_getgrent d_getgrps d_gethbyaddr d_gethbyname d_gethname d_getlogin d_getnameinfo
     d_getpbyname d_getpbynumber d_getpgid d_getpgrp d_getppid d_getprior d_getpwent d_getsbyname d_getsbyport
     d_gettimeod d_inetaton d_inetntop d_inetpton d_killpg d_lchown d_link d_longlong d_lstat d_mkdir d_mkfifo d_mktime
-    d_nanosleep d_nice d_open3 d_pause d_pipe d_poll d_pwgecos d_pwpasswd d_quad d_readdir d_readlink d_rename d_rewinddir d_rmdir d_seekdir
+    d_nanosleep d_nice d_nl_langinfo d_fegetround i_langinfo d_open3 d_pause d_pipe d_poll d_pwgecos d_pwpasswd d_quad d_readdir d_readlink d_rename d_rewinddir d_rmdir d_seekdir
     d_select d_setlocale d_setegid d_seteuid d_setitimer d_setpgid d_setpgrp d_setprior d_setregid d_setreuid d_setsid d_sigaction
     d_sigprocmask d_socket d_sockpair d_statblks d_strerror d_strftime d_strtod d_strtol d_strtoul d_symlink d_syscall
     d_sysconf d_system d_telldir d_times d_truncate d_tzname d_umask d_uname d_usleep d_wait4 d_waitpid i_fcntl i_grp
     i_pwd i_sysun i_termios i_unistd";
 
+const DEFINED_ON_LINUX: &str = "d_msg d_msgctl d_msgget d_msgrcv d_msgsnd d_sem d_semctl d_semctl_semid_ds d_semget d_semop
+    d_shm d_shmat d_shmctl d_shmdt d_shmget";
+
 const UNDEFINED: &str = "useithreads usethreads use5005threads usemultiplicity uselongdouble usequadmath usedl usedevel
-    usecrosscompile userelocatableinc usesitecustomize d_csh d_longdbl d_msg d_nv_preserves_uv d_pseudofork d_sem d_shm
+    usecrosscompile userelocatableinc usesitecustomize d_csh d_longdbl d_nv_preserves_uv d_pseudofork
     d_pwage d_pwchange d_pwclass d_pwcomment d_pwexpire d_pwquota ebcdic";
 
 fn signal_facts() -> [(&'static str, String); 4] {
@@ -125,9 +128,10 @@ impl HashMagic for Facts {
 
 pub fn prepare(host: &mut dyn Host) -> Flow<()> {
     let fixed = FIXED.split_whitespace().filter_map(|fact| fact.split_once('='));
+    let on_linux = DEFINED_ON_LINUX.split_whitespace().filter(|_| cfg!(target_os = "linux"));
     let computed = signal_facts().into_iter().chain(machine_facts()).chain(installation_facts());
     let mut facts: Vec<(&str, Value)> = fixed
-        .chain(DEFINED.split_whitespace().map(|name| (name, "define")))
+        .chain(DEFINED.split_whitespace().chain(on_linux).map(|name| (name, "define")))
         .map(|(name, value)| (name, value.into()))
         .chain(UNDEFINED.split_whitespace().map(|name| (name, Value::Undef)))
         .chain(computed.map(|(name, value)| (name, value.into())))

@@ -73,6 +73,11 @@ pub fn publish(host: &mut dyn Host, package: &str, groups: &[Group]) -> Flow<Cla
     let class = host.symbols.class(&package.into());
     for Group { export, tags, constants, others } in groups {
         constants.iter().for_each(|(name, value)| define_constant(host, &class, name, *value));
+        // A declaration lets the name be a bareword, though only `AUTOLOAD` can answer for it.
+        for name in others.split_whitespace().filter(|name| !name.starts_with(['$', '%'])) {
+            let glob = host.symbols.entry(&class, &name.into());
+            host.symbols.declare(&glob);
+        }
         let names = constants.iter().map(|(name, _)| *name).chain(others.split_whitespace());
         list(host, &class, *export, tags, &names.map(Value::from).collect::<Vec<_>>());
     }

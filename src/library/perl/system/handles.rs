@@ -167,7 +167,11 @@ fn list_layers(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Va
             }
         }
     }
-    let glob = match (globs::held_by(&arguments[0]), &arguments[0]) {
+    let handle = match &arguments[0] {
+        Value::ScalarRef(cell) => scalars::get(host, cell).map(|held| globs::held_by(&held))?,
+        other => globs::held_by(other),
+    };
+    let glob = match (handle, &arguments[0]) {
         (Some(glob), _) => glob,
         (None, Value::IoRef(_) | Value::Str(_) | Value::Int(_)) => deref::glob_or_name(host, &arguments[0])?,
         _ => return Ok(Vec::new()),

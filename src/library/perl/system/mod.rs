@@ -10,9 +10,13 @@ mod clocks;
 mod config;
 mod file_control;
 mod handles;
+#[cfg(target_os = "linux")]
+mod ipc;
+mod locale_facts;
 mod paths;
 mod posix;
 mod socket;
+mod syslog;
 mod time_piece;
 mod wildcards;
 
@@ -31,23 +35,28 @@ pub static ENTRIES: &[Entry] = &[
     entry("File::Spec", "3.84", &[]).prepared(paths::prepare_file_spec),
     entry("File::Spec::Functions", "3.84", &[]).with_source(include_str!("File-Spec-Functions.pm")),
     entry("File::Spec::Unix", "3.84", paths::FILE_SPEC).with_source(include_str!("File-Spec-Unix.pm")),
+    entry("I18N::Langinfo", "0.21", locale_facts::LANGINFO).prepared(locale_facts::prepare),
     entry("IO", "1.50", &[]).prepared(handles::prepare_io).with_source(include_str!("IO.pm")),
     entry("IO::File", "1.48", &[]).with_source(include_str!("IO-File.pm")),
     entry("IO::Handle", "1.48", &[]).with_source(include_str!("IO-Handle.pm")),
     entry("IO::Seekable", "1.48", &[]).with_source(include_str!("IO-Seekable.pm")),
+    #[cfg(target_os = "linux")]
+    entry("IPC::SysV", "2.09", ipc::SYSTEM_V).prepared(ipc::prepare).with_source(include_str!("IPC-SysV.pm")),
     entry("POSIX", "2.03", &[]).prepared(posix::prepare).with_source(include_str!("posix/POSIX.pm")),
     entry("PerlIO", "1.12", &[]).with_source("sub PerlIO::F_UTF8 () { 0x8000 } 1"),
     entry("PerlIO::encoding", "0.30", &[]).prepared(|host| require(host, "Encode")),
     entry("PerlIO::scalar", "0.31", &[]),
+    entry("SDBM_File", "1.15", &[]).with_source(include_str!("SDBM_File.pm")),
     entry("Socket", "2.033", socket::SOCKET).prepared(socket::prepare).with_source(include_str!("Socket.pm")),
     entry("Sys::Hostname", "1.24", socket::HOSTNAME).prepared(socket::prepare_hostname),
     entry("Time::HiRes", "1.9770", clocks::HI_RES).prepared(clocks::prepare),
+    entry("filetest", "1.03", &[]).with_source(include_str!("filetest.pm")),
     entry("lib", "0.65", &[]).with_source(include_str!("lib.pm")),
     entry("open", "1.13", &[]).with_source(include_str!("open.pm")),
 ];
 
 /// For a module that is loaded from the installed library: the subs that it expects of its C half.
-pub static NATIVE_HALVES: &[(&str, &[Native])] = &[("Time::Piece", time_piece::TIME_PIECE)];
+pub static NATIVE_HALVES: &[(&str, &[Native])] = &[("Sys::Syslog", syslog::SYSLOG), ("Time::Piece", time_piece::TIME_PIECE)];
 
 /// Defines what exists before any module is loaded.
 pub fn install(host: &mut dyn Host) {

@@ -40,6 +40,9 @@ const GROUPS: &[Group] = &[
          sockaddr_in pack_sockaddr_in6 unpack_sockaddr_in6 sockaddr_in6 pack_sockaddr_un unpack_sockaddr_un sockaddr_un
          inet_aton inet_ntoa",
     ),
+    // Those of other systems can be imported, and fail when they are used.
+    ByDefault.group("all", &[], "AF_LINK AF_ISO AF_MAX PF_LINK PF_ISO PF_MAX MSG_EOF MSG_URG SCM_CREDS SO_USELOOPBACK"),
+    OnRequest.group("all", &[], "TCP_CONNECTIONTIMEOUT TCP_KEEPALIVE TCP_MAXRT TCP_NOOPT TCP_NOPUSH TCP_STDURG"),
     OnRequest.group(
         "all",
         constants! {

@@ -13,7 +13,10 @@ use crate::runtime::{Flow, Host};
 use crate::value::Value;
 
 pub fn close(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    let handle = Handle::of_or_selected(host, arguments.first())?;
+    let handle = match arguments.first() {
+        Some(handle) => Handle::existing(host, handle)?,
+        None => Handle::selected(host),
+    };
     if let Some(result) = handle.delegate(host, "CLOSE", &[])? {
         return Ok(result);
     }
@@ -54,7 +57,7 @@ pub fn binmode(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 }
 
 pub fn fileno(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    let handle = Handle::of(host, &arguments[0])?;
+    let handle = Handle::existing(host, &arguments[0])?;
     if let Some(result) = handle.delegate(host, "FILENO", &[])? {
         return Ok(result);
     }

@@ -12,7 +12,7 @@ use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{deref, globs, methods, overload, signals};
 use crate::runtime::stream::Descriptor;
 use crate::runtime::{Flow, Host, Want};
-use crate::value::{Glob, Opaque, Str, Value};
+use crate::value::{Glob, Opaque, Str, Value, WeakReference};
 
 /// The content of a glob's I/O slot.
 #[derive(Default)]
@@ -139,6 +139,21 @@ impl Handle {
         Ok(host.io.handle(glob))
     }
 
+    /// As [`of`](Self::of), for a function that opens nothing, and so adds no name to a package.
+    #[inline]
+    pub fn existing(host: &mut dyn Host, value: &Value) -> Flow<Handle> {
+        match value {
+            Value::Str(name) if !name.is_empty() && is_unknown(host, name) => {
+                Ok(host.io.handle(Glob::named("main".into(), name.clone())))
+            }
+            _ => Handle::of(host, value),
+        }
+    }
+
+    pub fn weak_reference(&self) -> Option<WeakReference> {
+        WeakReference::to(&Value::IoRef(self.slot.clone()))
+    }
+
     /// The handle in an argument that may instead be a file name.
     pub fn if_given(host: &mut dyn Host, value: &Value) -> Flow<Option<Handle>> {
         let is_handle = matches!(value, Value::IoRef(_)) || globs::held_by(value).is_some();
@@ -235,4 +250,9 @@ impl Handle {
         let complaints = self.channel.borrow_mut().as_mut().map(|channel| channel.stream.take_complaints());
         complaints.into_iter().flatten().try_for_each(|text| warnings::warn(host, Category::Utf8, text))
     }
+}
+
+fn is_unknown(host: &mut dyn Host, name: &Str) -> bool {
+    let package = crate::runtime::current_package(host);
+    name.bytes()[0] != b'*' && host.symbols.find_glob(name, &package).is_none()
 }

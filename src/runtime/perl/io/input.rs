@@ -194,7 +194,7 @@ pub fn read_line(host: &mut dyn Host, source: &Value, names: Names) -> Flow<Valu
     {
         return Ok(line);
     }
-    let handle = Handle::of(host, source)?;
+    let handle = Handle::existing(host, source)?;
     note_last_read(host, &handle);
     match handle.delegate(host, "READLINE", &[])? {
         Some(line) => Ok(line),
@@ -218,7 +218,7 @@ pub fn read_lines(host: &mut dyn Host, source: &Value, names: Names) -> Flow<Vec
     {
         return host.call(&method, &[source.clone(), Value::Undef, Value::False], Want::List);
     }
-    let handle = Handle::of(host, source)?;
+    let handle = Handle::existing(host, source)?;
     note_last_read(host, &handle);
     let tie = handle.tie.borrow().clone();
     match tie {

@@ -76,6 +76,7 @@ pub(super) fn open_by_text(host: &mut dyn Host, handle: &Handle, text: &Str) -> 
         }
         ([b'|', command @ ..], _) => (Mode::Write, piped(command)),
         ([command @ .., b'|'], None) => (Mode::Read, piped(command)),
+        (_, Some((mode, b"&="))) => (mode, Target::Alias((-1).into())),
         (_, Some((mode, [b'&', b'=', other @ ..]))) => (mode, Target::Alias(part(other).into())),
         (_, Some((mode, [b'&', other @ ..]))) => (mode, Target::Duplicate(part(other).into())),
         (_, split) => match split.map_or((Mode::Read, part(text)), |(mode, name)| (mode, part(name))) {
@@ -117,11 +118,11 @@ fn parse_mode(host: &mut dyn Host, spelling: &Str, operands: &[Value]) -> Flow<R
     };
     match rest.trim_ascii() {
         [] => Ok(Request { mode, target, layers: None }),
-        layers @ [b':', ..] => Ok(Request { mode, target, layers: Some(Str::from_bytes(layers)) }),
-        other => {
-            layers::parse(host, &Str::from_bytes(other))?;
+        // The colon before the first layer may be left out.
+        layers if layers[0] != b':' && layers::parse(host, &Str::from_bytes(layers))?.is_none() => {
             fail!(host, "Unknown open() mode '{spelling}'")
         }
+        layers => Ok(Request { mode, target, layers: Some(Str::from_bytes(layers)) }),
     }
 }
 

@@ -15,6 +15,7 @@ unsafe extern "C" {
     pub safe fn _exit(status: c_int) -> !;
     pub safe fn alarm(seconds: c_uint) -> c_uint;
     pub safe fn close(descriptor: c_int) -> c_int;
+    pub safe fn closelog();
     pub safe fn dup(descriptor: c_int) -> c_int;
     pub safe fn dup2(descriptor: c_int, target: c_int) -> c_int;
     pub safe fn flock(descriptor: c_int, operation: c_int) -> c_int;
@@ -210,6 +211,26 @@ pub fn set_locale(category: c_int, name: Option<&[u8]>) -> Option<Vec<u8>> {
     let name = name.map(CString::new).transpose().ok()?;
     // SAFETY: the name ends in NUL, and the result is copied before the next call.
     unsafe { copy_string(libc::setlocale(category, name.as_deref().map_or(null(), CStr::as_ptr))) }
+}
+
+/// `nl_langinfo`
+pub fn locale_fact(item: c_int) -> Vec<u8> {
+    // SAFETY: the result is a string, for an item that does not exist too, and is copied at once. Those that the
+    // C library keeps as numbers lie outside the range that is allowed.
+    let fact = || unsafe { copy_string(libc::nl_langinfo(item)) };
+    let times = libc::ABDAY_1..=libc::ERA_T_FMT;
+    let others = [libc::CODESET, libc::CRNCYSTR, libc::RADIXCHAR, libc::THOUSEP, libc::YESEXPR, libc::NOEXPR, libc::YESSTR, libc::NOSTR];
+    (times.contains(&item) || others.contains(&item)).then(fact).flatten().unwrap_or_default()
+}
+
+pub fn open_log(name: &[u8], options: c_int, facility: c_int) {
+    // SAFETY: the C library keeps the name, which therefore is never freed.
+    unsafe { libc::openlog(c_string(name).into_raw(), options, facility) }
+}
+
+pub fn log(priority: c_int, message: &[u8]) {
+    // SAFETY: the format takes one string, and both end in NUL.
+    unsafe { libc::syslog(priority, c"%s".as_ptr(), c_string(message).as_ptr()) }
 }
 
 /// # Safety

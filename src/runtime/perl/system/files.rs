@@ -12,6 +12,7 @@ use super::errno::OrErrno;
 use super::{calls, environment_variable, int, os_text, path};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::io::Handle;
+use crate::runtime::perl::tie;
 use crate::runtime::{Flow, Host};
 use crate::value::Value;
 
@@ -144,4 +145,19 @@ pub fn umask(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let old = calls::umask(0o022);
     calls::umask(new.map_or(old, |new| new as libc::mode_t));
     Ok((old as i64).into())
+}
+
+/// `dbmopen \%HASH, NAME, PERMISSIONS`. Without permissions, no file is made. One that cannot be written is read.
+pub fn dbmopen(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let class = host.require(&"AnyDBM_File.pm".into()).map(|_| "AnyDBM_File");
+    let class = class.or_else(|_| host.require(&"SDBM_File.pm".into()).map(|_| "SDBM_File"))?;
+    let creates = if arguments[2].is_defined() { libc::O_CREAT } else { 0 };
+    let permissions = super::int(host, &arguments[2])?;
+    for flags in [libc::O_RDWR | creates, libc::O_RDONLY] {
+        let request = [arguments[0].clone(), class.into(), arguments[1].clone(), flags.into(), permissions.into()];
+        if let object @ (Value::HashRef(_) | Value::ScalarRef(_) | Value::ArrayRef(_)) = tie::tie(host, &request)? {
+            return Ok(object);
+        }
+    }
+    Ok(Value::Undef)
 }

@@ -11,6 +11,8 @@ pub mod directories;
 pub mod environment;
 pub mod errno;
 pub mod files;
+#[cfg(target_os = "linux")]
+pub mod ipc;
 pub mod processes;
 pub mod sockets;
 pub mod status;

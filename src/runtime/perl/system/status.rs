@@ -4,7 +4,8 @@ use std::fs::{self, File, Metadata};
 use std::io::{IsTerminal, Read};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 
-use nix::unistd;
+use nix::fcntl::{AT_FDCWD, AtFlags};
+use nix::unistd::{self, AccessFlags};
 
 use super::errno::OrErrno;
 use super::{directories, path_of, variables};
@@ -12,7 +13,7 @@ use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::io::{Direction, Handle};
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, overload};
-use crate::runtime::{Flow, Host, Want};
+use crate::runtime::{Flow, Hints, Host, Want};
 use crate::value::{Str, Value, WeakReference};
 
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
@@ -56,7 +57,7 @@ fn look_up(host: &mut dyn Host, subject: Option<&Subject>, links: Links) -> Flow
         }
         None => return Ok(host.extension::<LastStatus>().metadata.clone().ok_or(nix::Error::EBADF).or_errno(host)),
         Some(Subject::Open(handle)) => {
-            let weak = handle.glob.io().and_then(|slot| WeakReference::to(&Value::IoRef(slot)));
+            let weak = handle.weak_reference();
             *host.extension() = LastStatus { handle: weak, ..LastStatus::default() };
             directories::require_any_descriptor(host, handle)?.and_then(|own| own.file().metadata().or_errno(host))
         }
@@ -128,6 +129,12 @@ pub fn test(host: &mut dyn Host, letter: u8, operand: &Value, is_stacked: bool) 
     if let (Some(Subject::Open(_)), b'l') = (&subject, letter) {
         return Ok(Value::Undef);
     }
+    if let Some(Subject::Named(name)) = &subject
+        && let Some(permission) = permission_for(letter).filter(|_| host.site().has(Hints::FILE_TESTS_ASK_SYSTEM))
+    {
+        let whose = if letter.is_ascii_lowercase() { AtFlags::AT_EACCESS } else { AtFlags::empty() };
+        return Ok(unistd::faccessat(AT_FDCWD, path_of(name), permission, whose).or_errno(host).map(|()| true).into());
+    }
     let links = if letter == b'l' { Links::Describe } else { Links::Follow };
     let Some(file) = look_up(host, subject.as_ref(), links)? else { return Ok(Value::Undef) };
     Ok(match letter {
@@ -141,6 +148,12 @@ pub fn test(host: &mut dyn Host, letter: u8, operand: &Value, is_stacked: bool) 
         }
         _ => has_property(&file, letter).into(),
     })
+}
+
+/// Under `use filetest 'access'` the system answers, since it also knows of access lists and read-only disks.
+fn permission_for(letter: u8) -> Option<AccessFlags> {
+    let index = b"rwx".iter().position(|known| *known == letter.to_ascii_lowercase())?;
+    Some([AccessFlags::R_OK, AccessFlags::W_OK, AccessFlags::X_OK][index])
 }
 
 /// A handle is never a link, but a reference to one is taken for a name.

@@ -90,6 +90,28 @@ sub sigaction {
     return '0 but true';
 }
 
+# `%SIGRT` is `%SIG` for the real-time signals, under names such as `SIGRTMIN+1`.
+package POSIX::SigRt;
+
+tie %POSIX::SIGRT, __PACKAGE__;
+our $SIGACTION_FLAGS = 0;
+
+sub _number {
+    my ($end, $offset) = $_[1] =~ /\A(?:SIGRT(MIN|MAX))?([-+]?\d*)\z/ or return;
+    my $number = ($end ? &{"POSIX::SIGRT$end"} : 0) + ($offset || 0);
+    return POSIX::SIGRTMIN() <= $number <= POSIX::SIGRTMAX() ? $number : ();
+}
+
+sub _name { POSIX::_signal_name(&_number // POSIX::_refuse("No POSIX::SigRt signal $_[1]")) }
+
+sub TIEHASH { bless {}, shift }
+sub FETCH   { $SIG{&_name} }
+sub EXISTS  { defined &_number }
+sub DELETE  { delete $SIG{&_name} }
+sub CLEAR   { $_[0]->DELETE($_) for POSIX::SIGRTMIN() .. POSIX::SIGRTMAX() }
+sub SCALAR  { POSIX::SIGRTMAX() - POSIX::SIGRTMIN() + 1 }
+sub STORE   { &_name; POSIX::sigaction(&_number, POSIX::SigAction->new($_[2], undef, $SIGACTION_FLAGS)) }
+
 package POSIX::SigAction;
 
 sub new { bless { HANDLER => $_[1], MASK => $_[2], FLAGS => $_[3] || 0, SAFE => 0 }, $_[0] }

@@ -108,11 +108,17 @@ pub const GROUPS: &[Group] = &[
             SIG_BLOCK SIG_DFL SIG_ERR SIG_IGN SIG_SETMASK SIG_UNBLOCK;
             linux: SIGPOLL SIGRTMIN = 34 SIGRTMAX = 64
         },
-        "raise sigaction signal sigpending sigprocmask sigsuspend",
+        "%SIGRT raise sigaction signal sigpending sigprocmask sigsuspend",
     ),
     OnRequest.group(
         "signal_h_si_code",
-        constants! { CLD_EXITED CLD_KILLED CLD_DUMPED CLD_TRAPPED CLD_STOPPED CLD_CONTINUED; linux: SI_USER SI_QUEUE SI_TIMER },
+        constants! {
+            CLD_EXITED CLD_KILLED CLD_DUMPED CLD_TRAPPED CLD_STOPPED CLD_CONTINUED; linux: SI_USER SI_QUEUE SI_TIMER
+            SI_ASYNCIO SI_MESGQ BUS_ADRALN BUS_ADRERR BUS_OBJERR TRAP_BRKPT TRAP_TRACE SEGV_MAPERR = 1 SEGV_ACCERR = 2
+            FPE_INTDIV = 1 FPE_INTOVF = 2 FPE_FLTDIV = 3 FPE_FLTOVF = 4 FPE_FLTUND = 5 FPE_FLTRES = 6 FPE_FLTINV = 7
+            FPE_FLTSUB = 8 ILL_ILLOPC = 1 ILL_ILLOPN = 2 ILL_ILLADR = 3 ILL_ILLTRP = 4 ILL_PRVOPC = 5 ILL_PRVREG = 6
+            ILL_COPROC = 7 ILL_BADSTK = 8 POLL_IN = 1 POLL_OUT = 2 POLL_MSG = 3 POLL_ERR = 4 POLL_PRI = 5 POLL_HUP = 6
+        },
         "",
     ),
     ByDefault.group("stddef_h", &[], "offsetof"),

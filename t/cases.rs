@@ -77,7 +77,7 @@ fn run(script: &Path, switch: &str) -> std::io::Result<Output> {
             ("RUBY", &format!("{interpreter} --ruby")),
         ])
         .env("HOME", scratch.path())
-        .stdin(File::open(script.with_extension("in")).map_or(Stdio::null(), Stdio::from))
+        .stdin(File::open(script.with_extension("in")).map_or(Stdio::piped(), Stdio::from))
         .output()
 }
 

@@ -3,7 +3,7 @@
 use super::line::{self, Labels, identity};
 use crate::optree::OpRef;
 
-pub const OPENING: &str = "digraph ops {\n  ordering=out\n  node [shape=box, style=rounded, fontname=monospace]\n  \
+pub const OPENING: &str = "digraph ops {\n  node [shape=box, style=rounded, fontname=monospace]\n  \
     edge [fontname=monospace, fontsize=10]\n";
 pub const CLOSING: &str = "}\n";
 
@@ -29,6 +29,11 @@ pub fn cluster(number: usize, title: &str, root: OpRef, labels: &Labels) -> Vec<
             quoted(&line::short(op, super::Style::Concise, labels))
         ));
         lines.extend(op.kids().iter().map(|kid| format!("    {} -> {} [color=gray, dir=none]", node(op), node(kid))));
+        if op.kids().len() > 1 {
+            // Edges that are not drawn keep the kids in their order.
+            let kids: Vec<String> = op.kids().iter().map(|kid| node(kid)).collect();
+            lines.push(format!("    {{ rank=same; {} [style=invis] }}", kids.join(" -> ")));
+        }
         let links = [(op.next.get(), "color=blue"), (line::conditional_side(op), "color=red, label=other")];
         for (target, look) in links.into_iter().filter(|_| labels.runs(op)) {
             lines.extend(

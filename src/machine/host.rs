@@ -1,7 +1,7 @@
 //! The machine's side of the doors through which the runtime and the front ends call it.
 
 use super::{Arguments, Frame, FrameKind, Machine, Save};
-use crate::optree::{CompileHost, Lexical, OpRef, Region, RegionKind};
+use crate::optree::{CompileHost, Lexical, OpCode, OpRef, Region, RegionKind};
 use crate::runtime::perl::phases;
 use crate::runtime::{Called, Caller, Flow, Host, ScopeKey, Site, Want};
 use crate::value::{Array, Code, Str, Value};
@@ -31,7 +31,10 @@ impl Host for Machine {
     }
 
     fn span(&self) -> std::ops::Range<usize> {
-        self.current.span.get().start as usize..self.current.span.get().end as usize
+        // Looking up a method is part of the call that follows.
+        let is_lookup = matches!(self.current.code(), OpCode::MethodNamed | OpCode::Method);
+        let span = self.current.next.get().filter(|_| is_lookup).unwrap_or(self.current).span.get();
+        span.start as usize..span.end as usize
     }
 
     #[inline]

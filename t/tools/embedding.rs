@@ -110,7 +110,7 @@ fn data_comes_back_from_perl_as_it_went() {
 fn each_failure_of_perl_is_a_value_and_leaves_the_interpreter_usable() {
     let mut interpreter = Interpreter::new();
     for (source, expected) in [
-        ("1 +* 2", "syntax error"),
+        ("1 + ;", "syntax error"),
         ("my $ring = []; push @$ring, $ring; $ring", "cyclic"),
         ("sub { 1 }", "not plain data"),
         ("sub again { 1 + again() } again()", "recursion"),

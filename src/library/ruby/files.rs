@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::ports::{self, Access};
 use crate::runtime::Flow;
-use crate::runtime::process::{self, os_text, path_of};
+use crate::runtime::process::{os_text, path_of};
 use crate::runtime::ruby::{Ruby, characters, methods};
 use crate::runtime::stream::{Descriptor, Device};
 use crate::value::{Str, Value};
@@ -43,7 +43,7 @@ methods! { SUPPORT = |ruby, support: &Value, call|
     "remove_directory" (path: Str) => attempt(ruby, "dir_s_rmdir", &path, |path| fs::remove_dir(path))?;
     "directory" () => text(attempt(ruby, "getcwd", &".".into(), |_| std::env::current_dir())?);
     "change_directory" (path: Str) => {
-        process::claim_process(ruby.host.perl(), "Dir.chdir")?;
+        ruby.claim_process("Dir.chdir")?;
         attempt(ruby, "dir_chdir0", &path, |path| std::env::set_current_dir(path))?
     };
     "remove" (path: Str) => attempt(ruby, "apply2files", &path, |path| fs::remove_file(path))?;

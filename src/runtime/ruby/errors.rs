@@ -220,6 +220,12 @@ impl Ruby<'_> {
         self.send(&class, sym!("new"), &arguments).map_or_else(|unwind| unwind, |exception| self.throw(exception))
     }
 
+    /// Fails unless the program may do `deed`, which affects the whole process.
+    pub fn claim_process(&mut self, deed: &str) -> Flow<()> {
+        let objection = crate::runtime::process::objection_to(self.host.perl(), deed);
+        objection.map_or(Ok(()), |objection| Err(self.error(Error::Security, objection)))
+    }
+
     #[inline]
     pub fn check_frozen(&mut self, value: &Value) -> Flow<()> {
         if value.is_frozen() { Err(self.frozen_error(value)) } else { Ok(()) }

@@ -33,7 +33,8 @@ const DEFINED: &str = "use64bitint use64bitall uselargefiles useperlio default_i
     d_sysconf d_system d_telldir d_times d_truncate d_tzname d_umask d_uname d_usleep d_wait4 d_waitpid i_fcntl i_grp
     i_pwd i_sysun i_termios i_unistd";
 
-const DEFINED_ON_LINUX: &str = "d_msg d_msgctl d_msgget d_msgrcv d_msgsnd d_sem d_semctl d_semctl_semid_ds d_semget d_semop
+const DEFINED_ON_LINUX: &str =
+    "d_msg d_msgctl d_msgget d_msgrcv d_msgsnd d_sem d_semctl d_semctl_semid_ds d_semget d_semop
     d_shm d_shmat d_shmctl d_shmdt d_shmget";
 
 const UNDEFINED: &str = "useithreads usethreads use5005threads usemultiplicity uselongdouble usequadmath usedl usedevel

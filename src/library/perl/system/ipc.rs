@@ -6,9 +6,9 @@ use super::exports::Export::OnRequest;
 use super::exports::{self, Group};
 use super::file_control;
 use crate::library::perl::entry::set_variable;
+use crate::runtime::perl::convert;
 use crate::runtime::perl::system::errno::OrErrno;
 use crate::runtime::perl::system::path;
-use crate::runtime::perl::convert;
 use crate::runtime::{Flow, Host, Native};
 use crate::value::Value;
 
@@ -55,9 +55,15 @@ fn field<Structure, Field>(offset: usize, _: fn(&Structure) -> &Field) -> String
 
 pub fn prepare(host: &mut dyn Host) -> Flow<()> {
     for (class, template) in [
-        ("Msg", template!(libc::msqid_ds, msg_perm: msg_qnum msg_qbytes msg_lspid msg_lrpid msg_stime msg_rtime msg_ctime)),
+        (
+            "Msg",
+            template!(libc::msqid_ds, msg_perm: msg_qnum msg_qbytes msg_lspid msg_lrpid msg_stime msg_rtime msg_ctime),
+        ),
         ("Semaphore", template!(libc::semid_ds, sem_perm: sem_ctime sem_otime sem_nsems)),
-        ("SharedMem", template!(libc::shmid_ds, shm_perm: shm_segsz shm_lpid shm_cpid shm_nattch shm_atime shm_dtime shm_ctime)),
+        (
+            "SharedMem",
+            template!(libc::shmid_ds, shm_perm: shm_segsz shm_lpid shm_cpid shm_nattch shm_atime shm_dtime shm_ctime),
+        ),
     ] {
         set_variable(host, &format!("IPC::{class}::stat::TEMPLATE"), template);
     }

@@ -56,7 +56,8 @@ pub static ENTRIES: &[Entry] = &[
 ];
 
 /// For a module that is loaded from the installed library: the subs that it expects of its C half.
-pub static NATIVE_HALVES: &[(&str, &[Native])] = &[("Sys::Syslog", syslog::SYSLOG), ("Time::Piece", time_piece::TIME_PIECE)];
+pub static NATIVE_HALVES: &[(&str, &[Native])] =
+    &[("Sys::Syslog", syslog::SYSLOG), ("Time::Piece", time_piece::TIME_PIECE)];
 
 /// Defines what exists before any module is loaded.
 pub fn install(host: &mut dyn Host) {

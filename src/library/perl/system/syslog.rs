@@ -1,8 +1,8 @@
 //! What the installed `Sys::Syslog` expects of its C half.
 
 use super::exports::Constants;
-use crate::runtime::perl::system::{bytes, calls, int};
 use crate::runtime::perl::convert;
+use crate::runtime::perl::system::{bytes, calls, int};
 use crate::runtime::{Flow, Host, Native, Want};
 use crate::value::Value;
 

@@ -33,6 +33,7 @@ my @BUILT_IN = (
         '1 latin1', '2 latin2', '3 latin3', '4 latin4', '5 cyrillic', '6 arabic', '7 greek', '8 hebrew', '9 latin5',
         '10 latin6', '11 thai tis-620', '13 latin7', '14 latin8', '15 latin9', '16 latin10'),
     map({ "cp$_ windows-$_ windows-$_ win$_ ms$_" } 1250 .. 1258, 874),
+    map({ "cp$_ cp$_ - ibm$_" } 37, 437, 500, 737, 775, 850, 852, 855, 857, 858, 860 .. 865, 869, 875, 1026, 1047),
     'cp866 ibm866 IBM866', 'koi8-r koi8-r KOI8-R', 'koi8-u koi8-u KOI8-U', 'MacRoman macintosh - mac',
     'MacCyrillic x-mac-cyrillic -', 'shiftjis sjis Shift_JIS', 'cp932 windows-31j -', 'euc-jp euc-jp EUC-JP ujis',
     'iso-2022-jp iso-2022-jp ISO-2022-JP', 'euc-kr euc-kr EUC-KR', 'cp949 windows-949 - uhc ks_c_5601-1987',

@@ -219,7 +219,16 @@ pub fn locale_fact(item: c_int) -> Vec<u8> {
     // C library keeps as numbers lie outside the range that is allowed.
     let fact = || unsafe { copy_string(libc::nl_langinfo(item)) };
     let times = libc::ABDAY_1..=libc::ERA_T_FMT;
-    let others = [libc::CODESET, libc::CRNCYSTR, libc::RADIXCHAR, libc::THOUSEP, libc::YESEXPR, libc::NOEXPR, libc::YESSTR, libc::NOSTR];
+    let others = [
+        libc::CODESET,
+        libc::CRNCYSTR,
+        libc::RADIXCHAR,
+        libc::THOUSEP,
+        libc::YESEXPR,
+        libc::NOEXPR,
+        libc::YESSTR,
+        libc::NOSTR,
+    ];
     (times.contains(&item) || others.contains(&item)).then(fact).flatten().unwrap_or_default()
 }
 

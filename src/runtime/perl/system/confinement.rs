@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use crate::runtime::perl::errors::fail;
+use crate::runtime::perl::errors;
 use crate::runtime::stream::Descriptor;
 use crate::runtime::{Flow, Host, Runtime};
 
@@ -38,10 +38,12 @@ pub fn release_confinement(runtime: &mut Runtime) {
     *runtime.extension() = Confinement::default();
 }
 
-/// Fails unless the program may do `deed`.
+/// Why the program may not do `deed`, if it may not.
+pub fn objection_to(runtime: &mut Runtime, deed: &str) -> Option<String> {
+    let reason = "affects the whole process, and the program that embeds perlite has not allowed that";
+    is_confined(runtime).then(|| format!("{deed} {reason}"))
+}
+
 pub fn claim_process(host: &mut dyn Host, deed: &str) -> Flow<()> {
-    if is_confined(host) {
-        fail!(host, "{deed} affects the whole process, and the program that embeds perlite has not allowed that");
-    }
-    Ok(())
+    objection_to(host, deed).map_or(Ok(()), |objection| Err(errors::error(host, objection)))
 }

@@ -84,7 +84,8 @@ impl Facility {
     }
 
     fn call(self, id: c_int, number: c_int, command: c_int, structure: &mut [u8]) -> io::Result<c_int> {
-        let start: *mut c_void = if structure.is_empty() { std::ptr::null_mut() } else { structure.as_mut_ptr().cast() };
+        let start: *mut c_void =
+            if structure.is_empty() { std::ptr::null_mut() } else { structure.as_mut_ptr().cast() };
         // SAFETY: the structure has the length that the command needs, or else is null, which the kernel refuses.
         checked(unsafe {
             match self {
@@ -110,9 +111,11 @@ fn success<T>(host: &mut dyn Host, outcome: io::Result<T>) -> Flow<Value> {
 /// `semop ID, OPERATIONS`
 pub fn change_semaphores(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let (id, mut operations) = (int(host, &arguments[0])?, bytes(host, &arguments[1])?.bytes().to_vec());
-    let (count, left_over) = (operations.len() / size_of::<libc::sembuf>(), operations.len() % size_of::<libc::sembuf>());
+    let (count, left_over) =
+        (operations.len() / size_of::<libc::sembuf>(), operations.len() % size_of::<libc::sembuf>());
     // SAFETY: the buffer has that many whole operations, or else none is asked for, which is an error.
-    let outcome = checked(unsafe { libc::semop(id, operations.as_mut_ptr().cast(), if left_over == 0 { count } else { 0 }) });
+    let outcome =
+        checked(unsafe { libc::semop(id, operations.as_mut_ptr().cast(), if left_over == 0 { count } else { 0 }) });
     success(host, outcome)
 }
 
@@ -166,7 +169,8 @@ fn with_segment<T>(
 /// `shmread ID, VARIABLE, POSITION, SIZE`
 pub fn read_memory(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>> {
     // SAFETY: each byte is inside the segment. Another process may write it meanwhile, so it is read as volatile.
-    let copy = |start: *mut u8, size| Vec::from_iter((0..size).map(|index| unsafe { start.add(index).read_volatile() }));
+    let copy =
+        |start: *mut u8, size| Vec::from_iter((0..size).map(|index| unsafe { start.add(index).read_volatile() }));
     let content = with_segment(host, arguments, libc::SHM_RDONLY, copy)?;
     if let Ok(content) = &content {
         scalars::set(host, &scalars::cell_of(&arguments[1]), content.as_slice().into())?;

@@ -26,7 +26,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-pub use confinement::{Confinement, claim_process, is_confined, release_confinement};
+pub use confinement::{Confinement, claim_process, is_confined, objection_to, release_confinement};
 
 use super::errors::fail;
 use super::warnings::{self, Category};

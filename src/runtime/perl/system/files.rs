@@ -13,7 +13,7 @@ use super::{calls, environment_variable, int, os_text, path};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::io::Handle;
 use crate::runtime::perl::tie;
-use crate::runtime::{Flow, Host};
+use crate::runtime::{Flow, Host, Want};
 use crate::value::Value;
 
 /// A file as an argument gives it: by name, or by an open handle.
@@ -155,7 +155,7 @@ pub fn dbmopen(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let permissions = super::int(host, &arguments[2])?;
     for flags in [libc::O_RDWR | creates, libc::O_RDONLY] {
         let request = [arguments[0].clone(), class.into(), arguments[1].clone(), flags.into(), permissions.into()];
-        if let object @ (Value::HashRef(_) | Value::ScalarRef(_) | Value::ArrayRef(_)) = tie::tie(host, &request)? {
+        if let Some(object) = tie::tie(host, &request, Want::Scalar)?.pop().filter(Value::is_reference) {
             return Ok(object);
         }
     }

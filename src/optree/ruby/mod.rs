@@ -5,7 +5,7 @@
 
 pub(super) mod ops;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
 use super::{Arena, Body, Detail, Op};
@@ -119,7 +119,7 @@ pub struct CallSite {
     pub cache: [Cell<(u64, Callee)>; 4],
     /// The method from which a `super` last went on.
     pub cached_for: Cell<Option<&'static Context>>,
-    pub stepping: Cell<Option<Stepping>>,
+    pub stepping: OnceCell<Stepping>,
 }
 
 /// The counted loop that a `yield` is the whole body of. Each number is a slot of the frame that yields.
@@ -176,7 +176,7 @@ impl CallSite {
             block,
             cache,
             cached_for,
-            stepping: Cell::new(None),
+            stepping: OnceCell::new(),
         }
     }
 

@@ -8,12 +8,14 @@
 //!
 //! Invariant: the shortcut may always be declined. The loop's own ops then go on from where it has got to.
 
+use std::mem::ManuallyDrop;
+
 use super::collections::accepts;
 use super::operands::Place;
-use crate::machine::ruby::{Activation, Role};
+use crate::machine::ruby::Role;
 use crate::machine::{FrameKind, Machine, Next};
 use crate::optree::path::{Kind, Operand};
-use crate::optree::ruby::{Stepping, Yields};
+use crate::optree::ruby::{Scope, Stepping, Yields};
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::runtime::Want;
 use crate::runtime::perl::signals;
@@ -26,7 +28,7 @@ fn slot(operand: &Operand) -> Option<u32> {
 /// Marks a `yield` in a linked scope, if the thread leads from it round a counted loop and back.
 pub fn recognise(invocation: OpRef) {
     if let Some((site, stepping)) = invocation.call_site().zip(stepping_of(invocation)) {
-        site.stepping.set(Some(stepping));
+        _ = site.stepping.set(stepping);
         invocation.flagged(Flags::STEPS);
     }
 }
@@ -63,63 +65,54 @@ fn stepping_of(invocation: OpRef) -> Option<Stepping> {
 #[inline(never)]
 pub fn leave<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
     let result = Source::take(vm, &op.operands.get().left);
-    let Some(first) = step(vm, &result) else { return vm.leave_scope(result) };
-    result.discard();
+    let Some((scope, stepping, base)) = running_loop(vm) else { return vm.leave_scope(result) };
+    let results = match stepping.results.map(|slot| vm.stack.slot_at(base, slot)) {
+        Some(Value::ArrayRef(results)) if accepts(results.header(), Kind::Local, &result) => Some(results.clone()),
+        Some(_) => return vm.leave_scope(result),
+        None => None,
+    };
+    let Some(first) = step(vm, scope, stepping, base) else { return vm.leave_scope(result) };
+    if let Some(results) = results {
+        results.elements_mut().push(result)
+    } else {
+        result.discard()
+    }
     Some(first)
 }
 
+/// The running block, the loop that called it and the base of that loop's frame, if both are still on the stack.
 #[inline(always)]
-fn step(vm: &mut Machine, result: &Value) -> Next {
+fn running_loop(vm: &Machine) -> Option<(&'static Scope, &'static Stepping, usize)> {
     let [.., looping, block] = vm.frames() else { return None };
-    let (
-        Some(Activation { is_moved: false, .. }),
-        Some(Activation { scope, role: Role::Ordinary, is_moved: false, .. }),
-    ) = (looping.activation, block.activation)
-    else {
-        return None;
-    };
-    let stepping =
-        block.call.call_site()?.stepping.get().filter(|_| block.kind == FrameKind::Sub && !signals::are_pending())?;
-    let base = looping.base as usize;
-    let local = |slot: u32| vm.stack.slot_at(base, slot);
-    // A symbol may have started this block by way of `call`, and the next item is another proc.
-    let (&Value::Int(counter), Value::Block(_) | Value::Object(_)) = (local(stepping.counter), local(stepping.block))
-    else {
-        return None;
-    };
+    let (stepping, base) = (block.call.call_site()?.stepping.get()?, looping.base as usize);
+    let own = block.activation.as_ref().filter(|own| own.role == Role::Ordinary && !own.is_moved)?;
+    let can_step = !looping.activation.as_ref()?.is_moved && block.kind == FrameKind::Sub && !signals::are_pending();
+    // A symbol may have started this block by way of `call`, and the next item is then another proc.
+    (can_step && !matches!(vm.stack.slot_at(base, stepping.block), Value::Symbol(_)))
+        .then_some((own.scope, stepping, base))
+}
+
+#[inline(always)]
+fn step(vm: &mut Machine, scope: &'static Scope, stepping: &Stepping, base: usize) -> Next {
+    let &Value::Int(counter) = vm.stack.slot_at(base, stepping.counter) else { return None };
     let counter = counter.checked_add(1)?;
-    let item = match local(stepping.limit) {
-        &Value::Int(limit) if stepping.yields == Yields::Counter => {
-            (counter < limit || stepping.is_inclusive && counter == limit).then_some(Value::Int(counter))?
+    let first = match vm.stack.slot_at(base, stepping.limit) {
+        &Value::Int(limit)
+            if stepping.yields == Yields::Counter && (counter < limit || stepping.is_inclusive && counter == limit) =>
+        {
+            vm.restart_block(scope, &*ManuallyDrop::new([Value::Int(counter)]))
         }
         Value::ArrayRef(array) if !array.header().has(Marks::SHADOWED) => {
-            let element = peek::inside(peek::stored_elements(array)).at(counter as usize)?;
-            if stepping.yields == Yields::Counter { Value::Int(counter) } else { element.clone() }
+            let array = array.clone();
+            let element = peek::inside(peek::stored_elements(&array)).at(counter as usize)?;
+            match stepping.yields {
+                Yields::Element => vm.restart_block(scope, std::slice::from_ref(element)),
+                Yields::Counter => vm.restart_block(scope, &*ManuallyDrop::new([Value::Int(counter)])),
+                Yields::ElementAndCounter => vm.restart_block(scope, &[element.clone(), Value::Int(counter)]),
+            }
         }
-        _ => return None,
-    };
-    let first = match stepping.results.map(local) {
-        Some(Value::ArrayRef(results)) if accepts(results.header(), Kind::Local, result) => {
-            let results = results.clone();
-            restart(vm, scope, stepping, item, counter).inspect(|_| results.elements_mut().push(result.clone()))
-        }
-        Some(_) => None,
-        None => restart(vm, scope, stepping, item, counter),
+        _ => None,
     }?;
     std::mem::forget(std::mem::replace(vm.stack.slot_at_mut(base, stepping.counter), Value::Int(counter)));
     Some(first)
-}
-
-#[inline(always)]
-fn restart(
-    vm: &mut Machine,
-    scope: &'static crate::optree::ruby::Scope,
-    stepping: Stepping,
-    item: Value,
-    counter: i64,
-) -> Next {
-    let mut arguments = std::mem::ManuallyDrop::new([item, Value::Int(counter)]);
-    let first = vm.restart_block(scope, &arguments[..if stepping.yields == Yields::ElementAndCounter { 2 } else { 1 }]);
-    std::mem::take(&mut arguments[0]).discard();
-    first
 }

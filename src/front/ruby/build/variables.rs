@@ -169,6 +169,7 @@ impl Generator {
                     part.parse::<i64>().map_or_else(|_| self.ops.constant(name), |group| self.ops.constant(group));
                 if name == sym!("$~") { last_match } else { self.support("match_part", &[last_match, part]) }
             }
+            Kind::ConstantRead { name } if self.is_built_in && name == sym!("Perlite") => self.support_module(),
             Kind::ConstantRead { name } => self.get_constant(None, name),
             _ => self.constant_home(node).map(|(module, name)| self.get_constant(Some(module), name))?,
         })

@@ -111,7 +111,11 @@ fn rows(language: Language) -> impl Iterator<Item = &'static Row> {
 }
 
 fn command(language: Language) -> Command {
-    let arguments = rows(language).map(|&(name, takes, help)| {
+    command_of(rows(language))
+}
+
+fn command_of(rows: impl Iterator<Item = &'static Row>) -> Command {
+    let arguments = rows.map(|&(name, takes, help)| {
         let argument = Arg::new(name).help(help).action(ArgAction::Append).value_parser(value_parser!(OsString));
         let argument = match name.as_bytes() {
             [letter] => argument.short(char::from(*letter)),
@@ -167,14 +171,20 @@ impl Separated {
         if self.switches.is_empty() {
             return Vec::new();
         }
-        let matches = command(self.language).get_matches_from(self.switches.iter().cloned().map(OsString::from_vec));
+        // Defining a switch takes time, and only `-h` and the long switches need to know of the others.
+        let needs_all = self.has("--") || self.has("-h");
+        let rows = || {
+            rows(self.language)
+                .filter(|(name, ..)| needs_all || self.switches.iter().any(|word| word[1..2] == *name.as_bytes()))
+        };
+        let matches = command_of(rows()).get_matches_from(self.switches.iter().cloned().map(OsString::from_vec));
         print_any_manual(self.language, &matches);
         let occurrences = |&(name, ..): &Row| {
             let values = matches.get_raw(name).into_iter().flatten();
             let switches = values.map(move |value| Switch { name, value: value.as_bytes().to_vec() });
             matches.indices_of(name).into_iter().flatten().zip(switches)
         };
-        let mut switches: Vec<(usize, Switch)> = rows(self.language).flat_map(occurrences).collect();
+        let mut switches: Vec<(usize, Switch)> = rows().flat_map(occurrences).collect();
         switches.sort_by_key(|(position, _)| *position);
         switches.into_iter().map(|(_, switch)| switch).collect()
     }

@@ -14,6 +14,7 @@ pub mod pcre;
 pub mod perl;
 pub mod process;
 pub mod ruby;
+pub mod scanning;
 mod site;
 pub mod sorting;
 pub mod sources;

@@ -167,6 +167,20 @@ pub enum Buffering {
     Block,
 }
 
+/// The output that is waiting, lent for additions that need no writing yet.
+pub struct Block<'a>(&'a mut Vec<u8>);
+
+impl Block<'_> {
+    /// Declines what would fill the block.
+    #[inline(always)]
+    pub fn put(&mut self, bytes: &[u8]) -> Option<()> {
+        (self.0.len() + bytes.len() < BLOCK).then(|| match bytes {
+            [byte] => self.0.push(*byte),
+            _ => self.0.extend_from_slice(bytes),
+        })
+    }
+}
+
 pub struct Stream {
     device: Device,
     /// The first is next to the device.
@@ -281,6 +295,18 @@ impl Stream {
             [byte] => self.output.push(*byte),
             _ => self.output.extend_from_slice(bytes),
         }
+    }
+
+    /// Keeps all that `fill` adds to the output, or if that declines none of it.
+    #[inline(always)]
+    pub fn put_within_block(&mut self, fill: impl FnOnce(&mut Block) -> Option<()>) -> Option<()> {
+        let length = self.output.len();
+        let only_buffers = self.buffering == Buffering::Block && self.filters.is_empty() && self.start == self.end;
+        let outcome = if only_buffers { fill(&mut Block(&mut self.output)) } else { None };
+        if outcome.is_none() {
+            self.output.truncate(length);
+        }
+        outcome
     }
 
     fn put_filtered(&mut self, bytes: &[u8]) {

@@ -7,7 +7,7 @@
 
 use std::cell::RefCell;
 
-use super::{Array, Code, Definition, Elements, Glob, Hash, Scalar, Table, Value};
+use super::{Array, Code, Definition, Elements, Glob, Hash, Opaque, Scalar, Table, Value};
 
 #[inline(always)]
 fn look<T>(cell: &RefCell<T>) -> &T {
@@ -87,6 +87,11 @@ pub fn global_hash(glob: &Glob) -> Option<&Hash> {
 #[inline(always)]
 pub fn global_code(glob: &Glob) -> Option<&Code> {
     look(&look(&glob.slots).code).as_ref()
+}
+
+#[inline(always)]
+pub fn global_io(glob: &Glob) -> Option<&Opaque> {
+    look(&look(&glob.slots).io).as_ref()
 }
 
 #[inline(always)]

@@ -118,6 +118,31 @@ impl Str {
         string
     }
 
+    /// A string of bytes that is likely to be short.
+    #[inline(always)]
+    pub fn field(bytes: &[u8]) -> Str {
+        if let [byte] = bytes { Str::single(*byte) } else { Str::from_storage(bytes, false) }
+    }
+
+    /// Makes it hold other bytes, in its own allocation if that will do.
+    #[inline(always)]
+    pub fn refill(&mut self, bytes: &[u8], wide: bool) {
+        if self.is_shared() || self.header().capacity < bytes.len() {
+            return self.renew(bytes, wide);
+        }
+        // SAFETY: the allocation is unshared, so `bytes` is not in it, and it has room.
+        unsafe {
+            copy_to(self.data(), bytes);
+            self.0.as_mut().length = bytes.len();
+        }
+        self.header().facts.set(u32::from(wide));
+    }
+
+    #[inline(never)]
+    fn renew(&mut self, bytes: &[u8], wide: bool) {
+        *self = Str::from_storage(bytes, wide);
+    }
+
     #[inline(always)]
     fn header(&self) -> &StringHeader {
         // SAFETY: the allocation lives as long as any handle to it.

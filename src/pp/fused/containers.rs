@@ -42,7 +42,7 @@ fn value_of(element: Option<&Value>) -> Option<Value> {
 }
 
 #[inline(always)]
-fn array_of<Source: Place>(vm: &Machine, op: OpRef) -> Option<&Array> {
+pub fn array_of<Source: Place>(vm: &Machine, op: OpRef) -> Option<&Array> {
     let operands = op.operands.get();
     match Source::read(vm, &operands.left, 0) {
         _ if Source::may_be_global() && operands.starts_at_container && operands.left.glob().is_some() => {

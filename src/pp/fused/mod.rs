@@ -10,7 +10,9 @@ mod calls;
 mod conditions;
 mod containers;
 mod elements;
+mod fields;
 mod guards;
+mod lines;
 mod loops;
 mod operands;
 mod scalars;
@@ -67,6 +69,10 @@ pub fn shortcut_for(op: OpRef) -> Option<Pp> {
         OpCode::ArgCheck => Some(calls::check_arguments),
         OpCode::EnterIter => loops::range_entry_for(op),
         OpCode::AndAssign | OpCode::OrAssign | OpCode::DorAssign => Some(conditions::logical_assignment),
+        OpCode::ReadLine => lines::reader_for(op),
+        OpCode::ScalarChomp if op.want() == crate::runtime::Want::Void => Some(lines::chomp),
+        OpCode::Print | OpCode::Say => Some(lines::print),
+        OpCode::Split => fields::split_for(op),
         OpCode::Join => Some(text::join),
         OpCode::AnonList => Some(scalars::anonymous_array),
         OpCode::Leave | OpCode::LeaveLoop => loops::block_exit_for(op),

@@ -10,7 +10,7 @@ pub mod iteration;
 pub mod link;
 pub mod named;
 pub mod operators;
-mod patterns;
+pub mod patterns;
 pub mod references;
 pub mod sort;
 pub mod strings;

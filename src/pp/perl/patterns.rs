@@ -43,7 +43,7 @@ pub fn function_for(op: OpRef) -> Option<Pp> {
 }
 
 #[inline]
-pub(super) fn compiled<T: Any>(op: OpRef) -> &'static T {
+pub fn compiled<T: Any>(op: OpRef) -> &'static T {
     let compiled = if let Detail::Compiled(compiled) = op.detail.get() { compiled.downcast_ref() } else { None };
     compiled.expect("the front end gives each pattern op what it has compiled")
 }
@@ -170,6 +170,13 @@ fn substitute(vm: &mut Machine, op: OpRef) -> Flow<()> {
         return vm.give(op, if operator.returns_copy { scan.text().into() } else { Value::False });
     }
     let (changed, count) = match &operator.replacement {
+        Replacement::Pieces(pieces)
+            if operator.is_global
+                && let [(text, None)] = &pieces[..]
+                && let Some(substituted) = scan.substitute_bytes(vm, text) =>
+        {
+            substituted
+        }
         Replacement::Pieces(pieces) => {
             scan.substitute(vm, operator.is_global, |vm, scan, out| append_pieces(vm, pieces, scan, out))?
         }

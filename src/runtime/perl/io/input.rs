@@ -8,7 +8,7 @@ use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, deref, methods, overload, scalars};
 use crate::runtime::{Flow, Host, Want};
-use crate::value::{Scalar, Str, Value, WeakReference, peek, utf8};
+use crate::value::{Opaque, Scalar, Str, Value, WeakReference, peek, utf8};
 
 /// The handle that `$.`, `eof` and messages refer to. It is not kept open for their sake.
 pub struct LastRead {
@@ -19,6 +19,11 @@ pub struct LastRead {
 }
 
 impl LastRead {
+    #[inline(always)]
+    pub(super) fn is(&self, slot: &Opaque) -> bool {
+        self.address == slot.header().address()
+    }
+
     pub fn lines(&self) -> Option<i64> {
         FileState::behind(&self.slot.as_ref()?.upgrade()?).map(|file| file.lines.get())
     }

@@ -6,6 +6,7 @@
 //! Invariant: no channel is borrowed while user code runs. A function that fails sets `$!`.
 
 pub mod arguments;
+pub mod buffered;
 mod channel;
 mod code_pages;
 pub mod control;

@@ -55,15 +55,21 @@ enum Piece<'a> {
     Text(&'a Str),
 }
 
+#[inline(always)]
+pub(super) fn is_written_as_stored(text: &Str, to_wide_channel: bool) -> bool {
+    match (text.is_wide(), to_wide_channel) {
+        (false, false) => true,
+        (true, true) => !may_be_unfit(text),
+        _ => text.bytes().is_ascii(),
+    }
+}
+
 /// Buffers a piece, unless it needs converting or checking for this channel.
 #[inline]
 fn put_as_stored(channel: &mut Channel, piece: Piece) -> bool {
     match piece {
         Piece::Ascii(bytes) => channel.stream.put(bytes),
-        Piece::Text(text) if text.is_wide() && may_be_unfit(text) => return false,
-        Piece::Text(text) if text.is_wide() == channel.is_wide() || text.bytes().is_ascii() => {
-            channel.stream.put(text.bytes());
-        }
+        Piece::Text(text) if is_written_as_stored(text, channel.is_wide()) => channel.stream.put(text.bytes()),
         Piece::Text(_) => return false,
     }
     true

@@ -2,7 +2,7 @@
 
 use super::{Regex, capture, span};
 use crate::runtime::pcre::{Spans, Start, Subject};
-use crate::runtime::{Flow, Host};
+use crate::runtime::{Flow, Host, scanning};
 use crate::value::{Position, Str, Value};
 
 /// The successive matches of one regex in one string.
@@ -82,6 +82,37 @@ impl<'a> Scan<'a> {
         if !range.is_empty() {
             out.push_stored(&self.text().bytes()[range], self.text().is_wide());
         }
+    }
+
+    /// As [`substitute`](Self::substitute) for all matches, where the pattern and the replacement are plain bytes.
+    pub fn substitute_bytes(&mut self, host: &mut impl Host, replacement: &Str) -> Option<(Str, usize)> {
+        let literal = self.regex.pattern.literal().filter(|_| !self.text().is_wide() && !replacement.is_wide())?;
+        let (bytes, first, width) = (self.subject.text().bytes(), self.spans[0], literal.needle().len());
+        let (mut out, mut copied, mut count) = (Str::with_capacity(bytes.len() + 8), 0, 0);
+        let keeps_length = replacement.len() == width;
+        if keeps_length {
+            out.push_storage(bytes);
+        }
+        let mut replace = |offset: usize| {
+            let at = first + offset;
+            match replacement.bytes() {
+                [byte] if keeps_length => out.bytes_mut()[at] = *byte,
+                same if keeps_length => out.bytes_mut()[at..at + width].copy_from_slice(same),
+                other => [&bytes[copied..at], other].into_iter().for_each(|part| out.push_storage(part)),
+            }
+            (copied, count) = (at + width, count + 1);
+        };
+        match literal.needle() {
+            [] => return None,
+            [byte] => scanning::for_each_byte(&bytes[first..], *byte, &mut replace),
+            _ => literal.find_iter(&bytes[first..]).for_each(replace),
+        }
+        if !keeps_length {
+            out.push_storage(&bytes[copied..]);
+        }
+        (self.spans[0], self.spans[1]) = (copied - width, copied);
+        self.publish(host);
+        Some((out, count))
     }
 
     /// The subject with the current match, and all later ones if `is_global`, replaced by what `replace`

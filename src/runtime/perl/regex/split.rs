@@ -5,7 +5,7 @@ use memchr::memmem::Finder;
 use super::operations::Scan;
 use super::{Modifiers, Pattern, Regex};
 
-use crate::runtime::{Features, Flow, Host};
+use crate::runtime::{Features, Flow, Host, scanning};
 use crate::value::{Position, Str, Value, utf8};
 
 pub enum Separator<'a> {
@@ -14,10 +14,49 @@ pub enum Separator<'a> {
     Pattern(&'a Regex),
 }
 
+/// A way of splitting bytes that needs neither the engine nor Unicode.
+#[derive(Clone, Copy)]
+pub enum SimpleCut {
+    Blanks,
+    Byte(u8),
+}
+
+impl SimpleCut {
+    #[inline(always)]
+    pub fn of(host: &dyn Host, separator: &Separator, text: &Str) -> Option<SimpleCut> {
+        match separator {
+            _ if text.is_wide() => None,
+            Separator::Blanks => {
+                let has_unicode_rules = host.site().pragmas.features.contains(Features::UNICODE_STRINGS);
+                (!has_unicode_rules || text.bytes().is_ascii()).then_some(SimpleCut::Blanks)
+            }
+            Separator::Pattern(regex) => {
+                <[u8; 1]>::try_from(regex.pattern.literal()?.needle()).ok().map(|[byte]| SimpleCut::Byte(byte))
+            }
+        }
+    }
+
+    /// As with a limit of zero.
+    #[inline(always)]
+    pub fn for_each_field(self, bytes: &[u8], mut visit: impl FnMut(&[u8])) {
+        let SimpleCut::Byte(separator) = self else { return scanning::for_each_word(bytes, visit) };
+        let Some(last) = bytes.iter().rposition(|byte| *byte != separator) else { return };
+        let mut start = 0;
+        scanning::for_each_byte(&bytes[..last], separator, |at| {
+            visit(&bytes[std::mem::replace(&mut start, at + 1)..at])
+        });
+        visit(&bytes[start..=last]);
+    }
+}
+
 /// A `limit` of zero drops empty fields at the end, and a negative one is no limit.
 pub fn split(host: &mut dyn Host, separator: Separator, text: Str, limit: i64) -> Flow<Vec<Value>> {
     let cuts = usize::try_from(limit.saturating_sub(1)).unwrap_or(usize::MAX);
     let mut fields = Vec::with_capacity(16);
+    if let Some(cut) = SimpleCut::of(host, &separator, &text).filter(|_| limit == 0) {
+        cut.for_each_field(text.bytes(), |field| fields.push(Str::field(field).into()));
+        return Ok(fields);
+    }
     let rest = match separator {
         Separator::Blanks
             if text.is_wide()

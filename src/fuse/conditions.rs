@@ -7,6 +7,7 @@ use super::{Fuser, Parts, Use, perl};
 use crate::optree::path::{Kind, Operand};
 use crate::optree::{Flags, OpCode, OpRef, descend};
 use crate::runtime::Want;
+use crate::value::Value;
 
 impl Fuser {
     /// `cond_expr`, and the `and` or `or` of a statement.
@@ -33,12 +34,26 @@ impl Fuser {
             // An object may overload `!`, so only a negation of a truth is a matter of links.
             OpCode::Not if perl::gives_truth(op.kid(0).unwrapped()) => OpCode::TestNot,
             OpCode::CmpChainAnd if has_simple_middles(op) => return self.chain(op, None),
-            OpCode::Iter => return self.assemble(OpCode::TestIter, Parts::of(op)).detailed(op.detail.get()),
+            OpCode::Iter => return self.iterator(op),
             _ if perl::is_comparison(op) => return self.comparison(op, None, op.kid(1)),
             _ => return self.truth(op),
         };
         let kids: Vec<OpRef> = descend(|| op.kids().iter().map(|kid| self.test(kid)).collect());
         self.make(structure, op, &kids)
+    }
+
+    /// The test of a `foreach`, whose target is its variable if it goes forward with only one.
+    fn iterator(&self, op: OpRef) -> OpRef {
+        let mut parts = Parts::of(op);
+        let iteration = op.own_region().and_then(|region| region.iteration.as_ref()).filter(|walk| !walk.reversed);
+        parts.operands.target = match iteration.map(|walk| (&walk.global, walk.variables.as_slice())) {
+            Some((Some(glob), _)) => {
+                Operand { kind: Kind::Global, value: self.arena.keep(Value::Glob(glob.clone())), ..Operand::STACK }
+            }
+            Some((None, &[slot])) => Operand { kind: Kind::Local, index: slot, ..Operand::STACK },
+            _ => Operand::STACK,
+        };
+        self.assemble(OpCode::TestIter, parts).detailed(op.detail.get())
     }
 
     fn truth(&mut self, op: OpRef) -> OpRef {

@@ -98,8 +98,7 @@ impl Machine {
 
     #[inline(always)]
     pub fn frame_mut(&mut self) -> &mut Frame {
-        let top = self.frames.len() - 1;
-        &mut self.frames[top]
+        peek::last_mut(&mut self.frames)
     }
 
     pub fn frames(&self) -> &[Frame] {
@@ -201,13 +200,6 @@ impl Machine {
         self.stack.base() + self.frame().body().map_or(0, |body| body.slot_count.get() as usize)
     }
 
-    /// Whether leaving the running frame involves more than dropping its part of the stack.
-    #[inline(always)]
-    pub fn frame_has_saves(&self) -> bool {
-        let scope = self.frame_scope();
-        self.saves.last().is_some_and(|(key, _)| *key >= scope) || self.matches.reaches(scope)
-    }
-
     /// Removes the running frame and its locals, and leaves its arguments on the stack.
     #[inline(always)]
     pub fn pop_frame(&mut self) {
@@ -259,6 +251,7 @@ impl Machine {
     }
 
     /// Makes the list above `height` into what `want` asks for.
+    #[inline]
     pub fn shape_result(&mut self, height: usize, want: Want) {
         match want {
             Want::Void => self.stack.truncate(height),

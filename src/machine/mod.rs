@@ -74,6 +74,8 @@ pub struct Machine {
     blamed: (Option<OpRef>, usize),
     /// A value that a fast path has overwritten, on its way to being released.
     pub replaced: crate::value::Value,
+    /// Empty storage for the arguments of the next native function.
+    pub spare_list: Vec<crate::value::Value>,
     pub stages: Stages,
     runtime: Runtime,
     /// Dropped after all that holds Ruby's values.
@@ -102,6 +104,7 @@ impl Machine {
             retired: None,
             blamed: (None, 0),
             replaced: Default::default(),
+            spare_list: Vec::new(),
             stages,
             ruby_side: Default::default(),
             runtime,

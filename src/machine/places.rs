@@ -62,7 +62,7 @@ impl Machine {
     }
 
     pub fn fetch_place(&mut self, place: &Value) -> Flow<Value> {
-        let content = if let Value::Slot(index) = place { &self.stack.all()[*index] } else { place }.clone();
+        let content = self.stack.through(place).clone();
         if content.is_direct() { Ok(content) } else { scalars::fetch(self, &content) }
     }
 
@@ -87,9 +87,10 @@ impl Machine {
     /// Replaces each operand above `height` with its direct value.
     #[inline]
     pub fn fetch_above(&mut self, height: usize) -> Flow<()> {
-        if self.stack.all()[height..].iter().all(Value::is_direct) { Ok(()) } else { self.fetch_each_above(height) }
+        if self.stack.settle_above(height) { Ok(()) } else { self.fetch_each_above(height) }
     }
 
+    #[cold]
     fn fetch_each_above(&mut self, height: usize) -> Flow<()> {
         for index in height..self.stack.height() {
             if !self.stack.all()[index].is_direct() {
@@ -104,6 +105,26 @@ impl Machine {
     pub fn take_values<C: FromIterator<Value>>(&mut self, height: usize) -> Flow<C> {
         self.fetch_above(height)?;
         Ok(self.stack.take_above(height))
+    }
+
+    /// Passes the direct values of the operands above `height` to `function`, which has the stack without them.
+    #[inline(always)]
+    pub fn with_values<R>(&mut self, height: usize, function: impl FnOnce(&mut Self, &[Value]) -> Flow<R>) -> Flow<R> {
+        self.fetch_above(height)?;
+        let mut values = std::mem::take(&mut self.spare_list);
+        self.stack.move_above(height, &mut values);
+        let result = function(self, &values);
+        values.drain(..).for_each(Value::discard);
+        self.keep_spare(values);
+        result
+    }
+
+    /// Keeps the storage of an empty list for the next that is needed, unless it is large.
+    #[inline(always)]
+    pub fn keep_spare(&mut self, list: Vec<Value>) {
+        if list.capacity() <= 256 {
+            self.spare_list = list;
+        }
     }
 
     /// The operands above `height`, with each variable as an alias that can outlive its frame.

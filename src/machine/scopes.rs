@@ -47,12 +47,26 @@ impl Machine {
     }
 
     pub fn save_under(&mut self, scope: ScopeKey, save: Save) {
+        if !self.has_saves(scope + 1) {
+            return self.saves.push((scope, save));
+        }
         let position = self.saves.iter().rposition(|(key, _)| *key <= scope).map_or(0, |index| index + 1);
         self.saves.insert(position, (scope, save));
     }
 
+    /// Whether any work is filed at or above `scope`.
+    #[inline(always)]
+    pub fn has_saves(&self, scope: ScopeKey) -> bool {
+        self.saves.last().is_some_and(|(key, _)| *key >= scope)
+    }
+
     /// Does the work filed at or above `scope`, latest first. A failure does not stop the rest.
+    #[inline]
     pub fn undo_saves(&mut self, scope: ScopeKey) -> Flow<()> {
+        if self.has_saves(scope) { self.undo_filed(scope) } else { Ok(()) }
+    }
+
+    fn undo_filed(&mut self, scope: ScopeKey) -> Flow<()> {
         if self.keeping_scope == Some(scope) {
             let is_kept = |(key, save): &mut (ScopeKey, Save)| {
                 *key >= scope && !matches!(save, Save::Arguments(_) | Save::Defer(_))
@@ -66,6 +80,7 @@ impl Machine {
         outcome
     }
 
+    #[inline]
     pub fn restore(&mut self, scope: ScopeKey) -> Flow<()> {
         let outcome = self.undo_saves(scope);
         self.matches.leave(scope);
@@ -144,7 +159,7 @@ impl Machine {
     #[inline(always)]
     pub fn set_checkpoint(&mut self, region: &Region) {
         let heights = (self.marks.len() << 32 | self.stack.height()) as i64;
-        self.stack.local_mut(region.state(State::Checkpoint)).overwrite(Value::Int(heights));
+        self.stack.local_mut(region.state(State::Checkpoint)).overwrite_plain(Value::Int(heights));
     }
 
     /// The heights of the stack and of the marks when `region` was opened, if it noted them.

@@ -7,7 +7,7 @@
 use std::mem::ManuallyDrop;
 
 use crate::optree::ruby::LINK_SLOT;
-use crate::value::Value;
+use crate::value::{Value, peek};
 
 /// Invariant: `start <= top <= end`, all in one allocation, initialised from `start` up to `top`. `base` lies
 /// between the first two, or else in an environment that the running frame holds.
@@ -214,6 +214,60 @@ impl Stack {
         debug_assert!(base + (slot as usize) < self.height());
         // SAFETY: as for `slot_at`.
         unsafe { &mut *self.start.add(base).add(slot as usize) }
+    }
+
+    /// The value at this height.
+    #[inline(always)]
+    pub fn at(&self, height: usize) -> Option<&Value> {
+        let place = self.start.wrapping_add(height as u32 as usize);
+        // SAFETY: everything from `start` up to `top` is initialised.
+        (place < self.top).then(|| unsafe { &*place })
+    }
+
+    /// The content of something on the stack that may be a variable. It may still be magic, weak or a hole.
+    #[inline(always)]
+    pub fn through<'a>(&'a self, operand: &'a Value) -> &'a Value {
+        match operand {
+            Value::Slot(height) => self.at(*height).map_or(operand, peek::content),
+            _ => peek::content(operand),
+        }
+    }
+
+    /// The top `count` values.
+    #[inline(always)]
+    pub fn top(&self, count: usize) -> &[Value] {
+        debug_assert!(count <= self.height());
+        // SAFETY: the verifier has shown that these operands are there.
+        unsafe { std::slice::from_raw_parts(self.top.sub(count), count) }
+    }
+
+    /// Replaces each variable above `height` with its value, as far as the first whose reading could run code.
+    /// Returns whether that was all of them.
+    #[inline]
+    pub fn settle_above(&mut self, height: usize) -> bool {
+        let mut place = self.start.wrapping_add(height);
+        while place < self.top {
+            // SAFETY: the place is below the top, and so initialised.
+            let operand = unsafe { &*place };
+            if !operand.is_direct() {
+                let Some(value) = Some(self.through(operand)).filter(|value| value.is_direct()) else { return false };
+                let value = value.clone();
+                // SAFETY: as above, and nothing else refers to the place now.
+                unsafe { (*place).overwrite(value) };
+            }
+            place = place.wrapping_add(1);
+        }
+        true
+    }
+
+    /// Moves the values above `height` to the end of `list`.
+    #[inline(always)]
+    pub fn move_above(&mut self, height: usize, list: &mut Vec<Value>) {
+        let (first, count) = (self.start.wrapping_add(height), self.height().saturating_sub(height));
+        list.reserve(count);
+        self.top = self.top.wrapping_sub(count);
+        // SAFETY: these values were initialised, are now outside the stack, and are each read once.
+        (0..count).for_each(|index| peek::push_in_room(list, unsafe { Value::read_words(first.add(index)) }));
     }
 
     #[inline(always)]

@@ -102,6 +102,15 @@ impl Machine {
         exit?.next.get()
     }
 
+    /// Empties `$@`, which it mostly is already.
+    #[inline]
+    pub fn clear_error(&mut self) {
+        let variable = crate::value::peek::global_scalar(&self.globals.error);
+        if !matches!(crate::value::peek::scalar_mut(variable), Some(Value::Str(text)) if text.is_empty()) {
+            self.set_error("".into());
+        }
+    }
+
     /// Sets `$@`, even if the program has made it read-only.
     pub fn set_error(&mut self, error: Value) {
         let variable = self.globals.error.scalar();

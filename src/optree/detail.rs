@@ -62,6 +62,8 @@ impl MethodCall {
 /// The constant text of a `multiconcat`: what comes before each operand, and after the last.
 pub struct Concatenation {
     pub segments: Vec<Option<Str>>,
+    /// Of all the segments, in bytes.
+    pub length: usize,
 }
 
 /// How many arguments a signature accepts.

@@ -51,7 +51,7 @@ pub fn enter(vm: &mut Machine, op: OpRef) -> Next {
     if let Some(region) = op.own_region() {
         vm.open_region(region);
         if region.kind == RegionKind::Eval {
-            vm.set_error("".into());
+            vm.clear_error();
         }
     }
     op.next.get()
@@ -76,7 +76,7 @@ pub fn leave(vm: &mut Machine, op: OpRef) -> Flow<()> {
     super::perl::iteration::take_back(vm, region);
     vm.close_region(region)?;
     if region.kind == RegionKind::Eval {
-        vm.set_error("".into());
+        vm.clear_error();
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ pub mod decimals;
 pub mod floats;
 pub mod interrupt;
 pub mod limits;
-mod native;
+pub mod native;
 pub mod pcre;
 pub mod perl;
 pub mod process;
@@ -141,6 +141,7 @@ pub struct Runtime {
     pub matches: perl::regex::Matches,
     pub destructibles: perl::destruction::Registry,
     pub offsets: perl::offsets::OffsetCache,
+    pub numerals: perl::numerals::Numerals,
     /// `$!`
     pub errno: i32,
     /// A cell that a loop has finished with, ready for the next to lend.
@@ -162,6 +163,7 @@ impl Runtime {
             matches: Default::default(),
             destructibles: Default::default(),
             offsets: Default::default(),
+            numerals: Default::default(),
             errno: 0,
             spare_cell: None,
             extensions: HashMap::new(),

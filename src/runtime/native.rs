@@ -1,7 +1,7 @@
 //! Functions written in Rust that programs call: named operators, and the subs of built-in modules.
 
 use super::{Flow, Host, Want};
-use crate::value::Value;
+use crate::value::{Definition, Glob, Value, peek};
 
 /// Gives one value in any context. Its arguments are plain values, already fetched.
 pub type ScalarFunction = fn(&mut dyn Host, &[Value]) -> Flow<Value>;
@@ -42,4 +42,11 @@ impl Native {
     pub const fn prototyped(self, prototype: &'static str) -> Native {
         Native { prototype: Some(prototype), ..self }
     }
+}
+
+/// Whether the sub in `glob` is a native one that is given the values of its arguments, and not the variables.
+#[inline]
+pub fn takes_values(glob: &Glob) -> bool {
+    let Some(Definition::Native(native)) = peek::global_code(glob).map(peek::definition) else { return false };
+    native.get::<Native>().is_some_and(|native| !matches!(native.function, Function::Aliasing(_)))
 }

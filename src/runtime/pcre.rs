@@ -69,7 +69,7 @@ impl Subject {
     /// Reads all of `text`. If it is ASCII, every form means the same and the quickest is taken.
     pub fn examine(text: Str) -> Subject {
         let form = match text.bytes() {
-            bytes if bytes.is_ascii() => Form::Bytes,
+            _ if text.is_ascii() => Form::Bytes,
             _ if !text.is_wide() => Form::Latin1,
             bytes if is_unicode(bytes) => Form::Utf8,
             _ => Form::Damaged,
@@ -364,6 +364,27 @@ impl Program {
             })
         };
         self.results.read(outcome, spans)
+    }
+
+    /// Searches with native code for [`Form::Bytes`], and passes the spans of a match to `found`, which must not search
+    /// with this program. Declines if there is no such code, or if the search ends in an error.
+    #[inline(always)]
+    pub fn find_natively<R>(&self, bytes: &[u8], start: Start, found: impl FnOnce(&[usize]) -> R) -> Option<Option<R>> {
+        if !matches!((self.tier.get(), self.form), (Tier::Native, Form::Bytes)) || start.offset > bytes.len() {
+            return None;
+        }
+        let options = if start.must_advance { PCRE2_NOTEMPTY_ATSTART } else { 0 };
+        let (code, Results { raw, offsets, offset_count }) = (self.code.as_ptr(), &self.results);
+        let context = CONTEXT.with(|context| context.raw);
+        // SAFETY: the offset is inside the subject, and no callout is set.
+        match unsafe {
+            pcre2_jit_match_8(code, bytes.as_ptr(), bytes.len(), start.offset, options, raw.as_ptr(), context)
+        } {
+            PCRE2_ERROR_NOMATCH => Some(None),
+            ..0 => None,
+            // SAFETY: a match writes every pair, with `UNSET` for a group that took no part, and `found` writes none.
+            _ => Some(Some(found(unsafe { std::slice::from_raw_parts(*offsets, *offset_count) }))),
+        }
     }
 
     /// As [`find`](Self::find), giving up sooner than the usual limit.

@@ -19,6 +19,11 @@ impl Body for HashBody {
 }
 
 impl Hash {
+    #[inline]
+    pub fn holding(table: Table) -> Hash {
+        Handle::new(HashBody { table: RefCell::new(table), extras: Extras::default() })
+    }
+
     /// The stored entries, which a tied hash does not use. Never hold this across user code.
     #[inline(always)]
     pub fn table(&self) -> Ref<'_, Table> {

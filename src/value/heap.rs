@@ -85,12 +85,11 @@ impl Header {
         self.state.set(self.state.get() | ADDRESS_KNOWN);
     }
 
+    /// `look` must not bless the object.
     #[inline(always)]
     pub fn with_class<R>(&self, look: impl FnOnce(Option<&Class>) -> R) -> R {
-        let class = self.class.take();
-        let result = look(class.as_ref());
-        forget(self.class.replace(class));
-        result
+        // SAFETY: the copy is never dropped, and `look` only looks, so the class stays where it is meanwhile.
+        look(ManuallyDrop::new(unsafe { self.class.as_ptr().read() }).as_ref())
     }
 
     #[inline(always)]
@@ -257,8 +256,11 @@ impl<T: Body> Drop for WeakHandle<T> {
     }
 }
 
-/// The discriminant of `Value::Str`, the first variant that owns an allocation.
+/// The discriminant of `Value::Alias`, the first variant that owns an allocation.
 const FIRST_OWNING: u64 = 11;
+
+/// Half of a value, which may be padding or a pointer.
+type Word = std::mem::MaybeUninit<u64>;
 
 impl Value {
     #[inline(always)]
@@ -295,8 +297,34 @@ impl Value {
                 count.set(count.get() - 1);
                 forget(self);
             }
-            Some(_) => drop(self),
+            Some(_) => {
+                // SAFETY: a value is two words.
+                let [kind, payload]: [Word; 2] = unsafe { std::mem::transmute(self) };
+                // SAFETY: these are the words of a value that is not dropped here.
+                unsafe { Value::free(kind, payload) }
+            }
         }
+    }
+
+    /// Takes the value in registers. A caller that had to pass its address could not end in a jump.
+    ///
+    /// # Safety
+    /// The words must be those of a value that the caller gives up.
+    #[inline(never)]
+    unsafe fn free(kind: Word, payload: Word) {
+        // SAFETY: as the caller has promised.
+        match unsafe { std::mem::transmute::<[Word; 2], Value>([kind, payload]) } {
+            Value::Str(text) => drop(text),
+            Value::ArrayRef(array) => drop(array),
+            other => drop(other),
+        }
+    }
+
+    /// Overwrites a place that is known to own nothing.
+    #[inline(always)]
+    pub fn overwrite_plain(&mut self, value: Value) {
+        debug_assert!(self.owns_nothing());
+        forget(std::mem::replace(self, value));
     }
 
     /// Drops a value that is known not to be a last owner, without any call. Were it one, it would leak.
@@ -315,7 +343,7 @@ impl Value {
     /// As for [`std::ptr::read`].
     #[inline(always)]
     pub unsafe fn read_words(source: *const Value) -> Value {
-        let words = source.cast::<std::mem::MaybeUninit<u64>>();
+        let words = source.cast::<Word>();
         // SAFETY: a value is two words, and `MaybeUninit` carries padding and pointers alike.
         unsafe { std::mem::transmute([words.read_volatile(), words.add(1).read_volatile()]) }
     }
@@ -335,12 +363,12 @@ impl Clone for Value {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::value::{Array, Str};
+    use crate::value::{Array, Scalar};
 
     #[test]
-    fn owning_variants_start_at_str() {
-        assert!(Value::Block(crate::value::ruby::LentBlock { frame: 0, index: 0 }).owns_nothing());
-        assert!(Value::Str(Str::from("text")).is_last_owner());
+    fn owning_variants_start_at_alias() {
+        assert!(Value::Slot(1).owns_nothing());
+        assert!(Value::Alias(Scalar::default()).is_last_owner());
     }
 
     #[test]

@@ -40,7 +40,8 @@ pub use table::Table;
 
 use heap::Body;
 
-/// Variants that own nothing come first, so one comparison tells whether a count must change.
+/// Variants that own nothing come first, so one comparison tells whether a count must change. The five that are not
+/// direct lie together for the same reason.
 #[repr(u64)]
 #[derive(Default)]
 pub enum Value {
@@ -52,13 +53,20 @@ pub enum Value {
     Undef,
     False,
     True,
+    Symbol(ruby::Symbol),
+    Module(ruby::Module),
+    Block(ruby::LentBlock),
+
     /// A hole in an array, or a deleted hash entry. It never leaves its container.
     Missing,
     /// An alias to a local, by its place on the machine's stack. It never reaches the heap.
     Slot(usize),
-    Symbol(ruby::Symbol),
-    Module(ruby::Module),
-    Block(ruby::LentBlock),
+    /// A promoted variable or element. On the stack it stands for the variable itself.
+    Alias(Scalar),
+    /// Only inside a cell: reads and writes go to hooks that the runtime defines.
+    Magic(Opaque),
+    /// Only inside a cell: a reference that does not keep its target alive.
+    Weak(Handle<WeakReference>),
 
     Str(Str),
     Dual(Handle<Dual>),
@@ -77,13 +85,6 @@ pub enum Value {
     Map(ruby::Map),
     Object(ruby::Object),
     Environment(ruby::Environment),
-
-    /// A promoted variable or element. On the stack it stands for the variable itself.
-    Alias(Scalar),
-    /// Only inside a cell: reads and writes go to hooks that the runtime defines.
-    Magic(Opaque),
-    /// Only inside a cell: a reference that does not keep its target alive.
-    Weak(Handle<WeakReference>),
 }
 
 /// A float kept as its bits, so that every payload of [`Value`] travels in an integer register.

@@ -140,3 +140,10 @@ pub fn last<T>(items: &[T]) -> &T {
     // SAFETY: the machine's list of frames, the one caller, starts with a frame that is never popped.
     unsafe { items.last().unwrap_unchecked() }
 }
+
+#[inline(always)]
+pub fn last_mut<T>(items: &mut [T]) -> &mut T {
+    debug_assert!(!items.is_empty());
+    // SAFETY: as for `last`.
+    unsafe { items.last_mut().unwrap_unchecked() }
+}

@@ -16,13 +16,34 @@ struct StringHeader {
     /// The flags below, under a cached hash that is zero until computed.
     facts: Cell<u32>,
     length: usize,
-    capacity: usize,
+    /// How many bytes have been cut off the front of the storage, which leaves the rest where it is.
+    start: u32,
+    /// The size of the storage, in words.
+    words: u32,
+}
+
+const WORD: usize = 8;
+
+impl StringHeader {
+    #[inline(always)]
+    fn capacity(&self) -> usize {
+        self.words as usize * WORD
+    }
+}
+
+/// The words of storage for `size` bytes.
+#[inline(always)]
+fn words_for(size: usize) -> u32 {
+    u32::try_from(size.div_ceil(WORD)).unwrap_or_else(|_| handle_alloc_error(layout(size)))
 }
 
 const WIDE: u32 = 1;
 /// Set by whoever caches offsets into this string, to learn of later writes.
 const INDEXED: u32 = 1 << 1;
-const FLAGS: u32 = WIDE | INDEXED;
+/// Whether the string is all ASCII is known, and is told by the next flag.
+const EXAMINED: u32 = 1 << 2;
+const ASCII: u32 = 1 << 3;
+const FLAGS: u32 = WIDE | INDEXED | EXAMINED | ASCII;
 
 /// A hash that leaves room for the flags, and is not zero.
 fn cacheable(hash: u32) -> u32 {
@@ -38,7 +59,7 @@ thread_local! {
     /// a holder of its strings, so none is written to or freed, and it lasts as long as the thread that they never leave.
     static SINGLES: [Single; 256] = const {
         let mut singles = [const {
-            Single(StringHeader { count: Cell::new(1), facts: Cell::new(0), length: 1, capacity: 8 }, [0; 8])
+            Single(StringHeader { count: Cell::new(1), facts: Cell::new(0), length: 1, start: 0, words: 1 }, [0; 8])
         }; 256];
         let mut byte = 0;
         while byte < singles.len() {
@@ -84,13 +105,14 @@ fn layout(capacity: usize) -> Layout {
 impl Str {
     #[inline]
     pub fn with_capacity(capacity: usize) -> Str {
-        let capacity = capacity.next_multiple_of(8);
+        let words = words_for(capacity);
+        let capacity = words as usize * WORD;
         // SAFETY: the layout is not empty, and the header is written before anything reads it.
         unsafe {
             let Some(header) = NonNull::new(alloc(layout(capacity)).cast::<StringHeader>()) else {
                 handle_alloc_error(layout(capacity))
             };
-            header.write(StringHeader { count: Cell::new(1), facts: Cell::new(0), length: 0, capacity });
+            header.write(StringHeader { count: Cell::new(1), facts: Cell::new(0), length: 0, start: 0, words });
             Str(header)
         }
     }
@@ -151,7 +173,7 @@ impl Str {
 
     #[inline(always)]
     fn data(&self) -> *mut u8 {
-        self.0.as_ptr().wrapping_add(1).cast()
+        self.0.as_ptr().wrapping_add(1).cast::<u8>().wrapping_add(self.header().start as usize)
     }
 
     /// The storage: UTF-8 if the string [is wide](Self::is_wide).
@@ -164,6 +186,22 @@ impl Str {
     #[inline(always)]
     pub fn is_wide(&self) -> bool {
         self.header().facts.get() & WIDE != 0
+    }
+
+    /// Whether it is all ASCII, and so is stored alike either way. The answer is kept until the next write.
+    #[inline(always)]
+    pub fn is_ascii(&self) -> bool {
+        match self.header().facts.get() & (EXAMINED | ASCII) {
+            0 => self.examine(),
+            known => known != EXAMINED,
+        }
+    }
+
+    #[inline(never)]
+    fn examine(&self) -> bool {
+        let (facts, is_ascii) = (&self.header().facts, self.bytes().is_ascii());
+        facts.set(facts.get() | if is_ascii { EXAMINED | ASCII } else { EXAMINED });
+        is_ascii
     }
 
     #[inline(always)]
@@ -180,7 +218,7 @@ impl Str {
     #[inline(always)]
     pub fn reserve(&mut self, extra: usize) {
         let header = self.header();
-        if self.is_shared() || header.capacity - header.length < extra {
+        if self.is_shared() || header.capacity() - header.start as usize - header.length < extra {
             self.reallocate(extra);
         }
         let facts = &self.header().facts;
@@ -189,7 +227,8 @@ impl Str {
 
     #[inline(never)]
     fn reallocate(&mut self, extra: usize) {
-        let StringHeader { length, capacity, .. } = *self.header();
+        let (StringHeader { length, start, .. }, capacity) = (self.header(), self.header().capacity());
+        let (length, start) = (*length, *start as usize);
         if self.is_shared() {
             let mut copy = Str::with_capacity(length + extra);
             copy.push_storage(self.bytes());
@@ -197,13 +236,30 @@ impl Str {
             *self = copy;
             return;
         }
-        let grown = (length + extra).max(capacity + capacity / 2 + 16).next_multiple_of(8);
-        // SAFETY: the allocation is unshared and was made with `layout(capacity)`.
+        // A string that is being consumed from the front gets its room back, and then enough more to repay the move.
+        let words = words_for((length + extra).max(length + length / 2 + 16).max(capacity));
+        let grown = words as usize * WORD;
+        // SAFETY: the allocation is unshared, was made with `layout(capacity)`, and holds the bytes that are moved.
         unsafe {
+            if start > 0 {
+                self.data().copy_to(self.data().sub(start), length);
+                self.0.as_mut().start = 0;
+            }
             let moved = realloc(self.0.as_ptr().cast(), layout(capacity), layout(grown).size());
             self.0 = NonNull::new(moved.cast()).unwrap_or_else(|| handle_alloc_error(layout(grown)));
-            self.0.as_mut().capacity = grown;
+            self.0.as_mut().words = words;
         }
+    }
+
+    /// Removes the first `count` bytes of storage, without moving the rest. Declines once 4 GiB have gone that way.
+    pub(super) fn cut_front(&mut self, count: usize) -> Option<()> {
+        self.reserve(0);
+        let length = self.header().length.checked_sub(count)?;
+        let start = self.header().start.checked_add(count.try_into().ok()?)?;
+        // SAFETY: `reserve` made the allocation unshared, and the string still ends where it did.
+        let header = unsafe { self.0.as_mut() };
+        (header.start, header.length) = (start, length);
+        Some(())
     }
 
     /// Appends bytes that are already in this string's storage form.
@@ -287,7 +343,7 @@ impl Drop for Str {
     fn drop(&mut self) {
         match self.header().count.get() {
             // SAFETY: this is the last handle, and the allocation was made with this layout.
-            1 => unsafe { dealloc(self.0.as_ptr().cast(), layout(self.header().capacity)) },
+            1 => unsafe { dealloc(self.0.as_ptr().cast(), layout(self.header().capacity())) },
             count => self.header().count.set(count - 1),
         }
     }

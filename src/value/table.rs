@@ -42,6 +42,13 @@ impl<K> Default for Table<K> {
     }
 }
 
+impl<K> Table<K> {
+    #[inline]
+    pub fn with_capacity(capacity: usize) -> Self {
+        Table { entries: Vec::with_capacity(capacity), index: None, live: 0, cursor: 0 }
+    }
+}
+
 impl<K> Drop for Table<K> {
     #[inline]
     fn drop(&mut self) {
@@ -50,19 +57,56 @@ impl<K> Drop for Table<K> {
 }
 
 impl Table {
+    /// As [`position`](Self::position), with the comparisons inline.
+    #[inline(never)]
+    pub fn position_of_text(&self, key: &Str) -> Option<usize> {
+        let (hash, entries) = (key.hash_code(), self.entries.as_slice());
+        let Some(index) = &self.index else {
+            for (position, entry) in entries.iter().enumerate() {
+                if (entry.0.is(key) || entry.0.hash_code() == hash && entry.0.equals(key)) && is_live(entry) {
+                    return Some(position);
+                }
+            }
+            return None;
+        };
+        for position in index.iter_hash(spread(hash)) {
+            let (other, _) = entries.get(*position as usize)?;
+            if other.is(key) || other.equals(key) {
+                return Some(*position as usize);
+            }
+        }
+        None
+    }
+
     /// The position of the key that spells `number`, found without making a string.
     pub fn position_of_integer(&self, number: i64) -> Option<usize> {
         let mut buffer = itoa::Buffer::new();
         let digits = buffer.format(number).as_bytes();
         self.search(Str::hash_code_of(digits), |key| super::text::are_equal(key.bytes(), digits))
     }
+
+    /// The live value at `position`, if that entry's key is a [short twin](Str::is_short_twin_of) of `ascii`.
+    #[inline(always)]
+    pub fn at_cached(&mut self, position: usize, ascii: &Str) -> Option<&mut Value> {
+        let entry = self.entries.get_mut(position)?;
+        (entry.0.is_short_twin_of(ascii) && is_live(entry)).then_some(&mut entry.1)
+    }
+
+    /// Stores under `key`, which is a new entry's if there is none.
+    #[inline]
+    pub fn store(&mut self, key: Str, value: Value) {
+        match self.position_of_text(&key) {
+            Some(position) => self.entries[position].1.overwrite(value),
+            None => self.push(key, value),
+        }
+    }
 }
 
-/// The index reads both ends of a 64-bit hash.
+/// The index reads both ends of a 64-bit hash, and the low bits of a string's are always zero.
 #[inline(always)]
 fn spread(hash: u32) -> u64 {
     let hash = u64::from(hash);
-    hash << 32 | hash >> 2
+    hash << 32 | (hash ^ hash >> 4)
 }
 
 fn is_live<K>(entry: &(K, Value)) -> bool {
@@ -102,12 +146,6 @@ impl<K: Key + Clone> Table<K> {
             None => self.entries.iter().position(|entry| matches(&entry.0) && is_live(entry)),
             Some(index) => index.find(spread(hash), |at| matches(&self.entries[*at as usize].0)).map(|at| *at as usize),
         }
-    }
-
-    /// The value at `position`, if that entry has this very key. It may be a tombstone.
-    #[inline(always)]
-    pub fn at_cached(&self, position: usize, key: &K) -> Option<&Value> {
-        self.entries.get(position).filter(|entry| entry.0.is(key)).map(|entry| &entry.1)
     }
 
     /// Whether the live entry at `position` has an equal key.
@@ -163,8 +201,12 @@ impl<K: Key + Clone> Table<K> {
     /// Adds a key that is not there.
     #[inline]
     pub fn push(&mut self, key: K, value: Value) {
+        if self.entries.len() < LINEAR_LIMIT && self.index.is_none() {
+            self.live += 1;
+            return self.entries.push((key, value));
+        }
         let position = self.append(key);
-        self.entries[position].1.overwrite(value);
+        self.entries[position].1.overwrite_plain(value);
     }
 
     /// The first live entry at or after `position`.

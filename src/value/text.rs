@@ -43,12 +43,29 @@ impl Str {
     }
 
     /// A copy of part of the storage.
-    #[inline]
+    #[inline(always)]
     pub fn slice(&self, range: Range<usize>) -> Str {
         match &self.bytes()[range] {
             [byte] if !self.is_wide() => Str::single(*byte),
-            bytes => Str::from_storage(bytes, self.is_wide()),
+            bytes => self.alike(bytes),
         }
+    }
+
+    #[inline(never)]
+    fn alike(&self, bytes: &[u8]) -> Str {
+        Str::from_storage(bytes, self.is_wide())
+    }
+
+    /// Whether each character takes one byte of storage.
+    #[inline(always)]
+    pub fn is_bytewise(&self) -> bool {
+        !self.is_wide() || self.is_ascii()
+    }
+
+    /// Whether it is the same as `ascii`, if that is short. It may miss a longer one, and so makes no call.
+    #[inline(always)]
+    pub fn is_short_twin_of(&self, ascii: &Str) -> bool {
+        self.is(ascii) || ascii.len() <= 16 && are_equal(ascii.bytes(), self.bytes())
     }
 
     /// The characters in UTF-8.
@@ -65,6 +82,9 @@ impl Str {
     pub fn narrowed(&self) -> Option<Str> {
         if !self.is_wide() {
             return Some(self.clone());
+        }
+        if self.is_ascii() {
+            return Some(Str::from_bytes(self.bytes()));
         }
         let bytes: Option<Vec<u8>> = self.characters().map(|character| u8::try_from(character).ok()).collect();
         Some(Str::from_bytes(&bytes?))
@@ -84,7 +104,11 @@ impl Str {
     #[inline(never)]
     fn push_mixed(&mut self, bytes: &[u8], wide: bool) {
         if wide {
-            *self = self.widened();
+            if self.is_ascii() {
+                self.set_wide(true)
+            } else {
+                *self = self.widened()
+            }
             self.push_storage(bytes);
         } else {
             self.push_storage(&utf8::from_latin1(bytes));
@@ -95,7 +119,10 @@ impl Str {
     pub fn push_character(&mut self, character: u32) {
         match u8::try_from(character) {
             Ok(byte) if byte.is_ascii() || !self.is_wide() => self.push_storage(&[byte]),
-            _ => self.push_stored(&utf8::encode(character), true),
+            _ => match char::from_u32(character) {
+                Some(character) => self.push_stored(character.encode_utf8(&mut [0; 4]).as_bytes(), true),
+                None => self.push_stored(&utf8::encode(character), true),
+            },
         }
     }
 
@@ -111,6 +138,10 @@ impl Str {
     pub fn splice_storage(&mut self, range: Range<usize>, bytes: &[u8]) {
         if range.len() == bytes.len() {
             return self.bytes_mut()[range].copy_from_slice(bytes);
+        }
+        let shrinkage = range.len().saturating_sub(bytes.len());
+        if range.start == 0 && shrinkage > 0 && self.cut_front(shrinkage).is_some() {
+            return self.bytes_mut()[..bytes.len()].copy_from_slice(bytes);
         }
         let (old_length, new_end) = (self.len(), range.start + bytes.len());
         self.push_storage(&bytes[..bytes.len().saturating_sub(range.len())]);
@@ -157,7 +188,24 @@ impl FromIterator<u32> for Str {
 impl PartialEq for Str {
     #[inline]
     fn eq(&self, other: &Str) -> bool {
-        if self.is_wide() == other.is_wide() { are_equal(self.bytes(), other.bytes()) } else { self.cmp(other).is_eq() }
+        self.equals(other)
+    }
+}
+
+impl Str {
+    /// As `==`, for the loops that are worth their own copy of it.
+    #[inline(always)]
+    pub fn equals(&self, other: &Str) -> bool {
+        if self.is_wide() == other.is_wide() {
+            are_equal(self.bytes(), other.bytes())
+        } else {
+            self.equals_mixed(other)
+        }
+    }
+
+    #[inline(never)]
+    fn equals_mixed(&self, other: &Str) -> bool {
+        if self.is_ascii() { are_equal(self.bytes(), other.bytes()) } else { self.characters().eq(other.characters()) }
     }
 }
 
@@ -197,7 +245,7 @@ impl Ord for Str {
     #[inline]
     fn cmp(&self, other: &Str) -> Ordering {
         // UTF-8 sorts as its code points do.
-        if self.is_wide() == other.is_wide() {
+        if self.is_wide() == other.is_wide() || self.is_ascii() || other.is_ascii() {
             self.bytes().cmp(other.bytes())
         } else {
             self.characters().cmp(other.characters())

@@ -16,7 +16,17 @@ pub fn count(bytes: &[u8]) -> usize {
 
 /// The byte offset of character number `index`, or the length if there are not that many.
 pub fn offset(bytes: &[u8], index: usize) -> usize {
-    (0..bytes.len()).filter(|at| !is_continuation(bytes[*at])).nth(index).unwrap_or(bytes.len())
+    let (mut start, mut left) = (0, index);
+    // Whole words are skipped by counting the characters that start in them.
+    for word in bytes.as_chunks().0.iter().map(|word| u64::from_ne_bytes(*word)) {
+        let continuations = word >> 7 & !word >> 6 & u64::from_ne_bytes([1; 8]);
+        let Some(fewer) = left.checked_sub(8 - (continuations.wrapping_mul(u64::from_ne_bytes([1; 8])) >> 56) as usize)
+        else {
+            break;
+        };
+        (start, left) = (start + 8, fewer);
+    }
+    (start..bytes.len()).filter(|at| !is_continuation(bytes[*at])).nth(left).unwrap_or(bytes.len())
 }
 
 /// The first character of non-empty `bytes`, and its width. A malformed byte stands for itself.

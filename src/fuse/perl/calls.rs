@@ -1,11 +1,11 @@
 //! Calls with the callee inside the op and, when the number of arguments is known, with no mark.
 
-use super::inline_operand;
 use super::lists::items_of;
+use super::{inline_operand, is_pure};
 use crate::fuse::{Fuser, Parts, Use, as_single, is_single};
-use crate::optree::path::{Kind, Operand};
+use crate::optree::path::{Kind, Operand, Operands};
 use crate::optree::{Builder, Detail, Flags, OpCode, OpRef};
-use crate::runtime::Want;
+use crate::runtime::{Want, native};
 
 impl Fuser {
     pub(super) fn call(&mut self, op: OpRef) -> Option<OpRef> {
@@ -22,12 +22,31 @@ impl Fuser {
         let arguments: Vec<OpRef> = arguments.iter().flat_map(|argument| items_of(argument)).collect();
         let is_fixed = arguments.iter().all(|argument| is_single(argument));
         parts.kids.extend((!is_fixed).then(|| op.kid(0).kid(0)));
+        let callee_glob = Some(parts.operands.left).filter(|callee| callee.glob().is_some_and(native::takes_values));
+        let may_copy = arguments.iter().skip(1).all(|argument| is_pure(argument));
         for argument in arguments {
-            self.stacked_operand(&mut parts, if is_fixed { as_single(argument) } else { argument }, Use::Place);
+            let argument = if is_fixed { as_single(argument) } else { argument };
+            let copied = callee_glob.filter(|_| may_copy).and_then(|callee| self.copied_argument(argument, callee));
+            parts.kids.push(copied.unwrap_or_else(|| self.fuse(argument, Use::Place)));
         }
         self.loud_ops += 1;
         let call = self.assemble(if is_fixed { OpCode::CallFixed } else { OpCode::CallMarked }, parts);
         Some(if callee.is(OpCode::MethodNamed) { call.detailed(callee.detail.get()) } else { call })
+    }
+
+    /// An argument that would be given cells, as an op that first asks whether the sub in `callee` has use for them.
+    fn copied_argument(&mut self, argument: OpRef, callee: Operand) -> Option<OpRef> {
+        match argument.code() {
+            OpCode::PadAv | OpCode::Rv2Av if argument.want() == Want::List && !argument.has(Flags::WHOLE) => {
+                self.array_argument(argument, callee)
+            }
+            OpCode::ArrayElement | OpCode::HashElement if inline_operand(argument).is_none() => {
+                let element = self.element(argument, Operand::STACK)?;
+                element.operands.set(self.arena.keep(Operands { third: callee, ..*element.operands.get() }));
+                Some(element)
+            }
+            _ => None,
+        }
     }
 
     /// A scalar parameter of a signature, with no default.

@@ -1,4 +1,7 @@
-//! A whole access such as `$r->{a}[$i]` as one op, which reads, stores or updates without making a cell.
+//! An access such as `$r->{a}` as one op, which reads, stores or updates without making a cell.
+//!
+//! `$r->{a}[$i]` is two. Each is specialised for its container and its subscript, and together they take half the
+//! instructions of one op that walks any path.
 
 use super::{argument_operand, inline_operand, is_argument_array, is_pure};
 use crate::fuse::{Fuser, Parts, Use};
@@ -16,22 +19,10 @@ pub fn start_operand(op: OpRef) -> Option<Operand> {
         .filter(|operand| operand.kind != Kind::Constant && !is_argument_array(op) && !op.has(Flags::INTRO))
 }
 
-/// The longest path to `element` that one op can follow. Only its last subscript may be computed, and then
-/// only if the earlier steps can wait until it has been.
-fn path_to(element: OpRef) -> Path {
-    let can_wait = inline_operand(element.kid(1)).is_some() || is_pure(element.kid(1));
-    Path::ending_at(element, |inner| {
-        can_wait
-            && !inner.has(Flags::INTRO)
-            && inline_operand(inner.kid(1)).is_some()
-            && argument_operand(inner).is_none()
-    })
-}
-
 impl Fuser {
     /// Adds the path to `element` to a fused op.
     fn add_path(&mut self, parts: &mut Parts, element: OpRef) {
-        let (mut path, subscript) = (path_to(element), element.kid(1));
+        let (mut path, subscript) = (Path::ending_at(element, |_| false), element.kid(1));
         let is_settled = inline_operand(subscript).is_some() || is_pure(subscript);
         if !is_settled && !path.starts_at_container {
             // The subscript could change the reference, so the container is found first.
@@ -89,8 +80,12 @@ impl Fuser {
     }
 }
 
-/// Whether `op` looks at a whole array or hash, and so could see an element being created.
+/// Whether `op` looks at a whole array or hash, or at the end of an array, and so could see an element being created.
 fn reads_container(op: OpRef) -> bool {
     use OpCode::*;
-    op.any(|op| op.is(LastIndex) || matches!(op.code(), PadAv | PadHv | Rv2Av | Rv2Hv) && !op.has(Flags::WHOLE))
+    op.any(|op| match op.code() {
+        PadAv | PadHv | Rv2Av | Rv2Hv => !op.has(Flags::WHOLE),
+        ArrayElement => matches!(op.kid(1).constant(), Some(crate::value::Value::Int(..0))),
+        code => code == LastIndex,
+    })
 }

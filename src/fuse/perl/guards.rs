@@ -39,6 +39,15 @@ impl Fuser {
             PadHv | Rv2Hv if destination.is_none() && op.want() != Want::Void && op.has(Flags::WHOLE) => {
                 self.container_operand(&mut parts, op, op)?
             }
+            PadHv | Rv2Hv if op.want() == Want::Scalar && !op.has(Flags::WHOLE) => {
+                self.container_operand(&mut parts, op, op)?
+            }
+            Keys if op.want() == Want::Scalar
+                && op.access() == Access::Read
+                && matches!(op.kid(0).code(), PadHv | Rv2Hv) =>
+            {
+                self.container_operand(&mut parts, op, op.kid(0))?
+            }
             Shift | Pop | LastIndex if op.access() == Access::Read => {
                 self.container_operand(&mut parts, op, op.kid(0))?
             }
@@ -61,6 +70,15 @@ impl Fuser {
             general =
                 self.assemble(Store, Parts { operands, kids: [general].into_iter().collect(), original: assignment });
         }
+        Some(self.guard(code, parts, general))
+    }
+
+    /// An array that is passed to the sub in `callee`, which needs no cells while that sub takes only values.
+    pub(super) fn array_argument(&mut self, op: OpRef, callee: Operand) -> Option<OpRef> {
+        let mut parts = Parts::of(op);
+        let code = self.container_operand(&mut parts, op, op)?;
+        parts.operands.third = callee;
+        let general = if parts.kids.is_empty() { op } else { self.without_kids(op) };
         Some(self.guard(code, parts, general))
     }
 
@@ -123,9 +141,12 @@ impl Fuser {
     pub(super) fn concatenation(&mut self, op: OpRef) -> OpRef {
         let usage = if op.items().iter().skip(1).all(|item| is_pure(item)) { Use::Copy } else { Use::Place };
         let mut parts = Parts::of(op);
-        op.items().iter().for_each(|item| _ = self.stacked_operand(&mut parts, item, usage));
+        match op.items() {
+            &[only] if let Some(operand) = inline_operand(only) => parts.operands.left = operand,
+            items => items.iter().for_each(|item| _ = self.stacked_operand(&mut parts, item, usage)),
+        }
         parts.operands.target = op.operands.get().target;
-        let general = self.without_kids(op);
+        let general = if parts.kids.is_empty() { op } else { self.without_kids(op) };
         self.guard(OpCode::QuickConcat, parts, general)
             .detailed(op.detail.get())
             .flagged(op.flags.get() & (Flags::APPEND | Flags::STACKED))

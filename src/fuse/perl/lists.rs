@@ -38,6 +38,9 @@ impl Fuser {
             if let Some(pairwise) = self.pairwise(op, &sources, &targets) {
                 return Some(pairwise);
             }
+            if let Some(filling) = self.store_ending_in_container(op, &targets) {
+                return Some(filling);
+            }
         }
         let variables = variables.filter(|_| matches!(op.want(), Want::Void | Want::Scalar))?;
         Some(self.store_list(op, &variables))
@@ -60,7 +63,19 @@ impl Fuser {
         self.assemble(OpCode::StoreList, parts)
     }
 
-    /// The elements of a slice whose container and subscripts are all variables or constants.
+    /// Any list into scalar variables, and then a lexical array or hash that takes the rest.
+    fn store_ending_in_container(&mut self, op: OpRef, targets: &[OpRef]) -> Option<OpRef> {
+        let (container, leading) =
+            targets.split_last().filter(|(last, _)| matches!(last.code(), OpCode::PadAv | OpCode::PadHv))?;
+        let variables: Vec<Operand> = leading.iter().map(|target| target_operand(target)).collect::<Option<_>>()?;
+        let mut parts = self.with_targets(op, &variables);
+        parts.operands.third = Operand::of(container)?;
+        self.stacked_operand(&mut parts, op.kid(0), Use::Copy);
+        let kind = if container.is(OpCode::PadAv) { Flags::ON_ARRAY } else { Flags::empty() };
+        Some(self.assemble(OpCode::StoreList, parts).flagged(kind))
+    }
+
+    /// The elements of a slice whose container and subscripts are all simple.
     fn expand(&self, item: OpRef) -> Vec<OpRef> {
         let code = match item.code() {
             OpCode::ArraySlice => OpCode::ArrayElement,
@@ -68,13 +83,13 @@ impl Fuser {
             _ => return vec![item],
         };
         let (subscripts, container) = (items_of(item.kid(1)), item.kid(2));
-        let is_simple = subscripts.iter().all(|subscript| inline_operand(subscript).is_some()) && is_named(container);
+        let is_simple = subscripts.iter().all(|subscript| is_simple_subscript(subscript)) && is_named(container);
         if !is_simple || item.has(Flags::INTRO) {
             return vec![item];
         }
         let element = |subscript: &OpRef| {
-            let element =
-                Builder::beside(self.arena, item).op(code, &[container, self.arena.keep(Op::clone(subscript))]);
+            let subscript = as_single(self.arena.keep(Op::clone(subscript)));
+            let element = Builder::beside(self.arena, item).op(code, &[container, subscript]);
             element.access.set(item.access());
             element
         };
@@ -123,5 +138,11 @@ fn is_simple_element(op: OpRef) -> bool {
         && op.access() == Access::Modify
         && !op.has(Flags::INTRO)
         && is_named(op.kid(0))
-        && inline_operand(op.kid(1)).is_some()
+        && is_simple_subscript(op.kid(1))
+}
+
+/// A variable or a constant, or the sum or difference of two.
+fn is_simple_subscript(op: OpRef) -> bool {
+    let is_offset = matches!(op.code(), OpCode::Add | OpCode::Subtract) && !op.has(Flags::STACKED);
+    if is_offset { op.kids() } else { std::slice::from_ref(&op) }.iter().all(|part| inline_operand(part).is_some())
 }

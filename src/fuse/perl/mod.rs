@@ -24,7 +24,7 @@ impl Fuser {
         use OpCode::*;
         // An element would need a cell to be the target of a concatenation.
         let is_store = op.is(Assign) && op.kids().get(1).is_some_and(|target| !target.is(PadSv));
-        if !is_store && let Some(combined) = concatenation::combine(self.arena, op) {
+        if !is_store && let Some(combined) = concatenation::combine(self.arena, op, concatenation::Occasion::Always) {
             return Some(self.concatenation(combined));
         }
         match op.code() {
@@ -40,7 +40,7 @@ impl Fuser {
             Const | PadSv | Rv2Sv => self.variable(op, usage).or_else(|| rewrite::global_scalar(op)),
             Assign => self.assignment(op, usage),
             ListAssign => self.list_assignment(op),
-            List => self.bare_declaration(op),
+            List => self.bare_declaration(op).or_else(|| self.comma_sequence(op)),
             PreIncrement | PreDecrement | PostIncrement | PostDecrement => self.step(op, usage),
             ArrayElement | HashElement | Exists => {
                 self.variable(op, usage).or_else(|| self.element(op, Operand::STACK))

@@ -32,6 +32,13 @@ impl Fuser {
         (op.want() == Want::Void && op.items().iter().all(|item| item.lexical().is_some())).then(|| self.nothing(op))
     }
 
+    /// The comma operator outside list context, whose items leave only what is wanted.
+    pub(super) fn comma_sequence(&mut self, op: OpRef) -> Option<OpRef> {
+        op.items().last().filter(|_| matches!(op.want(), Want::Void | Want::Scalar))?;
+        let items: Vec<OpRef> = op.items().iter().map(|item| self.fuse(item, Use::Place)).collect();
+        Some(self.make(OpCode::LineSeq, op, &items))
+    }
+
     pub(super) fn assignment(&mut self, op: OpRef, usage: Use) -> Option<OpRef> {
         let &[source, variable] = op.kids() else { return None };
         let Some(target) = target_operand(variable) else {
@@ -56,9 +63,10 @@ impl Fuser {
     fn computed_into(&mut self, source: OpRef, target: Operand, assignment: OpRef) -> Option<OpRef> {
         match source.code() {
             _ if source.has(Flags::STACKED) || inline_operand(source).is_some() => None,
-            OpCode::ArrayElement | OpCode::HashElement => self.element(source, target),
             OpCode::Concat => None,
             code if operator::binary(code).is_some() => Some(self.operate(source, target)),
+            _ if target.kind != Kind::Local => None,
+            OpCode::ArrayElement | OpCode::HashElement => self.element(source, target),
             _ => self.guarded(source, Some((target, assignment))),
         }
     }

@@ -67,20 +67,18 @@ impl Machine {
     /// Replaces the arguments above `bottom` with the results of a native function.
     #[inline]
     pub fn apply(&mut self, function: Function, bottom: usize, want: Want) -> Flow<()> {
-        let arguments: SmallVec<[Value; 4]> = match function {
-            Function::Aliasing(_) => self.take_places(bottom),
-            _ => self.take_values(bottom)?,
-        };
-        match function {
+        let results = match function {
             Function::Scalar(function) => {
-                let result = function(self, &arguments)?;
-                self.stack.push(result);
+                let result = self.with_values(bottom, |vm, arguments| function(vm, arguments))?;
+                return Ok(if want == Want::Void { result.discard() } else { self.stack.push(result) });
             }
-            Function::List(function) | Function::Aliasing(function) => {
-                let results = function(self, &arguments, want)?;
-                self.stack.extend(results);
+            Function::List(function) => self.with_values(bottom, |vm, arguments| function(vm, arguments, want))?,
+            Function::Aliasing(function) => {
+                let arguments: SmallVec<[Value; 4]> = self.take_places(bottom);
+                function(self, &arguments, want)?
             }
-        }
+        };
+        self.stack.extend(results);
         self.shape_result(bottom, want);
         Ok(())
     }
@@ -110,6 +108,14 @@ impl Machine {
         let frame = self.frame();
         let window = self.stack.all().get(frame.first_argument as usize..frame.base as usize);
         window.filter(|_| frame.arguments == Arguments::Window)
+    }
+
+    /// One of the running sub's arguments as it was passed, if that is still on the stack.
+    #[inline(always)]
+    pub fn argument_in_window(&self, index: u32) -> Option<&Value> {
+        let frame = self.frame();
+        let height = frame.first_argument + index;
+        if height < frame.base && frame.arguments == Arguments::Window { self.stack.at(height as usize) } else { None }
     }
 
     pub fn argument_count(&mut self) -> Flow<usize> {

@@ -6,8 +6,15 @@ use crate::optree::path::{Operand, Operands};
 use crate::optree::{Arena, Builder, Concatenation, Detail, Flags, OpCode, OpRef};
 use crate::value::{Str, Value};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Occasion {
+    /// Where it saves ops, as perl decides.
+    AsPerl,
+    Always,
+}
+
 /// Returns the op that replaces `op`, whose kids have not been rewritten yet.
-pub fn combine(arena: &'static Arena, op: OpRef) -> Option<OpRef> {
+pub fn combine(arena: &'static Arena, op: OpRef, occasion: Occasion) -> Option<OpRef> {
     let (destination, source) = match (op.code(), op.kids()) {
         (OpCode::Concat, &[target, source]) if op.has(Flags::STACKED) => (Some(target), source),
         (OpCode::Assign, &[source, target]) if is_concatenation(source) => (Some(target), source),
@@ -18,7 +25,8 @@ pub fn combine(arena: &'static Arena, op: OpRef) -> Option<OpRef> {
     let (segments, mut operands) = flatten(if stringifies { source.items()[0] } else { source });
     let target = destination.filter(|target| target.is(OpCode::PadSv)).and_then(Operand::of);
     let saved_ops = operands.len() + usize::from(destination.is_some());
-    let pays = segments.iter().any(Option::is_some) || saved_ops > 2 || target.is_some();
+    let pays =
+        occasion == Occasion::Always || segments.iter().any(Option::is_some) || saved_ops > 2 || target.is_some();
     if operands.is_empty() || !pays || stringifies && segments.iter().all(Option::is_none) && operands.len() == 1 {
         return None;
     }
@@ -46,7 +54,8 @@ pub fn combine(arena: &'static Arena, op: OpRef) -> Option<OpRef> {
     if let Some(target) = target {
         combined.operands.set(arena.keep(Operands { target, ..Operands::NONE }));
     }
-    Some(combined.detailed(Detail::Concatenation(arena.keep(Concatenation { segments }))))
+    let length = segments.iter().flatten().map(Str::len).sum();
+    Some(combined.detailed(Detail::Concatenation(arena.keep(Concatenation { segments, length }))))
 }
 
 fn is_concatenation(op: OpRef) -> bool {

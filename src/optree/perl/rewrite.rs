@@ -13,7 +13,9 @@ pub fn rewrite(body: &Body) {
 }
 
 fn visit(arena: &'static Arena, op: OpRef) -> OpRef {
-    let op = concatenation::combine(arena, op).or_else(|| assign_in_place(arena, op)).unwrap_or(op);
+    let op = concatenation::combine(arena, op, concatenation::Occasion::AsPerl)
+        .or_else(|| assign_in_place(arena, op))
+        .unwrap_or(op);
     if let Some(replacement) = fast_element(arena, op).or_else(|| multideref(arena, op)).or_else(|| global_scalar(op)) {
         return replacement;
     }

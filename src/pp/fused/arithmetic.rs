@@ -1,5 +1,7 @@
 //! Binary operators and increments on plain numbers.
 
+use std::mem::ManuallyDrop;
+
 use super::operands::{
     Any, Place, by_kind, can_deliver, deliver, deliver_slowly, discard_operands, forget_operands, through,
 };
@@ -8,6 +10,8 @@ use crate::machine::{Machine, Next, Pp};
 use crate::optree::perl::operator;
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::pp::perl::{assignment, operators};
+use crate::runtime::perl::convert;
+use crate::runtime::perl::number::Number;
 use crate::runtime::perl::operators::quietly;
 use crate::runtime::{Flow, Hints, Want};
 use crate::value::Value;
@@ -18,6 +22,18 @@ pub enum Plain {
     Int(i64),
     Float(f64),
     Truth(bool),
+}
+
+impl Plain {
+    /// The number that `value` is or spells.
+    #[inline(always)]
+    pub fn of(value: &Value) -> Option<Plain> {
+        match convert::quiet_number(value)? {
+            Number::Int(number) => Some(Plain::Int(number)),
+            Number::Float(number) => Some(Plain::Float(number)),
+            Number::Unsigned(_) => None,
+        }
+    }
 }
 
 impl From<Plain> for Value {
@@ -54,6 +70,13 @@ pub trait Operation {
             (Value::Int(left), Value::Float(right)) => Self::floats(exactly(*left)?, right.get()),
             _ => None,
         }
+    }
+
+    /// As [`apply`](Self::apply), for operands that may spell their numbers.
+    #[inline(always)]
+    fn apply_to_spelt(left: &Value, right: &Value) -> Option<Plain> {
+        let [left, right] = [Plain::of(left)?, Plain::of(right)?].map(|number| ManuallyDrop::new(Value::from(number)));
+        Self::apply(&left, &right)
     }
 }
 
@@ -155,31 +178,45 @@ macro_rules! by_operation {
 pub(super) use by_operation;
 
 pub fn operate_for(op: OpRef) -> Pp {
-    let (operands, is_integral) = (op.operands.get(), op.original().has(Flags::INTEGER));
-    let is_plain = !is_integral && (op.want() == Want::Void) != operands.target.is_stack();
-    let hot = by_operation!(op.was.get(), [Add, Subtract, Multiply, Divide, Modulo], Operator => {
-        Some(by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local, Constant], Right => {
-            by_kind!(operands.target, [Stack, Local], Target => operate::<Operator, Left, Right, Target> as Pp)
-        })))
-    }, else None);
-    hot.filter(|_| is_plain).unwrap_or_else(|| {
-        by_operation!(
-            op.was.get(),
-            [Add, Subtract, Multiply, Divide, Modulo, Power, BitAnd, BitOr, BitXor, LeftShift, RightShift, Compare, Less, Greater, LessEqual, GreaterEqual, Equal, NotEqual],
-            Operator => if is_integral { operate_anywhere::<Integral<Operator>> } else { operate_anywhere::<Operator> },
+    let operands = op.operands.get();
+    macro_rules! by_operands {
+        ($operator:ty, $targets:tt) => {
+            by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local, Constant], Right => {
+                by_kind!(operands.target, $targets, Target => operate::<$operator, Left, Right, Target> as Pp)
+            }))
+        };
+    }
+    match (op.was.get(), op.original().has(Flags::INTEGER)) {
+        _ if (op.want() == Want::Void) == operands.target.is_stack() => {
+            by_operation!(op.was.get(), [Add, Subtract], Operator => operate_and_keep::<Operator>, else operate_otherwise)
+        }
+        (code, true) => by_operation!(
+            code,
+            [Add, Subtract, Multiply, Divide, Modulo, BitAnd, BitOr, BitXor, LeftShift, RightShift],
+            Operator => by_kind!(operands.right, [Stack, Local, Constant], Right => operate::<Integral<Operator>, Any, Right, Any>),
             else operate_otherwise
-        )
-    })
+        ),
+        (code, false) => by_operation!(
+            code,
+            [Add, Subtract, Multiply, Divide, Modulo],
+            Operator => by_operands!(Operator, [Stack, Local]),
+            else by_operation!(
+                code,
+                [Power, BitAnd, BitOr, BitXor, LeftShift, RightShift, Compare, Less, Greater, LessEqual, GreaterEqual, Equal, NotEqual],
+                Operator => by_kind!(operands.right, [Constant], Right => by_kind!(operands.target, [Stack], Target => operate::<Operator, Any, Right, Target>)),
+                else operate_otherwise
+            )
+        ),
+    }
 }
 
 /// `( left? right? -- result? )`, where the result goes either to the stack or to a variable.
-#[inline(always)]
 fn operate<Operator: Operation, Left: Place, Right: Place, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
     let taken = Left::taken(&operands.left) + Right::taken(&operands.right);
     let (left, right) =
         (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
-    let Some(result) = Operator::apply(left, right) else { return operate_otherwise(vm, op) };
+    let Some(result) = Operator::apply(left, right) else { return operate_on_spelt::<Operator>(vm, op) };
     if Target::taken(&operands.target) == 1 {
         if taken == 0 && !vm.stack.has_room(1) {
             return operate_otherwise(vm, op);
@@ -196,15 +233,27 @@ fn operate<Operator: Operation, Left: Place, Right: Place, Target: Place>(vm: &m
     vm.proceed(op.next.get())
 }
 
-/// As [`operate`], for any operands, and for a result that is assigned and also wanted, or neither.
-fn operate_anywhere<Operator: Operation>(vm: &mut Machine, op: OpRef) -> Next {
-    let operands = op.operands.get();
-    if (op.want() == Want::Void) != operands.target.is_stack() {
-        return operate::<Operator, Any, Any, Any>(vm, op);
+/// As [`operate`], for fields of text that are used as numbers.
+#[inline(never)]
+fn operate_on_spelt<Operator: Operation>(vm: &mut Machine, op: OpRef) -> Next {
+    let (left, right) = both_operands(vm, op);
+    // Two strings make some operators work on their bytes.
+    let is_numeric = !matches!(op.was.get(), OpCode::BitAnd | OpCode::BitOr | OpCode::BitXor);
+    match Operator::apply_to_spelt(left, right) {
+        Some(result) if is_numeric && can_deliver::<Any>(vm, &op.operands.get().target) => {
+            discard_operands(vm, op.arity());
+            deliver::<Any>(vm, op, result.into())
+        }
+        _ => operate_otherwise(vm, op),
     }
+}
+
+/// As [`operate`], for a result that is assigned and also wanted.
+fn operate_and_keep<Operator: Operation>(vm: &mut Machine, op: OpRef) -> Next {
+    let operands = op.operands.get();
     let result =
         Operator::apply(Any::read(vm, &operands.left, Any::taken(&operands.right)), Any::read(vm, &operands.right, 0));
-    let has_room = vm.stack.has_room(1);
+    let has_room = vm.stack.has_room(1) && !op.original().has(Flags::INTEGER);
     let (Some(result), Some(variable), true) = (result, Any::variable(vm, &operands.target), has_room) else {
         return operate_otherwise(vm, op);
     };
@@ -236,10 +285,14 @@ pub fn both_operands(vm: &Machine, op: OpRef) -> (&Value, &Value) {
 #[inline(never)]
 fn operate_otherwise(vm: &mut Machine, op: OpRef) -> Next {
     let target = &op.operands.get().target;
-    if (op.want() == Want::Void) != target.is_stack() && can_deliver::<Any>(vm, target) {
+    let is_kept = op.want() != Want::Void && !target.is_stack();
+    if vm.stack.has_room(1) && can_deliver::<Any>(vm, target) {
         let (left, right) = both_operands(vm, op);
         if let Some(result) = quiet_result(op, left, right) {
             discard_operands(vm, op.arity());
+            if is_kept {
+                vm.stack.push_in_room(result.clone());
+            }
             return deliver::<Any>(vm, op, result);
         }
     }
@@ -265,7 +318,7 @@ pub fn step_for(op: OpRef) -> Pp {
 fn step<Target: Place, const BY: i64, const IS_WANTED: bool>(vm: &mut Machine, op: OpRef) -> Next {
     let has_room = !IS_WANTED || vm.stack.has_room(1);
     let Some(Value::Int(number)) = Target::variable(vm, &op.operands.get().target) else {
-        return slowly(vm, op, step_slowly);
+        return if IS_WANTED { slowly(vm, op, step_slowly) } else { step_otherwise::<BY>(vm, op) };
     };
     let (Some(new), true) = (number.checked_add(BY), has_room) else { return slowly(vm, op, step_slowly) };
     let old = std::mem::replace(number, new);
@@ -277,6 +330,19 @@ fn step<Target: Place, const BY: i64, const IS_WANTED: bool>(vm: &mut Machine, o
         }));
     }
     vm.proceed(op.next.get())
+}
+
+/// `( -- )`, for a variable that is undefined or holds a float.
+#[inline(never)]
+fn step_otherwise<const BY: i64>(vm: &mut Machine, op: OpRef) -> Next {
+    let is_integral = op.original().has(Flags::INTEGER);
+    if let Some(variable) = Any::variable(vm, &op.operands.get().target).filter(|_| !is_integral)
+        && let Some(new) = Add::apply(if variable.is_defined() { variable } else { &Value::Int(0) }, &Value::Int(BY))
+    {
+        variable.overwrite_plain(new.into());
+        return op.next.get();
+    }
+    slowly(vm, op, step_slowly)
 }
 
 fn step_slowly(vm: &mut Machine, op: OpRef) -> Flow<()> {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::generally;
-use super::operands::{Any, Local, Place, by_kind, can_deliver, deliver, settle_above, through};
+use super::operands::{Any, Local, Place, Stack, by_kind, can_deliver, deliver, through};
 use crate::machine::{Arguments, FrameKind, Machine, Next, Pp};
 use crate::optree::path::Kind;
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef, Region, RegionKind};
@@ -85,7 +85,7 @@ fn call<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
 
 /// `( mark? invocant arguments -- results )`
 fn call_method<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
-    let invocant = vm.stack.all().get(bottom_of(vm, op, IS_FIXED)).map(|invocant| through(vm, invocant));
+    let invocant = vm.stack.at(bottom_of(vm, op, IS_FIXED)).map(|invocant| through(vm, invocant));
     let code = match (op.detail.get(), invocant) {
         (Detail::Method(call), Some(Value::Str(name))) => calls::cached_method(vm, call, |known| known.name == *name),
         (Detail::Method(call), Some(object)) => object.referent().and_then(|object| {
@@ -117,16 +117,17 @@ pub fn return_for(op: OpRef) -> Pp {
 
 #[inline(always)]
 fn can_return_quickly(vm: &Machine) -> bool {
-    matches!(vm.frame().kind, FrameKind::Sub | FrameKind::Callback) && !vm.frame_has_saves()
+    matches!(vm.frame().kind, FrameKind::Sub | FrameKind::Callback) && !vm.has_saves(vm.frame_scope())
 }
 
 /// `( value? -- )`
 fn return_one<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
     let operand = &op.operands.get().left;
-    if !Source::read(vm, operand, 0).is_direct() || !can_return_quickly(vm) {
+    let source = Source::read(vm, operand, 0);
+    if !source.is_direct() || !can_return_quickly(vm) {
         return return_slowly(vm, op);
     }
-    let result = if Source::taken(operand) == 1 { vm.stack.pop() } else { Source::read(vm, operand, 0).clone() };
+    let result = if Source::taken(operand) == 1 { vm.stack.pop() } else { source.clone() };
     finish_call(vm, result)
 }
 
@@ -139,6 +140,8 @@ fn finish_call(vm: &mut Machine, result: Value) -> Next {
 #[inline(always)]
 fn finish(vm: &mut Machine, give: impl FnOnce(&mut Machine, Want)) -> Next {
     let crate::machine::Frame { call, bottom, release_floor, want, kind, .. } = *vm.frame();
+    let scope = vm.frame_scope();
+    vm.matches.leave(scope);
     vm.pop_frame();
     if released::length() > release_floor as usize
         && let Err(unwind) = destruction::drain(vm, release_floor as usize)
@@ -177,7 +180,7 @@ fn return_list<const IS_MARKED: bool>(vm: &mut Machine, op: OpRef) -> Next {
         return generally(vm, op);
     }
     let (count, is_list) = (vm.stack.height() - start, vm.frame().want == Want::List);
-    if count > 1 && !is_list || !settle_above(vm, start) {
+    if count > 1 && !is_list || !vm.stack.settle_above(start) {
         return generally(vm, op);
     }
     if is_list && count != 1 {
@@ -190,8 +193,12 @@ fn return_list<const IS_MARKED: bool>(vm: &mut Machine, op: OpRef) -> Next {
 /// Returns the direct values above `start`.
 #[inline(never)]
 fn finish_with_list(vm: &mut Machine, start: usize) -> Next {
-    let results: smallvec::SmallVec<[Value; 8]> = vm.stack.take_above(start);
-    finish(vm, |vm, _| vm.stack.extend(results))
+    let mut results = std::mem::take(&mut vm.spare_list);
+    vm.stack.move_above(start, &mut results);
+    finish(vm, |vm, _| {
+        vm.stack.extend(results.drain(..));
+        vm.keep_spare(results);
+    })
 }
 
 /// `( -- )`: `my ($x, $y) = @_`.
@@ -201,11 +208,7 @@ pub fn bind_arguments(vm: &mut Machine, op: OpRef) -> Next {
     };
     // Declining part of the way through is harmless: the ordinary ops assign them all again.
     for (index, step) in (first_argument..).zip(op.operands.get().steps) {
-        let argument = if index < base {
-            vm.stack.all().get(index as usize).map_or(Value::UNDEF, |argument| through(vm, argument))
-        } else {
-            Value::UNDEF
-        };
+        let argument = if index < base { through(vm, vm.stack.at(index as usize)?) } else { Value::UNDEF };
         if !argument.is_direct() || !vm.stack.local(step.subscript.index).owns_nothing() {
             return op.other.get();
         }
@@ -217,7 +220,7 @@ pub fn bind_arguments(vm: &mut Machine, op: OpRef) -> Next {
 
 /// `( -- value? )`: `shift`. The argument stays on the stack, where `caller` can still find it.
 pub fn shift_argument(vm: &mut Machine, op: OpRef) -> Next {
-    if op.operands.get().target.kind == Kind::Local { shift_into::<Local>(vm, op) } else { shift_into::<Any>(vm, op) }
+    if op.operands.get().target.is_stack() { shift_into::<Stack>(vm, op) } else { shift_into::<Local>(vm, op) }
 }
 
 #[inline(always)]
@@ -225,13 +228,13 @@ fn shift_into<Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
     if !can_deliver::<Target>(vm, &op.operands.get().target) {
         return op.other.get();
     }
-    let value = match vm.window().map(|window| window.first().map(|argument| through(vm, argument))) {
-        Some(None) => Value::Undef,
-        Some(Some(argument)) if argument.is_direct() => {
+    let value = match vm.argument_in_window(0).map(|argument| through(vm, argument)) {
+        Some(argument) if argument.is_direct() => {
             let value = argument.clone();
             vm.frame_mut().first_argument += 1;
             value
         }
+        None if vm.frame().arguments == Arguments::Window => Value::Undef,
         _ => return op.other.get(),
     };
     deliver::<Target>(vm, op, value)
@@ -242,11 +245,12 @@ pub fn arguments(vm: &mut Machine, op: OpRef) -> Next {
     let Some(count) = vm.window().map(<[Value]>::len) else { return op.other.get() };
     match vm.want(op) {
         Want::List => {
-            for index in vm.stack.base() - count..vm.stack.base() {
-                let argument = &vm.stack.all()[index];
+            vm.stack.reserve(count);
+            for height in vm.stack.base() - count..vm.stack.base() {
+                let argument = vm.stack.at(height)?;
                 let content = through(vm, argument);
                 let value = if op.access() == Access::Read && content.is_direct() { content } else { argument }.clone();
-                vm.stack.push(value);
+                vm.stack.push_in_room(value);
             }
         }
         _ => vm.push_if_wanted(op, count.into()),

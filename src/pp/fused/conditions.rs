@@ -2,7 +2,7 @@
 
 use super::arithmetic::{Integral, Operation, Plain, both_operands, by_operation, quiet_result};
 use super::generally;
-use super::operands::{Any, Place, by_kind, discard_operands, forget_operands, through};
+use super::operands::{Any, Place, by_kind, discard_operands, forget_operands, release_operands, through};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::pp::perl::operators;
@@ -34,12 +34,20 @@ pub fn comparison_for(op: OpRef) -> Pp {
             return compare::<Integral<Operator>, Any, Any>;
         }
         by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local, Constant], Right => compare::<Operator, Left, Right>))
-    }, else by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Constant], Right => match op.was.get() {
+    }, else string_comparison_for(op))
+}
+
+fn string_comparison_for(op: OpRef) -> Pp {
+    let operands = op.operands.get();
+    let has_word = matches!(operands.right.value, Value::Str(word) if word.is_ascii());
+    by_kind!(operands.left, [Stack, Local], Left => match (op.was.get(), has_word) {
         _ if op.site.get().has(Hints::BYTES) => compare_otherwise,
-        OpCode::StringEqual => equate_strings::<true, Left, Right>,
-        OpCode::StringNotEqual => equate_strings::<false, Left, Right>,
+        (OpCode::StringEqual, true) => equate_word::<true, Left>,
+        (OpCode::StringNotEqual, true) => equate_word::<false, Left>,
+        (OpCode::StringEqual, false) => equate_strings::<true, Left, Any>,
+        (OpCode::StringNotEqual, false) => equate_strings::<false, Left, Any>,
         _ => compare_otherwise,
-    })))
+    })
 }
 
 /// `( left? right? -- )`
@@ -47,12 +55,22 @@ fn compare<Operator: Operation, Left: Place, Right: Place>(vm: &mut Machine, op:
     let operands = op.operands.get();
     let (left, right) =
         (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
-    let Some(Plain::Truth(holds)) = Operator::apply(left, right) else { return compare_otherwise(vm, op) };
+    let Some(Plain::Truth(holds)) = Operator::apply(left, right) else { return compare_spelt::<Operator>(vm, op) };
     forget_operands(vm, Left::taken(&operands.left) + Right::taken(&operands.right));
     branch(vm, op, holds)
 }
 
+/// As [`compare`], for fields of text that are used as numbers.
+#[inline(never)]
+fn compare_spelt<Operator: Operation>(vm: &mut Machine, op: OpRef) -> Next {
+    let (left, right) = both_operands(vm, op);
+    let Some(Plain::Truth(holds)) = Operator::apply_to_spelt(left, right) else { return compare_otherwise(vm, op) };
+    discard_operands(vm, op.arity());
+    branch(vm, op, holds)
+}
+
 /// `( left? right? -- )`: `eq`, or else `ne`.
+#[inline(never)]
 fn equate_strings<const IS_EQUAL: bool, Left: Place, Right: Place>(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
     let (Value::Str(left), Value::Str(right)) =
@@ -60,8 +78,22 @@ fn equate_strings<const IS_EQUAL: bool, Left: Place, Right: Place>(vm: &mut Mach
     else {
         return compare_otherwise(vm, op);
     };
-    let holds = (left.is(right) || left == right) == IS_EQUAL;
+    let holds = left.equals(right) == IS_EQUAL;
     discard_operands(vm, Left::taken(&operands.left) + Right::taken(&operands.right));
+    branch(vm, op, holds)
+}
+
+/// As [`equate_strings`], with a short constant in ASCII on the right.
+fn equate_word<const IS_EQUAL: bool, Left: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    let operands = op.operands.get();
+    let (Value::Str(left), Value::Str(word)) = (Left::read(vm, &operands.left, 0), operands.right.value) else {
+        return compare_otherwise(vm, op);
+    };
+    if word.len() > 16 || Left::taken(&operands.left) == 1 && !left.is_shared() {
+        return equate_strings::<IS_EQUAL, Any, Any>(vm, op);
+    }
+    let holds = left.is_short_twin_of(word) == IS_EQUAL;
+    release_operands(vm, Left::taken(&operands.left));
     branch(vm, op, holds)
 }
 
@@ -100,14 +132,20 @@ fn simple_answer(value: &Value, asks_defined: bool) -> Option<bool> {
 fn truth<Source: Place, const ASKS_DEFINED: bool, const IS_NEGATED: bool>(vm: &mut Machine, op: OpRef) -> Next {
     let operand = &op.operands.get().left;
     let (value, is_taken) = (Source::read(vm, operand, 0), Source::taken(operand) == 1);
-    let answer = simple_answer(if is_taken { through(vm, value) } else { value }, ASKS_DEFINED);
-    let Some(holds) = answer.filter(|_| !is_taken || !value.is_last_owner()) else {
-        return decide(vm, op, truth_slowly);
+    let Some(holds) = simple_answer(value, ASKS_DEFINED).filter(|_| !is_taken || !value.is_last_owner()) else {
+        return truth_otherwise(vm, op);
     };
-    if is_taken {
-        vm.stack.pop().discard_shared();
-    }
+    release_operands(vm, usize::from(is_taken));
     branch(vm, op, holds != IS_NEGATED)
+}
+
+/// As [`truth`], for a variable on the stack or a value that has to be freed.
+#[inline(never)]
+fn truth_otherwise(vm: &mut Machine, op: OpRef) -> Next {
+    let value = through(vm, Any::read(vm, &op.operands.get().left, 0));
+    let Some(holds) = simple_answer(value, op.has(Flags::DEFINED)) else { return decide(vm, op, truth_slowly) };
+    discard_operands(vm, op.arity());
+    branch(vm, op, holds != op.has(Flags::REVERSED))
 }
 
 fn truth_slowly(vm: &mut Machine, op: OpRef) -> Flow<bool> {

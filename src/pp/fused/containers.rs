@@ -1,90 +1,95 @@
 //! Guards for whole arrays and hashes. One that declines goes to `other`, having changed nothing.
 
-use super::elements::{plain_array, plain_hash};
-use super::operands::{Any, Place, by_kind, can_deliver, deliver, discard_operands};
+use super::operands::{Any, Local, Place, Stack, by_kind, can_deliver, deliver, discard_operands};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::{Flags, OpCode, OpRef};
-use crate::runtime::Want;
-use crate::value::{Array, Value, peek};
+use crate::runtime::{Want, native};
+use crate::value::{Value, peek};
 
-/// The pp function that tries `$attempt` on the op's array.
+/// The pp function that tries `$attempt` on the container of `$op`, which is an `array` or a `hash`.
 macro_rules! trying {
-    ($op:expr, |$array:ident| $attempt:expr) => {
-        by_kind!($op.operands.get().left, [Local], Source => |vm, op| attempt::<Source>(vm, op, |$array| $attempt))
+    ($op:expr, |$container:ident| $attempt:expr) => {
+        by_kind!($op.operands.get().left, [Local], Source => match $op.operands.get().target.is_stack() {
+            true => trying!(Source, Stack, $container, $attempt),
+            false => trying!(Source, Local, $container, $attempt),
+        })
+    };
+    ($source:ty, $target:ty, $container:ident, $attempt:expr) => {
+        |vm, op| {
+            attempt::<$source, $target>(vm, op, |vm| {
+                let $container = <$source>::$container(vm, op.operands.get(), 0)?;
+                $attempt
+            })
+        }
     };
 }
 
 pub fn function_for(op: OpRef) -> Pp {
-    match op.was.get() {
-        OpCode::PadHv | OpCode::Rv2Hv => whole_hash,
-        OpCode::Shift => trying!(op, |array| {
+    match (op.was.get(), op.original().has(Flags::WHOLE)) {
+        (OpCode::PadHv | OpCode::Rv2Hv, true) => trying!(op, |hash| Some(hash.clone().into())),
+        (OpCode::PadHv | OpCode::Rv2Hv, false) => trying!(op, |hash| Some(Value::Int(peek::table(hash)?.len() as i64))),
+        (OpCode::Keys, _) => trying!(op, |hash| peek::table_mut(hash).map(|table| {
+            table.cursor = 0;
+            Value::Int(table.len() as i64)
+        })),
+        (OpCode::Shift, _) => trying!(op, |array| {
             let elements = peek::elements_mut(array)?;
-            let first = value_of(elements.first())?;
-            elements.shift().into_iter().for_each(Value::discard);
-            Some(first)
+            elements.first().is_none_or(is_readable).then(|| value_of(elements.shift()))
         }),
-        OpCode::Pop => trying!(op, |array| {
+        (OpCode::Pop, _) => trying!(op, |array| {
             let elements = peek::elements_mut(array)?;
-            let last = value_of(elements.last())?;
-            elements.pop().into_iter().for_each(Value::discard);
-            Some(last)
+            elements.last().is_none_or(is_readable).then(|| value_of(elements.pop()))
         }),
-        OpCode::LastIndex => trying!(op, |array| Some(Value::Int(peek::elements(array)?.count() as i64 - 1))),
-        _ if op.original().has(Flags::WHOLE) => trying!(op, |array| Some(array.clone().into())),
+        (OpCode::LastIndex, _) => trying!(op, |array| Some(Value::Int(peek::elements(array)?.count() as i64 - 1))),
+        (_, true) => trying!(op, |array| Some(array.clone().into())),
         _ if op.want() == Want::List => list,
         _ => trying!(op, |array| Some(Value::Int(peek::elements(array)?.count() as i64))),
     }
 }
 
 #[inline(always)]
-fn value_of(element: Option<&Value>) -> Option<Value> {
-    Some(element.map_or(Value::UNDEF, peek::content)).filter(|value| value.is_direct()).cloned()
+fn is_readable(element: &Value) -> bool {
+    peek::content(element).is_direct()
 }
 
+/// The value of an element that [is readable](is_readable), and has been taken out of its array.
 #[inline(always)]
-pub fn array_of<Source: Place>(vm: &Machine, op: OpRef) -> Option<&Array> {
-    let operands = op.operands.get();
-    match Source::read(vm, &operands.left, 0) {
-        _ if Source::may_be_global() && operands.starts_at_container && operands.left.glob().is_some() => {
-            peek::global_array(operands.left.glob()?)
-        }
-        reference => plain_array(reference),
+fn value_of(element: Option<Value>) -> Value {
+    match element {
+        Some(Value::Alias(cell)) => cell.raw(),
+        element => element.unwrap_or_default(),
     }
 }
 
-/// `( array? -- result? )`
+/// `( container? -- result? )`
 #[inline(always)]
-fn attempt<Source: Place>(vm: &mut Machine, op: OpRef, function: impl FnOnce(&Array) -> Option<Value>) -> Next {
+fn attempt<Source: Place, Target: Place>(
+    vm: &mut Machine,
+    op: OpRef,
+    function: impl FnOnce(&Machine) -> Option<Value>,
+) -> Next {
     let operands = op.operands.get();
-    if !can_deliver::<Any>(vm, &operands.target) {
+    if !can_deliver::<Target>(vm, &operands.target) {
         return op.other.get();
     }
-    let Some(result) = array_of::<Source>(vm, op).and_then(function) else { return op.other.get() };
+    let Some(result) = function(vm) else { return op.other.get() };
     discard_operands(vm, Source::taken(&operands.left));
-    deliver::<Any>(vm, op, result)
+    deliver::<Target>(vm, op, result)
 }
 
-/// `( array? -- elements )`
+/// `( array? -- elements )`. A third operand names the sub that they are for, which must take only values.
 fn list(vm: &mut Machine, op: OpRef) -> Next {
-    let Some(array) = array_of::<Any>(vm, op).filter(|array| array.header().is_plain()).cloned() else {
+    let operands = op.operands.get();
+    let may_copy = operands.third.glob().is_none_or(native::takes_values);
+    let Some(array) = Any::array(vm, operands, 0).filter(|array| may_copy && array.header().is_plain()).cloned() else {
         return op.other.get();
     };
     discard_operands(vm, op.arity());
-    let elements = array.elements();
-    vm.stack.reserve(elements.count());
-    elements.iter().for_each(|element| vm.stack.push_in_room(element.clone().or_undef()));
+    let elements = peek::elements(&array).map_or(&[][..], |elements| elements);
+    vm.stack.reserve(elements.len());
+    for element in elements {
+        vm.stack.push_in_room(if matches!(element, Value::Missing) { Value::Undef } else { element.clone() });
+    }
+    Value::ArrayRef(array).discard();
     op.next.get()
-}
-
-/// `( hash? -- hash )`
-fn whole_hash(vm: &mut Machine, op: OpRef) -> Next {
-    let operands = op.operands.get();
-    let hash = match operands.left.glob().filter(|_| operands.starts_at_container) {
-        Some(glob) => peek::global_hash(glob),
-        None => plain_hash(Any::read(vm, &operands.left, 0)),
-    };
-    let Some(hash) = hash.cloned() else { return op.other.get() };
-    discard_operands(vm, op.arity());
-    vm.stack.push(hash.into());
-    vm.proceed(op.next.get())
 }

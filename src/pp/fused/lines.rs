@@ -21,7 +21,7 @@ fn read(vm: &mut Machine, op: OpRef) -> Next {
         return generally(vm, op);
     }
     vm.stack.peek_mut(0).overwrite(line.into());
-    vm.proceed(op.next.get())
+    op.next.get()
 }
 
 /// `( handle -- line? )`, and on past the store. The line goes into the string that the last one left.
@@ -37,7 +37,7 @@ fn read_into_variable(vm: &mut Machine, op: OpRef) -> Next {
     }
     discard_operands(vm, 1);
     copy.into_iter().for_each(|copy| vm.stack.push_in_room(copy.into()));
-    vm.proceed(store.next.get())
+    store.next.get()
 }
 
 /// `( variable -- )`
@@ -52,7 +52,7 @@ pub fn chomp(vm: &mut Machine, op: OpRef) -> Next {
         text.truncate(text.len() - 1);
     }
     variable.discard();
-    vm.proceed(op.next.get())
+    op.next.get()
 }
 
 /// `( mark handle? list -- success )`

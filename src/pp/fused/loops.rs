@@ -5,90 +5,113 @@ use super::operands::{discard_operands, through};
 use super::text::integer;
 use super::{generally, slowly};
 use crate::machine::{Machine, Next, Pp, find_loop};
+use crate::optree::path::Kind;
 use crate::optree::regions::State;
-use crate::optree::{Detail, Flags, Iteration, OpCode, OpRef, Region, RegionKind};
+use crate::optree::{Detail, Flags, OpCode, OpRef, Region, RegionKind};
 use crate::pp::perl::iteration;
 use crate::runtime::Want;
 use crate::runtime::perl::signals;
-use crate::value::{Value, peek, released};
+use crate::value::{Elements, Value, peek, released};
 
 pub fn iterator_for(op: OpRef) -> Pp {
-    match op.own_region().and_then(|region| region.iteration.as_ref()) {
-        Some(iteration) if iteration.variables.len() <= 1 && !iteration.reversed => iterate,
+    match op.operands.get().target.kind {
+        Kind::Local => iterate::<false>,
+        Kind::Global => iterate::<true>,
         _ => |vm, op| decide(vm, op, iteration::advance),
     }
 }
 
+/// What a running loop goes through, and how far it has got.
+#[inline(always)]
+pub fn progress<'a>(vm: &'a Machine, region: &Region) -> Option<(&'a Value, i64)> {
+    let Value::Int(index) = *vm.stack.local(region.state(State::Index)) else { return None };
+    Some((vm.stack.local(region.state(State::Items)), index))
+}
+
+#[inline(always)]
+pub fn move_on(vm: &mut Machine, region: &Region, index: i64) {
+    vm.stack.local_mut(region.state(State::Index)).overwrite_plain(Value::Int(index + 1));
+}
+
 /// `( -- )`: binds the loop's variable to the next number of a range, or the next element of an array.
-fn iterate(vm: &mut Machine, op: OpRef) -> Next {
-    let Some(region) = op.own_region() else { return None };
-    let (items, index) = (vm.stack.local(region.state(State::Items)), vm.stack.local(region.state(State::Index)));
-    let (&Value::Int(last), &Value::Int(number)) = (items, index) else { return next_element(vm, op) };
+fn iterate<const IS_GLOBAL: bool>(vm: &mut Machine, op: OpRef) -> Next {
+    let region = op.own_region()?;
+    let Some((&Value::Int(last), number)) = progress(vm, region) else {
+        return next_element::<IS_GLOBAL>(vm, op);
+    };
     if number > last {
         return branch(vm, op, false);
     }
-    let Some(variable) = reusable_variable(vm, region).filter(|_| number < i64::MAX) else {
+    let Some(variable) =
+        reusable_variable::<IS_GLOBAL>(vm, op).filter(|variable| variable.owns_nothing() && number < i64::MAX)
+    else {
         return decide(vm, op, iteration::advance);
     };
-    std::mem::forget(std::mem::replace(variable, Value::Int(number)));
-    std::mem::forget(std::mem::replace(vm.stack.local_mut(region.state(State::Index)), Value::Int(number + 1)));
+    variable.overwrite_plain(Value::Int(number));
+    move_on(vm, region, number);
     branch(vm, op, true)
 }
 
-/// The loop's variable, if nothing has kept hold of it or of its value.
+/// Where the loop's variable is kept: its slot, or the content of a cell that nothing else has hold of.
 #[inline(always)]
-fn reusable_variable<'a>(vm: &'a mut Machine, region: &'static Region) -> Option<&'a mut Value> {
-    let iteration = region.iteration.as_ref()?;
-    let variable = match &iteration.global {
-        Some(glob) => peek::scalar_mut(Some(peek::global_scalar(glob)).filter(|cell| cell.header().is_private(1))?)?,
-        None => vm.stack.local_mut(*iteration.variables.first()?),
-    };
-    Some(variable).filter(|variable| variable.owns_nothing())
+fn reusable_variable<const IS_GLOBAL: bool>(vm: &mut Machine, op: OpRef) -> Option<&mut Value> {
+    let variable = &op.operands.get().target;
+    if !IS_GLOBAL {
+        return Some(vm.stack.local_mut(variable.index));
+    }
+    peek::scalar_mut(Some(peek::global_scalar(variable.glob()?)).filter(|cell| cell.header().is_private(1))?)
+}
+
+#[inline(never)]
+fn next_element<const IS_GLOBAL: bool>(vm: &mut Machine, op: OpRef) -> Next {
+    let region = op.own_region()?;
+    if let Some((Value::ArrayRef(array), index)) = progress(vm, region)
+        && let Some(elements) = peek::elements_mut(array)
+    {
+        if index as usize >= elements.count() {
+            return branch(vm, op, false);
+        }
+        let moved = if array.header().is_private(1) {
+            hand_over::<IS_GLOBAL>(vm, op, region, index as usize)
+        } else {
+            pass_cell_on::<IS_GLOBAL>(vm, op, elements, index as usize)
+        };
+        if moved.is_some() {
+            move_on(vm, region, index);
+            return branch(vm, op, true);
+        }
+    }
+    decide(vm, op, iteration::advance)
+}
+
+/// Gives the variable an item of a list that only the loop has. What it held takes that place, until the list goes.
+#[inline(always)]
+fn hand_over<const IS_GLOBAL: bool>(vm: &mut Machine, op: OpRef, region: &Region, index: usize) -> Option<()> {
+    let Value::ArrayRef(list) = vm.stack.local(region.state(State::Items)) else { return None };
+    // The loop's own slot keeps the list, so this second handle frees nothing.
+    let list = list.clone();
+    let item = peek::elements_mut(&list).and_then(|items| items.at_mut(index));
+    let item = item.filter(|item| item.is_direct() || !IS_GLOBAL && matches!(item, Value::Alias(_)));
+    let swapped =
+        reusable_variable::<IS_GLOBAL>(vm, op).zip(item).map(|(variable, item)| std::mem::swap(variable, item));
+    Value::ArrayRef(list).discard_shared();
+    swapped
 }
 
 /// Moves the cell that the last element was lent on to the next element.
-#[inline(never)]
-fn next_element(vm: &mut Machine, op: OpRef) -> Next {
-    let Some((region, iteration)) = op.own_region().and_then(|region| Some((region, region.iteration.as_ref()?)))
-    else {
-        return None;
-    };
-    let variable = match (&iteration.global, iteration.variables.first().map(|slot| vm.stack.local(*slot))) {
-        (Some(glob), _) => Some(peek::global_scalar(glob)),
-        (_, Some(Value::Alias(cell))) => Some(cell),
-        _ => None,
-    };
-    if let (Value::ArrayRef(array), &Value::Int(index @ 1..)) =
-        (vm.stack.local(region.state(State::Items)), vm.stack.local(region.state(State::Index)))
-        && let Some([previous, following]) =
-            peek::elements_mut(array).and_then(|elements| elements.get_mut(index as usize - 1..=index as usize))
-        && let Some(cell) = variable
-            .filter(|cell| cell.header().is_private(2) && matches!(previous, Value::Alias(lent) if lent.is(cell)))
-        && let Some(content) = peek::scalar_mut(cell).filter(|content| content.is_direct() && following.is_direct())
-    {
-        std::mem::swap(previous, following);
-        std::mem::swap(previous, content);
-        vm.stack.local_mut(region.state(State::Index)).overwrite(Value::Int(index + 1));
-        return branch(vm, op, true);
-    }
-    next_of_list(vm, region, iteration).map_or_else(|| decide(vm, op, iteration::advance), |()| op.other.get())
-}
-
-/// Hands over the next item of a list that only the loop has.
 #[inline(always)]
-fn next_of_list(vm: &mut Machine, region: &Region, iteration: &Iteration) -> Option<()> {
-    let (Value::ArrayRef(list), &Value::Int(index)) =
-        (vm.stack.local(region.state(State::Items)), vm.stack.local(region.state(State::Index)))
-    else {
-        return None;
+fn pass_cell_on<const IS_GLOBAL: bool>(vm: &Machine, op: OpRef, elements: &mut Elements, index: usize) -> Option<()> {
+    let variable = &op.operands.get().target;
+    let cell = match IS_GLOBAL {
+        true => peek::global_scalar(variable.glob()?),
+        false if let Value::Alias(cell) = vm.stack.local(variable.index) => cell,
+        _ => return None,
     };
-    let item =
-        std::mem::take(peek::elements_mut(list).filter(|_| list.header().is_private(1))?.at_mut(index as usize)?);
-    match &iteration.global {
-        Some(glob) => iteration::bind_global(glob, item.or_undef()),
-        None => vm.stack.local_mut(iteration.variables[0]).overwrite(item.or_undef()),
-    }
-    vm.stack.local_mut(region.state(State::Index)).overwrite(Value::Int(index + 1));
+    let [previous, following] = elements.get_mut(index.checked_sub(1)?..)?.first_chunk_mut()?;
+    let is_lent = cell.header().is_private(2) && matches!(previous, Value::Alias(lent) if lent.is(cell));
+    let content = peek::scalar_mut(cell).filter(|content| is_lent && content.is_direct() && following.is_direct())?;
+    std::mem::swap(previous, following);
+    std::mem::swap(previous, content);
     Some(())
 }
 
@@ -113,7 +136,8 @@ fn enter_range(vm: &mut Machine, op: OpRef) -> Next {
 
 /// The shortcut for the `leaveloop` of a `foreach` with lexicals.
 fn leave_iteration(vm: &mut Machine, op: OpRef) -> Next {
-    let Some(region) = op.own_region().filter(|region| !holds_temporaries(vm, region)) else {
+    let Some(region) = op.own_region().filter(|region| !holds_temporaries(vm, region) && forget_matches(vm, region))
+    else {
         return generally(vm, op);
     };
     iteration::take_back(vm, region);
@@ -139,25 +163,42 @@ pub fn cleanup(vm: &mut Machine, op: OpRef) -> Next {
     vm.proceed(op.next.get())
 }
 
-pub fn back_edge_for(op: OpRef) -> Option<Pp> {
+pub fn back_edge_for(op: OpRef) -> Pp {
     match op.own_region() {
-        Some(region) if region.layout.has_saves.get() => None,
-        Some(region) if !region.variables.is_empty() => Some(clear_and_go_on::<true>),
-        _ => Some(clear_and_go_on::<false>),
+        Some(region) if region.layout.has_saves.get() => go_round_if_nothing_is_saved,
+        Some(region) if !region.variables.is_empty() => clear_and_go_on,
+        _ => go_on,
     }
+}
+
+fn go_round_if_nothing_is_saved(vm: &mut Machine, op: OpRef) -> Next {
+    if vm.has_saves(vm.region_scope(op.own_region()) + 1) { generally(vm, op) } else { clear_and_go_on(vm, op) }
+}
+
+/// Ends the matches of `region`, unless it has more to restore.
+#[inline(always)]
+fn forget_matches(vm: &mut Machine, region: &Region) -> bool {
+    if !region.layout.has_saves.get() {
+        return true;
+    }
+    let scope = vm.region_scope(Some(region));
+    let has_only_matches = !vm.has_saves(scope);
+    if has_only_matches {
+        vm.matches.leave(scope);
+    }
+    has_only_matches
 }
 
 pub fn block_exit_for(op: OpRef) -> Option<Pp> {
     let is_simple = |region: &&Region| {
         let has_global = region.iteration.as_ref().is_some_and(|iteration| iteration.global.is_some());
-        let holds_nothing = !has_global && !region.layout.has_saves.get();
-        holds_nothing && op.want() == Want::Void && region.kind != RegionKind::Barrier
+        !has_global && op.want() == Want::Void && region.kind != RegionKind::Barrier
     };
     let region = op.own_region().filter(is_simple)?;
     Some(match region.iteration {
         Some(_) => leave_iteration,
-        None if region.state_slots().is_empty() => clear_and_go_on::<true>,
-        None => leave_loop,
+        None if region.state_slots().is_empty() && !region.layout.has_saves.get() => clear_and_go_on,
+        None => leave_block,
     })
 }
 
@@ -172,12 +213,10 @@ fn holds_temporaries(vm: &Machine, region: &Region) -> bool {
     vm.stack.local(region.state(State::Temporaries)).is_defined()
 }
 
-fn leave_loop(vm: &mut Machine, op: OpRef) -> Next {
-    if op.own_region().is_some_and(|region| holds_temporaries(vm, region)) {
-        generally(vm, op)
-    } else {
-        clear_and_go_on::<true>(vm, op)
-    }
+fn leave_block(vm: &mut Machine, op: OpRef) -> Next {
+    let region = op.own_region()?;
+    let is_plain = (region.state_slots().is_empty() || !holds_temporaries(vm, region)) && forget_matches(vm, region);
+    if is_plain { clear_and_go_on(vm, op) } else { generally(vm, op) }
 }
 
 /// A loop control needs only to clear variables and jump, if every region that it leaves is a plain block.
@@ -185,9 +224,7 @@ pub fn control_for(op: OpRef) -> Option<Pp> {
     let label = if let Detail::Label(label) = op.detail.get() { Some(label) } else { None };
     let target = find_loop(op, label).filter(|region| region.kind == RegionKind::Loop && op.arity() == 0)?;
     let mut left = Region::outward(op.region.get()).take_while(|region| !std::ptr::eq(*region, target));
-    let is_plain = left.all(|region| {
-        region.kind == RegionKind::Block && region.state_slots().is_empty() && !region.layout.has_saves.get()
-    });
+    let is_plain = left.all(|region| region.kind == RegionKind::Block && region.state_slots().is_empty());
     (is_plain && target.targets.exit.get()?.want() == Want::Void).then_some(control)
 }
 
@@ -195,6 +232,9 @@ pub fn control_for(op: OpRef) -> Option<Pp> {
 fn control(vm: &mut Machine, op: OpRef) -> Next {
     for region in Region::outward(op.region.get()) {
         if region.kind == RegionKind::Block {
+            if !forget_matches(vm, region) {
+                break;
+            }
             vm.clear_slots(region.variables.iter().copied());
         } else if vm.checkpoint(region) == Some((vm.stack.height(), vm.marks.len())) && !has_released(vm) {
             return if op.is(OpCode::Next) { region.targets.next.get() } else { region.targets.exit.get() };
@@ -205,10 +245,27 @@ fn control(vm: &mut Machine, op: OpRef) -> Next {
     generally(vm, op)
 }
 
-/// The shortcut for `unstack` and `leave`, where there is nothing to restore. It returns to the run loop.
-fn clear_and_go_on<const HAS_VARIABLES: bool>(vm: &mut Machine, op: OpRef) -> Next {
-    if HAS_VARIABLES && let Some(region) = op.own_region() {
-        vm.clear_slots(region.variables.iter().copied());
+/// The shortcut for `unstack` and `leave`, where there is nothing to restore.
+#[inline(never)]
+fn clear_and_go_on(vm: &mut Machine, op: OpRef) -> Next {
+    for slot in op.own_region()?.variables.iter().rev() {
+        let variable = vm.stack.local_mut(*slot);
+        if variable.is_last_owner() {
+            return free_and_go_on(vm, op);
+        }
+        std::mem::take(variable).discard_shared();
     }
+    go_on(vm, op)
+}
+
+#[inline(never)]
+fn free_and_go_on(vm: &mut Machine, op: OpRef) -> Next {
+    vm.clear_slots(op.own_region()?.variables.iter().copied());
+    go_on(vm, op)
+}
+
+/// Returns to the run loop, which ends a run of ops that call each other.
+#[inline(always)]
+fn go_on(vm: &mut Machine, op: OpRef) -> Next {
     if has_released(vm) || signals::are_pending() { generally(vm, op) } else { op.next.get() }
 }

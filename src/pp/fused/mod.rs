@@ -3,18 +3,25 @@
 //! Each is a fast path that changes nothing until it knows that it can finish, and a slow path, out of line,
 //! that does the whole job with the general code. A fast path ends by calling the next op directly.
 //!
+//! A *shortcut* is such a fast path for an ordinary op. It returns to the run loop, since threading counts only fused
+//! ops when it bounds a run of direct calls.
+//!
 //! The hottest are generic over where their operands are ([`operands`]), and linking picks the instance.
 
 mod arithmetic;
 mod calls;
+mod concatenation;
 mod conditions;
 mod containers;
 mod elements;
 mod fields;
 mod guards;
 mod lines;
+mod lists;
 mod loops;
 mod operands;
+mod patterns;
+mod routes;
 mod scalars;
 mod sorting;
 mod text;
@@ -32,12 +39,12 @@ pub fn function_for(op: OpRef) -> Pp {
         TestIter => loops::iterator_for(op),
         Load => scalars::load_for(op),
         LoadGroup => text::load_group,
-        PushPlace => scalars::push_place,
+        PushPlace => scalars::place_for(op),
         Store => scalars::store_for(op),
         Operate => arithmetic::operate_for(op),
         Step => arithmetic::step_for(op),
-        ReverseTop => scalars::reverse_top,
-        StoreList => step!(scalars::store_list),
+        ReverseTop => lists::reversal_for(op),
+        StoreList => step!(lists::store_list),
         ElementRead => elements::read_for(op),
         ElementStore => elements::store_for(op),
         ElementUpdate => elements::update_for(op),
@@ -49,7 +56,7 @@ pub fn function_for(op: OpRef) -> Pp {
         Arguments => calls::arguments,
         QuickFunction => guards::function_for(op),
         QuickArray => containers::function_for(op),
-        QuickConcat => guards::concatenate,
+        QuickConcat => concatenation::function_for(op),
         Cleanup => loops::cleanup,
         _ => super::blocks::nothing,
     }
@@ -58,7 +65,7 @@ pub fn function_for(op: OpRef) -> Pp {
 /// A fast path for an ordinary op, which falls back on that op's own function.
 pub fn shortcut_for(op: OpRef) -> Option<Pp> {
     match op.code() {
-        OpCode::Unstack => loops::back_edge_for(op),
+        OpCode::Unstack => Some(loops::back_edge_for(op)),
         OpCode::EnterLoop => Some(loops::enter_loop),
         OpCode::Next | OpCode::Last => loops::control_for(op),
         OpCode::MapWhile => transforms::step_for(op, transforms::map_while),
@@ -73,8 +80,10 @@ pub fn shortcut_for(op: OpRef) -> Option<Pp> {
         OpCode::ScalarChomp if op.want() == crate::runtime::Want::Void => Some(lines::chomp),
         OpCode::Print | OpCode::Say => Some(lines::print),
         OpCode::Split => fields::split_for(op),
-        OpCode::Join => Some(text::join),
-        OpCode::AnonList => Some(scalars::anonymous_array),
+        OpCode::Match => patterns::match_for(op),
+        OpCode::Join => Some(concatenation::join),
+        OpCode::AnonList => Some(lists::anonymous_array),
+        OpCode::AnonHash => Some(lists::anonymous_hash),
         OpCode::Leave | OpCode::LeaveLoop => loops::block_exit_for(op),
         OpCode::LeaveSub | OpCode::Return => calls::return_list_for(op),
         OpCode::And | OpCode::Or | OpCode::Dor => Some(conditions::logical_for(op)),

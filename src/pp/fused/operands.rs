@@ -2,10 +2,10 @@
 
 use crate::machine::{Machine, Next};
 use crate::optree::OpRef;
-use crate::optree::path::{Kind, Operand};
-use crate::runtime::perl::destruction;
+use crate::optree::path::{Kind, Operand, Operands};
+use crate::runtime::perl::{destruction, overload};
 use crate::runtime::{Flow, Want};
-use crate::value::{Value, peek, released};
+use crate::value::{Array, Hash, Value, peek, released};
 
 pub struct Stack;
 pub struct Local;
@@ -23,9 +23,15 @@ pub trait Place {
     /// Its value, which may not be direct. `depth` is the number of stack operands that come after it.
     fn read<'a>(vm: &'a Machine, operand: &Operand, depth: usize) -> &'a Value;
 
+    /// The array that the op's left operand is or refers to, unless overloading may have a say.
     #[inline(always)]
-    fn may_be_global() -> bool {
-        false
+    fn array<'a>(vm: &'a Machine, operands: &Operands, depth: usize) -> Option<&'a Array> {
+        plain_array(Self::read(vm, &operands.left, depth))
+    }
+
+    #[inline(always)]
+    fn hash<'a>(vm: &'a Machine, operands: &Operands, depth: usize) -> Option<&'a Hash> {
+        plain_hash(Self::read(vm, &operands.left, depth))
     }
 
     /// The variable, if writing to it is only a matter of overwriting it.
@@ -83,8 +89,19 @@ impl Place for Any {
     }
 
     #[inline(always)]
-    fn may_be_global() -> bool {
-        true
+    fn array<'a>(vm: &'a Machine, operands: &Operands, depth: usize) -> Option<&'a Array> {
+        match operands.left.kind {
+            Kind::Global if operands.starts_at_container => peek::global_array(operands.left.glob()?),
+            _ => plain_array(Any::read(vm, &operands.left, depth)),
+        }
+    }
+
+    #[inline(always)]
+    fn hash<'a>(vm: &'a Machine, operands: &Operands, depth: usize) -> Option<&'a Hash> {
+        match operands.left.kind {
+            Kind::Global if operands.starts_at_container => peek::global_hash(operands.left.glob()?),
+            _ => plain_hash(Any::read(vm, &operands.left, depth)),
+        }
     }
 
     #[inline(always)]
@@ -97,7 +114,7 @@ impl Place for Any {
             Kind::Captured => vm.frame().captures.get(index).map_or(UNAVAILABLE, peek::content),
             Kind::Global => operand.glob().map_or(UNAVAILABLE, |glob| peek::scalar(peek::global_scalar(glob))),
             Kind::Argument => {
-                vm.window().and_then(|window| window.get(index)).map_or(UNAVAILABLE, |argument| through(vm, argument))
+                vm.argument_in_window(operand.index).map_or(UNAVAILABLE, |argument| through(vm, argument))
             }
         }
     }
@@ -119,11 +136,21 @@ impl Place for Any {
 /// The content of something on the stack that may be a variable.
 #[inline(always)]
 pub fn through<'a>(vm: &'a Machine, operand: &'a Value) -> &'a Value {
-    peek::content(if let Value::Slot(index) = operand {
-        vm.stack.all().get(*index).unwrap_or(UNAVAILABLE)
+    vm.stack.through(operand)
+}
+
+#[inline(always)]
+pub fn plain_array(reference: &Value) -> Option<&Array> {
+    if let Value::ArrayRef(array) = reference {
+        (!overload::may_redirect(array.header())).then_some(array)
     } else {
-        operand
-    })
+        None
+    }
+}
+
+#[inline(always)]
+pub fn plain_hash(reference: &Value) -> Option<&Hash> {
+    if let Value::HashRef(hash) = reference { (!overload::may_redirect(hash.header())).then_some(hash) } else { None }
 }
 
 /// Binds `$place` to the type for an operand's kind, from those listed and else [`Any`], in `$function`.
@@ -154,6 +181,12 @@ pub fn discard_operands(vm: &mut Machine, count: usize) {
     (0..count).for_each(|_| vm.stack.pop().discard());
 }
 
+/// Pops operands that are known not to be the last owners of anything, which takes no call.
+#[inline(always)]
+pub fn release_operands(vm: &mut Machine, count: usize) {
+    (0..count).for_each(|_| vm.stack.pop().discard_shared());
+}
+
 /// Whether [`deliver`] can be used: there is room on the stack, or the target is a plain variable.
 #[inline(always)]
 pub fn can_deliver<Target: Place>(vm: &mut Machine, target: &Operand) -> bool {
@@ -178,7 +211,7 @@ pub fn deliver<Target: Place>(vm: &mut Machine, op: OpRef, result: Value) -> Nex
 #[inline(always)]
 pub fn proceed_after_replacing(vm: &mut Machine, op: OpRef, old: Value) -> Next {
     if old.is_last_owner() {
-        vm.replaced = old;
+        vm.replaced.overwrite_plain(old);
         return release_replaced(vm, op);
     }
     old.discard_shared();
@@ -189,7 +222,7 @@ pub fn proceed_after_replacing(vm: &mut Machine, op: OpRef, old: Value) -> Next 
 #[inline(never)]
 fn release_replaced(vm: &mut Machine, op: OpRef) -> Next {
     let floor = released::length();
-    drop(std::mem::take(&mut vm.replaced));
+    std::mem::take(&mut vm.replaced).discard();
     vm.current = op;
     match destruction::drain(vm, floor) {
         Ok(()) => op.next.get(),
@@ -208,19 +241,4 @@ pub fn deliver_slowly(vm: &mut Machine, op: OpRef, result: Value) -> Flow<()> {
     vm.store(&variable, value)?;
     vm.push_if_wanted(op, variable);
     Ok(())
-}
-
-/// Replaces each variable above `height` on the stack with its value. Declines one that may run code.
-#[inline]
-pub fn settle_above(vm: &mut Machine, height: usize) -> bool {
-    for index in height..vm.stack.height() {
-        let operand = &vm.stack.all()[index];
-        if !operand.is_direct() {
-            let Some(value) = Some(through(vm, operand)).filter(|value| value.is_direct()).cloned() else {
-                return false;
-            };
-            vm.stack.all_mut()[index].overwrite(value);
-        }
-    }
-    true
 }

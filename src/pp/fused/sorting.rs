@@ -4,9 +4,9 @@
 
 use std::borrow::Cow;
 
-use super::elements::element_behind;
 use super::generally;
-use super::operands::{settle_above, through};
+use super::operands::{plain_array, through};
+use super::routes::element_behind;
 use super::text::recased;
 use crate::machine::{Machine, Next};
 use crate::optree::path::Kind;
@@ -24,7 +24,7 @@ pub fn sort(vm: &mut Machine, op: OpRef) -> Next {
     let applies = vm.want(op) == Want::List
         && !op.has(Flags::INTEGER)
         && !op.site.get().has(Hints::BYTES)
-        && (op.access() != Access::Read || settle_above(vm, first));
+        && (op.access() != Access::Read || vm.stack.settle_above(first));
     let Some(order) = applies.then(|| order_of(vm, op, mark, first)).flatten() else { return generally(vm, op) };
     let mut items: Vec<Value> = vm.stack.take_above(first);
     vm.stack.truncate(mark);
@@ -93,11 +93,11 @@ impl<'a> Sorter<'a> {
             Term::Element { on_array, container, subscript } => {
                 let (container, subscript) =
                     (self.container(container, *on_array, item)?, self.evaluate(subscript, item)?);
-                Cow::Owned(peek::content(element_behind(&container, *on_array, &subscript)?).clone())
+                Cow::Owned(peek::content(element_behind(self.vm, &container, *on_array, &subscript)?).clone())
             }
             Term::Function(OpCode::Rv2Av, array) => {
                 let array = self.container(array, true, item)?;
-                Cow::Owned(peek::elements(super::elements::plain_array(&array)?)?.count().into())
+                Cow::Owned(peek::elements(plain_array(&array)?)?.count().into())
             }
             Term::Function(function, operand) => Cow::Owned(apply(*function, self.evaluate(operand, item)?.as_ref())?),
             Term::Operation(operator, domain, left, right) => {
@@ -144,7 +144,7 @@ fn rank(value: &Value) -> Option<i64> {
 #[inline]
 fn prefixed(value: &Value) -> Option<(u64, Str)> {
     let text = match value {
-        Value::Str(text) if text.is_wide() || text.bytes().is_ascii() => text.clone(),
+        Value::Str(text) if text.is_wide() || text.is_ascii() => text.clone(),
         Value::Str(text) => text.widened(),
         _ => Number::of(value).map(|_| convert::plain_text(value))?,
     };

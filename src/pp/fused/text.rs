@@ -5,7 +5,6 @@ use super::operands::{discard_operands, through};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::pp::perl::strings::string_in;
-use crate::runtime::perl::convert;
 use crate::runtime::perl::functions::strings;
 use crate::runtime::perl::regex::Match;
 use crate::runtime::perl::text::bit_vectors::Element;
@@ -17,6 +16,12 @@ pub fn narrow(value: &Value) -> Option<&Str> {
     if let Value::Str(text) = value { (!text.is_wide()).then_some(text) } else { None }
 }
 
+/// A string in which each character takes one byte, whichever way it is stored.
+#[inline(always)]
+pub fn bytewise(value: &Value) -> Option<&Str> {
+    if let Value::Str(text) = value { text.is_bytewise().then_some(text) } else { None }
+}
+
 #[inline(always)]
 pub fn integer(value: &Value) -> Option<i64> {
     if let Value::Int(number) = value { Some(*number) } else { None }
@@ -24,13 +29,13 @@ pub fn integer(value: &Value) -> Option<i64> {
 
 #[inline(always)]
 pub fn substring(text: &Value, offset: &Value, length: Option<i64>) -> Option<Value> {
-    let text = narrow(text)?;
+    let text = bytewise(text)?;
     strings::selection(text.len(), integer(offset)?, length).map(|range| text.slice(range).into())
 }
 
 #[inline(always)]
 pub fn index(haystack: &Value, needle: &Value, position: i64) -> Option<Value> {
-    let (haystack, needle) = (narrow(haystack)?.bytes(), narrow(needle)?.bytes());
+    let (haystack, needle) = (bytewise(haystack)?.bytes(), bytewise(needle)?.bytes());
     let start = haystack.len().min(position.max(0) as usize);
     Some(Value::Int(strings::find(&haystack[start..], needle).map_or(-1, |at| (start + at) as i64)))
 }
@@ -56,45 +61,18 @@ pub fn load_group(vm: &mut Machine, op: OpRef) -> Next {
     let is_view = operands.left.glob().is_some_and(|glob| peek::global_scalar(glob).header().has(Marks::MAGIC));
     let group = |last: &Match| last.group(operands.right.index as usize);
     let Some(text) = vm.matches.last().filter(|_| is_view).and_then(group) else {
-        return super::scalars::push_place(vm, op);
+        return super::scalars::push_global(vm, op);
     };
     vm.stack.push(text.into());
     vm.proceed(op.next.get())
 }
 
-/// The shortcut for `join`, when it is given only strings and numbers.
-pub fn join(vm: &mut Machine, op: OpRef) -> Next {
-    let mark = vm.marks.last().copied().unwrap_or_default();
-    let is_plain = !op.has(Flags::TARGET) && op.want() != Want::Void && !op.site.get().has(Hints::BYTES);
-    let Some(text) = is_plain.then(|| joined(vm, &vm.stack.all()[mark..])).flatten() else { return generally(vm, op) };
-    vm.marks.pop();
-    discard_operands(vm, vm.stack.height() - mark);
-    vm.stack.push_in_room(text.into());
-    op.next.get()
-}
-
-fn joined(vm: &Machine, operands: &[Value]) -> Option<Str> {
-    let (separator, items) = operands.split_first()?;
-    let Value::Str(separator) = through(vm, separator) else { return None };
-    let size = |item| match through(vm, item) {
-        Value::Str(text) => Some(text.len() + separator.len()),
-        Value::Int(_) | Value::Float(_) => Some(8 + separator.len()),
-        _ => None,
-    };
-    let size =
-        items.iter().map(size).sum::<Option<usize>>().filter(|size| *size < crate::runtime::limits::ALLOCATION)?;
-    let mut joined = Str::with_capacity(size);
-    for (index, item) in items.iter().enumerate() {
-        if index > 0 {
-            joined.push(separator);
-        }
-        convert::append_simple(&mut joined, through(vm, item));
-    }
-    Some(joined)
-}
-
-/// The shortcut for a `substr` or a `vec` that is only assigned to, which then needs no variable to stand for it.
+/// The shortcut for a `substr` with a replacement, or for one or a `vec` that is only assigned to,
+/// which then needs no variable to stand for it.
 pub fn part_assignment_for(op: OpRef) -> Option<Pp> {
+    if op.is(OpCode::Substr) && op.arity() == 4 && !op.has(Flags::TARGET) && !op.site.get().has(Hints::BYTES) {
+        return Some(replace_part);
+    }
     let assignment = op.next.get().filter(|next| next.is(OpCode::Assign) && next.want() == Want::Void)?;
     let is_target = assignment.kids().get(1).is_some_and(|target| std::ptr::eq(*target, op));
     if !is_target || op.arity() != 3 || op.has(Flags::INTRO) || op.site.get().has(Hints::BYTES) {
@@ -114,6 +92,23 @@ pub fn part_assignment_for(op: OpRef) -> Option<Pp> {
             })
         }
     })
+}
+
+/// `( string offset length replacement -- part? )`
+fn replace_part(vm: &mut Machine, op: OpRef) -> Next {
+    let [length, offset] = [1, 2].map(|depth| integer(through(vm, vm.stack.peek(depth))));
+    let (string, replacement) = (vm.stack.peek(3).clone(), narrow(through(vm, vm.stack.peek(0))).cloned());
+    let replaced = string_in(vm, &string).filter(|text| !text.is_wide()).and_then(|text| {
+        let (range, replacement) = (strings::selection(text.len(), offset?, Some(length?))?, replacement?);
+        let part = if op.want() == Want::Void { Value::Undef } else { text.slice(range.clone()).into() };
+        text.splice_storage(range, replacement.bytes());
+        Some(part)
+    });
+    string.discard();
+    let Some(part) = replaced else { return generally(vm, op) };
+    discard_operands(vm, 4);
+    vm.push_if_wanted(op, part);
+    op.next.get()
 }
 
 /// `( value string place size -- )`, and on past the assignment.

@@ -1,7 +1,9 @@
 //! The shortcuts for one pass of `map` and `grep`: the next item moves into the cell that `$_` has already.
+//!
+//! What was there takes the item's place in the list, and is freed with that.
 
 use super::generally;
-use super::operands::through;
+use super::loops::{move_on, progress};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::regions::State;
 use crate::optree::{OpRef, Region};
@@ -9,29 +11,25 @@ use crate::runtime::perl::convert;
 use crate::value::{Value, peek};
 
 pub fn step_for(op: OpRef, shortcut: Pp) -> Option<Pp> {
-    op.own_region().filter(|region| region.variables.is_empty() && !region.layout.has_saves.get()).map(|_| shortcut)
+    op.own_region().filter(|region| region.variables.is_empty()).map(|_| shortcut)
 }
 
-/// The content of `$_` and the next item, if there is one and neither is shared.
+/// The content of `$_`, the next item and its index, if there is one and neither is shared.
 #[inline(always)]
-fn topic_and_next<'a>(vm: &'a Machine, region: &'static Region) -> Option<(&'a mut Value, &'a mut Value)> {
-    let topic = peek::global_scalar(region.iteration.as_ref()?.global.as_ref()?);
-    let (Value::ArrayRef(items), &Value::Int(index)) =
-        (vm.stack.local(region.state(State::Items)), vm.stack.local(region.state(State::Index)))
-    else {
+#[expect(clippy::mut_from_ref, reason = "both are inside cells, under the rule of `peek`")]
+fn topic_and_next<'a>(vm: &'a Machine, region: &Region) -> Option<(&'a mut Value, &'a mut Value, i64)> {
+    if region.layout.has_saves.get() && vm.has_saves(vm.region_scope(Some(region)) + 1) {
         return None;
-    };
+    }
+    let (Value::ArrayRef(items), index) = progress(vm, region)? else { return None };
     let item = peek::elements_mut(items)?.at_mut(index as usize).filter(|item| item.is_direct())?;
-    peek::scalar_mut(topic)
-        .filter(|content| topic.header().is_private(1) && content.is_direct())
-        .map(|content| (content, item))
+    let topic = Some(peek::global_scalar(&vm.globals.topic)).filter(|topic| topic.header().is_private(1))?;
+    peek::scalar_mut(topic).filter(|content| content.is_direct()).map(|content| (content, item, index))
 }
 
 #[inline(always)]
-fn go_round(vm: &mut Machine, op: OpRef, region: &Region) -> Next {
-    if let Value::Int(index) = vm.stack.local_mut(region.state(State::Index)) {
-        *index += 1;
-    }
+fn go_round(vm: &mut Machine, op: OpRef, region: &Region, index: i64) -> Next {
+    move_on(vm, region, index);
     vm.set_checkpoint(region);
     op.other.get()
 }
@@ -39,27 +37,30 @@ fn go_round(vm: &mut Machine, op: OpRef, region: &Region) -> Next {
 /// `( results list -- results )`
 pub fn map_while(vm: &mut Machine, op: OpRef) -> Next {
     let region = op.own_region()?;
-    let are_values =
-        vm.checkpoint(region).is_some_and(|(height, _)| vm.stack.all()[height..].iter().all(Value::is_direct));
-    let Some((topic, item)) = topic_and_next(vm, region).filter(|_| are_values) else { return generally(vm, op) };
-    topic.overwrite(std::mem::take(item));
-    go_round(vm, op, region)
+    let Value::Int(heights) = *vm.stack.local(region.state(State::Checkpoint)) else { return generally(vm, op) };
+    let count = vm.stack.height().saturating_sub(heights as u32 as usize);
+    match topic_and_next(vm, region) {
+        Some((topic, item, index)) if vm.stack.top(count).iter().all(Value::is_direct) => {
+            std::mem::swap(topic, item);
+            go_round(vm, op, region, index)
+        }
+        _ => generally(vm, op),
+    }
 }
 
 /// `( results verdict -- results )`
 pub fn grep_while(vm: &mut Machine, op: OpRef) -> Next {
-    let region = op.own_region()?;
-    let (Some(is_kept), Some((topic, item))) =
-        (convert::simple_truth(through(vm, vm.stack.peek(0))), topic_and_next(vm, region))
-    else {
+    let (region, verdict) = (op.own_region()?, vm.stack.peek(0));
+    let is_kept = convert::simple_truth(verdict).filter(|_| !verdict.is_last_owner());
+    let (Some(is_kept), Some((topic, item, index))) = (is_kept, topic_and_next(vm, region)) else {
         return generally(vm, op);
     };
-    let tested = std::mem::replace(topic, std::mem::take(item));
-    vm.stack.pop().discard();
+    std::mem::swap(topic, item);
     if is_kept {
-        vm.stack.push_in_room(tested)
+        let tested = std::mem::take(item);
+        std::mem::replace(vm.stack.peek_mut(0), tested).discard_shared();
     } else {
-        tested.discard()
+        vm.stack.pop().discard_shared();
     }
-    go_round(vm, op, region)
+    go_round(vm, op, region, index)
 }

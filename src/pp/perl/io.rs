@@ -1,7 +1,5 @@
 //! Ops on files, processes and the rest of the system.
 
-use smallvec::SmallVec;
-
 use super::named::{arguments_start, list, scalar};
 use crate::machine::{Machine, Pp};
 use crate::optree::{Detail, Flags, OpCode, OpRef};
@@ -28,18 +26,19 @@ macro_rules! aliasing {
 #[inline]
 fn write(vm: &mut Machine, op: OpRef, function: fn(&mut dyn Host, &Handle, &[Value]) -> Flow<Value>) -> Flow<()> {
     let mark = vm.pop_mark();
-    let arguments: SmallVec<[Value; 8]> = vm.take_values(mark)?;
-    let (handle, items) = arguments.split_at(usize::from(op.has(Flags::STACKED)));
-    match handle {
-        [Value::Undef] => return Err(errors::error(vm, "Can't use an undefined value as a symbol reference")),
-        // Only a constant may name a handle under `strict refs`.
-        [name @ Value::Str(_)] if op.kids().get(1).is_some_and(|kid| kid.constant().is_none()) => {
-            deref::glob(vm, name)?;
+    let success = vm.with_values(mark, |vm, arguments| {
+        let (handle, items) = arguments.split_at(usize::from(op.has(Flags::STACKED)));
+        match handle {
+            [Value::Undef] => return Err(errors::error(vm, "Can't use an undefined value as a symbol reference")),
+            // Only a constant may name a handle under `strict refs`.
+            [name @ Value::Str(_)] if op.kids().get(1).is_some_and(|kid| kid.constant().is_none()) => {
+                deref::glob(vm, name)?;
+            }
+            _ => {}
         }
-        _ => {}
-    }
-    let handle = Handle::of_or_selected(vm, handle.first())?;
-    let success = function(vm, &handle, items)?;
+        let handle = Handle::of_or_selected(vm, handle.first())?;
+        function(vm, &handle, items)
+    })?;
     vm.give(op, success)
 }
 

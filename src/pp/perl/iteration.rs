@@ -77,7 +77,7 @@ pub fn advance(vm: &mut Machine, op: OpRef) -> Flow<bool> {
 }
 
 #[inline]
-pub fn bind_global(glob: &Glob, item: Value) {
+fn bind_global(glob: &Glob, item: Value) {
     match item {
         Value::Alias(cell) => drop(glob.replace_scalar(cell)),
         value if peek::global_scalar(glob).header().is_private(1) => peek::global_scalar(glob).replace(value).discard(),

@@ -1,13 +1,10 @@
 //! Named functions, whose ops do nothing but pass their arguments to a function of the runtime.
 
-use smallvec::SmallVec;
-
 use crate::machine::{Machine, Pp};
 use crate::optree::{Access, Inputs, OpCode, OpRef};
 use crate::runtime::perl::functions::{control, lists, math, objects, strings};
 use crate::runtime::perl::{errors, tie};
 use crate::runtime::{Flow, Function, ListFunction, ScalarFunction};
-use crate::value::Value;
 
 /// The pp function for a [`ScalarFunction`].
 macro_rules! scalar {
@@ -38,10 +35,13 @@ pub fn arguments_start(vm: &mut Machine, op: OpRef) -> usize {
 #[inline(never)]
 pub fn call_scalar(vm: &mut Machine, op: OpRef, function: ScalarFunction) -> Flow<()> {
     let start = arguments_start(vm, op);
-    let result = match vm.stack.height() - start {
-        1 => vm.pop_value().and_then(|only| function(vm, &[only])),
-        2 => vm.pop_pair().and_then(|pair| function(vm, &<[Value; 2]>::from(pair))),
-        _ => vm.take_values(start).and_then(|arguments: SmallVec<[Value; 8]>| function(vm, &arguments)),
+    let result = if vm.stack.height() == start + 1 {
+        let only = vm.pop_value()?;
+        let result = function(vm, std::slice::from_ref(&only));
+        only.discard();
+        result
+    } else {
+        vm.with_values(start, |vm, arguments| function(vm, arguments))
     }?;
     vm.give(op, result)
 }

@@ -51,7 +51,7 @@ pub fn anonymous_array(vm: &mut Machine, op: OpRef) -> Flow<()> {
 /// `( mark pairs -- reference )`
 pub fn anonymous_hash(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let (mark, hash) = (vm.pop_mark(), Hash::default());
-    let pairs: smallvec::SmallVec<[Value; 16]> = vm.take_values(mark)?;
+    let pairs: Vec<Value> = vm.take_values(mark)?;
     if pairs.len() % 2 == 1 {
         warnings::warn(vm, Category::Misc, "Odd number of elements in anonymous hash")?;
     }

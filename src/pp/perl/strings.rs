@@ -71,8 +71,7 @@ fn concatenate(vm: &mut Machine, layout: &Concatenation) -> Flow<Value> {
         return concatenate_pairwise(vm, layout, operands);
     }
     let size = |operand: &Value| if let Value::Str(text) = operand { text.len() } else { 12 };
-    let mut joined =
-        Str::with_capacity(operands.iter().map(size).chain(layout.segments.iter().flatten().map(Str::len)).sum());
+    let mut joined = Str::with_capacity(layout.length + operands.iter().map(size).sum::<usize>());
     for (index, segment) in layout.segments.iter().enumerate() {
         segment.iter().for_each(|segment| joined.push(segment));
         operands.get(index).map_or(Ok(()), |operand| convert::append(vm, &mut joined, operand))?;
@@ -96,11 +95,11 @@ pub fn trim(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let start = named::arguments_start(vm, op);
     let separator = vm.globals.input_separator.scalar();
     let separator = scalars::get(vm, &separator)?;
-    let (mut count, mut last) = (0, Value::from(""));
+    let (mut count, mut last) = (0, None);
     for variable in vm.stack.take_above::<SmallVec<[Value; 2]>>(start) {
         if matches!(op.code(), OpCode::Chop | OpCode::ScalarChop) {
             let cell = vm.cell(variable);
-            last = strings::chop(vm, &cell)?;
+            last = Some(strings::chop(vm, &cell)?);
         } else if let Some(text) = string_in(vm, &variable).filter(|text| !text.is_wide()) {
             let removed = strings::chomped_length(text, &separator);
             text.truncate(text.len() - removed);
@@ -110,7 +109,14 @@ pub fn trim(vm: &mut Machine, op: OpRef) -> Flow<()> {
             count += strings::chomp(vm, &cell, &separator)?;
         }
     }
-    vm.give(op, if matches!(op.code(), OpCode::Chop | OpCode::ScalarChop) { last } else { count.into() })
+    vm.give(
+        op,
+        if matches!(op.code(), OpCode::Chop | OpCode::ScalarChop) {
+            last.unwrap_or_else(|| "".into())
+        } else {
+            count.into()
+        },
+    )
 }
 
 /// `( string offset length? replacement? -- part )`. The part is a variable if the op is assigned to.

@@ -39,12 +39,11 @@ pub fn append(host: &mut dyn Host, out: &mut Str, value: &Value) -> Flow<()> {
 }
 
 /// Appends a string or a number, and declines anything else.
-#[inline]
+#[inline(always)]
 pub fn append_simple(out: &mut Str, value: &Value) -> bool {
-    match (value, Number::of(value)) {
-        (Value::Str(text), _) => out.push(text),
-        (_, Some(number)) => number.append_to(out),
-        _ => return false,
+    match value {
+        Value::Str(text) => out.push(text),
+        _ => return Number::of(value).map(|number| number.append_to(out)).is_some(),
     }
     true
 }

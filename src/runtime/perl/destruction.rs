@@ -4,18 +4,24 @@ use hashbrown::HashMap;
 
 use super::{convert, errors, methods};
 use crate::runtime::{Flow, Host, Want};
-use crate::value::{Class, Code, Marks, Scalar, Value, WeakReference, released};
+use crate::value::{Class, Code, Marks, Scalar, Str, Value, WeakReference, released};
 
 /// Every object that was blessed into a class with a destructor, so that those in cycles can be found.
 #[derive(Default)]
 pub struct Registry {
     objects: Vec<WeakReference>,
     prune_at: usize,
+    method_names: std::cell::OnceCell<[Str; 2]>,
     /// Values that go when an object does, by its address. The weak reference makes that moment observable.
     companions: HashMap<usize, (WeakReference, Value)>,
 }
 
 impl Registry {
+    /// The methods that may be a destructor.
+    fn method_names(&self) -> [Str; 2] {
+        self.method_names.get_or_init(|| ["DESTROY", "AUTOLOAD"].map(Str::from)).clone()
+    }
+
     pub fn keep_with(&mut self, object: &Value, companion: Value) {
         if let Some((header, weak)) = object.referent().zip(WeakReference::to(object)) {
             self.companions.insert(header.address(), (weak, companion));
@@ -42,8 +48,8 @@ pub fn bless(host: &mut dyn Host, object: &Value, class: Class) {
 
 fn has_destructor(host: &mut dyn Host, class: &Class) -> bool {
     // perl's own `Regexp::DESTROY`, which does nothing, keeps patterns from reaching any `UNIVERSAL::AUTOLOAD`.
-    let names: &[&str] = if class.name == *"Regexp" { &["DESTROY"] } else { &["DESTROY", "AUTOLOAD"] };
-    let found = names.iter().any(|name| methods::find(host, class, &(*name).into()).is_some());
+    let (names, count) = (host.destructibles.method_names(), if class.name == *"Regexp" { 1 } else { 2 });
+    let found = names[..count].iter().any(|name| methods::find(host, class, name).is_some());
     if !found {
         class.plain_release_at.set(host.symbols.epoch.now());
     }
@@ -84,7 +90,8 @@ fn destroy(host: &mut dyn Host, object: &Value) -> Flow<()> {
     let Some(class) = object.class().filter(|class| class.may_destroy() && has_destructor(host, class)) else {
         return Ok(());
     };
-    let Some(destructor) = methods::find_or_autoload(host, &class, &"DESTROY".into())?.filter(Code::is_defined) else {
+    let [name, _] = host.destructibles.method_names();
+    let Some(destructor) = methods::find_or_autoload(host, &class, &name)?.filter(Code::is_defined) else {
         return Ok(());
     };
     let argument = Value::Alias(Scalar::constant(object.clone()));

@@ -92,6 +92,7 @@ fn run_hook(host: &mut dyn Host, slot: fn(&mut Hooks) -> &mut Value, argument: &
 }
 
 /// Refuses one allocation of more than the limit, with an error that a program can catch.
+#[inline]
 pub fn check_size(host: &mut dyn Host, count: usize, item_size: usize, what: &str) -> Flow<()> {
     if count.saturating_mul(item_size) > crate::runtime::limits::ALLOCATION {
         fail!(host, "Out of memory during {what}: past the limit of 4 GiB for one allocation");

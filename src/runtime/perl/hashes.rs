@@ -270,9 +270,12 @@ pub fn extend(host: &mut dyn Host, hash: &Hash, pairs: impl ExactSizeIterator<It
     let mut pairs = pairs;
     hash.table_unwatched().reserve(pairs.len().div_ceil(2));
     while let Some(key) = pairs.next() {
-        match (&key, pairs.next().unwrap_or_default()) {
-            (Value::Str(key), value) if hash.header().is_plain() => hash.table_mut().insert(key, value),
-            (_, value) => store(host, hash, &key, value)?,
+        match (key, pairs.next().unwrap_or_default()) {
+            (Value::Str(key), value) if let Some(table) = peek::table_mut(hash) => table.store(key, value),
+            (Value::Int(key), value) if let Some((key, table)) = host.numerals.get(key).zip(peek::table_mut(hash)) => {
+                table.store(key.clone(), value)
+            }
+            (key, value) => store(host, hash, &key, value)?,
         }
     }
     Ok(())

@@ -15,6 +15,7 @@ pub mod io;
 pub mod magic;
 pub mod methods;
 pub mod number;
+pub mod numerals;
 pub mod offsets;
 pub mod operators;
 pub mod overload;

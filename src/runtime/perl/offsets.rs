@@ -42,7 +42,10 @@ impl OffsetCache {
 
     #[inline]
     pub fn length(&mut self, text: &Str) -> usize {
-        if !text.is_wide() || text.len() < WORTH_CACHING {
+        if text.is_bytewise() {
+            return text.len();
+        }
+        if text.len() < WORTH_CACHING {
             return text.character_count();
         }
         *self.select(text).character_count.get_or_insert_with(|| text.character_count())
@@ -52,7 +55,7 @@ impl OffsetCache {
     #[inline]
     pub fn byte_offset(&mut self, text: &Str, index: usize) -> usize {
         match text.bytes() {
-            bytes if !text.is_wide() => index.min(bytes.len()),
+            bytes if text.is_bytewise() => index.min(bytes.len()),
             bytes if bytes.len() < WORTH_CACHING => utf8::offset(bytes, index),
             bytes => {
                 let count = self.length(text);
@@ -65,7 +68,7 @@ impl OffsetCache {
     #[inline]
     pub fn character_offset(&mut self, text: &Str, offset: usize) -> usize {
         let (bytes, offset) = (text.bytes(), offset.min(text.len()));
-        if !text.is_wide() {
+        if text.is_bytewise() {
             return offset;
         }
         if bytes.len() < WORTH_CACHING {
@@ -93,7 +96,6 @@ impl Place {
         };
         let distance = index.abs_diff(self.character);
         let byte = match index.checked_sub(self.character) {
-            _ if count == bytes.len() => return index,
             _ if index < distance => utf8::offset(bytes, index),
             _ if count - index < distance => back_from(bytes.len(), count - index),
             Some(ahead) => self.byte + utf8::offset(&bytes[self.byte..], ahead),

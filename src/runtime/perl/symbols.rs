@@ -214,12 +214,18 @@ fn normalize(name: &Str) -> Str {
                 .is_some_and(|next| next.is_ascii_alphabetic() || *next == b'_' || name.is_wide() && !next.is_ascii())
     };
     let mut normal = name.clone();
+    if !name.bytes().contains(&b'\'') {
+        return normal;
+    }
     (0..name.len()).rev().filter(|at| is_separator(*at)).for_each(|at| normal.splice_storage(at..at + 1, b"::"));
     normal
 }
 
 /// The package part of a name, if it has one, and the rest. The name of a stash keeps its final `::`.
 pub fn split_name(name: &Str) -> (Option<Str>, Str) {
+    if !name.bytes().iter().any(|byte| matches!(byte, b':' | b'\'')) {
+        return (None, name.clone());
+    }
     let name = normalize(name);
     let searched = name.bytes().strip_suffix(b"::").unwrap_or(name.bytes());
     match searched.windows(2).rposition(|pair| pair == b"::") {

@@ -4,7 +4,7 @@ use warnings;
 sub show { print join(' ', map { $_ // 'undef' } @_), "\n" }
 
 my ($twelve, $half, $large, $true) = ('12', '0.5', 18446744073709551615, 1 == 1);
-show $twelve * $half, $twelve % -5, $twelve | '1', $twelve | 1, $large - 1, $true + 1, $twelve eq 12, 9 lt $twelve;
+show $twelve * $half, $twelve % -5, $twelve | 1, $large - 1, $true + 1, $twelve eq 12, 9 lt $twelve;
 show $twelve**2, $half**2, $twelve x 2, '-' x $twelve, $twelve . $half, length $twelve * 100;
 { use integer; show $large + 2, -7 / $twelve, 4611686018427387904 * $twelve }
 

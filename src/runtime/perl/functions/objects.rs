@@ -15,11 +15,12 @@ pub fn reference_kind(_: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 pub fn kind_of(value: &Value) -> Str {
     thread_local!(static COMMON: [Str; 3] = ["", "ARRAY", "HASH"].map(Str::from));
     let common = |index: usize| COMMON.with(|names| names[index].clone());
-    match (value.class(), value) {
-        (Some(class), _) => class.name.clone(),
+    match (value.referent().and_then(|object| object.with_class(|class| Some(class?.name.clone()))), value) {
+        (Some(name), _) => name,
         (_, Value::ArrayRef(_)) => common(1),
         (_, Value::HashRef(_)) => common(2),
-        _ => convert::reference_type(value).map_or_else(|| common(0), Str::from),
+        _ if !value.is_reference() => common(0),
+        _ => convert::reference_type(value).unwrap_or_default().into(),
     }
 }
 

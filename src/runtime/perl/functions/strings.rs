@@ -195,13 +195,20 @@ fn has_unicode_rules(host: &dyn Host, text: &Str) -> bool {
 /// Changes the case of the first `limit` characters.
 fn change_case(host: &mut dyn Host, value: &Value, case: Case, limit: usize) -> Flow<Value> {
     let mut text = operand_text(host, value)?;
-    if text.bytes().is_ascii() || !has_unicode_rules(host, &text) {
+    if text.is_ascii() || !has_unicode_rules(host, &text) {
         let end = limit.min(text.len());
         match case {
             Case::Lower | Case::Fold => text.bytes_mut()[..end].make_ascii_lowercase(),
             Case::Upper | Case::Title => text.bytes_mut()[..end].make_ascii_uppercase(),
         }
         return Ok(text.into());
+    }
+    if text.is_wide()
+        && limit == usize::MAX
+        && !host.site().has(locale::HINT)
+        && let Some(changed) = recased_whole(&text, case)
+    {
+        return Ok(Str::from_storage(changed.as_bytes(), true).into());
     }
     let is_c_locale = host.site().has(locale::HINT) && !locale::is_utf8();
     let (mut changed, mut iotas) = (Str::with_capacity(text.len() + 8), 0);
@@ -224,6 +231,15 @@ fn change_case(host: &mut dyn Host, value: &Value, case: Case, limit: usize) -> 
     }
     (0..iotas).for_each(|_| changed.push_character('Ι'.into()));
     Ok(changed.into())
+}
+
+/// The standard library is quicker, and differs only over the final sigma and the subscript iota.
+fn recased_whole(text: &Str, case: Case) -> Option<String> {
+    match (std::str::from_utf8(text.bytes()).ok()?, case) {
+        (text, Case::Lower) if !text.contains('Σ') => Some(text.to_lowercase()),
+        (text, Case::Upper) if !text.contains('\u{345}') => Some(text.to_uppercase()),
+        _ => None,
+    }
 }
 
 fn push_recased(out: &mut Str, character: char, case: Case, is_c_locale: bool) {
@@ -263,6 +279,14 @@ pub fn ucfirst(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 pub fn quotemeta(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let text = operand_text(host, &arguments[0])?;
     let is_unicode = has_unicode_rules(host, &text) && !host.site().has(locale::HINT);
+    if text.is_ascii() {
+        let mut quoted = Vec::with_capacity(2 * text.len());
+        for byte in text.bytes() {
+            quoted.extend(may_be_syntax((*byte).into()).then_some(b'\\'));
+            quoted.push(*byte);
+        }
+        return Ok(Str::from_storage(&quoted, text.is_wide()).into());
+    }
     let mut quoted = Str::from_storage(b"", text.is_wide());
     for code in text.characters() {
         if may_be_syntax(code) || (0x80..0x100).contains(&code) && !is_unicode {
@@ -274,6 +298,7 @@ pub fn quotemeta(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 }
 
 /// ASCII's punctuation, and what Unicode sets aside for patterns: symbols, spaces, controls and invisible characters.
+#[inline]
 fn may_be_syntax(code: u32) -> bool {
     match code {
         ..0x80 => code != b'_'.into() && !(code as u8).is_ascii_alphanumeric(),

@@ -21,6 +21,7 @@ mod tree;
 pub mod variables;
 
 use std::ops::Range;
+use std::rc::Rc;
 
 pub use modifiers::{Charset, Modifiers};
 pub use pattern::{Pattern, Regex};
@@ -74,7 +75,15 @@ impl Matches {
     }
 
     /// Forgets the matches of the scopes at or inside `scope`.
+    #[inline(always)]
     pub fn leave(&mut self, scope: ScopeKey) {
+        if self.reaches(scope) {
+            self.forget(scope);
+        }
+    }
+
+    #[inline(never)]
+    fn forget(&mut self, scope: ScopeKey) {
         while self.reaches(scope) {
             self.scopes.truncate(self.scopes.len() - 1);
         }
@@ -89,11 +98,13 @@ impl Matches {
         self.last().map(|last| last.regex.clone())
     }
 
-    #[inline]
-    fn record(&mut self, scope: ScopeKey, regex: &Regex, subject: &Str, spans: &[usize]) {
+    pub fn record(&mut self, scope: ScopeKey, regex: &Regex, subject: &Str, spans: &[usize]) {
         match self.scopes.last_mut() {
             Some((key, last)) if *key == scope => {
-                (last.regex, last.subject) = (regex.clone(), subject.clone());
+                if regex.blocks.is_some() || !Rc::ptr_eq(&last.regex.pattern, &regex.pattern) {
+                    last.regex = regex.clone();
+                }
+                last.subject = subject.clone();
                 copy_spans(spans, spans.len(), &mut last.spans);
             }
             _ => {
@@ -106,7 +117,7 @@ impl Matches {
     }
 
     fn examine(&mut self, text: Str) -> Subject {
-        if text.len() < 512 {
+        if text.len() < 512 || text.is_ascii() {
             return Subject::examine(text);
         }
         let known = self.examined.iter().position(|known| known.as_ref().is_some_and(|known| known.text().is(&text)));

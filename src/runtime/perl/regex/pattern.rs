@@ -145,6 +145,29 @@ impl Pattern {
         if let Strategy::Literal(literal) = &self.strategy { Some(literal) } else { None }
     }
 
+    /// Searches where that needs only native code or none, and passes the spans of a match to `found`. Declines any
+    /// other search, and an empty pattern, which may stand for another.
+    #[inline(always)]
+    pub fn find_plainly<R>(&self, text: &Str, start: Start, found: impl FnOnce(&[usize]) -> R) -> Option<Option<R>> {
+        let (facts, bytes) = (&self.syntax.facts, text.bytes());
+        match &self.strategy {
+            Strategy::Literal(literal) => {
+                let at = literal.find(bytes.get(start.offset..)?).map(|at| start.offset + at);
+                Some(at.map(|at| found(&[at, at + literal.needle().len()])))
+            }
+            _ if !self.filter.admits(bytes, start.offset) => Some(None),
+            Strategy::Engine
+                if !self.source.is_empty()
+                    && (!text.is_wide() && !facts.has_unicode_rules || text.is_ascii() && !facts.has_sharp_s) =>
+            {
+                self.programs[0][Purpose::Searching as usize][Form::Bytes as usize]
+                    .get()?
+                    .find_natively(bytes, start, found)
+            }
+            _ => None,
+        }
+    }
+
     #[inline]
     pub(super) fn program(&self, host: &mut dyn Host, form: Form, purpose: Purpose) -> Flow<&Program> {
         let is_utf8_locale = self.syntax.facts.has_locale_rules && locale::is_utf8();

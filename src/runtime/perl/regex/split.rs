@@ -59,8 +59,8 @@ pub fn split(host: &mut dyn Host, separator: Separator, text: Str, limit: i64) -
     }
     let rest = match separator {
         Separator::Blanks
-            if text.is_wide()
-                || host.site().pragmas.features.contains(Features::UNICODE_STRINGS) && !text.bytes().is_ascii() =>
+            if (text.is_wide() || host.site().pragmas.features.contains(Features::UNICODE_STRINGS))
+                && !text.is_ascii() =>
         {
             at_blanks(&text, cuts, &mut fields, |bytes| {
                 let (code, width) = if text.is_wide() { utf8::decode(bytes) } else { (bytes[0].into(), 1) };
@@ -111,20 +111,33 @@ fn at_blanks(text: &Str, cuts: usize, fields: &mut Vec<Value>, classify: impl Fn
 
 fn at_text(separator: &Finder, text: &Str, cuts: usize, fields: &mut Vec<Value>) -> usize {
     let mut start = 0;
-    let mut cut_at = |at: usize| {
+    let cut_at = |at: usize| {
         fields.push(text.slice(start..at).into());
         start = at + separator.needle().len();
     };
     match separator.needle() {
-        // Fields are mostly too short for a wide search to repay its start.
-        [byte] => (0..text.len())
-            .zip(text.bytes())
-            .filter(|(_, next)| *next == byte)
-            .take(cuts)
-            .for_each(|(at, _)| cut_at(at)),
+        [byte] => positions_of(*byte, text.bytes()).take(cuts).for_each(cut_at),
         _ => separator.find_iter(text.bytes()).take(cuts).for_each(cut_at),
     }
     start
+}
+
+/// Where `byte` is in `text`, found a word at a time. Fields are mostly too short for `memchr` to repay its start.
+#[inline(always)]
+fn positions_of(byte: u8, text: &[u8]) -> impl Iterator<Item = usize> {
+    const LOW_BITS: u64 = u64::from_ne_bytes([0x7F; 8]);
+    let (words, tail) = text.as_chunks();
+    let last = std::array::from_fn(|at| tail.get(at).copied().unwrap_or(!byte));
+    words.iter().copied().chain([last]).enumerate().flat_map(move |(index, word)| {
+        let differences = u64::from_le_bytes(word) ^ u64::from_ne_bytes([byte; 8]);
+        // The top bit of each byte that does not differ.
+        let mut found = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
+        std::iter::from_fn(move || {
+            let bit = (found != 0).then(|| found.trailing_zeros())?;
+            found &= found - 1;
+            Some(8 * index + bit as usize / 8)
+        })
+    })
 }
 
 fn into_characters(text: &Str, cuts: usize, fields: &mut Vec<Value>) -> usize {

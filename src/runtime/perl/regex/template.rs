@@ -135,6 +135,11 @@ impl Template {
         }
     }
 
+    /// Whether it is one operand, which is the regex to use if it is one.
+    pub fn takes_regex_as_it_is(&self) -> bool {
+        matches!(self.parts.as_slice(), [Part::Operand]) && !self.modifiers.preserve && !self.is_compiled_once
+    }
+
     /// Whether its pattern is known to have a `\G`.
     pub fn has_position_anchor(&self) -> bool {
         self.parts

@@ -41,7 +41,7 @@ struct Formatter<'a> {
 pub fn format(host: &mut dyn Host, values: &[Value]) -> Flow<Str> {
     let Some((template, arguments)) = values.split_first() else { return Ok(Str::default()) };
     let template = operand_text(host, template)?;
-    let out = Str::with_capacity(template.len() + 8 * arguments.len());
+    let out = Str::with_capacity(template.len() + 12 * arguments.len());
     let mut formatter =
         Formatter { host, rest: template.bytes(), arguments, next_argument: 0, may_leave_arguments: false, out };
     formatter.run(template.is_wide()).map(|()| formatter.out)
@@ -61,7 +61,7 @@ impl<'a> Formatter<'a> {
             if self.convert_simple() {
                 continue;
             }
-            let directive = self.directive()?;
+            let directive = self.short_directive().map_or_else(|| self.directive(), Ok)?;
             let letter = self.rest.split_off_first().copied();
             if !letter.map_or(Ok(false), |letter| self.convert(directive, letter))? {
                 self.next_argument = next_argument;
@@ -144,6 +144,27 @@ impl<'a> Formatter<'a> {
         self.argument(chosen).map(Some)
     }
 
+    /// The usual directive, such as `%-10s` or `%05.2f`.
+    #[inline]
+    fn short_directive(&mut self) -> Option<Directive> {
+        let number = |text: &'a [u8]| match text {
+            [tens @ b'0'..=b'9', ones @ b'0'..=b'9', rest @ ..] => {
+                (usize::from((tens - b'0') * 10 + (ones - b'0')), rest)
+            }
+            [ones @ b'0'..=b'9', rest @ ..] => (usize::from(ones - b'0'), rest),
+            rest => (0, rest),
+        };
+        let (left_justified, rest) = self.rest.strip_prefix(b"-").map_or((false, self.rest), |rest| (true, rest));
+        let (zero_padded, (width, rest)) = (rest.starts_with(b"0"), number(rest));
+        let (precision, rest) =
+            rest.strip_prefix(b".").map(number).map_or((None, rest), |(places, rest)| (Some(places), rest));
+        matches!(rest, [b's' | b'd' | b'f' | b'x' | b'X' | b'b' | b'o' | b'g' | b'e', ..]).then(|| {
+            self.rest = rest;
+            Directive { left_justified, zero_padded, width, precision, ..Directive::default() }
+        })
+    }
+
+    #[inline(never)]
     fn directive(&mut self) -> Flow<Directive> {
         let mut directive = Directive { argument: self.argument_number()?, ..Directive::default() };
         while let [flag, rest @ ..] = self.rest {
@@ -194,9 +215,9 @@ impl<'a> Formatter<'a> {
             self.text(&directive, &"%".into());
             return Ok(true);
         }
-        let is_integer = b"diDuUoOxXbB".contains(&letter);
-        let is_float = b"eEfFgGaA".contains(&letter) && directive.dropped_bits == 0;
-        if !is_integer && (directive.vector.is_some() || !is_float && !b"cspn".contains(&letter)) {
+        let is_integer = matches!(letter, b'd' | b'i' | b'D' | b'u' | b'U' | b'o' | b'O' | b'x' | b'X' | b'b' | b'B');
+        let is_float = matches!(letter.to_ascii_lowercase(), b'e' | b'f' | b'g' | b'a') && directive.dropped_bits == 0;
+        if !is_integer && (directive.vector.is_some() || !is_float && !matches!(letter, b'c' | b's' | b'p' | b'n')) {
             return Ok(false);
         }
         let precision = directive.precision.filter(|_| letter != b's').unwrap_or(0);

@@ -1,0 +1,139 @@
+//! Joining strings and numbers in one pass. A guard that declines goes to `other`, having changed nothing.
+
+use super::generally;
+use super::operands::{Place, Stack, by_kind, can_deliver, deliver, discard_operands, through};
+use crate::machine::{Machine, Next, Pp};
+use crate::optree::{Concatenation, Detail, Flags, OpRef};
+use crate::runtime::perl::convert::append_simple;
+use crate::runtime::{Hints, Want, limits};
+use crate::value::{Str, Value, peek};
+
+pub fn function_for(op: OpRef) -> Pp {
+    let operands = op.operands.get();
+    let has_variable = op.has(Flags::STACKED) || !operands.target.is_stack();
+    if op.site.get().has(Hints::BYTES) || has_variable && op.want() != Want::Void {
+        return |_, op| op.other.get();
+    }
+    by_kind!(operands.left, [Stack], Source => match (op.has(Flags::APPEND), op.has(Flags::STACKED)) {
+        (true, true) => append_to_place,
+        (true, false) => by_kind!(operands.target, [Local], Target => append::<Source, Target>),
+        (false, true) => |_, op| op.other.get(),
+        (false, false) => by_kind!(operands.target, [Stack, Local], Target => concatenate::<Source, Target>),
+    })
+}
+
+/// The constant text, and the operands between it: the one inside the op, or else those on the stack.
+#[inline(always)]
+fn parts<Source: Place>(vm: &Machine, op: OpRef) -> Option<(&'static Concatenation, &[Value])> {
+    let (Detail::Concatenation(layout), left) = (op.detail.get(), &op.operands.get().left) else { return None };
+    let count = layout.segments.len() - 1;
+    Some((
+        layout,
+        if Source::taken(left) == 1 { vm.stack.top(count) } else { std::slice::from_ref(Source::read(vm, left, 0)) },
+    ))
+}
+
+/// About how many bytes `operands` come to, if they are all strings and numbers.
+#[inline(always)]
+fn size_of_all(vm: &Machine, operands: &[Value]) -> Option<usize> {
+    operands.iter().try_fold(0, |size, operand| match through(vm, operand) {
+        Value::Str(text) => Some(size + text.len()),
+        Value::Int(0..1_000_000) => Some(size + 6),
+        Value::Int(_) | Value::Float(_) | Value::Unsigned(_) => Some(size + 20),
+        _ => None,
+    })
+}
+
+#[inline(always)]
+fn write(vm: &Machine, layout: &Concatenation, operands: &[Value], out: &mut Str) {
+    let mut operands = operands.iter();
+    for segment in &layout.segments {
+        if let Some(segment) = segment {
+            out.push(segment);
+        }
+        if let Some(operand) = operands.next() {
+            append_simple(out, through(vm, operand));
+        }
+    }
+}
+
+/// `( operands? -- string? )`
+fn concatenate<Source: Place, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    if can_deliver::<Target>(vm, &op.operands.get().target)
+        && let Some((layout, operands)) = parts::<Source>(vm, op)
+        && let Some(size) = size_of_all(vm, operands)
+    {
+        let mut joined = Str::with_capacity(layout.length + size);
+        write(vm, layout, operands, &mut joined);
+        discard_operands(vm, op.arity());
+        return deliver::<Target>(vm, op, joined.into());
+    }
+    op.other.get()
+}
+
+/// `( operands? -- )`
+fn append<Source: Place, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
+    append_to::<Source>(vm, op, |vm| Target::variable(vm, &op.operands.get().target))
+}
+
+/// `( variable operands -- )`
+fn append_to_place(vm: &mut Machine, op: OpRef) -> Next {
+    append_to::<Stack>(vm, op, |vm| match *vm.stack.peek(op.arity() - 1) {
+        Value::Slot(height) => peek::content_mut(vm.stack.all_mut().get_mut(height)?),
+        _ => match vm.stack.peek(op.arity() - 1) {
+            Value::Alias(cell) => peek::scalar_mut(cell),
+            _ => None,
+        },
+    })
+}
+
+#[inline(always)]
+fn append_to<Source: Place>(
+    vm: &mut Machine,
+    op: OpRef,
+    variable: impl Fn(&mut Machine) -> Option<&mut Value>,
+) -> Next {
+    // While its string is out, the variable is undefined, so an operand that is the variable itself declines.
+    let Some(mut content) = variable(vm).filter(|old| matches!(old, Value::Str(_) | Value::Undef)).map(std::mem::take)
+    else {
+        return op.other.get();
+    };
+    let parts = parts::<Source>(vm, op).filter(|(_, operands)| size_of_all(vm, operands).is_some());
+    if let Some((layout, operands)) = parts {
+        let mut text = if let Value::Str(text) = content { text } else { Str::with_capacity(16) };
+        write(vm, layout, operands, &mut text);
+        content = text.into();
+    }
+    let is_done = parts.is_some();
+    variable(vm).into_iter().zip([content]).for_each(|(variable, content)| variable.overwrite_plain(content));
+    if !is_done {
+        return op.other.get();
+    }
+    discard_operands(vm, op.arity());
+    op.next.get()
+}
+
+/// The shortcut for `join`, when it is given only strings and numbers.
+pub fn join(vm: &mut Machine, op: OpRef) -> Next {
+    let count = vm.stack.height() - vm.marks.last().copied().unwrap_or_default();
+    let is_plain = !op.has(Flags::TARGET) && op.want() != Want::Void && !op.site.get().has(Hints::BYTES);
+    let Some(text) = is_plain.then(|| joined(vm, vm.stack.top(count))).flatten() else { return generally(vm, op) };
+    vm.marks.pop();
+    discard_operands(vm, count);
+    vm.stack.push_in_room(text.into());
+    op.next.get()
+}
+
+#[inline(always)]
+fn joined(vm: &Machine, operands: &[Value]) -> Option<Str> {
+    let [separator, first, rest @ ..] = operands else { return None };
+    let Value::Str(separator) = through(vm, separator) else { return None };
+    let size = size_of_all(vm, &operands[1..])? + rest.len() * separator.len();
+    let mut joined = Str::with_capacity(Some(size).filter(|size| *size < limits::ALLOCATION)?);
+    append_simple(&mut joined, through(vm, first));
+    for item in rest {
+        joined.push(separator);
+        append_simple(&mut joined, through(vm, item));
+    }
+    Some(joined)
+}

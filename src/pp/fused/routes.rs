@@ -1,0 +1,249 @@
+//! The ways of finding an element of a plain container. Each declines whatever is not plain.
+
+use super::operands::{Any, Place, plain_array, plain_hash};
+use crate::machine::Machine;
+use crate::optree::path::{Operands, Step};
+use crate::runtime::perl::convert;
+use crate::value::{Elements, Table, Value, peek};
+
+/// What an element that does not exist reads as.
+const ABSENT: &Value = &Value::Missing;
+
+pub trait Route {
+    /// The route to try next, which finds all that a fast path can.
+    type General: Route;
+
+    /// Whether this is such a route. Any other finds only elements that exist, by operands that free nothing.
+    const IS_GENERAL: bool;
+
+    /// How many of the op's operands for the path are on the stack.
+    fn taken(path: &Operands) -> usize;
+
+    /// The element as it is stored, or `Value::Missing`.
+    fn find<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a Value>;
+
+    /// The element as it is stored. It may be created.
+    #[expect(clippy::mut_from_ref, reason = "the element is inside a container, under the rule of `peek`")]
+    fn find_mut<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a mut Value>;
+}
+
+/// The fuser gives each of these ops one step.
+#[inline(always)]
+fn step_of(path: &Operands) -> Option<&'static Step> {
+    path.steps.first()
+}
+
+#[inline(always)]
+fn taken_by<Start: Place, Subscript: Place>(path: &Operands) -> usize {
+    Start::taken(&path.left) + step_of(path).map_or(0, |step| Subscript::taken(&step.subscript))
+}
+
+/// Whether popping the start of the path would free it.
+#[inline(always)]
+fn is_temporary<Start: Place>(path: &Operands, owners: u32) -> bool {
+    Start::taken(&path.left) == 1 && owners == 1
+}
+
+/// An array and an integer.
+pub struct Index<Start, Subscript>(Start, Subscript);
+
+impl<Start: Place, Subscript: Place> Route for Index<Start, Subscript> {
+    type General = Position;
+    const IS_GENERAL: bool = false;
+
+    #[inline(always)]
+    fn taken(path: &Operands) -> usize {
+        taken_by::<Start, Subscript>(path)
+    }
+
+    #[inline(always)]
+    fn find<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a Value> {
+        Self::find_mut(vm, path).map(|element| &*element)
+    }
+
+    #[inline(always)]
+    fn find_mut<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a mut Value> {
+        let subscript = &step_of(path)?.subscript;
+        let Value::Int(index) = *Subscript::read(vm, subscript, 0) else { return None };
+        let array = Start::array(vm, path, Subscript::taken(subscript))?;
+        let elements = peek::elements_mut(array).filter(|_| !is_temporary::<Start>(path, array.header().count()))?;
+        if index < 0 {
+            std::hint::cold_path();
+            return elements.at_mut(usize::try_from(index + elements.count() as i64).ok()?);
+        }
+        elements.at_mut(index as usize)
+    }
+}
+
+/// An array and any plain subscript.
+pub struct Position;
+
+#[inline(always)]
+fn position(elements: &Elements, subscript: &Value) -> Option<usize> {
+    let index = convert::quiet_number(subscript)?.clamped();
+    usize::try_from(if index < 0 { index + elements.count() as i64 } else { index }).ok()
+}
+
+impl Route for Position {
+    type General = Position;
+    const IS_GENERAL: bool = true;
+
+    #[inline(always)]
+    fn taken(path: &Operands) -> usize {
+        taken_by::<Any, Any>(path)
+    }
+
+    #[inline(always)]
+    fn find<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a Value> {
+        let subscript = &step_of(path)?.subscript;
+        let elements = peek::elements(Any::array(vm, path, Any::taken(subscript))?)?;
+        Some(elements.at(position(elements, vm.stack.through(Any::read(vm, subscript, 0)))?).unwrap_or(ABSENT))
+    }
+
+    #[inline(always)]
+    fn find_mut<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a mut Value> {
+        let subscript = &step_of(path)?.subscript;
+        let array = Any::array(vm, path, Any::taken(subscript))?;
+        let position = position(peek::elements(array)?, vm.stack.through(Any::read(vm, subscript, 0)))?;
+        let elements = peek::elements_mut(array)?;
+        if position == elements.count() {
+            elements.push(Value::Undef);
+        }
+        elements.at_mut(position)
+    }
+}
+
+/// A hash and a constant key in ASCII, which is where it was last time.
+pub struct Field<Start>(Start);
+
+impl<Start: Place> Route for Field<Start> {
+    type General = Key<Any, Any>;
+    const IS_GENERAL: bool = false;
+
+    #[inline(always)]
+    fn taken(path: &Operands) -> usize {
+        Start::taken(&path.left)
+    }
+
+    #[inline(always)]
+    fn find<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a Value> {
+        Self::find_mut(vm, path).map(|element| &*element)
+    }
+
+    #[inline(always)]
+    fn find_mut<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a mut Value> {
+        let (step, hash) = (step_of(path)?, Start::hash(vm, path, 0)?);
+        let Value::Str(key) = step.subscript.value else { return None };
+        let table = peek::table_mut(hash).filter(|_| !is_temporary::<Start>(path, hash.header().count()))?;
+        table.at_cached(step.hint.get() as usize, key)
+    }
+}
+
+/// A hash and a string or an integer.
+pub struct Key<Start, Subscript>(Start, Subscript);
+
+/// Where a key is, if the subscript is a plain one.
+#[inline(always)]
+fn find_key(vm: &Machine, table: &Table, subscript: &Value) -> Option<Option<usize>> {
+    match subscript {
+        Value::Str(key) => Some(table.position_of_text(key)),
+        Value::Int(number) => Some(find_integer(vm, table, *number)),
+        _ => None,
+    }
+}
+
+#[inline(never)]
+fn find_integer(vm: &Machine, table: &Table, number: i64) -> Option<usize> {
+    vm.numerals.get(number).map_or_else(|| table.position_of_integer(number), |key| table.position_of_text(key))
+}
+
+#[inline(never)]
+fn append_key(vm: &Machine, table: &mut Table, subscript: &Value) -> usize {
+    let numeral = if let Value::Int(number) = subscript { vm.numerals.get(*number).cloned() } else { None };
+    table.append(numeral.unwrap_or_else(|| convert::plain_text(subscript)))
+}
+
+impl<Start: Place, Subscript: Place> Key<Start, Subscript> {
+    /// The table, the subscript, and where that is. A [`Field`] will look there first.
+    #[inline(always)]
+    #[expect(clippy::mut_from_ref, reason = "the table is inside a container, under the rule of `peek`")]
+    pub fn locate<'a>(vm: &'a Machine, path: &Operands) -> Option<(&'a mut Table, &'a Value, Option<usize>)> {
+        let step = step_of(path)?;
+        let table = peek::table_mut(Start::hash(vm, path, Subscript::taken(&step.subscript))?)?;
+        let subscript = Subscript::read(vm, &step.subscript, 0);
+        let position = find_key(vm, table, subscript)?.inspect(|position| step.hint.set(*position as u32));
+        Some((table, subscript, position))
+    }
+}
+
+impl<Start: Place, Subscript: Place> Route for Key<Start, Subscript> {
+    type General = Self;
+    const IS_GENERAL: bool = true;
+
+    #[inline(always)]
+    fn taken(path: &Operands) -> usize {
+        taken_by::<Start, Subscript>(path)
+    }
+
+    #[inline(always)]
+    fn find<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a Value> {
+        let (table, _, position) = Self::locate(vm, path)?;
+        position.map_or(Some(ABSENT), |position| table.at(position))
+    }
+
+    #[inline(always)]
+    fn find_mut<'a>(vm: &'a Machine, path: &Operands) -> Option<&'a mut Value> {
+        let (table, subscript, position) = Self::locate(vm, path)?;
+        let position = position.unwrap_or_else(|| append_key(vm, table, subscript));
+        table.at_mut(position)
+    }
+}
+
+/// An element as it is stored, if it exists and the reference, its target and the subscript are plain.
+#[inline]
+pub fn element_behind<'a>(vm: &Machine, reference: &'a Value, on_array: bool, subscript: &Value) -> Option<&'a Value> {
+    if on_array {
+        let elements = peek::elements(plain_array(reference)?)?;
+        return elements.at(position(elements, subscript)?);
+    }
+    let table = peek::table(plain_hash(reference)?)?;
+    table.at(find_key(vm, table, subscript)??)
+}
+
+pub fn is_field(step: &Step) -> bool {
+    matches!(step.subscript.value, Value::Str(key) if key.is_ascii())
+}
+
+/// Binds `$route` to the type that suits a path, in `$function`.
+macro_rules! by_route {
+    ($path:expr, $route:ident => $function:expr) => {
+        by_kind!($path.left, [Stack, Local], Start => match &$path.steps[0] {
+            step if step.on_array => by_kind!(step.subscript, [Stack, Local], Subscript => {
+                type $route = $crate::pp::fused::routes::Index<Start, Subscript>;
+                $function
+            }),
+            step if $crate::pp::fused::routes::is_field(step) => {
+                type $route = $crate::pp::fused::routes::Field<Start>;
+                $function
+            }
+            step => by_kind!(step.subscript, [Stack], Subscript => {
+                type $route = $crate::pp::fused::routes::Key<Start, Subscript>;
+                $function
+            }),
+        })
+    };
+}
+
+/// As [`by_route`], for an op that is not worth an instance for each kind of operand.
+macro_rules! by_general_route {
+    ($path:expr, $route:ident => $function:expr) => {
+        if $path.steps[0].on_array {
+            type $route = $crate::pp::fused::routes::Position;
+            $function
+        } else {
+            type $route = $crate::pp::fused::routes::Key<Any, Any>;
+            $function
+        }
+    };
+}
+pub(super) use {by_general_route, by_route};

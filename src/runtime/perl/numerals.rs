@@ -1,0 +1,19 @@
+//! The strings that spell small integers, made once, since programs count in hashes by them.
+
+use std::cell::OnceCell;
+
+use crate::value::Str;
+
+const COUNT: usize = 1024;
+
+#[derive(Default)]
+pub struct Numerals(OnceCell<Box<[OnceCell<Str>]>>);
+
+impl Numerals {
+    #[inline]
+    pub fn get(&self, number: i64) -> Option<&Str> {
+        let index = usize::try_from(number).ok().filter(|index| *index < COUNT)?;
+        let numeral = self.0.get_or_init(|| vec![OnceCell::new(); COUNT].into()).get(index)?;
+        Some(numeral.get_or_init(|| itoa::Buffer::new().format(number).into()))
+    }
+}

@@ -19,7 +19,8 @@ fn assignment_after(split: OpRef) -> Option<(OpRef, Option<OpRef>)> {
     }
     let array = next.next.get().filter(|array| next.is(OpCode::PushMark) && array.is(OpCode::QuickArray))?;
     let assignment = array.next.get().filter(|assignment| assignment.is(OpCode::ListAssign))?;
-    (matches!(array.was.get(), OpCode::PadAv | OpCode::Rv2Av) && array.arity() == 0).then_some((assignment, Some(array)))
+    (matches!(array.was.get(), OpCode::PadAv | OpCode::Rv2Av) && array.arity() == 0)
+        .then_some((assignment, Some(array)))
 }
 
 pub fn split_for(op: OpRef) -> Option<Pp> {

@@ -117,6 +117,10 @@ impl Machine {
     /// Starts a compiled sub whose arguments are above `bottom`. `None` means that it is not compiled.
     pub fn enter(&mut self, code: &Code, bottom: usize, want: Want, kind: FrameKind) -> Flow<Next> {
         let Some((body, _)) = compiled(code) else { return Ok(None) };
+        if kind == FrameKind::Callback && self.can_enter_quickly(code) {
+            self.push_frame(code.clone(), body, self.current, bottom, want, kind);
+            return Ok(body.start.get());
+        }
         if self.frames.len() >= limits::CALL_DEPTH {
             fail!(self, "Deep recursion: more than {} nested calls", limits::CALL_DEPTH);
         }

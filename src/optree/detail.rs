@@ -48,8 +48,8 @@ pub enum Detail {
 /// A method's name, and what it last resolved to at this call site.
 pub struct MethodCall {
     pub name: Str,
-    /// Two entries, since many call sites see a class and one subclass.
-    pub cache: RefCell<[Option<(Class, Code)>; 2]>,
+    /// Several entries, the newest first, since many call sites see a class and its subclasses.
+    pub cache: RefCell<[Option<(Class, Code)>; 4]>,
     pub cached_at: Cell<u64>,
 }
 

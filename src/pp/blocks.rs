@@ -18,8 +18,19 @@ pub fn constant(vm: &mut Machine, op: OpRef) -> Next {
 
 /// `( -- mark )`
 pub fn push_mark(vm: &mut Machine, op: OpRef) -> Next {
-    vm.marks.push(vm.stack.height());
+    if vm.marks.len() == vm.marks.capacity() {
+        return push_mark_growing(vm, op);
+    }
+    let height = vm.stack.height();
+    crate::value::peek::push_in_room(&mut vm.marks, height);
     vm.proceed(op.next.get())
+}
+
+#[cold]
+#[inline(never)]
+fn push_mark_growing(vm: &mut Machine, op: OpRef) -> Next {
+    vm.marks.push(vm.stack.height());
+    op.next.get()
 }
 
 /// `( mark list -- list )`

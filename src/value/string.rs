@@ -29,6 +29,12 @@ impl StringHeader {
     fn capacity(&self) -> usize {
         self.words as usize * WORD
     }
+
+    /// The greatest length that the string can have where it is.
+    #[inline(always)]
+    fn room(&self) -> usize {
+        self.capacity() - self.start as usize
+    }
 }
 
 /// The words of storage for `size` bytes.
@@ -149,7 +155,7 @@ impl Str {
     /// Makes it hold other bytes, in its own allocation if that will do.
     #[inline(always)]
     pub fn refill(&mut self, bytes: &[u8], wide: bool) {
-        if self.is_shared() || self.header().capacity < bytes.len() {
+        if self.is_shared() || self.header().room() < bytes.len() {
             return self.renew(bytes, wide);
         }
         // SAFETY: the allocation is unshared, so `bytes` is not in it, and it has room.
@@ -218,7 +224,7 @@ impl Str {
     #[inline(always)]
     pub fn reserve(&mut self, extra: usize) {
         let header = self.header();
-        if self.is_shared() || header.capacity() - header.start as usize - header.length < extra {
+        if self.is_shared() || header.room() - header.length < extra {
             self.reallocate(extra);
         }
         let facts = &self.header().facts;

@@ -138,8 +138,11 @@ pub fn resolve(vm: &mut Machine, call: &MethodCall, position: usize) -> Flow<Cod
         vm.stack.all_mut()[position] = invocant;
     } else if let Some(class) = resolved.cacheable_for {
         let mut cache = call.cache.borrow_mut();
-        let is_current = call.cached_at.replace(vm.symbols.epoch.now()) == vm.symbols.epoch.now();
-        cache[1] = cache[0].replace((class, resolved.code.clone())).filter(|_| is_current);
+        if call.cached_at.replace(vm.symbols.epoch.now()) != vm.symbols.epoch.now() {
+            *cache = Default::default();
+        }
+        cache.rotate_right(1);
+        cache[0] = Some((class, resolved.code.clone()));
     }
     Ok(resolved.code)
 }

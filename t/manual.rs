@@ -33,6 +33,11 @@ fn ruby_manual() {
 }
 
 #[test]
+fn perl_manual() {
+    check_examples(include_str!("../docs/perl.md"));
+}
+
+#[test]
 fn readme() {
     check_examples(include_str!("../README.md"));
 }

@@ -63,7 +63,8 @@ impl Parser<'_> {
     /// Everything after the name. The function is left open.
     pub(super) fn parse_sub(&mut self, label: Label, timing: Captures) -> Flow<Parsed> {
         self.scopes.open_function(timing);
-        self.scopes.function().has_arguments = !crate::runtime::perl::phases::is_block_name(&label.name);
+        self.scopes.function().has_arguments =
+            label.is_lexical || !crate::runtime::perl::phases::is_block_name(&label.name);
         let (needed_scope, was_lvalue) = (self.needs_scope, self.in_lvalue_sub);
         let scope = self.open_scope();
         let mut sub = Parsed {

@@ -10,16 +10,25 @@ type Preparation = fn(&mut dyn Host) -> Flow<()>;
 /// A module, with the package variables that it starts with.
 pub struct Entry {
     pub module: Module,
-    /// That of the module in perl 5.36.
-    version: &'static str,
+    /// That of the module in perl 5.36. A [`half`] has none.
+    version: Option<&'static str>,
     prepare: Preparation,
 }
 
 pub const fn entry(name: &'static str, version: &'static str, natives: &'static [Native]) -> Entry {
-    Entry { module: Module { name, natives, source: None }, version, prepare: |_| Ok(()) }
+    Entry { module: Module { name, natives, source: None }, version: Some(version), prepare: |_| Ok(()) }
+}
+
+/// What an installed module expects of its C half. `XSLoader` asks for it as the file `Some/Module.so`.
+pub const fn half(name: &'static str, natives: &'static [Native]) -> Entry {
+    Entry { version: None, ..entry(name, "", natives) }
 }
 
 impl Entry {
+    pub fn is_half(&self) -> bool {
+        self.version.is_none()
+    }
+
     pub const fn prepared(self, prepare: Preparation) -> Entry {
         Entry { prepare, ..self }
     }
@@ -32,7 +41,7 @@ impl Entry {
     pub fn load(&'static self, host: &mut dyn Host) -> Flow<&'static Module> {
         let Module { name, natives, .. } = self.module;
         host.symbols.define_natives(name, natives);
-        set_variable(host, &format!("{name}::VERSION"), self.version);
+        self.version.inspect(|version| set_variable(host, &format!("{name}::VERSION"), *version));
         (self.prepare)(host).map(|()| &self.module)
     }
 }

@@ -26,16 +26,20 @@ pub fn install(host: &mut dyn Host) {
 
 /// Defines the native subs of the module in `file`, such as `List/Util.pm`, and returns the module.
 pub fn load(host: &mut dyn Host, file: &Str) -> Flow<Option<&'static Module>> {
-    let Some(name) = file.to_string().strip_suffix(".pm").map(|stem| stem.replace('/', "::")) else { return Ok(None) };
-    ENTRIES.iter().copied().flatten().find(|entry| entry.module.name == name).map(|entry| entry.load(host)).transpose()
+    find(file).map(|entry| entry.load(host)).transpose()
+}
+
+fn find(file: &Str) -> Option<&'static entry::Entry> {
+    let file = file.to_string();
+    let (stem, extension) = file.rsplit_once('.').filter(|(_, extension)| matches!(*extension, "pm" | "so"))?;
+    let name = stem.replace('/', "::");
+    entries().find(|entry| entry.module.name == name && entry.is_half() == (extension == "so"))
+}
+
+fn entries() -> impl Iterator<Item = &'static entry::Entry> {
+    ENTRIES.iter().copied().flatten()
 }
 
 pub fn module_names() -> impl Iterator<Item = &'static str> {
-    ENTRIES.iter().copied().flatten().map(|entry| entry.module.name)
-}
-
-/// Defines the subs that an installed module expects of its C half. Returns whether they are built in.
-fn load_native_half(host: &mut dyn Host, module: &Str) -> bool {
-    let half = system::NATIVE_HALVES.iter().chain(language::OPTIONAL_HALVES).find(|(name, _)| module == *name);
-    half.map(|(name, natives)| host.symbols.define_natives(name, natives)).is_some()
+    entries().filter(|entry| !entry.is_half()).map(|entry| entry.module.name)
 }

@@ -9,7 +9,7 @@ use super::magic::{self, ArrayMagic, HashMagic, ScalarMagic};
 use super::warnings::{self, Category};
 use super::{convert, hashes, io, methods};
 use crate::runtime::{Flow, Host, Want};
-use crate::value::{Code, Marks, Value};
+use crate::value::{Code, Handle, Marks, Value, WeakReference};
 
 struct Tied {
     object: Value,
@@ -19,8 +19,12 @@ struct Tied {
 }
 
 impl Tied {
+    fn object(&self) -> Value {
+        super::scalars::fetch_quietly(&self.object).into()
+    }
+
     fn call(&self, host: &mut dyn Host, method: &str, arguments: &[Value]) -> Flow<Value> {
-        Ok(methods::call(host, &self.object, method, arguments, Want::Scalar)?.pop().into())
+        Ok(methods::call(host, &self.object(), method, arguments, Want::Scalar)?.pop().into())
     }
 
     fn test(&self, host: &mut dyn Host, method: &str, argument: Value) -> Flow<bool> {
@@ -131,7 +135,10 @@ pub fn tie(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>
 
 /// Ties what `variable` refers to to an object that exists already, and returns the object.
 pub fn attach(host: &mut dyn Host, variable: &Value, object: Value) -> Flow<Value> {
-    let tied = Tied { object: object.clone(), last: RefCell::default(), is_busy: Cell::new(false) };
+    // A variable that is tied to itself must not keep itself alive.
+    let itself = WeakReference::to(&object).filter(|_| super::scalars::is_same_reference(variable, &object));
+    let held = itself.map_or_else(|| object.clone(), |weak| Value::Weak(Handle::new(weak)));
+    let tied = Tied { object: held.clone(), last: RefCell::default(), is_busy: Cell::new(false) };
     let variable = &storage_of(variable);
     match variable {
         _ if object.class().is_none() => {}
@@ -147,7 +154,7 @@ pub fn attach(host: &mut dyn Host, variable: &Value, object: Value) -> Flow<Valu
             tied.last.replace(super::scalars::fetch_quietly(&cell.raw()).unwrap_or_default());
             magic::attach_to_scalar(cell, tied);
         }
-        Value::GlobRef(glob) => io::set_tie(host, glob, Some(object.clone())),
+        Value::GlobRef(glob) => io::set_tie(host, glob, Some(held)),
         _ => fail!(host, "Cannot tie this kind of variable"),
     }
     Ok(object)
@@ -194,7 +201,7 @@ pub fn tied(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         Value::HashRef(hash) if let Some(object) = magic::of_hash(hash).and_then(|hooks| hooks.magic.object(host)) => {
             object
         }
-        variable => tie_of(variable).map(|tied| tied.object.clone()).into(),
+        variable => tie_of(variable).map(|tied| tied.object()).into(),
     })
 }
 

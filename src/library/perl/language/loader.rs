@@ -16,11 +16,12 @@ pub static BOOT: &[Native] = &[Native::scalar("boot_DynaLoader", 0, refuse)];
 
 fn refuse(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let module = arguments.first().map_or_else(|| current_package(host).name.clone(), convert::plain_text);
-    if crate::library::perl::load_native_half(host, &module) {
-        return Ok(Value::True);
+    let file = module.to_string().replace("::", "/");
+    let half = format!("{file}.so").into();
+    if crate::library::perl::find(&half).is_some() {
+        return host.require(&half);
     }
     // Programs tell a module that is absent from one that is broken by either of perl's two wordings.
-    let file = module.to_string().replace("::", "/");
     fail!(
         host,
         "Can't locate {file}.pm in @INC without C code: Can't locate loadable object for module {module}, which is \

@@ -17,7 +17,7 @@ mod universal;
 mod version;
 mod warnings;
 
-use super::entry::{Entry, entry, offer, require, set_list, set_variable, texts, texts_in, variable};
+use super::entry::{Entry, entry, half, offer, require, set_list, set_variable, texts, texts_in, variable};
 use crate::runtime::Host;
 
 pub static ENTRIES: &[Entry] = &[
@@ -62,10 +62,10 @@ pub static ENTRIES: &[Entry] = &[
     entry("CORE::SmartMatch", "5.036", &[]).with_source(include_str!("CORE-SmartMatch.pm")),
     entry("XSLoader", "0.31", loader::XS_LOADER),
     entry("DynaLoader", "1.52", loader::DYNA_LOADER),
+    // The C halves of these only make faster what their Perl halves also do.
+    half("Params::Util", &[]),
+    half("Template::Stash::XS", &[]),
 ];
-
-/// Installed modules whose C half only makes faster what their Perl half also does.
-pub static OPTIONAL_HALVES: &[(&str, &[crate::runtime::Native])] = &[("Params::Util", &[])];
 
 pub fn install(host: &mut dyn Host) {
     let packages = [

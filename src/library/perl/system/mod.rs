@@ -19,11 +19,15 @@ mod socket;
 mod syslog;
 mod time_piece;
 mod wildcards;
+mod zlib;
 
-use super::entry::{Entry, entry, require};
-use crate::runtime::{Host, Native};
+use super::entry::{Entry, entry, half, require};
+use crate::runtime::Host;
 
 pub static ENTRIES: &[Entry] = &[
+    half("Compress::Raw::Zlib", zlib::ZLIB).with_source(include_str!("Compress-Raw-Zlib.pm")),
+    half("Sys::Syslog", syslog::SYSLOG),
+    half("Time::Piece", time_piece::TIME_PIECE),
     entry("Config", "5.036000", &[]).prepared(config::prepare).with_source(include_str!("Config.pm")),
     entry("Cwd", "3.84", paths::CWD).prepared(paths::prepare_cwd),
     entry("Errno", "1.36", &[]).prepared(file_control::prepare_errno),
@@ -54,10 +58,6 @@ pub static ENTRIES: &[Entry] = &[
     entry("lib", "0.65", &[]).with_source(include_str!("lib.pm")),
     entry("open", "1.13", &[]).with_source(include_str!("open.pm")),
 ];
-
-/// For a module that is loaded from the installed library: the subs that it expects of its C half.
-pub static NATIVE_HALVES: &[(&str, &[Native])] =
-    &[("Sys::Syslog", syslog::SYSLOG), ("Time::Piece", time_piece::TIME_PIECE)];
 
 /// Defines what exists before any module is loaded.
 pub fn install(host: &mut dyn Host) {

@@ -181,7 +181,9 @@ impl Handle {
     /// Calls `method` if the handle is tied.
     #[inline]
     pub fn delegate(&self, host: &mut dyn Host, method: &str, arguments: &[Value]) -> Flow<Option<Value>> {
-        let Some(object) = self.tie.borrow().clone() else { return Ok(None) };
+        let Some(object) = self.tie.borrow().as_ref().and_then(crate::runtime::perl::scalars::fetch_quietly) else {
+            return Ok(None);
+        };
         Ok(Some(methods::call(host, &object, method, arguments, Want::Scalar)?.pop().into()))
     }
 

@@ -184,7 +184,7 @@ pub fn set_tie(host: &mut dyn Host, glob: &Glob, object: Option<Value>) {
 }
 
 pub fn tie_of(glob: &Glob) -> Option<Value> {
-    glob.io()?.get::<FileState>()?.tie.borrow().clone()
+    glob.io()?.get::<FileState>()?.tie.borrow().as_ref().and_then(super::scalars::fetch_quietly)
 }
 
 /// The class of a handle's methods. `IO::File` is loaded when the first of them is called.

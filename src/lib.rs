@@ -31,5 +31,5 @@ pub use dump::pointing::Pointing;
 pub use dump::profile::Profile;
 pub use dump::{Dump, Order, Style};
 pub use embedding::{Data, Error, Interpreter, Reply};
-pub use program::{Language, Program, Repetition, RubySwitches, Verbosity};
+pub use program::{Language, Program};
 pub use runtime::interrupt::Interrupter;

@@ -5,10 +5,10 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
-use perlite::{Language, Program, Repetition};
+use perlite::{Language, Program};
 
 use super::script::{self, Origin};
-use super::shared::Invocation;
+use super::shared::{Invocation, Repetition, number, take_own_switch};
 use super::switches::{self, Separated, Switch};
 use super::{Refusal, refuse};
 
@@ -55,10 +55,6 @@ struct Options {
 /// Any bytes, as a Perl string.
 fn literal(bytes: &[u8]) -> String {
     format!("\"{}\"", bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>())
-}
-
-fn number(digits: &[u8], radix: u32) -> u32 {
-    u32::from_str_radix(&String::from_utf8_lossy(digits), radix).unwrap_or(0)
 }
 
 impl Options {
@@ -189,18 +185,8 @@ impl Options {
 
     /// `-s`: `-name` sets `$name` to 1, and `-name=text` to that text.
     fn take_own_switches(&mut self) {
-        while let Some([b'-', switch @ ..]) =
-            self.invocation.program.arguments.first().map(|first| first.as_bytes().to_vec()).as_deref()
-            && !switch.is_empty()
-        {
-            self.invocation.program.arguments.remove(0);
-            if switch == b"-" {
-                break;
-            }
-            let (name, value) = switch.split_at(switch.iter().position(|byte| *byte == b'=').unwrap_or(switch.len()));
-            let name: Vec<u8> =
-                (0..).zip(name).map(|(at, byte)| if at > 0 && *byte == b'-' { b'_' } else { *byte }).collect();
-            self.set(&format!("{{{}}}", literal(&name)), value.get(1..).map_or("1".into(), literal));
+        while let Some((name, value)) = take_own_switch(&mut self.invocation.program.arguments) {
+            self.set(&format!("{{{}}}", literal(&name)), value.as_deref().map_or("1".into(), literal));
         }
     }
 
@@ -238,9 +224,9 @@ impl Options {
             self.settings += "push @INC, '.';";
         }
         if !self.settings.is_empty() {
-            self.invocation.program.prelude.extend(format!("BEGIN {{ {} }}", self.settings).bytes());
+            self.invocation.program.setup.extend(format!("BEGIN {{ {} }}", self.settings).bytes());
         }
-        self.invocation.program.prelude.append(&mut self.modules);
+        self.invocation.program.setup.append(&mut self.modules);
         if self.repetition != Repetition::Once {
             self.wrap_in_loop();
         }

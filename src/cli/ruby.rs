@@ -1,15 +1,17 @@
-//! The meaning of ruby's switches, from the arguments and then from the `#!` line.
+//! The meaning of ruby's switches. Most become Ruby code around the program.
+//!
+//! They come from three places, and take effect in this order: the arguments, `RUBYOPT`, the `#!` line.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
-use perlite::{Language, Program, Repetition, Verbosity};
+use perlite::{Language, Program};
 
-use super::Refusal;
 use super::script::{self, Origin};
-use super::shared::Invocation;
+use super::shared::{Invocation, Repetition, number, take_own_switch};
 use super::switches::{self, Separated, Switch};
+use super::{Refusal, refuse};
 
 /// Whether the words alone say that the program is Ruby.
 pub fn is_asked_for(line: &Separated) -> bool {
@@ -28,39 +30,120 @@ fn script_name(line: &Separated) -> Option<&OsString> {
 
 /// `loaded` is the program, if it has been read already.
 pub fn prepare(line: &Separated, loaded: Option<Program>) -> Result<Invocation, Refusal> {
-    let (mut invocation, mut origin) = (Invocation::default(), Origin::default());
-    invocation.program.language = Language::Ruby;
-    invocation.program.arguments = line.arguments.clone();
-    line.read().into_iter().try_for_each(|switch| apply(&mut invocation, &mut origin, switch))?;
-    match (loaded, &mut invocation.program) {
+    let mut options = Options::default();
+    options.invocation.program.language = Language::Ruby;
+    options.invocation.program.arguments = line.arguments.clone();
+    options.apply(line.read())?;
+    if let Some(text) = std::env::var_os("RUBYOPT") {
+        options.apply(switches::parse_line(Language::Ruby, text.as_bytes())?)?;
+    }
+    match (loaded, &mut options.invocation.program) {
         (Some(loaded), program) => {
             (program.name, program.source, program.arguments) = (loaded.name, loaded.source, loaded.arguments)
         }
-        (None, _) => script::load(&mut invocation, &origin)?,
+        // `-v` alone only prints.
+        (None, _) if line.has("-v") && !line.has("-e") && line.arguments.is_empty() => {}
+        (None, _) => script::load(&mut options.invocation, &options.origin)?,
     }
-    let first_line = script::first_line(&invocation.program.source);
+    let first_line = script::first_line(&options.invocation.program.source);
     if let Some(text) = first_line.and_then(|line| script::switches_after(line, "ruby")) {
-        let switches = switches::parse_line(Language::Ruby, text)?;
-        switches.into_iter().try_for_each(|switch| apply(&mut invocation, &mut origin, switch))?;
+        options.apply(switches::parse_line(Language::Ruby, text)?)?;
     }
-    Ok(invocation)
+    Ok(options.into_invocation())
 }
 
-fn apply(invocation: &mut Invocation, origin: &mut Origin, Switch { name, value }: Switch) -> Result<(), Refusal> {
-    let switches = &mut invocation.program.ruby;
-    match (name, &value[..]) {
-        ("e", _) => origin.add_code(&value),
-        ("n", _) => switches.repetition = switches.repetition.max(Repetition::EachLine),
-        ("p", _) => switches.repetition = Repetition::EachLinePrinted,
-        ("a", _) => switches.autosplit = true,
-        ("F", _) => switches.field_separator = Some(value),
-        ("l", _) => switches.chomps = true,
-        ("r", _) => switches.requires.push(OsString::from_vec(value)),
-        ("W", b"0") => switches.verbosity = Verbosity::Silent,
-        ("W", b"1") => switches.verbosity = Verbosity::Normal,
-        ("w" | "W", _) => switches.verbosity = Verbosity::Verbose,
-        ("ast", _) => switches.ast = true,
-        _ => invocation.apply(name, &value)?,
+#[derive(Default)]
+struct Options {
+    invocation: Invocation,
+    origin: Origin,
+    /// Statements that set variables, before any library is required.
+    settings: Vec<String>,
+    requires: Vec<String>,
+    repetition: Repetition,
+    chomps: bool,
+    splits: bool,
+    reads_own_switches: bool,
+}
+
+/// Any bytes, as a Ruby string.
+fn literal(bytes: &[u8]) -> String {
+    format!("\"{}\"", bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>())
+}
+
+impl Options {
+    fn apply(&mut self, switches: Vec<Switch>) -> Result<(), Refusal> {
+        switches.into_iter().try_for_each(|switch| self.apply_one(switch))
     }
-    Ok(())
+
+    fn apply_one(&mut self, Switch { name, value }: Switch) -> Result<(), Refusal> {
+        match (name, &value[..]) {
+            ("e", _) => self.origin.add_code(&value),
+            ("n", _) => self.repetition = self.repetition.max(Repetition::EachLine),
+            ("p", _) => self.repetition = Repetition::EachLinePrinted,
+            ("a", _) => self.splits = true,
+            ("F", _) => self.set("$;", format!("Regexp.new({})", literal(&value))),
+            ("l", _) => {
+                self.chomps = true;
+                self.set("$\\", "$/");
+            }
+            ("0", _) => self.set("$/", record_separator(&value)),
+            ("i", _) => self.set("ARGF.inplace_mode", literal(&value)),
+            ("r", _) => self.requires.push(format!("require {}", literal(&value))),
+            ("s", _) => self.reads_own_switches = true,
+            ("S", _) => self.origin.searches_path = true,
+            ("x", _) => self.origin.embedded = Some(OsString::from_vec(value)),
+            ("C", _) => script::change_folder(&OsString::from_vec(value))?,
+            ("d", _) => self.set("$DEBUG", "true"),
+            ("W", b"0") => self.set("$VERBOSE", "nil"),
+            ("W", b"1") => self.set("$VERBOSE", "false"),
+            // No warning here belongs to a category.
+            ("W", [b':', ..]) => {}
+            ("w" | "W" | "verbose", _) => self.set("$VERBOSE", "true"),
+            ("v", _) => {
+                self.settings.push("printf '%s %s (ruby %s) [%s]%c', RUBY_ENGINE, RUBY_ENGINE_VERSION, RUBY_VERSION, RUBY_PLATFORM, 10".into());
+                self.set("$VERBOSE", "true");
+            }
+            ("ast", _) => self.invocation.program.lists_nodes = true,
+            ("E", _) if !value.split(|byte| *byte == b':').all(|name| name.eq_ignore_ascii_case(b"utf-8")) => {
+                return refuse(format!(
+                    "perlite does not support the encoding {} as the default.",
+                    value.escape_ascii()
+                ));
+            }
+            ("E" | "U" | "disable-gems" | "jit" | "yjit", _) => {}
+            _ => self.invocation.apply(name, &value)?,
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, variable: &str, value: impl AsRef<str>) {
+        self.settings.push(format!("{variable} = {}", value.as_ref()));
+    }
+
+    fn into_invocation(mut self) -> Invocation {
+        while self.reads_own_switches
+            && let Some((name, value)) = take_own_switch(&mut self.invocation.program.arguments)
+        {
+            let name = String::from_utf8_lossy(&name).replace(|next: char| !next.is_alphanumeric(), "_");
+            self.set(&format!("${name}"), value.as_deref().map_or("true".into(), literal));
+        }
+        let Program { setup, prelude, postlude, include, .. } = &mut self.invocation.program;
+        let listed = std::env::var_os("RUBYLIB").unwrap_or_default();
+        include.extend(std::env::split_paths(&listed).map(OsString::from).filter(|folder| !folder.is_empty()));
+        if self.repetition != Repetition::Once {
+            self.settings.push("ARGF; Perlite.define_line_functions".into());
+            let split = if self.splits { "$F = $_.split($;)" } else { "" };
+            prelude.extend(format!("while gets(chomp: {}); {split}", self.chomps).bytes());
+            postlude.extend(if self.repetition == Repetition::EachLine { &b"end\n"[..] } else { b"print($_); end\n" });
+        }
+        *setup = [self.settings, self.requires].concat().join("\n").into();
+        self.invocation
+    }
+}
+
+fn record_separator(digits: &[u8]) -> String {
+    match (digits, number(digits, 8)) {
+        ([_, ..], 0) => literal(b""),
+        (_, code) => u8::try_from(code).map_or("nil".into(), |byte| literal(&[byte])),
+    }
 }

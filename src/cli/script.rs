@@ -32,8 +32,8 @@ impl Origin {
 
 /// With no script, and a person at standard input, the REPL takes its place.
 pub fn load(Invocation { program, is_repl, .. }: &mut Invocation, origin: &Origin) -> Result<(), Refusal> {
-    let only_compiles = program.checks_only || program.dump.is_some() || program.ruby.ast;
-    *is_repl |= origin.code.is_none() && program.arguments.is_empty() && !only_compiles && super::is_interactive();
+    *is_repl |=
+        origin.code.is_none() && program.arguments.is_empty() && !program.only_compiles() && super::is_interactive();
     if *is_repl {
         program.name = "-".into();
         if origin.code.is_some() {
@@ -55,12 +55,16 @@ pub fn load(Invocation { program, is_repl, .. }: &mut Invocation, origin: &Origi
         })?;
     }
     if let Some(folder) = &origin.embedded {
-        skip_to_script(&mut program.source)?;
-        if !folder.is_empty() && std::env::set_current_dir(folder).is_err() {
-            return refuse(format!("Can't chdir to {}", folder.display()));
-        }
+        skip_to_script(&mut program.source, program.language)?;
+        change_folder(folder)?;
     }
     Ok(())
+}
+
+/// An empty name is the current folder.
+pub fn change_folder(folder: &OsStr) -> Result<(), Refusal> {
+    let is_there = folder.is_empty() || std::env::set_current_dir(folder).is_ok();
+    if is_there { Ok(()) } else { refuse(format!("Can't chdir to {}", folder.display())) }
 }
 
 /// As after `die`, the exit status is the number of the error.
@@ -89,11 +93,12 @@ fn find_on_path(name: &OsStr) -> Result<OsString, Refusal> {
 }
 
 /// `-x`
-fn skip_to_script(source: &mut Vec<u8>) -> Result<(), Refusal> {
-    let is_other_text = |line: &&[u8]| !line.starts_with(b"#!") || memmem::find(line, b"perl").is_none();
+fn skip_to_script(source: &mut Vec<u8>, language: Language) -> Result<(), Refusal> {
+    let is_other_text =
+        |line: &&[u8]| !line.starts_with(b"#!") || memmem::find(line, language.name().as_bytes()).is_none();
     let skipped: usize = source.split_inclusive(|byte| *byte == b'\n').take_while(is_other_text).map(<[u8]>::len).sum();
     source.drain(..skipped);
-    if source.is_empty() { refuse("No Perl script found in input") } else { Ok(()) }
+    if source.is_empty() { refuse(format!("No {language:?} script found in input")) } else { Ok(()) }
 }
 
 /// What follows `#!`.
@@ -121,7 +126,7 @@ pub fn names_ruby(source: &[u8]) -> bool {
 pub fn hand_over(line: &[u8], program: &Program) -> Result<(), Refusal> {
     let mut words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).map(OsStr::from_bytes);
     let Some(interpreter) = words.next().filter(|_| program.name != "-e" && program.name != "-") else { return Ok(()) };
-    if program.checks_only || program.dump.is_some() {
+    if program.only_compiles() {
         return refuse(format!("{} is a script for {}, not for Perl.", program.name.display(), interpreter.display()));
     }
     let error = Command::new(interpreter).args(words).arg(&program.name).args(&program.arguments).exec();

@@ -1,6 +1,6 @@
 //! The switches that mean the same in both languages.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
@@ -16,6 +16,17 @@ pub struct Invocation {
     pub time_limit: Option<Duration>,
     /// `--sub`, which is for the trace if there is one, and otherwise for a listing.
     subs: Vec<String>,
+}
+
+/// How often a program runs.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Repetition {
+    #[default]
+    Once,
+    /// `-n`
+    EachLine,
+    /// `-p`
+    EachLinePrinted,
 }
 
 impl Default for Invocation {
@@ -83,4 +94,18 @@ fn seconds(text: &[u8]) -> Result<Duration, Refusal> {
     limit
         .filter(|limit| !limit.is_zero())
         .map_or_else(|| refuse(format!("--time-limit needs a positive number of seconds, not '{text}'.")), Ok)
+}
+
+pub fn number(digits: &[u8], radix: u32) -> u32 {
+    u32::from_str_radix(&String::from_utf8_lossy(digits), radix).unwrap_or(0)
+}
+
+/// For `-s`: takes a leading `-name` or `-name=text` from the program's arguments. `--` ends them.
+pub fn take_own_switch(arguments: &mut Vec<OsString>) -> Option<(Vec<u8>, Option<Vec<u8>>)> {
+    let switch = arguments.first()?.as_bytes().strip_prefix(b"-").filter(|switch| !switch.is_empty())?.to_vec();
+    arguments.remove(0);
+    let mut parts = switch.splitn(2, |byte| *byte == b'=').map(<[u8]>::to_vec);
+    let mut name = parts.next().filter(|_| switch != b"-")?;
+    name.iter_mut().skip(1).filter(|byte| **byte == b'-').for_each(|hyphen| *hyphen = b'_');
+    Some((name, parts.next()))
 }

@@ -69,10 +69,24 @@ const RUBY: &[Row] = &[
     ("a", Nothing, "With -n or -p, split each line into $F"),
     ("F", Rest("PATTERN"), "Split on this pattern"),
     ("l", Nothing, "Chomp each line read, and end each print with a newline"),
+    ("0", Number, "End records with this character: -0 NUL, -00 paragraphs, -0777 whole files"),
+    ("i", Word("SUFFIX"), "Edit the files in place, with backups if there is a suffix"),
+    ("s", Nothing, "Turn switches after the script's name into variables"),
+    ("S", Nothing, "Look for the script in PATH"),
+    ("x", Rest("FOLDER"), "Skip text before the #!ruby line, and perhaps change folder"),
+    ("C", Required("FOLDER"), "Change to this folder first"),
     ("I", Required("FOLDER"), "Look here first for libraries"),
     ("r", Required("LIBRARY"), "Require this library first"),
     ("w", Nothing, "Turn warnings on"),
+    ("verbose", Nothing, "As -w"),
     ("W", Number, "Set the level of warnings: 0 none, 1 some, 2 all"),
+    ("v", Nothing, "Print the version, and turn warnings on"),
+    ("d", Nothing, "Set $DEBUG"),
+    ("E", Required("ENCODING"), "Accepted for ruby's sake, if it is UTF-8"),
+    ("U", Nothing, "Accepted for ruby's sake: text is always UTF-8"),
+    ("disable-gems", Nothing, "Accepted for ruby's sake: there are no gems"),
+    ("jit", Nothing, "Accepted for ruby's sake"),
+    ("yjit", Nothing, "Accepted for ruby's sake"),
     ("ast", Nothing, "Print the node tree, and do not run"),
 ];
 
@@ -256,7 +270,7 @@ fn unbundle(
         separate.push(match (takes, value) {
             (Required(_), []) => match (later.next(), letter) {
                 (Some(value), _) => [&[b'-', *letter, b'='], &value[..]].concat(),
-                (None, b'I') => return refuse("No directory specified for -I"),
+                (None, b'I' | b'C') => return refuse(format!("No directory specified for -{}", char::from(*letter))),
                 (None, _) => return refuse(format!("No code specified for -{}.", char::from(*letter))),
             },
             (_, []) => vec![b'-', *letter],
@@ -275,6 +289,7 @@ fn value_length(letter: u8, takes: Takes, text: &[u8]) -> usize {
         {
             text.len()
         }
+        (Number, [b':', ..]) if letter == b'W' => text.len(),
         (Number, _) => {
             count(|byte| matches!(byte, b'0'..=b'7')).min(3 + usize::from(letter == b'l' && text.starts_with(b"0")))
         }

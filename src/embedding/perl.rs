@@ -30,9 +30,9 @@ impl Guest for PerlGuest {
         evaluate(vm, &format!("sub {name} {{ unshift @_, {callback}; goto &perlite::call_back }}")).map(drop)
     }
 
-    /// The prelude counts as interactive input, so that its pragmas hold for that.
+    /// The setup counts as interactive input, so that its pragmas hold for that.
     fn apply_switches(&self, vm: &mut Machine, program: &Program) -> Flow<()> {
-        let text = &String::from_utf8_lossy(&program.prelude);
+        let text = &String::from_utf8_lossy(&program.setup);
         if text.is_empty() { Ok(()) } else { self.interact(vm, Input { name: "-", text }).map(drop) }
     }
 

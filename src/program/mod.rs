@@ -32,47 +32,6 @@ impl Language {
     }
 }
 
-/// How often a program runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Repetition {
-    #[default]
-    Once,
-    /// `-n`
-    EachLine,
-    /// `-p`
-    EachLinePrinted,
-}
-
-/// Which of Ruby's warnings are given, as `$VERBOSE` says.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Verbosity {
-    /// `-W0`: `nil`
-    Silent,
-    /// `-W1`: `false`
-    #[default]
-    Normal,
-    /// `-w`, `-W` or `-W2`: `true`
-    Verbose,
-}
-
-/// What ruby's own switches ask for. Those of perl become a prelude instead.
-#[derive(Clone, Default)]
-#[non_exhaustive]
-pub struct RubySwitches {
-    pub repetition: Repetition,
-    /// `-l`: chomp each line read, and set `$\` to `$/`.
-    pub chomps: bool,
-    /// `-a`: split each line into `$F`.
-    pub autosplit: bool,
-    /// `-F`: the source of the pattern for `$;`.
-    pub field_separator: Option<Vec<u8>>,
-    /// `-r`: the libraries to require first.
-    pub requires: Vec<OsString>,
-    pub verbosity: Verbosity,
-    /// `--ast`: print the node tree, and do not run.
-    pub ast: bool,
-}
-
 /// A program to run, and how to run it.
 #[derive(Clone, Default)]
 #[non_exhaustive]
@@ -82,15 +41,17 @@ pub struct Program {
     pub name: OsString,
     /// The source, as it was saved.
     pub source: Vec<u8>,
-    /// Code to compile before the first line. Messages give it no line.
+    /// Code to run before the source is compiled, which sets variables and loads modules. Perl's pragmas last.
+    pub setup: Vec<u8>,
+    /// One line of code to compile before the first. Messages give it no line.
     pub prelude: Vec<u8>,
     /// Code to compile after the last line, and before any `__END__`.
     pub postlude: Vec<u8>,
-    /// `@ARGV`
+    /// `@ARGV` or `ARGV`
     pub arguments: Vec<OsString>,
-    /// Where to look for modules, before the library of an installed Perl.
+    /// Where to look first for modules and libraries.
     pub include: Vec<OsString>,
-    /// Turns every warning on or off, whatever the pragmas say.
+    /// Turns every Perl warning on or off, whatever the pragmas say.
     pub forced_warnings: Option<bool>,
     /// What is taken to be UTF-8, as the bits of `${^UNICODE}`.
     pub unicode: u32,
@@ -98,13 +59,14 @@ pub struct Program {
     pub checks_only: bool,
     /// Compile it, and list its ops on standard output.
     pub dump: Option<Dump>,
+    /// Parse it, and print its node tree on standard output. Only Ruby has one.
+    pub lists_nodes: bool,
     /// Run the op tree as it stands, without fusing it.
     pub unfused: bool,
     /// Write each op to standard error as it runs: those of these subs, or with none all. It implies `unfused`.
     pub trace: Option<Vec<String>>,
     pub profile: Option<Profile>,
     pub pointing: Pointing,
-    pub ruby: RubySwitches,
 }
 
 impl Program {
@@ -117,8 +79,9 @@ impl Program {
         !self.unfused && self.trace.is_none() && self.dump.as_ref().is_none_or(|dump| dump.fused)
     }
 
-    fn only_compiles(&self) -> bool {
-        self.checks_only || self.dump.is_some()
+    /// Whether it is to be checked or listed, and not run.
+    pub fn only_compiles(&self) -> bool {
+        self.checks_only || self.dump.is_some() || self.lists_nodes
     }
 }
 

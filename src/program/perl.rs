@@ -77,9 +77,9 @@ fn set_up_unicode(vm: &mut Machine, asked: Unicode) -> Unicode {
 
 const PRELUDE_START: &[u8] = b"#line 0\n";
 
-/// The source, between the prelude and the postlude.
+/// The source, between the setup and the prelude, and the postlude.
 fn whole_text(program: &Program) -> Str {
-    if program.prelude.is_empty() && program.postlude.is_empty() {
+    if program.setup.is_empty() && program.prelude.is_empty() && program.postlude.is_empty() {
         return Str::from_bytes(&program.source);
     }
     let source = program.source.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&program.source);
@@ -93,7 +93,9 @@ fn whole_text(program: &Program) -> Str {
         _ if code.ends_with(b"\n") => b"",
         _ => b"\n",
     };
-    Str::from_bytes(&[PRELUDE_START, &program.prelude[..], b"\n", code, ending, &program.postlude, data].concat())
+    Str::from_bytes(
+        &[PRELUDE_START, &program.setup, &program.prelude[..], b"\n", code, ending, &program.postlude, data].concat(),
+    )
 }
 
 pub fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {

@@ -1,6 +1,6 @@
 //! The life of a Ruby program: its switches, its run, its `at_exit` handlers and its exit status.
 
-use super::{Program, Repetition, Verbosity};
+use super::Program;
 use crate::dump::pointing;
 use crate::front::source::Source;
 use crate::machine::Machine;
@@ -33,44 +33,34 @@ fn text(text: impl AsRef<std::ffi::OsStr>) -> Value {
 }
 
 pub fn apply_switches(vm: &mut Machine, program: &Program) -> Flow<()> {
-    let (ruby, switches) = (&mut vm.ruby(), &program.ruby);
+    let ruby = &mut vm.ruby();
     ruby.global("$0").set(text(&program.name));
-    ruby.global("$VERBOSE")
-        .set((switches.verbosity != Verbosity::Silent).then_some(switches.verbosity == Verbosity::Verbose).into());
     for (name, items) in [("$*", &program.arguments), ("$:", &program.include)] {
         ruby.send(&ruby.global(name).get(), sym!("push"), &items.iter().map(text).collect::<Vec<_>>())?;
     }
-    if switches.chomps {
-        ruby.global("$\\").set(ruby.global("$/").get());
+    if program.setup.is_empty() {
+        return Ok(());
     }
-    if let Some(separator) = &switches.field_separator {
-        let pattern = ruby.send(&ruby.core.regexp.into(), sym!("new"), &[characters::utf8(separator).into_value()])?;
-        ruby.global("$;").set(pattern);
-    }
-    switches
-        .requires
-        .iter()
-        .try_for_each(|feature| ruby.send(&ruby.main.clone(), sym!("require"), &[text(feature)]).map(drop))
+    let setup =
+        Script { text: characters::utf8(&program.setup), file: "<internal>".into(), line: 1, origin: Origin::BuiltIn };
+    ruby.host.evaluate(setup, None).map(drop)
 }
 
-/// The source, inside the loop that `-n` or `-p` asks for. That starts on line 0.
+/// The source, between the prelude, which is line 0, and the postlude.
 fn script(program: &Program) -> Script {
-    let (file, switches) = (os_text(&program.name), &program.ruby);
-    if switches.repetition == Repetition::Once {
+    let file = os_text(&program.name);
+    if program.prelude.is_empty() && program.postlude.is_empty() {
         return Script { text: Str::from_bytes(&program.source), file, line: 1, origin: Origin::Program };
     }
-    let print = if switches.repetition == Repetition::EachLinePrinted { "print($_)" } else { "" };
-    let split = if switches.autosplit { "$F = $_.split($;)" } else { "" };
-    let opening = format!("ARGF; Perlite.define_line_functions; while (gets(chomp: {})); {split}\n", switches.chomps);
     let source = program.source.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&program.source);
     let lines = source.split_inclusive(|byte| *byte == b'\n').take_while(|line| line.trim_ascii_end() != b"__END__");
     let (code, data) = source.split_at(lines.map(<[u8]>::len).sum());
-    let text = Str::from_bytes(&[opening.as_bytes(), code, b"\n", print.as_bytes(), b"; end\n", data].concat());
+    let text = Str::from_bytes(&[&program.prelude[..], b"\n", code, b"\n", &program.postlude, data].concat());
     Script { text, file, line: 0, origin: Origin::Program }
 }
 
 pub fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
-    if program.ruby.ast {
+    if program.lists_nodes {
         return front::ruby::list_nodes(&mut vm.ruby(), &script(program)).and_then(|listing| print(vm, &listing));
     }
     let code = vm.compile_script(script(program), None)?;

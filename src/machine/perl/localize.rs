@@ -19,6 +19,10 @@ impl Machine {
             Some(_) => {}
             None => self.save(Save::Scalar(glob.slots(), glob.replace_scalar(Scalar::default()))),
         }
+        if let [b'!' | b'\x05' | b'?' | b'|'] = glob.name.bytes() {
+            // These hold only numbers.
+            scalars::set(self, &glob.scalar(), 0.into())?;
+        }
         if glob.is(&self.globals.input_separator) {
             glob.scalar().header().mark(Marks::WATCHED, true);
         }

@@ -18,3 +18,8 @@ say exists $::{$name} ? 'made a glob' : 'made no glob';
 $SIGRT{'SIGRTMIN+1'} = sub { say 'real-time signal' };
 kill SIGRTMIN + 1, $$;
 say eval { POSIX::fgets; 1 } // $@ =~ /^Unimplemented/;
+
+($!, $?, $|) = (2, 256, 1);
+my $inside = do { local ($!, $?, $|); join ' ', 0 + $!, $?, $| };
+say "$inside, then ", 0 + $!, " $? $|";
+$? = 0;

@@ -13,7 +13,10 @@ const FIXED: &str = "PERL_REVISION=5 PERL_VERSION=36 PERL_SUBVERSION=0 PERL_API_
     PERL_API_SUBVERSION=0 revision=5 patchlevel=36 subversion=0 version=5.36.0 api_revision=5 api_version=36
     api_subversion=0 api_versionstring=5.36.0 baserev=5.0 package=perl5 path_sep=: sh=/bin/sh exe_ext= _exe= so=so
     dlext=none dlsrc=dl_none.xs obj_ext=.o lib_ext=.a _a=.a _o=.o cc=cc ccflags= cppflags= optimize= ldflags= libs=
-    gccversion= config_args= make=make pager=less useshrplib=false inc_version_list= otherlibdirs= osvers= charbits=8
+    gccversion= config_args= make=make pager=less useshrplib=false perladmin=root@localhost cf_email= ar=ar full_ar=ar ranlib=: ld=cc
+    cccdlflags= ccdlflags= lddlflags= libc= libpth= perllibs= libperl=libperl.a installman1dir= installman3dir= man1dir=
+    man3dir= man1direxp= man3direxp= installsiteman1dir= installsiteman3dir= installvendorman1dir= installvendorman3dir=
+    usevendorprefix= installstyle=lib/perl5 inc_version_list= otherlibdirs= osvers= charbits=8
     charsize=1 ivsize=8 uvsize=8 nvsize=8 doublesize=8 longlongsize=8 lseeksize=8 i8size=1 i16size=2 i32size=4 i64size=8
     u8size=1 u16size=2 u32size=4 u64size=8 alignbytes=8 ivtype=long nvtype=double lseektype=off_t quadkind=2
     nvmantbits=52 doublemantbits=52 nv_preserves_uv_bits=53 nv_overflows_integers_at=9007199254740992 randbits=48
@@ -71,16 +74,18 @@ fn machine_facts() -> [(&'static str, String); 9] {
 fn installation_facts() -> Vec<(&'static str, String)> {
     let program = std::env::current_exe().unwrap_or_default();
     let folder = program.parent().unwrap_or(&program).display().to_string();
+    let prefix = program.ancestors().nth(2).unwrap_or(&program).display().to_string();
     let library = search_path::installed_folders().pop().unwrap_or_default().to_string();
     let modules =
         crate::library::perl::module_names().map(|name| name.replace("::", "/")).collect::<Vec<_>>().join(" ");
     let shared = |keys: &'static str, value: String| keys.split(' ').map(move |key| (key, value.clone()));
     shared("perlpath", program.display().to_string())
         .chain(shared("startperl", format!("#!{}", program.display())))
-        .chain(shared("bin binexp installbin scriptdir scriptdirexp installscript", folder))
+        .chain(shared("prefix prefixexp siteprefix siteprefixexp installprefix installprefixexp", prefix))
+        .chain(shared("sitebin sitebinexp installsitebin installsitescript bin binexp installbin scriptdir scriptdirexp installscript", folder))
         .chain(shared("privlib privlibexp archlib archlibexp installprivlib installarchlib", library))
         .chain(shared(
-            "sitelib sitelibexp sitearch sitearchexp vendorlib vendorlibexp vendorarch vendorarchexp",
+            "installsitelib installsitearch vendorprefix vendorprefixexp sitelib sitelibexp sitearch sitearchexp vendorlib vendorlibexp vendorarch vendorarchexp",
             "".into(),
         ))
         .chain(shared("extensions known_extensions static_ext", modules))

@@ -5,6 +5,8 @@ ARGF = Object.new
 class << ARGF
   include Enumerable
 
+  attr_accessor :inplace_mode
+
   def argv = ARGV
   def lineno = @lineno || 0
   def file = __current || @last
@@ -38,6 +40,7 @@ class << ARGF
   def skip
     @file.close if File === @file
     @file = nil
+    __finish_edit(true)
     self
   end
 
@@ -47,6 +50,29 @@ class << ARGF
     return @file if @file || ARGV.empty? && @last
     $FILENAME = ARGV.shift || "-"
     @last = @file = $FILENAME == "-" ? $stdin : File.open($FILENAME)
+    __begin_edit(File.expand_path($FILENAME)) if @inplace_mode && File === @file
+    @file
+  end
+
+  # Output goes to a file beside the original, which takes its place only once all of it is written.
+  def __begin_edit(original)
+    @is_watching_exit ||= at_exit { __finish_edit($!.nil? || SystemExit === $! && $!.success?) }
+    replacement = File.open(File.join(File.dirname(original), "perlite#{$$}"), "wx")
+    File.chmod(File.stat(original).mode & 0o7777, replacement.path)
+    @edit, $stdout = [original, replacement, $stdout], replacement
+  end
+
+  def __finish_edit(is_complete)
+    return unless @edit
+    (original, replacement, $stdout), @edit = @edit, nil
+    begin
+      replacement.close
+      return unless is_complete
+      File.binwrite(original + @inplace_mode, File.binread(original)) unless @inplace_mode.empty?
+      File.rename(replacement.path, original)
+    ensure
+      File.delete(replacement.path) if File.exist?(replacement.path)
+    end
   end
 
   def __first

@@ -127,6 +127,7 @@ pub fn truncate(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let length = convert::integer(host, &arguments[1])?;
     let truncate = |number| system::checked(calls::ftruncate(number, length));
     let outcome = match Handle::if_given(host, &arguments[0])? {
+        Some(handle) if !handle.is_open() => Some(Err(nix::Error::EBADF.into())),
         Some(handle) => settled_descriptor(host, &handle)?.map(truncate),
         None => system::path(host, &arguments[0])?.map(|path| {
             OpenOptions::new().write(true).open(path).and_then(|file| truncate(std::os::fd::AsRawFd::as_raw_fd(&file)))

@@ -77,7 +77,9 @@ impl Repl {
                 self.interpreter.list_ops(self.language, code, &dump)?
             }
             _ => match self.interpreter.interact(self.language, &input)? {
-                Reply::Value(value) => value,
+                Reply::Value(value) if value.is_empty() => value,
+                // The mark sets the value apart from what the code has printed.
+                Reply::Value(value) => format!("=> {value}"),
                 Reply::Unfinished => {
                     self.unfinished = input + "\n";
                     String::new()

@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
 use clap_complete::Shell;
 
 use perlite::Language;
@@ -110,6 +110,15 @@ const SHARED: &[Row] = &[
     ("time-limit", Required("SECONDS"), "Stop the program after this long, with exit status 124"),
 ];
 
+const DESCRIPTION: &str = "\
+Runs Perl 5 and Ruby programs. A script is Ruby if its name ends in .rb, if its #! line names ruby, or after --ruby. \
+With no script, the program is read from standard input, or on a terminal the REPL starts.
+
+Perl programs follow PERL5LIB, PERL5OPT, PERL_UNICODE and PERLIO, and Ruby programs RUBYLIB and RUBYOPT. NO_COLOR \
+removes the colour from errors.
+
+The exit status is the program's, or 2 if the command line is refused, or 124 at the time limit.";
+
 pub struct Switch {
     pub name: &'static str,
     /// Empty if there is none.
@@ -139,6 +148,8 @@ fn command_of(rows: impl Iterator<Item = &'static Row>) -> Command {
             Nothing => argument.num_args(0).default_missing_value(""),
             Number => argument.value_name("OCTAL").num_args(0..=1).default_missing_value(""),
             Word(value) | Rest(value) => argument.value_name(value).num_args(0..=1).default_missing_value(""),
+            Required(value @ "FOLDER") => argument.value_name(value).value_hint(ValueHint::DirPath),
+            Required(value @ "FILE") => argument.value_name(value).value_hint(ValueHint::FilePath),
             Required(value) => argument.value_name(value),
         }
     });
@@ -146,6 +157,7 @@ fn command_of(rows: impl Iterator<Item = &'static Row>) -> Command {
     Command::new("perlite")
         .version(env!("CARGO_PKG_VERSION"))
         .about("Runs Perl 5 and Ruby programs")
+        .long_about(DESCRIPTION)
         .override_usage("perlite [SWITCHES] [--] [SCRIPT] [ARGUMENTS]")
         .after_help("Switches bundle as perl's do, and a value in brackets follows with no space: -lane, -pi.bak, -F:")
         .no_binary_name(true)
@@ -160,7 +172,13 @@ fn command_of(rows: impl Iterator<Item = &'static Row>) -> Command {
 fn print_any_manual(language: Language, matches: &ArgMatches) {
     let mut text = Vec::new();
     match matches.get_one::<Shell>("completions") {
-        Some(shell) => clap_complete::generate(*shell, &mut command(language), "perlite", &mut text),
+        Some(shell) => {
+            // One completion serves both languages, and offers files for the script and its arguments.
+            let long_ruby_switches = RUBY.iter().filter(|(name, ..)| name.len() > 1);
+            let files = Arg::new("SCRIPT").num_args(0..).value_hint(ValueHint::FilePath);
+            let mut command = command_of(rows(Language::Perl).chain(long_ruby_switches)).arg(files);
+            clap_complete::generate(*shell, &mut command, "perlite", &mut text)
+        }
         None if matches.get_flag("man") => drop(clap_mangen::Man::new(command(language)).render(&mut text)),
         None => return,
     }

@@ -111,6 +111,10 @@ impl Host for Machine {
         self.require_file(file)
     }
 
+    fn as_ruby(&mut self) -> crate::runtime::ruby::Ruby<'_> {
+        self.ruby()
+    }
+
     fn as_any(&mut self) -> &mut dyn std::any::Any {
         self
     }
@@ -144,6 +148,10 @@ impl Machine {
         let outcome = outcome.and_then(|start| self.run(start));
         if outcome.is_err() {
             self.stack.truncate(bottom);
+        }
+        // A signal's handler may have interrupted Ruby code, whose locals need not be on the stack.
+        if self.frame().activation.is_some() {
+            self.find_locals();
         }
         outcome.map(|()| bottom)
     }

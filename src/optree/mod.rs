@@ -34,13 +34,5 @@ pub use table::{Inputs, OpClass, OpCode, Output};
 /// A run of operators is a tree as deep as the run is long, and that is not an error.
 #[inline]
 pub fn descend<R>(walk: impl FnOnce() -> R) -> R {
-    const ASSUMED_ROOM: usize = 48 << 10;
-    thread_local!(static FIRST_SEEN: std::cell::Cell<usize> = const { std::cell::Cell::new(0) });
-    let marker = 0u8;
-    let here = (&raw const marker).addr();
-    if FIRST_SEEN.get() == 0 {
-        FIRST_SEEN.set(here);
-    }
-    // To find where the main thread's stack ends, the system reads a file. A short program never needs to know.
-    if FIRST_SEEN.get().abs_diff(here) < ASSUMED_ROOM { walk() } else { stacker::maybe_grow(256 << 10, 8 << 20, walk) }
+    stacker::maybe_grow(256 << 10, 8 << 20, walk)
 }

@@ -9,6 +9,7 @@ use crate::Interpreter;
 use crate::dump::pointing::Pointing;
 use crate::dump::profile::{self, Profile};
 use crate::dump::{Dump, trace};
+use crate::library::ruby::signals as ruby_signals;
 use crate::machine::Machine;
 use crate::runtime::interrupt::{self, Interrupter};
 use crate::runtime::sources::Sources;
@@ -106,20 +107,27 @@ pub(crate) fn run(vm: &mut Machine, program: &Program) -> i32 {
             let outcome = perl::compile_and_run(vm, program);
             finish(vm, program, outcome)
         }
-        Language::Ruby => {
-            let outcome = ruby::apply_switches(vm, program).and_then(|()| ruby::compile_and_run(vm, program));
-            let status = match outcome {
-                // `exit!` skips the handlers of `at_exit`, and the time limit does not.
-                Err(_) if vm.extension::<Interrupter>().has_stopped() => {
-                    ruby::finish(vm, Ok(())).max(interrupt::STATUS)
-                }
-                outcome => ruby::finish(vm, outcome),
-            };
-            // Perl code may have run too, and the standard streams are Perl's to close.
-            perl::finish(vm, &Program::default(), Err(Cause::Exit(status).into()))
-        }
+        Language::Ruby => run_ruby(vm, program),
     };
     program.profile.as_ref().inspect(|profile| profile::report(vm, profile));
+    status
+}
+
+fn run_ruby(vm: &mut Machine, program: &Program) -> i32 {
+    ruby_signals::raise_interrupts(&mut vm.ruby());
+    let outcome = ruby::apply_switches(vm, program).and_then(|()| ruby::compile_and_run(vm, program));
+    let fatal_signal = match outcome.as_ref().map_err(|unwind| &*unwind.0) {
+        Err(Cause::Exception(exception)) => ruby_signals::signal_in(exception),
+        _ => None,
+    };
+    let status = match outcome {
+        // `exit!` skips the handlers of `at_exit`, and the time limit does not.
+        Err(_) if vm.extension::<Interrupter>().has_stopped() => ruby::finish(vm, Ok(())).max(interrupt::STATUS),
+        outcome => ruby::finish(vm, outcome),
+    };
+    // Perl code may have run too, and the standard streams are Perl's to close.
+    let status = perl::finish(vm, &Program::default(), Err(Cause::Exit(status).into()));
+    fatal_signal.inspect(|signal| ruby_signals::die_of(vm, *signal));
     status
 }
 

@@ -117,6 +117,9 @@ pub trait Host: DerefMut<Target = Runtime> {
     /// Loads a file as `require` does.
     fn require(&mut self, file: &Str) -> Flow<Value>;
 
+    /// The same machine, as Ruby's runtime sees it.
+    fn as_ruby(&mut self) -> ruby::Ruby<'_>;
+
     /// The machine itself, for a native function from a layer above it.
     fn as_any(&mut self) -> &mut dyn Any;
 

@@ -5,10 +5,11 @@
 use std::io;
 
 pub use super::perl::io::flush_all as flush_handles;
-pub use super::perl::signals::poll as poll_signals;
+pub use super::perl::signals::{self, poll as poll_signals};
+pub use super::perl::system::calls::kill;
 pub use super::perl::system::errno::{message as error_message, names as error_names};
 pub use super::perl::system::time::{duration, sleep_for};
-pub use super::perl::system::{environment_variable, objection_to, os_text, path_of};
+pub use super::perl::system::{environment_variable, is_confined, objection_to, os_text, path_of};
 pub use super::perl::text::pack::{pack, unpack};
 
 use super::perl::system::{calls, time};

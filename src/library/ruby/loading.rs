@@ -27,6 +27,7 @@ const FEATURES: &[(&str, &str, &str)] = features! {
     "rational": "Rational",
     "complex": "Complex",
     "set": "Set",
+    "signal": "Signal",
     "stringio": "",
     "struct": "Struct",
     "time": "Time",

@@ -26,6 +26,7 @@ mod random;
 mod ranges;
 mod records;
 mod regexps;
+pub mod signals;
 mod strings;
 mod support;
 mod system;
@@ -100,7 +101,11 @@ fn define_natives(state: &State) {
         (core.match_data, PUBLIC, &[regexps::MATCH_DATA]),
         (core.io, PUBLIC, &[ports::IO]),
         (support, PUBLIC, &[support::SYNTAX, support::HELPERS, loading::SUPPORT, packing::SUPPORT]),
-        (support, PUBLIC, &[files::SUPPORT, ports::SUPPORT, records::SUPPORT, regexps::SUPPORT, system::SUPPORT]),
+        (
+            support,
+            PUBLIC,
+            &[files::SUPPORT, ports::SUPPORT, records::SUPPORT, regexps::SUPPORT, signals::SUPPORT, system::SUPPORT],
+        ),
     ];
     for (module, visibility, tables) in tables {
         tables.iter().for_each(|table| define_table(state, module, table, visibility));

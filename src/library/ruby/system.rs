@@ -2,6 +2,7 @@
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use super::{exceptions, flush_files};
 use crate::runtime::Flow;
@@ -30,7 +31,7 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         Some(zone) => (zone.offset, (zone.is_summer, utf8(zone.name))),
         None => raise!(ruby, Range, "time out of range"),
     };
-    "sleep" (seconds: Option<f64>) => process::sleep_for(ruby.host.perl(), seconds.map(process::duration))?;
+    "sleep" (seconds: Option<f64>) => sleep(ruby, seconds.map(process::duration))?;
     "exit" (status: i64) => Err::<(), _>(crate::runtime::Unwind::from(crate::runtime::Cause::Exit(status as i32)))?;
     "backtrace" () => exceptions::lines(&ruby.host.backtrace(usize::MAX));
     "calling_file" () => ruby.host.backtrace(1).first().map(|place| utf8(place.file.bytes()));
@@ -56,4 +57,13 @@ fn run(ruby: &mut Ruby, words: &[Value], captures: bool) -> Flow<(i32, Str)> {
     });
     let output = command.output().map_err(|error| ruby.system_error(&error, &path_of(program).to_string_lossy()))?;
     Ok((output.status.into_raw(), utf8(output.stdout)))
+}
+
+/// It goes on after a signal's handler.
+fn sleep(ruby: &mut Ruby, duration: Option<Duration>) -> Flow<()> {
+    let start = Instant::now();
+    while duration.is_none_or(|duration| start.elapsed() < duration) {
+        process::sleep_for(ruby.host.perl(), duration.map(|duration| duration.saturating_sub(start.elapsed())))?;
+    }
+    Ok(())
 }

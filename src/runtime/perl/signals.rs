@@ -70,7 +70,40 @@ pub fn forget_pending() {
 #[derive(Default)]
 struct Table {
     handlers: HashMap<i32, Value>,
+    /// The signals that are not `%SIG`'s to handle.
+    diverted: HashMap<i32, NativeHandler>,
     running: Vec<i32>,
+}
+
+/// It runs where a handler of `%SIG` would.
+pub type NativeHandler = fn(&mut dyn Host, i32) -> Flow<()>;
+
+/// What a signal does, for a language that keeps its own handlers.
+#[derive(Clone, Copy)]
+pub enum Response {
+    Default,
+    Ignore,
+    Call(NativeHandler),
+}
+
+pub fn respond(host: &mut dyn Host, signal: i32, response: Response) {
+    let table = host.extension::<Table>();
+    table.handlers.remove(&signal);
+    table.diverted.remove(&signal);
+    let disposition = match response {
+        Response::Default => Disposition::Default,
+        Response::Ignore => Disposition::Ignore,
+        Response::Call(handler) => {
+            table.diverted.insert(signal, handler);
+            Disposition::Catch(note_arrival)
+        }
+    };
+    calls::swap_disposition(signal, Some(disposition));
+}
+
+/// Whether the signal is neither ignored nor caught.
+pub fn has_default_action(signal: i32) -> bool {
+    calls::swap_disposition(signal, None).is_default()
 }
 
 /// Obeys any interrupt, and runs the handler of each signal that has arrived.
@@ -99,6 +132,9 @@ pub fn dispatch(host: &mut dyn Host) -> Flow<()> {
 }
 
 fn run_handler(host: &mut dyn Host, signal: i32) -> Flow<()> {
+    if let Some(handler) = host.extension::<Table>().diverted.get(&signal).copied() {
+        return handler(host, signal);
+    }
     let (handler, name) = (host.extension::<Table>().handlers.get(&signal).cloned().unwrap_or_default(), name(signal));
     let Some(code) = deref::handler(host, &handler) else {
         if !matches!(disposition(&handler), Disposition::Catch(_)) {
@@ -178,6 +214,7 @@ impl HashMagic for Handlers {
                 system::claim_process(host, "Handling a signal")?;
                 poll(host)?;
                 calls::swap_disposition(signal, Some(disposition(&handler)));
+                host.extension::<Table>().diverted.remove(&signal);
                 host.extension::<Table>().handlers.insert(signal, handler);
                 Ok(())
             }

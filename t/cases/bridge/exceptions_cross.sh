@@ -26,3 +26,5 @@ ending $PERL -MRuby -e '$! = 0; Ruby::eval("1 / 0")'
 ending $PERL -MRuby -e 'END { print "END\n" } eval { Ruby::eval("exit 3") }; print "not here"'
 ending $RUBY -e 'Perl.eval(%(die "stop"))'
 ending $RUBY -e 'begin; Perl.eval(%(END { print "END\n" } exit 4)); ensure puts "ensured"; end'
+echo "-- a Perl handler interrupts Ruby"
+$RUBY -e 'kept = 1; keep = -> { kept }; Perl.eval("$SIG{ALRM} = sub { print qq(rang\\n) }; require Time::HiRes; Time::HiRes::alarm(0.05)"); sleep 0.3; p kept + keep.call'

@@ -91,6 +91,20 @@ class LoadError
   def path = @__path
 end
 
+class SignalException
+  def initialize(signal, name = nil)
+    @__signal = Signal.__number(signal)
+    @__message = name || "SIG#{Signal.signame(@__signal)}"
+  end
+
+  def signo = @__signal
+  def signm = message
+end
+
+class Interrupt
+  def initialize(message = "Interrupt") = (@__signal, @__message = Signal.__number("INT"), message)
+end
+
 class SystemExit
   def initialize(*arguments)
     status = arguments[0] == true || arguments[0] == false || Integer === arguments[0] ? arguments.shift : 0

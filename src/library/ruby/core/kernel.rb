@@ -184,7 +184,7 @@ module Kernel
   def fork = Perlite.unsupported("fork in Ruby")
   def spawn(*) = Perlite.unsupported("spawn")
   def exec(*) = Perlite.unsupported("exec in Ruby")
-  def trap(*) = Perlite.unsupported("trap")
+  def trap(...) = Signal.trap(...)
 end
 
 class << self

@@ -73,6 +73,8 @@ class << Perlite
     raise LoadError.new("cannot load such file -- #{name}#{note}").tap { |error| error.instance_variable_set(:@__path, name) }
   end
 
+  def deliver_signal(number) = Signal.__deliver(number)
+
   def exit_handlers = @exit_handlers ||= []
 
   # Runs the handlers of at_exit, reports what nothing rescued, and gives the exit status.

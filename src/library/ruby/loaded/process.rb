@@ -38,6 +38,11 @@ module Process
     def exit(...) = Kernel.exit(...)
     def abort(...) = Kernel.abort(...)
 
+    def kill(signal, *processes)
+      number = Signal.__number(signal)
+      processes.each { |process| Perlite.send_signal(process, number) }.size
+    end
+
     def clock_gettime(clock, unit = :float_second)
       size = { "second" => 10**9, "millisecond" => 10**6, "microsecond" => 1000, "nanosecond" => 1 }[unit.name.delete_prefix("float_")]
       raise ArgumentError, "unexpected unit: #{unit}" unless size

@@ -81,7 +81,7 @@ fn unsupported(name: Symbol) -> String {
     let feature = match name.name() {
         "Thread" | "Mutex" | "Queue" | "SizedQueue" | "ConditionVariable" | "Monitor" | "Ractor" => "threads",
         "Gem" | "Bundler" => "gems",
-        whole @ ("ObjectSpace" | "TracePoint" | "Signal" | "RubyVM") => whole,
+        whole @ ("ObjectSpace" | "TracePoint" | "RubyVM") => whole,
         _ => return String::new(),
     };
     format!(" (perlite does not support {feature})")

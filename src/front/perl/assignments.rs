@@ -43,7 +43,11 @@ fn is_state_declaration(target: OpRef) -> bool {
 }
 
 impl Parser<'_> {
+    /// After another error, this one is likely to be a consequence, and perl keeps quiet about it.
     fn cannot_modify(&mut self, part: OpRef, operation: &str) {
+        if !self.errors.is_empty() {
+            return;
+        }
         let what = if part.is(OpCode::Null) { part.unwrapped() } else { part }.code().wording();
         self.error_near(format_args!("Can't modify {what} in {operation}"));
     }

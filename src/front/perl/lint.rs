@@ -32,6 +32,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn report_useless(&mut self, found: Vec<Doubt<String>>) -> Flow<()> {
+        if !self.errors.is_empty() {
+            return Ok(());
+        }
         found.into_iter().try_for_each(|Doubt(site, what)| {
             self.warn_at(site, Category::Void, format!("Useless use of {what} in void context"))
         })

@@ -111,7 +111,7 @@ impl Parser<'_> {
         }
         if bracket == Bracket::Curly && subscript.is(OpCode::List) {
             if !self.has_feature(Features::MULTIDIMENSIONAL) {
-                self.error_near("Multi-dimensional hash lookup is disabled");
+                self.error_near("Multidimensional hash lookup is disabled");
             }
             let separator = self.named_variable(b'$', &";".into());
             subscript = self.build.listed(OpCode::Join, &[separator, subscript]);

@@ -79,13 +79,15 @@ impl Parser<'_> {
         let (shadow, last_start) = (self.source.shadow(), self.last_start.min(self.source.position));
         let (last, stray) = (&shadow[last_start..self.source.position], &shadow[start..end]);
         let is_bareword = |word: &str| {
-            word.starts_with(|first: char| first.is_ascii_alphabetic())
+            word.starts_with(|first: char| first.is_ascii_alphabetic() || first == '\x1e')
                 && !self.is_keyword(word)
                 && !super::keywords::is_syntax(word)
         };
+        let after_last = if last.starts_with(['$', '@', '%', ')']) { start } else { self.source.position };
         let (kind, shown) = match stray.as_bytes() {
-            [b'$', ..] => ("Scalar", start),
-            [b'@', ..] => ("Array", start),
+            _ if shadow[end..].trim_start().starts_with("=>") && is_bareword(stray) => return self.syntax_error(),
+            [b'$', ..] => ("Scalar", after_last),
+            [b'@', ..] => ("Array", after_last),
             [b'0'..=b'9', ..] => ("Number", self.source.position),
             [b'"' | b'\'', _, ..] => ("String", self.source.position),
             _ if is_bareword(stray) && !matches!(stray, "if" | "else" | "elsif" | "use" | "package") => {
@@ -93,9 +95,16 @@ impl Parser<'_> {
             }
             _ => return self.syntax_error(),
         };
+        if kind == "Bareword" && shadow[..start].ends_with('\n') {
+            let message = format!("Semicolon seems to be missing {}.\n", self.place(start - 1));
+            return self.warn_by_default(Category::Semicolon, message).and_then(|()| self.syntax_error());
+        }
         let guess = match self.is_first_on_its_line(start) {
             true => "Missing semicolon on previous line".into(),
-            false if is_bareword(last) => format!("Do you need to predeclare {last}"),
+            false if is_bareword(last) => format!(
+                "Do you need to predeclare {}",
+                self.decode(&self.source.text()[last_start..self.source.position])
+            ),
             false => format!("Missing operator before {}", self.decode(&self.source.text()[shown..end])),
         };
         let found =

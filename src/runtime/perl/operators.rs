@@ -317,7 +317,7 @@ fn negate_word(text: &Str) -> Option<Str> {
 }
 
 pub fn not(host: &mut dyn Host, value: &Value) -> Flow<Value> {
-    match overload::unary(host, "!", value)? {
+    match overload::not(host, value)? {
         Some(result) => Ok(result),
         None => Ok((!convert::truth(host, value)?).into()),
     }
@@ -334,6 +334,8 @@ pub fn step(host: &mut dyn Host, value: &Value, step: i64) -> Flow<Value> {
         Value::Str(text) if step > 0 && !number::parse(text.bytes()).1 && is_counter(text.bytes()) => {
             return Ok(next_counter(text).into());
         }
+        // As in perl, an object is not converted, and only `++` warns of a string that is not a number.
+        _ if value.is_reference() || step < 0 => convert::plain_number(value),
         _ => convert::number(host, value)?,
     };
     if let Number::Float(float) = number

@@ -9,7 +9,7 @@ use super::errors::fail;
 use super::operators::Binary;
 use super::{convert, methods, scalars};
 use crate::runtime::{Flow, Hints, Host};
-use crate::value::{Class, Code, Glob, Header, Value};
+use crate::value::{Class, Code, Glob, Header, Scalar, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
@@ -23,6 +23,17 @@ pub enum Conversion {
     Text,
     Number,
     Truth,
+}
+
+impl Conversion {
+    /// Its own operator, and then those that can stand in for it.
+    fn symbols(self) -> [&'static str; 3] {
+        match self {
+            Conversion::Text => ["\"\"", "0+", "bool"],
+            Conversion::Number => ["0+", "\"\"", "bool"],
+            Conversion::Truth => ["bool", "0+", "\"\""],
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -115,7 +126,8 @@ pub fn declared_method(host: &mut dyn Host, class: &Class, symbol: &str) -> Flow
     }
     // The method was given by name, and the name is in the scalar of the same glob.
     let name = convert::plain_text(&glob.scalar().raw());
-    match methods::find_or_autoload(host, class, &name)? {
+    let found = methods::find_qualified(host, class, &name);
+    match found.map_or_else(|| methods::find_or_autoload(host, class, &name), |code| Ok(Some(code)))? {
         Some(code) => Ok(Some(code)),
         None => fail!(host, "Can't resolve method \"{name}\" overloading \"{symbol}\" in package \"{}\"", class.name),
     }
@@ -141,6 +153,11 @@ struct Side<'a> {
 impl<'a> Side<'a> {
     fn of(host: &mut dyn Host, object: &'a Value, other: &'a Value, swapped: Value) -> Option<Side<'a>> {
         Some(Side { class: overloading_class(host, object)?, object, other, swapped })
+    }
+
+    /// The same object, with other arguments for its method.
+    fn with(&self, other: &'a Value, swapped: Value) -> Side<'a> {
+        Side { class: self.class.clone(), object: self.object, other, swapped }
     }
 
     fn call(&self, host: &mut dyn Host, symbol: &str) -> Flow<Option<Value>> {
@@ -188,7 +205,7 @@ fn dispatch_binary(
     let sides = [Side::of(host, left, right, unswapped), Side::of(host, right, left, Value::True)];
     let symbol = format!("{}{}", operator.symbol(), if form == Form::Assigning { "=" } else { "" });
     if let (Form::Assigning, Some(side)) = (form, &sides[0]) {
-        attempt!(mutate(host, side, &symbol, false));
+        attempt!(mutate(host, side, &symbol, None, Outcome::Result));
     }
     for (index, side) in sides.iter().enumerate() {
         // `-` stands in for `-=` only by fallback.
@@ -208,15 +225,20 @@ fn dispatch_binary(
             }
         }
     }
-    let is_textual = matches!(operator, Binary::Concat | Binary::Repeat);
-    for side in sides.iter().flatten() {
-        // Converting to a string is how these two operators are made from others.
-        if !(is_textual && side.may_substitute(host) && method(host, &side.class, "\"\"")?.is_some()) {
-            attempt!(side.call_with(host, "nomethod", Some(symbol.as_str().into())));
-        }
+    // Converting to a string is how these two operators are made from others.
+    if matches!(operator, Binary::Concat | Binary::Repeat)
+        && sides.iter().flatten().all(|side| side.may_substitute(host))
+    {
+        return Ok(None);
     }
-    let allows = |fallback| fallback == Fallback::Builtin || is_textual && fallback == Fallback::Substitute;
-    if sides.iter().flatten().all(|side| allows(fallback(host, &side.class))) {
+    let named = Some(Value::from(symbol.as_str()));
+    if let (Form::Assigning, Some(side)) = (form, &sides[0]) {
+        attempt!(mutate(host, side, "nomethod", named.clone(), Outcome::Result));
+    }
+    for side in sides.iter().flatten() {
+        attempt!(side.call_with(host, "nomethod", named.clone()));
+    }
+    if sides.iter().flatten().all(|side| fallback(host, &side.class) == Fallback::Builtin) {
         return Ok(None);
     }
     let [left, right] = sides.map(|side| describe(side.map(|side| side.class)));
@@ -229,34 +251,52 @@ fn describe(class: Option<Class>) -> String {
     })
 }
 
-/// Calls a method that changes its object, on a copy if another variable shares the object. The result is
-/// what the variable should hold afterwards.
-fn mutate(host: &mut dyn Host, side: &Side, symbol: &str, keeps_object: bool) -> Flow<Option<Value>> {
+/// What a variable holds after a method has changed its object.
+#[derive(Clone, Copy)]
+enum Outcome {
+    Object,
+    Result,
+}
+
+/// Calls a method that changes its object, on a copy if another variable shares the object.
+fn mutate(
+    host: &mut dyn Host,
+    side: &Side,
+    symbol: &str,
+    extra: Option<Value>,
+    outcome: Outcome,
+) -> Flow<Option<Value>> {
     if method(host, &side.class, symbol)?.is_none() {
         return Ok(None);
     }
     // One reference is the variable's, and one is the operand fetched from it.
     let is_shared = side.object.referent().is_some_and(|object| object.count() > 2);
-    let copier = Side { class: side.class.clone(), object: side.object, other: Value::UNDEF, swapped: Value::False };
-    let copy = if is_shared { copier.call(host, "=")?.or_else(|| copy_plain_scalar(side)) } else { None };
+    let copy = if is_shared { copy(host, side)? } else { None };
     // The method may assign to `$_[0]`, which stands for the variable.
-    let variable = crate::value::Scalar::holding(copy.unwrap_or_else(|| side.object.clone()));
+    let variable = Scalar::holding(copy.unwrap_or_else(|| side.object.clone()));
     let object = &Value::Alias(variable.clone());
-    let result =
-        Side { object, other: side.other, swapped: Value::Undef, class: side.class.clone() }.call(host, symbol)?;
-    if keeps_object { scalars::get(host, &variable).map(Some) } else { Ok(result) }
+    let result = Side { object, ..side.with(side.other, side.swapped.clone()) }.call_with(host, symbol, extra)?;
+    match outcome {
+        Outcome::Object => scalars::get(host, &variable).map(Some),
+        Outcome::Result => Ok(result),
+    }
+}
+
+fn copy(host: &mut dyn Host, side: &Side) -> Flow<Option<Value>> {
+    match side.with(Value::UNDEF, Value::False).call(host, "=")? {
+        Some(copy) if !copy.is_reference() => fail!(host, "Copy method did not return a reference"),
+        copy => Ok(copy.or_else(|| copy_plain_scalar(side))),
+    }
 }
 
 fn copy_plain_scalar(side: &Side) -> Option<Value> {
     let Value::ScalarRef(cell) = side.object else { return None };
-    let copy = crate::value::Scalar::holding(
-        Some(cell.raw()).filter(|content| content.is_direct() && !content.is_reference())?,
-    );
+    let copy = Scalar::holding(Some(cell.raw()).filter(|content| content.is_direct() && !content.is_reference())?);
     copy.header().set_class(side.class.clone());
     Some(Value::ScalarRef(copy))
 }
 
-/// The result of an overloaded operator or function of one argument that needs no stand-in.
+/// The result of an overloaded operator or function of one argument that conversion can stand in for.
 #[inline]
 pub fn unary(host: &mut dyn Host, symbol: &str, value: &Value) -> Flow<Option<Value>> {
     match Side::of(host, value, Value::UNDEF, Value::False) {
@@ -275,15 +315,30 @@ pub fn strict_unary(host: &mut dyn Host, symbol: &str, value: &Value) -> Flow<Op
 
 /// The result of an overloaded function of two arguments.
 pub fn function(host: &mut dyn Host, symbol: &str, left: &Value, right: &Value) -> Flow<Option<Value>> {
-    for side in [Side::of(host, left, right, Value::False), Side::of(host, right, left, Value::True)].iter().flatten() {
+    let sides = [Side::of(host, left, right, Value::False), Side::of(host, right, left, Value::True)];
+    for side in sides.iter().flatten() {
         attempt!(side.call(host, symbol));
+    }
+    for side in sides.iter().flatten() {
+        attempt!(give_up(host, side, symbol));
     }
     Ok(None)
 }
 
+pub fn not(host: &mut dyn Host, value: &Value) -> Flow<Option<Value>> {
+    let Some(side) = Side::of(host, value, Value::UNDEF, Value::False) else { return Ok(None) };
+    attempt!(side.call(host, "!"));
+    let can_convert = side.may_substitute(host) && has_any(host, &side, &Conversion::Truth.symbols());
+    if can_convert { Ok(None) } else { give_up(host, &side, "!") }
+}
+
+fn has_any(host: &mut dyn Host, side: &Side, symbols: &[&str]) -> bool {
+    symbols.iter().any(|symbol| matches!(method(host, &side.class, symbol), Ok(Some(_))))
+}
+
 fn give_up(host: &mut dyn Host, side: &Side, symbol: &str) -> Flow<Option<Value>> {
     attempt!(side.call_with(host, "nomethod", Some(symbol.into())));
-    if fallback(host, &side.class) == Fallback::Builtin {
+    if fallback(host, &side.class) == Fallback::Builtin || is_masked(host, symbol) {
         return Ok(None);
     }
     fail!(host, "Operation \"{symbol}\": no method found, {}", describe(Some(side.class.clone())))
@@ -293,10 +348,7 @@ pub fn negate(host: &mut dyn Host, value: &Value) -> Flow<Option<Value>> {
     let Some(side) = Side::of(host, value, Value::UNDEF, Value::False) else { return Ok(None) };
     attempt!(side.call(host, "neg"));
     if side.may_substitute(host) {
-        attempt!(
-            Side { class: side.class.clone(), object: value, other: &Value::Int(0), swapped: Value::True }
-                .call(host, "-")
-        );
+        attempt!(side.with(&Value::Int(0), Value::True).call(host, "-"));
     }
     give_up(host, &side, "neg")
 }
@@ -304,9 +356,7 @@ pub fn negate(host: &mut dyn Host, value: &Value) -> Flow<Option<Value>> {
 pub fn absolute(host: &mut dyn Host, value: &Value) -> Flow<Option<Value>> {
     let Some(side) = Side::of(host, value, Value::UNDEF, Value::False) else { return Ok(None) };
     attempt!(side.call(host, "abs"));
-    let mut has_any =
-        |symbols: [&str; 2]| symbols.iter().any(|symbol| matches!(method(host, &side.class, symbol), Ok(Some(_))));
-    if !(has_any(["<", "<=>"]) && has_any(["neg", "-"]) && side.may_substitute(host)) {
+    if !(has_any(host, &side, &["<", "<=>"]) && has_any(host, &side, &["neg", "-"]) && side.may_substitute(host)) {
         return give_up(host, &side, "abs");
     }
     let is_negative = binary(host, Binary::Less, value, &Value::Int(0), Form::Plain)?.unwrap_or_default();
@@ -315,24 +365,21 @@ pub fn absolute(host: &mut dyn Host, value: &Value) -> Flow<Option<Value>> {
 
 /// The new value for an overloaded `++` or `--`.
 pub fn step(host: &mut dyn Host, value: &Value, step: i64) -> Flow<Option<Value>> {
-    let Some(side) = Side::of(host, value, Value::UNDEF, Value::Undef) else { return Ok(None) };
+    let Some(side) = Side::of(host, value, Value::UNDEF, Value::False) else { return Ok(None) };
     let [own, assigning, plain] = if step > 0 { ["++", "+=", "+"] } else { ["--", "-=", "-"] };
-    attempt!(mutate(host, &side, own, true));
+    attempt!(mutate(host, &side, own, None, Outcome::Object));
     if side.may_substitute(host) {
-        let by_one = Side { class: side.class.clone(), object: value, other: &Value::Int(1), swapped: Value::Undef };
-        attempt!(mutate(host, &by_one, assigning, false));
+        let by_one = side.with(&Value::Int(1), Value::Undef);
+        attempt!(mutate(host, &by_one, assigning, None, Outcome::Object));
         attempt!(by_one.call(host, plain));
     }
+    attempt!(mutate(host, &side, "nomethod", Some(own.into()), Outcome::Object));
     give_up(host, &side, own)
 }
 
 /// What an object converts to. Any other value is returned as it is.
 pub fn convert(host: &mut dyn Host, value: &Value, conversion: Conversion) -> Flow<Value> {
-    let symbols = match conversion {
-        Conversion::Text => ["\"\"", "0+", "bool"],
-        Conversion::Number => ["0+", "\"\"", "bool"],
-        Conversion::Truth => ["bool", "0+", "\"\""],
-    };
+    let symbols = conversion.symbols();
     let Some(side) = Side::of(host, value, Value::UNDEF, Value::False) else { return Ok(value.clone()) };
     for (index, symbol) in symbols.into_iter().enumerate() {
         if index == 1 && !side.may_substitute(host) || index == 0 && is_masked(host, symbol) {
@@ -343,7 +390,10 @@ pub fn convert(host: &mut dyn Host, value: &Value, conversion: Conversion) -> Fl
             return if is_another_object { convert_nested(host, &result, conversion) } else { Ok(result) };
         }
     }
-    Ok(value.clone())
+    if symbols.iter().any(|symbol| is_masked(host, symbol)) {
+        return Ok(value.clone());
+    }
+    Ok(give_up(host, &side, symbols[0])?.unwrap_or_else(|| value.clone()))
 }
 
 /// A conversion may answer with a new object each time, without end.

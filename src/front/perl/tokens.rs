@@ -31,11 +31,14 @@ impl Parser<'_> {
     pub(super) fn resume(&mut self, entry: Rule) -> Flow<Token> {
         self.queue.clear();
         self.source.allow(if self.has_hint(Hints::UTF8) { Letters::Unicode } else { Letters::None });
-        let start = self.source.position;
+        // Indentation and comments are most of a program's space, and a plain scan passes them much faster.
+        let is_in_string = matches!(entry, Rule::want_string_part | Rule::want_string_subscript);
+        let start = if is_in_string { self.source.position } else { self.source.after_space() };
         // An entry rule fails only when pest's own guard finds the native stack too deep.
         let parse = || Grammar::parse(entry, &self.source.shadow()[start..]);
         let Ok(pairs) = parse().or_else(|_| stacker::grow(ROOM_FOR_NESTING, parse)) else { return self.too_deep() };
-        self.queue.extend(pairs.map(|pair| {
+        let tokens = pairs.filter(|pair| !matches!(pair.as_rule(), Rule::to_end_of_line | Rule::pod_text));
+        self.queue.extend(tokens.map(|pair| {
             let span = pair.as_span();
             Token { rule: pair.as_rule(), start: start + span.start(), end: start + span.end() }
         }));

@@ -50,6 +50,11 @@ fn tour() {
 }
 
 #[test]
+fn text_in_perl() {
+    check("docs/perl-text.md");
+}
+
+#[test]
 fn perl_and_the_system() {
     check("docs/perl-system.md");
 }

@@ -190,6 +190,10 @@ fn forget_matches(vm: &mut Machine, region: &Region) -> bool {
 }
 
 pub fn block_exit_for(op: OpRef) -> Option<Pp> {
+    let is_block = matches!(op.own_region()?.kind, RegionKind::Block | RegionKind::Barrier);
+    if is_block && op.want() == Want::Scalar && !op.has(Flags::TAIL) {
+        return Some(leave_with_value);
+    }
     let is_simple = |region: &&Region| {
         let has_global = region.iteration.as_ref().is_some_and(|iteration| iteration.global.is_some());
         !has_global && op.want() == Want::Void && region.kind != RegionKind::Barrier
@@ -217,6 +221,12 @@ fn leave_block(vm: &mut Machine, op: OpRef) -> Next {
     let region = op.own_region()?;
     let is_plain = (region.state_slots().is_empty() || !holds_temporaries(vm, region)) && forget_matches(vm, region);
     if is_plain { clear_and_go_on(vm, op) } else { generally(vm, op) }
+}
+
+/// `( value -- value )`: the shortcut for the `leave` of a block in scalar context.
+fn leave_with_value(vm: &mut Machine, op: OpRef) -> Next {
+    let checkpoint = vm.checkpoint(op.own_region()?);
+    if checkpoint.is_some_and(|(height, _)| vm.stack.height() == height + 1 && vm.stack.settle_above(height)) { leave_block(vm, op) } else { generally(vm, op) }
 }
 
 /// A loop control needs only to clear variables and jump, if every region that it leaves is a plain block.

@@ -233,6 +233,10 @@ fn parse_special(text: &[u8]) -> Option<(Number, usize)> {
 
 /// Reads digits in base 2, 8 or 16, with underscores between them. Also returns how many bytes were used.
 pub fn parse_radix(text: &[u8], radix: u32) -> (Number, usize) {
+    let short = |sum: i64, byte: &u8| Some(sum * i64::from(radix) + i64::from(char::from(*byte).to_digit(radix)?));
+    if let Some(number) = Some(text).filter(|text| text.len() < 16).and_then(|text| text.iter().try_fold(0, short)) {
+        return (Number::Int(number), text.len());
+    }
     let digit_at = |at: usize| text.get(at).and_then(|byte| char::from(*byte).to_digit(radix));
     let (mut exact, mut approximate, mut at) = (Some(0u64), 0.0, 0);
     while let Some(digit) = digit_at(at).or_else(|| digit_at(at + 1).filter(|_| text[at] == b'_')) {

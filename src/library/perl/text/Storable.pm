@@ -1,5 +1,8 @@
 package Storable;
 
+# It comes first, so that the code sees none of the variables below.
+sub _evaluate { eval $_[0] }
+
 require Exporter;
 our @ISA       = 'Exporter';
 our @EXPORT    = qw(store retrieve);
@@ -8,7 +11,7 @@ our @EXPORT_OK = qw(nstore store_fd nstore_fd fd_retrieve retrieve_fd freeze nfr
 
 use constant { BLESS_OK => 2, TIE_OK => 4, FLAGS_COMPAT => 6, BIN_MAJOR => 2, BIN_MINOR => 11, BIN_WRITE_MINOR => 11, CAN_FLOCK => 1 };
 
-our ($canonical, $forgive_me, $recursion_limit, $recursion_limit_hash);
+our ($Deparse, $Eval, $canonical, $forgive_me, $recursion_limit, $recursion_limit_hash);
 our $flags //= FLAGS_COMPAT;
 our ($_activity, $_was_network) = ('', '');
 my $FILE_MAGIC = 'pst0';
@@ -20,6 +23,19 @@ sub is_retrieving       { $_activity eq 'retrieving' }
 sub last_op_in_netorder { $_was_network }
 sub stack_depth         { $recursion_limit      = $_[0] // $recursion_limit      // -1 }
 sub stack_depth_hash    { $recursion_limit_hash = $_[0] // $recursion_limit_hash // -1 }
+
+# Gives a reference to the sub, or else to its source if that is to be forgiven.
+sub _compile {
+    my $source = "sub $_[1]";
+    unless ($Eval) {
+        return \$source if $forgive_me;
+        _croak(q{Can't eval, please set $Storable::Eval to a true value});
+    }
+    local $@;
+    my $code = ref $Eval eq 'CODE' ? $Eval->($source) : _evaluate("package main; $source");
+    ref $code eq 'CODE' or _croak($@ ? "code $source caused an error: $@" : "code $source did not evaluate to a subroutine reference");
+    return $code;
+}
 
 sub _image {
     my ($data, $is_network, $is_cloning) = @_;

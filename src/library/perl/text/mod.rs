@@ -11,10 +11,10 @@ mod storable;
 mod storage;
 
 use super::entry::{Entry, entry, variable};
-use crate::runtime::perl::convert;
+use crate::runtime::perl::{convert, methods};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::text::locale;
-use crate::runtime::{Flow, Host};
+use crate::runtime::{Flow, Host, Want};
 use crate::value::{Str, Value};
 
 pub static ENTRIES: &[Entry] = &[
@@ -48,6 +48,14 @@ pub fn install(host: &mut dyn Host) {
 fn octets(host: &mut dyn Host, value: &Value) -> Flow<Str> {
     let Some(bytes) = convert::text(host, value)?.narrowed() else { fail!(host, "Wide character in subroutine entry") };
     Ok(bytes)
+}
+
+/// The source of a sub, from after its keyword.
+fn source_of(host: &mut dyn Host, code: &Value) -> Flow<Str> {
+    host.require(&"B/Deparse.pm".into())?;
+    let deparser = methods::call(host, &"B::Deparse".into(), "new", &[], Want::Scalar)?.pop().into();
+    let source = methods::call(host, &deparser, "coderef2text", std::slice::from_ref(code), Want::Scalar)?.pop().into();
+    convert::text(host, &source)
 }
 
 fn optional(arguments: &[Value], index: usize) -> &Value {

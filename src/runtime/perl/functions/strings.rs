@@ -335,7 +335,7 @@ pub fn reversed(text: &Str) -> Str {
 /// Removes the last character of the variable, and returns it.
 pub fn chop(host: &mut dyn Host, cell: &Scalar) -> Flow<Value> {
     let string = scalars::get(host, cell)?;
-    if !string.is_defined() || convert::text(host, &string)?.is_empty() {
+    if convert::text(host, &string)?.is_empty() {
         return Ok("".into());
     }
     drop(string);

@@ -338,9 +338,7 @@ impl<'a> Dumper<'a> {
                 self.out.push_str("\\");
                 self.glob(glob)?;
             }
-            Value::CodeRef(_) if self.style.deparses => {
-                return Err(errors::unsupported(self.host, "$Data::Dumper::Deparse"));
-            }
+            Value::CodeRef(_) if self.style.deparses => self.code(reference, place)?,
             Value::CodeRef(_) => {
                 self.out.push_str("sub { \"DUMMY\" }");
                 if self.style.is_pure {
@@ -351,6 +349,18 @@ impl<'a> Dumper<'a> {
                 self.warn("cannot handle ref type 15".into())?;
                 self.out.push_str("do{\\(my $o = undef)}");
             }
+        }
+        Ok(())
+    }
+
+    fn code(&mut self, code: &Value, place: Place) -> Flow<()> {
+        let source = super::source_of(self.host, code)?;
+        self.out.push_str("sub ");
+        for (index, line) in source.bytes().split(|byte| *byte == b'\n').enumerate() {
+            if index > 0 {
+                self.new_line(self.widened(place, "sub ".len()));
+            }
+            self.out.push_stored(line, source.is_wide());
         }
         Ok(())
     }

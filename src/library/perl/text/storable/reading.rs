@@ -159,6 +159,7 @@ impl Reader<'_> {
             kind::ARRAY => self.array(class),
             kind::HASH | kind::FLAGGED_HASH => self.hash(kind == kind::FLAGGED_HASH, class),
             kind::HOOKED => self.hooked(),
+            kind::CODE => self.code(class),
             kind::TIED_ARRAY => self.tied(Referent::Array, class),
             kind::TIED_HASH => self.tied(Referent::Hash, class),
             kind::TIED_SCALAR => self.tied(Referent::Scalar, class),
@@ -209,9 +210,22 @@ impl Reader<'_> {
                 modifiers.take(self.string(false)?.bytes());
                 Value::Pattern(Opaque::wrapping(Regex::from(Pattern::compile(self.host, &source, modifiers)?)))
             }
-            kind::CODE => return Err(errors::unsupported(self.host, "code in a Storable image").into()),
             _ => return self.refuse(format_args!("Storable binary image corrupt (binary data type {kind})")),
         })
+    }
+
+    /// A sub, which is stored as its source. Only `$Storable::Eval` lets that be compiled.
+    fn code(&mut self, class: Option<Class>) -> Reading<Value> {
+        let tag = self.items.len();
+        self.items.push(Value::ScalarRef(Scalar::default()));
+        let source = self.any_element()?.raw();
+        if !matches!(source, Value::Str(_)) {
+            return self.refuse("Storable binary image corrupt (the source of a sub is not a string)");
+        }
+        let code = methods::call(self.host, &"Storable".into(), "_compile", &[source], Want::Scalar)?.pop().into();
+        let code = self.register(code, class);
+        self.items.swap_remove(tag);
+        Ok(code)
     }
 
     fn overloaded(&mut self) -> Reading<Value> {

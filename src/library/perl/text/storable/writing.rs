@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::{DEPTH_LIMIT, MACHINE, MAJOR_VERSION, MINOR_VERSION, Order, hash_flag, hook_flag, kind};
-use crate::library::perl::text::{descend, variable};
+use crate::library::perl::text::{descend, source_of, variable};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::regex::Regex;
 use crate::runtime::perl::{convert, hashes, methods, overload, scalars, tie};
@@ -108,7 +108,12 @@ impl Writer<'_> {
     fn unstorable(&mut self, reference: &Value) -> Flow<()> {
         let name = convert::reference_type(reference).unwrap_or("GLOB");
         if name == "CODE" && convert::plain_truth(&variable(self.host, "Storable::Deparse")?) {
-            return Err(errors::unsupported(self.host, "$Storable::Deparse"));
+            let source = source_of(self.host, reference)?;
+            if source == *";" {
+                fail!(self.host, "The result of B::Deparse::coderef2text was empty - maybe you're trying to serialize an XS function?\n");
+            }
+            self.out.push(kind::CODE);
+            return self.element(&source.into());
         }
         if !convert::plain_truth(&variable(self.host, "Storable::forgive_me")?) {
             fail!(self.host, "Can't store {name} items");

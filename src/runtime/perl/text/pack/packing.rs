@@ -52,6 +52,7 @@ impl<'a> Packer<'a> {
         operand_text(self.host, value)
     }
 
+    #[inline]
     fn next_finite(&mut self, item: &Item) -> Flow<Number> {
         let value = self.next();
         let number = convert::number(self.host, value)?;
@@ -205,6 +206,10 @@ impl<'a> Packer<'a> {
     }
 
     fn integer(&mut self, item: &Item, IntegerType { size, is_signed, order }: IntegerType) -> Flow<()> {
+        if let (1, [Value::Int(ascii @ 0..0x80), rest @ ..]) = (size, self.values) {
+            self.values = rest;
+            return Ok(self.out.push_storage(&[*ascii as u8]));
+        }
         let number = self.next_finite(item)?;
         if size == 1 && !(if is_signed { -128..128 } else { 0..256 }).contains(&number.wrapped()) {
             self.warn_of_wrapping("Character", item)?;

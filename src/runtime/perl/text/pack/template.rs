@@ -50,12 +50,12 @@ pub struct Digits {
 
 impl Digits {
     pub fn per_byte(self) -> usize {
-        8 / self.bits
+        8 >> self.bits.trailing_zeros()
     }
 
     /// Where digit number `index` lies in its byte.
     pub fn shift(self, index: usize) -> usize {
-        let low_first = index % self.per_byte() * self.bits;
+        let low_first = index * self.bits % 8;
         if self.order == Order::Little { low_first } else { 8 - self.bits - low_first }
     }
 }

@@ -173,6 +173,11 @@ impl<'a> Unpacker<'a> {
                 self.has_wide_units = item.letter == 'C' && self.starts_with_wide_units;
                 return Ok(());
             }
+            Kind::Integer(integer) if !self.has_wide_units && !self.wants_one => {
+                let bytes = self.take(length.min(self.rest().len() / integer.size) * integer.size);
+                self.out.extend(bytes.chunks_exact(integer.size).map(|bytes| Value::from(integer.read(bytes))));
+                return Ok(());
+            }
             _ => {
                 for _ in 0..if self.wants_one && !item.is_length { length.min(1) } else { length } {
                     let Some(value) = self.value(item, None)? else { break };
@@ -271,7 +276,7 @@ impl<'a> Unpacker<'a> {
     fn digits(&mut self, item: &Item, digits: Digits, count: Count) -> Flow<Vec<u8>> {
         let (count, per_byte) = (count.or_star(usize::MAX), digits.per_byte());
         let bytes = self.take_bytes(item, count.div_ceil(per_byte))?;
-        let digit = |index| bytes[index / per_byte] >> digits.shift(index) & ((1 << digits.bits) - 1);
+        let digit = |index| bytes[index * digits.bits / 8] >> digits.shift(index) & ((1 << digits.bits) - 1);
         Ok((0..count.min(bytes.len() * per_byte)).map(digit).collect())
     }
 

@@ -1,12 +1,47 @@
-//! Links the command at a fixed address on Linux.
+//! Links the command at a fixed address on Linux, and with the code that most runs need in one place.
 //!
 //! The tables of ops and methods hold some ten thousand pointers. In a position-independent program the loader
 //! rewrites them all, which takes a sixth of the time of a one-liner. The heap, the stack and shared libraries are
 //! still placed at random.
+//!
+//! The kernel maps a program 64 KiB at a time, so functions that are scattered make nearly all of it resident.
+//! `benches/usual_functions.txt` lists those that the workloads run. A name that is stale there does no harm.
 
-fn main() {
+use std::collections::BTreeSet;
+use std::env::var;
+use std::path::Path;
+
+const USUAL_FUNCTIONS: &str = "benches/usual_functions.txt";
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=build.rs");
-    if std::env::var("TARGET").is_ok_and(|target| target.ends_with("linux-gnu")) {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
+    println!("cargo::rerun-if-changed={USUAL_FUNCTIONS}");
+    if !var("TARGET")?.ends_with("linux-gnu") {
+        return Ok(());
     }
+    println!("cargo::rustc-link-arg-bins=-no-pie");
+    // A linker that the user has chosen, such as gold or mold, may not read such a script.
+    let has_own_linker = var("RUSTC_LINKER").is_ok() || var("CARGO_ENCODED_RUSTFLAGS")?.contains("link");
+    if var("PROFILE")? == "release" && !has_own_linker {
+        let script = Path::new(&var("OUT_DIR")?).join("order.ld");
+        std::fs::write(&script, order(&std::fs::read_to_string(USUAL_FUNCTIONS)?))?;
+        println!("cargo::rustc-link-arg-bins=-Wl,-T,{}", script.display());
+    }
+    Ok(())
+}
+
+/// A linker script that puts the functions with these names first, and jump tables and short strings together.
+fn order(names: &str) -> String {
+    // A name ends in a hash, which another compiler or lock file changes. Without it, all closures have one name.
+    let stems =
+        names.lines().filter(|name| !name.contains("call_once")).filter_map(|name| Some(name.rsplit_once("17h")?.0));
+    let section = |name| format!("*(.text.{name} .text.unlikely.{name})\n");
+    let stems: BTreeSet<String> = stems.map(|stem| format!("{stem}17h*")).collect();
+    let usual: String = names.lines().map(String::from).chain(stems).map(section).collect();
+    format!(
+        "SECTIONS {{ .rodata.usual : {{ *(.rodata._ZN*perlite* .rodata._ZN4core* .rodata.cst* .rodata.str* .rodata..Lswitch*) }} }}
+        INSERT BEFORE .rodata;
+        SECTIONS {{ .text.usual : {{ {usual} }} }} INSERT BEFORE .text;
+        SECTIONS {{ .text.ruby : {{ *(.text*ruby*) }} .text.closures : {{ *(.text*9call_once*) }} }} INSERT AFTER .text;"
+    )
 }

@@ -59,6 +59,7 @@ impl Fuser {
     }
 
     fn block(&mut self, op: OpRef) -> OpRef {
+        super::perl::list_arguments(op);
         let takes_returns =
             op.own_region().is_some_and(|region| matches!(region.kind, RegionKind::Eval | RegionKind::Barrier));
         let outer = self.may_return_directly;

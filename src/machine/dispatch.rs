@@ -77,6 +77,7 @@ impl Machine {
     }
 
     /// Native code calls this before it sets up a nested run.
+    #[inline]
     pub fn check_native_depth(&mut self) -> Flow<()> {
         if self.native_depth >= limits::NATIVE_DEPTH {
             fail!(self, "Deep recursion: more than {} nested calls from built-in code", limits::NATIVE_DEPTH);

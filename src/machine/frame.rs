@@ -117,10 +117,6 @@ impl Machine {
     /// Starts a compiled sub whose arguments are above `bottom`. `None` means that it is not compiled.
     pub fn enter(&mut self, code: &Code, bottom: usize, want: Want, kind: FrameKind) -> Flow<Next> {
         let Some((body, _)) = compiled(code) else { return Ok(None) };
-        if kind == FrameKind::Callback && self.can_enter_quickly(code) {
-            self.push_frame(code.clone(), body, self.current, bottom, want, kind);
-            return Ok(body.start.get());
-        }
         if self.frames.len() >= limits::CALL_DEPTH {
             fail!(self, "Deep recursion: more than {} nested calls", limits::CALL_DEPTH);
         }
@@ -154,6 +150,14 @@ impl Machine {
     pub fn enter_quickly(&mut self, code: Code, call: OpRef, bottom: usize) -> Next {
         let (body, _) = compiled(&code)?;
         self.push_frame(code, body, call, bottom, self.want(call), FrameKind::Sub);
+        body.start.get()
+    }
+
+    /// As [`enter_quickly`](Self::enter_quickly), for native code.
+    #[inline(always)]
+    pub(super) fn enter_callback(&mut self, code: &Code, bottom: usize, want: Want) -> Next {
+        let (body, _) = compiled(code)?;
+        self.push_frame(code.clone(), body, self.current, bottom, want, FrameKind::Callback);
         body.start.get()
     }
 

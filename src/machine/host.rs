@@ -140,11 +140,14 @@ impl CompileHost for Machine {
 
 impl Machine {
     /// Calls a sub for native code, and returns the height above which its results are.
-    #[inline]
+    #[inline(always)]
     fn call_back(&mut self, code: &Code, arguments: &[Value], want: Want) -> Flow<usize> {
         let bottom = self.stack.height();
         self.stack.extend(arguments.iter().cloned());
-        let outcome = self.check_native_depth().and_then(|()| self.invoke(code, bottom, want, FrameKind::Callback));
+        let outcome = self.check_native_depth().and_then(|()| match self.can_enter_quickly(code) {
+            true => Ok(self.enter_callback(code, bottom, want)),
+            false => self.invoke(code, bottom, want, FrameKind::Callback),
+        });
         let outcome = outcome.and_then(|start| self.run(start));
         if outcome.is_err() {
             self.stack.truncate(bottom);

@@ -3,6 +3,8 @@
 //! A variable is pushed as itself (a `Slot` or an `Alias`), and is read only by the op that consumes it.
 //! That is why `$x + $x++` sees the new `$x` on its left, and why a tied variable is fetched when perl would.
 
+use std::mem::ManuallyDrop;
+
 use super::Machine;
 use crate::optree::{Flags, Home, OpRef};
 use crate::runtime::perl::{destruction, globs, scalars};
@@ -110,7 +112,21 @@ impl Machine {
     /// Passes the direct values of the operands above `height` to `function`, which has the stack without them.
     #[inline(always)]
     pub fn with_values<R>(&mut self, height: usize, function: impl FnOnce(&mut Self, &[Value]) -> Flow<R>) -> Flow<R> {
+        const FEW: usize = 4;
         self.fetch_above(height)?;
+        let count = self.stack.height() - height;
+        if count > FEW {
+            return self.with_many_values(height, function);
+        }
+        let mut values = ManuallyDrop::new([const { Value::Undef }; FEW]);
+        values[..count].iter_mut().rev().for_each(|value| value.overwrite_plain(self.stack.pop()));
+        let result = function(self, &values[..count]);
+        values[..count].iter_mut().for_each(|value| value.overwrite(Value::Undef));
+        result
+    }
+
+    #[inline(never)]
+    fn with_many_values<R>(&mut self, height: usize, function: impl FnOnce(&mut Self, &[Value]) -> Flow<R>) -> Flow<R> {
         let mut values = std::mem::take(&mut self.spare_list);
         self.stack.move_above(height, &mut values);
         let result = function(self, &values);

@@ -12,8 +12,8 @@ use crate::optree::path::{Kind, Operand};
 use crate::optree::perl::comparator::Comparator;
 use crate::optree::perl::{concatenation, operator, rewrite};
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
-use crate::runtime::Want;
 use crate::runtime::perl::operators::Binary;
+use crate::runtime::{Hints, Want};
 use crate::value::Value;
 
 /// The most ops that are inspected to show that an expression changes nothing. It keeps fusion linear.
@@ -82,6 +82,28 @@ fn is_argument_array(op: OpRef) -> bool {
     op.is(OpCode::Rv2Av)
         && !op.has(Flags::INTRO)
         && op.named_glob().is_some_and(|glob| glob.name == *"_" && glob.package == *"main")
+}
+
+/// Has a `foreach` over `@_` take it as a list, which needs no array, if nothing in the loop could change its length.
+pub fn list_arguments(exit: OpRef) {
+    let &[enter, body] = exit.kids() else { return };
+    let is_forward = enter.own_region().and_then(|region| region.iteration.as_ref()).is_some_and(|walk| !walk.reversed);
+    let (OpCode::EnterIter, true) = (enter.code(), is_forward && enter.has(Flags::ON_ARRAY)) else { return };
+    let Some(array) = enter.kid(1).items().first().filter(|array| is_argument_array(array)) else { return };
+    let mut inspected = 0;
+    let may_reach_it = |op: OpRef| {
+        inspected += 1;
+        inspected > 8 * INSPECTION_LIMIT
+            || op.is(OpCode::Rv2Av) && op.named_glob().is_none() && !op.site.get().has(Hints::STRICT_REFS)
+            || is_argument_array(op)
+            || op.is(OpCode::Rv2Gv)
+            || op.has(Flags::SHARES_ARGUMENTS)
+            || matches!(op.code(), OpCode::EnterEval | OpCode::Goto | OpCode::DoFile | OpCode::Require)
+    };
+    if !body.any(may_reach_it) {
+        enter.unflagged(Flags::STACKED | Flags::ON_ARRAY);
+        crate::optree::context::in_list(array.unflagged(Flags::WHOLE)).access.set(Access::Argument);
+    }
 }
 
 fn argument_operand(op: OpRef) -> Option<Operand> {

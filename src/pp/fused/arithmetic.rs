@@ -12,7 +12,7 @@ use crate::optree::{Flags, OpCode, OpRef};
 use crate::pp::perl::{assignment, operators};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::number::Number;
-use crate::runtime::perl::operators::quietly;
+use crate::runtime::perl::operators::{Binary, integral, quietly};
 use crate::runtime::{Flow, Hints, Want};
 use crate::value::Value;
 
@@ -28,6 +28,9 @@ impl Plain {
     /// The number that `value` is or spells.
     #[inline(always)]
     pub fn of(value: &Value) -> Option<Plain> {
+        if let Value::Int(number) = value {
+            return Some(Plain::Int(*number));
+        }
         match convert::quiet_number(value)? {
             Number::Int(number) => Some(Plain::Int(number)),
             Number::Float(number) => Some(Plain::Float(number)),
@@ -53,6 +56,8 @@ const PRINTS_ALIKE: f64 = 1e15;
 
 /// The part of an operator that applies to integers, and the part that applies to floats.
 pub trait Operation {
+    const OPERATOR: Option<Binary> = None;
+
     fn integers(left: i64, right: i64) -> Option<Plain>;
 
     #[inline(always)]
@@ -96,6 +101,8 @@ macro_rules! operations {
         pub struct $name;
 
         impl Operation for $name {
+            const OPERATOR: Option<Binary> = Some(Binary::$name);
+
             #[inline(always)]
             fn integers($left: i64, $right: i64) -> Option<Plain> {
                 $integers
@@ -129,7 +136,15 @@ operations! {
     GreaterEqual: |left, right| Some(Plain::Truth(left >= right)), Some(Plain::Truth(left >= right));
     Equal: |left, right| Some(Plain::Truth(left == right)), Some(Plain::Truth(left == right));
     NotEqual: |left, right| Some(Plain::Truth(left != right)), Some(Plain::Truth(left != right));
-    Unspecialized: |_left, _right| None;
+}
+
+pub struct Unspecialized;
+
+impl Operation for Unspecialized {
+    #[inline(always)]
+    fn integers(_: i64, _: i64) -> Option<Plain> {
+        None
+    }
 }
 
 #[inline(always)]
@@ -151,14 +166,19 @@ fn remainder(left: u64, right: u64) -> i64 {
     }
 }
 
-/// An operator under `use integer`, where it agrees with the ordinary one.
+/// An operator under `use integer`.
 pub struct Integral<Ordinary>(Ordinary);
 
 impl<Ordinary: Operation> Operation for Integral<Ordinary> {
+    const OPERATOR: Option<Binary> = Ordinary::OPERATOR;
+
     #[inline(always)]
     fn integers(left: i64, right: i64) -> Option<Plain> {
-        Ordinary::integers(left, right).map(|result| {
-            if let Plain::Float(_) = result { Plain::Int(left.checked_div(right).unwrap_or(0)) } else { result }
+        let result = ManuallyDrop::new(integral(Ordinary::OPERATOR?, left, right)?);
+        Some(if let Value::Int(number) = *result {
+            Plain::Int(number)
+        } else {
+            Plain::Truth(matches!(*result, Value::True))
         })
     }
 }
@@ -189,6 +209,11 @@ pub fn operate_for(op: OpRef) -> Pp {
     match (op.was.get(), op.original().has(Flags::INTEGER)) {
         _ if (op.want() == Want::Void) == operands.target.is_stack() => {
             by_operation!(op.was.get(), [Add, Subtract], Operator => operate_and_keep::<Operator>, else operate_otherwise)
+        }
+        (OpCode::StringEqual | OpCode::StringNotEqual, _)
+            if operands.target.is_stack() && !op.site.get().has(Hints::BYTES) =>
+        {
+            equate
         }
         (code, true) => by_operation!(
             code,
@@ -233,14 +258,26 @@ fn operate<Operator: Operation, Left: Place, Right: Place, Target: Place>(vm: &m
     vm.proceed(op.next.get())
 }
 
+/// `( left? right? -- truth )`: `eq` and `ne`.
+fn equate(vm: &mut Machine, op: OpRef) -> Next {
+    let ((Value::Str(left), Value::Str(right)), true) = (both_operands(vm, op), vm.stack.has_room(1)) else {
+        return operate_otherwise(vm, op);
+    };
+    let holds = left.equals(right) == (op.was.get() == OpCode::StringEqual);
+    discard_operands(vm, op.arity());
+    vm.stack.push_in_room(holds.into());
+    vm.proceed(op.next.get())
+}
+
 /// As [`operate`], for fields of text that are used as numbers.
 #[inline(never)]
 fn operate_on_spelt<Operator: Operation>(vm: &mut Machine, op: OpRef) -> Next {
     let (left, right) = both_operands(vm, op);
     // Two strings make some operators work on their bytes.
-    let is_numeric = !matches!(op.was.get(), OpCode::BitAnd | OpCode::BitOr | OpCode::BitXor);
-    match Operator::apply_to_spelt(left, right) {
-        Some(result) if is_numeric && can_deliver::<Any>(vm, &op.operands.get().target) => {
+    let is_bitwise = matches!(Operator::OPERATOR, Some(Binary::BitAnd | Binary::BitOr | Binary::BitXor));
+    let is_numeric = !is_bitwise || !matches!((left, right), (Value::Str(_), Value::Str(_)));
+    match is_numeric.then(|| Operator::apply_to_spelt(left, right)).flatten() {
+        Some(result) if can_deliver::<Any>(vm, &op.operands.get().target) => {
             discard_operands(vm, op.arity());
             deliver::<Any>(vm, op, result.into())
         }

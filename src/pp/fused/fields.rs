@@ -1,4 +1,5 @@
-//! The shortcut for `@fields = split ...`, which writes each field over the string that the last line left there.
+//! The shortcuts for a `split` on blanks or on one byte. `@fields = split ...` writes each field over the string that
+//! the last line left there.
 
 use super::generally;
 use super::operands::{Any, Place, discard_operands, plain_array, through};
@@ -25,13 +26,39 @@ fn assignment_after(split: OpRef) -> Option<(OpRef, Option<OpRef>)> {
 
 pub fn split_for(op: OpRef) -> Option<Pp> {
     let is_fixed = compiled::<Operator>(op).template.operand_count == 0;
-    (is_fixed && assignment_after(op)?.0.want() == Want::Void).then_some(split_into_array)
+    let is_into_array = assignment_after(op).is_some_and(|(assignment, _)| assignment.want() == Want::Void);
+    (is_fixed && op.want() == Want::List).then_some(if is_into_array { split_into_array } else { split_onto_stack })
+}
+
+/// The text to split, the limit, and how to cut it.
+#[inline(always)]
+fn operands(vm: &Machine, op: OpRef) -> Option<(Str, i64, SimpleCut)> {
+    let operator = compiled::<Operator>(op);
+    let (Value::Str(text), &Value::Int(limit)) = (through(vm, vm.stack.peek(1)), vm.stack.peek(0)) else { return None };
+    let regex = operator.template.fixed.get()?;
+    let splits_blanks = operator.may_split_blanks && regex.pattern.source.bytes() == b" ";
+    let cut = SimpleCut::of(vm, &if splits_blanks { Separator::Blanks } else { Separator::Pattern(regex) }, text)?;
+    Some((text.clone(), limit, cut))
+}
+
+/// `( string limit -- fields )`
+#[inline(never)]
+fn split_onto_stack(vm: &mut Machine, op: OpRef) -> Next {
+    vm.current = op;
+    let Some((text, limit, cut)) = operands(vm, op) else { return generally(vm, op) };
+    let operands = [vm.stack.pop(), vm.stack.pop()];
+    if !cut.for_each_field_within(text.bytes(), limit, |field| vm.stack.push(Str::field(field).into())) {
+        vm.stack.extend(operands.into_iter().rev());
+        return generally(vm, op);
+    }
+    operands.into_iter().for_each(Value::discard);
+    op.next.get()
 }
 
 /// `( mark string limit -- )`, and on past the assignment.
 fn split_into_array(vm: &mut Machine, op: OpRef) -> Next {
     vm.current = op;
-    let Some(assignment) = try_split(vm, op) else { return generally(vm, op) };
+    let Some(assignment) = try_split(vm, op) else { return split_onto_stack(vm, op) };
     vm.marks.pop();
     discard_operands(vm, 2);
     assignment.next.get()
@@ -39,17 +66,13 @@ fn split_into_array(vm: &mut Machine, op: OpRef) -> Next {
 
 #[inline(always)]
 fn try_split(vm: &Machine, op: OpRef) -> Option<OpRef> {
-    let ((assignment, array), operator) = (assignment_after(op)?, compiled::<Operator>(op));
-    let (Value::Str(text), Value::Int(0)) = (through(vm, vm.stack.peek(1)), vm.stack.peek(0)) else { return None };
-    let regex = operator.template.fixed.get().filter(|_| vm.marks.last() == Some(&(vm.stack.height() - 2)))?;
-    let splits_blanks = operator.may_split_blanks && regex.pattern.source.bytes() == b" ";
-    let cut = SimpleCut::of(vm, &if splits_blanks { Separator::Blanks } else { Separator::Pattern(regex) }, text)?;
+    let (assignment, array) = assignment_after(op).filter(|_| vm.marks.last() == Some(&(vm.stack.height() - 2)))?;
     let array = match array {
         Some(array) => Any::array(vm, array.operands.get(), 0),
         None => plain_array(Any::read(vm, &assignment.operands.get().third, 0)),
     };
-    // The text may be one of the elements.
-    let (text, elements) = (text.clone(), peek::elements_mut(array?)?);
+    // The text may be one of the elements, so it has a handle of its own.
+    let (elements, (text, 0, cut)) = (peek::elements_mut(array?)?, operands(vm, op)?) else { return None };
     // Dropping anything else may be owed a destructor.
     let is_simple = |element: &Value| matches!(element, Value::Str(_)) || element.owns_nothing();
     elements.iter().all(is_simple).then(|| fill(elements, cut, text.bytes())).map(|()| assignment)

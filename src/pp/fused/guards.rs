@@ -57,8 +57,8 @@ pub fn function_for(op: OpRef) -> Pp {
         OpCode::Index => trying!(op, |text, part| index(text, part, 0)),
         OpCode::Vec => trying!(op, |text, index, bits| vector_element(text, index, bits)),
         OpCode::Chr => trying!(op, |code| Some(Str::single(integer(code)?.try_into().ok()?).into())),
-        OpCode::Uc => trying!(op, |text| recased(text, u8::to_ascii_uppercase)),
-        _ => trying!(op, |text| recased(text, u8::to_ascii_lowercase)),
+        OpCode::Uc => trying!(op, |text| recased::<b'a'>(text)),
+        _ => trying!(op, |text| recased::<b'A'>(text)),
     }
 }
 

@@ -81,6 +81,20 @@ fn next_element<const IS_GLOBAL: bool>(vm: &mut Machine, op: OpRef) -> Next {
             return branch(vm, op, true);
         }
     }
+    if IS_GLOBAL { next_alias(vm, op) } else { decide(vm, op, iteration::advance) }
+}
+
+/// Makes a package variable the next item of a list that only the loop has, if that item has a cell.
+#[inline(never)]
+fn next_alias(vm: &mut Machine, op: OpRef) -> Next {
+    let region = op.own_region()?;
+    if let Some((Value::ArrayRef(list), index)) = progress(vm, region).filter(|(list, _)| list.is_last_owner())
+        && let Some(Value::Alias(cell)) = peek::elements(list).and_then(|items| items.at(index as usize))
+    {
+        drop(op.operands.get().target.glob()?.replace_scalar(cell.clone()));
+        move_on(vm, region, index);
+        return op.other.get();
+    }
     decide(vm, op, iteration::advance)
 }
 
@@ -226,7 +240,11 @@ fn leave_block(vm: &mut Machine, op: OpRef) -> Next {
 /// `( value -- value )`: the shortcut for the `leave` of a block in scalar context.
 fn leave_with_value(vm: &mut Machine, op: OpRef) -> Next {
     let checkpoint = vm.checkpoint(op.own_region()?);
-    if checkpoint.is_some_and(|(height, _)| vm.stack.height() == height + 1 && vm.stack.settle_above(height)) { leave_block(vm, op) } else { generally(vm, op) }
+    if checkpoint.is_some_and(|(height, _)| vm.stack.height() == height + 1 && vm.stack.settle_above(height)) {
+        leave_block(vm, op)
+    } else {
+        generally(vm, op)
+    }
 }
 
 /// A loop control needs only to clear variables and jump, if every region that it leaves is a plain block.

@@ -122,8 +122,8 @@ fn apply(function: OpCode, operand: &Value) -> Option<Value> {
     match (function, operand) {
         (OpCode::Length, Value::Str(text)) => Some(text.character_count().into()),
         (OpCode::Abs, _) => Number::of(operand).map(super::guards::absolute),
-        (OpCode::Uc, _) => recased(operand, u8::to_ascii_uppercase),
-        (OpCode::Lc | OpCode::Fc, _) => recased(operand, u8::to_ascii_lowercase),
+        (OpCode::Uc, _) => recased::<b'a'>(operand),
+        (OpCode::Lc | OpCode::Fc, _) => recased::<b'A'>(operand),
         _ => None,
     }
 }

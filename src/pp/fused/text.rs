@@ -9,7 +9,7 @@ use crate::runtime::perl::functions::strings;
 use crate::runtime::perl::regex::Match;
 use crate::runtime::perl::text::bit_vectors::Element;
 use crate::runtime::{Hints, Want};
-use crate::value::{Marks, Str, Value, peek};
+use crate::value::{Marks, Str, Value, peek, utf8};
 
 #[inline(always)]
 pub fn narrow(value: &Value) -> Option<&Str> {
@@ -29,9 +29,29 @@ pub fn integer(value: &Value) -> Option<i64> {
 
 #[inline(always)]
 pub fn substring(text: &Value, offset: &Value, length: Option<i64>) -> Option<Value> {
-    let text = bytewise(text)?;
-    strings::selection(text.len(), integer(offset)?, length).map(|range| text.slice(range).into())
+    let (Value::Str(text), offset) = (text, integer(offset)?) else { return None };
+    match (usize::try_from(offset), length.map_or(Ok(usize::MAX / 2), usize::try_from)) {
+        (Ok(start), Ok(length)) if start <= text.len() && !text.is_wide() => {
+            Some(text.slice(start..text.len().min(start + length)).into())
+        }
+        _ => any_substring(text, offset, length).map(Value::from),
+    }
 }
+
+/// Declines a long text outside ASCII, for which the general code remembers offsets.
+#[inline(never)]
+fn any_substring(text: &Str, offset: i64, length: Option<i64>) -> Option<Str> {
+    if text.is_bytewise() {
+        return strings::selection(text.len(), offset, length).map(|range| text.slice(range));
+    }
+    let (offset, length) = (usize::try_from(offset).ok()?, usize::try_from(length?).ok()?);
+    let start =
+        (text.len() <= SHORT_TEXT).then(|| utf8::offset(text.bytes(), offset)).filter(|start| *start < text.len())?;
+    Some(text.slice(start..start + utf8::offset(&text.bytes()[start..], length)))
+}
+
+/// Bytes through which counting characters from the start is as quick as remembering a place.
+const SHORT_TEXT: usize = 160;
 
 #[inline(always)]
 pub fn index(haystack: &Value, needle: &Value, position: i64) -> Option<Value> {
@@ -40,18 +60,52 @@ pub fn index(haystack: &Value, needle: &Value, position: i64) -> Option<Value> {
     Some(Value::Int(strings::find(&haystack[start..], needle).map_or(-1, |at| (start + at) as i64)))
 }
 
-/// ASCII text with `change` made to each byte. It is shared with `text` if that changes nothing.
-#[inline(always)]
-pub fn recased(text: &Value, change: impl Fn(&u8) -> u8) -> Option<Value> {
-    let Value::Str(text) = text else { return None };
-    let (all, changed) =
-        text.bytes().iter().fold((0, 0), |(all, changed), byte| (all | byte, changed | byte ^ change(byte)));
-    let recased = || {
-        let mut copy = Str::from_storage(text.bytes(), text.is_wide());
-        copy.bytes_mut().iter_mut().for_each(|byte| *byte = change(byte));
-        copy
+/// ASCII text with the case of the letters from `FIRST` on changed. A short one that has none is shared.
+#[inline]
+pub fn recased<const FIRST: u8>(text: &Value) -> Option<Value> {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    const CASE: u64 = 0x20 * ONES;
+    // The bit that tells the case, in each byte of ASCII that is such a letter.
+    let letters = |word: u64| {
+        ((word + (0x80 - u64::from(FIRST)) * ONES) ^ (word + (0x80 - 26 - u64::from(FIRST)) * ONES)) >> 2 & CASE
     };
-    u8::is_ascii(&all).then(|| if changed == 0 { text.clone() } else { recased() }.into())
+    let Value::Str(text) = text else { return None };
+    let Some(word) = short_word(text.bytes()) else {
+        return text.is_ascii().then(|| long_recased::<FIRST>(text).into());
+    };
+    let changes = (word & (0x80 * ONES) == 0).then(|| letters(word))?;
+    Some(
+        if changes == 0 {
+            text.clone()
+        } else {
+            Str::from_storage(&(word ^ changes).to_le_bytes()[..text.len()], text.is_wide())
+        }
+        .into(),
+    )
+}
+
+/// At most eight bytes as one number, the first lowest, read without a loop whose end would be mispredicted.
+#[inline(always)]
+fn short_word(bytes: &[u8]) -> Option<u64> {
+    let at = |index: usize| u64::from(bytes[index]) << (8 * index);
+    match (bytes.len(), bytes.first_chunk().zip(bytes.last_chunk())) {
+        (length @ 4..=8, Some((first, last))) => {
+            Some(u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << (8 * (length - 4)))
+        }
+        (length @ 1..4, _) => Some(at(0) | at(length / 2) | at(length - 1)),
+        _ => None,
+    }
+}
+
+#[inline(never)]
+fn long_recased<const FIRST: u8>(text: &Str) -> Str {
+    let mut copy = Str::from_storage(text.bytes(), text.is_wide());
+    if FIRST == b'A' {
+        copy.bytes_mut().make_ascii_lowercase()
+    } else {
+        copy.bytes_mut().make_ascii_uppercase()
+    }
+    copy
 }
 
 /// `( -- text )`: `$1` and its like, whose number is the op's right operand. A group that did not match is pushed

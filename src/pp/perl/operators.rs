@@ -26,8 +26,13 @@ pub fn apply_binary(vm: &mut Machine, op: OpRef, left: Value, right: Value) -> F
         if matches!(operator, Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide)
             || operator.three_way() == Some(Binary::Compare)
         {
-            note_as_number(vm, &left, &values.0);
-            note_as_number(vm, &right, &values.1);
+            // Fusion may copy a variable that only comes out of an expression, so that one is never told.
+            let is_named = |index| op.kids().get(index).is_some_and(|kid: &OpRef| kid.unwrapped().is(OpCode::PadSv));
+            for (index, place, value) in [(0, &left, &values.0), (1, &right, &values.1)] {
+                if matches!(value, Value::Str(_)) && is_named(index) {
+                    note_as_number(vm, place, value);
+                }
+            }
         }
         return Ok(result);
     }

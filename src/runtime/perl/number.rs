@@ -161,6 +161,10 @@ pub fn parse(text: &[u8]) -> (Number, bool) {
 /// A few digits, perhaps with a minus sign and a point. One division of exact floats rounds them correctly.
 #[inline]
 fn parse_short(text: &[u8]) -> Option<Number> {
+    let whole = |sum: i64, byte: &u8| byte.is_ascii_digit().then(|| sum * 10 + i64::from(byte - b'0'));
+    if let Some(number) = (1..=18).contains(&text.len()).then(|| text.iter().try_fold(0, whole))? {
+        return Some(Number::Int(number));
+    }
     let digits = text.strip_prefix(b"-").unwrap_or(text);
     let (mut sum, mut point) = (0i64, None);
     for (at, byte) in (1..=16).contains(&digits.len()).then_some(digits)?.iter().enumerate() {

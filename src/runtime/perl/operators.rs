@@ -192,7 +192,9 @@ pub fn numeric(operator: Binary, domain: Domain, left: Number, right: Number) ->
     })
 }
 
-fn integral(operator: Binary, left: i64, right: i64) -> Option<Value> {
+/// A numeric operator under `use integer`. `None` is a division by zero.
+#[inline(always)]
+pub fn integral(operator: Binary, left: i64, right: i64) -> Option<Value> {
     use Binary::*;
     Some(Value::Int(match operator {
         Divide | Modulo if right == 0 => return None,

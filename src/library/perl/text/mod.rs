@@ -11,9 +11,9 @@ mod storable;
 mod storage;
 
 use super::entry::{Entry, entry, variable};
-use crate::runtime::perl::{convert, methods};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::text::locale;
+use crate::runtime::perl::{convert, methods};
 use crate::runtime::{Flow, Host, Want};
 use crate::value::{Str, Value};
 

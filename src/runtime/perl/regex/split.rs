@@ -1,5 +1,7 @@
 //! `split`. See its entry in perlfunc.
 
+use std::ops::Range;
+
 use memchr::memmem::Finder;
 
 use super::operations::Scan;
@@ -28,12 +30,27 @@ impl SimpleCut {
             _ if text.is_wide() => None,
             Separator::Blanks => {
                 let has_unicode_rules = host.site().pragmas.features.contains(Features::UNICODE_STRINGS);
-                (!has_unicode_rules || text.bytes().is_ascii()).then_some(SimpleCut::Blanks)
+                (!has_unicode_rules || text.is_ascii()).then_some(SimpleCut::Blanks)
             }
             Separator::Pattern(regex) => {
                 <[u8; 1]>::try_from(regex.pattern.literal()?.needle()).ok().map(|[byte]| SimpleCut::Byte(byte))
             }
         }
+    }
+
+    /// As [`for_each_field`](Self::for_each_field), with any limit that it can keep to. Returns whether it could.
+    #[inline(always)]
+    pub fn for_each_field_within(self, bytes: &[u8], limit: i64, mut visit: impl FnMut(&[u8])) -> bool {
+        match self {
+            _ if limit == 0 || bytes.is_empty() => self.for_each_field(bytes, visit),
+            SimpleCut::Byte(separator) => {
+                let cuts = usize::try_from(limit.saturating_sub(1)).unwrap_or(usize::MAX);
+                let rest = at_byte(separator, bytes, cuts, |field| visit(&bytes[field]));
+                visit(&bytes[rest..]);
+            }
+            SimpleCut::Blanks => return false,
+        }
+        true
     }
 
     /// As with a limit of zero.
@@ -68,6 +85,9 @@ pub fn split(host: &mut dyn Host, separator: Separator, text: Str, limit: i64) -
             })
         }
         Separator::Blanks => at_blanks(&text, cuts, &mut fields, |bytes| (matches!(bytes[0], 9..=13 | b' '), 1)),
+        Separator::Pattern(regex) if let Some(&[byte]) = regex.pattern.literal().map(Finder::needle) => {
+            at_byte(byte, text.bytes(), cuts, |field| fields.push(text.slice(field).into()))
+        }
         Separator::Pattern(regex) if let Some(literal) = regex.pattern.literal() => {
             at_text(literal, &text, cuts, &mut fields)
         }
@@ -109,35 +129,32 @@ fn at_blanks(text: &Str, cuts: usize, fields: &mut Vec<Value>, classify: impl Fn
     start
 }
 
-fn at_text(separator: &Finder, text: &Str, cuts: usize, fields: &mut Vec<Value>) -> usize {
+#[inline(always)]
+fn at_byte(separator: u8, bytes: &[u8], mut cuts: usize, mut visit: impl FnMut(Range<usize>)) -> usize {
+    /// A line is scanned whole, but only so much of a long text as the cuts need.
+    const PART: usize = 256;
     let mut start = 0;
-    let cut_at = |at: usize| {
-        fields.push(text.slice(start..at).into());
-        start = at + separator.needle().len();
-    };
-    match separator.needle() {
-        [byte] => positions_of(*byte, text.bytes()).take(cuts).for_each(cut_at),
-        _ => separator.find_iter(text.bytes()).take(cuts).for_each(cut_at),
+    for (index, part) in bytes.chunks(PART).enumerate() {
+        scanning::for_each_byte(part, separator, |at| {
+            if cuts > 0 {
+                cuts -= 1;
+                visit(std::mem::replace(&mut start, index * PART + at + 1)..index * PART + at);
+            }
+        });
+        if cuts == 0 {
+            break;
+        }
     }
     start
 }
 
-/// Where `byte` is in `text`, found a word at a time. Fields are mostly too short for `memchr` to repay its start.
-#[inline(always)]
-fn positions_of(byte: u8, text: &[u8]) -> impl Iterator<Item = usize> {
-    const LOW_BITS: u64 = u64::from_ne_bytes([0x7F; 8]);
-    let (words, tail) = text.as_chunks();
-    let last = std::array::from_fn(|at| tail.get(at).copied().unwrap_or(!byte));
-    words.iter().copied().chain([last]).enumerate().flat_map(move |(index, word)| {
-        let differences = u64::from_le_bytes(word) ^ u64::from_ne_bytes([byte; 8]);
-        // The top bit of each byte that does not differ.
-        let mut found = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
-        std::iter::from_fn(move || {
-            let bit = (found != 0).then(|| found.trailing_zeros())?;
-            found &= found - 1;
-            Some(8 * index + bit as usize / 8)
-        })
-    })
+fn at_text(separator: &Finder, text: &Str, cuts: usize, fields: &mut Vec<Value>) -> usize {
+    let mut start = 0;
+    for at in separator.find_iter(text.bytes()).take(cuts) {
+        fields.push(text.slice(start..at).into());
+        start = at + separator.needle().len();
+    }
+    start
 }
 
 fn into_characters(text: &Str, cuts: usize, fields: &mut Vec<Value>) -> usize {

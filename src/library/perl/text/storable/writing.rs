@@ -110,7 +110,10 @@ impl Writer<'_> {
         if name == "CODE" && convert::plain_truth(&variable(self.host, "Storable::Deparse")?) {
             let source = source_of(self.host, reference)?;
             if source == *";" {
-                fail!(self.host, "The result of B::Deparse::coderef2text was empty - maybe you're trying to serialize an XS function?\n");
+                fail!(
+                    self.host,
+                    "The result of B::Deparse::coderef2text was empty - maybe you're trying to serialize an XS function?\n"
+                );
             }
             self.out.push(kind::CODE);
             return self.element(&source.into());

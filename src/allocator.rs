@@ -1,0 +1,96 @@
+//! The command's allocator: mimalloc, behind a short stack of free blocks for each small size.
+//!
+//! Programs free a string or a cell and at once make another. mimalloc first hands out the rest of a page, so the
+//! new one is a cache miss; from a stack it is the block that was just in use.
+//!
+//! Invariant: a small block is asked of mimalloc at its size rounded up to words, so it suits its whole class.
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout};
+use std::cell::Cell;
+use std::ptr::null_mut;
+
+use mimalloc::MiMalloc;
+
+const WORD: usize = size_of::<usize>();
+const CLASSES: usize = 16;
+/// The most blocks that wait in one class. They are lost when their thread ends.
+const DEPTH: usize = 128;
+
+/// Free blocks, each of which starts with a pointer to the next.
+struct Stack {
+    top: Cell<*mut u8>,
+    depth: Cell<usize>,
+}
+
+thread_local! {
+    static STACKS: [Stack; CLASSES] = const { [const { Stack { top: Cell::new(null_mut()), depth: Cell::new(0) } }; CLASSES] };
+}
+
+#[inline(always)]
+fn class_of(layout: Layout) -> Option<usize> {
+    Some(layout.size().wrapping_sub(1) / WORD).filter(|class| *class < CLASSES && layout.align() <= WORD)
+}
+
+/// What mimalloc is asked for.
+#[inline(always)]
+fn rounded(layout: Layout) -> Layout {
+    class_of(layout).and_then(|class| Layout::from_size_align((class + 1) * WORD, WORD).ok()).unwrap_or(layout)
+}
+
+pub struct Allocator;
+
+// SAFETY: every block comes from mimalloc, with at least the size and alignment that were asked for, and is in a
+// stack only between its `dealloc` and the `alloc` that takes it.
+unsafe impl GlobalAlloc for Allocator {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let take = |stack: &Stack| {
+            let block = Some(stack.top.get()).filter(|block| !block.is_null())?;
+            // SAFETY: `dealloc` has written a pointer there.
+            stack.top.set(unsafe { block.cast::<*mut u8>().read() });
+            stack.depth.set(stack.depth.get() - 1);
+            Some(block)
+        };
+        let waiting = class_of(layout).and_then(|class| STACKS.with(|stacks| take(&stacks[class])));
+        // SAFETY: the layout is not empty, as the caller has promised.
+        waiting.unwrap_or_else(|| unsafe { MiMalloc.alloc(rounded(layout)) })
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        let keep = |stack: &Stack| {
+            stack.depth.set(Some(stack.depth.get() + 1).filter(|depth| *depth <= DEPTH)?);
+            // SAFETY: the block is free, and is at least one aligned word.
+            unsafe { block.cast::<*mut u8>().write(stack.top.replace(block)) };
+            Some(())
+        };
+        if class_of(layout).and_then(|class| STACKS.with(|stacks| keep(&stacks[class]))).is_none() {
+            // SAFETY: this is the layout that mimalloc gave the block for.
+            unsafe { MiMalloc.dealloc(block, rounded(layout)) }
+        }
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: as for `alloc`.
+        unsafe { MiMalloc.alloc_zeroed(rounded(layout)) }
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller has promised a live block of `layout`, and a size that makes a layout too.
+        unsafe {
+            let new_layout = Layout::from_size_align_unchecked(size, layout.align());
+            if class_of(layout).or(class_of(new_layout)).is_none() {
+                return MiMalloc.realloc(block, layout, size);
+            }
+            let moved = self.alloc(new_layout);
+            if !moved.is_null() {
+                moved.copy_from_nonoverlapping(block, layout.size().min(size));
+                self.dealloc(block, layout);
+            }
+            moved
+        }
+    }
+}

@@ -69,7 +69,7 @@ methods! { ERROR = |ruby, error: &Value, call|
 /// What the original reads as in Perl, without its overloads.
 fn address(proxy: &Value) -> Str {
     let original = proxies::perl_original(proxy).unwrap_or_default();
-    if original.is_reference() { convert::address_text(&original).into() } else { convert::plain_text(&original) }
+    if original.is_reference() { convert::address_text(&original) } else { convert::plain_text(&original) }
 }
 
 fn with_original(

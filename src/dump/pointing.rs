@@ -47,7 +47,7 @@ fn find_and_render(sources: &Sources, place: Option<(&str, u32)>) -> Option<Stri
     let there = || sources.marks.iter().filter(|mark| mark.line == line && mark.file == *file);
     let first_from_compiler = there().take_while(|mark| !mark.is_from_compiler).count();
     let from_compiler = there().skip(first_from_compiler).take_while(|mark| mark.is_from_compiler).last();
-    render(file, sources.text(&file.into())?, line, from_compiler.or_else(|| there().last()))
+    render(file, sources.text(&file.into())?, line, from_compiler.or_else(|| there().next_back()))
 }
 
 /// The part of `span` to underline, if it is in the program's own text.

@@ -4,14 +4,13 @@
 //! captures when it is created. A named sub, a `BEGIN` block or an `eval` captures while it is compiled, and
 //! if the variable's own body has not run yet, it is created now and *seeds* that body's first frame.
 
-use std::ops::Range;
-
 use hashbrown::HashMap;
 
 use crate::optree::{Arena, Capture, CompileHost, Home, Lexical, Visible};
 use crate::value::{Code, Glob, Scalar, Str, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[expect(clippy::enum_variant_names, reason = "each reads as a phrase with the name of the type")]
 pub enum Captures {
     WhenCreated,
     WhenCompiled,
@@ -57,14 +56,13 @@ struct Declaration {
 
 struct Block {
     first_name: usize,
-    first_slot: u32,
     slots: Vec<u32>,
 }
 
 /// The variables of a block that has ended.
+#[derive(Default)]
 pub struct Variables {
     pub own: Vec<u32>,
-    pub all: Range<u32>,
 }
 
 pub enum Found {
@@ -137,8 +135,7 @@ impl Scopes {
     }
 
     pub fn open_block(&mut self) {
-        let first_slot = self.function().slot_count;
-        self.blocks.push(Block { first_name: self.open.len(), first_slot, slots: Vec::new() });
+        self.blocks.push(Block { first_name: self.open.len(), slots: Vec::new() });
     }
 
     pub fn close_block(&mut self) -> Variables {
@@ -146,7 +143,7 @@ impl Scopes {
         for id in self.open.split_off(block.first_name) {
             self.by_name.get_mut(&self.declarations[id].name).and_then(Vec::pop);
         }
-        Variables { own: block.slots, all: block.first_slot..self.function().slot_count }
+        Variables { own: block.slots }
     }
 
     /// Makes the innermost block responsible for clearing variables whose own block has no region.
@@ -184,7 +181,7 @@ impl Scopes {
 
     pub fn declare(&mut self, name: &Str) -> &'static Lexical {
         let (lexical, slot) = self.declare_loop_variable(name);
-        self.adopt(Variables { own: vec![slot], all: slot..slot + 1 });
+        self.adopt(Variables { own: vec![slot] });
         lexical
     }
 

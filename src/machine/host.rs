@@ -65,7 +65,13 @@ impl Host for Machine {
 
     fn end_kept_locals(&mut self, count: usize) -> Flow<()> {
         let ended = self.kept.split_off(count.min(self.kept.len()));
-        ended.into_iter().rev().fold(Ok(()), |outcome, save| self.undo(save).and(outcome))
+        // All are undone, even after one fails.
+        ended
+            .into_iter()
+            .rev()
+            .map(|save| self.undo(save))
+            .reduce(|earlier, later| later.and(earlier))
+            .unwrap_or(Ok(()))
     }
 
     fn caller(&self, level: usize) -> Option<Caller> {

@@ -67,8 +67,6 @@ pub struct Region {
     pub iteration: Option<Iteration>,
     /// The variables declared directly in it. They are cleared when it ends, or goes round again.
     pub variables: Vec<u32>,
-    /// The slots of all its variables, those of inner regions and its loop variables included.
-    pub slots: std::ops::Range<u32>,
     pub layout: Layout,
     pub targets: Targets,
 }
@@ -98,9 +96,9 @@ pub struct Targets {
 }
 
 impl Region {
-    pub fn new(kind: RegionKind, variables: Vec<u32>, slots: std::ops::Range<u32>) -> Region {
+    pub fn new(kind: RegionKind, variables: Vec<u32>) -> Region {
         let (layout, targets) = Default::default();
-        Region { kind, label: None, iteration: None, variables, slots, layout, targets }
+        Region { kind, label: None, iteration: None, variables, layout, targets }
     }
 
     /// The region at whose end a match made in `region` is forgotten. A match outlives a loop modifier.

@@ -78,7 +78,7 @@ impl Subject {
     }
 
     /// Takes a wide string for UTF-8, even if it is all ASCII.
-    pub fn as_stored(self) -> Subject {
+    pub fn taken_as_stored(self) -> Subject {
         let is_wide_ascii = self.form == Form::Bytes && self.text.is_wide() && self.text.bytes().is_ascii();
         if is_wide_ascii { Subject { form: Form::Utf8, ..self } } else { self }
     }

@@ -42,7 +42,6 @@ pub fn scalar(cell: &Scalar) -> &Value {
 }
 
 #[inline(always)]
-#[expect(clippy::mut_from_ref, reason = "the content of a `RefCell`, under the module's rule")]
 pub fn scalar_mut(cell: &Scalar) -> Option<&mut Value> {
     cell.header().is_plain().then(|| touch(&cell.value))
 }
@@ -53,7 +52,6 @@ pub fn elements(array: &Array) -> Option<&Elements> {
 }
 
 #[inline(always)]
-#[expect(clippy::mut_from_ref, reason = "the content of a `RefCell`, under the module's rule")]
 pub fn elements_mut(array: &Array) -> Option<&mut Elements> {
     array.header().is_plain().then(|| touch(&array.elements))
 }
@@ -64,7 +62,6 @@ pub fn table(hash: &Hash) -> Option<&Table> {
 }
 
 #[inline(always)]
-#[expect(clippy::mut_from_ref, reason = "the content of a `RefCell`, under the module's rule")]
 pub fn table_mut(hash: &Hash) -> Option<&mut Table> {
     hash.header().is_plain().then(|| touch(&hash.table))
 }
@@ -113,7 +110,6 @@ pub fn inside<T>(cell: &RefCell<T>) -> &T {
 }
 
 #[inline(always)]
-#[expect(clippy::mut_from_ref, reason = "the content of a `RefCell`, under the module's rule")]
 pub fn inside_mut<T>(cell: &RefCell<T>) -> &mut T {
     touch(cell)
 }

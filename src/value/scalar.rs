@@ -60,12 +60,6 @@ impl Scalar {
         self.value.replace(value)
     }
 
-    /// Works on the content in place. `change` must not run user code.
-    #[inline(always)]
-    pub fn update<R>(&self, change: impl FnOnce(&mut Value) -> R) -> R {
-        change(&mut self.value.borrow_mut())
-    }
-
     pub fn magic(&self) -> Option<Opaque> {
         if let Value::Magic(hooks) = &*self.value.borrow() { Some(hooks.clone()) } else { None }
     }

@@ -172,7 +172,7 @@ impl Parser<'_> {
 
     /// `enter`, the statements and `leave`, around a region of this kind.
     pub(super) fn region_block(&self, kind: RegionKind, variables: Variables, statements: &[OpRef]) -> OpRef {
-        self.around_region(Region::new(kind, variables.own, variables.all), statements)
+        self.around_region(Region::new(kind, variables.own), statements)
     }
 
     pub(super) fn around_region(&self, region: Region, statements: &[OpRef]) -> OpRef {

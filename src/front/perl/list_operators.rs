@@ -74,7 +74,7 @@ impl Parser<'_> {
 
     /// `map` and `grep`, with a block or an expression.
     pub(super) fn transform(&mut self, start: OpCode, step: OpCode) -> Flow<OpRef> {
-        let mut variables = Variables { own: Vec::new(), all: 0..0 };
+        let mut variables = Variables::default();
         let (block, mut items) = self.leading_and_list(|parser| {
             if parser.resume(Rule::want_mapper)?.rule != Rule::open_block {
                 return Ok(None);
@@ -95,10 +95,9 @@ impl Parser<'_> {
         };
         let iteration =
             Iteration { variables: Vec::new(), global: Some(self.host.globals.topic.clone()), reversed: false };
-        let region = Detail::Region(self.keep(Region {
-            iteration: Some(iteration),
-            ..Region::new(RegionKind::Transform, variables.own, variables.all)
-        }));
+        let region = Detail::Region(
+            self.keep(Region { iteration: Some(iteration), ..Region::new(RegionKind::Transform, variables.own) }),
+        );
         let access = if self.may_change_topic(block) { Access::Modify } else { Access::Read };
         let block = apply(
             self.build.op(OpCode::Null, &[block]),
@@ -153,7 +152,7 @@ impl Parser<'_> {
         Ok(match token.rule {
             Rule::open_block => {
                 let Block { variables, statements, .. } = self.value_block()?;
-                let region = Region::new(RegionKind::Barrier, variables.own, variables.all);
+                let region = Region::new(RegionKind::Barrier, variables.own);
                 Some(self.around_region(Region { label: Some(context::COMPARATOR.into()), ..region }, &statements))
             }
             Rule::comparator_variable => {

@@ -66,7 +66,7 @@ impl Parser<'_> {
     }
 
     fn loop_region(kind: RegionKind, label: Option<&Str>, variables: Variables) -> Region {
-        Region { label: label.cloned(), ..Region::new(kind, variables.own, variables.all) }
+        Region { label: label.cloned(), ..Region::new(kind, variables.own) }
     }
 
     /// The body's ops, and its `continue` block. The body needs a scope of its own only if something follows it,
@@ -130,7 +130,7 @@ impl Parser<'_> {
     pub(super) fn modifier_loop(&mut self, code: OpCode, condition: OpRef, statement: OpRef) -> Flow<OpRef> {
         let (test, region) = (
             self.loop_test(code, condition)?,
-            Region::new(RegionKind::ModifierLoop, self.declared_in(&[condition, statement]), 0..0),
+            Region::new(RegionKind::ModifierLoop, self.declared_in(&[condition, statement])),
         );
         let op = self.assemble(Loop {
             region,
@@ -161,7 +161,7 @@ impl Parser<'_> {
     pub(super) fn modifier_foreach(&mut self, list: OpRef, statement: OpRef) -> OpRef {
         let iteration =
             Iteration { variables: Vec::new(), global: Some(self.host.globals.topic.clone()), reversed: false };
-        let region = Region::new(RegionKind::Loop, self.declared_in(&[statement]), 0..0);
+        let region = Region::new(RegionKind::Loop, self.declared_in(&[statement]));
         self.assemble_foreach(region, iteration, list, (vec![statement], None))
     }
 

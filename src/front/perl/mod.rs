@@ -168,7 +168,7 @@ impl<'a> Parser<'a> {
             let mut useless = Vec::new();
             statements.last().inspect(|last| self.find_useless(last, &mut useless));
             self.report_useless(useless)?;
-            let no_variables = super::scopes::Variables { own: Vec::new(), all: 0..0 };
+            let no_variables = super::scopes::Variables::default();
             in_void(
                 self.region_block(RegionKind::Block, no_variables, &statements).flagged(crate::optree::Flags::PARENS),
             )

@@ -42,8 +42,7 @@ impl Parser<'_> {
     }
 
     fn labelled_block(&mut self, label: &str, variables: Variables, statements: &[OpRef]) -> OpRef {
-        let region =
-            Region { label: Some(label.into()), ..Region::new(RegionKind::Block, variables.own, variables.all) };
+        let region = Region { label: Some(label.into()), ..Region::new(RegionKind::Block, variables.own) };
         self.needs_scope = true;
         self.around_region(region, statements)
     }
@@ -92,7 +91,7 @@ impl Parser<'_> {
     /// Runs `body` and then leaves the `given`, unless it says `continue`.
     fn chosen_case(&mut self, body: OpRef) -> OpRef {
         let exit = self.leave_case(GIVEN, &[if self.in_given { body } else { in_void(body) }]);
-        self.labelled_block(WHEN, Variables { own: Vec::new(), all: 0..0 }, &[exit])
+        self.labelled_block(WHEN, Variables::default(), &[exit])
     }
 
     pub(super) fn leave_case(&self, label: &str, results: &[OpRef]) -> OpRef {

@@ -70,7 +70,12 @@ impl Machine {
         let results = match function {
             Function::Scalar(function) => {
                 let result = self.with_values(bottom, |vm, arguments| function(vm, arguments))?;
-                return Ok(if want == Want::Void { result.discard() } else { self.stack.push(result) });
+                if want == Want::Void {
+                    result.discard()
+                } else {
+                    self.stack.push(result)
+                }
+                return Ok(());
             }
             Function::List(function) => self.with_values(bottom, |vm, arguments| function(vm, arguments, want))?,
             Function::Aliasing(function) => {

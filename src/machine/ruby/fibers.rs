@@ -18,6 +18,7 @@ const NATIVE_STACK: usize = 64 << 20;
 const SPARE_STACKS: usize = 16;
 
 type Message = Flow<Value>;
+type NativeFrames = Coroutine<Message, Value, Message>;
 
 #[derive(Default)]
 pub(super) struct Fibers {
@@ -48,7 +49,7 @@ struct Thread {
 
 pub(super) struct Fiber {
     /// Absent while the fiber runs, and once it has ended.
-    waiting: RefCell<Option<(Coroutine<Message, Value, Message>, Thread)>>,
+    waiting: RefCell<Option<(NativeFrames, Thread)>>,
     /// Its native frames refer to the machine at this address.
     machine: *mut Machine,
 }

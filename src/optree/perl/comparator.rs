@@ -77,7 +77,8 @@ impl Comparator {
                 let descending = self.term(left, "a").is_none();
                 let (first, second) = if descending { (right, left) } else { (left, right) };
                 let key = self.term(first, "a").filter(|key| self.term(second, "b").as_ref() == Some(key))?;
-                Some(self.keys.push((key, SortOrder { numeric: op.is(OpCode::Compare), descending })))
+                self.keys.push((key, SortOrder { numeric: op.is(OpCode::Compare), descending }));
+                Some(())
             }
             _ => None,
         }

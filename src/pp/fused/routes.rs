@@ -166,7 +166,6 @@ fn append_key(vm: &Machine, table: &mut Table, subscript: &Value) -> usize {
 impl<Start: Place, Subscript: Place> Key<Start, Subscript> {
     /// The table, the subscript, and where that is. A [`Field`] will look there first.
     #[inline(always)]
-    #[expect(clippy::mut_from_ref, reason = "the table is inside a container, under the rule of `peek`")]
     pub fn locate<'a>(vm: &'a Machine, path: &Operands) -> Option<(&'a mut Table, &'a Value, Option<usize>)> {
         let step = step_of(path)?;
         let table = peek::table_mut(Start::hash(vm, path, Subscript::taken(&step.subscript))?)?;

@@ -16,7 +16,6 @@ pub fn step_for(op: OpRef, shortcut: Pp) -> Option<Pp> {
 
 /// The list and the index of its next item, unless the last pass has left a `local` to undo.
 #[inline(always)]
-#[expect(clippy::mut_from_ref, reason = "the list is inside a container, under the rule of `peek`")]
 fn items_and_index<'a>(vm: &'a Machine, region: &Region) -> Option<(&'a mut Elements, i64)> {
     if region.layout.has_saves.get() && vm.has_saves(vm.region_scope(Some(region)) + 1) {
         return None;
@@ -27,7 +26,6 @@ fn items_and_index<'a>(vm: &'a Machine, region: &Region) -> Option<(&'a mut Elem
 
 /// The content of `$_`, the next item and its index, if there is one and neither is shared.
 #[inline(always)]
-#[expect(clippy::mut_from_ref, reason = "both are inside cells, under the rule of `peek`")]
 fn topic_and_next<'a>(vm: &'a Machine, region: &Region) -> Option<(&'a mut Value, &'a mut Value, i64)> {
     let (items, index) = items_and_index(vm, region)?;
     let item = items.at_mut(index as usize).filter(|item| item.is_direct())?;

@@ -40,7 +40,8 @@ pub fn enter_iter(vm: &mut Machine, op: OpRef) -> Flow<()> {
         let (first, last) = vm.pop_pair()?;
         match lists::sequence(vm, &first, &last)? {
             Sequence::Integers(range) => {
-                return Ok(begin(vm, region, iteration, (*range.end()).into(), (*range.start()).into()));
+                begin(vm, region, iteration, (*range.end()).into(), (*range.start()).into());
+                return Ok(());
             }
             Sequence::Strings(strings) => Array::holding(strings),
         }

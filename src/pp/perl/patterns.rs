@@ -183,7 +183,10 @@ fn substitute(vm: &mut Machine, op: OpRef) -> Flow<()> {
         Replacement::Operand => {
             scan.publish(vm);
             let replacement = text_of(vm, &operand.into())?;
-            scan.substitute(vm, operator.is_global, |_, _, out| Ok(out.push(&replacement)))?
+            scan.substitute(vm, operator.is_global, |_, _, out| {
+                out.push(&replacement);
+                Ok(())
+            })?
         }
         Replacement::Code => evaluate_replacements(vm, op, &mut scan, &subject)?,
     };

@@ -36,7 +36,10 @@ pub fn assign(host: &mut dyn Host, glob: &Glob, value: &Value) -> Flow<()> {
             slots.code.replace(Some(code.clone()));
             b'&'
         }
-        Value::IoRef(io) => return Ok(drop(slots.io.replace(Some(io.clone())))),
+        Value::IoRef(io) => {
+            slots.io.replace(Some(io.clone()));
+            return Ok(());
+        }
         Value::Undef => return warnings::warn(host, Category::Misc, "Undefined value assigned to typeglob"),
         _ => {
             glob.share_slots_of(&deref::glob_or_name(host, value)?);

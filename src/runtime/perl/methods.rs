@@ -17,9 +17,7 @@ pub fn parents(host: &mut dyn Host, class: &Class) -> Vec<Str> {
     let Some(glob) = host.symbols.find_entry(class, &"ISA".into()) else { return Vec::new() };
     let parents = glob.array();
     parents.extras.watch(parents.header(), &host.symbols.epoch);
-    let names =
-        parents.elements().iter().filter_map(scalars::fetch_quietly).map(|name| convert::plain_text(&name)).collect();
-    names
+    parents.elements().iter().filter_map(scalars::fetch_quietly).map(|name| convert::plain_text(&name)).collect()
 }
 
 /// The class and its ancestors, in the order in which methods are sought.

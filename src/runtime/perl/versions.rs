@@ -42,8 +42,11 @@ pub fn require(host: &mut dyn Host, version: &Value) -> Flow<()> {
     if wanted <= VERSION {
         return Ok(());
     }
-    let is_likely_slip =
-        !is_dotted(version) && wanted[0] == VERSION[0] && wanted[1] >= 100 && wanted[1] % 10 == 0 && wanted[2] == 0;
+    let is_likely_slip = !is_dotted(version)
+        && wanted[0] == VERSION[0]
+        && wanted[1] >= 100
+        && wanted[1].is_multiple_of(10)
+        && wanted[2] == 0;
     let hint = if is_likely_slip {
         format!(" (did you mean {}?)", dotted([wanted[0], wanted[1] / if wanted[1] >= 600 { 100 } else { 10 }, 0]))
     } else {

@@ -163,7 +163,7 @@ macro_rules! outcomes {
 outcomes! {
     Value => |value| value;
     &Value => |value| value.clone();
-    () => |_| Value::Undef;
+    () => |()| Value::Undef;
     bool, i64, i32, u32, usize, f64, BigInt, Symbol, Module, Text, Map, Object, Array => |plain| plain.into();
     Str => |content| Text::holding(content).into();
     &str, String => |text| Text::utf8(text).into();

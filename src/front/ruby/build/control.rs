@@ -28,7 +28,7 @@ pub(super) struct Loop {
 
 impl Generator {
     pub(super) fn region(&self, kind: RegionKind, variable: Option<Local>) -> &'static Region {
-        self.keep(Region::new(kind, variable.iter().map(|variable| variable.slot).collect(), 0..0))
+        self.keep(Region::new(kind, variable.iter().map(|variable| variable.slot).collect()))
     }
 
     pub(super) fn labelled(&self, region: &'static Region, body: OpRef) -> OpRef {
@@ -90,7 +90,7 @@ impl Generator {
         in_void(result.map_or(value, |result| self.set_local(result, value)))
     }
 
-    fn into_result(&mut self, result: Option<Local>, node: Option<Node>) -> Built {
+    fn giving_result(&mut self, result: Option<Local>, node: Option<Node>) -> Built {
         self.optional(node, if result.is_some() { Want::Scalar } else { Want::Void })
             .map(|value| self.giving(result, value))
     }
@@ -126,12 +126,12 @@ impl Generator {
         let (code, value) = match (jump, innermost) {
             (Kind::Break { value }, Some(Loop { whole, result, .. })) => {
                 return self
-                    .into_result(result, value)
+                    .giving_result(result, value)
                     .map(|value| self.sequence(&[value, self.go(OpCode::ExitLabel, whole)]));
             }
             (Kind::Next { value }, Some(Loop { body, .. })) => {
                 return self
-                    .into_result(None, value)
+                    .giving_result(None, value)
                     .map(|value| self.sequence(&[value, self.go(OpCode::ExitLabel, body)]));
             }
             (Kind::Redo, Some(Loop { body, .. })) => return Ok(self.go(OpCode::Restart, body)),
@@ -197,7 +197,7 @@ impl Generator {
         }
         let result = self.result_for(want);
         let body = if rescues.is_empty() {
-            self.into_result(result, Some(body))
+            self.giving_result(result, Some(body))
         } else {
             self.rescuing(body, rescues, otherwise, result)
         }?;
@@ -212,7 +212,7 @@ impl Generator {
     fn rescuing(&mut self, body: Node, clauses: Nodes, otherwise: Option<Node>, result: Option<Local>) -> Built {
         let (whole, caught, mut rungs) = (self.region(RegionKind::Label, None), self.temporary(), Vec::new());
         let attempt = self
-            .into_result(result, Some(body))
+            .giving_result(result, Some(body))
             .map(|body| self.set_local(caught, self.attempt(RegionKind::Rescued, body)))?;
         let outer_retry = self.scope.retry.replace(whole);
         for clause in clauses {
@@ -229,13 +229,13 @@ impl Generator {
                 .collect();
             let mut steps =
                 Vec::from_iter(reference.map(|target| self.assign_to(target, self.get_local(caught))).transpose()?);
-            steps.push(self.into_result(result, Some(statements))?);
+            steps.push(self.giving_result(result, Some(statements))?);
             rungs.push((self.join_tests(OpCode::Or, tests), self.sequence(&steps)));
         }
         self.scope.retry = outer_retry;
         let handlers = in_void(self.ladder(rungs, self.ops.unary(OpCode::Rethrow, self.get_local(caught))));
         let handlers = self.labelled(self.region(RegionKind::Handler, Some(caught)), handlers);
-        let otherwise = self.into_result(result.filter(|_| otherwise.is_some()), otherwise)?;
+        let otherwise = self.giving_result(result.filter(|_| otherwise.is_some()), otherwise)?;
         Ok(self.labelled(whole, in_void(self.ops.conditional(attempt, handlers, otherwise))))
     }
 }

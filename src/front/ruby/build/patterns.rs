@@ -59,7 +59,10 @@ impl Generator {
 
     /// `complaint` is a format for the `details`.
     fn require(&mut self, tests: &mut Tests, test: OpRef, complaint: &str, details: &[Held]) -> Parsed<()> {
-        let Some(reason) = tests.reason else { return Ok(tests.all.push(test)) };
+        let Some(reason) = tests.reason else {
+            tests.all.push(test);
+            return Ok(());
+        };
         let mut items = vec![self.ops.constant(Symbol::new(complaint))];
         items.extend(details.iter().map(|detail| self.held(*detail)).collect::<Parsed<Vec<_>>>()?);
         let note = self.sequence(&[self.set_local(reason, self.new_array(&items)), self.ops.constant(false)]);

@@ -142,8 +142,8 @@ fn get_timer(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<V
 }
 
 fn ask_clock(host: &mut dyn Host, arguments: &[Value], question: fn(ClockId) -> nix::Result<TimeSpec>) -> Flow<Value> {
-    let clock = arguments.first().map_or(Ok(libc::CLOCK_REALTIME as i32), |clock| int(host, clock))?;
-    let answer = question(ClockId::from_raw(clock as libc::clockid_t)).or_errno(host);
+    let clock = arguments.first().map_or(Ok(libc::CLOCK_REALTIME), |clock| int(host, clock).map(|clock| clock as _))?;
+    let answer = question(ClockId::from_raw(clock)).or_errno(host);
     Ok(answer.map_or(-1.0, |time| time.tv_sec() as f64 + time.tv_nsec() as f64 / 1e9).into())
 }
 

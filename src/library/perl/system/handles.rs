@@ -78,9 +78,10 @@ fn push_back(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let Ok(character) = u32::try_from(convert::integer(host, &arguments[1])?) else {
         fail!(host, "Negative character number in ungetc")
     };
-    let pushed = on_channel(host, &arguments[0], |channel| match channel.is_wide() {
-        true => Some(channel.stream.push_back(&utf8::encode(character))),
-        false => u8::try_from(character).ok().map(|byte| channel.stream.push_back(&[byte])),
+    let pushed = on_channel(host, &arguments[0], |channel| {
+        let narrow = u8::try_from(character).ok().map(|byte| vec![byte]);
+        let bytes = if channel.is_wide() { Some(utf8::encode(character).to_vec()) } else { narrow };
+        bytes.map(|bytes| channel.stream.push_back(&bytes))
     })?;
     match pushed {
         Some(Some(())) => Ok(character.into()),

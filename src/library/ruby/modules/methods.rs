@@ -106,7 +106,10 @@ fn remove(ruby: &mut Ruby, module: Module, name: &Value) -> Flow<()> {
 /// `private` and its like: of the methods named, or else of those that follow.
 fn restrict(ruby: &mut Ruby, module: Module, call: &Call, wanted: DefaultVisibility) -> Flow<Value> {
     let (names, result) = match call.arguments {
-        [] => return Ok(module.default_visibility.set(wanted).into_value()),
+        [] => {
+            module.default_visibility.set(wanted);
+            return Ok(Value::Undef);
+        }
         [Value::ArrayRef(names)] => (names.to_vec(), names.clone().into()),
         [name] => (vec![name.clone()], name.clone()),
         names => (names.to_vec(), names.to_vec().into_value()),

@@ -107,7 +107,7 @@ impl Channel {
     pub(super) fn redirect(&mut self, other: Channel) {
         self.stream.consume(self.stream.unread().len());
         (self.mode, self.failure, self.has_given_record) = (other.mode, None, false);
-        std::mem::replace(&mut self.child, other.child).map(processes::reap);
+        std::mem::replace(&mut self.child, other.child).into_iter().for_each(processes::reap);
     }
 
     /// Remembers a failure for `close`.
@@ -143,7 +143,7 @@ impl Channel {
     pub fn abandon(self) -> io::Result<()> {
         let writes = self.mode.writes();
         let (outcome, child) = self.close();
-        child.map(processes::reap);
+        child.into_iter().for_each(processes::reap);
         if writes && child.is_none() { outcome } else { Ok(()) }
     }
 }

@@ -165,7 +165,8 @@ impl Transcoder {
             }
             rest = &rest[read..];
             if result == DecoderResult::InputEmpty {
-                return drop(self.decoder.take_if(|_| is_last));
+                self.decoder.take_if(|_| is_last);
+                return;
             }
         }
     }

@@ -231,7 +231,7 @@ impl Regex {
             return Subject::of_bytes(text);
         }
         let subject = host.matches.examine(text);
-        if facts.has_sharp_s { subject.as_stored() } else { subject }
+        if facts.has_sharp_s { subject.taken_as_stored() } else { subject }
     }
 
     /// Looks for a match, and writes it to `spans`, which a failure leaves as it was.

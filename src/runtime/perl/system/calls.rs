@@ -136,7 +136,10 @@ pub fn swap_disposition(signal: c_int, new: Option<Disposition>) -> SavedDisposi
 
 /// `Command` gives every child the default action for `SIGPIPE`, where it should inherit an ignored one.
 pub fn pass_on_ignored_sigpipe(command: &mut std::process::Command) {
-    let ignore = || Ok(swap_disposition(libc::SIGPIPE, Some(Disposition::Ignore))).map(drop);
+    let ignore = || {
+        swap_disposition(libc::SIGPIPE, Some(Disposition::Ignore));
+        Ok(())
+    };
     if swap_disposition(libc::SIGPIPE, None).is_ignored() {
         // SAFETY: `sigaction` may be called between `fork` and `exec`.
         unsafe { std::os::unix::process::CommandExt::pre_exec(command, ignore) };

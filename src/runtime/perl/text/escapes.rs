@@ -47,7 +47,7 @@ pub struct Stray {
 pub fn braced_number(content: &str, radix: Radix) -> (u32, Option<Stray>) {
     let text = content.trim_matches([' ', '\t']);
     let is_digit_at = |at: usize| text[at..].starts_with(|digit: char| digit.is_digit(radix as u32));
-    let stray = text.char_indices().find(|&(at, found)| !is_digit_at(at) && !(found == '_' && is_digit_at(at + 1)));
+    let stray = text.char_indices().find(|&(at, found)| !(is_digit_at(at) || found == '_' && is_digit_at(at + 1)));
     let digits = text[..stray.map_or(text.len(), |(at, _)| at)].replace('_', "");
     let code = u32::from_str_radix(&format!("0{digits}"), radix as u32).unwrap_or(u32::MAX);
     let stray = stray.map(|(at, found)| {

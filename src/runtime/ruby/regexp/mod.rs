@@ -55,7 +55,7 @@ impl Regexp {
         }
         let mut examined = self.examined.borrow_mut();
         examined.take_if(|subject| !subject.text().is(&content));
-        examined.get_or_insert_with(|| Subject::examine(content).as_stored()).clone()
+        examined.get_or_insert_with(|| Subject::examine(content).taken_as_stored()).clone()
     }
 
     /// Looks for a match at or after the byte `offset`.

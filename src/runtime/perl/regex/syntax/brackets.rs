@@ -99,7 +99,10 @@ impl Reader<'_> {
             Escaped::Character(last) if first > last => {
                 self.fail(format_args!("Invalid [] range \"{}\"", self.since(start)))
             }
-            Escaped::Character(last) if first == last => Ok(self.add(members, Escaped::Character(first))),
+            Escaped::Character(last) if first == last => {
+                self.add(members, Escaped::Character(first));
+                Ok(())
+            }
             Escaped::Character(last) => {
                 self.check_range(start, first, last).map(|()| members.ranges.push(first..=last))
             }

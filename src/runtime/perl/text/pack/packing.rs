@@ -208,7 +208,8 @@ impl<'a> Packer<'a> {
     fn integer(&mut self, item: &Item, IntegerType { size, is_signed, order }: IntegerType) -> Flow<()> {
         if let (1, [Value::Int(ascii @ 0..0x80), rest @ ..]) = (size, self.values) {
             self.values = rest;
-            return Ok(self.out.push_storage(&[*ascii as u8]));
+            self.out.push_storage(&[*ascii as u8]);
+            return Ok(());
         }
         let number = self.next_finite(item)?;
         if size == 1 && !(if is_signed { -128..128 } else { 0..256 }).contains(&number.wrapped()) {

@@ -135,7 +135,10 @@ impl<'a> Unpacker<'a> {
             }
             match rest.first().map(|next| next.count) {
                 _ if !item.is_length => break,
-                _ if self.out.len() == first_value => return Ok(*rest = &[]),
+                _ if self.out.len() == first_value => {
+                    *rest = &[];
+                    return Ok(());
+                }
                 None => fail!(self.host, "Code missing after '/' in unpack"),
                 Some(Count::Exactly(_)) => fail!(self.host, "Count after length/code in unpack"),
                 Some(_) if was_at_end => fail!(self.host, "length/code after end of string in unpack"),

@@ -119,7 +119,7 @@ impl Chain {
         };
         format!(
             "$log = +''
-            lexical1, lexical2, lexical9, lexical10 = $global1, $global2, $global9, $global10 = 1, 2, 9, 10
+            lexical1, lexical2, lexical9, lexical10 = ($global1, $global2, $global9, $global10 = 1, 2, 9, 10)
             def seen(index, value) = ($log << index.to_s; value)
             print ['before', {middle}, 'after'].join('|'), '|', $log"
         )

@@ -123,15 +123,16 @@ enum Rounding {
 }
 
 impl Rounding {
-    /// `number * scale`, rounded. The product is inexact, so each candidate is scaled back and compared.
+    /// `number * scale`, rounded. The product is inexact, and this corrects for that exactly as far as CRuby does.
     fn apply(self, number: f64, scale: f64) -> f64 {
         let near = (number * scale).round();
         let below = if near / scale > number { near - 1.0 } else { near };
         let (middle, is_positive) = ((below + 0.5) / scale, number > 0.0);
         let goes_up = match self {
+            Rounding::Down => below < (number * scale).floor(),
+            Rounding::Up => below < (number * scale).ceil(),
             _ if below / scale == number => false,
-            Rounding::Down => false,
-            Rounding::Up => true,
+            Rounding::HalfUp if scale != 1.0 && near.abs() > (number * scale).abs() => near > below,
             _ if number != middle => number > middle,
             Rounding::HalfUp => is_positive,
             Rounding::HalfDown => !is_positive,

@@ -210,20 +210,14 @@ impl Directive {
     }
 }
 
-/// CRuby takes a number that reads as a tie, such as 12.345 in two places, to be one, and rounds it to the even digit.
-/// This moves it to that side. `kept` gives the count of digits that stay, from the decimal exponent.
+/// CRuby takes a number within rounding error of a tie, such as 12.345 in two places, to be one, and rounds it to the
+/// even digit. `kept` gives the count of digits that stay, from the decimal exponent.
 fn toward_even(size: f64, kept: impl Fn(i64) -> i64) -> f64 {
-    let shortest = format!("{size:e}").replace('.', "");
-    match shortest.split_once('e').map(|(digits, exponent)| (digits.as_bytes(), kept(exponent.parse().unwrap_or(0)))) {
-        Some(([earlier @ .., last, b'5'], count @ ..=14)) if earlier.len() as i64 + 1 == count => {
-            if last % 2 == 0 {
-                size.next_down()
-            } else {
-                size.next_up()
-            }
-        }
-        _ => size,
-    }
+    let exponent = size.log10().floor().clamp(-999.0, 999.0) as i64;
+    let (count, power) = (kept(exponent), |exponent: i64| 10f64.powi(exponent as i32));
+    let scale = power(count - 1 - exponent);
+    let (whole, error) = ((size * scale).floor(), (2.0 * size * scale + 7.0 * power(count - 1)) * f64::EPSILON);
+    if (1..=14).contains(&count) && (size * scale - whole - 0.5).abs() <= error { (whole + whole % 2.0) / scale } else { size }
 }
 
 fn spell(letter: u8, lead: &str, filler: char, fewest: usize, digits: &str) -> Str {

@@ -30,7 +30,7 @@ module Kernel
     found = Perlite.method_of(self, name)
     return Method.__bound(found, self) if found
     return Method.__missing(name, self) if respond_to_missing?(name, true)
-    raise NameError.new("undefined method '#{name}' for an instance of #{self.class}", name, receiver: self)
+    raise NameError.new("undefined method '#{name}' for class '#{Perlite.class_or_singleton(self)}'", name, receiver: self)
   end
 
   def public_method(name)

@@ -92,7 +92,7 @@ class Hash
 end
 
 class Float
-  def to_json(*) = finite? ? to_s : raise(JSON::GeneratorError, "#{self} not allowed in JSON")
+  def to_json(*) = finite? ? to_s.sub(".0e", "e") : raise(JSON::GeneratorError, "#{self} not allowed in JSON")
 end
 
 [Integer, TrueClass, FalseClass].each { |plain| plain.define_method(:to_json) { |*| to_s } }

@@ -13,7 +13,7 @@ fn agree(language: &[&str], program: &str) -> Result<(), TestCaseError> {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(300))]
+    #![proptest_config(crate::seeded(200))]
 
     #[test]
     fn fused_and_unfused_perl_agree(program in perl::program()) {

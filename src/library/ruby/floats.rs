@@ -3,8 +3,8 @@
 use std::f64::consts;
 
 use super::numbers::whole;
-use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Error, Outcome, Ruby, State, float_text, methods, raise};
+use crate::runtime::{Flow, Unwind};
 use crate::value::Value;
 use crate::value::ruby::{Symbol, sym};
 
@@ -95,10 +95,12 @@ fn within(ruby: &mut Ruby, name: &str, number: f64, domain: std::ops::RangeInclu
     if domain.contains(&number) || number.is_nan() {
         return Ok(number);
     }
-    let class = ruby.own_constant(ruby.core.math, sym!("DomainError"))?.unwrap_or_default();
-    let error =
-        ruby.send(&class, sym!("new"), &[format!("Numerical argument is out of domain - {name}").into_value()])?;
-    Err(ruby.throw(error))
+    Err(domain_error(ruby, format!("Numerical argument is out of domain - {name}")))
+}
+
+pub(super) fn domain_error(ruby: &mut Ruby, message: String) -> Unwind {
+    let class = ruby.core.math.constants.borrow().get(&sym!("DomainError")).cloned().unwrap_or_default();
+    ruby.send(&class, sym!("new"), &[message.into_value()]).map_or_else(|unwind| unwind, |error| ruby.throw(error))
 }
 
 /// An integer too large for a float is scaled down first.

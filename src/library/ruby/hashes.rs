@@ -54,6 +54,8 @@ methods! { HASH = |ruby, map: &Map, call|
         false => enumerator(ruby, call, "each")?,
     };
     "__each" () => each(map, |(key, value)| ruby.yield_to(call.block, &[key, value]).map(drop)).map(|()| call.receiver)?;
+    "__each_key" () => each(map, |(key, _)| ruby.yield_to(call.block, &[key]).map(drop)).map(|()| call.receiver)?;
+    "__each_value" () => each(map, |(_, value)| ruby.yield_to(call.block, &[value]).map(drop)).map(|()| call.receiver)?;
     "delete" (key: &Value) => {
         ruby.check_frozen(call.receiver)?;
         match ruby.locate(map, key)?.1.and_then(|position| map.remove_at(position)) {

@@ -17,6 +17,11 @@ methods! { INTEGER = |ruby, number: &Value, call|
     "^" (other: &Value) => operate::<arithmetic::Xor>(ruby, number, "^", other, |left, right| left ^ right)?;
     "<<" (count: i64) => shift_left(ruby, number, count)?;
     ">>" (count: i64) => shift_left(ruby, number, count.saturating_neg())?;
+    "digits" (radix: Option<&Value>) => digits(ruby, number, radix.unwrap_or(&Value::Int(10)))?;
+    "[]" (first: &Value, length: Option<&Value>) => match (number, first, length) {
+        (Value::Int(number), Value::Int(index @ 0..), None) => Value::Int(number >> index.min(&63) & 1),
+        _ => ruby.send_call(crate::value::ruby::sym!("__bits"), call)?,
+    };
     "even?" () => !is_odd(number);
     "odd?" () => is_odd(number);
     "to_i to_int ord numerator" () => number;
@@ -53,6 +58,28 @@ fn operand(ruby: &mut Ruby, value: &Value) -> Flow<BigInt> {
 
 fn is_odd(number: &Value) -> bool {
     if let Value::Int(number) = number { number & 1 == 1 } else { big(number).is_some_and(|number| number.is_odd()) }
+}
+
+/// The lowest first.
+fn digits(ruby: &mut Ruby, number: &Value, radix: &Value) -> Flow<Vec<Value>> {
+    if let (&Value::Int(number @ 0..), &Value::Int(radix @ 2..)) = (number, radix) {
+        let quotients = std::iter::successors(Some(number), |rest| Some(rest / radix).filter(|rest| *rest > 0));
+        return Ok(quotients.map(|rest| Value::Int(rest % radix)).collect());
+    }
+    let (number, radix) = (wide(number), operand(ruby, radix)?);
+    match u32::try_from(&radix) {
+        _ if radix.is_negative() => raise!(ruby, Argument, "negative radix"),
+        Ok(0 | 1) => raise!(ruby, Argument, "invalid radix {radix}"),
+        _ if number.is_negative() => Err(super::floats::domain_error(ruby, "out of domain".into())),
+        Ok(small @ ..=256) => {
+            Ok(number.to_radix_le(small).1.into_iter().map(|digit| u32::from(digit).into()).collect())
+        }
+        _ => {
+            let quotients =
+                std::iter::successors(Some(number), |rest| Some(rest / &radix).filter(|rest| !rest.is_zero()));
+            Ok(quotients.map(|rest| (rest % &radix).into()).collect())
+        }
+    }
 }
 
 fn shift_left(ruby: &mut Ruby, number: &Value, count: i64) -> Flow<Value> {

@@ -1,7 +1,8 @@
 //! Loading code: the library's own files, and the program's.
 
+use super::{records, sets};
 use crate::runtime::ruby::{Origin, Outcome, Script, State, characters, methods};
-use crate::value::ruby::Symbol;
+use crate::value::ruby::{Module, Symbol};
 use crate::value::{Str, Value};
 
 /// Each file of `loaded/`, and the constants that load it. One with none waits to be required.
@@ -60,6 +61,16 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         }
         let script = Script { text: characters::utf8(text), file: "<internal>".into(), line: 1, origin: Origin::BuiltIn };
         ruby.host.evaluate(script, None).map(|_| true)?
+    };
+    // Gives a class that has just been opened its native methods.
+    "adopt" (class: Module) => {
+        let singleton = ruby.singleton_class(&class.into())?;
+        let tables = match ruby.module_name(class).as_str() {
+            "Set" => vec![(class, sets::SET)],
+            "Struct" => vec![(class, records::RECORD), (class, records::STRUCT)],
+            _ => vec![(class, records::RECORD), (singleton, records::DATA_CLASS)],
+        };
+        tables.into_iter().for_each(|(module, table)| super::define_methods(ruby, module, table))
     };
     "run_file" (text: Str, file: Str) => ruby.host.evaluate(Script { text, file, line: 1, origin: Origin::File }, None)?;
 }

@@ -9,6 +9,7 @@
 mod arrays;
 mod bindings;
 mod exceptions;
+mod fibers;
 mod files;
 mod floats;
 mod hashes;
@@ -27,6 +28,7 @@ mod ranges;
 mod records;
 mod regexps;
 pub mod signals;
+mod sets;
 mod strings;
 mod support;
 mod system;
@@ -93,12 +95,18 @@ fn define_natives(state: &State) {
         (core.random, PUBLIC, &[random::RANDOM]),
         (core.string, PUBLIC, strings::TABLES),
         (core.symbol, PUBLIC, &[strings::SYMBOL]),
-        (core.array, PUBLIC, &[arrays::READING, arrays::changing::CHANGING, arrays::combining::COMBINING]),
+        (
+            core.array,
+            PUBLIC,
+            &[arrays::READING, arrays::changing::CHANGING, arrays::combining::COMBINING, arrays::grouping::GROUPING],
+        ),
         (core.hash, PUBLIC, &[hashes::HASH]),
         (core.range, PUBLIC, &[ranges::RANGE]),
         (core.regexp, PUBLIC, &[regexps::REGEXP]),
         (singleton_of(core.regexp, state), PUBLIC, &[regexps::REGEXP_CLASS]),
         (core.match_data, PUBLIC, &[regexps::MATCH_DATA]),
+        (core.fiber, PUBLIC, &[fibers::FIBER]),
+        (singleton_of(core.fiber, state), PUBLIC, &[fibers::FIBER_CLASS]),
         (core.io, PUBLIC, &[ports::IO]),
         (support, PUBLIC, &[support::SYNTAX, support::HELPERS, loading::SUPPORT, packing::SUPPORT]),
         (
@@ -119,7 +127,6 @@ fn define_table(state: &State, module: Module, table: &'static [NativeMethod], v
     }
 }
 
-/// For a table that is not the library's own.
 pub fn define_methods(state: &State, module: Module, table: &'static [NativeMethod]) {
     define_table(state, module, table, PUBLIC);
 }

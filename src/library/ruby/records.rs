@@ -22,14 +22,6 @@ methods! { SUPPORT = |ruby, support: &Value, call|
     };
     "fill" (record: &Value, values: crate::value::Array) => fill(ruby, record, &values.to_vec())?;
     "values" (record: &Value) => values(ruby, record);
-    // Gives the methods below to a class.
-    "adopt" (class: Module, kind: Symbol) => {
-        let (instance, own) = if kind == sym!("struct") { (STRUCT, &[][..]) } else { (&[][..], DATA_CLASS) };
-        let singleton = ruby.singleton_class(&class.into())?;
-        [(class, RECORD), (class, instance), (singleton, own)].into_iter().for_each(|(module, table)| {
-            super::define_table(ruby, module, table, super::PUBLIC)
-        })
-    };
 }
 
 methods! { RECORD = |ruby, record: &Value, call|

@@ -131,12 +131,6 @@ methods! { HELPERS = |ruby, support: &Value, call|
     };
     "class_or_singleton" (object: &Value) => ruby.class_of(object);
     "attribute" (class: Module, name: Symbol, field: Symbol) => modules::methods::define_attribute(ruby, class, name, field)?;
-    "start_fiber" (fiber: &Value) => {
-        let payload = ruby.host.new_fiber()?;
-        _ = fiber.holder().map(|holder| holder.payload.set(payload));
-    };
-    "resume" (fiber: &Value, message: &Value) => ruby.host.resume_fiber(fiber, Ok(message.clone()))?;
-    "suspend" (message: &Value) => ruby.host.suspend_fiber(message.clone())?;
     "collect" () => ruby.collector.collect();
     "collections" () => ruby.collector.collections.get();
     "pause_collector" (is_paused: &Value) => ruby.collector.is_paused.replace(is_paused.is_truthy());

@@ -117,7 +117,7 @@ impl Machine {
 
     pub(super) fn switch_back(&mut self, value: Value) -> Flow<Value> {
         let Some(yielder) = self.ruby_side.fibers.yielder else {
-            raise!(self.ruby(), Fiber, "can't yield from root fiber")
+            raise!(self.ruby(), Fiber, "attempt to yield on a not resumed fiber")
         };
         // SAFETY: the yielder lives at the bottom of the running fiber's native stack.
         unsafe { &*yielder }.suspend(value)

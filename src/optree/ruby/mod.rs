@@ -130,9 +130,19 @@ pub struct Stepping {
     pub limit: u32,
     pub is_inclusive: bool,
     pub yields: Yields,
-    /// The array that gets the block's results.
-    pub results: Option<u32>,
+    /// The local that keeps the element meanwhile.
+    pub item: Option<u32>,
+    pub results: Results,
     pub block: u32,
+}
+
+/// What a loop does with the result of its block.
+#[derive(Clone, Copy)]
+pub enum Results {
+    Ignored,
+    AppendedTo(u32),
+    /// Only a result of the other truth is of interest.
+    IgnoredIf(bool),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

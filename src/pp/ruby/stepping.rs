@@ -15,7 +15,7 @@ use super::operands::Place;
 use crate::machine::ruby::Role;
 use crate::machine::{FrameKind, Machine, Next};
 use crate::optree::path::{Kind, Operand};
-use crate::optree::ruby::{Scope, Stepping, Yields};
+use crate::optree::ruby::{Results, Scope, Stepping, Yields};
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::runtime::Want;
 use crate::runtime::perl::signals;
@@ -34,30 +34,44 @@ pub fn recognise(invocation: OpRef) {
 }
 
 fn stepping_of(invocation: OpRef) -> Option<Stepping> {
-    use OpCode::{GetLocal, OptElement, OptLess, OptLessEqual, OptPlus, OptShiftLeft, OptSize, Restart, TestCompare};
+    let after = invocation.next.get()?;
+    let round = |first: Next, results| loop_from(first, invocation, results);
+    match after.code() {
+        _ if invocation.want() == Want::Void => round(Some(after), Results::Ignored),
+        OpCode::OptShiftLeft if after.want() == Want::Void => {
+            round(after.next.get(), Results::AppendedTo(slot(&after.operands.get().left)?))
+        }
+        OpCode::TestTruth => round(after.other.get(), Results::IgnoredIf(true))
+            .or_else(|| round(after.next.get(), Results::IgnoredIf(false))),
+        _ => None,
+    }
+}
+
+/// Matches the ops from `first`: an increment, the jump back, the test, the arguments, and `invocation`.
+fn loop_from(first: Next, invocation: OpRef, results: Results) -> Option<Stepping> {
+    use OpCode::{GetLocal, OptElement, OptLess, OptLessEqual, OptPlus, OptSize, Restart, TestCompare};
     let onward = |op: &OpRef| if op.is(Restart) || op.is(TestCompare) { op.other.get() } else { op.next.get() };
-    let mut ops = std::iter::successors(invocation.next.get(), onward).peekable();
-    let mut next_is = |code| ops.next_if(|op| op.is(code)).map(|op| (op, op.operands.get()));
-    let results = match invocation.want() {
-        Want::Void => None,
-        _ => Some(slot(&next_is(OptShiftLeft).filter(|(op, _)| op.want() == Want::Void)?.1.left)?),
-    };
+    let mut ops = std::iter::successors(first, onward).peekable();
+    let mut next_is = |code| ops.next_if(|op| op.is(code)).map(|op| (op.was.get(), op.operands.get()));
     let (_, increment) = next_is(OptPlus).filter(|(_, sum)| matches!(sum.right.value, Value::Int(1)))?;
     let counter = slot(&increment.left).filter(|counter| slot(&increment.target) == Some(*counter))?;
     next_is(Restart)?;
     let array = next_is(OptSize).and_then(|(_, size)| slot(&size.left));
-    let (test, compared) = next_is(TestCompare)
-        .filter(|(op, sides)| matches!(op.was.get(), OptLess | OptLessEqual) && slot(&sides.left) == Some(counter))?;
-    let element = next_is(OptElement)
-        .map(|(_, parts)| array.is_some() && [slot(&parts.left), slot(&parts.right)] == [array, Some(counter)]);
-    let yields = match (element, next_is(GetLocal).map(|(_, read)| slot(&read.left) == Some(counter))) {
-        (None, Some(true)) => Yields::Counter,
-        (Some(true), None) => Yields::Element,
-        (Some(true), Some(true)) => Yields::ElementAndCounter,
+    let (test, sides) = next_is(TestCompare)
+        .filter(|(test, sides)| matches!(test, OptLess | OptLessEqual) && slot(&sides.left) == Some(counter))?;
+    let element = next_is(OptElement).map(|(_, parts)| parts);
+    let (item, read) =
+        (element.and_then(|parts| slot(&parts.target)), next_is(GetLocal).and_then(|(_, read)| slot(&read.left)));
+    let yields = match element
+        .map(|parts| array.is_some() && [slot(&parts.left), slot(&parts.right)] == [array, Some(counter)])
+    {
+        None if read == Some(counter) => Yields::Counter,
+        Some(true) if read == item => Yields::Element,
+        Some(true) if read == Some(counter) && item.is_none() => Yields::ElementAndCounter,
         _ => return None,
     };
-    let (limit, block) = (array.or(slot(&compared.right))?, slot(&invocation.operands.get().right)?);
-    let stepping = Stepping { counter, limit, is_inclusive: test.was.get() == OptLessEqual, yields, results, block };
+    let (limit, block) = (array.or(slot(&sides.right))?, slot(&invocation.operands.get().right)?);
+    let stepping = Stepping { counter, limit, is_inclusive: test == OptLessEqual, yields, item, results, block };
     ops.next().is_some_and(|op| std::ptr::eq(op, invocation)).then_some(stepping)
 }
 
@@ -66,10 +80,16 @@ fn stepping_of(invocation: OpRef) -> Option<Stepping> {
 pub fn leave<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
     let result = Source::take(vm, &op.operands.get().left);
     let Some((scope, stepping, base)) = running_loop(vm) else { return vm.leave_scope(result) };
-    let results = match stepping.results.map(|slot| vm.stack.slot_at(base, slot)) {
-        Some(Value::ArrayRef(results)) if accepts(results.header(), Kind::Local, &result) => Some(results.clone()),
-        Some(_) => return vm.leave_scope(result),
-        None => None,
+    let results = match stepping.results {
+        Results::Ignored => None,
+        Results::IgnoredIf(truth) if result.is_truthy() == truth => None,
+        Results::AppendedTo(slot)
+            if let Value::ArrayRef(results) = vm.stack.slot_at(base, slot)
+                && accepts(results.header(), Kind::Local, &result) =>
+        {
+            Some(results.clone())
+        }
+        _ => return vm.leave_scope(result),
     };
     let Some(first) = step(vm, scope, stepping, base) else { return vm.leave_scope(result) };
     if let Some(results) = results {
@@ -106,7 +126,9 @@ fn step(vm: &mut Machine, scope: &'static Scope, stepping: &Stepping, base: usiz
             let array = array.clone();
             let element = peek::inside(peek::stored_elements(&array)).at(counter as usize)?;
             match stepping.yields {
-                Yields::Element => vm.restart_block(scope, std::slice::from_ref(element)),
+                Yields::Element => vm.restart_block(scope, std::slice::from_ref(element)).inspect(|_| {
+                    stepping.item.inspect(|slot| vm.stack.slot_at_mut(base, *slot).overwrite(element.clone()));
+                }),
                 Yields::Counter => vm.restart_block(scope, &*ManuallyDrop::new([Value::Int(counter)])),
                 Yields::ElementAndCounter => vm.restart_block(scope, &[element.clone(), Value::Int(counter)]),
             }

@@ -217,7 +217,11 @@ fn toward_even(size: f64, kept: impl Fn(i64) -> i64) -> f64 {
     let (count, power) = (kept(exponent), |exponent: i64| 10f64.powi(exponent as i32));
     let scale = power(count - 1 - exponent);
     let (whole, error) = ((size * scale).floor(), (2.0 * size * scale + 7.0 * power(count - 1)) * f64::EPSILON);
-    if (1..=14).contains(&count) && (size * scale - whole - 0.5).abs() <= error { (whole + whole % 2.0) / scale } else { size }
+    if (1..=14).contains(&count) && (size * scale - whole - 0.5).abs() <= error {
+        (whole + whole % 2.0) / scale
+    } else {
+        size
+    }
 }
 
 fn spell(letter: u8, lead: &str, filler: char, fewest: usize, digits: &str) -> Str {

@@ -30,7 +30,6 @@ macro_rules! core_modules {
     (classes { $($class:ident $name:literal $(< $parent:ident)? $(as $storage:ident)?;)* }
      modules { $($module:ident $module_name:literal;)* }) => {
         /// The classes and modules that native code refers to.
-        #[allow(dead_code, reason = "some are here only to exist from the start")]
         pub struct Core {
             $(pub $class: Module,)*
             $(pub $module: Module,)*

@@ -4,6 +4,7 @@
 
 pub mod changing;
 pub mod combining;
+pub mod grouping;
 pub mod sorting;
 
 use std::cmp::Ordering;
@@ -160,6 +161,12 @@ fn compare(ruby: &mut Ruby, left: &Array, right: &Array) -> Flow<Value> {
 
 /// Floats are added with Kahan and Babuška's compensation for what each addition loses.
 fn sum(ruby: &mut Ruby, array: &Array, mut total: Value, block: &Value) -> Flow<Value> {
+    let exact = |sum: i64, item: &Value| if let Value::Int(item) = item { sum.checked_add(*item) } else { None };
+    if let (Value::Int(initial), true) = (&total, block.is_nil())
+        && let Some(sum) = array.elements().iter().try_fold(*initial, exact)
+    {
+        return Ok(sum.into());
+    }
     let mut lost = 0.0;
     let settled = |total: &Value, lost: f64| {
         if let Value::Float(sum) = total { (sum.get() + lost).into() } else { total.clone() }

@@ -133,11 +133,32 @@ class Array
   end
   alias index find_index
 
+  def find(if_none = nil)
+    return to_enum(:find, *if_none) unless block_given?
+    index = 0
+    while index < size
+      item = self[index]
+      return item if yield item
+      index += 1
+    end
+    if_none&.call
+  end
+  alias detect find
+
+  def each_cons(length)
+    raise ArgumentError, "invalid size" if (length = Perlite.integer(length)) <= 0
+    return to_enum(:each_cons, length) { [size - length + 1, 0].max } unless block_given?
+    index = -1
+    yield self[index, length] while (index += 1) + length <= size
+    self
+  end
+
   def count(wanted = (asks_block = true; nil))
     return size if asks_block && !block_given?
+    return count { |item| Perlite.same?(item, wanted) } unless asks_block
     count = index = 0
     while index < size
-      count += 1 if asks_block ? yield(self[index]) : Perlite.same?(self[index], wanted)
+      count += 1 if yield self[index]
       index += 1
     end
     count
@@ -240,6 +261,9 @@ class Array
   def fetch_values(*indexes, &block) = indexes.map { |index| fetch(index, &block) }
   def dig(index, *keys) = keys.empty? ? at(index) : Perlite.dig(at(index), keys)
   def drop(count) = self[Perlite.count(count, "attempt to drop negative size"), size] || []
+  def tally(counts = nil) = counts ? each { |item| counts[item] = counts.fetch(item, 0) + 1 } && counts : __tally
+  def group_by(&key_of) = key_of ? __group(map(&key_of)) : to_enum(:group_by)
+  def flat_map(&block) = block ? map(&block).flatten(1) : to_enum(:flat_map)
   def minmax(&block) = [min(&block), max(&block)]
   def take(count) = first(Perlite.count(count, "attempt to take negative size"))
   def assoc(key) = find { |item| Array === item && item[0] == key }
@@ -272,26 +296,22 @@ class Array
 
   def combination(count, &block)
     return to_enum(:combination, count) { Perlite.binomial(size, count) } unless block
-    Perlite.choose(dup, count, [], 0, 1, &block)
-    self
+    __choose(count, false, false, &block)
   end
 
   def repeated_combination(count, &block)
     return to_enum(:repeated_combination, count) { Perlite.binomial(size + count - 1, count) } unless block
-    Perlite.choose(dup, count, [], 0, 0, &block)
-    self
+    __choose(count, false, true, &block)
   end
 
   def permutation(count = size, &block)
     return to_enum(:permutation, count) { Perlite.binomial(size, count) * (1..count).inject(1, :*) } unless block
-    Perlite.arrange(dup, count, [], [], &block) if count.between?(0, size)
-    self
+    __choose(count, true, false, &block)
   end
 
   def repeated_permutation(count, &block)
     return to_enum(:repeated_permutation, count) { count < 0 ? 0 : size**count } unless block
-    Perlite.arrange(dup, count, [], nil, &block) if count >= 0
-    self
+    __choose(count, true, true, &block)
   end
 
   def bsearch(&block) = block ? bsearch_index(&block)&.then { |index| self[index] } : to_enum(:bsearch)
@@ -320,24 +340,4 @@ end
 
 class << Perlite
   def binomial(total, count) = count < 0 || count > total ? 0 : (1..count).inject(1) { |product, index| product * (total - index + 1) / index }
-
-  def choose(items, count, chosen, first, stride, &block)
-    return (yield chosen.dup if count == 0) if count <= 0
-    first.upto(items.size - 1 - (count - 1) * stride) do |index|
-      choose(items, count - 1, chosen << items[index], index + stride, stride, &block)
-      chosen.pop
-    end
-  end
-
-  # Without `used`, an item may come more than once.
-  def arrange(items, count, chosen, used, &block)
-    return yield chosen.dup if count == 0
-    items.each_index do |index|
-      next if used && used[index]
-      used[index] = true if used
-      arrange(items, count - 1, chosen << items[index], used, &block)
-      chosen.pop
-      used[index] = false if used
-    end
-  end
 end

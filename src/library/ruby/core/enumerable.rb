@@ -266,8 +266,8 @@ module Enumerable
     Perlite.sort_by(items, items.map(&key_of))
   end
 
-  def min_by(count = nil, &block) = !block ? to_enum(:min_by) : count ? sort_by(&block).first(count) : Perlite.extreme(self, -1, &block)
-  def max_by(count = nil, &block) = !block ? to_enum(:max_by) : count ? sort_by(&block).reverse!.first(count) : Perlite.extreme(self, 1, &block)
+  def min_by(count = nil, &block) = !block ? to_enum(:min_by) : count ? sort_by(&block).first(count) : (items = to_a).__extreme(items.map(&block), -1)
+  def max_by(count = nil, &block) = !block ? to_enum(:max_by) : count ? sort_by(&block).reverse!.first(count) : (items = to_a).__extreme(items.map(&block), 1)
   def minmax_by(&block) = block ? to_a.map { |item| [yield(item), item] }.then { |keyed| [keyed.min_by(&:first), keyed.max_by(&:first)].map { |pair| pair&.last } } : to_enum(:minmax_by)
   def sort(&block) = to_a.sort(&block)
   def min(count = nil, &block) = to_a.min(count, &block)
@@ -314,16 +314,5 @@ class << Perlite
   def first_items(source, count)
     raise TypeError, "wrong argument type #{source.class} (must respond to :each)" unless source.respond_to?(:each)
     source.to_enum.take(count)
-  end
-
-  # The item whose key is on the side of all others that `sign` says.
-  def extreme(items, sign)
-    best = best_key = is_set = nil
-    items.each do |item|
-      key = yield item
-      next if is_set && order(key, best_key) != sign
-      best, best_key, is_set = item, key, true
-    end
-    best
   end
 end

@@ -11,8 +11,8 @@ class << Hash
 end
 
 class Hash
-  def each_key = block_given? ? __each { |key, _| yield key } : to_enum(:each_key)
-  def each_value = block_given? ? __each { |_, value| yield value } : to_enum(:each_value)
+  def each_key(&block) = block ? __each_key(&block) : to_enum(:each_key)
+  def each_value(&block) = block ? __each_value(&block) : to_enum(:each_value)
   def value?(wanted) = values.include?(wanted)
   alias has_value? value?
   def key(wanted) = rassoc(wanted)&.first
@@ -20,7 +20,7 @@ class Hash
   def rassoc(wanted) = find { |_, value| Perlite.same?(value, wanted) }
   def values_at(*keys) = keys.map { |key| self[key] }
   def fetch_values(*keys, &block) = keys.map { |key| fetch(key, &block) }
-  def dig(key, *keys) = Perlite.dig(self[key], keys)
+  def dig(key, *keys) = keys.empty? ? self[key] : Perlite.dig(self[key], keys)
   def invert = to_a.to_h(&:reverse)
   def except(*keys) = keys.each_with_object({}.update(self)) { |key, rest| rest.delete(key) }
   def compact = reject { |_, value| value.nil? }

@@ -143,6 +143,7 @@ class Integer
   end
 
   def divmod(other) = Integer === other ? [self / other, self % other] : [div(other), self % other]
+  def between?(low, high) = self >= low && self <= high
   def integer? = true
   def succ = self + 1
   alias next succ
@@ -174,20 +175,11 @@ class Integer
     (self >> excess).to_f / (other >> excess)
   end
 
-  def [](first, length = nil)
-    return self >> first & 1 if Integer === first && !length
-    length ||= 1
+  private
+
+  def __bits(first, length = 1)
     first, length = first.begin, first.end && first.size if Range === first
     length ? (self >> first) & ((1 << length) - 1) : self >> first
-  end
-
-  def digits(radix = 10)
-    raise ArgumentError, radix < 0 ? "negative radix" : "invalid radix #{radix}" if radix < 2
-    raise Math::DomainError, "out of domain" if self < 0
-    return to_s.bytes.reverse!.map! { |byte| byte - 48 } if radix == 10
-    digits, rest = [self % radix], self
-    digits << rest % radix while (rest /= radix) > 0
-    digits
   end
 end
 

@@ -46,24 +46,11 @@ class Binding
 end
 
 class << Fiber
-  def yield(*values) = Perlite.delivered(Perlite.suspend(values.size > 1 ? values : values[0]))
-  def current = Perlite.running_fiber
   def [](key) = current.storage[key]
 
   def []=(key, value)
     current.storage[key] = value
   end
-end
-
-class << Perlite
-  def running_fiber = @fiber ||= Fiber.allocate.tap { |root| root.instance_variable_set(:@__state, :resumed) }
-
-  def running_fiber=(fiber)
-    @fiber = fiber
-  end
-
-  # A fiber is resumed with an array of values, or with a proc to run in it.
-  def delivered(message) = Proc === message ? message.call : message.size > 1 ? message : message[0]
 end
 
 class Fiber
@@ -75,38 +62,12 @@ class Fiber
 
   def alive? = @__state != :terminated
   def storage = @__storage ||= {}
-  def resume(*values) = __switch(values)
   def inspect = "#{to_s.chop} (#{@__state})>"
-
-  def raise(*arguments)
-    Kernel.raise FiberError, "cannot raise exception on unborn fiber" if @__state == :created
-    __switch(-> { Kernel.raise(*arguments) })
-  end
-
-  def kill
-    @__state == :suspended ? __switch(-> { throw self }) : @__state = :terminated
-    self
-  end
 
   private
 
-  def __switch(message)
-    resumer = Perlite.running_fiber
-    Kernel.raise FiberError, "attempt to resume a terminated fiber" if @__state == :terminated
-    Kernel.raise FiberError, "attempt to resume the current fiber" if equal?(resumer)
-    Kernel.raise FiberError, "attempt to resume a resuming fiber" if @__state == :resumed
-    message = __start(message) if @__state == :created
-    @__state, Perlite.running_fiber = :resumed, self
-    begin
-      Perlite.resume(self, message)
-    ensure
-      Perlite.running_fiber = resumer
-      @__state = :suspended if alive?
-    end
-  end
-
-  def __start(values)
-    Perlite.start_fiber(self)
+  # Killing a fiber throws it.
+  def __whole_run(*values)
     lambda do
       catch(self) { @__body.call(*values) }
     ensure

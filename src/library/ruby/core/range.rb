@@ -1,6 +1,9 @@
 # Range.
 
 class Range
+  alias __count count
+  alias __sum sum
+
   def initialize(first, last, is_exclusive = false)
     Perlite.check(self)
     Perlite.range(first, last, is_exclusive)
@@ -58,13 +61,13 @@ class Range
   end
 
   def count(*wanted, &block)
-    return Enumerable.instance_method(:count).bind_call(self, *wanted, &block) if block || !wanted.empty?
+    return __count(*wanted, &block) if block || !wanted.empty?
     @__begin.nil? || @__end.nil? ? Float::INFINITY : __integers? ? size : to_a.size
   end
 
   def sum(initial = 0, &block)
     return initial + size * (2 * @__begin + size - 1) / 2 if !block && __integers?
-    Enumerable.instance_method(:sum).bind_call(self, initial, &block)
+    __sum(initial, &block)
   end
 
   def first(count = nil)

@@ -3,7 +3,7 @@
 require "perlite/struct"
 
 class Data
-  Perlite.adopt(self, :data)
+  Perlite.adopt(self)
 
   class << self
     def __initialized(*values, **keywords, &block)

@@ -67,17 +67,17 @@ class Enumerator
   alias with_object each_with_object
 
   def peek_values
+    raise @__stop.dup if @__stop
     @__fiber ||= Fiber.new { __stop(each { |*values| Fiber.yield(values) }) }
-    @__ahead ||= @__stop || @__fiber.resume
-    StopIteration === @__ahead ? raise(@__ahead.dup) : @__ahead
+    @__ahead ||= @__fiber.resume || raise(@__stop.dup)
   rescue Exception
-    @__fiber = nil unless @__stop
+    @__fiber = nil
     raise
   end
 
-  def next_values = peek_values.tap { @__ahead = nil }
-  def peek = Perlite.delivered(peek_values)
-  def next = Perlite.delivered(next_values)
+  def next_values = (values = peek_values; @__ahead = nil; values)
+  def peek = (values = peek_values).size > 1 ? values : values[0]
+  def next = (values = next_values).size > 1 ? values : values[0]
   def rewind = (@__fiber = @__ahead = @__stop = nil; self)
   def +(other) = Chain.new(self, other)
 
@@ -88,6 +88,7 @@ class Enumerator
 
   private def __stop(result)
     @__stop = StopIteration.new("iteration reached an end").tap { |stop| stop.instance_variable_set(:@__result, result) }
+    nil
   end
 
   class Chain < Enumerator

@@ -2,41 +2,21 @@
 
 class Set
   include Enumerable
+  Perlite.adopt(self)
 
   def self.[](*items) = new(items)
 
   def initialize(items = nil, &block)
     @__table = {}
-    merge(block ? items.map(&block) : items) unless items.nil?
+    __add_all(block ? items.map(&block) : __items(items).to_a) unless items.nil?
   end
 
-  def size = @__table.size
-  alias length size
-  def empty? = @__table.empty?
-  def include?(item) = @__table.key?(item)
-  alias member? include?
-  alias === include?
   def to_a = @__table.keys
   def to_set = self
   def join(separator = nil) = to_a.join(separator)
-  def each(&block) = block ? @__table.each_key(&block) && self : to_enum(:each)
+  def each(&block) = block ? @__table.__each_key(&block) && self : to_enum(:each)
 
-  def add(item)
-    Perlite.check(self)
-    @__table[item] = true
-    self
-  end
-  alias << add
-
-  def merge(*sources)
-    table = __changing
-    sources.each { |source| Set === source ? table.update(source.__table) : __items(source).each { |item| table[item] = true } }
-    self
-  end
-
-  def add?(item) = (add(item) unless include?(item))
-  def delete(item) = (__changing.delete(item); self)
-  def delete?(item) = (delete(item) if include?(item))
+  def merge(*sources) = (sources.each { |source| __add_all(__items(source).to_a) }; self)
   def clear = (__changing.clear; self)
   def replace(items) = __items(items).to_a.then { |all| clear.merge(all) }
   def subtract(items) = (__items(items).each { |item| delete(item) }; self)
@@ -61,12 +41,11 @@ class Set
   def ^(other) = (self | other).subtract(self & other)
 
   def &(other)
-    smaller, larger = Set === other && other.size > size ? [self, other] : [__items(other), self]
-    self.class.new(smaller.to_a.select { |item| larger.include?(item) })
+    self.class.new.__add_all(Set === other && other.size > size ? other.__members_of(to_a) : __members_of(__items(other).to_a))
   end
   alias intersection &
 
-  def subset?(other) = size <= __set(other).size && all? { |item| other.include?(item) }
+  def subset?(other) = size <= __set(other).size && other.__members_of(to_a).size == size
   alias <= subset?
   def proper_subset?(other) = subset?(other) && size < other.size
   alias < proper_subset?
@@ -85,10 +64,6 @@ class Set
   def divide(&block) = Set.new(classify(&block).values)
   def inspect = Perlite.guard(:inspect, self, self, "#{self.class}[...]") { "#{self.class}#{to_a.inspect}" }
   alias to_s inspect
-
-  protected
-
-  def __table = @__table
 
   private
 

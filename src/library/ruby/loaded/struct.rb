@@ -2,7 +2,7 @@
 
 class Struct
   include Enumerable
-  Perlite.adopt(self, :struct)
+  Perlite.adopt(self)
 
   class << self
     alias __new new

@@ -8,10 +8,10 @@ use num_integer::Integer;
 use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
 
 use crate::runtime::ruby::arithmetic::{self, Operation, as_float, number_order};
-use crate::runtime::ruby::{Outcome, Ruby, float_text, methods, raise};
-use crate::runtime::{Flow, limits};
+use crate::runtime::ruby::{Error, Outcome, Ruby, float_text, methods, raise};
+use crate::runtime::{Flow, Unwind, limits};
 use crate::value::Value;
-use crate::value::ruby::{Symbol, sym};
+use crate::value::ruby::sym;
 
 methods! { OPERATORS = |ruby, number: &Value, call|
     "+" (other: &Value) => operate::<arithmetic::Plus>(ruby, number, "+", other, |left, right| left + right)?;
@@ -80,18 +80,19 @@ pub(super) fn operate<Operator: Operation>(
     }
     match as_float(left).zip(as_float(right)) {
         Some((_, 0.0)) if name == "%" => raise!(ruby, ZeroDivision, "divided by 0"),
-        Some((first, second)) => Operator::floats(first, second)
-            .map_or_else(|| ruby.send(right, Symbol::new(name), std::slice::from_ref(left)), Ok),
+        Some((first, second)) => Operator::floats(first, second).ok_or_else(|| cannot_coerce(ruby, left, right)),
         None => coerced(ruby, left, name, right),
     }
 }
 
 fn coerced(ruby: &mut Ruby, left: &Value, name: &str, right: &Value) -> Flow<Value> {
-    let Some(result) = ruby.coerce(left, name, right)? else {
-        let other = if let Value::Symbol(_) = right { ruby.inspected(right)? } else { ruby.kind_name(right) };
-        raise!(ruby, Type, "{other} can't be coerced into {}", ruby.class_name(left));
-    };
-    Ok(result)
+    ruby.coerce(left, name, right)?.ok_or_else(|| cannot_coerce(ruby, left, right))
+}
+
+fn cannot_coerce(ruby: &mut Ruby, left: &Value, right: &Value) -> Unwind {
+    let other =
+        if right.identity().is_none() { ruby.inspected(right).unwrap_or_default() } else { ruby.class_name(right) };
+    ruby.error(Error::Type, format!("{other} can't be coerced into {}", ruby.class_name(left)))
 }
 
 fn compare(ruby: &mut Ruby, left: &Value, name: &str, right: &Value, holds: fn(Ordering) -> bool) -> Flow<Value> {

@@ -58,3 +58,8 @@ fn text_in_perl() {
 fn perl_and_the_system() {
     check("docs/perl-system.md");
 }
+
+#[test]
+fn limits() {
+    check("docs/limits.md");
+}

@@ -25,7 +25,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     if var("PROFILE")? == "release" && !has_own_linker {
         let script = Path::new(&var("OUT_DIR")?).join("order.ld");
         std::fs::write(&script, order(&std::fs::read_to_string(USUAL_FUNCTIONS)?))?;
-        println!("cargo::rustc-link-arg-bins=-Wl,-T,{}", script.display());
+        println!("cargo::rustc-link-arg-bins=-T{}", script.display());
     }
     Ok(())
 }

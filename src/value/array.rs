@@ -105,13 +105,18 @@ impl Elements {
     }
 
     pub fn unshift(&mut self, values: Vec<Value>) {
-        if self.start < values.len() {
-            let gap = values.len() + self.count() / 2;
+        self.open_front(values.len());
+        self.iter_mut().zip(values).for_each(|(place, value)| place.overwrite_plain(value));
+    }
+
+    /// Adds `count` holes before the first element.
+    fn open_front(&mut self, count: usize) {
+        if self.start < count {
+            let gap = count + self.count() / 2;
             self.items.splice(..0, std::iter::repeat_n(Value::Missing, gap));
             self.start += gap;
         }
-        self.start -= values.len();
-        self.iter_mut().zip(values).for_each(|(place, value)| *place = value);
+        self.start -= count;
     }
 
     /// Truncates, or pads with holes.
@@ -120,10 +125,26 @@ impl Elements {
     }
 
     pub fn splice(&mut self, range: Range<usize>, values: Vec<Value>) -> Vec<Value> {
-        if range.start == 0 && values.is_empty() {
-            return range.filter_map(|_| self.shift()).collect();
+        let removed = self[range.clone()].iter_mut().map(|element| std::mem::replace(element, Value::Missing)).collect();
+        // Whichever side is shorter moves, so that splicing near either end takes constant time.
+        match (range.len().checked_sub(values.len()), range.start < self.count() - range.end) {
+            (Some(fewer), true) => {
+                self[..range.start + fewer].rotate_right(fewer);
+                self.start += fewer;
+            }
+            (Some(fewer), false) => drop(self.items.drain(self.start + range.start..self.start + range.start + fewer)),
+            (None, true) => {
+                let more = values.len() - range.len();
+                self.open_front(more);
+                self[..more + range.start].rotate_left(more);
+            }
+            (None, false) => {
+                let (end, more) = (self.start + range.end, values.len() - range.len());
+                self.items.splice(end..end, std::iter::repeat_n(Value::Missing, more));
+            }
         }
-        self.items.splice(self.start + range.start..self.start + range.end, values).collect()
+        self[range.start..].iter_mut().zip(values).for_each(|(place, value)| place.overwrite_plain(value));
+        removed
     }
 
     #[inline]

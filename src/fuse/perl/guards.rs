@@ -4,7 +4,7 @@ use super::elements::start_operand;
 use super::{inline_operand, is_argument_array, is_pure};
 use crate::fuse::{Fuser, Parts, Use, as_single, is_single};
 use crate::optree::path::{Operand, Operands};
-use crate::optree::{Access, Flags, OpCode, OpRef};
+use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
 use crate::runtime::{Hints, Want};
 
 /// The variable that an op's result is assigned to, and that assignment.
@@ -14,6 +14,10 @@ type Destination = Option<(Operand, OpRef)>;
 fn is_taken_as_it_is(array: OpRef) -> bool {
     array.want() != Want::Void && array.has(Flags::WHOLE)
         || array.want() == Want::List && array.access() == Access::Read
+}
+
+fn starts_with_operand(concatenation: OpRef) -> bool {
+    matches!(concatenation.detail.get(), Detail::Concatenation(layout) if layout.segments[0].is_none())
 }
 
 impl Fuser {
@@ -141,11 +145,17 @@ impl Fuser {
     pub(super) fn concatenation(&mut self, op: OpRef) -> OpRef {
         let usage = if op.items().iter().skip(1).all(|item| is_pure(item)) { Use::Copy } else { Use::Place };
         let mut parts = Parts::of(op);
+        let target = op.operands.get().target;
+        let is_target = |first: Operand| (first.kind, first.index) == (target.kind, target.index);
+        // The right operand says that the result may start with the string that it replaces.
+        if !op.has(Flags::APPEND) && starts_with_operand(op) && inline_operand(op.items()[0]).is_some_and(is_target) {
+            parts.operands.right = target;
+        }
         match op.items() {
-            &[only] if let Some(operand) = inline_operand(only) => parts.operands.left = operand,
+            &[only] if parts.operands.right.is_stack() && let Some(operand) = inline_operand(only) => parts.operands.left = operand,
             items => items.iter().for_each(|item| _ = self.stacked_operand(&mut parts, item, usage)),
         }
-        parts.operands.target = op.operands.get().target;
+        parts.operands.target = target;
         let general = if parts.kids.is_empty() { op } else { self.without_kids(op) };
         self.guard(OpCode::QuickConcat, parts, general)
             .detailed(op.detail.get())

@@ -1,7 +1,7 @@
 //! Joining strings and numbers in one pass. A guard that declines goes to `other`, having changed nothing.
 
 use super::generally;
-use super::operands::{Place, Stack, by_kind, can_deliver, deliver, discard_operands, through};
+use super::operands::{Any, Place, Stack, by_kind, can_deliver, deliver, discard_operands, through};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::{Concatenation, Detail, Flags, OpRef};
 use crate::runtime::perl::convert::append_simple;
@@ -15,9 +15,10 @@ pub fn function_for(op: OpRef) -> Pp {
         return |_, op| op.other.get();
     }
     by_kind!(operands.left, [Stack], Source => match (op.has(Flags::APPEND), op.has(Flags::STACKED)) {
+        (false, false) if !operands.right.is_stack() => extend,
         (true, true) => append_to_place,
         (true, false) => by_kind!(operands.target, [Local], Target => append::<Source, Target>),
-        (false, true) => |_, op| op.other.get(),
+        (false, true) => extend,
         (false, false) => by_kind!(operands.target, [Stack, Local], Target => concatenate::<Source, Target>),
     })
 }
@@ -45,9 +46,9 @@ fn size_of_all(vm: &Machine, operands: &[Value]) -> Option<usize> {
 }
 
 #[inline(always)]
-fn write(vm: &Machine, layout: &Concatenation, operands: &[Value], out: &mut Str) {
+fn write(vm: &Machine, segments: &[Option<Str>], operands: &[Value], out: &mut Str) {
     let mut operands = operands.iter();
-    for segment in &layout.segments {
+    for segment in segments {
         if let Some(segment) = segment {
             out.push(segment);
         }
@@ -64,7 +65,7 @@ fn concatenate<Source: Place, Target: Place>(vm: &mut Machine, op: OpRef) -> Nex
         && let Some(size) = size_of_all(vm, operands)
     {
         let mut joined = Str::with_capacity(layout.length + size);
-        write(vm, layout, operands, &mut joined);
+        write(vm, &layout.segments, operands, &mut joined);
         discard_operands(vm, op.arity());
         return deliver::<Target>(vm, op, joined.into());
     }
@@ -78,13 +79,41 @@ fn append<Source: Place, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
 
 /// `( variable operands -- )`
 fn append_to_place(vm: &mut Machine, op: OpRef) -> Next {
-    append_to::<Stack>(vm, op, |vm| match *vm.stack.peek(op.arity() - 1) {
-        Value::Slot(height) => peek::content_mut(vm.stack.all_mut().get_mut(height)?),
-        _ => match vm.stack.peek(op.arity() - 1) {
-            Value::Alias(cell) => peek::scalar_mut(cell),
-            _ => None,
-        },
-    })
+    append_to::<Stack>(vm, op, |vm| variable_at(vm, op.arity() - 1))
+}
+
+/// The content of the plain variable that is `depth` places below the top of the stack.
+#[inline(always)]
+fn variable_at(vm: &mut Machine, depth: usize) -> Option<&mut Value> {
+    if let Value::Slot(height) = *vm.stack.peek(depth) {
+        return peek::content_mut(vm.stack.all_mut().get_mut(height)?);
+    }
+    if let Value::Alias(cell) = vm.stack.peek(depth) { peek::scalar_mut(cell) } else { None }
+}
+
+/// `( operands variable? -- )`: an assignment such as `$text = "$text more"`, which appends in place if the first
+/// operand turns out to be the variable's own string.
+fn extend(vm: &mut Machine, op: OpRef) -> Next {
+    fn variable(vm: &mut Machine, op: OpRef) -> Option<&mut Value> {
+        if op.has(Flags::STACKED) { variable_at(vm, 0) } else { Any::variable(vm, &op.operands.get().target) }
+    }
+    let (Detail::Concatenation(Concatenation { segments, .. }), depth) = (op.detail.get(), op.arity() - 1) else { return None };
+    let later = |vm: &Machine| vm.stack.height() - depth..vm.stack.height() - usize::from(op.has(Flags::STACKED));
+    // A later operand that came as a variable could be this one, which is about to give up its string.
+    let are_plain = vm.stack.all()[later(vm)].iter().all(|operand| matches!(operand, Value::Str(_) | Value::Int(_) | Value::Float(_)));
+    let (Value::Str(first), true, [None, segments @ ..]) = (through(vm, vm.stack.peek(depth)), are_plain, &segments[..]) else {
+        return op.other.get();
+    };
+    let mut text = first.clone();
+    match variable(vm, op) {
+        Some(old) if matches!(old, Value::Str(_)) || old.owns_nothing() => old.overwrite(Value::Undef),
+        _ => return op.other.get(),
+    }
+    vm.stack.peek_mut(depth).overwrite(Value::Undef);
+    write(vm, segments, &vm.stack.all()[later(vm)], &mut text);
+    variable(vm, op)?.overwrite_plain(text.into());
+    discard_operands(vm, op.arity());
+    op.next.get()
 }
 
 #[inline(always)]
@@ -101,7 +130,7 @@ fn append_to<Source: Place>(
     let parts = parts::<Source>(vm, op).filter(|(_, operands)| size_of_all(vm, operands).is_some());
     if let Some((layout, operands)) = parts {
         let mut text = if let Value::Str(text) = content { text } else { Str::with_capacity(16) };
-        write(vm, layout, operands, &mut text);
+        write(vm, &layout.segments, operands, &mut text);
         content = text.into();
     }
     let is_done = parts.is_some();

@@ -38,8 +38,9 @@ fn operands<'a>(vm: &'a Machine, op: OpRef, operator: &'a Operator) -> Option<(&
 
 /// Searches, and makes a match the one that the match variables show. Returns where the next search would start.
 #[inline(always)]
-fn search(vm: &mut Machine, regex: &Regex, text: &Str, start: Start) -> Option<Option<Position>> {
+fn search(vm: &mut Machine, op: OpRef, regex: &Regex, text: &Str, start: Start) -> Option<Option<Position>> {
     regex.pattern.find_plainly(text, start, |spans| {
+        vm.current = op;
         let scope = vm.match_scope();
         vm.matches.record(scope, regex, text, spans);
         Position { offset: spans[1], after_empty_match: spans[0] >= spans[1] }
@@ -55,7 +56,7 @@ fn match_once(vm: &mut Machine, op: OpRef) -> Next {
         return generally(vm, op);
     };
     let (regex, text, group_count) = (regex.clone(), text.clone(), regex.pattern.syntax.facts.group_count);
-    let Some(found) = search(vm, &regex, &text, Start { offset: 0, must_advance: false }) else {
+    let Some(found) = search(vm, op, &regex, &text, Start { offset: 0, must_advance: false }) else {
         return generally(vm, op);
     };
     discard_operands(vm, op.arity());
@@ -83,7 +84,7 @@ fn match_next(vm: &mut Machine, op: OpRef) -> Next {
     let Position { offset, after_empty_match } =
         cell.position().unwrap_or(Position { offset: 0, after_empty_match: false });
     let start = Start { offset: offset.min(text.len()), must_advance: after_empty_match };
-    let Some(found) = search(vm, &regex.clone(), text, start) else { return generally(vm, op) };
+    let Some(found) = search(vm, op, &regex.clone(), text, start) else { return generally(vm, op) };
     if found.is_some() || !operator.keeps_position {
         cell.set_position(found);
     }

@@ -30,3 +30,37 @@ show $wrapped->[0], $wrapped->{key};
 sub several { my ($first, @rest) = @_; return $first, @rest }
 sub none { return }
 show several(1, 2, 3), scalar several(4, 5), none(), scalar none();
+
+my ($text, %page) = ('a');
+$page{text} = 'b';
+for my $round (1, 2) {
+    my $copy = $text;
+    $text       = "$text-$round" . $text;
+    $page{text} = $page{text} . $round . $page{text};
+    show $copy, $text, $page{text};
+}
+
+for my $case ([1, 1], [1, 3, 'x'], [1, 0, 'x', 'y'], [5, 2], [5, 1, 'x', 'y'], [0, 7], [3, 1, 'x']) {
+    my ($offset, $length, @inserted) = @$case;
+    my @items = 1 .. 7;
+    show splice(@items, $offset, $length, @inserted), '/', @items;
+}
+
+my $buffer = join '', 'a' .. 'z';
+substr($buffer, 0, 5, '-'), $buffer .= '+' while length $buffer > 8;
+show $buffer;
+
+sub doubled { $_ *= 2 for @_; return }
+sub consumed { my $count = 0; for (@_) { $count++; shift } return $count }
+my @numbers = (1, 2);
+doubled(@numbers);
+show @numbers, consumed(1 .. 4);
+
+# Enough rounds for the patterns to become native code.
+my @groups;
+for (1 .. 100) {
+    'outer' =~ /(o\w+)/;
+    if (@numbers) { 'inner' =~ /(i\w+)(x)?/ and @groups = ($1, $2) }
+    push @groups, $1;
+}
+show @groups;

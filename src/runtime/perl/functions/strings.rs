@@ -13,7 +13,7 @@ use crate::runtime::perl::text::{case, locale};
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Features, Flow, Host};
-use crate::value::{Scalar, Str, Value};
+use crate::value::{Scalar, Str, Value, peek, utf8};
 
 pub fn length(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if !arguments[0].is_defined() {
@@ -334,6 +334,12 @@ pub fn reversed(text: &Str) -> Str {
 
 /// Removes the last character of the variable, and returns it.
 pub fn chop(host: &mut dyn Host, cell: &Scalar) -> Flow<Value> {
+    if let Some(Value::Str(text)) = peek::scalar_mut(cell).filter(|_| !host.site().has(crate::runtime::Hints::BYTES)) {
+        let last = text.bytes().iter().rposition(|byte| !text.is_wide() || !utf8::is_continuation(*byte)).unwrap_or(0);
+        let removed = text.slice(last..text.len());
+        text.truncate(last);
+        return Ok(removed.into());
+    }
     let string = scalars::get(host, cell)?;
     if convert::text(host, &string)?.is_empty() {
         return Ok("".into());

@@ -125,7 +125,8 @@ impl Elements {
     }
 
     pub fn splice(&mut self, range: Range<usize>, values: Vec<Value>) -> Vec<Value> {
-        let removed = self[range.clone()].iter_mut().map(|element| std::mem::replace(element, Value::Missing)).collect();
+        let removed =
+            self[range.clone()].iter_mut().map(|element| std::mem::replace(element, Value::Missing)).collect();
         // Whichever side is shorter moves, so that splicing near either end takes constant time.
         match (range.len().checked_sub(values.len()), range.start < self.count() - range.end) {
             (Some(fewer), true) => {

@@ -152,7 +152,12 @@ impl Fuser {
             parts.operands.right = target;
         }
         match op.items() {
-            &[only] if parts.operands.right.is_stack() && let Some(operand) = inline_operand(only) => parts.operands.left = operand,
+            &[only]
+                if parts.operands.right.is_stack()
+                    && let Some(operand) = inline_operand(only) =>
+            {
+                parts.operands.left = operand
+            }
             items => items.iter().for_each(|item| _ = self.stacked_operand(&mut parts, item, usage)),
         }
         parts.operands.target = target;

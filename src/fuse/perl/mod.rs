@@ -24,7 +24,8 @@ impl Fuser {
     pub(super) fn fuse_perl(&mut self, op: OpRef, usage: Use) -> Option<OpRef> {
         use OpCode::*;
         // An element needs a cell to be the target of a concatenation, which pays only if it may be appended to.
-        let is_store = op.is(Assign) && op.kids().get(1).is_some_and(|target| !target.is(PadSv) && !may_start_with(op.kid(0), target));
+        let is_store = op.is(Assign)
+            && op.kids().get(1).is_some_and(|target| !target.is(PadSv) && !may_start_with(op.kid(0), target));
         if !is_store && let Some(combined) = concatenation::combine(self.arena, op, concatenation::Occasion::Always) {
             return Some(self.concatenation(combined));
         }
@@ -81,9 +82,11 @@ pub fn inline_operand(op: OpRef) -> Option<Operand> {
 
 /// Whether the first part of a concatenation looks like `variable`, in its kind and in its last subscript.
 fn may_start_with(concatenation: OpRef, variable: OpRef) -> bool {
-    let inner = |op: &OpRef| op.items().first().copied().filter(|_| matches!(op.code(), OpCode::Concat | OpCode::Stringify));
+    let inner =
+        |op: &OpRef| op.items().first().copied().filter(|_| matches!(op.code(), OpCode::Concat | OpCode::Stringify));
     let Some(first) = std::iter::successors(Some(concatenation), inner).last() else { return false };
-    let last_part = |op: OpRef| Some(op.kids().last()?).map(|part| (part.code(), part.constant().map(convert::plain_text)));
+    let last_part =
+        |op: OpRef| Some(op.kids().last()?).map(|part| (part.code(), part.constant().map(convert::plain_text)));
     first.code() == variable.code() && !variable.has(Flags::INTRO) && last_part(first) == last_part(variable)
 }
 

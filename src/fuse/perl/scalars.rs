@@ -29,7 +29,8 @@ impl Fuser {
 
     /// `my ($x, @y);` does nothing when it runs: the variables are fresh already.
     pub(super) fn bare_declaration(&mut self, op: OpRef) -> Option<OpRef> {
-        (op.want() == Want::Void && op.items().iter().all(|item| item.lexical().is_some())).then(|| self.nothing(op))
+        let is_variable = |item: &OpRef| matches!(item.code(), OpCode::PadSv | OpCode::PadAv | OpCode::PadHv);
+        (op.want() == Want::Void && op.items().iter().all(is_variable)).then(|| self.nothing(op))
     }
 
     /// The comma operator outside list context, whose items leave only what is wanted.

@@ -97,11 +97,17 @@ fn extend(vm: &mut Machine, op: OpRef) -> Next {
     fn variable(vm: &mut Machine, op: OpRef) -> Option<&mut Value> {
         if op.has(Flags::STACKED) { variable_at(vm, 0) } else { Any::variable(vm, &op.operands.get().target) }
     }
-    let (Detail::Concatenation(Concatenation { segments, .. }), depth) = (op.detail.get(), op.arity() - 1) else { return None };
+    let (Detail::Concatenation(Concatenation { segments, .. }), depth) = (op.detail.get(), op.arity() - 1) else {
+        return None;
+    };
     let later = |vm: &Machine| vm.stack.height() - depth..vm.stack.height() - usize::from(op.has(Flags::STACKED));
     // A later operand that came as a variable could be this one, which is about to give up its string.
-    let are_plain = vm.stack.all()[later(vm)].iter().all(|operand| matches!(operand, Value::Str(_) | Value::Int(_) | Value::Float(_)));
-    let (Value::Str(first), true, [None, segments @ ..]) = (through(vm, vm.stack.peek(depth)), are_plain, &segments[..]) else {
+    let are_plain = vm.stack.all()[later(vm)]
+        .iter()
+        .all(|operand| matches!(operand, Value::Str(_) | Value::Int(_) | Value::Float(_)));
+    let (Value::Str(first), true, [None, segments @ ..]) =
+        (through(vm, vm.stack.peek(depth)), are_plain, &segments[..])
+    else {
         return op.other.get();
     };
     let mut text = first.clone();

@@ -40,9 +40,14 @@ fn could_run_while_compiling(source: &[u8]) -> bool {
 }
 
 /// Listing a program also takes it through threading and the verifier. Its length picks the options.
-fn compile(language: Language, source: &[u8]) {
-    let (mut program, mut dump) = (Program::default(), Dump::default());
+fn listing_for(source: &[u8]) -> Dump {
+    let mut dump = Dump::default();
     dump.fused = source.len() & 1 == 1;
+    dump
+}
+
+fn compile(language: Language, source: &[u8]) {
+    let (mut program, dump) = (Program::default(), listing_for(source));
     (program.language, program.source, program.unfused, program.dump) =
         (language, source.to_vec(), !dump.fused, Some(dump));
     program.prelude =
@@ -61,6 +66,11 @@ fn feed(input: &[u8]) {
     match std::env::var("FUZZ").unwrap_or_default().as_str() {
         "perl" if could_run_while_compiling(input) => {}
         "perl" => compile(Language::Perl, input),
+        // Starting Ruby takes longer than compiling, and compiling changes nothing, so most inputs share an interpreter.
+        "ruby" if let Ok(source) = str::from_utf8(input) => {
+            _ = INTERPRETER
+                .with_borrow_mut(|interpreter| interpreter.list_ops(Language::Ruby, source, &listing_for(input)))
+        }
         "ruby" => compile(Language::Ruby, input),
         "perl-regex" => call(Language::Perl, "perl_regex", input),
         "ruby-regex" => call(Language::Ruby, "ruby_regex", input),

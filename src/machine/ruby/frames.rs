@@ -4,7 +4,7 @@ use super::{Activation, Role};
 use crate::machine::{Frame, FrameKind, Machine, Next, Pp};
 use crate::optree::OpRef;
 use crate::optree::ruby::{SELF_SLOT, Scope};
-use crate::runtime::perl::signals;
+use crate::runtime::process::signals;
 use crate::runtime::ruby::raise;
 use crate::runtime::{Flow, Want, limits};
 use crate::value::ruby::Context;

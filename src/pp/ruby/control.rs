@@ -6,7 +6,7 @@ use crate::optree::ruby::{Scope, ScopeKind};
 use crate::optree::thread::skip_idle;
 use crate::optree::verify::depth_before;
 use crate::optree::{Flags, OpCode, OpRef, Region, RegionKind};
-use crate::runtime::perl::signals;
+use crate::runtime::process::signals;
 use crate::runtime::{Cause, Escape, Flow, Unwind, Want};
 use crate::value::{Erased, Value};
 

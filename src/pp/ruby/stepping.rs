@@ -18,7 +18,7 @@ use crate::optree::path::{Kind, Operand};
 use crate::optree::ruby::{Results, Scope, Stepping, Yields};
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::runtime::Want;
-use crate::runtime::perl::signals;
+use crate::runtime::process::signals;
 use crate::value::{Marks, Value, peek};
 
 fn slot(operand: &Operand) -> Option<u32> {

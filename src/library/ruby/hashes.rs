@@ -81,7 +81,7 @@ methods! { HASH = |ruby, map: &Map, call|
         None if map.default_is_proc.get() => Value::Undef,
         _ => ruby.default_of(map, key.unwrap_or(Value::UNDEF))?,
     };
-    "default=" (default: &Value) => set_default(ruby, call, map, default, false)?;
+    "default=" (default: &Value) => set_default(ruby, call, map, default, false).map(|()| default)?;
     "default_proc" () => map.default_is_proc.get().then(|| map.default.borrow().clone());
     "default_proc=" (proc: &Value) => {
         let proc = if proc.is_nil() { Value::Undef } else { ruby.convert(proc, ruby.core.proc, sym!("to_proc"))? };

@@ -134,7 +134,7 @@ class Array
   alias index find_index
 
   def find(if_none = nil)
-    return to_enum(:find, *if_none) unless block_given?
+    return to_enum(:find, if_none) unless block_given?
     index = 0
     while index < size
       item = self[index]
@@ -188,7 +188,7 @@ class Array
     end
   end
 
-  def rfind(&block) = reverse_each.find(&block)
+  def rfind(if_none = nil, &block) = reverse_each.find(if_none, &block)
   def select!
     return to_enum(:select!) unless block_given?
     Perlite.check(self)
@@ -300,11 +300,12 @@ class Array
   end
 
   def repeated_combination(count, &block)
-    return to_enum(:repeated_combination, count) { Perlite.binomial(size + count - 1, count) } unless block
+    return to_enum(:repeated_combination, count) { count == 0 ? 1 : Perlite.binomial(size + count - 1, count) } unless block
     __choose(count, false, true, &block)
   end
 
-  def permutation(count = size, &block)
+  def permutation(count = nil, &block)
+    count ||= size
     return to_enum(:permutation, count) { Perlite.binomial(size, count) * (1..count).inject(1, :*) } unless block
     __choose(count, true, false, &block)
   end
@@ -315,7 +316,18 @@ class Array
   end
 
   def bsearch(&block) = block ? bsearch_index(&block)&.then { |index| self[index] } : to_enum(:bsearch)
-  def bsearch_index = (0...size).bsearch { |index| yield self[index] }
+
+  def bsearch_index
+    return to_enum(:bsearch_index) unless block_given?
+    low, high, found = 0, size, nil
+    while low < high
+      answer = yield self[middle = (low + high) / 2]
+      return middle if answer == 0
+      found = middle if answer == true
+      Perlite.looks_lower?(answer) ? high = middle : low = middle + 1
+    end
+    found
+  end
 
   def shuffle(random: Random)
     items, count = to_a.dup, size
@@ -339,5 +351,12 @@ class Array
 end
 
 class << Perlite
+  # Which way the answer of a binary search's block points.
+  def looks_lower?(answer)
+    return answer < 0 if Numeric === answer
+    raise TypeError, "wrong argument type #{answer.class} (must be numeric, true, false or nil)" if answer && answer != true
+    answer
+  end
+
   def binomial(total, count) = count < 0 || count > total ? 0 : (1..count).inject(1) { |product, index| product * (total - index + 1) / index }
 end

@@ -71,7 +71,7 @@ module Enumerable
   end
 
   def find(if_none = nil)
-    return to_enum(:find, *if_none) unless block_given?
+    return to_enum(:find, if_none) unless block_given?
     each { |item| return item if yield item }
     if_none&.call
   end
@@ -266,8 +266,8 @@ module Enumerable
     Perlite.sort_by(items, items.map(&key_of))
   end
 
-  def min_by(count = nil, &block) = !block ? to_enum(:min_by) : count ? sort_by(&block).first(count) : (items = to_a).__extreme(items.map(&block), -1)
-  def max_by(count = nil, &block) = !block ? to_enum(:max_by) : count ? sort_by(&block).reverse!.first(count) : (items = to_a).__extreme(items.map(&block), 1)
+  def min_by(count = nil, &block) = !block ? to_enum(:min_by, count) : count ? sort_by(&block).first(count) : (items = to_a).__extreme(items.map(&block), -1)
+  def max_by(count = nil, &block) = !block ? to_enum(:max_by, count) : count ? to_a.reverse.sort_by(&block).reverse!.first(count) : (items = to_a).__extreme(items.map(&block), 1)
   def minmax_by(&block) = block ? to_a.map { |item| [yield(item), item] }.then { |keyed| [keyed.min_by(&:first), keyed.max_by(&:first)].map { |pair| pair&.last } } : to_enum(:minmax_by)
   def sort(&block) = to_a.sort(&block)
   def min(count = nil, &block) = to_a.min(count, &block)
@@ -292,8 +292,25 @@ module Enumerable
   end
 
   def chunk_while(&belongs) = slice_when { |first, second| !belongs.call(first, second) }
-  def slice_before(pattern = nil, &test) = slice_when { |_, item| (test || pattern) === item }
-  def slice_after(pattern = nil, &test) = slice_when { |item, _| (test || pattern) === item }
+
+  def slice_before(pattern = nil, &test)
+    Enumerator.new do |slices|
+      slice = nil
+      each do |item|
+        slices << slice.tap { slice = nil } if (test || pattern) === item && slice
+        (slice ||= []) << item
+      end
+      slices << slice if slice
+    end
+  end
+
+  def slice_after(pattern = nil, &test)
+    Enumerator.new do |slices|
+      slice = []
+      each { |item| slices << slice.tap { slice = [] } if (slice << item) && (test || pattern) === item }
+      slices << slice unless slice.empty?
+    end
+  end
 
   def chunk(&key_of)
     return to_enum(:chunk) unless key_of

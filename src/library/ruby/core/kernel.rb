@@ -207,6 +207,7 @@ class NilClass
   def to_i = 0
   def to_f = 0.0
   def to_r = Rational(0)
+  def to_c = Complex(0)
   def inspect = "nil"
   def &(_) = false
   def |(other) = other ? true : false

@@ -124,7 +124,7 @@ class Range
       answer = yield middle
       return middle if answer == 0
       found = middle if answer == true
-      answer == true || Numeric === answer && answer < 0 ? high = middle - 1 : low = middle + 1
+      Perlite.looks_lower?(answer) ? high = middle - 1 : low = middle + 1
     end
     found
   end

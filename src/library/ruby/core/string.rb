@@ -9,9 +9,9 @@ class String
   def downcase!(*options) = Perlite.update(self, downcase(*options))
   def capitalize!(*options) = Perlite.update(self, capitalize(*options))
   def swapcase!(*options) = Perlite.update(self, swapcase(*options))
-  def strip! = Perlite.update(self, strip)
-  def lstrip! = Perlite.update(self, lstrip)
-  def rstrip! = Perlite.update(self, rstrip)
+  def strip!(*sets) = Perlite.update(self, strip(*sets))
+  def lstrip!(*sets) = Perlite.update(self, lstrip(*sets))
+  def rstrip!(*sets) = Perlite.update(self, rstrip(*sets))
   def chomp!(*ending) = Perlite.update(self, chomp(*ending))
   def chop! = Perlite.update(self, chop)
   def squeeze!(*sets) = Perlite.update(self, squeeze(*sets))
@@ -60,7 +60,7 @@ class String
   def each_char(&block) = block ? chars(&block) : to_enum(:each_char) { size }
   def each_byte(&block) = block ? bytes(&block) : to_enum(:each_byte) { bytesize }
   def each_codepoint(&block) = block ? codepoints(&block) : to_enum(:each_codepoint) { size }
-  def each_grapheme_cluster(&block) = block ? grapheme_clusters(&block) : to_enum(:each_grapheme_cluster)
+  def each_grapheme_cluster(&block) = block ? grapheme_clusters(&block) : to_enum(:each_grapheme_cluster) { grapheme_clusters.size }
   def each_line(*separator, **options, &block) = block ? lines(*separator, **options, &block) : to_enum(:each_line, *separator, **options)
 
   def upto(last, is_exclusive = false)

@@ -8,7 +8,7 @@ class Enumerator
   SIZED = %i[
     each each_index each_with_index each_with_object each_entry each_key each_value reverse_each map map! flat_map
     select select! reject reject! filter_map partition group_by sort_by sort_by! min_by max_by minmax_by keep_if
-    delete_if transform_values transform_values! transform_keys transform_keys! with_index
+    delete_if transform_values transform_values! transform_keys transform_keys! with_index chunk
   ].freeze
   private_constant :SIZED
 

@@ -12,7 +12,7 @@ class Set
   end
 
   def to_a = @__table.keys
-  def to_set = self
+  def to_set(&block) = block ? Set.new(self, &block) : self
   def join(separator = nil) = to_a.join(separator)
   def each(&block) = block ? @__table.__each_key(&block) && self : to_enum(:each)
 

@@ -90,9 +90,12 @@ methods! { WHOLE = |ruby, text: &Text, call|
     "ljust" (width: i64, filler: Option<Str>) => justify(ruby, text, width, filler, |_| 0)?;
     "rjust" (width: i64, filler: Option<Str>) => justify(ruby, text, width, filler, |room| room)?;
     "center" (width: i64, filler: Option<Str>) => justify(ruby, text, width, filler, |room| room / 2)?;
-    "strip" () => trimmed(text, |bytes| trim_start(trim_end(bytes)));
-    "lstrip" () => trimmed(text, trim_start);
-    "rstrip" () => trimmed(text, trim_end);
+    "strip" (sets: &[Value]) => match sets {
+        [] => trimmed(text, |bytes| trim_start(trim_end(bytes))),
+        _ => sets::without_ends(ruby, &text.content(), sets, [true, true])?,
+    };
+    "lstrip" (sets: &[Value]) => if sets.is_empty() { trimmed(text, trim_start) } else { sets::without_ends(ruby, &text.content(), sets, [true, false])? };
+    "rstrip" (sets: &[Value]) => if sets.is_empty() { trimmed(text, trim_end) } else { sets::without_ends(ruby, &text.content(), sets, [false, true])? };
     "chomp" (ending: Option<&Value>) => match ending {
         Some(Value::Undef) => text.content(),
         _ => {

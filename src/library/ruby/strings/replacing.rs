@@ -14,7 +14,10 @@ methods! { REPLACING = |ruby, text: &Text, call|
         true => substituted(ruby, call, text, usize::MAX)?.unwrap_or_else(|| text.content()).into_value(),
         false => enumerator(ruby, call, "gsub")?,
     };
-    "gsub!" (pattern: &Value, with: Option<&Value>) => substitute(ruby, call, text, usize::MAX)?;
+    "gsub!" (pattern: &Value, with: Option<&Value>) => match with.is_some() || call.has_block() {
+        true => substitute(ruby, call, text, usize::MAX)?.into_value(),
+        false => enumerator(ruby, call, "gsub!")?,
+    };
     "scan" (pattern: &Value) => scan(ruby, call, text, pattern)?;
 }
 

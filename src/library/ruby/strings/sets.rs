@@ -72,6 +72,14 @@ fn intersection(ruby: &mut Ruby, sets: &[Value]) -> Flow<impl Fn(u32) -> bool + 
     Ok(move |code| sets.iter().all(|set| set.position(code).is_some()))
 }
 
+/// Drops the members of the sets from the start, the end or both.
+pub(super) fn without_ends(ruby: &mut Ruby, text: &Str, sets: &[Value], [at_start, at_end]: [bool; 2]) -> Flow<Str> {
+    let is_member = intersection(ruby, sets)?;
+    let mut codes: Vec<u32> = characters::codes(text).skip_while(|code| at_start && is_member(*code)).collect();
+    while codes.pop_if(|code| at_end && is_member(*code)).is_some() {}
+    Ok(characters::from_codes(text, codes))
+}
+
 fn translate(ruby: &mut Ruby, text: &Str, from: &Str, to: &Str, squeezes: bool) -> Flow<Str> {
     let (from, to) =
         (Set::read(ruby, from, true)?, Set::read(ruby, to, false)?.ranges.into_iter().flatten().collect::<Vec<_>>());

@@ -172,14 +172,14 @@ impl Machine {
             .map(|index| (index, self.frames.get(index + 1).map_or(self.current, |inner| inner.call)))
     }
 
-    /// What `caller` counts, with the index of the frame that each is in.
+    /// What `caller` counts, with the index of the frame that each is in. The frames of Ruby code are not among them.
     fn levels(&self) -> impl Iterator<Item = (usize, Level)> {
         self.positions().flat_map(|(index, op)| {
             let Frame { kind, code, .. } = &self.frames[index];
             let is_phase = *kind == FrameKind::Callback
                 && code.as_ref().is_some_and(|code| phases::is_block_name(&code.label().name));
             let blocks = Region::outward(op.region.get()).filter(|region| region.kind == RegionKind::Eval);
-            let frame = (*kind != FrameKind::Program).then_some(Level::Frame);
+            let frame = (*kind != FrameKind::Program && code.is_some()).then_some(Level::Frame);
             let levels = blocks.filter_map(|region| region.targets.exit.get()).map(Level::EvalBlock).chain(frame);
             levels.chain(is_phase.then_some(Level::AroundPhase)).map(move |level| (index, level))
         })

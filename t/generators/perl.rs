@@ -9,7 +9,8 @@ use super::filled;
 const PRELUDE: &str = r#"
 use warnings; no warnings qw(void redefine once syntax);
 package Amount {
-    use overload '+' => sub { $_[0][0] + 100 }, '<' => sub { $_[2] }, '""' => sub { "amount" }, '0+' => sub { 7 }, fallback => 1;
+    use overload '+' => sub { $_[0][0] + 100 }, '-' => sub { $_[0][0] - 100 },
+        '<' => sub { $_[2] }, '""' => sub { "amount" }, '0+' => sub { 7 }, fallback => 1;
 }
 my ($x, $y, $shared, $unset) = (3, 2.5, 5); our $global = 4; my $alias = \$y;
 my @list = (1, 2, 3); my %table = (a => 1, b => 'two'); my $tree = { a => [4, 5], b => { c => 6 } };

@@ -1,5 +1,5 @@
 point() { $PERL --point "$@" 2>&1; echo "-- status $?"; }
-point -e 'use strict; my $r = {}; print "a", $r->[0]{a}, "b"'
+point -e 'use strict; my $r = {}; print "a", $r->[0], "b"'
 point -e 'use strict; print $undeclared + 1'
 point -e 'my $r = {}; print "é", $r->method(1, 2)'
 point -e 'eval { die "caught" }; print $@; sub fail { die "no line\n" } fail()'

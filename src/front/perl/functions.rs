@@ -196,7 +196,7 @@ impl Parser<'_> {
         let token = self.advance();
         let letter = self.bytes(token)[1];
         // Parentheses after a file test only group: `-s ($file) . ".bak"` tests the backup.
-        let operand = self.term_follows(Rule::want_argument)?.then(|| self.operand(Level::Shift)).transpose()?;
+        let operand = self.term_follows(Rule::want_argument)?.then(|| self.tested_file()).transpose()?;
         let operand = operand.filter(|operand| !operand.is(OpCode::Stub));
         let operand = match operand {
             Some(operand) => self.handle(operand),
@@ -205,5 +205,15 @@ impl Parser<'_> {
         };
         let test = self.build.unary(OpCode::FileTest, operand).detailed(Detail::Letter(letter));
         Ok(if operand.is(OpCode::FileTest) && !operand.has(Flags::PARENS) { test.flagged(Flags::PROBE) } else { test })
+    }
+
+    /// `_` is the last file that was examined, even where a sub has that name, as it does for translations.
+    fn tested_file(&mut self) -> Flow<OpRef> {
+        let token = self.peek(Rule::want_argument)?;
+        if self.bytes(token) != b"_" || self.source.text().get(token.end) == Some(&b'(') {
+            return self.operand(Level::Shift);
+        }
+        self.move_to(token.end);
+        Ok(self.named_handle(&"_".into()))
     }
 }

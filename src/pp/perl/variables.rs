@@ -155,10 +155,11 @@ pub fn dereference_glob(vm: &mut Machine, op: OpRef) -> Flow<()> {
         return vivify_handle(vm, op, name);
     }
     let operand = vm.pop_value()?;
-    if op.has(Flags::PROBE) && deref::names_nothing(vm, &operand) {
+    // `defined` may ask after a glob by name, even under `strict refs`.
+    if op.has(Flags::PROBE) && deref::names_no_glob(vm, &operand) {
         return vm.give(op, Value::Undef);
     }
-    let glob = deref::glob(vm, &operand)?;
+    let glob = if op.has(Flags::PROBE) { deref::glob_or_name(vm, &operand) } else { deref::glob(vm, &operand) }?;
     if glob.is(&vm.globals.topic) {
         vm.expose_arguments();
     }

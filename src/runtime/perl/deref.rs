@@ -89,14 +89,16 @@ fn by_name(host: &mut dyn Host, name: &Value) -> Glob {
 }
 
 /// Whether `value` is the name of a glob that does not exist, and that `defined` should not create.
-pub fn names_nothing(host: &mut dyn Host, value: &Value) -> bool {
+pub fn names_no_glob(host: &mut dyn Host, value: &Value) -> bool {
     let (Value::Str(name), package) = (value, current_package(host)) else { return false };
     let is_special =
         symbols::is_always_global(name.bytes()) && !name.bytes().last().is_some_and(u8::is_ascii_alphabetic);
-    !is_special
-        && !host.site().has(Hints::STRICT_REFS)
-        && name.bytes()[0] > b'*'
-        && host.symbols.find_glob(name, &package).is_none()
+    !is_special && name.bytes().first() > Some(&b'*') && host.symbols.find_glob(name, &package).is_none()
+}
+
+/// As [`names_no_glob`], where `strict refs` would refuse the name first.
+pub fn names_nothing(host: &mut dyn Host, value: &Value) -> bool {
+    !host.site().has(Hints::STRICT_REFS) && names_no_glob(host, value)
 }
 
 /// Whether reading through `value` should give nothing, which it does for `undef` outside `strict refs`.

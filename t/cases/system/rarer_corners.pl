@@ -23,3 +23,7 @@ say eval { POSIX::fgets; 1 } // $@ =~ /^Unimplemented/;
 my $inside = do { local ($!, $?, $|); join ' ', 0 + $!, $?, $| };
 say "$inside, then ", 0 + $!, " $? $|";
 $? = 0;
+
+sub _ { "translated $_[0]" }
+say -f 'plain' && -f _ && !-d _ ? _('file') : 'no file';
+say defined *$name ? 'a glob' : 'no glob';

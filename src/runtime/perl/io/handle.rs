@@ -143,7 +143,7 @@ impl Handle {
     #[inline]
     pub fn existing(host: &mut dyn Host, value: &Value) -> Flow<Handle> {
         match value {
-            Value::Str(name) if !name.is_empty() && is_unknown(host, name) => {
+            Value::Str(name) if deref::names_no_glob(host, value) => {
                 Ok(host.io.handle(Glob::named("main".into(), name.clone())))
             }
             _ => Handle::of(host, value),
@@ -252,9 +252,4 @@ impl Handle {
         let complaints = self.channel.borrow_mut().as_mut().map(|channel| channel.stream.take_complaints());
         complaints.into_iter().flatten().try_for_each(|text| warnings::warn(host, Category::Utf8, text))
     }
-}
-
-fn is_unknown(host: &mut dyn Host, name: &Str) -> bool {
-    let package = crate::runtime::current_package(host);
-    name.bytes()[0] != b'*' && host.symbols.find_glob(name, &package).is_none()
 }

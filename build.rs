@@ -7,7 +7,7 @@
 //! The kernel maps a program 64 KiB at a time, so functions that are scattered make nearly all of it resident.
 //! `benches/usual_functions.txt` lists those that the workloads run. A name that is stale there does no harm.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::env::var;
 use std::path::Path;
 
@@ -35,8 +35,9 @@ fn order(names: &str) -> String {
     // A name ends in a hash, which another compiler or lock file changes. Without it, all closures have one name.
     let stems =
         names.lines().filter(|name| !name.contains("call_once")).filter_map(|name| Some(name.rsplit_once("17h")?.0));
+    let mut seen = HashSet::new();
+    let stems = stems.filter(|stem| seen.insert(*stem)).map(|stem| format!("{stem}17h*"));
     let section = |name| format!("*(.text.{name} .text.unlikely.{name})\n");
-    let stems: BTreeSet<String> = stems.map(|stem| format!("{stem}17h*")).collect();
     let usual: String = names.lines().map(String::from).chain(stems).map(section).collect();
     format!(
         "SECTIONS {{ .rodata.usual : {{ *(.rodata._ZN*perlite* .rodata._ZN4core* .rodata.cst* .rodata.str* .rodata..Lswitch*) }} }}

@@ -2,7 +2,7 @@
 #
 #     cargo build --release && target/release/perlite benches/usual_functions.pl > benches/usual_functions.txt
 #
-# It needs valgrind, and watches the first few seconds of each workload.
+# It needs valgrind, and takes a few minutes.
 use v5.36;
 use File::Spec;
 use File::Temp qw(tempdir);
@@ -12,12 +12,15 @@ my $perlite = File::Spec->rel2abs($ARGV[0] // $^X);
 my %is_own  = map { (split)[-1] => 1 } grep { / [tT] / } `nm \Q$perlite\E`;
 chdir tempdir(CLEANUP => 1) or die "cannot enter a scratch folder: $!";
 
-my %is_usual;
+my %users_of;
 for my $workload (glob "$RealBin/perl/*.pl") {
-    system "timeout 12 valgrind -q --tool=callgrind --demangle=no --callgrind-out-file=profile \Q$perlite\E \Q$workload\E >output";
+    system "valgrind -q --tool=callgrind --demangle=no --callgrind-out-file=profile \Q$perlite\E \Q$workload\E >output";
     open my $profile, '<', 'profile' or die "no profile of $workload: $!";
-    /^c?fn=\(\d+\) ([^'\n]+)/ and $is_own{$1} and $is_usual{$1} = 1 while <$profile>;
+    /^c?fn=\(\d+\) ([^'\n]+)$/ and $is_own{$1} and push $users_of{$1}->@*, $workload while <$profile>;
     unlink 'profile';
 }
 chdir '/';
-say for sort keys %is_usual;
+
+# What every program needs comes first, and what only the same few need stays together.
+say for sort { $users_of{$b}->@* <=> $users_of{$a}->@* or "$users_of{$a}->@*" cmp "$users_of{$b}->@*" or $a cmp $b }
+    keys %users_of;

@@ -122,6 +122,8 @@ impl Parser<'_> {
                 matches!(op.access(), Access::Modify | Access::Argument)
             }
             OpCode::Substitute | OpCode::Transliterate | OpCode::Pos | OpCode::EnterSub | OpCode::EnterEval => true,
+            // The element may be an item that is still to come.
+            OpCode::ArrayElement | OpCode::ArraySlice => op.access() == Access::Modify,
             _ => false,
         })
     }

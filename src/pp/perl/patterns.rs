@@ -167,7 +167,9 @@ fn substitute(vm: &mut Machine, op: OpRef) -> Flow<()> {
     }
     let mut scan = start_scan(vm, &regex, &subject)?;
     if !scan.advance(vm)? {
-        return vm.give(op, if operator.returns_copy { scan.text().into() } else { Value::False });
+        let original = || Some(vm.stack.through(&subject)).filter(|value| value.is_direct()).cloned();
+        let result = if operator.returns_copy { original().unwrap_or_else(|| scan.text().into()) } else { Value::False };
+        return vm.give(op, result);
     }
     let (changed, count) = match &operator.replacement {
         Replacement::Pieces(pieces)

@@ -64,3 +64,7 @@ for (1 .. 100) {
     push @groups, $1;
 }
 show @groups;
+
+my @items = (1, 2, 3);
+show map { $_ + $items[-1]++ } grep { $_ > 1 } @items;
+show ref([] =~ s/none//r), do { no warnings; undef =~ s/x/y/r };

@@ -168,7 +168,8 @@ fn substitute(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let mut scan = start_scan(vm, &regex, &subject)?;
     if !scan.advance(vm)? {
         let original = || Some(vm.stack.through(&subject)).filter(|value| value.is_direct()).cloned();
-        let result = if operator.returns_copy { original().unwrap_or_else(|| scan.text().into()) } else { Value::False };
+        let result =
+            if operator.returns_copy { original().unwrap_or_else(|| scan.text().into()) } else { Value::False };
         return vm.give(op, result);
     }
     let (changed, count) = match &operator.replacement {

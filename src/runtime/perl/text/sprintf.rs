@@ -41,7 +41,7 @@ struct Formatter<'a> {
 pub fn format(host: &mut dyn Host, values: &[Value]) -> Flow<Str> {
     let Some((template, arguments)) = values.split_first() else { return Ok(Str::default()) };
     let template = operand_text(host, template)?;
-    let out = Str::with_capacity(template.len() + 12 * arguments.len());
+    let out = Str::with_capacity(template.len() + 6 * arguments.len());
     let mut formatter =
         Formatter { host, rest: template.bytes(), arguments, next_argument: 0, may_leave_arguments: false, out };
     formatter.run(template.is_wide()).map(|()| formatter.out)

@@ -41,9 +41,7 @@ fn could_run_while_compiling(source: &[u8]) -> bool {
 
 /// Listing a program also takes it through threading and the verifier. Its length picks the options.
 fn listing_for(source: &[u8]) -> Dump {
-    let mut dump = Dump::default();
-    dump.fused = source.len() & 1 == 1;
-    dump
+    Dump { fused: source.len() & 1 == 1, ..Dump::default() }
 }
 
 fn compile(language: Language, source: &[u8]) {

@@ -54,6 +54,14 @@ sub svref_2object {
 
 our @EXPORT_OK = (qw(perlstring cstring class svref_2object sub_generation), grep /\A[CGS]V[fps]_/, keys %B::);
 
+sub import {
+    if (my ($name) = grep /\A(?:main_|walkoptree|opnumber|ppname|OP[fp]_)/, @_) {
+        require Carp;
+        Carp::croak("Can't import $name from module B: that part of it is written in C and is not built into perlite");
+    }
+    goto &Exporter::import;
+}
+
 our @specialsv_name = ('Nullsv', '&PL_sv_undef', '&PL_sv_yes', '&PL_sv_no');
 
 my %parents = (PVIV => [qw(PV IV)], PVNV => [qw(PVIV NV)], PVMG => ['PVNV']);

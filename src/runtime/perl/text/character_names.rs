@@ -50,8 +50,16 @@ pub fn character(name: &str) -> Option<u32> {
     }
     if let Some((script, letter)) = name.split_once(':') {
         let case = if letter.contains(char::is_uppercase) { "CAPITAL" } else { "SMALL" };
-        return character(&format!("{script} {case} LETTER {letter}"))
-            .or_else(|| character(&format!("{script} LETTER {letter}")));
+        return by_full_name(&format!("{script} {case} LETTER {letter}"))
+            .or_else(|| by_full_name(&format!("{script} LETTER {letter}")));
+    }
+    by_full_name(name)
+}
+
+fn by_full_name(name: &str) -> Option<u32> {
+    // Every name starts with a letter, and unicode_names2 panics at a leading hyphen.
+    if !name.starts_with(|first: char| first.is_ascii_alphabetic()) {
+        return None;
     }
     let alias = ALIASES.iter().find(|(_, names)| names.contains(&name));
     alias.map(|(code, _)| *code).or_else(|| unicode_names2::character(name).map(u32::from))

@@ -10,6 +10,7 @@ pub mod floats;
 pub mod interrupt;
 pub mod limits;
 pub mod native;
+pub mod offsets;
 pub mod pcre;
 pub mod perl;
 pub mod process;
@@ -143,7 +144,7 @@ pub struct Runtime {
     pub io: perl::io::State,
     pub matches: perl::regex::Matches,
     pub destructibles: perl::destruction::Registry,
-    pub offsets: perl::offsets::OffsetCache,
+    pub offsets: offsets::OffsetCache,
     pub numerals: perl::numerals::Numerals,
     /// `$!`
     pub errno: i32,

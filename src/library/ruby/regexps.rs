@@ -189,7 +189,7 @@ fn attempt(ruby: &mut Ruby, regexp: &Value, subject: &Value, position: i64) -> F
         return Ok(None);
     }
     let text = subject_text(ruby, subject)?;
-    let Some(offset) = super::strings::indexing::offset(&text, position) else { return Ok(None) };
+    let Some(offset) = super::strings::indexing::offset(ruby, &text, position) else { return Ok(None) };
     Search::new(ruby, regexp, &text)?.first_from(ruby, offset)
 }
 

@@ -16,7 +16,6 @@ pub mod magic;
 pub mod methods;
 pub mod number;
 pub mod numerals;
-pub mod offsets;
 pub mod operators;
 pub mod overload;
 pub mod phases;

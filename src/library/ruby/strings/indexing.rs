@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::library::ruby::regexps::{Found, Search, record};
 use crate::runtime::Flow;
+use crate::runtime::offsets::OffsetCache;
 use crate::runtime::ruby::regexp::Regexp;
 use crate::runtime::ruby::{Bounds, Call, Ruby, characters, methods, raise, span_within};
 use crate::value::ruby::Text;
@@ -36,17 +37,20 @@ methods! { INDEXING = |ruby, text: &Text, call|
         None => ruby.string(prefix).map(|prefix| text.content().bytes().starts_with(prefix.bytes())),
     })?;
     "end_with?" (suffixes: &[Value]) => any(suffixes, |suffix| ruby.string(suffix).map(|suffix| text.content().bytes().ends_with(suffix.bytes())))?;
-    "index" (pattern: &Value, start: Option<i64>) => match offset(text, start.unwrap_or(0)) {
-        Some(start) => search(ruby, text, pattern, |search, ruby| search.first_from(ruby, start))?.map(|found| position(text, &found)),
+    "index" (pattern: &Value, start: Option<i64>) => match offset(ruby, text, start.unwrap_or(0)) {
+        Some(start) => search(ruby, text, pattern, |search, ruby| search.first_from(ruby, start))?.map(|found| position(ruby, text, &found)),
         None => None,
     };
     "byteindex" (pattern: &Value, start: Option<i64>) => match span_within(start.unwrap_or(0), 0, text.byte_count()) {
         Some(span) => search(ruby, text, pattern, |search, ruby| search.first_from(ruby, span.start))?.map(|found| found.spans[0]),
         None => None,
     };
-    "rindex" (pattern: &Value, start: Option<i64>) => match offset(text, start.unwrap_or(i64::MAX).min(length(text) as i64)) {
-        Some(start) => search(ruby, text, pattern, |search, ruby| search.last_from(ruby, start))?.map(|found| position(text, &found)),
-        None => None,
+    "rindex" (pattern: &Value, start: Option<i64>) => {
+        let start = start.unwrap_or(i64::MAX).min(length(ruby, text) as i64);
+        match offset(ruby, text, start) {
+            Some(start) => search(ruby, text, pattern, |search, ruby| search.last_from(ruby, start))?.map(|found| position(ruby, text, &found)),
+            None => None,
+        }
     };
     "partition" (pattern: &Value) => {
         let found = search(ruby, text, pattern, |search, ruby| search.first_from(ruby, 0))?;
@@ -58,26 +62,41 @@ methods! { INDEXING = |ruby, text: &Text, call|
     };
 }
 
+/// Both languages use one cache, since a string has one mark to say that what is cached of it still holds.
+fn offsets<'a>(ruby: &'a mut Ruby) -> &'a mut OffsetCache {
+    &mut ruby.host.perl().offsets
+}
+
 #[inline]
-pub fn length(text: &Text) -> usize {
-    if text.is_narrow() { text.byte_count() } else { characters::count_before(&text.content(), text.byte_count()) }
+pub fn length(ruby: &mut Ruby, text: &Text) -> usize {
+    if text.is_narrow() {
+        return text.byte_count();
+    }
+    let content = text.content();
+    if offsets(ruby).serves(&content) {
+        offsets(ruby).length(&content)
+    } else {
+        characters::count_before(&content, content.len())
+    }
 }
 
 /// The byte at which a character starts, counting from the end if `index` is negative.
-pub fn offset(text: &Text, index: i64) -> Option<usize> {
-    if index == 0 { Some(0) } else { span(text, index, 0).map(|span| span.start) }
+pub fn offset(ruby: &mut Ruby, text: &Text, index: i64) -> Option<usize> {
+    if index == 0 { Some(0) } else { span(ruby, text, index, 0).map(|span| span.start) }
 }
 
 /// The bytes of `count` characters.
 #[inline]
-fn span(text: &Text, start: i64, count: i64) -> Option<Range<usize>> {
+fn span(ruby: &mut Ruby, text: &Text, start: i64, count: i64) -> Option<Range<usize>> {
     if text.is_narrow() {
         return span_within(start, count, text.byte_count());
     }
-    let (content, wanted) =
-        (text.content(), span_within(start, count, if start < 0 { length(text) } else { text.byte_count() })?);
-    let first = characters::offset(&content, 0, wanted.start)?;
-    Some(first..characters::offset(&content, first, wanted.len()).unwrap_or(content.len()))
+    let (content, wanted) = (text.content(), span_within(start, count, length(ruby, text))?);
+    let first = match offsets(ruby).serves(&content) {
+        true => offsets(ruby).byte_offset(&content, wanted.start),
+        false => characters::offset(&content, 0, wanted.start)?,
+    };
+    Some(first..characters::offset(&content, first, wanted.len())?)
 }
 
 /// A conversion that ran since `span` was found may have shortened the string.
@@ -86,8 +105,12 @@ fn part(text: &Text, span: Range<usize>) -> Option<Str> {
     (span.end <= text.byte_count()).then(|| text.content().slice(span))
 }
 
-fn position(text: &Text, found: &Found) -> usize {
-    if text.is_narrow() { found.spans[0] } else { characters::count_before(&found.subject, found.spans[0]) }
+fn position(ruby: &mut Ruby, text: &Text, found: &Found) -> usize {
+    match found.spans[0] {
+        byte if text.is_narrow() => byte,
+        byte if offsets(ruby).serves(&found.subject) => offsets(ruby).character_offset(&found.subject, byte),
+        byte => characters::count_before(&found.subject, byte),
+    }
 }
 
 fn thirds(text: &Text, middle: Range<usize>) -> Vec<Option<Str>> {
@@ -115,18 +138,21 @@ fn search(
 /// The bytes that the arguments of `[]` stand for.
 fn select(ruby: &mut Ruby, text: &Text, first: &Value, second: Option<&Value>) -> Flow<Option<Range<usize>>> {
     match (first, second) {
-        (Value::Int(index), None) => Ok(span(text, *index, 1).filter(|span| !span.is_empty())),
-        (Value::Int(index), Some(Value::Int(count))) => Ok(span(text, *index, *count)),
+        (Value::Int(index), None) => Ok(span(ruby, text, *index, 1).filter(|span| !span.is_empty())),
+        (Value::Int(index), Some(Value::Int(count))) => Ok(span(ruby, text, *index, *count)),
         _ if matches!((first, second), (Value::Text(_), None)) || first.payload::<Regexp>().is_some() => {
             let Some(found) = search(ruby, text, first, |search, ruby| search.first_from(ruby, 0))? else {
                 return Ok(None);
             };
             Ok(found.span(second.map_or(Ok(0), |group| found.index(ruby, group))?))
         }
-        _ => match ruby.selection(first, second, length(text))? {
-            Some((start, count)) => Ok(span(text, start, count)),
-            None => ruby.integer(first).and_then(|index| select(ruby, text, &index.into(), None)),
-        },
+        _ => {
+            let length = length(ruby, text);
+            match ruby.selection(first, second, length)? {
+                Some((start, count)) => Ok(span(ruby, text, start, count)),
+                None => ruby.integer(first).and_then(|index| select(ruby, text, &index.into(), None)),
+            }
+        }
     }
 }
 

@@ -39,7 +39,7 @@ methods! { WHOLE = |ruby, text: &Text, call|
     "hash" () => text.hash_code();
     "== === eql?" (other: &Value) => matches!(other, Value::Text(other) if text.equals(other));
     "<=>" (other: &Value) => if let Value::Text(other) = other { Some(text.content().bytes().cmp(other.content().bytes())) } else { None };
-    "length size" () => indexing::length(text);
+    "length size" () => indexing::length(ruby, text);
     "bytesize" () => text.byte_count();
     "empty?" () => text.byte_count() == 0;
     "ascii_only?" () => text.is_ascii();
@@ -173,7 +173,8 @@ fn justify(ruby: &mut Ruby, text: &Text, width: i64, filler: Option<Str>, on_lef
     if filler.is_empty() {
         raise!(ruby, Argument, "zero width padding");
     }
-    let room = ruby.check_size((width.max(0) as usize).saturating_sub(indexing::length(text)), 1)?;
+    let length = indexing::length(ruby, text);
+    let room = ruby.check_size((width.max(0) as usize).saturating_sub(length), 1)?;
     let codes: Vec<u32> = characters::codes(&filler).collect();
     let padding = |count| characters::from_codes(&filler, codes.iter().copied().cycle().take(count));
     let justified = Text::holding(padding(on_left(room)));

@@ -14,6 +14,7 @@ struct Place {
     character: usize,
     byte: usize,
     character_count: Option<usize>,
+    is_unicode: Option<bool>,
 }
 
 /// The string used last comes first.
@@ -38,6 +39,13 @@ impl OffsetCache {
         if !is_known {
             self.0[0] = Place { identity, ..Place::default() };
         }
+    }
+
+    /// Whether a string is long and strictly UTF-8. Ruby counts each stray byte as a character, which the cache does
+    /// not, so it asks this first.
+    pub fn serves(&mut self, text: &Str) -> bool {
+        text.len() >= WORTH_CACHING
+            && *self.select(text).is_unicode.get_or_insert_with(|| str::from_utf8(text.bytes()).is_ok())
     }
 
     #[inline]

@@ -318,14 +318,21 @@ impl<'a> Packer<'a> {
     /// Truncates or pads the string to end `offset` units after the byte at `origin`.
     fn move_to(&mut self, item: &Item, origin: usize, offset: i64, in_bytes: bool) -> Flow<()> {
         let counts_characters = self.has_wide_units() && !in_bytes;
-        let units = |bytes: &[u8]| if counts_characters { utf8::count(bytes) } else { bytes.len() };
-        let Some(end) = units(&self.out.bytes()[..origin]).checked_add_signed(offset as isize) else {
+        let (before, after) = self.out.bytes().split_at(origin);
+        // Only the units between the origin and the goal are counted, so that many moves take linear time.
+        let end = match usize::try_from(offset) {
+            Ok(ahead) => match ahead.checked_sub(if counts_characters { utf8::count(after) } else { after.len() }) {
+                Some(missing) => return self.fill(0, missing),
+                None => Some(origin + if counts_characters { utf8::offset(after, ahead) } else { ahead }),
+            },
+            Err(_) => (0..origin)
+                .rev()
+                .filter(|at| !counts_characters || !utf8::is_continuation(before[*at]))
+                .nth(offset.unsigned_abs() as usize - 1),
+        };
+        let Some(end) = end else {
             fail!(self.host, "'{}' outside of string in pack", if item.letter == '.' { '.' } else { 'X' })
         };
-        if let Some(missing) = end.checked_sub(units(self.out.bytes())) {
-            return self.fill(0, missing);
-        }
-        let end = if counts_characters { utf8::offset(self.out.bytes(), end) } else { end };
         self.out.truncate(end);
         self.group_starts.iter_mut().for_each(|start| *start = end.min(*start));
         Ok(())

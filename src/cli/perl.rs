@@ -8,7 +8,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use perlite::{Language, Program};
 
 use super::script::{self, Origin};
-use super::shared::{Invocation, Repetition, number, take_own_switch};
+use super::shared::{Invocation, Repetition, literal, number, take_own_switch};
 use super::switches::{self, Separated, Switch};
 use super::{Refusal, refuse};
 
@@ -50,11 +50,6 @@ struct Options {
     edits_in_place: bool,
     reads_own_switches: bool,
     unicode: Option<Vec<u8>>,
-}
-
-/// Any bytes, as a Perl string.
-fn literal(bytes: &[u8]) -> String {
-    format!("\"{}\"", bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>())
 }
 
 impl Options {

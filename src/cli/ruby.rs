@@ -9,7 +9,7 @@ use std::path::Path;
 use perlite::{Language, Program};
 
 use super::script::{self, Origin};
-use super::shared::{Invocation, Repetition, number, take_own_switch};
+use super::shared::{Invocation, Repetition, literal, number, take_own_switch};
 use super::switches::{self, Separated, Switch};
 use super::{Refusal, refuse};
 
@@ -63,11 +63,6 @@ struct Options {
     chomps: bool,
     splits: bool,
     reads_own_switches: bool,
-}
-
-/// Any bytes, as a Ruby string.
-fn literal(bytes: &[u8]) -> String {
-    format!("\"{}\"", bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>())
 }
 
 impl Options {

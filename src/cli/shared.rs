@@ -109,3 +109,8 @@ pub fn take_own_switch(arguments: &mut Vec<OsString>) -> Option<(Vec<u8>, Option
     name.iter_mut().skip(1).filter(|byte| **byte == b'-').for_each(|hyphen| *hyphen = b'_');
     Some((name, parts.next()))
 }
+
+/// Any bytes, as a string in the source of either language.
+pub fn literal(bytes: &[u8]) -> String {
+    format!("\"{}\"", bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>())
+}

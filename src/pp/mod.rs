@@ -34,6 +34,7 @@ mod branches;
 mod fused;
 mod link;
 mod perl;
+mod popping;
 pub mod ruby;
 
 pub use link::link;

@@ -3,6 +3,7 @@
 use crate::machine::{Machine, Next};
 use crate::optree::OpRef;
 use crate::optree::path::{Kind, Operand, Operands};
+pub use crate::pp::popping::{discard_operands, forget_operands};
 use crate::runtime::perl::{destruction, overload};
 use crate::runtime::{Flow, Want};
 use crate::value::{Array, Hash, Value, peek, released};
@@ -169,17 +170,6 @@ macro_rules! by_kind {
     };
 }
 pub(super) use by_kind;
-
-/// Pops operands that are known to own nothing.
-#[inline(always)]
-pub fn forget_operands(vm: &mut Machine, count: usize) {
-    (0..count).for_each(|_| std::mem::forget(vm.stack.pop()));
-}
-
-#[inline(always)]
-pub fn discard_operands(vm: &mut Machine, count: usize) {
-    (0..count).for_each(|_| vm.stack.pop().discard());
-}
 
 /// Pops operands that are known not to be the last owners of anything, which takes no call.
 #[inline(always)]

@@ -4,6 +4,7 @@ use crate::machine::{Machine, Next};
 use crate::optree::path::{Kind, Operand};
 use crate::optree::ruby::SELF_SLOT;
 use crate::optree::{OpCode, OpRef};
+pub use crate::pp::popping::{discard_operands as discard, forget_operands as forget};
 use crate::runtime::Flow;
 use crate::runtime::ruby::Outcome;
 use crate::value::ruby::FieldCache;
@@ -183,17 +184,6 @@ macro_rules! by_kind {
     };
 }
 pub(super) use by_kind;
-
-/// Pops operands that are known to own nothing.
-#[inline(always)]
-pub fn forget(vm: &mut Machine, count: usize) {
-    (0..count).for_each(|_| std::mem::forget(vm.stack.pop()));
-}
-
-#[inline(always)]
-pub fn discard(vm: &mut Machine, count: usize) {
-    (0..count).for_each(|_| vm.stack.pop().discard());
-}
 
 /// Whether the operand is the text of a string literal, and not a string of its own.
 #[inline(always)]

@@ -164,6 +164,17 @@ impl Stack {
         values.into_iter().for_each(|value| self.push(value));
     }
 
+    /// Pushes the elements of an array, a hole as `undef`.
+    #[inline(always)]
+    pub fn push_copies(&mut self, elements: &[Value]) {
+        self.reserve(elements.len());
+        for (index, element) in elements.iter().enumerate() {
+            // SAFETY: room has been reserved above the top, where nothing is initialised.
+            unsafe { self.top.add(index).write(element.clone().or_undef()) };
+        }
+        self.top = self.top.wrapping_add(elements.len());
+    }
+
     #[inline(always)]
     pub fn pop(&mut self) -> Value {
         debug_assert!(self.top > self.start);

@@ -15,6 +15,8 @@ pub enum Function {
     List(ListFunction),
     /// Each argument that is a variable arrives as a `Value::Alias`, not yet fetched.
     Aliasing(ListFunction),
+    /// As `Aliasing`, but it only shows the variables to its first argument, a block, and may return one of them.
+    Showing(ListFunction),
 }
 
 /// One row of a built-in module's table.
@@ -39,14 +41,29 @@ impl Native {
         Native { name, prototype: None, required, function: Function::Aliasing(function) }
     }
 
+    pub const fn showing(name: &'static str, required: usize, function: ListFunction) -> Native {
+        Native { name, prototype: None, required, function: Function::Showing(function) }
+    }
+
     pub const fn prototyped(self, prototype: &'static str) -> Native {
         Native { prototype: Some(prototype), ..self }
     }
 }
 
+#[inline]
+fn function_in(glob: &Glob) -> Option<Function> {
+    let Definition::Native(native) = peek::definition(peek::global_code(glob)?) else { return None };
+    native.get::<Native>().map(|native| native.function)
+}
+
 /// Whether the sub in `glob` is a native one that is given the values of its arguments, and not the variables.
 #[inline]
 pub fn takes_values(glob: &Glob) -> bool {
-    let Some(Definition::Native(native)) = peek::global_code(glob).map(peek::definition) else { return false };
-    native.get::<Native>().is_some_and(|native| !matches!(native.function, Function::Aliasing(_)))
+    matches!(function_in(glob), Some(Function::Scalar(_) | Function::List(_)))
+}
+
+/// Whether the sub in `glob` is a native one that [only shows](Function::Showing) its arguments to a block.
+#[inline]
+pub fn only_shows(glob: &Glob) -> bool {
+    matches!(function_in(glob), Some(Function::Showing(_)))
 }

@@ -3,6 +3,8 @@
 //! Finding one means counting from a known place. Programs walk a few strings at a time, each in order, so the
 //! last place found in each is remembered, which keeps such a walk linear.
 
+use std::ops::Range;
+
 use crate::value::{Str, utf8};
 
 /// Below this many bytes, counting from the start is as quick, and leaves the cache to a longer string.
@@ -13,8 +15,12 @@ struct Place {
     identity: usize,
     character: usize,
     byte: usize,
-    character_count: Option<usize>,
-    is_unicode: Option<bool>,
+    /// How many bytes have been counted, and how many characters they make. The string may have grown since.
+    counted: (usize, usize),
+    /// How many bytes are known to be strictly UTF-8.
+    validated: usize,
+    /// The length at which the rest was found not to be.
+    invalid_at: Option<usize>,
 }
 
 /// The string used last comes first.
@@ -44,8 +50,7 @@ impl OffsetCache {
     /// Whether a string is long and strictly UTF-8. Ruby counts each stray byte as a character, which the cache does
     /// not, so it asks this first.
     pub fn serves(&mut self, text: &Str) -> bool {
-        text.len() >= WORTH_CACHING
-            && *self.select(text).is_unicode.get_or_insert_with(|| str::from_utf8(text.bytes()).is_ok())
+        text.len() >= WORTH_CACHING && self.select(text).is_unicode(text.bytes())
     }
 
     #[inline]
@@ -56,7 +61,19 @@ impl OffsetCache {
         if text.len() < WORTH_CACHING {
             return text.character_count();
         }
-        *self.select(text).character_count.get_or_insert_with(|| text.character_count())
+        self.select(text).count(text.bytes())
+    }
+
+    /// As [`Str::splice_storage`], for a range of whole characters. A walk that changes what it passes keeps its place.
+    pub fn splice(&mut self, text: &mut Str, range: Range<usize>, bytes: &[u8]) {
+        if text.len() < WORTH_CACHING || text.is_bytewise() {
+            return text.splice_storage(range, bytes);
+        }
+        let count = self.length(text) - utf8::count(&text.bytes()[range.clone()]) + utf8::count(bytes);
+        let (character, byte) = (self.character_offset(text, range.start), range.start);
+        text.splice_storage(range, bytes);
+        let place = self.select(text);
+        *place = Place { identity: place.identity, character, byte, counted: (text.len(), count), ..Place::default() };
     }
 
     /// Where character number `index` starts, or the end of the string if it is shorter.
@@ -96,6 +113,25 @@ impl OffsetCache {
 }
 
 impl Place {
+    #[inline]
+    fn count(&mut self, bytes: &[u8]) -> usize {
+        let (length, characters) = self.counted;
+        if length < bytes.len() {
+            self.counted = (bytes.len(), characters + utf8::count(&bytes[length..]));
+        }
+        self.counted.1
+    }
+
+    fn is_unicode(&mut self, bytes: &[u8]) -> bool {
+        if self.validated < bytes.len() && self.invalid_at != Some(bytes.len()) {
+            match str::from_utf8(&bytes[self.validated..]) {
+                Ok(_) => self.validated = bytes.len(),
+                Err(_) => self.invalid_at = Some(bytes.len()),
+            }
+        }
+        self.validated == bytes.len()
+    }
+
     /// The offset of character number `index` of `count`. One that is nearer to an end is found from there, and
     /// does not disturb a walk through the middle.
     fn walk(&mut self, bytes: &[u8], count: usize, index: usize) -> usize {

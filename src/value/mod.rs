@@ -16,6 +16,7 @@ mod code;
 mod glob;
 mod hash;
 mod heap;
+mod index;
 mod opaque;
 pub mod peek;
 pub mod released;

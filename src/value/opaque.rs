@@ -10,7 +10,11 @@ use super::{Handle, Value};
 /// A counted object of a type that this layer does not know.
 pub type Opaque = Handle<OpaqueBody>;
 
-pub struct OpaqueBody(Box<dyn Any>);
+/// The kind is kept beside the content, since asking a `dyn Any` for it takes a virtual call.
+pub struct OpaqueBody {
+    kind: TypeId,
+    content: Box<dyn Any>,
+}
 
 impl Body for OpaqueBody {
     // Files are the only opaque objects that a program can bless or weaken.
@@ -18,13 +22,14 @@ impl Body for OpaqueBody {
 }
 
 impl Opaque {
-    pub fn wrapping(content: impl Any) -> Opaque {
-        Handle::new(OpaqueBody(Box::new(content)))
+    pub fn wrapping<T: Any>(content: T) -> Opaque {
+        Handle::new(OpaqueBody { kind: TypeId::of::<T>(), content: Box::new(content) })
     }
 
     #[inline]
     pub fn get<T: Any>(&self) -> Option<&T> {
-        (**self).0.downcast_ref()
+        // SAFETY: `content` was made from a value of the type that `kind` names.
+        (self.kind == TypeId::of::<T>()).then(|| unsafe { &*std::ptr::from_ref(&*self.content).cast() })
     }
 }
 

@@ -3,7 +3,7 @@
 //! A string is either *bytes*, one per character, or *wide*, in UTF-8. The flag is a matter of storage;
 //! `text.rs` builds the operations that hide it.
 //!
-//! Invariant: the cached facts in the header are cleared by every write.
+//! Invariant: the cached facts in the header are cleared by every write, except those that an append leaves true.
 #![allow(unsafe_code)]
 
 use std::alloc::{Layout, alloc, dealloc, handle_alloc_error, realloc};
@@ -44,7 +44,7 @@ fn words_for(size: usize) -> u32 {
 }
 
 const WIDE: u32 = 1;
-/// Set by whoever caches offsets into this string, to learn of later writes.
+/// Set by whoever caches offsets into this string, to learn of later writes other than appends.
 const INDEXED: u32 = 1 << 1;
 /// Whether the string is all ASCII is known, and is told by the next flag.
 const EXAMINED: u32 = 1 << 2;
@@ -269,14 +269,27 @@ impl Str {
     }
 
     /// Appends bytes that are already in this string's storage form.
-    #[inline]
+    #[inline(always)]
     pub fn push_storage(&mut self, bytes: &[u8]) {
-        self.reserve(bytes.len());
-        // SAFETY: `reserve` made the allocation unshared, with room for `bytes`.
+        let header = self.header();
+        if self.is_shared() || header.room() - header.length < bytes.len() || header.facts.get() > WIDE {
+            self.prepare_for(bytes);
+        }
+        // SAFETY: the allocation is unshared, with room for `bytes`.
         unsafe {
             copy_to(self.data().add(self.header().length), bytes);
             self.0.as_mut().length += bytes.len();
         }
+    }
+
+    /// Makes room to append `bytes`. A loop that appends and then asks for the length would otherwise be quadratic.
+    #[inline(never)]
+    fn prepare_for(&mut self, bytes: &[u8]) {
+        let (facts, old_place) = (self.header().facts.get(), self.0);
+        self.reserve(bytes.len());
+        let stays_examined = facts & ASCII == 0 || bytes.is_ascii();
+        let kept = if stays_examined { EXAMINED | ASCII } else { 0 } | if self.0 == old_place { INDEXED } else { 0 };
+        self.header().facts.set(facts & (WIDE | kept));
     }
 
     #[inline]
@@ -329,7 +342,7 @@ impl Str {
         self.0.addr().get()
     }
 
-    /// Whether this is the string that gave `identity`, unchanged since then.
+    /// Whether this is the string that gave `identity`, unchanged since then but for appends.
     pub fn is_indexed_as(&self, identity: usize) -> bool {
         self.header().facts.get() & INDEXED != 0 && self.0.addr().get() == identity
     }

@@ -3,8 +3,7 @@
 //! Invariant: a deleted entry stays in place as a tombstone (`Value::Missing`) until an insertion compacts
 //! the table, so deleting during iteration is safe and an entry's position can be cached.
 
-use hashbrown::HashTable;
-
+use super::index::Index;
 use super::{Str, Value};
 
 const LINEAR_LIMIT: usize = 8;
@@ -30,7 +29,7 @@ impl Key for Str {
 
 pub struct Table<K = Str> {
     entries: Vec<(K, Value)>,
-    index: Option<Box<HashTable<u32>>>,
+    index: Index,
     live: u32,
     /// The position from which `each` goes on.
     pub cursor: u32,
@@ -38,14 +37,14 @@ pub struct Table<K = Str> {
 
 impl<K> Default for Table<K> {
     fn default() -> Self {
-        Table { entries: Vec::new(), index: None, live: 0, cursor: 0 }
+        Table { entries: Vec::new(), index: Index::default(), live: 0, cursor: 0 }
     }
 }
 
 impl<K> Table<K> {
     #[inline]
     pub fn with_capacity(capacity: usize) -> Self {
-        Table { entries: Vec::with_capacity(capacity), index: None, live: 0, cursor: 0 }
+        Table { entries: Vec::with_capacity(capacity), index: Index::default(), live: 0, cursor: 0 }
     }
 }
 
@@ -61,18 +60,18 @@ impl Table {
     #[inline(never)]
     pub fn position_of_text(&self, key: &Str) -> Option<usize> {
         let (hash, entries) = (key.hash_code(), self.entries.as_slice());
-        let Some(index) = &self.index else {
+        if !self.index.exists() {
             for (position, entry) in entries.iter().enumerate() {
                 if (entry.0.is(key) || entry.0.hash_code() == hash && entry.0.equals(key)) && is_live(entry) {
                     return Some(position);
                 }
             }
             return None;
-        };
-        for position in index.iter_hash(spread(hash)) {
-            let (other, _) = entries.get(*position as usize)?;
+        }
+        for position in self.index.positions(hash) {
+            let (other, _) = entries.get(position)?;
             if other.is(key) || other.equals(key) {
-                return Some(*position as usize);
+                return Some(position);
             }
         }
         None
@@ -100,13 +99,6 @@ impl Table {
             None => self.push(key, value),
         }
     }
-}
-
-/// The index reads both ends of a 64-bit hash, and the low bits of a string's are always zero.
-#[inline(always)]
-fn spread(hash: u32) -> u64 {
-    let hash = u64::from(hash);
-    hash << 32 | (hash ^ hash >> 4)
 }
 
 fn is_live<K>(entry: &(K, Value)) -> bool {
@@ -142,9 +134,10 @@ impl<K: Key + Clone> Table<K> {
     /// The position of the key with this hash that `matches`.
     #[inline(always)]
     pub fn search(&self, hash: u32, mut matches: impl FnMut(&K) -> bool) -> Option<usize> {
-        match &self.index {
-            None => self.entries.iter().position(|entry| matches(&entry.0) && is_live(entry)),
-            Some(index) => index.find(spread(hash), |at| matches(&self.entries[*at as usize].0)).map(|at| *at as usize),
+        if self.index.exists() {
+            self.index.positions(hash).find(|at| matches(&self.entries[*at].0))
+        } else {
+            self.entries.iter().position(|entry| matches(&entry.0) && is_live(entry))
         }
     }
 
@@ -190,10 +183,11 @@ impl<K: Key + Clone> Table<K> {
         let position = self.entries.len();
         self.entries.push((key, Value::Undef));
         self.live += 1;
-        match &mut self.index {
-            Some(index) => Self::add_to_index(index, &self.entries, position),
-            None if position >= LINEAR_LIMIT => self.build_index(),
-            None => {}
+        if self.index.exists() {
+            self.index.reserve(self.len());
+            self.index.insert(self.entries[position].0.hash_code(), position);
+        } else if position >= LINEAR_LIMIT {
+            self.build_index();
         }
         position
     }
@@ -201,7 +195,7 @@ impl<K: Key + Clone> Table<K> {
     /// Adds a key that is not there.
     #[inline]
     pub fn push(&mut self, key: K, value: Value) {
-        if self.entries.len() < LINEAR_LIMIT && self.index.is_none() {
+        if self.entries.len() < LINEAR_LIMIT && !self.index.exists() {
             self.live += 1;
             return self.entries.push((key, value));
         }
@@ -218,32 +212,25 @@ impl<K: Key + Clone> Table<K> {
 
     /// The positions and the keys of the entries with this hash.
     pub fn candidates(&self, hash: u32) -> impl Iterator<Item = (usize, &K)> {
-        let indexed = self.index.iter().flat_map(move |index| index.iter_hash(spread(hash))).map(|at| *at as usize);
-        let listed = if self.index.is_none() { 0..self.entries.len() } else { 0..0 };
-        let entries = indexed.chain(listed).map(|at| (at, &self.entries[at]));
+        let listed = if self.index.exists() { 0..0 } else { 0..self.entries.len() };
+        let entries = self.index.positions(hash).chain(listed).map(|at| (at, &self.entries[at]));
         entries
             .filter(move |(_, entry)| entry.0.hash_code() == hash && is_live(entry))
             .map(|(at, entry)| (at, &entry.0))
     }
 
-    fn add_to_index(index: &mut HashTable<u32>, entries: &[(K, Value)], position: usize) {
-        index.insert_unique(spread(entries[position].0.hash_code()), position as u32, |at| {
-            spread(entries[*at as usize].0.hash_code())
-        });
-    }
-
     fn build_index(&mut self) {
-        let mut index = HashTable::with_capacity(self.entries.capacity());
-        for position in (0..self.entries.len()).filter(|at| is_live(&self.entries[*at])) {
-            Self::add_to_index(&mut index, &self.entries, position);
+        // The storage may be far larger than its content, once that has been compacted.
+        self.index.reserve(self.entries.capacity().min(2 * self.entries.len()));
+        for (position, (key, _)) in self.entries.iter().enumerate().filter(|(_, entry)| is_live(entry)) {
+            self.index.insert(key.hash_code(), position);
         }
-        self.index = Some(Box::new(index));
     }
 
     fn compact(&mut self) {
         self.cursor = self.entries.iter().take(self.cursor as usize).filter(|entry| is_live(entry)).count() as u32;
         self.entries.retain(is_live);
-        self.index = None;
+        self.index = Index::default();
     }
 
     pub fn remove(&mut self, key: &K) -> Option<Value> {
@@ -252,10 +239,8 @@ impl<K: Key + Clone> Table<K> {
 
     pub fn remove_at(&mut self, position: usize) -> Option<Value> {
         let key = &self.entries.get(position).filter(|entry| is_live(entry))?.0;
-        if let Some(Ok(found)) =
-            self.index.as_mut().map(|index| index.find_entry(spread(key.hash_code()), |at| *at as usize == position))
-        {
-            found.remove();
+        if self.index.exists() {
+            self.index.remove(key.hash_code(), position);
         }
         self.live -= 1;
         Some(std::mem::replace(&mut self.entries[position].1, Value::Missing))

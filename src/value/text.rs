@@ -96,7 +96,7 @@ impl Str {
     }
 
     /// Appends characters that are stored as bytes or, if `wide`, in UTF-8.
-    #[inline]
+    #[inline(always)]
     pub fn push_stored(&mut self, bytes: &[u8], wide: bool) {
         if wide == self.is_wide() { self.push_storage(bytes) } else { self.push_mixed(bytes, wide) }
     }

@@ -1,10 +1,10 @@
 //! Calls with the callee inside the op and, when the number of arguments is known, with no mark.
 
 use super::lists::items_of;
-use super::{inline_operand, is_pure};
+use super::{inline_operand, is_pure, only_looks};
 use crate::fuse::{Fuser, Parts, Use, as_single, is_single};
 use crate::optree::path::{Kind, Operand, Operands};
-use crate::optree::{Builder, Detail, Flags, OpCode, OpRef};
+use crate::optree::{Access, Builder, Detail, Flags, OpCode, OpRef};
 use crate::runtime::{Want, native};
 
 impl Fuser {
@@ -24,9 +24,19 @@ impl Fuser {
         parts.kids.extend((!is_fixed).then(|| op.kid(0).kid(0)));
         let callee_glob = Some(parts.operands.left).filter(|callee| callee.glob().is_some_and(native::takes_values));
         let may_copy = arguments.iter().skip(1).all(|argument| is_pure(argument));
+        let is_looked_through = may_copy
+            && op.access() == Access::Read
+            && parts.operands.left.glob().is_some_and(native::only_shows)
+            && arguments.first().is_some_and(|block| only_looks(block));
         for argument in arguments {
             let argument = if is_fixed { as_single(argument) } else { argument };
-            let copied = callee_glob.filter(|_| may_copy).and_then(|callee| self.copied_argument(argument, callee));
+            let copied = match callee_glob.filter(|_| may_copy) {
+                Some(callee) => self.copied_argument(argument, callee),
+                None if is_looked_through && is_array_of_items(argument) => {
+                    self.array_argument(argument, parts.operands.left).map(|guard| guard.flagged(Flags::PROBE))
+                }
+                None => None,
+            };
             parts.kids.push(copied.unwrap_or_else(|| self.fuse(argument, Use::Place)));
         }
         self.loud_ops += 1;
@@ -37,9 +47,7 @@ impl Fuser {
     /// An argument that would be given cells, as an op that first asks whether the sub in `callee` has use for them.
     fn copied_argument(&mut self, argument: OpRef, callee: Operand) -> Option<OpRef> {
         match argument.code() {
-            OpCode::PadAv | OpCode::Rv2Av if argument.want() == Want::List && !argument.has(Flags::WHOLE) => {
-                self.array_argument(argument, callee)
-            }
+            _ if is_array_of_items(argument) => self.array_argument(argument, callee),
             OpCode::ArrayElement | OpCode::HashElement if inline_operand(argument).is_none() => {
                 let element = self.element(argument, Operand::STACK)?;
                 element.operands.set(self.arena.keep(Operands { third: callee, ..*element.operands.get() }));
@@ -60,4 +68,8 @@ impl Fuser {
         store.want.set(Want::Void);
         Some(store)
     }
+}
+
+fn is_array_of_items(op: OpRef) -> bool {
+    matches!(op.code(), OpCode::PadAv | OpCode::Rv2Av) && op.want() == Want::List && !op.has(Flags::WHOLE)
 }

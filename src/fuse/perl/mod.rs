@@ -14,6 +14,7 @@ use crate::optree::perl::{concatenation, operator, rewrite};
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::operators::Binary;
+use crate::runtime::perl::regex::Operator;
 use crate::runtime::{Hints, Want};
 use crate::value::Value;
 
@@ -149,55 +150,80 @@ pub fn gives_truth(op: OpRef) -> bool {
 
 /// Whether running `op` leaves every variable as it was, tied and overloaded values aside.
 pub fn is_pure(op: OpRef) -> bool {
+    consists_of(op, is_harmless)
+}
+
+/// Whether `block` makes a closure that [is pure](is_pure), but for the match variables of its own scope.
+fn only_looks(block: OpRef) -> bool {
     use OpCode::*;
+    let (Reference, Some(Detail::Body(body))) =
+        (block.code(), block.items().first().map(|code| code.unwrapped().detail.get()))
+    else {
+        return false;
+    };
+    consists_of(body.root.get(), |op| match (op.code(), op.detail.get()) {
+        (Match, Detail::Compiled(operator)) => {
+            operator.downcast_ref().is_some_and(|operator: &Operator| !operator.is_global)
+        }
+        (LeaveSub | LineSeq | NextState | Exists, _) => true,
+        _ => is_harmless(op),
+    })
+}
+
+fn consists_of(op: OpRef, is_allowed: impl Fn(OpRef) -> bool) -> bool {
     let mut inspected = 0;
     !op.any(|op| {
         inspected += 1;
-        let is_harmless = matches!(
-            op.code(),
-            Null | Scalar
-                | PushMark
-                | List
-                | Stub
-                | Const
-                | Gv
-                | PadSv
-                | PadAv
-                | PadHv
-                | Rv2Sv
-                | Rv2Av
-                | Rv2Hv
-                | ArrayElement
-                | HashElement
-                | LastIndex
-                | And
-                | Or
-                | Dor
-                | CondExpr
-                | Not
-                | Negate
-                | Defined
-                | Stringify
-                | Length
-                | Ord
-                | Chr
-                | Int
-                | Abs
-                | Sqrt
-                | Lc
-                | Uc
-                | Ref
-                | Index
-                | Join
-                | Sprintf
-                | AnonList
-                | AnonHash
-                | ArraySlice
-                | HashSlice
-        ) || op.is(Substr) && op.arity() < 4
-            || operator::binary(op.code()).is_some();
-        inspected > INSPECTION_LIMIT || !is_harmless || op.has(Flags::STACKED | Flags::INTRO)
+        inspected > INSPECTION_LIMIT || !is_allowed(op)
     })
+}
+
+fn is_harmless(op: OpRef) -> bool {
+    use OpCode::*;
+    let only_computes = matches!(
+        op.code(),
+        Null | Scalar
+            | PushMark
+            | List
+            | Stub
+            | Const
+            | Gv
+            | PadSv
+            | PadAv
+            | PadHv
+            | Rv2Sv
+            | Rv2Av
+            | Rv2Hv
+            | ArrayElement
+            | HashElement
+            | LastIndex
+            | And
+            | Or
+            | Dor
+            | CondExpr
+            | Not
+            | Negate
+            | Defined
+            | Stringify
+            | Length
+            | Ord
+            | Chr
+            | Int
+            | Abs
+            | Sqrt
+            | Lc
+            | Uc
+            | Ref
+            | Index
+            | Join
+            | Sprintf
+            | AnonList
+            | AnonHash
+            | ArraySlice
+            | HashSlice
+    ) || op.is(Substr) && op.arity() < 4
+        || operator::binary(op.code()).is_some();
+    only_computes && !op.has(Flags::STACKED | Flags::INTRO)
 }
 
 /// How an operand is used, if `later` runs before it is read.

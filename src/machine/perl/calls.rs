@@ -78,7 +78,7 @@ impl Machine {
                 return Ok(());
             }
             Function::List(function) => self.with_values(bottom, |vm, arguments| function(vm, arguments, want))?,
-            Function::Aliasing(function) => {
+            Function::Aliasing(function) | Function::Showing(function) => {
                 let arguments: SmallVec<[Value; 4]> = self.take_places(bottom);
                 function(self, &arguments, want)?
             }

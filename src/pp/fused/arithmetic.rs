@@ -12,7 +12,7 @@ use crate::optree::{Flags, OpCode, OpRef};
 use crate::pp::perl::{assignment, operators};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::number::Number;
-use crate::runtime::perl::operators::{Binary, integral, quietly};
+use crate::runtime::perl::operators::{Binary, advance_counter, counts_in_letters, integral, quietly};
 use crate::runtime::{Flow, Hints, Want};
 use crate::value::Value;
 
@@ -369,7 +369,7 @@ fn step<Target: Place, const BY: i64, const IS_WANTED: bool>(vm: &mut Machine, o
     vm.proceed(op.next.get())
 }
 
-/// `( -- )`, for a variable that is undefined or holds a float.
+/// `( -- )`, for a variable that is undefined, or holds a float or a counter in letters.
 #[inline(never)]
 fn step_otherwise<const BY: i64>(vm: &mut Machine, op: OpRef) -> Next {
     let is_integral = op.original().has(Flags::INTEGER);
@@ -377,6 +377,12 @@ fn step_otherwise<const BY: i64>(vm: &mut Machine, op: OpRef) -> Next {
         && let Some(new) = Add::apply(if variable.is_defined() { variable } else { &Value::Int(0) }, &Value::Int(BY))
     {
         variable.overwrite_plain(new.into());
+        return op.next.get();
+    }
+    if let (Some(Value::Str(text)), 1) = (Any::variable(vm, &op.operands.get().target), BY)
+        && counts_in_letters(text)
+    {
+        advance_counter(text);
         return op.next.get();
     }
     slowly(vm, op, step_slowly)

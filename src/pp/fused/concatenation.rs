@@ -45,15 +45,24 @@ fn size_of_all(vm: &Machine, operands: &[Value]) -> Option<usize> {
     })
 }
 
+/// Appends an operand that [`size_of_all`] has accepted.
 #[inline(always)]
+fn write_operand(out: &mut Str, operand: &Value) {
+    match operand {
+        Value::Str(text) => out.push_stored(text.bytes(), text.is_wide()),
+        number => _ = append_simple(out, number),
+    }
+}
+
+#[inline(never)]
 fn write(vm: &Machine, segments: &[Option<Str>], operands: &[Value], out: &mut Str) {
     let mut operands = operands.iter();
     for segment in segments {
         if let Some(segment) = segment {
-            out.push(segment);
+            out.push_stored(segment.bytes(), segment.is_wide());
         }
         if let Some(operand) = operands.next() {
-            append_simple(out, through(vm, operand));
+            write_operand(out, through(vm, operand));
         }
     }
 }
@@ -167,8 +176,8 @@ fn joined(vm: &Machine, operands: &[Value]) -> Option<Str> {
     let mut joined = Str::with_capacity(Some(size).filter(|size| *size < limits::ALLOCATION)?);
     append_simple(&mut joined, through(vm, first));
     for item in rest {
-        joined.push(separator);
-        append_simple(&mut joined, through(vm, item));
+        joined.push_stored(separator.bytes(), separator.is_wide());
+        write_operand(&mut joined, through(vm, item));
     }
     Some(joined)
 }

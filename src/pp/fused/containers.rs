@@ -4,7 +4,7 @@ use super::operands::{Any, Local, Place, Stack, by_kind, can_deliver, deliver, d
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::runtime::{Want, native};
-use crate::value::{Value, peek};
+use crate::value::{Elements, Value, peek};
 
 /// The pp function that tries `$attempt` on the container of `$op`, which is an `array` or a `hash`.
 macro_rules! trying {
@@ -77,19 +77,21 @@ fn attempt<Source: Place, Target: Place>(
     deliver::<Target>(vm, op, result)
 }
 
-/// `( array? -- elements )`. A third operand names the sub that they are for, which must take only values.
+/// `( array? -- elements )`. A third operand names the sub that they are for, which must have no use for variables.
 fn list(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
-    let may_copy = operands.third.glob().is_none_or(native::takes_values);
-    let Some(array) = Any::array(vm, operands, 0).filter(|array| may_copy && array.header().is_plain()).cloned() else {
+    let may_copy = |elements: &Elements| match operands.third.glob() {
+        // Even a block that only looks makes a reference of an undefined element, by looking through it.
+        Some(callee) if op.has(Flags::PROBE) => native::only_shows(callee) && elements.iter().all(Value::is_defined),
+        callee => callee.is_none_or(native::takes_values),
+    };
+    let Some(array) = Any::array(vm, operands, 0).filter(|array| peek::elements(array).is_some_and(may_copy)).cloned()
+    else {
         return op.other.get();
     };
     discard_operands(vm, op.arity());
     let elements = peek::elements(&array).map_or(&[][..], |elements| elements);
-    vm.stack.reserve(elements.len());
-    for element in elements {
-        vm.stack.push_in_room(if matches!(element, Value::Missing) { Value::Undef } else { element.clone() });
-    }
+    vm.stack.push_copies(elements);
     Value::ArrayRef(array).discard();
     op.next.get()
 }

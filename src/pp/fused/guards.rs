@@ -1,7 +1,7 @@
 //! Guards for functions. One that declines goes to `other`, having changed nothing.
 
 use super::operands::{Any, Local, Place, Stack, by_kind, can_deliver, deliver, discard_operands, through};
-use super::text::{bytewise, index, integer, recased, substring, vector_element};
+use super::text::{bytewise, index, integer, recased, short_hexadecimal, substring, vector_element};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::{OpCode, OpRef};
 use crate::runtime::perl::functions::objects;
@@ -57,6 +57,7 @@ pub fn function_for(op: OpRef) -> Pp {
         OpCode::Index => trying!(op, |text, part| index(text, part, 0)),
         OpCode::Vec => trying!(op, |text, index, bits| vector_element(text, index, bits)),
         OpCode::Chr => trying!(op, |code| Some(Str::single(integer(code)?.try_into().ok()?).into())),
+        OpCode::Hex => trying!(op, |digits| short_hexadecimal(digits)),
         OpCode::Uc => trying!(op, |text| recased::<b'a'>(text)),
         _ => trying!(op, |text| recased::<b'A'>(text)),
     }

@@ -81,6 +81,7 @@ pub fn shortcut_for(op: OpRef) -> Option<Pp> {
         OpCode::Print | OpCode::Say => Some(lines::print),
         OpCode::Split => fields::split_for(op),
         OpCode::Match => patterns::match_for(op),
+        OpCode::Substitute => patterns::substitution_for(op),
         OpCode::Join => Some(concatenation::join),
         OpCode::AnonList => Some(lists::anonymous_array),
         OpCode::AnonHash => Some(lists::anonymous_hash),

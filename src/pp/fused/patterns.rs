@@ -1,13 +1,14 @@
-//! The shortcut for a match whose pattern is ready to run as native code, and whose subject is plain bytes.
+//! The shortcuts for a match whose pattern is ready to run as native code and whose subject is plain bytes, and for a
+//! substitution that finds nothing.
 
 use super::generally;
 use super::operands::{discard_operands, through};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::{Flags, OpRef};
-use crate::pp::perl::patterns::compiled;
+use crate::pp::perl::patterns::{compiled, substitution};
 use crate::runtime::pcre::Start;
 use crate::runtime::perl::overload;
-use crate::runtime::perl::regex::{Operator, Regex};
+use crate::runtime::perl::regex::{Operator, Regex, Replacement};
 use crate::runtime::{Hints, Host, Want};
 use crate::value::{Marks, Position, Scalar, Str, Value, peek};
 
@@ -20,6 +21,32 @@ pub fn match_for(op: OpRef) -> Option<Pp> {
         (false, _) => Some(match_once),
         (true, Want::Scalar | Want::Void) => Some(match_next),
         (true, _) => None,
+    }
+}
+
+pub fn substitution_for(op: OpRef) -> Option<Pp> {
+    let operator = compiled::<Operator>(op);
+    let is_fixed = operator.template.operand_count == 0 && !matches!(operator.replacement, Replacement::Operand);
+    let is_usual = !operator.returns_copy && !op.has(Flags::TARGET) && !op.site.get().has(Hints::BYTES);
+    (is_fixed && is_usual).then_some(substitute_nothing)
+}
+
+/// `( subject? -- false )`
+fn substitute_nothing(vm: &mut Machine, op: OpRef) -> Next {
+    let subject = op.has(Flags::STACKED).then(|| vm.stack.peek(0));
+    let content = match subject {
+        None => peek::scalar_mut(peek::global_scalar(&vm.globals.topic)).map(|content| &*content),
+        Some(Value::Alias(cell)) => peek::scalar_mut(cell).map(|content| &*content),
+        Some(Value::Slot(height)) => vm.stack.at(*height),
+        Some(_) => None,
+    };
+    match (content, compiled::<Operator>(op).template.fixed.get()) {
+        (Some(Value::Str(text)), Some(regex)) if regex.pattern.rules_out(text) => {
+            discard_operands(vm, usize::from(op.has(Flags::STACKED)));
+            vm.push_if_wanted(op, Value::False);
+            op.next.get()
+        }
+        _ => substitution(vm, op),
     }
 }
 

@@ -60,6 +60,13 @@ pub fn index(haystack: &Value, needle: &Value, position: i64) -> Option<Value> {
     Some(Value::Int(strings::find(&haystack[start..], needle).map_or(-1, |at| (start + at) as i64)))
 }
 
+/// The number that up to eight bare digits spell. More would be warned of.
+#[inline]
+pub fn short_hexadecimal(text: &Value) -> Option<Value> {
+    let digits = Some(bytewise(text)?.bytes()).filter(|digits| digits.len() <= 8)?;
+    digits.iter().try_fold(0, |sum, digit| Some(sum << 4 | char::from(*digit).to_digit(16)?)).map(Value::from)
+}
+
 /// ASCII text with the case of the letters from `FIRST` on changed. A short one that has none is shared.
 #[inline]
 pub fn recased<const FIRST: u8>(text: &Value) -> Option<Value> {

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 
 use super::named::{list, scalar};
-use crate::machine::{Machine, Pp};
+use crate::machine::{Machine, Next, Pp};
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::magic::{self, ScalarMagic};
 use crate::runtime::perl::operators::operand_text;
@@ -27,7 +27,7 @@ pub fn function_for(op: OpRef) -> Option<Pp> {
     Some(match op.code() {
         OpCode::Match if compiled::<Operator>(op).is_global => step!(match_globally),
         OpCode::Match => step!(match_once),
-        OpCode::Substitute => jump!(|vm, op| super::calls::with_block(vm, op, substitute)),
+        OpCode::Substitute => substitution,
         OpCode::QuoteRegex => step!(quote_regex),
         OpCode::Split => step!(split),
         OpCode::Transliterate => step!(transliterate),
@@ -158,6 +158,11 @@ fn match_globally(vm: &mut Machine, op: OpRef) -> Flow<()> {
 }
 
 /// `( subject? parts replacement? -- count | copy )`
+#[inline(never)]
+pub fn substitution(vm: &mut Machine, op: OpRef) -> Next {
+    jump!(|vm, op| super::calls::with_block(vm, op, substitute))(vm, op)
+}
+
 fn substitute(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let operator = compiled::<Operator>(op);
     let operand = matches!(operator.replacement, Replacement::Operand).then(|| vm.stack.pop());

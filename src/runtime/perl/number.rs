@@ -218,6 +218,7 @@ fn parse_special(text: &[u8]) -> Option<(Number, usize)> {
         words.iter().find(is_next).map(|word| start + word.len())
     };
     let sign = usize::from(matches!(text.first(), Some(b'+' | b'-')));
+    text.get(sign).filter(|initial| matches!(initial.to_ascii_lowercase(), b'1' | b'i' | b'n' | b'q' | b's'))?;
     let hash = after(sign, &["1.#", "1#"]);
     let start = hash.unwrap_or(sign);
     let past_zeros = |end: usize| end + text[end..].iter().take_while(|byte| hash.is_some() && **byte == b'0').count();

@@ -333,9 +333,7 @@ pub fn step(host: &mut dyn Host, value: &Value, step: i64) -> Flow<Value> {
     let number = match value {
         Value::Undef => Number::Int(0),
         Value::Str(text) if text.is_empty() => Number::Int(0),
-        Value::Str(text) if step > 0 && !number::parse(text.bytes()).1 && is_counter(text.bytes()) => {
-            return Ok(next_counter(text).into());
-        }
+        Value::Str(text) if step > 0 && counts_in_letters(text) => return Ok(next_counter(text).into()),
         // As in perl, an object is not converted, and only `++` warns of a string that is not a number.
         _ if value.is_reference() || step < 0 => convert::plain_number(value),
         _ => convert::number(host, value)?,
@@ -355,20 +353,27 @@ pub fn is_counter(text: &[u8]) -> bool {
     !text.is_empty() && text.iter().skip_while(|byte| byte.is_ascii_alphabetic()).all(u8::is_ascii_digit)
 }
 
+/// Whether it [is a counter](is_counter) that does not also spell a number.
+#[inline]
+pub fn counts_in_letters(text: &Str) -> bool {
+    is_counter(text.bytes()) && !number::parse(text.bytes()).1
+}
+
 pub fn next_counter(text: &Str) -> Str {
     let mut next = text.clone();
-    for byte in next.bytes_mut().iter_mut().rev() {
+    advance_counter(&mut next);
+    next
+}
+
+pub fn advance_counter(text: &mut Str) {
+    for byte in text.bytes_mut().iter_mut().rev() {
         match *byte {
             b'z' => *byte = b'a',
             b'Z' => *byte = b'A',
             b'9' => *byte = b'0',
-            _ => {
-                *byte += 1;
-                return next;
-            }
+            _ => return *byte += 1,
         }
     }
-    let carry = next.bytes()[0].max(b'1');
-    next.splice_storage(0..0, &[carry]);
-    next
+    let carry = text.bytes()[0].max(b'1');
+    text.splice_storage(0..0, &[carry]);
 }

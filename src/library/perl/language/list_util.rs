@@ -15,7 +15,7 @@ use crate::value::{Array, Code, Glob, Scalar, Str, Value};
 
 macro_rules! search {
     ($name:literal, $sought:literal, $answer:expr) => {
-        Native::aliasing($name, 1, |host, given, _| Ok(vec![$answer(find(host, $name, given, $sought)?)]))
+        Native::showing($name, 1, |host, given, _| Ok(vec![$answer(find(host, $name, given, $sought)?)]))
             .prototyped("&@")
     };
 }
@@ -99,7 +99,7 @@ impl<const N: usize> Block<N> {
         for ((glob, _), item) in self.variables.iter().zip(items) {
             // A cell that nothing else has kept can take the next item too.
             match crate::value::peek::global_scalar(glob) {
-                cell if item.is_direct() && cell.header().is_private(1) => drop(cell.replace(item.clone())),
+                cell if item.is_direct() && cell.header().is_private(1) => cell.replace(item.clone()).discard(),
                 _ => drop(glob.replace_scalar(scalars::cell_of(item))),
             }
         }
@@ -108,7 +108,7 @@ impl<const N: usize> Block<N> {
 
     fn test(&self, host: &mut dyn Host, items: [&Value; N]) -> Flow<bool> {
         let verdict = host.call_scalar(self.bind(items), &[])?;
-        convert::truth(host, &verdict)
+        convert::simple_truth(&verdict).map_or_else(|| convert::truth(host, &verdict), Ok)
     }
 }
 

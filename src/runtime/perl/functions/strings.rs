@@ -69,7 +69,8 @@ fn replace_part(host: &mut dyn Host, cell: &Scalar, offset: i64, length: Option<
         // Taking the variable's handle away leaves this one unshared.
         cell.replace(Value::Undef);
     }
-    text.splice_storage(range, &if text.is_wide() { replacement.encoded() } else { replacement.bytes().into() });
+    let bytes = if text.is_wide() { replacement.encoded() } else { replacement.bytes().into() };
+    host.offsets.splice(&mut text, range, &bytes);
     scalars::set(host, cell, text.into()).map(|()| old)
 }
 

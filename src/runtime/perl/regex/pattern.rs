@@ -145,6 +145,13 @@ impl Pattern {
         if let Strategy::Literal(literal) = &self.strategy { Some(literal) } else { None }
     }
 
+    /// Whether `text` lacks something that every match has, as far as that can be told without the engine.
+    #[inline]
+    pub fn rules_out(&self, text: &Str) -> bool {
+        self.literal()
+            .map_or_else(|| !self.filter.admits(text.bytes(), 0), |literal| literal.find(text.bytes()).is_none())
+    }
+
     /// Searches where that needs only native code or none, and passes the spans of a match to `found`. Declines any
     /// other search, and an empty pattern, which may stand for another.
     #[inline(always)]

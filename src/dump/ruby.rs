@@ -73,7 +73,7 @@ fn catch_table(scope: &Scope, labels: &Labels) -> Vec<String> {
 pub fn constant(value: &Value) -> Option<String> {
     Some(match value {
         Value::Symbol(symbol) => format!(":{symbol}"),
-        Value::Text(text) => quoted(&text.content(), false),
+        Value::Text(text) => quoted(&text.content()),
         Value::Big(number) => number.to_string(),
         Value::Module(module) => module.name.borrow().clone()?,
         _ => {

@@ -16,6 +16,7 @@ use crate::dump::Dump;
 use crate::machine::Machine;
 use crate::program::{self, Language, Program};
 use crate::runtime::interrupt::{Interrupter, Reason, Stop};
+use crate::runtime::perl::io;
 use crate::runtime::perl::system::{self, Confinement};
 use crate::runtime::stream::{Device, Memory};
 use crate::runtime::{Cause, Flow, Unwind};
@@ -228,7 +229,7 @@ impl Interpreter {
     /// ```
     pub fn capture_output(&mut self) {
         let memory = Memory { variable: self.captured.clone(), position: 0, appends: true, bytes_of: captured_bytes };
-        crate::runtime::perl::io::replace_standard_output(self.vm(), Device::Memory(memory));
+        io::replace_standard_output(self.vm(), Device::Memory(memory));
     }
 
     /// What has been printed since the last call.

@@ -5,7 +5,7 @@ use num_traits::ToPrimitive;
 use super::data::DEEPEST;
 use super::{Callbacks, Data, Error, Guest, Input, Reply};
 use crate::dump::{self, Dump};
-use crate::library::ruby::define_methods;
+use crate::library::ruby::{binding_in, define_methods};
 use crate::machine::Machine;
 use crate::program::{self, Program};
 use crate::runtime::ruby::{self, Binding, Origin, Outcome, Ruby, Script, characters, methods, raise};
@@ -92,7 +92,7 @@ fn prompt_binding(vm: &mut Machine) -> Flow<Binding> {
     }
     let ruby = &mut vm.ruby();
     let object = ruby.host.evaluate(script(Input { name: "-", text: "binding" }, Origin::Program), None)?;
-    crate::library::ruby::binding_in(ruby, &object)
+    binding_in(ruby, &object)
 }
 
 /// Whether compiling failed only for want of more text.

@@ -6,7 +6,7 @@
 
 use hashbrown::HashMap;
 
-use crate::optree::{Arena, Capture, CompileHost, Home, Lexical, Visible};
+use crate::optree::{Arena, Capture, CompileHost, Enclosure, Home, Lexical, Visible};
 use crate::value::{Code, Glob, Scalar, Str, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,7 +28,7 @@ pub struct Function {
     /// The captured variables themselves, if they are known while compiling.
     pub captured_values: Vec<Value>,
     pub seeds: Vec<(u32, Value)>,
-    pub enclosure: Option<crate::optree::Enclosure>,
+    pub enclosure: Option<Enclosure>,
     /// The capture for each outer declaration that it uses.
     reached: HashMap<usize, &'static Lexical>,
 }
@@ -130,7 +130,7 @@ impl Scopes {
         self.functions.remove(self.functions.len() - 1)
     }
 
-    pub fn enclosure(&mut self) -> crate::optree::Enclosure {
+    pub fn enclosure(&mut self) -> Enclosure {
         self.function().enclosure.get_or_insert_default().clone()
     }
 

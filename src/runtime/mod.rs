@@ -28,7 +28,7 @@ use std::ops::DerefMut;
 use hashbrown::HashMap;
 
 pub use native::{Function, ListFunction, Native, ScalarFunction};
-pub use site::{Features, Hints, Pragmas, Site};
+pub use site::{Features, Hints, Literal, Pragmas, Site};
 pub use unwind::{Cause, Escape, Flow, Jump, JumpKind, Unwind};
 
 use crate::value::{Class, Code, Scalar, Str, Value};

@@ -99,11 +99,30 @@ impl Hints {
         ("subs", Hints::STRICT_SUBS, Hints::EXPLICIT_STRICT_SUBS),
         ("vars", Hints::STRICT_VARS, Hints::EXPLICIT_STRICT_VARS),
     ];
+}
 
-    /// The hint which says that `%^H` has a handler for one kind of literal, as `overload::constant` names it.
-    pub fn for_literals(kind: &str) -> Option<Hints> {
-        let index = ["integer", "float", "binary", "q", "qr"].iter().position(|known| *known == kind)?;
-        Some(Hints::from_bits_retain(0x1000 << index))
+/// The kinds of literal that `overload::constant` can handle, in the order of their bits in `$^H`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Literal {
+    Integer,
+    Float,
+    /// An integer in base 2, 8 or 16.
+    Binary,
+    String,
+    Pattern,
+}
+
+impl Literal {
+    pub const ALL: [Literal; 5] =
+        [Literal::Integer, Literal::Float, Literal::Binary, Literal::String, Literal::Pattern];
+
+    /// The key of its handler in `%^H`.
+    pub fn name(self) -> &'static str {
+        ["integer", "float", "binary", "q", "qr"][self as usize]
+    }
+
+    pub fn hint(self) -> Hints {
+        Hints::from_bits_retain(0x1000 << self as u32)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The ways in which running code can be abandoned.
 
-use crate::value::{Str, Value};
+use crate::value::{Erased, Str, Value};
 
 pub type Flow<T> = Result<T, Unwind>;
 
@@ -23,7 +23,7 @@ pub enum Escape {
     /// It ends the call that this frame is making.
     Break(usize),
     /// It does what this op says, once the `ensure` clauses between them have run.
-    Within(usize, crate::value::Erased),
+    Within(usize, Erased),
     /// It ends the `catch` with this tag.
     Throw(Value),
 }

@@ -5,7 +5,7 @@
 mod perl;
 mod ruby;
 
-use crate::value::{Str, Value};
+use crate::value::{Str, Value, utf8};
 
 pub struct Printer<'a> {
     /// Where the locals are that values may stand for.
@@ -46,7 +46,7 @@ impl Printer<'_> {
     }
 
     fn string(&self, text: &Str, quote: impl Fn(&Str) -> String) -> String {
-        let is_start = |(_, byte): &(usize, &u8)| !text.is_wide() || !crate::value::utf8::is_continuation(**byte);
+        let is_start = |(_, byte): &(usize, &u8)| !text.is_wide() || !utf8::is_continuation(**byte);
         match text.bytes().iter().enumerate().filter(is_start).nth(4 * self.width) {
             Some((end, _)) => quote(&text.slice(0..end)) + "...",
             None => quote(text),

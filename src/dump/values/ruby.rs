@@ -10,7 +10,7 @@ impl Printer<'_> {
     pub fn ruby(&mut self, state: &State, value: &Value) -> String {
         let address = value.identity().map_or(0, |header| header.address());
         match value {
-            Value::Text(text) => self.string(&text.content(), |text| quoted(text, false)),
+            Value::Text(text) => self.string(&text.content(), quoted),
             Value::ArrayRef(array) => {
                 let items = |this: &mut Self| this.list(array.elements().iter(), |this, item| this.ruby(state, item));
                 format!("[{}]", self.inside(address, items))

@@ -4,7 +4,7 @@ use super::Parser;
 use super::operators::binary_code;
 use super::tokens::Token;
 use crate::optree::context::{self, in_scalar};
-use crate::optree::{Flags, OpCode, OpRef, descend};
+use crate::optree::{Flags, Op, OpCode, OpRef, descend};
 use crate::runtime::Flow;
 
 /// Whether assigning to `target` gives the right side list context.
@@ -134,14 +134,11 @@ impl Parser<'_> {
 
     /// `@array x= COUNT`
     fn repeat_in_place(&mut self, array: OpRef, count: OpRef) -> OpRef {
-        let content = self.keep(crate::optree::Op::clone(array));
+        let content = self.keep(Op::clone(array));
         if !array.kids().is_empty() && !array.kid(0).kids().is_empty() {
             self.error("perlite does not support x= on an array that an expression gives");
         }
-        self.build.set_kids(
-            content,
-            &array.kids().iter().map(|kid| self.keep(crate::optree::Op::clone(kid))).collect::<Vec<_>>(),
-        );
+        self.build.set_kids(content, &array.kids().iter().map(|kid| self.keep(Op::clone(kid))).collect::<Vec<_>>());
         let repeated = self.build.op(OpCode::RepeatList, &[self.build.open_list(&[content]), in_scalar(count)]);
         take_containers_whole(self.modified_by(array, "repeat (x)"));
         self.build.op(OpCode::ListAssign, &[self.build.open_list(&[repeated]), self.build.open_list(&[array])])

@@ -3,7 +3,7 @@
 use super::Parser;
 use super::tokens::{Rule, Token};
 use crate::optree::context::{self, in_void};
-use crate::optree::{Access, Detail, Flags, Lexical, OpCode, OpRef};
+use crate::optree::{Access, Detail, Flags, Lexical, OpCode, OpRef, descend};
 use crate::runtime::Flow;
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::perl::{convert, symbols};
@@ -204,7 +204,7 @@ impl Parser<'_> {
     }
 
     fn localize_all(&mut self, ops: &[OpRef]) -> Flow<()> {
-        crate::optree::descend(|| ops.iter().try_for_each(|op| self.localize(op).map(drop)))
+        descend(|| ops.iter().try_for_each(|op| self.localize(op).map(drop)))
     }
 
     pub(super) fn localize(&mut self, op: OpRef) -> Flow<OpRef> {

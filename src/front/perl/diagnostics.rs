@@ -32,11 +32,15 @@ impl Parser<'_> {
     }
 
     pub(super) fn is_warning(&self, category: Category) -> bool {
-        warnings::is_on(self.host, &self.pragmas, category, false)
+        warnings::is_on(self.host, &self.pragmas, category)
     }
 
     pub(super) fn warn(&mut self, category: Category, message: impl Display) -> Flow<()> {
-        if !warnings::is_on(self.host, &self.pragmas, category, category.is_on_by_default()) {
+        let is_issued = match category.is_on_by_default() {
+            true => !warnings::is_off(self.host, &self.pragmas, category),
+            false => warnings::is_on(self.host, &self.pragmas, category),
+        };
+        if !is_issued {
             return Ok(());
         }
         self.here(|host| warnings::warn_by_default(host, category, message))

@@ -3,7 +3,7 @@
 use super::Parser;
 use super::tokens::{Rule, Token};
 use crate::optree::chain::{cmpchain_extend, cmpchain_finish, cmpchain_start};
-use crate::optree::{Flags, OpCode, OpRef, descend};
+use crate::optree::{Flags, OpCode, OpRef, Span, descend};
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::{Features, Flow, sources};
 
@@ -237,8 +237,7 @@ impl Parser<'_> {
             Rule::file_test_op => self.file_test(),
             _ => {
                 let term = self.term()?;
-                term.span
-                    .set(crate::optree::Span { start: (self.source.offset + token.start) as u32, ..self.build.span });
+                term.span.set(Span { start: (self.source.offset + token.start) as u32, ..self.build.span });
                 self.postfixes(term)
             }
         }

@@ -11,8 +11,8 @@ use super::prototypes::{Prototype, Slot};
 use super::tokens::Rule;
 use crate::optree::context::{self, in_list, in_scalar};
 use crate::optree::{Access, Detail, Flags, Inputs, OpClass, OpCode, OpRef};
-use crate::runtime::Flow;
 use crate::runtime::perl::convert;
+use crate::runtime::{Features, Flow};
 use crate::value::Str;
 
 /// The op for a function's keyword.
@@ -159,7 +159,7 @@ impl Parser<'_> {
     pub(super) fn named_handle(&mut self, name: &Str) -> OpRef {
         let is_standard =
             matches!(name.bytes(), b"STDIN" | b"STDOUT" | b"STDERR" | b"ARGV" | b"ARGVOUT" | b"DATA" | b"_");
-        if !is_standard && !self.has_feature(crate::runtime::Features::BAREWORD_FILEHANDLES) {
+        if !is_standard && !self.has_feature(Features::BAREWORD_FILEHANDLES) {
             self.error(format_args!(
                 "Bareword filehandle \"{name}\" not allowed under 'no feature \"bareword_filehandles\"'"
             ));

@@ -3,7 +3,7 @@
 use super::Parser;
 use super::tokens::Rule;
 use crate::optree::context::in_void;
-use crate::optree::{Detail, OpCode, OpRef, RegionKind};
+use crate::optree::{Detail, OpCode, OpRef, RegionKind, descend};
 use crate::runtime::Flow;
 use crate::runtime::perl::warnings::Category;
 use crate::value::Str;
@@ -85,6 +85,6 @@ impl Parser<'_> {
         }
         let own = op.own_region().filter(|_| op.is(OpCode::LeaveLoop)).map(|region| region.label.as_ref());
         let loops: Vec<Option<&Str>> = loops.iter().copied().chain(own).collect();
-        crate::optree::descend(|| op.kids().iter().for_each(|kid| self.refuse_jumps(kid, keyword, &loops, labels)));
+        descend(|| op.kids().iter().for_each(|kid| self.refuse_jumps(kid, keyword, &loops, labels)));
     }
 }

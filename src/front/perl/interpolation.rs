@@ -5,7 +5,7 @@ mod escapes;
 use super::Parser;
 use super::subscripts::Bracket;
 use super::tokens::{Rule, Token};
-use crate::optree::{OpCode, OpRef};
+use crate::optree::{Detail, OpCode, OpRef};
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::{Features, Flow};
 use crate::value::Str;
@@ -150,7 +150,7 @@ impl Parser<'_> {
         let closure = self.block_sub()?;
         self.move_to(self.source.position + usize::from(self.source.text()[self.source.position..].starts_with(b")")));
         let source = self.decode(&self.source.text()[start..self.source.position]);
-        Ok(closure.detailed(crate::optree::Detail::Label(self.keep(source))))
+        Ok(closure.detailed(Detail::Label(self.keep(source))))
     }
 
     fn escape(&mut self, runs: &mut Vec<Run>, quoting: Quoting) -> Flow<()> {

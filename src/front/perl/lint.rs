@@ -20,7 +20,7 @@ impl Parser<'_> {
     /// The parts of a statement that compute a value and do nothing with it.
     pub(super) fn find_useless(&self, statement: OpRef, found: &mut Vec<Doubt<String>>) {
         let site = statement.site.get();
-        if !warnings::is_on(self.host, &site.pragmas, Category::Void, false) {
+        if !warnings::is_on(self.host, &site.pragmas, Category::Void) {
             return;
         }
         let mut pending = vec![statement];
@@ -46,7 +46,7 @@ impl Parser<'_> {
         if self.kind == SourceKind::Program
             && !is_exempt
             && !name.bytes().ends_with(b"::")
-            && warnings::is_on(self.host, &self.pragmas, Category::Once, false)
+            && warnings::is_on(self.host, &self.pragmas, Category::Once)
             && self.host.symbols.find_glob(name, &self.pragmas.package).is_none()
         {
             let glob = self.host.symbols.glob(name, &self.pragmas.package);

@@ -7,6 +7,7 @@
 
 mod aliasing;
 mod assignments;
+mod attributes;
 mod blocks;
 mod calls;
 mod dating;
@@ -46,9 +47,10 @@ use std::rc::Rc;
 use super::scopes::{Captures, Scopes};
 use super::source::Source;
 use crate::optree::context::{apply, in_void};
-use crate::optree::{Arena, Builder, CompileHost, CompileRequest, OpCode, OpRef, RegionKind, SourceKind, Span};
+use crate::optree::{Arena, Builder, CompileHost, CompileRequest, Flags, OpCode, OpRef, RegionKind, SourceKind, Span};
+use crate::runtime::perl::phases;
 use crate::runtime::{Features, Flow, Hints, Pragmas, Site, Want};
-use crate::value::{Code, Label, Str};
+use crate::value::{Code, Glob, Label, Str};
 use tokens::Token;
 
 struct Parser<'a> {
@@ -81,9 +83,9 @@ struct Parser<'a> {
     in_lvalue_sub: bool,
     in_given: bool,
     /// The package variables that the main program brought into being.
-    first_mentions: Vec<lint::Doubt<crate::value::Glob>>,
+    first_mentions: Vec<lint::Doubt<Glob>>,
     /// The current sub's calls of subs that were not known yet.
-    early_calls: Vec<lint::Doubt<crate::value::Glob>>,
+    early_calls: Vec<lint::Doubt<Glob>>,
     /// Ops that deserve a warning if they turn out to be in scalar context.
     list_ops: Vec<OpRef>,
     nesting: usize,
@@ -169,9 +171,7 @@ impl<'a> Parser<'a> {
             statements.last().inspect(|last| self.find_useless(last, &mut useless));
             self.report_useless(useless)?;
             let no_variables = super::scopes::Variables::default();
-            in_void(
-                self.region_block(RegionKind::Block, no_variables, &statements).flagged(crate::optree::Flags::PARENS),
-            )
+            in_void(self.region_block(RegionKind::Block, no_variables, &statements).flagged(Flags::PARENS))
         } else {
             let body = apply(self.sequence(OpCode::LineSeq, &statements), Want::Caller);
             self.build.op(OpCode::LeaveSub, &[body])
@@ -183,7 +183,7 @@ impl<'a> Parser<'a> {
         self.report_early_calls(early_calls)?;
         self.report_single_mentions()?;
         while let Some(block) = self.unit_checks.pop() {
-            self.here(|host| crate::runtime::perl::phases::run_queued(host, &block))?;
+            self.here(|host| phases::run_queued(host, &block))?;
         }
         Ok(code)
     }

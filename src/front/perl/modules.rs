@@ -6,11 +6,11 @@ use super::Parser;
 use super::tokens::{Rule, Token};
 use crate::front::scopes::Captures;
 use crate::front::source::Source;
+use crate::optree::context::in_void;
 use crate::optree::{OpCode, OpRef, SourceKind};
-use crate::runtime::perl::features;
 use crate::runtime::perl::phases::{Phase, SourceFilters};
 use crate::runtime::perl::warnings::{Category, WarningBits};
-use crate::runtime::perl::{convert, io, methods, scalars, symbols, versions};
+use crate::runtime::perl::{convert, features, io, methods, scalars, symbols, versions};
 use crate::runtime::{Features, Flow, Hints, Want};
 use crate::value::{Code, Label, Str, Value};
 
@@ -87,7 +87,7 @@ impl Parser<'_> {
 
     /// Closes the open function as a `BEGIN` block of these steps, and runs it.
     pub(super) fn run_as_begin(&mut self, steps: &[OpRef]) -> Flow<()> {
-        steps.iter().for_each(|step| _ = crate::optree::context::in_void(step));
+        steps.iter().for_each(|step| _ = in_void(step));
         let root = self.build.op(OpCode::LeaveSub, &[self.sequence(OpCode::LineSeq, steps)]);
         let begin = self.finish_code(Label::new(self.pragmas.package.name.clone(), "BEGIN".into()), root);
         self.run_now(&begin)

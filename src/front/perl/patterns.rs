@@ -16,7 +16,7 @@ use crate::runtime::perl::regex::{Charset, Modifiers, Operator, Part, Replacemen
 use crate::runtime::perl::text::locale;
 use crate::runtime::perl::text::transliteration::Transliteration;
 use crate::runtime::perl::warnings::Category;
-use crate::runtime::{Features, Flow, Hints};
+use crate::runtime::{Features, Flow, Hints, Literal};
 use crate::value::{Scalar, Str, Value};
 
 mod transliteration;
@@ -147,13 +147,15 @@ impl Parser<'_> {
         let (mut parts, mut operands) = (Vec::new(), Vec::new());
         for &item in items {
             match (item.constant().filter(|_| item.is(OpCode::Const)), item.detail.get()) {
-                (Some(Value::Str(text)), _) => match self.literal("qr", text.into(), text.into())? {
-                    handled if handled.has(Flags::FOLDED) => {
-                        parts.push(Part::Operand);
-                        operands.push(handled);
+                (Some(Value::Str(text)), _) => {
+                    match self.literal(Literal::Pattern, text.into(), text.into(), Some("qq"))? {
+                        handled if handled.has(Flags::FOLDED) => {
+                            parts.push(Part::Operand);
+                            operands.push(handled);
+                        }
+                        _ => parts.push(Part::Text(text.clone())),
                     }
-                    _ => parts.push(Part::Text(text.clone())),
-                },
+                }
                 (_, Detail::Label(source)) if item.is(OpCode::Reference) => {
                     parts.push(Part::Block(source.clone()));
                     operands.push(item.detailed(Detail::None));

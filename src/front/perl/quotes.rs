@@ -5,8 +5,10 @@ mod wide_delimiters;
 use super::Parser;
 use super::interpolation::Quoting;
 use super::tokens::{Rule, Token};
+use crate::optree::context::in_scalar;
 use crate::optree::{Flags, OpCode, OpRef};
-use crate::runtime::Flow;
+use crate::runtime::perl::warnings::Category;
+use crate::runtime::{Flow, Literal};
 
 /// The text between a pair of delimiters.
 pub struct Quoted {
@@ -72,7 +74,7 @@ impl Parser<'_> {
         match operator.as_str() {
             "q" => {
                 let text = self.decode(&quoted.literal());
-                self.literal("q", text.clone().into(), text.into())
+                self.literal(Literal::String, text.clone().into(), text.into(), Some("q"))
             }
             "qq" => self.interpolated_string(quoted.unprotected(), quoted.start),
             "qw" => self.words(&quoted),
@@ -94,7 +96,6 @@ impl Parser<'_> {
     }
 
     fn words(&mut self, quoted: &Quoted) -> Flow<OpRef> {
-        use crate::runtime::perl::warnings::Category;
         let text = quoted.literal();
         if text.contains(&b',') {
             self.warn(Category::Qw, "Possible attempt to separate words with commas")?;
@@ -191,9 +192,9 @@ impl Parser<'_> {
         let parts = self.interpolate(text, start, Quoting::String)?;
         let joined = self.concatenation(parts);
         if let Some(text) = joined.constant().filter(|_| joined.is(OpCode::Const)) {
-            return self.literal("q", text.clone(), text.clone());
+            return self.literal(Literal::String, text.clone(), text.clone(), Some("q"));
         }
-        let string = self.build.marked(OpCode::Stringify, &[crate::optree::context::in_scalar(joined)]);
+        let string = self.build.marked(OpCode::Stringify, &[in_scalar(joined)]);
         string.kid(0).nulled();
         Ok(string)
     }

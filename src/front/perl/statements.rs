@@ -6,7 +6,7 @@ use super::Parser;
 use super::dating::Dating;
 use super::tokens::{Rule, Token};
 use crate::optree::context::in_void;
-use crate::optree::{Detail, Flags, OpCode, OpRef};
+use crate::optree::{Detail, Flags, OpCode, OpRef, Span};
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::{Features, Flow, Hints};
 use crate::value::Str;
@@ -61,10 +61,7 @@ impl Parser<'_> {
             ops.extend(ops.is_empty().then(|| self.build.leaf(OpCode::Stub)));
         }
         if !ops.is_empty() && (token.rule != Rule::label || label.is_some()) {
-            state.span.set(crate::optree::Span {
-                start: (self.source.offset + token.start) as u32,
-                end: self.build.span.end,
-            });
+            state.span.set(Span { start: (self.source.offset + token.start) as u32, end: self.build.span.end });
             ops.insert(0, in_void(if self.needs_scope { state.flagged(Flags::IN_SCOPE) } else { state }));
         }
         Ok(ops)

@@ -1,4 +1,4 @@
-//! Sub definitions: named and anonymous, with their prototypes and attributes.
+//! Sub definitions: named and anonymous, with their prototypes.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -8,8 +8,9 @@ use super::tokens::{Rule, Token};
 use crate::front::scopes::{Captures, Found, Function};
 use crate::optree::context::{apply, returned_place};
 use crate::optree::{Body, Detail, Flags, OpCode, OpRef};
+use crate::runtime::perl::debugger::SubCount;
 use crate::runtime::perl::warnings::Category;
-use crate::runtime::perl::{globs, symbols};
+use crate::runtime::perl::{globs, phases, symbols};
 use crate::runtime::{Features, Flow, Want};
 use crate::value::{Code, Definition, Erased, Glob, Label, Str, Value};
 
@@ -20,13 +21,13 @@ pub struct Parsed {
     pub root: Option<OpRef>,
     /// Those that the interpreter does not handle itself.
     pub attributes: Vec<Str>,
-    has_prototype_attribute: bool,
+    pub has_prototype_attribute: bool,
 }
 
 impl Parser<'_> {
     pub(super) fn finish_body(&mut self, label: Label, root: OpRef) -> (&'static Body, Vec<Value>) {
         let Function { slot_count, captures, captured_values, seeds, enclosure, .. } = self.scopes.close_function();
-        self.host.extension::<crate::runtime::perl::debugger::SubCount>().0 += u64::from(label.origin.is_some());
+        self.host.extension::<SubCount>().0 += u64::from(label.origin.is_some());
         let body = Body {
             arena: self.build.arena,
             label: Rc::new(label),
@@ -63,8 +64,7 @@ impl Parser<'_> {
     /// Everything after the name. The function is left open.
     pub(super) fn parse_sub(&mut self, label: Label, timing: Captures) -> Flow<Parsed> {
         self.scopes.open_function(timing);
-        self.scopes.function().has_arguments =
-            label.is_lexical || !crate::runtime::perl::phases::is_block_name(&label.name);
+        self.scopes.function().has_arguments = label.is_lexical || !phases::is_block_name(&label.name);
         let (needed_scope, was_lvalue) = (self.needs_scope, self.in_lvalue_sub);
         let scope = self.open_scope();
         let mut sub = Parsed {
@@ -73,8 +73,21 @@ impl Parser<'_> {
             attributes: Vec::new(),
             has_prototype_attribute: false,
         };
-        let (mut statements, start) = (Vec::new(), self.source.after_space());
+        let start = self.source.after_space();
         let outer_calls = std::mem::take(&mut self.early_calls);
+        self.sub_head_and_body(&mut sub)?;
+        sub.label.text =
+            sub.root.and(self.source.text().get(start..self.source.position)).map(|text| self.decode(text));
+        self.close_scope(scope);
+        (self.needs_scope, self.in_lvalue_sub) = (needed_scope, was_lvalue);
+        let own_calls = std::mem::replace(&mut self.early_calls, outer_calls);
+        self.report_early_recursion(own_calls, &sub.label)?;
+        Ok(sub)
+    }
+
+    /// A prototype or a signature, attributes, and then the block unless this is only a declaration.
+    fn sub_head_and_body(&mut self, sub: &mut Parsed) -> Flow<()> {
+        let mut statements = Vec::new();
         loop {
             let token = self.peek(Rule::want_sub_head)?;
             match token.rule {
@@ -99,62 +112,20 @@ impl Parser<'_> {
                 Rule::attribute if !statements.is_empty() => {
                     return self.fatal("Subroutine attributes must come before the signature");
                 }
-                Rule::attribute => self.sub_attribute(&mut sub)?,
+                Rule::attribute => self.sub_attribute(sub)?,
                 Rule::no_attributes => _ = self.advance(),
                 Rule::open_block => break sub.root = Some(self.sub_body(statements, sub.label.is_lvalue)?),
                 _ => break,
             }
         }
-        sub.label.text =
-            sub.root.and(self.source.text().get(start..self.source.position)).map(|text| self.decode(text));
-        self.close_scope(scope);
-        (self.needs_scope, self.in_lvalue_sub) = (needed_scope, was_lvalue);
-        let own_calls = std::mem::replace(&mut self.early_calls, outer_calls);
-        self.report_early_recursion(own_calls, &sub.label)?;
-        Ok(sub)
-    }
-
-    /// What the next token has between its first parenthesis and its last.
-    fn in_parentheses(&mut self) -> Str {
-        let token = self.advance();
-        let start = self.spelling(token).find('(').map_or(0, |at| at + 1);
-        self.decode(&self.bytes(token)[start..token.end - token.start - 1])
-    }
-
-    fn sub_attribute(&mut self, sub: &mut Parsed) -> Flow<()> {
-        let token = self.queue[0];
-        self.check_attribute_end(token)?;
-        match self.spelling(token) {
-            "lvalue" => sub.label.is_lvalue = true,
-            "method" => sub.label.is_method = true,
-            "const" if sub.label.name != *"__ANON__" => self.error_near(":const is not permitted on named subroutines"),
-            spelling if spelling.starts_with("prototype(") => return self.prototype_attribute(sub),
-            spelling => {
-                if spelling == "const" {
-                    self.warn(Category::ExperimentalConstAttr, ":const is experimental")?;
-                }
-                sub.attributes.push(self.text(token));
-            }
-        }
-        self.advance();
         Ok(())
     }
 
-    fn prototype_attribute(&mut self, sub: &mut Parsed) -> Flow<()> {
-        let (prototype, name) = (self.in_parentheses(), sub.label.full_name());
-        self.check_prototype(&name, &prototype)?;
-        let was_attribute = std::mem::replace(&mut sub.has_prototype_attribute, true);
-        let Some(earlier) = sub.label.prototype.replace(prototype.clone()) else { return Ok(()) };
-        if was_attribute {
-            return self.warn(
-                Category::Misc,
-                format_args!("Attribute prototype({prototype}) discards earlier prototype attribute in same sub"),
-            );
-        }
-        self.warn(
-            Category::Prototype,
-            format_args!("Prototype '{earlier}' overridden by attribute 'prototype({prototype})' in {name}"),
-        )
+    /// What the next token has between its first parenthesis and its last.
+    pub(super) fn in_parentheses(&mut self) -> Str {
+        let token = self.advance();
+        let start = self.spelling(token).find('(').map_or(0, |at| at + 1);
+        self.decode(&self.bytes(token)[start..token.end - token.start - 1])
     }
 
     fn sub_body(&mut self, mut statements: Vec<OpRef>, is_lvalue: bool) -> Flow<OpRef> {
@@ -163,22 +134,6 @@ impl Parser<'_> {
         statements.extend(self.block_statements()?);
         let body = apply(self.sequence(OpCode::LineSeq, &statements), Want::Caller);
         Ok(self.build.op(OpCode::LeaveSub, &[if is_lvalue { returned_place(body) } else { body }]))
-    }
-
-    /// Reports an attribute that something other than space, a colon or the end of the list follows.
-    pub(super) fn check_attribute_end(&mut self, attribute: Token) -> Flow<()> {
-        let rest = &self.source.shadow()[attribute.end..];
-        let stray = match rest.trim_start().as_bytes() {
-            [b'(', ..] if rest.starts_with('(') && !self.spelling(attribute).ends_with(')') => {
-                return self.fatal("Unterminated attribute parameter in attribute list");
-            }
-            [b':', b':', ..] => ':',
-            [stray @ (b'+' | b'-' | b'*' | b'/' | b'&' | b'|' | b'$' | b'@' | b'%' | b'"' | b'\''), ..] => {
-                char::from(*stray)
-            }
-            _ => return Ok(()),
-        };
-        self.fatal(format_args!("Invalid separator character '{stray}' in attribute list"))
     }
 
     /// `sub ...` as an expression, after the keyword.
@@ -282,28 +237,6 @@ impl Parser<'_> {
         }
         self.end_statement()?;
         if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code, attributes) }
-    }
-
-    /// Hands attributes to the pragma while compiling, as `use attributes PACKAGE, SUB, LIST` would.
-    pub(super) fn apply_attributes(&mut self, target: Code, attributes: Vec<Str>) -> Flow<()> {
-        if !self.errors.is_empty() {
-            return Ok(());
-        }
-        let arguments = [target.label().package.clone().into(), target.into()].into_iter();
-        let arguments =
-            arguments.chain(attributes.into_iter().map(Value::from)).map(|value| self.build.constant(value));
-        let import = self.named_method_call(self.build.constant("attributes"), "import".into(), arguments.collect());
-        self.scopes.open_function(Captures::WhenCompiled);
-        self.run_as_begin(&[self.build.unary(OpCode::Require, self.build.constant("attributes.pm")), import])
-    }
-
-    /// An op that hands attributes to the pragma when it runs, and gives the reference that they apply to.
-    pub(super) fn with_attributes(&mut self, reference: OpRef, package: Str, attributes: Vec<Str>) -> Flow<OpRef> {
-        self.here(|host| host.require(&"attributes.pm".into()))?;
-        let arguments = [self.build.constant(package), reference].into_iter();
-        let arguments =
-            arguments.chain(attributes.into_iter().map(|attribute| self.build.constant(attribute))).collect();
-        Ok(self.named_method_call(self.build.constant("attributes"), "_apply".into(), arguments))
     }
 }
 

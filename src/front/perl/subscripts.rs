@@ -4,7 +4,7 @@ use super::Parser;
 use super::tokens::{Rule, Token};
 use super::variables::{Base, LAST_INDEX};
 use crate::optree::context::{self, in_scalar};
-use crate::optree::{Flags, OpCode, OpRef};
+use crate::optree::{Access, Flags, OpCode, OpRef};
 use crate::runtime::{Features, Flow};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -138,6 +138,6 @@ impl Parser<'_> {
     /// `*glob{THING}`
     pub(super) fn glob_element(&mut self, glob: OpRef) -> Flow<OpRef> {
         let Some(thing) = self.subscript(Bracket::Curly)? else { return self.syntax_error() };
-        Ok(self.build.binary(OpCode::GlobElement, context::alias(glob, crate::optree::Access::Modify), thing))
+        Ok(self.build.binary(OpCode::GlobElement, context::alias(glob, Access::Modify), thing))
     }
 }

@@ -11,6 +11,7 @@ use crate::optree::perl::operator;
 use crate::optree::{Detail, Flags, OpCode, OpRef, Region, RegionKind, descend};
 use crate::runtime::Flow;
 use crate::runtime::perl::warnings::Category;
+use crate::value::Value;
 
 /// Whether `when` takes this expression for its truth, and does not match `$_` against it.
 fn is_test(op: OpRef) -> bool {
@@ -22,7 +23,7 @@ fn is_test(op: OpRef) -> bool {
         Not | Xor | Defined | Exists | Eof | Match | SmartMatch | EnterSub | Flop | CmpChainAnd | FileTest | Isa => {
             true
         }
-        Const => matches!(op.constant(), Some(crate::value::Value::True | crate::value::Value::False)),
+        Const => matches!(op.constant(), Some(Value::True | Value::False)),
         Compare | StringCompare => false,
         code => operator::binary(code).is_some_and(|operator| operator.three_way().is_some()),
     }

@@ -7,6 +7,7 @@ use super::tokens::{Rule, Token};
 use crate::optree::SourceKind;
 use crate::runtime::Flow;
 use crate::runtime::perl::warnings::Category;
+use crate::value::Str;
 
 /// The most source that a message quotes.
 const LONGEST_QUOTE: usize = 200;
@@ -157,7 +158,7 @@ impl Parser<'_> {
         let rest = self.decode(&text[at..self.source.next_line(at)]);
         let code = rest.characters().next().unwrap_or_default();
         let shown = if rest.is_wide() { format!("\\x{{{code:x}}}") } else { format!("\\x{code:02X}") };
-        let lead: crate::value::Str = before[before.len().saturating_sub(10)..].iter().copied().collect();
+        let lead: Str = before[before.len().saturating_sub(10)..].iter().copied().collect();
         self.last_start = at;
         self.fatal(format_args!(
             "Unrecognized character {shown}; marked by <-- HERE after {lead}<-- HERE near column {}",

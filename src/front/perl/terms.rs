@@ -1,12 +1,12 @@
 //! Terms: what an expression starts with.
 
-use super::Parser;
-use super::literals;
-use super::tokens::Rule;
+use super::tokens::{Rule, Token};
+use super::{Parser, literals};
 use crate::optree::{Flags, OpCode, OpRef, RegionKind};
+use crate::runtime::perl::number::Number;
 use crate::runtime::perl::warnings::Category;
-use crate::runtime::{Features, Flow, Hints};
-use crate::value::Value;
+use crate::runtime::{Features, Flow, Literal};
+use crate::value::{Code, Value};
 
 impl Parser<'_> {
     pub(super) fn term(&mut self) -> Flow<OpRef> {
@@ -42,11 +42,11 @@ impl Parser<'_> {
         }
     }
 
-    fn number(&mut self, token: super::tokens::Token) -> Flow<OpRef> {
+    fn number(&mut self, token: Token) -> Flow<OpRef> {
         let spelling = self.spelling(token).to_owned();
         let number = literals::number(&spelling).unwrap_or_else(|problem| {
             self.errors.push(format!("{problem} {}, at end of line\n", self.place(token.start)));
-            crate::runtime::perl::number::Number::Int(0)
+            Number::Int(0)
         });
         if spelling.ends_with('_') || ["__", "_.", "._"].iter().any(|slip| spelling.contains(slip)) {
             self.warn(Category::Syntax, "Misplaced _ in number")?;
@@ -55,35 +55,32 @@ impl Parser<'_> {
             self.warn(Category::Overflow, format_args!("Hexadecimal float: {loss}"))?;
         }
         let kind = match spelling.as_bytes() {
-            _ if spelling.contains(['p', 'P']) => "float",
-            [b'0', next, ..] if !matches!(next, b'.' | b'e' | b'E') => "binary",
-            _ if spelling.contains(['.', 'e', 'E']) => "float",
-            _ => "integer",
+            _ if spelling.contains(['p', 'P']) => Literal::Float,
+            [b'0', next, ..] if !matches!(next, b'.' | b'e' | b'E') => Literal::Binary,
+            _ if spelling.contains(['.', 'e', 'E']) => Literal::Float,
+            _ => Literal::Integer,
         };
-        if kind == "binary" && !Hints::for_literals(kind).is_some_and(|hint| self.has_hint(hint)) {
+        if kind == Literal::Binary && !self.has_hint(kind.hint()) {
             self.check_portability(&spelling, number)?;
         }
-        self.literal(kind, spelling.into(), number.into())
+        self.literal(kind, spelling.into(), number.into(), None)
     }
 
-    /// The op for a literal, after any handler from `overload::constant` has seen it.
-    pub(super) fn literal(&mut self, kind: &str, spelling: Value, value: Value) -> Flow<OpRef> {
-        let is_handled =
-            self.pragmas.hint_hash.is_some() && Hints::for_literals(kind).is_some_and(|hint| self.has_hint(hint));
-        let Some(Value::CodeRef(handler)) = is_handled.then(|| self.pragmas.hint(kind).cloned()).flatten() else {
-            return Ok(self.build.constant(value));
-        };
-        let context = match kind {
-            "q" => "q".into(),
-            "qr" => "qq".into(),
-            _ => Value::Undef,
-        };
-        let value = self.here(|host| host.call_scalar(&handler, &[spelling, value, context]))?;
+    pub(super) fn handler_of(&self, kind: Literal) -> Option<Code> {
+        let handler = self.has_hint(kind.hint()).then(|| self.pragmas.hint(kind.name()))?;
+        if let Some(Value::CodeRef(handler)) = handler { Some(handler.clone()) } else { None }
+    }
+
+    /// The op for a literal, after any handler from `overload::constant` has seen it. For text, the handler is also
+    /// told the `quote` that it stands in.
+    pub(super) fn literal(&mut self, kind: Literal, spelling: Value, value: Value, quote: Option<&str>) -> Flow<OpRef> {
+        let Some(handler) = self.handler_of(kind) else { return Ok(self.build.constant(value)) };
+        let value = self.here(|host| host.call_scalar(&handler, &[spelling, value, quote.into()]))?;
         Ok(self.build.constant(value).flagged(Flags::FOLDED))
     }
 
     /// `v10` is a version string, unless it is the name of a sub.
-    fn version_or_call(&mut self, token: super::tokens::Token) -> Flow<OpRef> {
+    fn version_or_call(&mut self, token: Token) -> Flow<OpRef> {
         if self.known_sub(&self.text(token)).is_none() {
             return Ok(self.build.constant(literals::version_string(self.spelling(token))));
         }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::locals::Variable;
 use super::nodes::{Code, Form, Kind, Node, Nodes};
 use crate::optree::descend;
-use crate::runtime::ruby::{float_text, quoted};
+use crate::runtime::ruby::{arithmetic, float_text, quoted};
 use crate::value::ruby::Symbol;
 use crate::value::{Str, Value};
 
@@ -105,9 +105,9 @@ plain_fields! {
     Symbol => |name| format!(":{name}");
     Form => |form| format!("{form:?}");
     &'static Variable => |variable| format!(":{}", variable.name);
-    &'static Str => |text| quoted(text, false);
+    &'static Str => |text| quoted(text);
     &'static Value => |number| match number {
         Value::Float(number) => float_text(number.get()),
-        _ => crate::runtime::ruby::arithmetic::as_big(number).unwrap_or_default().to_string(),
+        _ => arithmetic::as_big(number).unwrap_or_default().to_string(),
     };
 }

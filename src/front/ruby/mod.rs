@@ -21,7 +21,7 @@ use crate::runtime::Flow;
 use crate::runtime::ruby::{Error, Origin, Outcome, Ruby, Script};
 use crate::runtime::sources::{Mark, Sources};
 use crate::value::ruby::sym;
-use crate::value::{Erased, Value};
+use crate::value::{Erased, Str, Value};
 use nodes::Code;
 
 /// A syntax error or a warning.
@@ -54,7 +54,7 @@ pub fn list_nodes(ruby: &mut Ruby, script: &Script) -> Flow<String> {
 pub fn accepts(text: &[u8]) -> bool {
     let (nodes, script) = (
         Rc::<Arena>::default(),
-        Script { text: crate::value::Str::from_bytes(text), file: "-".into(), line: 1, origin: Origin::File },
+        Script { text: Str::from_bytes(text), file: "-".into(), line: 1, origin: Origin::File },
     );
     parse::Parser::new(Arena::borrowed(&nodes), source_of(&script), &script, &[]).program().is_ok()
 }

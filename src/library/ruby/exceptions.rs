@@ -23,7 +23,7 @@ pub(super) fn described_by(ruby: &mut Ruby, call: &Call) -> Flow<Value> {
         ([], Value::Undef) => ruby.send(&runtime_error, sym!("new"), &["unhandled exception".into_value()])?,
         ([], handled) => handled,
         ([Value::Text(_)], _) => ruby.send(&runtime_error, sym!("new"), arguments)?,
-        ([maker, rest @ ..], _) if ruby.responds_to(maker, sym!("exception"), true)? => {
+        ([maker, rest @ ..], _) if ruby.has_method(maker, sym!("exception"))? => {
             let has_keywords = call.has_keywords && cause.is_none() && rest.len() == 1;
             ruby.send_call(sym!("exception"), &Call { has_keywords, ..Call::on(maker, &rest[..rest.len().min(1)]) })?
         }

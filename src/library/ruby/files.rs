@@ -1,14 +1,13 @@
 //! The calls on the file system that `File` and `Dir` are built on.
 
-use std::fs;
-use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
+use std::{fs, io};
 
 use super::ports::{self, Access};
 use crate::runtime::Flow;
 use crate::runtime::process::{os_text, path_of};
-use crate::runtime::ruby::{Ruby, characters, methods};
+use crate::runtime::ruby::{Outcome, Ruby, characters, methods};
 use crate::runtime::stream::{Descriptor, Device};
 use crate::value::{Str, Value};
 
@@ -31,7 +30,7 @@ methods! { SUPPORT = |ruby, support: &Value, call|
     // Gives the mode, size, three times in nanoseconds, inode, links, user and group; or else the error's number.
     "status" (path: Str, follows: &Value) => {
         match if follows.is_truthy() { fs::metadata(path_of(&path)) } else { fs::symlink_metadata(path_of(&path)) } {
-            Ok(file) => crate::runtime::ruby::Outcome::into_value(status(&file)),
+            Ok(file) => Outcome::into_value(status(&file)),
             Err(error) => error.raw_os_error().unwrap_or(libc::EINVAL).into(),
         }
     };

@@ -165,7 +165,7 @@ fn has_same_entries(
 fn inspect_entry(ruby: &mut Ruby, key: &Value, value: &Value) -> Flow<String> {
     let key = match key {
         Value::Symbol(name) if is_label(name.name()) => format!("{name}:"),
-        Value::Symbol(name) => format!("{}:", quoted(&characters::utf8(name.name()), false)),
+        Value::Symbol(name) => format!("{}:", quoted(&characters::utf8(name.name()))),
         _ => format!("{} =>", ruby.inspected(key)?),
     };
     Ok(format!("{key} {}", ruby.inspected(value)?))

@@ -8,7 +8,7 @@ use super::numbers::{big, check_bits, operate, power};
 use crate::runtime::Flow;
 use crate::runtime::ruby::arithmetic::{self, Operation};
 use crate::runtime::ruby::{Ruby, characters, methods, raise};
-use crate::value::ruby::MapKey;
+use crate::value::ruby::{MapKey, sym};
 use crate::value::{Str, Value};
 
 methods! { INTEGER = |ruby, number: &Value, call|
@@ -20,7 +20,7 @@ methods! { INTEGER = |ruby, number: &Value, call|
     "digits" (radix: Option<&Value>) => digits(ruby, number, radix.unwrap_or(&Value::Int(10)))?;
     "[]" (first: &Value, length: Option<&Value>) => match (number, first, length) {
         (Value::Int(number), Value::Int(index @ 0..), None) => Value::Int(number >> index.min(&63) & 1),
-        _ => ruby.send_call(crate::value::ruby::sym!("__bits"), call)?,
+        _ => ruby.send_call(sym!("__bits"), call)?,
     };
     "even?" () => !is_odd(number);
     "odd?" () => is_odd(number);

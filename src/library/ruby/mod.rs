@@ -22,6 +22,7 @@ mod objects;
 mod outline;
 mod packing;
 mod ports;
+mod printing;
 mod procs;
 mod random;
 mod ranges;
@@ -37,7 +38,7 @@ pub use bindings::unwrap as binding_in;
 pub use ports::flush_files;
 
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Call, NativeMethod, Outcome, Ruby, State};
+use crate::runtime::ruby::{Call, Mixing, NativeMethod, Outcome, Ruby, State};
 use crate::value::ruby::{DefaultVisibility, Intrinsic, Method, MethodBody, Module, Symbol, Visibility, sym};
 use crate::value::{Erased, Value};
 
@@ -55,11 +56,13 @@ const CORE: [&str; 13] = core_files!(
 
 pub fn install(state: &'static State) {
     let core = &state.core;
-    state.mix_in(core.object, core.kernel, false);
-    [core.numeric, core.string, core.symbol].into_iter().for_each(|class| state.mix_in(class, core.comparable, false));
+    state.mix_in(core.object, core.kernel, Mixing::Include);
+    [core.numeric, core.string, core.symbol]
+        .into_iter()
+        .for_each(|class| state.mix_in(class, core.comparable, Mixing::Include));
     [core.array, core.hash, core.range, core.io]
         .into_iter()
-        .for_each(|class| state.mix_in(class, core.enumerable, false));
+        .for_each(|class| state.mix_in(class, core.enumerable, Mixing::Include));
     define_natives(state);
     define_intrinsics(state);
     CORE.into_iter().for_each(|text| outline::define(state, text));
@@ -80,7 +83,7 @@ fn define_natives(state: &State) {
         (core.basic_object, PUBLIC, &[objects::BASIC_OBJECT]),
         (core.basic_object, PRIVATE, &[objects::HOOKS]),
         (core.kernel, PUBLIC, &[objects::KERNEL]),
-        (core.kernel, FUNCTION, &[kernel::FUNCTIONS, bindings::FUNCTIONS, ports::FUNCTIONS, random::FUNCTIONS]),
+        (core.kernel, FUNCTION, &[kernel::FUNCTIONS, bindings::FUNCTIONS, printing::FUNCTIONS, random::FUNCTIONS]),
         (core.module, PUBLIC, &[modules::MODULE, modules::constants::MODULE, modules::methods::MODULE]),
         (core.module, PRIVATE, &[modules::PRIVATE, modules::methods::PRIVATE]),
         (core.class, PUBLIC, &[modules::CLASS]),
@@ -108,7 +111,7 @@ fn define_natives(state: &State) {
         (core.fiber, PUBLIC, &[fibers::FIBER]),
         (singleton_of(core.fiber, state), PUBLIC, &[fibers::FIBER_CLASS]),
         (core.io, PUBLIC, &[ports::IO]),
-        (support, PUBLIC, &[support::SYNTAX, support::HELPERS, loading::SUPPORT, packing::SUPPORT]),
+        (support, PUBLIC, &[support::SYNTAX, support::HELPERS, loading::SUPPORT, packing::SUPPORT, printing::SUPPORT]),
         (
             support,
             PUBLIC,

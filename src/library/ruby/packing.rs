@@ -8,15 +8,18 @@ methods! { SUPPORT = |ruby, support: &Value, call|
     "pack" (template: Str, items: Array) => {
         let mut arguments = vec![translated(&template)];
         for item in items.to_vec() {
-            arguments.push(plain(ruby, &item)?);
+            arguments.push(for_pack(ruby, &item)?);
         }
         let packed = process::pack(ruby.host.perl(), &arguments).map_err(|unwind| reraised(ruby, unwind))?;
-        unplain(&packed, template.bytes().starts_with(b"U"))
+        match packed {
+            Value::Str(text) if template.bytes().starts_with(b"U") => characters::utf8(text.widened().bytes()).into_value(),
+            bytes => for_ruby(&bytes),
+        }
     };
     "unpack" (template: Str, text: Str) => {
         let text = Str::from_storage(text.bytes(), template.bytes().starts_with(b"U") && str::from_utf8(text.bytes()).is_ok());
         let items = process::unpack(ruby.host.perl(), &[translated(&template), text.into()], Want::List);
-        items.map_err(|unwind| reraised(ruby, unwind))?.iter().map(|item| unplain(item, false)).collect::<Vec<_>>()
+        items.map_err(|unwind| reraised(ruby, unwind))?.iter().map(for_ruby).collect::<Vec<_>>()
     };
     "encode_base64" (bytes: Str) => base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes.bytes());
     "decode_base64" (text: Str) => {
@@ -34,7 +37,7 @@ fn translated(template: &Str) -> Value {
         .into()
 }
 
-fn plain(ruby: &mut Ruby, item: &Value) -> Flow<Value> {
+fn for_pack(ruby: &mut Ruby, item: &Value) -> Flow<Value> {
     Ok(match item {
         Value::Int(_) | Value::Float(_) => item.clone(),
         Value::Big(number) => u64::try_from(&**number & num_bigint::BigInt::from(u64::MAX)).unwrap_or(0).into(),
@@ -42,9 +45,8 @@ fn plain(ruby: &mut Ruby, item: &Value) -> Flow<Value> {
     })
 }
 
-fn unplain(item: &Value, is_text: bool) -> Value {
+fn for_ruby(item: &Value) -> Value {
     match item {
-        Value::Str(text) if is_text => characters::utf8(text.widened().bytes()).into_value(),
         Value::Str(bytes) => bytes.clone().into_value(),
         Value::Unsigned(number) => num_bigint::BigInt::from(*number).into(),
         _ => item.clone(),

@@ -1,4 +1,4 @@
-//! `IO`: reading and writing through a stream, and printing to anything that has `write`.
+//! `IO`: reading and writing through a stream.
 //!
 //! Invariant: a port's stream is never borrowed while Ruby code runs.
 
@@ -6,12 +6,13 @@ use std::cell::{Cell, RefCell};
 use std::io::{self, IsTerminal, SeekFrom};
 use std::rc::{Rc, Weak};
 
+use super::printing::{print, puts};
 use super::strings::chomp;
 use crate::runtime::Flow;
 use crate::runtime::process::{self, Standard};
-use crate::runtime::ruby::{Outcome, Receiver, Ruby, State, characters, methods, raise};
+use crate::runtime::ruby::{Receiver, Ruby, State, characters, methods, raise};
 use crate::runtime::stream::{Buffering, Descriptor, Device, Memory, Stream};
-use crate::value::ruby::{MethodBody, Module, Object, Symbol, sym};
+use crate::value::ruby::{Module, Object, Symbol, sym};
 use crate::value::{Scalar, Str, Value};
 
 enum Source {
@@ -107,17 +108,7 @@ methods! { IO = |ruby, port: &Port, call|
     };
 }
 
-methods! { FUNCTIONS = |ruby, caller: &Value, call|
-    "puts" (items: &[Value]) => match ruby.global("$stdout").get() {
-        out if out.is_same(caller) || is_plain(ruby, &out, sym!("puts")) => puts(ruby, &out, items)?.into_value(),
-        out => ruby.send(&out, sym!("puts"), items)?,
-    };
-    "print" (items: &[Value]) => print(ruby, &ruby.global("$stdout").get(), items)?;
-}
-
 methods! { SUPPORT = |ruby, support: &Value, call|
-    "puts" (out: &Value, items: &[Value]) => puts(ruby, out, items)?;
-    "print" (out: &Value, items: &[Value]) => print(ruby, out, items)?;
     "define_data" (content: Str) => {
         let bytes_of = |content: &Value| if let Value::Str(bytes) = content { bytes.clone() } else { Str::default() };
         let memory = Memory { variable: Scalar::holding(content.into()), position: 0, appends: false, bytes_of };
@@ -192,7 +183,7 @@ impl Port {
         }
     }
 
-    fn write(&self, ruby: &mut Ruby, mut bytes: &[u8]) -> Flow<()> {
+    pub(super) fn write(&self, ruby: &mut Ruby, mut bytes: &[u8]) -> Flow<()> {
         self.using(ruby, Access::Write, |stream| {
             stream.put(std::mem::take(&mut bytes));
             stream.settle()
@@ -223,50 +214,4 @@ impl Port {
         ruby.global("$.").set(self.lines.get().into());
         Ok(line)
     }
-}
-
-/// Whether `out` is an `IO` whose method `name` is still the built-in one.
-fn is_plain(ruby: &Ruby, out: &Value, name: Symbol) -> bool {
-    let method = ruby.class_of(out).find_method(name);
-    method.is_some_and(|method| method.owner == ruby.core.io && matches!(method.body, MethodBody::Native(_)))
-}
-
-fn write(ruby: &mut Ruby, out: &Value, text: Str) -> Flow<()> {
-    match out.payload::<Port>().filter(|_| is_plain(ruby, out, sym!("write"))) {
-        Some(port) => port.write(ruby, text.bytes()),
-        None => ruby.send(out, sym!("write"), &[text.into_value()]).map(drop),
-    }
-}
-
-fn print(ruby: &mut Ruby, out: &Value, items: &[Value]) -> Flow<()> {
-    let last_line = items.is_empty().then(|| ruby.global("$_").get());
-    let ending = Some(ruby.global("$\\").get()).filter(|ending| !ending.is_nil());
-    items
-        .iter()
-        .chain(&last_line)
-        .chain(&ending)
-        .try_for_each(|item| ruby.text_of(item).and_then(|text| write(ruby, out, text)))
-}
-
-fn puts(ruby: &mut Ruby, out: &Value, items: &[Value]) -> Flow<()> {
-    if items.is_empty() {
-        return write(ruby, out, characters::utf8("\n"));
-    }
-    items.iter().try_for_each(|item| put_line(ruby, out, item))
-}
-
-fn put_line(ruby: &mut Ruby, out: &Value, item: &Value) -> Flow<()> {
-    let mut text = match ruby.try_array(item)? {
-        Some(array) => {
-            match ruby.unless_recursive(sym!("puts"), [item, Value::UNDEF], |ruby| puts(ruby, out, &array.to_vec()))? {
-                Some(()) => return Ok(()),
-                None => characters::utf8("[...]"),
-            }
-        }
-        None => ruby.text_of(item)?,
-    };
-    if !text.bytes().ends_with(b"\n") {
-        text.push_storage(b"\n");
-    }
-    write(ruby, out, text)
 }

@@ -2,7 +2,10 @@
 
 use super::bindings;
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Binding, Call, Closure, Description, NativeMethod, Outcome, Ruby, methods, raise};
+use crate::runtime::ruby::{
+    Binding, Call, Closure, Description, NativeMethod, Outcome, ParameterKind, Receiver, Ruby, Strictness, characters,
+    methods, raise,
+};
 use crate::value::Value;
 use crate::value::ruby::{Method, MethodBody, Symbol, sym};
 
@@ -10,8 +13,8 @@ methods! { PROC = |ruby, proc: &Value, call|
     "to_proc" () => proc;
     "lambda?" () => is_lambda(proc);
     "arity" () => stand_in(proc).and_then(|method| method.payload::<Unbound>().map(|unbound| arity(ruby, unbound.method))).transpose()?
-        .or_else(|| describe(ruby, proc).map(|code| code.signature.arity(is_lambda(proc))));
-    "parameters" () => describe(ruby, proc).map(|code| parameters(&code, is_lambda(proc)));
+        .or_else(|| describe(ruby, proc).map(|code| code.signature.arity(strictness(proc))));
+    "parameters" () => describe(ruby, proc).map(|code| parameters(&code, strictness(proc)));
     "source_location" () => describe(ruby, proc).and_then(location);
     "== eql?" (other: &Value) => {
         let (payload, other) = (proc.payload::<Closure>(), other.payload::<Closure>());
@@ -32,7 +35,7 @@ pub(super) struct Unbound {
     name: Symbol,
 }
 
-impl<'a> crate::runtime::ruby::Receiver<'a> for &'a Unbound {
+impl<'a> Receiver<'a> for &'a Unbound {
     fn of(value: &'a Value) -> Option<Self> {
         value.payload()
     }
@@ -47,7 +50,7 @@ methods! { UNBOUND_METHOD = |ruby, unbound: &Unbound, call|
     "== eql?" (other: &Value) => other.payload::<Unbound>().is_some_and(|other| other.method.order == unbound.method.order);
     "source_location" () => describe_method(ruby, unbound.method)?.and_then(location);
     "parameters" () => match (describe_method(ruby, unbound.method)?, arity(ruby, unbound.method)?) {
-        (Some(code), _) => parameters(&code, true),
+        (Some(code), _) => parameters(&code, Strictness::Strict),
         (None, ..0) => vec![vec![sym!("rest")]],
         (None, count) => vec![vec![sym!("req")]; count as usize],
     };
@@ -73,6 +76,10 @@ pub(super) fn is_lambda(proc: &Value) -> bool {
     proc.payload::<Closure>().is_some_and(|closure| closure.is_lambda)
 }
 
+fn strictness(proc: &Value) -> Strictness {
+    if is_lambda(proc) { Strictness::Strict } else { Strictness::Lenient }
+}
+
 fn describe(ruby: &Ruby, proc: &Value) -> Option<Description> {
     ruby.host.describe(&proc.payload::<Closure>()?.scope)
 }
@@ -92,18 +99,18 @@ fn arity(ruby: &mut Ruby, method: &'static Method) -> Flow<i64> {
             .get::<NativeMethod>()
             .filter(|native| native.fewest == native.most)
             .map_or(-1, |native| native.most as i64),
-        _ => describe_method(ruby, method)?.map_or(-1, |code| code.signature.arity(true)),
+        _ => describe_method(ruby, method)?.map_or(-1, |code| code.signature.arity(Strictness::Strict)),
     })
 }
 
-fn parameters(code: &Description, is_strict: bool) -> Vec<Vec<Symbol>> {
-    let entry = |(kind, name): &(&str, Option<Symbol>)| {
-        let kind = Symbol::new(if *kind == "req" && !is_strict { "opt" } else { kind });
-        std::iter::once(kind).chain(*name).collect()
+fn parameters(code: &Description, strictness: Strictness) -> Vec<Vec<Symbol>> {
+    let entry = |(kind, name): &(ParameterKind, Option<Symbol>)| {
+        let is_excused = *kind == ParameterKind::Required && strictness == Strictness::Lenient;
+        std::iter::once(if is_excused { ParameterKind::Optional } else { *kind }.symbol()).chain(*name).collect()
     };
     code.signature.listed.iter().map(entry).collect()
 }
 
 fn location(code: Description) -> Option<Value> {
-    (!code.is_built_in).then(|| (crate::runtime::ruby::characters::utf8(code.file.bytes()), code.line).into_value())
+    (!code.is_built_in).then(|| (characters::utf8(code.file.bytes()), code.line).into_value())
 }

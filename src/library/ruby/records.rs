@@ -2,8 +2,8 @@
 
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Outcome, Ruby, methods, raise};
-use crate::value::Value;
 use crate::value::ruby::{Map, Module, Object, Shape, Symbol, sym};
+use crate::value::{Array, Value};
 
 /// The payload of a class of records.
 struct Layout {
@@ -20,7 +20,7 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         let shape = fields.iter().fold(ruby.empty_shape, |shape, field| shape.with(*field));
         drop(class.object().clone().carrying(Layout { members, fields, shape }))
     };
-    "fill" (record: &Value, values: crate::value::Array) => fill(ruby, record, &values.to_vec())?;
+    "fill" (record: &Value, values: Array) => fill(ruby, record, &values.to_vec())?;
     "values" (record: &Value) => values(ruby, record);
 }
 

@@ -5,10 +5,10 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use super::{exceptions, flush_files};
-use crate::runtime::Flow;
 use crate::runtime::process::{self, path_of};
 use crate::runtime::ruby::characters::utf8;
 use crate::runtime::ruby::{Ruby, methods, raise};
+use crate::runtime::{Cause, Flow, Unwind};
 use crate::value::{Array, Str, Value};
 
 methods! { SUPPORT = |ruby, support: &Value, call|
@@ -32,7 +32,7 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         None => raise!(ruby, Range, "time out of range"),
     };
     "sleep" (seconds: Option<f64>) => sleep(ruby, seconds.map(process::duration))?;
-    "exit" (status: i64) => Err::<(), _>(crate::runtime::Unwind::from(crate::runtime::Cause::Exit(status as i32)))?;
+    "exit" (status: i64) => Err::<(), _>(Unwind::from(Cause::Exit(status as i32)))?;
     "backtrace" () => exceptions::lines(&ruby.host.backtrace(usize::MAX));
     "calling_file" () => ruby.host.backtrace(1).first().map(|place| utf8(place.file.bytes()));
     "run" (words: Array, captures: &Value) => run(ruby, &words.to_vec(), captures.is_truthy())?;

@@ -5,7 +5,7 @@
 
 use super::concatenation;
 use crate::optree::path::{Kind, Operand, Operands, Path};
-use crate::optree::{Access, Arena, Body, Builder, Flags, OpCode, OpRef, descend};
+use crate::optree::{Access, Arena, Body, Builder, Detail, Flags, OpCode, OpRef, descend};
 use crate::value::Value;
 
 pub fn rewrite(body: &Body) {
@@ -37,7 +37,7 @@ fn drop_empty_statements(sequence: OpRef) {
         if let &[state, statement, following] = window
             && state.is(OpCode::NextState)
             && following.is(OpCode::NextState)
-            && matches!(state.detail.get(), crate::optree::Detail::None)
+            && matches!(state.detail.get(), Detail::None)
             && !statement.any(|op| !op.is(OpCode::Null))
         {
             state.nulled();

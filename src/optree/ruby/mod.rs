@@ -10,7 +10,7 @@ use std::rc::{Rc, Weak};
 
 use super::{Arena, Body, Detail, Op};
 use crate::runtime::ruby::{Global, NativeMethod, Signature};
-use crate::value::ruby::{Context, FieldCache, Method, Symbol};
+use crate::value::ruby::{Context, FieldCache, Method, Module, Symbol};
 use crate::value::{Erased, Value};
 
 pub const SELF_SLOT: u32 = 0;
@@ -200,7 +200,7 @@ impl CallSite {
         self.cache.iter().find(|entry| entry.get().0 == serial).map_or(Callee::Unknown, |entry| entry.get().1)
     }
 
-    pub fn knows(&self, class: crate::value::ruby::Module) -> bool {
+    pub fn knows(&self, class: Module) -> bool {
         !matches!(self.cached(class.serial.get()), Callee::Unknown)
     }
 

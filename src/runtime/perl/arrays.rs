@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::errors::{self, fail};
 use super::magic::{self, ArrayMagic, ScalarMagic};
+use super::methods::{self, Resolution};
 use super::warnings::Category;
 use super::{convert, overload, scalars, warnings};
 use crate::runtime::{Flow, Host, Want};
@@ -186,7 +187,7 @@ pub fn check_parents(host: &mut dyn Host, array: &Array) -> Flow<()> {
     }
     values(host, array)?.iter().map(convert::plain_text).try_for_each(|name| {
         let class = host.symbols.find_class(&name);
-        super::methods::linearize(host, &name, class.as_ref(), false, 0).map(drop)
+        methods::linearize(host, &name, class.as_ref(), Resolution::DepthFirst).map(drop)
     })
 }
 

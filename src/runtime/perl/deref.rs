@@ -3,7 +3,7 @@
 use super::errors::{self, fail};
 use super::{convert, globs, overload, scalars, symbols, warnings};
 use crate::runtime::{Flow, Hints, Host, Referent, Want, current_package};
-use crate::value::{Array, Code, Glob, Hash, Scalar, Str, Value};
+use crate::value::{Array, Code, Definition, Glob, Hash, Label, Marks, Scalar, Str, Value};
 
 impl Referent {
     fn article_and_name(self) -> &'static str {
@@ -116,7 +116,7 @@ pub fn scalar(host: &mut dyn Host, value: &Value) -> Flow<Scalar> {
         Value::Glob(glob) => Ok(glob.scalar()),
         Value::GlobRef(glob) => {
             let cell = Scalar::holding(Value::Glob(glob));
-            cell.header().mark(crate::value::Marks::WATCHED, true);
+            cell.header().mark(Marks::WATCHED, true);
             Ok(cell)
         }
         _ => fail!(host, "Not a SCALAR reference"),
@@ -171,12 +171,9 @@ pub fn code(host: &mut dyn Host, value: &Value) -> Flow<Code> {
     match resolve(host, value, Referent::Code)? {
         Value::CodeRef(code) => Ok(code),
         Value::GlobRef(glob) if let Some(code) = glob.code() => Ok(code),
-        Value::Glob(glob) => Ok(glob.code().unwrap_or_else(|| {
-            Code::with(
-                crate::value::Label::new(glob.package.clone(), glob.name.clone()),
-                crate::value::Definition::Declared,
-            )
-        })),
+        Value::Glob(glob) => Ok(glob
+            .code()
+            .unwrap_or_else(|| Code::with(Label::new(glob.package.clone(), glob.name.clone()), Definition::Declared))),
         _ => fail!(host, "Not a CODE reference"),
     }
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::errors::{self, fail};
 use super::warnings::Category;
 use super::{convert, globs, io, scalars, symbols, warnings};
-use crate::runtime::{Flow, Host, Want, current_package};
+use crate::runtime::{Flow, Host, Unwind, Want, current_package};
 use crate::value::{Class, Code, Definition, Glob, Label, Str, Value};
 
 const MAX_INHERITANCE_DEPTH: usize = 100;
@@ -25,16 +25,33 @@ pub fn ancestors(host: &mut dyn Host, class: &Class) -> Flow<Rc<[Str]>> {
     if let Some(known) = class.cache().ancestors.clone() {
         return Ok(known);
     }
-    let order: Rc<[Str]> = linearize(host, &class.name, Some(class), class.uses_c3.get(), 0)?.into();
+    let order: Rc<[Str]> = linearize(host, &class.name, Some(class), Resolution::of(class))?.into();
     class.cache().ancestors = Some(order.clone());
     Ok(order)
 }
 
-pub fn linearize(
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Resolution {
+    DepthFirst,
+    C3,
+}
+
+impl Resolution {
+    pub fn of(class: &Class) -> Resolution {
+        if class.uses_c3.get() { Resolution::C3 } else { Resolution::DepthFirst }
+    }
+}
+
+/// As [`ancestors`], in a given order and with no cache. A name that has no class stands alone.
+pub fn linearize(host: &mut dyn Host, name: &Str, class: Option<&Class>, resolution: Resolution) -> Flow<Vec<Str>> {
+    linearize_at(host, name, class, resolution, 0)
+}
+
+fn linearize_at(
     host: &mut dyn Host,
     name: &Str,
     class: Option<&Class>,
-    uses_c3: bool,
+    resolution: Resolution,
     depth: usize,
 ) -> Flow<Vec<Str>> {
     let Some(class) = class else { return Ok(vec![name.clone()]) };
@@ -44,10 +61,10 @@ pub fn linearize(
     let mut lines = Vec::new();
     for parent in parents(host, class) {
         let parent_class = host.symbols.find_class(&parent);
-        lines.push(linearize(host, &parent, parent_class.as_ref(), uses_c3, depth + 1)?);
+        lines.push(linearize_at(host, &parent, parent_class.as_ref(), resolution, depth + 1)?);
     }
     let mut order = vec![class.name.clone()];
-    if uses_c3 {
+    if resolution == Resolution::C3 {
         lines.push(lines.iter().map(|line| line[0].clone()).collect());
         return merge_c3(host, order, lines);
     }
@@ -248,7 +265,7 @@ fn warn_of_missing_parents(host: &mut dyn Host, class: &Class, method: &Str) -> 
     Ok(())
 }
 
-fn not_found(host: &mut dyn Host, method: &Str, class: Result<Class, Str>) -> crate::runtime::Unwind {
+fn not_found(host: &mut dyn Host, method: &Str, class: Result<Class, Str>) -> Unwind {
     let advice =
         class.as_ref().err().map_or(String::new(), |name| format!(" (perhaps you forgot to load \"{name}\"?)"));
     let name = class.map_or_else(|name| name, |class| class.name.clone());

@@ -5,7 +5,7 @@ use super::magic::{self, Computed, Setter};
 use super::symbols::Symbols;
 use super::warnings::{Forced, WarningBits};
 use super::{convert, io, regex, signals};
-use crate::runtime::{Flow, Hints, Host};
+use crate::runtime::{Flow, Hints, Host, Want};
 use crate::value::{Glob, Marks, Scalar, Str, Value};
 
 /// The version of Perl that perlite is measured against.
@@ -109,7 +109,7 @@ fn version_object(host: &mut dyn Host) -> Flow<Value> {
     let [major, minor, patch] = VERSION;
     let text = Str::from(format!("v{major}.{minor}.{patch}"));
 
-    Ok(super::methods::call(host, &"version".into(), "new", &[text.into()], crate::runtime::Want::Scalar)?.pop().into())
+    Ok(super::methods::call(host, &"version".into(), "new", &[text.into()], Want::Scalar)?.pop().into())
 }
 
 fn set_array_base(host: &mut dyn Host, base: Value) -> Flow<()> {

@@ -8,7 +8,7 @@ use memchr::memmem;
 
 use super::specials;
 use crate::runtime::Native;
-use crate::value::{Class, Code, Definition, Epoch, Erased, Glob, Hash, Label, Package, Str, Value, peek};
+use crate::value::{Class, Code, Definition, Epoch, Erased, Glob, Hash, Label, Marks, Package, Str, Value, peek};
 
 pub struct Symbols {
     pub main: Class,
@@ -243,5 +243,5 @@ pub fn is_always_global(name: &[u8]) -> bool {
 
 /// The package whose symbol table `hash` is.
 pub fn class_of_stash(hash: &Hash) -> Option<Class> {
-    hash.header().has(crate::value::Marks::WATCHED).then(|| hash.extras.rare().package.borrow().upgrade()).flatten()
+    hash.header().has(Marks::WATCHED).then(|| hash.extras.rare().package.borrow().upgrade()).flatten()
 }

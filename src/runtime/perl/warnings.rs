@@ -104,16 +104,24 @@ impl WarningBits {
 #[derive(Default)]
 pub struct Forced(pub Option<bool>);
 
-/// Whether `category` is on under `pragmas`. `by_default` is the answer where no pragma and no `-w` applies.
-pub fn is_on(runtime: &Runtime, pragmas: &Pragmas, category: Category, by_default: bool) -> bool {
-    runtime.globals.forced_warnings.0.unwrap_or_else(|| match &pragmas.warnings {
-        Some(bits) => bits.get(2 * category as usize),
-        None => by_default || convert::plain_truth(&runtime.globals.warn_switch.scalar().raw()),
-    })
+/// What `-W`, `-X` or a pragma says of `category`, if any of them applies.
+fn setting(runtime: &Runtime, pragmas: &Pragmas, category: Category) -> Option<bool> {
+    runtime.globals.forced_warnings.0.or_else(|| Some(pragmas.warnings.as_ref()?.get(2 * category as usize)))
+}
+
+/// Whether `category` is on under `pragmas`, or else by `-w`.
+pub fn is_on(runtime: &Runtime, pragmas: &Pragmas, category: Category) -> bool {
+    setting(runtime, pragmas, category)
+        .unwrap_or_else(|| convert::plain_truth(&runtime.globals.warn_switch.scalar().raw()))
+}
+
+/// Whether `category` has been turned off, which is all that stops a warning that is on by default.
+pub fn is_off(runtime: &Runtime, pragmas: &Pragmas, category: Category) -> bool {
+    setting(runtime, pragmas, category) == Some(false)
 }
 
 pub fn is_enabled(host: &dyn Host, category: Category) -> bool {
-    is_on(host, &host.site().pragmas, category, false)
+    is_on(host, &host.site().pragmas, category)
 }
 
 /// Warns at the current position if `category` is on, or dies if it is fatal.
@@ -125,7 +133,7 @@ pub fn warn(host: &mut dyn Host, category: Category, message: impl Display) -> F
 /// As [`warn`], for a warning that is on unless a pragma turns it off.
 #[cold]
 pub fn warn_by_default(host: &mut dyn Host, category: Category, message: impl Display) -> Flow<()> {
-    if is_on(host, &host.site().pragmas, category, true) { issue(host, category, message) } else { Ok(()) }
+    if is_off(host, &host.site().pragmas, category) { Ok(()) } else { issue(host, category, message) }
 }
 
 fn issue(host: &mut dyn Host, category: Category, message: impl Display) -> Flow<()> {

@@ -2,8 +2,10 @@
 
 use super::{Ruby, State, raise};
 use crate::runtime::Flow;
-use crate::value::ruby::{Context, DefaultVisibility, Definee, Map, Method, MethodBody, Module, ModuleKind};
-use crate::value::ruby::{Object, Storage, Symbol, Text, Visibility, sym};
+use crate::value::ruby::{
+    Context, DefaultVisibility, Definee, Map, Method, MethodBody, Module, ModuleKind, Object, Storage, Symbol, Text,
+    Visibility, sym,
+};
 use crate::value::{Array, Value};
 
 const ALWAYS_PRIVATE: [&str; 5] =
@@ -13,6 +15,14 @@ impl Module {
     pub fn keyword(self) -> &'static str {
         if self.is_class() { "class" } else { "module" }
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mixing {
+    /// Just after the module itself.
+    Include,
+    /// At the very front.
+    Prepend,
 }
 
 impl State {
@@ -103,25 +113,24 @@ impl State {
         }
     }
 
-    /// Puts `mixin` and its ancestors just after `module` in the order of lookup, or else at the very front.
-    pub fn mix_in(&self, module: Module, mixin: Module, is_prepended: bool) {
-        self.splice_ancestors(module, module, mixin, is_prepended);
+    /// Adds `mixin` and its ancestors to the order of lookup of `module`, and of all that have included it.
+    pub fn mix_in(&self, module: Module, mixin: Module, mixing: Mixing) {
+        self.splice_ancestors(module, module, mixin, mixing);
         if !module.is_class() {
             let includers = module.dependents.borrow().clone();
-            includers.into_iter().for_each(|includer| self.splice_ancestors(includer, module, mixin, is_prepended));
+            includers.into_iter().for_each(|includer| self.splice_ancestors(includer, module, mixin, mixing));
         }
         self.constant_epoch.set(self.constant_epoch.get() + 1);
     }
 
-    fn splice_ancestors(&self, host: Module, anchor: Module, mixin: Module, is_prepended: bool) {
+    fn splice_ancestors(&self, host: Module, anchor: Module, mixin: Module, mixing: Mixing) {
         let position = |module| host.own_ancestors.borrow().iter().position(|ancestor| *ancestor == module);
         let Some(at) = position(anchor) else { return };
-        let mut at = if !is_prepended {
-            at + 1
-        } else if host == anchor {
-            0
-        } else {
-            at
+        let is_prepended = mixing == Mixing::Prepend;
+        let mut at = match mixing {
+            Mixing::Include => at + 1,
+            Mixing::Prepend if host == anchor => 0,
+            Mixing::Prepend => at,
         };
         for addition in mixin.ancestors() {
             let is_inherited = !is_prepended && host.superclass.is_some_and(|parent| parent.descends_from(addition));
@@ -246,6 +255,11 @@ impl Ruby<'_> {
             let message = format!("undefined method '{name}' for {} '{}'", module.keyword(), self.module_name(module));
             self.name_error(message, &module.into(), name)
         })
+    }
+
+    /// Whether a call from inside `value` would find the method, as implicit conversions ask.
+    pub fn has_method(&mut self, value: &Value, name: Symbol) -> Flow<bool> {
+        self.responds_to(value, name, true)
     }
 
     pub fn responds_to(&mut self, value: &Value, name: Symbol, includes_private: bool) -> Flow<bool> {

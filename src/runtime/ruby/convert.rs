@@ -36,7 +36,7 @@ pub fn span_within(start: i64, length: i64, total: usize) -> Option<Range<usize>
 impl Ruby<'_> {
     /// Calls a method if the object has it, or has a `method_missing` that does not deny it.
     pub fn try_send(&mut self, value: &Value, name: Symbol, arguments: &[Value]) -> Flow<Option<Value>> {
-        if self.responds_to(value, name, true)? { self.send(value, name, arguments).map(Some) } else { Ok(None) }
+        if self.has_method(value, name)? { self.send(value, name, arguments).map(Some) } else { Ok(None) }
     }
 
     /// Converts by the method `name`, if there is one and it does not give `nil`.

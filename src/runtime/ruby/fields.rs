@@ -4,7 +4,7 @@
 //! [`Ruby::before_changing`], or does what they do. That is how the cycle collector finds its suspects.
 
 use super::{Ruby, raise};
-use crate::runtime::Flow;
+use crate::runtime::{Flow, limits};
 use crate::value::ruby::{FieldCache, Map, MapKey, Object, Text, sym};
 use crate::value::{Array, Value, peek};
 
@@ -92,7 +92,7 @@ impl Ruby<'_> {
 
     /// Lengthens an array with `nil`.
     pub fn pad(&mut self, array: &Array, length: usize) -> Flow<()> {
-        if length > crate::runtime::limits::ALLOCATION / size_of::<Value>() {
+        if length > limits::ALLOCATION / size_of::<Value>() {
             raise!(self, Index, "index {} too big", length - 1);
         }
         let lacking = length.saturating_sub(array.elements().count());

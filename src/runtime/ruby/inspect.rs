@@ -48,8 +48,24 @@ pub fn is_plain_symbol(name: &str) -> bool {
         || OPERATORS.split(' ').any(|operator| operator == name)
 }
 
-/// `String#inspect`. With `is_dump`, all that is not ASCII is escaped.
-pub fn quoted(text: &Str, is_dump: bool) -> String {
+/// `String#inspect`
+pub fn quoted(text: &Str) -> String {
+    escaped(text, Repertoire::Printable)
+}
+
+/// `String#dump`
+pub fn dumped(text: &Str) -> String {
+    escaped(text, Repertoire::Ascii)
+}
+
+/// The characters that a quoted string shows as themselves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Repertoire {
+    Printable,
+    Ascii,
+}
+
+fn escaped(text: &Str, repertoire: Repertoire) -> String {
     let mut out = String::from('"');
     for chunk in text.bytes().utf8_chunks() {
         let mut characters = chunk.valid().chars().peekable();
@@ -59,10 +75,13 @@ pub fn quoted(text: &Str, is_dump: bool) -> String {
                 _ if named.is_some() => write!(out, "\\{}", named.unwrap_or(character)),
                 '#' if matches!(characters.peek(), Some('{' | '$' | '@')) => write!(out, "\\#"),
                 ' '..='~' => write!(out, "{character}"),
-                _ if !text.is_wide() || is_dump && character.is_ascii() => {
+                _ if !text.is_wide() || repertoire == Repertoire::Ascii && character.is_ascii() => {
                     character.to_string().bytes().try_for_each(|byte| write!(out, "\\x{byte:02X}"))
                 }
-                _ if !is_dump && !character.is_control() && !matches!(character, '\u{2028}' | '\u{2029}') => {
+                _ if repertoire == Repertoire::Printable
+                    && !character.is_control()
+                    && !matches!(character, '\u{2028}' | '\u{2029}') =>
+                {
                     write!(out, "{character}")
                 }
                 '\0'..='\u{ffff}' => write!(out, "\\u{:04X}", u32::from(character)),

@@ -19,13 +19,14 @@ mod state;
 
 use std::ops::Deref;
 
+pub use classes::Mixing;
 pub use convert::{Bounds, span_within};
 pub(crate) use errors::raise;
 pub use errors::{Backtrace, Error, Location};
-pub use inspect::{float_text, is_label, is_plain_symbol, quoted};
+pub use inspect::{dumped, float_text, is_label, is_plain_symbol, quoted};
 pub(crate) use native::methods;
 pub use native::{NativeMethod, Outcome, Parameter, Receiver};
-pub use signature::{KeywordRest, Signature};
+pub use signature::{KeywordRest, ParameterKind, Signature, Strictness};
 pub use state::{Global, State};
 
 use super::Flow;

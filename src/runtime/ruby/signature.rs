@@ -1,6 +1,43 @@
 //! The parameters of a method or a block. Their slots are in the order of the fields here.
 
-use crate::value::ruby::Symbol;
+use crate::value::ruby::{Symbol, sym};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ParameterKind {
+    Required,
+    Optional,
+    Rest,
+    RequiredKeyword,
+    OptionalKeyword,
+    KeywordRest,
+    NoKeywords,
+    Block,
+}
+
+impl ParameterKind {
+    /// What `parameters` calls it.
+    pub fn symbol(self) -> Symbol {
+        match self {
+            ParameterKind::Required => sym!("req"),
+            ParameterKind::Optional => sym!("opt"),
+            ParameterKind::Rest => sym!("rest"),
+            ParameterKind::RequiredKeyword => sym!("keyreq"),
+            ParameterKind::OptionalKeyword => sym!("key"),
+            ParameterKind::KeywordRest => sym!("keyrest"),
+            ParameterKind::NoKeywords => sym!("nokey"),
+            ParameterKind::Block => sym!("block"),
+        }
+    }
+}
+
+/// How code takes arguments that do not fit its parameters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Strictness {
+    /// A method or a lambda raises.
+    Strict,
+    /// A proc drops those left over, and takes `nil` for those that are missing.
+    Lenient,
+}
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum KeywordRest {
@@ -30,11 +67,28 @@ pub struct Signature {
     /// The number of parameters if all are plainly required, and otherwise more than any call has.
     pub exact: usize,
     /// What `parameters` reports: each kind and name.
-    pub listed: Vec<(&'static str, Option<Symbol>)>,
+    pub listed: Vec<(ParameterKind, Option<Symbol>)>,
 }
 
 impl Signature {
     pub const INEXACT: usize = usize::MAX;
+
+    /// Counts the next parameter. One that the compiler named has no name to report.
+    pub fn add(&mut self, kind: ParameterKind, name: Option<Symbol>) {
+        match kind {
+            ParameterKind::Required if self.optional > 0 || self.has_rest => self.trailing += 1,
+            ParameterKind::Required => self.required += 1,
+            ParameterKind::Optional => self.optional += 1,
+            ParameterKind::Rest => self.has_rest = true,
+            ParameterKind::RequiredKeyword | ParameterKind::OptionalKeyword => {
+                self.keywords.extend(name.map(|name| (name, kind == ParameterKind::RequiredKeyword)))
+            }
+            ParameterKind::KeywordRest => self.keyword_rest = KeywordRest::Collected,
+            ParameterKind::NoKeywords => self.keyword_rest = KeywordRest::Refused,
+            ParameterKind::Block => {}
+        }
+        self.listed.push((kind, name.filter(|name| !name.name().starts_with('%'))));
+    }
 
     pub fn takes_keywords(&self) -> bool {
         !self.keywords.is_empty() || self.keyword_rest != KeywordRest::Absent
@@ -56,12 +110,13 @@ impl Signature {
             && self.keywords.iter().all(|(keyword, is_required)| !is_required || names.contains(keyword))
     }
 
-    /// The answer of `arity`. Only a method or a lambda is strict.
-    pub fn arity(&self, is_strict: bool) -> i64 {
+    /// The answer of `arity`.
+    pub fn arity(&self, strictness: Strictness) -> i64 {
         let needs_keywords = self.keywords.iter().any(|(_, is_required)| *is_required);
         let fewest = (self.fewest() + usize::from(needs_keywords)) as i64;
         let allows_keywords = !self.keywords.is_empty() || self.keyword_rest == KeywordRest::Collected;
-        let is_open = self.has_rest || is_strict && (self.optional > 0 || allows_keywords && !needs_keywords);
+        let has_options = self.optional > 0 || allows_keywords && !needs_keywords;
+        let is_open = self.has_rest || strictness == Strictness::Strict && has_options;
         if is_open { -fewest - 1 } else { fewest }
     }
 }

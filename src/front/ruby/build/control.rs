@@ -26,6 +26,13 @@ pub(super) struct Loop {
     result: Option<Local>,
 }
 
+/// When a body runs: as under `if` and `while`, or as under `unless` and `until`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sense {
+    IfTrue,
+    IfFalse,
+}
+
 impl Generator {
     pub(super) fn region(&self, kind: RegionKind, variable: Option<Local>) -> &'static Region {
         self.keep(Region::new(kind, variable.iter().map(|variable| variable.slot).collect()))
@@ -59,14 +66,18 @@ impl Generator {
         self.node(right, want).map(|right| self.ops.logical(code, left, right))
     }
 
-    /// The first side runs if the condition's truth is `first_if`.
-    pub(super) fn branch(&mut self, condition: Node, sides: [Option<Node>; 2], first_if: bool, want: Want) -> Built {
-        let (condition, first, second) =
-            (self.condition(condition)?, self.optional(sides[0], want)?, self.optional(sides[1], want)?);
-        Ok(if first_if {
-            self.ops.conditional(condition, first, second)
-        } else {
-            self.ops.conditional(condition, second, first)
+    pub(super) fn branch(
+        &mut self,
+        sense: Sense,
+        condition: Node,
+        body: Node,
+        rest: Option<Node>,
+        want: Want,
+    ) -> Built {
+        let (condition, body, rest) = (self.condition(condition)?, self.node(body, want)?, self.optional(rest, want)?);
+        Ok(match sense {
+            Sense::IfTrue => self.ops.conditional(condition, body, rest),
+            Sense::IfFalse => self.ops.conditional(condition, rest, body),
         })
     }
 
@@ -101,8 +112,8 @@ impl Generator {
 
     pub(super) fn repetition(
         &mut self,
+        sense: Sense,
         condition: Node,
-        goes_on_if: bool,
         body: Node,
         is_body_first: bool,
         want: Want,
@@ -112,7 +123,8 @@ impl Generator {
         self.scope.loops.push(Loop { whole, body: pass, result });
         let (condition, body) = (self.condition(condition)?, self.effect(body).map(|body| self.labelled(pass, body))?);
         self.scope.loops.pop();
-        let (again, code) = (self.go(OpCode::Restart, whole), if goes_on_if { OpCode::And } else { OpCode::Or });
+        let (again, code) =
+            (self.go(OpCode::Restart, whole), if sense == Sense::IfTrue { OpCode::And } else { OpCode::Or });
         let cycle = match is_body_first {
             true => self.sequence(&[body, self.ops.logical(code, condition, again)]),
             false => self.ops.logical(code, condition, self.sequence(&[body, again])),

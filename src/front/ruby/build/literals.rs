@@ -24,35 +24,31 @@ impl Generator {
             Kind::XString { content } => {
                 self.value(content).map(|command| self.send("`", &[self.self_object(), command]))?
             }
-            Kind::RegularExpression { content, options } => {
-                let regexp = self
-                    .value(content)
-                    .map(|source| self.support("regexp", &[source, self.ops.constant(options & !regexp::ONCE)]))?;
-                if matches!(content.kind, Kind::String { .. }) || options & regexp::ONCE != 0 {
-                    self.once(regexp)
-                } else {
-                    regexp
-                }
-            }
-            Kind::Range { left, right, is_exclusive } => {
-                let arguments = [
-                    self.optional(left, Want::Scalar)?,
-                    self.optional(right, Want::Scalar)?,
-                    self.ops.constant(is_exclusive),
-                ];
-                match arguments.map(|argument| argument.constant().filter(|_| argument.is(OpCode::Const)).cloned()) {
-                    [Some(first @ (Value::Int(_) | Value::Undef)), Some(last @ (Value::Int(_) | Value::Undef)), _] => {
-                        self.ops.constant(
-                            self.state.new_range(self.state.core.range, [first, last, is_exclusive.into()]).frozen(),
-                        )
-                    }
-                    _ => self.support("range", &arguments),
-                }
-            }
+            Kind::RegularExpression { content, options } => self.regexp(content, options)?,
+            Kind::Range { left, right, is_exclusive } => self.range(left, right, is_exclusive)?,
             Kind::Array { elements } => self.array(elements)?,
             Kind::Hash { elements } | Kind::KeywordHash { elements } => self.hash(elements)?,
             Kind::Data { content } => self.support("define_data", &[self.frozen_string(content)]),
             _ => return self.fail("this cannot stand for a value"),
+        })
+    }
+
+    fn regexp(&mut self, content: Node, options: i64) -> Built {
+        let source = self.value(content)?;
+        let regexp = self.support("regexp", &[source, self.ops.constant(options & !regexp::ONCE)]);
+        let is_made_once = matches!(content.kind, Kind::String { .. }) || options & regexp::ONCE != 0;
+        Ok(if is_made_once { self.once(regexp) } else { regexp })
+    }
+
+    /// A range between literal integers, or with an open end, is a constant.
+    fn range(&mut self, left: Option<Node>, right: Option<Node>, is_exclusive: bool) -> Built {
+        let ends = [self.optional(left, Want::Scalar)?, self.optional(right, Want::Scalar)?];
+        Ok(match ends.map(|end| end.constant().filter(|_| end.is(OpCode::Const)).cloned()) {
+            [Some(first @ (Value::Int(_) | Value::Undef)), Some(last @ (Value::Int(_) | Value::Undef))] => {
+                let range = self.state.new_range(self.state.core.range, [first, last, is_exclusive.into()]);
+                self.ops.constant(range.frozen())
+            }
+            _ => self.support("range", &[ends[0], ends[1], self.ops.constant(is_exclusive)]),
         })
     }
 

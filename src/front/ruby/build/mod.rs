@@ -17,8 +17,9 @@ mod variables;
 
 use std::rc::{Rc, Weak};
 
+use self::control::Sense;
 use super::locals::Table;
-use super::nodes::{Code, Kind, Node};
+use super::nodes::{Code, Kind, Node, Nodes};
 use super::{Parsed, Remark};
 use crate::optree::context::in_void;
 use crate::optree::ruby::Scope;
@@ -58,13 +59,6 @@ pub fn build(ruby: &mut Ruby, script: &Script, code: Code, outer: &[&'static Sco
     let (owner, package) = (Rc::<Arena>::default(), ruby.host.perl().symbols.main.clone());
     let (arena, pragmas) = (Arena::borrowed(&owner), Rc::new(Pragmas::new(script.file.clone(), package)));
     let ops = Builder { arena, site: arena.keep(Site { line: script.line.into(), pragmas }), span: Span::default() };
-    let mut comments = script
-        .text
-        .bytes()
-        .split(|byte| *byte == b'\n')
-        .take_while(|line| !line.first().is_some_and(u8::is_ascii_alphabetic));
-    let freezes_strings = comments
-        .any(|line| line.starts_with(b"#") && memchr::memmem::find(line, b"frozen_string_literal: true").is_some());
     let file_name = if script.origin == Origin::Program { sym!("<main>") } else { sym!("<top (required)>") };
     let (name, block_depth) = outer.first().map_or((file_name, 0), |scope| (scope.name, scope.block_depth));
     let mut generator = Generator {
@@ -73,10 +67,17 @@ pub fn build(ruby: &mut Ruby, script: &Script, code: Code, outer: &[&'static Sco
         label: Rc::new(Label::new("".into(), "".into())),
         state: ruby.state,
         is_built_in: script.origin == Origin::BuiltIn,
-        freezes_strings,
+        freezes_strings: asks_for_frozen_strings(script),
         scope: OpenScope::new(code.table, name, block_depth),
     };
     generator.scope_from(code, name, block_depth).map(Scope::held)
+}
+
+/// Whether the magic comment is among those that open the file.
+fn asks_for_frozen_strings(script: &Script) -> bool {
+    let lines = script.text.bytes().split(|byte| *byte == b'\n');
+    let mut opening = lines.take_while(|line| !line.first().is_some_and(u8::is_ascii_alphabetic));
+    opening.any(|line| line.starts_with(b"#") && memchr::memmem::find(line, b"frozen_string_literal: true").is_some())
 }
 
 impl Generator {
@@ -129,18 +130,17 @@ impl Generator {
         op
     }
 
+    /// Only the value of the last can be wanted.
+    fn statements(&mut self, body: Nodes, want: Want) -> Built {
+        let wants = (1..=body.len()).map(|count| if count == body.len() { want } else { Want::Void });
+        let ops = body.iter().zip(wants).map(|(statement, want)| self.node(statement, want));
+        ops.collect::<Parsed<Vec<_>>>().map(|ops| self.sequence(&ops))
+    }
+
     fn by_kind(&mut self, node: Node, want: Want) -> Built {
         use Kind::*;
         match node.kind {
-            Statements { body } => {
-                let wants = (1..=body.len()).map(|count| if count == body.len() { want } else { Want::Void });
-                let ops = body
-                    .iter()
-                    .zip(wants)
-                    .map(|(statement, want)| self.node(statement, want))
-                    .collect::<Parsed<Vec<_>>>()?;
-                Ok(self.sequence(&ops))
-            }
+            Statements { body } => self.statements(body, want),
             Parentheses { body } => self.node(body, want),
             SelfObject => Ok(self.self_object()),
             LocalVariableRead { .. }
@@ -174,17 +174,17 @@ impl Generator {
             Or { left, right } => self.logical(OpCode::Or, left, right, want),
             Defined { value } => self.defined(value),
             If { predicate, statements, subsequent } => {
-                self.branch(predicate, [Some(statements), subsequent], true, want)
+                self.branch(Sense::IfTrue, predicate, statements, subsequent, want)
             }
             Unless { predicate, statements, else_clause } => {
-                self.branch(predicate, [Some(statements), else_clause], false, want)
+                self.branch(Sense::IfFalse, predicate, statements, else_clause, want)
             }
             FlipFlop { left, right, is_exclusive, state } => self.flip_flop(left, right, is_exclusive, state),
             While { predicate, statements, is_body_first } => {
-                self.repetition(predicate, true, statements, is_body_first, want)
+                self.repetition(Sense::IfTrue, predicate, statements, is_body_first, want)
             }
             Until { predicate, statements, is_body_first } => {
-                self.repetition(predicate, false, statements, is_body_first, want)
+                self.repetition(Sense::IfFalse, predicate, statements, is_body_first, want)
             }
             Case { predicate, conditions, else_clause } => self.case(predicate, conditions, else_clause, want),
             Begin { statements, rescue_clauses, else_clause, ensure_clause } => {
@@ -195,8 +195,8 @@ impl Generator {
             CaseMatch { predicate, conditions, else_clause } => {
                 self.case_match(predicate, conditions, else_clause, want)
             }
-            MatchPredicate { value, pattern } => self.one_line_match(value, pattern, false),
-            MatchRequired { value, pattern } => self.one_line_match(value, pattern, true),
+            MatchPredicate { value, pattern } => self.match_predicate(value, pattern),
+            MatchRequired { value, pattern } => self.match_required(value, pattern),
 
             Def { .. }
             | Class { .. }

@@ -38,16 +38,21 @@ impl Generator {
         Ok(self.sequence(&steps))
     }
 
-    pub(super) fn one_line_match(&mut self, subject: Node, pattern: Node, is_required: bool) -> Built {
+    /// `subject in pattern`
+    pub(super) fn match_predicate(&mut self, subject: Node, pattern: Node) -> Built {
         let mut steps = Vec::new();
         let subject = self.value(subject).map(|subject| self.hold_op(subject, &mut steps))?;
-        let reason = is_required.then(|| self.temporary());
-        let test = self.pattern(pattern, subject, reason)?;
-        steps.push(if is_required {
-            self.no_match(subject, reason).map(|error| self.ops.conditional(test, self.nil(), error))?
-        } else {
-            self.truth_of(test)
-        });
+        steps.push(self.pattern(pattern, subject, None).map(|test| self.truth_of(test))?);
+        Ok(self.sequence(&steps))
+    }
+
+    /// `subject => pattern`
+    pub(super) fn match_required(&mut self, subject: Node, pattern: Node) -> Built {
+        let mut steps = Vec::new();
+        let subject = self.value(subject).map(|subject| self.hold_op(subject, &mut steps))?;
+        let reason = Some(self.temporary());
+        let (test, error) = (self.pattern(pattern, subject, reason)?, self.no_match(subject, reason)?);
+        steps.push(self.ops.conditional(test, self.nil(), error));
         Ok(self.sequence(&steps))
     }
 

@@ -8,7 +8,7 @@ use crate::front::ruby::locals::{BLOCK, LAST_MATCH, Naming, Table, Variable};
 use crate::front::ruby::nodes::{Code, Kind, Node};
 use crate::optree::ruby::{Scope, ScopeKind};
 use crate::optree::{Body, Detail, OpCode, OpRef};
-use crate::runtime::ruby::{KeywordRest, Signature};
+use crate::runtime::ruby::{ParameterKind, Signature};
 use crate::value::ruby::{Symbol, sym};
 
 impl OpenScope {
@@ -23,31 +23,26 @@ fn signature_of(code: Code, is_built_in: bool) -> Signature {
     let mut signature = Signature::default();
     for parameter in code.parameters {
         let (kind, name) = match parameter.kind {
-            Kind::RequiredParameter { name, .. } => ("req", Some(name)),
-            Kind::OptionalParameter { name, .. } => ("opt", Some(name)),
-            Kind::RestParameter { name } => ("rest", Some(name)),
-            Kind::RequiredKeywordParameter { name } => ("keyreq", Some(name)),
-            Kind::OptionalKeywordParameter { name, .. } => ("key", Some(name)),
-            Kind::KeywordRestParameter { name } => ("keyrest", Some(name)),
-            Kind::NoKeywordsParameter => ("nokey", None),
-            Kind::BlockParameter { name } => ("block", Some(name)),
+            Kind::RequiredParameter { name, .. } => (ParameterKind::Required, Some(name)),
+            Kind::OptionalParameter { name, .. } => (ParameterKind::Optional, Some(name)),
+            Kind::RestParameter { name } => (ParameterKind::Rest, Some(name)),
+            Kind::RequiredKeywordParameter { name } => (ParameterKind::RequiredKeyword, Some(name)),
+            Kind::OptionalKeywordParameter { name, .. } => (ParameterKind::OptionalKeyword, Some(name)),
+            Kind::KeywordRestParameter { name } => (ParameterKind::KeywordRest, Some(name)),
+            Kind::NoKeywordsParameter => (ParameterKind::NoKeywords, None),
+            Kind::BlockParameter { name } => (ParameterKind::Block, Some(name)),
             _ => continue,
         };
-        match kind {
-            "req" if signature.optional > 0 || signature.has_rest => signature.trailing += 1,
-            "req" => signature.required += 1,
-            "opt" => signature.optional += 1,
-            "rest" => signature.has_rest = true,
-            "key" | "keyreq" => signature.keywords.extend(name.map(|name| (name.name, kind == "keyreq"))),
-            "keyrest" => signature.keyword_rest = KeywordRest::Collected,
-            "nokey" => signature.keyword_rest = KeywordRest::Refused,
-            _ => {}
-        }
-        signature.listed.push((kind, name.map(|name| name.name).filter(|name| !name.name().starts_with('%'))));
+        signature.add(kind, name.map(|variable| variable.name));
     }
     let named = signature.fewest() + signature.optional;
     let ends_in_comma = code.parameters.last().is_some_and(|last| matches!(last.kind, Kind::ImplicitRest));
-    let takes_parts = matches!(code.parameters, [only] if matches!(only.kind, Kind::RequiredParameter { pattern: Some(pattern), .. } if matches!(pattern.kind, Kind::MultiTarget { .. })));
+    let takes_parts = match code.parameters {
+        [only] if let Kind::RequiredParameter { pattern: Some(pattern), .. } = only.kind => {
+            matches!(pattern.kind, Kind::MultiTarget { .. })
+        }
+        _ => false,
+    };
     signature.spreads = named > 1 || named == 1 && (signature.has_rest || ends_in_comma);
     signature.gathers = named == 1
         && !signature.spreads

@@ -4,6 +4,7 @@ use super::{Claimed, Parser, Rule};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::LAST_MATCH;
 use crate::front::ruby::nodes::{Form, Kind, Node, Nodes};
+use crate::optree::ruby::ScopeKind;
 use crate::value::ruby::{Symbol, sym};
 
 /// Methods that can reach the locals of their caller.
@@ -17,6 +18,20 @@ pub(super) struct Arguments {
 
 pub(super) fn is_constant(name: Symbol) -> bool {
     name.name().starts_with(char::is_uppercase) && !name.name().ends_with(['?', '!'])
+}
+
+/// Whether a name has to be a call, which decides what `name -1` means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Callee {
+    Certain,
+    /// A local or a constant, after which an operator is only an operator.
+    MayBeValue,
+}
+
+impl Callee {
+    fn named(name: Symbol) -> Callee {
+        if is_constant(name) { Callee::MayBeValue } else { Callee::Certain }
+    }
 }
 
 impl Parser<'_> {
@@ -51,7 +66,7 @@ impl Parser<'_> {
             Rule::message => return self.unexpected("a method name"),
             _ => self.take(token),
         };
-        let arguments = self.arguments(is_constant(name))?;
+        let arguments = self.arguments(Callee::named(name))?;
         if joint == sym!("::") && is_constant(name) && arguments.is_none() {
             return Ok(self.node(start, Kind::ConstantPath { parent: Some(receiver), name }));
         }
@@ -64,7 +79,7 @@ impl Parser<'_> {
     /// A word that is not a keyword: a local, a constant, or a call on `self`.
     pub(super) fn name(&mut self, start: usize, name: Symbol) -> Parsed<Node> {
         let local = self.table.find(name).filter(|local| !self.is_outer_implicit(local));
-        let arguments = self.arguments(local.is_some() || is_constant(name))?;
+        let arguments = self.arguments(if local.is_some() { Callee::MayBeValue } else { Callee::named(name) })?;
         let has_block = self.sees("{") && !is_constant(name) || self.sees_word("do") && !self.claimed.keyword_do;
         match (local, arguments) {
             (Some(local), None) => return Ok(self.local_read(start, local)),
@@ -100,8 +115,8 @@ impl Parser<'_> {
         }
     }
 
-    /// The arguments after a name, if it has any. After what `may_be_value`, an operator is only an operator.
-    pub(super) fn arguments(&mut self, may_be_value: bool) -> Parsed<Option<Arguments>> {
+    /// The arguments after a name, if it has any.
+    fn arguments(&mut self, callee: Callee) -> Parsed<Option<Arguments>> {
         match self.rest() {
             [b'(', ..] => {
                 self.source.position += 1;
@@ -112,7 +127,7 @@ impl Parser<'_> {
         }
         match self.peek(Rule::command).rule {
             Rule::command => Ok(None),
-            Rule::likely_argument if may_be_value => Ok(None),
+            Rule::likely_argument if callee == Callee::MayBeValue => Ok(None),
             _ => self
                 .claiming(Claimed { keyword_do: true, ..self.claimed }, |parser| parser.argument_list(None))
                 .map(Some),
@@ -241,10 +256,10 @@ impl Parser<'_> {
     pub(super) fn yield_call(&mut self, start: usize) -> Parsed<Node> {
         let before = self.source.text()[..start].trim_ascii_end();
         let is_only_asked = before.strip_suffix(b"(").unwrap_or(before).ends_with(b"defined?");
-        if self.table.home().kind != crate::optree::ruby::ScopeKind::Method && !is_only_asked {
+        if self.table.home().kind != ScopeKind::Method && !is_only_asked {
             return self.fail("Invalid yield");
         }
-        let (block, arguments) = (self.method_block(), self.arguments(false)?.unwrap_or_default());
+        let (block, arguments) = (self.method_block(), self.arguments(Callee::Certain)?.unwrap_or_default());
         if arguments.block.is_some() {
             return self.fail("block argument should not be given");
         }
@@ -253,7 +268,7 @@ impl Parser<'_> {
 
     /// Without arguments it passes the method's parameters, and without a block, the method's block.
     pub(super) fn super_call(&mut self, start: usize) -> Parsed<Node> {
-        let given = self.arguments(false)?;
+        let given = self.arguments(Callee::Certain)?;
         let Arguments { values, block } = self.with_block(given)?;
         let arguments = if given.is_some() { values } else { self.own_parameters(start) };
         let own_block = self

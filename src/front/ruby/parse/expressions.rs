@@ -1,10 +1,10 @@
 //! Operators, by precedence, and chains of comparisons.
 
 use super::{Parser, Rule, Token};
-use crate::front::ruby::Parsed;
-use crate::front::ruby::Remark;
 use crate::front::ruby::locals::LAST_MATCH;
 use crate::front::ruby::nodes::{Kind, Node};
+use crate::front::ruby::{Parsed, Remark};
+use crate::optree::descend;
 use crate::runtime::sources::chain_advice;
 use crate::value::ruby::{Symbol, sym};
 
@@ -243,7 +243,7 @@ impl Parser<'_> {
     /// In a condition, a regular expression matches `$_` and a range is a flip-flop.
     fn as_condition(&mut self, node: Node) -> Node {
         let start = node.span.start as usize;
-        let mut inner = |node| crate::optree::descend(|| self.as_condition(node));
+        let mut inner = |node| descend(|| self.as_condition(node));
         let kind = match node.kind {
             Kind::And { left, right } => Kind::And { left: inner(left), right: inner(right) },
             Kind::Or { left, right } => Kind::Or { left: inner(left), right: inner(right) },

@@ -5,7 +5,9 @@
 mod calls;
 mod control;
 mod definitions;
+mod escapes;
 mod expressions;
+mod numbers;
 mod parameters;
 mod patterns;
 mod quotes;
@@ -22,6 +24,7 @@ use crate::optree::ruby::{Scope, ScopeKind};
 use crate::optree::{Arena, Span, descend};
 use crate::runtime::limits;
 use crate::runtime::ruby::{Origin, Script};
+use crate::value::Str;
 use crate::value::ruby::Symbol;
 
 #[derive(pest_derive::Parser)]
@@ -314,10 +317,7 @@ impl<'a> Parser<'a> {
     pub fn program(&mut self) -> Parsed<Code> {
         let body = self.statements()?;
         if self.is_at_data() {
-            let content = crate::value::Str::from_storage(
-                &self.source.text()[self.source.next_line(self.source.position)..],
-                true,
-            );
+            let content = Str::from_storage(&self.source.text()[self.source.next_line(self.source.position)..], true);
             let data = self.node(0, Kind::Data { content: self.arena.keep(content) });
             self.first_to_run.splice(..0, (self.script.origin == Origin::Program).then_some(data));
         } else if !self.rest().is_empty() {

@@ -11,6 +11,13 @@ use crate::value::ruby::{Symbol, sym};
 
 const VALUE_KEYWORDS: [&str; 6] = ["nil", "true", "false", "self", "__FILE__", "__LINE__"];
 
+/// What ends a hash pattern.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Line,
+    Bracket,
+}
+
 impl Parser<'_> {
     pub(super) fn one_line_match(&mut self, value: Node) -> Parsed<Node> {
         let kind = if self.eat("=>") {
@@ -37,7 +44,7 @@ impl Parser<'_> {
     fn top_pattern(&mut self) -> Parsed<Node> {
         let start = self.skip_space();
         if self.starts_hash_pattern() {
-            return self.hash_pattern(start, None, false);
+            return self.hash_pattern(start, None, Ending::Line);
         }
         let first = self.element_pattern()?;
         if self.sees(",") || matches!(first.kind, Kind::Splat { .. }) {
@@ -98,7 +105,7 @@ impl Parser<'_> {
         Ok(self.node(start, Kind::ArrayPattern { constant, elements: self.nodes(&elements) }))
     }
 
-    fn hash_pattern(&mut self, start: usize, constant: Option<Node>, is_bracketed: bool) -> Parsed<Node> {
+    fn hash_pattern(&mut self, start: usize, constant: Option<Node>, ending: Ending) -> Parsed<Node> {
         let (mut elements, mut rest) = (Vec::new(), None);
         while self.starts_hash_pattern() {
             let here = self.skip_space();
@@ -117,7 +124,7 @@ impl Parser<'_> {
             let Some((key, Kind::Symbol { unescaped })) = key.map(|key| (key, key.kind)) else {
                 return self.fail("expected a literal key in the hash pattern");
             };
-            if is_bracketed {
+            if ending == Ending::Bracket {
                 self.skip_lines();
             }
             let value = if self.starts_pattern() { self.pattern()? } else { self.binding(here, unescaped)? };
@@ -148,7 +155,7 @@ impl Parser<'_> {
         self.enclosed(closer, |parser| {
             let is_empty = parser.sees_after_lines(closer);
             if parser.starts_hash_pattern() {
-                return parser.hash_pattern(start, constant, true);
+                return parser.hash_pattern(start, constant, Ending::Bracket);
             }
             let first = if is_empty { Vec::new() } else { vec![parser.element_pattern()?] };
             parser.array_pattern(start, constant, first)
@@ -161,7 +168,7 @@ impl Parser<'_> {
             return self.bracketed_pattern(start, None, "]");
         } else if self.eat("{") {
             self.skip_lines();
-            return self.enclosed("}", |parser| parser.hash_pattern(start, None, true));
+            return self.enclosed("}", |parser| parser.hash_pattern(start, None, Ending::Bracket));
         } else if self.eat("(") {
             return self.enclosed(")", Self::pattern);
         } else if self.eat("^") {

@@ -18,6 +18,33 @@ enum Escapes {
     Pattern,
 }
 
+/// What a quote makes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Product {
+    String,
+    Symbol,
+    Words,
+    Symbols,
+    Regexp,
+    Command,
+}
+
+/// What a quote makes and how it reads backslashes, from all that comes before its content.
+fn meaning_of(opening: &[u8]) -> (Product, Escapes) {
+    match opening {
+        [b'%', b'q', _] | b"'" => (Product::String, Escapes::Few),
+        [b'%', b's', _] | b":'" => (Product::Symbol, Escapes::Few),
+        b":\"" => (Product::Symbol, Escapes::All),
+        [b'%', b'w', _] => (Product::Words, Escapes::Few),
+        [b'%', b'W', _] => (Product::Words, Escapes::All),
+        [b'%', b'i', _] => (Product::Symbols, Escapes::Few),
+        [b'%', b'I', _] => (Product::Symbols, Escapes::All),
+        [b'%', b'r', _] | b"/" => (Product::Regexp, Escapes::Pattern),
+        [b'%', b'x', _] | b"`" => (Product::Command, Escapes::All),
+        _ => (Product::String, Escapes::All),
+    }
+}
+
 /// The inside of a quote, as it is being read.
 struct Quote {
     opener: u8,
@@ -60,47 +87,30 @@ impl Parser<'_> {
 
     pub(super) fn quotation(&mut self, token: Token) -> Parsed<Node> {
         let (start, opening) = (token.start, self.take(token).name().as_bytes());
+        let (product, escapes) = match token.rule {
+            Rule::heredoc => return self.heredoc(start, &opening[2..]),
+            Rule::character => return self.character(start),
+            _ => meaning_of(opening),
+        };
         let opener = opening[opening.len() - 1];
-        let letter = match (token.rule, opening) {
-            (Rule::heredoc, _) => return self.heredoc(start, &opening[2..]),
-            (Rule::character, _) => return self.character(start),
-            (_, [b'%', letter, _]) => *letter,
-            (_, [.., b'\'']) if token.rule != Rule::percent_literal => b'q',
-            (_, b"/") => b'r',
-            (_, b"`") => b'x',
-            _ => b'Q',
-        };
         let closer = Some(b"([{<".iter().position(|bracket| *bracket == opener).map_or(opener, |index| b")]}>"[index]));
-        let escapes = match letter {
-            b'q' | b'w' | b'i' | b's' => Escapes::Few,
-            b'r' => Escapes::Pattern,
-            _ => Escapes::All,
-        };
-        let mut quote = Quote {
-            opener,
-            closer,
-            depth: 0,
-            escapes,
-            splits: b"wWiI".contains(&letter),
-            end: self.source.text().len(),
-            margin: 0,
-        };
-        if quote.splits {
-            return self.words(start, &mut quote, letter.eq_ignore_ascii_case(&b'i'));
+        let (splits, end) = (matches!(product, Product::Words | Product::Symbols), self.source.text().len());
+        let mut quote = Quote { opener, closer, depth: 0, escapes, splits, end, margin: 0 };
+        if splits {
+            return self.words(start, &mut quote, product);
         }
         let mut parts = self.parts(start, &mut quote)?;
         self.source.position += 1;
-        while token.rule != Rule::quoted_symbol
-            && letter.eq_ignore_ascii_case(&b'q')
-            && (self.sees("\"") || self.sees("'"))
-        {
+        while product == Product::String && (self.sees("\"") || self.sees("'")) {
             parts.push(self.nested(Self::term)?);
         }
         let content = self.joined(start, &parts);
-        Ok(match letter {
-            b'r' => self.options().map(|options| self.node(start, Kind::RegularExpression { content, options }))?,
-            b'x' => self.node(start, Kind::XString { content }),
-            _ if letter == b's' || token.rule == Rule::quoted_symbol => self.symbol_of(content),
+        Ok(match product {
+            Product::Regexp => {
+                self.options().map(|options| self.node(start, Kind::RegularExpression { content, options }))?
+            }
+            Product::Command => self.node(start, Kind::XString { content }),
+            Product::Symbol => self.symbol_of(content),
             _ => content,
         })
     }
@@ -130,7 +140,7 @@ impl Parser<'_> {
         }
     }
 
-    fn words(&mut self, start: usize, quote: &mut Quote, are_symbols: bool) -> Parsed<Node> {
+    fn words(&mut self, start: usize, quote: &mut Quote, product: Product) -> Parsed<Node> {
         let mut words = Vec::new();
         loop {
             self.source.position += self.rest().iter().take_while(|byte| byte.is_ascii_whitespace()).count();
@@ -139,15 +149,15 @@ impl Parser<'_> {
                 return Ok(self.node(start, Kind::Array { elements: self.nodes(&words) }));
             }
             let word = self.parts(start, quote).map(|parts| self.joined(start, &parts))?;
-            words.push(if are_symbols { self.symbol_of(word) } else { word });
+            words.push(if product == Product::Symbols { self.symbol_of(word) } else { word });
         }
     }
 
-    fn byte_at(&self, offset: usize) -> Option<u8> {
+    pub(super) fn byte_at(&self, offset: usize) -> Option<u8> {
         self.source.text().get(self.source.position + offset).copied()
     }
 
-    fn next_byte(&mut self) -> Parsed<u8> {
+    pub(super) fn next_byte(&mut self) -> Parsed<u8> {
         let byte = self.byte_at(0).map_or_else(|| self.fail("unterminated string meets end of file"), Ok)?;
         self.source.position += 1;
         Ok(byte)
@@ -215,81 +225,6 @@ impl Parser<'_> {
             _ => text.extend([b'\\', byte]),
         }
         Ok(())
-    }
-
-    /// Reads up to `most` digits.
-    fn digits(&mut self, radix: u32, most: usize) -> Parsed<u32> {
-        let digits: Vec<u32> =
-            (0..most).map_while(|offset| char::from(self.byte_at(offset)?).to_digit(radix)).collect();
-        self.source.position += digits.len();
-        digits
-            .into_iter()
-            .reduce(|number, digit| number * radix + digit)
-            .map_or_else(|| self.fail("invalid escape sequence"), Ok)
-    }
-
-    fn code_point(&mut self, most: usize, text: &mut Vec<u8>) -> Parsed<()> {
-        let Some(character) = char::from_u32(self.digits(16, most)?) else {
-            return self.fail("invalid Unicode codepoint");
-        };
-        text.extend(character.to_string().bytes());
-        Ok(())
-    }
-
-    /// The escape that starts with a backslash and `byte`.
-    fn escape(&mut self, byte: u8, text: &mut Vec<u8>) -> Parsed<()> {
-        match byte {
-            b'\n' => {}
-            b'x' => text.push(self.digits(16, 2)? as u8),
-            b'0'..=b'7' => {
-                self.source.position -= 1;
-                text.push(self.digits(8, 3)? as u8);
-            }
-            b'u' if self.byte_at(0) == Some(b'{') && self.eat("{") => {
-                while !self.eat("}") {
-                    self.code_point(6, text)?;
-                }
-            }
-            b'u' => self.code_point(4, text)?,
-            b'c' | b'C' | b'M' => {
-                self.source.position += usize::from(byte != b'c' && self.byte_at(0) == Some(b'-'));
-                self.nested(|parser| parser.one_character(text))?;
-                let modify = |plain: u8| {
-                    if byte == b'M' {
-                        plain | 0x80
-                    } else if plain == b'?' {
-                        0x7f
-                    } else {
-                        plain & 0x9f
-                    }
-                };
-                text.last_mut().into_iter().for_each(|last| *last = modify(*last));
-            }
-            _ => text.push(
-                b"ntrsabefv"
-                    .iter()
-                    .position(|letter| *letter == byte)
-                    .map_or(byte, |index| b"\n\t\r \x07\x08\x1b\x0c\x0b"[index]),
-            ),
-        }
-        Ok(())
-    }
-
-    fn one_character(&mut self, text: &mut Vec<u8>) -> Parsed<()> {
-        match self.next_byte()? {
-            b'\\' => return self.next_byte().and_then(|byte| self.escape(byte, text)),
-            byte => text.push(byte),
-        }
-        while self.byte_at(0).is_some_and(crate::value::utf8::is_continuation) {
-            text.push(self.next_byte()?);
-        }
-        Ok(())
-    }
-
-    /// `?a`
-    fn character(&mut self, start: usize) -> Parsed<Node> {
-        let mut text = Vec::new();
-        self.one_character(&mut text).map(|()| self.string_node(start, &text))
     }
 
     /// The body is parsed at once, and then hidden from the grammar.

@@ -3,6 +3,7 @@
 use super::{Parser, Rule};
 use crate::front::ruby::nodes::{Form, Kind, Node};
 use crate::front::ruby::{Parsed, lint};
+use crate::optree::ruby::ScopeKind;
 use crate::value::ruby::sym;
 
 const CLOSING_WORDS: [&str; 7] = ["end", "else", "elsif", "when", "in", "rescue", "ensure"];
@@ -147,9 +148,7 @@ impl Parser<'_> {
                 return Ok(inner);
             }
             Kind::ConstantRead { .. } | Kind::ConstantPath { .. }
-                if self.table.home().kind == crate::optree::ruby::ScopeKind::Method
-                    && self.first_own_depth == 0
-                    && !self.sees("||=") =>
+                if self.table.home().kind == ScopeKind::Method && self.first_own_depth == 0 && !self.sees("||=") =>
             {
                 return self.fail("dynamic constant assignment");
             }

@@ -1,9 +1,9 @@
 //! Terms: literals, variables, brackets, and whatever starts with a keyword.
 
-use num_bigint::BigInt;
+use num_bigint::Sign;
 
 use super::expressions::Level;
-use super::{Parser, Rule, Token, is_word_byte};
+use super::{Parser, Rule, Token};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::LAST_MATCH;
 use crate::front::ruby::nodes::{Form, Kind, Node};
@@ -18,12 +18,9 @@ impl Parser<'_> {
         let start = token.start;
         let kind = match (token.rule, self.text(token)) {
             (Rule::word, word) if !NEVER_FIRST.contains(&word) => return self.word(token),
-            (Rule::integer | Rule::float, _) => return self.number(token, false),
-            (Rule::prefix, sign @ ("-" | "+")) if self.rest().get(1).is_some_and(u8::is_ascii_digit) => {
-                let is_negative = sign == "-";
-                self.source.position = token.end;
-                let digits = self.peek(Rule::term);
-                return self.number(digits, is_negative);
+            (Rule::integer | Rule::float, _) => return self.number(token, Sign::Plus),
+            (Rule::prefix, "-" | "+") if self.rest().get(1).is_some_and(u8::is_ascii_digit) => {
+                return self.signed_number(token);
             }
             (Rule::quote | Rule::quoted_symbol | Rule::percent_literal | Rule::heredoc | Rule::character, _) => {
                 return self.quotation(token);
@@ -71,40 +68,6 @@ impl Parser<'_> {
         }
     }
 
-    fn number(&mut self, token: Token, is_negative: bool) -> Parsed<Node> {
-        let text = self.text(token).replace('_', "").to_lowercase();
-        self.source.position = token.end;
-        if let [suffix @ (b'r' | b'i'), after @ ..] = self.rest()
-            && !after.first().copied().is_some_and(is_word_byte)
-        {
-            let name = if *suffix == b'r' { sym!("to_r") } else { sym!("to_c") };
-            let spelt =
-                format!("{}{text}{}", if is_negative { "-" } else { "" }, if *suffix == b'r' { "" } else { "i" });
-            self.source.position += 1;
-            let receiver = Some(self.string_node(token.start, spelt.as_bytes()));
-            return Ok(self
-                .node(token.start, Kind::Call { receiver, name, arguments: &[], block: None, form: Form::Ordinary }));
-        }
-        if token.rule == Rule::float {
-            let number = text.parse::<f64>().unwrap_or_default();
-            return Ok(self.node(
-                token.start,
-                Kind::Float { value: self.arena.keep(if is_negative { -number } else { number }.into()) },
-            ));
-        }
-        let prefixed = [("0x", 16), ("0b", 2), ("0o", 8), ("0d", 10), ("0", 8)]
-            .into_iter()
-            .find(|(prefix, _)| text.len() > 1 && text.starts_with(prefix));
-        let (prefix, radix) = prefixed.unwrap_or(("", 10));
-        let Some(number) = BigInt::parse_bytes(&text.as_bytes()[prefix.len()..], radix) else {
-            return self.fail("invalid digit in numeric literal");
-        };
-        Ok(self.node(
-            token.start,
-            Kind::Integer { value: self.arena.keep(if is_negative { -number } else { number }.into()) },
-        ))
-    }
-
     fn word(&mut self, token: Token) -> Parsed<Node> {
         let (start, word) = (token.start, self.take(token));
         let kind = match word.name() {
@@ -138,21 +101,27 @@ impl Parser<'_> {
             "undef" => self.undef()?,
             "defined?" => Kind::Defined { value: self.keyword_operand()? },
             "not" => return self.keyword_operand().map(|operand| self.call_node(start, operand, sym!("!"), &[])),
-            "BEGIN" => {
-                let body = self.expect("{").and_then(|()| self.enclosed("}", Self::statements))?;
-                self.first_to_run.push(body);
-                Kind::Statements { body: &[] }
-            }
-            "END" => {
-                let (block, form) = (self.with_block(None)?.block, Form::Ordinary);
-                let register =
-                    self.node(start, Kind::Call { receiver: None, name: sym!("at_exit"), arguments: &[], block, form });
-                let name = self.shared_variable(&format!("%end{start}"));
-                Kind::OrWrite { target: self.read_of(start, name), value: register }
-            }
+            "BEGIN" => self.begin_block()?,
+            "END" => self.end_block(start)?,
             _ => return self.name(start, word),
         };
         Ok(self.node(start, kind))
+    }
+
+    /// `BEGIN { }` moves to the front of the program, and leaves nothing where it stood.
+    fn begin_block(&mut self) -> Parsed<Kind> {
+        let body = self.expect("{").and_then(|()| self.enclosed("}", Self::statements))?;
+        self.first_to_run.push(body);
+        Ok(Kind::Statements { body: &[] })
+    }
+
+    /// `END { }` is `at_exit`, the first time that it is reached.
+    fn end_block(&mut self, start: usize) -> Parsed<Kind> {
+        let (block, form) = (self.with_block(None)?.block, Form::Ordinary);
+        let register =
+            self.node(start, Kind::Call { receiver: None, name: sym!("at_exit"), arguments: &[], block, form });
+        let name = self.shared_variable(&format!("%end{start}"));
+        Ok(Kind::OrWrite { target: self.read_of(start, name), value: register })
     }
 
     /// The operand of `defined?` or `not`, which parentheses end.

@@ -1,33 +1,16 @@
-//! Pragmas that fill in a package: `constant`, `vars`, `subs`, `parent` and `overload`.
+//! Pragmas that fill in a package: `constant`, `vars`, `subs` and `parent`.
 
 use super::warnings::warn_user;
 use super::{exporter, texts};
 use crate::runtime::perl::errors::fail;
-use crate::runtime::perl::{arrays, convert, globs, hashes, methods, overload, symbols};
-use crate::runtime::{Flow, Hints, Host, Native, current_package};
-use crate::value::{Array, Class, Code, Definition, Glob, Label, Marks, Scalar, Str, Value};
+use crate::runtime::perl::{arrays, convert, globs, hashes, methods, symbols};
+use crate::runtime::{Flow, Host, Native, current_package};
+use crate::value::{Array, Code, Definition, Label, Str, Value};
 
 pub static CONSTANT: &[Native] = &[Native::scalar("import", 1, constant)];
 pub static VARS: &[Native] = &[Native::scalar("import", 1, vars)];
 pub static SUBS: &[Native] = &[Native::scalar("import", 1, subs)];
 pub static PARENT: &[Native] = &[Native::scalar("import", 1, parent)];
-pub static OVERLOAD: &[Native] = &[
-    Native::scalar("import", 1, |host, given| {
-        let class = current_package(host);
-        overload(host, &class, &given[1..])
-    }),
-    Native::scalar("OVERLOAD", 1, |host, given| {
-        class_of(host, &given[0]).and_then(|class| overload(host, &class, &given[1..]))
-    }),
-    Native::scalar("unimport", 1, unoverload),
-    Native::scalar("nil", 0, |_, _| Ok(Value::Undef)),
-    Native::scalar("Overloaded", 1, is_overloaded),
-    Native::scalar("Method", 2, overloading_method),
-    Native::scalar("StrVal", 1, plain_string),
-    Native::scalar("AddrRef", 1, plain_string),
-    Native::scalar("constant", 0, |host, given| overload_constants(host, given, true)),
-    Native::scalar("remove_constant", 0, |host, given| overload_constants(host, given, false)),
-];
 
 fn constant(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     match &arguments[1..] {
@@ -135,112 +118,4 @@ fn parent(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     all.extend(parents.into_iter().map(Value::from));
     arrays::assign(host, &list, all)?;
     methods::ancestors(host, &package).map(|_| Value::Undef)
-}
-
-/// `%overload::ops`
-const OPERATORS: [(&str, &str); 15] = [
-    ("with_assign", "+ - * / % ** << >> x ."),
-    ("assign", "+= -= *= /= %= **= <<= >>= x= .="),
-    ("num_comparison", "< <= > >= == !="),
-    ("3way_comparison", "<=> cmp"),
-    ("str_comparison", "lt le gt ge eq ne"),
-    ("binary", "& &= | |= ^ ^= &. &.= |. |.= ^. ^.="),
-    ("unary", "neg ! ~ ~."),
-    ("mutators", "++ --"),
-    ("func", "atan2 cos sin exp abs log sqrt int"),
-    ("conversion", "bool \"\" 0+ qr"),
-    ("iterators", "<>"),
-    ("filetest", "-X"),
-    ("dereferencing", "${} @{} %{} &{} *{}"),
-    ("matching", "~~"),
-    ("special", "nomethod fallback ="),
-];
-
-pub fn is_overloadable(symbol: &str) -> bool {
-    OPERATORS.iter().any(|(_, symbols)| symbols.split(' ').any(|known| known == symbol))
-}
-
-pub fn prepare_overload(host: &mut dyn Host) -> Flow<()> {
-    let table = host.symbols.global("overload::ops").hash();
-    OPERATORS.iter().for_each(|(kind, symbols)| table.table_mut().insert(&(*kind).into(), (*symbols).into()));
-    super::warnings::register(host, "overload")
-}
-
-fn class_of(host: &mut dyn Host, subject: &Value) -> Flow<Class> {
-    subject.class().map_or_else(|| convert::text(host, subject).map(|name| host.symbols.class(&name)), Ok)
-}
-
-fn operator_key(symbol: &Str) -> Str {
-    if *symbol == *"fallback" { "()".into() } else { format!("({symbol}").into() }
-}
-
-fn overload(host: &mut dyn Host, class: &Class, pairs: &[Value]) -> Flow<Value> {
-    let nil = host.symbols.global("overload::nil").code();
-    let marker = host.symbols.entry(class, &"((".into());
-    host.symbols.set_code(&marker, nil.clone());
-    for pair in pairs.chunks(2) {
-        let (symbol, method) = (convert::text(host, &pair[0])?, pair.get(1).cloned().unwrap_or_default());
-        if !is_overloadable(&symbol.to_string()) {
-            warn_user(host, "overload", format!("overload arg '{symbol}' is invalid"))?;
-        }
-        let glob: Glob = host.symbols.entry(class, &operator_key(&symbol));
-        let code = if method.is_reference() && symbol != *"fallback" {
-            Some(crate::runtime::perl::deref::code(host, &method)?)
-        } else {
-            glob.replace_scalar(Scalar::holding(method));
-            glob.scalar().header().mark(Marks::WATCHED, true);
-            nil.clone()
-        };
-        host.symbols.set_code(&glob, code);
-    }
-    Ok(Value::Undef)
-}
-
-fn unoverload(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    let class = current_package(host);
-    for symbol in texts(host, &arguments[1..])? {
-        class.stash.table_mut().remove(&operator_key(&symbol));
-    }
-    Ok(Value::Undef)
-}
-
-fn known_class(host: &mut dyn Host, subject: &Value) -> Option<Class> {
-    if subject.is_reference() { subject.class() } else { host.symbols.find_class(&convert::plain_text(subject)) }
-}
-
-fn is_overloaded(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    Ok(known_class(host, &arguments[0]).is_some_and(|class| overload::is_used_by(host, &class)).into())
-}
-
-fn overloading_method(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    let Some(class) = known_class(host, &arguments[0]) else { return Ok(Value::Undef) };
-    overload::declared_method(host, &class, &convert::plain_text(&arguments[1]).to_string()).map(Value::from)
-}
-
-fn plain_string(_: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    Ok(if arguments[0].is_reference() { convert::address_text(&arguments[0]).into() } else { arguments[0].clone() })
-}
-
-/// Files handlers for literals in `%^H`, where the compiler looks for them.
-fn overload_constants(host: &mut dyn Host, pairs: &[Value], on: bool) -> Flow<Value> {
-    let table = host.globals.hints.hash();
-    for pair in pairs.chunks(2) {
-        let kind = convert::text(host, &pair[0])?;
-        match (Hints::for_literals(&kind.to_string()), pair.get(1).or((!on).then_some(Value::UNDEF))) {
-            (_, None) => warn_user(host, "overload", "Odd number of arguments for overload::constant".into())?,
-            (None, _) => warn_user(host, "overload", format!("'{kind}' is not an overloadable type"))?,
-            (Some(hint), Some(handler)) if !on || matches!(handler, Value::CodeRef(_)) => {
-                if on {
-                    table.table_mut().insert(&kind, handler.clone())
-                } else {
-                    drop(table.table_mut().remove(&kind))
-                }
-                host.compiling.hints.set(hint, on);
-            }
-            (_, Some(other)) => {
-                warn_user(host, "overload", format!("'{}' is not a code reference", convert::plain_text(other)))?
-            }
-        }
-    }
-    Ok(Value::Undef)
 }

@@ -2,15 +2,18 @@
 //!
 //! Most are all Rust, so that loading one compiles nothing.
 
+mod attributes;
 mod builtin;
 mod carp;
 mod declarations;
 mod exporter;
 mod field_hash;
+mod hash_util;
 mod introspection;
 mod list_util;
 mod loader;
 mod mro;
+mod overload_pragma;
 mod pragmas;
 mod scalar_util;
 mod universal;
@@ -34,8 +37,8 @@ pub static ENTRIES: &[Entry] = &[
     entry("subs", "1.04", declarations::SUBS),
     entry("parent", "0.238", declarations::PARENT),
     entry("base", "2.27", &[]).with_source(include_str!("base.pm")),
-    entry("overload", "1.35", declarations::OVERLOAD).prepared(declarations::prepare_overload),
-    entry("attributes", "0.34", introspection::ATTRIBUTES).with_source(include_str!("attributes.pm")),
+    entry("overload", "1.35", overload_pragma::OVERLOAD).prepared(overload_pragma::prepare_overload),
+    entry("attributes", "0.34", attributes::ATTRIBUTES).with_source(include_str!("attributes.pm")),
     entry("mro", "1.26", &[]),
     entry("if", "0.0610", &[]).with_source(include_str!("if.pm")),
     entry("experimental", "0.028", &[]).with_source(include_str!("experimental.pm")),
@@ -55,7 +58,7 @@ pub static ENTRIES: &[Entry] = &[
         .prepared(|host| offer(host, "Sub::Util", introspection::SUB_UTIL)),
     entry("Sub::Name", "0.26", introspection::SUB_NAME).prepared(introspection::prepare_sub_name),
     entry("Clone", "0.46", &[]).with_source(include_str!("Clone.pm")),
-    entry("Hash::Util", "0.28", introspection::HASH_UTIL).with_source(include_str!("Hash-Util.pm")),
+    entry("Hash::Util", "0.28", hash_util::HASH_UTIL).with_source(include_str!("Hash-Util.pm")),
     entry("B", "1.83", introspection::B).with_source(include_str!("B.pm")),
     entry("B::Deparse", "1.64", &[]).with_source(include_str!("B-Deparse.pm")),
     entry("CORE::Subs", "5.036", introspection::CORE_SUBS).with_source(include_str!("CORE-Subs.pm")),

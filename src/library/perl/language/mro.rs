@@ -1,7 +1,8 @@
 //! `mro`: choosing and inspecting the order of method resolution, and `next::method`.
 
 use crate::runtime::perl::errors::fail;
-use crate::runtime::perl::{convert, methods};
+use crate::runtime::perl::methods::Resolution;
+use crate::runtime::perl::{convert, methods, scalars};
 use crate::runtime::{Called, Flow, Host, Native, Want, current_package};
 use crate::value::{Array, Class, Code, Str, Value};
 
@@ -35,15 +36,16 @@ fn maybe_next(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<
     next_method(host, &arguments[0])?.map_or(Ok(Vec::new()), |code| host.call(&code, arguments, want))
 }
 
-fn is_c3(host: &mut dyn Host, order: &Value) -> Flow<bool> {
-    match convert::text(host, order)? {
-        name if name == *"c3" || name == *"dfs" => Ok(name == *"c3"),
+fn resolution_named(host: &mut dyn Host, name: &Value) -> Flow<Resolution> {
+    match convert::text(host, name)? {
+        name if name == *"c3" => Ok(Resolution::C3),
+        name if name == *"dfs" => Ok(Resolution::DepthFirst),
         name => fail!(host, "Invalid mro name: '{name}'"),
     }
 }
 
 fn choose(host: &mut dyn Host, class: &Class, order: &Value) -> Flow<Value> {
-    class.uses_c3.set(is_c3(host, order)?);
+    class.uses_c3.set(resolution_named(host, order)? == Resolution::C3);
     invalidate(host, &[])
 }
 
@@ -69,9 +71,9 @@ fn name_list(names: Vec<Str>) -> Value {
 
 fn linear_order(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let (name, class) = existing(host, &arguments[0])?;
-    let own_choice = class.as_ref().is_some_and(|class| class.uses_c3.get());
-    let uses_c3 = arguments.get(1).map_or(Ok(own_choice), |order| is_c3(host, order))?;
-    methods::linearize(host, &name, class.as_ref(), uses_c3, 0).map(name_list)
+    let own_choice = class.as_ref().map_or(Resolution::DepthFirst, Resolution::of);
+    let resolution = arguments.get(1).map_or(Ok(own_choice), |name| resolution_named(host, name))?;
+    methods::linearize(host, &name, class.as_ref(), resolution).map(name_list)
 }
 
 fn descendants(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
@@ -116,11 +118,11 @@ fn next_method(host: &mut dyn Host, invocant: &Value) -> Flow<Result<Code, Strin
     let Some(running) = running else {
         fail!(host, "next::method/next::can/maybe::next::method must be used in method context")
     };
-    let invocant = crate::runtime::perl::scalars::fetch(host, invocant)?;
+    let invocant = scalars::fetch(host, invocant)?;
     let class = invocant.class().unwrap_or_else(|| host.symbols.class(&convert::plain_text(&invocant)));
     let order = match class.uses_c3.get() {
         true => methods::ancestors(host, &class)?,
-        false => methods::linearize(host, &class.name, Some(&class), true, 0)?.into(),
+        false => methods::linearize(host, &class.name, Some(&class), Resolution::C3)?.into(),
     };
     let found = order.iter().skip_while(|name| **name != running.package).skip(1).find_map(|name| {
         let ancestor = host.symbols.find_class(name)?;

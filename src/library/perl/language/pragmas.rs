@@ -68,7 +68,7 @@ fn strict_bits(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 /// `no overloading LIST` keeps its operators in `%^H`, each between spaces. With no list it applies to all.
 fn overloading(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
     let (hints, key, named) = (host.globals.hints.hash(), MASK_HINT.into(), names(arguments));
-    if let Some(unknown) = named.iter().find(|name| !super::declarations::is_overloadable(name)) {
+    if let Some(unknown) = named.iter().find(|name| !super::overload_pragma::is_overloadable(name)) {
         fail!(host, "'{unknown}' is not a valid overload arg");
     }
     let before = hints.table_mut().remove(&key).map(|mask| convert::plain_text(&mask).to_string()).unwrap_or_default();

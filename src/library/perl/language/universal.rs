@@ -2,7 +2,7 @@
 
 use super::version::Version;
 use crate::runtime::perl::errors::fail;
-use crate::runtime::perl::{convert, methods, scalars};
+use crate::runtime::perl::{convert, globs, methods, scalars, versions};
 use crate::runtime::{Flow, Host, Native, Want};
 use crate::value::{Class, Value};
 
@@ -23,7 +23,7 @@ pub static IMPORT: &[Native] = &[Native::scalar("import", 1, |host, given| {
 
 /// The class of an object, a handle or a name.
 fn class_of(host: &mut dyn Host, invocant: &Value) -> Option<Class> {
-    let is_handle = crate::runtime::perl::globs::held_by(invocant).is_some_and(|glob| glob.io().is_some());
+    let is_handle = globs::held_by(invocant).is_some_and(|glob| glob.io().is_some());
     if invocant.is_reference() && !is_handle || !invocant.is_defined() {
         return invocant.class();
     }
@@ -102,9 +102,7 @@ pub fn version(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         }
     }
     match &own {
-        Value::Dual(_) | Value::HashRef(_)
-            if crate::runtime::perl::versions::is_dotted(&own) || own.class().is_some() =>
-        {
+        Value::Dual(_) | Value::HashRef(_) if versions::is_dotted(&own) || own.class().is_some() => {
             Ok(Version::of(host, &own)?.text().into())
         }
         _ => Ok(own),

@@ -5,8 +5,9 @@
 use super::carp;
 use super::pragmas::{names, pragma};
 use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::magic::HashMagic;
 use crate::runtime::perl::warnings::{CATEGORIES, Category, WarningBits};
-use crate::runtime::perl::{convert, methods};
+use crate::runtime::perl::{convert, magic, methods, scalars};
 use crate::runtime::{Flow, Host, Native, Site, current_package};
 use crate::value::{Hash, Str, Value};
 
@@ -39,7 +40,7 @@ pub fn publish_categories(host: &mut dyn Host) -> Flow<()> {
     super::set_variable(host, "warnings::NONE", WarningBits::none().0);
     super::set_variable(host, "warnings::BYTES", WarningBits::none().0.len());
     for (table, shift) in [("warnings::Bits", 0), ("warnings::DeadBits", 1)] {
-        crate::runtime::perl::magic::attach_to_hash(&host.symbols.global(table).hash(), Masks { shift });
+        magic::attach_to_hash(&host.symbols.global(table).hash(), Masks { shift });
     }
     Ok(())
 }
@@ -49,7 +50,7 @@ struct Masks {
     shift: usize,
 }
 
-impl crate::runtime::perl::magic::HashMagic for Masks {
+impl HashMagic for Masks {
     fn fetch(&self, host: &mut dyn Host, key: &Value) -> Flow<Value> {
         let Some(offset) = offset_of(host, &convert::plain_text(key)) else { return Ok(Value::Undef) };
         let mut mask = WarningBits::none();
@@ -70,7 +71,7 @@ impl crate::runtime::perl::magic::HashMagic for Masks {
 }
 
 fn offset_of(host: &mut dyn Host, category: &Str) -> Option<usize> {
-    let offset = crate::runtime::perl::scalars::fetch_quietly(offsets(host).table().get(category)?)?;
+    let offset = scalars::fetch_quietly(offsets(host).table().get(category)?)?;
     Some(convert::plain_number(&offset).clamped() as u16 as usize)
 }
 

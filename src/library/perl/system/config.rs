@@ -2,10 +2,10 @@
 
 use std::ffi::{c_int, c_long, c_short};
 
-use crate::runtime::perl::errors;
+use crate::library::perl::module_names;
 use crate::runtime::perl::magic::{self, HashMagic};
 use crate::runtime::perl::system::variables::key_after;
-use crate::runtime::perl::{convert, search_path, signals};
+use crate::runtime::perl::{convert, errors, search_path, signals};
 use crate::runtime::{Flow, Host, Unwind};
 use crate::value::Value;
 
@@ -76,8 +76,7 @@ fn installation_facts() -> Vec<(&'static str, String)> {
     let folder = program.parent().unwrap_or(&program).display().to_string();
     let prefix = program.ancestors().nth(2).unwrap_or(&program).display().to_string();
     let library = search_path::installed_folders().pop().unwrap_or_default().to_string();
-    let modules =
-        crate::library::perl::module_names().map(|name| name.replace("::", "/")).collect::<Vec<_>>().join(" ");
+    let modules = module_names().map(|name| name.replace("::", "/")).collect::<Vec<_>>().join(" ");
     let shared = |keys: &'static str, value: String| keys.split(' ').map(move |key| (key, value.clone()));
     shared("perlpath", program.display().to_string())
         .chain(shared("startperl", format!("#!{}", program.display())))

@@ -4,7 +4,7 @@ use crate::library::perl::entry::{require, set_list, variable};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::{convert, symbols};
 use crate::runtime::{Flow, Host};
-use crate::value::{Array, Class, Definition, Str, Value};
+use crate::value::{Array, Class, Definition, Str, Value, peek};
 
 pub type Constants = &'static [(&'static str, i64)];
 
@@ -91,7 +91,7 @@ pub fn missing_constant(host: &mut dyn Host, package: &str) -> Flow<Value> {
     let (class, (_, name)) = (host.symbols.class(&package.into()), symbols::split_name(&convert::plain_text(&called)));
     let is_exported = ["EXPORT", "EXPORT_OK"].into_iter().any(|list| {
         let names = host.symbols.entry(&class, &list.into()).array();
-        names.elements().iter().any(|exported| convert::plain_text(crate::value::peek::content(exported)) == name)
+        names.elements().iter().any(|exported| convert::plain_text(peek::content(exported)) == name)
     });
     if is_exported {
         fail!(host, "Your vendor has not defined {package} macro {name}, used");

@@ -3,7 +3,7 @@
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::functions::strings;
 use crate::runtime::perl::{convert, scalars};
-use crate::runtime::{Flow, Host, Native, Want};
+use crate::runtime::{Flow, Host, Native, ScalarFunction, Want};
 use crate::value::{DualPart, Marks, Position, Scalar, Str, Value, utf8};
 
 pub static UTF8: &[Native] = &[
@@ -34,12 +34,7 @@ pub fn is_wide(value: &Value) -> bool {
 }
 
 /// Calls `function` with its first `count` arguments as the bytes that they are stored in.
-fn on_bytes(
-    host: &mut dyn Host,
-    arguments: &[Value],
-    count: usize,
-    function: crate::runtime::ScalarFunction,
-) -> Flow<Value> {
+fn on_bytes(host: &mut dyn Host, arguments: &[Value], count: usize, function: ScalarFunction) -> Flow<Value> {
     let mut arguments = arguments.to_vec();
     for argument in arguments[..count].iter_mut().filter(|argument| argument.is_defined()) {
         *argument = convert::text(host, argument)?.bytes().into();

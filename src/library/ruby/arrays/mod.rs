@@ -13,7 +13,7 @@ use crate::runtime::Flow;
 use crate::runtime::ruby::arithmetic::{self, Operation};
 use crate::runtime::ruby::{Call, Outcome, Ruby, methods, raise, span_within};
 use crate::value::ruby::{Text, sym};
-use crate::value::{Array, Value};
+use crate::value::{Array, Str, Value};
 
 methods! { READING = |ruby, array: &Array, call|
     "length size" () => array.length();
@@ -21,7 +21,7 @@ methods! { READING = |ruby, array: &Array, call|
     "at" (index: i64) => array.item(index);
     "[] slice" (first: &Value, length: Option<&Value>) => match ruby.selection(first, length, array.length())? {
         Some((start, length)) => array.part(start, length).into_value(),
-        None if matches!(first, Value::Object(_)) && ruby.responds_to(first, sym!("__slice"), true)? => {
+        None if matches!(first, Value::Object(_)) && ruby.has_method(first, sym!("__slice"))? => {
             ruby.send(first, sym!("__slice"), std::slice::from_ref(call.receiver))?
         }
         None => array.item(ruby.integer(first)?).into(),
@@ -103,12 +103,12 @@ pub(super) fn position(ruby: &mut Ruby, array: &Array, wanted: &Value) -> Flow<O
         .transpose()
 }
 
-fn join(ruby: &mut Ruby, array: &Array, separator: &crate::value::Str, joined: &Text) -> Flow<()> {
+fn join(ruby: &mut Ruby, array: &Array, separator: &Str, joined: &Text) -> Flow<()> {
     for (index, item) in array.items().enumerate() {
         if index > 0 {
             joined.append(separator);
         }
-        let is_text = matches!(item, Value::Object(_)) && ruby.responds_to(&item, sym!("to_str"), true)?;
+        let is_text = matches!(item, Value::Object(_)) && ruby.has_method(&item, sym!("to_str"))?;
         match if is_text { None } else { ruby.try_array(&item)? } {
             Some(inner)
                 if ruby

@@ -5,7 +5,7 @@ pub mod methods;
 
 use super::objects;
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Call, Ruby, is_label, methods, raise};
+use crate::runtime::ruby::{Call, Mixing, Ruby, is_label, methods, raise};
 use crate::value::Value;
 use crate::value::ruby::{Context, Definee, Method, Module, Symbol, sym};
 
@@ -27,11 +27,11 @@ methods! { MODULE = |ruby, module: Module, call|
 }
 
 methods! { PRIVATE = |ruby, module: Module, call|
-    "append_features" (host: Module) => mix_in(ruby, host, module, "include")?;
-    "prepend_features" (host: Module) => mix_in(ruby, host, module, "prepend")?;
+    "append_features" (host: Module) => mix_in(ruby, host, module, Mixing::Include)?;
+    "prepend_features" (host: Module) => mix_in(ruby, host, module, Mixing::Prepend)?;
     "extend_object" (object: &Value) => {
         ruby.check_frozen(object)?;
-        ruby.singleton_class(object).and_then(|singleton| mix_in(ruby, singleton, module, "include")).map(|_| object)?
+        ruby.singleton_class(object).and_then(|singleton| mix_in(ruby, singleton, module, Mixing::Include)).map(|_| object)?
     };
     "included extended prepended inherited const_added method_added method_removed method_undefined" (subject: &Value) => ();
 }
@@ -79,15 +79,14 @@ fn reopening(module: Module, body: impl FnOnce() -> Flow<Value>) -> Flow<Value> 
     outcome
 }
 
-fn mix_in(ruby: &mut Ruby, host: Module, mixin: Module, verb: &str) -> Flow<Module> {
+fn mix_in(ruby: &mut Ruby, host: Module, mixin: Module, mixing: Mixing) -> Flow<Module> {
     if mixin.descends_from(host) {
-        raise!(ruby, Argument, "cyclic {verb} detected");
+        raise!(ruby, Argument, "cyclic {} detected", if mixing == Mixing::Prepend { "prepend" } else { "include" });
     }
     ruby.check_frozen(&host.into())?;
-    let is_prepended = verb == "prepend";
-    let names: Vec<Symbol> = mixin.methods.borrow().keys().copied().filter(|_| is_prepended).collect();
+    let names: Vec<Symbol> = mixin.methods.borrow().keys().copied().filter(|_| mixing == Mixing::Prepend).collect();
     names.into_iter().try_for_each(|name| ruby.prepare_change(host, name))?;
-    ruby.mix_in(host, mixin, is_prepended);
+    ruby.mix_in(host, mixin, mixing);
     Ok(mixin)
 }
 

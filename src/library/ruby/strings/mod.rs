@@ -9,7 +9,7 @@ mod splitting;
 
 use crate::runtime::Flow;
 use crate::runtime::ruby::{
-    Call, NativeMethod, Outcome, Ruby, characters, format, is_plain_symbol, methods, quoted, raise,
+    Call, NativeMethod, Outcome, Ruby, characters, dumped, format, is_plain_symbol, methods, quoted, raise,
 };
 use crate::value::ruby::{Symbol, Text};
 use crate::value::{Str, Value};
@@ -32,10 +32,10 @@ methods! { WHOLE = |ruby, text: &Text, call|
     "to_s to_str" () => if ruby.class_of(call.receiver).real() == ruby.core.string { text.clone() } else { Text::holding(text.content()) };
     "to_sym intern" () => match str::from_utf8(text.content().bytes()) {
         Ok(name) => Symbol::new(name),
-        Err(_) => raise!(ruby, Encoding, "invalid symbol in encoding UTF-8 :{}", quoted(&text.content(), false)),
+        Err(_) => raise!(ruby, Encoding, "invalid symbol in encoding UTF-8 :{}", quoted(&text.content())),
     };
-    "inspect" () => quoted(&text.content(), false);
-    "dump" () => quoted(&text.content(), true);
+    "inspect" () => quoted(&text.content());
+    "dump" () => dumped(&text.content());
     "hash" () => text.hash_code();
     "== === eql?" (other: &Value) => matches!(other, Value::Text(other) if text.equals(other));
     "<=>" (other: &Value) => if let Value::Text(other) = other { Some(text.content().bytes().cmp(other.content().bytes())) } else { None };
@@ -92,10 +92,10 @@ methods! { WHOLE = |ruby, text: &Text, call|
     "center" (width: i64, filler: Option<Str>) => justify(ruby, text, width, filler, |room| room / 2)?;
     "strip" (sets: &[Value]) => match sets {
         [] => trimmed(text, |bytes| trim_start(trim_end(bytes))),
-        _ => sets::without_ends(ruby, &text.content(), sets, [true, true])?,
+        _ => sets::without_ends(ruby, &text.content(), sets, sets::Ends::Both)?,
     };
-    "lstrip" (sets: &[Value]) => if sets.is_empty() { trimmed(text, trim_start) } else { sets::without_ends(ruby, &text.content(), sets, [true, false])? };
-    "rstrip" (sets: &[Value]) => if sets.is_empty() { trimmed(text, trim_end) } else { sets::without_ends(ruby, &text.content(), sets, [false, true])? };
+    "lstrip" (sets: &[Value]) => if sets.is_empty() { trimmed(text, trim_start) } else { sets::without_ends(ruby, &text.content(), sets, sets::Ends::First)? };
+    "rstrip" (sets: &[Value]) => if sets.is_empty() { trimmed(text, trim_end) } else { sets::without_ends(ruby, &text.content(), sets, sets::Ends::Last)? };
     "chomp" (ending: Option<&Value>) => match ending {
         Some(Value::Undef) => text.content(),
         _ => {
@@ -123,7 +123,7 @@ methods! { SYMBOL = |ruby, symbol: Symbol, call|
     "<=>" (other: &Value) => if let Value::Symbol(other) = other { Some(symbol.name().cmp(other.name())) } else { None };
     "inspect" () => match symbol.name() {
         name if is_plain_symbol(name) => format!(":{name}"),
-        name => format!(":{}", quoted(&characters::utf8(name), false)),
+        name => format!(":{}", quoted(&characters::utf8(name))),
     };
 }
 

@@ -4,7 +4,7 @@ use num_bigint::BigInt;
 
 use super::is_space;
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Ruby, methods, raise};
+use crate::runtime::ruby::{Ruby, arithmetic, methods, raise};
 use crate::value::{Str, Value};
 
 methods! { NUMERALS = |ruby, text: Str, call|
@@ -44,7 +44,7 @@ pub fn strict_float(text: &Str) -> Option<f64> {
         let whole = hexadecimal
             .integer(Radix::ByPrefixOr(10))
             .filter(|_| text.bytes().contains(&b'x') && is_done(&hexadecimal))?;
-        crate::runtime::ruby::arithmetic::as_float(&whole)
+        arithmetic::as_float(&whole)
     })
 }
 

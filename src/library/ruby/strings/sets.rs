@@ -19,8 +19,8 @@ methods! { SETS = |ruby, text: Str, call|
         let (is_member, mut last) = (intersection(ruby, sets)?, None);
         characters::from_codes(&text, characters::codes(&text).filter(|code| last.replace(*code) != Some(*code) || !is_member(*code)))
     };
-    "tr" (from: Str, to: Str) => translate(ruby, &text, &from, &to, false)?;
-    "tr_s" (from: Str, to: Str) => translate(ruby, &text, &from, &to, true)?;
+    "tr" (from: Str, to: Str) => translate(ruby, &text, &from, &to, Runs::Kept)?;
+    "tr_s" (from: Str, to: Str) => translate(ruby, &text, &from, &to, Runs::Squeezed)?;
 }
 
 struct Set {
@@ -29,11 +29,16 @@ struct Set {
 }
 
 impl Set {
-    fn read(ruby: &mut Ruby, text: &Str, may_negate: bool) -> Flow<Set> {
+    fn read(ruby: &mut Ruby, text: &Str) -> Flow<Set> {
+        let is_negated = text.len() > 1 && text.bytes()[0] == b'^';
+        let listed = if is_negated { &text.slice(1..text.len()) } else { text };
+        Ok(Set { ranges: Set::ranges_in(ruby, listed)?, is_negated })
+    }
+
+    fn ranges_in(ruby: &mut Ruby, text: &Str) -> Flow<Vec<RangeInclusive<u32>>> {
         let [caret, hyphen, backslash] = ['^', '-', '\\'].map(u32::from);
         let codes: Vec<u32> = characters::codes(text).collect();
-        let is_negated = may_negate && codes.len() > 1 && codes[0] == caret;
-        let (mut rest, mut ranges) = (&codes[usize::from(is_negated)..], Vec::new());
+        let (mut rest, mut ranges) = (&codes[..], Vec::new());
         while !rest.is_empty() {
             let is_escape =
                 rest[0] == backslash && rest.get(1).is_some_and(|next| [caret, hyphen, backslash].contains(next));
@@ -50,7 +55,7 @@ impl Set {
             ranges.push(rest[0]..=rest[last]);
             rest = &rest[last + 1..];
         }
-        Ok(Set { ranges, is_negated })
+        Ok(ranges)
     }
 
     /// Where `code` last comes in the set. All that a negated set holds comes after everything.
@@ -65,31 +70,43 @@ impl Set {
 }
 
 fn intersection(ruby: &mut Ruby, sets: &[Value]) -> Flow<impl Fn(u32) -> bool + use<>> {
-    let sets = sets
-        .iter()
-        .map(|set| ruby.string(set).and_then(|set| Set::read(ruby, &set, true)))
-        .collect::<Flow<Vec<_>>>()?;
+    let sets =
+        sets.iter().map(|set| ruby.string(set).and_then(|set| Set::read(ruby, &set))).collect::<Flow<Vec<_>>>()?;
     Ok(move |code| sets.iter().all(|set| set.position(code).is_some()))
 }
 
-/// Drops the members of the sets from the start, the end or both.
-pub(super) fn without_ends(ruby: &mut Ruby, text: &Str, sets: &[Value], [at_start, at_end]: [bool; 2]) -> Flow<Str> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ends {
+    First,
+    Last,
+    Both,
+}
+
+/// Drops the members of the sets from those ends.
+pub(super) fn without_ends(ruby: &mut Ruby, text: &Str, sets: &[Value], ends: Ends) -> Flow<Str> {
     let is_member = intersection(ruby, sets)?;
-    let mut codes: Vec<u32> = characters::codes(text).skip_while(|code| at_start && is_member(*code)).collect();
-    while codes.pop_if(|code| at_end && is_member(*code)).is_some() {}
+    let mut codes: Vec<u32> =
+        characters::codes(text).skip_while(|code| ends != Ends::Last && is_member(*code)).collect();
+    while codes.pop_if(|code| ends != Ends::First && is_member(*code)).is_some() {}
     Ok(characters::from_codes(text, codes))
 }
 
-fn translate(ruby: &mut Ruby, text: &Str, from: &Str, to: &Str, squeezes: bool) -> Flow<Str> {
-    let (from, to) =
-        (Set::read(ruby, from, true)?, Set::read(ruby, to, false)?.ranges.into_iter().flatten().collect::<Vec<_>>());
+/// What becomes of neighbours that translate to the same character.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Runs {
+    Kept,
+    Squeezed,
+}
+
+fn translate(ruby: &mut Ruby, text: &Str, from: &Str, to: &Str, runs: Runs) -> Flow<Str> {
+    let (from, to) = (Set::read(ruby, from)?, Set::ranges_in(ruby, to)?.into_iter().flatten().collect::<Vec<_>>());
     let mut last = None;
     let convert = |code| {
         let Some(position) = from.position(code) else {
             last = None;
             return Some(code);
         };
-        to.get(position).or(to.last()).copied().filter(|new| last.replace(*new) != Some(*new) || !squeezes)
+        to.get(position).or(to.last()).copied().filter(|new| last.replace(*new) != Some(*new) || runs == Runs::Kept)
     };
     Ok(characters::from_codes(text, characters::codes(text).filter_map(convert)))
 }

@@ -1,6 +1,7 @@
 //! Functions on references, classes and subs.
 
 use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::regex::SingleMatches;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arrays, convert, destruction, hashes, methods, overload, scalars};
 use crate::runtime::{Flow, Host, Want, current_package};
@@ -64,7 +65,7 @@ pub fn affirm(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 pub fn reset(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let Some(letters) = arguments.first() else {
         let package = current_package(host);
-        host.extension::<crate::runtime::perl::regex::SingleMatches>().reset(&package.name);
+        host.extension::<SingleMatches>().reset(&package.name);
         return Ok(Value::True);
     };
     let (letters, package) = (convert::text(host, letters)?, current_package(host));

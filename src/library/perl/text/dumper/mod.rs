@@ -4,11 +4,13 @@
 //! met again is written as the path by which it was first met.
 
 mod quoting;
+mod style;
 
 use std::fmt::Write;
 
 use hashbrown::HashMap;
 
+use self::style::Style;
 use super::{descend, variable};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::regex::Regex;
@@ -23,60 +25,6 @@ pub static DUMPER: &[Native] = &[
         Dumper::new(host, style).all(values, &[], want)
     }),
 ];
-
-struct Style {
-    indent: i64,
-    pad: Str,
-    pair: Str,
-    variable_name: Str,
-    bless: Str,
-    freezer: Str,
-    toaster: Str,
-    max_depth: usize,
-    max_recursion: usize,
-    sort_keys: Value,
-    is_pure: bool,
-    is_terse: bool,
-    escapes_all: bool,
-    copies_deeply: bool,
-    quotes_keys: bool,
-    has_trailing_comma: bool,
-    deparses: bool,
-    /// The implementation in Perl leaves a string that looks like an integer without quotes.
-    is_like_pure_perl: bool,
-}
-
-impl Style {
-    fn read(host: &mut dyn Host, setting: &dyn Fn(&mut dyn Host, &str) -> Flow<Value>) -> Flow<Style> {
-        let sort_keys = setting(host, "Sortkeys")?;
-        let mut text = |name| setting(host, name).map(|value| convert::plain_text(&value));
-        let [pad, pair, variable_name, bless, freezer, toaster] =
-            ["Pad", "Pair", "Varname", "Bless", "Freezer", "Toaster"].map(&mut text);
-        let mut number = |name| setting(host, name).map(|value| convert::plain_number(&value).clamped().max(0));
-        let (indent, max_depth, max_recursion) = (number("Indent")?, number("Maxdepth")?, number("Maxrecurse")?);
-        let mut is_on = |name| setting(host, name).map(|value| convert::plain_truth(&value));
-        Ok(Style {
-            indent,
-            pad: pad?,
-            pair: pair?,
-            variable_name: variable_name?,
-            bless: bless?,
-            freezer: freezer?,
-            toaster: toaster?,
-            max_depth: max_depth as usize,
-            max_recursion: max_recursion as usize,
-            sort_keys,
-            is_pure: is_on("Purity")?,
-            is_terse: is_on("Terse")?,
-            escapes_all: is_on("Useqq")?,
-            copies_deeply: is_on("Deepcopy")?,
-            quotes_keys: is_on("Quotekeys")?,
-            has_trailing_comma: is_on("Trailingcomma")?,
-            deparses: is_on("Deparse")?,
-            is_like_pure_perl: is_on("Useperl")?,
-        })
-    }
-}
 
 /// `_dump(OBJECT)`. The object remembers what it has seen, as `ADDRESS => [PATH, REFERENCE]`.
 fn dump_object(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<Value>> {

@@ -9,6 +9,7 @@ mod writing;
 use super::octets;
 use crate::runtime::Native;
 use crate::runtime::perl::convert;
+use crate::value::Value;
 
 pub static STORABLE: &[Native] = &[
     Native::scalar("_freeze", 3, |host, given| {
@@ -20,7 +21,7 @@ pub static STORABLE: &[Native] = &[
         let permitted = Permitted::from_bits_retain(convert::integer(host, &given[1])?);
         let is_cloning = convert::truth(host, &given[2])?;
         let source = match &given[0] {
-            crate::value::Value::CodeRef(read) => reading::Source::Stream(read.clone()),
+            Value::CodeRef(read) => reading::Source::Stream(read.clone()),
             image => reading::Source::Image(octets(host, image)?, 0),
         };
         reading::image(host, source, permitted, is_cloning)

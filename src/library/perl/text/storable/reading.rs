@@ -6,8 +6,8 @@ use super::{DEPTH_LIMIT, MACHINE, MAJOR_VERSION, MINOR_VERSION, Order, Permitted
 use crate::library::perl::text::{descend, octets};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::regex::{Modifiers, Pattern, Regex};
-use crate::runtime::perl::{convert, destruction, methods, overload, scalars, tie};
-use crate::runtime::{Flow, Host, Referent, Want};
+use crate::runtime::perl::{convert, destruction, hashes, methods, overload, scalars, tie};
+use crate::runtime::{Flow, Host, Referent, Unwind, Want};
 use crate::value::{Array, Class, Code, Handle, Hash, Marks, Opaque, Scalar, Str, Value, WeakReference};
 
 pub enum Source {
@@ -60,12 +60,25 @@ fn unbox(element: &mut Value) {
 
 enum Stop {
     CutShort,
-    Unwinding(crate::runtime::Unwind),
+    Unwinding(Unwind),
 }
 
-impl From<crate::runtime::Unwind> for Stop {
-    fn from(unwind: crate::runtime::Unwind) -> Stop {
+impl From<Unwind> for Stop {
+    fn from(unwind: Unwind) -> Stop {
         Stop::Unwinding(unwind)
+    }
+}
+
+/// Whether a length takes one byte or four.
+#[derive(Clone, Copy)]
+enum Width {
+    Short,
+    Long,
+}
+
+impl Width {
+    fn long_if(is_long: bool) -> Width {
+        if is_long { Width::Long } else { Width::Short }
     }
 }
 
@@ -98,17 +111,16 @@ impl Reader<'_> {
         self.take(1, |bytes| bytes[0])
     }
 
-    /// A length in one byte, or in four if it `is_long`.
-    fn length(&mut self, is_long: bool) -> Reading<usize> {
-        Ok(match self.order {
-            _ if !is_long => self.byte()?.into(),
-            Order::Network => u32::from_be_bytes(self.fixed()?) as usize,
-            Order::Native => u32::from_ne_bytes(self.fixed()?) as usize,
+    fn length(&mut self, width: Width) -> Reading<usize> {
+        Ok(match (width, self.order) {
+            (Width::Short, _) => self.byte()?.into(),
+            (Width::Long, Order::Network) => u32::from_be_bytes(self.fixed()?) as usize,
+            (Width::Long, Order::Native) => u32::from_ne_bytes(self.fixed()?) as usize,
         })
     }
 
-    fn string(&mut self, is_long: bool) -> Reading<Str> {
-        let length = self.length(is_long)?;
+    fn string(&mut self, width: Width) -> Reading<Str> {
+        let length = self.length(width)?;
         self.take(length, Str::from_bytes)
     }
 
@@ -165,7 +177,7 @@ impl Reader<'_> {
             kind::TIED_SCALAR => self.tied(Referent::Scalar, class),
             kind::BLESSED | kind::BLESSED_AS_BEFORE => {
                 let size = self.byte()?;
-                let size = if size < 0x80 { size.into() } else { self.length(true)? };
+                let size = if size < 0x80 { size.into() } else { self.length(Width::Long)? };
                 let class = self.class(size, kind == kind::BLESSED_AS_BEFORE)?;
                 self.item(Some(class))
             }
@@ -188,16 +200,16 @@ impl Reader<'_> {
             kind::INTEGER => i64::from_ne_bytes(self.fixed()?).into(),
             kind::NETWORK_INTEGER => i32::from_be_bytes(self.fixed()?).into(),
             kind::FLOAT => f64::from_ne_bytes(self.fixed()?).into(),
-            kind::BYTES | kind::LONG_BYTES => self.string(kind == kind::LONG_BYTES)?.into(),
+            kind::BYTES | kind::LONG_BYTES => self.string(Width::long_if(kind == kind::LONG_BYTES))?.into(),
             kind::TEXT | kind::LONG_TEXT => {
-                Str::from_storage(self.string(kind == kind::LONG_TEXT)?.bytes(), true).into()
+                Str::from_storage(self.string(Width::long_if(kind == kind::LONG_TEXT))?.bytes(), true).into()
             }
             kind::REFERENCE => self.item(None)?,
             kind::WEAK_REFERENCE => weakened(self.item(None)?),
             kind::OVERLOADED_REFERENCE => self.overloaded()?,
             kind::WEAK_OVERLOADED_REFERENCE => weakened(self.overloaded()?),
             kind::VERSION | kind::LONG_VERSION => {
-                let (literal, kind) = (self.string(kind == kind::LONG_VERSION)?, self.byte()?);
+                let (literal, kind) = (self.string(Width::long_if(kind == kind::LONG_VERSION))?, self.byte()?);
                 let is_string = [kind::BYTES, kind::LONG_BYTES, kind::TEXT, kind::LONG_TEXT].contains(&kind);
                 Value::version_string(
                     convert::plain_text(&self.scalar(if is_string { kind } else { u8::MAX })?),
@@ -205,9 +217,9 @@ impl Reader<'_> {
                 )
             }
             kind::PATTERN => {
-                let (is_long, mut modifiers) = (self.byte()? & 1 == 1, Modifiers::default());
-                let source = self.string(is_long)?;
-                modifiers.take(self.string(false)?.bytes());
+                let (width, mut modifiers) = (Width::long_if(self.byte()? & 1 == 1), Modifiers::default());
+                let source = self.string(width)?;
+                modifiers.take(self.string(Width::Short)?.bytes());
                 Value::Pattern(Opaque::wrapping(Regex::from(Pattern::compile(self.host, &source, modifiers)?)))
             }
             _ => return self.refuse(format_args!("Storable binary image corrupt (binary data type {kind})")),
@@ -275,7 +287,7 @@ impl Reader<'_> {
     fn array(&mut self, class: Option<Class>) -> Reading<Value> {
         let array = Array::default();
         let reference = self.register(array.clone().into(), class);
-        for _ in 0..self.length(true)? {
+        for _ in 0..self.length(Width::Long)? {
             let kind = self.byte()?;
             let cell = self.element(kind)?;
             array.elements_mut().push(if kind == kind::ABSENT { Value::Missing } else { Value::Alias(cell) });
@@ -287,19 +299,19 @@ impl Reader<'_> {
         let hash = Hash::default();
         let reference = self.register(hash.clone().into(), class);
         let is_restricted = is_flagged && self.byte()? & hash_flag::RESTRICTED != 0;
-        for _ in 0..self.length(true)? {
+        for _ in 0..self.length(Width::Long)? {
             let (cell, flags) = (self.any_element()?, if is_flagged { self.byte()? } else { 0 });
             let key = match flags {
                 _ if flags & hash_flag::KEY_IS_ITEM != 0 => convert::plain_text(&self.any_element()?.raw()),
-                _ if flags & hash_flag::WIDE_KEY != 0 => Str::from_storage(self.string(true)?.bytes(), true),
-                _ if flags & hash_flag::FORMERLY_WIDE_KEY != 0 => self.string(true)?.widened(),
-                _ => self.string(true)?,
+                _ if flags & hash_flag::WIDE_KEY != 0 => Str::from_storage(self.string(Width::Long)?.bytes(), true),
+                _ if flags & hash_flag::FORMERLY_WIDE_KEY != 0 => self.string(Width::Long)?.widened(),
+                _ => self.string(Width::Long)?,
             };
             cell.header().mark(Marks::READ_ONLY, is_restricted && flags & hash_flag::LOCKED_VALUE != 0);
             if flags & hash_flag::PLACEHOLDER == 0 {
                 hash.table_mut().insert(&key, Value::Alias(cell));
             } else {
-                crate::runtime::perl::hashes::spare_keys(self.host, &hash).push(key);
+                hashes::spare_keys(self.host, &hash).push(key);
             }
         }
         hash.header().mark(Marks::READ_ONLY, is_restricted);
@@ -329,11 +341,12 @@ impl Reader<'_> {
             flags = self.byte()?;
         }
         let has = |flag: u8| flags & flag != 0;
-        let size = self.length(has(hook_flag::LONG_CLASS))?;
+        let width = |flag: u8| Width::long_if(has(flag));
+        let size = self.length(width(hook_flag::LONG_CLASS))?;
         let class = self.class(size, has(hook_flag::KNOWN_CLASS))?;
-        let frozen = self.string(has(hook_flag::LONG_STRING))?;
+        let frozen = self.string(width(hook_flag::LONG_STRING))?;
         let mut arguments = vec![object.clone(), self.is_cloning.into(), frozen.into()];
-        for _ in 0..if has(hook_flag::HAS_LIST) { self.length(has(hook_flag::LONG_LIST))? } else { 0 } {
+        for _ in 0..if has(hook_flag::HAS_LIST) { self.length(width(hook_flag::LONG_LIST))? } else { 0 } {
             arguments.push(self.tagged()?);
         }
         if self.permitted.contains(Permitted::BLESSING) {

@@ -2,12 +2,14 @@
 
 mod escapes;
 
+use std::ops::Range;
+
 use super::Parser;
 use super::subscripts::Bracket;
 use super::tokens::{Rule, Token};
 use crate::optree::{Detail, OpCode, OpRef};
 use crate::runtime::perl::warnings::Category;
-use crate::runtime::{Features, Flow};
+use crate::runtime::{Features, Flow, Literal};
 use crate::value::Str;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,30 +32,38 @@ impl Quoting {
 }
 
 /// The parts read so far, and the function that a `\U`, `\L`, `\F` or `\Q` will apply to them.
-#[derive(Default)]
 struct Run {
+    quoting: Quoting,
     function: Option<OpCode>,
     parts: Vec<OpRef>,
+    /// The text since the last part, and where the source spells it.
     text: Str,
+    spelling: Range<usize>,
     /// In the outermost run of a pattern: a bracketed class is open.
     in_brackets: bool,
+}
+
+impl Run {
+    fn new(quoting: Quoting, function: Option<OpCode>) -> Run {
+        Run { quoting, function, parts: Vec::new(), text: Str::default(), spelling: 0..0, in_brackets: false }
+    }
 }
 
 impl Parser<'_> {
     /// The parts of a quote's content, to be joined in order.
     pub(super) fn interpolate(&mut self, text: Vec<u8>, start: usize, quoting: Quoting) -> Flow<Vec<OpRef>> {
-        if memchr::memchr3(b'$', b'@', b'\\', &text).is_none() && !text.windows(2).any(|pair| pair == b"?{") {
+        if is_plain_text(&text) && !self.has_hint(Literal::String.hint()) {
             return Ok(vec![self.build.constant(self.decode(&text))]);
         }
         self.inside(text, start, |parser| {
-            let mut runs = vec![Run::default()];
+            let mut runs = vec![Run::new(quoting, None)];
             while parser.source.position < parser.source.text().len() {
                 parser.string_part(&mut runs, quoting)?;
             }
             while runs.len() > 1 {
                 parser.close_run(&mut runs)?;
             }
-            Ok(parser.parts_of(runs.remove(0)))
+            parser.parts_of(runs.remove(0))
         })
     }
 
@@ -64,29 +74,44 @@ impl Parser<'_> {
             .unwrap_or_else(|| self.build.constant(""))
     }
 
-    fn parts_of(&self, mut run: Run) -> Vec<OpRef> {
-        run.parts.extend((!run.text.is_empty()).then(|| self.build.constant(run.text)));
-        run.parts
+    /// Adds text that the source spells from `start` to the current position.
+    fn add_text(&self, runs: &mut [Run], text: &Str, start: usize) {
+        let Some(run) = runs.last_mut() else { return };
+        run.spelling = if run.text.is_empty() { start } else { run.spelling.start }..self.source.position;
+        run.text.push(text);
     }
 
-    fn add_part(&self, runs: &mut [Run], part: OpRef) {
-        if let Some(run) = runs.last_mut() {
-            run.parts = self.parts_of(Run {
-                parts: std::mem::take(&mut run.parts),
-                text: std::mem::take(&mut run.text),
-                ..Run::default()
-            });
-            run.parts.push(part);
+    /// Makes the text since the last part into a part. That of a pattern goes to its handler later.
+    fn end_text(&mut self, run: &mut Run) -> Flow<()> {
+        if run.text.is_empty() {
+            return Ok(());
         }
+        let text = std::mem::take(&mut run.text);
+        run.parts.push(if run.quoting.is_pattern() || !self.has_hint(Literal::String.hint()) {
+            self.build.constant(text)
+        } else {
+            let spelling = self.decode(&self.source.text()[run.spelling.clone()]);
+            let quote = if run.quoting == Quoting::Replacement { "s" } else { "qq" };
+            self.literal(Literal::String, spelling.into(), text.into(), Some(quote))?
+        });
+        Ok(())
+    }
+
+    fn parts_of(&mut self, mut run: Run) -> Flow<Vec<OpRef>> {
+        self.end_text(&mut run).map(|()| run.parts)
+    }
+
+    fn add_part(&mut self, runs: &mut [Run], part: OpRef) -> Flow<()> {
+        runs.last_mut().map_or(Ok(()), |run| self.end_text(run).map(|()| run.parts.push(part)))
     }
 
     /// Ends the innermost change of case. Returns whether it was one that `\E` ends.
     fn close_run(&mut self, runs: &mut Vec<Run>) -> Flow<bool> {
         let Some(run) = runs.pop_if(|run| run.function.is_some()) else { return Ok(true) };
         let code = run.function.unwrap_or(OpCode::Lc);
-        let content = self.concatenation(self.parts_of(run));
+        let content = self.parts_of(run).map(|parts| self.concatenation(parts))?;
         let changed = self.function_op(code, vec![content])?;
-        self.add_part(runs, changed);
+        self.add_part(runs, changed)?;
         Ok(!matches!(code, OpCode::UcFirst | OpCode::LcFirst))
     }
 
@@ -110,11 +135,11 @@ impl Parser<'_> {
         let end = match token.rule {
             _ if is_plain_sigil => start + 1,
             Rule::literal_text => token.end,
-            _ => return self.interpolated_variable(token, quoting).map(|part| self.add_part(runs, part)),
+            _ => return self.interpolated_variable(token, quoting).and_then(|part| self.add_part(runs, part)),
         };
         let text = self.decode(&self.source.text()[start..end]);
-        runs.last_mut().into_iter().for_each(|run| run.text.push(&text));
         self.move_to(end);
+        self.add_text(runs, &text, start);
         Ok(())
     }
 
@@ -129,7 +154,7 @@ impl Parser<'_> {
             [b'\\', ..0x80, ..] => 2,
             [b'(', b'?', b'{', ..] | [b'(', b'?', b'?', b'{', ..] if is_syntax => {
                 self.move_to(start + through(b'{') - 1);
-                return self.code_block(start).map(|block| self.add_part(runs, block)).map(|()| true);
+                return self.code_block(start).and_then(|block| self.add_part(runs, block)).map(|()| true);
             }
             [b'(', b'?', b'#', ..] if is_syntax => through(b')'),
             [b'#', ..] if is_syntax && is_extended => through(b'\n'),
@@ -140,8 +165,8 @@ impl Parser<'_> {
             _ => 1 + rest[1..].iter().take_while(|byte| !b"$@\\(#[]".contains(byte)).count(),
         };
         let text = self.decode(&rest[..length]);
-        runs.last_mut().into_iter().for_each(|run| run.text.push(&text));
         self.move_to(start + length);
+        self.add_text(runs, &text, start);
         Ok(true)
     }
 
@@ -175,12 +200,11 @@ impl Parser<'_> {
                 let digit = Str::from_bytes(&[letter]);
                 self.warn(Category::Syntax, format_args!("\\{digit} better written as ${digit}"))?;
                 let group = self.named_variable(b'$', &digit);
-                self.add_part(runs, group);
-                return Ok(());
+                return self.add_part(runs, group);
             }
             _ => {
                 let text = if quoting.is_pattern() { self.pattern_escape(start)? } else { self.escaped_text(letter)? };
-                runs.last_mut().into_iter().for_each(|run| run.text.push(&text));
+                self.add_text(runs, &text, start);
                 return Ok(());
             }
         };
@@ -196,7 +220,7 @@ impl Parser<'_> {
         let follows_empty_change =
             runs.last().is_some_and(|run| changes_all(run.function) && run.parts.is_empty() && run.text.is_empty());
         let is_swapped = follows_empty_change && matches!(function, OpCode::UcFirst | OpCode::LcFirst);
-        runs.insert(runs.len() - usize::from(is_swapped), Run { function: Some(function), ..Run::default() });
+        runs.insert(runs.len() - usize::from(is_swapped), Run::new(runs[0].quoting, Some(function)));
         Ok(())
     }
 
@@ -248,6 +272,11 @@ impl Parser<'_> {
         };
         is_subscript.then(|| self.resume(Rule::want_string_subscript).map(|token| token.rule)).transpose()
     }
+}
+
+/// Whether a quote's content has no variable, escape or code block.
+pub(super) fn is_plain_text(text: &[u8]) -> bool {
+    memchr::memchr3(b'$', b'@', b'\\', text).is_none() && !text.windows(2).any(|pair| pair == b"?{")
 }
 
 fn is_subscripted(op: OpRef) -> bool {

@@ -11,6 +11,7 @@ pub fn number(spelling: &str) -> Result<Number, String> {
         [b'0', b'b', ..] => (&plain[2..], 2, "binary"),
         [b'0', b'o', ..] => (&plain[2..], 8, "octal"),
         [b'0', b'0'..=b'9', ..] => (&plain[1..], 8, "octal"),
+        decimal if decimal.contains(&b'e') => return Ok(Number::Float(number::parse(decimal).0.float())),
         decimal => return Ok(number::parse(decimal).0),
     };
     if let Some((mantissa, exponent)) = digits.split_once('p') {

@@ -3,12 +3,13 @@
 mod wide_delimiters;
 
 use super::Parser;
-use super::interpolation::Quoting;
+use super::interpolation::{Quoting, is_plain_text};
 use super::tokens::{Rule, Token};
 use crate::optree::context::in_scalar;
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::{Flow, Literal};
+use crate::value::Str;
 
 /// The text between a pair of delimiters.
 pub struct Quoted {
@@ -72,10 +73,7 @@ impl Parser<'_> {
         };
         let quoted = self.wide_quoted(body.start)?.unwrap_or_else(|| self.quoted(body));
         match operator.as_str() {
-            "q" => {
-                let text = self.decode(&quoted.literal());
-                self.literal(Literal::String, text.clone().into(), text.into(), Some("q"))
-            }
+            "q" => self.single_quoted(&quoted),
             "qq" => self.interpolated_string(quoted.unprotected(), quoted.start),
             "qw" => self.words(&quoted),
             _ if quoted.open == b'\'' => {
@@ -85,6 +83,19 @@ impl Parser<'_> {
                 .interpolated_string(quoted.unprotected(), quoted.start)
                 .and_then(|command| self.overridable(OpCode::Backtick, command)),
         }
+    }
+
+    fn single_quoted(&mut self, quoted: &Quoted) -> Flow<OpRef> {
+        let text = self.decode(&quoted.literal());
+        if !self.has_hint(Literal::String.hint()) {
+            return Ok(self.build.constant(text));
+        }
+        self.literal(Literal::String, self.decode(&quoted.unprotected()).into(), text.into(), Some("q"))
+    }
+
+    /// A string that is just what the source spells.
+    fn plain_string(&mut self, text: Str) -> Flow<OpRef> {
+        self.literal(Literal::String, text.clone().into(), text.into(), Some("q"))
     }
 
     /// The op that a quote stands for, or a call of the sub that overrides that function.
@@ -105,8 +116,8 @@ impl Parser<'_> {
         let words = text
             .split(u8::is_ascii_whitespace)
             .filter(|word| !word.is_empty())
-            .map(|word| self.build.constant(self.decode(word)));
-        self.maybe_sliced(self.list_of(words.collect()).flagged(Flags::PARENS))
+            .map(|word| self.plain_string(self.decode(word))).collect::<Flow<_>>()?;
+        self.maybe_sliced(self.list_of(words).flagged(Flags::PARENS))
     }
 
     /// `<HANDLE>`, `<$handle>`, `<>` and `<<>>` read a line. Anything else is a pattern of file names.
@@ -150,7 +161,7 @@ impl Parser<'_> {
             body = self.unindented(&body, &indentation)?;
         }
         match quote {
-            b'\'' => Ok(self.build.constant(self.decode(&body))),
+            b'\'' => self.plain_string(self.decode(&body)),
             b'"' => self.interpolated_string(body, body_start),
             _ => self
                 .interpolated_string(body, body_start)
@@ -189,10 +200,13 @@ impl Parser<'_> {
     }
 
     pub(super) fn interpolated_string(&mut self, text: Vec<u8>, start: usize) -> Flow<OpRef> {
+        if is_plain_text(&text) {
+            return self.plain_string(self.decode(&text));
+        }
         let parts = self.interpolate(text, start, Quoting::String)?;
         let joined = self.concatenation(parts);
-        if let Some(text) = joined.constant().filter(|_| joined.is(OpCode::Const)) {
-            return self.literal(Literal::String, text.clone(), text.clone(), Some("q"));
+        if let Some(text) = joined.constant().filter(|text| joined.is(OpCode::Const) && !text.is_reference()) {
+            return Ok(self.build.constant(text.clone()));
         }
         let string = self.build.marked(OpCode::Stringify, &[in_scalar(joined)]);
         string.kid(0).nulled();

@@ -66,7 +66,7 @@ impl Parser<'_> {
         self.literal(kind, spelling.into(), number.into(), None)
     }
 
-    pub(super) fn handler_of(&self, kind: Literal) -> Option<Code> {
+    fn handler_of(&self, kind: Literal) -> Option<Code> {
         let handler = self.has_hint(kind.hint()).then(|| self.pragmas.hint(kind.name()))?;
         if let Some(Value::CodeRef(handler)) = handler { Some(handler.clone()) } else { None }
     }

@@ -17,6 +17,9 @@ pub enum Number {
 /// Floats of at least this size are not all integers that a float can tell apart.
 pub const EXACT_FLOAT_LIMIT: f64 = (1u64 << 53) as f64;
 
+/// A whole float below this size prints as the integer would.
+pub const PRINTED_IN_FULL: f64 = 1e15;
+
 impl Number {
     #[inline]
     pub fn of(value: &Value) -> Option<Number> {
@@ -118,7 +121,7 @@ const SIGNIFICANT_DIGITS: i32 = 15;
 
 /// C's `%.15g`, except that zero has no sign.
 fn append_float(number: f64, text: &mut Str) {
-    if number.abs() < 1e15 && number as i64 as f64 == number {
+    if number.abs() < PRINTED_IN_FULL && number as i64 as f64 == number {
         return Number::Int(number as i64).append_to(text);
     }
     if !number.is_finite() {
@@ -186,7 +189,19 @@ fn parse_any(text: &[u8]) -> (Number, bool) {
     let Some((number, length)) = may_be_special.then(|| parse_special(trimmed)).flatten().or(decimal) else {
         return (Number::Int(0), false);
     };
-    (number, trimmed[length..].iter().all(|byte| is_space(*byte)) || text == b"0 but true")
+    let is_clean = trimmed[length..].iter().all(|byte| is_space(*byte)) || text == b"0 but true";
+    (if is_clean { whole_if_scientific(number, trimmed) } else { number }, is_clean)
+}
+
+/// perl reads `"1e17"` as an integer, and `"100000000000000000.0"` as a float. It shows only past [`PRINTED_IN_FULL`].
+fn whole_if_scientific(number: Number, spelling: &[u8]) -> Number {
+    match number {
+        Number::Float(float) if float.abs() >= PRINTED_IN_FULL && float.fract() == 0.0 => {
+            let whole = Number::from_wide(float as i128);
+            if whole.exact().is_some() && memchr::memchr2(b'e', b'E', spelling).is_some() { whole } else { number }
+        }
+        _ => number,
+    }
 }
 
 fn parse_decimal(text: &[u8]) -> Option<(Number, usize)> {

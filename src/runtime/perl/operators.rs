@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::errors::{self, fail};
-use super::number::{self, Number};
+use super::number::{self, Number, PRINTED_IN_FULL};
 use super::warnings::{self, Category};
 use super::{arithmetic, convert, overload};
 use crate::runtime::{Flow, Hints, Host};
@@ -108,16 +108,33 @@ fn builtin(host: &mut dyn Host, operator: Binary, domain: Domain, left: &Value, 
             let (left, right) = (operand_text(host, left)?, operand_text(host, right)?);
             Ok(operator.answer(Some(left.cmp(&right))))
         }
-        _ => {
-            let right = convert::number(host, right)?;
-            let left = convert::number(host, left)?;
-            match numeric(operator, domain, left, right) {
-                Some(result) => Ok(result),
-                None if operator == Divide => fail!(host, "Illegal division by zero"),
-                None => fail!(host, "Illegal modulus zero"),
-            }
-        }
+        _ => on_numbers(host, operator, domain, left, right),
     }
+}
+
+fn on_numbers(host: &mut dyn Host, operator: Binary, domain: Domain, left: &Value, right: &Value) -> Flow<Value> {
+    let (second, first) = (convert::number(host, right)?, convert::number(host, left)?);
+    let Some(result) = numeric(operator, domain, first, second) else {
+        fail!(host, "Illegal {}", if operator == Binary::Divide { "division by zero" } else { "modulus zero" })
+    };
+    // perl works in floats unless both operands are wholly numbers. That shows only in a large result.
+    let is_large = matches!(result, Value::Unsigned(_))
+        || matches!(result, Value::Int(number) if number.unsigned_abs() >= PRINTED_IN_FULL as u64);
+    let is_only_a_number = |operand: &Value| match operand {
+        Value::Str(text) => number::parse(text.bytes()).1,
+        _ => operand.is_defined(),
+    };
+    if !is_large || domain.integer || is_only_a_number(left) && is_only_a_number(right) {
+        return Ok(result);
+    }
+    Ok(match operator {
+        Binary::Add => (first.float() + second.float()).into(),
+        Binary::Subtract => (first.float() - second.float()).into(),
+        Binary::Multiply => (first.float() * second.float()).into(),
+        Binary::Divide => (first.float() / second.float()).into(),
+        Binary::Power => first.float().powf(second.float()).into(),
+        _ => result,
+    })
 }
 
 /// The longest string that [`quietly`] makes by repetition.
@@ -333,7 +350,7 @@ pub fn step(host: &mut dyn Host, value: &Value, step: i64) -> Flow<Value> {
     let number = match value {
         Value::Undef => Number::Int(0),
         Value::Str(text) if text.is_empty() => Number::Int(0),
-        Value::Str(text) if step > 0 && !number::parse(text.bytes()).1 && is_counter(text.bytes()) => {
+        Value::Str(text) if step > 0 && !is_short_numeral(text.bytes()) && is_counter(text.bytes()) => {
             return Ok(next_counter(text).into());
         }
         // As in perl, an object is not converted, and only `++` warns of a string that is not a number.
@@ -348,6 +365,11 @@ pub fn step(host: &mut dyn Host, value: &Value, step: i64) -> Flow<Value> {
         warnings::warn(host, Category::Imprecision, format_args!("Lost precision when {verb} {float:.6} by 1"))?;
     }
     Ok(arithmetic::add(number, Number::Int(step)).into())
+}
+
+/// A string that `++` may as well make a number, since that prints the same. `"007"` must keep its zeros.
+fn is_short_numeral(text: &[u8]) -> bool {
+    matches!(text, [b'0'] | [b'1'..=b'9', ..]) && text.len() < 19
 }
 
 /// Whether `++` counts in this string's own letters and digits.

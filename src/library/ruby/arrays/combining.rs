@@ -14,7 +14,7 @@ methods! { COMBINING = |ruby, array: &Array, call|
     "*" (factor: &Value) => match factor {
         Value::Text(_) => ruby.send(call.receiver, sym!("join"), call.arguments)?,
         _ => {
-            let Ok(count) = usize::try_from(ruby.integer(factor)?) else { raise!(ruby, Argument, "argument must be non-negative") };
+            let Ok(count) = usize::try_from(ruby.integer(factor)?) else { raise!(ruby, Argument, "negative argument") };
             let total = ruby.check_size(array.length().saturating_mul(count), size_of::<Value>())?;
             Array::holding(array.elements().iter().cycle().take(total).cloned().collect()).into()
         }

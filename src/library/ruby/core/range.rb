@@ -45,8 +45,8 @@ class Range
     self
   end
 
-  def step(stride = (is_plain = true; 1), &block) = __step(stride, block ? nil : "step#{"(#{stride.inspect})" unless is_plain}", &block)
-  def %(stride, &block) = __step(stride, "%(#{stride.inspect})", &block)
+  def step(stride = (is_plain = true; 1), &block) = __step(stride, :step, is_plain, &block)
+  def %(stride, &block) = __step(stride, :%, false, &block)
 
   def to_a
     raise RangeError, "cannot convert endless range to an array" if @__end.nil?
@@ -117,6 +117,7 @@ class Range
   def bsearch(&block)
     return to_enum(:bsearch) unless block
     return __search_floats(&block) if Float === @__begin || Float === @__end
+    return __search_downward(&block) if @__begin.nil? && Integer === @__end
     raise TypeError, "can't do binary search for #{@__begin.class}" unless Integer === @__begin && Integer === (@__end || 0)
     low, high, found = @__begin, @__end && (@__exclusive ? @__end - 1 : @__end), nil
     while high.nil? || low <= high
@@ -157,12 +158,15 @@ class Range
     self
   end
 
-  def __step(stride, label, &block)
+  def __step(stride, name, is_plain, &block)
     raise ArgumentError, "step can't be 0" if stride == 0
     if Numeric === (@__begin || @__end) && Numeric === stride
-      return Enumerator::ArithmeticSequence.new(@__begin, @__end, stride, @__exclusive, "(#{inspect}).#{label}") unless block
+      unless block
+        label = "(#{inspect}).#{name}#{"(#{stride.inspect})" unless is_plain}"
+        return Enumerator::ArithmeticSequence.new(@__begin, @__end, stride, @__exclusive, label)
+      end
       Perlite.step(@__begin, @__end, stride, @__exclusive, &block)
-    elsif !block then return to_enum(:step, stride)
+    elsif !block then return to_enum(name, stride)
     elsif (String === @__begin || Symbol === @__begin) && Integer === stride
       each_with_index { |item, index| yield item if index % stride == 0 }
     else
@@ -170,6 +174,13 @@ class Range
       (yield item; item += stride) while self === item
     end
     self
+  end
+
+  # Doubles its way down from the end until the block points up, and searches from there.
+  def __search_downward(&block)
+    distance = 1
+    distance *= 2 while Perlite.looks_lower?(yield @__end - distance)
+    Range.new(@__end - distance, @__end, @__exclusive).bsearch(&block)
   end
 
   # Floats are in the same order as their bits, read as a sign and a size.

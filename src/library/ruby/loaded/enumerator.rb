@@ -112,7 +112,6 @@ class Enumerator
     def last(*count) = to_a.last(*count)
     def ==(other) = ArithmeticSequence === other && %i[begin end step exclude_end?].all? { |part| send(part) == other.send(part) }
     def inspect = "(#{@__label})"
-    alias to_s inspect
 
     # What `array[self]` gives.
     private def __slice(array)

@@ -9,7 +9,6 @@ pub use self::casing::{fc, lc, lcfirst, uc, ucfirst};
 use self::substrings::replace_part;
 pub use self::substrings::{Substring, bounds, selection, substr};
 use crate::runtime::perl::errors::fail;
-use crate::runtime::perl::magic::ScalarMagic;
 use crate::runtime::perl::operators::operand_text;
 use crate::runtime::perl::text::locale;
 use crate::runtime::perl::warnings::{self, Category};

@@ -37,7 +37,9 @@ pub fn install(vm: &mut Machine) {
 }
 
 methods! { PERL = |ruby, perl: &Value, call|
-    "eval" (source: Str) => run_perl(ruby, Want::Scalar, |vm| Ok(vec![vm.eval_for_value(values::perl_text(&source))?]))?;
+    "eval" (source: Str) => {
+        run_perl(ruby, Want::Scalar, |vm| Ok(vec![vm.eval_for_value(values::perl_text(&source))?]))?
+    };
     "require" (name: Str) => run_perl(ruby, Want::Void, |vm| Ok(vec![vm.require(&file_of(&name))?])).map(|_| true)?;
     "call" (sub: &Value, arguments: &[Value]) => call_sub(ruby, call, Want::Scalar)?;
     "call_list" (sub: &Value, arguments: &[Value]) => call_sub(ruby, call, Want::List)?;
@@ -51,11 +53,15 @@ methods! { PERL = |ruby, perl: &Value, call|
 }
 
 methods! { OBJECT = |ruby, proxy: &Value, call|
-    "method_missing" (name: Symbol, arguments: &[Value]) => call_method(ruby, name, &Call { arguments, ..*call }, Want::Scalar)?;
-    "respond_to_missing?" (name: Symbol, includes_private: Option<&Value>) => with_original(ruby, proxy, |vm, mut object| {
-        let class = perl_methods::class_of_invocant(vm, &mut object, &name.name().into()).ok().and_then(Result::ok);
-        Ok(class.is_some_and(|class| perl_methods::find(vm, &class, &name.name().into()).is_some()).into())
-    })?;
+    "method_missing" (name: Symbol, arguments: &[Value]) => {
+        call_method(ruby, name, &Call { arguments, ..*call }, Want::Scalar)?
+    };
+    "respond_to_missing?" (name: Symbol, includes_private: Option<&Value>) => {
+        with_original(ruby, proxy, |vm, mut object| {
+            let class = perl_methods::class_of_invocant(vm, &mut object, &name.name().into()).ok().and_then(Result::ok);
+            Ok(class.is_some_and(|class| perl_methods::find(vm, &class, &name.name().into()).is_some()).into())
+        })?
+    };
     "to_s" () => with_original(ruby, proxy, |vm, object| Ok(values::ruby_text(&convert::text(vm, &object)?)))?;
     "inspect" () => format!("#<Perl::Object {}>", address(proxy));
     "== eql?" (other: &Value) => proxies::perl_original(other).is_some() && address(proxy) == address(other);

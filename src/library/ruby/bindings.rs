@@ -31,7 +31,10 @@ methods! { BINDING = |ruby, object: &Value, call|
             evaluate_in(ruby, object, &format!("{name} = nil").into_value(), &[])?;
         }
         let place = find(ruby, object, name)?;
-        drop(place.map(|(environment, slot)| std::mem::replace(&mut environment.slots.borrow_mut()[slot], value.clone())));
+        drop(
+            place
+                .map(|(environment, slot)| std::mem::replace(&mut environment.slots.borrow_mut()[slot], value.clone())),
+        );
         value
     };
 }

@@ -19,9 +19,16 @@ methods! { SUPPORT = |ruby, support: &Value, call|
             _ => Access::Both,
         };
         let mut options = fs::OpenOptions::new();
-        options.read(access != Access::Write).write(access != Access::Read).custom_flags(flags as i32).mode(permissions as u32);
+        options
+            .read(access != Access::Write)
+            .write(access != Access::Read)
+            .custom_flags(flags as i32)
+            .mode(permissions as u32);
         let opened = attempt(ruby, "rb_sysopen", &path, |path| options.open(path))?;
-        file.holder().into_iter().zip([opened]).for_each(|(file, opened)| ports::attach(ruby, file, Device::File(Descriptor::new(opened)), access))
+        file.holder()
+            .into_iter()
+            .zip([opened])
+            .for_each(|(file, opened)| ports::attach(ruby, file, Device::File(Descriptor::new(opened)), access))
     };
     "open_flags" () => vec![
         ("RDONLY", libc::O_RDONLY), ("WRONLY", libc::O_WRONLY), ("RDWR", libc::O_RDWR), ("APPEND", libc::O_APPEND),
@@ -34,7 +41,9 @@ methods! { SUPPORT = |ruby, support: &Value, call|
             Err(error) => error.raw_os_error().unwrap_or(libc::EINVAL).into(),
         }
     };
-    "accessible?" (path: Str, mode: i64) => nix::unistd::access(path_of(&path), nix::unistd::AccessFlags::from_bits_truncate(mode as i32)).is_ok();
+    "accessible?" (path: Str, mode: i64) => {
+        nix::unistd::access(path_of(&path), nix::unistd::AccessFlags::from_bits_truncate(mode as i32)).is_ok()
+    };
     "children" (path: Str) => attempt(ruby, "dir_initialize", &path, |path| {
         fs::read_dir(path)?.map(|entry| entry.map(|entry| text(entry.file_name()))).collect::<io::Result<Vec<_>>>()
     })?;
@@ -47,10 +56,14 @@ methods! { SUPPORT = |ruby, support: &Value, call|
     };
     "remove" (path: Str) => attempt(ruby, "apply2files", &path, |path| fs::remove_file(path))?;
     "rename" (from: Str, to: Str) => attempt(ruby, "rb_file_s_rename", &from, |from| fs::rename(from, path_of(&to)))?;
-    "symlink" (target: Str, link: Str) => attempt(ruby, "rb_file_s_symlink", &link, |link| std::os::unix::fs::symlink(path_of(&target), link))?;
+    "symlink" (target: Str, link: Str) => {
+        attempt(ruby, "rb_file_s_symlink", &link, |link| std::os::unix::fs::symlink(path_of(&target), link))?
+    };
     "read_link" (path: Str) => text(attempt(ruby, "rb_readlink", &path, |path| fs::read_link(path))?);
     "real_path" (path: Str) => text(attempt(ruby, "rb_realpath_internal", &path, |path| fs::canonicalize(path))?);
-    "change_mode" (path: Str, mode: i64) => attempt(ruby, "apply2files", &path, |path| fs::set_permissions(path, fs::Permissions::from_mode(mode as u32)))?;
+    "change_mode" (path: Str, mode: i64) => {
+        attempt(ruby, "apply2files", &path, |path| fs::set_permissions(path, fs::Permissions::from_mode(mode as u32)))?
+    };
 }
 
 fn text(name: impl AsRef<std::ffi::OsStr>) -> Str {

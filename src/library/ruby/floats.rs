@@ -18,7 +18,9 @@ methods! { FLOAT = |ruby, number: f64, call|
     "prev_float" () => number.next_down();
     "floor" (digits: Option<i64>) => round(ruby, call, number, digits, Rounding::Down)?;
     "ceil" (digits: Option<i64>) => round(ruby, call, number, digits, Rounding::Up)?;
-    "truncate" (digits: Option<i64>) => round(ruby, call, number, digits, if number < 0.0 { Rounding::Up } else { Rounding::Down })?;
+    "truncate" (digits: Option<i64>) => {
+        round(ruby, call, number, digits, if number < 0.0 { Rounding::Up } else { Rounding::Down })?
+    };
     "round" (digits: Option<&Value>, options: Option<&Value>) => {
         let digits = call.positional().first().map(|digits| ruby.integer(digits)).transpose()?;
         let half = call.keyword("half").filter(|half| !half.is_nil()).map(|half| ruby.name(&half)).transpose()?;

@@ -28,7 +28,11 @@ methods! { HASH = |ruby, map: &Map, call|
         (_, Some(default)) => default.clone(),
         _ => {
             let message = format!("key not found: {}", ruby.inspected(key)?);
-            return Err(ruby.error_with(Error::Key, message, &[("@__key", key.clone()), ("@__receiver", call.receiver.clone())]));
+            return Err(ruby.error_with(
+                Error::Key,
+                message,
+                &[("@__key", key.clone()), ("@__receiver", call.receiver.clone())],
+            ));
         }
     };
     "key? has_key? include? member?" (key: &Value) => ruby.locate(map, key)?.1.is_some();
@@ -38,7 +42,10 @@ methods! { HASH = |ruby, map: &Map, call|
     })?;
     "merge" (others: &[Value]) => {
         let copy = super::objects::duplicate(ruby, call.receiver).and_then(|copy| ruby.map(&copy))?;
-        others.iter().try_for_each(|other| ruby.map(other).and_then(|other| merge(ruby, &copy, &other, call.block))).map(|()| copy)?
+        others
+            .iter()
+            .try_for_each(|other| ruby.map(other).and_then(|other| merge(ruby, &copy, &other, call.block)))
+            .map(|()| copy)?
     };
     "length size" () => map.count();
     "empty?" () => map.count() == 0;
@@ -48,12 +55,16 @@ methods! { HASH = |ruby, map: &Map, call|
     "to_hash deconstruct_keys" (keys: Option<&Value>) => call.receiver;
     "each each_pair" () => match call.has_block() {
         true if ruby.host.block_spreads(call.block) => {
-            each(map, |entry| ruby.yield_to(call.block, &<[Value; 2]>::from(entry)).map(drop)).map(|()| call.receiver.clone())?
+            each(map, |entry| ruby.yield_to(call.block, &<[Value; 2]>::from(entry)).map(drop))
+                .map(|()| call.receiver.clone())?
         }
-        true => each(map, |entry| ruby.yield_to(call.block, &[entry.into_value()]).map(drop)).map(|()| call.receiver.clone())?,
+        true => each(map, |entry| ruby.yield_to(call.block, &[entry.into_value()]).map(drop))
+            .map(|()| call.receiver.clone())?,
         false => enumerator(ruby, call, "each")?,
     };
-    "__each" () => each(map, |(key, value)| ruby.yield_to(call.block, &[key, value]).map(drop)).map(|()| call.receiver)?;
+    "__each" () => {
+        each(map, |(key, value)| ruby.yield_to(call.block, &[key, value]).map(drop)).map(|()| call.receiver)?
+    };
     "__each_key" () => each(map, |(key, _)| ruby.yield_to(call.block, &[key]).map(drop)).map(|()| call.receiver)?;
     "__each_value" () => each(map, |(_, value)| ruby.yield_to(call.block, &[value]).map(drop)).map(|()| call.receiver)?;
     "delete" (key: &Value) => {
@@ -75,7 +86,10 @@ methods! { HASH = |ruby, map: &Map, call|
     };
     "update merge!" (others: &[Value]) => {
         ruby.before_changing(call.receiver)?;
-        others.iter().try_for_each(|other| ruby.map(other).and_then(|other| merge(ruby, map, &other, call.block))).map(|()| call.receiver)?
+        others
+            .iter()
+            .try_for_each(|other| ruby.map(other).and_then(|other| merge(ruby, map, &other, call.block)))
+            .map(|()| call.receiver)?
     };
     "default" (key: Option<&Value>) => match key {
         None if map.default_is_proc.get() => Value::Undef,
@@ -91,7 +105,9 @@ methods! { HASH = |ruby, map: &Map, call|
     "compare_by_identity" () => rehash(ruby, call, map, true)?;
     "rehash" () => rehash(ruby, call, map, map.compares_identity.get())?;
     "==" (other: &Value) => has_same_entries(ruby, call, map, other, |ruby, left, right| ruby.are_equal(left, right))?;
-    "eql?" (other: &Value) => has_same_entries(ruby, call, map, other, |ruby, left, right| ruby.are_same_key(left, right))?;
+    "eql?" (other: &Value) => {
+        has_same_entries(ruby, call, map, other, |ruby, left, right| ruby.are_same_key(left, right))?
+    };
     "hash" () => {
         let add = |ruby: &mut Ruby| map.entries().iter().try_fold(0u32, |sum, (key, value)| {
             Ok(sum.wrapping_add(Ruby::combine(ruby.hash_code(key)?, ruby.hash_code(value)?)))
@@ -99,7 +115,9 @@ methods! { HASH = |ruby, map: &Map, call|
         ruby.unless_recursive(sym!("hash"), [call.receiver, Value::UNDEF], add)?.unwrap_or(0)
     };
     "inspect to_s" () => {
-        let show = |ruby: &mut Ruby| map.entries().iter().map(|(key, value)| inspect_entry(ruby, key, value)).collect::<Flow<Vec<_>>>();
+        let show = |ruby: &mut Ruby| {
+            map.entries().iter().map(|(key, value)| inspect_entry(ruby, key, value)).collect::<Flow<Vec<_>>>()
+        };
         let shown = ruby.unless_recursive(sym!("inspect"), [call.receiver, Value::UNDEF], show)?;
         format!("{{{}}}", shown.map_or("...".into(), |shown| shown.join(", ")))
     };

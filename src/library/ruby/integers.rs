@@ -26,7 +26,9 @@ methods! { INTEGER = |ruby, number: &Value, call|
     "odd?" () => is_odd(number);
     "to_i to_int ord numerator" () => number;
     "hash" () => MapKey::simple_hash(number).unwrap_or_else(|| wide(number).iter_u32_digits().fold(0, Ruby::combine));
-    "bit_length" () => Some(wide(number)).map(|number| if number.is_negative() { (!number).bits() } else { number.bits() } as i64);
+    "bit_length" () => {
+        Some(wide(number)).map(|number| if number.is_negative() { (!number).bits() } else { number.bits() } as i64)
+    };
     "to_s inspect" (radix: Option<i64>) => match (number, radix.unwrap_or(10)) {
         (Value::Int(number), 10) => characters::utf8(itoa::Buffer::new().format(*number)),
         (_, radix @ 2..=36) => characters::utf8(wide(number).to_str_radix(radix as u32)),

@@ -18,7 +18,9 @@ methods! { FUNCTIONS = |ruby, caller: &Value, call|
         }
         ruby.proc_of(&lambda)?
     };
-    "catch" (tag: Option<&Value>) => catch(ruby, tag.cloned().unwrap_or_else(|| ruby.new_object(ruby.core.object).into()), call.block)?;
+    "catch" (tag: Option<&Value>) => {
+        catch(ruby, tag.cloned().unwrap_or_else(|| ruby.new_object(ruby.core.object).into()), call.block)?
+    };
     "throw" (tag: &Value, value: Option<&Value>) => throw(ruby, tag, value.cloned().unwrap_or_default())?;
     "format sprintf" (template: Str, arguments: &[Value]) => format::format(ruby, &template, arguments)?;
     "__method__ __callee__" () => ruby.host.context_of_caller().method.map(|(_, name)| name);

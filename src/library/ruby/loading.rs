@@ -59,7 +59,8 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         for name in constants.split_whitespace() {
             ruby.autoloads.borrow_mut().remove(&(ruby.core.object, Symbol::new(name)));
         }
-        let script = Script { text: characters::utf8(text), file: "<internal>".into(), line: 1, origin: Origin::BuiltIn };
+        let script =
+            Script { text: characters::utf8(text), file: "<internal>".into(), line: 1, origin: Origin::BuiltIn };
         ruby.host.evaluate(script, None).map(|_| true)?
     };
     // Gives a class that has just been opened its native methods.
@@ -72,5 +73,7 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         };
         tables.into_iter().for_each(|(module, table)| super::define_methods(ruby, module, table))
     };
-    "run_file" (text: Str, file: Str) => ruby.host.evaluate(Script { text, file, line: 1, origin: Origin::File }, None)?;
+    "run_file" (text: Str, file: Str) => {
+        ruby.host.evaluate(Script { text, file, line: 1, origin: Origin::File }, None)?
+    };
 }

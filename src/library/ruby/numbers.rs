@@ -42,7 +42,9 @@ methods! { OPERATORS = |ruby, number: &Value, call|
         Value::Object(_) => ruby.send(other, sym!("=="), std::slice::from_ref(number))?.is_truthy(),
         _ => order(number, other) == Some(Ordering::Equal),
     };
-    "eql?" (other: &Value) => ruby.class_of(number) == ruby.class_of(other) && order(number, other) == Some(Ordering::Equal);
+    "eql?" (other: &Value) => {
+        ruby.class_of(number) == ruby.class_of(other) && order(number, other) == Some(Ordering::Equal)
+    };
     "to_f" () => as_float(number);
     "zero?" () => as_float(number) == Some(0.0);
     "positive?" () => as_float(number) > Some(0.0);

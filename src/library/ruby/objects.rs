@@ -33,7 +33,9 @@ methods! { KERNEL = |ruby, object: &Value, call|
     "is_a? kind_of?" (module: Module) => ruby.is_a(object, module);
     "instance_of?" (module: Module) => ruby.class_of(object).real() == module;
     "freeze" () => object.clone().frozen();
-    "frozen?" () => object.is_frozen() || matches!(object, Value::Module(class) if class.attached().is_some_and(Value::is_frozen));
+    "frozen?" () => {
+        object.is_frozen() || matches!(object, Value::Module(class) if class.attached().is_some_and(Value::is_frozen))
+    };
     "to_s" () => ruby.address_text(object);
     "inspect" () => inspect(ruby, object)?;
     "dup" () => duplicate(ruby, object)?;
@@ -44,7 +46,9 @@ methods! { KERNEL = |ruby, object: &Value, call|
     "respond_to_missing?" (name: &Value, includes_private: &Value) => false;
     "instance_variables" () => visible_fields(object).into_iter().map(|(name, _)| name).collect::<Vec<_>>();
     "instance_variable_get" (name: &Value) => field_name(ruby, object, name).map(|name| field(object, name))?;
-    "instance_variable_defined?" (name: &Value) => field_name(ruby, object, name).map(|name| field(object, name).is_some())?;
+    "instance_variable_defined?" (name: &Value) => {
+        field_name(ruby, object, name).map(|name| field(object, name).is_some())?
+    };
     "instance_variable_set" (name: &Value, value: &Value) => {
         let name = field_name(ruby, object, name)?;
         ruby.write_field(object, &FieldCache::new(name), value.clone()).map(|()| value)?

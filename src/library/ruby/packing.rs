@@ -12,18 +12,22 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         }
         let packed = process::pack(ruby.host.perl(), &arguments).map_err(|unwind| reraised(ruby, unwind))?;
         match packed {
-            Value::Str(text) if template.bytes().starts_with(b"U") => characters::utf8(text.widened().bytes()).into_value(),
+            Value::Str(text) if template.bytes().starts_with(b"U") => {
+                characters::utf8(text.widened().bytes()).into_value()
+            }
             bytes => for_ruby(&bytes),
         }
     };
     "unpack" (template: Str, text: Str) => {
-        let text = Str::from_storage(text.bytes(), template.bytes().starts_with(b"U") && str::from_utf8(text.bytes()).is_ok());
+        let text =
+            Str::from_storage(text.bytes(), template.bytes().starts_with(b"U") && str::from_utf8(text.bytes()).is_ok());
         let items = process::unpack(ruby.host.perl(), &[translated(&template), text.into()], Want::List);
         items.map_err(|unwind| reraised(ruby, unwind))?.iter().map(for_ruby).collect::<Vec<_>>()
     };
     "encode_base64" (bytes: Str) => base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes.bytes());
     "decode_base64" (text: Str) => {
-        let digits: Vec<u8> = text.bytes().iter().copied().filter(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte)).collect();
+        let digits: Vec<u8> =
+            text.bytes().iter().copied().filter(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte)).collect();
         let bytes = base64::Engine::decode(&base64::prelude::BASE64_STANDARD_NO_PAD, digits);
         Str::from_bytes(&bytes.map_err(|_| ruby.error(Error::Argument, "invalid base64"))?)
     };

@@ -69,17 +69,27 @@ methods! { IO = |ruby, port: &Port, call|
     })?;
     "gets" (separator: Option<&Value>, options: Option<&Value>) => {
         let separator = call.positional().first().cloned().unwrap_or_else(|| ruby.global("$/").get());
-        let separator = Some(&separator).filter(|separator| !separator.is_nil()).map(|separator| ruby.string(separator)).transpose()?;
+        let separator = Some(&separator)
+            .filter(|separator| !separator.is_nil())
+            .map(|separator| ruby.string(separator))
+            .transpose()?;
         port.read_line(ruby, separator.as_ref().map(Str::bytes), call.asks("chomp"))?
     };
-    "read" (count: Option<&Value>) => match count.filter(|count| !count.is_nil()).map(|count| ruby.integer(count)).transpose()? {
-        Some(count @ ..0) => raise!(ruby, Argument, "negative length {count} given"),
-        Some(count) => Some(port.read(ruby, count as usize, false)?).filter(|bytes| count == 0 || !bytes.is_empty()),
-        None => Some(port.read(ruby, usize::MAX, !port.is_binary.get())?),
+    "read" (count: Option<&Value>) => {
+        match count.filter(|count| !count.is_nil()).map(|count| ruby.integer(count)).transpose()? {
+            Some(count @ ..0) => raise!(ruby, Argument, "negative length {count} given"),
+            Some(count) => {
+                Some(port.read(ruby, count as usize, false)?).filter(|bytes| count == 0 || !bytes.is_empty())
+            }
+            None => Some(port.read(ruby, usize::MAX, !port.is_binary.get())?),
+        }
     };
     "getc" () => port.using(ruby, Access::Read, |stream| {
-        let lead = stream.fetch_up_to(1).map(|_| stream.unread().first().map_or(0, |lead| lead.leading_ones() as usize))?;
-        let ahead = stream.fetch_up_to(lead.clamp(1, 4)).map(|count| Str::from_storage(&stream.unread()[..count], !port.is_binary.get()))?;
+        let lead =
+            stream.fetch_up_to(1).map(|_| stream.unread().first().map_or(0, |lead| lead.leading_ones() as usize))?;
+        let ahead = stream
+            .fetch_up_to(lead.clamp(1, 4))
+            .map(|count| Str::from_storage(&stream.unread()[..count], !port.is_binary.get()))?;
         Ok(characters::spans(&ahead).next().inspect(|span| _ = stream.consume(span.end)).map(|span| ahead.slice(span)))
     })?;
     "ungetc" (text: Str) => port.using(ruby, Access::Read, |stream| Ok(stream.push_back(text.bytes())))?;
@@ -93,13 +103,19 @@ methods! { IO = |ruby, port: &Port, call|
         };
         port.using(ruby, Access::Both, |stream| stream.seek(target)).map(|_| 0)?
     };
-    "truncate" (length: i64) => port.using(ruby, Access::Write, |stream| stream.flush().and_then(|()| descriptor(stream)?.file().set_len(length as u64))).map(|()| 0)?;
+    "truncate" (length: i64) => port
+        .using(ruby, Access::Write, |stream| {
+            stream.flush().and_then(|()| descriptor(stream)?.file().set_len(length as u64))
+        })
+        .map(|()| 0)?;
     "lineno" () => port.lines.get();
     "lineno=" (count: i64) => port.lines.set(count);
     "binmode" () => Some(port.is_binary.set(true)).map(|()| call.receiver);
     "binmode?" () => port.is_binary.get();
     "fileno to_i" () => port.using(ruby, Access::Both, |stream| Ok(descriptor(stream)?.number()))?;
-    "tty? isatty" () => port.using(ruby, Access::Both, |stream| Ok(stream.descriptor().is_some_and(|it| it.file().is_terminal())))?;
+    "tty? isatty" () => {
+        port.using(ruby, Access::Both, |stream| Ok(stream.descriptor().is_some_and(|it| it.file().is_terminal())))?
+    };
     "closed?" () => matches!(*port.source.borrow(), Source::Closed);
     "close" () => if !matches!(*port.source.borrow(), Source::Closed) {
         let flushed = port.using(ruby, Access::Both, Stream::flush);

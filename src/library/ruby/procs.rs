@@ -12,7 +12,9 @@ use crate::value::ruby::{Method, MethodBody, Symbol, sym};
 methods! { PROC = |ruby, proc: &Value, call|
     "to_proc" () => proc;
     "lambda?" () => is_lambda(proc);
-    "arity" () => stand_in(proc).and_then(|method| method.payload::<Unbound>().map(|unbound| arity(ruby, unbound.method))).transpose()?
+    "arity" () => stand_in(proc)
+        .and_then(|method| method.payload::<Unbound>().map(|unbound| arity(ruby, unbound.method)))
+        .transpose()?
         .or_else(|| describe(ruby, proc).map(|code| code.signature.arity(strictness(proc))));
     "parameters" () => describe(ruby, proc).map(|code| parameters(&code, strictness(proc)));
     "source_location" () => describe(ruby, proc).and_then(location);
@@ -47,7 +49,9 @@ methods! { UNBOUND_METHOD = |ruby, unbound: &Unbound, call|
     "owner" () => unbound.method.owner;
     "arity" () => arity(ruby, unbound.method)?;
     "hash" () => unbound.method.order as i64;
-    "== eql?" (other: &Value) => other.payload::<Unbound>().is_some_and(|other| other.method.order == unbound.method.order);
+    "== eql?" (other: &Value) => {
+        other.payload::<Unbound>().is_some_and(|other| other.method.order == unbound.method.order)
+    };
     "source_location" () => describe_method(ruby, unbound.method)?.and_then(location);
     "parameters" () => match (describe_method(ruby, unbound.method)?, arity(ruby, unbound.method)?) {
         (Some(code), _) => parameters(&code, Strictness::Strict),

@@ -73,7 +73,9 @@ methods! { FUNCTIONS = |ruby, caller: &Value, call|
         Some(Value::Int(1..)) => draw(ruby, Value::UNDEF, limit)?,
         Some(range) if Bounds::of(range).is_some() => draw(ruby, Value::UNDEF, limit)?,
         Some(limit) => {
-            let count = ruby.convert(limit, ruby.core.integer, sym!("to_int")).and_then(|count| ruby.send(&count, sym!("abs"), &[]))?;
+            let count = ruby
+                .convert(limit, ruby.core.integer, sym!("to_int"))
+                .and_then(|count| ruby.send(&count, sym!("abs"), &[]))?;
             draw(ruby, Value::UNDEF, Some(&count).filter(|count| !matches!(count, Value::Int(0))))?
         }
     };

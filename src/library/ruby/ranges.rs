@@ -20,7 +20,8 @@ methods! { RANGE = |ruby, range: Bounds, call|
     // Gives nil unless both ends are small integers.
     "__integers" () => match (range.first, range.last) {
         (Value::Int(first), Value::Int(last)) => {
-            let count = (i128::from(last) - i128::from(first) + i128::from(!range.is_exclusive)).clamp(0, i64::MAX.into());
+            let count =
+                (i128::from(last) - i128::from(first) + i128::from(!range.is_exclusive)).clamp(0, i64::MAX.into());
             let count = ruby.check_size(count as usize, size_of::<Value>())? as i64;
             Some((0..count).map(|offset| first + offset).collect::<Vec<_>>())
         }

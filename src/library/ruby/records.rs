@@ -26,14 +26,19 @@ methods! { SUPPORT = |ruby, support: &Value, call|
 
 methods! { RECORD = |ruby, record: &Value, call|
     "deconstruct" () => values(ruby, record);
-    "__to_h" () => layout_of(ruby.class_of(record)).map(|layout| Map::of_keywords(layout.members.iter().copied().zip(values(ruby, record))));
+    "__to_h" () => layout_of(ruby.class_of(record))
+        .map(|layout| Map::of_keywords(layout.members.iter().copied().zip(values(ruby, record))));
     "==" (other: &Value) => same_values(ruby, record, other, sym!("=="))?;
     "eql?" (other: &Value) => same_values(ruby, record, other, sym!("eql?"))?;
     "hash" () => {
         let values = values(ruby, record);
         let is_flat = values.iter().all(|value| value.container().is_none());
         let values = values.into_value();
-        if is_flat { ruby.hash_code(&values)? } else { ruby.unless_recursive(sym!("hash"), [record, record], |ruby| ruby.hash_code(&values))?.unwrap_or(0) }
+        if is_flat {
+            ruby.hash_code(&values)?
+        } else {
+            ruby.unless_recursive(sym!("hash"), [record, record], |ruby| ruby.hash_code(&values))?.unwrap_or(0)
+        }
     };
 }
 

@@ -21,7 +21,9 @@ methods! { SET = |ruby, set: Members, call|
     "add?" (item: &Value) => add(ruby, call, &set, item)?.then_some(call.receiver);
     "delete" (item: &Value) => delete(ruby, call, &set, item).map(|_| call.receiver)?;
     "delete?" (item: &Value) => delete(ruby, call, &set, item)?.then_some(call.receiver);
-    "__add_all" (items: Array) => items.to_vec().iter().try_for_each(|item| add(ruby, call, &set, item).map(drop)).map(|()| call.receiver)?;
+    "__add_all" (items: Array) => {
+        items.to_vec().iter().try_for_each(|item| add(ruby, call, &set, item).map(drop)).map(|()| call.receiver)?
+    };
     // Those of the items that are members.
     "__members_of" (items: Array) => {
         let kept = |item: Value| ruby.locate(&set.0, &item).map(|(_, position)| position.map(|_| item)).transpose();

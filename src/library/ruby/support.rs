@@ -40,18 +40,24 @@ methods! { SYNTAX = |ruby, support: &Value, call|
     "set_class_variable" (name: Symbol, value: &Value) => {
         class_scope(ruby).and_then(|scope| ruby.set_class_variable(scope, name, value.clone())).map(|()| value)?
     };
-    "has_class_variable" (name: Symbol) => class_scope(ruby).map(|scope| ruby.class_variable_owner(scope, name).is_some())?;
+    "has_class_variable" (name: Symbol) => {
+        class_scope(ruby).map(|scope| ruby.class_variable_owner(scope, name).is_some())?
+    };
     "has_field" (object: &Value, name: Symbol) => object.holder().is_some_and(|holder| holder.field(name).is_some());
     "has_global" (name: Symbol) => ruby.global(name.name()).is_assigned.get();
     "has_super" (object: &Value) => {
         let method = ruby.host.context_of_caller().method;
         method.is_some_and(|(owner, name)| ruby.class_of(object).find_method_after(owner, name).is_some())
     };
-    "responds" (object: &Value, name: Symbol, includes_private: &Value) => ruby.responds_to(object, name, includes_private.is_truthy())?;
+    "responds" (object: &Value, name: Symbol, includes_private: &Value) => {
+        ruby.responds_to(object, name, includes_private.is_truthy())?
+    };
     "exception" () => ruby.host.handled_exception();
     "match_part" (found: &Value, part: &Value) => regexps::part(found, part);
     "regexp" (source: Str, options: i64) => regexps::new(ruby, source, options)?.frozen();
-    "range" (first: &Value, last: &Value, is_exclusive: &Value) => ranges::new(ruby, first, last, is_exclusive.is_truthy())?;
+    "range" (first: &Value, last: &Value, is_exclusive: &Value) => {
+        ranges::new(ruby, first, last, is_exclusive.is_truthy())?
+    };
     "spread" (array: Array, value: &Value) => {
         let items = ruby.splat(value)?.to_vec();
         array.elements_mut().extend(items);
@@ -97,7 +103,9 @@ methods! { HELPERS = |ruby, support: &Value, call|
     "try_array" (value: &Value) => ruby.try_array(value)?;
     "position" (array: Array, wanted: &Value) => super::arrays::position(ruby, &array, wanted)?;
     // Whether the block is a lambda of two parameters, which is asked without making a proc of any other.
-    "takes_two?" () => procs::is_lambda(call.block) && matches!(ruby.send(call.block, sym!("arity"), &[])?, Value::Int(2));
+    "takes_two?" () => {
+        procs::is_lambda(call.block) && matches!(ruby.send(call.block, sym!("arity"), &[])?, Value::Int(2))
+    };
     "program_binding" () => ruby.host.binding_of_program().map(|binding| super::bindings::wrap(ruby, binding));
     "table" (map: Map) => map;
     "symbol" (name: Symbol) => name;
@@ -122,15 +130,19 @@ methods! { HELPERS = |ruby, support: &Value, call|
     "utf8" (text: Str) => Str::from_storage(text.bytes(), true);
     "parse_float" (text: Str) => super::strings::numerals::strict_float(&text);
     // Yields, unless `name` is already at work on these objects, and then gives `otherwise`.
-    "guard" (name: Symbol, first: &Value, second: &Value, otherwise: &Value) => {
-        ruby.unless_recursive(name, [first, second], |ruby| ruby.yield_to(call.block, &[]))?.unwrap_or(otherwise.clone())
+    "guard" (name: Symbol, first: &Value, second: &Value, otherwise: &Value) => ruby
+        .unless_recursive(name, [first, second], |ruby| ruby.yield_to(call.block, &[]))?
+        .unwrap_or(otherwise.clone());
+    "method_of" (object: &Value, name: Symbol) => {
+        ruby.class_of(object).find_method(name).map(|method| procs::unbound(ruby, method, name))
     };
-    "method_of" (object: &Value, name: Symbol) => ruby.class_of(object).find_method(name).map(|method| procs::unbound(ruby, method, name));
     "method_after" (object: &Value, owner: Module, name: Symbol) => {
         ruby.class_of(object).find_method_after(owner, name).map(|method| procs::unbound(ruby, method, name))
     };
     "class_or_singleton" (object: &Value) => ruby.class_of(object);
-    "attribute" (class: Module, name: Symbol, field: Symbol) => modules::methods::define_attribute(ruby, class, name, field)?;
+    "attribute" (class: Module, name: Symbol, field: Symbol) => {
+        modules::methods::define_attribute(ruby, class, name, field)?
+    };
     "collect" () => ruby.collector.collect();
     "collections" () => ruby.collector.collections.get();
     "pause_collector" (is_paused: &Value) => ruby.collector.is_paused.replace(is_paused.is_truthy());

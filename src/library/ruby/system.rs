@@ -12,19 +12,26 @@ use crate::runtime::{Cause, Flow, Unwind};
 use crate::value::{Array, Str, Value};
 
 methods! { SUPPORT = |ruby, support: &Value, call|
-    "environment" () => {
-        process::environment(ruby.host.perl())?.iter().map(|(name, value)| (utf8(name.bytes()), utf8(value.bytes()))).collect::<Vec<_>>()
+    "environment" () => process::environment(ruby.host.perl())?
+        .iter()
+        .map(|(name, value)| (utf8(name.bytes()), utf8(value.bytes())))
+        .collect::<Vec<_>>();
+    "variable" (name: Str) => process::environment_variable(ruby.host.perl(), &String::from_utf8_lossy(name.bytes()))
+        .map(|value| utf8(value.bytes()));
+    "set_variable" (name: Str, value: Option<Str>) => {
+        process::set_environment_variable(ruby.host.perl(), name.bytes(), value.as_ref().map(Str::bytes))?
     };
-    "variable" (name: Str) => {
-        process::environment_variable(ruby.host.perl(), &String::from_utf8_lossy(name.bytes())).map(|value| utf8(value.bytes()))
-    };
-    "set_variable" (name: Str, value: Option<Str>) => process::set_environment_variable(ruby.host.perl(), name.bytes(), value.as_ref().map(Str::bytes))?;
     "error_names" () => process::error_names().collect::<Vec<_>>();
     "error_message" (number: i64) => process::error_message(number as i32);
-    "clocks" () => vec![("REALTIME", libc::CLOCK_REALTIME), ("MONOTONIC", libc::CLOCK_MONOTONIC), ("PROCESS_CPUTIME_ID", libc::CLOCK_PROCESS_CPUTIME_ID)];
+    "clocks" () => vec![
+        ("REALTIME", libc::CLOCK_REALTIME),
+        ("MONOTONIC", libc::CLOCK_MONOTONIC),
+        ("PROCESS_CPUTIME_ID", libc::CLOCK_PROCESS_CPUTIME_ID),
+    ];
     "nanoseconds" (clock: Option<i64>) => {
         let time = nix::time::ClockId::from_raw(clock.map_or(libc::CLOCK_REALTIME, |clock| clock as _)).now();
-        time.map(|time| time.tv_sec() * 1_000_000_000 + time.tv_nsec()).map_err(|error| ruby.system_error(&error.into(), "clock_gettime"))?
+        time.map(|time| time.tv_sec() * 1_000_000_000 + time.tv_nsec())
+            .map_err(|error| ruby.system_error(&error.into(), "clock_gettime"))?
     };
     // Gives the offset, whether it is summer time, and the name.
     "zone_at" (seconds: i64) => match process::local_zone_at(ruby.host.perl(), seconds) {

@@ -11,8 +11,12 @@ methods! { CHANGING = |ruby, array: &Array, call|
         array.elements_mut().push(item.clone());
         call.receiver
     };
-    "push append" (items: &[Value]) => before_adding(ruby, call, items).map(|()| array.elements_mut().extend(items.iter().cloned())).map(|()| call.receiver)?;
-    "unshift prepend" (items: &[Value]) => before_adding(ruby, call, items).map(|()| array.elements_mut().unshift(items.to_vec())).map(|()| call.receiver)?;
+    "push append" (items: &[Value]) => before_adding(ruby, call, items)
+        .map(|()| array.elements_mut().extend(items.iter().cloned()))
+        .map(|()| call.receiver)?;
+    "unshift prepend" (items: &[Value]) => before_adding(ruby, call, items)
+        .map(|()| array.elements_mut().unshift(items.to_vec()))
+        .map(|()| call.receiver)?;
     "pop" (count: Option<i64>) => match removable(ruby, call, array, count)? {
         Some(count) => remove(array, array.length() - count..array.length()),
         None => array.elements_mut().pop().into(),
@@ -22,7 +26,11 @@ methods! { CHANGING = |ruby, array: &Array, call|
         None => array.elements_mut().shift().into(),
     };
     "concat" (others: &[Value]) => {
-        let items = others.iter().map(|other| ruby.array(other).map(|other| other.to_vec())).collect::<Flow<Vec<_>>>()?.concat();
+        let items = others
+            .iter()
+            .map(|other| ruby.array(other).map(|other| other.to_vec()))
+            .collect::<Flow<Vec<_>>>()?
+            .concat();
         before_adding(ruby, call, &items)?;
         ruby.check_size(array.length() + items.len(), size_of::<Value>())?;
         array.elements_mut().extend(items);

@@ -25,7 +25,9 @@ methods! { COMBINING = |ruby, array: &Array, call|
     };
     "&" (other: Array) => {
         let wanted = set_of(ruby, &other)?;
-        filtered(array, |item| Ok(ruby.locate(&wanted, item)?.1.and_then(|position| wanted.remove_at(position)).is_some()))?
+        filtered(array, |item| {
+            Ok(ruby.locate(&wanted, item)?.1.and_then(|position| wanted.remove_at(position)).is_some())
+        })?
     };
     "transpose" () => {
         let rows = array.items().map(|row| ruby.array(&row)).collect::<Flow<Vec<_>>>()?;
@@ -35,9 +37,18 @@ methods! { COMBINING = |ruby, array: &Array, call|
         }
         columns(&rows, width)
     };
-    "__zip" (others: Array) => columns(&[array.clone().into()].into_iter().chain(others.items()).map(|row| ruby.array(&row)).collect::<Flow<Vec<_>>>()?, array.length());
+    "__zip" (others: Array) => columns(
+        &[array.clone().into()]
+            .into_iter()
+            .chain(others.items())
+            .map(|row| ruby.array(&row))
+            .collect::<Flow<Vec<_>>>()?,
+        array.length(),
+    );
     "__fold" (initial: &Value, operator: Symbol, start: i64) => {
-        let quick = [("+", Plus::apply as fn(&Value, &Value) -> Option<Value>), ("*", Multiply::apply)].into_iter().find(|(name, _)| *name == operator.name());
+        let quick = [("+", Plus::apply as fn(&Value, &Value) -> Option<Value>), ("*", Multiply::apply)]
+            .into_iter()
+            .find(|(name, _)| *name == operator.name());
         array.items().skip(start as usize).try_fold(initial.clone(), |total, item| {
             quick.and_then(|(_, apply)| apply(&total, &item)).map_or_else(|| ruby.send(&total, operator, &[item]), Ok)
         })?
@@ -51,7 +62,9 @@ methods! { COMBINING = |ruby, array: &Array, call|
             };
             match pair.length() {
                 2 => ruby.insert(&table, &pair.item(0).into(), pair.item(1).into())?,
-                length if names_index.is_truthy() => raise!(ruby, Argument, "wrong array length at {index} (expected 2, was {length})"),
+                length if names_index.is_truthy() => {
+                    raise!(ruby, Argument, "wrong array length at {index} (expected 2, was {length})")
+                }
                 length => raise!(ruby, Argument, "element has wrong array length (expected 2, was {length})"),
             }
         }
@@ -66,7 +79,10 @@ methods! { COMBINING = |ruby, array: &Array, call|
     "uniq" () => {
         let seen = Map::default();
         filtered(array, |item| {
-            let (key, count) = (if call.has_block() { ruby.yield_to(call.block, std::slice::from_ref(item))? } else { item.clone() }, seen.count());
+            let (key, count) = (
+                if call.has_block() { ruby.yield_to(call.block, std::slice::from_ref(item))? } else { item.clone() },
+                seen.count(),
+            );
             ruby.insert(&seen, &key, Value::True).map(|()| seen.count() > count)
         })?
     };

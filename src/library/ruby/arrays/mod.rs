@@ -31,11 +31,19 @@ methods! { READING = |ruby, array: &Array, call|
         None => array.item(0).into(),
     };
     "last" (count: Option<i64>) => match count {
-        Some(count) => array.part(array.length().saturating_sub(checked_count(ruby, count)?) as i64, count).into_value(),
+        Some(count) => {
+            array.part(array.length().saturating_sub(checked_count(ruby, count)?) as i64, count).into_value()
+        }
         None => array.item(-1).into(),
     };
     "to_ary deconstruct" () => call.receiver;
-    "to_a" () => if ruby.class_of(call.receiver).real() == ruby.core.array { array.clone() } else { Array::holding(array.to_vec()) };
+    "to_a" () => {
+        if ruby.class_of(call.receiver).real() == ruby.core.array {
+            array.clone()
+        } else {
+            Array::holding(array.to_vec())
+        }
+    };
     "include?" (wanted: &Value) => position(ruby, array, wanted)?.is_some();
     "reverse" () => array.elements().iter().rev().collect::<Vec<_>>();
     "compact" () => array.elements().iter().filter(|item| !item.is_nil()).collect::<Vec<_>>();
@@ -45,18 +53,22 @@ methods! { READING = |ruby, array: &Array, call|
         format!("[{}]", shown.map_or("...".into(), |shown| shown.join(", ")))
     };
     "join" (separator: Option<&Value>) => {
-        let separator = separator.filter(|separator| !separator.is_nil()).map(|separator| ruby.string(separator)).transpose()?;
+        let separator =
+            separator.filter(|separator| !separator.is_nil()).map(|separator| ruby.string(separator)).transpose()?;
         let joined = Text::utf8("");
         join(ruby, array, &separator.unwrap_or_default(), &joined).map(|()| joined)?
     };
     "==" (other: &Value) => all_pairs(ruby, call, array, other, |ruby, left, right| ruby.are_equal(left, right))?;
     "eql?" (other: &Value) => all_pairs(ruby, call, array, other, |ruby, left, right| ruby.are_same_key(left, right))?;
     "<=>" (other: &Value) => match ruby.try_array(other)? {
-        Some(others) => ruby.unless_recursive(sym!("<=>"), [call.receiver, other], |ruby| compare(ruby, array, &others))?.unwrap_or(0.into()),
+        Some(others) => ruby
+            .unless_recursive(sym!("<=>"), [call.receiver, other], |ruby| compare(ruby, array, &others))?
+            .unwrap_or(0.into()),
         None => Value::Undef,
     };
     "hash" () => {
-        let combine = |ruby: &mut Ruby| array.items().try_fold(0, |hash, item| Ok(Ruby::combine(hash, ruby.hash_code(&item)?)));
+        let combine =
+            |ruby: &mut Ruby| array.items().try_fold(0, |hash, item| Ok(Ruby::combine(hash, ruby.hash_code(&item)?)));
         ruby.unless_recursive(sym!("hash"), [call.receiver, Value::UNDEF], combine)?.unwrap_or(0)
     };
     "sort" () => sorting::sorted(ruby, array.to_vec(), call.block)?;

@@ -59,14 +59,18 @@ methods! { MODULE = |ruby, module: Module, call|
         ruby.autoloads.borrow_mut().insert((module, name), feature.clone());
     };
     "autoload?" (name: Symbol) => ruby.autoloads.borrow().get(&(module, name)).cloned();
-    "class_variables" (inherits: Option<&Value>) => names_in(&searched(module, inherits), |module| &module.class_variables);
-    "class_variable_get" (name: &Value) => variable_name(ruby, module, name).and_then(|name| ruby.class_variable(module, name))?;
+    "class_variables" (inherits: Option<&Value>) => {
+        names_in(&searched(module, inherits), |module| &module.class_variables)
+    };
+    "class_variable_get" (name: &Value) => {
+        variable_name(ruby, module, name).and_then(|name| ruby.class_variable(module, name))?
+    };
     "class_variable_defined?" (name: &Value) => {
         variable_name(ruby, module, name).map(|name| ruby.class_variable_owner(module, name).is_some())?
     };
-    "class_variable_set" (name: &Value, value: &Value) => {
-        variable_name(ruby, module, name).and_then(|name| ruby.set_class_variable(module, name, value.clone())).map(|()| value)?
-    };
+    "class_variable_set" (name: &Value, value: &Value) => variable_name(ruby, module, name)
+        .and_then(|name| ruby.set_class_variable(module, name, value.clone()))
+        .map(|()| value)?;
     "remove_class_variable" (name: &Value) => {
         let name = variable_name(ruby, module, name)?;
         ruby.check_frozen(call.receiver)?;

@@ -21,14 +21,20 @@ methods! { MODULE = |ruby, module: Module, call|
     "alias_method" (new: Symbol, old: Symbol) => alias(ruby, module, new, old).map(|()| new)?;
     "undef_method" (names: &[Value]) => undefine(ruby, module, names).map(|()| module)?;
     "remove_method" (names: &[Value]) => names.iter().try_for_each(|name| remove(ruby, module, name)).map(|()| module)?;
-    "instance_method" (name: Symbol) => ruby.existing_method(module, name).map(|method| procs::unbound(ruby, method, name))?;
+    "instance_method" (name: Symbol) => {
+        ruby.existing_method(module, name).map(|method| procs::unbound(ruby, method, name))?
+    };
     "instance_methods" (inherits: Inherits) => list(module, inherits, &[Public, Protected]);
     "public_instance_methods" (inherits: Inherits) => list(module, inherits, &[Public]);
     "protected_instance_methods" (inherits: Inherits) => list(module, inherits, &[Protected]);
     "private_instance_methods" (inherits: Inherits) => list(module, inherits, &[Private]);
-    "method_defined?" (name: Symbol, inherits: Inherits) => visibility(module, name, inherits).is_some_and(|found| found != Private);
+    "method_defined?" (name: Symbol, inherits: Inherits) => {
+        visibility(module, name, inherits).is_some_and(|found| found != Private)
+    };
     "public_method_defined?" (name: Symbol, inherits: Inherits) => visibility(module, name, inherits) == Some(Public);
-    "protected_method_defined?" (name: Symbol, inherits: Inherits) => visibility(module, name, inherits) == Some(Protected);
+    "protected_method_defined?" (name: Symbol, inherits: Inherits) => {
+        visibility(module, name, inherits) == Some(Protected)
+    };
     "private_method_defined?" (name: Symbol, inherits: Inherits) => visibility(module, name, inherits) == Some(Private);
 }
 

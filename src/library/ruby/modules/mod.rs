@@ -23,7 +23,9 @@ methods! { MODULE = |ruby, module: Module, call|
     "class_eval module_eval" (source: &[Value]) => {
         reopening(module, || objects::run_as(ruby, call, Definee::Module(module), source))?
     };
-    "class_exec module_exec" (arguments: &[Value]) => reopening(module, || objects::execute(ruby, call, Definee::Module(module)))?;
+    "class_exec module_exec" (arguments: &[Value]) => {
+        reopening(module, || objects::execute(ruby, call, Definee::Module(module)))?
+    };
 }
 
 methods! { PRIVATE = |ruby, module: Module, call|
@@ -31,9 +33,13 @@ methods! { PRIVATE = |ruby, module: Module, call|
     "prepend_features" (host: Module) => mix_in(ruby, host, module, Mixing::Prepend)?;
     "extend_object" (object: &Value) => {
         ruby.check_frozen(object)?;
-        ruby.singleton_class(object).and_then(|singleton| mix_in(ruby, singleton, module, Mixing::Include)).map(|_| object)?
+        ruby.singleton_class(object)
+            .and_then(|singleton| mix_in(ruby, singleton, module, Mixing::Include))
+            .map(|_| object)?
     };
-    "included extended prepended inherited const_added method_added method_removed method_undefined" (subject: &Value) => ();
+    "included extended prepended inherited const_added method_added method_removed method_undefined" (subject: &Value) => {
+        ()
+    };
 }
 
 methods! { CLASS = |ruby, class: Module, call|

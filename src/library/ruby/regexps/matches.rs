@@ -43,7 +43,9 @@ methods! { MATCH_DATA = |ruby, found: &Found, call|
         regexp => regexp.clone(),
     };
     "byteoffset" (group: &Value) => found.edges(ruby, group)?.to_vec();
-    "offset" (group: &Value) => found.edges(ruby, group)?.map(|edge| edge.map(|at| characters::count_before(&found.subject, at))).to_vec();
+    "offset" (group: &Value) => {
+        found.edges(ruby, group)?.map(|edge| edge.map(|at| characters::count_before(&found.subject, at))).to_vec()
+    };
 }
 
 pub(super) fn wrap(ruby: &Ruby, found: Found) -> Value {

@@ -35,7 +35,12 @@ methods! { REGEXP = |ruby, regexp: &Regexp, call|
     "options" () => regexp.options;
     "to_s" () => {
         let off = letters(!regexp.options);
-        format!("(?{}{}{off}:{})", letters(regexp.options), if off.is_empty() { "" } else { "-" }, between_slashes(&regexp.source))
+        format!(
+            "(?{}{}{off}:{})",
+            letters(regexp.options),
+            if off.is_empty() { "" } else { "-" },
+            between_slashes(&regexp.source)
+        )
     };
     "inspect" () => format!("/{}/{}", between_slashes(&regexp.source), letters(regexp.options));
     "names" () => distinct(&regexp.names);
@@ -50,9 +55,12 @@ methods! { REGEXP = |ruby, regexp: &Regexp, call|
         record(ruby, found.as_ref());
         found.is_some()
     };
-    "match?" (subject: &Value, position: Option<i64>) => attempt(ruby, call.receiver, subject, position.unwrap_or(0))?.is_some();
+    "match?" (subject: &Value, position: Option<i64>) => {
+        attempt(ruby, call.receiver, subject, position.unwrap_or(0))?.is_some()
+    };
     "match" (subject: &Value, position: Option<i64>) => {
-        let found = attempt(ruby, call.receiver, subject, position.unwrap_or(0))?.map(|found| wrap(ruby, found)).into_value();
+        let found =
+            attempt(ruby, call.receiver, subject, position.unwrap_or(0))?.map(|found| wrap(ruby, found)).into_value();
         ruby.host.last_match().into_iter().for_each(|last| *last = found.clone());
         if call.has_block() && !found.is_nil() { ruby.yield_to(call.block, &[found])? } else { found }
     };
@@ -63,9 +71,10 @@ methods! { REGEXP_CLASS = |ruby, class: Module, call|
         let (source, options) = match (source.payload::<Regexp>(), options) {
             (Some(regexp), _) => (regexp.source.clone(), regexp.options),
             (_, Some(Value::Int(options))) => (ruby.string(source)?, options & 7),
-            (_, Some(Value::Text(given))) => {
-                (ruby.string(source)?, LETTERS.iter().filter(|(_, letter)| given.lossy().contains(*letter)).map(|(bit, _)| bit).sum())
-            }
+            (_, Some(Value::Text(given))) => (
+                ruby.string(source)?,
+                LETTERS.iter().filter(|(_, letter)| given.lossy().contains(*letter)).map(|(bit, _)| bit).sum(),
+            ),
             _ => (ruby.string(source)?, i64::from(options.is_some_and(Value::is_truthy))),
         };
         new(ruby, source, options).inspect(|regexp| _ = regexp.holder().inspect(|object| object.class.set(class)))?

@@ -11,23 +11,33 @@ use crate::value::ruby::Text;
 use crate::value::{Str, Value};
 
 methods! { INDEXING = |ruby, text: &Text, call|
-    "[] slice" (first: &Value, second: Option<&Value>) => select(ruby, text, first, second)?.and_then(|span| part(text, span));
+    "[] slice" (first: &Value, second: Option<&Value>) => {
+        select(ruby, text, first, second)?.and_then(|span| part(text, span))
+    };
     "slice!" (first: &Value, second: Option<&Value>) => {
         ruby.check_frozen(call.receiver)?;
         select(ruby, text, first, second)?.and_then(|span| part(text, span.clone()).inspect(|_| text.splice(span, b"")))
     };
     "[]=" (first: &Value, second: &Value, third: Option<&Value>) => {
-        store(ruby, call, text, first, third.map(|_| second), third.unwrap_or(second)).map(|()| third.unwrap_or(second))?
+        store(ruby, call, text, first, third.map(|_| second), third.unwrap_or(second))
+            .map(|()| third.unwrap_or(second))?
     };
     "byteslice" (first: &Value, count: Option<&Value>) => {
-        let (start, length) = ruby.selection(first, count, text.byte_count())?.map_or_else(|| ruby.integer(first).map(|at| (at, 1)), Ok)?;
+        let (start, length) = ruby
+            .selection(first, count, text.byte_count())?
+            .map_or_else(|| ruby.integer(first).map(|at| (at, 1)), Ok)?;
         let is_lone = count.is_none() && Bounds::of(first).is_none();
-        span_within(start, length, text.byte_count()).filter(|span| !is_lone || !span.is_empty()).and_then(|span| part(text, span))
+        span_within(start, length, text.byte_count())
+            .filter(|span| !is_lone || !span.is_empty())
+            .and_then(|span| part(text, span))
     };
-    "getbyte" (index: i64) => span_within(index, 1, text.byte_count()).and_then(|span| text.content().bytes()[span].first().copied().map(u32::from));
+    "getbyte" (index: i64) => span_within(index, 1, text.byte_count())
+        .and_then(|span| text.content().bytes()[span].first().copied().map(u32::from));
     "setbyte" (index: i64, byte: i64) => {
         ruby.check_frozen(call.receiver)?;
-        let Some(span) = span_within(index, 1, text.byte_count()).filter(|span| !span.is_empty()) else { raise!(ruby, Index, "index {index} out of string") };
+        let Some(span) = span_within(index, 1, text.byte_count()).filter(|span| !span.is_empty()) else {
+            raise!(ruby, Index, "index {index} out of string")
+        };
         text.splice(span, &[byte as u8]);
         byte
     };
@@ -36,19 +46,25 @@ methods! { INDEXING = |ruby, text: &Text, call|
         Some(_) => search(ruby, text, prefix, |search, ruby| search.last_from(ruby, 0)).map(|found| found.is_some()),
         None => ruby.string(prefix).map(|prefix| text.content().bytes().starts_with(prefix.bytes())),
     })?;
-    "end_with?" (suffixes: &[Value]) => any(suffixes, |suffix| ruby.string(suffix).map(|suffix| text.content().bytes().ends_with(suffix.bytes())))?;
+    "end_with?" (suffixes: &[Value]) => {
+        any(suffixes, |suffix| ruby.string(suffix).map(|suffix| text.content().bytes().ends_with(suffix.bytes())))?
+    };
     "index" (pattern: &Value, start: Option<i64>) => match offset(ruby, text, start.unwrap_or(0)) {
-        Some(start) => search(ruby, text, pattern, |search, ruby| search.first_from(ruby, start))?.map(|found| position(ruby, text, &found)),
+        Some(start) => search(ruby, text, pattern, |search, ruby| search.first_from(ruby, start))?
+            .map(|found| position(ruby, text, &found)),
         None => None,
     };
     "byteindex" (pattern: &Value, start: Option<i64>) => match span_within(start.unwrap_or(0), 0, text.byte_count()) {
-        Some(span) => search(ruby, text, pattern, |search, ruby| search.first_from(ruby, span.start))?.map(|found| found.spans[0]),
+        Some(span) => {
+            search(ruby, text, pattern, |search, ruby| search.first_from(ruby, span.start))?.map(|found| found.spans[0])
+        }
         None => None,
     };
     "rindex" (pattern: &Value, start: Option<i64>) => {
         let start = start.unwrap_or(i64::MAX).min(length(ruby, text) as i64);
         match offset(ruby, text, start) {
-            Some(start) => search(ruby, text, pattern, |search, ruby| search.last_from(ruby, start))?.map(|found| position(ruby, text, &found)),
+            Some(start) => search(ruby, text, pattern, |search, ruby| search.last_from(ruby, start))?
+                .map(|found| position(ruby, text, &found)),
             None => None,
         }
     };

@@ -25,11 +25,19 @@ pub const TABLES: &[&[NativeMethod]] = &[
 ];
 
 methods! { WHOLE = |ruby, text: &Text, call|
-    "initialize" (content: Option<&Value>, options: Option<&Value>) => if let Some(content) = call.positional().first() {
-        ruby.string(content).and_then(|content| replace(ruby, call, content))?;
+    "initialize" (content: Option<&Value>, options: Option<&Value>) => {
+        if let Some(content) = call.positional().first() {
+            ruby.string(content).and_then(|content| replace(ruby, call, content))?;
+        }
     };
     "replace initialize_copy" (content: Str) => replace(ruby, call, content)?;
-    "to_s to_str" () => if ruby.class_of(call.receiver).real() == ruby.core.string { text.clone() } else { Text::holding(text.content()) };
+    "to_s to_str" () => {
+        if ruby.class_of(call.receiver).real() == ruby.core.string {
+            text.clone()
+        } else {
+            Text::holding(text.content())
+        }
+    };
     "to_sym intern" () => match str::from_utf8(text.content().bytes()) {
         Ok(name) => Symbol::new(name),
         Err(_) => raise!(ruby, Encoding, "invalid symbol in encoding UTF-8 :{}", quoted(&text.content())),
@@ -38,7 +46,13 @@ methods! { WHOLE = |ruby, text: &Text, call|
     "dump" () => dumped(&text.content());
     "hash" () => text.hash_code();
     "== === eql?" (other: &Value) => matches!(other, Value::Text(other) if text.equals(other));
-    "<=>" (other: &Value) => if let Value::Text(other) = other { Some(text.content().bytes().cmp(other.content().bytes())) } else { None };
+    "<=>" (other: &Value) => {
+        if let Value::Text(other) = other {
+            Some(text.content().bytes().cmp(other.content().bytes()))
+        } else {
+            None
+        }
+    };
     "length size" () => indexing::length(ruby, text);
     "bytesize" () => text.byte_count();
     "empty?" () => text.byte_count() == 0;
@@ -51,7 +65,10 @@ methods! { WHOLE = |ruby, text: &Text, call|
         None => raise!(ruby, Argument, "empty string"),
     };
     "+" (other: Str) => {
-        let (left, is_wide) = (text.content(), if text.is_ascii() && !other.bytes().is_ascii() { other.is_wide() } else { text.content().is_wide() });
+        let (left, is_wide) = (
+            text.content(),
+            if text.is_ascii() && !other.bytes().is_ascii() { other.is_wide() } else { text.content().is_wide() },
+        );
         let mut sum = Str::with_capacity(ruby.check_size(left.len() + other.len(), 1)?);
         sum.set_wide(is_wide);
         [left, other].iter().for_each(|part| sum.push_storage(part.bytes()));
@@ -94,8 +111,20 @@ methods! { WHOLE = |ruby, text: &Text, call|
         [] => trimmed(text, |bytes| trim_start(trim_end(bytes))),
         _ => sets::without_ends(ruby, &text.content(), sets, sets::Ends::Both)?,
     };
-    "lstrip" (sets: &[Value]) => if sets.is_empty() { trimmed(text, trim_start) } else { sets::without_ends(ruby, &text.content(), sets, sets::Ends::First)? };
-    "rstrip" (sets: &[Value]) => if sets.is_empty() { trimmed(text, trim_end) } else { sets::without_ends(ruby, &text.content(), sets, sets::Ends::Last)? };
+    "lstrip" (sets: &[Value]) => {
+        if sets.is_empty() {
+            trimmed(text, trim_start)
+        } else {
+            sets::without_ends(ruby, &text.content(), sets, sets::Ends::First)?
+        }
+    };
+    "rstrip" (sets: &[Value]) => {
+        if sets.is_empty() {
+            trimmed(text, trim_end)
+        } else {
+            sets::without_ends(ruby, &text.content(), sets, sets::Ends::Last)?
+        }
+    };
     "chomp" (ending: Option<&Value>) => match ending {
         Some(Value::Undef) => text.content(),
         _ => {
@@ -120,7 +149,13 @@ methods! { SYMBOL = |ruby, symbol: Symbol, call|
     "name" () => symbol.name().into_value().frozen();
     "to_sym intern" () => symbol;
     "== ===" (other: &Value) => call.receiver.is_same(other);
-    "<=>" (other: &Value) => if let Value::Symbol(other) = other { Some(symbol.name().cmp(other.name())) } else { None };
+    "<=>" (other: &Value) => {
+        if let Value::Symbol(other) = other {
+            Some(symbol.name().cmp(other.name()))
+        } else {
+            None
+        }
+    };
     "inspect" () => match symbol.name() {
         name if is_plain_symbol(name) => format!(":{name}"),
         name => format!(":{}", quoted(&characters::utf8(name))),

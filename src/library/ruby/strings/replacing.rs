@@ -8,7 +8,9 @@ use crate::value::ruby::{Map, Text};
 use crate::value::{Str, Value};
 
 methods! { REPLACING = |ruby, text: &Text, call|
-    "sub" (pattern: &Value, with: Option<&Value>) => substituted(ruby, call, text, 1)?.unwrap_or_else(|| text.content());
+    "sub" (pattern: &Value, with: Option<&Value>) => {
+        substituted(ruby, call, text, 1)?.unwrap_or_else(|| text.content())
+    };
     "sub!" (pattern: &Value, with: Option<&Value>) => substitute(ruby, call, text, 1)?;
     "gsub" (pattern: &Value, with: Option<&Value>) => match with.is_some() || call.has_block() {
         true => substituted(ruby, call, text, usize::MAX)?.unwrap_or_else(|| text.content()).into_value(),

@@ -17,7 +17,10 @@ methods! { SETS = |ruby, text: Str, call|
     };
     "squeeze" (sets: &[Value]) => {
         let (is_member, mut last) = (intersection(ruby, sets)?, None);
-        characters::from_codes(&text, characters::codes(&text).filter(|code| last.replace(*code) != Some(*code) || !is_member(*code)))
+        characters::from_codes(
+            &text,
+            characters::codes(&text).filter(|code| last.replace(*code) != Some(*code) || !is_member(*code)),
+        )
     };
     "tr" (from: Str, to: Str) => translate(ruby, &text, &from, &to, Runs::Kept)?;
     "tr_s" (from: Str, to: Str) => translate(ruby, &text, &from, &to, Runs::Squeezed)?;

@@ -11,7 +11,9 @@ use crate::value::ruby::Text;
 use crate::value::{Str, Value};
 
 methods! { SPLITTING = |ruby, text: &Text, call|
-    "chars" () => give(ruby, call, characters::spans(&text.content()).map(|span| text.content().slice(span)).collect())?;
+    "chars" () => {
+        give(ruby, call, characters::spans(&text.content()).map(|span| text.content().slice(span)).collect())?
+    };
     "bytes" () => give(ruby, call, text.content().bytes().iter().copied().map(u32::from).collect())?;
     "codepoints" () => give(ruby, call, characters::codes(&text.content()).collect())?;
     "grapheme_clusters" () => give(ruby, call, text.lossy().graphemes(true).collect())?;

@@ -1,7 +1,8 @@
-//! Runs random programs on perlite and on an installed reference, and prints the smallest on which they differ.
+//! Runs random programs on perlite and on an installed reference, and counts those on which they differ.
 //!
 //! `cargo test --test differential -- perl 2000` tries 2,000 programs on the `perl` in the path, and likewise `ruby`.
-//! Each run tries new ones. Only standard output counts: the generators send errors there, and not warnings.
+//! Each run tries new ones, and prints each that differs once it has been shrunk. Some will show the differences that
+//! the manual lists. Only standard output counts: the generators send errors there, and not warnings.
 
 mod generators;
 
@@ -10,9 +11,10 @@ use std::process::{Command, ExitCode};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestError, TestRunner};
 
-fn output(interpreter: &str, switches: &[&str], program: &str) -> Result<String, TestCaseError> {
-    let finished = Command::new(interpreter).args(switches).args(["-e", program]).output()?;
-    Ok(String::from_utf8_lossy(&finished.stdout).into_owned())
+fn output(interpreter: &str, switches: &[&str], program: &str) -> String {
+    let finished = Command::new(interpreter).args(switches).args(["-e", program]).output();
+    let finished = finished.unwrap_or_else(|error| panic!("{interpreter} does not start: {error}"));
+    String::from_utf8_lossy(&finished.stdout).into_owned()
 }
 
 fn main() -> ExitCode {
@@ -25,19 +27,23 @@ fn main() -> ExitCode {
             return ExitCode::FAILURE;
         }
     };
-    let cases = arguments.get(1).and_then(|count| count.parse().ok()).unwrap_or(500);
-    let mut runner =
-        TestRunner::new(Config { cases, failure_persistence: None, max_shrink_iters: 300, ..Config::default() });
-    let outcome = runner.run(&programs, |program| {
+    let compare = |program: String| {
         let (expected, found) =
-            (output(reference, &[], &program)?, output(env!("CARGO_BIN_EXE_perlite"), switches, &program)?);
+            (output(reference, &[], &program), output(env!("CARGO_BIN_EXE_perlite"), switches, &program));
         prop_assert!(expected == found, "{} prints\n{}perlite prints\n{}", reference, expected, found);
         Ok(())
-    });
-    match &outcome {
-        Ok(()) => println!("{cases} programs agree"),
-        Err(TestError::Fail(difference, program)) => println!("{program}\n\n{difference}"),
-        Err(TestError::Abort(reason)) => println!("{reason}"),
+    };
+    let count = arguments.get(1).and_then(|count| count.parse().ok()).unwrap_or(500);
+    // A runner stops at its first failure, so each program gets its own.
+    let one_program = Config { cases: 1, failure_persistence: None, max_shrink_iters: 300, ..Config::default() };
+    let mut differing = 0;
+    for _ in 0..count {
+        if let Err(TestError::Fail(difference, program)) = TestRunner::new(one_program.clone()).run(&programs, compare)
+        {
+            println!("{program}\n\n{difference}\n");
+            differing += 1;
+        }
     }
-    ExitCode::from(u8::from(outcome.is_err()))
+    println!("{differing} of {count} programs differ");
+    ExitCode::from(u8::from(differing > 0))
 }

@@ -116,7 +116,8 @@ impl Parser<'_> {
         let words = text
             .split(u8::is_ascii_whitespace)
             .filter(|word| !word.is_empty())
-            .map(|word| self.plain_string(self.decode(word))).collect::<Flow<_>>()?;
+            .map(|word| self.plain_string(self.decode(word)))
+            .collect::<Flow<_>>()?;
         self.maybe_sliced(self.list_of(words).flagged(Flags::PARENS))
     }
 

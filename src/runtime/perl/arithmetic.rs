@@ -22,7 +22,8 @@ pub fn multiply(left: Number, right: Number) -> Number {
 /// `None` for a division by zero.
 pub fn divide(left: Number, right: Number) -> Option<Number> {
     // A float divides smaller integers exactly, and a quotient that perl leaves as a float prints as one.
-    let is_large = left.exact().is_some_and(|left| left.unsigned_abs() > 1 << 53) || left.float().abs() < PRINTED_IN_FULL;
+    let is_large =
+        left.exact().is_some_and(|left| left.unsigned_abs() > 1 << 53) || left.float().abs() < PRINTED_IN_FULL;
     let whole = |left: i128, right: i128| (is_large && left.checked_rem(right)? == 0).then(|| left / right);
     (right.float() != 0.0)
         .then(|| exactly(left, right, whole).unwrap_or_else(|| Number::Float(left.float() / right.float())))

@@ -246,7 +246,8 @@ class Array
     end
     start = start.nil? ? 0 : start < 0 ? [start + size, 0].max : start
     Perlite.check(self)
-    (start...Perlite.check_size(last || (length ? start + length : size))).each { |index| self[index] = block_given? ? yield(index) : filler }
+    last ||= length ? start + length : size
+    (start...Perlite.check_size(last)).each { |index| self[index] = block_given? ? yield(index) : filler }
     self
   end
 
@@ -254,7 +255,8 @@ class Array
     places.flat_map do |place|
       next [at(place)] unless Range === place
       part = self[place] || []
-      place.end && place.end >= size ? part.fill(nil, part.size...((place.begin || 0)..place.end).size - (place.exclude_end? ? 1 : 0)) : part
+      next part unless place.end && place.end >= size
+      part.fill(nil, part.size...((place.begin || 0)..place.end).size - (place.exclude_end? ? 1 : 0))
     end
   end
 
@@ -300,7 +302,9 @@ class Array
   end
 
   def repeated_combination(count, &block)
-    return to_enum(:repeated_combination, count) { count == 0 ? 1 : Perlite.binomial(size + count - 1, count) } unless block
+    unless block
+      return to_enum(:repeated_combination, count) { count == 0 ? 1 : Perlite.binomial(size + count - 1, count) }
+    end
     __choose(count, false, true, &block)
   end
 
@@ -354,9 +358,12 @@ class << Perlite
   # Which way the answer of a binary search's block points.
   def looks_lower?(answer)
     return answer < 0 if Numeric === answer
-    raise TypeError, "wrong argument type #{answer.class} (must be numeric, true, false or nil)" if answer && answer != true
-    answer
+    return answer if !answer || answer == true
+    raise TypeError, "wrong argument type #{answer.class} (must be numeric, true, false or nil)"
   end
 
-  def binomial(total, count) = count < 0 || count > total ? 0 : (1..count).inject(1) { |product, index| product * (total - index + 1) / index }
+  def binomial(total, count)
+    return 0 if count < 0 || count > total
+    (1..count).inject(1) { |product, index| product * (total - index + 1) / index }
+  end
 end

@@ -19,7 +19,9 @@ module Comparable
       raise ArgumentError, "cannot clamp with an exclusive range" if low.exclude_end? && low.end
       low, high = low.begin, low.end
     end
-    raise ArgumentError, "min argument must be less than or equal to max argument" if low && high && Perlite.order(low, high) > 0
+    if low && high && Perlite.order(low, high) > 0
+      raise ArgumentError, "min argument must be less than or equal to max argument"
+    end
     return low if low && Perlite.order(self, low) < 0
     high && Perlite.order(self, high) > 0 ? high : self
   end

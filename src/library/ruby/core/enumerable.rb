@@ -127,7 +127,11 @@ module Enumerable
     total, operator, is_unset = nil, total, true unless operator || block_given? || is_unset
     raise ArgumentError, "wrong number of arguments (given 0, expected 1..2)" unless operator || block_given?
     each do |item|
-      total = is_unset ? item : !operator ? yield(total, item) : operator == :+ ? total + item : total.__send__(operator, item)
+      total = if is_unset then item
+              elsif !operator then yield(total, item)
+              elsif operator == :+ then total + item
+              else total.__send__(operator, item)
+              end
       is_unset = false
     end
     total
@@ -198,7 +202,12 @@ module Enumerable
 
   def each_slice(length)
     raise ArgumentError, "invalid slice size" if (length = Perlite.integer(length)) <= 0
-    return to_enum(:each_slice, length) { size&.fdiv(length)&.then { |count| count.finite? ? count.ceil : count } if respond_to?(:size) } unless block_given?
+    unless block_given?
+      return to_enum(:each_slice, length) do
+        slices = size&.fdiv(length) if respond_to?(:size)
+        slices&.finite? ? slices.ceil : slices
+      end
+    end
     slice = []
     each do |item|
       next if (slice << item).size < length
@@ -221,7 +230,13 @@ module Enumerable
   end
 
   def cycle(count = nil, &block)
-    return to_enum(:cycle, *count) { size == 0 ? 0 : count ? size * [count, 0].max : Float::INFINITY if respond_to?(:size) } unless block
+    unless block
+      return to_enum(:cycle, *count) do
+        next unless respond_to?(:size)
+        next 0 if size == 0
+        count ? size * [count, 0].max : Float::INFINITY
+      end
+    end
     items = to_a
     count ? Perlite.integer(count).times { items.each(&block) } : (items.each(&block) until items.empty?)
     nil
@@ -266,9 +281,26 @@ module Enumerable
     Perlite.sort_by(items, items.map(&key_of))
   end
 
-  def min_by(count = nil, &block) = !block ? to_enum(:min_by, count) : count ? sort_by(&block).first(count) : (items = to_a).__extreme(items.map(&block), -1)
-  def max_by(count = nil, &block) = !block ? to_enum(:max_by, count) : count ? to_a.reverse.sort_by(&block).reverse!.first(count) : (items = to_a).__extreme(items.map(&block), 1)
-  def minmax_by(&block) = block ? to_a.map { |item| [yield(item), item] }.then { |keyed| [keyed.min_by(&:first), keyed.max_by(&:first)].map { |pair| pair&.last } } : to_enum(:minmax_by)
+  def min_by(count = nil, &block)
+    return to_enum(:min_by, count) unless block
+    return sort_by(&block).first(count) if count
+    items = to_a
+    items.__extreme(items.map(&block), -1)
+  end
+
+  def max_by(count = nil, &block)
+    return to_enum(:max_by, count) unless block
+    return to_a.reverse.sort_by(&block).reverse!.first(count) if count
+    items = to_a
+    items.__extreme(items.map(&block), 1)
+  end
+
+  def minmax_by(&block)
+    return to_enum(:minmax_by) unless block
+    keyed = to_a.map { |item| [yield(item), item] }
+    [keyed.min_by(&:first)&.last, keyed.max_by(&:first)&.last]
+  end
+
   def sort(&block) = to_a.sort(&block)
   def min(count = nil, &block) = to_a.min(count, &block)
   def max(count = nil, &block) = to_a.max(count, &block)

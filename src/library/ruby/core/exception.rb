@@ -43,7 +43,10 @@ class Exception
 end
 
 class NameError
-  def initialize(message = nil, name = nil, receiver: nil) = (@__message, @__name, @__receiver = message, name, receiver)
+  def initialize(message = nil, name = nil, receiver: nil)
+    @__message, @__name, @__receiver = message, name, receiver
+  end
+
   def name = @__name
   def receiver = @__receiver
 end
@@ -126,9 +129,11 @@ end
 
 class SystemCallError
   def initialize(subject = nil, number = nil)
-    @__errno = self.class.const_defined?(:Errno) && Integer === self.class.const_get(:Errno) ? self.class::Errno : number
+    has_own_number = self.class.const_defined?(:Errno) && Integer === self.class.const_get(:Errno)
+    @__errno = has_own_number ? self.class::Errno : number
     reason = @__errno ? Perlite.error_message(@__errno) : "unknown error"
-    @__message = subject.nil? || subject.empty? ? reason : "#{reason}#{subject.start_with?("@ ") ? "" : " -"} #{subject}"
+    joint = subject&.start_with?("@ ") ? " " : " - "
+    @__message = subject.nil? || subject.empty? ? reason : "#{reason}#{joint}#{subject}"
   end
 
   def errno = @__errno

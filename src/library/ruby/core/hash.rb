@@ -4,7 +4,9 @@ class << Hash
   def try_convert(value) = Perlite.try_convert(value, Hash, :to_hash)
 
   def [](*items)
-    return allocate.update(try_convert(items[0]) || items[0].to_h { |key, value| [key, value] }) if items.size == 1 && items[0].respond_to?(:to_h)
+    if items.size == 1 && items[0].respond_to?(:to_h)
+      return allocate.update(try_convert(items[0]) || items[0].to_h { |key, value| [key, value] })
+    end
     raise ArgumentError, "odd number of arguments for Hash" if items.size.odd?
     allocate.update(items.each_slice(2).to_h)
   end
@@ -27,7 +29,11 @@ class Hash
   def flatten(depth = 1) = to_a.flatten(depth)
   def to_proc = ->(key) { self[key] }
   def to_h(&block) = block ? to_a.to_h { |key, value| yield key, value } : instance_of?(Hash) ? self : {}.replace(self)
-  def <=(other) = size <= Perlite.table(other).size && all? { |key, value| other.key?(key) && other.fetch(key) == value }
+
+  def <=(other)
+    size <= Perlite.table(other).size && all? { |key, value| other.key?(key) && other.fetch(key) == value }
+  end
+
   def <(other) = self <= other && size < other.size
   def >=(other) = Perlite.table(other) <= self
   def >(other) = Perlite.table(other) < self
@@ -35,7 +41,9 @@ class Hash
   def map(&block)
     return to_enum(:map) unless block
     results = []
-    Perlite.takes_two?(&block) ? __each { |key, value| results << yield(key, value) } : each { |pair| results << yield(pair) }
+    if Perlite.takes_two?(&block) then __each { |key, value| results << yield(key, value) }
+    else each { |pair| results << yield(pair) }
+    end
     results
   end
   alias collect map
@@ -50,7 +58,12 @@ class Hash
 
   def reject = block_given? ? select { |key, value| !yield(key, value) } : to_enum(:reject)
   def keep_if = block_given? ? delete_if { |key, value| !yield(key, value) } : to_enum(:keep_if)
-  def delete_if = block_given? ? Perlite.check(self).__each { |key, value| delete(key) if yield key, value } : to_enum(:delete_if)
+
+  def delete_if
+    return to_enum(:delete_if) unless block_given?
+    Perlite.check(self).__each { |key, value| delete(key) if yield key, value }
+  end
+
   def select!(&block) = block ? size.then { |before| self if keep_if(&block).size < before } : to_enum(:select!)
   alias filter! select!
   def reject!(&block) = block ? size.then { |before| self if delete_if(&block).size < before } : to_enum(:reject!)
@@ -76,6 +89,8 @@ class Hash
   end
 
   def transform_keys!(renamed = nil, &block)
-    renamed || block ? transform_keys(renamed, &block).then { |results| clear.update(results) } : to_enum(:transform_keys!)
+    return to_enum(:transform_keys!) unless renamed || block
+    results = transform_keys(renamed, &block)
+    clear.update(results)
   end
 end

@@ -8,9 +8,18 @@ class << IO
   def binread(path, length = nil, offset = 0) = read(path, length, offset, mode: "rb")
   def write(path, text, mode: "w", **options) = File.open(path, mode, **options) { |file| file.write(text) }
   def binwrite(path, text) = write(path, text, mode: "wb")
-  def readlines(path, *separator, chomp: false, **options) = File.open(path, **options) { |file| file.readlines(*separator, chomp:) }
+
+  def readlines(path, *separator, chomp: false, **options)
+    File.open(path, **options) { |file| file.readlines(*separator, chomp:) }
+  end
+
   def pipe = Perlite.pipe(self).each { |port| port.sync = true }
-  def copy_stream(from, to) = (IO === from ? from.read : binread(from)).then { |bytes| IO === to ? to.write(bytes) : binwrite(to, bytes) }
+
+  def copy_stream(from, to)
+    bytes = IO === from ? from.read : binread(from)
+    IO === to ? to.write(bytes) : binwrite(to, bytes)
+  end
+
   def popen(*) = Perlite.unsupported("IO.popen")
   def select(*) = Perlite.unsupported("IO.select")
 

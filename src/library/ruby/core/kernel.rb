@@ -30,11 +30,13 @@ module Kernel
     found = Perlite.method_of(self, name)
     return Method.__bound(found, self) if found
     return Method.__missing(name, self) if respond_to_missing?(name, true)
-    raise NameError.new("undefined method '#{name}' for class '#{Perlite.class_or_singleton(self)}'", name, receiver: self)
+    message = "undefined method '#{name}' for class '#{Perlite.class_or_singleton(self)}'"
+    raise NameError.new(message, name, receiver: self)
   end
 
   def public_method(name)
-    respond_to?(name) ? method(name) : raise(NameError.new("method '#{name}' for class '#{self.class}' is  private", name))
+    return method(name) if respond_to?(name)
+    raise NameError.new("method '#{name}' for class '#{self.class}' is  private", name)
   end
 
   def singleton_method(name)
@@ -110,7 +112,8 @@ module Kernel
       Perlite.parse_integer(value, radix || 0) or raise ArgumentError, "invalid value for Integer(): #{value.inspect}"
     else
       raise ArgumentError, "base specified for non string value" if radix
-      raise TypeError, "can't convert #{Perlite.kind_name(value)} into Integer" if value.nil? || !value.respond_to?(:to_i) && !value.respond_to?(:to_int)
+      is_convertible = !value.nil? && (value.respond_to?(:to_i) || value.respond_to?(:to_int))
+      raise TypeError, "can't convert #{Perlite.kind_name(value)} into Integer" unless is_convertible
       value.respond_to?(:to_int) ? value.to_int : value.to_i
     end
   rescue StandardError
@@ -118,7 +121,9 @@ module Kernel
   end
 
   def Float(value, exception: true)
-    return Perlite.parse_float(value) || raise(ArgumentError, "invalid value for Float(): #{value.inspect}") if String === value
+    if String === value
+      return Perlite.parse_float(value) || raise(ArgumentError, "invalid value for Float(): #{value.inspect}")
+    end
     raise TypeError, "can't convert #{Perlite.kind_name(value)} into Float" if value.nil? || !value.respond_to?(:to_f)
     value.to_f
   rescue StandardError

@@ -23,7 +23,8 @@ class Module
   def private_class_method(*names) = (singleton_class.__send__(:private, names.flatten); self)
 
   def public_instance_method(name)
-    return instance_method(name) if public_method_defined?(name) || !method_defined?(name) && !private_method_defined?(name)
+    is_hidden = !public_method_defined?(name) && (method_defined?(name) || private_method_defined?(name))
+    return instance_method(name) unless is_hidden
     raise NameError.new("method '#{name}' for class '#{self}' is  private", name)
   end
 
@@ -37,7 +38,9 @@ end
 class << Perlite
   def mix(modules, action, hook, target)
     modules.each do |mixin|
-      raise TypeError, "wrong argument type #{kind_name(mixin)} (expected module)" if !(Module === mixin) || Class === mixin
+      if !(Module === mixin) || Class === mixin
+        raise TypeError, "wrong argument type #{kind_name(mixin)} (expected module)"
+      end
     end
     modules.reverse_each do |mixin|
       mixin.__send__(action, target)

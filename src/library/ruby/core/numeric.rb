@@ -53,7 +53,8 @@ class Numeric
   def step(limit = nil, stride = nil, to: nil, by: nil, &block)
     raise ArgumentError, "step can't be 0" if (stride || by) == 0
     unless block
-      shown = [*[limit, stride].compact.map(&:inspect), *{ by:, to: }.compact.map { |name, value| "#{name}: #{value.inspect}" }]
+      keywords = { by:, to: }.compact.map { |name, value| "#{name}: #{value.inspect}" }
+      shown = [limit, stride].compact.map(&:inspect) + keywords
       label = "#{inspect}.step#{"(#{shown.join(", ")})" unless shown.empty?}"
       return Enumerator::ArithmeticSequence.new(self, limit || to, stride || by || 1, false, label)
     end
@@ -64,7 +65,9 @@ end
 
 class << Perlite
   def step(number, limit, stride, is_exclusive, &block)
-    return step_floats(number.to_f, limit, stride.to_f, is_exclusive, &block) if Float === number || Float === limit || Float === stride
+    if Float === number || Float === limit || Float === stride
+      return step_floats(number.to_f, limit, stride.to_f, is_exclusive, &block)
+    end
     if limit.nil? then (yield number; number += stride) while true
     elsif stride < 0 then (yield number; number += stride) while is_exclusive ? number > limit : number >= limit
     elsif is_exclusive then (yield number; number += stride) while number < limit

@@ -10,7 +10,11 @@ end
 class Proc
   def >>(other) = Perlite.compose(self, Perlite.callable(other))
   def <<(other) = Perlite.compose(Perlite.callable(other), self)
-  def to_s = "#{Kernel.instance_method(:to_s).bind_call(self).chop}#{" #{source_location.join(":")}" if source_location}#{" (lambda)" if lambda?}>"
+
+  def to_s
+    place = " #{source_location.join(":")}" if source_location
+    "#{Kernel.instance_method(:to_s).bind_call(self).chop}#{place}#{" (lambda)" if lambda?}>"
+  end
   alias inspect to_s
 
   def curry(count = nil)
@@ -24,7 +28,10 @@ end
 
 class << Perlite
   def callable(object) = object.respond_to?(:call) ? object : raise(TypeError, "callable object is expected")
-  def compose(first, second) = ->(*arguments, **options, &block) { second.call(first.call(*arguments, **options, &block)) }
+
+  def compose(first, second)
+    ->(*arguments, **options, &block) { second.call(first.call(*arguments, **options, &block)) }
+  end
 
   def curried(body, count, given)
     ->(*more) { given.size + more.size >= count ? body.call(*given, *more) : curried(body, count, given + more) }

@@ -27,7 +27,10 @@ class Range
   def map
     return to_enum(:map) unless block_given?
     results, item, last = [], @__begin, @__end
-    return __each_successor { |successor| results << yield(successor) } && results unless Integer === item && Integer === last
+    unless Integer === item && Integer === last
+      __each_successor { |successor| results << yield(successor) }
+      return results
+    end
     last -= 1 if @__exclusive
     while item <= last
       results << yield(item)
@@ -77,7 +80,8 @@ class Range
 
   def last(count = nil)
     raise RangeError, "cannot get the last element of endless range" if @__end.nil?
-    !count ? @__end : __integers? ? reverse_each.take(Perlite.count(count, "negative array size")).reverse! : to_a.last(count)
+    return @__end unless count
+    __integers? ? reverse_each.take(Perlite.count(count, "negative array size")).reverse! : to_a.last(count)
   end
 
   def min(count = nil, &block)
@@ -111,14 +115,17 @@ class Range
 
   def overlap?(other)
     raise TypeError, "wrong argument type #{other.class} (expected Range)" unless Range === other
-    [self, other].product([self, other]).none? { |from, to| Range.new(from.begin, to.end, to.exclude_end?).__send__(:__empty?) }
+    spans = [self, other].product([self, other]).map { |from, to| Range.new(from.begin, to.end, to.exclude_end?) }
+    spans.none? { |span| span.__send__(:__empty?) }
   end
 
   def bsearch(&block)
     return to_enum(:bsearch) unless block
     return __search_floats(&block) if Float === @__begin || Float === @__end
     return __search_downward(&block) if @__begin.nil? && Integer === @__end
-    raise TypeError, "can't do binary search for #{@__begin.class}" unless Integer === @__begin && Integer === (@__end || 0)
+    unless Integer === @__begin && Integer === (@__end || 0)
+      raise TypeError, "can't do binary search for #{@__begin.class}"
+    end
     low, high, found = @__begin, @__end && (@__exclusive ? @__end - 1 : @__end), nil
     while high.nil? || low <= high
       middle = high ? (low + high) / 2 : low + (low - @__begin)
@@ -130,7 +137,10 @@ class Range
     found
   end
 
-  def ==(other) = Range === other && @__begin == other.begin && @__end == other.end && @__exclusive == other.exclude_end?
+  def ==(other)
+    Range === other && @__begin == other.begin && @__end == other.end && @__exclusive == other.exclude_end?
+  end
+
   def eql?(other) = self == other && @__begin.eql?(other.begin) && @__end.eql?(other.end)
   def hash = [@__begin, @__end, @__exclusive].hash
   def to_s = "#{@__begin}#{@__exclusive ? "..." : ".."}#{@__end}"

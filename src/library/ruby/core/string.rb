@@ -26,9 +26,19 @@ class String
   def scrub!(...) = replace(scrub(...))
 
   def unicode_normalize!(...) = replace(unicode_normalize(...))
-  def append_as_bytes(*parts) = replace(Perlite.utf8(parts.inject(b) { |bytes, part| bytes << (Integer === part ? part & 255 : part.b) }))
+
+  def append_as_bytes(*parts)
+    bytes = b
+    parts.each { |part| bytes << (Integer === part ? part & 255 : part.b) }
+    replace(Perlite.utf8(bytes))
+  end
+
   def bytesplice(*place, content) = replace(Perlite.utf8(b.tap { |bytes| bytes[*place] = content.b }))
-  def byterindex(pattern, last = bytesize) = rindex(pattern, byteslice(0, last < 0 ? last + bytesize : last).size)&.then { |at| self[0, at].bytesize }
+
+  def byterindex(pattern, last = bytesize)
+    found = rindex(pattern, byteslice(0, last < 0 ? last + bytesize : last).size)
+    self[0, found].bytesize if found
+  end
 
   def +@ = frozen? ? dup : self
   def -@ = frozen? ? self : dup.freeze
@@ -45,7 +55,11 @@ class String
   def sum(bits = 16) = bits > 0 ? bytes.sum % (1 << bits) : bytes.sum
   def to_r = Rational.__parse(self, false)
   def to_c = Complex.__parse(self)
-  def undump = match?(/\A"(?:[^"\\#]|#(?![{$@])|\\.)*"\z/m) ? eval(self) : raise("invalid dumped string; not wrapped with '\"' nor '\"...\".force_encoding(\"...\")' form")
+
+  def undump
+    return eval(self) if match?(/\A"(?:[^"\\#]|#(?![{$@])|\\.)*"\z/m)
+    raise "invalid dumped string; not wrapped with '\"' nor '\"...\".force_encoding(\"...\")' form"
+  end
 
   def insert(index, other)
     index = Perlite.integer(index)
@@ -53,15 +67,25 @@ class String
     self
   end
 
-  def =~(pattern) = String === pattern ? raise(TypeError, "wrong argument type String (expected Regexp)") : pattern =~ self
+  def =~(pattern)
+    raise TypeError, "wrong argument type String (expected Regexp)" if String === pattern
+    pattern =~ self
+  end
+
   def match(pattern, *position, &block) = Perlite.pattern(pattern).match(self, *position, &block)
   def match?(pattern, position = 0) = Perlite.pattern(pattern).match?(self, position)
 
   def each_char(&block) = block ? chars(&block) : to_enum(:each_char) { size }
   def each_byte(&block) = block ? bytes(&block) : to_enum(:each_byte) { bytesize }
   def each_codepoint(&block) = block ? codepoints(&block) : to_enum(:each_codepoint) { size }
-  def each_grapheme_cluster(&block) = block ? grapheme_clusters(&block) : to_enum(:each_grapheme_cluster) { grapheme_clusters.size }
-  def each_line(*separator, **options, &block) = block ? lines(*separator, **options, &block) : to_enum(:each_line, *separator, **options)
+
+  def each_grapheme_cluster(&block)
+    block ? grapheme_clusters(&block) : to_enum(:each_grapheme_cluster) { grapheme_clusters.size }
+  end
+
+  def each_line(*separator, **options, &block)
+    block ? lines(*separator, **options, &block) : to_enum(:each_line, *separator, **options)
+  end
 
   def upto(last, is_exclusive = false)
     return to_enum(:upto, last, is_exclusive) unless block_given?
@@ -89,8 +113,15 @@ class String
   def unicode_normalized?(form = :nfc) = self == unicode_normalize(form)
 
   def scrub(replacement = nil)
-    pieces = chars.chunk_while { |first, second| !first.valid_encoding? && first.getbyte(0) > 0x7F && (0x80..0xBF).cover?(second.getbyte(0)) && !second.valid_encoding? }
-    pieces.map(&:join).map { |piece| piece.valid_encoding? ? piece : replacement || (block_given? ? yield(piece) : "\uFFFD") }.join
+    pieces = chars.chunk_while do |first, second|
+      is_continued = first.getbyte(0) > 0x7F && (0x80..0xBF).cover?(second.getbyte(0))
+      is_continued && !first.valid_encoding? && !second.valid_encoding?
+    end
+    mended = pieces.map(&:join).map do |piece|
+      next piece if piece.valid_encoding?
+      replacement || (block_given? ? yield(piece) : "\uFFFD")
+    end
+    mended.join
   end
 
   def unpack(template, offset: 0)
@@ -130,7 +161,9 @@ end
 class << Perlite
   def pattern(pattern)
     return pattern if Regexp === pattern
-    Regexp.new(String.try_convert(pattern) || raise(TypeError, "wrong argument type #{kind_name(pattern)} (expected Regexp)"))
+    source = String.try_convert(pattern)
+    raise TypeError, "wrong argument type #{kind_name(pattern)} (expected Regexp)" unless source
+    Regexp.new(source)
   end
 end
 
@@ -140,7 +173,8 @@ class << Regexp
   def union(*patterns)
     patterns = patterns.flatten
     return patterns[0] if patterns.size == 1 && Regexp === patterns[0]
-    new(patterns.empty? ? "(?!)" : patterns.map { |pattern| Regexp === pattern ? pattern.to_s : escape(pattern) }.join("|"))
+    return new("(?!)") if patterns.empty?
+    new(patterns.map { |pattern| Regexp === pattern ? pattern.to_s : escape(pattern) }.join("|"))
   end
 end
 
@@ -164,7 +198,10 @@ class MatchData
   def values_at(*groups) = groups.flat_map { |group| Range === group ? to_a.values_at(group) : [self[group]] }
   def named_captures(symbolize_names: false) = names.to_h { |name| [symbolize_names ? name.to_sym : name, self[name]] }
   def deconstruct_keys(keys) = named_captures(symbolize_names: true).then { |all| keys ? all.slice(*keys) : all }
-  def ==(other) = MatchData === other && string == other.string && regexp == other.regexp && offset(0) == other.offset(0)
+
+  def ==(other)
+    MatchData === other && string == other.string && regexp == other.regexp && offset(0) == other.offset(0)
+  end
   alias eql? ==
 
   def inspect

@@ -70,7 +70,9 @@ class << Perlite
 
   def cannot_load(name)
     note = name.include?("/") ? "" : " (perlite does not support gems)"
-    raise LoadError.new("cannot load such file -- #{name}#{note}").tap { |error| error.instance_variable_set(:@__path, name) }
+    error = LoadError.new("cannot load such file -- #{name}#{note}")
+    error.instance_variable_set(:@__path, name)
+    raise error
   end
 
   def deliver_signal(number) = Signal.__deliver(number)

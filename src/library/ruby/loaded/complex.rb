@@ -10,13 +10,25 @@ class Complex < Numeric
 
     def __convert(real, imaginary)
       real, imaginary = [real, imaginary].map { |part| String === part ? __parse(part) : part }
-      raise TypeError, "can't convert #{Perlite.kind_name(real)} into Complex" unless Numeric === real && Numeric === imaginary
+      unless Numeric === real && Numeric === imaginary
+        raise TypeError, "can't convert #{Perlite.kind_name(real)} into Complex"
+      end
       real.real? && imaginary.real? ? new(real, imaginary) : real + imaginary * I
     end
 
     def __parse(text)
-      parts = text.match(%r{\A\s*([-+]?[\d./]++(?!i))?(?:([-+]?[\d./]*)i)?}).captures
-      new(*parts.map { |part| part.nil? ? 0 : part.include?("/") ? part.to_r : part.include?(".") ? part.to_f : part.sub(/(?<!\d)\z/, "1").to_i })
+      number = %r{\d[\d_]*+(?:\.\d[\d_]*+)?(?:[eE][-+]?\d+)?(?:/\d+)?}
+      parts = text.match(/\A\s*((?>[-+]?#{number})(?!i))?(?:([-+]?#{number}?)i)?/).captures
+      parts.map! do |part|
+        case part
+        when nil then 0
+        when "", "+", "-" then "#{part}1".to_i
+        when %r{/} then part.to_r
+        when /[.eE]/ then part.to_f
+        else part.to_i
+        end
+      end
+      new(*parts)
     end
   end
 
@@ -50,7 +62,13 @@ class Complex < Numeric
   def to_c = self
   def to_s = __spell(&:to_s)
   def inspect = "(#{__spell(&:inspect)})"
-  %i[to_i to_f to_r].each { |name| define_method(name) { imag.eql?(0) ? real.__send__(name) : raise(RangeError, "can't convert #{self} into a real number") } }
+
+  %i[to_i to_f to_r].each do |name|
+    define_method(name) do
+      raise RangeError, "can't convert #{self} into a real number" unless imag.eql?(0)
+      real.__send__(name)
+    end
+  end
 
   def *(other)
     return Complex.rect(real * other, imag * other) if other.real?
@@ -59,12 +77,16 @@ class Complex < Numeric
 
   def /(other)
     return self * other.conj / other.abs2 unless other.real?
-    Complex.rect(*rect.map { |part| part.quo(other) }.map { |part| Rational === part && part.denominator == 1 ? part.to_i : part })
+    parts = rect.map { |part| part.quo(other) }
+    Complex.rect(*parts.map { |part| Rational === part && part.denominator == 1 ? part.to_i : part })
   end
   alias quo /
 
   def **(exponent)
-    return exponent < 0 ? 1 / self**-exponent : exponent.digits(2).reverse.inject(1.to_c) { |power, bit| bit == 1 ? power * power * self : power * power } if Integer === exponent
+    if Integer === exponent
+      return 1 / self**-exponent if exponent < 0
+      return exponent.digits(2).reverse.inject(1.to_c) { |power, bit| bit == 1 ? power * power * self : power * power }
+    end
     return Complex.polar(abs**exponent, arg * exponent) if exponent.real?
     logarithm = Complex.rect(Math.log(abs), arg) * exponent
     Complex.polar(Math.exp(logarithm.real), logarithm.imag)

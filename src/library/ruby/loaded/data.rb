@@ -9,7 +9,8 @@ class Data
     def __initialized(*values, **keywords, &block)
       names = members
       if values.size > names.size
-        raise ArgumentError, "wrong number of arguments (given #{values.size}, expected #{names.empty? ? 0 : "0..#{names.size}"})"
+        expected = names.empty? ? 0 : "0..#{names.size}"
+        raise ArgumentError, "wrong number of arguments (given #{values.size}, expected #{expected})"
       end
       values.each_with_index { |value, index| keywords[names[index]] = value }
       record = allocate
@@ -47,7 +48,9 @@ class Data
 
   def __check(names, given)
     { "missing" => names - given.keys, "unknown" => given.keys - names }.each do |problem, keys|
-      raise ArgumentError, "#{problem} keyword#{"s" if keys.size > 1}: #{keys.map(&:inspect).join(", ")}" unless keys.empty?
+      unless keys.empty?
+        raise ArgumentError, "#{problem} keyword#{"s" if keys.size > 1}: #{keys.map(&:inspect).join(", ")}"
+      end
     end
   end
 end

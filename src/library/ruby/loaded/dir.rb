@@ -40,7 +40,8 @@ class Dir
 
     def __without_braces(pattern)
       braces = pattern.match(/\{([^{}]*)\}/) or return [pattern]
-      braces[1].split(",", -1).flat_map { |choice| __without_braces("#{braces.pre_match}#{choice}#{braces.post_match}") }.uniq
+      choices = braces[1].split(",", -1).map { |choice| "#{braces.pre_match}#{choice}#{braces.post_match}" }
+      choices.flat_map { |choice| __without_braces(choice) }.uniq
     end
 
     # Each of the parts but the last ends in a slash. The base is not part of the results.
@@ -50,8 +51,10 @@ class Dir
       return __matches(base, found + part, rest, flags) unless part.match?(/[*?\[\\]/)
       names = exist?(base + found) && File.readable?(base + found) ? children(base + found).sort : []
       names.select! { |name| File.fnmatch?(part.chomp("/"), name, flags) }
-      return names.flat_map { |name| __matches(base, "#{found}#{name}#{"/" if part.end_with?("/")}", rest, flags) } unless part == "**/"
-      deeper = names.reject { |name| File.symlink?(base + found + name) }.flat_map { |name| __matches(base, "#{found}#{name}/", parts, flags) }
+      slash = "/" if part.end_with?("/")
+      return names.flat_map { |name| __matches(base, "#{found}#{name}#{slash}", rest, flags) } unless part == "**/"
+      unlinked = names.reject { |name| File.symlink?(base + found + name) }
+      deeper = unlinked.flat_map { |name| __matches(base, "#{found}#{name}/", parts, flags) }
       (__matches(base, found, rest, flags) - [""] + deeper).sort_by { |path| path.split("/") }
     end
   end

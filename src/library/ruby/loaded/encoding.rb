@@ -24,7 +24,11 @@ class Encoding
     def list = [BINARY, UTF_8, US_ASCII]
     def default_external = UTF_8
     def default_internal = nil
-    def find(name) = list.find { |encoding| encoding.names.any? { |known| known.casecmp?(name.to_s) } } || const_missing(name)
+
+    def find(name)
+      list.find { |encoding| encoding.names.any? { |known| known.casecmp?(name.to_s) } } || const_missing(name)
+    end
+
     def const_missing(name) = Perlite.unsupported("the encoding #{name}")
 
     def default_external=(encoding)
@@ -39,7 +43,8 @@ class Encoding
       text.chars.map do |character|
         next character if character.ascii_only?
         next replace || (to == UTF_8 ? "\uFFFD" : "?") if options[:undef] == :replace
-        raise UndefinedConversionError, "#{from == BINARY ? character.inspect : format("U+%04X", character.ord)} from #{from} to #{to}"
+        shown = from == BINARY ? character.inspect : format("U+%04X", character.ord)
+        raise UndefinedConversionError, "#{shown} from #{from} to #{to}"
       end.join.force_encoding(to)
     end
   end

@@ -87,7 +87,9 @@ class Enumerator
   end
 
   private def __stop(result)
-    @__stop = StopIteration.new("iteration reached an end").tap { |stop| stop.instance_variable_set(:@__result, result) }
+    @__stop = StopIteration.new("iteration reached an end")
+    @__stop.instance_variable_set(:@__result, result)
+    @__stop
     nil
   end
 
@@ -110,7 +112,11 @@ class Enumerator
     def each(&block) = (Perlite.step(@__begin, @__end, @__step, @__exclusive, &block) if block; self)
     def size = Perlite.step_count(@__begin, @__end, @__step, @__exclusive)
     def last(*count) = to_a.last(*count)
-    def ==(other) = ArithmeticSequence === other && %i[begin end step exclude_end?].all? { |part| send(part) == other.send(part) }
+
+    def ==(other)
+      ArithmeticSequence === other && %i[begin end step exclude_end?].all? { |part| send(part) == other.send(part) }
+    end
+
     def inspect = "(#{@__label})"
 
     # What `array[self]` gives.

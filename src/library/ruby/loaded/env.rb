@@ -26,10 +26,13 @@ class << ENV
   alias store []=
 
   def fetch(name, default = (must_exist = true; nil))
-    self[name] || (block_given? ? yield(name) : must_exist ? raise(KeyError.new("key not found: #{name.inspect}", receiver: self, key: name)) : default)
+    return self[name] if self[name]
+    return yield name if block_given?
+    must_exist ? raise(KeyError.new("key not found: #{name.inspect}", receiver: self, key: name)) : default
   end
 
-  %i[each each_pair each_key each_value keys values values_at size length empty? select filter reject slice except key value? invert assoc inspect].each do |name|
+  %i[each each_pair each_key each_value keys values values_at size length empty? select filter reject slice except
+     key value? invert assoc inspect].each do |name|
     define_method(name) { |*arguments, &block| to_h.__send__(name, *arguments, &block) }
   end
 end

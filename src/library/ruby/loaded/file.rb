@@ -17,7 +17,11 @@ class File < IO
       @mode, @size, *@times, @ino, @nlink, @uid, @gid = fields
     end
 
-    def ftype = { 8 => "file", 4 => "directory", 10 => "link", 2 => "characterSpecial", 6 => "blockSpecial", 1 => "fifo", 12 => "socket" }[mode >> 12]
+    def ftype
+      { 8 => "file", 4 => "directory", 10 => "link", 2 => "characterSpecial", 6 => "blockSpecial", 1 => "fifo",
+        12 => "socket" }[mode >> 12]
+    end
+
     def file? = ftype == "file"
     def directory? = ftype == "directory"
     def symlink? = ftype == "link"
@@ -66,7 +70,8 @@ class File < IO
     def absolute_path?(path) = Perlite.path(path).start_with?("/")
 
     def join(*parts)
-      parts.flatten.map { |part| Perlite.path(part) }.inject { |left, right| "#{left.sub(%r{/+\z}, "")}/#{right.sub(%r{\A/+}, "")}" } || ""
+      paths = parts.flatten.map { |part| Perlite.path(part) }
+      paths.inject { |left, right| "#{left.sub(%r{/+\z}, "")}/#{right.sub(%r{\A/+}, "")}" } || ""
     end
 
     def basename(path, suffix = "")
@@ -80,10 +85,13 @@ class File < IO
       end
     end
 
-    def expand_path(path, base = nil) = absolute_path(Perlite.path(path).sub(%r{\A~(?=/|\z)}) { Dir.home }, base && expand_path(base))
+    def expand_path(path, base = nil)
+      absolute_path(Perlite.path(path).sub(%r{\A~(?=/|\z)}) { Dir.home }, base && expand_path(base))
+    end
 
     def absolute_path(path, base = nil)
-      path = absolute_path?(path) ? Perlite.path(path) : "#{base ? absolute_path(base) : Perlite.directory}/#{Perlite.path(path)}"
+      path = Perlite.path(path)
+      path = "#{base ? absolute_path(base) : Perlite.directory}/#{path}" unless absolute_path?(path)
       parts = (path.split("/") - ["", "."]).each_with_object([]) { |part, kept| part == ".." ? kept.pop : kept << part }
       "/#{parts.join("/")}"
     end

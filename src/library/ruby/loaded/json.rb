@@ -30,7 +30,11 @@ module JSON
     def load(source) = (parse(source.respond_to?(:read) ? source.read : source) if source)
     def load_file(path, **options) = parse(File.read(path), **options)
     def __state(given) = State === given ? given : State.new(nil, 0)
-    def __quote(text) = "\"#{text.gsub(/["\\\x00-\x1f]/) { |special| "\\#{ESCAPES[special] || format("u%04x", special.ord)}" }}\""
+
+    def __quote(text)
+      escaped = text.gsub(/["\\\x00-\x1f]/) { |special| "\\#{ESCAPES[special] || format("u%04x", special.ord)}" }
+      "\"#{escaped}\""
+    end
   end
 
   class Parser
@@ -43,10 +47,15 @@ module JSON
     private
 
     def take(pattern) = @scanner.skip(/\s*/) && @scanner.scan(pattern)
-    def refuse = raise(ParserError, @scanner.eos? ? "unexpected end of input" : "unexpected token at '#{@scanner.rest[0, 32]}'")
+
+    def refuse
+      raise ParserError, @scanner.eos? ? "unexpected end of input" : "unexpected token at '#{@scanner.rest[0, 32]}'"
+    end
 
     def value(depth)
-      token = take(/[\[{]|"(?:[^"\\\x00-\x1f]++|\\u\h{4}|\\[^u])*+"|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?|true|false|null/) or refuse
+      token = take(/[\[{] | true | false | null
+                   | " (?: [^"\\\x00-\x1f]++ | \\u\h{4} | \\[^u] )*+ "
+                   | -? (?:0|[1-9]\d*) (?:\.\d+)? (?:[eE][-+]?\d+)?/x) or refuse
       case token[0]
       when "[" then items(/\]/, depth) { value(depth + 1) }
       when "{" then items(/\}/, depth) { [key(depth), value(depth + 1)] }.to_h
@@ -87,7 +96,9 @@ end
 
 class Hash
   def to_json(state = nil, *)
-    JSON.__state(state).enclose("{}", to_a) { |(key, value), inner| "#{JSON.__quote(key.to_s)}:#{" " if inner.indent}#{value.to_json(inner)}" }
+    JSON.__state(state).enclose("{}", to_a) do |(key, value), inner|
+      "#{JSON.__quote(key.to_s)}:#{" " if inner.indent}#{value.to_json(inner)}"
+    end
   end
 end
 

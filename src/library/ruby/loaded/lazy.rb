@@ -26,16 +26,24 @@ class Enumerator::Lazy < Enumerator
   alias filter select
   alias find_all select
   def reject(&block) = __stage("reject", block) { |out| each { |item| out << item unless block.call(item) } }
-  def filter_map(&block) = __stage("filter_map", block) { |out| each { |*values| (result = block.call(*values)) && out << result } }
+
+  def filter_map(&block)
+    __stage("filter_map", block) { |out| each { |*values| (result = block.call(*values)) && out << result } }
+  end
+
   def take_while(&block) = __stage("take_while", block) { |out| each { |item| block.call(item) ? out << item : break } }
   def compact = __stage("compact") { |out| each { |item| out << item unless item.nil? } }
 
   def grep(pattern, &block)
-    __stage("grep(#{pattern.inspect})") { |out| each { |item| out << (block ? block.call(item) : item) if pattern === item } }
+    __stage("grep(#{pattern.inspect})") do |out|
+      each { |item| out << (block ? block.call(item) : item) if pattern === item }
+    end
   end
 
   def grep_v(pattern, &block)
-    __stage("grep_v(#{pattern.inspect})") { |out| each { |item| out << (block ? block.call(item) : item) unless pattern === item } }
+    __stage("grep_v(#{pattern.inspect})") do |out|
+      each { |item| out << (block ? block.call(item) : item) unless pattern === item }
+    end
   end
 
   def flat_map(&block)

@@ -29,7 +29,13 @@ module Marshal
     end
 
     def text(tag, content) = tagged(tag, content.bytesize) << content.b
-    def named(tag, type) = (@bytes << tag; symbol((type.name or raise TypeError, "can't dump anonymous class #{type}").to_sym))
+
+    def named(tag, type)
+      raise TypeError, "can't dump anonymous class #{type}" unless type.name
+      @bytes << tag
+      symbol(type.name.to_sym)
+    end
+
     def pairs(tag, all) = (tagged(tag, all.size); all.each { |key, value| write(key); write(value) })
     def encoded(content) = (@bytes << "I"; yield; pairs("", content.encoding == Encoding::BINARY ? {} : { E: true }))
 
@@ -45,7 +51,8 @@ module Marshal
       Perlite.unsupported("Marshal for a subclass of #{plain}") if plain && !value.instance_of?(plain)
       case value
       when Integer then big(value)
-      when Float then text("f", value.finite? ? value.to_s.delete_suffix(".0") : value.to_s.downcase.delete_suffix("inity"))
+      when Float
+        text("f", value.finite? ? value.to_s.delete_suffix(".0") : value.to_s.downcase.delete_suffix("inity"))
       when String then value.encoding == Encoding::BINARY ? text("\"", value) : encoded(value) { text("\"", value) }
       when Regexp then encoded(value) { text("/", value.source) << value.options }
       when Array then tagged("[", value.size); value.each { |item| write(item) }
@@ -82,7 +89,8 @@ module Marshal
       case value
       when Range then { excl: value.exclude_end?, begin: value.begin, end: value.end }
       when Set then { "@hash": value.to_h { |item| [item, true] } }
-      when Proc, IO, Method, Binding, Enumerator then raise TypeError, "no _dump_data is defined for class #{value.class}"
+      when Proc, IO, Method, Binding, Enumerator
+        raise TypeError, "no _dump_data is defined for class #{value.class}"
       when Time, Exception, Random, MatchData then Perlite.unsupported("Marshal for #{value.class}")
       else value.instance_variables.to_h { |name| [name, value.instance_variable_get(name)] }
       end
@@ -102,13 +110,22 @@ module Marshal
       when ":" then (@symbols << Perlite.utf8(text).to_sym).last
       when ";" then @symbols.fetch(number)
       when "@" then @objects.fetch(number)
-      when "I" then read.tap { |value| pairs { |name, _| value.force_encoding("UTF-8") if name == :E && String === value } }
+      when "I"
+        value = read
+        pairs { |name, _| value.force_encoding("UTF-8") if name == :E && String === value }
+        value
       when "l" then keep((take(1) == "-" ? -1 : 1) * take(2 * number).reverse.unpack1("H*").hex)
-      when "f" then keep(text.then { |digits| { "inf" => 1 / 0.0, "-inf" => -1 / 0.0, "nan" => Float::NAN }[digits] || digits.to_f })
+      when "f"
+        digits = text
+        keep({ "inf" => Float::INFINITY, "-inf" => -Float::INFINITY, "nan" => Float::NAN }[digits] || digits.to_f)
       when "\"" then keep(text)
       when "/" then keep(Regexp.new(Perlite.utf8(text), take(1).ord & 7))
       when "[" then keep([]).tap { |items| number.times { items << read } }
-      when "{", "}" then keep({}).tap { |hash| pairs { |key, value| hash[key] = value }; hash.default = read if tag == "}" }
+      when "{", "}"
+        table = keep({})
+        pairs { |key, item| table[key] = item }
+        table.default = read if tag == "}"
+        table
       when "c", "m" then keep(Object.const_get(text))
       when "S" then record(Object.const_get(read))
       when "U" then user_defined(Object.const_get(read))
@@ -135,7 +152,11 @@ module Marshal
       take(lead.abs).ljust(8, lead < 0 ? "\xFF".b : "\0").unpack1("q<")
     end
 
-    def record(type) = keep(type.allocate).tap { |record| Perlite.fill(record, fields.values); record.freeze if Data === record }
+    def record(type)
+      made = keep(type.allocate)
+      Perlite.fill(made, fields.values)
+      Data === made ? made.freeze : made
+    end
 
     def user_defined(type)
       value = keep(type.allocate)

@@ -5,7 +5,9 @@ class Method
 
   # Stands for a name that only method_missing answers.
   def self.__missing(name, receiver)
-    holder = Module.new { define_method(name) { |*arguments, **options, &block| method_missing(name, *arguments, **options, &block) } }
+    holder = Module.new do
+      define_method(name) { |*arguments, **options, &block| method_missing(name, *arguments, **options, &block) }
+    end
     new(holder.instance_method(name), receiver)
   end
 
@@ -28,10 +30,15 @@ class Method
     define_method(question) { @__method.__send__(question) }
   end
 
-  def to_proc = lambda { |*arguments, **options, &block| call(*arguments, **options, &block) }.tap { |proc| proc.instance_variable_set(:@__method, @__method) }
+  def to_proc
+    stand_in = lambda { |*arguments, **options, &block| call(*arguments, **options, &block) }
+    stand_in.instance_variable_set(:@__method, @__method)
+    stand_in
+  end
 
   def inspect
-    forms = { req: "%s", opt: "%s=...", rest: "*%s", keyreq: "%s:", key: "%s: ...", keyrest: "**%s", nokey: "**nil%s", block: "&%s" }
+    forms = { req: "%s", opt: "%s=...", rest: "*%s", keyreq: "%s:", key: "%s: ...", keyrest: "**%s", nokey: "**nil%s",
+              block: "&%s" }
     list = parameters.map { |kind, name| format(forms[kind], name || ("_" if kind == :req)) }
     home = Perlite.class_of(@__receiver)
     holder = owner.singleton_class? ? "#{@__receiver.inspect}." : "#{home}#{"(#{owner})" unless owner == home}#"

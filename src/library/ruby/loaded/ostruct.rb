@@ -17,7 +17,9 @@ class OpenStruct
   end
 
   def inspect
-    members = Perlite.guard(:inspect, self, self, " ...") { @__table.map { |name, value| " #{name}=#{value.inspect}" }.join(",") }
+    members = Perlite.guard(:inspect, self, self, " ...") do
+      @__table.map { |name, value| " #{name}=#{value.inspect}" }.join(",")
+    end
     "#<#{self.class}#{members}>"
   end
   alias to_s inspect

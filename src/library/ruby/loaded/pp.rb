@@ -18,8 +18,13 @@ class PP
     case value
     when Array then "[#{lines(value, column + 1, tail + 1) { |item, after| layout(item, column + 1, after) }}]"
     when Set then "Set[#{lines(value.to_a, column + 4, tail + 1) { |item, after| layout(item, column + 4, after) }}]"
-    when Hash then "{#{lines(value.to_a, column + 1, tail + 1) { |(key, item), after| entry({ key => nil }.inspect[1..-5], item, column + 1, after) }}}"
-    when Struct, Data then record("#<#{Struct === value ? "struct" : "data"} #{value.class.name}", value.to_h.to_a, column, tail)
+    when Hash
+      pairs = lines(value.to_a, column + 1, tail + 1) do |(key, item), after|
+        entry({ key => nil }.inspect[1..-5], item, column + 1, after)
+      end
+      "{#{pairs}}"
+    when Struct, Data
+      record("#<#{Struct === value ? "struct" : "data"} #{value.class.name}", value.to_h.to_a, column, tail)
     when String then value.lines.map(&:inspect).join(" +\n#{" " * (column + (column > 0 ? 1 : 0))}")
     else
       return unless Kernel === value && value.method(:inspect).owner == Kernel
@@ -29,16 +34,19 @@ class PP
   end
 
   def record(heading, fields, column, tail)
-    "#{heading}\n#{" " * (column + 1)}#{lines(fields, column + 1, tail + 1) { |(name, item), after| entry("#{name}=", item, column + 1, after) }}>"
+    body = lines(fields, column + 1, tail + 1) { |(name, item), after| entry("#{name}=", item, column + 1, after) }
+    "#{heading}\n#{" " * (column + 1)}#{body}>"
   end
 
   def lines(items, column, tail)
-    items.each_with_index.map { |item, index| yield item, index + 1 == items.size ? tail : 1 }.join(",\n#{" " * column}")
+    laid_out = items.each_with_index.map { |item, index| yield item, index + 1 == items.size ? tail : 1 }
+    laid_out.join(",\n#{" " * column}")
   end
 
   def entry(label, value, column, tail)
     flat = "#{label}#{value.inspect}"
-    column + flat.size + tail <= @width ? flat : "#{label.rstrip}\n#{" " * (column + 1)}#{layout(value, column + 1, tail)}"
+    return flat if column + flat.size + tail <= @width
+    "#{label.rstrip}\n#{" " * (column + 1)}#{layout(value, column + 1, tail)}"
   end
 end
 

@@ -44,15 +44,21 @@ module Process
     end
 
     def clock_gettime(clock, unit = :float_second)
-      size = { "second" => 10**9, "millisecond" => 10**6, "microsecond" => 1000, "nanosecond" => 1 }[unit.name.delete_prefix("float_")]
+      sizes = { "second" => 10**9, "millisecond" => 10**6, "microsecond" => 1000, "nanosecond" => 1 }
+      size = sizes[unit.name.delete_prefix("float_")]
       raise ArgumentError, "unexpected unit: #{unit}" unless size
       unit.start_with?("float_") ? Perlite.nanoseconds(clock).fdiv(size) : Perlite.nanoseconds(clock) / size
     end
 
     def __run(words, captures)
-      needs_shell = words.size == 1 && Perlite.string(words[0]).match?(/[*?{}\[\]<>()~&|\\$;'`"\n#=]|\A\s*(?:exit|cd|exec|:|\.)(?:\s|\z)/)
+      shell_syntax = /[*?{}\[\]<>()~&|\\$;'`"\n#=]|\A\s*(?:exit|cd|exec|:|\.)(?:\s|\z)/
+      needs_shell = words.size == 1 && Perlite.string(words[0]).match?(shell_syntax)
       $? = Status.new(127 << 8)
-      status, output = Perlite.run(needs_shell ? ["/bin/sh", "-c", words[0]] : words.size == 1 ? words[0].split : words, captures)
+      command = if needs_shell then ["/bin/sh", "-c", words[0]]
+                elsif words.size == 1 then words[0].split
+                else words
+                end
+      status, output = Perlite.run(command, captures)
       $? = Status.new(status)
       output
     end

@@ -13,7 +13,9 @@ class Rational < Numeric
     def __convert(top, bottom, raises)
       return __reduced(top, bottom) if Integer === top && Integer === bottom
       [top, bottom].map do |part|
-        raise TypeError, "can't convert #{Perlite.kind_name(part)} into Rational" if part.nil? || !part.respond_to?(:to_r)
+        if part.nil? || !part.respond_to?(:to_r)
+          raise TypeError, "can't convert #{Perlite.kind_name(part)} into Rational"
+        end
         String === part ? __parse(part, true) : part.to_r
       end.inject(:/)
     rescue StandardError
@@ -22,7 +24,9 @@ class Rational < Numeric
 
     def __parse(text, is_strict)
       found = text.delete("_").match(%r{\A\s*([-+]?\d*)(?:\.(\d+))?(?:e([-+]?\d+))?(?:/(\d+))?\s*}i)
-      raise ArgumentError, "invalid value for convert(): #{text.inspect}" if is_strict && !(found.post_match.empty? && text.match?(/\d/))
+      if is_strict && !(found.post_match.empty? && text.match?(/\d/))
+        raise ArgumentError, "invalid value for convert(): #{text.inspect}"
+      end
       whole, fraction, exponent, bottom = found.captures
       __reduced("#{whole}#{fraction}".to_i, (bottom || 1).to_i) * __reduced(10, 1)**(exponent.to_i - fraction.to_s.size)
     end
@@ -31,8 +35,15 @@ class Rational < Numeric
   attr_reader :numerator, :denominator
 
   def initialize(top, bottom) = (@numerator, @denominator = top, bottom; freeze)
-  def +(other) = __with(other, :+) { |top, bottom| Rational.__reduced(numerator * bottom + top * denominator, denominator * bottom) }
-  def -(other) = __with(other, :-) { |top, bottom| Rational.__reduced(numerator * bottom - top * denominator, denominator * bottom) }
+
+  def +(other)
+    __with(other, :+) { |top, bottom| Rational.__reduced(numerator * bottom + top * denominator, denominator * bottom) }
+  end
+
+  def -(other)
+    __with(other, :-) { |top, bottom| Rational.__reduced(numerator * bottom - top * denominator, denominator * bottom) }
+  end
+
   def *(other) = __with(other, :*) { |top, bottom| Rational.__reduced(numerator * top, denominator * bottom) }
   def /(other) = __with(other, :/) { |top, bottom| Rational.__reduced(numerator * bottom, denominator * top) }
   alias quo /

@@ -41,7 +41,8 @@ class Set
   def ^(other) = (self | other).subtract(self & other)
 
   def &(other)
-    self.class.new.__add_all(Set === other && other.size > size ? other.__members_of(to_a) : __members_of(__items(other).to_a))
+    shared = Set === other && other.size > size ? other.__members_of(to_a) : __members_of(__items(other).to_a)
+    self.class.new.__add_all(shared)
   end
   alias intersection &
 

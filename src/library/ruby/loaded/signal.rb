@@ -12,9 +12,17 @@ module Signal
       raise ArgumentError, "tried to create Proc object without a block" if no_handler && !block
       number, handler = __number(signal), no_handler ? block : handler
       raise ArgumentError, "Invalid argument - SIG#{@names[number]}" if %w[KILL STOP].include?(@names[number])
-      raise ArgumentError, "can't trap reserved signal: SIG#{@names[number]}" if %w[SEGV BUS ILL FPE VTALRM].include?(@names[number])
-      handler = { "" => "IGNORE", "SIG_IGN" => "IGNORE", "SIG_DFL" => "DEFAULT" }.fetch(handler.to_s, handler.to_s) if handler in String | Symbol
-      number == 0 ? @is_watching_exit ||= at_exit { @handlers[0].call(0) if @handlers[0].respond_to?(:call) } : __install(number, handler)
+      if %w[SEGV BUS ILL FPE VTALRM].include?(@names[number])
+        raise ArgumentError, "can't trap reserved signal: SIG#{@names[number]}"
+      end
+      if handler in String | Symbol
+        handler = { "" => "IGNORE", "SIG_IGN" => "IGNORE", "SIG_DFL" => "DEFAULT" }.fetch(handler.to_s, handler.to_s)
+      end
+      if number == 0
+        @is_watching_exit ||= at_exit { @handlers[0].call(0) if @handlers[0].respond_to?(:call) }
+      else
+        __install(number, handler)
+      end
       @handlers.fetch(number, "DEFAULT").tap { @handlers[number] = handler }
     end
 

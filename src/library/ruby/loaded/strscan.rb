@@ -47,7 +47,8 @@ class StringScanner
   private
 
   def __anchored(pattern)
-    String === pattern ? /\G#{Regexp.escape(pattern)}/ : (@anchored ||= {}.compare_by_identity)[pattern] ||= /\G#{pattern}/
+    return /\G#{Regexp.escape(pattern)}/ if String === pattern
+    (@anchored ||= {}.compare_by_identity)[pattern] ||= /\G#{pattern}/
   end
 
   def __look(pattern)

@@ -65,7 +65,9 @@ class << Perlite
     members.tally.each { |member, count| raise ArgumentError, "duplicate member: #{member}" if count > 1 }
     Class.new(parent) do
       Perlite.lay_out(self, *members)
-      members.product(suffixes) { |member, suffix| Perlite.attribute(self, :"#{member}#{suffix}", :"@__member_#{member}") }
+      members.product(suffixes) do |member, suffix|
+        Perlite.attribute(self, :"#{member}#{suffix}", :"@__member_#{member}")
+      end
       define_singleton_method(:members) { members.dup }
       singleton_class.alias_method(:new, :__new)
       singleton_class.alias_method(:[], :__new)

@@ -22,13 +22,17 @@ class Time
 
     def at(seconds, extra = 0, unit = :usec, **options)
       return seconds.dup if Time === seconds && options.empty?
-      raise TypeError, "can't convert #{seconds.class} into an exact number" unless Numeric === seconds || Time === seconds
+      unless Numeric === seconds || Time === seconds
+        raise TypeError, "can't convert #{seconds.class} into an exact number"
+      end
       exact = Integer === seconds ? seconds : seconds.to_r
       allocate.__send__(:__set, (exact * BILLION + extra * UNITS.fetch(unit)).floor, options[:in])
     end
 
     def parse(text)
-      found = text.match(/(-?\d{4,})[-\/](\d\d?)[-\/](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?)? ?(Z|UTC|[-+]\d\d:?(?:\d\d)?)?/)
+      found = text.match(%r{(-?\d{4,}) [-/] (\d\d?) [-/] (\d\d?)
+                            (?: [T ] (\d\d?) : (\d\d) (?: : (\d\d(?:\.\d+)?) )? )?
+                            [ ]? (Z | UTC | [-+]\d\d:?(?:\d\d)?)?}x)
       raise ArgumentError, "no time information in #{text.inspect}" unless found
       new(*found.captures.first(5).map(&:to_i), found[6].to_s.to_r, found[7])
     end
@@ -38,7 +42,9 @@ class Time
 
   def initialize(*parts, **options)
     return __set(Perlite.nanoseconds, options[:in]) if parts.empty?
-    return Time.parse(parts[0]).then { |time| __set(time.__nanoseconds, time.__zone) } if parts.size == 1 && String === parts[0] && parts[0].include?("-")
+    if parts.size == 1 && String === parts[0] && parts[0].include?("-")
+      return Time.parse(parts[0]).then { |time| __set(time.__nanoseconds, time.__zone) }
+    end
     __set_civil(parts.first(6), parts[6] || options[:in])
   end
 
@@ -86,7 +92,9 @@ class Time
   alias getgm getutc
 
   def +(seconds)
-    raise TypeError, Time === seconds ? "time + time?" : "can't convert #{seconds.class} into an exact number" unless Numeric === seconds
+    unless Numeric === seconds
+      raise TypeError, Time === seconds ? "time + time?" : "can't convert #{seconds.class} into an exact number"
+    end
     __at(@__nanoseconds + ((Float === seconds ? seconds.to_r : seconds) * BILLION).floor)
   end
 
@@ -94,7 +102,10 @@ class Time
   def <=>(other) = (@__nanoseconds <=> other.__nanoseconds if Time === other)
   def eql?(other) = self == other
   def hash = @__nanoseconds.hash
-  %i[round floor ceil].each { |name| define_method(name) { |digits = 0| __at(@__nanoseconds.__send__(name, digits - 9)) } }
+
+  %i[round floor ceil].each do |name|
+    define_method(name) { |digits = 0| __at(@__nanoseconds.__send__(name, digits - 9)) }
+  end
 
   def to_s = strftime("%F %T #{utc? ? "UTC" : "%z"}")
   def inspect = strftime("%F %T#{strftime(".%N").sub(/\.?0*\z/, "")} #{utc? ? "UTC" : "%z"}")
@@ -108,10 +119,14 @@ class Time
   def strftime(template)
     template.gsub(/%([-0^#_]*)(\d*)(:*)[EO]?([a-zA-Z%+])/) do |whole|
       flags, width, colons, letter = $~.captures
-      next format("%09d", nsec).ljust(width.to_i, "0")[0, width.empty? ? (letter == "L" ? 3 : 9) : width.to_i] if "LN".include?(letter)
+      if "LN".include?(letter)
+        usual = letter == "L" ? 3 : 9
+        next format("%09d", nsec).ljust(width.to_i, "0")[0, width.empty? ? usual : width.to_i]
+      end
       value, usual_width, filler = letter == "z" ? __offset_text(colons.size) : __field(letter)
       next whole unless value
-      text = flags.match?(/[\^#]/) ? value.to_s.then { |it| flags.include?("#") && it == it.upcase ? it.downcase : it.upcase } : value.to_s
+      text = value.to_s
+      text = flags.include?("#") && text == text.upcase ? text.downcase : text.upcase if flags.match?(/[\^#]/)
       filler = flags.include?("_") ? " " : flags.include?("0") ? "0" : filler || (Integer === value ? "0" : " ")
       flags.include?("-") ? text : text.rjust(width.empty? ? usual_width || 0 : width.to_i, filler)
     end
@@ -134,7 +149,8 @@ class Time
               when nil, Integer then zone
               when "UTC", "Z", "-00:00" then "UTC"
               when /\A([-+])(\d\d):?(\d\d)?\z/ then "#{$1}1".to_i * ($2.to_i * 3600 + $3.to_i * 60)
-              else raise ArgumentError, %("+HH:MM", "-HH:MM", "UTC" or "A".."I","K".."Z" expected for utc_offset: #{zone})
+              else
+                raise ArgumentError, %("+HH:MM", "-HH:MM", "UTC" or "A".."I","K".."Z" expected for utc_offset: #{zone})
               end
     self
   end
@@ -144,9 +160,11 @@ class Time
     month = (MONTHS.index { |name| name[0, 3].casecmp?(month) }&.succ if String === month) || month
     month, day, hour, minute = (month || 1).to_i, (day || 1).to_i, hour.to_i, minute.to_i
     second = String === second || Float === second ? second.to_r : second || 0
-    { "mon" => (1..12) === month, "mday" => (1..31) === day, "argument" => (0..24) === hour, "min" => (0..59) === minute, "sec" => (0...61) === second }
+    { "mon" => (1..12) === month, "mday" => (1..31) === day, "argument" => (0..24) === hour,
+      "min" => (0..59) === minute, "sec" => (0...61) === second }
       .each { |name, fits| raise ArgumentError, "#{name} out of range" unless fits }
-    clock = (((__days(year.to_i, month, day) * 24 + hour) * 60 + minute) * 60 + second) * BILLION + (microseconds || 0) * 1000
+    minutes = (__days(year.to_i, month, day) * 24 + hour) * 60 + minute
+    clock = (minutes * 60 + second) * BILLION + (microseconds || 0) * 1000
     # The local offset depends on the time that it is to give, so the first is only a guess.
     __set(clock.floor, zone)
     2.times { @__nanoseconds = clock.floor - utc_offset * BILLION }
@@ -169,7 +187,9 @@ class Time
 
   def __offset_text(colons)
     size = utc_offset.abs
-    [format("%s%02d%s%02d%s", utc_offset < 0 ? "-" : "+", size / 3600, colons > 0 ? ":" : "", size / 60 % 60, colons > 1 ? format(":%02d", size % 60) : "")]
+    hours = format("%s%02d", utc_offset < 0 ? "-" : "+", size / 3600)
+    seconds = format(":%02d", size % 60) if colons > 1
+    ["#{hours}#{":" if colons > 0}#{format("%02d", size / 60 % 60)}#{seconds}"]
   end
 
   # The Thursday of a week decides its ISO year and number.

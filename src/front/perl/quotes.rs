@@ -3,10 +3,13 @@
 mod wide_delimiters;
 
 use super::Parser;
-use super::interpolation::Quoting;
+use super::interpolation::{Quoting, is_plain_text};
 use super::tokens::{Rule, Token};
+use crate::optree::context::in_scalar;
 use crate::optree::{Flags, OpCode, OpRef};
-use crate::runtime::Flow;
+use crate::runtime::perl::warnings::Category;
+use crate::runtime::{Flow, Literal};
+use crate::value::Str;
 
 /// The text between a pair of delimiters.
 pub struct Quoted {
@@ -70,10 +73,7 @@ impl Parser<'_> {
         };
         let quoted = self.wide_quoted(body.start)?.unwrap_or_else(|| self.quoted(body));
         match operator.as_str() {
-            "q" => {
-                let text = self.decode(&quoted.literal());
-                self.literal("q", text.clone().into(), text.into())
-            }
+            "q" => self.single_quoted(&quoted),
             "qq" => self.interpolated_string(quoted.unprotected(), quoted.start),
             "qw" => self.words(&quoted),
             _ if quoted.open == b'\'' => {
@@ -85,6 +85,19 @@ impl Parser<'_> {
         }
     }
 
+    fn single_quoted(&mut self, quoted: &Quoted) -> Flow<OpRef> {
+        let text = self.decode(&quoted.literal());
+        if !self.has_hint(Literal::String.hint()) {
+            return Ok(self.build.constant(text));
+        }
+        self.literal(Literal::String, self.decode(&quoted.unprotected()).into(), text.into(), Some("q"))
+    }
+
+    /// A string that is just what the source spells.
+    fn plain_string(&mut self, text: Str) -> Flow<OpRef> {
+        self.literal(Literal::String, text.clone().into(), text.into(), Some("q"))
+    }
+
     /// The op that a quote stands for, or a call of the sub that overrides that function.
     fn overridable(&mut self, code: OpCode, argument: OpRef) -> Flow<OpRef> {
         match self.overriding_glob(&code.info().description.into()) {
@@ -94,7 +107,6 @@ impl Parser<'_> {
     }
 
     fn words(&mut self, quoted: &Quoted) -> Flow<OpRef> {
-        use crate::runtime::perl::warnings::Category;
         let text = quoted.literal();
         if text.contains(&b',') {
             self.warn(Category::Qw, "Possible attempt to separate words with commas")?;
@@ -104,8 +116,9 @@ impl Parser<'_> {
         let words = text
             .split(u8::is_ascii_whitespace)
             .filter(|word| !word.is_empty())
-            .map(|word| self.build.constant(self.decode(word)));
-        self.maybe_sliced(self.list_of(words.collect()).flagged(Flags::PARENS))
+            .map(|word| self.plain_string(self.decode(word)))
+            .collect::<Flow<_>>()?;
+        self.maybe_sliced(self.list_of(words).flagged(Flags::PARENS))
     }
 
     /// `<HANDLE>`, `<$handle>`, `<>` and `<<>>` read a line. Anything else is a pattern of file names.
@@ -149,7 +162,7 @@ impl Parser<'_> {
             body = self.unindented(&body, &indentation)?;
         }
         match quote {
-            b'\'' => Ok(self.build.constant(self.decode(&body))),
+            b'\'' => self.plain_string(self.decode(&body)),
             b'"' => self.interpolated_string(body, body_start),
             _ => self
                 .interpolated_string(body, body_start)
@@ -188,12 +201,15 @@ impl Parser<'_> {
     }
 
     pub(super) fn interpolated_string(&mut self, text: Vec<u8>, start: usize) -> Flow<OpRef> {
+        if is_plain_text(&text) {
+            return self.plain_string(self.decode(&text));
+        }
         let parts = self.interpolate(text, start, Quoting::String)?;
         let joined = self.concatenation(parts);
-        if let Some(text) = joined.constant().filter(|_| joined.is(OpCode::Const)) {
-            return self.literal("q", text.clone(), text.clone());
+        if let Some(text) = joined.constant().filter(|text| joined.is(OpCode::Const) && !text.is_reference()) {
+            return Ok(self.build.constant(text.clone()));
         }
-        let string = self.build.marked(OpCode::Stringify, &[crate::optree::context::in_scalar(joined)]);
+        let string = self.build.marked(OpCode::Stringify, &[in_scalar(joined)]);
         string.kid(0).nulled();
         Ok(string)
     }

@@ -1,4 +1,4 @@
-//! `IO`: reading and writing through a stream, and printing to anything that has `write`.
+//! `IO`: reading and writing through a stream.
 //!
 //! Invariant: a port's stream is never borrowed while Ruby code runs.
 
@@ -6,12 +6,13 @@ use std::cell::{Cell, RefCell};
 use std::io::{self, IsTerminal, SeekFrom};
 use std::rc::{Rc, Weak};
 
+use super::printing::{print, puts};
 use super::strings::chomp;
 use crate::runtime::Flow;
 use crate::runtime::process::{self, Standard};
-use crate::runtime::ruby::{Outcome, Receiver, Ruby, State, characters, methods, raise};
+use crate::runtime::ruby::{Receiver, Ruby, State, characters, methods, raise};
 use crate::runtime::stream::{Buffering, Descriptor, Device, Memory, Stream};
-use crate::value::ruby::{MethodBody, Module, Object, Symbol, sym};
+use crate::value::ruby::{Module, Object, Symbol, sym};
 use crate::value::{Scalar, Str, Value};
 
 enum Source {
@@ -68,17 +69,27 @@ methods! { IO = |ruby, port: &Port, call|
     })?;
     "gets" (separator: Option<&Value>, options: Option<&Value>) => {
         let separator = call.positional().first().cloned().unwrap_or_else(|| ruby.global("$/").get());
-        let separator = Some(&separator).filter(|separator| !separator.is_nil()).map(|separator| ruby.string(separator)).transpose()?;
+        let separator = Some(&separator)
+            .filter(|separator| !separator.is_nil())
+            .map(|separator| ruby.string(separator))
+            .transpose()?;
         port.read_line(ruby, separator.as_ref().map(Str::bytes), call.asks("chomp"))?
     };
-    "read" (count: Option<&Value>) => match count.filter(|count| !count.is_nil()).map(|count| ruby.integer(count)).transpose()? {
-        Some(count @ ..0) => raise!(ruby, Argument, "negative length {count} given"),
-        Some(count) => Some(port.read(ruby, count as usize, false)?).filter(|bytes| count == 0 || !bytes.is_empty()),
-        None => Some(port.read(ruby, usize::MAX, !port.is_binary.get())?),
+    "read" (count: Option<&Value>) => {
+        match count.filter(|count| !count.is_nil()).map(|count| ruby.integer(count)).transpose()? {
+            Some(count @ ..0) => raise!(ruby, Argument, "negative length {count} given"),
+            Some(count) => {
+                Some(port.read(ruby, count as usize, false)?).filter(|bytes| count == 0 || !bytes.is_empty())
+            }
+            None => Some(port.read(ruby, usize::MAX, !port.is_binary.get())?),
+        }
     };
     "getc" () => port.using(ruby, Access::Read, |stream| {
-        let lead = stream.fetch_up_to(1).map(|_| stream.unread().first().map_or(0, |lead| lead.leading_ones() as usize))?;
-        let ahead = stream.fetch_up_to(lead.clamp(1, 4)).map(|count| Str::from_storage(&stream.unread()[..count], !port.is_binary.get()))?;
+        let lead =
+            stream.fetch_up_to(1).map(|_| stream.unread().first().map_or(0, |lead| lead.leading_ones() as usize))?;
+        let ahead = stream
+            .fetch_up_to(lead.clamp(1, 4))
+            .map(|count| Str::from_storage(&stream.unread()[..count], !port.is_binary.get()))?;
         Ok(characters::spans(&ahead).next().inspect(|span| _ = stream.consume(span.end)).map(|span| ahead.slice(span)))
     })?;
     "ungetc" (text: Str) => port.using(ruby, Access::Read, |stream| Ok(stream.push_back(text.bytes())))?;
@@ -92,13 +103,19 @@ methods! { IO = |ruby, port: &Port, call|
         };
         port.using(ruby, Access::Both, |stream| stream.seek(target)).map(|_| 0)?
     };
-    "truncate" (length: i64) => port.using(ruby, Access::Write, |stream| stream.flush().and_then(|()| descriptor(stream)?.file().set_len(length as u64))).map(|()| 0)?;
+    "truncate" (length: i64) => port
+        .using(ruby, Access::Write, |stream| {
+            stream.flush().and_then(|()| descriptor(stream)?.file().set_len(length as u64))
+        })
+        .map(|()| 0)?;
     "lineno" () => port.lines.get();
     "lineno=" (count: i64) => port.lines.set(count);
     "binmode" () => Some(port.is_binary.set(true)).map(|()| call.receiver);
     "binmode?" () => port.is_binary.get();
     "fileno to_i" () => port.using(ruby, Access::Both, |stream| Ok(descriptor(stream)?.number()))?;
-    "tty? isatty" () => port.using(ruby, Access::Both, |stream| Ok(stream.descriptor().is_some_and(|it| it.file().is_terminal())))?;
+    "tty? isatty" () => {
+        port.using(ruby, Access::Both, |stream| Ok(stream.descriptor().is_some_and(|it| it.file().is_terminal())))?
+    };
     "closed?" () => matches!(*port.source.borrow(), Source::Closed);
     "close" () => if !matches!(*port.source.borrow(), Source::Closed) {
         let flushed = port.using(ruby, Access::Both, Stream::flush);
@@ -107,17 +124,7 @@ methods! { IO = |ruby, port: &Port, call|
     };
 }
 
-methods! { FUNCTIONS = |ruby, caller: &Value, call|
-    "puts" (items: &[Value]) => match ruby.global("$stdout").get() {
-        out if out.is_same(caller) || is_plain(ruby, &out, sym!("puts")) => puts(ruby, &out, items)?.into_value(),
-        out => ruby.send(&out, sym!("puts"), items)?,
-    };
-    "print" (items: &[Value]) => print(ruby, &ruby.global("$stdout").get(), items)?;
-}
-
 methods! { SUPPORT = |ruby, support: &Value, call|
-    "puts" (out: &Value, items: &[Value]) => puts(ruby, out, items)?;
-    "print" (out: &Value, items: &[Value]) => print(ruby, out, items)?;
     "define_data" (content: Str) => {
         let bytes_of = |content: &Value| if let Value::Str(bytes) = content { bytes.clone() } else { Str::default() };
         let memory = Memory { variable: Scalar::holding(content.into()), position: 0, appends: false, bytes_of };
@@ -192,7 +199,7 @@ impl Port {
         }
     }
 
-    fn write(&self, ruby: &mut Ruby, mut bytes: &[u8]) -> Flow<()> {
+    pub(super) fn write(&self, ruby: &mut Ruby, mut bytes: &[u8]) -> Flow<()> {
         self.using(ruby, Access::Write, |stream| {
             stream.put(std::mem::take(&mut bytes));
             stream.settle()
@@ -223,50 +230,4 @@ impl Port {
         ruby.global("$.").set(self.lines.get().into());
         Ok(line)
     }
-}
-
-/// Whether `out` is an `IO` whose method `name` is still the built-in one.
-fn is_plain(ruby: &Ruby, out: &Value, name: Symbol) -> bool {
-    let method = ruby.class_of(out).find_method(name);
-    method.is_some_and(|method| method.owner == ruby.core.io && matches!(method.body, MethodBody::Native(_)))
-}
-
-fn write(ruby: &mut Ruby, out: &Value, text: Str) -> Flow<()> {
-    match out.payload::<Port>().filter(|_| is_plain(ruby, out, sym!("write"))) {
-        Some(port) => port.write(ruby, text.bytes()),
-        None => ruby.send(out, sym!("write"), &[text.into_value()]).map(drop),
-    }
-}
-
-fn print(ruby: &mut Ruby, out: &Value, items: &[Value]) -> Flow<()> {
-    let last_line = items.is_empty().then(|| ruby.global("$_").get());
-    let ending = Some(ruby.global("$\\").get()).filter(|ending| !ending.is_nil());
-    items
-        .iter()
-        .chain(&last_line)
-        .chain(&ending)
-        .try_for_each(|item| ruby.text_of(item).and_then(|text| write(ruby, out, text)))
-}
-
-fn puts(ruby: &mut Ruby, out: &Value, items: &[Value]) -> Flow<()> {
-    if items.is_empty() {
-        return write(ruby, out, characters::utf8("\n"));
-    }
-    items.iter().try_for_each(|item| put_line(ruby, out, item))
-}
-
-fn put_line(ruby: &mut Ruby, out: &Value, item: &Value) -> Flow<()> {
-    let mut text = match ruby.try_array(item)? {
-        Some(array) => {
-            match ruby.unless_recursive(sym!("puts"), [item, Value::UNDEF], |ruby| puts(ruby, out, &array.to_vec()))? {
-                Some(()) => return Ok(()),
-                None => characters::utf8("[...]"),
-            }
-        }
-        None => ruby.text_of(item)?,
-    };
-    if !text.bytes().ends_with(b"\n") {
-        text.push_storage(b"\n");
-    }
-    write(ruby, out, text)
 }

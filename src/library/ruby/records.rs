@@ -2,8 +2,8 @@
 
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Outcome, Ruby, methods, raise};
-use crate::value::Value;
 use crate::value::ruby::{Map, Module, Object, Shape, Symbol, sym};
+use crate::value::{Array, Value};
 
 /// The payload of a class of records.
 struct Layout {
@@ -20,20 +20,25 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         let shape = fields.iter().fold(ruby.empty_shape, |shape, field| shape.with(*field));
         drop(class.object().clone().carrying(Layout { members, fields, shape }))
     };
-    "fill" (record: &Value, values: crate::value::Array) => fill(ruby, record, &values.to_vec())?;
+    "fill" (record: &Value, values: Array) => fill(ruby, record, &values.to_vec())?;
     "values" (record: &Value) => values(ruby, record);
 }
 
 methods! { RECORD = |ruby, record: &Value, call|
     "deconstruct" () => values(ruby, record);
-    "__to_h" () => layout_of(ruby.class_of(record)).map(|layout| Map::of_keywords(layout.members.iter().copied().zip(values(ruby, record))));
+    "__to_h" () => layout_of(ruby.class_of(record))
+        .map(|layout| Map::of_keywords(layout.members.iter().copied().zip(values(ruby, record))));
     "==" (other: &Value) => same_values(ruby, record, other, sym!("=="))?;
     "eql?" (other: &Value) => same_values(ruby, record, other, sym!("eql?"))?;
     "hash" () => {
         let values = values(ruby, record);
         let is_flat = values.iter().all(|value| value.container().is_none());
         let values = values.into_value();
-        if is_flat { ruby.hash_code(&values)? } else { ruby.unless_recursive(sym!("hash"), [record, record], |ruby| ruby.hash_code(&values))?.unwrap_or(0) }
+        if is_flat {
+            ruby.hash_code(&values)?
+        } else {
+            ruby.unless_recursive(sym!("hash"), [record, record], |ruby| ruby.hash_code(&values))?.unwrap_or(0)
+        }
     };
 }
 

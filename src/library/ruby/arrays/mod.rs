@@ -13,7 +13,7 @@ use crate::runtime::Flow;
 use crate::runtime::ruby::arithmetic::{self, Operation};
 use crate::runtime::ruby::{Call, Outcome, Ruby, methods, raise, span_within};
 use crate::value::ruby::{Text, sym};
-use crate::value::{Array, Value};
+use crate::value::{Array, Str, Value};
 
 methods! { READING = |ruby, array: &Array, call|
     "length size" () => array.length();
@@ -21,7 +21,7 @@ methods! { READING = |ruby, array: &Array, call|
     "at" (index: i64) => array.item(index);
     "[] slice" (first: &Value, length: Option<&Value>) => match ruby.selection(first, length, array.length())? {
         Some((start, length)) => array.part(start, length).into_value(),
-        None if matches!(first, Value::Object(_)) && ruby.responds_to(first, sym!("__slice"), true)? => {
+        None if matches!(first, Value::Object(_)) && ruby.has_method(first, sym!("__slice"))? => {
             ruby.send(first, sym!("__slice"), std::slice::from_ref(call.receiver))?
         }
         None => array.item(ruby.integer(first)?).into(),
@@ -31,11 +31,19 @@ methods! { READING = |ruby, array: &Array, call|
         None => array.item(0).into(),
     };
     "last" (count: Option<i64>) => match count {
-        Some(count) => array.part(array.length().saturating_sub(checked_count(ruby, count)?) as i64, count).into_value(),
+        Some(count) => {
+            array.part(array.length().saturating_sub(checked_count(ruby, count)?) as i64, count).into_value()
+        }
         None => array.item(-1).into(),
     };
     "to_ary deconstruct" () => call.receiver;
-    "to_a" () => if ruby.class_of(call.receiver).real() == ruby.core.array { array.clone() } else { Array::holding(array.to_vec()) };
+    "to_a" () => {
+        if ruby.class_of(call.receiver).real() == ruby.core.array {
+            array.clone()
+        } else {
+            Array::holding(array.to_vec())
+        }
+    };
     "include?" (wanted: &Value) => position(ruby, array, wanted)?.is_some();
     "reverse" () => array.elements().iter().rev().collect::<Vec<_>>();
     "compact" () => array.elements().iter().filter(|item| !item.is_nil()).collect::<Vec<_>>();
@@ -45,18 +53,22 @@ methods! { READING = |ruby, array: &Array, call|
         format!("[{}]", shown.map_or("...".into(), |shown| shown.join(", ")))
     };
     "join" (separator: Option<&Value>) => {
-        let separator = separator.filter(|separator| !separator.is_nil()).map(|separator| ruby.string(separator)).transpose()?;
+        let separator =
+            separator.filter(|separator| !separator.is_nil()).map(|separator| ruby.string(separator)).transpose()?;
         let joined = Text::utf8("");
         join(ruby, array, &separator.unwrap_or_default(), &joined).map(|()| joined)?
     };
     "==" (other: &Value) => all_pairs(ruby, call, array, other, |ruby, left, right| ruby.are_equal(left, right))?;
     "eql?" (other: &Value) => all_pairs(ruby, call, array, other, |ruby, left, right| ruby.are_same_key(left, right))?;
     "<=>" (other: &Value) => match ruby.try_array(other)? {
-        Some(others) => ruby.unless_recursive(sym!("<=>"), [call.receiver, other], |ruby| compare(ruby, array, &others))?.unwrap_or(0.into()),
+        Some(others) => ruby
+            .unless_recursive(sym!("<=>"), [call.receiver, other], |ruby| compare(ruby, array, &others))?
+            .unwrap_or(0.into()),
         None => Value::Undef,
     };
     "hash" () => {
-        let combine = |ruby: &mut Ruby| array.items().try_fold(0, |hash, item| Ok(Ruby::combine(hash, ruby.hash_code(&item)?)));
+        let combine =
+            |ruby: &mut Ruby| array.items().try_fold(0, |hash, item| Ok(Ruby::combine(hash, ruby.hash_code(&item)?)));
         ruby.unless_recursive(sym!("hash"), [call.receiver, Value::UNDEF], combine)?.unwrap_or(0)
     };
     "sort" () => sorting::sorted(ruby, array.to_vec(), call.block)?;
@@ -103,12 +115,12 @@ pub(super) fn position(ruby: &mut Ruby, array: &Array, wanted: &Value) -> Flow<O
         .transpose()
 }
 
-fn join(ruby: &mut Ruby, array: &Array, separator: &crate::value::Str, joined: &Text) -> Flow<()> {
+fn join(ruby: &mut Ruby, array: &Array, separator: &Str, joined: &Text) -> Flow<()> {
     for (index, item) in array.items().enumerate() {
         if index > 0 {
             joined.append(separator);
         }
-        let is_text = matches!(item, Value::Object(_)) && ruby.responds_to(&item, sym!("to_str"), true)?;
+        let is_text = matches!(item, Value::Object(_)) && ruby.has_method(&item, sym!("to_str"))?;
         match if is_text { None } else { ruby.try_array(&item)? } {
             Some(inner)
                 if ruby

@@ -164,7 +164,7 @@ impl Stack {
         values.into_iter().for_each(|value| self.push(value));
     }
 
-    /// Pushes the elements of an array, a hole as `undef`.
+    /// Pushes the elements of an array as they are stored, but a hole as `undef`.
     #[inline(always)]
     pub fn push_copies(&mut self, elements: &[Value]) {
         self.reserve(elements.len());

@@ -74,7 +74,7 @@ impl Operand {
 pub struct Step {
     pub on_array: bool,
     pub subscript: Operand,
-    /// Where a constant key was last found in its table.
+    /// Where the key was last found in its table.
     pub hint: Cell<u32>,
 }
 

@@ -104,7 +104,8 @@ impl Elements {
         Some(first)
     }
 
-    pub fn unshift(&mut self, values: Vec<Value>) {
+    pub fn unshift(&mut self, values: impl IntoIterator<Item = Value, IntoIter: ExactSizeIterator>) {
+        let values = values.into_iter();
         self.open_front(values.len());
         self.iter_mut().zip(values).for_each(|(place, value)| place.overwrite_plain(value));
     }
@@ -112,7 +113,7 @@ impl Elements {
     /// Adds `count` holes before the first element.
     fn open_front(&mut self, count: usize) {
         if self.start < count {
-            let gap = count + self.count() / 2;
+            let gap = count + self.count() / 2 + 4;
             self.items.splice(..0, std::iter::repeat_n(Value::Missing, gap));
             self.start += gap;
         }

@@ -50,6 +50,7 @@ pub struct LookupCache {
     made_at: u64,
     pub ancestors: Option<Rc<[Str]>>,
     pub methods: HashMap<Str, Option<Code>>,
+    pub is_overloaded: Option<bool>,
     /// The globs that `use overload` has made, by what follows the `(` of their names.
     pub operators: HashMap<Box<str>, Option<Glob>>,
 }

@@ -1,7 +1,8 @@
 //! The index of a large hash table: from the hash of a key to the position of its entry.
 //!
 //! A slot holds the hash beside the position. A search therefore touches one line of memory and then only the entry
-//! that it wants, and growing touches no entry. `hashbrown` took three times as long on two million keys.
+//! that it wants, and growing touches no entry.
+//! With `hashbrown` a program of two million keys took a third longer.
 //!
 //! Invariant: the number of slots is zero or a power of two, a third of them are vacant, and no vacant slot lies
 //! between a slot and its home.

@@ -77,6 +77,12 @@ impl Table {
         None
     }
 
+    /// Finds the very string `key` at `last` or just after it, as a loop over the keys would ask for it.
+    #[inline(always)]
+    pub fn position_near(&self, last: usize, key: &Str) -> Option<usize> {
+        (last..last + 2).find(|at| self.entries.get(*at).is_some_and(|entry| entry.0.is(key) && is_live(entry)))
+    }
+
     /// The position of the key that spells `number`, found without making a string.
     pub fn position_of_integer(&self, number: i64) -> Option<usize> {
         let mut buffer = itoa::Buffer::new();

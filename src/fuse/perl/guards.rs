@@ -62,8 +62,8 @@ impl Fuser {
             }
             Push if op.want() == Want::Void => return self.push(op),
             Substr | Vec if op.access() != Access::Read => return None,
-            Sqrt | Int | Abs | Length | Ord | Substr | Defined | Not | Negate | Ref | Lc | Uc | Chr | Hex | Index
-            | Vec => self.function_operands(&mut parts, op)?,
+            Sqrt | Sin | Cos | Exp | Log | Int | Abs | Length | Ord | Substr | Defined | Not | Negate | Ref | Lc
+            | Uc | Chr | Hex | Index | Vec => self.function_operands(&mut parts, op)?,
             _ => return None,
         };
         let mut general = if parts.kids.is_empty() { op } else { self.without_kids(op) };

@@ -211,6 +211,11 @@ fn is_harmless(op: OpRef) -> bool {
             | Int
             | Abs
             | Sqrt
+            | Sin
+            | Cos
+            | Exp
+            | Log
+            | Hex
             | Lc
             | Uc
             | Ref

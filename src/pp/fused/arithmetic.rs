@@ -121,7 +121,7 @@ operations! {
     Subtract: |left, right| left.checked_sub(right).map(Plain::Int), moderate(left - right);
     Multiply: |left, right| left.checked_mul(right).map(Plain::Int), moderate_product(left * right);
     Divide: |left, right| divide_integers(left, right), moderate_product(left / right);
-    Modulo: |left, right| (left >= 0 && right > 0).then(|| Plain::Int(remainder(left as u64, right as u64)));
+    Modulo: |left, right| (right > 0).then(|| Plain::Int(remainder(left, right)));
     BitAnd: |left, right| Some(left & right).filter(|bits| *bits >= 0).map(Plain::Int);
     BitOr: |left, right| Some(left | right).filter(|bits| *bits >= 0).map(Plain::Int);
     BitXor: |left, right| Some(left ^ right).filter(|bits| *bits >= 0).map(Plain::Int);
@@ -156,13 +156,13 @@ fn divide_integers(left: i64, right: i64) -> Option<Plain> {
     Some(if quotient as i64 * right == left { Plain::Int(quotient as i64) } else { Plain::Float(quotient) })
 }
 
-/// Dividing in 32 bits is much quicker on many processors.
+/// `right` is positive. Dividing in 32 bits is much quicker on many processors.
 #[inline(always)]
-fn remainder(left: u64, right: u64) -> i64 {
+fn remainder(left: i64, right: i64) -> i64 {
     if (left | right) >> 32 == 0 {
         (left as u32).checked_rem(right as u32).unwrap_or(0).into()
     } else {
-        left.checked_rem(right).unwrap_or(0) as i64
+        left.checked_rem_euclid(right).unwrap_or(0)
     }
 }
 

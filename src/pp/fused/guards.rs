@@ -24,6 +24,12 @@ pub fn function_for(op: OpRef) -> Pp {
         OpCode::Sqrt => trying!(op, |number| Some(Number::of(number)?.float())
             .filter(|number| *number >= 0.0)
             .map(|number| number.sqrt().into())),
+        OpCode::Sin => trying!(op, |number| Some(Number::of(number)?.float().sin().into())),
+        OpCode::Cos => trying!(op, |number| Some(Number::of(number)?.float().cos().into())),
+        OpCode::Exp => trying!(op, |number| Some(Number::of(number)?.float().exp().into())),
+        OpCode::Log => trying!(op, |number| Some(Number::of(number)?.float())
+            .filter(|number| *number > 0.0)
+            .map(|number| number.ln().into())),
         OpCode::Int => trying!(op, |number| match number {
             Value::Float(number) if number.get().abs() < 1e18 => Some(Value::Int(number.get() as i64)),
             _ => convert::quiet_number(number).map(|number| arithmetic::truncate(number).into()),

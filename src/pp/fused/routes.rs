@@ -170,7 +170,13 @@ impl<Start: Place, Subscript: Place> Key<Start, Subscript> {
         let step = step_of(path)?;
         let table = peek::table_mut(Start::hash(vm, path, Subscript::taken(&step.subscript))?)?;
         let subscript = Subscript::read(vm, &step.subscript, 0);
-        let position = find_key(vm, table, subscript)?.inspect(|position| step.hint.set(*position as u32));
+        let position = match subscript {
+            Value::Str(key) if let Some(position) = table.position_near(step.hint.get() as usize, key) => {
+                Some(position)
+            }
+            _ => find_key(vm, table, subscript)?,
+        };
+        position.inspect(|position| step.hint.set(*position as u32));
         Some((table, subscript, position))
     }
 }

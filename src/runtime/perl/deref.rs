@@ -85,7 +85,7 @@ fn by_name(host: &mut dyn Host, name: &Value) -> Glob {
     let (name, package) = (convert::plain_text(name), current_package(host));
     define_core_sub(host, &name);
     let is_spelt_as_glob = name.len() > 1 && name.bytes()[0] == b'*';
-    host.symbols.glob(&if is_spelt_as_glob { name.slice(1..name.len()) } else { name }, &package)
+    host.symbols.computed_glob(&if is_spelt_as_glob { name.slice(1..name.len()) } else { name }, &package)
 }
 
 /// Whether `value` is the name of a glob that does not exist, and that `defined` should not create.

@@ -4,6 +4,8 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::errors::{self, fail};
 use super::warnings::Category;
 use super::{convert, globs, io, scalars, symbols, warnings};
@@ -150,8 +152,11 @@ fn autoload(host: &mut dyn Host, class: &Class, package: &Str, name: &Str, skipp
     let Some(code) = found.filter(Code::is_defined) else { return Ok(None) };
     let home = host.symbols.class(&code.label().package);
     let variable = host.symbols.entry(&home, &key).scalar();
-    let through = if skipped == 0 { "" } else { "::SUPER" };
-    scalars::set(host, &variable, format!("{package}{through}::{name}").into())?;
+    let mut full_name = Str::with_capacity(package.len() + name.len() + 8);
+    full_name.push(package);
+    full_name.push_str(if skipped == 0 { "::" } else { "::SUPER::" });
+    full_name.push(name);
+    scalars::set(host, &variable, full_name.into())?;
     Ok(Some(code))
 }
 
@@ -217,6 +222,10 @@ pub struct Resolved {
 /// The sub for `$invocant->name`, where the name may start with a package or with `SUPER::`.
 pub fn resolve(host: &mut dyn Host, invocant: &mut Value, name: &Str) -> Flow<Resolved> {
     let receiver = class_of_invocant(host, invocant, name)?;
+    // A name with a package in it is never found in the cache.
+    if let Some(code) = receiver.as_ref().ok().and_then(|class| class.cache().methods.get(name)?.clone()) {
+        return Ok(Resolved { code, cacheable_for: receiver.ok() });
+    }
     super::deref::define_core_sub(host, name);
     let (qualifier, method) = symbols::split_name(name);
     let (start, skipped) = match qualifier {
@@ -272,13 +281,27 @@ fn not_found(host: &mut dyn Host, method: &Str, class: Result<Class, Str>) -> Un
     errors::error(host, format_args!("Can't locate object method \"{method}\" via package \"{name}\"{advice}"))
 }
 
+/// The sub for `$invocant->method(arguments)`, and what to pass to it.
+fn prepare_call(
+    host: &mut dyn Host,
+    invocant: &Value,
+    method: &str,
+    arguments: &[Value],
+) -> Flow<(Code, SmallVec<[Value; 3]>)> {
+    let mut all: SmallVec<_> = std::iter::once(invocant).chain(arguments).cloned().collect();
+    Ok((resolve(host, &mut all[0], &method.into())?.code, all))
+}
+
 /// `$invocant->method(arguments)`
 pub fn call(host: &mut dyn Host, invocant: &Value, method: &str, arguments: &[Value], want: Want) -> Flow<Vec<Value>> {
-    let mut all = Vec::with_capacity(1 + arguments.len());
-    all.push(invocant.clone());
-    all.extend_from_slice(arguments);
-    let code = resolve(host, &mut all[0], &method.into())?.code;
+    let (code, all) = prepare_call(host, invocant, method, arguments)?;
     host.call(&code, &all, want)
+}
+
+/// As [`call`], in scalar context.
+pub fn call_scalar(host: &mut dyn Host, invocant: &Value, method: &str, arguments: &[Value]) -> Flow<Value> {
+    let (code, all) = prepare_call(host, invocant, method, arguments)?;
+    host.call_scalar(&code, &all)
 }
 
 /// Whether `object` is blessed into a class that has `method`.

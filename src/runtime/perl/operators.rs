@@ -19,6 +19,11 @@ macro_rules! binary_operators {
             pub fn symbol(self) -> &'static str {
                 match self { $(Binary::$variant => $symbol),* }
             }
+
+            /// The key of its assigning form.
+            pub fn assigning_symbol(self) -> &'static str {
+                match self { $(Binary::$variant => concat!($symbol, "=")),* }
+            }
         }
     };
 }
@@ -276,15 +281,15 @@ fn bit_string(host: &mut dyn Host, value: &Value) -> Flow<Str> {
 fn string_bits(host: &mut dyn Host, operator: Binary, left: &Value, right: &Value) -> Flow<Value> {
     let (left, right) = (bit_string(host, left)?, bit_string(host, right)?);
     let (shorter, mut result) = if left.len() < right.len() { (left, right) } else { (right, left) };
-    let combine: fn(u8, u8) -> u8 = match operator {
-        Binary::BitAnd | Binary::StringAnd => {
-            result.truncate(shorter.len());
-            |left, right| left & right
-        }
-        Binary::BitOr | Binary::StringOr => |left, right| left | right,
-        _ => |left, right| left ^ right,
-    };
-    result.bytes_mut().iter_mut().zip(shorter.bytes()).for_each(|(byte, other)| *byte = combine(*byte, *other));
+    if matches!(operator, Binary::BitAnd | Binary::StringAnd) {
+        result.truncate(shorter.len());
+    }
+    let pairs = result.bytes_mut().iter_mut().zip(shorter.bytes());
+    match operator {
+        Binary::BitAnd | Binary::StringAnd => pairs.for_each(|(byte, other)| *byte &= other),
+        Binary::BitOr | Binary::StringOr => pairs.for_each(|(byte, other)| *byte |= other),
+        _ => pairs.for_each(|(byte, other)| *byte ^= other),
+    }
     Ok(result.into())
 }
 

@@ -94,7 +94,12 @@ pub fn overloading_class(host: &mut dyn Host, value: &Value) -> Option<Class> {
 }
 
 pub fn is_used_by(host: &mut dyn Host, class: &Class) -> bool {
-    ["(", ")"].iter().any(|marker| entry(host, class, marker).is_some())
+    if let Some(known) = class.cache().is_overloaded {
+        return known;
+    }
+    let is_used = ["(", ")"].iter().any(|marker| entry(host, class, marker).is_some());
+    class.cache().is_overloaded = Some(is_used);
+    is_used
 }
 
 /// The key in `%^H` of the operators that `no overloading` has named, with spaces between them.
@@ -166,9 +171,11 @@ impl<'a> Side<'a> {
 
     fn call_with(&self, host: &mut dyn Host, symbol: &str, extra: Option<Value>) -> Flow<Option<Value>> {
         let Some(code) = method(host, &self.class, symbol)? else { return Ok(None) };
-        let arguments: smallvec::SmallVec<[Value; 5]> =
-            [self.object, self.other, &self.swapped].into_iter().cloned().chain(extra).collect();
-        host.call_scalar(&code, &arguments).map(Some)
+        let count = 3 + usize::from(extra.is_some());
+        let arguments = [self.object.clone(), self.other.clone(), self.swapped.clone(), extra.into()];
+        let result = host.call_scalar(&code, &arguments[..count]);
+        arguments.into_iter().for_each(Value::discard);
+        result.map(Some)
     }
 
     fn may_substitute(&self, host: &mut dyn Host) -> bool {
@@ -203,9 +210,9 @@ fn dispatch_binary(
 ) -> Flow<Option<Value>> {
     let unswapped = if form == Form::Assigning { Value::Undef } else { Value::False };
     let sides = [Side::of(host, left, right, unswapped), Side::of(host, right, left, Value::True)];
-    let symbol = format!("{}{}", operator.symbol(), if form == Form::Assigning { "=" } else { "" });
+    let symbol = if form == Form::Assigning { operator.assigning_symbol() } else { operator.symbol() };
     if let (Form::Assigning, Some(side)) = (form, &sides[0]) {
-        attempt!(mutate(host, side, &symbol, None, Outcome::Result));
+        attempt!(mutate(host, side, symbol, None, Outcome::Result));
     }
     for (index, side) in sides.iter().enumerate() {
         // `-` stands in for `-=` only by fallback.
@@ -231,7 +238,7 @@ fn dispatch_binary(
     {
         return Ok(None);
     }
-    let named = Some(Value::from(symbol.as_str()));
+    let named = Some(Value::from(symbol));
     if let (Form::Assigning, Some(side)) = (form, &sides[0]) {
         attempt!(mutate(host, side, "nomethod", named.clone(), Outcome::Result));
     }

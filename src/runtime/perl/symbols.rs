@@ -10,12 +10,17 @@ use super::specials;
 use crate::runtime::Native;
 use crate::value::{Class, Code, Definition, Epoch, Erased, Glob, Hash, Label, Marks, Package, Str, Value, peek};
 
+const REMEMBERED_NAMES: usize = 200;
+
 pub struct Symbols {
     pub main: Class,
     pub epoch: Epoch,
     /// Stashes point back at their packages weakly; this keeps the packages alive.
     packages: Vec<Class>,
     by_name: HashMap<Str, Class>,
+    /// The package and the rest of each name with a package in it whose glob has been asked for.
+    qualified: HashMap<Str, (Class, Str)>,
+    /// The epoch in which these two hold.
     named_at: u64,
 }
 
@@ -33,8 +38,14 @@ impl Symbols {
     pub fn new() -> Symbols {
         let epoch = Epoch::default();
         let main = Package::new("main".into(), Hash::default(), &epoch);
-        let mut symbols =
-            Symbols { main: main.clone(), epoch, packages: Vec::new(), by_name: HashMap::new(), named_at: 0 };
+        let mut symbols = Symbols {
+            main: main.clone(),
+            epoch,
+            packages: Vec::new(),
+            by_name: HashMap::new(),
+            qualified: HashMap::new(),
+            named_at: 0,
+        };
         symbols.entry(&main, &"main::".into()).slots().hash.replace(Some(main.stash.clone()));
         symbols
     }
@@ -67,11 +78,16 @@ impl Symbols {
         self.look_up_class(name, IfMissing::GiveUp)
     }
 
-    fn look_up_class(&mut self, name: &Str, missing: IfMissing) -> Option<Class> {
+    fn forget_stale_names(&mut self) {
         if self.named_at != self.epoch.now() {
             self.by_name.clear();
+            self.qualified.clear();
             self.named_at = self.epoch.now();
         }
+    }
+
+    fn look_up_class(&mut self, name: &Str, missing: IfMissing) -> Option<Class> {
+        self.forget_stale_names();
         if let Some(class) = self.by_name.get(name) {
             return Some(class.clone());
         }
@@ -142,6 +158,22 @@ impl Symbols {
             parents.extras.watch(parents.header(), &self.epoch);
         } else if std::rc::Rc::ptr_eq(class, &self.main) {
             specials::install(&glob);
+        }
+        glob
+    }
+
+    /// As [`glob`](Self::glob), for a name that a program computes, and is likely to compute again.
+    pub fn computed_glob(&mut self, name: &Str, package: &Class) -> Glob {
+        self.forget_stale_names();
+        if let Some((class, leaf)) = self.qualified.get(name).cloned() {
+            return self.entry(&class, &leaf);
+        }
+        let glob = self.glob(name, package);
+        if let (Some(qualifier), leaf) = split_name(name)
+            && self.qualified.len() < REMEMBERED_NAMES
+            && let Some(class) = self.find_class(&qualifier)
+        {
+            self.qualified.insert(name.clone(), (class, leaf));
         }
         glob
     }

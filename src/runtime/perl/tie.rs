@@ -24,7 +24,7 @@ impl Tied {
     }
 
     fn call(&self, host: &mut dyn Host, method: &str, arguments: &[Value]) -> Flow<Value> {
-        Ok(methods::call(host, &self.object(), method, arguments, Want::Scalar)?.pop().into())
+        methods::call_scalar(host, &self.object(), method, arguments)
     }
 
     fn test(&self, host: &mut dyn Host, method: &str, argument: Value) -> Flow<bool> {

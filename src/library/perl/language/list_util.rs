@@ -9,7 +9,7 @@ use crate::runtime::perl::functions::math::random_fraction;
 use crate::runtime::perl::number::Number;
 use crate::runtime::perl::operators::{self, Binary, Domain};
 use crate::runtime::perl::warnings::{self, Category};
-use crate::runtime::perl::{arrays, convert, deref, destruction, methods, overload, scalars};
+use crate::runtime::perl::{arithmetic, arrays, convert, deref, destruction, methods, overload, scalars};
 use crate::runtime::{Flow, Host, Native, Want, current_package};
 use crate::value::{Array, Code, Glob, Scalar, Str, Value};
 
@@ -158,15 +158,33 @@ fn reductions(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Val
 fn fold(host: &mut dyn Host, operator: Binary, items: &[Value], if_empty: Value) -> Flow<Value> {
     let Some((first, rest)) = items.split_first() else { return Ok(if_empty) };
     let start = if first.class().is_some() { first.clone() } else { convert::number(host, first)?.into() };
-    rest.iter().try_fold(start, |total, item| match (&total, item, operator) {
-        (Value::Int(total), Value::Int(item), Binary::Add) if total.checked_add(*item).is_some() => {
-            Ok(Value::Int(total + item))
-        }
-        _ => operators::binary(host, operator, Domain::default(), &total, item),
-    })
+    let mut total = start;
+    for item in rest {
+        let next = match (Number::of(&total), Number::of(item), operator) {
+            (Some(Number::Int(left)), Some(Number::Int(right)), Binary::Add)
+                if let Some(sum) = left.checked_add(right) =>
+            {
+                sum.into()
+            }
+            (Some(left), Some(right), Binary::Add) => arithmetic::add(left, right).into(),
+            _ => operators::binary(host, operator, Domain::default(), &total, item)?,
+        };
+        total.overwrite(next);
+    }
+    Ok(total)
+}
+
+/// Declines unless there are integers and nothing else.
+fn extreme_integer(items: &[Value], side: Ordering) -> Option<i64> {
+    let mut integers = items.iter().map(|item| if let Value::Int(number) = item { Some(*number) } else { None });
+    let first = integers.next()??;
+    integers.try_fold(first, |best, next| Some(if side.is_lt() { best.min(next?) } else { best.max(next?) }))
 }
 
 fn extreme_number(host: &mut dyn Host, items: &[Value], side: Ordering) -> Flow<Value> {
+    if let Some(extreme) = extreme_integer(items, side) {
+        return Ok(extreme.into());
+    }
     if items.iter().any(|item| {
         overload::overloading_class(host, item)
             .is_some_and(|class| methods::find(host, &class, &"(<=>".into()).is_some())

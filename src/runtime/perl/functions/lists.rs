@@ -29,7 +29,7 @@ pub fn unshift(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec
     let array = array_argument(host, arguments)?;
     match arrays::hooks_for_change(host, array)? {
         Some(magic) => drop(magic.change(host, "UNSHIFT", &arguments[1..], Want::Scalar)?),
-        None => array.elements_mut().unshift(arguments[1..].to_vec()),
+        None => array.elements_mut().unshift(arguments[1..].iter().cloned()),
     }
     new_length(host, array, want)
 }

@@ -56,7 +56,10 @@ pub fn rindex(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         Some(position) => haystack.len().min(host.offsets.byte_offset(&haystack, position as usize) + needle.len()),
         None => haystack.len(),
     };
-    let found = memmem::rfind(&haystack.bytes()[..end], needle.bytes());
+    let found = match needle.bytes() {
+        [byte] => memchr::memrchr(*byte, &haystack.bytes()[..end]),
+        needle => memmem::rfind(&haystack.bytes()[..end], needle),
+    };
     Ok(found.map_or(Value::Int(-1), |at| host.offsets.character_offset(&haystack, at).into()))
 }
 

@@ -50,6 +50,8 @@ pub struct Frame {
     pub want: Want,
     pub kind: FrameKind,
     pub arguments: Arguments,
+    /// Native code is going to call the sub again, so a plain return leaves the frame standing.
+    pub is_repeated: bool,
     /// Present in the frames of Ruby code, which use none of Perl's fields.
     pub activation: Option<super::ruby::Activation>,
 }
@@ -70,10 +72,12 @@ impl Frame {
             want,
             kind,
             arguments,
+            is_repeated: false,
             activation: None,
         }
     }
 
+    #[inline]
     pub fn body(&self) -> Option<&'static Body> {
         compiled(self.code.as_ref()?).map(|(body, _)| body)
     }
@@ -180,6 +184,7 @@ impl Machine {
             } else {
                 Arguments::Inherited
             },
+            is_repeated: false,
             activation: None,
         };
         peek::push_in_room(&mut self.frames, frame);
@@ -204,6 +209,7 @@ impl Machine {
     }
 
     /// Where the running frame's operands start.
+    #[inline]
     pub fn operand_base(&self) -> usize {
         self.stack.base() + self.frame().body().map_or(0, |body| body.slot_count.get() as usize)
     }
@@ -221,6 +227,18 @@ impl Machine {
             Some(code) => Value::CodeRef(code).discard_shared(),
             None => {}
         }
+    }
+
+    /// Puts the running frame back as it was when it was pushed. Returns whether no destructor is waiting.
+    #[inline(always)]
+    pub fn rewind_frame(&mut self) -> bool {
+        let Frame { marks, release_floor, .. } = *self.frame();
+        let (scope, operands) = (self.frame_scope(), self.operand_base());
+        self.matches.leave(scope);
+        self.marks.truncate(marks as usize);
+        self.stack.truncate(self.stack.base());
+        self.stack.fill_in_room(operands);
+        released::length() <= release_floor as usize
     }
 
     #[cold]

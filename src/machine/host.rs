@@ -52,6 +52,28 @@ impl Host for Machine {
         self.pop_value()
     }
 
+    fn call_repeatedly(
+        &mut self,
+        code: &Code,
+        goes_on: &mut dyn FnMut(&mut dyn Host, Value) -> Flow<bool>,
+    ) -> Flow<()> {
+        self.check_native_depth()?;
+        let (depth, mut start) = (self.frames.len(), None);
+        let mut repeat = || loop {
+            if self.frames.len() == depth {
+                start = self.invoke(code, self.stack.height(), Want::Scalar, FrameKind::Callback)?;
+                self.frames[depth..].iter_mut().for_each(|frame| frame.is_repeated = true);
+            }
+            self.run(start)?;
+            let result = self.pop_value()?;
+            if !goes_on(self, result)? {
+                return Ok(());
+            }
+        };
+        let outcome = repeat();
+        if self.frames.len() > depth { self.abandon_frame().and(outcome) } else { outcome }
+    }
+
     fn call_keeping_locals(&mut self, code: &Code) -> Flow<Value> {
         let outer = self.keeping_scope.replace((self.frames.len() as u64 + 1) << 32);
         let result = self.call_scalar(code, &[]);

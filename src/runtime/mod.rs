@@ -98,6 +98,11 @@ pub trait Host: DerefMut<Target = Runtime> {
 
     fn call_scalar(&mut self, code: &Code, arguments: &[Value]) -> Flow<Value>;
 
+    /// Calls a sub without arguments, and gives its result to `goes_on`, for as long as that says to. One frame serves
+    /// all the calls, so `goes_on` may run user code only when it is given a reference.
+    fn call_repeatedly(&mut self, code: &Code, goes_on: &mut dyn FnMut(&mut dyn Host, Value) -> Flow<bool>)
+    -> Flow<()>;
+
     /// Calls a code block of a pattern. Its `local`s stay in force, and are counted by [`Host::kept_locals`].
     fn call_keeping_locals(&mut self, code: &Code) -> Flow<Value>;
 

@@ -165,6 +165,9 @@ impl Default for Str {
 
 impl From<&str> for Str {
     fn from(text: &str) -> Str {
+        if text.is_ascii() {
+            return Str::from_bytes(text.as_bytes());
+        }
         let mut string = Str::with_capacity(text.len());
         string.push_str(text);
         string

@@ -156,6 +156,7 @@ pub fn is_pure(op: OpRef) -> bool {
 /// Whether `block` makes a closure that [is pure](is_pure), but for the match variables of its own scope.
 fn only_looks(block: OpRef) -> bool {
     use OpCode::*;
+    let block = if block.is(Scalar) { block.kid(0) } else { block };
     let (Reference, Some(Detail::Body(body))) =
         (block.code(), block.items().first().map(|code| code.unwrapped().detail.get()))
     else {

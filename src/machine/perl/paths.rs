@@ -7,7 +7,7 @@ use crate::optree::Home;
 use crate::optree::path::{Kind, Operand, Operands, Step};
 use crate::runtime::perl::{arrays, convert, deref, hashes};
 use crate::runtime::{Flow, Host, Referent};
-use crate::value::{Array, Hash, Marks, Scalar, Value};
+use crate::value::{Array, Hash, Marks, Scalar, Value, peek};
 
 /// Something with elements.
 pub enum Container {
@@ -49,6 +49,19 @@ impl Container {
             Container::Array(array) => arrays::index(host, subscript).and_then(|index| on_array(host, array, index)),
             Container::Hash(hash) => on_hash(host, hash, subscript),
         }
+    }
+
+    /// The value of an element, if it exists and all is plain.
+    #[inline(always)]
+    pub fn plain_element(&self, subscript: &Value) -> Option<Value> {
+        let element = match (self, subscript) {
+            (Container::Array(array), Value::Int(index)) => peek::elements(array)?.at((*index).try_into().ok()?),
+            (Container::Hash(hash), Value::Str(key)) => {
+                peek::table(hash).and_then(|table| table.at(table.position_of_text(key)?))
+            }
+            _ => None,
+        };
+        element.map(peek::content).filter(|value| value.is_direct()).cloned()
     }
 
     pub fn fetch(&self, host: &mut dyn Host, subscript: &Value) -> Flow<Value> {

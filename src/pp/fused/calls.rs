@@ -133,6 +133,10 @@ fn return_one<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
 
 #[inline(always)]
 fn finish_call(vm: &mut Machine, result: Value) -> Next {
+    if vm.frame().is_repeated && !result.is_reference() && vm.rewind_frame() {
+        vm.stack.push(result);
+        return None;
+    }
     finish(vm, |vm, want| if want == Want::Void { result.discard() } else { vm.stack.push(result) })
 }
 

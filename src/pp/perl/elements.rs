@@ -51,7 +51,16 @@ pub fn sub_exists(vm: &mut Machine, op: OpRef) -> Flow<()> {
 /// `( mark subscripts container -- elements )`
 pub fn slice(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let (container, mark) = (Container::pushed(vm.stack.pop()), vm.pop_mark());
-    let subscripts: smallvec::SmallVec<[Value; 8]> = vm.take_values(mark)?;
+    vm.fetch_above(mark)?;
+    let mut done = mark;
+    if op.access() == Access::Read && !op.has(Flags::INTRO | Flags::PAIRS) && !op.is(OpCode::DeleteSlice) {
+        for subscript in &mut vm.stack.all_mut()[mark..] {
+            let Some(element) = container.plain_element(subscript) else { break };
+            subscript.overwrite(element);
+            done += 1;
+        }
+    }
+    let subscripts: smallvec::SmallVec<[Value; 8]> = vm.stack.take_above(done);
     for subscript in subscripts {
         let element = access(vm, op, op.code(), &container, &subscript)?;
         vm.stack.extend(op.has(Flags::PAIRS).then_some(subscript).into_iter().chain([element]));

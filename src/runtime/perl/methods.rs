@@ -97,8 +97,11 @@ fn merge_c3(host: &mut dyn Host, mut order: Vec<Str>, mut lines: Vec<Vec<Str>>) 
 }
 
 pub fn is_subclass(host: &mut dyn Host, class: &Class, ancestor: &Str) -> Flow<bool> {
-    let ancestor = host.symbols.find_class(ancestor).map_or(ancestor.clone(), |class| class.name.clone());
-    Ok(ancestors(host, class)?.contains(&ancestor))
+    let ancestors = ancestors(host, class)?;
+    if class.name == *ancestor {
+        return Ok(true);
+    }
+    Ok(ancestors.contains(host.symbols.find_class(ancestor).as_ref().map_or(ancestor, |class| &class.name)))
 }
 
 /// The glob of the first sub called `name` among the ancestors, after the first `skipped` of them.

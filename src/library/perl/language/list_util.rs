@@ -95,6 +95,7 @@ impl<const N: usize> Block<N> {
         }
     }
 
+    #[inline(always)]
     fn bind(&self, items: [&Value; N]) -> &Code {
         for ((glob, _), item) in self.variables.iter().zip(items) {
             // A cell that nothing else has kept can take the next item too.
@@ -108,7 +109,7 @@ impl<const N: usize> Block<N> {
 
     fn test(&self, host: &mut dyn Host, items: [&Value; N]) -> Flow<bool> {
         let verdict = host.call_scalar(self.bind(items), &[])?;
-        convert::simple_truth(&verdict).map_or_else(|| convert::truth(host, &verdict), Ok)
+        convert::truth(host, &verdict)
     }
 }
 
@@ -130,22 +131,30 @@ impl<const N: usize> Drop for Block<N> {
 fn find(host: &mut dyn Host, function: &str, arguments: &[Value], sought: bool) -> Flow<Option<Value>> {
     let topic = host.globals.topic.clone();
     let block = Block::new(host, function, &arguments[0], [topic])?;
-    for item in &arguments[1..] {
-        if block.test(host, [item])? == sought {
-            return Ok(Some(item.clone()));
-        }
-    }
-    Ok(None)
+    let mut items = arguments[1..].iter();
+    let Some(mut tested) = items.next() else { return Ok(None) };
+    let mut is_found = false;
+    host.call_repeatedly(block.bind([tested]), &mut |host, verdict| {
+        is_found = convert::simple_truth(&verdict).map_or_else(|| convert::truth(host, &verdict), Ok)? == sought;
+        verdict.discard();
+        let Some(item) = items.next().filter(|_| !is_found) else { return Ok(false) };
+        tested = item;
+        block.bind([item]);
+        Ok(true)
+    })?;
+    Ok(is_found.then(|| tested.clone()))
 }
 
 fn reduce(host: &mut dyn Host, function: &str, arguments: &[Value], mut note: impl FnMut(&Value)) -> Flow<Value> {
-    let block = Block::of_pairs(host, function, &arguments[0])?;
-    let Some(mut total) = arguments.get(1).cloned() else { return Ok(Value::Undef) };
+    let (block, mut items) = (Block::of_pairs(host, function, &arguments[0])?, arguments[1..].iter());
+    let Some(mut total) = items.next().cloned() else { return Ok(Value::Undef) };
     note(&total);
-    for item in &arguments[2..] {
-        total = host.call_scalar(block.bind([&total, item]), &[])?;
-        note(&total);
-    }
+    let Some(second) = items.next() else { return Ok(total) };
+    host.call_repeatedly(block.bind([&total, second]), &mut |_, result| {
+        note(&result);
+        total.overwrite(result);
+        Ok(items.next().map(|item| block.bind([&total, item])).is_some())
+    })?;
     Ok(total)
 }
 
@@ -158,20 +167,16 @@ fn reductions(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Val
 fn fold(host: &mut dyn Host, operator: Binary, items: &[Value], if_empty: Value) -> Flow<Value> {
     let Some((first, rest)) = items.split_first() else { return Ok(if_empty) };
     let start = if first.class().is_some() { first.clone() } else { convert::number(host, first)?.into() };
-    let mut total = start;
-    for item in rest {
-        let next = match (Number::of(&total), Number::of(item), operator) {
-            (Some(Number::Int(left)), Some(Number::Int(right)), Binary::Add)
-                if let Some(sum) = left.checked_add(right) =>
-            {
-                sum.into()
-            }
-            (Some(left), Some(right), Binary::Add) => arithmetic::add(left, right).into(),
-            _ => operators::binary(host, operator, Domain::default(), &total, item)?,
-        };
-        total.overwrite(next);
+    let (mut total, mut rest) = (start, rest);
+    while let (Value::Int(sum), [Value::Int(next), later @ ..], Binary::Add) = (&mut total, rest, operator)
+        && let Some(larger) = sum.checked_add(*next)
+    {
+        (*sum, rest) = (larger, later);
     }
-    Ok(total)
+    rest.iter().try_fold(total, |total, item| match (Number::of(&total), Number::of(item), operator) {
+        (Some(left), Some(right), Binary::Add) => Ok(arithmetic::add(left, right).into()),
+        _ => operators::binary(host, operator, Domain::default(), &total, item),
+    })
 }
 
 /// Declines unless there are integers and nothing else.

@@ -44,13 +44,13 @@ fn isa(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if convert::reference_type(subject).is_some_and(|kind| wanted == *kind) {
         return Ok(Value::True);
     }
-    let universal = host.symbols.class(&"UNIVERSAL".into());
-    let own = if subject.is_reference() { subject.class() } else { class_of(host, subject) };
-    Ok(match own {
-        Some(class) => methods::is_subclass(host, &class, &wanted)? || methods::is_subclass(host, &universal, &wanted)?,
-        None => !subject.is_reference() && methods::is_subclass(host, &universal, &wanted)?,
+    match if subject.is_reference() { subject.class() } else { class_of(host, subject) } {
+        Some(class) if methods::is_subclass(host, &class, &wanted)? => return Ok(Value::True),
+        None if subject.is_reference() => return Ok(Value::False),
+        _ => {}
     }
-    .into())
+    let universal = host.symbols.class(&"UNIVERSAL".into());
+    methods::is_subclass(host, &universal, &wanted).map(Value::from)
 }
 
 fn can(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {

@@ -61,7 +61,7 @@ fn catch_table(scope: &Scope, labels: &Labels) -> Vec<String> {
                 false
             });
             guarded.sort_by_key(|label| (label.len(), label.clone()));
-            let (first, last) = (guarded.first().map_or("-", |it| it), guarded.last().map_or("-", |it| it));
+            let (first, last) = (guarded.first().map_or("-", |label| label), guarded.last().map_or("-", |label| label));
             entries.push(format!("catch table: {kind} {first}..{last} -> {}", labels.of(op)));
         }
         false
@@ -140,10 +140,10 @@ fn fused_operands(op: OpRef) -> String {
     let operands = op.operands.get();
     let count = [&operands.left, &operands.right, &operands.third]
         .iter()
-        .rposition(|it| !it.is_stack())
+        .rposition(|place| !place.is_stack())
         .map_or(0, |last| last + 1);
     let mut shown: Vec<_> =
-        [&operands.left, &operands.right, &operands.third][..count].iter().map(|it| operand(it)).collect();
+        [&operands.left, &operands.right, &operands.third][..count].iter().map(|place| operand(place)).collect();
     shown.extend(
         (!operands.target.is_stack() && !matches!(op.code(), SetLocal | SetField))
             .then(|| format!("into {}", operand(&operands.target))),

@@ -114,7 +114,7 @@ methods! { IO = |ruby, port: &Port, call|
     "binmode?" () => port.is_binary.get();
     "fileno to_i" () => port.using(ruby, Access::Both, |stream| Ok(descriptor(stream)?.number()))?;
     "tty? isatty" () => {
-        port.using(ruby, Access::Both, |stream| Ok(stream.descriptor().is_some_and(|it| it.file().is_terminal())))?
+        port.using(ruby, Access::Both, |stream| Ok(stream.descriptor().is_some_and(|open| open.file().is_terminal())))?
     };
     "closed?" () => matches!(*port.source.borrow(), Source::Closed);
     "close" () => if !matches!(*port.source.borrow(), Source::Closed) {

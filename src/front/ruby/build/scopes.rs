@@ -11,6 +11,12 @@ use crate::optree::{Body, Detail, OpCode, OpRef};
 use crate::runtime::ruby::{ParameterKind, Signature};
 use crate::value::ruby::{Symbol, sym};
 
+#[derive(Clone, Copy)]
+enum Opening {
+    Class,
+    Module,
+}
+
 impl OpenScope {
     pub(super) fn new(table: &'static Table, name: Symbol, block_depth: u32) -> OpenScope {
         let slot_count = table.first_slot() + table.variables.borrow().len() as u32;
@@ -124,12 +130,15 @@ impl Generator {
     }
 
     /// `class` or `module`. The support module gets where it is, its name, and any superclass.
-    fn opening(&mut self, keyword: &str, path: Node, superclass: Option<Node>, code: Code) -> Built {
+    fn opening(&mut self, keyword: Opening, path: Node, superclass: Option<Node>, code: Code) -> Built {
         let (home, name) = self.constant_home(path)?;
         let mut arguments = vec![home, self.ops.constant(name)];
         arguments.extend(superclass.map(|superclass| self.value(superclass)).transpose()?);
-        let module = self.support(&format!("open_{keyword}"), &arguments);
-        self.defining(OpCode::DefineClass, &[module], code, Symbol::new(&format!("<{keyword}:{name}>")))
+        let (module, label) = match keyword {
+            Opening::Class => (self.support("open_class", &arguments), format!("<class:{name}>")),
+            Opening::Module => (self.support("open_module", &arguments), format!("<module:{name}>")),
+        };
+        self.defining(OpCode::DefineClass, &[module], code, Symbol::new(&label))
     }
 
     pub(super) fn definition(&mut self, node: Node) -> Built {
@@ -138,8 +147,10 @@ impl Generator {
                 let object = receiver.map(|receiver| self.value(receiver)).transpose()?;
                 self.defining(OpCode::DefineMethod, object.as_slice(), code, name)
             }
-            Kind::Class { constant_path, superclass, code } => self.opening("class", constant_path, superclass, code),
-            Kind::Module { constant_path, code } => self.opening("module", constant_path, None, code),
+            Kind::Class { constant_path, superclass, code } => {
+                self.opening(Opening::Class, constant_path, superclass, code)
+            }
+            Kind::Module { constant_path, code } => self.opening(Opening::Module, constant_path, None, code),
             Kind::SingletonClass { expression, code } => {
                 let singleton = self.value(expression).map(|object| self.support("singleton_of", &[object]))?;
                 self.defining(OpCode::DefineClass, &[singleton], code, sym!("singleton class"))

@@ -1,7 +1,7 @@
 //! Counting, grouping and choosing elements. A method with `keys` gets what a block has given for each element.
 
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Outcome, Ruby, methods};
+use crate::runtime::ruby::{Call, Outcome, Ruby, methods};
 use crate::value::ruby::Map;
 use crate::value::{Array, Value};
 
@@ -34,50 +34,47 @@ methods! { GROUPING = |ruby, array: &Array, call|
         }
         array.item(best)
     };
-    // Yields each choice of `count` elements. An element may come again if `repeats`, and order counts if `is_ordered`.
-    "__choose" (count: i64, is_ordered: &Value, repeats: &Value) => {
-        let items = array.to_vec();
-        let choice = Choice { items, is_ordered: is_ordered.is_truthy(), repeats: repeats.is_truthy() };
-        if let Ok(count) = usize::try_from(count) {
-            choice.yield_each(ruby, count, call.block)?;
-        }
-        call.receiver
+    "__combinations" (count: i64) => Choice { array, is_ordered: false, repeats: false }.yield_each(ruby, count, call)?;
+    "__permutations" (count: i64) => Choice { array, is_ordered: true, repeats: false }.yield_each(ruby, count, call)?;
+    "__repeated_combinations" (count: i64) => {
+        Choice { array, is_ordered: false, repeats: true }.yield_each(ruby, count, call)?
+    };
+    "__repeated_permutations" (count: i64) => {
+        Choice { array, is_ordered: true, repeats: true }.yield_each(ruby, count, call)?
     };
 }
 
-struct Choice {
-    items: Vec<Value>,
+/// A way of choosing elements.
+struct Choice<'a> {
+    array: &'a Array,
     is_ordered: bool,
     repeats: bool,
 }
 
-impl Choice {
+impl Choice<'_> {
     /// Walks the tree of choices depth first. `chosen` holds indexes, and `next` is the one to try after them.
-    fn yield_each(&self, ruby: &mut Ruby, count: usize, block: &Value) -> Flow<()> {
-        let (mut chosen, mut next, mut is_used) = (Vec::<usize>::new(), 0, vec![false; self.items.len()]);
+    fn yield_each(&self, ruby: &mut Ruby, count: i64, call: &Call) -> Flow<Value> {
+        let Ok(count) = usize::try_from(count) else { return Ok(call.receiver.clone()) };
+        let items = self.array.to_vec();
+        let (mut chosen, mut next, mut is_used) = (Vec::<usize>::new(), 0, vec![false; items.len()]);
         ruby.check_size(count * usize::from(self.repeats), size_of::<Value>())?;
         loop {
             if chosen.len() == count {
-                ruby.yield_to(
-                    block,
-                    &[chosen.iter().map(|index| &self.items[*index]).collect::<Vec<_>>().into_value()],
-                )?;
+                let choice: Vec<&Value> = chosen.iter().map(|index| &items[*index]).collect();
+                ruby.yield_to(call.block, &[choice.into_value()])?;
             }
             let lacking = count - chosen.len();
-            let available = if self.is_ordered {
-                self.items.len() - chosen.len().min(self.items.len())
-            } else {
-                self.items.len().saturating_sub(next)
-            };
+            let available = items.len().saturating_sub(if self.is_ordered { chosen.len() } else { next });
             let can_go_on = lacking > 0 && (self.repeats || lacking <= available);
-            if let Some(index) =
-                (next..self.items.len()).find(|index| self.repeats || !is_used[*index]).filter(|_| can_go_on)
-            {
+            let candidate = (next..items.len()).find(|index| self.repeats || !is_used[*index]);
+            if let Some(index) = candidate.filter(|_| can_go_on) {
                 chosen.push(index);
-                (is_used[index], next) = (true, if self.is_ordered { 0 } else { index + usize::from(!self.repeats) });
+                is_used[index] = true;
+                next = if self.is_ordered { 0 } else { index + usize::from(!self.repeats) };
             } else {
-                let Some(index) = chosen.pop() else { return Ok(()) };
-                (is_used[index], next) = (false, index + 1);
+                let Some(index) = chosen.pop() else { return Ok(call.receiver.clone()) };
+                is_used[index] = false;
+                next = index + 1;
             }
         }
     }

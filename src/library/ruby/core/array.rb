@@ -242,9 +242,12 @@ class Array
     if Range === start
       range, start = start, start.begin || 0
       raise RangeError, "#{range.inspect} out of range" if start < -size
-      last = range.end ? range.end + (range.end < 0 ? size : 0) + (range.exclude_end? ? 0 : 1) : size
+      last = range.end || size
+      last += size if last < 0
+      last += 1 if range.end && !range.exclude_end?
     end
-    start = start.nil? ? 0 : start < 0 ? [start + size, 0].max : start
+    start ||= 0
+    start = [start + size, 0].max if start < 0
     Perlite.check(self)
     last ||= length ? start + length : size
     (start...Perlite.check_size(last)).each { |index| self[index] = block_given? ? yield(index) : filler }
@@ -282,7 +285,7 @@ class Array
     template == "m0" ? text : text.gsub(/.{1,60}/, "\\0\n")
   end
 
-  def to_h(&block) = (block ? map(&block) : self).__pairs(block ? false : true)
+  def to_h(&block) = (block ? map(&block) : self).__pairs(!block)
 
   def zip(*others, &block)
     rows = __zip(others.map { |other| Perlite.try_array(other) || Perlite.first_items(other, size) })
@@ -298,25 +301,25 @@ class Array
 
   def combination(count, &block)
     return to_enum(:combination, count) { Perlite.binomial(size, count) } unless block
-    __choose(count, false, false, &block)
+    __combinations(count, &block)
   end
 
   def repeated_combination(count, &block)
     unless block
       return to_enum(:repeated_combination, count) { count == 0 ? 1 : Perlite.binomial(size + count - 1, count) }
     end
-    __choose(count, false, true, &block)
+    __repeated_combinations(count, &block)
   end
 
   def permutation(count = nil, &block)
     count ||= size
     return to_enum(:permutation, count) { Perlite.binomial(size, count) * (1..count).inject(1, :*) } unless block
-    __choose(count, true, false, &block)
+    __permutations(count, &block)
   end
 
   def repeated_permutation(count, &block)
     return to_enum(:repeated_permutation, count) { count < 0 ? 0 : size**count } unless block
-    __choose(count, true, true, &block)
+    __repeated_permutations(count, &block)
   end
 
   def bsearch(&block) = block ? bsearch_index(&block)&.then { |index| self[index] } : to_enum(:bsearch)

@@ -81,7 +81,10 @@ module Enumerable
     return find_index { |item| Perlite.same?(item, wanted) } unless asks_block
     return to_enum(:find_index) unless block_given?
     index = 0
-    each { |item; several| (several ? yield(*item) : yield(item)) ? (return index) : index += 1 }
+    each do |item; several|
+      return index if several ? yield(*item) : yield(item)
+      index += 1
+    end
     nil
   end
 
@@ -162,7 +165,10 @@ module Enumerable
   def take_while
     return to_enum(:take_while) unless block_given?
     items = []
-    each { |item; several| (several ? yield(*item) : yield(item)) ? items << item : break }
+    each do |item; several|
+      break unless several ? yield(*item) : yield(item)
+      items << item
+    end
     items
   end
 

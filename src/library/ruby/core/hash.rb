@@ -28,7 +28,11 @@ class Hash
   def compact = reject { |_, value| value.nil? }
   def flatten(depth = 1) = to_a.flatten(depth)
   def to_proc = ->(key) { self[key] }
-  def to_h(&block) = block ? to_a.to_h { |key, value| yield key, value } : instance_of?(Hash) ? self : {}.replace(self)
+
+  def to_h(&block)
+    return to_a.to_h { |key, value| yield key, value } if block
+    instance_of?(Hash) ? self : {}.replace(self)
+  end
 
   def <=(other)
     size <= Perlite.table(other).size && all? { |key, value| other.key?(key) && other.fetch(key) == value }
@@ -84,7 +88,12 @@ class Hash
   def transform_keys(renamed = nil)
     return to_enum(:transform_keys) unless renamed || block_given?
     results = {}
-    __each { |key, value| results[renamed&.key?(key) ? renamed[key] : block_given? ? yield(key) : key] = value }
+    __each do |key, value|
+      if renamed&.key?(key) then key = renamed[key]
+      elsif block_given? then key = yield key
+      end
+      results[key] = value
+    end
     results
   end
 

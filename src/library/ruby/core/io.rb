@@ -33,7 +33,12 @@ end
 class IO
   def <<(item) = (write(item); self)
   def printf(*arguments) = (write(format(*arguments)); nil)
-  def putc(character) = (write(String === character ? character[0] : (character & 255).chr); character)
+
+  def putc(character)
+    write(String === character ? character[0] : (character & 255).chr)
+    character
+  end
+
   def syswrite(text) = write(text).tap { flush }
   def ungetbyte(byte) = ungetc(Integer === byte ? (byte & 255).chr : byte)
   def fsync = (flush; 0)
@@ -45,7 +50,12 @@ class IO
   def rewind = (self.lineno = 0; seek(0))
   def to_io = self
   def external_encoding = binmode? ? Encoding::BINARY : Encoding::UTF_8
-  def set_encoding(encoding, *) = (binmode if Encoding.find(encoding.to_s[/[^:]*/]) == Encoding::BINARY; self)
+
+  def set_encoding(encoding, *)
+    binmode if Encoding.find(encoding.to_s[/[^:]*/]) == Encoding::BINARY
+    self
+  end
+
   def inspect = "#<IO:#{closed? ? "(closed)" : %w[<STDIN> <STDOUT> <STDERR>][fileno] || "fd #{fileno}"}>"
 
   def pos=(position)

@@ -80,7 +80,8 @@ class << Perlite
     count, index = step_count(first, limit, stride, is_exclusive), 0
     while index < count
       number = index == 0 ? first : first + index * stride
-      yield limit && (stride > 0 ? number > limit : number < limit) ? limit.to_f : number
+      overshoots = limit && (stride > 0 ? number > limit : number < limit)
+      yield overshoots ? limit.to_f : number
       index += 1
     end
   end

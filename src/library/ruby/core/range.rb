@@ -65,7 +65,8 @@ class Range
 
   def count(*wanted, &block)
     return __count(*wanted, &block) if block || !wanted.empty?
-    @__begin.nil? || @__end.nil? ? Float::INFINITY : __integers? ? size : to_a.size
+    return Float::INFINITY if @__begin.nil? || @__end.nil?
+    __integers? ? size : to_a.size
   end
 
   def sum(initial = 0, &block)
@@ -86,7 +87,9 @@ class Range
 
   def min(count = nil, &block)
     raise RangeError, "cannot get the minimum of beginless range" if @__begin.nil?
-    block ? to_a.min(count, &block) : count ? first(count) : (@__begin unless __empty?)
+    return to_a.min(count, &block) if block
+    return first(count) if count
+    @__begin unless __empty?
   end
 
   def max(count = nil, &block)

@@ -11,7 +11,13 @@ class Dir
     def entries(path) = [".", "..", *children(path)]
     def each_child(path, &block) = block ? children(path).each(&block) && nil : to_enum(:each_child, path)
     def foreach(path, &block) = block ? entries(path).each(&block) && nil : to_enum(:foreach, path)
-    def mkdir(path, mode = nil) = (Perlite.make_directory(Perlite.path(path)); File.chmod(mode, path) if mode; 0)
+
+    def mkdir(path, mode = nil)
+      Perlite.make_directory(Perlite.path(path))
+      File.chmod(mode, path) if mode
+      0
+    end
+
     def rmdir(path) = (Perlite.remove_directory(Perlite.path(path)); 0)
     alias delete rmdir
     alias unlink rmdir

@@ -75,7 +75,12 @@ class Enumerator
     raise
   end
 
-  def next_values = (values = peek_values; @__ahead = nil; values)
+  def next_values
+    values = peek_values
+    @__ahead = nil
+    values
+  end
+
   def peek = (values = peek_values).size > 1 ? values : values[0]
   def next = (values = next_values).size > 1 ? values : values[0]
   def rewind = (@__fiber = @__ahead = @__stop = nil; self)
@@ -109,7 +114,12 @@ class Enumerator
     def end = @__end
     def step = @__step
     def exclude_end? = @__exclusive
-    def each(&block) = (Perlite.step(@__begin, @__end, @__step, @__exclusive, &block) if block; self)
+
+    def each(&block)
+      Perlite.step(@__begin, @__end, @__step, @__exclusive, &block) if block
+      self
+    end
+
     def size = Perlite.step_count(@__begin, @__end, @__step, @__exclusive)
     def last(*count) = to_a.last(*count)
 

@@ -14,7 +14,11 @@ class << ENV
   alias include? key?
   alias member? key?
   def delete(name) = self[name].tap { Perlite.set_variable(name) }
-  def update(*tables) = (tables.each { |table| table.each { |name, value| self[name] = value } }; self)
+
+  def update(*tables)
+    tables.each { |table| table.each { |name, value| self[name] = value } }
+    self
+  end
   alias merge! update
   def clear = (keys.each { |name| delete(name) }; self)
   def replace(table) = clear.update(table)

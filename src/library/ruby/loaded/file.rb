@@ -127,7 +127,7 @@ class File < IO
 
   private def __flags(letters)
     raise ArgumentError, "invalid access mode #{letters}" unless letters.match?(/\A[rwa][+btx]*\z/)
-    access = letters.include?("+") ? RDWR : letters.start_with?("r") ? RDONLY : WRONLY
+    access = letters.include?("+") ? RDWR : { "r" => RDONLY, "w" => WRONLY, "a" => WRONLY }[letters[0]]
     access | { "r" => 0, "w" => CREAT | TRUNC, "a" => CREAT | APPEND }[letters[0]] | (letters.include?("x") ? EXCL : 0)
   end
 end

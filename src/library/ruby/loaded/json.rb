@@ -79,7 +79,9 @@ module JSON
 
     def unquote(text)
       text.gsub(/\\u(d[89ab]\h\h)\\u(\h{4})|\\u(\h{4})|\\(.)/im) do
-        $4 ? UNESCAPES.fetch($4, $4) : [$3 ? $3.hex : 0x10000 + ($1.hex % 1024 << 10) + $2.hex % 1024].pack("U")
+        high, low, code, letter = $1, $2, $3, $4
+        next UNESCAPES.fetch(letter, letter) if letter
+        [code ? code.hex : 0x10000 + (high.hex % 1024 << 10) + low.hex % 1024].pack("U")
       end
     end
   end

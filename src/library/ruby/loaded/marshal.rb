@@ -36,8 +36,16 @@ module Marshal
       symbol(type.name.to_sym)
     end
 
-    def pairs(tag, all) = (tagged(tag, all.size); all.each { |key, value| write(key); write(value) })
-    def encoded(content) = (@bytes << "I"; yield; pairs("", content.encoding == Encoding::BINARY ? {} : { E: true }))
+    def pairs(tag, all)
+      tagged(tag, all.size)
+      all.each { |key, value| write(key); write(value) }
+    end
+
+    def encoded(content)
+      @bytes << "I"
+      yield
+      pairs("", content.encoding == Encoding::BINARY ? {} : { E: true })
+    end
 
     def symbol(name)
       return tagged(";", @symbols[name]) if @symbols.key?(name)

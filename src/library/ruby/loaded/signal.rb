@@ -46,7 +46,8 @@ module Signal
 
     def __install(number, handler)
       is_default = handler == "SYSTEM_DEFAULT" || handler == "DEFAULT" && @names[number] != "INT"
-      Perlite.respond_to_signal(number, is_default ? :default : handler.nil? || handler == "IGNORE" ? :ignore : :call)
+      return Perlite.respond_to_signal(number, :default) if is_default
+      Perlite.respond_to_signal(number, handler.nil? || handler == "IGNORE" ? :ignore : :call)
     end
   end
 end

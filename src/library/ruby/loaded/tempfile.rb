@@ -19,7 +19,11 @@ class Tempfile < File
     at_exit { unlink }
   end
 
-  def unlink = (File.delete(@path) if @path && File.exist?(@path); @path = nil; true)
+  def unlink
+    File.delete(@path) if @path && File.exist?(@path)
+    @path = nil
+    true
+  end
   alias delete unlink
   def close! = (close; unlink)
 end

@@ -127,8 +127,11 @@ class Time
       next whole unless value
       text = value.to_s
       text = flags.include?("#") && text == text.upcase ? text.downcase : text.upcase if flags.match?(/[\^#]/)
-      filler = flags.include?("_") ? " " : flags.include?("0") ? "0" : filler || (Integer === value ? "0" : " ")
-      flags.include?("-") ? text : text.rjust(width.empty? ? usual_width || 0 : width.to_i, filler)
+      next text if flags.include?("-")
+      filler ||= Integer === value ? "0" : " "
+      filler = "0" if flags.include?("0")
+      filler = " " if flags.include?("_")
+      text.rjust(width.empty? ? usual_width || 0 : width.to_i, filler)
     end
   end
 

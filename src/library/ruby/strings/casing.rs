@@ -60,7 +60,7 @@ fn successor(mut codes: Vec<u32>, is_wide: bool) -> Vec<u32> {
         codes[at] = restart.into();
         // A carry crosses punctuation only between two digits, or two letters.
         let takes_carry = |before: &usize| {
-            before + 1 == at || character(codes[*before]).is_some_and(|it| it.is_ascii_digit() == (carry == '1'))
+            before + 1 == at || character(codes[*before]).is_some_and(|other| other.is_ascii_digit() == (carry == '1'))
         };
         let Some(before) = codes[..at].iter().rposition(|code| character(*code).is_some()).filter(takes_carry) else {
             codes.insert(at, carry.into());

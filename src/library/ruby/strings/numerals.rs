@@ -84,7 +84,9 @@ impl Reader<'_> {
     fn integer(&mut self, radix: Radix) -> Option<Value> {
         self.sign();
         let prefixed = match self.rest {
-            [b'0', letter, ..] => b"bodx".iter().position(|it| *it == letter | 0x20).map(|index| [2, 8, 10, 16][index]),
+            [b'0', letter, ..] => {
+                b"bodx".iter().position(|known| *known == letter | 0x20).map(|index| [2, 8, 10, 16][index])
+            }
             _ => None,
         };
         let radix = match radix {

@@ -36,7 +36,7 @@ module Kernel
 
   def public_method(name)
     return method(name) if respond_to?(name)
-    raise NameError.new("method '#{name}' for class '#{self.class}' is  private", name)
+    raise NameError.new("method '#{name}' for class '#{self.class}' is private", name)
   end
 
   def singleton_method(name)

@@ -25,7 +25,7 @@ class Module
   def public_instance_method(name)
     is_hidden = !public_method_defined?(name) && (method_defined?(name) || private_method_defined?(name))
     return instance_method(name) unless is_hidden
-    raise NameError.new("method '#{name}' for class '#{self}' is  private", name)
+    raise NameError.new("method '#{name}' for class '#{self}' is private", name)
   end
 
   private
@@ -39,7 +39,7 @@ class << Perlite
   def mix(modules, action, hook, target)
     modules.each do |mixin|
       if !(Module === mixin) || Class === mixin
-        raise TypeError, "wrong argument type #{kind_name(mixin)} (expected module)"
+        raise TypeError, "wrong argument type #{kind_name(mixin)} (expected Module)"
       end
     end
     modules.reverse_each do |mixin|

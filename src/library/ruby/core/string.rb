@@ -68,7 +68,7 @@ class String
   end
 
   def =~(pattern)
-    raise TypeError, "wrong argument type String (expected Regexp)" if String === pattern
+    raise TypeError, "type mismatch: String given" if String === pattern
     pattern =~ self
   end
 

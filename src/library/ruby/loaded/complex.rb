@@ -63,9 +63,9 @@ class Complex < Numeric
   def to_s = __spell(&:to_s)
   def inspect = "(#{__spell(&:inspect)})"
 
-  %i[to_i to_f to_r].each do |name|
+  { to_i: "Integer", to_f: "Float", to_r: "Rational" }.each do |name, type|
     define_method(name) do
-      raise RangeError, "can't convert #{self} into a real number" unless imag.eql?(0)
+      raise RangeError, "can't convert #{self} into #{type}" unless imag.eql?(0)
       real.__send__(name)
     end
   end

@@ -37,9 +37,8 @@ methods! { PRIVATE = |ruby, module: Module, call|
             .and_then(|singleton| mix_in(ruby, singleton, module, Mixing::Include))
             .map(|_| object)?
     };
-    "included extended prepended inherited const_added method_added method_removed method_undefined" (subject: &Value) => {
-        ()
-    };
+    "included extended prepended inherited" (subject: &Value) => ();
+    "const_added method_added method_removed method_undefined" (name: &Value) => ();
 }
 
 methods! { CLASS = |ruby, class: Module, call|

@@ -229,15 +229,40 @@ impl Machine {
         }
     }
 
+    /// Removes the frame of a sub that an op has called, and its arguments, if that frees and restores nothing. When it
+    /// declines, some of its values may have gone, and [`pop_frame`](Self::pop_frame) must follow.
+    #[inline(always)]
+    pub fn pop_frame_quickly(&mut self) -> bool {
+        let Frame { call, bottom, marks, release_floor, kind, code: Some(ref code), .. } = *self.frame() else {
+            return false;
+        };
+        let is_simple = kind == FrameKind::Sub
+            && code.header().count() > 1
+            && !self.matches.reaches(self.frame_scope())
+            && released::length() <= release_floor as usize;
+        if !is_simple || !self.stack.truncate_shared(bottom as usize) {
+            return false;
+        }
+        if let Some(Frame { code: Some(code), .. }) = self.frames.pop() {
+            Value::CodeRef(code).discard_shared();
+        }
+        self.marks.truncate(marks as usize);
+        self.stack.set_base(self.frame().base as usize);
+        self.current = call;
+        true
+    }
+
     /// Puts the running frame back as it was when it was pushed. Returns whether no destructor is waiting.
     #[inline(always)]
     pub fn rewind_frame(&mut self) -> bool {
         let Frame { marks, release_floor, .. } = *self.frame();
-        let (scope, operands) = (self.frame_scope(), self.operand_base());
+        let scope = self.frame_scope();
         self.matches.leave(scope);
         self.marks.truncate(marks as usize);
-        self.stack.truncate(self.stack.base());
-        self.stack.fill_in_room(operands);
+        if self.stack.height() > self.stack.base() {
+            self.stack.truncate(self.stack.base());
+            self.stack.fill_in_room(self.operand_base());
+        }
         released::length() <= release_floor as usize
     }
 

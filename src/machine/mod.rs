@@ -72,7 +72,7 @@ pub struct Machine {
     retired: Option<Erased>,
     /// How many undefined operands an op has already been blamed for.
     blamed: (Option<OpRef>, usize),
-    /// A value that a fast path has overwritten, on its way to being released.
+    /// A value that a fast path hands to the function that takes over from it.
     pub replaced: crate::value::Value,
     /// Empty storage for the arguments of the next native function.
     pub spare_list: Vec<crate::value::Value>,

@@ -33,8 +33,8 @@ mod blocks;
 mod branches;
 mod fused;
 mod link;
+mod operands;
 mod perl;
-mod popping;
 pub mod ruby;
 
 pub use link::link;

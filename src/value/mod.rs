@@ -114,6 +114,27 @@ pub enum DualPart {
 
 impl Body for Dual {}
 
+/// The operands of a fast path of arithmetic, in one form.
+pub enum Numbers {
+    Integers(i64, i64),
+    Floats(f64, f64),
+}
+
+impl Numbers {
+    /// An integer goes with a float only if a float can hold it exactly.
+    #[inline(always)]
+    pub fn of(left: &Value, right: &Value) -> Option<Numbers> {
+        let exactly = |number: i64| (number.unsigned_abs() < 1 << 53).then_some(number as f64);
+        Some(match (left, right) {
+            (Value::Int(left), Value::Int(right)) => Numbers::Integers(*left, *right),
+            (Value::Float(left), Value::Float(right)) => Numbers::Floats(left.get(), right.get()),
+            (Value::Float(left), Value::Int(right)) => Numbers::Floats(left.get(), exactly(*right)?),
+            (Value::Int(left), Value::Float(right)) => Numbers::Floats(exactly(*left)?, right.get()),
+            _ => return None,
+        })
+    }
+}
+
 impl Value {
     pub const UNDEF: &'static Value = &Value::Undef;
 

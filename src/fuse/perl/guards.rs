@@ -16,6 +16,21 @@ fn is_taken_as_it_is(array: OpRef) -> bool {
         || array.want() == Want::List && array.access() == Access::Read
 }
 
+/// The array or hash that `op` gives, counts or takes an end of, if a guard can do that.
+fn container_read_by(op: OpRef, destination: Destination) -> Option<OpRef> {
+    use OpCode::*;
+    let is_counted = op.want() == Want::Scalar && !op.has(Flags::WHOLE);
+    let is_read = op.access() == Access::Read;
+    match op.code() {
+        PadAv | Rv2Av | PadHv | Rv2Hv if is_counted => Some(op),
+        PadAv | Rv2Av if destination.is_none() && is_taken_as_it_is(op) => Some(op),
+        PadHv | Rv2Hv if destination.is_none() && op.want() != Want::Void && op.has(Flags::WHOLE) => Some(op),
+        Keys if op.want() == Want::Scalar && is_read && matches!(op.kid(0).code(), PadHv | Rv2Hv) => Some(op.kid(0)),
+        Shift | Pop | LastIndex if is_read => Some(op.kid(0)),
+        _ => None,
+    }
+}
+
 fn starts_with_operand(concatenation: OpRef) -> bool {
     matches!(concatenation.detail.get(), Detail::Concatenation(layout) if layout.segments[0].is_none())
 }
@@ -34,26 +49,8 @@ impl Fuser {
             {
                 Arguments
             }
-            PadAv | Rv2Av if !op.has(Flags::WHOLE) && op.want() == Want::Scalar => {
-                self.container_operand(&mut parts, op, op)?
-            }
-            PadAv | Rv2Av if destination.is_none() && is_taken_as_it_is(op) => {
-                self.container_operand(&mut parts, op, op)?
-            }
-            PadHv | Rv2Hv if destination.is_none() && op.want() != Want::Void && op.has(Flags::WHOLE) => {
-                self.container_operand(&mut parts, op, op)?
-            }
-            PadHv | Rv2Hv if op.want() == Want::Scalar && !op.has(Flags::WHOLE) => {
-                self.container_operand(&mut parts, op, op)?
-            }
-            Keys if op.want() == Want::Scalar
-                && op.access() == Access::Read
-                && matches!(op.kid(0).code(), PadHv | Rv2Hv) =>
-            {
-                self.container_operand(&mut parts, op, op.kid(0))?
-            }
-            Shift | Pop | LastIndex if op.access() == Access::Read => {
-                self.container_operand(&mut parts, op, op.kid(0))?
+            _ if let Some(container) = container_read_by(op, destination) => {
+                self.container_operand(&mut parts, op, container)?
             }
             Rv2Sv
                 if op.named_glob().is_none() && op.access() == Access::Read && !op.has(Flags::INTRO | Flags::PROBE) =>

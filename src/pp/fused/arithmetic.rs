@@ -1,238 +1,69 @@
 //! Binary operators and increments on plain numbers.
 
-use std::mem::ManuallyDrop;
-
 use super::operands::{
     Any, Place, by_kind, can_deliver, deliver, deliver_slowly, discard_operands, forget_operands, through,
 };
+use super::operations::{Add, Integral, Operation, by_operation};
 use super::slowly;
 use crate::machine::{Machine, Next, Pp};
+use crate::optree::path::Operands;
 use crate::optree::perl::operator;
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::pp::perl::{assignment, operators};
-use crate::runtime::perl::convert;
-use crate::runtime::perl::number::Number;
-use crate::runtime::perl::operators::{Binary, advance_counter, counts_in_letters, integral, quietly};
+use crate::runtime::perl::operators::{Binary, advance_counter, counts_in_letters, quietly};
 use crate::runtime::{Flow, Hints, Want};
 use crate::value::Value;
 
-/// A result that owns nothing, so that abandoning it costs nothing.
-#[derive(Clone, Copy)]
-pub enum Plain {
-    Int(i64),
-    Float(f64),
-    Truth(bool),
-}
-
-impl Plain {
-    /// The number that `value` is or spells.
-    #[inline(always)]
-    pub fn of(value: &Value) -> Option<Plain> {
-        if let Value::Int(number) = value {
-            return Some(Plain::Int(*number));
-        }
-        match convert::quiet_number(value)? {
-            Number::Int(number) => Some(Plain::Int(number)),
-            Number::Float(number) => Some(Plain::Float(number)),
-            Number::Unsigned(_) => None,
-        }
-    }
-}
-
-impl From<Plain> for Value {
-    #[inline(always)]
-    fn from(plain: Plain) -> Value {
-        match plain {
-            Plain::Int(number) => Value::Int(number),
-            Plain::Float(number) => number.into(),
-            Plain::Truth(truth) => truth.into(),
-        }
-    }
-}
-
-/// Below this, an integer prints the same whether it is held as one or as a float. Past it, only the
-/// general arithmetic knows which perl would keep.
-const PRINTS_ALIKE: f64 = 1e15;
-
-/// The part of an operator that applies to integers, and the part that applies to floats.
-pub trait Operation {
-    const OPERATOR: Option<Binary> = None;
-
-    fn integers(left: i64, right: i64) -> Option<Plain>;
-
-    #[inline(always)]
-    fn floats(_: f64, _: f64) -> Option<Plain> {
-        None
-    }
-
-    #[inline(always)]
-    fn apply(left: &Value, right: &Value) -> Option<Plain> {
-        let exactly = |number: i64| (number.unsigned_abs() < 1 << 53).then_some(number as f64);
-        match (left, right) {
-            (Value::Int(left), Value::Int(right)) => Self::integers(*left, *right),
-            (Value::Float(left), Value::Float(right)) => Self::floats(left.get(), right.get()),
-            (Value::Float(left), Value::Int(right)) => Self::floats(left.get(), exactly(*right)?),
-            (Value::Int(left), Value::Float(right)) => Self::floats(exactly(*left)?, right.get()),
-            _ => None,
-        }
-    }
-
-    /// As [`apply`](Self::apply), for operands that may spell their numbers.
-    #[inline(always)]
-    fn apply_to_spelt(left: &Value, right: &Value) -> Option<Plain> {
-        let [left, right] = [Plain::of(left)?, Plain::of(right)?].map(|number| ManuallyDrop::new(Value::from(number)));
-        Self::apply(&left, &right)
-    }
-}
-
-#[inline(always)]
-fn moderate(result: f64) -> Option<Plain> {
-    (result.abs() < PRINTS_ALIKE).then_some(Plain::Float(result))
-}
-
-/// A product or a quotient of zero may be a negative zero, which integer arithmetic would not give.
-#[inline(always)]
-fn moderate_product(result: f64) -> Option<Plain> {
-    moderate(result).filter(|_| result.to_bits() != (-0.0f64).to_bits())
-}
-
-macro_rules! operations {
-    ($($name:ident: |$left:ident, $right:ident| $integers:expr $(, $floats:expr)?;)*) => {$(
-        pub struct $name;
-
-        impl Operation for $name {
-            const OPERATOR: Option<Binary> = Some(Binary::$name);
-
-            #[inline(always)]
-            fn integers($left: i64, $right: i64) -> Option<Plain> {
-                $integers
-            }
-
-            $(#[inline(always)]
-            fn floats($left: f64, $right: f64) -> Option<Plain> {
-                $floats
-            })?
-        }
-    )*};
-}
-
-operations! {
-    Add: |left, right| left.checked_add(right).map(Plain::Int), moderate(left + right);
-    Subtract: |left, right| left.checked_sub(right).map(Plain::Int), moderate(left - right);
-    Multiply: |left, right| left.checked_mul(right).map(Plain::Int), moderate_product(left * right);
-    Divide: |left, right| divide_integers(left, right), moderate_product(left / right);
-    Modulo: |left, right| (right > 0).then(|| Plain::Int(remainder(left, right)));
-    BitAnd: |left, right| Some(left & right).filter(|bits| *bits >= 0).map(Plain::Int);
-    BitOr: |left, right| Some(left | right).filter(|bits| *bits >= 0).map(Plain::Int);
-    BitXor: |left, right| Some(left ^ right).filter(|bits| *bits >= 0).map(Plain::Int);
-    LeftShift: |left, right| (left >= 0 && (0..left.leading_zeros().into()).contains(&right)).then(|| Plain::Int(left << right));
-    RightShift: |left, right| (left >= 0 && (0..64).contains(&right)).then(|| Plain::Int(left >> right));
-    Power: |left, right| (right == 2).then(|| left.checked_mul(left).filter(|square| *square < 1 << 53))?.map(Plain::Int),
-        (right == 2.0).then(|| moderate(left * left))?;
-    Compare: |left, right| Some(Plain::Int(left.cmp(&right) as i64)), left.partial_cmp(&right).map(|order| Plain::Int(order as i64));
-    Less: |left, right| Some(Plain::Truth(left < right)), Some(Plain::Truth(left < right));
-    Greater: |left, right| Some(Plain::Truth(left > right)), Some(Plain::Truth(left > right));
-    LessEqual: |left, right| Some(Plain::Truth(left <= right)), Some(Plain::Truth(left <= right));
-    GreaterEqual: |left, right| Some(Plain::Truth(left >= right)), Some(Plain::Truth(left >= right));
-    Equal: |left, right| Some(Plain::Truth(left == right)), Some(Plain::Truth(left == right));
-    NotEqual: |left, right| Some(Plain::Truth(left != right)), Some(Plain::Truth(left != right));
-}
-
-pub struct Unspecialized;
-
-impl Operation for Unspecialized {
-    #[inline(always)]
-    fn integers(_: i64, _: i64) -> Option<Plain> {
-        None
-    }
-}
-
-#[inline(always)]
-fn divide_integers(left: i64, right: i64) -> Option<Plain> {
-    if left.unsigned_abs() >= PRINTS_ALIKE as u64 || right.unsigned_abs() >= PRINTS_ALIKE as u64 || right == 0 {
-        return None;
-    }
-    let quotient = left as f64 / right as f64;
-    Some(if quotient as i64 * right == left { Plain::Int(quotient as i64) } else { Plain::Float(quotient) })
-}
-
-/// `right` is positive. Dividing in 32 bits is much quicker on many processors.
-#[inline(always)]
-fn remainder(left: i64, right: i64) -> i64 {
-    if (left | right) >> 32 == 0 {
-        (left as u32).checked_rem(right as u32).unwrap_or(0).into()
-    } else {
-        left.checked_rem_euclid(right).unwrap_or(0)
-    }
-}
-
-/// An operator under `use integer`.
-pub struct Integral<Ordinary>(Ordinary);
-
-impl<Ordinary: Operation> Operation for Integral<Ordinary> {
-    const OPERATOR: Option<Binary> = Ordinary::OPERATOR;
-
-    #[inline(always)]
-    fn integers(left: i64, right: i64) -> Option<Plain> {
-        let result = ManuallyDrop::new(integral(Ordinary::OPERATOR?, left, right)?);
-        Some(if let Value::Int(number) = *result {
-            Plain::Int(number)
-        } else {
-            Plain::Truth(matches!(*result, Value::True))
-        })
-    }
-}
-
-/// Binds `$operation` to the type for an op's operator, from those listed and else [`Unspecialized`].
-macro_rules! by_operation {
-    ($code:expr, [$($name:ident),*], $operation:ident => $function:expr, else $otherwise:expr) => {
-        match $code {
-            $($crate::optree::OpCode::$name => {
-                type $operation = $crate::pp::fused::arithmetic::$name;
-                $function
-            })*
-            _ => $otherwise,
-        }
-    };
-}
-pub(super) use by_operation;
-
 pub fn operate_for(op: OpRef) -> Pp {
-    let operands = op.operands.get();
-    macro_rules! by_operands {
-        ($operator:ty, $targets:tt) => {
-            by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local, Constant], Right => {
-                by_kind!(operands.target, $targets, Target => operate::<$operator, Left, Right, Target> as Pp)
-            }))
-        };
+    let (code, is_pushed) = (op.was.get(), op.operands.get().target.is_stack());
+    if (op.want() == Want::Void) == is_pushed {
+        return by_operation!(code, [Add, Subtract], Operator => operate_and_keep::<Operator>, else operate_otherwise);
     }
-    match (op.was.get(), op.original().has(Flags::INTEGER)) {
-        _ if (op.want() == Want::Void) == operands.target.is_stack() => {
-            by_operation!(op.was.get(), [Add, Subtract], Operator => operate_and_keep::<Operator>, else operate_otherwise)
-        }
-        (OpCode::StringEqual | OpCode::StringNotEqual, _)
-            if operands.target.is_stack() && !op.site.get().has(Hints::BYTES) =>
-        {
-            equate
-        }
-        (code, true) => by_operation!(
+    match code {
+        OpCode::StringEqual | OpCode::StringNotEqual if is_pushed && !op.site.get().has(Hints::BYTES) => equate,
+        _ if op.original().has(Flags::INTEGER) => by_operation!(
             code,
             [Add, Subtract, Multiply, Divide, Modulo, BitAnd, BitOr, BitXor, LeftShift, RightShift],
-            Operator => by_kind!(operands.right, [Stack, Local, Constant], Right => operate::<Integral<Operator>, Any, Right, Any>),
+            Operator => by_right_operand::<Integral<Operator>>(op),
             else operate_otherwise
         ),
-        (code, false) => by_operation!(
+        _ => by_operation!(
             code,
             [Add, Subtract, Multiply, Divide, Modulo],
-            Operator => by_operands!(Operator, [Stack, Local]),
-            else by_operation!(
-                code,
-                [Power, BitAnd, BitOr, BitXor, LeftShift, RightShift, Compare, Less, Greater, LessEqual, GreaterEqual, Equal, NotEqual],
-                Operator => by_kind!(operands.right, [Constant], Right => by_kind!(operands.target, [Stack], Target => operate::<Operator, Any, Right, Target>)),
-                else operate_otherwise
-            )
+            Operator => by_all_operands::<Operator>(op),
+            else rarer_operator_for(op)
         ),
     }
+}
+
+fn rarer_operator_for(op: OpRef) -> Pp {
+    by_operation!(
+        op.was.get(),
+        [
+            Power, BitAnd, BitOr, BitXor, LeftShift, RightShift,
+            Compare, Less, Greater, LessEqual, GreaterEqual, Equal, NotEqual
+        ],
+        Operator => by_constant_and_target::<Operator>(op),
+        else operate_otherwise
+    )
+}
+
+// Each instance of `operate` adds to the size of the program, so an operator has as many as its use repays.
+
+fn by_all_operands<Operator: Operation>(op: OpRef) -> Pp {
+    let Operands { left, right, target, .. } = op.operands.get();
+    by_kind!(left, [Stack, Local], Left => by_kind!(right, [Stack, Local, Constant], Right => {
+        by_kind!(target, [Stack, Local], Target => operate::<Operator, Left, Right, Target>)
+    }))
+}
+
+fn by_right_operand<Operator: Operation>(op: OpRef) -> Pp {
+    by_kind!(op.operands.get().right, [Stack, Local, Constant], Right => operate::<Operator, Any, Right, Any>)
+}
+
+fn by_constant_and_target<Operator: Operation>(op: OpRef) -> Pp {
+    let Operands { right, target, .. } = op.operands.get();
+    by_kind!(right, [Constant], Right => by_kind!(target, [Stack], Target => operate::<Operator, Any, Right, Target>))
 }
 
 /// `( left? right? -- result? )`, where the result goes either to the stack or to a variable.

@@ -30,7 +30,7 @@ fn bottom_of(vm: &Machine, op: OpRef, is_fixed: bool) -> usize {
 #[inline(always)]
 fn start<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef, code: Option<Code>) -> Next {
     let bottom = bottom_of(vm, op, IS_FIXED);
-    let Some(code) = code.filter(|_| !signals::are_pending()) else { return call_slowly(vm, op) };
+    let Some(code) = code else { return call_slowly(vm, op) };
     if !IS_FIXED {
         vm.marks.pop();
     }
@@ -76,6 +76,7 @@ pub fn check_arguments(vm: &mut Machine, op: OpRef) -> Next {
 fn call<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
     let callee = &op.operands.get().left;
     let code = match if callee.kind == Kind::Constant { callee.value } else { Any::read(vm, callee, 0) } {
+        _ if signals::are_pending() => None,
         Value::Glob(glob) => peek::global_code(glob),
         Value::CodeRef(code) if !overload::may_redirect(code.header()) => Some(code),
         _ => None,
@@ -87,6 +88,7 @@ fn call<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
 fn call_method<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
     let invocant = vm.stack.at(bottom_of(vm, op, IS_FIXED)).map(|invocant| through(vm, invocant));
     let code = match (op.detail.get(), invocant) {
+        _ if signals::are_pending() => None,
         (Detail::Method(call), Some(Value::Str(name))) => calls::cached_method(vm, call, |known| known.name == *name),
         (Detail::Method(call), Some(object)) => object.referent().and_then(|object| {
             object.with_class(|class| {
@@ -131,8 +133,27 @@ fn return_one<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
     finish_call(vm, result)
 }
 
+/// Most returns free nothing and have nothing else to do, and so need no native frame.
 #[inline(always)]
 fn finish_call(vm: &mut Machine, result: Value) -> Next {
+    let crate::machine::Frame { call, want, .. } = *vm.frame();
+    let can_give = if want == Want::Void { !result.is_last_owner() } else { vm.stack.has_room(1) };
+    if !can_give || !vm.pop_frame_quickly() {
+        vm.replaced.overwrite_plain(result);
+        return finish_call_otherwise(vm);
+    }
+    if want == Want::Void {
+        result.discard_shared()
+    } else {
+        vm.stack.push_in_room(result)
+    }
+    call.next.get()
+}
+
+/// The result comes through the machine, and not as an argument, so that the call can be a jump.
+#[inline(never)]
+fn finish_call_otherwise(vm: &mut Machine) -> Next {
+    let result = std::mem::take(&mut vm.replaced);
     if vm.frame().is_repeated && !result.is_reference() && vm.rewind_frame() {
         vm.stack.push(result);
         return None;

@@ -1,8 +1,9 @@
 //! Tests: ops that go to `other` if their condition holds and to `next` if not, and leave no value.
 
-use super::arithmetic::{Integral, Operation, Plain, both_operands, by_operation, quiet_result};
+use super::arithmetic::{both_operands, quiet_result};
 use super::generally;
 use super::operands::{Any, Place, by_kind, discard_operands, forget_operands, release_operands, through};
+use super::operations::{Integral, Operation, Plain, by_operation};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::pp::perl::operators;

@@ -1,10 +1,11 @@
 //! Reading, storing and updating an element, by whichever [route](super::routes) suits the op.
 
-use super::arithmetic::{Integral, Operation, Plain, Unspecialized, by_operation, quiet_result};
+use super::arithmetic::quiet_result;
 use super::operands::{
     Any, Place, Stack, by_kind, can_deliver, deliver, deliver_slowly, discard_operands, proceed_after_replacing,
     release_operands,
 };
+use super::operations::{Integral, Operation, Plain, Unspecialized, by_operation};
 use super::routes::{Key, Route, by_general_route, by_route};
 use super::slowly;
 use crate::machine::{Machine, Next, Pp};

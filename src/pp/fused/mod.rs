@@ -20,6 +20,7 @@ mod lines;
 mod lists;
 mod loops;
 mod operands;
+mod operations;
 mod patterns;
 mod routes;
 mod scalars;

@@ -1,18 +1,12 @@
-//! Where a fused op's operands are, as types, so that each combination compiles to its own function.
+//! Reading the operands of Perl's fused ops, and delivering their results.
 
 use crate::machine::{Machine, Next};
 use crate::optree::OpRef;
 use crate::optree::path::{Kind, Operand, Operands};
-pub use crate::pp::popping::{discard_operands, forget_operands};
+pub(super) use crate::pp::operands::{Any, Constant, Local, Stack, by_kind, discard_operands, forget_operands};
 use crate::runtime::perl::{destruction, overload};
 use crate::runtime::{Flow, Want};
 use crate::value::{Array, Hash, Value, peek, released};
-
-pub struct Stack;
-pub struct Local;
-pub struct Constant;
-/// Any kind, decided as the op runs.
-pub struct Any;
 
 /// Not a direct value, so every fast path declines it.
 const UNAVAILABLE: &Value = &Value::Missing;
@@ -153,23 +147,6 @@ pub fn plain_array(reference: &Value) -> Option<&Array> {
 pub fn plain_hash(reference: &Value) -> Option<&Hash> {
     if let Value::HashRef(hash) = reference { (!overload::may_redirect(hash.header())).then_some(hash) } else { None }
 }
-
-/// Binds `$place` to the type for an operand's kind, from those listed and else [`Any`], in `$function`.
-macro_rules! by_kind {
-    ($operand:expr, [$($kind:ident),*], $place:ident => $function:expr) => {
-        match $operand.kind {
-            $($crate::optree::path::Kind::$kind => {
-                type $place = $crate::pp::fused::operands::$kind;
-                $function
-            })*
-            _ => {
-                type $place = $crate::pp::fused::operands::Any;
-                $function
-            }
-        }
-    };
-}
-pub(super) use by_kind;
 
 /// Pops operands that are known not to be the last owners of anything, which takes no call.
 #[inline(always)]

@@ -1,20 +1,16 @@
-//! Where an op's operands are, as types, so that each combination compiles to its own function.
+//! Reading the operands of Ruby's ops, and delivering their results.
 
 use crate::machine::{Machine, Next};
 use crate::optree::path::{Kind, Operand};
 use crate::optree::ruby::SELF_SLOT;
 use crate::optree::{OpCode, OpRef};
-pub use crate::pp::popping::{discard_operands as discard, forget_operands as forget};
+pub(super) use crate::pp::operands::{
+    Any, Constant, Local, Stack, by_kind, discard_operands as discard, forget_operands as forget,
+};
 use crate::runtime::Flow;
 use crate::runtime::ruby::Outcome;
 use crate::value::ruby::FieldCache;
 use crate::value::{Marks, Value, peek};
-
-pub struct Stack;
-pub struct Local;
-pub struct Constant;
-/// Any kind, decided as the op runs.
-pub struct Any;
 
 pub trait Place {
     /// How many values the operand takes from the stack.
@@ -167,23 +163,6 @@ impl Place for Any {
 fn read_field_slowly(vm: &Machine, operand: &Operand) -> Value {
     field_of(operand).map(|field| field.read(vm.stack.local(SELF_SLOT))).into()
 }
-
-/// Binds `$place` to the type for an operand's kind, from those listed and else [`Any`], in `$function`.
-macro_rules! by_kind {
-    ($operand:expr, [$($kind:ident),*], $place:ident => $function:expr) => {
-        match $operand.kind {
-            $($crate::optree::path::Kind::$kind => {
-                type $place = $crate::pp::ruby::operands::$kind;
-                $function
-            })*
-            _ => {
-                type $place = $crate::pp::ruby::operands::Any;
-                $function
-            }
-        }
-    };
-}
-pub(super) use by_kind;
 
 /// Whether the operand is the text of a string literal, and not a string of its own.
 #[inline(always)]

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use num_bigint::BigInt;
 use num_traits::{FromPrimitive, ToPrimitive};
 
-use crate::value::Value;
+use crate::value::{Numbers, Value};
 
 pub trait Operation {
     fn integers(left: i64, right: i64) -> Option<Value>;
@@ -23,13 +23,10 @@ pub trait Operation {
     /// Whatever it gives owns nothing, and neither do operands that it accepts.
     #[inline(always)]
     fn apply(left: &Value, right: &Value) -> Option<Value> {
-        let exactly = |number: i64| (number.unsigned_abs() < 1 << 53).then_some(number as f64);
-        match (left, right) {
-            (Value::Int(left), Value::Int(right)) => Self::integers(*left, *right),
-            (Value::Float(left), Value::Float(right)) => Self::floats(left.get(), right.get()),
-            (Value::Float(left), Value::Int(right)) => Self::floats(left.get(), exactly(*right)?),
-            (Value::Int(left), Value::Float(right)) => Self::floats(exactly(*left)?, right.get()),
-            (Value::Symbol(left), Value::Symbol(right)) => {
+        match (Numbers::of(left, right), left, right) {
+            (Some(Numbers::Integers(left, right)), ..) => Self::integers(left, right),
+            (Some(Numbers::Floats(left, right)), ..) => Self::floats(left, right),
+            (None, Value::Symbol(left), Value::Symbol(right)) => {
                 Self::IF_SAME_SYMBOL.map(|answer| ((left == right) == answer).into())
             }
             _ => None,

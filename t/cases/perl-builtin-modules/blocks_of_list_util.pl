@@ -17,6 +17,7 @@ my @records = ({ id => 1 }, undef, { id => 3 });
 my $found = first { ($_->{id} // 0) == 3 } @records;
 print ref $records[1], " $found->{id}\n";
 
+# The module that comes with perl lets these run on from one call to the next.
 print "-- each call has its own variables, matches and locals\n";
 our $level = 'outer';
 my @closures;
@@ -45,6 +46,6 @@ print first(sub { eval { die }; $_ == 2 }, 1 .. 3), "\n";
 print "-- folding\n";
 print reduce(sub { $a . $b }, 'a' .. 'd'), ' ', reduce(sub { die }, 7), ' ', join(',', reductions { $a * $b } 1 .. 4), "\n";
 print join(' ', @{ (reduce { [@$a, $b] } [], 1 .. 3) }), "\n";
-print join(' ', sum(1, 2, 0.5, '3'), sum(2**62, 1, -1) > 0, max(3, 9, -2), min(3, 9, -2), max(1, '02', 1.5)), "\n";
+print join(' ', sum(1, 2, 0.5, '3'), sum(2**62, 1, -1) > 0, max(3, 9, -2), min(3, 9, -2), max(2, '02', 1.5), min('01', 1)), "\n";
 @objects = ();
 print "\n";

@@ -202,7 +202,9 @@ fn extreme_number(host: &mut dyn Host, items: &[Value], side: Ordering) -> Flow<
     let mut best: Option<(Number, &Value)> = None;
     for item in items {
         let number = convert::number(host, item)?;
-        if best.is_none_or(|(best, _)| best.float().is_nan() || number.compare(best) == Some(side)) {
+        // Of equal items, `min` gives the first and `max` the last.
+        let wins = |best| number.compare(best).is_some_and(|order| order.then(Ordering::Greater) == side);
+        if best.is_none_or(|(best, _)| best.float().is_nan() || wins(best)) {
             best = Some((number, item));
         }
     }

@@ -135,15 +135,18 @@ fn return_one<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
 
 /// Most returns free nothing and have nothing else to do, and so need no native frame.
 #[inline(always)]
-fn finish_call(vm: &mut Machine, result: Value) -> Next {
+fn finish_call(vm: &mut Machine, mut result: Value) -> Next {
     let crate::machine::Frame { call, want, .. } = *vm.frame();
-    let can_give = if want == Want::Void { !result.is_last_owner() } else { vm.stack.has_room(1) };
+    if want == Want::Void && !result.is_last_owner() {
+        std::mem::take(&mut result).discard_shared();
+    }
+    let can_give = if want == Want::Void { result.owns_nothing() } else { vm.stack.has_room(1) };
     if !can_give || !vm.pop_frame_quickly() {
         vm.replaced.overwrite_plain(result);
         return finish_call_otherwise(vm);
     }
     if want == Want::Void {
-        result.discard_shared()
+        std::mem::forget(result)
     } else {
         vm.stack.push_in_room(result)
     }
@@ -243,13 +246,12 @@ pub fn bind_arguments(vm: &mut Machine, op: OpRef) -> Next {
     vm.proceed(op.next.get())
 }
 
-/// `( -- value? )`: `shift`. The argument stays on the stack, where `caller` can still find it.
-pub fn shift_argument(vm: &mut Machine, op: OpRef) -> Next {
-    if op.operands.get().target.is_stack() { shift_into::<Stack>(vm, op) } else { shift_into::<Local>(vm, op) }
+pub fn shift_for(op: OpRef) -> Pp {
+    if op.operands.get().target.is_stack() { shift_argument::<Stack> } else { shift_argument::<Local> }
 }
 
-#[inline(always)]
-fn shift_into<Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
+/// `( -- value? )`: `shift`. The argument stays on the stack, where `caller` can still find it.
+fn shift_argument<Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
     if !can_deliver::<Target>(vm, &op.operands.get().target) {
         return op.other.get();
     }

@@ -53,7 +53,7 @@ pub fn function_for(op: OpRef) -> Pp {
         CallFixed | CallMarked => calls::call_for(op),
         ReturnOne => calls::return_for(op),
         BindArguments => calls::bind_arguments,
-        ShiftArgument => calls::shift_argument,
+        ShiftArgument => calls::shift_for(op),
         Arguments => calls::arguments,
         QuickFunction => guards::function_for(op),
         QuickArray => containers::function_for(op),

@@ -26,6 +26,8 @@ pub enum Escape {
     Within(usize, crate::value::Erased),
     /// It ends the `catch` with this tag.
     Throw(Value),
+    /// It leaves a fiber that nothing can reach, and runs no `ensure` clause.
+    Abandon,
 }
 
 pub struct Jump {

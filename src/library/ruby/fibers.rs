@@ -78,5 +78,9 @@ fn switch(ruby: &mut Ruby, fiber: &Object, message: Flow<Value>) -> Flow<Value> 
     if state(fiber) == sym!("resumed") {
         set_state(fiber, sym!("suspended"));
     }
-    outcome
+    // Killing a fiber throws it.
+    outcome.or_else(|unwind| match &*unwind.0 {
+        Cause::Escape(Escape::Throw(tag), _) if tag.is_same(&resumed) => Ok(Value::Undef),
+        _ => Err(unwind),
+    })
 }

@@ -1,21 +1,34 @@
 //! Fibers: each has its own stack and frames, and its own native stack for the built-in code that it is inside of.
+//!
+//! A suspended fiber's stack refers to the fiber, so only the cycle collector finds that nothing else does. Such a fiber
+//! is unwound when the next one starts, which frees what its native frames hold.
 #![allow(unsafe_code)]
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::mem::swap;
+use std::rc::{Rc, Weak};
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
-use crate::machine::{Frame, Machine, Save, Stack};
+use super::Invocation;
+use crate::machine::{Frame, FrameKind, Machine, Save, Stack};
 use crate::optree::OpRef;
-use crate::runtime::ruby::{Host, raise};
-use crate::runtime::{Flow, ScopeKey, limits};
+use crate::runtime::ruby::raise;
+use crate::runtime::{Cause, Escape, Flow, ScopeKey, limits};
 use crate::value::Value;
+use crate::value::ruby::{Holder, Holding};
 
 /// Address space, of which a fiber touches only what it uses.
 const NATIVE_STACK: usize = 64 << 20;
 const SPARE_STACKS: usize = 16;
+/// A collection is due when there are this many more fibers than the last one left.
+const FIBERS_BETWEEN_COLLECTIONS: usize = 1_000;
+/// The system limits a process's mappings, and the rest of the interpreter aborts without them. Among more fibers than
+/// this, a new one must leave room for a few.
+const MANY_FIBERS: usize = 8_000;
+const SPARE_MAPPINGS: usize = 8;
 
 type Message = Flow<Value>;
 type NativeFrames = Coroutine<Message, Value, Message>;
@@ -25,6 +38,23 @@ pub(super) struct Fibers {
     /// The way out of the running fiber.
     yielder: Option<*const Yielder<Message, Value>>,
     spare_stacks: Vec<DefaultStack>,
+    /// Each fiber that has started and not ended has a weak handle to this.
+    abandoned: Rc<Abandoned>,
+    left_by_collection: usize,
+}
+
+type Abandoned = RefCell<Vec<Waiting>>;
+
+impl Fibers {
+    fn count(&self) -> usize {
+        Rc::weak_count(&self.abandoned)
+    }
+
+    fn take_stack(&mut self) -> Option<DefaultStack> {
+        let stack = self.spare_stacks.pop().or_else(|| DefaultStack::new(NATIVE_STACK).ok())?;
+        let has_room = || [(); SPARE_MAPPINGS].map(|()| DefaultStack::new(0)).iter().all(Result::is_ok);
+        (self.count() < MANY_FIBERS || has_room()).then_some(stack)
+    }
 }
 
 impl super::Side {
@@ -47,26 +77,59 @@ struct Thread {
     yielder: Option<*const Yielder<Message, Value>>,
 }
 
-pub(super) struct Fiber {
-    /// Absent while the fiber runs, and once it has ended.
-    waiting: RefCell<Option<(NativeFrames, Thread)>>,
+/// A fiber that is not running.
+struct Waiting {
+    native: Native,
+    thread: Thread,
+    abandoned: Weak<Abandoned>,
     /// Its native frames refer to the machine at this address.
     machine: *mut Machine,
 }
 
-impl Drop for Fiber {
+/// Empty only once the fiber has ended.
+struct Native(Option<NativeFrames>);
+
+impl Drop for Native {
     fn drop(&mut self) {
-        if let Some((coroutine, _)) = self.waiting.get_mut().as_mut().filter(|(coroutine, _)| coroutine.started()) {
-            // SAFETY: the native frames of an abandoned fiber hold only counted values, which then stay allocated.
+        if let Some(coroutine) = self.0.as_mut().filter(|coroutine| coroutine.started()) {
+            // SAFETY: nothing outside refers to the native frames. They hold counted values, which then stay allocated.
             unsafe { coroutine.force_reset() };
+        }
+    }
+}
+
+pub(super) struct Fiber {
+    /// Absent while the fiber runs, and once it has ended.
+    waiting: RefCell<Option<Waiting>>,
+}
+
+impl Fiber {
+    pub(super) fn of(value: &Value) -> Option<&Fiber> {
+        value.payload().and_then(|Holding(holder)| (&**holder as &dyn Any).downcast_ref())
+    }
+}
+
+impl Holder for Fiber {
+    fn for_each_held(&self, look: &mut dyn FnMut(&Value)) {
+        if let Some(Waiting { thread, .. }) = &*self.waiting.borrow() {
+            thread.stack.all().iter().chain(&thread.catch_tags).for_each(look);
+        }
+    }
+
+    fn abandon(&self) {
+        if let Some(waiting) = self.waiting.take()
+            && let Some(abandoned) = waiting.abandoned.upgrade()
+        {
+            abandoned.borrow_mut().push(waiting);
         }
     }
 }
 
 impl Machine {
     pub(super) fn create_fiber(&mut self) -> Flow<Fiber> {
-        let Ok(native) = self.ruby_side.fibers.spare_stacks.pop().map_or_else(|| DefaultStack::new(NATIVE_STACK), Ok)
-        else {
+        let fibers = &self.ruby_side.fibers;
+        self.free_abandoned_fibers(fibers.count() >= fibers.left_by_collection + FIBERS_BETWEEN_COLLECTIONS);
+        let Some(native) = self.ruby_side.fibers.take_stack() else {
             raise!(self.ruby(), Fiber, "can't allocate a stack for another fiber");
         };
         let (machine, idle) = (&raw mut *self, self.frames[0].call);
@@ -74,13 +137,31 @@ impl Machine {
             // SAFETY: `switch_to` has checked the address, and leaves the machine alone until this suspends or ends.
             let vm = unsafe { &mut *machine };
             vm.ruby_side.fibers.yielder = Some(yielder);
-            vm.yield_to(&body?, &[])
+            // The proc leads to the fiber, so it must not stay in a native frame, where the collector cannot see it.
+            vm.run_to_result(0, |vm| vm.start_block(&body?, Invocation::plain(0, FrameKind::Callback), None))
         });
         let (marks, saves, catch_tags, yielder) = Default::default();
         let (frames, native_depth) = (vec![Frame::outermost(idle)], limits::NATIVE_DEPTH - limits::FIBER_NATIVE_DEPTH);
         let thread =
             Thread { stack: Stack::new(), marks, frames, saves, current: idle, native_depth, catch_tags, yielder };
-        Ok(Fiber { waiting: RefCell::new(Some((coroutine, thread))), machine })
+        let abandoned = Rc::downgrade(&self.ruby_side.fibers.abandoned);
+        Ok(Fiber {
+            waiting: RefCell::new(Some(Waiting { native: Native(Some(coroutine)), thread, abandoned, machine })),
+        })
+    }
+
+    fn free_abandoned_fibers(&mut self, collects_first: bool) {
+        let collector = &self.ruby_state().collector;
+        if collects_first && !collector.is_paused.get() {
+            collector.collect();
+        }
+        for waiting in self.ruby_side.fibers.abandoned.take() {
+            let fiber = Fiber { waiting: RefCell::new(Some(waiting)) };
+            _ = self.switch_to(&fiber, Err(Cause::Escape(Escape::Abandon, Value::Undef).into()));
+        }
+        let fibers = &mut self.ruby_side.fibers;
+        fibers.left_by_collection =
+            fibers.count().min(if collects_first { usize::MAX } else { fibers.left_by_collection });
     }
 
     fn exchange(&mut self, thread: &mut Thread) {
@@ -95,21 +176,22 @@ impl Machine {
     }
 
     pub(super) fn switch_to(&mut self, fiber: &Fiber, message: Message) -> Flow<Value> {
-        let waiting = std::ptr::eq(fiber.machine, self).then(|| fiber.waiting.take()).flatten();
-        let Some((mut coroutine, mut thread)) = waiting else {
+        let mut waiting = fiber.waiting.borrow_mut().take_if(|waiting| std::ptr::eq(waiting.machine, self));
+        let Some(Waiting { native: Native(Some(coroutine)), thread, .. }) = &mut waiting else {
             raise!(self.ruby(), Fiber, "this fiber cannot be resumed")
         };
-        self.exchange(&mut thread);
+        self.exchange(thread);
         let outcome = coroutine.resume(message);
-        self.exchange(&mut thread);
+        self.exchange(thread);
         match outcome {
             CoroutineResult::Yield(value) => {
-                fiber.waiting.replace(Some((coroutine, thread)));
+                fiber.waiting.replace(waiting);
                 Ok(value)
             }
             CoroutineResult::Return(result) => {
-                let spare = &mut self.ruby_side.fibers.spare_stacks;
-                spare.extend((spare.len() < SPARE_STACKS).then(|| coroutine.into_stack()));
+                let (ended, spare) =
+                    (waiting.and_then(|mut it| it.native.0.take()), &mut self.ruby_side.fibers.spare_stacks);
+                spare.extend(ended.filter(|_| spare.len() < SPARE_STACKS).map(Coroutine::into_stack));
                 result
             }
         }

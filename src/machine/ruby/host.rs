@@ -10,7 +10,7 @@ use crate::optree::ruby::{SELF_SLOT, Scope};
 use crate::optree::{OpCode, OpRef, descend};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Binding, Call, Description, Host, Location, NativeMethod, Ruby, Script, raise};
-use crate::value::ruby::{Context, Environment, Method, MethodBody, Symbol};
+use crate::value::ruby::{Context, Environment, Holding, Method, MethodBody, Symbol};
 use crate::value::{Erased, Value};
 
 fn is_programs_own(frame: &Frame) -> bool {
@@ -128,11 +128,13 @@ impl Host for Machine {
     }
 
     fn new_fiber(&mut self) -> Flow<Rc<dyn Any>> {
-        Ok(Rc::new(self.create_fiber()?))
+        Ok(Rc::new(Holding(Box::new(self.create_fiber()?))))
     }
 
     fn resume_fiber(&mut self, fiber: &Value, message: Flow<Value>) -> Flow<Value> {
-        let Some(fiber) = fiber.payload::<Fiber>() else { raise!(self.ruby(), Fiber, "uninitialized Fiber") };
+        // Its own stack is about to refer to it.
+        self.ruby_state().collector.suspect(fiber);
+        let Some(fiber) = Fiber::of(fiber) else { raise!(self.ruby(), Fiber, "uninitialized Fiber") };
         self.switch_to(fiber, message)
     }
 

@@ -27,8 +27,10 @@ impl Machine {
             _ => None,
         };
         let is_exception = matches!(*unwind.0, Cause::Exception(_));
-        let catches =
-            |region: &&Region| region.kind == RegionKind::Ensured || region.kind == RegionKind::Rescued && is_exception;
+        let runs_code = !matches!(*unwind.0, Cause::Escape(Escape::Abandon, _));
+        let catches = |region: &&Region| {
+            region.kind == RegionKind::Ensured && runs_code || region.kind == RegionKind::Rescued && is_exception
+        };
         if let Some(attempt) = Region::crossed(op, jump.and_then(Op::own_region)).find(catches) {
             return Ok(self.give_to(attempt.targets.exit.get(), unwind));
         }

@@ -8,6 +8,7 @@
 //! The next collection waits for as many new suspects as the last found live objects, so the cost of each
 //! suspect stays constant.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 
 use hashbrown::HashMap;
@@ -38,6 +39,17 @@ impl Suspect {
         }
     }
 }
+
+/// What holds values outside any container, as a suspended fiber does on its stack.
+pub trait Holder: Any {
+    fn for_each_held(&self, look: &mut dyn FnMut(&Value));
+
+    /// Nothing can reach it any more.
+    fn abandon(&self);
+}
+
+/// The one kind of payload that the collector looks into.
+pub struct Holding(pub Box<dyn Holder>);
 
 #[derive(Default)]
 pub struct Collector {
@@ -172,8 +184,9 @@ fn for_each_held(holder: &Value, mut visit: impl FnMut(&Value, &Header)) -> usiz
         count += 1;
         held.container().inspect(|header| visit(held, header));
     };
+    holder.holder().inspect(|object| _ = object.fields.try_borrow().map(|fields| fields.iter().for_each(&mut look)));
     match holder {
-        Value::Object(object) => _ = object.fields.try_borrow().map(|fields| fields.iter().for_each(&mut look)),
+        Value::Object(_) => _ = holder.payload().map(|Holding(payload)| payload.for_each_held(&mut look)),
         Value::ArrayRef(array) => _ = array.elements.try_borrow().map(|items| items.iter().for_each(&mut look)),
         Value::Environment(locals) => _ = locals.slots.try_borrow().map(|slots| slots.iter().for_each(&mut look)),
         Value::Map(map) => {
@@ -189,8 +202,9 @@ fn for_each_held(holder: &Value, mut visit: impl FnMut(&Value, &Header)) -> usiz
 }
 
 fn empty(garbage: &Value) {
+    garbage.holder().inspect(|object| object.fields.borrow_mut().fill(Value::Undef));
     match garbage {
-        Value::Object(object) => object.fields.borrow_mut().fill(Value::Undef),
+        Value::Object(_) => _ = garbage.payload().map(|Holding(payload)| payload.abandon()),
         Value::ArrayRef(array) => array.elements_mut().clear(),
         Value::Environment(locals) => locals.slots.borrow_mut().fill(Value::Undef),
         Value::Map(map) => drop((map.table.take(), map.default.take())),

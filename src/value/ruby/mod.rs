@@ -12,7 +12,7 @@ use std::cell::RefCell;
 
 use num_bigint::BigInt;
 
-pub use cycles::Collector;
+pub use cycles::{Collector, Holder, Holding};
 pub use map::{Map, MapKey};
 pub use module::{Context, DefaultVisibility, Definee, Intrinsic, Method, MethodBody};
 pub use module::{Module, ModuleKind, Nesting, Storage, Visibility};

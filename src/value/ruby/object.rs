@@ -3,8 +3,8 @@
 //! Objects that were given the same variables in the same order share a [`Shape`], so code that has seen one
 //! of them knows where the variable is in the next.
 //!
-//! Invariant: a payload holds no value that could lead back to its object. Built-in classes keep those in
-//! hidden variables, where the cycle collector sees them.
+//! Invariant: a payload holds no value that could lead back to its object, unless it is a [`Holding`](super::Holding).
+//! Built-in classes keep those in hidden variables, where the cycle collector sees them.
 
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};

@@ -66,10 +66,9 @@ class Fiber
 
   private
 
-  # Killing a fiber throws it.
   def __whole_run(*values)
     lambda do
-      catch(self) { @__body.call(*values) }
+      @__body.call(*values)
     ensure
       @__state = :terminated
     end

@@ -95,7 +95,7 @@ fn find_on_path(name: &OsStr) -> Result<OsString, Refusal> {
 /// `-x`
 fn skip_to_script(source: &mut Vec<u8>, language: Language) -> Result<(), Refusal> {
     let is_other_text =
-        |line: &&[u8]| !line.starts_with(b"#!") || memmem::find(line, language.name().as_bytes()).is_none();
+        |line: &&[u8]| first_line(line).and_then(|line| memmem::find(line, language.name().as_bytes())).is_none();
     let skipped: usize = source.split_inclusive(|byte| *byte == b'\n').take_while(is_other_text).map(<[u8]>::len).sum();
     source.drain(..skipped);
     if source.is_empty() { refuse(format!("No {language:?} script found in input")) } else { Ok(()) }

@@ -42,6 +42,20 @@ fn shadow_of(text: &[u8]) -> String {
     }
 }
 
+pub fn without_byte_order_mark(saved: &[u8]) -> &[u8] {
+    saved.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(saved)
+}
+
+fn without_returns(mut rest: &[u8]) -> Vec<u8> {
+    let mut text = Vec::with_capacity(rest.len());
+    while let Some(at) = memchr::memmem::find(rest, b"\r\n") {
+        text.extend_from_slice(&rest[..at]);
+        rest = &rest[at + 1..];
+    }
+    text.extend_from_slice(rest);
+    text
+}
+
 impl Source {
     pub fn new(text: Vec<u8>, first_line: u32, offset: usize) -> Source {
         let letters = (!text.is_ascii()).then_some(Letters::All);
@@ -61,14 +75,30 @@ impl Source {
 
     /// A file as it was saved: a byte order mark and the carriage returns of CRLF are not part of the program.
     pub fn from_file(saved: &[u8]) -> Source {
-        let mut rest = saved.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(saved);
-        let mut text = Vec::with_capacity(rest.len());
-        while let Some(at) = memchr::memmem::find(rest, b"\r\n") {
-            text.extend_from_slice(&rest[..at]);
-            rest = &rest[at + 1..];
+        Source::new(without_returns(without_byte_order_mark(saved)), 1, 0)
+    }
+
+    /// Text for `eval` keeps its carriage returns, since its strings may mean them. Before whole lines are read from
+    /// it, this drops those of CRLF after the current line, if that ends in one.
+    pub fn expect_lines(&mut self) {
+        let start = self.next_line(self.position);
+        if !self.text[..start].ends_with(b"\r\n") || self.heredoc_lines.0 == start {
+            return;
         }
-        text.extend_from_slice(rest);
-        Source::new(text, 1, 0)
+        let rest = Source::new(without_returns(&self.text.split_off(start)), 0, 0);
+        self.text.extend(rest.text);
+        self.shadow.replace_range(start.., &rest.shadow);
+        self.line_starts.retain(|line| *line <= start);
+        self.line_starts.extend(rest.line_starts.iter().map(|line| start + line));
+        self.letters.inspect(|letters| self.reshadow(*letters));
+    }
+
+    /// What follows the current line, which ends the program. It keeps every byte of `saved`, unless that has CRLF there.
+    pub fn data<'a>(&'a self, saved: &'a [u8]) -> &'a [u8] {
+        match memchr::memchr_iter(b'\n', saved).nth(self.lines_before(self.position)) {
+            Some(end) if !saved[..end].ends_with(b"\r") => &saved[end + 1..],
+            _ => &self.text[self.next_line(self.position)..],
+        }
     }
 
     pub fn text(&self) -> &[u8] {
@@ -128,6 +158,7 @@ impl Source {
     /// Hides the lines up to `terminator` that follow the current one. Returns where they are, and what comes
     /// before the terminator on its line.
     pub fn take_heredoc(&mut self, terminator: &[u8], is_indented: bool) -> Option<(Range<usize>, Vec<u8>)> {
+        self.expect_lines();
         let line_end = self.next_line(self.position);
         let start = if self.heredoc_lines.0 == line_end { self.heredoc_lines.1 } else { line_end };
         let mut at = start;

@@ -2,7 +2,7 @@
 
 use super::Program;
 use crate::dump::{self, pointing};
-use crate::front::{self, source::Source};
+use crate::front::{self, source::Source, source::without_byte_order_mark};
 use crate::machine::{FrameKind, Machine};
 use crate::optree::{CompileHost, CompileRequest, SourceKind};
 use crate::runtime::perl::io::layers::{self, Change, Unicode};
@@ -82,7 +82,7 @@ fn whole_text(program: &Program) -> Str {
     if program.setup.is_empty() && program.prelude.is_empty() && program.postlude.is_empty() {
         return Str::from_bytes(&program.source);
     }
-    let source = program.source.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&program.source);
+    let source = without_byte_order_mark(&program.source);
     let is_code = |line: &&[u8]| !line.starts_with(b"__END__") && !line.starts_with(b"__DATA__");
     let lines = source.split_inclusive(|byte| *byte == b'\n').take_while(is_code);
     let (code, data) = source.split_at(lines.map(<[u8]>::len).sum());

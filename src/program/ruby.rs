@@ -2,7 +2,7 @@
 
 use super::Program;
 use crate::dump::pointing;
-use crate::front::source::Source;
+use crate::front::source::{Source, without_byte_order_mark};
 use crate::machine::Machine;
 use crate::optree::ruby::Scope;
 use crate::runtime::process::{self, Standard, os_text};
@@ -52,7 +52,7 @@ fn script(program: &Program) -> Script {
     if program.prelude.is_empty() && program.postlude.is_empty() {
         return Script { text: Str::from_bytes(&program.source), file, line: 1, origin: Origin::Program };
     }
-    let source = program.source.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&program.source);
+    let source = without_byte_order_mark(&program.source);
     let lines = source.split_inclusive(|byte| *byte == b'\n').take_while(|line| line.trim_ascii_end() != b"__END__");
     let (code, data) = source.split_at(lines.map(<[u8]>::len).sum());
     let text = Str::from_bytes(&[&program.prelude[..], b"\n", code, b"\n", &program.postlude, data].concat());
@@ -74,7 +74,7 @@ pub fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
 fn print(vm: &mut Machine, text: &str) -> Flow<()> {
     let written = process::with_standard_stream(vm, Standard::Output, |stream| {
         stream.put(text.as_bytes());
-        stream.flush()
+        stream.flush_fully()
     });
     written.map_err(|error| vm.ruby().system_error(&error, "<STDOUT>"))
 }

@@ -36,6 +36,10 @@ pub fn copy_spans(set: &[usize], count: usize, spans: &mut Spans) {
 const STEP_LIMIT: u32 = 1_000_000_000;
 const HEAP_LIMIT_KIB: u32 = 4 << 20;
 const NESTING_LIMIT: u32 = 2_000;
+/// Both of the engine's compilers have buffers on the native stack, and recurse once for each level of brackets.
+const LEAST_COMPILER_STACK: usize = 64 << 10;
+const STACK_OF_A_LEVEL: usize = 2 << 10;
+const LARGEST_COMPILER_STACK: usize = 8 << 20;
 /// Address space only: pages are touched as a match needs them.
 const JIT_STACK: usize = 64 << 20;
 /// Native code repays its compilation after about this much work, counted in bytes of subject.
@@ -114,6 +118,10 @@ impl Error {
 
     pub fn is_endless_recursion(self) -> bool {
         self.0 == PCRE2_ERROR_RECURSELOOP
+    }
+
+    pub fn is_misplaced_keep(self) -> bool {
+        self.0 as u32 == PCRE2_ERROR_BACKSLASH_K_IN_LOOKAROUND
     }
 
     pub fn is_long_lookbehind(self) -> bool {
@@ -235,7 +243,14 @@ fn allocated<T>(pointer: *mut T) -> NonNull<T> {
     NonNull::new(pointer).unwrap_or_else(|| std::alloc::handle_alloc_error(std::alloc::Layout::new::<usize>()))
 }
 
-/// Where the engine leaves its results.
+/// Whether a match starts between `offset` and its own end. The engine refuses `\K` in a lookaround, which could
+/// upset that, but not in a group that a lookaround calls.
+#[inline(always)]
+fn is_in_order(spans: &[usize], offset: usize) -> bool {
+    matches!(spans, [start, end, ..] if (offset..=*end).contains(start))
+}
+
+/// Where the engine leaves its results. It also keeps the memory in which the interpreter has backtracked.
 struct Results {
     raw: NonNull<pcre2_match_data_8>,
     offsets: *const usize,
@@ -253,13 +268,16 @@ impl Results {
     }
 
     #[inline]
-    fn read(&self, outcome: c_int, spans: &mut Spans) -> Result<bool, Error> {
+    fn read(&self, outcome: c_int, offset: usize, spans: &mut Spans) -> Result<bool, Error> {
         match outcome {
             PCRE2_ERROR_NOMATCH => Ok(false),
             ..0 => Err(Error(outcome)),
             set_count => {
                 // SAFETY: a match that succeeds has written this many pairs.
                 let set = unsafe { std::slice::from_raw_parts(self.offsets, 2 * set_count as usize) };
+                if !is_in_order(set, offset) {
+                    return Err(Error(PCRE2_ERROR_BACKSLASH_K_IN_LOOKAROUND as c_int));
+                }
                 copy_spans(set, self.offset_count, spans);
                 Ok(true)
             }
@@ -304,6 +322,7 @@ pub struct Program {
     results: Results,
     form: Form,
     tier: Cell<Tier>,
+    stack_to_compile: usize,
 }
 
 impl Program {
@@ -316,9 +335,10 @@ impl Program {
         } | PCRE2_NEVER_BACKSLASH_C
             | PCRE2_ALLOW_EMPTY_CLASS;
         let (mut error, mut offset) = (0, 0);
-        // The compiler recurses once for each level of brackets.
+        let levels = memchr::memchr_iter(b'(', pattern.as_bytes()).take(NESTING_LIMIT as usize).count();
+        let stack_to_compile = LEAST_COMPILER_STACK + levels * STACK_OF_A_LEVEL;
         // SAFETY: the length is the pattern's, and the context is checked, used and then freed.
-        let code = stacker::maybe_grow(pattern.len().min(2_000) << 10, 4 << 20, || unsafe {
+        let code = stacker::maybe_grow(stack_to_compile, LARGEST_COMPILER_STACK, || unsafe {
             let context = allocated(pcre2_compile_context_create_8(null_mut())).as_ptr();
             pcre2_set_parens_nest_limit_8(context, NESTING_LIMIT);
             let is_utf8 = options & PCRE2_UTF != 0;
@@ -328,7 +348,13 @@ impl Program {
             code
         });
         let code = NonNull::new(code).ok_or(Error(error))?;
-        Ok(Program { code, results: Results::new(code), form, tier: Cell::new(Tier::Warming { work: 0 }) })
+        Ok(Program {
+            code,
+            results: Results::new(code),
+            form,
+            tier: Cell::new(Tier::Warming { work: 0 }),
+            stack_to_compile,
+        })
     }
 
     /// The bytes, the offset and the options to give the engine, unless no match can start there.
@@ -356,14 +382,30 @@ impl Program {
         // SAFETY: `arguments` has checked the subject and the offset. No callout is set, so nothing else can
         // use the results or the context meanwhile.
         let outcome = unsafe {
-            let native = matches!(self.tier.get(), Tier::Native)
-                .then(|| pcre2_jit_match_8(code, bytes.as_ptr(), bytes.len(), offset, options, results, context));
-            // The interpreter keeps its backtracking on the heap, and so goes on where native code cannot.
-            native.filter(|outcome| *outcome != PCRE2_ERROR_JIT_STACKLIMIT).unwrap_or_else(|| {
+            if matches!(self.tier.get(), Tier::Native) {
+                pcre2_jit_match_8(code, bytes.as_ptr(), bytes.len(), offset, options, results, context)
+            } else {
                 pcre2_match_8(code, bytes.as_ptr(), bytes.len(), offset, options | PCRE2_NO_JIT, results, context)
-            })
+            }
         };
-        self.results.read(outcome, spans)
+        if outcome == PCRE2_ERROR_JIT_STACKLIMIT {
+            return self.find_deeply(subject, start, spans);
+        }
+        self.results.read(outcome, offset, spans)
+    }
+
+    /// The interpreter keeps its backtracking on the heap, and so goes on where native code cannot. That may take
+    /// gigabytes, which go with this call's own results.
+    #[cold]
+    fn find_deeply(&self, subject: &Subject, start: Start, spans: &mut Spans) -> Result<bool, Error> {
+        let Some((bytes, offset, options)) = self.arguments(subject, start) else { return Ok(false) };
+        let (code, results, context) =
+            (self.code.as_ptr(), Results::new(self.code), CONTEXT.with(|context| context.raw));
+        let options = options | PCRE2_NO_JIT;
+        // SAFETY: as in `find`.
+        let outcome =
+            unsafe { pcre2_match_8(code, bytes.as_ptr(), bytes.len(), offset, options, results.raw.as_ptr(), context) };
+        results.read(outcome, offset, spans)
     }
 
     /// Searches with native code for [`Form::Bytes`], and passes the spans of a match to `found`, which must not search
@@ -382,8 +424,11 @@ impl Program {
         } {
             PCRE2_ERROR_NOMATCH => Some(None),
             ..0 => None,
-            // SAFETY: a match writes every pair, with `UNSET` for a group that took no part, and `found` writes none.
-            _ => Some(Some(found(unsafe { std::slice::from_raw_parts(*offsets, *offset_count) }))),
+            _ => {
+                // SAFETY: a match writes every pair, with `UNSET` for a group that took no part, and `found` writes none.
+                let spans = unsafe { std::slice::from_raw_parts(*offsets, *offset_count) };
+                is_in_order(spans, start.offset).then(|| Some(found(spans)))
+            }
         }
     }
 
@@ -405,7 +450,8 @@ impl Program {
         }
         CONTEXT.with(Context::provide_stack);
         // SAFETY: the program is live. A match that is calling out does not run the native code being added.
-        let is_compiled = unsafe { pcre2_jit_compile_8(self.code.as_ptr(), PCRE2_JIT_COMPLETE) } == 0;
+        let compile = || unsafe { pcre2_jit_compile_8(self.code.as_ptr(), PCRE2_JIT_COMPLETE) };
+        let is_compiled = stacker::maybe_grow(self.stack_to_compile, LARGEST_COMPILER_STACK, compile) == 0;
         self.tier.set(if is_compiled { Tier::Native } else { Tier::Interpreted });
     }
 
@@ -435,7 +481,7 @@ impl Program {
                 context.raw,
             )
         };
-        (results.read(outcome, spans), (outcome >= PCRE2_ERROR_NOMATCH).then(|| results.mark()).flatten())
+        (results.read(outcome, offset, spans), (outcome >= PCRE2_ERROR_NOMATCH).then(|| results.mark()).flatten())
     }
 }
 

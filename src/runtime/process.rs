@@ -2,7 +2,8 @@
 //!
 //! Perl's handles and `%ENV` own that state, so output in both languages keeps its order. Ruby reaches it here.
 
-use std::io;
+use std::io::{self, Read};
+use std::process::Command;
 
 pub use super::perl::io::flush_all as flush_handles;
 pub use super::perl::signals::{self, poll as poll_signals};
@@ -12,7 +13,7 @@ pub use super::perl::system::time::{duration, sleep_for};
 pub use super::perl::system::{environment_variable, is_confined, objection_to, os_text, path_of};
 pub use super::perl::text::pack::{pack, unpack};
 
-use super::perl::system::{calls, time};
+use super::perl::system::{calls, checked, time};
 use super::perl::{convert, hashes};
 use super::stream::Stream;
 use super::{Flow, Host};
@@ -49,6 +50,30 @@ pub fn set_environment_variable(host: &mut dyn Host, name: &[u8], value: Option<
     match value {
         Some(value) => hashes::store(host, &variables, &name.into(), value.into()),
         None => hashes::delete(host, &variables, &name.into()).map(drop),
+    }
+}
+
+/// Runs a command to its end, and gives its wait status and any piped output. Signal handlers run meanwhile.
+pub fn run_to_end(host: &mut dyn Host, command: &mut Command) -> Flow<io::Result<(i32, Vec<u8>)>> {
+    let started = if is_confined(host) { command.spawn() } else { calls::passing_on_huge_pages(|| command.spawn()) };
+    let (child, mut pipe) = match started {
+        Ok(child) => (child.id() as i32, child.stdout),
+        Err(error) => return Ok(Err(error)),
+    };
+    let (mut status, mut output, mut block) = (0, Vec::new(), vec![0; 1 << 16]);
+    loop {
+        // `std` would call again after a signal, without running its handler.
+        let step = match &mut pipe {
+            Some(pipe) => pipe.read(&mut block),
+            None => checked(calls::waitpid(child, &mut status, 0)).map(|_| 0),
+        };
+        match step {
+            Ok(0) if pipe.is_none() => return Ok(Ok((status, output))),
+            Ok(0) => pipe = None,
+            Ok(count) => output.extend_from_slice(&block[..count]),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => signals::dispatch(host)?,
+            Err(error) => return Ok(Err(error)),
+        }
     }
 }
 

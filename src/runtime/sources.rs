@@ -11,6 +11,14 @@ use crate::value::Str;
 /// How many of the latest marks, and of the latest string evals, are kept.
 const REMEMBERED: usize = 32;
 
+/// The text of a library's file. Some editors save in UTF-16, and say so with a byte order mark.
+pub fn text_of_file(saved: &[u8]) -> Str {
+    match encoding_rs::Encoding::for_bom(saved) {
+        Some((encoding, _)) if encoding != encoding_rs::UTF_8 => Str::from_bytes(encoding.decode(saved).0.as_bytes()),
+        _ => Str::from_bytes(saved),
+    }
+}
+
 /// A text as its front end read it, so that spans are offsets into it.
 pub struct Text {
     pub bytes: Vec<u8>,

@@ -28,11 +28,12 @@ impl Descriptor {
         Rc::new(Descriptor(ManuallyDrop::new(file.into().into())))
     }
 
-    /// Takes charge of a descriptor that is known only by its number.
+    /// Takes charge of a descriptor that is known only by its number. A negative one stands for one that is not open.
     #[allow(unsafe_code)]
     pub fn adopt(number: RawFd) -> Rc<Descriptor> {
-        // SAFETY: the `File` is never dropped, and each call on a number that is not open just fails.
-        Descriptor::new(unsafe { OwnedFd::from_raw_fd(number.max(0)) })
+        // SAFETY: the number is not -1, the `File` is never dropped, and each call on a number that is not open just
+        // fails. As in perl, a program that names a descriptor answers for whose it is.
+        Descriptor::new(unsafe { OwnedFd::from_raw_fd(if number < 0 { RawFd::MAX } else { number }) })
     }
 
     /// Uses a descriptor by its number, without taking charge of it.
@@ -57,6 +58,16 @@ impl Descriptor {
     /// Gives up this handle, and leaves the descriptor open unless another handle closes it.
     pub fn release(self: Rc<Descriptor>) {
         std::mem::forget(Rc::into_inner(self));
+    }
+
+    /// As dropping this handle, but with the outcome: a network's file system may report a failed write only now.
+    fn close(self: Rc<Descriptor>) -> io::Result<()> {
+        let Some(last) = Rc::into_inner(self).map(ManuallyDrop::new) else { return Ok(()) };
+        match nix::unistd::close(last.number()) {
+            // It is closed all the same.
+            Err(nix::Error::EINTR) => Ok(()),
+            outcome => Ok(outcome?),
+        }
     }
 }
 
@@ -326,6 +337,21 @@ impl Stream {
 
     pub fn flush(&mut self) -> io::Result<()> {
         self.write_out(self.output.len())
+    }
+
+    /// Writes everything, whatever signals arrive.
+    pub fn flush_fully(&mut self) -> io::Result<()> {
+        loop {
+            match self.flush() {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Lets go of the device. Output must have been flushed.
+    pub fn close(self) -> io::Result<()> {
+        if let Device::File(descriptor) = self.device { descriptor.close() } else { Ok(()) }
     }
 
     fn write_out(&mut self, count: usize) -> io::Result<()> {

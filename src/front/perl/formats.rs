@@ -17,7 +17,9 @@ impl Parser<'_> {
         self.advance();
         let name = self.accept_waiting(Rule::name).map_or_else(|| "STDOUT".into(), |name| self.text(name));
         let glob = self.host.symbols.glob(&name, &self.pragmas.package);
-        self.move_to(self.source.next_line(self.source.after_space()));
+        self.move_to(self.source.after_space());
+        self.source.expect_lines();
+        self.move_to(self.source.next_line(self.source.position));
         let code =
             self.format_code(Label { is_format: true, ..Label::new(glob.package.clone(), glob.name.clone()) })?;
         if self.errors.is_empty() && glob.slots().format.replace(Some(code)).is_some() {

@@ -72,5 +72,5 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         };
         tables.into_iter().for_each(|(module, table)| super::define_methods(ruby, module, table))
     };
-    "run_file" (text: Str, file: Str) => ruby.host.evaluate(Script { text, file, line: 1, origin: Origin::File }, None)?;
+    "run_file" (text: Str, file: Str) => ruby.host.evaluate(Script { text: crate::runtime::sources::text_of_file(text.bytes()), file, line: 1, origin: Origin::File }, None)?;
 }

@@ -42,7 +42,7 @@ struct Writers(Vec<Weak<Port>>);
 impl Drop for Port {
     fn drop(&mut self) {
         if let Source::Own(stream) = self.source.get_mut() {
-            _ = stream.flush();
+            _ = stream.flush_fully();
         }
     }
 }
@@ -102,8 +102,8 @@ methods! { IO = |ruby, port: &Port, call|
     "closed?" () => matches!(*port.source.borrow(), Source::Closed);
     "close" () => if !matches!(*port.source.borrow(), Source::Closed) {
         let flushed = port.using(ruby, Access::Both, Stream::flush);
-        port.source.replace(Source::Closed);
-        flushed?
+        let closed = if let Source::Own(stream) = port.source.replace(Source::Closed) { stream.close() } else { Ok(()) };
+        flushed.and_then(|()| closed.map_err(|error| ruby.system_error(&error, "")))?
     };
 }
 

@@ -1,6 +1,5 @@
 //! The calls that `ENV`, `Time`, `Errno` and `Process` are built on.
 
-use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -55,8 +54,9 @@ fn run(ruby: &mut Ruby, words: &[Value], captures: bool) -> Flow<(i32, Str)> {
     } else {
         Stdio::inherit()
     });
-    let output = command.output().map_err(|error| ruby.system_error(&error, &path_of(program).to_string_lossy()))?;
-    Ok((output.status.into_raw(), utf8(output.stdout)))
+    let (status, output) = process::run_to_end(ruby.host.perl(), &mut command)?
+        .map_err(|error| ruby.system_error(&error, &path_of(program).to_string_lossy()))?;
+    Ok((status, utf8(output)))
 }
 
 /// It goes on after a signal's handler.

@@ -203,7 +203,7 @@ fn is_explicit(name: &Str) -> bool {
 fn read(host: &mut dyn Host, path: Str) -> Option<Found> {
     let bytes = std::fs::read(path_of(&path)).or_errno(host)?;
     host.errno = 0;
-    Some(Found { origin: path.clone().into(), path, text: Str::from_bytes(&bytes) })
+    Some(Found { origin: path.clone().into(), path, text: crate::runtime::sources::text_of_file(&bytes) })
 }
 
 pub fn not_found<T>(host: &mut dyn Host, name: &Str) -> Flow<T> {

@@ -58,9 +58,7 @@ pub fn build(ruby: &mut Ruby, script: &Script, code: Code, outer: &[&'static Sco
     let (owner, package) = (Rc::<Arena>::default(), ruby.host.perl().symbols.main.clone());
     let (arena, pragmas) = (Arena::borrowed(&owner), Rc::new(Pragmas::new(script.file.clone(), package)));
     let ops = Builder { arena, site: arena.keep(Site { line: script.line.into(), pragmas }), span: Span::default() };
-    let mut comments = script
-        .text
-        .bytes()
+    let mut comments = crate::front::source::without_byte_order_mark(script.text.bytes())
         .split(|byte| *byte == b'\n')
         .take_while(|line| !line.first().is_some_and(u8::is_ascii_alphabetic));
     let freezes_strings = comments

@@ -182,7 +182,9 @@ impl<'a> Parser<'a> {
     /// Moves past a token, and returns its text.
     fn take(&mut self, token: Token) -> Symbol {
         self.source.position = token.end;
-        Symbol::new(&String::from_utf8_lossy(&self.source.text()[token.start..token.end]))
+        // Names that were saved as Latin-1 must stay apart.
+        let name = &self.source.text()[token.start..token.end];
+        str::from_utf8(name).map_or_else(|_| Symbol::new(&encoding_rs::mem::decode_latin1(name)), Symbol::new)
     }
 
     fn fail<T>(&self, message: impl Into<String>) -> Parsed<T> {
@@ -314,10 +316,7 @@ impl<'a> Parser<'a> {
     pub fn program(&mut self) -> Parsed<Code> {
         let body = self.statements()?;
         if self.is_at_data() {
-            let content = crate::value::Str::from_storage(
-                &self.source.text()[self.source.next_line(self.source.position)..],
-                true,
-            );
+            let content = crate::value::Str::from_storage(self.source.data(self.script.text.bytes()), true);
             let data = self.node(0, Kind::Data { content: self.arena.keep(content) });
             self.first_to_run.splice(..0, (self.script.origin == Origin::Program).then_some(data));
         } else if !self.rest().is_empty() {

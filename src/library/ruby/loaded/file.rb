@@ -70,13 +70,13 @@ class File < IO
     end
 
     def basename(path, suffix = "")
-      name = Perlite.path(path)[%r{([^/]+)/*\z}, 1] || Perlite.path(path)[0, 1]
+      name = Perlite.path(path).split("/").last || Perlite.path(path)[0, 1]
       name == suffix ? name : name.delete_suffix(suffix == ".*" ? extname(name) : suffix)
     end
 
     def dirname(path, levels = 1)
       levels.times.inject(Perlite.path(path)) do |name, _|
-        name[%r{\A(.*[^/])/+[^/]+/*\z}m, 1] || (name.start_with?("/") ? "/" : ".")
+        name.b[%r{\A(.*[^/])/+[^/]+/*\z}m, 1]&.force_encoding(name.encoding) || (name.start_with?("/") ? "/" : ".")
       end
     end
 

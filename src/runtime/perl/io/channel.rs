@@ -122,12 +122,8 @@ impl Channel {
 
     /// Writes everything, whatever signals arrive.
     pub fn flush(&mut self) -> io::Result<()> {
-        loop {
-            match self.stream.flush() {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                outcome => return self.note(outcome),
-            }
-        }
+        let outcome = self.stream.flush_fully();
+        self.note(outcome)
     }
 
     /// Returns whether everything was written, and the child that must now be waited for.
@@ -136,7 +132,8 @@ impl Channel {
         if self.is_standard() {
             self.stream.give_back_input();
         }
-        (self.failure.map_or(flushed, |code| Err(io::Error::from_raw_os_error(code))), self.child)
+        let closed = flushed.and(self.stream.close());
+        (self.failure.map_or(closed, |code| Err(io::Error::from_raw_os_error(code))), self.child)
     }
 
     /// Closes and waits, where no program is there to learn how the child ended.

@@ -21,6 +21,9 @@ use crate::value::{Code, Opaque, Scalar, Str, Value, peek};
 /// How many patterns are remembered by their text.
 const CACHE_SIZE: usize = 2_000;
 
+/// How many characters of a pattern the engine's errors show.
+const LONGEST_QUOTED: usize = 120;
+
 /// A search that takes more steps than these allow is taken to be exponential.
 const STEPS_OF_ANY_SEARCH: usize = 100_000;
 const STEPS_FOR_EACH_BYTE: usize = 200;
@@ -187,14 +190,15 @@ impl Pattern {
 
     #[cold]
     pub(super) fn engine_error(&self, host: &mut dyn Host, error: pcre::Error) -> Unwind {
-        match error {
-            _ if error.is_endless_recursion() => errors::error(host, "Infinite recursion in regex"),
-            _ if error.is_long_lookbehind() => errors::error(
-                host,
-                format_args!("Lookbehind longer than 255 not implemented in regex m/{}/", self.source),
-            ),
-            _ => errors::error(host, format_args!("The regex engine gave up ({error}) in regex m/{}/", self.source)),
-        }
+        let problem = match error {
+            _ if error.is_endless_recursion() => return errors::error(host, "Infinite recursion in regex"),
+            _ if error.is_long_lookbehind() => "Lookbehind longer than 255 not implemented".into(),
+            _ if error.is_misplaced_keep() => "\\K not permitted in lookahead/lookbehind".into(),
+            _ => format!("The regex engine gave up ({error})"),
+        };
+        let shown: Str = self.source.characters().take(LONGEST_QUOTED).collect();
+        let ellipsis = if self.source.character_count() > LONGEST_QUOTED { "..." } else { "" };
+        errors::error(host, format_args!("{problem} in regex m/{shown}{ellipsis}/"))
     }
 }
 

@@ -48,10 +48,11 @@ unsafe extern "C" {
     pub safe fn waitpid(process: c_int, status: &mut c_int, options: c_int) -> c_int;
 }
 
-/// `fcntl`, for a request whose argument is a number.
+/// `fcntl`, to read or set flags. Any other request fails.
 pub fn control(descriptor: c_int, request: c_int, argument: c_int) -> c_int {
-    // SAFETY: a request that wants a pointer is given a small number, for which the kernel answers EFAULT.
-    unsafe { libc::fcntl(descriptor, request, argument) }
+    let takes_number = matches!(request, libc::F_GETFD | libc::F_SETFD | libc::F_GETFL | libc::F_SETFL);
+    // SAFETY: none of these requests takes a pointer.
+    unsafe { libc::fcntl(descriptor, if takes_number { request } else { -1 }, argument) }
 }
 
 /// `fcntl` or `ioctl`. As in perl, the program answers for matching the argument to the request.
@@ -63,7 +64,8 @@ pub enum Control {
 
 impl Control {
     pub fn with_number(self, descriptor: c_int, request: i64, argument: i64) -> io::Result<c_int> {
-        // SAFETY: the kernel checks any address that it is given.
+        // SAFETY: as unsafe as the request that the program chose. The kernel refuses an address that is not mapped,
+        // but writes to any other.
         checked(unsafe {
             match self {
                 Control::File => libc::fcntl(descriptor, request as c_int, argument as c_long),
@@ -146,6 +148,36 @@ pub fn pass_on_ignored_sigpipe(command: &mut std::process::Command) {
     }
 }
 
+/// Whether the process was started with transparent huge pages allowed.
+#[cfg(target_os = "linux")]
+static INHERITED_HUGE_PAGES: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+
+/// The allocator turns huge pages off before `main`, so this runs before the constructors of C code.
+// SAFETY: the section holds pointers to C functions, and this one needs nothing to have been set up.
+#[cfg(target_os = "linux")]
+#[unsafe(link_section = ".init_array.00100")]
+#[used]
+static NOTE_HUGE_PAGES: extern "C" fn() = {
+    extern "C" fn note() {
+        let are_allowed = nix::sys::prctl::get_thp_disable() == Ok(false);
+        INHERITED_HUGE_PAGES.store(are_allowed, std::sync::atomic::Ordering::Relaxed);
+    }
+    note
+};
+
+/// Lets the program that `start` starts have huge pages if this one was given them. The setting outlasts `exec`.
+pub fn passing_on_huge_pages<T>(start: impl FnOnce() -> T) -> T {
+    #[cfg(target_os = "linux")]
+    if INHERITED_HUGE_PAGES.load(std::sync::atomic::Ordering::Relaxed) && nix::sys::prctl::get_thp_disable() == Ok(true)
+    {
+        _ = nix::sys::prctl::set_thp_disable(false);
+        let started = start();
+        _ = nix::sys::prctl::set_thp_disable(true);
+        return started;
+    }
+    start()
+}
+
 /// Moves the environment off the stack, so that the process's title can take its room.
 #[cfg(target_os = "linux")]
 pub fn copy_environment() {
@@ -176,7 +208,8 @@ pub fn code_page(name: &str) -> Option<[Option<char>; 256]> {
 /// Makes the C library's time functions follow `zone`.
 pub fn set_time_zone(zone: Option<&std::ffi::OsStr>) {
     if std::env::var_os("TZ").as_deref() != zone {
-        // SAFETY: the interpreter runs on one thread.
+        // SAFETY: the command's other threads never read the environment. In a host program, `std` locks it against
+        // Rust's readers but not against C's, so one with threads must not let code change `TZ`.
         unsafe { zone.map_or_else(|| std::env::remove_var("TZ"), |zone| std::env::set_var("TZ", zone)) };
         tzset();
     }
@@ -192,6 +225,7 @@ pub fn empty_time() -> tm {
     unsafe { std::mem::zeroed() }
 }
 
+/// `parts` must be the C library's, or have started as [`empty_time`], since its zone name is a pointer.
 pub fn format_time(format: &[u8], parts: &tm) -> Vec<u8> {
     let format = c_string(format);
     let mut text = vec![0; 256 + 64 * format.count_bytes()];
@@ -368,8 +402,10 @@ pub fn resolve(host: &[u8], service: &[u8], wanted: &AddressInfo) -> Result<Vec<
 /// The names of the host and of the service at an address.
 pub fn name_address(address: &[u8], flags: c_int) -> Result<[Vec<u8>; 2], c_int> {
     let (mut host, mut service, length) = ([0; 1025], [0; 256], address.len() as socklen_t);
-    let aligned: Vec<u8> = [address, &[0; 128]].concat();
-    // SAFETY: each length is within its buffer, and both names end in NUL afterwards.
+    let padded: Vec<u8> = [address, &[0; size_of::<libc::sockaddr_storage>()]].concat();
+    let aligned: Vec<u64> = padded.as_chunks().0.iter().map(|word| u64::from_ne_bytes(*word)).collect();
+    // SAFETY: the address has room for any family's structure, each length is within its buffer, and both names end in
+    // NUL afterwards.
     unsafe {
         match libc::getnameinfo(
             aligned.as_ptr().cast(),

@@ -79,14 +79,16 @@ fn launch<T>(
     start: impl Fn(&mut Command) -> io::Result<T>,
 ) -> Flow<Option<T>> {
     let (environment, (program, words)) = (environment(host)?, line.split());
-    let owns_signals = !super::is_confined(host);
+    let owns_process = !super::is_confined(host);
     let attempt = |program: &Str, words: &[Str]| {
         let mut command = Command::new(path_of(program));
         command.arg0(path_of(words.first().unwrap_or(program))).args(words.iter().skip(1).map(path_of));
-        if owns_signals {
-            calls::pass_on_ignored_sigpipe(&mut command);
+        command.env_clear().envs(environment.iter().map(|(name, value)| (path_of(name), path_of(value))));
+        if !owns_process {
+            return start(&mut command);
         }
-        start(command.env_clear().envs(environment.iter().map(|(name, value)| (path_of(name), path_of(value)))))
+        calls::pass_on_ignored_sigpipe(&mut command);
+        calls::passing_on_huge_pages(|| start(&mut command))
     };
     files::flush_all(host);
     let started = attempt(&program, &words).or_else(|error| match errno::of(&error) {

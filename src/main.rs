@@ -5,12 +5,14 @@
 #![no_main]
 #![allow(unsafe_code)]
 
+#[cfg(not(feature = "system-allocator"))]
 mod allocator;
 mod cli;
 
 use std::ffi::{CStr, OsStr, OsString, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 
+#[cfg(not(feature = "system-allocator"))]
 #[global_allocator]
 static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 

@@ -204,7 +204,13 @@ struct Context {
     stack: Cell<*mut pcre2_jit_stack_8>,
 }
 
-thread_local!(static CONTEXT: Context = Context::new());
+thread_local! {
+    static CONTEXT: Context = Context::new();
+    /// The interpreter leaves 20 KiB with each set of results that it uses, so most programs share this one.
+    static SHARED_RESULTS: Results = Results::new(SHARED_OFFSETS);
+}
+
+const SHARED_OFFSETS: usize = 64;
 
 impl Context {
     fn new() -> Context {
@@ -258,19 +264,22 @@ struct Results {
 }
 
 impl Results {
-    fn new(code: NonNull<pcre2_code_8>) -> Results {
-        // SAFETY: `code` is a live program, and the block is checked before it is read.
+    fn new(offset_count: usize) -> Results {
+        // SAFETY: the block is checked before it is read.
         unsafe {
-            let raw = allocated(pcre2_match_data_create_from_pattern_8(code.as_ptr(), null_mut()));
+            let raw = allocated(pcre2_match_data_create_8((offset_count / 2) as u32, null_mut()));
             let offset_count = 2 * pcre2_get_ovector_count_8(raw.as_ptr()) as usize;
             Results { raw, offsets: pcre2_get_ovector_pointer_8(raw.as_ptr()), offset_count }
         }
     }
 
+    /// The search started at `offset`, and its program has `count` offsets.
     #[inline]
-    fn read(&self, outcome: c_int, offset: usize, spans: &mut Spans) -> Result<bool, Error> {
+    fn read(&self, outcome: c_int, offset: usize, count: usize, spans: &mut Spans) -> Result<bool, Error> {
         match outcome {
             PCRE2_ERROR_NOMATCH => Ok(false),
+            // The engine allows one more group than it has room to report.
+            0 => Err(Error(PCRE2_ERROR_TOO_MANY_CAPTURES as c_int)),
             ..0 => Err(Error(outcome)),
             set_count => {
                 // SAFETY: a match that succeeds has written this many pairs.
@@ -278,7 +287,7 @@ impl Results {
                 if !is_in_order(set, offset) {
                     return Err(Error(PCRE2_ERROR_BACKSLASH_K_IN_LOOKAROUND as c_int));
                 }
-                copy_spans(set, self.offset_count, spans);
+                copy_spans(set, count, spans);
                 Ok(true)
             }
         }
@@ -348,13 +357,11 @@ impl Program {
             code
         });
         let code = NonNull::new(code).ok_or(Error(error))?;
-        Ok(Program {
-            code,
-            results: Results::new(code),
-            form,
-            tier: Cell::new(Tier::Warming { work: 0 }),
-            stack_to_compile,
-        })
+        let mut groups = 0u32;
+        // SAFETY: the program is live, and this fact is a `u32`.
+        unsafe { pcre2_pattern_info_8(code.as_ptr(), PCRE2_INFO_CAPTURECOUNT, (&raw mut groups).cast()) };
+        let results = Results::new(2 * (1 + groups as usize));
+        Ok(Program { code, results, form, tier: Cell::new(Tier::Warming { work: 0 }), stack_to_compile })
     }
 
     /// The bytes, the offset and the options to give the engine, unless no match can start there.
@@ -377,35 +384,33 @@ impl Program {
         if let Tier::Warming { work } = self.tier.get() {
             self.warm(work + WORK_OF_A_CALL + bytes.len() - offset);
         }
-        let (code, results, context) =
-            (self.code.as_ptr(), self.results.raw.as_ptr(), CONTEXT.with(|context| context.raw));
-        // SAFETY: `arguments` has checked the subject and the offset. No callout is set, so nothing else can
-        // use the results or the context meanwhile.
-        let outcome = unsafe {
-            if matches!(self.tier.get(), Tier::Native) {
-                pcre2_jit_match_8(code, bytes.as_ptr(), bytes.len(), offset, options, results, context)
-            } else {
-                pcre2_match_8(code, bytes.as_ptr(), bytes.len(), offset, options | PCRE2_NO_JIT, results, context)
+        let (code, context) = (self.code.as_ptr(), CONTEXT.with(|context| context.raw));
+        let mut read = |results: &Results, outcome| results.read(outcome, offset, self.results.offset_count, spans);
+        if matches!(self.tier.get(), Tier::Native) {
+            let results = self.results.raw.as_ptr();
+            // SAFETY: `arguments` has checked the subject and the offset. No callout is set, so nothing else can
+            // use the results or the context meanwhile.
+            match unsafe { pcre2_jit_match_8(code, bytes.as_ptr(), bytes.len(), offset, options, results, context) } {
+                // The interpreter keeps its backtracking on the heap, and so goes on where native code cannot.
+                PCRE2_ERROR_JIT_STACKLIMIT => {}
+                outcome => return read(&self.results, outcome),
             }
-        };
-        if outcome == PCRE2_ERROR_JIT_STACKLIMIT {
-            return self.find_deeply(subject, start, spans);
         }
-        self.results.read(outcome, offset, spans)
+        self.with_results_to_interpret(|results| {
+            let (options, raw) = (options | PCRE2_NO_JIT, results.raw.as_ptr());
+            // SAFETY: as above.
+            read(results, unsafe { pcre2_match_8(code, bytes.as_ptr(), bytes.len(), offset, options, raw, context) })
+        })
     }
 
-    /// The interpreter keeps its backtracking on the heap, and so goes on where native code cannot. That may take
-    /// gigabytes, which go with this call's own results.
-    #[cold]
-    fn find_deeply(&self, subject: &Subject, start: Start, spans: &mut Spans) -> Result<bool, Error> {
-        let Some((bytes, offset, options)) = self.arguments(subject, start) else { return Ok(false) };
-        let (code, results, context) =
-            (self.code.as_ptr(), Results::new(self.code), CONTEXT.with(|context| context.raw));
-        let options = options | PCRE2_NO_JIT;
-        // SAFETY: as in `find`.
-        let outcome =
-            unsafe { pcre2_match_8(code, bytes.as_ptr(), bytes.len(), offset, options, results.raw.as_ptr(), context) };
-        results.read(outcome, offset, spans)
+    /// A match that was too deep for native code may take gigabytes, which go with results of its own.
+    #[inline(never)]
+    fn with_results_to_interpret<R>(&self, interpret: impl FnOnce(&Results) -> R) -> R {
+        match self.tier.get() {
+            Tier::Native => interpret(&Results::new(self.results.offset_count)),
+            _ if self.results.offset_count <= SHARED_OFFSETS => SHARED_RESULTS.with(interpret),
+            _ => interpret(&self.results),
+        }
     }
 
     /// Searches with native code for [`Form::Bytes`], and passes the spans of a match to `found`, which must not search
@@ -465,7 +470,7 @@ impl Program {
         mut handler: Handler,
     ) -> (Result<bool, Error>, Option<String>) {
         let Some((bytes, offset, options)) = self.arguments(subject, start) else { return (Ok(false), None) };
-        let (results, context) = (Results::new(self.code), Context::new());
+        let (results, context) = (Results::new(self.results.offset_count), Context::new());
         // SAFETY: `arguments` has checked the subject and the offset. The results and the context are this
         // call's own, and the handler outlives the match.
         let outcome = unsafe {
@@ -481,7 +486,8 @@ impl Program {
                 context.raw,
             )
         };
-        (results.read(outcome, offset, spans), (outcome >= PCRE2_ERROR_NOMATCH).then(|| results.mark()).flatten())
+        let mark = (outcome >= PCRE2_ERROR_NOMATCH).then(|| results.mark()).flatten();
+        (results.read(outcome, offset, results.offset_count, spans), mark)
     }
 }
 

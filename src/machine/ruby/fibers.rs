@@ -31,12 +31,15 @@ const MANY_FIBERS: usize = 8_000;
 const SPARE_MAPPINGS: usize = 8;
 
 type Message = Flow<Value>;
-type NativeFrames = Coroutine<Message, Value, Message>;
+/// The machine goes along with each switch. Otherwise the optimiser could take it that the other side cannot change it.
+type Lending<T> = (*mut Machine, T);
+type NativeFrames = Coroutine<Lending<Message>, Lending<Value>, Message>;
+type WayOut = Yielder<Lending<Message>, Lending<Value>>;
 
 #[derive(Default)]
 pub(super) struct Fibers {
     /// The way out of the running fiber.
-    yielder: Option<*const Yielder<Message, Value>>,
+    yielder: Option<*const WayOut>,
     spare_stacks: Vec<DefaultStack>,
     /// Each fiber that has started and not ended has a weak handle to this.
     abandoned: Rc<Abandoned>,
@@ -74,7 +77,7 @@ struct Thread {
     current: OpRef,
     native_depth: usize,
     catch_tags: Vec<Value>,
-    yielder: Option<*const Yielder<Message, Value>>,
+    yielder: Option<*const WayOut>,
 }
 
 /// A fiber that is not running.
@@ -133,8 +136,8 @@ impl Machine {
             raise!(self.ruby(), Fiber, "can't allocate a stack for another fiber");
         };
         let (machine, idle) = (&raw mut *self, self.frames[0].call);
-        let coroutine = Coroutine::with_stack(native, move |yielder: &Yielder<Message, Value>, body: Message| {
-            // SAFETY: `switch_to` has checked the address, and leaves the machine alone until this suspends or ends.
+        let coroutine = Coroutine::with_stack(native, |yielder: &WayOut, (machine, body): Lending<Message>| {
+            // SAFETY: `switch_to` passes its own machine, and leaves it alone until this suspends or ends.
             let vm = unsafe { &mut *machine };
             vm.ruby_side.fibers.yielder = Some(yielder);
             // The proc leads to the fiber, so it must not stay in a native frame, where the collector cannot see it.
@@ -181,10 +184,10 @@ impl Machine {
             raise!(self.ruby(), Fiber, "this fiber cannot be resumed")
         };
         self.exchange(thread);
-        let outcome = coroutine.resume(message);
+        let outcome = coroutine.resume((self, message));
         self.exchange(thread);
         match outcome {
-            CoroutineResult::Yield(value) => {
+            CoroutineResult::Yield((_, value)) => {
                 fiber.waiting.replace(waiting);
                 Ok(value)
             }
@@ -202,6 +205,6 @@ impl Machine {
             raise!(self.ruby(), Fiber, "attempt to yield on a not resumed fiber")
         };
         // SAFETY: the yielder lives at the bottom of the running fiber's native stack.
-        unsafe { &*yielder }.suspend(value)
+        unsafe { &*yielder }.suspend((self, value)).1
     }
 }

@@ -71,6 +71,8 @@ printf 'format =\r\n@<<\r\ngreeting()\r\n.\r\nwrite\r\n' > format.pl
 $PERL -0777 -ne 'eval; print $@' saved.pl format.pl | od -An -c
 echo "-- -x after a byte order mark"
 printf '#!perl\nprint "found\\n"' | bom | $PERL -x
+echo "-- the end of a program where a handle could be"
+printf '$_ = "printed\\n"; print\n__END__\nnot a program' | $PERL
 echo "-- Latin-1 names in Ruby"
 printf 'caf\xe9, caf\xe8 = 1, 2; p [caf\xe9, caf\xe8]' | $RUBY
 echo "-- binary data in Ruby"

@@ -74,6 +74,7 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         tables.into_iter().for_each(|(module, table)| super::define_methods(ruby, module, table))
     };
     "run_file" (text: Str, file: Str) => {
+        let text = crate::runtime::sources::text_of_file(text.bytes());
         ruby.host.evaluate(Script { text, file, line: 1, origin: Origin::File }, None)?
     };
 }

@@ -75,7 +75,7 @@ pub fn build(ruby: &mut Ruby, script: &Script, code: Code, outer: &[&'static Sco
 
 /// Whether the magic comment is among those that open the file.
 fn asks_for_frozen_strings(script: &Script) -> bool {
-    let lines = script.text.bytes().split(|byte| *byte == b'\n');
+    let lines = crate::front::source::without_byte_order_mark(script.text.bytes()).split(|byte| *byte == b'\n');
     let mut opening = lines.take_while(|line| !line.first().is_some_and(u8::is_ascii_alphabetic));
     opening.any(|line| line.starts_with(b"#") && memchr::memmem::find(line, b"frozen_string_literal: true").is_some())
 }

@@ -5,9 +5,9 @@ use std::mem::ManuallyDrop;
 use super::give;
 use super::operands::{Any, Place, assign, by_kind, field_of};
 use crate::machine::{Machine, Next, Pp};
-use crate::optree::OpRef;
 use crate::optree::path::Kind;
 use crate::optree::ruby::SELF_SLOT;
+use crate::optree::{OpCode, OpRef};
 use crate::runtime::ruby::{Outcome, raise};
 use crate::runtime::{Flow, Want};
 use crate::value::{Marks, Value};
@@ -16,7 +16,16 @@ pub fn load_for(op: OpRef) -> Pp {
     if op.want() == Want::Void {
         return crate::pp::blocks::nothing;
     }
+    if op.is(OpCode::PutSelf) {
+        return load_self;
+    }
     by_kind!(op.operands.get().left, [Local, Constant], Source => load::<Source>)
+}
+
+/// `( -- self )`, which starts most calls.
+fn load_self(vm: &mut Machine, op: OpRef) -> Next {
+    vm.stack.push_in_room(vm.stack.local(SELF_SLOT).clone());
+    vm.proceed(op.next.get())
 }
 
 /// `( -- value )`

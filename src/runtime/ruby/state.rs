@@ -179,6 +179,8 @@ impl State {
         if let Value::Object(object) = value {
             return Some(object.class.get());
         }
+        // Otherwise the compiler folds the test above into the jump table below, which is slower for the commonest receiver.
+        std::hint::cold_path();
         let (core, unless_shadowed) =
             (&self.core, |header: &Header, class| (!header.has(Marks::SHADOWED)).then_some(class));
         Some(match value {

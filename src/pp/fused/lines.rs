@@ -30,14 +30,23 @@ fn read_into_variable(vm: &mut Machine, op: OpRef) -> Next {
     let Some(Value::Str(old)) = Any::variable(vm, &store.operands.get().target) else { return read(vm, op) };
     let mut line = std::mem::replace(old, Str::single(0));
     let is_read = buffered::read_line(vm, through(vm, vm.stack.peek(0)), &mut line);
-    let copy = (is_read && store.want() != Want::Void).then(|| line.clone());
+    let test = test_of(store).filter(|test| test.has(Flags::DEFINED));
+    let copy = (is_read && test.is_none() && store.want() != Want::Void).then(|| line.clone());
     Any::variable(vm, &store.operands.get().target)?.overwrite(line.into());
     if !is_read {
         return generally(vm, op);
     }
     discard_operands(vm, 1);
     copy.into_iter().for_each(|copy| vm.stack.push_in_room(copy.into()));
-    store.next.get()
+    test.map_or(store.next.get(), |test| test.other.get())
+}
+
+/// The branch that takes the result of `op`, as in `while (<$in>)` and `print or die`. A shortcut that knows the answer
+/// goes past it.
+#[inline(always)]
+fn test_of(op: OpRef) -> Option<OpRef> {
+    let is_test = |next: &OpRef| next.is(OpCode::TestTruth) && next.operands.get().left.is_stack();
+    op.next.get().filter(|next| is_test(next) && !next.has(Flags::REVERSED) && op.want() != Want::Void)
 }
 
 /// `( variable -- )`
@@ -70,6 +79,9 @@ pub fn print(vm: &mut Machine, op: OpRef) -> Next {
     }
     vm.marks.pop();
     discard_operands(vm, vm.stack.height() - mark);
+    if let Some(test) = test_of(op) {
+        return test.other.get();
+    }
     vm.push_if_wanted(op, Value::Int(1));
     op.next.get()
 }

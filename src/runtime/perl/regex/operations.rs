@@ -105,7 +105,10 @@ impl<'a> Scan<'a> {
         match literal.needle() {
             [] => return None,
             [byte] => scanning::for_each_byte(&bytes[first..], *byte, &mut replace),
-            _ => literal.find_iter(&bytes[first..]).for_each(replace),
+            _ => {
+                let following = |offset: &usize| Some(offset + width + literal.find(&bytes[first + offset + width..])?);
+                std::iter::successors(Some(0), following).for_each(replace)
+            }
         }
         if !keeps_length {
             out.push_storage(&bytes[copied..]);

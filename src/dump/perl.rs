@@ -68,7 +68,7 @@ fn operand(operand: &Operand) -> String {
 
 fn path(path: &Operands) -> String {
     let subscripts = path.steps.iter().map(|step| {
-        let (open, close) = if step.on_array { ('[', ']') } else { ('{', '}') };
+        let (open, close) = if step.is_on_array() { ('[', ']') } else { ('{', '}') };
         format!("{open}{}{close}", operand(&step.subscript))
     });
     format!(

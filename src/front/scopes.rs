@@ -5,6 +5,7 @@
 //! if the variable's own body has not run yet, it is created now and *seeds* that body's first frame.
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use crate::optree::{Arena, Capture, CompileHost, Enclosure, Home, Lexical, Visible};
 use crate::value::{Code, Glob, Scalar, Str, Value};
@@ -75,7 +76,7 @@ pub struct Scopes {
     declarations: Vec<Declaration>,
     /// The declarations in open blocks, in order.
     open: Vec<usize>,
-    by_name: HashMap<Str, Vec<usize>>,
+    by_name: HashMap<Str, SmallVec<[usize; 2]>>,
     blocks: Vec<Block>,
     functions: Vec<Function>,
     /// Variables that a named sub has taken from a sub around it, and whether that one is a closure.
@@ -86,9 +87,9 @@ impl Scopes {
     pub fn new(arena: &'static Arena, outside: &[Visible]) -> Scopes {
         let mut scopes = Scopes {
             arena,
-            declarations: vec![],
-            open: vec![],
-            by_name: HashMap::new(),
+            declarations: Vec::with_capacity(outside.len()),
+            open: Vec::with_capacity(outside.len()),
+            by_name: HashMap::with_capacity(outside.len()),
             blocks: vec![],
             functions: vec![],
             unshared: vec![],
@@ -141,7 +142,7 @@ impl Scopes {
     pub fn close_block(&mut self) -> Variables {
         let block = self.blocks.remove(self.blocks.len() - 1);
         for id in self.open.split_off(block.first_name) {
-            self.by_name.get_mut(&self.declarations[id].name).and_then(Vec::pop);
+            self.by_name.get_mut(&self.declarations[id].name).and_then(SmallVec::pop);
         }
         Variables { own: block.slots }
     }

@@ -116,7 +116,7 @@ impl Machine {
         self.fetch_above(height)?;
         let count = self.stack.height() - height;
         if count > FEW {
-            return self.with_many_values(height, function);
+            return self.with_operands(height, function);
         }
         let mut values = ManuallyDrop::new([const { Value::Undef }; FEW]);
         values[..count].iter_mut().rev().for_each(|value| value.overwrite_plain(self.stack.pop()));
@@ -125,8 +125,14 @@ impl Machine {
         result
     }
 
+    /// As [`with_values`](Self::with_values), with each variable as an alias.
+    pub fn with_places<R>(&mut self, height: usize, function: impl FnOnce(&mut Self, &[Value]) -> Flow<R>) -> Flow<R> {
+        self.promote_above(height);
+        self.with_operands(height, function)
+    }
+
     #[inline(never)]
-    fn with_many_values<R>(&mut self, height: usize, function: impl FnOnce(&mut Self, &[Value]) -> Flow<R>) -> Flow<R> {
+    fn with_operands<R>(&mut self, height: usize, function: impl FnOnce(&mut Self, &[Value]) -> Flow<R>) -> Flow<R> {
         let mut values = std::mem::take(&mut self.spare_list);
         self.stack.move_above(height, &mut values);
         let result = function(self, &values);
@@ -145,12 +151,16 @@ impl Machine {
 
     /// The operands above `height`, with each variable as an alias that can outlive its frame.
     pub fn take_places<C: FromIterator<Value>>(&mut self, height: usize) -> C {
+        self.promote_above(height);
+        self.stack.take_above(height)
+    }
+
+    fn promote_above(&mut self, height: usize) {
         for index in height..self.stack.height() {
             if let Value::Slot(slot) = self.stack.all()[index] {
                 self.stack.all_mut()[index] = Value::Alias(self.stack.all_mut()[slot].promote());
             }
         }
-        self.stack.take_above(height)
     }
 
     /// The cell of a place. A plain value gets a new one.

@@ -5,6 +5,7 @@
 use std::cell::Cell;
 
 use super::{Access, Action, Flags, Home, OpCode, OpRef};
+use crate::runtime::Referent;
 use crate::value::{Glob, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,12 +71,42 @@ impl Operand {
     }
 }
 
+/// The kinds of variable that have elements.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Aggregate {
+    Array,
+    Hash,
+}
+
+impl Aggregate {
+    /// What `op` is, or takes an element of, or fills.
+    #[inline]
+    pub fn of(op: OpRef) -> Aggregate {
+        let is_array = matches!(op.code(), OpCode::PadAv | OpCode::Rv2Av | OpCode::ArrayElement);
+        if is_array || op.has(Flags::ON_ARRAY) { Aggregate::Array } else { Aggregate::Hash }
+    }
+
+    pub fn referent(self) -> Referent {
+        match self {
+            Aggregate::Array => Referent::Array,
+            Aggregate::Hash => Referent::Hash,
+        }
+    }
+}
+
 /// One subscript of a path.
 pub struct Step {
-    pub on_array: bool,
+    pub aggregate: Aggregate,
     pub subscript: Operand,
     /// Where the key was last found in its table.
     pub hint: Cell<u32>,
+}
+
+impl Step {
+    #[inline(always)]
+    pub fn is_on_array(&self) -> bool {
+        self.aggregate == Aggregate::Array
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -142,7 +173,7 @@ impl Path {
     /// The steps, with `operand` giving each subscript.
     pub fn steps(&self, mut operand: impl FnMut(OpRef) -> Operand) -> Vec<Step> {
         let step = |element: &OpRef| Step {
-            on_array: element.is(OpCode::ArrayElement) || element.has(Flags::ON_ARRAY),
+            aggregate: Aggregate::of(element),
             subscript: Operand { origin: Some(element.kid(1).unwrapped()), ..operand(element.kid(1)) },
             hint: Cell::new(0),
         };

@@ -50,9 +50,17 @@ pub struct LookupCache {
     made_at: u64,
     pub ancestors: Option<Rc<[Str]>>,
     pub methods: HashMap<Str, Option<Code>>,
+    pub destructor: Option<Destructor>,
     pub is_overloaded: Option<bool>,
     /// The globs that `use overload` has made, by what follows the `(` of their names.
     pub operators: HashMap<Box<str>, Option<Glob>>,
+}
+
+#[derive(Clone)]
+pub enum Destructor {
+    Method(Code),
+    /// There is no `DESTROY`, but an `AUTOLOAD` stands in for it.
+    Autoloaded,
 }
 
 impl Package {

@@ -29,7 +29,7 @@ pub mod utf8;
 
 pub use arena::Arena;
 pub use array::{Array, Elements};
-pub use class::{Class, Epoch, Package};
+pub use class::{Class, Destructor, Epoch, Package};
 pub use code::{Code, Definition, Label};
 pub use glob::{Glob, GlobSlots};
 pub use hash::Hash;

@@ -44,8 +44,15 @@ pub fn take_above(floor: usize) -> Vec<Value> {
     RELEASED.with(|released| {
         let floor = floor.min(released.length.get());
         released.length.set(floor);
-        let mut queue = released.queue.borrow_mut();
-        if floor == 0 { std::mem::take(&mut *queue) } else { queue.split_off(floor) }
+        released.queue.borrow_mut().split_off(floor)
+    })
+}
+
+/// Removes the object that was queued last, unless it is among the first `floor`.
+pub fn pop_above(floor: usize) -> Option<Value> {
+    RELEASED.with(|released| {
+        released.length.set(released.length.get().checked_sub(1).filter(|length| *length >= floor)?);
+        released.queue.borrow_mut().pop()
     })
 }
 
@@ -54,6 +61,8 @@ pub fn bypassing_queue(teardown: impl FnOnce()) {
     let was_closed = RELEASED.with(|released| released.closed.replace(true));
     teardown();
     RELEASED.with(|released| released.closed.set(was_closed));
+    // The end of the thread would not free the queue's storage.
+    RELEASED.with(|released| released.queue.borrow_mut().shrink_to_fit());
 }
 
 pub(super) fn is_open() -> bool {

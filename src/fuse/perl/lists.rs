@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::{inline_operand, is_argument_array, is_pure, target_operand};
 use crate::fuse::{Fuser, Parts, Use, as_single, is_single};
-use crate::optree::path::{Kind, Operand, Step};
+use crate::optree::path::{Aggregate, Kind, Operand, Step};
 use crate::optree::{Access, Builder, Flags, Op, OpCode, OpRef};
 use crate::runtime::Want;
 
@@ -49,7 +49,7 @@ impl Fuser {
     fn with_targets(&self, op: OpRef, variables: &[Operand]) -> Parts {
         let steps: Vec<Step> = variables
             .iter()
-            .map(|variable| Step { on_array: false, subscript: *variable, hint: Cell::new(0) })
+            .map(|variable| Step { aggregate: Aggregate::Hash, subscript: *variable, hint: Cell::new(0) })
             .collect();
         let mut parts = Parts::of(op);
         parts.operands.steps = self.arena.keep(steps);

@@ -1,7 +1,7 @@
 //! The functions of `Kernel` that steer a program.
 
 use super::exceptions;
-use crate::runtime::ruby::{Call, Closure, Error, Ruby, format, methods, raise};
+use crate::runtime::ruby::{Call, Closure, Error, ProcKind, Ruby, format, methods, raise};
 use crate::runtime::{Cause, Escape, Flow};
 use crate::value::{Str, Value};
 
@@ -12,8 +12,8 @@ methods! { FUNCTIONS = |ruby, caller: &Value, call|
     };
     "proc" () => required_block(ruby, call).and_then(|block| ruby.proc_of(block))?;
     "lambda" () => {
-        let lambda = required_block(ruby, call).map(|block| ruby.host.capture(block, true))?;
-        if lambda.payload::<Closure>().is_some_and(|closure| !closure.is_lambda) {
+        let lambda = required_block(ruby, call).map(|block| ruby.host.capture(block, ProcKind::Lambda))?;
+        if lambda.payload::<Closure>().is_some_and(|closure| closure.kind == ProcKind::Ordinary) {
             raise!(ruby, Argument, "the lambda method requires a literal block");
         }
         ruby.proc_of(&lambda)?

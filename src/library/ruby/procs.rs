@@ -3,8 +3,8 @@
 use super::bindings;
 use crate::runtime::Flow;
 use crate::runtime::ruby::{
-    Binding, Call, Closure, Description, NativeMethod, Outcome, ParameterKind, Receiver, Ruby, Strictness, characters,
-    methods, raise,
+    Binding, Call, Closure, Description, NativeMethod, Outcome, ParameterKind, ProcKind, Receiver, Ruby, Strictness,
+    characters, methods, raise,
 };
 use crate::value::Value;
 use crate::value::ruby::{Method, MethodBody, Symbol, sym};
@@ -77,7 +77,7 @@ pub(super) fn stand_in(object: &Value) -> Option<Value> {
 }
 
 pub(super) fn is_lambda(proc: &Value) -> bool {
-    proc.payload::<Closure>().is_some_and(|closure| closure.is_lambda)
+    proc.payload::<Closure>().is_some_and(|closure| closure.kind == ProcKind::Lambda)
 }
 
 fn strictness(proc: &Value) -> Strictness {

@@ -2,12 +2,12 @@
 
 use super::{modules, procs, ranges, regexps};
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Outcome, Ruby, methods, raise};
+use crate::runtime::ruby::{Outcome, ProcKind, Ruby, methods, raise};
 use crate::value::ruby::{Map, Module, Symbol, sym};
 use crate::value::{Array, Str, Value};
 
 methods! { SYNTAX = |ruby, support: &Value, call|
-    "lambda" () => ruby.host.capture(call.block, true);
+    "lambda" () => ruby.host.capture(call.block, ProcKind::Lambda);
     "capture" (block: &Value) => ruby.proc_of(block)?;
     "innermost" () => innermost(ruby);
     "open_class" (home: &Value, name: Symbol, parent: Option<&Value>) => open_class(ruby, home, name, parent)?;

@@ -4,7 +4,7 @@
 //! inspected for variables and simple elements that are undefined now.
 
 use crate::machine::Machine;
-use crate::optree::path::{Kind, Operand, Path, Step};
+use crate::optree::path::{Aggregate, Kind, Operand, Path, Step};
 use crate::optree::perl::operator;
 use crate::optree::{Detail, Flags, Home, OpCode, OpRef};
 use crate::runtime::Flow;
@@ -77,7 +77,7 @@ pub fn warn_of_subscript(vm: &mut Machine, step: &Step, is_last: bool) -> Flow<(
     }
     let op = vm.current.original();
     let acts = [OpCode::Exists, OpCode::Delete].into_iter().find(|code| op.is(*code) || op.was.get() == *code);
-    let element = if step.on_array { OpCode::ArrayElement } else { OpCode::HashElement };
+    let element = if step.is_on_array() { OpCode::ArrayElement } else { OpCode::HashElement };
     let suspects = step.subscript.origin.map(|origin| undefined_in(vm, origin.original(), Evidence::OnlyCandidate));
     let name = suspects.into_iter().flatten().next().flatten();
     UndefinedUse { name, operation: acts.filter(|_| is_last).unwrap_or(element).wording().into() }.warn(vm)
@@ -233,7 +233,7 @@ fn undefined_element(
     let (name, mut value) = variable(vm, start.original())?;
     let named_step = steps.first().filter(|_| starts_at_container && steps.len() == 1);
     if let Some(step) = named_step.filter(|step| step.subscript.is_stack() && evidence == Evidence::OnlyCandidate) {
-        let within = || format!("within {}{name}", if step.on_array { '@' } else { '%' });
+        let within = || format!("within {}{name}", if step.is_on_array() { '@' } else { '%' });
         return Some(undefined_elements(vm, start).into_iter().flatten().next().or_else(|| Some(within())));
     }
     let mut subscript = Value::Undef;
@@ -242,9 +242,9 @@ fn undefined_element(
         value = element_of(&scalars::fetch_quietly(&value)?, &subscript)?;
     }
     let is_named = evidence == Evidence::OnlyCandidate || !matches!(value, Value::Missing);
-    is_undefined(&value).then(|| match named_step.filter(|_| is_named)?.on_array {
-        true => Some(format!("${name}[{}]", convert::plain_number(&subscript).clamped())),
-        false => Some(key_name(&name, &convert::plain_text(&subscript))),
+    is_undefined(&value).then(|| match named_step.filter(|_| is_named)?.aggregate {
+        Aggregate::Array => Some(format!("${name}[{}]", convert::plain_number(&subscript).clamped())),
+        Aggregate::Hash => Some(key_name(&name, &convert::plain_text(&subscript))),
     })
 }
 

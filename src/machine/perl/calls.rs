@@ -1,9 +1,7 @@
 //! Calling any kind of sub, and reading `@_` without building it.
 
-use crate::optree::{Access, Flags, OpRef};
-use smallvec::SmallVec;
-
 use crate::machine::{Arguments, Frame, FrameKind, Machine, Next};
+use crate::optree::{Access, Flags, OpRef};
 use crate::optree::{Home, Region, RegionKind};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::warnings::{self, Category};
@@ -79,8 +77,7 @@ impl Machine {
             }
             Function::List(function) => self.with_values(bottom, |vm, arguments| function(vm, arguments, want))?,
             Function::Aliasing(function) | Function::Showing(function) => {
-                let arguments: SmallVec<[Value; 4]> = self.take_places(bottom);
-                function(self, &arguments, want)?
+                self.with_places(bottom, |vm, arguments| function(vm, arguments, want))?
             }
         };
         self.stack.extend(results);

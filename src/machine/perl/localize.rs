@@ -5,28 +5,35 @@ use crate::machine::{Machine, Save};
 use crate::runtime::Flow;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::{arrays, convert, globs, hashes, magic, scalars, symbols};
-use crate::value::{Array, Glob, GlobSlots, Hash, Marks, Scalar, Value};
+use crate::value::{Array, Glob, GlobSlots, Hash, Marks, Scalar, Value, peek};
 
 impl Machine {
     pub fn localize_scalar(&mut self, glob: &Glob) -> Flow<Scalar> {
-        let old = glob.scalar();
-        match magic::of_scalar(&old).filter(|_| !glob.is(&self.globals.topic)) {
+        let old = peek::global_scalar(glob);
+        let cell = match magic::of_scalar(old).filter(|_| !glob.is(&self.globals.topic)) {
             Some(magic) if magic.can_localize() => {
+                let old = old.clone();
                 let value = scalars::get(self, &old)?;
                 let target = magic.restorer(self).unwrap_or(old);
                 self.save(Save::Value(target, value));
+                glob.scalar()
             }
-            Some(_) => {}
-            None => self.save(Save::Scalar(glob.slots(), glob.replace_scalar(Scalar::default()))),
-        }
+            Some(_) => old.clone(),
+            None => {
+                let (slots, cell) = (glob.slots(), Scalar::default());
+                let old = slots.scalar.replace(cell.clone());
+                self.save(Save::Scalar(slots, old));
+                cell
+            }
+        };
         if let [b'!' | b'\x05' | b'?' | b'|'] = glob.name.bytes() {
             // These hold only numbers.
-            scalars::set(self, &glob.scalar(), 0.into())?;
+            scalars::set(self, &cell, 0.into())?;
         }
         if glob.is(&self.globals.input_separator) {
-            glob.scalar().header().mark(Marks::WATCHED, true);
+            cell.header().mark(Marks::WATCHED, true);
         }
-        Ok(glob.scalar())
+        Ok(cell)
     }
 
     pub fn localize_array(&mut self, glob: &Glob) -> Array {

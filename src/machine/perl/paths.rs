@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::machine::Machine;
 use crate::optree::Home;
-use crate::optree::path::{Kind, Operand, Operands, Step};
+use crate::optree::path::{Aggregate, Kind, Operand, Operands, Step};
 use crate::runtime::perl::{arrays, convert, deref, hashes};
 use crate::runtime::{Flow, Host, Referent};
 use crate::value::{Array, Hash, Marks, Scalar, Value, peek};
@@ -16,16 +16,11 @@ pub enum Container {
 }
 
 impl Container {
-    pub fn referent(on_array: bool) -> Referent {
-        if on_array { Referent::Array } else { Referent::Hash }
-    }
-
     /// Dereferences a direct value.
-    pub fn behind(host: &mut dyn Host, reference: &Value, on_array: bool) -> Flow<Container> {
-        if on_array {
-            deref::array(host, reference).map(Container::Array)
-        } else {
-            deref::hash(host, reference).map(Container::Hash)
+    pub fn behind(host: &mut dyn Host, reference: &Value, aggregate: Aggregate) -> Flow<Container> {
+        match aggregate {
+            Aggregate::Array => deref::array(host, reference).map(Container::Array),
+            Aggregate::Hash => deref::hash(host, reference).map(Container::Hash),
         }
     }
 
@@ -143,12 +138,12 @@ impl Machine {
     }
 
     /// The array or hash variable that `operand` stands for.
-    pub fn operand_container(&mut self, operand: &Operand, on_array: bool) -> Flow<Container> {
-        Ok(match (operand.kind, on_array) {
-            (Kind::Global, _) => Container::behind(self, operand.value, on_array)?,
+    pub fn operand_container(&mut self, operand: &Operand, aggregate: Aggregate) -> Flow<Container> {
+        Ok(match (operand.kind, aggregate) {
+            (Kind::Global, _) => Container::behind(self, operand.value, aggregate)?,
             (Kind::Stack, _) => Container::pushed(self.stack.pop()),
-            (_, true) => Container::Array(self.lexical_array(operand.home())),
-            (_, false) => Container::Hash(self.lexical_hash(operand.home())),
+            (_, Aggregate::Array) => Container::Array(self.lexical_array(operand.home())),
+            (_, Aggregate::Hash) => Container::Hash(self.lexical_hash(operand.home())),
         })
     }
 
@@ -156,18 +151,18 @@ impl Machine {
     pub fn follow_path(&mut self, path: &Operands) -> Flow<(Container, Value)> {
         let mut subscripts: SmallVec<[Value; 4]> =
             path.steps.iter().rev().map(|step| self.operand_place(&step.subscript)).collect();
-        let on_array = path.steps[0].on_array;
+        let aggregate = path.steps[0].aggregate;
         let mut container = if path.starts_at_container {
-            self.operand_container(&path.left, on_array)?
+            self.operand_container(&path.left, aggregate)?
         } else {
             let start = self.operand_place(&path.left);
-            let reference = self.vivify(&start, Container::referent(on_array))?;
-            Container::behind(self, &reference, on_array)?
+            let reference = self.vivify(&start, aggregate.referent())?;
+            Container::behind(self, &reference, aggregate)?
         };
         for (step, following) in path.steps.iter().zip(&path.steps[1..]) {
             let subscript = self.fetch_subscript(&container, step, subscripts.pop().into(), false)?;
-            let reference = container.vivify(self, &subscript, Container::referent(following.on_array))?;
-            container = Container::behind(self, &reference, following.on_array)?;
+            let reference = container.vivify(self, &subscript, following.aggregate.referent())?;
+            container = Container::behind(self, &reference, following.aggregate)?;
         }
         let last = &path.steps[path.steps.len() - 1];
         self.fetch_subscript(&container, last, subscripts.pop().into(), true).map(|subscript| (container, subscript))
@@ -177,7 +172,7 @@ impl Machine {
     #[inline]
     fn fetch_subscript(&mut self, container: &Container, step: &Step, place: Value, is_last: bool) -> Flow<Value> {
         let subscript = self.fetch(place)?;
-        if subscript.is_defined() || !step.on_array && container.is_magic() {
+        if subscript.is_defined() || !step.is_on_array() && container.is_magic() {
             return Ok(subscript);
         }
         super::blame::warn_of_subscript(self, step, is_last).map(|()| Value::False)

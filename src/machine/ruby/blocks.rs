@@ -6,7 +6,7 @@ use crate::machine::{FrameKind, Machine, Next};
 use crate::optree::OpRef;
 use crate::optree::ruby::{Calling, LINK_SLOT, SELF_SLOT, Scope};
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Closure, Signature, raise};
+use crate::runtime::ruby::{Closure, ProcKind, Signature, raise};
 use crate::value::ruby::{Context, LentBlock};
 use crate::value::{Value, peek};
 
@@ -77,7 +77,7 @@ impl Machine {
             Value::Block(lent) => self.open_lent(*lent, self.scope_of_lent(*lent)?),
             Value::Object(proc) => {
                 let (closure, link) = (block.payload::<Closure>()?, proc.field_at(0));
-                let role = if closure.is_lambda { Role::Lambda } else { Role::Ordinary };
+                let role = if closure.kind == ProcKind::Lambda { Role::Lambda } else { Role::Ordinary };
                 Some(BlockStart {
                     activation: Activation::new(closure.scope.get()?, closure.context, role),
                     receiver: self_of(&link),

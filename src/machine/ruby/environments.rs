@@ -9,7 +9,7 @@ use super::{Activation, Role};
 use crate::machine::Machine;
 use crate::optree::descend;
 use crate::optree::ruby::{LINK_SLOT, Scope};
-use crate::runtime::ruby::Closure;
+use crate::runtime::ruby::{Closure, ProcKind};
 use crate::value::Value;
 use crate::value::ruby::{Environment, EnvironmentBody, LentBlock, Object};
 
@@ -59,7 +59,9 @@ impl Machine {
             // Moving the frame that a link is to also rewrites the link.
             match self.stack.all()[at] {
                 Value::Slot(outer) => _ = descend(|| self.environment_of(self.linked_frame(&Value::Slot(outer))?)),
-                Value::Block(lent) => self.stack.all_mut()[at] = descend(|| self.proc_from(lent, false)).into(),
+                Value::Block(lent) => {
+                    self.stack.all_mut()[at] = descend(|| self.proc_from(lent, ProcKind::Ordinary)).into()
+                }
                 _ => {}
             }
         }
@@ -89,11 +91,11 @@ impl Machine {
         self.find_locals();
     }
 
-    pub(super) fn proc_from(&mut self, block: LentBlock, is_lambda: bool) -> Option<Object> {
+    pub(super) fn proc_from(&mut self, block: LentBlock, kind: ProcKind) -> Option<Object> {
         let (scope, environment) = (self.scope_of_lent(block)?, self.environment_of(block.frame as usize)?);
         let (state, context) = (self.ruby_state(), self.frames[block.frame as usize].activation?.context);
         let proc = Object::of(state.core.proc, state.proc_shape);
         proc.fields.borrow_mut().push(Value::Environment(environment));
-        Some(proc.carrying(Closure { scope: scope.held(), context, is_lambda }))
+        Some(proc.carrying(Closure { scope: scope.held(), context, kind }))
     }
 }

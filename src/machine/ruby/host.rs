@@ -9,7 +9,7 @@ use crate::machine::{Frame, FrameKind, Machine};
 use crate::optree::ruby::{SELF_SLOT, Scope};
 use crate::optree::{OpCode, OpRef, descend};
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Binding, Call, Description, Host, Location, NativeMethod, Ruby, Script, raise};
+use crate::runtime::ruby::{Binding, Call, Description, Host, Location, NativeMethod, ProcKind, Ruby, Script, raise};
 use crate::value::ruby::{Context, Environment, Holding, Method, MethodBody, Symbol};
 use crate::value::{Erased, Value};
 
@@ -45,8 +45,8 @@ impl Host for Machine {
         self.run_to_result(invocation.bottom, |vm| vm.start_block(block, invocation, moved))
     }
 
-    fn capture(&mut self, block: &Value, is_lambda: bool) -> Value {
-        if let Value::Block(lent) = block { self.proc_from(*lent, is_lambda).into() } else { block.clone() }
+    fn capture(&mut self, block: &Value, kind: ProcKind) -> Value {
+        if let Value::Block(lent) = block { self.proc_from(*lent, kind).into() } else { block.clone() }
     }
 
     fn binding_of_caller(&mut self) -> Option<Binding> {

@@ -3,7 +3,7 @@
 //! `sort` can find those properties once for each item, where running the comparator would find them for each pair.
 
 use super::operator;
-use crate::optree::path::{Kind, Operand};
+use crate::optree::path::{Aggregate, Kind, Operand};
 use crate::optree::{Flags, OpCode, OpRef, SortOrder};
 use crate::runtime::Hints;
 use crate::runtime::perl::operators::{Binary, Domain};
@@ -27,7 +27,7 @@ pub enum Term {
     /// A constant, a lexical, or a package array or hash.
     Fixed(Fixed),
     Element {
-        on_array: bool,
+        aggregate: Aggregate,
         container: Box<Term>,
         subscript: Box<Term>,
     },
@@ -95,7 +95,7 @@ impl Comparator {
             }
             (Const | PadSv, _) => Term::Fixed(Fixed(Operand::of(op)?)),
             (ArrayElement | HashElement, &[container, subscript]) => Term::Element {
-                on_array: op.is(ArrayElement),
+                aggregate: Aggregate::of(op),
                 container: Box::new(self.container(container, item)?),
                 subscript: part(subscript)?,
             },

@@ -25,7 +25,7 @@ pub fn read_for(op: OpRef) -> Pp {
     let path = op.operands.get();
     match (op.was.get(), op.access()) {
         (OpCode::Exists, _) => by_general_route!(path, Path => exists::<Path>),
-        (OpCode::Delete, _) if path.steps[0].on_array => |vm, op| slowly(vm, op, read_slowly),
+        (OpCode::Delete, _) if path.steps[0].is_on_array() => |vm, op| slowly(vm, op, read_slowly),
         (OpCode::Delete, _) => delete,
         (_, Access::Read) if path.target.is_stack() => by_route!(path, Path => read::<Path, Stack>),
         (_, Access::Read) => by_route!(path, Path => read::<Path, super::operands::Local>),

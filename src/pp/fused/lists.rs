@@ -4,8 +4,8 @@ use super::generally;
 use super::operands::{Any, Place};
 use crate::machine::perl::Container;
 use crate::machine::{Machine, Next, Pp};
-use crate::optree::path::{Kind, Operand};
-use crate::optree::{Flags, OpRef};
+use crate::optree::OpRef;
+use crate::optree::path::{Aggregate, Kind, Operand};
 use crate::runtime::Flow;
 use crate::runtime::perl::{arrays, destruction, hashes};
 use crate::value::{Array, Hash, Table, Value, released};
@@ -48,24 +48,27 @@ pub fn store_list(vm: &mut Machine, op: OpRef) -> Flow<()> {
         }
     }
     if !operands.third.is_stack() {
-        store_rest(vm, &operands.third, op.has(Flags::ON_ARRAY), mark + count.min(operands.steps.len()))?;
+        store_rest(vm, &operands.third, Aggregate::of(op), mark + count.min(operands.steps.len()))?;
     }
     vm.stack.truncate(mark);
     vm.give(op, count)
 }
 
 /// Assigns the direct values above `height` to a lexical array or hash.
-fn store_rest(vm: &mut Machine, variable: &Operand, is_array: bool, height: usize) -> Flow<()> {
+fn store_rest(vm: &mut Machine, variable: &Operand, aggregate: Aggregate, height: usize) -> Flow<()> {
     // A `my` is undefined until it is first used, and can be given a new container.
     if variable.kind == Kind::Local
         && !vm.stack.local(variable.index).is_defined()
-        && let Some(container) = if is_array { Some(take_array(vm, height)) } else { take_hash(vm, height) }
+        && let Some(container) = match aggregate {
+            Aggregate::Array => Some(take_array(vm, height)),
+            Aggregate::Hash => take_hash(vm, height),
+        }
     {
         vm.stack.local_mut(variable.index).overwrite_plain(container);
         return Ok(());
     }
     let (values, floor) = (vm.stack.take_above(height), released::length());
-    match vm.operand_container(variable, is_array)? {
+    match vm.operand_container(variable, aggregate)? {
         Container::Array(array) => arrays::assign(vm, &array, values),
         Container::Hash(hash) => hashes::assign(vm, &hash, values),
     }?;

@@ -2,7 +2,7 @@
 
 use super::operands::{Any, Place, plain_array, plain_hash};
 use crate::machine::Machine;
-use crate::optree::path::{Operands, Step};
+use crate::optree::path::{Aggregate, Operands, Step};
 use crate::runtime::perl::convert;
 use crate::value::{Elements, Table, Value, peek};
 
@@ -206,8 +206,13 @@ impl<Start: Place, Subscript: Place> Route for Key<Start, Subscript> {
 
 /// An element as it is stored, if it exists and the reference, its target and the subscript are plain.
 #[inline]
-pub fn element_behind<'a>(vm: &Machine, reference: &'a Value, on_array: bool, subscript: &Value) -> Option<&'a Value> {
-    if on_array {
+pub fn element_behind<'a>(
+    vm: &Machine,
+    reference: &'a Value,
+    aggregate: Aggregate,
+    subscript: &Value,
+) -> Option<&'a Value> {
+    if aggregate == Aggregate::Array {
         let elements = peek::elements(plain_array(reference)?)?;
         return elements.at(position(elements, subscript)?);
     }
@@ -223,7 +228,7 @@ pub fn is_field(step: &Step) -> bool {
 macro_rules! by_route {
     ($path:expr, $route:ident => $function:expr) => {
         by_kind!($path.left, [Stack, Local], Start => match &$path.steps[0] {
-            step if step.on_array => by_kind!(step.subscript, [Stack, Local], Subscript => {
+            step if step.is_on_array() => by_kind!(step.subscript, [Stack, Local], Subscript => {
                 type $route = $crate::pp::fused::routes::Index<Start, Subscript>;
                 $function
             }),
@@ -242,7 +247,7 @@ macro_rules! by_route {
 /// As [`by_route`], for an op that is not worth an instance for each kind of operand.
 macro_rules! by_general_route {
     ($path:expr, $route:ident => $function:expr) => {
-        if $path.steps[0].on_array {
+        if $path.steps[0].is_on_array() {
             type $route = $crate::pp::fused::routes::Position;
             $function
         } else {

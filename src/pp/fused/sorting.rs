@@ -9,7 +9,7 @@ use super::operands::{plain_array, through};
 use super::routes::element_behind;
 use super::text::recased;
 use crate::machine::{Machine, Next};
-use crate::optree::path::Kind;
+use crate::optree::path::{Aggregate, Kind};
 use crate::optree::perl::comparator::{Fixed, Term};
 use crate::optree::{Access, Body, Detail, Flags, OpCode, OpRef, SortOrder};
 use crate::runtime::perl::number::Number;
@@ -90,13 +90,13 @@ impl<'a> Sorter<'a> {
                 Kind::Captured => self.captures.get(operand.index as usize)?,
                 _ => operand.value,
             })),
-            Term::Element { on_array, container, subscript } => {
+            Term::Element { aggregate, container, subscript } => {
                 let (container, subscript) =
-                    (self.container(container, *on_array, item)?, self.evaluate(subscript, item)?);
-                Cow::Owned(peek::content(element_behind(self.vm, &container, *on_array, &subscript)?).clone())
+                    (self.container(container, *aggregate, item)?, self.evaluate(subscript, item)?);
+                Cow::Owned(peek::content(element_behind(self.vm, &container, *aggregate, &subscript)?).clone())
             }
             Term::Function(OpCode::Rv2Av, array) => {
-                let array = self.container(array, true, item)?;
+                let array = self.container(array, Aggregate::Array, item)?;
                 Cow::Owned(peek::elements(plain_array(&array)?)?.count().into())
             }
             Term::Function(function, operand) => Cow::Owned(apply(*function, self.evaluate(operand, item)?.as_ref())?),
@@ -107,11 +107,11 @@ impl<'a> Sorter<'a> {
         })
     }
 
-    fn container(&self, term: &Term, on_array: bool, item: &'a Value) -> Option<Cow<'a, Value>> {
+    fn container(&self, term: &Term, aggregate: Aggregate, item: &'a Value) -> Option<Cow<'a, Value>> {
         match term {
-            Term::Fixed(Fixed(operand)) if operand.kind == Kind::Global => Some(Cow::Owned(match on_array {
-                true => peek::global_array(operand.glob()?)?.clone().into(),
-                false => peek::global_hash(operand.glob()?)?.clone().into(),
+            Term::Fixed(Fixed(operand)) if operand.kind == Kind::Global => Some(Cow::Owned(match aggregate {
+                Aggregate::Array => peek::global_array(operand.glob()?)?.clone().into(),
+                Aggregate::Hash => peek::global_hash(operand.glob()?)?.clone().into(),
             })),
             _ => self.evaluate(term, item),
         }

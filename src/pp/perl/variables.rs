@@ -2,6 +2,7 @@
 
 use crate::machine::perl::Container;
 use crate::machine::{Machine, Next};
+use crate::optree::path::Aggregate;
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::{arrays, deref, hashes};
@@ -41,7 +42,7 @@ pub fn lexical_scalar(vm: &mut Machine, op: OpRef) -> Flow<()> {
 /// `( -- list )`
 pub fn lexical_container(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let Some(lexical) = op.lexical().filter(|_| op.want() != Want::Void) else { return Ok(()) };
-    let container = vm.container(lexical.home, Container::referent(op.is(OpCode::PadAv)));
+    let container = vm.container(lexical.home, Aggregate::of(op).referent());
     give_container(vm, op, Container::pushed(container))
 }
 
@@ -87,21 +88,16 @@ pub fn dereference_scalar(vm: &mut Machine, op: OpRef) -> Flow<()> {
 
 /// `( reference -- list )`
 pub fn dereference_container(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    let (operand, is_array) = (vm.pop_value()?, op.is(OpCode::Rv2Av));
+    let (operand, aggregate) = (vm.pop_value()?, Aggregate::of(op));
     if op.access() == Access::Read && deref::is_absent(vm, &operand)? {
-        return if op.has(Flags::WHOLE) {
-            vm.give(op, Container::referent(is_array).create())
-        } else {
-            vm.give_list(op, [])
-        };
+        return if op.has(Flags::WHOLE) { vm.give(op, aggregate.referent().create()) } else { vm.give_list(op, []) };
     }
-    let mut container = Container::behind(vm, &operand, is_array)?;
+    let mut container = Container::behind(vm, &operand, aggregate)?;
     if op.has(Flags::INTRO) {
         let glob = glob_to_localize(vm, &operand)?;
-        container = if is_array {
-            Container::Array(vm.localize_array(&glob))
-        } else {
-            Container::Hash(vm.localize_hash(&glob))
+        container = match aggregate {
+            Aggregate::Array => Container::Array(vm.localize_array(&glob)),
+            Aggregate::Hash => Container::Hash(vm.localize_hash(&glob)),
         };
     }
     give_container(vm, op, container)

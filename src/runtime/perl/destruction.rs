@@ -1,27 +1,22 @@
 //! Calling `DESTROY`: for objects as they are released, and for those that are left when the program ends.
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::{convert, errors, methods};
 use crate::runtime::{Flow, Host, Want};
-use crate::value::{Class, Code, Marks, Scalar, Str, Value, WeakReference, released};
+use crate::value::{Class, Code, Destructor, Marks, Scalar, Value, WeakReference, released};
 
 /// Every object that was blessed into a class with a destructor, so that those in cycles can be found.
 #[derive(Default)]
 pub struct Registry {
     objects: Vec<WeakReference>,
     prune_at: usize,
-    method_names: std::cell::OnceCell<[Str; 2]>,
     /// Values that go when an object does, by its address. The weak reference makes that moment observable.
     companions: HashMap<usize, (WeakReference, Value)>,
 }
 
 impl Registry {
-    /// The methods that may be a destructor.
-    fn method_names(&self) -> [Str; 2] {
-        self.method_names.get_or_init(|| ["DESTROY", "AUTOLOAD"].map(Str::from)).clone()
-    }
-
     pub fn keep_with(&mut self, object: &Value, companion: Value) {
         if let Some((header, weak)) = object.referent().zip(WeakReference::to(object)) {
             self.companions.insert(header.address(), (weak, companion));
@@ -38,7 +33,7 @@ impl Registry {
 }
 
 pub fn bless(host: &mut dyn Host, object: &Value, class: Class) {
-    if class.may_destroy() && has_destructor(host, &class) {
+    if destructor(host, &class).is_some() {
         host.destructibles.add(object);
     }
     if let Some(header) = object.referent() {
@@ -46,13 +41,27 @@ pub fn bless(host: &mut dyn Host, object: &Value, class: Class) {
     }
 }
 
-fn has_destructor(host: &mut dyn Host, class: &Class) -> bool {
-    // perl's own `Regexp::DESTROY`, which does nothing, keeps patterns from reaching any `UNIVERSAL::AUTOLOAD`.
-    let (names, count) = (host.destructibles.method_names(), if class.name == *"Regexp" { 1 } else { 2 });
-    let found = names[..count].iter().any(|name| methods::find(host, class, name).is_some());
-    if !found {
+/// What has to be called when an object of `class` goes, if anything.
+#[inline]
+fn destructor(host: &mut dyn Host, class: &Class) -> Option<Destructor> {
+    if !class.may_destroy() {
+        return None;
+    }
+    let known = class.cache().destructor.clone();
+    known.or_else(|| find_destructor(host, class))
+}
+
+#[cold]
+fn find_destructor(host: &mut dyn Host, class: &Class) -> Option<Destructor> {
+    let found = methods::find(host, class, &"DESTROY".into()).map(Destructor::Method).or_else(|| {
+        // perl's own `Regexp::DESTROY`, which does nothing, keeps patterns from reaching any `UNIVERSAL::AUTOLOAD`.
+        let autoloads = class.name != *"Regexp" && methods::find(host, class, &"AUTOLOAD".into()).is_some();
+        autoloads.then_some(Destructor::Autoloaded)
+    });
+    if found.is_none() {
         class.plain_release_at.set(host.symbols.epoch.now());
     }
+    class.cache().destructor = found.clone();
     found
 }
 
@@ -64,10 +73,12 @@ pub fn drain(host: &mut dyn Host, floor: usize) -> Flow<()> {
 
 #[inline(never)]
 fn drain_queued(host: &mut dyn Host, floor: usize) -> Flow<()> {
-    let mut pending = Vec::new();
+    let mut pending = SmallVec::<[Value; 2]>::new();
     loop {
         // What an object held goes before its siblings do.
-        pending.extend(released::take_above(floor).into_iter().rev());
+        while let Some(object) = released::pop_above(floor) {
+            pending.push(object);
+        }
         let Some(object) = pending.pop() else { return Ok(()) };
         // A weak reference may have been followed while the object waited.
         while let Some(class) = object.class().filter(|_| object.is_last_owner()) {
@@ -87,15 +98,15 @@ fn drain_queued(host: &mut dyn Host, floor: usize) -> Flow<()> {
 }
 
 fn destroy(host: &mut dyn Host, object: &Value) -> Flow<()> {
-    let Some(class) = object.class().filter(|class| class.may_destroy() && has_destructor(host, class)) else {
-        return Ok(());
+    let Some(class) = object.class() else { return Ok(()) };
+    let code = match destructor(host, &class) {
+        Some(Destructor::Method(code)) => Some(code),
+        Some(Destructor::Autoloaded) => methods::find_or_autoload(host, &class, &"DESTROY".into())?,
+        None => None,
     };
-    let [name, _] = host.destructibles.method_names();
-    let Some(destructor) = methods::find_or_autoload(host, &class, &name)?.filter(Code::is_defined) else {
-        return Ok(());
-    };
+    let Some(code) = code.filter(Code::is_defined) else { return Ok(()) };
     let argument = Value::Alias(Scalar::constant(object.clone()));
-    if let Err(unwind) = host.call(&destructor, &[argument], Want::Void) {
+    if let Err(unwind) = host.call(&code, &[argument], Want::Void) {
         let exception = unwind.into_exception()?;
         if host.hooks.warns_in_cleanup {
             let error = convert::text(host, &exception)?;

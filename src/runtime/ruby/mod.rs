@@ -79,7 +79,14 @@ impl<'a> Call<'a> {
 pub struct Closure {
     pub scope: Erased,
     pub context: &'static Context,
-    pub is_lambda: bool,
+    pub kind: ProcKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ProcKind {
+    Ordinary,
+    /// It checks its arguments, and `return` and `break` leave it.
+    Lambda,
 }
 
 /// A scope that a string can be evaluated in.
@@ -129,7 +136,7 @@ pub trait Host {
     fn call_block(&mut self, block: &Value, call: &Call, context: Option<&'static Context>) -> Flow<Value>;
 
     /// Makes a lent block into a proc, and leaves anything else as it is.
-    fn capture(&mut self, block: &Value, is_lambda: bool) -> Value;
+    fn capture(&mut self, block: &Value, kind: ProcKind) -> Value;
 
     fn binding_of_caller(&mut self) -> Option<Binding>;
 
@@ -218,7 +225,7 @@ impl Ruby<'_> {
         if let Value::Symbol(_) = block {
             self.send(block, sym!("to_proc"), &[])
         } else {
-            Ok(self.host.capture(block, false))
+            Ok(self.host.capture(block, ProcKind::Ordinary))
         }
     }
 

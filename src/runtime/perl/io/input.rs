@@ -158,6 +158,11 @@ fn validate(host: &mut dyn Host, handle: &Handle, text: Str) -> Flow<Str> {
 #[inline]
 pub(super) fn next_record(host: &mut dyn Host, handle: &Handle, want: Want) -> Flow<Option<Str>> {
     let records = records(host)?;
+    if matches!(&records, Records::EndingIn(separator) if separator.is_wide() && separator.narrowed().is_none())
+        && handle.channel.borrow().as_ref().is_some_and(|channel| channel.mode.reads() && !channel.is_wide())
+    {
+        fail!(host, "Wide character in $/");
+    }
     let record = handle.attempt(host, Direction::Input, |channel| {
         let record = take_record(channel, &records);
         let record = match channel.note(record) {

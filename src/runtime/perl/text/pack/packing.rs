@@ -163,7 +163,6 @@ impl<'a> Packer<'a> {
                 Ok(())
             }
             Kind::Group(items) => {
-                errors::check_size(self.host, count.or_star(0), 1, "pack")?;
                 for _ in 0..count.or_star(self.values.len()) {
                     self.group(items)?;
                     if count == Count::Star && self.values.is_empty() {

@@ -8,7 +8,7 @@ use super::numbers::{FloatType, IntegerType, Order};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::number::is_space;
 use crate::runtime::perl::warnings::{self, Category};
-use crate::runtime::{Flow, Host};
+use crate::runtime::{Flow, Host, limits};
 use crate::value::Str;
 
 const DEEPEST_GROUP: usize = 100;
@@ -129,6 +129,9 @@ pub fn read(host: &mut dyn Host, text: &Str, direction: Direction) -> Flow<Rc<[I
     }
     let mut reader = Reader { host, rest: text.bytes(), direction, has_warned: false };
     let items: Rc<[Item]> = reader.items(None, 0)?.into();
+    if most_passes(&items) > limits::TEMPLATE_PASSES {
+        fail!(reader.host, "Template repeats a group more than {} times", limits::TEMPLATE_PASSES);
+    }
     if !reader.has_warned {
         let cache = &mut host.extension::<Cache>().0;
         if cache.len() >= CACHE_SIZE {
@@ -137,6 +140,15 @@ pub fn read(host: &mut dyn Host, text: &Str, direction: Direction) -> Flow<Rc<[I
         cache.insert(text.clone(), items.clone());
     }
     Ok(items)
+}
+
+/// How often the most repeated group is gone through, by the counts that are written on it and around it.
+fn most_passes(items: &[Item]) -> usize {
+    let passes = |item: &Item| match &item.kind {
+        Kind::Group(inner) => item.count.or_star(1).saturating_mul(most_passes(inner)),
+        _ => 1,
+    };
+    items.iter().map(passes).max().unwrap_or(1)
 }
 
 struct Reader<'a> {

@@ -16,6 +16,9 @@ use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::{Flow, Host, Want};
 use crate::value::{Str, Value, utf8};
 
+/// About what a string takes beside its bytes.
+const STRING_OVERHEAD: usize = 32;
+
 struct Unpacker<'a> {
     host: &'a mut dyn Host,
     data: &'a [u8],
@@ -31,6 +34,8 @@ struct Unpacker<'a> {
     /// In scalar context, only the first value is needed.
     wants_one: bool,
     out: Vec<Value>,
+    /// The bytes in the strings of `out`. A template that steps back can take the same data any number of times.
+    text_size: usize,
 }
 
 /// Whether the template has a `U0`, which reads a string of bytes as if it were stored wide.
@@ -57,6 +62,7 @@ pub fn unpack(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<
         group_starts: SmallVec::new(),
         wants_one: want == Want::Scalar,
         out: Vec::new(),
+        text_size: 0,
     };
     unpacker.group(&items)?;
     unpacker.out.truncate(if unpacker.wants_one { 1 } else { usize::MAX });
@@ -156,7 +162,7 @@ impl<'a> Unpacker<'a> {
 
     fn item(&mut self, item: &Item, count: Count) -> Flow<()> {
         let length = count.or_star(self.data.len());
-        let value = match &item.kind {
+        let value: Value = match &item.kind {
             Kind::Text(padding) => self.text(*padding, count).into(),
             Kind::Digits(digits) => {
                 let digits = self.digits(item, *digits, count)?;
@@ -189,6 +195,9 @@ impl<'a> Unpacker<'a> {
                 return Ok(());
             }
         };
+        if let Value::Str(text) = &value {
+            self.text_size += text.len() + STRING_OVERHEAD;
+        }
         self.out.push(value);
         Ok(())
     }
@@ -197,6 +206,7 @@ impl<'a> Unpacker<'a> {
         errors::check_size(self.host, count.or_star(0), size_of::<Value>(), "unpack")?;
         for _ in 0..count.or_star(self.data.len()) {
             self.group(items)?;
+            errors::check_size(self.host, size_of_val(&self.out[..]) + self.text_size, 1, "unpack")?;
             if count == Count::Star && self.rest().is_empty() {
                 break;
             }

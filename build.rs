@@ -5,7 +5,7 @@
 //! still placed at random.
 //!
 //! The kernel maps a program 64 KiB at a time, so functions that are scattered make nearly all of it resident.
-//! `benches/usual_functions.txt` lists those that the workloads run. A name that is stale there does no harm.
+//! `benches/usual_functions.txt` has a pattern for each that the workloads run. A stale one costs only memory.
 
 use std::collections::HashSet;
 use std::env::var;

@@ -12,8 +12,8 @@ pub const NATIVE_DEPTH: usize = 10_000;
 /// Bytes in one string or array, when a single operation asks for them.
 pub const ALLOCATION: usize = 1 << 32;
 
-/// Passes through one group of a template of `pack` or `unpack`, where the counts of nested groups multiply.
-pub const TEMPLATE_PASSES: usize = 1 << 28;
+/// Fields and moves in one group of a template of `pack` or `unpack`, where nested counts multiply.
+pub const TEMPLATE_STEPS: usize = 1 << 28;
 
 /// Frames of Ruby's methods and blocks, in one fiber.
 pub const RUBY_CALL_DEPTH: usize = 100_000;

@@ -106,6 +106,7 @@ impl<'a> Packer<'a> {
             } else {
                 self.item(item, count)?;
             }
+            errors::check_size(self.host, self.out.len(), 1, "pack")?;
         }
         self.group_starts.pop();
         self.in_utf8 = was_in_utf8;

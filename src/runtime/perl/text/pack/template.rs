@@ -129,8 +129,8 @@ pub fn read(host: &mut dyn Host, text: &Str, direction: Direction) -> Flow<Rc<[I
     }
     let mut reader = Reader { host, rest: text.bytes(), direction, has_warned: false };
     let items: Rc<[Item]> = reader.items(None, 0)?.into();
-    if most_passes(&items) > limits::TEMPLATE_PASSES {
-        fail!(reader.host, "Template repeats a group more than {} times", limits::TEMPLATE_PASSES);
+    if items.iter().any(|item| matches!(item.kind, Kind::Group(_)) && steps(item) > limits::TEMPLATE_STEPS) {
+        fail!(reader.host, "Template has a group of more than {} steps", limits::TEMPLATE_STEPS);
     }
     if !reader.has_warned {
         let cache = &mut host.extension::<Cache>().0;
@@ -142,13 +142,15 @@ pub fn read(host: &mut dyn Host, text: &Str, direction: Direction) -> Flow<Rc<[I
     Ok(items)
 }
 
-/// How often the most repeated group is gone through, by the counts that are written on it and around it.
-fn most_passes(items: &[Item]) -> usize {
-    let passes = |item: &Item| match &item.kind {
-        Kind::Group(inner) => item.count.or_star(1).saturating_mul(most_passes(inner)),
+/// How many fields and moves an item stands for, by the counts that are written on it and inside it.
+fn steps(item: &Item) -> usize {
+    let repetitions = item.count.or_star(1).max(1);
+    match &item.kind {
+        Kind::Group(inner) => inner.iter().map(steps).fold(0, usize::saturating_add).max(1).saturating_mul(repetitions),
+        Kind::Integer(_) | Kind::Float(_) | Kind::Character | Kind::CodePoint | Kind::Compressed => repetitions,
+        Kind::Pointer { is_sized: false, .. } => repetitions,
         _ => 1,
-    };
-    items.iter().map(passes).max().unwrap_or(1)
+    }
 }
 
 struct Reader<'a> {

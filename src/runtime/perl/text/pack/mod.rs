@@ -6,6 +6,7 @@
 mod numbers;
 mod packing;
 mod pointers;
+mod tally;
 mod template;
 mod unpacking;
 

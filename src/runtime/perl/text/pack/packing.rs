@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::numbers::IntegerType;
 use super::pointers;
+use super::tally::Tally;
 use super::template::{self, Count, Digits, Direction, Item, Kind, Padding};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::errors::{self, fail};
@@ -24,6 +25,8 @@ struct Packer<'a> {
     in_utf8: bool,
     /// Where each open group starts, in bytes, innermost last.
     group_starts: SmallVec<[usize; 4]>,
+    /// Of `out`, once it is wide.
+    tally: Tally,
 }
 
 /// The first value is the template.
@@ -33,7 +36,7 @@ pub fn pack(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let in_utf8 = matches!(items.first(), Some(Item { kind: Kind::CodePoint, .. }));
     let (values, mut out) = (arguments.get(1..).unwrap_or_default(), Str::with_capacity(24));
     out.set_wide(in_utf8);
-    let mut packer = Packer { host, values, out, in_utf8, group_starts: SmallVec::new() };
+    let mut packer = Packer { host, values, out, in_utf8, group_starts: SmallVec::new(), tally: Tally::default() };
     packer.group(&items)?;
     let Packer { host, out, .. } = packer;
     if out.is_wide() && !utf8::is_well_formed(out.bytes()) {
@@ -128,9 +131,10 @@ impl<'a> Packer<'a> {
     /// Packs the item before a `/`, whose value is not among the arguments.
     fn length(&mut self, item: &Item, count: Count, length: usize) -> Flow<()> {
         let (out, group_starts) = (std::mem::take(&mut self.out), std::mem::take(&mut self.group_starts));
-        let mut inner = Packer { host: self.host, values: &[length.into()], out, in_utf8: self.in_utf8, group_starts };
+        let (values, tally) = (&[length.into()], std::mem::take(&mut self.tally));
+        let mut inner = Packer { host: self.host, values, out, in_utf8: self.in_utf8, group_starts, tally };
         inner.item(item, count)?;
-        (self.out, self.group_starts) = (inner.out, inner.group_starts);
+        (self.out, self.group_starts, self.tally) = (inner.out, inner.group_starts, inner.tally);
         Ok(())
     }
 
@@ -141,7 +145,8 @@ impl<'a> Packer<'a> {
             Kind::Uuencoded => self.uuencode(item, count.or_star(0)),
             Kind::Forward { aligns } => {
                 let count = count.or_star(0);
-                self.fill(0, if *aligns { (count - self.units() % count.max(1)) % count.max(1) } else { count })
+                let count = if *aligns { (count - self.units() % count.max(1)) % count.max(1) } else { count };
+                self.fill(0, count)
             }
             Kind::Back { aligns } => {
                 let count = if *aligns { self.units() % count.or_star(0).max(1) } else { count.or_star(0) };
@@ -305,8 +310,8 @@ impl<'a> Packer<'a> {
         Ok(())
     }
 
-    fn units(&self) -> usize {
-        if self.has_wide_units() { self.out.character_count() } else { self.out.len() }
+    fn units(&mut self) -> usize {
+        if self.has_wide_units() { self.tally.characters(self.out.bytes(), 0..self.out.len()) } else { self.out.len() }
     }
 
     /// Level 1 is the innermost group, and level 0 the current position.
@@ -319,9 +324,13 @@ impl<'a> Packer<'a> {
     fn move_to(&mut self, item: &Item, origin: usize, offset: i64, in_bytes: bool) -> Flow<()> {
         let counts_characters = self.has_wide_units() && !in_bytes;
         let (before, after) = self.out.bytes().split_at(origin);
-        // Only the units between the origin and the goal are counted, so that many moves take linear time.
+        let present = if counts_characters {
+            self.tally.characters(self.out.bytes(), origin..self.out.len())
+        } else {
+            after.len()
+        };
         let end = match usize::try_from(offset) {
-            Ok(ahead) => match ahead.checked_sub(if counts_characters { utf8::count(after) } else { after.len() }) {
+            Ok(ahead) => match ahead.checked_sub(present) {
                 Some(missing) => return self.fill(0, missing),
                 None => Some(origin + if counts_characters { utf8::offset(after, ahead) } else { ahead }),
             },
@@ -334,6 +343,7 @@ impl<'a> Packer<'a> {
             fail!(self.host, "'{}' outside of string in pack", if item.letter == '.' { '.' } else { 'X' })
         };
         self.out.truncate(end);
+        self.tally.truncate(end);
         self.group_starts.iter_mut().for_each(|start| *start = end.min(*start));
         Ok(())
     }

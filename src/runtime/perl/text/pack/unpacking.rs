@@ -1,11 +1,13 @@
 //! `unpack`: a string into values.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use num_bigint::BigUint;
 use smallvec::SmallVec;
 
 use super::pointers;
+use super::tally::Tally;
 use super::template::{self, Count, Digits, Direction, Item, Kind, Padding};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::errors::{self, fail};
@@ -22,6 +24,7 @@ const STRING_OVERHEAD: usize = 32;
 struct Unpacker<'a> {
     host: &'a mut dyn Host,
     data: &'a [u8],
+    tally: Tally,
     /// In bytes.
     position: usize,
     /// A unit is a character of UTF-8, and not a byte.
@@ -55,6 +58,7 @@ pub fn unpack(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<
     let mut unpacker = Unpacker {
         host,
         data: data.bytes(),
+        tally: Tally::default(),
         position: 0,
         has_wide_units,
         starts_with_wide_units: has_wide_units,
@@ -74,8 +78,8 @@ impl<'a> Unpacker<'a> {
         &self.data[self.position..]
     }
 
-    fn units_in(&self, bytes: &[u8]) -> usize {
-        if self.has_wide_units { utf8::count(bytes) } else { bytes.len() }
+    fn units_in(&mut self, span: Range<usize>) -> usize {
+        if self.has_wide_units { self.tally.characters(self.data, span) } else { span.len() }
     }
 
     /// Takes the storage of `count` units, or of as many as are left.
@@ -316,19 +320,20 @@ impl<'a> Unpacker<'a> {
     }
 
     /// Level 1 is the innermost group, and level 0 the current position.
-    fn offset_from(&self, level: usize, in_bytes: bool) -> i64 {
+    fn offset_from(&mut self, level: usize, in_bytes: bool) -> i64 {
         let start = self.group_starts.len().checked_sub(level).map(|index| self.group_starts.get(index));
         let start = start.map_or(0, |start| start.copied().unwrap_or(self.position));
-        let between = &self.data[start.min(self.position)..start.max(self.position)];
+        let between = start.min(self.position)..start.max(self.position);
         let distance = if in_bytes { between.len() } else { self.units_in(between) } as i64;
         if start <= self.position { distance } else { -distance }
     }
 
     fn reposition(&mut self, item: &Item, count: usize) -> Flow<()> {
-        let overhang = || self.units_in(&self.data[..self.position]) % count.max(1);
+        let aligns = matches!(item.kind, Kind::Back { aligns: true } | Kind::Forward { aligns: true });
+        let overhang = if aligns { self.units_in(0..self.position) % count.max(1) } else { 0 };
         let is_inside = match item.kind {
-            Kind::Back { aligns } => self.go_back(if aligns { overhang() } else { count }),
-            Kind::Forward { aligns: true } => self.go_on((count - overhang()) % count.max(1)),
+            Kind::Back { .. } => self.go_back(if aligns { overhang } else { count }),
+            Kind::Forward { .. } if aligns => self.go_on((count - overhang) % count.max(1)),
             Kind::Seek { in_bytes } => {
                 let had_wide_units = self.has_wide_units;
                 (self.position, self.has_wide_units) =
@@ -346,8 +351,9 @@ impl<'a> Unpacker<'a> {
     }
 
     fn go_on(&mut self, count: usize) -> bool {
-        let passed = self.take(count);
-        self.units_in(passed) == count
+        let start = self.position;
+        self.take(count);
+        self.units_in(start..self.position) == count
     }
 
     fn go_back(&mut self, count: usize) -> bool {

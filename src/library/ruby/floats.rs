@@ -3,7 +3,7 @@
 use std::f64::consts;
 
 use super::numbers::whole;
-use crate::runtime::ruby::{Call, Error, Outcome, Ruby, State, float_text, methods, raise};
+use crate::runtime::ruby::{Call, Error, Outcome, Ruby, State, float_text, keywords, methods, raise};
 use crate::runtime::{Flow, Unwind};
 use crate::value::Value;
 use crate::value::ruby::{Symbol, sym};
@@ -22,7 +22,7 @@ methods! { FLOAT = |ruby, number: f64, call|
         round(ruby, call, number, digits, if number < 0.0 { Rounding::Up } else { Rounding::Down })?
     };
     "round" (digits: Option<&Value>, options: Option<&Value>) => {
-        let digits = call.positional().first().map(|digits| ruby.integer(digits)).transpose()?;
+        let digits = keywords::admit(ruby, call, 1, &["half"])?.first().map(|digits| ruby.integer(digits)).transpose()?;
         let half = call.keyword("half").filter(|half| !half.is_nil()).map(|half| ruby.name(&half)).transpose()?;
         let rounding = match half.map_or("up", Symbol::name) {
             "up" => Rounding::HalfUp,

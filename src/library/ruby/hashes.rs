@@ -2,20 +2,16 @@
 
 use super::enumerator;
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Call, Error, Outcome, Ruby, characters, is_label, methods, quoted, raise};
+use crate::runtime::ruby::{Call, Error, Outcome, Ruby, characters, is_label, keywords, methods, quoted, raise};
 use crate::value::Value;
 use crate::value::ruby::{Map, sym};
 
 methods! { HASH = |ruby, map: &Map, call|
-    "initialize" (default: Option<&Value>, options: Option<&Value>) => match call.positional() {
-        _ if let Some(Value::Map(given)) = call.arguments.last().filter(|_| call.has_keywords)
-            && let Some((key, _)) = given.entries().iter().find(|(key, _)| !key.is_same(&sym!("capacity").into())) =>
-        {
-            raise!(ruby, Argument, "unknown keyword: {}", ruby.inspected(key)?)
+    "initialize" (default: Option<&Value>, options: Option<&Value>) => {
+        match keywords::admit(ruby, call, usize::from(!call.has_block()), &["capacity"])?.first() {
+            Some(default) => set_default(ruby, call, map, default, false)?,
+            None => set_default(ruby, call, map, call.block, call.has_block())?,
         }
-        [] => set_default(ruby, call, map, call.block, call.has_block())?,
-        [default] if !call.has_block() => set_default(ruby, call, map, default, false)?,
-        given => return Err(ruby.wrong_count(given.len(), 0, Some(usize::from(!call.has_block())), "")),
     };
     "[]" (key: &Value) => ruby.lookup_or_default(map, key)?;
     "[]= store" (key: &Value, value: &Value) => {

@@ -2,7 +2,7 @@
 
 use super::{bindings, modules};
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Call, Outcome, Ruby, methods, raise};
+use crate::runtime::ruby::{Call, Outcome, Ruby, keywords, methods, raise};
 use crate::value::ruby::{Context, Definee, FieldCache, Map, MapKey, Module, Symbol, Text, sym};
 use crate::value::{Array, Value};
 
@@ -39,7 +39,10 @@ methods! { KERNEL = |ruby, object: &Value, call|
     "to_s" () => ruby.address_text(object);
     "inspect" () => inspect(ruby, object)?;
     "dup" () => duplicate(ruby, object)?;
-    "clone" (options: Option<Map>) => clone(ruby, object, call.keyword("freeze").unwrap_or_default())?;
+    "clone" (options: Option<Map>) => {
+        keywords::admit(ruby, call, 0, &["freeze"])?;
+        clone(ruby, object, call.keyword("freeze").unwrap_or_default())?
+    };
     "respond_to?" (name: Symbol, includes_private: Option<&Value>) => {
         ruby.responds_to(object, name, includes_private.is_some_and(Value::is_truthy))?
     };

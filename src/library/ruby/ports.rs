@@ -10,7 +10,7 @@ use super::printing::{print, puts};
 use super::strings::chomp;
 use crate::runtime::Flow;
 use crate::runtime::process::{self, Standard};
-use crate::runtime::ruby::{Receiver, Ruby, State, characters, methods, raise};
+use crate::runtime::ruby::{Receiver, Ruby, State, characters, keywords, methods, raise};
 use crate::runtime::stream::{Buffering, Descriptor, Device, Memory, Stream};
 use crate::value::ruby::{Module, Object, Symbol, sym};
 use crate::value::{Scalar, Str, Value};
@@ -67,8 +67,12 @@ methods! { IO = |ruby, port: &Port, call|
         stream.buffering = if is_on.is_truthy() { Buffering::None } else { Buffering::Block };
         stream.flush()
     })?;
-    "gets" (separator: Option<&Value>, options: Option<&Value>) => {
-        let separator = call.positional().first().cloned().unwrap_or_else(|| ruby.global("$/").get());
+    "gets" (separator: Option<&Value>, limit: Option<&Value>, options: Option<&Value>) => {
+        let separator = match keywords::admit(ruby, call, 2, &["chomp"])? {
+            [] => ruby.global("$/").get(),
+            [separator] | [separator, Value::Undef] if !matches!(separator, Value::Int(_)) => separator.clone(),
+            _ => raise!(ruby, NotImplemented, "perlite does not support a limit on the length of a line"),
+        };
         let separator = Some(&separator)
             .filter(|separator| !separator.is_nil())
             .map(|separator| ruby.string(separator))

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::machine::Machine;
 use crate::runtime::Flow;
-use crate::runtime::ruby::{KeywordRest, Outcome, Ruby, Signature, raise};
+use crate::runtime::ruby::{KeywordRest, Outcome, Signature, keywords, raise};
 use crate::value::Value;
 use crate::value::ruby::{Map, Symbol};
 
@@ -67,8 +67,11 @@ impl Machine {
         if count < signature.fewest() || signature.most().is_some_and(|most| count > most) {
             let required = signature.keywords.iter().filter(|(_, is_required)| *is_required && keywords.is_none());
             let names: Vec<_> = required.map(|(name, _)| name.name()).collect();
-            let more =
-                if names.is_empty() { String::new() } else { format!("; required {}", listing("keyword", &names)) };
+            let more = if names.is_empty() {
+                String::new()
+            } else {
+                format!("; required {}", keywords::listing("keyword", &names))
+            };
             return Err(self.ruby().wrong_count(count, signature.fewest(), signature.most(), &more));
         }
         if signature.optional > 0 || signature.has_rest {
@@ -125,7 +128,7 @@ impl Machine {
         let mut others = given.filter(|given| given.count() > found).map_or(Vec::new(), Map::entries);
         others.retain(|(key, _)| !signature.keywords.iter().any(|(name, _)| key.is_same(&(*name).into())));
         let ruby = &mut self.ruby();
-        refuse(ruby, "missing keyword", missing)?;
+        keywords::refuse(ruby, "missing keyword", missing)?;
         match signature.keyword_rest {
             KeywordRest::Refused if !others.is_empty() => raise!(ruby, Argument, "no keywords accepted"),
             KeywordRest::Collected => {
@@ -134,19 +137,7 @@ impl Machine {
                 self.stack.push(rest.into());
                 Ok(())
             }
-            _ => refuse(ruby, "unknown keyword", others.into_iter().map(|(key, _)| key).collect()),
+            _ => keywords::refuse(ruby, "unknown keyword", others.into_iter().map(|(key, _)| key).collect()),
         }
     }
-}
-
-fn refuse(ruby: &mut Ruby, problem: &str, keys: Vec<Value>) -> Flow<()> {
-    if keys.is_empty() {
-        return Ok(());
-    }
-    let shown = keys.iter().map(|key| ruby.inspected(key)).collect::<Flow<Vec<_>>>()?;
-    raise!(ruby, Argument, "{}", listing(problem, &shown))
-}
-
-fn listing(noun: &str, items: &[impl std::borrow::Borrow<str>]) -> String {
-    format!("{noun}{}: {}", if items.len() > 1 { "s" } else { "" }, items.join(", "))
 }

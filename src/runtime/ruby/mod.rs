@@ -12,6 +12,7 @@ mod errors;
 mod fields;
 pub mod format;
 mod inspect;
+pub mod keywords;
 mod native;
 pub mod regexp;
 mod signature;

@@ -1,7 +1,8 @@
 //! Methods written in Rust, and the macro that makes a table of them.
 //!
 //! A row names its parameters with types. The types give the method its arity, and convert its arguments as Ruby
-//! does, so the body holds only the method's own behaviour.
+//! does, so the body holds only the method's own behaviour. A row that takes keywords reads its arguments through
+//! [`admit`](super::keywords::admit), so that none is ignored.
 
 use num_bigint::BigInt;
 
@@ -36,7 +37,7 @@ impl NativeMethod {
 macro_rules! methods {
     ($table:ident = |$ruby:ident, $receiver:ident: $receiver_type:ty, $call:ident|
      $($names:literal ($($parameter:ident: $kind:ty),*) => $body:expr;)*) => {
-        #[allow(unused_variables, unused_mut, unreachable_code, reason = "a row need not use all that it is given")]
+        #[allow(unused_variables, unused_mut, reason = "a row may name a parameter only for its arity")]
         #[allow(clippy::diverging_sub_expression, clippy::let_unit_value, clippy::unit_arg, reason = "any expression is a body")]
         pub static $table: &[$crate::runtime::ruby::NativeMethod] = &[$($crate::runtime::ruby::NativeMethod {
             names: $names,

@@ -9,9 +9,9 @@ mod splitting;
 
 use crate::runtime::Flow;
 use crate::runtime::ruby::{
-    Call, NativeMethod, Outcome, Ruby, characters, dumped, format, is_plain_symbol, methods, quoted, raise,
+    Call, NativeMethod, Outcome, Ruby, characters, dumped, format, is_plain_symbol, keywords, methods, quoted, raise,
 };
-use crate::value::ruby::{Symbol, Text};
+use crate::value::ruby::{Symbol, Text, sym};
 use crate::value::{Str, Value};
 
 pub const TABLES: &[&[NativeMethod]] = &[
@@ -26,8 +26,11 @@ pub const TABLES: &[&[NativeMethod]] = &[
 
 methods! { WHOLE = |ruby, text: &Text, call|
     "initialize" (content: Option<&Value>, options: Option<&Value>) => {
-        if let Some(content) = call.positional().first() {
+        if let Some(content) = keywords::admit(ruby, call, 1, &["encoding", "capacity"])?.first() {
             ruby.string(content).and_then(|content| replace(ruby, call, content))?;
+        }
+        if let Some(encoding) = call.keyword("encoding").filter(|encoding| !encoding.is_nil()) {
+            ruby.send(call.receiver, sym!("force_encoding"), &[encoding])?;
         }
     };
     "replace initialize_copy" (content: Str) => replace(ruby, call, content)?;

@@ -6,7 +6,7 @@ use super::{chomp, is_space};
 use crate::library::ruby::regexps::Search;
 use crate::library::ruby::yield_or_list;
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Call, Outcome, Ruby, characters, methods};
+use crate::runtime::ruby::{Call, Outcome, Ruby, characters, keywords, methods};
 use crate::value::ruby::Text;
 use crate::value::{Str, Value};
 
@@ -18,7 +18,7 @@ methods! { SPLITTING = |ruby, text: &Text, call|
     "codepoints" () => give(ruby, call, characters::codes(&text.content()).collect())?;
     "grapheme_clusters" () => give(ruby, call, text.lossy().graphemes(true).collect())?;
     "lines" (separator: Option<&Value>, options: Option<&Value>) => {
-        let lines = match call.positional().first() {
+        let lines = match keywords::admit(ruby, call, 1, &["chomp"])?.first() {
             Some(Value::Undef) => vec![text.content()],
             Some(separator) => lines(&text.content(), ruby.string(separator)?.bytes(), call.asks("chomp")),
             None => lines(&text.content(), b"\n", call.asks("chomp")),

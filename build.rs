@@ -30,7 +30,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 
-/// A linker script that puts the functions with these names first, and jump tables and short strings together.
+/// A linker script that puts start-up code and the functions with these names first, and jump tables and short
+/// strings together.
 fn order(names: &str) -> String {
     // A name ends in a hash, which another compiler or lock file changes. Without it, all closures have one name.
     let stems =
@@ -38,11 +39,15 @@ fn order(names: &str) -> String {
     let mut seen = HashSet::new();
     let stems = stems.filter(|stem| seen.insert(*stem)).map(|stem| format!("{stem}17h*"));
     let section = |name| format!("*(.text.{name} .text.unlikely.{name})\n");
-    let usual: String = names.lines().map(String::from).chain(stems).map(section).collect();
+    // A program with any pattern runs much of the code for patterns, and one without runs none, so that stays together.
+    // PCRE2 has no prefix of its own, so a few other C functions come along.
+    let is_pcre2 = |name: &str| !["_ZN", "_R", "mi_", "_mi_", "__r"].iter().any(|start| name.starts_with(start));
+    let (patterns, others): (Vec<_>, Vec<_>) = names.lines().partition(|name| is_pcre2(name) || name.contains("regex"));
+    let usual: String = patterns.into_iter().chain(others).map(String::from).chain(stems).map(section).collect();
     format!(
         "SECTIONS {{ .rodata.usual : {{ *(.rodata._ZN*perlite* .rodata._ZN4core* .rodata.cst* .rodata.str* .rodata..Lswitch*) }} }}
         INSERT BEFORE .rodata;
-        SECTIONS {{ .text.usual : {{ {usual} }} }} INSERT BEFORE .text;
+        SECTIONS {{ .text.usual : {{ *(.text .text.startup .text.startup.*) {usual} }} }} INSERT BEFORE .text;
         SECTIONS {{ .text.ruby : {{ *(.text*ruby*) }} .text.closures : {{ *(.text*9call_once*) }} }} INSERT AFTER .text;"
     )
 }

@@ -5,7 +5,8 @@ use crate::dump::{self, pointing};
 use crate::front::{self, source::Source, source::without_byte_order_mark};
 use crate::machine::{FrameKind, Machine};
 use crate::optree::{CompileHost, CompileRequest, SourceKind};
-use crate::runtime::perl::io::layers::{self, Change, Unicode};
+use crate::runtime::perl::io::Content;
+use crate::runtime::perl::io::layers::{self, Unicode};
 use crate::runtime::perl::io::{self, Handle, output};
 use crate::runtime::perl::phases::{ChecksOnly, Phase};
 use crate::runtime::perl::system::title::ProgramName;
@@ -69,8 +70,12 @@ fn set_up_unicode(vm: &mut Machine, asked: Unicode) -> Unicode {
     let applies = !asked.contains(Unicode::ONLY_IN_UTF8_LOCALE) || is_utf8_locale();
     vm.io.unicode = if applies { asked } else { Unicode::ONLY_IN_UTF8_LOCALE };
     for (name, flag) in [("STDIN", Unicode::STDIN), ("STDOUT", Unicode::STDOUT), ("STDERR", Unicode::STDERR)] {
-        let (glob, utf8) = (vm.symbols.global(name), vm.io.unicode.contains(flag).then_some(Change::Utf8));
-        layers::apply(&vm.io.handle(glob), vm.io.base_layers.iter().copied().chain(utf8));
+        let (glob, base_layers) = (vm.symbols.global(name), vm.io.base_layers.clone());
+        let handle = vm.io.handle(glob);
+        _ = layers::apply(vm, &handle, base_layers);
+        if vm.io.unicode.contains(flag) {
+            layers::carry(&handle, Content::Characters);
+        }
     }
     vm.io.unicode
 }
@@ -149,6 +154,7 @@ pub fn finish(vm: &mut Machine, program: &Program, outcome: Flow<()>) -> i32 {
         _ = scalars::set(vm, &status, code.into());
     }
     let mut code = scalars::get(vm, &status).map_or(0, |status| convert::plain_number(&status).clamped() as i32);
+    code = io::pop_driven_layers(vm).map_or_else(|unwind| exit_status(vm, unwind), |()| code);
     code = io::flush_standard_output(vm, code);
     vm.phases.current = Phase::Destruct;
     if let Err(unwind) = destruction::drain(vm, 0).and_then(|()| destruction::destroy_all(vm)) {

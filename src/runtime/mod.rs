@@ -6,6 +6,7 @@
 //! Invariant: no borrow of a container is held across a call to the host. Nothing here knows about ops.
 
 pub mod decimals;
+pub mod encodings;
 pub mod floats;
 pub mod interrupt;
 pub mod limits;

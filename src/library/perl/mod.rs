@@ -15,7 +15,7 @@ pub struct Module {
     pub source: Option<&'static str>,
 }
 
-static ENTRIES: &[&[entry::Entry]] = &[language::ENTRIES, system::ENTRIES, text::ENTRIES];
+static ENTRIES: &[&[entry::Entry]] = &[language::ENTRIES, system::ENTRIES, text::ENTRIES, text::encode::ENTRIES];
 
 /// Defines what exists before any module is loaded.
 pub fn install(host: &mut dyn Host) {

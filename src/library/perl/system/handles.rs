@@ -6,7 +6,7 @@ use super::exports::{self, Constants};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::io::input::{self, Names};
 use crate::runtime::perl::io::layers::{self, Layer};
-use crate::runtime::perl::io::{Channel, Direction, Handle, unbuffered};
+use crate::runtime::perl::io::{Channel, Content, Direction, Handle, unbuffered};
 use crate::runtime::perl::system::errno::OrErrno;
 use crate::runtime::perl::system::{self, calls, checked, directories, time, true_number};
 use crate::runtime::perl::{convert, deref, globs, scalars, signals};
@@ -22,10 +22,10 @@ static HANDLE: &[Native] = &[
     Native::scalar("sync", 1, synchronize),
     Native::scalar("blocking", 1, blocking).prototyped("$;$"),
     Native::scalar("error", 1, |host, given| {
-        Ok(on_channel(host, &given[0], |channel| i32::from(channel.failure.is_some()))?.unwrap_or(1).into())
+        Ok(on_channel(host, &given[0], |channel| i32::from(channel.stream.failure.is_some()))?.unwrap_or(1).into())
     }),
     Native::scalar("clearerr", 1, |host, given| {
-        Ok(on_channel(host, &given[0], |channel| channel.failure = None)?.map_or(-1, |()| 0).into())
+        Ok(on_channel(host, &given[0], |channel| channel.stream.failure = None)?.map_or(-1, |()| 0).into())
     }),
     // There are no taint checks, so what a handle reads is never tainted.
     Native::scalar("untaint", 1, |host, given| Ok(on_channel(host, &given[0], |_| 0)?.unwrap_or(-1).into())),
@@ -91,10 +91,10 @@ fn push_back(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 }
 
 fn flush(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    let outcome = on_channel(host, &arguments[0], |channel| {
-        if channel.mode.writes() { channel.flush() } else { Err(nix::Error::EINVAL.into()) }
-    })?;
-    Ok(outcome.and_then(|outcome| outcome.or_errno(host)).map(|()| true_number(0)).into())
+    let handle = Handle::of(host, &arguments[0])?;
+    let writes = handle.channel.borrow().as_ref().is_some_and(|channel| channel.mode.writes());
+    let outcome = if writes { handle.flush(host)? } else { Err(nix::Error::EINVAL.into()) };
+    Ok(outcome.or_errno(host).map(|()| true_number(0)).into())
 }
 
 fn synchronize(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
@@ -183,7 +183,8 @@ fn list_layers(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Va
     else {
         return Ok(Vec::new());
     };
-    let describe = |(layer, is_wide): (Layer, bool)| -> Vec<Value> {
+    let describe = |(layer, content): (&Layer, Content)| -> Vec<Value> {
+        let is_wide = content == Content::Characters;
         let flags = if is_wide { CARRIES_CHARACTERS } else { 0 };
         match (is_detailed, layer.argument()) {
             (true, argument) => vec![layer.name().into(), argument.into(), flags.into()],

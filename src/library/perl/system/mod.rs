@@ -21,7 +21,7 @@ mod time_piece;
 mod wildcards;
 mod zlib;
 
-use super::entry::{Entry, entry, half, require};
+use super::entry::{Entry, entry, half};
 use crate::runtime::Host;
 
 pub static ENTRIES: &[Entry] = &[
@@ -48,15 +48,20 @@ pub static ENTRIES: &[Entry] = &[
     entry("IPC::SysV", "2.09", ipc::SYSTEM_V).prepared(ipc::prepare).with_source(include_str!("IPC-SysV.pm")),
     entry("POSIX", "2.03", &[]).prepared(posix::prepare).with_source(include_str!("posix/POSIX.pm")),
     entry("PerlIO", "1.12", &[]).with_source("sub PerlIO::F_UTF8 () { 0x8000 } 1"),
-    entry("PerlIO::encoding", "0.30", &[]).prepared(|host| require(host, "Encode")),
+    entry("PerlIO::Driver", "1.12", &[]).with_source(include_str!("layers/PerlIO-Driver.pm")),
+    entry("PerlIO::encoding", "0.30", &[]).with_source(include_str!("layers/PerlIO-encoding.pm")),
+    entry("PerlIO::encoding::Driver", "0.30", &[]).with_source(include_str!("layers/PerlIO-encoding-Driver.pm")),
     entry("PerlIO::scalar", "0.31", &[]),
+    entry("PerlIO::scalar::Driver", "0.31", &[]).with_source(include_str!("layers/PerlIO-scalar-Driver.pm")),
+    entry("PerlIO::via", "0.18", &[]),
+    entry("PerlIO::via::Driver", "0.18", &[]).with_source(include_str!("layers/PerlIO-via-Driver.pm")),
     entry("SDBM_File", "1.15", &[]).with_source(include_str!("SDBM_File.pm")),
     entry("Socket", "2.033", socket::SOCKET).prepared(socket::prepare).with_source(include_str!("Socket.pm")),
     entry("Sys::Hostname", "1.24", socket::HOSTNAME).prepared(socket::prepare_hostname),
     entry("Time::HiRes", "1.9770", clocks::HI_RES).prepared(clocks::prepare),
     entry("filetest", "1.03", &[]).with_source(include_str!("filetest.pm")),
     entry("lib", "0.65", &[]).with_source(include_str!("lib.pm")),
-    entry("open", "1.13", &[]).with_source(include_str!("open.pm")),
+    entry("open", "1.13", &[]).with_source(include_str!("layers/open.pm")),
 ];
 
 /// Defines what exists before any module is loaded.

@@ -2,7 +2,7 @@
 
 mod digests;
 mod dumper;
-mod encode;
+pub mod encode;
 mod mime;
 mod names;
 mod normalize;
@@ -21,8 +21,6 @@ pub static ENTRIES: &[Entry] = &[
     entry("Data::Dumper", "2.184", dumper::DUMPER).with_source(include_str!("Data-Dumper.pm")),
     entry("Digest::MD5", "2.58", digests::MD5).with_source(include_str!("Digest-MD5.pm")),
     entry("Digest::SHA", "6.02", digests::SHA).with_source(include_str!("Digest-SHA.pm")),
-    entry("Encode", "3.17", encode::ENCODE).with_source(include_str!("Encode.pm")),
-    entry("Encode::Alias", "2.24", &[]).with_source(include_str!("Encode-Alias.pm")),
     entry("MIME::Base64", "3.16", mime::BASE64).with_source(include_str!("MIME-Base64.pm")),
     entry("MIME::QuotedPrint", "3.16", mime::QUOTED_PRINTABLE).with_source(include_str!("MIME-QuotedPrint.pm")),
     entry("Storable", "3.26", storable::STORABLE).with_source(include_str!("Storable.pm")),

@@ -73,7 +73,7 @@ pub fn print<'a>(
         let file = untied(peek::global_io(glob)?).filter(|file| !file.flushes.get())?;
         let channel = peek::inside_mut(&file.channel)
             .as_mut()
-            .filter(|channel| channel.mode.writes() && channel.failure.is_none())?;
+            .filter(|channel| channel.mode.writes() && channel.stream.failure.is_none())?;
         let is_wide = channel.is_wide();
         channel.stream.put_within_block(|block| {
             for (index, item) in items.enumerate() {

@@ -7,8 +7,9 @@ use std::rc::Rc;
 
 use nix::fcntl::OFlag;
 
-use super::layers::Layer;
-use crate::runtime::perl::system::{errno, processes};
+use super::layers::driven::Driven;
+use super::layers::{Complaints, Layer};
+use crate::runtime::perl::system::processes;
 use crate::runtime::stream::{Device, Stream};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,6 +50,18 @@ impl Mode {
         matches!(self, Mode::Write | Mode::Rewrite)
     }
 
+    /// As C's `fopen` spells it.
+    pub fn letters(self) -> &'static str {
+        match self {
+            Mode::Read => "r",
+            Mode::Write => "w",
+            Mode::Append => "a",
+            Mode::Update => "r+",
+            Mode::Rewrite => "w+",
+            Mode::ReadAndAppend => "a+",
+        }
+    }
+
     /// What the system's `open` is asked for.
     pub fn flags(self) -> OFlag {
         let mut flags = match (self.reads(), self.writes()) {
@@ -67,10 +80,8 @@ impl Mode {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Content {
     Bytes,
-    /// `:utf8`
+    /// UTF-8, which nothing has checked unless an encoding lies below.
     Characters,
-    /// `:encoding(...)`, under which a malformed byte is read as `\xHH`.
-    CheckedCharacters,
 }
 
 pub struct Channel {
@@ -81,8 +92,10 @@ pub struct Channel {
     pub layers: Vec<(Layer, Content)>,
     /// The process at the other end of a pipe.
     pub child: Option<i32>,
-    /// The error of a failed read or write, which `close` reports.
-    pub failure: Option<i32>,
+    /// Present once it has had an encoding.
+    pub complaints: Option<Complaints>,
+    /// The layer behind the stream's relay.
+    pub driven: Option<Rc<Driven>>,
     /// Whether a record has been read, since slurping an empty file gives one empty record.
     pub has_given_record: bool,
 }
@@ -91,12 +104,18 @@ impl Channel {
     pub fn new(device: Device, mode: Mode) -> Channel {
         let layers = Layer::defaults(&device);
         let (stream, content) = (Stream::new(device), Content::Bytes);
-        Channel { stream, mode, content, layers, child: None, failure: None, has_given_record: false }
+        Channel { stream, mode, content, layers, child: None, complaints: None, driven: None, has_given_record: false }
     }
 
     #[inline]
     pub fn is_wide(&self) -> bool {
         self.content != Content::Bytes
+    }
+
+    /// Whether using it can leave work for [`Handle::attend`](super::Handle::attend).
+    #[inline]
+    pub(super) fn needs_attention(&self) -> bool {
+        self.driven.is_some() || self.complaints.as_ref().is_some_and(|complaints| !complaints.borrow().is_empty())
     }
 
     pub fn is_standard(&self) -> bool {
@@ -105,25 +124,14 @@ impl Channel {
 
     /// Carries on after its descriptor has been made a copy of `other`'s.
     pub(super) fn redirect(&mut self, other: Channel) {
-        self.stream.consume(self.stream.unread().len());
-        (self.mode, self.failure, self.has_given_record) = (other.mode, None, false);
+        self.stream.discard_input();
+        (self.mode, self.stream.failure, self.has_given_record) = (other.mode, None, false);
         std::mem::replace(&mut self.child, other.child).into_iter().for_each(processes::reap);
-    }
-
-    /// Remembers a failure for `close`.
-    #[inline]
-    pub fn note<T>(&mut self, outcome: io::Result<T>) -> io::Result<T> {
-        outcome.inspect_err(|error| {
-            if !matches!(error.kind(), io::ErrorKind::Interrupted | io::ErrorKind::WouldBlock) {
-                self.failure = Some(errno::of(error));
-            }
-        })
     }
 
     /// Writes everything, whatever signals arrive.
     pub fn flush(&mut self) -> io::Result<()> {
-        let outcome = self.stream.flush_fully();
-        self.note(outcome)
+        self.stream.flush_fully()
     }
 
     /// Returns whether everything was written, and the child that must now be waited for.
@@ -132,13 +140,15 @@ impl Channel {
         if self.is_standard() {
             self.stream.give_back_input();
         }
+        let failure = self.stream.failure;
         let closed = flushed.and(self.stream.close());
-        (self.failure.map_or(closed, |code| Err(io::Error::from_raw_os_error(code))), self.child)
+        (failure.map_or(closed, |code| Err(io::Error::from_raw_os_error(code))), self.child)
     }
 
     /// Closes and waits, where no program is there to learn how the child ended.
     pub fn abandon(self) -> io::Result<()> {
-        let writes = self.mode.writes();
+        // The driver of a layer reports its own losses.
+        let writes = self.mode.writes() && self.driven.is_none();
         let (outcome, child) = self.close();
         child.into_iter().for_each(processes::reap);
         if writes && child.is_none() { outcome } else { Ok(()) }

@@ -3,6 +3,7 @@
 use std::fs::OpenOptions;
 use std::io::{self, SeekFrom};
 
+use super::layers::driven::Driven;
 use super::layers::{self, Change};
 use super::{Direction, Handle, in_place, input};
 use crate::runtime::perl::convert;
@@ -29,6 +30,9 @@ pub fn close(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if handle.channel.give_back() {
         return Ok(Value::True);
     }
+    if let Some(driven) = Driven::of(&handle) {
+        return driven.close(host, &handle).map(Value::from);
+    }
     let Some(channel) = handle.channel.take() else {
         host.errno = libc::EBADF;
         return Ok(Value::False);
@@ -53,13 +57,21 @@ pub fn binmode(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         Some(list) => convert::text(host, list).and_then(|list| layers::parse(host, &list))?,
         None => Some(vec![Change::Raw]),
     };
-    Ok(changes.map(|changes| layers::apply(&handle, changes)).map(|()| true).into())
+    let Some(changes) = changes else { return Ok(Value::Undef) };
+    if !layers::apply(host, &handle, changes)? {
+        return Ok(Value::Undef);
+    }
+    // A new encoding has already met what was read ahead.
+    handle.attend(host).map(|_| Value::True)
 }
 
 pub fn fileno(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let handle = Handle::existing(host, &arguments[0])?;
     if let Some(result) = handle.delegate(host, "FILENO", &[])? {
         return Ok(result);
+    }
+    if let Some(driven) = Driven::of(&handle) {
+        return driven.call(host, "fileno", &[]);
     }
     let descriptor = system::directories::any_descriptor(&handle);
     Ok(descriptor.map(|descriptor| descriptor.number()).or(handle.is_open().then_some(-1)).into())
@@ -86,6 +98,9 @@ pub fn tell(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if let Some(result) = handle.delegate(host, "TELL", &[])? {
         return Ok(result);
     }
+    if let Some(driven) = Driven::of(&handle) {
+        return driven.call(host, "tell", &[Driven::unread(&handle)]);
+    }
     Ok(handle.attempt(host, Direction::Either, |channel| channel.stream.tell())?.map_or((-1).into(), Value::from))
 }
 
@@ -106,6 +121,13 @@ pub fn seek(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if let Some(result) = handle.delegate(host, "SEEK", &arguments[1..])? {
         return Ok(result);
     }
+    if let Some(driven) = Driven::of(&handle) {
+        let has_moved = driven.agrees(host, "seek", &[&[Driven::unread(&handle)], &arguments[1..]].concat())?;
+        if has_moved && let Some(channel) = &mut *handle.channel.borrow_mut() {
+            channel.stream.discard_input();
+        }
+        return Ok(has_moved.into());
+    }
     let Some(target) = seek_target(host, &arguments[1..])? else { return Ok(Value::False) };
     let position = handle.attempt(host, Direction::Either, |channel| {
         channel.has_given_record = false;
@@ -116,8 +138,10 @@ pub fn seek(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 
 /// Flushes, and gives the descriptor's number.
 fn settled_descriptor(host: &mut dyn Host, handle: &Handle) -> Flow<Option<i32>> {
+    if handle.flush(host)?.or_errno(host).is_none() {
+        return Ok(None);
+    }
     handle.attempt(host, Direction::Either, |channel| {
-        channel.stream.flush()?;
         channel.stream.give_back_input();
         channel.stream.descriptor().map(|descriptor| descriptor.number()).ok_or(io::Error::from(nix::Error::EBADF))
     })

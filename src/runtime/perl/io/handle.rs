@@ -6,6 +6,7 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use super::channel::{Channel, ChannelSlot};
+use super::layers::driven::Driven;
 use crate::runtime::perl::system::directories::Directory;
 use crate::runtime::perl::system::errno::{self, OrErrno};
 use crate::runtime::perl::warnings::{self, Category};
@@ -78,13 +79,17 @@ impl FileState {
         self.was_opened.set(true);
     }
 
-    /// Lost output is reported straight to standard error, since no interpreter may be in reach.
     pub(super) fn close_implicitly(&self) {
         self.channel.give_back();
-        if let Some(Err(error)) = self.channel.take().map(Channel::abandon)
-            && error.kind() != io::ErrorKind::BrokenPipe
-        {
-            let reason = errno::describe(&error);
+        if let Some(Err(error)) = self.channel.take().map(Channel::abandon) {
+            self.report_loss(&error);
+        }
+    }
+
+    /// Writes straight to standard error, since no interpreter may be in reach.
+    pub(super) fn report_loss(&self, error: &io::Error) {
+        if error.kind() != io::ErrorKind::BrokenPipe {
+            let reason = errno::describe(error);
             _ = writeln!(io::stderr(), "Warning: unable to close filehandle {} properly: {reason}.", self.name);
         }
     }
@@ -202,13 +207,34 @@ impl Handle {
             Direction::Either => true,
         };
         loop {
-            let outcome = self.channel.borrow_mut().as_mut().filter(allows).map(&mut action);
+            let act = |channel: &mut Channel| (action(channel), channel.needs_attention());
+            let acted = self.channel.borrow_mut().as_mut().filter(allows).map(act);
+            let Some((mut outcome, needs_attention)) = acted else {
+                return self.refuse(host, direction, "filehandle").map(|()| None);
+            };
+            if needs_attention {
+                outcome = self.attend(host)?.and(outcome);
+            }
             match outcome {
-                Some(Err(error)) if error.kind() == io::ErrorKind::Interrupted => signals::dispatch(host)?,
-                Some(outcome) => return Ok(outcome.or_errno(host)),
-                None => return self.refuse(host, direction, "filehandle").map(|()| None),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => signals::dispatch(host)?,
+                outcome => return Ok(outcome.or_errno(host)),
             }
         }
+    }
+
+    /// Runs the code that the layers could not run while the channel was borrowed.
+    #[cold]
+    pub(super) fn attend(&self, host: &mut dyn Host) -> Flow<io::Result<()>> {
+        let complaints = self.channel.borrow().as_ref().and_then(|channel| Some(channel.complaints.as_ref()?.take()));
+        complaints.into_iter().flatten().try_for_each(|complaint| complaint.report(host))?;
+        Driven::of(self).map_or(Ok(Ok(())), |driven| driven.serve(host, self))
+    }
+
+    /// Sends on all output, through every layer.
+    pub fn flush(&self, host: &mut dyn Host) -> Flow<io::Result<()>> {
+        let flushed = self.channel.borrow_mut().as_mut().map_or(Ok(()), Channel::flush);
+        let Some(driven) = Driven::of(self) else { return Ok(flushed) };
+        Ok(flushed.and(self.attend(host)?).and(driven.insist(host, self, "flush", &[])?))
     }
 
     /// The descriptor, for a system call. `noun` is what a warning calls the handle if it is closed.
@@ -245,11 +271,5 @@ impl Handle {
     /// A failed `open` leaves a handle closed, and no longer unopened.
     pub(super) fn mark_closed(&self) {
         self.was_opened.set(true);
-    }
-
-    /// Warns of characters that a layer could not translate.
-    pub(super) fn report_complaints(&self, host: &mut dyn Host) -> Flow<()> {
-        let complaints = self.channel.borrow_mut().as_mut().map(|channel| channel.stream.take_complaints());
-        complaints.into_iter().flatten().try_for_each(|text| warnings::warn(host, Category::Utf8, text))
     }
 }

@@ -6,6 +6,7 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -49,6 +50,7 @@ fn backup_name(file: &[u8], pattern: &[u8]) -> Vec<u8> {
 fn create_beside(original: &Path, like: &fs::Metadata) -> io::Result<(File, PathBuf)> {
     let (file, path) = nix::unistd::mkstemp(&original.with_file_name("perliteXXXXXX"))?;
     let file = File::from(file);
+    system::set_inherited(file.as_raw_fd(), false);
     // Only a privileged user can keep another's ownership.
     _ = std::os::unix::fs::fchown(&file, Some(like.uid()), Some(like.gid()));
     Ok((file, path))

@@ -2,9 +2,10 @@
 
 use std::io;
 
-use super::channel::Content;
+use super::layers::driven::Driven;
 use super::{Channel, Direction, FileState, Handle, arguments};
 use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::text::transcoding::Strictness;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, deref, methods, overload, scalars};
 use crate::runtime::{Flow, Host, Want};
@@ -121,37 +122,20 @@ fn take_record(channel: &mut Channel, records: &Records) -> io::Result<Str> {
     Ok(record)
 }
 
-/// The string is marked wide before it is [validated](validate).
 #[inline]
 fn take(channel: &mut Channel, length: usize) -> Str {
     let is_wide = channel.is_wide();
     Str::from_storage(channel.stream.consume(length), is_wide)
 }
 
-/// Keeps malformed UTF-8 out of wide strings.
+/// As in perl, `:utf8` leaves what is malformed as it is.
 #[inline]
-fn validate(host: &mut dyn Host, handle: &Handle, text: Str) -> Flow<Str> {
-    if !text.is_wide() || std::str::from_utf8(text.bytes()).is_ok() || utf8::is_well_formed(text.bytes()) {
-        return Ok(text);
+fn warn_if_malformed(host: &mut dyn Host, record: &Str) -> Flow<()> {
+    if !record.is_wide() || !warnings::is_enabled(host, Category::Utf8) {
+        return Ok(());
     }
-    let is_checked =
-        handle.channel.borrow().as_ref().is_some_and(|channel| channel.content == Content::CheckedCharacters);
-    let (mut repaired, mut has_warned) = (Str::from_storage(b"", true), false);
-    for chunk in text.bytes().utf8_chunks() {
-        repaired.push_storage(chunk.valid().as_bytes());
-        for byte in chunk.invalid() {
-            if is_checked || !std::mem::replace(&mut has_warned, true) {
-                let name = if is_checked { "UTF-8" } else { "utf8" };
-                warnings::warn(host, Category::Utf8, format_args!("{name} \"\\x{byte:02X}\" does not map to Unicode"))?;
-            }
-            if is_checked {
-                repaired.push_str(&format!("\\x{byte:02X}"));
-            } else {
-                repaired.push_character((*byte).into());
-            }
-        }
-    }
-    Ok(repaired)
+    let Some(byte) = record.bytes().get(Strictness::Lax.sound_length(record.bytes())) else { return Ok(()) };
+    warnings::warn(host, Category::Utf8, format_args!("utf8 \"\\x{byte:02X}\" does not map to Unicode"))
 }
 
 /// The next record of one file. `want` matters because a list has no record for an empty file.
@@ -164,8 +148,7 @@ pub(super) fn next_record(host: &mut dyn Host, handle: &Handle, want: Want) -> F
         fail!(host, "Wide character in $/");
     }
     let record = handle.attempt(host, Direction::Input, |channel| {
-        let record = take_record(channel, &records);
-        let record = match channel.note(record) {
+        let record = match take_record(channel, &records) {
             // Without blocking, what has arrived counts as a record.
             Err(error) if error.kind() == io::ErrorKind::WouldBlock && !channel.stream.unread().is_empty() => {
                 take(channel, channel.stream.unread().len())
@@ -179,7 +162,7 @@ pub(super) fn next_record(host: &mut dyn Host, handle: &Handle, want: Want) -> F
     match record {
         Some(Some(record)) => {
             handle.lines.update(|lines| lines.wrapping_add(1));
-            return validate(host, handle, record).map(Some);
+            return warn_if_malformed(host, &record).map(|()| Some(record));
         }
         Some(None) => host.errno = 0,
         None => {}
@@ -242,15 +225,13 @@ pub fn all_records(host: &mut dyn Host, handle: &Handle, names: Names) -> Flow<V
 }
 
 pub fn read_characters(host: &mut dyn Host, handle: &Handle, count: usize) -> Flow<Option<Str>> {
-    let text = handle.attempt(host, Direction::Input, |channel| {
-        let length = fetch_characters(channel, count);
-        match (channel.note(length), channel.stream.unread().len()) {
+    handle.attempt(host, Direction::Input, |channel| {
+        match (fetch_characters(channel, count), channel.stream.unread().len()) {
             (Ok(length), _) => Ok(take(channel, length)),
             (Err(error), length @ 1..) if error.kind() == io::ErrorKind::WouldBlock => Ok(take(channel, length)),
             (Err(error), _) => Err(error),
         }
-    })?;
-    text.map(|text| validate(host, handle, text)).transpose()
+    })
 }
 
 pub fn getc(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
@@ -310,6 +291,12 @@ fn text_in(host: &mut dyn Host, buffer: &Scalar) -> Flow<Str> {
 
 pub(super) fn is_at_end(host: &mut dyn Host, handle: &Handle) -> Flow<bool> {
     if !handle.is_open() {
+        return Ok(true);
+    }
+    if let Some(driven) = Driven::of(handle)
+        && handle.channel.borrow().as_ref().is_some_and(|channel| channel.stream.unread().is_empty())
+        && driven.agrees(host, "eof", &[])?
+    {
         return Ok(true);
     }
     Ok(handle.attempt(host, Direction::Input, |channel| channel.stream.fetch_up_to(1))? != Some(1))

@@ -8,9 +8,7 @@
 pub mod arguments;
 pub mod buffered;
 mod channel;
-mod code_pages;
 pub mod control;
-pub mod encodings;
 mod handle;
 mod in_place;
 pub mod input;
@@ -22,7 +20,7 @@ mod variables;
 
 use std::rc::Rc;
 
-pub use channel::{Channel, Mode};
+pub use channel::{Channel, Content, Mode};
 pub use handle::{Direction, FileState, Handle, Page};
 pub use open::open_data;
 pub use output::write_error;
@@ -156,6 +154,21 @@ pub fn flush_all(host: &mut dyn Host) {
 pub fn flush_output(host: &mut dyn Host) {
     // A channel remembers a failure, for the next `print` or `close` to report.
     host.io.for_each_file(|file| drop(file.channel.borrow_mut().as_mut().map(Channel::flush)));
+}
+
+/// Pops the layers that run a program's code, while the objects that the code needs are still alive.
+pub fn pop_driven_layers(host: &mut dyn Host) -> Flow<()> {
+    let slots: Vec<Value> = host.io.slots.iter().filter_map(WeakReference::upgrade).collect();
+    let is_driven = |file: &FileState| file.channel.borrow().as_ref().is_some_and(|channel| channel.driven.is_some());
+    for slot in slots.iter().filter(|slot| FileState::behind(slot).is_some_and(is_driven)) {
+        let handle = Handle::of(host, slot)?;
+        while let Some(driven) = layers::driven::Driven::of(&handle) {
+            if let Err(error) = driven.pop(host, &handle)? {
+                handle.report_loss(&error);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Flushes standard output at exit. Returns the exit status, which is not success if output was lost.

@@ -9,13 +9,15 @@ use std::rc::Rc;
 use nix::fcntl::OFlag;
 
 use super::channel::Standard;
-use super::{Channel, Direction, Handle, Mode, layers};
-use crate::runtime::perl::errors::{self, fail};
+use super::layers::driven::{self, Driven, Recipe};
+use super::layers::{self, Change};
+use super::{Channel, Content, Direction, Handle, Mode};
+use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::system::commands::{self, CommandLine};
 use crate::runtime::perl::system::errno::OrErrno;
 use crate::runtime::perl::system::{self, calls, processes};
 use crate::runtime::perl::warnings::{self, Category};
-use crate::runtime::perl::{convert, deref, scalars, signals};
+use crate::runtime::perl::{convert, deref, methods, scalars, signals};
 use crate::runtime::stream::{Buffering, Descriptor, Device, Memory};
 use crate::runtime::{Flow, Hints, Host};
 use crate::value::{Glob, Marks, Scalar, Str, Value};
@@ -68,7 +70,7 @@ pub(super) fn open_by_text(host: &mut dyn Host, handle: &Handle, text: &Str) -> 
         command if command == *"-" => Target::Fork,
         command => Target::Command(CommandLine::Shell(command)),
     };
-    let text = text.bytes().trim_ascii();
+    let (whole, text) = (text, text.bytes().trim_ascii());
     let (mode, target) = match (text, Mode::split(text)) {
         ([b'|', command @ .., b'|'], _) => {
             warnings::warn(host, Category::Pipe, "Can't open bidirectional pipe")?;
@@ -89,7 +91,12 @@ pub(super) fn open_by_text(host: &mut dyn Host, handle: &Handle, text: &Str) -> 
             (mode, name) => (mode, Target::Path(name)),
         },
     };
-    carry_out(host, handle, Request { mode, target, layers: None })
+    let reads_file = mode == Mode::Read && matches!(target, Target::Path(_));
+    let outcome = carry_out(host, handle, Request { mode, target, layers: None })?;
+    if reads_file && !outcome.is_defined() {
+        system::warn_of_newline(host, whole, "open")?;
+    }
+    Ok(outcome)
 }
 
 pub(super) fn open_path(host: &mut dyn Host, handle: &Handle, mode: Mode, path: &Str) -> Flow<Value> {
@@ -128,9 +135,20 @@ fn parse_mode(host: &mut dyn Host, spelling: &Str, operands: &[Value]) -> Flow<R
 
 fn carry_out(host: &mut dyn Host, handle: &Handle, Request { mode, target, layers }: Request) -> Flow<Value> {
     let inherits_layers = matches!(target, Target::Duplicate(_) | Target::Alias(_));
-    let Some(changes) = layers.as_ref().map_or(Ok(Some(Vec::new())), |layers| layers::parse(host, layers))? else {
+    let Some(mut changes) = layers.as_ref().map_or(Ok(Some(Vec::new())), |layers| layers::parse(host, layers))? else {
         return Ok(Value::Undef);
     };
+    if let Some(driven) = Driven::of(handle)
+        && !handle.is_standard()
+    {
+        driven.close(host, handle)?;
+    }
+    if let Some(recipe) = take_opening_layer(host, &target, &mut changes) {
+        return open_by_layer(host, handle, mode, target, recipe, changes);
+    }
+    if let Target::Duplicate(other) | Target::Alias(other) = &target {
+        changes.splice(..0, layers_of(host, other)?);
+    }
     let standard = prepare_to_reopen(handle);
     let opened = match target {
         Target::Path(path) => open_file(host, &path, mode)?,
@@ -159,13 +177,63 @@ fn carry_out(host: &mut dyn Host, handle: &Handle, Request { mode, target, layer
         None => return Ok(Value::Undef),
         Some(Attached::Redirected) => {}
         Some(Attached::Anew) if layers.is_none() && !inherits_layers => layers::apply_defaults(host, handle, mode)?,
-        Some(Attached::Anew) => layers::apply(handle, changes),
+        Some(Attached::Anew) => {
+            if !layers::apply(host, handle, changes)? {
+                handle.close_implicitly();
+                return Ok(Value::Undef);
+            }
+        }
     }
     if is_plain_file {
         // Left by asking whether it is a terminal. Programs see it as the exit status of a later `die`.
         host.errno = libc::ENOTTY;
     }
     Ok(child.filter(|_| !inherits_layers).unwrap_or(1).into())
+}
+
+/// The layer that opens the target itself, if one does. Those below it in `changes` are then of no use.
+fn take_opening_layer(host: &mut dyn Host, target: &Target, changes: &mut Vec<Change>) -> Option<Recipe> {
+    if let Target::Variable(variable) = target
+        && variable.magic().is_some()
+    {
+        return Some(Recipe { name: "scalar", label: None, subject: Value::ScalarRef(variable.clone()) });
+    }
+    let Target::Path(_) = target else { return None };
+    let index = changes.iter().rposition(|change| {
+        let Change::Drive(Recipe { subject: Value::Str(package), .. }) = change else { return false };
+        host.symbols.find_class(package).is_some_and(|class| methods::find(host, &class, &"OPEN".into()).is_some())
+    })?;
+    if let Some(Change::Drive(recipe)) = changes.drain(..=index).next_back() { Some(recipe) } else { None }
+}
+
+fn open_by_layer(
+    host: &mut dyn Host,
+    handle: &Handle,
+    mode: Mode,
+    target: Target,
+    recipe: Recipe,
+    above: Vec<Change>,
+) -> Flow<Value> {
+    handle.mark_closed();
+    handle.close_implicitly();
+    let path = if let Target::Path(path) = target { Some(path) } else { None };
+    let is_open = driven::push(host, handle, mode, recipe)?
+        && Driven::of(handle).map_or(Ok(false), |driven| driven.agrees(host, "open", &[path.into()]))?
+        && layers::apply(host, handle, above)?;
+    if !is_open {
+        handle.close_implicitly();
+    }
+    Ok(is_open.then_some(1).into())
+}
+
+/// What gives a duplicate the layers of the handle that `other` stands for.
+fn layers_of(host: &mut dyn Host, other: &Value) -> Flow<Vec<Change>> {
+    if !other.is_defined() || convert::looks_like_number(other) {
+        return Ok(Vec::new());
+    }
+    let Some(slot) = deref::glob_or_name(host, other)?.io() else { return Ok(Vec::new()) };
+    let channel = slot.get::<super::FileState>().map(|file| file.channel.borrow());
+    Ok(channel.and_then(|channel| channel.as_ref().map(layers::changes_to_copy)).unwrap_or_default())
 }
 
 /// Closes the handle, unless it is on a standard descriptor: that stays open, to be redirected.
@@ -245,11 +313,7 @@ fn open_interruptibly(host: &mut dyn Host, path: &Path, flags: OFlag, permission
 
 fn open_file(host: &mut dyn Host, name: &Str, mode: Mode) -> Flow<Option<Channel>> {
     let Some(path) = system::checked_path(host, name)? else { return Ok(None) };
-    let file = open_interruptibly(host, &path, mode.flags(), 0o666)?;
-    if file.is_none() && mode == Mode::Read {
-        system::warn_of_newline(host, name, "open")?;
-    }
-    Ok(file.map(|file| on_file(file, mode)))
+    Ok(open_interruptibly(host, &path, mode.flags(), 0o666)?.map(|file| on_file(file, mode)))
 }
 
 fn temporary_file(host: &mut dyn Host, mode: Mode) -> io::Result<File> {
@@ -268,19 +332,13 @@ fn on_variable(variable: Scalar, position: usize, mode: Mode) -> Channel {
     Channel::new(Device::Memory(Memory { variable, position, appends: mode.appends(), bytes_of }), mode)
 }
 
-fn open_variable(host: &mut dyn Host, mut variable: Scalar, mode: Mode) -> Flow<Option<Channel>> {
+fn open_variable(host: &mut dyn Host, variable: Scalar, mode: Mode) -> Flow<Option<Channel>> {
     if mode.writes() && variable.header().has(Marks::READ_ONLY) {
         warnings::warn(host, Category::Layer, "Modification of a read-only value attempted")?;
         host.errno = libc::EACCES;
         return Ok(None);
     }
     let value = scalars::get(host, &variable)?;
-    if variable.magic().is_some() {
-        if mode.writes() {
-            return Err(errors::unsupported(host, "writing to a tied or special variable as a file"));
-        }
-        variable = Scalar::holding(value.clone());
-    }
     let content = if mode.truncates() { Some(Str::default()) } else { convert::plain_text(&value).narrowed() };
     let Some(content) = content else {
         let message = "Strings with code points over 0xFF may not be mapped into in-memory file handles\n";
@@ -324,15 +382,15 @@ fn reopen(
         host.errno = libc::EINVAL;
         return Ok(None);
     }
+    if other.flush(host)?.or_errno(host).is_none() {
+        return Ok(None);
+    }
     other.attempt(host, Direction::Either, |original| {
-        original.stream.flush()?;
         original.stream.give_back_input();
-        let mut copy = match original.stream.device() {
-            Device::File(descriptor) => on_shared(share(descriptor)?),
-            Device::Memory(memory) => on_variable(memory.variable.clone(), memory.position, mode),
-        };
-        layers::copy(original, &mut copy);
-        Ok(copy)
+        match (original.stream.device(), original.stream.descriptor()) {
+            (Device::Memory(memory), _) => Ok(on_variable(memory.variable.clone(), memory.position, mode)),
+            (_, descriptor) => share(descriptor.ok_or(nix::Error::EBADF)?).map(on_shared),
+        }
     })
 }
 
@@ -386,7 +444,7 @@ pub fn open_data(host: &mut dyn Host, glob: &Glob, source: &Str, offset: usize) 
     let handle = host.io.handle(glob.clone());
     handle.install(channel);
     if host.site().has(Hints::UTF8) {
-        layers::apply(&handle, vec![layers::Change::Utf8]);
+        layers::carry(&handle, Content::Characters);
     }
 }
 

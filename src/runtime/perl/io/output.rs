@@ -1,7 +1,8 @@
 //! `print`, `say` and `printf`.
 
 use super::{Channel, Direction, Handle};
-use crate::runtime::perl::text::sprintf;
+use crate::runtime::perl::system::errno::OrErrno;
+use crate::runtime::perl::text::{sprintf, transcoding};
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Flow, Hints, Host};
@@ -112,7 +113,7 @@ fn warn_if_unfit(host: &mut dyn Host, code: u32) -> Flow<()> {
             let operation = host.operation();
             (Category::NonUnicode, format!("Code point 0x{code:X} is not Unicode, may not be portable in {operation}"))
         }
-        _ if (0xFDD0..=0xFDEF).contains(&code) || code & 0xFFFE == 0xFFFE => {
+        _ if transcoding::is_noncharacter(code) => {
             let advice = format!("is not recommended for open interchange in {}", host.operation());
             (Category::Nonchar, format!("Unicode non-character U+{code:04X} {advice}"))
         }
@@ -147,12 +148,12 @@ fn send(host: &mut dyn Host, handle: &Handle) -> Flow<bool> {
     let flushes = handle.flushes.get();
     let sent = handle.attempt(host, Direction::Output, |channel| {
         let outcome = if flushes { channel.stream.flush() } else { channel.stream.settle() };
-        channel.note(outcome).map(|()| (channel.failure.is_none(), channel.stream.is_filtered()))
+        outcome.map(|()| (channel.stream.failure.is_none(), channel.driven.is_some()))
     })?;
-    if matches!(sent, Some((_, true))) {
-        handle.report_complaints(host)?;
+    match sent {
+        Some((true, true)) if flushes => Ok(handle.flush(host)?.or_errno(host).is_some()),
+        _ => Ok(matches!(sent, Some((true, _)))),
     }
-    Ok(matches!(sent, Some((true, _))))
 }
 
 /// Writes one string with no separators, to a handle that is not tied. Returns whether that succeeded.
@@ -176,8 +177,7 @@ pub fn write_error(host: &mut dyn Host, text: &Str) -> Flow<()> {
     if let Some(channel) = handle.channel.borrow_mut().as_mut().filter(|channel| channel.mode.writes()) {
         let converted = if channel.is_wide() { Some(text.widened()) } else { text.narrowed() };
         channel.stream.put(converted.as_ref().unwrap_or(text).bytes());
-        // There is nowhere to report a failure to write this.
-        _ = channel.flush();
     }
-    Ok(())
+    // There is nowhere to report a failure to write this.
+    handle.flush(host).map(drop)
 }

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::{Channel, Handle, Page, input, layers};
+use super::{Handle, Page, input, layers};
 use crate::runtime::perl::magic::{self, Computed, ScalarMagic, Setter};
 use crate::runtime::perl::{convert, scalars, system};
 use crate::runtime::{Flow, Host};
@@ -35,8 +35,7 @@ fn set_flushing(host: &mut dyn Host, value: Value) -> Flow<()> {
     let (handle, flushes) = (Handle::selected(host), convert::plain_number(&value).clamped() != 0);
     handle.flushes.set(flushes);
     // The channel remembers a failure, for the next `print` or `close` to report.
-    _ = handle.channel.borrow_mut().as_mut().filter(|_| flushes).map(Channel::flush);
-    Ok(())
+    if flushes { handle.flush(host).map(drop) } else { Ok(()) }
 }
 
 /// `${^OPEN}`: the layers for input and those for output, with a NUL between them. They are kept in `%^H`.

@@ -187,24 +187,6 @@ pub fn copy_environment() {
     }
 }
 
-/// The character that each byte stands for in a code page of the C library, if it has that one.
-pub fn code_page(name: &str) -> Option<[Option<char>; 256]> {
-    // SAFETY: both names end in NUL, each length is that of its buffer, and the converter is open while it is used.
-    unsafe {
-        let converter = libc::iconv_open(c"UTF-32BE".as_ptr(), c_string(name.as_bytes()).as_ptr());
-        if converter.addr() == usize::MAX {
-            return None;
-        }
-        let characters = std::array::from_fn(|byte| {
-            let (mut input, mut output, mut unread, mut room) = (byte as c_char, [0u8; 4], 1, 4);
-            libc::iconv(converter, &mut (&raw mut input), &mut unread, &mut output.as_mut_ptr().cast(), &mut room);
-            char::from_u32(u32::from_be_bytes(output)).filter(|_| room == 0)
-        });
-        libc::iconv_close(converter);
-        Some(characters)
-    }
-}
-
 /// Makes the C library's time functions follow `zone`.
 pub fn set_time_zone(zone: Option<&std::ffi::OsStr>) {
     if std::env::var_os("TZ").as_deref() != zone {

@@ -77,7 +77,14 @@ pub fn fork_with_pipe(host: &mut dyn Host, mode: Mode) -> Option<Option<Channel>
     if child != 0 {
         return Some(Some(Channel { child: Some(child), ..Channel::new(Device::File(ours), mode) }));
     }
-    calls::dup2(theirs.number(), standard);
+    // Either end may itself have the standard number, if that was closed.
+    drop(ours);
+    if theirs.number() == standard {
+        super::set_inherited(standard, true);
+        theirs.release();
+    } else {
+        calls::dup2(theirs.number(), standard);
+    }
     Some(None)
 }
 

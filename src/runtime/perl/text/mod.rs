@@ -9,6 +9,7 @@ pub mod locale;
 pub mod malformed;
 pub mod pack;
 pub mod sprintf;
+pub mod transcoding;
 pub mod transliteration;
 
 pub use crate::runtime::floats;

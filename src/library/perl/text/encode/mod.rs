@@ -1,19 +1,51 @@
-//! The conversions of `Encode`. Each goes in runs: as far as it can, and then the check decides what follows.
+//! `Encode` and its family. The conversions are here, and the names and classes of encodings are in Perl.
 
-mod runs;
+mod conversion;
 
-use self::runs::{decode_run, encode_run};
+use self::conversion::{Direction, convert_in_place};
 use super::{optional, storage};
+use crate::library::perl::entry::{Entry, entry};
 use crate::runtime::perl::errors::fail;
-use crate::runtime::perl::io::encodings::{ByteOrder, Encoding};
-use crate::runtime::perl::warnings::{self, Category};
-use crate::runtime::perl::{convert, errors, scalars};
-use crate::runtime::{Flow, Host, Native};
-use crate::value::{Code, Marks, Str, Value, utf8};
+use crate::runtime::perl::text::transcoding::Check;
+use crate::runtime::perl::{convert, deref, hashes, methods, scalars};
+use crate::runtime::{Flow, Host, Native, Want};
+use crate::value::{Str, Value, utf8};
 
-pub static ENCODE: &[Native] = &[
-    Native::aliasing("_encode", 3, |host, given, _| convert(host, given, Conversion::encode)),
-    Native::aliasing("_decode", 3, |host, given, _| convert(host, given, Conversion::decode)),
+/// The source of a module that only defines encodings.
+macro_rules! family {
+    ($name:literal, $version:literal) => {
+        entry($name, $version, &[]).with_source(concat!("require Encode; Encode::_define_family('", $name, "'); 1"))
+    };
+}
+
+pub static ENTRIES: &[Entry] = &[
+    entry("Encode", "3.17", ENCODE).prepared(define_methods).with_source(include_str!("Encode.pm")),
+    entry("Encode::Alias", "2.24", &[]).with_source(include_str!("Encode-Alias.pm")),
+    entry("Encode::Alias::Standard", "2.24", &[]).with_source(include_str!("Encode-Alias-Standard.pm")),
+    entry("Encode::Config", "2.05", &[]).with_source(include_str!("Encode-Config.pm")),
+    entry("Encode::Encoding", "2.08", &[]).with_source(include_str!("Encode-Encoding.pm")),
+    entry("Encode::JP", "2.05", &[]).with_source(include_str!("Encode-JP.pm")),
+    entry("Encode::MIME::Name", "1.03", &[]).with_source(include_str!("Encode-MIME-Name.pm")),
+    entry("Encode::Unicode", "2.20", METHODS).with_source(include_str!("Encode-Unicode.pm")),
+    family!("Encode::Byte", "2.04"),
+    family!("Encode::CN", "2.03"),
+    family!("Encode::EBCDIC", "2.02"),
+    family!("Encode::KR", "2.03"),
+    family!("Encode::Symbol", "2.02"),
+    family!("Encode::TW", "2.03"),
+];
+
+static ENCODE: &[Native] = &[
+    Native::aliasing("encode", 2, encode).prototyped("$$;$"),
+    Native::aliasing("decode", 2, decode).prototyped("$$;$"),
+    Native::aliasing("str2bytes", 2, encode).prototyped("$$;$"),
+    Native::aliasing("bytes2str", 2, decode).prototyped("$$;$"),
+    Native::aliasing("from_to", 3, from_to).prototyped("$$$;$"),
+    Native::aliasing("decode_utf8", 1, |host, given, _| {
+        let encoding = find(host, &"utf8".into())?;
+        Ok(vec![call(host, &encoding, "decode", &given[0], optional(given, 1))?])
+    })
+    .prototyped("$;$"),
     Native::scalar("encode_utf8", 1, |host, given| match &given[0] {
         Value::Undef => Ok(Value::Undef),
         text => Ok(convert::text(host, text)?.encoded().as_ref().into()),
@@ -25,158 +57,86 @@ pub static ENCODE: &[Native] = &[
         Ok((storage::is_wide(&given[0]) && (!must_be_sound || is_sound(convert::plain_text(&given[0])))).into())
     })
     .prototyped("$;$"),
-    Native::aliasing("_utf8_on", 1, |host, given, _| set_wide(host, &given[0], true)).prototyped("$"),
-    Native::aliasing("_utf8_off", 1, |host, given, _| set_wide(host, &given[0], false)).prototyped("$"),
+    Native::aliasing("_utf8_on", 1, |host, given, _| restore(host, &given[0], |bytes| Str::from_storage(bytes, true)))
+        .prototyped("$"),
+    Native::aliasing("_utf8_off", 1, |host, given, _| restore(host, &given[0], Str::from_bytes)).prototyped("$"),
 ];
 
-fn set_wide(host: &mut dyn Host, variable: &Value, is_wide: bool) -> Flow<Vec<Value>> {
+/// Those of every encoding that is built in.
+static METHODS: &[Native] = &[
+    Native::aliasing("encode", 2, |host, given, _| convert_in_place(host, given, Direction::Encode)),
+    Native::aliasing("decode", 2, |host, given, _| convert_in_place(host, given, Direction::Decode)),
+];
+
+fn define_methods(host: &mut dyn Host) -> Flow<()> {
+    ["Encode::XS", "Encode::utf8"].into_iter().for_each(|class| host.symbols.define_natives(class, METHODS));
+    Ok(())
+}
+
+/// Gives a variable's storage another meaning. Returns whether it was UTF-8.
+fn restore(host: &mut dyn Host, variable: &Value, string_of: fn(&[u8]) -> Str) -> Flow<Vec<Value>> {
     let cell = scalars::cell_of(variable);
-    let Value::Str(text) = scalars::get(host, &cell)? else { return Ok(vec![Value::Undef]) };
-    scalars::set(host, &cell, Str::from_storage(text.bytes(), is_wide).into())?;
+    let text = match scalars::get(host, &cell)? {
+        value @ (Value::Str(_) | Value::Dual(_)) => convert::plain_text(&value),
+        _ => return Ok(vec![Value::Undef]),
+    };
+    scalars::set(host, &cell, string_of(text.bytes()).into())?;
     Ok(vec![text.is_wide().into()])
 }
 
-bitflags::bitflags! {
-    /// What to do with data that cannot be converted. The values are Encode's.
-    #[derive(Clone, Copy)]
-    struct Check: i64 {
-        const DIE = 0x1;
-        const WARN = 0x2;
-        const RETURN = 0x4;
-        const LEAVE_SOURCE = 0x8;
-        const ONLY_PRAGMA_WARNINGS = 0x10;
-        const PERL_ESCAPE = 0x100;
-        const HTML_ESCAPE = 0x200;
-        const XML_ESCAPE = 0x400;
-        const STOP_AT_PARTIAL = 0x800;
+/// The object for an encoding. A name that has been met before needs no search.
+fn find(host: &mut dyn Host, name: &Value) -> Flow<Value> {
+    let name = scalars::fetch(host, name)?;
+    if !name.is_defined() {
+        fail!(host, "Encoding name should not be undef");
+    }
+    for known in ["Encode::Encoding", "Encode::Alias::Alias"] {
+        let known = host.symbols.global(known).hash();
+        if let Value::Str(_) = name
+            && let encoding = hashes::fetch(host, &known, &name)?
+            && encoding.is_reference()
+        {
+            return Ok(encoding);
+        }
+    }
+    let search = Value::GlobRef(host.symbols.global("Encode::find_encoding"));
+    let search = deref::code(host, &search)?;
+    match host.call_scalar(&search, std::slice::from_ref(&name))? {
+        Value::Undef => fail!(host, "Unknown encoding '{}'", convert::text(host, &name)?),
+        encoding => Ok(encoding),
     }
 }
 
-struct Conversion<'a> {
-    host: &'a mut dyn Host,
-    encoding: Encoding,
-    name: Str,
-    check: Check,
-    /// Gives the replacement for what cannot be converted.
-    fallback: Option<Code>,
+/// Calls a method of an encoding, which sees the caller's variable only if the check lets it change that.
+fn call(host: &mut dyn Host, encoding: &Value, method: &str, source: &Value, check: &Value) -> Flow<Value> {
+    let check = scalars::fetch(host, check)?;
+    let source = if consumes(conversion::check_of(&check)) { source.clone() } else { scalars::fetch(host, source)? };
+    methods::call_scalar(host, encoding, method, &[source, if check.is_defined() { check } else { Value::False }])
 }
 
-/// Gives the result, and what is left of the source.
-type Direction<'a> = fn(&mut Conversion<'a>, Str) -> Flow<(Str, Str)>;
-
-/// `(LABEL, NAME, SOURCE, CHECK)`. A check leaves in the source only what was not converted.
-fn convert<'a>(host: &'a mut dyn Host, arguments: &[Value], direction: Direction<'a>) -> Flow<Vec<Value>> {
-    let (label, name) = (convert::text(host, &arguments[0])?, convert::text(host, &arguments[1])?);
-    let Some(encoding) = Encoding::named(&label.to_string()) else { fail!(host, "Unknown encoding '{name}'") };
-    let source = scalars::fetch(host, &arguments[2])?;
-    if !source.is_defined() {
-        return Ok(vec![Value::Undef]);
-    }
-    let (check, fallback) = match scalars::fetch(host, optional(arguments, 3))? {
-        Value::CodeRef(code) => (Check::PERL_ESCAPE | Check::LEAVE_SOURCE, Some(code)),
-        bits => (Check::from_bits_retain(convert::plain_number(&bits).clamped()), None),
-    };
-    let source = convert::text(host, &source)?;
-    let mut conversion = Conversion { host, encoding, name, check, fallback };
-    let (result, rest) = direction(&mut conversion, source)?;
-    let cell = scalars::cell_of(&arguments[2]);
-    let is_constant = cell.header().has(Marks::READ_ONLY);
-    if !check.is_empty() && !check.contains(Check::LEAVE_SOURCE) && !is_constant {
-        scalars::set(conversion.host, &cell, rest.into())?;
-    }
-    Ok(vec![result.into()])
+/// Whether a conversion leaves in its source only what it could not convert.
+fn consumes(check: Check) -> bool {
+    !check.is_empty() && !check.contains(Check::LEAVE_SOURCE)
 }
 
-impl Conversion<'_> {
-    /// Dies or warns as the check says. Returns whether to go on.
-    fn complain(&mut self, message: String) -> Flow<bool> {
-        if self.check.contains(Check::DIE) {
-            return Err(errors::error(self.host, message));
-        }
-        if self.check.contains(Check::WARN | Check::ONLY_PRAGMA_WARNINGS) {
-            warnings::warn(self.host, Category::Utf8, message)?;
-        } else if self.check.contains(Check::WARN) {
-            let message = errors::located(self.host, message.into());
-            errors::emit_warning(self.host, &message)?;
-        }
-        Ok(!self.check.contains(Check::RETURN))
-    }
+fn encode(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>> {
+    let encoding = find(host, &arguments[0])?;
+    Ok(vec![call(host, &encoding, "encode", &arguments[1], optional(arguments, 2))?])
+}
 
-    fn shown_name(&self) -> Str {
-        if self.encoding == Encoding::StrictUtf8 { "UTF-8".into() } else { self.name.clone() }
-    }
+fn decode(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>> {
+    let encoding = find(host, &arguments[0])?;
+    Ok(vec![call(host, &encoding, "decode", &arguments[1], optional(arguments, 2))?])
+}
 
-    fn call_fallback(&mut self, codes: &[Value]) -> Flow<Option<Str>> {
-        let Some(code) = self.fallback.clone() else { return Ok(None) };
-        let replacement = self.host.call_scalar(&code, codes)?;
-        convert::text(self.host, &replacement).map(Some)
-    }
-
-    fn encode(&mut self, source: Str) -> Flow<(Str, Str)> {
-        let (text, mut out) = (source.encoded(), Vec::with_capacity(source.len()));
-        if let Encoding::Utf16(ByteOrder::Marked) | Encoding::Utf32(ByteOrder::Marked) = self.encoding {
-            encode_run(self.encoding, "\u{FEFF}".as_bytes(), &mut out);
-        }
-        let mut rest = &text[encode_run(self.encoding, &text, &mut out)..];
-        while !rest.is_empty() {
-            let (code, width) = utf8::decode(rest);
-            let name = self.shown_name();
-            if !self.complain(format!("\"\\x{{{code:04x}}}\" does not map to {name}"))? {
-                break;
-            }
-            match self.call_fallback(&[code.into()])? {
-                Some(bytes) => out.extend(bytes.narrowed().unwrap_or(bytes).bytes()),
-                None => _ = encode_run(self.encoding, self.stand_in(code).as_bytes(), &mut out),
-            }
-            rest = &rest[width + encode_run(self.encoding, &rest[width..], &mut out)..];
-        }
-        Ok((Str::from_bytes(&out), Str::from_storage(rest, true)))
-    }
-
-    fn stand_in(&self, code: u32) -> String {
-        match self.encoding {
-            _ if self.check.contains(Check::PERL_ESCAPE) => format!("\\x{{{code:04x}}}"),
-            _ if self.check.contains(Check::HTML_ESCAPE) => format!("&#{code};"),
-            _ if self.check.contains(Check::XML_ESCAPE) => format!("&#x{code:x};"),
-            Encoding::StrictUtf8 | Encoding::Utf16(_) | Encoding::Utf32(_) => char::REPLACEMENT_CHARACTER.into(),
-            _ => "?".into(),
-        }
-    }
-
-    fn decode(&mut self, source: Str) -> Flow<(Str, Str)> {
-        let Some(source) = source.narrowed() else { fail!(self.host, "Wide character") };
-        let (mut rest, mut out) = (self.read_byte_order(source.bytes())?, Str::with_capacity(source.len()));
-        out.set_wide(true);
-        loop {
-            let (sound, damaged) = decode_run(self.encoding, rest, &mut out);
-            rest = &rest[sound..];
-            let is_partial = damaged > rest.len();
-            if rest.is_empty() || is_partial && self.check.contains(Check::STOP_AT_PARTIAL) {
-                break;
-            }
-            let (damaged, after) = rest.split_at(damaged.clamp(1, rest.len()));
-            let escaped: String = damaged.iter().map(|byte| format!("\\x{byte:02X}")).collect();
-            let name = self.shown_name();
-            if !self.complain(format!("{name} \"{escaped}\" does not map to Unicode"))? {
-                break;
-            }
-            let codes: Vec<Value> = damaged.iter().map(|byte| u32::from(*byte).into()).collect();
-            let is_escaped = self.check.intersects(Check::PERL_ESCAPE | Check::HTML_ESCAPE | Check::XML_ESCAPE);
-            let stand_in = if is_escaped { escaped.as_str() } else { "\u{FFFD}" };
-            out.push(&self.call_fallback(&codes)?.unwrap_or_else(|| stand_in.into()));
-            rest = after;
-        }
-        Ok((out, Str::from_bytes(rest)))
-    }
-
-    /// Passes the mark at the start of data whose encoding needs one.
-    fn read_byte_order<'b>(&mut self, bytes: &'b [u8]) -> Flow<&'b [u8]> {
-        let (order, big, little): (_, &[u8], &[u8]) = match &mut self.encoding {
-            Encoding::Utf16(order @ ByteOrder::Marked) => (order, b"\xFE\xFF", b"\xFF\xFE"),
-            Encoding::Utf32(order @ ByteOrder::Marked) => (order, b"\0\0\xFE\xFF", b"\xFF\xFE\0\0"),
-            _ => return Ok(bytes),
-        };
-        *order = if bytes.starts_with(little) { ByteOrder::Little } else { ByteOrder::Big };
-        Ok(bytes.strip_prefix(big).or(bytes.strip_prefix(little)).unwrap_or(bytes))
-    }
+/// `from_to OCTETS, FROM, TO, CHECK` gives the new length, if all was converted.
+fn from_to(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>> {
+    let (from, to) = (find(host, &arguments[1])?, find(host, &arguments[2])?);
+    let check = scalars::fetch(host, optional(arguments, 3))?;
+    let text = scalars::cell_of(&call(host, &from, "decode", &arguments[0], Value::UNDEF)?);
+    let octets = call(host, &to, "encode", &Value::Alias(text.clone()), &check)?;
+    let is_whole = !consumes(conversion::check_of(&check)) || convert::plain_text(&text.raw()).is_empty();
+    let length = (octets.is_defined() && is_whole).then(|| convert::plain_text(&octets).character_count());
+    scalars::set(host, &scalars::cell_of(&arguments[0]), octets)?;
+    Ok(vec![length.into()])
 }

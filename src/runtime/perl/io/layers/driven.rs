@@ -1,0 +1,139 @@
+//! Layers that run a program's code: `:via`, encodings that are written in Perl, and tied scalars as files.
+//!
+//! Pushing one moves the handle's channel to a handle of its own, which the code reads and writes, and leaves in its
+//! place a channel on a [`Relay`]. So no channel is borrowed while the code runs.
+//!
+//! The code is reached through a *driver*, an object of a class that is written in Perl beside the layer's module.
+//! `PerlIO::Driver` lists its methods. If the handle goes away unclosed, the driver's `DESTROY` closes the layer.
+
+use std::io;
+use std::rc::Rc;
+
+use super::Layer;
+use crate::runtime::perl::io::channel::Content;
+use crate::runtime::perl::io::{Channel, Handle, Mode};
+use crate::runtime::perl::system::errno::OrErrno;
+use crate::runtime::perl::{convert, methods};
+use crate::runtime::stream::{Device, Inbox, Relay};
+use crate::runtime::{Flow, Host, Want};
+use crate::value::{Glob, Str, Value};
+
+/// What it takes to push such a layer.
+#[derive(Clone)]
+pub struct Recipe {
+    /// `via`, `encoding` or `scalar`.
+    pub name: &'static str,
+    /// What `PerlIO::get_layers` shows in brackets.
+    pub label: Option<Str>,
+    /// What the driver is made from.
+    pub subject: Value,
+}
+
+pub struct Driven {
+    pub recipe: Recipe,
+    driver: Value,
+    below: Handle,
+}
+
+/// Pushes the layer. The handle is closed if the layer is itself to open the file. Returns whether the driver agrees.
+pub fn push(host: &mut dyn Host, handle: &Handle, mode: Mode, recipe: Recipe) -> Flow<bool> {
+    host.require(&format!("PerlIO/{}/Driver.pm", recipe.name).into())?;
+    let below = host.io.handle(Glob::named("main".into(), Str::default()));
+    below.channel.replace(handle.channel.take());
+    let arguments = [recipe.subject.clone(), mode.letters().into(), Value::GlobRef(below.glob.clone())];
+    let class = format!("PerlIO::{}::Driver", recipe.name).into();
+    let driver = match methods::call_scalar(host, &class, "new", &arguments) {
+        Ok(driver) if driver.is_reference() => driver,
+        refusal => {
+            handle.channel.replace(below.channel.take());
+            return refusal.map(|_| false);
+        }
+    };
+    let mut channel = Channel::new(Device::Relay(Relay { descriptor: below.descriptor(), ..Relay::default() }), mode);
+    let content_below = below.channel.borrow().as_ref().map_or(Content::Bytes, |lower| {
+        channel.layers.clone_from(&lower.layers);
+        lower.content
+    });
+    let driven = Rc::new(Driven { recipe, driver, below });
+    if driven.agrees(host, "is_utf8", &[])? {
+        channel.content = Content::Characters;
+    }
+    channel.layers.push((Layer::Driven(driven.clone()), content_below));
+    channel.driven = Some(driven);
+    handle.install(channel);
+    Ok(true)
+}
+
+fn with_relay<T>(handle: &Handle, action: impl FnOnce(&mut Relay) -> T) -> Option<T> {
+    handle.channel.borrow_mut().as_mut()?.stream.relay().map(action)
+}
+
+impl Driven {
+    /// The highest such layer of a handle.
+    pub fn of(handle: &Handle) -> Option<Rc<Driven>> {
+        handle.channel.borrow().as_ref()?.driven.clone()
+    }
+
+    pub fn call(&self, host: &mut dyn Host, method: &str, arguments: &[Value]) -> Flow<Value> {
+        Ok(methods::call(host, &self.driver, method, arguments, Want::Scalar)?.pop().into())
+    }
+
+    pub fn agrees(&self, host: &mut dyn Host, method: &str, arguments: &[Value]) -> Flow<bool> {
+        self.call(host, method, arguments).map(|answer| convert::plain_truth(&answer))
+    }
+
+    /// Calls a method that loses output if it fails. The handle remembers that, for `close` to report.
+    pub fn insist(&self, host: &mut dyn Host, handle: &Handle, method: &str, with: &[Value]) -> Flow<io::Result<()>> {
+        if self.agrees(host, method, with)? {
+            return Ok(Ok(()));
+        }
+        let code = if host.errno == 0 { libc::EIO } else { host.errno };
+        handle.channel.borrow_mut().iter_mut().for_each(|channel| channel.stream.failure = Some(code));
+        Ok(Err(io::Error::from_raw_os_error(code)))
+    }
+
+    /// Hands the driver what has been written, and gets from it what a read is waiting for.
+    pub fn serve(&self, host: &mut dyn Host, handle: &Handle) -> Flow<io::Result<()>> {
+        let written = with_relay(handle, |relay| std::mem::take(&mut relay.outbox)).unwrap_or_default();
+        if !written.is_empty() {
+            return self.insist(host, handle, "write", &[written.as_slice().into()]);
+        }
+        let inbox = match with_relay(handle, |relay| std::mem::take(&mut relay.inbox)) {
+            Some(Inbox::Awaited) => match self.call(host, "fill", &[])? {
+                Value::Undef => Inbox::Ended,
+                text => Inbox::Holding(convert::text(host, &text)?.bytes().to_vec().into()),
+            },
+            Some(Inbox::Holding(bytes)) => Inbox::Holding(bytes),
+            // The read that met the end is over, and the next may find more.
+            _ => Inbox::Empty,
+        };
+        with_relay(handle, |relay| relay.inbox = inbox);
+        Ok(Ok(()))
+    }
+
+    /// The bytes that the driver has given, and the program has not read.
+    pub fn unread(handle: &Handle) -> Value {
+        let mut channel = handle.channel.borrow_mut();
+        let Some(stream) = channel.as_mut().map(|channel| &mut channel.stream) else { return Value::Undef };
+        let mut bytes = stream.unread().to_vec();
+        if let Some(Relay { inbox: Inbox::Holding(waiting), .. }) = stream.relay() {
+            bytes.extend(waiting.iter());
+        }
+        bytes.as_slice().into()
+    }
+
+    /// Removes the layer, and any above it. Returns whether it could write all that it held.
+    pub fn pop(&self, host: &mut dyn Host, handle: &Handle) -> Flow<io::Result<()>> {
+        let unread = Driven::unread(handle);
+        let outcome = self.insist(host, handle, "pop", &[unread])?;
+        handle.channel.replace(self.below.channel.take());
+        Ok(outcome)
+    }
+
+    /// Closes the layer, and all below it.
+    pub fn close(&self, host: &mut dyn Host, handle: &Handle) -> Flow<bool> {
+        let own = handle.channel.take().map_or(Ok(()), |channel| channel.close().0);
+        let is_closed = self.agrees(host, "close", &[])?;
+        Ok(own.or_errno(host).is_some() && is_closed)
+    }
+}

@@ -58,7 +58,7 @@ impl Machine {
     /// Asking how much native stack is left costs more than a short sort block, and matters only when nested.
     #[inline(always)]
     pub(super) fn has_native_room(&self) -> bool {
-        self.native_depth <= SHALLOW || self.ruby_side.is_in_fiber()
+        self.native_depth <= SHALLOW
     }
 
     #[inline(always)]

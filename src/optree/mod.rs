@@ -34,5 +34,5 @@ pub use table::{Inputs, OpClass, OpCode, Output};
 /// A run of operators is a tree as deep as the run is long, and that is not an error.
 #[inline]
 pub fn descend<R>(walk: impl FnOnce() -> R) -> R {
-    stacker::maybe_grow(256 << 10, 8 << 20, walk)
+    crate::runtime::native_stack::with_room(256 << 10, 8 << 20, walk)
 }

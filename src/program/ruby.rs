@@ -86,6 +86,7 @@ pub fn finish(vm: &mut Machine, outcome: Flow<()>) -> i32 {
     let conclude = |ruby: &mut Ruby, outcome: Flow<()>| {
         let error = outcome.map_or_else(|unwind| unwind.into_exception(), |()| Ok(Value::Undef))?;
         let status = ruby.send(&support, sym!("finish"), std::slice::from_ref(&error))?;
+        library::ruby::threads::end_others(ruby)?;
         pointing::write(snippet(ruby, &error));
         ruby.integer(&status)
     };

@@ -18,7 +18,7 @@ pub const TEMPLATE_STEPS: usize = 1 << 28;
 /// Frames of Ruby's methods and blocks, in one fiber.
 pub const RUBY_CALL_DEPTH: usize = 100_000;
 
-/// As [`NATIVE_DEPTH`], inside a fiber, whose native stack cannot grow.
+/// As [`NATIVE_DEPTH`], inside a fiber or a thread, of which there may be thousands.
 pub const FIBER_NATIVE_DEPTH: usize = 2_000;
 
 /// Bits in one of Ruby's integers.

@@ -11,6 +11,7 @@ pub mod floats;
 pub mod interrupt;
 pub mod limits;
 pub mod native;
+pub mod native_stack;
 pub mod offsets;
 pub mod pcre;
 pub mod perl;

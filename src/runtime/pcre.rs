@@ -347,7 +347,7 @@ impl Program {
         let levels = memchr::memchr_iter(b'(', pattern.as_bytes()).take(NESTING_LIMIT as usize).count();
         let stack_to_compile = LEAST_COMPILER_STACK + levels * STACK_OF_A_LEVEL;
         // SAFETY: the length is the pattern's, and the context is checked, used and then freed.
-        let code = stacker::maybe_grow(stack_to_compile, LARGEST_COMPILER_STACK, || unsafe {
+        let code = super::native_stack::with_room(stack_to_compile, LARGEST_COMPILER_STACK, || unsafe {
             let context = allocated(pcre2_compile_context_create_8(null_mut())).as_ptr();
             pcre2_set_parens_nest_limit_8(context, NESTING_LIMIT);
             let is_utf8 = options & PCRE2_UTF != 0;
@@ -456,7 +456,7 @@ impl Program {
         CONTEXT.with(Context::provide_stack);
         // SAFETY: the program is live. A match that is calling out does not run the native code being added.
         let compile = || unsafe { pcre2_jit_compile_8(self.code.as_ptr(), PCRE2_JIT_COMPLETE) };
-        let is_compiled = stacker::maybe_grow(self.stack_to_compile, LARGEST_COMPILER_STACK, compile) == 0;
+        let is_compiled = super::native_stack::with_room(self.stack_to_compile, LARGEST_COMPILER_STACK, compile) == 0;
         self.tier.set(if is_compiled { Tier::Native } else { Tier::Interpreted });
     }
 

@@ -3,17 +3,21 @@
 //! Perl's handles and `%ENV` own that state, so output in both languages keeps its order. Ruby reaches it here.
 
 use std::io::{self, Read};
+use std::os::fd::RawFd;
 use std::process::Command;
+use std::time::Duration;
+
+use nix::poll::PollFlags;
 
 pub use super::perl::io::flush_all as flush_handles;
 pub use super::perl::signals::{self, poll as poll_signals};
-pub use super::perl::system::calls::kill;
+pub use super::perl::system::calls::{self, kill};
 pub use super::perl::system::errno::{message as error_message, names as error_names};
-pub use super::perl::system::time::{duration, sleep_for};
+pub use super::perl::system::time::duration;
 pub use super::perl::system::{environment_variable, is_confined, objection_to, os_text, path_of};
 pub use super::perl::text::pack::{pack, unpack};
 
-use super::perl::system::{calls, checked, time};
+use super::perl::system::{checked, time};
 use super::perl::{convert, hashes};
 use super::stream::Stream;
 use super::{Flow, Host};
@@ -75,6 +79,14 @@ pub fn run_to_end(host: &mut dyn Host, command: &mut Command) -> Flow<io::Result
             Err(error) => return Ok(Err(error)),
         }
     }
+}
+
+/// Waits until one of the descriptors is ready for its events, the time is up or a signal comes. Says which are ready.
+pub fn poll(watched: &[(RawFd, PollFlags)], limit: Option<Duration>) -> Vec<bool> {
+    let mut entries: Vec<_> =
+        watched.iter().map(|(fd, events)| libc::pollfd { fd: *fd, events: events.bits(), revents: 0 }).collect();
+    calls::poll_descriptors(&mut entries, limit);
+    entries.iter().map(|entry| entry.revents != 0).collect()
 }
 
 pub struct LocalZone {

@@ -15,11 +15,11 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::source::Source;
+use crate::optree::Arena;
 use crate::optree::ruby::Scope;
-use crate::optree::{Arena, descend};
-use crate::runtime::Flow;
 use crate::runtime::ruby::{Error, Origin, Outcome, Ruby, Script};
 use crate::runtime::sources::{Mark, Sources};
+use crate::runtime::{Flow, native_stack};
 use crate::value::ruby::sym;
 use crate::value::{Erased, Str, Value};
 use nodes::Code;
@@ -73,7 +73,7 @@ fn with_nodes<R>(
 ) -> Flow<R> {
     let nodes = Rc::<Arena>::default();
     let mut parser = parse::Parser::new(Arena::borrowed(&nodes), source_of(script), script, outer);
-    let outcome = descend(|| parser.program().and_then(|code| use_nodes(ruby, code)));
+    let outcome = native_stack::for_parsing(|| parser.program().and_then(|code| use_nodes(ruby, code)));
     let place = |remark: &Remark| format!("{}:{}", String::from_utf8_lossy(script.file.bytes()), remark.line);
     let result = outcome.map_err(|error| {
         let (line, file, span) = (parser.line_text(error.line), script.file.clone(), error.span.clone());

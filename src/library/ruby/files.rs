@@ -52,6 +52,7 @@ methods! { SUPPORT = |ruby, support: &Value, call|
     "directory" () => text(attempt(ruby, "getcwd", &".".into(), |_| std::env::current_dir())?);
     "change_directory" (path: Str) => {
         ruby.claim_process("Dir.chdir")?;
+        super::require::before_changing_folder(ruby);
         attempt(ruby, "dir_chdir0", &path, |path| std::env::set_current_dir(path))?
     };
     "remove" (path: Str) => attempt(ruby, "apply2files", &path, |path| fs::remove_file(path))?;

@@ -1,80 +1,141 @@
-//! Loading code: the library's own files, and the program's.
+//! The Ruby source that is built in and not compiled until it is wanted, and the native methods that it adopts.
+//!
+//! What CRuby writes in C is built in. Everything else belongs to an installed Ruby, and only a few libraries that
+//! small scripts rely on have a stand-in for when there is none.
 
-use super::{records, sets};
-use crate::runtime::ruby::{Origin, Outcome, Script, State, characters, methods};
+use super::{records, require, sets, threads};
+use crate::runtime::Flow;
+use crate::runtime::ruby::{NativeMethod, Origin, Outcome, Ruby, Script, State, characters, methods};
+use crate::value::Value;
 use crate::value::ruby::{Module, Symbol};
-use crate::value::{Str, Value};
 
-/// Each file of `loaded/`, and the constants that load it. One with none waits to be required.
-macro_rules! features {
-    ($($name:literal: $constants:literal,)*) => {
-        &[$(($name, $constants, include_str!(concat!("loaded/", $name, ".rb")))),*]
+pub struct BuiltIn {
+    /// What `require` calls it, with a space between the names.
+    names: &'static str,
+    /// The constants that load it when they are first used.
+    constants: &'static str,
+    source: &'static str,
+}
+
+macro_rules! built_in {
+    ($($names:literal $(for $constants:literal)? in $file:literal,)*) => {
+        &[$(BuiltIn { names: $names, constants: concat!($($constants)?), source: include_str!($file) }),*]
     };
 }
 
-const FEATURES: &[(&str, &str, &str)] = features! {
-    "argf": "ARGF",
-    "data": "Data",
-    "dir": "Dir",
-    "encoding": "Encoding",
-    "enumerator": "Enumerator",
-    "env": "ENV",
-    "errno": "Errno",
-    "file": "File",
-    "lazy": "",
-    "method": "Method",
-    "pp": "PP",
-    "process": "Process GC",
-    "rational": "Rational",
-    "complex": "Complex",
-    "set": "Set",
-    "signal": "Signal",
-    "stringio": "",
-    "struct": "Struct",
-    "time": "Time",
-    "top": "TOPLEVEL_BINDING RUBY_DESCRIPTION",
-    "marshal": "Marshal",
-    "benchmark": "",
-    "forwardable": "",
-    "json": "",
-    "ostruct": "",
-    "singleton": "",
-    "strscan": "",
-    "tempfile": "",
-    "tmpdir": "",
+/// Parts of the core. Each is required as `perlite/NAME`.
+pub static CORE: &[BuiltIn] = built_in! {
+    "argf" for "ARGF" in "loaded/argf.rb",
+    "complex" for "Complex" in "loaded/complex.rb",
+    "data" for "Data" in "loaded/data.rb",
+    "dir" for "Dir" in "loaded/dir.rb",
+    "encoding" for "Encoding" in "loaded/encoding.rb",
+    "enumerator" for "Enumerator" in "loaded/enumerator.rb",
+    "env" for "ENV" in "loaded/env.rb",
+    "errno" for "Errno" in "loaded/errno.rb",
+    "file" for "File" in "loaded/file.rb",
+    "lazy" in "loaded/lazy.rb",
+    "marshal" for "Marshal" in "loaded/marshal.rb",
+    "method" for "Method" in "loaded/method.rb",
+    "process" for "Process GC" in "loaded/process.rb",
+    "rational" for "Rational" in "loaded/rational.rb",
+    "set" for "Set" in "loaded/set.rb",
+    "signal" for "Signal" in "loaded/signal.rb",
+    "struct" for "Struct" in "loaded/struct.rb",
+    "thread" for "Thread ThreadGroup Mutex Queue SizedQueue ConditionVariable ClosedQueueError" in "loaded/thread.rb",
+    "time" for "Time" in "loaded/time.rb",
+    "top" for "TOPLEVEL_BINDING RUBY_DESCRIPTION" in "loaded/top.rb",
 };
 
+/// What CRuby writes in C. Each replaces an installed Ruby's files of these names, which expect their own C half.
+/// A name that ends in `.so` replaces only that half.
+pub static EXTENSIONS: &[BuiltIn] = built_in! {
+    "etc" in "extensions/etc.rb",
+    "json" in "extensions/json.rb",
+    "monitor" for "Monitor MonitorMixin" in "extensions/monitor.rb",
+    "rbconfig" for "RbConfig" in "extensions/rbconfig.rb",
+    "stringio" in "extensions/stringio.rb",
+    "strscan" in "loaded/strscan.rb",
+};
+
+/// Each is loaded only if no file of its name is found.
+pub static STAND_INS: &[BuiltIn] = built_in! {
+    "benchmark" in "stand_ins/benchmark.rb",
+    "forwardable" in "stand_ins/forwardable.rb",
+    "ostruct" in "stand_ins/ostruct.rb",
+    "pp" for "PP" in "loaded/pp.rb",
+    "singleton" in "stand_ins/singleton.rb",
+    "tempfile" in "stand_ins/tempfile.rb",
+    "time" in "stand_ins/time.rb",
+    "tmpdir" in "stand_ins/tmpdir.rb",
+};
+
+/// The methods that `Perlite.adopt` gives to the module of each name. `Name.self` stands for its singleton class.
+static NATIVES: &[(&str, &[&[NativeMethod]])] = &[
+    ("Data", &[records::RECORD]),
+    ("Data.self", &[records::DATA_CLASS]),
+    ("Etc.self", &[super::extensions::etc::ETC]),
+    ("Monitor", &[threads::locks::MONITOR]),
+    ("RbConfig.self", &[super::installation::RB_CONFIG]),
+    ("Set", &[sets::SET]),
+    ("Struct", &[records::RECORD, records::STRUCT]),
+    ("Thread", &[threads::THREAD]),
+    ("Thread.self", &[threads::THREAD_CLASS]),
+    ("Thread::ConditionVariable", &[threads::locks::CONDITION_VARIABLE]),
+    ("Thread::Mutex", &[threads::locks::MUTEX]),
+    ("Thread::Queue", &[threads::queues::QUEUE]),
+];
+
+methods! { SUPPORT = |ruby, support: &Value, call|
+    // Gives a class that has just been opened its native methods.
+    "adopt" (class: Module) => {
+        let (name, singleton) = (ruby.module_name(class), ruby.singleton_class(&class.into())?);
+        for (owner, tables) in NATIVES {
+            let module = match owner.strip_prefix(name.as_str()) {
+                Some("") => class,
+                Some(".self") => singleton,
+                _ => continue,
+            };
+            tables.iter().for_each(|table| super::define_methods(ruby, module, table));
+        }
+    };
+}
+
 pub fn define_autoloads(state: &State) {
-    for (feature, constants, _) in FEATURES {
-        let entry = |name| ((state.core.object, Symbol::new(name)), format!("perlite/{feature}").into_value());
-        state.autoloads.borrow_mut().extend(constants.split_whitespace().map(entry));
+    for (table, prefix) in [(CORE, require::CORE_PREFIX), (EXTENSIONS, ""), (STAND_INS, "")] {
+        for built_in in table.iter().filter(|built_in| !built_in.constants.is_empty()) {
+            let feature = format!("{prefix}{}", built_in.name()).into_value();
+            let entries = built_in.constants().map(|name| ((state.core.object, name), feature.clone()));
+            state.autoloads.borrow_mut().extend(entries);
+        }
     }
 }
 
-methods! { SUPPORT = |ruby, support: &Value, call|
-    // Gives false if the library has no such file.
-    "load_built_in" (feature: Str) => {
-        let found = FEATURES.iter().find(|(name, ..)| name.as_bytes() == feature.bytes());
-        let Some((_, constants, text)) = found else { return Ok(false.into()) };
-        for name in constants.split_whitespace() {
-            ruby.autoloads.borrow_mut().remove(&(ruby.core.object, Symbol::new(name)));
+impl BuiltIn {
+    pub fn find(table: &'static [BuiltIn], name: &[u8]) -> Option<&'static BuiltIn> {
+        table.iter().find(|built_in| built_in.names.split(' ').any(|own| own.as_bytes() == name))
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.names.split(' ').next().unwrap_or(self.names)
+    }
+
+    fn constants(&self) -> impl Iterator<Item = Symbol> {
+        self.constants.split_whitespace().map(Symbol::new)
+    }
+
+    /// Leaves its constants for other code to define.
+    pub fn withdraw(&self, ruby: &Ruby) {
+        for name in self.constants() {
+            ruby.autoloads.borrow_mut().remove(&(ruby.core.object, name));
         }
-        let script =
-            Script { text: characters::utf8(text), file: "<internal>".into(), line: 1, origin: Origin::BuiltIn };
-        ruby.host.evaluate(script, None).map(|_| true)?
-    };
-    // Gives a class that has just been opened its native methods.
-    "adopt" (class: Module) => {
-        let singleton = ruby.singleton_class(&class.into())?;
-        let tables = match ruby.module_name(class).as_str() {
-            "Set" => vec![(class, sets::SET)],
-            "Struct" => vec![(class, records::RECORD), (class, records::STRUCT)],
-            _ => vec![(class, records::RECORD), (singleton, records::DATA_CLASS)],
-        };
-        tables.into_iter().for_each(|(module, table)| super::define_methods(ruby, module, table))
-    };
-    "run_file" (text: Str, file: Str) => {
-        let text = crate::runtime::sources::text_of_file(text.bytes());
-        ruby.host.evaluate(Script { text, file, line: 1, origin: Origin::File }, None)?
-    };
+    }
+
+    /// No other thread runs meanwhile, so none can see a class that is half made.
+    pub fn run(&self, ruby: &mut Ruby) -> Flow<()> {
+        self.withdraw(ruby);
+        let text = characters::utf8(self.source);
+        let script = Script { text, file: "<internal>".into(), line: 1, origin: Origin::BuiltIn };
+        threads::without_switching(ruby, |ruby| ruby.host.evaluate(script, None).map(drop))
+    }
 }

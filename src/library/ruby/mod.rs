@@ -9,10 +9,12 @@
 mod arrays;
 mod bindings;
 mod exceptions;
+mod extensions;
 mod fibers;
 mod files;
 mod floats;
 mod hashes;
+mod installation;
 mod integers;
 mod kernel;
 mod loading;
@@ -21,6 +23,7 @@ mod numbers;
 mod objects;
 mod outline;
 mod packing;
+mod paths;
 mod ports;
 mod printing;
 mod procs;
@@ -28,11 +31,13 @@ mod random;
 mod ranges;
 mod records;
 mod regexps;
+mod require;
 mod sets;
 pub mod signals;
 mod strings;
 mod support;
 mod system;
+pub mod threads;
 
 pub use bindings::unwrap as binding_in;
 pub use ports::flush_files;
@@ -50,8 +55,8 @@ macro_rules! core_files {
     ($($name:literal)*) => { [$(include_str!(concat!("core/", $name, ".rb"))),*] };
 }
 
-const CORE: [&str; 13] = core_files!(
-    "array" "comparable" "enumerable" "exception" "hash" "io" "kernel" "module" "numeric" "proc" "range" "string" "support"
+const CORE: &[&str] = &core_files!(
+    "array" "comparable" "enumerable" "exception" "fiber" "hash" "io" "kernel" "module" "numeric" "proc" "range" "string" "support"
 );
 
 pub fn install(state: &'static State) {
@@ -65,7 +70,7 @@ pub fn install(state: &'static State) {
         .for_each(|class| state.mix_in(class, core.enumerable, Mixing::Include));
     define_natives(state);
     define_intrinsics(state);
-    CORE.into_iter().for_each(|text| outline::define(state, text));
+    CORE.iter().for_each(|text| outline::define(state, text));
     define_variables(state);
     floats::define_constants(state);
     regexps::define_constants(state);
@@ -84,6 +89,7 @@ fn define_natives(state: &State) {
         (core.basic_object, PRIVATE, &[objects::HOOKS]),
         (core.kernel, PUBLIC, &[objects::KERNEL]),
         (core.kernel, FUNCTION, &[kernel::FUNCTIONS, bindings::FUNCTIONS, printing::FUNCTIONS, random::FUNCTIONS]),
+        (core.kernel, FUNCTION, &[require::FUNCTIONS, threads::FUNCTIONS]),
         (core.module, PUBLIC, &[modules::MODULE, modules::constants::MODULE, modules::methods::MODULE]),
         (core.module, PRIVATE, &[modules::PRIVATE, modules::methods::PRIVATE]),
         (core.class, PUBLIC, &[modules::CLASS]),

@@ -26,8 +26,8 @@ methods! { SUPPORT = |ruby, support: &Value, call|
 }
 
 fn deliver(host: &mut dyn Host, signal: i32) -> Flow<()> {
-    let ruby = &mut host.as_ruby();
-    ruby.send(&ruby.core.support.into(), sym!("deliver_signal"), &[signal.into()]).map(drop)
+    super::threads::post_signal(&mut host.as_ruby(), signal);
+    Ok(())
 }
 
 /// Makes Ctrl-C raise `Interrupt`, unless something else has been chosen for it.

@@ -1,7 +1,6 @@
 //! The calls that `ENV`, `Time`, `Errno` and `Process` are built on.
 
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 
 use super::{exceptions, flush_files};
 use crate::runtime::process::{self, path_of};
@@ -37,7 +36,6 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         Some(zone) => (zone.offset, (zone.is_summer, utf8(zone.name))),
         None => raise!(ruby, Range, "time out of range"),
     };
-    "sleep" (seconds: Option<f64>) => sleep(ruby, seconds.map(process::duration))?;
     "exit" (status: i64) => Err::<(), _>(Unwind::from(Cause::Exit(status as i32)))?;
     "backtrace" () => exceptions::lines(&ruby.host.backtrace(usize::MAX));
     "calling_file" () => ruby.host.backtrace(1).first().map(|place| utf8(place.file.bytes()));
@@ -64,13 +62,4 @@ fn run(ruby: &mut Ruby, words: &[Value], captures: bool) -> Flow<(i32, Str)> {
     let (status, output) = process::run_to_end(ruby.host.perl(), &mut command)?
         .map_err(|error| ruby.system_error(&error, &path_of(program).to_string_lossy()))?;
     Ok((status, utf8(output)))
-}
-
-/// It goes on after a signal's handler.
-fn sleep(ruby: &mut Ruby, duration: Option<Duration>) -> Flow<()> {
-    let start = Instant::now();
-    while duration.is_none_or(|duration| start.elapsed() < duration) {
-        process::sleep_for(ruby.host.perl(), duration.map(|duration| duration.saturating_sub(start.elapsed())))?;
-    }
-    Ok(())
 }

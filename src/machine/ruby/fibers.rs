@@ -11,17 +11,19 @@ use std::rc::{Rc, Weak};
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
+use hashbrown::HashSet;
 
 use super::Invocation;
 use crate::machine::{Frame, FrameKind, Machine, Save, Stack};
 use crate::optree::OpRef;
+use crate::runtime::native_stack::Floor;
 use crate::runtime::ruby::raise;
 use crate::runtime::{Cause, Escape, Flow, ScopeKey, limits};
 use crate::value::Value;
-use crate::value::ruby::{Holder, Holding};
+use crate::value::ruby::{Holder, Holding, Symbol};
 
-/// Address space, of which a fiber touches only what it uses.
-const NATIVE_STACK: usize = 64 << 20;
+/// Address space, of which a fiber touches only what it uses. One that needs more goes on in a further segment.
+const NATIVE_STACK: usize = 384 << 10;
 const SPARE_STACKS: usize = 16;
 /// A collection is due when there are this many more fibers than the last one left.
 const FIBERS_BETWEEN_COLLECTIONS: usize = 1_000;
@@ -61,7 +63,6 @@ impl Fibers {
 }
 
 impl super::Side {
-    /// A native stack must not grow here: the guard would be left watching the wrong one after a switch.
     #[inline(always)]
     pub fn is_in_fiber(&self) -> bool {
         self.fibers.yielder.is_some()
@@ -69,13 +70,15 @@ impl super::Side {
 }
 
 /// The part of the machine that changes with the fiber.
-struct Thread {
+struct Execution {
     stack: Stack,
     marks: Vec<usize>,
     frames: Vec<Frame>,
     saves: Vec<(ScopeKey, Save)>,
     current: OpRef,
     native_depth: usize,
+    native_floor: Floor,
+    recursion: HashSet<(Symbol, usize, usize)>,
     catch_tags: Vec<Value>,
     yielder: Option<*const WayOut>,
 }
@@ -83,7 +86,7 @@ struct Thread {
 /// A fiber that is not running.
 struct Waiting {
     native: Native,
-    thread: Thread,
+    execution: Execution,
     abandoned: Weak<Abandoned>,
     /// Its native frames refer to the machine at this address.
     machine: *mut Machine,
@@ -114,8 +117,8 @@ impl Fiber {
 
 impl Holder for Fiber {
     fn for_each_held(&self, look: &mut dyn FnMut(&Value)) {
-        if let Some(Waiting { thread, .. }) = &*self.waiting.borrow() {
-            thread.stack.all().iter().chain(&thread.catch_tags).for_each(look);
+        if let Some(Waiting { execution, .. }) = &*self.waiting.borrow() {
+            execution.stack.all().iter().chain(&execution.catch_tags).for_each(look);
         }
     }
 
@@ -135,7 +138,7 @@ impl Machine {
         let Some(native) = self.ruby_side.fibers.take_stack() else {
             raise!(self.ruby(), Fiber, "can't allocate a stack for another fiber");
         };
-        let (machine, idle) = (&raw mut *self, self.frames[0].call);
+        let (machine, idle, native_floor) = (&raw mut *self, self.frames[0].call, Floor::of(&native));
         let coroutine = Coroutine::with_stack(native, |yielder: &WayOut, (machine, body): Lending<Message>| {
             // SAFETY: `switch_to` passes its own machine, and leaves it alone until this suspends or ends.
             let vm = unsafe { &mut *machine };
@@ -143,13 +146,23 @@ impl Machine {
             // The proc leads to the fiber, so it must not stay in a native frame, where the collector cannot see it.
             vm.run_to_result(0, |vm| vm.start_block(&body?, Invocation::plain(0, FrameKind::Callback), None))
         });
-        let (marks, saves, catch_tags, yielder) = Default::default();
+        let (marks, saves, catch_tags, yielder, recursion) = Default::default();
         let (frames, native_depth) = (vec![Frame::outermost(idle)], limits::NATIVE_DEPTH - limits::FIBER_NATIVE_DEPTH);
-        let thread =
-            Thread { stack: Stack::new(), marks, frames, saves, current: idle, native_depth, catch_tags, yielder };
+        let execution = Execution {
+            stack: Stack::new(),
+            marks,
+            frames,
+            saves,
+            current: idle,
+            native_depth,
+            native_floor,
+            recursion,
+            catch_tags,
+            yielder,
+        };
         let abandoned = Rc::downgrade(&self.ruby_side.fibers.abandoned);
         Ok(Fiber {
-            waiting: RefCell::new(Some(Waiting { native: Native(Some(coroutine)), thread, abandoned, machine })),
+            waiting: RefCell::new(Some(Waiting { native: Native(Some(coroutine)), execution, abandoned, machine })),
         })
     }
 
@@ -167,25 +180,27 @@ impl Machine {
             fibers.count().min(if collects_first { usize::MAX } else { fibers.left_by_collection });
     }
 
-    fn exchange(&mut self, thread: &mut Thread) {
-        swap(&mut self.stack, &mut thread.stack);
-        swap(&mut self.marks, &mut thread.marks);
-        swap(&mut self.frames, &mut thread.frames);
-        swap(&mut self.saves, &mut thread.saves);
-        swap(&mut self.current, &mut thread.current);
-        swap(&mut self.native_depth, &mut thread.native_depth);
-        swap(&mut *self.ruby_state().catch_tags.borrow_mut(), &mut thread.catch_tags);
-        swap(&mut self.ruby_side.fibers.yielder, &mut thread.yielder);
+    fn exchange(&mut self, execution: &mut Execution) {
+        swap(&mut self.stack, &mut execution.stack);
+        swap(&mut self.marks, &mut execution.marks);
+        swap(&mut self.frames, &mut execution.frames);
+        swap(&mut self.saves, &mut execution.saves);
+        swap(&mut self.current, &mut execution.current);
+        swap(&mut self.native_depth, &mut execution.native_depth);
+        execution.native_floor.exchange();
+        swap(&mut *self.ruby_state().recursion.borrow_mut(), &mut execution.recursion);
+        swap(&mut *self.ruby_state().catch_tags.borrow_mut(), &mut execution.catch_tags);
+        swap(&mut self.ruby_side.fibers.yielder, &mut execution.yielder);
     }
 
     pub(super) fn switch_to(&mut self, fiber: &Fiber, message: Message) -> Flow<Value> {
         let mut waiting = fiber.waiting.borrow_mut().take_if(|waiting| std::ptr::eq(waiting.machine, self));
-        let Some(Waiting { native: Native(Some(coroutine)), thread, .. }) = &mut waiting else {
+        let Some(Waiting { native: Native(Some(coroutine)), execution, .. }) = &mut waiting else {
             raise!(self.ruby(), Fiber, "this fiber cannot be resumed")
         };
-        self.exchange(thread);
+        self.exchange(execution);
         let outcome = coroutine.resume((self, message));
-        self.exchange(thread);
+        self.exchange(execution);
         match outcome {
             CoroutineResult::Yield((_, value)) => {
                 fiber.waiting.replace(waiting);

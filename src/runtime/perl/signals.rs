@@ -73,6 +73,14 @@ struct Table {
     /// The signals that are not `%SIG`'s to handle.
     diverted: HashMap<i32, NativeHandler>,
     running: Vec<i32>,
+    afterwards: Option<Afterwards>,
+}
+
+/// It runs after the handlers whenever attention has been asked for, and is where Ruby switches threads.
+pub type Afterwards = fn(&mut dyn Host) -> Flow<()>;
+
+pub fn run_after_handlers(host: &mut dyn Host, afterwards: Afterwards) {
+    host.extension::<Table>().afterwards = Some(afterwards);
 }
 
 /// It runs where a handler of `%SIG` would.
@@ -128,7 +136,7 @@ pub fn dispatch(host: &mut dyn Host) -> Flow<()> {
             outcome?;
         }
     }
-    Ok(())
+    host.extension::<Table>().afterwards.map_or(Ok(()), |afterwards| afterwards(host))
 }
 
 fn run_handler(host: &mut dyn Host, signal: i32) -> Flow<()> {

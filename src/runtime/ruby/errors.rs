@@ -140,6 +140,14 @@ impl Ruby<'_> {
         self.throw(exception.into())
     }
 
+    /// An error of a class that the library defines in Ruby, named by its path.
+    #[cold]
+    pub fn error_of(&mut self, class: &str, message: impl Outcome) -> Unwind {
+        let class = self.send(&self.core.object.into(), sym!("const_get"), &[class.into_value()]);
+        let exception = class.and_then(|class| self.send(&class, sym!("new"), &[message.into_value()]));
+        exception.map_or_else(|unwind| unwind, |exception| self.throw(exception))
+    }
+
     /// Gives an exception its backtrace and its cause, unless it has been raised before.
     #[cold]
     pub fn throw(&mut self, exception: Value) -> Unwind {

@@ -140,23 +140,12 @@ module Kernel
     Perlite.try_convert(value, Hash, :to_hash) or raise TypeError, "can't convert #{value.class} into Hash"
   end
 
-  def require(feature)
-    feature = Perlite.path(feature)
-    loaded = Perlite.require_file(feature) unless feature.start_with?("perlite/")
-    loaded = Perlite.require_built_in(feature.delete_prefix("perlite/")) if loaded.nil?
-    loaded.nil? ? Perlite.cannot_load(feature) : loaded
-  end
-
-  def require_relative(feature) = require(File.expand_path(feature, __dir__))
-
-  def load(name)
-    file = Perlite.find_file(Perlite.path(name)) || (name if File.file?(name)) or Perlite.cannot_load(name)
-    Perlite.run_file(File.read(file), file)
-    true
-  end
-
   def autoload(name, feature) = Object.autoload(name, feature)
-  def __dir__ = File.dirname(File.expand_path(Perlite.calling_file))
+
+  def gem(...)
+    require "rubygems"
+    gem(...)
+  end
 
   def caller(start = 1, length = nil)
     lines = Perlite.backtrace
@@ -176,12 +165,6 @@ module Kernel
   def abort(message = nil)
     $stderr.puts(message) if message
     raise SystemExit.new(1, message || "exit")
-  end
-
-  def sleep(seconds = nil)
-    raise ArgumentError, "time interval must not be negative" if seconds&.negative?
-    Perlite.sleep(*seconds)
-    seconds.round
   end
 
   def system(*words, exception: false) = Process.__system(words, exception)

@@ -51,33 +51,3 @@ end
 class Binding
   def source_location = eval("[__FILE__, __LINE__]")
 end
-
-class << Fiber
-  def [](key) = current.storage[key]
-
-  def []=(key, value)
-    current.storage[key] = value
-  end
-end
-
-class Fiber
-  def initialize(storage: true, **, &body)
-    raise ArgumentError, "tried to create Proc object without a block" unless body
-    @__body, @__state = body, :created
-    @__storage = storage == true ? Fiber.current.storage.dup : storage
-  end
-
-  def alive? = @__state != :terminated
-  def storage = @__storage ||= {}
-  def inspect = "#{to_s.chop} (#{@__state})>"
-
-  private
-
-  def __whole_run(*values)
-    lambda do
-      @__body.call(*values)
-    ensure
-      @__state = :terminated
-    end
-  end
-end

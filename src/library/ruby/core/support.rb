@@ -1,4 +1,4 @@
-# The parts of the module Perlite that are Ruby: failed patterns, loading files, and the end of a program.
+# The parts of the module Perlite that are Ruby: failed patterns, shared checks, and the end of a program.
 
 class << Perlite
   def no_match(subject, reason)
@@ -43,38 +43,6 @@ class << Perlite
 
   def path(name) = string(name.respond_to?(:to_path) ? name.to_path : name)
 
-  def require_built_in(feature)
-    @built_in ||= {}
-    return false if @built_in[feature]
-    @built_in[feature] = true
-    load_built_in(feature) || @built_in.delete(feature) && nil
-  end
-
-  def find_file(name)
-    folders = name.start_with?("/", "./", "../", "~") ? ["."] : $LOAD_PATH
-    folders.map { |folder| File.expand_path(name, path(folder)) }.find { |candidate| File.file?(candidate) }
-  end
-
-  def require_file(feature)
-    file = find_file(feature.end_with?(".rb") ? feature : "#{feature}.rb") or return
-    return false if $LOADED_FEATURES.include?(file)
-    begin
-      $LOADED_FEATURES << file
-      run_file(File.read(file), file)
-      true
-    rescue Exception
-      $LOADED_FEATURES.delete(file)
-      raise
-    end
-  end
-
-  def cannot_load(name)
-    note = name.include?("/") ? "" : " (perlite does not support gems)"
-    error = LoadError.new("cannot load such file -- #{name}#{note}")
-    error.instance_variable_set(:@__path, name)
-    raise error
-  end
-
   def deliver_signal(number) = Signal.__deliver(number)
 
   def exit_handlers = @exit_handlers ||= []
@@ -94,6 +62,9 @@ class << Perlite
     end
     report(error)
   end
+
+  # Ends a process that has no main program to return to, as after a fork.
+  def end_process(error) = exit(finish(error))
 
   def handling(error)
     raise error

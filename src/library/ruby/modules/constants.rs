@@ -34,6 +34,9 @@ methods! { MODULE = |ruby, module: Module, call|
         ruby.set_constant(module, name, value.clone()).map(|()| value)?
     };
     "const_missing" (name: Symbol) => {
+        if let Some(value) = crate::library::ruby::require::preloaded_constant(ruby, name)? {
+            return Ok(value);
+        }
         let message = format!("uninitialized constant {}{}", ruby.qualified(module, name), unsupported(name));
         Err::<(), _>(ruby.name_error(message, call.receiver, name))?
     };
@@ -83,8 +86,7 @@ methods! { MODULE = |ruby, module: Module, call|
 /// What to add to the message, for a constant that CRuby has.
 fn unsupported(name: Symbol) -> String {
     let feature = match name.name() {
-        "Thread" | "Mutex" | "Queue" | "SizedQueue" | "ConditionVariable" | "Monitor" | "Ractor" => "threads",
-        "Gem" | "Bundler" => "gems",
+        "Ractor" => "Ractors",
         whole @ ("ObjectSpace" | "TracePoint" | "RubyVM") => whole,
         _ => return String::new(),
     };

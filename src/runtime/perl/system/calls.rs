@@ -90,6 +90,13 @@ pub fn raw(number: i64, [a, b, c, d, e, f]: [i64; 6]) -> io::Result<i64> {
     checked(unsafe { libc::syscall(number as _, a, b, c, d, e, f) } as i64)
 }
 
+/// `poll`, for descriptors that may not be open. The limit is rounded up to a whole millisecond.
+pub fn poll_descriptors(entries: &mut [libc::pollfd], limit: Option<std::time::Duration>) -> c_int {
+    let milliseconds = limit.map_or(-1, |limit| limit.as_nanos().div_ceil(1_000_000).try_into().unwrap_or(c_int::MAX));
+    // SAFETY: the count is that of the entries.
+    unsafe { libc::poll(entries.as_mut_ptr(), entries.len() as _, milliseconds) }
+}
+
 pub fn fork() -> io::Result<c_int> {
     // SAFETY: the interpreter's other threads only keep time, and hold no lock that the child takes.
     checked(unsafe { libc::fork() })

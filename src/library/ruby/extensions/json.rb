@@ -1,6 +1,6 @@
 # JSON: generating and parsing.
 
-require "perlite/strscan"
+require "strscan"
 
 module JSON
   JSONError = Class.new(StandardError)

@@ -1,6 +1,6 @@
 # Tempfile: a file that is removed when the program ends, if not before.
 
-require "perlite/tmpdir"
+require "tmpdir"
 
 class Tempfile < File
   def self.create(name = "", parent = nil)

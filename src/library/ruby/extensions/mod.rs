@@ -1,0 +1,3 @@
+//! The native halves of what CRuby ships as C extensions. Each has its Ruby half beside it.
+
+pub mod etc;

@@ -1,0 +1,3 @@
+# Time's methods for reading and writing the usual formats.
+
+Time.now

@@ -38,6 +38,19 @@ fn rounded(layout: Layout) -> Layout {
     class_of(layout).and_then(|class| Layout::from_size_align((class + 1) * WORD, WORD).ok()).unwrap_or(layout)
 }
 
+/// Passes on what mimalloc gave, and ends the program if that was nothing.
+#[inline(always)]
+fn granted(block: *mut u8) -> *mut u8 {
+    // SAFETY: given a status, this never returns.
+    if block.is_null()
+        && let Some(status) = unsafe { perlite::end_for_lack_of_memory() }
+    {
+        // SAFETY: this has no precondition.
+        unsafe { libc::_exit(status) }
+    }
+    block
+}
+
 pub struct Allocator;
 
 // SAFETY: every block comes from mimalloc, with at least the size and alignment that were asked for, and is in a
@@ -54,7 +67,7 @@ unsafe impl GlobalAlloc for Allocator {
         };
         let waiting = class_of(layout).and_then(|class| STACKS.with(|stacks| take(&stacks[class])));
         // SAFETY: the layout is not empty, as the caller has promised.
-        waiting.unwrap_or_else(|| unsafe { MiMalloc.alloc(rounded(layout)) })
+        waiting.unwrap_or_else(|| granted(unsafe { MiMalloc.alloc(rounded(layout)) }))
     }
 
     #[inline]
@@ -74,7 +87,7 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as for `alloc`.
-        unsafe { MiMalloc.alloc_zeroed(rounded(layout)) }
+        granted(unsafe { MiMalloc.alloc_zeroed(rounded(layout)) })
     }
 
     #[inline]
@@ -83,7 +96,7 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe {
             let new_layout = Layout::from_size_align_unchecked(size, layout.align());
             if class_of(layout).or(class_of(new_layout)).is_none() {
-                return MiMalloc.realloc(block, layout, size);
+                return granted(MiMalloc.realloc(block, layout, size));
             }
             let moved = self.alloc(new_layout);
             if !moved.is_null() {

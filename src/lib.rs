@@ -31,5 +31,6 @@ pub use dump::pointing::Pointing;
 pub use dump::profile::Profile;
 pub use dump::{Dump, Order, Style};
 pub use embedding::{Data, Error, Interpreter, Reply};
+pub use program::out_of_memory::end_for_lack_of_memory;
 pub use program::{Language, Program};
 pub use runtime::interrupt::Interrupter;

@@ -1,7 +1,7 @@
 //! Wires the stages together: what happens to a body between the front end and the machine.
 
 use crate::machine::{Builtin, Machine, Stages};
-use crate::optree::perl::{padrange, rewrite};
+use crate::optree::perl::{late_reads, padrange, rewrite};
 use crate::optree::ruby::Scope;
 use crate::optree::{Body, OpRef, regions, thread, verify};
 use crate::runtime::{Flow, Host, Unwind};
@@ -37,6 +37,7 @@ pub fn prepare_ruby<const FUSES: bool>(scope: &'static Scope) -> Result<(OpRef, 
 
 /// Makes the tree ready to run as it stands, in perl's shape.
 pub fn prepare_unfused(body: &'static Body) -> Result<OpRef, String> {
+    late_reads::mark(body);
     rewrite::rewrite(body);
     regions::lay_out(body);
     let start = thread::thread(body);
@@ -45,6 +46,7 @@ pub fn prepare_unfused(body: &'static Body) -> Result<OpRef, String> {
 }
 
 pub fn prepare_fused(body: &'static Body) -> Result<OpRef, String> {
+    late_reads::mark(body);
     fuse::fuse(body);
     regions::lay_out(body);
     fuse::prune_regions(body);

@@ -30,8 +30,25 @@ pub struct Function {
     pub captured_values: Vec<Value>,
     pub seeds: Vec<(u32, Value)>,
     pub enclosure: Option<Enclosure>,
-    /// The capture for each outer declaration that it uses.
-    reached: HashMap<usize, &'static Lexical>,
+    /// The capture for each outer declaration that it uses, or that a string `eval` in it might.
+    reached: HashMap<(usize, Hold), &'static Lexical>,
+    /// How many of the captures only [keep a sub](Scopes::declare_sub_keeper).
+    sub_keepers: usize,
+    has_eval: bool,
+}
+
+impl Function {
+    /// Whether each evaluation of its `sub` must give a new sub.
+    pub fn is_closure(&self) -> bool {
+        self.has_eval || self.captures.len() > self.sub_keepers
+    }
+}
+
+/// Whether a capture keeps its variable alive.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Hold {
+    Strong,
+    Weak,
 }
 
 enum Meaning {
@@ -79,7 +96,7 @@ pub struct Scopes {
     by_name: HashMap<Str, SmallVec<[usize; 2]>>,
     blocks: Vec<Block>,
     functions: Vec<Function>,
-    /// Variables that a named sub has taken from a sub around it, and whether that one is a closure.
+    /// Variables that are not the ones that the program means, and whether that is because those do not exist now.
     pub unshared: Vec<(Str, bool)>,
 }
 
@@ -122,6 +139,8 @@ impl Scopes {
             seeds: vec![],
             enclosure: None,
             reached,
+            sub_keepers: 0,
+            has_eval: false,
         });
         self.open_block();
     }
@@ -193,6 +212,16 @@ impl Scopes {
         function.captures.push(Capture::Fresh(sigil));
         function.captured_values.push(variable.clone());
         self.add_lexical(name, home, Some(variable))
+    }
+
+    /// A nameless variable that holds an anonymous sub which captures nothing, so that it is the same sub each time.
+    pub fn declare_sub_keeper(&mut self) -> &'static Lexical {
+        let function = self.function();
+        let home = Home::Captured(function.captures.len() as u32);
+        function.captures.push(Capture::Fresh(b'$'));
+        function.captured_values.push(Capture::fresh(b'$'));
+        function.sub_keepers += 1;
+        self.arena.keep(Lexical { name: Str::single(b'$'), home })
     }
 
     /// The cell of a variable that the innermost function has, if it is the same on every run and known already.
@@ -280,28 +309,34 @@ impl Scopes {
 
     /// `name` has its sigil.
     pub fn find(&mut self, host: &mut dyn CompileHost, name: &Str) -> Option<Found> {
-        self.id_of(name).map(|id| self.reach(host, id, self.functions.len() - 1))
+        self.id_of(name).map(|id| self.reach(host, id, self.functions.len() - 1, Hold::Strong))
     }
 
-    fn reach(&mut self, host: &mut dyn CompileHost, id: usize, depth: usize) -> Found {
+    fn reach(&mut self, host: &mut dyn CompileHost, id: usize, depth: usize, hold: Hold) -> Found {
         let declared = match &self.declarations[id].meaning {
             Meaning::Global(glob) => return Found::Global(glob.clone()),
             Meaning::Lexical { owner, lexical, .. } if *owner == Some(depth) => return Found::Lexical(lexical),
             Meaning::Lexical { lexical, .. } => *lexical,
         };
-        if let Some(known) = self.functions[depth].reached.get(&id) {
+        let reached = &self.functions[depth].reached;
+        if let Some(known) = reached.get(&(id, Hold::Strong)).or_else(|| reached.get(&(id, hold))) {
             return Found::Lexical(known);
         }
         if let (Meaning::Lexical { owner: Some(owner @ 1..), .. }, Home::Local(_), Captures::WhenDefined) =
             (&self.declarations[id].meaning, declared.home, self.functions[depth].timing)
             && self.functions[*owner].timing != Captures::WhenCompiled
+            && hold == Hold::Strong
         {
             self.unshared.push((declared.name.clone(), self.functions[*owner].timing == Captures::WhenCreated));
         }
-        let outer = (self.functions[depth].timing == Captures::WhenCreated).then(|| self.reach(host, id, depth - 1));
-        let (capture, value) = match outer {
-            Some(Found::Lexical(outer)) => (Capture::Outer(outer), Value::Undef),
-            _ => (Capture::Fresh(declared.sigil()), self.seed(host, id)),
+        let outer =
+            (self.functions[depth].timing == Captures::WhenCreated).then(|| self.reach(host, id, depth - 1, hold));
+        let fresh = Capture::Fresh(declared.sigil());
+        let (capture, value) = match (outer, hold) {
+            (Some(Found::Lexical(outer)), Hold::Strong) => (Capture::Outer(outer), Value::Undef),
+            (Some(Found::Lexical(outer)), Hold::Weak) => (Capture::Weak(outer), Value::Undef),
+            (_, Hold::Weak) => (fresh, Capture::weakened(self.seed(host, id))),
+            (_, Hold::Strong) => (fresh, self.available_seed(host, id, declared)),
         };
         let function = &mut self.functions[depth];
         let lexical = self
@@ -309,8 +344,18 @@ impl Scopes {
             .keep(Lexical { name: declared.name.clone(), home: Home::Captured(function.captures.len() as u32) });
         function.captures.push(capture);
         function.captured_values.push(value);
-        function.reached.insert(id, lexical);
+        function.reached.insert((id, hold), lexical);
         Found::Lexical(lexical)
+    }
+
+    /// As [`seed`](Self::seed), with a new variable in place of one that has gone.
+    fn available_seed(&mut self, host: &mut dyn CompileHost, id: usize, declared: &Lexical) -> Value {
+        let variable = self.seed(host, id);
+        if variable.is_defined() {
+            return variable;
+        }
+        self.unshared.push((declared.name.clone(), true));
+        Capture::fresh(declared.sigil())
     }
 
     /// The variable itself, while compiling.
@@ -332,18 +377,20 @@ impl Scopes {
         seed.get_or_insert_with(create).clone()
     }
 
-    /// Everything in scope, for a string `eval`. Since it may use any of them, all are captured.
+    /// Everything in scope, for a string `eval`. It may use any of them that is still alive, and keeps none alive.
     pub fn visible(&mut self, host: &mut dyn CompileHost) -> Vec<Visible> {
-        let doubts = self.unshared.len();
+        self.functions.iter_mut().for_each(|function| function.has_eval = true);
         let in_scope: Vec<usize> =
             self.open.iter().copied().filter(|id| self.id_of(&self.declarations[*id].name) == Some(*id)).collect();
-        let describe = |id| match self.reach(host, id, self.functions.len() - 1) {
+        let describe = |id| match self.reach(host, id, self.functions.len() - 1, Hold::Weak) {
             Found::Lexical(lexical) => Visible::Lexical(lexical),
             Found::Global(glob) => Visible::Global(self.declarations[id].name.clone(), glob),
         };
-        let visible = in_scope.into_iter().map(describe).collect();
-        // The `eval` has not asked for any of them yet.
-        self.unshared.truncate(doubts);
-        visible
+        in_scope.into_iter().map(describe).collect()
+    }
+
+    /// Whether the innermost block has declared a lexical.
+    pub fn has_own_lexical(&self) -> bool {
+        self.blocks.last().is_some_and(|block| !block.slots.is_empty())
     }
 }

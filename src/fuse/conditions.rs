@@ -71,7 +71,7 @@ impl Fuser {
     fn comparison(&mut self, op: OpRef, left: Option<Operand>, right: OpRef) -> OpRef {
         let mut parts = Parts::of(op);
         parts.operands.left = left.unwrap_or_else(|| self.operand(&mut parts, op.kid(0), perl::use_before(right)));
-        parts.operands.right = self.operand(&mut parts, right, Use::Copy);
+        parts.operands.right = self.number_operand(&mut parts, op, right, Use::Copy);
         self.assemble(OpCode::TestCompare, parts)
     }
 

@@ -94,6 +94,9 @@ fn compiled(code: &Code) -> Option<(&'static Body, &'static [Value])> {
     Some((body.get()?, peek::held_by_frame(captures)))
 }
 
+/// The depth at which a sub's recursion is warned of.
+pub(super) const DEEP_RECURSION: u32 = 100;
+
 impl Machine {
     #[inline(always)]
     pub fn frame(&self) -> &Frame {
@@ -146,7 +149,9 @@ impl Machine {
     #[inline(always)]
     pub fn can_enter_quickly(&self, code: &Code) -> bool {
         let is_ready = |body: &Body| body.start.get().is_some() && self.stack.has_room(body.slot_count.get() as usize);
-        self.frames.len() < self.frames.capacity() && compiled(code).is_some_and(|(body, _)| is_ready(body))
+        self.frames.len() < self.frames.capacity()
+            && code.depth.get() != DEEP_RECURSION - 1
+            && compiled(code).is_some_and(|(body, _)| is_ready(body))
     }
 
     /// As [`enter`](Self::enter), once [`can_enter_quickly`](Self::can_enter_quickly) has agreed.
@@ -168,6 +173,7 @@ impl Machine {
     #[inline(always)]
     fn push_frame(&mut self, code: Code, body: &Body, call: OpRef, bottom: usize, want: Want, kind: FrameKind) {
         let base = self.stack.height();
+        code.depth.update(|depth| depth + 1);
         let frame = Frame {
             captures: compiled(&code).map_or(&[], |(_, captures)| captures),
             code: Some(code),
@@ -222,6 +228,7 @@ impl Machine {
         self.marks.truncate(frame.marks as usize);
         self.stack.set_base(self.frame().base as usize);
         self.current = frame.call;
+        frame.code.as_ref().inspect(|code| code.depth.update(|depth| depth - 1));
         match frame.code {
             Some(code) if code.header().count() == 1 => self.retire(code),
             Some(code) => Value::CodeRef(code).discard_shared(),
@@ -244,6 +251,7 @@ impl Machine {
             return false;
         }
         if let Some(Frame { code: Some(code), .. }) = self.frames.pop() {
+            code.depth.update(|depth| depth - 1);
             Value::CodeRef(code).discard_shared();
         }
         self.marks.truncate(marks as usize);

@@ -1,6 +1,7 @@
 //! The machine's side of the doors through which the runtime and the front ends call it.
 
 use super::{Arguments, Frame, FrameKind, Machine, Save};
+use crate::optree::Capture;
 use crate::optree::{CompileHost, Lexical, OpCode, OpRef, Region, RegionKind};
 use crate::runtime::perl::phases;
 use crate::runtime::{Called, Caller, Flow, Host, ScopeKey, Site, Want};
@@ -52,6 +53,14 @@ impl Host for Machine {
         self.pop_value()
     }
 
+    fn call_block(&mut self, code: &Code, want: Want) -> Flow<Vec<Value>> {
+        self.check_native_depth()?;
+        let bottom = self.stack.height();
+        let start = self.enter_block_sub(code, want)?;
+        self.run(start)?;
+        self.take_values(bottom)
+    }
+
     fn call_repeatedly(
         &mut self,
         code: &Code,
@@ -61,7 +70,7 @@ impl Host for Machine {
         let (depth, mut start) = (self.frames.len(), None);
         let mut repeat = || loop {
             if self.frames.len() == depth {
-                start = self.invoke(code, self.stack.height(), Want::Scalar, FrameKind::Callback)?;
+                start = self.enter_block_sub(code, Want::Scalar)?;
                 self.frames[depth..].iter_mut().for_each(|frame| frame.is_repeated = true);
             }
             self.run(start)?;
@@ -123,7 +132,8 @@ impl Host for Machine {
     }
 
     fn expose_arguments(&mut self) {
-        let Frame { first_argument, base, arguments: Arguments::Window, .. } = *self.frame() else { return };
+        let Some(owner) = self.frames.iter().rposition(|frame| frame.arguments != Arguments::Inherited) else { return };
+        let Frame { first_argument, base, arguments: Arguments::Window, .. } = self.frames[owner] else { return };
         let height = self.stack.height();
         for index in first_argument..base {
             let argument = self.stack.all()[index as usize].clone();
@@ -131,8 +141,8 @@ impl Host for Machine {
         }
         let own = Array::holding(self.take_places(height));
         let hidden = self.globals.topic.slots().array.replace(Some(own));
-        self.frame_mut().arguments = Arguments::Exposed;
-        self.save_under(self.frame_scope(), Save::Arguments(hidden));
+        self.frames[owner].arguments = Arguments::Exposed;
+        self.save_under((owner as u64 + 1) << 32, Save::Arguments(hidden));
     }
 
     fn require(&mut self, file: &Str) -> Flow<Value> {
@@ -162,11 +172,23 @@ impl CompileHost for Machine {
     }
 
     fn capture(&mut self, lexical: &Lexical) -> Value {
-        self.share(lexical.home, lexical.sigil())
+        match self.share(lexical.home, lexical.sigil()) {
+            Value::Weak(weak) => Capture::revived(&weak),
+            variable => variable,
+        }
     }
 }
 
 impl Machine {
+    /// Starts a sub for native code, with the `@_` of the running one.
+    #[inline]
+    fn enter_block_sub(&mut self, code: &Code, want: Want) -> Flow<super::Next> {
+        let start = self.invoke(code, self.stack.height(), want, FrameKind::Callback)?;
+        if start.is_some() {
+            self.frame_mut().arguments = Arguments::Inherited;
+        }
+        Ok(start)
+    }
     /// Calls a sub for native code, and returns the height above which its results are.
     #[inline(always)]
     fn call_back(&mut self, code: &Code, arguments: &[Value], want: Want) -> Flow<usize> {

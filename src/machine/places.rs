@@ -7,6 +7,7 @@ use std::mem::ManuallyDrop;
 
 use super::Machine;
 use crate::optree::{Flags, Home, OpRef};
+use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::{destruction, globs, scalars};
 use crate::runtime::{Flow, Referent, Want};
 use crate::value::{Array, Hash, Scalar, Value, released};
@@ -197,6 +198,24 @@ impl Machine {
             _ => {}
         }
         destruction::drain(self, floor)
+    }
+
+    /// Records that a place has been used as a number.
+    #[inline]
+    pub fn numify(&mut self, place: &Value, floats: WholeFloat) {
+        match place {
+            Value::Slot(index) => numify::place(&mut self.stack.all_mut()[*index], floats),
+            Value::Alias(cell) => cell.update(|content| numify::content_of(content, floats)),
+            _ => {}
+        }
+    }
+
+    /// As [`numify`](Self::numify), for a place that `reader` has read and whose use is still to come.
+    #[inline]
+    pub fn numify_ahead(&mut self, reader: OpRef, place: &Value) {
+        if reader.has(Flags::NUMIFIED) && numify::is_numeral(self.stack.through(place)) {
+            self.numify(place, WholeFloat::Stays);
+        }
     }
 
     /// The value of a place, after making it a new reference if it was undefined.

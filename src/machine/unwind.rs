@@ -131,6 +131,8 @@ impl Machine {
             self.current.region.get(),
             if is_last { region.layout.parent.get() } else { Some(region) },
         )?;
+        let scope = self.region_scope(Some(region));
+        self.matches.leave(scope);
         Ok(match kind {
             _ if is_last => self.leave_empty(targets.exit.get()),
             JumpKind::Redo => targets.redo.get(),
@@ -143,10 +145,9 @@ impl Machine {
             |region: &&Region| Region::outward(statement.region.get()).any(|other| std::ptr::eq(other, *region));
         let common = Region::outward(from).find(is_around_target);
         self.rewind(common);
-        if Region::outward(statement.region.get())
-            .next()
-            .is_some_and(|region| common.is_none_or(|common| !std::ptr::eq(common, region)))
-        {
+        let is_entered = |region: &&Region| common.is_none_or(|common| !std::ptr::eq(common, *region));
+        let mut entered = Region::outward(statement.region.get()).take_while(is_entered);
+        if entered.any(|region| !starts_branch(statement, region)) {
             warnings::warn_by_default(
                 self,
                 Category::Deprecated,
@@ -154,7 +155,6 @@ impl Machine {
             )?;
         }
         self.abandon_regions(from, common)?;
-        let is_entered = |region: &&Region| common.is_none_or(|common| !std::ptr::eq(common, *region));
         for region in Region::outward(statement.region.get()).take_while(is_entered) {
             self.open_region(region);
         }
@@ -200,6 +200,12 @@ fn find_stop(frame: &super::Frame, op: OpRef, cause: &Cause) -> Option<Stop> {
         }
         Cause::Jump(jump) => find_loop(op, jump.label.as_ref()).map(Stop::Region),
     }
+}
+
+/// perl finds the first statement of a plain block without entering the block, and so does not warn of it.
+fn starts_branch(statement: OpRef, region: &Region) -> bool {
+    let first = region.targets.exit.get().and_then(|exit| exit.kids().get(1));
+    region.kind == RegionKind::Block && first.is_some_and(|first| std::ptr::eq(*first, statement))
 }
 
 fn encloses(region: &Region, op: OpRef) -> bool {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::{Arena, OpRef};
 use crate::runtime::{Host, Pragmas};
 use crate::value::{Array, Glob, Hash, Label, Scalar, Str, Value};
+use crate::value::{Handle, WeakReference};
 
 /// Where a running body finds a lexical variable.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,11 +35,26 @@ impl Lexical {
 pub enum Capture {
     /// From the frame that creates it.
     Outer(&'static Lexical),
+    /// As `Outer`, without keeping the variable alive. Only a string `eval` could ask for it.
+    Weak(&'static Lexical),
     /// It makes a new variable with this sigil: a `state` variable.
     Fresh(u8),
 }
 
 impl Capture {
+    /// A variable, in the form in which a closure holds it, as a weak capture.
+    pub fn weakened(variable: Value) -> Value {
+        let reference = if let Value::Alias(cell) = variable { Value::ScalarRef(cell) } else { variable };
+        WeakReference::to(&reference).map_or(reference, |weak| Value::Weak(Handle::new(weak)))
+    }
+
+    /// The variable of a weak capture, or `undef` if it has gone.
+    pub fn revived(weak: &WeakReference) -> Value {
+        match weak.upgrade() {
+            Some(Value::ScalarRef(cell)) => Value::Alias(cell),
+            container => container.into(),
+        }
+    }
     /// A new variable with this sigil, in the form in which a closure holds it.
     pub fn fresh(sigil: u8) -> Value {
         match sigil {
@@ -106,6 +122,6 @@ pub trait CompileHost: Host {
     /// Makes `op` the place that messages and `caller` report, and returns the previous one.
     fn move_to(&mut self, op: OpRef) -> OpRef;
 
-    /// A variable of the frame that is running a string `eval`, in the form that closures hold.
+    /// A variable of the frame that is running a string `eval`, in the form that closures hold, or `undef` if it has gone.
     fn capture(&mut self, lexical: &Lexical) -> Value;
 }

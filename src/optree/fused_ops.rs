@@ -29,6 +29,7 @@ macro_rules! with_fused_ops { ($($next:ident)::+! $($rows:tt)*) => { $($next)::+
     ElementRead      "elem_read"    Unop   (arity -> 1)    "element";
     ElementStore     "elem_store"   Unop   (arity -> 1)    "scalar assignment";
     ElementUpdate    "elem_update"  Unop   (arity -> 1)    "operator";
+    ElementExtend    "elem_extend"  Base   (0 -> 0)        "element";
     PushOne          "push_one"     Binop  (2 -> 0)        "push of one value";
 
     // Calls

@@ -89,6 +89,10 @@ bitflags::bitflags! {
         const DEFINED = 1 << 23;
         /// A call that is assigned to, so the sub must be an lvalue one.
         const ASSIGNED = 1 << 24;
+        /// Elements that are read only after later operands have run, and so are pushed as themselves.
+        const LATE = 1 << 25;
+        /// A variable or an element that is used as a number.
+        const NUMIFIED = 1 << 26;
         /// A `yield` that has a [`Stepping`](super::ruby::Stepping).
         const STEPS = 1 << 30;
         /// A read of a Ruby local that nothing can assign to before the op above has used it.

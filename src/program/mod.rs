@@ -1,5 +1,6 @@
 //! A program to run: its source, its arguments, and what the command line can ask for.
 
+pub(crate) mod out_of_memory;
 pub(crate) mod perl;
 pub(crate) mod ruby;
 
@@ -102,6 +103,10 @@ pub(crate) fn machine_for(program: &Program) -> Machine {
 }
 
 pub(crate) fn run(vm: &mut Machine, program: &Program) -> i32 {
+    out_of_memory::guarded(vm, program, run_to_end)
+}
+
+fn run_to_end(vm: &mut Machine, program: &Program) -> i32 {
     let status = match program.language {
         Language::Perl => {
             let outcome = perl::compile_and_run(vm, program);

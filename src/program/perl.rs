@@ -7,6 +7,7 @@ use crate::machine::{FrameKind, Machine};
 use crate::optree::{CompileHost, CompileRequest, SourceKind};
 use crate::runtime::perl::io::Content;
 use crate::runtime::perl::io::layers::{self, Unicode};
+use crate::runtime::perl::global_destruction;
 use crate::runtime::perl::io::{self, Handle, output};
 use crate::runtime::perl::phases::{ChecksOnly, Phase};
 use crate::runtime::perl::system::title::ProgramName;
@@ -157,7 +158,7 @@ pub fn finish(vm: &mut Machine, program: &Program, outcome: Flow<()>) -> i32 {
     code = io::pop_driven_layers(vm).map_or_else(|unwind| exit_status(vm, unwind), |()| code);
     code = io::flush_standard_output(vm, code);
     vm.phases.current = Phase::Destruct;
-    if let Err(unwind) = destruction::drain(vm, 0).and_then(|()| destruction::destroy_all(vm)) {
+    if let Err(unwind) = destruction::drain(vm, 0).and_then(|()| global_destruction::destroy_all(vm)) {
         code = exit_status(vm, unwind);
     }
     io::shut_down(vm, code).map_or_else(|unwind| exit_status(vm, unwind), |()| code)

@@ -92,7 +92,7 @@ pub trait Host: DerefMut<Target = Runtime> {
     /// The scope of the running statement.
     fn scope(&self) -> ScopeKey;
 
-    /// The scope that a match made now belongs to. It lasts from one pass of a loop to the next.
+    /// The scope that a match made now belongs to. It lasts into the next pass of a loop, unless `next` starts that.
     fn match_scope(&self) -> ScopeKey;
 
     /// Calls a sub. A `Value::Alias` among the arguments is one that the sub can assign to.
@@ -100,7 +100,10 @@ pub trait Host: DerefMut<Target = Runtime> {
 
     fn call_scalar(&mut self, code: &Code, arguments: &[Value]) -> Flow<Value>;
 
-    /// Calls a sub without arguments, and gives its result to `goes_on`, for as long as that says to. One frame serves
+    /// Calls a sub as a block of the running one, whose `@_` it shares.
+    fn call_block(&mut self, code: &Code, want: Want) -> Flow<Vec<Value>>;
+
+    /// Calls a sub as such a block, and gives its result to `goes_on`, for as long as that says to. One frame serves
     /// all the calls, so `goes_on` may run user code only when it is given a reference.
     fn call_repeatedly(&mut self, code: &Code, goes_on: &mut dyn FnMut(&mut dyn Host, Value) -> Flow<bool>)
     -> Flow<()>;

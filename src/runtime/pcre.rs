@@ -34,6 +34,10 @@ pub fn copy_spans(set: &[usize], count: usize, spans: &mut Spans) {
 
 /// Backtracking steps from one starting place, past which a match is an error.
 const STEP_LIMIT: u32 = 1_000_000_000;
+/// The engine cannot be interrupted, so a search goes in slices. The first is allowed about this much work.
+const FIRST_SLICE: usize = 1 << 28;
+/// Slices get wider for as long as they take less than this.
+const BRIEF: std::time::Duration = std::time::Duration::from_millis(10);
 const HEAP_LIMIT_KIB: u32 = 4 << 20;
 const NESTING_LIMIT: u32 = 2_000;
 /// Both of the engine's compilers have buffers on the native stack, and recurse once for each level of brackets.
@@ -115,6 +119,8 @@ impl Error {
     pub fn is_out_of_steps(self) -> bool {
         self.0 == PCRE2_ERROR_MATCHLIMIT
     }
+
+    pub const INTERRUPTED: Error = Error(PCRE2_ERROR_CALLOUT);
 
     pub fn is_endless_recursion(self) -> bool {
         self.0 == PCRE2_ERROR_RECURSELOOP
@@ -318,6 +324,23 @@ pub struct Start {
     pub must_advance: bool,
 }
 
+/// A part of a search.
+#[derive(Clone, Copy)]
+struct Slice {
+    /// How far past its start a match may begin.
+    width: usize,
+    /// The backtracking that is allowed from each starting place.
+    steps: usize,
+}
+
+impl Slice {
+    /// Enough for any search that is linear and finds a match soon, with `remaining` bytes to go.
+    #[inline(always)]
+    fn first(remaining: usize) -> Slice {
+        Slice { width: (FIRST_SLICE >> (remaining | 1).ilog2()).max(256), steps: 100_000 + 16 * remaining }
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Tier {
     Warming { work: usize },
@@ -332,6 +355,8 @@ pub struct Program {
     form: Form,
     tier: Cell<Tier>,
     stack_to_compile: usize,
+    /// Whether a search can stop at one starting place, and be taken up at the next.
+    is_resumable: bool,
 }
 
 impl Program {
@@ -343,6 +368,8 @@ impl Program {
             Form::Damaged => PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF,
         } | PCRE2_NEVER_BACKSLASH_C
             | PCRE2_ALLOW_EMPTY_CLASS;
+        let is_resumable = !pattern.contains(r"\G") && !pattern.contains("(*");
+        let options = if is_resumable { options | PCRE2_USE_OFFSET_LIMIT } else { options };
         let (mut error, mut offset) = (0, 0);
         let levels = memchr::memchr_iter(b'(', pattern.as_bytes()).take(NESTING_LIMIT as usize).count();
         let stack_to_compile = LEAST_COMPILER_STACK + levels * STACK_OF_A_LEVEL;
@@ -357,11 +384,33 @@ impl Program {
             code
         });
         let code = NonNull::new(code).ok_or(Error(error))?;
-        let mut groups = 0u32;
-        // SAFETY: the program is live, and this fact is a `u32`.
-        unsafe { pcre2_pattern_info_8(code.as_ptr(), PCRE2_INFO_CAPTURECOUNT, (&raw mut groups).cast()) };
-        let results = Results::new(2 * (1 + groups as usize));
-        Ok(Program { code, results, form, tier: Cell::new(Tier::Warming { work: 0 }), stack_to_compile })
+        let [groups, options] = [PCRE2_INFO_CAPTURECOUNT, PCRE2_INFO_ALLOPTIONS].map(|fact| {
+            let mut answer = 0u32;
+            // SAFETY: the program is live, and these facts are each a `u32`.
+            unsafe { pcre2_pattern_info_8(code.as_ptr(), fact, (&raw mut answer).cast()) };
+            answer
+        });
+        let (results, is_resumable) =
+            (Results::new(2 * (1 + groups as usize)), is_resumable && options & PCRE2_ANCHORED == 0);
+        Ok(Program { code, results, form, tier: Cell::new(Tier::Warming { work: 0 }), stack_to_compile, is_resumable })
+    }
+
+    /// The shared context, limited to `slice` from `offset` on.
+    #[inline(always)]
+    fn context_for(&self, offset: usize, slice: Slice) -> *mut pcre2_match_context_8 {
+        let context = CONTEXT.with(|context| context.raw);
+        // SAFETY: the context is live, and no match is using it.
+        unsafe {
+            pcre2_set_match_limit_8(context, slice.steps.min(STEP_LIMIT as usize) as u32);
+            pcre2_set_offset_limit_8(context, if self.is_resumable { offset + slice.width } else { UNSET });
+        }
+        context
+    }
+
+    /// Whether a failure in `slice` is that of the whole search.
+    #[inline(always)]
+    fn is_last(&self, slice: Slice, remaining: usize) -> bool {
+        slice.width >= remaining || !self.is_resumable
     }
 
     /// The bytes, the offset and the options to give the engine, unless no match can start there.
@@ -380,11 +429,47 @@ impl Program {
     /// Looks for a match, and writes it to `spans`, which a failure leaves as it was.
     #[inline]
     pub fn find(&self, subject: &Subject, start: Start, spans: &mut Spans) -> Result<bool, Error> {
+        self.find_within(usize::MAX, subject, start, spans, &mut || true)
+    }
+
+    /// As [`find`](Self::find), giving up after `steps` from one starting place. Now and then a long search asks
+    /// whether it `goes_on`, and is [interrupted](Error::INTERRUPTED) if not.
+    #[inline]
+    pub fn find_within(
+        &self,
+        steps: usize,
+        subject: &Subject,
+        mut start: Start,
+        spans: &mut Spans,
+        goes_on: &mut dyn FnMut() -> bool,
+    ) -> Result<bool, Error> {
+        let (length, most_steps) = (subject.text.len(), steps.min(STEP_LIMIT as usize));
+        let (mut slice, mut began) = (Slice::first(length.saturating_sub(start.offset)), None);
+        loop {
+            match self.find_in_slice(subject, start, slice, spans) {
+                Ok(false) if !self.is_last(slice, length.saturating_sub(start.offset)) => {
+                    start = Start { offset: start.offset + slice.width + 1, must_advance: false };
+                    let previous = began.replace(std::time::Instant::now());
+                    slice.width *= if previous.is_none_or(|began| began.elapsed() < BRIEF) { 4 } else { 1 };
+                }
+                Err(error) if error.is_out_of_steps() && slice.steps < most_steps => {
+                    slice = Slice { width: slice.width.min(length) / 8 + 1, steps: most_steps.min(2 * slice.steps) };
+                }
+                outcome => return outcome,
+            }
+            if !goes_on() {
+                return Err(Error::INTERRUPTED);
+            }
+        }
+    }
+
+    #[inline]
+    fn find_in_slice(&self, subject: &Subject, start: Start, slice: Slice, spans: &mut Spans) -> Result<bool, Error> {
         let Some((bytes, offset, options)) = self.arguments(subject, start) else { return Ok(false) };
         if let Tier::Warming { work } = self.tier.get() {
             self.warm(work + WORK_OF_A_CALL + bytes.len() - offset);
         }
-        let (code, context) = (self.code.as_ptr(), CONTEXT.with(|context| context.raw));
+        let (code, context) = (self.code.as_ptr(), self.context_for(offset, slice));
         let mut read = |results: &Results, outcome| results.read(outcome, offset, self.results.offset_count, spans);
         if matches!(self.tier.get(), Tier::Native) {
             let results = self.results.raw.as_ptr();
@@ -414,7 +499,7 @@ impl Program {
     }
 
     /// Searches with native code for [`Form::Bytes`], and passes the spans of a match to `found`, which must not search
-    /// with this program. Declines if there is no such code, or if the search ends in an error.
+    /// with this program. Declines if there is no such code, or if the search is long or ends in an error.
     #[inline(always)]
     pub fn find_natively<R>(&self, bytes: &[u8], start: Start, found: impl FnOnce(&[usize]) -> R) -> Option<Option<R>> {
         if !matches!((self.tier.get(), self.form), (Tier::Native, Form::Bytes)) || start.offset > bytes.len() {
@@ -422,12 +507,13 @@ impl Program {
         }
         let options = if start.must_advance { PCRE2_NOTEMPTY_ATSTART } else { 0 };
         let (code, Results { raw, offsets, offset_count }) = (self.code.as_ptr(), &self.results);
-        let context = CONTEXT.with(|context| context.raw);
+        let slice = Slice::first(bytes.len() - start.offset);
+        let context = self.context_for(start.offset, slice);
         // SAFETY: the offset is inside the subject, and no callout is set.
         match unsafe {
             pcre2_jit_match_8(code, bytes.as_ptr(), bytes.len(), start.offset, options, raw.as_ptr(), context)
         } {
-            PCRE2_ERROR_NOMATCH => Some(None),
+            PCRE2_ERROR_NOMATCH => self.is_last(slice, bytes.len() - start.offset).then_some(None),
             ..0 => None,
             _ => {
                 // SAFETY: a match writes every pair, with `UNSET` for a group that took no part, and `found` writes none.
@@ -435,17 +521,6 @@ impl Program {
                 is_in_order(spans, start.offset).then(|| Some(found(spans)))
             }
         }
-    }
-
-    /// As [`find`](Self::find), giving up sooner than the usual limit.
-    #[inline]
-    pub fn find_within(&self, steps: usize, subject: &Subject, start: Start, spans: &mut Spans) -> Result<bool, Error> {
-        // SAFETY: the context is live, and no match is using it.
-        let limit = |steps| CONTEXT.with(|context| unsafe { pcre2_set_match_limit_8(context.raw, steps) });
-        limit(steps.min(STEP_LIMIT as usize) as u32);
-        let outcome = self.find(subject, start, spans);
-        limit(STEP_LIMIT);
-        outcome
     }
 
     #[cold]

@@ -13,6 +13,8 @@ pub struct CodeBody {
     /// the sub is running.
     pub definition: RefCell<Definition>,
     label: RefCell<Rc<Label>>,
+    /// How many frames are running it.
+    pub depth: std::cell::Cell<u32>,
 }
 
 impl Body for CodeBody {
@@ -75,18 +77,29 @@ impl Label {
 impl Code {
     #[inline]
     pub fn with(label: impl Into<Rc<Label>>, definition: Definition) -> Code {
-        Handle::new(CodeBody { definition: RefCell::new(definition), label: RefCell::new(label.into()) })
+        Handle::new(CodeBody {
+            definition: RefCell::new(definition),
+            label: RefCell::new(label.into()),
+            depth: 0.into(),
+        })
     }
 
     pub fn label(&self) -> Rc<Label> {
         self.label.borrow().clone()
     }
 
-    /// Makes this the same sub as `other`, for all who refer to it. It must not be running.
+    #[inline]
+    pub fn is_running(&self) -> bool {
+        self.depth.get() > 0
+    }
+
+    /// Makes this the same sub as `other`, for all who refer to it. A running sub keeps its definition.
     pub fn define_as(&self, other: &Code) {
-        let (definition, label) = (other.definition.borrow().clone(), other.label());
-        self.definition.replace(definition);
-        self.label.replace(label);
+        if !self.is_running() {
+            let (definition, label) = (other.definition.borrow().clone(), other.label());
+            self.definition.replace(definition);
+            self.label.replace(label);
+        }
     }
 
     pub fn relabel(&self, change: impl FnOnce(&mut Label)) {

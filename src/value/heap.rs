@@ -270,7 +270,8 @@ impl Value {
         // invariant says what an owning payload points at.
         unsafe {
             (*words >= FIRST_OWNING).then(|| {
-                let counter = *words.add(1).cast::<*const Cell<u32>>();
+                let payload = *words.add(1).cast::<*const Cell<u32>>();
+                let counter = payload.map_addr(|address| address & !super::string::NUMIFIED);
                 std::hint::assert_unchecked(!counter.is_null());
                 &*counter
             })

@@ -228,7 +228,7 @@ value_from! {
     u64 => |number| i64::try_from(number).map_or(Value::Unsigned(number), Value::Int);
     usize => |number| Value::from(number as u64);
     f64 => |number| Value::Float(Float(number.to_bits()));
-    Str => |text| Value::Str(text);
+    Str => |text| Value::Str(text.without_number());
     &Str => |text| Value::Str(text.clone());
     &str => |text| Value::Str(text.into());
     String => |text| Value::Str(text.as_str().into());

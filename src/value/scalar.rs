@@ -60,6 +60,12 @@ impl Scalar {
         self.value.replace(value)
     }
 
+    /// Changes the content where it is, whatever the cell's marks say.
+    #[inline(always)]
+    pub fn update(&self, change: impl FnOnce(&mut Value)) {
+        change(&mut self.value.borrow_mut());
+    }
+
     pub fn magic(&self) -> Option<Opaque> {
         if let Value::Magic(hooks) = &*self.value.borrow() { Some(hooks.clone()) } else { None }
     }

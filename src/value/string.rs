@@ -99,6 +99,10 @@ unsafe fn copy_to(target: *mut u8, bytes: &[u8]) {
     }
 }
 
+/// A bit of a handle's address, set while the scalar that holds the handle has been used as a number. It is not in the
+/// header, because other scalars share that. Copying a `Value` keeps it, and cloning or changing the `Str` drops it.
+pub(super) const NUMIFIED: usize = 1;
+
 #[repr(transparent)]
 pub struct Str(NonNull<StringHeader>);
 
@@ -155,6 +159,7 @@ impl Str {
     /// Makes it hold other bytes, in its own allocation if that will do.
     #[inline(always)]
     pub fn refill(&mut self, bytes: &[u8], wide: bool) {
+        self.clear_numified();
         if self.is_shared() || self.header().room() < bytes.len() {
             return self.renew(bytes, wide);
         }
@@ -174,12 +179,35 @@ impl Str {
     #[inline(always)]
     fn header(&self) -> &StringHeader {
         // SAFETY: the allocation lives as long as any handle to it.
-        unsafe { self.0.as_ref() }
+        unsafe { self.allocation().as_ref() }
+    }
+
+    #[inline(always)]
+    fn allocation(&self) -> NonNull<StringHeader> {
+        // SAFETY: an allocation is aligned, so clearing the bit gives its own address.
+        unsafe { NonNull::new_unchecked(self.0.as_ptr().map_addr(|address| address & !NUMIFIED)) }
+    }
+
+    /// Whether the scalar that holds this handle has been used as a number since it was last written.
+    #[inline(always)]
+    pub fn is_numified(&self) -> bool {
+        self.0.addr().get() & NUMIFIED != 0
+    }
+
+    #[inline(always)]
+    pub fn mark_numified(&mut self) {
+        self.0 = self.0.map_addr(|address| address | NUMIFIED);
+    }
+
+    /// Every write starts with this, after which the handle is the address of the header.
+    #[inline(always)]
+    pub(super) fn clear_numified(&mut self) {
+        self.0 = self.allocation();
     }
 
     #[inline(always)]
     fn data(&self) -> *mut u8 {
-        self.0.as_ptr().wrapping_add(1).cast::<u8>().wrapping_add(self.header().start as usize)
+        self.allocation().as_ptr().wrapping_add(1).cast::<u8>().wrapping_add(self.header().start as usize)
     }
 
     /// The storage: UTF-8 if the string [is wide](Self::is_wide).
@@ -212,7 +240,7 @@ impl Str {
 
     #[inline(always)]
     pub fn is(&self, other: &Str) -> bool {
-        self.0 == other.0
+        self.allocation() == other.allocation()
     }
 
     #[inline(always)]
@@ -223,6 +251,7 @@ impl Str {
     /// Makes the string unshared, with room for `extra` more bytes.
     #[inline(always)]
     pub fn reserve(&mut self, extra: usize) {
+        self.clear_numified();
         let header = self.header();
         if self.is_shared() || header.room() - header.length < extra {
             self.reallocate(extra);
@@ -271,6 +300,7 @@ impl Str {
     /// Appends bytes that are already in this string's storage form.
     #[inline(always)]
     pub fn push_storage(&mut self, bytes: &[u8]) {
+        self.clear_numified();
         let header = self.header();
         if self.is_shared() || header.room() - header.length < bytes.len() || header.facts.get() > WIDE {
             self.prepare_for(bytes);
@@ -339,12 +369,12 @@ impl Str {
     /// Returns an identity under which facts about the content may be cached.
     pub fn mark_indexed(&self) -> usize {
         self.header().facts.set(self.header().facts.get() | INDEXED);
-        self.0.addr().get()
+        self.allocation().addr().get()
     }
 
     /// Whether this is the string that gave `identity`, unchanged since then but for appends.
     pub fn is_indexed_as(&self, identity: usize) -> bool {
-        self.header().facts.get() & INDEXED != 0 && self.0.addr().get() == identity
+        self.header().facts.get() & INDEXED != 0 && self.allocation().addr().get() == identity
     }
 }
 
@@ -353,7 +383,7 @@ impl Clone for Str {
     fn clone(&self) -> Str {
         let count = &self.header().count;
         count.set(count.get() + 1);
-        Str(self.0)
+        Str(self.allocation())
     }
 }
 
@@ -362,7 +392,7 @@ impl Drop for Str {
     fn drop(&mut self) {
         match self.header().count.get() {
             // SAFETY: this is the last handle, and the allocation was made with this layout.
-            1 => unsafe { dealloc(self.0.as_ptr().cast(), layout(self.header().capacity())) },
+            1 => unsafe { dealloc(self.allocation().as_ptr().cast(), layout(self.header().capacity())) },
             count => self.header().count.set(count - 1),
         }
     }

@@ -16,6 +16,13 @@ impl Str {
         Str::from_storage(bytes, false)
     }
 
+    /// The string alone, for a scalar that has not been used as a number.
+    #[inline(always)]
+    pub fn without_number(mut self) -> Str {
+        self.clear_numified();
+        self
+    }
+
     /// The length of the storage, in bytes.
     #[inline(always)]
     pub fn len(&self) -> usize {

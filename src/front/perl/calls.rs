@@ -119,7 +119,9 @@ impl Parser<'_> {
         }
         self.check_unquoted_string(&name)?;
         let word = self.build.constant(name).flagged(Flags::BARE);
-        self.barewords.extend(self.has_hint(Hints::STRICT_SUBS).then_some(word));
+        if self.has_hint(Hints::STRICT_SUBS) {
+            self.barewords.push(word);
+        }
         Ok(word)
     }
 

@@ -224,7 +224,9 @@ impl Parser<'_> {
                 let name = op.lexical().map(|lexical| lexical.name.clone()).unwrap_or_default();
                 return self.fatal(format_args!("Can't localize lexical variable {name}"));
             }
-            Rv2Sv | Rv2Av | Rv2Hv | Rv2Gv => op.flagged(Flags::INTRO).access.set(Access::Modify),
+            // Its value is a copy, which keeps the new slots once the glob has its old ones back.
+            Rv2Gv => _ = op.flagged(Flags::INTRO),
+            Rv2Sv | Rv2Av | Rv2Hv => op.flagged(Flags::INTRO).access.set(Access::Modify),
             ArrayElement | HashElement | ArraySlice | HashSlice => {
                 _ = context::alias(op.flagged(Flags::INTRO), Access::Modify)
             }

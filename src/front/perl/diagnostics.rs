@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use super::Parser;
+use crate::optree::Span;
 use crate::optree::{Flags, OpCode, SourceKind};
 use crate::runtime::perl::phases::ChecksOnly;
 use crate::runtime::perl::warnings::{self, Category};
@@ -113,7 +114,11 @@ impl Parser<'_> {
     pub(super) fn check_barewords(&mut self, first: usize) {
         for word in self.barewords.split_off(first).into_iter().filter(|word| word.has(Flags::BARE)) {
             let name = word.constant().map(convert::plain_text).unwrap_or_default();
-            self.error(format_args!("Bareword \"{name}\" not allowed while \"strict subs\" in use"));
+            let (Span { start, end }, site) = (word.span.get(), word.site.get());
+            let (file, line, span) = (site.pragmas.file.clone(), site.line.get(), start as usize..end as usize);
+            self.errors
+                .push(format!("Bareword \"{name}\" not allowed while \"strict subs\" in use at {file} line {line}.\n"));
+            self.host.extension::<Sources>().mark(Mark { file, line, span, is_from_compiler: true, advice: None });
         }
     }
 }

@@ -50,7 +50,7 @@ impl Parser<'_> {
     fn first_instances(&mut self, body: &Body) -> Vec<Value> {
         let instance = |capture: &Capture| match capture {
             Capture::Fresh(sigil) => Capture::fresh(*sigil),
-            Capture::Outer(lexical) => {
+            Capture::Outer(lexical) | Capture::Weak(lexical) => {
                 self.scopes.open_function(Captures::WhenCompiled);
                 self.scopes.find(self.host, &lexical.name);
                 self.scopes.close_function().captured_values.pop().unwrap_or_else(|| Capture::fresh(lexical.sigil()))

@@ -65,6 +65,13 @@ impl Parser<'_> {
         if arguments.is_empty() {
             arguments.extend(self.default_argument(code));
         }
+        // `pipe(my ($reader, $writer))`
+        if let &[list] = arguments.as_slice()
+            && list.is(OpCode::List)
+            && prototype.slots.len() > 1
+        {
+            arguments = list.items().to_vec();
+        }
         self.complete_arguments(&prototype, code.wording(), &mut arguments);
         if arguments.len() < prototype.required {
             // The error has been noted, and nothing must look for the missing operands.

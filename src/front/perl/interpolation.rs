@@ -116,7 +116,12 @@ impl Parser<'_> {
     }
 
     fn string_part(&mut self, runs: &mut Vec<Run>, quoting: Quoting) -> Flow<()> {
-        let start = self.source.position;
+        // The bodies of heredocs that were opened inside this text are not part of it.
+        let (start, (bodies_start, bodies_end)) = (self.source.position, self.source.heredoc_lines);
+        if (bodies_start..bodies_end).contains(&start) {
+            self.move_to(bodies_end);
+            return Ok(());
+        }
         let rest = &self.source.text()[start..];
         let is_plain_sigil = match rest {
             [b'$', b'|' | b')' | b'(' | b' ', ..] | [b'@', b'-' | b'+', ..] => quoting.is_pattern(),
@@ -134,6 +139,7 @@ impl Parser<'_> {
         let token = self.resume(Rule::want_string_part)?;
         let end = match token.rule {
             _ if is_plain_sigil => start + 1,
+            Rule::literal_text if start < bodies_start => token.end.min(bodies_start),
             Rule::literal_text => token.end,
             _ => return self.interpolated_variable(token, quoting).and_then(|part| self.add_part(runs, part)),
         };

@@ -136,6 +136,16 @@ impl Parser<'_> {
         comparator.map_or(Ok(()), |block| self.check_sort_variables(block))?;
         let order = comparator
             .map_or(Some(SortOrder { numeric: false, descending: false }), |block| self.recognized_order(block));
+        if comparator.is_some() && order.is_none() {
+            // A comparator could assign to `$a`, so the elements that are named must exist.
+            let is_element = |item: &&OpRef| {
+                matches!(
+                    item.code(),
+                    OpCode::ArrayElement | OpCode::HashElement | OpCode::ArraySlice | OpCode::HashSlice
+                )
+            };
+            items.iter().filter(is_element).for_each(|item| _ = context::alias(item, Access::Modify));
+        }
         let kids: Vec<OpRef> = comparator
             .filter(|_| order.is_none())
             .map(in_scalar)

@@ -70,7 +70,7 @@ impl Parser<'_> {
     }
 
     /// The body's ops, and its `continue` block. The body needs a scope of its own only if something follows it,
-    /// or if a `redo` must end its variables and not the condition's.
+    /// if the condition declares a variable, or if a `redo` must end the body's variables.
     fn loop_body(&mut self, block: Block, mut continuation: Option<OpRef>) -> Flow<(Vec<OpRef>, Option<OpRef>)> {
         if continuation.is_none() {
             self.looked_ahead_to = self.source.after_space();
@@ -80,7 +80,7 @@ impl Parser<'_> {
             continuation = Some(self.scoped(block));
         }
         let may_restart = block.statements.first().is_some_and(|first| Some(first.span.get().start) <= self.last_redo);
-        if continuation.is_some() || may_restart {
+        if continuation.is_some() || may_restart || self.scopes.has_own_lexical() {
             return Ok((vec![self.scoped(block)], continuation));
         }
         self.scopes.adopt(block.variables);

@@ -91,7 +91,7 @@ struct Parser<'a> {
     nesting: usize,
     /// Errors after which parsing goes on, to find more.
     errors: Vec<String>,
-    /// Barewords of the current statement, each an error under `strict subs` unless something claims it.
+    /// Barewords of the open subs, each an error under `strict subs` unless something claims it or folding removes it.
     barewords: Vec<OpRef>,
     unit_checks: Vec<Code>,
     /// The definitions of the current block's lexical subs, which run when it is entered.
@@ -165,6 +165,7 @@ impl<'a> Parser<'a> {
         self.scopes.open_function(Captures::WhenCompiled);
         let statements = self.statements()?;
         self.expect_end()?;
+        self.check_barewords(0);
         self.replace_hint_table(Default::default());
         let root = if self.kind == SourceKind::Program {
             let mut useless = Vec::new();

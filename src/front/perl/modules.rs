@@ -76,12 +76,16 @@ impl Parser<'_> {
                 vec![self.build.constant(self.version_value(version))],
             ));
         }
+        // These calls are made now, so what is defined later cannot have come too late for them.
+        let (outer_calls, first_bareword) = (std::mem::take(&mut self.early_calls), self.barewords.len());
         let arguments = self.optional_expression()?;
+        self.early_calls = outer_calls;
         if !arguments.is_some_and(|list| list.is(OpCode::Stub)) {
             let method = if is_use { "import" } else { "unimport" };
             steps.push(self.named_method_call(self.build.constant(&module), method.into(), Vec::from_iter(arguments)));
         }
         self.end_statement()?;
+        self.check_barewords(first_bareword);
         self.run_as_begin(&steps)
     }
 

@@ -45,6 +45,14 @@ fn fold_binary(op: OpRef) -> Option<Value> {
     }
 }
 
+/// Code that folding removes is not held to `strict subs`.
+fn discard(dead: OpRef) {
+    dead.any(|op| {
+        op.unflagged(Flags::BARE);
+        false
+    });
+}
+
 impl Parser<'_> {
     fn folded(&self, value: impl Into<Value>) -> OpRef {
         self.build.constant(value).flagged(Flags::FOLDED)
@@ -140,14 +148,20 @@ impl Parser<'_> {
         };
         match runs_right {
             Some(true) => self.survivor(right),
-            Some(false) => left.flagged(Flags::FOLDED).unflagged(Flags::PARENS),
+            Some(false) => {
+                discard(right);
+                left.flagged(Flags::FOLDED).unflagged(Flags::PARENS)
+            }
             None => self.build.logical(code, left, right),
         }
     }
 
     pub(super) fn choice(&self, condition: OpRef, then: OpRef, otherwise: OpRef) -> OpRef {
         match self.constant_truth(condition) {
-            Some(truth) => self.survivor(if truth { then } else { otherwise }),
+            Some(truth) => {
+                discard(if truth { otherwise } else { then });
+                self.survivor(if truth { then } else { otherwise })
+            }
             None => self.build.conditional(condition, then, otherwise),
         }
     }

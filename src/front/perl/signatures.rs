@@ -32,7 +32,9 @@ impl Parser<'_> {
             self.error_near("A signature parameter must start with '$', '@' or '%'");
         }
         let token = self.expect(Rule::want_parameter, Rule::parameter)?;
-        let (name, has_default) = (self.declared_name(token), self.accept_waiting(Rule::assign_op).is_some());
+        let is_plain_assignment = self.queue.front().is_some_and(|next| self.spelling(*next) == "=");
+        let (name, has_default) =
+            (self.declared_name(token), is_plain_assignment && self.accept_waiting(Rule::assign_op).is_some());
         let default = if has_default { self.optional_operand(Level::Assign)? } else { None };
         if has_default && default.is_none() && name.len() > 1 && name.bytes()[0] == b'$' {
             self.error_near("Optional parameter lacks default expression");

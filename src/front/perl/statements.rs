@@ -43,7 +43,7 @@ impl Parser<'_> {
         let token = self.peek(Rule::want_statement)?;
         self.obey_line_directives(token);
         self.build.site = self.new_site(self.source.line_at(token.start));
-        let (state, first_bareword) = (self.build.leaf(OpCode::NextState), self.barewords.len());
+        let state = self.build.leaf(OpCode::NextState);
         let outer_dating = std::mem::replace(&mut self.dating, Dating::Fixed);
         let mut ops = match token.rule {
             Rule::label => self.labelled(token)?,
@@ -53,7 +53,7 @@ impl Parser<'_> {
         };
         self.dating = outer_dating;
         self.scopes.introduce();
-        self.check_barewords(first_bareword);
+
         self.report_unshared()?;
         if let Some(label) = label {
             self.needs_scope = true;

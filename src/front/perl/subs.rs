@@ -7,6 +7,7 @@ use super::Parser;
 use super::tokens::{Rule, Token};
 use crate::front::scopes::{Captures, Found, Function};
 use crate::optree::context::{apply, returned_place};
+use crate::optree::path::{Operand, Operands};
 use crate::optree::{Body, Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::debugger::SubCount;
 use crate::runtime::perl::warnings::Category;
@@ -74,8 +75,9 @@ impl Parser<'_> {
             has_prototype_attribute: false,
         };
         let start = self.source.after_space();
-        let outer_calls = std::mem::take(&mut self.early_calls);
+        let (outer_calls, first_bareword) = (std::mem::take(&mut self.early_calls), self.barewords.len());
         self.sub_head_and_body(&mut sub)?;
+        self.check_barewords(first_bareword);
         sub.label.text =
             sub.root.and(self.source.text().get(start..self.source.position)).map(|text| self.decode(text));
         self.close_scope(scope);
@@ -141,8 +143,14 @@ impl Parser<'_> {
         let Parsed { label, root, attributes, .. } = self.parse_sub(self.anonymous_label(), Captures::WhenCreated)?;
         let Some(root) = root else { return self.fatal("Illegal declaration of anonymous subroutine") };
         self.forget_date();
+        let is_closure = self.scopes.function().is_closure();
         let closure = self.finish_closure(label, root);
         if attributes.is_empty() {
+            if !is_closure {
+                let keeper = self.scopes.declare_sub_keeper();
+                let left = Operand::of(self.build.lexical(keeper)).unwrap_or(Operand::STACK);
+                closure.kid(0).operands.set(self.keep(Operands { left, ..Operands::NONE }));
+            }
             Ok(closure)
         } else {
             self.with_attributes(closure, self.pragmas.package.name.clone(), attributes)

@@ -167,7 +167,7 @@ impl Parser<'_> {
 
     /// The glob of a variable that has not been declared, which `strict vars` may forbid.
     pub(super) fn package_variable(&mut self, sigil: u8, name: &Str) -> Glob {
-        if !matches!(sigil, b'&' | b'*') {
+        if sigil != b'&' {
             self.note_mention(name);
         }
         if matches!(sigil, b'&' | b'*') && name.bytes().starts_with(b"CORE::") {

@@ -7,6 +7,8 @@ use super::{argument_operand, inline_operand, is_argument_array, is_pure};
 use crate::fuse::{Fuser, Parts, Use};
 use crate::optree::path::{Kind, Operand, Path};
 use crate::optree::{Flags, OpCode, OpRef};
+use crate::runtime::Features;
+use crate::value::Value;
 
 fn is_element(op: OpRef) -> bool {
     matches!(op.code(), OpCode::ArrayElement | OpCode::HashElement) && !op.has(Flags::INTRO)
@@ -44,7 +46,7 @@ impl Fuser {
         let mut parts = Parts::of(op);
         self.add_path(&mut parts, op);
         parts.operands.target = target;
-        Some(self.assemble(OpCode::ElementRead, parts))
+        Some(self.assemble(OpCode::ElementRead, parts).flagged(op.flags.get() & (Flags::LATE | Flags::NUMIFIED)))
     }
 
     /// The value is computed first, so it lies under the operands of the path.
@@ -65,27 +67,48 @@ impl Fuser {
     /// `ELEMENT += VALUE` and its like, or `ELEMENT++` if there is no `value`.
     pub(super) fn element_update(&mut self, op: OpRef, value: Option<OpRef>) -> Option<OpRef> {
         let element = op.kid(0);
-        // A computed value is moved ahead of the element, which nothing may be able to notice.
-        let can_move = |value: OpRef| {
-            inline_operand(value).is_some() || is_pure(value) && is_pure(element) && !reads_container(value)
-        };
-        if !is_element(element) || !value.is_none_or(can_move) {
+        // The element is found after its value has been computed, which nothing may be able to notice.
+        let can_wait = |value: OpRef| inline_operand(value).is_some() || is_pure(value) && !reads_container(value);
+        if !is_element(element) || !value.is_none_or(can_wait) {
             return None;
         }
         let mut parts = Parts::of(op);
-        let one = Operand { kind: Kind::Constant, value: &crate::value::Value::Int(1), ..Operand::STACK };
-        parts.operands.right = value.map_or(one, |value| self.operand(&mut parts, value, Use::Copy));
         self.add_path(&mut parts, element);
-        Some(self.assemble(OpCode::ElementUpdate, parts))
+        let extends = value.is_some_and(|value| may_count_from_end(value, element));
+        if extends {
+            let extension = self.assemble(OpCode::ElementExtend, Parts { operands: parts.operands, ..Parts::of(op) });
+            parts.kids.push(extension);
+        }
+        let one = Operand { kind: Kind::Constant, value: &Value::Int(1), ..Operand::STACK };
+        parts.operands.right = value.map_or(one, |value| self.number_operand(&mut parts, op, value, Use::Copy));
+        let update = self.assemble(OpCode::ElementUpdate, parts);
+        update.arity.update(|arity| arity - u32::from(extends));
+        Some(update)
     }
 }
 
-/// Whether `op` looks at a whole array or hash, or at the end of an array, and so could see an element being created.
+/// Whether `op` looks at a whole array or hash, and so could see an element being created.
 fn reads_container(op: OpRef) -> bool {
     use OpCode::*;
     op.any(|op| match op.code() {
         PadAv | PadHv | Rv2Av | Rv2Hv => !op.has(Flags::WHOLE),
-        ArrayElement => matches!(op.kid(1).constant(), Some(crate::value::Value::Int(..0))),
         code => code == LastIndex,
     })
+}
+
+/// Whether `value` may use a negative subscript on the array that `element` is in.
+fn may_count_from_end(value: OpRef, element: OpRef) -> bool {
+    let can_be_aliased = element.site.get().pragmas.features.contains(Features::REFALIASING);
+    let is_another = |array: OpRef| match (array.lexical(), element.kid(0).lexical()) {
+        (Some(one), Some(other)) => one.home != other.home && !can_be_aliased,
+        _ => false,
+    };
+    let may_do_so = |op: OpRef| match (op.code(), op.items()) {
+        (OpCode::ArrayElement, &[array, index]) => {
+            !matches!(index.constant(), Some(Value::Int(0..))) && !is_another(array)
+        }
+        (OpCode::ArraySlice, &[_, array]) => !is_another(array),
+        _ => false,
+    };
+    element.is(OpCode::ArrayElement) && value.any(may_do_so)
 }

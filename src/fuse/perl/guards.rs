@@ -13,7 +13,7 @@ type Destination = Option<(Operand, OpRef)>;
 /// Whether an array is wanted whole, or as a list of copies.
 fn is_taken_as_it_is(array: OpRef) -> bool {
     array.want() != Want::Void && array.has(Flags::WHOLE)
-        || array.want() == Want::List && array.access() == Access::Read
+        || array.want() == Want::List && array.access() == Access::Read && !array.has(Flags::LATE | Flags::NUMIFIED)
 }
 
 /// The array or hash that `op` gives, counts or takes an end of, if a guard can do that.
@@ -43,7 +43,7 @@ impl Fuser {
             Shift if is_argument_array(op.kid(0)) && op.access() == Access::Read => ShiftArgument,
             Rv2Av
                 if is_argument_array(op)
-                    && !op.has(Flags::WHOLE)
+                    && !op.has(Flags::WHOLE | Flags::NUMIFIED)
                     && op.access() != Access::Modify
                     && destination.is_none() =>
             {
@@ -53,7 +53,9 @@ impl Fuser {
                 self.container_operand(&mut parts, op, container)?
             }
             Rv2Sv
-                if op.named_glob().is_none() && op.access() == Access::Read && !op.has(Flags::INTRO | Flags::PROBE) =>
+                if op.named_glob().is_none()
+                    && op.access() == Access::Read
+                    && !op.has(Flags::INTRO | Flags::PROBE | Flags::NUMIFIED) =>
             {
                 self.function_operands(&mut parts, op)?
             }

@@ -138,6 +138,7 @@ fn is_simple_element(op: OpRef) -> bool {
         && op.access() == Access::Modify
         && !op.has(Flags::INTRO)
         && is_named(op.kid(0))
+        && !is_argument_array(op.kid(0))
         && is_simple_subscript(op.kid(1))
 }
 

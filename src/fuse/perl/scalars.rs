@@ -7,6 +7,8 @@ use crate::optree::path::{Kind, Operand};
 use crate::optree::perl::operator;
 use crate::optree::{Access, Flags, OpCode, OpRef};
 use crate::runtime::Want;
+use crate::runtime::perl::numify;
+use crate::value::Value;
 
 /// Whether the result of an op that writes to a variable can be a copy of that variable.
 pub fn can_give_copy(op: OpRef, usage: Use) -> bool {
@@ -22,8 +24,9 @@ impl Fuser {
         let left = inline_operand(op)
             .or_else(|| Operand::of(op).filter(|_| op.is(OpCode::PadSv) && op.access() == Access::Modify))?;
         parts.operands.left = left;
-        let is_copy =
-            op.access() == Access::Read && (usage == Use::Copy || matches!(left.kind, Kind::Constant | Kind::Argument));
+        let is_copy = op.access() == Access::Read
+            && !op.has(Flags::LATE)
+            && (usage == Use::Copy || matches!(left.kind, Kind::Constant | Kind::Argument));
         Some(self.assemble(if is_copy { OpCode::Load } else { OpCode::PushPlace }, parts))
     }
 
@@ -85,9 +88,27 @@ impl Fuser {
         }
         let Some(target) = target_operand(op.kid(0)) else { return self.element_update(op, Some(op.kid(1))) };
         let mut parts = Parts::of(op);
-        parts.operands.right = self.operand(&mut parts, op.kid(1), Use::Copy);
+        parts.operands.right = self.number_operand(&mut parts, op, op.kid(1), Use::Copy);
         (parts.operands.left, parts.operands.target) = (target, target);
         Some(self.assemble(OpCode::Operate, parts))
+    }
+
+    /// An operand of `operator`. A constant such as `1e6` is made the integer that the first use would make it.
+    pub(in crate::fuse) fn number_operand(
+        &mut self,
+        parts: &mut Parts,
+        operator: OpRef,
+        op: OpRef,
+        usage: Use,
+    ) -> Operand {
+        let operand = self.operand(parts, op, usage);
+        let is_numeric = operator::binary(operator.code()).is_some_and(|operator| {
+            numify::by_operator(operator, Default::default(), operand.value, operand.value).is_some()
+        });
+        match numify::whole(operand.value) {
+            Some(whole) if is_numeric && whole != 0 => Operand { value: self.arena.keep(Value::Int(whole)), ..operand },
+            _ => operand,
+        }
     }
 
     fn chain_link(&mut self, op: OpRef) -> OpRef {
@@ -98,8 +119,8 @@ impl Fuser {
 
     fn operate(&mut self, op: OpRef, target: Operand) -> OpRef {
         let mut parts = Parts::of(op);
-        parts.operands.left = self.operand(&mut parts, op.kid(0), use_before(op.kid(1)));
-        parts.operands.right = self.operand(&mut parts, op.kid(1), Use::Copy);
+        parts.operands.left = self.number_operand(&mut parts, op, op.kid(0), use_before(op.kid(1)));
+        parts.operands.right = self.number_operand(&mut parts, op, op.kid(1), Use::Copy);
         parts.operands.target = target;
         self.assemble(OpCode::Operate, parts)
     }

@@ -1,8 +1,10 @@
 //! Calling any kind of sub, and reading `@_` without building it.
 
-use crate::machine::{Arguments, Frame, FrameKind, Machine, Next};
+use crate::machine::frame::DEEP_RECURSION;
+use crate::machine::{Arguments, FrameKind, Machine, Next};
 use crate::optree::{Access, Flags, OpRef};
 use crate::optree::{Home, Region, RegionKind};
+use crate::runtime::Host;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arrays, methods};
@@ -14,8 +16,8 @@ impl Machine {
     /// any other has finished on return, and left its results.
     pub fn invoke(&mut self, code: &Code, bottom: usize, want: Want, kind: FrameKind) -> Flow<Next> {
         let results = match peek::definition(code) {
-            Definition::Compiled { .. } if self.frames.len() == self.frames.capacity() => {
-                self.check_recursion(code)?;
+            Definition::Compiled { .. } if code.depth.get() == DEEP_RECURSION - 1 => {
+                self.warn_of_recursion(code)?;
                 return self.enter(code, bottom, want, kind);
             }
             Definition::Compiled { .. } => return self.enter(code, bottom, want, kind),
@@ -36,16 +38,8 @@ impl Machine {
         Ok(None)
     }
 
-    /// Calls keep no count of their depth, so it is looked at only when the list of frames is about to double.
     #[cold]
-    fn check_recursion(&mut self, code: &Code) -> Flow<()> {
-        const DEEP: usize = 99;
-        let depth = |frames: &[Frame]| {
-            frames.iter().filter(|frame| frame.code.as_ref().is_some_and(|running| running.is(code))).count()
-        };
-        if depth(&self.frames) < DEEP || depth(&self.frames[..self.frames.len() / 2]) >= DEEP {
-            return Ok(());
-        }
+    fn warn_of_recursion(&mut self, code: &Code) -> Flow<()> {
         let label = code.label();
         let what = if label.name == *"__ANON__" {
             "anonymous subroutine".into()
@@ -124,6 +118,7 @@ impl Machine {
         match self.window() {
             Some(window) => Ok(window.len()),
             None => {
+                self.expose_arguments();
                 let arguments = self.globals.topic.array();
                 arrays::length(self, &arguments)
             }
@@ -135,6 +130,7 @@ impl Machine {
         match self.window() {
             Some(window) => self.fetch(window.get(index).cloned().unwrap_or_default()),
             None => {
+                self.expose_arguments();
                 let arguments = self.globals.topic.array();
                 arrays::fetch(self, &arguments, index as i64)
             }

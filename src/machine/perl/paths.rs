@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use crate::machine::Machine;
 use crate::optree::Home;
 use crate::optree::path::{Aggregate, Kind, Operand, Operands, Step};
+use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::{arrays, convert, deref, hashes};
 use crate::runtime::{Flow, Host, Referent};
 use crate::value::{Array, Hash, Marks, Scalar, Value, peek};
@@ -57,6 +58,46 @@ impl Container {
             _ => None,
         };
         element.map(peek::content).filter(|value| value.is_direct()).cloned()
+    }
+
+    /// Applies `change` to an element as it is stored, if it exists and all is plain.
+    fn with_stored<R>(&self, subscript: &Value, change: impl FnOnce(&mut Value) -> R) -> Option<R> {
+        let exists = |element: &&mut Value| !matches!(element, Value::Missing);
+        match self {
+            Container::Array(array) if array.header().is_plain() => {
+                let (index, mut elements) = (convert::quiet_number(subscript)?.clamped(), array.elements_mut());
+                let position = usize::try_from(if index < 0 { index + elements.count() as i64 } else { index }).ok()?;
+                elements.at_mut(position).filter(exists).map(change)
+            }
+            Container::Hash(hash)
+                if hash.header().is_plain() && subscript.is_defined() && !subscript.is_reference() =>
+            {
+                let mut table = hash.table_mut();
+                let position = table.position_of_text(&convert::plain_text(subscript))?;
+                table.at_mut(position).map(change)
+            }
+            _ => None,
+        }
+    }
+
+    /// The element itself if it exists, for an op that reads it later.
+    pub fn fetch_late(&self, host: &mut dyn Host, subscript: &Value) -> Flow<Value> {
+        match self.with_stored(subscript, Value::promote) {
+            Some(cell) => Ok(Value::Alias(cell)),
+            None => self.fetch(host, subscript),
+        }
+    }
+
+    /// An element that is about to be used as a number.
+    pub fn fetch_number(&self, host: &mut dyn Host, subscript: &Value) -> Flow<Value> {
+        let value = self.fetch(host, subscript)?;
+        match value {
+            // What becomes of a whole float depends on the other operand, so the operator must get the element.
+            Value::Float(_) if numify::is_pending(&value) => return self.fetch_late(host, subscript),
+            Value::Str(_) => _ = self.with_stored(subscript, |element| numify::place(element, WholeFloat::Stays)),
+            _ => {}
+        }
+        Ok(value)
     }
 
     pub fn fetch(&self, host: &mut dyn Host, subscript: &Value) -> Flow<Value> {
@@ -121,6 +162,13 @@ impl Operand {
 impl Machine {
     /// What the op that `operand` stands for would have pushed. A stack operand is popped.
     pub fn operand_place(&mut self, operand: &Operand) -> Value {
+        let place = self.untouched_place(operand);
+        operand.origin.inspect(|origin| self.numify_ahead(origin, &place));
+        place
+    }
+
+    #[inline(always)]
+    fn untouched_place(&mut self, operand: &Operand) -> Value {
         match operand.kind {
             Kind::Stack => self.stack.pop(),
             Kind::Constant | Kind::Outer | Kind::Field => operand.value.clone(),

@@ -2,6 +2,8 @@
 
 pub mod comparator;
 pub mod concatenation;
+pub mod late_reads;
+mod numeric_operands;
 pub mod operator;
 pub(super) mod ops;
 pub mod padrange;

@@ -52,7 +52,7 @@ pub fn global_scalar(op: OpRef) -> Option<OpRef> {
         return None;
     }
     glob.code.set(OpCode::GvSv);
-    glob.flagged(op.flags.get() & (Flags::INTRO | Flags::OUR)).want.set(op.want());
+    glob.flagged(op.flags.get() & (Flags::INTRO | Flags::OUR | Flags::NUMIFIED)).want.set(op.want());
     Some(op.nulled())
 }
 
@@ -113,7 +113,10 @@ fn fast_element(arena: &'static Arena, element: OpRef) -> Option<OpRef> {
     index.nulled();
     fast.code.set(code);
     fast.operands.set(arena.keep(operands));
-    fast.unflagged(Flags::WHOLE).want.set(element.want());
+    fast.unflagged(Flags::WHOLE)
+        .flagged(element.flags.get() & (Flags::LATE | Flags::NUMIFIED))
+        .want
+        .set(element.want());
     fast.access.set(element.access());
     Some(element.nulled())
 }

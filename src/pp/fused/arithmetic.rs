@@ -1,5 +1,6 @@
 //! Binary operators and increments on plain numbers.
 
+use super::operands::numify_operand;
 use super::operands::{
     Any, Place, by_kind, can_deliver, deliver, deliver_slowly, discard_operands, forget_operands, through,
 };
@@ -10,7 +11,9 @@ use crate::optree::path::Operands;
 use crate::optree::perl::operator;
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::pp::perl::{assignment, operators};
-use crate::runtime::perl::operators::{Binary, advance_counter, counts_in_letters, quietly};
+use crate::runtime::perl::convert;
+use crate::runtime::perl::numify;
+use crate::runtime::perl::operators::{advance_counter, counts_in_letters, quietly};
 use crate::runtime::{Flow, Hints, Want};
 use crate::value::Value;
 
@@ -103,10 +106,8 @@ fn equate(vm: &mut Machine, op: OpRef) -> Next {
 /// As [`operate`], for fields of text that are used as numbers.
 #[inline(never)]
 fn operate_on_spelt<Operator: Operation>(vm: &mut Machine, op: OpRef) -> Next {
+    let is_numeric = numify_operands(vm, op);
     let (left, right) = both_operands(vm, op);
-    // Two strings make some operators work on their bytes.
-    let is_bitwise = matches!(Operator::OPERATOR, Some(Binary::BitAnd | Binary::BitOr | Binary::BitXor));
-    let is_numeric = !is_bitwise || !matches!((left, right), (Value::Str(_), Value::Str(_)));
     match is_numeric.then(|| Operator::apply_to_spelt(left, right)).flatten() {
         Some(result) if can_deliver::<Any>(vm, &op.operands.get().target) => {
             discard_operands(vm, op.arity());
@@ -114,6 +115,24 @@ fn operate_on_spelt<Operator: Operation>(vm: &mut Machine, op: OpRef) -> Next {
         }
         _ => operate_otherwise(vm, op),
     }
+}
+
+/// Numifies the operands of `op`, if it takes them as numbers and will not warn of them. Returns whether it did.
+#[inline]
+pub fn numify_operands(vm: &mut Machine, op: OpRef) -> bool {
+    let (operands, (left, right)) = (op.operands.get(), both_operands(vm, op));
+    let domain = operator::domain(op.original());
+    let floats = operator::binary(op.was.get()).and_then(|operator| numify::by_operator(operator, domain, left, right));
+    let Some(floats) = floats else { return false };
+    if !numify::is_pending(left) && !numify::is_pending(right) {
+        return true;
+    }
+    if convert::quiet_number(left).is_none() || convert::quiet_number(right).is_none() {
+        return false;
+    }
+    numify_operand(vm, &operands.left, Any::taken(&operands.right), floats);
+    numify_operand(vm, &operands.right, 0, floats);
+    true
 }
 
 /// As [`operate`], for a result that is assigned and also wanted.
@@ -155,6 +174,7 @@ fn operate_otherwise(vm: &mut Machine, op: OpRef) -> Next {
     let target = &op.operands.get().target;
     let is_kept = op.want() != Want::Void && !target.is_stack();
     if vm.stack.has_room(1) && can_deliver::<Any>(vm, target) {
+        numify_operands(vm, op);
         let (left, right) = both_operands(vm, op);
         if let Some(result) = quiet_result(op, left, right) {
             discard_operands(vm, op.arity());

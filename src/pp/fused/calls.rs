@@ -276,7 +276,8 @@ pub fn arguments(vm: &mut Machine, op: OpRef) -> Next {
             for height in vm.stack.base() - count..vm.stack.base() {
                 let argument = vm.stack.at(height)?;
                 let content = through(vm, argument);
-                let value = if op.access() == Access::Read && content.is_direct() { content } else { argument }.clone();
+                let is_copy = op.access() == Access::Read && !op.original().has(Flags::LATE);
+                let value = if is_copy && content.is_direct() { content } else { argument }.clone();
                 vm.stack.push_in_room(value);
             }
         }

@@ -1,5 +1,6 @@
 //! Tests: ops that go to `other` if their condition holds and to `next` if not, and leave no value.
 
+use super::arithmetic::numify_operands;
 use super::arithmetic::{both_operands, quiet_result};
 use super::generally;
 use super::operands::{Any, Place, by_kind, discard_operands, forget_operands, release_operands, through};
@@ -64,6 +65,7 @@ fn compare<Operator: Operation, Left: Place, Right: Place>(vm: &mut Machine, op:
 /// As [`compare`], for fields of text that are used as numbers.
 #[inline(never)]
 fn compare_spelt<Operator: Operation>(vm: &mut Machine, op: OpRef) -> Next {
+    numify_operands(vm, op);
     let (left, right) = both_operands(vm, op);
     let Some(Plain::Truth(holds)) = Operator::apply_to_spelt(left, right) else { return compare_otherwise(vm, op) };
     discard_operands(vm, op.arity());

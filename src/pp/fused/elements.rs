@@ -9,10 +9,12 @@ use super::operations::{Integral, Operation, Plain, Unspecialized, by_operation}
 use super::routes::{Key, Route, by_general_route, by_route};
 use super::slowly;
 use crate::machine::{Machine, Next, Pp};
+use crate::optree::path::Kind;
 use crate::optree::{Access, Flags, OpCode, OpRef};
 use crate::pp::perl::{assignment, elements, operators};
 use crate::runtime::perl::destruction;
 use crate::runtime::perl::functions::lists;
+use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::{Flow, Function, Want, native};
 use crate::value::{Value, peek, released};
 
@@ -27,6 +29,8 @@ pub fn read_for(op: OpRef) -> Pp {
         (OpCode::Exists, _) => by_general_route!(path, Path => exists::<Path>),
         (OpCode::Delete, _) if path.steps[0].is_on_array() => |vm, op| slowly(vm, op, read_slowly),
         (OpCode::Delete, _) => delete,
+        (_, Access::Read) if op.has(Flags::LATE) => by_general_route!(path, Path => read_late::<Path>),
+        (_, Access::Read) if op.has(Flags::NUMIFIED) => by_route!(path, Path => read_number::<Path>),
         (_, Access::Read) if path.target.is_stack() => by_route!(path, Path => read::<Path, Stack>),
         (_, Access::Read) => by_route!(path, Path => read::<Path, super::operands::Local>),
         (_, Access::Vivify(_)) => by_route!(path, Path => reach::<Path>),
@@ -48,6 +52,39 @@ fn read<R: Route, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
         return deliver::<Target>(vm, op, value);
     }
     if R::IS_GENERAL { slowly(vm, op, read_slowly) } else { read::<R::General, Target>(vm, op) }
+}
+
+/// As [`read`], for an element that is about to be used as a number.
+#[inline(never)]
+fn read_number<R: Route>(vm: &mut Machine, op: OpRef) -> Next {
+    let path = op.operands.get();
+    if vm.stack.has_room(1)
+        && let Some(element) = R::find(vm, path).map(peek::content)
+        && element.is_direct()
+    {
+        let value = element.clone();
+        if R::IS_GENERAL && matches!(&value, Value::Str(text) if !text.is_numified()) {
+            R::find_mut(vm, path).into_iter().for_each(|element| numify::place(element, WholeFloat::Stays));
+        } else if numify::is_pending(&value) {
+            value.discard_shared();
+            return if R::IS_GENERAL { read_late::<R>(vm, op) } else { read_number::<R::General>(vm, op) };
+        }
+        pop_operands::<R>(vm, R::taken(path));
+        return deliver::<Stack>(vm, op, value);
+    }
+    if R::IS_GENERAL { read::<R, Stack>(vm, op) } else { read_number::<R::General>(vm, op) }
+}
+
+/// `( start? subscript? -- element )`, or `undef` if there is none.
+fn read_late<R: Route>(vm: &mut Machine, op: OpRef) -> Next {
+    let exists = R::find(vm, op.operands.get()).is_some_and(|element| !matches!(element, Value::Missing));
+    if exists { alias::<R>(vm, op) } else { read::<R, Stack>(vm, op) }
+}
+
+/// `( start? subscript? -- start? subscript? )`: adds the element that is about to be updated to the end of its array.
+pub fn extend(vm: &mut Machine, op: OpRef) -> Next {
+    super::routes::Position::extend(vm, op.operands.get());
+    vm.proceed(op.next.get())
 }
 
 /// `( start? subscript? -- reference )`: an element that is dereferenced, and becomes a reference if it is undefined.
@@ -184,30 +221,38 @@ pub fn update_for(op: OpRef) -> Pp {
     })
 }
 
-/// `( value? start? subscript? -- result? )`
+/// `( start? subscript? value? -- result? )`
 #[inline(never)]
 fn update<Operator: Operation, R: Route, const MAY_BE_WANTED: bool>(vm: &mut Machine, op: OpRef) -> Next {
     let path = op.operands.get();
-    let (operand, count) = (Any::read(vm, &path.right, R::taken(path)), R::taken(path) + Any::taken(&path.right));
     let is_wanted = MAY_BE_WANTED && op.want() != Want::Void;
-    if (!is_wanted || vm.stack.has_room(1))
-        && let Some(element) = R::find_mut(vm, path).and_then(peek::content_mut)
-    {
+    let has_room = !is_wanted || vm.stack.has_room(1);
+    // The route expects its own operands on top.
+    let operand = if path.right.is_stack() { vm.stack.pop() } else { Any::read(vm, &path.right, 0).clone() };
+    if has_room && let Some(element) = R::find_mut(vm, path).and_then(peek::content_mut) {
         let old = if R::IS_GENERAL && !element.is_defined() && starts_at_zero(op) { &Value::Int(0) } else { &*element };
-        if let Some(new) = Operator::apply(old, operand) {
+        if let Some(new) = Operator::apply(old, &operand) {
             let is_postfix = matches!(op.was.get(), OpCode::PostIncrement | OpCode::PostDecrement);
             let result = if is_wanted && is_postfix { Plain::of(old).unwrap_or(new) } else { new };
             element.overwrite_plain(new.into());
-            pop_operands::<R>(vm, count);
+            std::mem::forget(operand);
+            pop_operands::<R>(vm, R::taken(path));
             if is_wanted {
                 vm.stack.push_in_room(result.into());
             }
             return vm.proceed(op.next.get());
         }
-        if R::IS_GENERAL && !is_wanted && update_otherwise(op, element, operand) {
-            discard_operands(vm, count);
+        let is_settled = path.right.is_stack() || path.right.kind == Kind::Constant || !numify::is_pending(&operand);
+        if R::IS_GENERAL && !is_wanted && is_settled && update_otherwise(op, element, &operand) {
+            operand.discard();
+            discard_operands(vm, R::taken(path));
             return op.next.get();
         }
+    }
+    if path.right.is_stack() {
+        vm.stack.push_in_room(operand)
+    } else {
+        operand.discard_shared()
     }
     if R::IS_GENERAL { slowly(vm, op, update_slowly) } else { update::<Operator, R::General, MAY_BE_WANTED>(vm, op) }
 }
@@ -226,8 +271,8 @@ fn update_otherwise(op: OpRef, element: &mut Value, operand: &Value) -> bool {
 }
 
 fn update_slowly(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    let (container, subscript) = vm.follow_path(op.operands.get())?;
     let operand = vm.operand_place(&op.operands.get().right);
+    let (container, subscript) = vm.follow_path(op.operands.get())?;
     let element = Value::Alias(container.place(vm, &subscript)?);
     let result = match op.original() {
         original if original.has(Flags::STACKED) => operators::apply_binary(vm, original, element, operand)?,

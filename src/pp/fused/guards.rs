@@ -32,6 +32,7 @@ pub fn function_for(op: OpRef) -> Pp {
             .map(|number| number.ln().into())),
         OpCode::Int => trying!(op, |number| match number {
             Value::Float(number) if number.get().abs() < 1e18 => Some(Value::Int(number.get() as i64)),
+            Value::Str(text) if !text.is_numified() => None,
             _ => convert::quiet_number(number).map(|number| arithmetic::truncate(number).into()),
         }),
         OpCode::Negate => trying!(op, |number| Number::of(number).map(|number| arithmetic::negate(number).into())),
@@ -94,5 +95,5 @@ fn attempt<First: Place, Target: Place, const COUNT: usize>(
 
 #[inline(always)]
 pub fn absolute(number: Number) -> Value {
-    if number.float().is_sign_negative() { arithmetic::negate(number) } else { number }.into()
+    arithmetic::absolute(number).into()
 }

@@ -265,6 +265,8 @@ fn control(vm: &mut Machine, op: OpRef) -> Next {
             }
             vm.clear_slots(region.variables.iter().copied());
         } else if vm.checkpoint(region) == Some((vm.stack.height(), vm.marks.len())) && !has_released(vm) {
+            let scope = vm.region_scope(Some(region));
+            vm.matches.leave(scope);
             return if op.is(OpCode::Next) { region.targets.next.get() } else { region.targets.exit.get() };
         } else {
             break;

@@ -49,6 +49,7 @@ pub fn function_for(op: OpRef) -> Pp {
         ElementRead => elements::read_for(op),
         ElementStore => elements::store_for(op),
         ElementUpdate => elements::update_for(op),
+        ElementExtend => elements::extend,
         PushOne => elements::push_one,
         CallFixed | CallMarked => calls::call_for(op),
         ReturnOne => calls::return_for(op),

@@ -4,6 +4,7 @@ use crate::machine::{Machine, Next};
 use crate::optree::OpRef;
 use crate::optree::path::{Kind, Operand, Operands};
 pub(super) use crate::pp::operands::{Any, Constant, Local, Stack, by_kind, discard_operands, forget_operands};
+use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::{destruction, overload};
 use crate::runtime::{Flow, Want};
 use crate::value::{Array, Hash, Value, peek, released};
@@ -148,6 +149,21 @@ pub fn plain_hash(reference: &Value) -> Option<&Hash> {
     if let Value::HashRef(hash) = reference { (!overload::may_redirect(hash.header())).then_some(hash) } else { None }
 }
 
+/// Records that an operand has been used as a number. `depth` is as for [`Place::read`].
+#[inline]
+pub fn numify_operand(vm: &mut Machine, operand: &Operand, depth: usize, floats: WholeFloat) {
+    let place = match operand.kind {
+        Kind::Local => return numify::place(vm.stack.local_mut(operand.index), floats),
+        Kind::Stack if vm.stack.peek(depth).is_direct() => return numify::content_of(vm.stack.peek_mut(depth), floats),
+        Kind::Stack => vm.stack.peek(depth).clone(),
+        Kind::Argument => vm.argument_in_window(operand.index).cloned().unwrap_or_default(),
+        Kind::Captured | Kind::Global => vm.operand_place(operand),
+        Kind::Constant | Kind::Outer | Kind::Field => return,
+    };
+    vm.numify(&place, floats);
+    place.discard();
+}
+
 /// Pops operands that are known not to be the last owners of anything, which takes no call.
 #[inline(always)]
 pub fn release_operands(vm: &mut Machine, count: usize) {
@@ -204,8 +220,11 @@ pub fn deliver_slowly(vm: &mut Machine, op: OpRef, result: Value) -> Flow<()> {
         vm.push_if_wanted(op, result);
         return Ok(());
     }
-    let (value, variable) = (vm.fetch(result)?, vm.operand_place(target));
-    vm.store(&variable, value)?;
+    let (value, variable) = (vm.fetch_place(&result)?, vm.operand_place(target));
+    if !crate::pp::perl::assignment::is_same_constant(vm, &variable, &result) {
+        drop(result);
+        vm.store(&variable, value)?;
+    }
     vm.push_if_wanted(op, variable);
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use crate::runtime::perl::convert;
+use crate::runtime::perl::number::is_whole;
 use crate::runtime::perl::number::{Number, PRINTED_IN_FULL};
 use crate::runtime::perl::operators::{Binary, integral};
 use crate::value::{Numbers, Value};
@@ -24,6 +25,8 @@ impl Plain {
         }
         match convert::quiet_number(value)? {
             Number::Int(number) => Some(Plain::Int(number)),
+            // A whole float counts as an integer unless a string spells it, which the general arithmetic can tell.
+            Number::Float(number) if is_whole(number) => None,
             Number::Float(number) => Some(Plain::Float(number)),
             Number::Unsigned(_) => None,
         }
@@ -54,6 +57,12 @@ pub trait Operation {
 
     #[inline(always)]
     fn apply(left: &Value, right: &Value) -> Option<Plain> {
+        // A whole float that meets an integer has to become one, in its variable too.
+        if let (Value::Int(_), Value::Float(float)) | (Value::Float(float), Value::Int(_)) = (left, right)
+            && is_whole(float.get())
+        {
+            return None;
+        }
         match Numbers::of(left, right)? {
             Numbers::Integers(left, right) => Self::integers(left, right),
             Numbers::Floats(left, right) => Self::floats(left, right),
@@ -68,16 +77,29 @@ pub trait Operation {
     }
 }
 
-/// Past this size, only the general arithmetic knows whether perl would keep an integer or a float.
+/// What an operator gives for two floats, given its `result` in floats. Two whole ones give an integer.
 #[inline(always)]
-fn moderate(result: f64) -> Option<Plain> {
-    (result.abs() < PRINTED_IN_FULL).then_some(Plain::Float(result))
+fn of_floats(result: f64, left: f64, right: f64) -> Option<Plain> {
+    if !is_whole(result) {
+        return Some(Plain::Float(result));
+    }
+    std::hint::cold_path();
+    let number = if is_whole(left) && is_whole(right) { Plain::Int(result as i64) } else { Plain::Float(result) };
+    // Past this size, only the general arithmetic knows whether the integer is exact.
+    (result.abs() < PRINTED_IN_FULL && left.abs() < PRINTED_IN_FULL).then_some(number)
 }
 
-/// A product or a quotient of zero may be a negative zero, which integer arithmetic would not give.
 #[inline(always)]
-fn moderate_product(result: f64) -> Option<Plain> {
-    moderate(result).filter(|_| result.to_bits() != (-0.0f64).to_bits())
+fn divide_floats(left: f64, right: f64) -> Option<Plain> {
+    (right != 0.0 && left.abs() < PRINTED_IN_FULL).then_some(Plain::Float(left / right))
+}
+
+/// A power of two stays a float in perl, as does the square of anything too large.
+#[inline(always)]
+fn square(base: i64) -> Option<Plain> {
+    let magnitude = u32::try_from(base.unsigned_abs()).ok()?;
+    let square = base.checked_mul(base)?;
+    Some(if magnitude == 0 || magnitude.is_power_of_two() { Plain::Float(square as f64) } else { Plain::Int(square) })
 }
 
 macro_rules! operations {
@@ -101,18 +123,18 @@ macro_rules! operations {
 }
 
 operations! {
-    Add: |left, right| left.checked_add(right).map(Plain::Int), moderate(left + right);
-    Subtract: |left, right| left.checked_sub(right).map(Plain::Int), moderate(left - right);
-    Multiply: |left, right| left.checked_mul(right).map(Plain::Int), moderate_product(left * right);
-    Divide: |left, right| divide_integers(left, right), moderate_product(left / right);
+    Add: |left, right| left.checked_add(right).map(Plain::Int), of_floats(left + right, left, right);
+    Subtract: |left, right| left.checked_sub(right).map(Plain::Int), of_floats(left - right, left, right);
+    Multiply: |left, right| left.checked_mul(right).map(Plain::Int), of_floats(left * right, left, right);
+    Divide: |left, right| divide_integers(left, right), divide_floats(left, right);
     Modulo: |left, right| (right > 0).then(|| Plain::Int(remainder(left, right)));
     BitAnd: |left, right| Some(left & right).filter(|bits| *bits >= 0).map(Plain::Int);
     BitOr: |left, right| Some(left | right).filter(|bits| *bits >= 0).map(Plain::Int);
     BitXor: |left, right| Some(left ^ right).filter(|bits| *bits >= 0).map(Plain::Int);
     LeftShift: |left, right| (0..left.leading_zeros().into()).contains(&right).then(|| Plain::Int(left << right));
     RightShift: |left, right| (left >= 0 && (0..64).contains(&right)).then(|| Plain::Int(left >> right));
-    Power: |left, right| left.checked_mul(left).filter(|square| right == 2 && *square < 1 << 53).map(Plain::Int),
-        (right == 2.0).then(|| moderate(left * left))?;
+    Power: |left, right| if right == 2 { square(left) } else { None },
+        (right == 2.0 && !is_whole(left)).then_some(Plain::Float(left * left));
     Compare: |left, right| Some(Plain::Int(left.cmp(&right) as i64)),
         left.partial_cmp(&right).map(|order| Plain::Int(order as i64));
     Less: |left, right| Some(Plain::Truth(left < right)), Some(Plain::Truth(left < right));
@@ -134,11 +156,7 @@ impl Operation for Unspecialized {
 
 #[inline(always)]
 fn divide_integers(left: i64, right: i64) -> Option<Plain> {
-    if left.unsigned_abs() >= PRINTED_IN_FULL as u64 || right.unsigned_abs() >= PRINTED_IN_FULL as u64 || right == 0 {
-        return None;
-    }
-    let quotient = left as f64 / right as f64;
-    Some(if quotient as i64 * right == left { Plain::Int(quotient as i64) } else { Plain::Float(quotient) })
+    divide_floats(left as f64, right as f64)
 }
 
 /// `right` is positive. Dividing in 32 bits is much quicker on many processors.

@@ -80,8 +80,26 @@ pub struct Position;
 
 #[inline(always)]
 fn position(elements: &Elements, subscript: &Value) -> Option<usize> {
+    // The general code must numify a string first.
+    if matches!(subscript, Value::Str(text) if !text.is_numified()) {
+        return None;
+    }
     let index = convert::quiet_number(subscript)?.clamped();
     usize::try_from(if index < 0 { index + elements.count() as i64 } else { index }).ok()
+}
+
+impl Position {
+    /// Makes the array long enough to have the element, if it is plain and that takes no great allocation.
+    #[inline(always)]
+    pub fn extend(vm: &Machine, path: &Operands) -> Option<()> {
+        let subscript = &step_of(path)?.subscript;
+        let elements = peek::elements_mut(Any::array(vm, path, Any::taken(subscript))?)?;
+        let index = convert::quiet_number(vm.stack.through(Any::read(vm, subscript, 0)))?.clamped();
+        let addressable = crate::runtime::limits::ALLOCATION / size_of::<Value>();
+        (elements.count()..addressable)
+            .contains(&usize::try_from(index).ok()?)
+            .then(|| elements.resize(index as usize + 1))
+    }
 }
 
 impl Route for Position {
@@ -211,13 +229,13 @@ pub fn element_behind<'a>(
     reference: &'a Value,
     aggregate: Aggregate,
     subscript: &Value,
-) -> Option<&'a Value> {
+) -> Option<&'a mut Value> {
     if aggregate == Aggregate::Array {
-        let elements = peek::elements(plain_array(reference)?)?;
-        return elements.at(position(elements, subscript)?);
+        let elements = peek::elements_mut(plain_array(reference)?)?;
+        return elements.at_mut(position(elements, subscript)?);
     }
-    let table = peek::table(plain_hash(reference)?)?;
-    table.at(find_key(vm, table, subscript)??)
+    let table = peek::table_mut(plain_hash(reference)?)?;
+    table.at_mut(find_key(vm, table, subscript)??)
 }
 
 pub fn is_field(step: &Step) -> bool {

@@ -3,12 +3,17 @@
 use super::operands::{Place, by_kind, deliver_slowly, proceed_after_replacing};
 use super::slowly;
 use crate::machine::{Machine, Next, Pp};
+use crate::optree::Flags;
 use crate::optree::OpRef;
 use crate::optree::path::{Kind, Operand};
+use crate::runtime::perl::numify;
 use crate::runtime::{Flow, Want};
 use crate::value::{Value, peek};
 
 pub fn load_for(op: OpRef) -> Pp {
+    if op.original().has(Flags::NUMIFIED) {
+        return load_number;
+    }
     by_kind!(op.operands.get().left, [Local, Constant], Source => load::<Source>)
 }
 
@@ -23,8 +28,19 @@ fn load<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
     vm.proceed(op.next.get())
 }
 
+/// As [`load`], for a variable that using it as a number may change.
+fn load_number(vm: &mut Machine, op: OpRef) -> Next {
+    use super::operands::Any;
+    if numify::is_pending(Any::read(vm, &op.operands.get().left, 0)) {
+        slowly(vm, op, push_slowly)
+    } else {
+        load::<Any>(vm, op)
+    }
+}
+
 pub fn place_for(op: OpRef) -> Pp {
     match op.operands.get().left.kind {
+        _ if op.original().has(Flags::NUMIFIED) => step!(push_slowly),
         Kind::Local => |vm, op| push(vm, op, |vm, operand| Some(Value::Slot(vm.stack.base() + operand.index as usize))),
         Kind::Constant => |vm, op| push(vm, op, |_, operand| Some(operand.value.clone())),
         Kind::Captured => |vm, op| push(vm, op, |vm, operand| vm.frame().captures.get(operand.index as usize).cloned()),

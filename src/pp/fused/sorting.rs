@@ -13,6 +13,7 @@ use crate::optree::path::{Aggregate, Kind};
 use crate::optree::perl::comparator::{Fixed, Term};
 use crate::optree::{Access, Body, Detail, Flags, OpCode, OpRef, SortOrder};
 use crate::runtime::perl::number::Number;
+use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::{convert, operators};
 use crate::runtime::{Hints, Want, sorting};
 use crate::value::{Definition, Str, Value, peek};
@@ -29,6 +30,9 @@ pub fn sort(vm: &mut Machine, op: OpRef) -> Next {
     let mut items: Vec<Value> = vm.stack.take_above(first);
     vm.stack.truncate(mark);
     vm.marks.pop();
+    if matches!(op.detail.get(), Detail::Order(order) if order.numeric) {
+        items.iter_mut().for_each(|item| numify::place(item, WholeFloat::Stays));
+    }
     order.into_iter().for_each(|index| vm.stack.push_in_room(std::mem::take(&mut items[index as usize])));
     op.next.get()
 }
@@ -73,13 +77,26 @@ impl<'a> Sorter<'a> {
     /// Sorts the indexes in `order`, which start in ascending order.
     fn arrange(&self, order: &mut [u32], keys: &[(Term, SortOrder)]) -> Option<()> {
         let Some(((term, direction), later)) = keys.split_first().filter(|_| order.len() > 1) else { return Some(()) };
-        let key = |index: u32| self.evaluate(term, through(self.vm, &self.items[index as usize]));
+        let key = |index: u32| self.key(term, *direction, through(self.vm, &self.items[index as usize]));
         let break_ties = |tied: &mut [u32]| self.arrange(tied, later);
         if direction.numeric {
             sorting::by_key(order, direction.descending, |index| rank(key(index)?.as_ref()), break_ties)
         } else {
             sorting::by_key(order, direction.descending, |index| prefixed(key(index)?.as_ref()), break_ties)
         }
+    }
+
+    /// Comparing an element as a number numifies it, as the comparator would have.
+    fn key(&self, term: &Term, order: SortOrder, item: &'a Value) -> Option<Cow<'a, Value>> {
+        let (Term::Element { aggregate, container, subscript }, true) = (term, order.numeric) else {
+            return self.evaluate(term, item);
+        };
+        let (container, subscript) = (self.container(container, *aggregate, item)?, self.evaluate(subscript, item)?);
+        let element = element_behind(self.vm, &container, *aggregate, &subscript)?;
+        if numify::is_numeral(peek::content(element)) {
+            numify::place(element, WholeFloat::Stays);
+        }
+        Some(Cow::Owned(peek::content(element).clone()))
     }
 
     fn evaluate(&self, term: &Term, item: &'a Value) -> Option<Cow<'a, Value>> {

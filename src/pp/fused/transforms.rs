@@ -35,6 +35,10 @@ fn topic_and_next<'a>(vm: &'a Machine, region: &Region) -> Option<(&'a mut Value
 
 #[inline(always)]
 fn go_round(vm: &mut Machine, op: OpRef, region: &Region, index: i64) -> Next {
+    if region.layout.has_saves.get() {
+        let scope = vm.region_scope(Some(region));
+        vm.matches.leave(scope);
+    }
     move_on(vm, region, index);
     vm.set_checkpoint(region);
     op.other.get()

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::variables;
 use crate::machine::{Machine, Next};
+use crate::value::Marks;
 
 use crate::optree::{Access, Flags, OpCode, OpRef};
 use crate::runtime::perl::errors::fail;
@@ -15,10 +16,18 @@ use crate::value::{Code, Definition, Value, released};
 pub fn assign(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let (top, below) = (vm.stack.pop(), vm.stack.pop());
     let (variable, value) = if op.has(Flags::REVERSED) { (below, top) } else { (top, below) };
-    let value = vm.fetch(value)?;
-    vm.store(&variable, value)?;
+    if !is_same_constant(vm, &variable, &value) {
+        let value = vm.fetch(value)?;
+        vm.store(&variable, value)?;
+    }
     vm.push_if_wanted(op, variable);
     Ok(())
+}
+
+/// perl does nothing for `$x = $x`, and so does not notice that `$x` is read-only.
+pub fn is_same_constant(vm: &Machine, variable: &Value, source: &Value) -> bool {
+    let cell = vm.cell_if_shared(variable).filter(|cell| cell.header().has(Marks::READ_ONLY));
+    cell.is_some_and(|cell| vm.cell_if_shared(source).is_some_and(|source| source.is(&cell)))
 }
 
 /// `( mark values mark targets -- targets )`, or the number of values in scalar context.
@@ -35,6 +44,10 @@ pub fn list_assign(vm: &mut Machine, op: OpRef) -> Flow<()> {
         match target {
             Value::ArrayRef(array) => arrays::assign(vm, array, std::mem::take(&mut values).collect())?,
             Value::HashRef(hash) => hashes::assign(vm, hash, std::mem::take(&mut values).collect())?,
+            // An argument that was a literal `undef` skips its value too.
+            Value::Alias(cell) if vm.globals.immortal(Value::UNDEF).is_some_and(|undef| undef.is(cell)) => {
+                drop(values.next())
+            }
             _ => vm.store(target, values.next().into())?,
         }
     }
@@ -90,7 +103,7 @@ pub fn undefine(vm: &mut Machine, op: OpRef) -> Flow<()> {
 }
 
 fn undefine_sub(vm: &mut Machine, code: &Code) -> Flow<()> {
-    if vm.frames().iter().any(|frame| frame.code.as_ref().is_some_and(|running| running.is(code))) {
+    if code.is_running() {
         fail!(vm, "Can't undef active subroutine");
     }
     code.definition.replace(Definition::Declared);

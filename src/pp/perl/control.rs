@@ -126,10 +126,7 @@ fn replace_sub(vm: &mut Machine, op: OpRef, code: Code) -> Flow<Next> {
     match (enclosing.map(|region| region.kind), kind) {
         (Some(RegionKind::Eval), _) => fail!(vm, "Can't goto subroutine from an eval-block"),
         (None, FrameKind::Eval) => fail!(vm, "Can't goto subroutine from an eval-string"),
-        (None, FrameKind::Callback)
-            if call.is(OpCode::Sort)
-                && vm.frame().code.as_ref().is_some_and(|running| running.label().prototype.is_none()) =>
-        {
+        (None, FrameKind::Callback) if vm.frame().arguments == Arguments::Inherited => {
             fail!(vm, "Can't goto subroutine from a sort sub (or similar callback)")
         }
         (None, FrameKind::Sub | FrameKind::Callback) => {}

@@ -21,6 +21,8 @@ pub fn access(vm: &mut Machine, op: OpRef, code: OpCode, container: &Container, 
     match (code, op.access()) {
         (OpCode::Exists, _) => container.exists(vm, subscript).map(Value::from),
         (OpCode::Delete | OpCode::DeleteSlice, _) => container.delete(vm, subscript),
+        (_, Access::Read) if op.has(Flags::LATE) => container.fetch_late(vm, subscript),
+        (_, Access::Read) if op.has(Flags::NUMIFIED) => container.fetch_number(vm, subscript),
         (_, Access::Read) => container.fetch(vm, subscript),
         (_, Access::Modify) => container.place(vm, subscript).map(Value::Alias),
         (_, Access::Argument) => container.argument(vm, subscript).map(Value::Alias),
@@ -53,7 +55,8 @@ pub fn slice(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let (container, mark) = (Container::pushed(vm.stack.pop()), vm.pop_mark());
     vm.fetch_above(mark)?;
     let mut done = mark;
-    if op.access() == Access::Read && !op.has(Flags::INTRO | Flags::PAIRS) && !op.is(OpCode::DeleteSlice) {
+    if op.access() == Access::Read && !op.has(Flags::INTRO | Flags::PAIRS | Flags::LATE) && !op.is(OpCode::DeleteSlice)
+    {
         for subscript in &mut vm.stack.all_mut()[mark..] {
             let Some(element) = container.plain_element(subscript) else { break };
             subscript.overwrite(element);

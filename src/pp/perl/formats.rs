@@ -38,7 +38,7 @@ fn closed_over(vm: &mut Machine, format: &Code) -> Option<Code> {
     let is_enclosing = |frame: &Frame| frame.body().is_some_and(|body| std::ptr::eq(body, enclosing));
     let frame = vm.frames().iter().rposition(is_enclosing)?;
     let captures = body.captures.iter().map(|capture| match capture {
-        Capture::Outer(lexical) => share(vm, frame, lexical),
+        Capture::Outer(lexical) | Capture::Weak(lexical) => share(vm, frame, lexical),
         Capture::Fresh(sigil) => Capture::fresh(*sigil),
     });
     Some(Code::with(format.label(), Definition::Compiled { captures: captures.collect(), body: erased }))

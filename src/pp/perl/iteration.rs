@@ -158,6 +158,8 @@ fn continue_transform(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     let Some((region, iteration)) = parts(op) else { return Ok(None) };
     if !region.variables.is_empty() || region.layout.has_saves.get() {
         vm.undo_saves(vm.region_scope(Some(region)) + 1)?;
+        let scope = vm.region_scope(Some(region));
+        vm.matches.leave(scope);
         vm.clear_slots(region.variables.iter().copied());
     }
     if let (Some(item), Some(topic)) = (next_item(vm, region, iteration)?, &iteration.global) {

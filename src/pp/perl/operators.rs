@@ -4,11 +4,11 @@ use super::strings;
 use crate::machine::Machine;
 use crate::optree::perl::operator;
 use crate::optree::{Access, Flags, OpCode, OpRef};
+use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::operators::{self, Binary};
-use crate::runtime::perl::warnings::{self, Category};
-use crate::runtime::perl::{convert, errors, functions, number};
+use crate::runtime::perl::{convert, errors, functions};
 use crate::runtime::{Flow, Want};
-use crate::value::{Str, Value, peek};
+use crate::value::{Str, Value};
 
 /// `( left right -- result )`, or `( variable right -- variable )` in the assigning form.
 pub fn binary(vm: &mut Machine, op: OpRef) -> Flow<()> {
@@ -23,45 +23,29 @@ pub fn apply_binary(vm: &mut Machine, op: OpRef, left: Value, right: Value) -> F
     if !op.has(Flags::STACKED) {
         let values = (vm.fetch_place(&left)?, vm.fetch_place(&right)?);
         let result = operators::binary(vm, operator, domain, &values.0, &values.1)?;
-        if matches!(operator, Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide)
-            || operator.three_way() == Some(Binary::Compare)
-        {
-            // Fusion may copy a variable that only comes out of an expression, so that one is never told.
-            let is_named = |index| op.kids().get(index).is_some_and(|kid: &OpRef| kid.unwrapped().is(OpCode::PadSv));
-            for (index, place, value) in [(0, &left, &values.0), (1, &right, &values.1)] {
-                if matches!(value, Value::Str(_)) && is_named(index) {
-                    note_as_number(vm, place, value);
-                }
-            }
+        if let Some(floats) = numify::by_operator(operator, domain, &values.0, &values.1) {
+            vm.numify(&left, floats);
+            vm.numify(&right, floats);
         }
         return Ok(result);
     }
     if operator == Binary::Concat {
         return strings::append(vm, &left, right).map(|()| left);
     }
-    let (old, right) = (vm.fetch_place(&left)?, vm.fetch(right)?);
-    let new = operators::assigning(vm, operator, domain, &old, &right)?;
+    let (old, operand) = (vm.fetch_place(&left)?, vm.fetch_place(&right)?);
+    let new = operators::assigning(vm, operator, domain, &old, &operand)?;
+    numify::by_operator(operator, domain, &old, &operand).inspect(|floats| vm.numify(&right, *floats));
     drop(old);
     vm.store(&left, new).map(|()| left)
 }
 
-/// A variable keeps the number that was read from a string that is not one, so that it warns only once.
-#[inline]
-fn note_as_number(vm: &mut Machine, place: &Value, value: &Value) {
-    if let (Value::Str(text), Value::Slot(index)) = (value, place)
-        && !text.bytes().last().is_some_and(u8::is_ascii_digit)
-        && let (number, false) = number::parse(text.bytes())
-        && warnings::is_enabled(vm, Category::Numeric)
-        && let Some(content) = peek::content_mut(&mut vm.stack.all_mut()[*index])
-        && matches!(content, Value::Str(current) if current.is(text))
-    {
-        *content = Value::dual(number.into(), text.clone());
-    }
-}
-
 /// `( operand -- result )`
 pub fn unary(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    let operand = vm.pop_value()?;
+    let place = vm.stack.pop();
+    let operand = vm.fetch_place(&place)?;
+    if op.is(OpCode::Complement) && op.has(Flags::NUMERIC) {
+        vm.numify(&place, WholeFloat::BecomesInteger);
+    }
     let result = match op.code() {
         OpCode::Negate => operators::negate(vm, operator::domain(op), &operand)?,
         OpCode::Complement => operators::complement(vm, operator::domain(op), &operand)?,

@@ -59,13 +59,21 @@ pub fn anonymous_hash(vm: &mut Machine, op: OpRef) -> Flow<()> {
     vm.give(op, hash)
 }
 
-/// `( -- code )`: a closure over the running frame's variables.
+/// `( -- code )`: a closure over the running frame's variables. A sub that captures none is made once, and kept in
+/// the op's operand.
 pub fn anonymous_sub(vm: &mut Machine, op: OpRef) -> Next {
+    let keeper = &op.operands.get().left;
+    let keeper = (!keeper.is_stack()).then(|| vm.operand_place(keeper)).map(|place| vm.cell(place));
+    if let Some(shared) = keeper.as_ref().map(Scalar::raw).filter(Value::is_defined) {
+        vm.push_if_wanted(op, shared);
+        return op.next.get();
+    }
     let (Detail::Body(body), Some(enclosing)) = (op.detail.get(), vm.frame().code.clone()) else {
         return op.next.get();
     };
     let capture = |capture: &Capture| match capture {
         Capture::Outer(lexical) => vm.share(lexical.home, lexical.sigil()),
+        Capture::Weak(lexical) => Capture::weakened(vm.share(lexical.home, lexical.sigil())),
         Capture::Fresh(sigil) => Capture::fresh(*sigil),
     };
     let captures = body.captures.iter().map(capture).collect();
@@ -73,6 +81,7 @@ pub fn anonymous_sub(vm: &mut Machine, op: OpRef) -> Next {
     let owner =
         if let Definition::Compiled { body, .. } = &*enclosing.definition.borrow() { body.owner() } else { None };
     let closure = Code::with(body.label.clone(), Definition::Compiled { body: Erased::new(body, owner), captures });
+    keeper.inspect(|keeper| drop(keeper.replace(closure.clone().into())));
     vm.push_if_wanted(op, closure.into());
     op.next.get()
 }

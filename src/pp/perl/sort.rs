@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use crate::machine::{Machine, Save};
 use crate::optree::{Access, Detail, Flags, OpRef, SortOrder};
 use crate::runtime::perl::errors::fail;
+use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::operators::{self, Binary};
 use crate::runtime::perl::{convert, deref, methods, overload, scalars};
 use crate::runtime::{Flow, Host, Want, sorting};
@@ -19,7 +20,13 @@ pub fn sort(vm: &mut Machine, op: OpRef) -> Flow<()> {
         return vm.give(op, items.len());
     }
     let order = match op.detail.get() {
-        Detail::Order(order) => order_by_operator(vm, op, &items, order)?,
+        Detail::Order(order) => {
+            let positions = order_by_operator(vm, op, &items, order)?;
+            if order.numeric {
+                items.iter_mut().for_each(|item| numify::place(item, WholeFloat::Stays));
+            }
+            positions
+        }
         _ => {
             let comparator = named.map(|named| comparator_sub(vm, &named)).transpose()?;
             order_by_code(vm, op, &items, comparator.as_ref())?
@@ -75,7 +82,11 @@ fn order_by_code(vm: &mut Machine, op: OpRef, items: &[Value], comparator: Optio
             (_, [left, right]) => {
                 a.replace_scalar(left);
                 b.replace_scalar(right);
-                if let Some(code) = comparator { vm.call_scalar(code, &[])? } else { vm.evaluate(op)? }
+                if let Some(code) = comparator {
+                    vm.call_block(code, Want::Scalar)?.pop().into()
+                } else {
+                    vm.evaluate(op)?
+                }
             }
         };
         Ok(convert::float(vm, &answer)? >= 1.0)

@@ -5,6 +5,7 @@ use crate::machine::{Machine, Next};
 use crate::optree::path::Aggregate;
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::errors::fail;
+use crate::runtime::perl::numify;
 use crate::runtime::perl::{arrays, deref, hashes};
 use crate::runtime::{Flow, Host, Want};
 use crate::value::{Array, Glob, GlobSlots, Hash, Marks, Str, Value};
@@ -18,6 +19,7 @@ pub fn glob(vm: &mut Machine, op: OpRef) -> Next {
 /// Pushes a scalar variable as the op's access asks.
 #[inline]
 fn give_place(vm: &mut Machine, op: OpRef, place: Value) -> Flow<()> {
+    vm.numify_ahead(op, &place);
     let result = if let Access::Vivify(kind) = op.access() { vm.vivify(&place, kind)? } else { place };
     vm.push_if_wanted(op, result);
     Ok(())
@@ -113,6 +115,19 @@ pub fn give_container(vm: &mut Machine, op: OpRef, container: Container) -> Flow
         (Container::Hash(hash), _) if is_whole => hash.into(),
         (Container::Array(array), Want::Scalar) => arrays::length(vm, &array)?.into(),
         (Container::Hash(hash), Want::Scalar) => hashes::summary(vm, &hash)?,
+        (Container::Array(array), _) if op.has(Flags::NUMIFIED) => {
+            numify::elements(&array);
+            return push_elements(vm, &array, op.access());
+        }
+        (Container::Array(array), _) if op.has(Flags::LATE) && array.header().is_plain() => {
+            let itself = |element: &mut Value| match element {
+                Value::Missing => Value::Undef,
+                _ => Value::Alias(element.promote()),
+            };
+            vm.stack.extend(array.elements_mut().iter_mut().map(itself));
+            return Ok(());
+        }
+        (Container::Hash(hash), _) if op.has(Flags::LATE) => return push_pairs(vm, &hash, Access::Argument),
         (Container::Array(array), _) => return push_elements(vm, &array, op.access()),
         (Container::Hash(hash), _) => return push_pairs(vm, &hash, op.access()),
     };

@@ -1,6 +1,6 @@
 //! Perl's arithmetic on numbers: exact in integers for as long as 64 bits allow, and in floats after that.
 
-use super::number::{EXACT_FLOAT_LIMIT, Number, PRINTED_IN_FULL};
+use super::number::Number;
 
 fn exactly(left: Number, right: Number, combine: impl FnOnce(i128, i128) -> Option<i128>) -> Option<Number> {
     let result = Number::from_wide(combine(left.exact()?, right.exact()?)?);
@@ -21,9 +21,8 @@ pub fn multiply(left: Number, right: Number) -> Number {
 
 /// `None` for a division by zero.
 pub fn divide(left: Number, right: Number) -> Option<Number> {
-    // A float divides smaller integers exactly, and a quotient that perl leaves as a float prints as one.
-    let is_large =
-        left.exact().is_some_and(|left| left.unsigned_abs() > 1 << 53) || left.float().abs() < PRINTED_IN_FULL;
+    // A float divides smaller integers exactly, so perl leaves their quotient a float even if it is whole.
+    let is_large = left.exact().is_some_and(|left| left.unsigned_abs() > 1 << 53);
     let whole = |left: i128, right: i128| (is_large && left.checked_rem(right)? == 0).then(|| left / right);
     (right.float() != 0.0)
         .then(|| exactly(left, right, whole).unwrap_or_else(|| Number::Float(left.float() / right.float())))
@@ -54,18 +53,25 @@ pub fn power(base: Number, exponent: Number) -> Number {
         let (magnitude, exponent) = (base.unsigned_abs(), u32::try_from(exponent).ok()?);
         // perl keeps to integers only when the bit length of the base proves that the result fits.
         let fits = u64::from(u128::BITS - magnitude.leading_zeros()) * u64::from(exponent) <= 64;
-        base.checked_pow(exponent).filter(|result| fits || (result.unsigned_abs() as f64) < EXACT_FLOAT_LIMIT)
+        // A power of two is exact in a float, and is left as one.
+        let stays_float = magnitude == 0 || magnitude.is_power_of_two();
+        if fits && !stays_float { base.checked_pow(exponent) } else { None }
     };
-    let is_power_of_two = base.exact().is_some_and(|base| base.unsigned_abs().is_power_of_two());
-    let float = base.float().powf(exponent.float());
-    let stays_float = is_power_of_two && float.abs() >= EXACT_FLOAT_LIMIT;
-    exactly(base, exponent, whole).filter(|_| !stays_float).unwrap_or(Number::Float(float))
+    exactly(base, exponent, whole).unwrap_or_else(|| Number::Float(base.float().powf(exponent.float())))
 }
 
 pub fn negate(number: Number) -> Number {
     match number {
         Number::Float(float) => Number::Float(-float),
         _ => Number::from_wide(-number.exact().unwrap_or(0)),
+    }
+}
+
+#[inline]
+pub fn absolute(number: Number) -> Number {
+    match number.exact() {
+        Some(whole) => Number::from_wide(whole.abs()),
+        None => Number::Float(number.float().abs()),
     }
 }
 

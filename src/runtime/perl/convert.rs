@@ -118,7 +118,10 @@ pub fn number(host: &mut dyn Host, value: &Value) -> Flow<Number> {
 #[inline]
 pub fn quiet_number(value: &Value) -> Option<Number> {
     match value {
-        Value::Str(text) => Some(number::parse(text.bytes())).filter(|(_, is_clean)| *is_clean).map(|parsed| parsed.0),
+        Value::Str(text) => {
+            let (number, is_clean) = number::parse(text.bytes());
+            is_clean.then_some(number)
+        }
         Value::True => Some(Number::Int(1)),
         Value::False => Some(Number::Int(0)),
         _ => Number::of(value),
@@ -142,7 +145,7 @@ fn number_of_other(host: &mut dyn Host, value: &Value) -> Flow<Number> {
 
 fn number_of_text(host: &mut dyn Host, text: &Str) -> Flow<Number> {
     let (number, is_clean) = number::parse(text.bytes());
-    if !is_clean && warnings::is_enabled(host, Category::Numeric) {
+    if !is_clean && !text.is_numified() && warnings::is_enabled(host, Category::Numeric) {
         let message = format!("Argument \"{}\" isn't numeric in {}", excerpt(text), host.operation());
         warnings::warn(host, Category::Numeric, message)?;
     }
@@ -214,9 +217,10 @@ pub fn looks_like_number(value: &Value) -> bool {
     }
 }
 
-/// Whether a direct value was made as a number, which decides what the bitwise operators do.
+/// Whether a direct value was made or has been used as a number, which decides what the bitwise operators do.
 pub fn is_numeric(value: &Value) -> bool {
     match value {
+        Value::Str(text) => text.is_numified(),
         Value::Dual(dual) => matches!(dual.other, DualPart::Number(_)),
         _ => Number::of(value).is_some() || matches!(value, Value::True | Value::False),
     }

@@ -1,4 +1,4 @@
-//! Calling `DESTROY`: for objects as they are released, and for those that are left when the program ends.
+//! Calling `DESTROY`for objects as they are released.
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -21,6 +21,11 @@ impl Registry {
         if let Some((header, weak)) = object.referent().zip(WeakReference::to(object)) {
             self.companions.insert(header.address(), (weak, companion));
         }
+    }
+
+    /// In the order in which they were blessed.
+    pub(super) fn take_objects(&mut self) -> Vec<WeakReference> {
+        std::mem::take(&mut self.objects)
     }
 
     fn add(&mut self, object: &Value) {
@@ -97,7 +102,7 @@ fn drain_queued(host: &mut dyn Host, floor: usize) -> Flow<()> {
     }
 }
 
-fn destroy(host: &mut dyn Host, object: &Value) -> Flow<()> {
+pub(super) fn destroy(host: &mut dyn Host, object: &Value) -> Flow<()> {
     let Some(class) = object.class() else { return Ok(()) };
     let code = match destructor(host, &class) {
         Some(Destructor::Method(code)) => Some(code),
@@ -112,21 +117,6 @@ fn destroy(host: &mut dyn Host, object: &Value) -> Flow<()> {
             let error = convert::text(host, &exception)?;
             let message = errors::located(host, format!("\t(in cleanup) {error}").into());
             errors::emit_warning(host, &message)?;
-        }
-    }
-    Ok(())
-}
-
-/// Global destruction: each object that is still alive gets its `DESTROY`, once.
-pub fn destroy_all(host: &mut dyn Host) -> Flow<()> {
-    while !host.destructibles.objects.is_empty() {
-        for weak in std::mem::take(&mut host.destructibles.objects) {
-            let Some(object) = weak.upgrade() else { continue };
-            if let Some(header) = object.referent().filter(|header| !header.has(Marks::FINISHED)) {
-                header.mark(Marks::FINISHED, true);
-                destroy(host, &object)?;
-            }
-            drain(host, 0)?;
         }
     }
     Ok(())

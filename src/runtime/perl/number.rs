@@ -20,6 +20,13 @@ pub const EXACT_FLOAT_LIMIT: f64 = (1u64 << 53) as f64;
 /// A whole float below this size prints as the integer would.
 pub const PRINTED_IN_FULL: f64 = 1e15;
 
+/// Whether a float has no fraction, or is too large to show one. Adding the constant rounds any smaller float.
+#[inline(always)]
+pub fn is_whole(number: f64) -> bool {
+    const ROUNDING: f64 = (3u64 << 51) as f64;
+    (number + ROUNDING) - ROUNDING == number || number.abs() >= PRINTED_IN_FULL
+}
+
 impl Number {
     #[inline]
     pub fn of(value: &Value) -> Option<Number> {
@@ -193,10 +200,10 @@ fn parse_any(text: &[u8]) -> (Number, bool) {
     (if is_clean { whole_if_scientific(number, trimmed) } else { number }, is_clean)
 }
 
-/// perl reads `"1e17"` as an integer, and `"100000000000000000.0"` as a float. It shows only past [`PRINTED_IN_FULL`].
+/// perl reads `"1e17"` as an integer, and `"100000000000000000.0"` as a float.
 fn whole_if_scientific(number: Number, spelling: &[u8]) -> Number {
     match number {
-        Number::Float(float) if float.abs() >= PRINTED_IN_FULL && float.fract() == 0.0 => {
+        Number::Float(float) if float != 0.0 && float.fract() == 0.0 => {
             let whole = Number::from_wide(float as i128);
             if whole.exact().is_some() && memchr::memchr2(b'e', b'E', spelling).is_some() { whole } else { number }
         }

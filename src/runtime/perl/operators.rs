@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::errors::{self, fail};
-use super::number::{self, Number, PRINTED_IN_FULL};
+use super::number::{self, Number};
 use super::warnings::{self, Category};
 use super::{arithmetic, convert, overload};
 use crate::runtime::{Flow, Hints, Host};
@@ -119,27 +119,32 @@ fn builtin(host: &mut dyn Host, operator: Binary, domain: Domain, left: &Value, 
 
 fn on_numbers(host: &mut dyn Host, operator: Binary, domain: Domain, left: &Value, right: &Value) -> Flow<Value> {
     let (second, first) = (convert::number(host, right)?, convert::number(host, left)?);
-    let Some(result) = numeric(operator, domain, first, second) else {
-        fail!(host, "Illegal {}", if operator == Binary::Divide { "division by zero" } else { "modulus zero" })
-    };
-    // perl works in floats unless both operands are wholly numbers. That shows only in a large result.
-    let is_large = matches!(result, Value::Unsigned(_))
-        || matches!(result, Value::Int(number) if number.unsigned_abs() >= PRINTED_IN_FULL as u64);
-    let is_only_a_number = |operand: &Value| match operand {
-        Value::Str(text) => number::parse(text.bytes()).1,
+    match numeric_from(operator, domain, (left, first), (right, second)) {
+        Some(result) => Ok(result),
+        None => fail!(host, "Illegal {}", if operator == Binary::Divide { "division by zero" } else { "modulus zero" }),
+    }
+}
+
+/// As [`numeric`], given also the values that the numbers came from. perl works in floats unless each is a number
+/// or spells an integer, so `"3.0" + 1` is a float.
+#[inline]
+fn numeric_from(operator: Binary, domain: Domain, left: (&Value, Number), right: (&Value, Number)) -> Option<Value> {
+    let may_be_integer = |(operand, number): (&Value, Number)| match operand {
+        Value::Str(text) => !matches!(number, Number::Float(_)) && number::parse(text.bytes()).1,
         _ => operand.is_defined(),
     };
-    if !is_large || domain.integer || is_only_a_number(left) && is_only_a_number(right) {
-        return Ok(result);
+    let in_floats: fn(f64, f64) -> f64 = match operator {
+        Binary::Add => |left, right| left + right,
+        Binary::Subtract => |left, right| left - right,
+        Binary::Multiply => |left, right| left * right,
+        Binary::Power => f64::powf,
+        _ => return numeric(operator, domain, left.1, right.1),
+    };
+    if domain.integer || may_be_integer(left) && may_be_integer(right) {
+        numeric(operator, domain, left.1, right.1)
+    } else {
+        Some(in_floats(left.1.float(), right.1.float()).into())
     }
-    Ok(match operator {
-        Binary::Add => (first.float() + second.float()).into(),
-        Binary::Subtract => (first.float() - second.float()).into(),
-        Binary::Multiply => (first.float() * second.float()).into(),
-        Binary::Divide => (first.float() / second.float()).into(),
-        Binary::Power => first.float().powf(second.float()).into(),
-        _ => result,
-    })
 }
 
 /// The longest string that [`quietly`] makes by repetition.
@@ -159,12 +164,13 @@ pub fn quietly(operator: Binary, domain: Domain, left: &Value, right: &Value) ->
         (Repeat, Value::Str(text), &Value::Int(count @ 0..)) => ((count as usize).saturating_mul(text.len())
             < QUIET_REPETITION)
             .then(|| repeated(text, count as usize).into()),
-        (Repeat | StringAnd | StringOr | StringXor, ..) | (BitAnd | BitOr | BitXor, Value::Str(_), Value::Str(_)) => {
-            None
-        }
+        (Repeat | StringAnd | StringOr | StringXor, ..) => None,
+        (BitAnd | BitOr | BitXor, ..) if !convert::is_numeric(left) && !convert::is_numeric(right) => None,
         (StringEqual, Value::Str(left), Value::Str(right)) => Some((left == right).into()),
         _ if operator.three_way() == Some(StringCompare) => Some(operator.answer(Some(quiet_order(left, right)?))),
-        _ => numeric(operator, domain, convert::quiet_number(left)?, convert::quiet_number(right)?),
+        _ => {
+            numeric_from(operator, domain, (left, convert::quiet_number(left)?), (right, convert::quiet_number(right)?))
+        }
     }
 }
 
@@ -383,7 +389,7 @@ pub fn is_counter(text: &[u8]) -> bool {
 /// Whether it [is a counter](is_counter) that `++` leaves a string.
 #[inline]
 pub fn counts_in_letters(text: &Str) -> bool {
-    !is_short_numeral(text.bytes()) && is_counter(text.bytes())
+    !text.is_numified() && !is_short_numeral(text.bytes()) && is_counter(text.bytes())
 }
 
 pub fn next_counter(text: &Str) -> Str {

@@ -86,7 +86,7 @@ pub fn overloading_class(host: &mut dyn Host, value: &Value) -> Option<Class> {
     if host.site().has(Hints::NO_OVERLOADING) && host.site().pragmas.hint(MASK_HINT).is_none() {
         return None;
     }
-    if !is_used_by(host, &class) {
+    if !has_operators(host, &class) {
         class.not_overloaded_at.set(host.symbols.epoch.now());
         return None;
     }
@@ -94,12 +94,25 @@ pub fn overloading_class(host: &mut dyn Host, value: &Value) -> Option<Class> {
 }
 
 pub fn is_used_by(host: &mut dyn Host, class: &Class) -> bool {
+    ["(", ")"].iter().any(|marker| entry(host, class, marker).is_some())
+}
+
+/// Whether the class has a `fallback` or a method. A bare `use overload` gives it neither.
+fn has_operators(host: &mut dyn Host, class: &Class) -> bool {
     if let Some(known) = class.cache().is_overloaded {
         return known;
     }
-    let is_used = ["(", ")"].iter().any(|marker| entry(host, class, marker).is_some());
-    class.cache().is_overloaded = Some(is_used);
-    is_used
+    let ancestors = methods::ancestors(host, class).unwrap_or_default();
+    let is_operator = |name: &crate::value::Str| name.bytes().starts_with(b"(") && *name != *"((";
+    let has_any = is_used_by(host, class)
+        && ancestors
+            .iter()
+            .chain([&"UNIVERSAL".into()])
+            .filter_map(|name| host.symbols.find_class(name))
+            .chain([class.clone()])
+            .any(|ancestor| ancestor.stash.table().iter().any(|(name, _)| is_operator(name)));
+    class.cache().is_overloaded = Some(has_any);
+    has_any
 }
 
 /// The key in `%^H` of the operators that `no overloading` has named, with spaces between them.

@@ -23,9 +23,17 @@ fn fetch_indirect(host: &mut dyn Host, place: &Value) -> Flow<Value> {
     match place {
         Value::Alias(cell) => get(host, cell),
         Value::Weak(weak) => Ok(weak.upgrade().unwrap_or_default()),
-        Value::Magic(hooks) => hooks.get::<Rc<dyn ScalarMagic>>().map_or(Ok(Value::Undef), |magic| magic.get(host)),
+        Value::Magic(hooks) => {
+            hooks.get::<Rc<dyn ScalarMagic>>().map_or(Ok(Value::Undef), |magic| nested(|| magic.get(host)))
+        }
         _ => Ok(Value::Undef),
     }
+}
+
+/// Magic may stand for another variable that has magic, as `\substr $$part, 0` does, and so on without end.
+#[inline]
+fn nested<R>(hook: impl FnOnce() -> R) -> R {
+    stacker::maybe_grow(128 << 10, 4 << 20, hook)
 }
 
 /// Fetches each of `places` in turn.
@@ -62,7 +70,7 @@ fn set_marked(host: &mut dyn Host, cell: &Scalar, value: Value) -> Flow<()> {
     }
     cell.set_position(None);
     match (magic::of_scalar(cell), cell.raw()) {
-        (Some(magic), _) => return magic.set(host, value),
+        (Some(magic), _) => return nested(|| magic.set(host, value)),
         // An entry of a stash is the glob itself.
         (_, Value::Glob(glob)) if cell.header().has(Marks::WATCHED) => return globs::assign(host, &glob, &value),
         _ if cell.is(peek::global_scalar(&host.globals.input_separator)) => {

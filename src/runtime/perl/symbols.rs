@@ -115,8 +115,22 @@ impl Symbols {
             stash,
             &self.epoch,
         );
+        if self.packages.len() == self.packages.capacity() {
+            self.free_deleted_packages();
+        }
         self.packages.push(class.clone());
         Some(class)
+    }
+
+    /// Lets go of the packages whose stash is in no other, and that no object or code belongs to.
+    fn free_deleted_packages(&mut self) {
+        self.forget_stale_names();
+        self.packages.retain(|class| {
+            // Stale methods would hold their own class.
+            drop(class.cache());
+            class.stash.header().count() > 1 || std::rc::Rc::strong_count(class) > 1
+        });
+        self.packages.reserve(self.packages.len());
     }
 
     /// The glob for `name` in one stash, created if need be.
@@ -223,13 +237,19 @@ impl Symbols {
         })
     }
 
+    /// A sub in `glob` that is only declared. One that is defined already may be running, and is replaced.
+    pub fn declare_afresh(&self, glob: &Glob) -> Code {
+        glob.slots().code.borrow_mut().take_if(|code| code.is_defined());
+        self.declare(glob)
+    }
+
     /// Defines each of `natives` as a sub of `package`.
     pub fn define_natives(&mut self, package: &str, natives: &'static [Native]) {
         let class = self.class(&package.into());
         for native in natives {
             let name = Str::from(native.name);
             let glob = self.entry(&class, &name);
-            let code = self.declare(&glob);
+            let code = self.declare_afresh(&glob);
             code.relabel(|label| label.prototype = native.prototype.map(Str::from));
             code.definition.replace(Definition::Native(Erased::new(native, None)));
         }

@@ -25,6 +25,7 @@ fn built_in_attributes(_: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<V
 fn apply_built_in_attributes(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>> {
     if let Value::CodeRef(code) = &arguments[0]
         && code.label().name == *"__ANON__"
+        && !code.is_running()
         && arguments[1..].iter().any(|attribute| convert::plain_text(attribute) == *"const")
     {
         let value = host.call_scalar(code, &[])?;

@@ -74,11 +74,21 @@ fn define_constant(host: &mut dyn Host, name: &Value, values: &[Value]) -> Flow<
             declared.definition.swap(&code.definition);
             declared.relabel(|label| label.prototype = Some(Str::default()));
         }
+        // The pragma has no warnings of its own, so only a change of value is reported.
+        Some(old) if are_equal_constants(&old, &code) => host.symbols.set_code(&glob, Some(code)),
         _ => globs::assign(host, &glob, &code.into())?,
     }
     glob.mark_imported(b'&');
     host.symbols.global("constant::declared").hash().table_mut().insert(&glob.full_name(), 1.into());
     Ok(())
+}
+
+fn are_equal_constants(old: &Code, new: &Code) -> bool {
+    match (&*old.definition.borrow(), &*new.definition.borrow()) {
+        (Definition::Constant(old), Definition::Constant(new)) => convert::plain_text(old) == convert::plain_text(new),
+        (Definition::ConstantList(_), Definition::ConstantList(_)) => true,
+        _ => false,
+    }
 }
 
 fn vars(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {

@@ -108,7 +108,7 @@ impl<const N: usize> Block<N> {
     }
 
     fn test(&self, host: &mut dyn Host, items: [&Value; N]) -> Flow<bool> {
-        let verdict = host.call_scalar(self.bind(items), &[])?;
+        let verdict = host.call_block(self.bind(items), Want::Scalar)?.pop().into();
         convert::truth(host, &verdict)
     }
 }
@@ -313,7 +313,7 @@ fn side_of_pairs(host: &mut dyn Host, function: &str, items: &[Value], side: usi
 fn pair_map(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<Value>> {
     let (block, mut results) = (Block::of_pairs(host, "pairmap", &arguments[0])?, Vec::new());
     for pair in in_pairs(host, "pairmap", &arguments[1..])? {
-        results.extend(host.call(block.bind(pair), &[], Want::List)?);
+        results.extend(host.call_block(block.bind(pair), Want::List)?);
     }
     Ok(if want == Want::List { results } else { vec![results.len().into()] })
 }

@@ -195,7 +195,9 @@ pub fn sequence(host: &mut dyn Host, first: &Value, last: &Value) -> Flow<Sequen
 }
 
 fn is_numeric_range(first: &Value, last: &Value) -> bool {
-    let is_number = |value: &Value| value.is_defined() && !matches!(value, Value::Str(_) | Value::Glob(_));
+    let is_number = |value: &Value| {
+        convert::is_numeric(value) || value.is_defined() && !matches!(value, Value::Str(_) | Value::Glob(_))
+    };
     let is_padded = matches!(first, Value::Str(text) if text.len() > 1 && text.bytes()[0] == b'0');
     let starts_as_number =
         if first.is_defined() { convert::looks_like_number(first) && !is_padded } else { last.is_defined() };

@@ -58,7 +58,7 @@ pub fn abs(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         return Ok(result);
     }
     let number = convert::number(host, &arguments[0])?;
-    Ok(if number.float().is_sign_negative() { arithmetic::negate(number) } else { number }.into())
+    Ok(arithmetic::absolute(number).into())
 }
 
 pub fn hex(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {

@@ -143,6 +143,9 @@ impl<'a> Search<'a> {
             }
         });
         let is_found = failure.map_or(Ok(outcome), Err)?.map_err(|error| pattern.engine_error(self.host, error))?;
+        if is_found {
+            pattern.syntax.facts.unset_skipped_groups(spans);
+        }
         if pattern.syntax.facts.has_verb {
             report_verbs(self.host, is_found, mark)?;
         }
@@ -156,6 +159,7 @@ impl<'a> Search<'a> {
 
     /// Whether the match goes on.
     fn answer(&mut self, callout: Callout) -> Flow<bool> {
+        crate::runtime::perl::signals::poll(self.host)?;
         let (step, index, position) =
             (STEPS[callout.number % STEPS.len()], callout.number / STEPS.len(), callout.spans[1]);
         match (step, self.passed.iter().rposition(|passed| passed.block == index)) {

@@ -12,6 +12,7 @@ pub mod operations;
 mod pattern;
 mod properties;
 mod sets;
+mod skipped_groups;
 mod spelling;
 pub mod split;
 pub mod study;

@@ -13,6 +13,7 @@ use super::study::{Filter, Study};
 use super::tree::{Node, Syntax};
 use super::{callouts, syntax};
 use crate::runtime::pcre::{self, Form, Program, Spans, Start, Subject, copy_spans};
+use crate::runtime::perl::signals;
 use crate::runtime::perl::text::locale;
 use crate::runtime::perl::{errors, io};
 use crate::runtime::{Flow, Host, Unwind};
@@ -50,7 +51,7 @@ enum Strategy {
     Engine,
     /// The engine, until it takes so long that remembering failures is quicker.
     Guarded,
-    /// The engine, with a program that depends on the locale or the subject, or with verbs to report.
+    /// The engine, with a program that depends on the locale or the subject, or with verbs or groups to see to.
     Attended,
     Calling,
 }
@@ -101,7 +102,8 @@ impl Pattern {
         Ok(pattern)
     }
 
-    fn new(source: &Str, mut modifiers: Modifiers, syntax: Syntax) -> Pattern {
+    fn new(source: &Str, mut modifiers: Modifiers, mut syntax: Syntax) -> Pattern {
+        super::skipped_groups::rewrite(&mut syntax);
         let (root, facts) = (&syntax.root, &syntax.facts);
         if modifiers.charset == Charset::Depends && (source.is_wide() || facts.has_wide_character) {
             modifiers.charset = Charset::Unicode;
@@ -118,6 +120,7 @@ impl Pattern {
             None if study.position_lead > 0 => Strategy::Calling,
 
             None if !facts.has_history && root.any(&Node::is_ambiguous_loop) => Strategy::Guarded,
+            None if !facts.skippable_groups.is_empty() => Strategy::Attended,
             None if facts.has_verb || facts.has_locale_rules || facts.has_folded_reference => Strategy::Attended,
             None => Strategy::Engine,
         };
@@ -255,9 +258,8 @@ impl Regex {
             &self.pattern.strategy,
             self.pattern.programs[0][Purpose::Searching as usize][subject.form() as usize].get(),
         ) {
-            (Strategy::Engine, Some(program)) => {
-                program.find(subject, start, spans).map_err(|error| self.pattern.engine_error(host, error))
-            }
+            (Strategy::Engine, Some(program)) => search(host, program, usize::MAX, subject, start, spans)?
+                .map_err(|error| self.pattern.engine_error(host, error)),
             _ => self.find_by_strategy(host, subject, start, spans),
         }
     }
@@ -276,12 +278,12 @@ impl Regex {
             }
             _ => pattern.program(host, subject.form(), Purpose::Searching)?,
         };
-        let outcome = match pattern.strategy {
-            Strategy::Guarded => {
-                program.find_within(STEPS_OF_ANY_SEARCH + STEPS_FOR_EACH_BYTE * bytes.len(), subject, start, spans)
-            }
-            _ => program.find(subject, start, spans),
-        };
+        let is_guarded = matches!(pattern.strategy, Strategy::Guarded);
+        let steps = if is_guarded { STEPS_OF_ANY_SEARCH + STEPS_FOR_EACH_BYTE * bytes.len() } else { usize::MAX };
+        let outcome = search(host, program, steps, subject, start, spans)?;
+        if matches!(outcome, Ok(true)) {
+            pattern.syntax.facts.unset_skipped_groups(spans);
+        }
         match (outcome, &pattern.strategy) {
             (Err(error), Strategy::Guarded) if error.is_out_of_steps() => {
                 callouts::find(host, self, subject, Purpose::Remembering, start, spans)
@@ -293,4 +295,22 @@ impl Regex {
             (Ok(is_found), _) => Ok(is_found),
         }
     }
+}
+
+/// Runs the engine, and meanwhile the handler of any signal that arrives.
+#[inline]
+fn search(
+    host: &mut dyn Host,
+    program: &Program,
+    steps: usize,
+    subject: &Subject,
+    start: Start,
+    spans: &mut Spans,
+) -> Flow<Result<bool, pcre::Error>> {
+    let mut handled = Ok(());
+    let outcome = program.find_within(steps, subject, start, spans, &mut || {
+        handled = signals::poll(host);
+        handled.is_ok()
+    });
+    handled.map(|()| outcome)
 }

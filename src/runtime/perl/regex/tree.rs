@@ -20,6 +20,8 @@ pub struct Facts {
     pub names: Vec<(Str, Vec<usize>)>,
     /// The groups, in the order of their closing parentheses.
     pub closing_order: Vec<usize>,
+    /// The groups that are [unset if they are empty](super::skipped_groups).
+    pub skippable_groups: Vec<usize>,
     pub blocks: Vec<Block>,
     /// Properties that a sub may yet define.
     pub deferred: Vec<Rc<Deferred>>,

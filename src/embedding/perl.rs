@@ -1,5 +1,6 @@
 //! Perl as a guest: its values as data, and its string `eval` as the way in.
 
+use crate::runtime::perl::phases::IsInteractive;
 use super::data::DEEPEST;
 use super::{Callbacks, Data, Error, Guest, Input, Reply};
 use crate::dump::{self, Dump, Printer};
@@ -41,7 +42,9 @@ impl Guest for PerlGuest {
         let prompt = vm.extension::<Prompt>();
         prompt.count += 1;
         let successor = format!("perlite::input_{}", prompt.count);
-        let outcome = in_prompt_scope(vm, input.name, &format!("{}\n;sub {successor} {{ eval shift }}", input.text));
+        vm.extension::<IsInteractive>().0 = true;
+let outcome = in_prompt_scope(vm, input.name, &format!("{}\n;sub {successor} {{ eval shift }}", input.text));
+vm.extension::<IsInteractive>().0 = false;
         let glob = vm.symbols.global(&successor);
         let evaluator = glob.slots().code.take().filter(Code::is_defined);
         if outcome.as_ref().is_err_and(|unwind| is_unfinished(&unwind.0, input)) {

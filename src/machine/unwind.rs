@@ -146,8 +146,10 @@ impl Machine {
         let common = Region::outward(from).find(is_around_target);
         self.rewind(common);
         let is_entered = |region: &&Region| common.is_none_or(|common| !std::ptr::eq(common, *region));
-        let mut entered = Region::outward(statement.region.get()).take_while(is_entered);
-        if entered.any(|region| !starts_branch(statement, region)) {
+        // perl lets a jump go from one branch of a statement into another without a word.
+let is_branch = |region: Option<&Region>| region.filter(is_entered).is_some_and(|region| region.kind == RegionKind::Block);
+let spared = usize::from(is_branch(from) && is_branch(statement.region.get()));
+if Region::outward(statement.region.get()).take_while(is_entered).count() > spared {
             warnings::warn_by_default(
                 self,
                 Category::Deprecated,
@@ -202,11 +204,7 @@ fn find_stop(frame: &super::Frame, op: OpRef, cause: &Cause) -> Option<Stop> {
     }
 }
 
-/// perl finds the first statement of a plain block without entering the block, and so does not warn of it.
-fn starts_branch(statement: OpRef, region: &Region) -> bool {
-    let first = region.targets.exit.get().and_then(|exit| exit.kids().get(1));
-    region.kind == RegionKind::Block && first.is_some_and(|first| std::ptr::eq(*first, statement))
-}
+
 
 fn encloses(region: &Region, op: OpRef) -> bool {
     Region::outward(op.region.get()).any(|around| std::ptr::eq(around, region))

@@ -137,7 +137,8 @@ fn numeric_from(operator: Binary, domain: Domain, left: (&Value, Number), right:
         Binary::Add => |left, right| left + right,
         Binary::Subtract => |left, right| left - right,
         Binary::Multiply => |left, right| left * right,
-        Binary::Power => f64::powf,
+        Binary::Divide if right.1.float() != 0.0 => |left, right| left / right,
+Binary::Power => f64::powf,
         _ => return numeric(operator, domain, left.1, right.1),
     };
     if domain.integer || may_be_integer(left) && may_be_integer(right) {

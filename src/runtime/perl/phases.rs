@@ -35,6 +35,11 @@ pub struct Phases {
 #[derive(Default)]
 pub struct ChecksOnly(pub bool);
 
+/// Set while a line at the prompt is compiled. A string `eval` then keeps the variables that it can see alive, since
+/// the next line is one.
+#[derive(Default)]
+pub struct IsInteractive(pub bool);
+
 /// Source filters that an `import` has asked for. Each takes the rest of the file, and gives what to compile.
 #[derive(Default)]
 pub struct SourceFilters(pub Vec<Code>);

@@ -16,7 +16,7 @@ pub fn stages(fuses: bool, uncaught: fn(&mut dyn Host, Value) -> Unwind) -> Stag
         prepare: if fuses { prepare_ruby::<true> } else { prepare_ruby::<false> },
         link: pp::ruby::link,
     };
-    Stages { compile: front::perl::compile, prepare, load_builtin, uncaught, ruby }
+    Stages { compile: front::perl::compile, prepare, load_builtin, is_builtin: library::perl::has, uncaught, ruby }
 }
 
 fn install_ruby(vm: &mut Machine) {

@@ -90,7 +90,7 @@ impl Options {
                 self.set("^W", u8::from(name == "W").to_string());
             }
             "v" => self.report(&format!(
-                r#"printf "\nThis is perlite {}, which runs perl 5, version 36, subversion 0 (v5.36.0)\n\n""#,
+                r#"printf "\nThis is perlite {}, which runs perl 5, version 36, subversion 0 (v5.36.0)\n\nThe Perl language is the design of Larry Wall.\n\n""#,
                 env!("CARGO_PKG_VERSION")
             )),
             "V" => self.report(&match value.strip_prefix(b":") {

@@ -1,6 +1,5 @@
 //! Perl as a guest: its values as data, and its string `eval` as the way in.
 
-use crate::runtime::perl::phases::IsInteractive;
 use super::data::DEEPEST;
 use super::{Callbacks, Data, Error, Guest, Input, Reply};
 use crate::dump::{self, Dump, Printer};
@@ -8,6 +7,7 @@ use crate::machine::Machine;
 use crate::optree::descend;
 use crate::program::{self, Program};
 use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::phases::IsInteractive;
 use crate::runtime::perl::{arrays, convert, deref, hashes, scalars};
 use crate::runtime::{Cause, Flow, Host, Native, Want};
 use crate::value::{Array, Code, Hash, Str, Value};
@@ -43,8 +43,8 @@ impl Guest for PerlGuest {
         prompt.count += 1;
         let successor = format!("perlite::input_{}", prompt.count);
         vm.extension::<IsInteractive>().0 = true;
-let outcome = in_prompt_scope(vm, input.name, &format!("{}\n;sub {successor} {{ eval shift }}", input.text));
-vm.extension::<IsInteractive>().0 = false;
+        let outcome = in_prompt_scope(vm, input.name, &format!("{}\n;sub {successor} {{ eval shift }}", input.text));
+        vm.extension::<IsInteractive>().0 = false;
         let glob = vm.symbols.global(&successor);
         let evaluator = glob.slots().code.take().filter(Code::is_defined);
         if outcome.as_ref().is_err_and(|unwind| is_unfinished(&unwind.0, input)) {

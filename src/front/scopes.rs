@@ -7,8 +7,8 @@
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use crate::runtime::perl::phases::IsInteractive;
 use crate::optree::{Arena, Capture, CompileHost, Enclosure, Home, Lexical, Visible};
+use crate::runtime::perl::phases::IsInteractive;
 use crate::value::{Code, Glob, Scalar, Str, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -384,7 +384,7 @@ impl Scopes {
         let in_scope: Vec<usize> =
             self.open.iter().copied().filter(|id| self.id_of(&self.declarations[*id].name) == Some(*id)).collect();
         let hold = if host.extension::<IsInteractive>().0 { Hold::Strong } else { Hold::Weak };
-let describe = |id| match self.reach(host, id, self.functions.len() - 1, hold) {
+        let describe = |id| match self.reach(host, id, self.functions.len() - 1, hold) {
             Found::Lexical(lexical) => Visible::Lexical(lexical),
             Found::Global(glob) => Visible::Global(self.declarations[id].name.clone(), glob),
         };

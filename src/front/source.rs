@@ -36,10 +36,14 @@ pub struct Source {
 }
 
 fn shadow_of(text: &[u8]) -> String {
-    match std::str::from_utf8(text) {
-        Ok(ascii) if ascii.is_ascii() => ascii.to_owned(),
-        _ => text.iter().map(|byte| if byte.is_ascii() { char::from(*byte) } else { NAME_BYTE.into() }).collect(),
-    }
+    let shadow = |byte: &u8| match *byte {
+        0x80.. => NAME_BYTE,
+        // The two control characters themselves can delimit a quote, so they must not be mistaken for letters.
+        NAME_BYTE => 0x1C,
+        OTHER_BYTE => 0x1D,
+        ascii => ascii,
+    };
+    String::from_utf8(text.iter().map(shadow).collect()).unwrap_or_default()
 }
 
 pub fn without_byte_order_mark(saved: &[u8]) -> &[u8] {

@@ -42,6 +42,7 @@ pub struct Stages {
     pub prepare: fn(&'static Body) -> Result<OpRef, String>,
     /// Loads a built-in module by file name. `None` means that there is no such module.
     pub load_builtin: fn(&mut dyn crate::runtime::Host, &crate::value::Str) -> Flow<Option<Builtin>>,
+    pub is_builtin: fn(&crate::value::Str) -> bool,
     /// Gets an exception that nothing will catch, before any destructor runs, and says how to unwind.
     pub uncaught: fn(&mut dyn crate::runtime::Host, crate::value::Value) -> Unwind,
     pub ruby: ruby::Stages,
@@ -68,6 +69,8 @@ pub struct Machine {
     /// Why the innermost run loop stopped, if it did not finish.
     failure: Option<Unwind>,
     native_depth: usize,
+    /// What a built-in module loads for itself is no business of the hooks in `@INC`.
+    is_loading_builtin: bool,
     /// The body of the last sub to lose its last reference while running: its final op is still executing.
     retired: Option<Erased>,
     /// How many undefined operands an op has already been blamed for.
@@ -101,6 +104,7 @@ impl Machine {
             kept: Vec::new(),
             failure: None,
             native_depth: 0,
+            is_loading_builtin: false,
             retired: None,
             blamed: (None, 0),
             replaced: Default::default(),

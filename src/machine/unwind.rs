@@ -5,6 +5,7 @@
 //! which it returns to the op that called it; unwinding goes on from there.
 
 use super::{FrameKind, Machine, Next};
+use crate::optree::{OpCode, context, descend};
 use crate::optree::{OpRef, Region, RegionKind};
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::perl::{scalars, warnings};
@@ -66,7 +67,9 @@ impl Machine {
             Stop::Region(region) => region,
             Stop::Statement(statement) => return self.go_to(from, statement),
         };
-        if let (Cause::Jump(jump), RegionKind::Loop | RegionKind::BareBlock) = (&*unwind.0, region.kind) {
+        if let (Cause::Jump(jump), RegionKind::Loop | RegionKind::BareBlock | RegionKind::Block) =
+            (&*unwind.0, region.kind)
+        {
             return self.control_loop(region, jump.kind);
         }
         self.rewind(Some(region));
@@ -146,10 +149,13 @@ impl Machine {
         let common = Region::outward(from).find(is_around_target);
         self.rewind(common);
         let is_entered = |region: &&Region| common.is_none_or(|common| !std::ptr::eq(common, *region));
-        // perl lets a jump go from one branch of a statement into another without a word.
-let is_branch = |region: Option<&Region>| region.filter(is_entered).is_some_and(|region| region.kind == RegionKind::Block);
-let spared = usize::from(is_branch(from) && is_branch(statement.region.get()));
-if Region::outward(statement.region.get()).take_while(is_entered).count() > spared {
+        // perl lets a jump out of a block go into the branches beside that without a word.
+        let is_block = |region: &Region| region.kind == RegionKind::Block;
+        let mut entered = Region::outward(statement.region.get()).take_while(is_entered);
+        let leaves_block = Region::outward(from).take_while(is_entered).any(is_block);
+        if entered.by_ref().take(if leaves_block { 2 } else { 0 }).any(|region| !is_block(region))
+            || entered.next().is_some()
+        {
             warnings::warn_by_default(
                 self,
                 Category::Deprecated,
@@ -182,9 +188,11 @@ if Region::outward(statement.region.get()).take_while(is_entered).count() > spar
 
 /// The loop around `op` that a loop control with this label applies to, or a barrier that is in its way.
 pub fn find_loop(op: OpRef, label: Option<&Str>) -> Option<&'static Region> {
-    let is_named = |region: &Region| label.is_none() || region.label.as_ref() == label;
-    Region::outward(op.region.get())
-        .find(|region| region.kind == RegionKind::Barrier || region.kind.takes_loop_control() && is_named(region))
+    let is_target = |region: &Region| match label {
+        Some(label) if *label == *context::GIVEN => region.is_topicalizer(),
+        _ => region.kind.takes_loop_control() && (label.is_none() || region.label.as_ref() == label),
+    };
+    Region::outward(op.region.get()).find(|region| region.kind == RegionKind::Barrier || is_target(region))
 }
 
 fn find_stop(frame: &super::Frame, op: OpRef, cause: &Cause) -> Option<Stop> {
@@ -204,27 +212,39 @@ fn find_stop(frame: &super::Frame, op: OpRef, cause: &Cause) -> Option<Stop> {
     }
 }
 
-
-
 fn encloses(region: &Region, op: OpRef) -> bool {
     Region::outward(op.region.get()).any(|around| std::ptr::eq(around, region))
 }
 
-/// The nearest statement with this label that can be entered from `op`. A jump can enter plain blocks and
-/// loops, but nothing that has a list to walk or a value to give.
+/// The nearest statement with this label that can be entered from `op`. A jump can enter nothing that has a list to
+/// walk, and no operand that has others before it.
 fn find_label(frame: &super::Frame, op: OpRef, label: &Str) -> Option<OpRef> {
+    let body = frame.body()?;
     let entered =
         |statement: OpRef| Region::outward(statement.region.get()).take_while(move |region| !encloses(region, op));
     let can_enter = |region: &Region| {
-        let gives_value =
-            region.targets.exit.get().is_some_and(|exit| matches!(exit.want(), Want::Scalar | Want::List));
-        region.iteration.is_none() && region.kind != RegionKind::Barrier && !gives_value
+        let is_operand = |exit: &OpRef| matches!(exit.want(), Want::Scalar | Want::List);
+        let has_earlier =
+            region.targets.exit.get().filter(is_operand).is_some_and(|exit| !comes_first(body.root.get(), exit));
+        region.iteration.is_none() && region.kind != RegionKind::Barrier && !has_earlier
     };
     let shared_depth =
         |statement: OpRef| Region::outward(statement.region.get()).filter(|region| encloses(region, op)).count();
-    let labels = frame.body()?.labels.borrow();
+    let labels = body.labels.borrow();
     let candidates = labels.iter().filter(|(name, statement)| *name == label && entered(statement).all(can_enter));
     candidates
         .map(|(_, statement)| *statement)
         .max_by_key(|statement| (shared_depth(statement), entered(statement).next().is_none()))
+}
+
+/// Whether `operand` is under `op`, and runs before anything else there has left a value or a mark on the stack.
+fn comes_first(op: OpRef, operand: OpRef) -> bool {
+    use OpCode::*;
+    let stacks_nothing =
+        matches!(op.code(), LineSeq | Scope | Leave | LeaveLoop | LeaveTry | And | Or | Dor | CondExpr | If)
+            && op.kids().iter().all(|kid| !kid.is(PushMark));
+    let leading = op.kids().iter().take_while(|kid| kid.is(Null) && kid.kids().is_empty()).count() + 1;
+    let is_statement = |kid: &&OpRef| matches!(op.code(), And | Or | Dor | CondExpr | If) || kid.want() == Want::Void;
+    let reachable = if stacks_nothing { op.kids().iter().take_while(is_statement).count() + 1 } else { leading };
+    std::ptr::eq(op, operand) || descend(|| op.kids().iter().take(reachable).any(|kid| comes_first(kid, operand)))
 }

@@ -61,6 +61,16 @@ pub fn apply(op: OpRef, want: Want) -> OpRef {
             flip.kid(0).want.set(want);
         }
         OpCode::MapWhile | OpCode::GrepWhile => op.kid(0).want.set(want),
+        // Outside list context it repeats a string.
+        OpCode::RepeatList if !op.kid(0).items().is_empty() && op.access() == Access::Read => {
+            let is_scalar = matches!(want, Want::Void | Want::Scalar);
+            let is_call = |item: &&OpRef| item.is(OpCode::EnterSub);
+            op.kid(0)
+                .items()
+                .iter()
+                .filter(is_call)
+                .for_each(|call| call.want.set(if is_scalar { Want::Scalar } else { Want::List }));
+        }
         _ => descend(|| value_kids(op).iter().for_each(|kid| _ = apply(kid, want))),
     }
     op

@@ -117,6 +117,13 @@ impl Region {
         self.layout.state.get()..self.layout.state.get() + self.layout.state_size.get()
     }
 
+    /// Whether a `when` inside it ends it, or its pass: it is a `given`, or a `foreach` over a package variable.
+    pub fn is_topicalizer(&self) -> bool {
+        let sets_global = self.iteration.as_ref().is_some_and(|iteration| iteration.global.is_some());
+        self.kind == RegionKind::Loop && sets_global
+            || self.label.as_ref().is_some_and(|label| *label == *super::context::GIVEN)
+    }
+
     /// This region, and those around it.
     pub fn outward(innermost: Option<&'static Region>) -> impl Iterator<Item = &'static Region> {
         std::iter::successors(innermost, |region| region.layout.parent.get())

@@ -33,6 +33,8 @@ pub type Class = Rc<Package>;
 pub struct Package {
     pub name: Str,
     pub stash: Hash,
+    /// Its stash has been undefined, and not used by name since.
+    pub is_anonymous: Cell<bool>,
     /// Ancestors are ordered by C3, and not depth first.
     pub uses_c3: Cell<bool>,
     /// The epoch at which the class was found to have no destructor.
@@ -69,6 +71,7 @@ impl Package {
         let class = Rc::new(Package {
             name,
             stash,
+            is_anonymous: Cell::new(false),
             uses_c3: Cell::new(false),
             plain_release_at: Cell::new(0),
             not_overloaded_at: Cell::new(0),
@@ -78,6 +81,12 @@ impl Package {
         });
         class.stash.extras.rare().package.replace(Rc::downgrade(&class));
         class
+    }
+
+    /// What `ref` says of its objects.
+    #[inline]
+    pub fn shown_name(&self) -> Str {
+        if self.is_anonymous.get() { "__ANON__".into() } else { self.name.clone() }
     }
 
     #[inline(always)]

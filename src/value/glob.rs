@@ -15,6 +15,18 @@ pub struct GlobBody {
     pub(super) slots: RefCell<Rc<GlobSlots>>,
     /// The sigils, as bits, that were assigned from another package. `strict` and overrides ask for them.
     imported: Cell<u8>,
+    /// The sub that was defined in this glob becomes anonymous when the glob goes. perl keeps the subs of `main`
+    /// without globs, and a copy of a glob names nothing.
+    pub names_its_sub: Cell<bool>,
+}
+
+impl Drop for GlobBody {
+    fn drop(&mut self) {
+        let code = if self.names_its_sub.get() { self.slots.get_mut().code.borrow().clone() } else { None };
+        if let Some(code) = code.filter(|code| code.label().name == self.name && code.label().package == self.package) {
+            code.relabel(|label| label.name = "__ANON__".into());
+        }
+    }
 }
 
 impl Body for GlobBody {
@@ -41,7 +53,13 @@ fn sigil_bit(sigil: u8) -> u8 {
 
 impl Glob {
     pub fn named(package: Str, name: Str) -> Glob {
-        Handle::new(GlobBody { package, name, slots: RefCell::default(), imported: Cell::new(0) })
+        Handle::new(GlobBody {
+            package,
+            name,
+            slots: RefCell::default(),
+            imported: Cell::new(0),
+            names_its_sub: Cell::new(false),
+        })
     }
 
     /// Another glob with the same name and slots: what a scalar holds after `$copy = *name`.

@@ -38,6 +38,21 @@ fn keep_other_slots(target: OpRef) {
     }
 }
 
+/// `@array = reverse @array`, which is done in place and so keeps the holes.
+fn is_reversal_of(target: OpRef, value: OpRef) -> bool {
+    let (OpCode::Reverse, &[source]) = (value.code(), value.items()) else { return false };
+    let is_same = match (target.code(), source.code()) {
+        (OpCode::PadAv, OpCode::PadAv) => {
+            target.lexical().map(|array| array.home) == source.lexical().map(|array| array.home)
+        }
+        (OpCode::Rv2Av, OpCode::Rv2Av) => {
+            target.named_glob().zip(source.named_glob()).is_some_and(|(one, other)| one.is(other))
+        }
+        _ => false,
+    };
+    is_same && !target.has(Flags::INTRO)
+}
+
 fn is_state_declaration(target: OpRef) -> bool {
     target.lexical().is_some() && target.flags.get().contains(Flags::INTRO | Flags::OUR)
 }
@@ -92,7 +107,11 @@ impl Parser<'_> {
             return self.aliasing_assignment(target, value);
         }
         keep_other_slots(target);
-        let assignment = if is_list_target(target) {
+        let assignment = if is_reversal_of(target, value) {
+            take_containers_whole(self.modified_by(target, "list assignment"));
+            let array = self.build.open_list(&[target]);
+            self.build.op(OpCode::ListAssign, &[self.build.open_list(&[]), array]).flagged(Flags::REVERSED)
+        } else if is_list_target(target) {
             self.limit_split(target, value);
             take_containers_whole(self.modified_by(target, "list assignment"));
             self.build.op(OpCode::ListAssign, &[self.build.open_list(&[value]), self.build.open_list(&[target])])
@@ -117,7 +136,7 @@ impl Parser<'_> {
             "//" => OpCode::DorAssign,
             symbol => binary_code(symbol).unwrap_or(OpCode::Concat),
         };
-        if code == OpCode::Repeat && Self::is_aggregate(target) {
+        if code == OpCode::Repeat && matches!(target.code(), OpCode::PadAv | OpCode::Rv2Av) {
             return self.repeat_in_place(target, value);
         }
         let target = self.scalar_modified_by(target, code.info().description);
@@ -133,12 +152,19 @@ impl Parser<'_> {
     }
 
     /// `@array x= COUNT`
-    fn repeat_in_place(&mut self, array: OpRef, count: OpRef) -> OpRef {
+    fn repeat_in_place(&mut self, mut array: OpRef, count: OpRef) -> OpRef {
         let content = self.keep(Op::clone(array));
-        if !array.kids().is_empty() && !array.kid(0).kids().is_empty() {
-            self.error("perlite does not support x= on an array that an expression gives");
+        if array.kids().first().is_some_and(|reference| !reference.kids().is_empty()) {
+            // The expression runs once, and leaves its reference in a variable for the other side.
+            let reference = self.scopes.declare(&"$<array>".into());
+            let variable = self.modified_by(self.build.lexical(reference), "repeat (x)");
+            let computed = self.reference(array.unflagged(Flags::PARENS));
+            self.build.set_kids(content, &[self.build.binary(OpCode::Assign, computed, variable)]);
+            array = self.dereference(b'@', self.build.lexical(reference));
+            self.needs_scope = true;
+        } else {
+            self.build.set_kids(content, &array.kids().iter().map(|kid| self.keep(Op::clone(kid))).collect::<Vec<_>>());
         }
-        self.build.set_kids(content, &array.kids().iter().map(|kid| self.keep(Op::clone(kid))).collect::<Vec<_>>());
         let repeated = self.build.op(OpCode::RepeatList, &[self.build.open_list(&[content]), in_scalar(count)]);
         take_containers_whole(self.modified_by(array, "repeat (x)"));
         self.build.op(OpCode::ListAssign, &[self.build.open_list(&[repeated]), self.build.open_list(&[array])])

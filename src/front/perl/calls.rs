@@ -98,6 +98,7 @@ impl Parser<'_> {
 
     fn plain_word(&mut self, name: Str) -> Flow<OpRef> {
         if let Some(class) = name.bytes().strip_suffix(b"::").map(|class| name.slice(0..class.len())) {
+            self.check_bad_name(&name)?;
             if self.host.symbols.find_class(&class).is_none() {
                 self.warn(Category::Bareword, format_args!("Bareword \"{name}\" refers to nonexistent package"))?;
             }
@@ -117,12 +118,24 @@ impl Parser<'_> {
             }
             return self.declared_call(self.build.glob(&glob), &name, sub);
         }
-        self.check_unquoted_string(&name)?;
+        self.check_bad_name(&name)?;
+        if !self.has_hint(Hints::STRICT_SUBS) {
+            self.check_unquoted_string(&name)?;
+        }
         let word = self.build.constant(name).flagged(Flags::BARE);
         if self.has_hint(Hints::STRICT_SUBS) {
             self.barewords.push(word);
         }
         Ok(word)
+    }
+
+    /// A package separator that no name follows.
+    fn check_bad_name(&mut self, name: &Str) -> Flow<()> {
+        match self.source.text()[self.source.position..] {
+            [b'$', ..] if name.bytes().ends_with(b"::") => self.fatal(format_args!("Bad name after {name}")),
+            [b'\'', b'\'', ..] => self.fatal(format_args!("Bad name after {name}'")),
+            _ => Ok(()),
+        }
     }
 
     /// `method Class ARGUMENTS` or `method $object ARGUMENTS`.
@@ -169,7 +182,7 @@ impl Parser<'_> {
         }
         let is_invocant_itself = self.source.shadow()[token.end..].trim_start().starts_with("->");
         let is_sub = self.known_sub(&class).is_some() || self.find_declared(b'&', &class).is_some();
-        !is_sub && !is_invocant_itself && (!follows_sub || self.host.symbols.find_class(&class).is_some())
+        !is_sub && (!follows_sub || !is_invocant_itself && self.host.symbols.find_class(&class).is_some())
     }
 
     /// A scalar variable that no subscript can follow.

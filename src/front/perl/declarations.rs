@@ -127,7 +127,8 @@ impl Parser<'_> {
                 self.nested(|parser| parser.declared_item(declarator)).map(|declared| self.reference(declared))
             }
             (Rule::bareword, "undef") => {
-                self.expect(Rule::want_term, Rule::bareword).map(|_| self.build.leaf(OpCode::Undef))
+                self.advance();
+                self.call_arguments().map(|_| self.build.leaf(OpCode::Undef))
             }
             (Rule::variable, spelling)
                 if spelling.starts_with(['$', '@', '%']) && !spelling[1..].starts_with(['$', '#']) =>

@@ -139,6 +139,8 @@ impl Parser<'_> {
         let token = self.resume(Rule::want_string_part)?;
         let end = match token.rule {
             _ if is_plain_sigil => start + 1,
+            // The rest may hold a bracket or a comment.
+            Rule::literal_text if quoting.is_pattern() => start + 1,
             Rule::literal_text if start < bodies_start => token.end.min(bodies_start),
             Rule::literal_text => token.end,
             _ => return self.interpolated_variable(token, quoting).and_then(|part| self.add_part(runs, part)),

@@ -5,6 +5,7 @@ use super::tokens::Rule;
 use super::{Parser, functions, modules};
 use crate::optree::context::{self, apply};
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
+use crate::runtime::perl::convert;
 use crate::runtime::{Features, Flow, Want};
 use crate::runtime::{Pragmas, Site};
 
@@ -102,6 +103,7 @@ impl Parser<'_> {
                 self.check_lone_declaration(word, operand).and_then(|()| self.localize(operand))
             }
             "not" => self.low_not(),
+            "do" if self.is_call_after_do() => self.syntax_error(),
             "do" if self.source.upcoming().starts_with('{') => self.do_block(),
             "eval" if self.source.upcoming().starts_with('{') => self.eval_block(),
             _ => {
@@ -131,6 +133,15 @@ impl Parser<'_> {
             "delete" => self.delete(operand),
             _ => Ok(self.build.unary(OpCode::DoFile, operand)),
         }
+    }
+
+    /// `do name(ARGUMENTS)` and `do $code(ARGUMENTS)` were once calls.
+    fn is_call_after_do(&self) -> bool {
+        let rest = self.source.upcoming();
+        let name = rest.strip_prefix('$').unwrap_or(rest);
+        let after = name.trim_start_matches(|next: char| next.is_ascii_alphanumeric() || next == '_');
+        let word = &rest[..rest.len() - after.len()];
+        after.len() < name.len() && after.starts_with('(') && !self.is_keyword(word) && !is_syntax(word)
     }
 
     fn low_not(&mut self) -> Flow<OpRef> {
@@ -278,9 +289,13 @@ impl Parser<'_> {
             self.advance();
             return Ok(self.build.leaf(code).detailed(Detail::Label(self.keep(self.text(token)))));
         }
-        let target = self
-            .optional_operand(Level::Assign)?
-            .map(|target| if Self::names_sub(target) { self.code_of_call(target) } else { target });
+        let target = self.optional_operand(Level::Assign)?;
+        if let Some(label) =
+            target.filter(|target| target.has(Flags::BARE)).and_then(|word| word.unflagged(Flags::BARE).constant())
+        {
+            return Ok(self.build.leaf(code).detailed(Detail::Label(self.keep(convert::plain_text(label)))));
+        }
+        let target = target.map(|target| if Self::names_sub(target) { self.code_of_call(target) } else { target });
         Ok(self.build.scalars(code, target.as_slice()))
     }
 }

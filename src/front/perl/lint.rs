@@ -127,7 +127,10 @@ impl Parser<'_> {
         };
         let is_single =
             !subscript.has(Flags::PARENS) && matches!(subscript.code(), OpCode::Const | OpCode::PadSv | OpCode::Rv2Sv);
-        match as_element(slice).filter(|_| is_single) {
+        // perl looks at the spelling first, and passes over all but the plainest.
+        let spelling = self.source.shadow()[..self.source.position - 1].bytes().rev();
+        let opening = spelling.clone().find(|byte| !byte.is_ascii_alphanumeric() && !b"_ \t$#+-'\"".contains(byte));
+        match as_element(slice).filter(|_| is_single && matches!(opening, Some(b'[' | b'{'))) {
             Some(element) => {
                 self.warn(Category::Syntax, format_args!("Scalar value @{element} better written as ${element}"))
             }

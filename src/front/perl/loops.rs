@@ -251,7 +251,9 @@ impl Parser<'_> {
     }
 
     fn loop_variable_name(&mut self, token: Token) -> Flow<Str> {
-        if self.bytes(token)[0] == b'$' {
+        if token.end - token.start > super::variables::LONGEST_VARIABLE {
+            self.fatal("Identifier too long")
+        } else if self.bytes(token)[0] == b'$' {
             Ok(self.declared_name(token))
         } else {
             self.fatal("Missing $ on loop variable")

@@ -96,6 +96,8 @@ struct Parser<'a> {
     unit_checks: Vec<Code>,
     /// The definitions of the current block's lexical subs, which run when it is entered.
     hoisted: Vec<OpRef>,
+    /// What undoes each source filter that is in force.
+    filters: Vec<Code>,
 }
 
 /// Compiles a program, a file or the text of an `eval`, into code that takes no arguments.
@@ -158,6 +160,7 @@ impl<'a> Parser<'a> {
             barewords: Vec::new(),
             unit_checks: Vec::new(),
             hoisted: Vec::new(),
+            filters: Vec::new(),
         }
     }
 

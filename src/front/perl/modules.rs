@@ -8,6 +8,7 @@ use crate::front::scopes::Captures;
 use crate::front::source::Source;
 use crate::optree::context::in_void;
 use crate::optree::{OpCode, OpRef, SourceKind};
+use crate::runtime::perl::phases::FilterChange;
 use crate::runtime::perl::phases::{Phase, SourceFilters};
 use crate::runtime::perl::warnings::{Category, WarningBits};
 use crate::runtime::perl::{convert, features, io, methods, scalars, symbols, versions};
@@ -25,7 +26,7 @@ impl Parser<'_> {
         let name = self.advance();
         let name = self.text(name);
         let class = self.host.symbols.class(&name);
-        if let Some(version) = self.accept_waiting(Rule::version) {
+        if let Some(version) = self.accept_waiting(Rule::version).or_else(|| self.accept_waiting(Rule::bad_version)) {
             let (variable, version) = (self.host.symbols.entry(&class, &"VERSION".into()).scalar(), self.text(version));
             if let Some(problem) = versions::strict_problem(&version.to_string()) {
                 self.error_near(format_args!("Invalid version format ({problem})"));
@@ -176,17 +177,31 @@ impl Parser<'_> {
         outcome.and_then(|_| self.filter_source()).or_else(|unwind| self.begin_failed(unwind.into_exception()?))
     }
 
-    /// Puts the lines after the current one through any source filters that have just been added.
+    /// Applies the changes to the source filters that have just been asked for.
     fn filter_source(&mut self) -> Flow<()> {
-        for filter in std::mem::take(&mut self.host.extension::<SourceFilters>().0) {
-            let position = self.source.position;
-            let (read, rest) = self.source.text().split_at(self.source.next_line(position));
-            let (read, rest) = (read.to_vec(), Value::from(rest));
-            let filtered = self.here(|host| host.call_scalar(&filter, &[rest]))?;
-            self.saved_text = Str::from_bytes(&[&read, convert::plain_text(&filtered).bytes()].concat());
-            self.source = Source::new(self.saved_text.bytes().to_vec(), self.source.line_at(0), self.source.offset);
-            self.move_to(position);
+        for change in std::mem::take(&mut self.host.extension::<SourceFilters>().0) {
+            let filter = match change {
+                FilterChange::Add { apply, undo } => {
+                    self.filters.push(undo);
+                    Some(apply)
+                }
+                FilterChange::RemoveLast => self.filters.pop(),
+            };
+            filter.map_or(Ok(()), |filter| self.filter_rest(&filter))?;
         }
+        Ok(())
+    }
+
+    /// Puts the lines after the current one through `filter`.
+    fn filter_rest(&mut self, filter: &Code) -> Flow<()> {
+        let (position, line) = (self.source.position, self.source.line_at(self.source.position));
+        let (read, rest) = self.source.text().split_at(self.source.next_line(position));
+        let (read, rest) = (read.to_vec(), Value::from(rest));
+        let filtered = self.here(|host| host.call_scalar(filter, &[rest]))?;
+        self.saved_text = Str::from_bytes(&[&read, convert::plain_text(&filtered).bytes()].concat());
+        self.source = Source::new(self.saved_text.bytes().to_vec(), 1, self.source.offset);
+        self.source.renumber(position, line);
+        self.move_to(position);
         Ok(())
     }
 
@@ -198,7 +213,10 @@ impl Parser<'_> {
     /// `__DATA__` or `__END__`: the program ends, and what follows is there to be read.
     pub(super) fn data_section(&mut self) -> Flow<()> {
         let marker = self.advance();
-        let is_data = self.spelling(marker) == "__DATA__";
+        let is_data = self.spelling(marker).ends_with("__DATA__");
+        while let Some(undo) = self.filters.pop() {
+            self.filter_rest(&undo)?;
+        }
         if is_data || self.kind == SourceKind::Program {
             let package = if is_data { self.pragmas.package.clone() } else { self.host.symbols.main.clone() };
             let (glob, text) = (self.host.symbols.entry(&package, &"DATA".into()), self.saved_text.clone());

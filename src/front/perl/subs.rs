@@ -116,7 +116,10 @@ impl Parser<'_> {
                 }
                 Rule::attribute => self.sub_attribute(sub)?,
                 Rule::no_attributes => _ = self.advance(),
-                Rule::open_block => break sub.root = Some(self.sub_body(statements, sub.label.is_lvalue)?),
+                Rule::open_block => {
+                    sub.label.origin.iter_mut().for_each(|(_, line)| *line = self.source.line_at(token.start));
+                    break sub.root = Some(self.sub_body(statements, sub.label.is_lvalue)?);
+                }
                 _ => break,
             }
         }

@@ -19,6 +19,9 @@ pub enum Base {
     Reference(OpRef),
 }
 
+/// With its sigil, in bytes.
+pub const LONGEST_VARIABLE: usize = 252;
+
 /// The sigil of `$#array`.
 pub const LAST_INDEX: u8 = b'#';
 
@@ -28,6 +31,9 @@ impl Parser<'_> {
         match self.bytes(token) {
             &[b'$', name @ (b'*' | b'#')] if !self.source.upcoming().starts_with(['[', '{']) => {
                 return self.fatal(format_args!("${} is no longer supported as of Perl 5.30", char::from(name)));
+            }
+            [sigil, name @ ..] if name.len() >= LONGEST_VARIABLE + 2 * usize::from(b"&*".contains(sigil)) => {
+                return self.fatal("Identifier too long");
             }
             [_, b'0', b'0'..=b'9', ..] => {
                 return self.fatal("Numeric variables with more than one digit may not start with '0'");

@@ -42,7 +42,7 @@ impl Fuser {
             }
             Const | PadSv | Rv2Sv => self.variable(op, usage).or_else(|| rewrite::global_scalar(op)),
             Assign => self.assignment(op, usage),
-            ListAssign => self.list_assignment(op),
+            ListAssign if !op.has(Flags::REVERSED) => self.list_assignment(op),
             List => self.bare_declaration(op).or_else(|| self.comma_sequence(op)),
             PreIncrement | PreDecrement | PostIncrement | PostDecrement => self.step(op, usage),
             ArrayElement | HashElement | Exists => {

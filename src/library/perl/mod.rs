@@ -29,6 +29,10 @@ pub fn load(host: &mut dyn Host, file: &Str) -> Flow<Option<&'static Module>> {
     find(file).map(|entry| entry.load(host)).transpose()
 }
 
+pub fn has(file: &Str) -> bool {
+    find(file).is_some()
+}
+
 fn find(file: &Str) -> Option<&'static entry::Entry> {
     let file = file.to_string();
     let (stem, extension) = file.rsplit_once('.').filter(|(_, extension)| matches!(*extension, "pm" | "so"))?;

@@ -1,6 +1,7 @@
 //! Compiling and running more source while a program runs: `eval`, `require` and `do`.
 
 use crate::machine::{Builtin, FrameKind, Machine};
+use crate::optree::OpCode;
 use crate::optree::{CompileRequest, SourceKind, Visible};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::search_path::{self, Found};
@@ -123,7 +124,18 @@ impl Machine {
 
     /// The source to run for a module, unless it is built in and needs none.
     fn find_module(&mut self, name: &Str) -> Flow<Option<Found>> {
-        let Some(builtin) = (self.stages.load_builtin)(self, name)? else {
+        let is_asked_by_program =
+            self.current.is(OpCode::Require) && !self.site().is_built_in() && !self.is_loading_builtin;
+        if is_asked_by_program
+            && (self.stages.is_builtin)(name)
+            && let Some(found) = search_path::find_by_hook(self, name)?
+        {
+            return Ok(Some(found));
+        }
+        let was_loading = std::mem::replace(&mut self.is_loading_builtin, true);
+        let builtin = (self.stages.load_builtin)(self, name);
+        self.is_loading_builtin = was_loading;
+        let Some(builtin) = builtin? else {
             return search_path::find(self, name, &name.into())?
                 .map_or_else(|| search_path::not_found(self, name), |found| Ok(Some(found)));
         };

@@ -33,15 +33,16 @@ pub fn is_same_constant(vm: &Machine, variable: &Value, source: &Value) -> bool 
 /// `( mark values mark targets -- targets )`, or the number of values in scalar context.
 ///
 /// Every value is copied before any target is written, so `($a, $b) = ($b, $a)` needs no special care.
-/// A target that is a plain reference is a whole array or hash, and `undef` skips a value.
+/// A target that is a plain reference is a whole array or hash, and `undef` skips a value. A reversed op has no values, and reverses its array in place.
 pub fn list_assign(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let (target_mark, mark) = (vm.pop_mark(), vm.pop_mark());
     let targets: SmallVec<[Value; 8]> = vm.stack.take_above(target_mark);
     let values: Vec<Value> = if targets.is_empty() { vm.stack.take_above(mark) } else { vm.take_values(mark)? };
-    let (count, floor) = (values.len(), released::length());
+    let (mut count, floor) = (values.len(), released::length());
     let mut values = values.into_iter();
     for target in &targets {
         match target {
+            Value::ArrayRef(array) if op.has(Flags::REVERSED) => count = arrays::reverse(vm, array)?,
             Value::ArrayRef(array) => arrays::assign(vm, array, std::mem::take(&mut values).collect())?,
             Value::HashRef(hash) => hashes::assign(vm, hash, std::mem::take(&mut values).collect())?,
             // An argument that was a literal `undef` skips its value too.

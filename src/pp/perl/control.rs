@@ -59,14 +59,11 @@ pub fn leave_case(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     let (mark, label) = (vm.pop_mark(), label_of(vm, op, None)?);
     let ends_given = label.as_ref().is_some_and(|label| *label == *crate::optree::context::GIVEN);
     let is_implicit = !op.items().is_empty();
-    let is_target = |region: &&Region| {
-        region.label == label
-            || ends_given
-                && region.kind == RegionKind::Loop
-                && region.iteration.as_ref().is_some_and(|walk| walk.global.is_some())
-    };
+    let is_target = |region: &&Region| region.label == label || ends_given && region.is_topicalizer();
     let results: Vec<Value> = vm.take_values(mark)?;
+    let to_caller = Cause::Jump(Jump { kind: JumpKind::Next, label: label.clone() });
     match Region::outward(op.region.get()).find(is_target) {
+        None if ends_given && vm.can_jump(&to_caller) => Err(to_caller.into()),
         Some(region) if region.kind == RegionKind::Block => vm.leave_region(region, results),
         Some(region) if is_implicit => vm.control_loop(region, JumpKind::Next),
         Some(_) => fail!(vm, "Can't \"break\" in a loop topicalizer"),
@@ -138,7 +135,11 @@ fn replace_sub(vm: &mut Machine, op: OpRef, code: Code) -> Flow<Next> {
     let outcome = vm.abandon_frame().and_then(|()| {
         let bottom = vm.stack.height();
         vm.stack.extend(arguments);
-        let start = vm.invoke(&code, bottom, want, kind)?;
+        // The sub that has gone is not a level of recursion, so nothing is warned of.
+        let start = match vm.enter(&code, bottom, want, kind)? {
+            None => vm.invoke(&code, bottom, want, kind)?,
+            start => start,
+        };
         // After `&name;` the array is the caller's own, and goes on being shared.
         if start.is_some() && vm.globals.topic.array().is(&array) {
             vm.frame_mut().arguments = Arguments::Inherited;

@@ -6,6 +6,7 @@ use crate::optree::OpCode;
 use crate::optree::{Capture, Detail, Flags, Lexical, OpRef};
 use crate::runtime::Flow;
 use crate::runtime::perl::errors::fail;
+use crate::runtime::perl::magic;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arrays, convert};
 use crate::runtime::perl::{deref, globs, hashes};
@@ -20,6 +21,9 @@ fn refer_to(vm: &mut Machine, place: Value) -> Value {
         }
         place => {
             let cell = vm.cell(place);
+            // An argument that was a missing element stands for that element once it exists.
+            let element = magic::of_scalar(&cell).and_then(|magic| magic.created_element(vm).ok().flatten());
+            let cell = element.unwrap_or(cell);
             cell.header().publish_address();
             Value::ScalarRef(cell)
         }

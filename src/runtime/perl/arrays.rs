@@ -217,3 +217,26 @@ impl ScalarMagic for LastIndex {
         }
     }
 }
+
+/// Reverses the elements and the holes where they are, and returns how many there are.
+pub fn reverse(host: &mut dyn Host, array: &Array) -> Flow<usize> {
+    let count = length(host, array)?;
+    if array.header().is_plain() {
+        array.elements_mut().reverse();
+        return Ok(count);
+    }
+    // A tied array need not be able to tell its holes.
+    let object = super::tie::tied(host, &[array.clone().into()])?;
+    let keeps_holes = ["EXISTS", "DELETE"].iter().all(|method| super::methods::can(host, &object, method));
+    for (front, back) in (0..count as i64 / 2).zip((0..count as i64).rev()) {
+        let mut taken =
+            |index| (!keeps_holes || exists(host, array, index)?).then(|| fetch(host, array, index)).transpose();
+        for (index, value) in [(back, taken(front)?), (front, taken(back)?)] {
+            match value {
+                Some(value) => store(host, array, index, value)?,
+                None => drop(delete(host, array, index)?),
+            }
+        }
+    }
+    Ok(count)
+}

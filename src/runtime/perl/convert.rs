@@ -82,7 +82,7 @@ pub fn plain_text(value: &Value) -> Str {
 
 /// `Class=HASH(0x...)`.
 pub fn address_text(reference: &Value) -> Str {
-    let class = reference.class().map_or(String::new(), |class| format!("{}=", class.name));
+    let class = reference.class().map_or(String::new(), |class| format!("{}=", class.shown_name()));
     let address = reference.referent().map_or(0, |header| header.address());
     format!("{class}{}(0x{address:x})", reference_type(reference).unwrap_or_default()).into()
 }

@@ -18,6 +18,9 @@ pub fn assign(host: &mut dyn Host, glob: &Glob, value: &Value) -> Flow<()> {
             b'$'
         }
         Value::ArrayRef(array) => {
+            if glob.name == *"ISA" {
+                array.extras.watch(array.header(), &host.symbols.epoch);
+            }
             slots.array.replace(Some(array.clone()));
             b'@'
         }
@@ -98,9 +101,17 @@ pub fn element(host: &mut dyn Host, glob: &Glob, thing: &Value) -> Flow<Value> {
         b"FORMAT" => slots.format.borrow().clone().into(),
         b"GLOB" => Value::GlobRef(glob.clone()),
         b"NAME" => glob.name.clone().into(),
-        b"PACKAGE" => glob.package.clone().into(),
+        b"PACKAGE" => package_name(host, &glob.package).into(),
         _ => Value::Undef,
     })
+}
+
+/// What the package of this name is called now: `__ANON__` once its stash has been deleted or undefined.
+pub fn package_name(host: &mut dyn Host, package: &Str) -> Str {
+    host.symbols
+        .find_class(package)
+        .filter(|class| !class.is_anonymous.get())
+        .map_or_else(|| "__ANON__".into(), |_| package.clone())
 }
 
 /// The glob that a cell stands for, if it is an entry of a stash and not just a scalar that holds a copy.

@@ -140,7 +140,10 @@ pub fn delete(host: &mut dyn Host, hash: &Hash, key: &Value) -> Flow<Value> {
         fail!(host, "Attempt to delete readonly key '{key}' from a restricted hash");
     }
     let removed = hash.table_mut().remove(&key).unwrap_or_default();
-    scalars::fetch(host, &removed)
+    Ok(match scalars::fetch(host, &removed)? {
+        Value::Glob(entry) => Value::Glob(entry.duplicate()),
+        value => value,
+    })
 }
 
 pub fn clear(host: &mut dyn Host, hash: &Hash) -> Flow<()> {
@@ -168,6 +171,7 @@ pub fn dismantle(host: &mut dyn Host, hash: &Hash) -> Flow<()> {
             destruction::drain(host, floor)?;
         }
     }
+    super::symbols::class_of_stash(hash).inspect(|class| class.is_anonymous.set(true));
     clear(host, hash)
 }
 

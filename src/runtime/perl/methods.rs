@@ -65,7 +65,7 @@ fn linearize_at(
         let parent_class = host.symbols.find_class(&parent);
         lines.push(linearize_at(host, &parent, parent_class.as_ref(), resolution, depth + 1)?);
     }
-    let mut order = vec![class.name.clone()];
+    let mut order = vec![host.symbols.effective_name(class).unwrap_or_else(|| class.name.clone())];
     if resolution == Resolution::C3 {
         lines.push(lines.iter().map(|line| line[0].clone()).collect());
         return merge_c3(host, order, lines);
@@ -101,7 +101,8 @@ pub fn is_subclass(host: &mut dyn Host, class: &Class, ancestor: &Str) -> Flow<b
     if class.name == *ancestor {
         return Ok(true);
     }
-    Ok(ancestors.contains(host.symbols.find_class(ancestor).as_ref().map_or(ancestor, |class| &class.name)))
+    let effective = host.symbols.find_class(ancestor).and_then(|ancestor| host.symbols.effective_name(&ancestor));
+    Ok(ancestors.contains(effective.as_ref().unwrap_or(ancestor)))
 }
 
 /// The glob of the first sub called `name` among the ancestors, after the first `skipped` of them.
@@ -257,6 +258,9 @@ pub fn resolve(host: &mut dyn Host, invocant: &mut Value, name: &Str) -> Flow<Re
     let code = if method == *"import" || method == *"unimport" {
         Code::with(Label::new(class.name.clone(), method), Definition::ConstantList(Default::default()))
     } else {
+        if class.is_anonymous.get() && invocant.is_reference() {
+            fail!(host, "Can't use anonymous symbol table for method lookup");
+        }
         let package = start.as_ref().err().unwrap_or(&class.name).clone();
         warn_of_missing_parents(host, &class, &method)?;
         autoload(host, &class, &package, &method, skipped)?.ok_or_else(|| not_found(host, &method, start))?

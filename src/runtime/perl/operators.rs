@@ -138,7 +138,7 @@ fn numeric_from(operator: Binary, domain: Domain, left: (&Value, Number), right:
         Binary::Subtract => |left, right| left - right,
         Binary::Multiply => |left, right| left * right,
         Binary::Divide if right.1.float() != 0.0 => |left, right| left / right,
-Binary::Power => f64::powf,
+        Binary::Power => f64::powf,
         _ => return numeric(operator, domain, left.1, right.1),
     };
     if domain.integer || may_be_integer(left) && may_be_integer(right) {
@@ -369,7 +369,8 @@ pub fn step(host: &mut dyn Host, value: &Value, step: i64) -> Flow<Value> {
     };
     if let Number::Float(float) = number
         && float.is_finite()
-        && float + step as f64 == float
+        && float.abs() >= number::EXACT_FLOAT_LIMIT
+        && (float + step as f64 == float || float.signum() != step as f64)
     {
         let verb = if step > 0 { "incrementing" } else { "decrementing" };
         warnings::warn(host, Category::Imprecision, format_args!("Lost precision when {verb} {float:.6} by 1"))?;

@@ -7,6 +7,7 @@ use std::cmp::Ordering;
 
 use super::errors::fail;
 use super::operators::Binary;
+use super::warnings::{self, Category, UndefinedUse};
 use super::{convert, methods, scalars};
 use crate::runtime::{Flow, Hints, Host};
 use crate::value::{Class, Code, Glob, Header, Scalar, Value};
@@ -240,7 +241,12 @@ fn dispatch_binary(
             if side.may_substitute(host)
                 && let Some(order) = side.call(host, three_way.symbol())?
             {
-                let order = convert::float(host, &order)?.partial_cmp(&0.0).or(Some(Ordering::Equal));
+                if !order.is_defined() && warnings::is_enabled(host, Category::Uninitialized) {
+                    UndefinedUse { name: None, operation: host.operation() }.warn(host)?;
+                }
+                let order = if order.is_defined() { convert::float(host, &order)? } else { 0.0 }
+                    .partial_cmp(&0.0)
+                    .or(Some(Ordering::Equal));
                 return Ok(Some(operator.answer(order)));
             }
         }

@@ -40,9 +40,19 @@ pub struct ChecksOnly(pub bool);
 #[derive(Default)]
 pub struct IsInteractive(pub bool);
 
-/// Source filters that an `import` has asked for. Each takes the rest of the file, and gives what to compile.
+/// What an `import` has asked to be done about source filters.
 #[derive(Default)]
-pub struct SourceFilters(pub Vec<Code>);
+pub struct SourceFilters(pub Vec<FilterChange>);
+
+pub enum FilterChange {
+    /// `apply` takes the rest of the file, and gives what to compile. `undo` takes the end of that, and gives it back
+    /// as it would be had the filter stopped there.
+    Add {
+        apply: Code,
+        undo: Code,
+    },
+    RemoveLast,
+}
 
 /// Whether a sub of this name is a block that perl runs for itself, and inside an `eval`.
 pub fn is_block_name(name: &Str) -> bool {

@@ -122,6 +122,21 @@ pub fn find(host: &mut dyn Host, name: &Str, request: &Value) -> Flow<Option<Fou
     Ok(None)
 }
 
+/// What the hooks that a program has put ahead of the installed library have for a built-in module.
+pub fn find_by_hook(host: &mut dyn Host, name: &Str) -> Flow<Option<Found>> {
+    let include = host.globals.include.array();
+    let places = arrays::values(host, &include)?;
+    let last_folder = places.iter().rposition(|place| !place.is_reference()).unwrap_or(places.len());
+    for place in &places[..last_folder] {
+        if is_hook(host, place)
+            && let Some(found) = ask_hook(host, place, name, &name.into())?
+        {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
+}
+
 fn look_in(host: &mut dyn Host, folder: &Value, name: &Str) -> Flow<Option<Found>> {
     let mut path = convert::text(host, folder)?;
     if !super::system::is_free_of_nul(host, &path, "@INC entry")? {

@@ -70,6 +70,28 @@ impl Symbols {
         }
     }
 
+    /// A name under which `class` can be found now. Assigning to the glob of a stash gives it others than its own.
+    pub fn effective_name(&mut self, class: &Class) -> Option<Str> {
+        if self.find_class(&class.name).is_some_and(|found| std::rc::Rc::ptr_eq(&found, class)) {
+            return Some(class.name.clone());
+        }
+        let mut pending = std::collections::VecDeque::from_iter(
+            (class.stash.header().count() > 1).then(|| (Str::default(), self.main.stash.clone())),
+        );
+        let mut seen: hashbrown::HashSet<usize> = [self.main.stash.header().address()].into();
+        while let Some((path, stash)) = pending.pop_front() {
+            if stash.is(&class.stash) {
+                return Some(path.slice(0..path.len() - "::".len()));
+            }
+            for (key, entry) in stash.table().iter().filter(|(key, _)| key.bytes().ends_with(b"::")) {
+                let Value::Glob(glob) = peek::content(entry) else { continue };
+                let inner = glob.slots().hash.borrow().clone().filter(|inner| seen.insert(inner.header().address()));
+                pending.extend(inner.map(|inner| (format!("{path}{key}").into(), inner)));
+            }
+        }
+        None
+    }
+
     pub fn class(&mut self, name: &Str) -> Class {
         self.look_up_class(name, IfMissing::Create).unwrap_or_else(|| self.main.clone())
     }
@@ -87,6 +109,14 @@ impl Symbols {
     }
 
     fn look_up_class(&mut self, name: &Str, missing: IfMissing) -> Option<Class> {
+        let class = self.walk_to_class(name, missing)?;
+        if missing == IfMissing::Create {
+            class.is_anonymous.set(false);
+        }
+        Some(class)
+    }
+
+    fn walk_to_class(&mut self, name: &Str, missing: IfMissing) -> Option<Class> {
         self.forget_stale_names();
         if let Some(class) = self.by_name.get(name) {
             return Some(class.clone());
@@ -166,6 +196,7 @@ impl Symbols {
 
     fn create_entry(&mut self, class: &Class, name: &Str) -> Glob {
         let glob = Glob::named(class.name.clone(), name.clone());
+        glob.names_its_sub.set(!std::rc::Rc::ptr_eq(class, &self.main));
         class.stash.table_unwatched().insert(name, Value::Glob(glob.clone()));
         if *name == *"ISA" {
             let parents = glob.array();
@@ -249,6 +280,10 @@ impl Symbols {
         for native in natives {
             let name = Str::from(native.name);
             let glob = self.entry(&class, &name);
+            let is_this = |code: Code| matches!(&*code.definition.borrow(), Definition::Native(known) if known.get::<Native>().is_some_and(|known| std::ptr::eq(known, native)));
+            if glob.code().is_some_and(is_this) {
+                continue;
+            }
             let code = self.declare_afresh(&glob);
             code.relabel(|label| label.prototype = native.prototype.map(Str::from));
             code.definition.replace(Definition::Native(Erased::new(native, None)));
@@ -260,10 +295,9 @@ impl Symbols {
 fn normalize(name: &Str) -> Str {
     let is_separator = |at: usize| {
         name.bytes()[at] == b'\''
-            && name
-                .bytes()
-                .get(at + 1)
-                .is_some_and(|next| next.is_ascii_alphabetic() || *next == b'_' || name.is_wide() && !next.is_ascii())
+            && name.bytes().get(at + 1).is_some_and(|next| {
+                next.is_ascii_alphabetic() || matches!(next, b'_' | 0) || name.is_wide() && !next.is_ascii()
+            })
     };
     let mut normal = name.clone();
     if !name.bytes().contains(&b'\'') {

@@ -68,11 +68,23 @@ pub fn strict_problem(spelling: &str) -> Option<&'static str> {
     let (digits, is_dotted) = spelling.strip_prefix('v').map_or((spelling, false), |digits| (digits, true));
     let parts: Vec<&str> = digits.split('.').collect();
     Some(match parts.as_slice() {
+        ["", ..] if !is_dotted => "0 before decimal required",
+        [whole, ..] if whole.starts_with('-') => "negative version number",
+        [whole, ..] if !whole.starts_with(|first: char| first.is_ascii_digit()) => {
+            if is_dotted {
+                "dotted-decimal versions require at least three parts"
+            } else {
+                "non-numeric data"
+            }
+        }
+        [_, fraction] if !is_dotted && !fraction.starts_with(|first: char| first.is_ascii_digit()) => {
+            "fractional part required"
+        }
         [whole, ..] if whole.len() > 1 && whole.starts_with('0') => "no leading zeros",
         _ if is_dotted && parts.len() < 3 => "dotted-decimal versions require at least three parts",
         _ if !is_dotted && parts.len() > 2 => "dotted-decimal versions must begin with 'v'",
         _ if digits.contains('_') => "no underscores",
-        [_, ""] => "fractional part required",
+        _ if digits.contains(|other: char| other.is_ascii_alphabetic()) => "non-numeric data",
         [.., ""] => "trailing decimal",
         [_, rest @ ..] if is_dotted && rest.iter().any(|part| part.len() > 3) => "maximum 3 digits between decimals",
         _ => return None,

@@ -74,6 +74,9 @@ static PAIR: &[Native] = &[
 
 pub fn prepare(host: &mut dyn Host) -> Flow<()> {
     host.symbols.define_natives("List::Util::_Pair", PAIR);
+    // In perl one library holds all three modules, and programs count on that.
+    host.symbols.define_natives("Scalar::Util", super::scalar_util::SCALAR_UTIL);
+    host.symbols.define_natives("Sub::Util", super::introspection::SUB_UTIL);
     super::offer(host, "List::Util", LIST_UTIL)
 }
 

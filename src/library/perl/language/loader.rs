@@ -3,6 +3,7 @@
 //! perlite loads no C code, so the loaders fail as perl's do when the code is missing.
 
 use crate::runtime::perl::errors::fail;
+use crate::runtime::perl::phases::FilterChange;
 use crate::runtime::perl::phases::SourceFilters;
 use crate::runtime::perl::{convert, deref};
 use crate::runtime::{Flow, Host, Native, current_package};
@@ -29,8 +30,14 @@ fn refuse(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     )
 }
 
-pub static FILTER: &[Native] = &[Native::scalar("_add", 1, |host, given| {
-    let filter = deref::code(host, &given[0])?;
-    host.extension::<SourceFilters>().0.push(filter);
-    Ok(Value::Undef)
-})];
+pub static FILTER: &[Native] = &[
+    Native::scalar("_add", 2, |host, given| {
+        let (apply, undo) = (deref::code(host, &given[0])?, deref::code(host, &given[1])?);
+        host.extension::<SourceFilters>().0.push(FilterChange::Add { apply, undo });
+        Ok(Value::Undef)
+    }),
+    Native::scalar("_remove", 0, |host, _| {
+        host.extension::<SourceFilters>().0.push(FilterChange::RemoveLast);
+        Ok(Value::Undef)
+    }),
+];

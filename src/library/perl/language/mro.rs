@@ -79,9 +79,10 @@ fn linear_order(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 fn descendants(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let (ancestor, mut found) = (convert::text(host, &arguments[0])?, Vec::new());
     for class in host.symbols.packages().cloned().collect::<Vec<_>>() {
-        let is_current = host.symbols.find_class(&class.name).is_some_and(|named| std::rc::Rc::ptr_eq(&named, &class));
-        if is_current && methods::ancestors(host, &class)?[1..].contains(&ancestor) {
-            found.push(class.name.clone());
+        if let Some(name) = host.symbols.effective_name(&class)
+            && methods::ancestors(host, &class)?[1..].contains(&ancestor)
+        {
+            found.push(name);
         }
     }
     Ok(name_list(found))
@@ -94,7 +95,8 @@ fn is_universal(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 
 /// A number that grows whenever the package changes, and sometimes when another does.
 fn generation(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    Ok(existing(host, &arguments[0])?.1.map_or(0, |_| host.symbols.epoch.now()).into())
+    let class = existing(host, &arguments[0])?.1;
+    Ok(class.map_or(0, |class| if class.is_anonymous.get() { 1 } else { host.symbols.epoch.now() }).into())
 }
 
 fn invalidate(host: &mut dyn Host, _: &[Value]) -> Flow<Value> {

@@ -23,7 +23,7 @@ pub static SCALAR_UTIL: &[Native] = &[
 ];
 
 pub fn blessed(_: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    Ok(arguments[0].class().map(|class| class.name.clone()).into())
+    Ok(arguments[0].class().map(|class| class.shown_name()).into())
 }
 
 pub fn reftype(_: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
@@ -41,6 +41,7 @@ fn dualvar(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 fn is_dual(_: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     Ok(match &arguments[0] {
         Value::Dual(dual) => matches!(dual.other, DualPart::Number(_)),
+        Value::Str(text) => text.is_numified(),
         other => matches!(other, Value::True | Value::False),
     }
     .into())

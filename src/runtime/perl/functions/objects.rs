@@ -16,7 +16,7 @@ pub fn reference_kind(_: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 pub fn kind_of(value: &Value) -> Str {
     thread_local!(static COMMON: [Str; 3] = ["", "ARRAY", "HASH"].map(Str::from));
     let common = |index: usize| COMMON.with(|names| names[index].clone());
-    match (value.referent().and_then(|object| object.with_class(|class| Some(class?.name.clone()))), value) {
+    match (value.referent().and_then(|object| object.with_class(|class| Some(class?.shown_name()))), value) {
         (Some(name), _) => name,
         (_, Value::ArrayRef(_)) => common(1),
         (_, Value::HashRef(_)) => common(2),

@@ -64,7 +64,7 @@ fn set_default_layers(host: &mut dyn Host, both: Value) -> Flow<()> {
 
 /// `$.`, which keeps its last value once the handle has gone.
 #[derive(Default)]
-struct LineNumber(Cell<Option<i64>>);
+struct LineNumber(Rc<Cell<Option<i64>>>);
 
 impl ScalarMagic for LineNumber {
     fn get(&self, host: &mut dyn Host) -> Flow<Value> {
@@ -81,20 +81,21 @@ impl ScalarMagic for LineNumber {
     }
 
     fn restorer(&self, host: &mut dyn Host) -> Option<Scalar> {
-        Some(magic::cell(EarlierHandle(host.io.last_read.clone())))
+        Some(magic::cell(EarlierHandle(host.io.last_read.clone(), self.0.clone())))
     }
 }
 
 /// What `local $.` restores: which handle was read last, and not its count.
-struct EarlierHandle(Option<Rc<input::LastRead>>);
+struct EarlierHandle(Option<Rc<input::LastRead>>, Rc<Cell<Option<i64>>>);
 
 impl ScalarMagic for EarlierHandle {
     fn get(&self, _: &mut dyn Host) -> Flow<Value> {
         Ok(Value::Undef)
     }
 
-    fn set(&self, host: &mut dyn Host, _: Value) -> Flow<()> {
+    fn set(&self, host: &mut dyn Host, shown: Value) -> Flow<()> {
         host.io.last_read = self.0.clone();
+        self.1.set(shown.is_defined().then(|| convert::plain_number(&shown).clamped()));
         Ok(())
     }
 }

@@ -54,6 +54,10 @@ bitflags::bitflags! {
         const INTEGER = 0x1;
         const STRICT_REFS = 0x2;
         const BYTES = 0x8;
+        /// Either of the bits that `use locale` sets.
+        const LOCALE = 0x14;
+        /// Under these, strings do not compare by their characters.
+        const OWN_ORDER = 0x1C;
         const EXPLICIT_STRICT_REFS = 0x20;
         const EXPLICIT_STRICT_SUBS = 0x40;
         const EXPLICIT_STRICT_VARS = 0x80;

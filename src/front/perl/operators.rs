@@ -83,7 +83,7 @@ impl Parser<'_> {
 
     pub(super) fn operation(&self, code: OpCode, left: OpRef, right: OpRef) -> OpRef {
         let op = self.under_pragmas(self.build.binary(code, left, right));
-        fold_binary(op).filter(|_| !self.has_hint(Hints::BYTES)).map_or(op, |value| self.folded(value))
+        fold_binary(op).filter(|_| !self.has_hint(Hints::OWN_ORDER)).map_or(op, |value| self.folded(value))
     }
 
     pub(super) fn binary(&mut self, operator: Token, left: OpRef, right: OpRef) -> Flow<OpRef> {

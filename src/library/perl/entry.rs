@@ -12,11 +12,18 @@ pub struct Entry {
     pub module: Module,
     /// That of the module in perl 5.36. A [`half`] has none.
     version: Option<&'static str>,
+    /// The modules that perl's loads. Programs call into those without loading them.
+    companions: &'static [&'static str],
     prepare: Preparation,
 }
 
 pub const fn entry(name: &'static str, version: &'static str, natives: &'static [Native]) -> Entry {
-    Entry { module: Module { name, natives, source: None }, version: Some(version), prepare: |_| Ok(()) }
+    Entry {
+        module: Module { name, natives, source: None },
+        version: Some(version),
+        companions: &[],
+        prepare: |_| Ok(()),
+    }
 }
 
 /// What an installed module expects of its C half. `XSLoader` asks for it as the file `Some/Module.so`.
@@ -33,6 +40,10 @@ impl Entry {
         Entry { prepare, ..self }
     }
 
+    pub const fn loading(self, companions: &'static [&'static str]) -> Entry {
+        Entry { companions, ..self }
+    }
+
     pub const fn with_source(self, source: &'static str) -> Entry {
         Entry { module: Module { source: Some(source), ..self.module }, ..self }
     }
@@ -40,6 +51,7 @@ impl Entry {
     /// Does all but run the module's source.
     pub fn load(&'static self, host: &mut dyn Host) -> Flow<&'static Module> {
         let Module { name, natives, .. } = self.module;
+        self.companions.iter().try_for_each(|companion| require(host, companion))?;
         host.symbols.define_natives(name, natives);
         self.version.inspect(|version| set_variable(host, &format!("{name}::VERSION"), *version));
         (self.prepare)(host).map(|()| &self.module)

@@ -66,7 +66,7 @@ impl Comparator {
         }
         let site = result.site.get();
         let mut comparator = Comparator { package: site.pragmas.package.name.clone(), keys: Vec::new() };
-        comparator.add(result).filter(|()| !site.has(Hints::BYTES)).map(|()| comparator)
+        comparator.add(result).filter(|()| !site.has(Hints::OWN_ORDER)).map(|()| comparator)
     }
 
     fn add(&mut self, op: OpRef) -> Option<()> {

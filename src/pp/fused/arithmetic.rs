@@ -154,7 +154,7 @@ fn operate_and_keep<Operator: Operation>(vm: &mut Machine, op: OpRef) -> Next {
 /// What the operator of `op` gives, if it can tell without a warning or a call.
 #[inline(always)]
 pub fn quiet_result(op: OpRef, left: &Value, right: &Value) -> Option<Value> {
-    let operator = operator::binary(op.was.get()).filter(|_| !op.site.get().has(Hints::BYTES))?;
+    let operator = operator::binary(op.was.get()).filter(|_| !op.site.get().has(Hints::OWN_ORDER))?;
     quietly(operator, operator::domain(op.original()), left, right)
 }
 

@@ -24,7 +24,7 @@ pub fn sort(vm: &mut Machine, op: OpRef) -> Next {
     let first = mark + usize::from(op.has(Flags::STACKED) && op.other.get().is_none());
     let applies = vm.want(op) == Want::List
         && !op.has(Flags::INTEGER)
-        && !op.site.get().has(Hints::BYTES)
+        && !op.site.get().has(Hints::OWN_ORDER)
         && (op.access() != Access::Read || vm.stack.settle_above(first));
     let Some(order) = applies.then(|| order_of(vm, op, mark, first)).flatten() else { return generally(vm, op) };
     let mut items: Vec<Value> = vm.stack.take_above(first);

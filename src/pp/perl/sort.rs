@@ -7,6 +7,7 @@ use crate::optree::{Access, Detail, Flags, OpRef, SortOrder};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::operators::{self, Binary};
+use crate::runtime::perl::text::locale;
 use crate::runtime::perl::{convert, deref, methods, overload, scalars};
 use crate::runtime::{Flow, Host, Want, sorting};
 use crate::value::{Code, Scalar, Value};
@@ -64,7 +65,7 @@ fn order_by_operator(vm: &mut Machine, op: OpRef, items: &[Value], order: SortOr
         return sorting::order(keys.len(), |left, right| Ok(keys[left].compare(keys[right]) == Some(wanted)));
     }
     let keys = values.iter().map(|value| convert::text(vm, value)).collect::<Flow<Vec<_>>>()?;
-    sorting::order(keys.len(), |left, right| Ok(keys[left].cmp(&keys[right]) == wanted))
+    sorting::order(keys.len(), |left, right| Ok(locale::order(vm.site(), &keys[left], &keys[right]) == wanted))
 }
 
 fn order_by_code(vm: &mut Machine, op: OpRef, items: &[Value], comparator: Option<&Code>) -> Flow<Vec<usize>> {

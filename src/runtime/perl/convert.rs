@@ -6,6 +6,7 @@ use std::fmt::Write;
 
 use super::number::{self, Number};
 use super::overload::{self, Conversion};
+use super::text::locale;
 use super::warnings::{self, Category};
 use super::{regex, scalars};
 use crate::runtime::{Flow, Host};
@@ -21,6 +22,7 @@ fn text_of_other(host: &mut dyn Host, value: &Value) -> Flow<Str> {
         Value::Undef => warnings::undefined(host)?,
         _ if !value.is_direct() => return scalars::fetch(host, value).and_then(|value| text(host, &value)),
         Value::ScalarRef(_) if overload::hides_patterns(host) => return Ok(address_text(value)),
+        Value::Float(_) => return Ok(locale::with_own_point(host.site(), plain_text(value))),
         _ if value.is_reference() => {
             return overload::convert(host, value, Conversion::Text).map(|value| plain_text(&value));
         }
@@ -43,6 +45,7 @@ pub fn append(host: &mut dyn Host, out: &mut Str, value: &Value) -> Flow<()> {
 pub fn append_simple(out: &mut Str, value: &Value) -> bool {
     match value {
         Value::Str(text) => out.push(text),
+        Value::Float(_) if locale::has_own_point() => return false,
         _ => return Number::of(value).map(|number| number.append_to(out)).is_some(),
     }
     true
@@ -131,7 +134,10 @@ pub fn quiet_number(value: &Value) -> Option<Number> {
 fn number_of_other(host: &mut dyn Host, value: &Value) -> Flow<Number> {
     match value {
         Value::Undef => warnings::undefined(host)?,
-        Value::Str(text) => return number_of_text(host, text),
+        Value::Str(text) => {
+            let text = locale::with_usual_point(host.site(), text);
+            return number_of_text(host, &text);
+        }
         Value::Glob(_) | Value::Pattern(_) => return number_of_text(host, &plain_text(value)),
         _ if !value.is_direct() => return scalars::fetch(host, value).and_then(|value| number(host, &value)),
         _ if value.is_reference() => {

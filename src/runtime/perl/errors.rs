@@ -28,7 +28,7 @@ pub struct Hooks {
 
 /// " at FILE line N.\n", with the last line read if there is one.
 pub fn position(host: &dyn Host) -> Str {
-    let site = host.site();
+    let site = host.own_site();
     let mut text = Str::default();
     if site.line.get() != 0 {
         _ = write!(text, " at {} line {}", site.pragmas.file, site.line.get());

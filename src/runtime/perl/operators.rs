@@ -111,7 +111,7 @@ fn builtin(host: &mut dyn Host, operator: Binary, domain: Domain, left: &Value, 
         BitAnd | BitOr | BitXor if on_strings() => string_bits(host, operator, left, right),
         _ if operator.three_way() == Some(StringCompare) => {
             let (left, right) = (operand_text(host, left)?, operand_text(host, right)?);
-            Ok(operator.answer(Some(left.cmp(&right))))
+            Ok(operator.answer(Some(super::text::locale::order(host.site(), &left, &right))))
         }
         _ => on_numbers(host, operator, domain, left, right),
     }

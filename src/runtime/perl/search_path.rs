@@ -80,13 +80,21 @@ fn locate(pattern: &str) -> Option<PathBuf> {
     Some(PathBuf::from(format!("{parent}{newest}{rest}"))).filter(|path| path.is_dir())
 }
 
-/// The library folders of the installed Perl, if there is one. Its last folder is the one with `strict.pm`.
+/// That of the installed Perl, if there is one. Its last folder is the one with `strict.pm`.
+fn installed_layout() -> Option<&'static [&'static str]> {
+    let has_library = |last: &&str| locate(last).is_some_and(|last| last.join("strict.pm").exists());
+    LAYOUTS.iter().copied().find(|layout| layout.last().is_some_and(has_library))
+}
+
 pub fn installed_folders() -> Vec<Str> {
-    let is_installed = |layout: &&&[&str]| {
-        layout.last().and_then(|last| locate(last)).is_some_and(|last| last.join("strict.pm").exists())
-    };
-    let layout = LAYOUTS.iter().find(is_installed);
-    layout.into_iter().copied().flatten().filter_map(|pattern| locate(pattern)).map(os_text).collect()
+    installed_layout().into_iter().flatten().filter_map(|pattern| locate(pattern)).map(os_text).collect()
+}
+
+/// The folder for the modules that the machine's owner installs, which need not exist yet.
+pub fn site_folder() -> PathBuf {
+    let layout = installed_layout().unwrap_or(LAYOUTS[0]);
+    let pattern = layout.iter().find(|pattern| !pattern.starts_with("/etc")).unwrap_or(&layout[0]);
+    locate(pattern).unwrap_or_else(|| pattern.replace('*', &VERSION.map(|part| part.to_string()).join(".")).into())
 }
 
 /// Looks in `@INC`, where only hooks count if `name` says for itself where the file is. On failure `$!` says why.

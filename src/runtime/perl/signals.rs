@@ -22,7 +22,7 @@ pub const COUNT: i32 = if cfg!(target_os = "linux") { 65 } else { 32 };
 static PENDING: AtomicBool = AtomicBool::new(false);
 static ARRIVED: [AtomicBool; COUNT as usize] = [const { AtomicBool::new(false) }; COUNT as usize];
 
-extern "C" fn note_arrival(signal: i32) {
+pub extern "C" fn note_arrival(signal: i32) {
     ARRIVED.get(signal as usize).inspect(|flag| flag.store(true, Ordering::Relaxed));
     PENDING.store(true, Ordering::Relaxed);
 }

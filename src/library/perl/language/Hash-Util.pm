@@ -75,6 +75,28 @@ sub all_keys (\%\@\@) {
 sub fieldhash (\%) { require Hash::Util::FieldHash; &Hash::Util::FieldHash::fieldhash }
 sub fieldhashes    { map &fieldhash($_), @_ }
 
+# Each key has a place in the table to itself. A number in the array stands for that many empty places.
+sub bucket_array {
+    my $empty = &num_buckets($_[0]) - keys %{ $_[0] };
+    return [ map([$_], keys %{ $_[0] }), $empty || () ];
+}
+
+sub bucket_info {
+    my ($count, $size) = (scalar keys %{ $_[0] }, &num_buckets($_[0]));
+    return $count, $size, $count, $size - $count, $count || ();
+}
+
+sub bucket_stats {
+    my ($count, $size, $used, @lengths) = &bucket_info;
+    return $count, $size, $used unless $count;
+    my $expected_probes = $count / $size / 2 * ($count + 2 * $size - 1);
+    return $count, $size, $used, $count / $expected_probes, $used / $size, 0, 1, 0, @lengths;
+}
+
+sub bucket_stats_formatted { sprintf "Keys: %d Buckets: %d/%d\n", (&bucket_info)[ 0, 2, 1 ] }
+sub hash_seed ()           { Carp::croak('perlite does not support hash_seed: its hashes keep the order of insertion') }
+sub hash_traversal_mask    { Carp::croak('perlite does not support hash_traversal_mask: its hashes keep the order of insertion') }
+
 our @EXPORT_OK = grep /\A[a-z]/ && defined &$_, keys %Hash::Util::;
 
 1;

@@ -9,18 +9,26 @@ use crate::runtime::perl::{convert, deref};
 use crate::runtime::{Flow, Host, Native, current_package};
 use crate::value::Value;
 
-pub static XS_LOADER: &[Native] = &[Native::scalar("load", 0, refuse)];
-pub static DYNA_LOADER: &[Native] =
-    &[Native::scalar("bootstrap", 0, refuse), Native::scalar("bootstrap_inherit", 0, refuse)];
+pub static XS_LOADER: &[Native] = &[Native::scalar("load", 0, load), Native::scalar("bootstrap_inherit", 0, load)];
+pub static DYNA_LOADER: &[Native] = &[
+    Native::scalar("bootstrap", 0, |host, given| {
+        if given.is_empty() {
+            fail!(host, "Usage: DynaLoader::bootstrap(module)");
+        }
+        load(host, given)
+    }),
+    Native::scalar("bootstrap_inherit", 0, load),
+];
 /// Programs take a perl without this sub for miniperl, which lacks most modules.
-pub static BOOT: &[Native] = &[Native::scalar("boot_DynaLoader", 0, refuse)];
+pub static BOOT: &[Native] = &[Native::scalar("boot_DynaLoader", 0, load)];
 
-fn refuse(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+/// Loads the C half of a module, if that or the whole module is built in.
+fn load(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let module = arguments.first().map_or_else(|| current_package(host).name.clone(), convert::plain_text);
     let file = module.to_string().replace("::", "/");
-    let half = format!("{file}.so").into();
-    if crate::library::perl::find(&half).is_some() {
-        return host.require(&half);
+    let names = ["so", "pm"].map(|extension| format!("{file}.{extension}").into());
+    if let Some(name) = names.iter().find(|name| crate::library::perl::find(name).is_some()) {
+        return host.require(name);
     }
     // Programs tell a module that is absent from one that is broken by either of perl's two wordings.
     fail!(

@@ -3,6 +3,7 @@
 //! Most are all Rust, so that loading one compiles nothing.
 
 mod attributes;
+mod b;
 mod builtin;
 mod carp;
 mod declarations;
@@ -26,7 +27,7 @@ use crate::runtime::Host;
 pub static ENTRIES: &[Entry] = &[
     entry("strict", "1.12", pragmas::STRICT),
     entry("warnings", "1.58", warnings::WARNINGS).prepared(warnings::publish_categories),
-    entry("warnings::register", "1.05", warnings::REGISTER).prepared(|host| require(host, "warnings")),
+    entry("warnings::register", "1.04", warnings::REGISTER).prepared(|host| require(host, "warnings")),
     entry("feature", "1.72", pragmas::FEATURE).prepared(pragmas::publish_features),
     entry("integer", "1.01", pragmas::INTEGER),
     entry("utf8", "1.24", pragmas::UTF8),
@@ -41,12 +42,13 @@ pub static ENTRIES: &[Entry] = &[
     entry("attributes", "0.34", attributes::ATTRIBUTES).with_source(include_str!("attributes.pm")),
     entry("mro", "1.26", &[]),
     entry("if", "0.0610", &[]).with_source(include_str!("if.pm")),
-    entry("experimental", "0.028", &[]).with_source(include_str!("experimental.pm")),
-    entry("Filter::Util::Call", "1.60", loader::FILTER).with_source(include_str!("Filter-Util-Call.pm")),
+    entry("experimental", "0.028", &[]).loading(&["Carp"]).with_source(include_str!("experimental.pm")),
+    entry("Filter::Util::Call", "1.6", loader::FILTER).with_source(include_str!("Filter-Util-Call.pm")),
     entry("Hash::Util::FieldHash", "1.26", field_hash::FIELD_HASH).with_source(include_str!("Hash-Util-FieldHash.pm")),
     entry("builtin", "0.006", &[]),
-    entry("UNIVERSAL", "1.15", universal::IMPORT),
+    entry("UNIVERSAL", "1.14", universal::IMPORT),
     entry("version", "0.9929", &[]).with_source(include_str!("version.pm")),
+    entry("version::regex", "0.9929", &[]).with_source(include_str!("version-regex.pm")),
     entry("Exporter", "5.77", exporter::EXPORTER).prepared(exporter::prepare),
     entry("Exporter::Heavy", "5.77", &[]).prepared(|host| require(host, "Exporter")),
     entry("Exporter::Patterns", "5.77", &[]).with_source(exporter::PATTERNS),
@@ -59,12 +61,13 @@ pub static ENTRIES: &[Entry] = &[
     entry("Sub::Name", "0.26", introspection::SUB_NAME).prepared(introspection::prepare_sub_name),
     entry("Clone", "0.46", &[]).with_source(include_str!("Clone.pm")),
     entry("Hash::Util", "0.28", hash_util::HASH_UTIL).with_source(include_str!("Hash-Util.pm")),
-    entry("B", "1.83", introspection::B).with_source(include_str!("B.pm")),
+    entry("B", "1.83", introspection::B).prepared(b::prepare).with_source(include_str!("B.pm")),
     entry("B::Deparse", "1.64", &[]).with_source(include_str!("B-Deparse.pm")),
     entry("CORE::Subs", "5.036", introspection::CORE_SUBS).with_source(include_str!("CORE-Subs.pm")),
     entry("CORE::SmartMatch", "5.036", &[]).with_source(include_str!("CORE-SmartMatch.pm")),
     entry("XSLoader", "0.31", loader::XS_LOADER),
-    entry("DynaLoader", "1.52", loader::DYNA_LOADER),
+    entry("DynaLoader", "1.52", loader::DYNA_LOADER).loading(&["Config"]).with_source(include_str!("DynaLoader.pm")),
+    entry("Symbol", "1.09", &[]).with_source(include_str!("Symbol.pm")),
     // The C halves of these only make faster what their Perl halves also do.
     half("Params::Util", &[]),
     half("Template::Stash::XS", &[]),

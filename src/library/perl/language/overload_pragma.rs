@@ -2,7 +2,7 @@
 
 use super::texts;
 use super::warnings::warn_user;
-use crate::runtime::perl::{convert, deref, overload};
+use crate::runtime::perl::{convert, deref, globs, methods, overload};
 use crate::runtime::{Flow, Host, Literal, Native, current_package};
 use crate::value::{Class, Glob, Marks, Scalar, Str, Value};
 
@@ -18,6 +18,13 @@ pub static OVERLOAD: &[Native] = &[
     Native::scalar("nil", 0, |_, _| Ok(Value::Undef)),
     Native::scalar("Overloaded", 1, is_overloaded),
     Native::scalar("Method", 2, overloading_method),
+    Native::scalar("OverloadedStringify", 1, has_conversion),
+    Native::scalar("mycan", 2, |host, given| {
+        let class = known_class(host, &given[0]);
+        let glob = class.and_then(|class| methods::find_glob(host, &class, &convert::plain_text(&given[1])));
+        Ok(glob.map(Value::GlobRef).into())
+    }),
+    Native::scalar("ov_method", 1, method_in_glob),
     Native::scalar("StrVal", 1, plain_string),
     Native::scalar("AddrRef", 1, plain_string),
     Native::scalar("constant", 0, add_constant_handlers),
@@ -102,6 +109,24 @@ fn is_overloaded(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 fn overloading_method(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let Some(class) = known_class(host, &arguments[0]) else { return Ok(Value::Undef) };
     overload::declared_method(host, &class, &convert::plain_text(&arguments[1]).to_string()).map(Value::from)
+}
+
+/// Whether a class has any way of its own to make a string.
+fn has_conversion(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let Some(class) = known_class(host, &arguments[0]) else { return Ok(Value::Undef) };
+    let mut found =
+        ["(\"\"", "(0+", "(bool", "(nomethod"].into_iter().map(|key| methods::find(host, &class, &key.into()));
+    Ok(found.find_map(|code| code).into())
+}
+
+/// `ov_method GLOB, PACKAGE`. An operator that was overloaded by a method's name has that name in its scalar.
+fn method_in_glob(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let Some(glob) = globs::held_by(&arguments[0]) else { return Ok(Value::Undef) };
+    let (name, class) = (glob.scalar().raw(), arguments.get(1).and_then(|package| known_class(host, package)));
+    Ok(match (name, class) {
+        (Value::Str(name), Some(class)) => methods::find(host, &class, &name).into(),
+        _ => glob.code().into(),
+    })
 }
 
 fn plain_string(_: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {

@@ -8,8 +8,9 @@ use crate::runtime::{Flow, Host, Native};
 use crate::value::{Array, DualPart, Hash, Value};
 
 pub static VERSION: &[Native] = &[
-    Native::scalar("new", 1, new),
-    Native::scalar("parse", 1, new),
+    Native::scalar("new", 0, new),
+    Native::scalar("parse", 0, new),
+    Native::scalar("noop", 0, refuse),
     Native::scalar("qv", 1, declare),
     Native::scalar("declare", 1, declare),
     Native::scalar("stringify", 1, stringify),
@@ -78,8 +79,7 @@ impl Version {
         }
         let is_dotted = original.starts_with('v') || original.matches('.').count() > 1;
         let digits = original.trim_start_matches('v').replace('_', "");
-        let number =
-            |digits: &str| if digits.is_empty() { 0 } else { digits.parse::<i32>().unwrap_or(i32::MAX).into() };
+        let number = |digits: &str| if digits.is_empty() { 0 } else { digits.parse().unwrap_or(i64::MAX) };
         let mut parts: Vec<i64> = match digits.split_once('.') {
             Some((whole, fraction)) if !is_dotted => {
                 let padded = format!("{fraction:0<width$}", width = fraction.len().max(1).div_ceil(3) * 3);
@@ -89,8 +89,14 @@ impl Version {
             }
             _ => digits.split('.').map(number).collect(),
         };
+        let (mut original, is_alpha) = (original, original.contains('_'));
+        if let Some(index) = parts.iter().position(|part| *part > i32::MAX.into()) {
+            warnings::warn(host, warnings::Category::Overflow, "Integer overflow in version")?;
+            parts.splice(index.., [i32::MAX.into()]);
+            original = "v.Inf";
+        }
         parts.resize(parts.len().max(if is_dotted { 3 } else { 1 }), 0);
-        Ok(Version { original: original.into(), parts, is_dotted, is_alpha: original.contains('_') })
+        Ok(Version { original: original.into(), parts, is_dotted, is_alpha })
     }
 
     fn part(&self, index: usize) -> i64 {
@@ -158,7 +164,9 @@ fn spelling(host: &mut dyn Host, value: &Value) -> Flow<String> {
         Value::Undef => "0".into(),
         Value::Float(number) => format!("{:.9}", number.get()).trim_end_matches('0').trim_end_matches('.').into(),
         Value::Dual(dual) => match &dual.other {
-            DualPart::VersionLiteral(literal) => format!("v{}", literal.to_string().trim_start_matches('v')),
+            DualPart::VersionLiteral(literal) => {
+                format!("v{}", literal.to_string().trim_start_matches('v').replace('_', ""))
+            }
             DualPart::Number(_) => dual.text.to_string(),
         },
         _ => convert::text(host, value)?.to_string(),
@@ -167,6 +175,7 @@ fn spelling(host: &mut dyn Host, value: &Value) -> Flow<String> {
 
 fn new(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let version = match arguments {
+        [] | [_, _, _, _, ..] => fail!(host, "Usage: version::new(class, version)"),
         [_, _, number] => convert::text(host, number).and_then(|number| Version::read(host, &format!("v{number}")))?,
         _ => Version::of(host, arguments.get(1).unwrap_or(Value::UNDEF))?,
     };
@@ -186,7 +195,11 @@ fn stringify(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 }
 
 fn numify(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    Ok(Version::of(host, &arguments[0])?.decimal().into())
+    let version = Version::of(host, &arguments[0])?;
+    if version.is_alpha {
+        warnings::warn(host, warnings::Category::Numeric, "alpha->numify() is lossy")?;
+    }
+    Ok(version.decimal().into())
 }
 
 fn boolean(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {

@@ -24,6 +24,7 @@ my ($OK, $ENDED, $NEEDS_DICTIONARY, $MISUSED, $CORRUPT, $STALLED) =
 sub constant { exists $constants{ $_[0] } ? (undef, $constants{ $_[0] }) : "$_[0] is not a valid Zlib macro\n" }
 sub zlib_version     { $constants{ZLIB_VERSION} }
 sub ZLIB_VERNUM ()   { 0x12d0 }
+sub zlibCompileFlags () { 0xa9 }    # the sizes of C's types: 32 bits for an int, and 64 for the rest
 sub haveScalarReadonly { 1 }
 
 sub crc32   { _crc32(substr(${ _buffer($_[0]) }, $_[2] // 0) // '', $_[1] // 0) }
@@ -143,10 +144,24 @@ sub uncompressedBytes { $_[0]{total_out} }
 sub get_Append        { $_[0]{appends} }
 sub set_Append        { (my $old, $_[0]{appends}) = ($_[0]{appends}, $_[1]); $old }
 sub inflateReset      { $_[0]->_restart }
-sub inflateSync       { Carp::croak('perlite does not support inflateSync') }
+
+# Passes over input up to the next full flush. What follows is a raw stream, and then a checksum that cannot be checked.
+sub inflateSync {
+    my ($self, $input) = ($_[0], _buffer($_[1]));
+    my $held = length $self->{before_sync};
+    my $seen = delete($self->{before_sync}) . $$input;
+    my $mark = index $seen, "\0\0\xFF\xFF";
+    $self->{total_in} += length substr $$input, 0, $mark < 0 ? length $$input : $mark + 4 - $held, '';
+    $self->{before_sync} = substr $seen, -3 if $mark < 0;
+    return $self->_deliver(\my $unused, '', $CORRUPT) if $mark < 0;
+    $self->{stream}         = _inflater(-15);
+    $self->{trailer_length} = $self->{window_bits} < 0 ? 0 : $self->{window_bits} > 15 ? 8 : 4;
+    return $self->_deliver(\my $unused, '', $OK);
+}
 
 sub _restart {
     my ($self) = @_;
+    delete @$self{qw(before_sync trailer_length)};
     my $status = $self->_start(_inflater($self->{window_bits}));
     _set_dictionary(@$self{qw(stream dictionary)}) if $self->{stream} && $self->{window_bits} < 0 && length $self->{dictionary};
     $status;
@@ -159,6 +174,11 @@ sub inflate {
         $self->{dict_adler} = _set_dictionary(@$self{qw(stream dictionary)}) // return $self->_deliver($buffer, '', $CORRUPT);
         ($status, my $more, $output) = $self->_run(substr $$input, $used);
         $used += $more;
+    }
+    if ($status == $ENDED && $self->{trailer_length}) {
+        my $passed = length substr $$input, $used, $self->{trailer_length};
+        $_ += $passed for $used, $self->{total_in};
+        $status = $OK if $self->{trailer_length} -= $passed;
     }
     $status = $OK if $status == $STALLED && !$self->{is_limited};
     substr $$input, 0, $used, '' if $used && ($self->{consumes} || $self->{is_limited});

@@ -4,36 +4,53 @@ require Exporter;
 our @ISA    = 'Exporter';
 our @EXPORT = qw(fileparse fileparse_set_fstype basename dirname);
 
-our $Fileparse_fstype = 'Unix';
+our $Fileparse_fstype  = 'Unix';
+our $Fileparse_igncase = !!0;
+
+# For each kind of system, a pattern that captures the folder and the name, and the folder of a path that has none.
+my %SYNTAX = (
+    Unix    => [ '\A(.*/)?(.*)',        './' ],
+    MSWin32 => [ '\A(.*[:\\\\/])?(.*)', '.\\' ],
+    MacOS   => [ '\A(.*:)?(.*)',        ':' ],
+    AmigaOS => [ '\A(.*[:/])?(.*)',     './' ],
+    VMS     => [ '\A(.*[:>\]])?(.*)',   '' ],
+);
 
 sub fileparse_set_fstype {
     my $old = $Fileparse_fstype;
     return $old unless @_;
-    my $type = $_[0] =~ /\A(?:MSWin32|DOS|MSDOS|OS2)/i ? 'MSWin32' : $_[0];
-    _refuse("perlite does not support the file names of $type") if $type =~ /\A(?:VMS|MacOS|AmigaOS|RISCOS)/i;
-    $Fileparse_fstype = $type eq 'MSWin32' ? $type : 'Unix';
+    my ($type) = grep $_[0] =~ /\A$_/i, qw(MacOS VMS AmigaOS OS2 RISCOS MSWin32 MSDOS DOS Epoc);
+    $Fileparse_fstype  = $type // 'Unix';
+    $Fileparse_igncase = defined $type;
     return $old;
 }
 
-sub _refuse { require Carp; Carp::croak(@_) }
-
-sub _is_windows { $Fileparse_fstype eq 'MSWin32' }
+sub _system {
+    my $path = shift;
+    return 'MSWin32' if $Fileparse_fstype =~ /DOS|OS2|Epoc/;
+    return 'Unix'    if $Fileparse_fstype eq 'VMS' && $path =~ m{/} || !$SYNTAX{$Fileparse_fstype};
+    return $Fileparse_fstype;
+}
 
 sub fileparse {
     my ($path, @suffixes) = @_;
-    _refuse('fileparse(): need a valid pathname') unless defined $path;
-    my ($folder, $name) = _is_windows() ? $path =~ m{\A(.*[:\\/])?(.*)}s : $path =~ m{\A(.*/)?(.*)}s;
-    $folder //= '';
-    $folder .= _is_windows() ? '.\\' : './' unless $folder =~ m{[\\/]\z};
+    defined $path or require Carp and Carp::croak('fileparse(): need a valid pathname');
+    my $system = $Fileparse_fstype eq 'Unix' ? 'Unix' : _system($path);
+    my ($folder, $name) = $path =~ /$SYNTAX{$system}[0]/s;
+    $folder .= $SYNTAX{$system}[1] if !defined $folder || $system eq 'MSWin32' && $folder =~ /:\z/;
     my $ending = '';
     for my $suffix (@suffixes) {
-        $ending = $1 . $ending if _is_windows() ? $name =~ s/($suffix)$//is : $name =~ s/($suffix)$//s;
+        $ending = $1 . $ending if $Fileparse_igncase ? $name =~ s/($suffix)$//is : $name =~ s/($suffix)$//s;
     }
     return wantarray ? ($name, $folder, $ending) : $name;
 }
 
-# The root keeps its slash.
-sub _trimmed { _is_windows() ? $_[0] =~ s{(?<=[^:])[\\/]+\z}{}r : $_[0] =~ s{(?<=.)/+\z}{}sr }
+# A path without the separators that end it. The root keeps its own.
+sub _trimmed {
+    my $path = shift;
+    return $path =~ s{(?<=.)/+\z}{}sr if $Fileparse_fstype eq 'Unix' || _system($path) !~ /MacOS|MSWin32/;
+    return $Fileparse_fstype eq 'MacOS' ? $path =~ s/(?<=[^:]):\z//r : $path =~ s{(?<=[^:])[\\/]+\z}{}r;
+}
 
 sub basename {
     my ($name, $folder, $suffix) = fileparse(_trimmed(shift), map quotemeta, @_);
@@ -42,7 +59,15 @@ sub basename {
 
 sub dirname {
     my $path = shift;
-    return _trimmed((fileparse(defined $path ? _trimmed($path) : $path))[1]);
+    my ($name, $folder) = fileparse($path);
+    my $system = $Fileparse_fstype eq 'Unix' ? 'Unix' : _system($path);
+    return length $folder ? $folder : $ENV{DEFAULT} if $system eq 'VMS';
+    if ($system eq 'MacOS') {
+        $folder = (fileparse(_trimmed($folder)))[1] if $name eq '' && $folder !~ /\A[^:]+:\z/;
+        return $folder;
+    }
+    return $folder if $system eq 'AmigaOS' && $folder =~ /:\z/;
+    return _trimmed(length $name ? $folder : (fileparse(_trimmed($folder)))[1]);
 }
 
 1;

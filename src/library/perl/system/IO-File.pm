@@ -1,5 +1,7 @@
 package IO::File;
 
+use Carp;
+use Symbol;
 require IO::Seekable;
 our @ISA    = qw(IO::Handle IO::Seekable Exporter);
 our @EXPORT = (@IO::Seekable::EXPORT, grep /\AO_/, @Fcntl::EXPORT);
@@ -7,7 +9,7 @@ Fcntl->import(@EXPORT);
 
 sub new {
     my $class = shift // __PACKAGE__;
-    Carp::croak("usage: $class->new([FILENAME [,MODE [,PERMS]]])") if @_ > 3;
+    croak("usage: $class->new([FILENAME [,MODE [,PERMS]]])") if @_ > 3;
     my $handle = IO::Handle::new($class);
     return !@_ || IO::File::open($handle, @_) ? $handle : undef;
 }
@@ -18,7 +20,7 @@ sub new_tmpfile {
 }
 
 sub open {
-    Carp::croak('usage: $fh->open(FILENAME [,MODE [,PERMS]])') unless 2 <= @_ <= 4;
+    croak('usage: $fh->open(FILENAME [,MODE [,PERMS]])') unless 2 <= @_ <= 4;
     my ($handle, $file, $mode, $permissions) = @_;
     return CORE::open($handle, $file) if @_ == 2;
     return CORE::sysopen($handle, $file, $mode, $permissions // 0666) if $mode =~ /\A\d+\z/;

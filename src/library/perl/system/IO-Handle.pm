@@ -1,44 +1,41 @@
 package IO::Handle;
 
-require Carp;
+use Carp;
+use Symbol;
 require Exporter;
-require IO;
 our @ISA       = 'Exporter';
 our @EXPORT_OK = qw(autoflush output_field_separator output_record_separator input_record_separator input_line_number
     format_page_number format_lines_per_page format_lines_left format_name format_top_name format_line_break_characters
     format_formfeed format_write print printf say getline getlines printflush flush SEEK_SET SEEK_CUR SEEK_END _IOFBF
     _IOLBF _IONBF);
 
-my $count = 0;
-
 sub new {
     my $class = shift // __PACKAGE__;
-    Carp::croak("usage: $class->new()") if @_;
-    my $name   = 'GEN' . $count++;
-    my $handle = \*{"Symbol::$name"};
-    delete $Symbol::{$name};
-    return bless $handle, ref $class || $class;
+    croak("usage: $class->new()") if @_;
+    return bless gensym, ref $class || $class;
 }
 
 sub new_from_fd {
     my $class = shift;
-    Carp::croak("usage: $class->new_from_fd(FD, MODE)") unless @_ == 2;
+    croak("usage: $class->new_from_fd(FD, MODE)") unless @_ == 2;
     my $handle = IO::Handle::new($class);
     return fdopen($handle, @_) ? $handle : undef;
 }
 
 sub DESTROY { }
 
+sub constant { $_[0] =~ /\A(?:_IO[FLN]BF|SEEK_(?:SET|CUR|END))\z/ ? &{ $_[0] }() : undef }
+
 # A mode may be spelt as in C.
 sub _open_mode_string {
     my $mode = shift;
     return $mode if $mode =~ /\A\+?(?:<|>>?)\z/;
-    my ($letter, $updates) = $mode =~ /\A([rwa])(\+?)\z/ or Carp::croak("IO::Handle: bad open mode: $mode");
+    my ($letter, $updates) = $mode =~ /\A([rwa])(\+?)\z/ or croak("IO::Handle: bad open mode: $mode");
     return $updates . { r => '<', w => '>', a => '>>' }->{$letter};
 }
 
 sub fdopen {
-    Carp::croak('usage: $io->fdopen(FD, MODE)') unless @_ == 3;
+    croak('usage: $io->fdopen(FD, MODE)') unless @_ == 3;
     my ($handle, $source, $mode) = @_;
     my $sharing = $source =~ /\A\d+\z/ ? '&=' : '&';
     return CORE::open($handle, _open_mode_string($mode) . $sharing, $source) ? $handle : undef;
@@ -86,7 +83,7 @@ sub _setting {
 
 sub _shared_setting {
     my ($name, $variable, $handle, @new) = @_;
-    Carp::carp("$name is not supported on a per-handle basis") if ref $handle;
+    carp("$name is not supported on a per-handle basis") if ref $handle;
     return _setting($variable, undef, @new);
 }
 

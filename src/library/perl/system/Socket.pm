@@ -7,7 +7,14 @@ use warnings::register;
 *CRLF = \CRLF;
 
 # Each of these packs, or given one address in list context unpacks.
-sub sockaddr_in  { wantarray && @_ == 1 ? unpack_sockaddr_in(@_)  : pack_sockaddr_in(@_) }
+sub sockaddr_in {
+    return unpack_sockaddr_in(@_) if wantarray && @_ == 1;
+    return pack_sockaddr_in(@_) unless @_ == 6 && !wantarray;
+    my (undef, $port, @quad) = @_;
+    warnings::warnif('6-ARG sockaddr_in call is deprecated');
+    return pack_sockaddr_in($port, inet_aton(join '.', @quad));
+}
+
 sub sockaddr_in6 { wantarray && @_ == 1 ? unpack_sockaddr_in6(@_) : pack_sockaddr_in6(@_) }
 sub sockaddr_un  { wantarray            ? unpack_sockaddr_un(@_)  : pack_sockaddr_un(@_) }
 

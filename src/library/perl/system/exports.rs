@@ -93,8 +93,11 @@ pub fn missing_constant(host: &mut dyn Host, package: &str) -> Flow<Value> {
         let names = host.symbols.entry(&class, &list.into()).array();
         names.elements().iter().any(|exported| convert::plain_text(peek::content(exported)) == name)
     });
-    if is_exported {
-        fail!(host, "Your vendor has not defined {package} macro {name}, used");
-    }
-    fail!(host, "{name} is not a valid {package} macro")
+    let message = if is_exported {
+        format!("Your vendor has not defined {package} macro {name}, used")
+    } else {
+        format!("{name} is not a valid {package} macro")
+    };
+    let site = host.site();
+    fail!(host, "{message} at {} line {}\n", site.pragmas.file, site.line.get())
 }

@@ -94,18 +94,28 @@ pub fn prepare_fcntl(host: &mut dyn Host) -> Flow<()> {
     exports::publish(host, "Fcntl", GROUPS).map(drop)
 }
 
-/// Defines a constant for each error, and returns their names.
-pub fn define_errors(host: &mut dyn Host, class: &Class) -> Vec<Value> {
+/// `POSIX` has none of the errors that only Linux and System V have.
+pub fn is_portable_error(name: &str) -> bool {
+    const OTHERS: &str =
+        "EADV EBADE EBADFD EBADR EBADRQC EBADSLT EBFONT ECHRNG ECOMM EDEADLOCK EDOTDOT EHWPOISON EISNAM
+        EKEYEXPIRED EKEYREJECTED EKEYREVOKED EL2HLT EL2NSYNC EL3HLT EL3RST ELIBACC ELIBBAD ELIBEXEC ELIBMAX ELIBSCN
+        ELNRNG EMEDIUMTYPE EMULTIHOP ENAVAIL ENOANO ENOCSI ENOKEY ENOMEDIUM ENONET ENOPKG ENOTNAM ENOTUNIQ EREMCHG
+        EREMOTEIO ERFKILL ESRMNT ESTRPIPE EUCLEAN EUNATCH EXFULL";
+    !OTHERS.split_ascii_whitespace().any(|other| other == name)
+}
+
+/// Defines a constant for each error that is wanted, and returns their names.
+pub fn define_errors(host: &mut dyn Host, class: &Class, is_wanted: fn(&str) -> bool) -> Vec<Value> {
     let define = |(name, code): (String, i32)| {
         exports::define_constant(host, class, &name, code);
         name.into()
     };
-    errno::names().map(define).collect()
+    errno::names().filter(|(name, _)| is_wanted(name)).map(define).collect()
 }
 
 pub fn prepare_errno(host: &mut dyn Host) -> Flow<()> {
     let class = exports::publish(host, "Errno", &[])?;
-    let names = define_errors(host, &class);
+    let names = define_errors(host, &class, |_| true);
     exports::list(host, &class, OnRequest, "POSIX", &names);
     Ok(())
 }

@@ -2,9 +2,10 @@
 
 use super::exports::Export::{ByDefault, OnRequest};
 use super::exports::{self, Group};
-use crate::runtime::perl::system::{calls, int, is_utf8_locale};
+use crate::runtime::perl::system::{calls, int};
+use crate::runtime::perl::text::locale;
 use crate::runtime::{Flow, Host, Native};
-use crate::value::{Str, Value};
+use crate::value::Value;
 
 const GROUPS: &[Group] = &[
     ByDefault.group("", &[], "langinfo"),
@@ -23,10 +24,10 @@ const GROUPS: &[Group] = &[
 pub static LANGINFO: &[Native] = &[Native::scalar("langinfo", 1, describe).prototyped("_")];
 
 pub fn prepare(host: &mut dyn Host) -> Flow<()> {
+    locale::adopt();
     exports::publish(host, "I18N::Langinfo", GROUPS).map(drop)
 }
 
 fn describe(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    let text = calls::locale_fact(int(host, &arguments[0])?);
-    Ok(Str::from_storage(&text, is_utf8_locale() && !text.is_ascii() && std::str::from_utf8(&text).is_ok()).into())
+    Ok(locale::text(&calls::locale_fact(int(host, &arguments[0])?)).into())
 }

@@ -34,15 +34,21 @@ const GROUPS: &[Group] = &[
             SCM_TIMESTAMP IOV_MAX = 1024 UIO_MAXIOV = 1024;
             linux: AF_KEY AF_X25 PF_X25 SO_ATTACH_FILTER SO_BINDTODEVICE SO_DETACH_FILTER SO_DOMAIN SO_MARK SO_PASSCRED
             SO_PEERCRED SO_PRIORITY SO_PROTOCOL IP_OPTIONS IP_RECVOPTS IP_RETOPTS MSG_ERRQUEUE MSG_FASTOPEN MSG_FIN
-            MSG_RST MSG_SYN SCM_CREDENTIALS
+            MSG_RST MSG_SYN SCM_CREDENTIALS AF_MAX = 46 PF_MAX = 46 IP_RECVRETOPTS = 7 MSG_PROXY = 0x10
+            SO_SECURITY_AUTHENTICATION = 22 SO_SECURITY_ENCRYPTION_TRANSPORT = 23 SO_SECURITY_ENCRYPTION_NETWORK = 24
         },
         "INADDR_ANY INADDR_BROADCAST INADDR_LOOPBACK INADDR_NONE sockaddr_family pack_sockaddr_in unpack_sockaddr_in
          sockaddr_in pack_sockaddr_in6 unpack_sockaddr_in6 sockaddr_in6 pack_sockaddr_un unpack_sockaddr_un sockaddr_un
          inet_aton inet_ntoa",
     ),
     // Those of other systems can be imported, and fail when they are used.
-    ByDefault.group("all", &[], "AF_LINK AF_ISO AF_MAX PF_LINK PF_ISO PF_MAX MSG_EOF MSG_URG SCM_CREDS SO_USELOOPBACK"),
-    OnRequest.group("all", &[], "TCP_CONNECTIONTIMEOUT TCP_KEEPALIVE TCP_MAXRT TCP_NOOPT TCP_NOPUSH TCP_STDURG"),
+    ByDefault.group("all", &[], "AF_802 AF_AAL AF_CCITT AF_CHAOS AF_CTF AF_DATAKIT AF_DLI AF_ECMA AF_GOSIP AF_HYLINK AF_IMPLINK AF_ISO AF_LAST
+         AF_LAT AF_LINK AF_NBS AF_NIT AF_NS AF_OSI AF_OSINET AF_PUP AF_USER AF_WAN PF_802 PF_AAL PF_CCITT PF_CHAOS PF_CTF
+         PF_DATAKIT PF_DLI PF_ECMA PF_GOSIP PF_HYLINK PF_IMPLINK PF_ISO PF_LAST PF_LAT PF_LINK PF_NBS PF_NIT PF_NS PF_OSI
+         PF_OSINET PF_PUP PF_USER PF_WAN MSG_BCAST MSG_BTAG MSG_CTLFLAGS MSG_CTLIGNORE MSG_EOF MSG_ETAG MSG_MAXIOVLEN
+         MSG_MCAST MSG_URG MSG_WIRE SCM_CONNECT SCM_CREDS SO_BACKLOG SO_CHAMELEON SO_DGRAM_ERRIND SO_DONTLINGER SO_FAMILY
+         SO_PASSIFNAME SO_PROTOTYPE SO_STATE SO_USELOOPBACK SO_XOPEN SO_XSE"),
+    OnRequest.group("all", &[], "TCP_CONNECTIONTIMEOUT TCP_INIT_CWND TCP_KEEPALIVE TCP_MAXRT TCP_NOOPT TCP_NOPUSH TCP_SACK_ENABLE TCP_STDURG"),
     OnRequest.group(
         "all",
         constants! {
@@ -56,7 +62,8 @@ const GROUPS: &[Group] = &[
             IP_PMTUDISC_PROBE IP_PMTUDISC_WANT IP_RECVERR IP_TRANSPARENT IPV6_ADD_MEMBERSHIP IPV6_DROP_MEMBERSHIP
             IPV6_JOIN_GROUP = 20 IPV6_LEAVE_GROUP = 21 IPV6_MTU IPV6_MTU_DISCOVER IPV6_RECVERR IPV6_ROUTER_ALERT
             TCP_CONGESTION TCP_CORK TCP_DEFER_ACCEPT TCP_INFO TCP_KEEPIDLE TCP_LINGER2 TCP_MD5SIG TCP_QUICKACK TCP_SYNCNT
-            TCP_USER_TIMEOUT TCP_WINDOW_CLAMP
+            TCP_USER_TIMEOUT TCP_WINDOW_CLAMP IPV6_ADDRFROM = 1 SO_BSDCOMPAT SO_BUSY_POLL SO_PEEK_OFF SO_RXQ_OVFL AF_LOCAL
+            PF_LOCAL
         },
         "IN6ADDR_ANY IN6ADDR_LOOPBACK inet_pton inet_ntop pack_ip_mreq unpack_ip_mreq pack_ip_mreq_source
          unpack_ip_mreq_source pack_ipv6_mreq unpack_ipv6_mreq",
@@ -69,6 +76,8 @@ const GROUPS: &[Group] = &[
             AI_ADDRCONFIG AI_ALL AI_CANONNAME AI_NUMERICHOST AI_NUMERICSERV AI_PASSIVE AI_V4MAPPED EAI_NODATA NI_DGRAM
             NI_NAMEREQD NI_NOFQDN NI_NUMERICHOST NI_NUMERICSERV NIx_NOHOST = 1 NIx_NOSERV = 2;
             linux: AI_IDN = 0x40 AI_CANONIDN = 0x80 NI_IDN = 32 EAI_ADDRFAMILY = { -9 }
+            AI_IDN_ALLOW_UNASSIGNED = 0x100 AI_IDN_USE_STD3_ASCII_RULES = 0x200 NI_IDN_ALLOW_UNASSIGNED = 64
+            NI_IDN_USE_STD3_ASCII_RULES = 128
         },
         "getaddrinfo getnameinfo EAI_BADHINTS EAI_PROTOCOL",
     ),
@@ -114,9 +123,12 @@ fn sized(host: &mut dyn Host, function: &str, value: &Value, length: usize) -> F
     if !value.is_defined() {
         fail!(host, "Undefined address for Socket::{function}");
     }
-    match bytes(host, value)? {
-        packed if packed.len() == length => Ok(packed),
-        packed => fail!(host, "Bad arg length for Socket::{function}, length is {}, should be {length}", packed.len()),
+    match convert::text(host, value)?.narrowed() {
+        None => fail!(host, "Wide character in Socket::{function}"),
+        Some(packed) if packed.len() == length => Ok(packed),
+        Some(packed) => {
+            fail!(host, "Bad arg length for Socket::{function}, length is {}, should be {length}", packed.len())
+        }
     }
 }
 

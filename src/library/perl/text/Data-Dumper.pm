@@ -18,23 +18,31 @@ for my $setting (keys %DEFAULTS) {
     *$setting = sub { @_ < 2 ? $_[0]{ lc $setting } : do { $_[0]{ lc $setting } = $_[1]; $_[0] } };
 }
 
-sub _croak { require Carp; goto &Carp::croak }
-
 sub new {
     my ($class, $values, $names) = @_;
-    _croak('Usage:  PACKAGE->new(ARRAYREF, [ARRAYREF])') unless ref $values eq 'ARRAY';
+    Carp::croak('Usage:  PACKAGE->new(ARRAYREF, [ARRAYREF])') unless ref $values eq 'ARRAY';
     my %settings = map { lc($_) => $$_ } keys %DEFAULTS;
     return bless { %settings, todump => $values, names => ref $names eq 'ARRAY' ? $names : [], seen => {} }, $class;
 }
 
 sub Dump { _dump(ref $_[0] ? $_[0] : shift->new(@_)) }
-*Dumpxs  = *Dumpperl = \&Dump;
-*DumperX = \&Dumper;
+sub Dumpxs   { _dump_as(0, @_) }
+sub Dumpperl { _dump_as(1, @_) }
+sub DumperX  { Data::Dumper->Dumpxs([@_], []) }
+sub DESTROY  { }
+
+# Dumps as the implementation in Perl would, or as that in C.
+sub _dump_as {
+    my ($is_like_perl, $self, @arguments) = @_;
+    $self = $self->new(@arguments) unless ref $self;
+    local $self->{useperl} = $is_like_perl;
+    return _dump($self);
+}
 
 sub _list {
     my ($self, $field, $method, $items) = @_;
     return @{ $self->{$field} } unless defined $items;
-    _croak("Argument to $method, if provided, must be array ref") unless ref $items eq 'ARRAY';
+    Carp::croak("Argument to $method, if provided, must be array ref") unless ref $items eq 'ARRAY';
     $self->{$field} = [@$items];
     return $self;
 }
@@ -48,7 +56,6 @@ sub Seen {
     return map {@$_} values %{ $self->{seen} } unless ref $known eq 'HASH';
     while (my ($name, $reference) = each %$known) {
         if (!ref $reference) {
-            require Carp;
             Carp::carp(defined $reference ? "Only refs supported, ignoring non-ref item \$$name"
                 : 'Value of ref must be defined; ignoring undefined item $' . $name);
             next;

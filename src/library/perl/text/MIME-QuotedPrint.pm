@@ -8,7 +8,6 @@ sub decode_qp ($) {
     my $text = shift;
     utf8::encode($text) if utf8::is_utf8($text);
     $text =~ s/[ \t]*\r?\n/\n/g;
-    $text =~ s/[ \t]+\z//;
     return $text =~ s/=(?:([0-9A-Fa-f]{2})|\n)/defined $1 ? chr hex $1 : ''/ger;
 }
 

@@ -18,16 +18,27 @@ use crate::runtime::{Flow, Host, Want};
 use crate::value::{Str, Value};
 
 pub static ENTRIES: &[Entry] = &[
-    entry("Data::Dumper", "2.184", dumper::DUMPER).with_source(include_str!("Data-Dumper.pm")),
-    entry("Digest::MD5", "2.58", digests::MD5).with_source(include_str!("Digest-MD5.pm")),
-    entry("Digest::SHA", "6.02", digests::SHA).with_source(include_str!("Digest-SHA.pm")),
+    entry("Data::Dumper", "2.184", dumper::DUMPER).loading(&["Carp"]).with_source(include_str!("Data-Dumper.pm")),
+    entry("Digest::base", "1.20", &[]).with_source(include_str!("digests/Digest-base.pm")),
+    entry("Digest::MD5", "2.58", digests::MD5)
+        .loading(&["Digest::base"])
+        .with_source(include_str!("digests/Digest-MD5.pm")),
+    entry("Digest::SHA", "6.02", digests::SHA)
+        .loading(&["Digest::base", "Fcntl"])
+        .with_source(include_str!("digests/Digest-SHA.pm")),
     entry("MIME::Base64", "3.16", mime::BASE64).with_source(include_str!("MIME-Base64.pm")),
-    entry("MIME::QuotedPrint", "3.16", mime::QUOTED_PRINTABLE).with_source(include_str!("MIME-QuotedPrint.pm")),
-    entry("Storable", "3.26", storable::STORABLE).with_source(include_str!("Storable.pm")),
+    entry("MIME::QuotedPrint", "3.16", mime::QUOTED_PRINTABLE)
+        .loading(&["MIME::Base64"])
+        .with_source(include_str!("MIME-QuotedPrint.pm")),
+    entry("Storable", "3.26", storable::STORABLE)
+        .loading(&["Carp", "Fcntl"])
+        .with_source(include_str!("storable/Storable.pm")),
     entry("Tie::Hash::NamedCapture", "0.13", &[]),
-    entry("Unicode::Normalize", "1.31", normalize::NORMALIZE).with_source(include_str!("Unicode-Normalize.pm")),
+    entry("Unicode::Normalize", "1.31", normalize::NORMALIZE)
+        .loading(&["Carp"])
+        .with_source(include_str!("Unicode-Normalize.pm")),
     entry("charnames", "1.50", names::CHARNAMES).with_source(include_str!("charnames.pm")),
-    entry("locale", "1.10", &[]).with_source(include_str!("locale.pm")).prepared(|_| {
+    entry("locale", "1.10", &[]).loading(&["Config"]).with_source(include_str!("locale.pm")).prepared(|_| {
         locale::adopt();
         Ok(())
     }),

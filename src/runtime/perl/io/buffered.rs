@@ -5,6 +5,7 @@
 
 use super::{FileState, output};
 use crate::runtime::Runtime;
+use crate::runtime::perl::text::locale;
 use crate::runtime::perl::{convert, overload};
 use crate::runtime::stream::Block;
 use crate::value::{Glob, Opaque, Str, Value, peek};
@@ -103,6 +104,7 @@ fn put_setting(block: &mut Block, variable: &Glob, is_wide: bool) -> Option<()> 
 fn put(block: &mut Block, item: &Value, is_wide: bool) -> Option<()> {
     match item {
         Value::Str(text) if output::is_written_as_stored(text, is_wide) => block.put(text.bytes()),
+        Value::Float(_) if locale::has_own_point() => None,
         Value::Int(_) | Value::Float(_) => put_number(block, item),
         _ => None,
     }

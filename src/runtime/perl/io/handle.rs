@@ -7,8 +7,8 @@ use std::rc::Rc;
 
 use super::channel::{Channel, ChannelSlot};
 use super::layers::driven::Driven;
-use crate::runtime::perl::system::directories::Directory;
 use crate::runtime::perl::system::errno::{self, OrErrno};
+use crate::runtime::perl::system::listing::Listing;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{deref, globs, methods, overload, signals};
 use crate::runtime::stream::Descriptor;
@@ -21,7 +21,7 @@ pub struct FileState {
     /// That of the glob for which it was made.
     name: Str,
     pub channel: ChannelSlot,
-    pub directory: RefCell<Option<Directory>>,
+    pub directory: RefCell<Option<Listing>>,
     pub tie: RefCell<Option<Value>>,
     /// `$.`
     pub lines: Cell<i64>,

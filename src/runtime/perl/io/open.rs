@@ -126,7 +126,7 @@ fn parse_mode(host: &mut dyn Host, spelling: &Str, operands: &[Value]) -> Flow<R
     match rest.trim_ascii() {
         [] => Ok(Request { mode, target, layers: None }),
         // The colon before the first layer may be left out.
-        layers if layers[0] != b':' && layers::parse(host, &Str::from_bytes(layers))?.is_none() => {
+        layers if !layers::starts_list(layers) => {
             fail!(host, "Unknown open() mode '{spelling}'")
         }
         layers => Ok(Request { mode, target, layers: Some(Str::from_bytes(layers)) }),

@@ -2,9 +2,11 @@
 //! structures fit. Each is safe to call with any arguments, unless it says otherwise.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString, c_char, c_int, c_long, c_uint};
+use std::collections::BTreeMap;
+use std::ffi::{CStr, CString, OsStr, OsString, c_char, c_int, c_long, c_uint};
 use std::io;
 use std::ptr::{null, null_mut};
+use std::sync::{Mutex, PoisonError};
 
 use libc::{sockaddr, socklen_t, time_t, tm};
 
@@ -194,9 +196,30 @@ pub fn copy_environment() {
     }
 }
 
+/// Sets or removes a variable of the process's own environment.
+pub fn set_variable(name: &[u8], value: Option<&[u8]>) {
+    /// What the environment points into. `setenv` would keep every value that a variable ever had.
+    static ENTRIES: Mutex<BTreeMap<CString, CString>> = Mutex::new(BTreeMap::new());
+    let (name, mut entries) = (c_string(name), ENTRIES.lock().unwrap_or_else(PoisonError::into_inner));
+    if name.is_empty() || name.as_bytes().contains(&b'=') {
+        return;
+    }
+    match value.map(|value| c_string(&[name.as_bytes(), b"=", value].concat())) {
+        // SAFETY: an entry is freed only once another has taken its place, and the command's other threads never read
+        // the environment.
+        Some(entry) if unsafe { libc::putenv(entry.as_ptr().cast_mut()) } == 0 => _ = entries.insert(name, entry),
+        // SAFETY: as above.
+        None if unsafe { libc::unsetenv(name.as_ptr()) } == 0 => _ = entries.remove(&name),
+        _ => {}
+    }
+}
+
 /// Makes the C library's time functions follow `zone`.
-pub fn set_time_zone(zone: Option<&std::ffi::OsStr>) {
-    if std::env::var_os("TZ").as_deref() != zone {
+pub fn set_time_zone(zone: Option<&OsStr>) {
+    static FOLLOWED: Mutex<Option<Option<OsString>>> = Mutex::new(None);
+    let mut followed = FOLLOWED.lock().unwrap_or_else(PoisonError::into_inner);
+    if followed.as_ref().map(Option::as_deref) != Some(zone) {
+        *followed = Some(zone.map(OsStr::to_owned));
         // SAFETY: the command's other threads never read the environment. In a host program, `std` locks it against
         // Rust's readers but not against C's, so one with threads must not let code change `TZ`.
         unsafe { zone.map_or_else(|| std::env::remove_var("TZ"), |zone| std::env::set_var("TZ", zone)) };
@@ -224,19 +247,32 @@ pub fn format_time(format: &[u8], parts: &tm) -> Vec<u8> {
     text
 }
 
-/// Returns how much of `text` the format accounts for.
-pub fn parse_time(text: &[u8], format: &[u8], parts: &mut tm) -> Option<usize> {
-    let (text, format) = (CString::new(text).ok()?, CString::new(format).ok()?);
-    // SAFETY: both strings end in NUL.
-    let end = unsafe { libc::strptime(text.as_ptr(), format.as_ptr(), parts) };
-    end.addr().checked_sub(text.as_ptr().addr())
-}
-
 /// Sets, or with no name reads, the locale of one category.
 pub fn set_locale(category: c_int, name: Option<&[u8]>) -> Option<Vec<u8>> {
     let name = name.map(CString::new).transpose().ok()?;
     // SAFETY: the name ends in NUL, and the result is copied before the next call.
     unsafe { copy_string(libc::setlocale(category, name.as_deref().map_or(null(), CStr::as_ptr))) }
+}
+
+/// `strcoll`
+pub fn collate(left: &[u8], right: &[u8]) -> c_int {
+    // SAFETY: both strings end in NUL.
+    unsafe { libc::strcoll(c_string(left).as_ptr(), c_string(right).as_ptr()) }
+}
+
+/// Runs `action` with this thread in the C locale.
+pub fn in_c_locale<T>(action: impl FnOnce() -> T) -> T {
+    // SAFETY: the new locale is freed only once it is out of use. If it cannot be made, `uselocale` changes nothing.
+    unsafe {
+        let plain = libc::newlocale(libc::LC_ALL_MASK, c"C".as_ptr(), null_mut());
+        let before = libc::uselocale(plain);
+        let result = action();
+        libc::uselocale(before);
+        if !plain.is_null() {
+            libc::freelocale(plain);
+        }
+        result
+    }
 }
 
 /// `nl_langinfo`

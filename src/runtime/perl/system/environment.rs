@@ -1,12 +1,14 @@
 //! `%ENV`: a copy of the process's environment, made on first use and handed to each child as it starts.
+//! An interpreter that has the process to itself also changes the real one, for the C library to see.
 //!
 //! Its values are strings of bytes, whatever is stored.
 
 use std::cell::{LazyCell, RefCell};
 
-use super::os_text;
+use super::{calls, os_text};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::magic::{self, HashMagic};
+use crate::runtime::perl::text::locale;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::{Flow, Host};
 use crate::value::{Hash, Str, Table, Value};
@@ -34,6 +36,17 @@ fn name(host: &mut dyn Host, key: &Value) -> Flow<Str> {
     convert::text(host, key).map(as_bytes)
 }
 
+fn share(host: &mut dyn Host, name: &Str, value: Option<&Str>) {
+    if super::is_confined(host) {
+        return;
+    }
+    // The locale is that of the environment which the program started with.
+    if *name == *"LANG" || name.bytes().starts_with(b"LC_") {
+        locale::adopt();
+    }
+    calls::set_variable(name.bytes(), value.map(Str::bytes));
+}
+
 impl HashMagic for Environment {
     fn fetch(&self, host: &mut dyn Host, key: &Value) -> Flow<Value> {
         name(host, key).map(|name| self.variables.borrow().get(&name).cloned().into())
@@ -57,16 +70,21 @@ impl HashMagic for Environment {
         if text.as_ref().is_some_and(|text| text.narrowed().is_none()) {
             warnings::warn_by_default(host, Category::Utf8, "Wide character in setenv")?;
         }
-        self.variables.borrow_mut().insert(&name, text.map(as_bytes).into());
+        let text = text.map(as_bytes);
+        self.variables.borrow_mut().insert(&name, text.clone().into());
+        share(host, &name, Some(&text.unwrap_or_default()));
         Ok(())
     }
 
     fn delete(&self, host: &mut dyn Host, key: &Value) -> Flow<Value> {
-        name(host, key).map(|name| self.variables.borrow_mut().remove(&name).into())
+        let name = name(host, key)?;
+        let old = self.variables.borrow_mut().remove(&name);
+        share(host, &name, None);
+        Ok(old.into())
     }
 
-    fn clear(&self, _: &mut dyn Host) -> Flow<()> {
-        self.variables.borrow_mut().clear();
+    fn clear(&self, host: &mut dyn Host) -> Flow<()> {
+        self.variables.take().iter().for_each(|(name, _)| share(host, name, None));
         Ok(())
     }
 

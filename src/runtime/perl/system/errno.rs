@@ -2,9 +2,11 @@
 
 use std::io;
 
+use super::calls;
 use crate::runtime::perl::convert;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::magic::HashMagic;
+use crate::runtime::perl::text::locale;
 use crate::runtime::{Flow, Host};
 use crate::value::Value;
 
@@ -25,8 +27,18 @@ pub fn of(error: &io::Error) -> i32 {
 }
 
 pub fn message(code: i32) -> String {
+    calls::in_c_locale(|| message_in_locale(code))
+}
+
+pub fn message_in_locale(code: i32) -> String {
     let text = if code == 0 { String::new() } else { io::Error::from_raw_os_error(code).to_string() };
     text.split(" (os error").next().unwrap_or_default().to_owned()
+}
+
+/// `$!`, which is in the locale's language under `use locale`.
+pub fn current(host: &mut dyn Host) -> Flow<Value> {
+    let spell = if locale::applies(host.site(), libc::LC_MESSAGES) { message_in_locale } else { message };
+    Ok(Value::dual(host.errno.into(), locale::text(spell(host.errno).as_bytes())))
 }
 
 pub fn describe(error: &io::Error) -> String {

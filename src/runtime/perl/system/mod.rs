@@ -13,6 +13,7 @@ pub mod errno;
 pub mod files;
 #[cfg(target_os = "linux")]
 pub mod ipc;
+pub mod listing;
 pub mod processes;
 pub mod sockets;
 pub mod status;

@@ -17,7 +17,7 @@ pub fn install(glob: &Glob) {
     let computed = |get, set: Option<Setter>| magic::attach_to_scalar(&glob.scalar(), Computed { get, set });
     match glob.name.bytes() {
         b"!" | b"\x05" => {
-            computed(|host| Ok(Value::dual(host.errno.into(), errno::message(host.errno).into())), Some(set_errno));
+            computed(errno::current, Some(set_errno));
             magic::attach_to_hash(&glob.hash(), errno::ByName);
         }
         b"?" | b"\x03HILD_ERROR_NATIVE" => plain(0.into()),

@@ -1,12 +1,14 @@
 //! `glob`: file names from patterns, as the C shell expands them.
 
 use std::ffi::OsStr;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use hashbrown::HashMap;
 use nix::unistd::User;
 
+use super::errno::OrErrno;
 use super::path_of;
 use crate::runtime::perl::convert;
 use crate::runtime::{Flow, Host};
@@ -139,11 +141,15 @@ fn path(name: &[u8]) -> &Path {
 }
 
 /// The names in `folder`, which is empty or ends in a slash, that one part of a pattern stands for.
-fn names_in(folder: &[u8], part: &[Unit], options: Options) -> Vec<Vec<u8>> {
+fn names_in(folder: &[u8], part: &[Unit], options: Options) -> io::Result<Vec<Vec<u8>>> {
     if !is_wild(part) {
-        return vec![spelling(part)];
+        return Ok(vec![spelling(part)]);
     }
-    let Ok(entries) = path(if folder.is_empty() { b"." } else { folder }).read_dir() else { return Vec::new() };
+    let entries = match path(if folder.is_empty() { b"." } else { folder }).read_dir() {
+        Ok(entries) => entries,
+        Err(error) if options.contains(Options::ERR) => return Err(error),
+        Err(_) => return Ok(Vec::new()),
+    };
     let lowered: Vec<Unit> = part
         .iter()
         .map(|unit| if unit.byte().is_ascii_uppercase() { Bare(unit.byte().to_ascii_lowercase()) } else { *unit })
@@ -154,17 +160,23 @@ fn names_in(folder: &[u8], part: &[Unit], options: Options) -> Vec<Vec<u8>> {
         false => matches(part, name),
     };
     let names = entries.flatten().map(|entry| entry.file_name().as_bytes().to_vec());
-    [b".".to_vec(), b"..".to_vec()].into_iter().chain(names).filter(is_match).collect()
+    Ok([b".".to_vec(), b"..".to_vec()].into_iter().chain(names).filter(is_match).collect())
 }
 
-fn existing(pattern: &[Unit], options: Options) -> Vec<Vec<u8>> {
-    let mut found = vec![Vec::new()];
+fn existing(pattern: &[Unit], options: Options) -> io::Result<Vec<Vec<u8>>> {
+    let (mut found, mut is_past_wildcard) = (vec![Vec::new()], false);
     for (index, part) in pattern.split(|unit| unit.byte() == b'/').enumerate() {
-        found.iter_mut().filter(|_| index > 0).for_each(|folder| folder.push(b'/'));
-        let within = |folder: Vec<u8>| {
-            names_in(&folder, part, options).into_iter().map(move |name| [&folder[..], &name].concat())
-        };
-        found = found.into_iter().flat_map(within).collect();
+        for mut folder in std::mem::take(&mut found) {
+            if index > 0 {
+                folder.push(b'/');
+                // A plain file that a wildcard has matched on the way is no folder that failed to open.
+                if is_past_wildcard && options.contains(Options::ERR) && !path(&folder).is_dir() {
+                    continue;
+                }
+            }
+            found.extend(names_in(&folder, part, options)?.iter().map(|name| [&folder[..], name].concat()));
+        }
+        is_past_wildcard |= is_wild(part);
     }
     found.retain(|name| path(name).symlink_metadata().is_ok());
     if options.contains(Options::MARK) {
@@ -174,11 +186,16 @@ fn existing(pattern: &[Unit], options: Options) -> Vec<Vec<u8>> {
         let ignores_case = options.intersects(Options::ALPHASORT | Options::NOCASE);
         found.sort_by_cached_key(|name| (ignores_case.then(|| name.to_ascii_lowercase()), name.clone()));
     }
-    found
+    Ok(found)
 }
+
+/// Whether the last expansion stopped at a folder that it could not read, as [`Options::ERR`] asks.
+#[derive(Default)]
+pub struct WasAborted(pub bool);
 
 /// The names for one pattern, in which a space is an ordinary character.
 pub fn expand(host: &mut dyn Host, pattern: &Str, options: Options) -> Vec<Value> {
+    host.extension::<WasAborted>().0 = false;
     let (mut waiting, mut names) = (vec![units(pattern.bytes(), options)], Vec::new());
     while let Some(pattern) = waiting.pop() {
         if let Some(choices) = alternatives(&pattern).filter(|_| options.contains(Options::BRACE)) {
@@ -186,7 +203,10 @@ pub fn expand(host: &mut dyn Host, pattern: &Str, options: Options) -> Vec<Value
             continue;
         }
         let pattern = with_home(host, &pattern).filter(|_| options.contains(Options::TILDE)).unwrap_or(pattern);
-        let found = existing(&pattern, options);
+        let Some(found) = existing(&pattern, options).or_errno(host) else {
+            host.extension::<WasAborted>().0 = true;
+            break;
+        };
         if found.is_empty()
             && (options.contains(Options::NOCHECK) || options.contains(Options::NOMAGIC) && !is_wild(&pattern))
         {

@@ -332,7 +332,8 @@ impl<'a> Formatter<'a> {
     fn float(&mut self, directive: &Directive, letter: u8, number: f64) {
         let precision = directive.precision.unwrap_or(6);
         let sign = if number.is_sign_negative() { "-" } else { directive.plus };
-        if let (b'f', false, 0..20) = (letter, directive.alternate, precision)
+        let own_point = super::locale::own_point(self.host.site());
+        if let (b'f', false, 0..20, None) = (letter, directive.alternate, precision, &own_point)
             && let Some(scaled) = decimals::scaled(number.abs(), precision as u32)
         {
             let length =
@@ -355,7 +356,10 @@ impl<'a> Formatter<'a> {
             b'A' => "0X",
             _ => "",
         };
-        self.pad(directive, [sign, mark], 0, digits.len(), |out| out.push_storage(digits.as_bytes()));
+        if let Some(point) = own_point {
+            digits = digits.replace('.', &point.to_string());
+        }
+        self.pad(directive, [sign, mark], 0, digits.chars().count(), |out| out.push_str(&digits));
     }
 
     /// The ordinal of each character, or each part of a version object.

@@ -4,23 +4,19 @@ package PerlIO::via::Driver;
 
 use parent 'PerlIO::Driver';
 
-use constant { ENOSYS => do { require Errno; Errno::ENOSYS() }, BLOCK => 8192 };
+use constant BLOCK => 8192;
 
 # Calls a method of the layer, with the handle below if that is open. Gives $default if there is no such method.
 sub ask {
     my ($self, $name, $default) = splice @_, 0, 3;
     my $method = UNIVERSAL::can($self->{layer}, $name) or return $default;
-    return scalar $self->{layer}->$method(@_, defined CORE::fileno($self->{below}) || $self->{had_below} ? $self->{below} : ());
+    return scalar $self->{layer}->$method(@_, $self->{has_below} ? $self->{below} : ());
 }
 
 sub new {
     my ($class, $package, $mode, $below) = @_;
     my $self = bless { layer => $package, mode => $mode, below => $below, has_ended => 1 }, $class;
-    $self->{had_below} = defined CORE::fileno($below);
-    if (!UNIVERSAL::can($package, 'PUSHED')) {
-        $! = ENOSYS;
-        return;
-    }
+    $self->{has_below} = defined CORE::fileno($below);
     my $layer = $self->ask('PUSHED', undef, $mode);
     return if !ref $layer && $layer != 0;
     $self->{layer}     = $layer if ref $layer;

@@ -3,8 +3,18 @@ package open;
 sub _refuse { require Carp; Carp::croak(@_) }
 
 sub _locale_encoding {
-    my ($locale) = grep length, @ENV{qw(LC_ALL LC_CTYPE LANG)};
-    return ($locale // '') =~ /\.([^@]+)/ ? $1 =~ s/\Autf8\z/UTF-8/ir : 'ascii';
+    require Encode;
+    require I18N::Langinfo;
+    return Encode::resolve_alias(I18N::Langinfo::langinfo(I18N::Langinfo::CODESET())) // 'ascii';
+}
+
+# An encoding that a standard handle already has is not pushed twice.
+sub _apply {
+    my ($handle, $layers) = @_;
+    my ($new) = $layers =~ /:encoding\((.+)\)\z/;
+    my ($old) = (PerlIO::get_layers($handle))[-2] =~ /\Aencoding\((.+)\)\z/;
+    binmode $handle, ':pop' if $new && $old && $old eq Encode::resolve_alias($new);
+    binmode $handle, $layers;
 }
 
 sub _layers {
@@ -20,7 +30,7 @@ sub _layers {
 
 sub import {
     my (undef, @requests) = @_;
-    _refuse('`use open\' needs explicit list of PerlIO layers') unless @requests;
+    _refuse('open: needs explicit list of PerlIO layers') unless @requests;
     my ($input, $output) = split /\0/, ${^OPEN} // '', -1;
     my $sets_standard;
     while (defined(my $request = shift @requests)) {
@@ -30,13 +40,14 @@ sub import {
         _refuse("Unknown PerlIO layer class '$class' (need IN, OUT or IO)") unless $class =~ /\A(?:IN|OUT|IO)\z/;
         $sets_standard = 1 if $layers =~ /\blocale\b/;
         $layers = _layers($layers);
+        $^H{"open_$class"} = $1 if $layers =~ /.*:(crlf|raw)\b/;
         $input  = $layers if $class ne 'OUT';
         $output = $layers if $class ne 'IN';
     }
     ${^OPEN} = join "\0", $input // '', $output // '' if $input || $output;
     return unless $sets_standard;
-    binmode STDIN, ":raw $input" if $input;
-    binmode $_, ":raw $output" for $output ? (*STDOUT, *STDERR) : ();
+    _apply(*STDIN, $input) if $input;
+    _apply($_, $output) for $output ? (*STDOUT, *STDERR) : ();
     return;
 }
 

@@ -1,56 +1,43 @@
 package POSIX;
 
-sub _refuse { require Carp; Carp::croak(@_) }
+sub croak { goto &Carp::croak }
+sub usage { croak("Usage: POSIX::$_[0]") }
 
 # The tag of a header needs no colon.
 sub import { @_ = map { s/\A(\w+_h)\z/:$1/r } @_; goto &Exporter::import }
 
-# Functions that Perl has in another form. Each is compiled when it is first called.
-my %BODIES = (
-    (map { $_ => "CORE::$_(\$_[0])" } qw(abs alarm chdir closedir cos exit exp fileno getc getgrgid getgrnam getpwnam
-        getpwuid gmtime localtime log readdir rewinddir rmdir sin sqrt stat system umask unlink)),
-    (map { $_ => "CORE::$_(\$_[0], \$_[1])" } qw(atan2 chmod link mkdir rename waitpid)),
-    (map { $_ => "CORE::$_()" } qw(fork getlogin getpgrp getppid time wait)),
-    assert    => '$_[0] or _refuse("Assertion failed")',
-    chown     => 'CORE::chown($_[0], $_[1], $_[2])',
-    creat     => 'POSIX::open($_[0], O_WRONLY | O_CREAT | O_TRUNC, $_[1])',
-    ctermid   => '"/dev/tty"',
-    cuserid   => 'scalar CORE::getpwuid($>)',
-    fcntl     => 'CORE::fcntl($_[0], $_[1], $_[2])',
-    fegetround => 'FE_TONEAREST',
-    getchar   => 'CORE::getc(STDIN)',
-    getegid   => '0 + $)',
-    getenv    => '$ENV{ $_[0] }',
-    geteuid   => '0 + $>',
-    getgid    => '0 + $(',
-    getgroups => 'my %seen; grep !$seen{$_}++, split " ", $)',
-    getpid    => '$$',
-    gets      => 'scalar <STDIN>',
-    getuid    => '0 + $<',
-    isatty    => '-t $_[0]',
-    kill      => 'CORE::kill($_[1], $_[0])',
-    opendir   => 'CORE::opendir(my $folder, $_[0]) or return undef; $folder',
-    perror    => 'print STDERR @_ ? "@_: " : "", "$!\n"',
-    printf    => 'CORE::printf STDOUT @_',
-    raise     => 'CORE::kill($_[0], $$)',
-    remove    => '-d $_[0] ? CORE::rmdir($_[0]) : CORE::unlink($_[0])',
-    rewind    => 'CORE::seek($_[0], 0, 0)',
-    setpayload => '$_[0] = nan($_[1])',
-    sleep     => '$_[0] - CORE::sleep($_[0])',
-    sprintf   => 'CORE::sprintf(shift, @_)',
-    strstr    => 'CORE::index($_[0], $_[1])',
-    utime     => 'CORE::utime($_[1], $_[2], $_[0])',
-);
-
 sub AUTOLOAD {
     my $name = $AUTOLOAD =~ s/.*:://r;
-    if (my $body = $BODIES{$name}) {
-        local ($@, $!);
-        eval "sub $name { $body } 1" or die $@;
-        goto &$name;
-    }
-    _refuse("$name is not a valid POSIX macro") unless grep $_ eq $name, @EXPORT, @EXPORT_OK;
-    _refuse($name =~ /\A[A-Z]/ ? "Your vendor has not defined POSIX macro $name, used" : "Unimplemented: POSIX::$name()");
+    require POSIX::Wrappers;
+    _supply($name);
+    goto &$name;
+}
+
+sub ctermid       { '/dev/tty' }
+sub cuserid       { scalar CORE::getpwuid($>) }
+sub fegetround    { FE_TONEAREST }
+sub perror        { print STDERR @_ ? "@_: " : '', "$!\n" }
+sub printf        { @_ ? CORE::printf STDOUT @_ : usage('printf(pattern, args...)') }
+sub sprintf       { @_ ? CORE::sprintf(shift, @_) : usage('sprintf(pattern, args...)') }
+sub setpayload    { $_[0] = nan($_[1]) }
+sub setpayloadsig { $_[0] = _signalling_nan($_[1]) }
+sub sleep         { $_[0] - CORE::sleep($_[0]) }
+
+# The multibyte functions keep no state, so there is none to reset when they are given undef.
+sub mblen { mbtowc(my $unused, @_) }
+
+sub mbtowc {
+    my (undef, $bytes, $length) = @_;
+    return 0 unless defined $bytes;
+    utf8::encode($bytes) if utf8::is_utf8($bytes);
+    (my $used, $_[0]) = _first_character(substr $bytes, 0, $length // length $bytes);
+    return $used;
+}
+
+sub wctomb {
+    return 0 unless defined $_[0];
+    $_[0] = _bytes_for($_[1]) // return -1;
+    return length $_[0];
 }
 
 # What was last given for each signal, with what that put in %SIG.
@@ -59,12 +46,12 @@ my %actions;
 sub _handler_for {
     my ($number, $name, $action) = @_;
     my ($handler, $mask, $flags) = @$action{qw(HANDLER MASK FLAGS)};
-    return $handler if $handler =~ /\A(?:DEFAULT|IGNORE)\z/ || !($mask && %$mask) && !($flags & (SA_RESETHAND | SA_SIGINFO));
+    return $handler if $handler =~ /\A(?:DEFAULT|IGNORE)\z/ || !(ref $mask && %$mask) && !($flags & (SA_RESETHAND | SA_SIGINFO));
     return sub {
         $SIG{$name} = 'DEFAULT' if $flags & SA_RESETHAND;
         my $unblock = bless {}, 'POSIX::SigSet::Restorer';
-        sigprocmask(SIG_BLOCK, $mask, $unblock);
-        &{ ref $handler || $handler =~ /::/ ? $handler : "main::$handler" }(@_, $flags & SA_SIGINFO ? { signo => $number } : ());
+        sigprocmask(SIG_BLOCK, ref $mask ? $mask : undef, $unblock);
+        &{ ref $handler || $handler =~ /::/ ? $handler : "main::$handler" }(@_, $flags & SA_SIGINFO ? _details($number) : ());
     };
 }
 
@@ -72,8 +59,8 @@ sub POSIX::SigSet::Restorer::DESTROY { sigprocmask(SIG_SETMASK, $_[0]) }
 
 sub sigaction {
     my ($number, $new, $old) = @_;
-    _refuse('Negative signals are not allowed') if $number < 0;
-    _refuse('action is not of type POSIX::SigAction') if $new && !UNIVERSAL::isa($new, 'POSIX::SigAction');
+    croak('Negative signals are not allowed') if $number < 0;
+    croak('action is not of type POSIX::SigAction') if $new && !UNIVERSAL::isa($new, 'POSIX::SigAction');
     my $name = _signal_name($number);
     if (!$name || $new && ($number == SIGKILL || $number == SIGSTOP)) { $! = EINVAL; return undef }
     if ($old) {
@@ -83,9 +70,9 @@ sub sigaction {
         $old->{FLAGS} //= 0;
     }
     if ($new) {
-        $SIG{$name} = _handler_for($number, $name, $new) // _refuse("Can't supply an action without a HANDLER");
+        $SIG{$name} = _handler_for($number, $name, $new) // croak("Can't supply an action without a HANDLER");
         $actions{$name} = [{%$new}, $SIG{$name}];
-        _restart_calls_after($number) if $new->{FLAGS} & SA_RESTART;
+        _set_flags($number, $new->{FLAGS} // 0);
     }
     return '0 but true';
 }
@@ -102,7 +89,7 @@ sub _number {
     return POSIX::SIGRTMIN() <= $number <= POSIX::SIGRTMAX() ? $number : ();
 }
 
-sub _name { POSIX::_signal_name(&_number // POSIX::_refuse("No POSIX::SigRt signal $_[1]")) }
+sub _name { POSIX::_signal_name(&_number // POSIX::croak("No POSIX::SigRt signal $_[1]")) }
 
 sub TIEHASH { bless {}, shift }
 sub FETCH   { $SIG{&_name} }
@@ -122,7 +109,12 @@ for my $field (qw(HANDLER MASK FLAGS SAFE)) {
 
 package POSIX::SigSet;
 
-sub new      { my $set = bless {}, shift // __PACKAGE__; $set->addset($_) for @_; $set }
+sub new {
+    my $set = bless {}, shift // __PACKAGE__;
+    $_ >= 0 && $set->addset($_) or POSIX::croak("POSIX::Sigset->new: failed to add signal $_") for @_;
+    return $set;
+}
+
 sub addset   { _is_signal($_[1]) or return undef; $_[0]{ 0 + $_[1] } = 1;    '0 but true' }
 sub delset   { _is_signal($_[1]) or return undef; delete $_[0]{ 0 + $_[1] }; '0 but true' }
 sub emptyset { %{ $_[0] } = (); '0 but true' }
@@ -130,7 +122,7 @@ sub fillset  { %{ $_[0] } = map { $_ => 1 } grep POSIX::_signal_name($_), 1 .. 1
 sub ismember { $_[0]{ 0 + $_[1] } // 0 }
 
 sub _is_signal {
-    POSIX::_refuse("Negative signals are not allowed $_[0]") if $_[0] < 0;
+    POSIX::croak("Negative signals are not allowed $_[0]") if $_[0] < 0;
     return POSIX::_signal_name($_[0]) || ($! = POSIX::EINVAL) && 0;
 }
 
@@ -148,7 +140,7 @@ sub setattr { POSIX::_set_terminal($_[1] // 0, $_[2] // POSIX::TCSANOW, @{ $_[0]
 sub getcc   { $_[0][ _control_index(getcc => $_[1]) ] }
 sub setcc   { $_[0][ _control_index(setcc => $_[1]) ] = $_[2]; return }
 
-sub _control_index { 0 <= $_[1] < POSIX::NCCS ? 6 + $_[1] : POSIX::_refuse("Bad $_[0] subscript") }
+sub _control_index { 0 <= $_[1] < POSIX::NCCS ? 6 + $_[1] : POSIX::croak("Bad $_[0] subscript") }
 
 my @FIELDS = qw(iflag oflag cflag lflag ispeed ospeed);
 for my $index (keys @FIELDS) {

@@ -4,6 +4,7 @@ use crate::runtime::perl::convert;
 use crate::runtime::perl::system::processes::numbers;
 use crate::runtime::perl::system::time::{self, Zone};
 use crate::runtime::perl::system::{calls, true_number};
+use crate::runtime::perl::text::locale;
 use crate::runtime::{Flow, Host, Native, Want};
 use crate::value::{Str, Value, utf8};
 
@@ -54,7 +55,7 @@ pub fn parts_from(host: &mut dyn Host, fields: &[Value]) -> Flow<libc::tm> {
 
 pub fn format(format: &Str, parts: &libc::tm) -> Str {
     let text = calls::format_time(format.bytes(), parts);
-    Str::from_storage(&text, format.is_wide() && utf8::is_well_formed(&text))
+    if format.is_wide() && utf8::is_well_formed(&text) { Str::from_storage(&text, true) } else { locale::text(&text) }
 }
 
 /// The fields are brought into range with no regard to the zone, which gives only its name and offset.

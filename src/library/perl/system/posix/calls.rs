@@ -1,10 +1,12 @@
 //! The C functions that only `POSIX` needs. Each is safe to call with any arguments.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_char, c_int, c_long};
+use std::ffi::{CStr, c_char, c_int, c_long, c_void};
+use std::sync::atomic::{AtomicI64, Ordering};
 
 use libc::{sigset_t, speed_t, termios};
 
+use crate::runtime::perl::signals;
 use crate::runtime::perl::system::calls::c_string;
 
 // These take only numbers, and references of the right type.
@@ -37,7 +39,6 @@ unsafe extern "C" {
     pub safe fn setsid() -> c_int;
     pub safe fn setuid(user: libc::uid_t) -> c_int;
     pub safe fn sigaddset(set: &mut sigset_t, signal: c_int) -> c_int;
-    pub safe fn siginterrupt(signal: c_int, interrupts: c_int) -> c_int;
     pub safe fn sigismember(set: &sigset_t, signal: c_int) -> c_int;
     pub safe fn sigpending(set: &mut sigset_t) -> c_int;
     pub safe fn sigprocmask(how: c_int, set: Option<&sigset_t>, old: &mut sigset_t) -> c_int;
@@ -50,6 +51,65 @@ unsafe extern "C" {
     pub safe fn tcsendbreak(descriptor: c_int, duration: c_int) -> c_int;
     pub safe fn tcsetattr(descriptor: c_int, when: c_int, settings: &termios) -> c_int;
     pub safe fn tcsetpgrp(descriptor: c_int, group: c_int) -> c_int;
+}
+
+unsafe extern "C" {
+    fn mbtowc(character: &mut libc::wchar_t, bytes: *const u8, length: usize) -> c_int;
+    fn wctomb(bytes: *mut u8, character: libc::wchar_t) -> c_int;
+}
+
+/// How many bytes the first character takes in the locale, or -1, and its code.
+pub fn first_character(bytes: &[u8]) -> (c_int, i64) {
+    let mut character = 0;
+    // SAFETY: the length is that of the bytes. A null pointer only resets the state.
+    unsafe {
+        mbtowc(&mut character, std::ptr::null(), 0);
+        (mbtowc(&mut character, bytes.as_ptr(), bytes.len()), character.into())
+    }
+}
+
+pub fn bytes_for(character: c_int) -> Option<Vec<u8>> {
+    let mut bytes = [0; 64];
+    // SAFETY: no character takes more than `MB_LEN_MAX` bytes, which is 16.
+    let length = unsafe { wctomb(bytes.as_mut_ptr(), character as libc::wchar_t) };
+    Some(bytes[..usize::try_from(length).ok()?].to_vec())
+}
+
+const DETAIL_NAMES: [&str; 6] = ["signo", "code", "errno", "pid", "uid", "status"];
+
+/// What the system said of the last arrival of each signal.
+static DETAILS: [[AtomicI64; 6]; signals::COUNT as usize] = [const { [const { AtomicI64::new(0) }; 6] }; _];
+
+extern "C" fn note_details(signal: c_int, facts: &libc::siginfo_t, _: *mut c_void) {
+    // SAFETY: these read plain numbers from a union that the system has filled in.
+    let (process, user, status) = unsafe { (facts.si_pid(), facts.si_uid(), facts.si_status()) };
+    let numbers = [signal, facts.si_code, facts.si_errno, process].map(i64::from).into_iter();
+    for (slot, number) in
+        DETAILS.get(signal as usize).into_iter().flatten().zip(numbers.chain([user.into(), status.into()]))
+    {
+        slot.store(number, Ordering::Relaxed);
+    }
+    signals::note_arrival(signal);
+}
+
+pub fn signal_details(signal: c_int) -> impl Iterator<Item = (&'static str, i64)> {
+    let numbers = DETAILS.get(signal as usize).into_iter().flatten().map(|slot| slot.load(Ordering::Relaxed));
+    DETAIL_NAMES.into_iter().zip(numbers)
+}
+
+/// Gives a signal's present action those of `flags` that are the system's to obey.
+pub fn set_signal_flags(signal: c_int, flags: c_int) -> c_int {
+    // SAFETY: the action is the system's own report, and a handler that is put in it has the type that the flag says.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action);
+        action.sa_flags |= flags & (libc::SA_RESTART | libc::SA_NOCLDSTOP | libc::SA_NOCLDWAIT);
+        if flags & libc::SA_SIGINFO != 0 && ![libc::SIG_DFL, libc::SIG_IGN].contains(&action.sa_sigaction) {
+            action.sa_flags |= libc::SA_SIGINFO;
+            action.sa_sigaction = note_details as *const () as usize;
+        }
+        libc::sigaction(signal, &action, std::ptr::null_mut())
+    }
 }
 
 pub fn empty_terminal_settings() -> termios {
@@ -78,11 +138,6 @@ pub fn parse_signed(text: &[u8], base: c_int) -> (i64, usize) {
 pub fn parse_unsigned(text: &[u8], base: c_int) -> (u64, usize) {
     // SAFETY: `parsed` gives a string that ends in NUL.
     parsed(text, |start, end| unsafe { libc::strtoull(start, end, base) })
-}
-
-pub fn collate(left: &[u8], right: &[u8]) -> c_int {
-    // SAFETY: both strings end in NUL.
-    unsafe { libc::strcoll(c_string(left).as_ptr(), c_string(right).as_ptr()) }
 }
 
 pub fn collation_key(text: &[u8]) -> Vec<u8> {
@@ -115,5 +170,18 @@ pub fn conventions() -> Vec<(&'static str, Vec<u8>)> {
             ("negative_sign", all.negative_sign),
         ];
         fields.map(|(name, text)| (name, CStr::from_ptr(text).to_bytes().to_vec())).into()
+    }
+}
+
+/// The conventions for money that are numbers. One that the locale leaves open is `CHAR_MAX`.
+pub fn monetary_numbers() -> [(&'static str, c_char); 14] {
+    // SAFETY: the structure is the C library's own, and is copied at once.
+    let all = unsafe { *libc::localeconv() };
+    macro_rules! fields {
+        ($($name:ident)*) => { [$((stringify!($name), all.$name)),*] };
+    }
+    fields! {
+        int_frac_digits frac_digits p_cs_precedes p_sep_by_space n_cs_precedes n_sep_by_space p_sign_posn n_sign_posn
+        int_p_cs_precedes int_p_sep_by_space int_n_cs_precedes int_n_sep_by_space int_p_sign_posn int_n_sign_posn
     }
 }

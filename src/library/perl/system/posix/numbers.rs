@@ -87,6 +87,10 @@ pub static NUMBERS: &[Native] = &[
         let payload = given.first().map_or(0, |payload| convert::plain_number(payload).bits());
         Ok(f64::from_bits(f64::NAN.to_bits() | payload & (QUIET - 1)).into())
     }),
+    Native::scalar("_signalling_nan", 1, |_, given| {
+        let payload = convert::plain_number(&given[0]).bits() & (QUIET - 1);
+        Ok(f64::from_bits(f64::INFINITY.to_bits() | payload.max(1)).into())
+    }),
     Native::list("frexp", 1, |host, given, _| {
         let mut exponent = 0;
         Ok(vec![calls::frexp(float(host, &given[0])?, &mut exponent).into(), exponent.into()])

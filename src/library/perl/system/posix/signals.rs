@@ -37,8 +37,16 @@ pub static SIGNALS: &[Native] = &[
     Native::scalar("_signal_name", 1, |host, given| {
         Ok(Some(int(host, &given[0])?).filter(|number| (1..signals::COUNT).contains(number)).map(signals::name).into())
     }),
-    Native::scalar("_restart_calls_after", 1, |host, given| {
-        int(host, &given[0]).and_then(|signal| outcome(host, calls::siginterrupt(signal, 0)))
+    Native::scalar("_set_flags", 2, |host, given| {
+        let (signal, flags) = (int(host, &given[0])?, int(host, &given[1])?);
+        outcome(host, calls::set_signal_flags(signal, flags))
+    }),
+    Native::scalar("_details", 1, |host, given| {
+        let details = Hash::default();
+        for (name, number) in calls::signal_details(int(host, &given[0])?) {
+            details.table_mut().insert(&name.into(), number.into());
+        }
+        Ok(details.into())
     }),
 ];
 

@@ -15,6 +15,7 @@ use crate::runtime::perl::errors;
 use crate::runtime::perl::system::errno::{self, OrErrno};
 use crate::runtime::perl::system::processes::numbers;
 use crate::runtime::perl::system::{self, calls, checked, int, os_text, status, time, true_number};
+use crate::runtime::perl::text::locale;
 use crate::runtime::perl::{convert, scalars, signals};
 use crate::runtime::stream::Descriptor;
 use crate::runtime::{Flow, Host, Native, Want};
@@ -51,7 +52,9 @@ pub static SYSTEM: &[Native] = &[
     Native::scalar("abort", 0, |_, _| std::process::abort()),
     Native::scalar("pause", 0, |host, _| time::sleep_for(host, None).map(|()| Value::Undef)),
     Native::scalar("errno", 0, |host, _| Ok(host.errno.into())),
-    Native::scalar("strerror", 1, |host, given| Ok(errno::message(int(host, &given[0])?).into())),
+    Native::scalar("strerror", 1, |host, given| {
+        Ok(locale::text(errno::message_in_locale(int(host, &given[0])?).as_bytes()).into())
+    }),
     Native::scalar("getcwd", 0, paths::working_folder),
     Native::list("uname", 0, describe_system),
     Native::scalar("access", 2, |host, given| {
@@ -89,8 +92,13 @@ pub static SYSTEM: &[Native] = &[
     Native::scalar("_set_terminal", 8, set_terminal),
     Native::scalar("setlocale", 1, set_locale),
     Native::scalar("localeconv", 0, conventions),
+    Native::list("_first_character", 1, |host, given, _| {
+        let (length, character) = posix::first_character(system::bytes(host, &given[0])?.bytes());
+        Ok(vec![length.into(), character.into()])
+    }),
+    Native::scalar("_bytes_for", 1, |host, given| Ok(posix::bytes_for(int(host, &given[0])?).as_deref().into())),
     Native::scalar("strcoll", 2, |host, given| {
-        Ok(posix::collate(convert::text(host, &given[0])?.bytes(), convert::text(host, &given[1])?.bytes()).into())
+        Ok(calls::collate(convert::text(host, &given[0])?.bytes(), convert::text(host, &given[1])?.bytes()).into())
     }),
     Native::scalar("strxfrm", 1, |host, given| {
         Ok(posix::collation_key(convert::text(host, &given[0])?.bytes()).as_slice().into())
@@ -192,13 +200,18 @@ fn set_terminal(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 
 fn set_locale(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let name = arguments.get(1).filter(|name| name.is_defined()).map(|name| convert::text(host, name)).transpose()?;
-    Ok(calls::set_locale(int(host, &arguments[0])?, name.as_ref().map(|name| name.bytes())).as_deref().into())
+    Ok(locale::choose(int(host, &arguments[0])?, name.as_ref().map(|name| name.bytes())).as_deref().into())
 }
 
 fn conventions(_: &mut dyn Host, _: &[Value]) -> Flow<Value> {
     let conventions = Hash::default();
     for (name, text) in posix::conventions().into_iter().filter(|(_, text)| !text.is_empty()) {
-        conventions.table_mut().insert(&name.into(), text.as_slice().into());
+        conventions.table_mut().insert(&name.into(), locale::text(&text).into());
+    }
+    for (name, number) in posix::monetary_numbers() {
+        if number != libc::c_char::MAX && number as i8 != -1 {
+            conventions.table_mut().insert(&name.into(), i32::from(number).into());
+        }
     }
     Ok(conventions.into())
 }

@@ -107,7 +107,8 @@ impl<'a> Dumper<'a> {
         let mut dumps = Vec::new();
         for (index, value) in values.iter().enumerate() {
             let (value, name) = (scalars::fetch(self.host, value)?, super::optional(names, index));
-            let name = convert::plain_text(&scalars::fetch(self.host, name)?).to_string();
+            let name = scalars::fetch(self.host, name)?;
+            let name = if name.is_defined() { convert::text(self.host, &name)?.to_string() } else { String::new() };
             let name = match (name.strip_prefix('*'), &value) {
                 _ if name.is_empty() => format!("${}{}", self.style.variable_name, index + 1),
                 (Some(bare), Value::ArrayRef(_)) => format!("@{bare}"),
@@ -134,8 +135,9 @@ impl<'a> Dumper<'a> {
         out.push(&dumped);
         _ = write!(out, "{}{line_end}", if is_statement { ";" } else { "" });
         if !self.fixes.is_empty() {
-            out.push(&self.style.pad);
-            self.fixes.drain(..).for_each(|fix| _ = write!(out, "{fix};{line_end}"));
+            let pad = &self.style.pad;
+            _ = write!(out, "{pad}{};{line_end}", self.fixes.join(&format!(";{line_end}{pad}")));
+            self.fixes.clear();
         }
         Ok(out)
     }
@@ -182,7 +184,8 @@ impl<'a> Dumper<'a> {
                     Value::Int(_) | Value::Unsigned(_) | Value::True => text.len() <= 10,
                     _ => self.style.escapes_all && quoting::is_plain_integer(&text),
                 };
-                let escapes_all = self.style.escapes_all && !matches!(value, Value::Int(_) | Value::Unsigned(_));
+                let is_integer = matches!(value, Value::Int(_) | Value::Unsigned(_));
+                let escapes_all = self.style.escapes_all && (self.style.is_like_pure_perl || !is_integer);
                 if is_bare { text } else { quoting::quoted(&text, escapes_all) }
             }
         };
@@ -267,7 +270,7 @@ impl<'a> Dumper<'a> {
     fn referent(&mut self, reference: &Value, place: Place) -> Flow<()> {
         match reference {
             _ if let Some(Regex { pattern, .. }) = Regex::of(reference) => {
-                self.out.push(&quoting::pattern(&pattern.source, &pattern.modifiers.to_string()));
+                self.out.push(&quoting::pattern(&pattern.source, &pattern.modifiers.to_string(), &self.style));
             }
             Value::ArrayRef(array) => self.array(array, place)?,
             Value::HashRef(hash) => self.hash(hash, place)?,
@@ -294,6 +297,9 @@ impl<'a> Dumper<'a> {
                 }
             }
             _ => {
+                if self.style.is_like_pure_perl {
+                    fail!(self.host, "Can't handle '{}' type", convert::reference_type(reference).unwrap_or_default());
+                }
                 self.warn("cannot handle ref type 15".into())?;
                 self.out.push_str("do{\\(my $o = undef)}");
             }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::style::Style;
 use crate::value::Str;
 
 pub fn single_quoted(text: &Str) -> Str {
@@ -60,15 +61,16 @@ pub fn glob(full_name: &Str, escapes_all: bool) -> String {
     format!("*{{{}}}", quoted(&full_name, escapes_all))
 }
 
-/// `qr/source/flags`
-pub fn pattern(source: &Str, flags: &str) -> Str {
-    let (mut out, mut is_escaped) = (Str::from("qr/"), false);
-    for code in source.characters() {
-        if code > 0x7F && source.is_wide() {
-            _ = write!(out, "{}x{{{code:x}}}", if is_escaped { "" } else { "\\" });
-        } else {
-            out.push_str(if code == b'/'.into() && !is_escaped { "\\" } else { "" });
-            out.push_character(code);
+/// `qr/source/flags`. A `$` that would start a variable there is interpolated instead.
+pub fn pattern(source: &Str, flags: &str, style: &Style) -> Str {
+    let (mut out, mut is_escaped, mut codes) = (Str::from("qr/"), false, source.characters().peekable());
+    while let Some(code) = codes.next() {
+        let is_last_of_branch = codes.peek().is_none_or(|next| [')', '|'].map(u32::from).contains(next));
+        match char::from_u32(code) {
+            _ if code > 0x7F && source.is_wide() && !style.is_like_pure_perl => _ = write!(out, "\\x{{{code:x}}}"),
+            Some('/') if !is_escaped => out.push_str("\\/"),
+            Some('$') if !is_escaped && !is_last_of_branch => out.push_str("${\\q($)}"),
+            _ => out.push_character(code),
         }
         is_escaped = code == b'\\'.into() && !is_escaped;
     }

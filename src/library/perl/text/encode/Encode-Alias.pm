@@ -11,6 +11,11 @@ our @Alias;
 # The encoding for each name that has been looked for, if it has one.
 our %Alias;
 
+# The part of ISO 8859 for each Latin alphabet, and the Windows code page for each script.
+our @Latin2iso = (0 .. 4, 9, 10, 13 .. 16);
+our %Winlatin2cp;
+@Winlatin2cp{qw(latin2 cyrillic latin1 greek turkish hebrew arabic baltic vietnamese)} = 1250 .. 1258;
+
 # What one pair makes of a name. With a pattern, the target is an expression that may use its captures.
 sub _meaning {
     my ($alias, $target, $name) = @_;

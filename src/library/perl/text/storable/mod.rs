@@ -76,6 +76,8 @@ mod kind {
     pub const BLESSED_AS_BEFORE: u8 = 18;
     pub const HOOKED: u8 = 19;
     pub const OVERLOADED_REFERENCE: u8 = 20;
+    pub const TIED_KEY: u8 = 21;
+    pub const TIED_INDEX: u8 = 22;
     pub const TEXT: u8 = 23;
     pub const LONG_TEXT: u8 = 24;
     pub const FLAGGED_HASH: u8 = 25;
@@ -101,6 +103,10 @@ mod hash_flag {
 /// The flags of an object that its class has frozen. The low bits say whether it is a scalar, an array or a hash.
 mod hook_flag {
     pub const TYPE: u8 = 3;
+    /// The type that is followed by a byte for the kind of tie. The object that it is tied to ends the item.
+    pub const TIED: u8 = 3;
+    /// That byte, for a scalar. Those for an array and a hash follow.
+    pub const FIRST_TIE: u8 = 4;
     pub const LONG_CLASS: u8 = 4;
     pub const LONG_STRING: u8 = 8;
     pub const LONG_LIST: u8 = 0x10;

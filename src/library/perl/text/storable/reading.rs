@@ -3,10 +3,10 @@
 //! Any scalar may be met again, so each is read into a cell. Those that were not are unboxed at the end.
 
 use super::{DEPTH_LIMIT, MACHINE, MAJOR_VERSION, MINOR_VERSION, Order, Permitted, hash_flag, hook_flag, kind};
-use crate::library::perl::text::{descend, octets};
+use crate::library::perl::text::{descend, octets, variable};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::regex::{Modifiers, Pattern, Regex};
-use crate::runtime::perl::{convert, destruction, hashes, methods, overload, scalars, tie};
+use crate::runtime::perl::{arrays, convert, deref, destruction, hashes, methods, overload, scalars, tie};
 use crate::runtime::{Flow, Host, Referent, Unwind, Want};
 use crate::value::{Array, Class, Code, Handle, Hash, Marks, Opaque, Scalar, Str, Value, WeakReference};
 
@@ -127,8 +127,9 @@ impl Reader<'_> {
     fn header(&mut self) -> Reading<()> {
         let [first, minor] = self.fixed()?;
         let major = first >> 1;
-        if major != MAJOR_VERSION {
-            let age = if major > MAJOR_VERSION { "more recent" } else { "older" };
+        let accepts_later = convert::plain_truth(&variable(self.host, "Storable::accept_future_minor")?);
+        if major != MAJOR_VERSION || minor > MINOR_VERSION && !accepts_later {
+            let age = if major >= MAJOR_VERSION { "more recent" } else { "older" };
             return self.refuse(format_args!(
                 "Storable binary image v{major}.{minor} {age} than I am (v{MAJOR_VERSION}.{MINOR_VERSION})"
             ));
@@ -175,6 +176,8 @@ impl Reader<'_> {
             kind::TIED_ARRAY => self.tied(Referent::Array, class),
             kind::TIED_HASH => self.tied(Referent::Hash, class),
             kind::TIED_SCALAR => self.tied(Referent::Scalar, class),
+            kind::TIED_KEY => self.tied_element(Referent::Hash),
+            kind::TIED_INDEX => self.tied_element(Referent::Array),
             kind::BLESSED | kind::BLESSED_AS_BEFORE => {
                 let size = self.byte()?;
                 let size = if size < 0x80 { size.into() } else { self.length(Width::Long)? };
@@ -319,21 +322,45 @@ impl Reader<'_> {
     }
 
     fn tied(&mut self, kind: Referent, class: Option<Class>) -> Reading<Value> {
+        let variable = self.register(kind.create(), class);
+        self.tie(&variable).map(|()| variable)
+    }
+
+    /// Ties a variable to the object that comes next.
+    fn tie(&mut self, variable: &Value) -> Reading<()> {
         if !self.permitted.contains(Permitted::TYING) {
             return self.refuse("Tying is disabled.");
         }
-        let variable = self.register(kind.create(), class);
         let cell = self.any_element()?;
         let object = scalars::get(self.host, &cell)?;
-        tie::attach(self.host, &variable, object)?;
-        Ok(variable)
+        Ok(tie::attach(self.host, variable, object).map(drop)?)
+    }
+
+    /// An element of a tied hash or array, which is stored as the tie and its subscript.
+    fn tied_element(&mut self, container: Referent) -> Reading<Value> {
+        let (tag, variable) = (self.items.len(), container.create());
+        self.items.push(Value::ScalarRef(Scalar::default()));
+        self.tie(&variable)?;
+        self.items[tag] = Value::ScalarRef(match &variable {
+            Value::ArrayRef(array) => {
+                let index = self.length(Width::Long)?;
+                arrays::place(self.host, array, index as i64)?
+            }
+            hash => {
+                let (hash, key) = (deref::hash(self.host, hash)?, self.any_element()?.raw());
+                hashes::place(self.host, &hash, &key)?
+            }
+        });
+        Ok(self.items[tag].clone())
     }
 
     fn hooked(&mut self) -> Reading<Value> {
         let (mut flags, tag) = (self.byte()?, self.items.len());
         let kinds = [Referent::Scalar, Referent::Array, Referent::Hash];
-        let Some(kind) = kinds.get(usize::from(flags & hook_flag::TYPE)) else {
-            return Err(errors::unsupported(self.host, "tied objects with hooks in a Storable image").into());
+        let is_tied = flags & hook_flag::TYPE == hook_flag::TIED;
+        let container = if is_tied { self.byte()?.wrapping_sub(hook_flag::FIRST_TIE) } else { flags & hook_flag::TYPE };
+        let Some(kind) = kinds.get(usize::from(container)) else {
+            return self.refuse("Storable binary image corrupt (the type of an object with hooks)");
         };
         let object = self.register(kind.create(), None);
         while flags & hook_flag::ITEM_FOLLOWS != 0 {
@@ -345,12 +372,15 @@ impl Reader<'_> {
         let size = self.length(width(hook_flag::LONG_CLASS))?;
         let class = self.class(size, has(hook_flag::KNOWN_CLASS))?;
         let frozen = self.string(width(hook_flag::LONG_STRING))?;
-        let mut arguments = vec![object.clone(), self.is_cloning.into(), frozen.into()];
+        let mut arguments = vec![object.clone(), i32::from(self.is_cloning).into(), frozen.into()];
         for _ in 0..if has(hook_flag::HAS_LIST) { self.length(width(hook_flag::LONG_LIST))? } else { 0 } {
             arguments.push(self.tagged()?);
         }
         if self.permitted.contains(Permitted::BLESSING) {
             self.items[tag] = self.thaw(&class, arguments)?;
+        }
+        if is_tied {
+            self.tie(&object)?;
         }
         Ok(self.items[tag].clone())
     }

@@ -21,6 +21,7 @@ struct Writer<'a> {
     item_count: u32,
     classes: HashMap<Str, usize>,
     depth: usize,
+    depth_limit: usize,
 }
 
 pub fn image(host: &mut dyn Host, reference: &Value, order: Order, is_cloning: bool) -> Flow<Vec<u8>> {
@@ -28,7 +29,10 @@ pub fn image(host: &mut dyn Host, reference: &Value, order: Order, is_cloning: b
     out.extend(if order == Order::Native { MACHINE } else { &[] });
     let is_canonical = convert::plain_truth(&variable(host, "Storable::canonical")?);
     let (tags, classes) = Default::default();
-    let mut writer = Writer { host, out, order, is_cloning, is_canonical, tags, item_count: 0, classes, depth: 0 };
+    let limit = convert::plain_number(&variable(host, "Storable::recursion_limit")?).clamped();
+    let depth_limit = if limit > 0 { DEPTH_LIMIT.min(limit as usize) } else { DEPTH_LIMIT };
+    let mut writer =
+        Writer { host, out, order, is_cloning, is_canonical, tags, item_count: 0, classes, depth: 0, depth_limit };
     writer.referent(reference).map(|()| writer.out)
 }
 
@@ -71,7 +75,7 @@ impl Writer<'_> {
         }
         self.tags.insert(address(reference), (self.item_count, reference.clone()));
         (self.item_count, self.depth) = (self.item_count + 1, self.depth + 1);
-        if self.depth > DEPTH_LIMIT {
+        if self.depth > self.depth_limit {
             fail!(self.host, "Max. recursion depth with nested structures exceeded");
         }
         descend(|| match reference.class() {
@@ -90,8 +94,7 @@ impl Writer<'_> {
                     Value::HashRef(_) => kind::TIED_HASH,
                     _ => kind::TIED_SCALAR,
                 });
-                let object = tie::tied(self.host, std::slice::from_ref(reference))?;
-                self.element(&object)
+                self.tied_object(reference)
             }
             Value::ArrayRef(array) => self.array(array),
             Value::HashRef(hash) => self.hash(hash),
@@ -103,6 +106,11 @@ impl Writer<'_> {
             },
             _ => self.unstorable(reference),
         }
+    }
+
+    fn tied_object(&mut self, variable: &Value) -> Flow<()> {
+        let object = tie::tied(self.host, std::slice::from_ref(variable))?;
+        self.element(&object)
     }
 
     fn unstorable(&mut self, reference: &Value) -> Flow<()> {
@@ -187,10 +195,14 @@ impl Writer<'_> {
             let pairs = hashes::pairs(self.host, hash)?;
             entries = pairs.chunks_exact(2).map(|pair| (convert::plain_text(&pair[0]), pair[1].clone())).collect();
         }
+        let is_restricted = hash.header().has(Marks::READ_ONLY);
+        if is_restricted {
+            let spare = hashes::spare_keys(self.host, hash).iter().filter(|key| hash.table().get(key).is_none());
+            entries.extend(spare.map(|key| (key.clone(), Value::Missing)));
+        }
         if self.is_canonical {
             entries.sort_by(|left, right| left.0.cmp(&right.0));
         }
-        let is_restricted = hash.header().has(Marks::READ_ONLY);
         let is_flagged = is_restricted || entries.iter().any(|(key, _)| key.is_wide());
         if is_flagged {
             self.out.extend([kind::FLAGGED_HASH, if is_restricted { hash_flag::RESTRICTED } else { 0 }]);
@@ -204,8 +216,12 @@ impl Writer<'_> {
                 Some(narrow) => (narrow, if key.is_wide() { hash_flag::FORMERLY_WIDE_KEY } else { 0 }),
                 None => (key, hash_flag::WIDE_KEY),
             };
-            let is_locked = is_restricted && matches!(value, Value::Alias(cell) if cell.header().has(Marks::READ_ONLY));
-            self.out.extend(is_flagged.then_some(flags | if is_locked { hash_flag::LOCKED_VALUE } else { 0 }));
+            let state = match value {
+                Value::Missing => hash_flag::PLACEHOLDER,
+                Value::Alias(cell) if is_restricted && cell.header().has(Marks::READ_ONLY) => hash_flag::LOCKED_VALUE,
+                _ => 0,
+            };
+            self.out.extend(is_flagged.then_some(flags | state));
             self.length(key.len());
             self.out.extend(key.bytes());
         }
@@ -221,7 +237,7 @@ impl Writer<'_> {
     fn object(&mut self, object: &Value, class: &Class) -> Flow<()> {
         if let Some(hook) = methods::find(self.host, class, &"STORABLE_freeze".into())
             && let [frozen, others @ ..] =
-                &self.host.call(&hook, &[object.clone(), self.is_cloning.into()], Want::List)?[..]
+                &self.host.call(&hook, &[object.clone(), i32::from(self.is_cloning).into()], Want::List)?[..]
         {
             return self.hooked(object, class, frozen, others);
         }
@@ -236,11 +252,18 @@ impl Writer<'_> {
 
     /// An object that its class has turned into a string and a list of references.
     fn hooked(&mut self, object: &Value, class: &Class, frozen: &Value, others: &[Value]) -> Flow<()> {
-        let mut flags = match object {
+        if !others.is_empty() && methods::find(self.host, class, &"STORABLE_attach".into()).is_some() {
+            fail!(self.host, "Freeze cannot return references if {} class is using STORABLE_attach", class.name);
+        }
+        let container = match object {
             Value::ArrayRef(_) => 1,
             Value::HashRef(_) => 2,
             _ => 0,
         };
+        let is_tied = tie::is_tied(object);
+        let mut flags = if is_tied { hook_flag::TIED } else { container };
+        // This follows the first flags only.
+        let mut kind_of_tie = is_tied.then_some(hook_flag::FIRST_TIE + container);
         self.out.push(kind::HOOKED);
         let mut tags = Vec::new();
         for (index, other) in others.iter().enumerate() {
@@ -255,6 +278,7 @@ impl Writer<'_> {
             }
             if !self.tags.contains_key(&address(&other)) {
                 self.out.push(flags | hook_flag::ITEM_FOLLOWS);
+                self.out.extend(kind_of_tie.take());
                 self.referent(&other)?;
             }
             tags.push(self.tags[&address(&other)].0);
@@ -270,6 +294,7 @@ impl Writer<'_> {
         ];
         flags |= conditions.iter().filter(|(holds, _)| *holds).map(|(_, flag)| flag).sum::<u8>();
         self.out.push(flags);
+        self.out.extend(kind_of_tie);
         self.sized(size, size > 255);
         self.out.extend(if number.is_some() { &[] } else { class.name.bytes() });
         self.sized(frozen.len(), frozen.len() > 255);
@@ -278,6 +303,6 @@ impl Writer<'_> {
             self.sized(tags.len(), tags.len() > 255);
             self.out.extend(tags.iter().flat_map(|tag| tag.to_be_bytes()));
         }
-        Ok(())
+        if is_tied { self.tied_object(object) } else { Ok(()) }
     }
 }

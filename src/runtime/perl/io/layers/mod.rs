@@ -10,7 +10,7 @@ mod parsing;
 use std::rc::Rc;
 
 pub use filters::Complaints;
-pub use parsing::{NAMES, parse};
+pub use parsing::{NAMES, parse, starts_list};
 
 use self::driven::{Driven, Recipe};
 use self::filters::{LineEnds, Transcoder, Translation};

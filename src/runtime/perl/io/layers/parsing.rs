@@ -17,6 +17,12 @@ use crate::value::{Str, Value};
 pub const NAMES: &[&str] =
     &["raw", "utf8", "bytes", "pop", "crlf", "unix", "perlio", "stdio", "mmap", "scalar", "encoding", "via"];
 
+/// Whether text starts with a colon or with the name of a layer.
+pub fn starts_list(text: &[u8]) -> bool {
+    let word = text.split(|byte| !byte.is_ascii_alphanumeric()).next().unwrap_or_default();
+    text.starts_with(b":") || NAMES.iter().any(|name| name.as_bytes() == word)
+}
+
 /// Gives nothing, after a warning, if a layer is unknown.
 pub fn parse(host: &mut dyn Host, list: &Str) -> Flow<Option<Vec<Change>>> {
     let (list, mut changes) = (list.to_string(), Vec::new());
@@ -95,6 +101,11 @@ fn via(host: &mut dyn Host, package: &str) -> Flow<Option<Change>> {
     let Some(class) = names.into_iter().find(|name| host.symbols.find_class(name).is_some()) else {
         return reject(host, libc::ENOSYS, format!("Cannot find package '{package}'"));
     };
+    let package = host.symbols.class(&class);
+    if methods::find(host, &package, &"PUSHED".into()).is_none() {
+        host.errno = libc::ENOSYS;
+        return Ok(None);
+    }
     Ok(Some(Change::Drive(Recipe { name: "via", label: Some(class.clone()), subject: class.into() })))
 }
 

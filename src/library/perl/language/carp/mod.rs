@@ -3,15 +3,14 @@
 //! A native sub has no frame, so the running statement is the one that called `croak`, and level 0 is the
 //! call to the sub that holds it.
 
-use crate::runtime::perl::deref;
-use crate::runtime::{Caller, Pragmas};
-use crate::value::Code;
+mod calls;
+
 use std::fmt::Write;
 
 use super::{set_list, set_variable, variable};
-use crate::runtime::perl::{convert, errors, hashes, io, methods, scalars};
-use crate::runtime::{Called, Flow, Host, Native, Site, Unwind, Want, current_package};
-use crate::value::{Class, Str, Value};
+use crate::runtime::perl::{convert, deref, errors, hashes, io, methods};
+use crate::runtime::{Called, Caller, Flow, Host, Native, Pragmas, Site, Unwind, Want, current_package};
+use crate::value::{Class, Code, Hash, Str, Value};
 
 pub static CARP: &[Native] = &[
     Native::scalar("croak", 0, |host, given| {
@@ -24,23 +23,45 @@ pub static CARP: &[Native] = &[
     Native::scalar("cluck", 0, |host, given| long_message(host, given, 0).and_then(|message| warn(host, &message))),
     Native::scalar("shortmess", 0, short_message),
     Native::scalar("shortmess_heavy", 0, short_message),
-    Native::scalar("longmess", 0, |host, given| long_message(host, given, 1)),
+    Native::scalar("longmess", 0, |host, given| {
+        let package = current_package(host);
+        let is_internal = is_listed(host, "Internal", &package)? || is_listed(host, "CarpInternal", &package)?;
+        long_message(host, given, i64::from(!is_internal))
+    }),
     Native::scalar("longmess_heavy", 0, |host, given| long_message(host, given, 0)),
     Native::scalar("short_error_loc", 0, |host, _| Ok(blamed_level(host)?.unwrap_or(0).into())),
     Native::scalar("long_error_loc", 0, |host, _| {
         let skipped = setting(host, "CarpLevel")?;
-        Ok(backtrace_start(host, skipped)?.1.into())
+        Ok(backtrace_start(host, skipped + 1)?.1.saturating_sub(1).into())
     }),
     Native::scalar("ret_backtrace", 1, |host, given| {
-        let skipped = convert::integer(host, &given[0])?;
-        long_message(host, &given[1..], skipped)
+        let level = convert::integer(host, &given[0])?.max(0) as usize;
+        let site = site_at(host, level)?;
+        backtrace(host, &given[1..], &site, level + 1)
     }),
-    Native::scalar("ret_summary", 1, |host, given| short_message(host, &given[1..])),
-    Native::scalar("format_arg", 1, |host, given| format_argument(host, &given[0]).map(Value::from)),
+    Native::scalar("ret_summary", 1, |host, given| {
+        let level = convert::integer(host, &given[0])?.max(0) as usize;
+        summary(host, &given[1..], level)
+    }),
+    Native::list("caller_info", 1, caller_info),
+    Native::scalar("format_arg", 1, |host, given| calls::format_argument(host, &given[0]).map(Value::from)),
+    Native::scalar("str_len_trim", 1, |host, given| {
+        let limit = given.get(1).map_or(0, |limit| convert::plain_number(limit).clamped());
+        let (shown, more) = calls::trimmed(&convert::text(host, &given[0])?, limit);
+        Ok((shown + more).into())
+    }),
+    Native::scalar("trusts", 2, |host, given| {
+        let [child, parent] = [0, 1].map(|index| host.symbols.class(&convert::plain_text(&given[index])));
+        trusts(host, &child, &parent).map(Value::from)
+    }),
+    Native::scalar("CALLER_OVERRIDE_CHECK_OK", 0, |_, _| Ok(Value::True)).prototyped(""),
     Native::list("export_fail", 1, export_fail),
 ];
 
+static REGEXP: &[Native] = &[Native::scalar("CARP_TRACE", 1, calls::format_pattern)];
+
 pub fn prepare(host: &mut dyn Host) -> Flow<()> {
+    host.symbols.define_natives("Regexp", REGEXP);
     for (name, value) in [("MaxEvalLen", 0), ("Verbose", 0), ("CarpLevel", 0), ("MaxArgLen", 64), ("MaxArgNums", 8)] {
         if !variable(host, &format!("Carp::{name}"))?.is_defined() {
             set_variable(host, &format!("Carp::{name}"), value);
@@ -124,9 +145,9 @@ pub fn blamed_level(host: &mut dyn Host) -> Flow<Option<usize>> {
         let is_internal = is_listed(host, "Internal", &caller)?
             || is_listed(host, "CarpInternal", &caller)?
             || is_listed(host, "CarpInternal", &called)?;
-        if !is_internal {
+        if !is_internal && !trusts(host, &called, &caller)? && !trusts(host, &caller, &called)? {
             skipped -= 1;
-            if skipped < 0 && !trusts(host, &called, &caller)? && !trusts(host, &caller, &called)? {
+            if skipped < 0 {
                 return Ok(Some(level));
             }
         }
@@ -142,11 +163,20 @@ pub fn place(site: &Site) -> String {
 pub fn short_message(host: &mut dyn Host, parts: &[Value]) -> Flow<Value> {
     let is_brief = setting(host, "Verbose")? == 0 && !parts.first().is_some_and(Value::is_reference);
     let level = if is_brief { blamed_level(host)? } else { None };
-    let Some(call) = level.map(|level| call_at(host, level)).transpose()?.flatten() else {
-        return long_message(host, parts, 0);
-    };
+    match level {
+        Some(level) => summary(host, parts, level),
+        None => long_message(host, parts, 0),
+    }
+}
+
+/// Where the call at `level` was made, or else the running statement.
+fn site_at(host: &mut dyn Host, level: usize) -> Flow<Site> {
+    Ok(call_at(host, level)?.map_or_else(|| host.own_site().clone(), |call| call.site))
+}
+
+fn summary(host: &mut dyn Host, parts: &[Value], level: usize) -> Flow<Value> {
     let mut message = joined(host, parts)?;
-    _ = writeln!(message, "{}.", place(&call.site));
+    _ = writeln!(message, "{}.", place(&site_at(host, level)?));
     Ok(message.into())
 }
 
@@ -155,109 +185,71 @@ fn joined(host: &mut dyn Host, parts: &[Value]) -> Flow<Str> {
     convert::join(host, &Str::default(), &defined)
 }
 
-/// The site at which a backtrace starts, and the level of the first call that it lists.
+/// The site at which a backtrace starts, and the level of the first call that it lists. It starts in an internal
+/// package only if there is no other.
 fn backtrace_start(host: &mut dyn Host, mut skipped: i64) -> Flow<(Site, usize)> {
-    let mut site = host.site().clone();
+    let (mut site, mut first_internal) = (host.site().clone(), None);
     for level in 0.. {
         if !is_listed(host, "CarpInternal", &site.pragmas.package)? {
             skipped -= 1;
-            if skipped < 0 && !is_listed(host, "Internal", &site.pragmas.package)? {
-                return Ok((site, level));
+            if skipped < 0 {
+                if !is_listed(host, "Internal", &site.pragmas.package)? {
+                    return Ok((site, level));
+                }
+                first_internal.get_or_insert((site, level));
             }
         }
         let Some(call) = call_at(host, level)? else { break };
         site = call.site;
     }
-    Ok((host.site().clone(), 0))
+    Ok(first_internal.unwrap_or_else(|| (host.site().clone(), 0)))
 }
 
 fn long_message(host: &mut dyn Host, parts: &[Value], skipped: i64) -> Flow<Value> {
     if let Some(object) = parts.first().filter(|first| first.is_reference()) {
         return Ok(object.clone());
     }
-    let (skipped, errno) = (skipped + setting(host, "CarpLevel")?, host.errno);
-    let (mut message, (site, first_level)) = (joined(host, parts)?, backtrace_start(host, skipped)?);
-    _ = writeln!(message, "{}{}.", place(&site), io::input_position(host));
+    let skipped = skipped + setting(host, "CarpLevel")?;
+    let (site, first_level) = backtrace_start(host, skipped)?;
+    backtrace(host, parts, &site, first_level)
+}
+
+fn backtrace(host: &mut dyn Host, parts: &[Value], site: &Site, first_level: usize) -> Flow<Value> {
+    let (errno, mut message) = (host.errno, joined(host, parts)?);
+    _ = writeln!(message, "{}{}.", place(site), io::input_position(host));
     for level in first_level.. {
         let Some(call) = call_at(host, level)? else { break };
-        let called = describe(host, call.called)?;
+        let called = calls::describe(host, &call.called)?;
         _ = writeln!(message, "\t{called} called{}", place(&call.site));
     }
     host.errno = errno;
     Ok(message.into())
 }
 
-fn trimmed(text: &Str, limit: i64) -> (String, &'static str) {
-    if limit > 2 && text.character_count() as i64 > limit {
-        (text.characters().take(limit as usize - 3).collect::<Str>().to_string(), "...")
-    } else {
-        (text.to_string(), "")
-    }
-}
-
-fn describe(host: &mut dyn Host, called: Called) -> Flow<String> {
-    Ok(match called {
-        Called::EvalBlock => "eval {...}".into(),
-        Called::File(name) => format!("require {name}"),
-        Called::EvalText(text) => {
-            let escaped = text.to_string().replace('\\', "\\\\").replace('\'', "\\'");
-            let (shown, more) = trimmed(&escaped.into(), setting(host, "MaxEvalLen")?);
-            format!("eval '{shown}{more}'")
-        }
-        Called::Sub { code, arguments: None } => code.label().full_name().to_string(),
-        Called::Sub { code, arguments: Some(arguments) } => {
-            let limit = match setting(host, "MaxArgNums")? {
-                0 => usize::MAX,
-                limit => limit.max(0) as usize,
-            };
-            let shown = arguments.iter().take(limit).map(|argument| format_argument(host, argument));
-            let mut shown = shown.collect::<Flow<Vec<String>>>()?;
-            shown.extend((arguments.len() > limit).then(|| "...".into()));
-            format!("{}({})", code.label().full_name(), shown.join(", "))
-        }
-    })
-}
-
-fn format_argument(host: &mut dyn Host, argument: &Value) -> Flow<String> {
-    let argument = scalars::fetch(host, argument)?;
-    if argument.is_reference() {
-        return format_reference(host, &argument);
-    }
-    let text = convert::plain_text(&argument);
-    let is_number = text.bytes().strip_prefix(b"-").unwrap_or(text.bytes()).first().is_some_and(u8::is_ascii_digit)
-        && text.bytes().iter().all(|byte| byte.is_ascii_digit() || b"-+.eE".contains(byte))
-        && convert::looks_like_number(&argument);
-    if is_number || !argument.is_defined() {
-        return Ok(if is_number { text.to_string() } else { "undef".into() });
-    }
-    let (shown, more) = trimmed(&text, setting(host, "MaxArgLen")?);
-    Ok(format!("\"{}\"{more}", escaped(&shown, "\"\\$@")))
-}
-
-/// Puts a backslash before each of `special`, and spells out what is not printable ASCII.
-fn escaped(text: &str, special: &str) -> String {
-    let escape = |character: char| match character {
-        _ if special.contains(character) => format!("\\{character}"),
-        ' '..='~' => character.into(),
-        _ => format!("\\x{{{:x}}}", u32::from(character)),
+/// The facts about one call, by the names that `Carp::caller_info` has for them.
+fn caller_info(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<Value>> {
+    let level = convert::integer(host, &arguments[0])?.max(0) as usize;
+    let Some(Caller { site, called, want: context }) = call_at(host, level)? else { return Ok(Vec::new()) };
+    let (name, text) = match &called {
+        Called::Sub { code, .. } => (code.label().full_name(), None),
+        Called::EvalBlock => ("(eval)".into(), None),
+        Called::EvalText(text) | Called::File(text) => ("(eval)".into(), Some(text)),
     };
-    text.chars().map(escape).collect()
-}
-
-fn format_reference(host: &mut dyn Host, reference: &Value) -> Flow<String> {
-    let formatted = match variable(host, "Carp::RefArgFormatter")? {
-        _ if methods::can(host, reference, "CARP_TRACE") => {
-            methods::call(host, reference, "CARP_TRACE", &[], Want::Scalar)?.pop().into()
-        }
-        Value::CodeRef(formatter) => host.call_scalar(&formatter, std::slice::from_ref(reference))?,
-        _ if reference.class().is_some_and(|class| class.name == *"Regexp") => {
-            let pattern = convert::plain_text(reference).to_string();
-            let parts = pattern.strip_prefix("(?^").and_then(|rest| rest.strip_suffix(')')?.split_once(':'));
-            let (flags, body) = parts.unwrap_or(("", &pattern));
-            let (shown, more) = trimmed(&escaped(body, "").into(), setting(host, "MaxArgLen")?);
-            format!("qr({shown}){more}{flags}").into()
-        }
-        _ => convert::address_text(reference).into(),
-    };
-    Ok(convert::plain_text(&formatted).to_string())
+    let facts: [(&str, Value); 9] = [
+        ("pack", site.pragmas.package.name.clone().into()),
+        ("file", site.pragmas.file.clone().into()),
+        ("line", site.line.get().into()),
+        ("sub", name.into()),
+        ("has_args", matches!(called, Called::Sub { arguments: Some(_), .. }).into()),
+        ("wantarray", (context != Want::Void).then_some(context == Want::List).into()),
+        ("evaltext", text.into()),
+        ("is_require", text.map(|_| matches!(called, Called::File(_))).into()),
+        ("sub_name", calls::describe(host, &called)?.into()),
+    ];
+    if want == Want::List {
+        return Ok(facts.into_iter().flat_map(|(name, fact)| [name.into(), fact]).collect());
+    }
+    let record = Hash::default();
+    facts.into_iter().for_each(|(name, fact)| record.table_mut().insert(&name.into(), fact));
+    Ok(vec![record.into()])
 }

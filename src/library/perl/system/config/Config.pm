@@ -6,11 +6,14 @@ our @EXPORT    = '%Config';
 our @EXPORT_OK = qw(myconfig config_sh config_vars config_re bincompat_options non_bincompat_options local_patches
     header_files compile_date);
 
+# Installers check that this file is in $Config{archlib}, where the one that it stands in for is.
+$INC{'Config.pm'} = "$_/Config.pm" for _machine_library() // ();
+
 sub _value { exists $Config{ $_[0] } ? $Config{ $_[0] } // 'undef' : 'UNKNOWN' }
 
 sub config_re {
     my $pattern = shift;
-    return map "$_='" . _value($_) . "'", grep /\A(?:$pattern)\z/, keys %Config;
+    return map "$_='" . _value($_) . "'", grep eval { /\A(?:$pattern)\z/ }, keys %Config;
 }
 
 sub config_sh { join '', map "$_\n", config_re('.*') }

@@ -1,5 +1,7 @@
 //! What the installed `Time::Piece` expects of its C half.
 
+mod parsing;
+
 use super::posix::calendar::{format, parts_from};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::errors::{self, fail};
@@ -15,9 +17,11 @@ pub static TIME_PIECE: &[Native] = &[
     }),
     Native::list("_crt_localtime", 1, |host, given, _| fields_at(host, &given[0], Zone::Local)).prototyped("$"),
     Native::list("_crt_gmtime", 1, |host, given, _| fields_at(host, &given[0], Zone::Universal)).prototyped("$"),
-    Native::list("_mini_mktime", 6, |host, given, _| parts_from(host, given).map(normalized)),
+    Native::list("_mini_mktime", 6, |host, given, _| {
+        parts_from(host, given).map(|parts| normalized(libc::tm { tm_isdst: 0, ..parts }))
+    }),
     Native::scalar("_strftime", 2, format_time),
-    Native::list("_strptime", 3, parse_time),
+    Native::list("_strptime", 4, parse_time),
     Native::scalar("_get_localization", 0, names),
 ];
 
@@ -31,8 +35,11 @@ fn fields_at(host: &mut dyn Host, time: &Value, zone: Zone) -> Flow<Vec<Value>> 
 }
 
 /// The fields of an object, with no epoch yet and in no zone.
-fn normalized(mut parts: libc::tm) -> Vec<Value> {
+fn normalized(given: libc::tm) -> Vec<Value> {
+    let leap_second = i32::from(given.tm_sec == 60);
+    let mut parts = libc::tm { tm_sec: given.tm_sec - leap_second, ..given };
     calls::timegm(&mut parts);
+    (parts.tm_sec, parts.tm_isdst) = (parts.tm_sec + leap_second, given.tm_isdst);
     [time::fields(&parts), vec![0.into(), 0.into()]].concat()
 }
 
@@ -46,31 +53,20 @@ fn format_time(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     Ok(format(&convert::text(host, &arguments[0])?, &parts).into())
 }
 
-/// `_strptime TEXT, FORMAT, IS_LOCAL`. The end of the text may come before that of the format.
+/// `_strptime TEXT, FORMAT, IS_LOCAL, NAMES`
 fn parse_time(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>> {
     let (text, format) = (convert::text(host, &arguments[0])?, convert::text(host, &arguments[1])?);
-    time::follow_time_zone(host);
-    let attempt = |end: usize| {
-        let mut parts = libc::tm { tm_mday: 1, tm_year: 70, tm_isdst: -1, ..calls::empty_time() };
-        let used = calls::parse_time(text.bytes(), &format.bytes()[..end], &mut parts)?;
-        (end == format.len() || used == text.len()).then_some((parts, used))
+    let zone = if convert::plain_truth(&arguments[2]) { Zone::Local } else { Zone::Universal };
+    let Value::HashRef(names) = &arguments[3] else { fail!(host, "_strptime requires a Hash Reference of locales") };
+    let Some((parts, rest)) = parsing::parse(host, text.bytes(), format.bytes(), zone, names) else {
+        fail!(host, "Error parsing time")
     };
-    let Some((mut parts, used)) = (0..=format.len()).rev().find_map(attempt) else { fail!(host, "Error parsing time") };
-    if used < text.len() {
-        let rest = text.slice(used..text.len());
-        for warning in [
-            format!("Garbage at end of string in strptime: {rest}"),
-            "Perhaps a format flag did not match the actual input? Reverting to the epoch as a fallback.".into(),
-        ] {
+    if !rest.is_empty() {
+        let garbage = format!("Garbage at end of string in strptime: {}", Str::from_bytes(rest));
+        for warning in [garbage.as_str(), "Perhaps a format flag did not match the actual input?"] {
             let warning = errors::located(host, warning.into());
             errors::emit_warning(host, &warning)?;
         }
-    }
-    let has = |directive: &[u8]| memchr::memmem::find(format.bytes(), directive).is_some();
-    if has(b"%z") || has(b"%s") {
-        let moment = parts.tm_gmtoff.wrapping_neg().wrapping_add(calls::timegm(&mut parts));
-        let zone = if convert::plain_truth(&arguments[2]) { Zone::Local } else { Zone::Universal };
-        parts = break_down(host, &moment.into(), zone)?;
     }
     Ok(normalized(parts))
 }

@@ -11,6 +11,7 @@ use crate::program::{self, Program};
 use crate::runtime::ruby::{self, Binding, Origin, Outcome, Ruby, Script, characters, methods, raise};
 use crate::runtime::{Cause, Flow};
 use crate::stages;
+use crate::value::ruby::Encoding;
 use crate::value::ruby::{Map, Symbol};
 use crate::value::{Str, Value};
 
@@ -44,7 +45,7 @@ impl Guest for RubyGuest {
 
     fn interact(&self, vm: &mut Machine, input: Input) -> Flow<Reply> {
         let mut binding = prompt_binding(vm)?;
-        let code = match vm.compile_script(script(input, Origin::Eval), Some(&binding)) {
+        let code = match vm.compile_script(script(input, Origin::Eval(Encoding::UTF_8)), Some(&binding)) {
             Err(unwind) if is_unfinished(&mut vm.ruby(), &unwind.0) => return Ok(Reply::Unfinished),
             _ if input.text.trim().is_empty() => return Ok(Reply::Value(String::new())),
             code => code?,
@@ -56,7 +57,7 @@ impl Guest for RubyGuest {
 
     fn list(&self, vm: &mut Machine, input: Input, dump: &Dump) -> Flow<String> {
         let binding = prompt_binding(vm)?;
-        let code = vm.compile_script(script(input, Origin::Eval), Some(&binding))?;
+        let code = vm.compile_script(script(input, Origin::Eval(Encoding::UTF_8)), Some(&binding))?;
         let prepare = if dump.fused { stages::prepare_ruby::<true> } else { stages::prepare_ruby::<false> };
         let usual = std::mem::replace(&mut vm.stages.ruby.prepare, prepare);
         let listing = dump::ruby::render(vm, &code, input.text.as_bytes(), dump);

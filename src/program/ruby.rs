@@ -20,10 +20,10 @@ pub fn keep_and_compile(ruby: &mut Ruby, script: Script, outer: &[&'static Scope
     match script.origin {
         Origin::Program | Origin::File => ruby.extension::<Sources>().keep_file(name, Text { bytes, start }),
         // Text that claims to be part of a file has no lines of its own.
-        Origin::Eval if name.bytes().starts_with(b"(") => {
+        Origin::Eval(_) if name.bytes().starts_with(b"(") => {
             ruby.extension::<Sources>().keep_eval(name, Text { bytes, start })
         }
-        Origin::Eval | Origin::BuiltIn => {}
+        Origin::Eval(_) | Origin::BuiltIn => {}
     }
     front::ruby::compile(ruby, script, outer)
 }

@@ -11,6 +11,7 @@ use std::ptr::{NonNull, null_mut};
 use pcre2_sys::*;
 use smallvec::SmallVec;
 
+use crate::value::ruby::{Encoding, Text};
 use crate::value::{Str, utf8};
 
 /// The offset of a group that took no part in a match.
@@ -67,11 +68,13 @@ pub enum Form {
 pub struct Subject {
     text: Str,
     form: Form,
+    /// How many bytes at the front the engine does not see. Offsets count from after them.
+    hidden: usize,
 }
 
 impl Subject {
     pub fn of_bytes(text: Str) -> Subject {
-        Subject { text, form: Form::Bytes }
+        Subject { text, form: Form::Bytes, hidden: 0 }
     }
 
     /// Reads all of `text`. If it is ASCII, every form means the same and the quickest is taken.
@@ -82,7 +85,22 @@ impl Subject {
             bytes if is_unicode(bytes) => Form::Utf8,
             _ => Form::Damaged,
         };
-        Subject { text, form }
+        Subject { text, form, hidden: 0 }
+    }
+
+    /// A Ruby string as UTF-8, if it is that. The string remembers whether it is valid.
+    #[inline]
+    pub fn of_unicode(text: &Text) -> Option<Subject> {
+        let is_utf8 = text.is_ascii() || text.encoding() == Encoding::UTF_8 && text.is_valid();
+        is_utf8.then(|| Subject { text: text.content(), form: Form::Utf8, hidden: 0 })
+    }
+
+    /// Hides the bytes before `start`, unless that is inside a character or past the end.
+    #[inline]
+    pub fn starting_at(self, start: usize) -> Option<Subject> {
+        let next = self.text.bytes().get(start..)?.first();
+        let splits = self.form == Form::Utf8 && next.is_some_and(|byte| utf8::is_continuation(*byte));
+        (!splits).then_some(Subject { hidden: start, ..self })
     }
 
     /// Takes a wide string for UTF-8, even if it is all ASCII.
@@ -416,7 +434,7 @@ impl Program {
     /// The bytes, the offset and the options to give the engine, unless no match can start there.
     #[inline]
     fn arguments<'a>(&self, subject: &'a Subject, start: Start) -> Option<(&'a [u8], usize, u32)> {
-        let (bytes, mut offset) = (subject.text.bytes(), start.offset);
+        let (bytes, mut offset) = (&subject.text.bytes()[subject.hidden..], start.offset);
         let mut options = if start.must_advance { PCRE2_NOTEMPTY_ATSTART } else { 0 };
         if self.form == Form::Utf8 {
             assert!(subject.form == Form::Utf8, "a program for UTF-8 was given another subject");

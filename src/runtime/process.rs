@@ -15,7 +15,7 @@ pub use super::perl::system::calls::{self, kill};
 pub use super::perl::system::errno::{message as error_message, names as error_names};
 pub use super::perl::system::time::duration;
 pub use super::perl::system::{environment_variable, is_confined, objection_to, os_text, path_of};
-pub use super::perl::text::pack::{pack, unpack};
+
 
 use super::perl::system::{checked, time};
 use super::perl::{convert, hashes};

@@ -6,8 +6,9 @@ use super::locals::Variable;
 use super::nodes::{Code, Form, Kind, Node, Nodes};
 use crate::optree::descend;
 use crate::runtime::ruby::{arithmetic, float_text, quoted};
+use crate::value::Value;
+use crate::value::ruby::Encoded;
 use crate::value::ruby::Symbol;
-use crate::value::{Str, Value};
 
 /// A sum of many terms is as deep as it is long, and its listing should not be as wide too.
 const DEEPEST_INDENT: usize = 100;
@@ -105,7 +106,7 @@ plain_fields! {
     Symbol => |name| format!(":{name}");
     Form => |form| format!("{form:?}");
     &'static Variable => |variable| format!(":{}", variable.name);
-    &'static Str => |text| quoted(text);
+    &'static Encoded => |text| quoted(text.storage());
     &'static Value => |number| match number {
         Value::Float(number) => float_text(number.get()),
         _ => arithmetic::as_big(number).unwrap_or_default().to_string(),

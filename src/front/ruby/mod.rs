@@ -8,12 +8,14 @@ mod build;
 mod lint;
 mod listing;
 mod locals;
+mod magic;
 mod nodes;
 mod parse;
 
 use std::ops::Range;
 use std::rc::Rc;
 
+use self::magic::MagicComments;
 use super::source::Source;
 use crate::optree::Arena;
 use crate::optree::ruby::Scope;
@@ -42,12 +44,12 @@ impl Remark {
 type Parsed<T> = Result<T, Box<Remark>>;
 
 pub fn compile(ruby: &mut Ruby, script: Script, outer: &[&'static Scope]) -> Flow<Erased> {
-    with_nodes(ruby, &script, outer, |ruby, code| build::build(ruby, &script, code, outer))
+    with_nodes(ruby, &script, outer, |ruby, code, magic| build::build(ruby, &script, code, outer, magic))
 }
 
 /// What `--ast` prints.
 pub fn list_nodes(ruby: &mut Ruby, script: &Script) -> Flow<String> {
-    with_nodes(ruby, script, &[], |_, code| Ok(listing::render(code)))
+    with_nodes(ruby, script, &[], |_, code, _| Ok(listing::render(code)))
 }
 
 /// Whether the text is a Ruby program.
@@ -56,7 +58,9 @@ pub fn accepts(text: &[u8]) -> bool {
         Rc::<Arena>::default(),
         Script { text: Str::from_bytes(text), file: "-".into(), line: 1, origin: Origin::File },
     );
-    parse::Parser::new(Arena::borrowed(&nodes), source_of(&script), &script, &[]).program().is_ok()
+    let parses =
+        |magic| parse::Parser::new(Arena::borrowed(&nodes), source_of(&script), &script, magic, &[]).program().is_ok();
+    MagicComments::of(&script).is_ok_and(parses)
 }
 
 fn source_of(script: &Script) -> Source {
@@ -69,11 +73,12 @@ fn with_nodes<R>(
     ruby: &mut Ruby,
     script: &Script,
     outer: &[&'static Scope],
-    use_nodes: impl FnOnce(&mut Ruby, Code) -> Parsed<R>,
+    use_nodes: impl FnOnce(&mut Ruby, Code, MagicComments) -> Parsed<R>,
 ) -> Flow<R> {
     let nodes = Rc::<Arena>::default();
-    let mut parser = parse::Parser::new(Arena::borrowed(&nodes), source_of(script), script, outer);
-    let outcome = native_stack::for_parsing(|| parser.program().and_then(|code| use_nodes(ruby, code)));
+    let magic = MagicComments::of(script).map_err(|problem| ruby.error(Error::Argument, problem))?;
+    let mut parser = parse::Parser::new(Arena::borrowed(&nodes), source_of(script), script, magic, outer);
+    let outcome = native_stack::for_parsing(|| parser.program().and_then(|code| use_nodes(ruby, code, magic)));
     let place = |remark: &Remark| format!("{}:{}", String::from_utf8_lossy(script.file.bytes()), remark.line);
     let result = outcome.map_err(|error| {
         let (line, file, span) = (parser.line_text(error.line), script.file.clone(), error.span.clone());

@@ -5,8 +5,9 @@
 use super::listing::Field;
 use super::locals::{Table, Variable};
 use crate::optree::Span;
+use crate::value::Value;
+use crate::value::ruby::Encoded;
 use crate::value::ruby::Symbol;
-use crate::value::{Str, Value};
 
 pub type Node = &'static NodeData;
 pub type Nodes = &'static [Node];
@@ -61,7 +62,7 @@ nodes! {
     SelfObject;
     Integer { value: &'static Value };
     Float { value: &'static Value };
-    String { unescaped: &'static Str };
+    String { unescaped: &'static Encoded };
     Symbol { unescaped: Symbol };
     InterpolatedString { parts: Nodes };
     InterpolatedSymbol { content: Node };
@@ -147,5 +148,5 @@ nodes! {
     AliasMethod { new_name: Node, old_name: Node };
     AliasGlobalVariable { new_name: Symbol, old_name: Symbol };
     Undef { names: Nodes };
-    Data { content: &'static Str };
+    Data { content: &'static Encoded };
 }

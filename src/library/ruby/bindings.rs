@@ -99,6 +99,10 @@ pub(super) fn evaluate(ruby: &mut Ruby, text: &Value, binding: &mut Binding, pla
         }
     };
     let line = place.get(1).map_or(Ok(1), |line| ruby.integer(line))?.clamp(0, i32::MAX.into()) as u32;
-    let script = Script { text: ruby.string(text)?, file, line, origin: Origin::Eval };
+    let text = ruby.encoded(text)?;
+    if !text.encoding().is_ascii_compatible() {
+        raise!(ruby, Argument, "ASCII incompatible encoding");
+    }
+    let script = Script { text: text.storage().clone(), file, line, origin: Origin::Eval(text.encoding()) };
     ruby.host.evaluate(script, Some(binding))
 }

@@ -6,10 +6,11 @@ use super::numbers::whole;
 use crate::runtime::ruby::{Call, Error, Outcome, Ruby, State, float_text, keywords, methods, raise};
 use crate::runtime::{Flow, Unwind};
 use crate::value::Value;
+use crate::value::ruby::Encoded;
 use crate::value::ruby::{Symbol, sym};
 
 methods! { FLOAT = |ruby, number: f64, call|
-    "to_s inspect" () => float_text(number);
+    "to_s inspect" () => Encoded::ascii(float_text(number));
     "to_i to_int" () => whole(ruby, number.trunc())?;
     "nan?" () => number.is_nan();
     "finite?" () => number.is_finite();

@@ -7,9 +7,10 @@ use num_traits::{Signed, Zero};
 use super::numbers::{big, check_bits, operate, power};
 use crate::runtime::Flow;
 use crate::runtime::ruby::arithmetic::{self, Operation};
-use crate::runtime::ruby::{Ruby, characters, methods, raise};
+use crate::runtime::ruby::{Ruby, methods, raise};
+use crate::value::Value;
+use crate::value::ruby::{Encoded, Encoding};
 use crate::value::ruby::{MapKey, sym};
-use crate::value::{Str, Value};
 
 methods! { INTEGER = |ruby, number: &Value, call|
     "&" (other: &Value) => operate::<arithmetic::And>(ruby, number, "&", other, |left, right| left & right)?;
@@ -30,14 +31,18 @@ methods! { INTEGER = |ruby, number: &Value, call|
         Some(wide(number)).map(|number| if number.is_negative() { (!number).bits() } else { number.bits() } as i64)
     };
     "to_s inspect" (radix: Option<i64>) => match (number, radix.unwrap_or(10)) {
-        (Value::Int(number), 10) => characters::utf8(itoa::Buffer::new().format(*number)),
-        (_, radix @ 2..=36) => characters::utf8(wide(number).to_str_radix(radix as u32)),
+        (Value::Int(number), 10) => Encoded::ascii(itoa::Buffer::new().format(*number)),
+        (_, radix @ 2..=36) => Encoded::ascii(wide(number).to_str_radix(radix as u32)),
         (_, radix) => raise!(ruby, Argument, "invalid radix {radix}"),
     };
-    "chr" (encoding: Option<&Value>) => match (ruby.integer(number)?, encoding) {
-        (code @ 0x80..0x100, None) => Str::from_bytes(&[code as u8]),
-        (code @ 0x100.., None) => raise!(ruby, Range, "{code} out of char range"),
-        (code, _) => ruby.character(code)?,
+    "chr" (encoding: Option<Encoding>) => match (number, encoding) {
+        (Value::Int(code @ 0..0x80), None) => Encoded::ascii([*code as u8]),
+        (Value::Int(code), None) => {
+            let wider = if *code > 0xFF { ruby.encodings.internal.get() } else { None };
+            ruby.character(*code, wider.unwrap_or(Encoding::BINARY))?
+        }
+        (Value::Int(code), Some(encoding)) => ruby.character(*code, encoding)?,
+        _ => raise!(ruby, Range, "bignum out of char range"),
     };
     "gcd" (other: &Value) => match (number, other) {
         (Value::Int(left @ 0..), Value::Int(right @ 0..)) => Value::Int(left.gcd(right)),

@@ -3,7 +3,8 @@
 use super::exceptions;
 use crate::runtime::ruby::{Call, Closure, Error, ProcKind, Ruby, format, methods, raise};
 use crate::runtime::{Cause, Escape, Flow};
-use crate::value::{Str, Value};
+use crate::value::Value;
+use crate::value::ruby::Encoded;
 
 methods! { FUNCTIONS = |ruby, caller: &Value, call|
     "raise fail" (arguments: &[Value]) => {
@@ -22,7 +23,7 @@ methods! { FUNCTIONS = |ruby, caller: &Value, call|
         catch(ruby, tag.cloned().unwrap_or_else(|| ruby.new_object(ruby.core.object).into()), call.block)?
     };
     "throw" (tag: &Value, value: Option<&Value>) => throw(ruby, tag, value.cloned().unwrap_or_default())?;
-    "format sprintf" (template: Str, arguments: &[Value]) => format::format(ruby, &template, arguments)?;
+    "format sprintf" (template: Encoded, arguments: &[Value]) => format::format(ruby, &template, arguments)?;
     "__method__ __callee__" () => ruby.host.context_of_caller().method.map(|(_, name)| name);
     "global_variables" () => ruby.globals.borrow().keys().copied().collect::<Vec<_>>();
 }

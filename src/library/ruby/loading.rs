@@ -27,6 +27,7 @@ macro_rules! built_in {
 pub static CORE: &[BuiltIn] = built_in! {
     "argf" for "ARGF" in "loaded/argf.rb",
     "complex" for "Complex" in "loaded/complex.rb",
+    "converter" in "loaded/converter.rb",
     "data" for "Data" in "loaded/data.rb",
     "dir" for "Dir" in "loaded/dir.rb",
     "encoding" for "Encoding" in "loaded/encoding.rb",
@@ -50,12 +51,14 @@ pub static CORE: &[BuiltIn] = built_in! {
 /// What CRuby writes in C. Each replaces an installed Ruby's files of these names, which expect their own C half.
 /// A name that ends in `.so` replaces only that half.
 pub static EXTENSIONS: &[BuiltIn] = built_in! {
+    "cgi/escape" in "extensions/cgi_escape.rb",
+    "erb/escape" in "extensions/erb_escape.rb",
     "etc" in "extensions/etc.rb",
     "json" in "extensions/json.rb",
     "monitor" for "Monitor MonitorMixin" in "extensions/monitor.rb",
     "rbconfig" for "RbConfig" in "extensions/rbconfig.rb",
     "stringio" in "extensions/stringio.rb",
-    "strscan" in "loaded/strscan.rb",
+    "strscan" in "extensions/strscan.rb",
 };
 
 /// Each is loaded only if no file of its name is found.
@@ -74,11 +77,14 @@ pub static STAND_INS: &[BuiltIn] = built_in! {
 static NATIVES: &[(&str, &[&[NativeMethod]])] = &[
     ("Data", &[records::RECORD]),
     ("Data.self", &[records::DATA_CLASS]),
-    ("Etc.self", &[super::extensions::etc::ETC]),
+    ("Encoding", &[super::strings::encodings::ENCODING]),
+("Encoding.self", &[super::strings::encodings::ENCODING_CLASS]),
+("Etc.self", &[super::extensions::etc::ETC]),
     ("Monitor", &[threads::locks::MONITOR]),
     ("RbConfig.self", &[super::installation::RB_CONFIG]),
     ("Set", &[sets::SET]),
-    ("Struct", &[records::RECORD, records::STRUCT]),
+    ("StringScanner", &[super::regexps::SCANNER, super::regexps::SCANNER_SETUP]),
+("Struct", &[records::RECORD, records::STRUCT]),
     ("Thread", &[threads::THREAD]),
     ("Thread.self", &[threads::THREAD_CLASS]),
     ("Thread::ConditionVariable", &[threads::locks::CONDITION_VARIABLE]),

@@ -107,22 +107,28 @@ fn define_natives(state: &State) {
         (
             core.array,
             PUBLIC,
-            &[arrays::READING, arrays::changing::CHANGING, arrays::combining::COMBINING, arrays::grouping::GROUPING],
+            &[
+                arrays::READING,
+                arrays::changing::CHANGING,
+                arrays::combining::COMBINING,
+                arrays::grouping::GROUPING,
+                packing::ARRAY,
+            ],
         ),
         (core.hash, PUBLIC, &[hashes::HASH]),
         (core.range, PUBLIC, &[ranges::RANGE]),
-        (core.regexp, PUBLIC, &[regexps::REGEXP]),
+        (core.regexp, PUBLIC, &[regexps::REGEXP, regexps::REGEXP_SETUP]),
         (singleton_of(core.regexp, state), PUBLIC, &[regexps::REGEXP_CLASS]),
         (core.match_data, PUBLIC, &[regexps::MATCH_DATA]),
         (core.fiber, PUBLIC, &[fibers::FIBER]),
         (singleton_of(core.fiber, state), PUBLIC, &[fibers::FIBER_CLASS]),
         (core.io, PUBLIC, &[ports::IO]),
-        (support, PUBLIC, &[support::SYNTAX, support::HELPERS, loading::SUPPORT, packing::SUPPORT, printing::SUPPORT]),
         (
             support,
             PUBLIC,
-            &[files::SUPPORT, ports::SUPPORT, records::SUPPORT, regexps::SUPPORT, signals::SUPPORT, system::SUPPORT],
+            &[support::SYNTAX, support::HELPERS, loading::SUPPORT, strings::escaping::SUPPORT, printing::SUPPORT],
         ),
+        (support, PUBLIC, &[files::SUPPORT, ports::SUPPORT, records::SUPPORT, signals::SUPPORT, system::SUPPORT]),
     ];
     for (module, visibility, tables) in tables {
         tables.iter().for_each(|table| define_table(state, module, table, visibility));
@@ -156,8 +162,8 @@ fn define_intrinsics(state: &State) {
     }
 }
 
-fn define(state: &State, module: Module, name: &str, body: MethodBody, visibility: DefaultVisibility) {
-    let name = Symbol::new(name);
+fn define(state: &State, module: Module, name: &'static str, body: MethodBody, visibility: DefaultVisibility) {
+    let name = Symbol::of_static(name);
     let mut method = state.new_method(module, name, body, state.top_context);
     match visibility {
         PUBLIC => {}

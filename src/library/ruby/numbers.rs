@@ -87,7 +87,7 @@ pub(super) fn operate<Operator: Operation>(
     }
 }
 
-fn coerced(ruby: &mut Ruby, left: &Value, name: &str, right: &Value) -> Flow<Value> {
+pub(super) fn coerced(ruby: &mut Ruby, left: &Value, name: &str, right: &Value) -> Flow<Value> {
     ruby.coerce(left, name, right)?.ok_or_else(|| cannot_coerce(ruby, left, right))
 }
 

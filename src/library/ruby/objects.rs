@@ -3,7 +3,7 @@
 use super::{bindings, modules};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Outcome, Ruby, keywords, methods, raise};
-use crate::value::ruby::{Context, Definee, FieldCache, Map, MapKey, Module, Symbol, Text, sym};
+use crate::value::ruby::{Context, Definee, FieldCache, Map, MapKey, Module, Symbol, sym};
 use crate::value::{Array, Value};
 
 methods! { BASIC_OBJECT = |ruby, object: &Value, call|
@@ -43,8 +43,13 @@ methods! { KERNEL = |ruby, object: &Value, call|
         keywords::admit(ruby, call, 0, &["freeze"])?;
         clone(ruby, object, call.keyword("freeze").unwrap_or_default())?
     };
-    "respond_to?" (name: Symbol, includes_private: Option<&Value>) => {
-        ruby.responds_to(object, name, includes_private.is_some_and(Value::is_truthy))?
+    "respond_to?" (name: &Value, includes_private: Option<&Value>) => {
+        // Asking about a name makes no symbol of it, unless the program's own code must be given one.
+        let is_unknown = matches!(name, Value::Text(text) if text.is_ascii() && Symbol::existing(&text.lossy()).is_none());
+        if is_unknown && ruby.overridden(object, sym!("respond_to_missing?")).is_none() {
+            return Ok(Value::False);
+        }
+        ruby.name(name).and_then(|name| ruby.responds_to(object, name, includes_private.is_some_and(Value::is_truthy)))?
     };
     "respond_to_missing?" (name: &Value, includes_private: &Value) => false;
     "instance_variables" () => visible_fields(object).into_iter().map(|(name, _)| name).collect::<Vec<_>>();
@@ -129,7 +134,7 @@ fn shallow_copy(ruby: &mut Ruby, object: &Value) -> Flow<Option<Value>> {
 
 pub(super) fn duplicate(ruby: &mut Ruby, object: &Value) -> Flow<Value> {
     match (object, object.holder()) {
-        (Value::Text(text), None) => Ok(Text::holding(text.content()).into()),
+        (Value::Text(text), None) => Ok(text.copy().into()),
         (Value::ArrayRef(array), None) => Ok(Array::holding(array.to_vec()).into()),
         (Value::Map(map), None) => Ok(Map::default().copying(map).into()),
         _ => match shallow_copy(ruby, object)? {

@@ -10,7 +10,7 @@ use super::printing::{print, puts};
 use super::strings::chomp;
 use crate::runtime::Flow;
 use crate::runtime::process::{self, Standard};
-use crate::runtime::ruby::{Receiver, Ruby, State, characters, keywords, methods, raise};
+use crate::runtime::ruby::{Receiver, Ruby, State, keywords, methods, raise};
 use crate::runtime::stream::{Buffering, Descriptor, Device, Memory, Stream};
 use crate::value::ruby::{Module, Object, Symbol, sym};
 use crate::value::{Scalar, Str, Value};
@@ -94,7 +94,8 @@ methods! { IO = |ruby, port: &Port, call|
         let ahead = stream
             .fetch_up_to(lead.clamp(1, 4))
             .map(|count| Str::from_storage(&stream.unread()[..count], !port.is_binary.get()))?;
-        Ok(characters::spans(&ahead).next().inspect(|span| _ = stream.consume(span.end)).map(|span| ahead.slice(span)))
+        let span = crate::value::ruby::Encoded::from(ahead.clone()).character_at(0).map(|character| character.span);
+Ok(span.inspect(|span| _ = stream.consume(span.end)).map(|span| ahead.slice(span)))
     })?;
     "ungetc" (text: Str) => port.using(ruby, Access::Read, |stream| Ok(stream.push_back(text.bytes())))?;
     "eof? eof" () => port.using(ruby, Access::Read, |stream| stream.fetch_up_to(1))? == 0;

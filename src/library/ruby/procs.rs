@@ -12,6 +12,11 @@ use crate::value::ruby::{Method, MethodBody, Symbol, sym};
 methods! { PROC = |ruby, proc: &Value, call|
     "to_proc" () => proc;
     "lambda?" () => is_lambda(proc);
+    "ruby2_keywords" () => {
+        ruby.check_frozen(proc)?;
+        let code = describe(ruby, proc);
+        forward_keywords(ruby, code, "proc", "proc").map(|()| proc)?
+    };
     "arity" () => stand_in(proc)
         .and_then(|method| method.payload::<Unbound>().map(|unbound| arity(ruby, unbound.method)))
         .transpose()?
@@ -88,7 +93,7 @@ fn describe(ruby: &Ruby, proc: &Value) -> Option<Description> {
     ruby.host.describe(&proc.payload::<Closure>()?.scope)
 }
 
-fn describe_method(ruby: &mut Ruby, method: &'static Method) -> Flow<Option<Description>> {
+pub(super) fn describe_method(ruby: &mut Ruby, method: &'static Method) -> Flow<Option<Description>> {
     Ok(match &method.body {
         MethodBody::Proc(proc) => describe(ruby, proc),
         _ => ruby.host.scope_of(method)?.and_then(|scope| ruby.host.describe(&scope)),
@@ -117,4 +122,17 @@ fn parameters(code: &Description, strictness: Strictness) -> Vec<Vec<Symbol>> {
 
 fn location(code: Description) -> Option<Value> {
     (!code.is_built_in).then(|| (characters::utf8(code.file.bytes()), code.line).into_value())
+}
+
+/// `ruby2_keywords`. A warning calls the code by its `name` and its `kind`.
+pub(super) fn forward_keywords(ruby: &mut Ruby, code: Option<Description>, name: &str, kind: &str) -> Flow<()> {
+    let reason = match code.map(|code| code.signature) {
+        Some(signature) if signature.has_rest && signature.trailing == 0 && !signature.takes_keywords() => {
+            signature.forwards_keywords.set(true);
+            return Ok(());
+        }
+        Some(_) => format!("{kind} accepts keywords or post arguments or {kind} does not accept argument splat"),
+        None => format!("{kind} not defined in Ruby"),
+    };
+    ruby.warn(&format!("Skipping set of ruby2_keywords flag for {name} ({reason})"))
 }

@@ -1,9 +1,9 @@
 //! The functions of the module `Perlite`: what syntax compiles to, and what the library's Ruby builds on.
 
-use super::{modules, procs, ranges, regexps};
+use super::{modules, procs, ranges, regexps, strings};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Outcome, ProcKind, Ruby, methods, raise};
-use crate::value::ruby::{Map, Module, Symbol, sym};
+use crate::value::ruby::{Encoded, Encoding, Map, Module, Symbol, sym};
 use crate::value::{Array, Str, Value};
 
 methods! { SYNTAX = |ruby, support: &Value, call|
@@ -54,7 +54,7 @@ methods! { SYNTAX = |ruby, support: &Value, call|
     };
     "exception" () => ruby.host.handled_exception();
     "match_part" (found: &Value, part: &Value) => regexps::part(found, part);
-    "regexp" (source: Str, options: i64) => regexps::new(ruby, source, options)?.frozen();
+    "regexp" (source: Encoded, options: i64) => regexps::new(ruby, source, options)?.frozen();
     "range" (first: &Value, last: &Value, is_exclusive: &Value) => {
         ranges::new(ruby, first, last, is_exclusive.is_truthy())?
     };
@@ -128,6 +128,13 @@ methods! { HELPERS = |ruby, support: &Value, call|
     "square_root" (number: &Value) => super::integers::square_root(ruby, number)?;
     "utf8?" (text: Str) => text.is_wide();
     "utf8" (text: Str) => Str::from_storage(text.bytes(), true);
+    "ascii" (text: Encoded) => text.relabelled(Encoding::US_ASCII);
+    "all_symbols" () => Symbol::all();
+    "convert" (value: &Value, class: Module, name: Symbol) => ruby.convert(value, class, name)?;
+    "coerced" (left: &Value, name: Symbol, right: &Value) => super::numbers::coerced(ruby, left, name.name(), right)?;
+    "whole" (number: &Value) => ruby.whole_number(number)?;
+    "try_send" (value: &Value, name: Symbol, arguments: &[Value]) => ruby.try_send(value, name, arguments)?;
+    "allocate" (class: Module) => ruby.new_object(class);
     "parse_float" (text: Str) => super::strings::numerals::strict_float(&text);
     // Yields, unless `name` is already at work on these objects, and then gives `otherwise`.
     "guard" (name: Symbol, first: &Value, second: &Value, otherwise: &Value) => ruby
@@ -212,3 +219,4 @@ fn any_matches(ruby: &mut Ruby, patterns: &[Value], subject: &Value) -> Flow<boo
     }
     Ok(false)
 }
+

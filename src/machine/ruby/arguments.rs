@@ -59,6 +59,12 @@ impl Machine {
         has_keywords: bool,
         strictness: Strictness,
     ) -> Flow<()> {
+        if has_keywords
+            && signature.forwards_keywords.get()
+            && let Value::Map(keywords) = self.stack.peek(0)
+        {
+            keywords.is_keywords.set(true);
+        }
         let keywords = if has_keywords && signature.takes_keywords() { Some(self.stack.pop()) } else { None };
         if strictness == Strictness::Lenient {
             self.adapt(signature, first)?;

@@ -189,6 +189,13 @@ fn unpack(vm: &mut Machine, site: &CallSite) -> Flow<bool> {
             other => vm.ruby().splat(&other)?,
         };
         vm.stack.extend(arguments.elements().iter().cloned());
+        if let (false, Some(Value::Map(last))) = (site.has_keywords, arguments.elements().last())
+            && last.is_keywords.get()
+        {
+            vm.stack.pop().discard();
+            vm.stack.extend((last.count() > 0).then(|| Map::default().copying(last).into()));
+            return Ok(last.count() > 0);
+        }
     }
     let has_keywords = site.has_keywords && matches!(vm.stack.peek(0), Value::Map(keywords) if keywords.count() > 0);
     if site.has_keywords && !has_keywords {

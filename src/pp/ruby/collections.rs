@@ -213,10 +213,9 @@ fn append(vm: &mut Machine, op: OpRef) -> Next {
             peek::inside_mut(peek::stored_elements(array)).push(right.clone())
         }
         (Value::Text(text), Value::Text(addition))
-            if accepts(text.header(), operands.left.kind, right) && addition.byte_count() < 1 << 20 =>
-        {
-            text.append(&addition.content())
-        }
+            if accepts(text.header(), operands.left.kind, right)
+                && addition.byte_count() < 1 << 20
+                && text.append(&addition.encoded()).is_ok() => {}
         _ if op.want() == Want::Void => return send_operator(vm, op),
         _ => return operate::<ShiftLeft, Any, Any, operands::Stack>(vm, op),
     }

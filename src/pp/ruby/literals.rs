@@ -7,13 +7,15 @@ use crate::machine::{Machine, Next};
 use crate::optree::OpRef;
 use crate::runtime::Flow;
 use crate::runtime::ruby::Outcome;
+use crate::value::Marks;
 use crate::value::ruby::Map;
-use crate::value::{Array, Str, Value};
+use crate::value::ruby::{Encoded, Encoding};
+use crate::value::{Array, Value};
 
 /// `( -- string )`: a new string, which shares the literal's bytes until it changes.
 pub fn put_string(vm: &mut Machine, op: OpRef) -> Next {
     let Value::Text(literal) = op.constant()? else { return None };
-    give(vm, op, literal.content().into_value())
+    give(vm, op, literal.copy().into())
 }
 
 /// Whether `concatstrings` can take the value as it is.
@@ -25,7 +27,7 @@ fn is_piece(value: &Value) -> bool {
 pub fn to_string(vm: &mut Machine, _: OpRef) -> Flow<()> {
     if !is_piece(vm.stack.peek(0)) {
         let value = vm.stack.pop();
-        let text = vm.ruby().text_of(&value)?;
+        let text = vm.ruby().displayed(&value)?;
         vm.stack.push(text.into_value());
     }
     Ok(())
@@ -36,20 +38,25 @@ pub fn concatenate(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let bottom = vm.stack.height() - op.arity();
     let pieces = &vm.stack.all()[bottom..];
     let size = pieces.iter().map(|piece| if let Value::Text(text) = piece { text.byte_count() } else { 8 }).sum();
-    let mut joined = Str::with_capacity(vm.ruby().check_size(size, 1)?);
-    joined.set_wide(true);
-    for piece in &vm.stack.all()[bottom..] {
-        match piece {
-            Value::Text(text) => {
-                let content = text.content();
-                joined.push_storage(content.bytes());
-                joined.set_wide(joined.is_wide() && (content.is_wide() || text.is_ascii()));
+    // In a source that is not UTF-8, the first piece is an empty literal, which gives the encoding.
+    let encoding = match pieces {
+        [Value::Text(first), ..] if first.byte_count() == 0 && first.header().has(Marks::READ_ONLY) => first.encoding(),
+        _ => Encoding::UTF_8,
+    };
+    let mut joined = Encoded::with_capacity(vm.ruby().check_size(size, 1)?, encoding);
+    let outcome = vm.stack.all()[bottom..].iter().try_for_each(|piece| match piece {
+        Value::Text(text) => joined.push(&text.encoded()),
+        Value::Symbol(symbol) if !symbol.name().is_ascii() => joined.push(&symbol.encoded()),
+        _ => {
+            match piece {
+                Value::Int(number) => joined.push_bytes(itoa::Buffer::new().format(*number).as_bytes()),
+                Value::Symbol(symbol) => joined.push_bytes(symbol.name().as_bytes()),
+                _ => {}
             }
-            Value::Int(number) => joined.push_storage(itoa::Buffer::new().format(*number).as_bytes()),
-            Value::Symbol(symbol) => joined.push_storage(symbol.name().as_bytes()),
-            _ => {}
+            Ok(())
         }
-    }
+    });
+    outcome.map_err(|mismatch| vm.ruby().mismatch(mismatch))?;
     vm.stack.truncate(bottom);
     vm.push_if_wanted(op, joined.into_value());
     Ok(())

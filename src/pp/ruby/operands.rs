@@ -8,7 +8,6 @@ pub(super) use crate::pp::operands::{
     Any, Constant, Local, Stack, by_kind, discard_operands as discard, forget_operands as forget,
 };
 use crate::runtime::Flow;
-use crate::runtime::ruby::Outcome;
 use crate::value::ruby::FieldCache;
 use crate::value::{Marks, Value, peek};
 
@@ -180,7 +179,7 @@ pub fn stack_all(vm: &mut Machine, op: OpRef, count: usize) {
         }
         let value = match operand.value {
             // A method may keep or change its argument, so it must get a string of its own.
-            Value::Text(literal) if is_literal_string(operand) => literal.content().into_value(),
+            Value::Text(literal) if is_literal_string(operand) => literal.copy().into(),
             _ => Any::take(vm, operand),
         };
         vm.stack.insert_in_room(above, [value]);

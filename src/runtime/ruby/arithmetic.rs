@@ -151,7 +151,7 @@ pub fn simple_order(left: &Value, right: &Value) -> Option<Ordering> {
         (Value::Int(left), Value::Int(right)) => Some(left.cmp(right)),
         (Value::Float(left), Value::Float(right)) => left.get().partial_cmp(&right.get()),
         (Value::Text(text), Value::Text(other)) if left.holder().is_none() => {
-            Some(text.content().bytes().cmp(other.content().bytes()))
+            Some(text.encoded().compare(&other.encoded()))
         }
         (Value::ArrayRef(first), Value::ArrayRef(second)) if left.holder().is_none() => {
             flat_order(&first.elements(), &second.elements())

@@ -1,74 +1,187 @@
-//! The characters of a string. In UTF-8, a byte that belongs to no character counts as one; in binary, each does.
+//! Strings and their encodings: converting arguments to them, and the errors for broken or mixed text.
 
-use std::ops::Range;
+use std::cell::{Cell, RefCell};
 
-use super::{Ruby, raise};
-use crate::runtime::Flow;
-use crate::value::Str;
+use hashbrown::HashMap;
 
-/// Added to a byte that is not part of a character, to give it a code that no character has.
-pub const STRAY: u32 = 0x11_0000;
+use super::{Global, Outcome, Ruby, State, quoted_text, raise};
+use crate::runtime::{Flow, Unwind};
+use crate::value::ruby::{Encoded, Encoding, Mismatch, Symbol, Text, sym};
+use crate::value::{Str, Value};
 
 #[inline]
 pub fn utf8(bytes: impl AsRef<[u8]>) -> Str {
     Str::from_storage(bytes.as_ref(), true)
 }
 
-/// The size of the character at `at`. At the end, it is 1.
-#[inline]
-pub fn width_at(text: &Str, at: usize) -> usize {
-    let expected = match text.bytes().get(at) {
-        Some(lead @ 0xC2..) if text.is_wide() => lead.leading_ones() as usize,
-        _ => return 1,
-    };
-    if text.bytes().get(at..at + expected).is_some_and(|bytes| str::from_utf8(bytes).is_ok()) { expected } else { 1 }
+/// The globals that give methods their default separators.
+pub struct Separators {
+    pub line: &'static Global,
+    pub field: &'static Global,
+    pub item: &'static Global,
 }
 
-pub fn spans(text: &Str) -> impl Iterator<Item = Range<usize>> {
-    let span_at = |at: usize| (at < text.len()).then(|| at..at + width_at(text, at));
-    std::iter::successors(span_at(0), move |span| span_at(span.end))
+pub struct Encodings {
+    /// That of text from outside the program.
+    pub external: Cell<Encoding>,
+    /// What such text is converted to, if anything.
+    pub internal: Cell<Option<Encoding>>,
+    /// The object for each, once the class `Encoding` has been loaded.
+    pub objects: RefCell<Vec<Value>>,
 }
 
-/// How many characters come before the byte at `end`.
-pub fn count_before(text: &Str, end: usize) -> usize {
-    let bytes = &text.bytes()[..end];
-    if !text.is_wide() || bytes.is_ascii() {
-        return end;
+impl Default for Encodings {
+    fn default() -> Encodings {
+        Encodings { external: Cell::new(Encoding::UTF_8), internal: Cell::new(None), objects: RefCell::default() }
     }
-    bytes.utf8_chunks().map(|chunk| chunk.valid().chars().count() + chunk.invalid().len()).sum()
 }
 
-/// The byte that is `count` characters after the one at `start`, unless that is past the end.
-pub fn offset(text: &Str, start: usize, count: usize) -> Option<usize> {
-    (0..count).try_fold(start, |at, _| (at < text.len()).then(|| at + width_at(text, at)))
+impl Encodings {
+    /// The encoding that `inspect` writes in.
+    pub fn for_inspection(&self) -> Encoding {
+        let wanted = self.internal.get().unwrap_or(self.external.get());
+        if wanted.is_ascii_compatible() { wanted } else { Encoding::US_ASCII }
+    }
 }
 
-pub fn codes(text: &Str) -> impl Iterator<Item = u32> {
-    spans(text).map(|span| match &text.bytes()[span] {
-        &[byte] if byte < 0x80 || !text.is_wide() => byte.into(),
-        &[byte] => STRAY + u32::from(byte),
-        bytes => String::from_utf8_lossy(bytes).chars().next().map_or(0, u32::from),
-    })
-}
+/// The frozen strings that are shared by all who ask for their content, by its hash.
+#[derive(Default)]
+pub struct Interned(RefCell<HashMap<u32, smallvec::SmallVec<[Text; 1]>>>);
 
-/// A string in the encoding of `model`.
-pub fn from_codes(model: &Str, codes: impl IntoIterator<Item = u32>) -> Str {
-    let mut text = Str::from_storage(b"", model.is_wide());
-    for code in codes {
-        match char::from_u32(code).filter(|_| model.is_wide()) {
-            Some(character) => text.push_storage(character.encode_utf8(&mut [0; 4]).as_bytes()),
-            None => text.push_storage(&[code as u8]),
+impl State {
+    /// The shared frozen string that equals `text`, which it becomes if there is none. It must have no shadow.
+    pub fn intern(&self, text: Text) -> Value {
+        let mut interned = self.interned.0.borrow_mut();
+        if interned.len() == interned.capacity() {
+            interned.retain(|_, texts| texts.iter().any(|text| text.header().count() > 1));
+            let live = interned.len();
+            interned.reserve(live);
         }
+        let texts = interned.entry(text.hash_code()).or_default();
+        let known = texts.iter().find(|known| known.encoding() == text.encoding() && known.equals(&text)).cloned();
+        let shared = known.unwrap_or_else(|| {
+            texts.push(text.clone());
+            text
+        });
+        Value::from(shared).frozen()
     }
-    text
 }
 
 impl Ruby<'_> {
-    /// The UTF-8 string of one character.
-    pub fn character(&mut self, code: i64) -> Flow<Str> {
-        let Some(character) = u32::try_from(code).ok().and_then(char::from_u32) else {
-            raise!(self, Range, "{code} out of char range");
+    /// The string that a value is, or gives by `to_str`.
+    #[inline]
+    pub fn text(&mut self, value: &Value) -> Flow<Text> {
+        match value {
+            Value::Text(text) => Ok(text.clone()),
+            _ => self.convert(value, self.core.string, sym!("to_str")).and_then(|text| self.text(&text)),
+        }
+    }
+
+    #[inline]
+    pub fn encoded(&mut self, value: &Value) -> Flow<Encoded> {
+        if let Value::Text(text) = value { Ok(text.encoded()) } else { self.text(value).map(|text| text.encoded()) }
+    }
+
+    pub fn symbol_of(&mut self, text: &Encoded) -> Flow<Symbol> {
+        let Some(symbol) = Symbol::of(text) else {
+            let shown = quoted_text(text, Encoding::UTF_8);
+            raise!(self, Encoding, "invalid symbol in encoding {} :{}", text.encoding().name(), shown.lossy());
         };
-        Ok(utf8(character.encode_utf8(&mut [0; 4])))
+        Ok(symbol)
+    }
+
+    /// Reads an `Encoding`, or the name of one.
+    pub fn encoding(&mut self, value: &Value) -> Flow<Encoding> {
+        if let Some(encoding) = value.payload() {
+            return Ok(*encoding);
+        }
+        let name = self.encoded(value)?;
+        if !name.encoding().is_ascii_compatible() {
+            raise!(self, Argument, "invalid encoding name (non ASCII)");
+        }
+        match self.encoding_named(name.bytes()) {
+            Some(encoding) => Ok(encoding),
+            None if name.bytes().eq_ignore_ascii_case(b"internal") => Ok(Encoding::BINARY),
+            None => raise!(self, Argument, "unknown encoding name - {}", name.lossy()),
+        }
+    }
+
+    pub fn encoding_named(&self, name: &[u8]) -> Option<Encoding> {
+        Encoding::named(name).or_else(|| match &name.to_ascii_lowercase()[..] {
+            b"external" | b"filesystem" => Some(self.encodings.external.get()),
+            b"internal" => self.encodings.internal.get(),
+            b"locale" => Some(Encoding::UTF_8),
+            _ => None,
+        })
+    }
+
+    pub fn encoding_object(&mut self, encoding: Encoding) -> Flow<Value> {
+        if self.encodings.objects.borrow().is_empty() {
+            self.library_class("Encoding")?;
+        }
+        Ok(self.encodings.objects.borrow().get(encoding.index()).into_value())
+    }
+
+    #[cold]
+    pub fn mismatch(&mut self, Mismatch(first, second): Mismatch) -> Unwind {
+        self.incompatibility(format!("incompatible character encodings: {first} and {second}"))
+    }
+
+    #[cold]
+    pub fn incompatibility(&mut self, message: String) -> Unwind {
+        self.error_of("Encoding::CompatibilityError", message)
+    }
+
+    /// The encoding of the two joined.
+    #[inline]
+    pub fn common_encoding(&mut self, first: &Encoded, second: &Encoded) -> Flow<Encoding> {
+        first.encoding_with(second).map_err(|mismatch| self.mismatch(mismatch))
+    }
+
+    #[inline]
+    pub fn join(&mut self, text: &mut Encoded, addition: &Encoded) -> Flow<()> {
+        text.push(addition).map_err(|mismatch| self.mismatch(mismatch))
+    }
+
+    #[cold]
+    pub fn broken(&mut self, encoding: Encoding) -> Unwind {
+        self.error(super::Error::Argument, format!("invalid byte sequence in {}", encoding.name()))
+    }
+
+    /// `$;`, which `split` takes where it is given no pattern.
+    pub fn field_separator(&mut self) -> Flow<Value> {
+        self.deprecated_default(self.separators.field, "$; is set to non-nil value")
+    }
+
+    /// `$,`, which `join` takes where it is given no separator.
+    pub fn item_separator(&mut self) -> Flow<Value> {
+        self.deprecated_default(self.separators.item, "$, is set to non-nil value")
+    }
+
+    #[inline]
+    fn deprecated_default(&mut self, global: &Global, warning: &str) -> Flow<Value> {
+        let value = global.get();
+        if !value.is_nil() {
+            self.send(&self.core.support.into(), sym!("deprecated"), &[warning.into_value()])?;
+        }
+        Ok(value)
+    }
+
+    /// The code of each character.
+    pub fn codes(&mut self, text: &Encoded) -> Flow<Vec<u32>> {
+        let codes: Option<_> = text.characters().map(|character| character.code).collect();
+        codes.ok_or_else(|| self.broken(text.encoding()))
+    }
+
+    /// The string of one character.
+    pub fn character(&mut self, code: i64, encoding: Encoding) -> Flow<Encoded> {
+        let limit = if encoding.is_single_byte() { 0xFF } else { u32::MAX.into() };
+        if !(0..=limit).contains(&code) || encoding == Encoding::US_ASCII && code > 0x7F {
+            raise!(self, Range, "{code} out of char range");
+        }
+        let Some(bytes) = encoding.character(code as u32) else {
+            raise!(self, Range, "invalid codepoint 0x{code:X} in {}", encoding.name());
+        };
+        Ok(Encoded::new(bytes, encoding))
     }
 }

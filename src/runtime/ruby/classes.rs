@@ -6,7 +6,7 @@ use crate::value::ruby::{
     Context, DefaultVisibility, Definee, Map, Method, MethodBody, Module, ModuleKind, Object, Storage, Symbol, Text,
     Visibility, sym,
 };
-use crate::value::{Array, Value};
+use crate::value::{Array, Str, Value};
 
 const ALWAYS_PRIVATE: [&str; 5] =
     ["initialize", "initialize_copy", "initialize_dup", "initialize_clone", "respond_to_missing?"];
@@ -78,7 +78,7 @@ impl State {
             Storage::Special => return None,
             Storage::Range => return Some(self.new_range(class, [Value::Undef, Value::Undef, Value::Undef])),
             Storage::Array => (Array::default().into(), self.core.array),
-            Storage::Text => (Text::utf8("").into(), self.core.string),
+            Storage::Text => (Text::holding(Str::default()).into(), self.core.string),
             Storage::Map => (Map::default().into(), self.core.hash),
         };
         if class != plain {

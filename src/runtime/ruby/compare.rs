@@ -63,6 +63,15 @@ impl Ruby<'_> {
         self.read_order(&answer, left, right)
     }
 
+    /// The order of two objects, found by asking the second, unless it is the one that is asking.
+    pub fn inverse_order(&mut self, left: &Value, right: &Value) -> Flow<Option<Ordering>> {
+        let ask = |ruby: &mut Ruby| ruby.try_send(right, sym!("<=>"), std::slice::from_ref(left));
+        match self.unless_recursive(sym!("<=>"), [left, right], ask)?.flatten() {
+            None | Some(Value::Undef) => Ok(None),
+            Some(answer) => Ok(Some(self.read_order(&answer, left, right)?.reverse())),
+        }
+    }
+
     /// What `<=>` or a sorting block meant by `answer`.
     #[inline]
     pub fn read_order(&mut self, answer: &Value, left: &Value, right: &Value) -> Flow<Ordering> {

@@ -67,6 +67,14 @@ impl Ruby<'_> {
         }
     }
 
+    /// A class or module of the library, by its full name. It is loaded if need be.
+    pub fn library_class(&mut self, path: &str) -> Flow<Module> {
+        path.split("::").map(Symbol::new).try_fold(self.core.object, |home, name| {
+            let value = self.own_constant(home, name)?.map_or_else(|| self.missing_constant(home, name), Ok)?;
+            self.module(&value)
+        })
+    }
+
     pub fn missing_constant(&mut self, module: Module, name: Symbol) -> Flow<Value> {
         self.send(&module.into(), sym!("const_missing"), &[name.into()])
     }

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Outcome, Ruby, arithmetic, raise};
-use crate::runtime::Flow;
-use crate::value::ruby::{Map, Module, Storage, Symbol, sym};
+use num_bigint::BigInt;
+
+use super::{Call, Error, Outcome, Ruby, arithmetic, raise};
+use crate::runtime::{Cause, Flow, Unwind};
+use crate::value::ruby::{Map, Method, Module, Storage, Symbol, sym};
 use crate::value::{Array, Str, Value};
 
 /// The ends of a range.
@@ -36,26 +38,70 @@ pub fn span_within(start: i64, length: i64, total: usize) -> Option<Range<usize>
 impl Ruby<'_> {
     /// Calls a method if the object has it, or has a `method_missing` that does not deny it.
     pub fn try_send(&mut self, value: &Value, name: Symbol, arguments: &[Value]) -> Flow<Option<Value>> {
-        if self.has_method(value, name)? { self.send(value, name, arguments).map(Some) } else { Ok(None) }
+        if self.denies(value, sym!("respond_to?"), name)? {
+            return Ok(None);
+        }
+        let class = self.class_of(value);
+        if let Some(method) = class.find_method(name) {
+            return self.host.call_method(method, &Call::on(value, arguments)).map(Some);
+        }
+        let has_fallback =
+            class.find_method(sym!("method_missing")).is_some_and(|method| method.owner != self.core.basic_object);
+        if self.denies(value, sym!("respond_to_missing?"), name)? || !has_fallback {
+            return Ok(None);
+        }
+        let is_promised = self.overridden(value, sym!("respond_to_missing?")).is_some();
+        match self.send(value, name, arguments) {
+            Err(unwind) if !is_promised && self.is_raising(&unwind, Error::NoMethod) => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    /// The method, if the program has put its own in the place of `Kernel`'s.
+    pub fn overridden(&self, value: &Value, name: Symbol) -> Option<&'static Method> {
+        self.class_of(value).find_method(name).filter(|method| method.owner != self.core.kernel)
+    }
+
+    /// Whether the object has its own answer to a `question` such as `respond_to?`, and that is no.
+    pub fn denies(&mut self, value: &Value, question: Symbol, name: Symbol) -> Flow<bool> {
+        let Some(method) = self.overridden(value, question) else { return Ok(false) };
+        let code = self.host.scope_of(method)?.and_then(|scope| self.host.describe(&scope));
+        let count = if code.is_some_and(|code| code.signature.most() == Some(1)) { 1 } else { 2 };
+        Ok(!self.host.call_method(method, &Call::on(value, &[name.into(), Value::True][..count]))?.is_truthy())
+    }
+
+    pub fn is_raising(&self, unwind: &Unwind, class: Error) -> bool {
+        matches!(&*unwind.0, Cause::Exception(exception) if self.is_a(exception, self.error_class(class)))
     }
 
     /// Converts by the method `name`, if there is one and it does not give `nil`.
     pub fn try_convert(&mut self, value: &Value, class: Module, name: Symbol) -> Flow<Option<Value>> {
-        if self.class_of(value) == class || self.is_a(value, class) {
+        if self.is_a(value, class) {
             return Ok(Some(value.clone()));
         }
-        let converted = self.try_send(value, name, &[])?.filter(|converted| !converted.is_nil());
-        if let Some(wrong) = converted.as_ref().filter(|converted| !self.is_a(converted, class)) {
-            let (from, to, got) = (self.class_name(value), self.module_name(class), self.class_name(wrong));
-            raise!(self, Type, "can't convert {from} to {to} ({from}#{name} gives {got})");
+        match self.try_send(value, name, &[])? {
+            None | Some(Value::Undef) => Ok(None),
+            Some(converted) => self.checked_conversion(value, class, name, converted).map(Some),
         }
-        Ok(converted)
     }
 
     pub fn convert(&mut self, value: &Value, class: Module, name: Symbol) -> Flow<Value> {
-        let Some(converted) = self.try_convert(value, class, name)? else {
-            raise!(self, Type, "no implicit conversion of {} into {}", self.kind_name(value), self.module_name(class));
+        if self.is_a(value, class) {
+            return Ok(value.clone());
+        }
+        let Some(converted) = self.try_send(value, name, &[])? else {
+            let is_explicit = matches!(name.name(), "to_a" | "to_c" | "to_f" | "to_h" | "to_i" | "to_r" | "to_s");
+            let problem = if is_explicit { "can't convert" } else { "no implicit conversion of" };
+            raise!(self, Type, "{problem} {} into {}", self.kind_name(value), self.module_name(class));
         };
+        self.checked_conversion(value, class, name, converted)
+    }
+
+    fn checked_conversion(&mut self, value: &Value, class: Module, name: Symbol, converted: Value) -> Flow<Value> {
+        if !self.is_a(&converted, class) {
+            let (from, to, got) = (self.class_name(value), self.module_name(class), self.class_name(&converted));
+            raise!(self, Type, "can't convert {from} to {to} ({from}#{name} gives {got})");
+        }
         Ok(converted)
     }
 
@@ -65,13 +111,36 @@ impl Ruby<'_> {
     }
 
     fn converted_integer(&mut self, value: &Value) -> Flow<i64> {
-        if value.is_nil() {
-            raise!(self, Type, "no implicit conversion from nil to integer");
+        match value {
+            Value::Undef => raise!(self, Type, "no implicit conversion from nil to integer"),
+            Value::Float(number) if number.get().is_finite() && number.get().abs() >= 2f64.powi(63) => {
+                let shown = crate::runtime::floats::general(number.get(), 10, false);
+                raise!(self, Range, "float {shown} out of range of integer")
+            }
+            _ => {}
         }
         match self.convert(value, self.core.integer, sym!("to_int"))? {
             Value::Int(number) => Ok(number),
             _ => raise!(self, Range, "bignum too big to convert into 'long'"),
         }
+    }
+
+    /// An integer of any size.
+    #[inline]
+    pub fn whole_number(&mut self, value: &Value) -> Flow<Value> {
+        match value {
+            Value::Int(_) | Value::Big(_) => Ok(value.clone()),
+            Value::Undef => raise!(self, Type, "no implicit conversion from nil to integer"),
+            _ => self.convert(value, self.core.integer, sym!("to_int")),
+        }
+    }
+
+    /// The lowest 64 bits of an integer of any size, in two's complement.
+    pub fn low_bits(&mut self, value: &Value) -> Flow<u64> {
+        Ok(match self.convert(value, self.core.integer, sym!("to_int"))? {
+            Value::Int(number) => number as u64,
+            big => arithmetic::as_big(&big).and_then(|big| (big & BigInt::from(u64::MAX)).try_into().ok()).unwrap_or(0),
+        })
     }
 
     #[inline]
@@ -100,8 +169,11 @@ impl Ruby<'_> {
     pub fn name(&mut self, value: &Value) -> Flow<Symbol> {
         match value {
             Value::Symbol(symbol) => Ok(*symbol),
-            Value::Text(text) => Ok(Symbol::new(&text.lossy())),
-            _ => raise!(self, Type, "{} is not a symbol nor a string", self.inspected(value)?),
+            Value::Text(text) => self.symbol_of(&text.encoded()),
+            _ => match self.try_convert(value, self.core.string, sym!("to_str"))? {
+                Some(text) => self.name(&text),
+                None => raise!(self, Type, "{} is not a symbol nor a string", self.inspected(value)?),
+            },
         }
     }
 
@@ -117,7 +189,7 @@ impl Ruby<'_> {
     pub fn try_array(&mut self, value: &Value) -> Flow<Option<Array>> {
         match value {
             Value::ArrayRef(array) => Ok(Some(array.clone())),
-            Value::Object(_) => {
+            _ if value.holder().is_some() => {
                 self.try_convert(value, self.core.array, sym!("to_ary"))?.map(|array| self.array(&array)).transpose()
             }
             _ => Ok(None),

@@ -140,11 +140,11 @@ impl Ruby<'_> {
         self.throw(exception.into())
     }
 
-    /// An error of a class that the library defines in Ruby, named by its path.
+    /// An error of a class that the library defines in Ruby, such as `Math::DomainError`.
     #[cold]
     pub fn error_of(&mut self, class: &str, message: impl Outcome) -> Unwind {
-        let class = self.send(&self.core.object.into(), sym!("const_get"), &[class.into_value()]);
-        let exception = class.and_then(|class| self.send(&class, sym!("new"), &[message.into_value()]));
+        let message = [message.into_value()];
+        let exception = self.library_class(class).and_then(|class| self.send(&class.into(), sym!("new"), &message));
         exception.map_or_else(|unwind| unwind, |exception| self.throw(exception))
     }
 
@@ -259,5 +259,10 @@ impl Ruby<'_> {
         let place = self.host.backtrace(1).first().map(|place| format!("{}:{}: ", place.file, place.line));
         let line = format!("{}warning: {message}", place.unwrap_or_default()).into_value();
         self.send(&self.core.kernel.into(), sym!("warn"), &[line]).map(drop)
+    }
+
+    /// As [`warn`](Self::warn), only under `-w`.
+    pub fn warn_if_verbose(&mut self, message: &str) -> Flow<()> {
+        if self.global("$VERBOSE").get().is_truthy() { self.warn(message) } else { Ok(()) }
     }
 }

@@ -5,7 +5,7 @@
 
 use super::{Ruby, raise};
 use crate::runtime::{Flow, limits};
-use crate::value::ruby::{FieldCache, Map, MapKey, Object, Text, sym};
+use crate::value::ruby::{FieldCache, Map, MapKey, Object, sym};
 use crate::value::{Array, Value, peek};
 
 impl FieldCache {
@@ -166,7 +166,7 @@ impl Ruby<'_> {
         }
         let key = match key {
             Value::Text(text) if !key.is_frozen() && key.holder().is_none() && !map.compares_identity.get() => {
-                Value::from(Text::holding(text.content())).frozen()
+                Value::from(text.copy()).frozen()
             }
             _ => key.clone(),
         };

@@ -1,10 +1,8 @@
 //! Values as text: `to_s`, `inspect`, and the names that messages use.
 
-use std::fmt::Write;
-
-use super::{Ruby, State};
+use super::{Ruby, State, quoting};
 use crate::runtime::Flow;
-use crate::value::ruby::{Module, sym};
+use crate::value::ruby::{Encoded, Module, sym};
 use crate::value::{Str, Value};
 
 const OPERATORS: &str = "+ - * / % ** == === != =~ !~ ! < <= > >= <=> << >> & | ^ ~ +@ -@ [] []= `";
@@ -41,56 +39,16 @@ pub fn is_label(name: &str) -> bool {
 /// Whether a symbol can be written without quotes.
 pub fn is_plain_symbol(name: &str) -> bool {
     let variable = ["@@", "@", "$"].iter().find_map(|sigil| name.strip_prefix(sigil));
-    let is_special = |rest: &str| rest.len() == 1 && "~*$?!@/\\;,.=:<>\"&`'+0123456789".contains(rest);
+    let is_special = |rest: &str| match rest.as_bytes() {
+        [b'-', switch] => switch.is_ascii_alphanumeric() || *switch == b'_',
+        [b'1'..=b'9', digits @ ..] => digits.iter().all(u8::is_ascii_digit),
+        [sign] => b"~*$?!@/\\;,.=:<>\"&`'+0".contains(sign),
+        _ => false,
+    };
     is_label(name)
         || variable.or(name.strip_suffix('=')).is_some_and(is_identifier)
         || name.strip_prefix('$').is_some_and(is_special)
         || OPERATORS.split(' ').any(|operator| operator == name)
-}
-
-/// `String#inspect`
-pub fn quoted(text: &Str) -> String {
-    escaped(text, Repertoire::Printable)
-}
-
-/// `String#dump`
-pub fn dumped(text: &Str) -> String {
-    escaped(text, Repertoire::Ascii)
-}
-
-/// The characters that a quoted string shows as themselves.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Repertoire {
-    Printable,
-    Ascii,
-}
-
-fn escaped(text: &Str, repertoire: Repertoire) -> String {
-    let mut out = String::from('"');
-    for chunk in text.bytes().utf8_chunks() {
-        let mut characters = chunk.valid().chars().peekable();
-        while let Some(character) = characters.next() {
-            let named = "\n\t\r\x0c\x0b\x08\x07\x1b\"\\".find(character).map(|index| b"ntrfvbae\"\\"[index] as char);
-            _ = match character {
-                _ if named.is_some() => write!(out, "\\{}", named.unwrap_or(character)),
-                '#' if matches!(characters.peek(), Some('{' | '$' | '@')) => write!(out, "\\#"),
-                ' '..='~' => write!(out, "{character}"),
-                _ if !text.is_wide() || repertoire == Repertoire::Ascii && character.is_ascii() => {
-                    character.to_string().bytes().try_for_each(|byte| write!(out, "\\x{byte:02X}"))
-                }
-                _ if repertoire == Repertoire::Printable
-                    && !character.is_control()
-                    && !matches!(character, '\u{2028}' | '\u{2029}') =>
-                {
-                    write!(out, "{character}")
-                }
-                '\0'..='\u{ffff}' => write!(out, "\\u{:04X}", u32::from(character)),
-                _ => write!(out, "\\u{{{:X}}}", u32::from(character)),
-            };
-        }
-        chunk.invalid().iter().for_each(|byte| _ = write!(out, "\\x{byte:02X}"));
-    }
-    out + "\""
 }
 
 impl State {
@@ -126,22 +84,32 @@ impl State {
 impl Ruby<'_> {
     /// What interpolation makes of a value.
     #[inline]
-    pub fn text_of(&mut self, value: &Value) -> Flow<Str> {
-        match value {
-            Value::Text(text) => Ok(text.content()),
-            _ => self.text_by_method(value),
-        }
+    pub fn displayed(&mut self, value: &Value) -> Flow<Encoded> {
+        if let Value::Text(text) = value { Ok(text.encoded()) } else { self.displayed_by_method(value) }
     }
 
-    fn text_by_method(&mut self, value: &Value) -> Flow<Str> {
+    fn displayed_by_method(&mut self, value: &Value) -> Flow<Encoded> {
         Ok(match self.send(value, sym!("to_s"), &[])? {
-            Value::Text(text) => text.content(),
-            _ => Str::from_storage(self.address_text(value).as_bytes(), true),
+            Value::Text(text) => text.encoded(),
+            _ => Encoded::utf8(self.address_text(value)),
         })
     }
 
+    /// As [`displayed`](Self::displayed), where only the bytes matter.
+    #[inline]
+    pub fn text_of(&mut self, value: &Value) -> Flow<Str> {
+        self.displayed(value).map(|text| text.storage().clone())
+    }
+
+    /// What `inspect` gives, in a form that can be joined to any other such text.
+    pub fn inspection(&mut self, value: &Value) -> Flow<Encoded> {
+        let shown = self.send(value, sym!("inspect"), &[]).and_then(|shown| self.displayed(&shown))?;
+        let fits = shown.is_ascii() || shown.encoding() == self.encodings.for_inspection();
+        Ok(if fits { shown } else { quoting::escaped(&shown) })
+    }
+
+    /// As [`inspection`](Self::inspection), for a message.
     pub fn inspected(&mut self, value: &Value) -> Flow<String> {
-        let shown = self.send(value, sym!("inspect"), &[])?;
-        Ok(String::from_utf8_lossy(self.text_of(&shown)?.bytes()).into_owned())
+        Ok(self.inspection(value)?.lossy().into_owned())
     }
 }

@@ -14,9 +14,11 @@ pub mod format;
 mod inspect;
 pub mod keywords;
 mod native;
+mod quoting;
 pub mod regexp;
 mod signature;
 mod state;
+pub mod transcoding;
 
 use std::ops::Deref;
 
@@ -24,14 +26,15 @@ pub use classes::Mixing;
 pub use convert::{Bounds, span_within};
 pub(crate) use errors::raise;
 pub use errors::{Backtrace, Error, Location};
-pub use inspect::{dumped, float_text, is_label, is_plain_symbol, quoted};
+pub use inspect::{float_text, is_label, is_plain_symbol};
 pub(crate) use native::methods;
 pub use native::{NativeMethod, Outcome, Parameter, Receiver};
+pub use quoting::{dumped, quoted, quoted_text, undumped};
 pub use signature::{KeywordRest, ParameterKind, Signature, Strictness};
 pub use state::{Global, State};
 
 use super::Flow;
-use crate::value::ruby::{Context, Environment, Method, Symbol, sym};
+use crate::value::ruby::{Context, Encoding, Environment, Method, Symbol, sym};
 use crate::value::{Erased, Str, Value};
 
 /// A call, as native code gets or makes one.
@@ -111,9 +114,17 @@ pub enum Origin {
     /// The main program, which the command line's switches apply to.
     Program,
     File,
-    Eval,
+    /// With the encoding of the string.
+    Eval(Encoding),
     /// Part of the library.
     BuiltIn,
+}
+
+impl Origin {
+    /// That of source that names none.
+    pub fn encoding(self) -> Encoding {
+        if let Origin::Eval(encoding) = self { encoding } else { Encoding::UTF_8 }
+    }
 }
 
 /// What reflection can say of compiled code.

@@ -8,7 +8,7 @@ use num_bigint::BigInt;
 
 use super::{Call, Ruby};
 use crate::runtime::Flow;
-use crate::value::ruby::{Map, Module, Object, Symbol, Text};
+use crate::value::ruby::{Encoded, Encoding, Map, Module, Object, Symbol, Text};
 use crate::value::{Array, Str, Value};
 
 pub struct NativeMethod {
@@ -75,6 +75,7 @@ receivers! {
     &'a Array: Value::ArrayRef(array) => array;
     &'a Text: Value::Text(text) => text;
     Str: Value::Text(text) => text.content();
+    Encoded: Value::Text(text) => text.encoded();
     &'a Map: Value::Map(map) => map;
     &'a Object: Value::Object(object) => object;
     Module: Value::Module(module) => *module;
@@ -112,6 +113,9 @@ parameters! {
     i64: integer;
     f64: float;
     Str: string;
+    Encoded: encoded;
+    Text: text;
+    Encoding: encoding;
     Symbol: name;
     Array: array;
     Map: map;
@@ -166,7 +170,7 @@ outcomes! {
     &Value => |value| value.clone();
     () => |()| Value::Undef;
     bool, i64, i32, u32, usize, f64, BigInt, Symbol, Module, Text, Map, Object, Array => |plain| plain.into();
-    Str => |content| Text::holding(content).into();
+    Str, Encoded => |content| Text::holding(content).into();
     &str, String => |text| Text::utf8(text).into();
     std::cmp::Ordering => |order| Value::Int(order as i64);
 }

@@ -1,5 +1,7 @@
 //! The parameters of a method or a block. Their slots are in the order of the fields here.
 
+use std::cell::Cell;
+
 use crate::value::ruby::{Symbol, sym};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,6 +66,8 @@ pub struct Signature {
     pub gathers: bool,
     /// Its first local is `several`, which is then true.
     pub notes_gathering: bool,
+    /// Keywords that land in its rest stay keywords when that is passed on, as `ruby2_keywords` asks.
+    pub forwards_keywords: Cell<bool>,
     /// The number of parameters if all are plainly required, and otherwise more than any call has.
     pub exact: usize,
     /// What `parameters` reports: each kind and name.

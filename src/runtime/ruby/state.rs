@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use hashbrown::{HashMap, HashSet};
 
+use super::characters::{Encodings, Interned, Separators};
 use super::{Error, Missing};
 use crate::value::ruby::{Collector, Context, Definee, Module, ModuleKind, Nesting, Object, Shape, Storage, Symbol};
 use crate::value::{Arena, Header, Marks, Value};
@@ -106,6 +107,9 @@ pub struct State {
     pub is_running: Cell<bool>,
     /// The pairs of objects that a recursive method is inside of.
     pub recursion: RefCell<HashSet<(Symbol, usize, usize)>>,
+    pub separators: Separators,
+    pub encodings: Encodings,
+    pub interned: Interned,
     pub catch_tags: RefCell<Vec<Value>>,
     pub last_object_id: Cell<i64>,
     pub globals: RefCell<HashMap<Symbol, &'static Global>>,
@@ -119,6 +123,8 @@ impl State {
         let collector = arena.keep(Collector::default());
         let ((core, named), empty_shape) = (Core::new(arena), Shape::empty(arena));
         let shape = |names: &[&str]| names.iter().fold(empty_shape, |shape, name| shape.with(Symbol::new(name)));
+        let separators @ [line, field, item] =
+            ["$/", "$;", "$,"].map(|name| arena.keep(Global { name, ..Global::default() }));
         let state = arena.keep(State {
             arena,
             errors: RefCell::default(),
@@ -134,6 +140,9 @@ impl State {
             missing: Cell::new(Missing::Undefined),
             is_running: Cell::new(false),
             recursion: RefCell::default(),
+            separators: Separators { line, field, item },
+            encodings: Encodings::default(),
+            interned: Interned::default(),
             catch_tags: RefCell::default(),
             last_object_id: Cell::new(8),
             globals: RefCell::default(),
@@ -144,6 +153,7 @@ impl State {
             state.put_constant(state.core.object, Symbol::new(name), state.give_object(module).into());
         }
         Error::define_all(state);
+        state.globals.borrow_mut().extend(separators.map(|global| (Symbol::of_static(global.name), global)));
         state
     }
 

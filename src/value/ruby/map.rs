@@ -20,6 +20,8 @@ pub struct MapBody {
     pub default: RefCell<Value>,
     pub default_is_proc: Cell<bool>,
     pub compares_identity: Cell<bool>,
+    /// It was the keywords of a call, and becomes those again at the end of a splat.
+    pub is_keywords: Cell<bool>,
     /// How many iterations are under way, during which no key may be added.
     pub iterations: Cell<u32>,
     pub(super) shadow: OnceCell<Object>,

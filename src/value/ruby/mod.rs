@@ -1,6 +1,8 @@
 //! The kinds of value that only Ruby has. Its `nil`, booleans, numbers and arrays are those that Perl uses.
 
 mod cycles;
+mod encoded;
+mod encoding;
 mod map;
 mod module;
 mod object;
@@ -13,6 +15,8 @@ use std::cell::RefCell;
 use num_bigint::BigInt;
 
 pub use cycles::{Collector, Holder, Holding};
+pub use encoded::{Character, Encoded, Mismatch};
+pub use encoding::{CharacterBytes, Encoding, Scan};
 pub use map::{Map, MapKey};
 pub use module::{Context, DefaultVisibility, Definee, Intrinsic, Method, MethodBody};
 pub use module::{Module, ModuleKind, Nesting, Storage, Visibility};

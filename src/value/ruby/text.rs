@@ -1,39 +1,77 @@
-//! Ruby's strings: a changeable object around a copy-on-write [`Str`].
+//! Ruby's strings: a changeable object around [`Encoded`] content, which is copied on write.
 //!
-//! A wide `Str` is in the UTF-8 encoding, and may hold invalid bytes. Any other is binary.
+//! Invariant: the code range is true of the content, or is `Unknown`. The pattern engine relies on it to skip its own
+//! check of UTF-8.
 
 use std::cell::{Cell, OnceCell, RefCell};
 
-use super::Object;
+use super::{Encoded, Encoding, Mismatch, Object};
 use crate::value::heap::Body;
 use crate::value::{Handle, Str};
 
 pub type Text = Handle<TextBody>;
 
 pub struct TextBody {
-    pub(in crate::value) content: RefCell<Str>,
-    /// Whether all bytes are ASCII, if that is known. It makes indexing take constant time.
-    is_ascii: Cell<Option<bool>>,
+    content: RefCell<Str>,
+    encoding: Cell<Encoding>,
+    code_range: Cell<CodeRange>,
     pub(super) shadow: OnceCell<Object>,
+}
+
+/// What is known of a string's characters. It makes indexing and matching take no time for the length of the string.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum CodeRange {
+    Unknown,
+    Ascii,
+    /// Not ASCII, and perhaps not valid.
+    Beyond,
+    /// Valid, and not ASCII.
+    Valid,
+    Broken,
 }
 
 impl Body for TextBody {}
 
 impl Text {
     #[inline]
-    pub fn holding(content: Str) -> Text {
-        Handle::new(TextBody { content: RefCell::new(content), is_ascii: Cell::new(None), shadow: OnceCell::new() })
+    pub fn holding(content: impl Into<Encoded>) -> Text {
+        let Encoded { storage, encoding } = content.into();
+        Handle::new(TextBody {
+            content: RefCell::new(storage),
+            encoding: Cell::new(encoding),
+            code_range: Cell::new(CodeRange::Unknown),
+            shadow: OnceCell::new(),
+        })
     }
 
     #[inline]
     pub fn utf8(bytes: impl AsRef<[u8]>) -> Text {
-        Text::holding(Str::from_storage(bytes.as_ref(), true))
+        Text::holding(Encoded::utf8(bytes))
     }
 
-    /// A snapshot. Drop it before changing the string, or the change will copy.
+    /// Another string with the same content.
+    #[inline]
+    pub fn copy(&self) -> Text {
+        let copy = Text::holding(self.encoded());
+        copy.code_range.set(self.code_range.get());
+        copy
+    }
+
+    /// A snapshot of the bytes. Drop it before changing the string, or the change will copy.
     #[inline]
     pub fn content(&self) -> Str {
         self.content.borrow().clone()
+    }
+
+    /// As [`content`](Self::content), with the encoding.
+    #[inline]
+    pub fn encoded(&self) -> Encoded {
+        Encoded { storage: self.content(), encoding: self.encoding() }
+    }
+
+    #[inline]
+    pub fn encoding(&self) -> Encoding {
+        self.encoding.get()
     }
 
     #[inline]
@@ -43,43 +81,86 @@ impl Text {
 
     #[inline]
     pub fn is_ascii(&self) -> bool {
-        let is_ascii = self.is_ascii.get().unwrap_or_else(|| self.content.borrow().bytes().is_ascii());
-        self.is_ascii.set(Some(is_ascii));
-        is_ascii
+        if self.code_range.get() == CodeRange::Unknown {
+            let is_ascii = self.encoding().is_ascii_compatible() && self.content.borrow().is_ascii();
+            self.code_range.set(if is_ascii { CodeRange::Ascii } else { CodeRange::Beyond });
+        }
+        self.code_range.get() == CodeRange::Ascii
+    }
+
+    #[inline]
+    pub fn is_valid(&self) -> bool {
+        if !self.is_ascii() && self.code_range.get() == CodeRange::Beyond {
+            let is_valid = self.encoding().is_valid(self.content.borrow().bytes());
+            self.code_range.set(if is_valid { CodeRange::Valid } else { CodeRange::Broken });
+        }
+        self.code_range.get() != CodeRange::Broken
     }
 
     /// Whether each byte is one character.
     #[inline]
     pub fn is_narrow(&self) -> bool {
-        self.is_ascii() || !self.content.borrow().is_wide()
+        self.is_ascii() || self.encoding().is_single_byte()
     }
 
-    pub fn replace(&self, content: Str) {
-        self.is_ascii.set(None);
-        self.content.replace(content);
+    pub fn replace(&self, content: impl Into<Encoded>) {
+        let Encoded { storage, encoding } = content.into();
+        self.code_range.set(CodeRange::Unknown);
+        self.encoding.set(encoding);
+        self.content.replace(storage);
+    }
+
+    /// Reads the same bytes in another encoding.
+    #[inline]
+    pub fn relabel(&self, encoding: Encoding) {
+        if self.encoding.replace(encoding) == encoding {
+            return;
+        }
+        if self.code_range.get() != CodeRange::Ascii || !encoding.is_ascii_compatible() {
+            self.code_range.set(CodeRange::Unknown);
+        }
+        let mut content = self.content.borrow_mut();
+        if content.is_wide() != encoding.is_within_utf8() {
+            content.set_wide(encoding.is_within_utf8());
+        }
     }
 
     #[inline]
-    pub fn append(&self, addition: &Str) {
-        let adds_ascii = addition.bytes().is_ascii();
-        // ASCII fits either encoding, so the first text beyond it decides.
-        if !adds_ascii && self.is_ascii() {
-            self.content.borrow_mut().set_wide(addition.is_wide());
+    pub fn append(&self, addition: &Encoded) -> Result<(), Mismatch> {
+        if addition.encoding != self.encoding() {
+            let encoding = self.encoded().encoding_with(addition)?;
+            self.relabel(encoding);
         }
-        self.is_ascii.set(if adds_ascii { self.is_ascii.get() } else { Some(false) });
-        self.content.borrow_mut().push_storage(addition.bytes());
+        self.append_bytes(addition.bytes());
+        Ok(())
+    }
+
+    #[inline]
+    pub fn append_bytes(&self, bytes: &[u8]) {
+        self.code_range.set(self.code_range_after_adding(bytes));
+        self.content.borrow_mut().push_storage(bytes);
+    }
+
+    #[inline]
+    fn code_range_after_adding(&self, bytes: &[u8]) -> CodeRange {
+        match self.code_range.get() {
+            CodeRange::Unknown => CodeRange::Unknown,
+            CodeRange::Ascii if bytes.is_ascii() => CodeRange::Ascii,
+            CodeRange::Ascii | CodeRange::Valid if self.encoding().is_valid(bytes) => CodeRange::Valid,
+            _ => CodeRange::Beyond,
+        }
     }
 
     pub fn splice(&self, range: std::ops::Range<usize>, bytes: &[u8]) {
-        self.is_ascii.set(self.is_ascii.get().filter(|was_ascii| *was_ascii && bytes.is_ascii()));
+        let stays_ascii = self.code_range.get() == CodeRange::Ascii && bytes.is_ascii();
+        self.code_range.set(if stays_ascii { CodeRange::Ascii } else { CodeRange::Unknown });
         self.content.borrow_mut().splice_storage(range, bytes);
     }
 
     #[inline]
     pub fn equals(&self, other: &Text) -> bool {
-        let (left, right) = (self.content.borrow(), other.content.borrow());
-        crate::value::text::are_equal(left.bytes(), right.bytes())
-            && (left.is_wide() == right.is_wide() || left.bytes().is_ascii())
+        crate::value::text::are_equal(self.content.borrow().bytes(), other.content.borrow().bytes())
+            && (self.encoding() == other.encoding() || self.is_ascii() && other.is_ascii() || self.byte_count() == 0)
     }
 
     #[inline]

@@ -139,6 +139,9 @@ impl Generator {
         block: Option<Node>,
         form: Form,
     ) -> Built {
+        if let (Some(Kind::String { unescaped }), "freeze", []) = (receiver.map(|it| it.kind), name.name(), arguments) {
+            return Ok(self.shared_string(unescaped));
+        }
         let mut steps = Vec::new();
         let lent = receiver
             .and_then(|receiver| self.lent_block(receiver))

@@ -4,14 +4,14 @@ use super::{Built, Generator};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::nodes::{Kind, Node};
 use crate::optree::{OpCode, OpRef, RegionKind, descend};
-use crate::value::Str;
+use crate::value::ruby::Encoded;
 
 impl Generator {
     /// Receivers are evaluated, and one that raises is not defined.
     pub(super) fn defined(&mut self, node: Node) -> Built {
         let (answer, mut tests) = (self.temporary(), Vec::new());
         let description = self.add_existence(node, &mut tests)?;
-        let description = self.frozen_string(&Str::from_storage(description.as_bytes(), true));
+        let description = self.frozen_string(&Encoded::ascii(description));
         if tests.is_empty() {
             return Ok(description);
         }

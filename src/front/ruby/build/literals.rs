@@ -7,7 +7,8 @@ use crate::front::ruby::nodes::{Kind, Node, Nodes};
 use crate::optree::{OpCode, OpRef};
 use crate::runtime::Want;
 use crate::runtime::ruby::{Global, Outcome, regexp};
-use crate::value::{Str, Value};
+use crate::value::Value;
+use crate::value::ruby::{Encoded, Text};
 
 impl Generator {
     pub(super) fn literal(&mut self, node: Node) -> Built {
@@ -17,7 +18,7 @@ impl Generator {
             Kind::False => self.ops.constant(false),
             Kind::Integer { value } | Kind::Float { value } => self.ops.constant(value.clone()),
             Kind::Symbol { unescaped } => self.ops.constant(unescaped),
-            Kind::String { unescaped } if self.freezes_strings => self.frozen_string(unescaped),
+            Kind::String { unescaped } if self.freezes_strings => self.shared_string(unescaped),
             Kind::String { unescaped } => self.frozen_string(unescaped).recoded(OpCode::PutString),
             Kind::InterpolatedString { parts } => self.interpolation(parts)?,
             Kind::InterpolatedSymbol { content } => self.value(content).map(|text| self.send("to_sym", &[text]))?,
@@ -34,10 +35,17 @@ impl Generator {
     }
 
     fn regexp(&mut self, content: Node, options: i64) -> Built {
+        if let Kind::String { unescaped } = content.kind {
+            return match regexp::Regexp::new(unescaped.clone(), options & !regexp::ONCE) {
+                Ok(regexp) => Ok(self
+                    .ops
+                    .constant(Value::from(self.state.new_object(self.state.core.regexp).carrying(regexp)).frozen())),
+                Err(problem) => self.fail(&format!("{problem}: /{}/", unescaped.lossy())),
+            };
+        }
         let source = self.value(content)?;
         let regexp = self.support("regexp", &[source, self.ops.constant(options & !regexp::ONCE)]);
-        let is_made_once = matches!(content.kind, Kind::String { .. }) || options & regexp::ONCE != 0;
-        Ok(if is_made_once { self.once(regexp) } else { regexp })
+        Ok(if options & regexp::ONCE != 0 { self.once(regexp) } else { regexp })
     }
 
     /// A range between literal integers, or with an open end, is a constant.
@@ -52,7 +60,12 @@ impl Generator {
         })
     }
 
-    pub(super) fn frozen_string(&self, content: &Str) -> OpRef {
+    /// The one frozen string that all literals with this content give.
+    pub(super) fn shared_string(&self, content: &Encoded) -> OpRef {
+        self.ops.constant(self.state.intern(Text::holding(content.clone())))
+    }
+
+    pub(super) fn frozen_string(&self, content: &Encoded) -> OpRef {
         self.ops.constant(content.clone().into_value().frozen())
     }
 

@@ -19,6 +19,7 @@ use std::rc::{Rc, Weak};
 
 use self::control::Sense;
 use super::locals::Table;
+use super::magic::MagicComments;
 use super::nodes::{Code, Kind, Node, Nodes};
 use super::{Parsed, Remark};
 use crate::optree::context::in_void;
@@ -55,7 +56,13 @@ struct OpenScope {
     redo: Option<&'static Region>,
 }
 
-pub fn build(ruby: &mut Ruby, script: &Script, code: Code, outer: &[&'static Scope]) -> Parsed<Erased> {
+pub fn build(
+    ruby: &mut Ruby,
+    script: &Script,
+    code: Code,
+    outer: &[&'static Scope],
+    magic: MagicComments,
+) -> Parsed<Erased> {
     let (owner, package) = (Rc::<Arena>::default(), ruby.host.perl().symbols.main.clone());
     let (arena, pragmas) = (Arena::borrowed(&owner), Rc::new(Pragmas::new(script.file.clone(), package)));
     let ops = Builder { arena, site: arena.keep(Site { line: script.line.into(), pragmas }), span: Span::default() };
@@ -67,17 +74,10 @@ pub fn build(ruby: &mut Ruby, script: &Script, code: Code, outer: &[&'static Sco
         label: Rc::new(Label::new("".into(), "".into())),
         state: ruby.state,
         is_built_in: script.origin == Origin::BuiltIn,
-        freezes_strings: asks_for_frozen_strings(script),
+        freezes_strings: magic.freezes_strings,
         scope: OpenScope::new(code.table, name, block_depth),
     };
     generator.scope_from(code, name, block_depth).map(Scope::held)
-}
-
-/// Whether the magic comment is among those that open the file.
-fn asks_for_frozen_strings(script: &Script) -> bool {
-    let lines = crate::front::source::without_byte_order_mark(script.text.bytes()).split(|byte| *byte == b'\n');
-    let mut opening = lines.take_while(|line| !line.first().is_some_and(u8::is_ascii_alphabetic));
-    opening.any(|line| line.starts_with(b"#") && memchr::memmem::find(line, b"frozen_string_literal: true").is_some())
 }
 
 impl Generator {

@@ -3,7 +3,17 @@
 use super::Parser;
 use crate::front::ruby::Parsed;
 use crate::front::ruby::nodes::Node;
-use crate::value::utf8;
+use crate::value::ruby::{Encoded, Encoding, Scan};
+
+/// The text of a literal, as it is being read.
+#[derive(Default)]
+pub(super) struct Literal {
+    pub bytes: Vec<u8>,
+    /// An escape has named a character of Unicode beyond ASCII.
+    has_unicode: bool,
+    /// The source itself has bytes that are not of its encoding.
+    is_misencoded: bool,
+}
 
 impl Parser<'_> {
     /// Reads up to `most` digits.
@@ -17,56 +27,86 @@ impl Parser<'_> {
             .map_or_else(|| self.fail("invalid escape sequence"), Ok)
     }
 
-    fn code_point(&mut self, most: usize, text: &mut Vec<u8>) -> Parsed<()> {
-        let Some(character) = char::from_u32(self.digits(16, most)?) else {
-            return self.fail("invalid Unicode codepoint");
+    fn code_point(&mut self, digits: std::ops::RangeInclusive<usize>, text: &mut Literal) -> Parsed<()> {
+        let start = self.source.position;
+        let code = self.digits(16, *digits.end())?;
+        let Some(character) = char::from_u32(code).filter(|_| digits.contains(&(self.source.position - start))) else {
+            return self.fail("invalid Unicode escape sequence");
         };
-        text.extend(character.to_string().bytes());
+        text.bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
+        text.has_unicode |= !character.is_ascii();
         Ok(())
     }
 
     /// The escape that starts with a backslash and `byte`.
-    pub(super) fn escape(&mut self, byte: u8, text: &mut Vec<u8>) -> Parsed<()> {
+    pub(super) fn escape(&mut self, byte: u8, text: &mut Literal) -> Parsed<()> {
         match byte {
             b'\n' => {}
-            b'x' => text.push(self.digits(16, 2)? as u8),
+            b'x' => text.bytes.push(self.digits(16, 2)? as u8),
             b'0'..=b'7' => {
                 self.source.position -= 1;
-                text.push(self.digits(8, 3)? as u8);
+                text.bytes.push(self.digits(8, 3)? as u8);
             }
             b'u' if self.byte_at(0) == Some(b'{') && self.eat("{") => {
                 while !self.eat("}") {
-                    self.code_point(6, text)?;
+                    self.code_point(1..=6, text)?;
+                    if self.byte_at(0).is_some_and(|next| next.is_ascii_hexdigit()) {
+                        return self.fail("invalid Unicode escape sequence; maximum length is 6 digits");
+                    }
                 }
             }
-            b'u' => self.code_point(4, text)?,
+            b'u' => self.code_point(4..=4, text)?,
             b'c' | b'C' | b'M' => {
-                self.source.position += usize::from(byte != b'c' && self.byte_at(0) == Some(b'-'));
+                if byte != b'c' && self.next_byte()? != b'-' {
+                    return self.fail("Invalid escape character syntax");
+                }
                 self.nested(|parser| parser.one_character(text))?;
-                text.last_mut()
-                    .into_iter()
-                    .for_each(|last| *last = if byte == b'M' { *last | 0x80 } else { control(*last) });
+                if let Some(last) = text.bytes.last_mut() {
+                    *last = if byte == b'M' { *last | 0x80 } else { control(*last) };
+                }
             }
-            _ => text.push(named_control(byte)),
+            0x80.. => self.raw_character(text),
+            _ => text.bytes.push(named_control(byte)),
         }
         Ok(())
     }
 
-    fn one_character(&mut self, text: &mut Vec<u8>) -> Parsed<()> {
+    /// Adds the character whose first byte has just been read. Its other bytes may look like delimiters.
+    pub(super) fn raw_character(&mut self, text: &mut Literal) {
+        let rest = &self.source.text()[self.source.position - 1..];
+        let width = self.encoding.width(rest);
+        text.is_misencoded |= !matches!(self.encoding.scan(rest), Scan::Valid(_));
+        text.bytes.extend(&rest[..width]);
+        self.source.position += width - 1;
+    }
+
+    fn one_character(&mut self, text: &mut Literal) -> Parsed<()> {
         match self.next_byte()? {
-            b'\\' => return self.next_byte().and_then(|byte| self.escape(byte, text)),
-            byte => text.push(byte),
+            b'\\' => self.next_byte().and_then(|byte| self.escape(byte, text)),
+            _ => {
+                self.raw_character(text);
+                Ok(())
+            }
         }
-        while self.byte_at(0).is_some_and(utf8::is_continuation) {
-            text.push(self.next_byte()?);
-        }
-        Ok(())
     }
 
     /// `?a`
     pub(super) fn character(&mut self, start: usize) -> Parsed<Node> {
-        let mut text = Vec::new();
-        self.one_character(&mut text).map(|()| self.string_node(start, &text))
+        let mut text = Literal::default();
+        self.one_character(&mut text)?;
+        Ok(self.literal_node(start, text).unwrap_or_else(|| self.string_node(start, b"")))
+    }
+
+    /// Gives nothing for empty text.
+    pub(super) fn literal_node(&self, start: usize, text: Literal) -> Option<Node> {
+        let encoding = match self.encoding {
+            _ if text.has_unicode => Encoding::UTF_8,
+            // A script that was saved as Latin-1, and does not say so, still runs.
+            Encoding::UTF_8 if text.is_misencoded => Encoding::LATIN_1,
+            Encoding::US_ASCII if !text.bytes.is_ascii() => Encoding::BINARY,
+            encoding => encoding,
+        };
+        (!text.bytes.is_empty()).then(|| self.text_node(start, Encoded::new(text.bytes, encoding)))
     }
 }
 

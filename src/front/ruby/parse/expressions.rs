@@ -148,8 +148,7 @@ impl Parser<'_> {
         let Kind::Call { receiver: Some(pattern), name, .. } = call.kind else { return Ok(call) };
         let (Kind::RegularExpression { content, .. }, "=~") = (pattern.kind, name.name()) else { return Ok(call) };
         let Kind::String { unescaped } = content.kind else { return Ok(call) };
-        let (start, source, mut targets) =
-            (call.span.start as usize, String::from_utf8_lossy(unescaped.bytes()), Vec::new());
+        let (start, source, mut targets) = (call.span.start as usize, unescaped.lossy(), Vec::new());
         for (group, _) in source.split("(?<").skip(1).filter_map(|rest| rest.split_once('>')) {
             if group.starts_with(|first: char| first.is_lowercase() || first == '_')
                 && group.bytes().all(super::is_word_byte)

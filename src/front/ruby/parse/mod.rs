@@ -17,6 +17,7 @@ mod terms;
 use pest::Parser as _;
 
 use super::locals::{Naming, Purpose, Table, Variable};
+use super::magic::MagicComments;
 use super::nodes::{Code, Form, Kind, Node, NodeData, Nodes};
 use super::{Parsed, Remark, lint};
 use crate::front::source::Source;
@@ -24,8 +25,8 @@ use crate::optree::ruby::{Scope, ScopeKind};
 use crate::optree::{Arena, Span, descend};
 use crate::runtime::limits;
 use crate::runtime::ruby::{Origin, Script};
-use crate::value::Str;
 use crate::value::ruby::Symbol;
+use crate::value::ruby::{Encoded, Encoding};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "src/front/ruby/grammar.pest"]
@@ -54,6 +55,7 @@ pub(super) struct Parser<'a> {
     arena: &'static Arena,
     source: Source,
     script: &'a Script,
+    encoding: Encoding,
     table: &'static Table,
     /// The tables of a string `eval`'s surroundings are complete, and those deeper than this are not.
     first_own_depth: u32,
@@ -66,12 +68,22 @@ pub(super) struct Parser<'a> {
     pub warnings: Vec<Remark>,
 }
 
+fn utf8_from_latin1(bytes: &[u8]) -> String {
+    bytes.iter().copied().map(char::from).collect()
+}
+
 fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | 0x1e | 0x80..)
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(arena: &'static Arena, source: Source, script: &'a Script, outer: &[&'static Scope]) -> Parser<'a> {
+    pub fn new(
+        arena: &'static Arena,
+        source: Source,
+        script: &'a Script,
+        magic: MagicComments,
+        outer: &[&'static Scope],
+    ) -> Parser<'a> {
         let around = Table::reopen(arena, outer);
         let table = Table::open(arena, if around.is_some() { ScopeKind::Eval } else { ScopeKind::File }, around);
         table.is_exposed.set(source.shadow().contains("TOPLEVEL_BINDING"));
@@ -80,6 +92,7 @@ impl<'a> Parser<'a> {
             arena,
             source,
             script,
+            encoding: magic.encoding,
             table,
             first_own_depth: table.depth,
             claimed,
@@ -185,9 +198,12 @@ impl<'a> Parser<'a> {
     /// Moves past a token, and returns its text.
     fn take(&mut self, token: Token) -> Symbol {
         self.source.position = token.end;
-        // Names that were saved as Latin-1 must stay apart.
         let name = &self.source.text()[token.start..token.end];
-        str::from_utf8(name).map_or_else(|_| Symbol::new(&encoding_rs::mem::decode_latin1(name)), Symbol::new)
+        match str::from_utf8(name) {
+            Ok(name) if name.is_ascii() || self.encoding == Encoding::UTF_8 => Symbol::new(name),
+            // Names that were saved as Latin-1 must stay apart.
+            _ => Symbol::of(&Encoded::new(name, self.encoding)).unwrap_or_else(|| Symbol::new(&utf8_from_latin1(name))),
+        }
     }
 
     fn fail<T>(&self, message: impl Into<String>) -> Parsed<T> {
@@ -319,14 +335,14 @@ impl<'a> Parser<'a> {
     pub fn program(&mut self) -> Parsed<Code> {
         let body = self.statements()?;
         if self.is_at_data() {
-            let content = Str::from_storage(self.source.data(self.script.text.bytes()), true);
+            let content = Encoded::new(self.source.data(self.script.text.bytes()), self.encoding);
             let data = self.node(0, Kind::Data { content: self.arena.keep(content) });
             self.first_to_run.splice(..0, (self.script.origin == Origin::Program).then_some(data));
         } else if !self.rest().is_empty() {
             return self.unexpected("end-of-input");
         }
         self.table.close();
-        if self.script.origin != Origin::Eval && self.script.file != *"-e" {
+        if !matches!(self.script.origin, Origin::Eval(_)) && self.script.file != *"-e" {
             lint::unused_variables(self.table, &mut self.warnings);
         }
         let all = Kind::Statements { body: self.nodes(&[&self.first_to_run[..], &[body]].concat()) };

@@ -1,11 +1,12 @@
 //! Strings, symbols, regular expressions, word lists and heredocs.
 
+use super::escapes::Literal;
 use super::{Parser, Rule, Token, is_word_byte};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::nodes::{Kind, Node};
 use crate::runtime::ruby::regexp;
-use crate::value::Str;
 use crate::value::ruby::Symbol;
+use crate::value::ruby::{Encoded, Encoding};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Escapes {
@@ -72,14 +73,16 @@ fn indentation(line: &[u8], most: usize) -> (usize, usize) {
 
 impl Parser<'_> {
     pub(super) fn string_node(&self, start: usize, bytes: &[u8]) -> Node {
-        self.node(start, Kind::String { unescaped: self.arena.keep(Str::from_storage(bytes, true)) })
+        self.text_node(start, Encoded::new(bytes, self.encoding))
+    }
+
+    pub(super) fn text_node(&self, start: usize, text: Encoded) -> Node {
+        self.node(start, Kind::String { unescaped: self.arena.keep(text) })
     }
 
     pub(super) fn symbol_of(&self, content: Node) -> Node {
         let kind = match content.kind {
-            Kind::String { unescaped } => {
-                Kind::Symbol { unescaped: Symbol::new(&String::from_utf8_lossy(unescaped.bytes())) }
-            }
+            Kind::String { unescaped } if let Some(unescaped) = Symbol::of(unescaped) => Kind::Symbol { unescaped },
             _ => Kind::InterpolatedSymbol { content },
         };
         self.node(content.span.start as usize, kind)
@@ -106,37 +109,62 @@ impl Parser<'_> {
         }
         let content = self.joined(start, &parts);
         Ok(match product {
-            Product::Regexp => {
-                self.options().map(|options| self.node(start, Kind::RegularExpression { content, options }))?
-            }
+            Product::Regexp => self.regexp(start, &parts)?,
             Product::Command => self.node(start, Kind::XString { content }),
             Product::Symbol => self.symbol_of(content),
             _ => content,
         })
     }
 
-    fn options(&mut self) -> Parsed<i64> {
-        let mut options = 0;
+    /// Reads the options after a pattern. One that names an encoding gives that to the source.
+    fn regexp(&mut self, start: usize, parts: &[Node]) -> Parsed<Node> {
+        let (mut options, mut encoding) = (0, None);
         while let Some(&letter) = self.rest().first().filter(|letter| letter.is_ascii_alphabetic()) {
-            options |= match letter {
-                b'i' => regexp::IGNORE_CASE,
-                b'x' => regexp::EXTENDED,
-                b'm' => regexp::MULTILINE,
-                b'o' => regexp::ONCE,
-                b'u' | b'n' => 0,
+            match letter {
+                b'i' => options |= regexp::IGNORE_CASE,
+                b'x' => options |= regexp::EXTENDED,
+                b'm' => options |= regexp::MULTILINE,
+                b'o' => options |= regexp::ONCE,
+                b'n' => encoding = Some(Encoding::BINARY),
+                b'u' => encoding = Some(Encoding::UTF_8),
+                b'e' => encoding = Some(Encoding::EUC_JP),
+                b's' => encoding = Some(Encoding::WINDOWS_31J),
                 _ => return self.fail(format!("unknown regexp option - {}", char::from(letter))),
-            };
+            }
             self.source.position += 1;
         }
-        Ok(options)
+        let Some(encoding) = encoding else {
+            return Ok(self.node(start, Kind::RegularExpression { content: self.joined(start, parts), options }));
+        };
+        options |= if encoding == Encoding::BINARY { regexp::NO_ENCODING } else { regexp::FIXED_ENCODING };
+        let relabelled = |part: &Node| match part.kind {
+            Kind::String { unescaped } => self.text_node(start, unescaped.clone().relabelled(encoding)),
+            _ => part,
+        };
+        let parts: Vec<_> = parts.iter().map(relabelled).collect();
+        Ok(self.node(start, Kind::RegularExpression { content: self.joined_in(start, &parts, encoding), options }))
     }
 
     fn joined(&self, start: usize, parts: &[Node]) -> Node {
-        let constant =
-            |part: &Node| if let Kind::String { unescaped } = part.kind { Some(unescaped.bytes()) } else { None };
-        match parts.iter().map(constant).collect::<Option<Vec<_>>>() {
-            Some(pieces) => self.string_node(start, &pieces.concat()),
-            None => self.node(start, Kind::InterpolatedString { parts: self.nodes(parts) }),
+        self.joined_in(start, parts, self.encoding)
+    }
+
+    fn joined_in(&self, start: usize, parts: &[Node], encoding: Encoding) -> Node {
+        let add = |mut whole: Encoded, part: &Node| match part.kind {
+            Kind::String { unescaped } => whole.push(unescaped).ok().map(|()| whole),
+            _ => None,
+        };
+        match parts {
+            [only] if let Kind::String { unescaped } = only.kind => self.node(start, Kind::String { unescaped }),
+            _ if let Some(whole) = parts.iter().try_fold(Encoded::new("", encoding), add) => {
+                self.text_node(start, whole)
+            }
+            // Interpolation takes its encoding from an empty first part, and is otherwise UTF-8.
+            _ if encoding == Encoding::UTF_8 => self.node(start, Kind::InterpolatedString { parts: self.nodes(parts) }),
+            _ => {
+                let parts = self.nodes(&[&[self.text_node(start, Encoded::new("", encoding))], parts].concat());
+                self.node(start, Kind::InterpolatedString { parts })
+            }
         }
     }
 
@@ -165,7 +193,7 @@ impl Parser<'_> {
 
     /// Reads up to, and not past, the end of a quote.
     fn parts(&mut self, start: usize, quote: &mut Quote) -> Parsed<Vec<Node>> {
-        let (mut parts, mut text) = (Vec::new(), Vec::new());
+        let (mut parts, mut text) = (Vec::new(), Literal::default());
         while self.source.position < quote.end || quote.closer.is_some() {
             // The bodies of heredocs that began on the line just ended are not part of this quote.
             if self.source.position == self.source.heredoc_lines.0 && self.source.position > 0 {
@@ -188,17 +216,18 @@ impl Parser<'_> {
                 b'#' if matches!(quote.escapes, Escapes::All | Escapes::Pattern)
                     && let Some(code) = self.embedded()? =>
                 {
-                    parts.extend((!text.is_empty()).then(|| self.string_node(start, &std::mem::take(&mut text))));
+                    parts.extend(self.literal_node(start, std::mem::take(&mut text)));
                     parts.push(code);
                 }
+                0x80.. => self.raw_character(&mut text),
                 _ => {
                     quote.depth = quote.depth + usize::from(byte == quote.opener && quote.closer.is_some())
                         - usize::from(Some(byte) == quote.closer);
-                    text.push(byte);
+                    text.bytes.push(byte);
                 }
             }
         }
-        parts.extend((!text.is_empty()).then(|| self.string_node(start, &text)));
+        parts.extend(self.literal_node(start, text));
         Ok(parts)
     }
 
@@ -213,16 +242,16 @@ impl Parser<'_> {
         }
     }
 
-    fn escape_in(&mut self, quote: &Quote, text: &mut Vec<u8>) -> Parsed<()> {
+    fn escape_in(&mut self, quote: &Quote, text: &mut Literal) -> Parsed<()> {
         let byte = self.next_byte()?;
         let is_delimiter =
             byte == quote.opener || Some(byte) == quote.closer || quote.splits && byte.is_ascii_whitespace();
         match quote.escapes {
             Escapes::Pattern if byte == b'\n' => {}
-            Escapes::Pattern if is_delimiter && !b"()[]{}|.*+?^$".contains(&byte) => text.push(byte),
-            Escapes::Few | Escapes::All if is_delimiter || byte == b'\\' => text.push(byte),
+            Escapes::Pattern if is_delimiter && !b"()[]{}|.*+?^$".contains(&byte) => text.bytes.push(byte),
+            Escapes::Few | Escapes::All if is_delimiter || byte == b'\\' => text.bytes.push(byte),
             Escapes::All => self.escape(byte, text)?,
-            _ => text.extend([b'\\', byte]),
+            _ => text.bytes.extend([b'\\', byte]),
         }
         Ok(())
     }

@@ -79,7 +79,7 @@ impl Parser<'_> {
             "__LINE__" => Kind::Integer { value: self.arena.keep(Value::from(self.source.line_at(start))) },
             "__ENCODING__" => Kind::ConstantPath {
                 parent: Some(self.node(start, Kind::ConstantRead { name: sym!("Encoding") })),
-                name: sym!("UTF_8"),
+                name: Symbol::new(&self.encoding.name().to_uppercase().replace('-', "_")),
             },
             "if" => return self.if_ladder(start),
             "unless" => self.unless()?,

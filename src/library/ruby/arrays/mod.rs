@@ -12,8 +12,9 @@ use std::cmp::Ordering;
 use crate::runtime::Flow;
 use crate::runtime::ruby::arithmetic::{self, Operation};
 use crate::runtime::ruby::{Call, Outcome, Ruby, methods, raise, span_within};
-use crate::value::ruby::{Text, sym};
-use crate::value::{Array, Str, Value};
+use crate::value::ruby::Encoded;
+use crate::value::ruby::sym;
+use crate::value::{Array, Value};
 
 methods! { READING = |ruby, array: &Array, call|
     "length size" () => array.length();
@@ -48,15 +49,15 @@ methods! { READING = |ruby, array: &Array, call|
     "reverse" () => array.elements().iter().rev().collect::<Vec<_>>();
     "compact" () => array.elements().iter().filter(|item| !item.is_nil()).collect::<Vec<_>>();
     "inspect to_s" () => {
-        let show = |ruby: &mut Ruby| array.items().map(|item| ruby.inspected(&item)).collect::<Flow<Vec<_>>>();
-        let shown = ruby.unless_recursive(sym!("inspect"), [call.receiver, Value::UNDEF], show)?;
-        format!("[{}]", shown.map_or("...".into(), |shown| shown.join(", ")))
+        let shown = ruby.unless_recursive(sym!("inspect"), [call.receiver, Value::UNDEF], |ruby| inspect(ruby, array))?;
+        shown.unwrap_or_else(|| Encoded::ascii("[...]"))
     };
     "join" (separator: Option<&Value>) => {
-        let separator =
-            separator.filter(|separator| !separator.is_nil()).map(|separator| ruby.string(separator)).transpose()?;
-        let joined = Text::utf8("");
-        join(ruby, array, &separator.unwrap_or_default(), &joined).map(|()| joined)?
+        let separator = separator.filter(|it| !it.is_nil()).cloned().map_or_else(|| ruby.item_separator(), Ok)?;
+        let separator = if separator.is_nil() || array.length() == 0 { None } else { Some(ruby.encoded(&separator)?) };
+        let mut joined = None;
+        join(ruby, array, separator.as_ref(), &mut joined)?;
+        joined.unwrap_or_else(|| Encoded::ascii(""))
     };
     "==" (other: &Value) => all_pairs(ruby, call, array, other, |ruby, left, right| ruby.are_equal(left, right))?;
     "eql?" (other: &Value) => all_pairs(ruby, call, array, other, |ruby, left, right| ruby.are_same_key(left, right))?;
@@ -115,27 +116,49 @@ pub(super) fn position(ruby: &mut Ruby, array: &Array, wanted: &Value) -> Flow<O
         .transpose()
 }
 
-fn join(ruby: &mut Ruby, array: &Array, separator: &Str, joined: &Text) -> Flow<()> {
+/// The first piece gives the whole its encoding.
+#[inline]
+fn add_piece(ruby: &mut Ruby, whole: &mut Option<Encoded>, piece: &Encoded) -> Flow<()> {
+    let whole = whole.get_or_insert_with(|| Encoded::with_capacity(piece.len() + 32, piece.encoding()));
+    ruby.join(whole, piece)?;
+    ruby.check_size(whole.len(), 1).map(drop)
+}
+
+fn inspect(ruby: &mut Ruby, array: &Array) -> Flow<Encoded> {
+    let mut shown = Encoded::ascii("[");
     for (index, item) in array.items().enumerate() {
-        if index > 0 {
-            joined.append(separator);
+        let item = ruby.inspection(&item)?;
+        if index == 0 {
+            shown.relabel(item.encoding())
+        } else {
+            shown.push_bytes(b", ")
         }
-        let is_text = matches!(item, Value::Object(_)) && ruby.has_method(&item, sym!("to_str"))?;
-        match if is_text { None } else { ruby.try_array(&item)? } {
-            Some(inner)
-                if ruby
-                    .unless_recursive(sym!("join"), [&item, Value::UNDEF], |ruby| {
-                        join(ruby, &inner, separator, joined)
-                    })?
-                    .is_none() =>
-            {
-                raise!(ruby, Argument, "recursive array join");
-            }
-            Some(_) => {}
-            None if is_text => joined.append(&ruby.string(&item)?),
-            None => joined.append(&ruby.text_of(&item)?),
+        ruby.join(&mut shown, &item)?;
+    }
+    shown.push_bytes(b"]");
+    Ok(shown)
+}
+
+fn join(ruby: &mut Ruby, array: &Array, separator: Option<&Encoded>, joined: &mut Option<Encoded>) -> Flow<()> {
+    for (index, item) in array.items().enumerate() {
+        if let (1.., Some(separator)) = (index, separator) {
+            add_piece(ruby, joined, separator)?;
         }
-        ruby.check_size(joined.byte_count(), 1)?;
+        let text = if matches!(item, Value::Object(_)) {
+            ruby.try_convert(&item, ruby.core.string, sym!("to_str"))?
+        } else {
+            None
+        };
+        let Some(inner) = (if text.is_some() { None } else { ruby.try_array(&item)? }) else {
+            ruby.displayed(text.as_ref().unwrap_or(&item)).and_then(|text| add_piece(ruby, joined, &text))?;
+            continue;
+        };
+        if ruby
+            .unless_recursive(sym!("join"), [&item, Value::UNDEF], |ruby| join(ruby, &inner, separator, joined))?
+            .is_none()
+        {
+            raise!(ruby, Argument, "recursive array join");
+        }
     }
     Ok(())
 }

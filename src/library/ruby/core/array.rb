@@ -279,11 +279,6 @@ class Array
   def intersection(*others) = others.inject(dup, :&)
   def intersect?(other) = !(self & other).empty?
 
-  def pack(template)
-    return Perlite.pack(template, self) unless template.match?(/\Am\d*\z/)
-    text = Perlite.encode_base64(fetch(0))
-    template == "m0" ? text : text.gsub(/.{1,60}/, "\\0\n")
-  end
 
   def to_h(&block) = (block ? map(&block) : self).__pairs(!block)
 

@@ -132,8 +132,12 @@ module Kernel
 
   def String(value) = Perlite.try_convert(value, String, :to_str) || value.to_s
   def Array(value) = Perlite.try_convert(value, Array, :to_ary) || Perlite.try_convert(value, Array, :to_a) || [value]
-  def Rational(numerator, denominator = 1, exception: true) = Rational.__convert(numerator, denominator, exception)
-  def Complex(real, imaginary = 0) = Complex.__convert(real, imaginary)
+  def Rational(numerator, denominator = 1, exception: true)
+    Perlite.converting(exception) { Rational.__convert(numerator, denominator) }
+  end
+  def Complex(real, imaginary = (is_lone = true; nil), exception: true)
+    Perlite.converting(exception) { is_lone ? Complex.__convert(real) : Complex.__convert(real, imaginary) }
+  end
 
   def Hash(value)
     return {} if value.nil? || value == []

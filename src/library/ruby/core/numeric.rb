@@ -64,6 +64,23 @@ class Numeric
 end
 
 class << Perlite
+  # Gives nil for a failure, unless `raises` is true.
+  def converting(raises)
+    raise ArgumentError, "expected true or false as exception: #{raises.inspect}" unless raises == true || raises == false
+    return yield if raises
+    begin
+      yield
+    rescue StandardError
+      nil
+    end
+  end
+
+  # The nearest integer to a fraction whose denominator is positive.
+  def rounded_quotient(top, bottom, half)
+    whole, rest = top.abs.divmod(bottom)
+    (rounds_up?(whole, rest * 2, bottom, half) ? whole + 1 : whole) * (top <=> 0)
+  end
+
   def step(number, limit, stride, is_exclusive, &block)
     if Float === number || Float === limit || Float === stride
       return step_floats(number.to_f, limit, stride.to_f, is_exclusive, &block)

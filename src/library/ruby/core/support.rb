@@ -39,6 +39,7 @@ class << Perlite
     pair
   end
 
+  def deprecated(message) = (warn(message) if Warning[:deprecated])
   def unsupported(feature) = raise(NotImplementedError, "perlite does not support #{feature}")
 
   def path(name) = string(name.respond_to?(:to_path) ? name.to_path : name)

@@ -1,51 +1,66 @@
-# Encodings. A string is UTF-8 or binary; US-ASCII is taken as the part of UTF-8 that it is.
+# Encoding, and its errors.
 
 class Encoding
-  CompatibilityError = Class.new(EncodingError)
-  UndefinedConversionError = Class.new(EncodingError)
-  InvalidByteSequenceError = Class.new(EncodingError)
+  Perlite.adopt(self)
+  __populate
 
-  attr_reader :names
+  autoload :Converter, "perlite/converter"
 
-  def initialize(*names) = @names = names
-  def name = names[0]
-  alias to_s name
-  def inspect = "#<Encoding:#{equal?(BINARY) ? "BINARY (#{name})" : name}>"
-  def ascii_compatible? = true
-  def dummy? = false
+  class CompatibilityError < EncodingError; end
+  class ConverterNotFoundError < EncodingError; end
 
-  UTF_8 = new("UTF-8", "external", "locale", "filesystem")
-  BINARY = ASCII_8BIT = new("ASCII-8BIT", "BINARY")
-  ASCII = US_ASCII = new("US-ASCII", "ASCII")
+  class UndefinedConversionError < EncodingError
+    def error_char = @__bytes&.dup&.force_encoding(source_encoding)
+  end
 
-  class << self
-    private :new
+  class InvalidByteSequenceError < EncodingError
+    def error_bytes = @__bytes
+    def readagain_bytes = @__again
+    def incomplete_input? = @__incomplete
+  end
 
-    def list = [BINARY, UTF_8, US_ASCII]
-    def default_external = UTF_8
-    def default_internal = nil
-
-    def find(name)
-      list.find { |encoding| encoding.names.any? { |known| known.casecmp?(name.to_s) } } || const_missing(name)
-    end
-
-    def const_missing(name) = Perlite.unsupported("the encoding #{name}")
-
-    def default_external=(encoding)
-      const_missing("#{encoding} as the default") unless find(encoding) == UTF_8
-    end
-
-    def __convert(text, to = UTF_8, from = text.encoding, invalid: nil, replace: nil, **options)
-      to, from = find(to), find(from)
-      text = text.dup.force_encoding(from)
-      text = text.scrub(replace) if invalid == :replace
-      return text.force_encoding(to) if to == from || text.ascii_only?
-      text.chars.map do |character|
-        next character if character.ascii_only?
-        next replace || (to == UTF_8 ? "\uFFFD" : "?") if options[:undef] == :replace
-        shown = from == BINARY ? character.inspect : format("U+%04X", character.ord)
-        raise UndefinedConversionError, "#{shown} from #{from} to #{to}"
-      end.join.force_encoding(to)
+  [UndefinedConversionError, InvalidByteSequenceError].each do |error|
+    error.class_eval do
+      def source_encoding = @__source
+      def destination_encoding = @__destination
+      def source_encoding_name = @__source&.name
+      def destination_encoding_name = @__destination&.name
     end
   end
+
+  class << self
+    undef new, allocate
+
+    def name_list = list.flat_map(&:names) | [Perlite.ascii("internal").freeze]
+    def aliases = list.flat_map { |encoding| encoding.names.drop(1).product([encoding.name]) }.to_h
+    def locale_charmap = Perlite.ascii("UTF-8")
+    def _load(name) = find(name)
+
+    def find(name)
+      return name if Encoding === name
+      name = Perlite.string(name)
+      name.casecmp?("internal") ? default_internal : __find(name)
+    end
+
+    def default_external=(encoding)
+      raise ArgumentError, "default external can not be nil" if encoding.nil?
+      Perlite.warn("setting Encoding.default_external") if $VERBOSE
+      __set_external(encoding)
+    end
+
+    def default_internal=(encoding)
+      Perlite.warn("setting Encoding.default_internal") if $VERBOSE
+      encoding.nil? ? __set_internal : __set_internal(encoding)
+    end
+  end
+
+  def names
+    roles = %w[locale external filesystem internal].select { |role| equal?(Encoding.__named(role)) }
+    (__names + roles.map { |role| Perlite.ascii(role) }).each(&:freeze)
+  end
+
+  def inspect = Perlite.ascii("#<Encoding:#{equal?(BINARY) ? "BINARY (#{name})" : name}#{" (dummy)" if dummy?}>")
+  def _dump(_depth = nil) = name
+  def clone(**) = raise(TypeError, "can't clone")
+  def dup = raise(TypeError, "can't copy singleton #{name}")
 end

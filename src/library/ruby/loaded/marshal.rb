@@ -167,8 +167,8 @@ module Marshal
     end
 
     def user_defined(type)
-      value = keep(type.allocate)
-      Numeric === value ? value.__send__(:initialize, *read) : value.__send__(:marshal_load, read)
+      value = keep(Perlite.allocate(type))
+      Numeric === value ? value.__send__(:__fill, *read) : value.__send__(:marshal_load, read)
       value
     end
 

@@ -42,6 +42,15 @@ methods! { PRIVATE = |ruby, module: Module, call|
     "public" (names: &[Value]) => restrict(ruby, module, call, DefaultVisibility::Is(Public))?;
     "protected" (names: &[Value]) => restrict(ruby, module, call, DefaultVisibility::Is(Protected))?;
     "private" (names: &[Value]) => restrict(ruby, module, call, DefaultVisibility::Is(Private))?;
+    "ruby2_keywords" (names: &[Value]) => for name in names {
+        let name = ruby.name(name)?;
+        let method = ruby.existing_method(module, name)?;
+        if module.methods.borrow().contains_key(&name) {
+            procs::describe_method(ruby, method).and_then(|code| procs::forward_keywords(ruby, code, name.name(), "method"))?
+        } else {
+            ruby.warn(&format!("Skipping set of ruby2_keywords flag for {name} (can only set in method defining module)"))?
+        }
+    };
     "module_function" (names: &[Value]) => restrict(ruby, module, call, DefaultVisibility::ModuleFunction)?;
 }
 

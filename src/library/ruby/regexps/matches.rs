@@ -3,17 +3,18 @@
 use std::ops::Range;
 
 use super::{distinct, escape, new};
+use crate::library::ruby::strings::indexing::character_index;
 use crate::runtime::Flow;
 use crate::runtime::pcre::{Spans, UNSET};
 use crate::runtime::ruby::regexp::Regexp;
-use crate::runtime::ruby::{Error, Outcome, Receiver, Ruby, characters, methods, raise};
-use crate::value::ruby::sym;
-use crate::value::{Str, Value};
+use crate::runtime::ruby::{Error, Outcome, Receiver, Ruby, methods, raise};
+use crate::value::Value;
+use crate::value::ruby::{Encoded, sym};
 
 /// A match: the payload of a `MatchData`.
 #[derive(Clone)]
 pub struct Found {
-    pub subject: Str,
+    pub subject: Encoded,
     pub spans: Spans,
     /// A regexp, or a string that was sought as it is.
     pub pattern: Value,
@@ -27,7 +28,7 @@ impl<'a> Receiver<'a> for &'a Found {
 
 methods! { MATCH_DATA = |ruby, found: &Found, call|
     "[]" (group: &Value, length: Option<&Value>) => match (group, length) {
-        (Value::Int(0..) | Value::Text(_) | Value::Symbol(_), None) => found.select(ruby, group)?.into_value(),
+        (Value::Int(0..) | Value::Text(_) | Value::Symbol(_), None | Some(Value::Undef)) => found.select(ruby, group)?.into_value(),
         _ => ruby.send(&found.groups(0).into_value(), sym!("[]"), call.arguments)?,
     };
     "to_a" () => found.groups(0);
@@ -39,13 +40,15 @@ methods! { MATCH_DATA = |ruby, found: &Found, call|
     "string" () => found.subject.clone().into_value().frozen();
     "names" () => distinct(found.names());
     "regexp" () => match &found.pattern {
-        Value::Text(text) => new(ruby, escape(&text.content()), 0)?,
+        Value::Text(text) => new(ruby, escape(&text.encoded()), 0)?,
         regexp => regexp.clone(),
     };
     "byteoffset" (group: &Value) => found.edges(ruby, group)?.to_vec();
     "offset" (group: &Value) => {
-        found.edges(ruby, group)?.map(|edge| edge.map(|at| characters::count_before(&found.subject, at))).to_vec()
+        found.edges(ruby, group)?.map(|edge| edge.map(|at| character_index(ruby, &found.subject, at))).to_vec()
     };
+    "begin" (group: &Value) => found.edges(ruby, group)?[0].map(|at| character_index(ruby, &found.subject, at));
+    "end" (group: &Value) => found.edges(ruby, group)?[1].map(|at| character_index(ruby, &found.subject, at));
 }
 
 pub(super) fn wrap(ruby: &Ruby, found: Found) -> Value {
@@ -56,12 +59,18 @@ pub(super) fn wrap(ruby: &Ruby, found: Found) -> Value {
 pub fn record(ruby: &mut Ruby, found: Option<&Found>) {
     if ruby.host.last_match().is_some() {
         let object = found.map(|found| wrap(ruby, found.clone())).into_value();
-        ruby.host.last_match().into_iter().for_each(|last| *last = object.clone());
+        set_last_match(ruby, object);
+    }
+}
+
+pub(super) fn set_last_match(ruby: &mut Ruby, object: Value) {
+    if let Some(last) = ruby.host.last_match() {
+        *last = object;
     }
 }
 
 /// `$1`, `$&` and their like, or a named group.
-pub fn part(found: &Value, part: &Value) -> Option<Str> {
+pub fn part(found: &Value, part: &Value) -> Option<Encoded> {
     let found = found.payload::<Found>()?;
     match part {
         Value::Int(index) => found.group(*index as usize),
@@ -82,24 +91,24 @@ impl Found {
         Some(pair[0].min(pair[1])..pair[1])
     }
 
-    pub fn group(&self, index: usize) -> Option<Str> {
+    pub fn group(&self, index: usize) -> Option<Encoded> {
         self.span(index).map(|span| self.subject.slice(span))
     }
 
-    pub fn groups(&self, first: usize) -> Vec<Option<Str>> {
+    pub fn groups(&self, first: usize) -> Vec<Option<Encoded>> {
         (first..self.spans.len() / 2).map(|index| self.group(index)).collect()
     }
 
-    pub fn before(&self) -> Str {
+    pub fn before(&self) -> Encoded {
         self.subject.slice(0..self.spans[0])
     }
 
-    pub fn after(&self) -> Str {
+    pub fn after(&self) -> Encoded {
         self.subject.slice(self.spans[1]..self.subject.len())
     }
 
-    fn names(&self) -> &[String] {
-        self.pattern.payload::<Regexp>().map_or(&[], |regexp| &regexp.names)
+    pub fn names(&self) -> &[String] {
+        self.pattern.payload::<Regexp>().map_or(&[], Regexp::names)
     }
 
     /// Of several groups with one name, the last that matched.
@@ -120,12 +129,15 @@ impl Found {
             .ok_or_else(|| ruby.error(Error::Index, format!("undefined group name reference: {name}")))
     }
 
-    pub fn select(&self, ruby: &mut Ruby, group: &Value) -> Flow<Option<Str>> {
+    pub fn select(&self, ruby: &mut Ruby, group: &Value) -> Flow<Option<Encoded>> {
         self.index(ruby, group).map(|index| self.group(index))
     }
 
     fn edges(&self, ruby: &mut Ruby, group: &Value) -> Flow<[Option<usize>; 2]> {
         let index = self.index(ruby, group)?;
+        if let Value::Int(negative @ ..0) = group {
+            raise!(ruby, Index, "index {negative} out of matches");
+        }
         if index >= self.spans.len() / 2 {
             raise!(ruby, Index, "index {} out of matches", index as isize);
         }

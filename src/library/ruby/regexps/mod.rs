@@ -1,28 +1,30 @@
 //! `Regexp`.
 
 mod matches;
+mod scanner;
 mod search;
+mod showing;
 
 use std::rc::Rc;
 
 use hashbrown::HashMap;
 
-use self::matches::wrap;
 pub(super) use self::matches::{Found, MATCH_DATA, part, record};
+use self::matches::{set_last_match, wrap};
+pub(super) use self::scanner::{SCANNER, SCANNER_SETUP};
 pub(super) use self::search::Search;
 use super::strings::indexing;
 use crate::runtime::Flow;
-use crate::runtime::ruby::regexp::{EXTENDED, IGNORE_CASE, MULTILINE, Regexp};
-use crate::runtime::ruby::{Outcome, Receiver, Ruby, State, characters, methods, raise};
-use crate::value::ruby::{Module, Object, Symbol, Text, sym};
-use crate::value::{Str, Value};
+use crate::runtime::ruby::regexp::{EXTENDED, FIXED_ENCODING, IGNORE_CASE, MULTILINE, NO_ENCODING, Regexp};
+use crate::runtime::ruby::{Call, Outcome, Receiver, Ruby, State, keywords, methods, raise};
+use crate::value::Value;
+use crate::value::ruby::{Encoded, Encoding, Module, Object, Symbol, Text, sym};
 
-const LETTERS: [(i64, char); 3] = [(MULTILINE, 'm'), (IGNORE_CASE, 'i'), (EXTENDED, 'x')];
 const MOST_KEPT: usize = 256;
 
 /// Patterns made lately, so that one with interpolation is not compiled each time it runs.
 #[derive(Default)]
-struct Recent(HashMap<(Vec<u8>, i64), Rc<Regexp>>);
+struct Recent(HashMap<(Vec<u8>, Encoding, i64), Rc<Regexp>>);
 
 impl<'a> Receiver<'a> for &'a Regexp {
     fn of(value: &'a Value) -> Option<Self> {
@@ -31,27 +33,21 @@ impl<'a> Receiver<'a> for &'a Regexp {
 }
 
 methods! { REGEXP = |ruby, regexp: &Regexp, call|
-    "source" () => regexp.source.clone();
+    "source" () => regexp.source.clone().into_value().frozen();
     "options" () => regexp.options;
-    "to_s" () => {
-        let off = letters(!regexp.options);
-        format!(
-            "(?{}{}{off}:{})",
-            letters(regexp.options),
-            if off.is_empty() { "" } else { "-" },
-            between_slashes(&regexp.source)
-        )
-    };
-    "inspect" () => format!("/{}/{}", between_slashes(&regexp.source), letters(regexp.options));
-    "names" () => distinct(&regexp.names);
-    "=~" (subject: &Value) => {
-        let found = attempt(ruby, call.receiver, subject, 0)?;
-        record(ruby, found.as_ref());
-        found.map(|found| characters::count_before(&found.subject, found.spans[0]))
-    };
+    "encoding" () => ruby.encoding_object(regexp.source.encoding())?;
+    "to_s" () => showing::embeddable(regexp);
+    "inspect" () => showing::literal(&regexp.source, regexp.options);
+    "names" () => distinct(regexp.names());
+    "__group_names" () => regexp.names().iter().map(String::as_str).collect::<Vec<_>>();
+    "__back_references?" () => regexp.has_back_references();
+    "=~" (subject: &Value) => position_of_match(ruby, call.receiver, subject)?;
     "===" (subject: &Value) => {
-        let is_text = matches!(subject, Value::Text(_) | Value::Symbol(_));
-        let found = if is_text { attempt(ruby, call.receiver, subject, 0)? } else { None };
+        let text = match subject {
+            Value::Symbol(_) => Some(subject.clone()),
+            _ => ruby.try_convert(subject, ruby.core.string, sym!("to_str"))?,
+        };
+        let found = attempt(ruby, call.receiver, &text.unwrap_or_default(), 0)?;
         record(ruby, found.as_ref());
         found.is_some()
     };
@@ -59,109 +55,151 @@ methods! { REGEXP = |ruby, regexp: &Regexp, call|
         attempt(ruby, call.receiver, subject, position.unwrap_or(0))?.is_some()
     };
     "match" (subject: &Value, position: Option<i64>) => {
-        let found =
-            attempt(ruby, call.receiver, subject, position.unwrap_or(0))?.map(|found| wrap(ruby, found)).into_value();
-        ruby.host.last_match().into_iter().for_each(|last| *last = found.clone());
-        if call.has_block() && !found.is_nil() { ruby.yield_to(call.block, &[found])? } else { found }
+        match_data(ruby, call.receiver, subject, position.unwrap_or(0), call.block)?
+    };
+}
+
+methods! { REGEXP_SETUP = |ruby, object: &Object, call|
+    "initialize" (source: &Value, rest: &[Value]) => {
+        let regexp = described_by(ruby, call)?;
+        ruby.check_frozen(call.receiver)?;
+        if object.payload.set(regexp).is_err() {
+            raise!(ruby, Type, "already initialized regexp");
+        }
     };
 }
 
 methods! { REGEXP_CLASS = |ruby, class: Module, call|
-    "new compile" (source: &Value, options: Option<&Value>) => {
-        let (source, options) = match (source.payload::<Regexp>(), options) {
-            (Some(regexp), _) => (regexp.source.clone(), regexp.options),
-            (_, Some(Value::Int(options))) => (ruby.string(source)?, options & 7),
-            (_, Some(Value::Text(given))) => (
-                ruby.string(source)?,
-                LETTERS.iter().filter(|(_, letter)| given.lossy().contains(*letter)).map(|(bit, _)| bit).sum(),
-            ),
-            _ => (ruby.string(source)?, i64::from(options.is_some_and(Value::is_truthy))),
-        };
-        new(ruby, source, options).inspect(|regexp| _ = regexp.holder().inspect(|object| object.class.set(class)))?
-    };
-    "escape quote" (text: &Value) => escape(&subject_text(ruby, text)?.content());
-    "last_match" (group: &[Value]) => match ruby.host.last_match().cloned().unwrap_or_default() {
-        found if group.is_empty() || found.is_nil() => found,
-        found => ruby.send(&found, sym!("[]"), group)?,
+    "escape quote" (text: &Value) => escape(&subject_text(ruby, text)?.encoded());
+    "last_match" (group: Option<&Value>) => match ruby.host.last_match().cloned().unwrap_or_default() {
+        found if group.is_none() || found.is_nil() => found,
+        found => ruby.send(&found, sym!("[]"), call.arguments)?,
     };
 }
 
-methods! { SUPPORT = |ruby, support: &Value, call|
-    // A match that starts at or after the byte `offset`. It leaves `$~` alone.
-    "match_at" (regexp: &Value, subject: &Value, offset: i64) => {
-        let text = subject_text(ruby, subject)?;
-        let offset = (offset.max(0) as usize).min(text.byte_count());
-        Search::new(ruby, regexp, &text)?.first_from(ruby, offset)?.map(|found| wrap(ruby, found))
+methods! { STRING = |ruby, text: &Text, call|
+    "=~" (pattern: &Value) => match pattern {
+        Value::Text(_) => raise!(ruby, Type, "type mismatch: String given"),
+        _ if pattern.payload::<Regexp>().is_some() => position_of_match(ruby, pattern, call.receiver)?.into_value(),
+        _ => ruby.send(pattern, sym!("=~"), std::slice::from_ref(call.receiver))?,
+    };
+    "match" (pattern: &Value, position: Option<&Value>) => {
+        let (regexp, mut arguments) = (as_regexp(ruby, pattern)?, call.arguments.to_vec());
+        arguments[0] = call.receiver.clone();
+        match ruby.send(&regexp, sym!("match"), &arguments)? {
+            found if call.has_block() && !found.is_nil() => ruby.yield_to(call.block, &[found])?,
+            found => found,
+        }
+    };
+    "match?" (pattern: &Value, position: Option<i64>) => {
+        let regexp = as_regexp(ruby, pattern)?;
+        attempt(ruby, &regexp, call.receiver, position.unwrap_or(0))?.is_some()
     };
 }
 
 pub fn define_constants(state: &State) {
-    for (name, bit) in [("IGNORECASE", IGNORE_CASE), ("EXTENDED", EXTENDED), ("MULTILINE", MULTILINE)] {
-        state.put_constant(state.core.regexp, Symbol::new(name), bit.into());
+    let options = [
+        ("IGNORECASE", IGNORE_CASE),
+        ("EXTENDED", EXTENDED),
+        ("MULTILINE", MULTILINE),
+        ("FIXEDENCODING", FIXED_ENCODING),
+        ("NOENCODING", NO_ENCODING),
+    ];
+    for (name, bit) in options {
+        state.put_constant(state.core.regexp, Symbol::of_static(name), bit.into());
     }
 }
 
-pub(super) fn new(ruby: &mut Ruby, source: Str, options: i64) -> Flow<Value> {
-    let key = (source.bytes().to_vec(), options);
-    let regexp = match ruby.extension::<Recent>().0.get(&key) {
-        Some(regexp) => regexp.clone(),
-        None => match Regexp::new(source.clone(), options) {
-            Ok(regexp) => Rc::new(regexp),
-            Err(problem) => raise!(ruby, Regexp, "{problem}: /{}/{}", between_slashes(&source), letters(options)),
+/// Reads the arguments of `Regexp.new`.
+fn described_by(ruby: &mut Ruby, call: &Call) -> Flow<Rc<Regexp>> {
+    let arguments = keywords::admit(ruby, call, 2, &["timeout"])?;
+    if call.asks("timeout") {
+        raise!(ruby, NotImplemented, "perlite does not support a timeout on a pattern");
+    }
+    let (source, options) = (arguments.first().unwrap_or(Value::UNDEF), arguments.get(1).unwrap_or(Value::UNDEF));
+    if let Some(regexp) = source.payload::<Regexp>() {
+        if !options.is_nil() {
+            ruby.warn("flags ignored")?;
+        }
+        return compiled(ruby, regexp.source.clone(), regexp.options);
+    }
+    let options = match options {
+        Value::Int(bits) => bits & (IGNORE_CASE | EXTENDED | MULTILINE | FIXED_ENCODING | NO_ENCODING),
+        Value::Text(letters) => match showing::options_spelt(letters.content().bytes()) {
+            Some(bits) => bits,
+            None => raise!(ruby, Argument, "unknown regexp option: {}", letters.lossy()),
         },
+        Value::Undef | Value::False => 0,
+        Value::True => IGNORE_CASE,
+        _ => {
+            let message = format!("expected true or false as ignorecase: {}", ruby.inspected(options)?);
+            ruby.warn_if_verbose(&message).map(|()| IGNORE_CASE)?
+        }
+    };
+    ruby.encoded(source).and_then(|source| compiled(ruby, source, options))
+}
+
+fn compiled(ruby: &mut Ruby, source: Encoded, options: i64) -> Flow<Rc<Regexp>> {
+    let key = (source.bytes().to_vec(), source.encoding(), options);
+    if let Some(regexp) = ruby.extension::<Recent>().0.get(&key) {
+        return Ok(regexp.clone());
+    }
+    let regexp = match Regexp::new(source.clone(), options) {
+        Ok(regexp) => Rc::new(regexp),
+        Err(problem) => raise!(ruby, Regexp, "{problem}: {}", showing::literal(&source, options).lossy()),
     };
     let recent = &mut ruby.extension::<Recent>().0;
     if recent.len() >= MOST_KEPT {
         recent.clear();
     }
     recent.insert(key, regexp.clone());
-    let object: Object = ruby.new_object(ruby.core.regexp);
-    _ = object.payload.set(regexp);
+    Ok(regexp)
+}
+
+pub(super) fn new(ruby: &mut Ruby, source: Encoded, options: i64) -> Flow<Value> {
+    let object = ruby.new_object(ruby.core.regexp);
+    _ = object.payload.set(compiled(ruby, source, options)?);
     Ok(object.into())
 }
 
-fn letters(options: i64) -> String {
-    LETTERS.iter().filter(|(bit, _)| options & bit != 0).map(|(_, letter)| letter).collect()
+fn as_regexp(ruby: &mut Ruby, pattern: &Value) -> Flow<Value> {
+    if ruby.is_a(pattern, ruby.core.regexp) {
+        return Ok(pattern.clone());
+    }
+    match ruby.try_convert(pattern, ruby.core.string, sym!("to_str"))? {
+        Some(Value::Text(source)) => new(ruby, source.encoded(), 0),
+        _ => raise!(ruby, Type, "wrong argument type {} (expected Regexp)", ruby.kind_name(pattern)),
+    }
 }
 
-fn between_slashes(source: &Str) -> String {
-    let mut is_escaped = false;
-    String::from_utf8_lossy(source.bytes()).chars().fold(String::new(), |mut text, character| {
-        text.extend((character == '/' && !is_escaped).then_some('\\').into_iter().chain([character]));
-        is_escaped = character == '\\' && !is_escaped;
-        text
-    })
-}
-
-fn escape(text: &Str) -> Str {
-    let mut escaped = Str::from_storage(b"", text.is_wide());
-    for byte in text.bytes() {
-        match b"\n\t\r\x0c\x0b".iter().position(|control| control == byte) {
-            Some(index) => escaped.push_storage(&[b'\\', b"ntrfv"[index]]),
-            None if b"[]{}()|-*.\\?+^$# ".contains(byte) => escaped.push_storage(&[b'\\', *byte]),
-            None => escaped.push_storage(&[*byte]),
-        }
+fn escape(text: &Encoded) -> Encoded {
+    let encoding = if text.is_ascii() { Encoding::US_ASCII } else { text.encoding() };
+    let mut escaped = Encoded::with_capacity(text.len() + 8, encoding);
+    for character in text.characters() {
+        let letter = match character.code {
+            Some(control @ 9..=13) => b"tnvfr"[control as usize - 9],
+            Some(code @ ..0x80) if b"[]{}()|-*.\\?+^$# ".contains(&(code as u8)) => code as u8,
+            _ => {
+                escaped.push_bytes(&text.bytes()[character.span]);
+                continue;
+            }
+        };
+        escaped.push_bytes(Encoded::spelt(&[b'\\', letter], encoding).bytes());
     }
     escaped
 }
 
 fn distinct(names: &[String]) -> Vec<&str> {
-    names
-        .iter()
-        .enumerate()
-        .filter(|(index, name)| !names[..*index].contains(name))
-        .map(|(_, name)| name.as_str())
-        .collect()
+    let mut seen = hashbrown::HashSet::new();
+    names.iter().map(String::as_str).filter(|name| seen.insert(*name)).collect()
 }
 
+#[inline]
 fn subject_text(ruby: &mut Ruby, subject: &Value) -> Flow<Text> {
-    match subject {
-        Value::Text(text) => Ok(text.clone()),
-        Value::Symbol(symbol) => Ok(Text::utf8(symbol.name())),
-        _ => ruby.string(subject).map(Text::holding),
-    }
+    if let Value::Symbol(symbol) = subject { Ok(Text::holding(symbol.encoded())) } else { ruby.text(subject) }
 }
 
+#[inline]
 fn attempt(ruby: &mut Ruby, regexp: &Value, subject: &Value, position: i64) -> Flow<Option<Found>> {
     if subject.is_nil() {
         return Ok(None);
@@ -169,4 +207,16 @@ fn attempt(ruby: &mut Ruby, regexp: &Value, subject: &Value, position: i64) -> F
     let text = subject_text(ruby, subject)?;
     let Some(offset) = indexing::offset(ruby, &text, position) else { return Ok(None) };
     Search::new(ruby, regexp, &text)?.first_from(ruby, offset)
+}
+
+fn position_of_match(ruby: &mut Ruby, regexp: &Value, subject: &Value) -> Flow<Option<usize>> {
+    let found = attempt(ruby, regexp, subject, 0)?;
+    record(ruby, found.as_ref());
+    Ok(found.map(|found| indexing::character_index(ruby, &found.subject, found.spans[0])))
+}
+
+fn match_data(ruby: &mut Ruby, regexp: &Value, subject: &Value, position: i64, block: &Value) -> Flow<Value> {
+    let found = attempt(ruby, regexp, subject, position)?.map(|found| wrap(ruby, found)).into_value();
+    set_last_match(ruby, found.clone());
+    if block.is_nil() || found.is_nil() { Ok(found) } else { ruby.yield_to(block, &[found]) }
 }

@@ -1,172 +1,163 @@
 //! `String` and `Symbol`. This file has the methods that take a string as a whole.
 
 mod casing;
+pub mod encodings;
+pub mod escaping;
 pub mod indexing;
 pub mod numerals;
 mod replacing;
 mod sets;
 mod splitting;
+mod succession;
+mod trimming;
 
 use crate::runtime::Flow;
 use crate::runtime::ruby::{
-    Call, NativeMethod, Outcome, Ruby, characters, dumped, format, is_plain_symbol, keywords, methods, quoted, raise,
+    Call, Error, NativeMethod, Outcome, Ruby, dumped, format, is_plain_symbol, keywords, methods, quoted_text, raise,
+    undumped,
 };
-use crate::value::ruby::{Symbol, Text, sym};
-use crate::value::{Str, Value};
+use crate::value::Value;
+use crate::value::ruby::{Encoded, Encoding, Symbol, Text, sym};
 
 pub const TABLES: &[&[NativeMethod]] = &[
     WHOLE,
     casing::CASING,
+    encodings::STRING,
     indexing::INDEXING,
     numerals::NUMERALS,
     replacing::REPLACING,
     sets::SETS,
     splitting::SPLITTING,
+    succession::SUCCESSION,
+    trimming::TRIMMING,
+    super::packing::STRING,
+    super::regexps::STRING,
 ];
 
 methods! { WHOLE = |ruby, text: &Text, call|
     "initialize" (content: Option<&Value>, options: Option<&Value>) => {
         if let Some(content) = keywords::admit(ruby, call, 1, &["encoding", "capacity"])?.first() {
-            ruby.string(content).and_then(|content| replace(ruby, call, content))?;
+            ruby.encoded(content).and_then(|content| replace(ruby, call, content))?;
         }
         if let Some(encoding) = call.keyword("encoding").filter(|encoding| !encoding.is_nil()) {
-            ruby.send(call.receiver, sym!("force_encoding"), &[encoding])?;
+            text.relabel(ruby.encoding(&encoding)?);
         }
+        call.receiver
     };
-    "replace initialize_copy" (content: Str) => replace(ruby, call, content)?;
-    "to_s to_str" () => {
-        if ruby.class_of(call.receiver).real() == ruby.core.string {
-            text.clone()
-        } else {
-            Text::holding(text.content())
-        }
+    "replace initialize_copy" (content: &Value) => {
+        ruby.check_frozen(call.receiver)?;
+        ruby.encoded(content).and_then(|content| replace(ruby, call, content))?
     };
-    "to_sym intern" () => match str::from_utf8(text.content().bytes()) {
-        Ok(name) => Symbol::new(name),
-        Err(_) => raise!(ruby, Encoding, "invalid symbol in encoding UTF-8 :{}", quoted(&text.content())),
+    "clear" () => replace(ruby, call, Encoded::new("", text.encoding()))?;
+    "to_s to_str" () => if ruby.class_of(call.receiver).real() == ruby.core.string { text.clone() } else { text.copy() };
+    "+@" () => if call.receiver.is_frozen() { super::objects::duplicate(ruby, call.receiver)? } else { call.receiver.clone() };
+    "-@ dedup" () => match (call.receiver.holder(), call.receiver.is_frozen()) {
+        (None, true) => ruby.intern(text.clone()),
+        (None, false) => ruby.intern(text.copy()),
+        (Some(_), true) => call.receiver.clone(),
+        (Some(_), false) => super::objects::duplicate(ruby, call.receiver)?.frozen(),
     };
-    "inspect" () => quoted(&text.content());
-    "dump" () => dumped(&text.content());
+    "to_sym intern" () => ruby.symbol_of(&text.encoded())?;
+    "inspect" () => quoted_text(&text.encoded(), ruby.encodings.for_inspection());
+    "dump" () => dumped(&text.encoded());
+    "undump" () => {
+        encodings::require_ascii_compatible(ruby, text.encoding())?;
+        undumped(&text.encoded()).map_err(|problem| ruby.error(Error::Runtime, problem))?
+    };
     "hash" () => text.hash_code();
-    "== === eql?" (other: &Value) => matches!(other, Value::Text(other) if text.equals(other));
-    "<=>" (other: &Value) => {
-        if let Value::Text(other) = other {
-            Some(text.content().bytes().cmp(other.content().bytes()))
-        } else {
-            None
-        }
+    "eql?" (other: &Value) => matches!(other, Value::Text(other) if text.equals(other));
+    "== ===" (other: &Value) => match other {
+        Value::Text(other) => text.equals(other),
+        _ => ruby.has_method(other, sym!("to_str"))? && ruby.send(other, sym!("=="), std::slice::from_ref(call.receiver))?.is_truthy(),
+    };
+    "<=>" (other: &Value) => match ruby.try_convert(other, ruby.core.string, sym!("to_str"))? {
+        Some(Value::Text(other)) => text.encoded().compare(&other.encoded()).into_value(),
+        _ => ruby.inverse_order(call.receiver, other)?.into_value(),
     };
     "length size" () => indexing::length(ruby, text);
     "bytesize" () => text.byte_count();
     "empty?" () => text.byte_count() == 0;
-    "ascii_only?" () => text.is_ascii();
-    "valid_encoding?" () => text.is_narrow() || str::from_utf8(text.content().bytes()).is_ok();
-    "b" () => Str::from_bytes(text.content().bytes());
-    "ord" () => match characters::codes(&text.content()).next() {
-        Some(characters::STRAY..) => raise!(ruby, Argument, "invalid byte sequence in UTF-8"),
-        Some(code) => code,
+    "ord" () => match text.encoded().character_at(0) {
+        Some(character) => character.code.ok_or_else(|| ruby.broken(text.encoding()))?,
         None => raise!(ruby, Argument, "empty string"),
     };
-    "+" (other: Str) => {
-        let (left, is_wide) = (
-            text.content(),
-            if text.is_ascii() && !other.bytes().is_ascii() { other.is_wide() } else { text.content().is_wide() },
-        );
-        let mut sum = Str::with_capacity(ruby.check_size(left.len() + other.len(), 1)?);
-        sum.set_wide(is_wide);
-        [left, other].iter().for_each(|part| sum.push_storage(part.bytes()));
+    "chr" () => {
+        let content = text.encoded();
+        content.slice(0..content.width_at(0).min(content.len()))
+    };
+    "+" (other: Encoded) => {
+        let first = text.encoded();
+        let encoding = ruby.common_encoding(&first, &other)?;
+        let mut sum = Encoded::with_capacity(ruby.check_size(first.len() + other.len(), 1)?, encoding);
+        sum.push_bytes(first.bytes());
+        sum.push_bytes(other.bytes());
         sum
     };
     "*" (count: i64) => {
-        if count < 0 {
-            raise!(ruby, Argument, "negative argument");
-        }
-        ruby.check_size(text.byte_count().saturating_mul(count as usize), 1)?;
-        Str::from_storage(&text.content().bytes().repeat(count as usize), text.content().is_wide())
+        let Ok(count) = usize::try_from(count) else { raise!(ruby, Argument, "negative argument") };
+        ruby.check_size(text.byte_count().saturating_mul(count), 1)?;
+        Encoded::new(text.content().bytes().repeat(count), text.encoding())
     };
     "%" (argument: &Value) => match ruby.try_array(argument)? {
-        Some(arguments) => format::format(ruby, &text.content(), &arguments.to_vec())?,
-        None => format::format(ruby, &text.content(), call.arguments)?,
+        Some(arguments) => format::format(ruby, &text.encoded(), &arguments.to_vec())?,
+        None => format::format(ruby, &text.encoded(), call.arguments)?,
     };
     "<<" (addition: &Value) => {
-        let addition = match addition {
-            Value::Int(byte @ 0..256) if !text.content().is_wide() => Str::from_bytes(&[*byte as u8]),
-            Value::Int(code) => ruby.character(*code)?,
-            _ => ruby.string(addition)?,
-        };
-        ruby.check_frozen(call.receiver).and_then(|()| ruby.check_size(text.byte_count() + addition.len(), 1))?;
-        text.append(&addition);
-        call.receiver
+        let addition = addend(ruby, text, addition)?;
+        append(ruby, call, text, &addition)?
     };
-    "reverse" () => {
-        let (content, mut reversed) = (text.content(), text.content());
-        let bytes = reversed.bytes_mut();
-        if !text.is_narrow() {
-            characters::spans(&content).for_each(|span| bytes[span].reverse());
+    "concat" (additions: &[Value]) => {
+        let mut all = Encoded::new("", text.encoding());
+        for addition in additions {
+            addend(ruby, text, addition).and_then(|addition| ruby.join(&mut all, &addition))?;
         }
-        bytes.reverse();
-        reversed
+        append(ruby, call, text, &all)?
     };
-    "ljust" (width: i64, filler: Option<Str>) => justify(ruby, text, width, filler, |_| 0)?;
-    "rjust" (width: i64, filler: Option<Str>) => justify(ruby, text, width, filler, |room| room)?;
-    "center" (width: i64, filler: Option<Str>) => justify(ruby, text, width, filler, |room| room / 2)?;
-    "strip" (sets: &[Value]) => match sets {
-        [] => trimmed(text, |bytes| trim_start(trim_end(bytes))),
-        _ => sets::without_ends(ruby, &text.content(), sets, sets::Ends::Both)?,
-    };
-    "lstrip" (sets: &[Value]) => {
-        if sets.is_empty() {
-            trimmed(text, trim_start)
-        } else {
-            sets::without_ends(ruby, &text.content(), sets, sets::Ends::First)?
+    "prepend" (additions: &[Value]) => {
+        let mut all = Encoded::new("", text.encoding());
+        for addition in additions {
+            ruby.encoded(addition).and_then(|addition| ruby.join(&mut all, &addition))?;
         }
+        indexing::splice(ruby, call, text, 0..0, &all).map(|()| call.receiver)?
     };
-    "rstrip" (sets: &[Value]) => {
-        if sets.is_empty() {
-            trimmed(text, trim_end)
-        } else {
-            sets::without_ends(ruby, &text.content(), sets, sets::Ends::Last)?
+    "append_as_bytes" (additions: &[Value]) => {
+        let mut bytes = Vec::new();
+        for addition in additions {
+            match addition {
+                Value::Text(addition) => bytes.extend(addition.content().bytes()),
+                Value::Int(byte) => bytes.push(*byte as u8),
+                Value::Big(number) => bytes.push(number.to_signed_bytes_le()[0]),
+                _ => raise!(ruby, Type, "wrong argument type {} (expected String or Integer)", ruby.class_name(addition)),
+            }
         }
+        append(ruby, call, text, &Encoded::new(bytes, text.encoding()))?
     };
-    "chomp" (ending: Option<&Value>) => match ending {
-        Some(Value::Undef) => text.content(),
-        _ => {
-            let ending = ending.map(|ending| ruby.string(ending)).transpose()?;
-            trimmed(text, |bytes| chomp(bytes, ending.as_ref().map_or(b"\n", Str::bytes)))
-        }
-    };
-    "unicode_normalize" (form: Option<Symbol>) => {
-        use unicode_normalization::UnicodeNormalization;
-        match (form.map_or("nfc", Symbol::name), text.lossy()) {
-            ("nfc", text) => text.nfc().collect::<String>(),
-            ("nfd", text) => text.nfd().collect(),
-            ("nfkc", text) => text.nfkc().collect(),
-            ("nfkd", text) => text.nfkd().collect(),
-            (form, _) => raise!(ruby, Argument, "Invalid normalization form {form}."),
-        }
-    };
+    "reverse" () => reversed(&text.encoded());
+    "reverse!" () => replace(ruby, call, reversed(&text.encoded()))?;
+    "ljust" (width: i64, filler: Option<Encoded>) => justify(ruby, text, width, filler, |_| 0)?;
+    "rjust" (width: i64, filler: Option<Encoded>) => justify(ruby, text, width, filler, |room| room)?;
+    "center" (width: i64, filler: Option<Encoded>) => justify(ruby, text, width, filler, |room| room / 2)?;
 }
 
 methods! { SYMBOL = |ruby, symbol: Symbol, call|
-    "to_s id2name" () => symbol.name();
-    "name" () => symbol.name().into_value().frozen();
-    "to_sym intern" () => symbol;
+    "to_s id2name" () => symbol.encoded();
+    "name" () => ruby.intern(Text::holding(symbol.encoded()));
+    "to_sym" () => symbol;
     "== ===" (other: &Value) => call.receiver.is_same(other);
-    "<=>" (other: &Value) => {
-        if let Value::Symbol(other) = other {
-            Some(symbol.name().cmp(other.name()))
-        } else {
-            None
-        }
+    "<=>" (other: &Value) => match other {
+        Value::Symbol(other) => Some(symbol.name().cmp(other.name())),
+        _ => None,
     };
-    "inspect" () => match symbol.name() {
-        name if is_plain_symbol(name) => format!(":{name}"),
-        name => format!(":{}", quoted(&characters::utf8(name))),
+    "inspect" () => {
+        let (name, mut shown) = (symbol.encoded(), Encoded::ascii(":"));
+        let quoted = quoted_text(&name, ruby.encodings.for_inspection());
+        let is_bare = is_plain_symbol(symbol.name()) && (name.is_ascii() || quoted.len() == name.len() + 2);
+        ruby.join(&mut shown, if is_bare { &name } else { &quoted }).map(|()| shown)?
     };
 }
 
 /// Gives the receiver new content, and returns it.
-fn replace(ruby: &mut Ruby, call: &Call, content: Str) -> Flow<Value> {
+fn replace(ruby: &mut Ruby, call: &Call, content: Encoded) -> Flow<Value> {
     ruby.check_frozen(call.receiver)?;
     if let Value::Text(text) = call.receiver {
         text.replace(content);
@@ -174,48 +165,79 @@ fn replace(ruby: &mut Ruby, call: &Call, content: Str) -> Flow<Value> {
     Ok(call.receiver.clone())
 }
 
+/// What a method with `!` gives: the receiver with new content, or `nil` if that is no change.
+fn update(ruby: &mut Ruby, call: &Call, change: impl FnOnce(&mut Ruby, &Encoded) -> Flow<Encoded>) -> Flow<Value> {
+    ruby.check_frozen(call.receiver)?;
+    let old = ruby.encoded(call.receiver)?;
+    let new = change(ruby, &old)?;
+    if new.bytes() == old.bytes() { Ok(Value::Undef) } else { replace(ruby, call, new) }
+}
+
+/// What `<<` adds: a string, or the character with a code.
+#[inline]
+fn addend(ruby: &mut Ruby, text: &Text, addition: &Value) -> Flow<Encoded> {
+    match addition {
+        Value::Int(byte @ 0x80..0x100) if text.encoding() == Encoding::US_ASCII => {
+            ruby.character(*byte, Encoding::BINARY)
+        }
+        Value::Int(code) => ruby.character(*code, text.encoding()),
+        Value::Big(_) => raise!(ruby, Range, "bignum out of char range"),
+        _ => ruby.encoded(addition),
+    }
+}
+
+#[inline]
+fn append(ruby: &mut Ruby, call: &Call, text: &Text, addition: &Encoded) -> Flow<Value> {
+    ruby.check_frozen(call.receiver)?;
+    ruby.check_size(text.byte_count() + addition.len(), 1)?;
+    text.append(addition).map_err(|mismatch| ruby.mismatch(mismatch))?;
+    Ok(call.receiver.clone())
+}
+
+fn reversed(text: &Encoded) -> Encoded {
+    let mut reversed = text.clone();
+    let bytes = reversed.bytes_mut();
+    if !text.is_narrow() {
+        text.characters().for_each(|character| bytes[character.span].reverse());
+    }
+    bytes.reverse();
+    reversed
+}
+
+/// A line without its `ending`. A newline also takes a carriage return, and an empty ending takes every line end.
+pub(super) fn chomp<'a>(mut line: &'a [u8], ending: &[u8]) -> &'a [u8] {
+    let without_line_end = |line: &'a [u8]| line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n"));
+    while let (Some(shorter), []) = (without_line_end(line), ending) {
+        line = shorter;
+    }
+    if ending == b"\n" { without_line_end(line) } else { line.strip_suffix(ending) }.unwrap_or(line)
+}
+
 pub(super) fn is_space(byte: &u8) -> bool {
     matches!(byte, b'\t'..=b'\r' | b' ')
 }
 
-fn trim_start(bytes: &[u8]) -> &[u8] {
-    &bytes[bytes.iter().take_while(|byte| is_space(byte) || **byte == 0).count()..]
-}
-
-fn trim_end(bytes: &[u8]) -> &[u8] {
-    &bytes[..bytes.iter().rposition(|byte| !is_space(byte) && *byte != 0).map_or(0, |last| last + 1)]
-}
-
-fn trimmed(text: &Text, trim: impl FnOnce(&[u8]) -> &[u8]) -> Str {
-    let content = text.content();
-    Str::from_storage(trim(content.bytes()), content.is_wide())
-}
-
-/// An `ending` of a newline also takes a carriage return, and an empty one takes every line end.
-pub(super) fn chomp<'a>(mut bytes: &'a [u8], ending: &[u8]) -> &'a [u8] {
-    let without_line_end = |bytes: &'a [u8]| bytes.strip_suffix(b"\r\n").or(bytes.strip_suffix(b"\n"));
-    while let Some(shorter) = without_line_end(bytes).filter(|_| ending.is_empty()) {
-        bytes = shorter;
-    }
-    let shorter = if ending == b"\n" {
-        without_line_end(bytes).or(bytes.strip_suffix(b"\r"))
-    } else {
-        bytes.strip_suffix(ending)
-    };
-    shorter.unwrap_or(bytes)
-}
-
 /// `on_left` says how much of the room goes before the text.
-fn justify(ruby: &mut Ruby, text: &Text, width: i64, filler: Option<Str>, on_left: fn(usize) -> usize) -> Flow<Text> {
-    let filler = filler.unwrap_or_else(|| characters::utf8(" "));
+fn justify(
+    ruby: &mut Ruby,
+    text: &Text,
+    width: i64,
+    filler: Option<Encoded>,
+    on_left: fn(usize) -> usize,
+) -> Flow<Encoded> {
+    let (content, filler) = (text.encoded(), filler.unwrap_or_else(|| Encoded::spelt(b" ", text.encoding())));
+    let encoding = ruby.common_encoding(&content, &filler)?;
     if filler.is_empty() {
         raise!(ruby, Argument, "zero width padding");
     }
-    let length = indexing::length(ruby, text);
-    let room = ruby.check_size((width.max(0) as usize).saturating_sub(length), 1)?;
-    let codes: Vec<u32> = characters::codes(&filler).collect();
-    let padding = |count| characters::from_codes(&filler, codes.iter().copied().cycle().take(count));
-    let justified = Text::holding(padding(on_left(room)));
-    [text.content(), padding(room - on_left(room))].iter().for_each(|part| justified.append(part));
-    Ok(justified)
+    let room = (width.max(0) as usize).saturating_sub(indexing::length(ruby, text));
+    if ruby.check_size(room, 1)? == 0 {
+        return Ok(content);
+    }
+    let filler_length = filler.count_before(filler.len());
+    let padding = |count: usize| {
+        let part = &filler.bytes()[..filler.advance(0, count % filler_length).unwrap_or(0)];
+        [&filler.bytes().repeat(count / filler_length), part].concat()
+    };
+    Ok(Encoded::new([&padding(on_left(room)), content.bytes(), &padding(room - on_left(room))].concat(), encoding))
 }

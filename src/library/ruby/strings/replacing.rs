@@ -3,17 +3,17 @@
 use crate::library::ruby::enumerator;
 use crate::library::ruby::regexps::{Found, Search, record};
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Call, Outcome, Ruby, methods};
-use crate::value::ruby::{Map, Text};
-use crate::value::{Str, Value};
+use crate::runtime::ruby::{Call, Outcome, Ruby, methods, raise};
+use crate::value::Value;
+use crate::value::ruby::{Encoded, Map, Text, sym};
 
 methods! { REPLACING = |ruby, text: &Text, call|
     "sub" (pattern: &Value, with: Option<&Value>) => {
-        substituted(ruby, call, text, 1)?.unwrap_or_else(|| text.content())
+        substituted(ruby, call, text, 1)?.unwrap_or_else(|| text.encoded())
     };
     "sub!" (pattern: &Value, with: Option<&Value>) => substitute(ruby, call, text, 1)?;
     "gsub" (pattern: &Value, with: Option<&Value>) => match with.is_some() || call.has_block() {
-        true => substituted(ruby, call, text, usize::MAX)?.unwrap_or_else(|| text.content()).into_value(),
+        true => substituted(ruby, call, text, usize::MAX)?.unwrap_or_else(|| text.encoded()).into_value(),
         false => enumerator(ruby, call, "gsub")?,
     };
     "gsub!" (pattern: &Value, with: Option<&Value>) => match with.is_some() || call.has_block() {
@@ -24,7 +24,7 @@ methods! { REPLACING = |ruby, text: &Text, call|
 }
 
 enum Replacement {
-    Template(Str),
+    Template(Encoded),
     Table(Map),
     Block,
 }
@@ -35,32 +35,59 @@ fn substitute(ruby: &mut Ruby, call: &Call, text: &Text, most: usize) -> Flow<Op
 }
 
 /// Gives nothing if nothing matches.
-fn substituted(ruby: &mut Ruby, call: &Call, text: &Text, most: usize) -> Flow<Option<Str>> {
+fn substituted(ruby: &mut Ruby, call: &Call, text: &Text, most: usize) -> Flow<Option<Encoded>> {
     let replacement = match call.arguments.get(1) {
-        Some(Value::Map(table)) => Replacement::Table(table.clone()),
-        Some(template) => Replacement::Template(ruby.string(template)?),
+        Some(Value::Text(template)) => Replacement::Template(template.encoded()),
+        Some(other) => match ruby.try_convert(other, ruby.core.hash, sym!("to_hash"))? {
+            Some(Value::Map(table)) => Replacement::Table(table),
+            _ => Replacement::Template(ruby.encoded(other)?),
+        },
         None if call.has_block() => Replacement::Block,
         None => return Err(ruby.wrong_count(1, 1, Some(2), "")),
     };
     let mut search = Search::new(ruby, &call.arguments[0], text)?;
-    let (mut out, mut copied, mut count) = (search.found.subject.slice(0..0), 0, 0);
-    while count < most && search.advance(ruby)? {
-        let found = &search.found;
-        out.push_storage(found.subject.bytes().get(copied..found.spans[0]).unwrap_or_default());
-        (copied, count) = (found.spans[1], count + 1);
-        let value = match &replacement {
-            Replacement::Template(template) => expand(ruby, template.bytes(), found, &mut out).map(|()| None)?,
-            Replacement::Table(table) => Some(ruby.lookup_or_default(table, &found.group(0).into_value())?),
-            Replacement::Block => Some(yield_match(ruby, call, found, found.group(0).into_value())?),
-        };
-        value.map(|value| ruby.text_of(&value)).transpose()?.inspect(|text| out.push_storage(text.bytes()));
-        ruby.check_size(out.len(), 1)?;
+    if !search.advance(ruby)? {
+        record(ruby, None);
+        return Ok(None);
     }
-    record(ruby, Some(&search.found).filter(|_| count > 0));
-    Ok((count > 0).then(|| {
-        out.push_storage(&search.found.subject.bytes()[copied..]);
-        out
-    }))
+    let subject = search.found.subject.clone();
+    let (mut out, mut copied) = (Encoded::with_capacity(subject.len() + 8, subject.encoding()), 0);
+    for count in 1.. {
+        let found = &search.found;
+        copy(ruby, &subject, copied..found.spans[0].max(copied), &mut out)?;
+        copied = found.spans[1];
+        replacement.add(ruby, call, found, &mut out)?;
+        if text.byte_count() != subject.len() {
+            raise!(ruby, Runtime, "string modified");
+        }
+        ruby.check_size(out.len(), 1)?;
+        if count == most || !search.advance(ruby)? {
+            break;
+        }
+    }
+    record(ruby, Some(&search.found));
+    copy(ruby, &subject, copied..subject.len(), &mut out).map(|()| Some(out))
+}
+
+#[inline]
+fn copy(ruby: &mut Ruby, from: &Encoded, span: std::ops::Range<usize>, out: &mut Encoded) -> Flow<()> {
+    if from.encoding() != out.encoding() {
+        return ruby.join(out, &from.slice(span));
+    }
+    out.push_bytes(&from.bytes()[span]);
+    Ok(())
+}
+
+impl Replacement {
+    #[inline]
+    fn add(&self, ruby: &mut Ruby, call: &Call, found: &Found, out: &mut Encoded) -> Flow<()> {
+        let value = match self {
+            Replacement::Template(template) => return expand(ruby, template, found, out),
+            Replacement::Table(table) => ruby.lookup_or_default(table, &found.group(0).into_value())?,
+            Replacement::Block => yield_match(ruby, call, found, found.group(0).into_value())?,
+        };
+        ruby.displayed(&value).and_then(|text| ruby.join(out, &text))
+    }
 }
 
 fn yield_match(ruby: &mut Ruby, call: &Call, found: &Found, argument: Value) -> Flow<Value> {
@@ -69,26 +96,31 @@ fn yield_match(ruby: &mut Ruby, call: &Call, found: &Found, argument: Value) -> 
 }
 
 /// Adds `template` to `out`, with `\1` and its like filled in.
-fn expand(ruby: &mut Ruby, mut template: &[u8], found: &Found, out: &mut Str) -> Flow<()> {
-    while let Some(at) = memchr::memchr(b'\\', template) {
-        out.push_storage(&template[..at]);
-        let (part, length) = match &template[at + 1..] {
-            [digit @ b'0'..=b'9', ..] => (found.group((digit - b'0').into()), 2),
-            [b'&', ..] => (found.group(0), 2),
-            [b'`', ..] => (Some(found.before()), 2),
-            [b'\'', ..] => (Some(found.after()), 2),
-            [b'+', ..] => (found.groups(1).into_iter().flatten().last(), 2),
-            [b'\\', ..] => (Some("\\".into()), 2),
-            [b'k', b'<', rest @ ..] if let Some(end) = memchr::memchr(b'>', rest) => {
-                (found.select(ruby, &Text::utf8(&rest[..end]).into())?, end + 4)
-            }
-            _ => (Some("\\".into()), 1),
+fn expand(ruby: &mut Ruby, template: &Encoded, found: &Found, out: &mut Encoded) -> Flow<()> {
+    let (bytes, mut copied, mut from) = (template.bytes(), 0, 0);
+    while let Some(at) = memchr::memchr(b'\\', &bytes[from..]).map(|at| from + at) {
+        from = at + 1;
+        let (part, length) = match &bytes[from..] {
+            _ if !template.is_boundary(at) => continue,
+            [b'0' | b'&', ..] => (found.group(0), 1),
+            [b'1'..=b'9', ..] if !found.names().is_empty() => (None, 1),
+            [digit @ b'1'..=b'9', ..] => (found.group((digit - b'0').into()), 1),
+            [b'`', ..] => (Some(found.before()), 1),
+            [b'\'', ..] => (Some(found.after()), 1),
+            [b'+', ..] => (found.groups(1).into_iter().flatten().last(), 1),
+            [b'\\', ..] => (Some(Encoded::ascii("\\")), 1),
+            [b'k', b'<', rest @ ..] => match memchr::memchr(b'>', rest) {
+                Some(end) => (found.select(ruby, &Text::holding(template.alike(&rest[..end])).into())?, end + 3),
+                None => raise!(ruby, Runtime, "invalid group name reference format"),
+            },
+            _ => continue,
         };
-        part.inspect(|part| out.push_storage(part.bytes()));
-        template = &template[at + length..];
+        copy(ruby, template, copied..at, out)?;
+        part.map(|part| ruby.join(out, &part)).transpose()?;
+        from += length;
+        copied = from;
     }
-    out.push_storage(template);
-    Ok(())
+    copy(ruby, template, copied..bytes.len(), out)
 }
 
 fn scan(ruby: &mut Ruby, call: &Call, text: &Text, pattern: &Value) -> Flow<Value> {

@@ -1,66 +1,167 @@
 //! Ruby's regular expressions, on PCRE2.
+//!
+//! A pattern is [read](source) as characters, [translated](syntax) for the form of each subject, and compiled when it
+//! first meets that form. A subject in another encoding than UTF-8 is matched as a [converted] copy.
 
+mod converted;
+mod sets;
+mod source;
 mod syntax;
 
 use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
-use crate::runtime::pcre::{Form, Program, Spans, Start, Subject};
-use crate::value::Str;
-use crate::value::ruby::Text;
+use self::converted::Converted;
+use self::syntax::Groups;
+use crate::runtime::pcre::{Form, Program, Spans, Start, Subject, UNSET};
+use crate::value::ruby::{Encoded, Encoding, Text};
 
 pub const IGNORE_CASE: i64 = 1;
 pub const EXTENDED: i64 = 2;
 pub const MULTILINE: i64 = 4;
+pub const FIXED_ENCODING: i64 = 16;
+pub const NO_ENCODING: i64 = 32;
 /// `/o`, which only the compiler sees.
 pub const ONCE: i64 = 1 << 8;
 
 pub struct Regexp {
-    pub source: Str,
+    /// It has the encoding of the pattern.
+    pub source: Encoded,
     pub options: i64,
-    /// The name of each group, if they have names.
-    pub names: Vec<String>,
-    needs_utf8: bool,
-    /// For bytes, UTF-8 and damaged UTF-8.
-    programs: [OnceCell<Program>; 3],
-    /// The last subject that was not ASCII, so that matching along it examines it once.
-    examined: RefCell<Option<Subject>>,
+    characters: Vec<char>,
+    groups: Groups,
+    /// By form, and then by anchoring.
+    programs: [[OnceCell<Program>; 2]; 2],
+    /// The last subject that had to be converted, so that matching along it converts it once.
+    converted: RefCell<Option<Rc<Converted>>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Anchoring {
+    /// A match may start anywhere from the offset on.
+    Onward,
+    AtOffset,
+}
+
+/// Why a pattern cannot be tried on a string.
+pub enum Refusal {
+    Broken,
+    Incompatible,
+}
+
+/// A string, made ready for one pattern.
+#[derive(Clone)]
+pub struct Haystack {
+    subject: Subject,
+    converted: Option<Rc<Converted>>,
+    /// The bytes of the subject that the pattern cannot see.
+    hidden: usize,
+}
+
+impl Haystack {
+    /// Makes the string seem to start at the byte `start`, unless that is inside a character.
+    #[inline]
+    pub fn starting_at(self, start: usize) -> Option<Haystack> {
+        let hidden = self.inward(start)?;
+        Some(Haystack { subject: self.subject.starting_at(hidden)?, hidden, ..self })
+    }
+
+    #[inline]
+    fn inward(&self, offset: usize) -> Option<usize> {
+        self.converted.as_ref().map_or(Some(offset), |converted| converted.inward(offset))
+    }
 }
 
 impl Regexp {
-    pub fn new(source: Str, options: i64) -> Result<Regexp, String> {
-        let syntax::Translation { names, needs_utf8, .. } = syntax::translate(&source, options, Form::Bytes)?;
-        let (programs, examined) = Default::default();
-        let regexp = Regexp { source, options, names, needs_utf8, programs, examined };
-        regexp.program(if needs_utf8 { Form::Utf8 } else { Form::Bytes })?;
+    pub fn new(source: Encoded, options: i64) -> Result<Regexp, String> {
+        let (characters, fixed) = source::read(&source, options)?;
+        let groups = syntax::survey(&characters, options)?;
+        let options = if fixed.is_some() { options | FIXED_ENCODING } else { options };
+        let source = source.relabelled(fixed.unwrap_or(Encoding::US_ASCII));
+        let regexp =
+            Regexp { source, options, characters, groups, programs: Default::default(), converted: RefCell::default() };
+        if regexp.groups.may_be_refused {
+            regexp.program(if regexp.needs_unicode() { Form::Utf8 } else { Form::Bytes }, Anchoring::Onward)?;
+        }
         Ok(regexp)
     }
 
-    fn program(&self, form: Form) -> Result<&Program, String> {
-        let cell = &self.programs[(form as usize).saturating_sub(1)];
+    /// The name of each group, if they have names.
+    pub fn names(&self) -> &[String] {
+        &self.groups.names
+    }
+
+    pub fn has_back_references(&self) -> bool {
+        self.groups.has_references
+    }
+
+    fn fixed_encoding(&self) -> Option<Encoding> {
+        (self.options & FIXED_ENCODING != 0).then(|| self.source.encoding())
+    }
+
+    fn needs_unicode(&self) -> bool {
+        self.fixed_encoding().is_some_and(|encoding| encoding != Encoding::BINARY)
+    }
+
+    #[inline]
+    fn program(&self, form: Form, anchoring: Anchoring) -> Result<&Program, String> {
+        let cell = &self.programs[usize::from(form == Form::Utf8)][anchoring as usize];
         if let Some(program) = cell.get() {
             return Ok(program);
         }
-        let pattern = syntax::translate(&self.source, self.options, form)?.pattern;
-        let program = Program::compile(&pattern, form).map_err(|error| syntax::reword(&error.to_string()))?;
+        let pattern = syntax::translate(&self.characters, self.options, &self.groups, form, anchoring)?;
+        let program = Program::compile(&pattern, form).map_err(syntax::reword)?;
         Ok(cell.get_or_init(|| program))
     }
 
-    pub fn subject(&self, text: &Text) -> Subject {
-        let mut content = text.content();
-        if text.is_narrow() && !self.needs_utf8 {
-            return Subject::of_bytes(content);
+    #[inline]
+    pub fn haystack(&self, text: &Text) -> Result<Haystack, Refusal> {
+        let (encoding, own) = (text.encoding(), self.source.encoding());
+        let plain = |subject| Ok(Haystack { subject, converted: None, hidden: 0 });
+        let fits = match self.fixed_encoding() {
+            _ if !text.is_valid() => return Err(Refusal::Broken),
+            _ if encoding == own => true,
+            Some(_) => own.is_ascii_compatible() && text.is_ascii(),
+            None => encoding.is_ascii_compatible(),
+        };
+        if !fits {
+            return Err(Refusal::Incompatible);
         }
-        if !content.is_wide() {
-            content.set_wide(true);
+        if !self.needs_unicode() && (text.is_ascii() || encoding == Encoding::BINARY) {
+            return plain(Subject::of_bytes(text.content()));
         }
-        let mut examined = self.examined.borrow_mut();
-        examined.take_if(|subject| !subject.text().is(&content));
-        examined.get_or_insert_with(|| Subject::examine(content).taken_as_stored()).clone()
+        Subject::of_unicode(text).map_or_else(|| Ok(self.convert(&text.encoded())), plain)
     }
 
-    /// Looks for a match at or after the byte `offset`.
-    pub fn find(&self, subject: &Subject, offset: usize, spans: &mut Spans) -> Result<bool, String> {
-        let start = Start { offset, must_advance: false };
-        self.program(subject.form())?.find(subject, start, spans).map_err(|error| error.to_string())
+    fn convert(&self, text: &Encoded) -> Haystack {
+        let mut last = self.converted.borrow_mut();
+        last.take_if(|converted| !converted.is_of(text));
+        let converted = last.get_or_insert_with(|| Rc::new(Converted::new(text))).clone();
+        Haystack { subject: converted.subject.clone(), converted: Some(converted), hidden: 0 }
+    }
+
+    /// Looks for a match from the byte `offset`. All offsets are those of the whole string.
+    #[inline]
+    pub fn find(
+        &self,
+        within: &Haystack,
+        offset: usize,
+        anchoring: Anchoring,
+        spans: &mut Spans,
+    ) -> Result<bool, String> {
+        let Some(offset) = within.inward(offset).and_then(|offset| offset.checked_sub(within.hidden)) else {
+            return Ok(false);
+        };
+        let (program, start) = (self.program(within.subject.form(), anchoring)?, Start { offset, must_advance: false });
+        if !program.find(&within.subject, start, spans).map_err(|error| error.to_string())? {
+            return Ok(false);
+        }
+        if within.hidden > 0 || within.converted.is_some() {
+            for edge in spans.iter_mut().filter(|edge| **edge != UNSET) {
+                let inner = *edge + within.hidden;
+                *edge = within.converted.as_ref().map_or(inner, |converted| converted.outward(inner));
+            }
+        }
+        Ok(true)
     }
 }

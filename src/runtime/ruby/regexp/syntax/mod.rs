@@ -1,0 +1,303 @@
+//! Rewrites a pattern in Onigmo's syntax, which is Ruby's, as one in PCRE2's.
+//!
+//! Nothing is passed through unread, since the two give much of the same text different meanings. Names of groups stay
+//! here, and the engine sees only numbers.
+
+mod escapes;
+mod groups;
+
+use std::fmt::Write;
+
+use super::sets::{Repertoire, write_literal};
+use super::source::number;
+use super::{Anchoring, EXTENDED, IGNORE_CASE, MULTILINE};
+use crate::runtime::pcre::{self, Form};
+
+const DEEPEST_NESTING: usize = 4_096;
+const LARGEST_COUNT: u32 = 100_000;
+/// Below these sizes the engine takes whatever this module does, so compiling can wait for the first match.
+const SURE_NESTING: usize = 100;
+const SURE_COUNT: u32 = 100;
+const SURE_LENGTH: usize = 2_000;
+
+/// The letters that are one character in their other case or form.
+const LIGATURES: [(char, char, char); 5] =
+    [('s', 's', 'ß'), ('s', 't', 'ﬆ'), ('f', 'f', 'ﬀ'), ('f', 'i', 'ﬁ'), ('f', 'l', 'ﬂ')];
+
+/// What a first reading finds, which the translation of a reference needs to know in advance.
+#[derive(Default)]
+pub struct Groups {
+    pub names: Vec<String>,
+    /// Those without a name, which capture only if none has one.
+    plain_count: usize,
+    pub has_references: bool,
+    calls_whole: bool,
+    /// Whether a problem could still come to light when it is translated and compiled.
+    pub may_be_refused: bool,
+}
+
+/// Which characters the classes are drawn from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Charset {
+    /// `\d`, `\s` and `\w` are ASCII, and the rest Unicode.
+    Mixed,
+    Ascii,
+    Unicode,
+}
+
+#[derive(Clone, Copy)]
+struct Mode {
+    options: i64,
+    charset: Charset,
+    is_looking_behind: bool,
+}
+
+/// How many characters something matches, if that is always the same.
+type Width = Option<usize>;
+type Translated<T = Width> = Result<T, String>;
+
+struct Translator<'a> {
+    rest: &'a [char],
+    out: String,
+    form: Form,
+    mode: Mode,
+    depth: usize,
+    seen: Groups,
+    /// Absent in the first reading.
+    known: Option<&'a Groups>,
+}
+
+pub fn survey(pattern: &[char], options: i64) -> Translated<Groups> {
+    let mut translator = Translator::new(pattern, options, Form::Bytes, None);
+    translator.whole()?;
+    translator.seen.may_be_refused |= pattern.len() > SURE_LENGTH || translator.seen.has_references;
+    Ok(translator.seen)
+}
+
+pub fn translate(
+    pattern: &[char],
+    options: i64,
+    groups: &Groups,
+    form: Form,
+    anchoring: Anchoring,
+) -> Translated<String> {
+    let mut translator = Translator::new(pattern, options, form, Some(groups));
+    translator.whole()?;
+    let (flags, body) = (translator.mode.flags(), translator.out);
+    Ok(match anchoring {
+        Anchoring::Onward => format!("(?m{flags}){body}"),
+        Anchoring::AtOffset if groups.calls_whole => format!("(?m{flags})(?(R)|\\G)(?:{body})"),
+        Anchoring::AtOffset => format!("(?m{flags})\\G(?:{body})"),
+    })
+}
+
+/// The engine's complaints, as Ruby words them.
+pub fn reword(error: pcre::Error) -> String {
+    if error.is_long_lookbehind() { "invalid pattern in look-behind".into() } else { error.to_string() }
+}
+
+impl Mode {
+    fn has(self, option: i64) -> bool {
+        self.options & option != 0
+    }
+
+    /// The engine's letters for it.
+    fn flags(self) -> &'static str {
+        match (self.has(IGNORE_CASE), self.has(MULTILINE)) {
+            (true, true) => "is",
+            (true, false) => "i-s",
+            (false, true) => "s-i",
+            (false, false) => "-is",
+        }
+    }
+}
+
+/// A quantifier.
+struct Repeat {
+    fewest: u32,
+    most: Option<u32>,
+    /// `?` if it is lazy, and `+` if it is possessive.
+    manner: &'static str,
+}
+
+impl<'a> Translator<'a> {
+    fn new(rest: &'a [char], options: i64, form: Form, known: Option<&'a Groups>) -> Translator<'a> {
+        let mode = Mode { options, charset: Charset::Mixed, is_looking_behind: false };
+        Translator { rest, out: String::new(), form, mode, depth: 0, seen: Groups::default(), known }
+    }
+
+    fn next(&mut self) -> Option<char> {
+        self.rest.split_off_first().copied()
+    }
+
+    fn eat(&mut self, expected: char) -> bool {
+        self.rest.strip_prefix(&[expected]).inspect(|rest| self.rest = rest).is_some()
+    }
+
+    /// The text before the next `end`, which it moves past.
+    fn up_to(&mut self, end: char) -> Option<String> {
+        let (text, rest) = self.rest.split_at(self.rest.iter().position(|character| *character == end)?);
+        self.rest = &rest[1..];
+        Some(text.iter().collect())
+    }
+
+    /// The repertoire of a class that is Unicode under `charsets`.
+    fn repertoire(&self, charsets: &[Charset]) -> Repertoire {
+        match self.form {
+            Form::Bytes => Repertoire::Bytes,
+            _ if charsets.contains(&self.mode.charset) => Repertoire::Unicode,
+            _ if self.mode.has(IGNORE_CASE) => Repertoire::FoldedAscii,
+            _ => Repertoire::Ascii,
+        }
+    }
+
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Translated<T>) -> Translated<T> {
+        if self.depth >= DEEPEST_NESTING {
+            return Err("parse depth limit over".into());
+        }
+        self.seen.may_be_refused |= self.depth > SURE_NESTING;
+        self.depth += 1;
+        let result = stacker::maybe_grow(32 << 10, 1 << 20, || read(self));
+        self.depth -= 1;
+        result
+    }
+
+    fn whole(&mut self) -> Translated<()> {
+        self.alternatives()?;
+        if self.rest.is_empty() { Ok(()) } else { Err("unmatched close parenthesis".into()) }
+    }
+
+    /// Reads up to a `)` or the end.
+    fn alternatives(&mut self) -> Translated {
+        let mut width = self.sequence()?;
+        while self.eat('|') {
+            self.out.push('|');
+            if self.sequence()? != width {
+                width = None;
+            }
+        }
+        Ok(width)
+    }
+
+    fn sequence(&mut self) -> Translated {
+        let mut total = Some(0usize);
+        loop {
+            self.skip_comments()?;
+            if matches!(self.rest, [] | ['|' | ')', ..]) {
+                return Ok(total);
+            }
+            let width = self.repeated_item()?;
+            total = total.zip(width).and_then(|(total, width)| total.checked_add(width));
+        }
+    }
+
+    fn skip_comments(&mut self) -> Translated<()> {
+        loop {
+            match self.rest {
+                [' ' | '\t'..='\r', rest @ ..] if self.mode.has(EXTENDED) => self.rest = rest,
+                ['#', ..] if self.mode.has(EXTENDED) => while self.next().is_some_and(|next| next != '\n') {},
+                ['(', '?', '#', ..] => loop {
+                    match self.next().ok_or("end pattern in group")? {
+                        ')' => break,
+                        '\\' => _ = self.next(),
+                        _ => {}
+                    }
+                },
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    fn repeated_item(&mut self) -> Translated {
+        if self.repeat()?.is_some() {
+            return Err("target of repeat operator is not specified".into());
+        }
+        let start = self.out.len();
+        let mut width = self.item()?;
+        let mut needs_brackets = width == Some(0);
+        loop {
+            self.skip_comments()?;
+            let Some(Repeat { fewest, most, manner }) = self.repeat()? else { return Ok(width) };
+            if std::mem::replace(&mut needs_brackets, true) {
+                self.out.insert_str(start, "(?:");
+                self.out.push(')');
+            }
+            _ = write!(self.out, "{{{fewest},{}}}{manner}", most.map_or(String::new(), |most| most.to_string()));
+            width =
+                if most == Some(fewest) { width.and_then(|width| width.checked_mul(fewest as usize)) } else { None };
+        }
+    }
+
+    fn repeat(&mut self) -> Translated<Option<Repeat>> {
+        let (fewest, most) = match self.rest.first() {
+            Some('*') => (0, None),
+            Some('+') => (1, None),
+            Some('?') => (0, Some(1)),
+            Some('{') => return self.count(),
+            _ => return Ok(None),
+        };
+        self.next();
+        let manner = ["?", "+"].into_iter().find(|sign| sign.chars().all(|sign| self.eat(sign)));
+        Ok(Some(Repeat { fewest, most, manner: manner.unwrap_or_default() }))
+    }
+
+    /// A `+` after braces repeats again, and so does a `?` after one number.
+    fn count(&mut self) -> Translated<Option<Repeat>> {
+        let mut rest = &self.rest[1..];
+        let first = number(&mut rest, 10, usize::MAX);
+        let is_range = rest.strip_prefix(&[',']).inspect(|after| rest = after).is_some();
+        let most = if is_range { number(&mut rest, 10, usize::MAX) } else { first };
+        let (Some(after), Some(largest)) = (rest.strip_prefix(&['}']), first.max(most)) else { return Ok(None) };
+        if largest > LARGEST_COUNT {
+            return Err("too big number for repeat range".into());
+        }
+        (self.rest, self.seen.may_be_refused) = (after, self.seen.may_be_refused || largest > SURE_COUNT);
+        Ok(Some(match (first.unwrap_or(0), most) {
+            (fewest, Some(most)) if fewest > most => Repeat { fewest: most, most: Some(fewest), manner: "+" },
+            (fewest, most) => Repeat { fewest, most, manner: if is_range && self.eat('?') { "?" } else { "" } },
+        }))
+    }
+
+    /// Writes one item, which a quantifier can follow unless its width is zero.
+    fn item(&mut self) -> Translated {
+        match self.next().unwrap_or_default() {
+            '(' => self.nested(Self::group),
+            '[' => self.nested(Self::class).map(|set| self.put(&set.matcher(), Some(1))),
+            '\\' => self.escape(),
+            '.' => Ok(self.put(".", Some(1))),
+            '^' => Ok(self.put("^", Some(0))),
+            '$' => Ok(self.put("$", Some(0))),
+            character => Ok(self.literal(character)),
+        }
+    }
+
+    fn put(&mut self, text: &str, width: Width) -> Width {
+        self.out.push_str(text);
+        width
+    }
+
+    /// The engine folds one character only to one other, so the longer foldings are spelt out.
+    fn literal(&mut self, character: char) -> Width {
+        if self.form == Form::Utf8 && self.mode.has(IGNORE_CASE) && !self.mode.is_looking_behind {
+            let folded: String = character.to_lowercase().flat_map(char::to_uppercase).collect();
+            if folded.chars().nth(1).is_some() {
+                return self.put(&format!("(?:{character}|{folded})"), None);
+            }
+            if let Some((first, second, ligature)) = self.ligature_from(character) {
+                self.next();
+                return self.put(&format!("(?:{first}{second}|{ligature})"), None);
+            }
+        }
+        write_literal(&mut self.out, character);
+        Some(1)
+    }
+
+    fn ligature_from(&self, first: char) -> Option<(char, char, char)> {
+        let second = match self.rest {
+            [] | [_, '*' | '+' | '?' | '{', ..] => return None,
+            [_, ' ' | '\n' | '#', ..] if self.mode.has(EXTENDED) => return None,
+            [second, ..] => second.to_ascii_lowercase(),
+        };
+        LIGATURES.into_iter().find(|letters| (letters.0, letters.1) == (first.to_ascii_lowercase(), second))
+    }
+}

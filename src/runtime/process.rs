@@ -16,7 +16,6 @@ pub use super::perl::system::errno::{message as error_message, names as error_na
 pub use super::perl::system::time::duration;
 pub use super::perl::system::{environment_variable, is_confined, objection_to, os_text, path_of};
 
-
 use super::perl::system::{checked, time};
 use super::perl::{convert, hashes};
 use super::stream::Stream;

@@ -1,6 +1,6 @@
 //! The functions of the module `Perlite`: what syntax compiles to, and what the library's Ruby builds on.
 
-use super::{modules, procs, ranges, regexps, strings};
+use super::{modules, procs, ranges, regexps};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Outcome, ProcKind, Ruby, methods, raise};
 use crate::value::ruby::{Encoded, Encoding, Map, Module, Symbol, sym};
@@ -219,4 +219,3 @@ fn any_matches(ruby: &mut Ruby, patterns: &[Value], subject: &Value) -> Flow<boo
     }
     Ok(false)
 }
-

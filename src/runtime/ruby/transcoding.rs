@@ -14,7 +14,7 @@ pub struct Codec {
 enum Mapping {
     /// The codes below this one are those of Unicode, and no other has a meaning there.
     SameBelow(u32),
- Table(&'static Table),
+    Table(&'static Table),
 }
 
 impl Codec {
@@ -24,7 +24,8 @@ impl Codec {
             Encoding::BINARY | Encoding::US_ASCII => Mapping::SameBelow(0x80),
             Encoding::LATIN_1 => Mapping::SameBelow(0x100),
             _ if encoding.is_unicode() => Mapping::SameBelow(0x11_0000),
-            _ => Mapping::Table(table_for(encoding)?), };
+            _ => Mapping::Table(table_for(encoding)?),
+        };
         Some(Codec { encoding, mapping })
     }
 
@@ -32,20 +33,24 @@ impl Codec {
     pub fn decode(self, character: &[u8]) -> Option<char> {
         match self.mapping {
             Mapping::SameBelow(end) => char::from_u32(self.encoding.code(character)).filter(|it| u32::from(*it) < end),
- Mapping::Table(_) if self.encoding.is_ascii_compatible() && character[0].is_ascii() => Some(character[0].into()),
- Mapping::Table(table) => match table.read(character) {
-    Step::Character(found, width) if width == character.len() => Some(found),
-    _ => None,
- },
- }
+            Mapping::Table(_) if self.encoding.is_ascii_compatible() && character[0].is_ascii() => {
+                Some(character[0].into())
+            }
+            Mapping::Table(table) => match table.read(character) {
+                Step::Character(found, width) if width == character.len() => Some(found),
+                _ => None,
+            },
+        }
     }
 
     pub fn encode(self, character: char) -> Option<CharacterBytes> {
         match self.mapping {
             Mapping::SameBelow(end) if u32::from(character) < end => self.encoding.character(character.into()),
             Mapping::SameBelow(_) => None,
- Mapping::Table(_) if self.encoding.is_ascii_compatible() && character.is_ascii() => self.encoding.character(character.into()),
- Mapping::Table(table) => table.sequence_for(character).map(CharacterBytes::from_slice),
+            Mapping::Table(_) if self.encoding.is_ascii_compatible() && character.is_ascii() => {
+                self.encoding.character(character.into())
+            }
+            Mapping::Table(table) => table.sequence_for(character).map(CharacterBytes::from_slice),
         }
     }
 }
@@ -62,8 +67,8 @@ fn table_for(encoding: Encoding) -> Option<&'static Table> {
         "macUkraine" => "MacUkrainian",
         // CRuby converts none of these.
         "MacJapanese" | "macThai" | "Windows-1258" => return None,
-        
-_ => return encoding.names().find_map(Table::named),
+
+        _ => return encoding.names().find_map(Table::named),
     };
     Table::named(name)
 }

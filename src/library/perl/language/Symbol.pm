@@ -27,7 +27,7 @@ sub ungensym ($) { }
 sub qualify ($;$) {
     my ($name, $package) = (@_, scalar caller);
     return $name if ref $name || $name =~ /::|'/;
-    return "${package}::$name" unless $name =~ /\A[^a-z]/i || $IS_GLOBAL{$name};
+    return "${package}::$name" unless $name =~ /\A(?:[^a-z]|\^[a-z_]+)\z/i || $IS_GLOBAL{$name};
     return 'main::' . $name =~ s/\A\^([a-z])/chr(ord(uc $1) ^ 64)/ier;
 }
 

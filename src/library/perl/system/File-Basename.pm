@@ -9,11 +9,11 @@ our $Fileparse_igncase = !!0;
 
 # For each kind of system, a pattern that captures the folder and the name, and the folder of a path that has none.
 my %SYNTAX = (
-    Unix    => [ '\A(.*/)?(.*)',        './' ],
-    MSWin32 => [ '\A(.*[:\\\\/])?(.*)', '.\\' ],
-    MacOS   => [ '\A(.*:)?(.*)',        ':' ],
-    AmigaOS => [ '\A(.*[:/])?(.*)',     './' ],
-    VMS     => [ '\A(.*[:>\]])?(.*)',   '' ],
+    Unix    => [ qr{\A(.*/)?(.*)}s,      './' ],
+    MSWin32 => [ qr{\A(.*[:\\/])?(.*)}s, '.\\' ],
+    MacOS   => [ qr{\A(.*:)?(.*)}s,      ':' ],
+    AmigaOS => [ qr{\A(.*[:/])?(.*)}s,   './' ],
+    VMS     => [ qr{\A(.*[:>\]])?(.*)}s, '' ],
 );
 
 sub fileparse_set_fstype {
@@ -36,7 +36,7 @@ sub fileparse {
     my ($path, @suffixes) = @_;
     defined $path or require Carp and Carp::croak('fileparse(): need a valid pathname');
     my $system = $Fileparse_fstype eq 'Unix' ? 'Unix' : _system($path);
-    my ($folder, $name) = $path =~ /$SYNTAX{$system}[0]/s;
+    my ($folder, $name) = $path =~ $SYNTAX{$system}[0];
     $folder .= $SYNTAX{$system}[1] if !defined $folder || $system eq 'MSWin32' && $folder =~ /:\z/;
     my $ending = '';
     for my $suffix (@suffixes) {
@@ -62,6 +62,7 @@ sub dirname {
     my ($name, $folder) = fileparse($path);
     my $system = $Fileparse_fstype eq 'Unix' ? 'Unix' : _system($path);
     return length $folder ? $folder : $ENV{DEFAULT} if $system eq 'VMS';
+    local $Fileparse_fstype = 'Unix' if $system eq 'Unix';
     if ($system eq 'MacOS') {
         $folder = (fileparse(_trimmed($folder)))[1] if $name eq '' && $folder !~ /\A[^:]+:\z/;
         return $folder;

@@ -214,6 +214,7 @@ fn unpack_version_6(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flo
 
 const LOCAL_LENGTH: usize = size_of::<libc::sockaddr_un>();
 
+/// A name that starts with NUL is in Linux's abstract space, where every byte counts, and so is not padded.
 fn pack_local(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if !arguments[0].is_defined() {
         fail!(host, "Undefined path for Socket::pack_sockaddr_un");
@@ -225,17 +226,18 @@ fn pack_local(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
             format!("Path length ({length}) is longer than maximum supported length ({room}) and will be truncated");
         warnings::warn_by_default(host, Category::Misc, message)?;
     }
-    address.resize(LOCAL_LENGTH, 0);
+    let is_abstract = address.len() > 3 && address[2] == 0;
+    address.resize(if is_abstract { address.len().min(LOCAL_LENGTH) } else { LOCAL_LENGTH }, 0);
     Ok(address.as_slice().into())
 }
 
-/// A name that starts with NUL is in Linux's abstract space, where every byte counts.
 fn unpack_local(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     // The system leaves out the padding.
     let mut address = bytes(host, &arguments[0])?.bytes().to_vec();
+    let length = address.len().clamp(2, LOCAL_LENGTH);
     address.resize(LOCAL_LENGTH, 0);
     checked_address(host, "unpack_sockaddr_un", &address.as_slice().into(), libc::AF_UNIX, LOCAL_LENGTH)?;
-    let name = &address[2..];
+    let name = &address[2..length];
     Ok(name[..memchr::memchr(0, name).filter(|end| *end > 0).unwrap_or(name.len())].into())
 }
 

@@ -9,15 +9,15 @@ use std::rc::Rc;
 use nix::fcntl::OFlag;
 
 use super::channel::Standard;
-use super::layers::driven::{self, Driven, Recipe};
-use super::layers::{self, Change};
+use super::layers::driven::{Driven, Recipe};
+use super::layers::{self, Change, Layer};
 use super::{Channel, Content, Direction, Handle, Mode};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::system::commands::{self, CommandLine};
 use crate::runtime::perl::system::errno::OrErrno;
 use crate::runtime::perl::system::{self, calls, processes};
 use crate::runtime::perl::warnings::{self, Category};
-use crate::runtime::perl::{convert, deref, methods, scalars, signals};
+use crate::runtime::perl::{convert, deref, scalars, signals};
 use crate::runtime::stream::{Buffering, Descriptor, Device, Memory};
 use crate::runtime::{Flow, Hints, Host};
 use crate::value::{Glob, Marks, Scalar, Str, Value};
@@ -127,6 +127,8 @@ fn parse_mode(host: &mut dyn Host, spelling: &Str, operands: &[Value]) -> Flow<R
         [] => Ok(Request { mode, target, layers: None }),
         // The colon before the first layer may be left out.
         layers if !layers::starts_list(layers) => {
+            // This warns of what is wrong with it as a list.
+            layers::parse(host, &Str::from_bytes(layers))?;
             fail!(host, "Unknown open() mode '{spelling}'")
         }
         layers => Ok(Request { mode, target, layers: Some(Str::from_bytes(layers)) }),
@@ -143,8 +145,19 @@ fn carry_out(host: &mut dyn Host, handle: &Handle, Request { mode, target, layer
     {
         driven.close(host, handle)?;
     }
-    if let Some(recipe) = take_opening_layer(host, &target, &mut changes) {
-        return open_by_layer(host, handle, mode, target, recipe, changes);
+    if let Target::Variable(variable) = &target
+        && variable.magic().is_some()
+    {
+        let subject = Value::ScalarRef(variable.clone());
+        changes.insert(0, Change::Drive(Recipe { name: "scalar", label: None, subject }));
+    }
+    // A layer may refuse, and the file must then be left as it is.
+    let Some(mut changes) = layers::make_drivers(host, mode, changes)? else { return Ok(Value::Undef) };
+    if let Target::Path(_) | Target::Variable(_) = target
+        && let Some(driven) = take_opening_layer(host, &mut changes)?
+    {
+        let path = if let Target::Path(path) = target { Some(path) } else { None };
+        return open_by_layer(host, handle, &driven, path, changes);
     }
     if let Target::Duplicate(other) | Target::Alias(other) = &target {
         changes.splice(..0, layers_of(host, other)?);
@@ -191,39 +204,33 @@ fn carry_out(host: &mut dyn Host, handle: &Handle, Request { mode, target, layer
     Ok(child.filter(|_| !inherits_layers).unwrap_or(1).into())
 }
 
-/// The layer that opens the target itself, if one does. Those below it in `changes` are then of no use.
-fn take_opening_layer(host: &mut dyn Host, target: &Target, changes: &mut Vec<Change>) -> Option<Recipe> {
-    if let Target::Variable(variable) = target
-        && variable.magic().is_some()
-    {
-        return Some(Recipe { name: "scalar", label: None, subject: Value::ScalarRef(variable.clone()) });
+/// The layer that opens the file itself, if one does. Those below it in `changes` are then of no use.
+fn take_opening_layer(host: &mut dyn Host, changes: &mut Vec<Change>) -> Flow<Option<Rc<Driven>>> {
+    for index in (0..changes.len()).rev() {
+        if let Change::Push(Layer::Driven(driven)) = changes[index].clone()
+            && driven.agrees(host, "can_open", &[])?
+        {
+            changes.drain(..=index);
+            return Ok(Some(driven));
+        }
     }
-    let Target::Path(_) = target else { return None };
-    let index = changes.iter().rposition(|change| {
-        let Change::Drive(Recipe { subject: Value::Str(package), .. }) = change else { return false };
-        host.symbols.find_class(package).is_some_and(|class| methods::find(host, &class, &"OPEN".into()).is_some())
-    })?;
-    if let Some(Change::Drive(recipe)) = changes.drain(..=index).next_back() { Some(recipe) } else { None }
+    Ok(None)
 }
 
 fn open_by_layer(
     host: &mut dyn Host,
     handle: &Handle,
-    mode: Mode,
-    target: Target,
-    recipe: Recipe,
+    driven: &Rc<Driven>,
+    path: Option<Str>,
     above: Vec<Change>,
 ) -> Flow<Value> {
     handle.mark_closed();
     handle.close_implicitly();
-    let path = if let Target::Path(path) = target { Some(path) } else { None };
-    let is_open = driven::push(host, handle, mode, recipe)?
-        && Driven::of(handle).map_or(Ok(false), |driven| driven.agrees(host, "open", &[path.into()]))?
-        && layers::apply(host, handle, above)?;
-    if !is_open {
-        handle.close_implicitly();
+    if !driven.agrees(host, "open", &[path.into()])? {
+        return Ok(Value::Undef);
     }
-    Ok(is_open.then_some(1).into())
+    driven.push(host, handle)?;
+    Ok(layers::apply(host, handle, above)?.then_some(1).into())
 }
 
 /// What gives a duplicate the layers of the handle that `other` stands for.
@@ -242,6 +249,9 @@ fn prepare_to_reopen(handle: &Handle) -> Option<Rc<Descriptor>> {
     handle.channel.give_back();
     if let Some(channel) = handle.channel.borrow_mut().as_mut().filter(|channel| channel.is_standard()) {
         _ = channel.flush();
+        if let Some(code) = channel.stream.failure.take().filter(|_| channel.mode.writes()) {
+            handle.report_loss(&io::Error::from_raw_os_error(code));
+        }
         channel.stream.give_back_input();
         return channel.stream.descriptor().filter(|own| Rc::strong_count(own) == 1 || handle.is_standard()).cloned();
     }

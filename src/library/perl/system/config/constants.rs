@@ -48,7 +48,7 @@ pub const EMPTY: &str = "_exe archname64 archobjs bash c cccdlflags ccdlflags cc
     git_commit_id git_describe glibpth gnulibc_version html1dir html1direxp html3dir html3direxp inc_version_list
     incpath incpth installhtml1dir installhtml3dir installsitehtml1dir installsitehtml3dir installvendorhtml1dir
     installvendorhtml3dir ksh lddlflags ldflags ldflags_nolargefiles ldflags_uselargefiles libc libs libs_nolargefiles
-    libswanted line lint locincpth loclibpth lp lpr mail mailx mv mydomain nonxs_ext optimize otherlibdirs
+    libswanted libswanted_nolargefiles line lint locincpth loclibpth lp lpr mail mailx mv mydomain nonxs_ext optimize otherlibdirs
     perl_patchlevel PERL_PATCHLEVEL perllibs plibpth pr run sendmail shar sitehtml1dir sitehtml1direxp sitehtml3dir
     sitehtml3direxp sitelib_stem sleep sysroot tail taint_support tar targetarch targetdir targethost tbl tee troff
     vendorhtml1dir vendorhtml1direxp vendorhtml3dir vendorhtml3direxp vendorlib_stem vi xlibpth zcat";
@@ -69,7 +69,8 @@ pub const DEFINED: &str = "d_access d_acosh d_alarm d_chown d_chroot d_crypt d_d
     usevendorprefix";
 
 pub const DEFINED_ON_LINUX: &str = "d_msg d_msgctl d_msgget d_msgrcv d_msgsnd d_procselfexe d_sem d_semctl
-    d_semctl_semid_ds d_semctl_semun d_semget d_semop d_shm d_shmat d_shmctl d_shmdt d_shmget";
+    d_semctl_semid_ds d_semctl_semun
+    d_siginfo_si_errno d_siginfo_si_pid d_siginfo_si_status d_siginfo_si_uid d_semget d_semop d_shm d_shmat d_shmctl d_shmdt d_shmget";
 
 pub const UNDEFINED: &str = "d_cplusplus d_csh d_libname_unique d_long_double_style_ieee_doubledouble d_longdbl
     d_nv_preserves_uv d_pseudofork d_pwage d_pwchange d_pwclass d_pwcomment d_pwexpire d_pwquota

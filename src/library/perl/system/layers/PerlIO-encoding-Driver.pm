@@ -9,12 +9,16 @@ sub new {
     my ($class, $encoding, $mode, $below) = @_;
     my $check = $PerlIO::encoding::fallback & ~Encode::LEAVE_SRC() | Encode::STOP_AT_PARTIAL();
     $encoding = $encoding->renew if $encoding->can('renew');
-    binmode $below, ':bytes';
     return bless { encoding => $encoding, check => $check, mode => $mode, below => $below, input => '', output => '' },
         $class;
 }
 
-sub is_utf8 { 1 }
+sub begin {
+    my $self = shift;
+    $self->SUPER::begin;
+    binmode $self->{below}, ':bytes';
+    return 1;
+}
 
 # The encoding leaves in its argument what it has not converted.
 sub convert {

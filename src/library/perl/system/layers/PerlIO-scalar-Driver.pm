@@ -10,9 +10,10 @@ sub new {
 }
 
 sub open {
-    my $self = shift;
-    ${ $self->{variable} } = ''               if $self->{mode} =~ /w/;
-    $self->{position} = length $self->content if $self->{mode} =~ /a/;
+    my $self   = shift;
+    my $length = length $self->content;
+    ${ $self->{variable} } = '' if $self->{mode} =~ /w/;
+    $self->{position} = $length if $self->{mode} =~ /a/;
     return 1;
 }
 
@@ -22,6 +23,7 @@ sub content {
     return $content;
 }
 
+sub can_open  { 1 }
 sub is_binary { 1 }
 sub fileno    { -1 }
 

@@ -15,14 +15,13 @@ sub ask {
 
 sub new {
     my ($class, $package, $mode, $below) = @_;
-    my $self = bless { layer => $package, mode => $mode, below => $below, has_ended => 1 }, $class;
-    $self->{has_below} = defined CORE::fileno($below);
+    my $self  = bless { layer => $package, mode => $mode, below => $below, has_below => defined CORE::fileno $below }, $class;
     my $layer = $self->ask('PUSHED', undef, $mode);
-    return if !ref $layer && $layer != 0;
-    $self->{layer}     = $layer if ref $layer;
-    $self->{has_ended} = 0;
-    return $self;
+    $self->{layer} = $layer if ref $layer;
+    return ref $layer || $layer == 0 ? $self : ();
 }
+
+sub can_open { UNIVERSAL::can($_[0]{layer}, 'OPEN') }
 
 sub open {
     my ($self, $path) = @_;
@@ -31,8 +30,10 @@ sub open {
     return $opened;
 }
 
-sub is_utf8 {
+sub begin {
     my $self = shift;
+    $self->SUPER::begin;
+    $self->{has_below} = defined CORE::fileno($self->{below});
     my $is_utf8_below = (PerlIO::get_layers($self->{below}))[-1] eq 'utf8';
 
     # A layer is given bytes to write, and must not have them encoded again.

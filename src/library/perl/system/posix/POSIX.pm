@@ -35,7 +35,7 @@ sub mbtowc {
 }
 
 sub wctomb {
-    return 0 unless defined $_[0];
+    return 0 if Internals::SvREADONLY($_[0]) && !defined $_[0];
     $_[0] = _bytes_for($_[1]) // return -1;
     return length $_[0];
 }
@@ -46,7 +46,7 @@ my %actions;
 sub _handler_for {
     my ($number, $name, $action) = @_;
     my ($handler, $mask, $flags) = @$action{qw(HANDLER MASK FLAGS)};
-    return $handler if $handler =~ /\A(?:DEFAULT|IGNORE)\z/ || !(ref $mask && %$mask) && !($flags & (SA_RESETHAND | SA_SIGINFO));
+    return $handler if $handler =~ /\A(?:DEFAULT|IGNORE|)\z/ || !(ref $mask && %$mask) && !($flags & (SA_RESETHAND | SA_SIGINFO));
     return sub {
         $SIG{$name} = 'DEFAULT' if $flags & SA_RESETHAND;
         my $unblock = bless {}, 'POSIX::SigSet::Restorer';
@@ -70,7 +70,8 @@ sub sigaction {
         $old->{FLAGS} //= 0;
     }
     if ($new) {
-        $SIG{$name} = _handler_for($number, $name, $new) // croak("Can't supply an action without a HANDLER");
+        croak("Can't supply an action without a HANDLER") unless exists $new->{HANDLER};
+        $SIG{$name} = _handler_for($number, $name, $new);
         $actions{$name} = [{%$new}, $SIG{$name}];
         _set_flags($number, $new->{FLAGS} // 0);
     }

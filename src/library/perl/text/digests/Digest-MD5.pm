@@ -11,11 +11,8 @@ sub clone { _copy(bless(\my $state, ref $_[0]), $_[0]) }
 # The bytes are digested, whatever characters the handle takes them for.
 sub addfile {
     my ($self, $handle) = @_;
-    if (ref \$handle eq 'SCALAR') {
-        my $name = $handle;
-        $handle = caller() . "::$name" unless $name =~ /::|\ASTDIN\z/;
-        Digest::base::_croak("Bad filehandle: $name") unless *$handle{IO};
-    }
+    $handle = caller() . "::$handle" unless ref $handle || $handle =~ /::|\ASTDIN\z/;
+    Digest::base::_croak('Bad filehandle: ' . *$handle{NAME}) unless *$handle{IO};
     Digest::base::_croak('No filehandle passed') unless tied *$handle || defined fileno $handle;
     my ($count, $block);
     while ($count = read $handle, $block, 65536) {

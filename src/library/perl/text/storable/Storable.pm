@@ -74,7 +74,8 @@ sub _write {
     my ($image, $handle) = @_;
     Carp::croak('not a valid file descriptor') unless defined fileno $handle;
     local ($\, $,);
-    return print({$handle} $FILE_MAGIC, $image) || undef;
+    require IO;
+    return print({$handle} $FILE_MAGIC, $image) && IO::Handle::flush($handle) ? 1 : undef;
 }
 
 # The image is made first, so that data which cannot be stored leaves the file as it was.
@@ -133,7 +134,7 @@ sub read_magic {
     return undef if $image eq '' || $file && !$magic;
     my $first = ord $image;
     my %facts = $magic eq 'perl-store' && $first > 1
-        ? (major => 0, netorder => 0, version => -1)
+        ? (netorder => 0, version => -1)
         : (major => $first >> 1, netorder => $first & 1);
     return undef if $facts{major} > 4;
     if (!$facts{version}) {
@@ -150,6 +151,7 @@ sub read_magic {
         return undef if length $image < 1 + ord($image) + @sizes;
         (@facts{ 'byteorder', @sizes }, $image) = unpack 'C/a C' . @sizes . ' a*', $image;
     }
+    $facts{file} = $file if $file;
     return { %facts, hdrsize => $length - length $image };
 }
 
@@ -157,7 +159,7 @@ sub file_magic {
     my $file = shift;
     open my $handle, '<:raw', $file or die "Can't open '$file': $!";
     defined read $handle, my $start, 32 or die "Can't read from '$file': $!";
-    return { %{ read_magic($start, $file) // return undef }, file => $file };
+    return read_magic($start, $file);
 }
 
 1;

@@ -31,37 +31,9 @@ pub struct Recipe {
 
 pub struct Driven {
     pub recipe: Recipe,
+    mode: Mode,
     driver: Value,
     below: Handle,
-}
-
-/// Pushes the layer. The handle is closed if the layer is itself to open the file. Returns whether the driver agrees.
-pub fn push(host: &mut dyn Host, handle: &Handle, mode: Mode, recipe: Recipe) -> Flow<bool> {
-    host.require(&format!("PerlIO/{}/Driver.pm", recipe.name).into())?;
-    let below = host.io.handle(Glob::named("main".into(), Str::default()));
-    below.channel.replace(handle.channel.take());
-    let arguments = [recipe.subject.clone(), mode.letters().into(), Value::GlobRef(below.glob.clone())];
-    let class = format!("PerlIO::{}::Driver", recipe.name).into();
-    let driver = match methods::call_scalar(host, &class, "new", &arguments) {
-        Ok(driver) if driver.is_reference() => driver,
-        refusal => {
-            handle.channel.replace(below.channel.take());
-            return refusal.map(|_| false);
-        }
-    };
-    let mut channel = Channel::new(Device::Relay(Relay { descriptor: below.descriptor(), ..Relay::default() }), mode);
-    let content_below = below.channel.borrow().as_ref().map_or(Content::Bytes, |lower| {
-        channel.layers.clone_from(&lower.layers);
-        lower.content
-    });
-    let driven = Rc::new(Driven { recipe, driver, below });
-    if driven.agrees(host, "is_utf8", &[])? {
-        channel.content = Content::Characters;
-    }
-    channel.layers.push((Layer::Driven(driven.clone()), content_below));
-    channel.driven = Some(driven);
-    handle.install(channel);
-    Ok(true)
 }
 
 fn with_relay<T>(handle: &Handle, action: impl FnOnce(&mut Relay) -> T) -> Option<T> {
@@ -69,6 +41,36 @@ fn with_relay<T>(handle: &Handle, action: impl FnOnce(&mut Relay) -> T) -> Optio
 }
 
 impl Driven {
+    /// Gives nothing if the driver refuses. It may look at `open`, the handle that the layer is for, if that is open.
+    pub fn make(host: &mut dyn Host, recipe: Recipe, mode: Mode, open: Option<&Handle>) -> Flow<Option<Rc<Driven>>> {
+        host.require(&format!("PerlIO/{}/Driver.pm", recipe.name).into())?;
+        let below = host.io.handle(Glob::named("main".into(), Str::default()));
+        let arguments = [recipe.subject.clone(), mode.letters().into(), Value::GlobRef(below.glob.clone())];
+        let class = format!("PerlIO::{}::Driver", recipe.name).into();
+        open.inspect(|handle| handle.channel.swap(&below.channel));
+        let driver = methods::call_scalar(host, &class, "new", &arguments);
+        open.inspect(|handle| handle.channel.swap(&below.channel));
+        driver.map(|driver| driver.is_reference().then(|| Rc::new(Driven { recipe, mode, driver, below })))
+    }
+
+    /// Puts the layer on a handle, which is closed if the layer has itself opened the file.
+    pub fn push(self: &Rc<Driven>, host: &mut dyn Host, handle: &Handle) -> Flow<()> {
+        self.below.channel.replace(handle.channel.take());
+        let relay = Relay { descriptor: self.below.descriptor(), ..Relay::default() };
+        let mut channel = Channel::new(Device::Relay(relay), self.mode);
+        let content_below = self.below.channel.borrow().as_ref().map_or(Content::Bytes, |lower| {
+            channel.layers.clone_from(&lower.layers);
+            lower.content
+        });
+        channel.layers.push((Layer::Driven(self.clone()), content_below));
+        channel.driven = Some(self.clone());
+        handle.install(channel);
+        if self.agrees(host, "begin", &[])? {
+            super::carry(handle, Content::Characters);
+        }
+        Ok(())
+    }
+
     /// The highest such layer of a handle.
     pub fn of(handle: &Handle) -> Option<Rc<Driven>> {
         handle.channel.borrow().as_ref()?.driven.clone()

@@ -101,18 +101,27 @@ pub fn apply(host: &mut dyn Host, handle: &Handle, changes: impl IntoIterator<It
     for change in changes {
         let Some(mode) = with_channel(handle, |channel| channel.mode) else { break };
         match change {
+            Change::Push(Layer::Driven(driven)) => driven.push(host, handle)?,
             Change::Push(layer) => _ = with_channel(handle, |channel| push(channel, layer)),
-            Change::Drive(recipe) => {
-                if !driven::push(host, handle, mode, recipe)? {
-                    return Ok(false);
-                }
-            }
+            Change::Drive(recipe) => match Driven::make(host, recipe, mode, Some(handle))? {
+                Some(driven) => driven.push(host, handle)?,
+                None => return Ok(false),
+            },
             Change::Pop => pop(host, handle)?,
             Change::Raw => make_raw(host, handle)?,
             Change::Carry(content) => carry(handle, content),
         }
     }
     Ok(true)
+}
+
+/// Makes the drivers that `changes` need, ahead of opening a file. Gives nothing if one refuses.
+pub(super) fn make_drivers(host: &mut dyn Host, mode: Mode, changes: Vec<Change>) -> Flow<Option<Vec<Change>>> {
+    let prepare = |change| match change {
+        Change::Drive(recipe) => Ok(Driven::make(host, recipe, mode, None)?.map(Layer::Driven).map(Change::Push)),
+        other => Ok(Some(other)),
+    };
+    changes.into_iter().map(prepare).collect()
 }
 
 pub fn carry(handle: &Handle, content: Content) {

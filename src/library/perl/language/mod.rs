@@ -21,17 +21,18 @@ mod universal;
 mod version;
 mod warnings;
 
+use self::pragmas::publish_hint;
 use super::entry::{Entry, entry, half, offer, require, set_list, set_variable, texts, texts_in, variable};
-use crate::runtime::Host;
+use crate::runtime::{Hints, Host};
 
 pub static ENTRIES: &[Entry] = &[
     entry("strict", "1.12", pragmas::STRICT),
     entry("warnings", "1.58", warnings::WARNINGS).prepared(warnings::publish_categories),
     entry("warnings::register", "1.04", warnings::REGISTER).prepared(|host| require(host, "warnings")),
     entry("feature", "1.72", pragmas::FEATURE).prepared(pragmas::publish_features),
-    entry("integer", "1.01", pragmas::INTEGER),
-    entry("utf8", "1.24", pragmas::UTF8),
-    entry("bytes", "1.08", pragmas::BYTES).with_source("$bytes::hint_bits = 0x8;"),
+    entry("integer", "1.01", pragmas::INTEGER).prepared(|host| publish_hint(host, "integer", Hints::INTEGER)),
+    entry("utf8", "1.24", pragmas::UTF8).prepared(|host| publish_hint(host, "utf8", Hints::UTF8)),
+    entry("bytes", "1.08", pragmas::BYTES).prepared(|host| publish_hint(host, "bytes", Hints::BYTES)),
     entry("overloading", "0.02", pragmas::OVERLOADING),
     entry("constant", "1.33", declarations::CONSTANT).prepared(|host| warnings::register(host, "constant")),
     entry("vars", "1.05", declarations::VARS).prepared(|host| warnings::register(host, "vars")),

@@ -31,10 +31,17 @@ pub static FEATURE: &[Native] = pragma!(
     feature,
     Native::scalar("feature_enabled", 1, feature_enabled),
     Native::list("features_enabled", 0, features_enabled),
+    Native::scalar("feature_bundle", 0, feature_bundle),
 );
 
 fn hint(host: &mut dyn Host, hints: Hints, on: bool) -> Flow<()> {
     host.compiling.hints.set(hints, on);
+    Ok(())
+}
+
+/// Sets `$PRAGMA::hint_bits`, which modules compare with `$^H`.
+pub fn publish_hint(host: &mut dyn Host, pragma: &str, hints: Hints) -> Flow<()> {
+    super::set_variable(host, &format!("{pragma}::hint_bits"), hints.bits());
     Ok(())
 }
 
@@ -82,6 +89,9 @@ fn overloading(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
 
 /// Features that are always on, or gone, and that a program may still name.
 const SETTLED_FEATURES: [&str; 3] = ["postderef", "lexical_subs", "array_base"];
+
+/// In the order of the numbers that `$^H` has for them.
+const BUNDLES: [&str; 7] = ["default", "5.10", "5.11", "5.15", "5.23", "5.27", "5.35"];
 
 fn bundle(name: &str) -> Option<Features> {
     match name {
@@ -135,7 +145,7 @@ pub fn publish_features(host: &mut dyn Host) -> Flow<()> {
     super::set_variable(host, "feature::hint_shift", features::BUNDLE_SHIFT);
     super::set_variable(host, "feature::hint_mask", features::BUNDLE_MASK);
     super::set_variable(host, "feature::hint_uni8bit", features::UNICODE_STRINGS_HINT);
-    super::set_list(host, "feature::hint_bundles", ["default", "5.10", "5.11", "5.15", "5.23", "5.27", "5.35"]);
+    super::set_list(host, "feature::hint_bundles", BUNDLES);
     for name in (10..=36).map(|minor| format!("5.{minor}")).chain(["all".into(), "default".into()]) {
         let members = bundle(&name).map(feature_names).map(Array::holding);
         bundles.hash().table_mut().insert(&name.into(), members.into());
@@ -156,4 +166,11 @@ fn feature_enabled(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 
 fn features_enabled(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>> {
     Ok(pragmas_at(host, arguments.first()).map_or(Vec::new(), |pragmas| feature_names(pragmas.features)))
+}
+
+/// Gives nothing where features have been chosen one by one.
+fn feature_bundle(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let number =
+        |pragmas: std::rc::Rc<Pragmas>| (pragmas.hints.bits() & features::BUNDLE_MASK) >> features::BUNDLE_SHIFT;
+    Ok(pragmas_at(host, arguments.first()).and_then(|pragmas| BUNDLES.get(number(pragmas) as usize)).copied().into())
 }

@@ -13,7 +13,7 @@ use crate::runtime::perl::system::errno::OrErrno;
 use crate::runtime::perl::system::status::{self, Links};
 use crate::runtime::perl::system::{calls, checked, claim_process, files, int, time};
 use crate::runtime::perl::{arrays, convert, deref, scalars};
-use crate::runtime::{Flow, Host, Native, Want};
+use crate::runtime::{Flow, Host, Native, Want, floats};
 use crate::value::Value;
 
 pub static HI_RES: &[Native] = &[
@@ -33,7 +33,7 @@ pub static HI_RES: &[Native] = &[
     Native::scalar("clock", 0, |_, _| Ok(time::processor_times().take(2).sum::<f64>().into())).prototyped(""),
     Native::list("stat", 0, |host, given, want| stat(host, given, Links::Follow, want)).prototyped(";$"),
     Native::list("lstat", 0, |host, given, want| stat(host, given, Links::Describe, want)).prototyped(";$"),
-    Native::scalar("utime", 2, |host, given| files::set_times(host, given, |time| time)).prototyped("$$@"),
+    Native::scalar("utime", 2, set_times).prototyped("$$@"),
     Native::scalar("AUTOLOAD", 0, |host, _| exports::missing_constant(host, "Time::HiRes")),
 ];
 
@@ -123,7 +123,23 @@ fn swap_timer(host: &mut dyn Host, function: &str, which: i32, times: &[Value], 
 }
 
 fn alarm(host: &mut dyn Host, function: &str, arguments: &[Value], per_second: f64) -> Flow<Value> {
+    refuse_negative(host, function, arguments)?;
     Ok((swap_timer(host, function, libc::ITIMER_REAL, arguments, per_second)?[0] * per_second).into())
+}
+
+fn set_times(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    refuse_negative(host, "utime", &arguments[..2])?;
+    files::set_times(host, arguments, |time| time)
+}
+
+/// For a function that takes two times, of which the second may be absent.
+fn refuse_negative(host: &mut dyn Host, function: &str, times: &[Value]) -> Flow<()> {
+    let [first, second] = [0, 1].map(|index| times.get(index).map_or(0.0, |time| convert::plain_number(time).float()));
+    if first < 0.0 || second < 0.0 {
+        let [first, second] = [first, second].map(|time| floats::general(time, 6, false));
+        fail!(host, "Time::HiRes::{function}({first}, {second}): negative time not invented yet");
+    }
+    Ok(())
 }
 
 fn report(readings: [f64; 2], want: Want) -> Vec<Value> {

@@ -110,7 +110,7 @@ pub fn settle(vm: &mut Machine) {
 pub fn snippet(ruby: &mut Ruby, exception: &Value) -> Option<String> {
     if !ruby.is_a(exception, ruby.error_class(Error::Syntax)) {
         let Backtrace(locations) = exception.payload().filter(|_| ruby.exit_status_in(exception).is_none())?;
-        let Location { file, line, span, .. } = locations.first()?.clone();
+        let Location { file, line, span, .. } = locations.borrow().first()?.clone();
         ruby.extension::<Sources>().mark(Mark { file, line, span, is_from_compiler: false, advice: None });
     }
     pointing::snippet(ruby.host.perl(), None)

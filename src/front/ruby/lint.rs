@@ -1,5 +1,7 @@
-//! The warnings that `-w` gives while compiling.
+//! The warnings that the compiler gives.
 
+use crate::runtime::ruby::{float_text, quoted};
+use crate::value::Value;
 use super::Remark;
 use super::locals::{Purpose, Table};
 use super::nodes::{Kind, Node};
@@ -44,4 +46,27 @@ pub fn useless_statement(statement: Node) -> Option<Remark> {
         _ => return None,
     };
     Some(Remark::on_line(statement.line, format!("possibly useless use of {what} in void context")))
+}
+
+/// Literal keys that a later one overwrites.
+pub fn duplicated_keys(elements: &[Node]) -> Vec<Remark> {
+    let (mut lines, mut remarks) = (hashbrown::HashMap::new(), Vec::new());
+    let spread = |element: &Node| match element.kind {
+        Kind::AssocSplat { value } if let Kind::Hash { elements } = value.kind => elements.to_vec(),
+        _ => vec![*element],
+    };
+    for element in elements.iter().flat_map(spread) {
+        let Kind::Assoc { key, .. } = element.kind else { continue };
+        let shown = match key.kind {
+            Kind::Symbol { unescaped } => format!(":{unescaped}"),
+            Kind::String { unescaped } => quoted(unescaped.storage()),
+            Kind::Integer { value: Value::Int(number) } => number.to_string(),
+            Kind::Float { value: Value::Float(number) } => float_text(number.get()),
+            _ => continue,
+        };
+        if let Some(line) = lines.insert(shown.clone(), key.line) {
+            remarks.push(Remark::on_line(line, format!("key {shown} is duplicated and overwritten on line {}", key.line)));
+        }
+    }
+    remarks
 }

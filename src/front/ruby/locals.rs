@@ -42,7 +42,18 @@ impl Variable {
 
     pub fn seen_from(&self, table: &Table) -> Local {
         let (level, is_parameter) = ((table.depth - self.table.depth) as u16, self.purpose != Purpose::Other);
-        Local { name: self.name, index: self.index.get(), slot: self.slot(), level, is_parameter }
+        Local {
+            name: self.name,
+            index: self.index.get(),
+            slot: self.slot(),
+            level,
+            is_parameter,
+            is_implicit: self.is_implicit(),
+        }
+    }
+
+    pub fn is_implicit(&self) -> bool {
+        self.purpose == Purpose::Parameter && matches!(self.table.naming.get(), Naming::It | Naming::Numbered)
     }
 
     pub fn note_write(&self, from: &Table, position: usize) {
@@ -102,7 +113,14 @@ impl Table {
             let table = Table::open(arena, scope.kind, around);
             table.naming.set(Naming::Declared);
             table.is_exposed.set(true);
-            scope.locals.iter().for_each(|local| _ = table.add(arena, local.name, Purpose::Other, 0));
+            for local in &scope.locals {
+                table.add(
+                    arena,
+                    if local.is_implicit { Symbol::new("%implicit") } else { local.name },
+                    Purpose::Other,
+                    0,
+                );
+            }
             Some(table)
         })
     }

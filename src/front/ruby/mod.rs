@@ -19,6 +19,7 @@ use self::magic::MagicComments;
 use super::source::Source;
 use crate::optree::Arena;
 use crate::optree::ruby::Scope;
+use crate::runtime::ruby::characters;
 use crate::runtime::ruby::{Error, Origin, Outcome, Ruby, Script};
 use crate::runtime::sources::{Mark, Sources};
 use crate::runtime::{Flow, native_stack};
@@ -84,14 +85,16 @@ fn with_nodes<R>(
         let (line, file, span) = (parser.line_text(error.line), script.file.clone(), error.span.clone());
         let mark = Mark { file, line: error.line, span, is_from_compiler: true, advice: error.advice.clone() };
         ruby.extension::<Sources>().mark(mark);
-        ruby.error(Error::Syntax, format!("{}: syntax error: {}\n> {line}", place(&error), error.message))
+        let message = format!("{}: syntax error: {}\n> {line}", place(&error), error.message);
+        ruby.error_with(Error::Syntax, message, &[("@__path", characters::utf8(script.file.bytes()).into_value())])
     })?;
-    if script.origin != Origin::BuiltIn && matches!(ruby.global("$VERBOSE").get(), Value::True) {
-        parser.warnings.sort_by_key(|warning| warning.line);
-        for warning in &parser.warnings {
-            let line = format!("{}: warning: {}", place(warning), warning.message).into_value();
-            ruby.send(&ruby.core.kernel.into(), sym!("warn"), &[line])?;
-        }
-    }
+    let mut remarks = match ruby.global("$VERBOSE").get() {
+        _ if script.origin == Origin::BuiltIn => Vec::new(),
+        Value::Undef => Vec::new(),
+        Value::True => parser.cautions.into_iter().chain(parser.warnings).collect(),
+        _ => parser.cautions,
+    };
+    remarks.sort_by_key(|remark| remark.line);
+    remarks.iter().try_for_each(|remark| ruby.warn_at(&format!("{}: ", place(remark)), &remark.message))?;
     Ok(result)
 }

@@ -97,6 +97,7 @@ nodes! {
     ComparisonChain { left: Node, comparisons: Nodes };
     Comparison { name: Symbol, right: Node };
     Super { arguments: Nodes, block: Option<Node> };
+    StraySuper;
     Yield { block: Option<&'static Variable>, arguments: Nodes };
     BlockGiven { block: Option<&'static Variable> };
     BlockArgument { expression: Node };

@@ -6,7 +6,14 @@ use crate::value::Value;
 use crate::value::ruby::{Context, Environment, Symbol, sym};
 
 methods! { FUNCTIONS = |ruby, caller: &Value, call|
-    "binding" () => of_caller(ruby).map(|binding| wrap(ruby, binding))?;
+    "binding" () => {
+        let object = of_caller(ruby).map(|binding| wrap(ruby, binding))?;
+        if let Some((holder, place)) = object.holder().zip(ruby.host.backtrace(1).first()) {
+            holder.put_field(sym!("@__file"), characters::utf8(place.file.bytes()).into_value());
+            holder.put_field(sym!("@__line"), place.line.into());
+        }
+        object
+    };
     "local_variables" () => of_caller(ruby).map(|binding| names(ruby, &binding))?;
     "eval" (text: &Value, object: Option<&Value>, place: &[Value]) => match object.filter(|object| !object.is_nil()) {
         Some(object) => evaluate_in(ruby, object, text, place)?,

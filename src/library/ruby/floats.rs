@@ -3,7 +3,7 @@
 use std::f64::consts;
 
 use super::numbers::whole;
-use crate::runtime::ruby::{Call, Error, Outcome, Ruby, State, float_text, keywords, methods, raise};
+use crate::runtime::ruby::{Call, Error, Ruby, State, float_text, keywords, methods, raise};
 use crate::runtime::{Flow, Unwind};
 use crate::value::Value;
 use crate::value::ruby::Encoded;
@@ -24,12 +24,14 @@ methods! { FLOAT = |ruby, number: f64, call|
     };
     "round" (digits: Option<&Value>, options: Option<&Value>) => {
         let digits = keywords::admit(ruby, call, 1, &["half"])?.first().map(|digits| ruby.integer(digits)).transpose()?;
-        let half = call.keyword("half").filter(|half| !half.is_nil()).map(|half| ruby.name(&half)).transpose()?;
-        let rounding = match half.map_or("up", Symbol::name) {
-            "up" => Rounding::HalfUp,
+        let half = match call.keyword("half").filter(|half| !half.is_nil()) {
+            Some(half) => ruby.send(&ruby.core.support.into(), sym!("rounding_mode"), &[half]).and_then(|half| ruby.name(&half))?,
+            None => sym!("up"),
+        };
+        let rounding = match half.name() {
             "even" => Rounding::HalfEven,
             "down" => Rounding::HalfDown,
-            other => raise!(ruby, Argument, "invalid rounding mode: {other}"),
+            _ => Rounding::HalfUp,
         };
         round(ruby, call, number, digits, rounding)?
     };
@@ -62,8 +64,11 @@ methods! { MATH = |ruby, math: &Value, call|
     "hypot" (first: f64, second: f64) => first.hypot(second);
     "erf" (number: f64) => libm::erf(number);
     "erfc" (number: f64) => libm::erfc(number);
-    "gamma" (number: f64) => libm::tgamma(number);
-    "lgamma" (number: f64) => libm::lgamma_r(number);
+    "gamma" (number: f64) => match libm::tgamma(number) {
+        value if value.is_nan() && !number.is_nan() => within(ruby, "gamma", number, 0.0..=f64::INFINITY)?,
+        value => value,
+    };
+    "lgamma" (number: f64) => libm::lgamma_r(within(ruby, "lgamma", number, f64::MIN..=f64::INFINITY)?);
     "frexp" (number: f64) => libm::frexp(number);
     "ldexp" (fraction: f64, exponent: i64) => libm::ldexp(fraction, exponent.clamp(-9_999, 9_999) as i32);
 }
@@ -102,8 +107,7 @@ fn within(ruby: &mut Ruby, name: &str, number: f64, domain: std::ops::RangeInclu
 }
 
 pub(super) fn domain_error(ruby: &mut Ruby, message: String) -> Unwind {
-    let class = ruby.core.math.constants.borrow().get(&sym!("DomainError")).cloned().unwrap_or_default();
-    ruby.send(&class, sym!("new"), &[message.into_value()]).map_or_else(|unwind| unwind, |error| ruby.throw(error))
+    ruby.error_of("Math::DomainError", message)
 }
 
 /// An integer too large for a float is scaled down first.
@@ -130,6 +134,12 @@ enum Rounding {
 impl Rounding {
     /// `number * scale`, rounded. The product is inexact, and this corrects for that exactly as far as CRuby does.
     fn apply(self, number: f64, scale: f64) -> f64 {
+        if let Rounding::HalfEven = self {
+            let (whole, fraction) = (number.abs().trunc() * scale, number.abs().fract() * scale);
+            let (below, excess) = (whole + fraction.floor(), fraction.fract());
+            let is_tie = excess == 0.5 || (below + 0.5) / scale <= number.abs();
+            return (below + if excess > 0.5 { 1.0 } else if is_tie { below % 2.0 } else { 0.0 }).copysign(number);
+        }
         let near = (number * scale).round();
         let below = if near / scale > number { near - 1.0 } else { near };
         let (middle, is_positive) = ((below + 0.5) / scale, number > 0.0);
@@ -137,11 +147,11 @@ impl Rounding {
             Rounding::Down => below < (number * scale).floor(),
             Rounding::Up => below < (number * scale).ceil(),
             _ if below / scale == number => false,
+            
             Rounding::HalfUp if scale != 1.0 && near.abs() > (number * scale).abs() => near > below,
             _ if number != middle => number > middle,
             Rounding::HalfUp => is_positive,
-            Rounding::HalfDown => !is_positive,
-            Rounding::HalfEven => below % 2.0 != 0.0,
+            _ => !is_positive,
         };
         (below + f64::from(u8::from(goes_up))).copysign(number)
     }
@@ -153,6 +163,9 @@ impl Rounding {
 
 fn round(ruby: &mut Ruby, call: &Call, number: f64, digits: Option<i64>, rounding: Rounding) -> Flow<Value> {
     let digits = digits.unwrap_or(0);
+    if i32::try_from(digits).is_err() {
+        raise!(ruby, Range, "integer {digits} too big to convert to 'int'");
+    }
     let scale = if digits == 0 { 1.0 } else { 10f64.powf(digits as f64) };
     match digits {
         0 => whole(ruby, rounding.apply(number, 1.0)),

@@ -4,21 +4,25 @@ use super::enumerator;
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Error, Outcome, Ruby, characters, is_label, keywords, methods, quoted, raise};
 use crate::value::Value;
+use crate::value::ruby::{Encoded, Symbol};
 use crate::value::ruby::{Map, sym};
 
 methods! { HASH = |ruby, map: &Map, call|
     "initialize" (default: Option<&Value>, options: Option<&Value>) => {
         match keywords::admit(ruby, call, usize::from(!call.has_block()), &["capacity"])?.first() {
             Some(default) => set_default(ruby, call, map, default, false)?,
-            None => set_default(ruby, call, map, call.block, call.has_block())?,
-        }
-    };
+            None => set_default(ruby, call, map, call.block, call.has_block())?, }
+        call.receiver };
     "[]" (key: &Value) => ruby.lookup_or_default(map, key)?;
     "[]= store" (key: &Value, value: &Value) => {
         ruby.before_storing(call.receiver, if key.container().is_some() { key } else { value })?;
         ruby.insert(map, key, value.clone()).map(|()| value)?
     };
     "fetch" (key: &Value, default: Option<&Value>) => match (ruby.lookup(map, key)?, default) {
+        (found, Some(_)) if call.has_block() => {
+            ruby.warn("block supersedes default value argument")?;
+            found.map_or_else(|| ruby.yield_to(call.block, std::slice::from_ref(key)), Ok)?
+        }
         (Some(value), _) => value,
         _ if call.has_block() => ruby.yield_to(call.block, std::slice::from_ref(key))?,
         (_, Some(default)) => default.clone(),
@@ -32,7 +36,7 @@ methods! { HASH = |ruby, map: &Map, call|
         }
     };
     "key? has_key? include? member?" (key: &Value) => ruby.locate(map, key)?.1.is_some();
-    "slice" (keys: &[Value]) => keys.iter().try_fold(Map::default(), |part, key| match ruby.lookup(map, key)? {
+    "slice" (keys: &[Value]) => keys.iter().try_fold(empty_like(map), |part, key| match ruby.lookup(map, key)? {
         Some(value) => ruby.insert(&part, key, value).map(|()| part),
         None => Ok(part),
     })?;
@@ -48,7 +52,8 @@ methods! { HASH = |ruby, map: &Map, call|
     "keys" () => map.table.borrow().iter().map(|(key, _)| &key.value).collect::<Vec<_>>();
     "values" () => map.table.borrow().iter().map(|(_, value)| value).collect::<Vec<_>>();
     "to_a" () => map.entries();
-    "to_hash deconstruct_keys" (keys: Option<&Value>) => call.receiver;
+    "to_hash" () => call.receiver;
+    "deconstruct_keys" (keys: &Value) => call.receiver;
     "each each_pair" () => match call.has_block() {
         true if ruby.host.block_spreads(call.block) => {
             each(map, |entry| ruby.yield_to(call.block, &<[Value; 2]>::from(entry)).map(drop))
@@ -78,6 +83,9 @@ methods! { HASH = |ruby, map: &Map, call|
     "clear" () => ruby.check_frozen(call.receiver).map(|()| drop(map.table.take())).map(|()| call.receiver)?;
     "replace initialize_copy" (other: Map) => {
         ruby.before_changing(call.receiver)?;
+        if map.iterations.get() > 0 && !map.is(&other) {
+            raise!(ruby, Runtime, "can't replace hash during iteration");
+        }
         map.clone().copying(&other)
     };
     "update merge!" (others: &[Value]) => {
@@ -95,32 +103,45 @@ methods! { HASH = |ruby, map: &Map, call|
     "default_proc" () => map.default_is_proc.get().then(|| map.default.borrow().clone());
     "default_proc=" (proc: &Value) => {
         let proc = if proc.is_nil() { Value::Undef } else { ruby.convert(proc, ruby.core.proc, sym!("to_proc"))? };
-        set_default(ruby, call, map, &proc, !proc.is_nil())?
+        set_default(ruby, call, map, &proc, !proc.is_nil()).map(|()| &call.arguments[0])?
     };
     "compare_by_identity?" () => map.compares_identity.get();
     "compare_by_identity" () => rehash(ruby, call, map, true)?;
     "rehash" () => rehash(ruby, call, map, map.compares_identity.get())?;
-    "==" (other: &Value) => has_same_entries(ruby, call, map, other, |ruby, left, right| ruby.are_equal(left, right))?;
-    "eql?" (other: &Value) => {
-        has_same_entries(ruby, call, map, other, |ruby, left, right| ruby.are_same_key(left, right))?
-    };
+    "==" (other: &Value) => has_same_entries(ruby, call, map, other, sym!("=="))?;
+    "eql?" (other: &Value) => has_same_entries(ruby, call, map, other, sym!("eql?"))?;
     "hash" () => {
         let add = |ruby: &mut Ruby| map.entries().iter().try_fold(0u32, |sum, (key, value)| {
             Ok(sum.wrapping_add(Ruby::combine(ruby.hash_code(key)?, ruby.hash_code(value)?)))
         });
-        ruby.unless_recursive(sym!("hash"), [call.receiver, Value::UNDEF], add)?.unwrap_or(0)
+        ruby.hash_of_container(call.receiver, add)?
     };
     "inspect to_s" () => {
         let show = |ruby: &mut Ruby| {
             map.entries().iter().map(|(key, value)| inspect_entry(ruby, key, value)).collect::<Flow<Vec<_>>>()
         };
         let shown = ruby.unless_recursive(sym!("inspect"), [call.receiver, Value::UNDEF], show)?;
-        format!("{{{}}}", shown.map_or("...".into(), |shown| shown.join(", ")))
+        match shown {
+            Some(shown) if !shown.is_empty() => Encoded::utf8(format!("{{{}}}", shown.join(", "))),
+            shown => Encoded::ascii(if shown.is_some() { "{}" } else { "{...}" }),
+        }
     };
+}
+
+fn empty_like(map: &Map) -> Map {
+    let empty = Map::default();
+    empty.compares_identity.set(map.compares_identity.get());
+    empty
 }
 
 fn set_default(ruby: &mut Ruby, call: &Call, map: &Map, default: &Value, is_proc: bool) -> Flow<()> {
     let default = if is_proc { ruby.proc_of(default)? } else { default.clone() };
+    if is_proc
+        && super::procs::is_lambda(&default)
+        && let Value::Int(count @ (..-3 | 0 | 1 | 3..)) = ruby.send(&default, sym!("arity"), &[])?
+    {
+        raise!(ruby, Type, "default_proc takes two arguments (2 for {})", if count < 0 { -count - 1 } else { count });
+    }
     ruby.before_storing(call.receiver, &default)?;
     map.default_is_proc.set(is_proc);
     map.default.replace(default);
@@ -158,14 +179,17 @@ fn rehash(ruby: &mut Ruby, call: &Call, map: &Map, compares_identity: bool) -> F
     Ok(call.receiver.clone())
 }
 
-fn has_same_entries(
-    ruby: &mut Ruby,
-    call: &Call,
-    map: &Map,
-    other: &Value,
-    test: fn(&mut Ruby, &Value, &Value) -> Flow<bool>,
-) -> Flow<bool> {
-    let Value::Map(others) = other else { return Ok(false) };
+fn has_same_entries(ruby: &mut Ruby, call: &Call, map: &Map, other: &Value, question: Symbol) -> Flow<bool> {
+    let Value::Map(others) = other else {
+        return Ok(ruby.has_method(other, sym!("to_hash"))?
+            && ruby.send(other, question, std::slice::from_ref(call.receiver))?.is_truthy());
+    };
+    if map.count() > 0 && map.compares_identity != others.compares_identity {
+        return Ok(false);
+    }
+    let test = |ruby: &mut Ruby, left: &Value, right: &Value| {
+        if question == sym!("==") { ruby.are_equal(left, right) } else { ruby.are_same_key(left, right) }
+    };
     let walk = |ruby: &mut Ruby| {
         let matches = |(key, value): &(Value, Value)| {
             ruby.lookup(others, key)?.map_or(Ok(false), |other| test(ruby, value, &other))

@@ -16,9 +16,9 @@ methods! { INTEGER = |ruby, number: &Value, call|
     "&" (other: &Value) => operate::<arithmetic::And>(ruby, number, "&", other, |left, right| left & right)?;
     "|" (other: &Value) => operate::<arithmetic::Or>(ruby, number, "|", other, |left, right| left | right)?;
     "^" (other: &Value) => operate::<arithmetic::Xor>(ruby, number, "^", other, |left, right| left ^ right)?;
-    "<<" (count: i64) => shift_left(ruby, number, count)?;
-    ">>" (count: i64) => shift_left(ruby, number, count.saturating_neg())?;
-    "digits" (radix: Option<&Value>) => digits(ruby, number, radix.unwrap_or(&Value::Int(10)))?;
+    "<<" (count: &Value) => distance(ruby, count).and_then(|count| shift_left(ruby, number, count))?;
+    ">>" (count: &Value) => distance(ruby, count).and_then(|count| shift_left(ruby, number, count.saturating_neg()))?;
+    "digits" (radix: Option<&Value>) => ruby.whole_number(radix.unwrap_or(&Value::Int(10))).and_then(|radix| digits(ruby, number, &radix))?;
     "[]" (first: &Value, length: Option<&Value>) => match (number, first, length) {
         (Value::Int(number), Value::Int(index @ 0..), None) => Value::Int(number >> index.min(&63) & 1),
         _ => ruby.send_call(sym!("__bits"), call)?,
@@ -89,6 +89,21 @@ fn digits(ruby: &mut Ruby, number: &Value, radix: &Value) -> Flow<Vec<Value>> {
     }
 }
 
+/// Any distance past the range of a machine integer does the same as the end of that range.
+#[inline]
+fn distance(ruby: &mut Ruby, count: &Value) -> Flow<i64> {
+    Ok(match ruby.whole_number(count)? {
+        Value::Int(count) => count,
+        huge => {
+            if wide(&huge).is_negative() {
+                i64::MIN
+            } else {
+                i64::MAX
+            }
+        }
+    })
+}
+
 fn shift_left(ruby: &mut Ruby, number: &Value, count: i64) -> Flow<Value> {
     if let Some(shifted) = arithmetic::ShiftLeft::apply(number, &count.into()) {
         return Ok(shifted);
@@ -97,11 +112,19 @@ fn shift_left(ruby: &mut Ruby, number: &Value, count: i64) -> Flow<Value> {
     if count < 0 || number.is_zero() {
         return Ok((&*number >> distance.min(number.bits() + 1)).into());
     }
+    if distance >> 35 > 0 {
+        raise!(ruby, Range, "shift width too big");
+    }
     check_bits(ruby, number.bits().saturating_add(distance)).map(|()| (&*number << distance).into())
 }
 
 fn modular_power(ruby: &mut Ruby, base: &Value, exponent: &Value, modulus: &Value) -> Flow<BigInt> {
-    let (exponent, modulus) = (operand(ruby, exponent)?, operand(ruby, modulus)?);
+    let Some(exponent) = arithmetic::as_big(exponent) else {
+        raise!(ruby, Type, "Integer#pow() 2nd argument not allowed unless a 1st argument is integer")
+    };
+    let Some(modulus) = arithmetic::as_big(modulus) else {
+        raise!(ruby, Type, "Integer#pow() 2nd argument not allowed unless all arguments are integers")
+    };
     if exponent.is_negative() {
         raise!(ruby, Range, "Integer#pow() 1st argument cannot be negative when 2nd argument specified");
     }

@@ -4,7 +4,7 @@ use super::exceptions;
 use crate::runtime::ruby::{Call, Closure, Error, ProcKind, Ruby, format, methods, raise};
 use crate::runtime::{Cause, Escape, Flow};
 use crate::value::Value;
-use crate::value::ruby::Encoded;
+use crate::value::ruby::{Encoded, Module, Symbol, sym};
 
 methods! { FUNCTIONS = |ruby, caller: &Value, call|
     "raise fail" (arguments: &[Value]) => {
@@ -24,8 +24,27 @@ methods! { FUNCTIONS = |ruby, caller: &Value, call|
     };
     "throw" (tag: &Value, value: Option<&Value>) => throw(ruby, tag, value.cloned().unwrap_or_default())?;
     "format sprintf" (template: Encoded, arguments: &[Value]) => format::format(ruby, &template, arguments)?;
-    "__method__ __callee__" () => ruby.host.context_of_caller().method.map(|(_, name)| name);
-    "global_variables" () => ruby.globals.borrow().keys().copied().collect::<Vec<_>>();
+    "__method__" () => ruby.host.context_of_caller().method.map(|(_, name)| name);
+    "__callee__" () => {
+        let context = ruby.host.context_of_caller();
+        context.alias.or(context.method.map(|(_, name)| name))
+    };
+    "autoload" (name: Symbol, feature: &Value) => {
+        let home = autoload_home(ruby);
+        super::modules::constants::autoload(ruby, home, name, feature)?
+    };
+    "autoload?" (name: &Value, inherits: Option<&Value>) => {
+        let home = autoload_home(ruby).into();
+        ruby.send(&home, sym!("autoload?"), call.arguments)?
+    };
+    "global_variables" () => {
+        let groups = (1..=9).map(|group| Symbol::new(&format!("${group}")));
+        ruby.globals.borrow().keys().copied().chain(groups).collect::<Vec<_>>()
+    };
+}
+
+fn autoload_home(ruby: &mut Ruby) -> Module {
+    ruby.innermost(ruby.host.context_of_program().nesting).real()
 }
 
 fn required_block<'a>(ruby: &mut Ruby, call: &Call<'a>) -> Flow<&'a Value> {

@@ -30,6 +30,7 @@ mod procs;
 mod random;
 mod ranges;
 mod records;
+mod reflection;
 mod regexps;
 mod require;
 mod sets;
@@ -44,7 +45,7 @@ pub use ports::flush_files;
 
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Mixing, NativeMethod, Outcome, Ruby, State};
-use crate::value::ruby::{DefaultVisibility, Intrinsic, Method, MethodBody, Module, Symbol, Visibility, sym};
+use crate::value::ruby::{DefaultVisibility, Encoded, Intrinsic, Method, MethodBody, Module, Symbol, Visibility, sym};
 use crate::value::{Erased, Value};
 
 const PUBLIC: DefaultVisibility = DefaultVisibility::Is(Visibility::Public);
@@ -56,7 +57,7 @@ macro_rules! core_files {
 }
 
 const CORE: &[&str] = &core_files!(
-    "array" "comparable" "enumerable" "exception" "fiber" "hash" "io" "kernel" "module" "numeric" "proc" "range" "string" "support"
+    "array" "comparable" "enumerable" "exception" "fiber" "globals" "hash" "io" "kernel" "module" "numeric" "proc" "range" "string" "support"
 );
 
 pub fn install(state: &'static State) {
@@ -84,15 +85,21 @@ fn singleton_of(module: Module, state: &State) -> Module {
 
 fn define_natives(state: &State) {
     let (core, support) = (&state.core, singleton_of(state.core.support, state));
-    let tables: [(Module, DefaultVisibility, &[&'static [NativeMethod]]); _] = [
+    let main = state.singleton(&state.main).unwrap_or(core.object);
+let tables: [(Module, DefaultVisibility, &[&'static [NativeMethod]]); _] = [
         (core.basic_object, PUBLIC, &[objects::BASIC_OBJECT]),
         (core.basic_object, PRIVATE, &[objects::HOOKS]),
+        (core.kernel, PRIVATE, &[objects::COPYING]),
         (core.kernel, PUBLIC, &[objects::KERNEL]),
         (core.kernel, FUNCTION, &[kernel::FUNCTIONS, bindings::FUNCTIONS, printing::FUNCTIONS, random::FUNCTIONS]),
         (core.kernel, FUNCTION, &[require::FUNCTIONS, threads::FUNCTIONS]),
         (core.module, PUBLIC, &[modules::MODULE, modules::constants::MODULE, modules::methods::MODULE]),
         (core.module, PRIVATE, &[modules::PRIVATE, modules::methods::PRIVATE]),
-        (core.class, PUBLIC, &[modules::CLASS]),
+        (core.module, PRIVATE, &[modules::refinements::MODULE, modules::constants::PRIVATE]),
+        (core.refinement, PUBLIC, &[modules::refinements::REFINEMENT]),
+        (main, PRIVATE, &[modules::refinements::MAIN, modules::methods::MAIN]),
+(core.class, PUBLIC, &[modules::CLASS]),
+        (core.class, PRIVATE, &[modules::CLASS_HOOKS]),
         (singleton_of(core.module, state), PUBLIC, &[modules::MAKERS]),
         (core.proc, PUBLIC, &[procs::PROC]),
         (core.unbound_method, PUBLIC, &[procs::UNBOUND_METHOD]),
@@ -126,7 +133,16 @@ fn define_natives(state: &State) {
         (
             support,
             PUBLIC,
-            &[support::SYNTAX, support::HELPERS, loading::SUPPORT, strings::escaping::SUPPORT, printing::SUPPORT],
+            &[
+                support::SYNTAX,
+                support::HELPERS,
+                loading::SUPPORT,
+                strings::escaping::SUPPORT,
+                exceptions::SUPPORT,
+                modules::refinements::SUPPORT,
+                reflection::SUPPORT,
+                printing::SUPPORT,
+            ],
         ),
         (support, PUBLIC, &[files::SUPPORT, ports::SUPPORT, records::SUPPORT, signals::SUPPORT, system::SUPPORT]),
     ];
@@ -157,8 +173,22 @@ fn define_intrinsics(state: &State) {
     ] {
         names.split(' ').for_each(|name| define(state, module, name, MethodBody::Intrinsic(intrinsic), PUBLIC));
     }
-    for class in [core.nil, core.truth, core.falsehood, core.integer, core.float, core.symbol, core.match_data] {
+    for class in [
+        core.nil,
+        core.truth,
+        core.falsehood,
+        core.integer,
+        core.float,
+        core.symbol,
+        core.match_data,
+        core.binding,
+        core.unbound_method,
+    ] {
         define(state, singleton_of(class, state), "new", MethodBody::Undefined, PUBLIC);
+    }
+    define(state, singleton_of(core.match_data, state), "allocate", MethodBody::Undefined, PUBLIC);
+    for name in ["module_function", "refine", "append_features", "prepend_features", "extend_object"] {
+        define(state, core.class, name, MethodBody::Undefined, PUBLIC);
     }
 }
 
@@ -185,6 +215,7 @@ fn define_variables(state: &State) {
         || Vec::<Value>::new().into_value(),
         |name, value| state.put_constant(state.core.object, Symbol::new(name), value),
     );
+    state.put_constant(state.core.basic_object, sym!("BasicObject"), state.core.basic_object.into());
     let arguments = list();
     constant("ARGV", arguments.clone());
     for (name, text) in
@@ -195,16 +226,26 @@ fn define_variables(state: &State) {
     constant("RUBY_PLATFORM", format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS).into_value().frozen());
     let globals = [
         ("$*", arguments),
-        ("$/", "\n".into_value().frozen()),
+        ("$/ $-0", Encoded::ascii("\n").into_value().frozen()),
+        ("$; $-F", Value::Undef),
         ("$.", 0.into()),
         ("$$", std::process::id().into()),
         ("$0 $PROGRAM_NAME", "-".into_value()),
-        ("$: $LOAD_PATH", list()),
+        ("$: $LOAD_PATH $-I", list()),
         ("$\" $LOADED_FEATURES", list()),
-        ("$VERBOSE", false.into()),
-        ("$DEBUG", false.into()),
+        ("$VERBOSE $-v $-w", false.into()),
+        ("$DEBUG $-d", false.into()),
     ];
     globals.into_iter().for_each(|(names, value)| define_global(state, names, value));
+    // `core/globals.rb` says what becomes of these.
+    let computed = "$! $@ $~ $& $` $' $+ $-W $< $FILENAME $=";
+    computed.split(' ').for_each(|name| state.global(name).is_computed.set(true));
+    for name in
+        computed.split(' ').chain("$stdout $stderr $/ $\\ $, $; $. $0 $VERBOSE $: $\" $* $? $$ $-a $-l $-p".split(' '))
+    {
+        state.global(name).is_watched.set(true);
+        state.global(name).is_assigned.set(true);
+    }
 }
 
 /// All of `names` are one variable.

@@ -11,6 +11,7 @@ use crate::runtime::ruby::arithmetic::{self, Operation, as_float, number_order};
 use crate::runtime::ruby::{Error, Outcome, Ruby, float_text, methods, raise};
 use crate::runtime::{Flow, Unwind, limits};
 use crate::value::Value;
+use crate::value::ruby::Symbol;
 use crate::value::ruby::sym;
 
 methods! { OPERATORS = |ruby, number: &Value, call|
@@ -36,10 +37,13 @@ methods! { OPERATORS = |ruby, number: &Value, call|
     ">=" (other: &Value) => compare(ruby, number, ">=", other, Ordering::is_ge)?;
     "<=>" (other: &Value) => match as_float(other) {
         Some(_) => order(number, other).into_value(),
-        None => ruby.coerce(number, "<=>", other)?.into(),
+        None => match as_float(number).filter(|number| number.is_infinite()).zip(infinity_of(ruby, number, other)?) {
+            Some((own, sign)) => (own.signum() as i64).cmp(&sign).into_value(),
+            None => ruby.coerce(number, "<=>", other)?.into(),
+        },
     };
     "== ===" (other: &Value) => match other {
-        Value::Object(_) => ruby.send(other, sym!("=="), std::slice::from_ref(number))?.is_truthy(),
+        _ if other.holder().is_some() => ruby.send(other, sym!("=="), std::slice::from_ref(number))?.is_truthy(),
         _ => order(number, other) == Some(Ordering::Equal),
     };
     "eql?" (other: &Value) => {
@@ -49,6 +53,17 @@ methods! { OPERATORS = |ruby, number: &Value, call|
     "zero?" () => as_float(number) == Some(0.0);
     "positive?" () => as_float(number) > Some(0.0);
     "negative?" () => as_float(number).is_some_and(|number| number < 0.0);
+}
+
+/// What an infinite float learns by asking the other `infinite?`: 1, -1, or 0 if it is finite.
+fn infinity_of(ruby: &mut Ruby, number: &Value, other: &Value) -> Flow<Option<i64>> {
+    if !matches!(number, Value::Float(number) if number.get().is_infinite()) {
+        return Ok(None);
+    }
+    Ok(match ruby.try_send(other, sym!("infinite?"), &[])? {
+        Some(answer) if answer.is_truthy() => Some(ruby.read_order(&answer, number, other)? as i64),
+        answer => answer.map(|_| 0),
+    })
 }
 
 pub(super) fn big(value: &Value) -> Option<Cow<'_, BigInt>> {
@@ -82,6 +97,7 @@ pub(super) fn operate<Operator: Operation>(
     }
     match as_float(left).zip(as_float(right)) {
         Some((_, 0.0)) if name == "%" => raise!(ruby, ZeroDivision, "divided by 0"),
+        Some(_) if matches!(name, "&" | "|" | "^") => Err(ruby.no_method(&1.0.into(), Symbol::new(name), &[])),
         Some((first, second)) => Operator::floats(first, second).ok_or_else(|| cannot_coerce(ruby, left, right)),
         None => coerced(ruby, left, name, right),
     }

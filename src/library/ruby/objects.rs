@@ -3,6 +3,7 @@
 use super::{bindings, modules};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Outcome, Ruby, keywords, methods, raise};
+use crate::value::ruby::Encoded;
 use crate::value::ruby::{Context, Definee, FieldCache, Map, MapKey, Module, Symbol, sym};
 use crate::value::{Array, Value};
 
@@ -21,6 +22,23 @@ methods! { HOOKS = |ruby, object: &Value, call|
     "method_missing" (name: Symbol, arguments: &[Value]) => Err::<(), _>(ruby.no_method(object, name, arguments))?;
 }
 
+methods! { COPYING = |ruby, object: &Value, call|
+    "respond_to_missing?" (name: &Value, includes_private: &Value) => false;
+    "initialize_copy" (original: &Value) => {
+        if !object.is_same(original) {
+            ruby.check_frozen(object)?;
+        }
+        if ruby.class_of(object).real() != ruby.class_of(original).real() {
+            raise!(ruby, Type, "initialize_copy should take same class object");
+        }
+        object
+    };
+    "initialize_dup" (original: &Value) => ruby.send(object, sym!("initialize_copy"), call.arguments).map(|_| object)?;
+    "initialize_clone" (original: &Value, options: Option<&Value>) => {
+        ruby.send(object, sym!("initialize_copy"), std::slice::from_ref(original)).map(|_| object)?
+    };
+}
+
 methods! { KERNEL = |ruby, object: &Value, call|
     "class" () => ruby.class_of(object).real();
     "singleton_class" () => ruby.singleton_class(object)?;
@@ -32,11 +50,14 @@ methods! { KERNEL = |ruby, object: &Value, call|
     "object_id" () => object_id(ruby, object);
     "is_a? kind_of?" (module: Module) => ruby.is_a(object, module);
     "instance_of?" (module: Module) => ruby.class_of(object).real() == module;
-    "freeze" () => object.clone().frozen();
+    "freeze" () => {
+        ruby.existing_singleton(object).inspect(|singleton| drop(Value::from(*singleton).frozen()));
+        object.clone().frozen()
+    };
     "frozen?" () => {
         object.is_frozen() || matches!(object, Value::Module(class) if class.attached().is_some_and(Value::is_frozen))
     };
-    "to_s" () => ruby.address_text(object);
+    "to_s" () => Encoded::of_name(&ruby.address_text(object));
     "inspect" () => inspect(ruby, object)?;
     "dup" () => duplicate(ruby, object)?;
     "clone" (options: Option<Map>) => {
@@ -51,7 +72,7 @@ methods! { KERNEL = |ruby, object: &Value, call|
         }
         ruby.name(name).and_then(|name| ruby.responds_to(object, name, includes_private.is_some_and(Value::is_truthy)))?
     };
-    "respond_to_missing?" (name: &Value, includes_private: &Value) => false;
+
     "instance_variables" () => visible_fields(object).into_iter().map(|(name, _)| name).collect::<Vec<_>>();
     "instance_variable_get" (name: &Value) => field_name(ruby, object, name).map(|name| field(object, name))?;
     "instance_variable_defined?" (name: &Value) => {
@@ -84,7 +105,10 @@ fn object_id(ruby: &mut Ruby, object: &Value) -> Value {
             Value::Undef => 8.into(),
             Value::True => 20.into(),
             Value::False => 0.into(),
-            _ => (i64::from(MapKey::simple_hash(object).unwrap_or(0)) << 8 | 12).into(),
+            Value::Symbol(symbol) => ((symbol.address() as i64) << 8 | 12).into(),
+            Value::Big(number) => ((number.header().address() as i64) << 8 | 4).into(),
+            Value::Float(number) => (num_bigint::BigInt::from(number.get().to_bits()) * 4u8 + 2u8).into(),
+            _ => Value::Undef,
         };
     };
     holder.field(sym!("@__id")).unwrap_or_else(|| {
@@ -108,9 +132,14 @@ fn field_name(ruby: &mut Ruby, object: &Value, name: &Value) -> Flow<Symbol> {
 
 fn inspect(ruby: &mut Ruby, object: &Value) -> Flow<String> {
     let heading = ruby.address_text(object);
+    let chosen = ruby.try_send(object, sym!("instance_variables_to_inspect"), &[])?.filter(|names| !names.is_nil());
+    let chosen = chosen.map(|names| ruby.array(&names)).transpose()?;
+    let is_chosen = |(name, _): &&(Symbol, Value)| {
+        chosen.as_ref().is_none_or(|names| names.elements().iter().any(|chosen| chosen.is_same(&(*name).into())))
+    };
     let list = |ruby: &mut Ruby| {
         let show = |(name, value): &(Symbol, Value)| Ok(format!(" {name}={}", ruby.inspected(value)?));
-        visible_fields(object).iter().map(show).collect::<Flow<Vec<_>>>()
+        visible_fields(object).iter().filter(is_chosen).map(show).collect::<Flow<Vec<_>>>()
     };
     let fields = ruby.unless_recursive(sym!("inspect"), [object, Value::UNDEF], list)?;
     Ok(format!("{}{}>", &heading[..heading.len() - 1], fields.map_or(" ...".into(), |fields| fields.join(","))))
@@ -145,6 +174,9 @@ pub(super) fn duplicate(ruby: &mut Ruby, object: &Value) -> Flow<Value> {
 }
 
 fn clone(ruby: &mut Ruby, object: &Value, freezes: Value) -> Flow<Value> {
+    if !matches!(freezes, Value::Undef | Value::True | Value::False) {
+        raise!(ruby, Argument, "unexpected value for freeze: {}", ruby.class_name(&freezes));
+    }
     let Some(copy) = shallow_copy(ruby, object)? else {
         if matches!(freezes, Value::False) {
             raise!(ruby, Argument, "can't unfreeze {}", ruby.class_name(object));
@@ -154,8 +186,16 @@ fn clone(ruby: &mut Ruby, object: &Value, freezes: Value) -> Flow<Value> {
     if let Some(singleton) = ruby.existing_singleton(object).filter(|_| !matches!(object, Value::Module(_))) {
         let own = ruby.singleton_class(&copy)?;
         modules::copy_contents(ruby, singleton, own);
+        own.object().copy_from(singleton.object());
+    } else if let (Some((original, holder)), false) =
+        (object.holder().zip(copy.holder()), matches!(object, Value::Module(_)))
+    {
+        holder.class.set(original.class.get());
     }
-    ruby.send(&copy, sym!("initialize_clone"), std::slice::from_ref(object))?;
+    let arguments = [object.clone(), Map::of_keywords([(sym!("freeze"), freezes.clone())].into_iter()).into()];
+    let has_keywords = !freezes.is_nil();
+    let call = Call { has_keywords, ..Call::on(&copy, &arguments[..1 + usize::from(has_keywords)]) };
+    ruby.send_call(sym!("initialize_clone"), &call)?;
     Ok(if freezes.is_truthy() || freezes.is_nil() && object.is_frozen() { copy.frozen() } else { copy })
 }
 

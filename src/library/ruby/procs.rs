@@ -7,7 +7,8 @@ use crate::runtime::ruby::{
     characters, methods, raise,
 };
 use crate::value::Value;
-use crate::value::ruby::{Method, MethodBody, Symbol, sym};
+use crate::value::ruby::MapKey;
+use crate::value::ruby::{Method, MethodBody, Module, Symbol, sym};
 
 methods! { PROC = |ruby, proc: &Value, call|
     "to_proc" () => proc;
@@ -21,14 +22,17 @@ methods! { PROC = |ruby, proc: &Value, call|
         .and_then(|method| method.payload::<Unbound>().map(|unbound| arity(ruby, unbound.method)))
         .transpose()?
         .or_else(|| describe(ruby, proc).map(|code| code.signature.arity(strictness(proc))));
-    "parameters" () => describe(ruby, proc).map(|code| parameters(&code, strictness(proc)));
-    "source_location" () => describe(ruby, proc).and_then(location);
+    "__parameters" (is_lambda: &Value) => {
+        describe(ruby, proc).map(|code| parameters(&code, if is_lambda.is_truthy() { Strictness::Strict } else { Strictness::Lenient }))
+    };
+    "__source_location" () => describe(ruby, proc).and_then(location);
+    "hash" () => proc.payload::<Closure>().map(|closure| MapKey::mix(std::ptr::from_ref(closure).addr() as u64));
     "== eql?" (other: &Value) => {
         let (payload, other) = (proc.payload::<Closure>(), other.payload::<Closure>());
         payload.zip(other).is_some_and(|(payload, other)| std::ptr::eq(payload, other))
     };
     "binding" () => match (proc.holder().map(|object| object.field_at(0)), proc.payload::<Closure>()) {
-        (Some(Value::Environment(environment)), Some(closure)) => {
+        (Some(Value::Environment(environment)), Some(closure)) if describe(ruby, proc).is_some_and(|code| !code.is_built_in) || stand_in(proc).is_some() => {
             let receiver = environment.slots.borrow()[0].clone();
             bindings::wrap(ruby, Binding { environment, receiver, context: closure.context })
         }
@@ -40,6 +44,8 @@ methods! { PROC = |ruby, proc: &Value, call|
 pub(super) struct Unbound {
     pub method: &'static Method,
     name: Symbol,
+    /// The module that it was looked up in.
+    origin: Module,
 }
 
 impl<'a> Receiver<'a> for &'a Unbound {
@@ -52,6 +58,9 @@ methods! { UNBOUND_METHOD = |ruby, unbound: &Unbound, call|
     "name" () => unbound.name;
     "original_name" () => unbound.method.name;
     "owner" () => unbound.method.owner;
+    "__origin" () => unbound.origin;
+    // The module in which it was written, from which `super` goes on.
+    "__home" () => unbound.method.context.method.map_or(unbound.method.owner, |(home, _)| home);
     "arity" () => arity(ruby, unbound.method)?;
     "hash" () => unbound.method.order as i64;
     "== eql?" (other: &Value) => {
@@ -59,12 +68,11 @@ methods! { UNBOUND_METHOD = |ruby, unbound: &Unbound, call|
     };
     "source_location" () => describe_method(ruby, unbound.method)?.and_then(location);
     "parameters" () => match (describe_method(ruby, unbound.method)?, arity(ruby, unbound.method)?) {
-        (Some(code), _) => parameters(&code, Strictness::Strict),
-        (None, ..0) => vec![vec![sym!("rest")]],
-        (None, count) => vec![vec![sym!("req")]; count as usize],
+        (Some(code), _) if !code.is_built_in => parameters(&code, Strictness::Strict), (_, ..0) => vec![vec![sym!("rest")]], (_, count) => vec![vec![sym!("req")]; count as usize],
     };
     "bind_call" (receiver: &Value, arguments: &[Value]) => {
         let owner = unbound.method.owner;
+        let owner = unbound.method.context.method.map_or(owner, |(home, _)| home);
         if owner.is_class() && !ruby.is_a(receiver, owner) {
             raise!(ruby, Type, "bind argument must be an instance of {}", ruby.module_name(owner));
         }
@@ -73,7 +81,19 @@ methods! { UNBOUND_METHOD = |ruby, unbound: &Unbound, call|
 }
 
 pub(super) fn unbound(ruby: &Ruby, method: &'static Method, name: Symbol) -> Value {
-    ruby.new_object(ruby.core.unbound_method).carrying(Unbound { method, name }).into()
+    unbound_in(ruby, method.owner, method, name)
+}
+
+pub(super) fn unbound_in(ruby: &Ruby, origin: Module, method: &'static Method, name: Symbol) -> Value {
+    ruby.new_object(ruby.core.unbound_method).carrying(Unbound { method, name, origin }).into()
+}
+
+pub(super) fn is_built_in(ruby: &Ruby, method: &Method) -> bool {
+    match &method.body {
+        MethodBody::Compiled(scope) => ruby.host.describe(scope).is_some_and(|code| code.is_built_in),
+        MethodBody::Proc(_) | MethodBody::Reader(_) | MethodBody::Writer(_) => false,
+        _ => true,
+    }
 }
 
 /// The `UnboundMethod` behind a `Method`, or behind the proc that one was made into.
@@ -108,7 +128,10 @@ fn arity(ruby: &mut Ruby, method: &'static Method) -> Flow<i64> {
             .get::<NativeMethod>()
             .filter(|native| native.fewest == native.most)
             .map_or(-1, |native| native.most as i64),
-        _ => describe_method(ruby, method)?.map_or(-1, |code| code.signature.arity(Strictness::Strict)),
+        _ => match describe_method(ruby, method)? {
+            Some(code) if code.is_built_in => code.signature.arity(Strictness::Strict).max(-1),
+            code => code.map_or(-1, |code| code.signature.arity(Strictness::Strict)),
+        },
     })
 }
 

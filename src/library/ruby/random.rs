@@ -11,19 +11,34 @@ use crate::runtime::ruby::{Bounds, Ruby, arithmetic, methods, raise};
 use crate::value::ruby::{Object, sym};
 use crate::value::{Str, Value};
 
+#[derive(Clone)]
 struct Generator {
     seed: BigInt,
-    twister: Mt,
+    twister: Twister,
+}
+
+/// With the seed, the count of words drawn says all that there is to say of its state.
+#[derive(Clone)]
+struct Twister {
+    words: Mt,
+    drawn: i64,
+}
+
+impl Twister {
+    fn next_u32(&mut self) -> u32 {
+        self.drawn += 1;
+        self.words.next_u32()
+    }
 }
 
 impl Generator {
     fn new(seed: BigInt) -> Generator {
-        let twister = match seed.magnitude().to_u32_digits()[..] {
+        let words = match seed.magnitude().to_u32_digits()[..] {
             [] => Mt::new(0),
             [word] => Mt::new(word),
-            ref words => Mt::new_with_key(words.iter().copied()),
+            ref key => Mt::new_with_key(key.iter().copied()),
         };
-        Generator { seed, twister }
+        Generator { seed, twister: Twister { words, drawn: 0 } }
     }
 
     fn fraction(&mut self) -> f64 {
@@ -88,13 +103,28 @@ methods! { FUNCTIONS = |ruby, caller: &Value, call|
 methods! { RANDOM = |ruby, random: &Object, call|
     "initialize" (seed: Option<&Value>) => drop(random.clone().carrying(RefCell::new(seeded(ruby, seed)?)));
     "seed" () => using(ruby, call.receiver, |generator| generator.seed.clone());
-    "rand random_number" (limit: Option<&Value>) => match draw(ruby, call.receiver, limit)? {
+    "__state" () => using(ruby, call.receiver, |generator| (generator.seed.clone(), generator.twister.drawn));
+    "__restore" (seed: &Value, drawn: i64) => {
+        let mut generator = seeded(ruby, Some(seed))?;
+        (0..drawn).for_each(|_| _ = generator.twister.next_u32());
+        random.clone().carrying(RefCell::new(generator))
+    };
+    // A copy would otherwise share the generator of its original.
+    "dup clone" () => {
+        let generator = using(ruby, call.receiver, |generator| generator.clone());
+        ruby.new_object(ruby.class_of(call.receiver).real()).carrying(RefCell::new(generator))
+    };
+    "rand" (limit: Option<&Value>) => match draw(ruby, call.receiver, limit)? {
         Value::Undef => raise!(ruby, Argument, "invalid argument - {}", ruby.inspected(&call.arguments[0])?),
         number => number,
     };
     "bytes" (count: i64) => {
         let mut bytes = vec![0; ruby.check_size(count as usize, 1)?];
-        using(ruby, call.receiver, |generator| generator.twister.fill_bytes(&mut bytes));
+        using(ruby, call.receiver, |generator| {
+            for chunk in bytes.chunks_mut(4) {
+                chunk.copy_from_slice(&generator.twister.next_u32().to_le_bytes()[..chunk.len()]);
+            }
+        });
         Str::from_bytes(&bytes)
     };
 }
@@ -116,6 +146,15 @@ fn using<R>(ruby: &mut Ruby, random: &Value, action: impl FnOnce(&mut Generator)
 fn draw(ruby: &mut Ruby, random: &Value, limit: Option<&Value>) -> Flow<Value> {
     let Some(limit) = limit else { return Ok(using(ruby, random, Generator::fraction).into()) };
     if let Some(Bounds { first, last, is_exclusive }) = Bounds::of(limit) {
+        if [&first, &last]
+            .iter()
+            .any(|end| end.is_nil() || arithmetic::as_float(end).is_some_and(|end| !end.is_finite()))
+        {
+            return Err(ruby.system_error(&std::io::Error::from_raw_os_error(libc::EDOM), ""));
+        }
+        if !ruby.has_method(&last, sym!("-"))? {
+            return Ok(Value::Undef);
+        }
         let span = match ruby.send(&last, sym!("-"), std::slice::from_ref(&first))? {
             span @ (Value::Int(_) | Value::Big(_)) if !is_exclusive => ruby.send(&span, sym!("+"), &[1.into()])?,
             Value::Float(span) if span.get() >= 0.0 && !is_exclusive => {
@@ -127,6 +166,7 @@ fn draw(ruby: &mut Ruby, random: &Value, limit: Option<&Value>) -> Flow<Value> {
         let offset = ruby.descend(|ruby| draw(ruby, random, Some(&span)))?;
         return if offset.is_nil() { Ok(offset) } else { ruby.send(&first, sym!("+"), &[offset]) };
     }
+    let limit = &if matches!(limit, Value::Object(_)) { ruby.whole_number(limit)? } else { limit.clone() };
     Ok(match limit {
         _ if !arithmetic::as_float(limit).is_some_and(|limit| limit > 0.0) => Value::Undef,
         Value::Float(limit) => (limit.get() * using(ruby, random, Generator::fraction)).into(),

@@ -27,7 +27,7 @@ methods! { RANGE = |ruby, range: Bounds, call|
         }
         _ => None,
     };
-    "===" (value: &Value) => covers(ruby, &range, value)?;
+    "=== __covers?" (value: &Value) => covers(ruby, &range, value)?;
 }
 
 pub(super) fn new(ruby: &mut Ruby, first: &Value, last: &Value, is_exclusive: bool) -> Flow<Value> {

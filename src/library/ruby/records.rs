@@ -21,6 +21,7 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         drop(class.object().clone().carrying(Layout { members, fields, shape }))
     };
     "fill" (record: &Value, values: Array) => fill(ruby, record, &values.to_vec())?;
+    "members" (record: &Value) => layout_of(ruby.class_of(record)).map(|layout| layout.members.clone());
     "values" (record: &Value) => values(ruby, record);
 }
 
@@ -33,11 +34,9 @@ methods! { RECORD = |ruby, record: &Value, call|
     "hash" () => {
         let values = values(ruby, record);
         let is_flat = values.iter().all(|value| value.container().is_none());
-        let values = values.into_value();
-        if is_flat {
-            ruby.hash_code(&values)?
-        } else {
-            ruby.unless_recursive(sym!("hash"), [record, record], |ruby| ruby.hash_code(&values))?.unwrap_or(0)
+        let (values, class) = (values.into_value(), ruby.class_of(record).real().object().header().address() as u32);
+        class ^ if is_flat { ruby.hash_code(&values)? } else {
+            ruby.hash_of_container(record, |ruby| ruby.hash_code(&values))?
         }
     };
 }

@@ -69,6 +69,34 @@ pub fn preloaded_constant(ruby: &mut Ruby, name: Symbol) -> Flow<Option<Value>> 
     ruby.own_constant(ruby.core.object, name)
 }
 
+/// Whether an `autoload` of the feature has yet to start.
+pub fn is_awaited(ruby: &mut Ruby, feature: &Value) -> Flow<bool> {
+    let name = paths::text(ruby, feature)?;
+    Ok(match find(ruby, name.bytes())? {
+        Some(Found::File(path)) => !is_running_here(ruby, &path),
+        Some(Found::BuiltIn(built_in)) => {
+            !ruby.extension::<Loader>().built_ins.contains(&std::ptr::from_ref(built_in).addr())
+        }
+        Some(Found::Loaded) => false,
+        None => true,
+    })
+}
+
+/// Requires the feature of an `autoload`. Gives false if this thread is already doing that.
+pub fn autoload(ruby: &mut Ruby, feature: &Value) -> Flow<bool> {
+    let name = paths::text(ruby, feature)?;
+    match find(ruby, name.bytes())? {
+        Some(Found::File(path)) if is_running_here(ruby, &path) => Ok(false),
+        Some(Found::BuiltIn(_)) => require(ruby, &name),
+        _ => ruby.send(&ruby.main.clone(), sym!("require"), std::slice::from_ref(feature)).map(|_| true),
+    }
+}
+
+fn is_running_here(ruby: &mut Ruby, path: &Path) -> bool {
+    let thread = threads::current_id(ruby);
+    ruby.extension::<Loader>().in_progress.get(&path.canonicalize().unwrap_or(path.to_owned())) == Some(&thread)
+}
+
 pub fn before_changing_folder(ruby: &mut Ruby) {
     let loader = ruby.extension::<Loader>();
     if loader.starting_folder.is_none() {

@@ -1,8 +1,10 @@
 //! The functions of the module `Perlite`: what syntax compiles to, and what the library's Ruby builds on.
 
+use crate::runtime::ruby::Error;
 use super::{modules, procs, ranges, regexps};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Outcome, ProcKind, Ruby, methods, raise};
+use crate::value::ruby::{Context, Visibility};
 use crate::value::ruby::{Encoded, Encoding, Map, Module, Symbol, sym};
 use crate::value::{Array, Str, Value};
 
@@ -13,7 +15,7 @@ methods! { SYNTAX = |ruby, support: &Value, call|
     "open_class" (home: &Value, name: Symbol, parent: Option<&Value>) => open_class(ruby, home, name, parent)?;
     "open_module" (home: &Value, name: Symbol) => match reopened(ruby, home, name)? {
         (_, Some(Value::Module(module))) if !module.is_class() => module,
-        (_, Some(_)) => raise!(ruby, Type, "{name} is not a module"),
+        (home, Some(_)) => raise!(ruby, Type, "{name} is not a module{}", previous_definition(home, name)),
         (home, None) => {
             let module = ruby.new_module();
             ruby.set_constant(home, name, module.into()).map(|()| module)?
@@ -33,24 +35,36 @@ methods! { SYNTAX = |ruby, support: &Value, call|
         ruby.set_constant(home, name, value.clone()).map(|()| value)?
     };
     "has_constant" (name: Symbol, home: Option<Module>) => match (home, ruby.host.context_of_caller().nesting) {
-        (Some(home), _) => matches!(ruby.scoped_constant(home, name)?, Some((_, false))),
-        (None, nesting) => ruby.lexical_constant(nesting, name)?.is_some(),
+        (Some(home), _) => ruby.constant_owner(&ruby.scoped_homes(home), name)?.is_some_and(|it| !it.is_private_constant(name)),
+        (None, nesting) => ruby.constant_owner(&ruby.lexical_homes(nesting), name)?.is_some(),
     };
+    "alias_global" (new: Symbol, old: Symbol) => ruby.alias_global(new, old);
     "class_variable" (name: Symbol) => class_scope(ruby).and_then(|scope| ruby.class_variable(scope, name))?;
     "set_class_variable" (name: Symbol, value: &Value) => {
         class_scope(ruby).and_then(|scope| ruby.set_class_variable(scope, name, value.clone())).map(|()| value)?
     };
     "has_class_variable" (name: Symbol) => {
-        class_scope(ruby).map(|scope| ruby.class_variable_owner(scope, name).is_some())?
+        let scope = ruby.host.context_of_caller().nesting.iter().find(|module| module.attached().is_none());
+        ruby.class_variable_owner(scope.copied().unwrap_or(ruby.core.object), name).is_some()
     };
     "has_field" (object: &Value, name: Symbol) => object.holder().is_some_and(|holder| holder.field(name).is_some());
     "has_global" (name: Symbol) => ruby.global(name.name()).is_assigned.get();
     "has_super" (object: &Value) => {
-        let method = ruby.host.context_of_caller().method;
-        method.is_some_and(|(owner, name)| ruby.class_of(object).find_method_after(owner, name).is_some())
+        let Context { method, using, .. } = ruby.host.context_of_caller();
+        method.is_some_and(|(owner, name)| ruby.class_of(object).find_method_after(owner, name, using).is_some())
     };
     "responds" (object: &Value, name: Symbol, includes_private: &Value) => {
         ruby.responds_to(object, name, includes_private.is_truthy())?
+    };
+    // `defined?(object.name)`, asked by `caller`.
+    "may_call" (object: &Value, name: Symbol, caller: &Value) => match ruby.class_of(object).find_method(name) {
+        Some(method) if method.visibility == Visibility::Protected => ruby.is_a(caller, method.owner),
+        _ => ruby.responds_to(object, name, false)?,
+    };
+    // A `super` without arguments, outside any `def`.
+    "stray_super" () => match ruby.host.context_of_caller().method {
+        Some(_) => raise!(ruby, Runtime, "implicit argument passing of super from method defined by define_method() is not supported. Specify all arguments explicitly."),
+        None => Err::<(), _>(ruby.error(Error::Runtime, "super called outside of method"))?,
     };
     "exception" () => ruby.host.handled_exception();
     "match_part" (found: &Value, part: &Value) => regexps::part(found, part);
@@ -129,7 +143,7 @@ methods! { HELPERS = |ruby, support: &Value, call|
     "utf8?" (text: Str) => text.is_wide();
     "utf8" (text: Str) => Str::from_storage(text.bytes(), true);
     "ascii" (text: Encoded) => text.relabelled(Encoding::US_ASCII);
-    "all_symbols" () => Symbol::all();
+
     "convert" (value: &Value, class: Module, name: Symbol) => ruby.convert(value, class, name)?;
     "coerced" (left: &Value, name: Symbol, right: &Value) => super::numbers::coerced(ruby, left, name.name(), right)?;
     "whole" (number: &Value) => ruby.whole_number(number)?;
@@ -140,13 +154,6 @@ methods! { HELPERS = |ruby, support: &Value, call|
     "guard" (name: Symbol, first: &Value, second: &Value, otherwise: &Value) => ruby
         .unless_recursive(name, [first, second], |ruby| ruby.yield_to(call.block, &[]))?
         .unwrap_or(otherwise.clone());
-    "method_of" (object: &Value, name: Symbol) => {
-        ruby.class_of(object).find_method(name).map(|method| procs::unbound(ruby, method, name))
-    };
-    "method_after" (object: &Value, owner: Module, name: Symbol) => {
-        ruby.class_of(object).find_method_after(owner, name).map(|method| procs::unbound(ruby, method, name))
-    };
-    "class_or_singleton" (object: &Value) => ruby.class_of(object);
     "attribute" (class: Module, name: Symbol, field: Symbol) => {
         modules::methods::define_attribute(ruby, class, name, field)?
     };
@@ -185,9 +192,17 @@ fn namespace(ruby: &mut Ruby, home: &Value) -> Flow<Module> {
 
 fn reopened(ruby: &mut Ruby, home: &Value, name: Symbol) -> Flow<(Module, Option<Value>)> {
     let home = namespace(ruby, home)?;
+    if home.is_private_constant(name) && innermost(ruby) != home {
+        ruby.public_constant(home, name)?;
+    }
     // What perlite adds to Ruby is in `Kernel`, and gives way to a class of the same name.
     let is_top = home == ruby.core.object && ruby.core.kernel.constants.borrow().get(&name).is_none();
     Ok((home, if is_top { ruby.lexical_constant(&[], name)? } else { ruby.own_constant(home, name)? }))
+}
+
+fn previous_definition(home: Module, name: Symbol) -> String {
+    let place = home.constant_notes.borrow().get(&name).and_then(|notes| notes.place.clone());
+    place.map_or(String::new(), |(file, line)| format!("\n{file}:{line}: previous definition of {name} was here"))
 }
 
 fn open_class(ruby: &mut Ruby, home: &Value, name: Symbol, parent: Option<&Value>) -> Flow<Module> {
@@ -200,11 +215,12 @@ fn open_class(ruby: &mut Ruby, home: &Value, name: Symbol, parent: Option<&Value
             }
             Ok(class)
         }
-        ((_, Some(_)), _) => raise!(ruby, Type, "{name} is not a class"),
+        ((home, Some(_)), _) => raise!(ruby, Type, "{name} is not a class{}", previous_definition(home, name)),
         ((home, None), _) => {
             let parent = parent.cloned().unwrap_or(ruby.core.object.into());
             let class = ruby.subclass(&parent)?;
-            ruby.put_constant(home, name, class.into());
+            ruby.check_frozen_module(home)?;
+            ruby.define_constant(home, name, class.into());
             ruby.send(&parent, sym!("inherited"), &[class.into()])?;
             ruby.send(&home.into(), sym!("const_added"), &[name.into()]).map(|_| class)
         }

@@ -136,7 +136,8 @@ impl Machine {
         let Some(mut start) = self.open_block(block) else { return self.start_symbol(block, invocation) };
         if let Some((receiver, context)) = moved {
             // The block keeps the constants and the method of the place where it was written.
-            let context = Context { definee: context.definee, ..*start.activation.context };
+            let using = if context.using.is_empty() { start.activation.context.using } else { context.using };
+            let context = Context { definee: context.definee, using, visibility: None, ..*start.activation.context };
             (start.receiver, start.activation.context) = (receiver, self.ruby_state().context(context));
         }
         self.enter_block(start, invocation)

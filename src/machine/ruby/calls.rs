@@ -34,7 +34,7 @@ impl Machine {
         let class = self.ruby_state().class_of(&self.stack.all()[invocation.bottom]);
         match site.cached(class.serial.get()) {
             Callee::General(method) => return self.start_method(method, invocation),
-            Callee::Native(native) => return self.start_native(native, invocation),
+            Callee::Native(native, method) => return self.start_native(native, method, invocation),
             Callee::Simple(scope, context) | Callee::Arranged(scope, context) => {
                 return self.start_scope(Activation::new(scope, context, Role::Ordinary), invocation);
             }
@@ -43,7 +43,9 @@ impl Machine {
         let method = self.find_callable(site.name, site.calling, invocation.bottom)?;
         // Whether a protected method may be called depends on the caller too.
         if method.visibility != Visibility::Protected
-            && class.find_method(site.name).is_some_and(|found| std::ptr::eq(found, method))
+            && class
+                .find_refined_method(site.name, self.context().using)
+                .is_some_and(|found| std::ptr::eq(found, method))
             && !site.knows(class)
         {
             let callee = self.callee_for(site, method, invocation.bottom)?;
@@ -64,7 +66,7 @@ impl Machine {
         if let Callee::General(method) = site.cached(class.serial.get()) {
             return self.start_method(method, invocation);
         }
-        let found = class.find_method_after(owner, name);
+        let found = class.find_method_after(owner, name, context.using);
         found.inspect(|method| site.remember(class.serial.get(), Callee::General(method)));
         let method = found.map_or_else(|| self.missing_method(name, Missing::Super, invocation.bottom), Ok)?;
         self.start_method(method, invocation)
@@ -73,7 +75,7 @@ impl Machine {
     /// The method to run for the receiver at `bottom`. If that is `method_missing`, the name joins the arguments.
     pub(super) fn find_callable(&mut self, name: Symbol, calling: Calling, bottom: usize) -> Flow<&'static Method> {
         let state = self.ruby_state();
-        let method = state.class_of(&self.stack.all()[bottom]).find_method(name);
+        let method = state.class_of(&self.stack.all()[bottom]).find_refined_method(name, self.refinements_for(calling));
         let is_kin =
             |owner: Module| self.frame().activation.is_some() && state.is_a(self.stack.local(SELF_SLOT), owner);
         let reason = match (method, calling) {
@@ -87,6 +89,17 @@ impl Machine {
             },
         };
         self.missing_method(name, reason, bottom)
+    }
+
+    /// A symbol that stands for a block is called by the library, and sees the refinements of the code that passed it.
+    fn refinements_for(&self, calling: Calling) -> &'static [Module] {
+        let mut activations = self.frames.iter().rev().filter_map(|frame| frame.activation.as_ref());
+        let caller = if calling == Calling::Publicly {
+            activations.find(|it| !it.scope.is_built_in)
+        } else {
+            activations.next()
+        };
+        caller.map_or(&[], |caller| caller.context.using)
     }
 
     fn missing_method(&mut self, name: Symbol, reason: Missing, bottom: usize) -> Flow<&'static Method> {
@@ -129,7 +142,7 @@ impl Machine {
             (MethodBody::Native(native), _, Some(count)) => native
                 .get::<NativeMethod>()
                 .filter(|native| native.accepts(count))
-                .map_or(Callee::General(method), Callee::Native),
+                .map_or(Callee::General(method), |native| Callee::Native(native, method)),
             (MethodBody::Intrinsic(Intrinsic::Call), _, Some(_)) if is_blockless => Callee::Proc,
             (MethodBody::Reader(field), _, Some(0)) if is_blockless => Callee::Reader(field),
             (MethodBody::Writer(field), _, Some(1)) if is_blockless => Callee::Writer(field),
@@ -197,7 +210,9 @@ impl Machine {
                 self.ruby().write_field(&receiver, field, value.clone())?;
                 Ok(self.finish_call(value, invocation.kind))
             }
-            MethodBody::Native(native) if let Some(native) = native.get() => self.start_native(native, invocation),
+            MethodBody::Native(native) if let Some(native) = native.get() => {
+                self.start_native(native, method, invocation)
+            }
             _ => raise!(self.ruby(), NoMethod, "undefined method '{}'", method.name),
         }
     }
@@ -207,13 +222,13 @@ impl Machine {
         if (fewest..=most).contains(&count) { Ok(()) } else { Err(self.ruby().wrong_count(count, fewest, limit, "")) }
     }
 
-    fn start_native(&mut self, native: &NativeMethod, invocation: Invocation) -> Flow<Next> {
+    fn start_native(&mut self, native: &NativeMethod, method: &'static Method, invocation: Invocation) -> Flow<Next> {
         let Invocation { bottom, ref block, has_keywords, kind } = invocation;
         self.check_count(bottom, native.fewest, native.most)?;
         // The method may call back, and so move the stack.
         let operands: SmallVec<[Value; 4]> = self.stack.take_above(bottom);
         let call = Call { receiver: &operands[0], arguments: &operands[1..], block, has_keywords };
-        let result = (native.function)(&mut self.ruby(), &call)?;
+        let result = self.running_native(method, |vm| (native.function)(&mut vm.ruby(), &call))?;
         Ok(self.finish_call(result, kind))
     }
 
@@ -231,7 +246,8 @@ impl Machine {
     #[inline(always)]
     pub fn start_scope(&mut self, activation: Activation, invocation: Invocation) -> Flow<Next> {
         let (scope, bottom) = (activation.scope, invocation.bottom);
-        self.bind(&scope.signature, bottom + 1, invocation.has_keywords, Strictness::Strict)?;
+        self.bind(&scope.signature, bottom + 1, invocation.has_keywords, Strictness::Strict)
+            .map_err(|unwind| self.blame_callee(activation, unwind))?;
         self.make_room_for(scope)?;
         let start = self.enter_scope(activation, bottom, self.current, invocation.kind);
         self.give_block(scope, invocation.block);

@@ -16,7 +16,7 @@ const SPARE_ROOM: u32 = 4;
 impl Activation {
     #[inline(always)]
     pub fn new(scope: &'static Scope, context: &'static Context, role: Role) -> Activation {
-        Activation { scope, context, role, is_moved: false }
+        Activation { scope, context, role, is_moved: false, native: None }
     }
 }
 

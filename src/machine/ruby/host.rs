@@ -7,10 +7,10 @@ use super::fibers::Fiber;
 use super::{Activation, Invocation, Role, environments};
 use crate::machine::{Frame, FrameKind, Machine};
 use crate::optree::ruby::{SELF_SLOT, Scope};
-use crate::optree::{OpCode, OpRef, descend};
+use crate::optree::{OpCode, descend};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Binding, Call, Description, Host, Location, NativeMethod, ProcKind, Ruby, Script, raise};
-use crate::value::ruby::{Context, Environment, Holding, Method, MethodBody, Symbol};
+use crate::value::ruby::{Context, Environment, Holding, Method, MethodBody, Module, Symbol};
 use crate::value::{Erased, Value};
 
 fn is_programs_own(frame: &Frame) -> bool {
@@ -61,13 +61,17 @@ impl Host for Machine {
         self.context()
     }
 
+    fn context_of_program(&self) -> &'static Context {
+        let caller = self.frames.iter().rfind(|frame| is_programs_own(frame)).and_then(|frame| frame.activation);
+        caller.map_or(&Context::TOP, |caller| caller.context)
+    }
+
     fn locals_of(&self, environment: &Environment) -> Vec<(Symbol, Environment, usize)> {
         let tables = environments::outward(environment).flat_map(|(scope, environment)| {
             scope
                 .locals
                 .iter()
-                .filter(|local| local.is_named())
-                .map(move |local| (local.name, environment.clone(), local.slot as usize))
+                .filter(|local| local.is_named() && !local.is_implicit).map(move |local| (local.name, environment.clone(), local.slot as usize))
         });
         tables.collect()
     }
@@ -93,8 +97,23 @@ impl Host for Machine {
     }
 
     fn backtrace(&self, most: usize) -> Vec<Location> {
-        let activations = self.positions().filter_map(|(index, op)| Some((self.frames[index].activation?, op)));
-        activations.filter(|(it, _)| !it.scope.is_built_in).map(|(it, op)| it.location(op)).take(most).collect()
+        self.locations(most)
+    }
+
+    fn running_place(&self) -> Option<Location> {
+        Some(self.frame().activation.filter(|running| !running.scope.is_built_in)?.location(self.current))
+    }
+
+    fn is_called_by_library(&self) -> bool {
+        let caller = self.frames.iter().rev().nth(1).and_then(|frame| frame.activation);
+        caller.is_some_and(|caller| caller.scope.is_built_in || caller.native.is_some())
+    }
+
+    fn set_context(&mut self, context: Context) {
+        let context = self.ruby_state().context(context);
+        if let Some(running) = self.frames.last_mut().and_then(|frame| frame.activation.as_mut()) {
+            running.context = context;
+        }
     }
 
     fn handled_exception(&self) -> Value {
@@ -144,21 +163,6 @@ impl Host for Machine {
 
     fn perl(&mut self) -> &mut dyn crate::runtime::Host {
         self
-    }
-}
-
-impl Activation {
-    /// Where the frame is while it runs `op`.
-    pub fn location(&self, op: OpRef) -> Location {
-        let (Scope { name, block_depth, .. }, site, span) = (self.scope, op.site.get(), op.span.get());
-        Location {
-            file: site.pragmas.file.clone(),
-            line: site.line.get(),
-            name: *name,
-            owner: self.context.method.filter(|(_, method)| method == name).map(|(owner, _)| owner),
-            block_depth: *block_depth,
-            span: span.start as usize..span.end as usize,
-        }
     }
 }
 

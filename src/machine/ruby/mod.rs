@@ -9,6 +9,7 @@
 //! becomes a proc do the locals of its frame move to an environment on the heap, where that frame goes on using them.
 
 mod arguments;
+mod backtraces;
 mod blocks;
 mod calls;
 mod environments;
@@ -27,7 +28,7 @@ use crate::optree::{Arena, OpCode, OpRef};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Ruby, Script, State};
 use crate::value::Erased;
-use crate::value::ruby::Context;
+use crate::value::ruby::{Context, Method};
 
 #[derive(Clone, Copy)]
 pub struct Stages {
@@ -70,6 +71,8 @@ pub struct Activation {
     pub role: Role,
     /// The locals are in the environment that the frame's first slot holds.
     pub is_moved: bool,
+    /// The native method that it is calling, which has no frame of its own.
+    pub native: Option<&'static Method>,
 }
 
 impl Machine {

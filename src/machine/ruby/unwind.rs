@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use crate::machine::Frame;
+use crate::optree::ruby::SINGLETON_CLASS;
 use super::{Role, environments};
 use crate::machine::{Machine, Next};
 use crate::optree::ruby::{BlockArgument, LINK_SLOT, ScopeKind};
@@ -84,7 +86,9 @@ impl Machine {
     }
 
     pub fn escape_by_return(&mut self, value: Value) -> Unwind {
-        let mut frame = Some(self.frames.len() - 1);
+        // The body of a singleton class returns from the code around it.
+        let is_own = |frame: &Frame| frame.activation.is_none_or(|it| it.scope.kind != ScopeKind::Class || it.scope.name.name() != SINGLETON_CLASS);
+        let mut frame = self.frames.iter().rposition(is_own);
         while let Some(index) =
             frame.filter(|index| self.frames[*index].activation.is_some_and(|it| !it.takes_returns()))
         {

@@ -15,6 +15,8 @@ use crate::value::{Erased, Value};
 
 pub const SELF_SLOT: u32 = 0;
 pub const LINK_SLOT: u32 = 1;
+/// The name of the body of `class << object`.
+pub const SINGLETON_CLASS: &str = "singleton class";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ScopeKind {
@@ -75,6 +77,8 @@ pub struct Local {
     pub slot: u32,
     pub level: u16,
     pub is_parameter: bool,
+    /// It is `it`, or a numbered parameter.
+    pub is_implicit: bool,
 }
 
 impl Local {
@@ -166,7 +170,7 @@ pub enum Callee {
     KindTest,
     /// `Proc#call`
     Proc,
-    Native(&'static NativeMethod),
+    Native(&'static NativeMethod, &'static Method),
     Reader(&'static FieldCache),
     Writer(&'static FieldCache),
     General(&'static Method),

@@ -7,6 +7,7 @@ use crate::optree::OpRef;
 use crate::optree::ruby::{CallSite, Calling};
 use crate::runtime::ruby::{Missing, NativeMethod};
 use crate::value::Value;
+use crate::value::ruby::Method;
 use crate::value::ruby::{MethodBody, Symbol, Visibility};
 
 pub fn invoke_for(op: OpRef) -> Pp {
@@ -37,9 +38,9 @@ fn invoke<Block: Place, const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next
 fn invoke_otherwise<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
     let block = Any::take(vm, &op.operands.get().right);
     if let (Value::Symbol(name), 1) = (&block, COUNT)
-        && let Some(native) = native_named(vm, *name)
+        && let Some((native, method)) = native_named(vm, *name)
     {
-        return calls::call_native::<0>(vm, op, native);
+        return calls::call_native::<0>(vm, op, native, method);
     }
     let start = start_quickly::<COUNT>(vm, op, &block);
     if start.is_none() {
@@ -51,10 +52,10 @@ fn invoke_otherwise<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
 
 /// The public native method that the top value has for a symbol's block.
 #[inline(always)]
-fn native_named(vm: &Machine, name: Symbol) -> Option<&'static NativeMethod> {
+fn native_named(vm: &Machine, name: Symbol) -> Option<(&'static NativeMethod, &'static Method)> {
     let method = vm.ruby_side.state?.class_of(vm.stack.peek(0)).find_method(name)?;
     let (MethodBody::Native(native), Visibility::Public) = (&method.body, method.visibility) else { return None };
-    native.get::<NativeMethod>().filter(|native| native.accepts(0))
+    native.get::<NativeMethod>().filter(|native| native.accepts(0)).zip(Some(method))
 }
 
 /// Leaves the arguments on the stack if it cannot start the block.

@@ -12,6 +12,7 @@ use crate::optree::ruby::{BlockArgument, CallSite, Callee};
 use crate::runtime::ruby::{Call, Closure, NativeMethod, raise};
 use crate::runtime::{Flow, Want};
 use crate::value::Value;
+use crate::value::ruby::Method;
 use crate::value::ruby::{Map, sym};
 
 /// Stands for any greater number of arguments.
@@ -56,7 +57,7 @@ pub fn send<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
         Some(Callee::Simple(scope, context)) if vm.has_room_for(scope) => {
             enter(vm, op, site, Activation::new(scope, context, Role::Ordinary), vm.stack.height() - count - 1)
         }
-        Some(Callee::Native(native)) if COUNT < MANY => call_native::<COUNT>(vm, op, native),
+        Some(Callee::Native(native, method)) if COUNT < MANY => call_native::<COUNT>(vm, op, native, method),
         _ => send_otherwise::<COUNT>(vm, op),
     }
 }
@@ -134,20 +135,28 @@ pub fn apply_native<const COUNT: usize>(
     vm: &mut Machine,
     op: OpRef,
     native: &NativeMethod,
+    method: &'static Method,
     block: &Value,
 ) -> Flow<Value> {
     let (mut arguments, receiver) = (take_arguments::<COUNT>(vm), vm.stack.pop());
     vm.current = op;
-    let outcome = (native.function)(&mut vm.ruby(), &Call::on(&receiver, &*arguments).with_block(block));
+    let outcome = vm.running_native(method, |vm| {
+        (native.function)(&mut vm.ruby(), &Call::on(&receiver, &*arguments).with_block(block))
+    });
     receiver.discard();
     discard_all(&mut *arguments);
     outcome
 }
 
 #[inline(never)]
-pub fn call_native<const COUNT: usize>(vm: &mut Machine, op: OpRef, native: &NativeMethod) -> Next {
+pub fn call_native<const COUNT: usize>(
+    vm: &mut Machine,
+    op: OpRef,
+    native: &NativeMethod,
+    method: &'static Method,
+) -> Next {
     let block = ManuallyDrop::new(literal_block(vm, op.call_site()?));
-    match apply_native::<COUNT>(vm, op, native, &block) {
+    match apply_native::<COUNT>(vm, op, native, method, &block) {
         Ok(result) if op.want() == Want::Void => result.discard(),
         Ok(result) => vm.stack.push_in_room(result),
         Err(unwind) => return vm.unwind(unwind),
@@ -213,6 +222,10 @@ fn passed_block(vm: &mut Machine) -> Flow<Value> {
     let ruby = &mut vm.ruby();
     match ruby.try_send(&value, sym!("to_proc"), &[])? {
         Some(proc) if proc.payload::<Closure>().is_some() => Ok(proc),
+        Some(other) if !other.is_nil() => {
+            let class = ruby.class_name(&value);
+            raise!(ruby, Type, "can't convert {class} to Proc ({class}#to_proc gives {})", ruby.class_name(&other))
+        }
         _ => raise!(ruby, Type, "wrong argument type {} (expected Proc)", ruby.class_name(&value)),
     }
 }

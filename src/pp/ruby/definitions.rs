@@ -30,7 +30,7 @@ pub fn define_method(vm: &mut Machine, op: OpRef) -> Flow<()> {
 pub fn define_class(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     let (Some(scope), &Value::Module(module)) = (op.scope(), vm.stack.peek(0)) else { return Ok(None) };
     let context = vm.ruby_state().context_inside(module, vm.context());
-    module.default_visibility.set(DefaultVisibility::Is(Visibility::Public));
+    
     vm.start_scope(
         Activation::new(scope, context, Role::Ordinary),
         Invocation::plain(vm.stack.height() - 1, FrameKind::Sub),

@@ -162,7 +162,9 @@ fn call_and_deliver(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     );
     let result = match (arrays_own_method(vm, site), site.cached(class.serial.get())) {
         (Some(method), _) => vm.run_to_result(invocation.bottom, |vm| vm.start_method(method, invocation)),
-        (_, Callee::Native(native)) if count == 1 => calls::apply_native::<1>(vm, op, native, Value::UNDEF),
+        (_, Callee::Native(native, method)) if count == 1 => {
+            calls::apply_native::<1>(vm, op, native, method, Value::UNDEF)
+        }
         _ => vm.run_to_result(invocation.bottom, |vm| vm.dispatch(site, invocation)),
     }?;
     if op.is(OpCode::TestCompare) {

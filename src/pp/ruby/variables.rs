@@ -105,14 +105,34 @@ fn store_slowly(vm: &mut Machine, op: OpRef) -> Flow<()> {
 
 /// `( -- value )`
 pub fn get_global(vm: &mut Machine, op: OpRef) -> Next {
-    give(vm, op, op.global()?.get())
+    let global = op.global()?;
+    if global.is_computed.get() { (step!(compute_global))(vm, op) } else { give(vm, op, global.get()) }
+}
+
+#[inline(never)]
+fn compute_global(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let value = op.global().map(|global| vm.ruby().read_global(global)).transpose()?;
+    vm.push_if_wanted(op, value.unwrap_or_default());
+    Ok(())
 }
 
 /// `( value -- value )`
 pub fn set_global(vm: &mut Machine, op: OpRef) -> Next {
+    let global = op.global()?;
+    if global.is_watched.get() && vm.frame().activation.is_some_and(|running| !running.scope.is_built_in) {
+        return (step!(set_watched_global))(vm, op);
+    }
     let value = vm.stack.pop();
-    op.global()?.set(value.clone());
+    global.set(value.clone());
     give(vm, op, value)
+}
+
+#[inline(never)]
+fn set_watched_global(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let value = vm.stack.pop();
+    op.global().map(|global| vm.ruby().write_global(global, value.clone())).transpose()?;
+    vm.push_if_wanted(op, value);
+    Ok(())
 }
 
 /// `( -- truth )`: whether the caller omitted an argument, whose parameter is then `nil` until it gets its default.
@@ -156,7 +176,7 @@ fn look_up_constant(vm: &mut Machine, op: OpRef) -> Flow<()> {
         Some(Value::Module(module)) => (*module, ruby.public_constant(*module, site.name)?),
         Some(other) => raise!(ruby, Type, "{} is not a class/module", ruby.inspected(other)?),
     };
-    if let Some(value) = &found {
+    if let (Some(value), true) = (&found, key.0 == ruby.constant_epoch.get()) {
         site.cached_at.set(key);
         site.value.replace(value.clone());
     }

@@ -1,7 +1,7 @@
 //! Making classes and modules, and changing their methods and their ancestors.
 
-use super::{Ruby, State, raise};
-use crate::runtime::Flow;
+use super::{Error, Ruby, State, raise};
+use crate::runtime::{Flow, Unwind};
 use crate::value::ruby::{
     Context, DefaultVisibility, Definee, Map, Method, MethodBody, Module, ModuleKind, Object, Storage, Symbol, Text,
     Visibility, sym,
@@ -66,9 +66,45 @@ impl State {
         }
         self.existing_singleton(value).or_else(|| {
             let holder = self.holder_of(value)?;
-            holder.class.set(self.new_singleton(value.clone(), holder.class.get()));
-            Some(holder.class.get())
+            // At every level, the singleton class of a class inherits from that of its superclass.
+            let inherited = if let Value::Module(class) = value {
+                class.superclass.and_then(|it| self.singleton(&it.into()))
+            } else {
+                None
+            };
+            let old = holder.class.get();
+            let singleton = self.new_singleton(value.clone(), inherited.unwrap_or(old.real()));
+            holder.class.set(self.taking_extensions(singleton, old));
+            Some(singleton)
         })
+    }
+
+    /// Gives a new class the modules that `extend` has added to `old`.
+    fn taking_extensions(&self, class: Module, old: Module) -> Module {
+        if let ModuleKind::Extended = old.kind {
+            let mixins = &old.own_ancestors.borrow()[1..];
+            mixins.iter().for_each(|mixin| mixin.dependents.borrow_mut().push(class));
+            class.own_ancestors.borrow_mut().extend(mixins);
+        }
+        class
+    }
+
+    /// Extends an object without making it a singleton class, which would last. Gives nothing if it has or needs one.
+    pub fn extend_lightly(&self, value: &Value, mixin: Module) -> Option<()> {
+        let holder = if let Value::Module(_) = value { None } else { self.holder_of(value) }?;
+        let old = Some(holder.class.get()).filter(|class| class.attached().is_none())?;
+        let known = self.extensions.borrow().get(&(old, mixin)).copied();
+        holder.class.set(known.unwrap_or_else(|| {
+            let class = Module::new(self.arena, ModuleKind::Extended, Some(old.real()));
+            self.mix_in(
+                self.taking_extensions(class.become_object(self.new_object(self.core.class)), old),
+                mixin,
+                Mixing::Include,
+            );
+            self.extensions.borrow_mut().insert((old, mixin), class);
+            class
+        }));
+        Some(())
     }
 
     /// An instance that has not been initialised.
@@ -97,11 +133,16 @@ impl State {
     pub fn new_method(&self, owner: Module, name: Symbol, body: MethodBody, written_in: &Context) -> Method {
         let context = match body {
             MethodBody::Compiled(_) | MethodBody::Proc(_) => {
-                self.context(Context { method: Some((owner, name)), ..*written_in })
+                self.context(Context { method: Some((owner, name)), alias: None, visibility: None, ..*written_in })
             }
+            MethodBody::Source(..) => self.arena.keep(Context { method: Some((owner, name)), ..Context::TOP }),
             _ => self.top_context,
         };
-        let visibility = if ALWAYS_PRIVATE.contains(&name.name()) { Visibility::Private } else { Visibility::Public };
+        let visibility = if ALWAYS_PRIVATE.contains(&name.name()) && owner.attached().is_none() {
+            Visibility::Private
+        } else {
+            Visibility::Public
+        };
         Method { body, context, visibility, owner, name, order: Module::next_serial() }
     }
 
@@ -193,12 +234,11 @@ impl Ruby<'_> {
 
     /// Defines a method with the visibility that the code in `context` has asked for.
     pub fn define_in(&mut self, module: Module, mut method: Method, context: &Context) -> Flow<()> {
-        let asked = match context.definee {
-            _ if context.method.is_some() => DefaultVisibility::Is(Visibility::Public),
-            Definee::TopLevel if matches!(method.body, MethodBody::Compiled(_)) => {
-                DefaultVisibility::Is(Visibility::Private)
+        let asked = match (context.definee, context.visibility) {
+            (Definee::Module(definee), Some(asked)) if definee == module => asked,
+            (Definee::TopLevel, asked) if context.method.is_none() && matches!(method.body, MethodBody::Compiled(_)) => {
+                asked.unwrap_or(DefaultVisibility::Is(Visibility::Private))
             }
-            Definee::Module(definee) if definee == module => module.default_visibility.get(),
             _ => DefaultVisibility::Is(Visibility::Public),
         };
         match asked {
@@ -222,21 +262,66 @@ impl Ruby<'_> {
     pub fn define(&mut self, module: Module, name: Symbol, method: Method) -> Flow<()> {
         let hook = if matches!(method.body, MethodBody::Undefined) { "method_undefined" } else { "method_added" };
         self.prepare_change(module, name)?;
+        self.warn_of_redefinition(module, name, &method)?;
         self.put_method(module, name, method);
         self.announce(module, hook, name)
     }
 
+    fn warn_of_redefinition(&mut self, module: Module, name: Symbol, new: &Method) -> Flow<()> {
+        let Some(old) = module.methods.borrow().get(&name).copied() else { return Ok(()) };
+        let is_undefined = |method: &Method| matches!(method.body, MethodBody::Undefined);
+        if !self.global("$VERBOSE").get().is_truthy()
+            || is_undefined(old)
+            || is_undefined(new)
+            || old.order == new.order
+        {
+            return Ok(());
+        }
+        // Giving a method an alias first, even its own name, says that the loss is meant.
+        let has_alias = |(other, method): (&Symbol, &&Method)| {
+            method.order == old.order && (*other != name || old.context.alias.is_some())
+        };
+        if module.methods.borrow().iter().any(has_alias) {
+            Ok(())
+        } else {
+            self.warn(&format!("method redefined; discarding old {name}"))
+        }
+    }
+
     /// To be called before what `name` means for `module` changes.
     pub fn prepare_change(&mut self, module: Module, name: Symbol) -> Flow<()> {
-        self.check_frozen(module.attached().unwrap_or(&module.into()))?;
-        let core = &self.state.core;
+        self.check_frozen_module(module)?;
+        let (module, core) = (module.refined().unwrap_or(module), &self.state.core);
         let answered = [core.integer, core.float, core.string, core.array, core.hash, core.symbol, core.nil];
         let is_core = answered.iter().chain(&[core.truth, core.falsehood]).any(|class| class.descends_from(module));
         // These two are answered for any object.
+        if is_core && matches!(name.name(), "+" | "*" | "==" | "<=>") && answered.contains(&module) {
+            self.has_redefined_operator.set(true);
+        }
         if is_core || matches!(name.name(), "!" | "nil?") {
             self.host.notice_redefinition(name);
         }
         Ok(())
+    }
+
+    pub fn check_frozen_module(&mut self, module: Module) -> Flow<()> {
+        let object = module.attached().cloned().unwrap_or(module.into());
+        if !object.is_frozen() && !Value::from(module).is_frozen() {
+            return Ok(());
+        }
+        let kind = match (module.attached(), &object) {
+            (None, _) => module.keyword(),
+            (_, Value::Module(attached)) => {
+                if attached.is_class() {
+                    "Class"
+                } else {
+                    "Module"
+                }
+            }
+            _ => "object",
+        };
+        let message = format!("can't modify frozen {kind}: {}", self.displayed(&object)?.lossy());
+        Err(self.error_with(Error::Frozen, message, &[("@__receiver", object)]))
     }
 
     /// Calls a hook such as `method_added`, or its `singleton_` form.
@@ -250,11 +335,16 @@ impl Ruby<'_> {
 
     /// The method that `alias`, `private` and their like refer to. A module also sees those of `Object`.
     pub fn existing_method(&mut self, module: Module, name: Symbol) -> Flow<&'static Method> {
-        let fallback = (!module.is_class()).then_some(self.core.object);
-        module.find_method(name).or_else(|| fallback?.find_method(name)).ok_or_else(|| {
-            let message = format!("undefined method '{name}' for {} '{}'", module.keyword(), self.module_name(module));
-            self.name_error(message, &module.into(), name)
-        })
+        let fallback = module.refined().or((!module.is_class()).then_some(self.core.object));
+        module
+            .find_method(name)
+            .or_else(|| fallback?.find_method(name))
+            .ok_or_else(|| self.undefined_method(module, name))
+    }
+
+    pub fn undefined_method(&mut self, module: Module, name: Symbol) -> Unwind {
+        let message = format!("undefined method '{name}' for {} '{}'", module.keyword(), self.module_name(module));
+        self.name_error(message, &module.into(), name)
     }
 
     /// Whether a call from inside `value` would find the method, as implicit conversions ask.
@@ -264,7 +354,7 @@ impl Ruby<'_> {
 
     pub fn responds_to(&mut self, value: &Value, name: Symbol, includes_private: bool) -> Flow<bool> {
         let class = self.class_of(value);
-        if let Some(method) = class.find_method(name) {
+        if let Some(method) = class.find_refined_method(name, self.host.context_of_caller().using) {
             return Ok(includes_private || method.visibility == Visibility::Public);
         }
         match class.find_method(sym!("respond_to_missing?")).filter(|method| method.owner != self.core.kernel) {

@@ -12,8 +12,8 @@ impl Ruby<'_> {
     #[inline]
     pub fn are_equal(&mut self, left: &Value, right: &Value) -> Flow<bool> {
         match arithmetic::simply_equal(left, right) {
-            Some(answer) => Ok(answer),
-            None => Ok(left.is_same(right) || self.send(left, sym!("=="), std::slice::from_ref(right))?.is_truthy()),
+            Some(answer) if !self.has_redefined_operator.get() => Ok(answer || left.is_same(right)),
+            _ => Ok(left.is_same(right) || self.send(left, sym!("=="), std::slice::from_ref(right))?.is_truthy()),
         }
     }
 
@@ -42,7 +42,7 @@ impl Ruby<'_> {
         {
             return Ok(hash);
         }
-        match self.send(value, sym!("hash"), &[])? {
+        match self.send(value, sym!("hash"), &[]).and_then(|hash| self.whole_number(&hash))? {
             Value::Big(hash) => Ok(hash.iter_u32_digits().fold(0, Self::combine)),
             hash => self.integer(&hash).map(|hash| (hash ^ hash >> 32) as u32),
         }
@@ -56,7 +56,9 @@ impl Ruby<'_> {
     /// `<=>`, which must have an answer.
     #[inline]
     pub fn order(&mut self, left: &Value, right: &Value) -> Flow<Ordering> {
-        if let Some(order) = arithmetic::simple_order(left, right) {
+        if !self.has_redefined_operator.get()
+            && let Some(order) = arithmetic::simple_order(left, right)
+        {
             return Ok(order);
         }
         let answer = self.send(left, sym!("<=>"), std::slice::from_ref(right))?;
@@ -104,6 +106,14 @@ impl Ruby<'_> {
         let outcome = self.descend(|ruby| walk(ruby).map(Some));
         self.recursion.borrow_mut().remove(&(name, first, second));
         outcome
+    }
+
+    /// The hash of what may contain itself. All that do have the same one, since they may be equal at different depths.
+    pub fn hash_of_container(&mut self, container: &Value, combine: impl FnMut(&mut Ruby) -> Flow<u32>) -> Flow<u32> {
+        let before = self.hash_cycles.get();
+        let hash = self.unless_recursive(sym!("hash"), [container, Value::UNDEF], combine)?;
+        self.hash_cycles.update(|count| count + usize::from(hash.is_none()));
+        Ok(if self.hash_cycles.get() == before { hash.unwrap_or(0) } else { 0 })
     }
 
     /// Applies an operator to a number and something else, through the other's `coerce`.

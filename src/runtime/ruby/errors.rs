@@ -85,7 +85,7 @@ pub struct Location {
 }
 
 /// The payload of an exception that has been raised.
-pub struct Backtrace(pub Vec<Location>);
+pub struct Backtrace(pub std::cell::RefCell<Vec<Location>>);
 
 impl Location {
     /// The code that was running, such as `block in Shape#area`.
@@ -95,9 +95,11 @@ impl Location {
             1 => "block in ".into(),
             depth => format!("block ({depth} levels) in "),
         };
+        let lasting_name =
+            |module: Module| if module.has_lasting_name.get() { module.name.borrow().clone() } else { None };
         let owner = self.owner.and_then(|owner| match owner.attached() {
-            Some(Value::Module(module)) => Some(module.name.borrow().clone()? + "."),
-            _ => Some(owner.name.borrow().clone()? + "#"),
+            Some(Value::Module(module)) => Some(lasting_name(*module)? + "."),
+            _ => Some(lasting_name(owner)? + "#"),
         });
         format!("{blocks}{}{}", owner.unwrap_or_default(), self.name)
     }
@@ -154,9 +156,11 @@ impl Ruby<'_> {
         if let Value::Object(object) = &exception
             && object.payload.get().is_none()
         {
-            object.clone().carrying(Backtrace(self.host.backtrace(usize::MAX)));
+            object.clone().carrying(Backtrace(self.host.backtrace(usize::MAX).into()));
             let cause = self.host.handled_exception();
-            if !cause.is_same(&exception) && object.field(sym!("@__cause")).is_none() {
+            let mut causes =
+                std::iter::successors(Some(cause.clone()), |cause| cause.holder()?.field(sym!("@__cause")));
+            if object.field(sym!("@__cause")).is_none() && !causes.any(|cause| cause.is_same(&exception)) {
                 object.put_field(sym!("@__cause"), cause);
             }
         }
@@ -241,7 +245,8 @@ impl Ruby<'_> {
 
     #[cold]
     fn frozen_error(&mut self, value: &Value) -> Unwind {
-        let shown = self.inspected(value).unwrap_or_default();
+        let shown = self.unless_recursive(sym!("frozen?"), [value, Value::UNDEF], |ruby| ruby.inspected(value));
+        let shown = shown.unwrap_or_default().unwrap_or_else(|| " ...".into());
         let message = format!("can't modify frozen {}: {shown}", self.module_name(self.class_of(value)));
         self.error_with(Error::Frozen, message, &[("@__receiver", value.clone())])
     }
@@ -257,8 +262,12 @@ impl Ruby<'_> {
     /// Prints a warning with the caller's place, unless `$VERBOSE` is `nil`.
     pub fn warn(&mut self, message: &str) -> Flow<()> {
         let place = self.host.backtrace(1).first().map(|place| format!("{}:{}: ", place.file, place.line));
-        let line = format!("{}warning: {message}", place.unwrap_or_default()).into_value();
-        self.send(&self.core.kernel.into(), sym!("warn"), &[line]).map(drop)
+        self.warn_at(&place.unwrap_or_default(), message)
+    }
+
+    pub fn warn_at(&mut self, place: &str, message: &str) -> Flow<()> {
+        self.send(&self.core.kernel.into(), sym!("warn"), &[format!("{place}warning: {message}").into_value()])
+            .map(drop)
     }
 
     /// As [`warn`](Self::warn), only under `-w`.

@@ -1,6 +1,6 @@
 //! Values as text: `to_s`, `inspect`, and the names that messages use.
 
-use super::{Ruby, State, quoting};
+use super::{Receiver, Ruby, State, quoting};
 use crate::runtime::Flow;
 use crate::value::ruby::{Encoded, Module, sym};
 use crate::value::{Str, Value};
@@ -55,6 +55,14 @@ impl State {
     pub fn module_name(&self, module: Module) -> String {
         match (&*module.name.borrow(), module.attached()) {
             (Some(name), _) => name.clone(),
+            _ if let Some(target) = module.refined() => {
+                let home = module.object().field(sym!("@__home")).and_then(|home| Module::of(&home));
+                format!(
+                    "#<refinement:{}@{}>",
+                    self.module_name(target),
+                    home.map_or(String::new(), |home| self.module_name(home))
+                )
+            }
             (_, Some(Value::Module(attached))) => format!("#<Class:{}>", self.module_name(*attached)),
             (_, Some(attached)) => format!("#<Class:{}>", self.address_text(attached)),
             _ => self.address_text(&module.into()),

@@ -11,6 +11,7 @@ mod convert;
 mod errors;
 mod fields;
 pub mod format;
+mod globals;
 mod inspect;
 pub mod keywords;
 mod native;
@@ -23,6 +24,7 @@ pub mod transcoding;
 use std::ops::Deref;
 
 pub use classes::Mixing;
+pub use constants::constant_homes;
 pub use convert::{Bounds, span_within};
 pub(crate) use errors::raise;
 pub use errors::{Backtrace, Error, Location};
@@ -34,7 +36,7 @@ pub use signature::{KeywordRest, ParameterKind, Signature, Strictness};
 pub use state::{Global, State};
 
 use super::Flow;
-use crate::value::ruby::{Context, Encoding, Environment, Method, Symbol, sym};
+use crate::value::ruby::{Context, Encoding, Environment, Method, Module, Symbol, sym};
 use crate::value::{Erased, Str, Value};
 
 /// A call, as native code gets or makes one.
@@ -157,6 +159,8 @@ pub trait Host {
 
     /// That of the running frame, built in or not.
     fn context_of_caller(&mut self) -> &'static Context;
+    /// That of the innermost frame of the program's own.
+    fn context_of_program(&self) -> &'static Context;
 
     /// The names that code in `environment` can see, innermost first, each with its environment and slot.
     fn locals_of(&self, environment: &Environment) -> Vec<(Symbol, Environment, usize)>;
@@ -170,6 +174,12 @@ pub trait Host {
     fn scope_of(&mut self, method: &'static Method) -> Flow<Option<Erased>>;
 
     fn backtrace(&self, most: usize) -> Vec<Location>;
+    /// Where the running frame is, unless it is built in.
+    fn running_place(&self) -> Option<Location>;
+    /// Whether built-in code has called the running frame.
+    fn is_called_by_library(&self) -> bool;
+    /// Gives the running frame another context for the rest of its code.
+fn set_context(&mut self, context: Context);
 
     /// `$!`
     fn handled_exception(&self) -> Value;

@@ -14,6 +14,12 @@ pub struct Global {
     pub name: &'static str,
     pub value: RefCell<Value>,
     pub is_assigned: Cell<bool>,
+    /// Reading it takes more than [`get`](Self::get).
+    pub is_computed: Cell<bool>,
+    /// The library must see each value that a program assigns.
+    pub is_watched: Cell<bool>,
+    /// The variable that `alias` has made it stand for.
+    pub target: Cell<Option<&'static Global>>,
 }
 
 impl Global {
@@ -56,6 +62,7 @@ core_modules! {
         object "Object" < basic_object;
         module "Module" < object as Special;
         class "Class" < module;
+        refinement "Refinement" < module;
         nil "NilClass" < object as Special;
         truth "TrueClass" < object as Special;
         falsehood "FalseClass" < object as Special;
@@ -102,6 +109,10 @@ pub struct State {
     pub constant_epoch: Cell<u64>,
     /// Constants that are defined by loading a file or a part of the library, when first used.
     pub autoloads: RefCell<HashMap<(Module, Symbol), Value>>,
+    /// What a class becomes for an object that a module extends.
+    pub extensions: RefCell<HashMap<(Module, Module), Module>>,
+    /// Whether a program has changed an operator that native code would otherwise answer itself.
+    pub has_redefined_operator: Cell<bool>,
     pub missing: Cell<Missing>,
     /// Whether the library has been installed, after which a definition may be a redefinition.
     pub is_running: Cell<bool>,
@@ -110,6 +121,8 @@ pub struct State {
     pub separators: Separators,
     pub encodings: Encodings,
     pub interned: Interned,
+    /// How often `hash` has come back to an object that it was at work on.
+    pub hash_cycles: Cell<usize>,
     pub catch_tags: RefCell<Vec<Value>>,
     pub last_object_id: Cell<i64>,
     pub globals: RefCell<HashMap<Symbol, &'static Global>>,
@@ -129,7 +142,7 @@ impl State {
             arena,
             errors: RefCell::default(),
             main: Object::of(core.object, empty_shape).into(),
-            top_context: arena.keep(Context { nesting: &[], definee: Definee::TopLevel, method: None }),
+            top_context: arena.keep(Context::TOP),
             core,
             empty_shape,
             proc_shape: shape(&["@__environment"]),
@@ -137,12 +150,15 @@ impl State {
             collector,
             constant_epoch: Cell::new(1),
             autoloads: RefCell::default(),
+            extensions: RefCell::default(),
+            has_redefined_operator: Cell::new(false),
             missing: Cell::new(Missing::Undefined),
             is_running: Cell::new(false),
             recursion: RefCell::default(),
             separators: Separators { line, field, item },
             encodings: Encodings::default(),
             interned: Interned::default(),
+            hash_cycles: Cell::new(0),
             catch_tags: RefCell::default(),
             last_object_id: Cell::new(8),
             globals: RefCell::default(),
@@ -170,11 +186,14 @@ impl State {
 
     /// The context of the body of `module`, written in `outer`.
     pub fn context_inside(&self, module: Module, outer: &Context) -> &'static Context {
-        let nesting = [&[module], outer.nesting].concat();
-        let known = self.nestings.borrow().get(&nesting[..]).copied();
-        let nesting =
-            known.unwrap_or_else(|| self.nestings.borrow_mut().get_or_insert(self.arena.keep_slice(&nesting)));
-        self.context(Context { nesting, definee: Definee::Module(module), method: None })
+        let nesting = self.module_list(&[&[module], outer.nesting].concat());
+        self.context(Context { nesting, definee: Definee::Module(module), using: outer.using, ..Context::TOP })
+    }
+
+    /// A lasting copy of the list, which is the same for equal lists.
+    pub fn module_list(&self, modules: &[Module]) -> &'static [Module] {
+        let known = self.nestings.borrow().get(modules).copied();
+        known.unwrap_or_else(|| self.nestings.borrow_mut().get_or_insert(self.arena.keep_slice(modules)))
     }
 
     /// The class at which looking up a method starts.

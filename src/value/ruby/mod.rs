@@ -8,6 +8,7 @@ mod module;
 mod object;
 mod symbol;
 mod text;
+mod weak;
 
 use std::any::Any;
 use std::cell::RefCell;
@@ -18,12 +19,13 @@ pub use cycles::{Collector, Holder, Holding};
 pub use encoded::{Character, Encoded, Mismatch};
 pub use encoding::{CharacterBytes, Encoding, Scan};
 pub use map::{Map, MapKey};
-pub use module::{Context, DefaultVisibility, Definee, Intrinsic, Method, MethodBody};
+pub use module::{ConstantNotes, Context, DefaultVisibility, Definee, Intrinsic, Method, MethodBody};
 pub use module::{Module, ModuleKind, Nesting, Storage, Visibility};
 pub use object::{FieldCache, Object, Shape};
 pub use symbol::Symbol;
 pub(crate) use symbol::sym;
 pub use text::Text;
+pub use weak::WeakValue;
 
 use super::heap::Body;
 use super::{Handle, Marks, Value};

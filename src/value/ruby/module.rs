@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use hashbrown::HashMap;
 
 use super::{FieldCache, Object, Symbol};
-use crate::value::{Arena, Erased, Table, Value};
+use crate::value::{Arena, Erased, Str, Table, Value};
 
 #[derive(Clone, Copy)]
 pub struct Module(&'static ModuleData);
@@ -21,6 +21,20 @@ pub enum ModuleKind {
     Class,
     /// The class of this one object.
     Singleton(Value),
+    /// A class with the modules that `extend` has added. Objects that were extended alike share it, until they need a
+    /// singleton class.
+    Extended,
+    /// Methods for this module, which only code that asks for them sees.
+    Refinement(Module),
+}
+
+/// What is known of a constant besides its value.
+#[derive(Clone, Default)]
+pub struct ConstantNotes {
+    pub is_private: bool,
+    pub is_deprecated: bool,
+    /// The file and the line that define it.
+    pub place: Option<(Str, u32)>,
 }
 
 /// What the instances of a class are made of. Subclasses inherit it.
@@ -40,6 +54,8 @@ pub struct ModuleData {
     pub kind: ModuleKind,
     pub storage: Cell<Storage>,
     pub name: RefCell<Option<String>>,
+    /// Whether the name is a path of constants from the top level, and so will not change.
+    pub has_lasting_name: Cell<bool>,
     pub superclass: Option<Module>,
     /// The modules that it prepends, itself, and those that it includes, in the order of lookup.
     pub own_ancestors: RefCell<Vec<Module>>,
@@ -47,14 +63,16 @@ pub struct ModuleData {
     pub dependents: RefCell<Vec<Module>>,
     pub methods: RefCell<HashMap<Symbol, &'static Method>>,
     pub constants: RefCell<Table<Symbol>>,
-    pub private_constants: RefCell<Vec<Symbol>>,
+    pub constant_notes: RefCell<HashMap<Symbol, ConstantNotes>>,
+    /// Those that `refine` has made in it.
+    pub refinements: RefCell<Vec<Module>>,
     pub class_variables: RefCell<Table<Symbol>>,
-    pub default_visibility: Cell<DefaultVisibility>,
+    
     lookups: RefCell<HashMap<Symbol, Option<&'static Method>>>,
     object: OnceCell<Object>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Visibility {
     Public,
     Protected,
@@ -62,7 +80,7 @@ pub enum Visibility {
 }
 
 /// What `private` and its like, without arguments, have said of the methods that follow.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum DefaultVisibility {
     Is(Visibility),
     ModuleFunction,
@@ -111,6 +129,17 @@ pub struct Context {
     pub definee: Definee,
     /// The owner and the name of the method, from which `super` goes on.
     pub method: Option<(Module, Symbol)>,
+    /// The name that it was called by, if that is another.
+    pub alias: Option<Symbol>,
+    /// The modules whose refinements are in use, the latest first.
+    pub using: &'static [Module],
+/// Absent until the code has said, and then only for the rest of its frame.
+pub visibility: Option<DefaultVisibility>,
+}
+
+impl Context {
+    pub const TOP: Context =
+        Context { nesting: &[], definee: Definee::TopLevel, method: None, alias: None, using: &[], visibility: None };
 }
 
 /// The `class` and `module` bodies around some code, innermost first.
@@ -138,14 +167,16 @@ impl Module {
             kind,
             storage: Cell::new(superclass.map_or(Storage::Object, |parent| parent.storage.get())),
             name: RefCell::default(),
+            has_lasting_name: Cell::new(false),
             superclass,
             own_ancestors: RefCell::default(),
             dependents: RefCell::default(),
             methods: RefCell::default(),
             constants: RefCell::default(),
-            private_constants: RefCell::default(),
+            constant_notes: RefCell::default(),
+            refinements: RefCell::default(),
             class_variables: RefCell::default(),
-            default_visibility: Cell::new(DefaultVisibility::Is(Visibility::Public)),
+            
             lookups: RefCell::default(),
             object: OnceCell::new(),
         }));
@@ -167,7 +198,16 @@ impl Module {
 
     #[inline]
     pub fn is_class(self) -> bool {
-        !matches!(self.kind, ModuleKind::Module)
+        !matches!(self.kind, ModuleKind::Module | ModuleKind::Refinement(_))
+    }
+
+    /// The module that it refines, if it is a refinement.
+    pub fn refined(self) -> Option<Module> {
+        if let ModuleKind::Refinement(target) = self.kind { Some(target) } else { None }
+    }
+
+    pub fn is_private_constant(self, name: Symbol) -> bool {
+        self.constant_notes.borrow().get(&name).is_some_and(|notes| notes.is_private)
     }
 
     #[inline]
@@ -183,7 +223,9 @@ impl Module {
     /// The nearest class that is not a singleton's.
     #[inline]
     pub fn real(self) -> Module {
-        self.lineage().find(|class| class.attached().is_none()).unwrap_or(self)
+        self.lineage()
+            .find(|class| !matches!(class.kind, ModuleKind::Singleton(_) | ModuleKind::Extended))
+            .unwrap_or(self)
     }
 
     pub fn ancestors(self) -> Vec<Module> {
@@ -203,10 +245,31 @@ impl Module {
         *self.lookups.borrow_mut().entry(name).or_insert_with(|| first_method(&self.ancestors(), name))
     }
 
+    /// As [`find_method`](Self::find_method), for code that is `using` some modules.
+    pub fn find_refined_method(self, name: Symbol, using: &[Module]) -> Option<&'static Method> {
+        if using.is_empty() { self.find_method(name) } else { first_method(&self.refined_ancestors(using), name) }
+    }
+
+    /// The refinements of a class come before all that it prepends.
+    fn refined_ancestors(self, using: &[Module]) -> Vec<Module> {
+        let refinements: Vec<Module> = using.iter().flat_map(|module| module.refinements.borrow().clone()).collect();
+        let of = |target: Module| refinements.iter().copied().filter(move |it| it.refined() == Some(target));
+        let mut ancestors = Vec::new();
+        for class in self.lineage() {
+            ancestors.extend(of(class));
+            for ancestor in class.own_ancestors.borrow().iter().copied() {
+                ancestors.extend((ancestor != class).then(|| of(ancestor)).into_iter().flatten().chain([ancestor]));
+            }
+        }
+        ancestors
+    }
+
     /// What `super` calls from the method of `owner`.
-    pub fn find_method_after(self, owner: Module, name: Symbol) -> Option<&'static Method> {
-        let ancestors = self.ancestors();
-        first_method(&ancestors[ancestors.iter().position(|ancestor| *ancestor == owner)? + 1..], name)
+    pub fn find_method_after(self, owner: Module, name: Symbol, using: &[Module]) -> Option<&'static Method> {
+        let ancestors = if owner.refined().is_some() { self.refined_ancestors(using) } else { self.ancestors() };
+        // A module's method can be bound to an object that does not include it.
+        let start = ancestors.iter().rposition(|ancestor| *ancestor == owner).map_or(0, |at| at + 1);
+        first_method(&ancestors[start..], name)
     }
 
     /// Makes every cached lookup that could have passed through this module stale.
@@ -217,7 +280,7 @@ impl Module {
             module.lookups.borrow_mut().clear();
             // A call of `new` on the class remembers its `initialize`.
             module.object().class.get().serial.set(Module::next_serial());
-            pending.extend(module.dependents.borrow().iter());
+            pending.extend(module.dependents.borrow().iter().copied().chain(module.refined()));
         }
     }
 }

@@ -8,6 +8,7 @@
 //!
 //! A jump leaves nothing on the stack, so a value that it carries goes through a temporary.
 
+use crate::optree::ruby::SINGLETON_CLASS;
 use super::variables::Held;
 use super::{Built, Generator};
 use crate::front::ruby::Parsed;
@@ -154,7 +155,7 @@ impl Generator {
             (Kind::Retry, _) if let Some(attempt) = self.scope.retry => return Ok(self.go(OpCode::Restart, attempt)),
             (Kind::Break { value }, _) if kind == ScopeKind::Block => (OpCode::ThrowBreak, value),
             (Kind::Next { value }, _) if kind == ScopeKind::Block => (OpCode::LeaveFrame, value),
-            (Kind::Return { value }, _) if kind.is_open() => (OpCode::ThrowReturn, value),
+            (Kind::Return { value }, _) if kind.is_open() || self.scope.name.name() == SINGLETON_CLASS => (OpCode::ThrowReturn, value),
             (Kind::Return { value }, _) if kind != ScopeKind::Class => (OpCode::LeaveFrame, value),
             _ => return self.fail(&format!("Invalid {}", jump.describe().0.to_lowercase())),
         };

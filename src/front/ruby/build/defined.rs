@@ -28,7 +28,8 @@ impl Generator {
         let (description, test) = match node.kind {
             Kind::Parentheses { body } => return descend(|| self.add_existence(body, tests)),
             Kind::Statements { body: [only] } => return descend(|| self.add_existence(only, tests)),
-            Kind::Nil | Kind::Statements { body: [] } => return Ok("nil"),
+            Kind::Statements { body: [] } => return Ok("nil"),
+            Kind::Nil => return Ok("nil"),
             Kind::SelfObject => return Ok("self"),
             Kind::True => return Ok("true"),
             Kind::False => return Ok("false"),
@@ -50,13 +51,13 @@ impl Generator {
             Kind::BackReferenceRead { name, .. } if name.name() == "$~" => return Ok("global-variable"),
             Kind::BackReferenceRead { .. } => ("global-variable", self.value(node)?),
             Kind::ConstantRead { name } => ("constant", self.support("has_constant", &[self.ops.constant(name)])),
-            Kind::ConstantPath { .. } => (
-                "constant",
-                self.constant_home(node)
-                    .map(|(module, name)| self.support("has_constant", &[self.ops.constant(name), module]))?,
-            ),
+            Kind::ConstantPath { parent, .. } => {
+                require_all(self, parent.as_slice())?;
+                let (module, name) = self.constant_home(node)?;
+                ("constant", self.support("has_constant", &[self.ops.constant(name), module]))
+            }
             Kind::Yield { block, .. } => ("yield", self.raw_block(block)),
-            Kind::Super { .. } => ("super", self.support("has_super", &[self.self_object()])),
+            Kind::Super { .. } | Kind::StraySuper => ("super", self.support("has_super", &[self.self_object()])),
             Kind::Call { block: Some(block), .. } if matches!(block.kind, Kind::Block { .. }) => {
                 return Ok("expression");
             }
@@ -65,7 +66,10 @@ impl Generator {
                 let object = if let Some(receiver) = receiver { self.value(receiver)? } else { self.self_object() };
                 (
                     "method",
-                    self.support("responds", &[object, self.ops.constant(name), self.ops.constant(receiver.is_none())]),
+                    match receiver {
+                        Some(_) => self.support("may_call", &[object, self.ops.constant(name), self.self_object()]),
+                        None => self.support("responds", &[object, self.ops.constant(name), self.ops.constant(true)]),
+                    },
                 )
             }
             _ => return Ok("expression"),

@@ -163,7 +163,8 @@ impl Generator {
             Call { receiver, name, arguments, block, form } => self.call(receiver, name, arguments, block, form),
             ComparisonChain { left, comparisons } => self.chain(left, comparisons),
             Super { arguments, block } => self.super_call(arguments, block),
-            Yield { block, arguments } => self.yield_call(block, arguments),
+            StraySuper => Ok(self.support("stray_super", &[])),
+Yield { block, arguments } => self.yield_call(block, arguments),
             BlockGiven { block } => Ok(self.truth_of(self.raw_block(block))),
             Lambda { code } => self.with_literal_block(self.support_module(), sym!("lambda"), code),
             For { collection, code } => {

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use crate::optree::ruby::SINGLETON_CLASS;
 use super::{Built, Generator, OpenScope};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::{BLOCK, LAST_MATCH, Naming, Table, Variable};
@@ -39,7 +40,8 @@ fn signature_of(code: Code, is_built_in: bool) -> Signature {
             Kind::BlockParameter { name } => (ParameterKind::Block, Some(name)),
             _ => continue,
         };
-        signature.add(kind, name.map(|variable| variable.name));
+        signature
+            .add(kind, if code.table.naming.get() == Naming::It { None } else { name.map(|variable| variable.name) });
     }
     let named = signature.fewest() + signature.optional;
     let ends_in_comma = code.parameters.last().is_some_and(|last| matches!(last.kind, Kind::ImplicitRest));
@@ -153,17 +155,14 @@ impl Generator {
             Kind::Module { constant_path, code } => self.opening(Opening::Module, constant_path, None, code),
             Kind::SingletonClass { expression, code } => {
                 let singleton = self.value(expression).map(|object| self.support("singleton_of", &[object]))?;
-                self.defining(OpCode::DefineClass, &[singleton], code, sym!("singleton class"))
+                self.defining(OpCode::DefineClass, &[singleton], code, Symbol::new(SINGLETON_CLASS))
             }
             Kind::AliasMethod { new_name, old_name } => {
                 let arguments = [self.self_object(), self.value(new_name)?, self.value(old_name)?];
                 Ok(self.support("alias", &arguments))
             }
             Kind::AliasGlobalVariable { new_name, old_name } => {
-                // Reads and writes are bound to their variable as they are built.
-                let variable = self.state.global(old_name.name());
-                self.state.globals.borrow_mut().insert(new_name, variable);
-                Ok(self.nil())
+                Ok(self.support("alias_global", &[self.ops.constant(new_name), self.ops.constant(old_name)]))
             }
             Kind::Undef { names } => {
                 let names = self.array(names)?;

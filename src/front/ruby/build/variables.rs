@@ -39,6 +39,7 @@ impl Generator {
             slot,
             level: 0,
             is_parameter: false,
+            is_implicit: false,
         }
     }
 
@@ -178,8 +179,9 @@ impl Generator {
     /// Assigns to a variable. The op gives the value.
     pub(super) fn set_variable(&mut self, variable: Node, value: OpRef) -> Built {
         Ok(match variable.kind {
-            Kind::LocalVariableRead { name } | Kind::BackReferenceRead { last_match: name, .. } => {
-                self.set_local(self.local(name), value)
+            Kind::LocalVariableRead { name } => self.set_local(self.local(name), value),
+            Kind::BackReferenceRead { last_match, .. } => {
+                self.set_local(self.local(last_match), self.support("match_or_nil", &[value]))
             }
             Kind::InstanceVariableRead { name } => {
                 let op = self.ops.unary(OpCode::SetField, value);

@@ -1,5 +1,6 @@
 //! Calls: their receivers, arguments and blocks, with parentheses or without.
 
+use crate::front::ruby::lint;
 use super::{Claimed, Parser, Rule};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::LAST_MATCH;
@@ -80,9 +81,9 @@ impl Parser<'_> {
     pub(super) fn name(&mut self, start: usize, name: Symbol) -> Parsed<Node> {
         let local = self.table.find(name).filter(|local| !self.is_outer_implicit(local));
         let arguments = self.arguments(if local.is_some() { Callee::MayBeValue } else { Callee::named(name) })?;
-        let has_block = self.sees("{") && !is_constant(name) || self.sees_word("do") && !self.claimed.keyword_do;
+        let has_block = self.sees("{") && !is_constant(name) && !self.claimed.brace || self.sees_word("do") && !self.claimed.keyword_do;
         match (local, arguments) {
-            (Some(local), None) => return Ok(self.local_read(start, local)),
+            (Some(local), None) if !has_block => return Ok(self.local_read(start, local)),
             (_, None) if is_constant(name) && !has_block => return Ok(self.node(start, Kind::ConstantRead { name })),
             (_, None) if !has_block && let Some(parameter) = self.implicit_parameter(name)? => {
                 return Ok(self.local_read(start, parameter));
@@ -156,9 +157,8 @@ impl Parser<'_> {
             }
             self.skip_lines();
         }
-        values.extend(
-            (!keywords.is_empty()).then(|| self.node(start, Kind::KeywordHash { elements: self.nodes(&keywords) })),
-        );
+        self.cautions.extend(lint::duplicated_keys(&keywords));
+        values.extend((!keywords.is_empty()).then(|| self.node(start, Kind::KeywordHash { elements: self.nodes(&keywords) })));
         Ok(Arguments { values: self.nodes(&values), block })
     }
 
@@ -238,7 +238,7 @@ impl Parser<'_> {
     /// Adds a literal block, if one follows.
     pub(super) fn with_block(&mut self, arguments: Option<Arguments>) -> Parsed<Arguments> {
         let (start, mut arguments) = (self.skip_space(), arguments.unwrap_or_default());
-        let closer = if self.eat("{") {
+        let closer = if !self.claimed.brace && self.eat("{") {
             "}"
         } else if !self.claimed.keyword_do && self.eat_word("do") {
             "end"
@@ -270,6 +270,9 @@ impl Parser<'_> {
     pub(super) fn super_call(&mut self, start: usize) -> Parsed<Node> {
         let given = self.arguments(Callee::Certain)?;
         let Arguments { values, block } = self.with_block(given)?;
+        if given.is_none() && self.table.home().kind != ScopeKind::Method {
+            return Ok(self.node(start, Kind::StraySuper));
+        }
         let arguments = if given.is_some() { values } else { self.own_parameters(start) };
         let own_block = self
             .method_block()

@@ -111,11 +111,15 @@ impl Parser<'_> {
         if !self.sees("$") {
             return Ok(Kind::AliasMethod { new_name: self.mentioned_method()?, old_name: self.mentioned_method()? });
         }
-        match (self.term()?.kind, self.term()?.kind) {
-            (Kind::GlobalVariableRead { name: new_name }, Kind::GlobalVariableRead { name: old_name }) => {
-                Ok(Kind::AliasGlobalVariable { new_name, old_name })
-            }
-            _ => self.fail("perlite does not support an alias of a match variable"),
+        Ok(Kind::AliasGlobalVariable { new_name: self.mentioned_global()?, old_name: self.mentioned_global()? })
+    }
+
+    fn mentioned_global(&mut self) -> Parsed<Symbol> {
+        let token = self.peek(Rule::term);
+        match (token.rule, self.text(token).as_bytes()) {
+            (Rule::global_variable, [_, b'1'..=b'9', ..]) => self.fail("can't make alias for the number variables"),
+            (Rule::global_variable, _) => Ok(self.take(token)),
+            _ => self.unexpected("a global variable"),
         }
     }
 

@@ -53,9 +53,10 @@ impl Parser<'_> {
             if !is_and && !self.eat_word("or") {
                 return Ok(left);
             }
-            self.skip_lines();
-            let right = self.negation()?;
-            left = self.node(start, if is_and { Kind::And { left, right } } else { Kind::Or { left, right } });
+            if matches!(left.kind, Kind::Return { .. } | Kind::Break { .. } | Kind::Next { .. } | Kind::Redo | Kind::Retry) {
+                return self.fail("unexpected void value expression");
+            }
+            self.skip_lines(); let right = self.negation()?; left = self.node(start, if is_and { Kind::And { left, right } } else { Kind::Or { left, right } });
         }
     }
 
@@ -178,8 +179,10 @@ impl Parser<'_> {
     pub(super) fn range(&mut self, start: usize, left: Option<Node>, dots: Token) -> Parsed<Node> {
         let is_exclusive = self.take(dots) == sym!("...");
         let right = if self.starts_value() { Some(self.tighter_than(Level::Range)?) } else { None };
-        Ok(self.node(start, Kind::Range { left, right, is_exclusive }))
-    }
+        if self.peek(Rule::after_term).rule == Rule::range {
+            return self.fail("unexpected range operator; .. and ... are non-associative operators");
+        }
+        Ok(self.node(start, Kind::Range { left, right, is_exclusive })) }
 
     /// A term with its prefixes and postfixes. An assignment to it binds tighter than any operator on its left.
     fn operand(&mut self) -> Parsed<Node> {
@@ -248,6 +251,9 @@ impl Parser<'_> {
             Kind::Or { left, right } => Kind::Or { left: inner(left), right: inner(right) },
             Kind::Parentheses { body } if let Kind::Statements { body: [only] } = body.kind => return inner(only),
             Kind::RegularExpression { .. } => {
+                if self.script.file != *"-e" {
+                    self.caution(node.line, "regex literal in condition");
+                }
                 return self.call_node(
                     start,
                     node,

@@ -49,6 +49,8 @@ struct Claimed {
     keyword_in: bool,
     /// As in `|a = 1|`, and in patterns.
     bar: bool,
+/// As in `-> a = b {`.
+brace: bool,
 }
 
 pub(super) struct Parser<'a> {
@@ -65,7 +67,12 @@ pub(super) struct Parser<'a> {
     peeked: Option<(Rule, Token)>,
     /// The `BEGIN` blocks.
     first_to_run: Vec<Node>,
-    pub warnings: Vec<Remark>,
+    /// The locals that the pattern being read has bound.
+bound: Vec<Symbol>,
+/// Those that only `-w` asks for.
+pub warnings: Vec<Remark>,
+/// Those that only `-W0` turns off.
+pub cautions: Vec<Remark>,
 }
 
 fn utf8_from_latin1(bytes: &[u8]) -> String {
@@ -87,7 +94,7 @@ impl<'a> Parser<'a> {
         let around = Table::reopen(arena, outer);
         let table = Table::open(arena, if around.is_some() { ScopeKind::Eval } else { ScopeKind::File }, around);
         table.is_exposed.set(source.shadow().contains("TOPLEVEL_BINDING"));
-        let (claimed, nesting, peeked, first_to_run, warnings) = Default::default();
+        let (claimed, nesting, peeked, first_to_run, bound, warnings, cautions) = Default::default();
         Parser {
             arena,
             source,
@@ -98,9 +105,7 @@ impl<'a> Parser<'a> {
             claimed,
             nesting,
             peeked,
-            first_to_run,
-            warnings,
-        }
+            first_to_run, bound, warnings, cautions, }
     }
 
     pub fn line_text(&self, line: u32) -> String {
@@ -213,6 +218,10 @@ impl<'a> Parser<'a> {
             span: start..start + length.max(1),
             ..Remark::on_line(self.source.line_at(start), message)
         }))
+    }
+
+    fn caution(&mut self, line: u32, message: impl Into<String>) {
+        self.cautions.push(Remark::on_line(line, message));
     }
 
     fn unexpected<T>(&mut self, expected: &str) -> Parsed<T> {

@@ -2,6 +2,7 @@
 
 use num_bigint::{BigInt, Sign};
 
+use crate::value::ruby::Symbol;
 use super::{Parser, Rule, Token, is_word_byte};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::nodes::{Form, Kind, Node};
@@ -21,12 +22,17 @@ impl Parser<'_> {
         let digits = self.text(token).replace('_', "").to_lowercase();
         self.source.position = token.end;
         let kind = match self.rest() {
-            [suffix @ (b'r' | b'i'), after @ ..] if !after.first().copied().is_some_and(is_word_byte) => {
-                let (name, unit) = if *suffix == b'r' { (sym!("to_r"), "") } else { (sym!("to_c"), "i") };
-                let spelling = format!("{}{digits}{unit}", if sign == Sign::Minus { "-" } else { "" });
-                self.source.position += 1;
-                let receiver = Some(self.string_node(token.start, spelling.as_bytes()));
-                Kind::Call { receiver, name, arguments: &[], block: None, form: Form::Ordinary }
+            rest if let suffix @ (b"r" | b"i" | b"ri") = &rest[..rest.iter().take_while(|byte| is_word_byte(**byte)).count()] => {
+                let whole = if token.rule == Rule::integer { integer(&digits) } else { None };
+                let digits = whole.map_or(digits, |whole| whole.to_string());
+                let (spelling, length) = (format!("{}{digits}", if sign == Sign::Minus { "-" } else { "" }), suffix.len());
+                let (spelling, conversions) = match suffix {
+                    b"i" => (spelling + "i", &[sym!("to_c")][..]),
+                    _ => (spelling, &[sym!("to_r"), sym!("i")][..length]),
+                };
+                self.source.position += length;
+                let convert = |number, name: &Symbol| self.call_node(token.start, number, *name, &[]);
+                return Ok(conversions.iter().fold(self.string_node(token.start, spelling.as_bytes()), convert));
             }
             _ if token.rule == Rule::float => {
                 let number = digits.parse::<f64>().unwrap_or_default();

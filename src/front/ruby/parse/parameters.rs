@@ -46,7 +46,7 @@ impl Parser<'_> {
                 true => parser.enclosed(")", |parser| parser.parameters(")"))?,
                 false if parser.sees("{") || parser.sees_word("do") => Vec::new(),
                 false => parser
-                    .claiming(Claimed { keyword_do: true, ..Claimed::default() }, |parser| parser.parameters("{"))?,
+                    .claiming(Claimed { keyword_do: true, brace: true, ..Claimed::default() }, |parser| parser.parameters("{"))?,
             };
             let closer = if parser.eat_word("do") { "end" } else { parser.expect("{").map(|()| "}")? };
             Ok((parameters, parser.body(closer)?))
@@ -172,12 +172,12 @@ impl Parser<'_> {
 
     /// A block does not see the `it` or the `_1` of a block around it.
     pub(super) fn is_outer_implicit(&self, local: &Variable) -> bool {
-        is_implicit(local) && !std::ptr::eq(local.table, self.table)
+        local.is_implicit() && !std::ptr::eq(local.table, self.table)
     }
 
     pub(super) fn local_read(&self, start: usize, local: &'static Variable) -> Node {
         let read = self.read_of(start, local);
-        if is_implicit(local) && local.name == sym!("it") {
+        if local.is_implicit() && local.name == sym!("it") {
             self.node(start, Kind::ItLocalVariableRead { name: local })
         } else {
             read
@@ -222,13 +222,9 @@ impl Parser<'_> {
 
     pub(super) fn add_implicit_parameters(&self, parameters: &mut Vec<Node>, body: Node) {
         let variables = self.table.variables.borrow();
-        let implicit = variables.iter().filter(|variable| is_implicit(variable));
+        let implicit = variables.iter().filter(|variable| variable.is_implicit());
         parameters.extend(
             implicit.map(|name| self.node(body.span.start as usize, Kind::RequiredParameter { name, pattern: None })),
         );
     }
-}
-
-fn is_implicit(local: &Variable) -> bool {
-    local.purpose == Purpose::Parameter && matches!(local.table.naming.get(), Naming::It | Naming::Numbered)
 }

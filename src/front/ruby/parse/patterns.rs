@@ -41,8 +41,8 @@ impl Parser<'_> {
     }
 
     /// At the top, an array or a hash pattern needs no brackets.
-    fn top_pattern(&mut self) -> Parsed<Node> {
-        let start = self.skip_space();
+    fn top_pattern(&mut self) -> Parsed<Node> { let start = self.skip_space();
+        self.bound.clear();
         if self.starts_hash_pattern() {
             return self.hash_pattern(start, None, Ending::Line);
         }
@@ -68,6 +68,12 @@ impl Parser<'_> {
     }
 
     fn binding(&mut self, start: usize, name: Symbol) -> Parsed<Node> {
+        if !name.name().starts_with('_') {
+            if self.bound.contains(&name) {
+                return self.fail("duplicated variable name");
+            }
+            self.bound.push(name);
+        }
         self.assigned_local(name).map(|name| self.node(start, Kind::LocalVariableRead { name }))
     }
 
@@ -122,8 +128,11 @@ impl Parser<'_> {
                 None => self.term().map(|string| self.quoted_label(string))?,
             };
             let Some((key, Kind::Symbol { unescaped })) = key.map(|key| (key, key.kind)) else {
-                return self.fail("expected a literal key in the hash pattern");
-            };
+                return self.fail("symbol literal with interpolation is not allowed"); };
+            let has_same_key = |element: &Node| matches!(element.kind, Kind::Assoc { key, .. } if matches!(key.kind, Kind::Symbol { unescaped: other } if other == unescaped));
+            if elements.iter().any(has_same_key) {
+                return self.fail("duplicated key name");
+            }
             if ending == Ending::Bracket {
                 self.skip_lines();
             }
@@ -172,7 +181,11 @@ impl Parser<'_> {
         } else if self.eat("(") {
             return self.enclosed(")", Self::pattern);
         } else if self.eat("^") {
-            return self.term().map(|expression| self.node(start, Kind::PinnedExpression { expression }));
+            let expression = self.term()?;
+            if let Kind::Call { name, .. } = expression.kind {
+                return self.fail(format!("{name}: no such local variable"));
+            }
+            return Ok(self.node(start, Kind::PinnedExpression { expression }));
         }
         let value = match token.rule {
             Rule::range => None,
@@ -183,14 +196,14 @@ impl Parser<'_> {
                 name => return self.binding(start, name),
             },
             Rule::root_scope => Some(self.term().and_then(|constant| self.constant_pattern(constant))?),
-            _ => Some(self.tighter_than(Level::BitOr)?),
+            _ => Some(self.term()?),
         };
         let dots = self.peek(Rule::after_term);
         if dots.rule != Rule::range {
             return value.map_or_else(|| self.unexpected("a pattern"), Ok);
         }
         let is_exclusive = self.take(dots) == sym!("...");
-        let right = self.starts_value().then(|| self.tighter_than(Level::BitOr)).transpose()?;
+        let right = self.starts_value().then(|| self.tighter_than(Level::Power)).transpose()?;
         Ok(self.node(start, Kind::Range { left: value, right, is_exclusive }))
     }
 

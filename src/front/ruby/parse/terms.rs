@@ -52,7 +52,13 @@ impl Parser<'_> {
             b'~' | b'&' | b'`' | b'\'' | b'+' | b'1'..=b'9' => {
                 Kind::BackReferenceRead { name, last_match: self.shared_variable(LAST_MATCH) }
             }
-            _ => Kind::GlobalVariableRead { name },
+            _ => {
+                // `English` gives the match variables such names, which need the frame to keep its last match.
+                if name.name().contains("MATCH") {
+                    self.shared_variable(LAST_MATCH);
+                }
+                Kind::GlobalVariableRead { name }
+            }
         }
     }
 
@@ -77,17 +83,24 @@ impl Parser<'_> {
             "self" => Kind::SelfObject,
             "__FILE__" => return Ok(self.string_node(start, self.script.file.bytes())),
             "__LINE__" => Kind::Integer { value: self.arena.keep(Value::from(self.source.line_at(start))) },
-            "__ENCODING__" => Kind::ConstantPath {
-                parent: Some(self.node(start, Kind::ConstantRead { name: sym!("Encoding") })),
-                name: Symbol::new(&self.encoding.name().to_uppercase().replace('-', "_")),
-            },
+            "__ENCODING__" => {
+                let name = self.string_node(start, self.encoding.name().as_bytes());
+                let statements = self.call_node(start, self.node(start, Kind::ConstantRead { name: sym!("Encoding") }), sym!("find"), &[name]);
+                Kind::Begin { statements, rescue_clauses: &[], else_clause: None, ensure_clause: None }
+            }
             "if" => return self.if_ladder(start),
             "unless" => self.unless()?,
             "while" | "until" => self.repetition(word)?,
             "for" => self.for_loop()?,
             "case" => self.case()?,
             "begin" => self.enclosed("end", Self::clauses)?,
-            "return" => Kind::Return { value: self.jump_value()? },
+            "return" => {
+                let value = self.jump_value()?;
+                if let (Some(value), ScopeKind::File) = (value, self.table.kind) {
+                    self.caution(value.line, "argument of top-level return is ignored");
+                }
+                Kind::Return { value }
+            }
             "break" => Kind::Break { value: self.jump_value()? },
             "next" => Kind::Next { value: self.jump_value()? },
             "redo" => Kind::Redo,
@@ -110,8 +123,10 @@ impl Parser<'_> {
 
     /// `BEGIN { }` moves to the front of the program, and leaves nothing where it stood.
     fn begin_block(&mut self) -> Parsed<Kind> {
-        let body = self.expect("{").and_then(|()| self.enclosed("}", Self::statements))?;
-        self.first_to_run.push(body);
+        if !matches!(self.table.kind, ScopeKind::File | ScopeKind::Eval) {
+            return self.fail("BEGIN blocks allowed only at toplevel");
+        }
+        let body = self.expect("{").and_then(|()| self.enclosed("}", Self::statements))?; self.first_to_run.push(body);
         Ok(Kind::Statements { body: &[] })
     }
 

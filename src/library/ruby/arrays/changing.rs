@@ -36,7 +36,7 @@ methods! { CHANGING = |ruby, array: &Array, call|
         array.elements_mut().extend(items);
         call.receiver
     };
-    "replace initialize_copy" (other: Array) => {
+    "replace initialize_copy __replace" (other: Array) => {
         let items = other.to_vec();
         before_adding(ruby, call, &items)?;
         array.elements_mut().replace(items);
@@ -45,8 +45,8 @@ methods! { CHANGING = |ruby, array: &Array, call|
     "__repeat" (count: i64, item: &Value) => {
         ruby.before_storing(call.receiver, item)?;
         let count = ruby.check_size(count.max(0) as usize, size_of::<Value>())?;
-        array.elements_mut().replace(vec![item.clone(); count])
-    };
+        array.elements_mut().replace(vec![item.clone(); count]);
+call.receiver };
     "clear" () => ruby.check_frozen(call.receiver).map(|()| array.elements_mut().clear()).map(|()| call.receiver)?;
     "reverse!" () => ruby.check_frozen(call.receiver).map(|()| array.elements_mut().reverse()).map(|()| call.receiver)?;
     "[]=" (first: &Value, second: &Value, third: Option<&Value>) => {

@@ -11,23 +11,34 @@ methods! { COMBINING = |ruby, array: &Array, call|
         ruby.check_size(array.length() + other.length(), size_of::<Value>())?;
         Array::holding([&array.elements()[..], &other.elements()[..]].concat())
     };
-    "*" (factor: &Value) => match factor {
-        Value::Text(_) => ruby.send(call.receiver, sym!("join"), call.arguments)?,
-        _ => {
+    "*" (factor: &Value) => match ruby.try_convert(factor, ruby.core.string, sym!("to_str"))? {
+        Some(separator) => ruby.send(call.receiver, sym!("join"), &[separator])?,
+        None => {
             let Ok(count) = usize::try_from(ruby.integer(factor)?) else { raise!(ruby, Argument, "negative argument") };
             let total = ruby.check_size(array.length().saturating_mul(count), size_of::<Value>())?;
             Array::holding(array.elements().iter().cycle().take(total).cloned().collect()).into()
         }
     };
-    "-" (other: Array) => {
-        let unwanted = set_of(ruby, &other)?;
-        filtered(array, |item| Ok(ruby.lookup(&unwanted, item)?.is_none()))?
+    "-" (other: Array) => match other.length() {
+        ..=FEW => { let unwanted = other.to_vec();
+ filtered(array, |item| Ok(!has_same_key(ruby, &unwanted, item)?))? }
+        _ => {
+            let unwanted = set_of(ruby, &other)?;
+            filtered(array, |item| Ok(ruby.lookup(&unwanted, item)?.is_none()))?
+        }
     };
     "&" (other: Array) => {
+        if array.length().max(other.length()) <= FEW {
+            let (wanted, mut kept) = (other.to_vec(), Vec::new());
+            for item in array.items() {
+                if has_same_key(ruby, &wanted, &item)? && !has_same_key(ruby, &kept, &item)? {
+                    kept.push(item);
+                }
+            }
+            return Ok(kept.into_value());
+        }
         let wanted = set_of(ruby, &other)?;
-        filtered(array, |item| {
-            Ok(ruby.locate(&wanted, item)?.1.and_then(|position| wanted.remove_at(position)).is_some())
-        })?
+        filtered(array, |item| Ok(ruby.locate(&wanted, item)?.1.and_then(|position| wanted.remove_at(position)).is_some()))?
     };
     "transpose" () => {
         let rows = array.items().map(|row| ruby.array(&row)).collect::<Flow<Vec<_>>>()?;
@@ -48,7 +59,7 @@ methods! { COMBINING = |ruby, array: &Array, call|
     "__fold" (initial: &Value, operator: Symbol, start: i64) => {
         let quick = [("+", Plus::apply as fn(&Value, &Value) -> Option<Value>), ("*", Multiply::apply)]
             .into_iter()
-            .find(|(name, _)| *name == operator.name());
+            .find(|(name, _)| *name == operator.name() && !ruby.has_redefined_operator.get());
         array.items().skip(start as usize).try_fold(initial.clone(), |total, item| {
             quick.and_then(|(_, apply)| apply(&total, &item)).map_or_else(|| ruby.send(&total, operator, &[item]), Ok)
         })?
@@ -90,6 +101,13 @@ methods! { COMBINING = |ruby, array: &Array, call|
         let depth = depth.filter(|depth| !depth.is_nil()).map_or(Ok(-1), |depth| ruby.integer(depth))?;
         flattened(ruby, array, depth.try_into().unwrap_or(usize::MAX))?
     };
+}
+
+/// Up to this many items are searched one by one, so `hash` is not called.
+const FEW: usize = 16;
+
+fn has_same_key(ruby: &mut Ruby, items: &[Value], wanted: &Value) -> Flow<bool> {
+    items.iter().try_fold(false, |was_found, item| Ok(was_found || ruby.are_same_key(wanted, item)?))
 }
 
 fn columns(rows: &[Array], width: usize) -> Vec<Array> {

@@ -18,6 +18,8 @@ use crate::value::{Array, Value};
 
 methods! { READING = |ruby, array: &Array, call|
     "length size" () => array.length();
+    // Whether its `each` is the built-in one, so that the methods of `Enumerable` can do without it.
+    "__plain?" () => ruby.class_of(call.receiver).find_method(sym!("each")).is_some_and(|each| each.owner == ruby.core.array);
     "empty?" () => array.length() == 0;
     "at" (index: i64) => array.item(index);
     "[] slice" (first: &Value, length: Option<&Value>) => match ruby.selection(first, length, array.length())? {
@@ -59,18 +61,18 @@ methods! { READING = |ruby, array: &Array, call|
         join(ruby, array, separator.as_ref(), &mut joined)?;
         joined.unwrap_or_else(|| Encoded::ascii(""))
     };
-    "==" (other: &Value) => all_pairs(ruby, call, array, other, |ruby, left, right| ruby.are_equal(left, right))?;
+    "==" (other: &Value) => match other {
+        Value::Object(_) if ruby.has_method(other, sym!("to_ary"))? => ruby.send(other, sym!("=="), std::slice::from_ref(call.receiver))?.is_truthy(),
+        _ => all_pairs(ruby, call, array, other, |ruby, left, right| ruby.are_equal(left, right))?,
+    };
     "eql?" (other: &Value) => all_pairs(ruby, call, array, other, |ruby, left, right| ruby.are_same_key(left, right))?;
     "<=>" (other: &Value) => match ruby.try_array(other)? {
         Some(others) => ruby
             .unless_recursive(sym!("<=>"), [call.receiver, other], |ruby| compare(ruby, array, &others))?
-            .unwrap_or(0.into()),
-        None => Value::Undef,
+            .unwrap_or_else(|| array.length().cmp(&others.length()).into_value()), None => Value::Undef,
     };
     "hash" () => {
-        let combine =
-            |ruby: &mut Ruby| array.items().try_fold(0, |hash, item| Ok(Ruby::combine(hash, ruby.hash_code(&item)?)));
-        ruby.unless_recursive(sym!("hash"), [call.receiver, Value::UNDEF], combine)?.unwrap_or(0)
+        ruby.hash_of_container(call.receiver, |ruby| array.items().try_fold(0, |hash, item| Ok(Ruby::combine(hash, ruby.hash_code(&item)?))))?
     };
     "sort" () => sorting::sorted(ruby, array.to_vec(), call.block)?;
     "min" (count: Option<&Value>) => sorting::extreme(ruby, call, array, Ordering::Less)?;
@@ -197,7 +199,7 @@ fn compare(ruby: &mut Ruby, left: &Array, right: &Array) -> Flow<Value> {
 /// Floats are added with Kahan and Babuška's compensation for what each addition loses.
 fn sum(ruby: &mut Ruby, array: &Array, mut total: Value, block: &Value) -> Flow<Value> {
     let exact = |sum: i64, item: &Value| if let Value::Int(item) = item { sum.checked_add(*item) } else { None };
-    if let (Value::Int(initial), true) = (&total, block.is_nil())
+    if let (Value::Int(initial), true) = (&total, block.is_nil() && !ruby.has_redefined_operator.get())
         && let Some(sum) = array.elements().iter().try_fold(*initial, exact)
     {
         return Ok(sum.into());
@@ -208,7 +210,8 @@ fn sum(ruby: &mut Ruby, array: &Array, mut total: Value, block: &Value) -> Flow<
     };
     for item in array.items() {
         let item = if block.is_nil() { item } else { ruby.yield_to(block, &[item])? };
-        total = match arithmetic::Plus::apply(&total, &item) {
+        let sum = if ruby.has_redefined_operator.get() { None } else { arithmetic::Plus::apply(&total, &item) };
+        total = match sum {
             Some(Value::Float(sum)) if sum.get().is_finite() => {
                 let [left, right] = [&total, &item].map(|number| arithmetic::as_float(number).unwrap_or(0.0));
                 lost += if left.abs() >= right.abs() { left - sum.get() + right } else { right - sum.get() + left };

@@ -24,7 +24,7 @@ fn arrange(items: &[Value], indexes: impl IntoIterator<Item = usize>) -> Vec<Val
 }
 
 pub fn sorted(ruby: &mut Ruby, mut items: Vec<Value>, block: &Value) -> Flow<Vec<Value>> {
-    if block.is_nil() && items.iter().all(|item| integer(item).is_some()) {
+    if block.is_nil() && !ruby.has_redefined_operator.get() && items.iter().all(|item| integer(item).is_some()) {
         items.sort_unstable_by_key(integer);
         return Ok(items);
     }
@@ -59,7 +59,8 @@ pub fn extreme(ruby: &mut Ruby, call: &Call, array: &Array, wanted: Ordering) ->
         return Ok(items.into_value());
     }
     let choose = if wanted.is_gt() { i64::max } else { i64::min };
-    let first = array.elements().first().and_then(integer).filter(|_| !call.has_block());
+    let is_plain = !call.has_block() && !ruby.has_redefined_operator.get();
+    let first = if is_plain { array.elements().first().and_then(integer) } else { None };
     if let Some(best) =
         first.and_then(|first| array.elements().iter().try_fold(first, |best, item| Some(choose(best, integer(item)?))))
     {

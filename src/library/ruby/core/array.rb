@@ -1,22 +1,27 @@
 # The methods of Array that yield, or follow from others. Each loop asks for the size anew, since a block may change it.
 
 class << Array
-  def [](*items) = allocate.replace(items)
+  def [](*items) = allocate.__replace(items)
   def try_convert(value) = Perlite.try_convert(value, Array, :to_ary)
 end
 
 class Array
-  def initialize(length = 0, filler = nil)
-    return replace(length) if Array === length
-    raise ArgumentError, "negative array size" if (length = Perlite.integer(length)) < 0
+  def initialize(length = (is_empty = true; 0), filler = (lacks_filler = true; nil))
+    unless Integer === length
+      items = Perlite.try_array(length) if lacks_filler
+      return __replace(items) if items
+    end
+    raise ArgumentError, "negative array size" if (length = Perlite.array_size(length)) < 0
     return __repeat(length, filler) unless block_given?
-    clear unless empty?
-    Perlite.check_size(length)
+    Perlite.warn("block supersedes default value argument") unless lacks_filler
+    Perlite.warn("given block not used") if is_empty && $VERBOSE
+    __repeat(0, nil)
     index = 0
     while index < length
       self << yield(index)
       index += 1
     end
+    self
   end
 
   def each
@@ -39,8 +44,8 @@ class Array
     self
   end
 
-  def each_with_index
-    return to_enum(:each_with_index) unless block_given?
+  def each_with_index(*arguments)
+    return super unless block_given? && arguments.empty? && __plain?
     index = 0
     while index < size
       yield self[index], index
@@ -100,7 +105,8 @@ class Array
     kept
   end
 
-  def inject(total = (is_unset = true; nil), operator = nil)
+  def inject(total = (is_unset = true; nil), operator = nil, &block)
+    return super(*(is_unset ? [] : [total, *operator]), &block) if operator && block || !__plain?
     total, operator, is_unset = nil, total, true unless operator || block_given? || is_unset
     raise ArgumentError, "wrong number of arguments (given 0, expected 1..2)" unless operator || block_given?
     index = is_unset ? 1 : 0
@@ -115,6 +121,7 @@ class Array
   alias reduce inject
 
   def each_slice(length)
+    return super unless __plain?
     raise ArgumentError, "invalid slice size" if (length = Perlite.integer(length)) <= 0
     return to_enum(:each_slice, length) { size.ceildiv(length) } unless block_given?
     index = 0
@@ -126,7 +133,7 @@ class Array
   end
 
   def find_index(wanted = (asks_block = true; nil))
-    return Perlite.position(self, wanted) unless asks_block
+    return Perlite.ignoring(block_given?).position(self, wanted) unless asks_block
     return to_enum(:find_index) unless block_given?
     index = 0
     (yield self[index]) ? (return index) : index += 1 while index < size
@@ -146,6 +153,7 @@ class Array
   alias detect find
 
   def each_cons(length)
+    return super unless __plain?
     raise ArgumentError, "invalid size" if (length = Perlite.integer(length)) <= 0
     return to_enum(:each_cons, length) { [size - length + 1, 0].max } unless block_given?
     index = -1
@@ -155,6 +163,7 @@ class Array
 
   def count(wanted = (asks_block = true; nil))
     return size if asks_block && !block_given?
+    Perlite.ignoring(block_given?) unless asks_block
     return count { |item| Perlite.same?(item, wanted) } unless asks_block
     count = index = 0
     while index < size
@@ -165,6 +174,7 @@ class Array
   end
 
   def any?(pattern = (asks_block = true; nil))
+    Perlite.ignoring(block_given?) unless asks_block
     return any? { |item| asks_block ? item : pattern === item } unless asks_block && block_given?
     index = 0
     (yield self[index]) ? (return true) : index += 1 while index < size
@@ -172,16 +182,18 @@ class Array
   end
 
   def all?(pattern = (asks_block = true; nil))
+    Perlite.ignoring(block_given?) unless asks_block
     return all? { |item| asks_block ? item : pattern === item } unless asks_block && block_given?
     index = 0
     (yield self[index]) ? index += 1 : (return false) while index < size
     true
   end
 
-  def none?(pattern = (asks_block = true; nil), &block) = asks_block ? !any?(&block) : !any?(pattern)
+  def none?(*pattern, &block) = !any?(*pattern, &block)
 
   def rindex(wanted = (asks_block = true; nil))
     return to_enum(:rindex) if asks_block && !block_given?
+    Perlite.ignoring(block_given?) unless asks_block
     index = size
     while (index = (index < size ? index : size) - 1) >= 0
       return index if asks_block ? yield(self[index]) : Perlite.same?(self[index], wanted)
@@ -209,16 +221,17 @@ class Array
   def reject! = block_given? ? select! { |item| !yield(item) } : to_enum(:reject!)
   def keep_if(&block) = block ? select!(&block) || self : to_enum(:keep_if)
   def delete_if(&block) = block ? reject!(&block) || self : to_enum(:delete_if)
-  def uniq!(&block) = Perlite.shrink(self, uniq(&block))
+  def uniq!(&block) = Perlite.shrink(Perlite.check(self), uniq(&block))
   def compact! = Perlite.shrink(self, compact)
-  def sort!(&block) = replace(sort(&block))
-  def sort_by!(&block) = block ? replace(sort_by(&block)) : to_enum(:sort_by!)
+  def sort!(&block) = Perlite.check(self).__replace(sort(&block))
+  def sort_by!(&block) = block ? Perlite.check(self).__replace(size > 1 ? sort_by(&block) : self) : to_enum(:sort_by!)
   def rotate!(count = 1) = replace(rotate(count))
-  def shuffle!(random: Random) = replace(shuffle(random:))
+  def shuffle!(random: Random) = Perlite.check(self).__replace(shuffle(random:))
 
   def flatten!(depth = nil)
     Perlite.check(self)
-    replace(flatten(depth)) if depth != 0 && any?(Array)
+    flat = flatten(depth)
+    __replace(flat) unless flat.size == size && flat.each_index.all? { |index| Perlite.identical?(flat[index], self[index]) }
   end
 
   def delete(unwanted)
@@ -230,6 +243,7 @@ class Array
   end
 
   def fetch(index, default = (must_exist = true; nil))
+    Perlite.warn("block supersedes default value argument") if !must_exist && block_given?
     position = Perlite.integer(index)
     return at(position) if -size <= position && position < size
     return yield index if block_given?
@@ -237,46 +251,46 @@ class Array
   end
 
   def fill(*arguments)
-    filler = arguments.shift unless block_given?
-    start, length = arguments
-    if Range === start
-      range, start = start, start.begin || 0
-      raise RangeError, "#{range.inspect} out of range" if start < -size
-      last = range.end || size
-      last += size if last < 0
-      last += 1 if range.end && !range.exclude_end?
+    fewest = block_given? ? 0 : 1
+    unless arguments.size.between?(fewest, fewest + 2)
+      raise ArgumentError, "wrong number of arguments (given #{arguments.size}, expected #{fewest}..#{fewest + 2})"
     end
-    start ||= 0
-    start = [start + size, 0].max if start < 0
     Perlite.check(self)
-    last ||= length ? start + length : size
-    (start...Perlite.check_size(last)).each { |index| self[index] = block_given? ? yield(index) : filler }
+    start, length = arguments.drop(fewest)
+    if Range === start && arguments.size == fewest + 1
+      start, length = Perlite.stretch(start, size)
+    else
+      start = start.nil? ? 0 : Perlite.integer(start)
+      start = [start + size, 0].max if start < 0
+      length = length.nil? ? size - start : Perlite.integer(length)
+    end
+    return self if length <= 0
+    (start...Perlite.array_size(start + length)).each { |index| self[index] = block_given? ? yield(index) : arguments[0] }
     self
   end
 
   def values_at(*places)
     places.flat_map do |place|
       next [at(place)] unless Range === place
-      part = self[place] || []
-      next part unless place.end && place.end >= size
-      part.fill(nil, part.size...((place.begin || 0)..place.end).size - (place.exclude_end? ? 1 : 0))
+      start, length = Perlite.stretch(place, size)
+      Array.new(length) { |offset| at(start + offset) }
     end
   end
 
   def fetch_values(*indexes, &block) = indexes.map { |index| fetch(index, &block) }
   def dig(index, *keys) = keys.empty? ? at(index) : Perlite.dig(at(index), keys)
   def drop(count) = self[Perlite.count(count, "attempt to drop negative size"), size] || []
-  def tally(counts = nil) = counts ? each { |item| counts[item] = counts.fetch(item, 0) + 1 } && counts : __tally
-  def group_by(&key_of) = key_of ? __group(map(&key_of)) : to_enum(:group_by)
-  def flat_map(&block) = block ? map(&block).flatten(1) : to_enum(:flat_map)
+  def tally(*counts) = counts.empty? && __plain? ? __tally : super
+  def group_by(&key_of) = key_of && __plain? ? __group(map(&key_of)) : super
+  def flat_map(&block) = block && __plain? ? map(&block).flatten(1) : super
   def minmax(&block) = [min(&block), max(&block)]
   def take(count) = first(Perlite.count(count, "attempt to take negative size"))
-  def assoc(key) = find { |item| Array === item && item[0] == key }
-  def rassoc(value) = find { |item| Array === item && item[1] == value }
+  def assoc(key) = __row_with(0, key)
+  def rassoc(value) = __row_with(1, value)
   def |(other) = (self + other).uniq
-  def union(*others) = others.inject(self, :+).uniq
-  def difference(*others) = others.inject(dup, :-)
-  def intersection(*others) = others.inject(dup, :&)
+  def union(*others) = others.inject(self + []) { |all, other| all.concat(other) }.uniq
+  def difference(*others) = others.inject(self + [], :-)
+  def intersection(*others) = others.inject(self + [], :&)
   def intersect?(other) = !(self & other).empty?
 
 
@@ -287,11 +301,22 @@ class Array
     block ? rows.each(&block) && nil : rows
   end
 
+  def cycle(count = nil, &block)
+    return super unless block
+    count = count.nil? ? Float::INFINITY : Perlite.integer(count)
+    each(&block) while !empty? && (count -= 1) >= 0
+  end
+
   def product(*others, &block)
-    lists = [self, *others.map { |other| Perlite.array(other) }]
-    Perlite.check_size(lists.inject(1) { |count, list| count * list.size })
-    rows = lists.inject([[]]) { |starts, list| starts.flat_map { |start| list.map { |item| start + [item] } } }
-    block ? rows.each(&block) && self : rows
+    lists = [self, *others.map { |other| Perlite.array(other) }].map { |list| list + [] }
+    return block ? self : [] if lists.any?(&:empty?)
+    return Perlite.each_row(lists, &block) && self if block
+    count = lists.inject(1) { |total, list| total * list.size }
+    raise RangeError, "too big to product" if count.bit_length > 62
+    Perlite.check_size(count)
+    rows = []
+    Perlite.each_row(lists) { |row| rows << row }
+    rows
   end
 
   def combination(count, &block)
@@ -307,9 +332,8 @@ class Array
   end
 
   def permutation(count = nil, &block)
-    count ||= size
-    return to_enum(:permutation, count) { Perlite.binomial(size, count) * (1..count).inject(1, :*) } unless block
-    __permutations(count, &block)
+    return __permutations(count || size, &block) if block
+    to_enum(:permutation, *count) { Perlite.binomial(size, count || size) * (1..(count || size).to_int).inject(1, :*) }
   end
 
   def repeated_permutation(count, &block)
@@ -335,7 +359,7 @@ class Array
     items, count = to_a.dup, size
     draw = Random.equal?(random) ? Random.allocate : random
     while count > 1
-      other = draw.rand(count)
+      other = Perlite.draw(draw, count)
       count -= 1
       items[count], items[other] = items[other], items[count]
     end
@@ -343,12 +367,22 @@ class Array
   end
 
   # The draws are those that CRuby makes, which differ for a few items and for many.
-  def sample(count = nil, random: Random)
-    return self[size > 1 ? random.rand(size) : 0] unless count
-    draws = Array.new([Perlite.count(count, "negative sample number"), size].min) { |index| random.rand(size - index) }
-    items = to_a.dup
+  def sample(count = (is_one = true; nil), random: Random)
+    return self[size > 1 ? Perlite.draw(random, size) : 0] if is_one
+    count = [Perlite.count(count, "negative sample number"), size].min
+    draws, items = Array.new(count) { |index| Perlite.draw(random, size - index) }, self + []
     return draws.map { |draw| items.delete_at(draw) } if draws.size <= 10
     draws.each_with_index.map { |draw, index| items[index + draw].tap { items[index + draw] = items[index] } }
+  end
+
+  private
+
+  def __row_with(column, wanted)
+    each do |item|
+      row = Perlite.try_array(item)
+      return row if row && row.size > column && Perlite.same?(row[column], wanted)
+    end
+    nil
   end
 end
 
@@ -360,7 +394,50 @@ class << Perlite
     raise TypeError, "wrong argument type #{answer.class} (must be numeric, true, false or nil)"
   end
 
+  def array_size(count)
+    count = whole(count)
+    raise ArgumentError, "array size too big" if count.bit_length > 62 && count.bit_length < 64
+    check_size(count)
+  end
+
+  # The start and the length of a range of indexes, which may reach past the end.
+  def stretch(range, size)
+    start = range.begin.nil? ? 0 : integer(range.begin)
+    raise RangeError, "#{range.inspect} out of range" if start < -size
+    last = range.end.nil? ? -1 : integer(range.end)
+    start += size if start < 0
+    last += size if last < 0
+    [start, [last - start + (range.exclude_end? && range.end ? 0 : 1), 0].max]
+  end
+
+  # Yields each way to take one item from every list.
+  def each_row(lists)
+    indexes = [0] * lists.size
+    while true
+      yield Array.new(lists.size) { |column| lists[column][indexes[column]] }
+      column = lists.size - 1
+      while column >= 0 && (indexes[column] += 1) == lists[column].size
+        indexes[column] = 0
+        column -= 1
+      end
+      return lists if column < 0
+    end
+  end
+
+  # A number below `count`, from the generator that a program has given.
+  def draw(random, count)
+    number = integer(random.rand(count))
+    raise RangeError, "random number too #{number < 0 ? "small" : "big"} #{number}" unless number >= 0 && number < count
+    number
+  end
+
+  def ignoring(has_block)
+    warn("given block not used") if has_block
+    self
+  end
+
   def binomial(total, count)
+    count = integer(count)
     return 0 if count < 0 || count > total
     (1..count).inject(1) { |product, index| product * (total - index + 1) / index }
   end

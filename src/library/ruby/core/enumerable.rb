@@ -2,9 +2,9 @@
 # Where they must be passed on as they came, its local `several` says whether that has happened.
 
 module Enumerable
-  def to_a(*arguments)
+  def to_a(*arguments, **options)
     items = []
-    each(*arguments) { |item| items << item }
+    each(*arguments, **options) { |item| items << item }
     items
   end
   alias entries to_a
@@ -60,13 +60,17 @@ module Enumerable
 
   def grep(pattern)
     results = []
-    each { |item| results << (block_given? ? yield(item) : item) if pattern === item }
+    if block_given? then each { |item| results << yield(item) if pattern === item }
+    else each { |item| results << item if Perlite.quietly_matches?(pattern, item) }
+    end
     results
   end
 
   def grep_v(pattern)
     results = []
-    each { |item| results << (block_given? ? yield(item) : item) unless pattern === item }
+    if block_given? then each { |item| results << yield(item) unless pattern === item }
+    else each { |item| results << item unless Perlite.quietly_matches?(pattern, item) }
+    end
     results
   end
 
@@ -78,6 +82,7 @@ module Enumerable
   alias detect find
 
   def find_index(wanted = (asks_block = true; nil))
+    Perlite.ignoring(block_given?) unless asks_block
     return find_index { |item| Perlite.same?(item, wanted) } unless asks_block
     return to_enum(:find_index) unless block_given?
     index = 0
@@ -95,6 +100,7 @@ module Enumerable
   alias member? include?
 
   def count(wanted = (asks_block = true; nil))
+    Perlite.ignoring(block_given?) unless asks_block
     return count { |item| asks_block || Perlite.same?(item, wanted) } unless asks_block && block_given?
     count = 0
     each { |item; several| count += 1 if several ? yield(*item) : yield(item) }
@@ -102,24 +108,28 @@ module Enumerable
   end
 
   def all?(pattern = (asks_block = true; nil))
+    Perlite.ignoring(block_given?) unless asks_block
     return all? { |item| asks_block ? item : pattern === item } unless asks_block && block_given?
     each { |item; several| return false unless several ? yield(*item) : yield(item) }
     true
   end
 
   def any?(pattern = (asks_block = true; nil))
+    Perlite.ignoring(block_given?) unless asks_block
     return any? { |item| asks_block ? item : pattern === item } unless asks_block && block_given?
     each { |item; several| return true if several ? yield(*item) : yield(item) }
     false
   end
 
   def none?(pattern = (asks_block = true; nil))
+    Perlite.ignoring(block_given?) unless asks_block
     return none? { |item| asks_block ? item : pattern === item } unless asks_block && block_given?
     each { |item; several| return false if several ? yield(*item) : yield(item) }
     true
   end
 
   def one?(pattern = (asks_block = true; nil))
+    Perlite.ignoring(block_given?) unless asks_block
     return one? { |item| asks_block ? item : pattern === item } unless asks_block && block_given?
     count = 0
     each { |item; several| return false if (several ? yield(*item) : yield(item)) && (count += 1) > 1 }
@@ -129,6 +139,7 @@ module Enumerable
   def inject(total = (is_unset = true; nil), operator = nil)
     total, operator, is_unset = nil, total, true unless operator || block_given? || is_unset
     raise ArgumentError, "wrong number of arguments (given 0, expected 1..2)" unless operator || block_given?
+    Perlite.ignoring(block_given? && $VERBOSE) if operator &&= Perlite.symbol(operator)
     each do |item|
       total = if is_unset then item
               elsif !operator then yield(total, item)
@@ -150,8 +161,8 @@ module Enumerable
     terms ? terms.sum(initial) : initial
   end
 
-  def first(count = nil)
-    return take(count) if count
+  def first(count = (is_one = true; nil))
+    return take(count) unless is_one
     each { |item| return item }
     nil
   end
@@ -172,7 +183,7 @@ module Enumerable
     items
   end
 
-  def drop(count) = to_a[Perlite.count(count, "attempt to drop negative size")..] || []
+  def drop(count) = Perlite.count(count, "attempt to drop negative size").then { |start| to_a.drop(start) }
 
   def drop_while
     return to_enum(:drop_while) unless block_given?
@@ -194,15 +205,15 @@ module Enumerable
     object
   end
 
-  def each_entry
-    return to_enum(:each_entry) unless block_given?
-    each { |item| yield item }
+  def each_entry(*arguments)
+    return to_enum(:each_entry, *arguments) unless block_given?
+    each(*arguments) { |item| yield item }
     self
   end
 
-  def reverse_each(&block)
-    return to_enum(:reverse_each) unless block
-    to_a.reverse_each(&block)
+  def reverse_each(*arguments, &block)
+    return to_enum(:reverse_each, *arguments) unless block
+    to_a(*arguments).reverse_each(&block)
     self
   end
 
@@ -236,25 +247,24 @@ module Enumerable
   end
 
   def cycle(count = nil, &block)
-    unless block
-      return to_enum(:cycle, *count) do
-        next unless respond_to?(:size)
-        next 0 if size == 0
-        count ? size * [count, 0].max : Float::INFINITY
-      end
+    return to_enum(:cycle, *count) { Perlite.cycled_size(self, count) } unless block
+    return if count && (count = Perlite.integer(count)) <= 0
+    items = []
+    each do |item|
+      items << item
+      yield item
     end
-    items = to_a
-    count ? Perlite.integer(count).times { items.each(&block) } : (items.each(&block) until items.empty?)
-    nil
+    items.cycle(count && count - 1, &block)
   end
 
   def zip(*others)
-    others = others.map { |other| Perlite.try_array(other) || Perlite.first_items(other, count) }
-    only, index, rows = (others[0] if others.size == 1), -1, []
+    lists = others.map { |other| Perlite.try_array(other) }
+    sources = others.map { |other| Perlite.enumerator_of(other) } unless lists.all?
+    index, rows = -1, []
     each do |item|
       index += 1
-      row = only ? [item, only[index]] : others.map { |other| other[index] }.unshift(item)
-      block_given? ? yield(row) : rows << row
+      row = sources ? sources.map { |source| Perlite.next_or_nil(source) } : lists.map { |list| list[index] }
+      block_given? ? yield(row.unshift(item)) : rows << row.unshift(item)
     end
     rows unless block_given?
   end
@@ -267,13 +277,18 @@ module Enumerable
   end
 
   def tally(counts = {})
-    each { |item| counts[item] = counts.fetch(item, 0) + 1 }
+    counts = Perlite.check(Perlite.table(counts))
+    each do |item|
+      count = counts.fetch(item, 0)
+      raise TypeError, "wrong argument type #{count.class} (expected Integer)" unless Integer === count
+      counts[item] = count + 1
+    end
     counts
   end
 
-  def to_h
+  def to_h(*arguments)
     table = {}
-    each do |item; several|
+    each(*arguments) do |item; several|
       item = several ? yield(*item) : yield(item) if block_given?
       key, value = Array === item && item.size == 2 ? item : Perlite.pair(item)
       table[key] = value
@@ -288,14 +303,14 @@ module Enumerable
   end
 
   def min_by(count = nil, &block)
-    return to_enum(:min_by, count) unless block
-    return sort_by(&block).first(count) if count
+    return to_enum(:min_by, *count) unless block
+    return sort_by(&block).first(Perlite.count(count, "negative size (#{count})")) if count
     items = to_a
     items.__extreme(items.map(&block), -1)
   end
 
   def max_by(count = nil, &block)
-    return to_enum(:max_by, count) unless block
+    return to_enum(:max_by, *count) unless block
     return to_a.reverse.sort_by(&block).reverse!.first(count) if count
     items = to_a
     items.__extreme(items.map(&block), 1)
@@ -311,11 +326,18 @@ module Enumerable
   def min(count = nil, &block) = to_a.min(count, &block)
   def max(count = nil, &block) = to_a.max(count, &block)
   def minmax(&block) = to_a.then { |items| [items.min(&block), items.max(&block)] }
-  def uniq(&block) = to_a.uniq(&block)
+  def uniq
+    firsts = {}
+    each do |item; several|
+      key = !block_given? ? item : several ? yield(*item) : yield(item)
+      firsts[key] = item unless firsts.key?(key)
+    end
+    firsts.values
+  end
   def compact = to_a.compact
-  def to_set(&block) = Set.new(self, &block)
+  def to_set(type = Set, *arguments, &block) = type.new(self, *arguments, &block)
   def lazy = Enumerator::Lazy.__from(self)
-  def chain(*others) = Enumerator::Chain.new(self, *others)
+  def chain(*others) = Enumerator::Chain.__of(self, *others)
 
   def slice_when(&is_break)
     raise ArgumentError, "tried to create Proc object without a block" unless is_break
@@ -329,23 +351,28 @@ module Enumerable
     end
   end
 
-  def chunk_while(&belongs) = slice_when { |first, second| !belongs.call(first, second) }
+  def chunk_while(&belongs)
+    raise ArgumentError, "tried to create Proc object without a block" unless belongs
+    slice_when { |first, second| !belongs.call(first, second) }
+  end
 
-  def slice_before(pattern = nil, &test)
+  def slice_before(*pattern, &test)
+    test = Perlite.slicing_test(pattern, test)
     Enumerator.new do |slices|
       slice = nil
       each do |item|
-        slices << slice.tap { slice = nil } if (test || pattern) === item && slice
+        slices << slice.tap { slice = nil } if test === item && slice
         (slice ||= []) << item
       end
       slices << slice if slice
     end
   end
 
-  def slice_after(pattern = nil, &test)
+  def slice_after(*pattern, &test)
+    test = Perlite.slicing_test(pattern, test)
     Enumerator.new do |slices|
       slice = []
-      each { |item| slices << slice.tap { slice = [] } if (slice << item) && (test || pattern) === item }
+      each { |item| slices << slice.tap { slice = [] } if (slice << item) && test === item }
       slices << slice unless slice.empty?
     end
   end
@@ -356,6 +383,9 @@ module Enumerable
       run = nil
       each do |item|
         key = key_of.call(item)
+        if Symbol === key && key.start_with?("_") && key != :_alone && key != :_separator
+          raise "symbols beginning with an underscore are reserved"
+        end
         next run[1] << item if run && run[0] == key && key != :_alone
         chunks << run if run
         run = key.nil? || key == :_separator ? nil : [key, [item]]
@@ -366,8 +396,32 @@ module Enumerable
 end
 
 class << Perlite
-  def first_items(source, count)
-    raise TypeError, "wrong argument type #{source.class} (must respond to :each)" unless source.respond_to?(:each)
-    source.to_enum.take(count)
+  def quietly_matches?(pattern, item)
+    Regexp === pattern && (String === item || Symbol === item) ? pattern.match?(item) : pattern === item
   end
+
+  def slicing_test(patterns, block)
+    raise ArgumentError, "both pattern and block are given" if block && !patterns.empty?
+    raise ArgumentError, "wrong number of arguments (given #{patterns.size}, expected 1)" unless block || patterns.size == 1
+    block || patterns[0]
+  end
+
+  def cycled_size(source, count)
+    size = source.size if source.respond_to?(:size)
+    return size if size.nil? || size == 0
+    count.nil? ? Float::INFINITY : size * [integer(count), 0].max
+  end
+
+  def enumerator_of(source)
+    raise TypeError, "wrong argument type #{source.class} (must respond to :each)" unless source.respond_to?(:each)
+    source.to_enum(:each)
+  end
+
+  def next_or_nil(source)
+    source.next
+  rescue StopIteration
+    nil
+  end
+
+  def first_items(source, count) = enumerator_of(source).first(count)
 end

@@ -4,12 +4,18 @@ class << Hash
   def try_convert(value) = Perlite.try_convert(value, Hash, :to_hash)
 
   def [](*items)
-    if items.size == 1 && items[0].respond_to?(:to_h)
-      return allocate.update(try_convert(items[0]) || items[0].to_h { |key, value| [key, value] })
+    table = allocate
+    if items.size == 1 && (source = try_convert(items[0]) || Perlite.try_array(items[0]))
+      source.each { |pair| table.store(*Perlite.entry(pair)) }
+    else
+      raise ArgumentError, "odd number of arguments for Hash" if items.size.odd?
+      items.each_slice(2) { |key, value| table.store(key, value) }
     end
-    raise ArgumentError, "odd number of arguments for Hash" if items.size.odd?
-    allocate.update(items.each_slice(2).to_h)
+    table
   end
+
+  def ruby2_keywords_hash?(hash) = Perlite.keywords?(Perlite.require_hash(hash))
+  def ruby2_keywords_hash(hash) = Perlite.require_hash(hash).dup.tap { |copy| Perlite.mark_keywords(copy) }
 end
 
 class Hash
@@ -18,15 +24,22 @@ class Hash
   def value?(wanted) = values.include?(wanted)
   alias has_value? value?
   def key(wanted) = rassoc(wanted)&.first
-  def assoc(key) = ([key, fetch(key)] if key?(key))
-  def rassoc(wanted) = find { |_, value| Perlite.same?(value, wanted) }
+  def assoc(key)
+    return [key, fetch(key)] if key?(key)
+    find { |other, _| Perlite.same?(other, key) } unless compare_by_identity?
+  end
+  def rassoc(wanted) = to_a.find { |_, value| Perlite.same?(value, wanted) }
   def values_at(*keys) = keys.map { |key| self[key] }
   def fetch_values(*keys, &block) = keys.map { |key| fetch(key, &block) }
   def dig(key, *keys) = keys.empty? ? self[key] : Perlite.dig(self[key], keys)
   def invert = to_a.to_h(&:reverse)
-  def except(*keys) = keys.each_with_object({}.update(self)) { |key, rest| rest.delete(key) }
+  def except(*keys)
+    rest = __alike.update(self)
+    keys.each { |key| rest.delete(key) }
+    rest
+  end
   def compact = reject { |_, value| value.nil? }
-  def flatten(depth = 1) = to_a.flatten(depth)
+  def flatten(depth = 1) = to_a.flatten(Perlite.integer(depth))
   def to_proc = ->(key) { self[key] }
 
   def to_h(&block)
@@ -35,10 +48,17 @@ class Hash
   end
 
   def <=(other)
-    size <= Perlite.table(other).size && all? { |key, value| other.key?(key) && other.fetch(key) == value }
+    other = Perlite.table(other)
+    size <= other.size && all? { |key, value| other.key?(key) && Perlite.same?(value, other.fetch(key)) }
   end
 
-  def <(other) = self <= other && size < other.size
+  def any?(*pattern, &block)
+    return super unless pattern.empty? && block && Perlite.takes_two?(&block)
+    __each { |key, value| return true if yield key, value }
+    false
+  end
+
+  def <(other) = (other = Perlite.table(other)).size > size && self <= other
   def >=(other) = Perlite.table(other) <= self
   def >(other) = Perlite.table(other) < self
 
@@ -54,7 +74,7 @@ class Hash
 
   def select
     return to_enum(:select) unless block_given?
-    kept = compare_by_identity? ? {}.compare_by_identity : {}
+    kept = __alike
     __each { |key, value| kept[key] = value if yield key, value }
     kept
   end
@@ -75,7 +95,7 @@ class Hash
 
   def transform_values
     return to_enum(:transform_values) unless block_given?
-    results = compare_by_identity? ? {}.compare_by_identity : {}
+    results = __alike
     __each { |key, value| results[key] = yield value }
     results
   end
@@ -87,6 +107,7 @@ class Hash
 
   def transform_keys(renamed = nil)
     return to_enum(:transform_keys) unless renamed || block_given?
+    renamed &&= Perlite.table(renamed)
     results = {}
     __each do |key, value|
       if renamed&.key?(key) then key = renamed[key]
@@ -99,7 +120,29 @@ class Hash
 
   def transform_keys!(renamed = nil, &block)
     return to_enum(:transform_keys!) unless renamed || block
-    results = transform_keys(renamed, &block)
-    clear.update(results)
+    Perlite.check(self)
+    renamed &&= Perlite.table(renamed)
+    made = __alike
+    to_a.each do |key, value|
+      new = renamed&.key?(key) ? renamed.fetch(key) : block ? yield(key) : key
+      delete(key) unless made.key?(key)
+      self[new] = made[new] = value
+    end
+    self
+  end
+
+  private
+
+  def __alike = compare_by_identity? ? {}.compare_by_identity : {}
+end
+
+class << Perlite
+  def require_hash(hash) = Hash === hash ? hash : raise(TypeError, "wrong argument type #{kind_name(hash)} (expected Hash)")
+
+  # An element of the argument of Hash[], as a key and a value.
+  def entry(item)
+    pair = try_array(item) or raise ArgumentError, "wrong element type #{kind_name(item)} (expected array)"
+    raise ArgumentError, "invalid number of elements (#{pair.size} for 1..2)" unless pair.size.between?(1, 2)
+    [pair[0], pair[1]]
   end
 end

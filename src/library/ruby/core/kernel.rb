@@ -14,34 +14,32 @@ module Kernel
 
   def !~(other) = !(self =~ other)
   def <=>(other) = (0 if equal?(other) || self == other)
-  def display(out = $stdout) = (out.write(self); nil)
+
+  def display(out = $stdout)
+    out.write(self)
+    nil
+  end
 
   def to_enum(method = :each, *arguments, **options, &size)
-    Enumerator.allocate.__over(self, method, arguments, options, size)
+    made = Enumerator.allocate.__over(self, method, arguments, options, size)
+    Perlite.called_by_library? ? made.__built_in : made
   end
   alias enum_for to_enum
 
-  def extend(first, *others)
-    Perlite.mix([first, *others], :extend_object, :extended, self)
-  end
-
-  def method(name)
-    name = Perlite.symbol(name)
-    found = Perlite.method_of(self, name)
-    return Method.__bound(found, self) if found
-    return Method.__missing(name, self) if respond_to_missing?(name, true)
-    message = "undefined method '#{name}' for class '#{Perlite.class_or_singleton(self)}'"
-    raise NameError.new(message, name, receiver: self)
-  end
+  def extend(first, *others) = Perlite.mix([first, *others], :extend_object, :extended, Perlite.check(self))
+  def method(name) = Perlite.bound_method(self, Perlite.symbol(name), true)
 
   def public_method(name)
-    return method(name) if respond_to?(name)
-    raise NameError.new("method '#{name}' for class '#{self.class}' is private", name)
+    name = Perlite.symbol(name)
+    Perlite.require_public(Perlite.class_or_singleton(self), name)
+    Perlite.bound_method(self, name, false)
   end
 
   def singleton_method(name)
-    return method(name) if singleton_methods.include?(name.to_sym)
-    raise NameError.new("undefined singleton method '#{name}' for #{inspect}", name.to_sym, receiver: self)
+    name = Perlite.symbol(name)
+    found = Perlite.method_of(self, name)
+    return Method.__bound(found, self) if found && Perlite.extensions(self).include?(found.owner)
+    raise NameError.new("undefined singleton method '#{name}' for #{inspect}", name, receiver: self)
   end
 
   def methods(regular = true) = regular ? Perlite.class_or_singleton(self).instance_methods : singleton_methods(false)
@@ -52,16 +50,11 @@ module Kernel
   def singleton_methods(inherits = true)
     own = Perlite.class_or_singleton(self)
     return [] unless own.singleton_class?
-    (inherits ? own.ancestors - self.class.ancestors : [own]).flat_map { |holder| holder.instance_methods(false) }.uniq
+    holders = inherits ? own.ancestors - Perlite.class_of(self).ancestors : [own]
+    holders.flat_map { |holder| holder.instance_methods(false) }.uniq.select { |name| own.method_defined?(name) }
   end
 
-  def define_singleton_method(name, body = nil, &block) = singleton_class.define_method(name, body || block)
-
-  private
-
-  def initialize_copy(original) = Perlite.check(self)
-  def initialize_dup(original) = initialize_copy(original)
-  def initialize_clone(original, freeze: nil) = initialize_copy(original)
+  def define_singleton_method(name, *body, &block) = Perlite.singleton_of(self).define_method(name, *body, &block)
 
   module_function
 
@@ -78,7 +71,7 @@ module Kernel
   def block_given? = binding.eval("defined?(yield) ? true : false")
 
   def p(*items)
-    items.each { |item| $stdout.write("#{item.inspect}\n") }
+    items.each { |item| $stdout.write(Perlite.inspection(item) + "\n") }
     items.size > 1 ? items : items[0]
   end
 
@@ -96,9 +89,12 @@ module Kernel
   def putc(character) = $stdout.putc(character)
 
   def warn(*messages, uplevel: nil, category: nil)
-    return if $VERBOSE.nil? || messages.flatten.empty? || category == :deprecated
-    messages[0] = "#{Perlite.backtrace[uplevel]&.sub(/:in '.*/, ": ")}warning: #{messages[0]}" if uplevel
-    $stderr.write(messages.flatten.map { |message| "#{message}".end_with?("\n") ? "#{message}" : "#{message}\n" }.join)
+    return if $VERBOSE.nil? || (messages = messages.flatten).empty?
+    uplevel &&= Perlite.count(uplevel, "negative level for uplevel option")
+    Warning[category = Perlite.convert(category, Symbol, :to_sym)] unless category.nil?
+    text = messages.map { |message| "#{message}".end_with?("\n") ? "#{message}" : "#{message}\n" }.join
+    text = "#{Perlite.caller_lines(uplevel + 2)[uplevel + 1]&.sub(/:in '.*/, ": ")}warning: #{text}" if uplevel
+    Perlite.deliver_warning(self, text, category)
     nil
   end
 
@@ -108,29 +104,15 @@ module Kernel
   def open(*arguments, **options, &block) = File.open(*arguments, **options, &block)
 
   def Integer(value, radix = nil, exception: true)
-    if String === value
-      Perlite.parse_integer(value, radix || 0) or raise ArgumentError, "invalid value for Integer(): #{value.inspect}"
-    else
-      raise ArgumentError, "base specified for non string value" if radix
-      is_convertible = !value.nil? && (value.respond_to?(:to_i) || value.respond_to?(:to_int))
-      raise TypeError, "can't convert #{Perlite.kind_name(value)} into Integer" unless is_convertible
-      value.respond_to?(:to_int) ? value.to_int : value.to_i
-    end
-  rescue StandardError
-    raise if exception
+    return Perlite.to_integer(value, radix) if exception == true
+    Perlite.converting(exception) { Perlite.to_integer(value, radix) }
   end
 
   def Float(value, exception: true)
-    if String === value
-      return Perlite.parse_float(value) || raise(ArgumentError, "invalid value for Float(): #{value.inspect}")
-    end
-    raise TypeError, "can't convert #{Perlite.kind_name(value)} into Float" if value.nil? || !value.respond_to?(:to_f)
-    value.to_f
-  rescue StandardError
-    raise if exception
+    exception == true ? Perlite.to_float(value) : Perlite.converting(exception) { Perlite.to_float(value) }
   end
 
-  def String(value) = Perlite.try_convert(value, String, :to_str) || value.to_s
+  def String(value) = Perlite.try_convert(value, String, :to_str) || Perlite.convert(value, String, :to_s)
   def Array(value) = Perlite.try_convert(value, Array, :to_ary) || Perlite.try_convert(value, Array, :to_a) || [value]
   def Rational(numerator, denominator = 1, exception: true)
     Perlite.converting(exception) { Rational.__convert(numerator, denominator) }
@@ -144,31 +126,30 @@ module Kernel
     Perlite.try_convert(value, Hash, :to_hash) or raise TypeError, "can't convert #{value.class} into Hash"
   end
 
-  def autoload(name, feature) = Object.autoload(name, feature)
 
   def gem(...)
     require "rubygems"
     gem(...)
   end
 
-  def caller(start = 1, length = nil)
-    lines = Perlite.backtrace
-    Range === start ? lines[start] : lines[start, length || lines.size]
-  end
+  def caller(start = 1, length = nil) = Perlite.callers(start, length) { |most| Perlite.caller_lines(most) }
 
-  def caller_locations(start = 1, length = nil) = caller(start, length)&.map { |line| Process::Location.new(line) }
+  def caller_locations(start = 1, length = nil)
+    Perlite.callers(start, length) { |most| Perlite.caller_locations(most) }
+  end
 
   def at_exit(&handler)
     raise ArgumentError, "called without a block" unless handler
     Perlite.exit_handlers.push(handler).last
   end
 
-  def exit(status = true) = raise(SystemExit.new(status, "exit"))
+  def exit(status = true) = raise(SystemExit.new(status == true || status == false ? status : Perlite.integer(status), "exit"))
   def exit!(status = false) = Perlite.exit(SystemExit.new(status).status)
 
-  def abort(message = nil)
-    $stderr.puts(message) if message
-    raise SystemExit.new(1, message || "exit")
+  def abort(message = (is_silent = true; "exit"))
+    message = Perlite.string(message)
+    is_silent ? Perlite.report($!) : $stderr.puts(message)
+    raise SystemExit.new(1, message)
   end
 
   def system(*words, exception: false) = Process.__system(words, exception)
@@ -186,21 +167,20 @@ class << self
   private
 
   def include(*modules) = Object.include(*modules)
-  def public(*names) = Object.__send__(:public, names.flatten)
-  def private(*names) = Object.__send__(:private, names.flatten)
   def define_method(name, body = nil, &block) = Object.define_method(name, body || block)
-  def using(_) = Perlite.unsupported("refinements")
+  def ruby2_keywords(*names) = Object.__send__(:ruby2_keywords, *names)
 end
 
 class NilClass
-  def to_s = "".freeze
+  def to_s = -Perlite.ascii("")
   def to_a = []
   def to_h = {}
   def to_i = 0
   def to_f = 0.0
   def to_r = Rational(0)
   def to_c = Complex(0)
-  def inspect = "nil"
+  def inspect = Perlite.ascii("nil")
+  def rationalize(_error = nil) = to_r
   def &(_) = false
   def |(other) = other ? true : false
   alias ^ |
@@ -208,7 +188,7 @@ class NilClass
 end
 
 class TrueClass
-  def to_s = "true".freeze
+  def to_s = :true.name
   alias inspect to_s
   def &(other) = other ? true : false
   def |(_) = true
@@ -216,7 +196,7 @@ class TrueClass
 end
 
 class FalseClass
-  def to_s = "false".freeze
+  def to_s = :false.name
   alias inspect to_s
   def &(_) = false
   def |(other) = other ? true : false

@@ -1,9 +1,6 @@
 # Range.
 
 class Range
-  alias __count count
-  alias __sum sum
-
   def initialize(first, last, is_exclusive = false)
     Perlite.check(self)
     Perlite.range(first, last, is_exclusive)
@@ -41,14 +38,14 @@ class Range
   alias collect map
 
   def reverse_each(&block)
-    return to_enum(:reverse_each) unless block
+    return to_enum(:reverse_each) { __reverse_size } unless block
     raise TypeError, "can't iterate from #{@__end.class}" if @__end.nil?
     return to_a.reverse_each(&block) && self unless Integer === @__end && (Integer === @__begin || @__begin.nil?)
     Perlite.step(@__exclusive ? @__end - 1 : @__end, @__begin, -1, false, &block)
     self
   end
 
-  def step(stride = (is_plain = true; 1), &block) = __step(stride, :step, is_plain, &block)
+  def step(stride = (is_plain = true; nil), &block) = __step(stride, :step, is_plain, &block)
   def %(stride, &block) = __step(stride, :%, false, &block)
 
   def to_a
@@ -58,71 +55,84 @@ class Range
   alias entries to_a
 
   def size
-    return unless Numeric === @__begin || @__begin.nil?
-    raise TypeError, "can't iterate from #{@__begin.class}" unless Integer === @__begin
-    Perlite.step_count(@__begin, @__end, 1, @__exclusive)
+    return Perlite.step_count(@__begin, @__end, 1, @__exclusive) if Integer === @__begin && (Numeric === @__end || @__end.nil?)
+    raise TypeError, "can't iterate from #{@__begin.class}" unless @__begin.respond_to?(:succ)
   end
 
   def count(*wanted, &block)
-    return __count(*wanted, &block) if block || !wanted.empty?
+    return super if block || !wanted.empty?
     return Float::INFINITY if @__begin.nil? || @__end.nil?
     __integers? ? size : to_a.size
   end
 
   def sum(initial = 0, &block)
-    return initial + size * (2 * @__begin + size - 1) / 2 if !block && __integers?
-    __sum(initial, &block)
+    return initial + size * (2 * @__begin + size - 1) / 2 if !block && __integers? && Integer === initial
+    super
   end
 
-  def first(count = nil)
+  def first(count = (is_one = true; nil))
     raise RangeError, "cannot get the first element of beginless range" if @__begin.nil?
-    count ? take(Perlite.count(count, "negative array size (or size too big)")) : @__begin
+    is_one ? @__begin : take(Perlite.count(count, "negative array size (or size too big)"))
   end
 
-  def last(count = nil)
+  def last(count = (is_one = true; nil))
     raise RangeError, "cannot get the last element of endless range" if @__end.nil?
-    return @__end unless count
+    return @__end if is_one
     __integers? ? reverse_each.take(Perlite.count(count, "negative array size")).reverse! : to_a.last(count)
   end
 
   def min(count = nil, &block)
     raise RangeError, "cannot get the minimum of beginless range" if @__begin.nil?
-    return to_a.min(count, &block) if block
+    raise RangeError, "cannot get the minimum of endless range with custom comparison method" if block && @__end.nil?
+    return super if block
     return first(count) if count
     @__begin unless __empty?
   end
 
   def max(count = nil, &block)
     raise RangeError, "cannot get the maximum of endless range" if @__end.nil?
-    return to_a.max(count, &block) if block || count || @__exclusive && !(Numeric === @__end)
+    return reverse_each.first(count) if count && !block && Integer === @__end && (@__begin.nil? || __integers?)
+    if block || count || @__exclusive && !(Numeric === @__end)
+      raise RangeError, "cannot get the maximum of beginless range with custom comparison method" if @__begin.nil?
+      return super
+    end
+    return if !@__begin.nil? && Perlite.order(@__begin, @__end) > 0
+    return @__end unless @__exclusive
+    raise TypeError, "cannot exclude non Integer end value" unless Integer === @__end
     return if __empty?
-    raise TypeError, "cannot exclude non Integer end value" if @__exclusive && !(Integer === @__end)
-    @__exclusive ? @__end - 1 : @__end
+    raise TypeError, "cannot exclude end value with non Integer begin value" unless Integer === (@__begin || 0)
+    @__end - 1
   end
 
-  def minmax(&block) = [min(&block), max(&block)]
+  def minmax(&block) = block ? super : [min, max]
 
   def include?(value)
-    return self === value if Numeric === @__begin || Numeric === @__end || !(@__begin || @__end).respond_to?(:succ)
+    return __covers?(value) if Numeric === @__begin || Numeric === @__end || Time === (@__begin || @__end)
     raise TypeError, "cannot determine inclusion in beginless/endless ranges" if @__begin.nil? || @__end.nil?
-    any? { |item| item == value }
+    return super unless String === @__begin
+    (text = String.try_convert(value)) ? super(text) : false
   end
   alias member? include?
 
   def cover?(value)
-    return self === value unless Range === value
-    return false if value.__send__(:__empty?) || @__begin && (value.begin.nil? || !(self === value.begin))
-    return true if @__end.nil? || value.end && (self === value.end || value.exclude_end? && value.end == @__end)
-    value.exclude_end? && Integer === value.end && self === value.end - 1
+    return __covers?(value) unless Range === value
+    return false if value.begin.nil? && !@__begin.nil? || value.end.nil? && !@__end.nil?
+    return false if value.__send__(:__empty?) || !value.begin.nil? && !__covers?(value.begin)
+    order = @__end.nil? ? (value.end.nil? ? 0 : 1) : @__end <=> value.end
+    return false if order.nil?
+    return order >= 0 if @__exclusive == value.exclude_end?
+    @__exclusive ? order > 0 : order >= 0 || __covers_last?(value)
   end
 
   def overlap?(other)
     raise TypeError, "wrong argument type #{other.class} (expected Range)" unless Range === other
-    spans = [self, other].product([self, other]).map { |from, to| Range.new(from.begin, to.end, to.exclude_end?) }
-    spans.none? { |span| span.__send__(:__empty?) }
+    [self, other].product([self, other]).all? do |from, to|
+      from.begin.nil? || to.end.nil? || ((from.begin <=> to.end) || 1) < (to.exclude_end? ? 0 : 1)
+    end
   end
 
   def bsearch(&block)
+    raise TypeError, "can't do binary search for #{@__begin.class}" unless Numeric === (@__begin || @__end)
     return to_enum(:bsearch) unless block
     return __search_floats(&block) if Float === @__begin || Float === @__end
     return __search_downward(&block) if @__begin.nil? && Integer === @__end
@@ -144,7 +154,7 @@ class Range
     Range === other && @__begin == other.begin && @__end == other.end && @__exclusive == other.exclude_end?
   end
 
-  def eql?(other) = self == other && @__begin.eql?(other.begin) && @__end.eql?(other.end)
+  def eql?(other) = Range === other && @__exclusive == other.exclude_end? && @__begin.eql?(other.begin) && @__end.eql?(other.end)
   def hash = [@__begin, @__end, @__exclusive].hash
   def to_s = "#{@__begin}#{@__exclusive ? "..." : ".."}#{@__end}"
 
@@ -156,43 +166,82 @@ class Range
   private
 
   def __integers? = Integer === @__begin && Integer === @__end
-  def __empty? = !@__begin.nil? && !@__end.nil? && Perlite.order(@__begin, @__end) >= (@__exclusive ? 0 : 1)
+  def __empty? = !@__begin.nil? && !@__end.nil? && ((@__begin <=> @__end) || 1) >= (@__exclusive ? 0 : 1)
 
   def __each_successor(&block)
     item = @__begin
     raise TypeError, "can't iterate from #{item.class}" unless item.respond_to?(:succ)
-    if @__end.nil? then (yield item; item = item.succ) while true
+    if @__end.nil? then __count_on(item, &block)
     elsif String === item then item.upto(@__end, @__exclusive, &block)
     elsif Symbol === item then item.to_s.upto(@__end.to_s, @__exclusive) { |name| yield name.to_sym }
     else
-      (yield item; item = item.succ) while (order = Perlite.order(item, @__end)) < 0
+      while (order = item <=> @__end) && order < 0
+        yield item
+        item = item.succ
+      end
       yield item if order == 0 && !@__exclusive
     end
     self
   end
 
+  def __count_on(item)
+    while true
+      yield item
+      item = item.succ
+    end
+  end
+
+  def __reverse_size
+    raise TypeError, "can't iterate from #{@__end.class}" if @__end.nil? || @__begin.nil? && !(Integer === @__end)
+    @__begin.nil? ? Float::INFINITY : size
+  end
+
+  def __covers_last?(range)
+    last = range.max
+    !last.nil? && (@__end <=> last) >= 0
+  rescue TypeError
+    false
+  end
+
   def __step(stride, name, is_plain, &block)
-    raise ArgumentError, "step can't be 0" if stride == 0
-    if Numeric === (@__begin || @__end) && Numeric === stride
-      unless block
-        label = "(#{inspect}).#{name}#{"(#{stride.inspect})" unless is_plain}"
-        return Enumerator::ArithmeticSequence.new(@__begin, @__end, stride, @__exclusive, label)
-      end
-      Perlite.step(@__begin, @__end, stride, @__exclusive, &block)
-    elsif !block then return to_enum(name, stride)
-    elsif (String === @__begin || Symbol === @__begin) && Integer === stride
-      each_with_index { |item, index| yield item if index % stride == 0 }
-    else
-      item = @__begin
-      (yield item; item += stride) while self === item
+    is_numeric, is_text = Numeric === (@__begin || @__end), String === @__begin || Symbol === @__begin
+    raise ArgumentError, "step is required for non-numeric ranges" if is_plain && !is_numeric && !is_text
+    stride = 1 if is_plain
+    raise ArgumentError, "step can't be 0" if stride == 0 && (is_numeric || is_text)
+    if is_numeric && Numeric === stride && !block
+      label = "(#{inspect}).#{name}#{"(#{stride.inspect})" unless is_plain}"
+      return Enumerator::ArithmeticSequence.__of(@__begin, @__end, stride, @__exclusive, label)
+    end
+    raise ArgumentError, "#step iteration for beginless ranges is meaningless" if @__begin.nil?
+    return is_plain ? to_enum(name) : to_enum(name, stride) unless block
+    if is_numeric && Numeric === stride then Perlite.step(@__begin, @__end, stride, @__exclusive, &block)
+    elsif is_text && Integer === stride then __step_by_successors(stride, &block)
+    else __step_by_adding(stride, &block)
     end
     self
+  end
+
+  def __step_by_successors(stride)
+    raise ArgumentError, "step can't be negative" if stride < 0
+    each_with_index { |item, index| yield item if index % stride == 0 }
+  end
+
+  # It goes only where adding leads toward the end.
+  def __step_by_adding(stride)
+    item = @__begin
+    direction = @__end.nil? ? -1 : item <=> @__end
+    return if direction != 0 && !@__end.nil? && (item <=> item + stride) != direction
+    while @__end.nil? || direction != 0 && (item <=> @__end) == direction
+      yield item
+      item += stride
+    end
+    yield item if !@__exclusive && (item <=> @__end) == 0
   end
 
   # Doubles its way down from the end until the block points up, and searches from there.
   def __search_downward(&block)
     distance = 1
-    distance *= 2 while Perlite.looks_lower?(yield @__end - distance)
+    distance *= 2 while Perlite.looks_lower?(yield @__end - distance) && distance.bit_length < 1024
     Range.new(@__end - distance, @__end, @__exclusive).bsearch(&block)
   end
 

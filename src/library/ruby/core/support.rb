@@ -9,13 +9,7 @@ class << Perlite
     raise NoMatchingPatternKeyError.new(message, key: details[0], matchee: details[1])
   end
 
-  # What a method with `!` gives: the object with new content, or nil if that is no change.
-  def update(object, content)
-    check(object)
-    object.replace(content) unless object == content
-  end
-
-  # As update, where only a change of size can be a change.
+  # What a method with `!` gives: the object with new content, or nil if its size is the same.
   def shrink(object, content)
     check(object)
     object.replace(content) unless object.size == content.size
@@ -29,8 +23,8 @@ class << Perlite
 
   def dig(value, keys)
     return value if keys.empty? || value.nil?
-    raise TypeError, "#{value.class} does not have #dig method" unless value.respond_to?(:dig)
-    value.dig(*keys)
+    raise TypeError, "#{value.class} does not have #dig method" unless responds(value, :dig, true)
+    value.__send__(:dig, *keys)
   end
 
   def pair(item)
@@ -39,7 +33,27 @@ class << Perlite
     pair
   end
 
-  def deprecated(message) = (warn(message) if Warning[:deprecated])
+  def deliver_warning(sender, text, category)
+    return if category && !Warning[category]
+    return $stderr.write(text) if Warning.equal?(sender)
+    method_of(Warning, :warn).arity == 1 ? Warning.warn(text) : Warning.warn(text, category:)
+  end
+
+  # The block gives at most so many lines of the backtrace, of which the first is that of `caller` itself.
+  def callers(start, length)
+    return yield(-1).drop(1)[start] if Range === start && length.nil?
+    start = count(start, "negative level (#{start})")
+    length &&= count(length, "negative size (#{length})")
+    all = yield length ? start + length + 2 : -1
+    all[start + 1, length || all.size]
+  end
+
+  def deprecated(message)
+    return if $VERBOSE.nil?
+    deliver_warning(self, "#{caller_lines(1)[0]&.sub(/:in '.*/, ": ")}warning: #{message}\n", :deprecated)
+    nil
+  end
+
   def unsupported(feature) = raise(NotImplementedError, "perlite does not support #{feature}")
 
   def path(name) = string(name.respond_to?(:to_path) ? name.to_path : name)

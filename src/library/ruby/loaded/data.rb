@@ -21,6 +21,7 @@ class Data
     undef new
 
     def define(*members, &body)
+      members.each { |member| raise ArgumentError, "invalid data member: #{member}" if member.end_with?("=") }
       record = Perlite.record_class(self, members, [""])
       record.singleton_class.undef_method(:define)
       record.class_eval(&body) if body
@@ -37,8 +38,8 @@ class Data
 
   def members = self.class.members
   def to_h(&block) = block ? __to_h.to_h(&block) : __to_h
-  def deconstruct_keys(keys) = keys ? __to_h.slice(*keys) : __to_h
-  def with(**changes) = changes.empty? ? self : self.class.new(**to_h, **changes)
+  def deconstruct_keys(keys) = Perlite.some_members(self, keys)
+  def with(**changes) = changes.empty? ? self : self.class.new(**__to_h, **changes.transform_keys(&:to_sym))
   def inspect = Perlite.inspect_record(self, "data")
   alias to_s inspect
 

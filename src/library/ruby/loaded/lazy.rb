@@ -7,50 +7,66 @@ class Enumerator::Lazy < Enumerator
 
   def initialize(source, size = nil, &step)
     raise ArgumentError, "tried to call lazy new without a block" unless step
-    super(size) { |out| source.each { |*values| step.call(out, *values) } }
+    super(size) { |out, *arguments| source.each(*arguments) { |*values| step.call(out, *values) } }
     __named(source, "each")
   end
 
-  def __named(source, label) = (@__source, @__label = source, label; self)
+  def __named(source, label)
+    @__source = source
+    @__label = label
+    self
+  end
+
   def inspect = "#<Enumerator::Lazy: #{@__source.inspect}#{":#{@__label}" if @__label}>"
   def lazy = self
-  def eager = Enumerator.new(-> { size }) { |out| each(&out) }
-  def force = to_a
+  def eager = Enumerator.allocate.__over(self, :each, [], {}, -> { size })
+  def force(...) = to_a(...)
   def first(*count) = eager.first(*count)
-  def to_enum(...) = super(...).lazy
+  def each_with_index(*, &block) = with_index(0, &block)
+
+  # A lazy step that is named here would give no items, so its eager form stands in.
+  def to_enum(method = :each, *arguments, **options, &size)
+    receiver = Enumerator::Lazy.method_defined?(method, false) ? eager : self
+    size ||= proc { self.size } if Perlite.called_by_library?
+    Enumerator::Lazy.allocate.__over(receiver, method, arguments, options, size).__named(self, method)
+  end
   alias enum_for to_enum
 
-  def map(&block) = __stage("map", block, size) { |out| each { |*values| out << block.call(*values) } }
+  def map(&block)
+    __stage("map", block, size) { |out, given| each(*given) { |*values| out << block.call(*values) } }
+  end
   alias collect map
-  def select(&block) = __stage("select", block) { |out| each { |item| out << item if block.call(item) } }
+
+  def select(&block) = __stage("select", block) { |out, given| each(*given) { |item| out << item if block.call(item) } }
   alias filter select
   alias find_all select
-  def reject(&block) = __stage("reject", block) { |out| each { |item| out << item unless block.call(item) } }
+
+  def reject(&block)
+    __stage("reject", block) { |out, given| each(*given) { |item| out << item unless block.call(item) } }
+  end
 
   def filter_map(&block)
-    __stage("filter_map", block) { |out| each { |*values| (result = block.call(*values)) && out << result } }
-  end
-
-  def take_while(&block) = __stage("take_while", block) { |out| each { |item| block.call(item) ? out << item : break } }
-  def compact = __stage("compact") { |out| each { |item| out << item unless item.nil? } }
-
-  def grep(pattern, &block)
-    __stage("grep(#{pattern.inspect})") do |out|
-      each { |item| out << (block ? block.call(item) : item) if pattern === item }
+    __stage("filter_map", block) do |out, given|
+      each(*given) { |*values| (result = block.call(*values)) && out << result }
     end
   end
 
-  def grep_v(pattern, &block)
-    __stage("grep_v(#{pattern.inspect})") do |out|
-      each { |item| out << (block ? block.call(item) : item) unless pattern === item }
+  def take_while(&block)
+    __stage("take_while", block) do |out, given|
+      each(*given) { |*values| block.call(*values) ? out.yield(*values) : break }
     end
   end
+
+  def compact = __stage("compact") { |out, given| each(*given) { |item| out << item unless item.nil? } }
+  def grep(pattern, &block) = __matching("grep", pattern, true, block)
+  def grep_v(pattern, &block) = __matching("grep_v", pattern, false, block)
 
   def flat_map(&block)
-    __stage("flat_map", block) do |out|
-      each do |item|
-        result = block.call(item)
-        result.respond_to?(:to_ary) || result.respond_to?(:force) ? result.each { |part| out << part } : out << result
+    __stage("flat_map", block) do |out, given|
+      each(*given) do |*values|
+        result = block.call(*values)
+        parts = result.respond_to?(:force) && result.respond_to?(:each) ? result : Perlite.try_array(result)
+        parts ? parts.each { |part| out << part } : out << result
       end
     end
   end
@@ -58,57 +74,77 @@ class Enumerator::Lazy < Enumerator
 
   def take(count)
     count = Perlite.count(count, "attempt to take negative size")
-    __stage("take(#{count})", true, size && [size, count].min) do |out|
-      left = count
-      each { |item| out << item; break if (left -= 1) == 0 } if left > 0
+    __stage("take(#{count})", true, size && [size, count].min) do |out, given|
+      next if (left = count) == 0
+      each(*given) do |*values|
+        out.yield(*values)
+        break if (left -= 1) == 0
+      end
     end
   end
 
   def drop(count)
     count = Perlite.count(count, "attempt to drop negative size")
-    __stage("drop(#{count})", true, size && [size - count, 0].max) do |out|
+    __stage("drop(#{count})", true, size && [size - count, 0].max) do |out, given|
       left = count
-      each { |item| left > 0 ? left -= 1 : out << item }
+      each(*given) { |*values| left > 0 ? left -= 1 : out.yield(*values) }
     end
   end
 
   def drop_while(&block)
-    __stage("drop_while", block) do |out|
+    __stage("drop_while", block) do |out, given|
       is_dropping = true
-      each { |item| out << item unless is_dropping &&= block.call(item) }
+      each(*given) { |*values| out.yield(*values) unless is_dropping &&= block.call(*values) }
     end
   end
 
   def uniq(&block)
-    __stage("uniq") do |out|
+    __stage("uniq") do |out, given|
       seen = Set.new
-      each { |item| out << item if seen.add?(block ? block.call(item) : item) }
+      each(*given) { |item| out << item if seen.add?(block ? block.call(item) : item) }
     end
   end
 
   def zip(*others)
     return super if block_given?
-    __stage("zip(#{others.map(&:inspect).join(", ")})", true, size) do |out|
+    others = others.map { |other| Perlite.try_array(other) || other }
+    others.each { |other| Perlite.enumerator_of(other) unless other.respond_to?(:each) }
+    __stage("zip(#{others.map(&:inspect).join(", ")})", true, size) do |out, given|
       sources = others.map(&:to_enum)
-      each { |item| out << [item, *sources.map { |source| begin; source.next; rescue StopIteration; end }] }
+      each(*given) { |item| out << [item, *sources.map { |source| Perlite.next_or_nil(source) }] }
     end
   end
 
   def with_index(offset = 0, &block)
-    __stage("with_index", true, size) do |out|
+    __stage("with_index(#{offset.inspect})", true, size) do |out, given|
       index = (offset || 0) - 1
-      each { |item| block ? (block.call(item, index += 1); out << item) : out << [item, index += 1] }
+      each(*given) do |item|
+        index += 1
+        block&.call(item, index)
+        out << (block ? item : [item, index])
+      end
     end
   end
-
-  def each_with_index(&block) = with_index(0, &block)
 
   %i[chunk chunk_while slice_when slice_before slice_after].each do |name|
     define_method(name) { |*arguments, &block| eager.__send__(name, *arguments, &block).lazy }
   end
 
-  private def __stage(label, block = true, size = nil, &body)
+  private
+
+  def __matching(name, pattern, is_wanted, block)
+    __stage("#{name}(#{pattern.inspect})") do |out, given|
+      each(*given) do |item|
+        is_match = pattern === item ? true : false
+        out << (block ? block.call(item) : item) if is_match == is_wanted
+      end
+    end
+  end
+
+  # The body gets where its items go, and the arguments of `each`.
+  def __stage(label, block = true, size = nil, &body)
     raise ArgumentError, "tried to call lazy #{label} without a block" unless block
-    Enumerator::Lazy.allocate.__over(Enumerator::Generator.new(&body), :each, [], {}, size).__named(self, label)
+    steps = Enumerator::Generator.new { |out, *given| body.call(out, given) }
+    Enumerator::Lazy.allocate.__over(steps, :each, [], {}, size).__named(self, label)
   end
 end

@@ -1,48 +1,76 @@
 # A method, together with its receiver.
 
 class Method
-  def self.__bound(unbound, receiver) = new(unbound, receiver)
+  class << self
+    undef new, allocate
 
-  # Stands for a name that only method_missing answers.
-  def self.__missing(name, receiver)
-    holder = Module.new do
-      define_method(name) { |*arguments, **options, &block| method_missing(name, *arguments, **options, &block) }
+    def __bound(unbound, receiver) = Perlite.allocate(Method).__send__(:__bind, unbound, receiver)
+
+    # Stands for a name that only method_missing answers.
+    def __missing(name, receiver)
+      holder = (@holder ||= Module.new)
+      unless holder.method_defined?(name)
+        holder.define_method(name) { |*arguments, &block| method_missing(name, *arguments, &block) }
+        holder.__send__(:ruby2_keywords, name)
+      end
+      __bound(holder.instance_method(name), receiver).__send__(:__owned_by, Perlite.class_of(receiver))
     end
-    new(holder.instance_method(name), receiver)
   end
 
-  private_class_method :new
-
-  def initialize(unbound, receiver) = (@__method, @__receiver = unbound, receiver)
   def call(...) = @__method.bind_call(@__receiver, ...)
   alias [] call
   alias === call
-  def unbind = @__method
+  def unbind = @__method.dup
   def receiver = @__receiver
+  def name = @__method.name
+  def original_name = @__method.original_name
+  def owner = @__owner || @__method.owner
+  def arity = @__method.arity
+  def parameters = @__owner ? [[:rest]] : @__method.parameters
+  def source_location = @__method.source_location
+  def hash = @__method.hash
   def curry(count = nil) = to_proc.curry(count)
   def >>(other) = to_proc >> other
-  def <<(other) = to_proc << other
-  def ==(other) = Method === other && @__method == other.unbind && @__receiver.equal?(other.receiver)
+  def <<(other) = Perlite.compose(Perlite.callable(other), self).then { |both| both.lambda? ? both : both.method(:call).to_proc }
+  def ==(other) = Method === other && @__method == other.unbind && Perlite.identical?(@__receiver, other.receiver)
   alias eql? ==
-  def super_method = Perlite.method_after(@__receiver, owner, original_name)&.bind(@__receiver)
 
-  %i[name original_name owner arity parameters source_location hash].each do |question|
-    define_method(question) { @__method.__send__(question) }
+  def super_method
+    found = Perlite.method_after(Perlite.class_or_singleton(@__receiver), @__method.__home, original_name)
+    Method.__bound(found, @__receiver) if found
   end
 
   def to_proc
-    stand_in = lambda { |*arguments, **options, &block| call(*arguments, **options, &block) }
-    stand_in.instance_variable_set(:@__method, @__method)
+    method, receiver = @__method, @__receiver
+    stand_in = ->(*arguments, &block) { method.bind_call(receiver, *arguments, &block) }.ruby2_keywords
+    Perlite.set_field(stand_in, :@__method, method)
+    Perlite.set_field(stand_in, :@__receiver, receiver)
     stand_in
   end
 
-  def inspect
-    forms = { req: "%s", opt: "%s=...", rest: "*%s", keyreq: "%s:", key: "%s: ...", keyrest: "**%s", nokey: "**nil%s",
-              block: "&%s" }
-    list = parameters.map { |kind, name| format(forms[kind], name || ("_" if kind == :req)) }
-    home = Perlite.class_of(@__receiver)
-    holder = owner.singleton_class? ? "#{@__receiver.inspect}." : "#{home}#{"(#{owner})" unless owner == home}#"
-    "#<Method: #{holder}#{name}(#{list.join(", ")})#{" #{source_location.join(":")}" if source_location}>"
-  end
+  def inspect = "#<Method: #{__holder}#{Perlite.signature(self)}>"
   alias to_s inspect
+
+  private
+
+  def __bind(unbound, receiver)
+    @__method = unbound
+    @__receiver = receiver
+    self
+  end
+
+  def __owned_by(owner)
+    @__owner = owner
+    self
+  end
+
+  def __holder
+    if owner.singleton_class?
+      object = owner.attached_object
+      "#{@__receiver.inspect}#{"(#{object.inspect})" unless object.equal?(@__receiver)}."
+    else
+      home = Module === @__receiver || Perlite.extensions(@__receiver).include?(owner) ? @__receiver.singleton_class : Perlite.class_of(@__receiver)
+      "#{home.inspect}#{"(#{owner.inspect})" unless owner == home}#"
+    end
+  end
 end

@@ -16,21 +16,6 @@ module Process
     def to_s = exited? ? "exit #{exitstatus}" : "signal #{termsig}"
   end
 
-  # One line of a backtrace.
-  class Location
-    attr_reader :path, :lineno, :label, :to_s
-
-    def initialize(line)
-      @to_s = line
-      @path, number, @label = line.match(/\A(.*):(\d+):in '(.*)'\z/)&.captures
-      @lineno = number.to_i
-    end
-
-    def absolute_path = File.expand_path(path)
-    def base_label = label.sub(/\A(?:block (?:\(.*\) )?in )?(?:.*[#.])?/, "")
-    def inspect = to_s.inspect
-  end
-
   class << self
     def pid = $$
     def argv0 = $0
@@ -70,15 +55,5 @@ module Process
     rescue SystemCallError
       raise if raises
     end
-  end
-end
-
-module GC
-  class << self
-    def start(**) = Perlite.collect
-    def count = Perlite.collections
-    def enable = Perlite.pause_collector(false)
-    def disable = Perlite.pause_collector(true)
-    def stat(key = nil) = key ? { count: }.fetch(key) { Perlite.unsupported("GC.stat(#{key.inspect})") } : { count: }
   end
 end

@@ -8,7 +8,9 @@ class Set
 
   def initialize(items = nil, &block)
     @__table = {}
-    __add_all(block ? items.map(&block) : __items(items).to_a) unless items.nil?
+    return if items.nil?
+    all = __items(items)
+    __merge(block ? all.map(&block) : all)
   end
 
   def to_a = @__table.keys
@@ -16,7 +18,10 @@ class Set
   def join(separator = nil) = to_a.join(separator)
   def each(&block) = block ? @__table.__each_key(&block) && self : to_enum(:each)
 
-  def merge(*sources) = (sources.each { |source| __add_all(__items(source).to_a) }; self)
+  def merge(*sources, **nil)
+    sources.each { |source| __merge(__items(source)) }
+    self
+  end
   def clear = (__changing.clear; self)
   def replace(items) = __items(items).to_a.then { |all| clear.merge(all) }
   def subtract(items) = (__items(items).each { |item| delete(item) }; self)
@@ -62,7 +67,14 @@ class Set
   def hash = @__table.hash
 
   def classify(&block) = group_by(&block).transform_values { |items| self.class.new(items) }
-  def divide(&block) = Set.new(classify(&block).values)
+  def divide(&block)
+    return to_enum(:divide) { size } unless block
+    return Set.new(classify(&block).values) unless block.arity == 2
+    reach = to_h { |item| [item, Set[item]] }
+    to_a.permutation(2) { |from, to| reach[from] << to if yield from, to }
+    each { |via| reach.each_value { |ends| ends.merge(reach[via].to_a) if ends.include?(via) } }
+    Set.new(self) { |item| self.class.new(reach[item].select { |other| reach[other].include?(item) }) }
+  end
   def inspect = Perlite.guard(:inspect, self, self, "#{self.class}[...]") { "#{self.class}#{to_a.inspect}" }
   alias to_s inspect
 
@@ -70,6 +82,14 @@ class Set
 
   def initialize_copy(_) = @__table = @__table.dup
   def __changing = (Perlite.check(self); @__table)
-  def __items(source) = source.respond_to?(:each) ? source : raise(ArgumentError, "value must be enumerable")
+  def __merge(items) = instance_of?(Set) ? __add_all(items) : items.each { |item| add(item) }
+
+  def __items(source)
+    return source.to_a if Array === source || Set === source
+    raise ArgumentError, "value must be enumerable" unless source.respond_to?(:each_entry) || source.respond_to?(:each)
+    items = []
+    source.__send__(source.respond_to?(:each_entry) ? :each_entry : :each) { |item| items << item }
+    items
+  end
   def __set(other) = Set === other ? other : raise(ArgumentError, "value must be a set")
 end

@@ -8,34 +8,44 @@ class Struct
     alias __new new
 
     def new(*members, keyword_init: nil, &body)
-      name = members.shift if String === members[0] && members[0].match?(/\A[A-Z]/)
-      record = Perlite.record_class(self, members, ["", "="])
-      record.instance_variable_set(:@__keyword_init, keyword_init)
-      record.define_singleton_method(:keyword_init?) { keyword_init }
+      name = members.shift unless members.empty? || Symbol === members[0]
+      record = Perlite.record_class(self, members, ["", "="], name && Perlite.string(name))
+      Perlite.set_field(record, :@__keyword_init, keyword_init)
+      record.define_singleton_method(:keyword_init?) { keyword_init.nil? ? nil : !!keyword_init }
       record.define_singleton_method(:inspect) { "#{self}(keyword_init: true)" } if keyword_init
-      const_set(name, record) if name
       record.class_eval(&body) if body
       record
     end
   end
 
-  def members = self.class.members
+  def members = Perlite.members(self)
   alias to_a deconstruct
   alias values to_a
-  def size = members.size
+  def size = Perlite.members(self).size
   alias length size
   def to_h(&block) = block ? __to_h.to_h(&block) : __to_h
-  def deconstruct_keys(keys) = keys ? __to_h.slice(*keys) : __to_h
-  def values_at(*places) = to_a.values_at(*places)
-  def dig(key, *keys) = Perlite.dig((self[key] if Integer === key ? key < size : members.include?(key.to_sym)), keys)
-  def each(&block) = block ? Perlite.values(self).each(&block) && self : to_enum(:each)
-  def each_pair(&block) = block ? to_h.each(&block) && self : to_enum(:each_pair) { size }
-  def [](key) = instance_variable_get("@__member_#{__member(key)}")
+  def deconstruct_keys(keys) = Perlite.some_members(self, keys)
+  def each(&block) = block ? Perlite.values(self).each(&block) && self : to_enum(:each) { Perlite.members(self).size }
+  def each_pair(&block) = block ? __to_h.each(&block) && self : to_enum(:each_pair) { Perlite.members(self).size }
+  def select(&block) = block ? Perlite.values(self).select(&block) : to_enum(:select)
+  alias filter select
+  def [](key) = Perlite.field(self, :"@__member_#{__member(key)}")
   def inspect = Perlite.inspect_record(self, "struct")
   alias to_s inspect
 
+  def values_at(*places)
+    places.flat_map { |place| Range === place ? Perlite.values(self).values_at(place) : [self[Perlite.integer(place)]] }
+  end
+
+  def dig(key, *keys)
+    value = String === key || Symbol === key ? __to_h[key.to_sym] : Perlite.values(self)[Perlite.integer(key)]
+    Perlite.dig(value, keys)
+  end
+
   def []=(key, value)
-    instance_variable_set("@__member_#{__member(key)}", value)
+    field = :"@__member_#{__member(key)}"
+    Perlite.set_field(Perlite.check(self), field, value)
+    value
   end
 
   private
@@ -51,34 +61,58 @@ class Struct
   end
 
   def __member(key)
+    names = Perlite.members(self)
     if String === key || Symbol === key
-      members.include?(key.to_sym) ? key : raise(NameError.new("no member '#{key}' in struct", key, receiver: self))
+      names.include?(key.to_sym) ? key : raise(NameError.new("no member '#{key}' in struct", key, receiver: self))
     else
-      members[key] or raise IndexError, "offset #{key} too #{key < 0 ? "small" : "large"} for struct(size:#{size})"
+      index = Perlite.integer(key)
+      names[index] or raise IndexError, "offset #{index} too #{index < 0 ? "small" : "large"} for struct(size:#{names.size})"
     end
   end
 end
 
 class << Perlite
-  def record_class(parent, members, suffixes)
+  def record_class(parent, members, suffixes, name = nil)
     members = members.map { |member| symbol(member) }
     members.tally.each { |member, count| raise ArgumentError, "duplicate member: #{member}" if count > 1 }
-    Class.new(parent) do
-      Perlite.lay_out(self, *members)
-      members.product(suffixes) do |member, suffix|
-        Perlite.attribute(self, :"#{member}#{suffix}", :"@__member_#{member}")
-      end
-      define_singleton_method(:members) { members.dup }
-      singleton_class.alias_method(:new, :__new)
-      singleton_class.alias_method(:[], :__new)
+    record = Class.new(parent)
+    name_record(parent, name, record) if name
+    lay_out(record, *members)
+    members.product(suffixes) { |member, suffix| attribute(record, :"#{member}#{suffix}", :"@__member_#{member}") }
+    record.define_singleton_method(:members) { members.dup }
+    record.singleton_class.alias_method(:new, :__new)
+    record.singleton_class.alias_method(:[], :__new)
+    record
+  end
+
+  def name_record(parent, name, record)
+    raise NameError.new("identifier #{name} needs to be constant", name, receiver: parent) unless name.match?(/\A[[:upper:]]/)
+    if parent.const_defined?(name, false)
+      warn("redefining constant #{parent}::#{name}")
+      parent.__send__(:remove_const, name)
+    end
+    parent.const_set(name, record)
+  end
+
+  # What `deconstruct_keys` gives. It stops at the first key that is no member.
+  def some_members(record, keys)
+    all = record.__to_h
+    return all if keys.nil?
+    raise TypeError, "wrong argument type #{keys.class} (expected Array or nil)" unless Array === keys
+    return {} if keys.size > all.size
+    keys.each_with_object({}) do |key, found|
+      name = String === key || Symbol === key ? key.to_sym : all.keys[integer(key)]
+      all.key?(name) ? found[key] = all[name] : (break found)
     end
   end
 
   def inspect_record(record, kind)
-    name = record.class.name
+    name = name_of(class_of(record))
     guard(:inspect, record, record, "#<#{kind} #{name}:...>") do
-      shown = record.class.members.zip(values(record)).map { |member, value| "#{member}=#{value.inspect}" }
-      "#<#{kind} #{[name, (shown.join(", ") unless shown.empty?)].compact.join(" ")}>"
+      shown = members(record).zip(values(record)).map do |member, value|
+        "#{member.match?(/\A[[:alpha:]_][[:word:]]*\z/) ? member : member.inspect}=#{value.inspect}"
+      end
+      "#<#{kind} #{[(name unless name.start_with?("#")), (shown.join(", ") unless shown.empty?)].compact.join(" ")}>"
     end
   end
 end

@@ -22,6 +22,8 @@ class ThreadGroup
 end
 
 class Thread
+  autoload :Backtrace, "perlite/location"
+
   Perlite.adopt(self)
 
   class << self
@@ -154,13 +156,13 @@ class Thread
 
   def pending_interrupt?(kind = Object) = __pending.any? { |interrupt| interrupt.is_a?(kind) }
 
-  def backtrace(start = 0, length = nil)
+  def backtrace_locations(start = 0, length = nil)
     return unless alive?
     lines = __backtrace
     Range === start ? lines[start] : lines[start, length || lines.size]
   end
 
-  def backtrace_locations(...) = backtrace(...)&.map { |line| Process::Location.new(line) }
+  def backtrace(...) = backtrace_locations(...)&.map(&:to_s)
 
   def to_s
     identity = Kernel.instance_method(:to_s).bind_call(self).chop

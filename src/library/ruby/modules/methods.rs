@@ -6,12 +6,19 @@ use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Closure, Outcome, Ruby, is_label, methods, raise};
 use crate::value::Value;
 use crate::value::ruby::Visibility::{self, Private, Protected, Public};
-use crate::value::ruby::{DefaultVisibility, FieldCache, Method, MethodBody, Module, Symbol};
+use crate::value::ruby::{Context, DefaultVisibility, FieldCache, Method, MethodBody, Module, Symbol, sym};
 
 type Inherits<'a> = Option<&'a Value>;
 
 methods! { MODULE = |ruby, module: Module, call|
-    "attr_reader attr" (names: &[Value]) => define_attributes(ruby, module, names, &[""])?;
+    "attr_reader" (names: &[Value]) => define_attributes(ruby, module, names, &[""])?;
+    "attr" (names: &[Value]) => match names {
+        [_, is_writable @ (Value::True | Value::False)] => {
+            ruby.send(&ruby.core.support.into(), sym!("deprecated"), &["optional boolean argument is obsoleted".into_value()])?;
+            define_attributes(ruby, module, &names[..1], if is_writable.is_truthy() { &["", "="] } else { &[""] })?
+        }
+        _ => define_attributes(ruby, module, names, &[""])?,
+    };
     "attr_writer" (names: &[Value]) => define_attributes(ruby, module, names, &["="])?;
     "attr_accessor" (names: &[Value]) => define_attributes(ruby, module, names, &["", "="])?;
     "define_method" (name: Symbol, body: Option<&Value>) => match body {
@@ -22,12 +29,19 @@ methods! { MODULE = |ruby, module: Module, call|
     "undef_method" (names: &[Value]) => undefine(ruby, module, names).map(|()| module)?;
     "remove_method" (names: &[Value]) => names.iter().try_for_each(|name| remove(ruby, module, name)).map(|()| module)?;
     "instance_method" (name: Symbol) => {
-        ruby.existing_method(module, name).map(|method| procs::unbound(ruby, method, name))?
+        match module.find_refined_method(name, ruby.host.context_of_caller().using) {
+            Some(method) => procs::unbound_in(ruby, module, method, name),
+            None => return Err(ruby.undefined_method(module, name)),
+        }
     };
-    "instance_methods" (inherits: Inherits) => list(module, inherits, &[Public, Protected]);
-    "public_instance_methods" (inherits: Inherits) => list(module, inherits, &[Public]);
-    "protected_instance_methods" (inherits: Inherits) => list(module, inherits, &[Protected]);
-    "private_instance_methods" (inherits: Inherits) => list(module, inherits, &[Private]);
+    "undefined_instance_methods" () => {
+        let is_undefined = |(name, method): (&Symbol, &&Method)| matches!(method.body, MethodBody::Undefined).then_some(*name);
+        module.methods.borrow().iter().filter_map(is_undefined).collect::<Vec<_>>()
+    };
+    "instance_methods" (inherits: Inherits) => list(ruby, module, inherits, &[Public, Protected]);
+    "public_instance_methods" (inherits: Inherits) => list(ruby, module, inherits, &[Public]);
+    "protected_instance_methods" (inherits: Inherits) => list(ruby, module, inherits, &[Protected]);
+    "private_instance_methods" (inherits: Inherits) => list(ruby, module, inherits, &[Private]);
     "method_defined?" (name: Symbol, inherits: Inherits) => {
         visibility(module, name, inherits).is_some_and(|found| found != Private)
     };
@@ -52,6 +66,11 @@ methods! { PRIVATE = |ruby, module: Module, call|
         }
     };
     "module_function" (names: &[Value]) => restrict(ruby, module, call, DefaultVisibility::ModuleFunction)?;
+}
+
+methods! { MAIN = |ruby, main: &Value, call|
+    "public" (names: &[Value]) => restrict(ruby, ruby.core.object, call, DefaultVisibility::Is(Public))?;
+    "private" (names: &[Value]) => restrict(ruby, ruby.core.object, call, DefaultVisibility::Is(Private))?;
 }
 
 fn define_attributes(ruby: &mut Ruby, module: Module, names: &[Value], suffixes: &[&str]) -> Flow<Vec<Symbol>> {
@@ -82,7 +101,17 @@ fn define_method(ruby: &mut Ruby, module: Module, name: Symbol, body: &Value) ->
     let method =
         match (body.payload::<Closure>(), procs::stand_in(&body).as_ref().unwrap_or(&body).payload::<Unbound>()) {
             (Some(closure), _) => ruby.new_method(module, name, MethodBody::Proc(body.clone()), closure.context),
-            (_, Some(unbound)) => ruby.new_method(module, name, unbound.method.body.clone(), unbound.method.context),
+            (_, Some(Unbound { method: Method { owner, .. }, .. }))
+                if owner.is_class() && !module.descends_from(*owner) =>
+            {
+                match owner.attached() {
+                    Some(_) => raise!(ruby, Type, "can't bind singleton method to a different class"),
+                    None => raise!(ruby, Type, "bind argument must be a subclass of {}", ruby.module_name(*owner)),
+                }
+            }
+            (_, Some(Unbound { method, .. })) => {
+                Method { order: method.order, ..ruby.new_method(module, name, method.body.clone(), method.context) }
+            }
             _ => raise!(
                 ruby,
                 Type,
@@ -95,21 +124,39 @@ fn define_method(ruby: &mut Ruby, module: Module, name: Symbol, body: &Value) ->
 }
 
 pub fn alias(ruby: &mut Ruby, module: Module, new: Symbol, old: Symbol) -> Flow<()> {
+    ruby.check_frozen_module(module)?;
     let method = ruby.existing_method(module, old)?;
-    ruby.define(module, new, method.clone())
+    let context = ruby.context(Context { alias: Some(new), ..*method.context });
+    let visibility = match ruby.new_method(module, new, MethodBody::Undefined, context).visibility {
+        Public => method.visibility,
+        forced => forced,
+    };
+    ruby.define(module, new, Method { context, visibility, owner: module, ..method.clone() })
 }
 
 pub fn undefine(ruby: &mut Ruby, module: Module, names: &[Value]) -> Flow<()> {
     names.iter().try_for_each(|name| {
         let name = ruby.name(name)?;
+        ruby.check_frozen_module(module)?;
+        warn_if_vital(ruby, "undefining", name)?;
         ruby.existing_method(module, name)?;
         ruby.define(module, name, ruby.new_method(module, name, MethodBody::Undefined, ruby.top_context))
     })
 }
 
+fn warn_if_vital(ruby: &mut Ruby, deed: &str, name: Symbol) -> Flow<()> {
+    match name.name() {
+        "object_id" | "__id__" | "__send__" | "initialize" => {
+            ruby.warn(&format!("{deed} '{name}' may cause serious problems"))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn remove(ruby: &mut Ruby, module: Module, name: &Value) -> Flow<()> {
     let name = ruby.name(name)?;
     ruby.prepare_change(module, name)?;
+    warn_if_vital(ruby, "removing", name)?;
     if module.methods.borrow_mut().remove(&name).is_none() {
         let message = format!("method '{name}' not defined in {}", ruby.module_name(module));
         return Err(ruby.name_error(message, &module.into(), name));
@@ -122,7 +169,8 @@ fn remove(ruby: &mut Ruby, module: Module, name: &Value) -> Flow<()> {
 fn restrict(ruby: &mut Ruby, module: Module, call: &Call, wanted: DefaultVisibility) -> Flow<Value> {
     let (names, result) = match call.arguments {
         [] => {
-            module.default_visibility.set(wanted);
+            let context = *ruby.host.context_of_caller();
+ruby.host.set_context(Context { visibility: Some(wanted), ..context });
             return Ok(Value::Undef);
         }
         [Value::ArrayRef(names)] => (names.to_vec(), names.clone().into()),
@@ -135,6 +183,7 @@ fn restrict(ruby: &mut Ruby, module: Module, call: &Call, wanted: DefaultVisibil
         let method = own.map_or_else(|| ruby.existing_method(module, name), Ok)?.clone();
         ruby.prepare_change(module, name)?;
         match wanted {
+            DefaultVisibility::Is(visibility) if own.is_none() && visibility == method.visibility => {}
             DefaultVisibility::Is(visibility) => ruby.put_method(module, name, Method { visibility, ..method }),
             DefaultVisibility::ModuleFunction => ruby.define_module_function(module, name, method)?,
         }
@@ -148,13 +197,20 @@ fn visibility(module: Module, name: Symbol, inherits: Inherits) -> Option<Visibi
 }
 
 /// Those of each ancestor are in the order of their definition.
-fn list(module: Module, inherits: Inherits, wanted: &[Visibility]) -> Vec<Symbol> {
+fn list(ruby: &Ruby, module: Module, inherits: Inherits, wanted: &[Visibility]) -> Vec<Symbol> {
     let (mut seen, mut names) = (hashbrown::HashSet::new(), Vec::new());
     for ancestor in searched(module, inherits) {
         let mut own: Vec<_> = ancestor.methods.borrow().iter().map(|(name, method)| (*name, *method)).collect();
         own.sort_by_key(|(name, method)| (method.order, *name != method.name, name.name()));
-        own.retain(|(name, method)| seen.insert(*name) && !matches!(method.body, MethodBody::Undefined));
+        own.retain(|(name, method)| {
+            seen.insert(*name) && !matches!(method.body, MethodBody::Undefined) && !is_internal(ruby, *name, method)
+        });
         names.extend(own.iter().filter(|(_, method)| wanted.contains(&method.visibility)).map(|(name, _)| *name));
     }
     names
+}
+
+/// Whether it is one of the library's own helpers.
+fn is_internal(ruby: &Ruby, name: Symbol, method: &Method) -> bool {
+    name.name().starts_with("__") && !name.name().ends_with("__") && procs::is_built_in(ruby, method)
 }

@@ -2,16 +2,18 @@
 
 pub mod constants;
 pub mod methods;
+pub mod refinements;
 
 use super::objects;
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Mixing, Ruby, is_label, methods, raise};
 use crate::value::Value;
-use crate::value::ruby::{Context, Definee, Method, Module, Symbol, sym};
+use crate::value::ruby::{Context, Definee, Encoded, Method, Module, ModuleKind, Symbol, Text, sym};
 
 methods! { MODULE = |ruby, module: Module, call|
-    "name" () => module.name.borrow().clone();
-    "to_s inspect" () => ruby.module_name(module);
+    "name" () => module.name.borrow().as_deref().map(|name| ruby.intern(Text::holding(Encoded::of_name(name))));
+    "to_s inspect" () => Encoded::of_name(&ruby.module_name(module));
+    "set_temporary_name" (name: &Value) => set_temporary_name(ruby, module, name).map(|()| module)?;
     "===" (object: &Value) => ruby.is_a(object, module);
     "ancestors" () => module.ancestors();
     "singleton_class?" () => module.attached().is_some();
@@ -20,12 +22,8 @@ methods! { MODULE = |ruby, module: Module, call|
         Value::Module(other) => other.descends_from(module).then_some(false),
         _ => raise!(ruby, Type, "compared with non class/module"),
     };
-    "class_eval module_eval" (source: &[Value]) => {
-        reopening(module, || objects::run_as(ruby, call, Definee::Module(module), source))?
-    };
-    "class_exec module_exec" (arguments: &[Value]) => {
-        reopening(module, || objects::execute(ruby, call, Definee::Module(module)))?
-    };
+    "class_eval module_eval" (source: &[Value]) => objects::run_as(ruby, call, Definee::Module(module), source)?;
+    "class_exec module_exec" (arguments: &[Value]) => objects::execute(ruby, call, Definee::Module(module))?;
 }
 
 methods! { PRIVATE = |ruby, module: Module, call|
@@ -33,19 +31,24 @@ methods! { PRIVATE = |ruby, module: Module, call|
     "prepend_features" (host: Module) => mix_in(ruby, host, module, Mixing::Prepend)?;
     "extend_object" (object: &Value) => {
         ruby.check_frozen(object)?;
-        ruby.singleton_class(object)
-            .and_then(|singleton| mix_in(ruby, singleton, module, Mixing::Include))
-            .map(|_| object)?
+        if ruby.extend_lightly(object, module).is_none() {
+            ruby.singleton_class(object).and_then(|singleton| mix_in(ruby, singleton, module, Mixing::Include))?;
+        }
+        object
     };
-    "included extended prepended inherited" (subject: &Value) => ();
+    "included extended prepended" (subject: &Value) => ();
     "const_added method_added method_removed method_undefined" (name: &Value) => ();
+}
+
+methods! { CLASS_HOOKS = |ruby, class: Module, call|
+    "inherited" (subclass: &Value) => ();
 }
 
 methods! { CLASS = |ruby, class: Module, call|
     "allocate" () => ruby.allocate(class)?;
     "superclass" () => class.superclass;
     "subclasses" () => {
-        let is_child = |other: &Module| other.superclass == Some(class) && other.attached().is_none();
+        let is_child = |other: &Module| other.superclass == Some(class) && matches!(other.kind, ModuleKind::Class);
         class.dependents.borrow().iter().rev().copied().filter(is_child).collect::<Vec<_>>()
     };
     "attached_object" () => match class.attached() {
@@ -66,29 +69,37 @@ methods! { MAKERS = |ruby, maker: Module, call|
     };
 }
 
+fn set_temporary_name(ruby: &mut Ruby, module: Module, name: &Value) -> Flow<()> {
+    if module.has_lasting_name.get() {
+        raise!(ruby, Runtime, "can't change permanent name");
+    }
+    let name = if name.is_nil() { None } else { Some(ruby.text(name)?.lossy()) };
+    match name.as_deref() {
+        Some("") => raise!(ruby, Argument, "empty class/module name"),
+        Some(path) if path.trim_start_matches("::").split("::").all(constants::is_constant_name) => {
+            raise!(ruby, Argument, "the temporary name must not be a constant path to avoid confusion")
+        }
+        _ => module.name.replace(name),
+    };
+    Ok(())
+}
+
 fn new_class(ruby: &mut Ruby, call: &Call) -> Flow<Module> {
     let parent = call.arguments.first().cloned().unwrap_or(ruby.core.object.into());
     let class = ruby.subclass(&parent)?;
     ruby.send(&parent, sym!("inherited"), &[class.into()])?;
     if call.has_block() {
-        ruby.send_call(sym!("class_eval"), &Call::on(&class.into(), &[]).with_block(call.block))?;
+        let (receiver, definee) = (Value::from(class), Definee::Module(class));
+        objects::run_as(ruby, &Call::on(&receiver, &[]).with_block(call.block), definee, &[])?;
     }
     Ok(class)
-}
-
-/// A bare `private` lasts only as long as the body that it is in.
-fn reopening(module: Module, body: impl FnOnce() -> Flow<Value>) -> Flow<Value> {
-    let outer = module.default_visibility.replace(super::PUBLIC);
-    let outcome = body();
-    module.default_visibility.set(outer);
-    outcome
 }
 
 fn mix_in(ruby: &mut Ruby, host: Module, mixin: Module, mixing: Mixing) -> Flow<Module> {
     if mixin.descends_from(host) {
         raise!(ruby, Argument, "cyclic {} detected", if mixing == Mixing::Prepend { "prepend" } else { "include" });
     }
-    ruby.check_frozen(&host.into())?;
+    ruby.check_frozen_module(host)?;
     let names: Vec<Symbol> = mixin.methods.borrow().keys().copied().filter(|_| mixing == Mixing::Prepend).collect();
     names.into_iter().try_for_each(|name| ruby.prepare_change(host, name))?;
     ruby.mix_in(host, mixin, mixing);
@@ -98,6 +109,9 @@ fn mix_in(ruby: &mut Ruby, host: Module, mixin: Module, mixing: Mixing) -> Flow<
 pub(super) fn copy(ruby: &mut Ruby, original: Module) -> Flow<Module> {
     if original.attached().is_some() {
         raise!(ruby, Type, "can't copy singleton class");
+    }
+    if original == ruby.core.basic_object {
+        raise!(ruby, Type, "can't copy the root class");
     }
     let copy = original.superclass.map_or_else(|| ruby.new_module(), |parent| ruby.new_class(parent));
     copy.storage.set(original.storage.get());
@@ -126,6 +140,12 @@ pub(super) fn copy_contents(ruby: &Ruby, original: Module, copy: Module) {
     for (from, to) in [(&original.constants, &copy.constants), (&original.class_variables, &copy.class_variables)] {
         from.borrow().iter().for_each(|(name, value)| to.borrow_mut().insert(name, value.clone()));
     }
+    copy.constant_notes.replace(original.constant_notes.borrow().clone());
+    let of_original = |((home, name), feature): (&(Module, Symbol), &Value)| {
+        (*home == original).then(|| ((copy, *name), feature.clone()))
+    };
+    let autoloads: Vec<_> = ruby.autoloads.borrow().iter().filter_map(of_original).collect();
+    ruby.autoloads.borrow_mut().extend(autoloads);
     copy.invalidate();
 }
 

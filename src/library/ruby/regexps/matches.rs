@@ -63,7 +63,7 @@ pub fn record(ruby: &mut Ruby, found: Option<&Found>) {
     }
 }
 
-pub(super) fn set_last_match(ruby: &mut Ruby, object: Value) {
+pub fn set_last_match(ruby: &mut Ruby, object: Value) {
     if let Some(last) = ruby.host.last_match() {
         *last = object;
     }

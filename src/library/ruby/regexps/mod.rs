@@ -9,8 +9,8 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 
-pub(super) use self::matches::{Found, MATCH_DATA, part, record};
-use self::matches::{set_last_match, wrap};
+use self::matches::wrap;
+pub(super) use self::matches::{Found, MATCH_DATA, part, record, set_last_match};
 pub(super) use self::scanner::{SCANNER, SCANNER_SETUP};
 pub(super) use self::search::Search;
 use super::strings::indexing;

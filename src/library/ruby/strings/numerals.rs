@@ -4,11 +4,14 @@ use num_bigint::BigInt;
 
 use super::is_space;
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Ruby, arithmetic, methods, raise};
+use crate::runtime::ruby::{Ruby, methods, raise};
 use crate::value::{Str, Value};
 
 methods! { NUMERALS = |ruby, text: Str, call|
-    "to_i" (radix: Option<i64>) => lenient_integer(&text, checked_radix(ruby, radix.unwrap_or(10))?);
+    "to_i" (radix: Option<i64>) => match radix.unwrap_or(10) {
+        radix @ ..0 => raise!(ruby, Argument, "invalid radix {radix}"),
+        radix => lenient_integer(&text, checked_radix(ruby, radix)?),
+    };
     "hex" () => lenient_integer(&text, Radix::Is(16));
     "oct" () => lenient_integer(&text, Radix::ByPrefixOr(8));
     "to_f" () => Reader::after_space(&text).float().unwrap_or(0.0);
@@ -22,7 +25,8 @@ enum Radix {
 
 fn checked_radix(ruby: &mut Ruby, radix: i64) -> Flow<Radix> {
     match radix {
-        0 => Ok(Radix::ByPrefixOr(10)),
+        0 | -1 => Ok(Radix::ByPrefixOr(10)),
+        -36..=-2 => Ok(Radix::ByPrefixOr(-radix as u32)),
         2..=36 => Ok(Radix::Is(radix as u32)),
         _ => raise!(ruby, Argument, "invalid radix {radix}"),
     }
@@ -38,14 +42,12 @@ pub fn strict_integer(ruby: &mut Ruby, text: &Str, radix: i64) -> Flow<Option<Va
 }
 
 pub fn strict_float(text: &Str) -> Option<f64> {
-    let (mut decimal, mut hexadecimal) = (Reader::after_space(text), Reader::after_space(text));
-    let is_done = |reader: &Reader| matches!(reader.rest.trim_ascii_end(), b"" | b".");
-    decimal.float().filter(|_| is_done(&decimal)).or_else(|| {
-        let whole = hexadecimal
-            .integer(Radix::ByPrefixOr(10))
-            .filter(|_| text.bytes().contains(&b'x') && is_done(&hexadecimal))?;
-        arithmetic::as_float(&whole)
-    })
+    let mut reader = Reader::after_space(text);
+    let is_hexadecimal = matches!(reader.rest, [b'0', b'x' | b'X', ..] | [b'+' | b'-', b'0', b'x' | b'X', ..]);
+    let number = if is_hexadecimal { reader.hexadecimal_float() } else { reader.float() }?;
+    let may_end_in_point = !reader.kept.contains(['.', 'e', 'E']);
+    let rest = if let (true, [b'.', rest @ ..]) = (may_end_in_point, reader.rest) { rest } else { reader.rest };
+    rest.iter().all(is_space).then_some(number)
 }
 
 struct Reader<'a> {
@@ -99,6 +101,31 @@ impl Reader<'_> {
             .ok()
             .map(Value::Int)
             .or_else(|| BigInt::parse_bytes(self.kept.as_bytes(), radix).map(Value::from))
+    }
+
+    /// Such as `0x1.8p3`.
+    fn hexadecimal_float(&mut self) -> Option<f64> {
+        self.sign();
+        let sign = if std::mem::take(&mut self.kept) == "-" { -1.0 } else { 1.0 };
+        self.rest = &self.rest[2..];
+        self.digits(16).then_some(())?;
+        let whole_digits = self.kept.len();
+        if let [b'.', rest @ ..] = self.rest {
+            self.rest = rest;
+            self.digits(16);
+        }
+        let digits = std::mem::take(&mut self.kept);
+        let mantissa =
+            digits.chars().filter_map(|digit| digit.to_digit(16)).fold(0.0, |sum, digit| sum * 16.0 + f64::from(digit));
+        let mut exponent = 0;
+        if let [b'p' | b'P', rest @ ..] = self.rest {
+            self.rest = rest;
+            self.sign();
+            self.digits(10);
+            exponent = self.kept.parse::<f64>().ok()?.clamp(-1e5, 1e5) as i32;
+        }
+        self.kept = ".".into();
+        Some(sign * libm::ldexp(mantissa, exponent - 4 * (digits.len() - whole_digits).min(1 << 20) as i32))
     }
 
     fn float(&mut self) -> Option<f64> {

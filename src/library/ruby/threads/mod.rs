@@ -111,8 +111,8 @@ methods! { THREAD = |ruby, thread: Rc<Thread>, call|
     };
     "__fiber" () => fibers::running_in(ruby, &thread);
     "__backtrace" () => match Scheduler::of(ruby).is_current(&thread) {
-        true => exceptions::lines(&ruby.host.backtrace(usize::MAX)),
-        false => exceptions::lines(&thread.backtrace.borrow()),
+        true => exceptions::objects_for(ruby, ruby.host.backtrace(usize::MAX))?,
+        false => exceptions::objects_for(ruby, thread.backtrace.clone().into_inner())?,
     };
 }
 

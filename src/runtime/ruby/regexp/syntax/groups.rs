@@ -132,6 +132,8 @@ impl Translator<'_> {
         if name.is_empty() {
             return Err("group name is empty".into());
         }
+        // The engine forgets what a call has captured once it returns, so a plain reference is one to the same level.
+        let name = name.strip_suffix("+0").or(name.strip_suffix("-0")).filter(|name| !name.is_empty()).unwrap_or(name);
         let references: Vec<_> = self.referents(name)?.iter().rev().map(|group| format!("\\g{{{group}}}")).collect();
         Ok(self.put(&format!("(?:{})", references.join("|")), None))
     }

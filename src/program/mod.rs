@@ -119,7 +119,7 @@ fn run_to_end(vm: &mut Machine, program: &Program) -> i32 {
 }
 
 fn run_ruby(vm: &mut Machine, program: &Program) -> i32 {
-    ruby_signals::raise_interrupts(&mut vm.ruby());
+    ruby_signals::set_defaults(&mut vm.ruby());
     let outcome = ruby::apply_switches(vm, program).and_then(|()| ruby::compile_and_run(vm, program));
     let fatal_signal = match outcome.as_ref().map_err(|unwind| &*unwind.0) {
         Err(Cause::Exception(exception)) => ruby_signals::signal_in(exception),

@@ -35,6 +35,7 @@ fn text(text: impl AsRef<std::ffi::OsStr>) -> Value {
 pub fn apply_switches(vm: &mut Machine, program: &Program) -> Flow<()> {
     let ruby = &mut vm.ruby();
     ruby.global("$0").set(text(&program.name));
+    ruby.core.support.object().put_field(sym!("@__program_name"), text(&program.name).frozen());
     for (name, items) in [("$*", &program.arguments), ("$:", &program.include)] {
         ruby.send(&ruby.global(name).get(), sym!("push"), &items.iter().map(text).collect::<Vec<_>>())?;
     }

@@ -9,6 +9,7 @@ pub mod decimals;
 pub mod encodings;
 pub mod floats;
 pub mod interrupt;
+pub mod json;
 pub mod limits;
 pub mod native;
 pub mod native_stack;
@@ -23,6 +24,7 @@ pub mod sorting;
 pub mod sources;
 pub mod stream;
 mod unwind;
+pub mod yaml;
 
 use std::any::{Any, TypeId};
 use std::ops::DerefMut;

@@ -2,9 +2,8 @@
 //!
 //! Perl's handles and `%ENV` own that state, so output in both languages keeps its order. Ruby reaches it here.
 
-use std::io::{self, Read};
+use std::io;
 use std::os::fd::RawFd;
-use std::process::Command;
 use std::time::Duration;
 
 use nix::poll::PollFlags;
@@ -13,10 +12,12 @@ pub use super::perl::io::flush_all as flush_handles;
 pub use super::perl::signals::{self, poll as poll_signals};
 pub use super::perl::system::calls::{self, kill};
 pub use super::perl::system::errno::{message as error_message, names as error_names};
-pub use super::perl::system::time::duration;
-pub use super::perl::system::{environment_variable, is_confined, objection_to, os_text, path_of};
+pub use super::perl::system::time::{duration, processor_times};
+pub use super::perl::system::{
+    checked, environment_variable, is_confined, objection_to, os_text, path_of, set_inherited,
+};
 
-use super::perl::system::{checked, time};
+use super::perl::system::{time, title};
 use super::perl::{convert, hashes};
 use super::stream::Stream;
 use super::{Flow, Host};
@@ -43,8 +44,19 @@ pub fn with_standard_stream<R>(
 pub fn environment(host: &mut dyn Host) -> Flow<Vec<(Str, Str)>> {
     let variables = host.symbols.global("ENV").hash();
     let names: Vec<Str> = hashes::keys(host, &variables)?.iter().map(convert::plain_text).collect();
-    let entry = |name: Str| Some((name.clone(), environment_variable(host, &String::from_utf8_lossy(name.bytes()))?));
-    Ok(names.into_iter().filter_map(entry).collect())
+    let entry = |name: Str| Some(variable(host, name.bytes()).transpose()?.map(|value| (name, value)));
+    names.into_iter().filter_map(entry).collect()
+}
+
+pub fn variable(host: &mut dyn Host, name: &[u8]) -> Flow<Option<Str>> {
+    let variables = host.symbols.global("ENV").hash();
+    let value = hashes::fetch(host, &variables, &name.into())?;
+    Ok(value.is_defined().then(|| convert::plain_text(&value)))
+}
+
+/// Changes what `ps` shows.
+pub fn set_title(host: &mut dyn Host, text: Str) -> Flow<()> {
+    title::VARIABLE.set.map_or(Ok(()), |set| set(host, text.into()))
 }
 
 /// Without a value, the variable is removed.
@@ -53,30 +65,6 @@ pub fn set_environment_variable(host: &mut dyn Host, name: &[u8], value: Option<
     match value {
         Some(value) => hashes::store(host, &variables, &name.into(), value.into()),
         None => hashes::delete(host, &variables, &name.into()).map(drop),
-    }
-}
-
-/// Runs a command to its end, and gives its wait status and any piped output. Signal handlers run meanwhile.
-pub fn run_to_end(host: &mut dyn Host, command: &mut Command) -> Flow<io::Result<(i32, Vec<u8>)>> {
-    let started = if is_confined(host) { command.spawn() } else { calls::passing_on_huge_pages(|| command.spawn()) };
-    let (child, mut pipe) = match started {
-        Ok(child) => (child.id() as i32, child.stdout),
-        Err(error) => return Ok(Err(error)),
-    };
-    let (mut status, mut output, mut block) = (0, Vec::new(), vec![0; 1 << 16]);
-    loop {
-        // `std` would call again after a signal, without running its handler.
-        let step = match &mut pipe {
-            Some(pipe) => pipe.read(&mut block),
-            None => checked(calls::waitpid(child, &mut status, 0)).map(|_| 0),
-        };
-        match step {
-            Ok(0) if pipe.is_none() => return Ok(Ok((status, output))),
-            Ok(0) => pipe = None,
-            Ok(count) => output.extend_from_slice(&block[..count]),
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => signals::dispatch(host)?,
-            Err(error) => return Ok(Err(error)),
-        }
     }
 }
 

@@ -1,10 +1,10 @@
 //! The warnings that the compiler gives.
 
-use crate::runtime::ruby::{float_text, quoted};
-use crate::value::Value;
 use super::Remark;
 use super::locals::{Purpose, Table};
 use super::nodes::{Kind, Node};
+use crate::runtime::ruby::{float_text, quoted};
+use crate::value::Value;
 
 const PURE_OPERATORS: [&str; 19] =
     ["+", "-", "*", "/", "%", "**", "+@", "-@", "|", "^", "&", "<=>", ">", ">=", "<", "<=", "==", "!=", "::"];
@@ -65,7 +65,8 @@ pub fn duplicated_keys(elements: &[Node]) -> Vec<Remark> {
             _ => continue,
         };
         if let Some(line) = lines.insert(shown.clone(), key.line) {
-            remarks.push(Remark::on_line(line, format!("key {shown} is duplicated and overwritten on line {}", key.line)));
+            remarks
+                .push(Remark::on_line(line, format!("key {shown} is duplicated and overwritten on line {}", key.line)));
         }
     }
     remarks

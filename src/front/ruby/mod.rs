@@ -23,7 +23,6 @@ use crate::runtime::ruby::characters;
 use crate::runtime::ruby::{Error, Origin, Outcome, Ruby, Script};
 use crate::runtime::sources::{Mark, Sources};
 use crate::runtime::{Flow, native_stack};
-use crate::value::ruby::sym;
 use crate::value::{Erased, Str, Value};
 use nodes::Code;
 

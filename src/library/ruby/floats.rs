@@ -138,7 +138,15 @@ impl Rounding {
             let (whole, fraction) = (number.abs().trunc() * scale, number.abs().fract() * scale);
             let (below, excess) = (whole + fraction.floor(), fraction.fract());
             let is_tie = excess == 0.5 || (below + 0.5) / scale <= number.abs();
-            return (below + if excess > 0.5 { 1.0 } else if is_tie { below % 2.0 } else { 0.0 }).copysign(number);
+            return (below
+                + if excess > 0.5 {
+                    1.0
+                } else if is_tie {
+                    below % 2.0
+                } else {
+                    0.0
+                })
+            .copysign(number);
         }
         let near = (number * scale).round();
         let below = if near / scale > number { near - 1.0 } else { near };
@@ -147,7 +155,7 @@ impl Rounding {
             Rounding::Down => below < (number * scale).floor(),
             Rounding::Up => below < (number * scale).ceil(),
             _ if below / scale == number => false,
-            
+
             Rounding::HalfUp if scale != 1.0 && near.abs() > (number * scale).abs() => near > below,
             _ if number != middle => number > middle,
             Rounding::HalfUp => is_positive,

@@ -3,7 +3,8 @@
 //! What CRuby writes in C is built in. Everything else belongs to an installed Ruby, and only a few libraries that
 //! small scripts rely on have a stand-in for when there is none.
 
-use super::{records, require, sets, threads};
+use super::files::{self, status};
+use super::{extensions, processes, records, require, sets, threads};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{NativeMethod, Origin, Outcome, Ruby, Script, State, characters, methods};
 use crate::value::Value;
@@ -26,20 +27,24 @@ macro_rules! built_in {
 /// Parts of the core. Each is required as `perlite/NAME`.
 pub static CORE: &[BuiltIn] = built_in! {
     "argf" for "ARGF" in "loaded/argf.rb",
+    "command" for "Perlite::Command" in "loaded/command.rb",
     "complex" for "Complex" in "loaded/complex.rb",
     "converter" in "loaded/converter.rb",
     "data" for "Data" in "loaded/data.rb",
+    "date_parsing" for "Perlite::DateParsing" in "extensions/date_parsing.rb",
     "dir" for "Dir" in "loaded/dir.rb",
     "encoding" for "Encoding" in "loaded/encoding.rb",
     "enumerator" for "Enumerator" in "loaded/enumerator.rb",
     "env" for "ENV" in "loaded/env.rb",
     "errno" for "Errno" in "loaded/errno.rb",
-    "file" for "File" in "loaded/file.rb",
+    "file" for "File FileTest" in "loaded/file.rb",
+    "identity" in "loaded/identity.rb",
     "lazy" in "loaded/lazy.rb",
     "location" in "loaded/location.rb",
     "marshal" for "Marshal" in "loaded/marshal.rb",
     "method" for "Method" in "loaded/method.rb",
     "object_space" for "ObjectSpace GC" in "loaded/object_space.rb",
+    "pipes" for "Perlite::Pipes" in "loaded/pipes.rb",
     "process" for "Process" in "loaded/process.rb",
     "rational" for "Rational" in "loaded/rational.rb",
     "set" for "Set" in "loaded/set.rb",
@@ -49,16 +54,21 @@ pub static CORE: &[BuiltIn] = built_in! {
     "time" for "Time" in "loaded/time.rb",
     "top" for "TOPLEVEL_BINDING RUBY_DESCRIPTION RUBY_PATCHLEVEL RUBY_COPYRIGHT RUBY_RELEASE_DATE RUBY_REVISION" in "loaded/top.rb",
     "warning" for "Warning" in "loaded/warning.rb",
+    "waiting" for "IO::WaitReadable IO::WaitWritable IO::EAGAINWaitReadable IO::EAGAINWaitWritable \
+        IO::EWOULDBLOCKWaitReadable IO::EWOULDBLOCKWaitWritable IO::TimeoutError" in "loaded/waiting.rb",
+    "zones" for "Perlite::Zones" in "loaded/zones.rb",
 };
 
 /// What CRuby writes in C. Each replaces an installed Ruby's files of these names, which expect their own C half.
 /// A name that ends in `.so` replaces only that half.
 pub static EXTENSIONS: &[BuiltIn] = built_in! {
     "cgi/escape" in "extensions/cgi_escape.rb",
+    "date date_core" in "extensions/date.rb",
     "erb/escape" in "extensions/erb_escape.rb",
     "etc" in "extensions/etc.rb",
-    "json" in "extensions/json.rb",
+    "json json/common json/ext json/version" in "extensions/json/json.rb",
     "monitor" for "Monitor MonitorMixin" in "extensions/monitor.rb",
+    "psych.so" in "extensions/psych.rb",
     "rbconfig" for "RbConfig" in "extensions/rbconfig.rb",
     "stringio" in "extensions/stringio.rb",
     "strscan" in "extensions/strscan.rb",
@@ -80,12 +90,28 @@ pub static STAND_INS: &[BuiltIn] = built_in! {
 static NATIVES: &[(&str, &[&[NativeMethod]])] = &[
     ("Data", &[records::RECORD]),
     ("Data.self", &[records::DATA_CLASS]),
+    ("Date", &[extensions::date::DATE]),
+    ("Date.self", &[extensions::date::DATE_CLASS]),
+    ("Dir.self", &[files::DIR_CLASS]),
     ("Encoding", &[super::strings::encodings::ENCODING]),
     ("Encoding.self", &[super::strings::encodings::ENCODING_CLASS]),
-    ("Etc.self", &[super::extensions::etc::ETC]),
+    ("Etc.self", &[extensions::etc::ETC]),
+    ("File", &[super::io::control::FILE]),
+    (
+        "File.self",
+        &[files::FILE_CLASS, files::names::NAMES, status::FILE_CLASS, status::FILE_TESTS, status::FILE_QUESTIONS],
+    ),
+    ("File::Stat", &[status::STAT, status::STAT_TESTS, status::STAT_MAKING]),
+    ("FileTest", &[status::FILE_TESTS, status::FILE_QUESTIONS]),
+    ("JSON.self", &[extensions::json::JSON]),
     ("Monitor", &[threads::locks::MONITOR]),
+    ("Process", &[processes::PROCESS]),
+    ("Process.self", &[processes::PROCESS_SUPPORT]),
+    ("Psych::Emitter", &[extensions::psych::EMITTER]),
+    ("Psych::Parser", &[extensions::psych::PARSER]),
     ("RbConfig.self", &[super::installation::RB_CONFIG]),
     ("Set", &[sets::SET]),
+    ("StringIO", &[extensions::stringio::STRING_IO]),
     ("StringScanner", &[super::regexps::SCANNER, super::regexps::SCANNER_SETUP]),
     ("Struct", &[records::RECORD, records::STRUCT]),
     ("Thread", &[threads::THREAD]),
@@ -94,6 +120,8 @@ static NATIVES: &[(&str, &[&[NativeMethod]])] = &[
     ("Thread::ConditionVariable", &[threads::locks::CONDITION_VARIABLE]),
     ("Thread::Mutex", &[threads::locks::MUTEX]),
     ("Thread::Queue", &[threads::queues::QUEUE]),
+    ("Time", &[super::time::TIME]),
+    ("Time.self", &[super::time::TIME_CLASS]),
 ];
 
 methods! { SUPPORT = |ruby, support: &Value, call|
@@ -115,7 +143,7 @@ pub fn define_autoloads(state: &State) {
     for (table, prefix) in [(CORE, require::CORE_PREFIX), (EXTENSIONS, ""), (STAND_INS, "")] {
         for built_in in table.iter().filter(|built_in| !built_in.constants.is_empty()) {
             let feature = format!("{prefix}{}", built_in.name()).into_value();
-            let entries = built_in.constants().map(|name| ((state.core.object, name), feature.clone()));
+            let entries = built_in.constants(state).map(|constant| (constant, feature.clone()));
             state.autoloads.borrow_mut().extend(entries);
         }
     }
@@ -130,14 +158,19 @@ impl BuiltIn {
         self.names.split(' ').next().unwrap_or(self.names)
     }
 
-    fn constants(&self) -> impl Iterator<Item = Symbol> {
-        self.constants.split_whitespace().map(Symbol::new)
+    /// Each with the module that it is in.
+    fn constants(&self, state: &State) -> impl Iterator<Item = (Module, Symbol)> {
+        self.constants.split_whitespace().map(|path| match path.split_once("::") {
+            Some(("IO", name)) => (state.core.io, Symbol::of_static(name)),
+            Some((_, name)) => (state.core.support, Symbol::of_static(name)),
+            None => (state.core.object, Symbol::of_static(path)),
+        })
     }
 
     /// Leaves its constants for other code to define.
     pub fn withdraw(&self, ruby: &Ruby) {
-        for name in self.constants() {
-            ruby.autoloads.borrow_mut().remove(&(ruby.core.object, name));
+        for constant in self.constants(ruby) {
+            ruby.autoloads.borrow_mut().remove(&constant);
         }
     }
 

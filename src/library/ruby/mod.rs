@@ -16,6 +16,7 @@ mod floats;
 mod hashes;
 mod installation;
 mod integers;
+mod io;
 mod kernel;
 mod loading;
 mod modules;
@@ -24,8 +25,8 @@ mod objects;
 mod outline;
 mod packing;
 mod paths;
-mod ports;
 mod printing;
+mod processes;
 mod procs;
 mod random;
 mod ranges;
@@ -39,9 +40,10 @@ mod strings;
 mod support;
 mod system;
 pub mod threads;
+mod time;
 
 pub use bindings::unwrap as binding_in;
-pub use ports::flush_files;
+pub use io::flush_files;
 
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Mixing, NativeMethod, Outcome, Ruby, State};
@@ -75,7 +77,7 @@ pub fn install(state: &'static State) {
     define_variables(state);
     floats::define_constants(state);
     regexps::define_constants(state);
-    ports::define_standard_streams(state);
+    io::define_standard_streams(state);
     loading::define_autoloads(state);
 }
 
@@ -86,7 +88,7 @@ fn singleton_of(module: Module, state: &State) -> Module {
 fn define_natives(state: &State) {
     let (core, support) = (&state.core, singleton_of(state.core.support, state));
     let main = state.singleton(&state.main).unwrap_or(core.object);
-let tables: [(Module, DefaultVisibility, &[&'static [NativeMethod]]); _] = [
+    let tables: [(Module, DefaultVisibility, &[&'static [NativeMethod]]); _] = [
         (core.basic_object, PUBLIC, &[objects::BASIC_OBJECT]),
         (core.basic_object, PRIVATE, &[objects::HOOKS]),
         (core.kernel, PRIVATE, &[objects::COPYING]),
@@ -98,7 +100,7 @@ let tables: [(Module, DefaultVisibility, &[&'static [NativeMethod]]); _] = [
         (core.module, PRIVATE, &[modules::refinements::MODULE, modules::constants::PRIVATE]),
         (core.refinement, PUBLIC, &[modules::refinements::REFINEMENT]),
         (main, PRIVATE, &[modules::refinements::MAIN, modules::methods::MAIN]),
-(core.class, PUBLIC, &[modules::CLASS]),
+        (core.class, PUBLIC, &[modules::CLASS]),
         (core.class, PRIVATE, &[modules::CLASS_HOOKS]),
         (singleton_of(core.module, state), PUBLIC, &[modules::MAKERS]),
         (core.proc, PUBLIC, &[procs::PROC]),
@@ -129,7 +131,7 @@ let tables: [(Module, DefaultVisibility, &[&'static [NativeMethod]]); _] = [
         (core.match_data, PUBLIC, &[regexps::MATCH_DATA]),
         (core.fiber, PUBLIC, &[fibers::FIBER]),
         (singleton_of(core.fiber, state), PUBLIC, &[fibers::FIBER_CLASS]),
-        (core.io, PUBLIC, &[ports::IO]),
+        (core.io, PUBLIC, &[io::reading::READING, io::writing::WRITING, io::opening::OPENING, io::control::CONTROL]),
         (
             support,
             PUBLIC,
@@ -144,7 +146,8 @@ let tables: [(Module, DefaultVisibility, &[&'static [NativeMethod]]); _] = [
                 printing::SUPPORT,
             ],
         ),
-        (support, PUBLIC, &[files::SUPPORT, ports::SUPPORT, records::SUPPORT, signals::SUPPORT, system::SUPPORT]),
+        (support, PUBLIC, &[records::SUPPORT, signals::SUPPORT, system::SUPPORT]),
+        (support, PUBLIC, &[io::opening::SUPPORT, io::control::SUPPORT, processes::SUPPORT]),
     ];
     for (module, visibility, tables) in tables {
         tables.iter().for_each(|table| define_table(state, module, table, visibility));

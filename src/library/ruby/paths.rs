@@ -10,18 +10,51 @@ use nix::unistd::{User, getuid};
 
 use crate::runtime::Flow;
 use crate::runtime::process::{environment_variable, path_of};
-use crate::runtime::ruby::{Outcome, Ruby, characters, raise};
-use crate::value::ruby::sym;
+use crate::runtime::ruby::{Outcome, Parameter, Ruby, characters, raise};
+use crate::value::ruby::{Encoded, Encoding, sym};
 use crate::value::{Str, Value};
 
 /// The name that a string, or something with `to_path`, stands for.
-pub fn text(ruby: &mut Ruby, name: &Value) -> Flow<Str> {
+pub fn encoded(ruby: &mut Ruby, name: &Value) -> Flow<Encoded> {
     let converted = if let Value::Text(_) = name { None } else { ruby.try_send(name, sym!("to_path"), &[])? };
-    let text = ruby.string(converted.as_ref().unwrap_or(name))?;
+    let text = ruby.encoded(converted.as_ref().unwrap_or(name))?;
+    if !text.encoding().is_ascii_compatible() {
+        let message = format!("incompatible character encoding: {}", text.encoding().name());
+        return Err(ruby.incompatibility(message));
+    }
     if text.bytes().contains(&0) {
         raise!(ruby, Argument, "path name contains null byte");
     }
     Ok(text)
+}
+
+pub fn text(ruby: &mut Ruby, name: &Value) -> Flow<Str> {
+    encoded(ruby, name).map(|name| name.storage().clone())
+}
+
+/// A parameter that names a file.
+pub struct Name(pub Encoded);
+
+impl Parameter<'_> for Name {
+    fn take(ruby: &mut Ruby, remaining: &mut &[Value]) -> Flow<Name> {
+        encoded(ruby, remaining.split_off_first().unwrap_or(Value::UNDEF)).map(Name)
+    }
+}
+
+impl std::ops::Deref for Name {
+    type Target = Path;
+
+    fn deref(&self) -> &Path {
+        path_of(self.0.storage())
+    }
+}
+
+impl Name {
+    /// Another name, in the encoding of this one.
+    pub fn alike(&self, other: impl AsRef<OsStr>) -> Encoded {
+        let is_outgrown = self.0.encoding() == Encoding::US_ASCII && !other.as_ref().is_ascii();
+        Encoded::new(other.as_ref().as_bytes(), if is_outgrown { Encoding::UTF_8 } else { self.0.encoding() })
+    }
 }
 
 /// A name that the system gave, as a string.

@@ -1,10 +1,10 @@
 //! `puts` and `print`, to anything that has `write`.
 
-use super::ports::Port;
+use super::io::Port;
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Outcome, Ruby, characters, methods};
-use crate::value::ruby::{MethodBody, Symbol, sym};
-use crate::value::{Str, Value};
+use crate::runtime::ruby::{Outcome, Ruby, methods};
+use crate::value::Value;
+use crate::value::ruby::{Encoded, MethodBody, Symbol, sym};
 
 methods! { FUNCTIONS = |ruby, caller: &Value, call|
     "puts" (items: &[Value]) => match ruby.global("$stdout").get() {
@@ -28,16 +28,23 @@ fn is_plain(ruby: &Ruby, out: &Value, name: Symbol) -> bool {
 pub(super) fn print(ruby: &mut Ruby, out: &Value, items: &[Value]) -> Flow<()> {
     let last_line = items.is_empty().then(|| ruby.global("$_").get());
     let ending = Some(ruby.global("$\\").get()).filter(|ending| !ending.is_nil());
-    items
-        .iter()
-        .chain(&last_line)
-        .chain(&ending)
-        .try_for_each(|item| ruby.text_of(item).and_then(|text| write(ruby, out, text)))
+    let between = ruby.separators.item.get();
+    for (index, item) in items.iter().chain(&last_line).enumerate() {
+        if index > 0 && !between.is_nil() {
+            write_item(ruby, out, &between)?;
+        }
+        write_item(ruby, out, item)?;
+    }
+    ending.map_or(Ok(()), |ending| write_item(ruby, out, &ending))
+}
+
+fn write_item(ruby: &mut Ruby, out: &Value, item: &Value) -> Flow<()> {
+    ruby.displayed(item).and_then(|text| write(ruby, out, text))
 }
 
 pub(super) fn puts(ruby: &mut Ruby, out: &Value, items: &[Value]) -> Flow<()> {
     if items.is_empty() {
-        return write(ruby, out, characters::utf8("\n"));
+        return write(ruby, out, Encoded::ascii("\n"));
     }
     items.iter().try_for_each(|item| put_line(ruby, out, item))
 }
@@ -47,20 +54,23 @@ fn put_line(ruby: &mut Ruby, out: &Value, item: &Value) -> Flow<()> {
         Some(array) => {
             match ruby.unless_recursive(sym!("puts"), [item, Value::UNDEF], |ruby| puts(ruby, out, &array.to_vec()))? {
                 Some(()) => return Ok(()),
-                None => characters::utf8("[...]"),
+                None => Encoded::ascii("[...]"),
             }
         }
-        None => ruby.text_of(item)?,
+        None => ruby.displayed(item)?,
     };
-    if !text.bytes().ends_with(b"\n") {
-        text.push_storage(b"\n");
+    if text.is_empty() || text.ascii_at(text.len().saturating_sub(text.encoding().unit())) != Some(b'\n') {
+        match text.encoding().unit() {
+            1 => text.push_bytes(b"\n"),
+            _ => text.push_bytes(Encoded::spelt(b"\n", text.encoding()).bytes()),
+        }
     }
     write(ruby, out, text)
 }
 
-fn write(ruby: &mut Ruby, out: &Value, text: Str) -> Flow<()> {
-    match out.payload::<Port>().filter(|_| is_plain(ruby, out, sym!("write"))) {
-        Some(port) => port.write(ruby, text.bytes()),
-        None => ruby.send(out, sym!("write"), &[text.into_value()]).map(drop),
+fn write(ruby: &mut Ruby, out: &Value, text: Encoded) -> Flow<()> {
+    match out.payload::<Port>() {
+        Some(port) if is_plain(ruby, out, sym!("write")) => port.write(ruby, text).map(drop),
+        _ => ruby.send(out, sym!("write"), &[text.into_value()]).map(drop),
     }
 }

@@ -1,8 +1,8 @@
 //! The functions of the module `Perlite`: what syntax compiles to, and what the library's Ruby builds on.
 
-use crate::runtime::ruby::Error;
 use super::{modules, procs, ranges, regexps};
 use crate::runtime::Flow;
+use crate::runtime::ruby::Error;
 use crate::runtime::ruby::{Outcome, ProcKind, Ruby, methods, raise};
 use crate::value::ruby::{Context, Visibility};
 use crate::value::ruby::{Encoded, Encoding, Map, Module, Symbol, sym};

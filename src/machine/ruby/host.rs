@@ -10,7 +10,7 @@ use crate::optree::ruby::{SELF_SLOT, Scope};
 use crate::optree::{OpCode, descend};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Binding, Call, Description, Host, Location, NativeMethod, ProcKind, Ruby, Script, raise};
-use crate::value::ruby::{Context, Environment, Holding, Method, MethodBody, Module, Symbol};
+use crate::value::ruby::{Context, Environment, Holding, Method, MethodBody, Symbol};
 use crate::value::{Erased, Value};
 
 fn is_programs_own(frame: &Frame) -> bool {
@@ -71,7 +71,8 @@ impl Host for Machine {
             scope
                 .locals
                 .iter()
-                .filter(|local| local.is_named() && !local.is_implicit).map(move |local| (local.name, environment.clone(), local.slot as usize))
+                .filter(|local| local.is_named() && !local.is_implicit)
+                .map(move |local| (local.name, environment.clone(), local.slot as usize))
         });
         tables.collect()
     }

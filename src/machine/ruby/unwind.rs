@@ -2,10 +2,10 @@
 
 use std::cell::Cell;
 
-use crate::machine::Frame;
-use crate::optree::ruby::SINGLETON_CLASS;
 use super::{Role, environments};
+use crate::machine::Frame;
 use crate::machine::{Machine, Next};
+use crate::optree::ruby::SINGLETON_CLASS;
 use crate::optree::ruby::{BlockArgument, LINK_SLOT, ScopeKind};
 use crate::optree::verify::depth_before;
 use crate::optree::{Op, OpRef, Region, RegionKind};
@@ -87,7 +87,11 @@ impl Machine {
 
     pub fn escape_by_return(&mut self, value: Value) -> Unwind {
         // The body of a singleton class returns from the code around it.
-        let is_own = |frame: &Frame| frame.activation.is_none_or(|it| it.scope.kind != ScopeKind::Class || it.scope.name.name() != SINGLETON_CLASS);
+        let is_own = |frame: &Frame| {
+            frame
+                .activation
+                .is_none_or(|it| it.scope.kind != ScopeKind::Class || it.scope.name.name() != SINGLETON_CLASS)
+        };
         let mut frame = self.frames.iter().rposition(is_own);
         while let Some(index) =
             frame.filter(|index| self.frames[*index].activation.is_some_and(|it| !it.takes_returns()))

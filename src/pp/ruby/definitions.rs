@@ -6,7 +6,7 @@ use crate::optree::OpRef;
 use crate::optree::ruby::SELF_SLOT;
 use crate::runtime::Flow;
 use crate::value::Value;
-use crate::value::ruby::{DefaultVisibility, MethodBody, Visibility};
+use crate::value::ruby::MethodBody;
 
 /// `( object? -- name )`: with an object, the method is that one's alone.
 pub fn define_method(vm: &mut Machine, op: OpRef) -> Flow<()> {
@@ -30,7 +30,7 @@ pub fn define_method(vm: &mut Machine, op: OpRef) -> Flow<()> {
 pub fn define_class(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     let (Some(scope), &Value::Module(module)) = (op.scope(), vm.stack.peek(0)) else { return Ok(None) };
     let context = vm.ruby_state().context_inside(module, vm.context());
-    
+
     vm.start_scope(
         Activation::new(scope, context, Role::Ordinary),
         Invocation::plain(vm.stack.height() - 1, FrameKind::Sub),

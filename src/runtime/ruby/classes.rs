@@ -236,7 +236,9 @@ impl Ruby<'_> {
     pub fn define_in(&mut self, module: Module, mut method: Method, context: &Context) -> Flow<()> {
         let asked = match (context.definee, context.visibility) {
             (Definee::Module(definee), Some(asked)) if definee == module => asked,
-            (Definee::TopLevel, asked) if context.method.is_none() && matches!(method.body, MethodBody::Compiled(_)) => {
+            (Definee::TopLevel, asked)
+                if context.method.is_none() && matches!(method.body, MethodBody::Compiled(_)) =>
+            {
                 asked.unwrap_or(DefaultVisibility::Is(Visibility::Private))
             }
             _ => DefaultVisibility::Is(Visibility::Public),

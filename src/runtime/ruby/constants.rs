@@ -33,8 +33,8 @@ impl State {
                 continue;
             }
             // What perlite adds to Ruby is kept in `Kernel`, and named as if it were at the top.
-let is_top = home == self.core.object || home == self.core.kernel && !self.is_running.get();
-let path = if is_top { name.to_string() } else { format!("{}::{name}", self.module_name(home)) };
+            let is_top = home == self.core.object || home == self.core.kernel && !self.is_running.get();
+            let path = if is_top { name.to_string() } else { format!("{}::{name}", self.module_name(home)) };
             named.name.replace(Some(path));
             named.has_lasting_name.set(is_lasting);
             for (name, value) in named.constants.borrow().iter() {

@@ -36,7 +36,7 @@ pub use signature::{KeywordRest, ParameterKind, Signature, Strictness};
 pub use state::{Global, State};
 
 use super::Flow;
-use crate::value::ruby::{Context, Encoding, Environment, Method, Module, Symbol, sym};
+use crate::value::ruby::{Context, Encoding, Environment, Method, Symbol, sym};
 use crate::value::{Erased, Str, Value};
 
 /// A call, as native code gets or makes one.
@@ -179,7 +179,7 @@ pub trait Host {
     /// Whether built-in code has called the running frame.
     fn is_called_by_library(&self) -> bool;
     /// Gives the running frame another context for the rest of its code.
-fn set_context(&mut self, context: Context);
+    fn set_context(&mut self, context: Context);
 
     /// `$!`
     fn handled_exception(&self) -> Value;

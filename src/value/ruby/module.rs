@@ -67,7 +67,7 @@ pub struct ModuleData {
     /// Those that `refine` has made in it.
     pub refinements: RefCell<Vec<Module>>,
     pub class_variables: RefCell<Table<Symbol>>,
-    
+
     lookups: RefCell<HashMap<Symbol, Option<&'static Method>>>,
     object: OnceCell<Object>,
 }
@@ -133,8 +133,8 @@ pub struct Context {
     pub alias: Option<Symbol>,
     /// The modules whose refinements are in use, the latest first.
     pub using: &'static [Module],
-/// Absent until the code has said, and then only for the rest of its frame.
-pub visibility: Option<DefaultVisibility>,
+    /// Absent until the code has said, and then only for the rest of its frame.
+    pub visibility: Option<DefaultVisibility>,
 }
 
 impl Context {
@@ -176,7 +176,7 @@ impl Module {
             constant_notes: RefCell::default(),
             refinements: RefCell::default(),
             class_variables: RefCell::default(),
-            
+
             lookups: RefCell::default(),
             object: OnceCell::new(),
         }));

@@ -8,13 +8,13 @@
 //!
 //! A jump leaves nothing on the stack, so a value that it carries goes through a temporary.
 
-use crate::optree::ruby::SINGLETON_CLASS;
 use super::variables::Held;
 use super::{Built, Generator};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::Variable;
 use crate::front::ruby::nodes::{Kind, Node, Nodes};
 use crate::optree::context::in_void;
+use crate::optree::ruby::SINGLETON_CLASS;
 use crate::optree::ruby::{Local, ScopeKind};
 use crate::optree::{Detail, OpCode, OpRef, Region, RegionKind};
 use crate::runtime::Want;
@@ -155,7 +155,9 @@ impl Generator {
             (Kind::Retry, _) if let Some(attempt) = self.scope.retry => return Ok(self.go(OpCode::Restart, attempt)),
             (Kind::Break { value }, _) if kind == ScopeKind::Block => (OpCode::ThrowBreak, value),
             (Kind::Next { value }, _) if kind == ScopeKind::Block => (OpCode::LeaveFrame, value),
-            (Kind::Return { value }, _) if kind.is_open() || self.scope.name.name() == SINGLETON_CLASS => (OpCode::ThrowReturn, value),
+            (Kind::Return { value }, _) if kind.is_open() || self.scope.name.name() == SINGLETON_CLASS => {
+                (OpCode::ThrowReturn, value)
+            }
             (Kind::Return { value }, _) if kind != ScopeKind::Class => (OpCode::LeaveFrame, value),
             _ => return self.fail(&format!("Invalid {}", jump.describe().0.to_lowercase())),
         };

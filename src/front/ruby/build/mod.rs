@@ -164,7 +164,7 @@ impl Generator {
             ComparisonChain { left, comparisons } => self.chain(left, comparisons),
             Super { arguments, block } => self.super_call(arguments, block),
             StraySuper => Ok(self.support("stray_super", &[])),
-Yield { block, arguments } => self.yield_call(block, arguments),
+            Yield { block, arguments } => self.yield_call(block, arguments),
             BlockGiven { block } => Ok(self.truth_of(self.raw_block(block))),
             Lambda { code } => self.with_literal_block(self.support_module(), sym!("lambda"), code),
             For { collection, code } => {

@@ -2,11 +2,11 @@
 
 use std::cell::Cell;
 
-use crate::optree::ruby::SINGLETON_CLASS;
 use super::{Built, Generator, OpenScope};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::{BLOCK, LAST_MATCH, Naming, Table, Variable};
 use crate::front::ruby::nodes::{Code, Kind, Node};
+use crate::optree::ruby::SINGLETON_CLASS;
 use crate::optree::ruby::{Scope, ScopeKind};
 use crate::optree::{Body, Detail, OpCode, OpRef};
 use crate::runtime::ruby::{ParameterKind, Signature};

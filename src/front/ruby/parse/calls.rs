@@ -1,8 +1,8 @@
 //! Calls: their receivers, arguments and blocks, with parentheses or without.
 
-use crate::front::ruby::lint;
 use super::{Claimed, Parser, Rule};
 use crate::front::ruby::Parsed;
+use crate::front::ruby::lint;
 use crate::front::ruby::locals::LAST_MATCH;
 use crate::front::ruby::nodes::{Form, Kind, Node, Nodes};
 use crate::optree::ruby::ScopeKind;
@@ -81,7 +81,8 @@ impl Parser<'_> {
     pub(super) fn name(&mut self, start: usize, name: Symbol) -> Parsed<Node> {
         let local = self.table.find(name).filter(|local| !self.is_outer_implicit(local));
         let arguments = self.arguments(if local.is_some() { Callee::MayBeValue } else { Callee::named(name) })?;
-        let has_block = self.sees("{") && !is_constant(name) && !self.claimed.brace || self.sees_word("do") && !self.claimed.keyword_do;
+        let has_block = self.sees("{") && !is_constant(name) && !self.claimed.brace
+            || self.sees_word("do") && !self.claimed.keyword_do;
         match (local, arguments) {
             (Some(local), None) if !has_block => return Ok(self.local_read(start, local)),
             (_, None) if is_constant(name) && !has_block => return Ok(self.node(start, Kind::ConstantRead { name })),
@@ -158,7 +159,9 @@ impl Parser<'_> {
             self.skip_lines();
         }
         self.cautions.extend(lint::duplicated_keys(&keywords));
-        values.extend((!keywords.is_empty()).then(|| self.node(start, Kind::KeywordHash { elements: self.nodes(&keywords) })));
+        values.extend(
+            (!keywords.is_empty()).then(|| self.node(start, Kind::KeywordHash { elements: self.nodes(&keywords) })),
+        );
         Ok(Arguments { values: self.nodes(&values), block })
     }
 

@@ -53,10 +53,15 @@ impl Parser<'_> {
             if !is_and && !self.eat_word("or") {
                 return Ok(left);
             }
-            if matches!(left.kind, Kind::Return { .. } | Kind::Break { .. } | Kind::Next { .. } | Kind::Redo | Kind::Retry) {
+            if matches!(
+                left.kind,
+                Kind::Return { .. } | Kind::Break { .. } | Kind::Next { .. } | Kind::Redo | Kind::Retry
+            ) {
                 return self.fail("unexpected void value expression");
             }
-            self.skip_lines(); let right = self.negation()?; left = self.node(start, if is_and { Kind::And { left, right } } else { Kind::Or { left, right } });
+            self.skip_lines();
+            let right = self.negation()?;
+            left = self.node(start, if is_and { Kind::And { left, right } } else { Kind::Or { left, right } });
         }
     }
 
@@ -182,7 +187,8 @@ impl Parser<'_> {
         if self.peek(Rule::after_term).rule == Rule::range {
             return self.fail("unexpected range operator; .. and ... are non-associative operators");
         }
-        Ok(self.node(start, Kind::Range { left, right, is_exclusive })) }
+        Ok(self.node(start, Kind::Range { left, right, is_exclusive }))
+    }
 
     /// A term with its prefixes and postfixes. An assignment to it binds tighter than any operator on its left.
     fn operand(&mut self) -> Parsed<Node> {

@@ -49,8 +49,8 @@ struct Claimed {
     keyword_in: bool,
     /// As in `|a = 1|`, and in patterns.
     bar: bool,
-/// As in `-> a = b {`.
-brace: bool,
+    /// As in `-> a = b {`.
+    brace: bool,
 }
 
 pub(super) struct Parser<'a> {
@@ -68,11 +68,11 @@ pub(super) struct Parser<'a> {
     /// The `BEGIN` blocks.
     first_to_run: Vec<Node>,
     /// The locals that the pattern being read has bound.
-bound: Vec<Symbol>,
-/// Those that only `-w` asks for.
-pub warnings: Vec<Remark>,
-/// Those that only `-W0` turns off.
-pub cautions: Vec<Remark>,
+    bound: Vec<Symbol>,
+    /// Those that only `-w` asks for.
+    pub warnings: Vec<Remark>,
+    /// Those that only `-W0` turns off.
+    pub cautions: Vec<Remark>,
 }
 
 fn utf8_from_latin1(bytes: &[u8]) -> String {
@@ -105,7 +105,11 @@ impl<'a> Parser<'a> {
             claimed,
             nesting,
             peeked,
-            first_to_run, bound, warnings, cautions, }
+            first_to_run,
+            bound,
+            warnings,
+            cautions,
+        }
     }
 
     pub fn line_text(&self, line: u32) -> String {

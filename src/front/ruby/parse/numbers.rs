@@ -2,10 +2,10 @@
 
 use num_bigint::{BigInt, Sign};
 
-use crate::value::ruby::Symbol;
 use super::{Parser, Rule, Token, is_word_byte};
 use crate::front::ruby::Parsed;
-use crate::front::ruby::nodes::{Form, Kind, Node};
+use crate::front::ruby::nodes::{Kind, Node};
+use crate::value::ruby::Symbol;
 use crate::value::ruby::sym;
 
 const RADIX_PREFIXES: [(&str, u32); 5] = [("0x", 16), ("0b", 2), ("0o", 8), ("0d", 10), ("0", 8)];
@@ -22,10 +22,13 @@ impl Parser<'_> {
         let digits = self.text(token).replace('_', "").to_lowercase();
         self.source.position = token.end;
         let kind = match self.rest() {
-            rest if let suffix @ (b"r" | b"i" | b"ri") = &rest[..rest.iter().take_while(|byte| is_word_byte(**byte)).count()] => {
+            rest if let suffix @ (b"r" | b"i" | b"ri") =
+                &rest[..rest.iter().take_while(|byte| is_word_byte(**byte)).count()] =>
+            {
                 let whole = if token.rule == Rule::integer { integer(&digits) } else { None };
                 let digits = whole.map_or(digits, |whole| whole.to_string());
-                let (spelling, length) = (format!("{}{digits}", if sign == Sign::Minus { "-" } else { "" }), suffix.len());
+                let (spelling, length) =
+                    (format!("{}{digits}", if sign == Sign::Minus { "-" } else { "" }), suffix.len());
                 let (spelling, conversions) = match suffix {
                     b"i" => (spelling + "i", &[sym!("to_c")][..]),
                     _ => (spelling, &[sym!("to_r"), sym!("i")][..length]),

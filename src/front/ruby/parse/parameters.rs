@@ -46,7 +46,9 @@ impl Parser<'_> {
                 true => parser.enclosed(")", |parser| parser.parameters(")"))?,
                 false if parser.sees("{") || parser.sees_word("do") => Vec::new(),
                 false => parser
-                    .claiming(Claimed { keyword_do: true, brace: true, ..Claimed::default() }, |parser| parser.parameters("{"))?,
+                    .claiming(Claimed { keyword_do: true, brace: true, ..Claimed::default() }, |parser| {
+                        parser.parameters("{")
+                    })?,
             };
             let closer = if parser.eat_word("do") { "end" } else { parser.expect("{").map(|()| "}")? };
             Ok((parameters, parser.body(closer)?))

@@ -41,7 +41,8 @@ impl Parser<'_> {
     }
 
     /// At the top, an array or a hash pattern needs no brackets.
-    fn top_pattern(&mut self) -> Parsed<Node> { let start = self.skip_space();
+    fn top_pattern(&mut self) -> Parsed<Node> {
+        let start = self.skip_space();
         self.bound.clear();
         if self.starts_hash_pattern() {
             return self.hash_pattern(start, None, Ending::Line);
@@ -128,7 +129,8 @@ impl Parser<'_> {
                 None => self.term().map(|string| self.quoted_label(string))?,
             };
             let Some((key, Kind::Symbol { unescaped })) = key.map(|key| (key, key.kind)) else {
-                return self.fail("symbol literal with interpolation is not allowed"); };
+                return self.fail("symbol literal with interpolation is not allowed");
+            };
             let has_same_key = |element: &Node| matches!(element.kind, Kind::Assoc { key, .. } if matches!(key.kind, Kind::Symbol { unescaped: other } if other == unescaped));
             if elements.iter().any(has_same_key) {
                 return self.fail("duplicated key name");

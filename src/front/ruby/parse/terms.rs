@@ -7,6 +7,7 @@ use super::{Parser, Rule, Token};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::LAST_MATCH;
 use crate::front::ruby::nodes::{Form, Kind, Node};
+use crate::optree::ruby::ScopeKind;
 use crate::value::Value;
 use crate::value::ruby::{Symbol, sym};
 
@@ -85,7 +86,12 @@ impl Parser<'_> {
             "__LINE__" => Kind::Integer { value: self.arena.keep(Value::from(self.source.line_at(start))) },
             "__ENCODING__" => {
                 let name = self.string_node(start, self.encoding.name().as_bytes());
-                let statements = self.call_node(start, self.node(start, Kind::ConstantRead { name: sym!("Encoding") }), sym!("find"), &[name]);
+                let statements = self.call_node(
+                    start,
+                    self.node(start, Kind::ConstantRead { name: sym!("Encoding") }),
+                    sym!("find"),
+                    &[name],
+                );
                 Kind::Begin { statements, rescue_clauses: &[], else_clause: None, ensure_clause: None }
             }
             "if" => return self.if_ladder(start),
@@ -126,7 +132,8 @@ impl Parser<'_> {
         if !matches!(self.table.kind, ScopeKind::File | ScopeKind::Eval) {
             return self.fail("BEGIN blocks allowed only at toplevel");
         }
-        let body = self.expect("{").and_then(|()| self.enclosed("}", Self::statements))?; self.first_to_run.push(body);
+        let body = self.expect("{").and_then(|()| self.enclosed("}", Self::statements))?;
+        self.first_to_run.push(body);
         Ok(Kind::Statements { body: &[] })
     }
 

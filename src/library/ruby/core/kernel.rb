@@ -101,7 +101,14 @@ module Kernel
   def gets(*arguments, **options) = ARGF.gets(*arguments, **options)
   def readline(*arguments, **options) = ARGF.readline(*arguments, **options)
   def readlines(*arguments, **options) = ARGF.readlines(*arguments, **options)
-  def open(*arguments, **options, &block) = File.open(*arguments, **options, &block)
+
+  def open(target, *arguments, **options, &block)
+    return File.open(Perlite.path(target), *arguments, **options, &block) unless target.respond_to?(:to_open)
+    opened = target.to_open(*arguments, **options)
+    block ? yield(opened) : opened
+  ensure
+    opened.close if block && opened.respond_to?(:close)
+  end
 
   def Integer(value, radix = nil, exception: true)
     return Perlite.to_integer(value, radix) if exception == true
@@ -152,11 +159,13 @@ module Kernel
     raise SystemExit.new(1, message)
   end
 
-  def system(*words, exception: false) = Process.__system(words, exception)
-  def `(command) = Process.__run([command], true)
-  def fork = Perlite.unsupported("fork in Ruby")
-  def spawn(*) = Perlite.unsupported("spawn")
-  def exec(*) = Perlite.unsupported("exec in Ruby")
+  def system(*arguments) = Process.__system(arguments)
+  def `(command) = Process.__capture(command)
+  def fork(&block) = Process.fork(&block)
+  def spawn(*arguments) = Process.spawn(*arguments)
+  def exec(*arguments) = Process.exec(*arguments)
+  def select(...) = IO.select(...)
+  def test(...) = File.__test(...)
   def trap(...) = Signal.trap(...)
 end
 

@@ -56,7 +56,6 @@ class << Perlite
 
   def unsupported(feature) = raise(NotImplementedError, "perlite does not support #{feature}")
 
-  def path(name) = string(name.respond_to?(:to_path) ? name.to_path : name)
 
   def deliver_signal(number) = Signal.__deliver(number)
 
@@ -64,6 +63,7 @@ class << Perlite
 
   # Runs the handlers of at_exit, reports what nothing rescued, and gives the exit status.
   def finish(error)
+    at_exit { Signal.__exit } if @__traps_exit
     while (handler = exit_handlers.pop)
       begin
         error ? handling(error, &handler) : handler.call
@@ -78,8 +78,14 @@ class << Perlite
     report(error)
   end
 
-  # Ends a process that has no main program to return to, as after a fork.
-  def end_process(error) = exit(finish(error))
+  # Runs a block as all that is left of a process that has just been forked.
+  def end_after
+    yield
+  rescue Exception => error
+    end_process(error)
+  else
+    end_process(nil)
+  end
 
   def handling(error)
     raise error
@@ -89,6 +95,8 @@ class << Perlite
 
   def report(error)
     return error ? error.status : 0 if error.nil? || SystemExit === error
+    # The process will die of the signal, which says enough.
+    return 1 if !(Interrupt === error) && error.instance_variable_get(:@__signal)
     $stderr.write(error.full_message(highlight: false).chomp, "\n")
     1
   end

@@ -1,62 +1,138 @@
-# StringIO: a string, read and written as a file.
+# StringIO: a string, read and written as a file. The methods that touch the string are native.
 
 class StringIO
   include Enumerable
+  Perlite.adopt(self)
 
-  attr_reader :string
-  attr_accessor :pos, :lineno, :sync
-  alias tell pos
+  VERSION = "3.2.0"
+  MAX_LENGTH = 2**63 - 1
+  SEEK_SET, SEEK_CUR, SEEK_END = IO::SEEK_SET, IO::SEEK_CUR, IO::SEEK_END
 
-  def initialize(string = +"", mode = "r+")
-    self.string = mode.start_with?("w") ? string.clear : string
-    @pos = string.bytesize if mode.start_with?("a")
+  def self.open(*arguments, **options)
+    io = new(*arguments, **options)
+    return io unless block_given?
+    begin
+      yield io
+    ensure
+      io.close
+    end
   end
 
-  def string=(string)
-    @string, @pos, @lineno = string, 0, 0
+  def initialize(string = "".dup.force_encoding(Encoding.default_external), mode = nil, **options)
+    __open(string, mode, options)
   end
 
-  def write(*items)
-    raise IOError, "not opened for writing" if closed? || @string.frozen?
-    text = items.map { |item| "#{item}" }.join
-    before = @pos == @string.bytesize ? nil : @string.b.ljust(@pos, "\0")
-    before ? @string.replace(Perlite.utf8(before.tap { before[@pos, text.bytesize] = text.b })) : @string << text
-    @pos += text.bytesize
-    text.bytesize
+  def reopen(*arguments, **options)
+    Perlite.check(self)
+    if arguments.size == 1 && !(String === arguments[0])
+      other = Perlite.try_convert(arguments[0], StringIO, :to_strio)
+      raise TypeError, "can't convert #{arguments[0].class} into StringIO" unless other
+      __open(other.string, nil, {})
+    elsif arguments.empty?
+      __open(string, nil, {})
+    else
+      __open(arguments[0], arguments[1], options)
+    end
+    self
   end
 
-  def read(count = nil)
-    raise IOError, "not opened for reading" if closed?
-    return count && count > 0 ? nil : "" if eof?
-    text = @string.byteslice(@pos, count || size)
-    @pos += text.bytesize
-    count ? text.b : text
+  def closed? = closed_read? && closed_write?
+  def close_read = closed_read? ? raise(IOError, "closing non-duplex IO for reading") : __close_read
+  def close_write = closed_write? ? raise(IOError, "closing non-duplex IO for writing") : __close_write
+
+  def close
+    __close_read
+    __close_write
   end
 
-  def gets(separator = $/, chomp: false)
-    return if eof?
-    at = separator && @string.byteindex(separator, @pos)
-    line = at ? Perlite.utf8(read(at + separator.bytesize - @pos)) : read
-    @lineno += 1
-    chomp ? line.chomp(separator) : line
+  def rewind
+    self.lineno = 0
+    self.pos = 0
   end
 
-  def getc = (@string.byteslice(@pos, 4)[0].tap { |character| @pos += character.bytesize } unless eof?)
-  def puts(*items) = Perlite.puts(self, *items)
-  def print(*items) = Perlite.print(self, *items)
-  def seek(offset, origin = 0) = (@pos = offset + [0, @pos, size].fetch(origin); 0)
-  def truncate(length) = (@string.replace(@string.byteslice(0, length)); 0)
-  def size = @string.bytesize
-  alias length size
-  def eof? = @pos >= size
-  alias eof eof?
+  def set_encoding(external, _internal = nil, **)
+    __set_encoding(String === external ? external[/[^:]*/].sub(/\Abom\|/i, "") : external || Encoding.default_external)
+    self
+  end
+
+  def binmode = set_encoding(Encoding::BINARY)
+  def internal_encoding = nil
   def flush = self
+  def fsync = 0
+  def sync = true
   def tty? = false
   alias isatty tty?
-  def close = (@is_closed = true; nil)
-  def closed? = @is_closed || false
+  def pid = nil
+  def fileno = nil
+  def fcntl(*) = raise(NotImplementedError, "fcntl() function is unimplemented on this machine")
+  def inspect = Kernel.instance_method(:to_s).bind_call(self)
+  def marshal_dump = raise(TypeError, "no _dump_data is defined for class #{self.class}")
 
-  %i[<< printf putc getbyte readline readchar readlines rewind each each_line each_char each_byte].each do |name|
-    define_method(name, IO.instance_method(name))
+  # Nothing is ever buffered.
+  def sync=(_is_on)
+  end
+
+  def puts(*items) = Perlite.puts(self, *items)
+  def print(*items) = Perlite.print(self, *items)
+  def syswrite(item) = write(item)
+  def write_nonblock(item, exception: true) = write(item)
+
+  def <<(item)
+    write(item)
+    self
+  end
+
+  def printf(*arguments)
+    write(format(*arguments))
+    nil
+  end
+
+  def putc(character)
+    write(String === character ? character[0] : (Perlite.integer(character) & 255).chr)
+    character
+  end
+
+  def readline(...) = gets(...) || raise(EOFError, "end of file reached")
+  def readchar = getc || raise(EOFError, "end of file reached")
+  def readbyte = getbyte || raise(EOFError, "end of file reached")
+  def readlines(...) = each_line(...).to_a
+
+  def sysread(length = nil, buffer = nil)
+    text = read(length, buffer)
+    raise EOFError, "end of file reached" if text.nil? || length.nil? && text.empty?
+    length ? text : text.force_encoding(Encoding::BINARY)
+  end
+  alias readpartial sysread
+
+  def read_nonblock(length, buffer = nil, exception: true)
+    read(length, buffer) || (raise EOFError, "end of file reached" if exception)
+  end
+
+  def pread(length, offset, buffer = nil)
+    raise ArgumentError, "negative string size (or size too big): #{length}" if Perlite.integer(length) < 0
+    before, self.pos = pos, offset
+    sysread(length, buffer)
+  ensure
+    self.pos = before if before
+  end
+
+  def each_line(*rule, **options)
+    return to_enum(:each_line, *rule, **options) unless block_given?
+    while (line = __line(*rule, **options))
+      yield line
+    end
+    self
+  end
+  alias each each_line
+
+  def each_char(&block) = block ? __each(:getc, &block) : to_enum(:each_char)
+  def each_byte(&block) = block ? __each(:getbyte, &block) : to_enum(:each_byte)
+  def each_codepoint = block_given? ? each_char { |character| yield character.ord } : to_enum(:each_codepoint)
+
+  private def __each(reader)
+    while (item = __send__(reader))
+      yield item
+    end
+    self
   end
 end

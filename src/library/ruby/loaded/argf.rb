@@ -1,87 +1,216 @@
 # ARGF: the files named in ARGV, one after another, or else standard input.
 
-ARGF = Object.new
-
-class << ARGF
+ARGF = Class.new do
   include Enumerable
 
-  attr_accessor :inplace_mode
+  def self.name = "ARGF.class"
+  def self.to_s = name
+  def self.inspect = name
 
-  def argv = ARGV
-  def lineno = @lineno || 0
-  def file = __current || @last
-  def filename = file.respond_to?(:path) ? file.path : "-"
-  alias path filename
-  def eof? = (@file || __current).then { |file| file.nil? || file.eof? }
-  alias eof eof?
+  def initialize(*names) = @__names = names
+
+  def argv = @__names
   def to_s = "ARGF"
   alias inspect to_s
-  def readline(...) = gets(...) || raise(EOFError, "end of file reached")
-  def readlines(...) = each_line(...).to_a
-  alias to_a readlines
-  def read = String.new.tap { |text| (text << @file.read; skip) while __current }
-  def getc = __first(&:getc)
-  def each_char(&block) = read.each_char(&block)
-  def each_byte(&block) = read.each_byte(&block)
+  def lineno = @__lineno || 0
+  def inplace_mode = @__suffix
+  def file = __current || @__last
+  def to_io = file.to_io
+  def filename = __current.then { @__name }
+  alias path filename
+  def closed? = file.closed?
+  def fileno = __stream("no stream").fileno
+  alias to_i fileno
+  def pos = __stream("no stream to tell").pos
+  alias tell pos
+  def seek(...) = __stream("no stream to seek").seek(...)
+  def binmode? = @__is_binary || false
+  def external_encoding = @__file&.external_encoding || Encoding.default_external
+  def internal_encoding = @__file&.internal_encoding
 
-  def gets(separator = $/, chomp: false)
-    $_ = __first { |file| chomp ? file.gets(separator, chomp:) : file.gets(separator) }
-    $. = $_ ? @lineno = lineno + 1 : lineno
-    $_
+  def lineno=(count)
+    $. = @__lineno = Perlite.integer(count)
   end
 
-  def each_line(separator = $/, chomp: false)
-    return to_enum(:each_line, separator, chomp:) unless block_given?
-    yield $_ while gets(separator, chomp:)
+  def inplace_mode=(suffix)
+    @__suffix = suffix && Perlite.string(suffix).dup.freeze
+  end
+
+  def pos=(position)
+    __stream("no stream to set position").pos = position
+  end
+
+  def rewind
+    stream = __stream("no stream to rewind")
+    self.lineno -= stream.lineno
+    stream.rewind
+  end
+
+  def eof?
+    raise IOError, "closed stream" unless __current
+    @__file.eof?
+  end
+  alias eof eof?
+
+  def binmode
+    @__is_binary = true
+    @__file&.binmode
+    self
+  end
+
+  def set_encoding(*encodings, **options)
+    __stream("no stream to set encoding").set_encoding(*encodings, **options)
+    @__encodings = [@__file.external_encoding, @__file.internal_encoding]
+    self
+  end
+
+  def gets(*rule, **options)
+    line = __first { |file| file.gets(*rule, **options) }
+    $. = line ? @__lineno = lineno + 1 : lineno
+    $_ = line
+  end
+
+  def getc = __first(&:getc)
+  def getbyte = __first(&:getbyte)
+  def readline(...) = gets(...) || raise(EOFError, "end of file reached")
+  def readchar = getc || raise(EOFError, "end of file reached")
+  def readbyte = getbyte || raise(EOFError, "end of file reached")
+  def readlines(...) = each_line(...).to_a
+  alias to_a readlines
+
+  def read(length = nil, buffer = nil)
+    text = buffer && Perlite.string(buffer).clear
+    while (length.nil? || length > 0) && __current
+      part = @__file.read(length)
+      text = text ? text << part : part if part
+      length -= part.bytesize if length && part
+      next if length == 0
+      skip
+      break if argv.empty?
+    end
+    text || ("".b if length == 0)
+  end
+
+  def readpartial(length, buffer = nil) = __part(buffer) { |file| file.readpartial(length, buffer) }
+
+  def read_nonblock(length, buffer = nil, exception: true)
+    __part(buffer) { |file| file.read_nonblock(length, buffer, exception:) or raise EOFError }
+  rescue EOFError
+    raise if exception
+  end
+
+  def each_line(*rule, **options)
+    return to_enum(:each_line, *rule, **options) unless block_given?
+    while (line = gets(*rule, **options))
+      yield line
+    end
     self
   end
   alias each each_line
 
+  def each_char(&block) = block ? __each(:getc, &block) : to_enum(:each_char)
+  def each_byte(&block) = block ? __each(:getbyte, &block) : to_enum(:each_byte)
+  def each_codepoint = block_given? ? each_char { |character| yield character.ord } : to_enum(:each_codepoint)
+
+  def to_write_io = @__edit ? @__edit[:replacement] : raise(IOError, "not opened for writing")
+  def write(...) = to_write_io.write(...)
+  def print(...) = to_write_io.print(...)
+  def printf(...) = to_write_io.printf(...)
+  def putc(...) = to_write_io.putc(...)
+  def puts(...) = to_write_io.puts(...)
+  def <<(item) = tap { write(item) }
+
   def skip
-    @file.close if File === @file
-    @file = nil
-    __finish_edit(true)
+    @__file.close if @__file && !@__file.equal?($stdin)
+    @__file = nil
+    __finish_edit(:keep)
+    self
+  end
+
+  def close
+    __current
+    skip
+    @__lineno = 0 if argv.empty?
     self
   end
 
   private
 
+  def __stream(complaint) = __current || raise(ArgumentError, complaint)
+
   def __current
-    return @file if @file || ARGV.empty? && @last
-    $FILENAME = ARGV.shift || "-"
-    @last = @file = $FILENAME == "-" ? $stdin : File.open($FILENAME)
-    __begin_edit(File.expand_path($FILENAME)) if @inplace_mode && File === @file
-    @file
+    return @__file if @__file || argv.empty? && @__last && !@__last.equal?($stdin)
+    @__name = File.path(argv.shift || "-")
+    $FILENAME = @__name if equal?(ARGF)
+    @__last = @__file = @__name == "-" ? $stdin : File.open(@__name)
+    @__file.binmode if @__is_binary
+    @__file.set_encoding(*@__encodings) if @__encodings
+    __begin_edit(File.expand_path(@__name)) if @__suffix && @__name != "-"
+    @__file
+  end
+
+  # What the block first gives for a file, moving on to the next when it gives nothing.
+  def __first
+    while __current
+      found = yield @__file
+      return found if found
+      skip
+      return if argv.empty?
+    end
+  end
+
+  def __each(reader)
+    while (item = __send__(reader))
+      yield item
+    end
+    self
+  end
+
+  def __part(buffer)
+    buffer&.clear
+    raise EOFError, "end of file reached" unless __current
+    begin
+      yield @__file
+    rescue EOFError
+      skip
+      argv.empty? ? raise(EOFError, "end of file reached") : buffer || +""
+    end
   end
 
   # Output goes to a file beside the original, which takes its place only once all of it is written.
   def __begin_edit(original)
-    @is_watching_exit ||= at_exit { __finish_edit($!.nil? || SystemExit === $! && $!.success?) }
-    replacement = File.open(File.join(File.dirname(original), "perlite#{$$}"), "wx")
-    File.chmod(File.stat(original).mode & 0o7777, replacement.path)
-    @edit, $stdout = [original, replacement, $stdout], replacement
+    @__is_watching_exit ||= at_exit { __finish_edit($!.nil? || SystemExit === $! && $!.success? ? :keep : :discard) }
+    replacement = File.open(File.join(File.dirname(original), "perlite#{$$}"), "wx", 0o600)
+    @__edit = { original:, replacement:, stdout: $stdout }
+    __copy_ownership(@__file.stat, replacement)
+    $stdout = replacement
   end
 
-  def __finish_edit(is_complete)
-    return unless @edit
-    (original, replacement, $stdout), @edit = @edit, nil
+  def __copy_ownership(stat, replacement)
+    begin
+      replacement.chown(stat.uid, stat.gid)
+    rescue Errno::EPERM
+      # Only root can give a file away, so for others it stays their own.
+    end
+    replacement.chmod(stat.mode & 0o7777)
+  end
+
+  def __finish_edit(outcome)
+    edit, @__edit = @__edit, nil
+    return unless edit
+    original, replacement, $stdout = edit.values_at(:original, :replacement, :stdout)
     begin
       replacement.close
-      return unless is_complete
-      File.binwrite(original + @inplace_mode, File.binread(original)) unless @inplace_mode.empty?
+      return if outcome == :discard
+      File.rename(original, original + @__suffix) unless @__suffix.nil? || @__suffix.empty?
       File.rename(replacement.path, original)
     ensure
       File.delete(replacement.path) if File.exist?(replacement.path)
     end
   end
+end.new
 
-  def __first
-    while __current
-      found = yield @file
-      found ? (return found) : skip
-    end
-  end
-end
+ARGF.instance_variable_set(:@__names, ARGV)
 
 # The functions that -n and -p add, which work on the last line read.
 def Perlite.define_line_functions

@@ -170,7 +170,7 @@ fn restrict(ruby: &mut Ruby, module: Module, call: &Call, wanted: DefaultVisibil
     let (names, result) = match call.arguments {
         [] => {
             let context = *ruby.host.context_of_caller();
-ruby.host.set_context(Context { visibility: Some(wanted), ..context });
+            ruby.host.set_context(Context { visibility: Some(wanted), ..context });
             return Ok(Value::Undef);
         }
         [Value::ArrayRef(names)] => (names.to_vec(), names.clone().into()),

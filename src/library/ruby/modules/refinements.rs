@@ -34,7 +34,7 @@ methods! { MAIN = |ruby, main: &Value, call|
 }
 
 methods! { SUPPORT = |ruby, support: &Value, call|
-    
+
     "used_modules" () => ruby.host.context_of_program().using.to_vec();
     "refinements_of" (module: Module) => module.refinements.borrow().clone();
 }

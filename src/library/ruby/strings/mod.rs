@@ -204,15 +204,6 @@ fn reversed(text: &Encoded) -> Encoded {
     reversed
 }
 
-/// A line without its `ending`. A newline also takes a carriage return, and an empty ending takes every line end.
-pub(super) fn chomp<'a>(mut line: &'a [u8], ending: &[u8]) -> &'a [u8] {
-    let without_line_end = |line: &'a [u8]| line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n"));
-    while let (Some(shorter), []) = (without_line_end(line), ending) {
-        line = shorter;
-    }
-    if ending == b"\n" { without_line_end(line) } else { line.strip_suffix(ending) }.unwrap_or(line)
-}
-
 pub(super) fn is_space(byte: &u8) -> bool {
     matches!(byte, b'\t'..=b'\r' | b' ')
 }

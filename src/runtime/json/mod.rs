@@ -1,0 +1,7 @@
+//! JSON text: reading it into a language's values, and writing its pieces. Nothing here knows which language.
+
+mod parser;
+mod writer;
+
+pub use parser::{Builder, Dialect, Failure, Problem, parse};
+pub use writer::{Escaping, Layout, put_string};

@@ -95,6 +95,8 @@ pub struct Scopes {
     /// The declarations in open blocks, in order.
     open: Vec<usize>,
     by_name: HashMap<Str, SmallVec<[usize; 2]>>,
+    /// Whether any name has been that of a sub. In most files none is, and words need not be looked up.
+    has_subs: bool,
     blocks: Vec<Block>,
     functions: Vec<Function>,
     /// Variables that are not the ones that the program means, and whether that is because those do not exist now.
@@ -108,6 +110,7 @@ impl Scopes {
             declarations: Vec::with_capacity(outside.len()),
             open: Vec::with_capacity(outside.len()),
             by_name: HashMap::with_capacity(outside.len()),
+            has_subs: false,
             blocks: vec![],
             functions: vec![],
             unshared: vec![],
@@ -122,6 +125,10 @@ impl Scopes {
         }
         scopes.introduce();
         scopes
+    }
+
+    pub fn has_subs(&self) -> bool {
+        self.has_subs
     }
 
     pub fn function(&mut self) -> &mut Function {
@@ -161,7 +168,7 @@ impl Scopes {
 
     pub fn close_block(&mut self) -> Variables {
         let block = self.blocks.remove(self.blocks.len() - 1);
-        for id in self.open.split_off(block.first_name) {
+        for id in self.open.drain(block.first_name..) {
             self.by_name.get_mut(&self.declarations[id].name).and_then(SmallVec::pop);
         }
         Variables { own: block.slots }
@@ -176,6 +183,7 @@ impl Scopes {
 
     fn add(&mut self, name: &Str, meaning: Meaning) {
         let id = self.declarations.len();
+        self.has_subs |= name.bytes().starts_with(b"&");
         self.declarations.push(Declaration {
             name: name.clone(),
             meaning,
@@ -202,7 +210,7 @@ impl Scopes {
 
     pub fn declare(&mut self, name: &Str) -> &'static Lexical {
         let (lexical, slot) = self.declare_loop_variable(name);
-        self.adopt(Variables { own: vec![slot] });
+        self.blocks.last_mut().into_iter().for_each(|block| block.slots.push(slot));
         lexical
     }
 

@@ -3,7 +3,10 @@
 //! pest needs UTF-8 and scripts are bytes, so the parser sees a copy in which each byte above 127 is one
 //! of two control characters, by whether it can be in a name. Invariant: the two have the same length, so a position means the same in both.
 
+use memchr::memmem::Finder;
+use std::cell::Cell;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use crate::value::utf8;
 
@@ -26,6 +29,8 @@ pub struct Source {
     letters: Option<Letters>,
     /// Where each line after the first starts.
     line_starts: Vec<usize>,
+    /// The latest answer of [`lines_before`](Self::lines_before).
+    last_line: Cell<usize>,
     first_line: i64,
     /// How far the parser has read.
     pub position: usize,
@@ -70,6 +75,7 @@ impl Source {
             shadow,
             letters,
             line_starts,
+            last_line: Cell::new(0),
             first_line: first_line.into(),
             position: 0,
             offset,
@@ -183,7 +189,15 @@ impl Source {
 
     /// How many lines come before the one that holds `position`.
     pub fn lines_before(&self, position: usize) -> usize {
-        self.line_starts.partition_point(|start| *start <= position.min(self.text.len().saturating_sub(1)))
+        let position = position.min(self.text.len().saturating_sub(1));
+        // The parser asks about each statement in turn, so the answer is nearly always just past the last one.
+        let (last, starts) = (self.last_line.get().min(self.line_starts.len()), &self.line_starts);
+        let near = last.saturating_sub(1)..starts.len().min(last + 16);
+        let is_near = starts.get(near.start).is_some_and(|start| *start <= position)
+            && starts.get(near.end).is_none_or(|start| *start > position);
+        let searched = if is_near { near } else { 0..starts.len() };
+        self.last_line.set(searched.start + starts[searched].partition_point(|start| *start <= position));
+        self.last_line.get()
     }
 
     pub fn line_at(&self, position: usize) -> u32 {
@@ -201,12 +215,29 @@ impl Source {
     }
 
     /// Where the next thing that is neither space nor a comment starts.
+    #[inline]
     pub fn after_space(&self) -> usize {
-        let (bytes, mut at) = (self.shadow.as_bytes(), self.position);
+        self.after_space_from(self.position)
+    }
+
+    /// As [`after_space`](Self::after_space), where a statement of Perl is due and so POD may stand.
+    #[inline]
+    pub fn after_pod(&self) -> usize {
+        static POD_END: LazyLock<Finder> = LazyLock::new(|| Finder::new("\n=cut"));
+        let mut at = self.after_space();
+        while let [b'=', b'a'..=b'z' | b'A'..=b'Z', pod @ ..] = &self.shadow.as_bytes()[at..] {
+            let end = POD_END.find(pod).map_or(self.text.len(), |cut| self.next_line(at + "=p\n".len() + cut));
+            at = self.after_space_from(end);
+        }
+        at
+    }
+
+    fn after_space_from(&self, mut at: usize) -> usize {
+        let bytes = self.shadow.as_bytes();
         loop {
             match bytes.get(at) {
                 Some(b'#') => at = self.next_line(at),
-                Some(byte) if byte.is_ascii_whitespace() => at += 1,
+                Some(b' ' | b'\t'..=b'\r' | 0) => at += 1,
                 _ => return at,
             }
         }

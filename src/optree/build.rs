@@ -75,7 +75,8 @@ impl Builder {
 
     /// An op that starts with a `pushmark`. The items keep their contexts.
     pub fn marked(&self, code: OpCode, items: &[OpRef]) -> OpRef {
-        let kids: Vec<OpRef> = std::iter::once(self.leaf(OpCode::PushMark)).chain(items.iter().copied()).collect();
+        let mut kids = smallvec::SmallVec::<[OpRef; 8]>::from_elem(self.leaf(OpCode::PushMark), 1);
+        kids.extend_from_slice(items);
         self.op(code, &kids)
     }
 

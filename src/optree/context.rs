@@ -71,6 +71,7 @@ pub fn apply(op: OpRef, want: Want) -> OpRef {
                 .filter(is_call)
                 .for_each(|call| call.want.set(if is_scalar { Want::Scalar } else { Want::List }));
         }
+        _ if value_kids(op).is_empty() => {}
         _ => descend(|| value_kids(op).iter().for_each(|kid| _ = apply(kid, want))),
     }
     op

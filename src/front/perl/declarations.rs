@@ -63,15 +63,18 @@ impl Parser<'_> {
 
     /// What follows `my`, `our` or `state`.
     pub(super) fn declaration(&mut self, declarator: Token) -> Flow<OpRef> {
-        let declarator = self.spelling(declarator).to_owned();
+        let declarator = ["our", "state"].into_iter().find(|word| *word == self.spelling(declarator)).unwrap_or("my");
         let class = self.accept_waiting(Rule::name).map(|class| self.text(class));
         let class = class.map(|class| self.declared_class(class));
-        let declared = self.declared_item(&declarator)?;
+        let declared = self.declared_item(declarator)?;
         if let Some(class) = class.as_ref().filter(|_| declared.is(OpCode::PadSv)) {
             self.scopes.attach_class(class.clone());
         }
         let class = class.unwrap_or_else(|| self.pragmas.package.name.clone());
-        self.check_lone_declaration(&declarator, declared)?;
+        self.check_lone_declaration(declarator, declared)?;
+        if self.source.upcoming().starts_with(':') {
+            self.resume(Rule::want_attributes)?;
+        }
         if let Some(none) = self.accept_waiting(Rule::no_attributes)
             && self.source.shadow()[none.start - 1..].starts_with(":=")
         {

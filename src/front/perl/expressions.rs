@@ -62,7 +62,7 @@ fn starts_term(rule: Rule) -> bool {
     levels(rule).is_none()
         && !matches!(
             rule,
-            gap | semicolon | close_paren | close_brace | close_bracket | modifier | end_of_text | else_op
+            gap | arrow | semicolon | close_paren | close_brace | close_bracket | modifier | end_of_text | else_op
         )
 }
 
@@ -81,12 +81,15 @@ impl Parser<'_> {
 
     pub(super) fn term_follows(&mut self, entry: Rule) -> Flow<bool> {
         let token = self.peek(entry)?;
+        if !matches!(token.rule, Rule::bareword | Rule::modifier) {
+            return Ok(starts_term(token.rule));
+        }
         let is_operator = match (token.rule, self.spelling(token)) {
             (Rule::bareword, "isa") => entry == Rule::want_argument && self.has_feature(Features::ISA),
             (Rule::bareword, "when") => self.has_feature(Features::SWITCH),
             // A lexical sub can take the name of any keyword.
             (Rule::modifier, _) => return Ok(self.find_declared(b'&', &self.text(token)).is_some()),
-            _ => return Ok(starts_term(token.rule)),
+            _ => false,
         };
         if is_operator {
             self.queue.clear();
@@ -149,7 +152,8 @@ impl Parser<'_> {
     }
 
     fn comma_list(&mut self, first: OpRef) -> Flow<OpRef> {
-        let mut items = vec![first];
+        let mut items = Vec::with_capacity(8);
+        items.push(first);
         loop {
             if self.accept(Rule::want_operator, Rule::comma_op)?.is_none() {
                 return Ok(self.build.marked(OpCode::List, &items));

@@ -136,14 +136,18 @@ impl Parser<'_> {
         if rest[0] == b'\\' && rest.len() > 1 {
             return self.escape(runs, quoting);
         }
-        let token = self.resume(Rule::want_string_part)?;
-        let end = match token.rule {
-            _ if is_plain_sigil => start + 1,
+        let text_end = memchr::memchr3(b'$', b'@', b'\\', &rest[1..]).map_or(rest.len(), |at| at + 1) + start;
+        if matches!(rest[0], b'$' | b'@') && !is_plain_sigil {
+            let token = self.resume(Rule::want_string_variable)?;
+            if token.rule != Rule::gap {
+                return self.interpolated_variable(token, quoting).and_then(|part| self.add_part(runs, part));
+            }
+        }
+        let end = match quoting {
             // The rest may hold a bracket or a comment.
-            Rule::literal_text if quoting.is_pattern() => start + 1,
-            Rule::literal_text if start < bodies_start => token.end.min(bodies_start),
-            Rule::literal_text => token.end,
-            _ => return self.interpolated_variable(token, quoting).and_then(|part| self.add_part(runs, part)),
+            Quoting::Pattern { .. } => start + 1,
+            _ if start < bodies_start => text_end.min(bodies_start),
+            _ => text_end,
         };
         let text = self.decode(&self.source.text()[start..end]);
         self.move_to(end);
@@ -284,7 +288,8 @@ impl Parser<'_> {
 
 /// Whether a quote's content has no variable, escape or code block.
 pub(super) fn is_plain_text(text: &[u8]) -> bool {
-    memchr::memchr3(b'$', b'@', b'\\', text).is_none() && !text.windows(2).any(|pair| pair == b"?{")
+    memchr::memchr3(b'$', b'@', b'\\', text).is_none()
+        && !memchr::memchr_iter(b'{', text).any(|at| text[..at].ends_with(b"?"))
 }
 
 fn is_subscripted(op: OpRef) -> bool {

@@ -23,11 +23,13 @@ impl Parser<'_> {
         if !warnings::is_on(self.host, &site.pragmas, Category::Void) {
             return;
         }
-        let mut pending = vec![statement];
+        let mut pending = smallvec::SmallVec::<[OpRef; 8]>::from_elem(statement, 1);
         while let Some(op) = pending.pop() {
             found.extend(useless_part(op).map(|what| Doubt(op.site.get(), what)));
             let inner = if op.is(OpCode::List) { op.items() } else { context::value_kids(op) };
-            pending.extend(inner.iter().rev().filter(|_| !op.is(OpCode::Once)));
+            if !op.is(OpCode::Once) {
+                pending.extend(inner.iter().rev().copied());
+            }
         }
     }
 

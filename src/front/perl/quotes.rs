@@ -59,10 +59,16 @@ impl Parser<'_> {
     /// Any quote, from its first token on.
     pub(super) fn quote(&mut self, token: Token) -> Flow<OpRef> {
         let (operator, body) = match token.rule {
-            Rule::single_quoted => ("q".into(), token),
-            Rule::double_quoted => ("qq".into(), token),
-            Rule::backticks => ("qx".into(), token),
-            Rule::plain_quote => (self.spelling(token).to_owned(), self.advance()),
+            Rule::single_quoted | Rule::double_quoted if let Some(text) = self.as_spelt(token) => {
+                return Ok(self.build.constant(text));
+            }
+            Rule::single_quoted => ("q", token),
+            Rule::double_quoted => ("qq", token),
+            Rule::backticks => ("qx", token),
+            Rule::plain_quote => {
+                let operator = ["q", "qq", "qw"].into_iter().find(|operator| *operator == self.spelling(token));
+                (operator.unwrap_or("qx"), self.advance())
+            }
             Rule::heredoc => return self.heredoc(token),
             Rule::angle_input => return self.angle_input(token),
             Rule::slash_pattern | Rule::pattern_quote | Rule::two_part_quote => return self.pattern_operator(token),
@@ -72,7 +78,7 @@ impl Parser<'_> {
             }
         };
         let quoted = self.wide_quoted(body.start)?.unwrap_or_else(|| self.quoted(body));
-        match operator.as_str() {
+        match operator {
             "q" => self.single_quoted(&quoted),
             "qq" => self.interpolated_string(quoted.unprotected(), quoted.start),
             "qw" => self.words(&quoted),
@@ -83,6 +89,13 @@ impl Parser<'_> {
                 .interpolated_string(quoted.unprotected(), quoted.start)
                 .and_then(|command| self.overridable(OpCode::Backtick, command)),
         }
+    }
+
+    /// The content of ordinary quotes, if it stands for itself.
+    fn as_spelt(&self, token: Token) -> Option<Str> {
+        let [_, text @ .., _] = self.bytes(token) else { return None };
+        let is_special = |byte: &u8| matches!(byte, b'\\' | b'$' | b'@');
+        (!text.iter().any(is_special) && !self.has_hint(Literal::String.hint())).then(|| self.decode(text))
     }
 
     fn single_quoted(&mut self, quoted: &Quoted) -> Flow<OpRef> {

@@ -1,5 +1,7 @@
 //! Statements: sequences, labels, modifiers and conditionals.
 
+use memchr::memchr;
+use smallvec::SmallVec;
 use std::rc::Rc;
 
 use super::Parser;
@@ -11,15 +13,19 @@ use crate::runtime::perl::warnings::Category;
 use crate::runtime::{Features, Flow, Hints};
 use crate::value::Str;
 
+/// A `nextstate` and an op, as a rule.
+type Statement = SmallVec<[OpRef; 2]>;
+
 impl Parser<'_> {
     /// Statements up to a closing brace or the end of the text.
     pub(super) fn statements(&mut self) -> Flow<Vec<OpRef>> {
         let (mut ops, mut useless): (Vec<OpRef>, _) = (Vec::new(), Vec::new());
         let outer_hoisted = std::mem::take(&mut self.hoisted);
         while !matches!(self.peek(Rule::want_statement)?.rule, Rule::close_brace | Rule::end_of_text) {
-            let previous = ops.last().copied();
             let statement = self.statement(None)?;
-            if let Some(previous) = previous.filter(|_| !statement.is_empty()) {
+            if let Some(&previous) = ops.last()
+                && !statement.is_empty()
+            {
                 self.find_useless(previous, &mut useless);
                 self.check_after_exec(previous, &statement)?;
                 in_void(previous);
@@ -39,7 +45,7 @@ impl Parser<'_> {
     }
 
     /// The ops of one statement, starting with its `nextstate`. A declaration has none.
-    fn statement(&mut self, label: Option<&Str>) -> Flow<Vec<OpRef>> {
+    fn statement(&mut self, label: Option<&Str>) -> Flow<Statement> {
         let token = self.peek(Rule::want_statement)?;
         self.obey_line_directives(token);
         self.build.site = self.new_site(self.source.line_at(token.start));
@@ -47,9 +53,9 @@ impl Parser<'_> {
         let outer_dating = std::mem::replace(&mut self.dating, Dating::Fixed);
         let mut ops = match token.rule {
             Rule::label => self.labelled(token)?,
-            Rule::for_keyword => self.for_loop(label)?,
-            Rule::close_brace | Rule::end_of_text => Vec::new(),
-            _ => Vec::from_iter(self.single_statement(token, label)?),
+            Rule::for_keyword => self.for_loop(label)?.into(),
+            Rule::close_brace | Rule::end_of_text => Statement::new(),
+            _ => Statement::from_iter(self.single_statement(token, label)?),
         };
         self.dating = outer_dating;
         self.scopes.introduce();
@@ -67,7 +73,7 @@ impl Parser<'_> {
         Ok(ops)
     }
 
-    fn labelled(&mut self, token: Token) -> Flow<Vec<OpRef>> {
+    fn labelled(&mut self, token: Token) -> Flow<Statement> {
         self.advance();
         let label = self.decode(self.bytes(token).strip_suffix(b":").unwrap_or_default().trim_ascii_end());
         self.nested(|parser| parser.statement(Some(&label)))
@@ -76,9 +82,7 @@ impl Parser<'_> {
     fn single_statement(&mut self, token: Token, label: Option<&Str>) -> Flow<Option<OpRef>> {
         let op = match (token.rule, self.spelling(token)) {
             (Rule::semicolon, _) => return self.expect(Rule::want_statement, Rule::semicolon).map(|_| None),
-            (Rule::if_keyword | Rule::while_keyword, _)
-                if self.scopes.sub_stand_in(&self.sub_name(token)).is_some() =>
-            {
+            (Rule::if_keyword | Rule::while_keyword, _) if self.is_lexical_sub(token) => {
                 self.queue.clear();
                 self.simple_statement()?
             }
@@ -120,7 +124,7 @@ impl Parser<'_> {
     /// Applies each `# line 10 "file"` between the last statement and `next`.
     fn obey_line_directives(&mut self, next: Token) {
         let mut at = self.source.position;
-        while let Some(found) = self.source.shadow().get(at..next.start).and_then(|gap| gap.find('#')) {
+        while let Some(found) = self.source.shadow().as_bytes().get(at..next.start).and_then(|gap| memchr(b'#', gap)) {
             let (start, end) = (at + found, self.source.next_line(at + found));
             at = end;
             let is_at_line_start = start == 0 || self.source.text()[start - 1] == b'\n';
@@ -155,7 +159,8 @@ impl Parser<'_> {
     pub(super) fn end_statement(&mut self) -> Flow<()> {
         match self.peek(Rule::want_operator)?.rule {
             Rule::semicolon => drop(self.advance()),
-            Rule::close_brace | Rule::end_of_text => self.queue.clear(),
+            Rule::close_brace => {}
+            Rule::end_of_text => self.queue.clear(),
             _ => return self.missing_operator(),
         }
         Ok(())

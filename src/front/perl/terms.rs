@@ -28,13 +28,12 @@ impl Parser<'_> {
             Rule::sub_keyword => self.anonymous_sub(),
             Rule::block_keyword if self.spelling(token) == "do" => self.do_block(),
             Rule::block_keyword => self.eval_block(),
-            Rule::bareword | Rule::class_name | Rule::declarator | Rule::modifier => {
+            Rule::bareword | Rule::class_name => self.word(token),
+            Rule::declarator | Rule::modifier => {
                 self.move_to(token.end);
                 self.word(token)
             }
-            Rule::plain_quote | Rule::pattern_quote | Rule::two_part_quote
-                if self.scopes.sub_stand_in(&self.sub_name(token)).is_some() =>
-            {
+            Rule::plain_quote | Rule::pattern_quote | Rule::two_part_quote if self.is_lexical_sub(token) => {
                 self.move_to(token.end);
                 self.word(token)
             }
@@ -42,7 +41,17 @@ impl Parser<'_> {
         }
     }
 
+    pub(super) fn is_lexical_sub(&self, token: Token) -> bool {
+        self.scopes.has_subs() && self.scopes.sub_stand_in(&self.sub_name(token)).is_some()
+    }
+
     fn number(&mut self, token: Token) -> Flow<OpRef> {
+        if let [b'1'..=b'9', ..] | [b'0'] = self.bytes(token)
+            && let Ok(integer) = self.spelling(token).parse::<i64>()
+            && !self.has_hint(Literal::Integer.hint())
+        {
+            return Ok(self.build.constant(integer));
+        }
         let spelling = self.spelling(token).to_owned();
         let number = literals::number(&spelling).unwrap_or_else(|problem| {
             self.errors.push(format!("{problem} {}, at end of line\n", self.place(token.start)));

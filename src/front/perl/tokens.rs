@@ -31,22 +31,31 @@ impl Parser<'_> {
     pub(super) fn resume(&mut self, entry: Rule) -> Flow<Token> {
         self.queue.clear();
         self.source.allow(if self.has_hint(Hints::UTF8) { Letters::Unicode } else { Letters::None });
-        // Indentation and comments are most of a program's space, and a plain scan passes them much faster.
-        let is_in_string = matches!(entry, Rule::want_string_part | Rule::want_string_subscript);
-        let start = if is_in_string { self.source.position } else { self.source.after_space() };
+        // Indentation, comments and POD are most of a program's text, and a plain scan passes them much faster.
+        let start = match entry {
+            Rule::want_string_variable | Rule::want_string_subscript => self.source.position,
+            Rule::want_statement => self.source.after_pod(),
+            _ => self.source.after_space(),
+        };
         // An entry rule fails only when pest's own guard finds the native stack too deep.
         let parse = || Grammar::parse(entry, &self.source.shadow()[start..]);
         let Ok(pairs) = parse().or_else(|_| stacker::grow(ROOM_FOR_NESTING, parse)) else { return self.too_deep() };
-        let tokens = pairs.filter(|pair| !matches!(pair.as_rule(), Rule::to_end_of_line | Rule::pod_text));
-        self.queue.extend(tokens.map(|pair| {
-            let span = pair.as_span();
-            Token { rule: pair.as_rule(), start: start + span.start(), end: start + span.end() }
-        }));
-        let unplaced = || Token { rule: Rule::gap, start: self.source.after_space(), end: self.source.after_space() };
+        let mut opened_at = start;
+        for edge in pairs.tokens() {
+            match edge {
+                pest::Token::Start { pos, .. } => opened_at = start + pos.pos(),
+                pest::Token::End { rule: Rule::operations | Rule::to_end_of_line | Rule::pod_text, .. } => {}
+                pest::Token::End { rule, pos } => {
+                    self.queue.push_back(Token { rule, start: opened_at, end: start + pos.pos() })
+                }
+            }
+        }
+        let unplaced = || Token { rule: Rule::gap, start, end: start };
         Ok(self.queue.front().copied().unwrap_or_else(unplaced))
     }
 
     /// The next token, from `entry` if none is waiting.
+    #[inline]
     pub(super) fn peek(&mut self, entry: Rule) -> Flow<Token> {
         self.queue.front().copied().map_or_else(|| self.resume(entry), Ok)
     }
@@ -63,6 +72,7 @@ impl Parser<'_> {
     }
 
     /// Takes the next token if it is a `rule`.
+    #[inline]
     pub(super) fn accept(&mut self, entry: Rule, rule: Rule) -> Flow<Option<Token>> {
         Ok((self.peek(entry)?.rule == rule).then(|| self.advance()))
     }
@@ -100,6 +110,7 @@ impl Parser<'_> {
     }
 
     /// The token as ASCII, for comparing with keywords and operators.
+    #[inline]
     pub(super) fn spelling(&self, token: Token) -> &str {
         &self.source.shadow()[token.start..token.end]
     }

@@ -1,15 +1,16 @@
 //! Wires the stages together: what happens to a body between the front end and the machine.
 
+use crate::dump::watch::Watcher;
 use crate::machine::{Builtin, Machine, Stages};
-use crate::optree::perl::{late_reads, padrange, rewrite};
+use crate::optree::perl::{late_reads, peephole};
 use crate::optree::ruby::Scope;
-use crate::optree::{Body, OpRef, regions, thread, verify};
+use crate::optree::{Body, OpRef, history, regions, thread, verify};
 use crate::runtime::{Flow, Host, Unwind};
 use crate::value::{Str, Value};
 use crate::{bridge, dump, front, fuse, library, machine, pp};
 
 pub fn stages(fuses: bool, uncaught: fn(&mut dyn Host, Value) -> Unwind) -> Stages {
-    let prepare = if fuses { prepare_fused } else { prepare_unfused };
+    let prepare = preparation(fuses);
     let ruby = machine::ruby::Stages {
         install: install_ruby,
         compile: front::ruby::compile,
@@ -17,6 +18,22 @@ pub fn stages(fuses: bool, uncaught: fn(&mut dyn Host, Value) -> Unwind) -> Stag
         link: pp::ruby::link,
     };
     Stages { compile: front::perl::compile, prepare, load_builtin, is_builtin: library::perl::has, uncaught, ruby }
+}
+
+pub fn preparation(fuses: bool) -> dump::Prepare {
+    if fuses { prepare_fused } else { prepare_unfused }
+}
+
+/// Has every body watched that is prepared from now on.
+pub fn watch<W: Watcher>(vm: &mut Machine, fuses: bool) {
+    vm.stages.prepare = match fuses {
+        true => |body| prepare_fused(body).inspect(|_| dump::watch::divert(body, W::step)),
+        false => |body| prepare_unfused(body).inspect(|_| dump::watch::divert(body, W::step)),
+    };
+    vm.stages.ruby.link = |scope, redefined| {
+        pp::ruby::link(scope, redefined);
+        dump::watch::divert(&scope.body, W::step);
+    };
 }
 
 fn install_ruby(vm: &mut Machine) {
@@ -36,27 +53,29 @@ pub fn prepare_ruby<const FUSES: bool>(scope: &'static Scope) -> Result<(OpRef, 
 }
 
 /// Makes the tree ready to run as it stands, in perl's shape.
-pub fn prepare_unfused(body: &'static Body) -> Result<OpRef, String> {
+fn prepare_unfused(body: &'static Body) -> Result<OpRef, String> {
     late_reads::mark(body);
-    rewrite::rewrite(body);
+    history::recording(body, || peephole::optimize(body));
     regions::lay_out(body);
     let start = thread::thread(body);
-    padrange::combine(body);
-    finish(body, start)
+    peephole::padrange::combine(body);
+    verified(body, start).inspect(|_| pp::link_unfused(body))
 }
 
-pub fn prepare_fused(body: &'static Body) -> Result<OpRef, String> {
+fn prepare_fused(body: &'static Body) -> Result<OpRef, String> {
     late_reads::mark(body);
-    fuse::fuse(body);
-    regions::lay_out(body);
-    fuse::prune_regions(body);
-    finish(body, thread::thread(body))
+    let start = history::recording(body, || {
+        fuse::fuse(body);
+        regions::lay_out(body);
+        fuse::prune_regions(body);
+        thread::thread(body)
+    });
+    verified(body, start).inspect(|_| pp::link(body))
 }
 
-fn finish(body: &'static Body, start: Option<OpRef>) -> Result<OpRef, String> {
+fn verified(body: &'static Body, start: Option<OpRef>) -> Result<OpRef, String> {
     let (root, start) = (body.root.get(), start.unwrap_or(body.root.get()));
     verify::verify(Some(start)).map_err(|fault| dump::fault_listing(root, start, &fault))?;
-    pp::link(body);
     Ok(start)
 }
 

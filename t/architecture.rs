@@ -5,9 +5,6 @@ use std::path::{Path, PathBuf};
 
 const MAP: &str = include_str!("../docs/architecture.md");
 
-/// The one import that the map allows to go upward.
-const EXCEPTION: (&str, &str) = ("dump", "stages");
-
 /// The modules of each row of the map's table, from the top.
 fn layers() -> Vec<Vec<&'static str>> {
     let rows = MAP.lines().skip_while(|line| !line.starts_with("| `src/`")).skip(2);
@@ -56,7 +53,7 @@ fn a_layer_imports_only_those_below_it() {
         assert!(depth(own).is_some(), "{own} is not on the map");
         for path in paths_in(&source).iter().filter(|path| path[0] == "crate") {
             for imported in path.iter().filter(|word| depth(word).is_some()) {
-                assert!(depth(imported) >= depth(own) || (own, *imported) == EXCEPTION, "{file} imports {imported}");
+                assert!(depth(imported) >= depth(own), "{file} imports {imported}");
             }
         }
     }

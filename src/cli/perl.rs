@@ -162,13 +162,24 @@ impl Options {
     fn use_backend(&mut self, list: &str) -> Result<(), Refusal> {
         for (index, item) in list.split(',').filter(|item| !matches!(*item, "-q" | "-qq")).enumerate() {
             match (index, item) {
-                (0, "Concise" | "Terse") => self.invocation.apply(&item.to_lowercase(), b"")?,
-                (0, _) => return refuse(format!("perlite does not support -MO={item}: it has Concise and Terse.")),
-                (_, "-exec" | "-tree" | "-src" | "-fused" | "-dot" | "-terse" | "-concise") => {
+                (0, "Concise" | "Terse" | "Deparse") => self.invocation.apply(&item.to_lowercase(), b"")?,
+                (0, _) => {
+                    return refuse(format!("perlite does not support -MO={item}: it has Concise, Terse and Deparse."));
+                }
+                _ if let Some(dump) =
+                    self.invocation.program.dump.as_mut().filter(|dump| dump.style == perlite::Style::Deparse) =>
+                {
+                    dump.deparse_options.push(item.into())
+                }
+                _ if let Some(package) = item.strip_prefix("-stash=") => {
+                    self.invocation.apply("stash", package.as_bytes())?
+                }
+                (_, "-main" | "-exec" | "-tree" | "-src" | "-fused" | "-dot" | "-terse" | "-concise") => {
                     self.invocation.apply(&item[1..], b"")?
                 }
                 (_, "exec") => self.invocation.apply(item, b"")?,
-                (_, "-basic" | "-main") => {}
+                // Each of these is how listings are anyway.
+                (_, "-basic" | "-base36" | "-bigendian" | "-ascii" | "-banner" | "-loose") => {}
                 _ if item.starts_with('-') => {
                     return refuse(format!("perlite does not support the listing option {item}."));
                 }

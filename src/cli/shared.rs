@@ -46,6 +46,9 @@ impl Invocation {
             "no-fuse" => program.unfused = true,
             "concise" => listing(program).style = Style::Concise,
             "terse" => listing(program).style = Style::Terse,
+            "deparse" => listing(program).style = Style::Deparse,
+            "main" => listing(program).main = true,
+            "stash" => listing(program).packages.push(String::from_utf8_lossy(value).into()),
             "exec" => listing(program).order = Order::Exec,
             "tree" => listing(program).order = Order::Tree,
             "dot" => listing(program).order = Order::Graph,
@@ -76,6 +79,9 @@ impl Invocation {
             Program { trace: Some(subs), dump: None, .. } => subs.append(&mut self.subs),
             program if !self.subs.is_empty() => listing(program).subs.append(&mut self.subs),
             _ => {}
+        }
+        if self.program.dump.as_ref().is_some_and(|dump| dump.style == Style::Deparse && !dump.subs.is_empty()) {
+            return refuse("Deparse shows a whole program, and cannot be given a sub.");
         }
         if let Some(dump @ Dump { fused: true, order: Order::Basic, .. }) = &mut self.program.dump {
             dump.order = Order::Exec;

@@ -100,6 +100,9 @@ const SHARED: &[Row] = &[
     ("fused", Nothing, "List the fused ops, which are what runs by default"),
     ("dot", Nothing, "Write the op tree and its thread as a graph for Graphviz"),
     ("sub", Required("NAME"), "List this sub instead of the main program, or trace only this sub"),
+    ("stash", Required("PACKAGE"), "List every sub of this Perl package"),
+    ("main", Nothing, "List the main program as well as the subs that are named"),
+    ("deparse", Nothing, "Write a Perl program back from its op tree, and do not run"),
     ("no-fuse", Nothing, "Run the op tree as it stands"),
     ("trace", Nothing, "Show each op as it runs, with the stack after it; implies --no-fuse"),
     ("profile", Nothing, "After the run, report time and calls by sub, and the hottest lines"),
@@ -228,7 +231,7 @@ pub fn separate(language: Language, words: &[OsString]) -> Result<Separated, Ref
         let is_listing = separate.iter().any(|earlier| matches!(&earlier[..], b"--concise" | b"--terse"));
         match &word[..] {
             b"--" => break,
-            b"-exec" | b"-tree" | b"-src" | b"-fused" | b"-dot" if is_listing => {
+            b"-main" | b"-exec" | b"-tree" | b"-src" | b"-fused" | b"-dot" if is_listing => {
                 separate.push([b"-", &word[..]].concat())
             }
             [b'-', b'-', name @ ..] if needs_next_word(name) => {

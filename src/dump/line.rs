@@ -3,7 +3,8 @@
 use hashbrown::HashMap;
 
 use super::{Order, Style, perl, ruby};
-use crate::optree::{Detail, OpClass, OpCode, OpRef};
+pub use crate::optree::class;
+use crate::optree::{OpClass, OpCode, OpRef};
 
 pub fn identity(op: OpRef) -> usize {
     std::ptr::from_ref(op).addr()
@@ -63,22 +64,6 @@ pub fn loop_targets(op: OpRef) -> Vec<OpRef> {
     let Some(region) = op.own_region().filter(|_| class(op) == OpClass::Loop) else { return Vec::new() };
     let targets = &region.targets;
     [&targets.redo, &targets.next, &targets.exit].into_iter().filter_map(|target| target.get()).collect()
-}
-
-/// The class depends on the op too: with nothing to point at, it is a base op.
-pub fn class(op: OpRef) -> OpClass {
-    match (op.code(), op.code().info().class) {
-        (OpCode::Null, _) if op.was.get() == OpCode::NextState => OpClass::Cop,
-        (_, OpClass::Pvop) if matches!(op.detail.get(), Detail::Label(_) | Detail::Compiled(_)) => OpClass::Pvop,
-        (OpCode::Null, _) | (_, OpClass::Unop | OpClass::Pvop) => {
-            if op.kids().is_empty() {
-                OpClass::Base
-            } else {
-                OpClass::Unop
-            }
-        }
-        (_, class) => class,
-    }
 }
 
 /// The class's symbol in Concise, and its name in Terse.
@@ -166,7 +151,7 @@ pub fn short(op: OpRef, style: Style, labels: &Labels) -> String {
 pub fn goto(target: OpRef, level: usize, style: Style, labels: &Labels) -> String {
     let margin = "    ".repeat(level);
     match style {
-        Style::Concise => format!("  {margin}     goto {}", labels.of(target)),
         Style::Terse => format!("{margin}goto {} ({:#x})", class_names(target).1, identity(target)),
+        _ => format!("  {margin}     goto {}", labels.of(target)),
     }
 }

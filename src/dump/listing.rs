@@ -95,8 +95,8 @@ impl<'a> Listing<'a> {
             _ = writeln!(self.text, "# {number}: {}", String::from_utf8_lossy(text).trim_end());
         }
         let line = match self.dump.style {
-            Style::Concise => line::concise(op, level, self.dump.order, &self.labels),
             Style::Terse => line::terse(op, level, &self.labels),
+            _ => line::concise(op, level, self.dump.order, &self.labels),
         };
         let pointer = if self.marked.is_some_and(|marked| std::ptr::eq(marked, op)) { "   <-- HERE" } else { "" };
         _ = writeln!(self.text, "{line}{pointer}");
@@ -155,7 +155,8 @@ fn runs_from(start: OpRef) -> Vec<Vec<Entry>> {
         let mut run = Vec::new();
         for op in std::iter::successors(first, |op| op.next.get()).take_while(|op| seen.insert(identity(op))) {
             run.push(Entry::Op(op));
-            if let Some(other) = line::conditional_side(op) {
+            // As in perl, a `sort` block is not part of the thread.
+            if let Some(other) = line::conditional_side(op).filter(|_| !op.is(OpCode::Sort)) {
                 waiting.push_back(Some(other));
                 run.push(Entry::Run(runs.len() + waiting.len()));
             }

@@ -10,16 +10,17 @@ mod perl;
 pub mod pointing;
 pub mod profile;
 pub mod ruby;
+mod selection;
 pub mod trace;
 mod values;
-mod watch;
+pub mod watch;
 
+use crate::library::perl::deparse;
 use crate::machine::Machine;
-use crate::optree::Body;
+use crate::optree::{Body, OpRef};
 use crate::runtime::Flow;
-use crate::runtime::perl::errors::{self, fail};
-use crate::stages;
-use crate::value::{Code, Definition, Str};
+use crate::runtime::perl::errors;
+use crate::value::{Code, Str};
 use listing::Listing;
 pub use listing::fault_listing;
 pub use values::Printer;
@@ -33,9 +34,18 @@ pub struct Dump {
     pub source: bool,
     /// List the fused ops, which run by default, and not the tree that they stand for.
     pub fused: bool,
-    /// The subs to list, by name. With none, the main program is listed.
+    /// The subs to list, by name. `__ANON__` stands for every anonymous sub of a Perl program.
     pub subs: Vec<String>,
+    /// The Perl packages whose subs are all to be listed.
+    pub packages: Vec<String>,
+    /// List the main program too. Otherwise it is listed only if no sub is.
+    pub main: bool,
+    /// For [`Style::Deparse`], the options of B::Deparse, such as `-p`.
+    pub deparse_options: Vec<String>,
 }
+
+/// Makes a body ready to run, and returns its first op. The error describes a fault in the tree.
+pub type Prepare = fn(&'static Body) -> Result<OpRef, String>;
 
 /// What each line says of an op.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -44,6 +54,8 @@ pub enum Style {
     #[default]
     Concise,
     Terse,
+    /// Not the ops, but the Perl source that they stand for.
+    Deparse,
 }
 
 /// How the lines are arranged.
@@ -62,31 +74,17 @@ pub enum Order {
 }
 
 /// The listing of a program that has been compiled from `source`, and has not run.
-pub fn render(vm: &mut Machine, main: &Code, source: &[u8], dump: &Dump) -> Flow<Str> {
-    let mut listing = Listing::new(dump, source);
-    if dump.subs.is_empty() {
-        list(vm, &mut listing, main, dump)?;
+pub fn render(vm: &mut Machine, main: &Code, source: &[u8], dump: &Dump, prepare: Prepare) -> Flow<Str> {
+    if dump.style == Style::Deparse {
+        return deparse::program(vm, main, &dump.deparse_options);
     }
-    for name in &dump.subs {
-        let package = vm.symbols.main.clone();
-        let Some(code) = vm.symbols.find_glob(&name.as_str().into(), &package).and_then(|glob| glob.code()) else {
-            fail!(vm, "Can't list the sub {name}, which is not defined");
-        };
-        listing.section(code.label().full_name().to_string());
-        list(vm, &mut listing, &code, dump)?;
+    let mut listing = Listing::new(dump, source);
+    for section in selection::sections(vm, main, dump)? {
+        let body = section.body;
+        let start = body.start.get().map_or_else(|| prepare(body), Ok).map_err(|fault| errors::error(vm, fault))?;
+        body.start.set(Some(start));
+        section.title.into_iter().for_each(|title| listing.section(title));
+        listing.body(body.root.get(), start);
     }
     Ok(Str::from_bytes(listing.finish().as_bytes()))
-}
-
-fn list(vm: &mut Machine, listing: &mut Listing, code: &Code, dump: &Dump) -> Flow<()> {
-    let body: Option<&'static Body> = match &*code.definition.borrow() {
-        Definition::Compiled { body, .. } => body.get(),
-        _ => None,
-    };
-    let Some(body) = body else { fail!(vm, "Can't list the sub {}, which has no ops", code.label().full_name()) };
-    let prepare = if dump.fused { stages::prepare_fused } else { stages::prepare_unfused };
-    let start = body.start.get().map_or_else(|| prepare(body), Ok).map_err(|fault| errors::error(vm, fault))?;
-    body.start.set(Some(start));
-    listing.body(body.root.get(), start);
-    Ok(())
 }

@@ -2,22 +2,28 @@
 
 use super::line::Labels;
 use crate::optree::path::{Kind, Operand, Operands};
-use crate::optree::{Access, Concatenation, Detail, Flags, Inputs, OpClass, OpCode, OpRef, Output};
+pub use crate::optree::perl::names::name;
+use crate::optree::{Access, Concatenation, Detail, Flags, Inputs, Lexical, OpClass, OpCode, OpRef, Output};
+use crate::runtime::perl::regex::{Operator, Part};
 use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Hints, Referent, Want};
 use crate::value::{Glob, Str, Value};
 
-pub fn name(op: OpRef) -> String {
-    let info = op.code().info();
-    let has_integer_form =
-        matches!(info.name, "add" | "subtract" | "multiply" | "divide" | "modulo" | "negate" | "ncmp")
-            || info.description.starts_with("numeric")
-            || info.description.contains("crement");
-    match op.code() {
-        _ if op.has(Flags::INTEGER) && has_integer_form => format!("i_{}", info.name),
-        _ if op.has(Flags::NUMERIC) => format!("n{}", info.name),
-        _ => info.name.into(),
-    }
+/// The pattern of an op, if it is fixed, and where any replacement starts.
+fn pattern(op: OpRef, operator: &Operator, labels: &Labels) -> String {
+    let text = match operator.template.parts.as_slice() {
+        [] => "/\"\"/".into(),
+        [Part::Text(text)] => format!("/{}/", quoted(text)),
+        _ => String::new(),
+    };
+    let replacement = op.other.get().map(|start| format!(" replstart->{}", labels.of(start)));
+    format!("({text}{})", replacement.unwrap_or_default())
+}
+
+/// The names of lexicals, as an op shows those that it works on.
+fn lexical_names<'a>(lexicals: impl Iterator<Item = &'a Lexical>) -> String {
+    let names: Vec<String> = lexicals.map(|lexical| lexical.name.to_string()).collect();
+    if names.is_empty() { String::new() } else { format!("[{}]", names.join("; ")) }
 }
 
 pub fn quoted(text: &Str) -> String {
@@ -42,6 +48,7 @@ fn constant(value: &Value) -> (&'static str, String) {
         Value::True => ("SPECIAL", "sv_yes".into()),
         Value::False => ("SPECIAL", "sv_no".into()),
         Value::Undef => ("SPECIAL", "sv_undef".into()),
+        Value::ArrayRef(_) => ("AV", "ARRAY".into()),
         _ if value.is_reference() => ("IV", format!("\\{}", convert::reference_type(&value).unwrap_or_default())),
         _ => ("PV", quoted(&convert::plain_text(&value))),
     }
@@ -66,14 +73,15 @@ fn operand(operand: &Operand) -> String {
     }
 }
 
-fn path(path: &Operands) -> String {
+/// `popped` is what to call a start that is on the stack.
+fn path(path: &Operands, popped: &str) -> String {
     let subscripts = path.steps.iter().map(|step| {
         let (open, close) = if step.is_on_array() { ('[', ']') } else { ('{', '}') };
         format!("{open}{}{close}", operand(&step.subscript))
     });
     format!(
         "{}{}{}",
-        operand(&path.left),
+        if path.left.is_stack() { popped.into() } else { operand(&path.left) },
         if path.starts_at_container { "" } else { "->" },
         subscripts.collect::<String>()
     )
@@ -96,7 +104,7 @@ fn fused_operands(op: OpRef) -> String {
         let lexical = variable.origin.and_then(|origin| origin.lexical());
         lexical.map_or_else(|| operand(variable), |lexical| lexical.name.to_string())
     };
-    let mut inputs = Vec::from_iter((!operands.steps.is_empty()).then(|| path(operands)));
+    let mut inputs = Vec::from_iter((!operands.steps.is_empty()).then(|| path(operands, "pop")));
     let others = &[operands.left, operands.right, operands.third][inputs.len()..];
     // Only a later operand shows that one which is not inside the op is on the stack, and not just unused.
     let used = others.iter().rposition(|other| !other.is_stack()).map_or(0, |last| last + 1);
@@ -115,26 +123,35 @@ pub fn argument(op: OpRef, labels: &Labels) -> String {
         return fused_operands(op);
     }
     let (operands, site) = (op.operands.get(), op.site.get());
-    let target = operands
-        .target
-        .origin
-        .and_then(|variable| variable.lexical())
-        .map_or(String::new(), |lexical| format!("[{}]", lexical.name));
+    let own_operand = op.has(Flags::OWN_OPERAND).then_some(operands.left);
+    let variables = own_operand.into_iter().chain([operands.target]).filter_map(|variable| variable.origin?.lexical());
+    let target = match operands.target.glob() {
+        Some(glob) => format!("[@{}]", glob_name(glob)),
+        None => lexical_names(variables),
+    };
     let own = match (op.code(), op.detail.get()) {
         (_, detail) if op.is_or_was(OpCode::NextState) => {
             let label = if let Detail::Label(label) = detail { format!("{label}: ") } else { String::new() };
             format!("({label}{} {}:{})", site.pragmas.package.name, site.pragmas.file, site.line.get())
         }
-        (OpCode::Null, _) => String::new(),
+        (OpCode::Null | OpCode::SharedUndef, _) => String::new(),
         _ if labels.parent(op).is_none() => "[1 ref]".into(),
-        (OpCode::MultiDeref, _) => format!("({})", path(operands)),
+        (OpCode::MultiDeref, _) => format!("({})", path(operands, "")),
+        (OpCode::RegComp | OpCode::RegCompList, _) => String::new(),
+        (_, Detail::Compiled(_)) if let Some(operator) = op.compiled() => pattern(op, operator, labels),
+        (OpCode::EnterIter, Detail::Region(region)) => {
+            lexical_names(region.iteration.iter().flat_map(|iteration| iteration.lexicals).copied())
+        }
+        (OpCode::ArgElement, Detail::Parameter(parameter)) => {
+            format!("({}){}", parameter.index, lexical_names(parameter.variable.into_iter()))
+        }
+        (OpCode::FileTest | OpCode::Stat | OpCode::Lstat, _) if let Some(glob) = operands.left.glob() => {
+            format!("(*{})", glob_name(glob))
+        }
         (_, Detail::Constant(value)) => format!("({} {})", constant(value).0, constant(value).1),
         (_, Detail::Glob(glob)) => format!("(*{})", glob_name(glob)),
         (_, Detail::Lexical(lexical)) => format!("[{}]", lexical.name),
-        (_, Detail::Pads(pads)) => {
-            let names: Vec<String> = pads.iter().filter_map(|pad| Some(pad.lexical()?.name.to_string())).collect();
-            format!("[{}]", names.join("; "))
-        }
+        (_, Detail::Pads(pads)) => lexical_names(pads.iter().filter_map(|pad| pad.lexical())),
         (_, Detail::Label(label)) => format!("({})", quoted(label)),
         (_, Detail::Method(call)) => format!("(PV {})", quoted(&call.name)),
         (_, Detail::Concatenation(layout)) => concatenation(layout),
@@ -181,15 +198,17 @@ fn is_assigned(op: OpRef, labels: &Labels) -> bool {
 /// The context and public flags, then the private ones after a slash, then a statement's hints after a colon.
 pub fn flags(op: OpRef, labels: &Labels) -> String {
     let is_written = op.access() == Access::Modify && !op.has(Flags::WHOLE) && !op.is(OpCode::GvSv);
-    let is_stacked =
-        op.has(Flags::STACKED) || matches!(op.code(), OpCode::Assign | OpCode::ListAssign | OpCode::EnterSub);
+    let is_stacked = op.has(Flags::STACKED) && !op.has(Flags::OWN_OPERAND)
+        || matches!(op.code(), OpCode::Assign | OpCode::ListAssign | OpCode::EnterSub);
+    let is_special = op.access() == Access::Modify && !op.is(OpCode::GvSv) && is_assigned(op, labels)
+        || matches!(op.code(), OpCode::Shift | OpCode::Pop) && op.kids().is_empty();
     let letters = [
         (!op.kids().is_empty(), 'K'),
         (op.has(Flags::PARENS), 'P'),
         (is_written || op.has(Flags::WHOLE) && !op.is(OpCode::Reference), 'R'),
         (is_written || matches!(op.access(), Access::Argument | Access::Vivify(_)), 'M'),
         (is_stacked, 'S'),
-        (op.access() == Access::Modify && !op.is(OpCode::GvSv) && is_assigned(op, labels), '*'),
+        (is_special, '*'),
     ];
     let public: String = letters.into_iter().filter_map(|(is_set, letter)| is_set.then_some(letter)).collect();
     let joined = |separator: char, parts: Vec<String>| {
@@ -214,9 +233,18 @@ fn private_flags(op: OpRef, labels: &Labels) -> Vec<String> {
         (op.has(Flags::APPEND), "APPEND"),
         (op.has(Flags::STRINGIFY), "STRINGIFY"),
         (op.has(Flags::TARGET), "TARGMY"),
-        (op.has(Flags::FOLDED), "FOLD"),
-        (op.has(Flags::BARE), "BARE"),
-        (op.has(Flags::AMPERSAND), "AMPER"),
+        (op.is(OpCode::Const) && op.has(Flags::FOLDED) && !op.has(Flags::IMPLIED), "FOLD"),
+        (op.is(OpCode::Const) && op.has(Flags::BARE | Flags::IMPLIED), "BARE"),
+        (op.has(Flags::AMPERSAND) && !op.is(OpCode::Const), "AMPER"),
+        (op.is(OpCode::MultiFormat), "FAKE"),
+        (op.is(OpCode::SplitAssign), "ASSIGN"),
+        (matches!(op.code(), OpCode::PadKeys | OpCode::Rv2Keys), "KEYS"),
+        (matches!(op.code(), OpCode::IndexTest | OpCode::RindexTest), "BOOL"),
+        (matches!(op.code(), OpCode::IndexTest | OpCode::RindexTest) && op.has(Flags::REVERSED), "NEG"),
+        (op.is(OpCode::Substr) && op.has(Flags::REVERSED), "REPL1ST"),
+        (op.is(OpCode::EnterIter) && op.has(Flags::REVERSED), "REVERSED"),
+        (op.is(OpCode::MultiDeref) && op.was.get() == OpCode::Exists, "EXISTS"),
+        (op.is(OpCode::MultiDeref) && op.was.get() == OpCode::Delete, "DELETE"),
         (is_dereference && op.site.get().has(Hints::STRICT_REFS), "STRICT"),
     ]);
     let info = meaning(op).info();
@@ -234,7 +262,7 @@ fn hints(op: OpRef) -> Vec<String> {
         (has(Hints::INTEGER), "i"),
         (has(Hints::STRICT_REFS), "*"),
         (has(Hints::STRICT_SUBS), "&"),
-        (op.has(Flags::IN_SCOPE), "{"),
+        (op.is_or_was(OpCode::NextState) && op.has(Flags::IN_SCOPE), "{"),
         (has(Hints::EXPLICIT_STRICT_REFS), "x*"),
         (has(Hints::EXPLICIT_STRICT_SUBS), "x&"),
         (has(Hints::EXPLICIT_STRICT_VARS), "x$"),

@@ -45,7 +45,7 @@ struct Previous {
 }
 
 #[derive(Default)]
-struct Profiler {
+pub struct Profiler {
     has_ticked: Arc<AtomicBool>,
     clock: Option<Sender<()>>,
     sampled_at: Option<Instant>,
@@ -58,12 +58,11 @@ struct Profiler {
     lines: HashMap<(Str, u32), Duration>,
 }
 
-pub fn start(vm: &mut Machine, fuses: bool) {
+pub fn start(vm: &mut Machine) {
     let profiler = vm.extension::<Profiler>();
     let has_ticked = profiler.has_ticked.clone();
     profiler.clock = Some(interrupt::repeatedly(|| TICK, move || has_ticked.store(true, Ordering::Relaxed)));
     (profiler.sampled_at, profiler.process) = (Some(Instant::now()), std::process::id());
-    watch::attach::<Profiler>(vm, fuses);
 }
 
 impl Watcher for Profiler {

@@ -13,6 +13,9 @@ use crate::value::{Erased, Value};
 
 /// Lists the scopes named in `dump`, or else all, each before those written inside it.
 pub fn render(vm: &mut Machine, code: &Erased, source: &[u8], dump: &Dump) -> Flow<String> {
+    if dump.style == super::Style::Deparse || !dump.packages.is_empty() {
+        raise!(vm.ruby(), Argument, "--deparse and --stash are for Perl");
+    }
     let (mut listing, mut waiting, mut is_empty) =
         (Listing::new(dump, source), Vec::from_iter(code.get::<Scope>()), true);
     while let Some(scope) = waiting.pop() {

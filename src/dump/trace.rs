@@ -24,7 +24,7 @@ use crate::value::{Erased, Str};
 const SHOWN: usize = 16;
 
 #[derive(Default)]
-struct Trace {
+pub struct Trace {
     /// The subs to trace. With none, all code is.
     subs: Vec<String>,
     /// By the address of a body, which is held so that no other takes it.
@@ -38,7 +38,6 @@ struct Trace {
 
 pub fn start(vm: &mut Machine, subs: &[String]) {
     vm.extension::<Trace>().subs = subs.to_vec();
-    watch::attach::<Trace>(vm, false);
 }
 
 impl Watcher for Trace {

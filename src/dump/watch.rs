@@ -7,26 +7,13 @@ use crate::machine::{Frame, FrameKind, Machine, Next, Pp, action};
 use crate::optree::path::Operands;
 use crate::optree::{Body, OpRef};
 use crate::value::{Definition, Erased};
-use crate::{pp, stages};
 
 /// Something that is told of each op before it runs, and has it run by calling [`resume`].
 pub trait Watcher {
     fn step(vm: &mut Machine, op: OpRef) -> Next;
 }
 
-/// Has every body watched that is prepared from now on.
-pub fn attach<W: Watcher>(vm: &mut Machine, fuses: bool) {
-    vm.stages.prepare = match fuses {
-        true => |body| stages::prepare_fused(body).inspect(|_| divert(body, W::step)),
-        false => |body| stages::prepare_unfused(body).inspect(|_| divert(body, W::step)),
-    };
-    vm.stages.ruby.link = |scope, redefined| {
-        pp::ruby::link(scope, redefined);
-        divert(&scope.body, W::step);
-    };
-}
-
-fn divert(body: &'static Body, watcher: Pp) {
+pub fn divert(body: &'static Body, watcher: Pp) {
     let watcher = action(watcher);
     body.root.get().any(|op| {
         let own = op.action.replace(watcher);

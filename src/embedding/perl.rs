@@ -62,7 +62,8 @@ impl Guest for PerlGuest {
     fn list(&self, vm: &mut Machine, input: Input, dump: &Dump) -> Flow<String> {
         let sub: Value = in_prompt_scope(vm, input.name, &format!("+sub {{ {}\n}}", input.text))?.pop().into();
         let code = deref::code(vm, &sub)?;
-        Ok(String::from_utf8_lossy(dump::render(vm, &code, input.text.as_bytes(), dump)?.bytes()).into())
+        let listing = dump::render(vm, &code, input.text.as_bytes(), dump, crate::stages::preparation(dump.fused))?;
+        Ok(String::from_utf8_lossy(listing.bytes()).into())
     }
 
     fn error_for(&self, vm: &mut Machine, exception: &Value) -> Error {

@@ -174,7 +174,7 @@ impl Machine {
     pub fn can_jump(&self, jump: &Cause) -> bool {
         let mut op = self.current;
         for frame in self.frames.iter().rev() {
-            match find_stop(frame, op, jump) {
+            match stop_beyond_replacements(frame, op, jump) {
                 Some(Stop::Region(region)) => return region.kind != RegionKind::Barrier,
                 Some(Stop::Statement(_)) => return true,
                 None if matches!(frame.kind, FrameKind::Sub | FrameKind::Eval) => op = frame.call,
@@ -209,6 +209,25 @@ fn find_stop(frame: &super::Frame, op: OpRef, cause: &Cause) -> Option<Stop> {
             statement.filter(is_inside).map(Stop::Statement).or(barrier.map(Stop::Region))
         }
         Cause::Jump(jump) => find_loop(op, jump.label.as_ref()).map(Stop::Region),
+    }
+}
+
+/// As [`find_stop`], for a jump that goes on after it has left the replacement of an `s///e`.
+fn stop_beyond_replacements(frame: &super::Frame, mut op: OpRef, jump: &Cause) -> Option<Stop> {
+    loop {
+        match find_stop(frame, op, jump) {
+            Some(Stop::Region(region)) if region.kind == RegionKind::Barrier && !context::ends_return(region) => {
+                let is_replacement = |kid: &OpRef| kid.own_region().is_some_and(|own| std::ptr::eq(own, region));
+                let is_found = frame.body()?.root.get().any(|owner| {
+                    op = owner;
+                    owner.is(crate::optree::OpCode::Substitute) && owner.kids().iter().any(is_replacement)
+                });
+                if !is_found {
+                    return Some(Stop::Region(region));
+                }
+            }
+            stop => return stop,
+        }
     }
 }
 

@@ -78,16 +78,25 @@ pub struct Body {
     pub seeds: RefCell<Vec<(u32, Value)>>,
     /// Where `goto` can go.
     pub labels: RefCell<Vec<(&'static Str, OpRef)>>,
+    /// What has been done to its tree since it was built.
+    pub history: Cell<Option<super::history::History>>,
 }
 
 /// The body around a format, once that has been compiled to its end.
 pub type Enclosure = Rc<std::cell::OnceCell<&'static Body>>;
 
 impl Body {
+    /// The value of a body such as that of `sub () { 42 }`, which calls can be replaced with.
+    pub fn constant_result(&self) -> Option<&'static Value> {
+        self.label.prototype.as_ref().filter(|prototype| prototype.is_empty() && !self.label.is_lvalue)?;
+        let [_, result] = self.root.get().kid(0).kids() else { return None };
+        result.constant().filter(|_| result.is(super::OpCode::Const))
+    }
+
     /// A body that captures nothing.
     pub fn plain(arena: &'static Arena, label: Rc<Label>, root: OpRef, slot_count: u32) -> Body {
-        let (start, captures, seeds, labels) = Default::default();
-        Body { arena, label, root: root.into(), start, slot_count: slot_count.into(), captures, seeds, labels }
+        let (start, captures, seeds, labels, history) = Default::default();
+        Body { arena, label, root: root.into(), start, slot_count: slot_count.into(), captures, seeds, labels, history }
     }
 }
 

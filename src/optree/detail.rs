@@ -91,6 +91,8 @@ pub struct SortOrder {
 pub struct Iteration {
     /// The slots of the lexicals that take the items.
     pub variables: Vec<u32>,
+    /// Those lexicals, for their names.
+    pub lexicals: &'static [&'static Lexical],
     /// The package variable that takes the items, where no lexical does.
     pub global: Option<Glob>,
     pub reversed: bool,

@@ -1,7 +1,7 @@
 //! The op tree: what a program is compiled to, and what the machine runs.
 //!
 //! A front end [builds](Builder) a tree and gives each op its [context](context). Before a [`Body`] first
-//! runs, it is either [rewritten](perl::rewrite) as perl would, or fused; then its [regions](regions) are
+//! runs, it is either [rewritten](perl::peephole) as perl would, or fused; then its [regions](regions) are
 //! laid out, it is [threaded](thread) in execution order, and [verified](verify).
 //!
 //! Nothing here knows source syntax, or how an op is executed.
@@ -12,6 +12,7 @@ pub mod chain;
 pub mod context;
 mod detail;
 mod fused_ops;
+pub mod history;
 mod op;
 pub mod path;
 pub mod perl;
@@ -27,7 +28,7 @@ pub use build::Builder;
 pub use detail::{Arity, Concatenation, Detail, Iteration, MethodCall, Parameter, SortOrder};
 pub use op::{Access, Action, Flags, Op, OpRef, Span};
 pub use regions::{Region, RegionKind};
-pub use table::{Inputs, OpClass, OpCode, Output};
+pub use table::{Inputs, OpClass, OpCode, Output, class};
 
 /// Runs one level of a recursive walk, on a new native stack if this one is nearly full.
 ///

@@ -93,6 +93,15 @@ bitflags::bitflags! {
         const LATE = 1 << 25;
         /// A variable or an element that is used as a number.
         const NUMIFIED = 1 << 26;
+        /// The only statement of a block after a sigil, which has no op of its own.
+        const BRACED = 1 << 27;
+        /// Not spelt out in the source: the array of a bare `shift`, the `scalar` that a prototype imposes, or the
+        /// quotes around a class name.
+        const IMPLIED = 1 << 28;
+        /// Left in the tree as it is, and out of the thread.
+        const BYPASSED = 1 << 29;
+        /// A Perl op whose first operand is among its own [`Operands`], and not on the stack.
+        const OWN_OPERAND = 1 << 30;
         /// A `yield` that has a [`Stepping`](super::ruby::Stepping).
         const STEPS = 1 << 30;
         /// A read of a Ruby local that nothing can assign to before the op above has used it.
@@ -238,6 +247,11 @@ impl Op {
     #[inline(always)]
     pub fn lexical(&self) -> Option<&'static Lexical> {
         if let Detail::Lexical(lexical) = self.detail.get() { Some(lexical) } else { None }
+    }
+
+    /// What the runtime has compiled for this op, if that is a `T`.
+    pub fn compiled<T: 'static>(&self) -> Option<&'static T> {
+        if let Detail::Compiled(compiled) = self.detail.get() { compiled.downcast_ref() } else { None }
     }
 
     /// The region that this op opens, closes or drives.

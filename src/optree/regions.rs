@@ -193,7 +193,7 @@ fn visit_member(op: OpRef, region: &'static Region, free: u32) -> u32 {
 
 fn closes_region(op: OpRef) -> bool {
     use OpCode::*;
-    matches!(op.code(), Leave | LeaveLoop | LeaveTry | MapWhile | GrepWhile | Label | Attempt)
+    matches!(op.code(), Leave | LeaveLoop | LeaveTry | MapWhile | GrepWhile | SubstCont | Label | Attempt)
 }
 
 fn leaves_work(op: OpRef) -> bool {
@@ -203,6 +203,8 @@ fn leaves_work(op: OpRef) -> bool {
         PadSv | PadAv | PadHv | PadRange => false,
         // A nulled `local` still has a live op below it.
         Null => false,
+        // A `local` that it has taken over is in its target.
+        SplitAssign => op.operands.get().target.origin.is_some_and(|array| leaves_work(array)),
         _ => op.has(Flags::INTRO) && op.operands.get().target.is_stack(),
     }
 }

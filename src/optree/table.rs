@@ -4,6 +4,8 @@
 //! exhaustively, so a new op is one row and one function. A row that ends in a prototype is a named
 //! function, which the Perl front end parses by that prototype.
 
+use super::{Detail, OpRef};
+
 /// How perl would lay the op out in memory. Only the dumps care.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OpClass {
@@ -52,6 +54,23 @@ pub struct OpInfo {
     /// What a warning calls the op. For a named function, also its keyword.
     pub description: &'static str,
     pub prototype: Option<&'static str>,
+}
+
+/// The class depends on the op too: with nothing to point at, it is a base op.
+pub fn class(op: OpRef) -> OpClass {
+    match (op.code(), op.code().info().class) {
+        (OpCode::Null, _) if op.was.get() == OpCode::NextState => OpClass::Cop,
+        (OpCode::FileTest | OpCode::Stat | OpCode::Lstat, _) if op.kids().is_empty() => OpClass::Svop,
+        (_, OpClass::Pvop) if matches!(op.detail.get(), Detail::Label(_) | Detail::Compiled(_)) => OpClass::Pvop,
+        (OpCode::Null, _) | (_, OpClass::Unop | OpClass::Pvop) => {
+            if op.kids().is_empty() {
+                OpClass::Base
+            } else {
+                OpClass::Unop
+            }
+        }
+        (_, class) => class,
+    }
 }
 
 macro_rules! op_table {

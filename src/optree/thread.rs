@@ -36,6 +36,7 @@ const LONGEST_RUN: u32 = 64;
 /// Whether the op is in the tree only for its shape.
 pub fn is_idle(op: OpRef) -> bool {
     matches!(op.code(), OpCode::Null | OpCode::Scalar | OpCode::LineSeq | OpCode::Scope | OpCode::Label)
+        || op.has(Flags::BYPASSED)
 }
 
 pub fn skip_idle(mut link: Link) -> Link {
@@ -101,6 +102,7 @@ impl Threader<'_> {
                 self.thread(condition, self.branch(op, self.thread(then, next), self.thread(otherwise, next)))
             }
             (Once, &[_, first_time, later]) => self.branch(op, self.thread(first_time, next), self.thread(later, next)),
+            (RegCompOnce, kids) => self.link(op, self.sequence(kids, next)),
             (ArgDefault, &[default]) => self.branch(op, self.thread(default, next), next),
             (Catch, &[attempt, handler]) => {
                 self.link(op, self.thread(handler, next));
@@ -117,7 +119,7 @@ impl Threader<'_> {
             (MapWhile | GrepWhile, &[start]) => self.thread_transform(op, start, next),
             (Leave | LeaveLoop | LeaveTry, [enter, rest @ ..]) => self.thread_region(op, enter, rest, next),
             (LineSeq, _) if op.own_region().is_some() => self.thread_loop_body(op, next),
-            (Label | Attempt, kids) => {
+            (Label | Attempt | SubstCont, kids) => {
                 let (first, targets) = (self.sequence(kids, self.link(op, next)), &op.own_region()?.targets);
                 targets.redo.set(skip_idle(first));
                 targets.exit.set(Some(op));

@@ -185,6 +185,7 @@ fn follow_pad_range(op: OpRef, before: Height) -> Height {
 fn take_inputs(op: OpRef, height: Height) -> Option<Height> {
     match op.code().info().inputs {
         Inputs::Fixed(count) => height.pop(count.into()),
+        Inputs::Arity if op.has(Flags::OWN_OPERAND) && !op.code().is_ruby() => height.pop(op.arity.get() - 1),
         Inputs::Arity => height.pop(op.arity.get()),
         Inputs::Marks(count) => (0..count).try_fold(height, |height, _| height.close_mark()),
     }

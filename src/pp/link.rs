@@ -14,6 +14,14 @@ pub fn link(body: &Body) {
     });
 }
 
+/// Gives every op of a tree in perl's shape its general function.
+pub fn link_unfused(body: &Body) {
+    body.root.get().any(|op| {
+        op.action.set(action(perl::optimized::function_for(op).unwrap_or_else(|| function_for(op))));
+        false
+    });
+}
+
 pub fn function_for(op: OpRef) -> Pp {
     use OpCode::*;
     match op.code() {

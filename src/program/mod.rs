@@ -97,8 +97,14 @@ pub(crate) fn machine_for(program: &Program) -> Machine {
         vm.stages.compile = perl::keep_and_compile;
         vm.stages.ruby.compile = ruby::keep_and_compile;
     }
-    program.trace.as_ref().inspect(|subs| trace::start(&mut vm, subs));
-    program.profile.as_ref().inspect(|_| profile::start(&mut vm, program.fuses()));
+    if let Some(subs) = &program.trace {
+        trace::start(&mut vm, subs);
+        crate::stages::watch::<trace::Trace>(&mut vm, false);
+    }
+    if program.profile.is_some() {
+        profile::start(&mut vm);
+        crate::stages::watch::<profile::Profiler>(&mut vm, program.fuses());
+    }
     vm
 }
 

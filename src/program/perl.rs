@@ -5,6 +5,7 @@ use crate::dump::{self, pointing};
 use crate::front::{self, source::Source, source::without_byte_order_mark};
 use crate::machine::{FrameKind, Machine};
 use crate::optree::{CompileHost, CompileRequest, SourceKind};
+use crate::runtime::perl::declarations::Declarations;
 use crate::runtime::perl::global_destruction;
 use crate::runtime::perl::io::Content;
 use crate::runtime::perl::io::layers::{self, Unicode};
@@ -107,10 +108,12 @@ fn whole_text(program: &Program) -> Str {
 pub fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
     let pragmas = Pragmas::new(os_text(&program.name), vm.symbols.main.clone());
     let request = CompileRequest { kind: SourceKind::Program, text: whole_text(program), pragmas, visible: &[] };
+    vm.extension::<Declarations>().0 = program.dump.as_ref().map(|_| Vec::new());
     let main = (vm.stages.compile)(vm, request).map_err(|unwind| suggest_ruby(unwind, &program.source))?;
     run_phase(vm, Phase::Check, |vm| vm.phases.check.pop())?;
     if let Some(dump) = &program.dump {
-        let (listing, handle) = (dump::render(vm, &main, &program.source, dump)?, Handle::selected(vm));
+        let listing = dump::render(vm, &main, &program.source, dump, vm.stages.prepare)?;
+        let handle = Handle::selected(vm);
         output::write_text(vm, &handle, &listing)?;
         io::flush_all(vm);
     }

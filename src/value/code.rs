@@ -50,8 +50,6 @@ pub struct Label {
     pub is_format: bool,
     /// The file and line of the definition.
     pub origin: Option<(Str, u32)>,
-    /// The source of the definition, from after its name.
-    pub text: Option<Str>,
 }
 
 impl Label {
@@ -65,7 +63,6 @@ impl Label {
             is_lexical: false,
             is_format: false,
             origin: None,
-            text: None,
         }
     }
 

@@ -124,6 +124,7 @@ impl Parser<'_> {
         op.was.set(variable.code());
         op.access.set(Access::Modify);
         let is_local = named.lexical().is_none() && variable.has(Flags::INTRO);
+        op.flagged(if named.lexical().is_some() && named.has(Flags::INTRO) { Flags::OUR } else { Flags::empty() });
         op.detailed(named.detail.get()).flagged(if is_local { Flags::INTRO } else { Flags::empty() })
     }
 }

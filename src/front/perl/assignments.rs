@@ -3,9 +3,11 @@
 use super::Parser;
 use super::operators::binary_code;
 use super::tokens::Token;
+use crate::optree::Access;
 use crate::optree::context::{self, in_scalar};
 use crate::optree::{Flags, Op, OpCode, OpRef, descend};
 use crate::runtime::Flow;
+use crate::value::Value;
 
 /// Whether assigning to `target` gives the right side list context.
 pub fn is_list_target(target: OpRef) -> bool {
@@ -51,6 +53,21 @@ fn is_reversal_of(target: OpRef, value: OpRef) -> bool {
         _ => false,
     };
     is_same && !target.has(Flags::INTRO)
+}
+
+/// `$_[0] = $_[0]` does nothing, even to a constant. The assignment can tell only if it gets the element itself.
+fn as_source_for(target: OpRef, value: OpRef) -> OpRef {
+    let place = |op: OpRef| match (op.code(), op.kids()) {
+        (OpCode::ArrayElement, &[array, index]) if let Some(&Value::Int(index)) = index.constant() => {
+            Some((array.named_glob()?.header().address(), index))
+        }
+        _ => None,
+    };
+    if place(target).is_some_and(|own| place(value) == Some(own)) {
+        context::alias(value, Access::Argument)
+    } else {
+        value
+    }
 }
 
 fn is_state_declaration(target: OpRef) -> bool {
@@ -117,7 +134,7 @@ impl Parser<'_> {
             self.build.op(OpCode::ListAssign, &[self.build.open_list(&[value]), self.build.open_list(&[target])])
         } else {
             let target = self.scalar_modified_by(target, "scalar assignment");
-            self.build.binary(OpCode::Assign, value, target)
+            self.build.binary(OpCode::Assign, as_source_for(target, value), target)
         };
         if target.has(Flags::PARENS) && target.any(is_state_declaration) {
             self.error_near("Initialization of state variables in list currently forbidden");

@@ -106,7 +106,7 @@ impl Parser<'_> {
         }
         let sub = self.known_sub(&name);
         if self.source.upcoming().starts_with("->") && sub.is_none() {
-            return Ok(self.build.constant(name));
+            return Ok(self.build.constant(name).flagged(Flags::IMPLIED));
         }
         if let Some(call) = self.indirect_call(&name, sub.as_ref())? {
             return Ok(call);
@@ -119,6 +119,7 @@ impl Parser<'_> {
             return self.declared_call(self.build.glob(&glob), &name, sub);
         }
         self.check_bad_name(&name)?;
+        self.check_operator_before(&name.to_string())?;
         if !self.has_hint(Hints::STRICT_SUBS) {
             self.check_unquoted_string(&name)?;
         }

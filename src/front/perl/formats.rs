@@ -1,5 +1,6 @@
 //! `format` definitions. Each becomes a sub with a `formline` op for each line of its picture.
 
+use crate::runtime::perl::declarations::Declared;
 use std::any::Any;
 
 use super::Parser;
@@ -22,6 +23,7 @@ impl Parser<'_> {
         self.move_to(self.source.next_line(self.source.position));
         let code =
             self.format_code(Label { is_format: true, ..Label::new(glob.package.clone(), glob.name.clone()) })?;
+        self.note_declaration(self.build.span.start, || Declared::Code(code.clone()));
         if self.errors.is_empty() && glob.slots().format.replace(Some(code)).is_some() {
             self.warn(Category::Redefine, format_args!("Format {name} redefined"))?;
         }

@@ -48,6 +48,9 @@ impl Parser<'_> {
         } else {
             code.info().prototype.unwrap_or_default().as_bytes()
         });
+        if prototype.is_unary() && !has_parentheses {
+            self.check_sign_after(code.info().description)?;
+        }
         let arguments = self.prototyped_arguments(&prototype)?;
         if let (OpCode::Lock, &[variable]) = (code, arguments.as_slice()) {
             // Without threads there is nothing to lock, and the result is the variable, or a reference to it.
@@ -57,7 +60,11 @@ impl Parser<'_> {
         let code = if code == OpCode::Select && arguments.len() > 1 { OpCode::SelectReady } else { code };
         let op = self.function_op(code, arguments)?;
         // `eof()` is the end of all the input files, and `eof` only of the last one read.
-        Ok(if code == OpCode::Eof && has_parentheses && op.arity() == 0 { op.flagged(Flags::STACKED) } else { op })
+        Ok(if code == OpCode::Eof && has_parentheses && op.arity() == 0 {
+            op.flagged(Flags::STACKED)
+        } else {
+            self.folded_call(op)
+        })
     }
 
     pub(super) fn function_op(&mut self, code: OpCode, mut arguments: Vec<OpRef>) -> Flow<OpRef> {
@@ -104,7 +111,7 @@ impl Parser<'_> {
     fn default_argument(&mut self, code: OpCode) -> Option<OpRef> {
         match code {
             OpCode::Shift | OpCode::Pop if self.scopes.function().has_arguments => {
-                Some(self.global(b'@', &self.host.globals.topic))
+                Some(self.global(b'@', &self.host.globals.topic).flagged(Flags::IMPLIED))
             }
             OpCode::Shift | OpCode::Pop => Some(self.named_variable(b'@', &"ARGV".into())),
             OpCode::Stat | OpCode::Lstat | OpCode::Unlink => Some(self.topic()),

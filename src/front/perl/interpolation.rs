@@ -2,6 +2,7 @@
 
 mod escapes;
 
+use crate::optree::Flags;
 use std::ops::Range;
 
 use super::Parser;
@@ -110,7 +111,8 @@ impl Parser<'_> {
         let Some(run) = runs.pop_if(|run| run.function.is_some()) else { return Ok(true) };
         let code = run.function.unwrap_or(OpCode::Lc);
         let content = self.parts_of(run).map(|parts| self.concatenation(parts))?;
-        let changed = self.function_op(code, vec![content])?;
+        let changed =
+            self.function_op(code, vec![content]).map(|call| self.folded_call(call.flagged(Flags::IMPLIED)))?;
         self.add_part(runs, changed)?;
         Ok(!matches!(code, OpCode::UcFirst | OpCode::LcFirst))
     }

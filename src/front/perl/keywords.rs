@@ -141,7 +141,11 @@ impl Parser<'_> {
         let name = rest.strip_prefix('$').unwrap_or(rest);
         let after = name.trim_start_matches(|next: char| next.is_ascii_alphanumeric() || next == '_');
         let word = &rest[..rest.len() - after.len()];
-        after.len() < name.len() && after.starts_with('(') && !self.is_keyword(word) && !is_syntax(word)
+        after.len() < name.len()
+            && after.starts_with('(')
+            && !self.is_keyword(word)
+            && !is_syntax(word)
+            && word != "CORE"
     }
 
     fn low_not(&mut self) -> Flow<OpRef> {

@@ -93,8 +93,12 @@ impl Parser<'_> {
             self.error_near(format_args!("Not enough arguments for {}", start.info().description));
             return Ok(self.build.leaf(OpCode::Stub));
         };
-        let iteration =
-            Iteration { variables: Vec::new(), global: Some(self.host.globals.topic.clone()), reversed: false };
+        let iteration = Iteration {
+            variables: Vec::new(),
+            lexicals: &[],
+            global: Some(self.host.globals.topic.clone()),
+            reversed: false,
+        };
         let region = Detail::Region(
             self.keep(Region { iteration: Some(iteration), ..Region::new(RegionKind::Transform, variables.own) }),
         );

@@ -159,8 +159,12 @@ impl Parser<'_> {
     }
 
     pub(super) fn modifier_foreach(&mut self, list: OpRef, statement: OpRef) -> OpRef {
-        let iteration =
-            Iteration { variables: Vec::new(), global: Some(self.host.globals.topic.clone()), reversed: false };
+        let iteration = Iteration {
+            variables: Vec::new(),
+            lexicals: &[],
+            global: Some(self.host.globals.topic.clone()),
+            reversed: false,
+        };
         let region = Region::new(RegionKind::Loop, self.declared_in(&[statement]));
         self.assemble_foreach(region, iteration, list, (vec![statement], None))
     }
@@ -274,14 +278,14 @@ impl Parser<'_> {
         self.scopes.introduce();
         let scope = self.open_scope();
         let mut binding = Vec::new();
-        let (variables, global) = match variable {
+        let (declared, global) = match variable {
             LoopVariable::Referenced(variable) => {
                 let (item, slot) = self.scopes.declare_loop_variable(&"$<item>".into());
                 binding.push(in_void(self.alias(variable, self.build.lexical(item))));
-                (vec![slot], None)
+                (vec![(item, slot)], None)
             }
             LoopVariable::Lexicals(names) => {
-                (names.iter().map(|name| self.scopes.declare_loop_variable(name).1).collect(), None)
+                (names.iter().map(|name| self.scopes.declare_loop_variable(name)).collect(), None)
             }
             LoopVariable::Global(glob) => (Vec::new(), Some(glob)),
         };
@@ -290,7 +294,9 @@ impl Parser<'_> {
         let mut body = self.loop_body(block, None)?;
         body.0.splice(..0, binding);
         let region = Self::loop_region(RegionKind::Loop, label, self.close_scope(scope));
-        Ok(self.assemble_foreach(region, Iteration { variables, global, reversed: false }, list, body))
+        let (lexicals, variables): (Vec<_>, _) = declared.into_iter().unzip();
+        let lexicals = self.build.arena.keep_slice(&lexicals);
+        Ok(self.assemble_foreach(region, Iteration { variables, lexicals, global, reversed: false }, list, body))
     }
 
     /// A lone array is walked where it is, even backwards, and a lone range is counted, with no list built.

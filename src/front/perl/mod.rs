@@ -6,6 +6,7 @@
 //! One [`Parser`] does it all. Its methods are grouped into files by the part of the language that they read.
 
 mod aliasing;
+mod ambiguities;
 mod assignments;
 mod attributes;
 mod blocks;
@@ -14,6 +15,7 @@ mod dating;
 mod declarations;
 mod diagnostics;
 mod expressions;
+mod folding;
 mod formats;
 mod functions;
 mod guards;

@@ -1,5 +1,6 @@
 //! `package`, `use`, `require`, and the blocks that run in each phase.
 
+use crate::runtime::perl::declarations::Declared;
 use std::rc::Rc;
 
 use super::Parser;
@@ -32,6 +33,10 @@ impl Parser<'_> {
                 self.error_near(format_args!("Invalid version format ({problem})"));
                 return self.raise(String::new());
             }
+            self.note_declaration(self.build.span.start, || Declared::Version {
+                package: name,
+                version: version.clone(),
+            });
             let object =
                 self.here(|host| methods::call(host, &"version".into(), "new", &[version.into()], Want::Scalar));
             scalars::set(self.host, &variable, object?.pop().into())?;
@@ -103,6 +108,7 @@ impl Parser<'_> {
         let checked =
             self.here(|host| if is_use { versions::require(host, version) } else { versions::forbid(host, version) });
         checked.or_else(|unwind| self.begin_failed(unwind.into_exception()?))?;
+        self.note_declaration(self.build.span.start, || Declared::Requirement { version: version.clone(), is_use });
         if !is_use {
             return Ok(());
         }
@@ -221,7 +227,10 @@ impl Parser<'_> {
             let package = if is_data { self.pragmas.package.clone() } else { self.host.symbols.main.clone() };
             let (glob, text) = (self.host.symbols.entry(&package, &"DATA".into()), self.saved_text.clone());
             let line_end = memchr::memchr_iter(b'\n', text.bytes()).nth(self.source.lines_before(marker.start));
-            self.here(|host| io::open_data(host, &glob, &text, line_end.map_or(text.len(), |at| at + 1)));
+            let start = line_end.map_or(text.len(), |at| at + 1);
+            self.here(|host| io::open_data(host, &glob, &text, start));
+            Rc::make_mut(&mut self.pragmas).package = package;
+            self.note_declaration(u32::MAX, || Declared::Data(text.slice(start..text.len())));
         }
         self.move_to(self.source.text().len());
         Ok(())

@@ -37,7 +37,8 @@ fn fold_binary(op: OpRef) -> Option<Value> {
             joined.push(&text(right)?);
             Some(joined.into())
         }
-        Binary::Repeat | Binary::StringAnd | Binary::StringOr | Binary::StringXor => None,
+        Binary::Repeat => super::folding::repetition(left, right),
+        Binary::StringAnd | Binary::StringOr | Binary::StringXor => None,
         _ if operator.three_way() == Some(Binary::StringCompare) => {
             Some(operator.answer(Some(text(left)?.cmp(&text(right)?))))
         }
@@ -171,7 +172,7 @@ impl Parser<'_> {
         if op.is(OpCode::Const) {
             op.flagged(Flags::FOLDED).unflagged(Flags::PARENS)
         } else {
-            self.build.op(OpCode::Null, &[op])
+            self.build.op(OpCode::Null, &[op]).flagged(Flags::FOLDED)
         }
     }
 

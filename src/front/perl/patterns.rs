@@ -136,6 +136,11 @@ impl Parser<'_> {
         if let Some(quoted) = replacement {
             let evaluations = options.iter().filter(|letter| **letter == b'e').count();
             let (replacement, operand) = self.replacement(quoted, evaluations)?;
+            if let Replacement::Pieces(pieces) = &replacement {
+                let name = |group: usize| if group == 0 { "&".into() } else { group.to_string() };
+                let groups = pieces.iter().filter_map(|(_, group)| *group);
+                operator.group_variables = groups.map(|group| self.host.symbols.global(&name(group))).collect();
+            }
             operator.replacement = replacement;
             operands.extend(operand);
         }
@@ -187,6 +192,7 @@ impl Parser<'_> {
             returns_copy: options.contains(&b'r'),
             may_split_blanks: false,
             replacement: Replacement::Pieces(Vec::new()),
+            group_variables: Vec::new(),
             has_matched: None,
             constant_subject: Default::default(),
         };
@@ -204,7 +210,11 @@ impl Parser<'_> {
     /// The replacement of `s///`, and its kid if it needs one.
     fn replacement(&mut self, quoted: Quoted, evaluations: usize) -> Flow<(Replacement, Option<OpRef>)> {
         if evaluations == 0 && quoted.open == b'\'' {
-            return Ok((Replacement::Pieces(vec![(self.decode(&quoted.literal()), None)]), None));
+            let text = self.decode(&quoted.literal());
+            let constant =
+                self.literal(Literal::String, self.decode(&quoted.unprotected()).into(), text.into(), Some("q"))?;
+            return Ok(simple_pieces(&[constant])
+                .map_or((Replacement::Operand, Some(constant)), |pieces| (Replacement::Pieces(pieces), None)));
         }
         let scope = self.open_scope();
         let parts = match evaluations {

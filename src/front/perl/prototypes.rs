@@ -67,7 +67,7 @@ impl Prototype {
         }
     }
 
-    fn is_unary(&self) -> bool {
+    pub fn is_unary(&self) -> bool {
         !self.is_list_operator && matches!(self.slots.as_slice(), [only] if !matches!(only, Slot::Rest | Slot::Code))
     }
 
@@ -149,7 +149,7 @@ impl Parser<'_> {
 
     /// Keeps `op` in scalar context, whatever context is then given to the result.
     pub(super) fn one_value(&self, op: OpRef) -> OpRef {
-        if op.is(OpCode::Const) { op } else { self.build.unary(OpCode::Scalar, in_scalar(op)) }
+        if op.is(OpCode::Const) { op } else { self.build.unary(OpCode::Scalar, in_scalar(op)).flagged(Flags::IMPLIED) }
     }
 
     pub(super) fn by_reference(&mut self, name: &str, index: usize, sigils: &[u8], argument: OpRef) -> OpRef {

@@ -206,7 +206,7 @@ impl Parser<'_> {
         let mut rest = None;
         if self.accept(Rule::want_statement, Rule::else_keyword)?.is_some() {
             let block = self.block()?;
-            rest = Some(self.scoped(super::blocks::Block { needs_scope: true, ..block }));
+            rest = Some(self.scoped(super::blocks::Block { needs_scope: true, ..block }).flagged(Flags::IN_SCOPE));
         } else {
             self.looked_ahead_to = self.source.after_space();
             rungs.last().map_or(Ok(()), |(_, condition, ..)| self.check_tested_read(condition))?;

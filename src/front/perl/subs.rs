@@ -1,5 +1,8 @@
 //! Sub definitions: named and anonymous, with their prototypes.
 
+use crate::optree::{SourceKind, Span};
+use crate::runtime::Site;
+use crate::runtime::perl::declarations::{Declaration, Declarations, Declared};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
@@ -38,6 +41,7 @@ impl Parser<'_> {
             captures,
             seeds: RefCell::new(seeds),
             labels: RefCell::default(),
+            history: Cell::new(None),
         };
         let body = self.keep(body);
         enclosure.inspect(|enclosure| _ = enclosure.set(body));
@@ -49,7 +53,23 @@ impl Parser<'_> {
         let (body, captures) = self.finish_body(label, root);
         let definition =
             Definition::Compiled { body: Erased::new(body, Some(self.arena.clone())), captures: captures.into() };
-        Code::with(body.label.clone(), definition)
+        let code = Code::with(body.label.clone(), definition);
+        if body.label.name != *"__ANON__" {
+            self.note_declaration(root.span.get().start, || Declared::Code(code.clone()));
+        }
+        code
+    }
+
+    /// Tells any tool that lists the program of something that will leave no op in it.
+    pub(super) fn note_declaration(&mut self, position: u32, what: impl FnOnce() -> Declared) {
+        if self.kind == SourceKind::Program && self.host.extension::<Declarations>().0.is_some() {
+            let site = Site { line: self.build.site.line.clone(), pragmas: self.pragmas.clone() };
+            self.host.extension::<Declarations>().0.get_or_insert_default().push(Declaration {
+                position,
+                site,
+                what: what(),
+            });
+        }
     }
 
     pub(super) fn finish_closure(&mut self, label: Label, root: OpRef) -> OpRef {
@@ -78,8 +98,9 @@ impl Parser<'_> {
         let (outer_calls, first_bareword) = (std::mem::take(&mut self.early_calls), self.barewords.len());
         self.sub_head_and_body(&mut sub)?;
         self.check_barewords(first_bareword);
-        sub.label.text =
-            sub.root.and(self.source.text().get(start..self.source.position)).map(|text| self.decode(text));
+        if let Some(root) = sub.root {
+            root.span.set(Span { start: (self.source.offset + start) as u32, ..root.span.get() });
+        }
         self.close_scope(scope);
         (self.needs_scope, self.in_lvalue_sub) = (needed_scope, was_lvalue);
         let own_calls = std::mem::replace(&mut self.early_calls, outer_calls);
@@ -136,7 +157,11 @@ impl Parser<'_> {
     fn sub_body(&mut self, mut statements: Vec<OpRef>, is_lvalue: bool) -> Flow<OpRef> {
         self.advance();
         self.in_lvalue_sub = is_lvalue;
-        statements.extend(self.block_statements()?);
+        let (has_signature, own) = (!statements.is_empty(), self.block_statements()?);
+        if has_signature {
+            own.iter().try_for_each(|statement| self.check_arguments_unused(statement, statement))?;
+        }
+        statements.extend(own);
         let body = apply(self.sequence(OpCode::LineSeq, &statements), Want::Caller);
         Ok(self.build.op(OpCode::LeaveSub, &[if is_lvalue { returned_place(body) } else { body }]))
     }
@@ -207,13 +232,15 @@ impl Parser<'_> {
             self.scopes.close_function();
             return self.declare_sub(&glob, label, attributes);
         };
-        let constant = constant_result(&label, root);
+
         let mut code = self.finish_code(label, root);
         if self.schedule(&symbols::split_name(name).1, &code)? || !self.errors.is_empty() {
             return Ok(());
         }
-        if let Some(value) = constant {
-            code.definition.replace(Definition::Constant(value.clone()));
+        let body =
+            if let Definition::Compiled { body, .. } = &*code.definition.borrow() { body.get::<Body>() } else { None };
+        if let Some(value) = body.and_then(Body::constant_result).cloned() {
+            code.definition.replace(Definition::Constant(value));
         }
         if let Some(old) = glob.code() {
             let line = code.label().origin.as_ref().map_or(self.line(), |(_, line)| *line);
@@ -235,6 +262,7 @@ impl Parser<'_> {
             return self.fatal(format_args!("Illegal declaration of subroutine {}", label.full_name()));
         }
         let (code, declared) = (self.host.symbols.declare(glob), Code::with(label.clone(), Definition::Declared));
+        self.note_declaration(self.build.span.start, || Declared::Code(declared.clone()));
         if label.prototype.is_some() {
             self.here(|host| globs::warn_of_redefinition(host, &glob.full_name(), &code, &declared))?;
         }
@@ -249,10 +277,4 @@ impl Parser<'_> {
         self.end_statement()?;
         if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code, attributes) }
     }
-}
-
-/// The value of `sub NAME () { CONSTANT }`.
-fn constant_result(label: &Label, root: OpRef) -> Option<&'static Value> {
-    let (Some(prototype), [_, result]) = (&label.prototype, root.kid(0).kids()) else { return None };
-    result.constant().filter(|_| prototype.is_empty() && result.is(OpCode::Const))
 }

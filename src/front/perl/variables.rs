@@ -40,6 +40,9 @@ impl Parser<'_> {
             }
             _ => {}
         }
+        if token.rule != Rule::block_sigil {
+            self.check_braced_name(token)?;
+        }
         let (sigil, base) = self.sigil_and_base(token)?;
         let bracket =
             if matches!(sigil, b'&' | LAST_INDEX) { None } else { Bracket::of(self.peek(Rule::want_operator)?.rule) };
@@ -87,7 +90,7 @@ impl Parser<'_> {
                 if block.variables.own.is_empty()
                     && !only.any(|op| op.has(Flags::INTRO) || op.own_region().is_some()) =>
             {
-                only.unflagged(Flags::PARENS)
+                only.unflagged(Flags::PARENS).flagged(Flags::BRACED)
             }
             _ => self.scoped(block).unflagged(Flags::PARENS),
         })

@@ -10,7 +10,7 @@ mod text;
 use super::{Fuser, Use};
 use crate::optree::path::{Kind, Operand};
 use crate::optree::perl::comparator::Comparator;
-use crate::optree::perl::{concatenation, operator, rewrite};
+use crate::optree::perl::{concatenation, operator, peephole};
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::operators::Binary;
@@ -40,7 +40,9 @@ impl Fuser {
             Rv2Sv if usage == Use::Copy && op.access() == Access::Read && op.named_glob().is_none() => {
                 self.guarded(op, None)
             }
-            Const | PadSv | Rv2Sv => self.variable(op, usage).or_else(|| rewrite::global_scalar(op)),
+            Const | PadSv | Rv2Sv => self.variable(op, usage).or_else(|| peephole::global_scalar(op)),
+            // Its source is an element that may be its target.
+            Assign if op.kid(0).access() == Access::Argument => None,
             Assign => self.assignment(op, usage),
             ListAssign if !op.has(Flags::REVERSED) => self.list_assignment(op),
             List => self.bare_declaration(op).or_else(|| self.comma_sequence(op)),

@@ -1,5 +1,6 @@
 //! Perl's built-in modules. They win over files on disk, so they work with no Perl installed.
 
+pub mod deparse;
 mod entry;
 mod language;
 mod system;

@@ -27,7 +27,11 @@ pub fn combine(arena: &'static Arena, op: OpRef, occasion: Occasion) -> Option<O
     let saved_ops = operands.len() + usize::from(destination.is_some());
     let pays =
         occasion == Occasion::Always || segments.iter().any(Option::is_some) || saved_ops > 2 || target.is_some();
-    if operands.is_empty() || !pays || stringifies && segments.iter().all(Option::is_none) && operands.len() == 1 {
+    let appends_text = occasion == Occasion::AsPerl && op.has(Flags::STACKED);
+    if operands.is_empty() && !appends_text
+        || !pays
+        || stringifies && segments.iter().all(Option::is_none) && operands.len() == 1
+    {
         return None;
     }
 

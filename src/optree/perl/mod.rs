@@ -3,9 +3,9 @@
 pub mod comparator;
 pub mod concatenation;
 pub mod late_reads;
+pub mod names;
 mod numeric_operands;
 pub mod operator;
 pub(super) mod ops;
-pub mod padrange;
-pub mod rewrite;
+pub mod peephole;
 mod wording;

@@ -32,7 +32,7 @@ macro_rules! with_perl_ops { ($next:ident! $($rows:tt)*) => { $next! { $($rows)*
     HashElement      "helem"        Binop  (2 -> 1)        "hash element";
     GlobalElement    "aelemfast"    Svop   (0 -> 1)        "array element";
     LexicalElement   "aelemfast_lex" Base  (0 -> 1)        "array element";
-    MultiDeref       "multideref"   UnopAux (0 -> 1)       "array or hash lookup";
+    MultiDeref       "multideref"   UnopAux (arity -> 1)   "array or hash lookup";
     ArraySlice       "aslice"       Listop (mark -> list)  "array slice";
     HashSlice        "hslice"       Listop (mark -> list)  "hash slice";
     ArrayPairs       "kvaslice"     Listop (mark -> list)  "index/value array slice";
@@ -149,6 +149,21 @@ macro_rules! with_perl_ops { ($next:ident! $($rows:tt)*) => { $next! { $($rows)*
     Split            "split"        Pmop   (arity -> list) "split";
     Transliterate    "trans"        Pvop   (arity -> 1)    "transliteration (tr///)";
     Pos              "pos"          Unop   (1 -> 1)        "match position";
+
+    // What only perl's peephole makes
+    RegComp          "regcomp"      Logop  (1 -> 1)        "regexp compilation";
+    RegCompList      "regcomp"      Logop  (mark -> 1)     "regexp compilation";
+    RegCompOnce      "regcmaybe"    Unop   (0 -> 0)        "regexp internal guard";
+    SharedUndef      "undef"        Unop   (0 -> 1)        "undef operator";
+    SubstCont        "substcont"    Logop  (0 -> 0)        "substitution iterator";
+    SplitAssign      "split"        Pmop   (arity -> list) "split";
+    ReadLineAssign   "readline"     Unop   (2 -> 1)        "readline";
+    Rv2Handle        "rv2gv"        Unop   (1 -> 1)        "ref-to-glob cast";
+    PadKeys          "padhv"        Base   (0 -> 1)        "keys";
+    Rv2Keys          "rv2hv"        Unop   (1 -> 1)        "keys";
+    MultiFormat      "multiconcat"  UnopAux (arity -> 1)   "sprintf";
+    IndexTest        "index"        Listop (arity -> 1)    "index";
+    RindexTest       "rindex"       Listop (arity -> 1)    "rindex";
 
     // Input and output with a syntax of their own
     Print            "print"        Listop (mark -> 1)     "print";

@@ -1,5 +1,6 @@
 //! Assignment in all its forms.
 
+use crate::runtime::perl::warnings::{self, Category};
 use smallvec::SmallVec;
 
 use super::variables;
@@ -79,6 +80,7 @@ pub fn step(vm: &mut Machine, op: OpRef) -> Flow<()> {
 pub fn step_place(vm: &mut Machine, op: OpRef, variable: Value) -> Flow<Value> {
     let is_up = matches!(op.code(), OpCode::PreIncrement | OpCode::PostIncrement);
     let old = vm.fetch_place(&variable)?;
+
     // Holding the old value first is what makes an overloaded object be copied before it is changed.
     let kept = matches!(op.code(), OpCode::PostIncrement | OpCode::PostDecrement).then(|| old.clone());
     let new = operators::step(vm, &old, if is_up { 1 } else { -1 })?;
@@ -106,6 +108,10 @@ pub fn undefine(vm: &mut Machine, op: OpRef) -> Flow<()> {
 fn undefine_sub(vm: &mut Machine, code: &Code) -> Flow<()> {
     if code.is_running() {
         fail!(vm, "Can't undef active subroutine");
+    }
+    if matches!(*code.definition.borrow(), Definition::Constant(_) | Definition::ConstantList(_)) {
+        let name = Some(code.label().name.clone()).filter(|name| *name != *"__ANON__").unwrap_or("(anonymous)".into());
+        warnings::warn(vm, Category::Misc, format_args!("Constant subroutine {name} undefined"))?;
     }
     code.definition.replace(Definition::Declared);
     code.relabel(|label| label.prototype = None);

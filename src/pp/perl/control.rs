@@ -39,6 +39,9 @@ pub fn loop_control(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     for _ in Region::outward(op.region.get()).take_while(is_left).filter(|region| region.kind == RegionKind::Eval) {
         warnings::warn(vm, Category::Exiting, format_args!("Exiting eval via {name}"))?;
     }
+    if found.is_some_and(|region| region.kind == RegionKind::Barrier && !crate::optree::context::ends_return(region)) {
+        warnings::warn(vm, Category::Exiting, format_args!("Exiting substitution via {name}"))?;
+    }
     if let Some(region) = found.filter(|region| region.kind != RegionKind::Barrier) {
         return vm.control_loop(region, kind);
     }

@@ -31,7 +31,7 @@ fn write(vm: &mut Machine, op: OpRef, function: fn(&mut dyn Host, &Handle, &[Val
         match handle {
             [Value::Undef] => return Err(errors::error(vm, "Can't use an undefined value as a symbol reference")),
             // Only a constant may name a handle under `strict refs`.
-            [name @ Value::Str(_)] if op.kids().get(1).is_some_and(|kid| kid.constant().is_none()) => {
+            [name @ Value::Str(_)] if op.original().kids().get(1).is_some_and(|kid| kid.constant().is_none()) => {
                 deref::glob(vm, name)?;
             }
             _ => {}

@@ -22,6 +22,12 @@ fn begin(vm: &mut Machine, region: &'static Region, iteration: &Iteration, items
     vm.stack.local_mut(region.state(State::Items)).overwrite(items);
     vm.stack.local_mut(region.state(State::Index)).overwrite(index);
     if let Some(glob) = &iteration.global {
+        // `print` goes by what was last assigned to `$\`, and takes no notice of an alias.
+        if glob.name.bytes() == b"\\" {
+            let terminator = vm.io.record_terminator.clone();
+            let slots = terminator.replace_slots(std::rc::Rc::new((*terminator.slots()).clone()));
+            vm.save_under(vm.region_scope(Some(region)), Save::Glob(terminator, slots));
+        }
         let own = vm.globals.idle_cell.clone();
         vm.save_under(vm.region_scope(Some(region)), Save::Scalar(glob.slots(), glob.replace_scalar(own)));
     }

@@ -10,6 +10,7 @@ pub mod iteration;
 pub mod link;
 pub mod named;
 pub mod operators;
+pub mod optimized;
 pub mod patterns;
 pub mod references;
 pub mod sort;

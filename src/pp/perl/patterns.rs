@@ -188,6 +188,16 @@ fn substitute(vm: &mut Machine, op: OpRef) -> Flow<()> {
         Replacement::Pieces(pieces) => {
             scan.substitute(vm, operator.is_global, |vm, scan, out| append_pieces(vm, pieces, scan, out))?
         }
+        // A group or a tied variable may be different for each match.
+        Replacement::Operand
+            if let Some(cell) =
+                operand.as_ref().and_then(|place| vm.cell_if_shared(place)).filter(|cell| cell.magic().is_some()) =>
+        {
+            scan.substitute(vm, operator.is_global, |vm, scan, out| {
+                scan.publish(vm);
+                text_of(vm, &Value::Alias(cell.clone())).map(|text| out.push(&text))
+            })?
+        }
         Replacement::Operand => {
             scan.publish(vm);
             let replacement = text_of(vm, &operand.into())?;
@@ -214,6 +224,10 @@ fn evaluate_replacements(vm: &mut Machine, op: OpRef, scan: &mut Scan, subject: 
     let outcome = scan.substitute(vm, compiled::<Operator>(op).is_global, |vm, scan, out| {
         scan.publish(vm);
         cell.set_position(scan.span(0).map(|span| Position { offset: span.start, after_empty_match: false }));
+        if let Some(region) = op.kids().last().filter(|end| end.is(OpCode::SubstCont)).and_then(|end| end.own_region())
+        {
+            vm.open_region(region);
+        }
         let replacement = vm.evaluate(op)?;
         convert::append(vm, out, &replacement)
     });
@@ -250,14 +264,20 @@ fn quote_regex(vm: &mut Machine, op: OpRef) -> Flow<()> {
 
 /// `( parts string limit -- fields )`
 fn split(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let fields = fields(vm, op)?;
+    if vm.want(op) == Want::List { vm.give_list(op, fields) } else { vm.give(op, fields.len()) }
+}
+
+/// `( parts string limit -- )`
+#[inline]
+pub fn fields(vm: &mut Machine, op: OpRef) -> Flow<Vec<Value>> {
     let operator = compiled::<Operator>(op);
     let (string, limit) = vm.pop_pair()?;
     let (regex, is_object) = pop_regex(vm, operator)?;
     let splits_blanks = operator.may_split_blanks && !is_object && regex.pattern.source == *" ";
     let separator = if splits_blanks { Separator::Blanks } else { Separator::Pattern(&regex) };
     let (text, limit) = (operand_text(vm, &string)?, convert::integer(vm, &limit)?);
-    let fields = split::split(vm, separator, text, limit)?;
-    if vm.want(op) == Want::List { vm.give_list(op, fields) } else { vm.give(op, fields.len()) }
+    split::split(vm, separator, text, limit)
 }
 
 /// `( subject? -- count | copy )`

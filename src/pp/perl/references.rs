@@ -84,7 +84,11 @@ pub fn anonymous_sub(vm: &mut Machine, op: OpRef) -> Next {
     // The inner body is in the same arena as the outer.
     let owner =
         if let Definition::Compiled { body, .. } = &*enclosing.definition.borrow() { body.owner() } else { None };
-    let closure = Code::with(body.label.clone(), Definition::Compiled { body: Erased::new(body, owner), captures });
+    let definition = match body.constant_result() {
+        Some(value) => Definition::Constant(value.clone()),
+        None => Definition::Compiled { body: Erased::new(body, owner), captures },
+    };
+    let closure = Code::with(body.label.clone(), definition);
     keeper.inspect(|keeper| drop(keeper.replace(closure.clone().into())));
     vm.push_if_wanted(op, closure.into());
     op.next.get()

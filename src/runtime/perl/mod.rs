@@ -4,6 +4,7 @@ pub mod arithmetic;
 pub mod arrays;
 pub mod convert;
 pub mod debugger;
+pub mod declarations;
 pub mod deref;
 pub mod destruction;
 pub mod errors;

@@ -1,5 +1,8 @@
 //! The lists and the letters of `tr///`.
 
+use crate::runtime::Literal;
+use crate::runtime::perl::convert;
+use crate::value::{Str, Value};
 use std::any::Any;
 
 use crate::front::perl::Parser;
@@ -28,11 +31,24 @@ impl Parser<'_> {
         }
         let [complement, delete, squeeze, returns_copy] = b"cdsr".map(|letter| letters.contains(&letter));
         let options = Options { complement, delete, squeeze, returns_copy };
-        let table = Transliteration::new(self.ranges(search)?, self.ranges(replacement)?, options);
+        let table = Transliteration::new(self.handled_ranges(search)?, self.handled_ranges(replacement)?, options);
         Ok(self
             .build
             .leaf(OpCode::Transliterate)
             .detailed(Detail::Compiled(self.keep(Box::new(table) as Box<dyn Any>))))
+    }
+
+    /// The characters of a list, after any handler from `overload::constant` has seen them.
+    fn handled_ranges(&mut self, list: &Quoted) -> Flow<Ranges> {
+        let ranges = self.ranges(list)?;
+        if !self.has_hint(Literal::String.hint()) || ranges.iter().any(|range| *range.end() > char::MAX.into()) {
+            return Ok(ranges);
+        }
+        let characters: Str = ranges.into_iter().flatten().collect();
+        let handled =
+            self.literal(Literal::String, self.decode(&list.unprotected()).into(), characters.into(), Some("tr"))?;
+        let text = self.here(|host| convert::text(host, handled.constant().unwrap_or(Value::UNDEF)))?;
+        Ok(text.characters().map(|character| character..=character).collect())
     }
 
     fn ranges(&mut self, list: &Quoted) -> Flow<Ranges> {

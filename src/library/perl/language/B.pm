@@ -1,5 +1,5 @@
 # The parts of B that ordinary modules use: quoting, the flags of scalars, and the names of subs and globs.
-# perlite's ops are not perl's, so there is nothing here to walk them with.
+# The classes for walking ops are in B::OP, which is loaded when they are first needed.
 package B;
 
 require Exporter;
@@ -14,6 +14,7 @@ use constant {
     SVTYPEMASK => 0xff, SVt_PVGV => 9, SVt_PVHV => 12, SVf_OOK => 0x2000000, SVf_IsCOW => 0x10000000,
     SVs_TEMP => 0x80000, SVs_PADTMP => 0x20000, SVs_PADMY => 0, CVf_LEXICAL => 0x10000, GVf_IMPORTED => 0xf0,
     GVf_IMPORTED_SV => 0x10, GVf_IMPORTED_AV => 0x20, GVf_IMPORTED_HV => 0x40, GVf_IMPORTED_CV => 0x80,
+    OPf_WANT => 3, OPf_WANT_VOID => 1, OPf_WANT_SCALAR => 2, OPf_WANT_LIST => 3, OPf_KIDS => 4, OPf_PARENS => 8,
 };
 
 my %escapes = ("\n" => 'n', "\r" => 'r', "\t" => 't', "\a" => 'a', "\b" => 'b', "\f" => 'f');
@@ -61,6 +62,8 @@ for my $phase (qw(check init end)) {
     };
 }
 
+sub walkoptree { require B::OP; goto &B::OP::_walk }
+
 sub walksymtable {
     my ($stash, $method, $enters, $prefix) = @_;
     for my $name (sort keys %$stash) {
@@ -92,11 +95,11 @@ sub svref_2object {
 }
 
 our @EXPORT_OK = (qw(perlstring cstring cchar class svref_2object sub_generation amagic_generation safename hash cast_I32
-    dowarn defstash inc_gv warnhook diehook sv_undef check_av init_av end_av walksymtable SVTYPEMASK @specialsv_name),
-    grep /\A[CGS]V[fpst]_/, keys %B::);
+    dowarn defstash inc_gv warnhook diehook sv_undef check_av init_av end_av walksymtable walkoptree SVTYPEMASK
+    @specialsv_name), grep /\A(?:[CGS]V[fpst]|OPf)_/, keys %B::);
 
 sub import {
-    if (my ($name) = grep /\A(?:main_|walkoptree|opnumber|ppname|OP[fp]_)/, @_) {
+    if (my ($name) = grep /\A(?:main_|opnumber|ppname|OP[fp]_)/ && !$B::{$_}, @_) {
         require Carp;
         Carp::croak("Can't import $name from module B: that part of it is written in C and is not built into perlite");
     }
@@ -188,7 +191,7 @@ package B::IO {
     sub PAGE       { _setting($_[0], \$%) }
     sub PAGE_LEN   { _setting($_[0], \$=) }
     sub LINES_LEFT { _setting($_[0], \$-) }
-    sub IoFLAGS    { _setting($_[0], \$|) ? 4 : 0 }
+    sub IoFLAGS    { (_setting($_[0], \$|) ? 4 : 0) | ($_[0]{is_data} ? 16 : 0) }
     sub IoTYPE     { B::_mode_of($_[0]{target}) // "\0" }
     sub IsSTD      { (fileno($_[0]{target}) // -1) == { stdin => 0, stdout => 1, stderr => 2 }->{ $_[1] } }
 }
@@ -204,7 +207,7 @@ package B::CV {
     sub FILE  { &_facts->{file} }
     sub XSUB  { &_facts->{kind} =~ /native|constant/ ? 1 : 0 }
     sub START { &_facts->{kind} eq 'compiled' ? bless &_facts, 'B::COP' : bless \(my $address = 0), 'B::NULL' }
-    sub ROOT  { &START }
+    sub ROOT  { &_facts->{kind} eq 'compiled' or return &START; require B::OP; B::OP::_root($_[0]{target}) }
     sub PV    { prototype $_[0]{target} }
 
     sub const_sv { &_facts->{kind} eq 'constant' ? B::svref_2object(\scalar $_[0]{target}->()) : B::_nothing }
@@ -226,7 +229,7 @@ package B::GV {
     sub FILE     { $_[0]{file} }
     sub LINE     { $_[0]{line} }
     sub CV       { my $code = $_[0]{kind} ? $_[0]{target} : *{ $_[0]{target} }{CODE}; $code ? B::svref_2object($code) : B::_nothing }
-    sub IO       { _slot($_[0], 'IO') }
+    sub IO       { my $io = _slot($_[0], 'IO'); $io->{is_data} = &NAME eq 'DATA' if $io->isa('B::IO'); $io }
     sub AV       { _slot($_[0], 'ARRAY') }
     sub HV       { _slot($_[0], 'HASH') }
     sub FORM     { _slot($_[0], 'FORMAT') }
@@ -256,10 +259,10 @@ package B::GV {
 package B::COP {
     use overload '${}' => sub { \1 }, fallback => 1;
 
-    sub name    { 'nextstate' }
-    sub file    { $_[0]{file} }
-    sub line    { $_[0]{line} }
-    sub stashpv { $_[0]{package} }
+    sub name    { ($_[0]{node} // return 'nextstate')->{name} }
+    sub file    { ($_[0]{node} // $_[0])->{file} }
+    sub line    { ($_[0]{node} // $_[0])->{line} }
+    sub stashpv { ($_[0]{node} // $_[0])->{package} }
     sub next    { bless \(my $address = 0), 'B::NULL' }
 }
 

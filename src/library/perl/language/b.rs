@@ -1,13 +1,21 @@
-//! The native part of `B` that looks at packages, handles and the blocks that are waiting.
+//! The native part of `B` that looks at ops, packages, handles and the blocks that are waiting.
 
+use crate::library::perl::deparse::body_of;
+use crate::optree::perl::{names, peephole};
+use crate::optree::{Arena, Detail, Flags, OpRef, class, descend, history};
 use crate::runtime::perl::io::{Handle, Mode};
+use crate::runtime::perl::scalars;
 use crate::runtime::perl::{convert, deref, symbols};
 use crate::runtime::{Flow, Host, Native, Want};
-use crate::value::Value;
+use crate::value::{Array, Hash, Scalar, Value};
 
 static NATIVES: &[Native] = &[
     Native::list("_waiting_blocks", 1, waiting_blocks),
     Native::scalar("_mode_of", 1, mode_of),
+    Native::scalar("_op_tree", 1, op_tree),
+    Native::list("_stored_keys", 1, |host, given, _| {
+        Ok(deref::hash(host, &given[0])?.table().iter().map(|(key, _)| key.into()).collect())
+    }),
     Native::scalar("_package_of", 1, |host, given| {
         Ok(symbols::class_of_stash(&deref::hash(host, &given[0])?).map(|class| class.name.clone()).into())
     }),
@@ -16,6 +24,44 @@ static NATIVES: &[Native] = &[
 pub fn prepare(host: &mut dyn Host) -> Flow<()> {
     host.symbols.define_natives("B", NATIVES);
     Ok(())
+}
+
+/// The ops of a sub in perl's shape, as nested hashes.
+fn op_tree(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let (code, owner) = (deref::code(host, &arguments[0])?, std::rc::Rc::<Arena>::default());
+    let arena = Arena::borrowed(&owner);
+    Ok(body_of(&code).map(|body| described(peephole::optimized(history::as_built(body, arena), arena))).into())
+}
+
+fn described(op: OpRef) -> Value {
+    const CLASSES: [&str; 12] =
+        ["OP", "UNOP", "UNOP_AUX", "BINOP", "LOGOP", "LISTOP", "PMOP", "SVOP", "PVOP", "LOOP", "COP", "METHOP"];
+    let (node, site) = (Hash::default(), op.site.get());
+    let context = match op.want() {
+        Want::Caller => 0,
+        Want::Void => 1,
+        Want::Scalar => 2,
+        Want::List => 3,
+    };
+    let target = match op.detail.get() {
+        Detail::Glob(glob) => Value::GlobRef(glob.clone()),
+        Detail::Constant(value) => Value::ScalarRef(Scalar::holding(scalars::fetch_quietly(value).into())),
+        Detail::Method(call) => Value::ScalarRef(Scalar::holding(call.name.clone().into())),
+        _ => Value::Undef,
+    };
+    let fields: [(&str, Value); 9] = [
+        ("name", names::name(op).into()),
+        ("desc", op.code().wording().into()),
+        ("class", CLASSES[class(op) as usize].into()),
+        ("flags", (context | i64::from(!op.kids().is_empty()) << 2 | i64::from(op.has(Flags::PARENS)) << 3).into()),
+        ("kids", Array::holding(descend(|| op.kids().iter().copied().map(described).collect())).into()),
+        ("target", target),
+        ("line", site.line.get().into()),
+        ("file", site.pragmas.file.clone().into()),
+        ("package", site.pragmas.package.name.clone().into()),
+    ];
+    fields.into_iter().for_each(|(key, value)| node.table_mut().insert(&key.into(), value));
+    node.into()
 }
 
 /// In the order in which they will run.

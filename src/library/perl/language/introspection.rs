@@ -1,6 +1,7 @@
 //! What lets a program look inside its own subs and values: `Internals`, `Sub::Util`, and the native part of `B`.
 
 use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::number::Number;
 use crate::runtime::perl::{convert, deref, globs, hashes, scalars, symbols, versions};
 use crate::runtime::{Called, Flow, Host, Native, Want};
 use crate::value::{Code, Definition, DualPart, Marks, Value};
@@ -36,7 +37,6 @@ pub static CORE_SUBS: &[Native] = &[Native::scalar("_running_sub", 1, |host, giv
 pub static B: &[Native] = &[
     Native::list("_describe_sub", 1, describe_sub),
     Native::scalar("_flags", 1, flags),
-    Native::scalar("_source", 1, |host, given| Ok(code_in(host, &given[0])?.label().text.clone().into())),
     Native::scalar("_version_literal", 1, |_, given| Ok(versions::literal(&given[0]).cloned().into())),
     Native::scalar("_is_imported", 2, |host, given| {
         let sigil = convert::text(host, &given[1])?.bytes().first().copied().unwrap_or(b'*');
@@ -109,6 +109,20 @@ fn describe_sub(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<V
     ])
 }
 
+/// The flags of the number that perl keeps beside a string once it has used that as one. Only an exact number is public.
+fn kept_number(string: &Value) -> u32 {
+    let private = 0x3000;
+    let is_digits = convert::plain_text(string).bytes().iter().all(|byte| !b".eEnN".contains(byte));
+    match convert::plain_number(string) {
+        _ if !convert::looks_like_number(string) => private,
+        Number::Int(_) if is_digits => 0x1100,
+        Number::Unsigned(_) if is_digits => 0x8000_1100,
+        number if number.float() > i64::MAX as f64 => private | 0x8000_0200,
+        number if number.float().fract() == 0.0 && number.float() >= i64::MIN as f64 => private | 0x300,
+        _ => private | 0x200,
+    }
+}
+
 /// The flags that perl would keep for the scalar behind a reference.
 fn flags(_: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     const INTEGER: u32 = 0x1100;
@@ -119,7 +133,11 @@ fn flags(_: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         Value::Int(_) => INTEGER,
         Value::Unsigned(_) => INTEGER | 0x8000_0000,
         Value::Float(_) => FLOAT,
-        Value::Str(text) => STRING | if text.is_wide() { 0x2000_0000 } else { 0 },
+        Value::Str(text) => {
+            STRING
+                | if text.is_numified() { kept_number(&text.clone().into()) } else { 0 }
+                | if text.is_wide() { 0x2000_0000 } else { 0 }
+        }
         Value::Dual(dual) if matches!(dual.other, DualPart::VersionLiteral(_)) => STRING,
         Value::Dual(_) | Value::True | Value::False => INTEGER | FLOAT | STRING,
         other => u32::from(other.is_reference()) * 0x800,

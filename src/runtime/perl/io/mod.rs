@@ -44,7 +44,7 @@ pub struct State {
     /// `$,`
     field_separator: Glob,
     /// `$\`
-    record_terminator: Glob,
+    pub record_terminator: Glob,
     /// `IO::File`, into which every I/O slot is blessed.
     class: Class,
     last_read: Option<Rc<input::LastRead>>,
@@ -68,7 +68,7 @@ impl State {
             standard_channels: Default::default(),
             arguments: symbols.global("ARGV"),
             field_separator: symbols.global(","),
-            record_terminator: symbols.global("\\"),
+            record_terminator: symbols.global("\\").duplicate(),
             class: symbols.class(&"IO::File".into()),
             last_read: None,
             slots: Vec::new(),

@@ -13,6 +13,7 @@ use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Flow, Host};
 use crate::value::{Code, Scalar, Str, Value};
 
+#[derive(Clone)]
 pub enum Part {
     Text(Str),
     /// The next operand.
@@ -25,12 +26,13 @@ pub enum Part {
     Evaluator,
 }
 
+#[derive(Clone)]
 pub struct Template {
-    parts: Vec<Part>,
-    modifiers: Modifiers,
+    pub parts: Vec<Part>,
+    pub modifiers: Modifiers,
     pub operand_count: usize,
     /// The pattern is constant, or has `/o`.
-    is_compiled_once: bool,
+    pub is_compiled_once: bool,
     pub fixed: OnceCell<Regex>,
     last: RefCell<Option<Rc<Pattern>>>,
 }
@@ -245,6 +247,7 @@ fn resolved(host: &mut dyn Host, operand: &Value) -> Flow<Value> {
 }
 
 /// What an `m//`, `qr//`, `s///` or `split` knows before it runs.
+#[derive(Clone)]
 pub struct Operator {
     pub template: Template,
     pub is_global: bool,
@@ -255,12 +258,15 @@ pub struct Operator {
     /// A pattern that is one space means white space, as it does for a `split` that is given a string.
     pub may_split_blanks: bool,
     pub replacement: Replacement,
+    /// The variables for the groups among the replacement's pieces, in order.
+    pub group_variables: Vec<crate::value::Glob>,
     /// For `m??`, whether it has matched since its package was last reset.
     pub has_matched: Option<Rc<Cell<bool>>>,
     /// Stands for a constant subject, which has no variable to keep its position.
     pub constant_subject: OnceCell<Scalar>,
 }
 
+#[derive(Clone)]
 pub enum Replacement {
     /// Text, each piece followed by a group of the match or by nothing.
     Pieces(Vec<(Str, Option<usize>)>),

@@ -23,8 +23,8 @@ enum Fate {
 }
 
 pub struct Transliteration {
-    search: Ranges,
-    replacement: Ranges,
+    pub search: Ranges,
+    pub replacement: Ranges,
     pub options: Options,
     /// The fates of the first 256 characters.
     low: [Fate; 256],

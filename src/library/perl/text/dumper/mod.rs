@@ -6,6 +6,7 @@
 mod quoting;
 mod style;
 
+use crate::runtime::perl::number::Number;
 use std::fmt::Write;
 
 use hashbrown::HashMap;
@@ -179,12 +180,16 @@ impl<'a> Dumper<'a> {
             Value::Dual(dual) if let DualPart::VersionLiteral(literal) = &dual.other => literal.clone(),
             _ => {
                 let text = convert::plain_text(value);
+                let is_used_as_integer = matches!(value, Value::Str(text) if text.is_numified())
+                    && convert::plain_text(&convert::plain_number(value).into()) == text
+                    && matches!(convert::plain_number(value), Number::Int(_) | Number::Unsigned(_));
+                let is_integer = is_used_as_integer || matches!(value, Value::Int(_) | Value::Unsigned(_));
                 let is_bare = match value {
                     _ if self.style.is_like_pure_perl => quoting::is_plain_integer(&text),
-                    Value::Int(_) | Value::Unsigned(_) | Value::True => text.len() <= 10,
+                    _ if is_integer || matches!(value, Value::True) => text.len() <= 10,
                     _ => self.style.escapes_all && quoting::is_plain_integer(&text),
                 };
-                let is_integer = matches!(value, Value::Int(_) | Value::Unsigned(_));
+
                 let escapes_all = self.style.escapes_all && (self.style.is_like_pure_perl || !is_integer);
                 if is_bare { text } else { quoting::quoted(&text, escapes_all) }
             }

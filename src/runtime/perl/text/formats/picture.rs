@@ -67,6 +67,24 @@ impl Picture {
     }
 }
 
+/// A picture that reads as this one.
+impl std::fmt::Display for Picture {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        for line in &self.0 {
+            for part in &line.parts {
+                match part {
+                    Part::Literal(text) => write!(out, "{text}"),
+                    Part::Field { kind, consumes } => {
+                        write!(out, "{}{}", if *consumes { '^' } else { '@' }, kind.spelling())
+                    }
+                }?;
+            }
+            writeln!(out, "{}", "~".repeat(usize::from(line.is_optional) + usize::from(line.repeats)))?;
+        }
+        Ok(())
+    }
+}
+
 impl Line {
     fn read(line: &[u8], is_wide: bool) -> Line {
         let (mut rest, mut parts) = (line.strip_suffix(b"\n").unwrap_or(line), Vec::new());
@@ -93,6 +111,21 @@ impl Line {
 }
 
 impl Field {
+    /// What follows its `@` or `^`.
+    fn spelling(self) -> String {
+        match self {
+            Field::Lines => "*".into(),
+            Field::Text { width, alignment, has_ellipsis } => {
+                let dots = if has_ellipsis { "..." } else { "" };
+                ["<", "|", ">"][alignment as usize].repeat(width - 1 - dots.len()) + dots
+            }
+            Field::Number { width, decimals, is_zero_padded } => {
+                let fraction = decimals.map_or(String::new(), |count| format!(".{}", "#".repeat(count)));
+                let zero = if is_zero_padded { "0" } else { "" };
+                format!("{zero}{}{fraction}", "#".repeat(width - 1 - zero.len() - fraction.len()))
+            }
+        }
+    }
     /// From just after its `@` or `^`. Also returns how many bytes that took.
     fn read(text: &[u8]) -> (Field, usize) {
         let run_end =

@@ -25,6 +25,7 @@ pub mod sources;
 pub mod stream;
 mod unwind;
 pub mod yaml;
+pub mod zlib;
 
 use std::any::{Any, TypeId};
 use std::ops::DerefMut;

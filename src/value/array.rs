@@ -28,15 +28,23 @@ impl Array {
     /// The stored elements, which a tied array does not use. Never hold this across user code.
     #[inline(always)]
     pub fn elements(&self) -> Ref<'_, Elements> {
+        if self.header().has(Marks::SHARING) {
+            self.settle();
+        }
         self.elements.borrow()
     }
 
     #[inline(always)]
     pub fn elements_mut(&self) -> RefMut<'_, Elements> {
-        if self.header().has(Marks::WATCHED) {
-            self.extras.notify_watcher();
+        if self.header().has(Marks::WATCHED | Marks::SHARING) {
+            self.prepare_write();
         }
         self.elements.borrow_mut()
+    }
+
+    #[cold]
+    fn prepare_write(&self) {
+        if self.header().has(Marks::SHARING) { self.settle() } else { self.extras.notify_watcher() }
     }
 
     /// The position of `each`.

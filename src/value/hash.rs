@@ -57,6 +57,7 @@ pub struct Extras(OnceCell<Box<Rare>>);
 pub struct Rare {
     pub(super) cursor: Cell<usize>,
     pub(super) shadow: OnceCell<super::ruby::Object>,
+    pub(super) share: RefCell<Option<Box<super::ruby::Share>>>,
     magic: RefCell<Option<Opaque>>,
     watcher: OnceCell<Epoch>,
     /// The package whose stash this hash is.

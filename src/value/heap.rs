@@ -28,13 +28,17 @@ bitflags::bitflags! {
         const SHADOWED = 1 << 5;
         /// The cycle collector has a weak handle to it.
         const SUSPECT = 1 << 6;
+        /// A Ruby array whose elements are in another. See `ruby/sharing.rs`.
+        const SHARING = 1 << 7;
     }
 }
 
 const MARK_BITS: u32 = 8;
 /// The program has seen the object's address, so it must not be reused for another variable while it lives.
 const ADDRESS_KNOWN: u32 = 1 << MARK_BITS;
-const ONE_WEAK: u32 = ADDRESS_KNOWN << 1;
+/// The cycle collector has found the object alive.
+const SURVIVOR: u32 = ADDRESS_KNOWN << 1;
+const ONE_WEAK: u32 = SURVIVOR << 1;
 /// A weak count that gets this far stays there, and the allocation is never returned.
 const WEAK_SATURATED: u32 = !(ONE_WEAK - 1);
 
@@ -83,6 +87,16 @@ impl Header {
     #[inline]
     pub fn publish_address(&self) {
         self.state.set(self.state.get() | ADDRESS_KNOWN);
+    }
+
+    #[inline]
+    pub(super) fn is_survivor(&self) -> bool {
+        self.state.get() & SURVIVOR != 0
+    }
+
+    #[inline]
+    pub(super) fn mark_survivor(&self) {
+        self.state.set(self.state.get() | SURVIVOR);
     }
 
     /// `look` must not bless the object.

@@ -14,7 +14,7 @@ struct Slot {
     ordinal: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Index(Box<[Slot]>);
 
 impl Index {

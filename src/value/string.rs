@@ -238,6 +238,16 @@ impl Str {
         is_ascii
     }
 
+    /// Makes a change that adds no bytes but `added`. A string that was known to be ASCII is not examined again.
+    #[inline]
+    pub(super) fn keeping_ascii(&mut self, added: &[u8], change: impl FnOnce(&mut Str)) {
+        let stays_ascii = self.header().facts.get() & ASCII != 0 && added.is_ascii();
+        change(self);
+        if stays_ascii {
+            self.header().facts.update(|facts| facts | EXAMINED | ASCII);
+        }
+    }
+
     #[inline(always)]
     pub fn is(&self, other: &Str) -> bool {
         self.allocation() == other.allocation()

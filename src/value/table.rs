@@ -122,6 +122,18 @@ impl<K: Key + Clone> Table<K> {
         self.live == 0
     }
 
+    /// A table with the same entries, and room for a few more.
+    pub fn copy(&self) -> Self {
+        let mut copy = Table::with_capacity(self.len() + self.len() / 8);
+        if self.len() == self.entries.len() {
+            copy.entries.extend_from_slice(&self.entries);
+            (copy.index, copy.live) = (self.index.clone(), self.live);
+        } else {
+            self.iter().for_each(|(key, value)| copy.push(key.clone(), value.clone()));
+        }
+        copy
+    }
+
     /// How many entries fit before the table has to grow.
     pub fn capacity(&self) -> usize {
         self.entries.capacity()

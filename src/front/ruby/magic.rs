@@ -17,7 +17,7 @@ impl MagicComments {
         let lines =
             || text.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).skip(usize::from(script.has_prelude()));
         let first = lines().nth(usize::from(lines().next().is_some_and(|line| line.starts_with(b"#!"))));
-        let encoding = match first.and_then(|line| setting(line, "coding")) {
+        let encoding = match first.and_then(|line| setting(line, "coding")).filter(|name| !name.is_empty()) {
             Some(name) => named(&name)?,
             None => script.origin.encoding(),
         };

@@ -1,5 +1,6 @@
 //! `Integer`, of any size.
 
+use crate::runtime::ruby::big_integers;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{Signed, Zero};
@@ -32,7 +33,7 @@ methods! { INTEGER = |ruby, number: &Value, call|
     };
     "to_s inspect" (radix: Option<i64>) => match (number, radix.unwrap_or(10)) {
         (Value::Int(number), 10) => Encoded::ascii(itoa::Buffer::new().format(*number)),
-        (_, radix @ 2..=36) => Encoded::ascii(wide(number).to_str_radix(radix as u32)),
+        (_, radix @ 2..=36) => Encoded::ascii(big_integers::spelt(&wide(number), radix as u32)),
         (_, radix) => raise!(ruby, Argument, "invalid radix {radix}"),
     };
     "chr" (encoding: Option<Encoding>) => match (number, encoding) {
@@ -45,8 +46,8 @@ methods! { INTEGER = |ruby, number: &Value, call|
         _ => raise!(ruby, Range, "bignum out of char range"),
     };
     "gcd" (other: &Value) => match (number, other) {
-        (Value::Int(left @ 0..), Value::Int(right @ 0..)) => Value::Int(left.gcd(right)),
-        _ => wide(number).gcd(&operand(ruby, other)?).into(),
+        (Value::Int(left @ -0x7FFF_FFFF_FFFF_FFFF..), Value::Int(right @ -0x7FFF_FFFF_FFFF_FFFF..)) => Value::Int(left.gcd(right)),
+        _ => big_integers::greatest_common_divisor(&wide(number), &operand(ruby, other)?).into(),
     };
     "pow" (exponent: &Value, modulus: Option<&Value>) => match modulus {
         Some(modulus) => modular_power(ruby, number, exponent, modulus)?.into(),
@@ -135,5 +136,5 @@ fn modular_power(ruby: &mut Ruby, base: &Value, exponent: &Value, modulus: &Valu
 }
 
 pub(super) fn square_root(ruby: &mut Ruby, number: &Value) -> Flow<BigInt> {
-    operand(ruby, number).map(|number| number.abs().sqrt())
+    operand(ruby, number).map(|number| big_integers::square_root(&number))
 }

@@ -27,6 +27,7 @@ macro_rules! built_in {
 /// Parts of the core. Each is required as `perlite/NAME`.
 pub static CORE: &[BuiltIn] = built_in! {
     "argf" for "ARGF" in "loaded/argf.rb",
+    "big_math" in "extensions/big_math.rb",
     "command" for "Perlite::Command" in "loaded/command.rb",
     "complex" for "Complex" in "loaded/complex.rb",
     "converter" in "loaded/converter.rb",
@@ -38,12 +39,14 @@ pub static CORE: &[BuiltIn] = built_in! {
     "env" for "ENV" in "loaded/env.rb",
     "errno" for "Errno" in "loaded/errno.rb",
     "file" for "File FileTest" in "loaded/file.rb",
+    "gzip" in "extensions/gzip.rb",
     "identity" in "loaded/identity.rb",
     "lazy" in "loaded/lazy.rb",
     "location" in "loaded/location.rb",
     "marshal" for "Marshal" in "loaded/marshal.rb",
     "method" for "Method" in "loaded/method.rb",
     "object_space" for "ObjectSpace GC" in "loaded/object_space.rb",
+    "pathname" for "Pathname" in "loaded/pathname.rb",
     "pipes" for "Perlite::Pipes" in "loaded/pipes.rb",
     "process" for "Process" in "loaded/process.rb",
     "rational" for "Rational" in "loaded/rational.rb",
@@ -62,21 +65,29 @@ pub static CORE: &[BuiltIn] = built_in! {
 /// What CRuby writes in C. Each replaces an installed Ruby's files of these names, which expect their own C half.
 /// A name that ends in `.so` replaces only that half.
 pub static EXTENSIONS: &[BuiltIn] = built_in! {
+    "bigdecimal.so" in "extensions/bigdecimal.rb",
     "cgi/escape" in "extensions/cgi_escape.rb",
     "date date_core" in "extensions/date.rb",
+    "digest digest/bubblebabble digest/md5 digest/rmd160 digest/sha1 digest/sha2" in "extensions/digest.rb",
     "erb/escape" in "extensions/erb_escape.rb",
     "etc" in "extensions/etc.rb",
+    "fcntl" in "extensions/fcntl.rb",
+    "io/console" in "extensions/console.rb",
+    "io/nonblock" in "extensions/nonblock.rb",
     "json json/common json/ext json/version" in "extensions/json/json.rb",
     "monitor" for "Monitor MonitorMixin" in "extensions/monitor.rb",
     "psych.so" in "extensions/psych.rb",
     "rbconfig" for "RbConfig" in "extensions/rbconfig.rb",
+    "rbconfig/sizeof" in "extensions/sizeof.rb",
     "stringio" in "extensions/stringio.rb",
     "strscan" in "extensions/strscan.rb",
+    "zlib" in "extensions/zlib.rb",
 };
 
 /// Each is loaded only if no file of its name is found.
 pub static STAND_INS: &[BuiltIn] = built_in! {
     "benchmark" in "stand_ins/benchmark.rb",
+    "bigdecimal bigdecimal/util" in "stand_ins/bigdecimal.rb",
     "forwardable" in "stand_ins/forwardable.rb",
     "ostruct" in "stand_ins/ostruct.rb",
     "pp" for "PP" in "stand_ins/pp.rb",
@@ -92,10 +103,12 @@ static NATIVES: &[(&str, &[&[NativeMethod]])] = &[
     ("Data.self", &[records::DATA_CLASS]),
     ("Date", &[extensions::date::DATE]),
     ("Date.self", &[extensions::date::DATE_CLASS]),
+    ("Digest::Base.self", &[extensions::digest::BASE_CLASS]),
     ("Dir.self", &[files::DIR_CLASS]),
     ("Encoding", &[super::strings::encodings::ENCODING]),
     ("Encoding.self", &[super::strings::encodings::ENCODING_CLASS]),
     ("Etc.self", &[extensions::etc::ETC]),
+    ("Fcntl.self", &[extensions::fcntl::FCNTL]),
     ("File", &[super::io::control::FILE]),
     (
         "File.self",
@@ -103,6 +116,7 @@ static NATIVES: &[(&str, &[&[NativeMethod]])] = &[
     ),
     ("File::Stat", &[status::STAT, status::STAT_TESTS, status::STAT_MAKING]),
     ("FileTest", &[status::FILE_TESTS, status::FILE_QUESTIONS]),
+    ("IO::ConsoleMode.self", &[extensions::console::CONSOLE_MODE_CLASS]),
     ("JSON.self", &[extensions::json::JSON]),
     ("Monitor", &[threads::locks::MONITOR]),
     ("Process", &[processes::PROCESS]),
@@ -122,6 +136,7 @@ static NATIVES: &[(&str, &[&[NativeMethod]])] = &[
     ("Thread::Queue", &[threads::queues::QUEUE]),
     ("Time", &[super::time::TIME]),
     ("Time.self", &[super::time::TIME_CLASS]),
+    ("Zlib.self", &[extensions::zlib::ZLIB]),
 ];
 
 methods! { SUPPORT = |ruby, support: &Value, call|

@@ -1,5 +1,6 @@
 //! The operators that integers and floats share, past what the `opt_` ops answer.
 
+use crate::runtime::ruby::big_integers::{self, quotient_and_remainder};
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
@@ -17,9 +18,13 @@ use crate::value::ruby::sym;
 methods! { OPERATORS = |ruby, number: &Value, call|
     "+" (other: &Value) => operate::<arithmetic::Plus>(ruby, number, "+", other, |left, right| left + right)?;
     "-" (other: &Value) => operate::<arithmetic::Minus>(ruby, number, "-", other, |left, right| left - right)?;
-    "*" (other: &Value) => operate::<arithmetic::Multiply>(ruby, number, "*", other, |left, right| left * right)?;
-    "/" (other: &Value) => operate::<arithmetic::Divide>(ruby, number, "/", other, BigInt::div_floor)?;
-    "% modulo" (other: &Value) => operate::<arithmetic::Modulo>(ruby, number, "%", other, BigInt::mod_floor)?;
+    "*" (other: &Value) => operate::<arithmetic::Multiply>(ruby, number, "*", other, big_integers::product)?;
+    "/" (other: &Value) => {
+        operate::<arithmetic::Divide>(ruby, number, "/", other, |left, right| quotient_and_remainder(left, right).0)?
+    };
+    "% modulo" (other: &Value) => {
+        operate::<arithmetic::Modulo>(ruby, number, "%", other, |left, right| quotient_and_remainder(left, right).1)?
+    };
     "**" (other: &Value) => power(ruby, number, other)?;
     "-@" () => match number {
         Value::Int(number) if let Some(negated) = number.checked_neg() => negated.into_value(),
@@ -142,7 +147,7 @@ pub(super) fn power(ruby: &mut Ruby, base: &Value, exponent: &Value) -> Flow<Val
             // Of a huge exponent, a base of 0, 1 or -1 feels only the parity.
             let exponent = exponent.to_u32().unwrap_or(u32::MAX - u32::from(exponent.is_even()));
             check_bits(ruby, base.bits().saturating_sub(1).saturating_mul(exponent.into()))?;
-            Ok(base.pow(exponent).into())
+            Ok(big_integers::power(&base, exponent).into())
         }
         (_, Some((base, exponent))) if base < 0.0 && exponent.fract().abs() > 0.0 => by_way_of(ruby, sym!("to_c")),
         (_, Some((base, exponent))) => Ok(base.powf(exponent).into()),

@@ -3,9 +3,9 @@
 use super::{bindings, modules};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Outcome, Ruby, keywords, methods, raise};
+use crate::value::Value;
 use crate::value::ruby::Encoded;
 use crate::value::ruby::{Context, Definee, FieldCache, Map, MapKey, Module, Symbol, sym};
-use crate::value::{Array, Value};
 
 methods! { BASIC_OBJECT = |ruby, object: &Value, call|
     "== equal?" (other: &Value) => object.is_same(other);
@@ -164,7 +164,7 @@ fn shallow_copy(ruby: &mut Ruby, object: &Value) -> Flow<Option<Value>> {
 pub(super) fn duplicate(ruby: &mut Ruby, object: &Value) -> Flow<Value> {
     match (object, object.holder()) {
         (Value::Text(text), None) => Ok(text.copy().into()),
-        (Value::ArrayRef(array), None) => Ok(Array::holding(array.to_vec()).into()),
+        (Value::ArrayRef(array), None) => Ok(array.subarray(0..array.length()).into()),
         (Value::Map(map), None) => Ok(Map::default().copying(map).into()),
         _ => match shallow_copy(ruby, object)? {
             Some(copy) => ruby.send(&copy, sym!("initialize_dup"), std::slice::from_ref(object)).map(|_| copy),

@@ -21,7 +21,8 @@ use crate::value::{Array, Str, Value};
 pub const CORE_PREFIX: &str = "perlite/";
 
 /// The features that CRuby has loaded before a program starts.
-const PRELOADED: &[&str] = &["complex", "enumerator", "fiber", "rational", "ruby2_keywords", "set", "thread"];
+const PRELOADED: &[&str] =
+    &["complex", "enumerator", "fiber", "io/wait", "pathname", "rational", "ruby2_keywords", "set", "thread"];
 
 /// CRuby's extensions that are not built in, so that an error can say so with no Ruby installed.
 const ABSENT_EXTENSIONS: &[&str] =

@@ -7,6 +7,7 @@ use crate::optree::OpRef;
 use crate::optree::ruby::{Calling, LINK_SLOT, SELF_SLOT, Scope};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Closure, ProcKind, Signature, raise};
+use crate::value::Marks;
 use crate::value::ruby::{Context, LentBlock};
 use crate::value::{Value, peek};
 
@@ -28,6 +29,7 @@ fn self_of(link: &Value) -> Value {
 fn leading_parameters<'a>(signature: &Signature, arguments: &'a [Value]) -> Option<&'a [Value]> {
     let given = match arguments {
         _ if signature.exact == Signature::INEXACT => return None,
+        [Value::ArrayRef(parts)] if signature.spreads && parts.header().has(Marks::SHARING) => return None,
         [Value::ArrayRef(parts)] if signature.spreads => peek::inside(peek::stored_elements(parts)),
         [Value::Object(_)] if signature.spreads => return None,
         [_, _, ..] if signature.gathers => return None,

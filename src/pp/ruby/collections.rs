@@ -37,7 +37,7 @@ pub fn function_for(op: OpRef) -> Pp {
 
 #[inline(always)]
 fn is_ordinary(header: &Header) -> bool {
-    !header.has(Marks::SHADOWED)
+    !header.has(Marks::SHADOWED | Marks::SHARING)
 }
 
 /// Whether the container takes `value` without a word to the collector.
@@ -45,7 +45,7 @@ fn is_ordinary(header: &Header) -> bool {
 pub fn accepts(header: &Header, held_as: Kind, value: &Value) -> bool {
     // Nothing leads back to what only the frame holds. If the frame's locals have moved, they are a suspect already.
     let is_alone = || header.count() == 1 && held_as != Kind::Field;
-    !header.has(Marks::SHADOWED | Marks::READ_ONLY)
+    !header.has(Marks::SHADOWED | Marks::SHARING | Marks::READ_ONLY)
         && !matches!(value, Value::Missing)
         && value.container().is_none_or(|held| header.has(Marks::SUSPECT) || is_alone() && !std::ptr::eq(held, header))
 }

@@ -3,6 +3,7 @@
 //! Everything takes a [`Ruby`]: the state of the interpreter, and the door to the machine.
 
 pub mod arithmetic;
+pub mod big_integers;
 pub mod characters;
 mod classes;
 mod compare;

@@ -5,13 +5,14 @@
 //! with more references than that is held from outside; whatever no such object reaches is garbage, and is
 //! emptied. No roots are needed, so native code can hold values wherever it likes.
 //!
-//! The next collection waits for as many new suspects as the last found live objects, so the cost of each
-//! suspect stays constant.
+//! Most collections start from the new suspects alone, and stop at the objects that have survived an earlier one. A
+//! full collection waits until the survivors have doubled, so the cost of each suspect stays constant.
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
+use std::hash::BuildHasher;
 
-use hashbrown::HashMap;
+use hashbrown::HashTable;
 
 use super::EnvironmentBody;
 use super::map::MapBody;
@@ -20,7 +21,15 @@ use crate::value::array::ArrayBody;
 use crate::value::heap::WeakHandle;
 use crate::value::{Header, Marks, Value};
 
-const FEWEST_SUSPECTS: usize = 8_000;
+const SUSPECTS_BETWEEN_COLLECTIONS: usize = 8_000;
+const FEWEST_SURVIVORS: usize = 50_000;
+
+/// The objects that a collection looks at. What the others hold counts as held from outside.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Generations {
+    Young,
+    All,
+}
 
 enum Suspect {
     Object(WeakHandle<ObjectBody>),
@@ -54,8 +63,11 @@ pub struct Holding(pub Box<dyn Holder>);
 #[derive(Default)]
 pub struct Collector {
     suspects: RefCell<Vec<Suspect>>,
-    /// How many suspects beyond the fewest the next collection waits for.
-    allowance: Cell<usize>,
+    /// The suspects that have been through a collection.
+    old_suspects: RefCell<Vec<Suspect>>,
+    /// How many objects the last full collection found alive, and how many more have survived since.
+    live: Cell<usize>,
+    promoted: Cell<usize>,
     pub is_paused: Cell<bool>,
     pub collections: Cell<usize>,
 }
@@ -92,8 +104,12 @@ impl Collector {
     }
 
     fn add(&self, container: &Value) {
-        if self.suspects.borrow().len() >= FEWEST_SUSPECTS + self.allowance.get() && !self.is_paused.get() {
-            self.collect();
+        if self.suspects.borrow().len() >= SUSPECTS_BETWEEN_COLLECTIONS && !self.is_paused.get() {
+            if self.promoted.get() > FEWEST_SURVIVORS + self.live.get() {
+                self.collect();
+            } else {
+                self.promoted.update(|before| before + self.collect_in(Generations::Young));
+            }
         }
         self.suspects.borrow_mut().push(match container {
             Value::Object(object) => Suspect::Object(object.downgrade()),
@@ -105,15 +121,22 @@ impl Collector {
     }
 
     pub fn collect(&self) {
+        self.suspects.borrow_mut().append(&mut self.old_suspects.take());
+        self.live.set(self.collect_in(Generations::All));
+        self.promoted.set(0);
+    }
+
+    /// Returns how many objects it found alive.
+    fn collect_in(&self, generations: Generations) -> usize {
         let mut suspects = self.suspects.take();
-        let mut graph = Graph::reached_from(suspects.iter().filter_map(Suspect::upgrade));
+        let mut graph = Graph::reached_from(&suspects, generations);
         let live = graph.mark_live();
-        graph.nodes.values().filter(|node| !node.is_live).for_each(|node| empty(&node.value));
+        graph.nodes.iter().filter(|node| !node.is_live).for_each(|node| empty(&node.value));
         drop(graph);
         suspects.retain(|suspect| suspect.upgrade().is_some());
-        self.allowance.set(suspects.len() + live);
-        self.suspects.replace(suspects);
+        self.old_suspects.borrow_mut().append(&mut suspects);
         self.collections.set(self.collections.get() + 1);
+        live
     }
 }
 
@@ -132,45 +155,78 @@ struct Node {
 
 /// An object with one reference has no node: it lives and dies with its holder, and is walked as part of it.
 struct Graph {
-    nodes: HashMap<usize, Node>,
+    nodes: Vec<Node>,
+    /// Positions in `nodes`, by the address of the object.
+    index: HashTable<u32>,
+    generations: Generations,
+}
+
+fn hash_of(address: usize) -> u64 {
+    foldhash::fast::FixedState::default().hash_one(address)
+}
+
+impl Node {
+    fn address(&self) -> usize {
+        self.value.container().map_or(0, Header::address)
+    }
 }
 
 impl Graph {
-    fn reached_from(suspects: impl Iterator<Item = Value>) -> Graph {
-        let node = |value: &Value| Node { value: value.clone(), known: 1, is_live: false };
-        let mut pending: Vec<Value> = suspects.collect();
-        let mut nodes: HashMap<usize, Node> =
-            pending.iter().filter_map(|value| Some((value.container()?.address(), node(value)))).collect();
-        while let Some(holder) = pending.pop() {
-            for_each_held(&holder, |held, header| {
-                if header.count() == 1 {
-                    return pending.push(held.clone());
-                }
-                let discover = || {
-                    pending.push(held.clone());
-                    node(held)
-                };
-                nodes.entry(header.address()).or_insert_with(discover).known += 1;
-            });
+    fn reached_from(suspects: &[Suspect], generations: Generations) -> Graph {
+        let count = suspects.len();
+        let mut graph = Graph { nodes: Vec::with_capacity(count), index: HashTable::with_capacity(count), generations };
+        suspects.iter().filter_map(Suspect::upgrade).for_each(|suspect| graph.add(suspect, 1));
+        let (mut pending, mut walked) = (Vec::new(), 0);
+        while let Some(node) = graph.nodes.get(walked) {
+            pending.push(node.value.clone());
+            walked += 1;
+            while let Some(holder) = pending.pop() {
+                for_each_held(&holder, |held, header| match graph.find(header) {
+                    Some(node) => node.known += 1,
+                    None if generations == Generations::Young && header.is_survivor() => {}
+                    None if header.count() == 1 => pending.push(held.clone()),
+                    None => graph.add(held.clone(), 2),
+                });
+            }
         }
-        Graph { nodes }
+        graph
+    }
+
+    fn add(&mut self, value: Value, known: u32) {
+        let (node, nodes) = (Node { value, known, is_live: false }, &self.nodes);
+        self.index
+            .insert_unique(hash_of(node.address()), nodes.len() as u32, |at| hash_of(nodes[*at as usize].address()));
+        self.nodes.push(node);
+    }
+
+    fn find(&mut self, header: &Header) -> Option<&mut Node> {
+        if header.count() == 1 {
+            return None;
+        }
+        let at =
+            self.index.find(hash_of(header.address()), |at| self.nodes[*at as usize].address() == header.address())?;
+        self.nodes.get_mut(*at as usize)
     }
 
     /// Returns a measure of the work: how many objects are live.
     fn mark_live(&mut self) -> usize {
-        for node in self.nodes.values_mut() {
-            node.is_live = node.value.container().is_some_and(|header| header.count() > node.known);
-        }
-        let mut pending: Vec<Value> =
-            self.nodes.values().filter(|node| node.is_live).map(|node| node.value.clone()).collect();
-        let mut live = 0;
-        while let Some(holder) = pending.pop() {
-            live += 1 + for_each_held(&holder, |held, header| {
-                let node = (header.count() > 1).then(|| self.nodes.get_mut(&header.address())).flatten();
-                if node.is_none_or(|node| !std::mem::replace(&mut node.is_live, true)) {
-                    pending.push(held.clone());
-                }
-            }) / 8;
+        let (mut pending, mut live, generations) = (Vec::new(), 0, self.generations);
+        for at in 0..self.nodes.len() {
+            let node = &mut self.nodes[at];
+            if !node.is_live && node.value.container().is_some_and(|header| header.count() > node.known) {
+                node.is_live = true;
+                pending.push(node.value.clone());
+            }
+            while let Some(holder) = pending.pop() {
+                holder.container().inspect(|header| header.mark_survivor());
+                live += 1 + for_each_held(&holder, |held, header| {
+                    let is_new = match self.find(header) {
+                        Some(node) => !std::mem::replace(&mut node.is_live, true),
+                        None => header.count() == 1 && (generations == Generations::All || !header.is_survivor()),
+                    };
+                    pending.extend(is_new.then(|| held.clone()));
+                }) / 8;
+            }
         }
         live
     }
@@ -187,6 +243,7 @@ fn for_each_held(holder: &Value, mut visit: impl FnMut(&Value, &Header)) -> usiz
     holder.holder().inspect(|object| _ = object.fields.try_borrow().map(|fields| fields.iter().for_each(&mut look)));
     match holder {
         Value::Object(_) => _ = holder.payload().map(|Holding(payload)| payload.for_each_held(&mut look)),
+        Value::ArrayRef(array) if array.with_share(|share| look(&share.root)).is_some() => {}
         Value::ArrayRef(array) => _ = array.elements.try_borrow().map(|items| items.iter().for_each(&mut look)),
         Value::Environment(locals) => _ = locals.slots.try_borrow().map(|slots| slots.iter().for_each(&mut look)),
         Value::Map(map) => {

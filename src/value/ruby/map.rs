@@ -153,9 +153,7 @@ impl Map {
 
     /// Takes a copy of the entries of `other`, in place of its own.
     pub fn copy_entries(&self, other: &Map) {
-        let mut table = Table::default();
-        table.reserve(other.count());
-        other.table.borrow().iter().for_each(|(key, value)| table.push(key.clone(), value.clone()));
+        let table = other.table.borrow().copy();
         self.compares_identity.set(other.compares_identity.get());
         self.table.replace(table);
     }

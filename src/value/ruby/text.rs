@@ -1,5 +1,8 @@
 //! Ruby's strings: a changeable object around [`Encoded`] content, which is copied on write.
 //!
+//! The tail of a long string starts as that string's storage, and a count of bytes to skip. It is cut or copied only when
+//! its content is asked for. By then, in `rest = rest[4..]`, the storage is no longer shared, and cutting takes no time.
+//!
 //! Invariant: the code range is true of the content, or is `Unknown`. The pattern engine relies on it to skip its own
 //! check of UTF-8.
 
@@ -9,10 +12,15 @@ use super::{Encoded, Encoding, Mismatch, Object};
 use crate::value::heap::Body;
 use crate::value::{Handle, Str};
 
+/// A shorter tail is copied at once.
+const SHORTEST_SHARED_TAIL: usize = 256;
+
 pub type Text = Handle<TextBody>;
 
 pub struct TextBody {
     content: RefCell<Str>,
+    /// How many bytes at the front of `content` are not part of the string.
+    skipped: Cell<u32>,
     encoding: Cell<Encoding>,
     code_range: Cell<CodeRange>,
     pub(super) shadow: OnceCell<Object>,
@@ -38,6 +46,7 @@ impl Text {
         let Encoded { storage, encoding } = content.into();
         Handle::new(TextBody {
             content: RefCell::new(storage),
+            skipped: Cell::new(0),
             encoding: Cell::new(encoding),
             code_range: Cell::new(CodeRange::Unknown),
             shadow: OnceCell::new(),
@@ -57,10 +66,55 @@ impl Text {
         copy
     }
 
+    /// Another string, with the bytes in `span`.
+    #[inline]
+    pub fn part(&self, span: std::ops::Range<usize>) -> Text {
+        let (content, skipped) = (self.content.borrow(), self.skipped.get() as usize);
+        let is_long_tail =
+            skipped + span.end == content.len() && span.len() >= SHORTEST_SHARED_TAIL.max(content.len() / 2);
+        let part = match u32::try_from(skipped + span.start) {
+            Ok(start) if is_long_tail => {
+                let tail = Text::holding(Encoded { storage: content.clone(), encoding: self.encoding() });
+                tail.skipped.set(start);
+                tail
+            }
+            _ => Text::holding(Encoded::new(&content.bytes()[skipped..][span.clone()], self.encoding())),
+        };
+        if self.code_range.get() == CodeRange::Ascii {
+            part.code_range.set(CodeRange::Ascii);
+        }
+        part
+    }
+
+    #[inline(always)]
+    fn storage(&self) -> &RefCell<Str> {
+        if self.skipped.get() > 0 {
+            self.drop_skipped();
+        }
+        &self.content
+    }
+
+    #[cold]
+    fn drop_skipped(&self) {
+        let (skipped, mut content) = (self.skipped.take() as usize, self.content.borrow_mut());
+        content.keeping_ascii(b"", |content| {
+            if content.is_shared() {
+                *content = Str::from_storage(&content.bytes()[skipped..], content.is_wide());
+            } else {
+                content.splice_storage(0..skipped, b"");
+            }
+        });
+    }
+
+    #[inline]
+    pub fn byte(&self, index: usize) -> Option<u8> {
+        self.content.borrow().bytes()[self.skipped.get() as usize..].get(index).copied()
+    }
+
     /// A snapshot of the bytes. Drop it before changing the string, or the change will copy.
     #[inline]
     pub fn content(&self) -> Str {
-        self.content.borrow().clone()
+        self.storage().borrow().clone()
     }
 
     /// As [`content`](Self::content), with the encoding.
@@ -76,13 +130,13 @@ impl Text {
 
     #[inline]
     pub fn byte_count(&self) -> usize {
-        self.content.borrow().len()
+        self.content.borrow().len() - self.skipped.get() as usize
     }
 
     #[inline]
     pub fn is_ascii(&self) -> bool {
         if self.code_range.get() == CodeRange::Unknown {
-            let is_ascii = self.encoding().is_ascii_compatible() && self.content.borrow().is_ascii();
+            let is_ascii = self.encoding().is_ascii_compatible() && self.storage().borrow().is_ascii();
             self.code_range.set(if is_ascii { CodeRange::Ascii } else { CodeRange::Beyond });
         }
         self.code_range.get() == CodeRange::Ascii
@@ -91,7 +145,7 @@ impl Text {
     #[inline]
     pub fn is_valid(&self) -> bool {
         if !self.is_ascii() && self.code_range.get() == CodeRange::Beyond {
-            let is_valid = self.encoding().is_valid(self.content.borrow().bytes());
+            let is_valid = self.encoding().is_valid(self.storage().borrow().bytes());
             self.code_range.set(if is_valid { CodeRange::Valid } else { CodeRange::Broken });
         }
         self.code_range.get() != CodeRange::Broken
@@ -107,6 +161,7 @@ impl Text {
         let Encoded { storage, encoding } = content.into();
         self.code_range.set(CodeRange::Unknown);
         self.encoding.set(encoding);
+        self.skipped.set(0);
         self.content.replace(storage);
     }
 
@@ -119,7 +174,7 @@ impl Text {
         if self.code_range.get() != CodeRange::Ascii || !encoding.is_ascii_compatible() {
             self.code_range.set(CodeRange::Unknown);
         }
-        let mut content = self.content.borrow_mut();
+        let mut content = self.storage().borrow_mut();
         if content.is_wide() != encoding.is_within_utf8() {
             content.set_wide(encoding.is_within_utf8());
         }
@@ -138,7 +193,7 @@ impl Text {
     #[inline]
     pub fn append_bytes(&self, bytes: &[u8]) {
         self.code_range.set(self.code_range_after_adding(bytes));
-        self.content.borrow_mut().push_storage(bytes);
+        self.storage().borrow_mut().push_storage(bytes);
     }
 
     #[inline]
@@ -154,22 +209,22 @@ impl Text {
     pub fn splice(&self, range: std::ops::Range<usize>, bytes: &[u8]) {
         let stays_ascii = self.code_range.get() == CodeRange::Ascii && bytes.is_ascii();
         self.code_range.set(if stays_ascii { CodeRange::Ascii } else { CodeRange::Unknown });
-        self.content.borrow_mut().splice_storage(range, bytes);
+        self.storage().borrow_mut().keeping_ascii(bytes, |content| content.splice_storage(range, bytes));
     }
 
     #[inline]
     pub fn equals(&self, other: &Text) -> bool {
-        crate::value::text::are_equal(self.content.borrow().bytes(), other.content.borrow().bytes())
+        crate::value::text::are_equal(self.storage().borrow().bytes(), other.storage().borrow().bytes())
             && (self.encoding() == other.encoding() || self.is_ascii() && other.is_ascii() || self.byte_count() == 0)
     }
 
     #[inline]
     pub fn hash_code(&self) -> u32 {
-        self.content.borrow().hash_code()
+        self.storage().borrow().hash_code()
     }
 
     /// The characters, with U+FFFD for what is not UTF-8.
     pub fn lossy(&self) -> String {
-        String::from_utf8_lossy(self.content.borrow().bytes()).into_owned()
+        String::from_utf8_lossy(self.storage().borrow().bytes()).into_owned()
     }
 }

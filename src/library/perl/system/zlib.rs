@@ -2,10 +2,9 @@
 
 use std::cell::RefCell;
 
-use zlib_rs::{Deflate, DeflateConfig, Inflate, InflateError, InflateFlush, Status};
-
 use crate::runtime::perl::convert;
 use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::zlib::{BUFFER_ERROR, CHUNK, OK, Stream};
 use crate::runtime::{Flow, Host, Native, Want};
 use crate::value::{Opaque, Str, Value};
 
@@ -21,57 +20,8 @@ pub static ZLIB: &[Native] = &[
     Native::scalar("adler32_combine", 3, |_, given| Ok(combined(given, zlib_rs::adler32::adler32_combine))),
 ];
 
-/// zlib's status codes.
-const OK: i32 = 0;
-const STREAM_END: i32 = 1;
-const STREAM_ERROR: i32 = -2;
-const BUFFER_ERROR: i32 = -5;
-
-const CHUNK: usize = 16 * 1024;
-
-enum Stream {
-    Deflating(Deflate),
-    Inflating(Inflate),
-}
-
-impl Stream {
-    fn into_value(self) -> Value {
-        Value::IoRef(Opaque::wrapping(RefCell::new(self)))
-    }
-
-    /// How many bytes have gone in, and how many have come out.
-    fn totals(&self) -> (u64, u64) {
-        match self {
-            Stream::Deflating(stream) => (stream.total_in(), stream.total_out()),
-            Stream::Inflating(stream) => (stream.total_in(), stream.total_out()),
-        }
-    }
-
-    /// Converts as much as fits. Returns the status, and how much of each buffer was used.
-    fn step(&mut self, input: &[u8], output: &mut [u8], flush: i32) -> (i32, usize, usize) {
-        let before = self.totals();
-        let outcome = match (&mut *self, flush.try_into()) {
-            (Stream::Deflating(stream), Ok(flush)) => {
-                stream.compress(input, output, flush).map_err(|error| error as i32)
-            }
-            (Stream::Deflating(_), Err(_)) => Err(STREAM_ERROR),
-            (Stream::Inflating(stream), _) => {
-                stream.decompress(input, output, InflateFlush::SyncFlush).map_err(code_of)
-            }
-        };
-        let status = match outcome {
-            Ok(Status::Ok) => OK,
-            Ok(Status::StreamEnd) => STREAM_END,
-            Ok(Status::BufError) => BUFFER_ERROR,
-            Err(code) => code,
-        };
-        let after = self.totals();
-        (status, (after.0 - before.0) as usize, (after.1 - before.1) as usize)
-    }
-}
-
-fn code_of(error: InflateError) -> i32 {
-    zlib_rs::ReturnCode::from(error) as i32
+fn wrap(stream: Option<Stream>) -> Value {
+    stream.map(|stream| Value::IoRef(Opaque::wrapping(RefCell::new(stream)))).into()
 }
 
 fn integer(value: &Value) -> i32 {
@@ -92,23 +42,12 @@ fn stream_in<'a>(host: &mut dyn Host, value: &'a Value) -> Flow<&'a RefCell<Stre
 /// `_deflater LEVEL, WINDOW_BITS, MEMORY_LEVEL, STRATEGY` is undefined if any of them is out of range.
 fn deflater(_: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let [level, window_bits, mem_level, strategy] = std::array::from_fn(|index| integer(&arguments[index]));
-    let (-1..=9, -15..=-9 | 8..=15 | 25..=31, 1..=9, Ok(strategy)) =
-        (level, window_bits, mem_level, strategy.try_into())
-    else {
-        return Ok(Value::Undef);
-    };
-    let config = DeflateConfig { level, window_bits, mem_level, strategy, ..DeflateConfig::default() };
-    Ok(Stream::Deflating(Deflate::new_with_config(config)).into_value())
+    Ok(wrap(Stream::deflating(level, window_bits, mem_level, strategy)))
 }
 
 /// `_inflater WINDOW_BITS`, where a negative number means no header, 16 more gzip's, and 32 more either kind.
 fn inflater(_: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    Ok(match integer(&arguments[0]) {
-        bits @ (-15..=-8 | 0 | 8..=16 | 24..=32 | 40..=47) => {
-            Stream::Inflating(Inflate::new(bits >= 0, bits.unsigned_abs() as u8)).into_value()
-        }
-        _ => Value::Undef,
-    })
+    Ok(wrap(Stream::inflating(integer(&arguments[0]))))
 }
 
 /// `_convert STREAM, INPUT, FLUSH, IS_LIMITED` gives the status, the length of input used, and the output.
@@ -132,17 +71,11 @@ fn convert_bytes(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<
 /// Gives the checksum of the dictionary, unless the stream refuses it.
 fn set_dictionary(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let (stream, dictionary) = (stream_in(host, &arguments[0])?, bytes_of(host, &arguments[1])?);
-    Ok(match &mut *stream.borrow_mut() {
-        Stream::Deflating(stream) => stream.set_dictionary(dictionary.bytes()).ok().into(),
-        Stream::Inflating(stream) => stream.set_dictionary(dictionary.bytes()).ok().into(),
-    })
+    Ok(stream.borrow_mut().set_dictionary(dictionary.bytes()).into())
 }
 
 fn set_level(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    Ok(match &mut *stream_in(host, &arguments[0])?.borrow_mut() {
-        Stream::Deflating(stream) => stream.set_level(integer(&arguments[1])).is_ok().into(),
-        Stream::Inflating(_) => Value::False,
-    })
+    Ok(stream_in(host, &arguments[0])?.borrow_mut().set_level(integer(&arguments[1])).into())
 }
 
 fn checksum(host: &mut dyn Host, arguments: &[Value], update: fn(u32, &[u8]) -> u32) -> Flow<Value> {

@@ -81,18 +81,10 @@ methods! { READING = |ruby, array: &Array, call|
 }
 
 impl Array {
-    #[inline]
-    fn length(&self) -> usize {
-        self.elements().count()
-    }
-
     /// Counts from the end if `index` is negative.
     #[inline]
     fn item(&self, index: i64) -> Option<Value> {
-        let elements = self.elements();
-        elements
-            .at(if index < 0 { elements.count().checked_add_signed(index as isize)? } else { index as usize })
-            .cloned()
+        self.element(if index < 0 { self.length().checked_add_signed(index as isize)? } else { index as usize })
     }
 
     /// The elements, each as it is when its turn comes.
@@ -101,7 +93,7 @@ impl Array {
     }
 
     fn part(&self, start: i64, length: i64) -> Option<Array> {
-        span_within(start, length, self.length()).map(|span| Array::holding(self.elements()[span].to_vec()))
+        span_within(start, length, self.length()).map(|span| self.subarray(span))
     }
 }
 

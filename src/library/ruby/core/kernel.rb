@@ -128,6 +128,8 @@ module Kernel
     Perlite.converting(exception) { is_lone ? Complex.__convert(real) : Complex.__convert(real, imaginary) }
   end
 
+  def Pathname(path) = Pathname === path ? path : Pathname.new(path)
+
   def Hash(value)
     return {} if value.nil? || value == []
     Perlite.try_convert(value, Hash, :to_hash) or raise TypeError, "can't convert #{value.class} into Hash"

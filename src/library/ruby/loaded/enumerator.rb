@@ -1,4 +1,4 @@
-# Enumerators. One stands for a call of an iterator; only `next` and `peek` need a fiber.
+# Enumerators. One stands for a call of an iterator; only `next` and `peek` may need a fiber.
 
 class Enumerator
   include Enumerable
@@ -115,8 +115,12 @@ class Enumerator
 
   def peek_values = __ahead.dup
   def peek = (values = __ahead).size > 1 ? values.dup : values[0]
-  def next = (values = next_values).size > 1 ? values : values[0]
   def +(other) = Chain.__of(self, other)
+
+  def next
+    return __next_item if @__index && !@__ahead && !@__stop && @__index < (@__count || @__receiver.size)
+    (values = next_values).size > 1 ? values : values[0]
+  end
 
   def next_values
     values = __ahead
@@ -132,7 +136,7 @@ class Enumerator
 
   def rewind
     @__receiver.rewind if Perlite.responds(@__receiver, :rewind, false)
-    @__fiber = @__ahead = @__stop = @__feed = nil
+    @__fiber = @__index = @__ahead = @__stop = @__feed = nil
     self
   end
 
@@ -147,18 +151,31 @@ class Enumerator
   private
 
   def initialize_copy(original)
-    raise TypeError, "can't copy execution context" if @__fiber
+    raise TypeError, "can't copy execution context" if @__fiber || @__index
     super
   end
 
   def __ahead
     raise @__stop.dup if @__stop
+    return @__ahead ||= __stepped if @__index || !@__fiber && __start_stepping
     @__fiber ||= Fiber.new { __stop(each { |*values| __hand_over(values) }) }
     @__ahead ||= @__fiber.resume || raise(@__stop.dup)
   rescue Exception
     @__fiber = nil
     raise
   end
+
+  # The built-in `each` of an array or of a range of integers needs no fiber.
+  def __start_stepping
+    return unless instance_of?(Enumerator) && @__method_name == :each && @__is_built_in && @__arguments.empty?
+    is_range = Range === @__receiver && Integer === @__receiver.begin && (Integer === @__receiver.end || @__receiver.end.nil?)
+    @__count = is_range && @__receiver.size
+    @__first = is_range && @__receiver.begin
+    @__index = 0 if (is_range || Array === @__receiver) && [Array, Range].include?(Perlite.method_of(@__receiver, :each).owner)
+  end
+
+  def __next_item = (@__index += 1) && (@__first ? @__first + @__index - 1 : @__receiver.at(@__index - 1))
+  def __stepped = @__index < (@__count || @__receiver.size) ? [__next_item] : __stop(@__receiver) || raise(@__stop.dup)
 
   def __hand_over(values)
     Fiber.yield(values)

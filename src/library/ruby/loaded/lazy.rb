@@ -1,6 +1,12 @@
 # Lazy enumerators: each step is an enumerator that feeds on the one before it.
 
 class Enumerator::Lazy < Enumerator
+  class Stage
+    def initialize(body) = @__body = body
+    def each(*given, &out) = @__body.call(out, given)
+  end
+  private_constant :Stage
+
   def self.__from(source)
     allocate.__over(source, :each, [], {}, -> { source.size if source.respond_to?(:size) }).__named(source, nil)
   end
@@ -33,31 +39,31 @@ class Enumerator::Lazy < Enumerator
   alias enum_for to_enum
 
   def map(&block)
-    __stage("map", block, size) { |out, given| each(*given) { |*values| out << block.call(*values) } }
+    __stage("map", block, size) { |out, given| each(*given) { |item; several| out.call(several ? block.call(*item) : block.call(item)) } }
   end
   alias collect map
 
-  def select(&block) = __stage("select", block) { |out, given| each(*given) { |item| out << item if block.call(item) } }
+  def select(&block) = __stage("select", block) { |out, given| each(*given) { |item| out.call(item) if block.call(item) } }
   alias filter select
   alias find_all select
 
   def reject(&block)
-    __stage("reject", block) { |out, given| each(*given) { |item| out << item unless block.call(item) } }
+    __stage("reject", block) { |out, given| each(*given) { |item| out.call(item) unless block.call(item) } }
   end
 
   def filter_map(&block)
     __stage("filter_map", block) do |out, given|
-      each(*given) { |*values| (result = block.call(*values)) && out << result }
+      each(*given) { |*values| (result = block.call(*values)) && out.call(result) }
     end
   end
 
   def take_while(&block)
     __stage("take_while", block) do |out, given|
-      each(*given) { |*values| block.call(*values) ? out.yield(*values) : break }
+      each(*given) { |*values| block.call(*values) ? out.call(*values) : break }
     end
   end
 
-  def compact = __stage("compact") { |out, given| each(*given) { |item| out << item unless item.nil? } }
+  def compact = __stage("compact") { |out, given| each(*given) { |item| out.call(item) unless item.nil? } }
   def grep(pattern, &block) = __matching("grep", pattern, true, block)
   def grep_v(pattern, &block) = __matching("grep_v", pattern, false, block)
 
@@ -66,7 +72,7 @@ class Enumerator::Lazy < Enumerator
       each(*given) do |*values|
         result = block.call(*values)
         parts = result.respond_to?(:force) && result.respond_to?(:each) ? result : Perlite.try_array(result)
-        parts ? parts.each { |part| out << part } : out << result
+        parts ? parts.each { |part| out.call(part) } : out.call(result)
       end
     end
   end
@@ -77,7 +83,7 @@ class Enumerator::Lazy < Enumerator
     __stage("take(#{count})", true, size && [size, count].min) do |out, given|
       next if (left = count) == 0
       each(*given) do |*values|
-        out.yield(*values)
+        out.call(*values)
         break if (left -= 1) == 0
       end
     end
@@ -87,21 +93,21 @@ class Enumerator::Lazy < Enumerator
     count = Perlite.count(count, "attempt to drop negative size")
     __stage("drop(#{count})", true, size && [size - count, 0].max) do |out, given|
       left = count
-      each(*given) { |*values| left > 0 ? left -= 1 : out.yield(*values) }
+      each(*given) { |*values| left > 0 ? left -= 1 : out.call(*values) }
     end
   end
 
   def drop_while(&block)
     __stage("drop_while", block) do |out, given|
       is_dropping = true
-      each(*given) { |*values| out.yield(*values) unless is_dropping &&= block.call(*values) }
+      each(*given) { |*values| out.call(*values) unless is_dropping &&= block.call(*values) }
     end
   end
 
   def uniq(&block)
     __stage("uniq") do |out, given|
       seen = Set.new
-      each(*given) { |item| out << item if seen.add?(block ? block.call(item) : item) }
+      each(*given) { |item| out.call(item) if seen.add?(block ? block.call(item) : item) }
     end
   end
 
@@ -111,7 +117,7 @@ class Enumerator::Lazy < Enumerator
     others.each { |other| Perlite.enumerator_of(other) unless other.respond_to?(:each) }
     __stage("zip(#{others.map(&:inspect).join(", ")})", true, size) do |out, given|
       sources = others.map(&:to_enum)
-      each(*given) { |item| out << [item, *sources.map { |source| Perlite.next_or_nil(source) }] }
+      each(*given) { |item| out.call([item, *sources.map { |source| Perlite.next_or_nil(source) }]) }
     end
   end
 
@@ -121,7 +127,7 @@ class Enumerator::Lazy < Enumerator
       each(*given) do |item|
         index += 1
         block&.call(item, index)
-        out << (block ? item : [item, index])
+        out.call(block ? item : [item, index])
       end
     end
   end
@@ -136,7 +142,7 @@ class Enumerator::Lazy < Enumerator
     __stage("#{name}(#{pattern.inspect})") do |out, given|
       each(*given) do |item|
         is_match = pattern === item ? true : false
-        out << (block ? block.call(item) : item) if is_match == is_wanted
+        out.call(block ? block.call(item) : item) if is_match == is_wanted
       end
     end
   end
@@ -144,7 +150,6 @@ class Enumerator::Lazy < Enumerator
   # The body gets where its items go, and the arguments of `each`.
   def __stage(label, block = true, size = nil, &body)
     raise ArgumentError, "tried to call lazy #{label} without a block" unless block
-    steps = Enumerator::Generator.new { |out, *given| body.call(out, given) }
-    Enumerator::Lazy.allocate.__over(steps, :each, [], {}, size).__named(self, label)
+    Enumerator::Lazy.allocate.__over(Stage.new(body), :each, [], {}, size).__named(self, label)
   end
 end

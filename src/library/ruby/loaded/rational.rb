@@ -12,7 +12,7 @@ class Rational < Numeric
     def __reduced(top, bottom)
       raise ZeroDivisionError, "divided by 0" if bottom == 0
       divisor = bottom < 0 ? -top.gcd(bottom) : top.gcd(bottom)
-      Perlite.allocate(Rational).__send__(:__fill, top / divisor, bottom / divisor)
+      Perlite.allocate(Rational).__fill(top / divisor, bottom / divisor)
     end
 
     # Kernel#Rational
@@ -88,15 +88,9 @@ class Rational < Numeric
   def ceil(digits = 0) = __scaled(digits) { |top, bottom| -(-top / bottom) }
   def truncate(digits = 0) = negative? ? ceil(digits) : floor(digits)
 
-  def +(other)
-    __with(other, :+) { |top, bottom| Rational.__reduced(@__top * bottom + top * @__bottom, @__bottom * bottom) }
-  end
-
-  def -(other)
-    __with(other, :-) { |top, bottom| Rational.__reduced(@__top * bottom - top * @__bottom, @__bottom * bottom) }
-  end
-
-  def *(other) = __with(other, :*) { |top, bottom| Rational.__reduced(@__top * top, @__bottom * bottom) }
+  def +(other) = __with(other, :+) { |top, bottom| __sum(top, bottom) }
+  def -(other) = __with(other, :-) { |top, bottom| __sum(-top, bottom) }
+  def *(other) = __with(other, :*) { |top, bottom| __product(top, bottom) }
   def /(other) = __with(other, :/) { |top, bottom| Rational.__reduced(@__top * bottom, @__bottom * top) }
   alias quo /
 
@@ -143,14 +137,28 @@ class Rational < Numeric
     negative? ? -(-self).rationalize(error) : __simplest(self - error.abs.to_r, self + error.abs.to_r)
   end
 
-  private
-
-  def marshal_dump = [@__top, @__bottom]
-
   def __fill(top, bottom)
     @__top = top
     @__bottom = bottom
     freeze
+  end
+
+  private
+
+  def marshal_dump = [@__top, @__bottom]
+
+  # These two cancel before they multiply, since finding a common divisor is cheap only if one number is short.
+  def __sum(top, bottom)
+    common = @__bottom.gcd(bottom)
+    own = @__bottom / common
+    sum = @__top * (bottom / common) + top * own
+    common = sum.gcd(common)
+    Perlite.allocate(Rational).__fill(sum / common, own * (bottom / common))
+  end
+
+  def __product(top, bottom)
+    first, second = @__top.gcd(bottom), top.gcd(@__bottom)
+    Perlite.allocate(Rational).__fill((@__top / first) * (top / second), (@__bottom / second) * (bottom / first))
   end
 
   def __simplest(low, high)

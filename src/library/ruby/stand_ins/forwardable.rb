@@ -1,13 +1,12 @@
-# Forwardable: methods that pass their call on to an instance variable, or to the result of another method.
+# Forwardable: methods that pass their call on to the value of an expression, such as an instance variable.
 
 module Forwardable
-  def def_delegator(holder, method, name = method)
-    holder = holder.to_sym
-    is_variable = holder.start_with?("@")
-    define_method(name) do |*arguments, **options, &block|
-      (is_variable ? instance_variable_get(holder) : __send__(holder)).__send__(method, *arguments, **options, &block)
-    end
+  # The source of a method that calls `method` on `holder`.
+  def self.__source(holder, method, name)
+    "def #{name}(...); (#{holder == :class ? "self.class" : holder}).__send__(#{method.to_sym.inspect}, ...); end"
   end
+
+  def def_delegator(holder, method, name = method) = module_eval(Forwardable.__source(holder, method, name))
   alias def_instance_delegator def_delegator
 
   def def_delegators(holder, *methods) = methods.each { |method| def_delegator(holder, method) }

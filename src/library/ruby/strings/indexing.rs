@@ -44,7 +44,7 @@ methods! { INDEXING = |ruby, text: &Text, call|
         splice(ruby, call, text, span, &content).map(|()| call.receiver)?
     };
     "getbyte" (index: i64) => span_within(index, 1, text.byte_count())
-        .and_then(|span| text.content().bytes()[span].first().copied().map(u32::from));
+        .and_then(|span| text.byte(span.start).map(u32::from));
     "setbyte" (index: i64, value: &Value) => {
         let byte = ruby.low_bits(value)? as u8;
         ruby.check_frozen(call.receiver)?;
@@ -154,12 +154,12 @@ fn span(ruby: &mut Ruby, text: &Text, start: i64, count: i64) -> Option<Range<us
 
 /// A conversion that ran since `span` was found may have shortened the string.
 #[inline]
-fn part(text: &Text, span: Range<usize>) -> Option<Encoded> {
-    (span.end <= text.byte_count()).then(|| text.encoded().slice(span))
+fn part(text: &Text, span: Range<usize>) -> Option<Text> {
+    (span.end <= text.byte_count()).then(|| text.part(span))
 }
 
 /// Without a match, the cut is at the byte `otherwise`.
-fn thirds(text: &Text, found: Option<Found>, otherwise: usize) -> Vec<Option<Encoded>> {
+fn thirds(text: &Text, found: Option<Found>, otherwise: usize) -> Vec<Option<Text>> {
     let middle = found.and_then(|found| found.span(0)).unwrap_or(otherwise..otherwise);
     [0..middle.start, middle.clone(), middle.end..text.byte_count()].map(|span| part(text, span)).into()
 }

@@ -1,6 +1,6 @@
 //! Reading numbers from strings: as far as possible for `to_i` and `to_f`, and wholly for `Integer` and `Float`.
 
-use num_bigint::BigInt;
+use crate::runtime::ruby::big_integers;
 
 use super::is_space;
 use crate::runtime::Flow;
@@ -100,7 +100,7 @@ impl Reader<'_> {
         i64::from_str_radix(&self.kept, radix)
             .ok()
             .map(Value::Int)
-            .or_else(|| BigInt::parse_bytes(self.kept.as_bytes(), radix).map(Value::from))
+            .or_else(|| big_integers::parsed(&self.kept, radix).map(Value::from))
     }
 
     /// Such as `0x1.8p3`.

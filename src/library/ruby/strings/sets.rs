@@ -18,6 +18,9 @@ methods! { SETS = |ruby, text: Encoded, call|
         }
         sets => {
             let (members, mut count) = (Intersection::of(ruby, &text, sets)?, 0);
+            if let Some(table) = tabulated(&text, |code| members.has(code)) {
+                return Ok(text.bytes().iter().filter(|byte| table[usize::from(**byte)]).count().into());
+            }
             each_code(ruby, &text, |code, _| count += usize::from(members.has(code))).map(|()| count)?
         }
     };
@@ -122,13 +125,35 @@ fn filtered(ruby: &mut Ruby, text: &Encoded, mut keeps: impl FnMut(u32) -> bool)
     each_code(ruby, text, |code, bytes| kept.push_bytes(if keeps(code) { bytes } else { &[] })).map(|()| kept)
 }
 
+/// The answer for each byte, if each is a character and the text is long enough to repay asking.
+fn tabulated<T>(text: &Encoded, answer: impl Fn(u32) -> T) -> Option<[T; 256]> {
+    (text.len() > 128 && text.is_narrow()).then(|| std::array::from_fn(|byte| answer(byte as u32)))
+}
+
+fn filtered_bytes(text: &Encoded, mut keeps: impl FnMut(u8) -> bool) -> Encoded {
+    let (mut kept, mut count) = (vec![0; text.len()], 0);
+    for &byte in text.bytes() {
+        kept[count] = byte;
+        count += usize::from(keeps(byte));
+    }
+    text.alike(&kept[..count])
+}
+
 fn deleted(ruby: &mut Ruby, text: &Encoded, sets: &[Value]) -> Flow<Encoded> {
     let members = Intersection::of(ruby, text, sets)?;
+    if let Some(table) = tabulated(text, |code| members.has(code)) {
+        return Ok(filtered_bytes(text, |byte| !table[usize::from(byte)]));
+    }
     filtered(ruby, text, |code| !members.has(code))
 }
 
 fn squeezed(ruby: &mut Ruby, text: &Encoded, sets: &[Value]) -> Flow<Encoded> {
     let (members, mut last) = (Intersection::of(ruby, text, sets)?, None);
+    if let Some(table) = tabulated(text, |code| members.has(code)) {
+        return Ok(filtered_bytes(text, |byte| {
+            last.replace(byte.into()) != Some(byte.into()) || !table[usize::from(byte)]
+        }));
+    }
     filtered(ruby, text, |code| last.replace(code) != Some(code) || !members.has(code))
 }
 
@@ -154,6 +179,14 @@ fn translated(ruby: &mut Ruby, text: &Encoded, from: &Encoded, to: &Encoded, run
         _ => ruby.common_encoding(from, to)?,
     };
     let (from, to) = (Set::read(ruby, from)?, Set::ranges_in(ruby, to)?);
+    let keeps_widths = runs == Runs::Kept && !to.is_empty() && to.iter().all(|range| *range.end() < 0x80);
+    let translation =
+        |code| if from.has(code) { code_at(&to, from.position(code)).unwrap_or(code) } else { code } as u8;
+    if keeps_widths && let Some(table) = tabulated(text, translation) {
+        let mut out = text.clone().relabelled(encoding);
+        out.bytes_mut().iter_mut().for_each(|byte| *byte = table[usize::from(*byte)]);
+        return Ok(out);
+    }
     let (mut out, mut last) = (Encoded::with_capacity(text.len(), encoding), None);
     each_code(ruby, text, |code, bytes| {
         if !from.has(code) {

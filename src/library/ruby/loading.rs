@@ -26,6 +26,7 @@ macro_rules! built_in {
 
 /// Parts of the core. Each is required as `perlite/NAME`.
 pub static CORE: &[BuiltIn] = built_in! {
+    "addresses" in "extensions/socket/addresses.rb",
     "argf" for "ARGF" in "loaded/argf.rb",
     "big_math" in "extensions/big_math.rb",
     "command" for "Perlite::Command" in "loaded/command.rb",
@@ -79,6 +80,7 @@ pub static EXTENSIONS: &[BuiltIn] = built_in! {
     "psych.so" in "extensions/psych.rb",
     "rbconfig" for "RbConfig" in "extensions/rbconfig.rb",
     "rbconfig/sizeof" in "extensions/sizeof.rb",
+    "socket.so" in "extensions/socket/socket.rb",
     "stringio" in "extensions/stringio.rb",
     "strscan" in "extensions/strscan.rb",
     "zlib" in "extensions/zlib.rb",
@@ -125,6 +127,7 @@ static NATIVES: &[(&str, &[&[NativeMethod]])] = &[
     ("Psych::Parser", &[extensions::psych::PARSER]),
     ("RbConfig.self", &[super::installation::RB_CONFIG]),
     ("Set", &[sets::SET]),
+    ("Socket.self", &[extensions::socket::SOCKET_CLASS]),
     ("StringIO", &[extensions::stringio::STRING_IO]),
     ("StringScanner", &[super::regexps::SCANNER, super::regexps::SCANNER_SETUP]),
     ("Struct", &[records::RECORD, records::STRUCT]),

@@ -42,7 +42,7 @@ fn method_name(signature: &str) -> &str {
 
 fn body_length(text: &str) -> usize {
     let is_inside =
-        |line: &&str| ["   ", "  rescue", "  ensure", "  end\n"].iter().any(|start| line.starts_with(start));
+        |line: &&str| ["   ", "  rescue", "  else", "  ensure", "  end\n"].iter().any(|start| line.starts_with(start));
     text.split_inclusive('\n').take_while(is_inside).map(str::len).sum()
 }
 

@@ -26,7 +26,7 @@ const PRELOADED: &[&str] =
 
 /// CRuby's extensions that are not built in, so that an error can say so with no Ruby installed.
 const ABSENT_EXTENSIONS: &[&str] =
-    &["continuation", "coverage", "fiddle", "nkf", "objspace", "openssl", "prism", "pty", "ripper", "socket", "syslog"];
+    &["continuation", "coverage", "fiddle", "nkf", "objspace", "openssl", "prism", "pty", "ripper", "syslog"];
 
 #[derive(Default)]
 struct Loader {

@@ -107,7 +107,7 @@ class Range
   def minmax(&block) = block ? super : [min, max]
 
   def include?(value)
-    return __covers?(value) if Numeric === @__begin || Numeric === @__end || Time === (@__begin || @__end)
+    return __covers?(value) if Integer === @__begin || Perlite.linear?(@__begin) || Perlite.linear?(@__end)
     raise TypeError, "cannot determine inclusion in beginless/endless ranges" if @__begin.nil? || @__end.nil?
     return super unless String === @__begin
     (text = String.try_convert(value)) ? super(text) : false

@@ -7,5 +7,6 @@ pub mod etc;
 pub mod fcntl;
 pub mod json;
 pub mod psych;
+pub mod socket;
 pub mod stringio;
 pub mod zlib;

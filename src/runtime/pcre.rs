@@ -4,6 +4,8 @@
 //! that was found valid here, and starts only between characters. Nothing here knows either language's syntax.
 #![allow(unsafe_code)]
 
+use super::offsets::OffsetCache;
+use std::cell::RefCell;
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::ptr::{NonNull, null_mut};
@@ -77,12 +79,13 @@ impl Subject {
         Subject { text, form: Form::Bytes, hidden: 0 }
     }
 
-    /// Reads all of `text`. If it is ASCII, every form means the same and the quickest is taken.
-    pub fn examine(text: Str) -> Subject {
+    /// If `text` is ASCII, every form means the same and the quickest is taken. `known` spares reading it again.
+    #[inline]
+    pub fn examine(text: Str, known: &mut OffsetCache) -> Subject {
         let form = match text.bytes() {
             _ if text.is_ascii() => Form::Bytes,
             _ if !text.is_wide() => Form::Latin1,
-            bytes if is_unicode(bytes) => Form::Utf8,
+            bytes if known.serves(&text) || is_unicode(bytes) => Form::Utf8,
             _ => Form::Damaged,
         };
         Subject { text, form, hidden: 0 }
@@ -219,7 +222,7 @@ unsafe extern "C" fn call_out(block: *const CalloutBlock, handler: *mut c_void) 
     };
     let mut spans = Spans::from_slice(offsets);
     (spans[0], spans[1]) = (block.start_match, block.current_position);
-    handler(Callout { number: String::from_utf8_lossy(string).parse().unwrap_or(0), spans }) as c_int
+    handler(Callout { number: string.iter().fold(0, |number, digit| 10 * number + usize::from(digit & 0xF)), spans }) as c_int
 }
 
 /// The limits of a match, and the stack of its native code.
@@ -236,6 +239,17 @@ thread_local! {
 
 const SHARED_OFFSETS: usize = 64;
 
+thread_local! {
+    /// What matches that call out have finished with. One may start inside another, so each needs its own.
+    static IDLE: RefCell<Vec<(Context, Results)>> = const { RefCell::new(Vec::new()) };
+    static CALLING_DEPTH: Cell<usize> = const { Cell::new(0) };
+}
+
+/// So many matches that call out, one inside another, run as native code.
+const NATIVE_CALLING_DEPTH: usize = 4;
+/// Such a match cannot be run again once its stack is full, so it has a larger one.
+const CALLING_JIT_STACK: usize = 4 * JIT_STACK;
+
 impl Context {
     fn new() -> Context {
         // SAFETY: the context is checked before it is written to.
@@ -248,14 +262,16 @@ impl Context {
         }
     }
 
-    fn provide_stack(&self) {
+    /// Returns whether it has a stack.
+    fn provide_stack(&self, size: usize) -> bool {
         if self.stack.get().is_null() {
             // SAFETY: the stack lives as long as the context. Assigning null selects the engine's default.
             unsafe {
-                self.stack.set(pcre2_jit_stack_create_8(32 << 10, JIT_STACK, null_mut()));
+                self.stack.set(pcre2_jit_stack_create_8(32 << 10, size, null_mut()));
                 pcre2_jit_stack_assign_8(self.raw, None, self.stack.get().cast());
             }
         }
+        !self.stack.get().is_null()
     }
 }
 
@@ -546,7 +562,7 @@ impl Program {
         if work < WORK_BEFORE_JIT {
             return self.tier.set(Tier::Warming { work });
         }
-        CONTEXT.with(Context::provide_stack);
+        CONTEXT.with(|context| context.provide_stack(JIT_STACK));
         // SAFETY: the program is live. A match that is calling out does not run the native code being added.
         let compile = || unsafe { pcre2_jit_compile_8(self.code.as_ptr(), PCRE2_JIT_COMPLETE) };
         let is_compiled = super::native_stack::with_room(self.stack_to_compile, LARGEST_COMPILER_STACK, compile) == 0;
@@ -563,12 +579,20 @@ impl Program {
         mut handler: Handler,
     ) -> (Result<bool, Error>, Option<String>) {
         let Some((bytes, offset, options)) = self.arguments(subject, start) else { return (Ok(false), None) };
-        let (results, context) = (Results::new(self.results.offset_count), Context::new());
+        if let Tier::Warming { work } = self.tier.get() {
+            self.warm(work + WORK_OF_A_CALL / 4);
+        }
+        let (depth, count) = (CALLING_DEPTH.replace(CALLING_DEPTH.get() + 1), self.results.offset_count);
+        let idle = IDLE.with_borrow_mut(Vec::pop).filter(|(_, results)| results.offset_count >= count);
+        let (context, results) = idle.unwrap_or_else(|| (Context::new(), Results::new(count.max(SHARED_OFFSETS))));
+        let is_native = matches!(self.tier.get(), Tier::Native)
+            && depth < NATIVE_CALLING_DEPTH
+            && context.provide_stack(CALLING_JIT_STACK);
         // SAFETY: `arguments` has checked the subject and the offset. The results and the context are this
         // call's own, and the handler outlives the match.
         let outcome = unsafe {
             pcre2_set_callout_8(context.raw, call_out, (&raw mut handler).cast());
-            let options = options | PCRE2_NO_JIT;
+            let options = if is_native { options } else { options | PCRE2_NO_JIT };
             pcre2_match_8(
                 self.code.as_ptr(),
                 bytes.as_ptr(),
@@ -580,7 +604,12 @@ impl Program {
             )
         };
         let mark = (outcome >= PCRE2_ERROR_NOMATCH).then(|| results.mark()).flatten();
-        (results.read(outcome, offset, results.offset_count, spans), mark)
+        let outcome = results.read(outcome, offset, count, spans);
+        CALLING_DEPTH.set(depth);
+        if depth < NATIVE_CALLING_DEPTH {
+            IDLE.with_borrow_mut(|idle| idle.push((context, results)));
+        }
+        (outcome, mark)
     }
 }
 

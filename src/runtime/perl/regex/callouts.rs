@@ -1,6 +1,5 @@
 //! Matches that call back while they run: for code blocks, for `\b{...}`, and to remember where loops have failed.
-//!
-//! They run in the engine's interpreter, many times slower than its native code.
+
 
 use std::fmt;
 
@@ -153,7 +152,7 @@ impl<'a> Search<'a> {
     }
 
     fn set_last_result(&mut self, value: Value) -> Flow<()> {
-        let variable = self.host.symbols.global(LAST_RESULT).scalar();
+        let variable = self.host.globals.last_block_result.scalar();
         scalars::set(self.host, &variable, value)
     }
 
@@ -208,7 +207,7 @@ impl<'a> Search<'a> {
 
     fn run_block(&mut self, index: usize, spans: Spans) -> Flow<bool> {
         let (block, start) = (&self.regex.pattern.syntax.facts.blocks[index], spans[1]);
-        let earlier_result = self.host.symbols.global(LAST_RESULT).scalar().raw();
+        let earlier_result = self.host.globals.last_block_result.scalar().raw();
         let earlier_locals = self.host.kept_locals();
         let result = self.call_block(index, spans)?;
         let inner = match block.kind {
@@ -245,7 +244,13 @@ impl<'a> Search<'a> {
     /// Where the text of a group ends, if it comes again at the current position in any case.
     fn repetition(&self, index: usize, spans: &[usize]) -> Option<usize> {
         let (text, charset) = (self.subject.text(), Charset::ALL[index % Charset::ALL.len()]);
-        let group = text.slice(super::span(spans, index / Charset::ALL.len())?);
+        let group = super::span(spans, index / Charset::ALL.len())?;
+        let (wanted, following) = (&text.bytes()[group.clone()], &text.bytes()[spans[1]..]);
+        let following = &following[..wanted.len().min(following.len())];
+        if wanted.is_ascii() && following.is_ascii() {
+            return wanted.eq_ignore_ascii_case(following).then_some(spans[1] + wanted.len());
+        }
+        let group = text.slice(group);
         let wanted: Vec<u32> = group.characters().flat_map(|code| charset.folded(code)).collect();
         let (mut rest, mut end) = (wanted.as_slice(), spans[1]);
         while !rest.is_empty() {
@@ -261,17 +266,19 @@ impl<'a> Search<'a> {
         let segment = [Segment::Grapheme, Segment::Word, Segment::Sentence, Segment::Line][kind];
         let known = self.host.extension::<Divisions>();
         if !known.0.as_ref().is_some_and(|(known, kind, _)| known.is(text) && *kind == segment) {
-            known.0 = Some((text.clone(), segment, divisions(text, segment)));
+            let mut is_division = vec![false; text.len() + 1];
+            divisions(text, segment).into_iter().for_each(|offset| is_division[offset.min(text.len())] = true);
+            known.0 = Some((text.clone(), segment, is_division));
         }
-        known.0.as_ref().is_some_and(|(.., offsets)| offsets.binary_search(&position).is_ok())
+        known.0.as_ref().is_some_and(|(.., is_division)| is_division[position])
     }
 }
 
-const LAST_RESULT: &str = "\x12";
 
-/// The text last divided into segments, and the offsets at which they start and end.
+
+/// The text last divided into segments, and whether one starts or ends at each offset.
 #[derive(Default)]
-struct Divisions(Option<(Str, Segment, Vec<usize>)>);
+struct Divisions(Option<(Str, Segment, Vec<bool>)>);
 
 fn divisions(text: &Str, segment: Segment) -> Vec<usize> {
     let decoded = text.to_string();

@@ -4,6 +4,8 @@
 //! Template --operands--> source --syntax--> tree --spelling--> a PCRE2 program for each form of subject
 //! ```
 //!
+//! A new pattern is matched by [walking](walker) its tree, and is compiled once it has done enough work.
+//!
 //! Invariant: offsets are in bytes of the subject's storage, until a program asks for one.
 
 mod callouts;
@@ -20,6 +22,7 @@ mod syntax;
 mod template;
 mod tree;
 pub mod variables;
+mod walker;
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -64,8 +67,7 @@ impl Match {
 #[derive(Default)]
 pub struct Matches {
     scopes: Vec<(ScopeKey, Match)>,
-    /// The long subjects last examined. Without them, a scan with `//g` would be quadratic.
-    examined: [Option<Subject>; 3],
+    
 }
 
 impl Matches {
@@ -117,16 +119,7 @@ impl Matches {
         }
     }
 
-    fn examine(&mut self, text: Str) -> Subject {
-        if text.len() < 512 || text.is_ascii() {
-            return Subject::examine(text);
-        }
-        let known = self.examined.iter().position(|known| known.as_ref().is_some_and(|known| known.text().is(&text)));
-        let last = known.unwrap_or(self.examined.len() - 1);
-        self.examined[..=last].rotate_right(1);
-        self.examined[0].take_if(|_| known.is_none());
-        self.examined[0].get_or_insert_with(|| Subject::examine(text)).clone()
-    }
+    
 }
 
 pub fn pattern_text(regex: &Opaque) -> Str {

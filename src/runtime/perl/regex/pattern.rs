@@ -1,5 +1,7 @@
 //! Compiled patterns, and searching with them.
 
+use super::walker;
+use std::cell::Cell;
 use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
@@ -19,8 +21,9 @@ use crate::runtime::perl::{errors, io};
 use crate::runtime::{Flow, Host, Unwind};
 use crate::value::{Code, Opaque, Scalar, Str, Value, peek};
 
-/// How many patterns are remembered by their text.
-const CACHE_SIZE: usize = 2_000;
+/// The weight of the patterns that are remembered by their text: each has that of its source and some more.
+const CACHE_WEIGHT: usize = 128 << 10;
+const WEIGHT_OF_A_PATTERN: usize = 64;
 
 /// How many characters of a pattern the engine's errors show.
 const LONGEST_QUOTED: usize = 120;
@@ -30,7 +33,10 @@ const STEPS_OF_ANY_SEARCH: usize = 100_000;
 const STEPS_FOR_EACH_BYTE: usize = 200;
 
 #[derive(Default)]
-struct Cache(HashMap<(Str, bool, Modifiers), Rc<Pattern>>);
+struct Cache {
+    patterns: HashMap<(Str, bool, Modifiers), Rc<Pattern>>,
+    weight: usize,
+}
 
 pub struct Pattern {
     pub source: Str,
@@ -42,7 +48,9 @@ pub struct Pattern {
     filter: Filter,
     strategy: Strategy,
     /// By the kind of locale, [`Purpose`] and [`Form`], each compiled when a subject first needs it.
-    programs: [[[OnceCell<Box<Program>>; 4]; 3]; 2],
+    programs: [[[OnceCell<Box<Program>>; 4]; 4]; 2],
+    /// How much longer its tree is [walked](walker) before it is compiled.
+    pub(super) steps_to_walk: Cell<usize>,
 }
 
 enum Strategy {
@@ -82,7 +90,7 @@ impl Pattern {
         known_blocks: &[Range<usize>],
     ) -> Flow<Rc<Pattern>> {
         let key = (source.clone(), source.is_wide(), modifiers);
-        if let Some(known) = host.extension::<Cache>().0.get(&key) {
+        if let Some(known) = host.extension::<Cache>().patterns.get(&key) {
             return Ok(known.clone());
         }
         let pattern = Rc::new(Pattern::new(source, modifiers, syntax::read(host, source, modifiers, known_blocks)?));
@@ -94,11 +102,15 @@ impl Pattern {
         if modifiers.is_debugged {
             return pattern.describe(host).map(|()| pattern);
         }
-        let cache = &mut host.extension::<Cache>().0;
-        if cache.len() >= CACHE_SIZE {
-            cache.clear();
+        if !facts.is_unshareable {
+            let cache = host.extension::<Cache>();
+            if cache.weight > CACHE_WEIGHT {
+                cache.patterns.clear();
+                cache.weight = 0;
+            }
+            cache.weight += WEIGHT_OF_A_PATTERN + source.len();
+            cache.patterns.insert(key, pattern.clone());
         }
-        cache.extend((!facts.is_unshareable).then(|| (key, pattern.clone())));
         Ok(pattern)
     }
 
@@ -110,25 +122,26 @@ impl Pattern {
         }
         let letters = modifiers.to_string();
         let caret = if modifiers.charset != Charset::Depends && letters.ends_with("msixxn") { "" } else { "^" };
-        let mut text = Str::from(format!("(?{caret}{letters}:"));
+        let mut text = Str::with_capacity(source.len() + letters.len() + 8);
+        ["(?", caret, &letters, ":"].into_iter().for_each(|part| text.push_str(part));
         text.push(source);
         text.push_str(if facts.ends_in_comment { "\n)" } else { ")" });
-        let study = Study::of(root);
+        let study = Study::of(&syntax);
         let strategy = match root.plain_text().filter(|bytes| !bytes.is_empty()) {
             Some(bytes) => Strategy::Literal(Box::new(Finder::new(&bytes).into_owned())),
             None if !facts.blocks.is_empty() || facts.has_named_verb || facts.has_segment_boundary => Strategy::Calling,
             None if study.position_lead > 0 => Strategy::Calling,
 
             None if !facts.has_history && root.any(&Node::is_ambiguous_loop) => Strategy::Guarded,
-            None if !facts.skippable_groups.is_empty() => Strategy::Attended,
+            None if !facts.skippable_groups.is_empty() || study.large_count.is_some() => Strategy::Attended,
             None if facts.has_verb || facts.has_locale_rules || facts.has_folded_reference => Strategy::Attended,
             None => Strategy::Engine,
         };
         let filter = if matches!(strategy, Strategy::Literal(_)) { Filter::None } else { study.filter() };
+        let is_walked = !facts.has_history && !facts.has_locale_rules && !matches!(strategy, Strategy::Calling);
         Pattern {
-            source: source.clone(),
-            modifiers,
-            syntax,
+            steps_to_walk: Cell::new(if is_walked { walker::allowance(source.len()) } else { 0 }),
+            source: source.clone(), modifiers, syntax,
             text,
             study,
             filter,
@@ -154,8 +167,11 @@ impl Pattern {
     /// Whether `text` lacks something that every match has, as far as that can be told without the engine.
     #[inline]
     pub fn rules_out(&self, text: &Str) -> bool {
-        self.literal()
-            .map_or_else(|| !self.filter.admits(text.bytes(), 0), |literal| literal.find(text.bytes()).is_none())
+        let start = self.study.earliest(text.len(), Start { offset: 0, must_advance: false });
+        match self.literal() {
+            Some(literal) => literal.find(text.bytes()).is_none(),
+            None => !self.filter.admits(text.bytes(), start.offset),
+        }
     }
 
     /// Searches where that needs only native code or none, and passes the spans of a match to `found`. Declines any
@@ -163,6 +179,7 @@ impl Pattern {
     #[inline(always)]
     pub fn find_plainly<R>(&self, text: &Str, start: Start, found: impl FnOnce(&[usize]) -> R) -> Option<Option<R>> {
         let (facts, bytes) = (&self.syntax.facts, text.bytes());
+        let start = self.study.earliest(bytes.len(), start);
         match &self.strategy {
             Strategy::Literal(literal) => {
                 let at = literal.find(bytes.get(start.offset..)?).map(|at| start.offset + at);
@@ -244,13 +261,14 @@ impl Regex {
         if !text.is_wide() && !facts.has_unicode_rules || self.pattern.literal().is_some() {
             return Subject::of_bytes(text);
         }
-        let subject = host.matches.examine(text);
+        let subject = Subject::examine(text, &mut host.offsets);
         if facts.has_sharp_s { subject.taken_as_stored() } else { subject }
     }
 
     /// Looks for a match, and writes it to `spans`, which a failure leaves as it was.
     #[inline(always)]
     pub fn find(&self, host: &mut dyn Host, subject: &Subject, start: Start, spans: &mut Spans) -> Flow<bool> {
+        let start = self.pattern.study.earliest(subject.text().len(), start);
         if !self.pattern.filter.admits(subject.text().bytes(), start.offset) {
             return Ok(false);
         }
@@ -275,6 +293,14 @@ impl Regex {
             }
             strategy if must_compare || matches!(strategy, Strategy::Calling) => {
                 return callouts::find(host, self, subject, Purpose::Searching, start, spans);
+            }
+            _ if pattern.steps_to_walk.get() > 0
+                && let Ok(is_found) = walker::find(pattern, subject, start, spans) =>
+            {
+                return Ok(is_found);
+            }
+            _ if pattern.study.large_count.is_some_and(|count| bytes.len() < count) => {
+                pattern.program(host, subject.form(), Purpose::Uncounted)?
             }
             _ => pattern.program(host, subject.form(), Purpose::Searching)?,
         };

@@ -106,6 +106,22 @@ impl NamedClass {
         CLASSES.iter().chain([&WORD]).find(|class| class.name == name)
     }
 
+    #[inline]
+    pub fn has_ascii(&self, byte: u8) -> bool {
+        self.ascii.chunks(2).any(|pair| (pair[0]..=pair[1]).contains(&byte))
+    }
+
+    /// Whether it has a character outside ASCII under Unicode's rules, where that takes no table of the engine's.
+    pub fn has_if_plain(&self, code: u32) -> Option<bool> {
+        let character = char::from_u32(code)?;
+        match self.name {
+            "space" => Some(character.is_whitespace()),
+            "word" | "alpha" | "alnum" if character.is_alphabetic() => Some(true),
+            "digit" if !character.is_numeric() => Some(false),
+            _ => None,
+        }
+    }
+
     pub fn in_ascii(&self) -> Set {
         Set::Ranges(self.ascii.chunks(2).map(|pair| pair[0].into()..=pair[1].into()).collect())
     }

@@ -2,6 +2,9 @@
 //!
 //! Invariant: these facts only rule matches out. Knowing less is always safe.
 
+use crate::runtime::pcre::Start;
+use super::tree::Syntax;
+use std::cell::Cell;
 use std::fmt;
 
 use memchr::memmem::Finder;
@@ -30,6 +33,12 @@ pub struct Study {
     pub floating: Option<Required>,
     /// The most characters that a match can have before a `\G`.
     pub position_lead: usize,
+    /// Every match starts within this many bytes of the end of the subject.
+    pub tail: Option<usize>,
+    /// The least of the pattern's [large counts](Node::large_count).
+    pub large_count: Option<usize>,
+    /// Its floating text comes after something that matches any text, and so may be anywhere.
+    skips_ahead: bool,
 }
 
 /// A walk along the part of a pattern that every match passes through.
@@ -43,13 +52,34 @@ struct Walk {
 }
 
 impl Study {
-    pub fn of(root: &Node) -> Study {
+    pub fn of(Syntax { root, facts }: &Syntax) -> Study {
         let mut walk = Walk::default();
         walk.pass(root);
         walk.end_run();
         let (anchor, is_anchor_implied) = leading_anchor(root).unzip();
-        let (least, position_lead) = (walk.offset.0, position_lead(root, 0));
-        Study { least, anchor, is_anchor_implied: is_anchor_implied == Some(true), position_lead, ..walk.study }
+        let is_plain = !facts.has_history && !facts.has_position_anchor;
+        // A character of the pattern may fold to three of four bytes each, and a newline may follow the match.
+        let tail = (is_plain && anchor != Some(Anchor::Start) && ends_at_end(root))
+            .then(|| root.width().1?.checked_mul(12)?.checked_add(1))
+            .flatten();
+        Study {
+            least: walk.offset.0,
+            anchor,
+            is_anchor_implied: is_anchor_implied == Some(true),
+            position_lead: if facts.has_position_anchor { position_lead(root, 0) } else { 0 },
+            tail,
+            large_count: least_large_count(root),
+            ..walk.study
+        }
+    }
+
+    /// Where to search from, in a subject of `length` bytes.
+    #[inline(always)]
+    pub fn earliest(&self, length: usize, start: Start) -> Start {
+        match self.tail.map(|tail| length.saturating_sub(tail)) {
+            Some(offset) if offset > start.offset => Start { offset, must_advance: false },
+            _ => start,
+        }
     }
 
     /// The longer of its two texts, and what perl calls that one.
@@ -67,9 +97,9 @@ impl Study {
             (Some(Anchor::Start), Some(prefix), _) => Filter::StartsWith(prefix.text),
             (Some(Anchor::Position), Some(prefix), _) => Filter::ContinuesWith(prefix.text),
             // A tokenizer's patterns must not look through all the rest of its input.
-            (Some(Anchor::Start | Anchor::Position), ..) => Filter::None,
+            (Some(Anchor::Start | Anchor::Position), ..) if !self.skips_ahead => Filter::None,
             // The engine looks for anchored text itself.
-            (_, _, Some(floating)) if floating.text.len() > self.anchored.as_ref().map_or(0, |it| it.text.len()) => {
+            (_, _, Some(floating)) if floating.text.len() >= self.anchored.as_ref().map_or(0, |it| it.text.len()) => {
                 Filter::Contains(Box::new(Finder::new(floating.text.bytes()).into_owned()))
             }
             _ => Filter::None,
@@ -79,7 +109,7 @@ impl Study {
 
 impl Walk {
     fn pass(&mut self, node: &Node) {
-        descend(|| match node {
+        match node {
             _ if self.has_ended => {}
             Node::Character { code, folding: None } => {
                 if self.run.text.is_empty() {
@@ -88,6 +118,19 @@ impl Walk {
                 self.run.text.push_character(*code);
                 self.advance((1, Some(1)));
             }
+            Node::Character { .. } | Node::Class(_) => {
+                self.end_run();
+                self.advance((1, Some(1)));
+            }
+            _ => self.pass_compound(node),
+        }
+    }
+
+    fn pass_compound(&mut self, node: &Node) {
+        if let Node::Repeat(body, Quantifier { most: None, .. }) = node {
+            self.study.skips_ahead |= matches!(**body, Node::Atom(".")) && self.study.floating.is_none();
+        }
+        descend(|| match node {
             Node::Sequence(parts) => parts.iter().for_each(|part| self.pass(part)),
             Node::Group(Group::Plain | Group::Capture | Group::Atomic, body) => self.pass(body),
             _ if node.any(&|node| matches!(node, Node::Verb { name, .. } if name == "ACCEPT")) => self.has_ended = true,
@@ -113,6 +156,9 @@ impl Walk {
     }
 
     fn end_run(&mut self) {
+        if self.run.text.is_empty() {
+            return;
+        }
         let run = std::mem::take(&mut self.run);
         let best = if run.offset.0 == run.offset.1 { &mut self.study.anchored } else { &mut self.study.floating };
         if run.text.len() > best.as_ref().map_or(0, |best| best.text.len()) {
@@ -140,6 +186,26 @@ fn leading_anchor(mut node: &Node) -> Option<(Anchor, bool)> {
             _ => return None,
         }
     }
+}
+
+/// Whether every match of `node` ends with the subject, or with its last line.
+fn ends_at_end(node: &Node) -> bool {
+    descend(|| match node {
+        Node::Assertion(anchor) => matches!(anchor, Anchor::End | Anchor::LastLineEnd),
+        Node::Sequence(parts) => parts.last().is_some_and(ends_at_end),
+        Node::Alternation(branches) => branches.iter().all(ends_at_end),
+        Node::Group(Group::Plain | Group::Capture, body) => ends_at_end(body),
+        _ => false,
+    })
+}
+
+fn least_large_count(root: &Node) -> Option<usize> {
+    let least = Cell::new(None);
+    root.any(&|node| {
+        least.set(node.large_count().into_iter().chain(least.get()).min());
+        false
+    });
+    least.get()
 }
 
 /// The most characters before a `\G` in `node`, if at most `before` come before `node`.

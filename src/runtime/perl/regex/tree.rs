@@ -200,11 +200,35 @@ pub enum Reference {
 
 /// Runs one level of a walk over a pattern, whose brackets may nest a thousand deep.
 pub fn descend<T>(level: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(128 << 10, 4 << 20, level)
+    crate::runtime::native_stack::with_room(128 << 10, 4 << 20, level)
 }
 
 impl Node {
     pub const EMPTY: Node = Node::Sequence(Vec::new());
+
+    /// The nodes that it matches one after another.
+    pub fn parts(&self) -> &[Node] {
+        if let Node::Sequence(parts) = self { parts } else { std::slice::from_ref(self) }
+    }
+
+    /// The node inside any brackets that only group.
+    pub fn ungrouped(&self) -> &Node {
+        let mut node = self;
+        while let Node::Group(Group::Plain, body) = node {
+            node = body;
+        }
+        node
+    }
+
+    /// The most passes of a loop over a group, if there are too many to unroll it, as the engine would.
+    pub fn large_count(&self) -> Option<usize> {
+        match self {
+            Node::Repeat(body, Quantifier { least, most: Some(most @ 200..), .. }) if least < most => {
+                matches!(**body, Node::Group(..)).then_some(*most)
+            }
+            _ => None,
+        }
+    }
 
     /// The fewest and the most characters that it matches. The most is `usize::MAX` if there is no bound, and
     /// absent if it depends on another part of the pattern.
@@ -238,12 +262,12 @@ impl Node {
     /// Whether `test` holds of this node, or of one inside it.
     pub fn any(&self, test: &impl Fn(&Node) -> bool) -> bool {
         test(self)
-            || descend(|| match self {
-                Node::Sequence(parts) | Node::Alternation(parts) => parts.iter().any(|part| part.any(test)),
-                Node::Group(_, body) | Node::Repeat(body, _) => body.any(test),
-                Node::Conditional(parts) => parts.1.any(test) || parts.2.any(test),
+            || match self {
+                Node::Sequence(parts) | Node::Alternation(parts) => descend(|| parts.iter().any(|part| part.any(test))),
+                Node::Group(_, body) | Node::Repeat(body, _) => descend(|| body.any(test)),
+                Node::Conditional(parts) => descend(|| parts.1.any(test) || parts.2.any(test)),
                 _ => false,
-            })
+            }
     }
 
     /// Whether it is a loop that can reach one position in many ways, as `(a+)*` can.
@@ -256,9 +280,13 @@ impl Node {
     pub fn plain_text(&self) -> Option<Vec<u8>> {
         match self {
             Node::Character { code: code @ ..0x80, folding: None } => Some(vec![*code as u8]),
-            Node::Sequence(parts) => {
-                parts.iter().map(Node::plain_text).collect::<Option<Vec<_>>>().map(|parts| parts.concat())
-            }
+            Node::Sequence(parts) => parts.iter().try_fold(Vec::new(), |mut text, part| {
+                match part {
+                    Node::Character { code: code @ ..0x80, folding: None } => text.push(*code as u8),
+                    _ => text.extend(part.plain_text()?),
+                }
+                Some(text)
+            }),
             Node::Group(Group::Plain, body) => descend(|| body.plain_text()),
             _ => None,
         }

@@ -147,9 +147,10 @@ impl Speller<'_> {
     pub(super) fn folded_text(&mut self, codes: &[u32], charset: Charset) {
         let charset = self.settled(charset);
         let Some(folds) = self.folds(codes.iter().copied().max().unwrap_or(0), charset) else {
-            return codes
-                .iter()
-                .for_each(|code| self.set(&Set::Ranges(self.in_any_case(&vec![*code..=*code], charset))));
+            return codes.iter().for_each(|code| match char::from_u32(*code).filter(char::is_ascii_alphabetic) {
+                Some(letter) => self.out.extend(['[', letter.to_ascii_lowercase(), letter.to_ascii_uppercase(), ']']),
+                None => self.set(&Set::Ranges(self.in_any_case(&vec![*code..=*code], charset))),
+            });
         };
         let folded: Vec<u32> = codes.iter().flat_map(|code| charset.folded(*code)).collect();
         self.out.push_str(if folded.len() > 1 { "(?:" } else { "" });

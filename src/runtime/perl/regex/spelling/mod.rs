@@ -3,6 +3,7 @@
 //! A subject is never converted. For one of bytes, the characters that it cannot hold are left out of the pattern.
 //! The engine's own ideas of case, `\w` and `\b` are not Perl's, so all three are spelt out.
 
+mod alternatives;
 mod characters;
 
 use std::fmt::Write;
@@ -21,6 +22,8 @@ pub enum Purpose {
     Remembering,
     /// Standing for a `(??{ })` in another pattern.
     Embedding,
+    /// Searching a subject that is too short for any [large count](Node::large_count) to be reached.
+    Uncounted,
 }
 
 struct Speller<'a> {
@@ -31,6 +34,7 @@ struct Speller<'a> {
     has_inner_anchor: bool,
     /// Whether a loop that fails at a position would always fail there.
     may_remember: bool,
+    ignores_large_counts: bool,
     loop_count: usize,
     out: String,
 }
@@ -40,11 +44,22 @@ pub fn spell(pattern: &Pattern, form: Form, purpose: Purpose, is_utf8_locale: bo
     let (facts, may_remember) = (&syntax.facts, purpose == Purpose::Remembering);
     // Code blocks must run as often as they would if the engine took no short cuts.
     let is_observed = !facts.blocks.is_empty() || facts.has_folded_reference || purpose == Purpose::Embedding;
-    let out = format!("{}(?ms)", if is_observed { "(*NO_AUTO_POSSESS)(*NO_DOTSTAR_ANCHOR)" } else { "" });
-    let mut speller = Speller { facts, form, is_utf8_locale, has_inner_anchor, may_remember, loop_count: 0, out };
+    let is_anchored = matches!(pattern.study.anchor, Some(Anchor::Start | Anchor::Position));
+    let options = match () {
+        () if is_observed => "(*NO_AUTO_POSSESS)(*NO_DOTSTAR_ANCHOR)",
+        // The engine would look through the rest of a tokenizer's input for a character that the pattern needs.
+        () if is_anchored && !pattern.study.is_anchor_implied && !facts.has_history => "(*NO_START_OPT)",
+        () => "",
+    };
+    let (out, ignores_large_counts) = (format!("{options}(?ms)"), purpose == Purpose::Uncounted);
+    let mut speller =
+        Speller { facts, form, is_utf8_locale, has_inner_anchor, may_remember, ignores_large_counts, loop_count: 0, out };
     if purpose == Purpose::Embedding {
         speller.around(r"\G(?:", &syntax.root, ")");
         speller.callout(Step::ReportEnd, 0);
+    } else if is_observed && pattern.study.anchor.is_none() {
+        // Native code skips the starting places inside a leading loop that has failed, unless this comes first.
+        speller.around("(?=)(?:", &syntax.root, ")");
     } else {
         speller.node(&syntax.root);
     }
@@ -79,12 +94,14 @@ impl Speller<'_> {
             Node::Verb { name, argument } => _ = write!(self.out, "(*{name}:{argument})"),
             Node::Boundary { kind, is_negated } => self.boundary(kind, *is_negated),
             Node::Sequence(parts) => self.sequence(parts),
-            Node::Alternation(branches) => branches
-                .iter()
-                .enumerate()
-                .for_each(|(index, branch)| self.around(if index > 0 { "|" } else { "" }, branch, "")),
+            Node::Alternation(branches) => self.alternation(branches),
             Node::Group(kind, body) => self.group(*kind, body),
-            Node::Repeat(body, quantifier) => self.repeat(body, *quantifier, node.is_ambiguous_loop()),
+            Node::Repeat(body, quantifier) if self.ignores_large_counts && node.large_count().is_some() => {
+                self.repeat(body, Quantifier { most: None, ..*quantifier }, false)
+            }
+            Node::Repeat(body, quantifier) => {
+                self.repeat(body, *quantifier, self.may_remember && node.is_ambiguous_loop())
+            }
             Node::Conditional(parts) => self.conditional(&parts.0, &parts.1, &parts.2),
             Node::Backreference { group, folding } => self.backreference(group, *folding),
             Node::Call(group) => _ = write!(self.out, "(?{})", self.facts.numbers_of(group).first().unwrap_or(&0)),
@@ -131,7 +148,18 @@ impl Speller<'_> {
         let is_uncounted = least <= 1 && matches!(most, None | Some(1)) && manner != Manner::Possessive;
         match body {
             _ if most.is_some_and(|most| most < least) => return self.around("(?!)(?:", body, "){0}"),
-            _ if self.may_remember && is_ambiguous && is_uncounted => {
+            // In `(?:X{0,32766})*` the outer loop takes up where the inner one stops, so the count means nothing.
+            _ if let Node::Repeat(inner, counted @ Quantifier { least: 0 | 1, manner: Manner::Greedy, .. }) =
+                body.ungrouped()
+                && body.ungrouped().large_count().is_some()
+                && most.is_none()
+                && manner != Manner::Lazy =>
+            {
+                self.out.push_str("(?:");
+                self.without_memory(|speller| speller.repeat(inner, Quantifier { most: None, ..*counted }, false));
+                self.out.push(')');
+            }
+            _ if is_ambiguous && is_uncounted => {
                 self.loop_count += 1;
                 self.around(&format!("(?:{}", Point { step: Step::Visit, index: self.loop_count }), body, ")");
             }

@@ -158,7 +158,7 @@ impl Reader<'_> {
     /// Passes comments, and white space under `/x`. Returns whether anything is left.
     fn skip_ignored(&mut self) -> Flow<bool> {
         while let Some(&code) = self.text.get(self.position) {
-            if self.accept("(?#") {
+            if code == u32::from(b'(') && self.accept("(?#") {
                 self.take_while(|byte| byte != b')');
                 if !self.accept(")") {
                     return self.fail_unmarked("Sequence (?#... not terminated");
@@ -186,13 +186,35 @@ impl Reader<'_> {
     }
 
     fn sequence(&mut self) -> Flow<Node> {
-        let mut parts = Vec::new();
-        while self.skip_ignored()? && !matches!(self.peek(), Some(b'|' | b')')) {
+        let mut parts = Vec::with_capacity(if self.depth == 0 { self.text.len().min(32) } else { 4 });
+        loop {
+            self.plain_characters(&mut parts);
+            if !self.skip_ignored()? || matches!(self.peek(), Some(b'|' | b')')) {
+                break;
+            }
             let start = self.position;
             let Some(atom) = self.atom()? else { continue };
             parts.push(self.quantified(atom, start)?);
         }
         Ok(if parts.len() == 1 { parts.swap_remove(0) } else { Node::Sequence(parts) })
+    }
+
+    /// Reads the characters that stand for themselves, and that no quantifier can follow.
+    fn plain_characters(&mut self, parts: &mut Vec<Node>) {
+        let is_word = |code: u32| code < 0x80 && ((code as u8).is_ascii_alphanumeric() || code == u32::from(b'_'));
+        const BACKSLASH: u32 = b'\\' as u32;
+        loop {
+            let (code, length) = match self.text[self.position..] {
+                [BACKSLASH, code @ 0x20..0x7F, ..] if !is_word(code) => (code, 2),
+                [code, ..] if is_word(code) => (code, 1),
+                _ => return,
+            };
+            if !self.text.get(self.position + length).is_some_and(|next| is_word(*next) || *next == BACKSLASH) {
+                return;
+            }
+            self.position += length;
+            parts.push(self.literal(code));
+        }
     }
 
     /// A change of modifiers, such as `(?i)`, gives no node.
@@ -268,6 +290,9 @@ impl Reader<'_> {
 
     /// The least and the most of `*`, `+`, `?`, `{n}`, `{n,}`, `{,m}` or `{n,m}`, if one comes next.
     fn bounds(&mut self) -> Flow<Option<(usize, Option<usize>)>> {
+        if !matches!(self.peek(), Some(b'*' | b'+' | b'?' | b'{')) {
+            return Ok(None);
+        }
         let symbols = [("*", (0, None)), ("+", (1, None)), ("?", (0, Some(1)))];
         if let Some((_, bounds)) = symbols.into_iter().find(|(symbol, _)| self.accept(symbol)) {
             return Ok(Some(bounds));

@@ -4,7 +4,7 @@ use crate::dump::watch::Watcher;
 use crate::machine::{Builtin, Machine, Stages};
 use crate::optree::perl::{late_reads, peephole};
 use crate::optree::ruby::Scope;
-use crate::optree::{Body, OpRef, history, regions, thread, verify};
+use crate::optree::{Body, OpRef, regions, thread, verify};
 use crate::runtime::{Flow, Host, Unwind};
 use crate::value::{Str, Value};
 use crate::{bridge, dump, front, fuse, library, machine, pp};
@@ -55,7 +55,7 @@ pub fn prepare_ruby<const FUSES: bool>(scope: &'static Scope) -> Result<(OpRef, 
 /// Makes the tree ready to run as it stands, in perl's shape.
 fn prepare_unfused(body: &'static Body) -> Result<OpRef, String> {
     late_reads::mark(body);
-    history::recording(body, || peephole::optimize(body));
+    peephole::optimize(body);
     regions::lay_out(body);
     let start = thread::thread(body);
     peephole::padrange::combine(body);
@@ -64,12 +64,10 @@ fn prepare_unfused(body: &'static Body) -> Result<OpRef, String> {
 
 fn prepare_fused(body: &'static Body) -> Result<OpRef, String> {
     late_reads::mark(body);
-    let start = history::recording(body, || {
-        fuse::fuse(body);
-        regions::lay_out(body);
-        fuse::prune_regions(body);
-        thread::thread(body)
-    });
+    fuse::fuse(body);
+    regions::lay_out(body);
+    fuse::prune_regions(body);
+    let start = thread::thread(body);
     verified(body, start).inspect(|_| pp::link(body))
 }
 

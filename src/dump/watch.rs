@@ -15,6 +15,8 @@ pub trait Watcher {
 
 pub fn divert(body: &'static Body, watcher: Pp) {
     let watcher = action(watcher);
+    // A call that skipped the body would go unseen.
+    body.accessor.set(None);
     body.root.get().any(|op| {
         let own = op.action.replace(watcher);
         if !std::ptr::fn_addr_eq(own.0, watcher.0) {

@@ -5,6 +5,7 @@
 //! if the variable's own body has not run yet, it is created now and *seeds* that body's first frame.
 
 use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
 use smallvec::SmallVec;
 
 use crate::optree::{Arena, Capture, CompileHost, Enclosure, Home, Lexical, Visible};
@@ -67,6 +68,7 @@ struct Declaration {
     meaning: Meaning,
     /// A variable is not in scope until the end of the statement that declares it.
     is_introduced: bool,
+    is_outside: bool,
     /// For a lexical sub, a stand-in that carries its prototype.
     sub: Option<Code>,
     /// The class in `my Class $variable`.
@@ -91,6 +93,8 @@ pub enum Found {
 
 pub struct Scopes {
     arena: &'static Arena,
+    /// What is in scope around a string `eval`, in order of name. Each becomes a declaration when it is first used.
+    outside: &'static [Visible],
     declarations: Vec<Declaration>,
     /// The declarations in open blocks, in order.
     open: Vec<usize>,
@@ -104,27 +108,37 @@ pub struct Scopes {
 }
 
 impl Scopes {
-    pub fn new(arena: &'static Arena, outside: &[Visible]) -> Scopes {
-        let mut scopes = Scopes {
-            arena,
-            declarations: Vec::with_capacity(outside.len()),
-            open: Vec::with_capacity(outside.len()),
-            by_name: HashMap::with_capacity(outside.len()),
-            has_subs: false,
-            blocks: vec![],
-            functions: vec![],
-            unshared: vec![],
-        };
-        for visible in outside {
-            match visible {
-                Visible::Lexical(lexical) => {
-                    scopes.add(&lexical.name, Meaning::Lexical { owner: None, lexical, seed: None })
-                }
-                Visible::Global(name, glob) => scopes.add(name, Meaning::Global(glob.clone())),
-            }
+    pub fn new(arena: &'static Arena, outside: &'static [Visible]) -> Scopes {
+        let (declarations, open, by_name, blocks, functions, unshared) = Default::default();
+        // `&` sorts between `%` and `@`.
+        let after_hashes = outside.partition_point(|visible| visible.name().bytes()[0] < b'&');
+        let has_subs = outside.get(after_hashes).is_some_and(|visible| visible.name().bytes()[0] == b'&');
+        Scopes { arena, outside, declarations, open, by_name, has_subs, blocks, functions, unshared }
+    }
+
+    fn find_outside(&self, name: &Str) -> Option<&'static Visible> {
+        let index = self.outside.binary_search_by(|visible| visible.name().bytes().cmp(name.bytes())).ok()?;
+        Some(&self.outside[index])
+    }
+
+    /// Declares a name from outside, behind any others of that name.
+    fn import(&mut self, visible: &Visible) {
+        let ids = self.by_name.entry(visible.name().clone()).or_default();
+        if ids.first().is_some_and(|id| self.declarations[*id].is_outside) {
+            return;
         }
-        scopes.introduce();
-        scopes
+        ids.insert(0, self.declarations.len());
+        let meaning = match visible {
+            Visible::Lexical(lexical) => Meaning::Lexical { owner: None, lexical, seed: None },
+            Visible::Global(_, glob) => Meaning::Global(glob.clone()),
+        };
+        let (name, sub, class) = (visible.name().clone(), None, None);
+        self.declarations.push(Declaration { name, meaning, is_introduced: true, is_outside: true, sub, class });
+    }
+
+    /// How many functions are open.
+    pub fn depth(&self) -> usize {
+        self.functions.len()
     }
 
     pub fn has_subs(&self) -> bool {
@@ -169,7 +183,12 @@ impl Scopes {
     pub fn close_block(&mut self) -> Variables {
         let block = self.blocks.remove(self.blocks.len() - 1);
         for id in self.open.drain(block.first_name..) {
-            self.by_name.get_mut(&self.declarations[id].name).and_then(SmallVec::pop);
+            if let Entry::Occupied(mut ids) = self.by_name.entry(self.declarations[id].name.clone()) {
+                ids.get_mut().pop();
+                if ids.get().is_empty() {
+                    ids.remove();
+                }
+            }
         }
         Variables { own: block.slots }
     }
@@ -188,6 +207,7 @@ impl Scopes {
             name: name.clone(),
             meaning,
             is_introduced: false,
+            is_outside: false,
             sub: None,
             class: None,
         });
@@ -281,14 +301,16 @@ impl Scopes {
     pub fn clash(&self, name: &Str) -> Option<bool> {
         let id = *self.by_name.get(name)?.last()?;
         let declaration = &self.declarations[id];
-        let is_here = id >= *self.open.get(self.blocks.last()?.first_name)?;
+        let is_here = !declaration.is_outside && id >= *self.open.get(self.blocks.last()?.first_name)?;
         is_here.then_some(declaration.is_introduced)
     }
 
     /// Whether `name` means this package variable already, by an `our`.
     pub fn has_global(&self, name: &Str, glob: &Glob) -> bool {
-        self.id_of(name)
-            .is_some_and(|id| matches!(&self.declarations[id].meaning, Meaning::Global(known) if known.is(glob)))
+        match self.id_of(name) {
+            Some(id) => matches!(&self.declarations[id].meaning, Meaning::Global(known) if known.is(glob)),
+            None => matches!(self.find_outside(name), Some(Visible::Global(_, known)) if known.is(glob)),
+        }
     }
 
     fn id_of(&self, name: &Str) -> Option<usize> {
@@ -318,6 +340,9 @@ impl Scopes {
 
     /// `name` has its sigil.
     pub fn find(&mut self, host: &mut dyn CompileHost, name: &Str) -> Option<Found> {
+        if let Some(visible) = self.find_outside(name) {
+            self.import(visible);
+        }
         self.id_of(name).map(|id| self.reach(host, id, self.functions.len() - 1, Hold::Strong))
     }
 
@@ -386,11 +411,12 @@ impl Scopes {
         seed.get_or_insert_with(create).clone()
     }
 
-    /// Everything in scope, for a string `eval`. It may use any of them that is still alive, and keeps none alive.
+    /// Everything in scope, in order of name, for a string `eval`. It may use any of them that is still alive, and keeps none alive.
     pub fn visible(&mut self, host: &mut dyn CompileHost) -> Vec<Visible> {
         self.functions.iter_mut().for_each(|function| function.has_eval = true);
-        let in_scope: Vec<usize> =
-            self.open.iter().copied().filter(|id| self.id_of(&self.declarations[*id].name) == Some(*id)).collect();
+        self.outside.iter().for_each(|visible| self.import(visible));
+        let mut in_scope: Vec<usize> = self.by_name.keys().filter_map(|name| self.id_of(name)).collect();
+        in_scope.sort_unstable_by_key(|id| self.declarations[*id].name.bytes());
         let hold = if host.extension::<IsInteractive>().0 { Hold::Strong } else { Hold::Weak };
         let describe = |id| match self.reach(host, id, self.functions.len() - 1, hold) {
             Found::Lexical(lexical) => Visible::Lexical(lexical),

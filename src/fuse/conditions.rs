@@ -62,6 +62,9 @@ impl Fuser {
             OpCode::Not => (op.kid(0), Flags::REVERSED),
             _ => (op, Flags::empty()),
         };
+        if let Some(test) = self.element_test(subject.unwrapped()) {
+            return test.flagged(flags);
+        }
         let mut parts = Parts::of(op);
         parts.operands.left = self.operand(&mut parts, subject, Use::Copy);
         self.assemble(OpCode::TestTruth, parts).flagged(flags)

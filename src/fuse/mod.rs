@@ -21,6 +21,9 @@ use crate::runtime::Want;
 
 pub fn fuse(body: &Body) {
     let mut fuser = Fuser { arena: body.arena, may_return_directly: !body.label.is_lvalue, loud_ops: 0, cleaned_at: 0 };
+    if !body.label.is_lvalue {
+        body.accessor.set(perl::accessors::recognize(body.root.get()).map(|accessor| body.arena.keep(accessor)));
+    }
     body.root.set(fuser.fuse(body.root.get(), Use::Place));
 }
 
@@ -93,6 +96,12 @@ impl Fuser {
                 | OpCode::Next
                 | OpCode::Last
                 | OpCode::Stub
+                | OpCode::Gv
+                | OpCode::PadSv
+                | OpCode::PadAv
+                | OpCode::PadHv
+                | OpCode::Match
+                | OpCode::WantArray
         ));
         let usage = perl::use_of_operands(op);
         // What the block of a `map` or `grep` gives is read at once.

@@ -31,9 +31,10 @@ impl Fuser {
                 self.with_kids(op, |fuser, _, body| fuser.fuse_result(body))
             }
             Return if self.may_return_directly && op.items().len() == 1 && is_single(op.items()[0]) => {
-                let result = self.fuse_result(op.items()[0]);
+                let result = self.leaving(|fuser| fuser.fuse_result(op.items()[0]));
                 self.never_continuing(op, result)
             }
+            Return if self.may_return_directly => self.leaving(|fuser| fuser.keep_general(op)),
             _ => return None,
         })
     }
@@ -55,6 +56,14 @@ impl Fuser {
         let cleaned_at = self.cleaned_at;
         let fused = fuse(self);
         self.cleaned_at = cleaned_at;
+        fused
+    }
+
+    /// Fuses code that ends by leaving the frame, and so leaves nothing for the statements after it to clean up.
+    fn leaving(&mut self, fuse: impl FnOnce(&mut Fuser) -> OpRef) -> OpRef {
+        let counts = (self.loud_ops, self.cleaned_at);
+        let fused = fuse(self);
+        (self.loud_ops, self.cleaned_at) = counts;
         fused
     }
 

@@ -1,5 +1,6 @@
 //! Frames: entering and leaving subs, files and string evals.
 
+use crate::optree::path::Accessor;
 use smallvec::SmallVec;
 
 use super::{Machine, Next};
@@ -92,6 +93,12 @@ impl Frame {
 fn compiled(code: &Code) -> Option<(&'static Body, &'static [Value])> {
     let Definition::Compiled { body, captures } = peek::definition(code) else { return None };
     Some((body.get()?, peek::held_by_frame(captures)))
+}
+
+/// The field that a sub reads, if it has run before and [does no more](Body::accessor).
+#[inline(always)]
+pub fn accessor_of(code: &Code) -> Option<&'static Accessor> {
+    compiled(code)?.0.accessor.get()
 }
 
 /// The depth at which a sub's recursion is warned of.

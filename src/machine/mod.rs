@@ -24,12 +24,12 @@ use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
 pub use dispatch::{Next, Pp, action};
-pub use frame::{Arguments, Frame, FrameKind};
+pub use frame::{Arguments, Frame, FrameKind, accessor_of};
 pub use scopes::Save;
 pub use stack::Stack;
 pub use unwind::find_loop;
 
-use crate::optree::{Arena, Body, Builder, CompileHost, CompileRequest, OpCode, OpRef, Span};
+use crate::optree::{Arena, Body, Builder, CompileHost, CompileRequest, OpCode, OpRef};
 use crate::runtime::{Flow, Runtime, ScopeKey, Site, Unwind};
 use crate::value::{Code, Erased};
 
@@ -91,8 +91,7 @@ impl Machine {
     pub fn new(stages: Stages) -> Machine {
         let (runtime, arena) = (Runtime::new(), Rc::<Arena>::default());
         let site = Site { line: 0.into(), pragmas: Rc::new(runtime.compiling.clone()) };
-        let builder =
-            Builder { arena: Arena::borrowed(&arena), site: Arena::borrowed(&arena).keep(site), span: Span::default() };
+        let builder = Builder::new(Arena::borrowed(&arena), Arena::borrowed(&arena).keep(site));
         let idle = builder.leaf(OpCode::Null);
         Machine {
             stack: Stack::new(),

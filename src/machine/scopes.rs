@@ -100,7 +100,7 @@ impl Machine {
             Save::Glob(glob, slots) => {
                 let had_code = glob.replace_slots(slots).code.borrow().is_some();
                 if had_code || glob.code().is_some() || crate::runtime::perl::globs::affects_lookup(&glob) {
-                    self.symbols.epoch.advance();
+                    self.symbols.note_change(&glob);
                 }
             }
             Save::ArrayElement(array, index, old) => self.put_back_element(&array, index, old)?,

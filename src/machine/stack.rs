@@ -175,6 +175,20 @@ impl Stack {
         self.top = self.top.wrapping_add(elements.len());
     }
 
+    /// Pushes an alias to each element before the first hole, and returns how many that is.
+    #[inline]
+    pub fn push_aliases(&mut self, elements: &mut [Value]) -> usize {
+        self.reserve(elements.len());
+        let mut count = 0;
+        for element in elements.iter_mut().take_while(|element| !matches!(element, Value::Missing)) {
+            // SAFETY: room has been reserved above the top, where nothing is initialised.
+            unsafe { self.top.add(count).write(Value::Alias(element.promote())) };
+            count += 1;
+        }
+        self.top = self.top.wrapping_add(count);
+        count
+    }
+
     #[inline(always)]
     pub fn pop(&mut self) -> Value {
         debug_assert!(self.top > self.start);

@@ -1,7 +1,12 @@
 //! Bodies: the code of one sub, file or string `eval`, with the variables that it needs.
 
+use super::Tree;
+use super::path::Accessor;
+use crate::value::Erased;
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::rc::Weak;
 
 use super::{Arena, OpRef};
 use crate::runtime::{Host, Pragmas};
@@ -68,7 +73,9 @@ impl Capture {
 pub struct Body {
     pub arena: &'static Arena,
     pub label: Rc<Label>,
-    pub root: Cell<OpRef>,
+    /// That arena, for a closure of this body to hold.
+    pub owner: Weak<Arena>,
+    pub root: Tree,
     /// The first op to run. It is set when the body is first called.
     pub start: Cell<Option<OpRef>>,
     /// The size of a frame: the variables, then the state of the regions.
@@ -78,8 +85,8 @@ pub struct Body {
     pub seeds: RefCell<Vec<(u32, Value)>>,
     /// Where `goto` can go.
     pub labels: RefCell<Vec<(&'static Str, OpRef)>>,
-    /// What has been done to its tree since it was built.
-    pub history: Cell<Option<super::history::History>>,
+    /// Set by fusion, if a call with no argument but the invocant only reads a field.
+    pub accessor: Cell<Option<&'static Accessor>>,
 }
 
 /// The body around a format, once that has been compiled to its end.
@@ -93,10 +100,20 @@ impl Body {
         result.constant().filter(|_| result.is(super::OpCode::Const))
     }
 
+    /// The form in which a sub holds it, along with its arena.
+    #[inline]
+    pub fn erased(&'static self) -> Erased {
+        Erased::new(self, self.owner.upgrade().map(|owner| owner as Rc<dyn Any>))
+    }
+
     /// A body that captures nothing.
     pub fn plain(arena: &'static Arena, label: Rc<Label>, root: OpRef, slot_count: u32) -> Body {
-        let (start, captures, seeds, labels, history) = Default::default();
-        Body { arena, label, root: root.into(), start, slot_count: slot_count.into(), captures, seeds, labels, history }
+        Body::new(arena, label, Tree::unpacked(root, arena), slot_count)
+    }
+
+    pub fn new(arena: &'static Arena, label: Rc<Label>, root: Tree, slot_count: u32) -> Body {
+        let (owner, start, captures, seeds, labels, accessor) = Default::default();
+        Body { arena, owner, label, root, start, slot_count: slot_count.into(), captures, seeds, labels, accessor }
     }
 }
 
@@ -106,6 +123,16 @@ pub enum Visible {
     Lexical(&'static Lexical),
     /// An `our` declaration: the name with its sigil, and the glob that it stands for.
     Global(Str, Glob),
+}
+
+impl Visible {
+    /// With its sigil.
+    pub fn name(&self) -> &Str {
+        match self {
+            Visible::Lexical(lexical) => &lexical.name,
+            Visible::Global(name, _) => name,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -8,12 +8,12 @@ use super::{Access, Action, Arena, Detail, Flags, Lexical, Op, OpCode, OpRef, Sp
 use crate::runtime::{Site, Want};
 use crate::value::{Glob, Value};
 
-/// A longer constant is unlikely to be a hash key.
-const LONGEST_KEY: usize = 32;
-
 #[derive(Clone, Copy)]
 pub struct Builder {
+    /// Holds what the ops refer to.
     pub arena: &'static Arena,
+    /// Holds the ops themselves. It is another arena only while they are yet to be [packed](super::Packer).
+    pub ops: &'static Arena,
     /// The statement that new ops belong to.
     pub site: &'static Site,
     /// The source that a new leaf stands for.
@@ -21,15 +21,20 @@ pub struct Builder {
 }
 
 impl Builder {
+    pub fn new(arena: &'static Arena, site: &'static Site) -> Builder {
+        Builder { arena, ops: arena, site, span: Span::default() }
+    }
+
     /// A builder for ops that replace `op`.
     pub fn beside(arena: &'static Arena, op: OpRef) -> Builder {
-        Builder { arena, site: op.site.get(), span: op.span.get() }
+        Builder { span: op.span.get(), ..Builder::new(arena, op.site.get()) }
     }
 
     /// An op over kids whose contexts are left as they are.
     pub fn op(&self, code: OpCode, kids: &[OpRef]) -> OpRef {
         let start = kids.iter().map(|kid| kid.span.get().start).fold(self.span.start, u32::min);
-        self.arena.keep(Op {
+        let kids = if kids.is_empty() { &[] } else { self.ops.keep_slice(kids) };
+        self.ops.keep(Op {
             action: Cell::new(Action(|| {})),
             next: Cell::new(None),
             other: Cell::new(None),
@@ -42,7 +47,7 @@ impl Builder {
             flags: Cell::new(Flags::empty()),
             arity: Cell::new(0),
             visit: Cell::new(0),
-            kids: Cell::new(self.arena.keep_slice(kids)),
+            kids: Cell::new(kids),
             site: Cell::new(self.site),
             region: Cell::new(None),
             span: Cell::new(Span { start, end: self.span.end }),
@@ -54,7 +59,7 @@ impl Builder {
     }
 
     pub fn set_kids(&self, op: OpRef, kids: &[OpRef]) {
-        op.kids.set(self.arena.keep_slice(kids));
+        op.kids.set(self.ops.keep_slice(kids));
     }
 
     /// An op whose operands are all single values.
@@ -111,18 +116,18 @@ impl Builder {
     }
 
     pub fn constant(&self, value: impl Into<Value>) -> OpRef {
-        let value = match value.into() {
-            Value::Str(text) if text.len() <= LONGEST_KEY => self.arena.intern(text).into(),
-            value => value,
-        };
-        self.leaf(OpCode::Const).detailed(Detail::Constant(self.arena.keep(value)))
+        self.leaf(OpCode::Const).detailed(Detail::Constant(self.arena.constant(value.into())))
     }
 
     pub fn glob(&self, glob: &Glob) -> OpRef {
-        let value = self.arena.keep(Value::Glob(glob.clone()));
-        let left = Operand { kind: Kind::Global, value, ..Operand::STACK };
-        let op = self.leaf(OpCode::Gv).detailed(left.glob().map_or(Detail::None, Detail::Glob));
-        op.operands.set(self.arena.keep(Operands { left, ..Operands::NONE }));
+        glob.note_mention();
+        let operands: &Operands = self.arena.shared(glob.header().address(), || {
+            let left =
+                Operand { kind: Kind::Global, value: self.arena.keep(Value::Glob(glob.clone())), ..Operand::STACK };
+            Operands { left, ..Operands::NONE }
+        });
+        let op = self.leaf(OpCode::Gv).detailed(operands.left.glob().map_or(Detail::None, Detail::Glob));
+        op.operands.set(operands);
         op
     }
 

@@ -13,7 +13,8 @@ macro_rules! with_fused_ops { ($($next:ident)::+! $($rows:tt)*) => { $($next)::+
     TestNot          "test_not"     Listop (0 -> 0)        "negated test";
     TestCompare      "test_compare" Logop  (arity -> 0)    "comparison";
     TestTruth        "test_truth"   Logop  (arity -> 0)    "condition";
-    TestIter         "test_iter"    Logop  (0 -> 0)        "foreach loop iterator";
+    TestElement      "test_elem"    Logop  (arity -> 0)    "element";
+            TestIter         "test_iter"    Logop  (0 -> 0)        "foreach loop iterator";
 
     // Scalars
     Load             "load"         Base   (0 -> 1)        "variable";

@@ -12,8 +12,9 @@ pub mod chain;
 pub mod context;
 mod detail;
 mod fused_ops;
-pub mod history;
+
 mod op;
+mod packed;
 pub mod path;
 pub mod perl;
 pub mod regions;
@@ -27,6 +28,7 @@ pub use body::{Body, Capture, CompileHost, CompileRequest, Enclosure, Home, Lexi
 pub use build::Builder;
 pub use detail::{Arity, Concatenation, Detail, Iteration, MethodCall, Parameter, SortOrder};
 pub use op::{Access, Action, Flags, Op, OpRef, Span};
+pub use packed::{Packer, Tree};
 pub use regions::{Region, RegionKind};
 pub use table::{Inputs, OpClass, OpCode, Output, class};
 

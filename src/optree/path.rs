@@ -2,6 +2,7 @@
 //!
 //! `multideref` and the fused ops share this form, and the one function that recognises a path in a tree.
 
+use crate::value::Str;
 use std::cell::Cell;
 
 use super::{Access, Action, Flags, Home, OpCode, OpRef};
@@ -100,6 +101,16 @@ pub struct Step {
     pub subscript: Operand,
     /// Where the key was last found in its table.
     pub hint: Cell<u32>,
+}
+
+/// The field of its invocant that a sub gives, when that exists and the sub has no other argument.
+pub struct Accessor {
+    /// In ASCII.
+    pub key: &'static Str,
+    /// Where the key was last found in its table.
+    pub hint: Cell<u32>,
+    /// The sub does more if the field is false.
+    pub needs_truth: bool,
 }
 
 impl Step {

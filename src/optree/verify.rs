@@ -204,7 +204,7 @@ fn give_output(op: OpRef, height: Height) -> Height {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::optree::{Arena, Builder, Span};
+    use crate::optree::{Arena, Builder};
     use crate::runtime::{Runtime, Site};
 
     /// Links ops in a row, lets `change` add to that, and verifies the result.
@@ -212,8 +212,7 @@ mod tests {
         let owner = Rc::<Arena>::default();
         let arena = Arena::borrowed(&owner);
         let site = arena.keep(Site { line: 1.into(), pragmas: Rc::new(Runtime::new().compiling) });
-        let ops: Vec<OpRef> =
-            codes.iter().map(|code| Builder { arena, site, span: Span::default() }.leaf(*code)).collect();
+        let ops: Vec<OpRef> = codes.iter().map(|code| Builder::new(arena, site).leaf(*code)).collect();
         ops.windows(2).for_each(|pair| pair[0].next.set(Some(pair[1])));
         change(&ops);
         verify(Some(ops[0])).map_err(|fault| fault.problem)

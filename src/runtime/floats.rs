@@ -5,9 +5,30 @@ const EXACT_DIGITS: usize = 1_100;
 
 /// `%f`. With `keeps_point`, there is a decimal point even if no digit follows it.
 pub fn fixed(number: f64, precision: usize, keeps_point: bool) -> String {
-    let mut digits = format!("{number:.*}", precision.min(EXACT_DIGITS));
+    let mut digits =
+        short_fixed(number, precision).unwrap_or_else(|| format!("{number:.*}", precision.min(EXACT_DIGITS)));
     complete_fraction(&mut digits, precision, keeps_point);
     digits
+}
+
+/// As [`fixed`], where integers can do it exactly. The formatter takes its slowest path for a whole number.
+fn short_fixed(number: f64, precision: usize) -> Option<String> {
+    let (mantissa, shift) = (number.to_bits() & ((1 << 52) - 1) | 1 << 52, 1075 - (number.to_bits() >> 52) as i32);
+    if precision > 9 || !(1..100).contains(&shift) {
+        return None;
+    }
+    let scaled = u128::from(mantissa) * u128::from(10u32.pow(precision as u32));
+    // Round half to even.
+    let rounded = (scaled + (1 << (shift - 1)) - 1 + (scaled >> shift & 1)) >> shift;
+    let mut buffer = itoa::Buffer::new();
+    let plain = buffer.format(u64::try_from(rounded).ok()?);
+    let mut digits = String::with_capacity(32);
+    digits.extend(std::iter::repeat_n('0', (precision + 1).saturating_sub(plain.len())));
+    digits.push_str(plain);
+    if precision > 0 {
+        digits.insert(digits.len() - precision, '.');
+    }
+    Some(digits)
 }
 
 fn complete_fraction(digits: &mut String, precision: usize, keeps_point: bool) {

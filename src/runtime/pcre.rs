@@ -5,8 +5,8 @@
 #![allow(unsafe_code)]
 
 use super::offsets::OffsetCache;
-use std::cell::RefCell;
 use std::cell::Cell;
+use std::cell::RefCell;
 use std::ffi::{c_int, c_void};
 use std::ptr::{NonNull, null_mut};
 
@@ -222,7 +222,8 @@ unsafe extern "C" fn call_out(block: *const CalloutBlock, handler: *mut c_void) 
     };
     let mut spans = Spans::from_slice(offsets);
     (spans[0], spans[1]) = (block.start_match, block.current_position);
-    handler(Callout { number: string.iter().fold(0, |number, digit| 10 * number + usize::from(digit & 0xF)), spans }) as c_int
+    handler(Callout { number: string.iter().fold(0, |number, digit| 10 * number + usize::from(digit & 0xF)), spans })
+        as c_int
 }
 
 /// The limits of a match, and the stack of its native code.

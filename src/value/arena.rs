@@ -6,24 +6,33 @@
 //! holds the arena that it is filling, and the machine holds that of its classes.
 #![allow(unsafe_code)]
 
+use super::Value;
 use std::any::Any;
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use bumpalo::Bump;
-use hashbrown::HashSet;
+use hashbrown::HashMap;
 
 use super::Str;
+
+/// A longer constant is unlikely to be a hash key.
+const LONGEST_KEY: usize = 32;
 
 #[derive(Default)]
 pub struct Arena {
     /// bumpalo runs no destructors, so whatever needs one is listed here.
     owners: RefCell<Vec<*mut dyn Any>>,
-    strings: RefCell<HashSet<Str>>,
+    strings: RefCell<HashMap<Str, &'static Value>>,
+    shared: RefCell<HashMap<usize, &'static dyn Any>>,
     bump: Bump,
 }
 
 impl Arena {
+    pub fn with_capacity(bytes: usize) -> Arena {
+        let (owners, strings, shared) = Default::default();
+        Arena { owners, strings, shared, bump: Bump::with_capacity(bytes) }
+    }
     /// The arena, for as long as `owner` or a clone of it is held.
     pub fn borrowed(owner: &Rc<Arena>) -> &'static Arena {
         // SAFETY: an `Rc` does not move its content; the module's invariant covers its lifetime.
@@ -39,9 +48,31 @@ impl Arena {
         unsafe { &*place }
     }
 
-    /// The arena's one copy of a string. A hash key that is the very same string is found without comparing.
-    pub fn intern(&self, text: Str) -> Str {
-        if text.is_wide() { text } else { self.strings.borrow_mut().get_or_insert(text).clone() }
+    /// A short string is kept once, so a hash key that is the very same string is found without comparing.
+    pub fn constant(&'static self, value: Value) -> &'static Value {
+        match &value {
+            _ if value.owns_nothing() => self.bump.alloc(value),
+            Value::Str(text) if text.len() <= LONGEST_KEY && !text.is_wide() && !text.is_numified() => {
+                self.strings.borrow_mut().entry(text.clone()).or_insert_with(|| self.keep(value))
+            }
+            _ => self.keep(value),
+        }
+    }
+
+    /// The arena's one `T` about the thing at `address`, which that `T` must keep alive.
+    pub fn shared<T: Any>(&'static self, address: usize, make: impl FnOnce() -> T) -> &'static T {
+        let known = self.shared.borrow().get(&address).and_then(|known| known.downcast_ref());
+        known.unwrap_or_else(|| {
+            let made = self.keep(make());
+            self.shared.borrow_mut().insert(address, made);
+            made
+        })
+    }
+
+    /// As [`keep_slice`](Self::keep_slice), for items that cannot be copied. They are never dropped.
+    pub fn keep_all<T>(&'static self, items: Vec<T>) -> &'static [T] {
+        const { assert!(!std::mem::needs_drop::<T>()) };
+        self.bump.alloc_slice_fill_iter(items)
     }
 
     pub fn keep_slice<T: Copy>(&'static self, items: &[T]) -> &'static [T] {

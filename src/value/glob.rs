@@ -18,6 +18,8 @@ pub struct GlobBody {
     /// The sub that was defined in this glob becomes anonymous when the glob goes. perl keeps the subs of `main`
     /// without globs, and a copy of a glob names nothing.
     pub names_its_sub: Cell<bool>,
+    /// How many ops have been built that name it, up to 255.
+    mentions: Cell<u8>,
 }
 
 impl Drop for GlobBody {
@@ -59,6 +61,7 @@ impl Glob {
             slots: RefCell::default(),
             imported: Cell::new(0),
             names_its_sub: Cell::new(false),
+            mentions: Cell::new(0),
         })
     }
 
@@ -124,6 +127,19 @@ impl Glob {
     #[inline]
     pub fn io(&self) -> Option<Opaque> {
         self.slots.borrow().io.borrow().clone()
+    }
+
+    pub fn note_mention(&self) {
+        self.mentions.update(|count| count.saturating_add(1));
+    }
+
+    pub fn mentions(&self) -> u8 {
+        self.mentions.get()
+    }
+
+    /// Whether anything else has the same slots, such as another glob.
+    pub fn shares_slots(&self) -> bool {
+        Rc::strong_count(&self.slots.borrow()) > 1
     }
 
     pub fn is_imported(&self, sigil: u8) -> bool {

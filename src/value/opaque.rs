@@ -33,27 +33,23 @@ impl Opaque {
     }
 }
 
-/// A reference to something that `owner` keeps alive. Unlike `dyn Any`, it is checked without a virtual
+/// A reference to something that its owner keeps alive. Unlike `dyn Any`, it is checked without a virtual
 /// call, which matters once for every call of a sub.
 #[derive(Clone)]
 pub struct Erased {
     kind: TypeId,
     target: *const (),
-    owner: Option<Rc<dyn Any>>,
+    _owner: Option<Rc<dyn Any>>,
 }
 
 impl Erased {
     pub fn new<T: Any>(target: &'static T, owner: Option<Rc<dyn Any>>) -> Erased {
-        Erased { kind: TypeId::of::<T>(), target: std::ptr::from_ref(target).cast(), owner }
+        Erased { kind: TypeId::of::<T>(), target: std::ptr::from_ref(target).cast(), _owner: owner }
     }
 
     #[inline(always)]
     pub fn get<T: Any>(&self) -> Option<&'static T> {
         // SAFETY: `target` was made from a `&'static` of the type that `kind` names.
         (self.kind == TypeId::of::<T>()).then(|| unsafe { &*self.target.cast() })
-    }
-
-    pub fn owner(&self) -> Option<Rc<dyn Any>> {
-        self.owner.clone()
     }
 }

@@ -278,6 +278,11 @@ impl<K: Key + Clone> Table<K> {
 
     /// Steps the cursor. At the end it starts over.
     pub fn advance(&mut self) -> Option<(&K, &Value)> {
+        // A cache that evicts its first key would otherwise pass over more and more tombstones.
+        if self.cursor == 0 && self.live_from(0).is_some_and(|(first, ..)| first.pow(2) > 32 * self.entries.len()) {
+            self.compact();
+            self.build_index();
+        }
         let found = (self.cursor as usize..self.entries.len()).find(|at| is_live(&self.entries[*at]));
         self.cursor = found.map_or(0, |at| at as u32 + 1);
         found.map(|at| (&self.entries[at].0, &self.entries[at].1))

@@ -11,7 +11,7 @@ use crate::optree::{Access, Body, Capture, Detail, Enclosure, OpCode, OpRef};
 use crate::runtime::Flow;
 use crate::runtime::perl::text::formats::Picture;
 use crate::runtime::perl::warnings::Category;
-use crate::value::{Code, Definition, Erased, Label, Str, Value};
+use crate::value::{Code, Definition, Label, Str, Value};
 
 impl Parser<'_> {
     pub(super) fn format_definition(&mut self) -> Flow<Option<OpRef>> {
@@ -32,19 +32,22 @@ impl Parser<'_> {
 
     fn format_code(&mut self, label: Label) -> Flow<Code> {
         let enclosure = self.scopes.enclosure();
-        self.scopes.open_function(Captures::WhenCreated);
+        self.open_sub(Captures::WhenCreated);
+        let (first_bareword, first_list_op) = (self.barewords.len(), self.list_ops.len());
         let (needed_scope, scope, mut statements) = (self.needs_scope, self.open_scope(), Vec::new());
         while let Some(picture) = self.picture_line()? {
             statements.extend([self.build.leaf(OpCode::NextState), self.format_line(&picture)?].map(in_void));
             self.scopes.introduce();
         }
+        self.check_barewords(first_bareword);
+        self.report_scalar_contexts(first_list_op)?;
         self.close_scope(scope);
         self.needs_scope = needed_scope;
         let root = self.build.op(OpCode::LeaveSub, &[in_void(self.sequence(OpCode::LineSeq, &statements))]);
         root.detailed(Detail::Compiled(self.keep(Box::<Enclosure>::new(enclosure) as Box<dyn Any>)));
         let (body, _) = self.finish_body(label, root);
         let captures = self.first_instances(body).into();
-        let definition = Definition::Compiled { body: Erased::new(body, Some(self.arena.clone())), captures };
+        let definition = Definition::Compiled { body: body.erased(), captures };
         Ok(Code::with(body.label.clone(), definition))
     }
 

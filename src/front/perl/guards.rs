@@ -2,6 +2,7 @@
 
 use super::Parser;
 use super::tokens::Rule;
+use crate::optree::Builder;
 use crate::optree::context::in_void;
 use crate::optree::{Detail, OpCode, OpRef, RegionKind, descend};
 use crate::runtime::Flow;
@@ -61,14 +62,14 @@ impl Parser<'_> {
                 }
                 false
             });
-            self.refuse_jumps(body.root.get(), keyword, &[], &labels);
+            Self::refuse_jumps(Builder::beside(body.arena, body.root.get()), body.root.get(), keyword, &[], &labels);
         }
         self.needs_scope = true;
         Ok(self.build.unary(OpCode::Defer, closure))
     }
 
     /// Turns each `return` under `op`, and each jump that none of the `loops` or `labels` there takes, into a `die`.
-    fn refuse_jumps(&self, op: OpRef, keyword: &str, loops: &[Option<&Str>], labels: &[&Str]) {
+    fn refuse_jumps(build: Builder, op: OpRef, keyword: &str, loops: &[Option<&Str>], labels: &[&Str]) {
         let escapes = match (op.code(), op.detail.get()) {
             (OpCode::Next | OpCode::Last | OpCode::Redo, Detail::Label(label)) => !loops.contains(&Some(label)),
             (OpCode::Next | OpCode::Last | OpCode::Redo, _) => loops.is_empty(),
@@ -77,14 +78,13 @@ impl Parser<'_> {
             (code, _) => matches!(code, OpCode::Return | OpCode::Goto),
         };
         if escapes {
-            let message =
-                self.build.constant(format!("Can't \"{}\" out of a \"{keyword}\" block", op.code().info().name));
+            let message = build.constant(format!("Can't \"{}\" out of a \"{keyword}\" block", op.code().info().name));
             op.code.set(OpCode::Die);
             op.arity.set(0);
-            return op.detailed(Detail::None).kids.set(self.build.listed(OpCode::Die, &[message]).kids());
+            return op.detailed(Detail::None).kids.set(build.listed(OpCode::Die, &[message]).kids());
         }
         let own = op.own_region().filter(|_| op.is(OpCode::LeaveLoop)).map(|region| region.label.as_ref());
         let loops: Vec<Option<&Str>> = loops.iter().copied().chain(own).collect();
-        descend(|| op.kids().iter().for_each(|kid| self.refuse_jumps(kid, keyword, &loops, labels)));
+        descend(|| op.kids().iter().for_each(|kid| Self::refuse_jumps(build, kid, keyword, &loops, labels)));
     }
 }

@@ -37,7 +37,7 @@ impl Parser<'_> {
     pub(super) fn define_outer_sub(&mut self, variable: &Lexical, name: Str) -> Flow<()> {
         let Parsed { label, root, .. } = self.parse_sub(self.lexical_label(name), Captures::WhenDefined)?;
         let Some(root) = root else {
-            self.scopes.close_function();
+            self.close_function();
             return self.end_statement();
         };
         let code = self.finish_code(label, root);
@@ -65,7 +65,7 @@ impl Parser<'_> {
         let mut closure = match root {
             Some(root) => self.finish_closure(label, root),
             None => {
-                self.scopes.close_function();
+                self.close_function();
                 self.end_statement()?;
                 self.build.constant(
                     self.scopes.latest_sub(&variable.name).unwrap_or_else(|| Code::with(label, Definition::Declared)),

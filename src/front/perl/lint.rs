@@ -140,9 +140,9 @@ impl Parser<'_> {
         }
     }
 
-    /// Warns of the ops that are of use only in list context, and did not get it.
-    pub(super) fn report_scalar_contexts(&mut self) -> Flow<()> {
-        for op in std::mem::take(&mut self.list_ops).into_iter().filter(|op| op.want() == Want::Scalar) {
+    /// Warns of the ops, from number `first` on, that are of use only in list context and did not get it.
+    pub(super) fn report_scalar_contexts(&mut self, first: usize) -> Flow<()> {
+        for op in self.list_ops.split_off(first).into_iter().filter(|op| op.want() == Want::Scalar) {
             if op.is(OpCode::Sort) {
                 self.warn_at(op.site.get(), Category::Scalar, "Useless use of sort in scalar context".into())?;
             } else if let Some(element) = as_element(op) {
@@ -201,7 +201,7 @@ fn is_read_by_others(name: &Str) -> bool {
         || name.bytes().starts_with(b"DB::")
 }
 
-/// Each mention in any file holds the glob. Besides those, the stash holds it, and so does the note of it.
+/// Besides its one mention, the stash holds such a glob, and so does the note of it.
 fn is_mentioned_once(glob: &Glob) -> bool {
     let slots = glob.slots();
     let is_untouched = !glob.scalar().raw().is_defined()
@@ -209,7 +209,7 @@ fn is_mentioned_once(glob: &Glob) -> bool {
         && glob.io().is_none()
         && slots.array.borrow().as_ref().is_none_or(|array| array.elements().is_empty())
         && slots.hash.borrow().as_ref().is_none_or(|hash| hash.table().is_empty());
-    glob.header().count() == 3 && is_untouched && !glob.is_imported(b'*')
+    glob.mentions() <= 1 && glob.header().count() == 3 && is_untouched && !glob.is_imported(b'*')
 }
 
 fn useless_part(op: OpRef) -> Option<String> {

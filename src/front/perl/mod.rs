@@ -7,6 +7,7 @@
 
 mod aliasing;
 mod ambiguities;
+mod arenas;
 mod assignments;
 mod attributes;
 mod blocks;
@@ -49,7 +50,7 @@ use std::rc::Rc;
 use super::scopes::{Captures, Scopes};
 use super::source::Source;
 use crate::optree::context::{apply, in_void};
-use crate::optree::{Arena, Builder, CompileHost, CompileRequest, Flags, OpCode, OpRef, RegionKind, SourceKind, Span};
+use crate::optree::{Arena, Builder, CompileHost, CompileRequest, Flags, OpCode, OpRef, RegionKind, SourceKind};
 use crate::runtime::perl::phases;
 use crate::runtime::{Features, Flow, Hints, Pragmas, Site, Want};
 use crate::value::{Code, Glob, Label, Str};
@@ -74,7 +75,7 @@ struct Parser<'a> {
     dating: dating::Dating,
     /// Where the latest `redo` is in the file.
     last_redo: Option<u32>,
-    arena: Rc<Arena>,
+    arenas: arenas::Arenas,
     build: Builder,
     scopes: Scopes,
     pragmas: Rc<Pragmas>,
@@ -124,8 +125,8 @@ impl<'a> Parser<'a> {
         } else if kind == SourceKind::Eval && pragmas.features.contains(Features::UNICODE_EVAL) {
             pragmas.hints -= Hints::UTF8;
         }
-        let (owner, pragmas) = (Rc::<Arena>::default(), Rc::new(pragmas));
-        let arena = Arena::borrowed(&owner);
+        let (arenas, pragmas) = (arenas::Arenas::new(kind), Rc::new(pragmas));
+        let arena = Arena::borrowed(arenas.current());
         Parser {
             host,
             kind,
@@ -142,13 +143,9 @@ impl<'a> Parser<'a> {
             looked_ahead_to: usize::MAX,
             dating: dating::Dating::Fixed,
             last_redo: None,
-            build: Builder {
-                arena,
-                site: arena.keep(Site { line: 1.into(), pragmas: pragmas.clone() }),
-                span: Span::default(),
-            },
-            scopes: Scopes::new(arena, visible),
-            arena: owner,
+            build: Builder::new(arena, arena.keep(Site { line: 1.into(), pragmas: pragmas.clone() })),
+            scopes: Scopes::new(Arena::borrowed(&arenas.lasting), visible),
+            arenas,
             pragmas,
             hint_table: Default::default(),
             needs_scope: false,
@@ -184,7 +181,7 @@ impl<'a> Parser<'a> {
         };
         let code = self.finish_code(Label::new(self.pragmas.package.name.clone(), "__ANON__".into()), root);
         self.stop_if_failed()?;
-        self.report_scalar_contexts()?;
+        self.report_scalar_contexts(0)?;
         let early_calls = std::mem::take(&mut self.early_calls);
         self.report_early_calls(early_calls)?;
         self.report_single_mentions()?;

@@ -1,9 +1,10 @@
 //! Sub definitions: named and anonymous, with their prototypes.
 
+use crate::optree::Arena;
 use crate::optree::{SourceKind, Span};
 use crate::runtime::Site;
 use crate::runtime::perl::declarations::{Declaration, Declarations, Declared};
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::Parser;
@@ -16,7 +17,7 @@ use crate::runtime::perl::debugger::SubCount;
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::perl::{globs, phases, symbols};
 use crate::runtime::{Features, Flow, Want};
-use crate::value::{Code, Definition, Erased, Glob, Label, Str, Value};
+use crate::value::{Code, Definition, Glob, Label, Str, Value};
 
 /// A sub that has been read, whose function is still open.
 pub struct Parsed {
@@ -30,32 +31,25 @@ pub struct Parsed {
 
 impl Parser<'_> {
     pub(super) fn finish_body(&mut self, label: Label, root: OpRef) -> (&'static Body, Vec<Value>) {
-        let Function { slot_count, captures, captured_values, seeds, enclosure, .. } = self.scopes.close_function();
+        let (owner, root) = (self.arenas.current().clone(), self.arenas.tree(root));
+        let Function { slot_count, captures, captured_values, seeds, enclosure, .. } = self.close_function();
         self.host.extension::<SubCount>().0 += u64::from(label.origin.is_some());
-        let body = Body {
-            arena: self.build.arena,
-            label: Rc::new(label),
-            root: Cell::new(root),
-            start: Cell::new(None),
-            slot_count: Cell::new(slot_count),
-            captures,
-            seeds: RefCell::new(seeds),
-            labels: RefCell::default(),
-            history: Cell::new(None),
-        };
-        let body = self.keep(body);
+        let body = Body::new(Arena::borrowed(&owner), Rc::new(label), root, slot_count);
+        let body = Body { owner: Rc::downgrade(&owner), captures, seeds: RefCell::new(seeds), ..body };
+        // A format knows the body around it by its address, even after that has run.
+        let body = Arena::borrowed(&self.arenas.lasting).keep(body);
         enclosure.inspect(|enclosure| _ = enclosure.set(body));
         (body, captured_values)
     }
 
     /// Closes a function that captures while it is compiled, and so is complete already.
     pub(super) fn finish_code(&mut self, label: Label, root: OpRef) -> Code {
+        let start = root.span.get().start;
         let (body, captures) = self.finish_body(label, root);
-        let definition =
-            Definition::Compiled { body: Erased::new(body, Some(self.arena.clone())), captures: captures.into() };
+        let definition = Definition::Compiled { body: body.erased(), captures: captures.into() };
         let code = Code::with(body.label.clone(), definition);
         if body.label.name != *"__ANON__" {
-            self.note_declaration(root.span.get().start, || Declared::Code(code.clone()));
+            self.note_declaration(start, || Declared::Code(code.clone()));
         }
         code
     }
@@ -84,7 +78,7 @@ impl Parser<'_> {
 
     /// Everything after the name. The function is left open.
     pub(super) fn parse_sub(&mut self, label: Label, timing: Captures) -> Flow<Parsed> {
-        self.scopes.open_function(timing);
+        self.open_sub(timing);
         self.scopes.function().has_arguments = label.is_lexical || !phases::is_block_name(&label.name);
         let (needed_scope, was_lvalue) = (self.needs_scope, self.in_lvalue_sub);
         let scope = self.open_scope();
@@ -96,7 +90,9 @@ impl Parser<'_> {
         };
         let start = self.source.after_space();
         let (outer_calls, first_bareword) = (std::mem::take(&mut self.early_calls), self.barewords.len());
+        let first_list_op = self.list_ops.len();
         self.sub_head_and_body(&mut sub)?;
+        self.report_scalar_contexts(first_list_op)?;
         self.check_barewords(first_bareword);
         if let Some(root) = sub.root {
             root.span.set(Span { start: (self.source.offset + start) as u32, ..root.span.get() });
@@ -176,7 +172,8 @@ impl Parser<'_> {
         if attributes.is_empty() {
             if !is_closure {
                 let keeper = self.scopes.declare_sub_keeper();
-                let left = Operand::of(self.build.lexical(keeper)).unwrap_or(Operand::STACK);
+                let left =
+                    Operand { origin: None, ..Operand::of(self.build.lexical(keeper)).unwrap_or(Operand::STACK) };
                 closure.kid(0).operands.set(self.keep(Operands { left, ..Operands::NONE }));
             }
             Ok(closure)
@@ -229,7 +226,7 @@ impl Parser<'_> {
         }
         let Parsed { label, root, attributes, .. } = self.parse_sub(label, timing)?;
         let Some(root) = root else {
-            self.scopes.close_function();
+            self.close_function();
             return self.declare_sub(&glob, label, attributes);
         };
 

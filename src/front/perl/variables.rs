@@ -160,7 +160,11 @@ impl Parser<'_> {
     }
 
     pub(super) fn find_declared(&mut self, sigil: u8, name: &Str) -> Option<Found> {
-        let mut full = Str::from_bytes(&[sigil]);
+        if sigil == b'&' && !self.scopes.has_subs() {
+            return None;
+        }
+        let mut full = Str::with_capacity(1 + name.len());
+        full.push_storage(&[sigil]);
         full.push(name);
         self.scopes.find(self.host, &full)
     }

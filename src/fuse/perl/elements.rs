@@ -5,6 +5,7 @@
 
 use super::{argument_operand, inline_operand, is_argument_array, is_pure};
 use crate::fuse::{Fuser, Parts, Use};
+use crate::optree::Access;
 use crate::optree::path::{Kind, Operand, Path};
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::runtime::Features;
@@ -32,11 +33,15 @@ impl Fuser {
         }
         let is_variable = path.starts_at_container
             == matches!(path.start.code(), OpCode::PadAv | OpCode::PadHv | OpCode::Rv2Av | OpCode::Rv2Hv);
+        if path.start.is(OpCode::Rv2Gv) && path.start.access() == Access::Read {
+            // The glob is only looked into, so it need not be copied.
+            path.start.access.set(Access::Modify);
+        }
         let start = start_operand(path.start).filter(|_| is_variable);
         parts.operands.left = start.unwrap_or_else(|| self.stacked_operand(parts, path.start, Use::Copy));
         parts.operands.starts_at_container = path.starts_at_container;
         let steps = path.steps(|subscript| self.operand(parts, subscript, Use::Copy));
-        parts.operands.steps = self.arena.keep(steps);
+        parts.operands.steps = self.arena.keep_all(steps);
     }
 
     pub(super) fn element(&mut self, op: OpRef, target: Operand) -> Option<OpRef> {
@@ -47,6 +52,18 @@ impl Fuser {
         self.add_path(&mut parts, op);
         parts.operands.target = target;
         Some(self.assemble(OpCode::ElementRead, parts).flagged(op.flags.get() & (Flags::LATE | Flags::NUMIFIED)))
+    }
+
+    /// A test of an element, or of whether it exists.
+    pub(in crate::fuse) fn element_test(&mut self, op: OpRef) -> Option<OpRef> {
+        let is_plain = op.access() == Access::Read && !op.has(Flags::LATE | Flags::NUMIFIED);
+        let is_asked =
+            is_element(op) && argument_operand(op).is_none() || op.is(OpCode::Exists) && op.kids().len() == 2;
+        (is_plain && is_asked).then(|| {
+            let mut parts = Parts::of(op);
+            self.add_path(&mut parts, op);
+            self.assemble(OpCode::TestElement, parts)
+        })
     }
 
     /// The value is computed first, so it lies under the operands of the path.

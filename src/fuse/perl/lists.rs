@@ -52,7 +52,7 @@ impl Fuser {
             .map(|variable| Step { aggregate: Aggregate::Hash, subscript: *variable, hint: Cell::new(0) })
             .collect();
         let mut parts = Parts::of(op);
-        parts.operands.steps = self.arena.keep(steps);
+        parts.operands.steps = self.arena.keep_all(steps);
         parts
     }
 
@@ -60,6 +60,15 @@ impl Fuser {
     fn store_list(&mut self, op: OpRef, variables: &[Operand]) -> OpRef {
         let mut parts = self.with_targets(op, variables);
         self.stacked_operand(&mut parts, op.kid(0), Use::Copy);
+        // Of a lone array, only as many elements are needed as there are variables.
+        if let (&[array], Want::Void) = (parts.kids[0].items(), op.want())
+            && array.is(OpCode::QuickArray)
+            && array.want() == Want::List
+        {
+            let most = self.arena.constant(variables.len().into());
+            let right = Operand { kind: Kind::Constant, value: most, ..Operand::STACK };
+            array.operands.set(self.arena.keep(crate::optree::path::Operands { right, ..*array.operands.get() }));
+        }
         self.assemble(OpCode::StoreList, parts)
     }
 

@@ -1,5 +1,6 @@
 //! The fusions of Perl's ops, and the facts about those ops that decide when a fusion is safe.
 
+pub mod accessors;
 mod calls;
 mod elements;
 mod guards;

@@ -9,6 +9,7 @@ use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arrays, methods};
 use crate::runtime::{Flow, Function, Native, Want};
+use crate::value::Elements;
 use crate::value::{Code, Definition, Value, peek};
 
 impl Machine {
@@ -112,6 +113,23 @@ impl Machine {
         let frame = self.frame();
         let height = frame.first_argument + index;
         if height < frame.base && frame.arguments == Arguments::Window { self.stack.at(height as usize) } else { None }
+    }
+
+    /// An element of the running sub's own `@_` as it is stored, wherever that is, or `undef` past the end.
+    #[inline(always)]
+    pub fn own_argument(&self, index: u32) -> Option<&Value> {
+        self.argument_in_window(index).or_else(|| match self.frame().arguments {
+            Arguments::Window => Some(Value::UNDEF),
+            Arguments::Exposed => Some(self.exposed_arguments()?.at(index as usize).unwrap_or(Value::UNDEF)),
+            Arguments::Inherited => None,
+        })
+    }
+
+    /// The running sub's own `@_`, if it has become a plain array.
+    #[inline]
+    pub fn exposed_arguments(&self) -> Option<&Elements> {
+        let array = peek::global_array(&self.globals.topic)?;
+        if self.frame().arguments == Arguments::Exposed { peek::elements(array) } else { None }
     }
 
     pub fn argument_count(&mut self) -> Flow<usize> {

@@ -59,7 +59,7 @@ impl Machine {
 
     pub fn localize_glob(&mut self, glob: &Glob, slots: GlobSlots) {
         if glob.code().is_some() || globs::affects_lookup(glob) {
-            self.symbols.epoch.advance();
+            self.symbols.note_change(glob);
         }
         self.save(Save::Glob(glob.clone(), glob.replace_slots(slots.into())));
         if glob.name == *"ISA" {

@@ -13,6 +13,7 @@ use crate::optree::{Flags, OpCode, OpRef};
 use crate::pp::perl::{assignment, operators};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::numify;
+use crate::runtime::perl::operators::Binary;
 use crate::runtime::perl::operators::{advance_counter, counts_in_letters, quietly};
 use crate::runtime::{Flow, Hints, Want};
 use crate::value::Value;
@@ -106,7 +107,9 @@ fn equate(vm: &mut Machine, op: OpRef) -> Next {
 /// As [`operate`], for fields of text that are used as numbers.
 #[inline(never)]
 fn operate_on_spelt<Operator: Operation>(vm: &mut Machine, op: OpRef) -> Next {
-    let is_numeric = numify_operands(vm, op);
+    let (left, right) = both_operands(vm, op);
+    let is_bitwise = matches!(Operator::OPERATOR, Some(Binary::BitAnd | Binary::BitOr | Binary::BitXor));
+    let is_numeric = !is_bitwise && !numify::is_pending(left) && !numify::is_pending(right) || numify_operands(vm, op);
     let (left, right) = both_operands(vm, op);
     match is_numeric.then(|| Operator::apply_to_spelt(left, right)).flatten() {
         Some(result) if can_deliver::<Any>(vm, &op.operands.get().target) => {

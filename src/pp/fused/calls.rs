@@ -1,5 +1,9 @@
 //! Calls and returns that build no `@_`: the arguments stay on the stack, and the callee reads them there.
 
+use super::operands::plain_hash;
+use crate::machine::accessor_of;
+use crate::optree::path::Accessor;
+use crate::runtime::perl::convert;
 use std::rc::Rc;
 
 use super::generally;
@@ -15,6 +19,7 @@ use crate::value::{Code, Value, peek, released};
 
 pub fn call_for(op: OpRef) -> Pp {
     match (op.detail.get(), op.is(OpCode::CallFixed)) {
+        (Detail::Method(_), true) if op.arity() == 1 => call_accessor,
         (Detail::Method(_), true) => call_method::<true>,
         (Detail::Method(_), false) => call_method::<false>,
         (_, true) => call::<true>,
@@ -86,8 +91,40 @@ fn call<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
 
 /// `( mark? invocant arguments -- results )`
 fn call_method<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
-    let invocant = vm.stack.at(bottom_of(vm, op, IS_FIXED)).map(|invocant| through(vm, invocant));
-    let code = match (op.detail.get(), invocant) {
+    let code = known_method(vm, op, vm.stack.at(bottom_of(vm, op, IS_FIXED)));
+    start::<IS_FIXED>(vm, op, code)
+}
+
+/// `( invocant -- results )`: a method call with no arguments, which needs no frame if it only reads a field.
+fn call_accessor(vm: &mut Machine, op: OpRef) -> Next {
+    let code = known_method(vm, op, Some(vm.stack.peek(0)));
+    let field = code.as_ref().and_then(accessor_of).and_then(|accessor| read_field(vm, accessor));
+    let Some(field) = field else { return start::<true>(vm, op, code) };
+    code.into_iter().for_each(|code| Value::CodeRef(code).discard_shared());
+    vm.stack.pop().discard();
+    if vm.want(op) == Want::Void {
+        field.discard()
+    } else {
+        vm.stack.push_in_room(field)
+    }
+    vm.proceed(op.next.get())
+}
+
+#[inline(always)]
+fn read_field(vm: &Machine, accessor: &Accessor) -> Option<Value> {
+    let table = peek::table_mut(plain_hash(through(vm, vm.stack.peek(0)))?)?;
+    if table.at_cached(accessor.hint.get() as usize, accessor.key).is_none() {
+        accessor.hint.set(table.position_of_text(accessor.key)? as u32);
+    }
+    let field = peek::content(table.at(accessor.hint.get() as usize)?);
+    let is_given = if accessor.needs_truth { convert::simple_truth(field) == Some(true) } else { field.is_direct() };
+    is_given.then(|| field.clone())
+}
+
+/// The method that this call site has found before for the class of `invocant`.
+#[inline(always)]
+fn known_method(vm: &Machine, op: OpRef, invocant: Option<&Value>) -> Option<Code> {
+    match (op.detail.get(), invocant.map(|invocant| through(vm, invocant))) {
         _ if signals::are_pending() => None,
         (Detail::Method(call), Some(Value::Str(name))) => calls::cached_method(vm, call, |known| known.name == *name),
         (Detail::Method(call), Some(object)) => object.referent().and_then(|object| {
@@ -96,8 +133,7 @@ fn call_method<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
             })
         }),
         _ => None,
-    };
-    start::<IS_FIXED>(vm, op, code)
+    }
 }
 
 #[inline(never)]
@@ -269,7 +305,15 @@ fn shift_argument<Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
 
 /// `( -- list )`: `@_`, or its size.
 pub fn arguments(vm: &mut Machine, op: OpRef) -> Next {
-    let Some(count) = vm.window().map(<[Value]>::len) else { return op.other.get() };
+    let Some(count) = vm.window().map(<[Value]>::len) else {
+        return match vm.exposed_arguments().map(|arguments| arguments.count()) {
+            Some(count) if op.want() == Want::Scalar => {
+                vm.stack.push(count.into());
+                op.next.get()
+            }
+            _ => op.other.get(),
+        };
+    };
     match vm.want(op) {
         Want::List => {
             vm.stack.reserve(count);

@@ -153,6 +153,11 @@ fn truth_otherwise(vm: &mut Machine, op: OpRef) -> Next {
 
 fn truth_slowly(vm: &mut Machine, op: OpRef) -> Flow<bool> {
     let operand = vm.operand_place(&op.operands.get().left);
+    answer_slowly(vm, op, operand)
+}
+
+/// Whether `operand` is what the test `op` asks it to be.
+pub fn answer_slowly(vm: &mut Machine, op: OpRef, operand: Value) -> Flow<bool> {
     let mut value = vm.fetch(operand)?;
     if op.has(Flags::REVERSED) {
         value = crate::runtime::perl::operators::not(vm, &value)?;

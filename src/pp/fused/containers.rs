@@ -77,7 +77,7 @@ fn attempt<Source: Place, Target: Place>(
     deliver::<Target>(vm, op, result)
 }
 
-/// `( array? -- elements )`. A third operand names the sub that they are for, which must have no use for variables.
+/// `( array? -- elements )`, of which the right operand may say how many are needed. A third operand names the sub that they are for, which must have no use for variables.
 fn list(vm: &mut Machine, op: OpRef) -> Next {
     let operands = op.operands.get();
     let may_copy = |elements: &Elements| match operands.third.glob() {
@@ -91,7 +91,8 @@ fn list(vm: &mut Machine, op: OpRef) -> Next {
     };
     discard_operands(vm, op.arity());
     let elements = peek::elements(&array).map_or(&[][..], |elements| elements);
-    vm.stack.push_copies(elements);
+    let needed = if let Value::Int(most) = *operands.right.value { most as usize } else { usize::MAX };
+    vm.stack.push_copies(&elements[..needed.min(elements.len())]);
     Value::ArrayRef(array).discard();
     op.next.get()
 }

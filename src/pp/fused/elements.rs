@@ -1,6 +1,7 @@
 //! Reading, storing and updating an element, by whichever [route](super::routes) suits the op.
 
 use super::arithmetic::quiet_result;
+use super::conditions::{answer_slowly, branch, decide};
 use super::operands::{
     Any, Place, Stack, by_kind, can_deliver, deliver, deliver_slowly, discard_operands, proceed_after_replacing,
     release_operands,
@@ -12,6 +13,7 @@ use crate::machine::{Machine, Next, Pp};
 use crate::optree::path::Kind;
 use crate::optree::{Access, Flags, OpCode, OpRef};
 use crate::pp::perl::{assignment, elements, operators};
+use crate::runtime::perl::convert;
 use crate::runtime::perl::destruction;
 use crate::runtime::perl::functions::lists;
 use crate::runtime::perl::numify::{self, WholeFloat};
@@ -52,6 +54,36 @@ fn read<R: Route, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
         return deliver::<Target>(vm, op, value);
     }
     if R::IS_GENERAL { slowly(vm, op, read_slowly) } else { read::<R::General, Target>(vm, op) }
+}
+
+pub fn test_for(op: OpRef) -> Pp {
+    by_route!(op.operands.get(), Path => test::<Path>)
+}
+
+/// `( start? subscript? -- )`: whether the element exists, is defined or is true.
+#[inline(never)]
+fn test<R: Route>(vm: &mut Machine, op: OpRef) -> Next {
+    let path = op.operands.get();
+    let answer = R::find(vm, path).and_then(|element| match peek::content(element) {
+        _ if op.was.get() == OpCode::Exists => Some(op.has(Flags::DEFINED) || !matches!(element, Value::Missing)),
+        Value::Missing => Some(false),
+        value if op.has(Flags::DEFINED) => value.is_direct().then(|| value.is_defined()),
+        value => convert::simple_truth(value),
+    });
+    match answer {
+        Some(holds) => {
+            pop_operands::<R>(vm, R::taken(path));
+            branch(vm, op, holds != op.has(Flags::REVERSED))
+        }
+        None if R::IS_GENERAL => decide(vm, op, test_slowly),
+        None => test::<R::General>(vm, op),
+    }
+}
+
+fn test_slowly(vm: &mut Machine, op: OpRef) -> Flow<bool> {
+    let (container, subscript) = vm.follow_path(op.operands.get())?;
+    let element = elements::access(vm, op, op.was.get(), &container, &subscript)?;
+    answer_slowly(vm, op, element)
 }
 
 /// As [`read`], for an element that is about to be used as a number.

@@ -37,6 +37,7 @@ pub fn function_for(op: OpRef) -> Pp {
     match op.code() {
         TestCompare => conditions::comparison_for(op),
         TestTruth => conditions::truth_for(op),
+        TestElement => elements::test_for(op),
         TestIter => loops::iterator_for(op),
         Load => scalars::load_for(op),
         LoadGroup => text::load_group,
@@ -69,6 +70,9 @@ pub fn shortcut_for(op: OpRef) -> Option<Pp> {
     match op.code() {
         OpCode::Unstack => Some(loops::back_edge_for(op)),
         OpCode::EnterLoop => Some(loops::enter_loop),
+        OpCode::Enter if op.own_region().is_some_and(|region| !region.state_slots().is_empty()) => {
+            Some(loops::enter_loop)
+        }
         OpCode::Next | OpCode::Last => loops::control_for(op),
         OpCode::MapWhile => transforms::step_for(op, transforms::map_while),
         OpCode::GrepWhile => transforms::step_for(op, transforms::grep_while),

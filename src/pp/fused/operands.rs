@@ -88,7 +88,7 @@ impl Place for Any {
     fn array<'a>(vm: &'a Machine, operands: &Operands, depth: usize) -> Option<&'a Array> {
         match operands.left.kind {
             Kind::Global if operands.starts_at_container => peek::global_array(operands.left.glob()?),
-            _ => plain_array(Any::read(vm, &operands.left, depth)),
+            _ => plain_array(through(vm, Any::read(vm, &operands.left, depth))),
         }
     }
 
@@ -96,7 +96,11 @@ impl Place for Any {
     fn hash<'a>(vm: &'a Machine, operands: &Operands, depth: usize) -> Option<&'a Hash> {
         match operands.left.kind {
             Kind::Global if operands.starts_at_container => peek::global_hash(operands.left.glob()?),
-            _ => plain_hash(Any::read(vm, &operands.left, depth)),
+            _ => match Any::read(vm, &operands.left, depth) {
+                // Objects that are handles keep their fields in `*$self->{name}`.
+                Value::Glob(glob) if glob.header().count() > 1 => peek::global_hash(glob),
+                reference => plain_hash(through(vm, reference)),
+            },
         }
     }
 
@@ -109,9 +113,7 @@ impl Place for Any {
             Kind::Stack => vm.stack.peek(depth),
             Kind::Captured => vm.frame().captures.get(index).map_or(UNAVAILABLE, peek::content),
             Kind::Global => operand.glob().map_or(UNAVAILABLE, |glob| peek::scalar(peek::global_scalar(glob))),
-            Kind::Argument => {
-                vm.argument_in_window(operand.index).map_or(UNAVAILABLE, |argument| through(vm, argument))
-            }
+            Kind::Argument => vm.own_argument(operand.index).map_or(UNAVAILABLE, |argument| through(vm, argument)),
         }
     }
 
@@ -156,7 +158,7 @@ pub fn numify_operand(vm: &mut Machine, operand: &Operand, depth: usize, floats:
         Kind::Local => return numify::place(vm.stack.local_mut(operand.index), floats),
         Kind::Stack if vm.stack.peek(depth).is_direct() => return numify::content_of(vm.stack.peek_mut(depth), floats),
         Kind::Stack => vm.stack.peek(depth).clone(),
-        Kind::Argument => vm.argument_in_window(operand.index).cloned().unwrap_or_default(),
+        Kind::Argument => vm.own_argument(operand.index).cloned().unwrap_or_default(),
         Kind::Captured | Kind::Global => vm.operand_place(operand),
         Kind::Constant | Kind::Outer | Kind::Field => return,
     };

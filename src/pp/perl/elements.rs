@@ -75,13 +75,15 @@ pub fn slice(vm: &mut Machine, op: OpRef) -> Flow<()> {
 /// `( mark indexes mark list -- elements )`. A slice of an empty list is empty.
 pub fn list_slice(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let (list_mark, mark) = (vm.pop_mark(), vm.pop_mark());
-    let list: Vec<Value> = vm.stack.take_above(list_mark);
-    let indexes: Vec<Value> = vm.take_values(mark)?;
-    for index in indexes.iter().filter(|_| !list.is_empty()) {
-        let index = convert::integer(vm, index)?;
-        let position = usize::try_from(if index < 0 { index + list.len() as i64 } else { index });
-        vm.stack.push(position.ok().and_then(|position| list.get(position)).cloned().into());
+    let count = vm.stack.height() - list_mark;
+    for height in mark..if count == 0 { mark } else { list_mark } {
+        let index = vm.stack.all()[height].clone();
+        let index = vm.fetch(index).and_then(|index| convert::integer(vm, &index))?;
+        let position = usize::try_from(if index < 0 { index + count as i64 } else { index });
+        let item = position.ok().and_then(|position| vm.stack.all()[list_mark..].get(position)).cloned();
+        vm.stack.all_mut()[height] = item.into();
     }
+    vm.stack.truncate(if count == 0 { mark } else { list_mark });
     vm.shape_result(mark, vm.want(op));
     Ok(())
 }

@@ -10,7 +10,7 @@ use crate::runtime::perl::magic;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arrays, convert};
 use crate::runtime::perl::{deref, globs, hashes};
-use crate::value::{Array, Code, Definition, Erased, Hash, Value};
+use crate::value::{Array, Code, Definition, Hash, Value};
 use crate::value::{Scalar, peek};
 
 fn refer_to(vm: &mut Machine, place: Value) -> Value {
@@ -72,7 +72,7 @@ pub fn anonymous_sub(vm: &mut Machine, op: OpRef) -> Next {
         vm.push_if_wanted(op, shared);
         return op.next.get();
     }
-    let (Detail::Body(body), Some(enclosing)) = (op.detail.get(), vm.frame().code.clone()) else {
+    let Detail::Body(body) = op.detail.get() else {
         return op.next.get();
     };
     let capture = |capture: &Capture| match capture {
@@ -81,12 +81,10 @@ pub fn anonymous_sub(vm: &mut Machine, op: OpRef) -> Next {
         Capture::Fresh(sigil) => Capture::fresh(*sigil),
     };
     let captures = body.captures.iter().map(capture).collect();
-    // The inner body is in the same arena as the outer.
-    let owner =
-        if let Definition::Compiled { body, .. } = &*enclosing.definition.borrow() { body.owner() } else { None };
+
     let definition = match body.constant_result() {
         Some(value) => Definition::Constant(value.clone()),
-        None => Definition::Compiled { body: Erased::new(body, owner), captures },
+        None => Definition::Compiled { body: body.erased(), captures },
     };
     let closure = Code::with(body.label.clone(), definition);
     keeper.inspect(|keeper| drop(keeper.replace(closure.clone().into())));

@@ -138,8 +138,12 @@ pub fn give_container(vm: &mut Machine, op: OpRef, container: Container) -> Flow
 pub fn push_elements(vm: &mut Machine, array: &Array, access: Access) -> Flow<()> {
     if access == Access::Read && !array.header().has(Marks::MAGIC) {
         vm.stack.extend(array.elements().iter().map(|element| element.clone().or_undef()));
-    } else if array.header().is_plain() && !array.elements().iter().any(|element| matches!(element, Value::Missing)) {
-        vm.stack.extend(array.elements_mut().iter_mut().map(|element| Value::Alias(element.promote())));
+    } else if array.header().is_plain() {
+        let count = vm.stack.push_aliases(&mut array.elements_mut());
+        for index in count..arrays::length(vm, array)? {
+            let element = arrays::argument(vm, array, index as i64)?;
+            vm.stack.push(Value::Alias(element));
+        }
     } else {
         let elements = if access == Access::Read { arrays::values(vm, array)? } else { arrays::aliases(vm, array)? };
         vm.stack.extend(elements);

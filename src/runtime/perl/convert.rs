@@ -85,9 +85,16 @@ pub fn plain_text(value: &Value) -> Str {
 
 /// `Class=HASH(0x...)`.
 pub fn address_text(reference: &Value) -> Str {
-    let class = reference.class().map_or(String::new(), |class| format!("{}=", class.shown_name()));
-    let address = reference.referent().map_or(0, |header| header.address());
-    format!("{class}{}(0x{address:x})", reference_type(reference).unwrap_or_default()).into()
+    let mut text = Str::with_capacity(32);
+    if let Some(class) = reference.class() {
+        text.push(&class.shown_name());
+        text.push_storage(b"=");
+    }
+    let (address, mut buffer) = (reference.referent().map_or(0, |header| header.address()), [0; 64]);
+    let digits = super::text::sprintf::binary_digits(&mut buffer, address as u64, 4, b'a');
+    let kind = reference_type(reference).unwrap_or_default();
+    [kind.as_bytes(), b"(0x", digits, b")"].into_iter().for_each(|part| text.push_storage(part));
+    text
 }
 
 /// What `ref` says of an unblessed reference.
@@ -123,7 +130,7 @@ pub fn quiet_number(value: &Value) -> Option<Number> {
     match value {
         Value::Str(text) => {
             let (number, is_clean) = number::parse(text.bytes());
-            is_clean.then_some(number)
+            (is_clean || text.is_numified()).then_some(number)
         }
         Value::True => Some(Number::Int(1)),
         Value::False => Some(Number::Int(0)),

@@ -110,7 +110,15 @@ pub fn is_absent(host: &mut dyn Host, value: &Value) -> Flow<bool> {
     Ok(is_absent)
 }
 
+#[inline]
 pub fn scalar(host: &mut dyn Host, value: &Value) -> Flow<Scalar> {
+    match value {
+        Value::ScalarRef(cell) if !overload::may_redirect(cell.header()) => Ok(cell.clone()),
+        _ => other_scalar(host, value),
+    }
+}
+
+fn other_scalar(host: &mut dyn Host, value: &Value) -> Flow<Scalar> {
     match resolve(host, value, Referent::Scalar)? {
         Value::ScalarRef(cell) => Ok(cell),
         Value::Glob(glob) => Ok(glob.scalar()),
@@ -126,7 +134,13 @@ pub fn scalar(host: &mut dyn Host, value: &Value) -> Flow<Scalar> {
 #[inline]
 pub fn array(host: &mut dyn Host, value: &Value) -> Flow<Array> {
     match value {
-        Value::ArrayRef(array) if !overload::may_apply(array.header()) => Ok(array.clone()),
+        Value::ArrayRef(array) if !overload::may_redirect(array.header()) => Ok(array.clone()),
+        Value::Glob(glob) => {
+            if glob.name.bytes() == b"_" {
+                host.expose_arguments();
+            }
+            Ok(glob.array())
+        }
         _ => match resolve(host, value, Referent::Array)? {
             Value::ArrayRef(array) => Ok(array),
             Value::Glob(glob) | Value::GlobRef(glob) => Ok(glob.array()),
@@ -138,7 +152,8 @@ pub fn array(host: &mut dyn Host, value: &Value) -> Flow<Array> {
 #[inline]
 pub fn hash(host: &mut dyn Host, value: &Value) -> Flow<Hash> {
     match value {
-        Value::HashRef(hash) if !overload::may_apply(hash.header()) => Ok(hash.clone()),
+        Value::HashRef(hash) if !overload::may_redirect(hash.header()) => Ok(hash.clone()),
+        Value::Glob(glob) => Ok(glob.hash()),
         _ => match resolve(host, value, Referent::Hash)? {
             Value::HashRef(hash) => Ok(hash),
             Value::Glob(glob) => Ok(glob.hash()),
@@ -148,6 +163,11 @@ pub fn hash(host: &mut dyn Host, value: &Value) -> Flow<Hash> {
 }
 
 pub fn glob(host: &mut dyn Host, value: &Value) -> Flow<Glob> {
+    match value {
+        Value::Glob(glob) => return Ok(glob.clone()),
+        Value::GlobRef(glob) if !overload::may_redirect(glob.header()) => return Ok(glob.clone()),
+        _ => {}
+    }
     let resolved = resolve(host, value, Referent::Glob)?;
     if let Value::IoRef(io) = resolved {
         let glob = Glob::named("main".into(), "$__ANONIO__".into());

@@ -52,8 +52,9 @@ pub fn assign(host: &mut dyn Host, glob: &Glob, value: &Value) -> Flow<()> {
     if host.site().pragmas.package.name != glob.package {
         glob.mark_imported(sigil);
     }
+    drop(slots);
     if matches!(sigil, b'&' | b'*') || affects_lookup(glob) {
-        host.symbols.epoch.advance();
+        host.symbols.note_change(glob);
     }
     Ok(())
 }
@@ -125,7 +126,7 @@ pub fn behind_entry(cell: &Scalar) -> Option<Glob> {
 /// `undef *glob`
 pub fn clear(host: &mut dyn Host, glob: &Glob) {
     glob.replace_slots(Default::default());
-    host.symbols.epoch.advance();
+    host.symbols.note_change(glob);
 }
 
 /// The glob that a value is or refers to, without looking any name up.

@@ -139,7 +139,10 @@ pub fn delete(host: &mut dyn Host, hash: &Hash, key: &Value) -> Flow<Value> {
     if hash.header().has(Marks::READ_ONLY) && !keep_allowed(host, hash, &key) {
         fail!(host, "Attempt to delete readonly key '{key}' from a restricted hash");
     }
-    let removed = hash.table_mut().remove(&key).unwrap_or_default();
+    if hash.header().has(Marks::WATCHED) {
+        host.symbols.note_change_if(host.symbols.is_significant(&key));
+    }
+    let removed = hash.table_unwatched().remove(&key).unwrap_or_default();
     Ok(match scalars::fetch(host, &removed)? {
         Value::Glob(entry) => Value::Glob(entry.duplicate()),
         value => value,

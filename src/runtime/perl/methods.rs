@@ -107,6 +107,7 @@ pub fn is_subclass(host: &mut dyn Host, class: &Class, ancestor: &Str) -> Flow<b
 
 /// The glob of the first sub called `name` among the ancestors, after the first `skipped` of them.
 fn search(host: &mut dyn Host, class: &Class, name: &Str, skipped: usize) -> Option<Glob> {
+    host.symbols.note_method_name(name);
     let universal = host.symbols.class(&"UNIVERSAL".into());
     let (own, common) = (ancestors(host, class).ok()?, ancestors(host, &universal).ok()?);
     own.iter().chain(common.iter()).enumerate().skip(skipped).find_map(|(index, ancestor)| {

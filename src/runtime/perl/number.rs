@@ -223,6 +223,9 @@ fn parse_decimal(text: &[u8]) -> Option<(Number, usize)> {
     if matches!(text.get(end), Some(b'e' | b'E')) && digits_from(after_sign(end + 1)) > after_sign(end + 1) {
         end = digits_from(after_sign(end + 1));
     }
+    if let Some(number) = parse_short(&text[..end]) {
+        return Some((number, end));
+    }
     let literal = std::str::from_utf8(&text[..end]).ok()?;
     let number = match literal.parse::<i128>() {
         Ok(integer) if integer != 0 || text[0] != b'-' => Number::from_wide(integer),

@@ -42,7 +42,9 @@ pub const SYNONYMS: [(&str, i32); 3] = [("IOT", libc::SIGABRT), ("CLD", libc::SI
 
 pub fn number(wanted: &str) -> Option<i32> {
     let synonym = SYNONYMS.into_iter().find(|(name, _)| *name == wanted).map(|(_, number)| number);
-    synonym.or_else(|| (0..COUNT).find(|number| name(*number) == wanted))
+    let named = || Signal::iterator().find(|signal| signal.as_str()[3..] == *wanted).map(|signal| signal as i32);
+    let may_be_numbered = ["ZERO", "RTM", "NUM"].iter().any(|start| wanted.starts_with(start));
+    synonym.or_else(named).or_else(|| (0..COUNT).find(|number| may_be_numbered && name(*number) == wanted))
 }
 
 /// The machine asks this at back edges and calls.

@@ -27,6 +27,8 @@ pub struct Globals {
     pub input_separator: Glob,
     /// `$^P`
     pub debugger_flags: Glob,
+    /// `$^R`
+    pub last_block_result: Glob,
     /// `$?`
     pub status: Glob,
     /// What a loop's variable holds between two items.
@@ -46,6 +48,7 @@ impl Globals {
             hints: symbols.global("\x08"),
             input_separator: symbols.global("/"),
             debugger_flags: symbols.global("\x10"),
+            last_block_result: symbols.global("\x12"),
             status: symbols.global("?"),
             idle_cell: Scalar::constant(Value::Undef),
             forced_warnings: Forced::default(),

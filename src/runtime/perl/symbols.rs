@@ -5,6 +5,7 @@
 
 use hashbrown::HashMap;
 use memchr::memmem;
+use std::cell::Cell;
 
 use super::specials;
 use crate::runtime::Native;
@@ -22,6 +23,10 @@ pub struct Symbols {
     qualified: HashMap<Str, (Class, Str)>,
     /// The epoch in which these two hold.
     named_at: u64,
+    /// Every name that has been sought as a method. No cache knows of a sub with any other.
+    method_names: hashbrown::HashSet<Str>,
+    /// How many changes to subs have left the epoch as it was.
+    quiet_changes: Cell<u64>,
 }
 
 /// Subs that an `import` has asked the compiler to make visible in the scope being compiled.
@@ -45,6 +50,8 @@ impl Symbols {
             by_name: HashMap::new(),
             qualified: HashMap::new(),
             named_at: 0,
+            method_names: Default::default(),
+            quiet_changes: Cell::new(0),
         };
         symbols.entry(&main, &"main::".into()).slots().hash.replace(Some(main.stash.clone()));
         symbols
@@ -256,7 +263,30 @@ impl Symbols {
 
     pub fn set_code(&self, glob: &Glob, code: Option<Code>) {
         glob.slots().code.replace(code);
-        self.epoch.advance();
+        self.note_change(glob);
+    }
+
+    pub fn note_method_name(&mut self, name: &Str) {
+        self.method_names.get_or_insert_with(name, Str::clone);
+    }
+
+    /// Whether the entry of a stash with this name may have had a part in what is cached.
+    pub fn is_significant(&self, name: &Str) -> bool {
+        matches!(name.bytes(), b"ISA" | [b'(', ..] | [.., b':', b':']) || self.method_names.contains(name)
+    }
+
+    /// Empties the caches that may know of what `glob` has held until now.
+    pub fn note_change(&self, glob: &Glob) {
+        self.note_change_if(glob.shares_slots() || self.is_significant(&glob.name));
+    }
+
+    pub fn note_change_if(&self, is_significant: bool) {
+        if is_significant { self.epoch.advance() } else { self.quiet_changes.update(|count| count + 1) }
+    }
+
+    /// A number that grows whenever any sub or package changes.
+    pub fn generation(&self) -> u64 {
+        self.epoch.now() + self.quiet_changes.get()
     }
 
     /// The sub in a glob, declared now if need be, so that a later definition fills it in.

@@ -110,7 +110,10 @@ fn is_assigned(character: char) -> bool {
     thread_local! {
         static UNASSIGNED: Option<Program> = Program::compile("\\p{Cn}", Form::Utf8).ok();
     }
-    let subject = Subject::examine(Str::from_storage(character.encode_utf8(&mut [0; 4]).as_bytes(), true));
+    let subject = Subject::examine(
+        Str::from_storage(character.encode_utf8(&mut [0; 4]).as_bytes(), true),
+        &mut Default::default(),
+    );
     let matches =
         |program: &Program| program.find(&subject, Start { offset: 0, must_advance: false }, &mut Spans::new());
     UNASSIGNED.with(|program| !program.as_ref().is_some_and(|program| matches(program).unwrap_or(false)))

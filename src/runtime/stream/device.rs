@@ -41,6 +41,18 @@ impl Descriptor {
         &self.0
     }
 
+    /// One read of at most `most` bytes. It costs no more for asking for many.
+    #[allow(unsafe_code)]
+    pub fn read_up_to(&self, most: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::<u8>::with_capacity(most);
+        // SAFETY: the system writes at most `most` bytes, and says how many.
+        unsafe {
+            let count = libc::read(self.number(), bytes.as_mut_ptr().cast(), most);
+            bytes.set_len(usize::try_from(count).map_err(|_| io::Error::last_os_error())?);
+        }
+        Ok(bytes)
+    }
+
     pub fn number(&self) -> RawFd {
         self.0.as_raw_fd()
     }

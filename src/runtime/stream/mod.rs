@@ -22,6 +22,8 @@ use super::limits;
 /// Output leaves in blocks of this size, which decides how it interleaves with that of other streams.
 const BLOCK: usize = 8192;
 const LARGEST_READ: usize = 8 * BLOCK;
+/// Reading a string takes no system call, so reading far ahead would save nothing.
+const READ_FROM_MEMORY: usize = 512;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Buffering {
@@ -54,6 +56,8 @@ pub struct Stream {
     input: Vec<u8>,
     start: usize,
     end: usize,
+    /// The position of the device after the last fetch, once `tell` has asked for it.
+    fetched_to: Option<u64>,
     output: Vec<u8>,
     pub buffering: Buffering,
     /// The error of a read or write that failed, which stays until its owner clears it.
@@ -68,7 +72,18 @@ impl Stream {
             Device::File(_) => Buffering::Block,
         };
         let (stages, input, output) = Default::default();
-        Stream { device, stages, translates_output: false, input, start: 0, end: 0, output, buffering, failure: None }
+        Stream {
+            device,
+            stages,
+            translates_output: false,
+            input,
+            start: 0,
+            end: 0,
+            fetched_to: None,
+            output,
+            buffering,
+            failure: None,
+        }
     }
 
     pub fn device(&self) -> &Device {
@@ -111,6 +126,8 @@ impl Stream {
     /// Adds to the unread bytes. Returns false at the end of the input.
     pub fn fetch(&mut self) -> io::Result<bool> {
         self.flush()?;
+        // Something else may have moved the device, so `tell` asks once for each buffer.
+        self.fetched_to = None;
         if self.start > 0 {
             self.input.copy_within(self.start..self.end, 0);
             (self.start, self.end) = (0, self.end - self.start);
@@ -119,10 +136,15 @@ impl Stream {
             return Err(io::Error::from_raw_os_error(libc::ENOMEM));
         }
         // Reads grow, so a short file costs one small buffer and a long one few calls.
-        let room = self.input.len().clamp(BLOCK, LARGEST_READ).max(self.end / 2);
+        let usual = match self.device {
+            Device::Memory(_) if self.stages.is_empty() => READ_FROM_MEMORY,
+            _ => self.input.len().clamp(BLOCK, LARGEST_READ),
+        };
+        let room = usual.max((self.end / 2).min(LARGEST_READ));
         self.input.resize(self.input.len().max(self.end + room), 0);
         let outcome = self.device.read(&mut self.input[self.end..self.end + room]);
         let count = self.note(outcome)?;
+
         let added = if self.stages.is_empty() { count } else { self.filter_input(count) };
         self.end += added;
         Ok(count > 0 || added > 0)
@@ -264,7 +286,7 @@ impl Stream {
 
     /// Forgets what has been read ahead.
     pub fn discard_input(&mut self) {
-        self.start = self.end;
+        (self.start, self.fetched_to) = (self.end, None);
         self.stages.iter_mut().for_each(Stage::clear);
         if let Some(relay) = self.relay() {
             relay.inbox = Inbox::Empty;
@@ -285,7 +307,10 @@ impl Stream {
     }
 
     pub fn tell(&mut self) -> io::Result<u64> {
-        let position = self.device.seek(SeekFrom::Current(0))?;
+        let has_input = self.start < self.end;
+        let known = self.fetched_to.filter(|_| has_input);
+        let position = known.map_or_else(|| self.device.seek(SeekFrom::Current(0)), Ok)?;
+        self.fetched_to = has_input.then_some(position);
         Ok((position + self.output.len() as u64).saturating_sub(self.read_ahead() as u64))
     }
 

@@ -24,7 +24,7 @@ use super::nodes::{Code, Kind, Node, Nodes};
 use super::{Parsed, Remark};
 use crate::optree::context::in_void;
 use crate::optree::ruby::Scope;
-use crate::optree::{Arena, Builder, OpCode, OpRef, Region, Span, descend};
+use crate::optree::{Arena, Builder, OpCode, OpRef, Region, descend};
 use crate::runtime::ruby::{Origin, Ruby, Script, State};
 use crate::runtime::{Pragmas, Site, Want};
 use crate::value::ruby::{Symbol, sym};
@@ -65,7 +65,7 @@ pub fn build(
 ) -> Parsed<Erased> {
     let (owner, package) = (Rc::<Arena>::default(), ruby.host.perl().symbols.main.clone());
     let (arena, pragmas) = (Arena::borrowed(&owner), Rc::new(Pragmas::new(script.file.clone(), package)));
-    let ops = Builder { arena, site: arena.keep(Site { line: script.line.into(), pragmas }), span: Span::default() };
+    let ops = Builder::new(arena, arena.keep(Site { line: script.line.into(), pragmas }));
     let file_name = if script.origin == Origin::Program { sym!("<main>") } else { sym!("<top (required)>") };
     let (name, block_depth) = outer.first().map_or((file_name, 0), |scope| (scope.name, scope.block_depth));
     let mut generator = Generator {

@@ -1,6 +1,6 @@
 //! Deparse: turns an op tree back into Perl source, in the layout of perl's B::Deparse.
 //!
-//! It reads the tree [as the front end built it](history::as_built), whether or not the code has run.
+//! It reads the tree as the front end built it, whether or not the code has run.
 //!
 //! Invariant: the source runs like the tree. An op for which there is no such source is an error.
 
@@ -19,7 +19,7 @@ mod variables;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use crate::optree::{Arena, Body, OpRef, history};
+use crate::optree::{Arena, Body, OpRef};
 use crate::runtime::perl::declarations::{Declaration, Declarations};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::warnings::WarningBits;
@@ -115,7 +115,7 @@ impl<'a> Deparser<'a> {
     }
 
     fn tree(&self, body: &Body) -> OpRef {
-        history::as_built(body, Arena::borrowed(&self.arena))
+        body.root.as_built(Arena::borrowed(&self.arena))
     }
 
     fn refuse(&mut self, what: &str) -> String {

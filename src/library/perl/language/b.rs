@@ -2,7 +2,7 @@
 
 use crate::library::perl::deparse::body_of;
 use crate::optree::perl::{names, peephole};
-use crate::optree::{Arena, Detail, Flags, OpRef, class, descend, history};
+use crate::optree::{Arena, Detail, Flags, OpRef, class, descend};
 use crate::runtime::perl::io::{Handle, Mode};
 use crate::runtime::perl::scalars;
 use crate::runtime::perl::{convert, deref, symbols};
@@ -30,7 +30,7 @@ pub fn prepare(host: &mut dyn Host) -> Flow<()> {
 fn op_tree(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let (code, owner) = (deref::code(host, &arguments[0])?, std::rc::Rc::<Arena>::default());
     let arena = Arena::borrowed(&owner);
-    Ok(body_of(&code).map(|body| described(peephole::optimized(history::as_built(body, arena), arena))).into())
+    Ok(body_of(&code).map(|body| described(peephole::optimized(body.root.as_built(arena), arena))).into())
 }
 
 fn described(op: OpRef) -> Value {

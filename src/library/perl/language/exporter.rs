@@ -175,7 +175,7 @@ pub fn share(host: &mut dyn Host, sigil: u8, source: &Glob, target: &Glob) {
         _ => drop(target.replace_slots(source.slots())),
     }
     target.mark_imported(sigil);
-    host.symbols.epoch.advance();
+    host.symbols.note_change(target);
 }
 
 /// Adds the members of some tags, or of all, to `@EXPORT` or `@EXPORT_OK`.

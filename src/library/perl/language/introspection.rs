@@ -42,7 +42,7 @@ pub static B: &[Native] = &[
         let sigil = convert::text(host, &given[1])?.bytes().first().copied().unwrap_or(b'*');
         Ok(globs::held_by(&given[0]).is_some_and(|glob| glob.is_imported(sigil)).into())
     }),
-    Native::scalar("sub_generation", 0, |host, _| Ok(host.symbols.epoch.now().into())),
+    Native::scalar("sub_generation", 0, |host, _| Ok(host.symbols.generation().into())),
 ];
 
 fn read_only(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {

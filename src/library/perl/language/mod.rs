@@ -17,6 +17,7 @@ mod mro;
 mod overload_pragma;
 mod pragmas;
 mod scalar_util;
+mod template_stash;
 mod universal;
 mod version;
 mod warnings;
@@ -73,7 +74,7 @@ pub static ENTRIES: &[Entry] = &[
     entry("Symbol", "1.09", &[]).with_source(include_str!("Symbol.pm")),
     // The C halves of these only make faster what their Perl halves also do.
     half("Params::Util", &[]),
-    half("Template::Stash::XS", &[]),
+    half("Template::Stash::XS", template_stash::STASH),
 ];
 
 pub fn install(host: &mut dyn Host) {

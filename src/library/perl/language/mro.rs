@@ -96,7 +96,7 @@ fn is_universal(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 /// A number that grows whenever the package changes, and sometimes when another does.
 fn generation(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let class = existing(host, &arguments[0])?.1;
-    Ok(class.map_or(0, |class| if class.is_anonymous.get() { 1 } else { host.symbols.epoch.now() }).into())
+    Ok(class.map_or(0, |class| if class.is_anonymous.get() { 1 } else { host.symbols.generation() }).into())
 }
 
 fn invalidate(host: &mut dyn Host, _: &[Value]) -> Flow<Value> {

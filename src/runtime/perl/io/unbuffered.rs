@@ -2,7 +2,7 @@
 //!
 //! A signal makes each fail with `EINTR`, after its handler has run.
 
-use std::io::{Read, Seek, Write};
+use std::io::{Seek, Write};
 use std::os::fd::AsFd;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -32,10 +32,9 @@ pub fn byte_descriptor(host: &mut dyn Host, handle: &Handle, direction: Directio
 pub fn sysread(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     input::read_into_buffer(host, arguments, |host, handle, length| {
         let Some(descriptor) = byte_descriptor(host, handle, Direction::Input)? else { return Ok(None) };
-        let mut buffer = vec![0; length.min(LARGEST_READ)];
-        let count = descriptor.file().read(&mut buffer).or_errno(host);
+        let bytes = descriptor.read_up_to(length.min(LARGEST_READ)).or_errno(host);
         signals::poll(host)?;
-        Ok(count.map(|count| Str::from_bytes(&buffer[..count])))
+        Ok(bytes.map(|bytes| Str::from_bytes(&bytes)))
     })
 }
 

@@ -1,6 +1,5 @@
 //! Matches that call back while they run: for code blocks, for `\b{...}`, and to remember where loops have failed.
 
-
 use std::fmt;
 
 use hashbrown::HashSet;
@@ -273,8 +272,6 @@ impl<'a> Search<'a> {
         known.0.as_ref().is_some_and(|(.., is_division)| is_division[position])
     }
 }
-
-
 
 /// The text last divided into segments, and whether one starts or ends at each offset.
 #[derive(Default)]

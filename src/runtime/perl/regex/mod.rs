@@ -34,7 +34,7 @@ pub use tree::Anchor;
 pub use variables::install as install_variables;
 
 use crate::runtime::ScopeKey;
-use crate::runtime::pcre::{Spans, Subject, UNSET, copy_spans};
+use crate::runtime::pcre::{Spans, UNSET, copy_spans};
 use crate::value::{Opaque, Str};
 
 /// A successful match. It shares its subject, so a later write to the variable copies the string.
@@ -67,7 +67,6 @@ impl Match {
 #[derive(Default)]
 pub struct Matches {
     scopes: Vec<(ScopeKey, Match)>,
-    
 }
 
 impl Matches {
@@ -118,8 +117,6 @@ impl Matches {
             }
         }
     }
-
-    
 }
 
 pub fn pattern_text(regex: &Opaque) -> Str {

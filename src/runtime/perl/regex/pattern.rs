@@ -141,7 +141,9 @@ impl Pattern {
         let is_walked = !facts.has_history && !facts.has_locale_rules && !matches!(strategy, Strategy::Calling);
         Pattern {
             steps_to_walk: Cell::new(if is_walked { walker::allowance(source.len()) } else { 0 }),
-            source: source.clone(), modifiers, syntax,
+            source: source.clone(),
+            modifiers,
+            syntax,
             text,
             study,
             filter,

@@ -2,8 +2,8 @@
 //!
 //! Invariant: these facts only rule matches out. Knowing less is always safe.
 
-use crate::runtime::pcre::Start;
 use super::tree::Syntax;
+use crate::runtime::pcre::Start;
 use std::cell::Cell;
 use std::fmt;
 

@@ -264,7 +264,8 @@ impl<'a> Walk<'a> {
         let holds = match node {
             Node::Assertion(anchor) => self.is_at(*anchor, at)?,
             Node::Boundary { kind: Boundary::Word(charset), is_negated } => {
-                let is_word = |at| self.character_at(at).map_or(Ok(false), |(code, _)| self.is_of(&WORD, *charset, code));
+                let is_word =
+                    |at| self.character_at(at).map_or(Ok(false), |(code, _)| self.is_of(&WORD, *charset, code));
                 ((at > 0 && is_word(self.before(at))?) != is_word(at)?) != *is_negated
             }
             _ if is_character(node) => {

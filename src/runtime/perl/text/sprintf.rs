@@ -277,8 +277,9 @@ impl<'a> Formatter<'a> {
     }
 
     fn text(&mut self, directive: &Directive, text: &Str) {
-        let length = text.character_count().min(directive.precision.unwrap_or(usize::MAX));
-        let end = if text.is_wide() { utf8::offset(text.bytes(), length) } else { length };
+        let most = directive.precision.unwrap_or(usize::MAX).min(text.len());
+        let end = if text.is_wide() && most < text.len() { utf8::offset(text.bytes(), most) } else { most };
+        let length = if text.is_wide() && directive.width > 0 { utf8::count(&text.bytes()[..end]) } else { end };
         self.pad(directive, ["", ""], 0, length, |out| out.push_stored(&text.bytes()[..end], text.is_wide()));
     }
 
@@ -385,7 +386,7 @@ impl<'a> Formatter<'a> {
 }
 
 /// The digits of `number`, in a radix of `bits` bits whose digit for ten is `ten`.
-fn binary_digits(buffer: &mut [u8; 64], mut number: u64, bits: u32, ten: u8) -> &[u8] {
+pub fn binary_digits(buffer: &mut [u8; 64], mut number: u64, bits: u32, ten: u8) -> &[u8] {
     let mut start = buffer.len();
     loop {
         let digit = (number & ((1 << bits) - 1)) as u8;

@@ -20,7 +20,7 @@ impl Converted {
             text.push(stand_in(original.encoding(), codec, &original.bytes()[character.span]));
         }
         edges.push((original.len(), text.len()));
-        let subject = Subject::examine(characters::utf8(text)).taken_as_stored();
+        let subject = Subject::examine(characters::utf8(text), &mut Default::default()).taken_as_stored();
         Converted { original: original.clone(), subject, edges }
     }
 

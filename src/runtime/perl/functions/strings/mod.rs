@@ -20,8 +20,8 @@ pub fn length(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if !arguments[0].is_defined() {
         return Ok(Value::Undef);
     }
-    let text = operand_text(host, &arguments[0])?;
-    Ok(host.offsets.length(&text).into())
+    let text = convert::text(host, &arguments[0])?;
+    Ok(if host.site().has(Hints::BYTES) { text.len() } else { host.offsets.length(&text) }.into())
 }
 
 /// The haystack and the needle in one form of storage, and the starting position.

@@ -1,5 +1,6 @@
 //! `substr`: reading and replacing a part of a string, by its offsets in characters.
 
+use crate::runtime::Hints;
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -32,8 +33,11 @@ pub fn bounds(host: &mut dyn Host, arguments: &[Value]) -> Flow<(i64, Option<i64
 }
 
 fn read_part(host: &mut dyn Host, string: &Value, offset: i64, length: Option<i64>) -> Flow<Value> {
-    let text = operand_text(host, string)?;
-    let part = stored_selection(host, &text, offset, length).map(|range| text.slice(range));
+    let text = convert::text(host, string)?;
+    let part = match host.site().has(Hints::BYTES) {
+        true => selection(text.len(), offset, length).map(|range| Str::from_bytes(&text.bytes()[range])),
+        false => stored_selection(host, &text, offset, length).map(|range| text.slice(range)),
+    };
     if part.is_none() {
         warnings::warn(host, Category::Substr, "substr outside of string")?;
     }

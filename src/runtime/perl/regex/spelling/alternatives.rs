@@ -47,9 +47,8 @@ impl Speller<'_> {
             let runs = branches.chunk_by_mut(|left, right| initial(left).and(initial(right)).is_some());
             runs.for_each(|run| run.sort_by_key(|branch| initial(branch)));
         }
-        let are_alike = |left: &&[Node], right: &&[Node]| {
-            levels > 0 && initial(left).is_some() && initial(left) == initial(right)
-        };
+        let are_alike =
+            |left: &&[Node], right: &&[Node]| levels > 0 && initial(left).is_some() && initial(left) == initial(right);
         for (index, alike) in branches.chunk_by_mut(are_alike).enumerate() {
             self.out.push_str(if index > 0 { "|" } else { "" });
             if let [only] = alike { self.sequence(only) } else { self.after_prefix(alike, levels - 1) }

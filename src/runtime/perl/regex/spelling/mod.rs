@@ -52,8 +52,16 @@ pub fn spell(pattern: &Pattern, form: Form, purpose: Purpose, is_utf8_locale: bo
         () => "",
     };
     let (out, ignores_large_counts) = (format!("{options}(?ms)"), purpose == Purpose::Uncounted);
-    let mut speller =
-        Speller { facts, form, is_utf8_locale, has_inner_anchor, may_remember, ignores_large_counts, loop_count: 0, out };
+    let mut speller = Speller {
+        facts,
+        form,
+        is_utf8_locale,
+        has_inner_anchor,
+        may_remember,
+        ignores_large_counts,
+        loop_count: 0,
+        out,
+    };
     if purpose == Purpose::Embedding {
         speller.around(r"\G(?:", &syntax.root, ")");
         speller.callout(Step::ReportEnd, 0);

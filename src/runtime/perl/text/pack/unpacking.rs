@@ -368,6 +368,11 @@ impl<'a> Unpacker<'a> {
         let (first, wanted_one) = (self.out.len(), std::mem::take(&mut self.wants_one));
         match item.kind {
             Kind::Text(_) => self.item(&Item { kind: Kind::Character, ..*item }, count)?,
+            Kind::Digits(Digits { bits: 1, .. }) if count == Count::Star => {
+                let ones: usize =
+                    self.take_bytes(item, usize::MAX / 8)?.iter().map(|byte| byte.count_ones() as usize).sum();
+                self.out.push(ones.into());
+            }
             Kind::Digits(digits) => {
                 let ones =
                     self.digits(item, digits, count)?.into_iter().filter(|digit| digits.bits == 1 && *digit == 1);

@@ -1,0 +1,76 @@
+//! Where the ops of a file go, so that they last no longer than they are needed.
+//!
+//! ```text
+//! the statements outside subs   -> the file's arena, freed once the file has run
+//! a sub, while it is being read -> a draft, freed when the outermost sub ends
+//! a sub, once it is packed      -> the lasting arena, which every sub holds
+//! ```
+//!
+//! Invariant: nothing in the lasting arena refers to the other two, and the parser keeps no op of a finished sub.
+
+use std::rc::Rc;
+
+use super::Parser;
+use crate::front::scopes::{Captures, Function};
+use crate::optree::{Arena, Builder, OpRef, Packer, SourceKind, Tree};
+
+/// Room for the ops of most subs.
+const DRAFT_SIZE: usize = 16 << 10;
+
+pub struct Arenas {
+    pub lasting: Rc<Arena>,
+    file: Rc<Arena>,
+    draft: Option<Draft>,
+    packer: Packer,
+}
+
+struct Draft {
+    _ops: Rc<Arena>,
+    /// How many functions are open around the outermost sub.
+    depth: usize,
+    outer: Builder,
+}
+
+impl Arenas {
+    /// A program runs to the end, and an `eval` is mostly small, so only a loaded file has an arena of its own.
+    pub fn new(kind: SourceKind) -> Arenas {
+        let lasting = Rc::<Arena>::default();
+        let file = if kind == SourceKind::File { Rc::default() } else { lasting.clone() };
+        if kind == SourceKind::File {
+            Arena::borrowed(&file).keep(lasting.clone());
+        }
+        Arenas { lasting, file, draft: None, packer: Packer::default() }
+    }
+
+    /// The arena that code must hold if it is finished now.
+    pub fn current(&self) -> &Rc<Arena> {
+        if self.draft.is_some() { &self.lasting } else { &self.file }
+    }
+
+    /// The tree for the function that is about to be closed.
+    pub fn tree(&mut self, root: OpRef) -> Tree {
+        let arena = Arena::borrowed(self.current());
+        if self.draft.is_some() { self.packer.pack(root, arena) } else { Tree::unpacked(root, arena) }
+    }
+}
+
+impl Parser<'_> {
+    /// Opens a function that may outlive the run of its file.
+    pub(super) fn open_sub(&mut self, timing: Captures) {
+        if self.arenas.draft.is_none() {
+            let (ops, outer) = (Rc::new(Arena::with_capacity(DRAFT_SIZE)), self.build);
+            (self.build.arena, self.build.ops) = (Arena::borrowed(&self.arenas.lasting), Arena::borrowed(&ops));
+            self.build.site = self.keep(outer.site.clone());
+            self.arenas.draft = Some(Draft { _ops: ops, depth: self.scopes.depth(), outer });
+        }
+        self.scopes.open_function(timing);
+    }
+
+    pub(super) fn close_function(&mut self) -> Function {
+        let function = self.scopes.close_function();
+        if let Some(draft) = self.arenas.draft.take_if(|draft| draft.depth == self.scopes.depth()) {
+            self.build = Builder { span: self.build.span, ..draft.outer };
+        }
+        function
+    }
+}

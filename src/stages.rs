@@ -16,6 +16,7 @@ pub fn stages(fuses: bool, uncaught: fn(&mut dyn Host, Value) -> Unwind) -> Stag
         compile: front::ruby::compile,
         prepare: if fuses { prepare_ruby::<true> } else { prepare_ruby::<false> },
         link: pp::ruby::link,
+        disassemble: dump::ruby::disassemble,
     };
     Stages { compile: front::perl::compile, prepare, load_builtin, is_builtin: library::perl::has, uncaught, ruby }
 }

@@ -98,14 +98,28 @@ impl Options {
                 self.settings.push("printf '%s %s (ruby %s) [%s]%c', RUBY_ENGINE, RUBY_ENGINE_VERSION, RUBY_VERSION, RUBY_PLATFORM, 10".into());
                 self.set("$VERBOSE", "true");
             }
-            ("ast", _) => self.invocation.program.lists_nodes = true,
-            ("E", _) if !value.split(|byte| *byte == b':').all(|name| name.eq_ignore_ascii_case(b"utf-8")) => {
-                return refuse(format!(
-                    "perlite does not support the encoding {} as the default.",
-                    value.escape_ascii()
-                ));
+            ("ast", _) | ("dump", b"parsetree") => self.invocation.program.lists_nodes = true,
+            ("dump", b"insns") => ["concise", "exec"].iter().try_for_each(|name| self.invocation.apply(name, b""))?,
+            ("dump", b"syntax") => self.invocation.apply("c", b"")?,
+            ("dump", _) => {
+                return refuse(format!("--dump takes insns, parsetree or syntax, not {}.", value.escape_ascii()));
             }
-            ("E" | "U" | "disable-gems" | "jit" | "yjit", _) => {}
+            ("E", _) => {
+                let names =
+                    value.split(|byte| *byte == b':').zip(["Encoding.default_external", "Encoding.default_internal"]);
+                names.filter(|(name, _)| !name.is_empty()).for_each(|(name, default)| self.set(default, literal(name)));
+            }
+            ("U", _) => self.set("Encoding.default_internal", literal(b"UTF-8")),
+            ("enable" | "disable", _) => {
+                let features = String::from_utf8_lossy(&value).replace('-', "_");
+                let is_moot = |name: &&str| {
+                    ["gems", "gem", "did_you_mean", "error_highlight", "syntax_suggest", "jit", "yjit"].contains(name)
+                };
+                if let Some(feature) = features.split(',').find(|name| !is_moot(name)) {
+                    return refuse(format!("perlite does not support --{name}={feature}."));
+                }
+            }
+            ("disable-gems" | "jit" | "yjit", _) => {}
             _ => self.invocation.apply(name, &value)?,
         }
         Ok(())

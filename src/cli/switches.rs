@@ -82,12 +82,19 @@ const RUBY: &[Row] = &[
     ("W", Number, "Set the level of warnings: 0 none, 1 some, 2 all"),
     ("v", Nothing, "Print the version, and turn warnings on"),
     ("d", Nothing, "Set $DEBUG"),
-    ("E", Required("ENCODING"), "Accepted for ruby's sake, if it is UTF-8"),
-    ("U", Nothing, "Accepted for ruby's sake: text is always UTF-8"),
-    ("disable-gems", Nothing, "Accepted for ruby's sake: there are no gems"),
+    ("E", Required("EXTERNAL[:INTERNAL]"), "Set the default encodings"),
+    ("U", Nothing, "Set the default internal encoding to UTF-8"),
+    ("disable-gems", Nothing, "Accepted for ruby's sake: RubyGems is loaded only when a program names it"),
+    (
+        "disable",
+        Required("FEATURES"),
+        "Accepted for ruby's sake, with gems, did_you_mean, error_highlight, jit or yjit",
+    ),
+    ("enable", Required("FEATURES"), "As --disable"),
     ("jit", Nothing, "Accepted for ruby's sake"),
     ("yjit", Nothing, "Accepted for ruby's sake"),
     ("ast", Nothing, "Print the node tree, and do not run"),
+    ("dump", Required("KIND"), "With insns, as --concise -exec; with parsetree, as --ast; with syntax, as -c"),
 ];
 
 const SHARED: &[Row] = &[

@@ -8,8 +8,15 @@ use crate::optree::path::{Kind, Operand};
 use crate::optree::ruby::{BlockArgument, CallSite, Local, Scope, ScopeKind};
 use crate::optree::{Detail, OpCode, OpRef, RegionKind};
 use crate::runtime::Flow;
+use crate::runtime::ruby::Error;
 use crate::runtime::ruby::{Bounds, float_text, quoted, raise};
+use crate::stages;
 use crate::value::{Erased, Value};
+
+/// What `--dump=insns` prints, for a running program.
+pub fn disassemble(vm: &mut Machine, code: &Erased, source: &[u8]) -> Flow<String> {
+    render(vm, code, source, &Dump { order: super::Order::Exec, ..Dump::default() })
+}
 
 /// Lists the scopes named in `dump`, or else all, each before those written inside it.
 pub fn render(vm: &mut Machine, code: &Erased, source: &[u8], dump: &Dump) -> Flow<String> {
@@ -21,11 +28,13 @@ pub fn render(vm: &mut Machine, code: &Erased, source: &[u8], dump: &Dump) -> Fl
     while let Some(scope) = waiting.pop() {
         waiting.extend(scope.inner.iter().rev());
         if dump.subs.is_empty() || dump.subs.iter().any(|name| name == scope.name.name()) {
-            let start = vm.prepare_scope(scope)?;
+            let prepare = if dump.fused { stages::prepare_ruby::<true> } else { stages::prepare_ruby::<false> };
+            let (start, depth) = prepare(scope).map_err(|fault| vm.ruby().error(Error::Script, fault))?;
+            crate::pp::ruby::link(scope, &[]);
             listing.section(title(scope));
             listing.restart_labels();
             listing.remark(&format!("local table: {}", local_table(scope)));
-            listing.remark(&format!("stack depth: {}", scope.depth.get()));
+            listing.remark(&format!("stack depth: {depth}"));
             listing.body(scope.body.root.get(), start);
             catch_table(scope, listing.labels()).iter().for_each(|entry| listing.remark(entry));
             is_empty = false;

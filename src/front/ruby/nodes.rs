@@ -112,6 +112,7 @@ nodes! {
     OptionalKeywordParameter { name: &'static Variable, value: Node };
     KeywordRestParameter { name: &'static Variable };
     NoKeywordsParameter;
+    ForwardingParameter;
     BlockParameter { name: &'static Variable };
 
     And { left: Node, right: Node };

@@ -110,6 +110,8 @@ pub(super) fn evaluate(ruby: &mut Ruby, text: &Value, binding: &mut Binding, pla
     if !text.encoding().is_ascii_compatible() {
         raise!(ruby, Argument, "ASCII incompatible encoding");
     }
+    // The code lasts as long as any environment that it makes, and its ops are much larger than its text.
+    ruby.collector.add_pressure(2048 + 64 * text.len());
     let script = Script { text: text.storage().clone(), file, line, origin: Origin::Eval(text.encoding()) };
     ruby.host.evaluate(script, Some(binding))
 }

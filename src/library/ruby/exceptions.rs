@@ -79,7 +79,7 @@ fn made_of(ruby: &mut Ruby, call: &Call) -> Flow<Value> {
     let runtime_error = ruby.error_class(Error::Runtime).into();
     let exception = match call.arguments {
         [] => match ruby.host.handled_exception() {
-            Value::Undef => ruby.send(&runtime_error, sym!("new"), &["unhandled exception".into_value()])?,
+            Value::Undef => ruby.send(&runtime_error, sym!("new"), &["".into_value()])?,
             handled => handled,
         },
         [Value::Text(_)] => ruby.send(&runtime_error, sym!("new"), call.arguments)?,

@@ -40,10 +40,12 @@ pub static CORE: &[BuiltIn] = built_in! {
     "env" for "ENV" in "loaded/env.rb",
     "errno" for "Errno" in "loaded/errno.rb",
     "file" for "File FileTest" in "loaded/file.rb",
+    "formatter" for "Random::Formatter" in "loaded/formatter.rb",
     "gzip" in "extensions/gzip.rb",
     "identity" in "loaded/identity.rb",
     "lazy" in "loaded/lazy.rb",
     "location" in "loaded/location.rb",
+    "instruction_sequence" for "RubyVM" in "loaded/instruction_sequence.rb",
     "marshal" for "Marshal" in "loaded/marshal.rb",
     "method" for "Method" in "loaded/method.rb",
     "object_space" for "ObjectSpace GC" in "loaded/object_space.rb",
@@ -120,6 +122,7 @@ static NATIVES: &[(&str, &[&[NativeMethod]])] = &[
     ("FileTest", &[status::FILE_TESTS, status::FILE_QUESTIONS]),
     ("IO::ConsoleMode.self", &[extensions::console::CONSOLE_MODE_CLASS]),
     ("JSON.self", &[extensions::json::JSON]),
+    ("Method", &[super::procs::METHOD]),
     ("Monitor", &[threads::locks::MONITOR]),
     ("Process", &[processes::PROCESS]),
     ("Process.self", &[processes::PROCESS_SUPPORT]),
@@ -180,6 +183,7 @@ impl BuiltIn {
     fn constants(&self, state: &State) -> impl Iterator<Item = (Module, Symbol)> {
         self.constants.split_whitespace().map(|path| match path.split_once("::") {
             Some(("IO", name)) => (state.core.io, Symbol::of_static(name)),
+            Some(("Random", name)) => (state.core.random, Symbol::of_static(name)),
             Some((_, name)) => (state.core.support, Symbol::of_static(name)),
             None => (state.core.object, Symbol::of_static(path)),
         })

@@ -12,7 +12,6 @@ use crate::runtime::ruby::arithmetic::{self, Operation, as_float, number_order};
 use crate::runtime::ruby::{Error, Outcome, Ruby, float_text, methods, raise};
 use crate::runtime::{Flow, Unwind, limits};
 use crate::value::Value;
-use crate::value::ruby::Symbol;
 use crate::value::ruby::sym;
 
 methods! { OPERATORS = |ruby, number: &Value, call|
@@ -102,7 +101,7 @@ pub(super) fn operate<Operator: Operation>(
     }
     match as_float(left).zip(as_float(right)) {
         Some((_, 0.0)) if name == "%" => raise!(ruby, ZeroDivision, "divided by 0"),
-        Some(_) if matches!(name, "&" | "|" | "^") => Err(ruby.no_method(&1.0.into(), Symbol::new(name), &[])),
+        Some(_) if matches!(name, "&" | "|" | "^") => Err(cannot_coerce(ruby, left, right)),
         Some((first, second)) => Operator::floats(first, second).ok_or_else(|| cannot_coerce(ruby, left, right)),
         None => coerced(ruby, left, name, right),
     }

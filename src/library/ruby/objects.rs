@@ -132,7 +132,9 @@ fn field_name(ruby: &mut Ruby, object: &Value, name: &Value) -> Flow<Symbol> {
 
 fn inspect(ruby: &mut Ruby, object: &Value) -> Flow<String> {
     let heading = ruby.address_text(object);
-    let chosen = ruby.try_send(object, sym!("instance_variables_to_inspect"), &[])?.filter(|names| !names.is_nil());
+    let chooser = ruby.class_of(object).find_method(sym!("instance_variables_to_inspect"));
+    let chosen = chooser.map(|method| ruby.host.call_method(method, &Call::on(object, &[]))).transpose()?;
+    let chosen = chosen.filter(|names| !names.is_nil());
     let chosen = chosen.map(|names| ruby.array(&names)).transpose()?;
     let is_chosen = |(name, _): &&(Symbol, Value)| {
         chosen.as_ref().is_none_or(|names| names.elements().iter().any(|chosen| chosen.is_same(&(*name).into())))

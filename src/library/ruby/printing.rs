@@ -52,7 +52,8 @@ pub(super) fn puts(ruby: &mut Ruby, out: &Value, items: &[Value]) -> Flow<()> {
 fn put_line(ruby: &mut Ruby, out: &Value, item: &Value) -> Flow<()> {
     let mut text = match ruby.try_array(item)? {
         Some(array) => {
-            match ruby.unless_recursive(sym!("puts"), [item, Value::UNDEF], |ruby| puts(ruby, out, &array.to_vec()))? {
+            let put_all = |ruby: &mut Ruby| array.to_vec().iter().try_for_each(|item| put_line(ruby, out, item));
+            match ruby.unless_recursive(sym!("puts"), [item, Value::UNDEF], put_all)? {
                 Some(()) => return Ok(()),
                 None => Encoded::ascii("[...]"),
             }

@@ -8,6 +8,7 @@ use crate::runtime::ruby::{
 };
 use crate::value::Value;
 use crate::value::ruby::MapKey;
+use crate::value::ruby::Object;
 use crate::value::ruby::{Method, MethodBody, Module, Symbol, sym};
 
 methods! { PROC = |ruby, proc: &Value, call|
@@ -77,6 +78,14 @@ methods! { UNBOUND_METHOD = |ruby, unbound: &Unbound, call|
             raise!(ruby, Type, "bind argument must be an instance of {}", ruby.module_name(owner));
         }
         ruby.host.call_method(unbound.method, &Call { receiver, arguments, ..*call })?
+    };
+}
+
+methods! { METHOD = |ruby, bound: &Object, call|
+    "call [] ===" (arguments: &[Value]) => {
+        let (unbound, receiver) = (bound.field_at(0), bound.field_at(1));
+        let Some(Unbound { method, .. }) = unbound.payload() else { return Err(ruby.wrong_receiver(call.receiver)) };
+        ruby.host.call_method(method, &Call { receiver: &receiver, ..*call })?
     };
 }
 

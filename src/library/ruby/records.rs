@@ -43,9 +43,24 @@ methods! { RECORD = |ruby, record: &Value, call|
 
 methods! { STRUCT = |ruby, record: &Value, call|
     "initialize" (given: &[Value]) => if call.has_keywords || takes_names(ruby.class_of(record)) {
-        ruby.send_call(sym!("__initialize_by_name"), call).map(drop)?
+        match values_by_name(ruby.class_of(record), call) {
+            Some(values) => fill(ruby, record, &values)?,
+            None => ruby.send_call(sym!("__initialize_by_name"), call).map(drop)?,
+        }
     } else {
         fill(ruby, record, given)?
+    };
+    "[]" (key: &Value) => match field_for(ruby.class_of(record), key) {
+        Some(field) => record.holder().and_then(|object| object.field(field)).into(),
+        None => ruby.send(record, sym!("__read"), call.arguments)?,
+    };
+    "[]=" (key: &Value, value: &Value) => match field_for(ruby.class_of(record), key) {
+        Some(field) => {
+            ruby.before_storing(record, value)?;
+            record.holder().inspect(|object| object.put_field(field, value.clone()));
+            value.clone()
+        }
+        None => ruby.send(record, sym!("__write"), call.arguments)?,
     };
 }
 
@@ -61,6 +76,24 @@ methods! { DATA_CLASS = |ruby, class: Module, call|
 
 fn layout_of(class: Module) -> Option<&'static Layout> {
     class.lineage().find_map(|class| class.object().payload.get()?.downcast_ref())
+}
+
+/// The field of a member, if `key` is its symbol or its index from the start.
+fn field_for(class: Module, key: &Value) -> Option<Symbol> {
+    let layout = layout_of(class)?;
+    let index = match key {
+        Value::Int(index) => usize::try_from(*index).ok(),
+        Value::Symbol(name) => layout.members.iter().position(|member| member == name),
+        _ => None,
+    };
+    layout.fields.get(index?).copied()
+}
+
+/// The value of each member of a struct that takes keywords, if the call has only keywords, and all are members.
+fn values_by_name(class: Module, call: &Call) -> Option<Vec<Value>> {
+    let ([Value::Map(given)], true) = (call.arguments, takes_names(class)) else { return None };
+    let values: Vec<_> = layout_of(class)?.members.iter().map(|member| given.keyword(*member)).collect();
+    (values.iter().flatten().count() == given.count()).then(|| values.into_iter().map(Value::from).collect())
 }
 
 fn takes_names(class: Module) -> bool {
@@ -97,6 +130,7 @@ fn fill(ruby: &mut Ruby, record: &Value, given: &[Value]) -> Flow<()> {
     {
         ruby.check_frozen(record)?;
         object.shape.set(layout.shape);
+        object.fields.borrow_mut().reserve_exact(values.len());
         object.fields.borrow_mut().extend(values);
         return Ok(());
     }

@@ -2,7 +2,10 @@
 
 use super::{procs, regexps, require};
 use crate::runtime::ruby::methods;
+use crate::runtime::ruby::{Origin, Script};
+use crate::value::Str;
 use crate::value::Value;
+use crate::value::ruby::Encoded;
 use crate::value::ruby::{Map, Module, ModuleKind, Symbol, WeakValue};
 
 methods! { SUPPORT = |ruby, support: &Value, call|
@@ -46,10 +49,19 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         global.is_watched.set(true);
         Symbol::new(global.name)
     };
-    "last_match" () => ruby.host.last_match().cloned();
+    // Under the usual name, the library's own method that called it would get a match of its own.
+    "callers_match" () => ruby.host.last_match().cloned();
     "last_match=" (found: &Value) => regexps::set_last_match(ruby, found.clone());
+    "disassemble" (text: Encoded, file: Str, line: i64) => ruby.host.disassemble(script(&text, file, line))?;
+    // At the top level, as if it were a file.
+    "run" (text: Encoded, file: Str, line: i64) => ruby.host.evaluate(script(&text, file, line), None)?;
     "awaited?" (feature: &Value) => require::is_awaited(ruby, feature)?;
     "autoload" (feature: &Value) => require::autoload(ruby, feature)?;
+}
+
+fn script(text: &Encoded, file: Str, line: i64) -> Script {
+    let line = line.clamp(0, i32::MAX.into()) as u32;
+    Script { text: text.storage().clone(), file, line, origin: Origin::Eval(text.encoding()) }
 }
 
 /// Every class, and every module that a constant or a class leads to.

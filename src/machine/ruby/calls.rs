@@ -61,7 +61,7 @@ impl Machine {
             raise!(self.ruby(), Runtime, "super called outside of method")
         };
         if site.cached_for.replace(Some(context)).is_none_or(|earlier| !std::ptr::eq(earlier, context)) {
-            site.cache.iter().for_each(|entry| entry.set((0, Callee::Unknown)));
+            site.forget();
         }
         if let Callee::General(method) = site.cached(class.serial.get()) {
             return self.start_method(method, invocation);
@@ -124,7 +124,7 @@ impl Machine {
             }
             _ => None,
         };
-        let (runs, names) = (initializer.unwrap_or(method), &site.keyword_names);
+        let (runs, names) = (initializer.unwrap_or(method), site.keyword_names);
         let fits = |scope: &&Scope| scope.signature.fits(site.argument_count as usize - names.len(), names);
         let scope = self.compiled(runs)?.and_then(Erased::get::<Scope>).filter(fits);
         let is_blockless = site.block == BlockArgument::None;

@@ -82,6 +82,12 @@ impl Host for Machine {
         self.run_script(&code, binding)
     }
 
+    fn disassemble(&mut self, script: Script) -> Flow<String> {
+        let source = script.text.clone();
+        let code = self.compile_script(script, None)?;
+        (self.stages.ruby.disassemble)(self, &code, source.bytes())
+    }
+
     fn describe(&self, scope: &Erased) -> Option<Description> {
         let scope = scope.get::<Scope>()?;
         let site = scope.body.root.get().site.get();

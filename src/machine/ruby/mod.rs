@@ -40,6 +40,8 @@ pub struct Stages {
     pub prepare: fn(&'static Scope) -> Result<(OpRef, u32), String>,
     /// Gives each op its function. Those with the codes listed must call their methods.
     pub link: fn(&'static Scope, &[OpCode]),
+    /// Lists what has been compiled from this source. It cannot run afterwards.
+    pub disassemble: fn(&mut Machine, &Erased, &[u8]) -> Flow<String>,
 }
 
 /// What the machine keeps for Ruby. A Perl program leaves it empty.

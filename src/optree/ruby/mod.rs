@@ -5,6 +5,7 @@
 
 pub(super) mod ops;
 
+use crate::value::peek;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
@@ -117,13 +118,15 @@ pub struct CallSite {
     /// The last argument is a hash of keywords.
     pub has_keywords: bool,
     /// The last arguments are the values of these keywords, which need no hash unless the method wants one.
-    pub keyword_names: Vec<Symbol>,
+    pub keyword_names: &'static [Symbol],
     pub block: BlockArgument,
-    /// What the call reached, for each of the last few class serials.
-    pub cache: [Cell<(u64, Callee)>; 4],
+    /// What the call last reached, with the serial of the receiver's class. Most sites see only one class, or never run.
+    latest: Cell<(u64, Callee)>,
+    /// The entries before that one, the most recent first.
+    earlier: RefCell<Box<[(u64, Callee)]>>,
     /// The method from which a `super` last went on.
     pub cached_for: Cell<Option<&'static Context>>,
-    pub stepping: OnceCell<Stepping>,
+    pub stepping: OnceCell<Box<Stepping>>,
 }
 
 /// The counted loop that a `yield` is the whole body of. Each number is a slot of the frame that yields.
@@ -177,19 +180,21 @@ pub enum Callee {
 }
 
 impl CallSite {
+    /// How many classes a site remembers besides the latest.
+    const MOST_EARLIER: usize = 15;
+
     pub fn new(name: Symbol, calling: Calling, argument_count: u32) -> CallSite {
-        let (cache, cached_for) = (std::array::from_fn(|_| Cell::new((0, Callee::Unknown))), Cell::new(None));
-        let (is_spread, has_keywords, keyword_names, block) = (false, false, Vec::new(), BlockArgument::None);
         CallSite {
             name,
             calling,
             argument_count,
-            is_spread,
-            has_keywords,
-            keyword_names,
-            block,
-            cache,
-            cached_for,
+            is_spread: false,
+            has_keywords: false,
+            keyword_names: &[],
+            block: BlockArgument::None,
+            latest: Cell::new((0, Callee::Unknown)),
+            earlier: RefCell::default(),
+            cached_for: Cell::new(None),
             stepping: OnceCell::new(),
         }
     }
@@ -201,7 +206,13 @@ impl CallSite {
 
     #[inline(always)]
     pub fn cached(&self, serial: u64) -> Callee {
-        self.cache.iter().find(|entry| entry.get().0 == serial).map_or(Callee::Unknown, |entry| entry.get().1)
+        match self.latest.get() {
+            (latest, callee) if latest == serial => callee,
+            _ => peek::inside(&self.earlier)
+                .iter()
+                .find(|entry| entry.0 == serial)
+                .map_or(Callee::Unknown, |entry| entry.1),
+        }
     }
 
     pub fn knows(&self, class: Module) -> bool {
@@ -209,7 +220,22 @@ impl CallSite {
     }
 
     pub fn remember(&self, serial: u64, callee: Callee) {
-        self.cache.iter().fold((serial, callee), |newer, entry| entry.replace(newer));
+        let displaced = self.latest.replace((serial, callee));
+        if displaced.0 == 0 {
+            return;
+        }
+        let mut earlier = self.earlier.borrow_mut();
+        if earlier.len() < CallSite::MOST_EARLIER {
+            *earlier = [&[displaced], &earlier[..]].concat().into();
+        } else {
+            earlier.rotate_right(1);
+            earlier[0] = displaced;
+        }
+    }
+
+    pub fn forget(&self) {
+        self.latest.set((0, Callee::Unknown));
+        self.earlier.take();
     }
 }
 

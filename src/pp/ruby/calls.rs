@@ -100,7 +100,7 @@ fn send_otherwise<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
         _ => return send_slowly(vm, op),
     };
     if activation.scope.signature.exact != count {
-        vm.arrange(&activation.scope.signature, bottom + 1, &site.keyword_names);
+        vm.arrange(&activation.scope.signature, bottom + 1, site.keyword_names);
     }
     enter(vm, op, site, activation, bottom)
 }

@@ -28,7 +28,7 @@ fn slot(operand: &Operand) -> Option<u32> {
 /// Marks a `yield` in a linked scope, if the thread leads from it round a counted loop and back.
 pub fn recognise(invocation: OpRef) {
     if let Some((site, stepping)) = invocation.call_site().zip(stepping_of(invocation)) {
-        _ = site.stepping.set(stepping);
+        _ = site.stepping.set(Box::new(stepping));
         invocation.flagged(Flags::STEPS);
     }
 }
@@ -104,7 +104,7 @@ pub fn leave<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
 #[inline(always)]
 fn running_loop(vm: &Machine) -> Option<(&'static Scope, &'static Stepping, usize)> {
     let [.., looping, block] = vm.frames() else { return None };
-    let (stepping, base) = (block.call.call_site()?.stepping.get()?, looping.base as usize);
+    let (stepping, base) = (&**block.call.call_site()?.stepping.get()?, looping.base as usize);
     let own = block.activation.as_ref().filter(|own| own.role == Role::Ordinary && !own.is_moved)?;
     let can_step = !looping.activation.as_ref()?.is_moved && block.kind == FrameKind::Sub && !signals::are_pending();
     // A symbol may have started this block by way of `call`, and the next item is then another proc.

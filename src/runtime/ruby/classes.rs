@@ -356,8 +356,9 @@ impl Ruby<'_> {
 
     pub fn responds_to(&mut self, value: &Value, name: Symbol, includes_private: bool) -> Flow<bool> {
         let class = self.class_of(value);
-        if let Some(method) = class.find_refined_method(name, self.host.context_of_caller().using) {
-            return Ok(includes_private || method.visibility == Visibility::Public);
+        let found = class.find_refined_method(name, self.host.context_of_caller().using);
+        if found.is_some_and(|method| includes_private || method.visibility == Visibility::Public) {
+            return Ok(true);
         }
         match class.find_method(sym!("respond_to_missing?")).filter(|method| method.owner != self.core.kernel) {
             Some(method) => {

@@ -127,7 +127,13 @@ impl Ruby<'_> {
     }
 
     pub fn lexical_constant(&mut self, nesting: Nesting, name: Symbol) -> Flow<Option<Value>> {
-        Ok(self.first_constant(&self.lexical_homes(nesting), name)?.map(|(_, value)| value))
+        let homes = self.lexical_homes(nesting);
+        let found = match self.first_constant(&homes, name)? {
+            // An autoload may have added the module that has it.
+            None if homes != self.lexical_homes(nesting) => self.first_constant(&self.lexical_homes(nesting), name)?,
+            found => found,
+        };
+        Ok(found.map(|(_, value)| value))
     }
 
     /// What `module::NAME` finds.

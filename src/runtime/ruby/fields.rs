@@ -12,7 +12,11 @@ impl FieldCache {
     /// The variable, if it is where it was last time.
     #[inline(always)]
     pub fn peek<'a>(&self, receiver: &'a Value) -> Option<&'a Value> {
-        let Value::Object(object) = receiver else { return None };
+        let object = match receiver {
+            Value::Object(object) => object,
+            Value::Module(module) => module.object(),
+            _ => return None,
+        };
         let field = self.knows(object).then(|| peek::inside(&object.fields).get(self.index.get()))?;
         Some(field.filter(|field| !matches!(field, Value::Missing)).unwrap_or(Value::UNDEF))
     }
@@ -46,11 +50,10 @@ impl FieldCache {
         if let Some(field) = fields.get_mut(self.index.get()) {
             return std::mem::replace(field, value);
         }
-        if fields.len() == fields.capacity() {
-            fields.reserve(fields.len().max(5));
-        }
-        fields.push(value);
-        self.written.get().inspect(|shape| object.shape.set(shape));
+        let longer = self.written.get().unwrap_or_else(|| object.shape.get().with(self.name));
+        self.written.set(Some(longer));
+        object.shape.set(longer);
+        object.push_field(value);
         Value::Undef
     }
 }

@@ -169,6 +169,8 @@ pub trait Host {
     /// Runs a script. With a binding, that afterwards also has the locals that the script made.
     fn evaluate(&mut self, script: Script, binding: Option<&mut Binding>) -> Flow<Value>;
 
+    /// The listing of a script's ops, which does not run.
+    fn disassemble(&mut self, script: Script) -> Flow<String>;
     fn describe(&self, scope: &Erased) -> Option<Description>;
 
     /// The compiled code of a method that is written in Ruby.

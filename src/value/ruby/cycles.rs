@@ -22,6 +22,7 @@ use crate::value::heap::WeakHandle;
 use crate::value::{Header, Marks, Value};
 
 const SUSPECTS_BETWEEN_COLLECTIONS: usize = 8_000;
+const BYTES_OF_A_SUSPECT: usize = 256;
 const FEWEST_SURVIVORS: usize = 50_000;
 
 /// The objects that a collection looks at. What the others hold counts as held from outside.
@@ -68,6 +69,8 @@ pub struct Collector {
     /// How many objects the last full collection found alive, and how many more have survived since.
     live: Cell<usize>,
     promoted: Cell<usize>,
+    /// What else has been allocated since the last collection, counted as suspects.
+    pressure: Cell<usize>,
     pub is_paused: Cell<bool>,
     pub collections: Cell<usize>,
 }
@@ -103,8 +106,13 @@ impl Collector {
         }
     }
 
+    /// Brings the next collection nearer, for something large that only a cycle may come to hold.
+    pub fn add_pressure(&self, bytes: usize) {
+        self.pressure.update(|pressure| pressure + bytes / BYTES_OF_A_SUSPECT);
+    }
+
     fn add(&self, container: &Value) {
-        if self.suspects.borrow().len() >= SUSPECTS_BETWEEN_COLLECTIONS && !self.is_paused.get() {
+        if self.suspects.borrow().len() + self.pressure.get() >= SUSPECTS_BETWEEN_COLLECTIONS && !self.is_paused.get() {
             if self.promoted.get() > FEWEST_SURVIVORS + self.live.get() {
                 self.collect();
             } else {
@@ -129,6 +137,7 @@ impl Collector {
     /// Returns how many objects it found alive.
     fn collect_in(&self, generations: Generations) -> usize {
         let mut suspects = self.suspects.take();
+        self.pressure.set(0);
         let mut graph = Graph::reached_from(&suspects, generations);
         let live = graph.mark_live();
         graph.nodes.iter().filter(|node| !node.is_live).for_each(|node| empty(&node.value));

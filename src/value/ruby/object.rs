@@ -39,17 +39,21 @@ impl Drop for ObjectBody {
     }
 }
 
+const MOST_SPARE_FIELDS: usize = 12;
+
 pub struct Shape {
     arena: &'static Arena,
     /// The shape without the last variable, and that variable's name.
     last: Option<(&'static Shape, Symbol)>,
     count: u32,
+    /// How many variables the objects that start like this have gone on to have, within reason.
+    room: Cell<u32>,
     successors: RefCell<hashbrown::HashMap<Symbol, &'static Shape>>,
 }
 
 impl Shape {
     pub fn empty(arena: &'static Arena) -> &'static Shape {
-        arena.keep(Shape { arena, last: None, count: 0, successors: RefCell::default() })
+        arena.keep(Shape { arena, last: None, count: 0, room: Cell::new(0), successors: RefCell::default() })
     }
 
     /// The names, the latest first.
@@ -62,13 +66,24 @@ impl Shape {
     }
 
     pub fn with(&'static self, name: Symbol) -> &'static Shape {
-        let longer = || Shape {
-            arena: self.arena,
-            last: Some((self, name)),
-            count: self.count + 1,
-            successors: RefCell::default(),
+        let longer = || {
+            let count = self.count + 1;
+            let longer = self.arena.keep(Shape {
+                arena: self.arena,
+                last: Some((self, name)),
+                count,
+                room: Cell::new(count),
+                successors: RefCell::default(),
+            });
+            longer.names().take(MOST_SPARE_FIELDS).for_each(|(shorter, _)| shorter.room.update(|room| room.max(count)));
+            longer
         };
-        self.successors.borrow_mut().entry(name).or_insert_with(|| self.arena.keep(longer()))
+        self.successors.borrow_mut().entry(name).or_insert_with(longer)
+    }
+
+    /// How many more variables an object that has just got this shape should make room for, with the last one.
+    pub fn expected_growth(&self) -> usize {
+        (self.room.get() + 1 - self.count).max(self.count / 4) as usize
     }
 }
 
@@ -79,13 +94,15 @@ pub struct FieldCache {
     pub shape: Cell<usize>,
     /// Past the end if the shape lacks the variable.
     pub index: Cell<usize>,
-    /// The shape after a write.
+    /// The shape after a write, once there has been one.
     pub written: Cell<Option<&'static Shape>>,
+    /// The shape that it knew before, with its `index` and `written`. Code often sees objects of two shapes in turn.
+    former: Cell<(usize, usize, Option<&'static Shape>)>,
 }
 
 impl FieldCache {
     pub fn new(name: Symbol) -> FieldCache {
-        FieldCache { name, shape: Cell::new(0), index: Cell::new(0), written: Cell::new(None) }
+        FieldCache { name, shape: Cell::new(0), index: Cell::new(0), written: Cell::new(None), former: Cell::default() }
     }
 
     #[inline(always)]
@@ -101,11 +118,18 @@ impl FieldCache {
     }
 
     fn learn(&self, object: &Object) {
-        let shape = object.shape.get();
-        let index = shape.index_of(self.name);
-        self.shape.set(std::ptr::from_ref(shape).addr());
-        self.index.set(index.unwrap_or(shape.count as usize));
-        self.written.set(Some(if index.is_some() { shape } else { shape.with(self.name) }));
+        let (shape, known) = (object.shape.get(), (self.shape.get(), self.index.get(), self.written.get()));
+        let address = std::ptr::from_ref(shape).addr();
+        let (index, written) = match self.former.replace(known) {
+            (former, index, written) if former == address => (index, written),
+            _ => match shape.index_of(self.name) {
+                Some(index) => (index, Some(shape)),
+                None => (shape.count as usize, None),
+            },
+        };
+        self.shape.set(address);
+        self.index.set(index);
+        self.written.set(written);
     }
 }
 
@@ -141,9 +165,19 @@ impl Object {
             }
             None => {
                 self.shape.set(self.shape.get().with(name));
-                self.fields.borrow_mut().push(value);
+                self.push_field(value);
             }
         }
+    }
+
+    /// Adds the variable that its shape has just gained.
+    #[inline]
+    pub fn push_field(&self, value: Value) {
+        let mut fields = self.fields.borrow_mut();
+        if fields.len() == fields.capacity() {
+            fields.reserve_exact(self.shape.get().expected_growth());
+        }
+        fields.push(value);
     }
 
     /// The variables that a program can list. Those that built-in classes keep start with `@__`.

@@ -60,8 +60,9 @@ impl Generator {
     fn op_for(&self, code: OpCode, message: Message) -> OpRef {
         let Message { name, calling, operands, is_spread, has_keywords, keyword_names, block } = message;
         let count = operands.len() - 1 - usize::from(block == BlockArgument::Passed);
-        let site =
-            CallSite { is_spread, has_keywords, keyword_names, block, ..CallSite::new(name, calling, count as u32) };
+        let mut site = CallSite::new(name, calling, count as u32);
+        (site.is_spread, site.has_keywords, site.block) = (is_spread, has_keywords, block);
+        site.keyword_names = self.ops.arena.keep_slice(&keyword_names);
         self.ops.scalars(code, &operands).detailed(Detail::Call(self.keep(site)))
     }
 

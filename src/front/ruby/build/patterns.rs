@@ -241,7 +241,7 @@ impl Generator {
                 .and_then(|key| self.ask(hash, "[]", &[key]))
                 .and_then(|part| self.add_part(tests, pattern, part))?;
         }
-        if rest.is_none() && !is_closed {
+        if rest.is_none_or(|rest| matches!(rest.kind, Kind::ImplicitRest)) && !is_closed {
             return Ok(());
         }
         let names = keys.iter().map(|key| self.value(key)).collect::<Parsed<Vec<_>>>()?;

@@ -38,6 +38,12 @@ fn signature_of(code: Code, is_built_in: bool) -> Signature {
             Kind::KeywordRestParameter { name } => (ParameterKind::KeywordRest, Some(name)),
             Kind::NoKeywordsParameter => (ParameterKind::NoKeywords, None),
             Kind::BlockParameter { name } => (ParameterKind::Block, Some(name)),
+            // The keywords of `...` stay at the end of its other arguments, marked as keywords.
+            Kind::ForwardingParameter => {
+                signature.forwards_keywords.set(true);
+                signature.listed.push((ParameterKind::KeywordRest, Some(sym!("**"))));
+                continue;
+            }
             _ => continue,
         };
         signature

@@ -6,6 +6,7 @@ use crate::front::ruby::lint;
 use crate::front::ruby::locals::LAST_MATCH;
 use crate::front::ruby::nodes::{Form, Kind, Node, Nodes};
 use crate::optree::ruby::ScopeKind;
+use crate::runtime::ruby::Origin;
 use crate::value::ruby::{Symbol, sym};
 
 /// Methods that can reach the locals of their caller.
@@ -85,7 +86,12 @@ impl Parser<'_> {
             || self.sees_word("do") && !self.claimed.keyword_do;
         match (local, arguments) {
             (Some(local), None) if !has_block => return Ok(self.local_read(start, local)),
-            (_, None) if is_constant(name) && !has_block => return Ok(self.node(start, Kind::ConstantRead { name })),
+            (_, None) if is_constant(name) && !has_block => {
+                if !name.name().contains(char::is_lowercase) {
+                    self.note_own_pattern();
+                }
+                return Ok(self.node(start, Kind::ConstantRead { name }));
+            }
             (_, None) if !has_block && let Some(parameter) = self.implicit_parameter(name)? => {
                 return Ok(self.local_read(start, parameter));
             }
@@ -100,6 +106,13 @@ impl Parser<'_> {
             (self.with_block(arguments)?, if is_bare { Form::Variable } else { Form::Ordinary });
         self.note_call(name, arguments);
         Ok(self.node(start, Kind::Call { receiver: None, name, arguments, block, form }))
+    }
+
+    /// The library's code sets its caller's `$~`, unless it has a pattern of its own: a literal, or perhaps a constant.
+    pub(super) fn note_own_pattern(&mut self) {
+        if self.script.origin == Origin::BuiltIn {
+            self.shared_variable(LAST_MATCH);
+        }
     }
 
     /// Makes room for what some methods need of their caller's frame.
@@ -125,6 +138,7 @@ impl Parser<'_> {
                 return self.bracketed_arguments(")").map(Some);
             }
             [b' ' | b'\t' | b'\\', ..] => {}
+            [b'"' | b'\'' | b'@' | b'$', ..] if callee == Callee::Certain => {}
             _ => return Ok(None),
         }
         match self.peek(Rule::command).rule {
@@ -144,7 +158,8 @@ impl Parser<'_> {
     pub(super) fn argument_list(&mut self, closer: Option<&str>) -> Parsed<Arguments> {
         let (start, mut values, mut keywords, mut block) = (self.skip_space(), Vec::new(), Vec::new(), None);
         while !closer.is_some_and(|closer| self.sees_after_lines(closer)) {
-            let items = if self.sees("...)") { self.forwarded()? } else { vec![self.list_item(closer.is_some())?] };
+            let items =
+                if self.sees_forwarding() { self.forwarded()? } else { vec![self.list_item(closer.is_some())?] };
             for item in items {
                 match item.kind {
                     Kind::Assoc { .. } | Kind::AssocSplat { .. } => keywords.push(item),
@@ -165,13 +180,16 @@ impl Parser<'_> {
         Ok(Arguments { values: self.nodes(&values), block })
     }
 
+    fn sees_forwarding(&mut self) -> bool {
+        self.sees("...") && self.rest()[3..].trim_ascii_start().starts_with(b")")
+    }
+
     /// What `...` passes on.
     fn forwarded(&mut self) -> Parsed<Vec<Node>> {
         let start = self.skip_space();
         self.eat("...");
-        let [rest, value, expression] = [self.anonymous("*")?, self.anonymous("**")?, self.anonymous("&")?];
-        let kinds =
-            [Kind::Splat { expression: Some(rest) }, Kind::AssocSplat { value }, Kind::BlockArgument { expression }];
+        let [rest, expression] = [self.anonymous("*")?, self.anonymous("&")?];
+        let kinds = [Kind::Splat { expression: Some(rest) }, Kind::BlockArgument { expression }];
         Ok(kinds.map(|kind| self.node(start, kind)).into())
     }
 
@@ -215,6 +233,12 @@ impl Parser<'_> {
 
     /// `name:`
     pub(super) fn label(&mut self) -> Option<Symbol> {
+        // Most arguments have no colon, which is quicker to see than to ask the grammar.
+        self.skip_space();
+        self.rest()
+            .iter()
+            .find(|byte| !super::is_word_byte(**byte) && !b"?!".contains(byte))
+            .filter(|byte| **byte == b':')?;
         let token = Some(self.peek(Rule::key)).filter(|token| token.rule == Rule::label)?;
         Some(Symbol::new(self.take(token).name().trim_end_matches(':')))
     }

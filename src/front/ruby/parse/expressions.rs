@@ -115,11 +115,16 @@ impl Parser<'_> {
     /// Moves to a later line if that starts with one of these, and so goes on with the expression.
     pub(super) fn continue_at(&mut self, openings: &[&str]) {
         let here = self.skip_space();
-        if self.eat("\n") {
-            self.skip_lines();
-            if !openings.iter().any(|opening| self.sees(opening)) || self.sees("..") {
-                self.source.position = here;
-            }
+        if !self.sees("\n") {
+            return;
+        }
+        // Every level of an expression asks at the end of its line, and the comments after that may be long.
+        if self.next_line_start.0 != here {
+            self.next_line_start = (here, self.skip_lines());
+        }
+        self.source.position = self.next_line_start.1;
+        if !openings.iter().any(|opening| self.sees(opening)) || self.sees("..") {
+            self.source.position = here;
         }
     }
 

@@ -65,6 +65,8 @@ pub(super) struct Parser<'a> {
     nesting: usize,
     /// The last token that was looked at, and the entry rule that gave it.
     peeked: Option<(Rule, Token)>,
+    /// The last end of a line that was looked past, and where the token after it starts.
+    next_line_start: (usize, usize),
     /// The `BEGIN` blocks.
     first_to_run: Vec<Node>,
     /// The locals that the pattern being read has bound.
@@ -105,6 +107,7 @@ impl<'a> Parser<'a> {
             claimed,
             nesting,
             peeked,
+            next_line_start: (usize::MAX, 0),
             first_to_run,
             bound,
             warnings,
@@ -126,10 +129,19 @@ impl<'a> Parser<'a> {
     }
 
     /// Skips space and a comment, up to the end of the line. Returns where the next token starts.
+    #[inline]
     fn skip_space(&mut self) -> usize {
+        match self.rest() {
+            [b' ' | b'\t' | b'\r' | b'\x0c' | b'\x0b' | b'\\' | b'#' | b'=', ..] => self.skip_blanks(),
+            _ => self.source.position,
+        }
+    }
+
+    fn skip_blanks(&mut self) -> usize {
         loop {
             self.source.position += match self.rest() {
-                [b' ' | b'\t' | b'\r' | b'\x0c' | b'\x0b', ..] => 1,
+                rest @ [b' ', ..] => rest.iter().take_while(|byte| **byte == b' ').count(),
+                [b'\t' | b'\r' | b'\x0c' | b'\x0b', ..] => 1,
                 [b'\\', b'\n', ..] => 2,
                 rest @ [b'#', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
                 rest if rest.starts_with(b"=begin") && self.is_at_line_start() => {
@@ -155,9 +167,10 @@ impl<'a> Parser<'a> {
         self.source.position > 0 && self.source.text()[self.source.position - 1].is_ascii_whitespace()
     }
 
+    #[inline]
     fn sees(&mut self, text: &str) -> bool {
         self.skip_space();
-        self.rest().starts_with(text.as_bytes())
+        self.rest().first() == text.as_bytes().first() && self.rest().starts_with(text.as_bytes())
     }
 
     fn sees_after_lines(&mut self, text: &str) -> bool {
@@ -194,6 +207,11 @@ impl<'a> Parser<'a> {
         let start = self.skip_space();
         if let Some((_, token)) = self.peeked.filter(|(rule, token)| *rule == entry && token.start == start) {
             return token;
+        }
+        // No token starts with what ends a construct, and no operator with a letter.
+        let next = self.rest().first().copied().unwrap_or(b'\n');
+        if matches!(next, b'\n' | b',' | b';' | b')' | b']' | b'}') || entry == Rule::after_term && is_word_byte(next) {
+            return Token { rule: entry, start, end: start };
         }
         let pair = Grammar::parse(entry, &self.source.shadow()[start..]).ok().and_then(|mut pairs| pairs.next());
         let (rule, length) = pair.map_or((entry, 0), |pair| (pair.as_rule(), pair.as_span().end()));

@@ -21,7 +21,7 @@ fn rank(parameter: Kind, previous: u8) -> u8 {
         Kind::RestParameter { .. } | Kind::ImplicitRest => 2,
         Kind::RequiredParameter { .. } => 3,
         Kind::RequiredKeywordParameter { .. } | Kind::OptionalKeywordParameter { .. } => 4,
-        Kind::KeywordRestParameter { .. } | Kind::NoKeywordsParameter => 5,
+        Kind::KeywordRestParameter { .. } | Kind::NoKeywordsParameter | Kind::ForwardingParameter => 5,
         _ => 6,
     }
 }
@@ -91,10 +91,9 @@ impl Parser<'_> {
         let start = self.skip_space();
         if self.eat("...") {
             let name = |sign, purpose| self.add_variable(self.table, Symbol::new(sign), purpose);
-            let (rest, keywords) = (name("*", Purpose::Parameter), name("**", Purpose::Parameter));
             return Ok(vec![
-                Kind::RestParameter { name: rest },
-                Kind::KeywordRestParameter { name: keywords },
+                Kind::RestParameter { name: name("*", Purpose::Parameter) },
+                Kind::ForwardingParameter,
                 Kind::BlockParameter { name: name("&", Purpose::Block) },
             ]);
         }
@@ -124,6 +123,7 @@ impl Parser<'_> {
         } else {
             let name = self.named(Purpose::Parameter, None)?;
             if self.eat("=") {
+                self.skip_lines();
                 Kind::OptionalParameter { name, value: self.argument()? }
             } else {
                 Kind::RequiredParameter { name, pattern: None }

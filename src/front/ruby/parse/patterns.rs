@@ -120,7 +120,7 @@ impl Parser<'_> {
                 rest = if self.eat_word("nil") {
                     Some(self.node(here, Kind::NoKeywordsParameter))
                 } else {
-                    self.rest_binding()?
+                    Some(self.rest_binding()?.unwrap_or_else(|| self.node(here, Kind::ImplicitRest)))
                 };
                 break;
             }

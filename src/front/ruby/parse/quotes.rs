@@ -237,7 +237,7 @@ impl Parser<'_> {
         match self.rest() {
             [b'{', ..] => self.expect("{").and_then(|()| self.enclosed("}", Self::statements)).map(Some),
             [b'@', b'@', next, ..] | [b'@', next, ..] if starts_name(next) => self.term().map(Some),
-            [b'$', next, ..] if is_word_byte(*next) => self.term().map(Some),
+            [b'$', next, ..] if is_word_byte(*next) || b"~*$?!@/\\;,.=:<>&`'+".contains(next) => self.term().map(Some),
             _ => Ok(None),
         }
     }

@@ -24,7 +24,11 @@ impl Parser<'_> {
                 return self.signed_number(token);
             }
             (Rule::quote | Rule::quoted_symbol | Rule::percent_literal | Rule::heredoc | Rule::character, _) => {
-                return self.quotation(token);
+                let literal = self.quotation(token)?;
+                if let Kind::RegularExpression { .. } = literal.kind {
+                    self.note_own_pattern();
+                }
+                return Ok(literal);
             }
             (Rule::symbol, ":!@" | ":~@") => Kind::Symbol { unescaped: Symbol::new(&self.take(token).name()[1..2]) },
             (Rule::symbol, _) => Kind::Symbol { unescaped: self.take(Token { start: start + 1, ..token }) },

@@ -11,7 +11,8 @@ class Array
       items = Perlite.try_array(length) if lacks_filler
       return __replace(items) if items
     end
-    raise ArgumentError, "negative array size" if (length = Perlite.array_size(length)) < 0
+    length = Perlite.array_size(length) unless Integer === length && length < 1 << 20 && length >= 0
+    raise ArgumentError, "negative array size" if length < 0
     return __repeat(length, filler) unless block_given?
     Perlite.warn("block supersedes default value argument") unless lacks_filler
     Perlite.warn("given block not used") if is_empty && $VERBOSE
@@ -133,7 +134,7 @@ class Array
   end
 
   def find_index(wanted = (asks_block = true; nil))
-    return Perlite.ignoring(block_given?).position(self, wanted) unless asks_block
+    return (block_given? ? Perlite.ignoring(true) : Perlite).position(self, wanted) unless asks_block
     return to_enum(:find_index) unless block_given?
     index = 0
     (yield self[index]) ? (return index) : index += 1 while index < size
@@ -174,18 +175,24 @@ class Array
   end
 
   def any?(pattern = (asks_block = true; nil))
-    Perlite.ignoring(block_given?) unless asks_block
-    return any? { |item| asks_block ? item : pattern === item } unless asks_block && block_given?
+    Perlite.ignoring(true) if block_given? && !asks_block
     index = 0
-    (yield self[index]) ? (return true) : index += 1 while index < size
+    if asks_block && block_given?
+      (yield self[index]) ? (return true) : index += 1 while index < size
+    else
+      (asks_block ? self[index] : pattern === self[index]) ? (return true) : index += 1 while index < size
+    end
     false
   end
 
   def all?(pattern = (asks_block = true; nil))
-    Perlite.ignoring(block_given?) unless asks_block
-    return all? { |item| asks_block ? item : pattern === item } unless asks_block && block_given?
+    Perlite.ignoring(true) if block_given? && !asks_block
     index = 0
-    (yield self[index]) ? index += 1 : (return false) while index < size
+    if asks_block && block_given?
+      (yield self[index]) ? index += 1 : (return false) while index < size
+    else
+      (asks_block ? self[index] : pattern === self[index]) ? index += 1 : (return false) while index < size
+    end
     true
   end
 
@@ -235,17 +242,16 @@ class Array
   end
 
   def delete(unwanted)
-    found = nil
-    kept = reject { |item| Perlite.same?(item, unwanted) && (found = item; true) }
-    return block_given? ? yield(unwanted) : nil if kept.size == size
-    replace(kept)
+    first = Perlite.position(self, unwanted) or return block_given? ? yield(unwanted) : nil
+    found = self[first]
+    self[first..] = drop(first + 1).reject { |item| Perlite.same?(item, unwanted) && (found = item; true) }
     found
   end
 
   def fetch(index, default = (must_exist = true; nil))
     Perlite.warn("block supersedes default value argument") if !must_exist && block_given?
-    position = Perlite.integer(index)
-    return at(position) if -size <= position && position < size
+    position = Integer === index ? index : Perlite.integer(index)
+    return at(position) if position < size && position + size >= 0
     return yield index if block_given?
     must_exist ? raise(IndexError, "index #{position} outside of array bounds: #{-size}...#{size}") : default
   end
@@ -270,6 +276,7 @@ class Array
   end
 
   def values_at(*places)
+    return places.map { |place| at(place) } unless places.any?(Range)
     places.flat_map do |place|
       next [at(place)] unless Range === place
       start, length = Perlite.stretch(place, size)

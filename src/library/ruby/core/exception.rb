@@ -192,19 +192,23 @@ class SystemExit
 end
 
 class << SystemCallError
-  def new(*arguments)
-    arguments.unshift(nil) if equal?(SystemCallError) && Integer === arguments[0]
-    error = (equal?(SystemCallError) && Errno.__class_for(arguments[1]) || self).allocate
-    error.__send__(:initialize, *arguments)
+  def new(...) = equal?(SystemCallError) ? __by_number(...) : super
+
+  def __by_number(subject, *arguments)
+    arguments.unshift(subject)
+    arguments.unshift(nil) if Integer === arguments[0]
+    error = (Errno.__class_for(arguments[1]) || self).allocate
+    error.__send__(:initialize, arguments[0], *arguments.drop(error.instance_of?(self) ? 1 : 2))
     error
   end
 end
 
 class SystemCallError
-  def initialize(subject = nil, number = nil)
+  def initialize(subject = nil, *more)
     has_own_number = self.class.const_defined?(:Errno) && Integer === self.class.const_get(:Errno)
-    @__errno = has_own_number ? self.class::Errno : number
+    @__errno, place = has_own_number ? [self.class::Errno, *more] : more
     reason = @__errno ? Perlite.error_message(@__errno) : "unknown error"
+    reason = "#{reason} @ #{place}" if place && subject
     joint = subject&.start_with?("@ ") ? " " : " - "
     @__message = subject.nil? || subject.empty? ? reason : "#{reason}#{joint}#{subject}"
   end

@@ -24,7 +24,7 @@ end
 
 class Fiber
   def initialize(blocking: false, storage: true, &body)
-    raise ArgumentError, "tried to create Proc object without a block" unless body
+    Kernel.raise ArgumentError, "tried to create Proc object without a block" unless body
     @__body = body
     @__is_non_blocking = !blocking
     @__storage = storage == true ? Fiber.current.__storage.dup : __checked_storage(storage)
@@ -36,7 +36,7 @@ class Fiber
   def __locals = @__locals ||= {}
 
   def storage
-    raise ArgumentError, "Fiber storage can only be accessed from the Fiber it belongs to" unless equal?(Fiber.current)
+    Kernel.raise ArgumentError, "Fiber storage can only be accessed from the Fiber it belongs to" unless equal?(Fiber.current)
     __storage.dup
   end
 
@@ -55,9 +55,9 @@ class Fiber
 
   def __checked_storage(entries)
     return if entries.nil?
-    raise ArgumentError, "storage must be a hash" unless Hash === entries
-    raise FrozenError, "storage must not be frozen" if entries.frozen?
-    entries.each_key { |key| raise TypeError, "wrong argument type #{key.class} (expected Symbol)" unless Symbol === key }
+    Kernel.raise ArgumentError, "storage must be a hash" unless Hash === entries
+    Kernel.raise FrozenError, "storage must not be frozen" if entries.frozen?
+    entries.each_key { |key| Kernel.raise TypeError, "wrong argument type #{key.class} (expected Symbol)" unless Symbol === key }
     entries.dup
   end
 

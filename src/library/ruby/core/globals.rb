@@ -5,11 +5,11 @@ class << Perlite
     case name
     when :$! then exception
     when :$@ then exception&.backtrace
-    when :$~ then last_match
-    when :$& then last_match&.to_s
-    when :$` then last_match&.pre_match
-    when :$' then last_match&.post_match
-    when :$+ then last_match&.captures&.compact&.last
+    when :$~ then callers_match
+    when :$& then callers_match&.to_s
+    when :$` then callers_match&.pre_match
+    when :$' then callers_match&.post_match
+    when :$+ then callers_match&.captures&.compact&.last
     when :$-W then { nil => 0, false => 1, true => 2 }[$VERBOSE]
     when :$< then ARGF
     when :$FILENAME then ARGF.filename

@@ -32,7 +32,7 @@ class Hash
   def values_at(*keys) = keys.map { |key| self[key] }
   def fetch_values(*keys, &block) = keys.map { |key| fetch(key, &block) }
   def dig(key, *keys) = keys.empty? ? self[key] : Perlite.dig(self[key], keys)
-  def invert = to_a.to_h(&:reverse)
+  def invert = {}.tap { |inverse| __each { |key, value| inverse[value] = key } }
   def except(*keys)
     rest = __alike.update(self)
     keys.each { |key| rest.delete(key) }
@@ -40,7 +40,7 @@ class Hash
   end
   def compact = reject { |_, value| value.nil? }
   def flatten(depth = 1) = to_a.flatten(Perlite.integer(depth))
-  def to_proc = ->(key) { self[key] }
+  def to_proc = self.then { |table| ->(key) { table[key] } }
 
   def to_h(&block)
     return to_a.to_h { |key, value| yield key, value } if block
@@ -53,8 +53,11 @@ class Hash
   end
 
   def any?(*pattern, &block)
-    return super unless pattern.empty? && block && Perlite.takes_two?(&block)
-    __each { |key, value| return true if yield key, value }
+    return super unless pattern.empty?
+    return !empty? unless block
+    if Perlite.takes_two?(&block) then __each { |key, value| return true if yield key, value }
+    else to_a.each { |pair| return true if yield pair }
+    end
     false
   end
 

@@ -56,6 +56,13 @@ module Kernel
 
   def define_singleton_method(name, *body, &block) = Perlite.singleton_of(self).define_method(name, *body, &block)
 
+  private
+
+  def gem(...)
+    require "rubygems"
+    gem(...)
+  end
+
   module_function
 
   def loop
@@ -72,6 +79,7 @@ module Kernel
 
   def p(*items)
     items.each { |item| $stdout.write(Perlite.inspection(item) + "\n") }
+    $stdout.flush if File === $stdout
     items.size > 1 ? items : items[0]
   end
 
@@ -92,7 +100,7 @@ module Kernel
     return if $VERBOSE.nil? || (messages = messages.flatten).empty?
     uplevel &&= Perlite.count(uplevel, "negative level for uplevel option")
     Warning[category = Perlite.convert(category, Symbol, :to_sym)] unless category.nil?
-    text = messages.map { |message| "#{message}".end_with?("\n") ? "#{message}" : "#{message}\n" }.join
+    text = messages.map { |message| "#{message}".then { |line| line.end_with?("\n") ? line : "#{line}\n" } }.join
     text = "#{Perlite.caller_lines(uplevel + 2)[uplevel + 1]&.sub(/:in '.*/, ": ")}warning: #{text}" if uplevel
     Perlite.deliver_warning(self, text, category)
     nil
@@ -111,17 +119,21 @@ module Kernel
   end
 
   def Integer(value, radix = nil, exception: true)
-    return Perlite.to_integer(value, radix) if exception == true
+    return Perlite.parse_whole(value, radix || 0) if exception == true && String === value && (radix.nil? || Integer === radix)
+    return Integer === value && radix.nil? ? value : Perlite.to_integer(value, radix) if exception == true
     Perlite.converting(exception) { Perlite.to_integer(value, radix) }
   end
 
   def Float(value, exception: true)
+    number = Perlite.parse_float(value) if String === value
+    return number if number && exception == true
     exception == true ? Perlite.to_float(value) : Perlite.converting(exception) { Perlite.to_float(value) }
   end
 
   def String(value) = Perlite.try_convert(value, String, :to_str) || Perlite.convert(value, String, :to_s)
   def Array(value) = Perlite.try_convert(value, Array, :to_ary) || Perlite.try_convert(value, Array, :to_a) || [value]
   def Rational(numerator, denominator = 1, exception: true)
+    return Rational.__reduced(numerator, denominator) if exception == true && Integer === numerator && Integer === denominator
     Perlite.converting(exception) { Rational.__convert(numerator, denominator) }
   end
   def Complex(real, imaginary = (is_lone = true; nil), exception: true)
@@ -133,12 +145,6 @@ module Kernel
   def Hash(value)
     return {} if value.nil? || value == []
     Perlite.try_convert(value, Hash, :to_hash) or raise TypeError, "can't convert #{value.class} into Hash"
-  end
-
-
-  def gem(...)
-    require "rubygems"
-    gem(...)
   end
 
   def caller(start = 1, length = nil) = Perlite.callers(start, length) { |most| Perlite.caller_lines(most) }

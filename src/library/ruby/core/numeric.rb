@@ -25,7 +25,7 @@ class Numeric
   alias imag imaginary
   def conjugate = self
   alias conj conjugate
-  def arg = self > 0 || self == 0 ? 0 : Math::PI
+  def arg = self < 0 ? Math::PI : 0
   alias angle arg
   alias phase arg
   def polar = [abs, arg]
@@ -64,6 +64,7 @@ class Numeric
   end
 
   def step(limit = (lacks_limit = true; nil), stride = (lacks_stride = true; 1), **named, &block)
+    return __count(limit, stride, &block) if block && Integer === self && Integer === limit && Integer === stride && stride != 0 && named.empty?
     unknown = named.keys - %i[to by]
     raise ArgumentError, "unknown keyword: #{unknown[0].inspect}" unless unknown.empty?
     raise ArgumentError, "to is given twice" if named.key?(:to) && !lacks_limit
@@ -275,7 +276,7 @@ class Integer
   end
 
   def fdiv(other)
-    return to_f / other if Float === other || Integer === other && (other == 0 || [bit_length, other.bit_length].max <= 53)
+    return to_f / other if Float === other || Integer === other && (other == 0 || bit_length <= 53 && other.bit_length <= 53)
     return Perlite.coerced(self, :fdiv, other) unless Integer === other
     # The quotient keeps enough bits to round from, and its last says whether any more are set.
     shift = 66 - (abs.bit_length - other.abs.bit_length)
@@ -284,6 +285,15 @@ class Integer
   end
 
   private
+
+  def __count(limit, stride)
+    number = self
+    until stride > 0 ? number > limit : number < limit
+      yield number
+      number += stride
+    end
+    self
+  end
 
   def __bits(first, length = nil)
     return __bit_range(first) if Range === first && length.nil?

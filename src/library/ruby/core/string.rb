@@ -15,7 +15,7 @@ class String
 
   def sum(bits = 16)
     bits = Perlite.integer(bits)
-    bits > 0 ? bytes.sum % (1 << bits) : bytes.sum
+    bits > 0 && bits < 64 ? __byte_sum % (1 << bits) : __byte_sum
   end
 
   def each_byte
@@ -52,7 +52,9 @@ class String
     self
   end
 
-  def encode(to = (is_plain = true; nil), from = encoding, **options)
+  def encode(to = (is_plain = true; nil), from = (is_own = true; encoding), **options)
+    converted = __converted(to) if is_own && options.empty?
+    return converted if converted
     if is_plain
       to = Encoding.default_internal || from
       options = { invalid: :replace, undef: :replace, **options } if Encoding.default_internal
@@ -76,13 +78,14 @@ end
 
 class Symbol
   def to_proc = Perlite.symbol_proc(self)
+  def intern = self
   def size = to_s.size
   alias length size
   def empty? = to_s.empty?
   def [](...) = to_s.[](...)
   alias slice []
-  def start_with?(...) = to_s.start_with?(...)
-  def end_with?(...) = to_s.end_with?(...)
+  def start_with?(*prefixes) = to_s.start_with?(*prefixes)
+  def end_with?(*suffixes) = to_s.end_with?(*suffixes)
   def =~(pattern) = to_s =~ pattern
   def match(...) = to_s.match(...)
   def match?(...) = to_s.match?(...)

@@ -139,7 +139,7 @@ class BigDecimal < Numeric
   def infinite? = (@__kind / 3 if @__kind.abs == 3)
   def n_significant_digits = @__digits == 0 ? 0 : @__digits.abs.to_s.size
   def exponent = n_significant_digits + @__power
-  def precision = n_significant_digits + [@__power, 0].max
+  def precision = n_significant_digits + [@__power, -exponent, 0].max
   def scale = [-@__power, 0].max
   def precision_scale = [precision, scale]
   def hash = [@__kind, @__digits, @__power].hash
@@ -151,7 +151,7 @@ class BigDecimal < Numeric
   def fix = __round(0, ROUND_DOWN)
   def frac = finite? ? BigDecimal.__of(@__power < 0 ? __sum(-fix).__digits : 0, @__power, __sign) : self
   def _decimal_shift(places) = @__digits == 0 ? self : BigDecimal.__of(@__digits, @__power + places)
-  def _dump(_depth = nil) = "#{[(n_significant_digits + 8) / 9, 1].max * 9}:#{self}"
+  def _dump(_depth = nil) = "#{[__room, 9].max}:#{self}"
   def split = [__sign, @__digits == 0 ? (zero? ? "0" : abs.to_s) : @__digits.abs.to_s, 10, exponent]
   def to_r = __require_finite && Rational(@__digits) * Rational(10)**@__power
   def to_i = __require_finite && fix.then { |whole| whole.__digits * 10**whole.__power }
@@ -178,9 +178,9 @@ class BigDecimal < Numeric
   def -(other) = __with(:-, other) { |right| __sum(-right).__limited(0) }
   def *(other) = __with(:*, other) { |right| __product(right).__limited(0) }
   def /(other) = __with(:/, other) { |right| __quotient(right, __usual_digits(right)) }
-  def add(other, digits) = __with(:+, other, digits) { |right, most| __sum(right, most).__limited(most) }
-  def sub(other, digits) = __with(:-, other, digits) { |right, most| __sum(-right, most).__limited(most) }
-  def mult(other, digits) = __with(:*, other, digits) { |right, most| __product(right).__limited(most) }
+  def add(other, digits) = __to_digits(:+, other, digits) { |right, most| __sum(right, most).__limited(most) }
+  def sub(other, digits) = __to_digits(:-, other, digits) { |right, most| __sum(-right, most).__limited(most) }
+  def mult(other, digits) = __to_digits(:*, other, digits) { |right, most| __product(right).__limited(most) }
   def quo(other, digits = 0) = div(other, digits)
   def %(other) = __with(:%, other) { |right| __divmod(right)[1] }
   alias modulo %
@@ -188,13 +188,13 @@ class BigDecimal < Numeric
 
   def div(other, digits = nil)
     return __with(:div, other) { |right| __divmod(right)[0].to_i } unless digits
-    __with(:/, other, digits) { |right, most| __quotient(right, most == 0 ? __usual_digits(right) : most) }
+    __to_digits(:/, other, digits) { |right, most| __quotient(right, most == 0 ? __usual_digits(right) : most) }
   end
 
   def remainder(other)
     __with(:remainder, other) do |right|
-      next BigDecimal.__special(0) if !finite? || right.nan? || right.zero?
-      right.infinite? || zero? ? self : (abs % right.abs).then { |rest| @__kind < 0 ? -rest : rest }
+      next BigDecimal.__special(0) if nan? || right.nan? || infinite? && !right.zero?
+      right.infinite? ? self : (abs % right.abs).then { |rest| @__kind < 0 && !rest.zero? ? -rest : rest }
     end
   end
 
@@ -239,6 +239,9 @@ class BigDecimal < Numeric
 
   private
 
+  # The digits that CRuby has for it, which come in groups of nine on each side of the point.
+  def __room = 9 * (exponent.ceildiv(9) - @__power.div(9))
+
   def __require_finite
     finite? or raise FloatDomainError, "Computation results in '#{self}'#{" (Not a Number)" if nan?}"
   end
@@ -247,13 +250,14 @@ class BigDecimal < Numeric
     case other
     when BigDecimal then other
     when Integer, Float then BigDecimal.__convert(other, 0)
-    when Rational then BigDecimal.__convert(other, [digits, n_significant_digits, 32].max)
+    when Rational then BigDecimal.__convert(other, [digits, __room, 32].max)
     end
   end
 
-  def __with(operator, other, digits = 0)
-    digits = Perlite.count(digits, "negative precision")
-    right = __operand(other, digits)
+  def __with(operator, other) = (right = __operand(other)) ? yield(right) : Perlite.coerced(self, operator, other)
+
+  def __to_digits(operator, other, digits)
+    right = __operand(other, digits = Perlite.count(digits, "negative precision"))
     right ? yield(right, digits) : Perlite.coerced(self, operator, other)
   end
 
@@ -264,7 +268,7 @@ class BigDecimal < Numeric
   end
 
   def __usual_digits(right)
-    digits = [2 * precision, 2 * right.precision, 32].max
+    digits = [precision, right.precision, 16].max + 16
     [digits, BigDecimal.limit.nonzero? || digits].min
   end
 
@@ -293,7 +297,7 @@ class BigDecimal < Numeric
   def __quotient(right, digits)
     sign = __sign * right.__sign
     return BigDecimal.__special(right.finite? ? 3 * sign : 0) if infinite? || sign == 0
-    raise ZeroDivisionError, "divided by 0" if right.zero?
+    return BigDecimal.__special(zero? ? 0 : 3 * sign) if right.zero?
     return BigDecimal.__of(0, 0, sign) if zero? || right.infinite?
     shift = [digits + 2 + right.n_significant_digits - n_significant_digits, 0].max
     whole, rest = (@__digits.abs * 10**shift).divmod(right.__digits.abs)

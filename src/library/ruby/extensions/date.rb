@@ -26,7 +26,7 @@ class Date
   private_constant :BILLION, :DAY, :REFORMS, :ERAS
 
   class << self
-    def civil(...) = allocate.__send__(:__set_civil, ...)
+    def civil(*parts) = allocate.__send__(:__set_civil, *parts)
     def jd(day = 0, start = ITALY) = __make(__numeric(day, "jd").floor, 0, 0, start)
     def ordinal(year = -4712, day = 1, start = ITALY) = __make(__ordinal(year, day, start), 0, 0, start)
 
@@ -70,7 +70,12 @@ class Date
 
     def __make(day, nanoseconds, offset, start) = allocate.__send__(:__set, day, nanoseconds, offset, __start(start))
     def __numeric(number, name) = Numeric === number ? number : raise(TypeError, "invalid #{name} (not numeric)")
-    def __civil(year, month, day, start) = __civil_day(__numeric(year, "year"), __numeric(month, "month"), __numeric(day, "day").floor, __start(start))
+
+    def __civil(year, month, day, start)
+      return __civil_day(year, month, day, __start(start)) if Integer === year && Integer === month && Integer === day
+      __civil_day(__numeric(year, "year"), __numeric(month, "month"), __numeric(day, "day").floor, __start(start))
+    end
+
     def __ordinal(year, day, start) = __ordinal_day(__numeric(year, "year"), __numeric(day, "yday").floor, __start(start))
 
     def __commercial(year, week, day, start)
@@ -103,14 +108,14 @@ class Date
     end
   end
 
-  def initialize(...) = __set_civil(...)
+  def initialize(*parts) = __set_civil(*parts)
 
-  def __state = [@__day, @__nanoseconds, @__offset, @__start]
+  def __state = [@__day, @__nanoseconds, @__offset, start]
 
   # Nanoseconds since the midnight that starts day 0 in UTC.
   def __instant = @__day * DAY + @__nanoseconds - @__offset * BILLION
 
-  def start = @__start
+  def start = @__start || 2_299_161.0
   def cwday = (wday + 6) % 7 + 1
   def mjd = jd - 2_400_001
   def ld = jd - 2_299_160
@@ -139,7 +144,7 @@ class Date
   def -(other)
     if Date === other
       is_whole = @__nanoseconds == other.__nanoseconds && @__offset == other.__offset
-      return is_whole ? Rational(@__day - other.jd) : Rational(__instant - other.__instant, DAY)
+      return is_whole ? Perlite.allocate(Rational).__fill(@__day - other.__day, 1) : Rational(__instant - other.__instant, DAY)
     end
     Numeric === other ? self + -other : raise(TypeError, "expected numeric")
   end
@@ -177,7 +182,7 @@ class Date
   def <=>(other)
     if Date === other
       return __instant <=> other.__instant unless @__offset == other.__offset
-      return @__day == other.jd ? @__nanoseconds <=> other.__nanoseconds : @__day <=> other.jd
+      return (order = @__day <=> other.__day) == 0 ? @__nanoseconds <=> other.__nanoseconds : order
     end
     return ajd <=> other if Numeric === other
     other.coerce(self).then { |left, right| left <=> right } if other.respond_to?(:coerce)
@@ -230,10 +235,7 @@ class Date
     __set(day, (seconds + offset) * BILLION + nanoseconds, offset, start.to_f)
   end
 
-  protected
-
-  def __nanoseconds = @__nanoseconds
-  def __offset = @__offset
+  %i[__day __nanoseconds __offset].each { |name| Perlite.attribute(self, name, :"@#{name}") }
 
   private
 
@@ -258,7 +260,10 @@ class Date
       day += days
       nanoseconds = nanoseconds.to_i if nanoseconds.denominator == 1
     end
-    @__day, @__nanoseconds, @__offset, @__start = day, nanoseconds, offset, start
+    @__day = day
+    @__nanoseconds = nanoseconds
+    @__offset = offset
+    @__start = start if @__start || start != 2_299_161.0
     self
   end
 
@@ -325,7 +330,7 @@ class DateTime < Date
 
     def __from(fields, start)
       day = __day_in(fields, start)
-      second = [fields[:sec] || 0, 59].min + (fields[:sec_fraction] || 0)
+      second = (fields[:sec] == 60 ? 59 : fields[:sec] || 0) + (fields[:sec_fraction] || 0)
       __at(day, 0, fields[:hour] || 0, fields[:min] || 0, second, Rational(fields[:offset] || 0, 86_400), start)
     end
   end

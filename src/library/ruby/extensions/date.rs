@@ -15,6 +15,9 @@ use crate::value::ruby::{Encoded, Map, Object, Symbol, sym};
 /// Days further than this from day zero are refused, which leaves room for any arithmetic here.
 const FURTHEST: u64 = 1 << 60;
 
+/// The usual start of the Gregorian calendar, which a date does not store.
+const ITALY: f64 = 2_299_161.0;
+
 struct Date<'a> {
     object: &'a Object,
     day: i64,
@@ -24,12 +27,9 @@ struct Date<'a> {
 impl<'a> Receiver<'a> for Date<'a> {
     fn of(value: &'a Value) -> Option<Self> {
         let object = value.holder()?;
-        match (object.field(sym!("@__day"))?, object.field(sym!("@__start"))?) {
-            (Value::Int(day), Value::Float(start)) if day.unsigned_abs() < FURTHEST => {
-                Some(Date { object, day, reform: Reform(start.get()) })
-            }
-            _ => None,
-        }
+        let Value::Int(day) = object.field(sym!("@__day"))? else { return None };
+        let start = if let Some(Value::Float(start)) = object.field(sym!("@__start")) { start.get() } else { ITALY };
+        (day.unsigned_abs() < FURTHEST).then_some(Date { object, day, reform: Reform(start) })
     }
 }
 
@@ -76,10 +76,14 @@ fn value_of(ruby: &mut Ruby, reading: Reading, text: &Encoded) -> Flow<Value> {
 
 fn on(ruby: &Ruby, date: &Date, day: i64) -> Object {
     let other = ruby.new_object(date.object.class.get().real());
-    other.put_field(sym!("@__day"), day.into());
-    for name in [sym!("@__nanoseconds"), sym!("@__offset"), sym!("@__start")] {
-        other.put_field(name, date.object.field(name).unwrap_or_default());
+    // Most dates have only their three own fields, and can share a shape without looking for it.
+    if date.object.fields.borrow().len() == 3 {
+        other.copy_from(date.object);
+    } else {
+        let names = [sym!("@__day"), sym!("@__nanoseconds"), sym!("@__offset"), sym!("@__start")];
+        names.into_iter().for_each(|name| _ = date.object.field(name).map(|value| other.put_field(name, value)));
     }
+    other.put_field(sym!("@__day"), day.into());
     other
 }
 

@@ -26,6 +26,7 @@ module Perlite::DateParsing
   meridian = /[ap](?:m\b|\.m\.)/i
   zone = /(?:gmt|utc?)?[-+]\d+(?:[,.:]\d+(?::\d+)?)? | (?-i:[[:alpha:].\s]+)(?:standard|daylight)\stime\b | (?-i:[[:alpha:]]+)(?:\sdst)?\b/xi
 
+  TIMESTAMP = /\A(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d):(\d\d)(?:\.(\d+))?(?: ?(Z|UTC|[-+]\d\d:?\d\d))?)?\z/
   NOISE = %r{[^-+',./:@[:alnum:]\[\]]+}
   WEEKDAY = %r{\b(#{day})[^-/\d\s]*}i
   CLOCK = /
@@ -237,7 +238,20 @@ module Perlite::DateParsing
   end
 
   class << self
-    def parse(text, completes) = Search.new(text).run(completes)
+    def parse(text, completes) = timestamp(text) || Search.new(text).run(completes)
+
+    # What a search would find in the commonest form of date, with one match.
+    def timestamp(text)
+      year, month, day, hour, minute, second, fraction, zone = TIMESTAMP.match(text)&.captures
+      return unless year
+      return { year: year.to_i, mon: month.to_i, mday: day.to_i } unless hour
+      fields = { hour: hour.to_i, min: minute.to_i, sec: second.to_i }
+      fields[:sec_fraction] = Rational(fraction.to_i, 10**fraction.size) if fraction
+      fields[:zone] = zone if zone
+      fields[:year], fields[:mon], fields[:mday] = year.to_i, month.to_i, day.to_i
+      fields[:offset] = offset_of(zone) if zone
+      fields
+    end
 
     %i[iso8601 rfc3339 xmlschema httpdate].each { |format| define_method(format) { |text| standard(format, text, 69) } }
     def rfc2822(text) = standard(:rfc2822, text, 50)
@@ -250,6 +264,9 @@ module Perlite::DateParsing
 
     # The seconds east of Greenwich that the name of a zone stands for.
     def offset_of(zone)
+      if zone.match?(/\A[-+][01]\d:?[0-5]\d\z/)
+        return (zone[1, 2].to_i * 3600 + zone[-2, 2].to_i * 60) * (zone.start_with?("-") ? -1 : 1)
+      end
       name = zone.downcase.split.join(" ")
       summer = name.sub!(/ (?:daylight time|dst)\z/, "") ? 3600 : 0
       known = ZONES[name.delete_suffix(" standard time")] and return known + summer
@@ -312,7 +329,7 @@ module Perlite::DateParsing
       larger = names.take_while { |name| !fields[name] }
       today = Date.today unless larger.empty?
       names.map do |name|
-        next fields[name] || (name.start_with?("w") ? 0 : 1) unless larger.include?(name)
+        next fields[name] || (name.start_with?("w") && (name != :wday || names[1] != :wnum1) ? 0 : 1) unless larger.include?(name)
         name.start_with?("wnum") ? today.strftime(name == :wnum0 ? "%U" : "%W").to_i : today.__send__(name)
       end
     end

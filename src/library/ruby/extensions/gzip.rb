@@ -85,7 +85,7 @@ module Zlib
     end
 
     def mtime=(time)
-      @__mtime = __for_header(Integer(time))
+      @__mtime = __for_header(time) && Integer(time)
     end
 
     def orig_name=(name)

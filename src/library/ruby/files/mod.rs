@@ -152,7 +152,9 @@ fn set_times(ruby: &mut Ruby, times: [&Value; 2], names: &[Value], flags: Utimen
 
 fn within(ruby: &mut Ruby, name: &Path, base: Option<&Value>) -> Flow<PathBuf> {
     let base = base.filter(|base| !base.is_nil()).map(|base| paths::encoded(ruby, base).map(Name)).transpose()?;
-    Ok(base.map_or_else(|| name.to_owned(), |base| base.join(name)))
+    // The base may be a file, as in `realpath("../other", __FILE__)`.
+    let step_up = |base: &Path| Some(base.parent().filter(|_| base.is_file())?.join(name.strip_prefix("..").ok()?));
+    Ok(base.map_or_else(|| name.to_owned(), |base| step_up(&base).unwrap_or_else(|| base.join(name))))
 }
 
 /// The real path of a file that need not exist, though its folder must.

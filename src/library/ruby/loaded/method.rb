@@ -1,10 +1,12 @@
 # A method, together with its receiver.
 
 class Method
+  Perlite.adopt(self)
+
   class << self
     undef new, allocate
 
-    def __bound(unbound, receiver) = Perlite.allocate(Method).__send__(:__bind, unbound, receiver)
+    def __bound(unbound, receiver) = Perlite.allocate(Method).__bind(unbound, receiver)
 
     # Stands for a name that only method_missing answers.
     def __missing(name, receiver)
@@ -17,9 +19,6 @@ class Method
     end
   end
 
-  def call(...) = @__method.bind_call(@__receiver, ...)
-  alias [] call
-  alias === call
   def unbind = @__method.dup
   def receiver = @__receiver
   def name = @__method.name
@@ -51,13 +50,14 @@ class Method
   def inspect = "#<Method: #{__holder}#{Perlite.signature(self)}>"
   alias to_s inspect
 
-  private
-
+  # Native code finds these two by their order.
   def __bind(unbound, receiver)
     @__method = unbound
     @__receiver = receiver
     self
   end
+
+  private
 
   def __owned_by(owner)
     @__owner = owner

@@ -45,7 +45,7 @@ class Pathname
   def relative? = !absolute?
   def root? = absolute? && @path.count("/") == @path.size
   def parent = self + ".."
-  def sub_ext(extension) = self.class.new(@path.delete_suffix(File.extname(@path)) + extension)
+  def sub_ext(extension) = self.class.new(@path.sub(%r{(?<=[^/.])\.[^/.]*/*\z}, "") + extension)
 
   def sub(*arguments, &block)
     return self.class.new(@path.sub(*arguments)) unless block
@@ -97,7 +97,7 @@ class Pathname
     end
     right = right.sub(%r{\A(?:\.\.?(?:/+|\z))+}, "") if left.match?(%r{\A/+\z})
     return Pathname.new(left.empty? ? "." : __without_slashes(left)) if right.empty?
-    Pathname.new(left.empty? ? right : File.join(left, right))
+    Pathname.new(left.empty? ? right : File.join(__without_slashes(left), right))
   end
   alias / +
 
@@ -202,7 +202,7 @@ class Pathname
   private
 
   def __names = @path.b.split("/").filter_map { |name| name.force_encoding(@path.encoding) unless name.empty? }
-  def __without_slashes(path) = path.sub(%r{(?<=[^/])/+\z}, "")
+  def __without_slashes(path) = path.sub(%r{(?<=.)/+\z}m, "")
   def __from(names) = self.class.new(absolute? ? "/#{names.join("/")}" : names.empty? ? "." : names.join("/"))
 
   # All before the last name, or nil if there is no name.

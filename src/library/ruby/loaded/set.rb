@@ -32,7 +32,10 @@ class Set
   alias filter! select!
   def map!(&block) = block ? replace(map(&block)) : to_enum(:map!)
   alias collect! map!
-  def flatten = self.class.new(flat_map { |item| Set === item ? item.flatten.to_a : [item] })
+  def flatten
+    items = Perlite.guard(:flatten, self, self, nil) { flat_map { |item| Set === item ? item.flatten.to_a : [item] } }
+    self.class.new(items || raise(ArgumentError, "tried to flatten recursive Set"))
+  end
   def flatten! = (replace(flatten) if any?(Set))
   def compare_by_identity = (__changing.compare_by_identity; self)
   def compare_by_identity? = @__table.compare_by_identity?
@@ -62,11 +65,11 @@ class Set
   def <=>(other) = (size <=> other.size if Set === other && (subset?(other) || superset?(other)))
   def intersect?(other) = __items(other).any? { |item| include?(item) }
   def disjoint?(other) = !intersect?(other)
-  def ==(other) = Set === other && size == other.size && subset?(other)
+  def ==(other) = Set === other && size == other.size && compare_by_identity? == other.compare_by_identity? && subset?(other)
   alias eql? ==
   def hash = @__table.hash
 
-  def classify(&block) = group_by(&block).transform_values { |items| self.class.new(items) }
+  def classify(&block) = block ? group_by(&block).transform_values { |items| self.class.new(items) } : to_enum(:classify) { size }
   def divide(&block)
     return to_enum(:divide) { size } unless block
     return Set.new(classify(&block).values) unless block.arity == 2

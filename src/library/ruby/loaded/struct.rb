@@ -29,7 +29,6 @@ class Struct
   def each_pair(&block) = block ? __to_h.each(&block) && self : to_enum(:each_pair) { Perlite.members(self).size }
   def select(&block) = block ? Perlite.values(self).select(&block) : to_enum(:select)
   alias filter select
-  def [](key) = Perlite.field(self, :"@__member_#{__member(key)}")
   def inspect = Perlite.inspect_record(self, "struct")
   alias to_s inspect
 
@@ -42,13 +41,15 @@ class Struct
     Perlite.dig(value, keys)
   end
 
-  def []=(key, value)
+  private
+
+  def __read(key) = Perlite.field(self, :"@__member_#{__member(key)}")
+
+  def __write(key, value)
     field = :"@__member_#{__member(key)}"
     Perlite.set_field(Perlite.check(self), field, value)
     value
   end
-
-  private
 
   def __initialize_by_name(*values, **keywords)
     by_name = self.class.keyword_init?

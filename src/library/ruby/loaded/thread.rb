@@ -170,7 +170,7 @@ class Thread
   end
   alias inspect to_s
 
-  def [](key) = __fiber.__locals[__key(key)]
+  def [](key) = __fiber.__locals[Symbol === key ? key : __key(key)]
   def key?(key) = __fiber.__locals.key?(__key(key))
   def keys = __fiber.__locals.keys
 

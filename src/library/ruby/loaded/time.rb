@@ -13,18 +13,19 @@ class Time
   private_constant :BILLION, :DAY, :MONTHS, :UNITS
 
   class << self
-    def now(**options) = new(**options)
-    def utc(*parts) = allocate.__send__(:__set_parts, parts, "UTC")
+    def now(in: nil) = allocate.__set(__now, { in: }[:in])
+    def utc(*parts) = allocate.__set_parts(parts, "UTC")
     alias gm utc
-    def local(*parts) = allocate.__send__(:__set_parts, parts, nil)
+    def local(*parts) = allocate.__set_parts(parts, nil)
     alias mktime local
 
     def at(seconds, extra = (is_whole = true), unit = :microsecond, in: nil)
       zone = { in: }[:in]
-      return allocate.__send__(:__set_like, seconds, seconds.__nanoseconds) if Time === seconds && is_whole && !zone
+      return allocate.__set(seconds * BILLION, zone) if is_whole && Integer === seconds
+      return allocate.__set_like(seconds, seconds.__nanoseconds) if Time === seconds && is_whole && !zone
       nanoseconds = Time === seconds && is_whole ? seconds.__nanoseconds : __exact(seconds) * BILLION
       nanoseconds += __exact(extra) * UNITS.fetch(unit) { raise ArgumentError, "unexpected unit: #{unit}" } unless is_whole
-      allocate.__send__(:__set, nanoseconds, zone)
+      allocate.__set(nanoseconds, zone)
     end
 
     # An Integer or a Rational.
@@ -61,7 +62,7 @@ class Time
   def __zoning = [@__kind, @__offset, @__zone]
 
   def to_r = Rational(__nanoseconds, BILLION)
-  def to_f = to_r.to_f
+  def to_f = __nanoseconds.fdiv(BILLION)
   def subsec = __nanoseconds % BILLION == 0 ? 0 : Rational(__nanoseconds % BILLION, BILLION)
   def utc? = @__kind == :utc
   alias gmt? utc?
@@ -77,7 +78,7 @@ class Time
 
   def zone
     utc_offset
-    return "UTC".encode(Encoding::US_ASCII) if utc?
+    return Perlite.ascii("UTC") if utc?
     String === @__zone ? @__zone.dup : @__zone
   end
 
@@ -93,14 +94,15 @@ class Time
     keys ? all.merge(mon: month).slice(*keys) : all
   end
 
-  def localtime(zone = nil) = zone.nil? && @__kind == :local ? self : __set(__nanoseconds, zone)
+  def localtime(zone = nil) = zone.nil? && @__kind == :local ? self : __set(__nanoseconds, zone).tap(&:utc_offset)
   def utc = utc? ? self : __set(__nanoseconds, "UTC")
   alias gmtime utc
-  def getlocal(zone = nil) = self.class.allocate.__send__(:__set, __nanoseconds, zone)
+  def getlocal(zone = nil) = self.class.allocate.__set(__nanoseconds, zone)
   def getutc = getlocal("UTC")
   alias getgm getutc
 
   def +(seconds)
+    return __at(__nanoseconds + seconds * BILLION) if Integer === seconds
     raise TypeError, "time + time?" if Time === seconds
     __at(__nanoseconds + Time.__exact(seconds) * BILLION)
   end
@@ -139,23 +141,11 @@ class Time
   end
   alias iso8601 xmlschema
 
-  private
-
-  def _dump(_ = nil) = Perlite::Zones.dump(self)
-  def __ascii(text) = text.force_encoding(Encoding::US_ASCII)
-  def __at(nanoseconds) = self.class.allocate.__send__(:__set_like, self, nanoseconds)
-  def __zone_name = String === (name = zone) ? name : Perlite::Zones.name_of(name, self)
-
-  def __in_steps(digits)
-    digits = Perlite.integer(digits || 0)
-    raise ArgumentError, "negative ndigits given" if digits < 0
-    step = Rational(BILLION, 10**digits)
-    __at(yield(__nanoseconds / step) * step)
-  end
-
   def __store(nanoseconds, kind, offset, zone)
     @__nanoseconds = Integer === nanoseconds || nanoseconds.denominator != 1 ? nanoseconds : nanoseconds.numerator
-    @__kind, @__offset, @__zone = kind, offset, zone
+    @__kind = kind
+    @__offset = offset
+    @__zone = zone if zone || @__zone
     self
   end
 
@@ -167,7 +157,7 @@ class Time
 
   def __set(nanoseconds, zone)
     return __store(nanoseconds, :local, nil, nil) if zone.nil?
-    return __store(nanoseconds, :utc, 0, nil) if "UTC".eql?(zone)
+    return __store(nanoseconds, :utc, 0, nil) if String === zone && zone == "UTC"
     kind, offset, object = Perlite::Zones.read(self.class, zone, :utc_to_local)
     __store(nanoseconds, kind, offset || Perlite::Zones.offset_at(object, nanoseconds.div(BILLION)), object)
   end
@@ -175,12 +165,26 @@ class Time
   # Reads the arguments of Time.utc and Time.local, which may be in the order of Time#to_a.
   def __set_parts(parts, zone)
     return __set_clock(__clock_of(*parts.first(6).reverse), zone, !!parts[8]) if parts.size == 10
-    raise ArgumentError, "wrong number of arguments (given #{parts.size}, expected 1..8)" unless parts.size.between?(1, 8)
-    clock = __clock_of(*parts.first(6))
+    raise ArgumentError, "wrong number of arguments (given #{parts.size}, expected 1..8)" if parts.empty? || parts.size > 8
+    clock = parts.size > 6 ? __clock_of(*parts.first(6)) : __clock_of(*parts)
     return __set_clock(clock, zone, nil) unless parts.size == 7 && parts[6]
     microseconds = String === parts[6] ? Integer(parts[6], 10) : Time.__exact(parts[6])
     raise ArgumentError, "subsecx out of range" unless microseconds >= 0 && microseconds < 1_000_000
     __set_clock(clock.div(BILLION) * BILLION + microseconds * 1000, zone, nil)
+  end
+
+  private
+
+  def _dump(_ = nil) = Perlite::Zones.dump(self)
+  def __ascii(text) = text.force_encoding(Encoding::US_ASCII)
+  def __at(nanoseconds) = utc? ? Time.allocate.__store(nanoseconds, :utc, 0, nil) : Time.allocate.__set_like(self, nanoseconds)
+  def __zone_name = String === (name = zone) ? name : Perlite::Zones.name_of(name, self)
+
+  def __in_steps(digits)
+    digits = Perlite.integer(digits || 0)
+    raise ArgumentError, "negative ndigits given" if digits < 0
+    step = Rational(BILLION, 10**digits)
+    __at(yield(__nanoseconds / step) * step)
   end
 
   # What a clock shows, in nanoseconds as if it were in UTC.
@@ -190,7 +194,7 @@ class Time
     days = Time.__days(__whole(year), __field(month || 1, "mon", 1, 12), __field(day || 1, "mday", 1, 31))
     hour = __field(hour || 0, "argument", 0, 24)
     minute = __field(minute || 0, "min", 0, hour == 24 ? 0 : 59)
-    second = String === second ? __whole(second) : Time.__exact(second || 0)
+    second = String === second ? __whole(second) : Time.__exact(second || 0) unless Integer === second
     raise ArgumentError, "#{second < 0 ? "argument" : "sec"} out of range" if second < 0 || second >= (hour == 24 ? 1 : 61)
     (days * DAY + hour * 3600 + minute * 60 + second) * BILLION
   end
@@ -198,7 +202,7 @@ class Time
   def __whole(number) = String === number ? Integer(number, 10) : Perlite.integer(number)
 
   def __field(given, name, lowest, highest)
-    number = __whole(given)
+    number = Integer === given ? given : __whole(given)
     raise ArgumentError, "#{number < 0 ? "argument" : name} out of range" if number < lowest || number > highest
     number
   end

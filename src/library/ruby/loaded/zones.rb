@@ -84,7 +84,7 @@ module Perlite::Zones
 
     # A zone object answers with seconds, a time, or anything else that has the fields of one.
     def clock_in(answer)
-      return answer if Integer === answer
+      return answer.to_i if Integer === answer || !answer.respond_to?(:year)
       return answer.to_i + answer.utc_offset if Time === answer
       Time.utc(answer.year, answer.mon, answer.mday, answer.hour, answer.min, answer.sec).to_i
     end

@@ -161,7 +161,7 @@ pub fn autoload(ruby: &mut Ruby, module: Module, name: Symbol, feature: &Value) 
         raise!(ruby, Argument, "empty file name");
     }
     ruby.check_frozen_module(module)?;
-    if ruby.constant_owner(&[module], name)?.is_some() {
+    if module.constants.borrow().get(&name).is_some() {
         return Ok(());
     }
     ruby.autoloads.borrow_mut().insert((module, name), characters::utf8(feature.bytes()).into_value().frozen());
@@ -174,7 +174,7 @@ pub fn autoload(ruby: &mut Ruby, module: Module, name: Symbol, feature: &Value) 
 fn unsupported(name: Symbol) -> String {
     let feature = match name.name() {
         "Ractor" => "Ractors",
-        whole @ ("TracePoint" | "RubyVM") => whole,
+        "TracePoint" => "TracePoint",
         _ => return String::new(),
     };
     format!(" (perlite does not support {feature})")

@@ -23,6 +23,14 @@ methods! { STRING = |ruby, text: &Text, call|
         call.receiver
     };
     "b" () => text.encoded().relabelled(Encoding::BINARY);
+    // Gives nil unless the conversion meets no obstacle.
+    "__converted" (target: &Value) => {
+        let target = match target {
+            Value::Text(name) => Encoding::named(name.content().bytes()),
+            _ => Encoding::of(target),
+        };
+        target.filter(|target| !target.is_dummy() && !text.encoding().is_dummy()).and_then(|target| converted(text, target))
+    };
     "ascii_only?" () => text.is_ascii();
     "valid_encoding?" () => text.is_valid();
     "scrub" (replacement: Option<&Value>) => scrubbed(ruby, call, text)?.unwrap_or_else(|| text.encoded());
@@ -81,6 +89,15 @@ fn populate(ruby: &Ruby, class: Module) {
         }
         ruby.encodings.objects.borrow_mut().push(object);
     }
+}
+
+fn converted(text: &Text, target: Encoding) -> Option<Encoded> {
+    if target == text.encoding() || text.is_ascii() && target.is_ascii_compatible() {
+        return Some(text.encoded().relabelled(target));
+    }
+    let (from, to) = Codec::of(text.encoding()).zip(Codec::of(target))?;
+    let (converted, obstacle) = transcoding::convert(from, to, &mut text.content().bytes(), usize::MAX);
+    obstacle.is_none().then_some(converted)
 }
 
 fn described(obstacle: Obstacle) -> Vec<Value> {

@@ -73,7 +73,7 @@ fn escape_url(text: &Encoded, space: &[u8]) -> Encoded {
     for byte in text.bytes() {
         match byte {
             b' ' => out.extend(space),
-            _ if byte.is_ascii_alphanumeric() || b"*-._~".contains(byte) => out.push(*byte),
+            _ if byte.is_ascii_alphanumeric() || b"-._~".contains(byte) => out.push(*byte),
             _ => out.extend(format!("%{byte:02X}").bytes()),
         }
     }

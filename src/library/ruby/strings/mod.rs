@@ -12,10 +12,12 @@ mod succession;
 mod trimming;
 
 use crate::runtime::Flow;
+use crate::runtime::process::calls;
 use crate::runtime::ruby::{
     Call, Error, NativeMethod, Outcome, Ruby, dumped, format, is_plain_symbol, keywords, methods, quoted_text, raise,
     undumped,
 };
+use crate::value::Str;
 use crate::value::Value;
 use crate::value::ruby::{Encoded, Encoding, Symbol, Text, sym};
 
@@ -75,6 +77,15 @@ methods! { WHOLE = |ruby, text: &Text, call|
         _ => ruby.inverse_order(call.receiver, other)?.into_value(),
     };
     "length size" () => indexing::length(ruby, text);
+    "__byte_sum" () => text.content().bytes().iter().map(|byte| usize::from(*byte)).sum::<usize>();
+    "crypt" (salt: Str) => {
+        let password = text.content();
+        if password.bytes().contains(&0) || salt.bytes().iter().take(2).filter(|byte| **byte != 0).count() < 2 {
+            raise!(ruby, Argument, "{}", if salt.len() < 2 { "salt too short (need >=2 bytes)" } else { "string contains null byte" });
+        }
+        let hashed = calls::hash_password(password.bytes(), salt.bytes()).and_then(|hashed| hashed.ok_or(nix::Error::EINVAL.into()));
+        Str::from_bytes(&hashed.map_err(|error| ruby.system_error(&error, "crypt"))?)
+    };
     "bytesize" () => text.byte_count();
     "empty?" () => text.byte_count() == 0;
     "ord" () => match text.encoded().character_at(0) {

@@ -126,7 +126,7 @@ fn split(ruby: &mut Ruby, text: &Text, pattern: &Value, most: usize) -> Flow<Vec
 
 fn words(text: &Encoded, most: usize) -> Vec<Encoded> {
     let (unit, mut words, mut at) = (text.encoding().unit(), Vec::new(), 0);
-    let is_blank = |at: usize| text.ascii_at(at).is_some_and(|byte| byte == 0 || is_space(&byte));
+    let is_blank = |at: usize| text.ascii_at(at).is_some_and(|byte| is_space(&byte));
     loop {
         while is_blank(at) {
             at += unit;

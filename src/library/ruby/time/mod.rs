@@ -135,7 +135,10 @@ fn moment(ruby: &mut Ruby, time: &Object, template: &[u8]) -> Flow<Moment> {
     let ((day, seconds), offset) = (clock(ruby, time)?, whole_offset(ruby, time)?);
     let is_universal = time.field(sym!("@__kind")).is_some_and(|kind| kind.is_same(&sym!("utc").into()));
     // A zone's object is asked for its name only if that may be wanted.
-    let zone = match template.contains(&b'Z') {
+    let follows_directive = |pair: &[u8]| {
+        pair[1] == b'Z' && matches!(pair[0], b'%' | b'^' | b'#' | b'-' | b'_' | b'E' | b'O' | b'0'..=b'9')
+    };
+    let zone = match template.windows(2).any(follows_directive) {
         true => ruby
             .send(&time.clone().into(), sym!("__zone_name"), &[])
             .and_then(|name| ruby.string(&name))?

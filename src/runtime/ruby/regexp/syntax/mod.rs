@@ -87,7 +87,8 @@ pub fn translate(
     Ok(match anchoring {
         Anchoring::Onward => format!("(?m{flags}){body}"),
         Anchoring::AtOffset if groups.calls_whole => format!("(?m{flags})(?(R)|\\G)(?:{body})"),
-        Anchoring::AtOffset => format!("(?m{flags})\\G(?:{body})"),
+        // The engine would otherwise search the rest of the subject for a character that the pattern needs, at each try.
+        Anchoring::AtOffset => format!("(*NO_START_OPT)(?m{flags})\\G(?:{body})"),
     })
 }
 

@@ -24,7 +24,7 @@ pub fn is_named_by_script(line: &Separated) -> bool {
     file.and_then(|name| std::fs::read(name).ok()).is_some_and(|source| script::names_ruby(&source))
 }
 
-fn script_name(line: &Separated) -> Option<&OsString> {
+pub fn script_name(line: &Separated) -> Option<&OsString> {
     line.arguments.first().filter(|_| !line.has("-e"))
 }
 

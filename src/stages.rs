@@ -3,7 +3,7 @@
 use crate::dump::watch::Watcher;
 use crate::machine::{Builtin, Machine, Stages};
 use crate::optree::perl::{late_reads, peephole};
-use crate::optree::ruby::Scope;
+use crate::optree::ruby::{Scope, operands};
 use crate::optree::{Body, OpRef, regions, thread, verify};
 use crate::runtime::{Flow, Host, Unwind};
 use crate::value::{Str, Value};
@@ -44,6 +44,7 @@ fn install_ruby(vm: &mut Machine) {
 
 pub fn prepare_ruby<const FUSES: bool>(scope: &'static Scope) -> Result<(OpRef, u32), String> {
     let body = &scope.body;
+    operands::attach(body);
     if FUSES {
         fuse::ruby::fuse(body);
     }

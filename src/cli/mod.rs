@@ -62,7 +62,9 @@ fn prepare(words: &[OsString]) -> Result<Invocation, Refusal> {
         (Ok(line), Err(refusal)) if !line.has("-E") && ruby::is_asked_for(&line) => Err(refusal),
         (Err(_), Err(refusal)) if words.iter().any(|word| word == "--ruby") => Err(refusal),
         (Err(_), Ok(line)) if ruby::is_named_by_script(&line) => ruby::prepare(&line, None),
-        (_, Ok(line)) if (line.has("--ast") || line.has("--dump")) && ruby::script_name(&line).is_none() => ruby::prepare(&line, None),
+        (_, Ok(line)) if (line.has("--ast") || line.has("--dump")) && ruby::script_name(&line).is_none() => {
+            ruby::prepare(&line, None)
+        }
         (_, Ok(line)) if line.has("--ast") || line.has("--dump") => refuse(
             "--ast and --dump are for Ruby: name a .rb file, or add --ruby. Perl's syntax tree is its op tree, which --concise lists.",
         ),

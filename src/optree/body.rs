@@ -107,9 +107,6 @@ impl Body {
     }
 
     /// A body that captures nothing.
-    pub fn plain(arena: &'static Arena, label: Rc<Label>, root: OpRef, slot_count: u32) -> Body {
-        Body::new(arena, label, Tree::unpacked(root, arena), slot_count)
-    }
 
     pub fn new(arena: &'static Arena, label: Rc<Label>, root: Tree, slot_count: u32) -> Body {
         let (owner, start, captures, seeds, labels, accessor) = Default::default();

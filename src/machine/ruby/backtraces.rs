@@ -7,6 +7,7 @@ use crate::optree::ruby::{Scope, ScopeKind};
 use crate::runtime::ruby::{Backtrace, Error, Location};
 use crate::runtime::{Cause, Unwind};
 use crate::value::ruby::{Method, Module, Symbol};
+use smallvec::SmallVec;
 
 impl Activation {
     /// Where the frame is while it runs `op`.
@@ -40,7 +41,8 @@ impl Machine {
     }
 
     pub(super) fn locations(&self, most: usize) -> Vec<Location> {
-        let (mut locations, mut built_ins) = (Vec::new(), Vec::new());
+        let (mut locations, mut built_ins) =
+            (Vec::with_capacity(most.min(self.frames.len())), SmallVec::<[_; 8]>::new());
         for (frame, op) in self.positions().filter_map(|(index, op)| Some((self.frames[index].activation?, op))) {
             if frame.scope.is_built_in {
                 built_ins.push(if frame.scope.kind == ScopeKind::Method { frame.context.method } else { None });

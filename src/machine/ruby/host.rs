@@ -90,7 +90,7 @@ impl Host for Machine {
 
     fn describe(&self, scope: &Erased) -> Option<Description> {
         let scope = scope.get::<Scope>()?;
-        let site = scope.body.root.get().site.get();
+        let site = scope.site;
         Some(Description {
             signature: &scope.signature,
             file: site.pragmas.file.clone(),

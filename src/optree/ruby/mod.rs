@@ -3,8 +3,10 @@
 //! A frame's slots are `self`, then for a block or an `eval` the link to the frame around it, then the parameters,
 //! the other locals and the compiler's temporaries. A caller's receiver and arguments so become the first slots.
 
+pub mod operands;
 pub(super) mod ops;
 
+use crate::runtime::Site;
 use crate::value::peek;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
@@ -42,6 +44,8 @@ pub struct Scope {
     pub kind: ScopeKind,
     /// What a backtrace calls it, or the method around it.
     pub name: Symbol,
+    /// Where it starts.
+    pub site: &'static Site,
     /// How many blocks deep it is.
     pub block_depth: u32,
     pub signature: Signature,

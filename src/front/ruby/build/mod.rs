@@ -15,6 +15,7 @@ mod patterns;
 mod scopes;
 mod variables;
 
+use crate::optree::Packer;
 use std::rc::{Rc, Weak};
 
 use self::control::Sense;
@@ -36,6 +37,9 @@ struct Generator {
     ops: Builder,
     owner: Weak<Arena>,
     label: Rc<Label>,
+    /// Where the ops of each scope are built. Those of most methods never run, and so are only kept packed.
+    draft: Rc<Arena>,
+    packer: Packer,
     state: &'static State,
     is_built_in: bool,
     freezes_strings: bool,
@@ -72,6 +76,8 @@ pub fn build(
         ops,
         owner: Rc::downgrade(&owner),
         label: Rc::new(Label::new("".into(), "".into())),
+        draft: Rc::default(),
+        packer: Packer::default(),
         state: ruby.state,
         is_built_in: script.origin == Origin::BuiltIn,
         freezes_strings: magic.freezes_strings,

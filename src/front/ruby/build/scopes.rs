@@ -1,5 +1,6 @@
 //! Scopes, their parameters, and the definitions that open them.
 
+use crate::optree::{Arena, Tree};
 use std::cell::Cell;
 
 use super::{Built, Generator, OpenScope};
@@ -71,6 +72,8 @@ impl Generator {
     pub(super) fn scope_from(&mut self, code: Code, name: Symbol, block_depth: u32) -> Parsed<&'static Scope> {
         let table = code.table;
         let around = std::mem::replace(&mut self.scope, OpenScope::new(table, name, block_depth));
+        let (outer_ops, may_never_run) = (self.ops.ops, matches!(table.kind, ScopeKind::Method | ScopeKind::Block));
+        self.ops.ops = if may_never_run { Arena::borrowed(&self.draft) } else { self.ops.arena };
         let named_block = code
             .parameters
             .last()
@@ -84,11 +87,15 @@ impl Generator {
         steps.push(self.scope.redo.map_or(body, |redo| self.labelled(redo, body)));
         let root = self.ops.unary(OpCode::LeaveFrame, self.sequence(&steps));
         let OpenScope { slot_count, inner, .. } = std::mem::replace(&mut self.scope, around);
+        let arena = self.ops.arena;
+        let tree = if may_never_run { self.packer.pack(root, arena) } else { Tree::unpacked(root, arena) };
+        self.ops.ops = outer_ops;
         Ok(self.keep(Scope {
-            body: Body::plain(self.ops.arena, self.label.clone(), root, slot_count),
+            body: Body::new(arena, self.label.clone(), tree, slot_count),
             owner: self.owner.clone(),
             kind: table.kind,
             name,
+            site: root.site.get(),
             block_depth,
             signature: signature_of(code, self.is_built_in),
             locals: table.locals(),

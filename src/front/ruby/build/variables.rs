@@ -6,8 +6,7 @@ use super::{Built, Generator};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::{BLOCK, Purpose, Variable};
 use crate::front::ruby::nodes::{Kind, Node};
-use crate::optree::path::{self, Operand, Operands};
-use crate::optree::ruby::{ConstantSite, Local, SELF_SLOT};
+use crate::optree::ruby::{ConstantSite, Local};
 use crate::optree::{Detail, Flags, OpCode, OpRef};
 use crate::runtime::ruby::Global;
 use crate::value::ruby::{FieldCache, Symbol, sym};
@@ -18,11 +17,6 @@ pub(super) enum Held {
     /// Building it again gives the same value.
     Steady(Node),
     Temporary(Local),
-}
-
-fn operand_for(local: Local) -> Operand {
-    let kind = if local.level == 0 { path::Kind::Local } else { path::Kind::Outer };
-    Operand { kind, index: local.slot, level: local.level, ..Operand::STACK }
 }
 
 impl Generator {
@@ -43,40 +37,20 @@ impl Generator {
         }
     }
 
-    fn reading(&self, op: OpRef, left: Operand) -> OpRef {
-        op.operands.set(self.keep(Operands { left, ..Operands::NONE }));
-        op
-    }
-
-    fn writing(&self, op: OpRef, target: Operand) -> OpRef {
-        op.operands.set(self.keep(Operands { target, ..Operands::NONE }));
-        op
-    }
-
     pub(super) fn self_object(&self) -> OpRef {
-        self.reading(
-            self.ops.leaf(OpCode::PutSelf),
-            Operand { kind: path::Kind::Local, index: SELF_SLOT, ..Operand::STACK },
-        )
+        self.ops.leaf(OpCode::PutSelf)
     }
 
     pub(super) fn get_local(&self, local: Local) -> OpRef {
-        self.reading(self.ops.leaf(OpCode::GetLocal).detailed(Detail::Local(self.keep(local))), operand_for(local))
+        self.ops.leaf(OpCode::GetLocal).detailed(Detail::Local(self.keep(local)))
     }
 
     pub(super) fn set_local(&self, local: Local, value: OpRef) -> OpRef {
-        self.writing(
-            self.ops.unary(OpCode::SetLocal, value).detailed(Detail::Local(self.keep(local))),
-            operand_for(local),
-        )
+        self.ops.unary(OpCode::SetLocal, value).detailed(Detail::Local(self.keep(local)))
     }
 
-    fn field_operand(&self, op: OpRef, name: Symbol) -> Operand {
-        Operand {
-            kind: path::Kind::Field,
-            origin: Some(op.detailed(Detail::Field(self.keep(FieldCache::new(name))))),
-            ..Operand::STACK
-        }
+    fn field(&self, name: Symbol) -> Detail {
+        Detail::Field(self.keep(FieldCache::new(name)))
     }
 
     /// Whether `node` is a local that keeps its value while the node that is being built runs.
@@ -157,10 +131,7 @@ impl Generator {
                 self.set_local(self.local(block), self.support("capture", &[self.raw_block(Some(block))]))
             }
             Kind::LocalVariableRead { name } | Kind::ItLocalVariableRead { name } => self.get_local(self.local(name)),
-            Kind::InstanceVariableRead { name } => {
-                let op = self.ops.leaf(OpCode::GetField);
-                self.reading(op, self.field_operand(op, name))
-            }
+            Kind::InstanceVariableRead { name } => self.ops.leaf(OpCode::GetField).detailed(self.field(name)),
             Kind::ClassVariableRead { name } => self.support("class_variable", &[self.ops.constant(name)]),
             Kind::GlobalVariableRead { name } if name == sym!("$!") => self.support("exception", &[]),
             Kind::GlobalVariableRead { name } => self.get_global(self.state.global(name.name())),
@@ -183,10 +154,7 @@ impl Generator {
             Kind::BackReferenceRead { last_match, .. } => {
                 self.set_local(self.local(last_match), self.support("match_or_nil", &[value]))
             }
-            Kind::InstanceVariableRead { name } => {
-                let op = self.ops.unary(OpCode::SetField, value);
-                self.writing(op, self.field_operand(op, name))
-            }
+            Kind::InstanceVariableRead { name } => self.ops.unary(OpCode::SetField, value).detailed(self.field(name)),
             Kind::ClassVariableRead { name } => self.support("set_class_variable", &[self.ops.constant(name), value]),
             Kind::GlobalVariableRead { name } => self.set_global(self.state.global(name.name()), value),
             _ => self

@@ -8,8 +8,10 @@ mod sets;
 mod source;
 mod syntax;
 
+use crate::runtime::pcre::{Callout, Verdict};
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
+use syntax::Passes;
 
 use self::converted::Converted;
 use self::syntax::Groups;
@@ -24,6 +26,9 @@ pub const NO_ENCODING: i64 = 32;
 /// `/o`, which only the compiler sees.
 pub const ONCE: i64 = 1 << 8;
 
+/// A search has only its first slice, whose steps grow with the subject.
+const STEPS_BEFORE_REMEMBERING: usize = 0;
+
 pub struct Regexp {
     /// It has the encoding of the pattern.
     pub source: Encoded,
@@ -31,7 +36,7 @@ pub struct Regexp {
     characters: Vec<char>,
     groups: Groups,
     /// By form, and then by anchoring.
-    programs: [[OnceCell<Program>; 2]; 2],
+    programs: [[OnceCell<Box<Program>>; 2]; 2],
     /// The last subject that had to be converted, so that matching along it converts it once.
     converted: RefCell<Option<Rc<Converted>>>,
 }
@@ -109,9 +114,30 @@ impl Regexp {
         if let Some(program) = cell.get() {
             return Ok(program);
         }
-        let pattern = syntax::translate(&self.characters, self.options, &self.groups, form, anchoring)?;
-        let program = Program::compile(&pattern, form).map_err(syntax::reword)?;
+        let program = self.compile(form, anchoring, Passes::Plain)?;
         Ok(cell.get_or_init(|| program))
+    }
+
+    fn compile(&self, form: Form, anchoring: Anchoring, passes: Passes) -> Result<Box<Program>, String> {
+        let pattern = syntax::translate(&self.characters, self.options, &self.groups, form, anchoring, passes)?;
+        Program::compile(&pattern, form).map(Box::new).map_err(syntax::reword)
+    }
+
+    /// Searches in time that is not exponential, by never starting a pass of a group where one has failed before.
+    #[cold]
+    fn find_remembering(
+        &self,
+        subject: &Subject,
+        start: Start,
+        anchoring: Anchoring,
+        spans: &mut Spans,
+    ) -> Result<bool, String> {
+        let (program, mut tried) =
+            (self.compile(subject.form(), anchoring, Passes::Marked)?, hashbrown::HashSet::new());
+        let mut judge = |pass: Callout| {
+            if tried.insert((pass.number, pass.spans[1])) { Verdict::Continue } else { Verdict::Backtrack }
+        };
+        program.find_calling(subject, start, spans, &mut judge).0.map_err(|error| error.to_string())
     }
 
     #[inline]
@@ -153,7 +179,15 @@ impl Regexp {
             return Ok(false);
         };
         let (program, start) = (self.program(within.subject.form(), anchoring)?, Start { offset, must_advance: false });
-        if !program.find(&within.subject, start, spans).map_err(|error| error.to_string())? {
+        let may_remember = self.groups.has_nested_repeats && !self.groups.has_references;
+        let steps = if may_remember { STEPS_BEFORE_REMEMBERING } else { usize::MAX };
+        let is_found = match program.find_within(steps, &within.subject, start, spans, &mut || true) {
+            Err(error) if may_remember && error.is_out_of_steps() => {
+                self.find_remembering(&within.subject, start, anchoring, spans)?
+            }
+            outcome => outcome.map_err(|error| error.to_string())?,
+        };
+        if !is_found {
             return Ok(false);
         }
         if within.hidden > 0 || within.converted.is_some() {

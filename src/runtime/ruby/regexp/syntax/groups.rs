@@ -37,8 +37,12 @@ impl Translator<'_> {
 
     fn open_body(&mut self, opening: &str, mode: Mode) -> Translated {
         let outer = std::mem::replace(&mut self.mode, mode);
+        let start = self.out.len();
         self.out.push_str(opening);
         let width = self.alternatives()?;
+        if ["(?>", "(?=", "(?!", "(?<"].iter().any(|committing| opening.starts_with(committing)) {
+            self.unmark_from(start);
+        }
         self.mode = outer;
         Ok(self.put(")", width))
     }

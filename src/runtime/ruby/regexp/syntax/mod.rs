@@ -32,6 +32,8 @@ pub struct Groups {
     plain_count: usize,
     pub has_references: bool,
     calls_whole: bool,
+    /// Whether a group of varying width repeats without limit, which can make backtracking take exponential time.
+    pub has_nested_repeats: bool,
     /// Whether a problem could still come to light when it is translated and compiled.
     pub may_be_refused: bool,
 }
@@ -65,6 +67,16 @@ struct Translator<'a> {
     seen: Groups,
     /// Absent in the first reading.
     known: Option<&'a Groups>,
+    /// How many passes have been marked, if they are to be.
+    marks: Option<usize>,
+}
+
+/// Whether the translation calls out at the start of each pass of a repeated group, so that a search can
+/// remember where it has already failed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Passes {
+    Plain,
+    Marked,
 }
 
 pub fn survey(pattern: &[char], options: i64) -> Translated<Groups> {
@@ -80,8 +92,10 @@ pub fn translate(
     groups: &Groups,
     form: Form,
     anchoring: Anchoring,
+    passes: Passes,
 ) -> Translated<String> {
     let mut translator = Translator::new(pattern, options, form, Some(groups));
+    translator.marks = (passes == Passes::Marked).then_some(0);
     translator.whole()?;
     let (flags, body) = (translator.mode.flags(), translator.out);
     Ok(match anchoring {
@@ -124,7 +138,7 @@ struct Repeat {
 impl<'a> Translator<'a> {
     fn new(rest: &'a [char], options: i64, form: Form, known: Option<&'a Groups>) -> Translator<'a> {
         let mode = Mode { options, charset: Charset::Mixed, is_looking_behind: false };
-        Translator { rest, out: String::new(), form, mode, depth: 0, seen: Groups::default(), known }
+        Translator { rest, out: String::new(), form, mode, depth: 0, seen: Groups::default(), known, marks: None }
     }
 
     fn next(&mut self) -> Option<char> {
@@ -219,6 +233,11 @@ impl<'a> Translator<'a> {
         loop {
             self.skip_comments()?;
             let Some(Repeat { fewest, most, manner }) = self.repeat()? else { return Ok(width) };
+            if manner == "+" || fewest > 1 || most.is_some_and(|most| most > 1) {
+                self.unmark_from(start);
+            } else if most.is_none() && width.is_none() {
+                needs_brackets |= self.mark_pass(start);
+            }
             if std::mem::replace(&mut needs_brackets, true) {
                 self.out.insert_str(start, "(?:");
                 self.out.push(')');
@@ -226,6 +245,23 @@ impl<'a> Translator<'a> {
             _ = write!(self.out, "{{{fewest},{}}}{manner}", most.map_or(String::new(), |most| most.to_string()));
             width =
                 if most == Some(fewest) { width.and_then(|width| width.checked_mul(fewest as usize)) } else { None };
+        }
+    }
+
+    /// Returns whether it has added to the item at `start`.
+    fn mark_pass(&mut self, start: usize) -> bool {
+        self.seen.has_nested_repeats = true;
+        let Some(count) = &mut self.marks else { return false };
+        *count += 1;
+        self.out.insert_str(start, &format!("(?C\"{count}\")"));
+        true
+    }
+
+    /// Inside a count, an atomic group or a lookaround, what follows a pass depends on more than its position.
+    fn unmark_from(&mut self, start: usize) {
+        while let Some(at) = self.marks.and_then(|_| self.out[start..].find("(?C\"")).map(|at| start + at) {
+            let length = self.out[at..].find(')').map_or(0, |end| end + 1);
+            self.out.replace_range(at..at + length, "");
         }
     }
 

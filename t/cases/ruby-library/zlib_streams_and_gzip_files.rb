@@ -1,3 +1,4 @@
+require "stringio"
 require "zlib"
 
 text = (1..30_000).map { "line #{it} é\n" }.join
@@ -16,9 +17,9 @@ Zlib::GzipReader.open("text.gz", external_encoding: "UTF-8") do |file|
   p file.orig_name, file.mtime.utc, file.gets, file.getc, file.read(4), file.readlines.size, file.eof?
 end
 
-packed = Zlib.gzip("abc")
+p Zlib.gunzip(packed = Zlib.gzip("abc"))
 [packed[..-3], packed.dup.tap { it.setbyte(-5, 0) }, "plain text, and long enough"].each do |damaged|
-  Zlib.gunzip(damaged)
+  Zlib::GzipReader.wrap(StringIO.new(damaged), &:read)
 rescue Zlib::Error => error
   p error.class
 end

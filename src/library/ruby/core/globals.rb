@@ -10,6 +10,13 @@ class << Perlite
     when :$` then callers_match&.pre_match
     when :$' then callers_match&.post_match
     when :$+ then callers_match&.captures&.compact&.last
+    else computed_setting(name)
+    end
+  end
+
+  # Naming a constant gives a built-in method a match of its own, which would hide the caller's.
+  def computed_setting(name)
+    case name
     when :$-W then { nil => 0, false => 1, true => 2 }[$VERBOSE]
     when :$< then ARGF
     when :$FILENAME then ARGF.filename

@@ -253,3 +253,8 @@ class Range
     Range.new(*edges, @__exclusive).bsearch { |bits| yield to_float.call(bits) }&.then(&to_float)
   end
 end
+
+class << Perlite
+  # Whether a range with this end includes all that it covers.
+  def linear?(edge) = Numeric === edge || !(String === edge) && (Time === edge || responds(edge, :to_int, true))
+end

@@ -32,6 +32,8 @@ pub struct Source {
     /// The latest answer of [`lines_before`](Self::lines_before).
     last_line: Cell<usize>,
     first_line: i64,
+    /// Grows whenever the shadow changes.
+    pub revision: u32,
     /// How far the parser has read.
     pub position: usize,
     /// Where this text starts in the file, if it is the content of a quote.
@@ -77,6 +79,7 @@ impl Source {
             line_starts,
             last_line: Cell::new(0),
             first_line: first_line.into(),
+            revision: 0,
             position: 0,
             offset,
             heredoc_lines: (0, 0),
@@ -98,6 +101,7 @@ impl Source {
         let rest = Source::new(without_returns(&self.text.split_off(start)), 0, 0);
         self.text.extend(rest.text);
         self.shadow.replace_range(start.., &rest.shadow);
+        self.revision += 1;
         self.line_starts.retain(|line| *line <= start);
         self.line_starts.extend(rest.line_starts.iter().map(|line| start + line));
         self.letters.inspect(|letters| self.reshadow(*letters));
@@ -129,6 +133,7 @@ impl Source {
     }
 
     fn reshadow(&mut self, letters: Letters) {
+        self.revision += 1;
         let mut at = self.position;
         while let Some(gap) = self.text[at..].iter().position(|byte| !byte.is_ascii()) {
             at += gap;
@@ -158,11 +163,13 @@ impl Source {
         let spaces: String =
             self.text[range.clone()].iter().map(|byte| if *byte == b'\n' { '\n' } else { ' ' }).collect();
         self.shadow.replace_range(range, &spaces);
+        self.revision += 1;
     }
 
     /// Shows the grammar text that was hidden from it.
     pub fn reveal(&mut self, range: Range<usize>) {
         self.shadow.replace_range(range.clone(), &shadow_of(&self.text[range]));
+        self.revision += 1;
     }
 
     /// Hides the lines up to `terminator` that follow the current one. Returns where they are, and what comes
@@ -232,7 +239,8 @@ impl Source {
         at
     }
 
-    fn after_space_from(&self, mut at: usize) -> usize {
+    #[inline]
+    pub fn after_space_from(&self, mut at: usize) -> usize {
         let bytes = self.shadow.as_bytes();
         loop {
             match bytes.get(at) {

@@ -108,7 +108,8 @@ impl Fuser {
         let is_transform = matches!(op.code(), OpCode::MapStart | OpCode::GrepStart);
         self.with_kids(op, |fuser, index, kid| {
             fuser.fuse(kid, if is_transform && index == 1 { Use::Copy } else { usage })
-        })
+        });
+        if matches!(op.code(), OpCode::AnonList | OpCode::AnonHash) { self.join_constants(op) } else { op }
     }
 
     fn with_kids(&mut self, op: OpRef, mut fuse_kid: impl FnMut(&mut Fuser, usize, OpRef) -> OpRef) -> OpRef {

@@ -22,7 +22,8 @@ impl Fuser {
             Null if op.was.get() == List => {
                 // An item may be read early only if nothing after it can change it.
                 let can_copy = usage == Use::Copy && op.items().iter().skip(1).all(|item| super::perl::is_pure(item));
-                self.with_kids(op, |fuser, _, kid| fuser.fuse(kid, if can_copy { Use::Copy } else { Use::Place }))
+                self.with_kids(op, |fuser, _, kid| fuser.fuse(kid, if can_copy { Use::Copy } else { Use::Place }));
+                self.join_constants(op)
             }
             Null | Scalar | Scope | LineSeq => self.with_kids(op, |fuser, _, kid| fuser.fuse(kid, usage)),
             Leave | LeaveLoop | LeaveTry => self.block(op),

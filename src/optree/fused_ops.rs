@@ -18,7 +18,8 @@ macro_rules! with_fused_ops { ($($next:ident)::+! $($rows:tt)*) => { $($next)::+
 
     // Scalars
     Load             "load"         Base   (0 -> 1)        "variable";
-    LoadGroup        "load_group"   Base   (0 -> 1)        "variable";
+    LoadList         "load_list"    Base   (0 -> list)     "constant item";
+            LoadGroup        "load_group"   Base   (0 -> 1)        "variable";
     PushPlace        "push_place"   Base   (0 -> 1)        "variable";
     Store            "store"        Unop   (arity -> 1)    "scalar assignment";
     Operate          "operate"      Binop  (arity -> 1)    "operator";

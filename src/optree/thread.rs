@@ -61,7 +61,7 @@ impl Threader<'_> {
     /// The op that `op` should link to. `visit` counts the ops that may run from each without a return.
     fn successor(&self, op: OpRef, next: Link) -> Link {
         let next = skip_idle(next)?;
-        if !op.code().is_fused() && !op.code().is_ruby() && !op.is(OpCode::PushMark) {
+        if !op.code().is_fused() && !op.code().is_ruby() && !matches!(op.code(), OpCode::PushMark | OpCode::Const) {
             return Some(next);
         }
         if next.visit.get() < LONGEST_RUN {

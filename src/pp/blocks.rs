@@ -12,6 +12,16 @@ pub fn nothing(_: &mut Machine, op: OpRef) -> Next {
 
 /// `( -- constant )`
 pub fn constant(vm: &mut Machine, op: OpRef) -> Next {
+    let (Some(value), true) = (op.constant(), op.want() != Want::Void && vm.stack.has_room(1)) else {
+        return push_constant_growing(vm, op);
+    };
+    vm.stack.push_in_room(value.clone());
+    vm.proceed(op.next.get())
+}
+
+#[cold]
+#[inline(never)]
+fn push_constant_growing(vm: &mut Machine, op: OpRef) -> Next {
     vm.push_if_wanted(op, op.constant().cloned().into());
     op.next.get()
 }

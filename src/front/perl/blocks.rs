@@ -126,10 +126,6 @@ impl Parser<'_> {
 
     /// A block, in whose scope `prepare` runs first.
     pub(super) fn block_after(&mut self, prepare: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<Block> {
-        // After a parenthesis the grammar takes a brace for the start of a subscript.
-        if self.queue.front().is_some_and(|token| token.rule == Rule::open_brace) {
-            self.queue.clear();
-        }
         let brace = self.expect(Rule::want_block, Rule::open_block)?;
         let scope = self.open_scope();
         prepare(self)?;

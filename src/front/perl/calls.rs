@@ -47,20 +47,21 @@ impl Parser<'_> {
             Some(Found::Global(glob)) => return self.declared_call(self.build.glob(&glob), &name, glob.code()),
             None => {}
         }
-        let spelling = self.spelling(token).to_owned();
-        if self.is_keyword(&spelling) {
-            return match self.overriding_glob(&name).filter(|_| super::keywords::can_be_overridden(&spelling)) {
+        let spelling = name.clone();
+        let spelling = str::from_utf8(spelling.bytes()).unwrap_or_default();
+        if self.is_keyword(spelling) {
+            return match super::keywords::can_be_overridden(spelling).then(|| self.overriding_glob(&name)).flatten() {
                 Some(glob) => self.declared_call(self.build.glob(&glob), &name, glob.code()),
                 None => {
-                    if super::keywords::can_be_overridden(&spelling) {
+                    if super::keywords::can_be_overridden(spelling) {
                         self.check_shadowed_sub(&name)?;
                     }
-                    self.keyword(&spelling).map(|op| self.overridden(op, &spelling))
+                    self.keyword(spelling).map(|op| self.overridden(op, spelling))
                 }
             };
         }
         self.check_quote_operator(token)?;
-        if matches!(spelling.as_str(), "my" | "our" | "else" | "elsif" | "use" | "package") {
+        if matches!(spelling, "my" | "our" | "else" | "elsif" | "use" | "package") {
             return self.syntax_error();
         }
         if spelling == "elseif" {
@@ -222,8 +223,10 @@ impl Parser<'_> {
     /// A call by name, parsed as the sub's prototype says, if it is known and has one.
     fn declared_call(&mut self, callee: OpRef, name: &Str, sub: Option<Code>) -> Flow<OpRef> {
         let label = sub.as_ref().map(Code::label);
-        match label.as_ref().map(|label| (label.package.bytes(), label.name.to_string())) {
-            Some((b"CORE", function)) if super::keywords::exists(&function) => return self.keyword(&function),
+        match label.as_ref().map(|label| (label.package.bytes(), &label.name)) {
+            Some((b"CORE", function)) if super::keywords::exists(&function.to_string()) => {
+                return self.keyword(&function.to_string());
+            }
             Some((b"builtin", function)) => self.warn(
                 Category::ExperimentalBuiltin,
                 format_args!("Built-in function 'builtin::{function}' is experimental"),
@@ -284,7 +287,7 @@ impl Parser<'_> {
 
     /// What follows `INVOCANT->`.
     pub(super) fn method_call(&mut self, invocant: OpRef) -> Flow<OpRef> {
-        let token = self.peek(Rule::want_operator)?;
+        let token = self.peek(Rule::want_member)?;
         let method = match token.rule {
             Rule::method_name => {
                 self.advance();

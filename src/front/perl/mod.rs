@@ -33,6 +33,7 @@ mod patterns;
 mod pitfalls;
 mod prototypes;
 mod quotes;
+mod read_ahead;
 mod signatures;
 mod slips;
 mod statements;
@@ -66,6 +67,7 @@ struct Parser<'a> {
     outer_sources: Vec<Source>,
     /// Tokens that the grammar has given, and the driver has not yet taken.
     queue: VecDeque<Token>,
+    ahead: read_ahead::ReadAhead,
     /// Where the last token that was taken starts.
     last_start: usize,
     /// Where the token before that one starts.
@@ -138,6 +140,7 @@ impl<'a> Parser<'a> {
             saved_text: text,
             outer_sources: Vec::new(),
             queue: VecDeque::new(),
+            ahead: Default::default(),
             last_start: 0,
             previous_start: 0,
             looked_ahead_to: usize::MAX,

@@ -206,6 +206,7 @@ impl Parser<'_> {
         let filtered = self.here(|host| host.call_scalar(filter, &[rest]))?;
         self.saved_text = Str::from_bytes(&[&read, convert::plain_text(&filtered).bytes()].concat());
         self.source = Source::new(self.saved_text.bytes().to_vec(), 1, self.source.offset);
+        self.ahead = Default::default();
         self.source.renumber(position, line);
         self.move_to(position);
         Ok(())

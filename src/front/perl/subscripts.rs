@@ -64,7 +64,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn after_arrow(&mut self, term: OpRef) -> Flow<OpRef> {
-        let token = self.peek(Rule::want_operator)?;
+        let token = self.peek(Rule::want_member)?;
         if let Some(bracket) = Bracket::of(token.rule) {
             if Self::is_aggregate(term) && !term.has(Flags::PARENS) {
                 return self.fatal(format_args!(
@@ -99,6 +99,7 @@ impl Parser<'_> {
         self.advance();
         if bracket == Bracket::Curly {
             self.forget_date();
+            self.peek(Rule::want_key)?;
         }
         self.bracketed(if bracket == Bracket::Square { Rule::close_bracket } else { Rule::close_brace })
     }

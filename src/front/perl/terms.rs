@@ -28,8 +28,7 @@ impl Parser<'_> {
             Rule::sub_keyword => self.anonymous_sub(),
             Rule::block_keyword if self.spelling(token) == "do" => self.do_block(),
             Rule::block_keyword => self.eval_block(),
-            Rule::bareword | Rule::class_name => self.word(token),
-            Rule::declarator | Rule::modifier => {
+            Rule::bareword | Rule::class_name | Rule::declarator | Rule::modifier => {
                 self.move_to(token.end);
                 self.word(token)
             }

@@ -1,9 +1,10 @@
-//! Cut and resume: running the grammar, and handing its tokens to the rest of the driver.
+//! Running the grammar, and handing its tokens to the rest of the driver.
 //!
-//! The grammar runs from the current position until it cuts, and its tokens wait in a queue. When the queue
-//! is empty, the driver resumes the grammar with the entry rule for what it expects next.
+//! The driver names the entry rule for what it expects next. That gives one token, or the few that make up the head of
+//! a construct, and they wait in a queue.
 
 use pest::Parser as _;
+use std::collections::VecDeque;
 
 use super::Parser;
 use crate::front::source::{Letters, Source};
@@ -26,6 +27,25 @@ pub struct Token {
     pub end: usize,
 }
 
+/// Runs the grammar on `shadow` from `start`, and adds its tokens to `tokens`. Returns where the last rule ended.
+/// It fails only when pest's own guard finds the native stack too deep.
+pub fn read(entry: Rule, shadow: &str, start: usize, tokens: &mut VecDeque<Token>) -> Option<usize> {
+    let parse = || Grammar::parse(entry, &shadow[start..]);
+    let (mut opened_at, mut end) = (start, start);
+    for edge in parse().or_else(|_| stacker::grow(ROOM_FOR_NESTING, parse)).ok()?.tokens() {
+        match edge {
+            pest::Token::Start { pos, .. } => opened_at = start + pos.pos(),
+            pest::Token::End { rule, pos } => {
+                end = start + pos.pos();
+                if !matches!(rule, Rule::read_ahead | Rule::to_end_of_line | Rule::pod_text) {
+                    tokens.push_back(Token { rule, start: opened_at, end });
+                }
+            }
+        }
+    }
+    Some(end)
+}
+
 impl Parser<'_> {
     /// Forgets any waiting tokens, and runs the grammar from the current position.
     pub(super) fn resume(&mut self, entry: Rule) -> Flow<Token> {
@@ -37,21 +57,22 @@ impl Parser<'_> {
             Rule::want_statement => self.source.after_pod(),
             _ => self.source.after_space(),
         };
-        // An entry rule fails only when pest's own guard finds the native stack too deep.
-        let parse = || Grammar::parse(entry, &self.source.shadow()[start..]);
-        let Ok(pairs) = parse().or_else(|_| stacker::grow(ROOM_FOR_NESTING, parse)) else { return self.too_deep() };
-        let mut opened_at = start;
-        for edge in pairs.tokens() {
-            match edge {
-                pest::Token::Start { pos, .. } => opened_at = start + pos.pos(),
-                pest::Token::End { rule: Rule::operations | Rule::to_end_of_line | Rule::pod_text, .. } => {}
-                pest::Token::End { rule, pos } => {
-                    self.queue.push_back(Token { rule, start: opened_at, end: start + pos.pos() })
-                }
-            }
+        if let Some(token) = self.ahead.token(&self.source, start, entry) {
+            debug_assert!(self.is_first_token(entry, token), "{entry:?} does not give {:?}", self.spelling(token));
+            self.queue.push_back(token);
+            return Ok(token);
+        }
+        if read(entry, self.source.shadow(), start, &mut self.queue).is_none() {
+            return self.too_deep();
         }
         let unplaced = || Token { rule: Rule::gap, start, end: start };
         Ok(self.queue.front().copied().unwrap_or_else(unplaced))
+    }
+
+    fn is_first_token(&self, entry: Rule, token: Token) -> bool {
+        let mut tokens = VecDeque::new();
+        read(entry, self.source.shadow(), token.start, &mut tokens);
+        tokens.front().is_some_and(|first| (first.rule, first.end) == (token.rule, token.end))
     }
 
     /// The next token, from `entry` if none is waiting.
@@ -154,8 +175,9 @@ impl Parser<'_> {
         let (waiting, last_start, span) =
             (std::mem::take(&mut self.queue), std::mem::take(&mut self.last_start), self.build.span);
         let dating = std::mem::replace(&mut self.dating, super::dating::Dating::Fixed);
+        let ahead = std::mem::take(&mut self.ahead);
         let result = self.nested(parse);
-        self.dating = dating;
+        (self.dating, self.ahead) = (dating, ahead);
         if let Some(outer) = self.outer_sources.pop() {
             // A heredoc inside the quote may have hidden text from which the waiting tokens were read.
             self.queue = if outer.heredoc_lines.1 > outer.position { Default::default() } else { waiting };

@@ -1,5 +1,7 @@
 //! List assignments whose targets are all known: they need no list of places, and often no marks.
 
+use crate::optree::Detail;
+use crate::value::Array;
 use std::cell::Cell;
 
 use super::{inline_operand, is_argument_array, is_pure, target_operand};
@@ -44,6 +46,23 @@ impl Fuser {
         }
         let variables = variables.filter(|_| matches!(op.want(), Want::Void | Want::Scalar))?;
         Some(self.store_list(op, &variables))
+    }
+
+    /// Makes each run of constants among the items of `list` one op.
+    pub(in crate::fuse) fn join_constants(&self, list: OpRef) -> OpRef {
+        let is_listed = |op: &OpRef| op.is(OpCode::Const) && op.want() == Want::List;
+        let runs = || list.kids().chunk_by(|left, right| is_listed(left) && is_listed(right));
+        if runs().count() < list.kids().len() {
+            let joined = |run: &[OpRef]| match run {
+                &[only] => only,
+                _ => {
+                    let values = Array::holding(run.iter().filter_map(|op| op.constant()).cloned().collect());
+                    self.make(OpCode::LoadList, run[0], &[]).detailed(Detail::Constant(self.arena.keep(values.into())))
+                }
+            };
+            list.kids.set(self.arena.keep_all(runs().map(joined).collect()));
+        }
+        list
     }
 
     fn with_targets(&self, op: OpRef, variables: &[Operand]) -> Parts {

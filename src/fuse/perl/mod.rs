@@ -41,7 +41,7 @@ impl Fuser {
             Rv2Sv if usage == Use::Copy && op.access() == Access::Read && op.named_glob().is_none() => {
                 self.guarded(op, None)
             }
-            Const | PadSv | Rv2Sv => self.variable(op, usage).or_else(|| peephole::global_scalar(op)),
+            PadSv | Rv2Sv => self.variable(op, usage).or_else(|| peephole::global_scalar(op)),
             // Its source is an element that may be its target.
             Assign if op.kid(0).access() == Access::Argument => None,
             Assign => self.assignment(op, usage),

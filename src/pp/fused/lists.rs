@@ -10,6 +10,14 @@ use crate::runtime::Flow;
 use crate::runtime::perl::{arrays, destruction, hashes};
 use crate::value::{Array, Hash, Table, Value, released};
 
+/// `( -- constants )`
+pub fn load_list(vm: &mut Machine, op: OpRef) -> Next {
+    if let Some(Value::ArrayRef(constants)) = op.constant() {
+        vm.stack.push_copies(&constants.elements());
+    }
+    op.next.get()
+}
+
 pub fn reversal_for(op: OpRef) -> Pp {
     if op.arity() == 2 { swap_top } else { step!(reverse_top) }
 }

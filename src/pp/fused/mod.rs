@@ -40,6 +40,7 @@ pub fn function_for(op: OpRef) -> Pp {
         TestElement => elements::test_for(op),
         TestIter => loops::iterator_for(op),
         Load => scalars::load_for(op),
+        LoadList => lists::load_list,
         LoadGroup => text::load_group,
         PushPlace => scalars::place_for(op),
         Store => scalars::store_for(op),

@@ -267,12 +267,12 @@ impl Op {
 
     /// Whether `test` holds for this op or any op below it.
     pub fn any(&'static self, mut test: impl FnMut(OpRef) -> bool) -> bool {
-        let mut pending = vec![self];
+        let mut pending = smallvec::SmallVec::<[OpRef; 32]>::from_elem(self, 1);
         while let Some(op) = pending.pop() {
             if test(op) {
                 return true;
             }
-            pending.extend(op.kids());
+            pending.extend_from_slice(op.kids());
         }
         false
     }

@@ -12,12 +12,24 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use bumpalo::Bump;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::Str;
 
 /// A longer constant is unlikely to be a hash key.
 const LONGEST_KEY: usize = 32;
+
+/// The one copy of a short constant that all the files of a program share.
+fn interned(text: &Str) -> Str {
+    thread_local!(static KNOWN: RefCell<HashSet<Str>> = RefCell::default());
+    KNOWN.with_borrow_mut(|known| {
+        if known.len() == known.capacity() {
+            known.retain(Str::is_shared);
+            known.reserve(known.len());
+        }
+        known.get_or_insert_with(text, Str::clone).clone()
+    })
+}
 
 #[derive(Default)]
 pub struct Arena {
@@ -53,7 +65,7 @@ impl Arena {
         match &value {
             _ if value.owns_nothing() => self.bump.alloc(value),
             Value::Str(text) if text.len() <= LONGEST_KEY && !text.is_wide() && !text.is_numified() => {
-                self.strings.borrow_mut().entry(text.clone()).or_insert_with(|| self.keep(value))
+                self.strings.borrow_mut().entry(text.clone()).or_insert_with(|| self.keep(interned(text).into()))
             }
             _ => self.keep(value),
         }

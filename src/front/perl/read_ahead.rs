@@ -38,6 +38,9 @@ impl ReadAhead {
         let rule = match token.rule {
             Rule::separator => separator(source.shadow().as_bytes()[start], entry)?,
             Rule::plain_word => word(source, token, entry)?,
+            Rule::variable if matches!(entry, Rule::want_member | Rule::want_string_variable) => {
+                source.shadow().as_bytes()[start + 1].is_ascii_alphabetic().then_some(Rule::variable)?
+            }
             rule => suits(rule, entry).then_some(rule)?,
         };
         Some(Token { rule, ..token })
@@ -75,10 +78,8 @@ fn is_term_due(entry: Rule) -> bool {
 fn suits(rule: Rule, entry: Rule) -> bool {
     use Rule::*;
     match rule {
-        variable => is_term_due(entry) || entry == want_member || entry == want_string_variable,
-        block_sigil | braced_element | single_quoted | double_quoted | number | version_string | unary_op => {
-            is_term_due(entry)
-        }
+        variable | block_sigil | braced_element | single_quoted | double_quoted | number | version_string
+        | unary_op => is_term_due(entry),
         step_op => is_term_due(entry) || entry == want_operator,
         _ => entry == want_operator,
     }

@@ -82,6 +82,7 @@ impl Parser<'_> {
     }
 
     /// Takes the token that was just peeked.
+    #[inline]
     pub(super) fn advance(&mut self) -> Token {
         let position = self.source.position;
         let token = self.queue.pop_front().unwrap_or(Token { rule: Rule::gap, start: position, end: position });

@@ -85,7 +85,7 @@ fn operate<Operator: Operation, Left: Place, Right: Place, Target: Place>(vm: &m
         vm.stack.push_in_room(result.into());
     } else {
         let Some(variable) = Target::variable(vm, &operands.target).filter(|old| old.owns_nothing()) else {
-            return operate_otherwise(vm, op);
+            return operate_on_spelt::<Operator>(vm, op);
         };
         std::mem::forget(std::mem::replace(variable, result.into()));
         forget_operands(vm, taken);

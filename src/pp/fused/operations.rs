@@ -156,7 +156,9 @@ impl Operation for Unspecialized {
 
 #[inline(always)]
 fn divide_integers(left: i64, right: i64) -> Option<Plain> {
-    divide_floats(left as f64, right as f64)
+    // The quotient of a large integer stays one if it is exact.
+    let is_exact = left.unsigned_abs() > 1 << 53 && left.checked_rem(right).is_none_or(|rest| rest == 0);
+    (right != 0 && !is_exact).then(|| Plain::Float(left as f64 / right as f64))
 }
 
 /// `right` is positive. Dividing in 32 bits is much quicker on many processors.

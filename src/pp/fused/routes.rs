@@ -4,6 +4,7 @@ use super::operands::{Any, Place, plain_array, plain_hash};
 use crate::machine::Machine;
 use crate::optree::path::{Aggregate, Operands, Step};
 use crate::runtime::perl::convert;
+use crate::runtime::perl::overload;
 use crate::value::{Elements, Table, Value, peek};
 
 /// What an element that does not exist reads as.
@@ -166,6 +167,19 @@ fn find_key(vm: &Machine, table: &Table, subscript: &Value) -> Option<Option<usi
     match subscript {
         Value::Str(key) => Some(table.position_of_text(key)),
         Value::Int(number) => Some(find_integer(vm, table, *number)),
+        _ => find_other(vm, table, subscript),
+    }
+}
+
+/// A variable that has come as itself, or a reference whose text is its address.
+#[inline(never)]
+fn find_other(vm: &Machine, table: &Table, subscript: &Value) -> Option<Option<usize>> {
+    match vm.stack.through(subscript) {
+        Value::Str(key) => Some(table.position_of_text(key)),
+        Value::Int(number) => Some(find_integer(vm, table, *number)),
+        key @ (Value::ArrayRef(_) | Value::HashRef(_) | Value::CodeRef(_)) if !overload::may_apply(key.referent()?) => {
+            Some(table.position_of_text(&convert::address_text(key)))
+        }
         _ => None,
     }
 }
@@ -177,6 +191,7 @@ fn find_integer(vm: &Machine, table: &Table, number: i64) -> Option<usize> {
 
 #[inline(never)]
 fn append_key(vm: &Machine, table: &mut Table, subscript: &Value) -> usize {
+    let subscript = vm.stack.through(subscript);
     let numeral = if let Value::Int(number) = subscript { vm.numerals.get(*number).cloned() } else { None };
     table.append(numeral.unwrap_or_else(|| convert::plain_text(subscript)))
 }

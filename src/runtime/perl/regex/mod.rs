@@ -21,6 +21,7 @@ pub mod study;
 mod syntax;
 mod template;
 mod tree;
+mod unicode_files;
 pub mod variables;
 mod walker;
 

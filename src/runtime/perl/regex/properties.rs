@@ -117,6 +117,9 @@ fn of_engine(name: &str) -> Option<Set> {
 
 /// Blocks, ages, widths, line breaks and the like.
 fn from_tables(host: &mut dyn Host, name: &str) -> Flow<Option<Set>> {
+    if let Some(set) = super::unicode_files::find(host, name)? {
+        return Ok(Some(set));
+    }
     if let Err(unwind) = host.require(&"Unicode/UCD.pm".into()) {
         return unwind.into_exception().map(|_| None);
     }

@@ -1,5 +1,6 @@
 //! Makes ops in an arena, and gives each operand the context that its operator imposes.
 
+use crate::optree::perl::mask;
 use std::cell::Cell;
 
 use super::context::{in_list, in_scalar};
@@ -32,6 +33,9 @@ impl Builder {
 
     /// An op over kids whose contexts are left as they are.
     pub fn op(&self, code: OpCode, kids: &[OpRef]) -> OpRef {
+        if mask::is_in_force() {
+            mask::note(code, self.site.line.get());
+        }
         let start = kids.iter().map(|kid| kid.span.get().start).fold(self.span.start, u32::min);
         let kids = if kids.is_empty() { &[] } else { self.ops.keep_slice(kids) };
         self.ops.keep(Op {

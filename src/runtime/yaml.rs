@@ -57,6 +57,7 @@ pub struct Mark {
 pub struct SyntaxError {
     pub problem: Option<CString>,
     pub offset: u64,
+    pub problem_mark: Mark,
     pub context: Option<CString>,
     pub context_mark: Mark,
 }
@@ -108,6 +109,7 @@ impl<'a> Parser<'a> {
                 return Err(SyntaxError {
                     problem,
                     offset: state.problem_offset,
+                    problem_mark: state.problem_mark.into(),
                     context,
                     context_mark: state.context_mark.into(),
                 });

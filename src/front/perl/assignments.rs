@@ -156,6 +156,10 @@ impl Parser<'_> {
         if code == OpCode::Repeat && matches!(target.code(), OpCode::PadAv | OpCode::Rv2Av) {
             return self.repeat_in_place(target, value);
         }
+        // `undef $x ||= undef` is accepted by perl, and does no more than its left side.
+        if code == OpCode::OrAssign && target.is(OpCode::Undef) && value.is(OpCode::Undef) && value.kids().is_empty() {
+            return target;
+        }
         let target = self.scalar_modified_by(target, code.info().description);
         if matches!(code, OpCode::AndAssign | OpCode::OrAssign | OpCode::DorAssign) {
             return self.build.logical(code, target, self.logical_store(value));

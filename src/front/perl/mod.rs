@@ -108,6 +108,7 @@ struct Parser<'a> {
 /// Compiles a program, a file or the text of an `eval`, into code that takes no arguments.
 pub fn compile(host: &mut dyn CompileHost, request: CompileRequest) -> Flow<Code> {
     host.compile_depth += 1;
+    crate::optree::perl::mask::begin_compilation();
     let mut parser = Parser::new(host, request);
     let compiled = parser.unit();
     // A program that fails to compile still gets its `UNITCHECK` blocks, ahead of its `CHECK` blocks.

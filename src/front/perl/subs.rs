@@ -1,6 +1,7 @@
 //! Sub definitions: named and anonymous, with their prototypes.
 
 use crate::optree::Arena;
+use crate::optree::perl::mask;
 use crate::optree::{SourceKind, Span};
 use crate::runtime::Site;
 use crate::runtime::perl::declarations::{Declaration, Declarations, Declared};
@@ -31,6 +32,7 @@ pub struct Parsed {
 
 impl Parser<'_> {
     pub(super) fn finish_body(&mut self, label: Label, root: OpRef) -> (&'static Body, Vec<Value>) {
+        let root = if mask::is_in_force() { self.unless_masked(root) } else { root };
         let (owner, root) = (self.arenas.current().clone(), self.arenas.tree(root));
         let Function { slot_count, captures, captured_values, seeds, enclosure, .. } = self.close_function();
         self.host.extension::<SubCount>().0 += u64::from(label.origin.is_some());
@@ -40,6 +42,19 @@ impl Parser<'_> {
         let body = Arena::borrowed(&self.arenas.lasting).keep(body);
         enclosure.inspect(|enclosure| _ = enclosure.set(body));
         (body, captured_values)
+    }
+
+    /// A sub is defined before its unit is known to have failed, so one with a masked op gets an empty body.
+    fn unless_masked(&mut self, root: OpRef) -> OpRef {
+        match mask::trap_in(root) {
+            Some(mask::Trap { description, line }) => {
+                self.errors
+                    .push(format!("'{description}' trapped by operation mask at {} line {line}.\n", self.pragmas.file));
+            }
+            None if self.errors.is_empty() => return root,
+            None => {}
+        }
+        self.build.op(OpCode::LeaveSub, &[self.sequence(OpCode::LineSeq, &[])])
     }
 
     /// Closes a function that captures while it is compiled, and so is complete already.

@@ -1,6 +1,7 @@
 //! How a built-in module is declared, and what its preparation can use to set up its package.
 
 use super::Module;
+use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::{arrays, convert, scalars};
 use crate::runtime::{Flow, Host, Native};
 use crate::value::{Array, Str, Value};
@@ -14,6 +15,12 @@ pub struct Entry {
     version: Option<&'static str>,
     /// The modules that perl's loads. Programs call into those without loading them.
     companions: &'static [&'static str],
+    /// The first and the last version of the installed module that a [`half`] works with.
+    served: Option<(&'static str, &'static str)>,
+    /// Subs in other packages than the module's own.
+    packages: &'static [(&'static str, &'static [Native])],
+    /// Opens the system library that the subs call. None is defined unless this succeeds.
+    open_library: Preparation,
     prepare: Preparation,
 }
 
@@ -22,6 +29,9 @@ pub const fn entry(name: &'static str, version: &'static str, natives: &'static 
         module: Module { name, natives, source: None },
         version: Some(version),
         companions: &[],
+        served: None,
+        packages: &[],
+        open_library: |_| Ok(()),
         prepare: |_| Ok(()),
     }
 }
@@ -44,6 +54,33 @@ impl Entry {
         Entry { companions, ..self }
     }
 
+    pub const fn serving(self, first: &'static str, last: &'static str) -> Entry {
+        Entry { served: Some((first, last)), ..self }
+    }
+
+    pub const fn with_packages(self, packages: &'static [(&'static str, &'static [Native])]) -> Entry {
+        Entry { packages, ..self }
+    }
+
+    pub const fn binding(self, open_library: Preparation) -> Entry {
+        Entry { open_library, ..self }
+    }
+
+    /// Refuses an installed module that may expect other subs of its half. `asked` is what it told its loader.
+    pub fn check_version(&self, host: &mut dyn Host, asked: Option<&Value>) -> Flow<()> {
+        let (name, Some((first, last))) = (self.module.name, self.served) else { return Ok(()) };
+        let version = asked.cloned().map_or_else(|| variable(host, &format!("{name}::VERSION")), Ok)?;
+        let text = convert::text(host, &if version.is_defined() { version } else { first.into() })?.to_string();
+        let number = |text: &str| convert::plain_number(&text.replace('_', "").into()).float();
+        if !(number(first)..=number(last)).contains(&number(&text)) {
+            fail!(
+                host,
+                "Can't locate loadable object for module {name} {text}: perlite has the C half of versions {first} to {last}"
+            );
+        }
+        Ok(())
+    }
+
     pub const fn with_source(self, source: &'static str) -> Entry {
         Entry { module: Module { source: Some(source), ..self.module }, ..self }
     }
@@ -51,8 +88,11 @@ impl Entry {
     /// Does all but run the module's source.
     pub fn load(&'static self, host: &mut dyn Host) -> Flow<&'static Module> {
         let Module { name, natives, .. } = self.module;
+        super::xs::check_loadable(host, name)?;
         self.companions.iter().try_for_each(|companion| require(host, companion))?;
+        (self.open_library)(host)?;
         host.symbols.define_natives(name, natives);
+        self.packages.iter().for_each(|(package, natives)| host.symbols.define_natives(package, natives));
         self.version.inspect(|version| set_variable(host, &format!("{name}::VERSION"), *version));
         (self.prepare)(host).map(|()| &self.module)
     }

@@ -5,6 +5,7 @@ mod entry;
 mod language;
 mod system;
 mod text;
+mod xs;
 
 use crate::runtime::{Flow, Host, Native};
 use crate::value::Str;
@@ -16,7 +17,8 @@ pub struct Module {
     pub source: Option<&'static str>,
 }
 
-static ENTRIES: &[&[entry::Entry]] = &[language::ENTRIES, system::ENTRIES, text::ENTRIES, text::encode::ENTRIES];
+static ENTRIES: &[&[entry::Entry]] =
+    &[language::ENTRIES, system::ENTRIES, text::ENTRIES, text::encode::ENTRIES, xs::ENTRIES];
 
 /// Defines what exists before any module is loaded.
 pub fn install(host: &mut dyn Host) {

@@ -3,6 +3,7 @@
 pub mod comparator;
 pub mod concatenation;
 pub mod late_reads;
+pub mod mask;
 pub mod names;
 mod numeric_operands;
 pub mod operator;

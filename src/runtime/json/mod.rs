@@ -3,5 +3,5 @@
 mod parser;
 mod writer;
 
-pub use parser::{Builder, Dialect, Failure, Problem, parse};
+pub use parser::{Builder, Dialect, Failure, Problem, parse, parse_prefix};
 pub use writer::{Escaping, Layout, put_string};

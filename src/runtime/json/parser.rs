@@ -3,7 +3,7 @@
 //! Strings are passed on as bytes. Whether they are valid UTF-8 is for the language to decide.
 
 /// What is accepted beyond RFC 8259.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Dialect {
     pub deepest: usize,
     pub allows_comments: bool,
@@ -11,6 +11,16 @@ pub struct Dialect {
     pub allows_non_finite: bool,
     pub allows_trailing_commas: bool,
     pub allows_control_characters: bool,
+    pub allows_tabs: bool,
+    /// From `#` to the end of the line.
+    pub allows_shell_comments: bool,
+    pub allows_single_quotes: bool,
+    pub allows_bare_keys: bool,
+    /// `\xFF` and `\377`
+    pub allows_byte_escapes: bool,
+    /// `("Class")[1, 2]`
+    pub allows_tags: bool,
+    pub refuses_lone_surrogates: bool,
 }
 
 /// Makes the values of a language.
@@ -29,6 +39,10 @@ pub trait Builder {
     fn array(&mut self, items: std::vec::Drain<Self::Value>) -> Result<Self::Value, Self::Error>;
     /// Keys and values alternate. The object starts at the byte `start`.
     fn object(&mut self, members: std::vec::Drain<Self::Value>, start: usize) -> Result<Self::Value, Self::Error>;
+    /// The tag, and then the items.
+    fn tagged(&mut self, items: std::vec::Drain<Self::Value>) -> Result<Self::Value, Self::Error> {
+        self.array(items)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -64,6 +78,7 @@ pub enum Failure<E> {
 enum Container {
     Array,
     Object,
+    Tagged,
 }
 
 struct Open {
@@ -87,8 +102,7 @@ struct Parser<'a, B: Builder> {
 type Parsed<T, B> = Result<T, Failure<<B as Builder>::Error>>;
 
 pub fn parse<B: Builder>(text: &[u8], dialect: Dialect, builder: &mut B) -> Parsed<B::Value, B> {
-    let (open, pending, unescaped) = Default::default();
-    let mut parser = Parser { text, at: 0, dialect, builder, open, pending, unescaped };
+    let mut parser = Parser::new(text, dialect, builder);
     let value = parser.document()?;
     match parser.peek()? {
         None => Ok(value),
@@ -96,7 +110,17 @@ pub fn parse<B: Builder>(text: &[u8], dialect: Dialect, builder: &mut B) -> Pars
     }
 }
 
+/// Reads the first value, and says where it ends.
+pub fn parse_prefix<B: Builder>(text: &[u8], dialect: Dialect, builder: &mut B) -> Parsed<(B::Value, usize), B> {
+    let mut parser = Parser::new(text, dialect, builder);
+    Ok((parser.document()?, parser.at))
+}
+
 impl<'a, B: Builder> Parser<'a, B> {
+    fn new(text: &'a [u8], dialect: Dialect, builder: &'a mut B) -> Self {
+        let (open, pending, unescaped) = Default::default();
+        Parser { text, at: 0, dialect, builder, open, pending, unescaped }
+    }
     #[cold]
     fn fail<T>(&self, problem: Problem) -> Parsed<T, B> {
         Err(Failure::Syntax(problem, self.at))
@@ -113,6 +137,9 @@ impl<'a, B: Builder> Parser<'a, B> {
             match self.text.get(self.at) {
                 Some(b' ' | b'\n' | b'\r' | b'\t') => self.at += 1,
                 Some(b'/') if self.dialect.allows_comments => self.skip_comment()?,
+                Some(b'#') if self.dialect.allows_shell_comments => {
+                    self.at += memchr::memchr2(b'\n', b'\r', self.rest()).unwrap_or(self.rest().len());
+                }
                 next => return Ok(next.copied()),
             }
         }
@@ -156,6 +183,8 @@ impl<'a, B: Builder> Parser<'a, B> {
             Some(b'[') => return self.begin(Container::Array, b']'),
             Some(b'{') => return self.begin(Container::Object, b'}'),
             Some(b'"') => return self.string(B::string).map(Some),
+            Some(b'\'') if self.dialect.allows_single_quotes => return self.string(B::string).map(Some),
+            Some(b'(') if self.dialect.allows_tags => return self.begin_tagged(),
             Some(b'n') => self.word("null").map(|()| self.builder.null()),
             Some(b't') => self.word("true").map(|()| self.builder.boolean(true)),
             Some(b'f') => self.word("false").map(|()| self.builder.boolean(false)),
@@ -184,10 +213,27 @@ impl<'a, B: Builder> Parser<'a, B> {
         Ok(None)
     }
 
+    fn begin_tagged(&mut self) -> Parsed<Option<B::Value>, B> {
+        self.open.push(Open { container: Container::Tagged, first: self.pending.len(), start: self.at });
+        self.at += 1;
+        if self.open.len() > self.dialect.deepest {
+            return self.fail(Problem::TooDeep(self.open.len()));
+        }
+        if self.peek()? != Some(b'"') {
+            return self.fail(Problem::Character);
+        }
+        let tag = self.string(B::string)?;
+        self.pending.push(tag);
+        if !self.take(b')')? || !self.take(b'[')? {
+            return self.fail(Problem::Character);
+        }
+        if self.take(b']')? { self.close().map(Some) } else { Ok(None) }
+    }
+
     /// Reads what follows a value in a container. Returns whether another value does.
     fn goes_on(&mut self, container: Container) -> Parsed<bool, B> {
         let (closer, problem) = match container {
-            Container::Array => (b']', Problem::AfterItem),
+            Container::Array | Container::Tagged => (b']', Problem::AfterItem),
             Container::Object => (b'}', Problem::AfterMember),
         };
         if !self.take(b',')? {
@@ -206,16 +252,23 @@ impl<'a, B: Builder> Parser<'a, B> {
         let Some(Open { container, first, start }) = self.open.pop() else { return self.fail(Problem::Character) };
         match container {
             Container::Array => self.builder.array(self.pending.drain(first..)),
+            Container::Tagged => self.builder.tagged(self.pending.drain(first..)),
             Container::Object => self.builder.object(self.pending.drain(first..), start),
         }
         .map_err(Failure::Builder)
     }
 
     fn key(&mut self, otherwise: Problem) -> Parsed<(), B> {
-        if self.peek()? != Some(b'"') {
-            return self.fail(otherwise);
-        }
-        let key = self.string(B::key)?;
+        let key = match self.peek()? {
+            Some(b'"') => self.string(B::key)?,
+            Some(b'\'') if self.dialect.allows_single_quotes => self.string(B::key)?,
+            Some(first) if self.dialect.allows_bare_keys && is_bare(&first) => {
+                let word = &self.rest()[..self.rest().iter().take_while(|byte| is_bare(byte)).count()];
+                self.at += word.len();
+                self.builder.key(word).map_err(Failure::Builder)?
+            }
+            _ => return self.fail(otherwise),
+        };
         self.pending.push(key);
         if self.take(b':')? { Ok(()) } else { self.fail(Problem::Colon) }
     }
@@ -245,50 +298,69 @@ impl<'a, B: Builder> Parser<'a, B> {
 
     #[inline]
     fn string(&mut self, build: impl FnOnce(&mut B, &[u8]) -> Result<B::Value, B::Error>) -> Parsed<B::Value, B> {
+        let quote = self.text[self.at];
         self.at += 1;
-        let plain = self.take_plain();
-        if self.text.get(self.at) == Some(&b'"') {
+        let plain = self.take_plain(quote);
+        if self.text.get(self.at) == Some(&quote) {
             self.at += 1;
             return build(self.builder, plain).map_err(Failure::Builder);
         }
         self.unescaped.clear();
         self.unescaped.extend(plain);
-        self.finish_string()?;
+        self.finish_string(quote)?;
         build(self.builder, &self.unescaped).map_err(Failure::Builder)
     }
 
     /// The bytes up to the next that does not stand for itself in a string.
     #[inline]
-    fn take_plain(&mut self) -> &'a [u8] {
+    fn take_plain(&mut self, quote: u8) -> &'a [u8] {
         let rest = self.rest();
-        let length = rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..b' ')).unwrap_or(rest.len());
+        let length =
+            rest.iter().position(|byte| *byte == quote || matches!(byte, b'\\' | ..b' ')).unwrap_or(rest.len());
         self.at += length;
         &rest[..length]
     }
 
-    fn finish_string(&mut self) -> Parsed<(), B> {
+    fn finish_string(&mut self, quote: u8) -> Parsed<(), B> {
         loop {
             match *self.rest() {
-                [b'"', ..] => {
+                [last, ..] if last == quote => {
                     self.at += 1;
                     return Ok(());
                 }
                 [b'\\', b'u', ..] => self.unicode_escape()?,
+                [b'\\', b'x' | b'0'..=b'7', ..] if self.dialect.allows_byte_escapes => self.byte_escape()?,
                 [b'\\', letter, ..] => {
-                    let Some(byte) = unescaped(letter) else { return self.fail(Problem::Escape) };
+                    let is_quote = letter == b'\'' && self.dialect.allows_single_quotes;
+                    let Some(byte) = unescaped(letter).or(is_quote.then_some(letter)) else {
+                        return self.fail(Problem::Escape);
+                    };
                     self.unescaped.push(byte);
                     self.at += 2;
                 }
-                [control @ ..b' ', ..] if self.dialect.allows_control_characters => {
+                [control @ ..b' ', ..]
+                    if self.dialect.allows_control_characters || control == b'\t' && self.dialect.allows_tabs =>
+                {
                     self.unescaped.push(control);
                     self.at += 1;
                 }
                 [..b' ', ..] => return self.fail(Problem::ControlCharacter),
                 _ => return Err(Failure::Syntax(Problem::OpenString, self.text.len())),
             }
-            let plain = self.take_plain();
+            let plain = self.take_plain(quote);
             self.unescaped.extend(plain);
         }
+    }
+
+    fn byte_escape(&mut self) -> Parsed<(), B> {
+        let (digits, radix) = if self.rest()[1] == b'x' { (2..4, 16) } else { (1..4, 8) };
+        let digits = self.rest().get(digits).and_then(|digits| str::from_utf8(digits).ok());
+        let Some(byte) = digits.and_then(|digits| u8::from_str_radix(digits, radix).ok()) else {
+            return self.fail(Problem::Escape);
+        };
+        self.unescaped.push(byte);
+        self.at += 4;
+        Ok(())
     }
 
     fn unicode_escape(&mut self) -> Parsed<(), B> {
@@ -299,6 +371,9 @@ impl<'a, B: Builder> Parser<'a, B> {
             }
             (Some(0xD800..0xDC00), Some(_)) => return self.fail(Problem::SurrogatePair),
             (Some(0xD800..0xDC00), None) => return self.fail(Problem::LoneSurrogate),
+            (Some(0xDC00..0xE000), _) if self.dialect.refuses_lone_surrogates => {
+                return self.fail(Problem::LoneSurrogate);
+            }
             (Some(code), _) => (code, 6),
         };
         match char::from_u32(code) {
@@ -326,6 +401,10 @@ fn measure_number(text: &[u8]) -> Option<(usize, usize)> {
         _ => mantissa,
     };
     Some((whole, length))
+}
+
+fn is_bare(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
 }
 
 fn unescaped(letter: u8) -> Option<u8> {

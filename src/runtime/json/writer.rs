@@ -8,6 +8,7 @@ pub struct Escaping {
     pub non_ascii: bool,
     /// What would end a `<script>` element or a line of JavaScript: `/`, U+2028 and U+2029.
     pub for_scripts: bool,
+    pub slashes: bool,
 }
 
 /// The space between tokens.
@@ -41,7 +42,7 @@ impl Layout {
 pub fn put_string(out: &mut Vec<u8>, mut text: &str, escaping: Escaping) {
     let may_need_escape = |byte: u8| match byte {
         b'"' | b'\\' | ..b' ' => true,
-        b'/' => escaping.for_scripts,
+        b'/' => escaping.for_scripts || escaping.slashes,
         0x80.. => escaping.non_ascii || escaping.for_scripts,
         _ => false,
     };

@@ -27,7 +27,8 @@ fn load(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let module = arguments.first().map_or_else(|| current_package(host).name.clone(), convert::plain_text);
     let file = module.to_string().replace("::", "/");
     let names = ["so", "pm"].map(|extension| format!("{file}.{extension}").into());
-    if let Some(name) = names.iter().find(|name| crate::library::perl::find(name).is_some()) {
+    if let Some((name, entry)) = names.iter().find_map(|name| Some((name, crate::library::perl::find(name)?))) {
+        entry.check_version(host, arguments.get(1))?;
         return host.require(name);
     }
     // Programs tell a module that is absent from one that is broken by either of perl's two wordings.

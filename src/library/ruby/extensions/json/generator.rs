@@ -44,6 +44,7 @@ pub fn generate(ruby: &mut Ruby, value: &Value, state: &Value, entry: Entry) -> 
         escaping: Escaping {
             non_ascii: setting(sym!("@__ascii_only")).is_truthy(),
             for_scripts: setting(sym!("@__script_safe")).is_truthy(),
+            slashes: false,
         },
         allows_non_finite: setting(sym!("@__allow_nan")).is_truthy(),
         is_strict: setting(sym!("@__strict")).is_truthy(),

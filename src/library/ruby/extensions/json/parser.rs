@@ -44,6 +44,7 @@ pub fn parse(ruby: &mut Ruby, text: Encoded, options: &Map) -> Flow<Value> {
         allows_non_finite: option(sym!("allow_nan")).is_truthy(),
         allows_trailing_commas: option(sym!("allow_trailing_comma")).is_truthy(),
         allows_control_characters: option(sym!("allow_control_characters")).is_truthy(),
+        ..Dialect::default()
     };
     let mut values = Values {
         ruby,

@@ -64,6 +64,10 @@ fn change_named(host: &mut dyn Host, name: &str, argument: &str) -> Flow<Option<
         "perlio" | "mmap" => Change::Push(Layer::Buffer),
         "encoding" => return encoding(host, argument),
         "via" => return via(host, argument),
+        "utf8_strict" => {
+            host.require(&"PerlIO/utf8_strict.pm".into())?;
+            Change::Drive(Recipe { name: "utf8_strict", label: None, subject: argument.into() })
+        }
         _ => return reject(host, libc::ENOENT, format!("Unknown PerlIO layer \"{name}\"")),
     }))
 }

@@ -1,0 +1,201 @@
+//! The pull parser. It frees its nodes as it goes, so a program gets only copies of them.
+#![allow(unsafe_code)]
+
+use std::cell::{Cell, RefCell};
+use std::ptr::null_mut;
+
+use super::super::interface::foreign::c_string;
+use super::super::interface::*;
+use super::editing::copy_node;
+use super::input::{Source, close_input, guarded, read_input};
+use super::node::Node;
+use super::sys::{self, *};
+use super::tree::{Document, wrap, wrap_namespace};
+use super::validation::{Compiled, Language, with_namespaces};
+use super::{Xml, or_null, string, take_string};
+
+pub static SUBS: &[Native] =
+    subs![open as "open_reader", operations, operate, copy, document, path, matches, preserve_pattern, set_schema];
+
+pub struct Reader {
+    /// Null while it is in use.
+    raw: Cell<Pointer>,
+    /// Once it has been asked for its document, that is ours to free.
+    document: Cell<Option<Node>>,
+    schemas: RefCell<Vec<Object<Compiled>>>,
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        // SAFETY: nothing is using the reader, or its document.
+        unsafe {
+            xmlFreeTextReader(self.raw.get());
+            self.document.get().inspect(|document| xmlFreeDoc(*document));
+        }
+    }
+}
+
+impl Reader {
+    fn call<T>(&self, host: &mut dyn Host, call: impl FnOnce(Pointer) -> T) -> Flow<T> {
+        let raw = self.raw.replace(null_mut());
+        if raw.is_null() {
+            fail!(host, "Can't use an XML::LibXML::Reader from one of its own callbacks");
+        }
+        let result = guarded(host, || call(raw));
+        self.raw.set(raw);
+        result
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Takes {
+    Strings,
+    Numbers,
+}
+
+#[derive(Clone, Copy)]
+enum Gives {
+    Number,
+    LentString,
+    OwnString,
+}
+
+/// The functions that take a reader and at most two more arguments, without the `xmlTextReader` in their names.
+const OPERATIONS: &[(Takes, Gives, &str)] = &[
+    (
+        Takes::Numbers,
+        Gives::Number,
+        "Read Next NextSibling ReadState ReadAttributeValue AttributeCount Depth NodeType QuoteChar Standalone",
+    ),
+    (
+        Takes::Numbers,
+        Gives::Number,
+        "HasAttributes HasValue IsDefault IsEmptyElement IsNamespaceDecl IsValid ByteConsumed Close",
+    ),
+    (Takes::Numbers, Gives::Number, "MoveToElement MoveToFirstAttribute MoveToNextAttribute MoveToAttributeNo"),
+    (Takes::Numbers, Gives::Number, "GetParserLineNumber GetParserColumnNumber GetParserProp SetParserProp"),
+    (Takes::Strings, Gives::Number, "MoveToAttribute MoveToAttributeNs"),
+    (
+        Takes::Numbers,
+        Gives::LentString,
+        "ConstBaseUri ConstEncoding ConstLocalName ConstName ConstNamespaceUri ConstPrefix",
+    ),
+    (Takes::Numbers, Gives::LentString, "ConstValue ConstXmlLang ConstXmlVersion"),
+    (Takes::Numbers, Gives::OwnString, "GetAttributeNo ReadInnerXml ReadOuterXml"),
+    (Takes::Strings, Gives::OwnString, "GetAttribute GetAttributeNs LookupNamespace"),
+];
+
+pub struct Operation(Takes, Gives, std::ptr::NonNull<std::ffi::c_void>);
+
+/// The name of each, and then what `operate` knows it by.
+fn operations(_: &mut dyn Host) -> Flow<Vec<Value>> {
+    let all = OPERATIONS.iter().flat_map(|(takes, gives, names)| names.split(' ').map(|name| (*takes, *gives, name)));
+    let find = |(takes, gives, name): (_, _, &str)| {
+        Some([name.into(), Object::new(Operation(takes, gives, sys::symbol(&format!("xmlTextReader{name}"))?)).into()])
+    };
+    Ok(all.filter_map(find).flatten().collect())
+}
+
+fn operate(
+    host: &mut dyn Host,
+    operation: Object<Operation>,
+    reader: Object<Reader>,
+    first: Option<Xml>,
+    second: Option<Xml>,
+) -> Flow<Value> {
+    let Operation(takes, gives, function) = *operation;
+    let [first, second] = [&first, &second].map(|argument| match takes {
+        Takes::Strings => or_null(argument) as isize,
+        Takes::Numbers => argument.as_ref().and_then(|text| text.0.to_str().ok()?.parse().ok()).unwrap_or(0),
+    });
+    // SAFETY: the table says what the function takes and gives, and a C function ignores arguments beyond its own.
+    reader.call(host, |raw| unsafe {
+        let function: unsafe extern "C" fn(Pointer, isize, isize) -> isize = std::mem::transmute(function);
+        let result = function(raw, first, second);
+        match gives {
+            Gives::Number => (result as i32).into(),
+            Gives::LentString => string(result as Text),
+            Gives::OwnString => take_string(result as Text),
+        }
+    })
+}
+
+/// Reads from `source`, through the sub `XML::LibXML::Reader::_read_from`, or without one from the file at `url`.
+fn open(
+    host: &mut dyn Host,
+    source: Option<Value>,
+    url: Option<Str>,
+    encoding: Option<Xml>,
+    options: i32,
+) -> Flow<Option<Object<Reader>>> {
+    let url = url.map(|url| c_string(url.bytes()));
+    let (url, encoding) = (url.as_ref().map_or(std::ptr::null(), |url| url.as_ptr()), or_null(&encoding));
+    // SAFETY: each string is null or ends in NUL, and the reader gives the source back to `close_input`, once.
+    guarded(host, || unsafe {
+        let raw = match source
+            .map(|handle| Box::new(Source { read: "XML::LibXML::Reader::_read_from", close: None, handle }))
+        {
+            Some(source) => {
+                xmlReaderForIO(read_input as _, close_input as _, Box::into_raw(source).cast(), url, encoding, options)
+            }
+            None => xmlReaderForFile(url, encoding, options),
+        };
+        (!raw.is_null())
+            .then(|| Object::new(Reader { raw: raw.into(), document: Cell::default(), schemas: RefCell::default() }))
+    })
+}
+
+/// Copies the current node. If it `preserves`, the node also stays in the reader's document.
+fn copy(host: &mut dyn Host, reader: Object<Reader>, is_deep: bool, preserves: bool) -> Flow<Option<Value>> {
+    // SAFETY: the reader is live, and its node stays so until it moves on.
+    let node = reader.call(host, |raw| unsafe {
+        if preserves {
+            xmlTextReaderPreserve(raw);
+        }
+        let node = if is_deep { xmlTextReaderExpand(raw) } else { xmlTextReaderCurrentNode(raw) };
+        xmlTextReaderCurrentNode(raw).or(node)
+    })?;
+    let Some(node) = node else { return Ok(None) };
+    if let Some(namespace) = node.as_namespace() {
+        return Ok(Some(wrap_namespace(host, namespace)));
+    }
+    let home = Document::create(host, false).map(|document| wrap(host, document.root, &document))?;
+    let home = super::tree::Held::from_value(host, &home)?;
+    copy_node(host, node, Some(home), is_deep).map(Some)
+}
+
+fn document(host: &mut dyn Host, reader: Object<Reader>) -> Flow<Option<Value>> {
+    // SAFETY: the reader is live.
+    let root = reader.call(host, |raw| unsafe { xmlTextReaderCurrentDoc(raw) })?;
+    reader.document.update(|known| known.or(root));
+    reader.document.get().map(|root| copy_node(host, root, None, true)).transpose()
+}
+
+fn path(host: &mut dyn Host, reader: Object<Reader>) -> Flow<Option<Value>> {
+    // SAFETY: the reader and its node are live, and the result is ours.
+    reader.call(host, |raw| unsafe { xmlTextReaderCurrentNode(raw).map(|node| take_string(xmlGetNodePath(node))) })
+}
+
+fn matches(host: &mut dyn Host, reader: Object<Reader>, pattern: Object<Compiled>) -> Flow<i32> {
+    // SAFETY: the reader is live.
+    reader.call(host, |raw| unsafe { xmlTextReaderCurrentNode(raw) }.is_some_and(|node| pattern.matches(node)).into())
+}
+
+fn preserve_pattern(host: &mut dyn Host, reader: Object<Reader>, pattern: Xml, namespaces: Rest) -> Flow<i32> {
+    // SAFETY: the reader is live, and copies what it needs of the strings.
+    with_namespaces(host, &namespaces.0, |host, list| {
+        reader.call(host, |raw| unsafe { xmlTextReaderPreservePattern(raw, pattern.pointer(), list) })
+    })
+}
+
+fn set_schema(host: &mut dyn Host, reader: Object<Reader>, schema: Object<Compiled>) -> Flow<i32> {
+    reader.schemas.borrow_mut().push(schema.clone());
+    // SAFETY: the reader is live, and keeps the schema, which is of that language.
+    reader.call(host, |raw| unsafe {
+        match schema.language {
+            Language::Schema => xmlTextReaderSetSchema(raw, schema.raw),
+            Language::RelaxNg => xmlTextReaderRelaxNGSetSchema(raw, schema.raw),
+            Language::Pattern | Language::Regexp => -1,
+        }
+    })
+}

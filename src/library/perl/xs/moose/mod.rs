@@ -1,0 +1,17 @@
+//! The C half of `Moose` and `Class::MOP`: readers, the map of a class's methods, and the mark on re-exported subs.
+
+use super::interface::*;
+
+pub const HALF: Entry = half("Moose", subs![code_info as "_code_info", is_pattern as "_is_pattern"])
+    .serving("2.2000", "2.4000")
+    .with_source(include_str!("Moose.pm"));
+
+fn code_info(_: &mut dyn Host, value: Value) -> Flow<Vec<Value>> {
+    let Value::CodeRef(code) = value else { return Ok(Vec::new()) };
+    let label = code.label();
+    Ok(vec![(&label.package).into(), (&label.name).into()])
+}
+
+fn is_pattern(_: &mut dyn Host, value: Value) -> Flow<bool> {
+    Ok(matches!(value, Value::ScalarRef(cell) if matches!(cell.raw(), Value::Pattern(_))))
+}

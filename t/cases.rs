@@ -7,6 +7,8 @@
 //! - `NAME.err`, if it fails or warns: `exit N`, then pieces of its standard error, in order;
 //! - `NAME.in`, if it reads standard input.
 //!
+//! A script whose first line is `# needs: Some::Module ...` is skipped where one of those is not installed.
+//!
 //! A TAP file, `NAME.t`, passes if it prints its plan and as many `ok` lines.
 
 use std::fs::{self, File};
@@ -31,14 +33,28 @@ fn main() {
     for script in entries(&root.join("cases")).iter().chain([&root.join("tap")]).flat_map(|group| entries(group)) {
         let name = script.strip_prefix(&root).expect("it is under the root").display().to_string();
         let is_case = [".pl", ".rb", ".sh", ".t"].iter().any(|ending| name.ends_with(ending));
+        let is_skipped = is_case && (!has_library && name.contains(NEEDS_LIBRARY) || lacks_modules(&script, &name));
         for switch in ["", " --no-fuse"].into_iter().filter(|_| is_case) {
-            let (script, is_skipped) = (script.clone(), !has_library && name.contains(NEEDS_LIBRARY));
+            let script = script.clone();
             trials.push(
                 Trial::test(format!("{name}{switch}"), move || check(&script, switch)).with_ignored_flag(is_skipped),
             );
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+/// A module that is installed and fails to load is not lacking, so its case runs and fails.
+fn lacks_modules(script: &Path, name: &str) -> bool {
+    let source = fs::read_to_string(script).unwrap_or_default();
+    let Some(modules) = source.lines().next().and_then(|line| line.strip_prefix("# needs: ")) else { return false };
+    let probe = r#"-f "$_/$ARGV[0]" and exit for @INC; exit 1"#;
+    let is_installed = |module: &&str| {
+        let file = format!("{}.pm", module.replace("::", "/"));
+        Command::new(PERLITE).args(["-e", probe, &file]).status().is_ok_and(|status| status.success())
+    };
+    let lacking = modules.split(' ').find(|module| !is_installed(module));
+    lacking.inspect(|module| eprintln!("{module} is not installed, so {name} is skipped.")).is_some()
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {

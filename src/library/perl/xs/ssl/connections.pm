@@ -105,7 +105,7 @@ sub CTX_set_alpn_select_cb {
     my ($context, $own, $data) = @_;
     return _set_callback($context, 'alpn', $own && sub {
         my $offered = [ unpack '(C/a)*', $_[1] ];
-        return ref $own eq 'ARRAY' ? _first_in_common($own, $offered) : $own->($_[0], $offered, $data);
+        return ref $own eq 'ARRAY' ? _first_in_common($offered, $own) : $own->($_[0], $offered, $data);
     });
 }
 

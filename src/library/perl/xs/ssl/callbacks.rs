@@ -14,6 +14,7 @@ const NO_ACKNOWLEDGEMENT: c_int = 3;
 /// `_set_callback OWNER, NAME, SUB, MODE`. The owner is a context, or for `connection_verify` a connection.
 pub fn set(host: &mut dyn Host, owner: Value, name: String, code: Option<Code>, mode: Option<usize>) -> Flow<i32> {
     const SET_SERVER_NAME_CALLBACK: usize = 53;
+    const SET_STATUS_CALLBACK: usize = 63;
     let owner = object(host, &owner, if name == "connection_verify" { Kind::Connection } else { Kind::Context })?;
     let (at, mode) = (owner.address, mode.unwrap_or(0));
     let or_null = |function: *const ()| if code.is_some() { function as usize } else { 0 };
@@ -25,6 +26,7 @@ pub fn set(host: &mut dyn Host, owner: Value, name: String, code: Option<Code>, 
             "server_name" => {
                 invoke("SSL_CTX_callback_ctrl", &[at, SET_SERVER_NAME_CALLBACK, or_null(server_name as _)])
             }
+            "status" => invoke("SSL_CTX_callback_ctrl", &[at, SET_STATUS_CALLBACK, or_null(status as _)]),
             "new_session" => invoke("SSL_CTX_sess_set_new_cb", &[at, or_null(new_session as _)]),
             "old_session" => invoke("SSL_CTX_sess_set_remove_cb", &[at, or_null(old_session as _)]),
             "alpn" => invoke("SSL_CTX_set_alpn_select_cb", &[at, or_null(choose_by_alpn as _)]),
@@ -76,6 +78,12 @@ unsafe extern "C" fn verify(is_good: c_int, check: usize) -> c_int {
 unsafe extern "C" fn server_name(connection: usize, _: usize, _: usize) -> c_int {
     callback(|host| ask(host, connection, "server_name", &[connection.into()]))
         .map_or(ALERT_FATAL, |answer| number(&answer.into()))
+}
+
+unsafe extern "C" fn status(connection: usize, _: usize) -> c_int {
+    // SAFETY: OpenSSL passes a live connection.
+    let arguments = [connection.into(), unsafe { super::revocation::stapled(connection) }.into()];
+    callback(|host| ask(host, connection, "status", &arguments)).map_or(-1, |answer| answer.as_ref().map_or(1, number))
 }
 
 /// # Safety

@@ -6,6 +6,7 @@
 mod callbacks;
 mod calls;
 mod handles;
+mod revocation;
 mod table;
 
 use super::interface::*;
@@ -13,6 +14,7 @@ use super::interface::*;
 pub const HALF: Entry = half("Net::SSLeay", SUBS).serving("1.88", "1.94").binding(calls::open).with_source(concat!(
     include_str!("constants.pm"),
     include_str!("connections.pm"),
+    include_str!("revocation.pm"),
     include_str!("certificates.pm")
 ));
 
@@ -23,6 +25,8 @@ static SUBS: &[Native] = subs![
     calls::protocol as "_protocol",
     calls::parse_pkcs12 as "_parse_pkcs12",
     calls::add_extension as "_add_extension",
+    revocation::identify as "_certificate_identifier",
+    revocation::is_authentic as "_is_authentic_response",
     handles::release as "_release",
     handles::retain as "_retain",
     callbacks::set as "_set_callback",

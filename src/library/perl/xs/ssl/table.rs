@@ -162,6 +162,7 @@ pub static ROWS: &[Row] = rows! {
     SSL_ctrl as get_mode(SSL, Fixed(33), NULL, NULL) Long;
     SSL_ctrl as clear_mode(SSL, Fixed(78), Number, NULL) Long;
     SSL_ctrl as set_tlsext_host_name(SSL, Fixed(55), NULL, CString) Long;
+    SSL_ctrl as set_tlsext_status_type(SSL, Fixed(65), Number, NULL) Long;
     SSL_set_cipher_list(SSL, CString) Int;
     SSL_get_cipher_list(SSL, Number) StaticText;
     SSL_get_servername(SSL, NULL) StaticText;

@@ -160,7 +160,7 @@ impl Options {
 
     /// `-MO=Concise,-exec,NAME`
     fn use_backend(&mut self, list: &str) -> Result<(), Refusal> {
-        for (index, item) in list.split(',').filter(|item| !matches!(*item, "-q" | "-qq")).enumerate() {
+        for (index, item) in list.split(',').skip_while(|item| matches!(*item, "-q" | "-qq")).enumerate() {
             match (index, item) {
                 (0, "Concise" | "Terse" | "Deparse") => self.invocation.apply(&item.to_lowercase(), b"")?,
                 (0, _) => {

@@ -31,7 +31,7 @@ pub fn apply(op: OpRef, want: Want) -> OpRef {
     match op.code() {
         OpCode::List => apply_to_list(op, want),
         // A sub can tell scalar context from void, so its value is made, and an op is found to drop it.
-        OpCode::Scalar if want == Want::Void && op.kid(0).is(OpCode::EnterSub) => op.code.set(OpCode::Defined),
+        OpCode::Scalar if want == Want::Void && op.kid(0).any(runs_other_code) => op.code.set(OpCode::Defined),
         OpCode::Scalar => _ = apply(op.kid(0), want_of_one(want)),
         OpCode::PostIncrement if want == Want::Void => op.code.set(OpCode::PreIncrement),
         OpCode::PostDecrement if want == Want::Void => op.code.set(OpCode::PreDecrement),
@@ -75,6 +75,10 @@ pub fn apply(op: OpRef, want: Want) -> OpRef {
         _ => descend(|| value_kids(op).iter().for_each(|kid| _ = apply(kid, want))),
     }
     op
+}
+
+fn runs_other_code(op: OpRef) -> bool {
+    matches!(op.code(), OpCode::EnterSub | OpCode::EnterEval | OpCode::DoFile)
 }
 
 /// `scalar(...)` has no op at run time, so its operand's one value is its own. The verifier counts that

@@ -114,6 +114,7 @@ pub fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
     if let Some(dump) = &program.dump {
         let listing = dump::render(vm, &main, &program.source, dump, vm.stages.prepare)?;
         let handle = Handle::selected(vm);
+        layers::carry(&handle, Content::Bytes);
         output::write_text(vm, &handle, &listing)?;
         io::flush_all(vm);
     }

@@ -1,6 +1,7 @@
 //! Property tests over generated programs. The seed is fixed, so every run tries the same ones.
 
 mod chains;
+mod deparse;
 mod fusion;
 #[path = "../generators/mod.rs"]
 mod generators;

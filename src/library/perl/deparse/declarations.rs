@@ -64,6 +64,7 @@ impl Deparser<'_> {
             return;
         }
         self.enter_site(&site, lines);
+        lines.extend(self.line_directive(&site));
         lines.push(match what {
             Declared::Code(code) if code.label().is_format => self.format(&code),
             Declared::Code(code) => self.use_statement(&code).unwrap_or_else(|| self.named_sub(&code)),

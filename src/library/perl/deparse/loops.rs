@@ -35,7 +35,14 @@ impl Deparser<'_> {
                 let head = self.while_head(&parts, "", "");
                 format!("{} {head};", self.leading_expression(parts.body[0]))
             }
-            (RegionKind::BareBlock, _) => self.loop_blocks(&parts),
+            (RegionKind::BareBlock, _) => {
+                let mut text = self.loop_blocks(&parts);
+                // A leading constant could make the braces those of a hash.
+                if text[1..].trim_start().starts_with(|first: char| first.is_ascii_digit() || "'\"".contains(first)) {
+                    text.insert(1, ';');
+                }
+                text
+            }
             (_, Some(iteration)) => self.scoped(|this| this.foreach(exit.kid(0), iteration, parts)),
             _ if parts.continuation.is_some_and(|step| statements_of(step).is_none()) => self.counting_loop(None, exit),
             _ => self.scoped(|this| this.while_head(&parts, "(", ") ") + &this.loop_blocks(&parts)),

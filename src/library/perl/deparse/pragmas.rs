@@ -89,9 +89,10 @@ impl Deparser<'_> {
             );
             lines.extend(hint_entries(&old, new));
         }
-        if self.options.numbers_lines {
-            lines.push(format!("#line {} \"{}\"", site.line.get(), new.file));
-        }
+    }
+
+    pub(super) fn line_directive(&self, site: &Site) -> Option<String> {
+        self.options.numbers_lines.then(|| format!("#line {} \"{}\"", site.line.get(), site.pragmas.file))
     }
 
     /// The `BEGIN` blocks that stand for `-i`, `-w`, `-l` and `-0`.

@@ -46,6 +46,8 @@ impl Deparser<'_> {
                 if op.span.get().start <= later.first().map_or(0, |next| next.span.get().end) {
                     self.declare_up_to(op.span.get().start, &mut subs, &mut lines);
                     self.enter_site(op.site.get(), &mut lines);
+                    // As in perl, the only statement of a simple block has no line of its own.
+                    lines.extend(op.is(OpCode::NextState).then(|| self.line_directive(op.site.get())).flatten());
                 }
                 if let Detail::Label(label) = op.detail.get() {
                     labels += &format!("{label}: ");

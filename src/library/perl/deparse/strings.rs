@@ -27,6 +27,8 @@ pub fn escaped(text: &Str) -> String {
         Some(printable @ ' '..='~') => printable.into(),
         Some(control) if let Some(at) = "\n\t\r\x0c\x08\x07\x1b".find(control) => format!("\\{}", &"ntrfbae"[at..=at]),
         _ if code < 0x100 && !text.is_wide() => format!("\\{code:03o}"),
+        // Only this spelling makes the string one of characters.
+        _ if code < 0x100 => format!("\\N{{U+{code:X}}}"),
         _ => format!("\\x{{{code:x}}}"),
     };
     text.characters().map(escape).collect()

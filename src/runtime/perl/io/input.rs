@@ -213,7 +213,7 @@ pub fn read_lines(host: &mut dyn Host, source: &Value, names: Names) -> Flow<Vec
     }
     let handle = Handle::existing(host, source)?;
     note_last_read(host, &handle);
-    let tie = handle.tie.borrow().clone();
+    let tie = handle.tie.borrow().as_ref().and_then(crate::runtime::perl::scalars::fetch_quietly);
     match tie {
         Some(object) => methods::call(host, &object, "READLINE", &[], Want::List),
         None => all_records(host, &handle, names),

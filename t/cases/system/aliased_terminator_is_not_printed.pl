@@ -1,0 +1,4 @@
+for $\ ('!') { print "inside: $\|\n" }
+$\ = ".\n";
+for $\ (undef) { print 'kept' }
+print 'after';

@@ -52,6 +52,12 @@ impl Arenas {
         let arena = Arena::borrowed(self.current());
         if self.draft.is_some() { self.packer.pack(root, arena) } else { Tree::unpacked(root, arena) }
     }
+
+    /// As `tree`, for code that is about to run, and must still be readable as it was built.
+    pub fn lasting_tree(&mut self, root: OpRef) -> Tree {
+        let arena = Arena::borrowed(self.current());
+        self.packer.pack(root, arena)
+    }
 }
 
 impl Parser<'_> {

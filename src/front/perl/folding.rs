@@ -4,6 +4,7 @@
 
 use super::Parser;
 use crate::optree::{Flags, OpCode, OpRef};
+use crate::runtime::perl::convert;
 use crate::runtime::perl::functions::{math, strings};
 use crate::runtime::perl::number::Number;
 use crate::runtime::{Hints, ScalarFunction};
@@ -11,6 +12,14 @@ use crate::value::Value;
 
 /// A longer result of `x` is not worth keeping for as long as the code.
 const LONGEST_REPETITION: i64 = 1024;
+
+/// Whether `value` is a numeral that is too short to overflow.
+fn has_digits(value: &Value, radix: u32) -> bool {
+    let text = convert::plain_text(value);
+    (1..=8).contains(&text.len())
+        && !value.is_reference()
+        && text.bytes().iter().all(|byte| char::from(*byte).is_digit(radix))
+}
 
 fn function_for(code: OpCode, arguments: &[Value]) -> Option<ScalarFunction> {
     use OpCode::*;
@@ -23,6 +32,8 @@ fn function_for(code: OpCode, arguments: &[Value]) -> Option<ScalarFunction> {
         (Lc, [Value::Str(text)]) if text.is_ascii() => strings::lc,
         (Uc, [Value::Str(text)]) if text.is_ascii() => strings::uc,
         (QuoteMeta, [Value::Str(text)]) if text.is_ascii() => strings::quotemeta,
+        (Oct, [only]) if has_digits(only, 8) => math::oct,
+        (Hex, [only]) if has_digits(only, 16) => math::hex,
         (Int, [only]) if is_number(only) => math::int,
         (Abs, [only]) if is_number(only) => math::abs,
         (Sin, [only]) if is_number(only) => math::sin,

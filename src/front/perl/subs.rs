@@ -33,7 +33,9 @@ pub struct Parsed {
 impl Parser<'_> {
     pub(super) fn finish_body(&mut self, label: Label, root: OpRef) -> (&'static Body, Vec<Value>) {
         let root = if mask::is_in_force() { self.unless_masked(root) } else { root };
-        let (owner, root) = (self.arenas.current().clone(), self.arenas.tree(root));
+        let owner = self.arenas.current().clone();
+        let is_listed = label.name == *"BEGIN" && self.notes_declarations();
+        let root = if is_listed { self.arenas.lasting_tree(root) } else { self.arenas.tree(root) };
         let Function { slot_count, captures, captured_values, seeds, enclosure, .. } = self.close_function();
         self.host.extension::<SubCount>().0 += u64::from(label.origin.is_some());
         let body = Body::new(Arena::borrowed(&owner), Rc::new(label), root, slot_count);
@@ -69,9 +71,13 @@ impl Parser<'_> {
         code
     }
 
+    fn notes_declarations(&mut self) -> bool {
+        self.kind == SourceKind::Program && self.host.extension::<Declarations>().0.is_some()
+    }
+
     /// Tells any tool that lists the program of something that will leave no op in it.
     pub(super) fn note_declaration(&mut self, position: u32, what: impl FnOnce() -> Declared) {
-        if self.kind == SourceKind::Program && self.host.extension::<Declarations>().0.is_some() {
+        if self.notes_declarations() {
             let site = Site { line: self.build.site.line.clone(), pragmas: self.pragmas.clone() };
             self.host.extension::<Declarations>().0.get_or_insert_default().push(Declaration {
                 position,

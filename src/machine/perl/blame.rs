@@ -28,7 +28,7 @@ enum Evidence {
 
 pub fn operation(op: OpRef) -> Str {
     let op = op.original();
-    let code = if op.is(OpCode::MultiDeref) { op.was.get() } else { op.code() };
+    let code = op.code();
     match (op.detail.get(), code.wording()) {
         (Detail::Letter(letter), _) => format!("-{}", char::from(letter)).into(),
         (_, wording) if !op.has(Flags::INTEGER) => wording.into(),
@@ -118,16 +118,13 @@ fn converts_right_first(code: OpCode) -> bool {
 
 /// The ops that give the values of `operands`, without the wrappers and lists around them.
 fn opened(mut operands: Vec<OpRef>) -> Vec<OpRef> {
-    use OpCode::{CmpChainDup, LexicalElement, MultiDeref, Null, PadAv, PadHv, PadSv, PushMark, Scalar};
+    use OpCode::{CmpChainDup, Null, PadAv, PadHv, PadSv, PushMark, Scalar};
     operands.reverse();
     let mut found = Vec::new();
     while let Some(operand) = operands.pop().map(|operand| operand.original()) {
         match (operand.code(), operand.kids()) {
             _ if operand.has(Flags::WHOLE) || operand.is_or_was(PushMark) => {}
-            (Null, [fast, ..]) if matches!(fast.code(), MultiDeref | LexicalElement) => found.push(*fast),
-            (Null, [array, _]) if array.kids().first().is_some_and(|fast| fast.is(OpCode::GlobalElement)) => {
-                found.push(array.kid(0))
-            }
+
             (Null | Scalar | CmpChainDup, kids) if !matches!(operand.was.get(), PadSv | PadAv | PadHv) => {
                 operands.extend(kids.iter().rev())
             }
@@ -150,7 +147,7 @@ fn variable(vm: &mut Machine, op: OpRef) -> Option<(String, Value)> {
                 |argument: &Value| if let Value::Slot(slot) = argument { &stack[*slot] } else { argument }.clone();
             Array::holding(window.iter().map(resolve).collect()).into()
         }
-        _ if op.is_or_was(OpCode::Rv2Av) || op.is(OpCode::GlobalElement) => glob.array().into(),
+        _ if op.is_or_was(OpCode::Rv2Av) => glob.array().into(),
         _ if op.is_or_was(OpCode::Rv2Hv) => glob.hash().into(),
         // Reading `$1` and its like runs no user code, though they are magic.
         _ if is_match_variable(glob) => scalars::get(vm, &glob.scalar()).ok()?,
@@ -208,11 +205,7 @@ fn undefined_in(vm: &mut Machine, op: OpRef, evidence: Evidence) -> Vec<Suspect>
             let steps = path.steps(|kid| Operand::of_scalar(kid.original()).unwrap_or(Operand::STACK));
             undefined_element(vm, path.start, path.starts_at_container, &steps, evidence).into_iter().collect()
         }
-        GlobalElement | LexicalElement | MultiDeref => {
-            let path = op.operands.get();
-            let start = path.left.origin.unwrap_or(op);
-            undefined_element(vm, start, path.starts_at_container, path.steps, evidence).into_iter().collect()
-        }
+
         PadAv | Rv2Av | PadHv | Rv2Hv => undefined_elements(vm, op),
         Values | ArraySlice | HashSlice => {
             op.kids().last().map(|container| undefined_elements(vm, container)).unwrap_or_default()

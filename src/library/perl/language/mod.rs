@@ -55,6 +55,7 @@ pub static ENTRIES: &[Entry] = &[
     entry("Exporter::Heavy", "5.77", &[]).prepared(|host| require(host, "Exporter")),
     entry("Exporter::Patterns", "5.77", &[]).with_source(exporter::PATTERNS),
     entry("Carp", "1.52", carp::CARP).prepared(carp::prepare),
+    entry("Carp::Frames", "1.52", &[]).with_source(carp::FRAMES),
     entry("Carp::Heavy", "1.52", &[]).prepared(|host| require(host, "Carp")),
     entry("List::Util", "1.62", list_util::LIST_UTIL).prepared(list_util::prepare),
     entry("Scalar::Util", "1.62", scalar_util::SCALAR_UTIL).with_source(include_str!("Scalar-Util.pm")),

@@ -2,7 +2,7 @@
 
 use super::{Peephole, in_context};
 use crate::optree::path::Operand;
-use crate::optree::{Access, Builder, Flags, Inputs, OpCode, OpRef};
+use crate::optree::{Access, Builder, Flags, Inputs, OpCode, OpRef, Output};
 use crate::runtime::Want;
 use crate::value::{Array, Value};
 
@@ -33,6 +33,10 @@ impl Peephole {
                 if list.kids().last().is_some_and(|last| matches!(last.code(), MethodNamed | Method)) =>
             {
                 self.with_kids(op, list.kids())
+            }
+            (References, &[_, only]) if only.code().info().output == Output::Scalar => {
+                let operand = self.former(List, op, &[in_context(only, Want::Scalar)]);
+                self.with_kids(op.recoded(Reference), &[in_context(operand, Want::List)])
             }
             (Reference | ScalarChop | ScalarChomp, kids) | (References | Chop | Chomp, kids) => {
                 self.with_kids(op, &[in_context(self.former(List, op, kids), Want::List)])

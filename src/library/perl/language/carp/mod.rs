@@ -14,13 +14,17 @@ use crate::value::{Class, Code, Hash, Str, Value};
 
 pub static CARP: &[Native] = &[
     Native::scalar("croak", 0, |host, given| {
-        short_message(host, given).and_then(|error| Err(errors::throw(host, error)))
+        short_message(host, given).and_then(|error| die(host, "croak", error, given))
     }),
     Native::scalar("confess", 0, |host, given| {
-        long_message(host, given, 0).and_then(|error| Err(errors::throw(host, error)))
+        long_message(host, given, 0).and_then(|error| die(host, "confess", error, given))
     }),
-    Native::scalar("carp", 0, |host, given| short_message(host, given).and_then(|message| warn(host, &message))),
-    Native::scalar("cluck", 0, |host, given| long_message(host, given, 0).and_then(|message| warn(host, &message))),
+    Native::scalar("carp", 0, |host, given| {
+        short_message(host, given).and_then(|text| warn(host, "carp", text, given))
+    }),
+    Native::scalar("cluck", 0, |host, given| {
+        long_message(host, given, 0).and_then(|text| warn(host, "cluck", text, given))
+    }),
     Native::scalar("shortmess", 0, short_message),
     Native::scalar("shortmess_heavy", 0, short_message),
     Native::scalar("longmess", 0, |host, given| {
@@ -85,8 +89,30 @@ fn export_fail(host: &mut dyn Host, _: &[Value], _: Want) -> Flow<Vec<Value>> {
     Ok(Vec::new())
 }
 
-fn warn(host: &mut dyn Host, message: &Value) -> Flow<Value> {
-    errors::emit_warning(host, message).map(|()| Value::Int(1))
+/// A `__WARN__` or `__DIE__` hook asks `caller` whether Carp has called it, so then the message comes from a real frame.
+pub const FRAMES: &str = "package Carp;
+    sub Carp::Frames::croak { die shift } sub Carp::Frames::confess { die shift }
+    sub Carp::Frames::carp { warn shift } sub Carp::Frames::cluck { warn shift } 1";
+
+fn from_frame(host: &mut dyn Host, name: &str, message: Value, given: &[Value]) -> Flow<Value> {
+    let errno = host.errno;
+    super::require(host, "Carp::Frames")?;
+    host.errno = errno;
+    let glob = host.symbols.global(&format!("Carp::Frames::{name}"));
+    let code = host.symbols.declare(&glob);
+    code.relabel(|label| label.package = "Carp".into());
+    host.call_scalar(&code, &[&[message], given].concat())
+}
+
+fn warn(host: &mut dyn Host, name: &str, message: Value, given: &[Value]) -> Flow<Value> {
+    if host.hooks.warn.is_defined() {
+        return from_frame(host, name, message, given);
+    }
+    errors::emit_warning(host, &message).map(|()| Value::Int(1))
+}
+
+fn die(host: &mut dyn Host, name: &str, error: Value, given: &[Value]) -> Flow<Value> {
+    if host.hooks.die.is_defined() { from_frame(host, name, error, given) } else { Err(errors::throw(host, error)) }
 }
 
 pub fn croak(host: &mut dyn Host, message: String) -> Unwind {

@@ -107,7 +107,6 @@ impl Body {
     }
 
     /// A body that captures nothing.
-
     pub fn new(arena: &'static Arena, label: Rc<Label>, root: Tree, slot_count: u32) -> Body {
         let (owner, start, captures, seeds, labels, accessor) = Default::default();
         Body { arena, owner, label, root, start, slot_count: slot_count.into(), captures, seeds, labels, accessor }

@@ -53,6 +53,10 @@ sub ioctl    { CORE::ioctl($_[0], $_[1], $_[2]) }
 sub read     { CORE::read($_[0], $_[1], $_[2], $_[3] || 0) }
 sub sysread  { CORE::sysread($_[0], $_[1], $_[2], $_[3] || 0) }
 sub syswrite { defined $_[2] ? CORE::syswrite($_[0], $_[1], $_[2], $_[3] || 0) : CORE::syswrite($_[0], $_[1]) }
+
+# What the program writes deserves the warnings that are on by default, such as that of a wide character.
+BEGIN { ${^WARNING_BITS} = undef }
+
 sub print    { my $handle = shift; CORE::print {$handle} @_ }
 sub printf   { my $handle = shift; CORE::printf {$handle} @_ }
 sub say      { my $handle = shift; CORE::say {$handle} @_ }
@@ -70,6 +74,8 @@ sub printflush {
     autoflush($handle, $was);
     return $result;
 }
+
+BEGIN { ${^WARNING_BITS} = "\0" }
 
 # Returns a variable's value, and perhaps sets it, with the handle selected.
 sub _setting {

@@ -79,12 +79,12 @@ impl Peephole {
     fn loop_entry(&self, enter: OpRef) -> OpRef {
         let iteration = enter.own_region().and_then(|region| region.iteration.as_ref());
         let list = enter.kid(1);
-        match list.items() {
-            &[array] if iteration.is_some_and(|iteration| iteration.reversed) => {
+        match *list.items() {
+            [array] if iteration.is_some_and(|iteration| iteration.reversed) => {
                 let mark = self.former(OpCode::PushMark, array, &[]);
                 self.with_kid(list, 1, self.former(OpCode::Reverse, array, &[mark, array]));
             }
-            &[reversal] if reversal.is(OpCode::Reverse) && reversal.kid(0).is(OpCode::PushMark) => {
+            [reversal] if reversal.is(OpCode::Reverse) && reversal.kid(0).is(OpCode::PushMark) => {
                 reversal.nulled().kid(0).nulled();
                 enter.flagged(Flags::REVERSED);
             }

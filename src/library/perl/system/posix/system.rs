@@ -209,7 +209,7 @@ fn conventions(_: &mut dyn Host, _: &[Value]) -> Flow<Value> {
         conventions.table_mut().insert(&name.into(), locale::text(&text).into());
     }
     for (name, number) in posix::monetary_numbers() {
-        if number != libc::c_char::MAX && number as i8 != -1 {
+        if number != libc::c_char::MAX && number != !0 {
             conventions.table_mut().insert(&name.into(), i32::from(number).into());
         }
     }

@@ -72,9 +72,13 @@ methods! { SYNTAX = |ruby, support: &Value, call|
     "range" (first: &Value, last: &Value, is_exclusive: &Value) => {
         ranges::new(ruby, first, last, is_exclusive.is_truthy())?
     };
+    "copy" (table: Array) => table.subarray(0..table.length());
+    // The array is new, and so is not the value.
     "spread" (array: Array, value: &Value) => {
-        let items = ruby.splat(value)?.to_vec();
-        array.elements_mut().extend(items);
+        let items = ruby.splat(value)?;
+        if !items.is(&array) {
+            array.elements_mut().extend(items.elements().iter().cloned());
+        }
         array
     };
     "unless_empty" (keywords: Map) => Vec::from_iter((keywords.count() > 0).then_some(keywords));
@@ -197,7 +201,11 @@ fn reopened(ruby: &mut Ruby, home: &Value, name: Symbol) -> Flow<(Module, Option
     }
     // What perlite adds to Ruby is in `Kernel`, and gives way to a class of the same name.
     let is_top = home == ruby.core.object && ruby.core.kernel.constants.borrow().get(&name).is_none();
-    Ok((home, if is_top { ruby.lexical_constant(&[], name)? } else { ruby.own_constant(home, name)? }))
+    if !is_top {
+        return Ok((home, ruby.own_constant(home, name)?));
+    }
+    let found = ruby.lexical_constant(&[], name)?;
+    Ok((home, if found.is_some() { found } else { super::require::preloaded_constant(ruby, name)? }))
 }
 
 fn previous_definition(home: Module, name: Symbol) -> String {

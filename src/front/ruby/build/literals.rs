@@ -10,6 +10,23 @@ use crate::runtime::ruby::{Global, Outcome, regexp};
 use crate::value::Value;
 use crate::value::ruby::{Encoded, Text};
 
+/// An array literal with this many elements is worth keeping whole.
+const SHORTEST_TABLE: usize = 16;
+
+/// The elements as one constant, if there are many and none of them can change.
+fn table_of(elements: Nodes) -> Option<Value> {
+    let constant = |element: &Node| match element.kind {
+        Kind::Nil => Some(Value::Undef),
+        Kind::Integer { value } | Kind::Float { value } => Some(value.clone()),
+        Kind::Symbol { unescaped } => Some(unescaped.into()),
+        _ => None,
+    };
+    if elements.len() < SHORTEST_TABLE {
+        return None;
+    }
+    elements.iter().map(constant).collect::<Option<Vec<_>>>().map(Outcome::into_value)
+}
+
 impl Generator {
     pub(super) fn literal(&mut self, node: Node) -> Built {
         Ok(match node.kind {
@@ -27,6 +44,9 @@ impl Generator {
             }
             Kind::RegularExpression { content, options } => self.regexp(content, options)?,
             Kind::Range { left, right, is_exclusive } => self.range(left, right, is_exclusive)?,
+            Kind::Array { elements } if let Some(table) = table_of(elements) => {
+                self.support("copy", &[self.ops.constant(table)])
+            }
             Kind::Array { elements } => self.array(elements)?,
             Kind::Hash { elements } | Kind::KeywordHash { elements } => self.hash(elements)?,
             Kind::Data { content } => self.support("define_data", &[self.frozen_string(content)]),

@@ -4,7 +4,9 @@
 module Enumerable
   def to_a(*arguments, **options)
     items = []
-    each(*arguments, **options) { |item| items << item }
+    if arguments.empty? && options.empty? then each { |item| items << item }
+    else each(*arguments, **options) { |item| items << item }
+    end
     items
   end
   alias entries to_a

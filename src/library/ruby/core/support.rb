@@ -57,6 +57,15 @@ class << Perlite
   def unsupported(feature) = raise(NotImplementedError, "perlite does not support #{feature}")
 
 
+  # DATA is the script itself, unless its text has come from elsewhere or has been changed in reading.
+  def define_data(content)
+    path = @__program_name
+    start = File.size(path) - content.bytesize if File.file?(path) && File.readable?(path)
+    is_saved = start && start > 0 && File.binread(path, nil, start) == content.b
+    data = is_saved ? File.new(path, external_encoding: content.encoding).tap { |file| file.seek(start) } : data_stream(content)
+    Object.const_set(:DATA, data)
+  end
+
   def deliver_signal(number) = Signal.__deliver(number)
 
   def exit_handlers = @exit_handlers ||= []

@@ -97,12 +97,12 @@ methods! { OPENING = |ruby, port: &Port, call|
 }
 
 methods! { SUPPORT = |ruby, support: &Value, call|
-    "define_data" (content: Str) => {
+    "data_stream" (content: Str) => {
         let bytes_of = |content: &Value| if let Value::Str(bytes) = content { bytes.clone() } else { Str::default() };
         let memory = Memory { variable: Scalar::holding(content.into()), position: 0, appends: false, bytes_of };
         let data = Value::from(ruby.new_object(ruby.core.io));
         port_of(ruby, &data)?.start(ruby, Stream::new(Device::Memory(memory)), Mode::READABLE);
-        ruby.put_constant(ruby.core.object, sym!("DATA"), data)
+        data
     };
     // Neither end blocks, so that a thread which fills a pipe lets the one that empties it run.
     "pipe" (class: Module) => {

@@ -90,6 +90,7 @@ class Enumerator
 
   def each(*more, &block)
     return more.empty? ? self : dup.__over(@__receiver, @__method_name, @__arguments + more, @__options, nil) unless block
+    return @__receiver.__send__(@__method_name, &block) if more.empty? && @__arguments.empty? && @__options.empty?
     @__receiver.__send__(@__method_name, *@__arguments, *more, **@__options, &block)
   end
 

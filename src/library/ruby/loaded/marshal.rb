@@ -51,6 +51,8 @@ module Marshal
 
   class Writer
     CONSTANTS = { nil => "0", true => "T", false => "F" }.freeze
+    IN_UTF_8 = [[:E, true]].freeze
+    IN_ASCII = [[:E, false]].freeze
     UNDUMPABLE = %w[Proc Method UnboundMethod Binding Enumerator Fiber Thread Thread::Mutex Dir StringIO].freeze
 
     def initialize(limit)
@@ -59,6 +61,8 @@ module Marshal
       @objects = {}.compare_by_identity
       @symbols = {}
       @encoding_names = {}
+      @class_symbols = {}.compare_by_identity
+      @ancestor_names = {}.compare_by_identity
     end
 
     def finish(value)
@@ -110,7 +114,7 @@ module Marshal
 
     def named(tag, type)
       @bytes << tag
-      symbol(path_of(type).to_sym)
+      symbol(@class_symbols[type] ||= path_of(type).to_sym)
       @bytes
     end
 
@@ -128,8 +132,8 @@ module Marshal
 
     def encoding_field(content)
       case encoding = content.encoding
-      when Encoding::UTF_8 then [[:E, true]]
-      when Encoding::US_ASCII then [[:E, false]]
+      when Encoding::UTF_8 then IN_UTF_8
+      when Encoding::US_ASCII then IN_ASCII
       when Encoding::BINARY then []
       else [[:encoding, @encoding_names[encoding] ||= encoding.name.b]]
       end
@@ -160,7 +164,10 @@ module Marshal
     end
 
     # Asks by name, so that no class is loaded only to be asked about.
-    def kind?(value, *names) = Perlite.class_of(value).ancestors.any? { |type| names.include?(Perlite.name_of(type)) }
+    def kind?(value, name)
+      type = Perlite.class_of(value)
+      (@ancestor_names[type] ||= type.ancestors.to_h { |parent| [Perlite.name_of(parent), true] }).key?(name)
+    end
 
     def built_in(value, plain, fields)
       with_fields(fields + Perlite.fields(value)) do
@@ -232,7 +239,7 @@ module Marshal
       when MatchData then raise TypeError, "can't dump MatchData"
       else
         return [[:@hash, Perlite.field(value, :@__table)]] if Perlite.has_field(value, :@__table) && kind?(value, "Set")
-        raise TypeError, "no _dump_data is defined for class #{value.class}" if kind?(value, *UNDUMPABLE)
+        raise TypeError, "no _dump_data is defined for class #{value.class}" if UNDUMPABLE.any? { |name| kind?(value, name) }
         []
       end
     end
@@ -276,6 +283,8 @@ module Marshal
     # What the tags before an object have said of it.
     Prefix = Struct.new(:has_fields, :mixins, :type, :compares_identity)
     NO_PREFIX = Prefix.new(false, [].freeze).freeze
+    ONLY_FIELDS = Prefix.new(true, [].freeze).freeze
+    TAGS = Array.new(256) { |byte| byte.chr.freeze }.freeze
 
     def initialize(source, visitor, freezes)
       @source = source
@@ -283,6 +292,7 @@ module Marshal
       @freezes = freezes
       @objects = []
       @symbols = []
+      @classes = {}
     end
 
     def start
@@ -294,14 +304,14 @@ module Marshal
     private
 
     def read(prefix = NO_PREFIX)
-      case tag = @source.byte.chr
-      when "I" then read(prefix.dup.tap { |more| more.has_fields = true })
+      case tag = TAGS[@source.byte]
+      when "I" then read(prefix.equal?(NO_PREFIX) ? ONLY_FIELDS : prefix.dup.tap { |more| more.has_fields = true })
       when "e" then read(prefix.dup.tap { |more| more.mixins += [constant(symbol.name, Module)] })
-      when "C" then read(subclassed(prefix.dup, constant(symbol.name, Class)))
+      when "C" then read(subclassed(prefix.dup, named_class))
       when ";" then linked(@symbols, "bad symbol")
       when "@" then linked(@objects, "dump format error (unlinked)").then { |value| @visitor ? @visitor.call(value) : value }
       when ":" then visited(new_symbol(prefix.has_fields))
-      when "u" then visited(by_load(constant(symbol.name, Class), prefix))
+      when "u" then visited(by_load(named_class, prefix))
       else visited(completed(body(tag, prefix), prefix))
       end
     end
@@ -334,20 +344,21 @@ module Marshal
       when "f" then keep(float(text))
       when "\"" then keep(prefix.type ? String.instance_method(:replace).bind_call(instance(prefix, String), text) : text)
       when "/" then pattern(prefix)
-      when "[" then keep(instance(prefix, Array)).tap { |items| count.times { items.push(read) } }
+      when "[" then list(keep(instance(prefix, Array)), prefix)
       when "{", "}" then table(keep(instance(prefix, Hash)), prefix, tag)
       when "c" then keep(constant(text, Class))
       when "m" then keep(constant(text, Module))
       when "M" then keep(constant(text, nil))
-      when "S" then record(constant(symbol.name, Class))
-      when "U" then by_marshal_load(constant(symbol.name, Class), prefix)
-      when "o" then object(constant(symbol.name, Class))
-      when "d" then keep(constant(symbol.name, Class).allocate).tap { |value| value.__send__(:_load_data, read) }
+      when "S" then record(named_class)
+      when "U" then by_marshal_load(named_class, prefix)
+      when "o" then object(named_class)
+      when "d" then keep(named_class.allocate).tap { |value| value.__send__(:_load_data, read) }
       else raise ArgumentError, "dump format error(#{format("0x%x", tag.ord)})"
       end
     end
 
     def keep(value) = (@objects << value).last
+    def named_class = @classes[name = symbol] ||= constant(name.name, Class)
     def text = @source.take(number)
     def count = number.tap { |count| raise ArgumentError, "negative array size (or size too big)" if count < 0 }
     def fields = [].tap { |all| count.times { all << [symbol, read] } }
@@ -362,7 +373,7 @@ module Marshal
     end
 
     def symbol(has_fields = false)
-      case @source.byte.chr
+      case TAGS[@source.byte]
       when ":" then new_symbol(has_fields)
       when ";" then linked(@symbols, "bad symbol")
       when "I" then symbol(true)
@@ -413,9 +424,15 @@ module Marshal
       assign(regexp, others)
     end
 
+    # A subclass may have redefined the methods that fill it.
+    def list(items, prefix)
+      count.times { prefix.type ? Array.instance_method(:push).bind_call(items, read) : items << read }
+      items
+    end
+
     def table(hash, prefix, tag)
       hash.compare_by_identity if prefix.compares_identity
-      count.times { hash.store(read, read) }
+      count.times { prefix.type ? Hash.instance_method(:store).bind_call(hash, read, read) : hash[read] = read }
       hash.default = read if tag == "}"
       hash
     end

@@ -47,7 +47,7 @@ module Perlite::Pipes
         opened(target, "wb", :write) do |output|
           input.read(0) if IO === input
           raise IOError, "not opened for writing" if IO === output && output.__flags == File::RDONLY && !output.pid
-          pump(input, output, length && Perlite.integer(length), offset).tap { output.flush if IO === output }
+          pump(input, output, length && Perlite.integer(length), offset)
         end
       end
     end
@@ -154,6 +154,7 @@ module Perlite::Pipes
       copied = 0
       while (length.nil? || copied < length) && (chunk = next_chunk(input, length ? [length - copied, CHUNK].min : CHUNK, offset && offset + copied))
         output.write(IO === output && output.external_encoding ? chunk.force_encoding(output.external_encoding) : chunk)
+        output.flush if IO === output
         copied += chunk.bytesize
       end
       copied

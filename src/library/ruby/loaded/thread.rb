@@ -209,13 +209,14 @@ class Thread
     __record(:@__value, yield)
   rescue Exception => error
     Perlite.end_process(error) if equal?(Thread.main)
-    __fail(error) unless SystemExit === error
+    __fail(error)
   else
     Perlite.end_process(nil) if equal?(Thread.main)
   end
 
   def __fail(error)
     __record(:@__error, error)
+    return Thread.main.raise(error) if SystemExit === error
     if report_on_exception
       $stderr.write("#{inspect} terminated with exception (report_on_exception is true):\n#{error.full_message}")
     end

@@ -17,6 +17,7 @@ use self::converted::Converted;
 use self::syntax::Groups;
 use crate::runtime::pcre::{Form, Program, Spans, Start, Subject, UNSET};
 use crate::value::ruby::{Encoded, Encoding, Text};
+use crate::value::utf8;
 
 pub const IGNORE_CASE: i64 = 1;
 pub const EXTENDED: i64 = 2;
@@ -69,6 +70,16 @@ impl Haystack {
     pub fn starting_at(self, start: usize) -> Option<Haystack> {
         let hidden = self.inward(start)?;
         Some(Haystack { subject: self.subject.starting_at(hidden)?, hidden, ..self })
+    }
+
+    /// The offset in the subject of a character that starts at least `distance` bytes before its end, or else 0.
+    fn before_end(&self, distance: usize) -> usize {
+        let bytes = &self.subject.text().bytes()[self.hidden..];
+        let before = &bytes[..bytes.len().saturating_sub(distance)];
+        match self.subject.form() {
+            Form::Utf8 => before.iter().rposition(|byte| !utf8::is_continuation(*byte)).unwrap_or(0),
+            _ => before.len(),
+        }
     }
 
     #[inline]
@@ -177,6 +188,10 @@ impl Regexp {
     ) -> Result<bool, String> {
         let Some(offset) = within.inward(offset).and_then(|offset| offset.checked_sub(within.hidden)) else {
             return Ok(false);
+        };
+        let offset = match self.groups.farthest_from_end {
+            Some(distance) if anchoring == Anchoring::Onward => offset.max(within.before_end(distance)),
+            _ => offset,
         };
         let (program, start) = (self.program(within.subject.form(), anchoring)?, Start { offset, must_advance: false });
         let may_remember = self.groups.has_nested_repeats && !self.groups.has_references;

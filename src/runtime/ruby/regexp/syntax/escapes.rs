@@ -21,15 +21,17 @@ impl<'a> Translator<'a> {
     pub(super) fn escape(&mut self) -> Translated {
         match *self.rest {
             [anchor @ ('A' | 'z' | 'Z' | 'G' | 'K' | 'b' | 'B'), ..] => {
+                self.most_passes.take_if(|_| anchor == 'G');
                 self.next();
                 Ok(self.put(&self.anchor(anchor), Some(0)))
             }
             [letter @ ('R' | 'X'), ..] => {
+                self.most_passes = None;
                 self.next();
                 Ok(self.put(&self.cluster(letter), None))
             }
             [letter @ ('k' | 'g'), opening @ ('<' | '\''), ..] => {
-                self.rest = &self.rest[2..];
+                (self.rest, self.most_passes) = (&self.rest[2..], None);
                 let name = self.up_to(if opening == '<' { '>' } else { '\'' }).ok_or("invalid backref number/name")?;
                 if letter == 'k' { self.back_reference(&name) } else { self.call(&name) }
             }

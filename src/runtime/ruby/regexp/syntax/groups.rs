@@ -87,6 +87,7 @@ impl Translator<'_> {
         let (start, groups) = (self.out.len(), self.seen.names.len() + self.seen.plain_count);
         let width = self.body("(?:", self.mode)?;
         let absent = self.out.split_off(start);
+        self.most_passes = None;
         match width {
             Some(0) => Ok(self.put("(?!)", Some(0))),
             Some(width) if groups == self.seen.names.len() + self.seen.plain_count => {

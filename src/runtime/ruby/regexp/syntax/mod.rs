@@ -19,6 +19,8 @@ const LARGEST_COUNT: u32 = 100_000;
 const SURE_NESTING: usize = 100;
 const SURE_COUNT: u32 = 100;
 const SURE_LENGTH: usize = 2_000;
+/// One character of a pattern matches at most three, when case is folded, of four bytes each.
+const LONGEST_FOLDING: usize = 12;
 
 /// The letters that are one character in their other case or form.
 const LIGATURES: [(char, char, char); 5] =
@@ -36,6 +38,8 @@ pub struct Groups {
     pub has_nested_repeats: bool,
     /// Whether a problem could still come to light when it is translated and compiled.
     pub may_be_refused: bool,
+    /// The most bytes from the start of a match to the end of the subject, if the pattern puts a limit on that.
+    pub farthest_from_end: Option<usize>,
 }
 
 /// Which characters the classes are drawn from.
@@ -69,6 +73,8 @@ struct Translator<'a> {
     known: Option<&'a Groups>,
     /// How many passes have been marked, if they are to be.
     marks: Option<usize>,
+    /// The most times that a part can repeat, while that has a limit and each alternative ends with the subject.
+    most_passes: Option<usize>,
 }
 
 /// Whether the translation calls out at the start of each pass of a repeated group, so that a search can
@@ -83,6 +89,9 @@ pub fn survey(pattern: &[char], options: i64) -> Translated<Groups> {
     let mut translator = Translator::new(pattern, options, Form::Bytes, None);
     translator.whole()?;
     translator.seen.may_be_refused |= pattern.len() > SURE_LENGTH || translator.seen.has_references;
+    let most_passes = translator.most_passes.filter(|_| !translator.seen.has_references);
+    translator.seen.farthest_from_end =
+        most_passes.and_then(|passes| passes.checked_mul(pattern.len() * LONGEST_FOLDING));
     Ok(translator.seen)
 }
 
@@ -138,7 +147,17 @@ struct Repeat {
 impl<'a> Translator<'a> {
     fn new(rest: &'a [char], options: i64, form: Form, known: Option<&'a Groups>) -> Translator<'a> {
         let mode = Mode { options, charset: Charset::Mixed, is_looking_behind: false };
-        Translator { rest, out: String::new(), form, mode, depth: 0, seen: Groups::default(), known, marks: None }
+        Translator {
+            rest,
+            out: String::new(),
+            form,
+            mode,
+            depth: 0,
+            seen: Groups::default(),
+            known,
+            marks: None,
+            most_passes: Some(1),
+        }
     }
 
     fn next(&mut self) -> Option<char> {
@@ -195,13 +214,16 @@ impl<'a> Translator<'a> {
     }
 
     fn sequence(&mut self) -> Translated {
-        let mut total = Some(0usize);
+        let (mut total, mut is_at_end) = (Some(0usize), false);
         loop {
             self.skip_comments()?;
             if matches!(self.rest, [] | ['|' | ')', ..]) {
+                self.most_passes.take_if(|_| self.depth == 0 && !is_at_end);
                 return Ok(total);
             }
+            let is_end_anchor = matches!(self.rest, ['\\', 'z' | 'Z', ..]);
             let width = self.repeated_item()?;
+            is_at_end = is_end_anchor && self.out.ends_with(['z', 'Z']);
             total = total.zip(width).and_then(|(total, width)| total.checked_add(width));
         }
     }
@@ -233,6 +255,8 @@ impl<'a> Translator<'a> {
         loop {
             self.skip_comments()?;
             let Some(Repeat { fewest, most, manner }) = self.repeat()? else { return Ok(width) };
+            self.most_passes =
+                self.most_passes.zip(most).and_then(|(passes, most)| passes.checked_mul(most.max(1) as usize));
             if manner == "+" || fewest > 1 || most.is_some_and(|most| most > 1) {
                 self.unmark_from(start);
             } else if most.is_none() && width.is_none() {

@@ -7,7 +7,7 @@ use std::ffi::{CStr, CString, c_void};
 use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
 
-use unsafe_libyaml_norway as sys;
+use unsafe_libyaml_norway as unsafe_yaml;
 
 /// What every node may have.
 #[derive(Default)]
@@ -62,8 +62,8 @@ pub struct SyntaxError {
     pub context_mark: Mark,
 }
 
-impl From<sys::yaml_mark_t> for Mark {
-    fn from(mark: sys::yaml_mark_t) -> Mark {
+impl From<unsafe_yaml::yaml_mark_t> for Mark {
+    fn from(mark: unsafe_yaml::yaml_mark_t) -> Mark {
         Mark { index: mark.index, line: mark.line, column: mark.column }
     }
 }
@@ -81,7 +81,7 @@ fn pointer(text: &Option<CString>) -> *const u8 {
 
 /// libyaml's state points into itself, so it stays where it was allocated.
 pub struct Parser<'a> {
-    state: *mut MaybeUninit<sys::yaml_parser_t>,
+    state: *mut MaybeUninit<unsafe_yaml::yaml_parser_t>,
     input: std::marker::PhantomData<&'a [u8]>,
 }
 
@@ -91,19 +91,19 @@ impl<'a> Parser<'a> {
         let state = Box::into_raw(Box::new_uninit());
         // SAFETY: the state is initialised first, and the input outlives it.
         unsafe {
-            _ = sys::yaml_parser_initialize(state.cast());
-            sys::yaml_parser_set_input_string(state.cast(), input.as_ptr(), input.len() as _);
+            _ = unsafe_yaml::yaml_parser_initialize(state.cast());
+            unsafe_yaml::yaml_parser_set_input_string(state.cast(), input.as_ptr(), input.len() as _);
         }
         Parser { state, input: std::marker::PhantomData }
     }
 
     /// The next event, with where it starts and ends. After the end of the stream or an error, that is the end again.
     pub fn next_event(&mut self) -> Result<(Event, Mark, Mark), SyntaxError> {
-        let mut raw = MaybeUninit::<sys::yaml_event_t>::uninit();
+        let mut raw = MaybeUninit::<unsafe_yaml::yaml_event_t>::uninit();
         // SAFETY: the state is initialised. Success initialises the event, which is copied and then freed, and failure
         // leaves null or static strings in the state.
         unsafe {
-            if !sys::yaml_parser_parse(self.state.cast(), raw.as_mut_ptr()).ok {
+            if !unsafe_yaml::yaml_parser_parse(self.state.cast(), raw.as_mut_ptr()).ok {
                 let state = (*self.state).assume_init_ref();
                 let (problem, context) = (copy(state.problem), copy(state.context));
                 return Err(SyntaxError {
@@ -116,7 +116,7 @@ impl<'a> Parser<'a> {
             }
             let parsed = raw.assume_init_ref();
             let event = (owned(parsed), parsed.start_mark.into(), parsed.end_mark.into());
-            sys::yaml_event_delete(raw.as_mut_ptr());
+            unsafe_yaml::yaml_event_delete(raw.as_mut_ptr());
             Ok(event)
         }
     }
@@ -126,7 +126,7 @@ impl Drop for Parser<'_> {
     fn drop(&mut self) {
         // SAFETY: `new` allocated and initialised the state, and nothing uses it afterwards.
         unsafe {
-            sys::yaml_parser_delete(self.state.cast());
+            unsafe_yaml::yaml_parser_delete(self.state.cast());
             drop(Box::from_raw(self.state));
         }
     }
@@ -134,7 +134,7 @@ impl Drop for Parser<'_> {
 
 /// # Safety
 /// The parser has just made `event`.
-unsafe fn owned(event: &sys::yaml_event_t) -> Event {
+unsafe fn owned(event: &unsafe_yaml::yaml_event_t) -> Event {
     // SAFETY: the type says which member of the union holds, and each pointer in that is null or to what it names.
     unsafe {
         let (data, properties) = (&event.data, |anchor: *mut u8, tag: *mut u8, is_implicit, style| Properties {
@@ -144,8 +144,8 @@ unsafe fn owned(event: &sys::yaml_event_t) -> Event {
             style,
         });
         match event.type_ {
-            sys::YAML_STREAM_START_EVENT => Event::StreamStart { encoding: data.stream_start.encoding as u32 },
-            sys::YAML_DOCUMENT_START_EVENT => {
+            unsafe_yaml::YAML_STREAM_START_EVENT => Event::StreamStart { encoding: data.stream_start.encoding as u32 },
+            unsafe_yaml::YAML_DOCUMENT_START_EVENT => {
                 let (start, list) = (data.document_start, data.document_start.tag_directives);
                 let count = if list.start.is_null() { 0 } else { list.end.offset_from_unsigned(list.start) };
                 let directive =
@@ -156,9 +156,9 @@ unsafe fn owned(event: &sys::yaml_event_t) -> Event {
                     is_implicit: start.implicit,
                 }
             }
-            sys::YAML_DOCUMENT_END_EVENT => Event::DocumentEnd { is_implicit: data.document_end.implicit },
-            sys::YAML_ALIAS_EVENT => Event::Alias(copy(data.alias.anchor).unwrap_or_default()),
-            sys::YAML_SCALAR_EVENT => Event::Scalar {
+            unsafe_yaml::YAML_DOCUMENT_END_EVENT => Event::DocumentEnd { is_implicit: data.document_end.implicit },
+            unsafe_yaml::YAML_ALIAS_EVENT => Event::Alias(copy(data.alias.anchor).unwrap_or_default()),
+            unsafe_yaml::YAML_SCALAR_EVENT => Event::Scalar {
                 value: std::slice::from_raw_parts(data.scalar.value, data.scalar.length as usize).to_vec(),
                 properties: properties(
                     data.scalar.anchor,
@@ -168,16 +168,16 @@ unsafe fn owned(event: &sys::yaml_event_t) -> Event {
                 ),
                 is_implicit_if_quoted: data.scalar.quoted_implicit,
             },
-            sys::YAML_SEQUENCE_START_EVENT => {
+            unsafe_yaml::YAML_SEQUENCE_START_EVENT => {
                 let start = data.sequence_start;
                 Event::SequenceStart(properties(start.anchor, start.tag, start.implicit, start.style as u32))
             }
-            sys::YAML_MAPPING_START_EVENT => {
+            unsafe_yaml::YAML_MAPPING_START_EVENT => {
                 let start = data.mapping_start;
                 Event::MappingStart(properties(start.anchor, start.tag, start.implicit, start.style as u32))
             }
-            sys::YAML_SEQUENCE_END_EVENT => Event::SequenceEnd,
-            sys::YAML_MAPPING_END_EVENT => Event::MappingEnd,
+            unsafe_yaml::YAML_SEQUENCE_END_EVENT => Event::SequenceEnd,
+            unsafe_yaml::YAML_MAPPING_END_EVENT => Event::MappingEnd,
             _ => Event::StreamEnd,
         }
     }
@@ -193,7 +193,7 @@ pub struct Style {
 
 /// It writes UTF-8. Both parts stay where they were allocated, since libyaml points to them.
 pub struct Emitter {
-    state: *mut MaybeUninit<sys::yaml_emitter_t>,
+    state: *mut MaybeUninit<unsafe_yaml::yaml_emitter_t>,
     output: *mut Vec<u8>,
     /// libyaml's state is not fit to go on from after an error.
     failure: Option<String>,
@@ -209,12 +209,12 @@ impl Emitter {
         let (state, output) = (Box::into_raw(Box::new_uninit()), Box::into_raw(Box::default()));
         // SAFETY: the state is initialised first, and the output lives as long as it does.
         unsafe {
-            _ = sys::yaml_emitter_initialize(state.cast());
-            sys::yaml_emitter_set_output(state.cast(), collect, output as *mut c_void);
-            sys::yaml_emitter_set_unicode(state.cast(), true);
-            sys::yaml_emitter_set_indent(state.cast(), style.indentation);
-            sys::yaml_emitter_set_width(state.cast(), style.width);
-            sys::yaml_emitter_set_canonical(state.cast(), style.is_canonical);
+            _ = unsafe_yaml::yaml_emitter_initialize(state.cast());
+            unsafe_yaml::yaml_emitter_set_output(state.cast(), collect, output as *mut c_void);
+            unsafe_yaml::yaml_emitter_set_unicode(state.cast(), true);
+            unsafe_yaml::yaml_emitter_set_indent(state.cast(), style.indentation);
+            unsafe_yaml::yaml_emitter_set_width(state.cast(), style.width);
+            unsafe_yaml::yaml_emitter_set_canonical(state.cast(), style.is_canonical);
         }
         Emitter { state, output, failure: None }
     }
@@ -224,14 +224,14 @@ impl Emitter {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
-        let mut raw = MaybeUninit::<sys::yaml_event_t>::uninit();
+        let mut raw = MaybeUninit::<unsafe_yaml::yaml_event_t>::uninit();
         if !initialize(&mut raw, event) {
             return Err("invalid UTF-8 in a YAML event".into());
         }
         // SAFETY: the state and the event are initialised, and the emitter takes the event over. A problem is null or a
         // static string. Nothing else refers to the output between calls.
         unsafe {
-            if !sys::yaml_emitter_emit(self.state.cast(), raw.as_mut_ptr()).ok {
+            if !unsafe_yaml::yaml_emitter_emit(self.state.cast(), raw.as_mut_ptr()).ok {
                 let problem = copy((*self.state).assume_init_ref().problem).unwrap_or_default();
                 return Err(self.failure.insert(problem.to_string_lossy().into()).clone());
             }
@@ -244,27 +244,35 @@ impl Drop for Emitter {
     fn drop(&mut self) {
         // SAFETY: `new` allocated both and initialised the state, and nothing uses them afterwards.
         unsafe {
-            sys::yaml_emitter_delete(self.state.cast());
+            unsafe_yaml::yaml_emitter_delete(self.state.cast());
             drop((Box::from_raw(self.state), Box::from_raw(self.output)));
         }
     }
 }
 
 /// Returns whether it succeeded, which takes text that is UTF-8.
-fn initialize(raw: &mut MaybeUninit<sys::yaml_event_t>, event: &Event) -> bool {
-    use sys::{yaml_mapping_style_t as Mapping, yaml_scalar_style_t as Scalar, yaml_sequence_style_t as Sequence};
+fn initialize(raw: &mut MaybeUninit<unsafe_yaml::yaml_event_t>, event: &Event) -> bool {
+    use unsafe_yaml::{
+        yaml_mapping_style_t as Mapping, yaml_scalar_style_t as Scalar, yaml_sequence_style_t as Sequence,
+    };
     const SCALARS: [Scalar; 6] = [
-        sys::YAML_ANY_SCALAR_STYLE,
-        sys::YAML_PLAIN_SCALAR_STYLE,
-        sys::YAML_SINGLE_QUOTED_SCALAR_STYLE,
-        sys::YAML_DOUBLE_QUOTED_SCALAR_STYLE,
-        sys::YAML_LITERAL_SCALAR_STYLE,
-        sys::YAML_FOLDED_SCALAR_STYLE,
+        unsafe_yaml::YAML_ANY_SCALAR_STYLE,
+        unsafe_yaml::YAML_PLAIN_SCALAR_STYLE,
+        unsafe_yaml::YAML_SINGLE_QUOTED_SCALAR_STYLE,
+        unsafe_yaml::YAML_DOUBLE_QUOTED_SCALAR_STYLE,
+        unsafe_yaml::YAML_LITERAL_SCALAR_STYLE,
+        unsafe_yaml::YAML_FOLDED_SCALAR_STYLE,
     ];
-    const SEQUENCES: [Sequence; 3] =
-        [sys::YAML_ANY_SEQUENCE_STYLE, sys::YAML_BLOCK_SEQUENCE_STYLE, sys::YAML_FLOW_SEQUENCE_STYLE];
-    const MAPPINGS: [Mapping; 3] =
-        [sys::YAML_ANY_MAPPING_STYLE, sys::YAML_BLOCK_MAPPING_STYLE, sys::YAML_FLOW_MAPPING_STYLE];
+    const SEQUENCES: [Sequence; 3] = [
+        unsafe_yaml::YAML_ANY_SEQUENCE_STYLE,
+        unsafe_yaml::YAML_BLOCK_SEQUENCE_STYLE,
+        unsafe_yaml::YAML_FLOW_SEQUENCE_STYLE,
+    ];
+    const MAPPINGS: [Mapping; 3] = [
+        unsafe_yaml::YAML_ANY_MAPPING_STYLE,
+        unsafe_yaml::YAML_BLOCK_MAPPING_STYLE,
+        unsafe_yaml::YAML_FLOW_MAPPING_STYLE,
+    ];
     fn chosen<T: Copy>(styles: &[T], properties: &Properties) -> T {
         *styles.get(properties.style as usize).unwrap_or(&styles[0])
     }
@@ -273,25 +281,27 @@ fn initialize(raw: &mut MaybeUninit<sys::yaml_event_t>, event: &Event) -> bool {
     // is a valid directive of either kind.
     unsafe {
         match event {
-            Event::StreamStart { .. } => sys::yaml_stream_start_event_initialize(raw, sys::YAML_UTF8_ENCODING).ok,
-            Event::StreamEnd => sys::yaml_stream_end_event_initialize(raw).ok,
+            Event::StreamStart { .. } => {
+                unsafe_yaml::yaml_stream_start_event_initialize(raw, unsafe_yaml::YAML_UTF8_ENCODING).ok
+            }
+            Event::StreamEnd => unsafe_yaml::yaml_stream_end_event_initialize(raw).ok,
             Event::DocumentStart { version, directives, is_implicit } => {
-                let mut own_version: sys::yaml_version_directive_t = std::mem::zeroed();
+                let mut own_version: unsafe_yaml::yaml_version_directive_t = std::mem::zeroed();
                 (own_version.major, own_version.minor) = version.unwrap_or_default();
                 let version = if version.is_some() { &raw mut own_version } else { null_mut() };
-                let mut list: Vec<sys::yaml_tag_directive_t> = vec![std::mem::zeroed(); directives.len()];
+                let mut list: Vec<unsafe_yaml::yaml_tag_directive_t> = vec![std::mem::zeroed(); directives.len()];
                 for (entry, (handle, prefix)) in list.iter_mut().zip(directives) {
                     (entry.handle, entry.prefix) = (handle.as_ptr() as *mut u8, prefix.as_ptr() as *mut u8);
                 }
                 let list = list.as_mut_ptr_range();
-                sys::yaml_document_start_event_initialize(raw, version, list.start, list.end, *is_implicit).ok
+                unsafe_yaml::yaml_document_start_event_initialize(raw, version, list.start, list.end, *is_implicit).ok
             }
-            Event::DocumentEnd { is_implicit } => sys::yaml_document_end_event_initialize(raw, *is_implicit).ok,
-            Event::Alias(anchor) => sys::yaml_alias_event_initialize(raw, anchor.as_ptr().cast()).ok,
+            Event::DocumentEnd { is_implicit } => unsafe_yaml::yaml_document_end_event_initialize(raw, *is_implicit).ok,
+            Event::Alias(anchor) => unsafe_yaml::yaml_alias_event_initialize(raw, anchor.as_ptr().cast()).ok,
             Event::Scalar { value, properties: it, is_implicit_if_quoted } => {
                 i32::try_from(value.len()).is_ok_and(|length| {
                     let (anchor, tag, style) = (pointer(&it.anchor), pointer(&it.tag), chosen(&SCALARS, it));
-                    sys::yaml_scalar_event_initialize(
+                    unsafe_yaml::yaml_scalar_event_initialize(
                         raw,
                         anchor,
                         tag,
@@ -305,7 +315,7 @@ fn initialize(raw: &mut MaybeUninit<sys::yaml_event_t>, event: &Event) -> bool {
                 })
             }
             Event::SequenceStart(it) => {
-                sys::yaml_sequence_start_event_initialize(
+                unsafe_yaml::yaml_sequence_start_event_initialize(
                     raw,
                     pointer(&it.anchor),
                     pointer(&it.tag),
@@ -315,7 +325,7 @@ fn initialize(raw: &mut MaybeUninit<sys::yaml_event_t>, event: &Event) -> bool {
                 .ok
             }
             Event::MappingStart(it) => {
-                sys::yaml_mapping_start_event_initialize(
+                unsafe_yaml::yaml_mapping_start_event_initialize(
                     raw,
                     pointer(&it.anchor),
                     pointer(&it.tag),
@@ -324,8 +334,8 @@ fn initialize(raw: &mut MaybeUninit<sys::yaml_event_t>, event: &Event) -> bool {
                 )
                 .ok
             }
-            Event::SequenceEnd => sys::yaml_sequence_end_event_initialize(raw).ok,
-            Event::MappingEnd => sys::yaml_mapping_end_event_initialize(raw).ok,
+            Event::SequenceEnd => unsafe_yaml::yaml_sequence_end_event_initialize(raw).ok,
+            Event::MappingEnd => unsafe_yaml::yaml_mapping_end_event_initialize(raw).ok,
         }
     }
 }

@@ -26,7 +26,7 @@ module Kernel
   end
   alias enum_for to_enum
 
-  def extend(first, *others) = Perlite.mix([first, *others], :extend_object, :extended, Perlite.check(self))
+  def extend(first, *others) = Perlite.mix([first, *others], :extend_object, :extended, self)
   def method(name) = Perlite.bound_method(self, Perlite.symbol(name), true)
 
   def public_method(name)

@@ -355,5 +355,5 @@ class Random
   private
 
   def marshal_dump = __state
-  def marshal_load(state) = __restore(*state)
+  def marshal_load(state) = state.size == 2 ? __restore(*state) : Perlite.unsupported("loading a Random that CRuby dumped")
 end

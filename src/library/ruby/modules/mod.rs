@@ -30,7 +30,10 @@ methods! { PRIVATE = |ruby, module: Module, call|
     "append_features" (host: Module) => mix_in(ruby, host, module, Mixing::Include)?;
     "prepend_features" (host: Module) => mix_in(ruby, host, module, Mixing::Prepend)?;
     "extend_object" (object: &Value) => {
-        ruby.check_frozen(object)?;
+        // These three are frozen, but extending one changes only its class.
+        if !matches!(object, Value::Undef | Value::True | Value::False) {
+            ruby.check_frozen(object)?;
+        }
         if ruby.extend_lightly(object, module).is_none() {
             ruby.singleton_class(object).and_then(|singleton| mix_in(ruby, singleton, module, Mixing::Include))?;
         }

@@ -248,7 +248,7 @@ impl Search<'_> {
 
     fn step_to(&self, from: &Step, folder: &[u8], name: &[u8], is_folder: bool) -> Option<Step> {
         let (mut next, mut is_past_wildcard) = (Vec::new(), from.is_past_wildcard);
-        let is_listed = !matches!(name, b"" | b"..") && !(name == b"." && from.is_past_wildcard);
+        let is_listed = !(matches!(name, b"" | b"..") || name == b"." && from.is_past_wildcard);
         for index in &from.next {
             match &self.parts[*index] {
                 Part::Literal(literal) if literal == name => next.push(index + 1),

@@ -205,7 +205,7 @@ impl Port {
     }
 
     /// Calls `read`, which reads the device once. Other threads run until that would not block.
-    fn from_device<R>(&self, ruby: &mut Ruby, read: impl FnMut(&mut Stream) -> io::Result<R>) -> Flow<R> {
+    fn read_device<R>(&self, ruby: &mut Ruby, read: impl FnMut(&mut Stream) -> io::Result<R>) -> Flow<R> {
         while threads::are_several(ruby) && !self.is_ready(ruby)? {
             self.wait_for(ruby, PollFlags::POLLIN)?;
         }
@@ -227,7 +227,7 @@ impl Port {
                 return Ok(taken);
             }
             let reads = self.reads.get();
-            supply = if self.from_device(ruby, Stream::fetch)? { Supply::Continues } else { Supply::Ended };
+            supply = if self.read_device(ruby, Stream::fetch)? { Supply::Continues } else { Supply::Ended };
             if self.reads.get() != reads {
                 progress = 0;
             }
@@ -263,7 +263,7 @@ impl Port {
         }
         self.flush(ruby)?;
         let mut bytes = vec![0; most.min(LARGEST_READ)];
-        let count = self.from_device(ruby, |stream| descriptor(stream)?.file().read(&mut bytes))?;
+        let count = self.read_device(ruby, |stream| descriptor(stream)?.file().read(&mut bytes))?;
         Ok(Encoded::new(&bytes[..count], Encoding::BINARY))
     }
 
@@ -300,7 +300,10 @@ impl Port {
 
     fn push_back(&self, ruby: &mut Ruby, bytes: &[u8]) -> Flow<()> {
         self.check(ruby, Mode::READABLE)?;
-        self.using(ruby, |stream| Ok(stream.push_back(bytes)))
+        self.using(ruby, |stream| {
+            stream.push_back(bytes);
+            Ok(())
+        })
     }
 
     /// Takes the encoding that a byte order mark at this point names, and drops the mark.

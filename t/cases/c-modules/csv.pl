@@ -17,6 +17,7 @@ for my $text ("a,b\rc,d\r", "a,b\r\nc,d", "sep=;\na;b\n", "#note\n\na,b\n") {
 my $strict = Text::CSV_XS->new({ blank_is_undef => 1, allow_whitespace => 1 });
 show($strict->parse($_) ? $strict->fields : ($strict->error_diag)[ 0 .. 2, 4 ]) for 'a , "b c",,""', '1,"open', '1,b"c', '"a"b', "a\x01";
 
+$csv = Text::CSV_XS->new;
 $csv->bind_columns(\my ($first, $second));
 open my $in, '<', \"1,2\n3,4,5\n" or die $!;
 show($first, $second) while $csv->getline($in);

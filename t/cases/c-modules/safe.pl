@@ -5,7 +5,7 @@ sub try { my ($safe, $code) = @_; print "$code => ", $safe->reval($code) // ($@ 
 
 my $safe = Safe->new;
 $safe->share('$shared');
-try($safe, $_) for '$shared * 2', '$main::private', '__PACKAGE__', 'scalar keys %ENV', 'my @a = map { $_ + 1 } 1 .. 3; "@a"',
+try($safe, $_) for '$shared * 2', '$main::private', '__PACKAGE__', 'scalar keys %ENV', 'join "-", map { $_ + 1 } 1 .. 3',
     'system "true"', '`true`', 'open my $f, "<", "x"', 'unlink "x" if 0', '-f "x"', 'print 1', 'eval "1"', 'require POSIX',
     'BEGIN { mkdir "made" }', 'sub later { mkdir "made" }', 'eval { later() }; 1', '"a" =~ /(?{ kill 0, 1 })/', 'my $x = "a"; $x =~ s/a/fork/e';
 print -e 'made' ? "escaped\n" : "contained\n";

@@ -13,7 +13,7 @@ $insert->execute($_, "\0\xff") for "Zo\x{eb}", "'); DROP TABLE item; --";
 $dbh->begin_work;
 $insert->execute('lost', undef);
 $dbh->rollback;
-eval { local $dbh->{ShowErrorStatement} = 1; $dbh->do('INSERT INTO item (id) VALUES (1)') };
+eval { local $dbh->{ShowErrorStatement} = 1; $dbh->do('INSERT INTO item (id) VALUES (?)', undef, 1) };
 show($dbh->err, $@ =~ s/ at \S+ line.*//sr);
 
 my $select = $dbh->prepare_cached('SELECT id, name, hex(raw) AS raw FROM item ORDER BY id');

@@ -7,7 +7,7 @@ use std::ops::Deref;
 
 use super::FromValue;
 use crate::runtime::perl::{convert, destruction, errors, scalars};
-use crate::runtime::{Flow, Host, Unwind, Want};
+use crate::runtime::{Flow, Host,  Want};
 use crate::value::{Definition, Hash, Opaque, Str, Value};
 
 /// A counted `T` that a Perl value can hold. A program cannot forge one, and it is dropped with its last reference.
@@ -126,12 +126,6 @@ pub fn define_constants<'a>(
         code.relabel(|label| label.prototype = Some(Str::default()));
         code.definition.replace(Definition::Constant(value.into()));
     }
-}
-
-/// What `die` does with a value.
-pub fn raise(host: &mut dyn Host, error: Value) -> Unwind {
-    let error = if error.is_reference() { error } else { errors::located(host, convert::plain_text(&error)) };
-    errors::throw(host, error)
 }
 
 /// What `warn` does with a message.

@@ -17,9 +17,9 @@ pub static SUBS: &[Native] = subs![define_function, define_aggregate, define_col
 
 /// SQLite owns one of these for each function and collation, and frees it with [`release`].
 #[derive(Clone)]
-struct Routine {
-    code: Code,
-    mode: Rc<Cell<StringMode>>,
+pub struct Routine {
+    pub code: Code,
+    pub mode: Rc<Cell<StringMode>>,
 }
 
 #[derive(Clone, Copy)]
@@ -43,11 +43,11 @@ impl Hooks {
     }
 }
 
-fn routine(db: &Connection, code: Code) -> Pointer {
+pub fn routine(db: &Connection, code: Code) -> Pointer {
     Box::into_raw(Box::new(Routine { code, mode: db.mode.clone() })).cast()
 }
 
-unsafe extern "C" fn release(routine: Pointer) {
+pub unsafe extern "C" fn release(routine: Pointer) {
     // SAFETY: SQLite gives back, once, what `routine` made.
     drop(unsafe { Box::from_raw(routine.cast::<Routine>()) });
 }
@@ -58,7 +58,7 @@ fn define(
     name: &[u8],
     count: i32,
     flags: i32,
-    code: Code,
+    pub code: Code,
     with: [Callback; 3],
 ) -> Flow<i32> {
     const DETERMINISTIC_DIRECT_INNOCUOUS: i32 = 0x800 | 0x8_0000 | 0x20_0000;
@@ -86,7 +86,7 @@ fn define_function(
     name: Utf8,
     count: i32,
     flags: i32,
-    code: Code,
+    pub code: Code,
 ) -> Flow<i32> {
     define(host, &db, &name, count, flags, code, [call_function as Callback, null(), null()])
 }
@@ -98,7 +98,7 @@ fn define_aggregate(
     name: Utf8,
     count: i32,
     flags: i32,
-    code: Code,
+    pub code: Code,
 ) -> Flow<i32> {
     define(host, &db, &name, count, flags, code, [null(), step_aggregate as Callback, finish_aggregate as Callback])
 }
@@ -123,7 +123,7 @@ fn define_collation(host: &mut dyn Host, db: Object<Connection>, name: Utf8, cod
 }
 
 /// A result may come with its SQL type, as `[$value, SQL_BLOB]`.
-fn result_of(host: &mut dyn Host, value: Value, mode: StringMode) -> Flow<Datum> {
+pub fn result_of(host: &mut dyn Host, value: Value, mode: StringMode) -> Flow<Datum> {
     const SQL_BLOB: i64 = 30;
     Ok(match &value {
         Value::Undef => Datum::Null,
@@ -178,7 +178,7 @@ unsafe fn run(
 
 /// # Safety
 /// `context` is that of the running function.
-unsafe fn give(context: Pointer, result: Option<Datum>) {
+pub unsafe fn give(context: Pointer, result: Option<Datum>) {
     // SAFETY: the caller's promise. SQLite copies each string.
     unsafe {
         match result {
@@ -196,7 +196,7 @@ unsafe fn give(context: Pointer, result: Option<Datum>) {
     }
 }
 
-unsafe extern "C" fn call_function(context: Pointer, count: c_int, given: *const Pointer) {
+pub unsafe extern "C" fn call_function(context: Pointer, count: c_int, given: *const Pointer) {
     // SAFETY: these come from SQLite.
     unsafe { give(context, run(context, count, given, |arguments| arguments)) }
 }

@@ -142,6 +142,7 @@ sub disconnect {
     my $connection = $core->{driver};
     _exec($handle, $connection, 'ROLLBACK TRANSACTION') unless DBD::SQLite::_Connection::is_autocommit($connection);
     DBD::SQLite::_Connection::close($connection);
+    $_->[0]->DESTROY_MODULE($_->[1]) for @{ delete $core->{modules} // [] };
     DBI::_set_active($core, 0);
     return !0;
 }
@@ -329,14 +330,13 @@ sub backup_to_dbh    { _backup($_[0], 'backup_to_dbh',    $_[1]) }
 # Every connection calls this. A table that asks for the tokenizer fails with "unknown tokenizer: perl".
 sub register_fts3_perl_tokenizer { 0 }
 
-sub create_module { die 'perlite does not support sqlite_create_module in DBD::SQLite' }
 sub error_offset  { _ask($_[0], 'get error offset', 'error_offset') }
 
 for my $name (qw(
     last_insert_rowid busy_timeout create_function create_aggregate create_collation collation_needed progress_handler
     commit_hook rollback_hook update_hook set_authorizer backup_from_file backup_to_file backup_from_dbh backup_to_dbh
     enable_load_extension load_extension register_fts3_perl_tokenizer profile table_column_metadata db_filename db_status
-    create_module limit db_config get_autocommit txn_state error_offset
+    limit db_config get_autocommit txn_state error_offset
 )) {
     no strict 'refs';
     *{"sqlite_$name"} = \&$name;

@@ -4,6 +4,7 @@ mod callbacks;
 mod connection;
 mod statement;
 mod sys;
+mod tables;
 
 use super::interface::*;
 
@@ -11,11 +12,12 @@ pub const HALF: Entry = half("DBD::SQLite", &[])
     .serving("1.68", "1.76")
     .binding(sys::open)
     .with_packages(PACKAGES)
-    .with_source(concat!(include_str!("constants.pm"), include_str!("database.pm"), include_str!("statement.pm")));
+    .with_source(concat!(include_str!("constants.pm"), include_str!("database.pm"), include_str!("tables.pm"), include_str!("statement.pm")));
 
 static PACKAGES: &[(&str, &[Native])] = &[
     ("DBD::SQLite::_Connection", connection::SUBS),
     ("DBD::SQLite::_Connection", callbacks::SUBS),
+    ("DBD::SQLite::_Connection", tables::SUBS),
     ("DBD::SQLite::_Statement", statement::SUBS),
 ];
 

@@ -84,6 +84,9 @@ c_library! {
     fn sqlite3_create_function_v2(db: Pointer, name: Text, count: c_int, flags: c_int, data: Pointer, call: Callback,
         step: Callback, finish: Callback, free: Callback) -> c_int;
     fn sqlite3_create_collation_v2(db: Pointer, name: Text, form: c_int, data: Pointer, compare: Callback, free: Callback) -> c_int;
+    fn sqlite3_create_module_v2(db: Pointer, name: Text, module: Callback, data: Pointer, free: Callback) -> c_int;
+    fn sqlite3_declare_vtab(db: Pointer, sql: Text) -> c_int;
+    fn sqlite3_malloc64(size: u64) -> *mut c_char;
     fn sqlite3_collation_needed(db: Pointer, data: Pointer, hook: Callback) -> c_int;
     fn sqlite3_progress_handler(db: Pointer, steps: c_int, hook: Callback, data: Pointer);
     fn sqlite3_commit_hook(db: Pointer, hook: Callback, data: Pointer) -> Pointer;

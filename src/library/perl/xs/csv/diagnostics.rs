@@ -64,8 +64,17 @@ fn message(number: Number) -> &'static str {
     }
 }
 
+/// The latest of any object, or of the class.
+#[derive(Default)]
+struct LastError(Number);
+
+pub fn is_cleared(host: &mut dyn Host) -> bool {
+    host.extension::<LastError>().0 == 0
+}
+
 /// Records an error, or with 0 clears the last. Reports it if `auto_diag` is on.
 pub fn set(host: &mut dyn Host, csv: &Csv, number: Number) -> Flow<Value> {
+    host.extension::<LastError>().0 = number;
     let error = Value::dual(number.into(), message(number).into());
     csv.object.set_field("_ERROR_DIAG", error.clone());
     if number == 0 {
@@ -83,6 +92,7 @@ pub fn set(host: &mut dyn Host, csv: &Csv, number: Number) -> Flow<Value> {
 pub fn set_by_program(host: &mut dyn Host, invocant: Value, number: Number, text: Option<Str>) -> Flow<Value> {
     let error =
         Value::dual(number.into(), text.clone().filter(|_| number != 0).unwrap_or_else(|| message(number).into()));
+    host.extension::<LastError>().0 = number;
     if invocant.is_reference() {
         let csv = Csv::from_value(host, &invocant)?;
         set(host, &csv, number)?;
@@ -98,4 +108,22 @@ pub fn blame_input(csv: &Csv, input: Value) {
 
 pub fn error_input(_: &mut dyn Host, invocant: Value) -> Flow<Value> {
     Ok(if let Value::HashRef(object) = invocant { object.field("_ERROR_INPUT") } else { Value::Undef })
+}
+
+/// Warns of the length and content of each string that is in force.
+pub fn show_settings(host: &mut dyn Host, object: Hash) -> Flow<bool> {
+    if !object.is_set("_CACHE") {
+        return warn(host, "CACHE: invalid\n").map(|()| true);
+    }
+    let settings = Csv::from_value(host, &object.into())?.settings();
+    warn(host, "CACHE:\n")?;
+    for (name, text) in [
+        ("sep", &settings.separator[..]),
+        ("quote", &settings.quote),
+        ("escape_char", settings.escape.as_slice()),
+        ("eol", &settings.eol),
+    ] {
+        warn(host, format_args!("  {name:21} {:02}:\"{}\"\n", text.len(), text.escape_ascii()))?;
+    }
+    Ok(true)
 }

@@ -16,6 +16,7 @@ static SUBS: &[Native] = subs![
     diagnostics::set_by_program as "SetDiag",
     diagnostics::error_input,
     settings::change as "_cache_set",
+    diagnostics::show_settings as "_cache_diag",
     writing::combine as "Combine",
     writing::print,
     parse as "Parse",
@@ -50,6 +51,9 @@ fn getline_all(
     let (offset, length) = (offset.unwrap_or(0), length.unwrap_or(usize::MAX));
     let (mut rows, mut skipped) = (VecDeque::new(), 0);
     while let Some(record) = reading::read(host, &csv, reading::Source::Handle(handle.clone()))? {
+        if record.is_past_end {
+            break;
+        }
         if skipped < offset {
             skipped += 1;
             continue;

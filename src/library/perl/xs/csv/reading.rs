@@ -19,6 +19,7 @@ pub struct Record {
     /// Empty if the fields went to bound columns.
     pub fields: Vec<Value>,
     pub flags: Vec<Value>,
+    pub is_past_end: bool,
 }
 
 const QUOTED: i64 = 1;
@@ -92,7 +93,7 @@ pub fn read(host: &mut dyn Host, csv: &Csv, source: Source) -> Flow<Option<Recor
     }
     let (settings, field, bound) = (csv.settings(), Vec::with_capacity(64), csv.bound_columns());
     let (is_wide, record) =
-        (line.is_wide() || settings.is_wide, Record { fields: Vec::with_capacity(8), flags: Vec::new() });
+        (line.is_wide() || settings.is_wide, Record { fields: Vec::with_capacity(8), ..Record::default() });
     let mut reader = Reader {
         host,
         csv,
@@ -114,8 +115,7 @@ pub fn read(host: &mut dyn Host, csv: &Csv, source: Source) -> Flow<Option<Recor
     csv.object.set_field("_EOF", false);
     let is_consistent = reader.check_count()?;
     reader.keep_rest_of_line();
-    let is_forgiven = || csv.object.integer("_ERROR_DIAG") == 0 && !reader.has_ended;
-    (is_whole && is_consistent || is_forgiven()).then(|| reader.typed_record()).transpose()
+    (is_whole && is_consistent || diagnostics::is_cleared(reader.host)).then(|| reader.typed_record()).transpose()
 }
 
 impl Reader<'_> {
@@ -168,14 +168,21 @@ impl Reader<'_> {
                 _ => {}
             }
         }
-        Ok(self.record)
+        Ok(Record { is_past_end: self.has_ended && self.count == 0, ..self.record })
     }
 
     fn next_line(&mut self) -> Flow<bool> {
         let Some(handle) = self.handle.as_ref().filter(|_| !self.has_ended) else { return Ok(false) };
         let (host, eol) = (&mut *self.host, &self.settings.eol);
-        let has_own_eol = !eol.is_empty() && (self.settings.verbatim || !matches!(eol[..], [b'\n'] | [b'\r', b'\n']));
-        let outer = has_own_eol.then(|| host.globals.input_separator.replace_scalar(Scalar::holding(eol[..].into())));
+        let separator = match &eol[..] {
+            b"" => None,
+            b"\n" if !self.settings.verbatim => None,
+            // A file whose lines end in a newline alone is read too.
+            b"\r\n" if !self.settings.verbatim => Some(&b"\n"[..]),
+            own => Some(own),
+        };
+        let outer =
+            separator.map(|separator| host.globals.input_separator.replace_scalar(Scalar::holding(separator.into())));
         let line = if super::writing::is_plain_file(handle) {
             read_line(host, handle, Names::Interpreted)
         } else {
@@ -212,7 +219,7 @@ impl Reader<'_> {
 
     fn is_own_eol(&self) -> bool {
         let is_usual = matches!(self.settings.eol[..], [b'\n'] | [b'\r', b'\n']);
-        !is_usual || self.settings.verbatim && self.handle.is_some()
+        if self.settings.verbatim { self.handle.is_some() } else { !is_usual }
     }
 
     fn put(&mut self, token: Token) {

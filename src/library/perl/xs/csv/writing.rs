@@ -120,7 +120,7 @@ fn needs_quotes(field: &Value, text: &Str, settings: &Settings) -> bool {
 fn put_field(out: &mut Vec<u8>, text: &[u8], quote: &[u8], settings: &Settings) {
     out.extend_from_slice(quote);
     for (at, &byte) in text.iter().enumerate() {
-        let is_null = byte == 0 && settings.escape_null;
+        let is_null = byte == 0 && settings.escape_null && settings.escape.is_some();
         let is_quote = settings.quote.first() == Some(&byte) && text[at..].starts_with(&settings.quote);
         if is_null || is_quote || settings.escape == Some(byte) {
             out.extend(settings.escape);

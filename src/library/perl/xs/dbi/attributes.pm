@@ -70,7 +70,7 @@ sub STORE {
     elsif ($reference_in{$key} && defined $value && (Scalar::Util::reftype($value) // '') ne $reference_in{$key}) {
         die sprintf "Can't set %s to '%s'", $key, DBI::neat($value);
     }
-    elsif ($is_entry{$key} && !$is_read_only{$key} || $key =~ /\A(?:private_|dbd_|dbi_)/) { $inner->{$key} = $value }
+    elsif ($is_entry{$key} && !$is_read_only{$key} || $key =~ /\A(?:private_|dbd_|dbi_|NAME_)/) { $inner->{$key} = $value }
     elsif ($key =~ /\A[A-Z]/) {
         warn sprintf "Can't set %s->{%s}: unrecognised attribute name or invalid value", DBI::neat($handle), $key;
         return !1;

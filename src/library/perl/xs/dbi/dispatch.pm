@@ -20,7 +20,7 @@ sub EXECUTES ()           { 0x1000 }
 sub SHOWS_STATEMENT ()    { 0x2000 }
 sub HIDES_PARAMETERS ()   { 0x4000 }
 sub CLEARS_CACHE ()       { 0x10000 }
-sub PREPARES ()           { COPIES_STATEMENT | CLEARS_STATEMENT | EXECUTES | CLEARS_CACHE }
+sub PREPARES ()           { COPIES_STATEMENT | CLEARS_STATEMENT | CLEARS_CACHE }
 
 sub DBI::_install_method {
     my (undef, $full_name, undef, $attributes) = @_;
@@ -68,6 +68,7 @@ sub dispatcher {
             if ($inner->{Callbacks} && call_back($inner, $name, wantarray, \@results, @_)) { }
             elsif ($is_fetch && is_stored($inner, $_[0])) { @results = $inner->{ $_[0] } }
             elsif (my $code = UNIVERSAL::can($core->{implementor}, $name) || missing($inner, $name, $flags)) {
+                $core->{Executed} = $parent->{Executed} = 1 if $flags & EXECUTES;
                 @results = wantarray ? $code->($inner, @_) : scalar $code->($inner, @_);
             }
             end_work($inner, $core) if $flags & ENDS_WORK;
@@ -100,7 +101,6 @@ sub prepare {
     my $parent = $core->{parent};
     $parent->{inner}{Statement} = $inner->{Statement} if $flags & COPIES_STATEMENT && $parent->{inner};
     $inner->{Statement} = $statement if $flags & CLEARS_STATEMENT;
-    $core->{Executed} = $parent->{Executed} = 1 if $flags & EXECUTES;
     %{ $inner->{CachedKids} } = () if $flags & CLEARS_CACHE && $inner->{CachedKids};
 }
 

@@ -47,7 +47,7 @@ sub _setup_handle {
     Scalar::Util::weaken($core->{inner} = $inner);
     @$inner{qw(dbi_core ImplementorClass)} = ($core, $implementor);
     if ($parent) { _adopt(_inner($parent), $inner) }
-    else         { @$core{qw(Type Warn PrintWarn LongReadLen Active)} = ('dr', 1, 1, 80, 1) }
+    else         { @$core{qw(Type Warn PrintWarn LongReadLen Active AutoCommit)} = ('dr', 1, 1, 80, 1, 1) }
     @$core{qw(err errstr state)} = @$inner{qw(Err Errstr State)};
     $core->{trace} = $inner->{TraceLevel} || 0;
     $inner->{Statement} = undef if $core->{Type} eq 'db';

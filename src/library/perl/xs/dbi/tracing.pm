@@ -96,7 +96,7 @@ sub _before_call {
         my $call = join ' ', ($core->{outer} // 'INNER') . sprintf('~0x%x', $inner), _shown_arguments($attributes, @arguments);
         _log("    -> $name for $core->{implementor} ($call)\n");
     }
-    return $inner->{Profile} && dbi_time();
+    return $inner->{Profile} && !($name eq 'FETCH' && $arguments[0] eq 'Profile') && dbi_time();
 }
 
 sub _after_call {
@@ -132,7 +132,8 @@ sub _profile_keys {
         local $_ = $statement;
         return $element->($inner, $method);
     }
-    return $inner->{$$element} // $inner->FETCH($$element) // '' if ref $element eq 'SCALAR';
+    return $$element // '' if ref $element eq 'SCALAR';
+    return $inner->{$1} // $inner->FETCH("$1") // '' if ($element // '') =~ /\A\{(.+)\}\z/;
     return $element // '' unless ($element // '') =~ /\A!/;
     return $statement                  if $element eq '!Statement';
     return $method                     if $element eq '!MethodName';

@@ -74,10 +74,13 @@ const STATE_KEY: &str = "_hparser_xs_state";
 impl FromValue for Parser {
     fn from_value(host: &mut dyn Host, object: &Value) -> Flow<Parser> {
         let Value::HashRef(hash) = object else { fail!(host, "Not a reference to a hash") };
-        let Some(state) = Object::of(&hash.field(STATE_KEY)) else {
-            fail!(host, "Can't find '{STATE_KEY}' element in HTML::Parser hash")
-        };
-        Ok(Parser { object: object.clone(), state })
+        let held = hash.field(STATE_KEY);
+        match Object::of(&held) {
+            Some(state) => Ok(Parser { object: object.clone(), state }),
+            None if held.is_reference() => fail!(host, "Lost parser state magic"),
+            None if held.is_defined() => fail!(host, "{STATE_KEY} element is not a reference"),
+            None => fail!(host, "Can't find '{STATE_KEY}' element in HTML::Parser hash"),
+        }
     }
 }
 

@@ -15,7 +15,7 @@ mod arguments;
 mod objects;
 
 pub use arguments::{Bytes, FromValue, Place, Places, Rest, Sub, Utf8, row};
-pub use objects::{Fields, Object, blessed, call_function, characters, define_constants,  warn};
+pub use objects::{Fields, Object, blessed, call_function, characters, define_constants, warn};
 
 pub use crate::library::perl::entry::{Entry, half, require, set_variable, variable};
 pub(crate) use crate::runtime::perl::errors::fail;

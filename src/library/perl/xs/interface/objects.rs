@@ -7,7 +7,7 @@ use std::ops::Deref;
 
 use super::FromValue;
 use crate::runtime::perl::{convert, destruction, errors, scalars};
-use crate::runtime::{Flow, Host,  Want};
+use crate::runtime::{Flow, Host, Want};
 use crate::value::{Definition, Hash, Opaque, Str, Value};
 
 /// A counted `T` that a Perl value can hold. A program cannot forge one, and it is dropped with its last reference.

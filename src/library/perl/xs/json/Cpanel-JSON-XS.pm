@@ -126,8 +126,17 @@ sub _cast_scalar {
     return builtin::is_bool($data) ? $data ? 'true' : 'false' : '' . ($data // '') if $type == JSON_TYPE_STRING;
     die "encountered type ($type, 0x0) was specified for '$data'" unless $type == JSON_TYPE_INT || $type == JSON_TYPE_FLOAT;
     return $type == JSON_TYPE_INT ? $data->copy->as_int : $data if $is_big;
+    if ($type == JSON_TYPE_FLOAT && $json->get_allow_bignum && !builtin::created_as_number($data) && ($data // '') =~ /\A-?\d/) {
+        require Math::BigFloat;
+        my $number = Math::BigFloat->new($data);
+        return $number->is_int ? $number->bfround(-1) : $number unless $number->is_nan;
+    }
     return unpack 'd', pack 'd', $data // 0 if $type == JSON_TYPE_FLOAT;
-    return require Math::BigInt && Math::BigInt->new($data) if $json->get_allow_bignum && ($data // '') =~ /\A-?\d{19,}\z/;
+    if ($json->get_allow_bignum && ($data // '') =~ /\A(-?\d{19,})(?:\.\d*)?\z/) {
+        my $digits = $1;
+        require Math::BigInt;
+        return Math::BigInt->new($digits);
+    }
     $data //= 0;
     return $data != $data ? 0 : 0 + sprintf $data < 0 ? '%d' : '%u', $data > ~0 ? ~0 : $data < -2**63 ? -2**63 : $data;
 }

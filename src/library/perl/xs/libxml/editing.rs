@@ -1,6 +1,7 @@
 //! Makes, moves and changes nodes, and keeps the [invariant](super::tree) as it does. Adjacent text is never merged.
 #![allow(unsafe_code)]
 
+use super::super::interface::foreign::with_callbacks;
 use std::ptr::{null, null_mut};
 use std::rc::Rc;
 
@@ -8,8 +9,8 @@ use super::super::interface::*;
 use super::node::*;
 use super::reading::attribute_named;
 use super::sys::*;
-use super::tree::{Document, Held, Proxy, allocated, wrap};
-use super::{Xml, or_null};
+use super::tree::{Document, Held, Proxy, allocated, check_depth, wrap};
+use super::{Xml, content_for, or_null};
 
 pub static SUBS: &[Native] = subs![
     new_document, create, create_dtd, copy, insert, unlink as "remove", adopt, set_subset, set_name, set_content, append_content, set_attribute,
@@ -42,8 +43,9 @@ fn home(host: &mut dyn Host, neighbour: Option<Held>) -> Flow<Rc<Document>> {
 }
 
 /// Makes a node in the document of `neighbour`, or in none.
-fn create(host: &mut dyn Host, neighbour: Option<Held>, kind: i32, name: Xml, content: Option<Xml>) -> Flow<Value> {
+fn create(host: &mut dyn Host, neighbour: Option<Held>, kind: i32, name: Xml, content: Option<Value>) -> Flow<Value> {
     let document = home(host, neighbour)?;
+    let content = content.map(|content| content_for(host, document.root, &content)).transpose()?;
     let (root, text) = (document.root, content.as_ref().map_or(null(), Xml::pointer));
     // SAFETY: the document is live, and each string is null or ends in NUL.
     let node = unsafe {
@@ -89,11 +91,17 @@ fn create_dtd(
 /// Copies a node of any document into that of `neighbour`. A document's copy is a new one.
 pub fn copy_node(host: &mut dyn Host, node: Node, neighbour: Option<Held>, is_deep: bool) -> Flow<Value> {
     const WITH_ATTRIBUTES: i32 = 2;
+    if is_deep {
+        check_depth(host, node)?;
+    }
     // SAFETY: the node and the document are live, and each copy is new.
     unsafe {
         match node.kind {
             DOCUMENT | HTML_DOCUMENT => {
-                let document = Document::own(allocated(host, xmlCopyDoc(node, is_deep.into()))?, false);
+                let document = Document::own(
+                    with_callbacks(host, || xmlCopyDoc(node, is_deep.into())).and_then(|copy| allocated(host, copy))?,
+                    false,
+                );
                 Ok(wrap(host, document.root, &document))
             }
             DTD => foster_dtd(host, neighbour, xmlCopyDtd(node)),
@@ -109,7 +117,10 @@ pub fn copy_node(host: &mut dyn Host, node: Node, neighbour: Option<Held>, is_de
             }
             _ => {
                 let document = home(host, neighbour)?;
-                document.foster(host, xmlDocCopyNode(node, document.root, if is_deep { 1 } else { WITH_ATTRIBUTES }))
+                let copy = with_callbacks(host, || {
+                    xmlDocCopyNode(node, document.root, if is_deep { 1 } else { WITH_ATTRIBUTES })
+                })?;
+                document.foster(host, copy)
             }
         }
     }
@@ -332,7 +343,8 @@ unsafe fn set_value(attribute: Node, value: Text, root: Node) {
     note_id(attribute, root);
 }
 
-fn set_content(host: &mut dyn Host, held: Held, content: Xml) -> Flow<()> {
+fn set_content(host: &mut dyn Host, held: Held, content: Value) -> Flow<()> {
+    let content = content_for(host, held.document().root, &content)?;
     check_changeable(host, held.node)?;
     // SAFETY: the node is live, and these kinds have no children to free.
     unsafe {
@@ -345,7 +357,8 @@ fn set_content(host: &mut dyn Host, held: Held, content: Xml) -> Flow<()> {
     Ok(())
 }
 
-fn append_content(host: &mut dyn Host, held: Held, content: Xml) -> Flow<()> {
+fn append_content(host: &mut dyn Host, held: Held, content: Value) -> Flow<()> {
+    let content = content_for(host, held.document().root, &content)?;
     check_changeable(host, held.node)?;
     if matches!(held.node.kind, TEXT | CDATA | INSTRUCTION | COMMENT) {
         // SAFETY: the node is live, and only its own text grows.
@@ -355,7 +368,8 @@ fn append_content(host: &mut dyn Host, held: Held, content: Xml) -> Flow<()> {
 }
 
 /// Sets an attribute that is in no namespace.
-fn set_attribute(host: &mut dyn Host, held: Held, name: Xml, value: Option<Xml>) -> Flow<()> {
+fn set_attribute(host: &mut dyn Host, held: Held, name: Xml, value: Option<Value>) -> Flow<()> {
+    let value = value.map(|value| content_for(host, held.document().root, &value)).transpose()?;
     let (element, root) = (held.node, held.document().root);
     check_changeable(host, element)?;
     // SAFETY: the document is live, and the strings end in NUL.

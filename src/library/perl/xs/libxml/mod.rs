@@ -58,6 +58,26 @@ impl Xml {
     }
 }
 
+/// Text for a document. Bytes are in the encoding that it declares.
+fn content_for(host: &mut dyn Host, root: node::Node, text: &Value) -> Flow<Xml> {
+    let encoding = root.as_document().and_then(|fields| node::bytes(&fields.encoding).map(Str::from_bytes));
+    match (text, encoding) {
+        (Value::Str(bytes), Some(encoding))
+            if !bytes.is_wide() && !bytes.is_ascii() && !encoding.bytes().eq_ignore_ascii_case(b"UTF-8") =>
+        {
+            let decoded = call_function(
+                host,
+                "XML::LibXML::Common::encodeToUTF8",
+                &[encoding.into(), text.clone()],
+                Want::Scalar,
+            )?
+            .pop();
+            Ok(Xml(c_string(&convert::plain_text(&decoded.into()).encoded())))
+        }
+        _ => Xml::from_value(host, text),
+    }
+}
+
 /// Null if it is missing or empty.
 fn or_null(text: &Option<Xml>) -> sys::Text {
     text.as_ref().filter(|text| !text.0.is_empty()).map_or(std::ptr::null(), Xml::pointer)

@@ -53,6 +53,7 @@ sub place {
     return $node if $before && is_same($node, $before);
     die "$method: NOT_FOUND_ERR\n" if $before && !is_same($parent, parent($before));
     my $is_misplaced = kind($node) == ATTRIBUTE || is_document($parent) && grep kind($node) == $_, TEXT, CDATA, REFERENCE;
+    $is_misplaced ||= $method =~ /\Ainsert/ && kind($node) == ELEMENT && is_document($parent);
     die "$method: HIERARCHY_REQUEST_ERR\n" if $is_misplaced;
     if (kind($node) == DTD && is_document($parent)) {
         my $old = subset($parent, 0);

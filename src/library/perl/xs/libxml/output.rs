@@ -7,7 +7,7 @@ use super::super::interface::foreign::c_slice;
 use super::super::interface::*;
 use super::input::guarded;
 use super::sys::*;
-use super::tree::{Held, Walk};
+use super::tree::{Held, Walk, check_depth};
 use super::{Xml, string, take_string};
 
 pub static SUBS: &[Native] = subs![serialize_node, serialize_document, canonicalize];
@@ -60,6 +60,7 @@ fn canonicalize(
     let prefixes = prefixes.0.iter().map(|prefix| Xml::from_value(host, prefix)).collect::<Flow<Vec<_>>>()?;
     let list: Vec<Text> = prefixes.iter().map(Xml::pointer).chain([null()]).collect();
     let walk = Walk::of(held.document());
+    check_depth(host, walk.document().root)?;
     let selection = path.map(|path| super::xpath::select(host, &held, &path, scope)).transpose()?;
     let nodes = selection.as_ref().map_or(null_mut(), |selection| selection.nodes());
     if selection.is_some() && nodes.is_null() {

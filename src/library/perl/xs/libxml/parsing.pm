@@ -65,7 +65,7 @@ sub parse_xml {
         die qq{Could not create file parser context for file "$url": } . (-e $url ? 'Cannot be read' : $!) . "\n";
     }
     report($recovers, @errors);
-    property($document, url => sprintf 'unknown-%x', key($document)) if $document && !defined $url;
+    property($document, url => sprintf 'unknown-%x', key($document)) if $document && !length $url;
     return $document;
 }
 
@@ -142,7 +142,7 @@ methods(
     'LIBXML_DOTTED_VERSION'   => sub { join '.', map 0 + $_, version() =~ /\A(\d+)(\d\d)(\d\d)/ },
     'HAVE_STRUCT_ERRORS HAVE_SCHEMAS HAVE_READER' => sub { 1 },
     'HAVE_THREAD_SUPPORT INIT_THREAD_SUPPORT DISABLE_THREAD_SUPPORT' => sub { 0 },
-    _parse_string         => sub { parse_xml($_[0], text_of($_[1]), $_[2]) },
+    _parse_string         => sub { parse_xml($_[0], text_of($_[1]), $_[2] // '') },
     _parse_fh             => sub { parse_xml($_[0], slurp($_[1]),   $_[2]) },
     _parse_file           => sub { parse_xml($_[0], undef, $_[1] // '') },
     _parse_html_string    => sub { parse_html($_[0], text_of($_[1]), @_[ 2 .. 4 ]) },

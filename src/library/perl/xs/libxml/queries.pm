@@ -6,11 +6,17 @@ use strict;
 
 my %no_scope;
 
+sub load_document {
+    use overloading;
+    return [ map XML::LibXML->load_xml(location => $_, load_ext_dtd => 0), ref $_[0] ? map $_->string_value, @{ $_[0] } : $_[0] ];
+}
+
 sub find {
     my ($node, $path, $scope, $wants_truth) = @_;
     die 'XPath: lost current node' unless $node;
     $path = $$path if UNIVERSAL::isa($path, 'XML::LibXML::XPathExpression') && ref $path;
     die 'empty XPath found' unless length $path;
+    $scope = { %$scope, functions => { '{}document' => \&load_document, %{ $scope->{functions} // {} } } } if index($path, 'document') >= 0;
     my @result = evaluate($node, $path, $scope, $wants_truth);
     report(@result ? 1 : 0);
     return @result;

@@ -154,6 +154,20 @@ impl Drop for Proxy {
     }
 }
 
+/// Libxml2 copies, validates and canonicalizes by recursion.
+pub fn check_depth(host: &mut dyn Host, top: Node) -> Flow<()> {
+    const DEEPEST: usize = 2_000;
+    let mut path = Vec::new();
+    for node in top.subtree().filter(|node| node.kind == ELEMENT) {
+        while path.pop_if(|above| node.parent.get() != Some(*above)).is_some() {}
+        path.push(node);
+        if path.len() > DEEPEST {
+            fail!(host, "XML::LibXML cannot do that to elements that nest more than {DEEPEST} deep");
+        }
+    }
+    Ok(())
+}
+
 pub fn allocated<T>(host: &mut dyn Host, made: Option<T>) -> Flow<T> {
     made.ok_or_else(|| errors::error(host, "XML::LibXML could not make the node"))
 }

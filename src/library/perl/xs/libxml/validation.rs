@@ -103,6 +103,7 @@ fn compile(
 /// Runs a validator, which may load files through the program's callbacks, while those cannot use the document.
 fn sealed(host: &mut dyn Host, held: &Held, validate: impl FnOnce(Node) -> i32) -> Flow<i32> {
     let document = held.document();
+    super::tree::check_depth(host, document.root)?;
     document.is_sealed.set(true);
     let status = guarded(host, || validate(document.root));
     document.is_sealed.set(false);
@@ -111,6 +112,9 @@ fn sealed(host: &mut dyn Host, held: &Held, validate: impl FnOnce(Node) -> i32) 
 
 /// Gives 0 if the node is valid, or matches.
 fn validate(host: &mut dyn Host, compiled: Object<Compiled>, held: Held) -> Flow<i32> {
+    if compiled.language == Language::Pattern {
+        return Ok((!compiled.matches(held.node)).into());
+    }
     // SAFETY: it is of that language, the document is live, and each validator is freed after its one use.
     sealed(host, &held, |root| unsafe {
         match compiled.language {
@@ -130,7 +134,7 @@ fn validate(host: &mut dyn Host, compiled: Object<Compiled>, held: Held) -> Flow
                 xmlRelaxNGFreeValidCtxt(validator);
                 status
             }
-            Language::Pattern | Language::Regexp => (!compiled.matches(held.node)).into(),
+            Language::Pattern | Language::Regexp => -1,
         }
     })
 }

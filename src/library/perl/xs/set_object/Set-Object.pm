@@ -59,7 +59,7 @@ sub members {
 sub size     { keys(%{ _objects($_[0]) }) + keys %{ _state($_[0])->{strings} } }
 sub is_null  { size($_[0]) ? undef : 1 }
 sub is_weak  { _state($_[0])->{is_weak} ? 1 : 0 }
-sub get_flat { _state($_[0])->{strings} }
+sub get_flat { my $strings = _state($_[0])->{strings}; %$strings ? $strings : undef }
 sub clear    { %$_ = () for @{ _state($_[0]) }{qw(objects strings)}; return }
 sub DESTROY  { delete $sets{ ${ $_[0] } // '' } }
 

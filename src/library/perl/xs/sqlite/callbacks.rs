@@ -58,7 +58,7 @@ fn define(
     name: &[u8],
     count: i32,
     flags: i32,
-    pub code: Code,
+    code: Code,
     with: [Callback; 3],
 ) -> Flow<i32> {
     const DETERMINISTIC_DIRECT_INNOCUOUS: i32 = 0x800 | 0x8_0000 | 0x20_0000;
@@ -86,7 +86,7 @@ fn define_function(
     name: Utf8,
     count: i32,
     flags: i32,
-    pub code: Code,
+    code: Code,
 ) -> Flow<i32> {
     define(host, &db, &name, count, flags, code, [call_function as Callback, null(), null()])
 }
@@ -98,7 +98,7 @@ fn define_aggregate(
     name: Utf8,
     count: i32,
     flags: i32,
-    pub code: Code,
+    code: Code,
 ) -> Flow<i32> {
     define(host, &db, &name, count, flags, code, [null(), step_aggregate as Callback, finish_aggregate as Callback])
 }

@@ -73,7 +73,13 @@ static MODULE: Module = Module(2, [
 fn define_module(host: &mut dyn Host, db: Object<Connection>, name: Utf8, make: Code) -> Flow<i32> {
     // SAFETY: the connection is open, and each function of the module has the signature that SQLite expects.
     db.call(host, |raw| unsafe {
-        sqlite3_create_module_v2(raw, c_string(&name).as_ptr(), (&raw const MODULE).cast(), routine(&db, make), release as _)
+        sqlite3_create_module_v2(
+            raw,
+            c_string(&name).as_ptr(),
+            (&raw const MODULE).cast(),
+            routine(&db, make),
+            release as _,
+        )
     })
 }
 
@@ -95,12 +101,15 @@ unsafe fn make(constructor: &str, db: Pointer, module: &Routine, words: &[Text],
     let module = module.clone();
     let answer = callback(|host| {
         // SAFETY: each word ends in NUL.
-        let words = words.iter().map(|word| module.mode.get().decode(host, unsafe { c_text(*word) }.unwrap_or_default()));
+        let words =
+            words.iter().map(|word| module.mode.get().decode(host, unsafe { c_text(*word) }.unwrap_or_default()));
         let arguments = std::iter::once(Ok(constructor.into())).chain(words).collect::<Flow<Vec<_>>>()?;
         let mut answer = host.call(&module.code, &arguments, Want::List)?;
         scalars::fetch_all(host, &mut answer).map(|()| answer)
     });
-    let Some([object, declaration]) = answer.and_then(|answer| <[Value; 2]>::try_from(answer).ok()) else { return ERROR };
+    let Some([object, declaration]) = answer.and_then(|answer| <[Value; 2]>::try_from(answer).ok()) else {
+        return ERROR;
+    };
     // SAFETY: the caller's promise. SQLite gives the table back to `disconnect` or `destroy`.
     unsafe {
         let status = sqlite3_declare_vtab(db, c_string(convert::plain_text(&declaration).bytes()).as_ptr());
@@ -111,12 +120,24 @@ unsafe fn make(constructor: &str, db: Pointer, module: &Routine, words: &[Text],
     }
 }
 
-unsafe extern "C" fn create(db: Pointer, module: &Routine, count: c_int, words: *const Text, made: *mut *mut Table) -> c_int {
+unsafe extern "C" fn create(
+    db: Pointer,
+    module: &Routine,
+    count: c_int,
+    words: *const Text,
+    made: *mut *mut Table,
+) -> c_int {
     // SAFETY: these come from SQLite.
     unsafe { make("CREATE", db, module, c_slice(words, count), made) }
 }
 
-unsafe extern "C" fn connect(db: Pointer, module: &Routine, count: c_int, words: *const Text, made: *mut *mut Table) -> c_int {
+unsafe extern "C" fn connect(
+    db: Pointer,
+    module: &Routine,
+    count: c_int,
+    words: *const Text,
+    made: *mut *mut Table,
+) -> c_int {
     // SAFETY: these come from SQLite.
     unsafe { make("CONNECT", db, module, c_slice(words, count), made) }
 }
@@ -132,15 +153,26 @@ extern "C" fn destroy(table: Box<Table>) -> c_int {
 }
 
 unsafe extern "C" fn best_index(table: *const Table, plan: &mut Plan) -> c_int {
-    let row = |term: &Term| Value::from(Array::holding(vec![term.0.into(), i32::from(term.1[0]).into(), i32::from(term.1[1]).into()]));
+    let row = |term: &Term| {
+        Value::from(Array::holding(vec![term.0.into(), i32::from(term.1[0]).into(), i32::from(term.1[1]).into()]))
+    };
     // SAFETY: these come from SQLite, with a usage for each constraint. It frees the text that it has allocated.
     unsafe {
-        let constraints = Array::holding(c_slice(plan.constraints, plan.constraint_count).iter().map(|constraint| row(&constraint.0)).collect());
+        let constraints = Array::holding(
+            c_slice(plan.constraints, plan.constraint_count).iter().map(|constraint| row(&constraint.0)).collect(),
+        );
         let orderings = Array::holding(c_slice(plan.orderings, plan.ordering_count).iter().map(row).collect());
-        let Some(Value::HashRef(chosen)) = ask(&(*table).object, "DBD::SQLite::_Table::plan", &[constraints.into(), orderings.into()]) else { return ERROR };
+        let Some(Value::HashRef(chosen)) =
+            ask(&(*table).object, "DBD::SQLite::_Table::plan", &[constraints.into(), orderings.into()])
+        else {
+            return ERROR;
+        };
         for index in 0..plan.constraint_count as usize {
             let usage = &mut *plan.usages.add(index);
-            (usage.0, usage.1[0]) = (chosen.integer(&format!("argument {index}")) as c_int, chosen.is_set(&format!("omits {index}")).into());
+            (usage.0, usage.1[0]) = (
+                chosen.integer(&format!("argument {index}")) as c_int,
+                chosen.is_set(&format!("omits {index}")).into(),
+            );
         }
         let text = c_string(chosen.text("idxStr").unwrap_or_default().bytes());
         let copy = sqlite3_malloc64(text.as_bytes_with_nul().len() as u64);
@@ -149,14 +181,18 @@ unsafe extern "C" fn best_index(table: *const Table, plan: &mut Plan) -> c_int {
         }
         (plan.number, plan.text, plan.frees_text) = (chosen.integer("idxNum") as c_int, copy, 1);
         plan.is_ordered = chosen.is_set("orderByConsumed").into();
-        (plan.cost, plan.rows) = (convert::plain_number(&chosen.field("estimatedCost")).float(), chosen.integer("estimatedRows"));
+        (plan.cost, plan.rows) =
+            (convert::plain_number(&chosen.field("estimatedCost")).float(), chosen.integer("estimatedRows"));
     }
     OK
 }
 
 unsafe extern "C" fn open(table: *const Table, opened: *mut *mut Cursor) -> c_int {
     // SAFETY: these come from SQLite, which gives the cursor back to `close`.
-    unsafe { ask(&(*table).object, "OPEN", &[]).map(|object| *opened = Box::into_raw(Box::new(Cursor { table, object }))) }.map_or(ERROR, |()| OK)
+    unsafe {
+        ask(&(*table).object, "OPEN", &[]).map(|object| *opened = Box::into_raw(Box::new(Cursor { table, object })))
+    }
+    .map_or(ERROR, |()| OK)
 }
 
 extern "C" fn close(_: Box<Cursor>) -> c_int {
@@ -165,16 +201,26 @@ extern "C" fn close(_: Box<Cursor>) -> c_int {
 
 /// # Safety
 /// The table is live, and the values are arguments of the running call.
-unsafe fn ask_with(table: *const Table, object: &Value, method: &str, first: &[Value], values: &[Pointer]) -> Option<Value> {
+unsafe fn ask_with(
+    table: *const Table,
+    object: &Value,
+    method: &str,
+    first: &[Value],
+    values: &[Pointer],
+) -> Option<Value> {
     // SAFETY: the caller's promise.
-    let (mode, data) = unsafe { ((*table).module.mode.get(), values.iter().map(|value| Datum::of(*value)).collect::<Vec<_>>()) };
+    let (mode, data) =
+        unsafe { ((*table).module.mode.get(), values.iter().map(|value| Datum::of(*value)).collect::<Vec<_>>()) };
     let rest = callback(|host| data.into_iter().map(|datum| datum.into_value(host, mode)).collect::<Flow<Vec<_>>>())?;
     ask(object, method, &[first, &rest].concat())
 }
 
 unsafe extern "C" fn filter(cursor: &Cursor, number: c_int, text: Text, count: c_int, values: *const Pointer) -> c_int {
     // SAFETY: these come from SQLite.
-    unsafe { ask_with(cursor.table, &cursor.object, "FILTER", &[number.into(), c_text(text).into()], c_slice(values, count)) }.map_or(ERROR, |_| OK)
+    unsafe {
+        ask_with(cursor.table, &cursor.object, "FILTER", &[number.into(), c_text(text).into()], c_slice(values, count))
+    }
+    .map_or(ERROR, |_| OK)
 }
 
 extern "C" fn next(cursor: &Cursor) -> c_int {
@@ -188,7 +234,8 @@ extern "C" fn is_at_end(cursor: &Cursor) -> c_int {
 unsafe extern "C" fn column(cursor: &Cursor, context: Pointer, index: c_int) -> c_int {
     // SAFETY: a table outlives its cursors.
     let mode = unsafe { (*cursor.table).module.mode.get() };
-    let datum = ask(&cursor.object, "COLUMN", &[index.into()]).and_then(|value| callback(|host| result_of(host, value, mode)));
+    let datum =
+        ask(&cursor.object, "COLUMN", &[index.into()]).and_then(|value| callback(|host| result_of(host, value, mode)));
     let status = if datum.is_some() { OK } else { ERROR };
     // SAFETY: the context comes from SQLite.
     unsafe { give(context, datum) };
@@ -201,13 +248,27 @@ extern "C" fn row_id(cursor: &Cursor, id: &mut i64) -> c_int {
 
 unsafe extern "C" fn update(table: *const Table, count: c_int, values: *const Pointer, id: *mut i64) -> c_int {
     // SAFETY: these come from SQLite.
-    unsafe { ask_with(table, &(*table).object, "_SQLITE_UPDATE", &[], c_slice(values, count)).map(|answer| *id = integer(&answer)) }.map_or(ERROR, |()| OK)
+    unsafe {
+        ask_with(table, &(*table).object, "_SQLITE_UPDATE", &[], c_slice(values, count))
+            .map(|answer| *id = integer(&answer))
+    }
+    .map_or(ERROR, |()| OK)
 }
 
-unsafe extern "C" fn find_function(table: *const Table, count: c_int, name: Text, function: *mut Callback, data: *mut *const Routine) -> c_int {
+unsafe extern "C" fn find_function(
+    table: *const Table,
+    count: c_int,
+    name: Text,
+    function: *mut Callback,
+    data: *mut *const Routine,
+) -> c_int {
     // SAFETY: these come from SQLite, and the table keeps the routine for as long as a statement can use it.
     unsafe {
-        let Some(Value::CodeRef(code)) = ask(&(*table).object, "DBD::SQLite::_Table::function", &[count.into(), c_text(name).into()]) else { return 0 };
+        let Some(Value::CodeRef(code)) =
+            ask(&(*table).object, "DBD::SQLite::_Table::function", &[count.into(), c_text(name).into()])
+        else {
+            return 0;
+        };
         let mut functions = (*table).functions.borrow_mut();
         let known = functions.iter().position(|known| known.code.is(&code)).unwrap_or_else(|| {
             functions.push(Rc::new(Routine { code, mode: (*table).module.mode.clone() }));

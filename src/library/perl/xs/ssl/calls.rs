@@ -168,6 +168,9 @@ unsafe fn outcome(host: &mut dyn Host, row: &Row, result: usize, arguments: &Arg
             }
             _ if result == 0 => 0.into(),
             Outcome::New(kind) | Outcome::Static(kind) => handles.adopt(kind, result).into(),
+            Outcome::LentByContext(kind) => {
+                handles.lend(kind, result, first.and_then(|connection| connection.uses.borrow().last().cloned())).into()
+            }
             Outcome::Lent(kind) => handles.lend(kind, result, first.cloned()).into(),
         }
     };

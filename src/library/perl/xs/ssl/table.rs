@@ -39,6 +39,8 @@ pub enum Outcome {
     New(Kind),
     /// Something that belongs to the first argument.
     Lent(Kind),
+    /// Something of the first argument's, a connection, that lasts as long as its context does.
+    LentByContext(Kind),
     Static(Kind),
     /// An `int`. The part of the first argument that this function gives is no more.
     Replaces(&'static str),
@@ -173,7 +175,7 @@ pub static ROWS: &[Row] = rows! {
     SSL_get_version(SSL) StaticText;
     SSL_get_verify_result(SSL) Long;
     SSL_get0_param(SSL) Lent(VerifyParameters);
-    SSL_get_certificate(SSL) Lent(Certificate);
+    SSL_get_certificate(SSL) LentByContext(Certificate);
     SSL_get1_peer_certificate as get_peer_certificate(SSL) New(Certificate);
     SSL_use_certificate_file(SSL, CString, Number) Int;
     SSL_use_PrivateKey_file(SSL, CString, Number) Int;

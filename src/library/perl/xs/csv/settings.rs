@@ -164,7 +164,7 @@ pub fn change(host: &mut dyn Host, csv: Csv, attribute: i64, value: Value) -> Fl
         SEPARATOR_CHARACTER => csv.object.set_field("sep", ""),
         QUOTE_CHARACTER => csv.object.set_field("quote", ""),
         HAS_AHEAD => csv.cache.has_ahead.set(convert::plain_truth(&value)),
-        0..=62 => {}
+        _ if (0..=62).contains(&attribute) => {}
         _ => warn(host, format_args!("Unknown cache index {attribute} ignored\n"))?,
     }
     csv.cache.settings.take();

@@ -49,7 +49,8 @@ pub fn install(expat: &Expat) {
 
 pub fn update(expat: &Expat) {
     let set_default = if expat.expands_entities { XML_SetDefaultHandlerExpand } else { XML_SetDefaultHandler };
-    let setters: [(Event, unsafe fn(Pointer, Callback), Callback); 14] = [
+    type Setter = unsafe fn(Pointer, Callback);
+    let setters: [(Event, Setter, Callback); 14] = [
         (Event::Text, XML_SetCharacterDataHandler, text as _),
         (Event::Instruction, XML_SetProcessingInstructionHandler, instruction as _),
         (Event::Comment, XML_SetCommentHandler, comment as _),

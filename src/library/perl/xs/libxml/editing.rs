@@ -211,8 +211,8 @@ fn reconcile(top: Node, document: &Document) {
 
 /// Makes spares of the declarations on an element that its new ancestors repeat.
 fn drop_repeated_declarations(element: Node, parent: Node, document: &Document) {
-    // SAFETY: the nodes and the namespace are live.
     let is_repeated = |own: &Namespace| {
+    // SAFETY: the nodes and the namespace are live.
         unsafe { xmlSearchNs(document.root, parent, own.prefix.get()) }.is_some_and(|outer| is_same(outer, *own))
     };
     element

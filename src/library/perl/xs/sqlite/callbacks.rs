@@ -129,7 +129,7 @@ pub fn result_of(host: &mut dyn Host, value: Value, mode: StringMode) -> Flow<Da
         Value::Undef => Datum::Null,
         Value::Int(number) => Datum::Integer(*number),
         Value::True | Value::False => Datum::Integer(convert::plain_truth(&value).into()),
-        Value::Float(number) if number.get().fract() != 0.0 => Datum::Float(number.get()),
+        Value::Float(number) if number.get().fract() != 0.0 || number.get().abs() >= 1e15 => Datum::Float(number.get()),
         Value::ArrayRef(pair) if value.class().is_none() => match &arrays::values(host, pair)?[..] {
             [bytes, Value::Int(SQL_BLOB)] => Datum::Blob(Bytes::from_value(host, bytes)?.0),
             [other, _] if !other.is_reference() => result_of(host, other.clone(), mode)?,
@@ -139,7 +139,6 @@ pub fn result_of(host: &mut dyn Host, value: Value, mode: StringMode) -> Flow<Da
             let text = mode.encode(host, &value)?;
             match super::number_in(text.bytes()) {
                 Some(Value::Int(number)) => Datum::Integer(number),
-                Some(Value::Float(number)) => Datum::Float(number.get()),
                 _ => Datum::Text(text),
             }
         }

@@ -70,10 +70,10 @@ impl FromValue for StringMode {
 
 /// The number that a string spells exactly as SQL would.
 fn number_in(text: &[u8]) -> Option<Value> {
-    let text = str::from_utf8(text).ok().filter(|text| text.bytes().all(|byte| b"+-.0123456789eE".contains(&byte)))?;
+    let text = str::from_utf8(text).ok().filter(|text| text.bytes().all(|byte| b"+-.0123456789".contains(&byte)))?;
     let is_exact = |number: &f64| {
         let places = text.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-        text.contains(['e', 'E']) && number.is_finite() || format!("{number:.places$}") == text.trim_start_matches('+')
+        format!("{number:.places$}") == text.trim_start_matches('+')
     };
     text.parse::<i64>().ok().map(Value::from).or_else(|| text.parse().ok().filter(is_exact).map(Value::from))
 }

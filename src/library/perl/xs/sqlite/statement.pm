@@ -78,7 +78,7 @@ sub execute {
     my ($statement, $connection) = ($core->{driver}, $db->{driver});
     return '0E0' unless $statement;
     DBI::_set_active($core, 0) if $core->{Active};
-    my $status = DBD::SQLite::_Statement::start($statement, @$core{qw(values kinds)}, $db->{sqlite_see_if_its_a_number}, $db->{PrintWarn});
+    my $status = DBD::SQLite::_Statement::start($statement, $core->{values}, $core->{kinds}, $db->{sqlite_see_if_its_a_number}, $db->{PrintWarn});
     return DBD::SQLite::db::_failed($handle, $connection, $status) if $status;
     if (($core->{is_opening} || !$db->{AutoCommit}) && DBD::SQLite::_Connection::is_autocommit($connection)) {
         DBD::SQLite::db::_before_statement($handle, $db, $core->{is_opening}) or return undef;
@@ -86,12 +86,13 @@ sub execute {
     $core->{rows} = 0;
     do { $status = DBD::SQLite::_Statement::step($statement) } while $status == ROW && !$core->{NUM_OF_FIELDS};
     return _abort($handle, $status) if $status != ROW && $status != DONE;
-    DBD::SQLite::db::_after_statement($db) if $db->{BegunWork};
+    DBD::SQLite::db::_after_statement($db) if $db->{BegunWork} && DBD::SQLite::_Connection::is_autocommit($connection);
     return ($core->{rows} = DBD::SQLite::_Connection::changes($connection)) || '0E0' unless $core->{NUM_OF_FIELDS};
     # SQLite prepares a statement again after the schema changes.
     my $width = DBD::SQLite::_Statement::width($statement);
     _reshape($handle, $width) if $width != $core->{NUM_OF_FIELDS};
-    @$core{qw(status Active)} = ($status, 1);
+    $core->{status} = $status;
+    $core->{Active} = 1;
     $db->{ActiveKids}++;
     return '0E0';
 }
@@ -195,7 +196,8 @@ sub FETCH {
     if ($key eq 'ParamValues') {
         return { map { ($core->{names}[$_] // $_ + 1) => $core->{values}[$_] } 0 .. $#{ $core->{names} } };
     }
-    my $describe = $describe{$key} or return DBD::_::common::FETCH($handle, $key);
+    my $describe = $describe{$key};
+    return DBD::_::common::FETCH($handle, $key) unless $describe || $key =~ /\ANUM_OF_/ && !$core->{parent}{Active};
     return DBD::SQLite::db::_fail($handle, -2, 'attempt to fetch on inactive database handle') unless $core->{parent}{Active};
     my @facts = map $describe->($core, @$_), $core->{driver} ? DBD::SQLite::_Statement::columns($core->{driver}) : ();
     return $key eq 'NAME' ? $handle->{NAME} = \@facts : \@facts;

@@ -235,7 +235,10 @@ unsafe extern "C" fn column(cursor: &Cursor, context: Pointer, index: c_int) -> 
     // SAFETY: a table outlives its cursors.
     let mode = unsafe { (*cursor.table).module.mode.get() };
     let datum =
-        ask(&cursor.object, "COLUMN", &[index.into()]).and_then(|value| callback(|host| result_of(host, value, mode)));
+        ask(&cursor.object, "COLUMN", &[index.into()]).and_then(|value| {
+        let is_text = matches!(value, Value::Str(_));
+        callback(|host| if is_text { mode.encode(host, &value).map(Datum::Text) } else { result_of(host, value, mode) })
+    });
     let status = if datum.is_some() { OK } else { ERROR };
     // SAFETY: the context comes from SQLite.
     unsafe { give(context, datum) };

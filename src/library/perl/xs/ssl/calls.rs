@@ -130,9 +130,11 @@ pub fn call(host: &mut dyn Host, row: usize, given: Rest) -> Flow<Vec<Value>> {
     }
     row.parameters.iter().zip(&values).try_for_each(|(parameter, value)| arguments.add(host, *parameter, value))?;
     arguments.give_away(host);
-    // SAFETY: the getter takes the same first argument as the function does.
-    let replaced =
-        if let Outcome::Replaces(getter) = row.outcome { unsafe { invoke(getter, &arguments.words[..1]) } } else { 0 };
+    let replaced = match row.outcome {
+        // SAFETY: the getter takes the same first argument as the function does.
+        Outcome::Replaces(getter) => unsafe { invoke(getter, &arguments.words[..1]) },
+        _ => 0,
+    };
     Errno::set_raw(host.errno);
     // SAFETY: the arguments are what the row says, and `arguments` keeps them alive.
     let (result, errno) =

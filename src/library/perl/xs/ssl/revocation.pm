@@ -26,10 +26,11 @@ sub _nonce_in {
 
 sub OCSP_cert2ids {
     my ($connection, @certificates) = @_;
-    return map {
+    my @identifiers = map {
         die 'no OCSP request for self-signed certificate' unless X509_check_issued($_, $_);
         _certificate_identifier($connection, $_) // die 'cannot find issuer certificate';
     } @certificates;
+    return wantarray ? @identifiers : $identifiers[-1];
 }
 
 sub OCSP_ids2req {

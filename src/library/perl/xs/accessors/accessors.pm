@@ -26,7 +26,7 @@ my %bodies = (
     accessor          => '@_ or _usage("self, ..."); CHECK; @_ > 1 ? SLOT = $_[1] : SLOT',
     chained_accessor  => '@_ or _usage("self, ..."); CHECK; return SLOT if @_ == 1; SLOT = $_[1]; $_[0]',
     list_setter       => '@_ > 1 or _usage("self, newvalue(s)"); CHECK; SLOT = @_ > 2 ? [ @_[ 1 .. $#_ ] ] : $_[1]',
-    list_accessor     => '@_ or _usage("self, ..."); CHECK; @_ == 1 ? SLOT : (SLOT = @_ > 2 ? [ @_[ 1 .. $#_ ] ] : $_[1])',
+    list_accessor => '@_ or _usage("self, ..."); CHECK; @_ == 1 ? SLOT : (SLOT = @_ > 2 ? [ @_[ 1 .. $#_ ] ] : $_[1])',
 );
 my %makers;
 
@@ -37,7 +37,8 @@ sub _make {
         $body =~ s/CHECK/(builtin::reftype(\$_[0]) \/\/ '') eq '\U$container\E' or _not_a('$container', \@_)/;
         my $attribute = $kind =~ /lvalue/ ? ':lvalue' : '';
         local $@;
-        eval sprintf qq{#line 1 "%s"\nno overloading; sub { my \$key = shift; sub $attribute { %s } }}, __FILE__, $body or die;
+        eval sprintf qq{#line 1 "%s"\nno overloading; sub { my \$key = shift; sub $attribute { %s } }}, __FILE__, $body
+            or die;
     };
     _define($name, $maker->($key));
 }
@@ -60,11 +61,14 @@ sub newxs_boolean {
 
 sub newxs_constructor {
     my $name = shift;
-    _define($name, sub {
-        my $class = shift // die "Usage: $name(class, ...)";
-        die 'Uneven number of arguments to constructor.' if @_ % 2;
-        return bless {@_}, ref $class || $class;
-    });
+    _define(
+        $name,
+        sub {
+            my $class = shift // die "Usage: $name(class, ...)";
+            die 'Uneven number of arguments to constructor.' if @_ % 2;
+            return bless {@_}, ref $class || $class;
+        }
+    );
 }
 
 package Class::XSAccessor::Array;

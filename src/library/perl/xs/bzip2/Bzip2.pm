@@ -11,8 +11,20 @@ my %constants = qw(
 
 # From the highest status down.
 my @messages = (
-    'Stream End', 'Finish Ok', 'Flush Ok', 'Run Ok', '', 'Sequence Error', 'Param Error', 'Memory Error', 'Data Error',
-    'Data Error Magic', 'IO Error', 'Unexpected EOF', 'Output Buffer Full', 'Config Error',
+    'Stream End',
+    'Finish Ok',
+    'Flush Ok',
+    'Run Ok',
+    '',
+    'Sequence Error',
+    'Param Error',
+    'Memory Error',
+    'Data Error',
+    'Data Error Magic',
+    'IO Error',
+    'Unexpected EOF',
+    'Output Buffer Full',
+    'Config Error',
 );
 
 sub constant { exists $constants{ $_[0] } ? (undef, 0 + $constants{ $_[0] }) : "$_[0] is not a valid Bzip2 macro\n" }
@@ -20,7 +32,9 @@ sub _status  { Scalar::Util::dualvar($_[0], $messages[ 4 - $_[0] ]) }
 
 sub _new {
     my ($class, $settings, $status, $stream) = @_;
-    my $self = $status ? undef : bless { %$settings, stream => $stream, read => 0, written => 0, last => 0, status => 0 }, $class;
+    my $self =
+        $status ? undef : bless { %$settings, stream => $stream, read => 0, written => 0, last => 0, status => 0 },
+        $class;
     return wantarray ? ($self, _status($status)) : $self;
 }
 
@@ -29,7 +43,8 @@ sub _buffer {
     my ($buffer, $method, $role) = @_;
     if (ref $$buffer) {
         $buffer = $$buffer;
-        die "$method: buffer parameter is not a SCALAR reference" if Scalar::Util::reftype($buffer) !~ /\A(?:SCALAR|REF|LVALUE)\z/;
+        die "$method: buffer parameter is not a SCALAR reference"
+            if Scalar::Util::reftype($buffer) !~ /\A(?:SCALAR|REF|LVALUE)\z/;
         die "$method: buffer parameter is a reference to a reference" if ref $$buffer;
     }
     die "$method: buffer parameter is read-only" if $role eq 'output' && Scalar::Util::readonly($$buffer);
@@ -41,10 +56,13 @@ sub _run {
     $output = _buffer($output, $method, 'output');
     my $bytes = $$input // '';
     utf8::downgrade($bytes, 1) or die 'Wide character in ' . ref($self) . "::$method input parameter";
-    my ($status, $used, $result) = length $bytes || $action || $method eq 'bzinflate' ? _convert($self->{stream}, $bytes, $action, $self->{limits}) : (1, 0, '');
+    my ($status, $used, $result) =
+           length $bytes
+        || $action
+        || $method eq 'bzinflate' ? _convert($self->{stream}, $bytes, $action, $self->{limits}) : (1, 0, '');
     $self->{appends} ? $$output .= $result : ($$output = $result);
     $$input = substr $bytes, $used if $self->{consumes} && $status >= 0;
-    $self->{read}    += $used;
+    $self->{read} += $used;
     $self->{written} += $self->{last} = length $result;
     return _status($self->{status} = $status);
 }
@@ -55,8 +73,8 @@ sub new {
 }
 
 sub bzdeflate         { _run($_[0], 'bzdeflate', _buffer(\$_[1], 'deflate', 'input'), \$_[2], 0) }
-sub bzflush           { _run($_[0], 'bzflush', \'', \$_[1], 1) }
-sub bzclose           { _run($_[0], 'bzclose', \'', \$_[1], 2) }
+sub bzflush           { _run($_[0], 'bzflush',   \'',                                 \$_[1], 1) }
+sub bzclose           { _run($_[0], 'bzclose',   \'',                                 \$_[1], 2) }
 sub total_in_lo32     { $_[0]{read} & 0xffffffff }
 sub total_out_lo32    { $_[0]{written} & 0xffffffff }
 sub uncompressedBytes { $_[0]{read} }
@@ -73,7 +91,8 @@ sub new {
 
 sub bzinflate {
     my $input = Compress::Raw::Bzip2::_buffer(\$_[1], 'bzinflate', 'input');
-    die 'input parameter cannot be read-only when ConsumeInput is true' if $_[0]{consumes} && Scalar::Util::readonly($$input);
+    die 'input parameter cannot be read-only when ConsumeInput is true'
+        if $_[0]{consumes} && Scalar::Util::readonly($$input);
     return Compress::Raw::Bzip2::_run($_[0], 'bzinflate', $input, \$_[2], 0);
 }
 

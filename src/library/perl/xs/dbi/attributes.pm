@@ -11,9 +11,11 @@ my %is_flag = map { $_ => 1 } qw(
 my %is_count = map { $_ => 1 } qw(Kids ActiveKids ErrCount LongReadLen);
 my %is_entry = map { $_ => 1 } qw(
     HandleError HandleSetErr Callbacks CachedKids ReadOnly Profile FetchHashKeyName RootClass DbTypeSubclass Username
-    ImplementorClass Statement RowCacheSize Attribution Name Version Database Driver CursorName ParamValues ParamTypes ParamArrays
+    ImplementorClass Statement RowCacheSize Attribution Name Version Database Driver CursorName ParamValues
+    ParamTypes ParamArrays
 );
-my %is_read_only = map { $_ => 1 } qw(Version Attribution Database Driver CursorName ParamValues ParamTypes ParamArrays);
+my %is_read_only =
+    map { $_ => 1 } qw(Version Attribution Database Driver CursorName ParamValues ParamTypes ParamArrays);
 my %reference_in = (HandleError => 'CODE', HandleSetErr => 'CODE', Callbacks => 'HASH', CachedKids => 'HASH');
 
 sub FETCH {
@@ -24,15 +26,16 @@ sub FETCH {
     return $core->{$key} // 0 if $is_count{$key};
     return $core->{trace}     if $key eq 'TraceLevel';
     return $core->{Type}      if $key eq 'Type';
-    return $core->{parent}{outer} // $inner->{$key} if $core->{parent} && $key eq ($core->{Type} eq 'st' ? 'Database' : 'Driver');
+    return $core->{parent}{outer} // $inner->{$key}
+        if $core->{parent} && $key eq ($core->{Type} eq 'st' ? 'Database' : 'Driver');
     return !!($core->{TaintIn} && $core->{TaintOut}) if $key eq 'Taint';
-    return $inner->{ChildHandles} // [] if $key eq 'ChildHandles';
-    return !!$core->{AutoCommit} if $key eq 'AutoCommit' && $core->{Type} ne 'st';
+    return $inner->{ChildHandles} // []              if $key eq 'ChildHandles';
+    return !!$core->{AutoCommit}                     if $key eq 'AutoCommit' && $core->{Type} ne 'st';
     if ($core->{Type} eq 'st') {
-        return $core->{NUM_OF_FIELDS}      if $key eq 'NUM_OF_FIELDS';
-        return $core->{NUM_OF_PARAMS} // 0 if $key eq 'NUM_OF_PARAMS';
+        return $core->{NUM_OF_FIELDS}       if $key eq 'NUM_OF_FIELDS';
+        return $core->{NUM_OF_PARAMS} // 0  if $key eq 'NUM_OF_PARAMS';
         return _names($inner, $key, $1, $2) if $key =~ /\ANAME(?=_)(?:_([lu]c))?(_hash)?\z/;
-        return undef if $key eq 'RowsInCache';
+        return undef                        if $key eq 'RowsInCache';
     }
     return $inner->{$key} if exists $inner->{$key} || $is_entry{$key} || $key !~ /\A[A-Z]/;
     warn sprintf "Can't get %s->{%s}: unrecognised attribute name", DBI::neat($handle), $key;
@@ -51,9 +54,9 @@ sub STORE {
     my $inner = DBI::_inner($handle);
     my $core  = $inner->{dbi_core};
     if    ($key eq 'Active')     { _activate($core, $value) }
-    elsif ($is_flag{$key})       { $core->{$key} = !!$value }
+    elsif ($is_flag{$key})       { $core->{$key}                = !!$value }
     elsif ($key eq 'Taint')      { @$core{qw(TaintIn TaintOut)} = (!!$value) x 2 }
-    elsif ($key eq 'ErrCount')   { $core->{$key} = 0 + $value }
+    elsif ($key eq 'ErrCount')   { $core->{$key}                = 0 + $value }
     elsif ($key eq 'TraceLevel') { trace($inner, $value) }
     elsif ($key eq 'Profile')    { $inner->{Profile} = _profile_from($value) }
     elsif ($key eq 'LongReadLen') {
@@ -70,7 +73,9 @@ sub STORE {
     elsif ($reference_in{$key} && defined $value && (Scalar::Util::reftype($value) // '') ne $reference_in{$key}) {
         die sprintf "Can't set %s to '%s'", $key, DBI::neat($value);
     }
-    elsif ($is_entry{$key} && !$is_read_only{$key} || $key =~ /\A(?:private_|dbd_|dbi_|NAME_)/) { $inner->{$key} = $value }
+    elsif ($is_entry{$key} && !$is_read_only{$key} || $key =~ /\A(?:private_|dbd_|dbi_|NAME_)/) {
+        $inner->{$key} = $value
+    }
     elsif ($key =~ /\A[A-Z]/) {
         warn sprintf "Can't set %s->{%s}: unrecognised attribute name or invalid value", DBI::neat($handle), $key;
         return !1;
@@ -87,7 +92,7 @@ sub _activate {
 
 sub _profile_from {
     my $value = shift;
-    return undef  unless $value;
+    return undef unless $value;
     return $value if Scalar::Util::blessed($value);
     require DBI::Profile;
     return ref $value ? bless($value, 'DBI::Profile') : DBI::Profile->_auto_new($value);

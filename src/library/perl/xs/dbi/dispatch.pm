@@ -28,7 +28,8 @@ sub DBI::_install_method {
     my $method = dispatcher($name, $attributes || {});
     no strict 'refs';
     no warnings 'redefine';
-    $method = fast_path($name, $attributes && $attributes->{O} || 0, $method) if $full_name =~ /\ADBI::st::(?:execute|finish|fetch(?:row\w*)?)\z/;
+    $method = fast_path($name, $attributes && $attributes->{O} || 0, $method)
+        if $full_name =~ /\ADBI::st::(?:execute|finish|fetch(?:row\w*)?)\z/;
     *$full_name = $name eq 'can' ? \&can_do : $name eq 'DESTROY' ? destructor($method) : $method;
     return 1;
 }
@@ -44,21 +45,23 @@ sub can_do {
 
 sub dispatcher {
     my ($own_name, $attributes) = @_;
-    my ($flags, $usage) = ($attributes->{O} // 0, $attributes->{U});
-    my ($fewest, $most) = ($usage && $usage->[0] || 0, $usage && $usage->[1] || ~0);
+    my ($flags,    $usage)      = ($attributes->{O} // 0, $attributes->{U});
+    my ($fewest,   $most)       = ($usage && $usage->[0] || 0, $usage && $usage->[1] || ~0);
     my ($is_fetch, $is_set_err) = map $own_name eq $_, qw(FETCH set_err);
     my $takes_statement = $own_name =~ /\A(?:do|prepare|prepare_cached)\z/;
     return sub {
         misused($own_name, $usage, scalar @_) if @_ < $fewest || @_ > $most;
-        my $handle = shift;
-        my $inner  = ref $handle && (tied(%$handle) // $handle);
-        my $core   = $inner && $inner->{dbi_core} or return no_handle($own_name, $handle);
-        my $name   = $flags & REDIRECTS ? pop : $own_name;
-        my $parent = $core->{parent};
-        my $is_nested = $core->{depth} || $parent && $parent->{depth};
+        my $handle      = shift;
+        my $inner       = ref $handle && (tied(%$handle) // $handle);
+        my $core        = $inner      && $inner->{dbi_core} or return no_handle($own_name, $handle);
+        my $name        = $flags & REDIRECTS ? pop : $own_name;
+        my $parent      = $core->{parent};
+        my $is_nested   = $core->{depth}       || $parent                     && $parent->{depth};
         my $keeps_error = $flags & KEEPS_ERROR || $flags & KEEPS_ERROR_INSIDE && $is_nested;
         my $changes     = $core->{changes};
-        if (defined ${ $core->{err} } && !$keeps_error && !$is_set_err) { ${ $core->{$_} } = undef for qw(err errstr state) }
+        if (defined ${ $core->{err} } && !$keeps_error && !$is_set_err) {
+            ${ $core->{$_} } = undef for qw(err errstr state)
+        }
         prepare($inner, $core, $flags, $takes_statement ? $_[0] : undef) if $flags & PREPARES;
         $DBI::_last = $core unless $own_name eq 'DESTROY';
         my $is_watched = $core->{trace} || $DBI::dbi_debug || $inner->{Profile};
@@ -66,7 +69,7 @@ sub dispatcher {
         my @results;
         {
             local $core->{depth} = 1;
-            if ($inner->{Callbacks} && call_back($inner, $name, wantarray, \@results, @_)) { }
+            if    ($inner->{Callbacks} && call_back($inner, $name, wantarray, \@results, @_)) { }
             elsif ($is_fetch && is_stored($inner, $_[0])) { @results = $inner->{ $_[0] } }
             elsif (my $code = UNIVERSAL::can($core->{implementor}, $name) || missing($inner, $name, $flags)) {
                 $core->{Executed} = $parent->{Executed} = 1 if $flags & EXECUTES;
@@ -89,9 +92,14 @@ sub fast_path {
     return sub {
         my $inner = ref $_[0] && tied %{ $_[0] } or goto &$general;
         my $core  = $inner->{dbi_core};
-        goto &$general if defined ${ $core->{err} } || $core->{trace} || $DBI::dbi_debug || $inner->{Callbacks} || $inner->{Profile};
-        my $code   = UNIVERSAL::can($core->{implementor}, $name) or goto &$general;
-        my $parent = $core->{parent};
+        goto &$general
+            if defined ${ $core->{err} }
+            || $core->{trace}
+            || $DBI::dbi_debug
+            || $inner->{Callbacks}
+            || $inner->{Profile};
+        my $code      = UNIVERSAL::can($core->{implementor}, $name) or goto &$general;
+        my $parent    = $core->{parent};
         my $is_nested = $core->{depth} || $parent->{depth};
         if ($flags & EXECUTES) {
             $core->{Executed} = $parent->{Executed} = 1;
@@ -127,7 +135,7 @@ sub prepare {
     my ($inner, $core, $flags, $statement) = @_;
     my $parent = $core->{parent};
     $parent->{inner}{Statement} = $inner->{Statement} if $flags & COPIES_STATEMENT && $parent->{inner};
-    $inner->{Statement} = $statement if $flags & CLEARS_STATEMENT;
+    $inner->{Statement}         = $statement          if $flags & CLEARS_STATEMENT;
     %{ $inner->{CachedKids} } = () if $flags & CLEARS_CACHE && $inner->{CachedKids};
 }
 
@@ -147,13 +155,14 @@ sub missing {
 sub call_back {
     my ($inner, $name, $wants_list, $results) = splice @_, 0, 4;
     my $callbacks = $inner->{Callbacks};
-    my $code = $callbacks->{$name} // ($name !~ /\A(?:FETCH|STORE|DESTROY|set_err)\z/ && $callbacks->{'*'});
+    my $code      = $callbacks->{$name} // ($name !~ /\A(?:FETCH|STORE|DESTROY|set_err)\z/ && $callbacks->{'*'});
     return 0 if ref $code ne 'CODE' || ${^GLOBAL_PHASE} eq 'DESTRUCT';
     local $_ = $name;
     @$results = $code->($inner->{dbi_core}{outer} // $inner, @_);
     return 1 unless defined;
     die sprintf 'Callback for %s returned %d values but must not return any (temporary restriction in current version)',
-        $name, scalar @$results if @$results;
+        $name, scalar @$results
+        if @$results;
     return 0;
 }
 
@@ -173,10 +182,11 @@ sub report {
     my ($prints, $raises) = $err ? @$core{qw(PrintError RaiseError)} : @$core{qw(PrintWarn RaiseWarn)};
     my $handler = ($err || $raises) && $inner->{HandleError};
     my $message = "$core->{implementor} $name " . ($err ? 'failed' : 'warning') . ': ' . (${ $core->{errstr} } // $err);
-    if ($core->{ShowErrorStatement} && !($flags & IS_UNRELATED) && ($core->{Type} eq 'st' || $flags & SHOWS_STATEMENT)) {
+    if ($core->{ShowErrorStatement} && !($flags & IS_UNRELATED) && ($core->{Type} eq 'st' || $flags & SHOWS_STATEMENT))
+    {
         $message .= statement_of($inner, $flags);
     }
-    return if $handler && $handler->($message, $core->{outer} // $inner, $results->[0]);
+    return        if $handler && $handler->($message, $core->{outer} // $inner, $results->[0]);
     warn $message if $prints;
     die $message  if $raises;
 }
@@ -186,8 +196,10 @@ sub statement_of {
     return '' unless defined $inner->{Statement};
     my $core = $inner->{dbi_core};
     local $core->{depth} = 1;
-    my $values = $core->{Type} eq 'st' ? !($flags & HIDES_PARAMETERS) && $inner->FETCH('ParamValues') : $inner->{ParamValues};
-    my $shown  = ref $values eq 'HASH' && %$values ? ' with ParamValues: ' . DBI::_concat_hash_sorted($values, '=', ', ', 1) : '';
+    my $values =
+        $core->{Type} eq 'st' ? !($flags & HIDES_PARAMETERS) && $inner->FETCH('ParamValues') : $inner->{ParamValues};
+    my $shown = ref $values eq 'HASH'
+        && %$values ? ' with ParamValues: ' . DBI::_concat_hash_sorted($values, '=', ', ', 1) : '';
     return qq{ [for Statement "$inner->{Statement}"$shown]};
 }
 
@@ -203,7 +215,7 @@ sub destructor {
         my $core = $handle->{dbi_core} or return;
         local ($@, $!, $?, $_);
         $core->{InactiveDestroy} = 1 if $core->{AutoInactiveDestroy} && $core->{pid} != $$;
-        DBI::_set_active($core, 0) if $core->{InactiveDestroy};
+        DBI::_set_active($core, 0)   if $core->{InactiveDestroy};
         $dispatch->($handle);
         my $parent = $core->{parent};
         if ($parent && ${ $core->{err} } && $core->{err} != $parent->{err}) {

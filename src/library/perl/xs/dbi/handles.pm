@@ -41,7 +41,15 @@ sub _new_handle {
 sub _setup_handle {
     my ($outer, $implementor, $parent, $private) = @_;
     my $inner = tied %$outer;
-    my $core  = { implementor => $implementor, private => $private, depth => 0, pid => $$, changes => 0, ErrCount => 0, Kids => 0 };
+    my $core  = {
+        implementor => $implementor,
+        private     => $private,
+        depth       => 0,
+        pid         => $$,
+        changes     => 0,
+        ErrCount    => 0,
+        Kids        => 0
+    };
     die "Can't use dbi_imp_data: perlite does not support it" if defined $inner->{dbi_imp_data};
     Scalar::Util::weaken($core->{outer} = $outer);
     Scalar::Util::weaken($core->{inner} = $inner);
@@ -49,16 +57,16 @@ sub _setup_handle {
     if ($parent) { _adopt(_inner($parent), $inner) }
     else         { @$core{qw(Type Warn PrintWarn LongReadLen Active AutoCommit)} = ('dr', 1, 1, 80, 1, 1) }
     @$core{qw(err errstr state)} = @$inner{qw(Err Errstr State)};
-    $core->{trace} = $inner->{TraceLevel} || 0;
-    $inner->{Statement} = undef if $core->{Type} eq 'db';
+    $core->{trace}               = $inner->{TraceLevel} || 0;
+    $inner->{Statement}          = undef if $core->{Type} eq 'db';
     return;
 }
 
 sub _adopt {
     my ($parent, $inner) = @_;
     my ($above, $core) = map $_->{dbi_core}, $parent, $inner;
-    $core->{Type} = $above->{Type} eq 'dr' ? 'db' : 'st';
-    $core->{parent} = $above;
+    $core->{Type}            = $above->{Type} eq 'dr' ? 'db' : 'st';
+    $core->{parent}          = $above;
     @$core{@inherited_flags} = @$above{@inherited_flags};
     defined $parent->{$_} and $inner->{$_} //= $parent->{$_} for @inherited_entries;
     $inner->{ $core->{Type} eq 'db' ? 'Driver' : 'Database' } = $parent;
@@ -99,7 +107,7 @@ sub _get_imp_data { _core($_[0])->{private} }
 sub DBI::var::FETCH {
     my $name = substr ${ $_[0] }, 1;
     my $core = $_last or return undef;
-    return $core->{outer} if $name eq 'lasth';
+    return $core->{outer}    if $name eq 'lasth';
     return ${ $core->{err} } if $name eq 'err';
     return _state_of($core)  if $name eq 'state';
     my $method = $core->{implementor}->can($name)
@@ -107,7 +115,10 @@ sub DBI::var::FETCH {
     return $core->{inner} ? $method->($core->{inner}) : undef;
 }
 
-sub _state_of { my $state = ${ $_[0]{state} }; $state ? $state eq '00000' ? '' : $state : ${ $_[0]{err} } ? 'S1000' : '' }
+sub _state_of {
+    my $state = ${ $_[0]{state} };
+    $state ? $state eq '00000' ? '' : $state : ${ $_[0]{err} } ? 'S1000' : ''
+}
 
 package DBD::_::common;
 
@@ -138,9 +149,9 @@ sub _add_error {
     my ($core, $number, $text, $state) = @_;
     my ($err, $errstr, $old_state) = @$core{qw(err errstr state)};
     if ($$errstr) {
-        $$errstr .= " [err was $$err now $number]"         if $$err       && $number && $$err ne $number;
+        $$errstr .= " [err was $$err now $number]"        if $$err       && $number && $$err ne $number;
         $$errstr .= " [state was $$old_state now $state]" if $$old_state && $state  && $$old_state ne $state;
-        $$errstr .= "\n$text"                              if $$errstr ne $text;
+        $$errstr .= "\n$text"                             if $$errstr ne $text;
     }
     else { $$errstr = $text }
     return unless $number || !defined $$err || length $number > length $$err;

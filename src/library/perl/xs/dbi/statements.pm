@@ -30,7 +30,8 @@ sub _get_fbav {
 
 sub _set_fbav {
     my ($handle, $fields) = @_;
-    die sprintf '_set_fbav(%s): not an array ref', DBI::neat($fields) unless (Scalar::Util::reftype($fields) // '') eq 'ARRAY';
+    die sprintf '_set_fbav(%s): not an array ref', DBI::neat($fields)
+        unless (Scalar::Util::reftype($fields) // '') eq 'ARRAY';
     my $row = _get_fbav($handle);
     _set_width(DBI::_inner($handle), scalar @$fields) if @$row != @$fields;
     @$row[ 0 .. $#$fields ] = @$fields;
@@ -44,7 +45,8 @@ sub bind_col {
     if (defined $attributes && ref $attributes ne 'HASH' && !Scalar::Util::looks_like_number($attributes)) {
         die sprintf "%s->bind_col(...): attribute parameter '%s' is not a hash ref", $handle, $attributes;
     }
-    die 'Statement has no result columns to bind' . ($core->{Active} ? '' : ' (perhaps you need to successfully call execute first, or again)')
+    die 'Statement has no result columns to bind'
+        . ($core->{Active} ? '' : ' (perhaps you need to successfully call execute first, or again)')
         if $width <= 0;
     die "bind_col: column $column is not a valid column (1..$width)" if $column < 1 || $column > $width;
     return !0 unless defined $variable;
@@ -80,7 +82,8 @@ sub fetchrow_hashref {
     my $names = $handle->{$key} // $handle->FETCH($key);
     my $row   = $handle->fetch or return undef;
     if (ref $names ne 'ARRAY') {
-        die sprintf "Can't use attribute '%s' because it doesn't contain a reference to an array (%s)", $key, DBI::neat($names);
+        die sprintf "Can't use attribute '%s' because it doesn't contain a reference to an array (%s)", $key,
+            DBI::neat($names);
     }
     my %row;
     @row{@$names} = @$row;

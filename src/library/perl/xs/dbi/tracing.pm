@@ -14,7 +14,7 @@ sub _log {
 
 sub _log_to {
     my $target = shift // return;
-    return $log = $target if ref $target || ref \$target eq 'GLOB';
+    return $log = $target                                if ref $target || ref \$target eq 'GLOB';
     return $log = $target eq 'STDOUT' ? \*STDOUT : undef if $target =~ /\A(?:STDOUT|STDERR|)\z/;
     open my $file, '>>', $target or return warn "Can't open trace file $target: $!";
     require IO::Handle;
@@ -24,7 +24,10 @@ sub _log_to {
 
 sub _trace_setting {
     my ($invocant, $setting) = @_;
-    return !$setting ? 0 : Scalar::Util::looks_like_number($setting) ? $setting : $invocant->parse_trace_flags($setting);
+    return
+          !$setting                                 ? 0
+        : Scalar::Util::looks_like_number($setting) ? $setting
+        :                                             $invocant->parse_trace_flags($setting);
 }
 
 sub trace {
@@ -34,7 +37,12 @@ sub trace {
     $setting = _trace_setting($class, $setting);
     _log_to($target) if $setting;
     if ($setting != $old && $setting & 0xF) {
-        _log(sprintf "    DBI %s default trace level set to 0x%x/%d (pid %d)\n", $DBI::VERSION, $setting & ~0xFF, $setting & 0xF, $$);
+        _log(
+            sprintf "    DBI %s default trace level set to 0x%x/%d (pid %d)\n",
+            $DBI::VERSION,
+            $setting & ~0xFF,
+            $setting & 0xF, $$
+        );
     }
     _log_to($target) unless $setting;
     $DBI::dbi_debug = $setting;
@@ -50,8 +58,11 @@ sub DBD::_::common::trace {
     return $old unless defined $setting;
     $setting = _trace_setting($handle, $setting);
     if ($setting != $old && $setting & 0xF) {
-        _log(sprintf "    %s trace level set to 0x%x/%d (DBI @ 0x%x/%d) in DBI %s (pid %d)\n", neat($handle),
-            map({ ($_ & ~0xFF, $_ & 0xF) } $setting, $DBI::dbi_debug), $DBI::VERSION, $$);
+        _log(
+            sprintf "    %s trace level set to 0x%x/%d (DBI @ 0x%x/%d) in DBI %s (pid %d)\n",
+            neat($handle), map({ ($_ & ~0xFF, $_ & 0xF) } $setting, $DBI::dbi_debug),
+            $DBI::VERSION, $$
+        );
     }
     $inner->{TraceLevel} = $inner->{dbi_core}{trace} = $setting;
     return $old;
@@ -70,9 +81,10 @@ sub DBD::_::common::trace_msg {
 
 sub dump_handle {
     my ($handle, $title) = @_;
-    my $core = _core($handle);
+    my $core  = _core($handle);
     my @facts = map "        $_ " . neat($core->{$_}) . "\n", grep /\A[A-Z]/ && $core->{$_}, sort keys %$core;
-    return _log('    ' . ($title // 'DBI::dump_handle') . " ($core->{Type}h $handle, imp $core->{implementor}):\n", @facts);
+    return _log('    ' . ($title // 'DBI::dump_handle') . " ($core->{Type}h $handle, imp $core->{implementor}):\n",
+        @facts);
 }
 
 sub _is_traced {
@@ -93,7 +105,8 @@ sub _before_call {
     my ($inner, $name, $attributes, $is_nested, @arguments) = @_;
     if (_is_traced($inner, $attributes, $is_nested ? 4 : 2)) {
         my $core = $inner->{dbi_core};
-        my $call = join ' ', ($core->{outer} // 'INNER') . sprintf('~0x%x', $inner), _shown_arguments($attributes, @arguments);
+        my $call = join ' ', ($core->{outer} // 'INNER') . sprintf('~0x%x', $inner),
+            _shown_arguments($attributes, @arguments);
         _log("    -> $name for $core->{implementor} ($call)\n");
     }
     return $inner->{Profile} && !($name eq 'FETCH' && $arguments[0] eq 'Profile') && dbi_time();
@@ -104,8 +117,10 @@ sub _after_call {
     if (_is_traced($inner, $attributes, $is_nested ? 4 : 1)) {
         my $core = $inner->{dbi_core};
         my ($err, $errstr) = (${ $core->{err} }, ${ $core->{errstr} });
-        _log(sprintf "    !! %s: %s %s\n", $err ? 'ERROR' : length $err ? 'warn' : 'info', neat($err), neat($errstr)) if defined $err;
-        my $call = _trace_level($core->{trace}) > 1 ? '' : '(' . join(', ', _shown_arguments($attributes, @$arguments)) . ')';
+        _log(sprintf "    !! %s: %s %s\n", $err ? 'ERROR' : length $err ? 'warn' : 'info', neat($err), neat($errstr))
+            if defined $err;
+        my $call =
+            _trace_level($core->{trace}) > 1 ? '' : '(' . join(', ', _shown_arguments($attributes, @$arguments)) . ')';
         my $shown = join ' ', map { ref eq 'ARRAY' ? '[ ' . join(' ', map neat($_), @$_) . ' ]' : neat($_) } @results;
         _log(sprintf "    <- %s%s= ( %s ) [%d items] at %s\n", $name, $call, $shown, scalar @results, _place(0, 0));
     }
@@ -132,12 +147,12 @@ sub _profile_keys {
         local $_ = $statement;
         return $element->($inner, $method);
     }
-    return $$element // '' if ref $element eq 'SCALAR';
+    return $$element    // '' if ref $element eq 'SCALAR';
     return $inner->{$1} // $inner->FETCH("$1") // '' if ($element // '') =~ /\A\{(.+)\}\z/;
-    return $element // '' unless ($element // '') =~ /\A!/;
-    return $statement                  if $element eq '!Statement';
-    return $method                     if $element eq '!MethodName';
-    return _place($1 eq 'File', !!$2)  if $element =~ /\A!(File|Caller)(2?)\z/;
+    return $element     // '' unless ($element // '') =~ /\A!/;
+    return $statement                 if $element eq '!Statement';
+    return $method                    if $element eq '!MethodName';
+    return _place($1 eq 'File', !!$2) if $element =~ /\A!(File|Caller)(2?)\z/;
     return int($started / ($1 || 1)) * ($1 || 1) if $element =~ /\A!Time(?:~(\d+))?\z/;
     if ($element eq '!MethodClass') {
         my $code = UNIVERSAL::can($inner->{dbi_core}{implementor}, $method) or return $method;
@@ -181,7 +196,8 @@ sub _merge_profile {
 
 sub dbi_profile_merge_nodes {
     my ($total, @nodes) = @_;
-    die 'dbi_profile_merge_nodes(' . neat($total) . ',...) destination is not an array reference' if ref $total ne 'ARRAY';
+    die 'dbi_profile_merge_nodes(' . neat($total) . ',...) destination is not an array reference'
+        if ref $total ne 'ARRAY';
     return undef unless @nodes;
     @$total = (0) x 7;
     _merge_profile($total, $_) for @nodes;

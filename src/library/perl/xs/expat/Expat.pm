@@ -11,12 +11,13 @@ my @events = qw(
 # What stands between expat and a handler whose arguments are not expat's own.
 my %adapters = (
     NotationDecl => sub { my $code = shift; pop while @_ > 2 && !defined $_[-1]; &$code },
-    EntityDecl   => sub { my $code = shift; $_[-1] ? ($_[-1] = !0) : pop; &$code },
+    EntityDecl   => sub { my $code = shift; $_[-1] ? ($_[-1] = !0) : pop;        &$code },
     Doctype      => sub { my $code = shift; $code->(@_[ 0 .. 3 ], !!$_[4]) },
     XMLDecl      => sub { my $code = shift; $code->(@_[ 0 .. 2 ], $_[3] < 0 ? undef : !!$_[3]) },
     AttListDecl  => sub {
         my ($code, $default, $is_required) = (shift, splice @_, 4);
-        $code->(@_, defined $default ? ("'$default'", $is_required ? !0 : ()) : $is_required ? '#REQUIRED' : '#IMPLIED');
+        $code->(@_,
+            defined $default ? ("'$default'", $is_required ? !0 : ()) : $is_required ? '#REQUIRED' : '#IMPLIED');
     },
     ExternalEntityRef => \&_read_entity,
 );
@@ -48,15 +49,17 @@ sub FreeEncoding { }
 sub _note_error {
     my ($parser, $problem) = @_;
     my $self = _owner($parser);
-    my $context = defined $self->{ErrorContext} ? ":\n" . ($self->position_in_context($self->{ErrorContext}) // '') : '';
-    $self->{ErrorMessage} .= sprintf "\n%s at line %d, column %d, byte %d%s", $problem // ErrorString(GetErrorCode($parser)),
+    my $context =
+        defined $self->{ErrorContext} ? ":\n" . ($self->position_in_context($self->{ErrorContext}) // '') : '';
+    $self->{ErrorMessage} .= sprintf "\n%s at line %d, column %d, byte %d%s",
+        $problem // ErrorString(GetErrorCode($parser)),
         GetCurrentLineNumber($parser), GetCurrentColumnNumber($parser), GetCurrentByteIndex($parser), $context;
     return 0;
 }
 
 sub ParseString  { _feed($_[0], $_[1] // '', 1) || _note_error($_[0]) }
-sub ParsePartial { _feed($_[0], $_[1], 0)       || _note_error($_[0]) }
-sub ParseDone    { _feed($_[0], '',    1)       || _note_error($_[0]) }
+sub ParsePartial { _feed($_[0], $_[1],       0) || _note_error($_[0]) }
+sub ParseDone    { _feed($_[0], '',          1) || _note_error($_[0]) }
 
 sub ParseStream {
     my ($parser, $handle, $delimiter) = @_;
@@ -76,8 +79,9 @@ sub _read_entity {
     my $parser = $self->{Parser};
     my $source = $code->($self, $base, $system, $public // ());
     return _note_error($parser, "Handler couldn't resolve external entity") unless defined $source;
-    my $is_read = eval { ref $source || ref \$source eq 'GLOB' ? ParseStream($parser, $source) : ParseString($parser, $source) };
-    my $error   = $@;
+    my $is_read =
+        eval { ref $source || ref \$source eq 'GLOB' ? ParseStream($parser, $source) : ParseString($parser, $source) };
+    my $error = $@;
     $_->($self) for $self->{_Handlers}{ExtEntFinish} // ();
     return $error ? _note_error($parser, $error) : $is_read;
 }
@@ -90,7 +94,7 @@ sub OriginalString {
 # The lines around the current position, and where its own line ends among them.
 sub PositionContext {
     my ($parser, $lines) = @_;
-    my ($text, $at) = _input($parser, 1 << 16, 1 << 16) or return;
+    my ($text,   $at)    = _input($parser, 1 << 16, 1 << 16) or return;
     my @before = substr($text, 0, $at) =~ /^.*\n?/mg;
     push @before, '' if !@before || $before[-1] =~ /\n\z/;
     my ($rest, @after) = substr($text, $at) =~ /^.*\n?/mg;

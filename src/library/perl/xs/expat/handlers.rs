@@ -303,7 +303,8 @@ unsafe extern "C" fn element(expat: &Expat, name: Text, model: &Model) {
 
 /// The handler feeds a parser for the entity, which is the innermost one until it returns.
 unsafe extern "C" fn external(expat: &Expat, context: Text, base: Text, system: Text, public: Text) -> c_int {
-    // SAFETY: the parser is live, each string is null or ends in NUL, and the new parser is not parsing when it is freed.
+    // SAFETY: the parser is live, each string is null or ends in NUL, and the new parser is not parsing when it
+    // is freed.
     unsafe {
         let raw = XML_ExternalEntityParserCreate(expat.raw(), context, null());
         if raw.is_null() {

@@ -158,7 +158,8 @@ queries! {
     fn specified_attributes(raw) -> i32 { XML_GetSpecifiedAttributeCount(raw) }
 }
 
-/// The input from `before` bytes ahead of the current event to `after` bytes past it, with where that is and its length.
+/// The input from `before` bytes ahead of the current event to `after` bytes past it, with where that is and its
+/// length.
 fn input(_: &mut dyn Host, parser: Parser, before: usize, after: usize) -> Flow<Vec<Value>> {
     let (raw, mut offset, mut size) = (parser.raw(), 0, 0);
     // SAFETY: the parser is live, and gives its buffer with the size.

@@ -6,7 +6,8 @@ use super::interface::*;
 
 pub const HALF: Entry = half(
     "Math::BigInt::FastCalc",
-    subs![copy as "_copy", compare as "_acmp", is_zero as "_is_zero", is_one as "_is_one", strip_zeros as "__strip_zeros"],
+    subs![copy as "_copy", compare as "_acmp", is_zero as "_is_zero", is_one as "_is_one",
+        strip_zeros as "__strip_zeros"],
 )
 .serving("0.5000", "0.5020");
 

@@ -20,7 +20,8 @@ pub const HALF: Entry =
     half("HTML::Parser", SUBS).serving("3.72", "3.83").with_packages(PACKAGES).with_source(include_str!("options.pm"));
 
 static SUBS: &[Native] = subs![
-    allocate as "_alloc_pstate", scanning::parse, scanning::eof, handler, boolean_attribute_value, switch as "_switch", set_tags as "_set_tags",
+    allocate as "_alloc_pstate", scanning::parse, scanning::eof, handler, boolean_attribute_value,
+    switch as "_switch", set_tags as "_set_tags",
 ];
 
 static PACKAGES: &[(&str, &[Native])] = &[("HTML::Entities", entities::SUBS)];

@@ -64,9 +64,11 @@ from_value! {
     Str => |host, value| convert::text(host, value);
     String => |host, value| convert::text(host, value).map(|text| text.to_string());
     Code => |host, value| deref::code(host, value);
-    Utf8 => |host, value| convert::text(host, value).map(|text| Utf8(if text.is_ascii() { text } else { text.widened() }));
+    Utf8 => |host, value| convert::text(host, value).map(|text| Utf8(if text.is_ascii() { text } else {
+        text.widened() }));
     Bytes => |host, value| {
-        convert::text(host, value)?.narrowed().map(Bytes).ok_or_else(|| errors::error(host, "Wide character in subroutine entry"))
+        convert::text(host, value)?.narrowed().map(Bytes).ok_or_else(|| errors::error(host, "Wide character in \
+         subroutine entry"))
     };
     Array => |host, value| match value {
         Value::ArrayRef(array) => Ok(array.clone()),

@@ -59,7 +59,8 @@ macro_rules! c_library {
             _ = FUNCTIONS.set(unsafe {
                 Functions {
                     library,
-                    $($name: std::mem::transmute::<std::ptr::NonNull<std::ffi::c_void>, unsafe extern "C" fn($($kind),*) $(-> $result)?>($name),)*
+                    $($name: std::mem::transmute::<std::ptr::NonNull<std::ffi::c_void>,
+                        unsafe extern "C" fn($($kind),*) $(-> $result)?>($name),)*
                 }
             });
             Ok(())

@@ -12,13 +12,16 @@ sub type_all_string {
     return $self;
 }
 
-JSON::XS::_Coder::define_methods(__PACKAGE__, qw(
-    binary allow_barekey allow_singlequote allow_bignum escape_slash allow_stringify unblessed_bool allow_dupkeys
-    require_types type_all_string dupkeys_as_arrayref
-));
+JSON::XS::_Coder::define_methods(
+    __PACKAGE__, qw(
+        binary allow_barekey allow_singlequote allow_bignum escape_slash allow_stringify unblessed_bool allow_dupkeys
+        require_types type_all_string dupkeys_as_arrayref
+    )
+);
 
 sub new {
-    my %settings = (max_depth => 512, indent_length => 3, false => $Cpanel::JSON::XS::false, true => $Cpanel::JSON::XS::true);
+    my %settings =
+        (max_depth => 512, indent_length => 3, false => $Cpanel::JSON::XS::false, true => $Cpanel::JSON::XS::true);
     return bless \(my $coder = JSON::XS::_Coder::new(1, \%settings)), ref $_[0] || $_[0];
 }
 
@@ -97,14 +100,16 @@ sub _cast {
         $type = $type->[ { scalar => 0, array => 1, hash => 2 }->{$shape} ]
             // die "no $shape alternative in anyof was specified for '$data'";
     }
-    return $json->get_require_types && !$json->get_type_all_string ? die "type for '$data' was not specified" : $data unless defined $type;
+    return $json->get_require_types && !$json->get_type_all_string ? die "type for '$data' was not specified" : $data
+        unless defined $type;
     my $each = ref $type eq ($shape eq 'array' ? JSON_TYPE_ARRAYOF_CLASS : JSON_TYPE_HASHOF_CLASS);
     if ($shape eq 'scalar' ? ref $type : !$each && ref $type ne ref $data) {
         die "encountered type ($type, 0x0) was specified for '$data'";
     }
     return _cast_scalar($json, $data, $type, $depth) if $shape eq 'scalar';
     if ($shape eq 'array') {
-        die "array '$data' has different number of elements as in specified type '$type'" unless $each || @$type == @$data;
+        die "array '$data' has different number of elements as in specified type '$type'"
+            unless $each || @$type == @$data;
         return [ map _cast($json, $data->[$_], $each ? $$type : $type->[$_], $depth + 1), 0 .. $#$data ];
     }
     $each or exists $type->{$_} or die "no type was specified for hash key '$_'" for keys %$data;
@@ -118,15 +123,22 @@ sub _cast_scalar {
     my $is_big = $json->get_allow_bignum && ref($data) =~ /\AMath::Big(?:Int|Float)\z/;
     if (ref $data && !$is_big) {
         my $is_boolean = Cpanel::JSON::XS::is_bool($data) || ref $data eq 'SCALAR' && ($$data // '') =~ /\A[01]?\z/;
-        if    ($is_boolean)                                                 { $data = !!$$data }
-        elsif ($json->get_convert_blessed && UNIVERSAL::can($data, 'TO_JSON')) { return _cast($json, $data->TO_JSON, $type, $depth + 1) }
-        elsif (!$json->get_convert_blessed || !builtin::blessed($data))     { return $data }
+        if    ($is_boolean) { $data = !!$$data }
+        elsif ($json->get_convert_blessed && UNIVERSAL::can($data, 'TO_JSON')) {
+            return _cast($json, $data->TO_JSON, $type, $depth + 1)
+        }
+        elsif (!$json->get_convert_blessed || !builtin::blessed($data)) { return $data }
     }
     return $data ? \1 : \0 if $type == JSON_TYPE_BOOL;
     return builtin::is_bool($data) ? $data ? 'true' : 'false' : '' . ($data // '') if $type == JSON_TYPE_STRING;
-    die "encountered type ($type, 0x0) was specified for '$data'" unless $type == JSON_TYPE_INT || $type == JSON_TYPE_FLOAT;
+    die "encountered type ($type, 0x0) was specified for '$data'"
+        unless $type == JSON_TYPE_INT || $type == JSON_TYPE_FLOAT;
     return $type == JSON_TYPE_INT ? $data->copy->as_int : $data if $is_big;
-    if ($type == JSON_TYPE_FLOAT && $json->get_allow_bignum && !builtin::created_as_number($data) && ($data // '') =~ /\A-?\d/) {
+    if (   $type == JSON_TYPE_FLOAT
+        && $json->get_allow_bignum
+        && !builtin::created_as_number($data)
+        && ($data // '') =~ /\A-?\d/)
+    {
         require Math::BigFloat;
         my $number = Math::BigFloat->new($data);
         return $number->is_int ? $number->bfround(-1) : $number unless $number->is_nan;

@@ -14,7 +14,8 @@ sub new {
 
 sub boolean_values {
     my ($self, @values) = @_;
-    @{ JSON::XS::_Coder::setting($self) }{qw(has_booleans false true)} = (scalar @values, @values ? @values : @booleans);
+    @{ JSON::XS::_Coder::setting($self) }{qw(has_booleans false true)} =
+        (scalar @values, @values ? @values : @booleans);
     return $self;
 }
 

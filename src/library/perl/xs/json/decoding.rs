@@ -114,7 +114,8 @@ pub fn read(host: &mut dyn Host, json: &Json, text: &Str, extent: Extent) -> Flo
         {
             fail!(
                 host,
-                "JSON text must be an object or array (but found number, string, true, false or null, use allow_nonref to allow this)"
+                "JSON text must be an object or array (but found number, string, true, false or null, use \
+                 allow_nonref to allow this)"
             )
         }
         Ok(found) => return Ok(found),

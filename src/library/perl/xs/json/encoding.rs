@@ -249,7 +249,8 @@ impl Encoder<'_> {
         let shown = convert::text(self.host, object)?;
         fail!(
             self.host,
-            "encountered object '{shown}', but neither allow_blessed, convert_blessed nor allow_tags settings are enabled \
+            "encountered object '{shown}', but neither allow_blessed, convert_blessed nor allow_tags settings \
+             are enabled \
              (or TO_JSON/FREEZE method missing)"
         )
     }

@@ -58,7 +58,7 @@ sub remove_subset {
 sub document_text {
     my ($self, $indents) = @_;
     my $dtd  = $XML::LibXML::skipDTD && subset($self, 0);
-    my $next = $dtd && following($dtd);
+    my $next = $dtd                  && following($dtd);
     remove($dtd) if $dtd;
     my $text = serialize_document($self, $indents // 0, 0);
     insert($self, $dtd, $next) if $dtd;
@@ -102,27 +102,30 @@ methods(
     'getElementById getElementsById'       => \&element_with_id,
     'toStringHTML serialize_html'          => sub { serialize_document($_[0], 0, 1) },
     'createProcessingInstruction createPI' => sub { create_loose($_[0], INSTRUCTION, @_[ 1, 2 ]) },
-    compression            => sub { property($_[0], 'compression') },
-    setURI                 => sub { property($_[0], url         => $_[1]); return },
-    setEncoding            => sub { property($_[0], encoding    => $_[1]); return },
-    setVersion             => sub { property($_[0], version     => $_[1]); return },
-    setCompression         => sub { property($_[0], compression => $_[1] < 0 ? 0 : $_[1] > 9 ? 9 : $_[1]); return },
-    setStandalone          => sub { property($_[0], standalone  => ($_[1] // 0) <=> 0); return },
-    _toString              => \&document_text,
-    toFile                 => \&write_file,
-    toFH                   => sub { my $text = document_text(@_[ 0, 2 ]); XML::LibXML::__write($_[1], $text, length $text) ? length $text : -1 },
+    compression                            => sub { property($_[0], 'compression') },
+    setURI                                 => sub { property($_[0], url => $_[1]); return },
+    setEncoding                            => sub { property($_[0], encoding => $_[1]); return },
+    setVersion                             => sub { property($_[0], version => $_[1]); return },
+    setCompression => sub { property($_[0], compression => $_[1] < 0 ? 0 : $_[1] > 9 ? 9 : $_[1]); return },
+    setStandalone  => sub { property($_[0], standalone => ($_[1] // 0) <=> 0); return },
+    _toString      => \&document_text,
+    toFile         => \&write_file,
+    toFH           => sub {
+        my $text = document_text(@_[ 0, 2 ]);
+        XML::LibXML::__write($_[1], $text, length $text) ? length $text : -1
+    },
     createElement          => sub { check_name($_[1]); create_loose($_[0], ELEMENT, $_[1]) },
     createRawElement       => sub { length $_[1] ? create_loose($_[0], ELEMENT, $_[1]) : die 'bad name' },
     createElementNS        => sub { check_name($_[2]); &create_element_in },
     createRawElementNS     => sub { check_name($_[2]); &create_element_in },
-    createTextNode         => sub { create_loose($_[0], TEXT,    '', $_[1] // '') },
-    createComment          => sub { create_loose($_[0], COMMENT, '', $_[1] // '') },
-    createCDATASection     => sub { create_loose($_[0], CDATA,   '', $_[1] // '') },
+    createTextNode         => sub { create_loose($_[0], TEXT,      '', $_[1] // '') },
+    createComment          => sub { create_loose($_[0], COMMENT,   '', $_[1] // '') },
+    createCDATASection     => sub { create_loose($_[0], CDATA,     '', $_[1] // '') },
     createEntityReference  => sub { create_loose($_[0], REFERENCE, $_[1]) },
     createDocumentFragment => sub { create($_[0], FRAGMENT, '') },
     createAttribute        => sub { create_attribute($_[0], undef, @_[ 1, 2 ]) },
     createAttributeNS      => \&create_attribute,
-    createDTD              => sub { defined $_[1] ? &create_dtd : undef },
+    createDTD              => sub { defined $_[1] ? &create_dtd                             : undef },
     createInternalSubset   => sub { defined $_[1] ? set_internal_subset($_[0], &create_dtd) : undef },
     createExternalSubset   => sub { defined $_[1] ? set_external_subset($_[0], &create_dtd) : undef },
     internalSubset         => sub { subset($_[0], 0) },
@@ -131,13 +134,18 @@ methods(
     setExternalSubset      => \&set_external_subset,
     removeInternalSubset   => sub { remove_subset($_[0], 0) },
     removeExternalSubset   => sub { remove_subset($_[0], 1) },
-    _setDocumentElement    => sub { kind($_[1]) == ELEMENT ? &insert : die 'setDocumentElement: ELEMENT node required' },
-    importNode             => sub { check_portable(import => $_[1]); my $copy = copy(@_[ 1, 0 ], 1); kind($copy) == FRAGMENT ? $copy : set_aside($copy) },
-    adoptNode              => sub { check_portable(adopt  => $_[1]); adopt(@_[ 1, 0 ]); kind($_[1]) == FRAGMENT ? $_[1] : set_aside($_[1]) },
-    cloneNode              => sub { copy(@_[ 0, 0 ], $_[1] // 0) },
-    indexElements          => \&index_elements,
-    is_valid               => sub { my $status = &validate_with_dtd; take_errors(); $status },
-    validate               => sub { my $status = &validate_with_dtd; report($status ? 1 : 0); $status },
+    _setDocumentElement => sub { kind($_[1]) == ELEMENT ? &insert : die 'setDocumentElement: ELEMENT node required' },
+    importNode          => sub {
+        check_portable(import => $_[1]);
+        my $copy = copy(@_[ 1, 0 ], 1);
+        kind($copy) == FRAGMENT ? $copy : set_aside($copy)
+    },
+    adoptNode =>
+        sub { check_portable(adopt => $_[1]); adopt(@_[ 1, 0 ]); kind($_[1]) == FRAGMENT ? $_[1] : set_aside($_[1]) },
+    cloneNode     => sub { copy(@_[ 0, 0 ], $_[1] // 0) },
+    indexElements => \&index_elements,
+    is_valid      => sub { my $status = &validate_with_dtd; take_errors();           $status },
+    validate      => sub { my $status = &validate_with_dtd; report($status ? 1 : 0); $status },
 );
 
 sub new_dtd {

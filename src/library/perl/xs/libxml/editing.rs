@@ -13,7 +13,8 @@ use super::tree::{Document, Held, Proxy, allocated, check_depth, wrap};
 use super::{Xml, content_for, or_null};
 
 pub static SUBS: &[Native] = subs![
-    new_document, create, create_dtd, copy, insert, unlink as "remove", adopt, set_subset, set_name, set_content, append_content, set_attribute,
+    new_document, create, create_dtd, copy, insert, unlink as "remove", adopt, set_subset, set_name, set_content,
+    append_content, set_attribute,
     declare, set_namespace, redeclare,
 ];
 
@@ -212,7 +213,7 @@ fn reconcile(top: Node, document: &Document) {
 /// Makes spares of the declarations on an element that its new ancestors repeat.
 fn drop_repeated_declarations(element: Node, parent: Node, document: &Document) {
     let is_repeated = |own: &Namespace| {
-    // SAFETY: the nodes and the namespace are live.
+        // SAFETY: the nodes and the namespace are live.
         unsafe { xmlSearchNs(document.root, parent, own.prefix.get()) }.is_some_and(|outer| is_same(outer, *own))
     };
     element

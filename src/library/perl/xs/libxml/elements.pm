@@ -45,7 +45,8 @@ sub set_attribute_ns {
     my ($prefix, $local) = split_name($name);
     return set_attribute($self, $local, $value) unless length $uri;
     $prefix = prefix_for($self, $uri) // $prefix;
-    die 'bad ns attribute!' unless defined $prefix && ((uri_for($self, $prefix) // '') eq $uri || declare($self, $uri, $prefix));
+    die 'bad ns attribute!'
+        unless defined $prefix && ((uri_for($self, $prefix) // '') eq $uri || declare($self, $uri, $prefix));
     set_attribute_in($self, $local, $uri, $prefix, $value);
 }
 
@@ -63,14 +64,15 @@ sub attach_attribute {
 sub set_element_namespace {
     my ($self, $uri, $prefix, $activates) = @_;
     $activates = 1 if @_ < 4;
-    $uri = undef unless length $uri;
+    $uri       = undef unless length $uri;
     if (!defined $uri && !length $prefix) {
         redeclare($self, undef, undef, undef) if $activates && !defined prefix($self);
-        declare($self, '', undef) if $activates && length uri_for($self, undef);
-        set_namespace($self, undef, undef) if $activates;
+        declare($self, '', undef)             if $activates && length uri_for($self, undef);
+        set_namespace($self, undef, undef)    if $activates;
         return 1;
     }
-    return 0 unless defined $uri && ($activates && (uri_for($self, $prefix) // '') eq $uri || declare($self, $uri, $prefix));
+    return 0
+        unless defined $uri && ($activates && (uri_for($self, $prefix) // '') eq $uri || declare($self, $uri, $prefix));
     set_namespace($self, $uri, $prefix) if $activates;
     return 1;
 }
@@ -85,7 +87,8 @@ sub change_prefix {
     return 1 if ($old // '') eq ($new // '');
     die "setNamespaceDeclPrefix: prefix '" . ($new // '') . "' is in use" if namespace_for_prefix($self, $new);
     my $declaration = own_declaration($self, $old) or return 0;
-    die 'setNamespaceDeclPrefix: cannot set non-empty prefix for empty namespace' unless length $declaration->declaredURI;
+    die 'setNamespaceDeclPrefix: cannot set non-empty prefix for empty namespace'
+        unless length $declaration->declaredURI;
     return 0 + redeclare($self, $old, $declaration->declaredURI, $new);
 }
 
@@ -107,37 +110,38 @@ sub add_new_child {
     return $child;
 }
 
-methods($_, 'appendText appendTextNode' => \&append_text, addNewChild => \&add_new_child) for '::Element', '::DocumentFragment';
+methods($_, 'appendText appendTextNode' => \&append_text, addNewChild => \&add_new_child)
+    for '::Element', '::DocumentFragment';
 
 methods(
     '::Element',
     'setAttributeNode setAttributeNodeNS' => \&attach_attribute,
-    new                    => sub { bless create(undef, ELEMENT, $_[1]), $_[0] },
-    tagName                => \&qualified_name,
-    _setNamespace          => \&set_element_namespace,
-    setNamespaceDeclPrefix => \&change_prefix,
-    setNamespaceDeclURI    => sub { 0 + redeclare(@_[ 0 .. 2 ], $_[1]) },
-    _getNamespaceDeclURI   => sub { my $found = &own_declaration; $found && $found->declaredURI },
-    hasAttribute           => sub { &attribute_by_name ? 1 : 0 },
-    hasAttributeNS         => sub { attribute(@_[ 0, 2, 1 ]) ? 1 : 0 },
-    getAttributeNode       => \&attribute_by_name,
-    getAttributeNodeNS     => sub { attribute(@_[ 0, 2, 1 ]) },
-    _getAttributeNS        => sub { in_encoding($_[0], attribute_value(@_[ 0, 2, 1 ]), $_[3]) },
-    _getAttribute          => sub {
+    new                                   => sub { bless create(undef, ELEMENT, $_[1]), $_[0] },
+    tagName                               => \&qualified_name,
+    _setNamespace                         => \&set_element_namespace,
+    setNamespaceDeclPrefix                => \&change_prefix,
+    setNamespaceDeclURI                   => sub { 0 + redeclare(@_[ 0 .. 2 ], $_[1]) },
+    _getNamespaceDeclURI                  => sub { my $found = &own_declaration; $found && $found->declaredURI },
+    hasAttribute                          => sub { &attribute_by_name       ? 1 : 0 },
+    hasAttributeNS                        => sub { attribute(@_[ 0, 2, 1 ]) ? 1 : 0 },
+    getAttributeNode                      => \&attribute_by_name,
+    getAttributeNodeNS                    => sub { attribute(@_[ 0, 2, 1 ]) },
+    _getAttributeNS                       => sub { in_encoding($_[0], attribute_value(@_[ 0, 2, 1 ]), $_[3]) },
+    _getAttribute                         => sub {
         my $value = attribute_value($_[0], $_[1] // return undef) // attribute_value($_[0], (&resolve)[ 0, 1 ]);
         return $_[2] ? in_encoding($_[0], $value, 1) : $value;
     },
-    _setAttributeNS        => \&set_attribute_ns,
-    _setAttribute          => sub {
+    _setAttributeNS => \&set_attribute_ns,
+    _setAttribute   => sub {
         check_name($_[1]);
         my @name = &resolve;
         @name > 1 ? set_attribute_in($_[0], @name, $_[2]) : &set_attribute;
         return;
     },
-    removeAttribute        => sub { remove($_) for &attribute_by_name // (); return },
-    removeAttributeNS      => sub { remove($_) for attribute(@_[ 0, 2, 1 ]) // (); return },
-    removeAttributeNode    => sub { kind($_[1]) == ATTRIBUTE && is_same($_[0], parent($_[1])) ? set_aside($_[1]) : undef },
-    appendTextChild        => sub {
+    removeAttribute     => sub { remove($_) for &attribute_by_name       // (); return },
+    removeAttributeNS   => sub { remove($_) for attribute(@_[ 0, 2, 1 ]) // (); return },
+    removeAttributeNode => sub { kind($_[1]) == ATTRIBUTE && is_same($_[0], parent($_[1])) ? set_aside($_[1]) : undef },
+    appendTextChild     => sub {
         my ($self, $name, $text) = @_;
         my $child = create($self, ELEMENT, $name);
         insert($self, $child);
@@ -151,21 +155,22 @@ sub attribute_text { (serialize_node($_[0], 0) =~ /="(.*)"\z/s)[0] // '' }
 methods(
     '::Attr',
     'parentElement getParentNode getNextSibling getPreviousSibling nextSibling previousSibling' => sub { undef },
-    'ownerElement getOwnerElement' => \&parent,
-    'value getValue'               => \&XML::LibXML::Node::nodeValue,
-    'toString serialize'           => sub { in_encoding($_[0], serialize_node($_[0], 0), $_[2]) },
-    new              => sub { bless create(undef, ATTRIBUTE, @_[ 1, 2 ]), $_[0] },
+    'ownerElement getOwnerElement'                                                              => \&parent,
+    'value getValue'                                  => \&XML::LibXML::Node::nodeValue,
+    'toString serialize'                              => sub { in_encoding($_[0], serialize_node($_[0], 0), $_[2]) },
+    new                                               => sub { bless create(undef, ATTRIBUTE, @_[ 1, 2 ]), $_[0] },
     'firstChild getFirstChild lastChild getLastChild' => sub { create($_[0], TEXT, '', text($_[0])) },
-    name             => \&name,
-    setValue         => \&set_data,
-    isId             => \&is_id,
-    serializeContent => sub { in_encoding($_[0], &attribute_text, $_[1]) },
-    _setNamespace    => sub {
+    name                                              => \&name,
+    setValue                                          => \&set_data,
+    isId                                              => \&is_id,
+    serializeContent                                  => sub { in_encoding($_[0], &attribute_text, $_[1]) },
+    _setNamespace                                     => sub {
         my ($self, $uri, $prefix) = @_;
         my $element = parent($self);
         if (length $uri) {
             return 0 unless $element;
-            $prefix = prefix_for($element, $uri) // return 0 if !length $prefix || (uri_for($element, $prefix) // '') ne $uri;
+            $prefix = prefix_for($element, $uri) // return 0
+                if !length $prefix || (uri_for($element, $prefix) // '') ne $uri;
         }
         set_namespace($self, $uri, $prefix);
         return 1;

@@ -16,7 +16,8 @@ sub skipping_blanks {
 
 sub in_encoding {
     my ($node, $text, $is_wanted) = @_;
-    my $encoding = $is_wanted && defined $text && document($node) && property(document($node), 'encoding') or return $text;
+    my $encoding = $is_wanted && defined $text && document($node) && property(document($node), 'encoding')
+        or return $text;
     utf8::upgrade($text);
     return recode(encode => $encoding, $text);
 }
@@ -43,16 +44,19 @@ sub refuses {
     return 0 unless is_document($parent);
     my %what = (ELEMENT, 'an element', FRAGMENT, 'a document fragment node', map { $_ => 'text node' } TEXT, CDATA);
     my $what = $what{ kind($node) } or return 0;
-    warn $method eq 'appendChild' ? "Appending $what to a document node not supported yet!" : "$method with $what on a document node not supported yet!";
+    warn $method eq 'appendChild'
+        ? "Appending $what to a document node not supported yet!"
+        : "$method with $what on a document node not supported yet!";
     return 1;
 }
 
 # Gives the node, or the first child of a fragment.
 sub place {
     my ($parent, $node, $before, $method) = @_;
-    return $node if $before && is_same($node, $before);
+    return $node                   if $before && is_same($node,    $before);
     die "$method: NOT_FOUND_ERR\n" if $before && !is_same($parent, parent($before));
-    my $is_misplaced = kind($node) == ATTRIBUTE || is_document($parent) && grep kind($node) == $_, TEXT, CDATA, REFERENCE;
+    my $is_misplaced = kind($node) == ATTRIBUTE || is_document($parent) && grep kind($node) == $_, TEXT, CDATA,
+        REFERENCE;
     $is_misplaced ||= $method =~ /\Ainsert/ && kind($node) == ELEMENT && is_document($parent);
     die "$method: HIERARCHY_REQUEST_ERR\n" if $is_misplaced;
     if (kind($node) == DTD && is_document($parent)) {
@@ -80,10 +84,10 @@ sub normalize {
     while (my $parent = pop @pending) {
         my $text;
         for my $child (children($parent)) {
-            if    (kind($child) != TEXT)    { undef $text; push @pending, $child if kind($child) == ELEMENT }
-            elsif ($text)                   { append_content($text, text($child)); remove($child) }
-            elsif (length text($child))     { $text = $child }
-            else                            { remove($child) }
+            if    (kind($child) != TEXT) { undef $text; push @pending, $child if kind($child) == ELEMENT }
+            elsif ($text)                { append_content($text, text($child)); remove($child) }
+            elsif (length text($child))  { $text = $child }
+            else                         { remove($child) }
         }
     }
     return 1;
@@ -92,7 +96,8 @@ sub normalize {
 sub add_sibling {
     my ($self, $node) = @_;
     die 'Adding document fragments with addSibling not yet supported!' if kind($node) == FRAGMENT;
-    return XML::LibXML::Element::setAttributeNode(parent($self), $node) // $node if kind($node) == ATTRIBUTE && parent($self);
+    return XML::LibXML::Element::setAttributeNode(parent($self), $node) // $node
+        if kind($node) == ATTRIBUTE && parent($self);
     set_aside($self) unless parent($self);
     if (kind($self) == TEXT && kind($node) == TEXT && !is_same($self, $node)) {
         append_content($self, text($node));
@@ -105,8 +110,8 @@ sub add_sibling {
 sub add_child {
     my ($self, $node) = @_;
     die 'Adding document fragments with addChild not supported!' if kind($node) == FRAGMENT;
-    die 'addChild: HIERARCHY_REQUEST_ERR' if is_document($node);
-    return place($self, $node, undef, 'addChild') if kind($node) != ATTRIBUTE;
+    die 'addChild: HIERARCHY_REQUEST_ERR'                        if is_document($node);
+    return place($self, $node, undef, 'addChild')                if kind($node) != ATTRIBUTE;
     XML::LibXML::Element::setAttributeNodeNS($self, $node);
     return $node;
 }
@@ -127,65 +132,78 @@ sub has_local_name { my $kind = &kind; $kind == ELEMENT || $kind == ATTRIBUTE ||
 
 methods(
     '::Node',
-    'nodeName getName'                  => \&qualified_name,
-    'localname getLocalName localName'  => sub { &has_local_name ? &name : undef },
-    'prefix getPrefix'                  => \&prefix,
-    'namespaceURI getNamespaceURI'      => \&uri,
-    'nodeType getType'                  => \&kind,
-    'parentNode getParentNode'          => \&parent,
-    'nextSibling getNextSibling'        => \&following,
-    'previousSibling getPreviousSibling' => \&previous,
-    'firstChild getFirstChild'          => \&first,
-    'lastChild getLastChild'            => \&last_child,
-    'ownerDocument getOwnerDocument'    => \&document,
-    'ownerNode getOwner getOwnerElement' => \&top_of,
-    'nodeValue getValue getData'        => sub { in_encoding($_[0], content($_[0]), $_[1]) },
+    'nodeName getName'                    => \&qualified_name,
+    'localname getLocalName localName'    => sub { &has_local_name ? &name : undef },
+    'prefix getPrefix'                    => \&prefix,
+    'namespaceURI getNamespaceURI'        => \&uri,
+    'nodeType getType'                    => \&kind,
+    'parentNode getParentNode'            => \&parent,
+    'nextSibling getNextSibling'          => \&following,
+    'previousSibling getPreviousSibling'  => \&previous,
+    'firstChild getFirstChild'            => \&first,
+    'lastChild getLastChild'              => \&last_child,
+    'ownerDocument getOwnerDocument'      => \&document,
+    'ownerNode getOwner getOwnerElement'  => \&top_of,
+    'nodeValue getValue getData'          => sub { in_encoding($_[0], content($_[0]), $_[1]) },
     'string_value to_literal textContent' => sub { $_[1] ? in_encoding($_[0], text($_[0]), 1) : &text },
-    'toString serialize'                => sub { in_encoding($_[0], serialize_node($_[0], $_[1] // 0), $_[2]) },
-    '_childNodes getChildnodes'         => sub { my @all = $_[1] ? grep !is_blank($_), &children : &children; wantarray ? @all : @all + 0 },
-    '_attributes getAttributes'         => sub { my @all = (&attributes, &declarations); wantarray ? @all : @all + 0 },
-    'getNamespaces namespaces'          => sub { &declarations },
-    'getNamespace localNamespace localNS' => sub { defined uri($_[0]) ? XML::LibXML::Namespace->new(&uri, &prefix) : undef },
-    'isSameNode isEqual'                => sub { &is_same ? 1 : 0 },
-    'unbindNode unlink unlinkNode'      => sub { set_aside($_[0]) unless &is_document || &kind == FRAGMENT; return },
-    'setNodeName setName'               => \&rename_node,
-    DESTROY                 => sub { },
-    setRawName              => \&set_name,
-    unique_key              => \&key,
-    nodePath                => \&path,
-    line_number             => \&line,
-    baseURI                 => \&base,
-    normalize               => \&normalize,
-    addChild                => \&add_child,
-    addSibling              => \&add_sibling,
+    'toString serialize'                  => sub { in_encoding($_[0], serialize_node($_[0], $_[1] // 0), $_[2]) },
+    '_childNodes getChildnodes'           =>
+        sub { my @all = $_[1] ? grep !is_blank($_), &children : &children; wantarray ? @all : @all + 0 },
+    '_attributes getAttributes' => sub { my @all = (&attributes, &declarations); wantarray ? @all : @all + 0 },
+    'getNamespaces namespaces'  => sub { &declarations },
+    'getNamespace localNamespace localNS' =>
+        sub { defined uri($_[0]) ? XML::LibXML::Namespace->new(&uri, &prefix) : undef },
+    'isSameNode isEqual'           => sub { &is_same ? 1 : 0 },
+    'unbindNode unlink unlinkNode' => sub { set_aside($_[0]) unless &is_document || &kind == FRAGMENT; return },
+    'setNodeName setName'          => \&rename_node,
+    DESTROY                        => sub { },
+    setRawName                     => \&set_name,
+    unique_key                     => \&key,
+    nodePath                       => \&path,
+    line_number                    => \&line,
+    baseURI                        => \&base,
+    normalize                      => \&normalize,
+    addChild                       => \&add_child,
+    addSibling                     => \&add_sibling,
     to_number               => sub { text($_[0]) =~ /\A\s*(-?(?:\d+\.?\d*|\.\d+))\s*\z/ ? 0 + $1 : 9**9**9 / 9**9**9 },
-    hasChildNodes           => sub { &first ? 1 : 0 },
-    hasAttributes           => sub { (() = &attributes) ? 1 : 0 },
+    hasChildNodes           => sub { &first                                             ? 1      : 0 },
+    hasAttributes           => sub { (() = &attributes)                                 ? 1      : 0 },
     firstNonBlankChild      => sub { skipping_blanks(&first,     \&following) },
     nextNonBlankSibling     => sub { skipping_blanks(&following, \&following) },
     previousNonBlankSibling => sub { skipping_blanks(&previous,  \&previous) },
     lookupNamespaceURI      => sub { my $found = namespace_for_prefix($_[0], $_[1]); $found && $found->declaredURI },
-    lookupNamespacePrefix   => sub { my $found = length $_[1] ? &namespace_for_uri : undef; $found && ($found->declaredPrefix // '') },
-    setBaseURI              => sub { &is_document ? property($_[0], url => $_[1]) : &kind == ELEMENT && $_[0]->setAttribute('xml:base', $_[1]); return },
-    cloneNode               => sub { my $copy = copy($_[0], $_[0], $_[1] // 0); $copy && set_aside($copy) },
-    appendChild             => sub { refuses(@_[ 0, 1 ], 'appendChild') ? undef : place(@_[ 0, 1 ], undef, 'appendChild') },
-    insertBefore            => sub { place(@_[ 0 .. 2 ], 'insertBefore') },
-    insertAfter             => sub {
+    lookupNamespacePrefix   =>
+        sub { my $found = length $_[1] ? &namespace_for_uri : undef; $found && ($found->declaredPrefix // '') },
+    setBaseURI => sub {
+        &is_document ? property($_[0], url => $_[1]) : &kind == ELEMENT && $_[0]->setAttribute('xml:base', $_[1]);
+        return
+    },
+    cloneNode    => sub { my $copy = copy($_[0], $_[0], $_[1] // 0); $copy && set_aside($copy) },
+    appendChild  => sub { refuses(@_[ 0, 1 ], 'appendChild') ? undef : place(@_[ 0, 1 ], undef, 'appendChild') },
+    insertBefore => sub { place(@_[ 0 .. 2 ], 'insertBefore') },
+    insertAfter  => sub {
         my ($self, $node, $after) = @_;
         die "insertAfter: NOT_FOUND_ERR\n" if $after && !is_same($self, parent($after));
         return place($self, $node, $after && following($after), 'insertAfter');
     },
-    replaceNode             => sub { replace(@_[ 0, 1 ], 'replaceNode') },
-    replaceChild            => sub {
+    replaceNode  => sub { replace(@_[ 0, 1 ], 'replaceNode') },
+    replaceChild => sub {
         my ($self, $new, $old) = @_;
         return undef if kind($new) != ELEMENT && refuses($self, $new, 'replaceChild');
         return is_same($self, parent($old)) ? replace($old, $new, 'replaceChild') : undef;
     },
-    removeChild             => sub { kind($_[1]) != ATTRIBUTE && is_same($_[0], parent($_[1])) ? set_aside($_[1]) : undef },
-    removeChildNodes        => sub { my $fragment = create($_[0], FRAGMENT, ''); kind($_) == DTD ? remove($_) : insert($fragment, $_) for &children; return },
+    removeChild      => sub { kind($_[1]) != ATTRIBUTE && is_same($_[0], parent($_[1])) ? set_aside($_[1]) : undef },
+    removeChildNodes => sub {
+        my $fragment = create($_[0], FRAGMENT, '');
+        kind($_) == DTD ? remove($_) : insert($fragment, $_) for &children;
+        return
+    },
     _getChildrenByTagNameNS => sub {
         my ($self, $uri, $name) = @_;
-        my @found = grep { ($name eq '*' ? kind($_) == ELEMENT : (name($_) // '') eq $name) && (($uri // '') eq '*' || (uri($_) // '') eq ($uri // '')) } children($self);
+        my @found = grep {
+                   ($name eq '*' ? kind($_) == ELEMENT : (name($_) // '') eq $name)
+                && (($uri // '') eq '*' || (uri($_) // '') eq ($uri // ''))
+        } children($self);
         return wantarray ? @found : scalar @found;
     },
 );
@@ -213,10 +231,11 @@ methods(
     data          => \&XML::LibXML::Node::nodeValue,
     setData       => \&set_data,
     appendData    => sub { append_content($_[0], $_[1] // '') },
-    insertData    => sub { splice_text(@_[ 0, 1 ], 0, $_[2]) },
+    insertData    => sub { splice_text(@_[ 0, 1 ],   0, $_[2]) },
     deleteData    => sub { splice_text(@_[ 0 .. 2 ], '') },
     replaceData   => sub { splice_text(@_) if $_[1] < length text($_[0]); return },
-    substringData => sub { $_[1] >= 0 && $_[2] >= 0 && $_[1] <= length text($_[0]) ? substr text($_[0]), $_[1], $_[2] : undef },
+    substringData =>
+        sub { $_[1] >= 0 && $_[2] >= 0 && $_[1] <= length text($_[0]) ? substr text($_[0]), $_[1], $_[2] : undef },
 );
 methods('::Comment',          new      => constructor(COMMENT));
 methods('::CDATASection',     new      => constructor(CDATA));
@@ -229,7 +248,8 @@ methods(
     'declaredURI value nodeValue getData getValue value2 href' => sub { ${ $_[0] }->[0] },
     'declaredPrefix localname getLocalName'                    => sub { ${ $_[0] }->[1] },
     'nodeType getType'                                         => sub { 18 },
-    unique_key => sub { join '|', map $_ // '', reverse @${ $_[0] } },
-    _isEqual   => sub { UNIVERSAL::isa($_[1], 'XML::LibXML::Namespace') && $_[0]->unique_key eq $_[1]->unique_key ? 1 : 0 },
+    unique_key                                                 => sub { join '|', map $_ // '', reverse @${ $_[0] } },
+    _isEqual                                                   =>
+        sub { UNIVERSAL::isa($_[1], 'XML::LibXML::Namespace') && $_[0]->unique_key eq $_[1]->unique_key ? 1 : 0 },
 );
 

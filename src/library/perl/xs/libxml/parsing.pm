@@ -40,12 +40,12 @@ for my $field (qw(domain code line num1 num2 level message file str1 str2 str3))
 }
 sub XML::LibXML::LibError::context_and_column { @{ $_[0] }{qw(context column)} }
 
-sub INPUT_OUTPUT ()     { 8 }    # a domain of errors
+sub INPUT_OUTPUT ()     { 8 }            # a domain of errors
 sub RECOVER ()          { 1 }
 sub LOADS_DTD ()        { 4 }
 sub NEEDS_LOADED_DTD () { 2 | 8 | 16 }
 
-our $parser;    # the one that is at work
+our $parser;                             # the one that is at work
 my $global_loader;
 
 sub options_of {
@@ -83,7 +83,10 @@ sub slurp {
     my ($handle, $all, $count) = (shift // die(q{Can't use an undefined value as a symbol reference}), '');
     do {
         my $chunk = '';
-        $count = ref $handle && UNIVERSAL::can($handle, 'read') ? $handle->read($chunk, 65536) : XML::LibXML::__read($handle, $chunk, 65536);
+        $count =
+            ref $handle && UNIVERSAL::can($handle, 'read')
+            ? $handle->read($chunk, 65536)
+            : XML::LibXML::__read($handle, $chunk, 65536);
         die 'read error' unless defined $count;
         utf8::encode($chunk) if utf8::is_utf8($chunk);
         $all .= $chunk;
@@ -111,11 +114,11 @@ sub parse_fragment {
 
 sub push_text {
     (local $parser, my ($context, $text, $is_last)) = @_;
-    my $is_good = push_chunk($context, $text, $is_last);
+    my $is_good  = push_chunk($context, $text, $is_last);
     my $recovers = $is_last && $is_last > 1 ? 2 : recovery_of($parser);
     report($recovers);
-    die $is_last ? "no document found!\n" : "XML not well-formed in xmlParseChunk\n" unless $is_good || $recovers;
-    return $is_last ? finish_push($context) : 1;
+    die $is_last    ? "no document found!\n" : "XML not well-formed in xmlParseChunk\n" unless $is_good || $recovers;
+    return $is_last ? finish_push($context)  : 1;
 }
 
 sub load_entity {
@@ -137,19 +140,24 @@ sub recode {
 
 methods(
     '',
-    'LIBXML_VERSION'          => sub { 0 + version() },
-    'LIBXML_RUNTIME_VERSION'  => \&version,
-    'LIBXML_DOTTED_VERSION'   => sub { join '.', map 0 + $_, version() =~ /\A(\d+)(\d\d)(\d\d)/ },
+    'LIBXML_VERSION'                              => sub { 0 + version() },
+    'LIBXML_RUNTIME_VERSION'                      => \&version,
+    'LIBXML_DOTTED_VERSION'                       => sub { join '.', map 0 + $_, version() =~ /\A(\d+)(\d\d)(\d\d)/ },
     'HAVE_STRUCT_ERRORS HAVE_SCHEMAS HAVE_READER' => sub { 1 },
     'HAVE_THREAD_SUPPORT INIT_THREAD_SUPPORT DISABLE_THREAD_SUPPORT' => sub { 0 },
-    _parse_string         => sub { parse_xml($_[0], text_of($_[1]), $_[2] // '') },
-    _parse_fh             => sub { parse_xml($_[0], slurp($_[1]),   $_[2]) },
-    _parse_file           => sub { parse_xml($_[0], undef, $_[1] // '') },
-    _parse_html_string    => sub { parse_html($_[0], text_of($_[1]), @_[ 2 .. 4 ]) },
-    _parse_html_fh        => sub { parse_html($_[0], slurp($_[1]),   @_[ 2 .. 4 ]) },
-    _parse_html_file      => sub { my $document = parse_html($_[0], undef, $_[1], @_[ 3, 4 ]); $document && defined $_[2] and property($document, url => $_[2]); $document },
-    _parse_xml_chunk      => \&parse_fragment,
-    _start_push           => sub { bless \start_push(options_of($_[0]) | (recovery_of($_[0]) ? RECOVER : 0)), 'XML::LibXML::ParserContext' },
+    _parse_string      => sub { parse_xml($_[0], text_of($_[1]), $_[2] // '') },
+    _parse_fh          => sub { parse_xml($_[0], slurp($_[1]),   $_[2]) },
+    _parse_file        => sub { parse_xml($_[0], undef,          $_[1] // '') },
+    _parse_html_string => sub { parse_html($_[0], text_of($_[1]), @_[ 2 .. 4 ]) },
+    _parse_html_fh     => sub { parse_html($_[0], slurp($_[1]),   @_[ 2 .. 4 ]) },
+    _parse_html_file   => sub {
+        my $document = parse_html($_[0], undef, $_[1], @_[ 3, 4 ]);
+        $document && defined $_[2] and property($document, url => $_[2]);
+        $document
+    },
+    _parse_xml_chunk => \&parse_fragment,
+    _start_push      =>
+        sub { bless \start_push(options_of($_[0]) | (recovery_of($_[0]) ? RECOVER : 0)), 'XML::LibXML::ParserContext' },
     _push                 => sub { length $_[2] ? push_text(@_[ 0 .. 2 ], 0) : 0 },
     _end_push             => sub { push_text(@_[ 0, 1 ], '', $_[2] ? 2 : 1) },
     _load_entity          => \&load_entity,

@@ -8,7 +8,13 @@ my %no_scope;
 
 sub load_document {
     use overloading;
-    return [ map XML::LibXML->load_xml(location => $_, load_ext_dtd => 0), ref $_[0] ? map $_->string_value, @{ $_[0] } : $_[0] ];
+    return [
+        map XML::LibXML->load_xml(location => $_, load_ext_dtd => 0),
+        ref $_[0]
+        ? map $_->string_value,
+        @{ $_[0] }
+        : $_[0]
+    ];
 }
 
 sub find {
@@ -16,7 +22,8 @@ sub find {
     die 'XPath: lost current node' unless $node;
     $path = $$path if UNIVERSAL::isa($path, 'XML::LibXML::XPathExpression') && ref $path;
     die 'empty XPath found' unless length $path;
-    $scope = { %$scope, functions => { '{}document' => \&load_document, %{ $scope->{functions} // {} } } } if index($path, 'document') >= 0;
+    $scope = { %$scope, functions => { '{}document' => \&load_document, %{ $scope->{functions} // {} } } }
+        if index($path, 'document') >= 0;
     my @result = evaluate($node, $path, $scope, $wants_truth);
     report(@result ? 1 : 0);
     return @result;
@@ -30,9 +37,11 @@ sub find_nodes {
 sub canonical_text {
     my ($self, $keeps_comments, $path, $mode, $prefixes, $context) = @_;
     die 'Node passed to toStringC14N must be part of a document' unless document($self);
-    $path = undef unless length $path;
-    $path //= '(. | .//node() | .//@* | .//namespace::*)' . ($keeps_comments ? '' : '[not(self::comment())]') unless is_document($self);
-    my $text = canonicalize($self, $path, $context ? $$context : \%no_scope, $mode, $keeps_comments, @{ $prefixes // [] });
+    $path = undef                                                unless length $path;
+    $path //= '(. | .//node() | .//@* | .//namespace::*)' . ($keeps_comments ? '' : '[not(self::comment())]')
+        unless is_document($self);
+    my $text =
+        canonicalize($self, $path, $context ? $$context : \%no_scope, $mode, $keeps_comments, @{ $prefixes // [] });
     report(0);
     return $text // die 'Failed to convert doc to string in doc->toStringC14N';
 }
@@ -44,11 +53,14 @@ methods(
     _toStringC14N => \&canonical_text,
 );
 
-methods('::XPathExpression', new => sub {
-    my ($class, $path) = @_;
-    is_path($path) or report(0), die 'Compilation of XPath expression failed!';
-    return bless \$path, $class;
-});
+methods(
+    '::XPathExpression',
+    new => sub {
+        my ($class, $path) = @_;
+        is_path($path) or report(0), die 'Compilation of XPath expression failed!';
+        return bless \$path, $class;
+    }
+);
 
 # What a function or a variable gives, in the form that the native half takes.
 sub path_value {
@@ -83,8 +95,11 @@ methods(
         @$$self{qw(size position)} = ($size, $size <=> 0);
         return;
     },
-    registerNs => sub { defined $_[2] ? ${ $_[0] }->{namespaces}{ $_[1] } = $_[2] : delete ${ $_[0] }->{namespaces}{ $_[1] }; return },
-    lookupNs   => sub {
+    registerNs => sub {
+        defined $_[2] ? ${ $_[0] }->{namespaces}{ $_[1] } = $_[2] : delete ${ $_[0] }->{namespaces}{ $_[1] };
+        return
+    },
+    lookupNs => sub {
         my ($self, $prefix) = @_;
         my $node = $$self->{node};
         $node = root_element($node) if $node && is_document($node);
@@ -98,7 +113,8 @@ methods(
     },
     registerFunctionNS => sub {
         my ($self, $name, $uri, $function) = @_;
-        die 'XPathContext: 3rd argument is not a CODE reference or function name' if ref $function && ref $function ne 'CODE';
+        die 'XPathContext: 3rd argument is not a CODE reference or function name'
+            if ref $function && ref $function ne 'CODE';
         my $key = '{' . ($uri // '') . "}$name";
         defined $function ? $$self->{functions}{$key} = $function : delete $$self->{functions}{$key};
         return;
@@ -124,8 +140,8 @@ sub compile_as {
 for my $language (qw(Schema RelaxNG)) {
     methods(
         "::$language",
-        parse_location => sub { compile_as($language, $_[1], 1) },
-        parse_buffer   => sub { compile_as($language, $_[1], 0) },
+        parse_location => sub { compile_as($language, $_[1],           1) },
+        parse_buffer   => sub { compile_as($language, $_[1],           0) },
         parse_document => sub { compile_as($language, $_[1]->toString, 0) },
         validate       => sub {
             my $status = &validate;

@@ -17,16 +17,21 @@ sub advance {
 
 my %methods = (
     qw(
-        attributeCount AttributeCount  baseURI ConstBaseUri  byteConsumed ByteConsumed  _close Close  encoding ConstEncoding
+        attributeCount AttributeCount  baseURI ConstBaseUri  byteConsumed ByteConsumed  _close Close  encoding
+        ConstEncoding
         localName ConstLocalName  name ConstName  namespaceURI ConstNamespaceUri  prefix ConstPrefix  value ConstValue
-        xmlLang ConstXmlLang  xmlVersion ConstXmlVersion  columnNumber GetParserColumnNumber  lineNumber GetParserLineNumber
+        xmlLang ConstXmlLang  xmlVersion ConstXmlVersion  columnNumber GetParserColumnNumber  lineNumber
+        GetParserLineNumber
         _getParserProp GetParserProp  _setParserProp SetParserProp
     ),
-    map { $_ => ucfirst } qw(
-        depth getAttribute getAttributeNo getAttributeNs hasAttributes hasValue isDefault isEmptyElement isNamespaceDecl isValid
-        lookupNamespace moveToAttribute moveToAttributeNo moveToAttributeNs moveToElement moveToFirstAttribute moveToNextAttribute
+    map { $_ => ucfirst }
+        qw(
+        depth getAttribute getAttributeNo getAttributeNs hasAttributes hasValue isDefault isEmptyElement
+        isNamespaceDecl isValid
+        lookupNamespace moveToAttribute moveToAttributeNo moveToAttributeNs moveToElement moveToFirstAttribute
+        moveToNextAttribute
         nodeType readState standalone
-    ),
+        ),
 );
 for my $name (keys %methods) {
     my $operation = $operations{ $methods{$name} };
@@ -73,7 +78,7 @@ sub next_sibling {
     my ($depth, $status) = ask(Depth => $self);
     do { $status = advance(Next => $self) } while $status == 1 && ask(Depth => $self) > $depth;
     return $status if $status != 1;
-    return 0 if ask(Depth => $self) != $depth;
+    return 0       if ask(Depth => $self) != $depth;
     return ask(NodeType => $self) == 15 ? advance(Read => $self) : 1;
 }
 
@@ -96,32 +101,48 @@ sub read_on { advance(Read => $_[0]) }
 
 XML::LibXML::_Tree::methods(
     '::Reader',
-    _newForFile        => sub { start($_[0], undef, @_[ 1 .. 3 ]) },
-    _newForIO          => \&start,
-    _newForString      => \&from_string,
-    _newForDOM         => sub { from_string($_[0], $_[1]->toString, $_[1]->URI, undef, 0) },
-    _newForFd          => sub { open my $handle, '<&', $_[1] or return undef; start($_[0], $handle, @_[ 2 .. 4 ]) },
-    _read_from         => \&read_from,
-    _DESTROY           => sub { },
-    _nodePath          => \&path,
-    quoteChar          => sub { my $code = ask(QuoteChar => @_); $code < 0 ? undef : chr $code },
-    nextSibling        => \&next_sibling,
-    skipSiblings       => \&skip_siblings,
-    nextElement        => sub { my @wanted = @_; until_found($_[0], \&read_on,      sub { is_element(@wanted) }) },
-    nextSiblingElement => sub { my @wanted = @_; until_found($_[0], \&next_sibling, sub { is_element(@wanted) }) },
-    nextPatternMatch   => sub { my @wanted = @_; until_found($_[0], \&read_on,      sub { matches(@wanted) }) },
-    matchesPattern     => \&matches,
-    finish             => sub { until_found($_[0], \&read_on, sub { 0 }) < 0 ? 0 : 1 },
-    copyCurrentNode    => sub { my $node = copy($_[0], $_[1] // 0, 0); XML::LibXML::_Tree::report(0); $node },
-    preserveNode       => sub { copy($_[0], 1, 1) },
-    document           => \&document,
-    _preservePattern   => sub { preserve_pattern(@_[ 0, 1 ], @{ $_[2] // [] }) },
+    _newForFile   => sub { start($_[0], undef, @_[ 1 .. 3 ]) },
+    _newForIO     => \&start,
+    _newForString => \&from_string,
+    _newForDOM    => sub { from_string($_[0], $_[1]->toString, $_[1]->URI, undef, 0) },
+    _newForFd     => sub { open my $handle, '<&', $_[1] or return undef; start($_[0], $handle, @_[ 2 .. 4 ]) },
+    _read_from    => \&read_from,
+    _DESTROY      => sub { },
+    _nodePath     => \&path,
+    quoteChar     => sub { my $code = ask(QuoteChar => @_); $code < 0 ? undef : chr $code },
+    nextSibling   => \&next_sibling,
+    skipSiblings  => \&skip_siblings,
+    nextElement   => sub {
+        my @wanted = @_;
+        until_found($_[0], \&read_on, sub { is_element(@wanted) })
+    },
+    nextSiblingElement => sub {
+        my @wanted = @_;
+        until_found($_[0], \&next_sibling, sub { is_element(@wanted) })
+    },
+    nextPatternMatch => sub {
+        my @wanted = @_;
+        until_found($_[0], \&read_on, sub { matches(@wanted) })
+    },
+    matchesPattern => \&matches,
+    finish         => sub {
+        until_found($_[0], \&read_on, sub { 0 }) < 0 ? 0 : 1
+    },
+    copyCurrentNode       => sub { my $node = copy($_[0], $_[1] // 0, 0); XML::LibXML::_Tree::report(0); $node },
+    preserveNode          => sub { copy($_[0], 1, 1) },
+    document              => \&document,
+    _preservePattern      => sub { preserve_pattern(@_[ 0, 1 ], @{ $_[2] // [] }) },
     '_setRelaxNG _setXSD' => \&set_schema,
-    _setRelaxNGFile    => sub { set_schema($_[0], XML::LibXML::RelaxNG->parse_location($_[1])) },
-    _setXSDFile        => sub { set_schema($_[0], XML::LibXML::Schema->parse_location($_[1])) },
-    getAttributeHash   => sub {
+    _setRelaxNGFile       => sub { set_schema($_[0], XML::LibXML::RelaxNG->parse_location($_[1])) },
+    _setXSDFile           => sub { set_schema($_[0], XML::LibXML::Schema->parse_location($_[1])) },
+    getAttributeHash      => sub {
         my ($self, %attributes) = shift;
-        for (my $status = ask(MoveToFirstAttribute => $self); $status == 1; $status = ask(MoveToNextAttribute => $self)) {
+        for (
+            my $status = ask(MoveToFirstAttribute => $self);
+            $status == 1;
+            $status = ask(MoveToNextAttribute => $self)
+            )
+        {
             $attributes{ ask(ConstName => $self) } = ask(ConstValue => $self);
         }
         ask(MoveToElement => $self);

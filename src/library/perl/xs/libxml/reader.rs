@@ -183,7 +183,7 @@ fn matches(host: &mut dyn Host, reader: Object<Reader>, pattern: Object<Compiled
 
 fn preserve_pattern(host: &mut dyn Host, reader: Object<Reader>, pattern: Xml, namespaces: Rest) -> Flow<i32> {
     with_namespaces(host, &namespaces.0, |host, list| {
-    // SAFETY: the reader is live, and copies what it needs of the strings.
+        // SAFETY: the reader is live, and copies what it needs of the strings.
         reader.call(host, |raw| unsafe { xmlTextReaderPreservePattern(raw, pattern.pointer(), list) })
     })
 }

@@ -6,19 +6,31 @@ use strict;
 
 sub sax_name {
     my $node = shift;
-    return (Name => qualified_name($node), LocalName => name($node), Prefix => prefix($node) // '', NamespaceURI => uri($node) // '');
+    return (
+        Name         => qualified_name($node),
+        LocalName    => name($node),
+        Prefix       => prefix($node) // '',
+        NamespaceURI => uri($node)    // ''
+    );
 }
 
 sub sax_attributes {
     my ($element, %attributes) = shift;
     for my $declaration (declarations($element)) {
         my ($uri, $prefix) = @$$declaration;
-        my %names = defined $prefix
-            ? (Name => "xmlns:$prefix", LocalName => $prefix, Prefix => 'xmlns', NamespaceURI => 'http://www.w3.org/2000/xmlns/')
+        my %names =
+            defined $prefix
+            ? (
+            Name         => "xmlns:$prefix",
+            LocalName    => $prefix,
+            Prefix       => 'xmlns',
+            NamespaceURI => 'http://www.w3.org/2000/xmlns/'
+            )
             : (Name => 'xmlns', LocalName => 'xmlns', Prefix => '', NamespaceURI => '');
         $attributes{"{$names{NamespaceURI}}$names{LocalName}"} = { %names, Value => $uri };
     }
-    $attributes{ '{' . (uri($_) // '') . '}' . name($_) } = { sax_name($_), Value => text($_) } for attributes($element);
+    $attributes{ '{' . (uri($_) // '') . '}' . name($_) } = { sax_name($_), Value => text($_) }
+        for attributes($element);
     return \%attributes;
 }
 
@@ -40,7 +52,13 @@ sub sax_walk {
         $handler->end_cdata({});
     }
     elsif ($kind == DTD) {
-        $handler->start_dtd({ Name => name($node), PublicId => property($node, 'public') // '', SystemId => property($node, 'system') // '' });
+        $handler->start_dtd(
+            {
+                Name     => name($node),
+                PublicId => property($node, 'public') // '',
+                SystemId => property($node, 'system') // ''
+            }
+        );
         $handler->end_dtd({});
     }
     elsif ($kind == TEXT || $kind == REFERENCE) { $handler->characters({ Data => text($node) }) }
@@ -76,7 +94,12 @@ sub sax_failure {
 
 for my $source (qw(string fh file xml_chunk)) {
     my $parse = XML::LibXML->can("_parse_$source");
-    methods('', "_parse_sax_$source" => sub { sax_events($_[0], eval { &$parse } // sax_failure($_[0], $@)) });
+    methods(
+        '',
+        "_parse_sax_$source" => sub {
+            sax_events($_[0], eval { &$parse } // sax_failure($_[0], $@))
+        }
+    );
 }
 methods('', _end_sax_push => sub { sax_events($_[0], XML::LibXML::_end_push(@_[ 0, 1 ])) });
 

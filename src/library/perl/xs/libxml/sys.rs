@@ -115,11 +115,13 @@ c_library! {
     fn xmlNewParserCtxt() -> *mut ParserContext;
     fn xmlFreeParserCtxt(context: *mut ParserContext);
     fn xmlCtxtUseOptions(context: *mut ParserContext, options: c_int) -> c_int;
-    fn xmlCtxtReadMemory(context: *mut ParserContext, bytes: *const u8, length: c_int, url: Text, encoding: Text, options: c_int) -> Found;
+    fn xmlCtxtReadMemory(context: *mut ParserContext, bytes: *const u8, length: c_int, url: Text, encoding: Text,
+        options: c_int) -> Found;
     fn xmlCtxtReadFile(context: *mut ParserContext, url: Text, encoding: Text, options: c_int) -> Found;
     fn htmlReadMemory(bytes: *const u8, length: c_int, url: Text, encoding: Text, options: c_int) -> Found;
     fn htmlReadFile(url: Text, encoding: Text, options: c_int) -> Found;
-    fn xmlCreatePushParserCtxt(handlers: Pointer, data: Pointer, bytes: Text, length: c_int, url: Text) -> *mut ParserContext;
+    fn xmlCreatePushParserCtxt(handlers: Pointer, data: Pointer, bytes: Text, length: c_int,
+        url: Text) -> *mut ParserContext;
     fn xmlParseChunk(context: *mut ParserContext, bytes: *const u8, length: c_int, is_last: c_int) -> c_int;
     fn xmlParseDTD(public: Text, system: Text) -> Found;
     fn xmlIOParseDTD(handlers: Pointer, buffer: Pointer, encoding: c_int) -> Found;
@@ -169,7 +171,8 @@ c_library! {
     fn xmlNodeDump(buffer: Pointer, document: Node, node: Node, level: c_int, indents: c_int) -> c_int;
     fn xmlDocDumpFormatMemory(document: Node, bytes: *mut *mut u8, length: *mut c_int, indents: c_int);
     fn htmlDocDumpMemory(document: Node, bytes: *mut *mut u8, length: *mut c_int);
-    fn xmlC14NDocDumpMemory(document: Node, nodes: *mut NodeSet, mode: c_int, prefixes: *const Text, comments: c_int, bytes: *mut Text) -> c_int;
+    fn xmlC14NDocDumpMemory(document: Node, nodes: *mut NodeSet, mode: c_int, prefixes: *const Text, comments: c_int,
+        bytes: *mut Text) -> c_int;
     fn __xmlSaveNoEmptyTags() -> *mut c_int;
 
     fn xmlXPathNewContext(document: Found) -> *mut PathContext;
@@ -222,7 +225,8 @@ c_library! {
     fn xmlFreePattern(pattern: Pointer);
 
     fn xmlReaderForFile(url: Text, encoding: Text, options: c_int) -> Pointer;
-    fn xmlReaderForIO(read: Callback, close: Callback, data: Pointer, url: Text, encoding: Text, options: c_int) -> Pointer;
+    fn xmlReaderForIO(read: Callback, close: Callback, data: Pointer, url: Text, encoding: Text,
+        options: c_int) -> Pointer;
     fn xmlFreeTextReader(reader: Pointer);
     fn xmlTextReaderCurrentNode(reader: Pointer) -> Found;
     fn xmlTextReaderCurrentDoc(reader: Pointer) -> Found;

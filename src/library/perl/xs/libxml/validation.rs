@@ -69,7 +69,7 @@ fn compile(
     let (text, bytes) = (Xml::from_value(host, &source)?, convert::text(host, &source)?);
     let (start, length) = (bytes.bytes().as_ptr(), length_of(host, &bytes)?);
     let (language, raw) = with_namespaces(host, &namespaces.0, |host, namespaces| {
-    // SAFETY: each string ends in NUL or comes with its length, and each parser is freed after its one use.
+        // SAFETY: each string ends in NUL or comes with its length, and each parser is freed after its one use.
         guarded(host, || unsafe {
             match language.as_str() {
                 "Schema" => {

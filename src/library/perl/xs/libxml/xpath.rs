@@ -1,6 +1,7 @@
 //! Evaluates XPath, with the program's namespaces, functions and variables.
 //!
-//! A *scope* is the hash behind an `XPathContext`. Values cross as a class, such as `XML::LibXML::Number`, and its data.
+//! A *scope* is the hash behind an `XPathContext`. Values cross as a class, such as `XML::LibXML::Number`, and
+//! its data.
 #![allow(unsafe_code)]
 
 use super::node::{Namespace, bytes};

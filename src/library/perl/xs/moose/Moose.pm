@@ -6,17 +6,18 @@ require mro;
 require Sub::Util;
 
 my %readers = (
-    'Attribute'            => [qw(associated_class associated_methods)],
-    'Class'                => [qw(instance_metaclass immutable_trait constructor_class constructor_name destructor_class)],
-    'Instance'             => ['associated_metaclass'],
-    'Method'               => [qw(name package_name body)],
-    'Method::Generated'    => [qw(is_inline definition_context)],
-    'Method::Inlined'      => ['_expected_method_class'],
+    'Attribute'         => [qw(associated_class associated_methods)],
+    'Class'             => [qw(instance_metaclass immutable_trait constructor_class constructor_name destructor_class)],
+    'Instance'          => ['associated_metaclass'],
+    'Method'            => [qw(name package_name body)],
+    'Method::Generated' => [qw(is_inline definition_context)],
+    'Method::Inlined'   => ['_expected_method_class'],
     'Mixin::HasAttributes' => [qw(attribute_metaclass _attribute_map=attributes)],
     'Mixin::HasMethods'    => [qw(method_metaclass wrapped_method_metaclass)],
     'Package'              => ['name=package'],
     'Mixin::AttributeCore' => [
-        qw(name accessor reader writer predicate clearer builder init_arg initializer definition_context insertion_order)
+        qw(name accessor reader writer predicate clearer builder init_arg initializer definition_context
+            insertion_order)
     ],
 );
 for my $class (keys %readers) {
@@ -54,12 +55,12 @@ my %reexported;
 
 sub Moose::Exporter::_flag_as_reexport {
     my $glob = shift;
-    builtin::weaken($reexported{ *$glob } = *$glob{CODE});
+    builtin::weaken($reexported{*$glob} = *$glob{CODE});
 }
 
 sub Moose::Exporter::_export_is_flagged {
     my $glob = shift;
-    return !!($reexported{ *$glob } && builtin::refaddr($reexported{ *$glob }) == builtin::refaddr(*$glob{CODE}));
+    return !!($reexported{*$glob} && builtin::refaddr($reexported{*$glob}) == builtin::refaddr(*$glob{CODE}));
 }
 
 sub Moose::Util::TypeConstraints::Builtins::_RegexpRef (;$) { Moose::_is_pattern(@_ ? $_[0] : $_) }

@@ -435,7 +435,8 @@ my %tags = (':none' => empty_opset, ':all' => full_opset);
 
 sub verify_opset ($;$) {
     my ($set, $is_fatal) = @_;
-    my $problem = !defined $set ? 'undefined' : builtin::created_as_number($set) || ref $set ? 'wrong type' : length $set != opset_len ? 'wrong size' : '';
+    my $problem = !defined $set ? 'undefined' : builtin::created_as_number($set)
+        || ref $set ? 'wrong type' : length $set != opset_len ? 'wrong size' : '';
     die "Invalid opset: $problem" if $problem && $is_fatal;
     return $problem ? 0 : 1;
 }
@@ -444,8 +445,8 @@ sub _checked { verify_opset($_[0], 1); $_[0] }
 
 sub _set_of {
     my $name = shift;
-    return $name if verify_opset($name);
-    return $tags{$name} // die qq{Unknown operator tag "$name"} if $name =~ /\A:/;
+    return $name                                                            if verify_opset($name);
+    return $tags{$name} // die qq{Unknown operator tag "$name"}             if $name =~ /\A:/;
     die qq{Unknown operator prefix character '$1' in operator name "$name"} if $name =~ /\A([^a-zA-Z])/;
     vec(my $set = empty_opset, $number{$name} // die(qq{Unknown operator name "$name"}), 1) = 1;
     return $set;
@@ -472,7 +473,9 @@ sub define_optag ($$) {
     return !0;
 }
 
-sub _described { +{ map { $_ => $description{$_} } opset_to_ops($_[0]) } }
+sub _described {
+    +{ map { $_ => $description{$_} } opset_to_ops($_[0]) }
+}
 
 sub opmask_add ($) { _add_to_mask(_described($_[0])) }
 

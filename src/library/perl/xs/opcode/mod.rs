@@ -4,9 +4,14 @@ use super::interface::*;
 use crate::optree::perl::mask::{self, Mask};
 use crate::value::{Class, Package};
 
-pub const HALF: Entry = half("Opcode", subs![add_to_mask as "_add_to_mask", masked as "_masked", prepare_root as "_safe_pkg_prep", call_within as "_call_within"])
-    .serving("1.43", "1.57")
-    .with_source(include_str!("Opcode.pm"));
+pub const HALF: Entry = half("Opcode", SUBS).serving("1.43", "1.57").with_source(include_str!("Opcode.pm"));
+
+static SUBS: &[Native] = subs![
+    add_to_mask as "_add_to_mask",
+    masked as "_masked",
+    prepare_root as "_safe_pkg_prep",
+    call_within as "_call_within",
+];
 
 #[derive(Default)]
 struct Compartments {
@@ -18,7 +23,8 @@ struct Compartments {
 /// A built-in module is not made of ops, so no mask restrains it. In a compartment, only those load that reach nothing
 /// outside it.
 pub fn check_loadable(host: &mut dyn Host, module: &str) -> Flow<()> {
-    const HARMLESS: &str = "strict warnings warnings::register feature utf8 integer bytes constant vars subs parent base overload \
+    const HARMLESS: &str = "strict warnings warnings::register feature utf8 integer bytes constant vars subs \
+     parent base overload \
         overloading mro if Carp Exporter List::Util Scalar::Util";
     if mask::is_in_force()
         && host.extension::<Compartments>().depth > 0

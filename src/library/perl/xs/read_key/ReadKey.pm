@@ -38,7 +38,8 @@ sub SetReadMode {
     $settings->setlflag($local);
     $settings->setiflag($input);
     $settings->setoflag($output);
-    $settings->setcc($_->[0], $mode >= 3 ? $_->[1] : $original->getcc($_->[0])) for [ POSIX::VMIN(), 1 ], [ POSIX::VTIME(), 0 ];
+    $settings->setcc($_->[0], $mode >= 3 ? $_->[1] : $original->getcc($_->[0]))
+        for [ POSIX::VMIN(), 1 ], [ POSIX::VTIME(), 0 ];
     $settings->setattr($descriptor, POSIX::TCSANOW());
     return;
 }
@@ -72,14 +73,27 @@ sub SetTerminalSize {
 
 sub GetSpeed {
     my $settings = _settings(&_descriptor) or return;
-    my %speeds   = map { POSIX->can("B$_")->() => $_ } qw(0 50 75 110 134 150 200 300 600 1200 1800 2400 4800 9600 19200 38400);
+    my %speeds =
+        map { POSIX->can("B$_")->() => $_ } qw(0 50 75 110 134 150 200 300 600 1200 1800 2400 4800 9600 19200 38400);
     return map { $speeds{$_} // $_ } $settings->getispeed, $settings->getospeed;
 }
 
 my %characters = (
-    DISCARD => _VDISCARD(), EOF       => POSIX::VEOF(),  EOL   => POSIX::VEOL(),   EOL2 => _VEOL2(),       ERASE   => POSIX::VERASE(),
-    KILL    => POSIX::VKILL(), INTERRUPT => POSIX::VINTR(), QUIT  => POSIX::VQUIT(),  MIN  => POSIX::VMIN(),  TIME    => POSIX::VTIME(),
-    REPRINT => _VREPRINT(), QUOTENEXT => _VLNEXT(),      START => POSIX::VSTART(), STOP => POSIX::VSTOP(), SUSPEND => POSIX::VSUSP(),
+    DISCARD   => _VDISCARD(),
+    EOF       => POSIX::VEOF(),
+    EOL       => POSIX::VEOL(),
+    EOL2      => _VEOL2(),
+    ERASE     => POSIX::VERASE(),
+    KILL      => POSIX::VKILL(),
+    INTERRUPT => POSIX::VINTR(),
+    QUIT      => POSIX::VQUIT(),
+    MIN       => POSIX::VMIN(),
+    TIME      => POSIX::VTIME(),
+    REPRINT   => _VREPRINT(),
+    QUOTENEXT => _VLNEXT(),
+    START     => POSIX::VSTART(),
+    STOP      => POSIX::VSTOP(),
+    SUSPEND   => POSIX::VSUSP(),
     ERASEWORD => _VWERASE(),
 );
 

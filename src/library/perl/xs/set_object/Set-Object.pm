@@ -12,7 +12,7 @@ my (%sets, $count);
 sub _state { $sets{ ${ $_[0] } } // die 'Not a Set::Object' }
 
 sub _objects {
-    my $state = &_state;
+    my $state   = &_state;
     my $objects = $state->{objects};
     delete @$objects{ grep !defined $objects->{$_}, keys %$objects } if $state->{is_weak};
     return $objects;
@@ -42,7 +42,9 @@ sub insert {
 
 sub remove {
     my $state = _state(shift);
-    return scalar grep { defined && defined(ref ? delete $state->{objects}{ builtin::refaddr($_) } : delete $state->{strings}{$_}) } @_;
+    return scalar grep {
+        defined && defined(ref ? delete $state->{objects}{ builtin::refaddr($_) } : delete $state->{strings}{$_})
+    } @_;
 }
 
 sub includes {
@@ -57,8 +59,8 @@ sub members {
 }
 
 sub size     { keys(%{ _objects($_[0]) }) + keys %{ _state($_[0])->{strings} } }
-sub is_null  { size($_[0]) ? undef : 1 }
-sub is_weak  { _state($_[0])->{is_weak} ? 1 : 0 }
+sub is_null  { size($_[0])              ? undef : 1 }
+sub is_weak  { _state($_[0])->{is_weak} ? 1     : 0 }
 sub get_flat { my $strings = _state($_[0])->{strings}; %$strings ? $strings : undef }
 sub clear    { %$_ = () for @{ _state($_[0]) }{qw(objects strings)}; return }
 sub DESTROY  { delete $sets{ ${ $_[0] } // '' } }
@@ -84,13 +86,13 @@ sub _STORABLE_thaw {
 sub blessed ($)       { builtin::blessed($_[0]) }
 sub reftype ($)       { builtin::reftype($_[0]) }
 sub refaddr ($)       { builtin::refaddr($_[0]) // 0 }
-sub is_object ($)     { defined builtin::blessed($_[0]) ? 1 : undef }
+sub is_object ($)     { defined builtin::blessed($_[0])          ? 1 : undef }
 sub is_overloaded ($) { ref $_[0] && overload::Overloaded($_[0]) ? 1 : undef }
 sub get_magic         { die 'perlite does not support get_magic in Set::Object' }
 
 sub _ish_int ($) {
     my $value = shift;
-    die 'Tied variables not supported' if tied $value;
+    die 'Tied variables not supported'       if tied $value;
     die 'Overloaded variables not supported' if is_overloaded($value);
     return undef if ref $value || !Scalar::Util::looks_like_number($value) || is_string($value) && $value ne 0 + $value;
     return abs($value - int $value) < 1e-9 && abs $value < 2**63 ? int $value : undef;

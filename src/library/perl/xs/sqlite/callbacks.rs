@@ -299,8 +299,10 @@ hooks! {
     fn on_commit() => Commit(None, [], None);
     fn on_rollback() => Rollback(None, [], None);
     fn on_progress() => Progress(None, [], None);
-    fn on_update(action: c_int, schema: Text, table: Text, row: i64) => Update(Some(action), [schema, table], Some(row));
-    fn authorize(action: c_int, a: Text, b: Text, schema: Text, trigger: Text) => Authorizer(Some(action), [a, b, schema, trigger], None);
+    fn on_update(action: c_int, schema: Text, table: Text, row: i64) => Update(Some(action), [schema, table],
+        Some(row));
+    fn authorize(action: c_int, a: Text, b: Text, schema: Text, trigger: Text) => Authorizer(Some(action), [a, b,
+        schema, trigger], None);
     fn on_collation(_: Pointer, _: c_int, name: Text) => Collation(None, [name], None);
     fn on_trace(sql: Text) => Trace(None, [sql], None);
     fn on_profile(sql: Text, nanoseconds: i64) => Profile(None, [sql], Some(nanoseconds / 1_000_000));

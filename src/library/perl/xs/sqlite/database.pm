@@ -21,10 +21,12 @@ sub _counters {
 
 sub sqlite_status {
     my $reset = shift;
-    return _counters(sub { DBD::SQLite::_Connection::process_status($_[0], $reset) }, qw(
-        memory_used pagecache_used pagecache_overflow scratch_used scratch_overflow malloc_size parser_stack
-        pagecache_size scratch_size malloc_count
-    ));
+    return _counters(
+        sub { DBD::SQLite::_Connection::process_status($_[0], $reset) }, qw(
+            memory_used pagecache_used pagecache_overflow scratch_used scratch_overflow malloc_size parser_stack
+            pagecache_size scratch_size malloc_count
+        )
+    );
 }
 
 sub DBD::SQLite::dr::disconnect_all { !1 }
@@ -54,7 +56,10 @@ sub _connection {
 sub _open {
     my ($handle, $file, $flags) = @_;
     my ($connection, $status) = DBD::SQLite::_Connection::connect($file, $flags || OPEN_READWRITE_CREATE());
-    return !$status ? $connection : $connection ? _failed($handle, $connection, $status) : _fail($handle, $status, 'bad flags');
+    return
+         !$status     ? $connection
+        : $connection ? _failed($handle, $connection, $status)
+        :               _fail($handle, $status, 'bad flags');
 }
 
 sub OPEN_READWRITE_CREATE { DBD::SQLite::OPEN_READWRITE() | DBD::SQLite::OPEN_CREATE() }
@@ -64,7 +69,7 @@ sub _login {
     my $core  = DBI::_core($handle);
     my $flags = $attributes->{sqlite_open_flags} // 0;
     $attributes->{ReadOnly} = 1 if $flags & DBD::SQLite::OPEN_READONLY();
-    $flags = $flags & ~OPEN_READWRITE_CREATE() | DBD::SQLite::OPEN_READONLY() if $attributes->{ReadOnly};
+    $flags          = $flags & ~OPEN_READWRITE_CREATE() | DBD::SQLite::OPEN_READONLY() if $attributes->{ReadOnly};
     $core->{driver} = _open($handle, $file, $flags) // return !1;
     DBI::_set_active($core, 1);
     @$core{qw(sqlite_use_immediate_transaction string_mode AutoCommit)} = (1, 0, 1);
@@ -73,7 +78,8 @@ sub _login {
         local $core->{Warn} = 0;
         STORE($handle, $key, $attributes->{$key}) if defined $attributes->{$key};
     }
-    DBD::SQLite::_Connection::set_option($core->{driver}, 1010, $attributes->{sqlite_defensive}) if $attributes->{sqlite_defensive};
+    DBD::SQLite::_Connection::set_option($core->{driver}, 1010, $attributes->{sqlite_defensive})
+        if $attributes->{sqlite_defensive};
     return !0;
 }
 
@@ -95,12 +101,16 @@ sub _before_statement {
     }
     return 1 if $core->{AutoCommit};
     $core->{is_opened_here} = 1;
-    return _exec($handle, $core->{driver}, 'BEGIN ' . ($core->{sqlite_use_immediate_transaction} ? 'IMMEDIATE ' : '') . 'TRANSACTION');
+    return _exec($handle, $core->{driver},
+        'BEGIN ' . ($core->{sqlite_use_immediate_transaction} ? 'IMMEDIATE ' : '') . 'TRANSACTION');
 }
 
 sub _after_statement {
     my $core = shift;
-    return unless $core->{BegunWork} && $core->{is_opened_here} && DBD::SQLite::_Connection::is_autocommit($core->{driver});
+    return
+           unless $core->{BegunWork}
+        && $core->{is_opened_here}
+        && DBD::SQLite::_Connection::is_autocommit($core->{driver});
     @$core{qw(BegunWork AutoCommit)} = (0, 1);
 }
 
@@ -112,7 +122,7 @@ sub _do {
     if (DBD::SQLite::_Connection::is_autocommit($connection)) {
         _before_statement($handle, $core, scalar _opens_transaction($sql)) or return undef;
     }
-    utf8::encode($sql) if $core->{string_mode} > 1;
+    utf8::encode($sql)    if $core->{string_mode} > 1;
     utf8::downgrade($sql) if $core->{string_mode} == 1;
     _exec($handle, $connection, $sql) or return undef;
     _after_statement($core);
@@ -136,7 +146,8 @@ sub disconnect {
     my $core   = DBI::_core($handle);
     return !0 unless $core->{Active};
     if ((my $count = $core->{ActiveKids}) && $core->{Warn} && ${^GLOBAL_PHASE} ne 'DESTRUCT') {
-        warn sprintf '%s->disconnect invalidates %d active statement handle%s (either destroy statement handles or call '
+        warn sprintf
+            '%s->disconnect invalidates %d active statement handle%s (either destroy statement handles or call '
             . 'finish on them before disconnecting)', $handle, $count, $count == 1 ? '' : 's';
     }
     my $connection = $core->{driver};
@@ -152,8 +163,14 @@ sub DESTROY {
     my $core   = $handle->{dbi_core};
     return DBD::SQLite::_Connection::abandon($core->{driver}) if $core->{InactiveDestroy} && $core->{driver};
     return unless $core->{Active} && $core->{driver};
-    if (!$core->{AutoCommit} && $core->{Warn} && $core->{Executed} && !$handle->{ReadOnly} && ${^GLOBAL_PHASE} ne 'DESTRUCT') {
-        warn "Issuing rollback() due to DESTROY without explicit disconnect() of DBD::SQLite::db handle $handle->{Name}";
+    if (  !$core->{AutoCommit}
+        && $core->{Warn}
+        && $core->{Executed}
+        && !$handle->{ReadOnly}
+        && ${^GLOBAL_PHASE} ne 'DESTRUCT')
+    {
+        warn
+            "Issuing rollback() due to DESTROY without explicit disconnect() of DBD::SQLite::db handle $handle->{Name}";
     }
     local $core->{Warn} = 0;
     disconnect($handle);
@@ -195,10 +212,10 @@ sub _deprecated_unicode {
 sub FETCH {
     my ($handle, $key) = @_;
     my $core = DBI::_core($handle);
-    _deprecated_unicode($core) if $key eq 'unicode';
-    return $core->{$key} // 0           if $is_switch{$key};
-    return $DBD::SQLite::sqlite_version if $key eq 'sqlite_version';
-    return $core->{string_mode}         if $key eq 'sqlite_string_mode';
+    _deprecated_unicode($core)               if $key eq 'unicode';
+    return $core->{$key} // 0                if $is_switch{$key};
+    return $DBD::SQLite::sqlite_version      if $key eq 'sqlite_version';
+    return $core->{string_mode}              if $key eq 'sqlite_string_mode';
     return $core->{string_mode} == 4 ? 1 : 0 if $key =~ /\A(?:sqlite_)?unicode\z/;
     return DBD::_::common::FETCH($handle, $key);
 }
@@ -221,15 +238,19 @@ sub db_config {
     my ($handle, $option, $value) = @_;
     my %unsupported = (1000 => 'MAINDBNAME', 1001 => 'LOOKASIDE');
     return _fail($handle, 1, "SQLITE_DBCONFIG_$unsupported{$option} is not supported") if $unsupported{$option};
-    return _ask($handle, 'configure', 'set_option', $option, $value // -1) // _fail($handle, 1, "Unknown config id: $option");
+    return _ask($handle, 'configure', 'set_option', $option, $value // -1)
+        // _fail($handle, 1, "Unknown config id: $option");
 }
 
 sub db_status {
     my ($handle, $reset) = @_;
-    return DBD::SQLite::_counters(sub { _ask($handle, 'get status', 'status', $_[0], $reset) }, qw(
-        lookaside_used cache_used schema_used stmt_used lookaside_hit lookaside_miss_size lookaside_miss_full cache_hit
-        cache_miss cache_write
-    ));
+    return DBD::SQLite::_counters(
+        sub { _ask($handle, 'get status', 'status', $_[0], $reset) }, qw(
+            lookaside_used cache_used schema_used stmt_used lookaside_hit lookaside_miss_size
+            lookaside_miss_full cache_hit
+            cache_miss cache_write
+        )
+    );
 }
 
 sub busy_timeout {
@@ -245,7 +266,7 @@ sub busy_timeout {
 sub table_column_metadata {
     my ($handle, $schema, $table, $column) = @_;
     my $connection = _connection($handle, 'fetch table column metadata') // return {};
-    return _fail($handle, -2, 'table_column_metadata requires a table name') // {}  unless defined $table;
+    return _fail($handle, -2, 'table_column_metadata requires a table name')  // {} unless defined $table;
     return _fail($handle, -2, 'table_column_metadata requires a column name') // {} unless defined $column;
     my (%facts, @facts);
     @facts = DBD::SQLite::_Connection::describe_column($connection, $schema, $table, $column) or return {};
@@ -257,7 +278,9 @@ sub table_column_metadata {
 sub _checked {
     my ($handle, $what, $question, @arguments) = @_;
     my $status = _ask($handle, $what =~ tr/_/ /r, $question, @arguments) // return 0;
-    return $status ? _failed($handle, DBI::_core($handle)->{driver}, $status, "sqlite_$what failed with error ") // 0 : 1;
+    return $status
+        ? _failed($handle, DBI::_core($handle)->{driver}, $status, "sqlite_$what failed with error ") // 0
+        : 1;
 }
 
 sub enable_load_extension { _checked($_[0], 'enable_load_extension', 'allow_extensions', $_[1]) }
@@ -276,21 +299,28 @@ sub create_function {
 # An error in an aggregate is a warning, and makes its result null.
 sub create_aggregate {
     my ($handle, $name, $count, $class, $flags) = @_;
-    return _checked($handle, 'create_aggregate', 'define_aggregate', $name, $count, $flags // 0, sub {
-        my ($group, $arguments) = @_;
-        local $@;
-        if (!@$group) {
-            my $object = eval { $class->new };
-            my $error  = $@ ? "error during aggregator's new(): $@" : "new() should return a blessed reference";
-            @$group = Scalar::Util::blessed($object) ? $object : (undef, $error);
+    return _checked(
+        $handle,
+        'create_aggregate',
+        'define_aggregate',
+        $name, $count,
+        $flags // 0,
+        sub {
+            my ($group, $arguments) = @_;
+            local $@;
+            if (!@$group) {
+                my $object = eval { $class->new };
+                my $error  = $@ ? "error during aggregator's new(): $@" : "new() should return a blessed reference";
+                @$group = Scalar::Util::blessed($object) ? $object : (undef, $error);
+            }
+            my ($object, $result) = $group->[0];
+            if (!$group->[1] && !eval { $arguments ? $object->step(@$arguments) : ($result = $object->finalize); 1 }) {
+                $group->[1] = "error during aggregator's " . ($arguments ? 'step' : 'finalize') . "(): $@";
+            }
+            warn "DBD::SQLite: error in aggregator cleanup inside finalize: $group->[1]" if $group->[1] && !$arguments;
+            return $result;
         }
-        my ($object, $result) = $group->[0];
-        if (!$group->[1] && !eval { $arguments ? $object->step(@$arguments) : ($result = $object->finalize); 1 }) {
-            $group->[1] = "error during aggregator's " . ($arguments ? 'step' : 'finalize') . "(): $@";
-        }
-        warn "DBD::SQLite: error in aggregator cleanup inside finalize: $group->[1]" if $group->[1] && !$arguments;
-        return $result;
-    });
+    );
 }
 
 sub create_collation {
@@ -308,9 +338,9 @@ sub collation_needed {
 sub commit_hook      { _ask($_[0], 'set commit hook',   'set_hook', 'commit',   $_[1]) }
 sub rollback_hook    { _ask($_[0], 'set rollback hook', 'set_hook', 'rollback', $_[1]) }
 sub update_hook      { _ask($_[0], 'set update hook',   'set_hook', 'update',   $_[1]) }
-sub set_authorizer   { _ask($_[0], 'set authorizer',    'set_hook', 'authorizer', $_[1]); 0 }
-sub sqlite_trace     { _ask($_[0], 'set trace',         'set_hook', 'trace',      $_[1]); 1 }
-sub profile          { _ask($_[0], 'profile',           'set_hook', 'profile',    $_[1]); 1 }
+sub set_authorizer   { _ask($_[0], 'set authorizer', 'set_hook', 'authorizer', $_[1]); 0 }
+sub sqlite_trace     { _ask($_[0], 'set trace', 'set_hook', 'trace', $_[1]); 1 }
+sub profile          { _ask($_[0], 'profile', 'set_hook', 'profile', $_[1]); 1 }
 sub progress_handler { _ask($_[0], 'set progress handler', 'set_hook', 'progress', @_[ 2, 1 ]); 1 }
 
 sub _backup {
@@ -330,14 +360,18 @@ sub backup_to_dbh    { _backup($_[0], 'backup_to_dbh',    $_[1]) }
 # Every connection calls this. A table that asks for the tokenizer fails with "unknown tokenizer: perl".
 sub register_fts3_perl_tokenizer { 0 }
 
-sub error_offset  { _ask($_[0], 'get error offset', 'error_offset') }
+sub error_offset { _ask($_[0], 'get error offset', 'error_offset') }
 
-for my $name (qw(
+for my $name (
+    qw(
     last_insert_rowid busy_timeout create_function create_aggregate create_collation collation_needed progress_handler
     commit_hook rollback_hook update_hook set_authorizer backup_from_file backup_to_file backup_from_dbh backup_to_dbh
-    enable_load_extension load_extension register_fts3_perl_tokenizer profile table_column_metadata db_filename db_status
+    enable_load_extension load_extension register_fts3_perl_tokenizer profile table_column_metadata db_filename
+    db_status
     limit db_config get_autocommit txn_state error_offset
-)) {
+    )
+    )
+{
     no strict 'refs';
     *{"sqlite_$name"} = \&$name;
 }

@@ -11,7 +11,7 @@ sub DONE () { 101 }
 my %kind_of = (
     0 => 0,
     (map { $_ => 1 } -7, 16, 4, 5, -6, -5),
-    (map { $_ => 2 } 6, 7, 8),
+    (map { $_ => 2 } 6,  7,  8),
     (map { $_ => 4 } 30, -2, -3, -4),
 );
 
@@ -29,10 +29,10 @@ sub _prepare {
     my @names = $statement ? DBD::SQLite::_Statement::parameters($statement) : ();
     defined and utf8::decode($_) for $db->{string_mode} > 1 ? @names : ();
     @$core{qw(driver names values kinds rows)} = ($statement, \@names, [], [], -1);
-    $core->{rest}          = $rest if $db->{sqlite_allow_multiple_statements};
-    $core->{is_opening}    = DBD::SQLite::db::_opens_transaction($sql);
-    $core->{NUM_OF_PARAMS} = @names;
-    $core->{NUM_OF_FIELDS} = $statement ? DBD::SQLite::_Statement::width($statement) : 0;
+    $core->{rest}                              = $rest if $db->{sqlite_allow_multiple_statements};
+    $core->{is_opening}                        = DBD::SQLite::db::_opens_transaction($sql);
+    $core->{NUM_OF_PARAMS}                     = @names;
+    $core->{NUM_OF_FIELDS}                     = $statement ? DBD::SQLite::_Statement::width($statement) : 0;
     return !0;
 }
 
@@ -45,9 +45,12 @@ sub _is_named {
 sub bind_param {
     my ($handle, $parameter, $value, $attributes) = @_;
     my $core = $handle->{dbi_core};
-    return !!DBD::SQLite::db::_fail($handle, -2, 'attempt to bind on inactive database handle') unless $core->{parent}{Active};
+    return !!DBD::SQLite::db::_fail($handle, -2, 'attempt to bind on inactive database handle')
+        unless $core->{parent}{Active};
     my $names = $core->{names};
-    my ($index) = Scalar::Util::looks_like_number($parameter) ? $parameter - 1 : grep { _is_named($names->[$_], $parameter) } 0 .. $#$names;
+    my ($index) =
+        Scalar::Util::looks_like_number($parameter) ? $parameter - 1 : grep { _is_named($names->[$_], $parameter) }
+        0 .. $#$names;
     return !!DBD::SQLite::db::_fail($handle, -2, "Unknown named parameter: $parameter") unless defined $index;
     return !0 if $index < 0 || $index > $#$names;
     $core->{values}[$index] = $value;
@@ -70,7 +73,8 @@ sub execute {
     my $db     = $core->{parent};
     if (@_) {
         if (@_ != $core->{NUM_OF_PARAMS}) {
-            return DBD::SQLite::db::_fail($handle, -1, 'called with ' . @_ . " bind variables when $core->{NUM_OF_PARAMS} are needed");
+            return DBD::SQLite::db::_fail($handle, -1,
+                'called with ' . @_ . " bind variables when $core->{NUM_OF_PARAMS} are needed");
         }
         @{ $core->{values} } = @_;
     }
@@ -78,14 +82,16 @@ sub execute {
     my ($statement, $connection) = ($core->{driver}, $db->{driver});
     return '0E0' unless $statement;
     DBI::_set_active($core, 0) if $core->{Active};
-    my $status = DBD::SQLite::_Statement::start($statement, $core->{values}, $core->{kinds}, $db->{sqlite_see_if_its_a_number}, $db->{PrintWarn});
+    my $status =
+        DBD::SQLite::_Statement::start($statement, $core->{values}, $core->{kinds}, $db->{sqlite_see_if_its_a_number},
+        $db->{PrintWarn});
     return DBD::SQLite::db::_failed($handle, $connection, $status) if $status;
     if (($core->{is_opening} || !$db->{AutoCommit}) && DBD::SQLite::_Connection::is_autocommit($connection)) {
         DBD::SQLite::db::_before_statement($handle, $db, $core->{is_opening}) or return undef;
     }
     $core->{rows} = 0;
     do { $status = DBD::SQLite::_Statement::step($statement) } while $status == ROW && !$core->{NUM_OF_FIELDS};
-    return _abort($handle, $status) if $status != ROW && $status != DONE;
+    return _abort($handle, $status)        if $status != ROW   && $status != DONE;
     DBD::SQLite::db::_after_statement($db) if $db->{BegunWork} && DBD::SQLite::_Connection::is_autocommit($connection);
     return ($core->{rows} = DBD::SQLite::_Connection::changes($connection)) || '0E0' unless $core->{NUM_OF_FIELDS};
     # SQLite prepares a statement again after the schema changes.
@@ -115,9 +121,11 @@ sub _abort {
 sub fetch {
     my $handle = $_[0];
     my $core   = $handle->{dbi_core};
-    return DBD::SQLite::db::_fail($handle, -2, 'attempt to fetch on inactive database handle') unless $core->{parent}{Active};
+    return DBD::SQLite::db::_fail($handle, -2, 'attempt to fetch on inactive database handle')
+        unless $core->{parent}{Active};
     return undef unless $core->{Active};
-    return $core->{status} == DONE ? finish($handle) && undef : _abort($handle, $core->{status}) if $core->{status} != ROW;
+    return $core->{status} == DONE ? finish($handle) && undef : _abort($handle, $core->{status})
+        if $core->{status} != ROW;
     my $row = $core->{row} // DBD::_::st::_row($core);
     $core->{rows}++;
     $core->{status} = DBD::SQLite::_Statement::fetch($core->{driver}, $row, $core->{ChopBlanks}, $core->{column_kinds});
@@ -134,7 +142,7 @@ sub fetchrow_array {
 sub fetchrow_hashref {
     my ($handle, $key) = @_;
     my $names = $handle->{ $key || $handle->{FetchHashKeyName} } // return &DBD::_::st::fetchrow_hashref;
-    my $row = fetch($handle) or return undef;
+    my $row   = fetch($handle) or return undef;
     my %row;
     @row{@$names} = @$row;
     return \%row;
@@ -169,7 +177,8 @@ sub last_insert_id { $_[0]{Database}->last_insert_id }
 sub st_status {
     my ($handle, $reset) = @_;
     my @names = qw(fullscan_step sort autoindex);
-    return { map { $names[$_] => DBD::SQLite::_Statement::status($handle->{dbi_core}{driver}, $_ + 1, $reset) } 0 .. $#names };
+    return { map { $names[$_] => DBD::SQLite::_Statement::status($handle->{dbi_core}{driver}, $_ + 1, $reset) }
+            0 .. $#names };
 }
 *sqlite_st_status = \&st_status;
 
@@ -179,10 +188,13 @@ my %describe = (
         utf8::decode($name) if $core->{parent}{string_mode} > 1;
         return $name;
     },
-    TYPE => sub { $_[0]{parent}{sqlite_prefer_numeric_type} ? (0, 4, 8, 12, 30, 0)[ $_[6] ] : $_[2] // 'VARCHAR' },
+    TYPE     => sub { $_[0]{parent}{sqlite_prefer_numeric_type} ? (0, 4, 8, 12, 30, 0)[ $_[6] ] : $_[2] // 'VARCHAR' },
     NULLABLE => sub {
         my ($core, undef, undef, $schema, $table, $column) = @_;
-        my @facts = defined $table ? DBD::SQLite::_Connection::describe_column($core->{parent}{driver}, $schema, $table, $column) : ();
+        my @facts =
+            defined $table
+            ? DBD::SQLite::_Connection::describe_column($core->{parent}{driver}, $schema, $table, $column)
+            : ();
         return !@facts ? 2 : $facts[2] ? 0 : 1;
     },
     PRECISION => sub { () },
@@ -198,7 +210,8 @@ sub FETCH {
     }
     my $describe = $describe{$key};
     return DBD::_::common::FETCH($handle, $key) unless $describe || $key =~ /\ANUM_OF_/ && !$core->{parent}{Active};
-    return DBD::SQLite::db::_fail($handle, -2, 'attempt to fetch on inactive database handle') unless $core->{parent}{Active};
+    return DBD::SQLite::db::_fail($handle, -2, 'attempt to fetch on inactive database handle')
+        unless $core->{parent}{Active};
     my @facts = map $describe->($core, @$_), $core->{driver} ? DBD::SQLite::_Statement::columns($core->{driver}) : ();
     return $key eq 'NAME' ? $handle->{NAME} = \@facts : \@facts;
 }

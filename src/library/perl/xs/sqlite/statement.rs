@@ -144,8 +144,10 @@ fn datum(host: &mut dyn Host, value: &Value, kind: i32, guesses: bool, mode: Str
         } {
             Some(Value::Int(number)) => Some(Datum::Integer(number)),
             Some(Value::Float(number)) if kind != INTEGER => Some(Datum::Float(number.get())),
-            _ if kind == FLOAT && convert::looks_like_number(value) => Some(Datum::Float(convert::plain_number(value).float())),
-        _ => (!is_numeric).then_some(Datum::Text(text)),
+            _ if kind == FLOAT && convert::looks_like_number(value) => {
+                Some(Datum::Float(convert::plain_number(value).float()))
+            }
+            _ => (!is_numeric).then_some(Datum::Text(text)),
         },
     )
 }

@@ -57,7 +57,8 @@ c_library! {
     fn sqlite3_bind_int64(statement: Pointer, index: c_int, value: i64) -> c_int;
     fn sqlite3_bind_double(statement: Pointer, index: c_int, value: f64) -> c_int;
     fn sqlite3_bind_blob64(statement: Pointer, index: c_int, bytes: *const u8, length: u64, free: isize) -> c_int;
-    fn sqlite3_bind_text64(statement: Pointer, index: c_int, bytes: *const u8, length: u64, free: isize, form: u8) -> c_int;
+    fn sqlite3_bind_text64(statement: Pointer, index: c_int, bytes: *const u8, length: u64, free: isize,
+        form: u8) -> c_int;
     fn sqlite3_column_count(statement: Pointer) -> c_int;
     fn sqlite3_data_count(statement: Pointer) -> c_int;
     fn sqlite3_column_value(statement: Pointer, index: c_int) -> Pointer;
@@ -83,7 +84,8 @@ c_library! {
     fn sqlite3_result_error(context: Pointer, bytes: *const u8, length: c_int);
     fn sqlite3_create_function_v2(db: Pointer, name: Text, count: c_int, flags: c_int, data: Pointer, call: Callback,
         step: Callback, finish: Callback, free: Callback) -> c_int;
-    fn sqlite3_create_collation_v2(db: Pointer, name: Text, form: c_int, data: Pointer, compare: Callback, free: Callback) -> c_int;
+    fn sqlite3_create_collation_v2(db: Pointer, name: Text, form: c_int, data: Pointer, compare: Callback,
+        free: Callback) -> c_int;
     fn sqlite3_create_module_v2(db: Pointer, name: Text, module: Callback, data: Pointer, free: Callback) -> c_int;
     fn sqlite3_declare_vtab(db: Pointer, sql: Text) -> c_int;
     fn sqlite3_malloc64(size: u64) -> *mut c_char;

@@ -234,8 +234,7 @@ extern "C" fn is_at_end(cursor: &Cursor) -> c_int {
 unsafe extern "C" fn column(cursor: &Cursor, context: Pointer, index: c_int) -> c_int {
     // SAFETY: a table outlives its cursors.
     let mode = unsafe { (*cursor.table).module.mode.get() };
-    let datum =
-        ask(&cursor.object, "COLUMN", &[index.into()]).and_then(|value| {
+    let datum = ask(&cursor.object, "COLUMN", &[index.into()]).and_then(|value| {
         let is_text = matches!(value, Value::Str(_));
         callback(|host| if is_text { mode.encode(host, &value).map(Datum::Text) } else { result_of(host, value, mode) })
     });

@@ -15,9 +15,9 @@ sub _written {
 }
 
 sub PEM_get_string_X509    { _written(\&_write_certificate, $_[0]) }
-sub X509V3_EXT_print       { _written(\&_print_extension, $_[0], $_[1] // 0) }
-sub X509_NAME_print_ex     { _written(\&_print_name, $_[0], $_[1] // constant('XN_FLAG_RFC2253')) }
-sub P_ASN1_TIME_put2string { _written(\&_print_time, $_[0]) }
+sub X509V3_EXT_print       { _written(\&_print_extension,   $_[0], $_[1] // 0) }
+sub X509_NAME_print_ex     { _written(\&_print_name,        $_[0], $_[1] // constant('XN_FLAG_RFC2253')) }
+sub P_ASN1_TIME_put2string { _written(\&_print_time,        $_[0]) }
 *P_ASN1_UTCTIME_put2string = \&P_ASN1_TIME_put2string;
 
 sub PEM_get_string_PrivateKey {
@@ -35,8 +35,8 @@ sub P_PKCS12_load_file {
     my $bio = BIO_new_file($file, 'rb') or return;
     my ($key, $certificate, @chain) = my @all = _parse_pkcs12($bio, $password);
     BIO_free($bio);
-    X509_free($_) for $wants_chain ? () : splice @chain;
-    return @all ? ($key, $certificate, @chain) : ();
+    X509_free($_) for $wants_chain ? ()                           : splice @chain;
+    return @all                    ? ($key, $certificate, @chain) : ();
 }
 
 sub EVP_PKEY_assign_RSA    { &_set_rsa_key && RSA_free($_[1]) }
@@ -44,7 +44,8 @@ sub EVP_PKEY_assign_EC_KEY { &_set_ec_key  && EC_KEY_free($_[1]) }
 
 sub EC_KEY_generate_key {
     my $curve = shift;
-    my $key   = EC_KEY_new_by_curve_name($curve =~ /\A\d+\z/ ? $curve : OBJ_txt2nid($curve)) or die "unknown curve $curve";
+    my $key   = EC_KEY_new_by_curve_name($curve =~ /\A\d+\z/ ? $curve : OBJ_txt2nid($curve))
+        or die "unknown curve $curve";
     return _generate_ec_key($key) ? $key : 0;
 }
 
@@ -53,7 +54,8 @@ sub X509_pubkey_digest { (&_digest_key)[0] }
 
 sub X509_get_fingerprint {
     my ($certificate, $algorithm) = @_;
-    return join ':', unpack '(A2)*', uc unpack 'H*', X509_digest($certificate, EVP_get_digestbyname($algorithm) || EVP_sha1());
+    return join ':', unpack '(A2)*', uc unpack 'H*',
+        X509_digest($certificate, EVP_get_digestbyname($algorithm) || EVP_sha1());
 }
 
 sub OBJ_obj2txt                { (_identifier_text(256, $_[0], $_[1] // 0))[0] }
@@ -128,11 +130,18 @@ sub _dotted {
 }
 
 my %alternative_name = (
-    (map { $_ => sub { $_[0] } } 1, 2, 6, 7),
+    (
+        map {
+            $_ => sub { $_[0] }
+        } 1,
+        2, 6,
+        7
+    ),
     0 => sub { map $_->[1], map _elements($_->[1]), (_elements($_[0]))[1] // () },
     8 => \&_dotted,
     4 => sub {
-        my @pairs = map [ map $_->[1], _elements($_->[1]) ], map _elements($_->[1]), map _elements($_->[1]), _elements($_[0]);
+        my @pairs = map [ map $_->[1], _elements($_->[1]) ], map _elements($_->[1]), map _elements($_->[1]),
+            _elements($_[0]);
         return join '', map { '/' . OBJ_nid2sn(OBJ_txt2nid(_dotted($_->[0]))) . "=$_->[1]" } @pairs;
     },
 );
@@ -146,7 +155,9 @@ sub X509_get_subjectAltNames {
 
 sub _locations {
     my ($der, $depth) = @_;
-    return map { $_->[0] == 0x86 ? $_->[1] : $_->[0] & 0x20 && $depth < 4 ? _locations($_->[1], $depth + 1) : () } _elements($der);
+    return
+        map { $_->[0] == 0x86 ? $_->[1] : $_->[0] & 0x20 && $depth < 4 ? _locations($_->[1], $depth + 1) : () }
+        _elements($der);
 }
 
 sub P_X509_get_crl_distribution_points { map _locations($_, 0), _extension($_[0], 'crlDistributionPoints') }
@@ -160,7 +171,8 @@ sub P_X509_get_ocsp_uri {
 sub P_X509_get_key_usage {
     my @bits   = map { split //, unpack 'xB*', $_ } _extension($_[0], 'keyUsage');
     my @usages = qw(
-        digitalSignature nonRepudiation keyEncipherment dataEncipherment keyAgreement keyCertSign cRLSign encipherOnly decipherOnly
+        digitalSignature nonRepudiation keyEncipherment dataEncipherment keyAgreement keyCertSign cRLSign
+        encipherOnly decipherOnly
     );
     return @usages[ grep $bits[$_], 0 .. $#usages ];
 }
@@ -169,7 +181,8 @@ sub P_X509_get_ext_key_usage {
     my ($certificate, $format) = @_;
     my @identifiers = map _dotted($_->[1]), map _elements($_), _extension($certificate, 'extendedKeyUsage');
     return @identifiers unless $format;
-    return map { $format == 1 ? $_ : $format == 2 ? OBJ_nid2sn($_) : OBJ_nid2ln($_) } grep $_, map OBJ_txt2nid($_), @identifiers;
+    return map { $format == 1 ? $_ : $format == 2 ? OBJ_nid2sn($_) : OBJ_nid2ln($_) } grep $_, map OBJ_txt2nid($_),
+        @identifiers;
 }
 
 1;

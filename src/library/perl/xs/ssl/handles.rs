@@ -1,7 +1,8 @@
 //! The objects of OpenSSL that a program holds, by address.
 //!
 //! Invariant: an address is in the table only while its object lives, and a call holds its arguments until it returns.
-//! So a number that was forged or freed is an error, and freeing an object from its own callback only takes effect later.
+//! So a number that was forged or freed is an error, and freeing an object from its own callback only takes
+//! effect later.
 #![allow(unsafe_code)]
 
 use std::cell::{Cell, RefCell};

@@ -20,7 +20,8 @@ sub _tagged {
 }
 
 sub _nonce_in {
-    my ($extension) = grep { ($_->[0][1] // '') eq $nonce_identifier } map [ _inside($_) ], map _inside($_), _inside($_[0]);
+    my ($extension) = grep { ($_->[0][1] // '') eq $nonce_identifier } map [ _inside($_) ], map _inside($_),
+        _inside($_[0]);
     return $extension && $extension->[-1][1];
 }
 
@@ -36,7 +37,7 @@ sub OCSP_cert2ids {
 sub OCSP_ids2req {
     RAND_bytes(my $nonce, 16) > 0 or die 'cannot make a nonce';
     my $extension = _encoded(0x30, _encoded(0x06, $nonce_identifier), _encoded(0x04, _encoded(0x04, $nonce)));
-    my $requests  = _encoded(0x30, map _encoded(0x30, $_), @_);
+    my $requests  = _encoded(0x30, map _encoded(0x30, $_),            @_);
     return { der => _encoded(0x30, _encoded(0x30, $requests, _encoded(0xa2, _encoded(0x30, $extension)))) };
 }
 
@@ -57,7 +58,8 @@ sub d2i_OCSP_RESPONSE {
 sub OCSP_response_status { $_[0]{status} }
 
 sub OCSP_response_status_str {
-    return (qw(successful malformedrequest internalerror trylater (UNKNOWN) sigrequired unauthorized))[ $_[0] ] // '(UNKNOWN)';
+    return (qw(successful malformedrequest internalerror trylater (UNKNOWN) sigrequired unauthorized))[ $_[0] ]
+        // '(UNKNOWN)';
 }
 
 sub OCSP_response_verify {
@@ -83,8 +85,9 @@ sub _verdict {
     my %details = (statusType => $status->[0] & 3, thisUpdate => _seconds_in($issued));
     $details{nextUpdate}     = $_ for _seconds_in(_inside(_tagged(0xa0, @optional))) // ();
     $details{revocationTime} = _seconds_in(_inside($status)) if $details{statusType} == 1;
-    my $is_current = defined $details{thisUpdate} && $details{thisUpdate} <= time && time <= ($details{nextUpdate} // time);
-    my $state      = (undef, qw(revoked unknown unknown))[ $details{statusType} ];
+    my $is_current =
+        defined $details{thisUpdate} && $details{thisUpdate} <= time && time <= ($details{nextUpdate} // time);
+    my $state = (undef, qw(revoked unknown unknown))[ $details{statusType} ];
     return (!$is_current ? 'response not yet valid or expired' : $state && "certificate status is $state", \%details);
 }
 
@@ -93,7 +96,8 @@ sub OCSP_response_results {
     die 'invalid OCSP response' unless defined $response->{basic};
     my @answers = grep @$_ >= 3, map [ _inside($_) ], _inside(_tagged(0x30, @{ $response->{fields} }));
     my %answer  = map { _encoded(@{ $_->[0] }) => $_ } @answers;
-    my @results = map [ $_, $answer{$_} ? _verdict(@{ $answer{$_} }) : ('cannot find entry for certificate in OCSP response', undef) ],
+    my @results = map [ $_,
+        $answer{$_} ? _verdict(@{ $answer{$_} }) : ('cannot find entry for certificate in OCSP response', undef) ],
         @identifiers ? @identifiers : map _encoded(@{ $_->[0] }), @answers;
     return @results if wantarray;
     die $_->[1] for grep $_->[1], @results;
@@ -102,9 +106,12 @@ sub OCSP_response_results {
 
 sub CTX_set_tlsext_status_cb {
     my ($context, $code, $data) = @_;
-    return _set_callback($context, 'status', $code && sub {
-        my ($connection, $der) = @_;
-        return $code->($connection, defined $der ? scalar eval { d2i_OCSP_RESPONSE($der) } : undef, $data);
-    });
+    return _set_callback(
+        $context, 'status',
+        $code && sub {
+            my ($connection, $der) = @_;
+            return $code->($connection, defined $der ? scalar eval { d2i_OCSP_RESPONSE($der) } : undef, $data);
+        }
+    );
 }
 

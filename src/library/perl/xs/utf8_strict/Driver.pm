@@ -6,7 +6,8 @@ sub new {
     my ($class, $options, $mode, $below) = @_;
     my %allowed;
     for (split /,/, $options) {
-        /\A(?:allow_(surrogates|noncharacters|nonshortest)|(loose)|strict)\z/ or die "Unknown argument to :utf8_strict: $_";
+        /\A(?:allow_(surrogates|noncharacters|nonshortest)|(loose)|strict)\z/
+            or die "Unknown argument to :utf8_strict: $_";
         $allowed{$_} = 1 for $2 ? qw(surrogates noncharacters nonshortest) : $1 // ();
     }
     return bless { allowed => \%allowed, mode => $mode, below => $below, held => '' }, $class;

@@ -34,3 +34,10 @@ print eval { $schema->validate(XML::LibXML->load_xml(string => "<n>$_</n>")); 1 
 my $reader = XML::LibXML::Reader->new(string => $xml);
 print $reader->getAttribute('id'), ' ', $reader->copyCurrentNode(1)->textContent, "\n" while $reader->nextElement('item') > 0;
 print XML::LibXML->load_html(string => '<p>one<p>two<br>')->findvalue('count(//p)'), "\n";
+
+open my $file, '>', 'whole.xml' or die $!;
+print $file $external;
+close $file;
+print XML::LibXML->new(ext_ent_handler => sub { 'supplied' })->parse_file('whole.xml')->documentElement, "\n";
+my $latin = XML::LibXML::Document->new('1.0', 'ISO-8859-2');
+print $latin->createTextNode("\xb1")->data, "\n";

@@ -37,3 +37,10 @@ show(open_database()->selectrow_array('SELECT count(*) FROM item'));
 
 my $sponge = DBI->connect('dbi:Sponge:', '', '', { RaiseError => 1 })->prepare('rows', { rows => [ [ 1, 2 ] ], NAME => [qw(a b)] });
 show(map { @$_{qw(a b)} } @{ $sponge->fetchall_arrayref({}) });
+
+our $codes = [qw(007 x)];
+$dbh = open_database();
+$dbh->sqlite_create_module(perl => 'DBD::SQLite::VirtualTable::PerlData');
+$dbh->do('CREATE VIRTUAL TABLE temp.code USING perl(name TEXT, colref="main::codes")');
+$dbh->do("INSERT INTO code VALUES ('y')");
+show(@{ $dbh->selectcol_arrayref("SELECT name FROM code WHERE name <> 'x'") }, scalar @$codes);

@@ -250,8 +250,7 @@ impl Encoder<'_> {
         fail!(
             self.host,
             "encountered object '{shown}', but neither allow_blessed, convert_blessed nor allow_tags settings \
-             are enabled \
-             (or TO_JSON/FREEZE method missing)"
+             are enabled (or TO_JSON/FREEZE method missing)"
         )
     }
 

@@ -46,6 +46,7 @@ sub LOADS_DTD ()        { 4 }
 sub NEEDS_LOADED_DTD () { 2 | 8 | 16 }
 
 our $parser;                             # the one that is at work
+our $is_opening; # whether the next thing that it loads is the document itself
 my $global_loader;
 
 sub options_of {
@@ -58,6 +59,7 @@ sub recovery_of { $_[0]{XML_LIBXML_RECOVER} || 0 }
 
 sub parse_xml {
     (local $parser, my ($text, $url)) = @_;
+    local $is_opening = !defined $text;
     my $recovers = recovery_of($parser);
     my $document = parse($text, $url, undef, options_of($parser) | ($recovers ? RECOVER : 0), 0);
     my @errors   = take_errors();
@@ -71,6 +73,7 @@ sub parse_xml {
 
 sub parse_html {
     (local $parser, my ($text, $url, $encoding, $options)) = @_;
+    local $is_opening = !defined $text;
     $encoding //= 'UTF-8' if utf8::is_utf8($text);
     $options  //= 0;
     my $document = parse($text, $url, $encoding, $options, 1);
@@ -122,7 +125,9 @@ sub push_text {
 }
 
 sub load_entity {
-    my $loader = $global_loader // $parser && $parser->{ext_ent_handler} or return undef;
+    my $loader = $global_loader // (!$is_opening && $parser && $parser->{ext_ent_handler});
+    $is_opening = 0;
+    return undef unless $loader;
     use overloading;
     return '' . ($loader->(map $_ // '', @_) // '');
 }

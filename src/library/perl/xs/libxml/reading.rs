@@ -9,10 +9,8 @@ use super::{Xml, or_null, take_string};
 
 pub static SUBS: &[Native] = subs![
     kind, key, name, qualified_name, prefix, uri, content, text, line, path, base, is_blank, parent, first,
-    last as "last_child", next as "following", previous,
-    children, attributes, declarations, document, subset, namespace_for_prefix, namespace_for_uri, attribute,
-    attribute_value,
-    element_with_id, is_id, is_name, property,
+    last as "last_child", next as "following", previous, children, attributes, declarations, document, subset,
+    namespace_for_prefix, namespace_for_uri, attribute, attribute_value, element_with_id, is_id, is_name, property,
 ];
 
 fn field(text: &std::cell::Cell<Text>) -> Option<Value> {
@@ -87,11 +85,13 @@ queries! {
     fn path(node, _) -> Value { take_string(xmlGetNodePath(node)) }
     fn base(node, root) -> Value { take_string(xmlNodeGetBase(root, node)) }
     fn is_blank(node, _) -> bool { xmlIsBlankNode(node) != 0 }
-    fn is_id(node, root) -> i32 { if node.kind == ATTRIBUTE && node.parent.get().is_some() { xmlIsID(root,
-        node.parent.get(), node) } else { 0 } }
+    fn is_id(node, root) -> i32 {
+        let element = node.parent.get().filter(|_| node.kind == ATTRIBUTE);
+        if element.is_some() { xmlIsID(root, element, node) } else { 0 }
+    }
     fn attribute_value(node, _, name: Xml, uri: Option<Xml>) -> Value {
-        take_string(if or_null(&uri).is_null() { xmlGetNoNsProp(node, name.pointer()) } else { xmlGetNsProp(node,
-            name.pointer(), or_null(&uri)) })
+        let (name, uri) = (name.pointer(), or_null(&uri));
+        take_string(if uri.is_null() { xmlGetNoNsProp(node, name) } else { xmlGetNsProp(node, name, uri) })
     }
 }
 

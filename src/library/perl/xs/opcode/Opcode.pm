@@ -435,8 +435,11 @@ my %tags = (':none' => empty_opset, ':all' => full_opset);
 
 sub verify_opset ($;$) {
     my ($set, $is_fatal) = @_;
-    my $problem = !defined $set ? 'undefined' : builtin::created_as_number($set)
-        || ref $set ? 'wrong type' : length $set != opset_len ? 'wrong size' : '';
+    my $problem =
+          !defined $set                                  ? 'undefined'
+        : builtin::created_as_number($set) || ref $set ? 'wrong type'
+        : length $set != opset_len                       ? 'wrong size'
+        :                                                  '';
     die "Invalid opset: $problem" if $problem && $is_fatal;
     return $problem ? 0 : 1;
 }

@@ -24,8 +24,7 @@ struct Compartments {
 /// outside it.
 pub fn check_loadable(host: &mut dyn Host, module: &str) -> Flow<()> {
     const HARMLESS: &str = "strict warnings warnings::register feature utf8 integer bytes constant vars subs \
-     parent base overload \
-        overloading mro if Carp Exporter List::Util Scalar::Util";
+     parent base overload overloading mro if Carp Exporter List::Util Scalar::Util";
     if mask::is_in_force()
         && host.extension::<Compartments>().depth > 0
         && !HARMLESS.split(' ').any(|name| name == module)

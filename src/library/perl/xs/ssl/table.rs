@@ -95,6 +95,7 @@ pub static ROWS: &[Row] = rows! {
     SSL_CTX_clear_options(CTX, Number) Long;
     SSL_CTX_ctrl as CTX_set_mode(CTX, Fixed(33), Number, NULL) Long;
     SSL_CTX_ctrl as CTX_get_mode(CTX, Fixed(33), NULL, NULL) Long;
+    SSL_CTX_ctrl as CTX_set_read_ahead(CTX, Fixed(41), Number, NULL) Long;
     SSL_CTX_ctrl as CTX_sess_set_cache_size(CTX, Fixed(42), Number, NULL) Long;
     SSL_CTX_ctrl as CTX_set_session_cache_mode(CTX, Fixed(44), Number, NULL) Long;
     SSL_CTX_ctrl as CTX_get_session_cache_mode(CTX, Fixed(45), NULL, NULL) Long;

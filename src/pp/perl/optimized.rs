@@ -17,7 +17,7 @@ use crate::runtime::perl::io::input::{self, Names};
 use crate::runtime::perl::regex::{Operator, Part, Regex};
 use crate::runtime::perl::{arrays, convert};
 use crate::runtime::{Flow, Host, Want};
-use crate::value::Value;
+use crate::value::{Opaque, Value};
 
 pub fn function_for(op: OpRef) -> Option<Pp> {
     use OpCode::*;
@@ -92,7 +92,8 @@ fn compile_pattern(vm: &mut Machine, op: OpRef) -> Flow<()> {
     // These two have a meaning of their own as text, which an object lacks.
     let is_special = matches!(regex.pattern.source.bytes(), b"" | b" ")
         && !matches!(operands.as_slice(), [only] if Regex::within(only).is_some());
-    let pattern = if is_special { regex.pattern.source.clone().into() } else { regex.into_object(vm) };
+    let pattern =
+        if is_special { regex.pattern.source.clone().into() } else { Value::Pattern(Opaque::wrapping(regex)) };
     vm.give(op, pattern)
 }
 

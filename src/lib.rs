@@ -34,3 +34,4 @@ pub use embedding::{Data, Error, Interpreter, Reply};
 pub use program::out_of_memory::end_for_lack_of_memory;
 pub use program::{Language, Program};
 pub use runtime::interrupt::Interrupter;
+pub use runtime::perl::taint::Taint;

@@ -64,6 +64,14 @@ fn prepare_unfused(body: &'static Body) -> Result<OpRef, String> {
     verified(body, start).inspect(|_| pp::link_unfused(body))
 }
 
+/// Under taint checks the tree runs as it was built, where each op does one thing and has all its operands on the stack.
+pub fn prepare_with_taint(body: &'static Body) -> Result<OpRef, String> {
+    late_reads::mark(body);
+    regions::lay_out(body);
+    let start = thread::thread(body);
+    verified(body, start).inspect(|_| pp::link_with_taint(body))
+}
+
 fn prepare_fused(body: &'static Body) -> Result<OpRef, String> {
     late_reads::mark(body);
     fuse::fuse(body);

@@ -2,6 +2,7 @@
 //!
 //! They come from three places, and take effect in this order: the arguments, `PERL5OPT`, the `#!` line.
 
+use perlite::Taint;
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
@@ -17,7 +18,10 @@ pub fn prepare(line: &Separated) -> Result<Invocation, Refusal> {
     let mut options = Options::default();
     options.invocation.program.arguments = line.arguments.clone();
     options.apply(line.read())?;
-    if let Some(text) = std::env::var_os("PERL5OPT") {
+    if is_set_id() {
+        options.invocation.program.taint = Some(Taint::Fatal);
+    }
+    if let Some(text) = options.trusted_variable("PERL5OPT") {
         options.apply(switches::parse_line(Language::Perl, text.as_bytes())?)?;
     }
     if !options.reports.is_empty() {
@@ -31,6 +35,12 @@ pub fn prepare(line: &Separated) -> Result<Invocation, Refusal> {
     }
     options.obey_first_line()?;
     options.into_invocation()
+}
+
+/// Whether the process has more rights than whoever started it.
+fn is_set_id() -> bool {
+    use nix::unistd::{getegid, geteuid, getgid, getuid};
+    !getuid().is_root() && (getuid() != geteuid() || getgid() != getegid())
 }
 
 #[derive(Default)]
@@ -48,6 +58,9 @@ struct Options {
     /// What each line is split on, as Perl code.
     field_pattern: Option<Vec<u8>>,
     edits_in_place: bool,
+    allows_unsafe: bool,
+    /// The statement that loads the debugger.
+    debugger: Vec<u8>,
     reads_own_switches: bool,
     unicode: Option<Vec<u8>>,
 }
@@ -61,7 +74,7 @@ impl Options {
         match name {
             "e" => self.origin.add_code(&value),
             "E" => {
-                self.modules.extend(b"use feature ':5.36';");
+                self.modules.extend(b"use feature ':5.44'; use builtin ':5.44';");
                 self.origin.add_code(&value);
             }
             "n" => self.repeat(Repetition::EachLine),
@@ -90,14 +103,18 @@ impl Options {
                 self.set("^W", u8::from(name == "W").to_string());
             }
             "v" => self.report(&format!(
-                r#"printf "\nThis is perlite {}, which runs perl 5, version 36, subversion 0 (v5.36.0)\n\nThe Perl language is the design of Larry Wall.\n\n""#,
+                r#"printf "\nThis is perlite {}, which runs perl 5, version 44, subversion 0 (v5.44.0)\n\nThe Perl language is the design of Larry Wall.\n\n""#,
                 env!("CARGO_PKG_VERSION")
             )),
             "V" => self.report(&match value.strip_prefix(b":") {
                 Some(name) => format!("use Config; Config::config_vars({})", literal(name)),
                 None => r#"use Config; print Config::myconfig(), "  \@INC:\n", map "    $_\n", @INC"#.into(),
             }),
-            "f" | "U" => {}
+            "T" => self.invocation.program.taint = Some(Taint::Fatal),
+            "t" => _ = self.invocation.program.taint.get_or_insert(Taint::Warning),
+            "U" => self.allows_unsafe = true,
+            "d" => self.load_debugger(value.strip_prefix(b"t").unwrap_or(&value))?,
+            "f" => {}
             _ => self.invocation.apply(name, &value)?,
         }
         Ok(())
@@ -114,12 +131,39 @@ impl Options {
                 (format!("-{}{}", late.name, late.value.escape_ascii()), self.invocation.program.name.display());
             return refuse(format!("Too late for \"{switch}\" option at {file} line 1."));
         }
+        let taint_switch = switches.iter().map(|switch| switch.name).find(|name| matches!(*name, "T" | "t"));
+        if let Some(name) = taint_switch.filter(|_| self.invocation.program.taint.is_none()) {
+            let file = self.invocation.program.name.display();
+            return refuse(format!(
+                "\"-{name}\" is on the #! line, it must also be used on the command line at {file} line 1."
+            ));
+        }
         let earlier = self.invocation.program.include.len();
         self.apply(switches)?;
         // On this line, each `-I` puts its folder before all the others.
         let include = &mut self.invocation.program.include;
         include[earlier..].reverse();
         include.rotate_left(earlier);
+        Ok(())
+    }
+
+    /// A variable of the environment that adds code to the program, which taint checks forbid.
+    fn trusted_variable(&self, name: &str) -> Option<OsString> {
+        std::env::var_os(name).filter(|_| self.invocation.program.taint.is_none())
+    }
+
+    /// `-d`, or `-d:Module=ARGUMENTS`
+    fn load_debugger(&mut self, text: &[u8]) -> Result<(), Refusal> {
+        self.invocation.program.debugs = true;
+        if let [_, module @ ..] = text {
+            let (sign, module) = module.split_at(usize::from(module.starts_with(b"-")));
+            let others = std::mem::take(&mut self.modules);
+            self.use_module("M", &[sign, b"Devel::", module].concat())?;
+            self.debugger = std::mem::replace(&mut self.modules, others);
+        } else {
+            let code = std::env::var_os("PERL5DB").map_or(b"BEGIN { require 'perl5db.pl' }".into(), OsString::into_vec);
+            self.debugger = [&code[..], b";"].concat();
+        }
         Ok(())
     }
 
@@ -221,12 +265,16 @@ impl Options {
         if let Some(flags) = self.unicode.take().or_else(|| std::env::var_os("PERL_UNICODE").map(OsString::into_vec)) {
             self.invocation.program.unicode = unicode_flags(&flags)?;
         }
-        let listed = std::env::var_os("PERL5LIB").or_else(|| std::env::var_os("PERLLIB")).unwrap_or_default();
+        let listed = self.trusted_variable("PERL5LIB").or_else(|| self.trusted_variable("PERLLIB")).unwrap_or_default();
         self.invocation
             .program
             .include
             .extend(std::env::split_paths(&listed).map(OsString::from).filter(|folder| !folder.is_empty()));
-        if std::env::var_os("PERL_USE_UNSAFE_INC").is_some_and(|setting| setting == "1") {
+        if self.allows_unsafe && self.invocation.program.taint.is_some() {
+            self.invocation.program.taint = Some(Taint::Warning);
+        }
+        self.invocation.program.setup.append(&mut self.debugger);
+        if self.trusted_variable("PERL_USE_UNSAFE_INC").is_some_and(|setting| setting == "1") {
             self.settings += "push @INC, '.';";
         }
         if !self.settings.is_empty() {

@@ -35,7 +35,7 @@ type Row = (&'static str, Takes, &'static str);
 
 const PERL: &[Row] = &[
     ("e", Required("CODE"), "A line of the program; several make one program"),
-    ("E", Required("CODE"), "As -e, with the features of Perl 5.36 on"),
+    ("E", Required("CODE"), "As -e, with the features of Perl 5.44 on"),
     ("c", Nothing, "Check the syntax, and do not run"),
     ("n", Nothing, "Run the program for each line of input"),
     ("p", Nothing, "As -n, and print each line"),
@@ -55,8 +55,11 @@ const PERL: &[Row] = &[
     ("w", Nothing, "Turn warnings on where no pragma says otherwise"),
     ("W", Nothing, "Turn all warnings on"),
     ("X", Nothing, "Turn all warnings off"),
+    ("T", Nothing, "Refuse to use data from outside the program in dangerous ways"),
+    ("t", Nothing, "As -T, with warnings in place of errors"),
+    ("d", Rest(":MODULE"), "Run under the debugger, or under Devel::MODULE"),
     ("f", Nothing, "Accepted for perl's sake: no sitecustomize.pl is ever read"),
-    ("U", Nothing, "Accepted for perl's sake: nothing is refused as unsafe"),
+    ("U", Nothing, "With -T, warn of what would be refused"),
     ("v", Nothing, "Print the version, and that of the language"),
     ("V", Rest(":NAME"), "Print the configuration, or one value of it"),
 ];
@@ -284,8 +287,7 @@ fn unbundle(
                     letter.escape_ascii()
                 ));
             }
-            (b'T' | b't', None) => return refuse("perlite does not support taint checks (-T and -t)."),
-            (b'd' | b'D', None) => return refuse("perlite does not support the debugger (-d and -D)."),
+            (b'D', None) => return refuse("perlite does not support -D: --trace shows each op as it runs."),
             _ => {
                 return refuse(format!(
                     "Unrecognized switch: -{}  (-h will show valid options).",
@@ -301,6 +303,12 @@ fn unbundle(
                 (None, b'I' | b'C') => return refuse(format!("No directory specified for -{}", char::from(*letter))),
                 (None, _) => return refuse(format!("No code specified for -{}.", char::from(*letter))),
             },
+            (Rest(_), [])
+                if matches!(letter, b'M' | b'm')
+                    && let Some(module) = later.next() =>
+            {
+                [&[b'-', *letter, b'='], &module[..]].concat()
+            }
             (_, []) => vec![b'-', *letter],
             _ => [&[b'-', *letter, b'='], value].concat(),
         });
@@ -321,6 +329,9 @@ fn value_length(letter: u8, takes: Takes, text: &[u8]) -> usize {
         (Number, _) => {
             count(|byte| matches!(byte, b'0'..=b'7')).min(3 + usize::from(letter == b'l' && text.starts_with(b"0")))
         }
+        // In `-de0` and `-dw`, what follows is the next switch.
+        (Rest(_), [b't']) if letter == b'd' => 1,
+        (Rest(_), _) if letter == b'd' && !matches!(text, [b':' | b'=', ..] | [b't', b':' | b'=', ..]) => 0,
         (Word(_), _) => count(|byte| !byte.is_ascii_whitespace()),
         (Rest(_) | Required(_), _) => text.len(),
     }

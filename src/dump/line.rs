@@ -55,7 +55,7 @@ impl Labels {
 /// The start of code that the op may run besides its `next`.
 pub fn conditional_side(op: OpRef) -> Option<OpRef> {
     op.other.get().filter(|_| {
-        !matches!(op.code(), OpCode::MapStart | OpCode::GrepStart | OpCode::Flip | OpCode::Restart | OpCode::ExitLabel)
+        !op.code().starts_transform() && !matches!(op.code(), OpCode::Flip | OpCode::Restart | OpCode::ExitLabel)
     })
 }
 

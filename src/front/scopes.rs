@@ -4,6 +4,8 @@
 //! captures when it is created. A named sub, a `BEGIN` block or an `eval` captures while it is compiled, and
 //! if the variable's own body has not run yet, it is created now and *seeds* that body's first frame.
 
+use crate::optree::Member;
+use crate::value::Class;
 use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 use smallvec::SmallVec;
@@ -11,6 +13,8 @@ use smallvec::SmallVec;
 use crate::optree::{Arena, Capture, CompileHost, Enclosure, Home, Lexical, Visible};
 use crate::runtime::perl::phases::IsInteractive;
 use crate::value::{Code, Glob, Scalar, Str, Value};
+
+mod fields;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[expect(clippy::enum_variant_names, reason = "each reads as a phrase with the name of the type")]
@@ -32,6 +36,8 @@ pub struct Function {
     pub captured_values: Vec<Value>,
     pub seeds: Vec<(u32, Value)>,
     pub enclosure: Option<Enclosure>,
+    /// Present in a method of a class.
+    pub method: Option<fields::Method>,
     /// The capture for each outer declaration that it uses, or that a string `eval` in it might.
     reached: HashMap<(usize, Hold), &'static Lexical>,
     /// How many of the captures only [keep a sub](Scopes::declare_sub_keeper).
@@ -61,6 +67,7 @@ enum Meaning {
         seed: Option<Value>,
     },
     Global(Glob),
+    Field(Class, Member),
 }
 
 struct Declaration {
@@ -105,15 +112,17 @@ pub struct Scopes {
     functions: Vec<Function>,
     /// Variables that are not the ones that the program means, and whether that is because those do not exist now.
     pub unshared: Vec<(Str, bool)>,
+    /// The errors for fields that were named where there is no instance to have them.
+    pub misused_fields: Vec<String>,
 }
 
 impl Scopes {
     pub fn new(arena: &'static Arena, outside: &'static [Visible]) -> Scopes {
-        let (declarations, open, by_name, blocks, functions, unshared) = Default::default();
+        let (declarations, open, by_name, blocks, functions, unshared, misused_fields) = Default::default();
         // `&` sorts between `%` and `@`.
         let after_hashes = outside.partition_point(|visible| visible.name().bytes()[0] < b'&');
         let has_subs = outside.get(after_hashes).is_some_and(|visible| visible.name().bytes()[0] == b'&');
-        Scopes { arena, outside, declarations, open, by_name, has_subs, blocks, functions, unshared }
+        Scopes { arena, outside, declarations, open, by_name, has_subs, blocks, functions, unshared, misused_fields }
     }
 
     fn find_outside(&self, name: &Str) -> Option<&'static Visible> {
@@ -141,6 +150,11 @@ impl Scopes {
         self.functions.len()
     }
 
+    /// How many blocks are open.
+    pub fn block_depth(&self) -> usize {
+        self.blocks.len()
+    }
+
     pub fn has_subs(&self) -> bool {
         self.has_subs
     }
@@ -160,6 +174,7 @@ impl Scopes {
             captured_values: vec![],
             seeds: vec![],
             enclosure: None,
+            method: None,
             reached,
             sub_keepers: 0,
             has_eval: false,
@@ -281,6 +296,10 @@ impl Scopes {
         self.declarations[self.id_of(name)?].class.clone()
     }
 
+    pub fn introduce_latest(&mut self) {
+        self.introduce_one(self.declarations.len() - 1);
+    }
+
     pub fn introduce_one(&mut self, declaration: usize) {
         self.declarations[declaration].is_introduced = true;
     }
@@ -349,6 +368,10 @@ impl Scopes {
     fn reach(&mut self, host: &mut dyn CompileHost, id: usize, depth: usize, hold: Hold) -> Found {
         let declared = match &self.declarations[id].meaning {
             Meaning::Global(glob) => return Found::Global(glob.clone()),
+            Meaning::Field(class, member) => {
+                let lexical = self.lexical_for_field(id, &class.clone(), *member, depth);
+                return self.reach(host, lexical, depth, hold);
+            }
             Meaning::Lexical { owner, lexical, .. } if *owner == Some(depth) => return Found::Lexical(lexical),
             Meaning::Lexical { lexical, .. } => *lexical,
         };
@@ -416,6 +439,7 @@ impl Scopes {
         self.functions.iter_mut().for_each(|function| function.has_eval = true);
         self.outside.iter().for_each(|visible| self.import(visible));
         let mut in_scope: Vec<usize> = self.by_name.keys().filter_map(|name| self.id_of(name)).collect();
+        in_scope.retain(|id| self.is_accessible(*id));
         in_scope.sort_unstable_by_key(|id| self.declarations[*id].name.bytes());
         let hold = if host.extension::<IsInteractive>().0 { Hold::Strong } else { Hold::Weak };
         let describe = |id| match self.reach(host, id, self.functions.len() - 1, hold) {

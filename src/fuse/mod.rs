@@ -105,7 +105,7 @@ impl Fuser {
         ));
         let usage = perl::use_of_operands(op);
         // What the block of a `map` or `grep` gives is read at once.
-        let is_transform = matches!(op.code(), OpCode::MapStart | OpCode::GrepStart);
+        let is_transform = op.code().starts_transform();
         self.with_kids(op, |fuser, index, kid| {
             fuser.fuse(kid, if is_transform && index == 1 { Use::Copy } else { usage })
         });

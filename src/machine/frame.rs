@@ -83,6 +83,12 @@ impl Frame {
         compiled(self.code.as_ref()?).map(|(body, _)| body)
     }
 
+    /// Whether it is the `DB::sub` that a debugged call has gone through.
+    pub fn is_debugger_wrapper(&self) -> bool {
+        self.call.has(crate::optree::Flags::DEBUGGED)
+            && self.code.as_ref().is_some_and(crate::runtime::perl::debugger::is_wrapper)
+    }
+
     pub fn is_sub(&self) -> bool {
         matches!(self.kind, FrameKind::Sub | FrameKind::Callback)
     }
@@ -93,6 +99,10 @@ impl Frame {
 fn compiled(code: &Code) -> Option<(&'static Body, &'static [Value])> {
     let Definition::Compiled { body, captures } = peek::definition(code) else { return None };
     Some((body.get()?, peek::held_by_frame(captures)))
+}
+
+pub(super) fn body_of(code: &Code) -> Option<&'static Body> {
+    compiled(code).map(|(body, _)| body)
 }
 
 /// The field that a sub reads, if it has run before and [does no more](Body::accessor).
@@ -205,19 +215,27 @@ impl Machine {
         (0..body.slot_count.get()).for_each(|_| self.stack.push_in_room(Value::Undef));
     }
 
-    /// Runs `compile` under a frame that `caller` reports, and that sees the variables of the one below.
+    /// Runs `compile` under a frame that `caller` reports, and that sees the variables of the frame at `seen`.
     pub fn while_compiling<R>(
         &mut self,
         kind: FrameKind,
         name: &crate::value::Str,
+        seen: usize,
         compile: impl FnOnce(&mut Machine) -> R,
     ) -> R {
         let code = Some(Code::with(Label::new(name.clone(), name.clone()), Definition::Declared));
-        let Frame { captures, base, .. } = *self.frame();
+        let (Frame { captures, base, .. }, own_base) = (&self.frames[seen], self.stack.base());
+        let (captures, base) = (*captures, *base);
+        if seen + 1 < self.frames.len() {
+            self.stack.set_base(base as usize);
+        }
         self.frames.push(Frame { code, captures, base, kind, ..Frame::outermost(self.current) });
         let result = compile(self);
         self.current = self.frame().call;
         self.frames.pop();
+        if seen + 1 < self.frames.len() {
+            self.stack.set_base(own_base);
+        }
         result
     }
 

@@ -116,6 +116,9 @@ impl Host for Machine {
             return Some(Caller { site: exit.site.get().clone(), called: Called::EvalBlock, want });
         }
         let code = frame.code.clone()?;
+        // What the debugger's wrapper calls takes its place.
+        let index = index - usize::from(frame.is_sub() && self.frames[index - 1].is_debugger_wrapper());
+        let frame = &self.frames[index];
         let called = match frame.kind {
             FrameKind::Eval => Called::EvalText(code.label().name.clone()),
             FrameKind::File => Called::File(code.label().name.clone()),
@@ -223,7 +226,8 @@ impl Machine {
             let is_phase = *kind == FrameKind::Callback
                 && code.as_ref().is_some_and(|code| phases::is_block_name(&code.label().name));
             let blocks = Region::outward(op.region.get()).filter(|region| region.kind == RegionKind::Eval);
-            let frame = (*kind != FrameKind::Program && code.is_some()).then_some(Level::Frame);
+            let frame = (*kind != FrameKind::Program && code.is_some() && !self.frames[index].is_debugger_wrapper())
+                .then_some(Level::Frame);
             let levels = blocks.filter_map(|region| region.targets.exit.get()).map(Level::EvalBlock).chain(frame);
             levels.chain(is_phase.then_some(Level::AroundPhase)).map(move |level| (index, level))
         })

@@ -60,7 +60,7 @@ pub fn apply(op: OpRef, want: Want) -> OpRef {
             flip.want.set(want);
             flip.kid(0).want.set(want);
         }
-        OpCode::MapWhile | OpCode::GrepWhile => op.kid(0).want.set(want),
+        OpCode::MapWhile | OpCode::GrepWhile | OpCode::AnyWhile => op.kid(0).want.set(want),
         // Outside list context it repeats a string.
         OpCode::RepeatList if !op.kid(0).items().is_empty() && op.access() == Access::Read => {
             let is_scalar = matches!(want, Want::Void | Want::Scalar);

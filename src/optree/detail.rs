@@ -1,5 +1,6 @@
 //! What an op knows besides its code and its kids.
 
+use crate::runtime::perl::classes::DefaultWhen;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 
@@ -24,6 +25,8 @@ pub enum Detail {
     Concatenation(&'static Concatenation),
     Arity(&'static Arity),
     Parameter(&'static Parameter),
+    MethodStart(&'static MethodStart),
+    Statement(&'static Statement),
     /// The names that a string `eval` can see.
     Visible(&'static Vec<Visible>),
     /// How long a flip-flop has been true; zero while it is false.
@@ -66,17 +69,59 @@ pub struct Concatenation {
     pub length: usize,
 }
 
-/// How many arguments a signature accepts.
+/// Which arguments a signature accepts.
+#[derive(Default)]
 pub struct Arity {
     pub required: usize,
     pub optional: usize,
     /// The sigil of the parameter that takes the rest.
     pub slurpy: Option<u8>,
+    pub named: Vec<NamedParameter>,
+    /// How many arguments are gone before the check, which messages count all the same: a method's instance.
+    pub shifted: usize,
+}
+
+pub struct NamedParameter {
+    pub name: Str,
+    pub is_required: bool,
 }
 
 pub struct Parameter {
+    /// That of its argument, or of the first that may be its own.
     pub index: usize,
     pub variable: Option<&'static Lexical>,
+    pub passing: Passing,
+    pub default_when: DefaultWhen,
+}
+
+pub enum Passing {
+    ByPosition,
+    ByName(Str),
+    /// A slurpy parameter after named ones, which takes the pairs with any other name.
+    AllBut(Vec<Str>),
+}
+
+/// What a method of a class does before its first statement.
+pub struct MethodStart {
+    pub class: Class,
+    /// The slot of `$self`.
+    pub invocant: u32,
+    /// What it uses of its instance, and the slot for each.
+    pub bindings: Vec<(Member, u32)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Member {
+    Field(u32),
+    /// `__CLASS__`
+    ClassName,
+}
+
+/// A statement at which a debugger can stop.
+pub struct Statement {
+    /// Holds the lines and the breakpoints of its file.
+    pub file: Glob,
+    pub visible: Vec<Visible>,
 }
 
 /// A comparator that `sort` recognises, and so does not call.

@@ -26,7 +26,10 @@ pub mod verify;
 pub use crate::value::Arena;
 pub use body::{Body, Capture, CompileHost, CompileRequest, Enclosure, Home, Lexical, SourceKind, Visible};
 pub use build::Builder;
-pub use detail::{Arity, Concatenation, Detail, Iteration, MethodCall, Parameter, SortOrder};
+pub use detail::{
+    Arity, Concatenation, Detail, Iteration, Member, MethodCall, MethodStart, NamedParameter, Parameter, Passing,
+    SortOrder, Statement,
+};
 pub use op::{Access, Action, Flags, Op, OpRef, Span};
 pub use packed::{Packer, Tree};
 pub use regions::{Region, RegionKind};

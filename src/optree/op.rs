@@ -104,6 +104,8 @@ bitflags::bitflags! {
         const OWN_OPERAND = 1 << 30;
         /// A `yield` that has a [`Stepping`](super::ruby::Stepping).
         const STEPS = 1 << 30;
+        /// A Perl call that goes through the debugger's `DB::sub`.
+        const DEBUGGED = 1 << 31;
         /// A read of a Ruby local that nothing can assign to before the op above has used it.
         const UNCHANGING = 1 << 31;
     }

@@ -104,13 +104,17 @@ pub struct Step {
 }
 
 /// The field of its invocant that a sub gives, when that exists and the sub has no other argument.
-pub struct Accessor {
-    /// In ASCII.
-    pub key: &'static Str,
-    /// Where the key was last found in its table.
-    pub hint: Cell<u32>,
-    /// The sub does more if the field is false.
-    pub needs_truth: bool,
+pub enum Accessor {
+    Element {
+        /// In ASCII.
+        key: &'static Str,
+        /// Where the key was last found in its table.
+        hint: Cell<u32>,
+        /// The sub does more if the field is false.
+        needs_truth: bool,
+    },
+    /// A scalar field of a class.
+    Field { class: &'static crate::value::Class, index: u32 },
 }
 
 impl Step {

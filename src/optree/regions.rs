@@ -183,7 +183,7 @@ fn visit_member(op: OpRef, region: &'static Region, free: u32) -> u32 {
     let outside = region.layout.parent.get();
     let block_index = match op.code() {
         OpCode::EnterIter => None,
-        OpCode::MapStart | OpCode::GrepStart => Some(1),
+        code if code.starts_transform() => Some(1),
         _ => return visit(op, Some(region), free),
     };
     op.region.set(outside);
@@ -193,7 +193,7 @@ fn visit_member(op: OpRef, region: &'static Region, free: u32) -> u32 {
 
 fn closes_region(op: OpRef) -> bool {
     use OpCode::*;
-    matches!(op.code(), Leave | LeaveLoop | LeaveTry | MapWhile | GrepWhile | SubstCont | Label | Attempt)
+    matches!(op.code(), Leave | LeaveLoop | LeaveTry | MapWhile | GrepWhile | AnyWhile | SubstCont | Label | Attempt)
 }
 
 fn leaves_work(op: OpRef) -> bool {

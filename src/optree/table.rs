@@ -109,6 +109,11 @@ impl OpCode {
     pub fn info(self) -> &'static OpInfo {
         &INFO[self as usize]
     }
+
+    /// Whether it starts a `map`, or another op that runs a block for each item of a list.
+    pub fn starts_transform(self) -> bool {
+        matches!(self, OpCode::MapStart | OpCode::GrepStart | OpCode::AnyStart | OpCode::AllStart)
+    }
 }
 
 super::ruby::ops::with_ruby_ops! { super::fused_ops::with_fused_ops! super::perl::ops::with_perl_ops! op_table!

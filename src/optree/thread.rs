@@ -116,7 +116,7 @@ impl Threader<'_> {
                 self.sequence(operands, self.branch(op, self.thread(general, next), next))
             }
             (Flop, &[flip]) => self.thread_range(op, flip, next),
-            (MapWhile | GrepWhile, &[start]) => self.thread_transform(op, start, next),
+            (MapWhile | GrepWhile | AnyWhile, &[start]) => self.thread_transform(op, start, next),
             (Leave | LeaveLoop | LeaveTry, [enter, rest @ ..]) => self.thread_region(op, enter, rest, next),
             (LineSeq, _) if op.own_region().is_some() => self.thread_loop_body(op, next),
             (Label | Attempt | SubstCont, kids) => {

@@ -141,8 +141,8 @@ fn follow(op: OpRef, before: Height, pending: &mut Vec<(Option<OpRef>, Height)>)
             go(other, before.clone());
             go(next, before.push(1));
         }
-        MapStart | GrepStart => go(other, before.close_mark()?.open_mark()),
-        MapWhile | GrepWhile => go(next, before.close_mark()?.push(result)),
+        MapStart | GrepStart | AnyStart | AllStart => go(other, before.close_mark()?.open_mark()),
+        MapWhile | GrepWhile | AnyWhile => go(next, before.close_mark()?.push(result)),
         Enter | EnterLoop | EnterIter | EnterTry => {
             let after = take_inputs(op, before)?;
             follow_early_exits(op, &after, &mut go);

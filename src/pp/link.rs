@@ -22,6 +22,14 @@ pub fn link_unfused(body: &Body) {
     });
 }
 
+/// Gives every op of a tree as it was built a function that follows taint.
+pub fn link_with_taint(body: &Body) {
+    body.root.get().any(|op| {
+        op.action.set(action(perl::taint::function_for(op)));
+        false
+    });
+}
+
 pub fn function_for(op: OpRef) -> Pp {
     use OpCode::*;
     match op.code() {

@@ -37,4 +37,4 @@ mod operands;
 mod perl;
 pub mod ruby;
 
-pub use link::{link, link_unfused};
+pub use link::{link, link_unfused, link_with_taint};

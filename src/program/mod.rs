@@ -4,6 +4,7 @@ pub(crate) mod out_of_memory;
 pub(crate) mod perl;
 pub(crate) mod ruby;
 
+use crate::runtime::perl::taint::Taint;
 use std::ffi::OsString;
 
 use crate::Interpreter;
@@ -69,6 +70,10 @@ pub struct Program {
     pub trace: Option<Vec<String>>,
     pub profile: Option<Profile>,
     pub pointing: Pointing,
+    /// Check Perl code for the unsafe use of data from outside, as `-T` and `-t` do. It implies `unfused`.
+    pub taint: Option<Taint>,
+    /// Compile Perl code for a debugger, which the `setup` must load. It implies `unfused`.
+    pub debugs: bool,
 }
 
 impl Program {
@@ -78,7 +83,11 @@ impl Program {
     }
 
     fn fuses(&self) -> bool {
-        !self.unfused && self.trace.is_none() && self.dump.as_ref().is_none_or(|dump| dump.fused)
+        !self.unfused
+            && !self.debugs
+            && self.taint.is_none()
+            && self.trace.is_none()
+            && self.dump.as_ref().is_none_or(|dump| dump.fused)
     }
 
     /// Whether it is to be checked or listed, and not run.
@@ -104,6 +113,9 @@ pub(crate) fn machine_for(program: &Program) -> Machine {
     if program.profile.is_some() {
         profile::start(&mut vm);
         crate::stages::watch::<profile::Profiler>(&mut vm, program.fuses());
+    }
+    if program.taint.is_some() && program.dump.is_none() {
+        vm.stages.prepare = crate::stages::prepare_with_taint;
     }
     vm
 }

@@ -14,6 +14,7 @@ use crate::runtime::perl::phases::{ChecksOnly, Phase};
 use crate::runtime::perl::system::title::ProgramName;
 use crate::runtime::perl::system::{is_utf8_locale, os_text};
 use crate::runtime::perl::{convert, destruction, scalars, search_path};
+use crate::runtime::perl::{debugger, hashes, taint};
 use crate::runtime::sources::{Sources, Text};
 use crate::runtime::{Cause, Flow, Host, Pragmas, Unwind, Want};
 use crate::value::{Code, Str, Value, utf8};
@@ -65,6 +66,26 @@ pub fn set_up(vm: &mut Machine, program: &Program) {
         argument.into()
     });
     vm.symbols.global("ARGV").array().elements_mut().extend(arguments);
+    if program.debugs {
+        vm.globals.debugger_flags.scalar().replace(debugger::USUAL_REQUESTS.into());
+    }
+    vm.taint = program.taint;
+    if vm.taint.is_some() {
+        // None of these is tied yet, so nothing can fail.
+        _ = taint_inputs(vm);
+    }
+}
+
+/// Taints all that whoever started the program has chosen.
+fn taint_inputs(vm: &mut Machine) -> Flow<()> {
+    vm.symbols.global("ARGV").array().elements_mut().iter_mut().for_each(taint::taint_result);
+    taint::taint_result(&mut vm.extension::<ProgramName>().0);
+    vm.symbols.global("\x18").scalar().update(taint::taint_result);
+    let environment = vm.symbols.global("ENV").hash();
+    for [name, value] in hashes::pairs(vm, &environment)?.as_chunks().0 {
+        taint::watch(|| hashes::store(vm, &environment, name, taint::tainted(value.clone()))).0?;
+    }
+    Ok(())
 }
 
 /// Returns the part of `-C` that applies in this locale.
@@ -109,6 +130,7 @@ pub fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
     let pragmas = Pragmas::new(os_text(&program.name), vm.symbols.main.clone());
     let request = CompileRequest { kind: SourceKind::Program, text: whole_text(program), pragmas, visible: &[] };
     vm.extension::<Declarations>().0 = program.dump.as_ref().map(|_| Vec::new());
+    debugger::retain_file(vm, &os_text(&program.name), &Str::from_bytes(&program.source));
     let main = (vm.stages.compile)(vm, request).map_err(|unwind| suggest_ruby(unwind, &program.source))?;
     run_phase(vm, Phase::Check, |vm| vm.phases.check.pop())?;
     if let Some(dump) = &program.dump {
@@ -121,6 +143,8 @@ pub fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
     if program.only_compiles() {
         return io::write_error(vm, &format!("{} syntax OK\n", os_text(&program.name)).into());
     }
+    debugger::announce_file(vm, &os_text(&program.name))?;
+    debugger::start_stepping(vm)?;
     run_phase(vm, Phase::Init, |vm| (!vm.phases.init.is_empty()).then(|| vm.phases.init.remove(0)))?;
     vm.phases.current = Phase::Run;
     vm.run_frame(&main, 0, Want::Void, FrameKind::Program)?;

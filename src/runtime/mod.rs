@@ -161,6 +161,8 @@ pub struct Runtime {
     pub numerals: perl::numerals::Numerals,
     /// `$!`
     pub errno: i32,
+    /// Present under `-T` and `-t`.
+    pub taint: Option<perl::taint::Taint>,
     /// A cell that a loop has finished with, ready for the next to lend.
     pub spare_cell: Option<Scalar>,
     extensions: HashMap<TypeId, Box<dyn Any>>,
@@ -182,6 +184,7 @@ impl Runtime {
             offsets: Default::default(),
             numerals: Default::default(),
             errno: 0,
+            taint: None,
             spare_cell: None,
             extensions: HashMap::new(),
         }

@@ -31,6 +31,10 @@ pub struct Pragmas {
     pub package: Class,
     pub hints: Hints,
     pub features: Features,
+    /// The minor number of the `use VERSION` that is in force, or zero.
+    pub version: u32,
+    /// `use source::encoding 'ascii'`
+    pub is_ascii_only: bool,
     /// Absent outside `use warnings` and `no warnings`, where `$^W` decides.
     pub warnings: Option<WarningBits>,
     /// The content of `%^H`.
@@ -39,7 +43,8 @@ pub struct Pragmas {
 
 impl Pragmas {
     pub fn new(file: Str, package: Class) -> Pragmas {
-        Pragmas { file, package, hints: Hints::empty(), features: Features::DEFAULT, warnings: None, hint_hash: None }
+        let (hints, features) = (Hints::empty(), Features::DEFAULT);
+        Pragmas { file, package, hints, features, version: 0, is_ascii_only: false, warnings: None, hint_hash: None }
     }
 
     pub fn hint(&self, key: &str) -> Option<&Value> {
@@ -64,6 +69,8 @@ bitflags::bitflags! {
         const STRICT_SUBS = 0x200;
         const STRICT_VARS = 0x400;
         const HAS_HINT_HASH = 0x2_0000;
+        /// `use re 'taint'`
+        const CAPTURES_KEEP_TAINT = 0x10_0000;
         const FILE_TESTS_ASK_SYSTEM = 0x20_0000;
         const NO_OVERLOADING = 0x0100_0000;
         const UTF8 = 0x0080_0000;
@@ -93,6 +100,13 @@ bitflags::bitflags! {
         const REFALIASING = 1 << 17;
         const DECLARED_REFS = 1 << 18;
         const EXTRA_PAIRED_DELIMITERS = 1 << 19;
+        const MODULE_TRUE = 1 << 20;
+        const CLASS = 1 << 21;
+        const SMARTMATCH = 1 << 22;
+        const APOSTROPHE_AS_PACKAGE_SEPARATOR = 1 << 23;
+        const KEYWORD_ANY = 1 << 24;
+        const KEYWORD_ALL = 1 << 25;
+        const ENHANCED_XX = 1 << 26;
     }
 }
 
@@ -131,8 +145,12 @@ impl Literal {
 }
 
 impl Features {
-    pub const DEFAULT: Features =
-        Features::INDIRECT.union(Features::MULTIDIMENSIONAL).union(Features::BAREWORD_FILEHANDLES);
+    /// Parts of the language that became features in 5.42, so that they could be turned off.
+    pub const ONCE_PERMANENT: Features = Features::SMARTMATCH.union(Features::APOSTROPHE_AS_PACKAGE_SEPARATOR);
+    pub const DEFAULT: Features = Features::INDIRECT
+        .union(Features::MULTIDIMENSIONAL)
+        .union(Features::BAREWORD_FILEHANDLES)
+        .union(Features::ONCE_PERMANENT);
 
     /// What `use v5.MINOR` turns on.
     pub fn bundle(minor: u32) -> Features {
@@ -143,9 +161,15 @@ impl Features {
             (23, Features::POSTDEREF_QQ),
             (27, Features::BITWISE),
             (35, Features::ISA | Features::SIGNATURES),
+            (37, Features::MODULE_TRUE),
+            (39, Features::TRY),
         ];
-        let bundle =
-            additions.iter().filter(|(since, _)| minor >= *since).fold(Features::DEFAULT, |all, row| all | row.1);
-        if minor >= 35 { bundle - Features::INDIRECT - Features::MULTIDIMENSIONAL - Features::SWITCH } else { bundle }
+        let removals = [
+            (35, Features::INDIRECT | Features::MULTIDIMENSIONAL | Features::SWITCH),
+            (37, Features::BAREWORD_FILEHANDLES),
+            (41, Features::ONCE_PERMANENT),
+        ];
+        let so_far = |rows: &[(u32, Features)]| rows.iter().filter(|row| minor >= row.0).map(|row| row.1).collect();
+        Features::DEFAULT.union(so_far(&additions)).difference(so_far(&removals))
     }
 }

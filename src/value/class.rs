@@ -37,6 +37,8 @@ pub struct Package {
     pub is_anonymous: Cell<bool>,
     /// Ancestors are ordered by C3, and not depth first.
     pub uses_c3: Cell<bool>,
+    /// What the `class` keyword has declared, in a form that the runtime defines.
+    pub layout: RefCell<Option<Rc<dyn std::any::Any>>>,
     /// The epoch at which the class was found to have no destructor.
     pub plain_release_at: Cell<u64>,
     /// The epoch at which the class was found to overload nothing.
@@ -73,6 +75,7 @@ impl Package {
             stash,
             is_anonymous: Cell::new(false),
             uses_c3: Cell::new(false),
+            layout: RefCell::default(),
             plain_release_at: Cell::new(0),
             not_overloaded_at: Cell::new(0),
             plain_dereference_at: Cell::new(0),

@@ -48,6 +48,8 @@ pub struct Label {
     /// Declared with `my sub`, so its name is in no package.
     pub is_lexical: bool,
     pub is_format: bool,
+    /// Declared with `method`, so its first argument is an instance of its class.
+    pub takes_instance: bool,
     /// The file and line of the definition.
     pub origin: Option<(Str, u32)>,
 }
@@ -62,6 +64,7 @@ impl Label {
             is_method: false,
             is_lexical: false,
             is_format: false,
+            takes_instance: false,
             origin: None,
         }
     }

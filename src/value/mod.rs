@@ -110,6 +110,8 @@ pub enum DualPart {
     Number(Value),
     /// The source text of a version string such as `v1.2.3`.
     VersionLiteral(Str),
+    /// Under taint checks: the real value, which has come from outside the program.
+    Tainted(Value),
 }
 
 impl Body for Dual {}

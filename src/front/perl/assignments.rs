@@ -151,6 +151,7 @@ impl Parser<'_> {
             "&&" => OpCode::AndAssign,
             "||" => OpCode::OrAssign,
             "//" => OpCode::DorAssign,
+            "^^" => OpCode::Xor,
             symbol => binary_code(symbol).unwrap_or(OpCode::Concat),
         };
         if code == OpCode::Repeat && matches!(target.code(), OpCode::PadAv | OpCode::Rv2Av) {

@@ -18,12 +18,7 @@ impl Parser<'_> {
             "method" => sub.label.is_method = true,
             "const" if sub.label.name != *"__ANON__" => self.error_near(":const is not permitted on named subroutines"),
             spelling if spelling.starts_with("prototype(") => return self.prototype_attribute(sub),
-            spelling => {
-                if spelling == "const" {
-                    self.warn(Category::ExperimentalConstAttr, ":const is experimental")?;
-                }
-                sub.attributes.push(self.text(token));
-            }
+            _ => sub.attributes.push(self.text(token)),
         }
         self.advance();
         Ok(())

@@ -65,6 +65,7 @@ impl Parser<'_> {
         self.needs_scope |= scope.needed_scope;
         self.build.site = scope.site;
         self.replace_hint_table(scope.hint_table);
+        self.complete_classes(self.scopes.block_depth());
         self.scopes.close_block()
     }
 
@@ -116,10 +117,14 @@ impl Parser<'_> {
     /// A block that is there for its value, as after a sigil or `map`. A brace at its start is an anonymous hash.
     pub(super) fn value_block(&mut self) -> Flow<Block> {
         let mut content = 0;
-        let block = self.block_after(|parser| {
+        let mut block = self.block_after(|parser| {
             content = parser.source.after_space();
             if parser.source.upcoming().starts_with('{') { parser.resume(Rule::want_term).map(drop) } else { Ok(()) }
         })?;
+        if let [_, stop, _] = block.statements[..] {
+            // A debugger has no reason to stop in the middle of an expression.
+            block.statements.retain(|op| !(stop.is(OpCode::DbState) && std::ptr::eq(*op, stop)));
+        }
         self.date_from(content);
         Ok(block)
     }

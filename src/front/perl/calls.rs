@@ -13,6 +13,9 @@ use crate::runtime::perl::warnings::Category;
 use crate::runtime::{Features, Flow, Hints};
 use crate::value::{Code, Definition, Glob, Str, Value};
 
+const EXPERIMENTAL_BUILTINS: [&str; 7] =
+    ["created_as_number", "created_as_string", "inf", "is_bool", "load_module", "nan", "stringify"];
+
 impl Parser<'_> {
     pub(super) fn known_sub(&mut self, name: &Str) -> Option<Code> {
         self.host.symbols.find_glob(name, &self.pragmas.package)?.code()
@@ -227,7 +230,7 @@ impl Parser<'_> {
             Some((b"CORE", function)) if super::keywords::exists(&function.to_string()) => {
                 return self.keyword(&function.to_string());
             }
-            Some((b"builtin", function)) => self.warn(
+            Some((b"builtin", function)) if EXPERIMENTAL_BUILTINS.iter().any(|name| *function == **name) => self.warn(
                 Category::ExperimentalBuiltin,
                 format_args!("Built-in function 'builtin::{function}' is experimental"),
             )?,
@@ -256,7 +259,7 @@ impl Parser<'_> {
         let mut items: Vec<OpRef> =
             arguments.into_iter().map(|argument| self.aliased(argument, Access::Argument)).collect();
         items.push(callee);
-        self.build.op(OpCode::EnterSub, &[self.build.marked(OpCode::List, &items).nulled()])
+        self.debugged_call(self.build.op(OpCode::EnterSub, &[self.build.marked(OpCode::List, &items).nulled()]))
     }
 
     /// `callee` gives a glob, a reference or a name.
@@ -269,10 +272,7 @@ impl Parser<'_> {
     pub(super) fn ampersand_call(&mut self, base: Base) -> Flow<OpRef> {
         let callee = match base {
             Base::Reference(reference) => reference,
-            Base::Name(name) => match self.named_variable(b'&', &name) {
-                lexical if lexical.is(OpCode::PadSv) => lexical,
-                global => global.kid(0),
-            },
+            Base::Name(name) => self.sub_named(&name),
         };
         Ok(match self.call_arguments()? {
             Some(arguments) => self.call(callee, arguments).flagged(Flags::AMPERSAND),
@@ -293,6 +293,7 @@ impl Parser<'_> {
                 self.advance();
                 self.method_named(self.text(token))
             }
+            Rule::variable if self.bytes(token)[0] == b'&' => return self.direct_method_call(invocant),
             Rule::variable | Rule::block_sigil => {
                 self.advance();
                 self.scalar_variable(token).map(|name| self.build.unary(OpCode::Method, name))?
@@ -301,6 +302,23 @@ impl Parser<'_> {
         };
         let arguments = self.call_arguments()?.unwrap_or_default();
         Ok(self.invocation(invocant, method, arguments))
+    }
+
+    /// `INVOCANT->&name`, which calls the sub of that name with no search for a method.
+    fn direct_method_call(&mut self, invocant: OpRef) -> Flow<OpRef> {
+        let token = self.advance();
+        let (_, Base::Name(name)) = self.sigil_and_base(token)? else { return self.syntax_error() };
+        let callee = self.sub_named(&name);
+        let arguments = std::iter::once(self.one_value(invocant)).chain(self.call_arguments()?.unwrap_or_default());
+        Ok(self.call(callee, arguments.collect()).flagged(Flags::AMPERSAND))
+    }
+
+    /// The lexical or the glob that `&name` stands for.
+    fn sub_named(&mut self, name: &Str) -> OpRef {
+        match self.named_variable(b'&', name) {
+            lexical if lexical.is(OpCode::PadSv) => lexical,
+            global => global.kid(0),
+        }
     }
 
     fn method_named(&self, name: Str) -> OpRef {

@@ -206,7 +206,8 @@ impl Parser<'_> {
         {
             self.warn(Category::Syntax, "!=~ should be !~")?;
         }
-        if self.spelling(operator) == "isa" && !self.has_feature(Features::ISA) {
+        let lacks = |spelling, feature| self.spelling(operator) == spelling && !self.has_feature(feature);
+        if lacks("isa", Features::ISA) || lacks("~~", Features::SMARTMATCH) {
             self.move_to(operator.start);
             return self.syntax_error();
         }

@@ -19,13 +19,12 @@ impl Parser<'_> {
     /// `try BLOCK catch ($variable) BLOCK`, and perhaps `finally BLOCK`.
     pub(super) fn try_statement(&mut self) -> Flow<OpRef> {
         self.advance();
-        self.warn(Category::ExperimentalTry, "try/catch is experimental")?;
         let attempt = self.block()?;
         let attempt = self.region_block(RegionKind::Try, attempt.variables, &attempt.statements);
         if !self.accept_word("catch")? {
             return self.syntax_error();
         }
-        self.warn(Category::ExperimentalTry, "try/catch is experimental")?;
+
         let scope = self.open_scope();
         self.expect(Rule::want_term, Rule::open_paren)?;
         let variable = self.expect(Rule::want_term, Rule::variable)?;

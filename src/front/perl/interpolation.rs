@@ -166,7 +166,7 @@ impl Parser<'_> {
         let length = match rest {
             [b'$' | b'@' | b'\\', ..] if has_variables => return Ok(false),
             [b'\\', ..0x80, ..] => 2,
-            [b'(', b'?', b'{', ..] | [b'(', b'?', b'?', b'{', ..] if is_syntax => {
+            [b'(', b'?' | b'*', b'{', ..] | [b'(', b'?', b'?', b'{', ..] if is_syntax => {
                 self.move_to(start + through(b'{') - 1);
                 return self.code_block(start).and_then(|block| self.add_part(runs, block)).map(|()| true);
             }
@@ -291,7 +291,7 @@ impl Parser<'_> {
 /// Whether a quote's content has no variable, escape or code block.
 pub(super) fn is_plain_text(text: &[u8]) -> bool {
     memchr::memchr3(b'$', b'@', b'\\', text).is_none()
-        && !memchr::memchr_iter(b'{', text).any(|at| text[..at].ends_with(b"?"))
+        && !memchr::memchr_iter(b'{', text).any(|at| matches!(text[..at], [.., b'?' | b'*']))
 }
 
 fn is_subscripted(op: OpRef) -> bool {

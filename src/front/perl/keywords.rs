@@ -11,6 +11,10 @@ use crate::runtime::{Pragmas, Site};
 
 /// Those that no sub can override.
 const FIXED: &[&str] = &[
+    "all",
+    "any",
+    "method",
+    "__CLASS__",
     "defined",
     "delete",
     "eval",
@@ -57,6 +61,9 @@ impl Parser<'_> {
         match word {
             "say" => self.has_feature(Features::SAY),
             "break" => self.has_feature(Features::SWITCH),
+            "any" => self.has_feature(Features::KEYWORD_ANY),
+            "all" => self.has_feature(Features::KEYWORD_ALL),
+            "method" | "__CLASS__" => self.has_feature(Features::CLASS),
             "fc" => self.has_feature(Features::FC),
             "evalbytes" => self.has_feature(Features::EVALBYTES),
             "__SUB__" => self.has_feature(Features::CURRENT_SUB),
@@ -88,6 +95,9 @@ impl Parser<'_> {
             "exec" => self.output(OpCode::Exec),
             "map" => self.transform(OpCode::MapStart, OpCode::MapWhile),
             "grep" => self.transform(OpCode::GrepStart, OpCode::GrepWhile),
+            "any" | "all" => self.quantifier(word),
+            "method" => self.anonymous_method(),
+            "__CLASS__" => self.class_of_instance(),
             "sort" => self.sort(),
             "split" => self.split(),
             "return" => self.return_statement(),

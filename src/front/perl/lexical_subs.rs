@@ -3,7 +3,7 @@
 //! A lexical sub is a variable that holds a closure. While compiling, a stand-in carries its prototype.
 
 use super::Parser;
-use super::subs::Parsed;
+use super::subs::{Parsed, SubKind};
 use crate::front::scopes::Captures;
 use crate::optree::Flags;
 use crate::optree::{Home, Lexical};
@@ -13,23 +13,31 @@ use crate::value::{Code, Definition, Label, Str, Value};
 impl Parser<'_> {
     /// `my sub NAME ...`, `state sub` or `our sub`. The first two are a variable that holds a closure.
     pub(super) fn lexical_sub(&mut self) -> Flow<()> {
-        let [declarator, _, token] = [self.advance(), self.advance(), self.advance()];
+        let [declarator, keyword, token] = [self.advance(), self.advance(), self.advance()];
+        let kind = if self.spelling(keyword) == "method" { SubKind::Method } else { SubKind::Sub };
+        if kind == SubKind::Method && !self.has_feature(crate::runtime::Features::CLASS) {
+            return self.syntax_error();
+        }
         let (declarator, name, declared) =
             (self.spelling(declarator).to_owned(), self.text(token), self.sub_name(token));
         if declarator == "our" {
             self.declare_our(&declared)?;
-            return self.define_sub(&name);
+            return self.define_sub(&name, kind);
         }
         self.check_lexical_name(&declarator, &declared)?;
         let variable =
             if declarator == "state" { self.scopes.declare_state(&declared) } else { self.scopes.declare(&declared) };
         let pending = self.scopes.attach_sub(Code::with(self.lexical_label(name.clone()), Definition::Declared));
-        self.define_lexical_sub(variable, name)?;
+        if kind == SubKind::Method {
+            // Unlike a lexical sub, a lexical method can name itself.
+            self.scopes.introduce_one(pending);
+        }
+        self.define_lexical_sub(variable, kind.label(self.lexical_label(name)))?;
         self.scopes.introduce_one(pending);
         Ok(())
     }
 
-    fn lexical_label(&self, name: Str) -> Label {
+    pub(super) fn lexical_label(&self, name: Str) -> Label {
         Label { name, is_lexical: true, ..self.anonymous_label() }
     }
 
@@ -46,10 +54,10 @@ impl Parser<'_> {
     }
 
     /// The closure is made when the block is entered, so that code above its definition can reach it too.
-    pub(super) fn define_lexical_sub(&mut self, variable: &'static Lexical, name: Str) -> Flow<()> {
+    pub(super) fn define_lexical_sub(&mut self, variable: &'static Lexical, label: Label) -> Flow<()> {
         let settled = self.scopes.settled_variable(variable);
         let timing = if settled.is_some() { Captures::WhenDefined } else { Captures::WhenCreated };
-        let Parsed { label, root, attributes, .. } = self.parse_sub(self.lexical_label(name), timing)?;
+        let Parsed { label, root, attributes, .. } = self.parse_sub(label, timing)?;
         self.scopes.latest_sub(&variable.name).inspect(|stand_in| stand_in.relabel(|known| *known = label.clone()));
         if let (Some(cell), Some(root)) = (&settled, root) {
             let mut code = self.finish_code(label, root);

@@ -8,6 +8,7 @@ use super::tokens::Rule;
 use crate::front::scopes::Variables;
 use crate::optree::context::{self, apply, in_list, in_scalar};
 use crate::optree::{Access, Detail, Flags, Iteration, OpCode, OpRef, Region, RegionKind, SortOrder};
+use crate::runtime::perl::warnings::Category;
 use crate::runtime::{Flow, Want};
 
 impl Parser<'_> {
@@ -72,12 +73,23 @@ impl Parser<'_> {
                     && self.find_declared(b'&', &name).is_none())
     }
 
+    /// `any` and `all`
+    pub(super) fn quantifier(&mut self, word: &str) -> Flow<OpRef> {
+        let (start, category) = match word {
+            "any" => (OpCode::AnyStart, Category::ExperimentalKeywordAny),
+            _ => (OpCode::AllStart, Category::ExperimentalKeywordAll),
+        };
+        self.warn(category, format_args!("{word} is experimental"))?;
+        self.transform(start, OpCode::AnyWhile)
+    }
+
     /// `map` and `grep`, with a block or an expression.
     pub(super) fn transform(&mut self, start: OpCode, step: OpCode) -> Flow<OpRef> {
         let mut variables = Variables::default();
         let (block, mut items) = self.leading_and_list(|parser| {
-            if parser.resume(Rule::want_mapper)?.rule != Rule::open_block {
-                return Ok(None);
+            let needs_block = step == OpCode::AnyWhile;
+            if parser.resume(if needs_block { Rule::want_block } else { Rule::want_mapper })?.rule != Rule::open_block {
+                return if needs_block { parser.syntax_error() } else { Ok(None) };
             }
             let block = parser.value_block()?;
             parser.accept_text(",");

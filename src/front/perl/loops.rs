@@ -28,9 +28,14 @@ struct Loop {
 
 /// The variable of a `foreach`, before its list has been read.
 enum LoopVariable {
-    Lexicals(Vec<Str>),
+    Own(Vec<Binding>),
     Global(Glob),
-    /// `\VARIABLE`: this op for the variable is aliased to the target of each item.
+}
+
+/// How one item of each pass is bound.
+enum Binding {
+    Lexical(Str),
+    /// `\VARIABLE`: this op for the variable is aliased to the target of the item.
     Referenced(OpRef),
 }
 
@@ -214,7 +219,7 @@ impl Parser<'_> {
             self.allow_declared_reference()?;
         }
         if backslash.or(inner_backslash).is_some() {
-            return self.referenced_loop_variable(declarator).map(Some);
+            return Ok(Some(LoopVariable::Own(vec![self.referenced_loop_variable(declarator)?])));
         }
         if let Some(declarator) = declarator
             && self.accept_waiting(Rule::open_paren).is_some()
@@ -223,23 +228,23 @@ impl Parser<'_> {
                 return self.fatal("Missing $ on loop variable");
             }
 
-            return self.several_loop_variables().map(Some);
+            return self.several_loop_variables(declarator).map(Some);
         }
         let Some(token) = self.accept_waiting(Rule::variable) else { return Ok(None) };
         let name = self.loop_variable_name(token)?;
         Ok(Some(match declarator.map(|declarator| self.spelling(declarator)) {
             Some("our") => LoopVariable::Global(self.declare_our(&name)?),
-            Some(_) => LoopVariable::Lexicals(vec![name]),
+            Some(_) => LoopVariable::Own(vec![Binding::Lexical(name)]),
             // An outer lexical is hidden for the loop's duration, just as a new one would hide it.
             None => match self.scopes.find(self.host, &name) {
-                Some(Found::Lexical(_)) => LoopVariable::Lexicals(vec![name]),
+                Some(Found::Lexical(_)) => LoopVariable::Own(vec![Binding::Lexical(name)]),
                 Some(Found::Global(glob)) => LoopVariable::Global(glob),
                 None => LoopVariable::Global(self.package_variable(b'$', &name.slice(1..name.len()))),
             },
         }))
     }
 
-    fn referenced_loop_variable(&mut self, declarator: Option<Token>) -> Flow<LoopVariable> {
+    fn referenced_loop_variable(&mut self, declarator: Option<Token>) -> Flow<Binding> {
         self.allow_aliasing()?;
         let token = self.expect(Rule::want_term, Rule::variable)?;
         let name = self.declared_name(token);
@@ -247,7 +252,7 @@ impl Parser<'_> {
             Some(declarator) => self.declared_variable(&declarator, &name)?,
             None => self.named_variable(name.bytes()[0], &name.slice(1..name.len())),
         };
-        Ok(LoopVariable::Referenced(match variable.lexical() {
+        Ok(Binding::Referenced(match variable.lexical() {
             Some(_) if name.bytes()[0] == b'&' => self.dereference(b'&', variable),
             Some(_) => variable,
             None => variable.flagged(Flags::INTRO),
@@ -264,14 +269,33 @@ impl Parser<'_> {
         }
     }
 
-    fn several_loop_variables(&mut self) -> Flow<LoopVariable> {
-        self.warn(crate::runtime::perl::warnings::Category::ExperimentalForList, "for my (...) is experimental")?;
-        let mut names = Vec::new();
-        while let Some(token) = self.accept_waiting(Rule::variable) {
-            names.push(self.loop_variable_name(token)?);
-            while self.accept_waiting(Rule::comma_op).is_some() {}
+    fn several_loop_variables(&mut self, declarator: Token) -> Flow<LoopVariable> {
+        let mut bindings = Vec::new();
+        loop {
+            if let Some(operator) = self.accept_waiting(Rule::unary_op) {
+                if self.spelling(operator) != "\\" {
+                    return self.syntax_error();
+                }
+                self.allow_declared_reference()?;
+                bindings.push(self.referenced_loop_variable(Some(declarator))?);
+            } else if let Some(token) = self.accept_waiting(Rule::variable) {
+                bindings.push(Binding::Lexical(self.loop_variable_name(token)?));
+            } else if self.accept_waiting(Rule::comma_op).is_none() {
+                return self.expect(Rule::want_operator, Rule::close_paren).map(|_| LoopVariable::Own(bindings));
+            }
         }
-        self.expect(Rule::want_operator, Rule::close_paren).map(|_| LoopVariable::Lexicals(names))
+    }
+
+    /// Declares the lexical that takes an item. For a reference, `aliasing` gets the op that goes on from there.
+    fn bind_item(&mut self, binding: Binding, aliasing: &mut Vec<OpRef>) -> (&'static crate::optree::Lexical, u32) {
+        match binding {
+            Binding::Lexical(name) => self.scopes.declare_loop_variable(&name),
+            Binding::Referenced(variable) => {
+                let (item, slot) = self.scopes.declare_loop_variable(&"$<item>".into());
+                aliasing.push(in_void(self.alias(variable, self.build.lexical(item))));
+                (item, slot)
+            }
+        }
     }
 
     fn foreach(&mut self, label: Option<&Str>, variable: LoopVariable, list: OpRef) -> Flow<OpRef> {
@@ -279,14 +303,7 @@ impl Parser<'_> {
         let scope = self.open_scope();
         let mut binding = Vec::new();
         let (declared, global) = match variable {
-            LoopVariable::Referenced(variable) => {
-                let (item, slot) = self.scopes.declare_loop_variable(&"$<item>".into());
-                binding.push(in_void(self.alias(variable, self.build.lexical(item))));
-                (vec![(item, slot)], None)
-            }
-            LoopVariable::Lexicals(names) => {
-                (names.iter().map(|name| self.scopes.declare_loop_variable(name)).collect(), None)
-            }
+            LoopVariable::Own(own) => (own.into_iter().map(|own| self.bind_item(own, &mut binding)).collect(), None),
             LoopVariable::Global(glob) => (Vec::new(), Some(glob)),
         };
         self.scopes.introduce();

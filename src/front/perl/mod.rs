@@ -12,7 +12,9 @@ mod assignments;
 mod attributes;
 mod blocks;
 mod calls;
+mod classes;
 mod dating;
+mod debugging;
 mod declarations;
 mod diagnostics;
 mod expressions;
@@ -44,6 +46,7 @@ mod syntax_errors;
 mod terms;
 mod tokens;
 mod variables;
+mod versions;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -103,6 +106,8 @@ struct Parser<'a> {
     hoisted: Vec<OpRef>,
     /// What undoes each source filter that is in force.
     filters: Vec<Code>,
+    /// The classes whose end is still to come, each with the number of blocks around its declarations.
+    open_classes: Vec<(usize, crate::value::Class)>,
 }
 
 /// Compiles a program, a file or the text of an `eval`, into code that takes no arguments.
@@ -164,6 +169,7 @@ impl<'a> Parser<'a> {
             unit_checks: Vec::new(),
             hoisted: Vec::new(),
             filters: Vec::new(),
+            open_classes: Vec::new(),
         }
     }
 
@@ -172,6 +178,11 @@ impl<'a> Parser<'a> {
         let statements = self.statements()?;
         self.expect_end()?;
         self.check_barewords(0);
+        self.complete_classes(0);
+        if self.kind == SourceKind::File {
+            // `require` asks the last op whether the file must give a true value.
+            self.build.site = self.new_site(self.build.site.line.get());
+        }
         self.replace_hint_table(Default::default());
         let root = if self.kind == SourceKind::Program {
             let mut useless = Vec::new();

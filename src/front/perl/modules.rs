@@ -1,6 +1,7 @@
 //! `package`, `use`, `require`, and the blocks that run in each phase.
 
 use crate::runtime::perl::declarations::Declared;
+use crate::value::Class;
 use std::rc::Rc;
 
 use super::Parser;
@@ -11,9 +12,9 @@ use crate::optree::context::in_void;
 use crate::optree::{OpCode, OpRef, SourceKind};
 use crate::runtime::perl::phases::FilterChange;
 use crate::runtime::perl::phases::{Phase, SourceFilters};
-use crate::runtime::perl::warnings::{Category, WarningBits};
+use crate::runtime::perl::warnings::Category;
 use crate::runtime::perl::{convert, features, io, methods, scalars, symbols, versions};
-use crate::runtime::{Features, Flow, Hints, Want};
+use crate::runtime::{Flow, Hints, Want};
 use crate::value::{Code, Label, Str, Value};
 
 /// `Some/Module.pm` for `Some::Module`.
@@ -25,6 +26,12 @@ impl Parser<'_> {
     pub(super) fn package(&mut self, label: Option<&Str>) -> Flow<Option<OpRef>> {
         self.advance();
         let name = self.advance();
+        let class = self.package_with_version(name)?;
+        self.enter_package(label, class, |_| ())
+    }
+
+    /// The package that has just been named, with any version that follows.
+    pub(super) fn package_with_version(&mut self, name: Token) -> Flow<Class> {
         let name = self.text(name);
         let class = self.host.symbols.class(&name);
         if let Some(version) = self.accept_waiting(Rule::version).or_else(|| self.accept_waiting(Rule::bad_version)) {
@@ -41,13 +48,25 @@ impl Parser<'_> {
                 self.here(|host| methods::call(host, &"version".into(), "new", &[version.into()], Want::Scalar));
             scalars::set(self.host, &variable, object?.pop().into())?;
         }
+        Ok(class)
+    }
+
+    /// The block of a package, or else the end of the statement. `open` runs at the start of the package's scope.
+    pub(super) fn enter_package(
+        &mut self,
+        label: Option<&Str>,
+        class: Class,
+        open: impl FnOnce(&mut Self),
+    ) -> Flow<Option<OpRef>> {
         let enter = |parser: &mut Self| {
             Rc::make_mut(&mut parser.pragmas).package = class;
+            open(parser);
             Ok(())
         };
         if self.peek(Rule::want_operator)?.rule == Rule::open_block {
             return self.bare_block(label, enter).map(Some);
         }
+        self.complete_classes(self.scopes.block_depth());
         enter(self)?;
         self.end_statement().map(|()| None)
     }
@@ -103,33 +122,10 @@ impl Parser<'_> {
         self.run_now(&begin)
     }
 
-    fn use_version(&mut self, version: &Value, is_use: bool) -> Flow<()> {
-        self.end_statement()?;
-        let checked =
-            self.here(|host| if is_use { versions::require(host, version) } else { versions::forbid(host, version) });
-        checked.or_else(|unwind| self.begin_failed(unwind.into_exception()?))?;
-        self.note_declaration(self.build.span.start, || Declared::Requirement { version: version.clone(), is_use });
-        if !is_use {
-            return Ok(());
-        }
-        let (minor, pragmas) = (versions::parts(version)[1], Rc::make_mut(&mut self.pragmas));
-        pragmas.features = Features::bundle(minor);
-        pragmas.hints = features::numbered(pragmas.hints, pragmas.features);
-        for (_, stricture, explicit) in Hints::STRICTURES {
-            if !pragmas.hints.contains(explicit) || minor >= 35 {
-                pragmas.hints.set(stricture, minor >= 11);
-            }
-        }
-        if minor >= 35 {
-            pragmas.warnings = Some(WarningBits::all());
-        }
-        Ok(())
-    }
-
     /// `BEGIN { ... }` and its like, without `sub`.
     pub(super) fn phase_block(&mut self) -> Flow<()> {
         let name = self.advance();
-        self.define_sub(&self.text(name))
+        self.define_sub(&self.text(name), super::subs::SubKind::Sub)
     }
 
     /// Runs or files a block with a special name. Returns whether it had one.
@@ -177,8 +173,9 @@ impl Parser<'_> {
         }
         pragmas.hint_hash = Some(pairs).filter(|pairs| !pairs.is_empty());
         self.pragmas = Rc::new(pragmas);
-        for glob in std::mem::take(&mut self.host.extension::<symbols::LexicalImports>().0) {
-            self.scopes.declare_global(&format!("&{}", glob.name).into(), &glob);
+        for (name, glob) in std::mem::take(&mut self.host.extension::<symbols::LexicalImports>().0) {
+            self.scopes.declare_global(&name, &glob);
+            self.scopes.introduce_latest();
         }
         outcome.and_then(|_| self.filter_source()).or_else(|unwind| self.begin_failed(unwind.into_exception()?))
     }

@@ -9,7 +9,6 @@ use crate::optree::perl::operator;
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef, descend};
 use crate::runtime::perl::number::Number;
 use crate::runtime::perl::operators::{self, Binary};
-use crate::runtime::perl::warnings::Category;
 use crate::runtime::perl::{arithmetic, convert};
 use crate::runtime::{Features, Flow, Hints};
 use crate::value::{Scalar, Value};
@@ -110,12 +109,9 @@ impl Parser<'_> {
             (_, "&&" | "and") => self.guarded(left, right)?,
             (_, "||" | "or") => self.short_circuit(OpCode::Or, left, right)?,
             (_, "//") => self.logical(OpCode::Dor, left, right),
-            (_, "xor") => self.build.binary(OpCode::Xor, left, right),
+            (_, "xor" | "^^") => self.build.binary(OpCode::Xor, left, right),
             (_, "isa") => self.build.binary(OpCode::Isa, left, right.unflagged(Flags::BARE)),
-            (_, "~~") => {
-                self.warn(Category::ExperimentalSmartmatch, "Smartmatch is experimental")?;
-                self.smart_match(left, right)
-            }
+            (_, "~~") => self.smart_match(left, right),
             (_, "x") if left.has(Flags::PARENS) => {
                 self.build.op(OpCode::RepeatList, &[self.build.open_list(&[left]), in_scalar(right)])
             }

@@ -94,6 +94,7 @@ impl Parser<'_> {
             modifiers.charset = Charset::Locale;
         }
         modifiers.is_debugged = self.pragmas.hint("re_debug").is_some();
+        modifiers.has_class_comments = self.has_feature(Features::ENHANCED_XX);
         modifiers.is_strict = self.pragmas.hint("re_strict").is_some();
         modifiers.take(self.pragmas.hint("reflags").map(convert::plain_text).unwrap_or_default().bytes());
         modifiers
@@ -175,8 +176,7 @@ impl Parser<'_> {
                 }
             }
         }
-        let may_have_code =
-            |part: &Part| !matches!(part, Part::Text(text) if !text.bytes().windows(2).any(|pair| pair == b"?{"));
+        let may_have_code = |part: &Part| !matches!(part, Part::Text(text) if !text.bytes().windows(2).any(|pair| pair == b"?{" || pair == b"*{"));
         if self.has_hint(RUN_TIME_CODE) && parts.iter().any(may_have_code) {
             parts.push(Part::Evaluator);
             operands.push(self.expression_in(b"sub { local $@; eval shift or $@ }".into(), self.last_start)?);

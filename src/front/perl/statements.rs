@@ -58,6 +58,9 @@ impl Parser<'_> {
             _ => Statement::from_iter(self.single_statement(token, label)?),
         };
         self.dating = outer_dating;
+        if !ops.is_empty() && token.rule != Rule::label {
+            ops.insert_many(0, self.stopping_point(state.site.get()));
+        }
         self.scopes.introduce();
 
         self.report_unshared()?;
@@ -95,7 +98,17 @@ impl Parser<'_> {
             (Rule::data_marker, _) => return self.data_section().map(|()| None),
             (Rule::phase_name, _) => return self.phase_block().map(|()| None),
             (Rule::sub_keyword, _) if self.second_is(Rule::name) => return self.named_sub().map(|()| None),
-            (Rule::declarator, _) if self.second_is(Rule::sub_keyword) => return self.lexical_sub().map(|()| None),
+            (Rule::declarator, _) if self.second_is(Rule::sub_keyword) || self.second_is(Rule::method_keyword) => {
+                return self.lexical_sub().map(|()| None);
+            }
+            (Rule::bareword, keyword) if self.has_feature(Features::CLASS) && self.starts_declaration(token) => {
+                return match keyword {
+                    "class" => self.class_statement(label),
+                    "field" => self.field_statement().map(|()| None),
+                    "method" => self.named_method().map(|()| None),
+                    _ => self.adjust_block().map(|()| None),
+                };
+            }
             (Rule::conflict_marker, _) => return Ok(self.conflict_marker()),
             (Rule::bareword, "try") if self.has_feature(Features::TRY) => self.try_statement()?,
             (Rule::bareword, "defer") if self.has_feature(Features::DEFER) => self.defer_statement()?,

@@ -20,6 +20,19 @@ use crate::runtime::perl::{globs, phases, symbols};
 use crate::runtime::{Features, Flow, Want};
 use crate::value::{Code, Definition, Glob, Label, Str, Value};
 
+/// The keyword that declares a sub.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SubKind {
+    Sub,
+    Method,
+}
+
+impl SubKind {
+    pub fn label(self, label: Label) -> Label {
+        Label { takes_instance: self == SubKind::Method, ..label }
+    }
+}
+
 /// A sub that has been read, whose function is still open.
 pub struct Parsed {
     pub label: Label,
@@ -99,6 +112,16 @@ impl Parser<'_> {
 
     /// Everything after the name. The function is left open.
     pub(super) fn parse_sub(&mut self, label: Label, timing: Captures) -> Flow<Parsed> {
+        self.parse_function(label, timing, Self::sub_head_and_body)
+    }
+
+    /// Opens a function, has `parse` read it, and reports what is wrong with it.
+    pub(super) fn parse_function(
+        &mut self,
+        label: Label,
+        timing: Captures,
+        parse: impl FnOnce(&mut Self, &mut Parsed) -> Flow<()>,
+    ) -> Flow<Parsed> {
         self.open_sub(timing);
         self.scopes.function().has_arguments = label.is_lexical || !phases::is_block_name(&label.name);
         let (needed_scope, was_lvalue) = (self.needs_scope, self.in_lvalue_sub);
@@ -112,7 +135,7 @@ impl Parser<'_> {
         let start = self.source.after_space();
         let (outer_calls, first_bareword) = (std::mem::take(&mut self.early_calls), self.barewords.len());
         let first_list_op = self.list_ops.len();
-        self.sub_head_and_body(&mut sub)?;
+        parse(self, &mut sub)?;
         self.report_scalar_contexts(first_list_op)?;
         self.check_barewords(first_bareword);
         if let Some(root) = sub.root {
@@ -127,18 +150,19 @@ impl Parser<'_> {
 
     /// A prototype or a signature, attributes, and then the block unless this is only a declaration.
     fn sub_head_and_body(&mut self, sub: &mut Parsed) -> Flow<()> {
-        let mut statements = Vec::new();
+        let (mut statements, has_signatures) =
+            (Vec::new(), sub.label.takes_instance || self.has_feature(Features::SIGNATURES));
+        if sub.label.takes_instance {
+            self.open_method()?;
+        }
         loop {
             let token = self.peek(Rule::want_sub_head)?;
             match token.rule {
                 Rule::prototype if !statements.is_empty() => return self.syntax_error(),
-                Rule::prototype
-                    if !self.has_feature(Features::SIGNATURES)
-                        && (sub.label.prototype.is_some() || sub.label.is_method) =>
-                {
+                Rule::prototype if !has_signatures && (sub.label.prototype.is_some() || sub.label.is_method) => {
                     return self.syntax_error();
                 }
-                Rule::prototype if self.has_feature(Features::SIGNATURES) => {
+                Rule::prototype if has_signatures => {
                     self.move_to(token.start + 1);
                     (self.last_start, self.in_lvalue_sub) = (token.start, sub.label.is_lvalue);
                     statements = self.signature()?;
@@ -178,14 +202,18 @@ impl Parser<'_> {
         if has_signature {
             own.iter().try_for_each(|statement| self.check_arguments_unused(statement, statement))?;
         }
+        statements.splice(..0, self.method_start());
         statements.extend(own);
         let body = apply(self.sequence(OpCode::LineSeq, &statements), Want::Caller);
         Ok(self.build.op(OpCode::LeaveSub, &[if is_lvalue { returned_place(body) } else { body }]))
     }
 
     /// `sub ...` as an expression, after the keyword.
-    pub(super) fn anonymous_sub(&mut self) -> Flow<OpRef> {
-        let Parsed { label, root, attributes, .. } = self.parse_sub(self.anonymous_label(), Captures::WhenCreated)?;
+    pub(super) fn anonymous_sub(&mut self, kind: SubKind) -> Flow<OpRef> {
+        let Parsed { mut label, root, attributes, .. } =
+            self.parse_sub(kind.label(self.anonymous_label()), Captures::WhenCreated)?;
+        label.name = self.anonymous_name();
+        self.announce_sub(&label)?;
         let Some(root) = root else { return self.fatal("Illegal declaration of anonymous subroutine") };
         self.forget_date();
         let is_closure = self.scopes.function().is_closure();
@@ -206,7 +234,7 @@ impl Parser<'_> {
     /// A bare block as an anonymous sub, for a `&` in a prototype.
     pub(super) fn block_sub(&mut self) -> Flow<OpRef> {
         self.queue.clear();
-        self.anonymous_sub()
+        self.anonymous_sub(SubKind::Sub)
     }
 
     /// A bare block as the `anoncode` op itself.
@@ -225,9 +253,9 @@ impl Parser<'_> {
             {
                 self.define_outer_sub(variable, name)
             }
-            Some(Found::Lexical(variable)) => self.define_lexical_sub(variable, name),
-            Some(Found::Global(glob)) => self.define_sub(&glob.full_name()),
-            None => self.define_sub(&name),
+            Some(Found::Lexical(variable)) => self.define_lexical_sub(variable, self.lexical_label(name)),
+            Some(Found::Global(glob)) => self.define_sub(&glob.full_name(), SubKind::Sub),
+            None => self.define_sub(&name, SubKind::Sub),
         }
     }
 
@@ -238,10 +266,10 @@ impl Parser<'_> {
         name
     }
 
-    pub(super) fn define_sub(&mut self, name: &Str) -> Flow<()> {
+    pub(super) fn define_sub(&mut self, name: &Str, kind: SubKind) -> Flow<()> {
         let glob = self.host.symbols.glob(name, &self.pragmas.package);
         let timing = if glob.name == *"BEGIN" { Captures::WhenCompiled } else { Captures::WhenDefined };
-        let mut label = Label::new(glob.package.clone(), glob.name.clone());
+        let mut label = kind.label(Label::new(glob.package.clone(), glob.name.clone()));
         if let Some(declared) = glob.code().filter(|code| !code.is_defined()).map(|code| code.label()) {
             (label.is_lvalue, label.is_method) = (declared.is_lvalue, declared.is_method);
         }
@@ -271,6 +299,7 @@ impl Parser<'_> {
             }
         }
         self.host.symbols.set_code(&glob, Some(code.clone()));
+        self.announce_sub(&code.label())?;
         if attributes.is_empty() { Ok(()) } else { self.apply_attributes(code, attributes) }
     }
 

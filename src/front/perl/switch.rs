@@ -10,7 +10,6 @@ use crate::optree::context::{GIVEN, WHEN, in_void};
 use crate::optree::perl::operator;
 use crate::optree::{Detail, Flags, OpCode, OpRef, Region, RegionKind, descend};
 use crate::runtime::Flow;
-use crate::runtime::perl::warnings::Category;
 use crate::value::Value;
 
 /// Whether `when` takes this expression for its truth, and does not match `$_` against it.
@@ -48,9 +47,8 @@ impl Parser<'_> {
         self.around_region(region, statements)
     }
 
-    fn switch_argument(&mut self, keyword: &str) -> Flow<OpRef> {
+    fn switch_argument(&mut self) -> Flow<OpRef> {
         self.advance();
-        self.warn(Category::ExperimentalSmartmatch, format_args!("{keyword} is experimental"))?;
         self.expect(Rule::want_term, Rule::open_paren)?;
         let Some(argument) = self.bracketed(Rule::close_paren)? else { return self.syntax_error() };
         self.queue.clear();
@@ -60,7 +58,7 @@ impl Parser<'_> {
 
     pub(super) fn given_statement(&mut self) -> Flow<OpRef> {
         let scope = self.open_scope();
-        let subject = self.switch_argument("given")?;
+        let subject = self.switch_argument()?;
         let (subject, topic) = (self.referenced_if_aggregate(subject), self.localize(self.topic())?);
         let binding = in_void(self.assignment(topic, subject)?);
         let was_in_given = std::mem::replace(&mut self.in_given, true);
@@ -72,7 +70,7 @@ impl Parser<'_> {
 
     pub(super) fn when_statement(&mut self) -> Flow<OpRef> {
         self.in_name_scope(|parser| {
-            let test = parser.switch_argument("when")?;
+            let test = parser.switch_argument()?;
             let body = parser.block_value()?;
             Ok(parser.when(test, body))
         })

@@ -25,7 +25,7 @@ impl Parser<'_> {
             Rule::declarator if self.spelling(token) != "state" || self.has_feature(Features::STATE) => {
                 self.declaration(token)
             }
-            Rule::sub_keyword => self.anonymous_sub(),
+            Rule::sub_keyword => self.anonymous_sub(super::subs::SubKind::Sub),
             Rule::block_keyword if self.spelling(token) == "do" => self.do_block(),
             Rule::block_keyword => self.eval_block(),
             Rule::bareword | Rule::class_name | Rule::declarator | Rule::modifier => {

@@ -49,6 +49,15 @@ pub fn read(entry: Rule, shadow: &str, start: usize, tokens: &mut VecDeque<Token
 impl Parser<'_> {
     /// Forgets any waiting tokens, and runs the grammar from the current position.
     pub(super) fn resume(&mut self, entry: Rule) -> Flow<Token> {
+        let token = self.read_tokens(entry)?;
+        if !self.has_source_rules() {
+            return Ok(token);
+        }
+        self.apply_source_rules().map(|()| self.queue.front().copied().unwrap_or(token))
+    }
+
+    #[inline(always)]
+    fn read_tokens(&mut self, entry: Rule) -> Flow<Token> {
         self.queue.clear();
         self.source.allow(if self.has_hint(Hints::UTF8) { Letters::Unicode } else { Letters::None });
         // Indentation, comments and POD are most of a program's text, and a plain scan passes them much faster.

@@ -3,6 +3,7 @@
 //! Such a call needs no frame. The sub is followed on two assumptions, which the call checks: that it has one argument,
 //! and that the field exists. Anything whose effect does not follow from those ends the search.
 
+use crate::optree::{Arity, Member, MethodStart};
 use std::cell::Cell;
 
 use super::lists::items_of;
@@ -33,10 +34,31 @@ enum Ending {
 }
 
 pub fn recognize(root: OpRef) -> Option<Accessor> {
+    if let Some([_, start, rest @ ..]) = root.kids().first().map(|body| body.kids())
+        && let Detail::MethodStart(start) = start.detail.get()
+    {
+        return field_read_by(start, rest);
+    }
     let mut trace = Trace::default();
     let ending = trace.follow(root.kids().first()?)?;
     let key = trace.key.filter(|key| key.is_ascii() && ending != Ending::GoesOn)?;
-    Some(Accessor { key, hint: Cell::new(0), needs_truth: trace.needs_truth })
+    Some(Accessor::Element { key, hint: Cell::new(0), needs_truth: trace.needs_truth })
+}
+
+/// For a method of a class that is no more than `method { $field }`, with or without `return` and an empty signature.
+fn field_read_by(start: &'static MethodStart, statements: &[OpRef]) -> Option<Accessor> {
+    let is_empty_signature =
+        |op: &OpRef| matches!(op.detail.get(), Detail::Arity(Arity { required: 0, named, .. }) if named.is_empty());
+    let result = match statements {
+        [_, result] => result,
+        [_, check, _, result] if is_empty_signature(check) => result,
+        _ => return None,
+    };
+    let result = if let (OpCode::Return, [only]) = (result.code(), result.items()) { only } else { result };
+    let [(Member::Field(index), slot)] = start.bindings[..] else { return None };
+    let is_field =
+        result.is(OpCode::PadSv) && result.access() == Access::Read && result.lexical()?.home == Home::Local(slot);
+    is_field.then_some(Accessor::Field { class: &start.class, index })
 }
 
 impl Trace {
@@ -80,7 +102,9 @@ impl Trace {
     fn bind(&mut self, op: OpRef) -> Option<()> {
         let is_new = |variable: &OpRef| variable.is(OpCode::PadSv) && variable.has(Flags::INTRO);
         let variable = match (op.code(), op.detail.get(), op.kids()) {
-            (OpCode::ArgCheck, Detail::Arity(arity), _) => return (arity.required == 1).then_some(()),
+            (OpCode::ArgCheck, Detail::Arity(arity), _) => {
+                return (arity.required == 1 && arity.named.is_empty()).then_some(());
+            }
             (OpCode::ArgElement, Detail::Parameter(parameter), []) if parameter.index == 0 => parameter.variable?,
             (OpCode::Assign, _, &[source, variable]) if is_new(&variable) && self.is_invocant(source) => {
                 variable.lexical()?

@@ -5,12 +5,16 @@ use super::{inline_operand, is_pure, only_looks};
 use crate::fuse::{Fuser, Parts, Use, as_single, is_single};
 use crate::optree::path::{Kind, Operand, Operands};
 use crate::optree::{Access, Builder, Detail, Flags, OpCode, OpRef};
+use crate::optree::{Parameter, Passing};
 use crate::runtime::{Want, native};
 
 impl Fuser {
     pub(super) fn call(&mut self, op: OpRef) -> Option<OpRef> {
-        let (callee, arguments) =
-            op.kid(0).items().split_last().filter(|_| !op.has(Flags::SHARES_ARGUMENTS | Flags::ASSIGNED))?;
+        let (callee, arguments) = op
+            .kid(0)
+            .items()
+            .split_last()
+            .filter(|_| !op.has(Flags::SHARES_ARGUMENTS | Flags::ASSIGNED | Flags::DEBUGGED))?;
         let mut parts = Parts::of(op);
         match callee.unwrapped() {
             method if method.is(OpCode::MethodNamed) => {}
@@ -59,7 +63,11 @@ impl Fuser {
 
     /// A scalar parameter of a signature, with no default.
     pub(super) fn parameter(&mut self, op: OpRef) -> Option<OpRef> {
-        let (Detail::Parameter(parameter), []) = (op.detail.get(), op.kids()) else { return None };
+        let (Detail::Parameter(parameter @ Parameter { passing: Passing::ByPosition, .. }), []) =
+            (op.detail.get(), op.kids())
+        else {
+            return None;
+        };
         let variable = parameter.variable.filter(|variable| variable.sigil() == b'$')?;
         let mut parts = Parts::of(op);
         parts.operands.right = Operand { kind: Kind::Argument, index: parameter.index as u32, ..Operand::STACK };

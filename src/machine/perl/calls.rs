@@ -54,6 +54,9 @@ impl Machine {
         let Some(native) = native.filter(|native| self.stack.height() - bottom >= native.required) else {
             fail!(self, "Usage: {}: not enough arguments", code.label().full_name());
         };
+        if self.taint.is_some() {
+            return self.apply_with_taint(code, native.function, bottom, want);
+        }
         self.apply(native.function, bottom, want)
     }
 

@@ -1,9 +1,13 @@
 //! Compiling and running more source while a program runs: `eval`, `require` and `do`.
 
+use crate::machine::frame::body_of;
 use crate::machine::{Builtin, FrameKind, Machine};
 use crate::optree::OpCode;
 use crate::optree::{CompileRequest, SourceKind, Visible};
+use crate::optree::{Detail, OpRef};
+use crate::runtime::Features;
 use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::hooks;
 use crate::runtime::perl::search_path::{self, Found};
 use crate::runtime::perl::warnings::WarningBits;
 use crate::runtime::perl::{convert, debugger, hashes, scalars};
@@ -14,14 +18,39 @@ use crate::value::{Hash, Str, Value};
 struct EvalCount(u64);
 
 impl Machine {
-    /// Leaves the results on the stack. `name` is what `caller` reports.
-    fn run_source(&mut self, request: CompileRequest, name: &Str, want: Want) -> Flow<()> {
+    /// Leaves the results on the stack, and returns the features that the source ends under. `name` is what `caller`
+    /// reports, and `seen` is the frame whose variables it can use.
+    fn run_source(&mut self, request: CompileRequest, name: &Str, seen: usize, want: Want) -> Flow<Features> {
         self.check_native_depth()?;
         self.expose_arguments();
         let kind = if request.kind == SourceKind::Eval { FrameKind::Eval } else { FrameKind::File };
-        let code = self.while_compiling(kind, name, |vm| (vm.stages.compile)(vm, request))?;
+        let file = request.pragmas.file.clone();
+        let code = self.while_compiling(kind, name, seen, |vm| (vm.stages.compile)(vm, request))?;
         code.relabel(|label| label.name = name.clone());
-        self.run_frame(&code, self.stack.height(), want, kind)
+        if kind == FrameKind::File {
+            debugger::announce_file(self, &file)?;
+        }
+        let features = body_of(&code).map_or(Features::DEFAULT, |body| body.root.get().site.get().pragmas.features);
+        self.run_frame(&code, self.stack.height(), want, kind).map(|()| features)
+    }
+
+    /// An `eval` in a sub of package `DB` sees the variables of the statement at which the program stands.
+    pub fn debugged_scope(&self) -> Option<(usize, &'static [Visible])> {
+        let is_debugger = |op: OpRef| op.site.get().pragmas.package.name == *"DB";
+        if !is_debugger(self.current) || !self.frame().is_sub() {
+            return None;
+        }
+        let (frame, position) = self.positions().find(|(_, op)| !is_debugger(op))?;
+        let mut visible = None;
+        self.frames[frame].body()?.root.get().any(|op| {
+            if let Detail::Statement(statement) = op.detail.get()
+                && std::ptr::eq(op.site.get(), position.site.get())
+            {
+                visible = Some(statement.visible.as_slice());
+            }
+            visible.is_some()
+        });
+        Some((frame, visible?))
     }
 
     /// Runs `attempt`, and puts how it went in `$@`.
@@ -35,14 +64,26 @@ impl Machine {
     }
 
     pub fn eval_text(&mut self, text: Str, visible: &'static [Visible], want: Want) -> Flow<()> {
+        self.eval_text_in(self.frames.len() - 1, text, visible, want)
+    }
+
+    fn name_for_eval(&mut self) -> Str {
         let count = self.extension::<EvalCount>();
         count.0 += 1;
-        let file = format!("(eval {})", count.0).into();
+        let (name, site) = (format!("(eval {})", count.0), self.site());
+        match debugger::asks(self, debugger::Request::NAMED_EVALS) && site.line.get() > 0 {
+            true => format!("{name}[{}:{}]", site.pragmas.file, site.line.get()).into(),
+            false => name.into(),
+        }
+    }
+
+    pub fn eval_text_in(&mut self, frame: usize, text: Str, visible: &'static [Visible], want: Want) -> Flow<()> {
+        let file = self.name_for_eval();
         let pragmas = Pragmas { file, ..(*self.site().pragmas).clone() };
         let retained = debugger::retain_eval(self, &pragmas.file, &text);
         let request = CompileRequest { kind: SourceKind::Eval, text: text.clone(), pragmas, visible };
         self.trapping(want, |vm| {
-            let outcome = vm.run_source(request, &text, want);
+            let outcome = vm.run_source(request, &text, frame, want).map(drop);
             retained.into_iter().for_each(|retained| retained.finish(vm, outcome.is_ok()));
             outcome
         })
@@ -68,7 +109,7 @@ impl Machine {
         hashes::store(self, &loaded, &name.into(), origin)
     }
 
-    fn run_file(&mut self, name: &Str, found: Found, want: Want) -> Flow<()> {
+    fn run_file(&mut self, name: &Str, found: Found, want: Want) -> Flow<Features> {
         self.record_loaded(name, found.origin)?;
         // The warnings of a built-in module are no concern of the program's, even under `-w`.
         let warnings = search_path::is_built_in(&found.path).then(WarningBits::none);
@@ -80,6 +121,7 @@ impl Machine {
         let outcome = self.run_source(
             CompileRequest { kind: SourceKind::File, text: found.text, pragmas, visible: &[] },
             name,
+            self.frames.len() - 1,
             want,
         );
         self.compiling = outer;
@@ -91,7 +133,7 @@ impl Machine {
     pub fn do_file(&mut self, request: &Value, want: Want) -> Flow<()> {
         let name = convert::text(self, request)?;
         self.trapping(want, |vm| match search_path::find(vm, &name, request)? {
-            Some(found) => vm.run_file(&name, found, want),
+            Some(found) => vm.run_file(&name, found, want).map(drop),
             None => Ok(()),
         })
     }
@@ -104,19 +146,29 @@ impl Machine {
             }
             return Ok(Value::Int(1));
         }
+        let announced = hooks::announce(self, name)?;
+        let outcome = self.load_module(&announced.file);
+        announced.finish(self).and(outcome)
+    }
+
+    fn load_module(&mut self, name: &Str) -> Flow<Value> {
         let Some(found) = self.find_module(name)? else { return Ok(Value::Int(1)) };
         // The interpreter loads built-in modules for itself too, at moments when `$@` must stay as it is.
         let is_built_in = search_path::is_built_in(&found.path);
-        if let Err(unwind) = self.run_file(name, found, Want::Scalar) {
+        let features = self.run_file(name, found, Want::Scalar).or_else(|unwind| {
             self.record_loaded(name, Value::Undef)?;
-            return Err(self.fail_require(unwind.into_exception()?));
-        }
+            Err(self.fail_require(unwind.into_exception()?))
+        })?;
         if !is_built_in {
             self.set_error("".into());
         }
         let result = self.pop_value()?;
+        if features.contains(Features::MODULE_TRUE) {
+            return Ok(Value::True);
+        }
         if !convert::truth(self, &result)? {
-            hashes::delete(self, &loaded, &key)?;
+            let loaded = self.globals.include.hash();
+            hashes::delete(self, &loaded, &name.into())?;
             fail!(self, "{name} did not return a true value");
         }
         Ok(result)

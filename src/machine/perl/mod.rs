@@ -5,5 +5,6 @@ mod calls;
 mod loading;
 mod localize;
 mod paths;
+mod taint;
 
 pub use paths::Container;

@@ -121,6 +121,9 @@ macro_rules! with_perl_ops { ($next:ident! $($rows:tt)*) => { $next! { $($rows)*
     LeaveWhen        "leavewhen"    Listop (mark -> list)  "leave when block";
     GrepStart        "grepstart"    Listop (mark -> list)  "grep";
     GrepWhile        "grepwhile"    Logop  (1 -> list)     "grep iterator";
+    AnyStart         "anystart"     Listop (mark -> list)  "any";
+    AnyWhile         "anywhile"     Logop  (1 -> list)     "any/all iterator";
+    AllStart         "anystart"     Listop (mark -> list)  "all";
     MapStart         "mapstart"     Listop (mark -> list)  "map";
     MapWhile         "mapwhile"     Logop  (0 -> list)     "map iterator";
     Sort             "sort"         Listop (mark -> list)  "sort";
@@ -131,6 +134,8 @@ macro_rules! with_perl_ops { ($next:ident! $($rows:tt)*) => { $next! { $($rows)*
     Return           "return"       Listop (mark -> list)  "return";
     MethodNamed      "method_named" Methop (0 -> 1)        "method with known name";
     Method           "method"       Methop (1 -> 1)        "method lookup";
+    MethodStart      "methstart"    UnopAux (0 -> 0)       "method start";
+    DbState          "dbstate"      Base   (0 -> 0)        "debug next statement";
     ArgCheck         "argcheck"     UnopAux (0 -> 0)       "check subroutine arguments";
     ArgElement       "argelem"      UnopAux (arity -> 0)   "subroutine argument";
     ArgDefault       "argdefelem"   Logop  (0 -> 1)        "subroutine argument default value";

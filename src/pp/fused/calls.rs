@@ -3,6 +3,7 @@
 use super::operands::plain_hash;
 use crate::machine::accessor_of;
 use crate::optree::path::Accessor;
+use crate::runtime::perl::classes::Instance;
 use crate::runtime::perl::convert;
 use std::rc::Rc;
 
@@ -49,7 +50,7 @@ fn invoke(vm: &mut Machine, op: OpRef, code: Code, bottom: usize) -> Next {
 }
 
 pub fn entry_for(op: OpRef) -> Option<Pp> {
-    (!op.has(Flags::SHARES_ARGUMENTS | Flags::ASSIGNED)).then_some(enter_computed)
+    (!op.has(Flags::SHARES_ARGUMENTS | Flags::ASSIGNED | Flags::DEBUGGED)).then_some(enter_computed)
 }
 
 /// The shortcut for `entersub`, when what has been computed is a plain reference to a sub.
@@ -69,7 +70,7 @@ fn enter_computed(vm: &mut Machine, op: OpRef) -> Next {
 pub fn check_arguments(vm: &mut Machine, op: OpRef) -> Next {
     match (op.detail.get(), vm.window()) {
         (Detail::Arity(arity), Some(window))
-            if (arity.required..=arity.required + arity.optional).contains(&window.len()) =>
+            if arity.named.is_empty() && (arity.required..=arity.required + arity.optional).contains(&window.len()) =>
         {
             op.next.get()
         }
@@ -112,12 +113,22 @@ fn call_accessor(vm: &mut Machine, op: OpRef) -> Next {
 
 #[inline(always)]
 fn read_field(vm: &Machine, accessor: &Accessor) -> Option<Value> {
-    let table = peek::table_mut(plain_hash(through(vm, vm.stack.peek(0)))?)?;
-    if table.at_cached(accessor.hint.get() as usize, accessor.key).is_none() {
-        accessor.hint.set(table.position_of_text(accessor.key)? as u32);
+    let invocant = through(vm, vm.stack.peek(0));
+    let (key, hint, needs_truth) = match accessor {
+        Accessor::Element { key, hint, needs_truth } => (*key, hint, *needs_truth),
+        Accessor::Field { class, index } => {
+            let instance = Instance::behind(invocant).filter(|instance| instance.is_a(class))?;
+            return Some(peek::content(instance.fields.get(*index as usize)?))
+                .filter(|field| field.is_direct())
+                .cloned();
+        }
+    };
+    let table = peek::table_mut(plain_hash(invocant)?)?;
+    if table.at_cached(hint.get() as usize, key).is_none() {
+        hint.set(table.position_of_text(key)? as u32);
     }
-    let field = peek::content(table.at(accessor.hint.get() as usize)?);
-    let is_given = if accessor.needs_truth { convert::simple_truth(field) == Some(true) } else { field.is_direct() };
+    let field = peek::content(table.at(hint.get() as usize)?);
+    let is_given = if needs_truth { convert::simple_truth(field) == Some(true) } else { field.is_direct() };
     is_given.then(|| field.clone())
 }
 

@@ -1,11 +1,11 @@
-//! Calling subs and methods, binding signatures, and returning.
+//! Calling subs and methods, and returning.
 
 use crate::machine::{Arguments, FrameKind, Machine, Next};
 use crate::optree::{Access, Detail, Flags, MethodCall, OpCode, OpRef, Region, RegionKind, context};
 use crate::pp::blocks;
-use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::functions::control::want_value;
-use crate::runtime::perl::{arrays, convert, deref, hashes, methods};
+use crate::runtime::perl::{convert, deref, methods};
 use crate::runtime::{Cause, Flow, Host, Jump, JumpKind, Want};
 use crate::value::{Class, Code, Marks, Value};
 
@@ -147,58 +147,6 @@ pub fn resolve(vm: &mut Machine, call: &MethodCall, position: usize) -> Flow<Cod
     Ok(resolved.code)
 }
 
-/// `( -- )`
-pub fn check_arguments(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    let Detail::Arity(arity) = op.detail.get() else { return Ok(()) };
-    let (count, most) = (vm.argument_count()?, arity.required + arity.optional);
-    let is_exact = arity.optional == 0 && arity.slurpy.is_none();
-    let (problem, bound, expected) = match arity.slurpy {
-        _ if count < arity.required => ("Too few arguments", "at least ", arity.required),
-        None if count > most => ("Too many arguments", "at most ", most),
-        Some(b'%') if count.saturating_sub(most) % 2 == 1 => ("Odd name/value argument", "", usize::MAX),
-        _ => return Ok(()),
-    };
-    let name = vm.frame().code.as_ref().map(|code| code.label().full_name()).unwrap_or_default();
-    let mut message = format!("{problem} for subroutine '{name}'");
-    if expected != usize::MAX {
-        message += &format!(" (got {count}; expected {}{expected})", if is_exact { "" } else { bound });
-    }
-    // The mistake is the caller's, so the message has the caller's line.
-    vm.current = vm.frame().call;
-    let message = errors::located(vm, message.into());
-    vm.current = op;
-    Err(errors::throw(vm, message))
-}
-
-/// `( value? -- )`
-pub fn bind_parameter(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    let given = (op.arity() == 1).then(|| vm.pop_value()).transpose()?;
-    let Detail::Parameter(parameter) = op.detail.get() else { return Ok(()) };
-    let Some(variable) = parameter.variable else { return Ok(()) };
-    if variable.sigil() == b'$' {
-        let value = given.map_or_else(|| vm.argument(parameter.index), Ok)?;
-        return vm.store(&vm.scalar_place(variable.home), value);
-    }
-    let rest = (parameter.index..vm.argument_count()?).map(|index| vm.argument(index)).collect::<Flow<_>>()?;
-    if variable.sigil() == b'@' {
-        let array = vm.lexical_array(variable.home);
-        return arrays::assign(vm, &array, rest);
-    }
-    let hash = vm.lexical_hash(variable.home);
-    hashes::assign(vm, &hash, rest)
-}
-
-/// `( -- argument )`, or on to the default if there is no such argument.
-pub fn default_parameter(vm: &mut Machine, op: OpRef) -> Flow<Next> {
-    let Detail::Parameter(parameter) = op.detail.get() else { return Ok(None) };
-    if parameter.index >= vm.argument_count()? {
-        return Ok(op.other.get());
-    }
-    let argument = vm.argument(parameter.index)?;
-    vm.stack.push(argument);
-    Ok(op.next.get())
-}
-
 /// `( -- context )`
 pub fn want_array(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let eval = Region::outward(op.region.get()).find(|region| region.kind == RegionKind::Eval);
@@ -213,14 +161,14 @@ pub fn current_sub(vm: &mut Machine, op: OpRef) -> Flow<()> {
 }
 
 /// Keywords that no prototype can describe.
-const UNPROTOTYPED: &str = "AUTOLOAD BEGIN CHECK DESTROY END INIT UNITCHECK and chomp chop cmp default defer defined delete do dump else elsif eq eval exec exists for \
+const UNPROTOTYPED: &str = "ADJUST all any class field method AUTOLOAD BEGIN CHECK DESTROY END INIT UNITCHECK and chomp chop cmp default defer defined delete do dump else elsif eq eval exec exists for \
     foreach format ge given goto grep gt if isa last le local lt m map my ne next no or our package print printf q qq \
     qr qw qx redo require return s say select sort split state sub system tr try catch finally unless until use when \
     while x xor y __DATA__ __END__";
 
 fn core_prototype(vm: &mut Machine, keyword: &str) -> Flow<Option<&'static str>> {
     Ok(Some(match keyword {
-        "__FILE__" | "__LINE__" | "__PACKAGE__" | "break" | "continue" | "dump" => "",
+        "__CLASS__" | "__FILE__" | "__LINE__" | "__PACKAGE__" | "break" | "continue" | "dump" => "",
         "not" => "$;",
         "scalar" => "$",
         "evalbytes" => "_",

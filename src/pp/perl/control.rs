@@ -257,7 +257,10 @@ pub fn eval_text(vm: &mut Machine, op: OpRef) -> Flow<()> {
     if op.has(Flags::NUMERIC) {
         source = source.narrowed().ok_or_else(|| errors::error(vm, "Wide character in evalbytes"))?;
     }
-    vm.eval_text(source, visible, vm.want(op))
+    match vm.debugged_scope() {
+        Some((frame, visible)) => vm.eval_text_in(frame, source, visible, vm.want(op)),
+        None => vm.eval_text(source, visible, vm.want(op)),
+    }
 }
 
 /// `( name -- result )`, where the name may be a version of Perl.

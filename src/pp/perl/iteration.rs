@@ -4,6 +4,7 @@
 //! *lends* an element its cell, and takes it back afterwards unless the program has kept a reference.
 
 use crate::machine::{Machine, Next, Save};
+use crate::optree::OpCode;
 use crate::optree::regions::State;
 use crate::optree::{Access, Flags, Iteration, OpRef, Region};
 use crate::runtime::perl::functions::lists::{self, Sequence};
@@ -175,7 +176,9 @@ fn continue_transform(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     }
     let mark = vm.pop_mark();
     vm.close_region(region)?;
-    if vm.want(op) != Want::List {
+    if op.is(OpCode::AnyWhile) {
+        vm.give(op, op.kid(0).is(OpCode::AllStart))?;
+    } else if vm.want(op) != Want::List {
         let count = vm.stack.height() - mark;
         vm.stack.truncate(mark);
         vm.give(op, count)?;
@@ -189,6 +192,17 @@ pub fn map_while(vm: &mut Machine, op: OpRef) -> Flow<Next> {
         vm.fetch_above(height)?;
     }
     continue_transform(vm, op)
+}
+
+/// `( verdict -- truth? )`: `any` ends at the first true verdict, and `all` at the first false one.
+pub fn any_while(vm: &mut Machine, op: OpRef) -> Flow<Next> {
+    let verdict = vm.pop_value().and_then(|verdict| convert::truth(vm, &verdict))?;
+    let Some(region) = op.own_region().filter(|_| verdict == op.kid(0).is(OpCode::AnyStart)) else {
+        return continue_transform(vm, op);
+    };
+    vm.pop_mark();
+    vm.close_region(region)?;
+    vm.give(op, verdict).map(|()| op.next.get())
 }
 
 /// `( results verdict -- results )`

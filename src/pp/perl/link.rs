@@ -1,7 +1,9 @@
 //! The map from each of Perl's ops to the function that executes it.
 
 use super::{assignment, calls, control, elements, iteration, named, operators, references, sort, strings, variables};
+use super::{debugger, signatures};
 use crate::machine::Pp;
+use crate::optree::Flags;
 use crate::optree::{OpCode, OpRef};
 use crate::pp::blocks;
 use crate::pp::branches::{self, Trigger};
@@ -67,7 +69,8 @@ pub fn function_for(op: OpRef) -> Pp {
 
         EnterIter => step!(iteration::enter_iter),
         Iter => step!(iteration::iter),
-        GrepStart | MapStart => jump!(iteration::start_transform),
+        AnyWhile => jump!(iteration::any_while),
+        GrepStart | MapStart | AnyStart | AllStart => jump!(iteration::start_transform),
         GrepWhile => jump!(iteration::grep_while),
         MapWhile => jump!(iteration::map_while),
         Sort => step!(sort::sort),
@@ -80,13 +83,16 @@ pub fn function_for(op: OpRef) -> Pp {
         Require => step!(control::require),
         DoFile => step!(control::do_file),
 
+        DbState => step!(debugger::statement),
+        EnterSub if op.has(Flags::DEBUGGED) => jump!(debugger::enter_sub),
         EnterSub => jump!(calls::enter_sub),
         LeaveSub => jump!(calls::leave_sub),
         Return => jump!(calls::return_from),
         MethodNamed | Method => step!(calls::method),
-        ArgCheck => step!(calls::check_arguments),
-        ArgElement => step!(calls::bind_parameter),
-        ArgDefault => jump!(calls::default_parameter),
+        MethodStart => step!(signatures::start_method),
+        ArgCheck => step!(signatures::check_arguments),
+        ArgElement => step!(signatures::bind_parameter),
+        ArgDefault => jump!(signatures::default_parameter),
         WantArray => step!(calls::want_array),
         CurrentSub => step!(calls::current_sub),
         Prototype => step!(calls::prototype),

@@ -3,6 +3,7 @@
 pub mod assignment;
 pub mod calls;
 pub mod control;
+pub mod debugger;
 pub mod elements;
 mod formats;
 mod io;
@@ -13,6 +14,8 @@ pub mod operators;
 pub mod optimized;
 pub mod patterns;
 pub mod references;
-pub mod sort;
+mod signatures;
+mod sort;
 pub mod strings;
+pub mod taint;
 pub mod variables;

@@ -67,11 +67,16 @@ pub fn smart_match(vm: &mut Machine, op: OpRef) -> Flow<()> {
     vm.give(op, result)
 }
 
-/// `( left right -- truth )`
+/// `( left right -- truth )`, or `( variable right -- variable )` in the assigning form.
 pub fn exclusive_or(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let place = vm.stack.peek(1).clone();
     let (left, right) = vm.pop_pair()?;
     let differ = convert::truth(vm, &left)? != convert::truth(vm, &right)?;
-    vm.give(op, differ)
+    if !op.has(Flags::STACKED) {
+        return vm.give(op, differ);
+    }
+    vm.store(&place, differ.into())?;
+    vm.give(op, place)
 }
 
 /// `( mark list count -- list )`. Outside list context it repeats the last item, as a string.

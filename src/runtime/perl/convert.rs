@@ -2,6 +2,8 @@
 //!
 //! The functions that take a host fetch through aliases and magic, honour overloading, and warn.
 
+use super::classes::Instance;
+use super::taint;
 use std::fmt::Write;
 
 use super::number::{self, Number};
@@ -66,6 +68,7 @@ pub fn join(host: &mut dyn Host, separator: &Str, items: &[Value]) -> Flow<Str> 
 pub fn plain_text(value: &Value) -> Str {
     let mut text = match value {
         Value::Str(text) => return text.clone(),
+        Value::Dual(dual) if matches!(dual.other, DualPart::Tainted(_)) => return plain_text(taint::bare(value)),
         Value::Dual(dual) => return dual.text.clone(),
         Value::Pattern(pattern) => return regex::pattern_text(pattern),
         _ => Str::with_capacity(16),
@@ -111,6 +114,7 @@ pub fn reference_type(value: &Value) -> Option<&'static str> {
             Value::Glob(_) => "GLOB",
             Value::Weak(weak) if weak.upgrade().is_some() => "REF",
             Value::Dual(dual) if matches!(dual.other, DualPart::VersionLiteral(_)) => "VSTRING",
+            Value::Magic(_) if Instance::behind(value).is_some() => "OBJECT",
             Value::Magic(_) if super::magic::of_scalar(cell).is_some_and(|magic| magic.is_lvalue()) => "LVALUE",
             content if content.is_reference() => "REF",
             _ => "SCALAR",
@@ -145,6 +149,7 @@ fn number_of_other(host: &mut dyn Host, value: &Value) -> Flow<Number> {
             let text = locale::with_usual_point(host.site(), text);
             return number_of_text(host, &text);
         }
+        Value::Dual(_) if taint::is_tainted(value) => return number(host, taint::bare(value)),
         Value::Glob(_) | Value::Pattern(_) => return number_of_text(host, &plain_text(value)),
         _ if !value.is_direct() => return scalars::fetch(host, value).and_then(|value| number(host, &value)),
         _ if value.is_reference() => {
@@ -214,6 +219,7 @@ pub fn plain_number(value: &Value) -> Number {
         Value::Str(text) => number::parse(text.bytes()).0,
         Value::Dual(dual) => match &dual.other {
             DualPart::Number(number) => plain_number(number),
+            DualPart::Tainted(_) => plain_number(taint::bare(value)),
             DualPart::VersionLiteral(_) => number::parse(dual.text.bytes()).0,
         },
         _ => Number::of(value)
@@ -234,6 +240,7 @@ pub fn looks_like_number(value: &Value) -> bool {
 pub fn is_numeric(value: &Value) -> bool {
     match value {
         Value::Str(text) => text.is_numified(),
+        Value::Dual(dual) if let DualPart::Tainted(content) = &dual.other => is_numeric(content),
         Value::Dual(dual) => matches!(dual.other, DualPart::Number(_)),
         _ => Number::of(value).is_some() || matches!(value, Value::True | Value::False),
     }

@@ -43,7 +43,7 @@ pub fn located(host: &dyn Host, mut message: Str) -> Value {
     if !message.bytes().ends_with(b"\n") {
         message.push(&position(host));
     }
-    message.into()
+    super::taint::tainted_if(super::taint::is_noted(), message.into())
 }
 
 #[cold]

@@ -1,6 +1,7 @@
 //! How features are spelt in `$^H` and `%^H`, where modules such as `common::sense` read and set them.
 //!
 //! Four bits of `$^H` number a bundle. With all four set, each feature has its own key in `%^H`.
+//! Modules from before 5.42 write those keys too, so for a feature that was permanent then, the key says that it is off.
 
 use crate::runtime::{Features, Hints};
 use crate::value::{Str, Table};
@@ -8,8 +9,28 @@ use crate::value::{Str, Table};
 pub const BUNDLE_SHIFT: u32 = 26;
 pub const BUNDLE_MASK: u32 = 15 << BUNDLE_SHIFT;
 /// The minor version with which each numbered bundle starts.
-pub const BUNDLES: [u32; 7] = [0, 10, 11, 15, 23, 27, 35];
+pub const BUNDLES: [u32; 10] = [0, 10, 11, 15, 23, 27, 35, 37, 39, 41];
 pub const UNICODE_STRINGS_HINT: u32 = 0x800;
+
+/// The functions of `builtin` that `use v5.MINOR` imports.
+pub fn builtin_bundle(minor: u32) -> &'static [&'static str] {
+    const SINCE_39: &[&str] = &[
+        "true",
+        "false",
+        "weaken",
+        "unweaken",
+        "is_weak",
+        "blessed",
+        "refaddr",
+        "reftype",
+        "ceil",
+        "floor",
+        "is_tainted",
+        "trim",
+        "indexed",
+    ];
+    if minor >= 39 { SINCE_39 } else { &[] }
+}
 
 /// The key in `%^H` for a feature of this name.
 pub fn key(name: &str) -> Str {
@@ -19,6 +40,8 @@ pub fn key(name: &str) -> Str {
         "unicode_strings" => "unicode",
         "declared_refs" => "myref",
         "extra_paired_delimiters" => "more_delims",
+        "smartmatch" => "no_smartmatch",
+        "apostrophe_as_package_separator" => "no_apos_as_name_sep",
         same => same,
     };
     format!("feature_{short}").into()
@@ -31,7 +54,11 @@ fn keys() -> impl Iterator<Item = (Str, Features)> {
 pub fn read(hints: Hints, table: &Table) -> Features {
     match BUNDLES.get(((hints.bits() & BUNDLE_MASK) >> BUNDLE_SHIFT) as usize) {
         Some(minor) => Features::bundle(*minor),
-        None => keys().filter(|(key, _)| table.get(key).is_some()).map(|(_, feature)| feature).collect(),
+        None => {
+            let spelt: Features =
+                keys().filter(|(key, _)| table.get(key).is_some()).map(|(_, feature)| feature).collect();
+            spelt ^ Features::ONCE_PERMANENT
+        }
     }
 }
 
@@ -47,7 +74,7 @@ pub fn numbered(hints: Hints, features: Features) -> Hints {
 pub fn write(features: Features, hints: Hints, table: &mut Table) -> Hints {
     let hints = numbered(hints, features);
     for (key, feature) in keys() {
-        if hints.bits() & BUNDLE_MASK == BUNDLE_MASK && features.contains(feature) {
+        if hints.bits() & BUNDLE_MASK == BUNDLE_MASK && (features ^ Features::ONCE_PERMANENT).contains(feature) {
             table.insert(&key, 1.into());
         } else {
             table.remove(&key);

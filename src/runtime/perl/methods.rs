@@ -2,6 +2,9 @@
 //!
 //! Answers are cached in each class until the symbol table's epoch advances.
 
+use super::taint;
+use crate::runtime::{Features, Native};
+use crate::value::Erased;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
@@ -161,7 +164,7 @@ fn autoload(host: &mut dyn Host, class: &Class, package: &Str, name: &Str, skipp
     full_name.push(package);
     full_name.push_str(if skipped == 0 { "::" } else { "::SUPER::" });
     full_name.push(name);
-    scalars::set(host, &variable, full_name.into())?;
+    scalars::set(host, &variable, taint::tainted_if(taint::is_noted(), full_name.into()))?;
     Ok(Some(code))
 }
 
@@ -203,7 +206,11 @@ pub fn class_of_invocant(host: &mut dyn Host, invocant: &mut Value, method: &Str
             if name.is_empty() {
                 fail!(host, "Can't call method \"{method}\" without a package or object reference");
             }
-            let Some(handle) = host.symbols.find_glob(&name, &package).filter(|glob| glob.io().is_some()) else {
+            let may_be_handle = host.site().pragmas.features.contains(Features::BAREWORD_FILEHANDLES)
+                || symbols::is_always_global(name.bytes())
+                || name == *"DATA";
+            let handle = host.symbols.find_glob(&name, &package).filter(|glob| may_be_handle && glob.io().is_some());
+            let Some(handle) = handle else {
                 return Ok(host.symbols.find_class(&name).ok_or(name));
             };
             Some(handle)
@@ -257,7 +264,8 @@ pub fn resolve(host: &mut dyn Host, invocant: &mut Value, name: &Str) -> Flow<Re
         return resolve(host, invocant, name);
     }
     let code = if method == *"import" || method == *"unimport" {
-        Code::with(Label::new(class.name.clone(), method), Definition::ConstantList(Default::default()))
+        let native = &MISSING_IMPORT[usize::from(method == *"unimport")];
+        Code::with(Label::new(class.name.clone(), method), Definition::Native(Erased::new(native, None)))
     } else {
         if class.is_anonymous.get() && invocant.is_reference() {
             fail!(host, "Can't use anonymous symbol table for method lookup");
@@ -267,6 +275,26 @@ pub fn resolve(host: &mut dyn Host, invocant: &mut Value, name: &Str) -> Flow<Re
         autoload(host, &class, &package, &method, skipped)?.ok_or_else(|| not_found(host, &method, start))?
     };
     Ok(Resolved { code, cacheable_for: None })
+}
+
+/// What stands in for the `import` and `unimport` of a package that has none.
+static MISSING_IMPORT: [Native; 2] = [
+    Native::list("import", 1, |host, given, _| ignore_import(host, "import", given)),
+    Native::list("unimport", 1, |host, given, _| ignore_import(host, "unimport", given)),
+];
+
+fn ignore_import(host: &mut dyn Host, method: &str, arguments: &[Value]) -> Flow<Vec<Value>> {
+    if let [package, first, rest @ ..] = arguments
+        && !host.site().is_built_in()
+    {
+        let [package, first] = [package, first].map(convert::plain_text);
+        let more = if rest.is_empty() { "" } else { " ..." };
+        let message = format_args!(
+            "Attempt to call missing {method} method with arguments (\"{first}\"{more}) via package \"{package}\" (Perhaps you forgot to load the package?)"
+        );
+        warnings::warn_by_default(host, Category::MissingImport, message)?;
+    }
+    Ok(Vec::new())
 }
 
 fn warn_of_missing_parents(host: &mut dyn Host, class: &Class, method: &Str) -> Flow<()> {

@@ -2,6 +2,7 @@
 
 pub mod arithmetic;
 pub mod arrays;
+pub mod classes;
 pub mod convert;
 pub mod debugger;
 pub mod declarations;
@@ -13,6 +14,7 @@ pub mod functions;
 pub mod global_destruction;
 pub mod globs;
 pub mod hashes;
+pub mod hooks;
 pub mod io;
 pub mod magic;
 pub mod methods;
@@ -29,6 +31,7 @@ pub mod signals;
 pub mod specials;
 pub mod symbols;
 pub mod system;
+pub mod taint;
 pub mod text;
 pub mod tie;
 pub mod versions;

@@ -23,11 +23,18 @@ fn fetch_indirect(host: &mut dyn Host, place: &Value) -> Flow<Value> {
     match place {
         Value::Alias(cell) => get(host, cell),
         Value::Weak(weak) => Ok(weak.upgrade().unwrap_or_default()),
-        Value::Magic(hooks) => {
-            hooks.get::<Rc<dyn ScalarMagic>>().map_or(Ok(Value::Undef), |magic| nested(|| magic.get(host)))
-        }
+        Value::Magic(hooks) => match hooks.get::<Rc<dyn ScalarMagic>>() {
+            Some(magic) => nested(|| magic.get(host)),
+            None => Err(not_a_scalar(host)),
+        },
         _ => Ok(Value::Undef),
     }
+}
+
+/// The cell of an [instance of a class](super::classes) holds its fields, where magic would be.
+#[cold]
+fn not_a_scalar(host: &mut dyn Host) -> crate::runtime::Unwind {
+    errors::error(host, "Not a SCALAR reference")
 }
 
 /// Magic may stand for another variable that has magic, as `\substr $$part, 0` does, and so on without end.
@@ -71,6 +78,7 @@ fn set_marked(host: &mut dyn Host, cell: &Scalar, value: Value) -> Flow<()> {
     cell.set_position(None);
     match (magic::of_scalar(cell), cell.raw()) {
         (Some(magic), _) => return nested(|| magic.set(host, value)),
+        (None, Value::Magic(_)) => return Err(not_a_scalar(host)),
         // An entry of a stash is the glob itself.
         (_, Value::Glob(glob)) if cell.header().has(Marks::WATCHED) => return globs::assign(host, &glob, &value),
         _ if cell.is(peek::global_scalar(&host.globals.input_separator)) => {

@@ -65,19 +65,20 @@ const LAYOUTS: &[&[&str]] = &[
     &["/Library/Perl/*", "/System/Library/Perl/Extras/*", "/System/Library/Perl/*"],
 ];
 
-/// The folder that a pattern stands for: that of perlite's own version of Perl, or else the newest.
+/// The versions that a pattern's `*` can stand for, the newest last. Of `5.36.0` and `5.36`, the shorter counts as newer.
+fn versions_for(pattern: &str) -> Vec<String> {
+    let entries = pattern.split_once('*').and_then(|(parent, _)| Path::new(parent).read_dir().ok());
+    let names = entries.into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok());
+    let mut versions: Vec<String> = names.filter(|name| name.starts_with("5.")).collect();
+    versions.sort_by_key(|name| (name.split('.').nth(1).map(str::to_owned), name.len() <= "5.36".len(), name.clone()));
+    versions
+}
+
+/// The folder that a pattern stands for, with the newest version of Perl that it has.
 fn locate(pattern: &str) -> Option<PathBuf> {
     let pattern = pattern.replace("ARCH", &format!("{}-linux-gnu", std::env::consts::ARCH));
-    let Some((parent, rest)) = pattern.split_once('*') else {
-        return Some(PathBuf::from(pattern)).filter(|path| path.is_dir());
-    };
-    let own = PathBuf::from(format!("{parent}{}.{}{rest}", VERSION[0], VERSION[1]));
-    if own.is_dir() {
-        return Some(own);
-    }
-    let names = Path::new(parent).read_dir().ok()?.flatten().filter_map(|entry| entry.file_name().into_string().ok());
-    let newest = names.filter(|name| name.starts_with("5.")).max()?;
-    Some(PathBuf::from(format!("{parent}{newest}{rest}"))).filter(|path| path.is_dir())
+    let path = if pattern.contains('*') { pattern.replace('*', versions_for(&pattern).last()?) } else { pattern };
+    Some(PathBuf::from(path)).filter(|path| path.is_dir())
 }
 
 /// That of the installed Perl, if there is one. Its last folder is the one with `strict.pm`.
@@ -94,7 +95,9 @@ pub fn installed_folders() -> Vec<Str> {
 pub fn site_folder() -> PathBuf {
     let layout = installed_layout().unwrap_or(LAYOUTS[0]);
     let pattern = layout.iter().find(|pattern| !pattern.starts_with("/etc")).unwrap_or(&layout[0]);
-    locate(pattern).unwrap_or_else(|| pattern.replace('*', &VERSION.map(|part| part.to_string()).join(".")).into())
+    let installed = versions_for(layout[layout.len() - 1]).into_iter().rfind(|name| name.len() > "5.36".len());
+    let version = installed.unwrap_or_else(|| VERSION.map(|part| part.to_string()).join("."));
+    locate(pattern).unwrap_or_else(|| pattern.replace('*', &version).into())
 }
 
 /// Looks in `@INC`, where only hooks count if `name` says for itself where the file is. On failure `$!` says why.
@@ -113,12 +116,14 @@ pub fn find(host: &mut dyn Host, name: &Str, request: &Value) -> Flow<Option<Fou
     {
         return Ok(found);
     }
-    let (include, mut index) = (host.globals.include.array(), 0);
-    // A hook may change the list while it is searched.
-    while index < arrays::length(host, &include)? {
-        let place = arrays::fetch(host, &include, index as i64)?;
+    let mut index = 0;
+    // A hook may change the list while it is searched, and where the search goes on.
+    while let include = host.globals.include.array()
+        && index < arrays::length(host, &include)? as i64
+    {
+        let place = arrays::fetch(host, &include, index)?;
         let found = match is_hook(host, &place) {
-            true => ask_hook(host, &place, name, request)?,
+            true => with_index(host, &mut index, |host| ask_hook(host, &place, name, request))?,
             false if is_explicit(name) => None,
             false => look_in(host, &place, name)?,
         };
@@ -128,6 +133,21 @@ pub fn find(host: &mut dyn Host, name: &Str, request: &Value) -> Flow<Option<Fou
         index += 1;
     }
     Ok(None)
+}
+
+/// Runs a hook with its place in the list in `$INC`, which it may change.
+fn with_index<T>(host: &mut dyn Host, index: &mut i64, hook: impl FnOnce(&mut dyn Host) -> Flow<T>) -> Flow<T> {
+    let own = Scalar::holding((*index).into());
+    let outer = host.globals.include.replace_scalar(own.clone());
+    let outcome = hook(host);
+    host.globals.include.replace_scalar(outer);
+    let changed = scalars::get(host, &own)?;
+    *index = if convert::looks_like_number(&changed) {
+        convert::plain_number(&changed).clamped().clamp(-1, i64::MAX - 1)
+    } else {
+        -1
+    };
+    outcome
 }
 
 /// What the hooks that a program has put ahead of the installed library have for a built-in module.
@@ -147,6 +167,7 @@ pub fn find_by_hook(host: &mut dyn Host, name: &Str) -> Flow<Option<Found>> {
 
 fn look_in(host: &mut dyn Host, folder: &Value, name: &Str) -> Flow<Option<Found>> {
     let mut path = convert::text(host, folder)?;
+    super::taint::check(host, "require")?;
     if !super::system::is_free_of_nul(host, &path, "@INC entry")? {
         return Ok(None);
     }
@@ -163,14 +184,20 @@ fn look_in(host: &mut dyn Host, folder: &Value, name: &Str) -> Flow<Option<Found
 
 fn is_hook(host: &mut dyn Host, place: &Value) -> bool {
     match place.class() {
-        Some(_) => methods::can(host, place, "INC") || matches!(place, Value::CodeRef(_)),
+        Some(_) => {
+            matches!(place, Value::CodeRef(_)) || ["INC", "INCDIR"].iter().any(|name| methods::can(host, place, name))
+        }
         None => matches!(place, Value::CodeRef(_) | Value::ArrayRef(_)),
     }
 }
 
 /// A hook answers with any of: a reference to some text, a handle, and a sub that filters or makes lines.
 fn ask_hook(host: &mut dyn Host, hook: &Value, name: &Str, request: &Value) -> Flow<Option<Found>> {
-    let answer = if hook.class().is_some() && methods::can(host, hook, "INC") {
+    if !methods::can(host, hook, "INC") && methods::can(host, hook, "INCDIR") {
+        let folders = methods::call(host, hook, "INCDIR", std::slice::from_ref(request), Want::List)?;
+        return folders.iter().find_map(|folder| look_in(host, folder, name).transpose()).transpose();
+    }
+    let answer = if methods::can(host, hook, "INC") {
         methods::call(host, hook, "INC", std::slice::from_ref(request), Want::List)?
     } else {
         let code = if let Value::ArrayRef(list) = hook { arrays::fetch(host, list, 0)? } else { hook.clone() };

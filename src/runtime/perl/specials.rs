@@ -3,13 +3,14 @@
 use super::errors::fail;
 use super::magic::{self, Computed, Setter};
 use super::symbols::Symbols;
+use super::taint::Taint;
 use super::warnings::{Forced, WarningBits};
 use super::{convert, io, regex, signals};
 use crate::runtime::{Flow, Hints, Host, Want};
 use crate::value::{Glob, Marks, Scalar, Str, Value};
 
 /// The version of Perl that perlite is measured against.
-pub const VERSION: [u32; 3] = [5, 36, 0];
+pub const VERSION: [u32; 3] = [5, 44, 0];
 
 /// The globs that the interpreter itself reads and writes.
 pub struct Globals {
@@ -80,10 +81,17 @@ pub fn install(glob: &Glob) {
         }
         b"[" => computed(|_| Ok(Value::Int(0)), Some(set_array_base)),
         b";" => plain("\x1c".into()),
-        b"\x17" | b"\x10" | b"\x04" | b"\x03" | b"\x14AINT" => plain(Value::Int(0)),
+        b"\x17" | b"\x10" | b"\x04" | b"\x03" => plain(Value::Int(0)),
+        b"\x14AINT" => {
+            computed(|host| Ok(host.taint.map_or(0, |taint| if taint == Taint::Fatal { 1 } else { -1 }).into()), None)
+        }
+        b"\x08OOK" => super::hooks::install(&glob.hash()),
+        b"\x0cAST_SUCCESSFUL_PATTERN" => {
+            computed(|host| Ok(host.matches.last_regex().map(|regex| regex.into_object(host)).into()), None)
+        }
         b"\x0f" => plain(std::env::consts::OS.replace("macos", "darwin").into()),
         b"SIG" => signals::install(&glob.hash()),
-        b"]" => computed(|_| Ok(Value::dual(5.036.into(), "5.036000".into())), None),
+        b"]" => computed(|_| Ok(Value::dual(5.044.into(), "5.044000".into())), None),
         b"\x16" => computed(version_object, None),
         b"\x08" => computed(|host| Ok(host.compiling.hints.bits().into()), Some(set_hints)),
         b"\x17ARNING_BITS" => {

@@ -29,9 +29,9 @@ pub struct Symbols {
     quiet_changes: Cell<u64>,
 }
 
-/// Subs that an `import` has asked the compiler to make visible in the scope being compiled.
+/// What an `import` has asked the compiler to make visible in the scope being compiled. Each name has its sigil.
 #[derive(Default)]
-pub struct LexicalImports(pub Vec<Glob>);
+pub struct LexicalImports(pub Vec<(Str, Glob)>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum IfMissing {
@@ -65,7 +65,7 @@ impl Symbols {
     pub fn dismantle(&mut self) {
         self.epoch.advance();
         for class in self.packages() {
-            drop(class.cache());
+            drop((class.cache(), class.layout.take()));
             let entries = std::mem::take(&mut *class.stash.table_unwatched());
             for (_, entry) in entries.iter() {
                 let Value::Glob(glob) = peek::content(entry) else { continue };
@@ -307,9 +307,13 @@ impl Symbols {
     /// Defines each of `natives` as a sub of `package`.
     pub fn define_natives(&mut self, package: &str, natives: &'static [Native]) {
         let class = self.class(&package.into());
+        self.define_natives_in(&class, natives);
+    }
+
+    pub fn define_natives_in(&mut self, class: &Class, natives: &'static [Native]) {
         for native in natives {
             let name = Str::from(native.name);
-            let glob = self.entry(&class, &name);
+            let glob = self.entry(class, &name);
             let is_this = |code: Code| matches!(&*code.definition.borrow(), Definition::Native(known) if known.get::<Native>().is_some_and(|known| std::ptr::eq(known, native)));
             if glob.code().is_some_and(is_this) {
                 continue;

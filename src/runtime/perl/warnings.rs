@@ -1,6 +1,7 @@
 //! Warning categories, and the decision whether one is on.
 //!
-//! The categories are numbered as in perl, two bits each (on, and fatal), because modules read and write
+//! The categories are numbered as in perl 5.36, and later ones follow. Each has two bits (on, and fatal), which modules
+//! read and write through
 //! `${^WARNING_BITS}` and the mask that `caller` returns.
 
 use std::fmt::Display;
@@ -42,6 +43,13 @@ categories! {
     ExperimentalBuiltin "experimental::builtin" ExperimentalDefer "experimental::defer"
     ExperimentalExtraPairedDelimiters "experimental::extra_paired_delimiters"
     ExperimentalForList "experimental::for_list" Scalar "scalar"
+    DeprecatedUnicodePropertyName "deprecated::unicode_property_name" DeprecatedDotInInc "deprecated::dot_in_inc"
+    DeprecatedVersionDowngrade "deprecated::version_downgrade"
+    DeprecatedDelimiterWillBePaired "deprecated::delimiter_will_be_paired"
+    DeprecatedSubsequentUseVersion "deprecated::subsequent_use_version" ExperimentalClass "experimental::class"
+    ExperimentalKeywordAll "experimental::keyword_all" ExperimentalKeywordAny "experimental::keyword_any"
+    ExperimentalEnhancedXx "experimental::enhanced_xx"
+    ExperimentalSignatureNamedParameters "experimental::signature_named_parameters" MissingImport "missing_import"
 }
 
 impl Category {
@@ -55,13 +63,15 @@ impl Category {
             | Semicolon | Illegalproto => Syntax,
             NonUnicode | Nonchar | Surrogate => Utf8,
             _ if CATEGORIES[self as usize].1.starts_with("experimental::") => Experimental,
+            _ if CATEGORIES[self as usize].1.starts_with("deprecated::") => Deprecated,
             _ => All,
         }
     }
 
     pub fn is_on_by_default(self) -> bool {
         use Category::*;
-        matches!(self, Deprecated | Glob | Debugging | Inplace | Malloc | Locale) || self.parent() == Experimental
+        matches!(self, Deprecated | Glob | Debugging | Inplace | Malloc | Locale | MissingImport)
+            || matches!(self.parent(), Experimental | Deprecated)
     }
 }
 

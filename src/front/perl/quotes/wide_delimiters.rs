@@ -41,7 +41,7 @@ impl Parser<'_> {
         if mirror.is_some() {
             let (category, standing) = match is_paired {
                 true => (Category::ExperimentalExtraPairedDelimiters, "experimental"),
-                false => (Category::Deprecated, "deprecated"),
+                false => (Category::DeprecatedDelimiterWillBePaired, "deprecated"),
             };
             self.warn_by_default(category, format_args!("Use of '{shown_open}' is {standing} as a string delimiter"))?;
         }

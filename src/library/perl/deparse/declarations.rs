@@ -6,8 +6,10 @@ use super::functions::module_name;
 use super::operators::Level;
 use super::statements::inner;
 use super::{Deparser, Extent, body_of};
+use crate::optree::Passing;
 use crate::optree::{Arity, Body, Capture, Detail, Flags, Home, OpCode, OpRef};
 use crate::runtime::Features;
+use crate::runtime::perl::classes::DefaultWhen;
 use crate::runtime::perl::convert;
 use crate::runtime::perl::declarations::{Declaration, Declared};
 use crate::runtime::perl::text::formats::Picture;
@@ -187,7 +189,10 @@ impl Deparser<'_> {
                     this.declare_lexical(lexical);
                 }
             }
-            let keeps_signature =
+            let is_recent = |op: &OpRef| {
+                matches!(op.detail.get(), Detail::Parameter(own) if own.default_when != DefaultWhen::Missing || !matches!(own.passing, Passing::ByPosition))
+            };
+            let keeps_signature = signature.iter().any(is_recent) ||
                 this.extent == Extent::Program || this.pragmas.features.contains(Features::SIGNATURES);
             let mut head = this.sub_head(label, attributes);
             if keeps_signature && !signature.is_empty() {
@@ -206,12 +211,16 @@ impl Deparser<'_> {
         let mut parameters = Vec::new();
         for op in ops {
             let (OpCode::ArgElement, Detail::Parameter(parameter)) = (op.code(), op.detail.get()) else { continue };
-            let default =
-                op.kids().first().map(|default| format!(" = {}", self.expression(default.kid(0), Level::Assign)));
+            let operator = DefaultWhen::OPERATORS[parameter.default_when as usize].0;
+            let default = op
+                .kids()
+                .first()
+                .map(|default| format!(" {operator} {}", self.expression(default.kid(0), Level::Assign)));
             let is_slurpy = parameter.index == arity.required + arity.optional;
             let nameless = || char::from(arity.slurpy.filter(|_| is_slurpy).unwrap_or(b'$')).to_string();
             let name = parameter.variable.map_or_else(nameless, |variable| self.declare_lexical(variable));
             let is_optional = parameter.index >= arity.required && !is_slurpy;
+            let name = if matches!(parameter.passing, Passing::ByName(_)) { format!(":{name}") } else { name };
             parameters.push(name + &default.unwrap_or_else(|| if is_optional { "=" } else { "" }.into()));
         }
         parameters.join(", ")

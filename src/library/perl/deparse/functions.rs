@@ -46,7 +46,7 @@ impl Deparser<'_> {
             }
             (LeaveWhen, Detail::Label(label)) => self.keyword(if *label == *GIVEN { "break" } else { "continue" }),
             (Print | Printf | Say | System | Exec, _) => self.output(op, level),
-            (MapWhile | GrepWhile, _) => self.transform(op.kid(0), level),
+            (MapWhile | GrepWhile | AnyWhile, _) => self.transform(op.kid(0), level),
             (Sort, _) => self.sort(op, level),
             (Split, _) => format!("split({})", self.split_arguments(op)),
             (FileTest, Detail::Letter(letter)) => self.file_test(op, letter, level),

@@ -58,6 +58,7 @@ fn symbol(op: OpRef) -> &'static str {
     match op.code() {
         OpCode::Isa => "isa",
         OpCode::SmartMatch => "~~",
+        OpCode::Xor if op.has(Flags::STACKED) => "^^",
         OpCode::Xor => "xor",
         code => operator::binary(code).map_or("", |operator| operator.symbol()),
     }

@@ -2,6 +2,7 @@
 
 use super::constants::string_literal;
 use super::{Deparser, Extent};
+use crate::runtime::perl::warnings::Category;
 use crate::runtime::perl::warnings::WarningBits;
 use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Features, Hints, Pragmas, Site};
@@ -23,10 +24,21 @@ fn warnings(old: &Pragmas, new: &Pragmas) -> Option<String> {
         Some(bits) if is_all(bits, 0x55) => "use warnings;".into(),
         Some(bits) if is_all(bits, 0) => "no warnings;".into(),
         Some(bits) => {
-            let bytes: String = bits.0.bytes().iter().map(|byte| format!("\\x{byte:02x}")).collect();
+            let bytes: String = shown_mask(bits, new).iter().map(|byte| format!("\\x{byte:02x}")).collect();
             format!("BEGIN {{${{^WARNING_BITS}} = \"{bytes}\"}}")
         }
     })
+}
+
+/// The mask as perl 5.36 has it, unless the code uses something newer that could be warned of.
+fn shown_mask(bits: &WarningBits, pragmas: &Pragmas) -> Vec<u8> {
+    let (mut bytes, last) = (bits.0.bytes().to_vec(), Category::Scalar as usize / 4);
+    let newer = Features::CLASS | Features::KEYWORD_ANY | Features::KEYWORD_ALL;
+    if pragmas.version <= 36 && !pragmas.features.intersects(newer) && bytes.len() > last {
+        bytes.truncate(last + 1);
+        bytes[last] = bytes[last] & 3 | (bytes[0] & 3) * 0x54;
+    }
+    bytes
 }
 
 /// `use NAME LIST;` or `no NAME LIST;`, unless the list is empty.

@@ -2,7 +2,7 @@
 package CORE::Subs;
 
 my %syntax = map { $_ => 1 } qw(and cmp default defer do dump else elsif eq eval for foreach format ge given goto grep gt if
-    isa last le local lt m map my ne next no or our package print printf q qq qr qw qx redo require return s say
+    ADJUST all any class field method isa last le local lt m map my ne next no or our package print printf q qq qr qw qx redo require return s say
     sort state sub tr try catch finally unless until use when while x xor y __DATA__ __END__
     AUTOLOAD BEGIN CHECK CORE DESTROY END INIT UNITCHECK);
 

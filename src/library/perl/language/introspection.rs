@@ -138,7 +138,9 @@ fn flags(_: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
                 | if text.is_numified() { kept_number(&text.clone().into()) } else { 0 }
                 | if text.is_wide() { 0x2000_0000 } else { 0 }
         }
-        Value::Dual(dual) if matches!(dual.other, DualPart::VersionLiteral(_)) => STRING,
+        Value::Dual(dual) if matches!(dual.other, DualPart::VersionLiteral(_) | DualPart::Tainted(Value::Str(_))) => {
+            STRING
+        }
         Value::Dual(_) | Value::True | Value::False => INTEGER | FLOAT | STRING,
         other => u32::from(other.is_reference()) * 0x800,
     };

@@ -2,6 +2,7 @@
 
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::overload::MASK_HINT;
+use crate::runtime::perl::specials::VERSION;
 use crate::runtime::perl::{convert, features};
 use crate::runtime::{Features, Flow, Hints, Host, Native, Pragmas, Want};
 use crate::value::{Array, Value};
@@ -26,6 +27,7 @@ pub static STRICT: &[Native] = pragma!(strict, Native::scalar("bits", 0, strict_
 pub static INTEGER: &[Native] = pragma!(|host, _, on| hint(host, Hints::INTEGER, on));
 pub static UTF8: &[Native] = pragma!(|host, _, on| hint(host, Hints::UTF8, on));
 pub static BYTES: &[Native] = pragma!(|host, _, on| hint(host, Hints::BYTES, on));
+pub static SOURCE_ENCODING: &[Native] = pragma!(source_encoding);
 pub static OVERLOADING: &[Native] = pragma!(overloading);
 pub static FEATURE: &[Native] = pragma!(
     feature,
@@ -37,6 +39,15 @@ pub static FEATURE: &[Native] = pragma!(
 fn hint(host: &mut dyn Host, hints: Hints, on: bool) -> Flow<()> {
     host.compiling.hints.set(hints, on);
     Ok(())
+}
+
+fn source_encoding(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
+    let name = names(arguments).concat();
+    if on && !matches!(name.as_str(), "ascii" | "utf8") {
+        fail!(host, "Bad argument for source::encoding: '{name}'");
+    }
+    host.compiling.is_ascii_only = on && name == "ascii";
+    hint(host, Hints::UTF8, on && name == "utf8")
 }
 
 /// Sets `$PRAGMA::hint_bits`, which modules compare with `$^H`.
@@ -91,7 +102,7 @@ fn overloading(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
 const SETTLED_FEATURES: [&str; 3] = ["postderef", "lexical_subs", "array_base"];
 
 /// In the order of the numbers that `$^H` has for them.
-const BUNDLES: [&str; 7] = ["default", "5.10", "5.11", "5.15", "5.23", "5.27", "5.35"];
+const BUNDLES: [&str; 10] = ["default", "5.10", "5.11", "5.15", "5.23", "5.27", "5.35", "5.37", "5.39", "5.41"];
 
 fn bundle(name: &str) -> Option<Features> {
     match name {
@@ -100,7 +111,7 @@ fn bundle(name: &str) -> Option<Features> {
         "5.9.5" => Some(Features::bundle(10)),
         _ => {
             let minor = name.strip_prefix("5.")?.split('.').next()?.parse().ok()?;
-            (10..=36).contains(&minor).then(|| Features::bundle(minor))
+            (10..=VERSION[1]).contains(&minor).then(|| Features::bundle(minor))
         }
     }
 }
@@ -122,7 +133,9 @@ fn feature(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
             Some(name) => (bundle(name), "Feature bundle", name),
             None => (feature_named(name), "Feature", name.as_str()),
         };
-        let Some(features) = features else { fail!(host, "{kind} \"{name}\" is not supported by Perl 5.36.0") };
+        let Some(features) = features else {
+            fail!(host, "{kind} \"{name}\" is not supported by Perl 5.{}.0", VERSION[1])
+        };
         chosen.set(features, on);
     }
     host.compiling.features = chosen;
@@ -146,7 +159,7 @@ pub fn publish_features(host: &mut dyn Host) -> Flow<()> {
     super::set_variable(host, "feature::hint_mask", features::BUNDLE_MASK);
     super::set_variable(host, "feature::hint_uni8bit", features::UNICODE_STRINGS_HINT);
     super::set_list(host, "feature::hint_bundles", BUNDLES);
-    for name in (10..=36).map(|minor| format!("5.{minor}")).chain(["all".into(), "default".into()]) {
+    for name in (10..=VERSION[1]).map(|minor| format!("5.{minor}")).chain(["all".into(), "default".into()]) {
         let members = bundle(&name).map(feature_names).map(Array::holding);
         bundles.hash().table_mut().insert(&name.into(), members.into());
     }

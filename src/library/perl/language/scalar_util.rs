@@ -1,6 +1,7 @@
 //! `Scalar::Util`.
 
 use crate::runtime::perl::errors::{self, fail};
+use crate::runtime::perl::taint;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, destruction, overload, scalars, versions};
 use crate::runtime::{Flow, Host, Native, Want};
@@ -14,8 +15,7 @@ pub static SCALAR_UTIL: &[Native] = &[
     Native::scalar("isdual", 1, is_dual).prototyped("$"),
     Native::scalar("isvstring", 1, |_, given| Ok(versions::is_dotted(&given[0]).into())).prototyped("$"),
     Native::scalar("looks_like_number", 1, looks_like_number).prototyped("$"),
-    // There are no taint checks, so nothing is tainted.
-    Native::scalar("tainted", 1, |_, _| Ok(Value::Int(0))).prototyped("$"),
+    Native::scalar("tainted", 1, |_, given| Ok(i64::from(taint::is_tainted(&given[0])).into())).prototyped("$"),
     Native::aliasing("readonly", 1, is_read_only).prototyped("$"),
     Native::aliasing("weaken", 1, weaken).prototyped("$"),
     Native::aliasing("unweaken", 1, unweaken).prototyped("$"),

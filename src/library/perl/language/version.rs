@@ -167,7 +167,7 @@ fn spelling(host: &mut dyn Host, value: &Value) -> Flow<String> {
             DualPart::VersionLiteral(literal) => {
                 format!("v{}", literal.to_string().trim_start_matches('v').replace('_', ""))
             }
-            DualPart::Number(_) => dual.text.to_string(),
+            DualPart::Number(_) | DualPart::Tainted(_) => convert::plain_text(value).to_string(),
         },
         _ => convert::text(host, value)?.to_string(),
     })

@@ -27,6 +27,10 @@ pub static WARNINGS: &[Native] = pragma!(
 
 pub static REGISTER: &[Native] = &[Native::scalar("import", 1, register_package)];
 
+/// Categories that came after 5.36 and have no warning any more, and that a program may still name.
+const RETIRED: [&str; 3] =
+    ["deprecated::apostrophe_as_package_separator", "deprecated::goto_construct", "deprecated::smartmatch"];
+
 fn offsets(host: &mut dyn Host) -> Hash {
     host.symbols.global("warnings::Offsets").hash()
 }
@@ -123,6 +127,9 @@ fn changed(host: &mut dyn Host, mut bits: WarningBits, arguments: &[Value], on: 
             continue;
         }
         let (name, on) = word.strip_prefix('-').map_or((word.as_str(), on), |name| (name, false));
+        if RETIRED.contains(&name) {
+            continue;
+        }
         let Some(offset) = offset_of(host, &name.into()) else { fail!(host, "Unknown warnings category '{name}'") };
         for bit in members(host, offset) {
             bits.set(bit, on);

@@ -27,8 +27,11 @@ static HANDLE: &[Native] = &[
     Native::scalar("clearerr", 1, |host, given| {
         Ok(on_channel(host, &given[0], |channel| channel.stream.failure = None)?.map_or(-1, |()| 0).into())
     }),
-    // There are no taint checks, so what a handle reads is never tainted.
-    Native::scalar("untaint", 1, |host, given| Ok(on_channel(host, &given[0], |_| 0)?.unwrap_or(-1).into())),
+    Native::scalar("untaint", 1, |host, given| {
+        let handle = Handle::of(host, &given[0])?;
+        handle.is_trusted.set(handle.is_open());
+        Ok(if handle.is_open() { 0 } else { -1 }.into())
+    }),
     Native::scalar("setbuf", 0, |host, _| fail!(host, "IO::Handle::setbuf not implemented on this architecture")),
     Native::scalar("setvbuf", 0, |host, _| fail!(host, "IO::Handle::setvbuf not implemented on this architecture")),
 ];

@@ -3,7 +3,7 @@ package lib;
 our @ORIG_INC = @INC;
 
 # A folder stands also for those in it that an installer makes for this version of Perl.
-sub _with_subfolders { ref $_[0] ? $_[0] : (grep(-d, "$_[0]/5.36.0"), $_[0]) }
+sub _with_subfolders { ref $_[0] ? $_[0] : (grep(-d, "$_[0]/5.44.0"), $_[0]) }
 
 sub import {
     shift;

@@ -29,7 +29,7 @@ pub static ENTRIES: &[Entry] = &[
     half("Compress::Raw::Zlib", zlib::ZLIB).with_source(include_str!("Compress-Raw-Zlib.pm")),
     half("Sys::Syslog", syslog::SYSLOG),
     half("Time::Piece", time_piece::TIME_PIECE).prepared(adopt_locale),
-    entry("Config", "5.036000", config::CONFIG).prepared(config::prepare).with_source(include_str!("config/Config.pm")),
+    entry("Config", "5.044000", config::CONFIG).prepared(config::prepare).with_source(include_str!("config/Config.pm")),
     entry("Cwd", "3.84", paths::CWD).prepared(paths::prepare_cwd),
     entry("Errno", "1.36", &[]).prepared(file_control::prepare_errno),
     entry("Fcntl", "1.15", file_control::FCNTL).prepared(file_control::prepare_fcntl),

@@ -81,6 +81,9 @@ fn variable(host: &mut dyn Host, arguments: &[Value]) -> Flow<(Scalar, Value)> {
 
 fn upgrade(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>> {
     let (cell, value) = variable(host, arguments)?;
+    if !value.is_defined() {
+        return Ok(vec![0.into()]);
+    }
     let wide = convert::text(host, &value)?.widened();
     let length = wide.len();
     restore(host, &cell, &value, wide).map(|()| vec![length.into()])

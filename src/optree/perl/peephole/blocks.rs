@@ -21,7 +21,7 @@ impl Peephole {
                 Some(op)
             }
             EnterIter => Some(self.loop_entry(op)),
-            MapStart | GrepStart => Some(self.transform_block(op)),
+            code if code.starts_transform() => Some(self.transform_block(op)),
             Sort if op.has(Flags::STACKED) && !op.kid(1).is(Leave) => {
                 Some(self.with_kid(op, 1, self.make(Null, op.kid(1), &[op.kid(1)])))
             }

@@ -109,14 +109,29 @@ fn seeded(seed: u64) -> u64 {
     u64::from(seed as u32) << 16 | 0x330E
 }
 
-fn fresh_seed() -> u64 {
-    std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::process::id()) >> 32
+/// With `PERL_RAND_SEED`, the seeds of a run follow from that number.
+fn fresh_seed(host: &mut dyn Host) -> u64 {
+    #[derive(Default)]
+    struct SeedCount(u64);
+    let chosen = std::env::var("PERL_RAND_SEED").ok().and_then(|seed| seed.trim().parse::<u64>().ok());
+    let Some(chosen) = chosen.filter(|seed| *seed != 0 && host.taint.is_none()) else {
+        return std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::process::id()) >> 32;
+    };
+    let count = &mut host.extension::<SeedCount>().0;
+    *count += 1;
+    chosen.wrapping_add((*count - 1).wrapping_mul(0x9E37_79B9))
 }
 
 /// A number from 0 up to, but not including, 1.
 pub fn random_fraction(host: &mut dyn Host) -> f64 {
     const MODULUS: u64 = 1 << 48;
-    let state = host.extension::<Generator>().0.get_or_insert_with(|| seeded(fresh_seed()));
+    let state = match &mut host.extension::<Generator>().0 {
+        Some(state) => state,
+        None => {
+            let state = seeded(fresh_seed(host));
+            host.extension::<Generator>().0.insert(state)
+        }
+    };
     *state = state.wrapping_mul(0x5_DEEC_E66D).wrapping_add(0xB) % MODULUS;
     *state as f64 / MODULUS as f64
 }
@@ -135,7 +150,7 @@ pub fn srand(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
             }
             seed.clamped().unsigned_abs()
         }
-        None => fresh_seed(),
+        None => fresh_seed(host),
     };
     host.extension::<Generator>().0 = Some(seeded(seed));
     Ok(if seed == 0 { "0 but true".into() } else { seed.into() })

@@ -1,5 +1,6 @@
 //! Functions on references, classes and subs.
 
+use crate::runtime::perl::classes::Instance;
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::regex::SingleMatches;
 use crate::runtime::perl::warnings::{self, Category};
@@ -41,6 +42,8 @@ pub fn bless(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     };
     match arguments[0].referent() {
         None => fail!(host, "Can't bless non-reference value"),
+        _ if class.layout.borrow().is_some() => fail!(host, "Attempt to bless into a class"),
+        _ if Instance::behind(&arguments[0]).is_some() => fail!(host, "Can't bless an object reference"),
         Some(object) if object.has(Marks::READ_ONLY) => return Err(errors::read_only(host)),
         Some(_) => destruction::bless(host, &arguments[0], class),
     }

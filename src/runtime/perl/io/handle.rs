@@ -28,6 +28,8 @@ pub struct FileState {
     /// `$|`
     pub flushes: Cell<bool>,
     pub page: Page,
+    /// What it reads is not tainted.
+    pub is_trusted: Cell<bool>,
     was_opened: Cell<bool>,
     /// Whether `<>` has begun on `@ARGV`, and not yet reached its end.
     pub(super) is_in_arguments: Cell<bool>,
@@ -76,6 +78,7 @@ impl FileState {
     pub fn install(&self, channel: Channel) {
         self.close_implicitly();
         self.channel.replace(Some(channel));
+        self.is_trusted.set(false);
         self.was_opened.set(true);
     }
 

@@ -58,6 +58,7 @@ fn create_beside(original: &Path, like: &fs::Metadata) -> io::Result<(File, Path
 
 /// Selects `ARGVOUT`, opened on the replacement for `name`. Returns whether the file can be edited.
 pub(super) fn begin(host: &mut dyn Host, argv: &Handle, name: &Str, pattern: &Str) -> Flow<bool> {
+    crate::runtime::perl::taint::check(host, "inplace open")?;
     let started = fs::metadata(system::path_of(name)).and_then(|metadata| {
         let original = std::path::absolute(system::path_of(name))?;
         metadata

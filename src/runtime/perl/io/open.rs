@@ -1,5 +1,6 @@
 //! Every form of `open`, and the other ways to get an open handle.
 
+use crate::runtime::perl::taint;
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::fd::AsRawFd;
@@ -135,7 +136,19 @@ fn parse_mode(host: &mut dyn Host, spelling: &Str, operands: &[Value]) -> Flow<R
     }
 }
 
+/// Tainted data may name a file to read, and nothing else.
+fn check_taint(host: &mut dyn Host, mode: Mode, target: &Target) -> Flow<()> {
+    match target {
+        Target::Command(_) => taint::check_environment(host).and_then(|()| taint::check(host, "piped open")),
+        Target::Fork => taint::check(host, "piped open"),
+        Target::Variable(_) => Ok(()),
+        _ if mode.writes() => taint::check(host, "open"),
+        _ => Ok(()),
+    }
+}
+
 fn carry_out(host: &mut dyn Host, handle: &Handle, Request { mode, target, layers }: Request) -> Flow<Value> {
+    check_taint(host, mode, &target)?;
     let inherits_layers = matches!(target, Target::Duplicate(_) | Target::Alias(_));
     let Some(mut changes) = layers.as_ref().map_or(Ok(Some(Vec::new())), |layers| layers::parse(host, layers))? else {
         return Ok(Value::Undef);
@@ -410,6 +423,9 @@ pub fn sysopen(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let Some(path) = system::path(host, &arguments[1])? else { return Ok(Value::Undef) };
     let flags = system::int(host, &arguments[2])?;
     let permissions = arguments.get(3).map_or(Ok(0o666), |permissions| system::int(host, permissions))?;
+    if taint::opens_for_writing(flags) {
+        taint::check(host, "sysopen")?;
+    }
     let mode = match flags & libc::O_ACCMODE {
         libc::O_RDONLY => Mode::Read,
         libc::O_WRONLY => Mode::Write,
@@ -453,6 +469,7 @@ pub fn open_data(host: &mut dyn Host, glob: &Glob, source: &Str, offset: usize) 
     };
     let handle = host.io.handle(glob.clone());
     handle.install(channel);
+    handle.is_trusted.set(true);
     if host.site().has(Hints::UTF8) {
         layers::carry(&handle, Content::Characters);
     }

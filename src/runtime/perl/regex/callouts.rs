@@ -197,7 +197,9 @@ impl<'a> Search<'a> {
         spans.resize(2 * (self.regex.pattern.syntax.facts.group_count + 1), pcre::UNSET);
         let (scope, outer_topic) = (host.scope(), host.globals.topic.replace_scalar(topic));
         let height = host.matches.scopes.len();
-        host.matches.scopes.push((scope, Match { regex: self.regex.clone(), subject: subject.clone(), spans }));
+        host.matches
+            .scopes
+            .push((scope, Match { is_tainted: false, regex: self.regex.clone(), subject: subject.clone(), spans }));
         let result = host.call_keeping_locals(code);
         host.matches.scopes.truncate(height);
         host.globals.topic.replace_scalar(outer_topic);

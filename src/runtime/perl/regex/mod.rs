@@ -31,7 +31,7 @@ use std::rc::Rc;
 pub use modifiers::{Charset, Modifiers};
 pub use pattern::{Pattern, Regex};
 pub use template::{Operator, Part, Replacement, SingleMatches, Template};
-pub use tree::Anchor;
+pub use tree::{Anchor, descend};
 pub use variables::install as install_variables;
 
 use crate::runtime::ScopeKey;
@@ -43,6 +43,7 @@ pub struct Match {
     regex: Regex,
     subject: Str,
     spans: Spans,
+    is_tainted: bool,
 }
 
 /// Where group `number` matched, if it did.
@@ -97,6 +98,10 @@ impl Matches {
         self.scopes.last().map(|(_, last)| last)
     }
 
+    pub fn taint_last(&mut self) {
+        self.scopes.last_mut().into_iter().for_each(|(_, last)| last.is_tainted = true);
+    }
+
     pub fn last_regex(&self) -> Option<Regex> {
         self.last().map(|last| last.regex.clone())
     }
@@ -107,12 +112,13 @@ impl Matches {
                 if regex.blocks.is_some() || !Rc::ptr_eq(&last.regex.pattern, &regex.pattern) {
                     last.regex = regex.clone();
                 }
-                last.subject = subject.clone();
+                (last.subject, last.is_tainted) = (subject.clone(), false);
                 copy_spans(spans, spans.len(), &mut last.spans);
             }
             _ => {
                 self.leave(scope);
-                let mut last = Match { regex: regex.clone(), subject: subject.clone(), spans: Spans::new() };
+                let mut last =
+                    Match { regex: regex.clone(), subject: subject.clone(), spans: Spans::new(), is_tainted: false };
                 copy_spans(spans, spans.len(), &mut last.spans);
                 self.scopes.push((scope, last));
             }
@@ -121,5 +127,9 @@ impl Matches {
 }
 
 pub fn pattern_text(regex: &Opaque) -> Str {
-    regex.get::<Regex>().map(|regex| regex.pattern.text.clone()).unwrap_or_default()
+    let Some(regex) = regex.get::<Regex>() else { return Str::default() };
+    if regex.is_tainted {
+        super::taint::note();
+    }
+    regex.pattern.text.clone()
 }

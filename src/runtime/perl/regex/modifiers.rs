@@ -61,12 +61,15 @@ pub struct Modifiers {
     pub is_strict: bool,
     /// `use re 'debug'`
     pub is_debugged: bool,
+    /// The feature `enhanced_xx`: under `/xx`, a class may have line ends and comments too.
+    pub has_class_comments: bool,
 }
 
 impl Modifiers {
     /// What is left after `(?^)`.
     pub fn without_letters(self) -> Modifiers {
-        Modifiers { is_strict: self.is_strict, is_debugged: self.is_debugged, ..Modifiers::default() }
+        let Modifiers { is_strict, is_debugged, has_class_comments, .. } = self;
+        Modifiers { is_strict, is_debugged, has_class_comments, ..Modifiers::default() }
     }
 
     /// Turns one letter on or off. `is_repeated` tells `xx` from `x`. Returns whether it is a modifier.

@@ -69,6 +69,8 @@ enum Strategy {
 pub struct Regex {
     pub pattern: Rc<Pattern>,
     pub blocks: Option<Rc<Blocks>>,
+    /// It was made from tainted text.
+    pub is_tainted: bool,
 }
 
 pub struct Blocks {
@@ -233,7 +235,7 @@ impl Pattern {
 
 impl From<Rc<Pattern>> for Regex {
     fn from(pattern: Rc<Pattern>) -> Regex {
-        Regex { pattern, blocks: None }
+        Regex { pattern, blocks: None, is_tainted: false }
     }
 }
 

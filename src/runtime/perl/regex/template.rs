@@ -56,7 +56,7 @@ impl Assembly {
         self.blocks.push((start..end, code.clone()));
     }
 
-    fn add_regex(&mut self, Regex { pattern, blocks }: &Regex) {
+    fn add_regex(&mut self, Regex { pattern, blocks, .. }: &Regex) {
         if let Some(blocks) = blocks {
             let start = self.source.character_count()
                 + 1
@@ -107,13 +107,16 @@ impl Assembly {
             None => self.compile_block(host, code),
         };
         let closures = pattern.syntax.facts.blocks.iter().map(|block| &block.code).map(closure).collect::<Flow<_>>()?;
-        Ok(Regex { pattern, blocks: Some(Rc::new(Blocks { closures, evaluator: self.evaluator })) })
+        Ok(Regex { blocks: Some(Rc::new(Blocks { closures, evaluator: self.evaluator })), ..pattern.into() })
     }
 
     fn compile_block(&self, host: &mut dyn Host, code: &Range<usize>) -> Flow<Code> {
         let Some(evaluator) = &self.evaluator else {
             fail!(host, "Eval-group not allowed at runtime, use re 'eval' in regex m/{}/", self.source)
         };
+        if crate::runtime::perl::taint::is_noted() {
+            fail!(host, "Eval-group in insecure regular expression");
+        }
         let mut source = Str::from_storage(b"sub ", self.source.is_wide());
         source.push(&self.source.characters().take(code.end).skip(code.start).collect());
         match host.call_scalar(evaluator, &[source.into()])? {
@@ -176,16 +179,14 @@ impl Template {
     fn of_one(&self, host: &mut dyn Host, operand: &Value, evaluator: Option<&Value>) -> Flow<Regex> {
         let operand = resolved(host, operand)?;
         if let Some(regex) = Regex::of(&operand) {
-            let Regex { pattern, blocks } = regex;
+            let pattern = &regex.pattern;
             if self.modifiers.preserve && !pattern.syntax.facts.is_preserving {
                 let modifiers = Modifiers { preserve: true, ..pattern.modifiers };
                 let known: Vec<_> = pattern.syntax.facts.blocks.iter().map(|block| block.code.clone()).collect();
-                return Ok(Regex {
-                    pattern: Pattern::compile_around(host, &pattern.source, modifiers, &known)?,
-                    blocks,
-                });
+                let pattern = Pattern::compile_around(host, &pattern.source, modifiers, &known)?;
+                return Ok(Regex { pattern, ..regex });
             }
-            return Ok(Regex { pattern, blocks });
+            return Ok(regex);
         }
         let evaluator = if let Some(Value::CodeRef(code)) = evaluator { Some(code.clone()) } else { None };
         let source = operand_text(host, &operand)?;

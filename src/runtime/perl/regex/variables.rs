@@ -3,6 +3,7 @@
 use super::{Match, span};
 use crate::runtime::perl::magic::{self, ArrayMagic, HashMagic, ScalarMagic};
 use crate::runtime::perl::operators::operand_text;
+use crate::runtime::perl::taint;
 use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Flow, Host};
 use crate::value::{Array, Glob, Marks, Position, Scalar, Str, Value};
@@ -32,6 +33,10 @@ pub fn install(glob: &Glob) {
 }
 
 impl Match {
+    #[inline]
+    fn value(&self, text: Option<Str>) -> Value {
+        taint::tainted_if(self.is_tainted, text.into())
+    }
     fn group_count(&self) -> usize {
         self.regex.pattern.syntax.facts.group_count
     }
@@ -70,7 +75,7 @@ impl Text {
 
 impl ScalarMagic for Text {
     fn get(&self, host: &mut dyn Host) -> Flow<Value> {
-        Ok(host.matches.last().and_then(|last| self.of(last)).into())
+        Ok(host.matches.last().map(|last| last.value(self.of(last))).into())
     }
 
     fn can_localize(&self) -> bool {
@@ -100,7 +105,7 @@ impl ArrayMagic for Groups {
         let offset = match self {
             Groups::Starts => span(&last.spans, index).map(|span| span.start),
             Groups::Ends => span(&last.spans, index).map(|span| span.end),
-            Groups::Texts => return Ok(last.group(index + 1).into()),
+            Groups::Texts => return Ok(last.value(last.group(index + 1))),
         };
         let subject = last.subject.clone();
         Ok(offset.map(|offset| host.offsets.character_offset(&subject, offset)).into())
@@ -119,10 +124,10 @@ impl Names {
     pub fn value(self, host: &dyn Host, name: &Str) -> Option<Value> {
         let last = host.matches.last()?;
         let (_, numbers) = last.regex.pattern.syntax.facts.names.iter().find(|(known, _)| known == name)?;
-        let mut groups = numbers.iter().map(|number| last.group(*number));
+        let mut groups = numbers.iter().map(|number| last.value(last.group(*number)));
         match self {
-            Names::First => groups.find_map(|group| group.map(Value::from)),
-            Names::All => Some(Array::holding(groups.map(Value::from).collect()).into()),
+            Names::First => groups.find(Value::is_defined),
+            Names::All => Some(Array::holding(groups.collect()).into()),
         }
     }
 

@@ -3,6 +3,7 @@
 //!
 //! Its values are strings of bytes, whatever is stored.
 
+use crate::runtime::perl::taint;
 use std::cell::{LazyCell, RefCell};
 
 use super::{calls, os_text};
@@ -71,7 +72,7 @@ impl HashMagic for Environment {
             warnings::warn_by_default(host, Category::Utf8, "Wide character in setenv")?;
         }
         let text = text.map(as_bytes);
-        self.variables.borrow_mut().insert(&name, text.clone().into());
+        self.variables.borrow_mut().insert(&name, taint::tainted_if(taint::is_noted(), text.clone().into()));
         share(host, &name, Some(&text.unwrap_or_default()));
         Ok(())
     }

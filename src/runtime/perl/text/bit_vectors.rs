@@ -2,6 +2,7 @@
 
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::magic::ScalarMagic;
+use crate::runtime::perl::taint;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Flow, Host};
@@ -86,10 +87,20 @@ pub struct ElementOf(pub Scalar, pub Element);
 impl ScalarMagic for ElementOf {
     fn get(&self, host: &mut dyn Host) -> Flow<Value> {
         let string = scalars::get(host, &self.0)?;
-        if string.is_defined() { self.1.read(host, &string) } else { Ok(Value::Int(0)) }
+        if string.is_defined() { taint::following(|| self.1.read(host, &string)) } else { Ok(Value::Int(0)) }
     }
 
     fn set(&self, host: &mut dyn Host, value: Value) -> Flow<()> {
+        self.write(host, value).and_then(|()| taint::spread_to(host, &self.0))
+    }
+
+    fn is_lvalue(&self) -> bool {
+        true
+    }
+}
+
+impl ElementOf {
+    fn write(&self, host: &mut dyn Host, value: Value) -> Flow<()> {
         let (ElementOf(cell, element), value) = (self, convert::number(host, &value)?.bits());
         let (range, shift) = match element.place() {
             Some(place) => place,
@@ -106,9 +117,5 @@ impl ScalarMagic for ElementOf {
         }
         element.write(&mut text, range, shift, value);
         scalars::set(host, cell, text.into())
-    }
-
-    fn is_lvalue(&self) -> bool {
-        true
     }
 }

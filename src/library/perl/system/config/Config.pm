@@ -29,13 +29,13 @@ sub config_vars {
 }
 
 sub myconfig {
-    return join '', "Summary of my perl5 (revision 5 version 36 subversion 0) configuration:\n",
+    return join '', "Summary of my perl5 (revision 5 version 44 subversion 0) configuration:\n",
         map "    $_=" . _value($_) . "\n",
         qw(osname archname useithreads use64bitint uselongdouble intsize longsize ptrsize ivsize nvsize byteorder);
 }
 
 sub bincompat_options     { qw(PERLIO_LAYERS USE_64_BIT_ALL USE_64_BIT_INT USE_LARGE_FILES USE_PERLIO) }
-sub non_bincompat_options { 'NO_TAINT_SUPPORT' }
+sub non_bincompat_options { () }
 sub local_patches         { () }
 sub header_files          { () }
 sub compile_date          { undef }

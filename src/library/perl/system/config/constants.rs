@@ -1,7 +1,7 @@
 //! The entries of `%Config` that are the same on every machine.
 
-pub const FIXED: &str = "_a=.a _o=.o afs=false afsroot=/afs alignbytes=8 api_revision=5 api_subversion=0 api_version=36
-    api_versionstring=5.36.0 ar=ar baserev=5.0 castflags=0 cc=cc ccname=cc cf_by=perlite charbits=8 charsize=1
+pub const FIXED: &str = "_a=.a _o=.o afs=false afsroot=/afs alignbytes=8 api_revision=5 api_subversion=0 api_version=44
+    api_versionstring=5.44.0 ar=ar baserev=5.0 castflags=0 cc=cc ccname=cc cf_by=perlite charbits=8 charsize=1
     clocktype=clock_t CONFIG=true config_argc=0 contains=grep cpplast=- cppminus=- cpprun=cpp cppstdin=cpp
     d_has_C_UTF8=true dlext=none dlsrc=dl_none.xs doublemantbits=52 doublesize=8 eagain=EAGAIN eunicefix=:
     firstmakefile=makefile fpossize=16 fpostype=fpos_t from=: full_ar=ar full_sed=sed gidformat=\"u\" gidsign=1
@@ -11,8 +11,8 @@ pub const FIXED: &str = "_a=.a _o=.o afs=false afsroot=/afs alignbytes=8 api_rev
     make_set_make=# man1ext=1 man3ext=3pm modetype=mode_t myhostname=localhost n=-n
     nv_overflows_integers_at=9007199254740992 nv_preserves_uv_bits=53 nveformat=\"e\" nvEUformat=\"E\" nvfformat=\"f\"
     nvFUformat=\"F\" nvgformat=\"g\" nvGUformat=\"G\" nvmantbits=52 nvsize=8 nvtype=double o_nonblock=O_NONBLOCK
-    obj_ext=.o orderlib=false package=perl5 pager=less patchlevel=36 PATCHLEVEL=36 path_sep=: PERL_API_REVISION=5
-    PERL_API_SUBVERSION=0 PERL_API_VERSION=36 PERL_CONFIG_SH=true PERL_REVISION=5 PERL_SUBVERSION=0 PERL_VERSION=36
+    obj_ext=.o orderlib=false package=perl5 pager=less patchlevel=44 PATCHLEVEL=44 path_sep=: PERL_API_REVISION=5
+    PERL_API_SUBVERSION=0 PERL_API_VERSION=44 PERL_CONFIG_SH=true PERL_REVISION=5 PERL_SUBVERSION=0 PERL_VERSION=44
     perladmin=root@localhost pidtype=pid_t quadkind=2 quadtype=long randbits=48 randfunc=drand48 ranlib=: rd_nodata=-1
     revision=5 runnm=false selectminbits=64 sGMTIME_max=67768036191676799 sGMTIME_min=-67768040609740800 sh=/bin/sh
     sharpbang=#! shsharp=true signal_t=void sizetype=size_t sLOCALTIME_max=67768036191676799
@@ -21,7 +21,7 @@ pub const FIXED: &str = "_a=.a _o=.o afs=false afsroot=/afs alignbytes=8 api_rev
     sysman=/usr/share/man/man1 targetsh=/bin/sh timetype=time_t to=: trnl=\\n u16size=2 u32size=4 u64size=8 u8size=1
     uidformat=\"u\" uidsign=1 uidsize=4 uidtype=uid_t uselanginfo=true usemymalloc=n usenm=false useopcode=false
     useposix=true useshrplib=false usevfork=false usrinc=/usr/include uvoformat=\"lo\" uvsize=8 uvuformat=\"lu\"
-    uvxformat=\"lx\" uvXUformat=\"lX\" version=5.36.0";
+    taint_support=define uvxformat=\"lx\" uvXUformat=\"lX\" version=5.44.0";
 
 pub const PHRASES: &[(&str, &str)] = &[
     ("direntrytype", "struct dirent"),
@@ -35,7 +35,7 @@ pub const PHRASES: &[(&str, &str)] = &[
     ("u64type", "unsigned long"),
     ("uquadtype", "unsigned long"),
     ("uvtype", "unsigned long"),
-    ("version_patchlevel_string", "version 36 subversion 0"),
+    ("version_patchlevel_string", "version 44 subversion 0"),
 ];
 
 /// The commands that go by their own names.
@@ -50,7 +50,7 @@ pub const EMPTY: &str = "_exe archname64 archobjs bash c cccdlflags ccdlflags cc
     installvendorhtml3dir ksh lddlflags ldflags ldflags_nolargefiles ldflags_uselargefiles libc libs libs_nolargefiles
     libswanted libswanted_nolargefiles line lint locincpth loclibpth lp lpr mail mailx mv mydomain nonxs_ext optimize otherlibdirs
     perl_patchlevel PERL_PATCHLEVEL perllibs plibpth pr run sendmail shar sitehtml1dir sitehtml1direxp sitehtml3dir
-    sitehtml3direxp sitelib_stem sleep sysroot tail taint_support tar targetarch targetdir targethost tbl tee troff
+    sitehtml3direxp sitelib_stem sleep sysroot tail tar targetarch targetdir targethost tbl tee troff
     vendorhtml1dir vendorhtml1direxp vendorhtml3dir vendorhtml3direxp vendorlib_stem vi xlibpth zcat";
 
 pub const DEFINED: &str = "d_access d_acosh d_alarm d_chown d_chroot d_crypt d_difftime d_dirfd d_double_has_inf

@@ -72,7 +72,7 @@ pub const GROUPS: &[Group] = &[
         "locale_h",
         constants! {
             LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME;
-            linux: LC_PAPER = 7 LC_ADDRESS = 9 LC_TELEPHONE = 10 LC_MEASUREMENT = 11 LC_IDENTIFICATION = 12
+            linux: LC_PAPER = 7 LC_NAME = 8 LC_ADDRESS = 9 LC_TELEPHONE = 10 LC_MEASUREMENT = 11 LC_IDENTIFICATION = 12
         },
         "localeconv setlocale LC_SYNTAX LC_TOD",
     ),

@@ -1,5 +1,6 @@
 //! `POSIX`'s system calls, which take descriptors by number, and its locales.
 
+use crate::runtime::perl::taint;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsRawFd, IntoRawFd};
@@ -61,6 +62,7 @@ pub static SYSTEM: &[Native] = &[
         on_path(host, given, |path, [mode]| Ok(unistd::access(&path, AccessFlags::from_bits_retain(mode)).map(|()| 0)?))
     }),
     Native::scalar("mkfifo", 2, |host, given| {
+        taint::check_arguments(host, given, "mkfifo")?;
         on_path(host, given, |path, [mode]| Ok(unistd::mkfifo(&path, permissions(mode)).map(|()| 0)?))
     }),
     Native::scalar("pathconf", 2, |host, given| {
@@ -131,6 +133,9 @@ fn permissions(bits: i32) -> Mode {
 }
 
 fn open(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    if arguments.get(1).is_some_and(|flags| taint::opens_for_writing(convert::plain_number(flags).clamped() as i32)) {
+        taint::check_arguments(host, arguments, "open")?;
+    }
     on_path(host, arguments, |path, [flags, mode]| {
         let mode = permissions(if arguments.len() > 2 { mode } else { 0o666 });
         Ok(nix::fcntl::open(&path, OFlag::from_bits_retain(flags), mode)?.into_raw_fd().into())

@@ -1,6 +1,7 @@
 //! `substr`: reading and replacing a part of a string, by its offsets in characters.
 
 use crate::runtime::Hints;
+use crate::runtime::perl::taint;
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -91,7 +92,7 @@ pub struct Substring {
 impl ScalarMagic for Substring {
     fn get(&self, host: &mut dyn Host) -> Flow<Value> {
         let (offset, length) = self.bounds.get();
-        read_part(host, &Value::Alias(self.string.clone()), offset, length)
+        taint::following(|| read_part(host, &Value::Alias(self.string.clone()), offset, length))
     }
 
     fn set(&self, host: &mut dyn Host, value: Value) -> Flow<()> {
@@ -103,7 +104,7 @@ impl ScalarMagic for Substring {
             if offset < 0 { offset - growth } else { offset },
             length.map(|length| if length < 0 { length } else { new_length }),
         ));
-        Ok(())
+        taint::spread_to(host, &self.string)
     }
 
     fn is_lvalue(&self) -> bool {

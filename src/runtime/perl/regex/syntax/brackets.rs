@@ -20,7 +20,14 @@ pub struct Members {
 
 impl Reader<'_> {
     fn skip_class_blanks(&mut self) {
-        if self.modifiers.extended_classes {
+        if !self.modifiers.extended_classes {
+            return;
+        }
+        self.skip_blanks();
+        while self.modifiers.has_class_comments && matches!(self.peek(), Some(b'#' | b'\n'..=b'\r')) {
+            if self.next() == Some(b'#') {
+                self.take_while(|byte| byte != b'\n');
+            }
             self.skip_blanks();
         }
     }

@@ -48,6 +48,9 @@ impl Reader<'_> {
         if self.accept("?") {
             return self.extension(start);
         }
+        if self.is_at("*{") && self.accept("*") {
+            return self.code_block(BlockKind::Statement).map(Some);
+        }
         if self.accept("*") {
             return self.verb(start).map(Some);
         }
@@ -256,7 +259,7 @@ impl Reader<'_> {
         });
         let condition = match self.peek() {
             _ if is_lookaround => return Ok(Condition::Holds(self.group()?.unwrap_or(Node::EMPTY))),
-            _ if self.is_at("?{") && self.accept("?") => {
+            _ if self.is_at("?{") && self.accept("?") || self.is_at("*{") && self.accept("*") => {
                 return self.code_block(BlockKind::Condition).map(Condition::Holds);
             }
             _ if self.accept("DEFINE") => Condition::Definition,

@@ -30,8 +30,13 @@ mod value;
 pub use dump::pointing::Pointing;
 pub use dump::profile::Profile;
 pub use dump::{Dump, Order, Style};
-pub use embedding::{Data, Error, Interpreter, Reply};
+pub use embedding::{
+    Arguments, Class, Context, Data, Error, Exception, Handle, Interpreter, Location, Mismatch, Reply, Script,
+};
+pub use indexmap::IndexMap;
+pub use num_bigint::BigInt;
 pub use program::out_of_memory::end_for_lack_of_memory;
 pub use program::{Language, Program};
 pub use runtime::interrupt::Interrupter;
+pub use runtime::meter::Metered;
 pub use runtime::perl::taint::Taint;

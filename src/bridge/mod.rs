@@ -19,6 +19,6 @@ use crate::machine::Machine;
 use crate::runtime::Host;
 
 /// Native functions are given only their own language's door to the machine.
-fn machine(host: &mut dyn Host) -> &mut Machine {
+pub fn machine(host: &mut dyn Host) -> &mut Machine {
     host.as_any().downcast_mut().expect("the machine is the only host")
 }

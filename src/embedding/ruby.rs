@@ -1,9 +1,16 @@
 //! Ruby as a guest: its values as data, and a binding of the top level as the scope of interactive input.
 
-use num_traits::ToPrimitive;
+use crate::program::Language;
+use crate::runtime::Unwind;
+use crate::value::ruby::sym;
+use std::any::Any;
+use std::rc::Rc;
 
 use super::data::DEEPEST;
-use super::{Callbacks, Data, Error, Guest, Input, Reply};
+use super::error::Details;
+use super::guest::{Callbacks, Failure, Guest, Handles, Held, Input, Runner, each};
+use super::serializing::step_to;
+use super::{Data, Error, Exception, Location, Reply};
 use crate::dump::{self, Dump};
 use crate::library::ruby::{binding_in, define_methods};
 use crate::machine::Machine;
@@ -18,25 +25,106 @@ use crate::value::{Str, Value};
 pub struct RubyGuest;
 
 impl Guest for RubyGuest {
-    fn eval(&self, vm: &mut Machine, source: &str) -> Flow<Data> {
-        let ruby = &mut vm.ruby();
-        let value = ruby.host.evaluate(script(Input { name: "(eval)", text: source }, Origin::File), None)?;
-        data_of(ruby, &value, 0)
+    fn eval(&self, vm: &mut Machine, source: &str) -> Flow<Value> {
+        vm.ruby().host.evaluate(script(Input { name: "(eval)", text: source }, Origin::File), None)
     }
 
-    fn call(&self, vm: &mut Machine, name: &str, arguments: &[Data]) -> Flow<Data> {
-        let ruby = &mut vm.ruby();
-        let arguments = values_of(ruby, arguments)?;
-        let value = ruby.send(&ruby.main.clone(), Symbol::new(name), &arguments)?;
-        data_of(ruby, &value, 0)
+    fn compile(&self, vm: &mut Machine, input: Input) -> Flow<Runner> {
+        vm.ruby_state();
+        let code = vm.compile_script(script(input, Origin::File), None)?;
+        Ok(Rc::new(move |vm| vm.run_script(&code, None)))
     }
 
-    fn define(&self, vm: &mut Machine, name: &str, callback: usize) -> Flow<()> {
+    fn call(&self, vm: &mut Machine, name: &str, arguments: &[Value]) -> Flow<Value> {
+        let main = vm.ruby().main.clone();
+        self.call_method(vm, &main, name, arguments)
+    }
+
+    fn apply(&self, vm: &mut Machine, code: &Value, arguments: &[Value]) -> Flow<Value> {
+        vm.ruby().send(code, sym!("call"), arguments)
+    }
+
+    fn call_method(&self, vm: &mut Machine, object: &Value, name: &str, arguments: &[Value]) -> Flow<Value> {
+        vm.ruby().send(object, Symbol::new(name), arguments)
+    }
+
+    fn global(&self, vm: &mut Machine, name: &str) -> Flow<Value> {
         let ruby = &mut vm.ruby();
-        let support = ruby.singleton_class(&ruby.core.support.into())?;
-        define_methods(ruby.state, support, DOOR);
-        let text = &format!("private def {name}(*arguments) = Perlite.call_back({callback}, *arguments)");
-        ruby.host.evaluate(script(Input { name: "<internal>", text }, Origin::BuiltIn), None).map(drop)
+        global_named(ruby, name).and_then(|global| ruby.read_global(global))
+    }
+
+    fn set_global(&self, vm: &mut Machine, name: &str, value: Value) -> Flow<()> {
+        let ruby = &mut vm.ruby();
+        global_named(ruby, name).and_then(|global| ruby.write_global(global, value))
+    }
+
+    fn define(&self, vm: &mut Machine, class: Option<&str>, name: &str, callback: usize) -> Flow<()> {
+        let (ruby, method) = (&mut vm.ruby(), [Symbol::new(name).into(), (callback as i64).into()]);
+        match class {
+            Some(class) => support(ruby, "host_method", &[&[class.into_value()], &method[..]].concat()),
+            None => support(ruby, "host_function", &method),
+        }
+        .map(drop)
+    }
+
+    fn wrap(&self, vm: &mut Machine, class: &str, content: Rc<dyn Any>) -> Flow<Value> {
+        let ruby = &mut vm.ruby();
+        let Value::Module(class) = support(ruby, "host_class", &[class.into_value()])? else {
+            raise!(ruby, Type, "{class} is not a class")
+        };
+        Ok(ruby.new_object(class).carrying(HostValue(content)).into())
+    }
+
+    fn content_of(&self, object: &Value) -> Option<Rc<dyn Any>> {
+        object.payload().map(|HostValue(content)| content.clone())
+    }
+
+    fn value_of(&self, vm: &mut Machine, data: &Data) -> Result<Value, Failure> {
+        Ok(match data {
+            Data::Nothing => Value::Undef,
+            Data::Boolean(truth) => (*truth).into(),
+            Data::Integer(number) => (*number).into(),
+            Data::BigInteger(number) => number.clone().into(),
+            Data::Float(number) => (*number).into(),
+            Data::Text(text) => text.as_str().into_value(),
+            Data::Bytes(bytes) => Str::from_bytes(bytes).into_value(),
+            Data::List(items) => each(items, |item| self.value_of(vm, item))?.into_value(),
+            Data::Map(pairs) => hash_of(vm, pairs.iter().map(|(key, value)| (key.as_str().into(), value)))?,
+            Data::Pairs(pairs) => hash_of(vm, pairs.iter().map(|(key, value)| (key.clone(), value)))?,
+            Data::Handle(handle) => vm.extension::<Handles>().value(handle, Language::Ruby)?,
+        })
+    }
+
+    fn data_of(&self, vm: &mut Machine, value: &Value, depth: usize) -> Result<Data, Failure> {
+        if depth > DEEPEST {
+            return Err(Failure::too_deep());
+        }
+        Ok(match value {
+            Value::Undef => Data::Nothing,
+            Value::True | Value::False => Data::Boolean(value.is_truthy()),
+            Value::Int(number) => Data::Integer(*number),
+            Value::Float(number) => Data::Float(number.get()),
+            Value::Big(number) => Data::BigInteger(num_bigint::BigInt::clone(number)),
+            Value::Symbol(symbol) => symbol.name().into(),
+            Value::Text(text) => match (text.content(), str::from_utf8(text.content().bytes())) {
+                (content, Ok(characters)) if content.is_wide() => characters.into(),
+                (content, _) => Data::Bytes(content.bytes().to_vec()),
+            },
+            Value::ArrayRef(array) => {
+                let items = array.elements().to_vec();
+                Data::List(each(&items, |item| self.data_of(vm, item, depth + 1))?)
+            }
+            Value::Map(map) => {
+                let entry = |(key, value): (Value, Value)| {
+                    let key = self.data_of(vm, &key, depth + 1)?;
+                    let value =
+                        self.data_of(vm, &value, depth + 1).map_err(|failure| failure.inside(step_to(Some(&key))))?;
+                    Ok((key, value))
+                };
+                Data::of_pairs(map.entries().into_iter().map(entry).collect::<Result<_, Failure>>()?)
+            }
+            _ => vm.extension::<Handles>().hold(Language::Ruby, Held::Value(value.clone())).into(),
+        })
     }
 
     fn apply_switches(&self, vm: &mut Machine, program: &Program) -> Flow<()> {
@@ -67,11 +155,34 @@ impl Guest for RubyGuest {
 
     fn error_for(&self, vm: &mut Machine, exception: &Value) -> Error {
         let ruby = &mut vm.ruby();
-        let status = ruby.exit_status_in(exception);
-        status.map_or_else(
-            || Error::Exception(String::from_utf8_lossy(ruby.summary_of(exception).bytes()).into()),
-            Error::Exit,
-        )
+        if let Some(status) = ruby.exit_status_in(exception) {
+            return Error::Exit(status);
+        }
+        let message: String = String::from_utf8_lossy(ruby.summary_of(exception).bytes()).into();
+        let locate = |step: &ruby::Location| Location {
+            file: String::from_utf8_lossy(step.file.bytes()).into(),
+            line: step.line,
+            label: Some(step.label()).filter(|label| !label.starts_with('<')).unwrap_or_default(),
+        };
+        let steps = exception.payload().map(|ruby::Backtrace(steps)| steps.borrow().iter().map(locate).collect());
+        let is_syntax_error = ruby.is_a(exception, ruby.error_class(ruby::Error::Syntax));
+        let backtrace = place_in(&message)
+            .filter(|_| is_syntax_error)
+            .into_iter()
+            .chain::<Vec<_>>(steps.unwrap_or_default())
+            .collect();
+        let class = Some(ruby.class_name(exception).to_string());
+        let object = Some(vm.extension::<Handles>().hold(Language::Ruby, Held::Value(exception.clone())));
+        Error::Exception(Exception(Box::new(Details { message, is_syntax_error, class, backtrace, object })))
+    }
+
+    fn raise(&self, vm: &mut Machine, error: &Error) -> Unwind {
+        let object = if let Error::Exception(exception) = error { exception.object() } else { None };
+        match (object.and_then(|object| vm.extension::<Handles>().value(object, Language::Ruby).ok()), error) {
+            (Some(object), _) => vm.ruby().throw(object),
+            (_, Error::Conversion(_)) => vm.ruby().error(ruby::Error::Type, error.to_string()),
+            _ => vm.ruby().error(ruby::Error::Runtime, error.to_string()),
+        }
     }
 
     fn snippet(&self, vm: &mut Machine, exception: &Value, _: &str) -> Option<String> {
@@ -107,61 +218,46 @@ fn is_unfinished(ruby: &mut Ruby, cause: &Cause) -> bool {
 methods! { DOOR = |ruby, support: &Value, call|
     "call_back" (number: i64, arguments: &[Value]) => {
         let Some(callback) = ruby.extension::<Callbacks>().0.get(number as usize).cloned() else { raise!(ruby, Index, "no such callback") };
-        let arguments = arguments.iter().map(|value| data_of(ruby, value, 0)).collect::<Flow<Vec<_>>>()?;
-        let result = callback(&arguments).map_err(|message| ruby.error(ruby::Error::Runtime, message))?;
-        value_of(ruby, &result)?
+        callback(crate::bridge::machine(ruby.host.perl()), arguments)?
     };
 }
 
-fn values_of(ruby: &mut Ruby, items: &[Data]) -> Flow<Vec<Value>> {
-    items.iter().map(|item| value_of(ruby, item)).collect()
-}
+/// The payload of a host's object.
+struct HostValue(Rc<dyn Any>);
 
-fn value_of(ruby: &mut Ruby, data: &Data) -> Flow<Value> {
-    Ok(match data {
-        Data::Nothing => Value::Undef,
-        Data::Boolean(truth) => (*truth).into(),
-        Data::Integer(number) => (*number).into(),
-        Data::Float(number) => (*number).into(),
-        Data::Text(text) => text.as_str().into_value(),
-        Data::Bytes(bytes) => Str::from_bytes(bytes).into_value(),
-        Data::List(items) => ruby.descend(|ruby| values_of(ruby, items))?.into_value(),
-        Data::Map(pairs) => {
-            let map = Map::default();
-            for (key, value) in pairs {
-                let value = ruby.descend(|ruby| value_of(ruby, value))?;
-                ruby.insert(&map, &key.as_str().into_value(), value)?;
-            }
-            map.into()
-        }
-    })
-}
-
-fn data_of(ruby: &mut Ruby, value: &Value, depth: usize) -> Flow<Data> {
-    if depth > DEEPEST {
-        raise!(ruby, Argument, "can't pass data to Rust that is cyclic, or nested more than {DEEPEST} deep");
+/// Calls a method of `host.rb`, which is loaded when it is first needed.
+fn support(ruby: &mut Ruby, method: &str, arguments: &[Value]) -> Flow<Value> {
+    #[derive(Default)]
+    struct IsLoaded(bool);
+    let support = ruby.core.support.into();
+    if !std::mem::replace(&mut ruby.extension::<IsLoaded>().0, true) {
+        let singleton = ruby.singleton_class(&support)?;
+        define_methods(ruby.state, singleton, DOOR);
+        ruby.host
+            .evaluate(script(Input { name: "<internal>", text: include_str!("host.rb") }, Origin::BuiltIn), None)?;
     }
-    Ok(match value {
-        Value::Undef => Data::Nothing,
-        Value::True | Value::False => Data::Boolean(value.is_truthy()),
-        Value::Int(number) => Data::Integer(*number),
-        Value::Float(number) => Data::Float(number.get()),
-        Value::Big(number) => Data::Float(number.to_f64().unwrap_or(f64::NAN)),
-        Value::Symbol(symbol) => symbol.name().into(),
-        Value::Text(text) => match (text.content(), std::str::from_utf8(text.content().bytes())) {
-            (content, Ok(characters)) if content.is_wide() => characters.into(),
-            (content, _) => Data::Bytes(content.bytes().to_vec()),
-        },
-        Value::ArrayRef(array) => {
-            let items = array.elements().to_vec();
-            Data::List(items.iter().map(|item| data_of(ruby, item, depth + 1)).collect::<Flow<_>>()?)
-        }
-        Value::Map(map) => {
-            let entry = |(key, value): (Value, Value)| {
-                Ok((String::from_utf8_lossy(ruby.text_of(&key)?.bytes()).into(), data_of(ruby, &value, depth + 1)?))
-            };
-            Data::Map(map.entries().into_iter().map(entry).collect::<Flow<_>>()?)
-        }
-        _ => raise!(ruby, Type, "can't pass an instance of {} to Rust: it is not plain data", ruby.class_name(value)),
-    })
+    ruby.send(&support, Symbol::new(method), arguments)
+}
+
+fn global_named(ruby: &mut Ruby, name: &str) -> Flow<&'static ruby::Global> {
+    if !name.starts_with('$') {
+        raise!(ruby, Name, "the name of a global starts with $, and '{name}' does not");
+    }
+    Ok(ruby.global(name))
+}
+
+fn hash_of<'a>(vm: &mut Machine, pairs: impl Iterator<Item = (Data, &'a Data)>) -> Result<Value, Failure> {
+    let map = Map::default();
+    for (key, value) in pairs {
+        let both = crate::optree::descend(|| Ok((RubyGuest.value_of(vm, &key)?, RubyGuest.value_of(vm, value)?)));
+        let (key, value) = both.map_err(|failure: Failure| failure.inside(step_to(Some(&key))))?;
+        vm.ruby().insert(&map, &key, value)?;
+    }
+    Ok(map.into())
+}
+
+/// The `FILE:LINE:` with which a syntax error starts.
+fn place_in(message: &str) -> Option<Location> {
+    let (file, line) = message.split_once(": ")?.0.rsplit_once(':')?;
+    Some(Location { file: file.into(), line: line.parse().ok()?, label: String::new() })
 }

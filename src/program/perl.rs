@@ -230,7 +230,7 @@ pub fn snippet(host: &mut dyn Host, message: &str) -> Option<String> {
 }
 
 /// The first ` at FILE line N` of a message.
-fn place_in(message: &str) -> Option<(&str, u32)> {
+pub fn place_in(message: &str) -> Option<(&str, u32)> {
     message.match_indices(" line ").find_map(|(at, word)| {
         let digits = message[at + word.len()..].split(|next: char| !next.is_ascii_digit()).next()?;
         Some((message[..at].rsplit_once(" at ")?.1, digits.parse().ok()?))

@@ -3,6 +3,7 @@
 //! A request is noticed where signals are: at back edges and calls, and when it cuts a system call short. It
 //! unwinds as an exit does, which no program can catch.
 
+use super::{Unwind, meter};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -21,6 +22,9 @@ pub const STATUS: i32 = 124;
 /// How long clean-up code has, once a time limit has stopped the rest.
 const GRACE: Duration = Duration::from_secs(1);
 
+/// A smaller block is counted only once it has been allocated.
+pub const LARGE_BLOCK: usize = 1 << 20;
+
 /// The requests, of all interpreters, that have not been noticed yet.
 static OUTSTANDING: AtomicUsize = AtomicUsize::new(0);
 
@@ -28,6 +32,7 @@ static OUTSTANDING: AtomicUsize = AtomicUsize::new(0);
 pub enum Reason {
     Interrupted,
     TimeLimit,
+    MemoryLimit,
 }
 
 /// Why a program was stopped, and the file and line that it had reached.
@@ -105,6 +110,10 @@ impl Interrupter {
         self.run().stop.is_some()
     }
 
+    pub(crate) fn reason_for_stop(&self) -> Option<Reason> {
+        self.run().stop.as_ref().map(|stop| stop.reason)
+    }
+
     /// Returns the first stop since [`begin`](Self::begin).
     pub(crate) fn end(&self) -> Option<Stop> {
         let mut run = self.run();
@@ -143,12 +152,20 @@ pub fn are_outstanding() -> bool {
 
 /// Unwinds if this interpreter has been asked to stop.
 pub fn obey(host: &mut dyn Host) -> Flow<()> {
-    if !are_outstanding() {
-        return Ok(());
-    }
+    let request = are_outstanding().then(|| host.extension::<Interrupter>().run().take_request()).flatten();
+    let reason = request.or_else(|| meter::take_overdraft().then_some(Reason::MemoryLimit));
+    reason.map_or(Ok(()), |reason| Err(stop(host, reason)))
+}
+
+/// Unwinds if one block of this size would take the interpreter past its memory limit.
+#[inline]
+pub fn check_memory(host: &mut dyn Host, bytes: usize) -> Flow<()> {
+    if bytes < LARGE_BLOCK || meter::has_room_for(bytes) { Ok(()) } else { Err(stop(host, Reason::MemoryLimit)) }
+}
+
+#[cold]
+fn stop(host: &mut dyn Host, reason: Reason) -> Unwind {
     let place = format!("{} line {}", host.own_site().pragmas.file, host.own_site().line.get());
-    let mut run = host.extension::<Interrupter>().run();
-    let Some(reason) = run.take_request() else { return Ok(()) };
-    run.stop.get_or_insert(Stop { reason, place });
-    Err(Cause::Exit(STATUS).into())
+    host.extension::<Interrupter>().run().stop.get_or_insert(Stop { reason, place });
+    Cause::Exit(STATUS).into()
 }

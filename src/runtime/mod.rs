@@ -11,6 +11,7 @@ pub mod floats;
 pub mod interrupt;
 pub mod json;
 pub mod limits;
+pub mod meter;
 pub mod native;
 pub mod native_stack;
 pub mod offsets;

@@ -17,6 +17,7 @@ pub struct ArrayBody {
 
 impl Body for ArrayBody {
     const REFERENCE: Option<fn(Array) -> Value> = Some(Value::ArrayRef);
+    const LISTED_AS: Option<super::census::Kind> = Some(super::census::Kind::Array);
 }
 
 impl Array {

@@ -16,6 +16,7 @@ pub struct HashBody {
 
 impl Body for HashBody {
     const REFERENCE: Option<fn(Hash) -> Value> = Some(Value::HashRef);
+    const LISTED_AS: Option<super::census::Kind> = Some(super::census::Kind::Hash);
 }
 
 impl Hash {

@@ -4,6 +4,7 @@
 //! `u32` count. Copying and discarding a value therefore need no dispatch on its kind.
 #![allow(unsafe_code)]
 
+use super::census;
 use std::cell::Cell;
 use std::mem::{ManuallyDrop, forget};
 use std::ops::Deref;
@@ -138,6 +139,8 @@ impl Header {
 pub trait Body: Sized + 'static {
     /// Makes the reference under which a released object waits in the queue.
     const REFERENCE: Option<fn(Handle<Self>) -> Value> = None;
+    /// Its kind, if it belongs in a [`census`].
+    const LISTED_AS: Option<census::Kind> = None;
 }
 
 #[repr(C)]
@@ -153,7 +156,21 @@ impl<T: Body> Handle<T> {
     #[inline]
     pub fn new(body: T) -> Self {
         let header = Header { strong: Cell::new(1), state: Cell::new(0), class: Cell::new(None) };
-        Handle(NonNull::from(Box::leak(Box::new(Allocation { header, body: ManuallyDrop::new(body) }))))
+        let allocation = NonNull::from(Box::leak(Box::new(Allocation { header, body: ManuallyDrop::new(body) })));
+        if let Some(kind) = T::LISTED_AS
+            && census::is_open()
+        {
+            census::enter(allocation.cast(), kind);
+        }
+        Handle(allocation)
+    }
+
+    /// One more handle to an object.
+    ///
+    /// # Safety
+    /// `header` must be that of a live object of this type.
+    pub(super) unsafe fn another(header: NonNull<Header>) -> Self {
+        Self::clone(&ManuallyDrop::new(Handle(header.cast())))
     }
 
     #[inline(always)]
@@ -187,6 +204,9 @@ impl<T: Body> Handle<T> {
             } else {
                 released::postpone(object)
             };
+        }
+        if T::LISTED_AS.is_some() && census::is_open() {
+            census::leave(self.0.cast());
         }
         // The body may hold the last weak handle to its own allocation, so one more is held across its drop.
         let keeper = self.header().has_weak_references().then(|| self.downgrade());

@@ -11,6 +11,7 @@
 
 mod arena;
 mod array;
+pub mod census;
 mod class;
 mod code;
 mod glob;

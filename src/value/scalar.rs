@@ -23,6 +23,7 @@ pub struct ScalarBody {
 
 impl Body for ScalarBody {
     const REFERENCE: Option<fn(Scalar) -> Value> = Some(Value::ScalarRef);
+    const LISTED_AS: Option<super::census::Kind> = Some(super::census::Kind::Scalar);
 }
 
 /// Where the last `//g` match on a string ended.

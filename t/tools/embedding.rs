@@ -3,12 +3,12 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+
 use std::rc::Rc;
 use std::time::Duration;
 
 use perlite::Language::{Perl, Ruby};
-use perlite::{Data, Error, Interpreter};
+use perlite::{BigInt, Data, Error, IndexMap, Interpreter, Metered};
 
 thread_local! {
     static BYTES_HELD: Cell<isize> = const { Cell::new(0) };
@@ -32,7 +32,7 @@ unsafe impl GlobalAlloc for Counting {
 }
 
 #[global_allocator]
-static ALLOCATOR: Counting = Counting;
+static ALLOCATOR: Metered<Counting> = Metered(Counting);
 
 /// What one more interpreter leaves behind, once tables that a thread builds only once exist.
 fn bytes_leaked(language: perlite::Language, source: &str) -> isize {
@@ -54,6 +54,7 @@ fn dropping_a_perl_interpreter_frees_its_memory() {
         "package Shape { sub new { bless {}, shift } sub area { 1 } sub DESTROY { } } @Square::ISA = 'Shape';
          our $kept = Square->new; $kept->area",
         "'abc' =~ /(?<first>a)/; $SIG{__WARN__} = sub { $+{first} }; open our $file, '<', \\'text'; <$file>",
+        "my ($ring, %owner) = []; push @$ring, $ring; $owner{self} = \\%owner; my $again; $again = sub { $again }; 1",
     ] {
         assert_eq!(bytes_leaked(Perl, source), 0, "{source}");
     }
@@ -95,7 +96,7 @@ fn interpreters_on_different_threads_share_nothing() {
 }
 
 fn every_kind_of_data() -> Data {
-    let map = BTreeMap::from([("é".into(), Data::from_iter([1.5])), ("none".into(), Data::Nothing)]);
+    let map = IndexMap::from([("é".into(), Data::from_iter([1.5])), ("none".into(), Data::Nothing)]);
     Data::List(vec![true.into(), false.into(), i64::MIN.into(), "☺".into(), Data::Bytes(vec![0xFF]), Data::Map(map)])
 }
 
@@ -111,8 +112,6 @@ fn each_failure_of_perl_is_a_value_and_leaves_the_interpreter_usable() {
     let mut interpreter = Interpreter::new();
     for (source, expected) in [
         ("1 + ;", "syntax error"),
-        ("my $ring = []; push @$ring, $ring; $ring", "cyclic"),
-        ("sub { 1 }", "not plain data"),
         ("sub again { 1 + again() } again()", "recursion"),
         ("$SIG{INT} = sub { }", "affects the whole process"),
         ("fork", "affects the whole process"),
@@ -150,7 +149,10 @@ fn ruby_calls_rust_and_is_called_by_it() {
     assert_eq!(interpreter.call(Ruby, "same", &[every_kind_of_data()]), Ok(every_kind_of_data()));
     assert_eq!(interpreter.take_output(), b"called");
     assert_eq!(interpreter.eval(Ruby, "(first rescue $!.message)"), Ok("nothing given".into()));
-    assert_eq!(interpreter.eval(Ruby, "[:name, 2**64]"), Ok(Data::List(vec!["name".into(), 2f64.powi(64).into()])));
+    assert_eq!(
+        interpreter.eval(Ruby, "[:name, 2**64]"),
+        Ok(Data::List(vec!["name".into(), BigInt::from(1u128 << 64).into()]))
+    );
     assert_eq!(interpreter.eval(Perl, "use Ruby; Ruby::call(same => 5)"), Ok(5.into()));
 }
 
@@ -159,8 +161,6 @@ fn each_failure_of_ruby_is_a_value_and_leaves_the_interpreter_usable() {
     let mut interpreter = Interpreter::new();
     for (source, expected) in [
         ("1 +", "(SyntaxError)"),
-        ("ring = []; ring << ring", "cyclic"),
-        ("Object.new", "not plain data"),
         ("def again = 1 + again; again", "(SystemStackError)"),
         ("Dir.chdir('.')", "affects the whole process"),
         ("throw :far", "(UncaughtThrowError)"),

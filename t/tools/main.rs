@@ -4,5 +4,6 @@ mod embedding;
 mod profile;
 mod sessions;
 mod terminal;
+mod typed_embedding;
 
 const PERLITE: &str = env!("CARGO_BIN_EXE_perlite");

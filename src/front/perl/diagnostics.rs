@@ -81,7 +81,9 @@ impl Parser<'_> {
 
     pub(super) fn raise<T>(&mut self, ending: String) -> Flow<T> {
         let message = std::mem::take(&mut self.errors).concat() + &ending;
-        Err(self.here(|host| errors::throw(host, message.into())))
+        let unwind = self.here(|host| errors::throw(host, message.into()));
+        self.host.hooks.trace.iter_mut().for_each(|trace| trace.is_from_compiler = true);
+        Err(unwind)
     }
 
     pub(super) fn too_deep<T>(&mut self) -> Flow<T> {

@@ -1,5 +1,6 @@
 //! Raising exceptions and issuing warnings: the position in the message, and the `__DIE__` and `__WARN__` hooks.
 
+use crate::runtime::{Called, Site};
 use std::fmt::{Display, Write};
 
 use super::phases::Phase;
@@ -24,6 +25,33 @@ pub struct Hooks {
     pub warn: Value,
     /// The latest exception was raised where a failed destructor is worth a warning.
     pub warns_in_cleanup: bool,
+    /// Where the latest exception was raised. It is kept only for a host, which sets it to something first.
+    pub trace: Option<Trace>,
+}
+
+#[derive(Default)]
+pub struct Trace {
+    /// Each statement that was running, innermost first, with the sub that it is in.
+    pub steps: Vec<(Site, Option<Str>)>,
+    pub is_from_compiler: bool,
+}
+
+/// Raising is common and reading the trace is not, so it is cut short.
+const LONGEST_TRACE: usize = 32;
+
+fn trace(host: &dyn Host) -> Trace {
+    let (mut steps, mut site) = (Vec::new(), host.site().clone());
+    for call in (0..LONGEST_TRACE).map_while(|level| host.caller(level)) {
+        let sub = match call.called {
+            Called::EvalBlock => continue,
+            Called::Sub { code, .. } => Some(code.label().full_name()),
+            _ => None,
+        };
+        steps.push((std::mem::replace(&mut site, call.site), sub));
+    }
+    steps.push((site, None));
+    steps.retain(|(site, _)| !site.is_built_in() && site.line.get() > 0);
+    Trace { steps, is_from_compiler: false }
 }
 
 /// " at FILE line N.\n", with the last line read if there is one.
@@ -67,7 +95,13 @@ pub fn read_only(host: &mut dyn Host) -> Unwind {
 pub fn throw(host: &mut dyn Host, exception: Value) -> Unwind {
     crate::runtime::sources::mark_running_op(host);
     host.hooks.warns_in_cleanup = warnings::is_enabled(host, Category::Misc);
-    run_hook(host, |hooks| &mut hooks.die, &exception).err().unwrap_or_else(|| Cause::Exception(exception).into())
+    if let Err(other) = run_hook(host, |hooks| &mut hooks.die, &exception) {
+        return other;
+    }
+    if host.hooks.trace.is_some() {
+        host.hooks.trace = Some(trace(host));
+    }
+    Cause::Exception(exception).into()
 }
 
 /// Issues `message` as it is: to the `__WARN__` hook, or else to standard error.
@@ -94,6 +128,7 @@ fn run_hook(host: &mut dyn Host, slot: fn(&mut Hooks) -> &mut Value, argument: &
 /// Refuses one allocation of more than the limit, with an error that a program can catch.
 #[inline]
 pub fn check_size(host: &mut dyn Host, count: usize, item_size: usize, what: &str) -> Flow<()> {
+    crate::runtime::interrupt::check_memory(host, count.saturating_mul(item_size))?;
     if count.saturating_mul(item_size) > crate::runtime::limits::ALLOCATION {
         fail!(host, "Out of memory during {what}: past the limit of 4 GiB for one allocation");
     }

@@ -253,7 +253,11 @@ impl Ruby<'_> {
 
     /// Refuses to make a string or an array of `count` items, if that is absurd.
     pub fn check_size(&mut self, count: usize, item_size: usize) -> Flow<usize> {
-        if count.saturating_mul(item_size) > limits::ALLOCATION {
+        let bytes = count.saturating_mul(item_size);
+        if bytes >= crate::runtime::interrupt::LARGE_BLOCK {
+            crate::runtime::interrupt::check_memory(self.host.perl(), bytes)?;
+        }
+        if bytes > limits::ALLOCATION {
             raise!(self, Argument, "{} too big", if item_size == 1 { "argument" } else { "array size" });
         }
         Ok(count)

@@ -134,8 +134,8 @@ pub fn input_position(host: &dyn Host) -> String {
 }
 
 /// Makes what is printed to `STDOUT` go to `device`.
-pub fn replace_standard_output(host: &mut dyn Host, device: Device) {
-    let (glob, streams) = (host.io.standard_output.clone(), super::system::Confinement::of(host));
+pub fn replace_standard_stream(host: &mut dyn Host, glob: Glob, device: Device) {
+    let streams = super::system::Confinement::of(host);
     host.io.handle(glob).install(Channel::new(device, Mode::Write));
     drop(streams);
 }

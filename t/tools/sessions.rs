@@ -63,3 +63,8 @@ fn perl_and_the_system() {
 fn limits() {
     check("docs/limits.md");
 }
+
+#[test]
+fn debugger_and_taint_checks() {
+    check("docs/perl-tools.md");
+}

@@ -20,7 +20,19 @@ pub fn function_for(op: OpRef) -> Pp {
     let is_control = matches!(op.code(), EnterSub | Return | LeaveWhen | Goto | Next | Last | Redo | List | EnterIter)
         || op.other.get().is_some() && !matches!(op.code(), Substitute | Sort)
         || op.own_region().is_some();
+    if op.is(NextState) {
+        return next_statement;
+    }
     if is_control || op.code().info().inputs == Inputs::Fixed(0) { link::function_for(op) } else { checked }
+}
+
+/// Whether any op of the running statement has read tainted data. Programs ask with `join("", @_), kill 0`.
+#[derive(Default)]
+struct StatementHasRead(bool);
+
+fn next_statement(vm: &mut Machine, op: OpRef) -> Next {
+    vm.extension::<StatementHasRead>().0 = false;
+    link::function_for(op)(vm, op)
 }
 
 /// Whether the op's results are values that existed before, which tainted operands only choose.
@@ -84,6 +96,7 @@ fn checked(vm: &mut Machine, op: OpRef) -> Next {
             taint_results(vm, op, &before, has_read_taint);
         }
         if has_read_taint {
+            vm.extension::<StatementHasRead>().0 = true;
             before.targets.iter().try_for_each(|cell| taint::taint_variable(vm, cell))?;
         }
         Ok(next)
@@ -102,6 +115,9 @@ fn prepare(vm: &mut Machine, op: OpRef) -> Flow<Before> {
             taint::check_environment(vm)?;
         }
         (start..vm.stack.height()).take(count).try_for_each(|height| inspect(vm, op, height))?;
+        if op.is(OpCode::Kill) && vm.stack.height() == start + 1 && vm.extension::<StatementHasRead>().0 {
+            taint::note();
+        }
         taint::check(vm, name)?;
     }
     if is_source(op) && !is_trusted_handle(vm, op, start)? {

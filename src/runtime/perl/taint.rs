@@ -153,7 +153,7 @@ pub fn check_environment(host: &mut dyn Host) -> Flow<()> {
         let is_plain_word = text.bytes().iter().all(|byte| byte.is_ascii_alphanumeric() || b"_-.+".contains(byte));
         if is_tainted(&value) && !(name == "TERM" && is_plain_word) {
             refuse(host, &format!("$ENV{{{name}}}"))?;
-        } else if name == "PATH" && value.is_defined() && has_unsafe_folder(&text) {
+        } else if name == "PATH" && !text.is_empty() && has_unsafe_folder(&text) {
             refuse(host, "directory in $ENV{PATH}")?;
         }
     }

@@ -1,0 +1,4 @@
+# Needs Debian's perl.
+run() {
+    $PERL "$HERE"/inputs/mortgage.pl
+}

@@ -1,0 +1,4 @@
+# Needs Debian's perl-doc.
+run() {
+    $PERL /usr/bin/pod2man -d today /usr/share/perl/5.36/pod/perlfunc.pod
+}

@@ -1,0 +1,4 @@
+# Needs Debian's libparse-recdescent-perl.
+run() {
+    $PERL "$HERE"/inputs/settings_language.pl
+}

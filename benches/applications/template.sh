@@ -1,0 +1,4 @@
+# Needs Debian's libtemplate-perl.
+run() {
+    $PERL "$HERE"/inputs/invoices.pl
+}

@@ -1,0 +1,4 @@
+# Needs Debian's libyaml-pp-perl.
+run() {
+    $PERL "$HERE"/inputs/inventory.pl
+}

@@ -58,7 +58,8 @@ fn measure(workload: &Path) -> Outcome<[Run; 2]> {
     let (scratch, mut runs) = (tempfile::tempdir()?, [Vec::new(), Vec::new()]);
     run(REFERENCES, workload, "prepare", scratch.path())?;
     for _ in 0..RUNS {
-        let (reference, own) = (run(REFERENCES, workload, "run", scratch.path())?, run(OWN, workload, "run", scratch.path())?);
+        let (reference, own) =
+            (run(REFERENCES, workload, "run", scratch.path())?, run(OWN, workload, "run", scratch.path())?);
         if reference.output != own.output {
             return Err(format!("{} prints something else on perlite", workload.display()).into());
         }

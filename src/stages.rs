@@ -14,15 +14,22 @@ pub fn stages(fuses: bool, uncaught: fn(&mut dyn Host, Value) -> Unwind) -> Stag
     let ruby = machine::ruby::Stages {
         install: install_ruby,
         compile: front::ruby::compile,
-        prepare: if fuses { prepare_ruby::<true> } else { prepare_ruby::<false> },
+        prepare: ruby_preparation(fuses),
         link: pp::ruby::link,
-        disassemble: dump::ruby::disassemble,
+        disassemble: |vm, code, source| {
+            let dump = dump::Dump { order: dump::Order::Exec, ..Default::default() };
+            dump::ruby::render(vm, code, source, &dump, ruby_preparation(dump.fused))
+        },
     };
     Stages { compile: front::perl::compile, prepare, load_builtin, is_builtin: library::perl::has, uncaught, ruby }
 }
 
 pub fn preparation(fuses: bool) -> dump::Prepare {
     if fuses { prepare_fused } else { prepare_unfused }
+}
+
+pub fn ruby_preparation(fuses: bool) -> dump::ruby::Prepare {
+    if fuses { prepare_ruby::<true> } else { prepare_ruby::<false> }
 }
 
 /// Has every body watched that is prepared from now on.
@@ -42,7 +49,7 @@ fn install_ruby(vm: &mut Machine) {
     bridge::install_ruby_module(vm);
 }
 
-pub fn prepare_ruby<const FUSES: bool>(scope: &'static Scope) -> Result<(OpRef, u32), String> {
+fn prepare_ruby<const FUSES: bool>(scope: &'static Scope) -> Result<(OpRef, u32), String> {
     let body = &scope.body;
     operands::attach(body);
     if FUSES {

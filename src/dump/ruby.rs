@@ -10,16 +10,14 @@ use crate::optree::{Detail, OpCode, OpRef, RegionKind};
 use crate::runtime::Flow;
 use crate::runtime::ruby::Error;
 use crate::runtime::ruby::{Bounds, float_text, quoted, raise};
-use crate::stages;
+
 use crate::value::{Erased, Value};
 
-/// What `--dump=insns` prints, for a running program.
-pub fn disassemble(vm: &mut Machine, code: &Erased, source: &[u8]) -> Flow<String> {
-    render(vm, code, source, &Dump { order: super::Order::Exec, ..Dump::default() })
-}
+/// Makes a scope ready to run, and returns its first op and the depth of its stack.
+pub type Prepare = fn(&'static Scope) -> Result<(OpRef, u32), String>;
 
 /// Lists the scopes named in `dump`, or else all, each before those written inside it.
-pub fn render(vm: &mut Machine, code: &Erased, source: &[u8], dump: &Dump) -> Flow<String> {
+pub fn render(vm: &mut Machine, code: &Erased, source: &[u8], dump: &Dump, prepare: Prepare) -> Flow<String> {
     if dump.style == super::Style::Deparse || !dump.packages.is_empty() {
         raise!(vm.ruby(), Argument, "--deparse and --stash are for Perl");
     }
@@ -28,7 +26,6 @@ pub fn render(vm: &mut Machine, code: &Erased, source: &[u8], dump: &Dump) -> Fl
     while let Some(scope) = waiting.pop() {
         waiting.extend(scope.inner.iter().rev());
         if dump.subs.is_empty() || dump.subs.iter().any(|name| name == scope.name.name()) {
-            let prepare = if dump.fused { stages::prepare_ruby::<true> } else { stages::prepare_ruby::<false> };
             let (start, depth) = prepare(scope).map_err(|fault| vm.ruby().error(Error::Script, fault))?;
             crate::pp::ruby::link(scope, &[]);
             listing.section(title(scope));

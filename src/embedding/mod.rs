@@ -499,5 +499,6 @@ impl Drop for Interpreter {
             drop(vm);
         });
         drop(standard_streams);
+        crate::value::Arena::forget_unused_constants();
     }
 }

@@ -146,11 +146,7 @@ impl Guest for RubyGuest {
     fn list(&self, vm: &mut Machine, input: Input, dump: &Dump) -> Flow<String> {
         let binding = prompt_binding(vm)?;
         let code = vm.compile_script(script(input, Origin::Eval(Encoding::UTF_8)), Some(&binding))?;
-        let prepare = if dump.fused { stages::prepare_ruby::<true> } else { stages::prepare_ruby::<false> };
-        let usual = std::mem::replace(&mut vm.stages.ruby.prepare, prepare);
-        let listing = dump::ruby::render(vm, &code, input.text.as_bytes(), dump);
-        vm.stages.ruby.prepare = usual;
-        listing
+        dump::ruby::render(vm, &code, input.text.as_bytes(), dump, stages::ruby_preparation(dump.fused))
     }
 
     fn error_for(&self, vm: &mut Machine, exception: &Value) -> Error {

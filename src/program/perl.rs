@@ -83,7 +83,7 @@ fn taint_inputs(vm: &mut Machine) -> Flow<()> {
     vm.symbols.global("\x18").scalar().update(taint::taint_result);
     let environment = vm.symbols.global("ENV").hash();
     for [name, value] in hashes::pairs(vm, &environment)?.as_chunks().0 {
-        taint::watch(|| hashes::store(vm, &environment, name, taint::tainted(value.clone()))).0?;
+        hashes::store(vm, &environment, name, taint::tainted(value.clone()))?;
     }
     Ok(())
 }

@@ -66,7 +66,11 @@ pub fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
     }
     let code = vm.compile_script(script(program), None)?;
     match &program.dump {
-        Some(dump) => dump::ruby::render(vm, &code, &program.source, dump).and_then(|listing| print(vm, &listing)),
+        Some(dump) => {
+            let listing =
+                dump::ruby::render(vm, &code, &program.source, dump, crate::stages::ruby_preparation(dump.fused))?;
+            print(vm, &listing)
+        }
         None if program.checks_only => print(vm, "Syntax OK\n"),
         None => vm.run_script(&code, None).map(drop),
     }

@@ -19,9 +19,10 @@ use super::Str;
 /// A longer constant is unlikely to be a hash key.
 const LONGEST_KEY: usize = 32;
 
+thread_local!(static KNOWN: RefCell<HashSet<Str>> = RefCell::default());
+
 /// The one copy of a short constant that all the files of a program share.
 fn interned(text: &Str) -> Str {
-    thread_local!(static KNOWN: RefCell<HashSet<Str>> = RefCell::default());
     KNOWN.with_borrow_mut(|known| {
         if known.len() == known.capacity() {
             known.retain(Str::is_shared);
@@ -41,6 +42,15 @@ pub struct Arena {
 }
 
 impl Arena {
+    /// Frees the shared constants that no arena uses any more.
+    pub fn forget_unused_constants() {
+        // When the thread is ending, they may have gone already.
+        _ = KNOWN.try_with(|known| {
+            known.borrow_mut().retain(Str::is_shared);
+            known.borrow_mut().shrink_to_fit();
+        });
+    }
+
     pub fn with_capacity(bytes: usize) -> Arena {
         let (owners, strings, shared) = Default::default();
         Arena { owners, strings, shared, bump: Bump::with_capacity(bytes) }

@@ -23,7 +23,11 @@ pub fn function_for(op: OpRef) -> Pp {
     if op.is(NextState) {
         return next_statement;
     }
-    if is_control || op.code().info().inputs == Inputs::Fixed(0) { link::function_for(op) } else { checked }
+    if is_control || op.code().info().inputs == Inputs::Fixed(0) && !op.is(MethodNamed) {
+        link::function_for(op)
+    } else {
+        checked
+    }
 }
 
 /// Whether any op of the running statement has read tainted data. Programs ask with `join("", @_), kill 0`.
@@ -66,7 +70,7 @@ fn sink(op: OpRef) -> Option<(&'static str, usize)> {
         Backtick => ("``", usize::MAX),
         EnterEval => ("eval", 1),
         DoFile => ("do", 1),
-        Sprintf | Formline => (name, 1),
+        Sprintf => (name, 1),
         Printf => (name, 1 + usize::from(op.has(Flags::STACKED))),
         System | Exec | Require | Syscall | Kill | SetPgrp | SetPriority | Umask | Chdir | Chroot => (name, usize::MAX),
         Unlink | Chmod | Chown | Utime | Rename | Link | Symlink | Mkdir | Rmdir | Truncate => (name, usize::MAX),
@@ -87,9 +91,15 @@ struct Before {
 
 fn checked(vm: &mut Machine, op: OpRef) -> Next {
     vm.current = op;
-    let attempt = || prepare(vm, op).map(|before| (before, link::function_for(op)(vm, op)));
+    let attempt = || {
+        let before = prepare(vm, op)?;
+        let outer = std::mem::replace(&mut vm.matches.taints_captures, before.taints_captures);
+        let next = link::function_for(op)(vm, op);
+        vm.matches.taints_captures = outer;
+        Ok((before, next))
+    };
     let (outcome, has_read_taint) = taint::watch(attempt);
-    let finished = outcome.and_then(|(before, next)| {
+    let finished = outcome.and_then(|(before, next): (Before, Next)| -> Flow<Next> {
         // After an exception, the stack is no longer the op's.
         let has_results = next.zip(op.next.get()).is_some_and(|(next, own)| std::ptr::eq(next, own));
         if has_results {
@@ -247,11 +257,10 @@ fn taint_results(vm: &mut Machine, op: OpRef, before: &Before, has_read_taint: b
             let object = regex.map_or(object, |regex| regex.into_object(vm));
             vm.stack.push(object);
         }
-        Match | Substitute if before.taints_captures => {
-            vm.matches.taint_last();
-            vm.taint_above(before.start);
-        }
+        Match if before.taints_captures => vm.taint_above(before.start),
         Match | QuoteRegex => {}
+        // Its count is no more than a truth.
+        Substitute if let Operator { is_global: false, returns_copy: false, .. } = compiled(op) => {}
         // The password, the real name and the shell are the user's to choose.
         UserByName | UserById | NextUser => {
             for field in vm.stack.all_mut().iter_mut().skip(before.start).enumerate() {

@@ -36,7 +36,7 @@ fn shown_mask(bits: &WarningBits, pragmas: &Pragmas) -> Vec<u8> {
     let newer = Features::CLASS | Features::KEYWORD_ANY | Features::KEYWORD_ALL;
     if pragmas.version <= 36 && !pragmas.features.intersects(newer) && bytes.len() > last {
         bytes.truncate(last + 1);
-        bytes[last] = bytes[last] & 3 | (bytes[0] & 3) * 0x54;
+        bytes[last] = (bytes[last] & 3) | ((bytes[0] & 3) * 0x54);
     }
     bytes
 }

@@ -69,6 +69,8 @@ impl Match {
 #[derive(Default)]
 pub struct Matches {
     scopes: Vec<(ScopeKey, Match)>,
+    /// Under taint checks, whether what the running op matches is tainted.
+    pub taints_captures: bool,
 }
 
 impl Matches {
@@ -98,10 +100,6 @@ impl Matches {
         self.scopes.last().map(|(_, last)| last)
     }
 
-    pub fn taint_last(&mut self) {
-        self.scopes.last_mut().into_iter().for_each(|(_, last)| last.is_tainted = true);
-    }
-
     pub fn last_regex(&self) -> Option<Regex> {
         self.last().map(|last| last.regex.clone())
     }
@@ -112,13 +110,17 @@ impl Matches {
                 if regex.blocks.is_some() || !Rc::ptr_eq(&last.regex.pattern, &regex.pattern) {
                     last.regex = regex.clone();
                 }
-                (last.subject, last.is_tainted) = (subject.clone(), false);
+                (last.subject, last.is_tainted) = (subject.clone(), self.taints_captures);
                 copy_spans(spans, spans.len(), &mut last.spans);
             }
             _ => {
                 self.leave(scope);
-                let mut last =
-                    Match { regex: regex.clone(), subject: subject.clone(), spans: Spans::new(), is_tainted: false };
+                let mut last = Match {
+                    regex: regex.clone(),
+                    subject: subject.clone(),
+                    spans: Spans::new(),
+                    is_tainted: self.taints_captures,
+                };
                 copy_spans(spans, spans.len(), &mut last.spans);
                 self.scopes.push((scope, last));
             }

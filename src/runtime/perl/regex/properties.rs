@@ -152,6 +152,13 @@ fn user_defined(host: &mut dyn Host, code: &Code, ignore_case: bool) -> Flow<Set
 
 /// A sub lists ranges and other properties, one to a line. See "User-Defined Character Properties" in perlunicode.
 fn read_definition(host: &mut dyn Host, code: &Code, ignore_case: bool) -> Flow<Set> {
+    if crate::runtime::perl::taint::is_noted() {
+        let name = code.label().name.clone();
+        return Err(crate::runtime::perl::errors::error(
+            host,
+            format_args!("Insecure user-defined property \"{name}\" in regex"),
+        ));
+    }
     let (label, definition) = (code.label(), host.call_scalar(code, &[i64::from(ignore_case).into()])?);
     let (definition, package) = (convert::text(host, &definition)?.to_string(), host.symbols.class(&label.package));
     let mut set = Set::Union(Vec::new());

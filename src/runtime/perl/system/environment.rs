@@ -67,12 +67,14 @@ impl HashMagic for Environment {
     }
 
     fn store(&self, host: &mut dyn Host, key: &Value, value: Value) -> Flow<()> {
-        let (name, text) = (name(host, key)?, value.is_defined().then(|| convert::text(host, &value)).transpose()?);
+        let name = name(host, key)?;
+        let (text, is_tainted) = taint::watch(|| value.is_defined().then(|| convert::text(host, &value)).transpose());
+        let text = text?;
         if text.as_ref().is_some_and(|text| text.narrowed().is_none()) {
             warnings::warn_by_default(host, Category::Utf8, "Wide character in setenv")?;
         }
         let text = text.map(as_bytes);
-        self.variables.borrow_mut().insert(&name, taint::tainted_if(taint::is_noted(), text.clone().into()));
+        self.variables.borrow_mut().insert(&name, taint::tainted_if(is_tainted, text.clone().into()));
         share(host, &name, Some(&text.unwrap_or_default()));
         Ok(())
     }

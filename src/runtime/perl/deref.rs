@@ -169,7 +169,7 @@ pub fn glob(host: &mut dyn Host, value: &Value) -> Flow<Glob> {
         _ => {}
     }
     let resolved = resolve(host, value, Referent::Glob)?;
-    if let Value::IoRef(io) = resolved {
+    if let Some(io) = super::io::file_in(&resolved) {
         let glob = Glob::named("main".into(), "$__ANONIO__".into());
         glob.slots().io.replace(Some(io));
         return Ok(glob);

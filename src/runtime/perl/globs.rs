@@ -39,7 +39,7 @@ pub fn assign(host: &mut dyn Host, glob: &Glob, value: &Value) -> Flow<()> {
             slots.code.replace(Some(code.clone()));
             b'&'
         }
-        Value::IoRef(io) => {
+        Value::IoRef(io) if super::io::file_in(value).is_some() => {
             slots.io.replace(Some(io.clone()));
             return Ok(());
         }

@@ -140,6 +140,11 @@ pub fn replace_standard_stream(host: &mut dyn Host, glob: Glob, device: Device) 
     drop(streams);
 }
 
+/// The file behind a reference. The objects of built-in modules are references of the same kind, and must stay out of globs.
+pub fn file_in(reference: &Value) -> Option<crate::value::Opaque> {
+    if let Value::IoRef(slot) = reference { slot.get::<FileState>().map(|_| slot.clone()) } else { None }
+}
+
 /// Brings every file up to date, as another process must find it.
 pub fn flush_all(host: &mut dyn Host) {
     host.io.for_each_file(|file| {

@@ -157,8 +157,10 @@ impl Reader<'_> {
         let (start, is_wide) =
             (self.position, self.facts.implies_unicode || self.modifiers.charset != Charset::Depends);
         let is_letter = |code: &u32| {
-            char::from_u32(*code)
-                .is_some_and(|letter| letter == '_' || letter.is_alphanumeric() && (is_wide || letter.is_ascii()))
+            char::from_u32(*code).is_some_and(|letter| {
+                let is_in_word = letter == '_' || letter.is_alphanumeric();
+                is_in_word && unicode_ident::is_xid_continue(letter) && (is_wide || letter.is_ascii())
+            })
         };
         self.position += self.text[start..].iter().take_while(|code| is_letter(code)).count();
         let name = self.since(start);

@@ -28,8 +28,10 @@ sub DBI::_install_method {
     my $method = dispatcher($name, $attributes || {});
     no strict 'refs';
     no warnings 'redefine';
-    $method = fast_path($name, $attributes && $attributes->{O} || 0, $method)
-        if $full_name =~ /\ADBI::st::(?:execute|finish|fetch(?:row\w*)?)\z/;
+    if ($full_name eq "DBI::st::$name" && defined &{"DBI::_Rows::$name"}) {
+        *{"DBI::_General::$name"} = $method;
+        $method = \&{"DBI::_Rows::$name"};
+    }
     *$full_name = $name eq 'can' ? \&can_do : $name eq 'DESTROY' ? destructor($method) : $method;
     return 1;
 }
@@ -81,37 +83,6 @@ sub dispatcher {
         DBI::_after_call($inner, $name, $attributes, $is_nested, $started, \@_, @results) if $is_watched;
         if (defined ${ $core->{err} } && !$is_nested && (!$keeps_error || $core->{changes} > $changes)) {
             report($inner, $is_set_err && $core->{blamed} || $name, $flags, \@results);
-        }
-        return wantarray ? @results : $results[0];
-    };
-}
-
-# For the methods that are called for every row, while no error is pending and nothing watches the handle.
-sub fast_path {
-    my ($name, $flags, $general) = @_;
-    return sub {
-        my $inner = ref $_[0] && tied %{ $_[0] } or goto &$general;
-        my $core  = $inner->{dbi_core};
-        goto &$general
-            if defined ${ $core->{err} }
-            || $core->{trace}
-            || $DBI::dbi_debug
-            || $inner->{Callbacks}
-            || $inner->{Profile};
-        my $code      = UNIVERSAL::can($core->{implementor}, $name) or goto &$general;
-        my $parent    = $core->{parent};
-        my $is_nested = $core->{depth} || $parent->{depth};
-        if ($flags & EXECUTES) {
-            $core->{Executed} = $parent->{Executed} = 1;
-            $inner->{Database}{Statement} = $inner->{Statement};
-        }
-        shift;
-        local $core->{depth} = 1;
-        my @results = wantarray ? $code->($inner, @_) : scalar $code->($inner, @_);
-        $DBI::_last = $core;
-        if (defined ${ $core->{err} } && !$is_nested) {
-            $core->{depth} = 0;
-            report($inner, $name, $flags, \@results);
         }
         return wantarray ? @results : $results[0];
     };

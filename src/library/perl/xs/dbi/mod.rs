@@ -1,9 +1,15 @@
-//! The C half of `DBI`: handles, their attributes, and the dispatcher between a program and a driver. It is in Perl.
+//! The C half of `DBI`: handles, their attributes, and the dispatcher between a program and a driver. Most of it
+//! is in Perl.
+
+mod rows;
 
 use super::interface::*;
 
+static PACKAGES: &[(&str, &[Native])] = &[("DBI::_Rows", rows::SUBS)];
+
 pub const HALF: Entry = half("DBI", subs![alias_element as "_alias_element"])
     .serving("1.640", "1.647")
+    .with_packages(PACKAGES)
     .loading(&["Scalar::Util"])
     .with_source(concat!(
         include_str!("utilities.pm"),

@@ -29,6 +29,7 @@ sub methods {
 # Dies of the errors of the last call, or if $recovers is 1 warns of them.
 sub report {
     my ($recovers, @errors) = (shift, @_, take_errors());
+    return unless @errors;
     my $error;
     $error = XML::LibXML::Error::_callback_error(bless($_, 'XML::LibXML::LibError'), $error) for @errors;
     return if !defined $error || $recovers && $recovers != 1;

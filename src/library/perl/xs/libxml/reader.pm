@@ -66,13 +66,6 @@ sub read_from {
     return $chunk;
 }
 
-sub is_element {
-    my ($self, $name, $uri) = @_;
-    return 0 if ask(NodeType => $self) != 1;
-    return !defined $name || ask(ConstName => $self) eq $name unless defined $uri;
-    return (ask(ConstNamespaceUri => $self) // '') eq $uri && (!defined $name || ask(ConstLocalName => $self) eq $name);
-}
-
 sub next_sibling {
     my $self = shift;
     my ($depth, $status) = ask(Depth => $self);
@@ -112,10 +105,7 @@ XML::LibXML::_Tree::methods(
     quoteChar     => sub { my $code = ask(QuoteChar => @_); $code < 0 ? undef : chr $code },
     nextSibling   => \&next_sibling,
     skipSiblings  => \&skip_siblings,
-    nextElement   => sub {
-        my @wanted = @_;
-        until_found($_[0], \&read_on, sub { is_element(@wanted) })
-    },
+    nextElement        => sub { my $status = &next_element; XML::LibXML::_Tree::report(0); $status },
     nextSiblingElement => sub {
         my @wanted = @_;
         until_found($_[0], \&next_sibling, sub { is_element(@wanted) })

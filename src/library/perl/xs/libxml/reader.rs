@@ -14,8 +14,7 @@ use super::tree::{Document, wrap, wrap_namespace};
 use super::validation::{Compiled, Language, with_namespaces};
 use super::{Xml, or_null, string, take_string};
 
-pub static SUBS: &[Native] =
-    subs![open as "open_reader", operations, operate, copy, document, path, matches, preserve_pattern, set_schema];
+pub static SUBS: &[Native] = subs![open as "open_reader", operations, operate, is_element, next_element, copy, document, path, matches, preserve_pattern, set_schema];
 
 pub struct Reader {
     /// Null while it is in use.
@@ -142,6 +141,39 @@ fn open(
         };
         (!raw.is_null())
             .then(|| Object::new(Reader { raw: raw.into(), document: Cell::default(), schemas: RefCell::default() }))
+    })
+}
+
+/// Without a URI, the name is one with its prefix.
+///
+/// # Safety
+/// The reader is live.
+unsafe fn is_at_element(raw: Pointer, name: &Option<Xml>, uri: &Option<Xml>) -> bool {
+    // SAFETY: the caller's promise. Each string is null, or ends in NUL.
+    unsafe {
+        let is = |wanted: &Option<Xml>, get: unsafe fn(Pointer) -> Text| {
+            wanted.is_none() || xmlStrEqual(or_null(wanted), get(raw)) != 0
+        };
+        xmlTextReaderNodeType(raw) == super::node::ELEMENT
+            && is(name, if uri.is_some() { xmlTextReaderConstLocalName } else { xmlTextReaderConstName })
+            && is(uri, xmlTextReaderConstNamespaceUri)
+    }
+}
+
+fn is_element(host: &mut dyn Host, reader: Object<Reader>, name: Option<Xml>, uri: Option<Xml>) -> Flow<bool> {
+    // SAFETY: the reader is live.
+    reader.call(host, |raw| unsafe { is_at_element(raw, &name, &uri) })
+}
+
+fn next_element(host: &mut dyn Host, reader: Object<Reader>, name: Option<Xml>, uri: Option<Xml>) -> Flow<i32> {
+    // SAFETY: the reader is live.
+    reader.call(host, |raw| unsafe {
+        loop {
+            let status = xmlTextReaderRead(raw);
+            if status != 1 || is_at_element(raw, &name, &uri) {
+                return status;
+            }
+        }
     })
 }
 

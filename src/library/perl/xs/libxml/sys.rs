@@ -228,6 +228,11 @@ c_library! {
     fn xmlReaderForIO(read: Callback, close: Callback, data: Pointer, url: Text, encoding: Text,
         options: c_int) -> Pointer;
     fn xmlFreeTextReader(reader: Pointer);
+    fn xmlTextReaderRead(reader: Pointer) -> c_int;
+    fn xmlTextReaderNodeType(reader: Pointer) -> c_int;
+    fn xmlTextReaderConstName(reader: Pointer) -> Text;
+    fn xmlTextReaderConstLocalName(reader: Pointer) -> Text;
+    fn xmlTextReaderConstNamespaceUri(reader: Pointer) -> Text;
     fn xmlTextReaderCurrentNode(reader: Pointer) -> Found;
     fn xmlTextReaderCurrentDoc(reader: Pointer) -> Found;
     fn xmlTextReaderExpand(reader: Pointer) -> Found;

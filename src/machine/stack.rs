@@ -9,6 +9,9 @@ use std::mem::ManuallyDrop;
 use crate::optree::ruby::LINK_SLOT;
 use crate::value::{Value, peek};
 
+/// So many values are moved faster one by one than by a call to copy them.
+const FEW: usize = 16;
+
 /// Invariant: `start <= top <= end`, all in one allocation, initialised from `start` up to `top`. `base` lies
 /// between the first two, or else in an environment that the running frame holds.
 pub struct Stack {
@@ -168,8 +171,10 @@ impl Stack {
     #[inline(always)]
     pub fn push_copies(&mut self, elements: &[Value]) {
         self.reserve(elements.len());
-        for (index, element) in elements.iter().enumerate() {
-            // SAFETY: room has been reserved above the top, where nothing is initialised.
+        // SAFETY: room has been reserved above the top, where nothing is initialised. The loop counts each copy.
+        unsafe { self.top.copy_from_nonoverlapping(elements.as_ptr(), elements.len()) };
+        for (index, element) in elements.iter().enumerate().filter(|(_, element)| !element.is_immediate()) {
+            // SAFETY: as above. The bits that are overwritten were never counted.
             unsafe { self.top.add(index).write(element.clone().or_undef()) };
         }
         self.top = self.top.wrapping_add(elements.len());
@@ -291,6 +296,14 @@ impl Stack {
         let (first, count) = (self.start.wrapping_add(height), self.height().saturating_sub(height));
         list.reserve(count);
         self.top = self.top.wrapping_sub(count);
+        if count > FEW {
+            // SAFETY: these values were initialised and are now outside the stack, and the list has room for them.
+            unsafe {
+                list.as_mut_ptr().add(list.len()).copy_from_nonoverlapping(first, count);
+                list.set_len(list.len() + count);
+            }
+            return;
+        }
         // SAFETY: these values were initialised, are now outside the stack, and are each read once.
         (0..count).for_each(|index| peek::push_in_room(list, unsafe { Value::read_words(first.add(index)) }));
     }
@@ -312,6 +325,13 @@ impl Stack {
     pub fn truncate(&mut self, height: usize) {
         let floor = self.start.wrapping_add(height);
         while self.top > floor {
+            self.pop().discard();
+        }
+    }
+
+    /// As [`truncate`](Self::truncate), for what may be a long list.
+    pub fn truncate_list(&mut self, height: usize) {
+        while !self.truncate_shared(height) {
             self.pop().discard();
         }
     }

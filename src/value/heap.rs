@@ -317,6 +317,12 @@ impl Value {
         self.counter().is_none()
     }
 
+    /// Whether it is data that is all in its two words.
+    #[inline(always)]
+    pub fn is_immediate(&self) -> bool {
+        self.owns_nothing() && self.is_direct()
+    }
+
     /// Whether dropping this value would free something.
     #[inline(always)]
     pub fn is_last_owner(&self) -> bool {

@@ -187,11 +187,12 @@ impl Value {
     }
 
     /// Turns a variable or element into a shared cell, unless it is one already.
-    #[inline]
+    #[inline(always)]
     pub fn promote(&mut self) -> Scalar {
-        if let Value::Alias(cell) = self {
-            return cell.clone();
-        }
+        if let Value::Alias(cell) = self { cell.clone() } else { self.move_to_cell() }
+    }
+
+    fn move_to_cell(&mut self) -> Scalar {
         let cell = Scalar::holding(std::mem::take(self).or_undef());
         *self = Value::Alias(cell.clone());
         cell

@@ -189,8 +189,9 @@ impl From<String> for Str {
 
 impl FromIterator<u32> for Str {
     fn from_iter<I: IntoIterator<Item = u32>>(characters: I) -> Str {
-        let mut string = Str::default();
-        characters.into_iter().for_each(|character| string.push_character(character));
+        let characters = characters.into_iter();
+        let mut string = Str::with_capacity(characters.size_hint().0);
+        characters.for_each(|character| string.push_character(character));
         string
     }
 }

@@ -26,6 +26,10 @@ pub fn sort(vm: &mut Machine, op: OpRef) -> Next {
         && !op.has(Flags::INTEGER)
         && !op.site.get().has(Hints::OWN_ORDER)
         && (op.access() != Access::Read || vm.stack.settle_above(first));
+    if applies && sort_integers(&mut vm.stack.all_mut()[first..], op) {
+        vm.marks.pop();
+        return op.next.get();
+    }
     let Some(order) = applies.then(|| order_of(vm, op, mark, first)).flatten() else { return generally(vm, op) };
     let mut items: Vec<Value> = vm.stack.take_above(first);
     vm.stack.truncate(mark);
@@ -35,6 +39,21 @@ pub fn sort(vm: &mut Machine, op: OpRef) -> Next {
     }
     order.into_iter().for_each(|index| vm.stack.push_in_room(std::mem::take(&mut items[index as usize])));
     op.next.get()
+}
+
+/// Integers that are compared as numbers are their own keys. Returns whether that is the case.
+fn sort_integers(items: &mut [Value], op: OpRef) -> bool {
+    let Detail::Order(SortOrder { numeric: true, descending }) = op.detail.get() else { return false };
+    // Flipping every bit reverses the order.
+    let flip = -i64::from(descending);
+    let mut keys = Vec::with_capacity(items.len());
+    keys.extend(items.iter().map_while(|item| if let Value::Int(number) = item { Some(number ^ flip) } else { None }));
+    if keys.len() < items.len() {
+        return false;
+    }
+    keys.sort();
+    items.iter_mut().zip(keys).for_each(|(item, key)| item.overwrite_plain(Value::Int(key ^ flip)));
+    true
 }
 
 fn order_of(vm: &mut Machine, op: OpRef, mark: usize, first: usize) -> Option<Vec<u32>> {

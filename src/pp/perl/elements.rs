@@ -83,7 +83,7 @@ pub fn list_slice(vm: &mut Machine, op: OpRef) -> Flow<()> {
         let item = position.ok().and_then(|position| vm.stack.all()[list_mark..].get(position)).cloned();
         vm.stack.all_mut()[height] = item.into();
     }
-    vm.stack.truncate(if count == 0 { mark } else { list_mark });
+    vm.stack.truncate_list(if count == 0 { mark } else { list_mark });
     vm.shape_result(mark, vm.want(op));
     Ok(())
 }

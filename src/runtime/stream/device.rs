@@ -43,14 +43,15 @@ impl Descriptor {
 
     /// One read of at most `most` bytes. It costs no more for asking for many.
     #[allow(unsafe_code)]
-    pub fn read_up_to(&self, most: usize) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::<u8>::with_capacity(most);
+    pub fn read_up_to(&self, most: usize, bytes: &mut Vec<u8>) -> io::Result<()> {
+        bytes.clear();
+        bytes.reserve(most);
         // SAFETY: the system writes at most `most` bytes, and says how many.
         unsafe {
             let count = libc::read(self.number(), bytes.as_mut_ptr().cast(), most);
             bytes.set_len(usize::try_from(count).map_err(|_| io::Error::last_os_error())?);
         }
-        Ok(bytes)
+        Ok(())
     }
 
     pub fn number(&self) -> RawFd {

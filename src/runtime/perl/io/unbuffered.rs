@@ -32,11 +32,21 @@ pub fn byte_descriptor(host: &mut dyn Host, handle: &Handle, direction: Directio
 pub fn sysread(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     input::read_into_buffer(host, arguments, |host, handle, length| {
         let Some(descriptor) = byte_descriptor(host, handle, Direction::Input)? else { return Ok(None) };
-        let bytes = descriptor.read_up_to(length.min(LARGEST_READ)).or_errno(host);
-        signals::poll(host)?;
-        Ok(bytes.map(|bytes| Str::from_bytes(&bytes)))
+        let ReadBuffer(buffer) = host.extension();
+        let text = descriptor.read_up_to(length.min(LARGEST_READ), buffer).map(|()| Str::from_bytes(buffer));
+        if buffer.capacity() > LARGEST_KEPT_BUFFER {
+            *buffer = Vec::new();
+        }
+        let text = text.or_errno(host);
+        signals::poll(host).map(|()| text)
     })
 }
+
+/// Programs ask `sysread` for far more than it gets, and so much room is slow to allocate each time.
+#[derive(Default)]
+struct ReadBuffer(Vec<u8>);
+
+const LARGEST_KEPT_BUFFER: usize = 2 << 20;
 
 /// `syswrite HANDLE, TEXT, LENGTH, OFFSET`
 pub fn syswrite(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {

@@ -1,7 +1,7 @@
 //! `formline`: fills the fields of a picture with values.
 
 use super::picture::{Alignment, Field, Line, Part, Picture};
-use super::{BREAK_CHARACTERS, replace_accumulator, variable};
+use super::{Variable, replace_accumulator, variable};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::text::floats;
 use crate::runtime::perl::warnings::{self, Category};
@@ -109,7 +109,7 @@ impl Filled {
             Field::Text { width, alignment, has_ellipsis } => (Some(width), alignment, has_ellipsis),
             Field::Lines => (None, Alignment::Left, false),
         };
-        let (text, breaks) = (convert::text(host, &value)?, variable(host, BREAK_CHARACTERS)?);
+        let (text, breaks) = (convert::text(host, &value)?, variable(host, Variable::BreakCharacters)?);
         // Only what can be shown is looked at, so that consuming a long text a line at a time stays quick.
         let start: Vec<u32> = text.characters().take(width.map_or(usize::MAX, |width| width + 2)).collect();
         let breaks: Vec<u32> = breaks.characters().collect();

@@ -12,27 +12,47 @@ pub use picture::Picture;
 
 use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Flow, Host};
-use crate::value::{Glob, Str, Value};
+use crate::value::{Glob, Scalar, Str, Value};
 
-const ACCUMULATOR: &str = "\x01";
-const BREAK_CHARACTERS: &str = ":";
-const PAGE_SEPARATOR: &str = "\x0c";
+#[derive(Clone, Copy)]
+enum Variable {
+    /// `$^A`
+    Accumulator,
+    /// `$:`
+    BreakCharacters,
+    /// `$^L`
+    PageSeparator,
+}
+
+/// The name and the first value of each [`Variable`].
+const VARIABLES: [(&str, &str); 3] = [("\x01", ""), (":", " \n-"), ("\x0c", "\x0c")];
+
+/// Those of the [`VARIABLES`] that have been looked up.
+#[derive(Default)]
+struct Globs([Option<Glob>; 3]);
+
+fn cell_of(host: &mut dyn Host, variable: Variable) -> Scalar {
+    if let Some(glob) = &host.extension::<Globs>().0[variable as usize] {
+        return glob.scalar();
+    }
+    let glob = host.symbols.global(VARIABLES[variable as usize].0);
+    host.extension::<Globs>().0[variable as usize].insert(glob).scalar()
+}
 
 pub fn install_variables(glob: &Glob) {
-    let defaults = [(ACCUMULATOR, ""), (BREAK_CHARACTERS, " \n-"), (PAGE_SEPARATOR, "\x0c")];
-    if let Some((_, text)) = defaults.into_iter().find(|(name, _)| glob.name == **name) {
+    if let Some((_, text)) = VARIABLES.into_iter().find(|(name, _)| glob.name == **name) {
         glob.scalar().replace(text.into());
     }
 }
 
-fn variable(host: &mut dyn Host, name: &str) -> Flow<Str> {
-    let cell = host.symbols.global(name).scalar();
+fn variable(host: &mut dyn Host, variable: Variable) -> Flow<Str> {
+    let cell = cell_of(host, variable);
     let value = scalars::get(host, &cell)?;
     if value.is_defined() { convert::text(host, &value) } else { Ok(Str::default()) }
 }
 
 /// Gives `$^A` a new text, and returns the old one.
 fn replace_accumulator(host: &mut dyn Host, text: Str) -> Flow<Str> {
-    let (old, cell) = (variable(host, ACCUMULATOR)?, host.symbols.global(ACCUMULATOR).scalar());
+    let (old, cell) = (variable(host, Variable::Accumulator)?, cell_of(host, Variable::Accumulator));
     scalars::set(host, &cell, Value::Str(text)).map(|()| old)
 }

@@ -1,6 +1,6 @@
 //! `write`: runs a handle's format, and starts a new page when its text does not fit.
 
-use super::{ACCUMULATOR, PAGE_SEPARATOR, replace_accumulator, variable};
+use super::{Variable, replace_accumulator, variable};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::io::{Handle, output};
 use crate::runtime::perl::warnings::{self, Category};
@@ -47,7 +47,7 @@ fn line_count(text: &Str) -> i64 {
 /// Sends what is in `$^A`, with a header before each page that it starts.
 fn paginate<H: Host>(host: &mut H, handle: &Handle, run: Run<H>) -> Flow<bool> {
     let (page, mut is_page_new) = (&handle.page, false);
-    while handle.is_open() && page.lines_left.get() < line_count(&variable(host, ACCUMULATOR)?) {
+    while handle.is_open() && page.lines_left.get() < line_count(&variable(host, Variable::Accumulator)?) {
         let Some(top) = top_format(host, handle)? else {
             page.lines_left.set(page.length.get());
             break;
@@ -63,7 +63,7 @@ fn paginate<H: Host>(host: &mut H, handle: &Handle, run: Run<H>) -> Flow<bool> {
             body = body.slice(end..body.len());
         }
         if page.number.get() > 0 {
-            let separator = variable(host, PAGE_SEPARATOR)?;
+            let separator = variable(host, Variable::PageSeparator)?;
             output::write_text(host, handle, &separator)?;
         }
         page.lines_left.set(page.length.get());

@@ -369,8 +369,11 @@ impl<'a> Unpacker<'a> {
         match item.kind {
             Kind::Text(_) => self.item(&Item { kind: Kind::Character, ..*item }, count)?,
             Kind::Digits(Digits { bits: 1, .. }) if count == Count::Star => {
-                let ones: usize =
-                    self.take_bytes(item, usize::MAX / 8)?.iter().map(|byte| byte.count_ones() as usize).sum();
+                let bytes = self.take_bytes(item, usize::MAX / 8)?;
+                let (words, rest) = bytes.as_chunks();
+                let words =
+                    words.iter().map(|word| u64::from_ne_bytes(*word)).chain(rest.iter().map(|byte| u64::from(*byte)));
+                let ones: u64 = words.map(|word| u64::from(word.count_ones())).sum();
                 self.out.push(ones.into());
             }
             Kind::Digits(digits) => {

@@ -119,6 +119,16 @@ pub fn announce_sub(host: &mut dyn Host, name: &Str, lines: Str) -> Flow<()> {
     if hashes::exists(host, &awaited, &name.into())? { announce(host, name.into()) } else { Ok(()) }
 }
 
+/// Lets a debugger or a profiler find the lines of a renamed sub under its new name too.
+pub fn note_renaming(host: &mut dyn Host, former_name: Str, new_name: Str) -> Flow<()> {
+    if !asks(host, Request::SUB_LINES) {
+        return Ok(());
+    }
+    let subs = host.symbols.global("DB::sub").hash();
+    let lines = hashes::fetch(host, &subs, &former_name.into())?;
+    if lines.is_defined() { hashes::store(host, &subs, &new_name.into(), lines) } else { Ok(()) }
+}
+
 /// Has the program stop at its first statement.
 pub fn start_stepping(host: &mut dyn Host) -> Flow<()> {
     if !asks(host, Request::FIRST_STEP) {

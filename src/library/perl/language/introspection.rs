@@ -2,8 +2,8 @@
 
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::number::Number;
-use crate::runtime::perl::{convert, deref, globs, hashes, scalars, symbols, versions};
-use crate::runtime::{Called, Flow, Host, Native, Want};
+use crate::runtime::perl::{convert, debugger, deref, globs, hashes, scalars, symbols, versions};
+use crate::runtime::{Called, Flow, Host, Native, Want, current_package};
 use crate::value::{Code, Definition, DualPart, Marks, Value};
 
 pub static INTERNALS: &[Native] = &[
@@ -72,9 +72,12 @@ fn code_in(host: &mut dyn Host, value: &Value) -> Flow<Code> {
 fn set_name(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let (package, name) = symbols::split_name(&convert::text(host, &arguments[0])?);
     package.iter().for_each(|package| drop(host.symbols.class(package)));
-    let package = package.unwrap_or_else(|| "main".into());
-    code_in(host, &arguments[1])?
-        .relabel(|label| (label.package, label.name, label.is_lexical) = (package, name, false));
+    let package = package.unwrap_or_else(|| current_package(host).name.clone());
+    let code = code_in(host, &arguments[1])?;
+    let former_name = code.label().full_name();
+    code.relabel(|label| (label.package, label.name, label.is_lexical) = (package, name, false));
+    let new_name = code.label().full_name();
+    debugger::note_renaming(host, former_name, new_name)?;
     Ok(arguments[1].clone())
 }
 

@@ -41,8 +41,8 @@ fn rounded(layout: Layout) -> Layout {
 /// Passes on what mimalloc gave, and ends the program if that was nothing.
 #[inline(always)]
 fn granted(block: *mut u8) -> *mut u8 {
-    // SAFETY: given a status, this never returns.
     if block.is_null()
+        // SAFETY: given a status, this never returns.
         && let Some(status) = unsafe { perlite::end_for_lack_of_memory() }
     {
         // SAFETY: this has no precondition.

@@ -224,16 +224,16 @@ impl Machine {
         compile: impl FnOnce(&mut Machine) -> R,
     ) -> R {
         let code = Some(Code::with(Label::new(name.clone(), name.clone()), Definition::Declared));
-        let (Frame { captures, base, .. }, own_base) = (&self.frames[seen], self.stack.base());
-        let (captures, base) = (*captures, *base);
-        if seen + 1 < self.frames.len() {
+        let Frame { captures, base, .. } = self.frames[seen];
+        let own_base = (seen + 1 < self.frames.len()).then(|| self.stack.base());
+        if own_base.is_some() {
             self.stack.set_base(base as usize);
         }
         self.frames.push(Frame { code, captures, base, kind, ..Frame::outermost(self.current) });
         let result = compile(self);
         self.current = self.frame().call;
         self.frames.pop();
-        if seen + 1 < self.frames.len() {
+        if let Some(own_base) = own_base {
             self.stack.set_base(own_base);
         }
         result

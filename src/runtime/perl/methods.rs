@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::errors::{self, fail};
 use super::warnings::Category;
-use super::{convert, globs, io, scalars, symbols, warnings};
+use super::{convert, globs, io, scalars, search_path, symbols, warnings};
 use crate::runtime::{Flow, Host, Unwind, Want, current_package};
 use crate::value::{Class, Code, Definition, Glob, Label, Str, Value};
 
@@ -286,6 +286,8 @@ static MISSING_IMPORT: [Native; 2] = [
 fn ignore_import(host: &mut dyn Host, method: &str, arguments: &[Value]) -> Flow<Vec<Value>> {
     if let [package, first, rest @ ..] = arguments
         && !host.site().is_built_in()
+        // An installed library was written for its own perl, which may be too old to have warned of this.
+        && !search_path::is_installed(&host.site().pragmas.file)
     {
         let [package, first] = [package, first].map(convert::plain_text);
         let more = if rest.is_empty() { "" } else { " ..." };

@@ -91,6 +91,10 @@ pub fn installed_folders() -> Vec<Str> {
     installed_layout().into_iter().flatten().filter_map(|pattern| locate(pattern)).map(os_text).collect()
 }
 
+pub fn is_installed(path: &Str) -> bool {
+    installed_folders().iter().any(|folder| path.bytes().starts_with(folder.bytes()))
+}
+
 /// The folder for the modules that the machine's owner installs, which need not exist yet.
 pub fn site_folder() -> PathBuf {
     let layout = installed_layout().unwrap_or(LAYOUTS[0]);

@@ -6,6 +6,7 @@ sleep 0.01 until count == 1
 p trap(:SIGUSR1, "IGNORE").class
 Process.kill("USR1", $$)
 p trap("USR1", "DEFAULT"), Signal.list.values_at("EXIT", "INT", "KILL")
+trap("INT", "DEFAULT") # A test run in the background starts with it ignored.
 begin
   Process.kill(:INT, $$)
   loop { }
@@ -19,4 +20,4 @@ Process.kill(:TERM, $$)
 sleep
 RUBY
 echo "status $?"
-$PERL -e 'system @ARGV; print "signal ", $? & 127, "\n"' -- $RUBY -e 'begin; Process.kill(:INT, $$); sleep; ensure; puts "ensured"; end' 2>/dev/null
+$PERL -e '$SIG{INT} = "DEFAULT"; system @ARGV; print "signal ", $? & 127, "\n"' -- $RUBY -e 'begin; Process.kill(:INT, $$); sleep; ensure; puts "ensured"; end' 2>/dev/null

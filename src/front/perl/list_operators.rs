@@ -69,6 +69,7 @@ impl Parser<'_> {
             && (has_io
                 || !is_call
                     && !is_indirect_call
+                    && !spelling.ends_with("::")
                     && self.known_sub(&name).is_none()
                     && self.find_declared(b'&', &name).is_none())
     }

@@ -63,13 +63,14 @@ impl Parser<'_> {
             || spelling == "state"
             || spelling.starts_with('v') && spelling[1..].parse::<u32>().is_ok();
         let rest = &self.source.shadow()[token.end..];
-        let (is_call, is_indirect_call) = (rest.starts_with('('), spelling == "new");
+        let (is_call, is_indirect_call, is_class) =
+            (rest.starts_with('('), spelling == "new", spelling.ends_with("::"));
         let has_io = self.host.symbols.find_glob(&name, &self.pragmas.package).is_some_and(|glob| glob.io().is_some());
         !is_other_word
             && (has_io
                 || !is_call
                     && !is_indirect_call
-                    && !spelling.ends_with("::")
+                    && !is_class
                     && self.known_sub(&name).is_none()
                     && self.find_declared(b'&', &name).is_none())
     }

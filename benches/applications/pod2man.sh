@@ -1,4 +1,4 @@
 # Needs Debian's perl-doc.
 run() {
-    $PERL /usr/bin/pod2man -d today /usr/share/perl/5.36/pod/perlfunc.pod
+    $PERL /usr/bin/pod2man -d today -r any /usr/share/perl/5.36/pod/perlfunc.pod
 }

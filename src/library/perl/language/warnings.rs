@@ -81,7 +81,8 @@ fn offset_of(host: &mut dyn Host, category: &Str) -> Option<usize> {
 
 /// The offsets of a category and of all that it includes.
 fn members(host: &mut dyn Host, offset: usize) -> Vec<usize> {
-    let count = offsets(host).table().len();
+    // The spare bits of a mask's last byte follow "all", since categories that are registered later will get them.
+    let count = offsets(host).table().len().next_multiple_of(4);
     let parent = |index: usize| CATEGORIES.get(index).map_or(Category::All, |(category, _)| category.parent());
     (0..count).filter(|index| [0, *index, parent(*index) as usize].contains(&(offset / 2))).map(|at| 2 * at).collect()
 }

@@ -97,7 +97,7 @@ impl Copier {
         Ok(match value {
             Value::Undef | Value::True | Value::False | Value::Int(_) | Value::Float(_) => value.clone(),
             Value::Big(number) => u64::try_from(&**number).map_or_else(|_| number.to_string().into(), Value::from),
-            Value::Symbol(symbol) => perl_text(&characters::utf8(symbol.name())).into(),
+            _ if let Some(name) = value.symbol_name() => perl_text(&characters::utf8(name)).into(),
             Value::Text(text) if is(state.core.string) => perl_text(&text.content()).into(),
             Value::ArrayRef(array) if is(state.core.array) => {
                 let copy = Array::default();

@@ -81,7 +81,7 @@ fn catch_table(scope: &Scope, labels: &Labels) -> Vec<String> {
 /// A constant, as Ruby would write it. It runs no method.
 pub fn constant(value: &Value) -> Option<String> {
     Some(match value {
-        Value::Symbol(symbol) => format!(":{symbol}"),
+        _ if let Some(name) = value.symbol_name() => format!(":{name}"),
         Value::Text(text) => quoted(&text.content()),
         Value::Big(number) => number.to_string(),
         Value::Module(module) => module.name.borrow().clone()?,

@@ -105,7 +105,7 @@ impl Guest for RubyGuest {
             Value::Int(number) => Data::Integer(*number),
             Value::Float(number) => Data::Float(number.get()),
             Value::Big(number) => Data::BigInteger(num_bigint::BigInt::clone(number)),
-            Value::Symbol(symbol) => symbol.name().into(),
+            _ if let Some(name) = value.symbol_name() => name.into(),
             Value::Text(text) => match (text.content(), str::from_utf8(text.content().bytes())) {
                 (content, Ok(characters)) if content.is_wide() => characters.into(),
                 (content, _) => Data::Bytes(content.bytes().to_vec()),

@@ -87,6 +87,7 @@ pub enum Value {
     Map(ruby::Map),
     Object(ruby::Object),
     Environment(ruby::Environment),
+    DynamicSymbol(ruby::DynamicSymbol),
 }
 
 /// A float kept as its bits, so that every payload of [`Value`] travels in an integer register.

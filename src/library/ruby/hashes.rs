@@ -201,9 +201,9 @@ fn has_same_entries(ruby: &mut Ruby, call: &Call, map: &Map, other: &Value, ques
 }
 
 fn inspect_entry(ruby: &mut Ruby, key: &Value, value: &Value) -> Flow<String> {
-    let key = match key {
-        Value::Symbol(name) if is_label(name.name()) => format!("{name}:"),
-        Value::Symbol(name) => format!("{}:", quoted(&characters::utf8(name.name()))),
+    let key = match key.symbol_name() {
+        Some(name) if is_label(name) => format!("{name}:"),
+        Some(name) => format!("{}:", quoted(&characters::utf8(name))),
         _ => format!("{} =>", ruby.inspected(key)?),
     };
     Ok(format!("{key} {}", ruby.inspected(value)?))

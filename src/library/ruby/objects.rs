@@ -55,7 +55,7 @@ methods! { KERNEL = |ruby, object: &Value, call|
         object.clone().frozen()
     };
     "frozen?" () => {
-        object.is_frozen() || matches!(object, Value::Module(class) if class.attached().is_some_and(Value::is_frozen))
+        object.is_frozen() || object.as_module().and_then(Module::attached).is_some_and(Value::is_frozen)
     };
     "to_s" () => Encoded::of_name(&ruby.address_text(object));
     "inspect" () => inspect(ruby, object)?;
@@ -66,7 +66,11 @@ methods! { KERNEL = |ruby, object: &Value, call|
     };
     "respond_to?" (name: &Value, includes_private: Option<&Value>) => {
         // Asking about a name makes no symbol of it, unless the program's own code must be given one.
-        let is_unknown = matches!(name, Value::Text(text) if text.is_ascii() && Symbol::existing(&text.lossy()).is_none());
+        let is_unknown = match name {
+            Value::Text(text) => text.is_ascii() && Symbol::existing(&text.lossy()).is_none(),
+            Value::DynamicSymbol(symbol) => symbol.spelling().name.is_ascii() && Symbol::existing(symbol.spelling().name).is_none(),
+            _ => false,
+        };
         if is_unknown && ruby.overridden(object, sym!("respond_to_missing?")).is_none() {
             return Ok(Value::False);
         }
@@ -106,6 +110,7 @@ fn object_id(ruby: &mut Ruby, object: &Value) -> Value {
             Value::True => 20.into(),
             Value::False => 0.into(),
             Value::Symbol(symbol) => ((symbol.address() as i64) << 8 | 12).into(),
+            Value::DynamicSymbol(symbol) => ((symbol.header().address() as i64) << 8 | 12).into(),
             Value::Big(number) => ((number.header().address() as i64) << 8 | 4).into(),
             Value::Float(number) => (num_bigint::BigInt::from(number.get().to_bits()) * 4u8 + 2u8).into(),
             _ => Value::Undef,
@@ -151,8 +156,8 @@ fn inspect(ruby: &mut Ruby, object: &Value) -> Flow<String> {
 fn shallow_copy(ruby: &mut Ruby, object: &Value) -> Flow<Option<Value>> {
     let class = ruby.class_of(object).real();
     let copy = match object {
+        _ if let Some(module) = object.as_module() => modules::copy(ruby, module)?.into(),
         Value::Object(_) => ruby.new_object(class).into(),
-        Value::Module(module) => modules::copy(ruby, *module)?.into(),
         Value::Text(_) | Value::ArrayRef(_) | Value::Map(_) => ruby.allocate(class)?,
         _ => return Ok(None),
     };

@@ -89,12 +89,22 @@ methods! { METHOD = |ruby, bound: &Object, call|
     };
 }
 
-pub(super) fn unbound(ruby: &Ruby, method: &'static Method, name: Symbol) -> Value {
-    unbound_in(ruby, method.owner, method, name)
+/// A method that was found by way of `class`, and that belongs to its owner.
+pub(super) fn unbound(ruby: &Ruby, class: Module, method: &'static Method, name: Symbol) -> Value {
+    wrap(ruby, class, Unbound { method, name, origin: method.owner })
 }
 
 pub(super) fn unbound_in(ruby: &Ruby, origin: Module, method: &'static Method, name: Symbol) -> Value {
-    ruby.new_object(ruby.core.unbound_method).carrying(Unbound { method, name, origin }).into()
+    wrap(ruby, origin, Unbound { method, name, origin })
+}
+
+fn wrap(ruby: &Ruby, class: Module, unbound: Unbound) -> Value {
+    let object = ruby.new_object(ruby.core.unbound_method).carrying(unbound);
+    if class.collectable.get().is_some() {
+        // This keeps the method. No instance variable can have the name.
+        object.put_field(sym!("@__(class)"), class.into());
+    }
+    object.into()
 }
 
 pub(super) fn is_built_in(ruby: &Ruby, method: &Method) -> bool {

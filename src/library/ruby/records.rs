@@ -84,6 +84,7 @@ fn field_for(class: Module, key: &Value) -> Option<Symbol> {
     let index = match key {
         Value::Int(index) => usize::try_from(*index).ok(),
         Value::Symbol(name) => layout.members.iter().position(|member| member == name),
+        Value::DynamicSymbol(name) => layout.members.iter().position(|member| member.spelling() == name.spelling()),
         _ => None,
     };
     layout.fields.get(index?).copied()

@@ -11,10 +11,11 @@ use crate::value::ruby::{Map, Module, ModuleKind, Symbol, WeakValue};
 methods! { SUPPORT = |ruby, support: &Value, call|
     "method_of" (object: &Value, name: Symbol) => {
         let using = ruby.host.context_of_program().using;
-        ruby.class_of(object).find_refined_method(name, using).map(|method| procs::unbound(ruby, method, name))
+        let class = ruby.class_of(object);
+        class.find_refined_method(name, using).map(|method| procs::unbound(ruby, class, method, name))
     };
     "method_after" (class: Module, owner: Module, name: Symbol) => {
-        class.find_method_after(owner, name, &[]).map(|method| procs::unbound(ruby, method, name))
+        class.find_method_after(owner, name, &[]).map(|method| procs::unbound(ruby, class, method, name))
     };
     // Where looking up its methods starts. A singleton class is made only for an object that has been extended.
     "class_or_singleton" (object: &Value) => match ruby.class_of(object) {
@@ -37,7 +38,7 @@ methods! { SUPPORT = |ruby, support: &Value, call|
     "called_by_library?" () => ruby.host.is_called_by_library();
     "address_text" (object: &Value) => ruby.address_text(object);
     "name_of" (module: Module) => ruby.module_name(module);
-    "all_symbols" () => Symbol::all();
+    "all_symbols" () => Value::all_symbols();
     "all_modules" () => all_modules(ruby.core.basic_object);
     "keywords?" (hash: Map) => hash.is_keywords.get();
     "mark_keywords" (hash: Map) => hash.is_keywords.set(true);

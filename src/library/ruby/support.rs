@@ -91,7 +91,7 @@ methods! { SYNTAX = |ruby, support: &Value, call|
         None => patterns.elements().iter().any(Value::is_truthy),
     };
     "rescues" (classes: Array, exception: &Value) => {
-        if !classes.elements().iter().all(|class| matches!(class, Value::Module(_))) {
+        if !classes.elements().iter().all(|class| class.as_module().is_some()) {
             raise!(ruby, Type, "class or module required for rescue clause");
         }
         any_matches(ruby, &classes.to_vec(), exception)?
@@ -190,8 +190,8 @@ fn definee(ruby: &mut Ruby, receiver: &Value) -> Flow<Module> {
 }
 
 fn namespace(ruby: &mut Ruby, home: &Value) -> Flow<Module> {
-    let Value::Module(home) = home else { raise!(ruby, Type, "{} is not a class/module", ruby.inspected(home)?) };
-    Ok(*home)
+    let Some(home) = home.as_module() else { raise!(ruby, Type, "{} is not a class/module", ruby.inspected(home)?) };
+    Ok(home)
 }
 
 fn reopened(ruby: &mut Ruby, home: &Value, name: Symbol) -> Flow<(Module, Option<Value>)> {
@@ -214,10 +214,13 @@ fn previous_definition(home: Module, name: Symbol) -> String {
 }
 
 fn open_class(ruby: &mut Ruby, home: &Value, name: Symbol, parent: Option<&Value>) -> Flow<Module> {
-    let is_class = |value: &Value| matches!(value, Value::Module(class) if class.is_class());
+    let is_class = |value: &Value| value.as_module().is_some_and(Module::is_class);
     match (reopened(ruby, home, name)?, parent) {
         (_, Some(parent)) if !is_class(parent) => ruby.subclass(parent),
-        ((_, Some(Value::Module(class))), _) if class.is_class() => {
+        ((_, Some(found)), _)
+            if let Some(class) = found.as_module()
+                && class.is_class() =>
+        {
             if parent.is_some_and(|parent| !parent.is_same(&class.superclass.into_value())) {
                 raise!(ruby, Type, "superclass mismatch for class {name}");
             }

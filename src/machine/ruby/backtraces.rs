@@ -9,6 +9,10 @@ use crate::runtime::{Cause, Unwind};
 use crate::value::ruby::{Method, Module, Symbol};
 use smallvec::SmallVec;
 
+fn lasting(owner: Module) -> Option<Module> {
+    owner.collectable.get().is_none().then_some(owner)
+}
+
 impl Activation {
     /// Where the frame is while it runs `op`.
     pub fn location(&self, op: OpRef) -> Location {
@@ -17,7 +21,7 @@ impl Activation {
             file: site.pragmas.file.clone(),
             line: site.line.get(),
             name: *name,
-            owner: self.context.method.filter(|(_, method)| method == name).map(|(owner, _)| owner),
+            owner: self.context.method.filter(|(_, method)| method == name).and_then(|(owner, _)| lasting(owner)),
             block_depth: *block_depth,
             span: span.start as usize..span.end as usize,
         }
@@ -50,7 +54,7 @@ impl Machine {
             }
             built_ins.extend(frame.native.map(|native| Some((native.owner, native.name))));
             let place = frame.location(op);
-            let called = |(owner, name)| Location { owner: Some(owner), name, block_depth: 0, ..place.clone() };
+            let called = |(owner, name)| Location { owner: lasting(owner), name, block_depth: 0, ..place.clone() };
             locations.extend(self.shown(&built_ins).map(called));
             locations.push(place);
             built_ins.clear();

@@ -5,7 +5,7 @@ use crate::machine::{FrameKind, Machine, Next};
 use crate::optree::OpRef;
 use crate::optree::ruby::SELF_SLOT;
 use crate::runtime::Flow;
-use crate::value::Value;
+
 use crate::value::ruby::MethodBody;
 
 /// `( object? -- name )`: with an object, the method is that one's alone.
@@ -28,7 +28,7 @@ pub fn define_method(vm: &mut Machine, op: OpRef) -> Flow<()> {
 
 /// `( module -- result )`: runs the body of a class or a module.
 pub fn define_class(vm: &mut Machine, op: OpRef) -> Flow<Next> {
-    let (Some(scope), &Value::Module(module)) = (op.scope(), vm.stack.peek(0)) else { return Ok(None) };
+    let (Some(scope), Some(module)) = (op.scope(), vm.stack.peek(0).as_module()) else { return Ok(None) };
     let context = vm.ruby_state().context_inside(module, vm.context());
 
     vm.start_scope(

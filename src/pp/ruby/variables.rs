@@ -173,7 +173,7 @@ fn look_up_constant(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let ruby = &mut vm.ruby();
     let (module, found) = match &scope {
         None => (ruby.innermost(nesting), ruby.lexical_constant(nesting, site.name)?),
-        Some(Value::Module(module)) => (*module, ruby.public_constant(*module, site.name)?),
+        Some(scope) if let Some(module) = scope.as_module() => (module, ruby.public_constant(module, site.name)?),
         Some(other) => raise!(ruby, Type, "{} is not a class/module", ruby.inspected(other)?),
     };
     if let (Some(value), true) = (&found, key.0 == ruby.constant_epoch.get()) {

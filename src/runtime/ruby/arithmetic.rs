@@ -137,6 +137,7 @@ pub fn simply_equal(left: &Value, right: &Value) -> Option<bool> {
         (Value::Float(left), Value::Float(right)) => Some(left.get() == right.get()),
         (Value::Text(text), Value::Text(other)) if left.holder().is_none() => Some(text.equals(other)),
         (Value::Undef, _) => Some(right.is_nil()),
+        (Value::DynamicSymbol(symbol), _) => Some(matches!(right, Value::DynamicSymbol(other) if symbol.is(other))),
         (Value::True, _) => Some(matches!(right, Value::True)),
         (Value::False, _) => Some(matches!(right, Value::False)),
         (Value::Symbol(_), _) | (Value::Int(_), Value::Undef | Value::Symbol(_) | Value::Text(_)) => Some(false),

@@ -82,12 +82,19 @@ impl Ruby<'_> {
         if let Value::Text(text) = value { Ok(text.encoded()) } else { self.text(value).map(|text| text.encoded()) }
     }
 
+    /// The name of a method or a variable, which is never freed.
     pub fn symbol_of(&mut self, text: &Encoded) -> Flow<Symbol> {
-        let Some(symbol) = Symbol::of(text) else {
-            let shown = quoted_text(text, Encoding::UTF_8);
-            raise!(self, Encoding, "invalid symbol in encoding {} :{}", text.encoding().name(), shown.lossy());
-        };
-        Ok(symbol)
+        Symbol::of(text).ok_or_else(|| self.invalid_symbol(text))
+    }
+
+    /// `to_sym`
+    pub fn dynamic_symbol(&mut self, text: &Encoded) -> Flow<Value> {
+        Value::symbol_for(text).ok_or_else(|| self.invalid_symbol(text))
+    }
+
+    fn invalid_symbol(&mut self, text: &Encoded) -> crate::runtime::Unwind {
+        let shown = quoted_text(text, Encoding::UTF_8).lossy().into_owned();
+        self.error(super::Error::Encoding, format!("invalid symbol in encoding {} :{shown}", text.encoding().name()))
     }
 
     /// Reads an `Encoding`, or the name of one.

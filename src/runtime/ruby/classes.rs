@@ -35,13 +35,6 @@ impl State {
         module.become_object(self.new_object(self.new_singleton(module.into(), parent)))
     }
 
-    fn new_singleton(&self, attached: Value, parent: Module) -> Module {
-        let singleton = Module::new(self.arena, ModuleKind::Singleton(attached), Some(parent));
-        // `Class` is not yet an object when the first class is made.
-        let class = if parent == self.core.class { parent } else { parent.object().class.get() };
-        singleton.become_object(self.new_object(class))
-    }
-
     pub fn new_class(&self, parent: Module) -> Module {
         self.give_object(Module::new(self.arena, ModuleKind::Class, Some(parent)))
     }
@@ -53,58 +46,6 @@ impl State {
     /// What holds the class and the instance variables of `value`, if it can have its own.
     pub fn holder_of<'a>(&self, value: &'a Value) -> Option<&'a Object> {
         value.holder_or(|| self.new_object(self.class_of(value)))
-    }
-
-    /// `value`'s singleton class, if it has been made.
-    pub fn existing_singleton(&self, value: &Value) -> Option<Module> {
-        Some(self.class_of(value)).filter(|class| class.attached().is_some_and(|attached| attached.is_same(value)))
-    }
-
-    pub fn singleton(&self, value: &Value) -> Option<Module> {
-        if matches!(value, Value::Undef | Value::True | Value::False) {
-            return Some(self.class_of(value));
-        }
-        self.existing_singleton(value).or_else(|| {
-            let holder = self.holder_of(value)?;
-            // At every level, the singleton class of a class inherits from that of its superclass.
-            let inherited = if let Value::Module(class) = value {
-                class.superclass.and_then(|it| self.singleton(&it.into()))
-            } else {
-                None
-            };
-            let old = holder.class.get();
-            let singleton = self.new_singleton(value.clone(), inherited.unwrap_or(old.real()));
-            holder.class.set(self.taking_extensions(singleton, old));
-            Some(singleton)
-        })
-    }
-
-    /// Gives a new class the modules that `extend` has added to `old`.
-    fn taking_extensions(&self, class: Module, old: Module) -> Module {
-        if let ModuleKind::Extended = old.kind {
-            let mixins = &old.own_ancestors.borrow()[1..];
-            mixins.iter().for_each(|mixin| mixin.dependents.borrow_mut().push(class));
-            class.own_ancestors.borrow_mut().extend(mixins);
-        }
-        class
-    }
-
-    /// Extends an object without making it a singleton class, which would last. Gives nothing if it has or needs one.
-    pub fn extend_lightly(&self, value: &Value, mixin: Module) -> Option<()> {
-        let holder = if let Value::Module(_) = value { None } else { self.holder_of(value) }?;
-        let old = Some(holder.class.get()).filter(|class| class.attached().is_none())?;
-        let known = self.extensions.borrow().get(&(old, mixin)).copied();
-        holder.class.set(known.unwrap_or_else(|| {
-            let class = Module::new(self.arena, ModuleKind::Extended, Some(old.real()));
-            self.mix_in(
-                self.taking_extensions(class.become_object(self.new_object(self.core.class)), old),
-                mixin,
-                Mixing::Include,
-            );
-            self.extensions.borrow_mut().insert((old, mixin), class);
-            class
-        }));
-        Some(())
     }
 
     /// An instance that has not been initialised.
@@ -148,7 +89,7 @@ impl State {
 
     /// Adds a method, without hooks or checks.
     pub fn put_method(&self, module: Module, name: Symbol, method: Method) {
-        module.methods.borrow_mut().insert(name, self.arena.keep(method));
+        module.methods.borrow_mut().insert(name, self.keep_method(module, method));
         if self.is_running.get() {
             module.invalidate();
         }
@@ -156,6 +97,7 @@ impl State {
 
     /// Adds `mixin` and its ancestors to the order of lookup of `module`, and of all that have included it.
     pub fn mix_in(&self, module: Module, mixin: Module, mixing: Mixing) {
+        self.pin(mixin);
         self.splice_ancestors(module, module, mixin, mixing);
         if !module.is_class() {
             let includers = module.dependents.borrow().clone();
@@ -208,7 +150,7 @@ impl Ruby<'_> {
     /// A class that `inherited` has yet to hear of.
     pub fn subclass(&mut self, parent: &Value) -> Flow<Module> {
         match parent {
-            Value::Module(parent) if parent.attached().is_some() => {
+            _ if parent.as_module().is_some_and(|parent| parent.attached().is_some()) => {
                 raise!(self, Type, "can't make subclass of singleton class")
             }
             Value::Module(parent) if *parent == self.core.class => raise!(self, Type, "can't make subclass of Class"),
@@ -311,9 +253,9 @@ impl Ruby<'_> {
         if !object.is_frozen() && !Value::from(module).is_frozen() {
             return Ok(());
         }
-        let kind = match (module.attached(), &object) {
+        let kind = match (module.attached(), object.as_module()) {
             (None, _) => module.keyword(),
-            (_, Value::Module(attached)) => {
+            (_, Some(attached)) => {
                 if attached.is_class() {
                     "Class"
                 } else {

@@ -18,7 +18,9 @@ pub fn constant_homes(module: Module) -> Vec<Module> {
 impl State {
     /// Sets a constant without checks. A module without a lasting name gets it.
     pub fn put_constant(&self, module: Module, name: Symbol, value: Value) {
-        if let Value::Module(named) = value {
+        if let Some(named) = value.as_module() {
+            // A path of constants is followed without counting references.
+            self.pin(named);
             self.christen(named, module, name);
         }
         module.constants.borrow_mut().insert(&name, value);
@@ -38,8 +40,8 @@ impl State {
             named.name.replace(Some(path));
             named.has_lasting_name.set(is_lasting);
             for (name, value) in named.constants.borrow().iter() {
-                if let (Value::Module(inner), true) = (value, is_lasting) {
-                    pending.push((*inner, named, *name));
+                if let (Some(inner), true) = (value.as_module(), is_lasting) {
+                    pending.push((inner, named, *name));
                 }
             }
         }
@@ -48,7 +50,7 @@ impl State {
     /// Where a bare name is sought: in the bodies around it, then in the ancestors of the innermost, then at the top.
     pub fn lexical_homes(&self, nesting: Nesting) -> Vec<Module> {
         let innermost = self.innermost(nesting);
-        let attached = if let Some(Value::Module(attached)) = innermost.attached() { *attached } else { innermost };
+        let attached = innermost.attached().and_then(Value::as_module).unwrap_or(innermost);
         let mut homes = nesting.to_vec();
         homes.extend(constant_homes(attached));
         if attached != innermost {
@@ -215,7 +217,7 @@ impl Ruby<'_> {
 
     /// The ancestor that has a class variable.
     pub fn class_variable_owner(&self, module: Module, name: Symbol) -> Option<Module> {
-        let attached = if let Some(Value::Module(attached)) = module.attached() { Some(*attached) } else { None };
+        let attached = module.attached().and_then(Value::as_module);
         let has_it = |owner: &Module| owner.class_variables.borrow().get(&name).is_some();
         let classes = module.lineage().chain(attached.into_iter().flat_map(Module::lineage));
         classes.filter_map(|class| class.own_ancestors.borrow().iter().copied().rfind(has_it)).last()

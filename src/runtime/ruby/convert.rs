@@ -169,6 +169,7 @@ impl Ruby<'_> {
     pub fn name(&mut self, value: &Value) -> Flow<Symbol> {
         match value {
             Value::Symbol(symbol) => Ok(*symbol),
+            Value::DynamicSymbol(symbol) => Ok(symbol.intern()),
             Value::Text(text) => self.symbol_of(&text.encoded()),
             _ => match self.try_convert(value, self.core.string, sym!("to_str"))? {
                 Some(text) => self.name(&text),
@@ -210,8 +211,8 @@ impl Ruby<'_> {
     }
 
     pub fn module(&mut self, value: &Value) -> Flow<Module> {
-        let Value::Module(module) = value else { raise!(self, Type, "class or module required") };
-        Ok(*module)
+        let Some(module) = value.as_module() else { raise!(self, Type, "class or module required") };
+        Ok(module)
     }
 
     /// The start and the length that a range selects from `total` items. The start may be negative still.

@@ -78,6 +78,7 @@ pub struct Location {
     pub file: Str,
     pub line: u32,
     pub name: Symbol,
+    /// Never a collectable singleton class, which a backtrace may outlive.
     pub owner: Option<Module>,
     pub block_depth: u32,
     /// Where the running op is in its source.
@@ -181,7 +182,9 @@ impl Ruby<'_> {
     pub fn no_method(&mut self, receiver: &Value, name: Symbol, arguments: &[Value]) -> Unwind {
         let whom = match receiver {
             Value::Undef | Value::True | Value::False => self.kind_name(receiver),
-            Value::Module(module) => format!("{} {}", module.keyword(), self.module_name(*module)),
+            _ if let Some(module) = receiver.as_module() => {
+                format!("{} {}", module.keyword(), self.module_name(module))
+            }
             _ if receiver.is_same(&self.main) => "main".into(),
             _ if self.class_of(receiver).attached().is_some() => self.address_text(receiver),
             _ => format!("an instance of {}", self.class_name(receiver)),

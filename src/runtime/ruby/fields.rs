@@ -76,6 +76,9 @@ impl Ruby<'_> {
     pub fn write_field(&mut self, receiver: &Value, cache: &FieldCache, value: Value) -> Flow<()> {
         self.before_storing(receiver, &value)?;
         if let Some(holder) = self.holder_of(receiver) {
+            if let (Value::Text(_), Some(_)) = (receiver, value.identity()) {
+                self.collector.suspect(receiver);
+            }
             cache.know(holder);
             cache.replace(holder, value).discard();
         }

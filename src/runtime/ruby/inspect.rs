@@ -63,7 +63,9 @@ impl State {
                     home.map_or(String::new(), |home| self.module_name(home))
                 )
             }
-            (_, Some(Value::Module(attached))) => format!("#<Class:{}>", self.module_name(*attached)),
+            (_, Some(attached)) if let Some(attached) = attached.as_module() => {
+                format!("#<Class:{}>", self.module_name(attached))
+            }
             (_, Some(attached)) => format!("#<Class:{}>", self.address_text(attached)),
             _ => self.address_text(&module.into()),
         }

@@ -11,7 +11,7 @@ pub fn admit<'a>(ruby: &mut Ruby, call: &Call<'a>, most: usize, known: &[&str]) 
         return Err(ruby.wrong_count(positional.len(), 0, Some(most), ""));
     }
     if let [Value::Map(given)] = &call.arguments[positional.len()..] {
-        let is_known = |key: &Value| matches!(key, Value::Symbol(name) if known.contains(&name.name()));
+        let is_known = |key: &Value| key.symbol_name().is_some_and(|name| known.contains(&name));
         let others = given.entries().iter().map(|(key, _)| key.clone()).filter(|key| !is_known(key)).collect();
         refuse(ruby, "unknown keyword", others)?;
     }

@@ -19,6 +19,7 @@ mod native;
 mod quoting;
 pub mod regexp;
 mod signature;
+mod singletons;
 mod state;
 pub mod transcoding;
 

@@ -8,7 +8,7 @@ use num_bigint::BigInt;
 
 use super::{Call, Ruby};
 use crate::runtime::Flow;
-use crate::value::ruby::{Encoded, Encoding, Map, Module, Object, Symbol, Text};
+use crate::value::ruby::{Encoded, Encoding, Map, Module, Object, Spelling, Symbol, Text};
 use crate::value::{Array, Str, Value};
 
 pub struct NativeMethod {
@@ -78,9 +78,21 @@ receivers! {
     Encoded: Value::Text(text) => text.encoded();
     &'a Map: Value::Map(map) => map;
     &'a Object: Value::Object(object) => object;
-    Module: Value::Module(module) => *module;
-    Symbol: Value::Symbol(symbol) => *symbol;
     f64: Value::Float(number) => number.get();
+}
+
+impl Receiver<'_> for Module {
+    #[inline(always)]
+    fn of(value: &Value) -> Option<Self> {
+        value.as_module()
+    }
+}
+
+impl<'a> Receiver<'a> for Spelling<'a> {
+    #[inline(always)]
+    fn of(value: &'a Value) -> Option<Self> {
+        value.spelling()
+    }
 }
 
 impl<'a> Receiver<'a> for &'a Value {

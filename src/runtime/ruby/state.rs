@@ -6,7 +6,9 @@ use hashbrown::{HashMap, HashSet};
 
 use super::characters::{Encodings, Interned, Separators};
 use super::{Error, Missing};
-use crate::value::ruby::{Collector, Context, Definee, Module, ModuleKind, Nesting, Object, Shape, Storage, Symbol};
+use crate::value::ruby::{
+    Collector, Context, ContextTable, Definee, FieldCache, Module, ModuleKind, Object, Shape, Storage, Symbol,
+};
 use crate::value::{Arena, Header, Marks, Value};
 
 #[derive(Default)]
@@ -126,8 +128,9 @@ pub struct State {
     pub catch_tags: RefCell<Vec<Value>>,
     pub last_object_id: Cell<i64>,
     pub globals: RefCell<HashMap<Symbol, &'static Global>>,
-    contexts: RefCell<HashSet<&'static Context>>,
-    nestings: RefCell<HashSet<Nesting>>,
+    pub(super) contexts: ContextTable,
+    /// What the attributes of collectable singleton classes use, by the name of their variable.
+    pub(super) attribute_caches: RefCell<HashMap<Symbol, &'static FieldCache>>,
 }
 
 impl State {
@@ -162,9 +165,10 @@ impl State {
             catch_tags: RefCell::default(),
             last_object_id: Cell::new(8),
             globals: RefCell::default(),
-            contexts: RefCell::default(),
-            nestings: RefCell::default(),
+            contexts: ContextTable::new(arena),
+            attribute_caches: RefCell::default(),
         });
+        _ = collector.singleton_classes.constant_epoch.set(&state.constant_epoch);
         for (name, module) in named {
             state.put_constant(state.core.object, Symbol::new(name), state.give_object(module).into());
         }
@@ -180,8 +184,7 @@ impl State {
     }
 
     pub fn context(&self, context: Context) -> &'static Context {
-        let known = self.contexts.borrow().get(&context).copied();
-        known.unwrap_or_else(|| self.contexts.borrow_mut().get_or_insert(self.arena.keep(context)))
+        self.table_for(context.modules()).context(context)
     }
 
     /// The context of the body of `module`, written in `outer`.
@@ -192,8 +195,8 @@ impl State {
 
     /// A lasting copy of the list, which is the same for equal lists.
     pub fn module_list(&self, modules: &[Module]) -> &'static [Module] {
-        let known = self.nestings.borrow().get(modules).copied();
-        known.unwrap_or_else(|| self.nestings.borrow_mut().get_or_insert(self.arena.keep_slice(modules)))
+        modules.iter().filter(|module| Some(*module) != modules.first()).for_each(|outer| self.pin(*outer));
+        self.table_for(modules.iter().copied()).list(modules)
     }
 
     /// The class at which looking up a method starts.
@@ -219,7 +222,7 @@ impl State {
             Value::ArrayRef(array) => unless_shadowed(array.header(), core.array)?,
             Value::Map(map) => unless_shadowed(map.header(), core.hash)?,
             Value::Module(module) => module.object().class.get(),
-            Value::Symbol(_) => core.symbol,
+            Value::Symbol(_) | Value::DynamicSymbol(_) => core.symbol,
             Value::True => core.truth,
             Value::False => core.falsehood,
             _ => core.nil,
@@ -233,6 +236,8 @@ impl State {
 
     #[inline]
     pub fn new_object(&self, class: Module) -> Object {
+        // An instance does not count as a reference to its class.
+        self.pin(class);
         Object::of(class, self.empty_shape)
     }
 }

@@ -8,6 +8,8 @@
 //! Most collections start from the new suspects alone, and stop at the objects that have survived an earlier one. A
 //! full collection waits until the survivors have doubled, so the cost of each suspect stays constant.
 
+use super::singleton::{self, SingletonClasses};
+use super::text::TextBody;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::hash::BuildHasher;
@@ -32,11 +34,20 @@ enum Generations {
     All,
 }
 
+/// Whether a collection looks at the classes of objects. It need not if none is collectable, and must not once they
+/// have gone with the interpreter.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Classes {
+    Ignored,
+    Followed,
+}
+
 enum Suspect {
     Object(WeakHandle<ObjectBody>),
     Array(WeakHandle<ArrayBody>),
     Map(WeakHandle<MapBody>),
     Environment(WeakHandle<EnvironmentBody>),
+    Text(WeakHandle<TextBody>),
 }
 
 impl Suspect {
@@ -46,6 +57,7 @@ impl Suspect {
             Suspect::Array(array) => array.upgrade().map(Value::ArrayRef),
             Suspect::Map(map) => map.upgrade().map(Value::Map),
             Suspect::Environment(environment) => environment.upgrade().map(Value::Environment),
+            Suspect::Text(text) => text.upgrade().map(Value::Text),
         }
     }
 }
@@ -73,6 +85,7 @@ pub struct Collector {
     pressure: Cell<usize>,
     pub is_paused: Cell<bool>,
     pub collections: Cell<usize>,
+    pub singleton_classes: SingletonClasses,
 }
 
 impl Value {
@@ -88,6 +101,15 @@ impl Value {
         }
     }
 
+    /// The header of a value that the collector looks into: a container, or a string with instance variables or a class.
+    #[inline(always)]
+    fn traced(&self) -> Option<&Header> {
+        match self {
+            Value::Text(text) if text.header().has(Marks::SHADOWED) => Some(text.header()),
+            _ => self.container(),
+        }
+    }
+
     /// Whether the collector must hear of storing this value in the object with that header. Nothing can lead
     /// back to an object whose only reference is the one being used.
     #[inline(always)]
@@ -100,7 +122,7 @@ impl Collector {
     /// Notes that something may be stored in `container`.
     #[inline]
     pub fn suspect(&self, container: &Value) {
-        if let Some(header) = container.container().filter(|header| !header.has(Marks::SUSPECT)) {
+        if let Some(header) = container.traced().filter(|header| !header.has(Marks::SUSPECT)) {
             header.mark(Marks::SUSPECT, true);
             self.add(container);
         }
@@ -124,6 +146,7 @@ impl Collector {
             Value::ArrayRef(array) => Suspect::Array(array.downgrade()),
             Value::Map(map) => Suspect::Map(map.downgrade()),
             Value::Environment(environment) => Suspect::Environment(environment.downgrade()),
+            Value::Text(text) => Suspect::Text(text.downgrade()),
             _ => return,
         });
     }
@@ -138,9 +161,15 @@ impl Collector {
     fn collect_in(&self, generations: Generations) -> usize {
         let mut suspects = self.suspects.take();
         self.pressure.set(0);
-        let mut graph = Graph::reached_from(&suspects, generations);
+        let classes = if self.singleton_classes.is_empty() { Classes::Ignored } else { Classes::Followed };
+        let mut graph = Graph::reached_from(&suspects, generations, classes);
         let live = graph.mark_live();
-        graph.nodes.iter().filter(|node| !node.is_live).for_each(|node| empty(&node.value));
+        let garbage = || graph.nodes.iter().filter(|node| !node.is_live).map(|node| &node.value);
+        garbage().for_each(empty);
+        // An abandoned fiber has yet to be unwound, and its frames may be those of singleton methods.
+        if classes == Classes::Followed && !garbage().any(|value| value.payload::<Holding>().is_some()) {
+            self.singleton_classes.free(&garbage().filter_map(Value::as_collectable_class).collect());
+        }
         drop(graph);
         suspects.retain(|suspect| suspect.upgrade().is_some());
         self.old_suspects.borrow_mut().append(&mut suspects);
@@ -151,6 +180,7 @@ impl Collector {
 
 impl Drop for Collector {
     fn drop(&mut self) {
+        self.singleton_classes.free_all();
         self.collect();
     }
 }
@@ -167,6 +197,7 @@ struct Graph {
     nodes: Vec<Node>,
     /// Positions in `nodes`, by the address of the object.
     index: HashTable<u32>,
+    classes: Classes,
     generations: Generations,
 }
 
@@ -176,21 +207,22 @@ fn hash_of(address: usize) -> u64 {
 
 impl Node {
     fn address(&self) -> usize {
-        self.value.container().map_or(0, Header::address)
+        self.value.traced().map_or(0, Header::address)
     }
 }
 
 impl Graph {
-    fn reached_from(suspects: &[Suspect], generations: Generations) -> Graph {
+    fn reached_from(suspects: &[Suspect], generations: Generations, classes: Classes) -> Graph {
         let count = suspects.len();
-        let mut graph = Graph { nodes: Vec::with_capacity(count), index: HashTable::with_capacity(count), generations };
+        let mut graph =
+            Graph { nodes: Vec::with_capacity(count), index: HashTable::with_capacity(count), classes, generations };
         suspects.iter().filter_map(Suspect::upgrade).for_each(|suspect| graph.add(suspect, 1));
         let (mut pending, mut walked) = (Vec::new(), 0);
         while let Some(node) = graph.nodes.get(walked) {
             pending.push(node.value.clone());
             walked += 1;
             while let Some(holder) = pending.pop() {
-                for_each_held(&holder, |held, header| match graph.find(header) {
+                for_each_held(&holder, classes, |held, header| match graph.find(header) {
                     Some(node) => node.known += 1,
                     None if generations == Generations::Young && header.is_survivor() => {}
                     None if header.count() == 1 => pending.push(held.clone()),
@@ -222,13 +254,13 @@ impl Graph {
         let (mut pending, mut live, generations) = (Vec::new(), 0, self.generations);
         for at in 0..self.nodes.len() {
             let node = &mut self.nodes[at];
-            if !node.is_live && node.value.container().is_some_and(|header| header.count() > node.known) {
+            if !node.is_live && node.value.traced().is_some_and(|header| header.count() > node.known) {
                 node.is_live = true;
                 pending.push(node.value.clone());
             }
             while let Some(holder) = pending.pop() {
-                holder.container().inspect(|header| header.mark_survivor());
-                live += 1 + for_each_held(&holder, |held, header| {
+                holder.traced().inspect(|header| header.mark_survivor());
+                live += 1 + for_each_held(&holder, self.classes, |held, header| {
                     let is_new = match self.find(header) {
                         Some(node) => !std::mem::replace(&mut node.is_live, true),
                         None => header.count() == 1 && (generations == Generations::All || !header.is_survivor()),
@@ -243,13 +275,16 @@ impl Graph {
 
 /// Visits the containers that `holder` holds, and returns how many values it looked at. One that is being
 /// written shows nothing, so what it holds counts as held from outside.
-fn for_each_held(holder: &Value, mut visit: impl FnMut(&Value, &Header)) -> usize {
+fn for_each_held(holder: &Value, classes: Classes, mut visit: impl FnMut(&Value, &Header)) -> usize {
     let mut count = 0;
     let mut look = |held: &Value| {
         count += 1;
-        held.container().inspect(|header| visit(held, header));
+        held.traced().inspect(|header| visit(held, header));
     };
     holder.holder().inspect(|object| _ = object.fields.try_borrow().map(|fields| fields.iter().for_each(&mut look)));
+    if classes == Classes::Followed {
+        singleton::for_each_held(holder, &mut look);
+    }
     match holder {
         Value::Object(_) => _ = holder.payload().map(|Holding(payload)| payload.for_each_held(&mut look)),
         Value::ArrayRef(array) if array.with_share(|share| look(&share.root)).is_some() => {}

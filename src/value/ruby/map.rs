@@ -51,6 +51,7 @@ impl MapKey {
             Value::Int(number) => MapKey::mix(*number as u64),
             Value::Symbol(symbol) => symbol.hash_code(),
             Value::Text(text) => text.hash_code(),
+            Value::DynamicSymbol(symbol) => symbol.hash as u32,
             Value::Float(number) => MapKey::mix(!number.get().to_bits()),
             Value::Undef => 1,
             Value::True => 2,
@@ -95,7 +96,10 @@ impl Map {
     pub fn of_keywords(entries: impl ExactSizeIterator<Item = (super::Symbol, Value)>) -> Map {
         let mut table = Table::default();
         table.reserve(entries.len());
-        entries.for_each(|(name, value)| table.push(MapKey { value: name.into(), hash: name.hash_code() }, value));
+        for (name, value) in entries {
+            let name = Value::from(name);
+            table.push(MapKey { hash: MapKey::simple_hash(&name).unwrap_or_default(), value: name }, value);
+        }
         Map::new(MapBody { table: table.into(), ..MapBody::default() })
     }
 

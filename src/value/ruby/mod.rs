@@ -1,12 +1,14 @@
 //! The kinds of value that only Ruby has. Its `nil`, booleans, numbers and arrays are those that Perl uses.
 
 mod cycles;
+mod dynamic_symbol;
 mod encoded;
 mod encoding;
 mod map;
 mod module;
 mod object;
 mod sharing;
+mod singleton;
 mod symbol;
 mod text;
 mod weak;
@@ -17,15 +19,17 @@ use std::cell::RefCell;
 use num_bigint::BigInt;
 
 pub use cycles::{Collector, Holder, Holding};
+pub use dynamic_symbol::DynamicSymbol;
 pub use encoded::{Character, Encoded, Mismatch};
 pub use encoding::{CharacterBytes, Encoding, Scan};
 pub use map::{Map, MapKey};
-pub use module::{ConstantNotes, Context, DefaultVisibility, Definee, Intrinsic, Method, MethodBody};
+pub use module::{ConstantNotes, Context, ContextTable, DefaultVisibility, Definee, Intrinsic, Method, MethodBody};
 pub use module::{Module, ModuleKind, Nesting, Storage, Visibility};
 pub use object::{FieldCache, Object, Shape};
 pub(super) use sharing::Share;
-pub use symbol::Symbol;
+pub use singleton::Collectable;
 pub(crate) use symbol::sym;
+pub use symbol::{Spelling, Symbol};
 pub use text::Text;
 pub use weak::WeakValue;
 
@@ -123,6 +127,7 @@ impl Value {
             (Value::Symbol(left), Value::Symbol(right)) => left == right,
             (Value::Float(left), Value::Float(right)) => left.get().to_bits() == right.get().to_bits(),
             (Value::Big(left), Value::Big(right)) => left.is(right),
+            (Value::DynamicSymbol(left), Value::DynamicSymbol(right)) => left.is(right),
             (Value::Undef, Value::Undef) | (Value::True, Value::True) | (Value::False, Value::False) => true,
             _ => self.identity().zip(other.identity()).is_some_and(|(left, right)| std::ptr::eq(left, right)),
         }
@@ -146,8 +151,8 @@ impl Value {
 }
 
 super::value_from! {
-    Symbol => |symbol| Value::Symbol(symbol);
-    Module => |module| Value::Module(module);
+    Symbol => |symbol| if symbol.is_dynamic() { Value::dynamic_form_of(symbol) } else { Value::Symbol(symbol) };
+    Module => |module| module.collectable.get().map_or(Value::Module(module), |_| Value::Object(module.object().clone()));
     Text => |text| Value::Text(text);
     Map => |map| Value::Map(map);
     Object => |object| Value::Object(object);

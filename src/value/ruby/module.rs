@@ -1,6 +1,7 @@
 //! Classes and modules, their methods, and the context in which a method's code runs.
 //!
 //! All three are kept for the life of the interpreter, so a call counts no references and a cache can hold them.
+//! The exception is the [singleton class](super::singleton) of an ordinary object.
 //!
 //! Invariant: a class's `serial` changes whenever a lookup that starts there could give a new answer, and no
 //! two classes ever share one. It is all that a call site compares.
@@ -8,9 +9,9 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
-use super::{FieldCache, Object, Symbol};
+use super::{Collectable, FieldCache, Object, Symbol};
 use crate::value::{Arena, Erased, Str, Table, Value};
 
 #[derive(Clone, Copy)]
@@ -67,6 +68,8 @@ pub struct ModuleData {
     /// Those that `refine` has made in it.
     pub refinements: RefCell<Vec<Module>>,
     pub class_variables: RefCell<Table<Symbol>>,
+    /// Set if it is freed with the object that it is the singleton class of.
+    pub collectable: OnceCell<&'static Collectable>,
 
     lookups: RefCell<HashMap<Symbol, Option<&'static Method>>>,
     object: OnceCell<Object>,
@@ -140,6 +143,35 @@ pub struct Context {
 impl Context {
     pub const TOP: Context =
         Context { nesting: &[], definee: Definee::TopLevel, method: None, alias: None, using: &[], visibility: None };
+
+    /// The modules that it names, the owner of its method first. Those that it uses are never singleton classes.
+    pub fn modules(&self) -> impl Iterator<Item = Module> {
+        let definee = if let Definee::Module(module) = self.definee { Some(module) } else { None };
+        self.method.map(|(owner, _)| owner).into_iter().chain(definee).chain(self.nesting.iter().copied())
+    }
+}
+
+/// The one copy of each context and list of modules in an arena.
+pub struct ContextTable {
+    pub arena: &'static Arena,
+    contexts: RefCell<HashSet<&'static Context>>,
+    lists: RefCell<HashSet<&'static [Module]>>,
+}
+
+impl ContextTable {
+    pub fn new(arena: &'static Arena) -> ContextTable {
+        ContextTable { arena, contexts: RefCell::default(), lists: RefCell::default() }
+    }
+
+    pub fn context(&self, context: Context) -> &'static Context {
+        let known = self.contexts.borrow().get(&context).copied();
+        known.unwrap_or_else(|| self.contexts.borrow_mut().get_or_insert(self.arena.keep(context)))
+    }
+
+    pub fn list(&self, modules: &[Module]) -> &'static [Module] {
+        let known = self.lists.borrow().get(modules).copied();
+        known.unwrap_or_else(|| self.lists.borrow_mut().get_or_insert(self.arena.keep_slice(modules)))
+    }
 }
 
 /// The `class` and `module` bodies around some code, innermost first.
@@ -176,6 +208,7 @@ impl Module {
             constant_notes: RefCell::default(),
             refinements: RefCell::default(),
             class_variables: RefCell::default(),
+            collectable: OnceCell::new(),
 
             lookups: RefCell::default(),
             object: OnceCell::new(),
@@ -279,7 +312,9 @@ impl Module {
             module.serial.set(Module::next_serial());
             module.lookups.borrow_mut().clear();
             // A call of `new` on the class remembers its `initialize`.
-            module.object().class.get().serial.set(Module::next_serial());
+            if module.attached().is_none() {
+                module.object().class.get().serial.set(Module::next_serial());
+            }
             pending.extend(module.dependents.borrow().iter().copied().chain(module.refined()));
         }
     }

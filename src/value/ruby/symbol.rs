@@ -1,29 +1,93 @@
-//! Symbols: names that are stored once in the process, and compared by address.
+//! Static symbols: the names in source and of methods and variables, stored once in the process and compared by address.
 
-use std::hash::{Hash, Hasher};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
-use hashbrown::HashMap;
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::{Encoded, Encoding};
 use crate::value::table::Key;
 
 #[derive(Clone, Copy)]
-pub struct Symbol(&'static Spelling);
+pub struct Symbol(&'static Entry);
 
-struct Spelling {
-    name: &'static str,
-    /// Set for a symbol that is not UTF-8. Each character of its name then stands for one byte.
-    foreign: Option<Encoding>,
+struct Entry {
+    spelling: Spelling<'static>,
+    /// As a value it is a [dynamic symbol](super::dynamic_symbol), since one had the name first.
+    is_dynamic: bool,
 }
 
-/// Each symbol, by its name and any foreign encoding.
-type Symbols = HashMap<(&'static str, Option<Encoding>), Symbol>;
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Spelling<'a> {
+    pub name: &'a str,
+    /// Set for a symbol that is not UTF-8. Each character of its name then stands for one byte.
+    pub(super) foreign: Option<Encoding>,
+}
 
-static SYMBOLS: LazyLock<Mutex<Symbols>> = LazyLock::new(|| Mutex::new(HashMap::with_capacity(1700)));
+impl Spelling<'_> {
+    /// Gives nothing if the string is broken.
+    pub(super) fn with<R>(text: &Encoded, read: impl FnOnce(Spelling) -> R) -> Option<R> {
+        if text.is_ascii() || text.encoding() == Encoding::UTF_8 {
+            return str::from_utf8(text.bytes()).ok().map(|name| read(Spelling { name, foreign: None }));
+        }
+        let name: String = text.bytes().iter().copied().map(char::from).collect();
+        text.is_valid().then(|| read(Spelling { name: &name, foreign: Some(text.encoding()) }))
+    }
 
-fn find(symbols: &HashMap<(&str, Option<Encoding>), Symbol>, name: &str, foreign: Option<Encoding>) -> Option<Symbol> {
-    symbols.get(&(name, foreign)).copied()
+    #[inline]
+    pub fn encoded(self) -> Encoded {
+        match self.foreign {
+            None => Encoded::of_name(self.name),
+            Some(encoding) => Encoded::new(self.name.chars().map(|byte| byte as u8).collect::<Vec<_>>(), encoding),
+        }
+    }
+}
+
+pub(super) struct SymbolTable {
+    hasher: DefaultHashBuilder,
+    statics: HashTable<Symbol>,
+    /// How many dynamic symbols of any thread have each hash.
+    dynamic_counts: HashMap<u64, u32>,
+}
+
+pub(super) fn table() -> MutexGuard<'static, SymbolTable> {
+    static TABLE: LazyLock<Mutex<SymbolTable>> = LazyLock::new(|| {
+        let (hasher, dynamic_counts) = Default::default();
+        Mutex::new(SymbolTable { hasher, statics: HashTable::with_capacity(1700), dynamic_counts })
+    });
+    TABLE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl SymbolTable {
+    pub fn hash_of(&self, spelling: Spelling) -> u64 {
+        self.hasher.hash_one(spelling)
+    }
+
+    pub fn find(&self, spelling: Spelling) -> Option<Symbol> {
+        self.statics.find(self.hash_of(spelling), |symbol| symbol.spelling() == spelling).copied()
+    }
+
+    pub fn statics(&self) -> impl Iterator<Item = Symbol> {
+        self.statics.iter().copied()
+    }
+
+    pub fn note_dynamic(&mut self, hash: u64) {
+        *self.dynamic_counts.entry(hash).or_default() += 1;
+    }
+
+    pub fn forget_dynamic(&mut self, hash: u64) {
+        self.dynamic_counts.entry(hash).and_replace_entry_with(|_, count| (count > 1).then(|| count - 1));
+    }
+
+    fn intern(&mut self, spelling: Spelling, keep: impl FnOnce() -> &'static str) -> Symbol {
+        self.find(spelling).unwrap_or_else(|| {
+            let (hash, spelling) = (self.hash_of(spelling), Spelling { name: keep(), foreign: spelling.foreign });
+            let is_dynamic = self.dynamic_counts.contains_key(&hash);
+            let symbol = Symbol(Box::leak(Box::new(Entry { spelling, is_dynamic })));
+            self.statics.insert_unique(hash, symbol, |symbol| self.hasher.hash_one(symbol.spelling()));
+            symbol
+        })
+    }
 }
 
 /// The symbol for a literal name, looked up only once.
@@ -37,52 +101,46 @@ pub(crate) use sym;
 
 impl Symbol {
     pub fn new(name: &str) -> Symbol {
-        Symbol::intern(name, None, || name.to_owned().leak())
+        Symbol::of_spelling(Spelling { name, foreign: None })
     }
 
     /// As [`new`](Self::new), without copying the name.
     pub fn of_static(name: &'static str) -> Symbol {
-        Symbol::intern(name, None, || name)
+        table().intern(Spelling { name, foreign: None }, || name)
     }
 
-    fn intern(name: &str, foreign: Option<Encoding>, keep: impl FnOnce() -> &'static str) -> Symbol {
-        let mut symbols = SYMBOLS.lock().unwrap_or_else(PoisonError::into_inner);
-        find(&symbols, name, foreign).unwrap_or_else(|| {
-            let symbol = Symbol(Box::leak(Box::new(Spelling { name: keep(), foreign })));
-            symbols.insert((symbol.name(), foreign), symbol);
-            symbol
-        })
+    pub(super) fn of_spelling(spelling: Spelling) -> Symbol {
+        table().intern(spelling, || spelling.name.to_owned().leak())
     }
 
     /// The symbol with this name, unless none has been made. Nothing can be called by a name that has no symbol.
     pub fn existing(name: &str) -> Option<Symbol> {
-        find(&SYMBOLS.lock().unwrap_or_else(PoisonError::into_inner), name, None)
-    }
-
-    pub fn all() -> Vec<Symbol> {
-        SYMBOLS.lock().unwrap_or_else(PoisonError::into_inner).values().copied().collect()
+        table().find(Spelling { name, foreign: None })
     }
 
     /// The symbol for a string, unless that is broken.
     pub fn of(text: &Encoded) -> Option<Symbol> {
-        if text.is_ascii() || text.encoding() == Encoding::UTF_8 {
-            return str::from_utf8(text.bytes()).ok().map(Symbol::new);
-        }
-        let name: String = text.bytes().iter().copied().map(char::from).collect();
-        text.is_valid().then(|| Symbol::intern(&name, Some(text.encoding()), || name.clone().leak()))
+        Spelling::with(text, Symbol::of_spelling)
+    }
+
+    #[inline(always)]
+    pub fn spelling(self) -> Spelling<'static> {
+        self.0.spelling
+    }
+
+    #[inline(always)]
+    pub(super) fn is_dynamic(self) -> bool {
+        self.0.is_dynamic
     }
 
     #[inline]
     pub fn encoded(self) -> Encoded {
-        match self.0.foreign {
-            None => Encoded::of_name(self.name()),
-            Some(encoding) => Encoded::new(self.name().chars().map(|byte| byte as u8).collect::<Vec<_>>(), encoding),
-        }
+        self.spelling().encoded()
     }
 
     #[inline(always)]
     pub fn name(self) -> &'static str {
-        self.0.name
+        self.0.spelling.name
     }
 
     #[inline(always)]

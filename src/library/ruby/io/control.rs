@@ -16,7 +16,7 @@ use crate::runtime::process::{self, checked};
 use crate::runtime::ruby::{Ruby, methods, raise};
 use crate::runtime::stream::Stream;
 use crate::value::Value;
-use crate::value::ruby::{Encoded, Encoding, sym};
+use crate::value::ruby::{Encoded, Encoding};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Blocking {
@@ -173,9 +173,9 @@ impl Port {
     fn seek(&self, ruby: &mut Ruby, offset: i64, origin: Option<&Value>) -> Flow<u64> {
         let origin = match origin {
             None => libc::SEEK_SET,
-            Some(Value::Symbol(name)) if *name == sym!("SET") => libc::SEEK_SET,
-            Some(Value::Symbol(name)) if *name == sym!("CUR") => libc::SEEK_CUR,
-            Some(Value::Symbol(name)) if *name == sym!("END") => libc::SEEK_END,
+            Some(name) if name.symbol_name() == Some("SET") => libc::SEEK_SET,
+            Some(name) if name.symbol_name() == Some("CUR") => libc::SEEK_CUR,
+            Some(name) if name.symbol_name() == Some("END") => libc::SEEK_END,
             Some(number) => ruby.integer(number)? as i32,
         };
         self.using(ruby, |stream| match origin {

@@ -162,7 +162,7 @@ impl Encodings {
             raise!(ruby, Argument, "ASCII incompatible encoding needs binmode");
         }
         let is_for_lines =
-            |(name, _): &(Value, Value)| matches!(name, Value::Symbol(name) if name.name().ends_with("newline"));
+            |(name, _): &(Value, Value)| name.symbol_name().is_some_and(|name| name.ends_with("newline"));
         if mode.contains(Mode::BINARY)
             && matches!(conversion, Value::Map(options) if options.entries().iter().any(is_for_lines))
         {

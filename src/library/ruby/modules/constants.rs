@@ -109,7 +109,7 @@ fn resolve(
 ) -> Flow<(Vec<Module>, Symbol)> {
     let whole = ruby.name(path)?;
     let mut names: Vec<&str> =
-        if let Value::Symbol(_) = path { vec![whole.name()] } else { whole.name().split("::").collect() };
+        if path.spelling().is_some() { vec![whole.name()] } else { whole.name().split("::").collect() };
     if let ["", _, ..] = names[..] {
         names.remove(0);
         module = ruby.core.object;
@@ -127,7 +127,7 @@ fn resolve(
         if missing == Missing::Allowed && ruby.constant_owner(&homes, name)?.is_none() {
             return Ok((Vec::new(), last));
         }
-        let Value::Module(inner) = constant_in(ruby, &homes, name)? else {
+        let Some(inner) = constant_in(ruby, &homes, name)?.as_module().inspect(|inner| ruby.pin(*inner)) else {
             raise!(ruby, Type, "{name} does not refer to class/module")
         };
         homes = if inherits { ruby.scoped_homes(inner) } else { vec![inner] };
@@ -164,6 +164,7 @@ pub fn autoload(ruby: &mut Ruby, module: Module, name: Symbol, feature: &Value) 
     if module.constants.borrow().get(&name).is_some() {
         return Ok(());
     }
+    ruby.pin(module);
     ruby.autoloads.borrow_mut().insert((module, name), characters::utf8(feature.bytes()).into_value().frozen());
     ruby.note_place_of_constant(module, name);
     ruby.constant_epoch.update(|epoch| epoch + 1);

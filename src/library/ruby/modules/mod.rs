@@ -17,9 +17,9 @@ methods! { MODULE = |ruby, module: Module, call|
     "===" (object: &Value) => ruby.is_a(object, module);
     "ancestors" () => module.ancestors();
     "singleton_class?" () => module.attached().is_some();
-    "<=" (other: &Value) => match other {
-        Value::Module(other) if module.descends_from(*other) => Some(true),
-        Value::Module(other) => other.descends_from(module).then_some(false),
+    "<=" (other: &Value) => match other.as_module() {
+        Some(other) if module.descends_from(other) => Some(true),
+        Some(other) => other.descends_from(module).then_some(false),
         _ => raise!(ruby, Type, "compared with non class/module"),
     };
     "class_eval module_eval" (source: &[Value]) => objects::run_as(ruby, call, Definee::Module(module), source)?;
@@ -67,7 +67,8 @@ methods! { MAKERS = |ruby, maker: Module, call|
             return new_class(ruby, call).map(Value::from);
         }
         let module = ruby.new_module();
-        module.object().class.set(maker);
+        ruby.pin(maker);
+module.object().class.set(maker);
         ruby.send_call(sym!("initialize"), &Call { receiver: &module.into(), ..*call }).map(|_| module)?
     };
 }
@@ -132,8 +133,17 @@ pub(super) fn copy_contents(ruby: &Ruby, original: Module, copy: Module) {
     ancestors.iter().filter(|mixin| **mixin != original).for_each(|mixin| mixin.dependents.borrow_mut().push(copy));
     copy.own_ancestors.replace(ancestors.into_iter().map(own).collect());
     for (name, method) in original.methods.borrow().iter() {
-        let context =
-            Context { method: method.context.method.map(|(owner, name)| (own(owner), name)), ..*method.context };
+        let written_in = method.context;
+        let context = Context {
+            method: written_in.method.map(|(owner, name)| (own(owner), name)),
+            nesting: ruby.module_list(&written_in.nesting.iter().copied().map(own).collect::<Vec<_>>()),
+            definee: if let Definee::Module(module) = written_in.definee {
+                Definee::Module(own(module))
+            } else {
+                written_in.definee
+            },
+            ..*written_in
+        };
         ruby.put_method(
             copy,
             *name,
@@ -148,6 +158,9 @@ pub(super) fn copy_contents(ruby: &Ruby, original: Module, copy: Module) {
         (*home == original).then(|| ((copy, *name), feature.clone()))
     };
     let autoloads: Vec<_> = ruby.autoloads.borrow().iter().filter_map(of_original).collect();
+    if !autoloads.is_empty() {
+        ruby.pin(copy);
+    }
     ruby.autoloads.borrow_mut().extend(autoloads);
     copy.invalidate();
 }

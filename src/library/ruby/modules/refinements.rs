@@ -58,17 +58,18 @@ fn start_using(ruby: &mut Ruby, module: &Value) -> Flow<()> {
 }
 
 fn refine(ruby: &mut Ruby, home: Module, target: &Value, block: &Value) -> Flow<Module> {
-    let (Value::Module(target), false) = (target, block.is_nil()) else {
+    let (Some(target), false) = (target.as_module(), block.is_nil()) else {
         if block.is_nil() {
             raise!(ruby, Argument, "no block given");
         }
         raise!(ruby, Type, "wrong argument type {} (expected Class or Module)", ruby.kind_name(target));
     };
-    let known = home.refinements.borrow().iter().copied().find(|refinement| refinement.refined() == Some(*target));
+    [home, target].into_iter().for_each(|module| ruby.pin(module));
+    let known = home.refinements.borrow().iter().copied().find(|refinement| refinement.refined() == Some(target));
     let refinement = known.unwrap_or_else(|| {
         let object = ruby.new_object(ruby.core.refinement);
         object.put_field(sym!("@__home"), home.into());
-        let refinement = Module::new(ruby.arena, ModuleKind::Refinement(*target), None).become_object(object);
+        let refinement = Module::new(ruby.arena, ModuleKind::Refinement(target), None).become_object(object);
         home.refinements.borrow_mut().push(refinement);
         refinement
     });

@@ -194,9 +194,11 @@ fn amount(ruby: &mut Ruby, given: &Value) -> Flow<libc::rlim_t> {
 }
 
 fn clock_of(ruby: &mut Ruby, clock: &Value) -> Flow<ClockId> {
-    let Value::Symbol(name) = clock else { return ruby.integer(clock).map(|number| ClockId::from_raw(number as _)) };
+    let Some(name) = clock.symbol_name() else {
+        return ruby.integer(clock).map(|number| ClockId::from_raw(number as _));
+    };
     // The names of CRuby's emulated clocks end in that of the clock that they stand for.
-    let found = CONSTANTS.iter().find(|(known, _)| known.starts_with("CLOCK_") && name.name().ends_with(known));
+    let found = CONSTANTS.iter().find(|(known, _)| known.starts_with("CLOCK_") && name.ends_with(known));
     system(ruby, found.map(|(_, number)| ClockId::from_raw(*number as _)).ok_or(nix::Error::EINVAL))
 }
 
@@ -208,7 +210,7 @@ fn clock_reading(ruby: &mut Ruby, time: nix::Result<nix::sys::time::TimeSpec>, c
 fn in_unit(ruby: &mut Ruby, nanoseconds: i64, unit: Option<&Value>) -> Flow<Value> {
     let name = match unit {
         None | Some(Value::Undef) => "float_second",
-        Some(Value::Symbol(name)) => name.name(),
+        Some(unit) if let Some(name) = unit.symbol_name() => name,
         Some(other) => raise!(ruby, Argument, "unexpected unit: {}", ruby.inspected(other)?),
     };
     Ok(match name {

@@ -28,7 +28,7 @@ impl<'a> Receiver<'a> for &'a Found {
 
 methods! { MATCH_DATA = |ruby, found: &Found, call|
     "[]" (group: &Value, length: Option<&Value>) => match (group, length) {
-        (Value::Int(0..) | Value::Text(_) | Value::Symbol(_), None | Some(Value::Undef)) => found.select(ruby, group)?.into_value(),
+        (Value::Int(0..) | Value::Text(_) | Value::Symbol(_) | Value::DynamicSymbol(_), None | Some(Value::Undef)) => found.select(ruby, group)?.into_value(),
         _ => ruby.send(&found.groups(0).into_value(), sym!("[]"), call.arguments)?,
     };
     "to_a" () => found.groups(0);
@@ -74,14 +74,13 @@ pub fn part(found: &Value, part: &Value) -> Option<Encoded> {
     let found = found.payload::<Found>()?;
     match part {
         Value::Int(index) => found.group(*index as usize),
-        Value::Symbol(name) => match name.name() {
+        _ => match part.symbol_name()? {
             "$&" => found.group(0),
             "$`" => Some(found.before()),
             "$'" => Some(found.after()),
             "$+" => found.groups(1).into_iter().flatten().last(),
             name => found.group(found.index_of(name)?),
         },
-        _ => None,
     }
 }
 
@@ -119,7 +118,7 @@ impl Found {
 
     /// The number of a group, given by number or by name.
     pub fn index(&self, ruby: &mut Ruby, group: &Value) -> Flow<usize> {
-        if !matches!(group, Value::Text(_) | Value::Symbol(_)) {
+        if !matches!(group, Value::Text(_) | Value::Symbol(_) | Value::DynamicSymbol(_)) {
             return ruby.integer(group).map(|index| {
                 if index < 0 { (self.spans.len() / 2).wrapping_add_signed(index as isize) } else { index as usize }
             });

@@ -44,7 +44,7 @@ methods! { REGEXP = |ruby, regexp: &Regexp, call|
     "=~" (subject: &Value) => position_of_match(ruby, call.receiver, subject)?;
     "===" (subject: &Value) => {
         let text = match subject {
-            Value::Symbol(_) => Some(subject.clone()),
+            Value::Symbol(_) | Value::DynamicSymbol(_) => Some(subject.clone()),
             _ => ruby.try_convert(subject, ruby.core.string, sym!("to_str"))?,
         };
         let found = attempt(ruby, call.receiver, &text.unwrap_or_default(), 0)?;
@@ -196,7 +196,7 @@ fn distinct(names: &[String]) -> Vec<&str> {
 
 #[inline]
 fn subject_text(ruby: &mut Ruby, subject: &Value) -> Flow<Text> {
-    if let Value::Symbol(symbol) = subject { Ok(Text::holding(symbol.encoded())) } else { ruby.text(subject) }
+    if let Some(symbol) = subject.spelling() { Ok(Text::holding(symbol.encoded())) } else { ruby.text(subject) }
 }
 
 #[inline]

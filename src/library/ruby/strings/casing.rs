@@ -65,10 +65,10 @@ fn changed(ruby: &mut Ruby, text: &Encoded, change: Change, options: &[Value]) -
 fn read_options(ruby: &mut Ruby, change: Change, options: &[Value]) -> Flow<(Change, Rules)> {
     let mut names = Vec::new();
     for option in options {
-        let Value::Symbol(name) = option else {
+        let Some(name) = option.symbol_name() else {
             raise!(ruby, Type, "wrong argument type {} (expected Symbol)", ruby.kind_name(option))
         };
-        names.push(name.name());
+        names.push(name);
     }
     Ok(match names[..] {
         ["ascii"] => (change, Rules::Ascii),

@@ -139,7 +139,7 @@ fn compatible(ruby: &mut Ruby, first: &Value, second: &Value) -> Flow<Option<Enc
 fn encoding_of(ruby: &mut Ruby, value: &Value) -> Flow<Option<Encoding>> {
     Ok(match value {
         Value::Text(text) => Some(text.encoding()),
-        Value::Symbol(symbol) => Some(symbol.encoded().encoding()),
+        _ if let Some(symbol) = value.spelling() => Some(symbol.encoded().encoding()),
         _ if ruby.is_a(value, ruby.core.io) => Encoding::of(&ruby.send(value, sym!("external_encoding"), &[])?),
         _ => value.payload::<Regexp>().map(|regexp| regexp.source.encoding()).or(Encoding::of(value)),
     })

@@ -19,7 +19,8 @@ use crate::runtime::ruby::{
 };
 use crate::value::Str;
 use crate::value::Value;
-use crate::value::ruby::{Encoded, Encoding, Symbol, Text, sym};
+use crate::value::ruby::Spelling;
+use crate::value::ruby::{Encoded, Encoding, Text, sym};
 
 pub const TABLES: &[&[NativeMethod]] = &[
     WHOLE,
@@ -59,7 +60,7 @@ methods! { WHOLE = |ruby, text: &Text, call|
         (Some(_), true) => call.receiver.clone(),
         (Some(_), false) => super::objects::duplicate(ruby, call.receiver)?.frozen(),
     };
-    "to_sym intern" () => ruby.symbol_of(&text.encoded())?;
+    "to_sym intern" () => ruby.dynamic_symbol(&text.encoded())?;
     "inspect" () => quoted_text(&text.encoded(), ruby.encodings.for_inspection());
     "dump" () => dumped(&text.encoded());
     "undump" () => {
@@ -150,19 +151,16 @@ methods! { WHOLE = |ruby, text: &Text, call|
     "center" (width: i64, filler: Option<Encoded>) => justify(ruby, text, width, filler, |room| room / 2)?;
 }
 
-methods! { SYMBOL = |ruby, symbol: Symbol, call|
+methods! { SYMBOL = |ruby, symbol: Spelling, call|
     "to_s id2name" () => symbol.encoded();
     "name" () => ruby.intern(Text::holding(symbol.encoded()));
-    "to_sym" () => symbol;
+    "to_sym" () => call.receiver;
     "== ===" (other: &Value) => call.receiver.is_same(other);
-    "<=>" (other: &Value) => match other {
-        Value::Symbol(other) => Some(symbol.name().cmp(other.name())),
-        _ => None,
-    };
+    "<=>" (other: &Value) => other.symbol_name().map(|other| symbol.name.cmp(other));
     "inspect" () => {
         let (name, mut shown) = (symbol.encoded(), Encoded::ascii(":"));
         let quoted = quoted_text(&name, ruby.encodings.for_inspection());
-        let is_bare = is_plain_symbol(symbol.name()) && (name.is_ascii() || quoted.len() == name.len() + 2);
+        let is_bare = is_plain_symbol(symbol.name) && (name.is_ascii() || quoted.len() == name.len() + 2);
         ruby.join(&mut shown, if is_bare { &name } else { &quoted }).map(|()| shown)?
     };
 }

@@ -152,13 +152,13 @@ fn join(ruby: &mut Ruby, thread: &Rc<Thread>, until: Until) -> Flow<bool> {
 fn masking(ruby: &mut Ruby, mask: &Map, block: &Value) -> Flow<Value> {
     let mut entries: Vec<(Module, Timing)> = Vec::new();
     for (class, timing) in mask.entries() {
-        let timing = match timing {
-            Value::Symbol(name) if name == sym!("immediate") => Timing::Immediate,
-            Value::Symbol(name) if name == sym!("on_blocking") => Timing::OnBlocking,
-            Value::Symbol(name) if name == sym!("never") => Timing::Never,
+        let timing = match timing.symbol_name() {
+            Some("immediate") => Timing::Immediate,
+            Some("on_blocking") => Timing::OnBlocking,
+            Some("never") => Timing::Never,
             _ => raise!(ruby, Argument, "unknown mask signature"),
         };
-        entries.push((ruby.module(&class)?, timing));
+        entries.push((ruby.module(&class).inspect(|class| ruby.pin(*class))?, timing));
     }
     let thread = Scheduler::of(ruby).current();
     thread.interrupts.masks.borrow_mut().push(entries);

@@ -73,7 +73,11 @@ impl Generator<'_> {
                 self.nested(ruby, |generator, ruby| generator.put_array(ruby, array))?
             }
             Value::Map(map) if is_plain => self.nested(ruby, |generator, ruby| generator.put_map(ruby, map))?,
-            Value::Symbol(symbol) if self.is_strict => self.put_text(ruby, &Text::holding(symbol.encoded()))?,
+            _ if self.is_strict
+                && let Some(symbol) = value.spelling() =>
+            {
+                self.put_text(ruby, &Text::holding(symbol.encoded()))?
+            }
             _ => {
                 let text = self.ask_state(ruby, sym!("__text_of"), value).and_then(|text| ruby.string(&text))?;
                 self.out.extend(text.bytes());
@@ -155,7 +159,7 @@ impl Generator<'_> {
     fn put_key(&mut self, ruby: &mut Ruby, key: &Value) -> Flow<()> {
         match key {
             Value::Text(text) if key.holder().is_none() => self.put_text(ruby, text),
-            Value::Symbol(symbol) => self.put_text(ruby, &Text::holding(symbol.encoded())),
+            _ if let Some(symbol) = key.spelling() => self.put_text(ruby, &Text::holding(symbol.encoded())),
             _ => {
                 let text = self.ask_state(ruby, sym!("__key_of"), key).and_then(|text| ruby.text(&text))?;
                 self.put_text(ruby, &text)

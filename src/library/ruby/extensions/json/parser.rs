@@ -111,7 +111,7 @@ impl Values<'_, '_> {
 
     fn new_key(&mut self, bytes: &[u8]) -> Flow<Value> {
         match self.symbolizes {
-            true => self.ruby.symbol_of(&Encoded::utf8(bytes)).map(Value::from),
+            true => self.ruby.dynamic_symbol(&Encoded::utf8(bytes)),
             false => Ok(Value::from(Text::utf8(bytes)).frozen()),
         }
     }

@@ -89,6 +89,10 @@ impl Frame {
             && self.code.as_ref().is_some_and(crate::runtime::perl::debugger::is_wrapper)
     }
 
+    pub fn pattern_block(&self) -> Option<crate::value::PatternBlock> {
+        self.code.as_ref()?.label().pattern_block
+    }
+
     pub fn is_sub(&self) -> bool {
         matches!(self.kind, FrameKind::Sub | FrameKind::Callback)
     }

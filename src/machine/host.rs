@@ -226,8 +226,12 @@ impl Machine {
             let is_phase = *kind == FrameKind::Callback
                 && code.as_ref().is_some_and(|code| phases::is_block_name(&code.label().name));
             let blocks = Region::outward(op.region.get()).filter(|region| region.kind == RegionKind::Eval);
-            let frame = (*kind != FrameKind::Program && code.is_some() && !self.frames[index].is_debugger_wrapper())
-                .then_some(Level::Frame);
+            let is_inline = self.frames[index].pattern_block() == Some(crate::value::PatternBlock::Inline);
+            let frame = (*kind != FrameKind::Program
+                && code.is_some()
+                && !is_inline
+                && !self.frames[index].is_debugger_wrapper())
+            .then_some(Level::Frame);
             let levels = blocks.filter_map(|region| region.targets.exit.get()).map(Level::EvalBlock).chain(frame);
             levels.chain(is_phase.then_some(Level::AroundPhase)).map(move |level| (index, level))
         })

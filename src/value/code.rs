@@ -50,8 +50,18 @@ pub struct Label {
     pub is_format: bool,
     /// Declared with `method`, so its first argument is an instance of its class.
     pub takes_instance: bool,
+    pub pattern_block: Option<PatternBlock>,
     /// The file and line of the definition.
     pub origin: Option<(Str, u32)>,
+}
+
+/// A `(?{ })` is compiled as a sub, but is none to `__SUB__`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PatternBlock {
+    /// In a match. To `caller` it is part of the code around it.
+    Inline,
+    /// In a `qr//`, or compiled while the program runs. `caller` shows an anonymous sub.
+    Quoted,
 }
 
 impl Label {
@@ -65,6 +75,7 @@ impl Label {
             is_lexical: false,
             is_format: false,
             takes_instance: false,
+            pattern_block: None,
             origin: None,
         }
     }

@@ -18,6 +18,8 @@ pub struct GlobBody {
     /// The sub that was defined in this glob becomes anonymous when the glob goes. perl keeps the subs of `main`
     /// without globs, and a copy of a glob names nothing.
     pub names_its_sub: Cell<bool>,
+    /// Moose has put another module's sub here, and nothing has been assigned since.
+    pub is_reexport: Cell<bool>,
     /// How many ops have been built that name it, up to 255.
     mentions: Cell<u8>,
 }
@@ -61,6 +63,7 @@ impl Glob {
             slots: RefCell::default(),
             imported: Cell::new(0),
             names_its_sub: Cell::new(false),
+            is_reexport: Cell::new(false),
             mentions: Cell::new(0),
         })
     }

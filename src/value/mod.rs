@@ -31,7 +31,7 @@ pub mod utf8;
 pub use arena::Arena;
 pub use array::{Array, Elements};
 pub use class::{Class, Destructor, Epoch, Package};
-pub use code::{Code, Definition, Label};
+pub use code::{Code, Definition, Label, PatternBlock};
 pub use glob::{Glob, GlobSlots};
 pub use hash::Hash;
 pub use heap::{Handle, Header, Marks};

@@ -93,6 +93,10 @@ impl Str {
         if self.is_ascii() {
             return Some(Str::from_bytes(self.bytes()));
         }
+        // An overlong sequence is malformed, and must not come out as the character that it disguises.
+        if self.bytes().windows(2).any(|pair| matches!(pair, [0xC0 | 0xC1 | 0xE0.., 0x80..0xC0])) {
+            return None;
+        }
         let bytes: Option<Vec<u8>> = self.characters().map(|character| u8::try_from(character).ok()).collect();
         Some(Str::from_bytes(&bytes?))
     }

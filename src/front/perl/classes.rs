@@ -2,6 +2,7 @@
 //!
 //! A method is a sub that starts with `methstart`. So is each `ADJUST` block, and each field's initializer.
 
+use crate::runtime::perl::declarations::{Attribute, Declarations, Declared};
 use std::rc::Rc;
 
 use super::Parser;
@@ -19,28 +20,37 @@ use crate::value::{Class, Label, Str};
 /// The field that `__CLASS__` reads.
 const CLASS_NAME: &str = "$<class>";
 
-/// An attribute's name, and what it has in parentheses.
-type Attribute = (String, Option<Str>);
-
 impl Parser<'_> {
     /// `class NAME VERSION ATTRIBUTES`, and then a block or the end of the statement.
     pub(super) fn class_statement(&mut self, label: Option<&Str>) -> Flow<Option<OpRef>> {
         self.class_keyword()?;
         let name = self.expect(Rule::want_class, Rule::name)?;
-        let class = self.package_with_version(name)?;
+        let (class, noted) = self.withholding_declarations(|parser| parser.package_with_version(name))?;
+        let version = if let [Declared::Version { version, .. }] = &noted[..] { Some(version.clone()) } else { None };
         if classes::layout_of(&class).is_some() {
             return self.fatal(format_args!("Cannot reopen existing class \"{}\"", class.name));
         }
         if !methods::parents(self.host, &class).is_empty() {
             return self.fatal(format_args!("Cannot create class {} as it already has a non-empty @ISA", class.name));
         }
-        let parent = self.parent_class()?;
+        let attributes = self.waiting_attributes();
+        let parent = self.withholding_declarations(|parser| parser.parent_class(&attributes))?.0;
         classes::declare(self.host, &class, parent.as_deref());
         self.enter_package(label, class.clone(), |parser| {
             parser.scopes.declare_field(&CLASS_NAME.into(), class.clone(), Member::ClassName);
             parser.scopes.introduce();
             parser.open_classes.push((parser.scopes.block_depth(), class));
+            parser.note_declaration(parser.last_start as u32, || Declared::Class { version, attributes });
         })
+    }
+
+    /// Takes back what `parse` declares, since a tool lists that as a part of the class or the field.
+    fn withholding_declarations<T>(&mut self, parse: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<(T, Vec<Declared>)> {
+        let before = self.host.extension::<Declarations>().0.as_ref().map_or(0, Vec::len);
+        let parsed = parse(self)?;
+        let noted =
+            self.host.extension::<Declarations>().0.iter_mut().flat_map(|all| all.drain(before.min(all.len())..));
+        Ok((parsed, noted.map(|declaration| declaration.what).collect()))
     }
 
     /// Takes one of the feature's keywords, and leaves what follows to be read afresh.
@@ -77,9 +87,9 @@ impl Parser<'_> {
         attributes.into_iter().map(|(name, value)| (name, value.map(trimmed))).collect()
     }
 
-    fn parent_class(&mut self) -> Flow<Option<Rc<Layout>>> {
+    fn parent_class(&mut self, attributes: &[Attribute]) -> Flow<Option<Rc<Layout>>> {
         let mut parent = None;
-        for attribute in self.waiting_attributes() {
+        for attribute in attributes {
             match (attribute.0.as_str(), &attribute.1) {
                 ("isa", _) if parent.is_some() => {
                     return self.fatal("Class already has a superclass, cannot add another");
@@ -148,10 +158,19 @@ impl Parser<'_> {
         // Code that ran meanwhile may have ended the class, and be constructing an instance.
         self.current_class("field")?;
         let index = layout.fields.borrow().len() as u32;
-        layout.fields.borrow_mut().push(Rc::new(Field { sigil: name.bytes()[0], parameter, default }));
+        let field = Rc::new(Field { sigil: name.bytes()[0], parameter, default });
+        layout.fields.borrow_mut().push(field.clone());
+        self.note_declaration(token.start as u32, || Declared::Field {
+            name: name.clone(),
+            attributes: attributes.clone(),
+            field,
+        });
         self.scopes.declare_field(&name, class, Member::Field(index));
         self.scopes.introduce();
-        attributes.into_iter().try_for_each(|attribute| self.define_accessor(&name, attribute))
+        let define = |parser: &mut Self| {
+            attributes.into_iter().try_for_each(|attribute| parser.define_accessor(&name, attribute))
+        };
+        self.withholding_declarations(define).map(drop)
     }
 
     fn field_parameter(&mut self, layout: &Layout, field: &Str, attributes: &[Attribute]) -> Flow<Option<Str>> {

@@ -8,9 +8,9 @@ use super::tokens::Rule;
 use crate::front::scopes::Captures;
 use crate::optree::context::{self, in_list, in_scalar, in_void};
 use crate::optree::{Access, Body, Capture, Detail, Enclosure, OpCode, OpRef};
-use crate::runtime::Flow;
 use crate::runtime::perl::text::formats::Picture;
 use crate::runtime::perl::warnings::Category;
+use crate::runtime::{Flow, Want};
 use crate::value::{Code, Definition, Label, Str, Value};
 
 impl Parser<'_> {
@@ -40,7 +40,7 @@ impl Parser<'_> {
             self.scopes.introduce();
         }
         self.check_barewords(first_bareword);
-        self.report_scalar_contexts(first_list_op)?;
+        self.report_scalar_contexts(first_list_op, Want::Caller)?;
         self.close_scope(scope);
         self.needs_scope = needed_scope;
         let root = self.build.op(OpCode::LeaveSub, &[in_void(self.sequence(OpCode::LineSeq, &statements))]);

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::tokens::Rule;
-use crate::optree::Builder;
+
 use crate::optree::context::in_void;
 use crate::optree::{Detail, OpCode, OpRef, RegionKind, descend};
 use crate::runtime::Flow;
@@ -61,29 +61,27 @@ impl Parser<'_> {
                 }
                 false
             });
-            Self::refuse_jumps(Builder::beside(body.arena, body.root.get()), body.root.get(), keyword, &[], &labels);
+            if let Some(jump) = Self::escaping_jump(body.root.get(), &[], &labels) {
+                return self.fatal(format_args!("Can't \"{}\" out of a \"{keyword}\" block", jump.code().info().name));
+            }
         }
         self.needs_scope = true;
         Ok(self.build.unary(OpCode::Defer, closure))
     }
 
-    /// Turns each `return` under `op`, and each jump that none of the `loops` or `labels` there takes, into a `die`.
-    fn refuse_jumps(build: Builder, op: OpRef, keyword: &str, loops: &[Option<&Str>], labels: &[&Str]) {
+    /// The first `return` under `op`, or jump that none of the `loops` or `labels` there is sure to take.
+    fn escaping_jump(op: OpRef, loops: &[Option<&Str>], labels: &[&Str]) -> Option<OpRef> {
         let escapes = match (op.code(), op.detail.get()) {
             (OpCode::Next | OpCode::Last | OpCode::Redo, Detail::Label(label)) => !loops.contains(&Some(label)),
-            (OpCode::Next | OpCode::Last | OpCode::Redo, _) => loops.is_empty(),
-            (OpCode::LeaveTry, Detail::Region(region)) if region.kind == RegionKind::Eval => return,
+            (OpCode::Next | OpCode::Last | OpCode::Redo, _) => loops.is_empty() || !op.kids().is_empty(),
             (OpCode::Goto, Detail::Label(label)) => !labels.contains(&label),
             (code, _) => matches!(code, OpCode::Return | OpCode::Goto),
         };
         if escapes {
-            let message = build.constant(format!("Can't \"{}\" out of a \"{keyword}\" block", op.code().info().name));
-            op.code.set(OpCode::Die);
-            op.arity.set(0);
-            return op.detailed(Detail::None).kids.set(build.listed(OpCode::Die, &[message]).kids());
+            return Some(op);
         }
-        let own = op.own_region().filter(|_| op.is(OpCode::LeaveLoop)).map(|region| region.label.as_ref());
+        let own = if op.is(OpCode::LeaveLoop) { op.own_region().map(|region| region.label.as_ref()) } else { None };
         let loops: Vec<Option<&Str>> = loops.iter().copied().chain(own).collect();
-        descend(|| op.kids().iter().for_each(|kid| Self::refuse_jumps(build, kid, keyword, &loops, labels)));
+        descend(|| op.kids().iter().find_map(|kid| Self::escaping_jump(kid, &loops, labels)))
     }
 }

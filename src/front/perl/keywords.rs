@@ -6,8 +6,7 @@ use super::{Parser, functions, modules};
 use crate::optree::context::{self, apply};
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::convert;
-use crate::runtime::{Features, Flow, Want};
-use crate::runtime::{Pragmas, Site};
+use crate::runtime::{Features, Flow, Hints, Pragmas, Site, Want};
 
 /// Those that no sub can override.
 const FIXED: &[&str] = &[
@@ -133,7 +132,14 @@ impl Parser<'_> {
             "defined" => self.defined(operand),
             "pos" => self.position(operand),
             "eval" => Ok(self.eval_text(operand)),
-            "evalbytes" => Ok(self.eval_text(operand).flagged(Flags::NUMERIC)),
+            "evalbytes" => {
+                // Its source is bytes, even under `use utf8`.
+                let op = self.eval_text(operand);
+                let mut pragmas = (*op.site.get().pragmas).clone();
+                pragmas.hints -= Hints::UTF8;
+                op.site.set(self.keep(Site { line: op.site.get().line.clone(), pragmas: pragmas.into() }));
+                Ok(op.flagged(Flags::NUMERIC))
+            }
             _ if given.is_none() => {
                 self.error_near(format_args!("Not enough arguments for {word}"));
                 Ok(operand)
@@ -207,6 +213,9 @@ impl Parser<'_> {
         };
         if is_parenthesized {
             self.expect(Rule::want_operator, Rule::close_paren)?;
+        }
+        if operand.is(OpCode::ReadLine) && self.source.text().get(self.last_start) == Some(&b'<') {
+            self.error_near("<> at require-statement should be quotes");
         }
         Ok(self.build.unary(OpCode::Require, operand))
     }

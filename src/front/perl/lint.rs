@@ -144,8 +144,10 @@ impl Parser<'_> {
     }
 
     /// Warns of the ops, from number `first` on, that are of use only in list context and did not get it.
-    pub(super) fn report_scalar_contexts(&mut self, first: usize) -> Flow<()> {
-        for op in self.list_ops.split_off(first).into_iter().filter(|op| op.want() == Want::Scalar) {
+    pub(super) fn report_scalar_contexts(&mut self, first: usize, caller_want: Want) -> Flow<()> {
+        let is_scalar =
+            |op: &OpRef| op.want() == Want::Scalar || op.want() == Want::Caller && caller_want == Want::Scalar;
+        for op in self.list_ops.split_off(first).into_iter().filter(is_scalar) {
             if op.is(OpCode::Sort) {
                 self.warn_at(op.site.get(), Category::Scalar, "Useless use of sort in scalar context".into())?;
             } else if let Some(element) = as_element(op) {

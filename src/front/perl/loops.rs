@@ -191,6 +191,15 @@ impl Parser<'_> {
         })
     }
 
+    /// Whether a statement starts with `for` and a bare word.
+    pub(super) fn lacks_loop_variable(&self, keyword: Token) -> bool {
+        let rest = self.source.shadow()[keyword.end..].trim_start();
+        let after_word = rest.trim_start_matches(|next: char| next.is_ascii_alphanumeric() || next == '_');
+        self.spelling(keyword).starts_with("for")
+            && after_word.len() < rest.len()
+            && !after_word.trim_start().starts_with('$')
+    }
+
     fn counting_loop(&mut self, label: Option<&Str>, initializer: Option<OpRef>) -> Flow<Vec<OpRef>> {
         self.scopes.introduce();
         let scope = self.open_scope();

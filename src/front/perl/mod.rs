@@ -174,6 +174,9 @@ impl<'a> Parser<'a> {
     }
 
     fn unit(&mut self) -> Flow<Code> {
+        let caller = self.host.move_to(self.build.leaf(OpCode::Null));
+        self.host.move_to(caller);
+        let want = if self.kind == SourceKind::Eval { caller.want() } else { Want::Caller };
         self.scopes.open_function(Captures::WhenCompiled);
         let statements = self.statements()?;
         self.expect_end()?;
@@ -196,7 +199,7 @@ impl<'a> Parser<'a> {
         };
         let code = self.finish_code(Label::new(self.pragmas.package.name.clone(), "__ANON__".into()), root);
         self.stop_if_failed()?;
-        self.report_scalar_contexts(0)?;
+        self.report_scalar_contexts(0, want)?;
         let early_calls = std::mem::take(&mut self.early_calls);
         self.report_early_calls(early_calls)?;
         self.report_single_mentions()?;

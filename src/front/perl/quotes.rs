@@ -150,9 +150,11 @@ impl Parser<'_> {
             [b'$', name @ ..] if !name.is_empty() && is_name(name) => self.named_variable(b'$', &self.decode(name)),
             name if is_name(name) => self.named_handle(&self.decode(name)),
             _ => {
-                return self
-                    .interpolated_string(quoted.text, quoted.start)
-                    .and_then(|pattern| self.overridable(OpCode::Glob, pattern));
+                let pattern = self.interpolated_string(quoted.text, quoted.start)?;
+                // A lone variable may hold an object that overloads `<>`.
+                let is_lone =
+                    pattern.is(OpCode::Stringify) && matches!(pattern.items()[0].code(), OpCode::PadSv | OpCode::Rv2Sv);
+                return self.overridable(OpCode::Glob, if is_lone { pattern.items()[0] } else { pattern });
             }
         };
         self.overridable(OpCode::ReadLine, handle)

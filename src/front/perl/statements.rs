@@ -54,6 +54,7 @@ impl Parser<'_> {
         let mut ops = match token.rule {
             Rule::label => self.labelled(token)?,
             Rule::for_keyword => self.for_loop(label)?.into(),
+            Rule::modifier if self.lacks_loop_variable(token) => return self.fatal("Missing $ on loop variable"),
             Rule::close_brace | Rule::end_of_text => Statement::new(),
             _ => Statement::from_iter(self.single_statement(token, label)?),
         };

@@ -136,7 +136,7 @@ impl Parser<'_> {
         let (outer_calls, first_bareword) = (std::mem::take(&mut self.early_calls), self.barewords.len());
         let first_list_op = self.list_ops.len();
         parse(self, &mut sub)?;
-        self.report_scalar_contexts(first_list_op)?;
+        self.report_scalar_contexts(first_list_op, Want::Caller)?;
         self.check_barewords(first_bareword);
         if let Some(root) = sub.root {
             root.span.set(Span { start: (self.source.offset + start) as u32, ..root.span.get() });
@@ -267,7 +267,12 @@ impl Parser<'_> {
     }
 
     pub(super) fn define_sub(&mut self, name: &Str, kind: SubKind) -> Flow<()> {
-        let glob = self.host.symbols.glob(name, &self.pragmas.package);
+        // After an error nothing is declared.
+        let glob = if self.errors.is_empty() {
+            self.host.symbols.glob(name, &self.pragmas.package)
+        } else {
+            Glob::named(self.pragmas.package.name.clone(), name.clone())
+        };
         let timing = if glob.name == *"BEGIN" { Captures::WhenCompiled } else { Captures::WhenDefined };
         let mut label = kind.label(Label::new(glob.package.clone(), glob.name.clone()));
         if let Some(declared) = glob.code().filter(|code| !code.is_defined()).map(|code| code.label()) {

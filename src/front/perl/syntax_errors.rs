@@ -146,8 +146,19 @@ impl Parser<'_> {
             }
             _ => {}
         }
-        self.error_near("syntax error");
+        let is_indirect = self.is_after_indirect_return();
+        self.error_near(if is_indirect { "Missing comma after first argument to return" } else { "syntax error" });
         self.abort()
+    }
+
+    /// Whether a term comes after `return WORD`, as if the word were an indirect object.
+    fn is_after_indirect_return(&self) -> bool {
+        let shadow = self.source.shadow();
+        let text = |range: std::ops::Range<usize>| shadow.get(range).unwrap_or_default().trim();
+        let (keyword, word) = (text(self.previous_start..self.last_start), text(self.last_start..self.source.position));
+        keyword == "return"
+            && word.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+            && self.source.upcoming().bytes().next().is_some_and(|next| is_word_part(&next) || b"$@\"'".contains(&next))
     }
 
     /// Reports the character at `at`, which no token can hold.

@@ -156,7 +156,8 @@ pub fn want_array(vm: &mut Machine, op: OpRef) -> Flow<()> {
 
 /// `( -- code )`
 pub fn current_sub(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    let code = vm.frames().iter().rev().find(|frame| frame.kind != FrameKind::Eval).filter(|frame| frame.is_sub());
+    let frame = vm.frames().iter().rfind(|frame| frame.kind != FrameKind::Eval && frame.pattern_block().is_none());
+    let code = frame.filter(|frame| frame.is_sub());
     vm.give(op, code.and_then(|frame| frame.code.clone()))
 }
 

@@ -96,7 +96,8 @@ fn obstacle_to_goto(vm: &Machine, mut op: OpRef, label: &Str) -> String {
     for frame in vm.frames().iter().rev() {
         let is_in = |op: OpRef, test: fn(&Region) -> bool| Region::outward(op.region.get()).any(test);
         if is_in(op, |region| region.kind == RegionKind::Barrier)
-            || frame.kind == FrameKind::Callback && frame.call.is(OpCode::Sort)
+            || frame.kind == FrameKind::Callback
+                && (frame.call.is(OpCode::Sort) || frame.arguments == Arguments::Inherited)
         {
             return "Can't \"goto\" out of a pseudo block".into();
         }
@@ -132,6 +133,7 @@ fn replace_sub(vm: &mut Machine, op: OpRef, code: Code) -> Flow<Next> {
         (None, FrameKind::Sub | FrameKind::Callback) => {}
         _ => fail!(vm, "Can't goto subroutine outside a subroutine"),
     }
+    super::debugger::announce_goto(vm, &code)?;
     vm.expose_arguments();
     let array = vm.globals.topic.array();
     let arguments = arrays::aliases(vm, &array)?;

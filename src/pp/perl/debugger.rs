@@ -3,9 +3,9 @@
 use super::calls;
 use crate::machine::{Arguments, FrameKind, Machine, Next, Save};
 use crate::optree::{Access, Detail, Flags, OpRef};
-use crate::runtime::perl::debugger::Hooks;
+use crate::runtime::perl::debugger::{self, Hooks, Request};
 use crate::runtime::perl::errors::fail;
-use crate::runtime::perl::{convert, deref, hashes, scalars};
+use crate::runtime::perl::{convert, deref, hashes, methods, scalars};
 use crate::runtime::{Flow, Host, Want};
 use crate::value::{Code, Definition, Scalar, Value};
 
@@ -19,9 +19,30 @@ pub fn statement(vm: &mut Machine, op: OpRef) -> Flow<()> {
     }
     match hooks.statement.code().filter(Code::is_defined) {
         _ if !stops => Ok(()),
-        Some(handler) if handler.is_running() => Ok(()),
+        Some(handler) if handler.is_running() && !allows_recursion(vm)? => Ok(()),
         Some(handler) => vm.call_block(&handler, Want::List).map(drop),
         None => fail!(vm, "No DB::DB routine defined"),
+    }
+}
+
+/// A debugger sets this bit of `$^D` to step through an expression that its user has typed.
+fn allows_recursion(vm: &mut Machine) -> Flow<bool> {
+    let flags = vm.symbols.global("\x04").scalar();
+    Ok(convert::plain_number(&scalars::get(vm, &flags)?).clamped() & 1 << 30 != 0)
+}
+
+/// Before `goto &code`: puts the sub in `$DB::sub`, and calls `DB::goto` if `$^P` asks for that.
+pub fn announce_goto(vm: &mut Machine, code: &Code) -> Flow<()> {
+    if !debugger::asks(vm, Request::CALLS) || !matches!(*code.definition.borrow(), Definition::Compiled { .. }) {
+        return Ok(());
+    }
+    let (name, variable) = (name_or_reference(vm, code.clone()), Hooks::of(vm).call.scalar());
+    scalars::set(vm, &variable, name)?;
+    match vm.symbols.global("DB::goto").code() {
+        Some(handler) if handler.is_defined() && debugger::asks(vm, Request::GOTOS) => {
+            vm.call(&handler, &[], Want::Scalar).map(drop)
+        }
+        _ => Ok(()),
     }
 }
 
@@ -31,6 +52,7 @@ pub fn statement(vm: &mut Machine, op: OpRef) -> Flow<()> {
 pub fn enter_sub(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     let (callee, bottom, hooks) = (vm.pop_value()?, vm.pop_mark(), Hooks::of(vm));
     let code = deref::code(vm, &callee)?;
+    let code = if code.is_defined() { code } else { methods::stand_in(vm, &code)? };
     let is_compiled = matches!(*code.definition.borrow(), Definition::Compiled { .. });
     let wrapper = if code.label().is_lvalue { &hooks.lvalue_call } else { &hooks.call }.code().filter(Code::is_defined);
     let Some(wrapper) = wrapper.filter(|_| is_compiled && code.label().package != *"DB") else {

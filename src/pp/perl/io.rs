@@ -8,7 +8,7 @@ use crate::runtime::perl::io::{Handle, arguments, control, open, output, unbuffe
 use crate::runtime::perl::system::commands::{self, CommandLine};
 use crate::runtime::perl::system::databases::{self, Database};
 use crate::runtime::perl::system::{directories, files, processes, sockets, status, time, wildcards};
-use crate::runtime::perl::{convert, deref, errors, tie};
+use crate::runtime::perl::{convert, deref, errors, overload, tie};
 use crate::runtime::{Flow, Function, Host, Want};
 use crate::value::Value;
 
@@ -73,6 +73,12 @@ fn run(vm: &mut Machine, op: OpRef, function: fn(&mut dyn Host, &CommandLine) ->
 /// `( patterns -- names )`
 fn glob(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let patterns = vm.pop_value()?;
+    if let Some(class) = overload::overloading_class(vm, &patterns)
+        && let Some(method) = overload::method(vm, &class, "<>")?
+    {
+        let items = vm.call(&method, &[patterns, Value::Undef, Value::False], vm.want(op))?;
+        return vm.give_list(op, items);
+    }
     if vm.want(op) == Want::List {
         let names = wildcards::all(vm, &patterns)?;
         return vm.give_list(op, names);

@@ -19,7 +19,7 @@ use crate::runtime::perl::regex::{Operator, Regex, Replacement, Template};
 use crate::runtime::perl::text::transliteration::Transliteration;
 use crate::runtime::perl::text::{pack, sprintf};
 use crate::runtime::perl::warnings::{self, Category};
-use crate::runtime::perl::{convert, errors};
+use crate::runtime::perl::{convert, errors, taint};
 use crate::runtime::{Flow, Want};
 use crate::value::{Marks, Position, Scalar, Str, Value, peek};
 
@@ -229,7 +229,13 @@ fn evaluate_replacements(vm: &mut Machine, op: OpRef, scan: &mut Scan, subject: 
             vm.open_region(region);
         }
         let replacement = vm.evaluate(op)?;
-        convert::append(vm, out, &replacement)
+        convert::append(vm, out, &replacement)?;
+        // The next replacement sees the subject as tainted as the result will be.
+        if compiled::<Operator>(op).returns_copy || cell.magic().is_some() {
+            Ok(())
+        } else {
+            taint::spread_to(vm, &cell)
+        }
     });
     cell.set_position(position);
     outcome

@@ -9,7 +9,7 @@ use crate::optree::perl::operator;
 use crate::optree::{Flags, Inputs, OpCode, OpRef};
 use crate::pp::link;
 use crate::runtime::perl::io::Handle;
-use crate::runtime::perl::regex::{Operator, Regex, Replacement};
+use crate::runtime::perl::regex::{Operator, Regex, Replacement, Template};
 use crate::runtime::perl::{convert, overload, scalars, taint};
 use crate::runtime::{Flow, Hints, Want};
 use crate::value::{Scalar, Value};
@@ -87,6 +87,8 @@ struct Before {
     targets: Vec<Scalar>,
     /// For a match, whether its captures are to be tainted.
     taints_captures: bool,
+    /// Its targets are known to hold no taint.
+    has_clean_targets: bool,
 }
 
 fn checked(vm: &mut Machine, op: OpRef) -> Next {
@@ -136,10 +138,15 @@ fn prepare(vm: &mut Machine, op: OpRef) -> Flow<Before> {
     let is_match = matches!(op.code(), OpCode::Match | OpCode::Substitute | OpCode::QuoteRegex);
     let taints_captures = is_match && taints_captures(vm, op, start)?;
     let targets = targets(vm, op, start);
+    let is_clean = |cell: &Scalar| {
+        let value = cell.raw();
+        value.is_direct() && !value.is_reference() && !taint::is_tainted(&value)
+    };
+    let has_clean_targets = !targets.is_empty() && targets.iter().all(is_clean);
     if is_operator(op) {
         strip_operands(vm, start, &targets);
     }
-    Ok(Before { start, targets, taints_captures })
+    Ok(Before { start, targets, taints_captures, has_clean_targets })
 }
 
 /// Notes whether an operand is tainted. The op then gets the very value that was looked at, so that a tied variable
@@ -179,6 +186,7 @@ fn taints_captures(vm: &mut Machine, op: OpRef, start: usize) -> Flow<bool> {
     let mut is_in_doubt = op.site.get().has(Hints::LOCALE);
     for height in end - operator.template.operand_count..end {
         let part = vm.fetch(vm.stack.all()[height].clone())?;
+        let part = taint::following(|| Template::converted_operand(vm, part))?;
         is_in_doubt |= taint::is_tainted(&part) || is_overloaded(&part) && has_tainted_text(vm, &part)?;
         if let Value::ArrayRef(parts) = &part {
             is_in_doubt |= parts.elements().iter().any(|part| taint::is_tainted(part) || is_overloaded(part));
@@ -261,6 +269,8 @@ fn taint_results(vm: &mut Machine, op: OpRef, before: &Before, has_read_taint: b
         Match | QuoteRegex => {}
         // Its count is no more than a truth.
         Substitute if let Operator { is_global: false, returns_copy: false, .. } = compiled(op) => {}
+        // A replacement has no say in how many matches there are.
+        Substitute if before.has_clean_targets && !before.taints_captures => {}
         // The password, the real name and the shell are the user's to choose.
         UserByName | UserById | NextUser => {
             for field in vm.stack.all_mut().iter_mut().skip(before.start).enumerate() {

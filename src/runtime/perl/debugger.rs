@@ -19,6 +19,7 @@ bitflags::bitflags! {
         const POSTPONED = 0x08;
         const SUB_LINES = 0x10;
         const FIRST_STEP = 0x20;
+        const GOTOS = 0x80;
         const NAMED_EVALS = 0x100;
         const NAMED_CLOSURES = 0x200;
         const SOURCE = 0x400;

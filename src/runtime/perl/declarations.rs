@@ -1,7 +1,9 @@
 //! What a program declares while it is compiled. That leaves no op in its tree, so it is noted for the tools that list it.
 
+use super::classes::Field;
 use crate::runtime::Site;
 use crate::value::{Code, Str, Value};
+use std::rc::Rc;
 
 /// `None` unless a tool has asked for them.
 #[derive(Default)]
@@ -14,13 +16,32 @@ pub struct Declaration {
     pub what: Declared,
 }
 
+/// An attribute's name, and what it has in parentheses.
+pub type Attribute = (String, Option<Str>);
+
 pub enum Declared {
     /// A named sub, a format, a block for a phase, or the block that a `use` stands for.
     Code(Code),
     /// `use VERSION` or `no VERSION`
-    Requirement { version: Value, is_use: bool },
+    Requirement {
+        version: Value,
+        is_use: bool,
+    },
     /// `package NAME VERSION`
-    Version { package: Str, version: Str },
+    Version {
+        package: Str,
+        version: Str,
+    },
+    /// `class NAME VERSION :isa(PARENT)`, where the name is that of the site's package.
+    Class {
+        version: Option<Str>,
+        attributes: Vec<Attribute>,
+    },
+    Field {
+        name: Str,
+        attributes: Vec<Attribute>,
+        field: Rc<Field>,
+    },
     /// What follows `__DATA__`.
     Data(Str),
 }

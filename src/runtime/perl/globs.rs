@@ -10,6 +10,7 @@ pub fn assign(host: &mut dyn Host, glob: &Glob, value: &Value) -> Flow<()> {
     if glob.is(&host.globals.topic) {
         host.expose_arguments();
     }
+    glob.is_reexport.set(false);
     let slots = glob.slots();
     let only_hides = slots.awaits_assignment.take();
     let sigil = match value {
@@ -113,6 +114,15 @@ pub fn package_name(host: &mut dyn Host, package: &Str) -> Str {
         .find_class(package)
         .filter(|class| !class.is_anonymous.get())
         .map_or_else(|| "__ANON__".into(), |_| package.clone())
+}
+
+/// A sub's full name, with its package [as that is called now](package_name).
+pub fn sub_name(host: &mut dyn Host, label: &Label) -> Str {
+    if label.is_lexical || package_name(host, &label.package) == label.package {
+        label.full_name()
+    } else {
+        format!("__ANON__::{}", label.name).into()
+    }
 }
 
 /// The glob that a cell stands for, if it is an entry of a stash and not just a scalar that holds a copy.

@@ -151,6 +151,7 @@ pub fn delete(host: &mut dyn Host, hash: &Hash, key: &Value) -> Flow<Value> {
 
 pub fn clear(host: &mut dyn Host, hash: &Hash) -> Flow<()> {
     if let Some(hooks) = magic::of_hash(hash) {
+        hooks.cursor.take();
         return hooks.magic.clear(host);
     }
     if hash.header().has(Marks::READ_ONLY) {

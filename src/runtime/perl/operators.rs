@@ -367,6 +367,9 @@ pub fn step(host: &mut dyn Host, value: &Value, step: i64) -> Flow<Value> {
         _ if value.is_reference() || step < 0 => convert::plain_number(value),
         _ => convert::number(host, value)?,
     };
+    // The least integer becomes a float as it is decremented.
+    let number =
+        if matches!(number, Number::Int(i64::MIN)) && step < 0 { Number::Float(number.float()) } else { number };
     if let Number::Float(float) = number
         && float.is_finite()
         && float.abs() >= number::EXACT_FLOAT_LIMIT

@@ -1,5 +1,6 @@
 //! Finding the source that `require` and `do` ask for: in the folders of `@INC`, or from its hooks.
 
+use super::overload;
 use std::path::{Path, PathBuf};
 
 use super::errors::fail;
@@ -129,6 +130,16 @@ pub fn find(host: &mut dyn Host, name: &Str, request: &Value) -> Flow<Option<Fou
         let found = match is_hook(host, &place) {
             true => with_index(host, &mut index, |host| ask_hook(host, &place, name, request))?,
             false if is_explicit(name) => None,
+            false
+                if let Some(class) = place.class()
+                    && overload::overloading_class(host, &place).is_none() =>
+            {
+                fail!(
+                    host,
+                    "Can't locate object method \"INC\", nor \"INCDIR\" nor string overload via package \"{}\" in object hook in @INC",
+                    class.name
+                )
+            }
             false => look_in(host, &place, name)?,
         };
         if found.is_some() || host.errno == libc::EACCES {
@@ -270,7 +281,7 @@ pub fn not_found<T>(host: &mut dyn Host, name: &Str) -> Flow<T> {
     if is_explicit(name) {
         fail!(host, "Can't locate {name}");
     }
-    let advice = advice_for(&name.to_string());
+    let advice = advice_for(&String::from_utf8_lossy(name.bytes()));
     let include = host.globals.include.array();
     let folders = arrays::values(host, &include)?;
     let folders = convert::join(host, &" ".into(), &folders)?;

@@ -5,7 +5,7 @@ use super::constants::{content, string_literal};
 use super::functions::module_name;
 use super::operators::Level;
 use super::statements::inner;
-use super::{Deparser, Extent, body_of};
+use super::{Deparser, Extent, body_of, classes};
 use crate::optree::Passing;
 use crate::optree::{Arity, Body, Capture, Detail, Flags, Home, OpCode, OpRef};
 use crate::runtime::Features;
@@ -65,9 +65,13 @@ impl Deparser<'_> {
         {
             return;
         }
-        self.enter_site(&site, lines);
+        if !matches!(what, Declared::Class { .. }) {
+            self.enter_site(&site, lines);
+        }
         lines.extend(self.line_directive(&site));
         lines.push(match what {
+            Declared::Class { version, attributes } => self.class(&site, version, &attributes),
+            Declared::Field { name, attributes, field } => self.field(&name, &attributes, &field),
             Declared::Code(code) if code.label().is_format => self.format(&code),
             Declared::Code(code) => self.use_statement(&code).unwrap_or_else(|| self.named_sub(&code)),
             Declared::Requirement { version, is_use } => {
@@ -117,7 +121,10 @@ impl Deparser<'_> {
         let label = code.label();
         let name = if label.package == self.pragmas.package.name { label.name.clone() } else { label.full_name() };
         let definition = self.sub_definition(code);
-        format!("{}sub {name} {definition}", if label.is_lexical { "my " } else { "" })
+        if label.takes_instance && name == *"ADJUST" {
+            return format!("ADJUST {definition}");
+        }
+        format!("{}{} {name} {definition}", if label.is_lexical { "my " } else { "" }, classes::keyword(&label))
     }
 
     fn lexical_sub(&mut self, definition: OpRef) -> String {
@@ -129,12 +136,15 @@ impl Deparser<'_> {
         };
         let closure = self.expression(definition.kid(0), Level::Comma);
         let name = self.declare_lexical(variable).split_off(1);
-        format!("{word} sub {name}{}", closure.strip_prefix("sub").unwrap_or(";"))
+        match closure.split_once(' ') {
+            Some((keyword @ ("sub" | "method"), rest)) => format!("{word} {keyword} {name} {rest}"),
+            _ => format!("{word} sub {name};"),
+        }
     }
 
     pub(super) fn anonymous_sub(&mut self, closure: OpRef, attributes: &str) -> String {
         let Detail::Body(body) = closure.detail.get() else { return self.refuse("this sub") };
-        format!("sub {}", self.compiled_sub(&body.label, body, attributes))
+        format!("{} {}", classes::keyword(&body.label), self.compiled_sub(&body.label, body, attributes))
     }
 
     /// The block of a `defer` or a `finally`.
@@ -176,13 +186,13 @@ impl Deparser<'_> {
 
     fn compiled_sub(&mut self, label: &Label, body: &Body, attributes: &str) -> String {
         let root = self.tree(body);
-        let mut statements = root.kid(0).kids();
         let is_parameter =
             |pair: &[OpRef]| matches!(pair, [_, op] if matches!(op.code(), OpCode::ArgCheck | OpCode::ArgElement));
-        let signature = statements
-            .split_off(..2 * statements.chunks(2).take_while(|pair| is_parameter(pair)).count())
-            .unwrap_or_default();
         self.scoped(|this| {
+            let mut statements = this.after_method_start(root.kid(0).kids());
+            let signature = statements
+                .split_off(..2 * statements.chunks(2).take_while(|pair| is_parameter(pair)).count())
+                .unwrap_or_default();
             // A lexical from outside hides the package variable of its name.
             for capture in &body.captures {
                 if let Capture::Outer(lexical) = capture {

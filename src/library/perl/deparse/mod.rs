@@ -5,6 +5,7 @@
 //! Invariant: the source runs like the tree. An op for which there is no such source is an error.
 
 mod calls;
+mod classes;
 mod constants;
 mod declarations;
 mod functions;

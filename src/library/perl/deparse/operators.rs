@@ -139,6 +139,7 @@ impl Deparser<'_> {
             (ListSlice, &[indexes, list]) => {
                 format!("({})[{}]", self.bare_list(list.items()), self.bare_list(indexes.items()))
             }
+            (Stringify, _) if super::classes::is_class_name(op.items()[0]) => "__CLASS__".into(),
             (Stringify, _) => self.string(op.items()[0], level),
             (Match | Substitute | QuoteRegex | Transliterate, _) => self.pattern_op(op, level),
             (EnterSub, _) => self.call(op),

@@ -6,7 +6,7 @@ use super::statements::{inner, statements_of};
 use crate::optree::{Flags, Lexical, OpCode, OpRef};
 use crate::runtime::perl::symbols;
 use crate::runtime::{Features, Hints};
-use crate::value::Glob;
+use crate::value::{Glob, Str};
 
 /// A variable in scope.
 pub struct Name {
@@ -54,8 +54,12 @@ pub fn is_identifier(name: &str) -> bool {
 impl Deparser<'_> {
     /// Brings a lexical into scope, and gives its name.
     pub(super) fn declare_lexical(&mut self, lexical: &Lexical) -> String {
+        self.declare_name(&lexical.name)
+    }
+
+    pub(super) fn declare_name(&mut self, name: &Str) -> String {
         // The front end's own variables have names that no program can spell.
-        let text = lexical.name.to_string().replace(['<', '>'], "__");
+        let text = name.to_string().replace(['<', '>'], "__");
         self.names.push(Name { text: text.clone(), glob: None });
         text
     }

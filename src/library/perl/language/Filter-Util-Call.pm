@@ -52,7 +52,7 @@ sub filter_read (;$) {
 }
 
 sub filter_read_exact ($) {
-    $_[0] > 0 or do { require Carp; Carp::croak('Filter::Util::Call::filter_read_exact: size parameter must be > 0') };
+    $_[0] > 0 or do { require Carp; Carp::croak('filter_read_exact: size parameter must be > 0') };
     my $had = length;
     filter_read($_[0]);
     length() > $had ? 1 : 0;

@@ -55,8 +55,8 @@ fn import(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 
 fn bundle(host: &mut dyn Host, version: &str) -> Flow<&'static [&'static str]> {
     match version.strip_prefix("5.").and_then(|rest| rest.split('.').next()?.parse().ok()) {
-        Some(minor) if minor <= VERSION[1] => Ok(features::builtin_bundle(minor)),
-        Some(_) => fail!(host, "Builtin version bundle \"{version}\" is not supported by Perl 5.{}.0", VERSION[1]),
+        Some(minor) if (10..=VERSION[1]).contains(&minor) => Ok(features::builtin_bundle(minor)),
+        Some(_) => fail!(host, "Builtin version bundle \":{version}\" is not supported by Perl 5.{}.0", VERSION[1]),
         None => fail!(host, "Invalid version bundle \"{version}\""),
     }
 }

@@ -174,6 +174,7 @@ pub fn share(host: &mut dyn Host, sigil: u8, source: &Glob, target: &Glob) {
         b'&' => drop(target.slots().code.replace(Some(host.symbols.declare(source)))),
         _ => drop(target.replace_slots(source.slots())),
     }
+    target.is_reexport.set(false);
     target.mark_imported(sigil);
     host.symbols.note_change(target);
 }

@@ -13,7 +13,9 @@ pub static INTERNALS: &[Native] = &[
 ];
 
 pub static SUB_UTIL: &[Native] = &[
-    Native::scalar("subname", 1, |host, given| Ok(code_in(host, &given[0])?.label().full_name().into())),
+    Native::scalar("subname", 1, |host, given| {
+        code_in(host, &given[0]).map(|code| globs::sub_name(host, &code.label()).into())
+    }),
     Native::scalar("set_subname", 2, set_name),
     Native::scalar("prototype", 1, |host, given| {
         Ok(deref::existing_code(host, &given[0]).and_then(|code| code.label().prototype.clone()).into())
@@ -103,7 +105,7 @@ fn describe_sub(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<V
     let label = code.label();
     let (file, line) = label.origin.clone().unzip();
     Ok(vec![
-        label.package.clone().into(),
+        globs::package_name(host, &label.package).into(),
         label.name.clone().into(),
         file.into(),
         line.into(),

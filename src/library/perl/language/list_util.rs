@@ -77,6 +77,7 @@ pub fn prepare(host: &mut dyn Host) -> Flow<()> {
     // In perl one library holds all three modules, and programs count on that.
     host.symbols.define_natives("Scalar::Util", super::scalar_util::SCALAR_UTIL);
     host.symbols.define_natives("Sub::Util", super::introspection::SUB_UTIL);
+    super::set_variable(host, "List::Util::REAL_MULTICALL", Value::True);
     super::offer(host, "List::Util", LIST_UTIL)
 }
 

@@ -93,6 +93,9 @@ fn overload(host: &mut dyn Host, class: &Class, pairs: &[Value]) -> Flow<Value> 
 fn unoverload(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let class = current_package(host);
     for symbol in texts(host, &arguments[1..])? {
+        if !is_overloadable(&symbol.to_string()) {
+            warn_user(host, "overload", format!("overload arg '{symbol}' is invalid"))?;
+        }
         class.stash.table_mut().remove(&operator_key(&symbol));
     }
     Ok(Value::Undef)

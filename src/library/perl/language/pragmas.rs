@@ -89,7 +89,11 @@ fn overloading(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
     if let Some(unknown) = named.iter().find(|name| !super::overload_pragma::is_overloadable(name)) {
         fail!(host, "'{unknown}' is not a valid overload arg");
     }
-    let before = hints.table_mut().remove(&key).map(|mask| convert::plain_text(&mask).to_string()).unwrap_or_default();
+    let mask = hints.table_mut().remove(&key).map(|mask| convert::plain_text(&mask).to_string());
+    if mask.is_none() && !on && host.compiling.hints.contains(Hints::NO_OVERLOADING) {
+        return Ok(());
+    }
+    let before = mask.unwrap_or_default();
     let kept = before.split_whitespace().filter(|old| !named.is_empty() && !named.iter().any(|name| name == old));
     let masked: Vec<&str> = kept.chain(named.iter().map(String::as_str).filter(|_| !on)).collect();
     if !masked.is_empty() {

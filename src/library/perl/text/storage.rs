@@ -56,6 +56,9 @@ fn substr(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>>
 
 /// Gives a variable the same characters in other storage, which even a constant allows. `pos` stays where it was.
 fn restore(host: &mut dyn Host, cell: &Scalar, old: &Value, text: Str) -> Flow<()> {
+    if matches!(old, Value::Pattern(_)) {
+        return Ok(());
+    }
     let before = convert::plain_text(old);
     let position = cell.position().map(|position| {
         let characters = host.offsets.character_offset(&before, position.offset);

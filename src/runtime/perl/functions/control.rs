@@ -85,7 +85,7 @@ fn reported_name(host: &mut dyn Host, code: &Code) -> Str {
     let label = code.label();
     let class = host.symbols.find_class(&label.package).filter(|_| label.name == *"__ANON__");
     let glob = class.and_then(|class| host.symbols.find_entry(&class, &label.name));
-    glob.map_or_else(|| label.full_name(), |glob| glob.effective_name())
+    glob.map_or_else(|| crate::runtime::perl::globs::sub_name(host, &label), |glob| glob.effective_name())
 }
 
 fn call_details(host: &mut dyn Host, frame: Caller) -> Flow<[Value; 8]> {

@@ -41,6 +41,8 @@ struct Request {
     mode: Mode,
     target: Target,
     layers: Option<Str>,
+    /// The reference that was given for a name, which a layer that opens the file gets as it is.
+    reference: Option<Value>,
 }
 
 pub fn open(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
@@ -93,7 +95,7 @@ pub(super) fn open_by_text(host: &mut dyn Host, handle: &Handle, text: &Str) -> 
         },
     };
     let reads_file = mode == Mode::Read && matches!(target, Target::Path(_));
-    let outcome = carry_out(host, handle, Request { mode, target, layers: None })?;
+    let outcome = carry_out(host, handle, Request { mode, target, layers: None, reference: None })?;
     if reads_file && !outcome.is_defined() {
         system::warn_of_newline(host, whole, "open")?;
     }
@@ -101,7 +103,7 @@ pub(super) fn open_by_text(host: &mut dyn Host, handle: &Handle, text: &Str) -> 
 }
 
 pub(super) fn open_path(host: &mut dyn Host, handle: &Handle, mode: Mode, path: &Str) -> Flow<Value> {
-    carry_out(host, handle, Request { mode, target: Target::Path(path.clone()), layers: None })
+    carry_out(host, handle, Request { mode, target: Target::Path(path.clone()), layers: None, reference: None })
 }
 
 /// `open` with three arguments or more.
@@ -124,15 +126,16 @@ fn parse_mode(host: &mut dyn Host, spelling: &Str, operands: &[Value]) -> Flow<R
         (_, Some(_), _) => fail!(host, "More than one argument to open(,':perlio')"),
         _ => fail!(host, "Unknown open() mode '{spelling}'"),
     };
+    let reference = operands.first().filter(|operand| operand.is_reference()).cloned();
     match rest.trim_ascii() {
-        [] => Ok(Request { mode, target, layers: None }),
+        [] => Ok(Request { mode, target, layers: None, reference }),
         // The colon before the first layer may be left out.
         layers if !layers::starts_list(layers) => {
             // This warns of what is wrong with it as a list.
             layers::parse(host, &Str::from_bytes(layers))?;
             fail!(host, "Unknown open() mode '{spelling}'")
         }
-        layers => Ok(Request { mode, target, layers: Some(Str::from_bytes(layers)) }),
+        layers => Ok(Request { mode, target, layers: Some(Str::from_bytes(layers)), reference }),
     }
 }
 
@@ -147,7 +150,11 @@ fn check_taint(host: &mut dyn Host, mode: Mode, target: &Target) -> Flow<()> {
     }
 }
 
-fn carry_out(host: &mut dyn Host, handle: &Handle, Request { mode, target, layers }: Request) -> Flow<Value> {
+fn carry_out(
+    host: &mut dyn Host,
+    handle: &Handle,
+    Request { mode, target, layers, reference }: Request,
+) -> Flow<Value> {
     check_taint(host, mode, &target)?;
     let inherits_layers = matches!(target, Target::Duplicate(_) | Target::Alias(_));
     let Some(mut changes) = layers.as_ref().map_or(Ok(Some(Vec::new())), |layers| layers::parse(host, layers))? else {
@@ -170,7 +177,7 @@ fn carry_out(host: &mut dyn Host, handle: &Handle, Request { mode, target, layer
         && let Some(driven) = take_opening_layer(host, &mut changes)?
     {
         let path = if let Target::Path(path) = target { Some(path) } else { None };
-        return open_by_layer(host, handle, &driven, path, changes);
+        return open_by_layer(host, handle, &driven, reference.unwrap_or_else(|| path.into()), changes);
     }
     if let Target::Duplicate(other) | Target::Alias(other) = &target {
         changes.splice(..0, layers_of(host, other)?);
@@ -234,12 +241,12 @@ fn open_by_layer(
     host: &mut dyn Host,
     handle: &Handle,
     driven: &Rc<Driven>,
-    path: Option<Str>,
+    name: Value,
     above: Vec<Change>,
 ) -> Flow<Value> {
     handle.mark_closed();
     handle.close_implicitly();
-    if !driven.agrees(host, "open", &[path.into()])? {
+    if !driven.agrees(host, "open", &[name])? {
         return Ok(Value::Undef);
     }
     driven.push(host, handle)?;

@@ -161,12 +161,20 @@ pub fn write_text(host: &mut dyn Host, handle: &Handle, text: &Str) -> Flow<bool
     Ok(write_list(host, handle, &[], Some(Piece::Text(text)))?.is_defined())
 }
 
+#[derive(Default)]
+struct IsDelegatingError(bool);
+
 /// Writes a warning or a last message to `STDERR`, wherever that leads by now.
 pub fn write_error(host: &mut dyn Host, text: &Str) -> Flow<()> {
     let glob = host.io.standard_error.clone();
     let handle = host.io.handle(glob);
-    if handle.delegate(host, "PRINT", &[text.into()])?.is_some() {
-        return Ok(());
+    // What a tied handle's own method warns of goes to the stream underneath.
+    if !std::mem::replace(&mut host.extension::<IsDelegatingError>().0, true) {
+        let delegated = handle.delegate(host, "PRINT", &[text.into()]);
+        host.extension::<IsDelegatingError>().0 = false;
+        if delegated?.is_some() {
+            return Ok(());
+        }
     }
     if text.narrowed().is_none() && handle.channel.borrow().as_ref().is_some_and(|channel| !channel.is_wide()) {
         let operation = host.operation();

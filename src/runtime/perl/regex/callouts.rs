@@ -1,14 +1,19 @@
-//! Matches that call back while they run: for code blocks, for `\b{...}`, and to remember where loops have failed.
+//! Matches that call back while they run: for code blocks, for `\b{...}`, and to count loops or remember where
+//! they have failed. Those that need a program of their own, for stand-ins or a locale's letters, run here too.
 
+use super::counters::Counters;
+use super::stand_ins::StandIns;
+use crate::runtime::perl::text::{locale, unicode};
 use std::fmt;
+use std::rc::Rc;
 
 use hashbrown::HashSet;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::spelling::Purpose;
+use super::spelling::{Alphabet, Purpose};
 use super::tree::{BlockKind, Segment, descend};
 use super::{Charset, Match, Regex, Template};
-use crate::runtime::pcre::{self, Callout, Spans, Start, Subject, Verdict};
+use crate::runtime::pcre::{self, Callout, Form, Spans, Start, Subject, Verdict};
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Flow, Host, current_package, limits};
@@ -41,11 +46,35 @@ pub enum Step {
     Follow,
     /// Fails except at `pos`.
     Resume,
+    /// These four keep the [counters](super::counters).
+    EnterLoop,
+    CountPass,
+    LeaveLoop,
+    Uncount,
+    /// Refuses a script run that has characters whose script the engine does not know.
+    EndScriptRun,
 }
 
-const STEPS: [Step; 11] = {
+const STEPS: [Step; 16] = {
     use Step::*;
-    [Run, Undo, HasMore, Choose, Consume, ReportEnd, Visit, Divide, Compare, Follow, Resume]
+    [
+        Run,
+        Undo,
+        HasMore,
+        Choose,
+        Consume,
+        ReportEnd,
+        Visit,
+        Divide,
+        Compare,
+        Follow,
+        Resume,
+        EnterLoop,
+        CountPass,
+        LeaveLoop,
+        Uncount,
+        EndScriptRun,
+    ]
 };
 
 /// A callout in a pattern. `index` tells which block, loop, kind of segment, or group and charset it is about.
@@ -90,6 +119,8 @@ struct Search<'a> {
     visited: HashSet<(usize, usize)>,
     /// Where the text that the last [`Step::Compare`] found ends.
     repetition_end: usize,
+    counters: Counters,
+    stand_ins: Option<Rc<StandIns>>,
 }
 
 pub fn find(
@@ -125,13 +156,51 @@ pub fn report_verbs(host: &mut dyn Host, is_found: bool, mark: Option<String>) -
 
 impl<'a> Search<'a> {
     fn new(host: &'a mut dyn Host, regex: &'a Regex, subject: &'a Subject, start: usize) -> Search<'a> {
-        let (nesting, passed, visited) = Default::default();
-        Search { host, regex, subject, start, nesting, refused_ends: &[], passed, visited, repetition_end: 0 }
+        let (nesting, passed, visited, counters, stand_ins) = Default::default();
+        Search {
+            host,
+            regex,
+            subject,
+            start,
+            nesting,
+            refused_ends: &[],
+            passed,
+            visited,
+            repetition_end: 0,
+            counters,
+            stand_ins,
+        }
+    }
+
+    fn alphabet(&self) -> Alphabet {
+        let has_locale_rules = self.regex.pattern.syntax.facts.has_locale_rules;
+        Alphabet {
+            is_utf8_locale: has_locale_rules && locale::is_utf8(),
+            ctype: if has_locale_rules { locale::ctype() } else { None },
+            originals: self.stand_ins.as_ref().map(|stand_ins| stand_ins.originals.clone()),
+        }
     }
 
     fn run(&mut self, purpose: Purpose, start: Start, spans: &mut Spans) -> Flow<bool> {
-        let (pattern, subject, mut failure) = (&self.regex.pattern, self.subject, None);
-        let program = pattern.program(self.host, subject.form(), purpose)?;
+        if self.subject.form() != Form::Extended {
+            return self.run_on(self.subject, purpose, start, spans);
+        }
+        let stand_ins = StandIns::of(self.host, self.subject.text())?;
+        self.stand_ins = Some(stand_ins.clone());
+        let start = Start { offset: stand_ins.offset_in_copy(start.offset), ..start };
+        let is_found = self.run_on(&stand_ins.subject, purpose, start, spans)?;
+        if is_found {
+            stand_ins.restore(spans);
+        }
+        Ok(is_found)
+    }
+
+    fn run_on(&mut self, subject: &Subject, purpose: Purpose, start: Start, spans: &mut Spans) -> Flow<bool> {
+        let (pattern, alphabet, mut failure) = (&self.regex.pattern, self.alphabet(), None);
+        let program = match alphabet {
+            Alphabet { ctype: None, originals: None, .. } => pattern.program(self.host, subject.form(), purpose)?,
+            _ => &*pattern.rare_program(self.host, (subject.form(), purpose, alphabet))?,
+        };
         let (outcome, mark) = program.find_calling(subject, start, spans, &mut |callout| match self.answer(callout) {
             Ok(true) => Verdict::Continue,
             Ok(false) => Verdict::Backtrack,
@@ -156,8 +225,11 @@ impl<'a> Search<'a> {
     }
 
     /// Whether the match goes on.
-    fn answer(&mut self, callout: Callout) -> Flow<bool> {
+    fn answer(&mut self, mut callout: Callout) -> Flow<bool> {
         crate::runtime::perl::signals::poll(self.host)?;
+        if let Some(stand_ins) = &self.stand_ins {
+            stand_ins.restore(&mut callout.spans);
+        }
         let (step, index, position) =
             (STEPS[callout.number % STEPS.len()], callout.number / STEPS.len(), callout.spans[1]);
         match (step, self.passed.iter().rposition(|passed| passed.block == index)) {
@@ -170,6 +242,17 @@ impl<'a> Search<'a> {
             }
             (Step::Resume, _) => Ok(position == self.start),
             (Step::Follow, _) => Ok(position < self.repetition_end),
+            (Step::EnterLoop, _) => {
+                self.counters.enter(index.into());
+                Ok(true)
+            }
+            (Step::CountPass, _) => Ok(self.counters.pass(index.into(), position)),
+            (Step::LeaveLoop, _) => Ok(self.counters.leave(index.into(), position)),
+            (Step::Uncount, _) => {
+                self.counters.undo(index.into());
+                Ok(false)
+            }
+            (Step::EndScriptRun, _) => self.check_scripts(callout.spans[0].min(position)..position).map(|()| true),
             (_, None) => Ok(false),
             (Step::HasMore, Some(at)) => Ok(self.passed[at].inner.is_some()),
             (Step::Choose, Some(at)) => self.choose(at),
@@ -179,6 +262,16 @@ impl<'a> Search<'a> {
                 self.host.end_kept_locals(earlier_locals)?;
                 self.set_last_result(earlier_result).map(|()| false)
             }
+        }
+    }
+
+    fn check_scripts(&mut self, span: std::ops::Range<usize>) -> Flow<()> {
+        let matched = self.subject.text().slice(span);
+        match matched.characters().find(|code| unicode::contains(unicode::newest(), *code)) {
+            Some(code) => {
+                fail!(self.host, "A script run is not supported over U+{code:04X}, which is new in Unicode 17")
+            }
+            None => Ok(()),
         }
     }
 
@@ -252,18 +345,26 @@ impl<'a> Search<'a> {
             return wanted.eq_ignore_ascii_case(following).then_some(spans[1] + wanted.len());
         }
         let group = text.slice(group);
-        let wanted: Vec<u32> = group.characters().flat_map(|code| charset.folded(code)).collect();
+        let ctype = if charset == Charset::Locale { locale::ctype() } else { None };
+        let folded = |code: u32| match (&ctype, u8::try_from(code)) {
+            (Some(ctype), Ok(byte)) => vec![ctype.lower(byte).into()],
+            _ => charset.folded(code),
+        };
+        let wanted: Vec<u32> = group.characters().flat_map(folded).collect();
         let (mut rest, mut end) = (wanted.as_slice(), spans[1]);
         while !rest.is_empty() {
             let byte = *text.bytes().get(end)?;
             let (code, width) = if text.is_wide() { utf8::decode(&text.bytes()[end..]) } else { (byte.into(), 1) };
-            (rest, end) = (rest.strip_prefix(&charset.folded(code)[..])?, end + width);
+            (rest, end) = (rest.strip_prefix(&folded(code)[..])?, end + width);
         }
         Some(end)
     }
 
     fn is_between_segments(&mut self, kind: usize, position: usize) -> bool {
-        let text = self.subject.text();
+        let (text, position) = match &self.stand_ins {
+            Some(stand_ins) => (stand_ins.subject.text(), stand_ins.offset_in_copy(position)),
+            None => (self.subject.text(), position),
+        };
         let segment = [Segment::Grapheme, Segment::Word, Segment::Sentence, Segment::Line][kind];
         let known = self.host.extension::<Divisions>();
         if !known.0.as_ref().is_some_and(|(known, kind, _)| known.is(text) && *kind == segment) {

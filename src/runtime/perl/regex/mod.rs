@@ -9,6 +9,7 @@
 //! Invariant: offsets are in bytes of the subject's storage, until a program asks for one.
 
 mod callouts;
+mod counters;
 mod modifiers;
 pub mod operations;
 mod pattern;
@@ -17,11 +18,12 @@ mod sets;
 mod skipped_groups;
 mod spelling;
 pub mod split;
+mod stand_ins;
 pub mod study;
 mod syntax;
 mod template;
 mod tree;
-mod unicode_files;
+
 pub mod variables;
 mod walker;
 

@@ -1,8 +1,10 @@
 //! Compiled patterns, and searching with them.
 
 use super::walker;
+use crate::value::PatternBlock;
 use std::cell::Cell;
 use std::cell::OnceCell;
+use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -10,7 +12,7 @@ use hashbrown::HashMap;
 use memchr::memmem::Finder;
 
 use super::modifiers::{Charset, Modifiers};
-use super::spelling::{self, Purpose};
+use super::spelling::{self, Alphabet, Purpose};
 use super::study::{Filter, Study};
 use super::tree::{Node, Syntax};
 use super::{callouts, syntax};
@@ -48,9 +50,16 @@ pub struct Pattern {
     filter: Filter,
     strategy: Strategy,
     /// By the kind of locale, [`Purpose`] and [`Form`], each compiled when a subject first needs it.
-    programs: [[[OnceCell<Box<Program>>; 4]; 4]; 2],
+    programs: [[[OnceCell<Box<Program>>; 5]; 4]; 2],
+    /// The last program that was for stand-ins, or for the letters of a locale.
+    rare_program: RefCell<Option<RareProgram>>,
     /// How much longer its tree is [walked](walker) before it is compiled.
     pub(super) steps_to_walk: Cell<usize>,
+}
+
+struct RareProgram {
+    key: (Form, Purpose, Alphabet),
+    program: Rc<Program>,
 }
 
 enum Strategy {
@@ -131,7 +140,7 @@ impl Pattern {
         let study = Study::of(&syntax);
         let strategy = match root.plain_text().filter(|bytes| !bytes.is_empty()) {
             Some(bytes) => Strategy::Literal(Box::new(Finder::new(&bytes).into_owned())),
-            None if !facts.blocks.is_empty() || facts.has_named_verb || facts.has_segment_boundary => Strategy::Calling,
+            None if !facts.blocks.is_empty() || facts.has_named_verb || facts.needs_callouts => Strategy::Calling,
             None if study.position_lead > 0 => Strategy::Calling,
 
             None if !facts.has_history && root.any(&Node::is_ambiguous_loop) => Strategy::Guarded,
@@ -151,14 +160,15 @@ impl Pattern {
             filter,
             strategy,
             programs: Default::default(),
+            rare_program: RefCell::default(),
         }
     }
 
     /// For `use re 'debug'`.
     fn describe(&self, host: &mut dyn Host) -> Flow<()> {
         let (source, study) = (&self.source, &self.study);
-        let program =
-            spelling::spell(self, if source.is_wide() { Form::Utf8 } else { Form::Bytes }, Purpose::Searching, false);
+        let form = if source.is_wide() { Form::Utf8 } else { Form::Bytes };
+        let program = spelling::spell(self, form, Purpose::Searching, &Alphabet::default());
         io::write_error(host, &format!("Compiling REx \"{source}\"\nFinal program:\n   {program}\n{study}\n").into())
     }
 
@@ -208,14 +218,33 @@ impl Pattern {
         let slot = &self.programs[usize::from(is_utf8_locale)][purpose as usize][form as usize];
         match slot.get() {
             Some(program) => Ok(program),
-            None => self.new_program(host, form, purpose).map(|program| &**slot.get_or_init(|| program)),
+            None => {
+                let program =
+                    self.new_program(host, form, purpose, &Alphabet { is_utf8_locale, ..Alphabet::default() })?;
+                Ok(slot.get_or_init(|| program))
+            }
         }
     }
 
+    pub(super) fn rare_program(&self, host: &mut dyn Host, key: (Form, Purpose, Alphabet)) -> Flow<Rc<Program>> {
+        if let Some(known) = self.rare_program.borrow().as_ref().filter(|known| known.key == key) {
+            return Ok(known.program.clone());
+        }
+        let program: Rc<Program> = self.new_program(host, key.0, key.1, &key.2)?.into();
+        self.rare_program.replace(Some(RareProgram { key, program: program.clone() }));
+        Ok(program)
+    }
+
     #[cold]
-    fn new_program(&self, host: &mut dyn Host, form: Form, purpose: Purpose) -> Flow<Box<Program>> {
+    fn new_program(
+        &self,
+        host: &mut dyn Host,
+        form: Form,
+        purpose: Purpose,
+        alphabet: &Alphabet,
+    ) -> Flow<Box<Program>> {
         self.syntax.facts.deferred.iter().try_for_each(|property| property.resolve(host))?;
-        let spelling = spelling::spell(self, form, purpose, self.syntax.facts.has_locale_rules && locale::is_utf8());
+        let spelling = spelling::spell(self, form, purpose, alphabet);
         Program::compile(&spelling, form).map(Box::new).map_err(|error| self.engine_error(host, error))
     }
 
@@ -253,6 +282,9 @@ impl Regex {
     }
 
     pub fn into_object(self, host: &mut dyn Host) -> Value {
+        for closure in self.blocks.iter().flat_map(|blocks| &blocks.closures) {
+            closure.relabel(|label| label.pattern_block = Some(PatternBlock::Quoted));
+        }
         let cell = Scalar::holding(Value::Pattern(Opaque::wrapping(self)));
         cell.header().set_class(host.symbols.class(&"Regexp".into()));
         Value::ScalarRef(cell)
@@ -289,13 +321,19 @@ impl Regex {
     #[inline(never)]
     fn find_by_strategy(&self, host: &mut dyn Host, subject: &Subject, start: Start, spans: &mut Spans) -> Flow<bool> {
         let (pattern, bytes) = (&*self.pattern, subject.text().bytes());
-        let must_compare = pattern.syntax.facts.has_folded_reference && subject.form() != Form::Bytes;
+        let facts = &pattern.syntax.facts;
+        let must_call = facts.has_folded_reference && subject.form() != Form::Bytes
+            || subject.form() == Form::Extended
+            || facts.has_locale_rules && locale::ctype().is_some();
         let program = match &pattern.strategy {
             Strategy::Literal(literal) => {
                 let found = bytes.get(start.offset..).and_then(|rest| literal.find(rest)).map(|at| start.offset + at);
                 return Ok(found.map(|at| copy_spans(&[at, at + literal.needle().len()], 2, spans)).is_some());
             }
-            strategy if must_compare || matches!(strategy, Strategy::Calling) => {
+            Strategy::Guarded if must_call => {
+                return callouts::find(host, self, subject, Purpose::Remembering, start, spans);
+            }
+            strategy if must_call || matches!(strategy, Strategy::Calling) => {
                 return callouts::find(host, self, subject, Purpose::Searching, start, spans);
             }
             _ if pattern.steps_to_walk.get() > 0

@@ -1,5 +1,4 @@
-//! What `\p{...}` stands for: a property that a sub defines, one that the engine knows, or else one from the
-//! tables of an installed `Unicode::UCD`.
+//! What `\p{...}` stands for: a property that a sub defines, or else one of Unicode's.
 
 use std::cell::OnceCell;
 
@@ -7,21 +6,12 @@ use hashbrown::HashMap;
 
 use super::modifiers::Charset;
 use super::sets::{NamedClass, Set};
-use crate::runtime::pcre::{Form, Program};
+
 use crate::runtime::perl::convert;
 use crate::runtime::perl::errors::fail;
-use crate::runtime::perl::text::character_names;
-use crate::runtime::{Flow, Host, Want};
+use crate::runtime::perl::text::{character_names, unicode};
+use crate::runtime::{Flow, Host};
 use crate::value::{Class, Code};
-
-/// The long names of the general categories, each before the short one that the engine knows.
-const CATEGORIES: &str = "letter l casedletter l& lc l& uppercaseletter lu lowercaseletter ll titlecaseletter lt \
-    title lt titlecase lt modifierletter lm otherletter lo mark m combiningmark m nonspacingmark mn spacingmark mc \
-    enclosingmark me number n decimalnumber nd letternumber nl othernumber no punctuation p punct p \
-    connectorpunctuation pc dashpunctuation pd openpunctuation ps closepunctuation pe initialpunctuation pi \
-    finalpunctuation pf otherpunctuation po symbol s mathsymbol sm currencysymbol sc modifiersymbol sk \
-    othersymbol so separator z spaceseparator zs lineseparator zl paragraphseparator zp other c control cc \
-    format cf surrogate cs privateuse co unassigned cn all any unicode any perlidstart xids perlidcont xidc";
 
 /// A name that starts with `Is` or `In`. It is looked up at the first match, when its sub may have been defined.
 pub struct Deferred {
@@ -55,7 +45,7 @@ pub fn find(host: &mut dyn Host, name: &str, package: &Class, ignore_case: bool)
         return user_defined(host, &code, ignore_case).map(Some);
     }
     let name = name.strip_prefix("utf8::").unwrap_or(name);
-    standard(name, ignore_case).map_or_else(|| from_tables(host, name), |set| Ok(Some(set)))
+    Ok(standard(name, ignore_case))
 }
 
 /// Whether a sub defines the property, and gives it some characters.
@@ -75,59 +65,26 @@ fn standard(name: &str, ignore_case: bool) -> Option<Set> {
     {
         return character_names::character(value).map(|code| Set::range(code, code));
     }
-    let name = name.strip_suffix("L_").map_or(name.into(), |start| format!("{start}L&"));
-    let loose = name.replace([' ', '\t', '_', '-'], "").replace(':', "=").to_ascii_lowercase();
-    let loose = loose.strip_prefix("is").unwrap_or(&loose);
-    match loose.split_once('=') {
-        None => single(loose, ignore_case),
-        Some(("gc" | "generalcategory" | "category", value)) => single(value, ignore_case),
-        Some(("sc" | "script" | "scx" | "scriptextensions" | "bc" | "bidiclass", _)) => of_engine(loose),
-        Some((name, "y" | "yes" | "t" | "true")) => single(name, ignore_case),
-        Some((name, "n" | "no" | "f" | "false")) => single(name, ignore_case).map(Set::negated),
-        Some(_) => None,
+    let key = unicode::key(name);
+    let key = if ignore_case { caseless(&key) } else { &key };
+    match NamedClass::find(key.strip_prefix("xposix").unwrap_or(key), false) {
+        // Only this one of the short names means other than its class does: it lacks the symbols of ASCII.
+        Some(class) if key != "punct" => Some(Set::Named(class, Charset::Unicode)),
+        _ => unicode::find(key).map(Set::Ranges),
     }
 }
 
-fn single(name: &str, ignore_case: bool) -> Option<Set> {
-    let words: Vec<&str> = CATEGORIES.split(' ').collect();
-    let name = match words.chunks(2).find(|pair| pair[0] == name).map_or(name, |pair| pair[1]) {
-        "lu" | "ll" | "lt" if ignore_case => "l&",
-        "assigned" => return Some(Set::Property("cn".into()).negated()),
-        "vertspace" => return Some(Set::vertical_space()),
-        "latin1" | "inlatin1" | "inlatin1supplement" => return Some(Set::range(0x80, 0xFF)),
-        "inbasiclatin" => "ascii",
-        "horizspace" => "blank",
-        "uppercase" => "upper",
-        "lowercase" => "lower",
-        "spaceperl" | "xperlspace" => "space",
-        "perlspace" => "posixspace",
-        "perlword" => "posixword",
-        name => name,
-    };
-    let ascii = name.strip_prefix("posix").and_then(|name| NamedClass::find(name, ignore_case));
-    let unicode = NamedClass::find(name.strip_prefix("xposix").unwrap_or(name), ignore_case);
-    (ascii.map(NamedClass::in_ascii).or(unicode.map(|class| Set::Named(class, Charset::Unicode))))
-        .or_else(|| of_engine(name))
-}
-
-fn of_engine(name: &str) -> Option<Set> {
-    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"&=".contains(&byte));
-    (is_plain && Program::compile(&format!("\\p{{{name}}}"), Form::Utf8).is_ok()).then(|| Set::Property(name.into()))
-}
-
-/// Blocks, ages, widths, line breaks and the like.
-fn from_tables(host: &mut dyn Host, name: &str) -> Flow<Option<Set>> {
-    if let Some(set) = super::unicode_files::find(host, name)? {
-        return Ok(Some(set));
+/// What stands for a property when case is ignored.
+fn caseless(key: &str) -> &str {
+    const CATEGORIES: [&str; 6] = ["ll", "lt", "lu", "lowercaseletter", "titlecaseletter", "uppercaseletter"];
+    match key.split_once('=').unwrap_or((key, "y")) {
+        ("gc", category) | (category, "y") if CATEGORIES.contains(&category) => "lc",
+        ("lower" | "upper", "n" | "no" | "f" | "false") => "cased=n",
+        ("lower" | "upper" | "title" | "lowercase" | "uppercase" | "titlecase", "y" | "yes" | "t" | "true") => "cased",
+        ("xposixlower" | "xposixupper", "y") => "cased",
+        ("posixlower" | "posixupper", "y") => "posixalpha",
+        _ => key,
     }
-    if let Err(unwind) = host.require(&"Unicode/UCD.pm".into()) {
-        return unwind.into_exception().map(|_| None);
-    }
-    let Some(lookup) = host.symbols.global("Unicode::UCD::prop_invlist").code() else { return Ok(None) };
-    let edges = host.call(&lookup, &[name.into(), "_perl_core_internal_ok".into()], Want::List)?;
-    let edges: Vec<u32> = edges.iter().map(|edge| convert::plain_number(edge).clamped() as u32).collect();
-    let ranges = edges.chunks(2).map(|pair| pair[0]..=pair.get(1).map_or(u32::MAX, |end| end.saturating_sub(1)));
-    Ok((!edges.is_empty()).then(|| Set::Ranges(ranges.collect())))
 }
 
 /// What each sub has answered, by its name and whether case is ignored. One that is still answering has `None`.

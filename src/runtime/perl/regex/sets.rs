@@ -1,6 +1,8 @@
 //! Sets of characters, and those that `\w` and `[:alpha:]` name.
 
+use crate::runtime::perl::text::unicode;
 use std::rc::Rc;
+use std::sync::OnceLock;
 
 use super::modifiers::Charset;
 use super::properties::Deferred;
@@ -13,7 +15,7 @@ pub enum Set {
     Folded(Ranges, Charset),
     Named(&'static NamedClass, Charset),
     /// A property that the engine knows by this name.
-    Property(String),
+    Property(&'static str),
     Deferred(Rc<Deferred>),
     Not(Box<Set>),
     Union(Vec<Set>),
@@ -60,7 +62,7 @@ impl Set {
 
     /// `\h`
     pub fn horizontal_space() -> Set {
-        Set::range(9, 9).or(Set::Property("Zs".into()))
+        Set::Ranges(unicode::known("horizspace"))
     }
 
     /// `\v`
@@ -70,34 +72,35 @@ impl Set {
 }
 
 pub struct NamedClass {
-    name: &'static str,
+    pub name: &'static str,
     /// The first and the last character of each range, under ASCII's rules.
     ascii: &'static [u8],
-    /// The properties that Unicode's rules add. After a `!` they add everything else.
-    unicode: &'static str,
+    /// For a class with hundreds of ranges, the engine's properties that make it up. They compile much sooner.
+    properties: &'static [&'static str],
+    unicode: OnceLock<Ranges>,
 }
 
-const fn class(name: &'static str, ascii: &'static [u8], unicode: &'static str) -> NamedClass {
-    NamedClass { name, ascii, unicode }
+const fn class(name: &'static str, ascii: &'static [u8], properties: &'static [&'static str]) -> NamedClass {
+    NamedClass { name, ascii, properties, unicode: OnceLock::new() }
 }
 
-pub static WORD: NamedClass = class("word", b"09AZ__az", "Alphabetic M Nd Pc Join_Control");
+pub static WORD: NamedClass = class("word", b"09AZ__az", &["Alphabetic", "M", "Nd", "Pc", "Join_Control"]);
 
-static CLASSES: &[NamedClass] = &[
-    class("digit", b"09", "Nd"),
-    class("space", b"\t\r  ", "White_Space"),
-    class("blank", b"\t\t  ", "Zs"),
-    class("alpha", b"AZaz", "Alphabetic"),
-    class("alnum", b"09AZaz", "Alphabetic Nd"),
-    class("upper", b"AZ", "Uppercase"),
-    class("lower", b"az", "Lowercase"),
-    class("cased", b"AZaz", "Cased"),
-    class("punct", b"!/:@[`{~", "P"),
-    class("graph", b"!~", "!White_Space Cc Cs Cn"),
-    class("print", b" ~", "!Cc Cs Cn"),
-    class("cntrl", b"\0\x1f\x7f\x7f", "Cc"),
-    class("xdigit", b"09AFaf", "Hex_Digit"),
-    class("ascii", b"\0\x7f", ""),
+static CLASSES: [NamedClass; 14] = [
+    class("digit", b"09", &["Nd"]),
+    class("space", b"\t\r  ", &[]),
+    class("blank", b"\t\t  ", &[]),
+    class("alpha", b"AZaz", &["Alphabetic"]),
+    class("alnum", b"09AZaz", &["Alphabetic", "Nd"]),
+    class("upper", b"AZ", &["Uppercase"]),
+    class("lower", b"az", &[]),
+    class("cased", b"AZaz", &[]),
+    class("punct", b"!/:@[`{~", &["P"]),
+    class("graph", b"!~", &[]),
+    class("print", b" ~", &[]),
+    class("cntrl", b"\0\x1f\x7f\x7f", &[]),
+    class("xdigit", b"09AFaf", &[]),
+    class("ascii", b"\0\x7f", &[]),
 ];
 
 impl NamedClass {
@@ -111,15 +114,13 @@ impl NamedClass {
         self.ascii.chunks(2).any(|pair| (pair[0]..=pair[1]).contains(&byte))
     }
 
-    /// Whether it has a character outside ASCII under Unicode's rules, where that takes no table of the engine's.
-    pub fn has_if_plain(&self, code: u32) -> Option<bool> {
-        let character = char::from_u32(code)?;
-        match self.name {
-            "space" => Some(character.is_whitespace()),
-            "word" | "alpha" | "alnum" if character.is_alphabetic() => Some(true),
-            "digit" if !character.is_numeric() => Some(false),
-            _ => None,
-        }
+    fn unicode(&self) -> &Ranges {
+        let prefix = if matches!(self.name, "cased" | "ascii") { "" } else { "xposix" };
+        self.unicode.get_or_init(|| unicode::known(&format!("{prefix}{}", self.name)))
+    }
+
+    pub fn has_in_unicode(&self, code: u32) -> bool {
+        unicode::contains(self.unicode(), code)
     }
 
     pub fn in_ascii(&self) -> Set {
@@ -127,11 +128,16 @@ impl NamedClass {
     }
 
     pub fn in_unicode(&self) -> Set {
-        let properties =
-            |names: &str| Set::Union(names.split_whitespace().map(|name| Set::Property(name.into())).collect());
-        match self.unicode.strip_prefix('!') {
-            Some(others) => properties(others).negated(),
-            None => properties(self.unicode).or(self.in_ascii()),
+        if self.properties.is_empty() {
+            return Set::Ranges(self.unicode().clone());
         }
+        let ranges = self.unicode();
+        let newest = unicode::newest().iter().flat_map(|new| {
+            let later = &ranges[ranges.partition_point(|range| range.end() < new.start())..];
+            let overlapping = later.iter().take_while(|range| range.start() <= new.end());
+            overlapping.map(|range| *range.start().max(new.start())..=*range.end().min(new.end()))
+        });
+        let properties = Set::Union(self.properties.iter().copied().map(Set::Property).collect());
+        properties.or(self.in_ascii()).or(Set::Ranges(newest.collect()))
     }
 }

@@ -11,7 +11,7 @@ use crate::runtime::perl::operators::{self, Binary, Domain, operand_text};
 use crate::runtime::perl::overload::{self, Conversion};
 use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Flow, Host};
-use crate::value::{Code, Scalar, Str, Value};
+use crate::value::{Code, PatternBlock, Scalar, Str, Value};
 
 #[derive(Clone)]
 pub enum Part {
@@ -106,7 +106,11 @@ impl Assembly {
             Some((_, closure)) => Ok(closure.clone()),
             None => self.compile_block(host, code),
         };
-        let closures = pattern.syntax.facts.blocks.iter().map(|block| &block.code).map(closure).collect::<Flow<_>>()?;
+        let closures: Vec<Code> =
+            pattern.syntax.facts.blocks.iter().map(|block| &block.code).map(closure).collect::<Flow<_>>()?;
+        for closure in closures.iter().filter(|closure| closure.label().pattern_block.is_none()) {
+            closure.relabel(|label| label.pattern_block = Some(PatternBlock::Inline));
+        }
         Ok(Regex { blocks: Some(Rc::new(Blocks { closures, evaluator: self.evaluator })), ..pattern.into() })
     }
 
@@ -120,7 +124,10 @@ impl Assembly {
         let mut source = Str::from_storage(b"sub ", self.source.is_wide());
         source.push(&self.source.characters().take(code.end).skip(code.start).collect());
         match host.call_scalar(evaluator, &[source.into()])? {
-            Value::CodeRef(closure) => Ok(closure),
+            Value::CodeRef(closure) => {
+                closure.relabel(|label| label.pattern_block = Some(PatternBlock::Quoted));
+                Ok(closure)
+            }
             error => Err(errors::throw(host, error)),
         }
     }
@@ -150,6 +157,11 @@ impl Template {
         self.parts
             .iter()
             .any(|part| matches!(part, Part::Text(text) if text.bytes().windows(2).any(|pair| pair == br"\G")))
+    }
+
+    /// What an operand stands for in a pattern, unless it is an object that joins the parts itself.
+    pub fn converted_operand(host: &mut dyn Host, operand: Value) -> Flow<Value> {
+        if overloads_joining(host, &operand)? { Ok(operand) } else { resolved(host, &operand) }
     }
 
     /// The regex for what a `(??{ })` in `outer` has given.

@@ -43,7 +43,8 @@ pub struct Facts {
     /// It has a verb that sets `$REGMARK` and `$REGERROR`.
     pub has_verb: bool,
     pub has_named_verb: bool,
-    pub has_segment_boundary: bool,
+    /// It has a `\b{...}`, a script run, or a loop over a group with a count past the engine's limit.
+    pub needs_callouts: bool,
     /// What may follow depends on more than the position: it has references to groups, verbs or code.
     pub has_history: bool,
     /// Reading it again might warn, or give something else.
@@ -177,6 +178,16 @@ pub struct Quantifier {
     pub manner: Manner,
 }
 
+impl Quantifier {
+    /// The most that one may count.
+    pub const LIMIT: usize = i32::MAX as usize - 1;
+    pub const ENGINE_LIMIT: usize = 65_535;
+
+    pub fn is_past_engine(self) -> bool {
+        self.least.max(self.most.unwrap_or(0)) > Quantifier::ENGINE_LIMIT
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Manner {
     Greedy,
@@ -220,11 +231,16 @@ impl Node {
         node
     }
 
-    /// The most passes of a loop over a group, if there are too many to unroll it, as the engine would.
+    /// Whether it matches in one way only, and has no parts.
+    pub fn is_atom(&self) -> bool {
+        matches!(self, Node::Character { .. } | Node::Class(_) | Node::Atom(_))
+    }
+
+    /// The most passes of a loop, if there are too many to unroll it, as the engine would.
     pub fn large_count(&self) -> Option<usize> {
         match self {
             Node::Repeat(body, Quantifier { least, most: Some(most @ 200..), .. }) if least < most => {
-                matches!(**body, Node::Group(..)).then_some(*most)
+                (matches!(**body, Node::Group(..)) || *most > Quantifier::ENGINE_LIMIT).then_some(*most)
             }
             _ => None,
         }

@@ -2,7 +2,7 @@
 //!
 //! Most patterns in a program run a few times on short text, and compiling one costs more than all those matches.
 //!
-//! Invariant: a walk gives what the engine would, or declines. It declines whatever needs Unicode's tables, has an
+//! Invariant: a walk gives what the engine would, or declines. It declines whatever needs Unicode's cases, has an
 //! effect, or goes deep or on for long. Nothing has changed by then.
 
 use std::cell::Cell;
@@ -68,7 +68,7 @@ pub fn find(pattern: &Pattern, subject: &Subject, start: Start, spans: &mut Span
 impl<'a> Walk<'a> {
     fn search(&mut self, pattern: &'a Pattern, start: Start) -> Outcome {
         let (root, facts, study) = (&pattern.syntax.root, &pattern.syntax.facts, &pattern.study);
-        if self.form == Form::Damaged || !facts.deferred.is_empty() {
+        if matches!(self.form, Form::Extended | Form::Damaged) || !facts.deferred.is_empty() {
             return Err(Declined);
         }
         if facts.group_count > 0 {
@@ -326,7 +326,7 @@ impl<'a> Walk<'a> {
         match (self.form, charset) {
             _ if code < 0x80 => Ok(class.has_ascii(code as u8)),
             (Form::Bytes, _) => Ok(false),
-            (Form::Utf8, Charset::Depends | Charset::Unicode) => class.has_if_plain(code).ok_or(Declined),
+            (Form::Utf8, Charset::Depends | Charset::Unicode) => Ok(class.has_in_unicode(code)),
             _ => Err(Declined),
         }
     }

@@ -254,6 +254,33 @@ pub fn set_locale(category: c_int, name: Option<&[u8]>) -> Option<Vec<u8>> {
     unsafe { copy_string(libc::setlocale(category, name.as_deref().map_or(null(), CStr::as_ptr))) }
 }
 
+/// `isalpha` and its kin, by the name of the class.
+pub fn is_in_class(class: &str, byte: u8) -> bool {
+    let test = match class {
+        "alnum" => libc::isalnum,
+        "alpha" => libc::isalpha,
+        "blank" => libc::isblank,
+        "cntrl" => libc::iscntrl,
+        "digit" => libc::isdigit,
+        "graph" => libc::isgraph,
+        "lower" => libc::islower,
+        "print" => libc::isprint,
+        "punct" => libc::ispunct,
+        "space" => libc::isspace,
+        "upper" => libc::isupper,
+        "xdigit" => libc::isxdigit,
+        _ => return false,
+    };
+    // SAFETY: each takes any value of an `unsigned char`.
+    unsafe { test(byte.into()) != 0 }
+}
+
+/// `tolower` and `toupper`
+pub fn lower_and_upper(byte: u8) -> (u8, u8) {
+    // SAFETY: both take any value of an `unsigned char`.
+    unsafe { (libc::tolower(byte.into()) as u8, libc::toupper(byte.into()) as u8) }
+}
+
 /// `strcoll`
 pub fn collate(left: &[u8], right: &[u8]) -> c_int {
     // SAFETY: both strings end in NUL.

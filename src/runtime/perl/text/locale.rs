@@ -1,13 +1,14 @@
 //! The locale: what the environment names, until `POSIX::setlocale` changes it. It counts only under `use locale`.
 //!
-//! It decides the order of strings, the decimal point, the language of `$!`, and whether characters above 127 have
-//! Unicode's rules. Loading it takes time, so that is put off until something may ask about it.
+//! It decides the order of strings, the decimal point, the language of `$!`, and which characters above 127 are
+//! letters. Loading it takes time, so that is put off until something may ask about it.
 
+use super::ctype::Ctype;
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ffi::c_int;
-use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Once};
 
 use crate::runtime::perl::convert;
 use crate::runtime::perl::system::calls;
@@ -18,6 +19,8 @@ use crate::value::Str;
 pub const HINT: Hints = Hints::from_bits_retain(0x4);
 
 static HAS_OWN_POINT: AtomicBool = AtomicBool::new(false);
+
+static CTYPE: Mutex<Option<Arc<Ctype>>> = Mutex::new(None);
 
 /// Takes the locale from the environment, as it is at the first call.
 pub fn adopt() {
@@ -36,6 +39,15 @@ pub fn choose(category: c_int, name: Option<&[u8]>) -> Option<Vec<u8>> {
 
 fn note_change() {
     HAS_OWN_POINT.store(calls::locale_fact(libc::RADIXCHAR) != b".", Relaxed);
+    if let Ok(mut ctype) = CTYPE.lock() {
+        *ctype = Ctype::read().map(Arc::new);
+    }
+}
+
+/// The locale's own letters, if it has a byte for each and they are more than ASCII's.
+pub fn ctype() -> Option<Arc<Ctype>> {
+    adopt();
+    CTYPE.lock().ok()?.clone()
 }
 
 pub fn is_utf8() -> bool {

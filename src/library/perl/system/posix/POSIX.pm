@@ -59,6 +59,7 @@ sub POSIX::SigSet::Restorer::DESTROY { sigprocmask(SIG_SETMASK, $_[0]) }
 
 sub sigaction {
     my ($number, $new, $old) = @_;
+    ($number) = (grep(_signal_name($_) eq $1, 1 .. SIGRTMAX), 0) if $number =~ /\A(?:SIG)?([A-Z]\w*)\z/;
     croak('Negative signals are not allowed') if $number < 0;
     croak('action is not of type POSIX::SigAction') if $new && !UNIVERSAL::isa($new, 'POSIX::SigAction');
     my $name = _signal_name($number);

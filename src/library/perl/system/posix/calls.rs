@@ -185,3 +185,9 @@ pub fn monetary_numbers() -> [(&'static str, c_char); 14] {
         int_p_cs_precedes int_p_sep_by_space int_n_cs_precedes int_n_sep_by_space int_p_sign_posn int_n_sign_posn
     }
 }
+
+/// `pathconf`
+pub fn path_limit(path: &std::ffi::CStr, name: c_int) -> c_long {
+    // SAFETY: the path ends in NUL.
+    unsafe { libc::pathconf(path.as_ptr(), name) }
+}

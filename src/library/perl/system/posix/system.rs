@@ -1,9 +1,11 @@
 //! `POSIX`'s system calls, which take descriptors by number, and its locales.
 
 use crate::runtime::perl::taint;
+use std::ffi::CString;
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::{AsRawFd, IntoRawFd};
+use std::os::fd::IntoRawFd;
+use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 use nix::fcntl::OFlag;
@@ -66,7 +68,9 @@ pub static SYSTEM: &[Native] = &[
         on_path(host, given, |path, [mode]| Ok(unistd::mkfifo(&path, permissions(mode)).map(|()| 0)?))
     }),
     Native::scalar("pathconf", 2, |host, given| {
-        on_path(host, given, |path, [name]| checked(posix::fpathconf(File::open(path)?.as_raw_fd(), name)))
+        on_path(host, given, |path, [name]| {
+            checked(posix::path_limit(&CString::new(path.into_os_string().into_vec())?, name))
+        })
     }),
     Native::scalar("lchown", 3, |host, given| {
         on_path(host, &[&given[2..3], &given[..2]].concat(), |path, [user, group]| {

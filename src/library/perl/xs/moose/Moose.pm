@@ -50,18 +50,8 @@ sub Class::MOP::Mixin::HasMethods::_method_map {
     return $methods;
 }
 
-# For each glob that is marked, the sub that it held then. Assigning another removes the mark.
-my %reexported;
-
-sub Moose::Exporter::_flag_as_reexport {
-    my $glob = shift;
-    builtin::weaken($reexported{*$glob} = *$glob{CODE});
-}
-
-sub Moose::Exporter::_export_is_flagged {
-    my $glob = shift;
-    return !!($reexported{*$glob} && builtin::refaddr($reexported{*$glob}) == builtin::refaddr(*$glob{CODE}));
-}
+sub Moose::Exporter::_flag_as_reexport  { Moose::_mark(@_) }
+sub Moose::Exporter::_export_is_flagged { Moose::_is_marked(@_) }
 
 sub Moose::Util::TypeConstraints::Builtins::_RegexpRef (;$) { Moose::_is_pattern(@_ ? $_[0] : $_) }
 

@@ -1,5 +1,6 @@
 //! `lc`, `uc`, `fc`, `lcfirst` and `ucfirst`.
 
+use crate::runtime::perl::text::ctype::Ctype;
 use smallvec::SmallVec;
 
 use super::has_unicode_rules;
@@ -16,9 +17,22 @@ enum Case {
     Fold,
 }
 
+/// The characters that have Unicode's cases.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    All,
+    /// A locale that is not in UTF-8 has the first 256 characters to itself, and pairs none with a later one.
+    PastLatin1,
+}
+
 /// Changes the case of the first `limit` characters.
 fn change_case(host: &mut dyn Host, value: &Value, case: Case, limit: usize) -> Flow<Value> {
     let mut text = operand_text(host, value)?;
+    if host.site().has(locale::HINT)
+        && let Some(ctype) = locale::ctype()
+    {
+        return Ok(recased_by_locale(&text, case, limit, &ctype).into());
+    }
     if text.is_ascii() || !has_unicode_rules(host, &text) {
         let end = limit.min(text.len());
         match case {
@@ -34,11 +48,27 @@ fn change_case(host: &mut dyn Host, value: &Value, case: Case, limit: usize) -> 
     {
         return Ok(Str::from_storage(changed.as_bytes(), true).into());
     }
-    let is_c_locale = host.site().has(locale::HINT) && !locale::is_utf8();
-    Ok(recased_singly(&text, case, limit, is_c_locale).into())
+    let reach = if host.site().has(locale::HINT) && !locale::is_utf8() { Reach::PastLatin1 } else { Reach::All };
+    Ok(recased_singly(&text, case, limit, reach).into())
 }
 
-fn recased_singly(text: &Str, case: Case, limit: usize, is_c_locale: bool) -> Str {
+/// The locale has the cases of the first 256 characters, and Unicode those of the rest.
+fn recased_by_locale(text: &Str, case: Case, limit: usize, ctype: &Ctype) -> Str {
+    let mut changed = Str::with_capacity(text.len());
+    changed.set_wide(text.is_wide());
+    for (index, code) in text.characters().enumerate() {
+        match (u8::try_from(code), char::from_u32(code), case) {
+            (_, None, _) => changed.push_character(code),
+            _ if index >= limit => changed.push_character(code),
+            (Ok(byte), _, Case::Lower | Case::Fold) => changed.push_character(ctype.lower(byte).into()),
+            (Ok(byte), _, Case::Upper | Case::Title) => changed.push_character(ctype.upper(byte).into()),
+            (_, Some(character), _) => push_recased(&mut changed, character, case, Reach::PastLatin1),
+        }
+    }
+    changed
+}
+
+fn recased_singly(text: &Str, case: Case, limit: usize, reach: Reach) -> Str {
     let (mut changed, mut iotas) = (Str::with_capacity(text.len() + 8), 0);
     changed.set_wide(text.is_wide());
     for (index, code) in text.characters().enumerate() {
@@ -54,7 +84,7 @@ fn recased_singly(text: &Str, case: Case, limit: usize, is_c_locale: bool) -> St
             (..'\u{80}', Case::Lower | Case::Fold) => changed.push_storage(&[(code as u8).to_ascii_lowercase()]),
             (..'\u{80}', _) => changed.push_storage(&[(code as u8).to_ascii_uppercase()]),
             ('\u{345}', Case::Upper) => iotas += 1,
-            _ => push_recased(&mut changed, character, case, is_c_locale),
+            _ => push_recased(&mut changed, character, case, reach),
         }
     }
     (0..iotas).for_each(|_| changed.push_character('Ι'.into()));
@@ -70,15 +100,14 @@ fn recased_whole(text: &Str, case: Case) -> Option<String> {
     }
 }
 
-fn push_recased(out: &mut Str, character: char, case: Case, is_c_locale: bool) {
+fn push_recased(out: &mut Str, character: char, case: Case, reach: Reach) {
     let mapped: SmallVec<[char; 4]> = match case {
         Case::Lower => character.to_lowercase().collect(),
         Case::Upper => character.to_uppercase().collect(),
         Case::Title => case::titled(character).chars().collect(),
         Case::Fold => case::folded(character).collect(),
     };
-    // The C locale knows only ASCII's letters among the first 256 characters, and pairs none with a later one.
-    let is_allowed = !is_c_locale || mapped.iter().chain([&character]).all(|part| *part > 'ÿ');
+    let is_allowed = reach == Reach::All || mapped.iter().chain([&character]).all(|part| *part > 'ÿ');
     if is_allowed { &mapped[..] } else { std::slice::from_ref(&character) }
         .iter()
         .for_each(|part| out.push_character((*part).into()));

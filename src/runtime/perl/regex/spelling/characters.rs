@@ -1,5 +1,8 @@
 //! Spells characters and sets of them, in one case or in any. Each comes out as one atom of the engine's.
 
+use crate::runtime::perl::regex::stand_ins;
+use crate::runtime::perl::text::ctype::Ctype;
+use crate::runtime::perl::text::unicode;
 use std::fmt::Write;
 
 use super::Speller;
@@ -13,11 +16,20 @@ use crate::runtime::perl::text::transliteration::{Ranges, complement};
 /// Folds that overlap, as in `sss`, multiply the alternatives. A longer run of them is cut.
 const OVERLAP_LIMIT: usize = 8;
 
+/// A grapheme cluster by the rules of Unicode's annex 29. Each pair of brackets lists properties.
+const CLUSTER: &str = concat!(
+    r"(?>\r\n|[gcb=cr gcb=lf gcb=cn]|[gcb=pp]*(?:",
+    "[gcb=l]*(?:[gcb=v gcb=lv][gcb=v]*|[gcb=lvt])[gcb=t]*|[gcb=l]+|[gcb=t]+|[gcb=ri]{2}",
+    "|[extpict](?:[gcb=ex]*[gcb=zwj][extpict])*",
+    "|[incb=consonant](?:[incb=extend]*[incb=linker][incb=extend incb=linker]*[incb=consonant])+",
+    "|(?![gcb=cr gcb=lf gcb=cn]).)[gcb=ex gcb=zwj gcb=sm]*)",
+);
+
 /// What one pair of the engine's brackets can hold.
 #[derive(Default)]
 struct Listing {
     ranges: Ranges,
-    properties: Vec<(String, bool)>,
+    properties: Vec<(&'static str, bool)>,
 }
 
 impl Listing {
@@ -46,7 +58,30 @@ impl Speller<'_> {
         if matches!(self.form, Form::Bytes | Form::Latin1) { 0xFF } else { char::MAX.into() }
     }
 
+    /// The locale's own letters, if they count under `charset`.
+    fn ctype(&self, charset: Charset) -> Option<&Ctype> {
+        if charset == Charset::Locale { self.alphabet.ctype.as_deref() } else { None }
+    }
+
+    pub(super) fn grapheme_cluster(&mut self) {
+        for (index, piece) in CLUSTER.split(['[', ']']).enumerate() {
+            if index % 2 == 0 {
+                self.out.push_str(piece);
+            } else {
+                self.brackets("[", Listing::of(piece.split(' ').flat_map(unicode::known).collect()));
+            }
+        }
+    }
+
     pub(super) fn character(&mut self, code: u32) {
+        if self.alphabet.originals.is_some() {
+            self.brackets("[", Listing::of(vec![code..=code]));
+        } else {
+            self.code_point(code);
+        }
+    }
+
+    fn code_point(&mut self, code: u32) {
         match char::from_u32(code).filter(char::is_ascii_alphanumeric) {
             Some(plain) => self.out.push(plain),
             None if code > self.last_character() => self.out.push_str("[]"),
@@ -61,6 +96,9 @@ impl Speller<'_> {
             Set::Folded(ranges, charset) => Set::Ranges(self.in_any_case(ranges, *charset)),
             Set::Named(class, charset) => match self.settled(*charset) {
                 _ if self.form == Form::Bytes => class.in_ascii(),
+                charset if let Some(ctype) = self.ctype(charset) => {
+                    Set::Ranges(ctype.members(class.name)).or(Set::range(0x100, u32::MAX).and(class.in_unicode()))
+                }
                 Charset::Unicode => class.in_unicode(),
                 Charset::Locale => class.in_ascii().or(Set::range(0x100, u32::MAX).and(class.in_unicode())),
                 _ => class.in_ascii(),
@@ -72,7 +110,7 @@ impl Speller<'_> {
     fn listing(&self, set: &Set) -> Option<Listing> {
         descend(|| match set {
             Set::Ranges(ranges) => Some(Listing::of(ranges.clone())),
-            Set::Property(name) => Some(Listing { ranges: Vec::new(), properties: vec![(name.clone(), false)] }),
+            Set::Property(name) => Some(Listing { ranges: Vec::new(), properties: vec![(*name, false)] }),
             Set::Not(inner) => self.listing(inner)?.negated(),
             Set::Union(members) => {
                 members.iter().try_fold(Listing::default(), |all, member| Some(all.joined(self.listing(member)?)))
@@ -107,14 +145,18 @@ impl Speller<'_> {
 
     fn brackets(&mut self, opening: &str, listing: Listing) {
         self.out.push_str(opening);
-        for range in listing.ranges {
+        let ranges = match &self.alphabet.originals {
+            Some(originals) => stand_ins::substitute(listing.ranges, originals),
+            None => listing.ranges,
+        };
+        for range in ranges {
             let (first, last) = (*range.start(), self.last_character().min(*range.end()));
             if first <= last {
-                self.character(first);
+                self.code_point(first);
             }
             if first < last {
                 self.out.push('-');
-                self.character(last);
+                self.code_point(last);
             }
         }
         for (name, is_negated) in listing.properties {
@@ -132,7 +174,13 @@ impl Speller<'_> {
     fn in_any_case(&self, ranges: &Ranges, charset: Charset) -> Ranges {
         let (charset, contains) = (self.settled(charset), |code: u32| ranges.iter().any(|range| range.contains(&code)));
         let letters = (0x41..=0x5A).chain(0x61..=0x7A).filter(|letter| !contains(*letter) && contains(letter ^ 0x20));
-        let mut others: Vec<u32> = letters.collect();
+        let mut others: Vec<u32> = match self.ctype(charset) {
+            Some(ctype) => (0..=u8::MAX)
+                .filter(|byte| contains((*byte).into()))
+                .flat_map(|byte| [ctype.lower(byte), ctype.upper(byte)].map(u32::from))
+                .collect(),
+            None => letters.collect(),
+        };
         let highest = ranges.iter().map(|range| *range.end()).max().unwrap_or(0);
         for alike in self.folds(highest, charset).into_iter().flat_map(Folds::classes) {
             let alike = alike.iter().copied().filter(|code| *code >= charset.first_foreign());
@@ -146,6 +194,12 @@ impl Speller<'_> {
     /// Spells text in any case: first folded, and then as whatever folds to each part of that.
     pub(super) fn folded_text(&mut self, codes: &[u32], charset: Charset) {
         let charset = self.settled(charset);
+        if self.ctype(charset).is_some() && codes.iter().any(|code| *code < 0x100) {
+            return codes.chunk_by(|left, right| *left.min(right) >= 0x100).for_each(|run| match *run {
+                [code @ ..0x100] => self.set(&Set::Folded(vec![code..=code], charset)),
+                _ => self.folded_text(run, charset),
+            });
+        }
         let Some(folds) = self.folds(codes.iter().copied().max().unwrap_or(0), charset) else {
             return codes.iter().for_each(|code| match char::from_u32(*code).filter(char::is_ascii_alphabetic) {
                 Some(letter) => self.out.extend(['[', letter.to_ascii_lowercase(), letter.to_ascii_uppercase(), ']']),

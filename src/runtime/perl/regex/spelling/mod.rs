@@ -5,8 +5,12 @@
 
 mod alternatives;
 mod characters;
+mod counts;
 
+use crate::runtime::perl::text::ctype::Ctype;
 use std::fmt::Write;
+use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Pattern;
 use super::callouts::{Point, Step};
@@ -26,10 +30,27 @@ pub enum Purpose {
     Uncounted,
 }
 
+/// What characters are, where that depends on more than the form of the subject.
+#[derive(Clone, Default)]
+pub struct Alphabet {
+    pub is_utf8_locale: bool,
+    pub ctype: Option<Arc<Ctype>>,
+    /// The characters of the subject that have [stand-ins](super::stand_ins).
+    pub originals: Option<Rc<[u32]>>,
+}
+
+impl PartialEq for Alphabet {
+    fn eq(&self, other: &Alphabet) -> bool {
+        self.is_utf8_locale == other.is_utf8_locale
+            && self.ctype.as_ref().map(Arc::as_ptr) == other.ctype.as_ref().map(Arc::as_ptr)
+            && self.originals == other.originals
+    }
+}
+
 struct Speller<'a> {
     facts: &'a Facts,
     form: Form,
-    is_utf8_locale: bool,
+    alphabet: &'a Alphabet,
     /// The engine's own `\G` is where the search starts, which is too late for one with text before it.
     has_inner_anchor: bool,
     /// Whether a loop that fails at a position would always fail there.
@@ -39,11 +60,12 @@ struct Speller<'a> {
     out: String,
 }
 
-pub fn spell(pattern: &Pattern, form: Form, purpose: Purpose, is_utf8_locale: bool) -> String {
+pub fn spell(pattern: &Pattern, form: Form, purpose: Purpose, alphabet: &Alphabet) -> String {
     let (syntax, has_inner_anchor) = (&pattern.syntax, pattern.study.position_lead > 0);
     let (facts, may_remember) = (&syntax.facts, purpose == Purpose::Remembering);
     // Code blocks must run as often as they would if the engine took no short cuts.
-    let is_observed = !facts.blocks.is_empty() || facts.has_folded_reference || purpose == Purpose::Embedding;
+    let is_observed =
+        !facts.blocks.is_empty() || facts.needs_callouts || facts.has_folded_reference || purpose == Purpose::Embedding;
     let is_anchored = matches!(pattern.study.anchor, Some(Anchor::Start | Anchor::Position));
     let options = match () {
         () if is_observed => "(*NO_AUTO_POSSESS)(*NO_DOTSTAR_ANCHOR)",
@@ -52,16 +74,8 @@ pub fn spell(pattern: &Pattern, form: Form, purpose: Purpose, is_utf8_locale: bo
         () => "",
     };
     let (out, ignores_large_counts) = (format!("{options}(?ms)"), purpose == Purpose::Uncounted);
-    let mut speller = Speller {
-        facts,
-        form,
-        is_utf8_locale,
-        has_inner_anchor,
-        may_remember,
-        ignores_large_counts,
-        loop_count: 0,
-        out,
-    };
+    let mut speller =
+        Speller { facts, form, alphabet, has_inner_anchor, may_remember, ignores_large_counts, loop_count: 0, out };
     if purpose == Purpose::Embedding {
         speller.around(r"\G(?:", &syntax.root, ")");
         speller.callout(Step::ReportEnd, 0);
@@ -93,6 +107,7 @@ impl Speller<'_> {
         descend(|| match node {
             Node::Character { .. } => self.sequence(std::slice::from_ref(node)),
             Node::Class(set) => self.set(set),
+            Node::Atom(r"\X") if self.form == Form::Utf8 => self.grapheme_cluster(),
             Node::Atom(spelling) => self.out.push_str(spelling),
             Node::Assertion(Anchor::Position) if self.has_inner_anchor => {
                 self.callout_assertion(Step::Resume, 0, false)
@@ -143,7 +158,10 @@ impl Speller<'_> {
             Group::Capture => return self.around("(", body, ")"),
             Group::BranchReset => return self.around("(?|", body, ")"),
             Group::Atomic => "(?>",
-            Group::ScriptRun => "(*sr:",
+            Group::ScriptRun => {
+                let closing = format!("){})", Point { step: Step::EndScriptRun, index: 0 });
+                return self.without_memory(|speller| speller.around("(*sr:(?:", body, &closing));
+            }
             Group::Ahead { is_negated: false } => "(?=",
             Group::Ahead { is_negated: true } => "(?!",
             Group::Behind { is_negated: false } => "(?<=",
@@ -152,10 +170,12 @@ impl Speller<'_> {
         self.without_memory(|speller| speller.around(opening, body, ")"));
     }
 
-    fn repeat(&mut self, body: &Node, Quantifier { least, most, manner }: Quantifier, is_ambiguous: bool) {
+    fn repeat(&mut self, body: &Node, quantifier: Quantifier, is_ambiguous: bool) {
+        let Quantifier { least, most, manner } = quantifier;
         let is_uncounted = least <= 1 && matches!(most, None | Some(1)) && manner != Manner::Possessive;
         match body {
             _ if most.is_some_and(|most| most < least) => return self.around("(?!)(?:", body, "){0}"),
+            _ if quantifier.is_past_engine() => return self.long_repeat(body, quantifier),
             // In `(?:X{0,32766})*` the outer loop takes up where the inner one stops, so the count means nothing.
             _ if let Node::Repeat(inner, counted @ Quantifier { least: 0 | 1, manner: Manner::Greedy, .. }) =
                 body.ungrouped()
@@ -171,7 +191,7 @@ impl Speller<'_> {
                 self.loop_count += 1;
                 self.around(&format!("(?:{}", Point { step: Step::Visit, index: self.loop_count }), body, ")");
             }
-            Node::Character { .. } | Node::Class(_) | Node::Atom(_) => self.node(body),
+            _ if body.is_atom() => self.node(body),
             Node::Group(Group::Plain | Group::Capture, _) if is_uncounted => self.node(body),
             _ => self.without_memory(|speller| speller.around("(?:", body, ")")),
         }
@@ -254,7 +274,7 @@ impl Speller<'_> {
         let is_unicode = self.facts.implies_unicode || matches!(self.form, Form::Utf8 | Form::Damaged);
         match charset {
             Charset::Depends if is_unicode => Charset::Unicode,
-            Charset::Locale if self.is_utf8_locale => Charset::Unicode,
+            Charset::Locale if self.alphabet.is_utf8_locale => Charset::Unicode,
             _ => charset,
         }
     }

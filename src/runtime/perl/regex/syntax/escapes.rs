@@ -85,7 +85,7 @@ impl Reader<'_> {
         if matches!(self.modifiers.charset, Charset::Ascii | Charset::StrictAscii) {
             self.warn(format_args!("Using /u for '{}' instead of /a", self.since(start)))?;
         }
-        (self.facts.implies_unicode, self.facts.has_segment_boundary) = (true, true);
+        (self.facts.implies_unicode, self.facts.needs_callouts) = (true, true);
         Ok(Boundary::Segment(segment))
     }
 

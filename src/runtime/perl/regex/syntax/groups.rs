@@ -297,6 +297,7 @@ impl Reader<'_> {
             (_, "atomic") => self.rest_of_group(start, Group::Atomic),
             _ => {
                 self.facts.implies_unicode = true;
+                self.facts.needs_callouts = true;
                 let kind = if name.starts_with('a') { Group::Atomic } else { Group::Plain };
                 Ok(Node::Group(Group::ScriptRun, Box::new(self.rest_of_group(start, kind)?)))
             }

@@ -15,9 +15,6 @@ use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::{Flow, Host};
 use crate::value::Str;
 
-/// The most that a quantifier may count.
-const COUNT_LIMIT: usize = 65_534;
-
 struct Reader<'a> {
     host: &'a mut dyn Host,
     text: Vec<u32>,
@@ -48,6 +45,9 @@ pub fn read(host: &mut dyn Host, source: &Str, modifiers: Modifiers, known_block
         known_blocks,
         facts: Facts { implies_unicode: source.is_wide(), is_preserving: modifiers.preserve, ..Facts::default() },
     };
+    if modifiers.has_class_comments && modifiers.extended_classes {
+        reader.warn_of(Category::ExperimentalEnhancedXx, "enhanced_xx is experimental".into())?;
+    }
     let root = reader.alternation()?;
     if reader.accept(")") {
         return reader.fail("Unmatched )");
@@ -269,7 +269,9 @@ impl Reader<'_> {
         if self.bounds()?.is_some() {
             return self.fail_at(after + 1, "Nested quantifiers");
         }
-        Ok(Node::Repeat(Box::new(atom), Quantifier { least, most, manner }))
+        let quantifier = Quantifier { least, most, manner };
+        self.facts.needs_callouts |= quantifier.is_past_engine() && !atom.is_atom();
+        Ok(Node::Repeat(Box::new(atom), quantifier))
     }
 
     /// A brace that starts no quantifier is an ordinary character, but is kept for new syntax after some atoms.
@@ -326,8 +328,8 @@ impl Reader<'_> {
         let is_padded = self.is_at("0") && self.peek_at(1).is_some_and(|next| next.is_ascii_digit());
         match self.number() {
             _ if is_padded => self.fail("Invalid quantifier in {,}"),
-            Some(count) if count > COUNT_LIMIT => {
-                self.fail(format_args!("Quantifier in {{,}} bigger than {COUNT_LIMIT}"))
+            Some(count) if count > Quantifier::LIMIT => {
+                self.fail(format_args!("Quantifier in {{,}} bigger than {}", Quantifier::LIMIT))
             }
             count => {
                 self.skip_blanks();

@@ -10,11 +10,17 @@ use std::cell::RefCell;
 use std::ffi::{c_int, c_void};
 use std::ptr::{NonNull, null_mut};
 
-use pcre2_sys::*;
 use smallvec::SmallVec;
+use sys::*;
 
 use crate::value::ruby::{Encoding, Text};
 use crate::value::{Str, utf8};
+
+/// The engine's declarations. `build.rs` finds them, and compiles the engine.
+#[allow(dead_code, non_camel_case_types, non_snake_case, non_upper_case_globals)]
+mod sys {
+    include!(env!("PCRE2_BINDINGS"));
+}
 
 /// The offset of a group that took no part in a match.
 pub const UNSET: usize = usize::MAX;
@@ -61,7 +67,9 @@ pub enum Form {
     /// The first 256 characters of Unicode.
     Latin1,
     Utf8,
-    /// UTF-8 with parts that are not Unicode, which nothing matches.
+    /// UTF-8 with code points past Unicode, which the engine takes as damage.
+    Extended,
+    /// UTF-8 with parts that are malformed, which nothing matches.
     Damaged,
 }
 
@@ -86,6 +94,7 @@ impl Subject {
             _ if text.is_ascii() => Form::Bytes,
             _ if !text.is_wide() => Form::Latin1,
             bytes if known.serves(&text) || is_unicode(bytes) => Form::Utf8,
+            bytes if utf8::is_well_formed(bytes) => Form::Extended,
             _ => Form::Damaged,
         };
         Subject { text, form, hidden: 0 }
@@ -400,7 +409,7 @@ impl Program {
             Form::Bytes => PCRE2_NEVER_UTF,
             Form::Latin1 => PCRE2_NEVER_UTF | PCRE2_UCP,
             Form::Utf8 => PCRE2_UTF | PCRE2_UCP,
-            Form::Damaged => PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF,
+            Form::Extended | Form::Damaged => PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF,
         } | PCRE2_NEVER_BACKSLASH_C
             | PCRE2_ALLOW_EMPTY_CLASS;
         let is_resumable = !pattern.contains(r"\G") && !pattern.contains("(*");

@@ -34,7 +34,9 @@ pub fn prepare(line: &Separated, loaded: Option<Program>) -> Result<Invocation, 
     options.invocation.program.language = Language::Ruby;
     options.invocation.program.arguments = line.arguments.clone();
     options.apply(line.read())?;
-    if let Some(text) = std::env::var_os("RUBYOPT") {
+    if !options.ignores_rubyopt
+        && let Some(text) = std::env::var_os("RUBYOPT")
+    {
         options.apply(switches::parse_line(Language::Ruby, text.as_bytes())?)?;
     }
     match (loaded, &mut options.invocation.program) {
@@ -63,11 +65,44 @@ struct Options {
     chomps: bool,
     splits: bool,
     reads_own_switches: bool,
+    ignores_rubyopt: bool,
+    /// The first source that names a feature decides, so that the arguments win over `RUBYOPT`.
+    gems: Option<Setting>,
+    frozen_string_literal: Option<Setting>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Setting {
+    Enabled,
+    Disabled,
 }
 
 impl Options {
     fn apply(&mut self, switches: Vec<Switch>) -> Result<(), Refusal> {
-        switches.into_iter().try_for_each(|switch| self.apply_one(switch))
+        let (gems, frozen_string_literal) = (self.gems, self.frozen_string_literal);
+        switches.into_iter().try_for_each(|switch| self.apply_one(switch))?;
+        self.gems = gems.or(self.gems);
+        self.frozen_string_literal = frozen_string_literal.or(self.frozen_string_literal);
+        Ok(())
+    }
+
+    fn set_features(&mut self, names: &str, setting: Setting) -> Result<(), Refusal> {
+        for name in names.replace('_', "-").split(',') {
+            match name {
+                "all" => self.set_features("gems,frozen-string-literal,rubyopt", setting)?,
+                "gem" | "gems" => self.gems = Some(setting),
+                "frozen-string-literal" => self.frozen_string_literal = Some(setting),
+                "rubyopt" => self.ignores_rubyopt = setting == Setting::Disabled,
+                // No result depends on these, so a program runs without them, as it does in a CRuby that lacks one.
+                "did-you-mean" | "error-highlight" | "syntax-suggest" | "jit" | "yjit" | "zjit" => {
+                    if setting == Setting::Enabled {
+                        self.settings.push(format!("warn 'perlite: warning: perlite does not support {name}'"));
+                    }
+                }
+                _ => return refuse(format!("perlite does not support the feature {name}.")),
+            }
+        }
+        Ok(())
     }
 
     fn apply_one(&mut self, Switch { name, value }: Switch) -> Result<(), Refusal> {
@@ -110,16 +145,11 @@ impl Options {
                 names.filter(|(name, _)| !name.is_empty()).for_each(|(name, default)| self.set(default, literal(name)));
             }
             ("U", _) => self.set("Encoding.default_internal", literal(b"UTF-8")),
-            ("enable" | "disable", _) => {
-                let features = String::from_utf8_lossy(&value).replace('-', "_");
-                let is_moot = |name: &&str| {
-                    ["gems", "gem", "did_you_mean", "error_highlight", "syntax_suggest", "jit", "yjit"].contains(name)
-                };
-                if let Some(feature) = features.split(',').find(|name| !is_moot(name)) {
-                    return refuse(format!("perlite does not support --{name}={feature}."));
-                }
-            }
-            ("disable-gems" | "jit" | "yjit", _) => {}
+            ("enable", _) => self.set_features(&String::from_utf8_lossy(&value), Setting::Enabled)?,
+            ("disable", _) => self.set_features(&String::from_utf8_lossy(&value), Setting::Disabled)?,
+            ("jit" | "yjit", _) => self.set_features(name, Setting::Enabled)?,
+            _ if let Some(feature) = name.strip_prefix("enable-") => self.set_features(feature, Setting::Enabled)?,
+            _ if let Some(feature) = name.strip_prefix("disable-") => self.set_features(feature, Setting::Disabled)?,
             _ => self.invocation.apply(name, &value)?,
         }
         Ok(())
@@ -136,13 +166,20 @@ impl Options {
             let name = String::from_utf8_lossy(&name).replace(|next: char| !next.is_alphanumeric(), "_");
             self.set(&format!("${name}"), value.as_deref().map_or("true".into(), literal));
         }
+        if self.gems == Some(Setting::Disabled) {
+            self.settings.push("Perlite.disable_gems".into());
+        }
+        if self.frozen_string_literal == Some(Setting::Enabled) {
+            self.settings.push("Perlite.freeze_string_literals".into());
+        }
         let Program { setup, prelude, postlude, include, .. } = &mut self.invocation.program;
         let listed = std::env::var_os("RUBYLIB").unwrap_or_default();
         include.extend(std::env::split_paths(&listed).map(OsString::from).filter(|folder| !folder.is_empty()));
         if self.repetition != Repetition::Once {
             self.settings.push("ARGF; Perlite.define_line_functions".into());
             let split = if self.splits { "$F = $_.split($;)" } else { "" };
-            prelude.extend(format!("while gets(chomp: {}); {split}", self.chomps).bytes());
+            // Naming `$_` gives the program's frame the variable, which `sub` and `chomp` work on.
+            prelude.extend(format!("while $_ = gets(chomp: {}); {split}", self.chomps).bytes());
             postlude.extend(if self.repetition == Repetition::EachLine { &b"end\n"[..] } else { b"print($_); end\n" });
         }
         *setup = [self.settings, self.requires].concat().join("\n").into();

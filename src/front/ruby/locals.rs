@@ -14,6 +14,7 @@ use crate::value::ruby::Symbol;
 
 pub const BLOCK: &str = "%block";
 pub const LAST_MATCH: &str = "%match";
+pub const LAST_LINE: &str = "%line";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {

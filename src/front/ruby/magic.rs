@@ -7,7 +7,8 @@ use crate::value::ruby::Encoding;
 #[derive(Clone, Copy)]
 pub struct MagicComments {
     pub encoding: Encoding,
-    pub freezes_strings: bool,
+    /// Absent if the file leaves it to the command line.
+    pub freezes_strings: Option<bool>,
 }
 
 impl MagicComments {
@@ -25,7 +26,7 @@ impl MagicComments {
         let freezing = opening.filter_map(|line| setting(line, "frozen_string_literal")).last();
         Ok(MagicComments {
             encoding,
-            freezes_strings: freezing.is_some_and(|value| value.eq_ignore_ascii_case("true")),
+            freezes_strings: freezing.and_then(|value| value.to_ascii_lowercase().parse().ok()),
         })
     }
 }

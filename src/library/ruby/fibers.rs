@@ -120,9 +120,10 @@ pub fn mark_terminated(fiber: &Value) {
     fiber.holder().inspect(|fiber| set_state(fiber, State::Terminated));
 }
 
-/// The fiber that a new thread starts in.
-pub fn new_root(ruby: &mut Ruby) -> Flow<Value> {
+/// The fiber that a new thread starts in, to run `block`.
+pub fn new_root(ruby: &mut Ruby, block: &Value) -> Flow<Value> {
     let root = ruby.new_object(ruby.core.fiber);
+    root.put_field(sym!("@__body"), block.clone());
     _ = root.payload.set(ruby.host.new_fiber()?);
     Ok(root.into())
 }
@@ -200,7 +201,7 @@ fn run(ruby: &mut Ruby, mut fiber: Object, entry: State, mut message: Flow<Value
     set_state(&fiber, entry);
     thread.fiber.replace(fiber.clone().into());
     let outcome = loop {
-        let outcome = ruby.host.resume_fiber(&fiber.clone().into(), message);
+        let outcome = super::special_variables::resume_with_own(ruby, &fiber.clone().into(), message);
         message = match thread.departure.take() {
             Departure::Park => park(ruby, &thread),
             Departure::Yield => break outcome,

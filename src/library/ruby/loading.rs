@@ -122,6 +122,7 @@ static NATIVES: &[(&str, &[&[NativeMethod]])] = &[
     ("FileTest", &[status::FILE_TESTS, status::FILE_QUESTIONS]),
     ("IO::ConsoleMode.self", &[extensions::console::CONSOLE_MODE_CLASS]),
     ("JSON.self", &[extensions::json::JSON]),
+    ("Marshal.self", &[super::marshal::MARSHAL]),
     ("Method", &[super::procs::METHOD]),
     ("Monitor", &[threads::locks::MONITOR]),
     ("Process", &[processes::PROCESS]),
@@ -146,6 +147,12 @@ static NATIVES: &[(&str, &[&[NativeMethod]])] = &[
 ];
 
 methods! { SUPPORT = |ruby, support: &Value, call|
+    // For a class that has some methods of another, which is not its ancestor.
+    "copy_methods" (source: Module, class: Module, names: &[Value]) => for name in names {
+        let name = ruby.name(name)?;
+        let method = ruby.existing_method(source, name)?;
+        ruby.put_method(class, name, ruby.new_method(class, method.name, method.body.clone(), method.context));
+    };
     // Gives a class that has just been opened its native methods.
     "adopt" (class: Module) => {
         let (name, singleton) = (ruby.module_name(class), ruby.singleton_class(&class.into())?);

@@ -19,6 +19,7 @@ mod integers;
 mod io;
 mod kernel;
 mod loading;
+mod marshal;
 mod modules;
 mod numbers;
 mod objects;
@@ -36,11 +37,13 @@ mod regexps;
 mod require;
 mod sets;
 pub mod signals;
+mod special_variables;
 mod strings;
 mod support;
 mod system;
 pub mod threads;
 mod time;
+mod twister;
 
 pub use bindings::unwrap as binding_in;
 pub use io::flush_files;
@@ -75,6 +78,7 @@ pub fn install(state: &'static State) {
     define_intrinsics(state);
     CORE.iter().for_each(|text| outline::define(state, text));
     define_variables(state);
+    state.singleton(&state.global("$:").get()).inspect(|class| define_methods(state, *class, require::LOAD_PATH));
     floats::define_constants(state);
     regexps::define_constants(state);
     io::define_standard_streams(state);
@@ -139,6 +143,8 @@ fn define_natives(state: &State) {
                 support::SYNTAX,
                 support::HELPERS,
                 loading::SUPPORT,
+                require::SUPPORT,
+                arrays::sorting::SUPPORT,
                 strings::escaping::SUPPORT,
                 exceptions::SUPPORT,
                 modules::refinements::SUPPORT,
@@ -241,7 +247,7 @@ fn define_variables(state: &State) {
     ];
     globals.into_iter().for_each(|(names, value)| define_global(state, names, value));
     // `core/globals.rb` says what becomes of these.
-    let computed = "$! $@ $~ $& $` $' $+ $-W $< $FILENAME $=";
+    let computed = "$! $@ $_ $~ $& $` $' $+ $-W $< $FILENAME $=";
     computed.split(' ').for_each(|name| state.global(name).is_computed.set(true));
     for name in
         computed.split(' ').chain("$stdout $stderr $/ $\\ $, $; $. $0 $VERBOSE $: $\" $* $? $$ $-a $-l $-p".split(' '))

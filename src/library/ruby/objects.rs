@@ -127,8 +127,11 @@ fn field(object: &Value, name: Symbol) -> Option<Value> {
     object.holder()?.field(name)
 }
 
+/// Those whose names have no `@` are for `Marshal` alone.
 fn visible_fields(object: &Value) -> Vec<(Symbol, Value)> {
-    object.holder().map_or(Vec::new(), |holder| holder.visible_fields())
+    let mut fields = object.holder().map_or(Vec::new(), |holder| holder.visible_fields());
+    fields.retain(|(name, _)| name.name().starts_with('@'));
+    fields
 }
 
 fn field_name(ruby: &mut Ruby, object: &Value, name: &Value) -> Flow<Symbol> {

@@ -26,7 +26,7 @@ fn is_plain(ruby: &Ruby, out: &Value, name: Symbol) -> bool {
 }
 
 pub(super) fn print(ruby: &mut Ruby, out: &Value, items: &[Value]) -> Flow<()> {
-    let last_line = items.is_empty().then(|| ruby.global("$_").get());
+    let last_line = items.is_empty().then(|| super::special_variables::last_line(ruby));
     let ending = Some(ruby.global("$\\").get()).filter(|ending| !ending.is_nil());
     let between = ruby.separators.item.get();
     for (index, item) in items.iter().chain(&last_line).enumerate() {

@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::hash::BuildHasher;
 
+use super::twister::{Twister, WORDS};
 use num_bigint::{BigInt, BigUint};
-use rand_mt::Mt;
 
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Bounds, Ruby, arithmetic, methods, raise};
 use crate::value::ruby::{Object, sym};
-use crate::value::{Str, Value};
+use crate::value::{Array, Str, Value};
 
 #[derive(Clone)]
 struct Generator {
@@ -17,28 +17,14 @@ struct Generator {
     twister: Twister,
 }
 
-/// With the seed, the count of words drawn says all that there is to say of its state.
-#[derive(Clone)]
-struct Twister {
-    words: Mt,
-    drawn: i64,
-}
-
-impl Twister {
-    fn next_u32(&mut self) -> u32 {
-        self.drawn += 1;
-        self.words.next_u32()
-    }
-}
-
 impl Generator {
     fn new(seed: BigInt) -> Generator {
-        let words = match seed.magnitude().to_u32_digits()[..] {
-            [] => Mt::new(0),
-            [word] => Mt::new(word),
-            ref key => Mt::new_with_key(key.iter().copied()),
+        let twister = match seed.magnitude().to_u32_digits()[..] {
+            [] => Twister::new(0),
+            [word] => Twister::new(word),
+            ref key => Twister::with_key(key),
         };
-        Generator { seed, twister: Twister { words, drawn: 0 } }
+        Generator { seed, twister }
     }
 
     fn fraction(&mut self) -> f64 {
@@ -103,11 +89,16 @@ methods! { FUNCTIONS = |ruby, caller: &Value, call|
 methods! { RANDOM = |ruby, random: &Object, call|
     "initialize" (seed: Option<&Value>) => drop(random.clone().carrying(RefCell::new(seeded(ruby, seed)?)));
     "seed" () => using(ruby, call.receiver, |generator| generator.seed.clone());
-    "__state" () => using(ruby, call.receiver, |generator| (generator.seed.clone(), generator.twister.drawn));
-    "__restore" (seed: &Value, drawn: i64) => {
-        let mut generator = seeded(ruby, Some(seed))?;
-        (0..drawn).for_each(|_| _ = generator.twister.next_u32());
-        random.clone().carrying(RefCell::new(generator))
+    // The state as one number, one more than the count of its words that are left, and the seed.
+    "__state" () => using(ruby, call.receiver, |Generator { seed, twister }| {
+        vec![BigUint::from_slice(&twister.state).into(), BigInt::from(WORDS + 1 - twister.drawn), seed.clone()]
+    });
+    "__restore" (parts: Array) => {
+        ruby.check_frozen(call.receiver)?;
+        let generator = restored(ruby, &parts.to_vec())?;
+        random.clone().carrying(RefCell::new(generator.clone()));
+        using(ruby, call.receiver, |own| *own = generator);
+        call.receiver
     };
     // A copy would otherwise share the generator of its original.
     "dup clone" () => {
@@ -132,6 +123,29 @@ methods! { RANDOM = |ruby, random: &Object, call|
 fn seeded(ruby: &mut Ruby, seed: Option<&Value>) -> Flow<Generator> {
     let seed = seed.map(|seed| ruby.convert(seed, ruby.core.integer, sym!("to_int"))).transpose()?;
     Ok(seed.as_ref().and_then(arithmetic::as_big).map_or_else(Generator::default, Generator::new))
+}
+
+fn restored(ruby: &mut Ruby, parts: &[Value]) -> Flow<Generator> {
+    match parts {
+        // perlite once wrote the seed, and how many words had been drawn.
+        [seed, drawn] => {
+            let mut generator = seeded(ruby, Some(seed))?;
+            (0..ruby.integer(drawn)?).for_each(|_| _ = generator.twister.next_u32());
+            Ok(generator)
+        }
+        [state, left, seed] => {
+            let (mut generator, state) = (seeded(ruby, Some(seed))?, ruby.whole_number(state)?);
+            let mut words = arithmetic::as_big(&state).unwrap_or_default().magnitude().to_u32_digits();
+            let Ok(left @ 1..=WORDS) = usize::try_from(ruby.integer(left)?) else {
+                raise!(ruby, Argument, "wrong value")
+            };
+            words.resize(WORDS, 0);
+            generator.twister.state.copy_from_slice(&words);
+            generator.twister.drawn = WORDS + 1 - left;
+            Ok(generator)
+        }
+        _ => raise!(ruby, Argument, "wrong dump data"),
+    }
 }
 
 /// What has no generator of its own draws from the interpreter's.

@@ -74,6 +74,10 @@ methods! { DATA_CLASS = |ruby, class: Module, call|
     };
 }
 
+pub(super) fn members_of(class: Module) -> Option<&'static [Symbol]> {
+    layout_of(class).map(|layout| &layout.members[..])
+}
+
 fn layout_of(class: Module) -> Option<&'static Layout> {
     class.lineage().find_map(|class| class.object().payload.get()?.downcast_ref())
 }
@@ -116,7 +120,7 @@ fn complete_values(class: Module, call: &Call) -> Option<smallvec::SmallVec<[Val
     }
 }
 
-fn fill(ruby: &mut Ruby, record: &Value, given: &[Value]) -> Flow<()> {
+pub(super) fn fill(ruby: &mut Ruby, record: &Value, given: &[Value]) -> Flow<()> {
     let (Value::Object(object), Some(layout)) = (record, layout_of(ruby.class_of(record))) else {
         return Err(ruby.wrong_receiver(record));
     };
@@ -140,7 +144,7 @@ fn fill(ruby: &mut Ruby, record: &Value, given: &[Value]) -> Flow<()> {
     Ok(())
 }
 
-fn values(ruby: &Ruby, record: &Value) -> Vec<Value> {
+pub(super) fn values(ruby: &Ruby, record: &Value) -> Vec<Value> {
     let by_layout = |(object, layout): (&Object, &Layout)| match std::ptr::eq(object.shape.get(), layout.shape) {
         true => object.fields.borrow().to_vec(),
         false => layout.fields.iter().map(|field| object.field(*field).into()).collect(),

@@ -2,7 +2,7 @@
 
 use super::{procs, regexps, require};
 use crate::runtime::ruby::methods;
-use crate::runtime::ruby::{Origin, Script};
+use crate::runtime::ruby::{Origin, Script, SpecialVariable};
 use crate::value::Str;
 use crate::value::Value;
 use crate::value::ruby::Encoded;
@@ -27,7 +27,6 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         class if class == class.real() => Vec::new(),
         class => class.own_ancestors.borrow().iter().copied().filter(|it| !matches!(it.kind, ModuleKind::Extended)).collect(),
     };
-    "fields" (object: &Value) => object.holder().map_or(Vec::new(), |holder| holder.visible_fields());
     "field" (object: &Value, name: Symbol) => object.holder().and_then(|holder| holder.field(name));
     "set_field" (object: &Value, name: Symbol, value: &Value) => {
         ruby.collector.suspect(object);
@@ -51,7 +50,9 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         Symbol::new(global.name)
     };
     // Under the usual name, the library's own method that called it would get a match of its own.
-    "callers_match" () => ruby.host.last_match().cloned();
+    "callers_match" () => ruby.host.special_variable(SpecialVariable::LastMatch).cloned();
+    "callers_line" () => super::special_variables::last_line(ruby);
+    "callers_line=" (line: &Value) => super::special_variables::set_last_line(ruby, line);
     "last_match=" (found: &Value) => regexps::set_last_match(ruby, found.clone());
     "disassemble" (text: Encoded, file: Str, line: i64) => ruby.host.disassemble(script(&text, file, line))?;
     // At the top level, as if it were a file.

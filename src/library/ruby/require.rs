@@ -13,7 +13,7 @@ use super::installation::{self, Installation};
 use super::loading::{BuiltIn, CORE, EXTENSIONS, STAND_INS};
 use super::{paths, threads};
 use crate::runtime::process::{os_text, path_of};
-use crate::runtime::ruby::{Binding, Error, Origin, Outcome, Ruby, Script, characters, methods, raise};
+use crate::runtime::ruby::{Binding, Error, Features, Origin, Outcome, Ruby, Script, characters, methods, raise};
 use crate::runtime::{Flow, Unwind, sources};
 use crate::value::ruby::{Symbol, sym};
 use crate::value::{Array, Str, Value};
@@ -61,9 +61,36 @@ methods! { FUNCTIONS = |ruby, caller: &Value, call|
     "__dir__" () => calling_folder(ruby).map(paths::value);
 }
 
+methods! { LOAD_PATH = |ruby, list: &Value, call|
+    "resolve_feature_path" (name: &Value) => paths::text(ruby, name).and_then(|name| resolve(ruby, &name))?;
+}
+
+// What the switches `--enable` and `--disable` call.
+methods! { SUPPORT = |ruby, support: &Value, call|
+    "disable_gems" () => {
+        ruby.extension::<Features>().lacks_gems = true;
+        ruby.send(&ruby.core.kernel.into(), sym!("remove_method"), &[sym!("gem").into()])?
+    };
+    "freeze_string_literals" () => ruby.extension::<Features>().freezes_string_literals = true;
+}
+
+/// The kind and the path of what `require` would load. What is built in is named as CRuby names a linked extension.
+fn resolve(ruby: &mut Ruby, name: &Str) -> Flow<Option<(Symbol, Value)>> {
+    let stem = name.bytes().strip_suffix(b".rb").or(name.bytes().strip_suffix(b".so")).unwrap_or(name.bytes());
+    let file = |suffix: &[u8]| PathBuf::from(OsStr::from_bytes(&[stem, suffix].concat()));
+    let path = match find(ruby, name.bytes())? {
+        None => None,
+        Some(Found::BuiltIn(_)) => return Ok(Some((sym!("so"), paths::value(file(b".so"))))),
+        Some(Found::File(path)) => Some(path),
+        Some(Found::Loaded) if is_explicit(stem) => Some(paths::expanded(ruby, &os_text(file(b".rb")), None)?),
+        Some(Found::Loaded) => search(ruby, &file(b".rb"))?,
+    };
+    Ok(path.map(|path| (sym!("rb"), paths::value(path))))
+}
+
 /// CRuby starts with RubyGems loaded. Here it is loaded when a program first misses it.
 pub fn preloaded_constant(ruby: &mut Ruby, name: Symbol) -> Flow<Option<Value>> {
-    if name != sym!("Gem") || find(ruby, b"rubygems")?.is_none() {
+    if name != sym!("Gem") || ruby.extension::<Features>().lacks_gems || find(ruby, b"rubygems")?.is_none() {
         return Ok(None);
     }
     require(ruby, &"rubygems".into())?;
@@ -190,6 +217,10 @@ fn search(ruby: &mut Ruby, file: &Path) -> Flow<Option<PathBuf>> {
         if let Some(path) = first_in(&library) {
             return Ok(Some(path));
         }
+    }
+    // A program can still ask for RubyGems itself.
+    if ruby.extension::<Features>().lacks_gems && loaded_as(ruby, Path::new("/rubygems.rb"))?.is_empty() {
+        return Ok(None);
     }
     let Some((gem, path)) = installation.gems().iter().find_map(|gem| Some((gem, first_in(gem)?))) else {
         return Ok(None);

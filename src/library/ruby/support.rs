@@ -2,7 +2,7 @@
 
 use super::{modules, procs, ranges, regexps};
 use crate::runtime::Flow;
-use crate::runtime::ruby::Error;
+use crate::runtime::ruby::{Call, Error};
 use crate::runtime::ruby::{Outcome, ProcKind, Ruby, methods, raise};
 use crate::value::ruby::{Context, Visibility};
 use crate::value::ruby::{Encoded, Encoding, Map, Module, Symbol, sym};
@@ -97,16 +97,16 @@ methods! { SYNTAX = |ruby, support: &Value, call|
         any_matches(ruby, &classes.to_vec(), exception)?
     };
     // These two give nil for what cannot be taken apart.
-    "deconstruct" (subject: &Value) => match (subject, subject.holder()) {
-        (Value::ArrayRef(_), None) => Some(subject.clone()),
-        _ => match ruby.try_send(subject, sym!("deconstruct"), &[])? {
+    "deconstruct" (subject: &Value) => match subject {
+        Value::ArrayRef(_) if is_built_in(ruby, subject, sym!("deconstruct")) => Some(subject.clone()),
+        _ => match ruby.try_send_refined(subject, sym!("deconstruct"), &[])? {
             parts @ (None | Some(Value::ArrayRef(_))) => parts,
             _ => raise!(ruby, Type, "deconstruct must return Array"),
         },
     };
-    "deconstruct_keys" (subject: &Value, keys: &Value) => match (subject, subject.holder()) {
-        (Value::Map(_), None) => Some(subject.clone()),
-        _ => match ruby.try_send(subject, sym!("deconstruct_keys"), std::slice::from_ref(keys))? {
+    "deconstruct_keys" (subject: &Value, keys: &Value) => match subject {
+        Value::Map(_) if is_built_in(ruby, subject, sym!("deconstruct_keys")) => Some(subject.clone()),
+        _ => match ruby.try_send_refined(subject, sym!("deconstruct_keys"), std::slice::from_ref(keys))? {
             parts @ (None | Some(Value::Map(_))) => parts,
             _ => raise!(ruby, Type, "deconstruct_keys must return Hash"),
         },
@@ -172,6 +172,12 @@ impl Array {
     pub(super) fn to_vec(&self) -> Vec<Value> {
         self.elements().to_vec()
     }
+}
+
+/// Whether the running code would call the library's own method of this name on a plain array or hash.
+pub(super) fn is_built_in(ruby: &mut Ruby, value: &Value, name: Symbol) -> bool {
+    let method = ruby.class_of(value).find_refined_method(name, ruby.host.context_of_caller().using);
+    value.holder().is_none() && method.is_some_and(|method| procs::is_built_in(ruby, method))
 }
 
 fn innermost(ruby: &mut Ruby) -> Module {
@@ -240,7 +246,12 @@ fn open_class(ruby: &mut Ruby, home: &Value, name: Symbol, parent: Option<&Value
 
 fn any_matches(ruby: &mut Ruby, patterns: &[Value], subject: &Value) -> Flow<bool> {
     for pattern in patterns {
-        if ruby.send(pattern, sym!("==="), std::slice::from_ref(subject))?.is_truthy() {
+        let arguments = std::slice::from_ref(subject);
+        let answer = match ruby.refined_method(pattern, sym!("===")) {
+            Some(method) => ruby.host.call_method(method, &Call::on(pattern, arguments))?,
+            None => ruby.send(pattern, sym!("==="), arguments)?,
+        };
+        if answer.is_truthy() {
             return Ok(true);
         }
     }

@@ -1,5 +1,6 @@
 //! The machine's side of the door through which Ruby's runtime and library call it.
 
+use crate::runtime::ruby::SpecialVariable;
 use std::any::Any;
 use std::rc::Rc;
 
@@ -127,12 +128,17 @@ impl Host for Machine {
         self.exception_in_hand()
     }
 
-    fn last_match(&mut self) -> Option<&mut Value> {
+    fn special_variable(&mut self, variable: SpecialVariable) -> Option<&mut Value> {
         // The library's own code keeps its matches to itself if it reads them, and otherwise sets its caller's.
-        let sees_match = |it: &Activation| !it.scope.is_built_in || it.scope.last_match.is_some();
-        let frame = self.frames.iter().rfind(|frame| frame.activation.as_ref().is_some_and(sees_match))?;
-        let (level, slot) = frame.activation?.scope.last_match?;
+        let sees = |it: &Activation| !it.scope.is_built_in || it.scope.special_variables[variable as usize].is_some();
+        let frame = self.frames.iter().rfind(|frame| frame.activation.as_ref().is_some_and(sees))?;
+        let (level, slot) = frame.activation?.scope.special_variables[variable as usize]?;
         Some(self.stack.local_of_mut(frame.base as usize, level, slot))
+    }
+
+    fn home_of(&self, variable: SpecialVariable, environment: &Environment) -> Option<(Environment, usize)> {
+        let (level, slot) = environment.scope.get::<Scope>()?.special_variables[variable as usize]?;
+        Some((environments::outward(environment).nth(level.into())?.1, slot as usize))
     }
 
     fn notice_redefinition(&mut self, name: Symbol) {

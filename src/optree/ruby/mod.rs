@@ -52,8 +52,8 @@ pub struct Scope {
     pub locals: Vec<Local>,
     /// Where the block that it is called with goes, if it uses one.
     pub block_slot: Option<u32>,
-    /// The level and the slot of `$~`, if anything here reads it.
-    pub last_match: Option<(u16, u32)>,
+    /// The level and the slot of `$~` and of `$_`, if anything here reads them.
+    pub special_variables: [Option<(u16, u32)>; 2],
     /// The scopes written directly inside it, in source order.
     pub inner: Vec<&'static Scope>,
     /// Part of the built-in library: backtraces skip it, and redefined operators do not reach it.

@@ -53,7 +53,12 @@ fn invoke_otherwise<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
 /// The public native method that the top value has for a symbol's block.
 #[inline(always)]
 fn native_named(vm: &Machine, name: Symbol) -> Option<(&'static NativeMethod, &'static Method)> {
-    let method = vm.ruby_side.state?.class_of(vm.stack.peek(0)).find_method(name)?;
+    let method = vm
+        .ruby_side
+        .state
+        .filter(|state| !state.has_refinements.get())?
+        .class_of(vm.stack.peek(0))
+        .find_method(name)?;
     let (MethodBody::Native(native), Visibility::Public) = (&method.body, method.visibility) else { return None };
     native.get::<NativeMethod>().filter(|native| native.accepts(0)).zip(Some(method))
 }

@@ -220,7 +220,7 @@ fn passed_block(vm: &mut Machine) -> Flow<Value> {
         return Ok(value);
     }
     let ruby = &mut vm.ruby();
-    match ruby.try_send(&value, sym!("to_proc"), &[])? {
+    match ruby.try_send_refined(&value, sym!("to_proc"), &[])? {
         Some(proc) if proc.payload::<Closure>().is_some() => Ok(proc),
         Some(other) if !other.is_nil() => {
             let class = ruby.class_name(&value);

@@ -25,9 +25,11 @@ fn is_piece(value: &Value) -> bool {
 
 /// `( value -- piece )`
 pub fn to_string(vm: &mut Machine, _: OpRef) -> Flow<()> {
-    if !is_piece(vm.stack.peek(0)) {
+    if !matches!(vm.stack.peek(0), Value::Text(_))
+        && (!is_piece(vm.stack.peek(0)) || vm.ruby_state().has_redefined_to_s.get())
+    {
         let value = vm.stack.pop();
-        let text = vm.ruby().displayed(&value)?;
+        let text = vm.ruby().interpolated(&value)?;
         vm.stack.push(text.into_value());
     }
     Ok(())

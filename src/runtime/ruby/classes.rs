@@ -242,6 +242,9 @@ impl Ruby<'_> {
         if is_core && matches!(name.name(), "+" | "*" | "==" | "<=>") && answered.contains(&module) {
             self.has_redefined_operator.set(true);
         }
+        if name == sym!("to_s") && [core.integer, core.symbol].contains(&module) {
+            self.has_redefined_to_s.set(true);
+        }
         if is_core || matches!(name.name(), "!" | "nil?") {
             self.host.notice_redefinition(name);
         }

@@ -93,16 +93,28 @@ impl State {
 
 impl Ruby<'_> {
     /// What interpolation makes of a value.
+    pub fn interpolated(&mut self, value: &Value) -> Flow<Encoded> {
+        match self.refined_method(value, sym!("to_s")) {
+            Some(method) if value.spelling().is_none() => {
+                let text = self.host.call_method(method, &super::Call::on(value, &[]))?;
+                Ok(self.text_or_default(text, value))
+            }
+            _ => self.displayed(value),
+        }
+    }
+
+    /// What `to_s` gives.
     #[inline]
     pub fn displayed(&mut self, value: &Value) -> Flow<Encoded> {
         if let Value::Text(text) = value { Ok(text.encoded()) } else { self.displayed_by_method(value) }
     }
 
     fn displayed_by_method(&mut self, value: &Value) -> Flow<Encoded> {
-        Ok(match self.send(value, sym!("to_s"), &[])? {
-            Value::Text(text) => text.encoded(),
-            _ => Encoded::utf8(self.address_text(value)),
-        })
+        self.send(value, sym!("to_s"), &[]).map(|text| self.text_or_default(text, value))
+    }
+
+    fn text_or_default(&self, text: Value, value: &Value) -> Encoded {
+        if let Value::Text(text) = text { text.encoded() } else { Encoded::utf8(self.address_text(value)) }
     }
 
     /// As [`displayed`](Self::displayed), where only the bytes matter.

@@ -131,6 +131,20 @@ impl Origin {
     }
 }
 
+/// What looks like a global variable and is a local of the method.
+#[derive(Clone, Copy)]
+pub enum SpecialVariable {
+    LastMatch,
+    LastLine,
+}
+
+/// What the switches `--enable` and `--disable` have changed.
+#[derive(Default)]
+pub struct Features {
+    pub lacks_gems: bool,
+    pub freezes_string_literals: bool,
+}
+
 /// What reflection can say of compiled code.
 pub struct Description {
     pub signature: &'static Signature,
@@ -188,8 +202,11 @@ pub trait Host {
     /// `$!`
     fn handled_exception(&self) -> Value;
 
-    /// The caller's `$~`, if it ever reads it.
-    fn last_match(&mut self) -> Option<&mut Value>;
+    /// The caller's `$~` or `$_`, if it ever reads that.
+    fn special_variable(&mut self, variable: SpecialVariable) -> Option<&mut Value>;
+
+    /// The environment and the slot in which the blocks written in `environment` find the variable.
+    fn home_of(&self, variable: SpecialVariable, environment: &Environment) -> Option<(Environment, usize)>;
 
     /// Stops the `opt_` ops for `name` from answering for core classes.
     fn notice_redefinition(&mut self, name: Symbol);
@@ -238,6 +255,21 @@ impl Ruby<'_> {
         match self.class_of(call.receiver).find_method(sym!("method_missing")) {
             Some(method) => self.host.call_method(method, &Call { arguments: &arguments, ..*call }),
             None => Err(self.no_method(call.receiver, name, call.arguments)),
+        }
+    }
+
+    /// The method, if a refinement that the running code is using gives the object one.
+    #[inline]
+    pub fn refined_method(&mut self, receiver: &Value, name: Symbol) -> Option<&'static Method> {
+        let using = Some(self.host.context_of_caller().using).filter(|using| !using.is_empty())?;
+        self.class_of(receiver).find_refined_method(name, using).filter(|method| method.owner.refined().is_some())
+    }
+
+    /// As [`try_send`](Self::try_send), for a call that syntax makes, and that therefore sees refinements.
+    pub fn try_send_refined(&mut self, receiver: &Value, name: Symbol, arguments: &[Value]) -> Flow<Option<Value>> {
+        match self.refined_method(receiver, name) {
+            Some(method) => self.host.call_method(method, &Call::on(receiver, arguments)).map(Some),
+            None => self.try_send(receiver, name, arguments),
         }
     }
 

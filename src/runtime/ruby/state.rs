@@ -115,6 +115,9 @@ pub struct State {
     pub extensions: RefCell<HashMap<(Module, Module), Module>>,
     /// Whether a program has changed an operator that native code would otherwise answer itself.
     pub has_redefined_operator: Cell<bool>,
+    /// Whether it has changed or refined the `to_s` of a core class, which interpolation must then call.
+    pub has_redefined_to_s: Cell<bool>,
+    pub has_refinements: Cell<bool>,
     pub missing: Cell<Missing>,
     /// Whether the library has been installed, after which a definition may be a redefinition.
     pub is_running: Cell<bool>,
@@ -155,6 +158,8 @@ impl State {
             autoloads: RefCell::default(),
             extensions: RefCell::default(),
             has_redefined_operator: Cell::new(false),
+            has_redefined_to_s: Cell::new(false),
+            has_refinements: Cell::new(false),
             missing: Cell::new(Missing::Undefined),
             is_running: Cell::new(false),
             recursion: RefCell::default(),

@@ -143,6 +143,14 @@ impl Generator {
         if let (Some(Kind::String { unescaped }), "freeze", []) = (receiver.map(|it| it.kind), name.name(), arguments) {
             return Ok(self.shared_string(unescaped));
         }
+        if let (Some(Kind::Array { elements }), "max" | "min", [], None) =
+            (receiver.map(|it| it.kind), name.name(), arguments, block)
+            && is_plain_list(elements)
+            && elements.iter().all(|element| !matches!(element.kind, Kind::KeywordHash { .. }))
+        {
+            let items = elements.iter().map(|element| self.value(element)).collect::<Parsed<Vec<_>>>()?;
+            return Ok(self.support(&format!("{name}_of"), &items));
+        }
         let mut steps = Vec::new();
         let lent = receiver
             .and_then(|receiver| self.lent_block(receiver))

@@ -48,7 +48,7 @@ impl Generator {
             Kind::GlobalVariableRead { name } => {
                 ("global-variable", self.support("has_global", &[self.ops.constant(name)]))
             }
-            Kind::BackReferenceRead { name, .. } if name.name() == "$~" => return Ok("global-variable"),
+            Kind::BackReferenceRead { name, .. } if matches!(name.name(), "$~" | "$_") => return Ok("global-variable"),
             Kind::BackReferenceRead { .. } => ("global-variable", self.value(node)?),
             Kind::ConstantRead { name } => ("constant", self.support("has_constant", &[self.ops.constant(name)])),
             Kind::ConstantPath { parent, .. } => {

@@ -80,7 +80,10 @@ pub fn build(
         packer: Packer::default(),
         state: ruby.state,
         is_built_in: script.origin == Origin::BuiltIn,
-        freezes_strings: magic.freezes_strings,
+        freezes_strings: magic.freezes_strings.unwrap_or_else(|| {
+            script.origin != Origin::BuiltIn
+                && ruby.extension::<crate::runtime::ruby::Features>().freezes_string_literals
+        }),
         scope: OpenScope::new(code.table, name, block_depth),
     };
     generator.scope_from(code, name, block_depth).map(Scope::held)

@@ -16,6 +16,8 @@ struct Tests {
     all: Vec<OpRef>,
     /// Where a lone pattern notes why it failed, for the message.
     reason: Option<Local>,
+    /// Where all the clauses of a `case` keep what its subject's `deconstruct` gave.
+    deconstructed: Option<Local>,
 }
 
 impl Generator {
@@ -23,9 +25,12 @@ impl Generator {
         let (mut steps, mut rungs) = (Vec::new(), Vec::new());
         let subject = self.value(subject).map(|subject| self.hold_op(subject, &mut steps))?;
         let reason = (clauses.len() == 1 && otherwise.is_none()).then(|| self.temporary());
+        let deconstructed = (clauses.len() > 1).then(|| self.temporary());
+        steps.extend(deconstructed.map(|local| self.set_local(local, self.nil())));
         for clause in clauses {
             let Kind::In { pattern, guard, statements } = clause.kind else { continue };
-            let mut tests = Tests { all: vec![self.pattern(pattern, subject, reason)?], reason };
+            let mut tests = Tests { all: Vec::new(), reason, deconstructed };
+            self.add_pattern(&mut tests, pattern, subject)?;
             if let Some(guard) = guard {
                 self.condition(guard)
                     .and_then(|guard| self.require(&mut tests, guard, "guard clause does not return true", &[]))?;
@@ -92,7 +97,7 @@ impl Generator {
     }
 
     fn pattern(&mut self, pattern: Node, subject: Held, reason: Option<Local>) -> Built {
-        let mut tests = Tests { all: Vec::new(), reason };
+        let mut tests = Tests { all: Vec::new(), reason, deconstructed: None };
         self.add_pattern(&mut tests, pattern, subject).map(|()| self.join_tests(OpCode::And, tests.all))
     }
 
@@ -101,6 +106,7 @@ impl Generator {
             return self.set_variable(pattern, part).map(|bind| self.perform(tests, bind));
         }
         let part = self.compute(tests, part);
+        tests.deconstructed = None;
         self.add_pattern(tests, pattern, part)
     }
 
@@ -151,8 +157,14 @@ impl Generator {
         method: &str,
         keys: Option<OpRef>,
     ) -> Parsed<Held> {
-        let (arguments, parts) = ([&[self.held(subject)?], keys.as_slice()].concat(), self.temporary());
+        let kept = match (tests.deconstructed.take(), keys) {
+            (kept, None) => kept,
+            _ => None,
+        };
+        let (arguments, parts) =
+            ([&[self.held(subject)?], keys.as_slice()].concat(), kept.unwrap_or_else(|| self.temporary()));
         let found = self.set_local(parts, self.support(method, &arguments));
+        let found = kept.map_or(found, |kept| self.ops.logical(OpCode::Or, self.get_local(kept), found));
         self.require(tests, found, &format!("%p does not respond to #{method}"), &[subject])?;
         Ok(Held::Temporary(parts))
     }
@@ -195,7 +207,7 @@ impl Generator {
         let offset = |generator: &Self, by: i64| {
             generator.send("+", &[generator.get_local(position), generator.ops.constant(by)])
         };
-        let mut here = Tests { all: Vec::new(), reason: None };
+        let mut here = Tests { all: Vec::new(), reason: None, deconstructed: None };
         for (index, element) in (0..width).zip(&elements[1..]) {
             self.ask(array, "[]", &[offset(self, index)]).and_then(|part| self.add_part(&mut here, element, part))?;
         }
@@ -231,7 +243,8 @@ impl Generator {
         let names = keys
             .iter()
             .filter_map(|key| if let Kind::Symbol { unescaped } = key.kind { Some(unescaped) } else { None });
-        let wanted = (!(rest.is_some() && !is_closed || keys.is_empty())).then(|| names.collect::<Vec<_>>());
+        let names_rest = rest.is_some_and(|rest| !matches!(rest.kind, Kind::ImplicitRest)) && !is_closed;
+        let wanted = (!names_rest && !keys.is_empty()).then(|| names.collect::<Vec<_>>());
         let wanted = self.ops.constant(wanted.into_value().frozen());
         let hash = self.add_deconstruction(tests, subject, "deconstruct_keys", Some(wanted))?;
         for (key, pattern) in keys.iter().zip(patterns) {

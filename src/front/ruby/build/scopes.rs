@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use super::{Built, Generator, OpenScope};
 use crate::front::ruby::Parsed;
-use crate::front::ruby::locals::{BLOCK, LAST_MATCH, Naming, Table, Variable};
+use crate::front::ruby::locals::{BLOCK, LAST_LINE, LAST_MATCH, Naming, Table, Variable};
 use crate::front::ruby::nodes::{Code, Kind, Node};
 use crate::optree::ruby::SINGLETON_CLASS;
 use crate::optree::ruby::{Scope, ScopeKind};
@@ -100,9 +100,9 @@ impl Generator {
             signature: signature_of(code, self.is_built_in),
             locals: table.locals(),
             block_slot: own_block.or(named_block).map(Variable::slot),
-            last_match: table
-                .find(Symbol::new(LAST_MATCH))
-                .map(|variable| (variable.seen_from(table).level, variable.slot())),
+            special_variables: [LAST_MATCH, LAST_LINE].map(|name| {
+                table.find(Symbol::new(name)).map(|variable| (variable.seen_from(table).level, variable.slot()))
+            }),
             inner,
             is_built_in: self.is_built_in,
             depth: Cell::new(0),

@@ -135,6 +135,9 @@ impl Generator {
             Kind::ClassVariableRead { name } => self.support("class_variable", &[self.ops.constant(name)]),
             Kind::GlobalVariableRead { name } if name == sym!("$!") => self.support("exception", &[]),
             Kind::GlobalVariableRead { name } => self.get_global(self.state.global(name.name())),
+            Kind::BackReferenceRead { name, last_match } if name == sym!("$_") => {
+                self.get_local(self.local(last_match))
+            }
             Kind::BackReferenceRead { name, last_match } => {
                 let (last_match, part) = (self.get_local(self.local(last_match)), &name.name()[1..]);
                 let part =
@@ -151,6 +154,9 @@ impl Generator {
     pub(super) fn set_variable(&mut self, variable: Node, value: OpRef) -> Built {
         Ok(match variable.kind {
             Kind::LocalVariableRead { name } => self.set_local(self.local(name), value),
+            Kind::BackReferenceRead { name, last_match } if name == sym!("$_") => {
+                self.set_local(self.local(last_match), value)
+            }
             Kind::BackReferenceRead { last_match, .. } => {
                 self.set_local(self.local(last_match), self.support("match_or_nil", &[value]))
             }

@@ -3,7 +3,7 @@
 use super::{Claimed, Parser, Rule};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::lint;
-use crate::front::ruby::locals::LAST_MATCH;
+use crate::front::ruby::locals::{LAST_LINE, LAST_MATCH};
 use crate::front::ruby::nodes::{Form, Kind, Node, Nodes};
 use crate::optree::ruby::ScopeKind;
 use crate::runtime::ruby::Origin;
@@ -123,10 +123,14 @@ impl Parser<'_> {
         if name == sym!("last_match") {
             self.shared_variable(LAST_MATCH);
         }
+        if name == sym!("print") && arguments.iter().all(|it| matches!(it.kind, Kind::Splat { .. })) {
+            self.last_line();
+        }
         if EXPOSING.contains(&name.name()) && !(arguments.is_empty() && name.name().ends_with("_eval")) {
             self.table.outward().for_each(|table| table.is_exposed.set(true));
             self.method_block();
             self.shared_variable(LAST_MATCH);
+            self.shared_variable(LAST_LINE);
         }
     }
 

@@ -223,7 +223,11 @@ impl Parser<'_> {
             "-" => (sym!("-@"), self.tighter_than(Level::Multiplicative)?),
             "+" => (sym!("+@"), self.nested(Self::operand)?),
             "!" => (sym!("!"), self.nested(Self::operand).map(|operand| self.as_condition(operand))?),
-            _ => (sym!("~"), self.nested(Self::operand)?),
+            _ => {
+                // A pattern's `~` reads `$_`.
+                self.last_line();
+                (sym!("~"), self.nested(Self::operand)?)
+            }
         };
         Ok(self.call_node(token.start, operand, name, &[]))
     }
@@ -261,16 +265,20 @@ impl Parser<'_> {
             Kind::And { left, right } => Kind::And { left: inner(left), right: inner(right) },
             Kind::Or { left, right } => Kind::Or { left: inner(left), right: inner(right) },
             Kind::Parentheses { body } if let Kind::Statements { body: [only] } = body.kind => return inner(only),
+            Kind::Begin { statements, rescue_clauses, else_clause: None, ensure_clause }
+                if let Kind::Statements { body: [first @ .., last] } = statements.kind
+                    && matches!(last.kind, Kind::Range { .. } | Kind::RegularExpression { .. }) =>
+            {
+                let body = [first, &[inner(last)]].concat();
+                let statements = self.node(start, Kind::Statements { body: self.nodes(&body) });
+                Kind::Begin { statements, rescue_clauses, else_clause: None, ensure_clause }
+            }
             Kind::RegularExpression { .. } => {
                 if self.script.file != *"-e" {
                     self.caution(node.line, "regex literal in condition");
                 }
-                return self.call_node(
-                    start,
-                    node,
-                    sym!("=~"),
-                    &[self.node(start, Kind::GlobalVariableRead { name: sym!("$_") })],
-                );
+                let line = self.last_line();
+                return self.call_node(start, node, sym!("=~"), &[self.node(start, line)]);
             }
             Kind::Range { left: Some(left), right: Some(right), is_exclusive } => {
                 let [left, right] = [left, right].map(inner).map(|side| self.as_line_test(side));

@@ -152,7 +152,7 @@ impl Parser<'_> {
             {
                 return self.fail("dynamic constant assignment");
             }
-            Kind::BackReferenceRead { name, .. } if name != sym!("$~") => {
+            Kind::BackReferenceRead { name, .. } if name != sym!("$~") && name != sym!("$_") => {
                 return self.fail(format!("Can't set variable {name}"));
             }
             Kind::InstanceVariableRead { .. }

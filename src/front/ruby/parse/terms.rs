@@ -5,7 +5,7 @@ use num_bigint::Sign;
 use super::expressions::Level;
 use super::{Parser, Rule, Token};
 use crate::front::ruby::Parsed;
-use crate::front::ruby::locals::LAST_MATCH;
+use crate::front::ruby::locals::{LAST_LINE, LAST_MATCH};
 use crate::front::ruby::nodes::{Form, Kind, Node};
 use crate::optree::ruby::ScopeKind;
 use crate::value::Value;
@@ -51,9 +51,19 @@ impl Parser<'_> {
         if token.rule == Rule::word { Ok(self.take(token)) } else { self.unexpected(expected) }
     }
 
+    /// `$_`. The library's code means its caller's.
+    pub(super) fn last_line(&mut self) -> Kind {
+        let name = crate::value::ruby::sym!("$_");
+        match self.script.origin {
+            crate::runtime::ruby::Origin::BuiltIn => Kind::GlobalVariableRead { name },
+            _ => Kind::BackReferenceRead { name, last_match: self.shared_variable(LAST_LINE) },
+        }
+    }
+
     fn global(&mut self, token: Token) -> Kind {
         let name = self.take(token);
         match name.name().as_bytes()[1] {
+            b'_' if name.name() == "$_" => self.last_line(),
             b'~' | b'&' | b'`' | b'\'' | b'+' | b'1'..=b'9' => {
                 Kind::BackReferenceRead { name, last_match: self.shared_variable(LAST_MATCH) }
             }
@@ -61,6 +71,8 @@ impl Parser<'_> {
                 // `English` gives the match variables such names, which need the frame to keep its last match.
                 if name.name().contains("MATCH") {
                     self.shared_variable(LAST_MATCH);
+                } else if name.name().contains("LINE") {
+                    self.shared_variable(LAST_LINE);
                 }
                 Kind::GlobalVariableRead { name }
             }

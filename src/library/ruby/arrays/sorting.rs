@@ -2,9 +2,28 @@
 
 use std::cmp::Ordering;
 
-use crate::runtime::ruby::{Call, Outcome, Ruby, raise};
+use crate::runtime::ruby::{Call, Outcome, Ruby, methods, raise};
 use crate::runtime::{Flow, sorting};
+use crate::value::ruby::{MethodBody, Symbol, sym};
 use crate::value::{Array, Value};
+
+// `[a, b].max` and `.min`, which need no array.
+methods! { SUPPORT = |ruby, support: &Value, call|
+    "max_of" (items: &[Value]) => extreme_of_literal(ruby, items, sym!("max"), Ordering::Greater)?;
+    "min_of" (items: &[Value]) => extreme_of_literal(ruby, items, sym!("min"), Ordering::Less)?;
+}
+
+/// As in CRuby, `<=>` here gets the new item first.
+#[inline]
+fn extreme_of_literal(ruby: &mut Ruby, items: &[Value], name: Symbol, wanted: Ordering) -> Flow<Value> {
+    match ruby.core.array.find_refined_method(name, ruby.host.context_of_caller().using) {
+        Some(method) if matches!(method.body, MethodBody::Native(_)) && method.name == name => {}
+        Some(method) => return ruby.host.call_method(method, &Call::on(&items.to_vec().into_value(), &[])),
+        None => return ruby.send(&items.to_vec().into_value(), name, &[]),
+    }
+    let Some((first, others)) = items.split_first() else { return Ok(Value::Undef) };
+    others.iter().try_fold(first, |best, item| Ok(if ruby.order(item, best)? == wanted { item } else { best })).cloned()
+}
 
 #[inline]
 fn order(ruby: &mut Ruby, left: &Value, right: &Value, block: &Value) -> Flow<Ordering> {

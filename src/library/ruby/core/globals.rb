@@ -5,6 +5,7 @@ class << Perlite
     case name
     when :$! then exception
     when :$@ then exception&.backtrace
+    when :$_ then callers_line
     when :$~ then callers_match
     when :$& then callers_match&.to_s
     when :$` then callers_match&.pre_match
@@ -35,6 +36,7 @@ class << Perlite
     when :$0 then return String.new(string(value))
     when :$VERBOSE then return value.nil? ? nil : value ? true : false
     when :$@ then (exception or raise ArgumentError, "$! not set").set_backtrace(value)
+    when :$_ then self.callers_line = value
     when :$~ then self.last_match = match_or_nil(value)
     when :$= then deprecated("variable $= is no longer effective; ignored")
     when :$!, :$&, :$`, :$', :$+, :$:, :$", :$<, :$FILENAME, :$*, :$?, :$$, :$-a, :$-l, :$-p, :$-W

@@ -354,6 +354,16 @@ class Random
 
   private
 
-  def marshal_dump = __state
-  def marshal_load(state) = state.size == 2 ? __restore(*state) : Perlite.unsupported("loading a Random that CRuby dumped")
+  def state = __state[0]
+  def left = __state[1]
+
+  def marshal_dump
+    instance_variables.each_with_object(__state) { |name, parts| parts.instance_variable_set(name, instance_variable_get(name)) }
+  end
+
+  def marshal_load(parts)
+    __restore(parts)
+    parts.instance_variables.each { |name| instance_variable_set(name, parts.instance_variable_get(name)) }
+    self
+  end
 end

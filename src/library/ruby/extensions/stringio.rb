@@ -116,23 +116,5 @@ class StringIO
     self.pos = before if before
   end
 
-  def each_line(*rule, **options)
-    return to_enum(:each_line, *rule, **options) unless block_given?
-    while (line = __line(*rule, **options))
-      yield line
-    end
-    self
-  end
-  alias each each_line
-
-  def each_char(&block) = block ? __each(:getc, &block) : to_enum(:each_char)
-  def each_byte(&block) = block ? __each(:getbyte, &block) : to_enum(:each_byte)
-  def each_codepoint = block_given? ? each_char { |character| yield character.ord } : to_enum(:each_codepoint)
-
-  private def __each(reader)
-    while (item = __send__(reader))
-      yield item
-    end
-    self
-  end
+  Perlite.copy_methods(IO, self, :each_line, :each, :each_char, :each_byte, :each_codepoint)
 end

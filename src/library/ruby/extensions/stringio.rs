@@ -98,7 +98,7 @@ methods! { STRING_IO = |ruby, io: StringIo, call|
     "getbyte" () => io.take(&io.readable(ruby)?, 1).bytes().first().map(|byte| i64::from(*byte));
     "gets" (arguments: &[Value]) => {
         let line = rule(ruby, call).and_then(|rule| io.read_line(ruby, rule))?.into_value();
-        ruby.global("$_").set(line.clone());
+        crate::library::ruby::special_variables::set_last_line(ruby, &line);
         line
     };
     "__line" (arguments: &[Value]) => {

@@ -52,8 +52,8 @@ pub(super) struct Port {
     writer: RefCell<Option<Rc<Port>>>,
     /// The process that closing waits for.
     child: Cell<Option<i32>>,
-    /// `$/`, `$.` and `$_`, which every `gets` uses.
-    line_globals: OnceCell<[&'static Global; 3]>,
+    /// `$/` and `$.`, which every `gets` uses.
+    line_globals: OnceCell<[&'static Global; 2]>,
 }
 
 #[derive(Default)]

@@ -19,7 +19,7 @@ use crate::value::ruby::{Encoded, Encoding, Scan, Text};
 methods! { READING = |ruby, port: &Port, call|
     "gets" (arguments: &[Value]) => {
         let line = port.rule(ruby, call).and_then(|rule| port.read_line(ruby, &rule))?.into_value();
-        port.line_globals(ruby)[2].set(line.clone());
+        crate::library::ruby::special_variables::set_last_line(ruby, &line);
         line
     };
     // The line for an iterator, which leaves `$_` alone and cannot do with empty lines.
@@ -176,8 +176,8 @@ impl Port {
     }
 
     #[inline]
-    fn line_globals(&self, ruby: &Ruby) -> &[&'static Global; 3] {
-        self.line_globals.get_or_init(|| ["$/", "$.", "$_"].map(|name| ruby.global(name)))
+    fn line_globals(&self, ruby: &Ruby) -> &[&'static Global; 2] {
+        self.line_globals.get_or_init(|| ["$/", "$."].map(|name| ruby.global(name)))
     }
 
     #[inline]

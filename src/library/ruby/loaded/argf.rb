@@ -67,7 +67,7 @@ ARGF = Class.new do
   def gets(*rule, **options)
     line = __first { |file| file.gets(*rule, **options) }
     $. = line ? @__lineno = lineno + 1 : lineno
-    $_ = line
+    Perlite.callers_line = line
   end
 
   def getc = __first(&:getc)
@@ -99,18 +99,7 @@ ARGF = Class.new do
     raise if exception
   end
 
-  def each_line(*rule, **options)
-    return to_enum(:each_line, *rule, **options) unless block_given?
-    while (line = gets(*rule, **options))
-      yield line
-    end
-    self
-  end
-  alias each each_line
-
-  def each_char(&block) = block ? __each(:getc, &block) : to_enum(:each_char)
-  def each_byte(&block) = block ? __each(:getbyte, &block) : to_enum(:each_byte)
-  def each_codepoint = block_given? ? each_char { |character| yield character.ord } : to_enum(:each_codepoint)
+  Perlite.copy_methods(IO, self, :each_line, :each, :each_char, :each_byte, :each_codepoint)
 
   def to_write_io = @__edit ? @__edit[:replacement] : raise(IOError, "not opened for writing")
   def write(...) = to_write_io.write(...)
@@ -136,6 +125,7 @@ ARGF = Class.new do
 
   private
 
+  def __line(...) = gets(...)
   def __stream(complaint) = __current || raise(ArgumentError, complaint)
 
   def __current
@@ -157,13 +147,6 @@ ARGF = Class.new do
       skip
       return if argv.empty?
     end
-  end
-
-  def __each(reader)
-    while (item = __send__(reader))
-      yield item
-    end
-    self
   end
 
   def __part(buffer)

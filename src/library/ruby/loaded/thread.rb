@@ -87,7 +87,7 @@ class Thread
     @__group, @__priority, @__place = parent.group, parent.priority, body.source_location
     @__reports = Thread.report_on_exception
     storage = Fiber.current.__storage.dup
-    Thread.__start(self, -> { __run(storage) { body.call(*arguments, **options) } })
+    Thread.__start(self, body, -> { __run(storage) { body.call(*arguments, **options) } })
     @__is_started = true
   end
 

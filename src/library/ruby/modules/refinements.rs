@@ -65,6 +65,7 @@ fn refine(ruby: &mut Ruby, home: Module, target: &Value, block: &Value) -> Flow<
         raise!(ruby, Type, "wrong argument type {} (expected Class or Module)", ruby.kind_name(target));
     };
     [home, target].into_iter().for_each(|module| ruby.pin(module));
+    ruby.has_refinements.set(true);
     let known = home.refinements.borrow().iter().copied().find(|refinement| refinement.refined() == Some(target));
     let refinement = known.unwrap_or_else(|| {
         let object = ruby.new_object(ruby.core.refinement);

@@ -7,7 +7,7 @@ use crate::library::ruby::strings::indexing::character_index;
 use crate::runtime::Flow;
 use crate::runtime::pcre::{Spans, UNSET};
 use crate::runtime::ruby::regexp::Regexp;
-use crate::runtime::ruby::{Error, Outcome, Receiver, Ruby, methods, raise};
+use crate::runtime::ruby::{Error, Outcome, Receiver, Ruby, SpecialVariable, methods, raise};
 use crate::value::Value;
 use crate::value::ruby::{Encoded, sym};
 
@@ -57,14 +57,14 @@ pub(super) fn wrap(ruby: &Ruby, found: Found) -> Value {
 
 /// Sets the caller's `$~`, if it has one.
 pub fn record(ruby: &mut Ruby, found: Option<&Found>) {
-    if ruby.host.last_match().is_some() {
+    if ruby.host.special_variable(SpecialVariable::LastMatch).is_some() {
         let object = found.map(|found| wrap(ruby, found.clone())).into_value();
         set_last_match(ruby, object);
     }
 }
 
 pub fn set_last_match(ruby: &mut Ruby, object: Value) {
-    if let Some(last) = ruby.host.last_match() {
+    if let Some(last) = ruby.host.special_variable(SpecialVariable::LastMatch) {
         *last = object;
     }
 }

@@ -16,7 +16,7 @@ pub(super) use self::search::Search;
 use super::strings::indexing;
 use crate::runtime::Flow;
 use crate::runtime::ruby::regexp::{EXTENDED, FIXED_ENCODING, IGNORE_CASE, MULTILINE, NO_ENCODING, Regexp};
-use crate::runtime::ruby::{Call, Outcome, Receiver, Ruby, State, keywords, methods, raise};
+use crate::runtime::ruby::{Call, Outcome, Receiver, Ruby, SpecialVariable, State, keywords, methods, raise};
 use crate::value::Value;
 use crate::value::ruby::{Encoded, Encoding, Module, Object, Symbol, Text, sym};
 
@@ -71,7 +71,7 @@ methods! { REGEXP_SETUP = |ruby, object: &Object, call|
 
 methods! { REGEXP_CLASS = |ruby, class: Module, call|
     "escape quote" (text: &Value) => escape(&subject_text(ruby, text)?.encoded());
-    "last_match" (group: Option<&Value>) => match ruby.host.last_match().cloned().unwrap_or_default() {
+    "last_match" (group: Option<&Value>) => match ruby.host.special_variable(SpecialVariable::LastMatch).cloned().unwrap_or_default() {
         found if group.is_none() || found.is_nil() => found,
         found => ruby.send(&found, sym!("[]"), call.arguments)?,
     };

@@ -65,7 +65,7 @@ methods! { THREAD_CLASS = |ruby, class: &Value, call|
         }
         masking(ruby, &mask, call.block)?
     };
-    "__start" (object: &Value, body: &Value) => start(ruby, object, body)?;
+    "__start" (object: &Value, block: &Value, body: &Value) => start(ruby, object, block, body)?;
     "__attend" () => attend(ruby)?;
 }
 
@@ -116,8 +116,9 @@ methods! { THREAD = |ruby, thread: Rc<Thread>, call|
     };
 }
 
-fn start(ruby: &mut Ruby, object: &Value, body: &Value) -> Flow<()> {
-    let (thread, root) = (Rc::<Thread>::default(), fibers::new_root(ruby)?);
+/// `body` is the proc that calls the program's `block`.
+fn start(ruby: &mut Ruby, object: &Value, block: &Value, body: &Value) -> Flow<()> {
+    let (thread, root) = (Rc::<Thread>::default(), fibers::new_root(ruby, block)?);
     if object.holder().is_none_or(|holder| holder.payload.set(thread.clone()).is_err()) {
         raise!(ruby, Thread, "already initialized thread");
     }

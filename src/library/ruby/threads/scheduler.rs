@@ -4,6 +4,7 @@
 //! and a thread that would wait suspends back to it. A thread is also switched out when its time slice ends, at the
 //! points where signal handlers run. Native code is therefore atomic unless it calls [`block`] or runs Ruby.
 
+use crate::library::ruby::special_variables;
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::os::fd::RawFd;
@@ -22,9 +23,6 @@ use crate::value::Value;
 use crate::value::ruby::sym;
 
 const TIME_SLICE: Duration = Duration::from_millis(50);
-
-/// The global variables of which each thread has its own.
-const OWN_GLOBALS: [&str; 2] = ["$?", "$_"];
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Until {
@@ -282,7 +280,7 @@ impl Scheduler {
 
     fn resume(&self, ruby: &mut Ruby, thread: &Rc<Thread>) -> Flow<()> {
         let (main, root) = (self.current.replace(thread.clone()), thread.root.borrow().clone());
-        let outcome = ruby.host.resume_fiber(&root, Ok(thread.body.take()));
+        let outcome = special_variables::resume_with_own(ruby, &root, Ok(thread.body.take()));
         // After a fork, this thread has become the main one, and its end is that of the process.
         if self.is_main(thread) {
             return Err(Cause::Exit(0).into());
@@ -318,14 +316,15 @@ impl Scheduler {
         if self.has_others() {
             thread.backtrace.replace(ruby.host.backtrace(usize::MAX));
         }
-        let (own, holds) = (OWN_GLOBALS.map(|name| ruby.global(name).value.take()), self.holds.take());
+        // Each thread has its own `$?`.
+        let (status, holds) = (ruby.global("$?").value.take(), self.holds.take());
         let outcome = if self.is_main(thread) { self.run_others(ruby) } else { fibers::park(ruby, thread).map(drop) };
         if outcome.is_err() {
             self.ready.borrow_mut().retain(|other| !Rc::ptr_eq(other, thread));
         }
         thread.state.replace(State::Ready);
         self.holds.set(holds);
-        OWN_GLOBALS.into_iter().zip(own).for_each(|(name, value)| _ = ruby.global(name).value.replace(value));
+        ruby.global("$?").value.replace(status);
         outcome
     }
 }

@@ -1,20 +1,24 @@
 //! Ruby's regular expressions, on PCRE2.
 //!
 //! A pattern is [read](source) as characters, [translated](syntax) for the form of each subject, and compiled when it
-//! first meets that form. A subject in another encoding than UTF-8 is matched as a [converted] copy.
+//! first meets that form. A subject in another encoding than UTF-8 is matched as a [converted] copy. The few patterns
+//! that PCRE2 would match by other rules go to a [backtracking] matcher.
 
+mod backtracking;
 mod converted;
 mod sets;
 mod source;
 mod syntax;
+mod tree;
 
+use self::backtracking::Matcher;
 use crate::runtime::pcre::{Callout, Verdict};
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use syntax::Passes;
 
 use self::converted::Converted;
-use self::syntax::Groups;
+use self::syntax::{Engine, Groups};
 use crate::runtime::pcre::{Form, Program, Spans, Start, Subject, UNSET};
 use crate::value::ruby::{Encoded, Encoding, Text};
 use crate::value::utf8;
@@ -38,6 +42,8 @@ pub struct Regexp {
     groups: Groups,
     /// By form, and then by anchoring.
     programs: [[OnceCell<Box<Program>>; 2]; 2],
+    /// By form. It is empty if PCRE2 matches the pattern.
+    matchers: [OnceCell<Option<Box<Matcher>>>; 2],
     /// The last subject that had to be converted, so that matching along it converts it once.
     converted: RefCell<Option<Rc<Converted>>>,
 }
@@ -72,9 +78,14 @@ impl Haystack {
         Some(Haystack { subject: self.subject.starting_at(hidden)?, hidden, ..self })
     }
 
+    /// Those that the pattern can see.
+    fn bytes(&self) -> &[u8] {
+        &self.subject.text().bytes()[self.hidden..]
+    }
+
     /// The offset in the subject of a character that starts at least `distance` bytes before its end, or else 0.
     fn before_end(&self, distance: usize) -> usize {
-        let bytes = &self.subject.text().bytes()[self.hidden..];
+        let bytes = self.bytes();
         let before = &bytes[..bytes.len().saturating_sub(distance)];
         match self.subject.form() {
             Form::Utf8 => before.iter().rposition(|byte| !utf8::is_continuation(*byte)).unwrap_or(0),
@@ -94,8 +105,8 @@ impl Regexp {
         let groups = syntax::survey(&characters, options)?;
         let options = if fixed.is_some() { options | FIXED_ENCODING } else { options };
         let source = source.relabelled(fixed.unwrap_or(Encoding::US_ASCII));
-        let regexp =
-            Regexp { source, options, characters, groups, programs: Default::default(), converted: RefCell::default() };
+        let (programs, matchers, converted) = Default::default();
+        let regexp = Regexp { source, options, characters, groups, programs, matchers, converted };
         if regexp.groups.may_be_refused {
             regexp.program(if regexp.needs_unicode() { Form::Utf8 } else { Form::Bytes }, Anchoring::Onward)?;
         }
@@ -129,9 +140,39 @@ impl Regexp {
         Ok(cell.get_or_init(|| program))
     }
 
+    #[inline]
+    fn matcher(&self, form: Form) -> Result<Option<&Matcher>, String> {
+        let cell = &self.matchers[usize::from(form == Form::Utf8)];
+        if self.groups.engine != Engine::Pcre && cell.get().is_none() {
+            let (tree, engine) = syntax::tree_of(&self.characters, self.options, &self.groups, form)?;
+            let is_needed = engine == Engine::Backtracking || tree.has_empty_passes();
+            _ = cell.set(is_needed.then(|| Box::new(Matcher::new(&tree, self.groups.count(), form))));
+        }
+        Ok(cell.get().and_then(Option::as_deref))
+    }
+
     fn compile(&self, form: Form, anchoring: Anchoring, passes: Passes) -> Result<Box<Program>, String> {
         let pattern = syntax::translate(&self.characters, self.options, &self.groups, form, anchoring, passes)?;
         Program::compile(&pattern, form).map(Box::new).map_err(syntax::reword)
+    }
+
+    #[inline]
+    fn find_with_pcre(
+        &self,
+        subject: &Subject,
+        offset: usize,
+        anchoring: Anchoring,
+        spans: &mut Spans,
+    ) -> Result<bool, String> {
+        let (program, start) = (self.program(subject.form(), anchoring)?, Start { offset, must_advance: false });
+        let may_remember = self.groups.has_nested_repeats && !self.groups.has_references;
+        let steps = if may_remember { STEPS_BEFORE_REMEMBERING } else { usize::MAX };
+        match program.find_within(steps, subject, start, spans, &mut || true) {
+            Err(error) if may_remember && error.is_out_of_steps() => {
+                self.find_remembering(subject, start, anchoring, spans)
+            }
+            outcome => outcome.map_err(|error| error.to_string()),
+        }
     }
 
     /// Searches in time that is not exponential, by never starting a pass of a group where one has failed before.
@@ -193,14 +234,14 @@ impl Regexp {
             Some(distance) if anchoring == Anchoring::Onward => offset.max(within.before_end(distance)),
             _ => offset,
         };
-        let (program, start) = (self.program(within.subject.form(), anchoring)?, Start { offset, must_advance: false });
-        let may_remember = self.groups.has_nested_repeats && !self.groups.has_references;
-        let steps = if may_remember { STEPS_BEFORE_REMEMBERING } else { usize::MAX };
-        let is_found = match program.find_within(steps, &within.subject, start, spans, &mut || true) {
-            Err(error) if may_remember && error.is_out_of_steps() => {
-                self.find_remembering(&within.subject, start, anchoring, spans)?
+        let is_found = match self.matcher(within.subject.form())? {
+            Some(matcher) if matcher.suits_screening => {
+                let mut rough = Spans::new();
+                self.find_with_pcre(&within.subject, offset, anchoring, &mut rough)?
+                    && matcher.find((&within.subject, within.bytes()), rough[0], anchoring, spans)?
             }
-            outcome => outcome.map_err(|error| error.to_string())?,
+            Some(matcher) => matcher.find((&within.subject, within.bytes()), offset, anchoring, spans)?,
+            None => self.find_with_pcre(&within.subject, offset, anchoring, spans)?,
         };
         if !is_found {
             return Ok(false);

@@ -1,6 +1,7 @@
 //! Groups, and references to them.
 
-use super::{Charset, EXTENDED, IGNORE_CASE, MULTILINE, Mode, Translated, Translator};
+use super::{Charset, EXTENDED, Engine, IGNORE_CASE, MULTILINE, Mode, Translated, Translator, Width};
+use crate::runtime::ruby::regexp::tree::{BackReference, Direction, GroupKind, Kind};
 
 impl Translator<'_> {
     /// What follows a `(`.
@@ -8,15 +9,19 @@ impl Translator<'_> {
         if !self.eat('?') {
             self.seen.plain_count += 1;
             let captures = self.known.is_none_or(|groups| groups.names.is_empty());
-            return self.body(if captures { "(" } else { "(?:" }, self.mode);
+            return if captures { self.capture(self.seen.plain_count) } else { self.body("(?:", self.mode) };
         }
         let (kind, rest) = (self.rest, self.next().ok_or("end pattern in group")?);
         match rest {
-            ':' | '>' => self.body(&format!("(?{rest}"), self.mode),
-            '=' | '!' => self.body(&format!("(?{rest}"), self.mode).map(|_| Some(0)),
+            ':' => self.body("(?:", self.mode),
+            '>' => {
+    self.needs(Engine::Undecided);
+    self.body("(?>", self.mode).map(|width| self.enclose(GroupKind::Atomic, width))
+}
+            '=' | '!' => self.look(&format!("(?{rest}"), Direction::Ahead, self.mode),
             '<' if self.eat('=') || self.eat('!') => {
                 self.seen.may_be_refused = true;
-                self.body(&format!("(?<{}", kind[1]), Mode { is_looking_behind: true, ..self.mode }).map(|_| Some(0))
+                self.look(&format!("(?<{}", kind[1]), Direction::Behind, Mode { is_looking_behind: true, ..self.mode })
             }
             '<' => self.named_group('>'),
             '\'' => self.named_group('\''),
@@ -27,6 +32,23 @@ impl Translator<'_> {
                 self.switches()
             }
         }
+    }
+
+    /// Makes the body that has just been read into a group.
+    fn enclose(&mut self, kind: GroupKind, width: Width) -> Width {
+        self.add_node(width, |tree| Kind::Group(kind, tree.take_last()))
+    }
+
+    fn capture(&mut self, group: usize) -> Translated {
+        self.open_groups.push(group);
+        let width = self.body("(", self.mode)?;
+        self.open_groups.pop();
+        Ok(self.enclose(GroupKind::Capture(group), width))
+    }
+
+    fn look(&mut self, opening: &str, direction: Direction, mode: Mode) -> Translated {
+        let kind = if opening.ends_with('=') { GroupKind::Look(direction) } else { GroupKind::NegatedLook(direction) };
+        self.body(opening, mode).map(|_| self.enclose(kind, Some(0)))
     }
 
     /// The rest of a group, and its `)`.
@@ -54,7 +76,7 @@ impl Translator<'_> {
             Some('0'..='9' | '-') => return Err(format!("invalid group name <{name}>")),
             Some(_) => self.seen.names.push(name),
         }
-        self.body("(", self.mode)
+        self.capture(self.seen.names.len())
     }
 
     /// `(?i:...)`, or `(?i)`, which takes in all the rest of the group around it, bars too.
@@ -87,20 +109,27 @@ impl Translator<'_> {
         let (start, groups) = (self.out.len(), self.seen.names.len() + self.seen.plain_count);
         let width = self.body("(?:", self.mode)?;
         let absent = self.out.split_off(start);
+        self.enclose(GroupKind::Absence, None);
         self.most_passes = None;
         match width {
-            Some(0) => Ok(self.put("(?!)", Some(0))),
-            Some(width) if groups == self.seen.names.len() + self.seen.plain_count => {
+            Some(width @ 1..) if groups == self.seen.names.len() + self.seen.plain_count => {
                 let pattern = format!("(?:(?:(?!{absent})(?s:.))*(?:(?={absent})(?s:.){{0,{}}})?)", width - 1);
                 Ok(self.put(&pattern, None))
             }
-            _ => Err("perlite does not support the absence of a pattern that captures or varies in length".into()),
+            // PCRE2 then only checks the syntax.
+            _ => {
+                self.needs(Engine::Backtracking);
+                Ok(self.put(&format!("(?:{absent}*)"), None))
+            }
         }
     }
 
     fn conditional(&mut self) -> Translated {
         let condition = self.up_to(')').ok_or("invalid backref number/name")?;
-        let groups = self.referents(condition.trim_matches(['<', '>', '\'']))?;
+        if !condition.starts_with(['<', '\'']) && condition.parse::<isize>().is_err() {
+            return Err("invalid backref number/name".into());
+        }
+        let groups = self.referents(without_level(condition.trim_matches(['<', '>', '\''])).0)?;
         let opening = match groups[..] {
             [only] => format!("(?({only})"),
             _ => format!(
@@ -108,7 +137,19 @@ impl Translator<'_> {
                 groups.iter().map(|group| format!("(?({group})|(?!))")).collect::<Vec<_>>().join("|")
             ),
         };
-        self.body(&opening, self.mode).map(|_| None)
+        self.body(&opening, self.mode)?;
+        self.note_reference(&groups);
+        Ok(self.add_node(None, |tree| Kind::Conditional(groups, tree.take_last())))
+    }
+
+    /// Inside a group, PCRE2 still has what an earlier pass captured, and Onigmo has nothing.
+    fn note_reference(&mut self, groups: &[usize]) {
+        let is_open = groups.iter().any(|group| self.open_groups.contains(group));
+        if self.known.is_some() && is_open {
+            self.needs(Engine::Backtracking);
+        } else if !self.open_groups.is_empty() {
+            self.needs(Engine::Undecided);
+        }
     }
 
     /// The groups that a name or a number stands for. In the first reading, any will do.
@@ -137,17 +178,35 @@ impl Translator<'_> {
         if name.is_empty() {
             return Err("group name is empty".into());
         }
-        // The engine forgets what a call has captured once it returns, so a plain reference is one to the same level.
-        let name = name.strip_suffix("+0").or(name.strip_suffix("-0")).filter(|name| !name.is_empty()).unwrap_or(name);
-        let references: Vec<_> = self.referents(name)?.iter().rev().map(|group| format!("\\g{{{group}}}")).collect();
+        let (name, level) = without_level(name);
+        let (groups, ignores_case) = (self.referents(name)?, self.mode.has(IGNORE_CASE));
+        self.note_reference(&groups);
+        if level.is_some() {
+            self.needs(Engine::Backtracking);
+        }
+        let references: Vec<_> = groups.iter().rev().map(|group| format!("\\g{{{group}}}")).collect();
+        self.add_node(None, |_| Kind::BackReference(BackReference { groups, level, ignores_case }));
         Ok(self.put(&format!("(?:{})", references.join("|")), None))
     }
 
     pub(super) fn call(&mut self, name: &str) -> Translated {
         self.seen.calls_whole |= name == "0";
         match if name == "0" { vec![0] } else { self.referents(name)? }[..] {
-            [group] => Ok(self.put(&format!("(?{group})"), None)),
+            [group] => {
+                self.needs(Engine::Backtracking);
+                self.add_node(None, |_| Kind::Call(group));
+                Ok(self.put(&format!("(?{group})"), None))
+            }
             _ => Err(format!("multiplex definition name <{name}> call")),
         }
+    }
+}
+
+/// Splits the level of recursion from the end of `name+1`.
+fn without_level(reference: &str) -> (&str, Option<isize>) {
+    let sign = reference.rfind(['+', '-']).filter(|at| *at > 0);
+    match sign.and_then(|at| Some((at, reference[at..].parse().ok()?))) {
+        Some((at, level)) => (&reference[..at], Some(level)),
+        None => (reference, None),
     }
 }

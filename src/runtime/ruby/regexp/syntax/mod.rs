@@ -1,11 +1,12 @@
 //! Rewrites a pattern in Onigmo's syntax, which is Ruby's, as one in PCRE2's.
 //!
 //! Nothing is passed through unread, since the two give much of the same text different meanings. Names of groups stay
-//! here, and the engine sees only numbers.
+//! here, and the engine sees only numbers. On request, the same reading builds a [`Tree`].
 
 mod escapes;
 mod groups;
 
+use super::tree::{Greed, Kind, Quantifier, Tree};
 use std::fmt::Write;
 
 use super::sets::{Repertoire, write_literal};
@@ -40,6 +41,24 @@ pub struct Groups {
     pub may_be_refused: bool,
     /// The most bytes from the start of a match to the end of the subject, if the pattern puts a limit on that.
     pub farthest_from_end: Option<usize>,
+    pub engine: Engine,
+}
+
+/// What can give a pattern its meaning.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Engine {
+    #[default]
+    Pcre,
+    /// Only its tree can tell.
+    Undecided,
+    Backtracking,
+}
+
+impl Groups {
+    /// How many groups capture.
+    pub fn count(&self) -> usize {
+        if self.names.is_empty() { self.plain_count } else { self.names.len() }
+    }
 }
 
 /// Which characters the classes are drawn from.
@@ -75,6 +94,9 @@ struct Translator<'a> {
     marks: Option<usize>,
     /// The most times that a part can repeat, while that has a limit and each alternative ends with the subject.
     most_passes: Option<usize>,
+    tree: Option<Tree>,
+    /// The capturing groups that have begun and not ended.
+    open_groups: Vec<usize>,
 }
 
 /// Whether the translation calls out at the start of each pass of a repeated group, so that a search can
@@ -93,6 +115,14 @@ pub fn survey(pattern: &[char], options: i64) -> Translated<Groups> {
     translator.seen.farthest_from_end =
         most_passes.and_then(|passes| passes.checked_mul(pattern.len() * LONGEST_FOLDING));
     Ok(translator.seen)
+}
+
+/// With it comes the engine that the pattern needs, as far as reading it can tell.
+pub fn tree_of(pattern: &[char], options: i64, groups: &Groups, form: Form) -> Translated<(Tree, Engine)> {
+    let mut translator = Translator::new(pattern, options, form, Some(groups));
+    translator.tree = Some(Tree::default());
+    translator.whole()?;
+    Ok((translator.tree.unwrap_or_default(), translator.seen.engine))
 }
 
 pub fn translate(
@@ -136,14 +166,6 @@ impl Mode {
     }
 }
 
-/// A quantifier.
-struct Repeat {
-    fewest: u32,
-    most: Option<u32>,
-    /// `?` if it is lazy, and `+` if it is possessive.
-    manner: &'static str,
-}
-
 impl<'a> Translator<'a> {
     fn new(rest: &'a [char], options: i64, form: Form, known: Option<&'a Groups>) -> Translator<'a> {
         let mode = Mode { options, charset: Charset::Mixed, is_looking_behind: false };
@@ -157,7 +179,26 @@ impl<'a> Translator<'a> {
             known,
             marks: None,
             most_passes: Some(1),
+            tree: None,
+            open_groups: Vec::new(),
         }
+    }
+
+    /// Adds a node to the tree, if one is wanted.
+    fn add_node(&mut self, width: Width, kind: impl FnOnce(&mut Tree) -> Kind) -> Width {
+        if let Some(tree) = &mut self.tree {
+            let kind = kind(tree);
+            tree.add(kind, width);
+        }
+        width
+    }
+
+    fn tree_height(&self) -> usize {
+        self.tree.as_ref().map_or(0, Tree::height)
+    }
+
+    fn needs(&mut self, engine: Engine) {
+        self.seen.engine = self.seen.engine.max(engine);
     }
 
     fn next(&mut self) -> Option<char> {
@@ -203,23 +244,23 @@ impl<'a> Translator<'a> {
 
     /// Reads up to a `)` or the end.
     fn alternatives(&mut self) -> Translated {
-        let mut width = self.sequence()?;
+        let (height, mut width) = (self.tree_height(), self.sequence()?);
         while self.eat('|') {
             self.out.push('|');
             if self.sequence()? != width {
                 width = None;
             }
         }
-        Ok(width)
+        Ok(self.add_node(width, |tree| Kind::Alternation(tree.take_from(height))))
     }
 
     fn sequence(&mut self) -> Translated {
-        let (mut total, mut is_at_end) = (Some(0usize), false);
+        let (height, mut total, mut is_at_end) = (self.tree_height(), Some(0usize), false);
         loop {
             self.skip_comments()?;
             if matches!(self.rest, [] | ['|' | ')', ..]) {
                 self.most_passes.take_if(|_| self.depth == 0 && !is_at_end);
-                return Ok(total);
+                return Ok(self.add_node(total, |tree| Kind::Sequence(tree.take_from(height))));
             }
             let is_end_anchor = matches!(self.rest, ['\\', 'z' | 'Z', ..]);
             let width = self.repeated_item()?;
@@ -254,10 +295,13 @@ impl<'a> Translator<'a> {
         let mut needs_brackets = width == Some(0);
         loop {
             self.skip_comments()?;
-            let Some(Repeat { fewest, most, manner }) = self.repeat()? else { return Ok(width) };
+            let Some(quantifier @ Quantifier { fewest, most, greed }) = self.repeat()? else { return Ok(width) };
+            if matches!(width, None | Some(0)) && most.is_none_or(|most| most > 1) {
+                self.needs(Engine::Undecided);
+            }
             self.most_passes =
                 self.most_passes.zip(most).and_then(|(passes, most)| passes.checked_mul(most.max(1) as usize));
-            if manner == "+" || fewest > 1 || most.is_some_and(|most| most > 1) {
+            if greed == Greed::Possessive || fewest > 1 || most.is_some_and(|most| most > 1) {
                 self.unmark_from(start);
             } else if most.is_none() && width.is_none() {
                 needs_brackets |= self.mark_pass(start);
@@ -266,9 +310,15 @@ impl<'a> Translator<'a> {
                 self.out.insert_str(start, "(?:");
                 self.out.push(')');
             }
+            let manner = match greed {
+                Greed::Greedy => "",
+                Greed::Lazy => "?",
+                Greed::Possessive => "+",
+            };
             _ = write!(self.out, "{{{fewest},{}}}{manner}", most.map_or(String::new(), |most| most.to_string()));
             width =
                 if most == Some(fewest) { width.and_then(|width| width.checked_mul(fewest as usize)) } else { None };
+            self.add_node(width, |tree| Kind::Repetition(quantifier, tree.take_last()));
         }
     }
 
@@ -289,7 +339,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn repeat(&mut self) -> Translated<Option<Repeat>> {
+    fn repeat(&mut self) -> Translated<Option<Quantifier>> {
         let (fewest, most) = match self.rest.first() {
             Some('*') => (0, None),
             Some('+') => (1, None),
@@ -298,12 +348,13 @@ impl<'a> Translator<'a> {
             _ => return Ok(None),
         };
         self.next();
-        let manner = ["?", "+"].into_iter().find(|sign| sign.chars().all(|sign| self.eat(sign)));
-        Ok(Some(Repeat { fewest, most, manner: manner.unwrap_or_default() }))
+        let signs = [('?', Greed::Lazy), ('+', Greed::Possessive)];
+        let greed = signs.into_iter().find(|(sign, _)| self.eat(*sign)).map_or(Greed::Greedy, |(_, greed)| greed);
+        Ok(Some(Quantifier { fewest, most, greed }))
     }
 
     /// A `+` after braces repeats again, and so does a `?` after one number.
-    fn count(&mut self) -> Translated<Option<Repeat>> {
+    fn count(&mut self) -> Translated<Option<Quantifier>> {
         let mut rest = &self.rest[1..];
         let first = number(&mut rest, 10, usize::MAX);
         let is_range = rest.strip_prefix(&[',']).inspect(|after| rest = after).is_some();
@@ -314,13 +365,31 @@ impl<'a> Translator<'a> {
         }
         (self.rest, self.seen.may_be_refused) = (after, self.seen.may_be_refused || largest > SURE_COUNT);
         Ok(Some(match (first.unwrap_or(0), most) {
-            (fewest, Some(most)) if fewest > most => Repeat { fewest: most, most: Some(fewest), manner: "+" },
-            (fewest, most) => Repeat { fewest, most, manner: if is_range && self.eat('?') { "?" } else { "" } },
+            (fewest, Some(most)) if fewest > most => {
+                Quantifier { fewest: most, most: Some(fewest), greed: Greed::Possessive }
+            }
+            (fewest, most) if is_range && self.eat('?') => Quantifier { fewest, most, greed: Greed::Lazy },
+            (fewest, most) => Quantifier { fewest, most, greed: Greed::Greedy },
         }))
     }
 
     /// Writes one item, which a quantifier can follow unless its width is zero.
     fn item(&mut self) -> Translated {
+        let (start, height) = (self.out.len(), self.tree_height());
+        let width = self.write_item()?;
+        if let Some(tree) = self.tree.as_mut().filter(|tree| tree.height() == height) {
+            let kind = match &self.out[start..] {
+                r"\A" => Kind::SubjectStart,
+                r"\G" => Kind::SearchStart,
+                r"\K" => Kind::Keep,
+                text => Kind::Atom(format!("(?m{}){text}", self.mode.flags())),
+            };
+            tree.add(kind, width);
+        }
+        Ok(width)
+    }
+
+    fn write_item(&mut self) -> Translated {
         match self.next().unwrap_or_default() {
             '(' => self.nested(Self::group),
             '[' => self.nested(Self::class).map(|set| self.put(&set.matcher(), Some(1))),

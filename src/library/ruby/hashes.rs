@@ -14,6 +14,14 @@ methods! { HASH = |ruby, map: &Map, call|
             None => set_default(ruby, call, map, call.block, call.has_block())?, }
         call.receiver };
     "[]" (key: &Value) => ruby.lookup_or_default(map, key)?;
+    "invert" () => {
+        let (inverse, mut position) = (Map::default(), 0);
+        inverse.table.borrow_mut().reserve(map.count());
+        while let Some((key, value)) = map.next_entry(&mut position) {
+            ruby.insert(&inverse, &value, key)?;
+        }
+        inverse
+    };
     "[]= store" (key: &Value, value: &Value) => {
         ruby.before_storing(call.receiver, if key.container().is_some() { key } else { value })?;
         ruby.insert(map, key, value.clone()).map(|()| value)?

@@ -6,7 +6,8 @@
 //! emptied. No roots are needed, so native code can hold values wherever it likes.
 //!
 //! Most collections start from the new suspects alone, and stop at the objects that have survived an earlier one. A
-//! full collection waits until the survivors have doubled, so the cost of each suspect stays constant.
+//! full collection waits until the survivors have doubled, so the cost of each suspect stays constant. A small heap, which
+//! is quick to walk, waits only until they have grown by a quarter.
 
 use super::singleton::{self, SingletonClasses};
 use super::text::TextBody;
@@ -23,9 +24,12 @@ use crate::value::array::ArrayBody;
 use crate::value::heap::WeakHandle;
 use crate::value::{Header, Marks, Value};
 
-const SUSPECTS_BETWEEN_COLLECTIONS: usize = 8_000;
+const SUSPECTS_BETWEEN_COLLECTIONS: usize = 3_000;
+const FEWEST_SUSPECTS: usize = 500;
 const BYTES_OF_A_SUSPECT: usize = 256;
-const FEWEST_SURVIVORS: usize = 50_000;
+const FEWEST_SURVIVORS: usize = 10_000;
+/// In objects.
+const SMALL_HEAP: usize = 150_000;
 
 /// The objects that a collection looks at. What the others hold counts as held from outside.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,6 +55,9 @@ enum Suspect {
 }
 
 impl Suspect {
+    fn is_gone(&self) -> bool {
+        self.upgrade().is_none()
+    }
     fn upgrade(&self) -> Option<Value> {
         match self {
             Suspect::Object(object) => object.upgrade().map(Value::Object),
@@ -83,6 +90,8 @@ pub struct Collector {
     promoted: Cell<usize>,
     /// What else has been allocated since the last collection, counted as suspects.
     pressure: Cell<usize>,
+    /// How many suspects sooner the next one comes, because those of the last each led to many survivors.
+    haste: Cell<usize>,
     pub is_paused: Cell<bool>,
     pub collections: Cell<usize>,
     pub singleton_classes: SingletonClasses,
@@ -134,11 +143,18 @@ impl Collector {
     }
 
     fn add(&self, container: &Value) {
-        if self.suspects.borrow().len() + self.pressure.get() >= SUSPECTS_BETWEEN_COLLECTIONS && !self.is_paused.get() {
-            if self.promoted.get() > FEWEST_SURVIVORS + self.live.get() {
+        // Most suspects die young and in no cycle. Forgetting one at once frees its memory while that is in the cache.
+        while self.suspects.borrow_mut().pop_if(|latest| latest.is_gone()).is_some() {}
+        let waiting = self.suspects.borrow().len();
+        if waiting + self.pressure.get() + self.haste.get() >= SUSPECTS_BETWEEN_COLLECTIONS && !self.is_paused.get() {
+            let live = self.live.get();
+            if self.promoted.get() > FEWEST_SURVIVORS + (live / 4).max(live.saturating_sub(SMALL_HEAP)) {
                 self.collect();
             } else {
-                self.promoted.update(|before| before + self.collect_in(Generations::Young));
+                let survivors = self.collect_in(Generations::Young);
+                let enough = (waiting * FEWEST_SURVIVORS / survivors.max(1)).max(FEWEST_SUSPECTS);
+                self.promoted.update(|before| before + survivors);
+                self.haste.set(SUSPECTS_BETWEEN_COLLECTIONS.saturating_sub(enough));
             }
         }
         self.suspects.borrow_mut().push(match container {
@@ -171,7 +187,7 @@ impl Collector {
             self.singleton_classes.free(&garbage().filter_map(Value::as_collectable_class).collect());
         }
         drop(graph);
-        suspects.retain(|suspect| suspect.upgrade().is_some());
+        suspects.retain(|suspect| !suspect.is_gone());
         self.old_suspects.borrow_mut().append(&mut suspects);
         self.collections.set(self.collections.get() + 1);
         live
@@ -279,7 +295,9 @@ fn for_each_held(holder: &Value, classes: Classes, mut visit: impl FnMut(&Value,
     let mut count = 0;
     let mut look = |held: &Value| {
         count += 1;
-        held.traced().inspect(|header| visit(held, header));
+        if let Some(header) = held.traced() {
+            visit(held, header);
+        }
     };
     holder.holder().inspect(|object| _ = object.fields.try_borrow().map(|fields| fields.iter().for_each(&mut look)));
     if classes == Classes::Followed {

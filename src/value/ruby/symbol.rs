@@ -1,5 +1,6 @@
 //! Static symbols: the names in source and of methods and variables, stored once in the process and compared by address.
 
+use std::cell::Cell;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
@@ -101,7 +102,15 @@ pub(crate) use sym;
 
 impl Symbol {
     pub fn new(name: &str) -> Symbol {
-        Symbol::of_spelling(Spelling { name, foreign: None })
+        // Most names are literals of the library's, so one that was at this address before needs no lock and no hashing.
+        thread_local!(static RECENT: [Cell<Option<Symbol>>; 256] = const { [const { Cell::new(None) }; 256] });
+        RECENT.with(|recent| {
+            let place = &recent[super::MapKey::mix(name.as_ptr().addr() as u64) as usize % recent.len()];
+            let known = place.get().filter(|symbol| symbol.name() == name);
+            let symbol = known.unwrap_or_else(|| Symbol::of_spelling(Spelling { name, foreign: None }));
+            place.set(Some(symbol));
+            symbol
+        })
     }
 
     /// As [`new`](Self::new), without copying the name.

@@ -32,7 +32,6 @@ class Hash
   def values_at(*keys) = keys.map { |key| self[key] }
   def fetch_values(*keys, &block) = keys.map { |key| fetch(key, &block) }
   def dig(key, *keys) = keys.empty? ? self[key] : Perlite.dig(self[key], keys)
-  def invert = {}.tap { |inverse| __each { |key, value| inverse[value] = key } }
   def except(*keys)
     rest = __alike.update(self)
     keys.each { |key| rest.delete(key) }

@@ -51,7 +51,7 @@ class << IO
   def foreach(path, *rule, chomp: false, **options, &block)
     return to_enum(:foreach, path, *rule, chomp:, **options) unless block
     __open(path, "r", options) { |file| file.each_line(*rule, chomp:, &block) }
-    $_ = nil
+    Perlite.callers_line = nil
   end
 
   def select(readers, writers = nil, urgent = nil, timeout = nil) = Perlite.select(readers, writers, urgent, timeout)

@@ -185,7 +185,7 @@ module Zlib
     alias each_line each
     def ungetbyte(byte) = to_io && @__buffer.ungetbyte(Perlite.integer(byte))
     def ungetc(text) = Integer === text ? ungetbyte(text) : to_io && @__buffer.ungetbyte(Perlite.string(text))
-    def gets(...) = __line(...).tap { |line| $_ = line if line }
+    def gets(...) = __line(...).tap { |line| Perlite.callers_line = line if line }
 
     def lineno=(count)
       @__lines = Perlite.integer(count)

@@ -198,7 +198,7 @@ ARGF.instance_variable_set(:@__names, ARGV)
 # The functions that -n and -p add, which work on the last line read.
 def Perlite.define_line_functions
   %i[sub gsub chomp chop].each do |name|
-    Kernel.define_method(name) { |*arguments, &block| $_ = $_.__send__(name, *arguments, &block) }
+    Kernel.define_method(name) { |*arguments, &block| Perlite.callers_line = $_.__send__(name, *arguments, &block) }
     Kernel.__send__(:module_function, name)
   end
 end

@@ -16,6 +16,26 @@ use crate::value::ruby::{Encoded, Encoding, Module, sym};
 
 const VERSION: [u8; 2] = [4, 8];
 
+/// The built-in classes whose objects have state that cannot be written.
+const OPAQUE: &[&str] = &[
+    "Proc",
+    "Method",
+    "UnboundMethod",
+    "Binding",
+    "Enumerator",
+    "Fiber",
+    "Thread",
+    "Thread::Mutex",
+    "Monitor",
+    "Dir",
+    "File::Stat",
+    "StringScanner",
+    "Digest::Base",
+    "Zlib::ZStream",
+    "Encoding::Converter",
+    "ObjectSpace::WeakMap",
+];
+
 mod tag {
     pub const NIL: u8 = b'0';
     pub const TRUE: u8 = b'T';

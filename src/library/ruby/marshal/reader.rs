@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use num_bigint::{BigInt, Sign};
 
 use super::source::Source;
-use super::{VERSION, descends_from, nested, tag};
+use super::{OPAQUE, VERSION, descends_from, nested, tag};
 use crate::library::ruby::{procs, records};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Outcome, Ruby, raise};
@@ -267,7 +267,9 @@ impl Reader {
             _ if tag == tag::STRUCT && descends_from(ruby.class_of(&value), &["Data"]) => value.frozen(),
             _ => value,
         };
-        self.objects[index] = Entry { value: value.clone(), is_complete: true };
+        // CRuby shows the proc only the first appearance of what has loaded itself.
+        let is_complete = !matches!(tag, tag::USER_DEFINED | tag::USER_MARSHAL);
+        self.objects[index] = Entry { value: value.clone(), is_complete };
         Ok(value)
     }
 
@@ -428,6 +430,9 @@ impl Reader {
 
     fn by_load_data(&mut self, ruby: &mut Ruby) -> Flow<Value> {
         let class = self.class(ruby)?;
+        if !descends_from(class, OPAQUE) {
+            raise!(ruby, Argument, "dump format error");
+        }
         let object = allocate(ruby, class).map(|object| self.keep(object))?;
         if !ruby.has_method(&object, sym!("_load_data"))? {
             raise!(ruby, Type, "class {} needs to have instance method '_load_data'", ruby.module_name(class));

@@ -4,33 +4,13 @@ use hashbrown::HashMap;
 use num_bigint::{BigInt, Sign};
 use smallvec::SmallVec;
 
-use super::{VERSION, descends_from, nested, tag};
+use super::{OPAQUE, VERSION, descends_from, nested, tag};
 use crate::library::ruby::records;
 use crate::runtime::Flow;
 use crate::runtime::ruby::regexp::Regexp;
 use crate::runtime::ruby::{Bounds, Outcome, Ruby, raise};
 use crate::value::Value;
 use crate::value::ruby::{Encoded, Encoding, Map, Module, ModuleKind, Symbol, sym};
-
-/// The built-in classes whose objects have state that cannot be written.
-const OPAQUE: &[&str] = &[
-    "Proc",
-    "Method",
-    "UnboundMethod",
-    "Binding",
-    "Enumerator",
-    "Fiber",
-    "Thread",
-    "Thread::Mutex",
-    "Monitor",
-    "Dir",
-    "File::Stat",
-    "StringScanner",
-    "Digest::Base",
-    "Zlib::ZStream",
-    "Encoding::Converter",
-    "ObjectSpace::WeakMap",
-];
 
 type Variables = SmallVec<[(Symbol, Value); 2]>;
 

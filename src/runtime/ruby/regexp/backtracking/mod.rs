@@ -72,6 +72,9 @@ impl Matcher {
                 && let Some(end) = search.attempt(start)?
             {
                 search.write_spans(start, end, spans);
+                if !(offset..=end).contains(&spans[0]) {
+                    return Err("\\K in a lookaround has moved the start of the match outside it".into());
+                }
                 return Ok(true);
             }
             if is_anchored || anchoring == Anchoring::AtOffset {
@@ -363,7 +366,7 @@ impl Search<'_> {
 
     fn write_spans(&self, start: usize, end: usize, spans: &mut Spans) {
         spans.clear();
-        spans.extend([self.history(0).next().map_or(start, |kept| kept.start.min(end)), end]);
+        spans.extend([self.history(0).next().map_or(start, |kept| kept.start), end]);
         for capture in self.latest[1..].iter().map(|index| self.captures[*index]) {
             spans.extend(if capture.end == UNSET { [UNSET; 2] } else { [capture.start.min(capture.end), capture.end] });
         }

@@ -65,10 +65,10 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// Digits that can be the number of no group are a character in octal.
+    /// Digits that can be the number of no group so far are a character in octal.
     fn group_number(&self) -> Option<(u32, &'a [char])> {
         let mut rest = self.rest;
-        let count = self.known.map_or(self.seen.plain_count, |groups| groups.plain_count);
+        let count = self.seen.plain_count;
         let group = number(&mut rest, 10, usize::MAX).filter(|group| *group < 10 || *group as usize <= count)?;
         Some((group, rest))
     }

@@ -15,9 +15,9 @@ impl Translator<'_> {
         match rest {
             ':' => self.body("(?:", self.mode),
             '>' => {
-    self.needs(Engine::Undecided);
-    self.body("(?>", self.mode).map(|width| self.enclose(GroupKind::Atomic, width))
-}
+                self.needs(Engine::Undecided);
+                self.body("(?>", self.mode).map(|width| self.enclose(GroupKind::Atomic, width))
+            }
             '=' | '!' => self.look(&format!("(?{rest}"), Direction::Ahead, self.mode),
             '<' if self.eat('=') || self.eat('!') => {
                 self.seen.may_be_refused = true;

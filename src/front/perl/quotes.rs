@@ -152,8 +152,11 @@ impl Parser<'_> {
             _ => {
                 let pattern = self.interpolated_string(quoted.text, quoted.start)?;
                 // A lone variable may hold an object that overloads `<>`.
-                let is_lone =
-                    pattern.is(OpCode::Stringify) && matches!(pattern.items()[0].code(), OpCode::PadSv | OpCode::Rv2Sv);
+                let is_lone = pattern.is(OpCode::Stringify)
+                    && matches!(
+                        pattern.items()[0].code(),
+                        OpCode::PadSv | OpCode::Rv2Sv | OpCode::ArrayElement | OpCode::HashElement
+                    );
                 return self.overridable(OpCode::Glob, if is_lone { pattern.items()[0] } else { pattern });
             }
         };

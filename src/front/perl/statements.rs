@@ -158,11 +158,14 @@ impl Parser<'_> {
     fn simple_statement(&mut self) -> Flow<OpRef> {
         let first = self.peek(Rule::want_statement)?;
         self.start_dating(first);
-        let mut op = match self.accept(Rule::want_statement, Rule::ellipsis)? {
+        let ellipsis = self.accept(Rule::want_statement, Rule::ellipsis)?;
+        let mut op = match ellipsis {
             Some(_) => self.build.listed(OpCode::Die, &[self.build.constant("Unimplemented")]),
             None => self.expression()?,
         };
-        if let Some(modifier) = self.accept(Rule::want_operator, Rule::modifier)? {
+        if ellipsis.is_none()
+            && let Some(modifier) = self.accept(Rule::want_operator, Rule::modifier)?
+        {
             op = self.modified(op, modifier)?;
         }
         self.end_statement()?;

@@ -19,16 +19,24 @@ pub fn statement(vm: &mut Machine, op: OpRef) -> Flow<()> {
     }
     match hooks.statement.code().filter(Code::is_defined) {
         _ if !stops => Ok(()),
-        Some(handler) if handler.is_running() && !allows_recursion(vm)? => Ok(()),
-        Some(handler) => vm.call_block(&handler, Want::List).map(drop),
+        Some(handler) => stop(vm, &handler),
         None => fail!(vm, "No DB::DB routine defined"),
     }
 }
 
 /// A debugger sets this bit of `$^D` to step through an expression that its user has typed.
-fn allows_recursion(vm: &mut Machine) -> Flow<bool> {
-    let flags = vm.symbols.global("\x04").scalar();
-    Ok(convert::plain_number(&scalars::get(vm, &flags)?).clamped() & 1 << 30 != 0)
+const MAY_RECURSE: i64 = 1 << 30;
+
+/// Calls `DB::DB` with `$^D` cleared, unless it is running already and has not asked for that.
+fn stop(vm: &mut Machine, handler: &Code) -> Flow<()> {
+    let variable = vm.symbols.global("\x04").scalar();
+    let flags = scalars::get(vm, &variable)?;
+    if handler.is_running() && convert::plain_number(&flags).clamped() & MAY_RECURSE == 0 {
+        return Ok(());
+    }
+    scalars::set(vm, &variable, 0.into())?;
+    let outcome = vm.call_block(handler, Want::List);
+    scalars::set(vm, &variable, flags).and(outcome.map(drop))
 }
 
 /// Before `goto &code`: puts the sub in `$DB::sub`, and calls `DB::goto` if `$^P` asks for that.

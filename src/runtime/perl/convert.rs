@@ -26,7 +26,11 @@ fn text_of_other(host: &mut dyn Host, value: &Value) -> Flow<Str> {
         Value::ScalarRef(_) if overload::hides_patterns(host) => return Ok(address_text(value)),
         Value::Float(_) => return Ok(locale::with_own_point(host.site(), plain_text(value))),
         _ if value.is_reference() => {
-            return overload::convert(host, value, Conversion::Text).map(|value| plain_text(&value));
+            let converted = overload::convert(host, value, Conversion::Text)?;
+            if !converted.is_defined() && warnings::is_enabled(host, warnings::Category::Uninitialized) {
+                warnings::UndefinedUse { name: None, operation: host.operation() }.warn(host)?;
+            }
+            return Ok(plain_text(&converted));
         }
         _ => {}
     }

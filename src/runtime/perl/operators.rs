@@ -74,7 +74,7 @@ pub struct Domain {
 
 /// `left OP right`, for direct values.
 pub fn binary(host: &mut dyn Host, operator: Binary, domain: Domain, left: &Value, right: &Value) -> Flow<Value> {
-    match overload::binary(host, operator, left, right, overload::Form::Plain)? {
+    match overload::binary(host, operator, domain, left, right, overload::Form::Plain)? {
         Some(result) => Ok(result),
         None => builtin(host, operator, domain, left, right),
     }
@@ -83,7 +83,7 @@ pub fn binary(host: &mut dyn Host, operator: Binary, domain: Domain, left: &Valu
 /// The new value for `left OP= right`.
 pub fn assigning(host: &mut dyn Host, operator: Binary, domain: Domain, left: &Value, right: &Value) -> Flow<Value> {
     use Binary::*;
-    if let Some(result) = overload::binary(host, operator, left, right, overload::Form::Assigning)? {
+    if let Some(result) = overload::binary(host, operator, domain, left, right, overload::Form::Assigning)? {
         return Ok(result);
     }
     // Accumulating into an undefined variable is an idiom, and not worth a warning.
@@ -301,7 +301,7 @@ fn string_bits(host: &mut dyn Host, operator: Binary, left: &Value, right: &Valu
 }
 
 pub fn complement(host: &mut dyn Host, domain: Domain, value: &Value) -> Flow<Value> {
-    if let Some(result) = overload::strict_unary(host, "~", value)? {
+    if let Some(result) = overload::complement(host, domain, value)? {
         return Ok(result);
     }
     if !domain.numeric_bits && !convert::is_numeric(value) && !value.is_reference() {

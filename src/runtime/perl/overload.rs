@@ -6,7 +6,7 @@
 use std::cmp::Ordering;
 
 use super::errors::fail;
-use super::operators::Binary;
+use super::operators::{Binary, Domain};
 use super::warnings::{self, Category, UndefinedUse};
 use super::{convert, methods, scalars};
 use crate::runtime::{Flow, Hints, Host};
@@ -167,16 +167,18 @@ struct Side<'a> {
     other: &'a Value,
     /// What the method gets as its third argument.
     swapped: Value,
+    /// Under the `bitwise` feature a method for `&`, `|`, `^` or `~` gets a fifth, which is true.
+    is_numeric: bool,
 }
 
 impl<'a> Side<'a> {
     fn of(host: &mut dyn Host, object: &'a Value, other: &'a Value, swapped: Value) -> Option<Side<'a>> {
-        Some(Side { class: overloading_class(host, object)?, object, other, swapped })
+        Some(Side { class: overloading_class(host, object)?, object, other, swapped, is_numeric: false })
     }
 
     /// The same object, with other arguments for its method.
     fn with(&self, other: &'a Value, swapped: Value) -> Side<'a> {
-        Side { class: self.class.clone(), object: self.object, other, swapped }
+        Side { class: self.class.clone(), object: self.object, other, swapped, is_numeric: false }
     }
 
     fn call(&self, host: &mut dyn Host, symbol: &str) -> Flow<Option<Value>> {
@@ -185,8 +187,8 @@ impl<'a> Side<'a> {
 
     fn call_with(&self, host: &mut dyn Host, symbol: &str, extra: Option<Value>) -> Flow<Option<Value>> {
         let Some(code) = method(host, &self.class, symbol)? else { return Ok(None) };
-        let count = 3 + usize::from(extra.is_some());
-        let arguments = [self.object.clone(), self.other.clone(), self.swapped.clone(), extra.into()];
+        let count = if self.is_numeric { 5 } else { 3 + usize::from(extra.is_some()) };
+        let arguments = [self.object.clone(), self.other.clone(), self.swapped.clone(), extra.into(), Value::True];
         let result = host.call_scalar(&code, &arguments[..count]);
         arguments.into_iter().for_each(Value::discard);
         result.map(Some)
@@ -208,9 +210,16 @@ macro_rules! attempt {
 
 /// The result of an overloaded binary operator, or `None` if the built-in one applies.
 #[inline]
-pub fn binary(host: &mut dyn Host, operator: Binary, left: &Value, right: &Value, form: Form) -> Flow<Option<Value>> {
+pub fn binary(
+    host: &mut dyn Host,
+    operator: Binary,
+    domain: Domain,
+    left: &Value,
+    right: &Value,
+    form: Form,
+) -> Flow<Option<Value>> {
     if left.referent().is_some_and(may_apply) || right.referent().is_some_and(may_apply) {
-        return dispatch_binary(host, operator, left, right, form);
+        return dispatch_binary(host, operator, domain, left, right, form);
     }
     Ok(None)
 }
@@ -218,12 +227,15 @@ pub fn binary(host: &mut dyn Host, operator: Binary, left: &Value, right: &Value
 fn dispatch_binary(
     host: &mut dyn Host,
     operator: Binary,
+    domain: Domain,
     left: &Value,
     right: &Value,
     form: Form,
 ) -> Flow<Option<Value>> {
     let unswapped = if form == Form::Assigning { Value::Undef } else { Value::False };
-    let sides = [Side::of(host, left, right, unswapped), Side::of(host, right, left, Value::True)];
+    let mut sides = [Side::of(host, left, right, unswapped), Side::of(host, right, left, Value::True)];
+    let is_numeric = domain.numeric_bits && matches!(operator, Binary::BitAnd | Binary::BitOr | Binary::BitXor);
+    sides.iter_mut().flatten().for_each(|side| side.is_numeric = is_numeric);
     let symbol = if form == Form::Assigning { operator.assigning_symbol() } else { operator.symbol() };
     if let (Form::Assigning, Some(side)) = (form, &sides[0]) {
         attempt!(mutate(host, side, symbol, None, Outcome::Result));
@@ -301,7 +313,8 @@ fn mutate(
     // The method may assign to `$_[0]`, which stands for the variable.
     let variable = Scalar::holding(copy.unwrap_or_else(|| side.object.clone()));
     let object = &Value::Alias(variable.clone());
-    let result = Side { object, ..side.with(side.other, side.swapped.clone()) }.call_with(host, symbol, extra)?;
+    let result = Side { object, is_numeric: side.is_numeric, ..side.with(side.other, side.swapped.clone()) }
+        .call_with(host, symbol, extra)?;
     match outcome {
         Outcome::Object => scalars::get(host, &variable).map(Some),
         Outcome::Result => Ok(result),
@@ -337,6 +350,14 @@ pub fn strict_unary(host: &mut dyn Host, symbol: &str, value: &Value) -> Flow<Op
     let Some(side) = Side::of(host, value, Value::UNDEF, Value::False) else { return Ok(None) };
     attempt!(side.call(host, symbol));
     give_up(host, &side, symbol)
+}
+
+/// The result of an overloaded `~`.
+pub fn complement(host: &mut dyn Host, domain: Domain, value: &Value) -> Flow<Option<Value>> {
+    let Some(side) = Side::of(host, value, Value::UNDEF, Value::False) else { return Ok(None) };
+    let side = Side { is_numeric: domain.numeric_bits, ..side };
+    attempt!(side.call(host, "~"));
+    give_up(host, &side, "~")
 }
 
 /// The result of an overloaded function of two arguments.
@@ -385,7 +406,8 @@ pub fn absolute(host: &mut dyn Host, value: &Value) -> Flow<Option<Value>> {
     if !(has_any(host, &side, &["<", "<=>"]) && has_any(host, &side, &["neg", "-"]) && side.may_substitute(host)) {
         return give_up(host, &side, "abs");
     }
-    let is_negative = binary(host, Binary::Less, value, &Value::Int(0), Form::Plain)?.unwrap_or_default();
+    let is_negative =
+        binary(host, Binary::Less, Domain::default(), value, &Value::Int(0), Form::Plain)?.unwrap_or_default();
     if convert::truth(host, &is_negative)? { negate(host, value) } else { Ok(Some(value.clone())) }
 }
 

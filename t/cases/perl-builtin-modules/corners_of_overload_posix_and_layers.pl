@@ -38,3 +38,7 @@ print %hash ? "full\n" : "empty\n";
 open STDERR, '>', 'errors' or die;
 tie *STDERR, 'Tied';
 warn "outer\n";
+
+package Bits { use overload '&' => sub { scalar @_ }, '~' => sub { scalar @_ } }
+my $bits = bless [], 'Bits';
+print $bits & 1, ~$bits, do { use feature 'bitwise'; $bits & 1, ~$bits }, "\n";

@@ -57,7 +57,7 @@ impl Parser<'_> {
 
     fn control_character(&mut self) -> Flow<u32> {
         let Some(&letter) = self.source.text().get(self.source.position) else {
-            return self.fatal("Missing control char name");
+            return self.fatal("Missing control char name in \\c");
         };
         self.source.position += 1;
         let (code, remark) = escapes::control_of(Some(letter)).or_else(|problem| self.fatal(problem))?;

@@ -118,6 +118,8 @@ my %parents = (
 my %type_numbers;
 @type_numbers{ map "B::$_", qw(NULL IV NV PV INVLIST PVIV PVNV PVMG REGEXP GV PVLV AV HV CV FM IO) } = 0 .. 15;
 
+package B::OBJECT { }
+
 package B::SV {
     # Callers dereference an object for its address, and test that to see whether there is anything.
     use overload '${}' => sub { no warnings; \(builtin::refaddr($_[0]{target}) // 0) }, fallback => 1;

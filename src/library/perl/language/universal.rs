@@ -66,7 +66,10 @@ fn can(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 
 fn does(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let [subject, role] = arguments else { fail!(host, "Usage: UNIVERSAL::DOES(reference, kind)") };
-    if is_blank(subject) || subject.is_reference() && subject.class().is_none() {
+    if subject.is_reference() && subject.class().is_none() {
+        fail!(host, "Can't call method \"DOES\" on unblessed reference");
+    }
+    if is_blank(subject) {
         fail!(host, "Can't invoke DOES() on non-instance");
     }
     let name = subject.class().map_or_else(|| convert::plain_text(subject), |class| class.name.clone());

@@ -14,6 +14,7 @@ mod modifiers;
 pub mod operations;
 mod pattern;
 mod properties;
+mod segments;
 mod sets;
 mod skipped_groups;
 mod spelling;

@@ -48,9 +48,10 @@ sub _image {
 }
 
 sub _data {
-    my ($source, $permitted, $is_cloning) = @_;
+    my ($source, $permitted, $is_cloning, $medium) = @_;
     local $_activity = 'retrieving';
     ($_was_network, my $data) = _thaw($source, $permitted // $flags, $is_cloning);
+    Carp::croak("Magic number checking on storable $medium failed") if !defined $data && $medium && !read_magic($source);
     return $data;
 }
 
@@ -62,7 +63,7 @@ sub thaw {
     my ($image, $permitted) = @_;
     return undef unless defined $image;
     utf8::downgrade($image = "$image", 1) or Carp::croak('Frozen string corrupt - contains characters outside 0-255');
-    return _data($image, $permitted);
+    return _data($image, $permitted, 0, 'string');
 }
 
 # The names that perl's C half has for them, which some modules call.
@@ -120,7 +121,7 @@ sub _retrieve {
     open my $handle, '<:raw', $file or Carp::croak("can't open $file: $!");
     flock $handle, 1 or Carp::croak("can't get shared lock on $file: $!") if $is_locked;
     _read_magic($handle);
-    return _data(do { local $/; <$handle> } // '', $permitted);
+    return _data(do { local $/; <$handle> } // '', $permitted, 0, 'file');
 }
 
 sub retrieve      { _retrieve(0, @_) }
@@ -151,7 +152,7 @@ sub read_magic {
         return undef if length $image < 1 + ord($image) + @sizes;
         (@facts{ 'byteorder', @sizes }, $image) = unpack 'C/a C' . @sizes . ' a*', $image;
     }
-    $facts{file} = $file if $file;
+    $facts{file} = $file || 1 if $magic;
     return { %facts, hdrsize => $length - length $image };
 }
 

@@ -16,6 +16,8 @@ pub struct Labels {
     numbers: HashMap<usize, usize>,
     parents: HashMap<usize, OpRef>,
     pub is_ruby: bool,
+    /// Ops are shown as the instructions that they run.
+    pub shows_instructions: bool,
 }
 
 impl Labels {
@@ -93,6 +95,12 @@ fn title(op: OpRef, labels: &Labels) -> String {
         }
         _ => String::new(),
     };
+    if (labels.shows_instructions || op.is(OpCode::Instruction))
+        && let Some(title) = super::instructions::title(op, &links, labels.is_ruby)
+    {
+        let jump = op.other.get().filter(|_| matches!(op.code(), OpCode::Restart | OpCode::ExitLabel));
+        return title + &jump.map_or(String::new(), |target| format!(" to {}", labels.of(target)));
+    }
     let former = if op.is(OpCode::Null) && op.was.get() != OpCode::Null {
         format!("ex-{}", op.was.get().info().name)
     } else {

@@ -70,6 +70,7 @@ impl<'a> Listing<'a> {
     }
 
     pub fn body(&mut self, root: OpRef, start: OpRef) {
+        self.labels.shows_instructions = self.dump.fused;
         self.labels.learn(root, start);
         self.expected = None;
         match self.dump.order {
@@ -85,7 +86,7 @@ impl<'a> Listing<'a> {
 
     fn line(&mut self, op: OpRef, level: usize) {
         let number = op.site.get().line.get() as usize;
-        // Ruby has no op that starts a statement, and fusion leaves none.
+        // Ruby has no op that starts a statement, and lowering leaves none.
         let lacks_statements = self.dump.fused || self.labels.is_ruby;
         let starts_line =
             op.is(OpCode::NextState) || lacks_statements && line::belongs_to_a_line(op) && number != self.quoted;

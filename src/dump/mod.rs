@@ -4,6 +4,7 @@
 //! perl's B::Concise and B::Terse. Nothing here knows source syntax.
 
 mod graph;
+mod instructions;
 mod line;
 mod listing;
 mod perl;
@@ -32,7 +33,7 @@ pub struct Dump {
     pub order: Order,
     /// Show each statement's source line before its ops.
     pub source: bool,
-    /// List the fused ops, which run by default, and not the tree that they stand for.
+    /// List the lowered instructions, which run by default, and not the tree that they stand for.
     pub fused: bool,
     /// The subs to list, by name. `__ANON__` stands for every anonymous sub of a Perl program.
     pub subs: Vec<String>,

@@ -1,7 +1,8 @@
 //! perl's notation for what an op holds, and for its flags.
 
 use super::line::Labels;
-use crate::optree::path::{Kind, Operand, Operands};
+use crate::optree::Operand;
+use crate::optree::path::{Base, Step};
 pub use crate::optree::perl::names::name;
 use crate::optree::{Access, Concatenation, Detail, Flags, Inputs, Lexical, OpClass, OpCode, OpRef, Output};
 use crate::runtime::perl::regex::{Operator, Part};
@@ -54,7 +55,7 @@ fn constant(value: &Value) -> (&'static str, String) {
     }
 }
 
-fn glob_name(glob: &Glob) -> String {
+pub fn glob_name(glob: &Glob) -> String {
     let name = match glob.name.bytes() {
         [control @ ..32, rest @ ..] => format!("^{}{}", char::from(control ^ 0x40), String::from_utf8_lossy(rest)),
         _ => glob.name.to_string(),
@@ -64,67 +65,47 @@ fn glob_name(glob: &Glob) -> String {
 
 /// A constant or a variable inside a `multideref`, with `$` for any sigil.
 fn operand(operand: &Operand) -> String {
-    match (operand.origin.and_then(|origin| origin.lexical()), operand.glob()) {
-        (Some(lexical), _) => format!("${}", lexical.name.slice(1..lexical.name.len())),
-        (_, Some(glob)) => format!("${}", glob_name(glob)),
-        _ if operand.kind == Kind::Argument => format!("$_[{}]", operand.index),
-        _ if operand.is_stack() => "pop".into(),
-        _ => constant(operand.value).1,
+    match operand {
+        _ if let Some(lexical) = operand.name() => format!("${}", lexical.name.slice(1..lexical.name.len())),
+        Operand::Global(glob) => format!("${}", glob_name(glob)),
+        Operand::Argument(index) => format!("$_[{index}]"),
+        _ => operand.constant().map_or("pop".into(), |value| constant(value).1),
     }
 }
 
-/// `popped` is what to call a start that is on the stack.
-fn path(path: &Operands, popped: &str) -> String {
-    let subscripts = path.steps.iter().map(|step| {
+/// As [`operand`], with a lexical's own sigil.
+pub fn whole_operand(variable: &Operand) -> String {
+    variable.name().map_or_else(|| operand(variable), |lexical| lexical.name.to_string())
+}
+
+/// `popped` is what to call a base that is on the stack.
+pub fn path(base: &Base, steps: &[Step], popped: &str) -> String {
+    let subscripts = steps.iter().map(|step| {
         let (open, close) = if step.is_on_array() { ('[', ']') } else { ('{', '}') };
         format!("{open}{}{close}", operand(&step.subscript))
     });
     format!(
         "{}{}{}",
-        if path.left.is_stack() { popped.into() } else { operand(&path.left) },
-        if path.starts_at_container { "" } else { "->" },
+        if base.operand.is_stack() { popped.into() } else { operand(&base.operand) },
+        if base.is_container { "" } else { "->" },
         subscripts.collect::<String>()
     )
 }
 
 /// All the constant text, and then the length of each piece, or -1 where there is none.
-fn concatenation(layout: &Concatenation) -> String {
+pub fn concatenation(layout: &Concatenation) -> String {
     let mut text = Str::default();
     layout.segments.iter().flatten().for_each(|segment| text.push(segment));
     let lengths =
         layout.segments.iter().map(|segment| format!(",{}", segment.as_ref().map_or(-1, |text| text.len() as i64)));
-    format!("({}{})", quoted(&text), lengths.collect::<String>())
-}
-
-/// `(what it stands for, and its operands) => its target`. An operand that is on the stack is `pop`.
-fn fused_operands(op: OpRef) -> String {
-    let operands = op.operands.get();
-    let meaning = operands.original.filter(|_| !matches!(op.code(), OpCode::Load | OpCode::PushPlace)).map(name);
-    let whole_variable = |variable: &Operand| {
-        let lexical = variable.origin.and_then(|origin| origin.lexical());
-        lexical.map_or_else(|| operand(variable), |lexical| lexical.name.to_string())
-    };
-    let mut inputs = Vec::from_iter((!operands.steps.is_empty()).then(|| path(operands, "pop")));
-    let others = &[operands.left, operands.right, operands.third][inputs.len()..];
-    // Only a later operand shows that one which is not inside the op is on the stack, and not just unused.
-    let used = others.iter().rposition(|other| !other.is_stack()).map_or(0, |last| last + 1);
-    let is_binary = matches!(op.code(), OpCode::Operate | OpCode::TestCompare);
-    let is_shown = |other: &&Operand| is_binary || !other.is_stack();
-    inputs.extend(others.iter().take(if is_binary { 2 } else { used }).filter(is_shown).map(whole_variable));
-    let words: Vec<String> = meaning.into_iter().chain((!inputs.is_empty()).then(|| inputs.join(", "))).collect();
-    let target =
-        if operands.target.is_stack() { String::new() } else { format!(" => {}", whole_variable(&operands.target)) };
-    if words.is_empty() { target } else { format!("({}){target}", words.join(" ")) }
+    format!("{}{}", quoted(&text), lengths.collect::<String>())
 }
 
 /// What Concise shows after the name.
 pub fn argument(op: OpRef, labels: &Labels) -> String {
-    if op.code().is_fused() {
-        return fused_operands(op);
-    }
-    let (operands, site) = (op.operands.get(), op.site.get());
-    let own_operand = op.has(Flags::OWN_OPERAND).then_some(operands.left);
-    let variables = own_operand.into_iter().chain([operands.target]).filter_map(|variable| variable.origin?.lexical());
+    let (operands, site) = (op.folded(), op.site.get());
+    let own_operand = op.has(Flags::OWN_OPERAND).then_some(operands.operand);
+    let variables = own_operand.into_iter().chain([operands.target]).filter_map(|variable| variable.name());
     let target = match operands.target.glob() {
         Some(glob) => format!("[@{}]", glob_name(glob)),
         None => lexical_names(variables),
@@ -136,7 +117,7 @@ pub fn argument(op: OpRef, labels: &Labels) -> String {
         }
         (OpCode::Null | OpCode::SharedUndef, _) => String::new(),
         _ if labels.parent(op).is_none() => "[1 ref]".into(),
-        (OpCode::MultiDeref, _) => format!("({})", path(operands, "")),
+        (OpCode::MultiDeref, _) if let Some(own) = operands.path => format!("({})", path(&own.base, &own.steps, "")),
         (OpCode::RegComp | OpCode::RegCompList, _) => String::new(),
         (_, Detail::Compiled(_)) if let Some(operator) = op.compiled() => pattern(op, operator, labels),
         (OpCode::EnterIter, Detail::Region(region)) => {
@@ -145,7 +126,7 @@ pub fn argument(op: OpRef, labels: &Labels) -> String {
         (OpCode::ArgElement, Detail::Parameter(parameter)) => {
             format!("({}){}", parameter.index, lexical_names(parameter.variable.into_iter()))
         }
-        (OpCode::FileTest | OpCode::Stat | OpCode::Lstat, _) if let Some(glob) = operands.left.glob() => {
+        (OpCode::FileTest | OpCode::Stat | OpCode::Lstat, _) if let Some(glob) = operands.operand.glob() => {
             format!("(*{})", glob_name(glob))
         }
         (_, Detail::Constant(value)) => format!("({} {})", constant(value).0, constant(value).1),
@@ -154,7 +135,7 @@ pub fn argument(op: OpRef, labels: &Labels) -> String {
         (_, Detail::Pads(pads)) => lexical_names(pads.iter().filter_map(|pad| pad.lexical())),
         (_, Detail::Label(label)) => format!("({})", quoted(label)),
         (_, Detail::Method(call)) => format!("(PV {})", quoted(&call.name)),
-        (_, Detail::Concatenation(layout)) => concatenation(layout),
+        (_, Detail::Concatenation(layout)) => format!("({})", concatenation(layout)),
         _ => String::new(),
     };
     own + &target
@@ -179,7 +160,7 @@ fn meaning(op: OpRef) -> OpCode {
 
 /// perl shows an op that always gives one value as scalar, even in a list.
 fn context(op: OpRef) -> &'static str {
-    match (op.want(), meaning(op).info().output) {
+    match (op.want(), if op.is(OpCode::Instruction) { op.stack_effect().1 } else { meaning(op).info().output }) {
         _ if op.has(Flags::SHOWN_SCALAR) => "s",
         (Want::Void, _) => "v",
         (Want::Scalar, _) | (_, Output::Scalar | Output::Mark) => "s",

@@ -4,7 +4,7 @@ use super::Dump;
 use super::line::Labels;
 use super::listing::Listing;
 use crate::machine::Machine;
-use crate::optree::path::{Kind, Operand};
+use crate::optree::Operand;
 use crate::optree::ruby::{BlockArgument, CallSite, Local, Scope, ScopeKind};
 use crate::optree::{Detail, OpCode, OpRef, RegionKind};
 use crate::runtime::Flow;
@@ -27,7 +27,7 @@ pub fn render(vm: &mut Machine, code: &Erased, source: &[u8], dump: &Dump, prepa
         waiting.extend(scope.inner.iter().rev());
         if dump.subs.is_empty() || dump.subs.iter().any(|name| name == scope.name.name()) {
             let (start, depth) = prepare(scope).map_err(|fault| vm.ruby().error(Error::Script, fault))?;
-            crate::pp::ruby::link(scope, &[]);
+
             listing.section(title(scope));
             listing.restart_labels();
             listing.remark(&format!("local table: {}", local_table(scope)));
@@ -104,7 +104,7 @@ pub fn plain(value: &Value) -> String {
     }
 }
 
-fn call(site: &CallSite) -> String {
+pub fn call(site: &CallSite) -> String {
     let block = match site.block {
         BlockArgument::None => "",
         BlockArgument::Literal(_) => ", block",
@@ -116,13 +116,13 @@ fn call(site: &CallSite) -> String {
     format!("{}, argc {}{spread}{keywords}{names}{block}", site.name, site.argument_count)
 }
 
-fn operand(operand: &Operand) -> String {
-    match (operand.kind, operand.origin.and_then(|origin| origin.field())) {
-        (Kind::Stack, _) => "stack".into(),
-        (Kind::Local, _) => format!("slot {}", operand.index),
-        (Kind::Outer, _) => format!("slot {} at level {}", operand.index, operand.level),
-        (_, Some(field)) => field.name.to_string(),
-        _ => plain(operand.value),
+pub fn operand(operand: &Operand) -> String {
+    match operand {
+        Operand::Local { slot, .. } => format!("slot {slot}"),
+        Operand::Outer { level, slot } => format!("slot {slot} at level {level}"),
+        Operand::Field(field) => field.name.to_string(),
+        Operand::Constant(value) | Operand::Literal(value) => plain(value),
+        _ => "pop".into(),
     }
 }
 
@@ -134,32 +134,11 @@ pub fn argument(op: OpRef, labels: &Labels) -> String {
         Detail::Global(global) => global.name.into(),
         Detail::ConstantName(site) => site.name.to_string(),
         Detail::Scope(scope) => scope.name.to_string(),
-        Detail::Call(site) if !op.code().is_ruby_operator() && !op.is(OpCode::TestCompare) => call(site),
+        Detail::Call(site) if !op.code().is_ruby_operator() => call(site),
         _ if matches!(op.code(), OpCode::Restart | OpCode::ExitLabel) => {
             op.other.get().map_or(String::new(), |target| format!("to {}", labels.of(target)))
         }
         _ => op.constant().map(plain).unwrap_or_default(),
     };
-    format!("{}{}", if inside.is_empty() { inside } else { format!("({inside})") }, fused_operands(op))
-}
-
-/// The operands that fusion has moved into an op.
-fn fused_operands(op: OpRef) -> String {
-    use OpCode::{GetField, GetLocal, PutSelf, SetField, SetLocal};
-    let operands = op.operands.get();
-    let count = [&operands.left, &operands.right, &operands.third]
-        .iter()
-        .rposition(|place| !place.is_stack())
-        .map_or(0, |last| last + 1);
-    let mut shown: Vec<_> =
-        [&operands.left, &operands.right, &operands.third][..count].iter().map(|place| operand(place)).collect();
-    shown.extend(
-        (!operands.target.is_stack() && !matches!(op.code(), SetLocal | SetField))
-            .then(|| format!("into {}", operand(&operands.target))),
-    );
-    if shown.is_empty() || matches!(op.code(), PutSelf | GetLocal | GetField) {
-        String::new()
-    } else {
-        format!("[{}]", shown.join(", "))
-    }
+    if inside.is_empty() { inside } else { format!("({inside})") }
 }

@@ -1,10 +1,10 @@
 //! Watching ops as they run, which the trace and the profile both do.
 //!
-//! Each op of a watched body gets the watcher as its function, and keeps its own among its operands. So the run
+//! Each op of a watched body gets the watcher as its function, and its own is looked up again each time. So the run
 //! loop and the ops know nothing of it, and a program that is not watched pays nothing.
 
 use crate::machine::{Frame, FrameKind, Machine, Next, Pp, action};
-use crate::optree::path::Operands;
+
 use crate::optree::{Body, OpRef};
 use crate::value::{Definition, Erased};
 
@@ -18,10 +18,7 @@ pub fn divert(body: &'static Body, watcher: Pp) {
     // A call that skipped the body would go unseen.
     body.accessor.set(None);
     body.root.get().any(|op| {
-        let own = op.action.replace(watcher);
-        if !std::ptr::fn_addr_eq(own.0, watcher.0) {
-            op.operands.set(body.arena.keep(Operands { diverted: Some(own), ..*op.operands.get() }));
-        }
+        op.action.set(watcher);
         false
     });
 }
@@ -29,7 +26,7 @@ pub fn divert(body: &'static Body, watcher: Pp) {
 /// Runs the op's own function, which may go straight on to later ops.
 #[inline]
 pub fn resume(vm: &mut Machine, op: OpRef) -> Next {
-    vm.perform(op.operands.get().diverted?, op)
+    crate::pp::function_for(op)(vm, op)
 }
 
 pub fn body_of(frame: &Frame) -> Option<&'static Body> {

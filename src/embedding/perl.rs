@@ -179,7 +179,13 @@ impl Guest for PerlGuest {
     fn list(&self, vm: &mut Machine, input: Input, dump: &Dump) -> Flow<String> {
         let sub: Value = in_prompt_scope(vm, input.name, &format!("+sub {{ {}\n}}", input.text))?.pop().into();
         let code = deref::code(vm, &sub)?;
-        let listing = dump::render(vm, &code, input.text.as_bytes(), dump, crate::stages::preparation(dump.fused))?;
+        let listing = dump::render(
+            vm,
+            &code,
+            input.text.as_bytes(),
+            dump,
+            crate::stages::preparation(crate::stages::Form::listed_by(dump)),
+        )?;
         Ok(String::from_utf8_lossy(listing.bytes()).into())
     }
 

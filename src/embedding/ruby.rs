@@ -146,7 +146,13 @@ impl Guest for RubyGuest {
     fn list(&self, vm: &mut Machine, input: Input, dump: &Dump) -> Flow<String> {
         let binding = prompt_binding(vm)?;
         let code = vm.compile_script(script(input, Origin::Eval(Encoding::UTF_8)), Some(&binding))?;
-        dump::ruby::render(vm, &code, input.text.as_bytes(), dump, stages::ruby_preparation(dump.fused))
+        dump::ruby::render(
+            vm,
+            &code,
+            input.text.as_bytes(),
+            dump,
+            stages::ruby_preparation(crate::stages::Form::listed_by(dump)),
+        )
     }
 
     fn error_for(&self, vm: &mut Machine, exception: &Value) -> Error {

@@ -18,21 +18,15 @@ pub type Pp = fn(&mut Machine, OpRef) -> Next;
 
 /// The form in which an op keeps its pp function, without knowing of the machine.
 pub fn action(function: Pp) -> Action {
-    // SAFETY: function pointers have one size, and `Machine::perform` is the only caller of an action.
+    // SAFETY: function pointers have one size, and `Machine::execute` is the only caller of an action.
     Action(unsafe { std::mem::transmute::<Pp, fn()>(function) })
 }
 
 impl Machine {
     #[inline(always)]
     pub fn execute(&mut self, op: OpRef) -> Next {
-        self.perform(op.action.get(), op)
-    }
-
-    /// `action` is one that `op` has, or has had.
-    #[inline(always)]
-    pub fn perform(&mut self, action: Action, op: OpRef) -> Next {
         // SAFETY: every op of a prepared body has an action that `action` made from a `Pp`.
-        let function = unsafe { std::mem::transmute::<fn(), Pp>(action.0) };
+        let function = unsafe { std::mem::transmute::<fn(), Pp>(op.action.get().0) };
         function(self, op)
     }
 

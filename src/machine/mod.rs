@@ -46,6 +46,8 @@ pub struct Stages {
     /// Gets an exception that nothing will catch, before any destructor runs, and says how to unwind.
     pub uncaught: fn(&mut dyn crate::runtime::Host, crate::value::Value) -> Unwind,
     pub ruby: ruby::Stages,
+    /// Runs the native code that an [`Instruction::Native`](crate::optree::Instruction::Native) leads to.
+    pub enter_native: Pp,
 }
 
 /// What is left to do after a built-in module's native subs have been defined.

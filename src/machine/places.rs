@@ -239,7 +239,7 @@ impl Machine {
     }
 
     fn give_to_target(&mut self, op: OpRef, result: Value) -> Flow<()> {
-        let place = self.operand_place(&op.operands.get().target);
+        let place = self.operand_place(&op.folded().target);
         self.store(&place, result)?;
         self.push_if_wanted(op, place);
         Ok(())

@@ -4,8 +4,8 @@ use crate::optree::perl::mask;
 use std::cell::Cell;
 
 use super::context::{in_list, in_scalar};
-use super::path::{Kind, Operand, Operands};
 use super::{Access, Action, Arena, Detail, Flags, Lexical, Op, OpCode, OpRef, Span};
+use super::{Folded, Instruction};
 use crate::runtime::{Site, Want};
 use crate::value::{Glob, Value};
 
@@ -42,7 +42,7 @@ impl Builder {
             action: Cell::new(Action(|| {})),
             next: Cell::new(None),
             other: Cell::new(None),
-            operands: Cell::new(&Operands::NONE),
+            instruction: Cell::new(Instruction::Generic(&Folded::NONE)),
             detail: Cell::new(Detail::None),
             code: Cell::new(code),
             was: Cell::new(OpCode::Null),
@@ -125,14 +125,7 @@ impl Builder {
 
     pub fn glob(&self, glob: &Glob) -> OpRef {
         glob.note_mention();
-        let operands: &Operands = self.arena.shared(glob.header().address(), || {
-            let left =
-                Operand { kind: Kind::Global, value: self.arena.keep(Value::Glob(glob.clone())), ..Operand::STACK };
-            Operands { left, ..Operands::NONE }
-        });
-        let op = self.leaf(OpCode::Gv).detailed(operands.left.glob().map_or(Detail::None, Detail::Glob));
-        op.operands.set(operands);
-        op
+        self.leaf(OpCode::Gv).detailed(Detail::Glob(self.arena.shared(glob.header().address(), || glob.clone())))
     }
 
     pub fn lexical(&self, lexical: &'static Lexical) -> OpRef {

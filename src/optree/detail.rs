@@ -12,6 +12,8 @@ use crate::value::{Class, Code, Glob, Str, Value};
 #[derive(Clone, Copy)]
 pub enum Detail {
     None,
+    /// The op of the tree that an instruction stands for, which messages name.
+    Original(OpRef),
     Constant(&'static Value),
     Glob(&'static Glob),
     Lexical(&'static Lexical),

@@ -1,7 +1,7 @@
 //! The op tree: what a program is compiled to, and what the machine runs.
 //!
 //! A front end [builds](Builder) a tree and gives each op its [context](context). Before a [`Body`] first
-//! runs, it is either [rewritten](perl::peephole) as perl would, or fused; then its [regions](regions) are
+//! runs, it is either [rewritten](perl::peephole) as perl would, or lowered to [instructions](instruction); then its [regions](regions) are
 //! laid out, it is [threaded](thread) in execution order, and [verified](verify).
 //!
 //! Nothing here knows source syntax, or how an op is executed.
@@ -11,7 +11,7 @@ mod build;
 pub mod chain;
 pub mod context;
 mod detail;
-mod fused_ops;
+pub mod instruction;
 
 mod op;
 mod packed;
@@ -30,6 +30,7 @@ pub use detail::{
     Arity, Concatenation, Detail, Iteration, Member, MethodCall, MethodStart, NamedParameter, Parameter, Passing,
     SortOrder, Statement,
 };
+pub use instruction::{Control, Folded, Instruction, Operand};
 pub use op::{Access, Action, Flags, Op, OpRef, Span};
 pub use packed::{Packer, Tree};
 pub use regions::{Region, RegionKind};

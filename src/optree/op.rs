@@ -1,12 +1,12 @@
 //! The op: a node of the tree and, once threaded, a step of the program.
 //!
 //! Fields are cells because building rewrites ops in place, as perl does.
-//! Invariant: an op does not change once its body has started to run, apart from its inline caches.
+//! Invariant: an op does not change once its body has started to run, apart from its inline caches and the links
+//! that the native tier diverts to its entries.
 
 use std::cell::Cell;
 
-use super::path::Operands;
-use super::{Detail, Lexical, OpCode, Region};
+use super::{Detail, Instruction, Lexical, OpCode, Region};
 use crate::runtime::{Referent, Site, Want};
 use crate::value::{Glob, Value};
 
@@ -100,10 +100,8 @@ bitflags::bitflags! {
         const IMPLIED = 1 << 28;
         /// Left in the tree as it is, and out of the thread.
         const BYPASSED = 1 << 29;
-        /// A Perl op whose first operand is among its own [`Operands`], and not on the stack.
+        /// A Perl op whose first operand is among what is [folded](super::Folded) into it, and not on the stack.
         const OWN_OPERAND = 1 << 30;
-        /// A `yield` that has a [`Stepping`](super::ruby::Stepping).
-        const STEPS = 1 << 30;
         /// A Perl call that goes through the debugger's `DB::sub`.
         const DEBUGGED = 1 << 31;
         /// A read of a Ruby local that nothing can assign to before the op above has used it.
@@ -118,8 +116,8 @@ pub struct Op {
     pub next: Cell<Option<OpRef>>,
     /// What runs next when a branching op takes its conditional side.
     pub other: Cell<Option<OpRef>>,
-    /// Operands that the op reads for itself, and not from the stack.
-    pub operands: Cell<&'static Operands>,
+    /// What the op runs as.
+    pub instruction: Cell<Instruction>,
     pub detail: Cell<Detail>,
     pub code: Cell<OpCode>,
     /// What a nulled op used to be.
@@ -264,7 +262,11 @@ impl Op {
 
     /// The op of the source tree that this one stands for.
     pub fn original(&'static self) -> OpRef {
-        self.operands.get().original.unwrap_or(self)
+        if let Detail::Original(original) = self.detail.get() {
+            original
+        } else {
+            self.folded().original.unwrap_or(self)
+        }
     }
 
     /// Whether `test` holds for this op or any op below it.

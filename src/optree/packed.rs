@@ -7,8 +7,8 @@
 
 use std::cell::Cell;
 
-use super::path::Operands;
 use super::{Access, Arena, Builder, Detail, Flags, OpCode, OpRef, Span, descend};
+use super::{Folded, Instruction};
 use crate::runtime::{Site, Want};
 
 /// The ops of a body.
@@ -43,7 +43,7 @@ enum Extra {
     Detail(Detail),
     /// That of this op, and of those that follow.
     Site(&'static Site),
-    Operands(&'static Operands),
+    Folded(&'static Folded),
     Arity(u32),
 }
 
@@ -77,8 +77,8 @@ impl Packer {
         if !matches!(op.detail.get(), Detail::None) {
             self.extras.push(Extra::Detail(op.detail.get()));
         }
-        if !op.operands.get().left.is_stack() {
-            self.extras.push(Extra::Operands(op.operands.get()));
+        if !op.folded().operand.is_stack() {
+            self.extras.push(Extra::Folded(op.folded()));
         }
         if arity.is_err() {
             self.extras.push(Extra::Arity(op.arity.get()));
@@ -114,7 +114,7 @@ impl Packed {
                 match *extra {
                     Extra::Detail(detail) => op.detail.set(detail),
                     Extra::Site(site) => build.site = site,
-                    Extra::Operands(operands) => op.operands.set(operands),
+                    Extra::Folded(folded) => op.instruction.set(Instruction::Generic(folded)),
                     Extra::Arity(arity) => op.arity.set(arity),
                 }
             }

@@ -203,9 +203,7 @@ fn leaves_work(op: OpRef) -> bool {
         PadSv | PadAv | PadHv | PadRange => false,
         // A nulled `local` still has a live op below it.
         Null => false,
-        // A `local` that it has taken over is in its target.
-        SplitAssign => op.operands.get().target.origin.is_some_and(leaves_work),
-        _ => op.has(Flags::INTRO) && op.operands.get().target.is_stack(),
+        _ => op.has(Flags::INTRO) && op.folded().target.is_stack(),
     }
 }
 

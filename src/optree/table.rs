@@ -4,7 +4,7 @@
 //! exhaustively, so a new op is one row and one function. A row that ends in a prototype is a named
 //! function, which the Perl front end parses by that prototype.
 
-use super::{Detail, OpRef};
+use super::{Control, Detail, OpRef};
 
 /// How perl would lay the op out in memory. Only the dumps care.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,6 +59,7 @@ pub struct OpInfo {
 /// The class depends on the op too: with nothing to point at, it is a base op.
 pub fn class(op: OpRef) -> OpClass {
     match (op.code(), op.code().info().class) {
+        (OpCode::Instruction, _) if matches!(op.control(), Control::Test | Control::Guard) => OpClass::Logop,
         (OpCode::Null, _) if op.was.get() == OpCode::NextState => OpClass::Cop,
         (OpCode::FileTest | OpCode::Stat | OpCode::Lstat, _) if op.kids().is_empty() => OpClass::Svop,
         (_, OpClass::Pvop) if matches!(op.detail.get(), Detail::Label(_) | Detail::Compiled(_)) => OpClass::Pvop,
@@ -73,6 +74,40 @@ pub fn class(op: OpRef) -> OpClass {
     }
 }
 
+macro_rules! stack_inputs {
+    (arity) => {
+        Inputs::Arity
+    };
+    (mark) => {
+        Inputs::Marks(1)
+    };
+    (marks) => {
+        Inputs::Marks(2)
+    };
+    ($count:literal) => {
+        Inputs::Fixed($count)
+    };
+}
+
+macro_rules! stack_output {
+    (0) => {
+        Output::Nothing
+    };
+    (1) => {
+        Output::Scalar
+    };
+    (list) => {
+        Output::List
+    };
+    (mark) => {
+        Output::Mark
+    };
+    ($count:literal) => {
+        Output::Exactly($count)
+    };
+}
+pub(super) use {stack_inputs, stack_output};
+
 macro_rules! op_table {
     ($($variant:ident $name:literal $class:ident ($inputs:tt -> $output:tt) $description:literal $($prototype:literal)?;)*) => {
         #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -85,21 +120,12 @@ macro_rules! op_table {
         static INFO: &[OpInfo] = &[$(OpInfo {
             name: $name,
             class: OpClass::$class,
-            inputs: op_table!(@inputs $inputs),
-            output: op_table!(@output $output),
+            inputs: stack_inputs!($inputs),
+            output: stack_output!($output),
             description: $description,
             prototype: op_table!(@prototype $($prototype)?),
         }),*];
     };
-    (@inputs arity) => { Inputs::Arity };
-    (@inputs mark) => { Inputs::Marks(1) };
-    (@inputs marks) => { Inputs::Marks(2) };
-    (@inputs $count:literal) => { Inputs::Fixed($count) };
-    (@output 0) => { Output::Nothing };
-    (@output 1) => { Output::Scalar };
-    (@output list) => { Output::List };
-    (@output mark) => { Output::Mark };
-    (@output $count:literal) => { Output::Exactly($count) };
     (@prototype) => { None };
     (@prototype $prototype:literal) => { Some($prototype) };
 }
@@ -116,7 +142,7 @@ impl OpCode {
     }
 }
 
-super::ruby::ops::with_ruby_ops! { super::fused_ops::with_fused_ops! super::perl::ops::with_perl_ops! op_table!
+super::ruby::ops::with_ruby_ops! { super::perl::ops::with_perl_ops! op_table!
     // variant       dump name      class  stack effect    description        prototype
     Null             "null"         Base   (0 -> 0)        "null operation";
     Stub             "stub"         Base   (0 -> list)     "stub";
@@ -138,4 +164,11 @@ super::ruby::ops::with_ruby_ops! { super::fused_ops::with_fused_ops! super::perl
     EnterLoop        "enterloop"    Loop   (0 -> 0)        "loop entry";
     Unstack          "unstack"      Base   (0 -> 0)        "iteration finalizer";
     LeaveLoop        "leaveloop"    Binop  (0 -> 0)        "loop exit";
+
+    // Only lowering makes these. Threading turns the first four into the links between tests.
+    If               "if"           Listop (0 -> 0)        "if";
+    TestAnd          "test_and"     Listop (0 -> 0)        "logical and (&&)";
+    TestOr           "test_or"      Listop (0 -> 0)        "logical or (||)";
+    TestNot          "test_not"     Listop (0 -> 0)        "negated test";
+    Instruction      "instruction"  Base   (0 -> 0)        "next statement";
 }

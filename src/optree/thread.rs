@@ -15,7 +15,7 @@
 
 use std::cell::RefCell;
 
-use super::{Body, Builder, Detail, Flags, OpCode, OpRef, RegionKind, descend};
+use super::{Body, Builder, Control, Detail, Flags, Instruction, OpCode, OpRef, RegionKind, descend};
 use crate::runtime::Want;
 
 type Link = Option<OpRef>;
@@ -61,14 +61,14 @@ impl Threader<'_> {
     /// The op that `op` should link to. `visit` counts the ops that may run from each without a return.
     fn successor(&self, op: OpRef, next: Link) -> Link {
         let next = skip_idle(next)?;
-        if !op.code().is_fused() && !op.code().is_ruby() && !matches!(op.code(), OpCode::PushMark | OpCode::Const) {
+        if !op.may_chain() {
             return Some(next);
         }
         if next.visit.get() < LONGEST_RUN {
             op.visit.set(op.visit.get().max(next.visit.get() + 1));
             return Some(next);
         }
-        let pause = Builder::beside(self.body.arena, op).leaf(OpCode::Yield);
+        let pause = Builder::beside(self.body.arena, op).leaf(OpCode::Instruction).lowered(Instruction::Pause);
         pause.next.set(Some(next));
         self.yields.borrow_mut().push(pause);
         Some(pause)
@@ -112,7 +112,7 @@ impl Threader<'_> {
             (If, &[test, then, otherwise]) => {
                 self.thread_test(test, self.thread(then, next), self.thread(otherwise, next))
             }
-            (code, [operands @ .., general]) if code.is_guard() => {
+            (Instruction, [operands @ .., general]) if op.control() == Control::Guard => {
                 self.sequence(operands, self.branch(op, self.thread(general, next), next))
             }
             (Flop, &[flip]) => self.thread_range(op, flip, next),

@@ -8,7 +8,7 @@
 use std::rc::Rc;
 
 use super::thread::{is_idle, skip_idle};
-use super::{Flags, Inputs, OpCode, OpRef, Output, RegionKind};
+use super::{Control, Flags, Inputs, OpCode, OpRef, Output, RegionKind};
 use crate::runtime::Want;
 
 pub struct Fault {
@@ -108,7 +108,7 @@ pub fn verify(start: Option<OpRef>) -> Result<u32, Fault> {
 
 /// Whether the op takes, or hands on, whatever the body has produced for its caller.
 fn is_open_ended(op: OpRef) -> bool {
-    op.is(OpCode::LeaveSub) || op.want() == Want::Caller && op.code().info().output == Output::Nothing
+    op.is(OpCode::LeaveSub) || op.want() == Want::Caller && op.stack_effect().1 == Output::Nothing
 }
 
 /// Lists the successors of `op`, each with the height on that path.
@@ -151,7 +151,7 @@ fn follow(op: OpRef, before: Height, pending: &mut Vec<(Option<OpRef>, Height)>)
         Leave | LeaveLoop if op.own_region().is_some_and(|region| region.kind.repeats()) => {
             go(next, before.push(result))
         }
-        code if code.is_guard() => {
+        Instruction if op.control() == Control::Guard => {
             go(other, before.clone());
             go(next, give_output(op, take_inputs(op, before)?));
         }
@@ -159,7 +159,7 @@ fn follow(op: OpRef, before: Height, pending: &mut Vec<(Option<OpRef>, Height)>)
         PadRange => go(next, follow_pad_range(op, before)),
         _ => {
             let taken = take_inputs(op, before)?;
-            let is_branch = op.code().info().class == super::OpClass::Logop;
+            let is_branch = op.code().info().class == super::OpClass::Logop || op.control() == Control::Test;
             go(other, if is_branch { taken.clone() } else { Height::default() });
             go(next, give_output(op, taken));
         }
@@ -183,16 +183,16 @@ fn follow_pad_range(op: OpRef, before: Height) -> Height {
 }
 
 fn take_inputs(op: OpRef, height: Height) -> Option<Height> {
-    match op.code().info().inputs {
+    match op.stack_effect().0 {
         Inputs::Fixed(count) => height.pop(count.into()),
-        Inputs::Arity if op.has(Flags::OWN_OPERAND) && !op.code().is_ruby() => height.pop(op.arity.get() - 1),
+        Inputs::Arity if op.has(Flags::OWN_OPERAND) => height.pop(op.arity.get() - 1),
         Inputs::Arity => height.pop(op.arity.get()),
         Inputs::Marks(count) => (0..count).try_fold(height, |height, _| height.close_mark()),
     }
 }
 
 fn give_output(op: OpRef, height: Height) -> Height {
-    match op.code().info().output {
+    match op.stack_effect().1 {
         _ if is_idle(op) => height,
         Output::Nothing => height,
         Output::Scalar | Output::List => height.push(u32::from(op.want() == Want::Scalar)),

@@ -2,6 +2,7 @@
 
 use crate::machine::{Machine, Next};
 use crate::optree::OpRef;
+use crate::optree::instruction::perl::Trigger;
 use crate::runtime::Flow;
 use crate::runtime::perl::convert;
 use crate::value::Value;
@@ -23,14 +24,6 @@ pub fn cmpchain_and(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     vm.stack.pop().discard();
     vm.push_if_wanted(op, result);
     Ok(op.next.get())
-}
-
-/// What makes `and`, `or` or `dor` run its right side.
-#[derive(Clone, Copy)]
-pub enum Trigger {
-    True,
-    False,
-    Undefined,
 }
 
 impl Trigger {

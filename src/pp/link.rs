@@ -1,43 +1,130 @@
-//! The map from each op to the function that executes it.
+//! The map from each instruction, and from each op of a tree, to the function that executes it.
 
 use super::blocks;
-use super::branches::{self, Trigger};
-use super::{fused, perl};
+use super::branches;
+use super::perl::{self, instructions as perl_instructions};
+use super::ruby;
 use crate::machine::{Pp, action};
-use crate::optree::{Body, OpCode, OpRef};
+use crate::optree::instruction::perl::Trigger;
+use crate::optree::{Body, Instruction, OpCode, OpRef};
 
 /// Gives every op of a body its function.
 pub fn link(body: &Body) {
-    body.root.get().any(|op| {
-        op.action.set(action(fused::shortcut_for(op).unwrap_or_else(|| function_for(op))));
-        false
-    });
-}
-
-/// Gives every op of a tree in perl's shape its general function.
-pub fn link_unfused(body: &Body) {
-    body.root.get().any(|op| {
-        op.action.set(action(perl::optimized::function_for(op).unwrap_or_else(|| function_for(op))));
-        false
-    });
+    link_with(body, function_for);
 }
 
 /// Gives every op of a tree as it was built a function that follows taint.
 pub fn link_with_taint(body: &Body) {
+    link_with(body, perl::taint::function_for);
+}
+
+#[inline]
+fn link_with(body: &Body, function_for: fn(OpRef) -> Pp) {
     body.root.get().any(|op| {
-        op.action.set(action(perl::taint::function_for(op)));
+        op.action.set(action(function_for(op)));
         false
     });
 }
 
+/// The function for an op's instruction, specialised for where its operands are.
 pub fn function_for(op: OpRef) -> Pp {
+    use Instruction::*;
+    use perl_instructions::*;
+    match op.instruction() {
+        Generic(_) => perl::optimized::function_for(op).unwrap_or_else(|| generic_function_for(op)),
+        Pause => blocks::nothing,
+        Native(_) => |vm, op| (vm.stages.enter_native)(vm, op),
+
+        Constant(_) => blocks::constant,
+        PushMark => blocks::push_mark,
+        Load(source) => scalars::load_for(op, source),
+        LoadPlace(variable) => scalars::place_for(op, variable),
+        LoadList(_) => lists::load_list,
+        LoadGroup(_) => text::load_group,
+        Store(fields) => scalars::store_for(op, fields),
+        Binary(fields) => arithmetic::binary_for(op, fields),
+        Increment(fields) => arithmetic::increment_for(op, fields),
+        Function(fields) => functions::function_for(fields),
+        Concat(fields) => concatenation::function_for(fields),
+        AssignPart(part) => text::part_assignment_for(*part),
+        ReplacePart => text::replace_part,
+
+        Reverse => lists::reversal_for(op),
+        StoreList(_) => step!(lists::store_list),
+        Container(fields) => containers::function_for(fields),
+        ElementRead(fields) => elements::read_for(fields),
+        ElementStore(fields) => elements::store_for(op, fields),
+        ElementUpdate(fields) => elements::update_for(op, fields),
+        ElementExtend(_) => elements::extend,
+        Push => elements::push_one,
+        NewArray => lists::anonymous_array,
+        NewHash => lists::anonymous_hash,
+        Join => concatenation::join,
+        Sort => sorting::sort,
+
+        TestCompare(fields) => conditions::comparison_for(op, fields),
+        TestValue(fields) => conditions::truth_for(fields),
+        TestElement(fields) => elements::test_for(fields),
+        TestIter(fields) => loops::iterator_for(fields),
+        Logical(trigger) => conditions::logical_for(*trigger),
+        LogicalAssign(_) => conditions::logical_assignment,
+
+        Cleanup => loops::cleanup,
+        EnterRegion(_) => loops::enter_region,
+        EnterRange(_) => loops::enter_range,
+        LeaveRegion(region) => loops::exit_for(region),
+        LeaveWithValue(_) => loops::leave_with_value,
+        BackEdge(region) => loops::back_edge_for(region),
+        LoopControl(_) => loops::control,
+        MapStep(_) => transforms::map_while,
+        GrepStep(_) => transforms::grep_while,
+
+        Call(callee) | CallList(callee) => calls::call_for(op, callee),
+        CallComputed => calls::call_computed,
+        CheckArguments(_) => calls::check_arguments,
+        BindArguments(_) => calls::bind_arguments,
+        ShiftArgument(target) => calls::shift_for(target),
+        Arguments => calls::arguments,
+        Return(value) => calls::return_for(value),
+        ReturnList => calls::return_list_for(op),
+
+        ReadLine(_) => lines::read,
+        ReadLineInto(_) => lines::read_into_variable,
+        Chomp => lines::chomp,
+        Print => lines::print,
+        Split(_) => fields::split_onto_stack,
+        SplitInto(_) => fields::split_into_array,
+        Match => patterns::match_once,
+        MatchNext => patterns::match_next,
+        Substitute => patterns::substitute_nothing,
+
+        Get(source) => ruby::variables::load_for(op, source),
+        Set(fields) => ruby::variables::store_for(op, fields),
+        Operator(operation) => ruby::operators::function_for(op, operation),
+        TestOperator(operation) => ruby::operators::comparison_for(operation),
+        TestTruthy(value) => ruby::control::test_for(value),
+        Choose => ruby::control::choose,
+        ShortCircuit(true) => ruby::control::short_circuit::<true>,
+        ShortCircuit(false) => ruby::control::short_circuit::<false>,
+        ChainAnd => ruby::control::cmpchain_and,
+        Jump(jump) => ruby::control::jump_for(*jump),
+        Send(receiver) => ruby::calls::send_for(op, receiver),
+        Yield(block) => ruby::blocks::invoke_for(op, block),
+        CountedYield(counted) => ruby::blocks::invoke_for(op, &counted.block),
+        LeaveScope(value) => ruby::control::leave_for(value),
+        LeaveBlock(value) => ruby::control::leave_block_for(value),
+        LeaveEnsured(_) => jump!(ruby::control::leave_through_ensure),
+    }
+}
+
+/// The pp function of an op of the tree, whatever instruction it may have.
+pub fn generic_function_for(op: OpRef) -> Pp {
     use OpCode::*;
     match op.code() {
-        Null | Scalar | LineSeq | Scope => blocks::nothing,
+        Null | Scalar | LineSeq | Scope | If | TestAnd | TestOr | TestNot => blocks::nothing,
         Stub => blocks::stub,
         PushMark => blocks::push_mark,
         List => blocks::list,
-        code if code.is_fused() => fused::function_for(op),
         NextState => step!(blocks::next_state),
         Enter | EnterLoop => blocks::enter,
         Leave | LeaveLoop => step!(blocks::leave),
@@ -52,6 +139,6 @@ pub fn function_for(op: OpRef) -> Pp {
         Dor => jump!(|vm, op| branches::logical(vm, op, Trigger::Undefined)),
         CondExpr => jump!(branches::cond_expr),
 
-        _ => perl::link::function_for(op),
+        _ => ruby::function_for(op).unwrap_or_else(|| perl::link::function_for(op)),
     }
 }

@@ -31,10 +31,10 @@ macro_rules! jump {
 
 mod blocks;
 mod branches;
-mod fused;
+
 mod link;
 mod operands;
-mod perl;
+pub mod perl;
 pub mod ruby;
 
-pub use link::{link, link_unfused, link_with_taint};
+pub use link::{function_for, link, link_with_taint};

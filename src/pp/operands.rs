@@ -1,5 +1,5 @@
-//! Where an op's operands are, as types, so that each combination compiles to its own function; and popping the
-//! operands that a fast path has read in place. Each language's `Place` trait says how to read them.
+//! Addressing modes: where an instruction's operands are, as types, so that each combination compiles to its own
+//! function. Each language's `Mode` trait says how to read them.
 
 use crate::machine::Machine;
 
@@ -10,10 +10,10 @@ pub struct Constant;
 pub struct Any;
 
 /// Binds `$place` to the type for an operand's kind, from those listed and else [`Any`], in `$function`.
-macro_rules! by_kind {
+macro_rules! by_mode {
     ($operand:expr, [$($kind:ident),*], $place:ident => $function:expr) => {
-        match $operand.kind {
-            $($crate::optree::path::Kind::$kind => {
+        match $operand {
+            $($crate::optree::Operand::$kind { .. } => {
                 type $place = $crate::pp::operands::$kind;
                 $function
             })*
@@ -24,7 +24,7 @@ macro_rules! by_kind {
         }
     };
 }
-pub(super) use by_kind;
+pub(super) use by_mode;
 
 /// Pops operands that are known to own nothing.
 #[inline(always)]

@@ -5,6 +5,7 @@ pub(crate) mod perl;
 pub(crate) mod ruby;
 
 use crate::runtime::perl::taint::Taint;
+use crate::stages::Form;
 use std::ffi::OsString;
 
 use crate::Interpreter;
@@ -82,12 +83,9 @@ impl Program {
         Interpreter::for_program(self.clone()).run()
     }
 
-    fn fuses(&self) -> bool {
-        !self.unfused
-            && !self.debugs
-            && self.taint.is_none()
-            && self.trace.is_none()
-            && self.dump.as_ref().is_none_or(|dump| dump.fused)
+    fn form(&self) -> Form {
+        let needs_tree = self.unfused || self.debugs || self.taint.is_some() || self.trace.is_some();
+        if needs_tree { Form::Tree } else { self.dump.as_ref().map_or(Form::Lowered, Form::listed_by) }
     }
 
     /// Whether it is to be checked or listed, and not run.
@@ -98,7 +96,7 @@ impl Program {
 
 /// A machine on which nothing has run yet.
 pub(crate) fn machine_for(program: &Program) -> Machine {
-    let mut vm = Machine::new(crate::stages::stages(program.fuses(), perl::report));
+    let mut vm = Machine::new(crate::stages::stages(program.form(), perl::report));
     perl::set_up(&mut vm, program);
     *vm.extension() = program.pointing;
     if program.pointing.applies() || program.trace.is_some() || program.profile.is_some() {
@@ -108,11 +106,11 @@ pub(crate) fn machine_for(program: &Program) -> Machine {
     }
     if let Some(subs) = &program.trace {
         trace::start(&mut vm, subs);
-        crate::stages::watch::<trace::Trace>(&mut vm, false);
+        crate::stages::watch::<trace::Trace>(&mut vm, Form::Tree);
     }
     if program.profile.is_some() {
         profile::start(&mut vm);
-        crate::stages::watch::<profile::Profiler>(&mut vm, program.fuses());
+        crate::stages::watch::<profile::Profiler>(&mut vm, program.form());
     }
     if program.taint.is_some() && program.dump.is_none() {
         vm.stages.prepare = crate::stages::prepare_with_taint;

@@ -67,8 +67,13 @@ pub fn compile_and_run(vm: &mut Machine, program: &Program) -> Flow<()> {
     let code = vm.compile_script(script(program), None)?;
     match &program.dump {
         Some(dump) => {
-            let listing =
-                dump::ruby::render(vm, &code, &program.source, dump, crate::stages::ruby_preparation(dump.fused))?;
+            let listing = dump::ruby::render(
+                vm,
+                &code,
+                &program.source,
+                dump,
+                crate::stages::ruby_preparation(crate::stages::Form::listed_by(dump)),
+            )?;
             print(vm, &listing)
         }
         None if program.checks_only => print(vm, "Syntax OK\n"),

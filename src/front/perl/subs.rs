@@ -12,8 +12,8 @@ use super::Parser;
 use super::tokens::{Rule, Token};
 use crate::front::scopes::{Captures, Found, Function};
 use crate::optree::context::{apply, returned_place};
-use crate::optree::path::{Operand, Operands};
 use crate::optree::{Body, Detail, Flags, OpCode, OpRef};
+use crate::optree::{Folded, Instruction, Operand};
 use crate::runtime::perl::debugger::SubCount;
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::perl::{globs, phases, symbols};
@@ -221,9 +221,8 @@ impl Parser<'_> {
         if attributes.is_empty() {
             if !is_closure {
                 let keeper = self.scopes.declare_sub_keeper();
-                let left =
-                    Operand { origin: None, ..Operand::of(self.build.lexical(keeper)).unwrap_or(Operand::STACK) };
-                closure.kid(0).operands.set(self.keep(Operands { left, ..Operands::NONE }));
+                let folded = Folded { operand: Operand::lexical(keeper), ..Folded::NONE };
+                closure.kid(0).lowered(Instruction::Generic(self.keep(folded)));
             }
             Ok(closure)
         } else {

@@ -4,9 +4,9 @@
 //! inspected for variables and simple elements that are undefined now.
 
 use crate::machine::Machine;
-use crate::optree::path::{Aggregate, Kind, Operand, Path, Step};
+use crate::optree::path::{Aggregate, Path, Step};
 use crate::optree::perl::operator;
-use crate::optree::{Detail, Flags, Home, OpCode, OpRef};
+use crate::optree::{Detail, Flags, OpCode, OpRef, Operand};
 use crate::runtime::Flow;
 use crate::runtime::perl::operators::Binary;
 use crate::runtime::perl::regex::Operator;
@@ -78,8 +78,7 @@ pub fn warn_of_subscript(vm: &mut Machine, step: &Step, is_last: bool) -> Flow<(
     let op = vm.current.original();
     let acts = [OpCode::Exists, OpCode::Delete].into_iter().find(|code| op.is(*code) || op.was.get() == *code);
     let element = if step.is_on_array() { OpCode::ArrayElement } else { OpCode::HashElement };
-    let suspects = step.subscript.origin.map(|origin| undefined_in(vm, origin.original(), Evidence::OnlyCandidate));
-    let name = suspects.into_iter().flatten().next().flatten();
+    let name = undefined_in(vm, step.origin.original(), Evidence::OnlyCandidate).into_iter().next().flatten();
     UndefinedUse { name, operation: acts.filter(|_| is_last).unwrap_or(element).wording().into() }.warn(vm)
 }
 
@@ -202,7 +201,7 @@ fn undefined_in(vm: &mut Machine, op: OpRef, evidence: Evidence) -> Vec<Suspect>
         }
         ArrayElement | HashElement => {
             let path = Path::ending_at(op, |_| true);
-            let steps = path.steps(|kid| Operand::of_scalar(kid.original()).unwrap_or(Operand::STACK));
+            let steps = path.steps(|kid| Operand::of_scalar(kid.original()).unwrap_or(Operand::Stack));
             undefined_element(vm, path.start, path.starts_at_container, &steps, evidence).into_iter().collect()
         }
 
@@ -242,11 +241,10 @@ fn undefined_element(
 }
 
 fn subscript_of(vm: &Machine, step: &Step) -> Option<Value> {
-    scalars::fetch_quietly(&match step.subscript.kind {
-        Kind::Constant => step.subscript.value.clone(),
-        Kind::Local => vm.variable(Home::Local(step.subscript.index)).clone(),
-        Kind::Captured => vm.variable(Home::Captured(step.subscript.index)).clone(),
-        _ => Value::Alias(step.subscript.glob()?.scalar()),
+    scalars::fetch_quietly(&match step.subscript {
+        Operand::Constant(value) => value.clone(),
+        Operand::Global(glob) => Value::Alias(glob.scalar()),
+        lexical => vm.variable(lexical.home()?).clone(),
     })
 }
 

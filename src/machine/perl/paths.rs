@@ -1,10 +1,11 @@
 //! The general way to read an op's own operands, and to follow a path of subscripts.
 
+use crate::optree::Home;
 use smallvec::SmallVec;
 
 use crate::machine::Machine;
-use crate::optree::Home;
-use crate::optree::path::{Aggregate, Kind, Operand, Operands, Step};
+use crate::optree::path::{Aggregate, Base, Step};
+use crate::optree::{OpRef, Operand};
 use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::{arrays, convert, deref, hashes};
 use crate::runtime::{Flow, Host, Referent};
@@ -153,66 +154,63 @@ impl Container {
     }
 }
 
-impl Operand {
-    fn home(&self) -> Home {
-        if self.kind == Kind::Local { Home::Local(self.index) } else { Home::Captured(self.index) }
-    }
-}
-
 impl Machine {
-    /// What the op that `operand` stands for would have pushed. A stack operand is popped.
-    pub fn operand_place(&mut self, operand: &Operand) -> Value {
-        let place = self.untouched_place(operand);
-        operand.origin.inspect(|origin| self.numify_ahead(origin, &place));
+    /// What `reader`, the op that `operand` stands for, would have pushed.
+    pub fn place_read_by(&mut self, reader: OpRef, operand: &Operand) -> Value {
+        let place = self.operand_place(operand);
+        self.numify_ahead(reader, &place);
         place
     }
 
-    #[inline(always)]
-    fn untouched_place(&mut self, operand: &Operand) -> Value {
-        match operand.kind {
-            Kind::Stack => self.stack.pop(),
-            Kind::Constant | Kind::Outer | Kind::Field => operand.value.clone(),
-            Kind::Local | Kind::Captured => self.scalar_place(operand.home()),
-            Kind::Global => operand.glob().map(|glob| Value::Alias(glob.scalar())).into(),
-            Kind::Argument => match self.window().and_then(|window| window.get(operand.index as usize)) {
+    /// A variable as itself, or any other operand's value. A stack operand is popped.
+    pub fn operand_place(&mut self, operand: &Operand) -> Value {
+        match *operand {
+            Operand::Stack => self.stack.pop(),
+            Operand::Constant(value) => value.clone(),
+            Operand::Local { slot, .. } => self.scalar_place(Home::Local(slot)),
+            Operand::Captured { index, .. } => self.scalar_place(Home::Captured(index)),
+            Operand::Global(glob) => Value::Alias(glob.scalar()),
+            Operand::Argument(index) => match self.window().and_then(|window| window.get(index as usize)) {
                 Some(argument) if argument.is_defined() => argument.clone(),
                 _ => {
                     self.expose_arguments();
                     let arguments = self.globals.topic.array();
-                    arrays::argument(self, &arguments, operand.index.into()).map_or(Value::Undef, Value::Alias)
+                    arrays::argument(self, &arguments, index.into()).map_or(Value::Undef, Value::Alias)
                 }
             },
+            // Perl has none of these.
+            Operand::Outer { .. } | Operand::Field(_) | Operand::Literal(_) => Value::Undef,
         }
     }
 
     /// The array or hash variable that `operand` stands for.
     pub fn operand_container(&mut self, operand: &Operand, aggregate: Aggregate) -> Flow<Container> {
-        Ok(match (operand.kind, aggregate) {
-            (Kind::Global, _) => Container::behind(self, operand.value, aggregate)?,
-            (Kind::Stack, _) => Container::pushed(self.stack.pop()),
-            (_, Aggregate::Array) => Container::Array(self.lexical_array(operand.home())),
-            (_, Aggregate::Hash) => Container::Hash(self.lexical_hash(operand.home())),
+        Ok(match (operand.glob(), operand.home(), aggregate) {
+            (Some(glob), ..) => Container::behind(self, &Value::Glob(glob.clone()), aggregate)?,
+            (_, Some(home), Aggregate::Array) => Container::Array(self.lexical_array(home)),
+            (_, Some(home), Aggregate::Hash) => Container::Hash(self.lexical_hash(home)),
+            _ => Container::pushed(self.stack.pop()),
         })
     }
 
     /// Follows a path up to its last step, and returns the container and the subscript of that step.
-    pub fn follow_path(&mut self, path: &Operands) -> Flow<(Container, Value)> {
+    pub fn follow_path(&mut self, base: &Base, steps: &[Step]) -> Flow<(Container, Value)> {
         let mut subscripts: SmallVec<[Value; 4]> =
-            path.steps.iter().rev().map(|step| self.operand_place(&step.subscript)).collect();
-        let aggregate = path.steps[0].aggregate;
-        let mut container = if path.starts_at_container {
-            self.operand_container(&path.left, aggregate)?
+            steps.iter().rev().map(|step| self.place_read_by(step.origin, &step.subscript)).collect();
+        let aggregate = steps[0].aggregate;
+        let mut container = if base.is_container {
+            self.operand_container(&base.operand, aggregate)?
         } else {
-            let start = self.operand_place(&path.left);
+            let start = self.operand_place(&base.operand);
             let reference = self.vivify(&start, aggregate.referent())?;
             Container::behind(self, &reference, aggregate)?
         };
-        for (step, following) in path.steps.iter().zip(&path.steps[1..]) {
+        for (step, following) in steps.iter().zip(&steps[1..]) {
             let subscript = self.fetch_subscript(&container, step, subscripts.pop().into(), false)?;
             let reference = container.vivify(self, &subscript, following.aggregate.referent())?;
             container = Container::behind(self, &reference, following.aggregate)?;
         }
-        let last = &path.steps[path.steps.len() - 1];
+        let last = &steps[steps.len() - 1];
         self.fetch_subscript(&container, last, subscripts.pop().into(), true).map(|subscript| (container, subscript))
     }
 

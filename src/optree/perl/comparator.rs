@@ -3,7 +3,8 @@
 //! `sort` can find those properties once for each item, where running the comparator would find them for each pair.
 
 use super::operator;
-use crate::optree::path::{Aggregate, Kind, Operand};
+use crate::optree::Operand;
+use crate::optree::path::Aggregate;
 use crate::optree::{Flags, OpCode, OpRef, SortOrder};
 use crate::runtime::Hints;
 use crate::runtime::perl::operators::{Binary, Domain};
@@ -40,13 +41,11 @@ pub struct Fixed(pub Operand);
 
 impl PartialEq for Fixed {
     fn eq(&self, Fixed(other): &Fixed) -> bool {
-        let is_same_value = match (self.0.value, other.value) {
-            (Value::Str(own), Value::Str(other)) => own == other,
-            (Value::Int(own), Value::Int(other)) => own == other,
-            (Value::Glob(own), Value::Glob(other)) => own.is(other),
-            (own, other) => std::ptr::eq(own, other),
-        };
-        is_same_value && self.0.kind == other.kind && self.0.index == other.index
+        match (self.0.constant(), other.constant()) {
+            (Some(Value::Str(own)), Some(Value::Str(other))) => own == other,
+            (Some(Value::Int(own)), Some(Value::Int(other))) => own == other,
+            _ => self.0.is_same_variable(other),
+        }
     }
 }
 
@@ -113,7 +112,7 @@ impl Comparator {
     fn container(&self, op: OpRef, item: &str) -> Option<Term> {
         match Operand::of(op) {
             // A sub's `@_` may not be in its glob.
-            Some(global) if global.kind == Kind::Global && global.glob()?.name == *"_" => None,
+            Some(Operand::Global(glob)) if glob.name == *"_" => None,
             Some(variable) => Some(Term::Fixed(Fixed(variable))),
             None => self.term(op.kids().first()?, item),
         }

@@ -2,7 +2,7 @@
 //!
 //! One pass then builds the string, with no temporary for each dot.
 
-use crate::optree::path::{Operand, Operands};
+use crate::optree::Operand;
 use crate::optree::{Arena, Builder, Concatenation, Detail, Flags, OpCode, OpRef};
 use crate::value::{Str, Value};
 
@@ -56,7 +56,7 @@ pub fn combine(arena: &'static Arena, op: OpRef, occasion: Occasion) -> Option<O
     combined.want.set(op.want());
     combined.access.set(op.access());
     if let Some(target) = target {
-        combined.operands.set(arena.keep(Operands { target, ..Operands::NONE }));
+        combined.fold(arena, |folded| folded.target = target);
     }
     let length = segments.iter().flatten().map(Str::len).sum();
     Some(combined.detailed(Detail::Concatenation(arena.keep(Concatenation { segments, length }))))

@@ -3,12 +3,11 @@
 //! A frame's slots are `self`, then for a block or an `eval` the link to the frame around it, then the parameters,
 //! the other locals and the compiler's temporaries. A caller's receiver and arguments so become the first slots.
 
-pub mod operands;
 pub(super) mod ops;
 
 use crate::runtime::Site;
 use crate::value::peek;
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use super::{Arena, Body, Detail, Op};
@@ -130,37 +129,6 @@ pub struct CallSite {
     earlier: RefCell<Box<[(u64, Callee)]>>,
     /// The method from which a `super` last went on.
     pub cached_for: Cell<Option<&'static Context>>,
-    pub stepping: OnceCell<Box<Stepping>>,
-}
-
-/// The counted loop that a `yield` is the whole body of. Each number is a slot of the frame that yields.
-#[derive(Clone, Copy)]
-pub struct Stepping {
-    pub counter: u32,
-    /// An integer, or the array whose length is the limit.
-    pub limit: u32,
-    pub is_inclusive: bool,
-    pub yields: Yields,
-    /// The local that keeps the element meanwhile.
-    pub item: Option<u32>,
-    pub results: Results,
-    pub block: u32,
-}
-
-/// What a loop does with the result of its block.
-#[derive(Clone, Copy)]
-pub enum Results {
-    Ignored,
-    AppendedTo(u32),
-    /// Only a result of the other truth is of interest.
-    IgnoredIf(bool),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Yields {
-    Counter,
-    Element,
-    ElementAndCounter,
 }
 
 /// A method, in the form in which one call site can start it soonest.
@@ -199,7 +167,6 @@ impl CallSite {
             latest: Cell::new((0, Callee::Unknown)),
             earlier: RefCell::default(),
             cached_for: Cell::new(None),
-            stepping: OnceCell::new(),
         }
     }
 
@@ -272,7 +239,7 @@ macro_rules! details {
 
 details! {
     local: Local(Local);
-    field: Field(FieldCache);
+
     global: Global(Global);
     call_site: Call(CallSite);
     constant_site: ConstantName(ConstantSite);

@@ -86,10 +86,6 @@ impl OpCode {
         self.is_between(OpCode::OptPlus, OpCode::OptNot)
     }
 
-    pub fn is_ruby_comparison(self) -> bool {
-        self.is_between(OpCode::OptLess, OpCode::OptCaseEqual)
-    }
-
     /// The `opt_` op for a method, and how many arguments it takes.
     pub fn for_ruby_method(name: &str) -> Option<(OpCode, usize)> {
         let operators = &OpCode::ALL[OpCode::OptPlus as usize..=OpCode::OptNot as usize];

@@ -39,7 +39,8 @@ pub fn element(vm: &mut Machine, op: OpRef) -> Flow<()> {
 
 /// `( -- element )`, with the whole path inside the op.
 pub fn path(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    let (container, subscript) = vm.follow_path(op.operands.get())?;
+    let Some(path) = op.folded().path else { return Ok(()) };
+    let (container, subscript) = vm.follow_path(&path.base, &path.steps)?;
     let element = access(vm, op, op.was.get(), &container, &subscript)?;
     vm.give(op, element)
 }

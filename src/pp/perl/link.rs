@@ -4,9 +4,10 @@ use super::{assignment, calls, control, elements, iteration, named, operators, r
 use super::{debugger, signatures};
 use crate::machine::Pp;
 use crate::optree::Flags;
+use crate::optree::instruction::perl::Trigger;
 use crate::optree::{OpCode, OpRef};
 use crate::pp::blocks;
-use crate::pp::branches::{self, Trigger};
+use crate::pp::branches;
 
 pub fn function_for(op: OpRef) -> Pp {
     use OpCode::*;

@@ -6,6 +6,7 @@ pub mod control;
 pub mod debugger;
 pub mod elements;
 mod formats;
+pub mod instructions;
 mod io;
 pub mod iteration;
 pub mod link;

@@ -53,13 +53,13 @@ fn is_found(position: Value) -> bool {
 
 fn rearranged(vm: &mut Machine, op: OpRef) -> Next {
     if op.has(Flags::OWN_OPERAND) {
-        let own = &op.operands.get().left;
+        let own = &op.folded().operand;
         let operand = match op.code() {
             OpCode::Shift | OpCode::Pop => {
                 vm.expose_arguments();
                 vm.globals.topic.array().into()
             }
-            OpCode::FileTest | OpCode::Stat | OpCode::Lstat => own.value.clone(),
+            OpCode::FileTest | OpCode::Stat | OpCode::Lstat => own.glob().cloned().map(Value::Glob).into(),
             _ => vm.operand_place(own),
         };
         // That of a `substr` is the length that the program left out.
@@ -99,7 +99,7 @@ fn compile_pattern(vm: &mut Machine, op: OpRef) -> Flow<()> {
 
 /// `( pattern? string limit array? -- fields )`
 fn split_into(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    let Container::Array(array) = vm.operand_container(&op.operands.get().target, Aggregate::Array)? else {
+    let Container::Array(array) = vm.operand_container(&op.folded().target, Aggregate::Array)? else {
         return Ok(());
     };
     let fields = patterns::fields(vm, op)?;
@@ -129,7 +129,7 @@ fn handle(vm: &mut Machine, op: OpRef) -> Flow<()> {
 /// `( reference? -- count )`, which also starts the hash's iteration again.
 fn count_keys(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let hash = match op.code() {
-        OpCode::PadKeys => vm.operand_container(&op.operands.get().left, Aggregate::Hash)?,
+        OpCode::PadKeys => vm.operand_container(&op.folded().operand, Aggregate::Hash)?,
         _ => vm.pop_value().and_then(|reference| Container::behind(vm, &reference, Aggregate::Hash))?,
     };
     let Container::Hash(hash) = hash else { return Ok(()) };

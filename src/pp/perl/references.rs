@@ -66,7 +66,7 @@ pub fn anonymous_hash(vm: &mut Machine, op: OpRef) -> Flow<()> {
 /// `( -- code )`: a closure over the running frame's variables. A sub that captures none is made once, and kept in
 /// the op's operand.
 pub fn anonymous_sub(vm: &mut Machine, op: OpRef) -> Next {
-    let keeper = &op.operands.get().left;
+    let keeper = &op.folded().operand;
     let keeper = (!keeper.is_stack()).then(|| vm.operand_place(keeper)).map(|place| vm.cell(place));
     if let Some(shared) = keeper.as_ref().map(Scalar::raw).filter(Value::is_defined) {
         vm.push_if_wanted(op, shared);

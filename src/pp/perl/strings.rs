@@ -53,7 +53,7 @@ pub fn multi_concat(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let joined = concatenate(vm, layout)?;
     let variable = match assigned {
         Some(variable) => variable,
-        None if is_stacked || op.has(Flags::TARGET) => vm.operand_place(&op.operands.get().target),
+        None if is_stacked || op.has(Flags::TARGET) => vm.operand_place(&op.folded().target),
         None => return vm.give(op, joined),
     };
     if appends { append(vm, &variable, joined) } else { vm.store(&variable, joined) }?;

@@ -24,7 +24,7 @@ pub fn function_for(op: OpRef) -> Pp {
         return next_statement;
     }
     if is_control || op.code().info().inputs == Inputs::Fixed(0) && !op.is(MethodNamed) {
-        link::function_for(op)
+        link::generic_function_for(op)
     } else {
         checked
     }
@@ -36,7 +36,7 @@ struct StatementHasRead(bool);
 
 fn next_statement(vm: &mut Machine, op: OpRef) -> Next {
     vm.extension::<StatementHasRead>().0 = false;
-    link::function_for(op)(vm, op)
+    link::generic_function_for(op)(vm, op)
 }
 
 /// Whether the op's results are values that existed before, which tainted operands only choose.
@@ -96,7 +96,7 @@ fn checked(vm: &mut Machine, op: OpRef) -> Next {
     let attempt = || {
         let before = prepare(vm, op)?;
         let outer = std::mem::replace(&mut vm.matches.taints_captures, before.taints_captures);
-        let next = link::function_for(op)(vm, op);
+        let next = link::generic_function_for(op)(vm, op);
         vm.matches.taints_captures = outer;
         Ok((before, next))
     };

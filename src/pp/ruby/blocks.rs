@@ -1,31 +1,40 @@
 //! Calls of blocks and procs.
 
 use super::calls::{self, discard_all, gather, take_arguments};
-use super::operands::{self, Any, Place, by_kind};
+use super::operands::{self, Any, Mode, by_mode};
 use crate::machine::{FrameKind, Machine, Next, Pp};
-use crate::optree::OpRef;
 use crate::optree::ruby::{CallSite, Calling};
+use crate::optree::{Instruction, OpRef, Operand};
 use crate::runtime::ruby::{Missing, NativeMethod};
 use crate::value::Value;
 use crate::value::ruby::Method;
 use crate::value::ruby::{MethodBody, Symbol, Visibility};
 
-pub fn invoke_for(op: OpRef) -> Pp {
-    by_kind!(op.operands.get().right, [Local], Block => match op.call_site().and_then(CallSite::plain_count) {
+#[inline(always)]
+pub fn block_of(op: OpRef) -> Option<&'static Operand> {
+    match op.instruction() {
+        Instruction::Yield(block) => Some(block),
+        Instruction::CountedYield(counted) => Some(&counted.block),
+        _ => None,
+    }
+}
+
+pub fn invoke_for(op: OpRef, block: &Operand) -> Pp {
+    by_mode!(block, [Local], Block => match op.call_site().and_then(CallSite::plain_count) {
         Some(0) => invoke::<Block, 0>,
         Some(1) => invoke::<Block, 1>,
         Some(2) => invoke::<Block, 2>,
-        _ => invoke_slowly,
+        _ => invoke_slow_path,
     })
 }
 
 /// `( arguments block? -- result )`, where the block is lent and takes the arguments as they are.
-fn invoke<Block: Place, const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
-    let operand = &op.operands.get().right;
-    let &Value::Block(lent) = Block::read(vm, operand, 0) else { return invoke_otherwise::<COUNT>(vm, op) };
+fn invoke<Block: Mode, const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
+    let operand = block_of(op)?;
+    let &Value::Block(lent) = Block::read(vm, operand, 0) else { return invoke_fallback::<COUNT>(vm, op) };
     let scope = vm.scope_of_lent(lent)?;
     if scope.signature.exact != COUNT || COUNT == 1 && scope.signature.spreads || !vm.has_room_for(scope) {
-        return invoke_otherwise::<COUNT>(vm, op);
+        return invoke_fallback::<COUNT>(vm, op);
     }
     let start = vm.open_lent(lent, scope)?;
     operands::forget(vm, Block::taken(operand));
@@ -35,8 +44,8 @@ fn invoke<Block: Place, const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next
 }
 
 #[inline(never)]
-fn invoke_otherwise<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
-    let block = Any::take(vm, &op.operands.get().right);
+fn invoke_fallback<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
+    let block = Any::take(vm, block_of(op)?);
     if let (Value::Symbol(name), 1) = (&block, COUNT)
         && let Some((native, method)) = native_named(vm, *name)
     {
@@ -44,7 +53,7 @@ fn invoke_otherwise<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
     }
     let start = start_quickly::<COUNT>(vm, op, &block);
     if start.is_none() {
-        return start_generally(vm, op, block);
+        return start_generic(vm, op, block);
     }
     block.discard();
     start
@@ -82,7 +91,7 @@ pub fn call_proc<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
     let (mut arguments, proc) = (take_arguments::<COUNT>(vm), vm.stack.pop());
     let Some(start) = vm.start_block_quickly(&proc, &*arguments, op, FrameKind::Sub) else {
         vm.stack.extend([proc].into_iter().chain(arguments.iter_mut().map(std::mem::take)));
-        return calls::send_slowly(vm, op);
+        return calls::send_slow_path(vm, op);
     };
     discard_all(&mut *arguments);
     proc.discard();
@@ -90,8 +99,8 @@ pub fn call_proc<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
 }
 
 #[inline(never)]
-fn invoke_slowly(vm: &mut Machine, op: OpRef) -> Next {
-    let (block, site) = (Any::take(vm, &op.operands.get().right), op.call_site()?);
+fn invoke_slow_path(vm: &mut Machine, op: OpRef) -> Next {
+    let (block, site) = (Any::take(vm, block_of(op)?), op.call_site()?);
     if site.is_spread && !site.has_keywords {
         let all = vm.stack.pop();
         if let Value::ArrayRef(arguments) = &all
@@ -101,10 +110,10 @@ fn invoke_slowly(vm: &mut Machine, op: OpRef) -> Next {
         }
         vm.stack.push_in_room(all);
     }
-    start_generally(vm, op, block)
+    start_generic(vm, op, block)
 }
 
-fn start_generally(vm: &mut Machine, op: OpRef, block: Value) -> Next {
+fn start_generic(vm: &mut Machine, op: OpRef, block: Value) -> Next {
     let site = op.call_site()?;
     let start = |vm: &mut Machine, _| {
         if block.is_nil() && site.calling == Calling::WithReceiver {

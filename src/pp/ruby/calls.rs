@@ -2,13 +2,13 @@
 
 use std::mem::ManuallyDrop;
 
-use super::operands::{Place, by_kind};
+use super::operands::{Mode, by_mode};
 use super::variables::can_write;
 use super::{blocks, give};
 use crate::machine::ruby::{Activation, Invocation, Role};
 use crate::machine::{FrameKind, Machine, Next, Pp};
-use crate::optree::OpRef;
 use crate::optree::ruby::{BlockArgument, CallSite, Callee};
+use crate::optree::{Instruction, OpRef, Operand};
 use crate::runtime::ruby::{Call, Closure, NativeMethod, raise};
 use crate::runtime::{Flow, Want};
 use crate::value::Value;
@@ -18,22 +18,23 @@ use crate::value::ruby::{Map, sym};
 /// Stands for any greater number of arguments.
 const MANY: usize = 4;
 
-pub fn send_for(op: OpRef) -> Pp {
-    let (receiver, count) = (op.operands.get().left, op.call_site().and_then(CallSite::plain_count));
-    match count {
-        _ if op.call_site().is_some_and(|site| site.block == BlockArgument::Passed) => send_slowly,
-        _ if !receiver.is_stack() => by_kind!(receiver, [Local], Receiver => send_to::<Receiver>),
+pub fn send_for(op: OpRef, receiver: &Operand) -> Pp {
+    match op.call_site().and_then(CallSite::plain_count) {
+        _ if op.call_site().is_some_and(|site| site.block == BlockArgument::Passed) => send_slow_path,
+        _ if !receiver.is_stack() => by_mode!(receiver, [Local], Receiver => send_to::<Receiver>),
         Some(count) => [send::<0>, send::<1>, send::<2>, send::<3>, send::<MANY>][count.min(MANY)],
-        None => send_otherwise::<MANY>,
+        None => send_fallback::<MANY>,
     }
 }
 
 /// `( -- result )`: a call without arguments, whose receiver is a variable. An attribute is read in place.
-fn send_to<Receiver: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let Some(receiver) = Receiver::find(vm, &op.operands.get().left, 0) else { return find_receiver(vm, op) };
+fn send_to<Receiver: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    let Instruction::Send(operand) = op.instruction() else { return None };
+    let Some(receiver) = Receiver::find(vm, operand, 0) else { return find_receiver(vm, op, operand) };
     if let Value::Object(object) = receiver
         && let Callee::Reader(field) = op.call_site()?.cached(object.class.get().serial.get())
-        && let Some(value) = field.peek(receiver).filter(|_| op.want() != Want::Void)
+        && let Some(value) = field.peek(receiver)
+        && op.want() != Want::Void
     {
         vm.stack.push_in_room(value.clone());
         return vm.proceed(op.next.get());
@@ -43,8 +44,8 @@ fn send_to<Receiver: Place>(vm: &mut Machine, op: OpRef) -> Next {
 }
 
 #[inline(never)]
-fn find_receiver(vm: &mut Machine, op: OpRef) -> Next {
-    super::operands::stack_all(vm, op, 1);
+fn find_receiver(vm: &mut Machine, op: OpRef, receiver: &Operand) -> Next {
+    super::operands::stack_all(vm, &[*receiver]);
     send::<0>(vm, op)
 }
 
@@ -58,7 +59,7 @@ pub fn send<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
             enter(vm, op, site, Activation::new(scope, context, Role::Ordinary), vm.stack.height() - count - 1)
         }
         Some(Callee::Native(native, method)) if COUNT < MANY => call_native::<COUNT>(vm, op, native, method),
-        _ => send_otherwise::<COUNT>(vm, op),
+        _ => send_fallback::<COUNT>(vm, op),
     }
 }
 
@@ -73,7 +74,7 @@ fn enter(vm: &mut Machine, op: OpRef, site: &CallSite, activation: Activation, b
 }
 
 #[inline(never)]
-fn send_otherwise<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
+fn send_fallback<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
     let (site, state) = (op.call_site()?, vm.ruby_side.state?);
     let count = if COUNT == MANY { site.argument_count as usize } else { COUNT };
     let (receiver, bottom) = (vm.stack.peek(count), vm.stack.height() - count - 1);
@@ -97,7 +98,7 @@ fn send_otherwise<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
             return give(vm, op, value);
         }
         (Callee::Proc, _) if COUNT < MANY => return blocks::call_proc::<COUNT>(vm, op),
-        _ => return send_slowly(vm, op),
+        _ => return send_slow_path(vm, op),
     };
     if activation.scope.signature.exact != count {
         vm.arrange(&activation.scope.signature, bottom + 1, site.keyword_names);
@@ -165,7 +166,7 @@ pub fn call_native<const COUNT: usize>(
 }
 
 #[inline(never)]
-pub fn send_slowly(vm: &mut Machine, op: OpRef) -> Next {
+pub fn send_slow_path(vm: &mut Machine, op: OpRef) -> Next {
     let site = op.call_site()?;
     (jump!(|vm: &mut Machine, _| gather(vm, site, 1).and_then(|invocation| vm.dispatch(site, invocation))))(vm, op)
 }

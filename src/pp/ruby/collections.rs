@@ -1,37 +1,39 @@
 //! The `opt_` ops on arrays, hashes and strings.
 
 use super::give;
-use super::operands::{self, Any, Place, by_kind, deliver};
+use super::operands::{self, Any, Mode, by_mode, deliver};
 use super::operators::{ask, operate, send_operator};
 use crate::machine::{Machine, Next, Pp};
-use crate::optree::path::{Kind, Operand, Operands};
-use crate::optree::{OpCode, OpRef};
+use crate::optree::instruction::ruby::{Operation, Operator};
+use crate::optree::{OpRef, Operand};
 use crate::runtime::Want;
 use crate::runtime::ruby::arithmetic::ShiftLeft;
 use crate::value::{Array, Header, Marks, Value, peek};
 
-pub fn function_for(op: OpRef) -> Pp {
-    use OpCode::*;
-    let (operands, is_void) = (op.operands.get(), op.want() == Want::Void);
-    match op.code() {
-        OptElement if is_void && operands.target.is_stack() => any_element,
-        OptElement => {
-            by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local, Constant], Right => {
-                by_kind!(operands.target, [Stack, Local], Target => array_element::<Left, Right, Target>)
+/// The function for an operator whose operands are not known to be numbers.
+pub fn function_for(op: OpRef, operands: &Operation) -> Pp {
+    use Operator::*;
+    let is_void = op.want() == Want::Void;
+    match operands.operator {
+        Element if is_void && operands.target.is_stack() => any_element,
+        Element => {
+            by_mode!(operands.left, [Stack, Local], Left => by_mode!(operands.right, [Stack, Local, Constant], Right => {
+                by_mode!(operands.target, [Stack, Local], Target => array_element::<Left, Right, Target>)
             }))
         }
-        OptStore if is_void => by_kind!(operands.left, [Local], Left => by_kind!(operands.right, [Local], Right => {
-            by_kind!(operands.third, [Stack, Local], Source => store_in_array::<Left, Right, Source>)
+        Store if is_void => by_mode!(operands.left, [Local], Left => by_mode!(operands.right, [Local], Right => {
+            by_mode!(operands.value, [Stack, Local], Source => store_in_array::<Left, Right, Source>)
         })),
-        OptStore => store,
-        OptShiftLeft if is_void => {
-            by_kind!(operands.left, [Local], Left => by_kind!(operands.right, [Stack, Local], Right => append_to_array::<Left, Right>))
+        Store => store,
+        ShiftLeft if is_void => {
+            by_mode!(operands.left, [Local], Left => by_mode!(operands.right, [Stack, Local], Right => append_to_array::<Left, Right>))
         }
-        OptShiftLeft => append,
-        OptLength | OptSize if is_void => any_length,
-        OptLength | OptSize => by_kind!(operands.left, [Local], Source => array_length::<Source>),
-        OptEqual | OptNotEqual | OptCaseEqual | OptIsEmpty | OptIsNil | OptNot => ask,
-        _ => send_operator,
+        ShiftLeft => append,
+        Length | Size if is_void => any_length,
+        Length | Size => by_mode!(operands.left, [Local], Source => array_length::<Source>),
+        Equal | NotEqual | CaseEqual | IsEmpty | IsNil | Not => ask,
+        Plus | Minus | Multiply | Divide | Modulo | And | Or | Xor | ShiftRight => send_operator,
+        Less | LessEqual | Greater | GreaterEqual => send_operator,
     }
 }
 
@@ -42,9 +44,9 @@ fn is_ordinary(header: &Header) -> bool {
 
 /// Whether the container takes `value` without a word to the collector.
 #[inline(always)]
-pub fn accepts(header: &Header, held_as: Kind, value: &Value) -> bool {
+pub fn accepts(header: &Header, held_as: &Operand, value: &Value) -> bool {
     // Nothing leads back to what only the frame holds. If the frame's locals have moved, they are a suspect already.
-    let is_alone = || header.count() == 1 && held_as != Kind::Field;
+    let is_alone = || header.count() == 1 && held_as.field().is_none();
     !header.has(Marks::SHADOWED | Marks::SHARING | Marks::READ_ONLY)
         && !matches!(value, Value::Missing)
         && value.container().is_none_or(|held| header.has(Marks::SUSPECT) || is_alone() && !std::ptr::eq(held, header))
@@ -52,7 +54,7 @@ pub fn accepts(header: &Header, held_as: Kind, value: &Value) -> bool {
 
 /// The operand, if it is an ordinary array that can be dropped without freeing it.
 #[inline(always)]
-fn shared_array<'a, Source: Place>(vm: &'a Machine, operand: &Operand, depth: usize) -> Option<&'a Array> {
+fn shared_array<'a, Source: Mode>(vm: &'a Machine, operand: &Operand, depth: usize) -> Option<&'a Array> {
     let value @ Value::ArrayRef(array) = Source::read(vm, operand, depth) else { return None };
     (is_ordinary(array.header()) && Source::is_shared(operand, value)).then_some(array)
 }
@@ -70,8 +72,8 @@ pub fn length_of(value: &Value) -> Option<usize> {
 }
 
 /// `( collection? -- length )`
-fn array_length<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let operand = &op.operands.get().left;
+fn array_length<Source: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    let Operation { left: operand, .. } = op.fields()?;
     let Some(array) = shared_array::<Source>(vm, operand, 0) else { return any_length(vm, op) };
     let length = peek::inside(peek::stored_elements(array)).count();
     Source::release(vm, operand);
@@ -81,7 +83,9 @@ fn array_length<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
 
 #[inline(never)]
 fn any_length(vm: &mut Machine, op: OpRef) -> Next {
-    let Some(length) = length_of(Any::read(vm, &op.operands.get().left, 0)) else { return send_operator(vm, op) };
+    let Some(length) = length_of(Any::read(vm, &op.fields::<Operation>()?.left, 0)) else {
+        return send_operator(vm, op);
+    };
     operands::discard(vm, op.arity());
     give(vm, op, Value::Int(length as i64))
 }
@@ -92,8 +96,8 @@ fn from_start(index: i64, count: usize) -> usize {
 }
 
 /// `( collection? key? -- element? )`
-fn array_element<Left: Place, Right: Place, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let Operands { left, right, target, .. } = op.operands.get();
+fn array_element<Left: Mode, Right: Mode, Target: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    let Operation { left, right, target, .. } = op.fields()?;
     let is_free = Target::taken(target) == 1 || !Target::read(vm, target, 0).is_last_owner();
     let (Some(array), &Value::Int(index), true) =
         (shared_array::<Left>(vm, left, Right::taken(right)), Right::read(vm, right, 0), is_free)
@@ -109,14 +113,14 @@ fn array_element<Left: Place, Right: Place, Target: Place>(vm: &mut Machine, op:
     if Target::taken(target) == 1 {
         vm.stack.push_in_room(found);
     } else {
-        std::mem::replace(vm.stack.local_mut(target.index), found).discard_shared();
+        std::mem::replace(vm.stack.local_mut(target.local_slot()?), found).discard_shared();
     }
     vm.proceed(op.next.get())
 }
 
 #[inline(never)]
 fn any_element(vm: &mut Machine, op: OpRef) -> Next {
-    let Operands { left, right, .. } = op.operands.get();
+    let Operation { left, right, target, .. } = op.fields()?;
     let found = match (Any::read(vm, left, Any::taken(right)), Any::read(vm, right, 0)) {
         (Value::ArrayRef(array), &Value::Int(index)) if is_ordinary(array.header()) => {
             let elements = peek::inside(peek::stored_elements(array));
@@ -132,11 +136,11 @@ fn any_element(vm: &mut Machine, op: OpRef) -> Next {
     };
     let found = found.clone();
     operands::discard(vm, op.arity());
-    deliver(vm, op, found)
+    deliver(vm, op, target, found)
 }
 
 #[inline(always)]
-fn entry<'a>(map: &'a crate::value::ruby::Map, key: &Value) -> Option<&'a Value> {
+pub fn entry<'a>(map: &'a crate::value::ruby::Map, key: &Value) -> Option<&'a Value> {
     match map.locate_simple(key)?.1 {
         Some(position) => peek::inside(&map.table).at(position),
         None => (!map.default_is_proc.get()).then(|| peek::inside(&map.default)),
@@ -144,17 +148,17 @@ fn entry<'a>(map: &'a crate::value::ruby::Map, key: &Value) -> Option<&'a Value>
 }
 
 /// `( array? index? value? -- )`
-fn store_in_array<Left: Place, Right: Place, Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let Operands { left, right, third, .. } = op.operands.get();
-    let (value, above) = (Source::read(vm, third, 0), Source::taken(third));
+fn store_in_array<Left: Mode, Right: Mode, Source: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    let Operation { left, right, value: source, .. } = op.fields()?;
+    let (value, above) = (Source::read(vm, source, 0), Source::taken(source));
     if let (Some(array), &Value::Int(index)) =
         (shared_array::<Left>(vm, left, above + Right::taken(right)), Right::read(vm, right, above))
-        && accepts(array.header(), left.kind, value)
+        && accepts(array.header(), left, value)
         && let Some(place) =
             peek::inside_mut(peek::stored_elements(array)).get_mut(index as usize).filter(|old| !old.is_last_owner())
     {
         std::mem::replace(place, value.clone()).discard_shared();
-        Source::release(vm, third);
+        Source::release(vm, source);
         operands::forget(vm, Right::taken(right));
         Left::release(vm, left);
         return vm.proceed(op.next.get());
@@ -163,12 +167,12 @@ fn store_in_array<Left: Place, Right: Place, Source: Place>(vm: &mut Machine, op
 }
 
 /// `( array? value? -- )`
-fn append_to_array<Left: Place, Right: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let Operands { left, right, .. } = op.operands.get();
+fn append_to_array<Left: Mode, Right: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    let Operation { left, right, .. } = op.fields()?;
     let value = Right::read(vm, right, 0);
     let array = shared_array::<Left>(vm, left, Right::taken(right));
     let Some(array) =
-        array.filter(|array| accepts(array.header(), left.kind, value) && !operands::is_literal_string(right))
+        array.filter(|array| accepts(array.header(), left, value) && !matches!(right, Operand::Literal(_)))
     else {
         return append(vm, op);
     };
@@ -181,15 +185,15 @@ fn append_to_array<Left: Place, Right: Place>(vm: &mut Machine, op: OpRef) -> Ne
 /// `( collection? key? value? -- value )`
 #[inline(never)]
 fn store(vm: &mut Machine, op: OpRef) -> Next {
-    let operands = op.operands.get();
-    let (value, above) = (Any::read(vm, &operands.third, 0), Any::taken(&operands.third));
+    let operands: &Operation = op.fields()?;
+    let (value, above) = (Any::read(vm, &operands.value, 0), Any::taken(&operands.value));
     let key = Any::read(vm, &operands.right, above);
     let place = match (Any::read(vm, &operands.left, above + Any::taken(&operands.right)), key) {
-        (Value::ArrayRef(array), &Value::Int(index)) if accepts(array.header(), operands.left.kind, value) => {
+        (Value::ArrayRef(array), &Value::Int(index)) if accepts(array.header(), &operands.left, value) => {
             let elements = peek::inside_mut(peek::stored_elements(array));
             elements.at_mut(from_start(index, elements.count()))
         }
-        (Value::Map(map), _) if accepts(map.header(), operands.left.kind, value) => {
+        (Value::Map(map), _) if accepts(map.header(), &operands.left, value) => {
             map.locate_simple(key).and_then(|(_, position)| peek::inside_mut(&map.table).at_mut(position?))
         }
         _ => None,
@@ -204,16 +208,16 @@ fn store(vm: &mut Machine, op: OpRef) -> Next {
 /// `( left? right? -- result )`: `<<`.
 #[inline(never)]
 fn append(vm: &mut Machine, op: OpRef) -> Next {
-    let operands = op.operands.get();
+    let operands: &Operation = op.fields()?;
     let (left, right) = (Any::read(vm, &operands.left, Any::taken(&operands.right)), Any::read(vm, &operands.right, 0));
     match (left, right) {
         (Value::ArrayRef(array), _)
-            if accepts(array.header(), operands.left.kind, right) && !operands::is_literal_string(&operands.right) =>
+            if accepts(array.header(), &operands.left, right) && !matches!(operands.right, Operand::Literal(_)) =>
         {
             peek::inside_mut(peek::stored_elements(array)).push(right.clone())
         }
         (Value::Text(text), Value::Text(addition))
-            if accepts(text.header(), operands.left.kind, right)
+            if accepts(text.header(), &operands.left, right)
                 && addition.byte_count() < 1 << 20
                 && text.append(&addition.encoded()).is_ok() => {}
         _ if op.want() == Want::Void => return send_operator(vm, op),

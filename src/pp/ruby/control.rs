@@ -1,11 +1,9 @@
 //! Branches, jumps and returns.
 
-use super::operands::{Any, Place, by_kind};
+use super::operands::{Any, Mode, by_mode};
 use crate::machine::{Machine, Next, Pp};
-use crate::optree::ruby::{Scope, ScopeKind};
-use crate::optree::thread::skip_idle;
-use crate::optree::verify::depth_before;
-use crate::optree::{Flags, OpCode, OpRef, Region, RegionKind};
+use crate::optree::instruction::ruby::Jump;
+use crate::optree::{Instruction, OpRef, Operand};
 use crate::runtime::process::signals;
 use crate::runtime::{Cause, Escape, Flow, Unwind, Want};
 use crate::value::{Erased, Value};
@@ -28,7 +26,7 @@ pub fn cmpchain_and(vm: &mut Machine, op: OpRef) -> Next {
 }
 
 /// `( left -- )` and on to the right side if its truth is `GOES_ON`; else `( left -- left )`.
-pub fn logical<const GOES_ON: bool>(vm: &mut Machine, op: OpRef) -> Next {
+pub fn short_circuit<const GOES_ON: bool>(vm: &mut Machine, op: OpRef) -> Next {
     let goes_on = vm.stack.peek(0).is_truthy() == GOES_ON;
     if goes_on || op.want() == Want::Void {
         vm.stack.pop().discard();
@@ -36,18 +34,20 @@ pub fn logical<const GOES_ON: bool>(vm: &mut Machine, op: OpRef) -> Next {
     if goes_on { op.other.get() } else { op.next.get() }
 }
 
-pub fn test_for(op: OpRef) -> Pp {
-    if op.is(OpCode::CondExpr) {
-        return |vm, op| if vm.stack.pop().is_truthy() { op.other.get() } else { op.next.get() };
-    }
-    by_kind!(op.operands.get().left, [Stack, Local], Source => test::<Source>)
+/// `( condition -- )`
+pub fn choose(vm: &mut Machine, op: OpRef) -> Next {
+    if vm.stack.pop().is_truthy() { op.other.get() } else { op.next.get() }
+}
+
+pub fn test_for(value: &Operand) -> Pp {
+    by_mode!(value, [Stack, Local], Source => test::<Source>)
 }
 
 /// `( value? -- )`
-fn test<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let operand = &op.operands.get().left;
+fn test<Source: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    let Instruction::TestTruthy(operand) = op.instruction() else { return None };
     let Some(value) = Source::find(vm, operand, 0).filter(|value| Source::is_shared(operand, value)) else {
-        return test_slowly(vm, op);
+        return test_slow_path(vm, op, operand);
     };
     let holds = value.is_truthy();
     Source::release(vm, operand);
@@ -55,35 +55,26 @@ fn test<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
 }
 
 #[inline(never)]
-fn test_slowly(vm: &mut Machine, op: OpRef) -> Next {
-    let holds = Any::take(vm, &op.operands.get().left).is_truthy();
+fn test_slow_path(vm: &mut Machine, op: OpRef, operand: &Operand) -> Next {
+    let holds = Any::take(vm, operand).is_truthy();
     branch(vm, op, holds)
 }
 
-fn crosses_ensure(op: OpRef) -> bool {
-    Region::crossed(op, op.own_region()).any(|region| region.kind == RegionKind::Ensured)
-}
-
-/// Also settles where the jump goes, which threading has only now decided.
-pub fn jump_for(op: OpRef) -> Pp {
-    let target = op.own_region().and_then(|Region { targets, .. }| {
-        if op.is(OpCode::Restart) { targets.redo.get() } else { skip_idle(targets.exit.get()) }
-    });
-    op.other.set(target);
-    if crosses_ensure(op) {
-        return jump!(|vm: &mut Machine, op| escape(
-            Escape::Within(vm.frames().len() - 1, Erased::new(op, None)),
-            Value::Undef
-        ));
+pub fn jump_for(jump: Jump) -> Pp {
+    match jump {
+        Jump::Plain => |vm, op| if signals::are_pending() { jump_slow_path(vm, op) } else { op.other.get() },
+        Jump::Dropping => jump_slow_path,
+        Jump::Ensured => {
+            jump!(|vm: &mut Machine, op| escape(
+                Escape::Within(vm.frames().len() - 1, Erased::new(op, None)),
+                Value::Undef
+            ))
+        }
     }
-    if target.map(depth_before) != Some(depth_before(op)) {
-        return jump_slowly;
-    }
-    |vm, op| if signals::are_pending() { jump_slowly(vm, op) } else { op.other.get() }
 }
 
 #[inline(never)]
-fn jump_slowly(vm: &mut Machine, op: OpRef) -> Next {
+fn jump_slow_path(vm: &mut Machine, op: OpRef) -> Next {
     (jump!(|vm: &mut Machine, op: OpRef| signals::poll(vm).map(|()| vm.jump_to(op.other.get()?))))(vm, op)
 }
 
@@ -91,30 +82,41 @@ fn escape(target: Escape, value: Value) -> Flow<Next> {
     Err(Cause::Escape(target, value).into())
 }
 
-pub fn leave_for(op: OpRef, scope: &Scope) -> Pp {
-    if crosses_ensure(op) {
-        return jump!(|vm: &mut Machine, op: OpRef| {
-            escape(Escape::Return(vm.frames().len() - 1), Any::take(vm, &op.operands.get().left))
-        });
-    }
-    by_kind!(op.operands.get().left, [Stack, Local, Constant], Source => if scope.kind == ScopeKind::Block { leave_block::<Source> } else { leave::<Source> })
+/// `( value? -- )`
+pub fn leave_through_ensure(vm: &mut Machine, op: OpRef) -> Flow<Next> {
+    let Instruction::LeaveEnsured(value) = op.instruction() else { return Ok(None) };
+    escape(Escape::Return(vm.frames().len() - 1), Any::take(vm, value))
+}
+
+pub fn leave_for(value: &Operand) -> Pp {
+    by_mode!(value, [Stack, Local, Constant], Source => leave::<Source>)
+}
+
+pub fn leave_block_for(value: &Operand) -> Pp {
+    by_mode!(value, [Stack, Local, Constant], Source => leave_block::<Source>)
 }
 
 /// `( value? -- )`
-fn leave_block<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    if vm.frame().call.has(Flags::STEPS) { super::stepping::leave::<Source>(vm, op) } else { leave::<Source>(vm, op) }
+fn leave_block<Source: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    match (vm.frame().call.instruction(), op.instruction()) {
+        (Instruction::CountedYield(_), Instruction::LeaveBlock(value)) => {
+            super::counted_loops::leave::<Source>(vm, value)
+        }
+        _ => leave::<Source>(vm, op),
+    }
 }
 
 /// `( value? -- )`
 #[inline(never)]
-fn leave<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let Some(result) = Source::take_quickly(vm, &op.operands.get().left) else { return leave_slowly(vm, op) };
+fn leave<Source: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    let (Instruction::LeaveScope(value) | Instruction::LeaveBlock(value)) = op.instruction() else { return None };
+    let Some(result) = Source::take_quickly(vm, value) else { return leave_slow_path(vm, value) };
     vm.leave_scope_quickly(result, op, finish_leaving)
 }
 
 #[inline(never)]
-fn leave_slowly(vm: &mut Machine, op: OpRef) -> Next {
-    let result = Any::take(vm, &op.operands.get().left);
+fn leave_slow_path(vm: &mut Machine, value: &Operand) -> Next {
+    let result = Any::take(vm, value);
     vm.leave_scope(result)
 }
 

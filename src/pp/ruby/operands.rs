@@ -1,17 +1,17 @@
 //! Reading the operands of Ruby's ops, and delivering their results.
 
 use crate::machine::{Machine, Next};
-use crate::optree::path::{Kind, Operand};
+use crate::optree::OpRef;
+use crate::optree::Operand;
 use crate::optree::ruby::SELF_SLOT;
-use crate::optree::{OpCode, OpRef};
 pub(super) use crate::pp::operands::{
-    Any, Constant, Local, Stack, by_kind, discard_operands as discard, forget_operands as forget,
+    Any, Constant, Local, Stack, by_mode, discard_operands as discard, forget_operands as forget,
 };
 use crate::runtime::Flow;
-use crate::value::ruby::FieldCache;
+
 use crate::value::{Marks, Value, peek};
 
-pub trait Place {
+pub trait Mode {
     /// How many values the operand takes from the stack.
     #[inline(always)]
     fn taken(_: &Operand) -> usize {
@@ -60,7 +60,7 @@ pub trait Place {
     }
 }
 
-impl Place for Stack {
+impl Mode for Stack {
     #[inline(always)]
     fn taken(_: &Operand) -> usize {
         1
@@ -72,56 +72,40 @@ impl Place for Stack {
     }
 }
 
-impl Place for Local {
+impl Mode for Local {
     #[inline(always)]
     fn read<'a>(vm: &'a Machine, operand: &Operand, _: usize) -> &'a Value {
-        vm.stack.local(operand.index)
+        operand.local_slot().map_or(&Value::Missing, |slot| vm.stack.local(slot))
     }
 
     #[inline(always)]
     fn variable<'a>(vm: &'a mut Machine, operand: &Operand) -> Option<&'a mut Value> {
-        Some(vm.stack.local_mut(operand.index))
+        Some(vm.stack.local_mut(operand.local_slot()?))
     }
 }
 
-impl Place for Constant {
+impl Mode for Constant {
     #[inline(always)]
     fn read<'a>(_: &'a Machine, operand: &Operand, _: usize) -> &'a Value {
-        operand.value
+        operand.constant().unwrap_or(&Value::Missing)
     }
 }
 
-#[inline(always)]
-pub fn field_of(operand: &Operand) -> Option<&'static FieldCache> {
-    operand.origin?.field()
-}
-
-pub fn is_same_variable(first: &Operand, second: &Operand) -> bool {
-    let name = |operand| field_of(operand).map(|field| field.name);
-    (first.kind, first.index, first.level, name(first)) == (second.kind, second.index, second.level, name(second))
-}
-
-impl Place for Any {
+impl Mode for Any {
     #[inline(always)]
     fn taken(operand: &Operand) -> usize {
-        usize::from(operand.is_stack())
+        operand.taken()
     }
 
     #[inline(always)]
     fn read<'a>(vm: &'a Machine, operand: &Operand, depth: usize) -> &'a Value {
-        // The kinds that have no type of their own come first.
-        if operand.kind == Kind::Outer {
-            return vm.stack.outer(operand.level, operand.index);
-        }
-        if operand.kind == Kind::Field {
-            return field_of(operand)
-                .and_then(|field| field.peek(vm.stack.local(SELF_SLOT)))
-                .unwrap_or(&Value::Missing);
-        }
-        match operand.kind {
-            Kind::Local => vm.stack.local(operand.index),
-            Kind::Stack => vm.stack.peek(depth),
-            _ => operand.value,
+        match *operand {
+            Operand::Stack => vm.stack.peek(depth),
+            Operand::Local { slot, .. } => vm.stack.local(slot),
+            Operand::Outer { level, slot } => vm.stack.outer(level, slot),
+            Operand::Field(field) => field.peek(vm.stack.local(SELF_SLOT)).unwrap_or(&Value::Missing),
+            Operand::Constant(value) | Operand::Literal(value) => value,
+            Operand::Captured { .. } | Operand::Global(_) | Operand::Argument(_) => &Value::Missing,
         }
     }
 
@@ -132,16 +116,14 @@ impl Place for Any {
 
     #[inline(always)]
     fn variable<'a>(vm: &'a mut Machine, operand: &Operand) -> Option<&'a mut Value> {
-        match operand.kind {
-            Kind::Field => {
-                let (Value::Object(object), field) = (vm.stack.local(SELF_SLOT), field_of(operand)?) else {
-                    return None;
-                };
+        match *operand {
+            Operand::Field(field) => {
+                let Value::Object(object) = vm.stack.local(SELF_SLOT) else { return None };
                 let is_writable = field.knows(object) && !object.header().has(Marks::READ_ONLY);
                 is_writable.then(|| peek::inside_mut(&object.fields).get_mut(field.index.get()))?
             }
-            Kind::Outer => Some(vm.stack.outer_mut(operand.level, operand.index)),
-            Kind::Local => Some(vm.stack.local_mut(operand.index)),
+            Operand::Outer { level, slot } => Some(vm.stack.outer_mut(level, slot)),
+            Operand::Local { slot, .. } => Some(vm.stack.local_mut(slot)),
             _ => None,
         }
     }
@@ -152,34 +134,25 @@ impl Place for Any {
             return vm.stack.pop();
         }
         match Any::read(vm, operand, 0) {
-            Value::Missing => read_field_slowly(vm, operand),
+            Value::Missing => read_field_slow_path(vm, operand),
             value => value.clone(),
         }
     }
 }
 
 #[inline(never)]
-fn read_field_slowly(vm: &Machine, operand: &Operand) -> Value {
-    field_of(operand).map(|field| field.read(vm.stack.local(SELF_SLOT))).into()
+fn read_field_slow_path(vm: &Machine, operand: &Operand) -> Value {
+    operand.field().map(|field| field.read(vm.stack.local(SELF_SLOT))).into()
 }
 
-/// Whether the operand is the text of a string literal, and not a string of its own.
-#[inline(always)]
-pub fn is_literal_string(operand: &Operand) -> bool {
-    operand.kind == Kind::Constant && operand.origin.is_some_and(|origin| origin.is(OpCode::PutString))
-}
-
-/// Puts the first `count` operands on the stack, as they would be without fusion.
+/// Puts `operands` on the stack, as they would be under `--no-fuse`.
 #[inline]
-pub fn stack_all(vm: &mut Machine, op: OpRef, count: usize) {
-    let operands = op.operands.get();
-    for (above, operand) in [&operands.left, &operands.right, &operands.third][..count].iter().rev().enumerate() {
-        if operand.is_stack() {
-            continue;
-        }
-        let value = match operand.value {
+pub fn stack_all(vm: &mut Machine, operands: &[Operand]) {
+    for (above, operand) in operands.iter().rev().enumerate() {
+        let value = match operand {
+            Operand::Stack => continue,
             // A method may keep or change its argument, so it must get a string of its own.
-            Value::Text(literal) if is_literal_string(operand) => literal.copy().into(),
+            Operand::Literal(Value::Text(literal)) => literal.copy().into(),
             _ => Any::take(vm, operand),
         };
         vm.stack.insert_in_room(above, [value]);
@@ -187,7 +160,7 @@ pub fn stack_all(vm: &mut Machine, op: OpRef, count: usize) {
 }
 
 pub fn assign(vm: &mut Machine, target: &Operand, value: Value) -> Flow<()> {
-    if let Some(field) = field_of(target) {
+    if let Some(field) = target.field() {
         // Another reference to the object would make the collector suspect it.
         if let Value::Object(object) = vm.stack.local(SELF_SLOT) {
             field.know(object);
@@ -207,11 +180,8 @@ pub fn assign(vm: &mut Machine, target: &Operand, value: Value) -> Flow<()> {
 
 /// Ends an op whose target is the stack or a local.
 #[inline(always)]
-pub fn deliver(vm: &mut Machine, op: OpRef, result: Value) -> Next {
-    let target = &op.operands.get().target;
-    if target.is_stack() {
-        return super::give(vm, op, result);
-    }
-    vm.stack.local_mut(target.index).overwrite(result);
+pub fn deliver(vm: &mut Machine, op: OpRef, target: &Operand, result: Value) -> Next {
+    let Some(slot) = target.local_slot() else { return super::give(vm, op, result) };
+    vm.stack.local_mut(slot).overwrite(result);
     vm.proceed(op.next.get())
 }

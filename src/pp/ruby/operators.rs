@@ -3,23 +3,23 @@
 use std::mem::ManuallyDrop;
 
 use super::control::branch;
-use super::operands::{self, Any, Place, by_kind};
+use super::operands::{self, Any, Mode, by_mode};
 use super::{calls, collections, give};
 use crate::machine::ruby::Invocation;
 use crate::machine::{FrameKind, Machine, Next, Pp};
-use crate::optree::path::Kind;
+use crate::optree::instruction::ruby::{Operation, Operator};
 use crate::optree::ruby::{CallSite, Callee, Calling};
-use crate::optree::{OpCode, OpRef};
-use crate::runtime::ruby::arithmetic::{self, Operation};
+use crate::optree::{Instruction, OpRef, Operand};
+use crate::runtime::ruby::arithmetic::{self, Operation as Arithmetic};
 use crate::runtime::{Flow, Want};
 use crate::value::Value;
 use crate::value::ruby::Method;
 
 /// `$operation` names the type for the operator.
 macro_rules! by_operation {
-    ($code:expr, [$($opcode:ident: $name:ident),*], $operation:ident => $function:expr) => {
+    ($code:expr, [$($name:ident),*], $operation:ident => $function:expr) => {
         match $code {
-            $(OpCode::$opcode => {
+            $(Operator::$name => {
                 type $operation = arithmetic::$name;
                 Some($function)
             })*
@@ -28,41 +28,43 @@ macro_rules! by_operation {
     };
 }
 
-pub fn function_for(op: OpRef) -> Pp {
-    let (code, operands) = (op.code(), op.operands.get());
-    let general = collections::function_for(op);
+pub fn function_for(op: OpRef, operands: &Operation) -> Pp {
+    if operands.is_redefined.get() {
+        return send_operator;
+    }
+    let (code, general) = (operands.operator, collections::function_for(op, operands));
     if op.want() == Want::Void && operands.target.is_stack() {
         return general;
     }
     let hot = by_operation!(code, [
-        OptPlus: Plus, OptMinus: Minus, OptMultiply: Multiply, OptDivide: Divide, OptModulo: Modulo, OptAnd: And
-    ], Operator => {
-        by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local, Constant], Right => {
-            by_kind!(operands.target, [Stack, Local], Target => operate::<Operator, Left, Right, Target> as Pp)
+        Plus, Minus, Multiply, Divide, Modulo, And
+    ], Function => {
+        by_mode!(operands.left, [Stack, Local], Left => by_mode!(operands.right, [Stack, Local, Constant], Right => {
+            by_mode!(operands.target, [Stack, Local], Target => operate::<Function, Left, Right, Target> as Pp)
         }))
     });
     let others = by_operation!(code, [
-        OptOr: Or, OptXor: Xor, OptShiftRight: ShiftRight, OptLess: Less, OptLessEqual: LessEqual, OptGreater: Greater,
-        OptGreaterEqual: GreaterEqual
-    ], Operator => operate::<Operator, Any, Any, Any> as Pp);
-    let in_place = by_operation!(code, [OptPlus: Plus, OptMinus: Minus], Operator => {
-        by_kind!(operands.right, [Stack, Local, Constant], Right => update::<Operator, Right> as Pp)
+        Or, Xor, ShiftRight, Less, LessEqual, Greater,
+        GreaterEqual
+    ], Function => operate::<Function, Any, Any, Any> as Pp);
+    let in_place = by_operation!(code, [Plus, Minus], Function => {
+        by_mode!(operands.right, [Stack, Local, Constant], Right => update::<Function, Right> as Pp)
     });
-    let is_update = matches!(operands.left.kind, Kind::Outer | Kind::Field)
-        && operands::is_same_variable(&operands.left, &operands.target);
-    in_place.filter(|_| is_update).or(hot).or(others).unwrap_or(general)
+    let is_update = matches!(operands.left, Operand::Outer { .. } | Operand::Field(_))
+        && operands.left.is_same_variable(&operands.target);
+    if is_update { in_place.or(hot) } else { hot }.or(others).unwrap_or(general)
 }
 
 /// `( right? -- )`: `+=` on a variable that takes some finding.
-fn update<Operator: Operation, Right: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let operands = op.operands.get();
+fn update<Function: Arithmetic, Right: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    let operands: &Operation = op.fields()?;
     let right = match *Right::read(vm, &operands.right, 0) {
         Value::Int(number) => ManuallyDrop::new(Value::Int(number)),
         Value::Float(number) => ManuallyDrop::new(Value::Float(number)),
         _ => return send_operator(vm, op),
     };
     let Some(variable) = Any::variable(vm, &operands.target) else { return send_operator(vm, op) };
-    let Some(result) = Operator::apply(variable, &right).map(ManuallyDrop::new) else { return send_operator(vm, op) };
+    let Some(result) = Function::apply(variable, &right).map(ManuallyDrop::new) else { return send_operator(vm, op) };
     std::mem::forget(std::mem::replace(variable, ManuallyDrop::into_inner(result)));
     operands::forget(vm, Right::taken(&operands.right));
     vm.proceed(op.next.get())
@@ -70,12 +72,12 @@ fn update<Operator: Operation, Right: Place>(vm: &mut Machine, op: OpRef) -> Nex
 
 /// `( left? right? -- result? )`, where the result goes either to the stack or to a variable.
 #[inline(always)]
-pub fn operate<Operator: Operation, Left: Place, Right: Place, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let operands = op.operands.get();
+pub fn operate<Function: Arithmetic, Left: Mode, Right: Mode, Target: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    let operands: &Operation = op.fields()?;
     let taken = Left::taken(&operands.left) + Right::taken(&operands.right);
     let (left, right) =
         (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
-    let Some(result) = Operator::apply(left, right).map(ManuallyDrop::new) else {
+    let Some(result) = Function::apply(left, right).map(ManuallyDrop::new) else {
         return send_operator(vm, op);
     };
     if Target::taken(&operands.target) == 1 {
@@ -91,23 +93,24 @@ pub fn operate<Operator: Operation, Left: Place, Right: Place, Target: Place>(vm
     vm.proceed(op.next.get())
 }
 
-pub fn comparison_for(op: OpRef) -> Pp {
-    let operands = op.operands.get();
-    let on_numbers = by_operation!(op.was.get(), [
-        OptLess: Less, OptLessEqual: LessEqual, OptGreater: Greater, OptGreaterEqual: GreaterEqual, OptEqual: Equal, OptNotEqual: NotEqual,
-        OptCaseEqual: Equal
-    ], Operator => {
-        by_kind!(operands.left, [Stack, Local], Left => by_kind!(operands.right, [Stack, Local, Constant], Right => compare::<Operator, Left, Right> as Pp))
+pub fn comparison_for(operands: &Operation) -> Pp {
+    if operands.is_redefined.get() {
+        return send_operator;
+    }
+    let on_numbers = by_operation!(if operands.operator == Operator::CaseEqual { Operator::Equal } else { operands.operator }, [
+        Less, LessEqual, Greater, GreaterEqual, Equal, NotEqual
+    ], Function => {
+        by_mode!(operands.left, [Stack, Local], Left => by_mode!(operands.right, [Stack, Local, Constant], Right => compare::<Function, Left, Right> as Pp))
     });
     on_numbers.unwrap_or(ask)
 }
 
 /// `( left? right? -- )`
-fn compare<Operator: Operation, Left: Place, Right: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let operands = op.operands.get();
+fn compare<Function: Arithmetic, Left: Mode, Right: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    let operands: &Operation = op.fields()?;
     let (left, right) =
         (Left::read(vm, &operands.left, Right::taken(&operands.right)), Right::read(vm, &operands.right, 0));
-    let Some(answer) = Operator::apply(left, right).map(ManuallyDrop::new) else { return ask(vm, op) };
+    let Some(answer) = Function::apply(left, right).map(ManuallyDrop::new) else { return ask(vm, op) };
     operands::forget(vm, Left::taken(&operands.left) + Right::taken(&operands.right));
     branch(vm, op, answer.is_truthy())
 }
@@ -115,38 +118,43 @@ fn compare<Operator: Operation, Left: Place, Right: Place>(vm: &mut Machine, op:
 /// `( left? right? -- truth? )`: a question about any values, as an op of its own or as a test.
 #[inline(never)]
 pub fn ask(vm: &mut Machine, op: OpRef) -> Next {
-    let (operands, is_test) = (op.operands.get(), op.is(OpCode::TestCompare));
-    let code = if is_test { op.was.get() } else { op.code() };
-    let right_depth = if code.is_ruby_comparison() { Any::taken(&operands.right) } else { 0 };
+    let operands: &Operation = op.fields()?;
+    let code = operands.operator;
+    let right_depth = if code.operand_count() == 2 { operands.right.taken() } else { 0 };
     let (left, right) = (Any::read(vm, &operands.left, right_depth), || Any::read(vm, &operands.right, 0));
     let answer = match (code, left) {
         (_, Value::Missing) => None,
-        (OpCode::OptNot, _) => Some(!left.is_truthy()),
-        (OpCode::OptIsNil, _) => Some(left.is_nil()),
-        (OpCode::OptIsEmpty, _) => collections::length_of(left).map(|length| length == 0),
+        (Operator::Not, _) => Some(!left.is_truthy()),
+        (Operator::IsNil, _) => Some(left.is_nil()),
+        (Operator::IsEmpty, _) => collections::length_of(left).map(|length| length == 0),
         _ if matches!(right(), Value::Missing) => None,
-        (OpCode::OptCaseEqual, &Value::Module(module)) => {
+        (Operator::CaseEqual, &Value::Module(module)) => {
             let callee = op.call_site()?.cached(module.object().class.get().serial.get());
             vm.ruby_side.state.filter(|_| matches!(callee, Callee::KindTest)).map(|state| state.is_a(right(), module))
         }
-        (OpCode::OptEqual | OpCode::OptCaseEqual, _) => arithmetic::simply_equal(left, right()),
-        (OpCode::OptNotEqual, _) => arithmetic::simply_equal(left, right()).map(|is_equal| !is_equal),
+        (Operator::Equal | Operator::CaseEqual, _) => arithmetic::simply_equal(left, right()),
+        (Operator::NotEqual, _) => arithmetic::simply_equal(left, right()).map(|is_equal| !is_equal),
         _ => None,
     };
     let Some(answer) = answer else { return send_operator(vm, op) };
     operands::discard(vm, op.arity());
-    if is_test { branch(vm, op, answer) } else { give(vm, op, answer.into()) }
+    if is_test(op) { branch(vm, op, answer) } else { give(vm, op, answer.into()) }
+}
+
+#[inline(always)]
+fn is_test(op: OpRef) -> bool {
+    matches!(op.instruction(), Instruction::TestOperator(_))
 }
 
 /// Calls the operator's method.
 #[inline(never)]
 pub fn send_operator(vm: &mut Machine, op: OpRef) -> Next {
-    let site = op.call_site()?;
+    let (site, Operation { left, right, value, target, .. }) = (op.call_site()?, op.fields()?);
     let count = site.argument_count as usize + 1;
     if op.arity() < count {
-        operands::stack_all(vm, op, count);
+        operands::stack_all(vm, &[*left, *right, *value][..count]);
     }
-    if op.operands.get().target.is_stack() && !op.is(OpCode::TestCompare) && arrays_own_method(vm, site).is_none() {
+    if target.is_stack() && !is_test(op) && arrays_own_method(vm, site).is_none() {
         return [calls::send::<0>, calls::send::<1>, calls::send::<2>][count - 1](vm, op);
     }
     (jump!(call_and_deliver))(vm, op)
@@ -154,8 +162,8 @@ pub fn send_operator(vm: &mut Machine, op: OpRef) -> Next {
 
 /// An op that has more to do once the method returns waits for it.
 fn call_and_deliver(vm: &mut Machine, op: OpRef) -> Flow<Next> {
-    let Some(site) = op.call_site() else { return Ok(None) };
-    let (count, target) = (site.argument_count as usize, &op.operands.get().target);
+    let (Some(site), Some(Operation { target, .. })) = (op.call_site(), op.fields()) else { return Ok(None) };
+    let count = site.argument_count as usize;
     let (invocation, class) = (
         Invocation::plain(vm.stack.height() - count - 1, FrameKind::Callback),
         vm.ruby_state().class_of(vm.stack.peek(count)),
@@ -167,7 +175,7 @@ fn call_and_deliver(vm: &mut Machine, op: OpRef) -> Flow<Next> {
         }
         _ => vm.run_to_result(invocation.bottom, |vm| vm.dispatch(site, invocation)),
     }?;
-    if op.is(OpCode::TestCompare) {
+    if is_test(op) {
         let holds = result.is_truthy();
         result.discard();
         return Ok(if holds { op.other.get() } else { op.next.get() });

@@ -3,23 +3,21 @@
 use std::mem::ManuallyDrop;
 
 use super::give;
-use super::operands::{Any, Place, assign, by_kind, field_of};
+use super::operands::{Any, Mode, assign, by_mode};
 use crate::machine::{Machine, Next, Pp};
-use crate::optree::path::Kind;
+use crate::optree::instruction::Move;
 use crate::optree::ruby::SELF_SLOT;
-use crate::optree::{OpCode, OpRef};
+use crate::optree::{Instruction, OpRef, Operand};
 use crate::runtime::ruby::{Outcome, raise};
 use crate::runtime::{Flow, Want};
 use crate::value::{Marks, Value};
 
-pub fn load_for(op: OpRef) -> Pp {
-    if op.want() == Want::Void {
-        return crate::pp::blocks::nothing;
+pub fn load_for(op: OpRef, source: &Operand) -> Pp {
+    match source {
+        _ if op.want() == Want::Void => crate::pp::blocks::nothing,
+        Operand::Local { slot: SELF_SLOT, .. } => load_self,
+        _ => by_mode!(source, [Local, Constant], Source => load::<Source>),
     }
-    if op.is(OpCode::PutSelf) {
-        return load_self;
-    }
-    by_kind!(op.operands.get().left, [Local, Constant], Source => load::<Source>)
 }
 
 /// `( -- self )`, which starts most calls.
@@ -29,52 +27,52 @@ fn load_self(vm: &mut Machine, op: OpRef) -> Next {
 }
 
 /// `( -- value )`
-fn load<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let Some(value) = Source::take_quickly(vm, &op.operands.get().left) else { return load_slowly(vm, op) };
+fn load<Source: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    let Instruction::Get(source) = op.instruction() else { return None };
+    let Some(value) = Source::take_quickly(vm, source) else { return load_slow_path(vm, op, source) };
     vm.stack.push_in_room(value);
     vm.proceed(op.next.get())
 }
 
 #[inline(never)]
-fn load_slowly(vm: &mut Machine, op: OpRef) -> Next {
-    let value = Any::take(vm, &op.operands.get().left);
+fn load_slow_path(vm: &mut Machine, op: OpRef, source: &Operand) -> Next {
+    let value = Any::take(vm, source);
     give(vm, op, value)
 }
 
-pub fn store_for(op: OpRef) -> Pp {
-    let operands = op.operands.get();
-    match operands.target.kind {
-        Kind::Field => by_kind!(operands.left, [Stack, Local], Source => store_field::<Source>),
-        _ if op.want() != Want::Void => step!(store_slowly),
+pub fn store_for(op: OpRef, operands: &Move) -> Pp {
+    match operands.target {
+        Operand::Field(_) => by_mode!(operands.source, [Stack, Local], Source => store_field::<Source>),
+        _ if op.want() != Want::Void => step!(store_slow_path),
         _ => {
-            by_kind!(operands.left, [Stack, Local], Source => by_kind!(operands.target, [Local], Target => store::<Source, Target>))
+            by_mode!(operands.source, [Stack, Local], Source => by_mode!(operands.target, [Local], Target => store::<Source, Target>))
         }
     }
 }
 
 /// `( value? -- )`
-fn store<Source: Place, Target: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let operands = op.operands.get();
+fn store<Source: Mode, Target: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    let operands: &Move = op.fields()?;
     if Target::variable(vm, &operands.target)?.is_last_owner() {
-        return store_generally(vm, op);
+        return store_generic(vm, op);
     }
-    let Some(value) = Source::take_quickly(vm, &operands.left).map(ManuallyDrop::new) else {
-        return store_generally(vm, op);
+    let Some(value) = Source::take_quickly(vm, &operands.source).map(ManuallyDrop::new) else {
+        return store_generic(vm, op);
     };
     std::mem::replace(Target::variable(vm, &operands.target)?, ManuallyDrop::into_inner(value)).discard_shared();
     vm.proceed(op.next.get())
 }
 
 /// `( value? -- value )`
-fn store_field<Source: Place>(vm: &mut Machine, op: OpRef) -> Next {
-    let operands = op.operands.get();
-    let (field, value) = (field_of(&operands.target)?, Source::read(vm, &operands.left, 0));
-    let Value::Object(object) = vm.stack.local(SELF_SLOT) else { return store_generally(vm, op) };
+fn store_field<Source: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    let operands: &Move = op.fields()?;
+    let (field, value) = (operands.target.field()?, Source::read(vm, &operands.source, 0));
+    let Value::Object(object) = vm.stack.local(SELF_SLOT) else { return store_generic(vm, op) };
     if !can_write(field, object, value) || !field.write_quickly(object, value) {
-        return store_generally(vm, op);
+        return store_generic(vm, op);
     }
-    match (op.want() == Want::Void, Source::taken(&operands.left)) {
-        (true, _) => Source::release(vm, &operands.left),
+    match (op.want() == Want::Void, Source::taken(&operands.source)) {
+        (true, _) => Source::release(vm, &operands.source),
         (false, 0) => vm.stack.push_in_room(value.clone()),
         _ => {}
     }
@@ -92,13 +90,14 @@ pub fn can_write(field: &crate::value::ruby::FieldCache, object: &crate::value::
 }
 
 #[inline(never)]
-fn store_generally(vm: &mut Machine, op: OpRef) -> Next {
-    (step!(store_slowly))(vm, op)
+fn store_generic(vm: &mut Machine, op: OpRef) -> Next {
+    (step!(store_slow_path))(vm, op)
 }
 
 /// `( value? -- value )`
-fn store_slowly(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    let (value, target) = (Any::take(vm, &op.operands.get().left), &op.operands.get().target);
+fn store_slow_path(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let Some(Move { source, target }) = op.fields() else { return Ok(()) };
+    let value = Any::take(vm, source);
     vm.push_if_wanted(op, value.clone());
     assign(vm, target, value)
 }

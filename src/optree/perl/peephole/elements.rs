@@ -1,8 +1,8 @@
 //! The shapes of variables and elements: `gvsv`, `aelemfast` and `multideref`.
 
 use super::{Peephole, in_context};
-use crate::optree::path::{Aggregate, Kind, Operand, Operands, Path};
-use crate::optree::{Access, Flags, OpCode, OpRef};
+use crate::optree::path::{Aggregate, Base, Multideref, Path};
+use crate::optree::{Access, Flags, OpCode, OpRef, Operand};
 use crate::runtime::Want;
 use crate::value::Value;
 
@@ -66,15 +66,15 @@ impl Peephole {
         if !is_plain || !matches!(index.constant(), Some(Value::Int(-128..=127))) || !path.starts_at_container {
             return None;
         }
-        let operands = self.path_operands(element, &path);
-        let (fast, code) = match operands.left.kind {
-            Kind::Stack => return None,
-            Kind::Global => (array.nulled().kid(0), OpCode::GlobalElement),
+        let operands = self.path_operands(&path);
+        let (fast, code) = match operands.base.operand {
+            Operand::Stack => return None,
+            Operand::Global(_) => (array.nulled().kid(0), OpCode::GlobalElement),
             _ => (array, OpCode::LexicalElement),
         };
         index.nulled();
         fast.code.set(code);
-        fast.operands.set(self.arena.keep(operands));
+        self.stands_for(fast, element.original()).fold(self.arena, |folded| folded.path = Some(operands));
         fast.unflagged(Flags::WHOLE).flagged(element.flags.get() & (Flags::LATE | Flags::NUMIFIED));
         in_context(fast, element.want()).access.set(element.access());
         Some(element.nulled())
@@ -83,29 +83,27 @@ impl Peephole {
     /// One op for the run of simple subscripts that ends in `last`. Its kid is what the run starts from.
     fn multideref(&self, last: OpRef) -> OpRef {
         let path = Path::ending_at(last, has_simple_subscript);
-        let operands = self.path_operands(last, &path);
-        let start = match operands.left.kind {
-            Kind::Stack if path.starts_at_container => self.visit(path.start),
-            Kind::Stack => self.with_kids(path.elements[0].kid(0), &[self.visit(path.start)]).nulled(),
-            Kind::Global => self.former(OpCode::Gv, path.start, &[]),
+        let operands = self.path_operands(&path);
+        let start = match operands.base.operand {
+            Operand::Stack if path.starts_at_container => self.visit(path.start),
+            Operand::Stack => self.with_kids(path.elements[0].kid(0), &[self.visit(path.start)]).nulled(),
+            Operand::Global(_) => self.former(OpCode::Gv, path.start, &[]),
             _ => self.former(path.start.code(), path.start, &[]),
         };
         let combined = self.make(OpCode::MultiDeref, last, &[in_context(start, Want::Scalar)]);
         combined.was.set(last.code());
-        combined.arity.set(operands.left.is_stack().into());
-        combined.operands.set(self.arena.keep(operands));
+        combined.arity.set(operands.base.operand.is_stack().into());
+        self.stands_for(combined, last.original()).fold(self.arena, |folded| folded.path = Some(operands));
         combined.access.set(last.access());
         combined.flagged(last.flags.get() - Flags::PARENS)
     }
 
-    fn path_operands(&self, last: OpRef, path: &Path) -> Operands {
+    fn path_operands(&self, path: &Path) -> &'static Multideref {
         let start = if path.starts_at_container { Operand::of(path.start) } else { Operand::of_scalar(path.start) };
-        Operands {
-            left: start.filter(|start| start.kind != Kind::Constant).unwrap_or(Operand::STACK),
-            steps: self.arena.keep(path.steps(|subscript| Operand::of_scalar(subscript).unwrap_or(Operand::STACK))),
-            starts_at_container: path.starts_at_container,
-            original: Some(last.original()),
-            ..Operands::NONE
-        }
+        let operand = start.filter(|start| start.constant().is_none()).unwrap_or(Operand::Stack);
+        self.arena.keep(Multideref {
+            base: Base { operand, is_container: path.starts_at_container },
+            steps: path.steps(|subscript| Operand::of_scalar(subscript).unwrap_or(Operand::Stack)),
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! The shapes of named functions: their handles, their implied operands, and assignments and tests folded into them.
 
 use super::{Peephole, in_context};
-use crate::optree::path::Operand;
+use crate::optree::Operand;
 use crate::optree::{Access, Builder, Flags, OpCode, OpRef};
 use crate::runtime::Want;
 use crate::value::Value;
@@ -12,9 +12,7 @@ impl Peephole {
         match (op.code(), op.kids()) {
             (Assign, &[value, target]) => self.assignment(op, value, target),
             (Shift | Pop, &[array]) if array.has(Flags::IMPLIED) => Some(self.take_in(op, Operand::of(array)?)),
-            (FileTest | Stat | Lstat, &[glob]) if glob.is(Gv) => {
-                Some(self.take_in(op, Operand { origin: Some(glob), ..glob.operands.get().left }))
-            }
+            (FileTest | Stat | Lstat, &[glob]) if glob.is(Gv) => Some(self.take_in(op, Operand::Global(glob.glob()?))),
             (Keys, &[hash]) if op.access() == Access::Read => self.key_count(op, hash),
             (Less | Greater | LessEqual | GreaterEqual | Equal | NotEqual, &[left, right]) => {
                 index_test(op, left, right)
@@ -53,7 +51,7 @@ impl Peephole {
         if target.is(OpCode::Substr) && target.arity() < 4 && assignment.want() == Want::Void {
             if target.arity() == 2 {
                 let to_the_end = Operand::of(Builder::beside(self.arena, target).constant(i64::from(i32::MAX) << 16))?;
-                self.change_operands(target, |operands| operands.left = to_the_end).flagged(Flags::OWN_OPERAND);
+                target.fold(self.arena, |folded| folded.operand = to_the_end).flagged(Flags::OWN_OPERAND);
             }
             self.with_kids(target, &[&[target.kid(0), value], target.items()].concat()).arity.set(4);
             target.access.set(Access::Read);
@@ -70,7 +68,7 @@ impl Peephole {
         }
         let variable = Operand::of(target)?;
         Some(
-            in_context(self.change_operands(value, |operands| operands.target = variable), assignment.want())
+            in_context(value.fold(self.arena, |folded| folded.target = variable), assignment.want())
                 .flagged(Flags::TARGET),
         )
     }
@@ -83,7 +81,7 @@ impl Peephole {
         match hash.code() {
             OpCode::PadHv => {
                 let variable = Operand::of(hash)?;
-                self.change_operands(hash, |operands| operands.left = variable).code.set(OpCode::PadKeys);
+                hash.fold(self.arena, |folded| folded.operand = variable).code.set(OpCode::PadKeys);
                 keys.flagged(Flags::BYPASSED);
             }
             OpCode::Rv2Hv => {

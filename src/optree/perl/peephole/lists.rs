@@ -1,7 +1,7 @@
 //! The shapes of lists, references and calls.
 
 use super::{Peephole, in_context};
-use crate::optree::path::Operand;
+use crate::optree::Operand;
 use crate::optree::{Access, Builder, Flags, Inputs, OpCode, OpRef, Output};
 use crate::runtime::Want;
 use crate::value::{Array, Value};
@@ -95,7 +95,7 @@ impl Peephole {
             return None;
         }
         match Operand::of(array) {
-            Some(target) => _ = self.change_operands(split, |operands| operands.target = target),
+            Some(target) => _ = split.fold(self.arena, |folded| folded.target = target),
             None => self
                 .with_kids(split, &[split.kids(), &[in_context(array, Want::Scalar)]].concat())
                 .arity

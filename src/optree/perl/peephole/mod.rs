@@ -19,7 +19,7 @@ use smallvec::SmallVec;
 
 pub use elements::global_scalar;
 
-use crate::optree::path::{Operand, Operands};
+use crate::optree::Operand;
 use crate::optree::{Arena, Body, Builder, Flags, Op, OpCode, OpRef, descend};
 use crate::runtime::Want;
 
@@ -75,21 +75,14 @@ impl Peephole {
         self.with_kids(op, &[&op.kids()[..index], &[kid], &op.kids()[index + 1..]].concat())
     }
 
-    fn change_operands(&self, op: OpRef, change: impl FnOnce(&mut Operands)) -> OpRef {
-        let mut operands = *op.operands.get();
-        change(&mut operands);
-        op.operands.set(self.arena.keep(operands));
-        op
-    }
-
     fn stands_for(&self, op: OpRef, source: OpRef) -> OpRef {
-        self.change_operands(op, |operands| operands.original = Some(source))
+        op.fold(self.arena, |folded| folded.original = Some(source))
     }
 
     /// Moves the first operand of `op`, which is the variable or glob `operand`, from its kids into the op.
     fn take_in(&self, op: OpRef, operand: Operand) -> OpRef {
         self.with_kids(op, &op.kids()[1..]);
-        self.change_operands(op, |operands| operands.left = operand).flagged(Flags::OWN_OPERAND)
+        op.fold(self.arena, |folded| folded.operand = operand).flagged(Flags::OWN_OPERAND)
     }
 
     /// A new op, in the statement and the context of `beside`.

@@ -4,7 +4,7 @@
 use std::any::Any;
 
 use super::{Peephole, in_context};
-use crate::optree::path::Operand;
+use crate::optree::Operand;
 use crate::optree::{Builder, Detail, Flags, Op, OpCode, OpRef, Region, RegionKind};
 use crate::runtime::Want;
 use crate::runtime::perl::regex::{Operator, Part, Replacement, Template};

@@ -1,0 +1,108 @@
+//! The guards for whole arrays and hashes. One that declines goes to `other`, having changed nothing.
+
+use super::operands::{Any, Local, Mode, Stack, by_mode, can_deliver, deliver, discard_operands};
+use crate::machine::{Machine, Next, Pp};
+use crate::optree::OpRef;
+use crate::optree::instruction::perl::{ContainerAction, ContainerOp};
+use crate::optree::path::{Aggregate, Base};
+use crate::runtime::native;
+use crate::value::{Array, Elements, Value, peek};
+
+/// The function that tries `$attempt` on the container of `$fields`, which is an `array` or a `hash`.
+macro_rules! trying {
+    ($fields:expr, |$container:ident| $attempt:expr) => {
+        by_mode!($fields.base.operand, [Local], Source => match $fields.target.is_stack() {
+            true => trying!(Source, Stack, $container, $attempt),
+            false => trying!(Source, Local, $container, $attempt),
+        })
+    };
+    ($source:ty, $target:ty, $container:ident, $attempt:expr) => {
+        |vm, op| {
+            attempt::<$source, $target>(vm, op, |vm, base| {
+                let $container = <$source>::$container(vm, base, 0)?;
+                $attempt
+            })
+        }
+    };
+}
+
+pub fn function_for(fields: &ContainerOp) -> Pp {
+    use ContainerAction::*;
+    match (fields.action, fields.aggregate) {
+        (Whole, Aggregate::Hash) => trying!(fields, |hash| Some(hash.clone().into())),
+        (Whole, Aggregate::Array) => trying!(fields, |array| Some(array.clone().into())),
+        (Count, Aggregate::Hash) => trying!(fields, |hash| Some(Value::Int(peek::table(hash)?.len() as i64))),
+        (Count, Aggregate::Array) => trying!(fields, |array| Some(Value::Int(peek::elements(array)?.count() as i64))),
+        (Keys, _) => trying!(fields, |hash| peek::table_mut(hash).map(|table| {
+            table.cursor = 0;
+            Value::Int(table.len() as i64)
+        })),
+        (Shift, _) => trying!(fields, |array| shift(array)),
+        (Pop, _) => trying!(fields, |array| pop(array)),
+        (LastIndex, _) => trying!(fields, |array| Some(Value::Int(peek::elements(array)?.count() as i64 - 1))),
+        (Items(_) | ValuesFor(_) | ShownTo(_), _) => list,
+    }
+}
+
+#[inline(always)]
+pub fn shift(array: &Array) -> Option<Value> {
+    let elements = peek::elements_mut(array)?;
+    elements.first().is_none_or(is_readable).then(|| value_of(elements.shift()))
+}
+
+#[inline(always)]
+pub fn pop(array: &Array) -> Option<Value> {
+    let elements = peek::elements_mut(array)?;
+    elements.last().is_none_or(is_readable).then(|| value_of(elements.pop()))
+}
+
+#[inline(always)]
+fn is_readable(element: &Value) -> bool {
+    peek::content(element).is_direct()
+}
+
+/// The value of an element that [is readable](is_readable), and has been taken out of its array.
+#[inline(always)]
+fn value_of(element: Option<Value>) -> Value {
+    match element {
+        Some(Value::Alias(cell)) => cell.raw(),
+        element => element.unwrap_or_default(),
+    }
+}
+
+/// `( container? -- result? )`
+#[inline(always)]
+fn attempt<Source: Mode, Target: Mode>(
+    vm: &mut Machine,
+    op: OpRef,
+    function: impl FnOnce(&Machine, &Base) -> Option<Value>,
+) -> Next {
+    let ContainerOp { base, target, .. } = op.fields()?;
+    if !can_deliver::<Target>(vm, target) {
+        return op.other.get();
+    }
+    let Some(result) = function(vm, base) else { return op.other.get() };
+    discard_operands(vm, Source::taken(&base.operand));
+    deliver::<Target>(vm, op, target, result)
+}
+
+/// `( array? -- elements )`
+fn list(vm: &mut Machine, op: OpRef) -> Next {
+    let ContainerOp { base, action, .. } = op.fields()?;
+    let may_copy = |elements: &Elements| match action {
+        // Even a block that only looks makes a reference of an undefined element, by looking through it.
+        ContainerAction::ShownTo(callee) => native::only_shows(callee) && elements.iter().all(Value::is_defined),
+        ContainerAction::ValuesFor(callee) => native::takes_values(callee),
+        _ => true,
+    };
+    let Some(array) = Any::array(vm, base, 0).filter(|array| peek::elements(array).is_some_and(may_copy)).cloned()
+    else {
+        return op.other.get();
+    };
+    discard_operands(vm, op.arity());
+    let elements = peek::elements(&array).map_or(&[][..], |elements| elements);
+    let needed = if let ContainerAction::Items(most) = *action { most } else { usize::MAX };
+    vm.stack.push_copies(&elements[..needed.min(elements.len())]);
+    Value::ArrayRef(array).discard();
+    op.next.get()
+}

@@ -1,0 +1,102 @@
+//! A match whose pattern is ready to run as native code and whose subject is plain bytes, and a
+//! substitution that finds nothing.
+
+use super::generic;
+use super::operands::{discard_operands, through};
+use crate::machine::{Machine, Next};
+use crate::optree::{Flags, OpRef};
+use crate::pp::perl::patterns::{compiled, substitution};
+use crate::runtime::pcre::Start;
+use crate::runtime::perl::overload;
+use crate::runtime::perl::regex::{Operator, Regex};
+use crate::runtime::{Host, Want};
+use crate::value::{Marks, Position, Scalar, Str, Value, peek};
+
+/// `( subject? -- false )`
+pub fn substitute_nothing(vm: &mut Machine, op: OpRef) -> Next {
+    let subject = op.has(Flags::STACKED).then(|| vm.stack.peek(0));
+    let content = match subject {
+        None => peek::scalar_mut(peek::global_scalar(&vm.globals.topic)).map(|content| &*content),
+        Some(Value::Alias(cell)) => peek::scalar_mut(cell).map(|content| &*content),
+        Some(Value::Slot(height)) => vm.stack.at(*height),
+        Some(_) => None,
+    };
+    match (content, compiled::<Operator>(op).template.fixed.get()) {
+        (Some(Value::Str(text)), Some(regex)) if regex.pattern.rules_out(text) => {
+            discard_operands(vm, usize::from(op.has(Flags::STACKED)));
+            vm.push_if_wanted(op, Value::False);
+            op.next.get()
+        }
+        _ => substitution(vm, op),
+    }
+}
+
+/// The regex of `op`, and the variable or value that it is to search.
+#[inline(always)]
+fn operands<'a>(vm: &'a Machine, op: OpRef, operator: &'a Operator) -> Option<(&'a Regex, Option<&'a Value>)> {
+    let count = operator.template.operand_count;
+    let regex = match count {
+        0 => operator.template.fixed.get()?,
+        _ => Regex::within(
+            Some(through(vm, vm.stack.peek(0))).filter(|object| !object.referent().is_some_and(overload::may_apply))?,
+        )?,
+    };
+    Some((regex, op.has(Flags::STACKED).then(|| vm.stack.peek(count))))
+}
+
+/// Searches, and makes a match the one that the match variables show. Returns where the next search would start.
+#[inline(always)]
+fn search(vm: &mut Machine, op: OpRef, regex: &Regex, text: &Str, start: Start) -> Option<Option<Position>> {
+    regex.pattern.find_plainly(text, start, |spans| {
+        vm.current = op;
+        let scope = vm.match_scope();
+        vm.matches.record(scope, regex, text, spans);
+        Position { offset: spans[1], after_empty_match: spans[0] >= spans[1] }
+    })
+}
+
+/// `( subject? regex? -- truth | groups )`
+pub fn match_once(vm: &mut Machine, op: OpRef) -> Next {
+    let Some((regex, subject)) = operands(vm, op, compiled(op)) else { return generic(vm, op) };
+    let subject =
+        subject.map_or_else(|| peek::scalar(peek::global_scalar(&vm.globals.topic)), |subject| through(vm, subject));
+    let (Value::Str(text), false) = (subject, regex.pattern.syntax.facts.has_position_anchor) else {
+        return generic(vm, op);
+    };
+    let (regex, text, group_count) = (regex.clone(), text.clone(), regex.pattern.syntax.facts.group_count);
+    let Some(found) = search(vm, op, &regex, &text, Start { offset: 0, must_advance: false }) else {
+        return generic(vm, op);
+    };
+    discard_operands(vm, op.arity());
+    match vm.want(op) {
+        Want::List if found.is_none() => {}
+        Want::List if group_count > 0 => {
+            for number in 1..=group_count {
+                let group = vm.matches.last().and_then(|last| last.group(number));
+                vm.stack.push(group.into());
+            }
+        }
+        _ => vm.push_if_wanted(op, found.is_some().into()),
+    }
+    op.next.get()
+}
+
+/// `( subject? regex? -- truth )`: a match from the position of a variable that has a cell.
+pub fn match_next(vm: &mut Machine, op: OpRef) -> Next {
+    let operator = compiled::<Operator>(op);
+    let Some((regex, subject)) = operands(vm, op, operator) else { return generic(vm, op) };
+    let cell: Option<Scalar> =
+        subject.map_or_else(|| Some(vm.globals.topic.scalar()), |subject| vm.cell_if_shared(subject));
+    let Some(cell) = cell.filter(|cell| !cell.header().has(Marks::MAGIC)) else { return generic(vm, op) };
+    let Value::Str(text) = peek::scalar(&cell) else { return generic(vm, op) };
+    let Position { offset, after_empty_match } =
+        cell.position().unwrap_or(Position { offset: 0, after_empty_match: false });
+    let start = Start { offset: offset.min(text.len()), must_advance: after_empty_match };
+    let Some(found) = search(vm, op, &regex.clone(), text, start) else { return generic(vm, op) };
+    if found.is_some() || !operator.keeps_position {
+        cell.set_position(found);
+    }
+    discard_operands(vm, op.arity());
+    vm.push_if_wanted(op, found.is_some().into());
+    op.next.get()
+}

@@ -17,6 +17,8 @@ mod bridge;
 mod dump;
 mod embedding;
 mod front;
+#[cfg(feature = "jit")]
+mod jit;
 mod library;
 mod lower;
 mod machine;
@@ -40,3 +42,5 @@ pub use program::{Language, Program};
 pub use runtime::interrupt::Interrupter;
 pub use runtime::meter::Metered;
 pub use runtime::perl::taint::Taint;
+
+pub use machine::{Jit, JitMode};

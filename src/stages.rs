@@ -41,7 +41,20 @@ pub fn stages(form: Form, uncaught: fn(&mut dyn Host, Value) -> Unwind) -> Stage
         uncaught,
         ruby,
         enter_native: |_, op| op.next.get(),
+        sample: Machine::execute,
     }
+}
+
+/// Lets hot code be compiled to machine code.
+#[cfg(feature = "jit")]
+pub fn add_native_tier(vm: &mut Machine, settings: &machine::Jit) {
+    use crate::jit;
+    (vm.stages.enter_native, vm.stages.sample) = (jit::enter, jit::sample);
+    vm.stages.ruby.link = |scope, redefined| {
+        jit::discard_code(&scope.body);
+        link_ruby(scope, redefined);
+    };
+    jit::switch_on(vm, settings.clone());
 }
 
 pub fn preparation(form: Form) -> dump::Prepare {

@@ -1,5 +1,6 @@
 //! The switches that mean the same in both languages.
 
+use perlite::{Jit, JitMode};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
@@ -44,6 +45,10 @@ impl Invocation {
             "c" => program.checks_only = true,
             "I" => program.include.push(OsStr::from_bytes(value).into()),
             "no-fuse" => program.unfused = true,
+            "no-jit" => program.jit.mode = JitMode::Never,
+            "jit-eager" => program.jit.mode = JitMode::Eager,
+            "jit-log" => program.jit.logs = true,
+            "jit-dump" => program.jit.dump = Some(Vec::new()),
             "concise" => listing(program).style = Style::Concise,
             "terse" => listing(program).style = Style::Terse,
             "deparse" => listing(program).style = Style::Deparse,
@@ -77,6 +82,7 @@ impl Invocation {
                 return refuse("--trace and --profile exclude each other.");
             }
             Program { trace: Some(subs), dump: None, .. } => subs.append(&mut self.subs),
+            Program { jit: Jit { dump: Some(subs), .. }, dump: None, .. } => subs.append(&mut self.subs),
             program if !self.subs.is_empty() => listing(program).subs.append(&mut self.subs),
             _ => {}
         }

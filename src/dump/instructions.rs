@@ -7,13 +7,9 @@ use super::{perl, ruby};
 use crate::optree::instruction::perl::{Callee, Condition, ContainerAction, Element, ElementUse, Subject};
 use crate::optree::{Detail, Instruction, OpCode, OpRef, Operand};
 
-/// `None` if the op runs its own pp function.
-pub fn title(op: OpRef, links: &str, is_ruby: bool) -> Option<String> {
+pub fn title(op: OpRef, links: &str, labels: &super::line::Labels) -> String {
     let instruction = op.instruction();
-    if let Instruction::Generic(_) = instruction {
-        return None;
-    }
-    let spell = |operand: &Operand| if is_ruby { ruby::operand(operand) } else { perl::whole_operand(operand) };
+    let spell = |operand: &Operand| if labels.is_ruby { ruby::operand(operand) } else { perl::whole_operand(operand) };
     let (reads, writes) = instruction.operands();
     let mut inputs: Vec<String> = reads.iter().map(spell).collect();
     if let Some(element) = element_of(instruction) {
@@ -25,7 +21,7 @@ pub fn title(op: OpRef, links: &str, is_ruby: bool) -> Option<String> {
     let inside = if words.is_empty() { String::new() } else { format!("({})", words.join(" ")) };
     let targets: Vec<String> = writes.iter().filter(|target| !target.is_stack()).map(spell).collect();
     let targets = if targets.is_empty() { String::new() } else { format!(" => {}", targets.join(", ")) };
-    Some(format!("{}{links}{inside}{targets}", instruction.effects().name))
+    format!("{}{links}{inside}{targets}", instruction.effects().name)
 }
 
 fn element_of(instruction: Instruction) -> Option<&'static Element> {
@@ -55,6 +51,7 @@ fn meaning(op: OpRef) -> Option<String> {
         Constant(value) => return Some(perl::whole_operand(&Operand::Constant(value))),
         Concat(concat) => return Some(perl::concatenation(concat.layout)),
         Send(_) if let Detail::Call(site) = op.detail.get() => return Some(ruby::call(site)),
+        GetConstant(site) => site.name.name(),
         Jump(_) if op.is(OpCode::Restart) => "back",
         TestValue(test) => condition(test.condition)?,
         TestElement(test) if test.subject == Subject::Existence => match test.condition {

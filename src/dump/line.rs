@@ -42,6 +42,12 @@ impl Labels {
         self.parents.get(&identity(op)).copied()
     }
 
+    /// Whether the op is to be shown as its instruction.
+    pub fn runs_instruction(&self, op: OpRef) -> bool {
+        (self.shows_instructions || op.is(OpCode::Instruction))
+            && !matches!(op.instruction(), crate::optree::Instruction::Generic(_))
+    }
+
     pub fn runs(&self, op: OpRef) -> bool {
         self.numbers.contains_key(&identity(op))
     }
@@ -95,9 +101,8 @@ fn title(op: OpRef, labels: &Labels) -> String {
         }
         _ => String::new(),
     };
-    if (labels.shows_instructions || op.is(OpCode::Instruction))
-        && let Some(title) = super::instructions::title(op, &links, labels.is_ruby)
-    {
+    if labels.runs_instruction(op) {
+        let title = super::instructions::title(op, &links, labels);
         let jump = op.other.get().filter(|_| matches!(op.code(), OpCode::Restart | OpCode::ExitLabel));
         return title + &jump.map_or(String::new(), |target| format!(" to {}", labels.of(target)));
     }

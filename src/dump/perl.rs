@@ -178,6 +178,10 @@ fn is_assigned(op: OpRef, labels: &Labels) -> bool {
 
 /// The context and public flags, then the private ones after a slash, then a statement's hints after a colon.
 pub fn flags(op: OpRef, labels: &Labels) -> String {
+    if labels.runs_instruction(op) {
+        let is_leaf = op.instruction().effects().runs == crate::optree::instruction::Runs::Nothing;
+        return format!("{}{}", context(op), if is_leaf { "/LEAF" } else { "" });
+    }
     let is_written = op.access() == Access::Modify && !op.has(Flags::WHOLE) && !op.is(OpCode::GvSv);
     let is_stacked = op.has(Flags::STACKED) && !op.has(Flags::OWN_OPERAND)
         || matches!(op.code(), OpCode::Assign | OpCode::ListAssign | OpCode::EnterSub);

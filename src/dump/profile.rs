@@ -90,15 +90,14 @@ impl Watcher for Profiler {
 }
 
 fn count_call(vm: &mut Machine, op: OpRef) {
-    let Some(body) = watch::body_of(vm.frame()).filter(|body| body.start.get().map(identity) == Some(identity(op)))
-    else {
+    let Some(body) = vm.frame().any_body().filter(|body| body.start.get().map(identity) == Some(identity(op))) else {
         return;
     };
     let key = std::ptr::from_ref(body).addr();
     if let Some((_, _, count)) = vm.extension::<Profiler>().calls.get_mut(&key) {
         return *count += 1;
     }
-    let (held, name) = (watch::hold_code(vm.frame()), watch::frame_name(vm.frame()).unwrap_or_default());
+    let (held, name) = (watch::hold_code(vm.frame()), vm.frame().name().unwrap_or_default());
     vm.extension::<Profiler>().calls.insert(key, (held, name, 1));
 }
 
@@ -106,7 +105,7 @@ fn count_call(vm: &mut Machine, op: OpRef) {
 #[cold]
 fn sample(vm: &mut Machine, site: Site) {
     let innermost = &vm.frames()[vm.frames().len().saturating_sub(DEEPEST)..];
-    let stack: Vec<String> = innermost.iter().filter_map(watch::frame_name).collect();
+    let stack: Vec<String> = innermost.iter().filter_map(crate::machine::Frame::name).collect();
     let callers = vm.frames().iter().rev().map(|frame| frame.call.site.get());
     let own = std::iter::once(&site).chain(callers).find(|site| !site.is_built_in()).unwrap_or(&site);
     let place = (own.pragmas.file.clone(), own.line.get());

@@ -56,7 +56,7 @@ impl Watcher for Trace {
 }
 
 fn is_traced(vm: &mut Machine, op: OpRef) -> bool {
-    let name = watch::frame_name(vm.frame()).unwrap_or_default();
+    let name = vm.frame().name().unwrap_or_default();
     let is_named = |sub: &String| {
         name.strip_suffix(sub).is_some_and(|owner| owner.is_empty() || owner.ends_with([':', '#', '.', ' ']))
     };
@@ -65,7 +65,7 @@ fn is_traced(vm: &mut Machine, op: OpRef) -> bool {
 }
 
 fn labels(vm: &mut Machine) -> Option<Rc<Labels>> {
-    let (body, owner) = (watch::body_of(vm.frame())?, watch::hold_code(vm.frame()));
+    let (body, owner) = (vm.frame().any_body()?, watch::hold_code(vm.frame()));
     let learn = || {
         let mut labels = Labels::default();
         labels.learn(body.root.get(), body.start.get().unwrap_or(body.root.get()));
@@ -77,7 +77,7 @@ fn labels(vm: &mut Machine) -> Option<Rc<Labels>> {
 /// Each body has its own labels, so the trace says when it moves to another.
 fn announce_body(vm: &mut Machine, labels: &Rc<Labels>) {
     if vm.extension::<Trace>().last_labels.replace(labels.clone()).is_some_and(|last| !Rc::ptr_eq(&last, labels)) {
-        emit(&format!("{}:", watch::frame_name(vm.frame()).unwrap_or_default()));
+        emit(&format!("{}:", vm.frame().name().unwrap_or_default()));
     }
 }
 
@@ -104,7 +104,7 @@ fn operands(vm: &Machine) -> String {
     let (frame, stack) = (vm.frame(), vm.stack.all());
     let ruby = vm.ruby_side.state.filter(|_| frame.activation.is_some());
     let marks = vm.marks.get(frame.marks as usize..).filter(|_| ruby.is_none()).unwrap_or_default();
-    let base = watch::body_of(frame).map_or(stack.len(), |body| (frame.base + body.slot_count.get()) as usize);
+    let base = frame.any_body().map_or(stack.len(), |body| (frame.base + body.slot_count.get()) as usize);
     let first = base.max(stack.len().saturating_sub(SHOWN));
     let mut words = Vec::from_iter((first > base).then(|| "...".to_owned()));
     for index in first..=stack.len() {

@@ -3,7 +3,7 @@
 //! Each op of a watched body gets the watcher as its function, and its own is looked up again each time. So the run
 //! loop and the ops know nothing of it, and a program that is not watched pays nothing.
 
-use crate::machine::{Frame, FrameKind, Machine, Next, Pp, action};
+use crate::machine::{Frame, Machine, Next, Pp, action};
 
 use crate::optree::{Body, OpRef};
 use crate::value::{Definition, Erased};
@@ -29,10 +29,6 @@ pub fn resume(vm: &mut Machine, op: OpRef) -> Next {
     crate::pp::function_for(op)(vm, op)
 }
 
-pub fn body_of(frame: &Frame) -> Option<&'static Body> {
-    frame.activation.map(|activation| &activation.scope.body).or_else(|| frame.body())
-}
-
 /// Keeps a frame's ops, and so their addresses, without keeping the variables that it has captured.
 pub fn hold_code(frame: &Frame) -> Option<Erased> {
     frame.activation.map(|activation| activation.scope.held()).or_else(|| {
@@ -40,20 +36,5 @@ pub fn hold_code(frame: &Frame) -> Option<Erased> {
             Definition::Compiled { body, .. } => Some(body.clone()),
             _ => None,
         }
-    })
-}
-
-/// What reports call the code that a frame runs.
-pub fn frame_name(frame: &Frame) -> Option<String> {
-    if let Some(activation) = frame.activation {
-        return Some(activation.location(activation.scope.body.root.get()).label());
-    }
-    let label = frame.code.as_ref()?.label();
-    Some(match (frame.kind, &label.origin) {
-        (FrameKind::Program, _) => "(main)".into(),
-        (FrameKind::Eval, _) => "(eval)".into(),
-        (FrameKind::File, _) => format!("(require {})", label.name),
-        (_, Some((file, line))) if label.name == *"__ANON__" => format!("{}[{file}:{line}]", label.full_name()),
-        _ => label.full_name().to_string(),
     })
 }

@@ -58,8 +58,23 @@ impl Machine {
     #[inline(always)]
     fn run_loop(&mut self, mut next: Next) {
         while let Some(op) = next {
-            next = self.execute(op);
+            next = self.step(op);
         }
+    }
+
+    /// One trip of a run loop. Every call, return and back edge makes one, so their samples show which code is hot.
+    #[inline(always)]
+    pub fn step(&mut self, op: OpRef) -> Next {
+        self.trips_to_sample = self.trips_to_sample.wrapping_sub(1);
+        if self.trips_to_sample == 0 {
+            std::hint::cold_path();
+            return (self.stages.sample)(self, op);
+        }
+        self.execute(op)
+    }
+
+    pub fn start_sampling(&mut self, trips: u32) {
+        self.trips_to_sample = trips;
     }
 
     /// Runs the barrier block that hangs from `op`, in the running frame, and returns its value.

@@ -11,6 +11,7 @@ use crate::runtime::{Flow, Want, limits};
 use crate::value::{Code, Definition, Label, Value, peek, released};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
 pub enum FrameKind {
     /// A sub called by an op, which goes on afterwards.
     Sub,
@@ -26,6 +27,7 @@ pub enum FrameKind {
 
 /// Where a frame's `@_` is.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Arguments {
     /// Still on the stack, from `first_argument` up to the base. Most subs never need more.
     Window,
@@ -59,7 +61,7 @@ pub struct Frame {
 
 impl Frame {
     #[inline(always)]
-    pub(super) fn outermost(call: OpRef) -> Frame {
+    pub fn outermost(call: OpRef) -> Frame {
         let (want, kind, arguments) = (Want::Void, FrameKind::Program, Arguments::Inherited);
         Frame {
             code: None,
@@ -93,6 +95,26 @@ impl Frame {
         self.code.as_ref()?.label().pattern_block
     }
 
+    /// The body that it runs, in either language.
+    pub fn any_body(&self) -> Option<&'static Body> {
+        self.activation.map(|activation| &activation.scope.body).or_else(|| self.body())
+    }
+
+    /// What reports call the code that it runs.
+    pub fn name(&self) -> Option<String> {
+        if let Some(activation) = self.activation {
+            return Some(activation.location(activation.scope.body.root.get()).label());
+        }
+        let label = self.code.as_ref()?.label();
+        Some(match (self.kind, &label.origin) {
+            (FrameKind::Program, _) => "(main)".into(),
+            (FrameKind::Eval, _) => "(eval)".into(),
+            (FrameKind::File, _) => format!("(require {})", label.name),
+            (_, Some((file, line))) if label.name == *"__ANON__" => format!("{}[{file}:{line}]", label.full_name()),
+            _ => label.full_name().to_string(),
+        })
+    }
+
     pub fn is_sub(&self) -> bool {
         matches!(self.kind, FrameKind::Sub | FrameKind::Callback)
     }
@@ -116,7 +138,7 @@ pub fn accessor_of(code: &Code) -> Option<&'static Accessor> {
 }
 
 /// The depth at which a sub's recursion is warned of.
-pub(super) const DEEP_RECURSION: u32 = 100;
+pub const DEEP_RECURSION: u32 = 100;
 
 impl Machine {
     #[inline(always)]
@@ -130,6 +152,12 @@ impl Machine {
     }
 
     pub fn frames(&self) -> &[Frame] {
+        &self.frames
+    }
+
+    /// For native code to find its way in.
+    #[cfg(feature = "jit")]
+    pub fn frame_storage(&self) -> &Vec<Frame> {
         &self.frames
     }
 
@@ -160,10 +188,11 @@ impl Machine {
         self.stack.reserve(body.slot_count.get() as usize);
         body.start.set(Some(start));
         self.push_frame(code.clone(), body, self.current, bottom, want, kind);
-        for (slot, variable) in body.seeds.take() {
-            *self.stack.local_mut(slot) = variable;
-        }
-        Ok(Some(start))
+        let seeds = body.seeds.take();
+        // Native code takes it that a new frame's locals are undefined.
+        let is_bypassed = !seeds.is_empty() && matches!(start.instruction(), crate::optree::Instruction::Native(_));
+        seeds.into_iter().for_each(|(slot, variable)| *self.stack.local_mut(slot) = variable);
+        Ok(if is_bypassed { start.next.get() } else { Some(start) })
     }
 
     /// Whether `code` can be entered with nothing to prepare, grow or refuse.
@@ -296,10 +325,8 @@ impl Machine {
         let scope = self.frame_scope();
         self.matches.leave(scope);
         self.marks.truncate(marks as usize);
-        if self.stack.height() > self.stack.base() {
-            self.stack.truncate(self.stack.base());
-            self.stack.fill_in_room(self.operand_base());
-        }
+        self.stack.truncate(self.stack.base());
+        self.stack.fill_in_room(self.operand_base());
         released::length() <= release_floor as usize
     }
 

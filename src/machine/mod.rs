@@ -24,7 +24,7 @@ use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
 pub use dispatch::{Next, Pp, action};
-pub use frame::{Arguments, Frame, FrameKind, accessor_of};
+pub use frame::{Arguments, DEEP_RECURSION, Frame, FrameKind, accessor_of};
 pub use scopes::Save;
 pub use stack::Stack;
 pub use unwind::find_loop;
@@ -48,6 +48,31 @@ pub struct Stages {
     pub ruby: ruby::Stages,
     /// Runs the native code that an [`Instruction::Native`](crate::optree::Instruction::Native) leads to.
     pub enter_native: Pp,
+    /// Runs an op that the run loop has picked as a sample of where the time goes.
+    pub sample: Pp,
+}
+
+/// Whether hot code is compiled to machine code, and what is reported of that on standard error.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Jit {
+    pub mode: JitMode,
+    /// Say what is compiled, and why anything is left to the interpreter.
+    pub logs: bool,
+    /// List the Cranelift IR and the machine code of these subs, or with none of all, as they are compiled.
+    pub dump: Option<Vec<String>>,
+}
+
+/// When code is compiled to machine code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum JitMode {
+    /// Once that is likely to pay.
+    #[default]
+    WhenHot,
+    Never,
+    /// As soon as it runs, and again as soon as its types are known. This is for tests, and is slow.
+    Eager,
 }
 
 /// What is left to do after a built-in module's native subs have been defined.
@@ -71,6 +96,8 @@ pub struct Machine {
     /// Why the innermost run loop stopped, if it did not finish.
     failure: Option<Unwind>,
     native_depth: usize,
+    /// How many more trips the run loop makes before it takes a sample.
+    trips_to_sample: u32,
     /// What a built-in module loads for itself is no business of the hooks in `@INC`.
     is_loading_builtin: bool,
     /// The body of the last sub to lose its last reference while running: its final op is still executing.
@@ -105,6 +132,7 @@ impl Machine {
             kept: Vec::new(),
             failure: None,
             native_depth: 0,
+            trips_to_sample: u32::MAX,
             is_loading_builtin: false,
             retired: None,
             blamed: (None, 0),

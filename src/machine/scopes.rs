@@ -54,6 +54,12 @@ impl Machine {
         self.saves.insert(position, (scope, save));
     }
 
+    /// For native code to find its way in.
+    #[cfg(feature = "jit")]
+    pub fn save_storage(&self) -> &Vec<(ScopeKey, Save)> {
+        &self.saves
+    }
+
     /// Whether any work is filed at or above `scope`.
     #[inline(always)]
     pub fn has_saves(&self, scope: ScopeKey) -> bool {

@@ -29,6 +29,12 @@ impl Stack {
         Stack { top: start, base: start, end: start.wrapping_add(storage.capacity()), start }
     }
 
+    /// Its top, base, end and start, for native code to find its way in.
+    #[cfg(feature = "jit")]
+    pub fn pointers(&self) -> [&*mut Value; 4] {
+        [&self.top, &self.base, &self.end, &self.start]
+    }
+
     #[inline(always)]
     fn index_of(&self, place: *mut Value) -> usize {
         // SAFETY: callers pass one of the stack's own pointers, which are in order in one allocation.

@@ -85,8 +85,14 @@ pub struct Body {
     pub seeds: RefCell<Vec<(u32, Value)>>,
     /// Where `goto` can go.
     pub labels: RefCell<Vec<(&'static Str, OpRef)>>,
-    /// Set by fusion, if a call with no argument but the invocant only reads a field.
+    /// Set by lowering, if a call with no argument but the invocant only reads a field.
     pub accessor: Cell<Option<&'static Accessor>>,
+    /// How many samples of the run loop have found it being interpreted, since it was last compiled.
+    pub heat: Cell<u32>,
+    /// The address of its native code, or zero. Other native code calls that directly.
+    pub native_start: Cell<usize>,
+    /// What the native tier keeps for it, once it is hot.
+    pub native_unit: std::cell::OnceCell<Box<dyn Any>>,
 }
 
 /// The body around a format, once that has been compiled to its end.
@@ -109,7 +115,22 @@ impl Body {
     /// A body that captures nothing.
     pub fn new(arena: &'static Arena, label: Rc<Label>, root: Tree, slot_count: u32) -> Body {
         let (owner, start, captures, seeds, labels, accessor) = Default::default();
-        Body { arena, owner, label, root, start, slot_count: slot_count.into(), captures, seeds, labels, accessor }
+        let (slot_count, (heat, native_start, native_unit)) = (slot_count.into(), Default::default());
+        Body {
+            arena,
+            owner,
+            label,
+            root,
+            start,
+            slot_count,
+            captures,
+            seeds,
+            labels,
+            accessor,
+            heat,
+            native_start,
+            native_unit,
+        }
     }
 }
 

@@ -73,7 +73,7 @@ pub fn function_for(op: OpRef) -> Pp {
         EnterRegion(_) => loops::enter_region,
         EnterRange(_) => loops::enter_range,
         LeaveRegion(region) => loops::exit_for(region),
-        LeaveWithValue(_) => loops::leave_with_value,
+        LeaveWithValue => loops::leave_with_value,
         BackEdge(region) => loops::back_edge_for(region),
         LoopControl(_) => loops::control,
         MapStep(_) => transforms::map_while,
@@ -100,6 +100,7 @@ pub fn function_for(op: OpRef) -> Pp {
 
         Get(source) => ruby::variables::load_for(op, source),
         Set(fields) => ruby::variables::store_for(op, fields),
+        GetConstant(_) => ruby::variables::get_constant,
         Operator(operation) => ruby::operators::function_for(op, operation),
         TestOperator(operation) => ruby::operators::comparison_for(operation),
         TestTruthy(value) => ruby::control::test_for(value),

@@ -67,6 +67,8 @@ pub struct Program {
     pub lists_nodes: bool,
     /// Run the op tree as it stands, without fusing it.
     pub unfused: bool,
+    /// The native tier. It is off if the ops are not lowered, under `profile`, and without the `jit` feature.
+    pub jit: crate::machine::Jit,
     /// Write each op to standard error as it runs: those of these subs, or with none all. It implies `unfused`.
     pub trace: Option<Vec<String>>,
     pub profile: Option<Profile>,
@@ -111,6 +113,13 @@ pub(crate) fn machine_for(program: &Program) -> Machine {
     if program.profile.is_some() {
         profile::start(&mut vm);
         crate::stages::watch::<profile::Profiler>(&mut vm, program.form());
+    }
+    #[cfg(feature = "jit")]
+    if program.form() == Form::Lowered
+        && program.profile.is_none()
+        && program.jit.mode != crate::machine::JitMode::Never
+    {
+        crate::stages::add_native_tier(&mut vm, &program.jit);
     }
     if program.taint.is_some() && program.dump.is_none() {
         vm.stages.prepare = crate::stages::prepare_with_taint;

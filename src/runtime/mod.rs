@@ -42,6 +42,7 @@ use perl::symbols::Symbols;
 
 /// The context of an expression.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(u8)]
 pub enum Want {
     Void,
     Scalar,

@@ -62,6 +62,11 @@ pub struct Elements {
 }
 
 impl Elements {
+    /// The items and the start, for native code to find its way in.
+    #[cfg(feature = "jit")]
+    pub fn storage(&self) -> (&Vec<Value>, &usize) {
+        (&self.items, &self.start)
+    }
     /// As slice indexing does, with one bounds check where slicing first would need two.
     #[inline(always)]
     pub fn at(&self, index: usize) -> Option<&Value> {

@@ -23,6 +23,12 @@ impl Epoch {
         self.0.get()
     }
 
+    /// For native code to read.
+    #[cfg(feature = "jit")]
+    pub fn counter(&self) -> &Cell<u64> {
+        &self.0
+    }
+
     pub fn advance(&self) {
         self.0.set(self.0.get() + 1);
     }

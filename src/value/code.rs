@@ -22,6 +22,7 @@ impl Body for CodeBody {
 }
 
 #[derive(Clone)]
+#[repr(u64)]
 pub enum Definition {
     /// Named, and not yet defined.
     Declared,
@@ -34,7 +35,12 @@ pub enum Definition {
     Compiled {
         body: Erased,
         captures: Box<[Value]>,
-    },
+    } = Definition::COMPILED_TAG,
+}
+
+impl Definition {
+    /// Native code looks for it.
+    pub const COMPILED_TAG: u64 = 4;
 }
 
 /// What all closures made from one piece of source have in common.

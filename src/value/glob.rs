@@ -98,6 +98,12 @@ impl Glob {
         self.slots.borrow().clone()
     }
 
+    /// For native code to find its way in.
+    #[cfg(feature = "jit")]
+    pub fn slots_cell(&self) -> &RefCell<Rc<GlobSlots>> {
+        &self.slots
+    }
+
     pub fn replace_slots(&self, slots: Rc<GlobSlots>) -> Rc<GlobSlots> {
         self.slots.replace(slots)
     }

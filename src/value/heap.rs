@@ -312,6 +312,13 @@ impl Value {
         }
     }
 
+    /// The position of its variant.
+    #[cfg(feature = "jit")]
+    pub fn tag(&self) -> u64 {
+        // SAFETY: `repr(u64)` puts the discriminant first.
+        unsafe { *std::ptr::from_ref(self).cast() }
+    }
+
     #[inline(always)]
     pub fn owns_nothing(&self) -> bool {
         self.counter().is_none()

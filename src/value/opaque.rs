@@ -43,6 +43,9 @@ pub struct Erased {
 }
 
 impl Erased {
+    /// For native code to find its way in.
+    #[cfg(feature = "jit")]
+    pub const TARGET_OFFSET: usize = std::mem::offset_of!(Erased, target);
     pub fn new<T: Any>(target: &'static T, owner: Option<Rc<dyn Any>>) -> Erased {
         Erased { kind: TypeId::of::<T>(), target: std::ptr::from_ref(target).cast(), _owner: owner }
     }

@@ -1,6 +1,6 @@
 //! The queue of objects whose last reference has gone, and which wait for their destructor.
 //!
-//! This is the interpreter's one piece of thread-local state: a handle is dropped where no interpreter is
+//! It is thread-local, because a handle is dropped where no interpreter is
 //! in reach. The same place bounds the depth of nested frees, so a long linked list needs no native stack.
 
 use std::cell::{Cell, RefCell};
@@ -37,6 +37,12 @@ thread_local! {
 #[inline(always)]
 pub fn length() -> usize {
     RELEASED.with(|released| released.length.get())
+}
+
+/// For native code to read. It is this thread's, and a machine never leaves its thread.
+#[cfg(feature = "jit")]
+pub fn address_of_length() -> usize {
+    RELEASED.with(|released| released.length.as_ptr().expose_provenance())
 }
 
 /// Removes the objects that were queued after the first `floor`, oldest first.

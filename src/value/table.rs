@@ -56,6 +56,11 @@ impl<K> Drop for Table<K> {
 }
 
 impl Table {
+    /// For native code to find its way in.
+    #[cfg(feature = "jit")]
+    pub fn storage(&self) -> &Vec<(Str, Value)> {
+        &self.entries
+    }
     /// As [`position`](Self::position), with the comparisons inline.
     #[inline(never)]
     pub fn position_of_text(&self, key: &Str) -> Option<usize> {

@@ -100,7 +100,9 @@ fn for_region(op: OpRef) -> Option<Instruction> {
         (EnterIter, _) if op.has(Flags::STACKED) && !op.has(Flags::ON_ARRAY) && !has_global => Instruction::EnterRange,
         (MapWhile, _) if region.variables.is_empty() => Instruction::MapStep,
         (GrepWhile, _) if region.variables.is_empty() => Instruction::GrepStep,
-        (Leave | LeaveLoop, Want::Scalar) if is_block && !op.has(Flags::TAIL) => Instruction::LeaveWithValue,
+        (Leave | LeaveLoop, Want::Scalar) if is_block && !op.has(Flags::TAIL) => {
+            return Some(Instruction::LeaveWithValue);
+        }
         (Leave | LeaveLoop, Want::Void) if !has_global && region.kind != RegionKind::Barrier => {
             Instruction::LeaveRegion
         }

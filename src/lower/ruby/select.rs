@@ -30,6 +30,7 @@ pub fn instruction(arena: &'static Arena, op: OpRef, operands: [Operand; 3]) -> 
         OpCode::SendMessage => Instruction::Send(first()),
         OpCode::InvokeBlock => Instruction::Yield(first()),
         OpCode::LeaveFrame => Instruction::LeaveScope(first()),
+        OpCode::GetConstant => Instruction::GetConstant(op.constant_site()?),
         OpCode::CondExpr => Instruction::Choose,
         OpCode::And => Instruction::ShortCircuit(&true),
         OpCode::Or => Instruction::ShortCircuit(&false),

@@ -58,6 +58,7 @@ pub struct Side {
 
 /// What a frame's result is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Role {
     Ordinary,
     /// `initialize`, called by `new`, which gives `self` instead.

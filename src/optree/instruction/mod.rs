@@ -141,7 +141,7 @@ instructions! {
     EnterRange(Region)                "enter_range"    Step   Code    (op);
     LeaveRegion(Region)               "leave_region"   Step   Code    (op);
     /// Leaves a block in scalar context.
-    LeaveWithValue(Region)            "leave_value"    Step   Code    (op);
+    LeaveWithValue                    "leave_value"    Step   Code    (op);
     BackEdge(Region)                  "back_edge"      Loop   Code    (op);
     /// `next` or `last`, out of nothing but plain blocks.
     LoopControl(perl::LoopControl)    "loop_control"   Step   Code    (op);
@@ -180,6 +180,7 @@ instructions! {
     // Ruby. Under `--no-fuse` its ops have these too, with every operand on the stack.
     Get(Operand)                      "get"            Step   Nothing (0 -> 1)        |it| [*it] => [];
     Set(Move)                         "set"            Step   Code    (arity -> 1)    |it| [it.source] => [it.target];
+    GetConstant(super::ruby::ConstantSite) "get_constant" Step Code   (op);
     Operator(ruby::Operation)         "operator"       Step   Code    (arity -> 1)    |it| it.operands() => [it.target];
     TestOperator(ruby::Operation)     "test_operator"  Test   Code    (arity -> 0)    |it| it.operands() => [];
     TestTruthy(Operand)               "test_truthy"    Test   Nothing (arity -> 0)    |it| [*it] => [];

@@ -308,6 +308,10 @@ impl Callee {
         if let Callee::Variable(variable) = self { Some(*variable) } else { None }
     }
 
+    pub fn is_method(&self) -> bool {
+        matches!(self, Callee::Method(_))
+    }
+
     pub fn glob(&self) -> Option<&'static Glob> {
         if let Callee::Named(glob) = self { Some(glob) } else { None }
     }

@@ -182,23 +182,29 @@ fn append_to_array<Left: Mode, Right: Mode>(vm: &mut Machine, op: OpRef) -> Next
     vm.proceed(op.next.get())
 }
 
+/// An element that exists, if it can be given `value` with no more than a write.
+#[inline(always)]
+pub fn place_for<'a>(collection: &'a Value, key: &Value, value: &Value, held_as: &Operand) -> Option<&'a mut Value> {
+    match (collection, key) {
+        (Value::ArrayRef(array), &Value::Int(index)) if accepts(array.header(), held_as, value) => {
+            let elements = peek::inside_mut(peek::stored_elements(array));
+            elements.at_mut(from_start(index, elements.count()))
+        }
+        (Value::Map(map), _) if accepts(map.header(), held_as, value) => {
+            map.locate_simple(key).and_then(|(_, position)| peek::inside_mut(&map.table).at_mut(position?))
+        }
+        _ => None,
+    }
+}
+
 /// `( collection? key? value? -- value )`
 #[inline(never)]
 fn store(vm: &mut Machine, op: OpRef) -> Next {
     let operands: &Operation = op.fields()?;
     let (value, above) = (Any::read(vm, &operands.value, 0), Any::taken(&operands.value));
     let key = Any::read(vm, &operands.right, above);
-    let place = match (Any::read(vm, &operands.left, above + Any::taken(&operands.right)), key) {
-        (Value::ArrayRef(array), &Value::Int(index)) if accepts(array.header(), &operands.left, value) => {
-            let elements = peek::inside_mut(peek::stored_elements(array));
-            elements.at_mut(from_start(index, elements.count()))
-        }
-        (Value::Map(map), _) if accepts(map.header(), &operands.left, value) => {
-            map.locate_simple(key).and_then(|(_, position)| peek::inside_mut(&map.table).at_mut(position?))
-        }
-        _ => None,
-    };
-    let Some(place) = place else { return send_operator(vm, op) };
+    let collection = Any::read(vm, &operands.left, above + Any::taken(&operands.right));
+    let Some(place) = place_for(collection, key, value, &operands.left) else { return send_operator(vm, op) };
     let (result, old) = (value.clone(), std::mem::replace(place, value.clone()));
     old.discard();
     operands::discard(vm, op.arity());

@@ -25,7 +25,7 @@ pub fn function_for(op: OpRef) -> Option<Pp> {
     Some(match op.code() {
         GetGlobal => variables::get_global,
         SetGlobal => variables::set_global,
-        GetConstant => variables::get_constant,
+
         CheckMissing => variables::check_missing,
         ExpandArray => variables::expand_array,
 

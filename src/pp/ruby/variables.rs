@@ -146,18 +146,23 @@ pub fn check_missing(vm: &mut Machine, op: OpRef) -> Next {
 
 /// What a cached constant depends on: all other constants, and where it is sought.
 #[inline(always)]
-fn constant_key(vm: &mut Machine, op: OpRef) -> (u64, usize) {
-    let place = match op.arity() {
-        0 => vm.context().nesting.as_ptr().addr(),
-        _ => vm.stack.peek(0).identity().map_or(0, |header| header.address()),
+pub fn constant_key(vm: &Machine, module: Option<&Value>) -> Option<(u64, usize)> {
+    let place = match module {
+        None => vm.frame().activation?.context.nesting.as_ptr().addr(),
+        Some(module) => module.identity().map_or(0, |header| header.address()),
     };
-    (vm.ruby_state().constant_epoch.get(), place)
+    Some((vm.ruby_side.state?.constant_epoch.get(), place))
+}
+
+#[inline(always)]
+fn key_for(vm: &Machine, op: OpRef) -> Option<(u64, usize)> {
+    constant_key(vm, (op.arity() == 1).then(|| vm.stack.peek(0)))
 }
 
 /// `( module? -- value )`
 pub fn get_constant(vm: &mut Machine, op: OpRef) -> Next {
     let site = op.constant_site()?;
-    if site.cached_at.get() != constant_key(vm, op) {
+    if Some(site.cached_at.get()) != key_for(vm, op) {
         return (step!(look_up_constant))(vm, op);
     }
     super::operands::forget(vm, op.arity());
@@ -167,8 +172,8 @@ pub fn get_constant(vm: &mut Machine, op: OpRef) -> Next {
 
 #[inline(never)]
 fn look_up_constant(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    let Some(site) = op.constant_site() else { return Ok(()) };
-    let (key, nesting, scope) = (constant_key(vm, op), vm.context().nesting, (op.arity() == 1).then(|| vm.stack.pop()));
+    let (Some(site), Some(key)) = (op.constant_site(), key_for(vm, op)) else { return Ok(()) };
+    let (nesting, scope) = (vm.context().nesting, (op.arity() == 1).then(|| vm.stack.pop()));
     let ruby = &mut vm.ruby();
     let (module, found) = match &scope {
         None => (ruby.innermost(nesting), ruby.lexical_constant(nesting, site.name)?),

@@ -53,6 +53,12 @@ pub fn are_pending() -> bool {
     PENDING.load(Ordering::Relaxed)
 }
 
+/// For native code to read.
+#[cfg(feature = "jit")]
+pub fn pending_flag() -> &'static AtomicBool {
+    &PENDING
+}
+
 /// Makes every interpreter of the process look for signals and interrupts.
 pub fn ask_for_attention() {
     PENDING.store(true, Ordering::SeqCst);

@@ -23,9 +23,11 @@ pub use dynamic_symbol::DynamicSymbol;
 pub use encoded::{Character, Encoded, Mismatch};
 pub use encoding::{CharacterBytes, Encoding, Scan};
 pub use map::{Map, MapKey};
-pub use module::{ConstantNotes, Context, ContextTable, DefaultVisibility, Definee, Intrinsic, Method, MethodBody};
+pub use module::{
+    ConstantNotes, Context, ContextTable, DefaultVisibility, Definee, Intrinsic, Method, MethodBody, ModuleData,
+};
 pub use module::{Module, ModuleKind, Nesting, Storage, Visibility};
-pub use object::{FieldCache, Object, Shape};
+pub use object::{FieldCache, FieldList, Object, ObjectBody, Shape};
 pub(super) use sharing::Share;
 pub use singleton::Collectable;
 pub(crate) use symbol::sym;

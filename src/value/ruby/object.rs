@@ -18,11 +18,13 @@ use crate::value::{Arena, Handle, Value};
 
 pub type Object = Handle<ObjectBody>;
 
+pub type FieldList = SmallVec<[Value; 3]>;
+
 pub struct ObjectBody {
     pub class: Cell<Module>,
     pub shape: Cell<&'static Shape>,
     /// One for each name of the shape. A removed variable leaves `Value::Missing`.
-    pub fields: RefCell<SmallVec<[Value; 3]>>,
+    pub fields: RefCell<FieldList>,
     pub payload: OnceCell<Rc<dyn Any>>,
 }
 

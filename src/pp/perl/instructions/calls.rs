@@ -108,7 +108,8 @@ fn call_method<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
 /// `( invocant -- results )`: a method call with no arguments, which needs no frame if it only reads a field.
 fn call_accessor(vm: &mut Machine, op: OpRef) -> Next {
     let code = known_method(vm, op, Some(vm.stack.peek(0)));
-    let field = code.as_ref().and_then(accessor_of).and_then(|accessor| read_field(vm, accessor));
+    let field =
+        code.as_ref().and_then(accessor_of).and_then(|accessor| read_field(through(vm, vm.stack.peek(0)), accessor));
     let Some(field) = field else { return start::<true>(vm, op, code) };
     code.into_iter().for_each(|code| Value::CodeRef(code).discard_shared());
     vm.stack.pop().discard();
@@ -121,8 +122,7 @@ fn call_accessor(vm: &mut Machine, op: OpRef) -> Next {
 }
 
 #[inline(always)]
-fn read_field(vm: &Machine, accessor: &Accessor) -> Option<Value> {
-    let invocant = through(vm, vm.stack.peek(0));
+pub fn read_field(invocant: &Value, accessor: &Accessor) -> Option<Value> {
     let (key, hint, needs_truth) = match accessor {
         Accessor::Element { key, hint, needs_truth } => (*key, hint, *needs_truth),
         Accessor::Field { class, index } => {

@@ -109,21 +109,29 @@ fn take_hash(vm: &mut Machine, height: usize) -> Option<Value> {
 
 /// `anonlist`, when the list is plain values.
 pub fn anonymous_array(vm: &mut Machine, op: OpRef) -> Next {
-    make_anonymous(vm, op, |vm, mark| Some(take_array(vm, mark)))
+    give_or_generic(vm, op, take_anonymous_array)
+}
+
+/// Takes the innermost list and its mark, if it is plain values.
+#[inline(always)]
+pub fn take_anonymous_array(vm: &mut Machine) -> Option<Value> {
+    take_anonymous(vm, |vm, mark| Some(take_array(vm, mark)))
 }
 
 /// `anonhash`.
 pub fn anonymous_hash(vm: &mut Machine, op: OpRef) -> Next {
-    make_anonymous(vm, op, take_hash)
+    give_or_generic(vm, op, |vm| take_anonymous(vm, take_hash))
 }
 
 #[inline(always)]
-fn make_anonymous(vm: &mut Machine, op: OpRef, take: impl FnOnce(&mut Machine, usize) -> Option<Value>) -> Next {
+fn take_anonymous(vm: &mut Machine, take: impl FnOnce(&mut Machine, usize) -> Option<Value>) -> Option<Value> {
     let mark = vm.marks.last().copied().unwrap_or_default();
-    let Some(container) = vm.stack.settle_above(mark).then(|| take(vm, mark)).flatten() else {
-        return generic(vm, op);
-    };
-    vm.marks.pop();
+    vm.stack.settle_above(mark).then(|| take(vm, mark))?.inspect(|_| _ = vm.marks.pop())
+}
+
+#[inline(always)]
+fn give_or_generic(vm: &mut Machine, op: OpRef, make: impl FnOnce(&mut Machine) -> Option<Value>) -> Next {
+    let Some(container) = make(vm) else { return generic(vm, op) };
     vm.push_if_wanted(op, container);
     op.next.get()
 }

@@ -172,6 +172,21 @@ pub fn find_key(vm: &Machine, table: &Table, subscript: &Value) -> Option<Option
     }
 }
 
+/// As [`find_key`], looking first where the key was last found, and noting where it is now.
+#[inline(always)]
+pub fn find_with_hint(
+    vm: &Machine,
+    table: &Table,
+    subscript: &Value,
+    hint: &std::cell::Cell<u32>,
+) -> Option<Option<usize>> {
+    let position = match subscript {
+        Value::Str(key) if let Some(position) = table.position_near(hint.get() as usize, key) => Some(position),
+        _ => find_key(vm, table, subscript)?,
+    };
+    Some(position.inspect(|position| hint.set(*position as u32)))
+}
+
 /// A variable that has come as itself, or a reference whose text is its address.
 #[inline(never)]
 fn find_other(vm: &Machine, table: &Table, subscript: &Value) -> Option<Option<usize>> {
@@ -204,13 +219,7 @@ impl<Start: Mode, Subscript: Mode> Key<Start, Subscript> {
         let step = &path.step;
         let table = peek::table_mut(Start::hash(vm, &path.base, Subscript::taken(&step.subscript))?)?;
         let subscript = Subscript::read(vm, &step.subscript, 0);
-        let position = match subscript {
-            Value::Str(key) if let Some(position) = table.position_near(path.hint.get() as usize, key) => {
-                Some(position)
-            }
-            _ => find_key(vm, table, subscript)?,
-        };
-        position.inspect(|position| path.hint.set(*position as u32));
+        let position = find_with_hint(vm, table, subscript, &path.hint)?;
         Some((table, subscript, position))
     }
 }

@@ -30,52 +30,58 @@ fn topic_and_next<'a>(vm: &'a Machine, region: &Region) -> Option<(&'a mut Value
 }
 
 #[inline(always)]
-fn go_round(vm: &mut Machine, op: OpRef, region: &Region, index: i64) -> Next {
+fn go_round(vm: &mut Machine, region: &Region, index: i64) {
     if region.layout.has_saves.get() {
         let scope = vm.region_scope(Some(region));
         vm.matches.leave(scope);
     }
     move_on(vm, region, index);
     vm.set_checkpoint(region);
-    op.other.get()
 }
 
 /// `( results list -- results )`
 pub fn map_while(vm: &mut Machine, op: OpRef) -> Next {
-    let region = op.own_region()?;
-    let Value::Int(heights) = *vm.stack.local(region.state(State::Checkpoint)) else { return generic(vm, op) };
+    if try_map_step(vm, op.own_region()?) { op.other.get() } else { generic(vm, op) }
+}
+
+/// `( results verdict -- results )`
+pub fn grep_while(vm: &mut Machine, op: OpRef) -> Next {
+    if try_grep_step(vm, op.own_region()?) { op.other.get() } else { generic(vm, op) }
+}
+
+/// Returns whether it has moved on to another item. It runs no code, and does not grow the stack.
+#[inline(always)]
+pub fn try_map_step(vm: &mut Machine, region: &Region) -> bool {
+    let Value::Int(heights) = *vm.stack.local(region.state(State::Checkpoint)) else { return false };
     let count = vm.stack.height().saturating_sub(heights as u32 as usize);
     match topic_and_next(vm, region) {
         Some((topic, item, index)) if vm.stack.top(count).iter().all(Value::is_direct) => {
             std::mem::swap(topic, item);
-            go_round(vm, op, region, index)
+            go_round(vm, region, index);
+            true
         }
-        _ => map_while_aliased(vm, op),
+        _ => try_aliased_map_step(vm, region),
     }
 }
 
-/// As [`map_while`], for a block that could change `$_`, and so is given the items themselves.
+/// As [`try_map_step`], for a block that could change `$_`, and so is given the items themselves.
 #[inline(never)]
-fn map_while_aliased(vm: &mut Machine, op: OpRef) -> Next {
-    let region = op.own_region()?;
+fn try_aliased_map_step(vm: &mut Machine, region: &Region) -> bool {
     let are_values = vm.checkpoint(region).is_some_and(|(height, _)| vm.stack.settle_above(height));
-    match are_values.then(|| alias_next(vm, region)).flatten() {
-        Some((_, index)) => go_round(vm, op, region, index),
-        None => generic(vm, op),
-    }
+    are_values.then(|| alias_next(vm, region)).flatten().map(|(_, index)| go_round(vm, region, index)).is_some()
 }
 
-/// As [`grep_while`], for such a block.
+/// As [`try_grep_step`], for such a block.
 #[inline(never)]
-fn grep_while_aliased(vm: &mut Machine, op: OpRef) -> Next {
-    let region = op.own_region()?;
+fn try_aliased_grep_step(vm: &mut Machine, region: &Region) -> bool {
     let is_kept = convert::simple_truth(vm.stack.through(vm.stack.peek(0)));
     let Some((is_kept, (tested, index))) = is_kept.and_then(|is_kept| Some((is_kept, alias_next(vm, region)?))) else {
-        return generic(vm, op);
+        return false;
     };
     vm.stack.pop().discard();
     vm.stack.extend(is_kept.then_some(Value::Alias(tested)));
-    go_round(vm, op, region, index)
+    go_round(vm, region, index);
+    true
 }
 
 /// Makes `$_` the next item, if that has a cell. Returns the cell that `$_` had, and the item's index.
@@ -86,12 +92,13 @@ fn alias_next(vm: &Machine, region: &Region) -> Option<(Scalar, i64)> {
     Some((vm.globals.topic.replace_scalar(cell.clone()), index))
 }
 
-/// `( results verdict -- results )`
-pub fn grep_while(vm: &mut Machine, op: OpRef) -> Next {
-    let (region, verdict) = (op.own_region()?, vm.stack.peek(0));
+/// As [`try_map_step`], with the block's verdict on top of the stack.
+#[inline(always)]
+pub fn try_grep_step(vm: &mut Machine, region: &Region) -> bool {
+    let verdict = vm.stack.peek(0);
     let is_kept = if verdict.is_last_owner() { None } else { convert::simple_truth(verdict) };
     let (Some(is_kept), Some((topic, item, index))) = (is_kept, topic_and_next(vm, region)) else {
-        return grep_while_aliased(vm, op);
+        return try_aliased_grep_step(vm, region);
     };
     std::mem::swap(topic, item);
     if is_kept {
@@ -100,5 +107,6 @@ pub fn grep_while(vm: &mut Machine, op: OpRef) -> Next {
     } else {
         vm.stack.pop().discard_shared();
     }
-    go_round(vm, op, region, index)
+    go_round(vm, region, index);
+    true
 }

@@ -77,6 +77,12 @@ pub struct Matches {
 }
 
 impl Matches {
+    /// For native code to find its way in.
+    #[cfg(feature = "jit")]
+    pub fn storage(&self) -> &Vec<(ScopeKey, Match)> {
+        &self.scopes
+    }
+
     /// Whether a scope at or inside `scope` has matched.
     #[inline(always)]
     pub fn reaches(&self, scope: ScopeKey) -> bool {

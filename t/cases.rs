@@ -1,4 +1,5 @@
-//! Runs each script under `t/cases` and `t/tap`, fused and unfused.
+//! Runs each script under `t/cases` and `t/tap`in three ways: as it runs by default, as a tree, and with
+//! everything compiled to native code at once.
 //!
 //! A case is `NAME.pl`, `NAME.rb`, or `NAME.sh`, which calls the interpreter as `$PERL` or `$RUBY`. It runs in a
 //! scratch folder, with a copy of its group's `data`. Beside it are:
@@ -34,7 +35,7 @@ fn main() {
         let name = script.strip_prefix(&root).expect("it is under the root").display().to_string();
         let is_case = [".pl", ".rb", ".sh", ".t"].iter().any(|ending| name.ends_with(ending));
         let is_skipped = is_case && (!has_library && name.contains(NEEDS_LIBRARY) || lacks_modules(&script, &name));
-        for switch in ["", " --no-fuse"].into_iter().filter(|_| is_case) {
+        for switch in ["", " --no-fuse", " --jit-eager"].into_iter().filter(|_| is_case) {
             let script = script.clone();
             trials.push(
                 Trial::test(format!("{name}{switch}"), move || check(&script, switch)).with_ignored_flag(is_skipped),

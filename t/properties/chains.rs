@@ -12,7 +12,7 @@ const RUBY_RELATIONAL: &[&str] = RELATIONAL.split_at(4).0;
 const RUBY_EQUALITY: &[&str] = EQUALITY.split_at(2).0;
 const POSITIONS: &[Position] = &[Position::Void, Position::Scalar, Position::List, Position::Condition];
 
-/// How an operand is written. Only a call has an effect that can be logged; the others let fusion apply.
+/// How an operand is written. Only a call has an effect that can be logged; the others let lowering apply.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Form {
     Call,
@@ -125,6 +125,19 @@ impl Chain {
         )
     }
 
+    /// Several passes, so that native code runs it both before and after it knows the types.
+    fn in_a_loop(&self) -> String {
+        let program = self.program(Position::Condition);
+        let (setup, printing) = program.split_at(program.rfind("print").unwrap_or_default());
+        format!("{setup} for my $pass (1 .. 6) {{ $log = ''; {printing} }}")
+    }
+
+    fn ruby_in_a_loop(&self) -> String {
+        let program = self.ruby_program(Position::Condition);
+        let (setup, printing) = program.split_at(program.rfind("print").unwrap_or_default());
+        format!("{setup} 6.times {{ $log = +''; {printing} }}")
+    }
+
     fn with_intruder(mut self, intruder: &'static str, place: prop::sample::Index) -> Chain {
         self.operators.insert(place.index(self.operators.len() + 1), intruder);
         self.operands.push((1, Form::Call));
@@ -173,6 +186,15 @@ proptest! {
             let outcome = run(&[&["--ruby"], switches].concat(), &chain.ruby_program(position));
             prop_assert_eq!((outcome.output, outcome.errors), (format!("before|{value}|after|{calls}"), String::new()));
         }
+    }
+
+    #[test]
+    fn native_code_runs_each_operand_of_a_chain_once(chain in prop_oneof![chains(RUBY_RELATIONAL), chains(RUBY_EQUALITY)]) {
+        let (calls, is_true) = chain.meaning();
+        let perl = format!("before|{}|after|{calls}", if is_true { "1" } else { "" });
+        prop_assert_eq!(run(&["--jit-eager"], &chain.in_a_loop()).output, perl.repeat(6));
+        let ruby = format!("before|{is_true}|after|{calls}");
+        prop_assert_eq!(run(&["--ruby", "--jit-eager"], &chain.ruby_in_a_loop()).output, ruby.repeat(6));
     }
 
     #[test]

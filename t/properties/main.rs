@@ -2,7 +2,9 @@
 
 mod chains;
 mod deparse;
-mod fusion;
+#[path = "../generators/loops.rs"]
+mod loops;
+mod tiers;
 #[path = "../generators/mod.rs"]
 mod generators;
 mod scopes;

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-/// The switches for the two ways of running a program, which must never differ in effect.
-pub const MODES: [&[&str]; 2] = [&[], &["--no-fuse"]];
+/// The switches for lowered instructions, for the tree and for native code, which must never differ in effect.
+pub const MODES: [&[&str]; 3] = [&[], &["--no-fuse"], &["--jit-eager"]];
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Outcome {

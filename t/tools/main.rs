@@ -1,6 +1,7 @@
 //! The tools around the interpreter: the trace, the profile, the REPL, and the API for embedding.
 
 mod embedding;
+mod native;
 mod profile;
 mod sessions;
 mod terminal;

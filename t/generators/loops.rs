@@ -20,23 +20,89 @@ pub struct Vocabulary {
 }
 
 pub const PERL: Vocabulary = Vocabulary {
-    variables: &["$x", "$y", "$shared", "$global", "$list[0]", "$list[-1]", "$list[$i % 3]", "$r->{a}", "$r->{b}", "$h{$i % 2}"],
+    variables: &[
+        "$x",
+        "$y",
+        "$shared",
+        "$global",
+        "$list[0]",
+        "$list[-1]",
+        "$list[$i % 3]",
+        "$r->{a}",
+        "$r->{b}",
+        "$h{$i % 2}",
+    ],
     ordinary: &["0", "1", "3", "-7", "1000", "0.5", "2.25", "-1.5"],
     unusual: &[
-        "4.0", "0.1", "2", "-1", "9223372036854775807", "-9223372036854775807", "4294967296", "1e15", "1e300", "'12'", "'abc'",
-        "''", "undef", "!!1", "Number->new(5)",
+        "4.0",
+        "0.1",
+        "2",
+        "-1",
+        "9223372036854775807",
+        "-9223372036854775807",
+        "4294967296",
+        "1e15",
+        "1e300",
+        "'12'",
+        "'abc'",
+        "''",
+        "undef",
+        "!!1",
+        "Number->new(5)",
     ],
     expressions: &[
-        "(A + B)", "(A - B)", "(A * B)", "(A / (B || 1))", "(A % 7)", "(A % (int(abs B) || 3))", "(A & 255)", "(A | 1)", "(A >> 1)",
-        "(A << 3)", "(A ** 2)", "(A <=> B)", "(A < B)", "(A == B)", "(A eq B)", "(0 < A <= B)", "(A && B)", "(A // B)", "!A", "-A",
-        "int(A)", "sqrt(abs A)", "length(A)", "defined(V)", "(A > 2 ? B : V)", "twice(A)", "pick(A, B)", "$object->get", "[A, B]->[1]",
+        "(A + B)",
+        "(A - B)",
+        "(A * B)",
+        "(A / (B || 1))",
+        "(A % 7)",
+        "(A % (int(abs B) || 3))",
+        "(A & 255)",
+        "(A | 1)",
+        "(A >> 1)",
+        "(A << 3)",
+        "(A ** 2)",
+        "(A <=> B)",
+        "(A < B)",
+        "(A == B)",
+        "(A eq B)",
+        "(0 < A <= B)",
+        "(A && B)",
+        "(A // B)",
+        "!A",
+        "-A",
+        "int(A)",
+        "sqrt(abs A)",
+        "length(A)",
+        "defined(V)",
+        "(A > 2 ? B : V)",
+        "twice(A)",
+        "pick(A, B)",
+        "$object->get",
+        "[A, B]->[1]",
         "do { use integer; A * 3 + B }",
     ],
     statements: &[
-        "V = A;", "V += A;", "V -= A;", "V *= A;", "V ||= A;", "V++;", "--V;", "W = V++;", "(V, W) = (W, V);", "bump(V);",
-        "if (A) { V = B } else { W = A }", "{ my $t = A; V = $t if $t }", "for my $k (0 .. 2) { next if $k == A; V += $k }",
-        "for (@list) { $_ = A }", "push @list, A; shift @list;", "$object = Box->new(A);", "@list = map { A } @list;",
-        "{ local $global = A; V = peek() }", "delete $r->{a};", "{ my $n = 0; while ($n < 3) { last if A > $n++ } V = $n }",
+        "V = A;",
+        "V += A;",
+        "V -= A;",
+        "V *= A;",
+        "V ||= A;",
+        "V++;",
+        "--V;",
+        "W = V++;",
+        "(V, W) = (W, V);",
+        "bump(V);",
+        "if (A) { V = B } else { W = A }",
+        "{ my $t = A; V = $t if $t }",
+        "for my $k (0 .. 2) { next if $k == A; V += $k }",
+        "for (@list) { $_ = A }",
+        "push @list, A; shift @list;",
+        "$object = Box->new(A);",
+        "@list = map { A } @list;",
+        "{ local $global = A; V = peek() }",
+        "delete $r->{a};",
+        "{ my $n = 0; while ($n < 3) { last if A > $n++ } V = $n }",
     ],
     change: "V = A if $i == N;",
     program: r#"use warnings; no warnings qw(void syntax imprecision);
@@ -59,20 +125,61 @@ run() for 1 .. 2;
 pub const RUBY: Vocabulary = Vocabulary {
     variables: &["x", "y", "@field", "list[0]", "list[-1]", "list[i % 3]", "table[:a]", "box.value", "@other"],
     ordinary: &["0", "1", "3", "-7", "1000", "0.5", "2.25", "-1.5"],
-    unusual: &["4.0", "2", "-1", "9223372036854775807", "-9223372036854775807", "4294967296", "1e300", "2**70", "nil", "'s'", ":a", "[1]"],
+    unusual: &[
+        "4.0",
+        "2",
+        "-1",
+        "9223372036854775807",
+        "-9223372036854775807",
+        "4294967296",
+        "1e300",
+        "2**70",
+        "nil",
+        "'s'",
+        ":a",
+        "[1]",
+    ],
     expressions: &[
-        "(A + B)", "(A - B)", "(A * 3)", "(A / B)", "(A % B)", "(A % 7)", "(A / 5)", "(A & 255)", "(A >> 1)", "(A < B ? V : W)",
-        "(A == B ? 1 : 0)", "(0 < A <= B ? 2 : V)", "(A || B)", "(A.nil? ? 0 : B)", "twice(A)", "Box.new(A).value", "box.scaled(A)",
-        "list.size", "LIMIT", "given { A }", "list.map { |item| A }.last", "list.select { |item| item == A }.size",
+        "(A + B)",
+        "(A - B)",
+        "(A * 3)",
+        "(A / B)",
+        "(A % B)",
+        "(A % 7)",
+        "(A / 5)",
+        "(A & 255)",
+        "(A >> 1)",
+        "(A < B ? V : W)",
+        "(A == B ? 1 : 0)",
+        "(0 < A <= B ? 2 : V)",
+        "(A || B)",
+        "(A.nil? ? 0 : B)",
+        "twice(A)",
+        "Box.new(A).value",
+        "box.scaled(A)",
+        "list.size",
+        "LIMIT",
+        "given { A }",
+        "list.map { |item| A }.last",
+        "list.select { |item| item == A }.size",
     ],
     statements: &[
-        "V = A", "V += A", "V -= A", "V ||= A", "V, W = W, V", "if A == B then V = B else W = A end", "3.times { |k| V += k }",
-        "list.each { |item| V = item; break if item == A }", "list.each_with_index { |item, k| next if k == 1; V = A }",
-        "list << A; list.shift", "box = (i.even? ? Box : Crate).new(A)", "keeper = -> { V }; W = keeper.call",
+        "V = A",
+        "V += A",
+        "V -= A",
+        "V ||= A",
+        "V, W = W, V",
+        "if A == B then V = B else W = A end",
+        "3.times { |k| V += k }",
+        "list.each { |item| V = item; break if item == A }",
+        "list.each_with_index { |item, k| next if k == 1; V = A }",
+        "list << A; list.shift",
+        "box = (i.even? ? Box : Crate).new(A)",
+        "keeper = -> { V }; W = keeper.call",
         "n = 0; while n < 3 do n += 1; V = A end",
     ],
     change: "V = A if i == N",
-    program: r#"LIMIT = 9
+    program: r##"LIMIT = 9
 class Box; attr_accessor :value; def initialize(value) = @value = value; def scaled(by) = @value * by; end
 class Crate < Box; def initialize(value) = (@lid = true; super); def scaled(by) = by; end
 def twice(n) = n + n
@@ -91,7 +198,7 @@ def run
   end
 end
 2.times { run }
-"#,
+"##,
 };
 
 /// `template` with each of its capital letters that stands alone replaced.
@@ -108,21 +215,37 @@ fn fill(template: &str, parts: &[(char, &str)]) -> String {
 }
 
 impl Vocabulary {
-    fn filled(&'static self, templates: &'static [&'static str], inner: BoxedStrategy<String>) -> impl Strategy<Value = String> {
+    fn filled(
+        &'static self,
+        templates: &'static [&'static str],
+        inner: BoxedStrategy<String>,
+    ) -> impl Strategy<Value = String> {
         (select(templates), inner.clone(), inner, select(self.variables), select(self.variables))
             .prop_map(|(template, a, b, v, w)| fill(template, &[('A', &a), ('B', &b), ('V', v), ('W', w)]))
     }
 
     pub fn program(&'static self) -> impl Strategy<Value = String> {
-        let leaf = prop_oneof![3 => select(self.variables), 1 => select(self.ordinary)].prop_map(|leaf| format!("({leaf})"));
+        let leaf =
+            prop_oneof![3 => select(self.variables), 1 => select(self.ordinary)].prop_map(|leaf| format!("({leaf})"));
         let expression = leaf.prop_recursive(2, 6, 2, |inner| self.filled(self.expressions, inner)).boxed();
-        let change = (select(self.variables), select(self.unusual), 4..20)
-            .prop_map(|(variable, value, pass)| fill(self.change, &[('V', variable), ('A', value), ('N', &pass.to_string())]));
+        let change = (select(self.variables), select(self.unusual), 4..20).prop_map(|(variable, value, pass)| {
+            fill(self.change, &[('V', variable), ('A', value), ('N', &pass.to_string())])
+        });
         let starts = vec(select(self.ordinary), self.variables.len());
-        (starts, vec(change, 0..4), vec(self.filled(self.statements, expression), 1..6)).prop_map(|(starts, changes, statements)| {
-            let start: String = self.variables.iter().zip(starts).map(|(variable, value)| format!("{variable} = {value}; ")).collect();
-            let body = [changes, statements].concat().join("\n");
-            self.program.replace("START", &start).replace("BODY", &body).replace("SHOWN", &self.variables.join(", "))
-        })
+        (starts, vec(change, 0..4), vec(self.filled(self.statements, expression), 1..6)).prop_map(
+            |(starts, changes, statements)| {
+                let start: String = self
+                    .variables
+                    .iter()
+                    .zip(starts)
+                    .map(|(variable, value)| format!("{variable} = {value}; "))
+                    .collect();
+                let body = [changes, statements].concat().join("\n");
+                self.program
+                    .replace("START", &start)
+                    .replace("BODY", &body)
+                    .replace("SHOWN", &self.variables.join(", "))
+            },
+        )
     }
 }

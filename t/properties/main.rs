@@ -2,15 +2,15 @@
 
 mod chains;
 mod deparse;
-#[path = "../generators/loops.rs"]
-mod loops;
-mod tiers;
 #[path = "../generators/mod.rs"]
 mod generators;
+#[path = "../generators/loops.rs"]
+mod loops;
 mod scopes;
 #[path = "../support/mod.rs"]
 mod support;
 mod text;
+mod tiers;
 
 use proptest::test_runner::{Config, RngSeed};
 

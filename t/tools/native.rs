@@ -29,7 +29,8 @@ fn cold_code_is_not_compiled_and_nothing_is_under_no_jit() {
 
 #[test]
 fn a_guard_that_keeps_failing_is_logged_and_compiled_away() {
-    let (output, log) = run(&["--jit-log", "-e", "my $n = 0; for my $i (1 .. 600_000) {\n$n += $i < 100_000 ? 1 : 0.25 } print $n"]);
+    let (output, log) =
+        run(&["--jit-log", "-e", "my $n = 0; for my $i (1 .. 600_000) {\n$n += $i < 100_000 ? 1 : 0.25 } print $n"]);
     assert_eq!(output, "224999.25");
     assert!(log.contains("at line 2 has failed"), "{log}");
     assert!((2..=4).contains(&log.matches("compiled").count()), "{log}");

@@ -14,7 +14,7 @@ pub struct Atom {
 
 impl Atom {
     pub fn new(text: &str, width: Option<usize>, form: Form) -> Atom {
-        let ascii = (width == Some(1)).then(|| [const { Cell::new(None) }; 128]);
+        let ascii = (width == Some(1)).then_some([const { Cell::new(None) }; 128]);
         Atom { pattern: format!("(*NO_START_OPT)\\G{text}"), form, program: OnceCell::new(), ascii }
     }
 

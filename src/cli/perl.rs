@@ -132,7 +132,9 @@ impl Options {
             return refuse(format!("Too late for \"{switch}\" option at {file} line 1."));
         }
         let taint_switch = switches.iter().map(|switch| switch.name).find(|name| matches!(*name, "T" | "t"));
-        if let Some(name) = taint_switch.filter(|_| self.invocation.program.taint.is_none()) {
+        if let Some(name) = taint_switch
+            && self.invocation.program.taint.is_none()
+        {
             let file = self.invocation.program.name.display();
             return refuse(format!(
                 "\"-{name}\" is on the #! line, it must also be used on the command line at {file} line 1."
@@ -149,7 +151,7 @@ impl Options {
 
     /// A variable of the environment that adds code to the program, which taint checks forbid.
     fn trusted_variable(&self, name: &str) -> Option<OsString> {
-        std::env::var_os(name).filter(|_| self.invocation.program.taint.is_none())
+        if self.invocation.program.taint.is_none() { std::env::var_os(name) } else { None }
     }
 
     /// `-d`, or `-d:Module=ARGUMENTS`

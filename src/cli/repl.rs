@@ -50,7 +50,7 @@ pub fn run(language: Language, mut interpreter: Interpreter) -> Result<i32, Read
 /// Input from a pipe leaves no history.
 fn history_file(language: Language) -> Option<PathBuf> {
     let name = format!(".perlite_{}_history", language.name());
-    std::env::home_dir().filter(|_| super::is_interactive()).map(|home| home.join(name))
+    if super::is_interactive() { std::env::home_dir().map(|home| home.join(name)) } else { None }
 }
 
 /// Returns the exit status, if the error ends the session.

@@ -125,7 +125,10 @@ pub fn names_ruby(source: &[u8]) -> bool {
 /// A script that names another interpreter is given to it, as perl does.
 pub fn hand_over(line: &[u8], program: &Program) -> Result<(), Refusal> {
     let mut words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).map(OsStr::from_bytes);
-    let Some(interpreter) = words.next().filter(|_| program.name != "-e" && program.name != "-") else { return Ok(()) };
+    if program.name == "-e" || program.name == "-" {
+        return Ok(());
+    }
+    let Some(interpreter) = words.next() else { return Ok(()) };
     if program.only_compiles() {
         return refuse(format!("{} is a script for {}, not for Perl.", program.name.display(), interpreter.display()));
     }

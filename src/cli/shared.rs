@@ -117,7 +117,10 @@ pub fn take_own_switch(arguments: &mut Vec<OsString>) -> Option<(Vec<u8>, Option
     let switch = arguments.first()?.as_bytes().strip_prefix(b"-").filter(|switch| !switch.is_empty())?.to_vec();
     arguments.remove(0);
     let mut parts = switch.splitn(2, |byte| *byte == b'=').map(<[u8]>::to_vec);
-    let mut name = parts.next().filter(|_| switch != b"-")?;
+    if switch == b"-" {
+        return None;
+    }
+    let mut name = parts.next()?;
     name.iter_mut().skip(1).filter(|byte| **byte == b'-').for_each(|hyphen| *hyphen = b'_');
     Some((name, parts.next()))
 }

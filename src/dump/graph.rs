@@ -35,10 +35,12 @@ pub fn cluster(number: usize, title: &str, root: OpRef, labels: &Labels) -> Vec<
             lines.push(format!("    {{ rank=same; {} [style=invis] }}", kids.join(" -> ")));
         }
         let links = [(op.next.get(), "color=blue"), (line::conditional_side(op), "color=red, label=other")];
-        for (target, look) in links.into_iter().filter(|_| labels.runs(op)) {
-            lines.extend(
-                target.map(|target| format!("    {} -> {} [{look}, constraint=false]", node(op), node(target))),
-            );
+        if labels.runs(op) {
+            for (target, look) in links {
+                lines.extend(
+                    target.map(|target| format!("    {} -> {} [{look}, constraint=false]", node(op), node(target))),
+                );
+            }
         }
     }
     lines.push("  }".into());

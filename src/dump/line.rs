@@ -62,14 +62,18 @@ impl Labels {
 
 /// The start of code that the op may run besides its `next`.
 pub fn conditional_side(op: OpRef) -> Option<OpRef> {
-    op.other.get().filter(|_| {
-        !op.code().starts_transform() && !matches!(op.code(), OpCode::Flip | OpCode::Restart | OpCode::ExitLabel)
-    })
+    if op.code().starts_transform() || matches!(op.code(), OpCode::Flip | OpCode::Restart | OpCode::ExitLabel) {
+        return None;
+    }
+    op.other.get()
 }
 
 /// Where `redo`, `next` and `last` go, if `op` enters a loop.
 pub fn loop_targets(op: OpRef) -> Vec<OpRef> {
-    let Some(region) = op.own_region().filter(|_| class(op) == OpClass::Loop) else { return Vec::new() };
+    if class(op) != OpClass::Loop {
+        return Vec::new();
+    }
+    let Some(region) = op.own_region() else { return Vec::new() };
     let targets = &region.targets;
     [&targets.redo, &targets.next, &targets.exit].into_iter().filter_map(|target| target.get()).collect()
 }
@@ -103,7 +107,7 @@ fn title(op: OpRef, labels: &Labels) -> String {
     };
     if labels.runs_instruction(op) {
         let title = super::instructions::title(op, &links, labels);
-        let jump = op.other.get().filter(|_| matches!(op.code(), OpCode::Restart | OpCode::ExitLabel));
+        let jump = if matches!(op.code(), OpCode::Restart | OpCode::ExitLabel) { op.other.get() } else { None };
         return title + &jump.map_or(String::new(), |target| format!(" to {}", labels.of(target)));
     }
     let former = if op.is(OpCode::Null) && op.was.get() != OpCode::Null {

@@ -120,11 +120,14 @@ impl<'a> Listing<'a> {
             if let Some(target) = self.expected.filter(|expected| !std::ptr::eq(*expected, op)) {
                 self.heading(&line::goto(target, level + 1, self.dump.style, &self.labels));
             }
-            if let Some(mark) = marks.get(&identity(op)).filter(|_| self.dump.style == Style::Terse) {
+            if self.dump.style == Style::Terse
+                && let Some(mark) = marks.get(&identity(op))
+            {
                 self.heading(&format!("{mark} =>"));
             }
             self.line(op, level);
-            self.expected = op.next.get().filter(|_| !matches!(line::class(op), OpClass::Logop | OpClass::Loop));
+            self.expected =
+                if matches!(line::class(op), OpClass::Logop | OpClass::Loop) { None } else { op.next.get() };
         }
     }
 
@@ -157,7 +160,9 @@ fn runs_from(start: OpRef) -> Vec<Vec<Entry>> {
         for op in std::iter::successors(first, |op| op.next.get()).take_while(|op| seen.insert(identity(op))) {
             run.push(Entry::Op(op));
             // As in perl, a `sort` block is not part of the thread.
-            if let Some(other) = line::conditional_side(op).filter(|_| !op.is(OpCode::Sort)) {
+            if let Some(other) = line::conditional_side(op)
+                && !op.is(OpCode::Sort)
+            {
                 waiting.push_back(Some(other));
                 run.push(Entry::Run(runs.len() + waiting.len()));
             }

@@ -27,7 +27,11 @@ pub fn sections(vm: &mut Machine, main: &Code, dump: &Dump) -> Flow<Vec<Section>
     }
     let is_alone = dump.subs.is_empty() && dump.packages.is_empty();
     let title = (!is_alone).then(|| "main program".into());
-    sections.extend(body_of(main).filter(|_| is_alone || dump.main).map(|body| Section { title, body }));
+    if let Some(body) = body_of(main)
+        && (is_alone || dump.main)
+    {
+        sections.push(Section { title, body });
+    }
     Ok(sections)
 }
 

@@ -102,8 +102,8 @@ fn finish_line(vm: &mut Machine) {
 /// The running frame's part of the stack, with a bar for each mark. Ruby has no marks.
 fn operands(vm: &Machine) -> String {
     let (frame, stack) = (vm.frame(), vm.stack.all());
-    let ruby = vm.ruby_side.state.filter(|_| frame.activation.is_some());
-    let marks = vm.marks.get(frame.marks as usize..).filter(|_| ruby.is_none()).unwrap_or_default();
+    let ruby = if frame.activation.is_some() { vm.ruby_side.state } else { None };
+    let marks = if ruby.is_none() { vm.marks.get(frame.marks as usize..).unwrap_or_default() } else { &[] };
     let base = frame.any_body().map_or(stack.len(), |body| (frame.base + body.slot_count.get()) as usize);
     let first = base.max(stack.len().saturating_sub(SHOWN));
     let mut words = Vec::from_iter((first > base).then(|| "...".to_owned()));

@@ -103,7 +103,7 @@ impl Body {
     pub fn constant_result(&self) -> Option<&'static Value> {
         self.label.prototype.as_ref().filter(|prototype| prototype.is_empty() && !self.label.is_lvalue)?;
         let [_, result] = self.root.get().kid(0).kids() else { return None };
-        result.constant().filter(|_| result.is(super::OpCode::Const))
+        if result.is(super::OpCode::Const) { result.constant() } else { None }
     }
 
     /// The form in which a sub holds it, along with its arena.

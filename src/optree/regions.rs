@@ -165,7 +165,8 @@ fn visit(op: OpRef, around: Option<&'static Region>, free: u32) -> u32 {
             Region::keeping_matches(around).inspect(|keeper| keeper.layout.has_saves.set(true));
         }
     }
-    let Some(region) = op.own_region().filter(|_| closes_region(op)) else {
+    let closed = if closes_region(op) { op.own_region() } else { None };
+    let Some(region) = closed else {
         return descend(|| op.kids().iter().map(|kid| visit(kid, around, free)).fold(free, u32::max));
     };
     let layout = &region.layout;

@@ -176,7 +176,7 @@ impl Threader<'_> {
         let first = self.sequence(statements, continuation);
         region.targets.next.set(skip_idle(continuation));
         region.targets.redo.set(skip_idle(first));
-        region.targets.back_edge.set(ending.last().copied().filter(|_| region.kind.repeats()));
+        region.targets.back_edge.set(if region.kind.repeats() { ending.last().copied() } else { None });
         first
     }
 
@@ -201,7 +201,10 @@ impl Threader<'_> {
 /// When `a` is false in `a && b && c`, the second `and` has nothing left to decide.
 fn skip_known_outcome(op: OpRef) {
     use OpCode::{And, Dor, Or};
-    let Some(following) = op.next.get().filter(|_| op.want() == Want::Scalar) else { return };
+    if op.want() != Want::Scalar {
+        return;
+    }
+    let Some(following) = op.next.get() else { return };
     let (next, want) = match (op.code(), following.code()) {
         (And, And) | (Or, Or) | (Dor, Dor) => (following.next.get(), following.want()),
         (And, Or) | (Or, And) if following.want() == Want::Void => (following.other.get(), Want::Void),

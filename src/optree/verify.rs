@@ -171,7 +171,9 @@ fn follow(op: OpRef, before: Height, pending: &mut Vec<(Option<OpRef>, Height)>)
 fn follow_early_exits(enter: OpRef, inside: &Height, go: &mut impl FnMut(Option<OpRef>, Height)) {
     let Some(region) = enter.own_region() else { return };
     go(region.targets.handler.get().and_then(|catch| skip_idle(catch.next.get())), inside.clone());
-    if let Some(exit) = region.targets.exit.get().filter(|_| region.kind == RegionKind::Loop) {
+    if region.kind == RegionKind::Loop
+        && let Some(exit) = region.targets.exit.get()
+    {
         go(exit.next.get(), inside.clone().push(u32::from(exit.want() == Want::Scalar)));
     }
 }

@@ -80,11 +80,10 @@ pub fn enter(vm: &mut Machine, op: OpRef) -> Next {
 
 /// `( list -- list )`: the block's values are copied out before its variables go.
 pub fn leave(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    let Some(region) =
-        op.own_region().filter(|_| !op.has(Flags::TAIL) || op.own_region().is_some_and(|region| region.kind.repeats()))
-    else {
+    let Some(region) = op.own_region() else { return Ok(()) };
+    if op.has(Flags::TAIL) && !region.kind.repeats() {
         return Ok(());
-    };
+    }
     let want = vm.want(op);
     if region.kind.repeats() && want != Want::Void {
         // The value of a loop is that of the test which ended it.

@@ -139,9 +139,9 @@ impl Parser<'_> {
         if target.has(Flags::PARENS) && target.any(is_state_declaration) {
             self.error_near("Initialization of state variables in list currently forbidden");
         }
-        Ok(match target.lexical().filter(|_| is_state_declaration(target)) {
-            Some(variable) => self.once(assignment, self.build.lexical(variable)),
-            None => assignment,
+        Ok(match target.lexical() {
+            Some(variable) if is_state_declaration(target) => self.once(assignment, self.build.lexical(variable)),
+            _ => assignment,
         })
     }
 

@@ -241,8 +241,8 @@ impl Parser<'_> {
             return self.list_arguments().map(|arguments| self.call(callee, arguments));
         };
         let arguments = self.prototyped_arguments(&prototype)?;
-        if let Some(Definition::Constant(value)) =
-            sub.filter(|_| arguments.is_empty()).map(|sub| sub.definition.borrow().clone())
+        if arguments.is_empty()
+            && let Some(Definition::Constant(value)) = sub.map(|sub| sub.definition.borrow().clone())
         {
             return Ok(self.build.constant(value).flagged(Flags::FOLDED | Flags::AMPERSAND));
         }

@@ -197,7 +197,7 @@ impl Parser<'_> {
         let parsed = self.parse_function(self.anonymous_label(), Captures::WhenDefined, |parser, sub| {
             parser.scopes.open_method(parser.pragmas.package.clone(), &"$<self>".into());
             let value = parser.expression()?;
-            constant = value.constant().filter(|_| value.is(OpCode::Const) && sigil == b'$').cloned();
+            constant = if value.is(OpCode::Const) && sigil == b'$' { value.constant().cloned() } else { None };
             let mut statements = parser.method_start();
             statements.extend([in_void(parser.build.leaf(OpCode::NextState)), value]);
             let body = apply(parser.sequence(OpCode::LineSeq, &statements), Want::Caller);

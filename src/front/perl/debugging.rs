@@ -31,8 +31,10 @@ impl Parser<'_> {
 
     /// Tells the debugger of a sub that ends here.
     pub(super) fn announce_sub(&mut self, label: &Label) -> Flow<()> {
-        let Some((file, first)) = label.origin.as_ref().filter(|_| debugger::asks(self.host, Request::SUB_LINES))
-        else {
+        if !debugger::asks(self.host, Request::SUB_LINES) {
+            return Ok(());
+        }
+        let Some((file, first)) = label.origin.as_ref() else {
             return Ok(());
         };
         let lines = Str::from(format!("{file}:{first}-{}", self.line()));

@@ -67,7 +67,9 @@ impl Parser<'_> {
         let class = self.accept_waiting(Rule::name).map(|class| self.text(class));
         let class = class.map(|class| self.declared_class(class));
         let declared = self.declared_item(declarator)?;
-        if let Some(class) = class.as_ref().filter(|_| declared.is(OpCode::PadSv)) {
+        if let Some(class) = class.as_ref()
+            && declared.is(OpCode::PadSv)
+        {
             self.scopes.attach_class(class.clone());
         }
         let class = class.unwrap_or_else(|| self.pragmas.package.name.clone());
@@ -104,7 +106,8 @@ impl Parser<'_> {
 
     /// A variable that was declared with a class may only use the keys in that class's `%FIELDS`.
     pub(super) fn check_fields(&mut self, hash: OpRef, keys: OpRef) {
-        let variable = hash.kids().first().filter(|_| hash.is(OpCode::Rv2Hv)).and_then(|reference| reference.lexical());
+        let variable =
+            if hash.is(OpCode::Rv2Hv) { hash.kids().first().and_then(|reference| reference.lexical()) } else { None };
         let Some((name, class)) =
             variable.and_then(|variable| Some((&variable.name, self.scopes.class_of(&variable.name)?)))
         else {

@@ -49,8 +49,9 @@ fn function_for(code: OpCode, arguments: &[Value]) -> Option<ScalarFunction> {
 impl Parser<'_> {
     /// The constant that the call `op` gives, or else `op`.
     pub(super) fn folded_call(&mut self, op: OpRef) -> OpRef {
-        let value_of =
-            |item: &OpRef| item.constant().filter(|_| item.is(OpCode::Const) && !item.has(Flags::BARE)).cloned();
+        let value_of = |item: &OpRef| {
+            if item.is(OpCode::Const) && !item.has(Flags::BARE) { item.constant().cloned() } else { None }
+        };
         let is_candidate =
             op.items().first().is_some_and(|first| first.is(OpCode::Const)) && !self.has_hint(Hints::OWN_ORDER);
         let Some(arguments) =

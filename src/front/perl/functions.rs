@@ -161,12 +161,12 @@ impl Parser<'_> {
 
     /// A bareword as the glob of that name. Anything else is left as it is.
     pub(super) fn handle(&mut self, argument: OpRef) -> OpRef {
-        match argument.constant().filter(|_| argument.has(Flags::BARE) && !argument.has(Flags::FOLDED)) {
-            Some(name) => {
+        match argument.constant() {
+            Some(name) if argument.has(Flags::BARE) && !argument.has(Flags::FOLDED) => {
                 argument.unflagged(Flags::BARE);
                 self.named_handle(&convert::plain_text(name))
             }
-            None => argument,
+            _ => argument,
         }
     }
 

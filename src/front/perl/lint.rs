@@ -135,11 +135,11 @@ impl Parser<'_> {
         // perl looks at the spelling first, and passes over all but the plainest.
         let spelling = self.source.shadow()[..self.source.position - 1].bytes().rev();
         let opening = spelling.clone().find(|byte| !byte.is_ascii_alphanumeric() && !b"_ \t$#+-'\"".contains(byte));
-        match as_element(slice).filter(|_| is_single && matches!(opening, Some(b'[' | b'{'))) {
-            Some(element) => {
+        match as_element(slice) {
+            Some(element) if is_single && matches!(opening, Some(b'[' | b'{')) => {
                 self.warn(Category::Syntax, format_args!("Scalar value @{element} better written as ${element}"))
             }
-            None => Ok(()),
+            _ => Ok(()),
         }
     }
 

@@ -164,12 +164,8 @@ impl Parser<'_> {
             };
             items.iter().filter(is_element).for_each(|item| _ = context::alias(item, Access::Modify));
         }
-        let kids: Vec<OpRef> = comparator
-            .filter(|_| order.is_none())
-            .map(in_scalar)
-            .into_iter()
-            .chain(items.into_iter().map(in_list))
-            .collect();
+        let comparator = if order.is_none() { comparator.map(in_scalar) } else { None };
+        let kids: Vec<OpRef> = comparator.into_iter().chain(items.into_iter().map(in_list)).collect();
         let sort = self.under_pragmas(self.build.marked(OpCode::Sort, &kids));
         self.list_ops.push(sort);
         Ok(order.map_or_else(|| sort.flagged(Flags::STACKED), |order| sort.detailed(Detail::Order(order))))

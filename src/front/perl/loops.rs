@@ -47,12 +47,9 @@ impl Parser<'_> {
         if kind.repeats() {
             body.push(self.build.leaf(OpCode::Unstack).detailed(region));
         }
-        body.iter()
-            .rev()
-            .skip(1)
-            .take(2)
-            .filter(|_| kind.repeats() || continuation.is_some())
-            .for_each(|op| _ = in_void(op));
+        if kind.repeats() || continuation.is_some() {
+            body.iter().rev().skip(1).take(2).for_each(|op| _ = in_void(op));
+        }
         let mut inner = self.sequence(OpCode::LineSeq, &body).detailed(region);
         inner.flagged(if continuation.is_some() { Flags::HAS_CONTINUE } else { Flags::empty() });
         if let Some((code, condition)) = test {
@@ -115,7 +112,8 @@ impl Parser<'_> {
         if code == OpCode::And && condition.is(OpCode::Assign) && is_read(condition.kid(0)) {
             condition = self.build.unary(OpCode::Defined, condition);
         }
-        Ok(Some((code, condition)).filter(|_| self.constant_truth(condition) != Some(code == OpCode::And)))
+        let is_endless = self.constant_truth(condition) == Some(code == OpCode::And);
+        Ok(if is_endless { None } else { Some((code, condition)) })
     }
 
     pub(super) fn while_loop(&mut self, label: Option<&Str>) -> Flow<OpRef> {
@@ -152,8 +150,8 @@ impl Parser<'_> {
         let mut slots = Vec::new();
         for op in ops.iter().filter(|op| !op.has(Flags::BODY_FIRST)) {
             op.any(|op| {
-                if let Some(crate::optree::Home::Local(slot)) =
-                    op.lexical().filter(|_| op.has(Flags::INTRO)).map(|lexical| lexical.home)
+                if op.has(Flags::INTRO)
+                    && let Some(crate::optree::Home::Local(slot)) = op.lexical().map(|lexical| lexical.home)
                 {
                     slots.push(slot);
                 }

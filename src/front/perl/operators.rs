@@ -83,7 +83,10 @@ impl Parser<'_> {
 
     pub(super) fn operation(&self, code: OpCode, left: OpRef, right: OpRef) -> OpRef {
         let op = self.under_pragmas(self.build.binary(code, left, right));
-        fold_binary(op).filter(|_| !self.has_hint(Hints::OWN_ORDER)).map_or(op, |value| self.folded(value))
+        match fold_binary(op) {
+            Some(value) if !self.has_hint(Hints::OWN_ORDER) => self.folded(value),
+            _ => op,
+        }
     }
 
     pub(super) fn binary(&mut self, operator: Token, left: OpRef, right: OpRef) -> Flow<OpRef> {
@@ -100,7 +103,7 @@ impl Parser<'_> {
             (Rule::binding_op, spelling) => {
                 let is_negated = spelling == "!~";
                 let bound = self.bind(left, right)?;
-                if let Some(operator) = super::patterns::copying_operator(bound).filter(|_| is_negated) {
+                if is_negated && let Some(operator) = super::patterns::copying_operator(bound) {
                     self.error_near(format_args!("Using !~ with {operator} doesn't make sense"));
                 }
                 if is_negated { self.not(bound) } else { bound }
@@ -189,7 +192,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn unary(&mut self, operator: Token, operand: OpRef) -> Flow<OpRef> {
-        let number = foldable(operand).and_then(Number::of).filter(|_| !self.has_hint(Hints::INTEGER));
+        let number = if self.has_hint(Hints::INTEGER) { None } else { foldable(operand).and_then(Number::of) };
         Ok(match (self.spelling(operator), number) {
             ("!", _) => self.not(operand),
             ("+", _) => operand,

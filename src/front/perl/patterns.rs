@@ -44,7 +44,10 @@ fn is_unbound(op: OpRef, codes: &[OpCode]) -> bool {
 
 /// The number of the group that `$1` or `$&` shows.
 fn group_shown_by(op: OpRef) -> Option<usize> {
-    let glob = op.named_glob().filter(|_| op.is(OpCode::Rv2Sv))?;
+    if !op.is(OpCode::Rv2Sv) {
+        return None;
+    }
+    let glob = op.named_glob()?;
     if glob.name == *"&" { Some(0) } else { glob.name.to_string().parse().ok().filter(|number| *number > 0) }
 }
 
@@ -152,8 +155,8 @@ impl Parser<'_> {
     fn operator(&mut self, items: &[OpRef], modifiers: Modifiers, options: &[u8]) -> Flow<(Operator, Vec<OpRef>)> {
         let (mut parts, mut operands) = (Vec::new(), Vec::new());
         for &item in items {
-            match (item.constant().filter(|_| item.is(OpCode::Const)), item.detail.get()) {
-                (Some(Value::Str(text)), _) => {
+            match (item.constant(), item.detail.get()) {
+                (Some(Value::Str(text)), _) if item.is(OpCode::Const) => {
                     match self.literal(Literal::Pattern, text.into(), text.into(), Some("qq"))? {
                         handled if handled.has(Flags::FOLDED) => {
                             parts.push(Part::Operand);
@@ -258,7 +261,9 @@ impl Parser<'_> {
             (Some(operator), _) => right.is(OpCode::Substitute) && !operator.returns_copy,
             (_, table) => table.is_some_and(|table| !table.options.returns_copy && !table.only_counts()),
         };
-        if let Some(lexical) = left.lexical().filter(|_| Self::is_aggregate(left)) {
+        if let Some(lexical) = left.lexical()
+            && Self::is_aggregate(left)
+        {
             let name = &lexical.name;
             self.warn(Category::Misc, format_args!("Applying {description} to {name} will act on scalar({name})"))?;
         }

@@ -83,7 +83,10 @@ impl Parser<'_> {
                 let spelling = (span.start as usize).checked_sub(self.source.offset).and_then(|start| {
                     self.source.shadow().get(start..)?.strip_prefix('/')?.split_once('/').map(|(pattern, _)| pattern)
                 });
-                let text = spelling.filter(|_| separator.items().is_empty()).unwrap_or("STRING");
+                let text = match spelling {
+                    Some(spelling) if separator.items().is_empty() => spelling,
+                    _ => "STRING",
+                };
                 format!("/{text}/ should probably be written as \"{text}\"")
             }
             _ => return Ok(()),

@@ -85,11 +85,11 @@ impl Parser<'_> {
         let subscript = &self.source.shadow()[start..self.source.position];
         let is_simple = |next: char| next.is_ascii_alphanumeric() || "[_$ ".contains(next);
         let has_early_comma = subscript.trim_start_matches(is_simple).starts_with(',');
-        match container_name(array).filter(|_| has_early_comma) {
-            Some(name) => {
+        match container_name(array) {
+            Some(name) if has_early_comma => {
                 self.warn(Category::Syntax, format!("Multidimensional syntax ${name}{subscript} not supported"))
             }
-            None => Ok(()),
+            _ => Ok(()),
         }
     }
 

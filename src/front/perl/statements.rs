@@ -142,9 +142,10 @@ impl Parser<'_> {
             let (start, end) = (at + found, self.source.next_line(at + found));
             at = end;
             let is_at_line_start = start == 0 || self.source.text()[start - 1] == b'\n';
-            let Some((line, file)) =
-                parse_line_directive(&self.source.text()[start + 1..end]).filter(|_| is_at_line_start)
-            else {
+            if !is_at_line_start {
+                continue;
+            }
+            let Some((line, file)) = parse_line_directive(&self.source.text()[start + 1..end]) else {
                 continue;
             };
             if !file.is_empty() {

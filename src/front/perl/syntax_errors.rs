@@ -118,7 +118,8 @@ impl Parser<'_> {
     /// Reports that the next token cannot stand where it does.
     pub(super) fn syntax_error<T>(&mut self) -> Flow<T> {
         self.last_start = self.last_start.min(self.source.position);
-        match self.source.upcoming().as_bytes().first().copied().filter(|_| self.queue.is_empty()) {
+        let next_byte = if self.queue.is_empty() { self.source.upcoming().bytes().next() } else { None };
+        match next_byte {
             Some(quote @ (b'"' | b'\'' | b'`')) if self.resume(Rule::want_term)?.rule == Rule::gap => {
                 return self.unterminated(quote);
             }

@@ -80,7 +80,7 @@ impl Parser<'_> {
             let is_name = matches!(token.rule, Rule::name | Rule::bareword | Rule::variable | Rule::method_name);
             // The quote of `$'` is the name itself.
             let shortest = if token.rule == Rule::variable { "$'".len() } else { 0 };
-            if let Some(length) = self.spelling(*token).find('\'').filter(|_| is_name).map(|at| at.max(shortest)) {
+            if is_name && let Some(length) = self.spelling(*token).find('\'').map(|at| at.max(shortest)) {
                 self.queue[index].end = self.queue[index].start + length;
                 return self.queue.truncate(index + 1);
             }

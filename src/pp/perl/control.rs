@@ -183,17 +183,20 @@ impl FlipFlop {
 
     fn replace(self, vm: &mut Machine, count: i64) -> i64 {
         let frame = vm.frame();
-        let Some(closure) = frame.code.clone().filter(|_| !frame.captures.is_empty()).map(Value::from) else {
-            return self.0.replace(count);
+        let closure = match &frame.code {
+            Some(code) if !frame.captures.is_empty() => Value::from(code.clone()),
+            _ => return self.0.replace(count),
         };
         let states = &mut vm.extension::<ClosureFlipFlops>().0;
         states.retain(|(owner, ..)| owner.upgrade().is_some());
         let is_own = |owner: &WeakReference| scalars::is_same_reference(&owner.upgrade().into(), &closure);
         let position = states.iter().position(|(owner, op, _)| std::ptr::eq(*op, self.0) && is_own(owner));
         let old = position.map_or(0, |position| states.swap_remove(position).2);
-        states.extend(
-            WeakReference::to(&closure).filter(|_| count > 0).map(|owner| (owner, std::ptr::from_ref(self.0), count)),
-        );
+        if count > 0
+            && let Some(owner) = WeakReference::to(&closure)
+        {
+            states.push((owner, std::ptr::from_ref(self.0), count));
+        }
         old
     }
 

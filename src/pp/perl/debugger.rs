@@ -63,8 +63,9 @@ pub fn enter_sub(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     let code = if code.is_defined() { code } else { methods::stand_in(vm, &code)? };
     let is_compiled = matches!(*code.definition.borrow(), Definition::Compiled { .. });
     let wrapper = if code.label().is_lvalue { &hooks.lvalue_call } else { &hooks.call }.code().filter(Code::is_defined);
-    let Some(wrapper) = wrapper.filter(|_| is_compiled && code.label().package != *"DB") else {
-        return calls::call(vm, op, &code.into(), bottom);
+    let wrapper = match wrapper {
+        Some(wrapper) if is_compiled && code.label().package != *"DB" => wrapper,
+        _ => return calls::call(vm, op, &code.into(), bottom),
     };
     if op.has(Flags::SHARES_ARGUMENTS) {
         vm.expose_arguments();

@@ -197,8 +197,9 @@ pub fn map_while(vm: &mut Machine, op: OpRef) -> Flow<Next> {
 /// `( verdict -- truth? )`: `any` ends at the first true verdict, and `all` at the first false one.
 pub fn any_while(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     let verdict = vm.pop_value().and_then(|verdict| convert::truth(vm, &verdict))?;
-    let Some(region) = op.own_region().filter(|_| verdict == op.kid(0).is(OpCode::AnyStart)) else {
-        return continue_transform(vm, op);
+    let region = match op.own_region() {
+        Some(region) if verdict == op.kid(0).is(OpCode::AnyStart) => region,
+        _ => return continue_transform(vm, op),
     };
     vm.pop_mark();
     vm.close_region(region)?;

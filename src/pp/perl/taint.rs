@@ -173,7 +173,10 @@ fn is_overloaded(value: &Value) -> bool {
 
 fn is_trusted_handle(vm: &mut Machine, op: OpRef, start: usize) -> Flow<bool> {
     let given = vm.stack.all().get(start).and_then(|operand| scalars::fetch_quietly(vm.stack.through(operand)));
-    let Some(given) = given.filter(|_| reads_handle(op)) else { return Ok(false) };
+    if !reads_handle(op) {
+        return Ok(false);
+    }
+    let Some(given) = given else { return Ok(false) };
     // What a tied handle gives has its own taint.
     Ok(Handle::if_given(vm, &given)?.is_some_and(|handle| handle.is_trusted.get() || handle.tie.borrow().is_some()))
 }

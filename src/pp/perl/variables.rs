@@ -43,7 +43,10 @@ pub fn lexical_scalar(vm: &mut Machine, op: OpRef) -> Flow<()> {
 
 /// `( -- list )`
 pub fn lexical_container(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    let Some(lexical) = op.lexical().filter(|_| op.want() != Want::Void) else { return Ok(()) };
+    if op.want() == Want::Void {
+        return Ok(());
+    }
+    let Some(lexical) = op.lexical() else { return Ok(()) };
     let container = vm.container(lexical.home, Aggregate::of(op).referent());
     give_container(vm, op, Container::pushed(container))
 }

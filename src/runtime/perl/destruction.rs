@@ -86,14 +86,18 @@ fn drain_queued(host: &mut dyn Host, floor: usize) -> Flow<()> {
         }
         let Some(object) = pending.pop() else { return Ok(()) };
         // A weak reference may have been followed while the object waited.
-        while let Some(class) = object.class().filter(|_| object.is_last_owner()) {
+        while let Some(class) = object.class()
+            && object.is_last_owner()
+        {
             destroy(host, &object)?;
             // A destructor that blesses its object anew hands it on to that class's.
             if object.class().is_some_and(|now| std::rc::Rc::ptr_eq(&now, &class)) {
                 break;
             }
         }
-        if let Some(header) = object.referent().filter(|_| object.is_last_owner()) {
+        if let Some(header) = object.referent()
+            && object.is_last_owner()
+        {
             header.mark(Marks::FINISHED, true);
             if !host.destructibles.companions.is_empty() {
                 host.destructibles.companions.remove(&header.address());

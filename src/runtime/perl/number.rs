@@ -269,7 +269,7 @@ pub fn parse_radix(text: &[u8], radix: u32) -> (Number, usize) {
     }
     let digit_at = |at: usize| text.get(at).and_then(|byte| char::from(*byte).to_digit(radix));
     let (mut exact, mut approximate, mut at) = (Some(0u64), 0.0, 0);
-    while let Some(digit) = digit_at(at).or_else(|| digit_at(at + 1).filter(|_| text[at] == b'_')) {
+    while let Some(digit) = digit_at(at).or_else(|| if text.get(at) == Some(&b'_') { digit_at(at + 1) } else { None }) {
         exact = exact.and_then(|sum| sum.checked_mul(radix.into())?.checked_add(digit.into()));
         approximate = approximate * f64::from(radix) + f64::from(digit);
         at += 1 + usize::from(text[at] == b'_');

@@ -132,16 +132,18 @@ pub fn dispatch(host: &mut dyn Host) -> Flow<()> {
         ask_for_attention();
     }
     interrupt::obey(host)?;
-    for (signal, flag) in (0..).zip(&ARRIVED).filter(|_| !is_confined) {
-        if flag.load(Ordering::Relaxed) && !host.extension::<Table>().running.contains(&signal) {
-            flag.store(false, Ordering::Relaxed);
-            host.extension::<Table>().running.push(signal);
-            let (errno, outcome) = (host.errno, run_handler(host, signal));
-            host.extension::<Table>().running.pop();
-            host.errno = errno;
-            // Others may have waited for this handler, or be cut off by its exception.
-            PENDING.store(true, Ordering::Relaxed);
-            outcome?;
+    if !is_confined {
+        for (signal, flag) in (0..).zip(&ARRIVED) {
+            if flag.load(Ordering::Relaxed) && !host.extension::<Table>().running.contains(&signal) {
+                flag.store(false, Ordering::Relaxed);
+                host.extension::<Table>().running.push(signal);
+                let (errno, outcome) = (host.errno, run_handler(host, signal));
+                host.extension::<Table>().running.pop();
+                host.errno = errno;
+                // Others may have waited for this handler, or be cut off by its exception.
+                PENDING.store(true, Ordering::Relaxed);
+                outcome?;
+            }
         }
     }
     host.extension::<Table>().afterwards.map_or(Ok(()), |afterwards| afterwards(host))

@@ -136,7 +136,7 @@ pub fn tie(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>
 /// Ties what `variable` refers to to an object that exists already, and returns the object.
 pub fn attach(host: &mut dyn Host, variable: &Value, object: Value) -> Flow<Value> {
     // A variable that is tied to itself must not keep itself alive.
-    let itself = WeakReference::to(&object).filter(|_| super::scalars::is_same_reference(variable, &object));
+    let itself = if super::scalars::is_same_reference(variable, &object) { WeakReference::to(&object) } else { None };
     let held = itself.map_or_else(|| object.clone(), |weak| Value::Weak(Handle::new(weak)));
     let tied = Tied { object: held.clone(), last: RefCell::default(), is_busy: Cell::new(false) };
     let variable = &storage_of(variable);

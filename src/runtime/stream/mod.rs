@@ -308,7 +308,7 @@ impl Stream {
 
     pub fn tell(&mut self) -> io::Result<u64> {
         let has_input = self.start < self.end;
-        let known = self.fetched_to.filter(|_| has_input);
+        let known = if has_input { self.fetched_to } else { None };
         let position = known.map_or_else(|| self.device.seek(SeekFrom::Current(0)), Ok)?;
         self.fetched_to = has_input.then_some(position);
         Ok((position + self.output.len() as u64).saturating_sub(self.read_ahead() as u64))

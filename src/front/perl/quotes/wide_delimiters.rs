@@ -35,7 +35,10 @@ impl Parser<'_> {
         let (open, width) = if is_utf8 { utf8::decode(&self.source.text()[start..]) } else { (first.into(), 1) };
         let mirror = mirror_of(open).filter(|mirror| is_utf8 || *mirror < 0x100);
         let is_paired = self.has_feature(Features::EXTRA_PAIRED_DELIMITERS);
-        let close = mirror.filter(|_| is_paired).unwrap_or(open);
+        let close = match mirror {
+            Some(mirror) if is_paired => mirror,
+            _ => open,
+        };
         let [shown_open, shown_close] = [open, close].map(|delimiter| Str::from_iter([delimiter]));
         let stored_close = if is_utf8 { shown_close.encoded() } else { shown_close.bytes().into() };
         if mirror.is_some() {

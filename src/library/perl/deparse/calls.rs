@@ -33,7 +33,8 @@ impl Deparser<'_> {
         if op.has(Flags::SHARES_ARGUMENTS) {
             return self.dereference(b'&', callee);
         }
-        if let Some(glob) = callee.glob().filter(|_| !op.has(Flags::AMPERSAND))
+        if !op.has(Flags::AMPERSAND)
+            && let Some(glob) = callee.glob()
             && let Some(list) = self.prototyped_arguments(glob, arguments)
         {
             return format!("{}({list})", self.sub_name(glob));

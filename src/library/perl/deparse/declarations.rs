@@ -227,7 +227,7 @@ impl Deparser<'_> {
                 .first()
                 .map(|default| format!(" {operator} {}", self.expression(default.kid(0), Level::Assign)));
             let is_slurpy = parameter.index == arity.required + arity.optional;
-            let nameless = || char::from(arity.slurpy.filter(|_| is_slurpy).unwrap_or(b'$')).to_string();
+            let nameless = || char::from(if is_slurpy { arity.slurpy.unwrap_or(b'$') } else { b'$' }).to_string();
             let name = parameter.variable.map_or_else(nameless, |variable| self.declare_lexical(variable));
             let is_optional = parameter.index >= arity.required && !is_slurpy;
             let name = if matches!(parameter.passing, Passing::ByName(_)) { format!(":{name}") } else { name };

@@ -133,7 +133,9 @@ impl Deparser<'_> {
             (Rv2Sv | Rv2Av | Rv2Hv, &[call]) if op.has(Flags::STACKED) => self.with_attributes(call)?,
             (code @ (Rv2Sv | Rv2Av | Rv2Hv | Rv2Cv | Rv2Gv), &[reference]) => {
                 let sigil = sigil_of(code)?;
-                if let Some(glob) = reference.glob().filter(|_| op.has(Flags::OUR)) {
+                if op.has(Flags::OUR)
+                    && let Some(glob) = reference.glob()
+                {
                     let text = format!("{}{}", char::from(sigil), glob.name);
                     self.names.push(Name { text, glob: Some(glob.clone()) });
                 }

@@ -141,7 +141,10 @@ fn find(host: &mut dyn Host, function: &str, arguments: &[Value], sought: bool) 
     host.call_repeatedly(block.bind([tested]), &mut |host, verdict| {
         is_found = convert::simple_truth(&verdict).map_or_else(|| convert::truth(host, &verdict), Ok)? == sought;
         verdict.discard();
-        let Some(item) = items.next().filter(|_| !is_found) else { return Ok(false) };
+        if is_found {
+            return Ok(false);
+        }
+        let Some(item) = items.next() else { return Ok(false) };
         tested = item;
         block.bind([item]);
         Ok(true)

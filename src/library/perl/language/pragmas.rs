@@ -95,7 +95,10 @@ fn overloading(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
     }
     let before = mask.unwrap_or_default();
     let kept = before.split_whitespace().filter(|old| !named.is_empty() && !named.iter().any(|name| name == old));
-    let masked: Vec<&str> = kept.chain(named.iter().map(String::as_str).filter(|_| !on)).collect();
+    let mut masked: Vec<&str> = kept.collect();
+    if !on {
+        masked.extend(named.iter().map(String::as_str));
+    }
     if !masked.is_empty() {
         hints.table_mut().insert(&key, masked.join(" ").into());
     }

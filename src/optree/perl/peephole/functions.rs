@@ -109,7 +109,10 @@ fn can_store(code: OpCode) -> bool {
 /// `index(...) == -1`, and each other way to ask whether it found anything, becomes an `index` that answers.
 fn index_test(comparison: OpRef, left: OpRef, right: OpRef) -> Option<OpRef> {
     use OpCode::*;
-    let is_found = match (comparison.code(), right.constant().filter(|_| right.is(Const))?) {
+    if !right.is(Const) {
+        return None;
+    }
+    let is_found = match (comparison.code(), right.constant()?) {
         (Less, Value::Int(0)) | (LessEqual | Equal, Value::Int(-1)) => false,
         (GreaterEqual, Value::Int(0)) | (Greater | NotEqual, Value::Int(-1)) => true,
         _ => return None,

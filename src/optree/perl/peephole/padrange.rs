@@ -117,7 +117,10 @@ fn skip_arguments(mark: OpRef) -> Option<OpRef> {
     let glob = mark.next.get().filter(|op| op.is(OpCode::Gv) && is_arguments(op))?;
     let array = glob.next.get().filter(|op| op.is(OpCode::Rv2Av) && op.want() == Want::List)?;
     let is_plain = array.access() == Access::Read && !array.has(Flags::WHOLE | Flags::INTRO | Flags::LATE);
-    let second = array.next.get().filter(|_| is_plain)?;
+    if !is_plain {
+        return None;
+    }
+    let second = array.next.get()?;
     match second.detail.get() {
         _ if second.is(OpCode::PushMark) => Some(second),
         // It was met first, and must give its variables back.

@@ -18,15 +18,18 @@ impl Peephole {
             Match | Substitute | QuoteRegex | Split => self.separate_steps(op, op.compiled()?),
             _ => return None,
         }
-        let subject = op.kids().first().filter(|_| op.has(Flags::STACKED))?;
-        match Operand::of(subject).filter(|_| subject.is(PadSv) && !subject.has(Flags::INTRO)) {
-            Some(variable) => Some(self.take_in(op, variable)),
-            None if op.is(Transliterate) => {
+        if !op.has(Flags::STACKED) {
+            return None;
+        }
+        let subject = op.kids().first()?;
+        match Operand::of(subject) {
+            Some(variable) if subject.is(PadSv) && !subject.has(Flags::INTRO) => Some(self.take_in(op, variable)),
+            _ if op.is(Transliterate) => {
                 // The op itself would be visited again as a kid, and by then must have nothing left to move.
                 let kids = [*subject, self.with_kids(op, &[])];
                 Some(self.former(Null, op, &kids))
             }
-            None => None,
+            _ => None,
         }
     }
 

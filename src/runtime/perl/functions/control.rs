@@ -83,7 +83,7 @@ pub fn caller(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<
 /// `local *__ANON__ = "name"` gives the anonymous subs of a package the name of that other glob.
 fn reported_name(host: &mut dyn Host, code: &Code) -> Str {
     let label = code.label();
-    let class = host.symbols.find_class(&label.package).filter(|_| label.name == *"__ANON__");
+    let class = if label.name == *"__ANON__" { host.symbols.find_class(&label.package) } else { None };
     let glob = class.and_then(|class| host.symbols.find_entry(&class, &label.name));
     glob.map_or_else(|| crate::runtime::perl::globs::sub_name(host, &label), |glob| glob.effective_name())
 }
@@ -92,7 +92,9 @@ fn call_details(host: &mut dyn Host, frame: Caller) -> Flow<[Value; 8]> {
     let (name, has_arguments, text, is_require) = match frame.called {
         Called::Sub { code, arguments } => {
             let has_arguments = arguments.is_some();
-            if let Some(arguments) = arguments.filter(|_| host.site().pragmas.package.name == *"DB") {
+            if host.site().pragmas.package.name == *"DB"
+                && let Some(arguments) = arguments
+            {
                 let array = host.symbols.global("DB::args").array();
                 if array.header().has(Marks::MAGIC) {
                     fail!(host, "Cannot set tied @DB::args");

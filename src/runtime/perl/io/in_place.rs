@@ -126,7 +126,7 @@ pub(super) fn finish(host: &mut dyn Host, output: &Handle) -> Flow<bool> {
 
 pub(super) fn finish_at_exit(host: &mut dyn Host, has_succeeded: bool) -> Flow<()> {
     host.io.edits.retain(Edit::is_ours);
-    while let Some(output) = host.io.edits.last().filter(|_| has_succeeded).map(|edit| edit.output.clone()) {
+    while has_succeeded && let Some(output) = host.io.edits.last().map(|edit| edit.output.clone()) {
         finish(host, &output)?;
     }
     for edit in host.io.edits.drain(..) {

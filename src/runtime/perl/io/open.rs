@@ -221,7 +221,7 @@ fn carry_out(
         // Left by asking whether it is a terminal. Programs see it as the exit status of a later `die`.
         host.errno = libc::ENOTTY;
     }
-    Ok(child.filter(|_| !inherits_layers).unwrap_or(1).into())
+    Ok(if inherits_layers { 1 } else { child.unwrap_or(1) }.into())
 }
 
 /// The layer that opens the file itself, if one does. Those below it in `changes` are then of no use.
@@ -269,7 +269,9 @@ fn prepare_to_reopen(handle: &Handle) -> Option<Rc<Descriptor>> {
     handle.channel.give_back();
     if let Some(channel) = handle.channel.borrow_mut().as_mut().filter(|channel| channel.is_standard()) {
         _ = channel.flush();
-        if let Some(code) = channel.stream.failure.take().filter(|_| channel.mode.writes()) {
+        if let Some(code) = channel.stream.failure.take()
+            && channel.mode.writes()
+        {
             handle.report_loss(&io::Error::from_raw_os_error(code));
         }
         channel.stream.give_back_input();

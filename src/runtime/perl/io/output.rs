@@ -88,7 +88,9 @@ fn write_list(host: &mut dyn Host, handle: &Handle, items: &[Value], terminator:
         if let (false, Piece::Text(text)) = (is_done, piece) { put_converted(host, handle, text) } else { Ok(()) }
     };
     for (index, item) in items.iter().enumerate() {
-        if let Some(separator) = separator.as_ref().filter(|_| index > 0) {
+        if index > 0
+            && let Some(separator) = separator.as_ref()
+        {
             put(host, Piece::Text(separator))?;
         }
         match item {

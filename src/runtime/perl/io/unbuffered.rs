@@ -125,7 +125,7 @@ pub fn select_ready(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flo
     let ready = wait_until_ready(&mut sets, timeout).or_errno(host);
     sets.iter().try_for_each(|(variable, bits, _)| update(host, variable, bits))?;
     signals::poll(host)?;
-    let left = timeout.filter(|_| want == Want::List).map(|timeout| timeout.saturating_sub(started.elapsed()));
+    let left = if want == Want::List { timeout.map(|timeout| timeout.saturating_sub(started.elapsed())) } else { None };
     let count = ready.map_or((-1).into(), Value::from);
     Ok(std::iter::once(count).chain(left.map(|left| left.as_secs_f64().into())).collect())
 }

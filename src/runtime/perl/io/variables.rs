@@ -54,9 +54,9 @@ fn set_default_layers(host: &mut dyn Host, both: Value) -> Flow<()> {
     let (hints, both) = (host.globals.hints.hash(), convert::plain_text(&both));
     let mut lists = both.bytes().split(|byte| *byte == 0);
     for key in layers::DEFAULT_HINTS.map(Str::from) {
-        match lists.next().filter(|_| !both.is_empty()) {
-            Some(list) => hints.table_mut().insert(&key, list.into()),
-            None => drop(hints.table_mut().remove(&key)),
+        match lists.next() {
+            Some(list) if !both.is_empty() => hints.table_mut().insert(&key, list.into()),
+            _ => drop(hints.table_mut().remove(&key)),
         }
     }
     Ok(())

@@ -139,7 +139,7 @@ pub fn find(
 /// What comes before a `\G` matches before `pos`, but does not reach into the `previous` match of a scan.
 fn earliest_start(regex: &Regex, text: &Str, start: Start, previous: &Spans) -> Start {
     let starts = (0..start.offset).rev().filter(|at| !text.is_wide() || !utf8::is_continuation(text.bytes()[*at]));
-    let earlier = starts.take(regex.pattern.study.position_lead).last().filter(|_| previous.is_empty());
+    let earlier = if previous.is_empty() { starts.take(regex.pattern.study.position_lead).last() } else { None };
     earlier.map_or(start, |offset| Start { offset, must_advance: false })
 }
 

@@ -86,7 +86,10 @@ impl<'a> Scan<'a> {
 
     /// As [`substitute`](Self::substitute) for all matches, where the pattern and the replacement are plain bytes.
     pub fn substitute_bytes(&mut self, host: &mut impl Host, replacement: &Str) -> Option<(Str, usize)> {
-        let literal = self.regex.pattern.literal().filter(|_| !self.text().is_wide() && !replacement.is_wide())?;
+        if self.text().is_wide() || replacement.is_wide() {
+            return None;
+        }
+        let literal = self.regex.pattern.literal()?;
         let (bytes, first, width) = (self.subject.text().bytes(), self.spans[0], literal.needle().len());
         let (mut out, mut copied, mut count) = (Str::with_capacity(bytes.len() + 8), 0, 0);
         let keeps_length = replacement.len() == width;

@@ -70,7 +70,9 @@ impl SimpleCut {
 pub fn split(host: &mut dyn Host, separator: Separator, text: Str, limit: i64) -> Flow<Vec<Value>> {
     let cuts = usize::try_from(limit.saturating_sub(1)).unwrap_or(usize::MAX);
     let mut fields = Vec::with_capacity(16);
-    if let Some(cut) = SimpleCut::of(host, &separator, &text).filter(|_| limit == 0) {
+    if let Some(cut) = SimpleCut::of(host, &separator, &text)
+        && limit == 0
+    {
         cut.for_each_field(text.bytes(), |field| fields.push(Str::field(field).into()));
         return Ok(fields);
     }

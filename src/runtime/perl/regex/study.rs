@@ -92,7 +92,8 @@ impl Study {
         // Only ASCII is stored alike in every subject.
         let usable = |required: &Option<Required>| required.clone().filter(|required| required.text.bytes().is_ascii());
         let prefix = usable(&self.anchored).filter(|required| required.offset.0 == 0);
-        match (self.anchor.filter(|_| !self.is_anchor_implied), prefix, usable(&self.floating)) {
+        let anchor = if self.is_anchor_implied { None } else { self.anchor };
+        match (anchor, prefix, usable(&self.floating)) {
             _ if self.position_lead > 0 => Filter::None,
             (Some(Anchor::Start), Some(prefix), _) => Filter::StartsWith(prefix.text),
             (Some(Anchor::Position), Some(prefix), _) => Filter::ContinuesWith(prefix.text),

@@ -68,7 +68,13 @@ impl Text {
                 let closed = last.regex.pattern.syntax.facts.closing_order.iter();
                 last.group(*closed.max_by_key(|number| span(&last.spans, **number).map(|span| span.end))?)
             }
-            Text::Preserved(text) => text.of(last).filter(|_| last.regex.pattern.syntax.facts.is_preserving),
+            Text::Preserved(text) => {
+                if last.regex.pattern.syntax.facts.is_preserving {
+                    text.of(last)
+                } else {
+                    None
+                }
+            }
         }
     }
 }

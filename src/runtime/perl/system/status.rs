@@ -130,7 +130,8 @@ pub fn test(host: &mut dyn Host, letter: u8, operand: &Value, is_stacked: bool) 
         return Ok(Value::Undef);
     }
     if let Some(Subject::Named(name)) = &subject
-        && let Some(permission) = permission_for(letter).filter(|_| host.site().has(Hints::FILE_TESTS_ASK_SYSTEM))
+        && host.site().has(Hints::FILE_TESTS_ASK_SYSTEM)
+        && let Some(permission) = permission_for(letter)
     {
         let whose = if letter.is_ascii_lowercase() { AtFlags::AT_EACCESS } else { AtFlags::empty() };
         return Ok(unistd::faccessat(AT_FDCWD, path_of(name), permission, whose).or_errno(host).map(|()| true).into());

@@ -65,7 +65,8 @@ const LATEST: f64 = 67_767_976_233_316_800.0;
 
 fn calendar(host: &mut dyn Host, time: Option<&Value>, zone: Zone, want: Want) -> Flow<Vec<Value>> {
     let time = time.map_or(Ok(now() as f64), |time| convert::float(host, time))?.floor();
-    let Some(parts) = break_down(host, time as i64, zone).filter(|_| time <= LATEST) else {
+    let parts = if time <= LATEST { break_down(host, time as i64, zone) } else { None };
+    let Some(parts) = parts else {
         let (call, size) = (host.operation(), if time < 0.0 { "small" } else { "large" });
         warnings::warn(host, Category::Overflow, format_args!("{call}({time:.0}) too {size}"))?;
         warnings::warn(host, Category::Overflow, format_args!("{call}({time:.0}) failed"))?;

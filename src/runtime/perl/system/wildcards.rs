@@ -198,11 +198,16 @@ pub fn expand(host: &mut dyn Host, pattern: &Str, options: Options) -> Vec<Value
     host.extension::<WasAborted>().0 = false;
     let (mut waiting, mut names) = (vec![units(pattern.bytes(), options)], Vec::new());
     while let Some(pattern) = waiting.pop() {
-        if let Some(choices) = alternatives(&pattern).filter(|_| options.contains(Options::BRACE)) {
+        if options.contains(Options::BRACE)
+            && let Some(choices) = alternatives(&pattern)
+        {
             waiting.extend(choices.into_iter().rev());
             continue;
         }
-        let pattern = with_home(host, &pattern).filter(|_| options.contains(Options::TILDE)).unwrap_or(pattern);
+        let pattern = match with_home(host, &pattern) {
+            Some(expanded) if options.contains(Options::TILDE) => expanded,
+            _ => pattern,
+        };
         let Some(found) = existing(&pattern, options).or_errno(host) else {
             host.extension::<WasAborted>().0 = true;
             break;

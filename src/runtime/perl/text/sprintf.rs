@@ -195,7 +195,8 @@ impl<'a> Formatter<'a> {
             directive.precision = match self.starred_argument()? {
                 Some(precision) => {
                     let precision = convert::integer(self.host, precision)?;
-                    Some(self.checked(precision.unsigned_abs() as usize)?).filter(|_| precision >= 0)
+                    let size = self.checked(precision.unsigned_abs() as usize)?;
+                    (precision >= 0).then_some(size)
                 }
                 None => Some(self.count()?),
             };
@@ -220,7 +221,7 @@ impl<'a> Formatter<'a> {
         if !is_integer && (directive.vector.is_some() || !is_float && !matches!(letter, b'c' | b's' | b'p' | b'n')) {
             return Ok(false);
         }
-        let precision = directive.precision.filter(|_| letter != b's').unwrap_or(0);
+        let precision = if letter == b's' { 0 } else { directive.precision.unwrap_or(0) };
         errors::check_size(self.host, directive.width.max(precision), 1, "sprintf")?;
         let argument = self.argument(directive.argument)?;
         match (letter, &directive.vector) {

@@ -94,10 +94,10 @@ impl Transliteration {
             }
             index -= size(range);
         }
-        self.replacement
-            .last()
-            .filter(|_| !self.options.delete)
-            .map_or(Fate::Deleted, |last| Fate::Becomes(*last.end()))
+        match self.replacement.last() {
+            Some(last) if !self.options.delete => Fate::Becomes(*last.end()),
+            _ => Fate::Deleted,
+        }
     }
 
     fn fate(&self, character: u32) -> Fate {
@@ -133,7 +133,7 @@ impl Transliteration {
 
     pub fn apply(&self, mut text: Str) -> Str {
         let is_bytewise = !text.is_wide() || self.is_ascii;
-        if let Some(map) = self.byte_map.as_ref().filter(|_| is_bytewise) {
+        if is_bytewise && let Some(map) = self.byte_map.as_ref() {
             text.bytes_mut().iter_mut().for_each(|byte| *byte = map[usize::from(*byte)]);
             return text;
         }

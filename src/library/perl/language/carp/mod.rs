@@ -151,7 +151,9 @@ fn call_at(host: &mut dyn Host, level: usize) -> Flow<Option<Caller>> {
 /// Whether `child` reaches `parent` through `@CARP_NOT`, or through `@ISA` where there is none.
 fn trusts(host: &mut dyn Host, child: &Class, parent: &Class) -> Flow<bool> {
     let (mut known, mut next) = (vec![child.name.clone()], 0);
-    while let Some(name) = known.get(next).cloned().filter(|_| !known.contains(&parent.name)) {
+    while let Some(name) = known.get(next).cloned()
+        && !known.contains(&parent.name)
+    {
         next += 1;
         let Some(class) = host.symbols.find_class(&name) else { continue };
         let list = host.symbols.find_entry(&class, &"CARP_NOT".into()).unwrap_or_else(|| host.globals.error.clone());

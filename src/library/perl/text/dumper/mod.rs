@@ -355,7 +355,7 @@ impl<'a> Dumper<'a> {
                 _ = write!(dumper.out, "#{index}");
                 dumper.new_line(place.inner(""));
             }
-            let stored = array.elements().at(index).filter(|_| array.header().is_plain()).cloned();
+            let stored = if array.header().is_plain() { array.elements().at(index).cloned() } else { None };
             let element = stored.map_or_else(|| arrays::fetch(dumper.host, array, index as i64), Ok)?;
             dumper.element(&element, place.inner(&format!("{path}[{index}]")))
         })
@@ -384,7 +384,7 @@ impl<'a> Dumper<'a> {
             let spelling = if is_bare { key.clone() } else { quoting::quoted(key, *escapes_all) };
             dumper.out.push(&spelling);
             dumper.out.push(&dumper.style.pair);
-            let stored = hash.table().get(key).filter(|_| hash.header().is_plain()).cloned();
+            let stored = if hash.header().is_plain() { hash.table().get(key).cloned() } else { None };
             let element = stored.map_or_else(|| hashes::fetch(dumper.host, hash, &key.into()), Ok)?;
             let path = format!("{path}{{{spelling}}}");
             dumper.element(&element, dumper.widened(place.inner(&path), spelling.len() + 4))

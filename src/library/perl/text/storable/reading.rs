@@ -143,7 +143,9 @@ impl Reader<'_> {
 
     /// Gives the next tag to what `reference` points at.
     fn register(&mut self, reference: Value, class: Option<Class>) -> Value {
-        if let Some(class) = class.filter(|_| self.permitted.contains(Permitted::BLESSING)) {
+        if let Some(class) = class
+            && self.permitted.contains(Permitted::BLESSING)
+        {
             destruction::bless(self.host, &reference, class);
         }
         self.items.push(reference.clone());

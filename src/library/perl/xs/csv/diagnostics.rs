@@ -90,8 +90,11 @@ pub fn set(host: &mut dyn Host, csv: &Csv, number: Number) -> Flow<Value> {
 }
 
 pub fn set_by_program(host: &mut dyn Host, invocant: Value, number: Number, text: Option<Str>) -> Flow<Value> {
-    let error =
-        Value::dual(number.into(), text.clone().filter(|_| number != 0).unwrap_or_else(|| message(number).into()));
+    let shown = match text.clone() {
+        Some(text) if number != 0 => text,
+        _ => message(number).into(),
+    };
+    let error = Value::dual(number.into(), shown);
     host.extension::<LastError>().0 = number;
     if invocant.is_reference() {
         let csv = Csv::from_value(host, &invocant)?;

@@ -172,7 +172,10 @@ impl Reader<'_> {
     }
 
     fn next_line(&mut self) -> Flow<bool> {
-        let Some(handle) = self.handle.as_ref().filter(|_| !self.has_ended) else { return Ok(false) };
+        if self.has_ended {
+            return Ok(false);
+        }
+        let Some(handle) = self.handle.as_ref() else { return Ok(false) };
         let (host, eol) = (&mut *self.host, &self.settings.eol);
         let separator = match &eol[..] {
             b"" => None,

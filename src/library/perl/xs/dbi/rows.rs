@@ -57,7 +57,8 @@ fn plain_statement(host: &mut dyn Host, handle: &Value, name: &str) -> Option<St
 fn dispatch(host: &mut dyn Host, name: &str, mut arguments: Vec<Value>, want: Want) -> Flow<Vec<Value>> {
     let ([debug, last], want) = (globals(host), if want == Want::List { want } else { Want::Scalar });
     let is_usual = !convert::plain_truth(&debug.raw()) && (name != "finish" || arguments.len() == 1);
-    let statement = arguments.first().filter(|_| is_usual).and_then(|handle| plain_statement(host, handle, name));
+    let statement =
+        if is_usual { arguments.first().and_then(|handle| plain_statement(host, handle, name)) } else { None };
     let Some(Statement { inner, core, parent, error, method }) = statement else {
         return call_function(host, &format!("DBI::_General::{name}"), &arguments, want);
     };

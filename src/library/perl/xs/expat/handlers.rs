@@ -88,7 +88,7 @@ pub fn update(expat: &Expat) {
 
 impl Expat {
     fn handler(&self, event: Event) -> Option<Code> {
-        self.handlers.borrow()[event as usize].clone().filter(|_| self.skips_until.get() == 0)
+        if self.skips_until.get() == 0 { self.handlers.borrow()[event as usize].clone() } else { None }
     }
 
     /// Stops the parser if the program dies.
@@ -128,7 +128,10 @@ impl Expat {
 
     fn name(&self, full: Option<&[u8]>) -> Value {
         let full = full.unwrap_or_default();
-        let Some(at) = memchr::memrchr(NAMESPACE_SEPARATOR, full).filter(|_| self.has_namespaces) else {
+        if !self.has_namespaces {
+            return wide(full).into();
+        }
+        let Some(at) = memchr::memrchr(NAMESPACE_SEPARATOR, full) else {
             return wide(full).into();
         };
         match (self.field("Namespace_Table"), self.field("Namespace_List")) {

@@ -168,11 +168,10 @@ fn input(_: &mut dyn Host, parser: Parser, before: usize, after: usize) -> Flow<
     };
     let (offset, length) = (usize::try_from(offset).unwrap_or(0), usize::try_from(length).unwrap_or(0));
     let (start, end) = (offset.saturating_sub(before), (offset + length).saturating_add(after).min(buffer.len()));
-    Ok(buffer
-        .get(start..end)
-        .filter(|_| size > 0)
-        .map(|text| vec![text.into(), (offset - start).into(), length.into()])
-        .unwrap_or_default())
+    Ok(match buffer.get(start..end) {
+        Some(text) if size > 0 => vec![text.into(), (offset - start).into(), length.into()],
+        _ => Vec::new(),
+    })
 }
 
 fn error_string(_: &mut dyn Host, code: i32) -> Flow<Value> {

@@ -108,7 +108,7 @@ fn named(text: &[u8], table: &Hash, prefixes: Prefixes) -> Option<(Str, usize)> 
     find(length)
         .or_else(|| find(whole))
         .map(|found| (found, whole))
-        .or_else(|| prefix().filter(|_| prefixes == Prefixes::Expand))
+        .or_else(|| if prefixes == Prefixes::Expand { prefix() } else { None })
 }
 
 fn probe(_: &mut dyn Host, bytes: Bytes) -> Flow<bool> {

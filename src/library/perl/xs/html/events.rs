@@ -107,7 +107,10 @@ pub fn report(host: &mut dyn Host, parser: &Parser, event: &Event) -> Flow<()> {
     open.map_or(Ok(()), |name| report_implied_end(host, parser, name.as_bytes(), false))?;
     let position = advance(&mut state.progress.borrow_mut().position, event);
     let is_wanted = event.kind != Kind::Skipped && !is_filtered(parser, event);
-    let Some(handler) = handler_for(parser, event.kind).filter(|_| is_wanted) else { return skip(host, parser, event) };
+    if !is_wanted {
+        return skip(host, parser, event);
+    }
+    let Some(handler) = handler_for(parser, event.kind) else { return skip(host, parser, event) };
     if !handler.target.is_reference() && !convert::plain_truth(&handler.target) {
         return Ok(());
     }

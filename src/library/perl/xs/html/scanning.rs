@@ -178,7 +178,10 @@ impl Scanner<'_> {
                 .then_some((at, close + 1))
         };
         let can_end = name != "plaintext" || self.parser.has(Options::CLOSING_PLAINTEXT);
-        let Some((at, end)) = memchr::memmem::find_iter(rest, "</").filter(|_| can_end).find_map(end_tag) else {
+        if !can_end {
+            return Ok(false);
+        }
+        let Some((at, end)) = memchr::memmem::find_iter(rest, "</").find_map(end_tag) else {
             return Ok(false);
         };
         let end = self.start + end;
@@ -266,7 +269,9 @@ impl Scanner<'_> {
     /// Makes the best of what is still open at the end of the document.
     fn finish(&mut self) -> Flow<()> {
         self.begin()?;
-        while let Some((name, _)) = self.document.literal.filter(|_| self.start < self.text.len()) {
+        while let Some((name, _)) = self.document.literal
+            && self.start < self.text.len()
+        {
             match name {
                 "script" | "style" => events::report_implied_end(self.host, self.parser, name.as_bytes(), false)?,
                 "title" => self.parser.state.progress.borrow_mut().open_element = Some(name),

@@ -226,12 +226,11 @@ impl Values<'_> {
     }
 
     fn filtered(&mut self, hash: Hash) -> Flow<Value> {
-        let only = hash
-            .table()
-            .iter()
-            .next()
-            .filter(|_| hash.table().len() == 1)
-            .map(|(key, value)| (key.clone(), value.clone()));
+        let only = if hash.table().len() == 1 {
+            hash.table().iter().next().map(|(key, value)| (key.clone(), value.clone()))
+        } else {
+            None
+        };
         let by_key = match (only, self.json.settings.field("key_filters")) {
             (Some((key, value)), Value::HashRef(filters)) => (hashes::fetch(self.host, &filters, &key.into())?, value),
             _ => Default::default(),

@@ -202,7 +202,10 @@ impl Encoder<'_> {
     }
 
     fn method(&mut self, object: &Value, flag: Flags, name: &str) -> Option<Code> {
-        methods::find(self.host, &object.class().filter(|_| self.json.has(flag))?, &name.into())
+        if !self.json.has(flag) {
+            return None;
+        }
+        methods::find(self.host, &object.class()?, &name.into())
     }
 
     fn object(&mut self, object: &Value) -> Flow<()> {

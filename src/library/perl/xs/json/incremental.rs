@@ -26,7 +26,10 @@ pub struct Scan {
 impl Scan {
     /// Stops early if it gets deeper than `deepest`.
     fn advance(&mut self, text: &[u8], json: &Json, deepest: i64) {
-        while let Some(&byte) = text.get(self.at).filter(|_| !self.is_complete && self.depth <= deepest) {
+        while let Some(&byte) = text.get(self.at)
+            && !self.is_complete
+            && self.depth <= deepest
+        {
             let is_outermost = self.depth <= 0;
             match (self.within, byte) {
                 (Within::Number, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-') | (Within::Word, b'a'..=b'z') => {}

@@ -133,7 +133,10 @@ fn copy(host: &mut dyn Host, held: Held, neighbour: Held, is_deep: bool) -> Flow
 
 /// The link that points to the first of `node` and its siblings.
 fn head(parent: &Node, node: Node) -> &Link {
-    parent.element().filter(|_| node.kind == ATTRIBUTE).map_or(&parent.first, |element| &element.attributes)
+    match parent.element() {
+        Some(element) if node.kind == ATTRIBUTE => &element.attributes,
+        _ => &parent.first,
+    }
 }
 
 fn forget_id(attribute: Node, root: Node) {
@@ -245,10 +248,13 @@ fn take(host: &mut dyn Host, held: &Held, target: &Rc<Document>) -> Flow<Rc<Docu
     }
     detach(node, &source);
     if !Rc::ptr_eq(&source, target) {
-        let texts =
-            |inner: Node| std::iter::once(inner).chain(chain(inner.first.get().filter(|_| inner.kind == ATTRIBUTE)));
+        let texts = |inner: Node| {
+            std::iter::once(inner).chain(chain(if inner.kind == ATTRIBUTE { inner.first.get() } else { None }))
+        };
         for inner in node.subtree().flat_map(texts) {
-            if let Some(reference) = inner.ordinary().filter(|_| inner.kind == REFERENCE) {
+            if inner.kind == REFERENCE
+                && let Some(reference) = inner.ordinary()
+            {
                 [&inner.first, &inner.last].into_iter().for_each(|entity| entity.set(None));
                 reference.content.set(null());
             }
@@ -297,7 +303,11 @@ fn insert(host: &mut dyn Host, parent: Held, held: Held, before: Option<Held>) -
     drop_repeated_declarations(node, above, &document);
     reconcile(node, &document);
     node.subtree().for_each(|inner| note_id(inner, document.root));
-    above.as_document().filter(|_| node.kind == DTD).inspect(|fields| fields.internal_subset.set(Some(node)));
+    if node.kind == DTD
+        && let Some(fields) = above.as_document()
+    {
+        fields.internal_subset.set(Some(node));
+    }
     Ok(())
 }
 

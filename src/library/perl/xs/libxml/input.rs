@@ -85,11 +85,11 @@ unsafe extern "C" fn note_error(_: Pointer, error: &Error) {
         {
             fields.set_field(key, c_text(text));
         }
-        let input = error
-            .context
-            .as_ref()
-            .filter(|_| HAS_PARSER.contains(&error.domain))
-            .and_then(|parser| parser.input.as_ref());
+        let input = if HAS_PARSER.contains(&error.domain) {
+            error.context.as_ref().and_then(|parser| parser.input.as_ref())
+        } else {
+            None
+        };
         if let Some(input) =
             input.filter(|input| !input.start.is_null() && input.start <= input.current && input.current <= input.end)
         {

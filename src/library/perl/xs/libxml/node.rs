@@ -181,7 +181,7 @@ impl Node {
     /// The node and all below it, with their attributes. What a reference or a DTD holds is left out.
     pub fn subtree(self) -> impl Iterator<Item = Node> {
         let after = move |node: &Node| {
-            let child = node.first.get().filter(|_| !matches!(node.kind, ATTRIBUTE | REFERENCE | DTD));
+            let child = if matches!(node.kind, ATTRIBUTE | REFERENCE | DTD) { None } else { node.first.get() };
             child.or_else(|| node.ancestors().take_while(|above| *above != self).find_map(|above| above.next.get()))
         };
         std::iter::successors(Some(self), after).flat_map(|node| std::iter::once(node).chain(node.attributes()))

@@ -86,7 +86,7 @@ queries! {
     fn base(node, root) -> Value { take_string(xmlNodeGetBase(root, node)) }
     fn is_blank(node, _) -> bool { xmlIsBlankNode(node) != 0 }
     fn is_id(node, root) -> i32 {
-        let element = node.parent.get().filter(|_| node.kind == ATTRIBUTE);
+        let element = if node.kind == ATTRIBUTE { node.parent.get() } else { None };
         if element.is_some() { xmlIsID(root, element, node) } else { 0 }
     }
     fn attribute_value(node, _, name: Xml, uri: Option<Xml>) -> Value {

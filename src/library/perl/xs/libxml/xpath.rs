@@ -105,9 +105,11 @@ impl Selection {
             match value {
                 Value::ArrayRef(_) => {
                     let set = xmlXPathNewNodeSet(None);
-                    for held in nodes.iter().filter(|_| !set.is_null()) {
-                        self.walks.borrow_mut().push(Walk::of(held.document()));
-                        xmlXPathNodeSetAddUnique((*set).nodes, held.node);
+                    if !set.is_null() {
+                        for held in nodes.iter() {
+                            self.walks.borrow_mut().push(Walk::of(held.document()));
+                            xmlXPathNodeSetAddUnique((*set).nodes, held.node);
+                        }
                     }
                     set
                 }

@@ -104,7 +104,10 @@ c_library! {
 /// # Safety
 /// `db` is an open connection.
 pub unsafe fn configure(db: Pointer, option: c_int, value: c_int) -> Option<c_int> {
-    let symbol = functions().library.symbol("sqlite3_db_config").filter(|_| (1002..=1017).contains(&option))?;
+    if !(1002..=1017).contains(&option) {
+        return None;
+    }
+    let symbol = functions().library.symbol("sqlite3_db_config")?;
     let mut state = 0;
     // SAFETY: this is the function's signature, and those options take these arguments.
     let status = unsafe {

@@ -180,7 +180,7 @@ unsafe fn outcome(host: &mut dyn Host, row: &Row, result: usize, arguments: &Arg
     let connection = if row.function == "SSL_new" {
         handles.find(result)
     } else {
-        first.filter(|_| row.function == "SSL_set_SSL_CTX").cloned()
+        if row.function == "SSL_set_SSL_CTX" { first.cloned() } else { None }
     };
     connection.inspect(|connection| connection.uses.borrow_mut().extend(arguments.objects.last().cloned()));
     vec![value]

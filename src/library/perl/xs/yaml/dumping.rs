@@ -96,7 +96,8 @@ impl Dumper<'_> {
             Value::ScalarRef(cell) => value.class().is_none() || cell.raw().is_reference(),
             _ => matches!(value, Value::ArrayRef(_) | Value::HashRef(_)),
         };
-        let anchor = match self.seen.get_mut(&address).map(|(_, sharing)| sharing).filter(|_| is_collection) {
+        let sharing = if is_collection { self.seen.get_mut(&address).map(|(_, sharing)| sharing) } else { None };
+        let anchor = match sharing {
             Some(&mut Sharing::Anchored(number)) => return self.emit(&Event::Alias(name(number))),
             Some(sharing @ Sharing::Shared) => {
                 self.anchors += 1;

@@ -72,7 +72,8 @@ fn recased_singly(text: &Str, case: Case, limit: usize, reach: Reach) -> Str {
     let (mut changed, mut iotas) = (Str::with_capacity(text.len() + 8), 0);
     changed.set_wide(text.is_wide());
     for (index, code) in text.characters().enumerate() {
-        let Some(character) = char::from_u32(code).filter(|_| index < limit) else {
+        let changeable = if index < limit { char::from_u32(code) } else { None };
+        let Some(character) = changeable else {
             changed.push_character(code);
             continue;
         };

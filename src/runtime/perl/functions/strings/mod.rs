@@ -29,9 +29,9 @@ fn search_arguments(host: &mut dyn Host, arguments: &[Value]) -> Flow<(Str, Str,
     let position = arguments.get(2).map(|position| convert::integer(host, position)).transpose()?;
     let (mut haystack, mut needle) = (operand_text(host, &arguments[0])?, operand_text(host, &arguments[1])?);
     if haystack.is_wide() != needle.is_wide() {
-        match needle.narrowed().filter(|_| needle.is_wide()) {
-            Some(narrow) => needle = narrow,
-            None => (haystack, needle) = (haystack.widened(), needle.widened()),
+        match needle.narrowed() {
+            Some(narrow) if needle.is_wide() => needle = narrow,
+            _ => (haystack, needle) = (haystack.widened(), needle.widened()),
         }
     }
     Ok((haystack, needle, position))
@@ -157,7 +157,9 @@ pub fn reversed(text: &Str) -> Str {
 
 /// Removes the last character of the variable, and returns it.
 pub fn chop(host: &mut dyn Host, cell: &Scalar) -> Flow<Value> {
-    if let Some(Value::Str(text)) = peek::scalar_mut(cell).filter(|_| !host.site().has(Hints::BYTES)) {
+    if !host.site().has(Hints::BYTES)
+        && let Some(Value::Str(text)) = peek::scalar_mut(cell)
+    {
         let last = text.bytes().iter().rposition(|byte| !text.is_wide() || !utf8::is_continuation(*byte)).unwrap_or(0);
         let removed = text.slice(last..text.len());
         text.truncate(last);

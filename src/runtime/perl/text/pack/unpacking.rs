@@ -271,8 +271,8 @@ impl<'a> Unpacker<'a> {
 
     fn text(&mut self, padding: Padding, count: Count) -> Str {
         let (start, mut field) = (self.position, self.take(count.or_star(usize::MAX)));
-        match (padding, memchr::memchr(0, field).filter(|_| padding == Padding::Terminated)) {
-            (_, Some(end)) => {
+        match (padding, memchr::memchr(0, field)) {
+            (Padding::Terminated, Some(end)) => {
                 field = &field[..end];
                 self.position = if count == Count::Star { start + end + 1 } else { self.position };
             }
@@ -284,9 +284,11 @@ impl<'a> Unpacker<'a> {
     }
 
     fn trimmed(&self, field: &'a [u8]) -> &'a [u8] {
-        match std::str::from_utf8(field).ok().filter(|_| self.has_wide_units && self.was_given_wide) {
-            Some(text) => text.trim_end_matches(|last: char| last == '\0' || last.is_whitespace()).as_bytes(),
-            None => &field[..field.iter().rposition(|byte| *byte != 0 && !is_space(*byte)).map_or(0, |at| at + 1)],
+        match std::str::from_utf8(field) {
+            Ok(text) if self.has_wide_units && self.was_given_wide => {
+                text.trim_end_matches(|last: char| last == '\0' || last.is_whitespace()).as_bytes()
+            }
+            _ => &field[..field.iter().rposition(|byte| *byte != 0 && !is_space(*byte)).map_or(0, |at| at + 1)],
         }
     }
 

@@ -17,28 +17,28 @@ use perlite::{Interpreter, Language};
 use shared::Invocation;
 
 /// Why no program runs: a message for standard error, and an exit status.
-pub struct Refusal {
+pub struct UsageError {
     message: String,
     status: i32,
 }
 
-fn refuse<T>(message: impl Into<String>) -> Result<T, Refusal> {
-    Err(Refusal { message: message.into(), status: 2 })
+fn refuse<T>(message: impl Into<String>) -> Result<T, UsageError> {
+    Err(UsageError { message: message.into(), status: 2 })
 }
 
 pub fn run(words: &[OsString]) -> i32 {
     prepare(words).and_then(carry_out).unwrap_or_else(|refusal| {
-        complain(refusal.message);
+        print_error(refusal.message);
         refusal.status
     })
 }
 
-fn complain(message: impl Display) {
+fn print_error(message: impl Display) {
     // There is nowhere to report a failure to write this.
     _ = writeln!(std::io::stderr(), "{message}");
 }
 
-fn carry_out(mut invocation: Invocation) -> Result<i32, Refusal> {
+fn carry_out(mut invocation: Invocation) -> Result<i32, UsageError> {
     invocation.settle()?;
     let language = invocation.program.language;
     let mut interpreter = Interpreter::for_program(invocation.program);
@@ -56,7 +56,7 @@ fn is_interactive() -> bool {
 }
 
 /// Which switches there are depends on the language, and the language on the script that follows them.
-fn prepare(words: &[OsString]) -> Result<Invocation, Refusal> {
+fn prepare(words: &[OsString]) -> Result<Invocation, UsageError> {
     match (switches::separate(Language::Perl, words), switches::separate(Language::Ruby, words)) {
         (_, Ok(line)) if ruby::is_asked_for(&line) => ruby::prepare(&line, None),
         (Ok(line), Err(refusal)) if !line.has("-E") && ruby::is_asked_for(&line) => Err(refusal),

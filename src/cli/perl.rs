@@ -11,10 +11,10 @@ use perlite::{Language, Program};
 use super::script::{self, Origin};
 use super::shared::{Invocation, Repetition, literal, number, take_own_switch};
 use super::switches::{self, Separated, Switch};
-use super::{Refusal, refuse};
+use super::{UsageError, refuse};
 
 /// The program that a command line asks for, unless its `#!` line turns out to name ruby.
-pub fn prepare(line: &Separated) -> Result<Invocation, Refusal> {
+pub fn prepare(line: &Separated) -> Result<Invocation, UsageError> {
     let mut options = Options::default();
     options.invocation.program.arguments = line.arguments.clone();
     options.apply(line.read())?;
@@ -33,7 +33,7 @@ pub fn prepare(line: &Separated) -> Result<Invocation, Refusal> {
         options.invocation.program.language = Language::Ruby;
         return Ok(options.invocation);
     }
-    options.obey_first_line()?;
+    options.apply_shebang()?;
     options.into_invocation()
 }
 
@@ -66,11 +66,11 @@ struct Options {
 }
 
 impl Options {
-    fn apply(&mut self, switches: Vec<Switch>) -> Result<(), Refusal> {
+    fn apply(&mut self, switches: Vec<Switch>) -> Result<(), UsageError> {
         switches.into_iter().try_for_each(|switch| self.apply_one(switch))
     }
 
-    fn apply_one(&mut self, Switch { name, value }: Switch) -> Result<(), Refusal> {
+    fn apply_one(&mut self, Switch { name, value }: Switch) -> Result<(), UsageError> {
         match name {
             "e" => self.origin.add_code(&value),
             "E" => {
@@ -120,7 +120,7 @@ impl Options {
         Ok(())
     }
 
-    fn obey_first_line(&mut self) -> Result<(), Refusal> {
+    fn apply_shebang(&mut self) -> Result<(), UsageError> {
         let Some(line) = script::first_line(&self.invocation.program.source) else { return Ok(()) };
         let Some(text) = script::switches_after(line, "perl") else {
             return script::hand_over(line, &self.invocation.program);
@@ -155,7 +155,7 @@ impl Options {
     }
 
     /// `-d`, or `-d:Module=ARGUMENTS`
-    fn load_debugger(&mut self, text: &[u8]) -> Result<(), Refusal> {
+    fn load_debugger(&mut self, text: &[u8]) -> Result<(), UsageError> {
         self.invocation.program.debugs = true;
         if let [_, module @ ..] = text {
             let (sign, module) = module.split_at(usize::from(module.starts_with(b"-")));
@@ -187,7 +187,7 @@ impl Options {
         self.repeat(Repetition::EachLine);
     }
 
-    fn use_module(&mut self, switch: &str, text: &[u8]) -> Result<(), Refusal> {
+    fn use_module(&mut self, switch: &str, text: &[u8]) -> Result<(), UsageError> {
         let (verb, text) = text.strip_prefix(b"-").map_or((&b"use "[..], text), |text| (b"no ", text));
         let length = text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_:".contains(byte)).count();
         let (module, rest) = text.split_at(length);
@@ -205,7 +205,7 @@ impl Options {
     }
 
     /// `-MO=Concise,-exec,NAME`
-    fn use_backend(&mut self, list: &str) -> Result<(), Refusal> {
+    fn use_backend(&mut self, list: &str) -> Result<(), UsageError> {
         for (index, item) in list.split(',').skip_while(|item| matches!(*item, "-q" | "-qq")).enumerate() {
             match (index, item) {
                 (0, "Concise" | "Terse" | "Deparse") => self.invocation.apply(&item.to_lowercase(), b"")?,
@@ -257,12 +257,12 @@ impl Options {
         });
     }
 
-    fn into_invocation(mut self) -> Result<Invocation, Refusal> {
+    fn into_invocation(mut self) -> Result<Invocation, UsageError> {
         if self.reads_own_switches {
             self.take_own_switches();
         }
         if self.edits_in_place && self.invocation.program.arguments.is_empty() {
-            super::complain("-i used with no filenames on the command line, reading from STDIN.");
+            super::print_error("-i used with no filenames on the command line, reading from STDIN.");
         }
         if let Some(flags) = self.unicode.take().or_else(|| std::env::var_os("PERL_UNICODE").map(OsString::into_vec)) {
             self.invocation.program.unicode = unicode_flags(&flags)?;
@@ -306,7 +306,7 @@ fn record_separator(digits: &[u8]) -> String {
     }
 }
 
-fn unicode_flags(text: &[u8]) -> Result<u32, Refusal> {
+fn unicode_flags(text: &[u8]) -> Result<u32, UsageError> {
     const LETTERS: &[(u8, u32)] = &[
         (b'I', 1),
         (b'O', 2),

@@ -58,7 +58,7 @@ fn report(error: Error) -> Option<i32> {
     if let Error::Exit(status) = error {
         return Some(status);
     }
-    super::complain(error);
+    super::print_error(error);
     None
 }
 
@@ -94,7 +94,7 @@ impl Repl {
 
     fn end_of_input(&self) -> i32 {
         if !self.unfinished.is_empty() {
-            super::complain("The input ends in the middle of a statement.");
+            super::print_error("The input ends in the middle of a statement.");
         }
         i32::from(!self.unfinished.is_empty())
     }

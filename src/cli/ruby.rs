@@ -11,7 +11,7 @@ use perlite::{Language, Program};
 use super::script::{self, Origin};
 use super::shared::{Invocation, Repetition, literal, number, take_own_switch};
 use super::switches::{self, Separated, Switch};
-use super::{Refusal, refuse};
+use super::{UsageError, refuse};
 
 /// Whether the words alone say that the program is Ruby.
 pub fn is_asked_for(line: &Separated) -> bool {
@@ -29,7 +29,7 @@ pub fn script_name(line: &Separated) -> Option<&OsString> {
 }
 
 /// `loaded` is the program, if it has been read already.
-pub fn prepare(line: &Separated, loaded: Option<Program>) -> Result<Invocation, Refusal> {
+pub fn prepare(line: &Separated, loaded: Option<Program>) -> Result<Invocation, UsageError> {
     let mut options = Options::default();
     options.invocation.program.language = Language::Ruby;
     options.invocation.program.arguments = line.arguments.clone();
@@ -78,7 +78,7 @@ enum Setting {
 }
 
 impl Options {
-    fn apply(&mut self, switches: Vec<Switch>) -> Result<(), Refusal> {
+    fn apply(&mut self, switches: Vec<Switch>) -> Result<(), UsageError> {
         let (gems, frozen_string_literal) = (self.gems, self.frozen_string_literal);
         switches.into_iter().try_for_each(|switch| self.apply_one(switch))?;
         self.gems = gems.or(self.gems);
@@ -86,7 +86,7 @@ impl Options {
         Ok(())
     }
 
-    fn set_features(&mut self, names: &str, setting: Setting) -> Result<(), Refusal> {
+    fn set_features(&mut self, names: &str, setting: Setting) -> Result<(), UsageError> {
         for name in names.replace('_', "-").split(',') {
             match name {
                 "all" => self.set_features("gems,frozen-string-literal,rubyopt", setting)?,
@@ -105,7 +105,7 @@ impl Options {
         Ok(())
     }
 
-    fn apply_one(&mut self, Switch { name, value }: Switch) -> Result<(), Refusal> {
+    fn apply_one(&mut self, Switch { name, value }: Switch) -> Result<(), UsageError> {
         match (name, &value[..]) {
             ("e", _) => self.origin.add_code(&value),
             ("n", _) => self.repetition = self.repetition.max(Repetition::EachLine),

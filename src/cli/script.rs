@@ -12,7 +12,7 @@ use memchr::memmem;
 use perlite::{Language, Program};
 
 use super::shared::Invocation;
-use super::{Refusal, refuse};
+use super::{UsageError, refuse};
 
 /// What the switches say of where the program is.
 #[derive(Default)]
@@ -31,7 +31,7 @@ impl Origin {
 }
 
 /// With no script, and a person at standard input, the REPL takes its place.
-pub fn load(Invocation { program, is_repl, .. }: &mut Invocation, origin: &Origin) -> Result<(), Refusal> {
+pub fn load(Invocation { program, is_repl, .. }: &mut Invocation, origin: &Origin) -> Result<(), UsageError> {
     *is_repl |=
         origin.code.is_none() && program.arguments.is_empty() && !program.only_compiles() && super::is_interactive();
     if *is_repl {
@@ -50,7 +50,7 @@ pub fn load(Invocation { program, is_repl, .. }: &mut Invocation, origin: &Origi
         program.source = read(&program.name).map_err(|error| match program.language {
             Language::Perl => failure(format!("Can't open perl script \"{name}\""), &error),
             Language::Ruby => {
-                Refusal { message: format!("perlite: {} -- {name} (LoadError)", reason(&error)), status: 1 }
+                UsageError { message: format!("perlite: {} -- {name} (LoadError)", reason(&error)), status: 1 }
             }
         })?;
     }
@@ -62,14 +62,14 @@ pub fn load(Invocation { program, is_repl, .. }: &mut Invocation, origin: &Origi
 }
 
 /// An empty name is the current folder.
-pub fn change_folder(folder: &OsStr) -> Result<(), Refusal> {
+pub fn change_folder(folder: &OsStr) -> Result<(), UsageError> {
     let is_there = folder.is_empty() || std::env::set_current_dir(folder).is_ok();
     if is_there { Ok(()) } else { refuse(format!("Can't chdir to {}", folder.display())) }
 }
 
 /// As after `die`, the exit status is the number of the error.
-fn failure(what: String, error: &io::Error) -> Refusal {
-    Refusal { message: format!("{what}: {}", reason(error)), status: error.raw_os_error().unwrap_or(255) }
+fn failure(what: String, error: &io::Error) -> UsageError {
+    UsageError { message: format!("{what}: {}", reason(error)), status: error.raw_os_error().unwrap_or(255) }
 }
 
 fn reason(error: &io::Error) -> String {
@@ -86,14 +86,14 @@ fn read(name: &OsStr) -> io::Result<Vec<u8>> {
     })
 }
 
-fn find_on_path(name: &OsStr) -> Result<OsString, Refusal> {
+fn find_on_path(name: &OsStr) -> Result<OsString, UsageError> {
     let folders = std::env::var_os("PATH").unwrap_or_default();
     let found = std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file());
     found.map_or_else(|| refuse(format!("Can't find {} on PATH", name.display())), |path| Ok(path.into()))
 }
 
 /// `-x`
-fn skip_to_script(source: &mut Vec<u8>, language: Language) -> Result<(), Refusal> {
+fn skip_to_script(source: &mut Vec<u8>, language: Language) -> Result<(), UsageError> {
     let is_other_text =
         |line: &&[u8]| first_line(line).and_then(|line| memmem::find(line, language.name().as_bytes())).is_none();
     let skipped: usize = source.split_inclusive(|byte| *byte == b'\n').take_while(is_other_text).map(<[u8]>::len).sum();
@@ -123,7 +123,7 @@ pub fn names_ruby(source: &[u8]) -> bool {
 }
 
 /// A script that names another interpreter is given to it, as perl does.
-pub fn hand_over(line: &[u8], program: &Program) -> Result<(), Refusal> {
+pub fn hand_over(line: &[u8], program: &Program) -> Result<(), UsageError> {
     let mut words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).map(OsStr::from_bytes);
     if program.name == "-e" || program.name == "-" {
         return Ok(());

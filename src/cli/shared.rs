@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use perlite::{Dump, Order, Pointing, Program, Style};
 
-use super::{Refusal, refuse};
+use super::{UsageError, refuse};
 
 /// What a command line asks for: a program, and what to do about running it.
 pub struct Invocation {
@@ -39,7 +39,7 @@ impl Default for Invocation {
 }
 
 impl Invocation {
-    pub fn apply(&mut self, name: &str, value: &[u8]) -> Result<(), Refusal> {
+    pub fn apply(&mut self, name: &str, value: &[u8]) -> Result<(), UsageError> {
         let program = &mut self.program;
         match name {
             "c" => program.checks_only = true,
@@ -76,7 +76,7 @@ impl Invocation {
     }
 
     /// Once every switch has been applied.
-    pub fn settle(&mut self) -> Result<(), Refusal> {
+    pub fn settle(&mut self) -> Result<(), UsageError> {
         match &mut self.program {
             Program { trace: Some(_), profile: Some(_), .. } => {
                 return refuse("--trace and --profile exclude each other.");
@@ -100,7 +100,7 @@ fn listing(program: &mut Program) -> &mut Dump {
     program.dump.get_or_insert_default()
 }
 
-fn seconds(text: &[u8]) -> Result<Duration, Refusal> {
+fn seconds(text: &[u8]) -> Result<Duration, UsageError> {
     let text = String::from_utf8_lossy(text);
     let limit = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     limit

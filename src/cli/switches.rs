@@ -12,11 +12,11 @@ use clap_complete::Shell;
 
 use perlite::Language;
 
-use super::{Refusal, refuse};
+use super::{UsageError, refuse};
 
 /// How much of what follows a switch's letter is its value.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Takes {
+enum ValueSyntax {
     Nothing,
     /// An octal number, or `x` and a hexadecimal one.
     Number,
@@ -28,10 +28,10 @@ enum Takes {
     Required(&'static str),
 }
 
-use Takes::{Nothing, Number, Required, Rest, Word};
+use ValueSyntax::{Nothing, Number, Required, Rest, Word};
 
 /// A switch's name, value and help. A name of one letter is a short switch.
-type Row = (&'static str, Takes, &'static str);
+type Row = (&'static str, ValueSyntax, &'static str);
 
 const PERL: &[Row] = &[
     ("e", Required("CODE"), "A line of the program; several make one program"),
@@ -237,7 +237,7 @@ impl Separated {
     }
 }
 
-pub fn separate(language: Language, words: &[OsString]) -> Result<Separated, Refusal> {
+pub fn separate(language: Language, words: &[OsString]) -> Result<Separated, UsageError> {
     let (mut words, mut separate) = (words.iter().cloned().map(OsString::into_vec).peekable(), Vec::<Vec<u8>>::new());
     while let Some(word) = words.next_if(|word| word.len() > 1 && word[0] == b'-') {
         let is_listing = separate.iter().any(|earlier| matches!(&earlier[..], b"--concise" | b"--terse"));
@@ -262,7 +262,7 @@ fn needs_next_word(long_switch: &[u8]) -> bool {
 }
 
 /// Switches that are written on one line, as after `#!perl`.
-pub fn parse_line(language: Language, line: &[u8]) -> Result<Vec<Switch>, Refusal> {
+pub fn parse_line(language: Language, line: &[u8]) -> Result<Vec<Switch>, UsageError> {
     let words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
     // Emacs keeps its own settings between two of these.
     let words = words.take_while(|word| !word.starts_with(b"-*"));
@@ -274,7 +274,7 @@ fn unbundle(
     mut bundle: &[u8],
     later: &mut impl Iterator<Item = Vec<u8>>,
     separate: &mut Vec<Vec<u8>>,
-) -> Result<(), Refusal> {
+) -> Result<(), UsageError> {
     while let [letter, rest @ ..] = bundle {
         let takes = match (letter, rows(language).find(|(name, ..)| name.as_bytes() == [*letter])) {
             (_, Some((_, takes, _))) => *takes,
@@ -318,7 +318,7 @@ fn unbundle(
     Ok(())
 }
 
-fn value_length(letter: u8, takes: Takes, text: &[u8]) -> usize {
+fn value_length(letter: u8, takes: ValueSyntax, text: &[u8]) -> usize {
     let count = |accepts: fn(&u8) -> bool| text.iter().take_while(|byte| accepts(byte)).count();
     match (takes, text) {
         (Nothing, _) => 0,

@@ -76,7 +76,7 @@ impl<'a> Listing<'a> {
         match self.dump.order {
             Order::Basic => self.subtree(root, 0),
             Order::Exec => self.run(&runs_from(start), 0, 0, &loop_marks(root)),
-            Order::Tree => self.sideways(root).into_iter().for_each(|row| self.heading(&row)),
+            Order::Tree => self.tree_rows(root).into_iter().for_each(|row| self.heading(&row)),
             Order::Graph => {
                 let title = self.titles.last().map_or("", String::as_str);
                 graph::cluster(self.titles.len(), title, root, &self.labels).iter().for_each(|line| self.heading(line));
@@ -132,7 +132,7 @@ impl<'a> Listing<'a> {
     }
 
     /// The rows of a subtree, with its root at the left of the first.
-    fn sideways(&self, op: OpRef) -> Vec<String> {
+    fn tree_rows(&self, op: OpRef) -> Vec<String> {
         let (name, count) = (line::short(op, self.dump.style, &self.labels), op.kids().len());
         let margin = " ".repeat(name.chars().count());
         let mut rows = Vec::new();
@@ -145,7 +145,7 @@ impl<'a> Listing<'a> {
                 (_, false) => format!("{margin} |-"),
             };
             let below = format!("{margin}{}", if is_last { "   " } else { " | " });
-            let kid_rows = descend(|| self.sideways(kid)).into_iter().enumerate();
+            let kid_rows = descend(|| self.tree_rows(kid)).into_iter().enumerate();
             rows.extend(kid_rows.map(|(row, text)| format!("{}{text}", if row == 0 { &joint } else { &below })));
         }
         if rows.is_empty() { vec![name] } else { rows }

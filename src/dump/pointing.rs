@@ -1,4 +1,4 @@
-//! Errors that point: the source line of an error that nothing caught, with the expression at fault underlined.
+//! Shows the source line of an uncaught error, with the expression at fault underlined.
 
 use std::io::{IsTerminal, Write};
 use std::ops::Range;

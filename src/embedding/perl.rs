@@ -1,4 +1,4 @@
-//! Perl as a guest: its values as data, and its string `eval` as the way in.
+//! Perl behind the embedding API: converting its values to and from `Data`, and running code by string `eval`.
 
 use std::any::Any;
 use std::rc::Rc;

@@ -39,8 +39,8 @@ pub struct Function {
     /// Present in a method of a class.
     pub method: Option<fields::Method>,
     /// The capture for each outer declaration that it uses, or that a string `eval` in it might.
-    reached: HashMap<(usize, Hold), &'static Lexical>,
-    /// How many of the captures only [keep a sub](Scopes::declare_sub_keeper).
+    reached: HashMap<(usize, CaptureStrength), &'static Lexical>,
+    /// How many of the captures only [keep a sub](Scopes::declare_closure_cache).
     sub_keepers: usize,
     has_eval: bool,
 }
@@ -54,12 +54,12 @@ impl Function {
 
 /// Whether a capture keeps its variable alive.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Hold {
+enum CaptureStrength {
     Strong,
     Weak,
 }
 
-enum Meaning {
+enum Binding {
     /// `owner` is the depth of the declaring function, or `None` for the frame that runs an `eval`.
     Lexical {
         owner: Option<usize>,
@@ -72,7 +72,7 @@ enum Meaning {
 
 struct Declaration {
     name: Str,
-    meaning: Meaning,
+    meaning: Binding,
     /// A variable is not in scope until the end of the statement that declares it.
     is_introduced: bool,
     is_outside: bool,
@@ -138,8 +138,8 @@ impl Scopes {
         }
         ids.insert(0, self.declarations.len());
         let meaning = match visible {
-            Visible::Lexical(lexical) => Meaning::Lexical { owner: None, lexical, seed: None },
-            Visible::Global(_, glob) => Meaning::Global(glob.clone()),
+            Visible::Lexical(lexical) => Binding::Lexical { owner: None, lexical, seed: None },
+            Visible::Global(_, glob) => Binding::Global(glob.clone()),
         };
         let (name, sub, class) = (visible.name().clone(), None, None);
         self.declarations.push(Declaration { name, meaning, is_introduced: true, is_outside: true, sub, class });
@@ -215,7 +215,7 @@ impl Scopes {
         }
     }
 
-    fn add(&mut self, name: &Str, meaning: Meaning) {
+    fn add(&mut self, name: &Str, meaning: Binding) {
         let id = self.declarations.len();
         self.has_subs |= name.bytes().starts_with(b"&");
         self.declarations.push(Declaration {
@@ -232,7 +232,7 @@ impl Scopes {
 
     fn add_lexical(&mut self, name: &Str, home: Home, seed: Option<Value>) -> &'static Lexical {
         let lexical = self.arena.keep(Lexical { name: name.clone(), home });
-        self.add(name, Meaning::Lexical { owner: Some(self.functions.len() - 1), lexical, seed });
+        self.add(name, Binding::Lexical { owner: Some(self.functions.len() - 1), lexical, seed });
         lexical
     }
 
@@ -259,7 +259,7 @@ impl Scopes {
     }
 
     /// A nameless variable that holds an anonymous sub which captures nothing, so that it is the same sub each time.
-    pub fn declare_sub_keeper(&mut self) -> &'static Lexical {
+    pub fn declare_closure_cache(&mut self) -> &'static Lexical {
         let function = self.function();
         let home = Home::Captured(function.captures.len() as u32);
         function.captures.push(Capture::Fresh(b'$'));
@@ -278,7 +278,7 @@ impl Scopes {
     }
 
     pub fn declare_global(&mut self, name: &Str, glob: &Glob) {
-        self.add(name, Meaning::Global(glob.clone()));
+        self.add(name, Binding::Global(glob.clone()));
     }
 
     /// Notes that the latest declaration is of a sub, and returns its number.
@@ -310,7 +310,7 @@ impl Scopes {
         for id in self.open[first..].iter().rev() {
             let declaration = &mut self.declarations[*id];
             let was_introduced = std::mem::replace(&mut declaration.is_introduced, true);
-            if was_introduced && declaration.sub.is_none() && matches!(declaration.meaning, Meaning::Lexical { .. }) {
+            if was_introduced && declaration.sub.is_none() && matches!(declaration.meaning, Binding::Lexical { .. }) {
                 break;
             }
         }
@@ -327,7 +327,7 @@ impl Scopes {
     /// Whether `name` means this package variable already, by an `our`.
     pub fn has_global(&self, name: &Str, glob: &Glob) -> bool {
         match self.id_of(name) {
-            Some(id) => matches!(&self.declarations[id].meaning, Meaning::Global(known) if known.is(glob)),
+            Some(id) => matches!(&self.declarations[id].meaning, Binding::Global(known) if known.is(glob)),
             None => matches!(self.find_outside(name), Some(Visible::Global(_, known)) if known.is(glob)),
         }
     }
@@ -335,7 +335,7 @@ impl Scopes {
     fn id_of(&self, name: &Str) -> Option<usize> {
         let ids = self.by_name.get(name)?.iter().rev().copied();
         // An `our` counts in its own statement too, unless it would hide something. That of a sub always does.
-        let is_global = |id: &usize| matches!(self.declarations[*id].meaning, Meaning::Global(_));
+        let is_global = |id: &usize| matches!(self.declarations[*id].meaning, Binding::Global(_));
         let is_in_scope = |id: &usize| self.declarations[*id].is_introduced || is_global(id) && name.bytes()[0] == b'&';
         ids.clone().find(is_in_scope).or_else(|| ids.clone().find(is_global))
     }
@@ -344,7 +344,7 @@ impl Scopes {
     pub fn is_of_outer_function(&self, name: &Str) -> bool {
         let innermost = Some(self.functions.len() - 1);
         self.id_of(name).is_some_and(
-            |id| matches!(self.declarations[id].meaning, Meaning::Lexical { owner, .. } if owner != innermost),
+            |id| matches!(self.declarations[id].meaning, Binding::Lexical { owner, .. } if owner != innermost),
         )
     }
 
@@ -362,27 +362,27 @@ impl Scopes {
         if let Some(visible) = self.find_outside(name) {
             self.import(visible);
         }
-        self.id_of(name).map(|id| self.reach(host, id, self.functions.len() - 1, Hold::Strong))
+        self.id_of(name).map(|id| self.reach(host, id, self.functions.len() - 1, CaptureStrength::Strong))
     }
 
-    fn reach(&mut self, host: &mut dyn CompileHost, id: usize, depth: usize, hold: Hold) -> Found {
+    fn reach(&mut self, host: &mut dyn CompileHost, id: usize, depth: usize, hold: CaptureStrength) -> Found {
         let declared = match &self.declarations[id].meaning {
-            Meaning::Global(glob) => return Found::Global(glob.clone()),
-            Meaning::Field(class, member) => {
+            Binding::Global(glob) => return Found::Global(glob.clone()),
+            Binding::Field(class, member) => {
                 let lexical = self.lexical_for_field(id, &class.clone(), *member, depth);
                 return self.reach(host, lexical, depth, hold);
             }
-            Meaning::Lexical { owner, lexical, .. } if *owner == Some(depth) => return Found::Lexical(lexical),
-            Meaning::Lexical { lexical, .. } => *lexical,
+            Binding::Lexical { owner, lexical, .. } if *owner == Some(depth) => return Found::Lexical(lexical),
+            Binding::Lexical { lexical, .. } => *lexical,
         };
         let reached = &self.functions[depth].reached;
-        if let Some(known) = reached.get(&(id, Hold::Strong)).or_else(|| reached.get(&(id, hold))) {
+        if let Some(known) = reached.get(&(id, CaptureStrength::Strong)).or_else(|| reached.get(&(id, hold))) {
             return Found::Lexical(known);
         }
-        if let (Meaning::Lexical { owner: Some(owner @ 1..), .. }, Home::Local(_), Captures::WhenDefined) =
+        if let (Binding::Lexical { owner: Some(owner @ 1..), .. }, Home::Local(_), Captures::WhenDefined) =
             (&self.declarations[id].meaning, declared.home, self.functions[depth].timing)
             && self.functions[*owner].timing != Captures::WhenCompiled
-            && hold == Hold::Strong
+            && hold == CaptureStrength::Strong
         {
             self.unshared.push((declared.name.clone(), self.functions[*owner].timing == Captures::WhenCreated));
         }
@@ -390,10 +390,10 @@ impl Scopes {
             (self.functions[depth].timing == Captures::WhenCreated).then(|| self.reach(host, id, depth - 1, hold));
         let fresh = Capture::Fresh(declared.sigil());
         let (capture, value) = match (outer, hold) {
-            (Some(Found::Lexical(outer)), Hold::Strong) => (Capture::Outer(outer), Value::Undef),
-            (Some(Found::Lexical(outer)), Hold::Weak) => (Capture::Weak(outer), Value::Undef),
-            (_, Hold::Weak) => (fresh, Capture::weakened(self.seed(host, id))),
-            (_, Hold::Strong) => (fresh, self.available_seed(host, id, declared)),
+            (Some(Found::Lexical(outer)), CaptureStrength::Strong) => (Capture::Outer(outer), Value::Undef),
+            (Some(Found::Lexical(outer)), CaptureStrength::Weak) => (Capture::Weak(outer), Value::Undef),
+            (_, CaptureStrength::Weak) => (fresh, Capture::weakened(self.seed(host, id))),
+            (_, CaptureStrength::Strong) => (fresh, self.available_seed(host, id, declared)),
         };
         let function = &mut self.functions[depth];
         let lexical = self
@@ -418,7 +418,7 @@ impl Scopes {
     /// The variable itself, while compiling.
     fn seed(&mut self, host: &mut dyn CompileHost, id: usize) -> Value {
         let sub = self.declarations[id].sub.clone();
-        let Meaning::Lexical { owner, lexical, seed } = &mut self.declarations[id].meaning else { return Value::Undef };
+        let Binding::Lexical { owner, lexical, seed } = &mut self.declarations[id].meaning else { return Value::Undef };
         let create = || match (*owner, lexical.home) {
             (Some(owner), Home::Local(slot)) => {
                 let variable = Capture::fresh(lexical.sigil());
@@ -441,7 +441,7 @@ impl Scopes {
         let mut in_scope: Vec<usize> = self.by_name.keys().filter_map(|name| self.id_of(name)).collect();
         in_scope.retain(|id| self.is_accessible(*id));
         in_scope.sort_unstable_by_key(|id| self.declarations[*id].name.bytes());
-        let hold = if host.extension::<IsInteractive>().0 { Hold::Strong } else { Hold::Weak };
+        let hold = if host.extension::<IsInteractive>().0 { CaptureStrength::Strong } else { CaptureStrength::Weak };
         let describe = |id| match self.reach(host, id, self.functions.len() - 1, hold) {
             Found::Lexical(lexical) => Visible::Lexical(lexical),
             Found::Global(glob) => Visible::Global(self.declarations[id].name.clone(), glob),

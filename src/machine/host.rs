@@ -8,7 +8,7 @@ use crate::runtime::{Called, Caller, Flow, Host, ScopeKey, Site, Want};
 use crate::value::{Array, Code, Str, Value};
 
 /// One step of the call stack, as `caller` sees it.
-enum Level {
+enum CallerEntry {
     /// An `eval` block, by its exit op.
     EvalBlock(OpRef),
     Frame,
@@ -108,10 +108,10 @@ impl Host for Machine {
     fn caller(&self, level: usize) -> Option<Caller> {
         let (index, level) = self.levels().nth(level)?;
         let frame = &self.frames[index];
-        if let Level::AroundPhase = level {
+        if let CallerEntry::AroundPhase = level {
             return Some(Caller { site: frame.call.site.get().clone(), called: Called::EvalBlock, want: Want::Void });
         }
-        if let Level::EvalBlock(exit) = level {
+        if let CallerEntry::EvalBlock(exit) = level {
             let want = if exit.want() == Want::Caller { frame.want } else { exit.want() };
             return Some(Caller { site: exit.site.get().clone(), called: Called::EvalBlock, want });
         }
@@ -220,7 +220,7 @@ impl Machine {
     }
 
     /// What `caller` counts, with the index of the frame that each is in. The frames of Ruby code are not among them.
-    fn levels(&self) -> impl Iterator<Item = (usize, Level)> {
+    fn levels(&self) -> impl Iterator<Item = (usize, CallerEntry)> {
         self.positions().flat_map(|(index, op)| {
             let Frame { kind, code, .. } = &self.frames[index];
             let is_phase = *kind == FrameKind::Callback
@@ -231,9 +231,9 @@ impl Machine {
                 && code.is_some()
                 && !is_inline
                 && !self.frames[index].is_debugger_wrapper())
-            .then_some(Level::Frame);
-            let levels = blocks.filter_map(|region| region.targets.exit.get()).map(Level::EvalBlock).chain(frame);
-            levels.chain(is_phase.then_some(Level::AroundPhase)).map(move |level| (index, level))
+            .then_some(CallerEntry::Frame);
+            let levels = blocks.filter_map(|region| region.targets.exit.get()).map(CallerEntry::EvalBlock).chain(frame);
+            levels.chain(is_phase.then_some(CallerEntry::AroundPhase)).map(move |level| (index, level))
         })
     }
 

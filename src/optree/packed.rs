@@ -1,4 +1,4 @@
-//! The tree of a sub in a third of the room, for as long as the sub has not run.
+//! A compact form of an op tree, a third of the size, in which a sub is kept until its first call.
 //!
 //! About half the subs that a program loads are never called. So a sub's ops are built in a scratch arena and then
 //! packed, and are unpacked, in the order in which they run, when something first asks for them.

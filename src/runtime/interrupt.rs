@@ -151,9 +151,9 @@ pub fn are_outstanding() -> bool {
 }
 
 /// Unwinds if this interpreter has been asked to stop.
-pub fn obey(host: &mut dyn Host) -> Flow<()> {
+pub fn check(host: &mut dyn Host) -> Flow<()> {
     let request = are_outstanding().then(|| host.extension::<Interrupter>().run().take_request()).flatten();
-    let reason = request.or_else(|| meter::take_overdraft().then_some(Reason::MemoryLimit));
+    let reason = request.or_else(|| meter::take_limit_exceeded().then_some(Reason::MemoryLimit));
     reason.map_or(Ok(()), |reason| Err(stop(host, reason)))
 }
 

@@ -110,7 +110,7 @@ pub fn uncharged<T>(action: impl FnOnce() -> T) -> T {
 }
 
 /// Whether the limit has been passed since this was last asked.
-pub fn take_overdraft() -> bool {
+pub fn take_limit_exceeded() -> bool {
     let account = ACCOUNT.get();
     ACCOUNT.set(Account { is_overdrawn: false, ..account });
     account.is_overdrawn

@@ -15,8 +15,8 @@ pub enum Function {
     List(ListFunction),
     /// Each argument that is a variable arrives as a `Value::Alias`, not yet fetched.
     Aliasing(ListFunction),
-    /// As `Aliasing`, but it only shows the variables to its first argument, a block, and may return one of them.
-    Showing(ListFunction),
+    /// As `Aliasing`, for a function like `first`: it passes each variable to a block, and keeps none but its result.
+    Iterating(ListFunction),
 }
 
 /// One row of a built-in module's table.
@@ -41,8 +41,8 @@ impl Native {
         Native { name, prototype: None, required, function: Function::Aliasing(function) }
     }
 
-    pub const fn showing(name: &'static str, required: usize, function: ListFunction) -> Native {
-        Native { name, prototype: None, required, function: Function::Showing(function) }
+    pub const fn iterating(name: &'static str, required: usize, function: ListFunction) -> Native {
+        Native { name, prototype: None, required, function: Function::Iterating(function) }
     }
 
     pub const fn prototyped(self, prototype: &'static str) -> Native {
@@ -62,8 +62,8 @@ pub fn takes_values(glob: &Glob) -> bool {
     matches!(function_in(glob), Some(Function::Scalar(_) | Function::List(_)))
 }
 
-/// Whether the sub in `glob` is a native one that [only shows](Function::Showing) its arguments to a block.
+/// Whether the sub in `glob` is a native one that [only passes its arguments to a block](Function::Iterating).
 #[inline]
-pub fn only_shows(glob: &Glob) -> bool {
-    matches!(function_in(glob), Some(Function::Showing(_)))
+pub fn only_iterates(glob: &Glob) -> bool {
+    matches!(function_in(glob), Some(Function::Iterating(_)))
 }

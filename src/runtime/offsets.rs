@@ -11,7 +11,7 @@ use crate::value::{Str, utf8};
 const WORTH_CACHING: usize = 64;
 
 #[derive(Default)]
-struct Place {
+struct CachedOffset {
     identity: usize,
     character: usize,
     byte: usize,
@@ -25,11 +25,11 @@ struct Place {
 
 /// The string used last comes first.
 #[derive(Default)]
-pub struct OffsetCache([Place; 6]);
+pub struct OffsetCache([CachedOffset; 6]);
 
 impl OffsetCache {
     #[inline]
-    fn select(&mut self, text: &Str) -> &mut Place {
+    fn select(&mut self, text: &Str) -> &mut CachedOffset {
         if !text.is_indexed_as(self.0[0].identity) {
             self.bring_forward(text);
         }
@@ -43,7 +43,7 @@ impl OffsetCache {
         let entry = self.0.iter().position(|place| place.identity == identity).unwrap_or(self.0.len() - 1);
         self.0[..=entry].rotate_right(1);
         if !is_known {
-            self.0[0] = Place { identity, ..Place::default() };
+            self.0[0] = CachedOffset { identity, ..CachedOffset::default() };
         }
     }
 
@@ -73,7 +73,13 @@ impl OffsetCache {
         let (character, byte) = (self.character_offset(text, range.start), range.start);
         text.splice_storage(range, bytes);
         let place = self.select(text);
-        *place = Place { identity: place.identity, character, byte, counted: (text.len(), count), ..Place::default() };
+        *place = CachedOffset {
+            identity: place.identity,
+            character,
+            byte,
+            counted: (text.len(), count),
+            ..CachedOffset::default()
+        };
     }
 
     /// Where character number `index` starts, or the end of the string if it is shorter.
@@ -112,7 +118,7 @@ impl OffsetCache {
     }
 }
 
-impl Place {
+impl CachedOffset {
     #[inline]
     fn count(&mut self, bytes: &[u8]) -> usize {
         let (length, characters) = self.counted;

@@ -92,6 +92,6 @@ pub fn mark_running_op(host: &mut dyn Host) {
 }
 
 /// What to say of `a FIRST b SECOND c`, where `loner` is the one of the two that does not chain.
-pub fn chain_advice(loner: &str, first: &str, second: &str) -> String {
+pub fn chain_hint(loner: &str, first: &str, second: &str) -> String {
     format!("`{loner}` does not chain: write `(a {first} b) {second} c` or `a {first} (b {second} c)`")
 }

@@ -1,4 +1,4 @@
-//! The list of the cells, arrays and hashes that an embedded interpreter has made, so that its cycles end with it.
+//! A list of the cells, arrays and hashes that an embedded interpreter has made, so that dropping it frees their cycles.
 //!
 //! Every cycle of Perl values passes through one of those. The command's memory goes with its process, so it keeps no
 //! list, and pays one test for each such object.

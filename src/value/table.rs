@@ -95,11 +95,11 @@ impl Table {
         self.search(Str::hash_code_of(digits), |key| super::text::are_equal(key.bytes(), digits))
     }
 
-    /// The live value at `position`, if that entry's key is a [short twin](Str::is_short_twin_of) of `ascii`.
+    /// The live value at `position`, if that entry's key is a [short twin](Str::equals_short_ascii) of `ascii`.
     #[inline(always)]
     pub fn at_cached(&mut self, position: usize, ascii: &Str) -> Option<&mut Value> {
         let entry = self.entries.get_mut(position)?;
-        (entry.0.is_short_twin_of(ascii) && is_live(entry)).then_some(&mut entry.1)
+        (entry.0.equals_short_ascii(ascii) && is_live(entry)).then_some(&mut entry.1)
     }
 
     /// Stores under `key`, which is a new entry's if there is none.

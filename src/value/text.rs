@@ -71,7 +71,7 @@ impl Str {
 
     /// Whether it is the same as `ascii`, if that is short. It may miss a longer one, and so makes no call.
     #[inline(always)]
-    pub fn is_short_twin_of(&self, ascii: &Str) -> bool {
+    pub fn equals_short_ascii(&self, ascii: &Str) -> bool {
         self.is(ascii) || ascii.len() <= 16 && are_equal(ascii.bytes(), self.bytes())
     }
 

@@ -1,4 +1,4 @@
-//! Where the ops of a file go, so that they last no longer than they are needed.
+//! Chooses the arena for each of a file's ops, so that they are freed as soon as they are no longer needed.
 //!
 //! ```text
 //! the statements outside subs   -> the file's arena, freed once the file has run
@@ -20,11 +20,11 @@ const DRAFT_SIZE: usize = 16 << 10;
 pub struct Arenas {
     pub lasting: Rc<Arena>,
     file: Rc<Arena>,
-    draft: Option<Draft>,
+    draft: Option<ScratchArena>,
     packer: Packer,
 }
 
-struct Draft {
+struct ScratchArena {
     _ops: Rc<Arena>,
     /// How many functions are open around the outermost sub.
     depth: usize,
@@ -67,7 +67,7 @@ impl Parser<'_> {
             let (ops, outer) = (Rc::new(Arena::with_capacity(DRAFT_SIZE)), self.build);
             (self.build.arena, self.build.ops) = (Arena::borrowed(&self.arenas.lasting), Arena::borrowed(&ops));
             self.build.site = self.keep(outer.site.clone());
-            self.arenas.draft = Some(Draft { _ops: ops, depth: self.scopes.depth(), outer });
+            self.arenas.draft = Some(ScratchArena { _ops: ops, depth: self.scopes.depth(), outer });
         }
         self.scopes.open_function(timing);
     }

@@ -125,7 +125,7 @@ impl Parser<'_> {
             // A debugger has no reason to stop in the middle of an expression.
             block.statements.retain(|op| !(stop.is(OpCode::DbState) && std::ptr::eq(*op, stop)));
         }
-        self.date_from(content);
+        self.set_statement_line(content);
         Ok(block)
     }
 
@@ -137,7 +137,7 @@ impl Parser<'_> {
         let statements = self.block_statements()?;
         let needs_scope = self.needs_scope;
         let variables = self.close_scope(scope);
-        self.date_from(brace.start);
+        self.set_statement_line(brace.start);
         Ok(Block { statements, needs_scope, variables })
     }
 

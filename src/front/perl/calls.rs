@@ -1,7 +1,7 @@
 //! Barewords and calls. What a word means depends on the subs and packages that exist at that point.
 
 use super::Parser;
-use super::expressions::Level;
+use super::expressions::Precedence;
 use super::prototypes::Prototype;
 use super::prototypes::Slot;
 use super::tokens::{Rule, Token};
@@ -210,7 +210,7 @@ impl Parser<'_> {
 
     /// The arguments of a list operator, in parentheses or not.
     pub(super) fn list_arguments(&mut self) -> Flow<Vec<OpRef>> {
-        self.call_arguments()?.map_or_else(|| self.optional_operand(Level::Comma).map(Self::items_of), Ok)
+        self.call_arguments()?.map_or_else(|| self.optional_operand(Precedence::Comma).map(Self::items_of), Ok)
     }
 
     /// The argument of a named unary operator, in parentheses or not.
@@ -218,7 +218,7 @@ impl Parser<'_> {
         match self.call_arguments()? {
             Some(arguments) => Ok(arguments),
             None => Ok(Vec::from_iter(
-                self.term_follows(Rule::want_argument)?.then(|| self.operand(Level::Shift)).transpose()?,
+                self.term_follows(Rule::want_argument)?.then(|| self.operand(Precedence::Shift)).transpose()?,
             )),
         }
     }

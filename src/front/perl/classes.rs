@@ -25,7 +25,7 @@ impl Parser<'_> {
     pub(super) fn class_statement(&mut self, label: Option<&Str>) -> Flow<Option<OpRef>> {
         self.class_keyword()?;
         let name = self.expect(Rule::want_class, Rule::name)?;
-        let (class, noted) = self.withholding_declarations(|parser| parser.package_with_version(name))?;
+        let (class, noted) = self.capturing_declarations(|parser| parser.package_with_version(name))?;
         let version = if let [Declared::Version { version, .. }] = &noted[..] { Some(version.clone()) } else { None };
         if classes::layout_of(&class).is_some() {
             return self.fatal(format_args!("Cannot reopen existing class \"{}\"", class.name));
@@ -34,7 +34,7 @@ impl Parser<'_> {
             return self.fatal(format_args!("Cannot create class {} as it already has a non-empty @ISA", class.name));
         }
         let attributes = self.waiting_attributes();
-        let parent = self.withholding_declarations(|parser| parser.parent_class(&attributes))?.0;
+        let parent = self.capturing_declarations(|parser| parser.parent_class(&attributes))?.0;
         classes::declare(self.host, &class, parent.as_deref());
         self.enter_package(label, class.clone(), |parser| {
             parser.scopes.declare_field(&CLASS_NAME.into(), class.clone(), Member::ClassName);
@@ -45,7 +45,7 @@ impl Parser<'_> {
     }
 
     /// Takes back what `parse` declares, since a tool lists that as a part of the class or the field.
-    fn withholding_declarations<T>(&mut self, parse: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<(T, Vec<Declared>)> {
+    fn capturing_declarations<T>(&mut self, parse: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<(T, Vec<Declared>)> {
         let before = self.host.extension::<Declarations>().0.as_ref().map_or(0, Vec::len);
         let parsed = parse(self)?;
         let noted =
@@ -170,7 +170,7 @@ impl Parser<'_> {
         let define = |parser: &mut Self| {
             attributes.into_iter().try_for_each(|attribute| parser.define_accessor(&name, attribute))
         };
-        self.withholding_declarations(define).map(drop)
+        self.capturing_declarations(define).map(drop)
     }
 
     fn field_parameter(&mut self, layout: &Layout, field: &Str, attributes: &[Attribute]) -> Flow<Option<Str>> {

@@ -94,7 +94,7 @@ impl Parser<'_> {
         if self.errors.is_empty() { Ok(()) } else { self.abort() }
     }
 
-    pub(super) fn stop_if_hopeless(&mut self) -> Flow<()> {
+    pub(super) fn stop_if_too_many_errors(&mut self) -> Flow<()> {
         if self.errors.len() < MAX_ERRORS {
             Ok(())
         } else {

@@ -9,7 +9,7 @@ use crate::runtime::{Features, Flow, sources};
 
 /// From the loosest to the tightest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
+pub enum Precedence {
     LowOr,
     LowAnd,
     Comma,
@@ -33,8 +33,8 @@ pub enum Level {
 }
 
 /// The level of an infix operator, and the level of its right operand.
-fn levels(rule: Rule) -> Option<(Level, Level)> {
-    use Level::*;
+fn precedences(rule: Rule) -> Option<(Precedence, Precedence)> {
+    use Precedence::*;
     Some(match rule {
         Rule::low_or_op => (LowOr, LowAnd),
         Rule::low_and_op => (LowAnd, Comma),
@@ -59,7 +59,7 @@ fn levels(rule: Rule) -> Option<(Level, Level)> {
 
 fn starts_term(rule: Rule) -> bool {
     use Rule::*;
-    levels(rule).is_none()
+    precedences(rule).is_none()
         && !matches!(
             rule,
             gap | arrow | semicolon | close_paren | close_brace | close_bracket | modifier | end_of_text | else_op
@@ -68,14 +68,14 @@ fn starts_term(rule: Rule) -> bool {
 
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Flow<OpRef> {
-        self.operand(Level::LowOr)
+        self.operand(Precedence::LowOr)
     }
 
     pub(super) fn optional_expression(&mut self) -> Flow<Option<OpRef>> {
-        self.optional_operand(Level::LowOr)
+        self.optional_operand(Precedence::LowOr)
     }
 
-    pub(super) fn optional_operand(&mut self, level: Level) -> Flow<Option<OpRef>> {
+    pub(super) fn optional_operand(&mut self, level: Precedence) -> Flow<Option<OpRef>> {
         self.term_follows(Rule::want_term)?.then(|| self.operand(level)).transpose()
     }
 
@@ -122,27 +122,28 @@ impl Parser<'_> {
     }
 
     /// An expression whose operators are all at `level` or tighter.
-    pub(super) fn operand(&mut self, level: Level) -> Flow<OpRef> {
+    pub(super) fn operand(&mut self, level: Precedence) -> Flow<OpRef> {
         descend(|| {
-            let (mut left, mut tightest) = (self.prefixed()?, Level::Term);
+            let (mut left, mut tightest) = (self.prefixed()?, Precedence::Term);
             loop {
                 let token = self.peek(Rule::want_operator)?;
-                let Some((own, right)) = levels(token.rule).filter(|(own, _)| (level..=tightest).contains(own)) else {
+                let Some((own, right)) = precedences(token.rule).filter(|(own, _)| (level..=tightest).contains(own))
+                else {
                     return Ok(left);
                 };
                 // After a trailing comma, a tighter operator is for an enclosing list operator to meet.
-                tightest = if own == Level::Comma { own } else { tightest };
+                tightest = if own == Precedence::Comma { own } else { tightest };
                 left = match own {
-                    Level::Comma => self.comma_list(left)?,
-                    Level::Choice => self.ternary(left)?,
-                    Level::Equality | Level::Relational => self.comparisons(left, own, right)?,
+                    Precedence::Comma => self.comma_list(left)?,
+                    Precedence::Choice => self.ternary(left)?,
+                    Precedence::Equality | Precedence::Relational => self.comparisons(left, own, right)?,
                     _ => self.infix(left, token, right)?,
                 };
             }
         })
     }
 
-    fn infix(&mut self, left: OpRef, operator: Token, right_level: Level) -> Flow<OpRef> {
+    fn infix(&mut self, left: OpRef, operator: Token, right_level: Precedence) -> Flow<OpRef> {
         self.advance();
         let right = self.operand(right_level)?;
         if operator.rule == Rule::range_op && self.peek(Rule::want_operator)?.rule == Rule::range_op {
@@ -158,33 +159,33 @@ impl Parser<'_> {
             if self.accept(Rule::want_operator, Rule::comma_op)?.is_none() {
                 return Ok(self.build.marked(OpCode::List, &items));
             }
-            items.extend(self.optional_operand(Level::Assign)?);
+            items.extend(self.optional_operand(Precedence::Assign)?);
         }
     }
 
     fn ternary(&mut self, condition: OpRef) -> Flow<OpRef> {
         self.advance();
-        let then = self.operand(Level::Assign)?;
+        let then = self.operand(Precedence::Assign)?;
         self.expect(Rule::want_operator, Rule::else_op)?;
-        let otherwise = self.operand(Level::Choice)?;
+        let otherwise = self.operand(Precedence::Choice)?;
         let condition = self.condition(condition)?;
         Ok(self.choice(condition, then, otherwise))
     }
 
     /// A run of comparisons at one level: a chain, or a single operator that does not chain.
-    fn comparisons(&mut self, first: OpRef, level: Level, operand_level: Level) -> Flow<OpRef> {
+    fn comparisons(&mut self, first: OpRef, level: Precedence, operand_level: Precedence) -> Flow<OpRef> {
         let chains = |token: Token| matches!(token.rule, Rule::chaining_equality | Rule::chaining_relational);
         let opening = self.advance();
         let second = self.comparand(opening, operand_level)?;
         let mut links = Vec::new();
         loop {
             let token = self.peek(Rule::want_operator)?;
-            if levels(token.rule).is_none_or(|(own, _)| own != level) {
+            if precedences(token.rule).is_none_or(|(own, _)| own != level) {
                 break;
             }
             if !chains(opening) || !chains(token) {
                 let loner = self.spelling(if chains(opening) { token } else { opening });
-                let advice = sources::chain_advice(loner, self.spelling(opening), self.spelling(token));
+                let advice = sources::chain_hint(loner, self.spelling(opening), self.spelling(token));
                 self.mark(token.start..token.end, Some(advice));
                 return self.syntax_error();
             }
@@ -199,7 +200,7 @@ impl Parser<'_> {
         Ok(cmpchain_finish(&self.build, chain))
     }
 
-    fn comparand(&mut self, operator: Token, level: Level) -> Flow<OpRef> {
+    fn comparand(&mut self, operator: Token, level: Precedence) -> Flow<OpRef> {
         if self.spelling(operator) == "!="
             && self.source.text().get(operator.end) == Some(&b'~')
             && self.looks_like_binding(operator.end + 1)
@@ -228,12 +229,12 @@ impl Parser<'_> {
         match token.rule {
             Rule::unary_op => {
                 self.advance();
-                let operand = self.operand(Level::Power)?;
+                let operand = self.operand(Precedence::Power)?;
                 self.unary(token, operand)
             }
             Rule::step_op => {
                 self.advance();
-                let operand = self.operand(Level::Term)?;
+                let operand = self.operand(Precedence::Term)?;
                 Ok(self.stepped(
                     operand,
                     if self.spelling(token) == "++" { OpCode::PreIncrement } else { OpCode::PreDecrement },

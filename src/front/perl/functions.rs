@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use hashbrown::HashMap;
 
 use super::Parser;
-use super::expressions::Level;
-use super::lint::container_name;
+use super::expressions::Precedence;
 use super::prototypes::{Prototype, Slot};
 use super::tokens::Rule;
+use super::warnings::container_name;
 use crate::optree::context::{self, in_list, in_scalar};
 use crate::optree::{Access, Detail, Flags, Inputs, OpClass, OpCode, OpRef};
 use crate::runtime::perl::convert;
@@ -225,7 +225,7 @@ impl Parser<'_> {
     fn tested_file(&mut self) -> Flow<OpRef> {
         let token = self.peek(Rule::want_argument)?;
         if self.bytes(token) != b"_" || self.source.text().get(token.end) == Some(&b'(') {
-            return self.operand(Level::Shift);
+            return self.operand(Precedence::Shift);
         }
         self.move_to(token.end);
         Ok(self.named_handle(&"_".into()))

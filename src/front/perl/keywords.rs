@@ -1,6 +1,6 @@
 //! Keywords with a syntax of their own, which no prototype can describe.
 
-use super::expressions::Level;
+use super::expressions::Precedence;
 use super::tokens::Rule;
 use super::{Parser, functions, modules};
 use crate::optree::context::{self, apply};
@@ -108,7 +108,7 @@ impl Parser<'_> {
             "chomp" => self.trim(OpCode::Chomp, OpCode::ScalarChomp),
             "chop" => self.trim(OpCode::Chop, OpCode::ScalarChop),
             "local" => {
-                let operand = self.operand(Level::Term)?;
+                let operand = self.operand(Precedence::Term)?;
                 self.check_lone_declaration(word, operand).and_then(|()| self.localize(operand))
             }
             "not" => self.low_not(),
@@ -167,7 +167,7 @@ impl Parser<'_> {
     fn low_not(&mut self) -> Flow<OpRef> {
         let operand = match self.call_arguments()? {
             Some(arguments) => self.list_of(arguments),
-            None => self.optional_operand(Level::Comma)?.unwrap_or_else(|| self.build.leaf(OpCode::Stub)),
+            None => self.optional_operand(Precedence::Comma)?.unwrap_or_else(|| self.build.leaf(OpCode::Stub)),
         };
         Ok(self.not(operand))
     }
@@ -208,7 +208,7 @@ impl Parser<'_> {
             self.build.constant(modules::module_file(&module))
         } else {
             self.queue.clear();
-            self.optional_operand(if is_parenthesized { Level::LowOr } else { Level::Shift })?
+            self.optional_operand(if is_parenthesized { Precedence::LowOr } else { Precedence::Shift })?
                 .unwrap_or_else(|| self.topic())
         };
         if is_parenthesized {
@@ -252,7 +252,7 @@ impl Parser<'_> {
     }
 
     /// Turns an element op into one that takes the same operands.
-    fn recast(element: OpRef, code: OpCode) -> OpRef {
+    fn with_op_code(element: OpRef, code: OpCode) -> OpRef {
         let on_array = matches!(element.code.replace(code), OpCode::ArrayElement);
         element.access.set(Access::Read);
         element.unflagged(Flags::PARENS).flagged(if on_array { Flags::ON_ARRAY } else { Flags::empty() })
@@ -260,7 +260,7 @@ impl Parser<'_> {
 
     fn exists(&mut self, operand: OpRef) -> Flow<OpRef> {
         match operand.code() {
-            OpCode::ArrayElement | OpCode::HashElement => Ok(Self::recast(operand, OpCode::Exists)),
+            OpCode::ArrayElement | OpCode::HashElement => Ok(Self::with_op_code(operand, OpCode::Exists)),
             _ if Self::names_sub(operand) => {
                 Ok(self.build.unary(OpCode::Exists, self.code_of_call(operand).flagged(Flags::PROBE)))
             }
@@ -272,8 +272,8 @@ impl Parser<'_> {
     fn delete(&mut self, operand: OpRef) -> Flow<OpRef> {
         use OpCode::*;
         match operand.code() {
-            ArrayElement | HashElement => Ok(Self::recast(operand, Delete)),
-            ArraySlice | HashSlice | ArrayPairs | HashPairs => Ok(Self::recast(operand, DeleteSlice)),
+            ArrayElement | HashElement => Ok(Self::with_op_code(operand, Delete)),
+            ArraySlice | HashSlice | ArrayPairs | HashPairs => Ok(Self::with_op_code(operand, DeleteSlice)),
             Null if operand.kids().len() == 1 && !operand.has(Flags::BODY_FIRST) => self.delete(operand.kid(0)),
             _ => self.fatal("delete argument is not a HASH or ARRAY element or slice"),
         }
@@ -291,7 +291,7 @@ impl Parser<'_> {
     }
 
     fn return_statement(&mut self) -> Flow<OpRef> {
-        let results = Self::items_of(self.optional_operand(Level::Comma)?);
+        let results = Self::items_of(self.optional_operand(Precedence::Comma)?);
         for result in &results {
             apply(if self.in_lvalue_sub { context::returned_place(result) } else { result }, Want::Caller);
         }
@@ -312,7 +312,7 @@ impl Parser<'_> {
             self.advance();
             return Ok(self.build.leaf(code).detailed(Detail::Label(self.keep(self.text(token)))));
         }
-        let target = self.optional_operand(Level::Assign)?;
+        let target = self.optional_operand(Precedence::Assign)?;
         if let Some(label) =
             target.filter(|target| target.has(Flags::BARE)).and_then(|word| word.unflagged(Flags::BARE).constant())
         {

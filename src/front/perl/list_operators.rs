@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::blocks::Block;
-use super::expressions::Level;
+use super::expressions::Precedence;
 use super::keywords::is_syntax;
 use super::tokens::Rule;
 use crate::front::scopes::Variables;
@@ -20,8 +20,11 @@ impl Parser<'_> {
         let is_parenthesized = self.accept_text("(");
         let leading = first(self)?;
         self.queue.clear();
-        let list =
-            if is_parenthesized { self.bracketed(Rule::close_paren)? } else { self.optional_operand(Level::Comma)? };
+        let list = if is_parenthesized {
+            self.bracketed(Rule::close_paren)?
+        } else {
+            self.optional_operand(Precedence::Comma)?
+        };
         Ok((leading, Self::items_of(list)))
     }
 

@@ -6,14 +6,12 @@
 //! One [`Parser`] does it all. Its methods are grouped into files by the part of the language that they read.
 
 mod aliasing;
-mod ambiguities;
 mod arenas;
 mod assignments;
 mod attributes;
 mod blocks;
 mod calls;
 mod classes;
-mod dating;
 mod debugging;
 mod declarations;
 mod diagnostics;
@@ -21,23 +19,20 @@ mod expressions;
 mod folding;
 mod formats;
 mod functions;
-mod guards;
 mod interpolation;
 mod keywords;
 mod lexical_subs;
-mod lint;
+mod line_numbers;
 mod list_operators;
 mod literals;
 mod loops;
 mod modules;
 mod operators;
 mod patterns;
-mod pitfalls;
 mod prototypes;
 mod quotes;
 mod read_ahead;
 mod signatures;
-mod slips;
 mod statements;
 mod subs;
 mod subscripts;
@@ -45,8 +40,10 @@ mod switch;
 mod syntax_errors;
 mod terms;
 mod tokens;
+mod try_catch;
 mod variables;
 mod versions;
+mod warnings;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -77,7 +74,7 @@ struct Parser<'a> {
     previous_start: usize,
     /// Where the token starts that was last looked at, to see whether a compound statement goes on.
     looked_ahead_to: usize,
-    dating: dating::Dating,
+    statement_line: line_numbers::StatementLine,
     /// Where the latest `redo` is in the file.
     last_redo: Option<u32>,
     arenas: arenas::Arenas,
@@ -91,9 +88,9 @@ struct Parser<'a> {
     in_lvalue_sub: bool,
     in_given: bool,
     /// The package variables that the main program brought into being.
-    first_mentions: Vec<lint::Doubt<Glob>>,
+    first_mentions: Vec<warnings::PendingWarning<Glob>>,
     /// The current sub's calls of subs that were not known yet.
-    early_calls: Vec<lint::Doubt<Glob>>,
+    early_calls: Vec<warnings::PendingWarning<Glob>>,
     /// Ops that deserve a warning if they turn out to be in scalar context.
     list_ops: Vec<OpRef>,
     nesting: usize,
@@ -150,7 +147,7 @@ impl<'a> Parser<'a> {
             last_start: 0,
             previous_start: 0,
             looked_ahead_to: usize::MAX,
-            dating: dating::Dating::Fixed,
+            statement_line: line_numbers::StatementLine::Fixed,
             last_redo: None,
             build: Builder::new(arena, arena.keep(Site { line: 1.into(), pragmas: pragmas.clone() })),
             scopes: Scopes::new(Arena::borrowed(&arenas.lasting), visible),

@@ -3,7 +3,7 @@
 //! Built-in functions have prototypes too, so their calls are read by the same code.
 
 use super::Parser;
-use super::expressions::Level;
+use super::expressions::Precedence;
 use super::tokens::Rule;
 use crate::optree::context::in_scalar;
 use crate::optree::{Flags, OpCode, OpRef};
@@ -112,7 +112,7 @@ impl Parser<'_> {
             let mut arguments = vec![self.block_sub()?];
 
             arguments.extend(Self::items_of(
-                self.term_follows(Rule::want_term)?.then(|| self.operand(Level::Comma)).transpose()?,
+                self.term_follows(Rule::want_term)?.then(|| self.operand(Precedence::Comma)).transpose()?,
             ));
             return Ok(arguments);
         }

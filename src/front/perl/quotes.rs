@@ -59,7 +59,7 @@ impl Parser<'_> {
     /// Any quote, from its first token on.
     pub(super) fn quote(&mut self, token: Token) -> Flow<OpRef> {
         let (operator, body) = match token.rule {
-            Rule::single_quoted | Rule::double_quoted if let Some(text) = self.as_spelt(token) => {
+            Rule::single_quoted | Rule::double_quoted if let Some(text) = self.verbatim_content(token) => {
                 return Ok(self.build.constant(text));
             }
             Rule::single_quoted => ("q", token),
@@ -92,7 +92,7 @@ impl Parser<'_> {
     }
 
     /// The content of ordinary quotes, if it stands for itself.
-    fn as_spelt(&self, token: Token) -> Option<Str> {
+    fn verbatim_content(&self, token: Token) -> Option<Str> {
         let [_, text @ .., _] = self.bytes(token) else { return None };
         let is_special = |byte: &u8| matches!(byte, b'\\' | b'$' | b'@');
         (!text.iter().any(is_special) && !self.has_hint(Literal::String.hint())).then(|| self.decode(text))

@@ -1,4 +1,4 @@
-//! The tokens that the grammar has read ahead, and which of them suit what the driver expects.
+//! The lookahead buffer: tokens that the grammar has already read, and whether each is valid where the driver is.
 //!
 //! Starting the grammar costs several times what one token does. So `read_ahead` reads a stretch of source without
 //! knowing what is due, and the entry rules run only for the tokens that this leaves in doubt.
@@ -41,7 +41,7 @@ impl ReadAhead {
             Rule::variable if matches!(entry, Rule::want_member | Rule::want_string_variable) => {
                 source.shadow().as_bytes()[start + 1].is_ascii_alphabetic().then_some(Rule::variable)?
             }
-            rule => suits(rule, entry).then_some(rule)?,
+            rule => is_valid_at(rule, entry).then_some(rule)?,
         };
         Some(Token { rule, ..token })
     }
@@ -75,7 +75,7 @@ fn is_term_due(entry: Rule) -> bool {
 
 /// Whether `entry` gives a token that needs no further sorting.
 #[inline]
-fn suits(rule: Rule, entry: Rule) -> bool {
+fn is_valid_at(rule: Rule, entry: Rule) -> bool {
     use Rule::*;
     match rule {
         variable | block_sigil | braced_element | single_quoted | double_quoted | number | version_string

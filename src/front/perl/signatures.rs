@@ -1,7 +1,7 @@
 //! Signatures: the ops that check the arguments and bind each parameter.
 
 use super::Parser;
-use super::expressions::Level;
+use super::expressions::Precedence;
 use super::tokens::Rule;
 use crate::optree::context::{in_scalar, in_void};
 use crate::optree::{Arity, Detail, NamedParameter, OpCode, OpRef, Parameter, Passing};
@@ -45,7 +45,7 @@ impl Parser<'_> {
         let name = spelling.slice(usize::from(is_named)..spelling.len());
         let when = self.queue.front().and_then(|next| DefaultWhen::of_operator(self.spelling(*next)));
         let has_default = when.is_some() && self.accept_waiting(Rule::assign_op).is_some();
-        let default = if has_default { self.optional_operand(Level::Assign)? } else { None };
+        let default = if has_default { self.optional_operand(Precedence::Assign)? } else { None };
         if has_default && default.is_none() && name.len() > 1 && name.bytes()[0] == b'$' {
             self.error_near("Optional parameter lacks default expression");
         }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use std::rc::Rc;
 
 use super::Parser;
-use super::dating::Dating;
+use super::line_numbers::StatementLine;
 use super::tokens::{Rule, Token};
 use crate::optree::context::in_void;
 use crate::optree::{Detail, Flags, OpCode, OpRef, Span};
@@ -32,10 +32,10 @@ impl Parser<'_> {
                 self.needs_scope = true;
             }
             ops.extend(statement);
-            self.stop_if_hopeless()?;
+            self.stop_if_too_many_errors()?;
         }
         let end = self.peek(Rule::want_statement)?;
-        self.obey_line_directives(end);
+        self.apply_line_directives(end);
         let hoisted = std::mem::replace(&mut self.hoisted, outer_hoisted);
         if !hoisted.is_empty() {
             ops.extend(ops.is_empty().then(|| self.build.leaf(OpCode::Stub)));
@@ -47,10 +47,10 @@ impl Parser<'_> {
     /// The ops of one statement, starting with its `nextstate`. A declaration has none.
     fn statement(&mut self, label: Option<&Str>) -> Flow<Statement> {
         let token = self.peek(Rule::want_statement)?;
-        self.obey_line_directives(token);
+        self.apply_line_directives(token);
         self.build.site = self.new_site(self.source.line_at(token.start));
         let state = self.build.leaf(OpCode::NextState);
-        let outer_dating = std::mem::replace(&mut self.dating, Dating::Fixed);
+        let outer_line_state = std::mem::replace(&mut self.statement_line, StatementLine::Fixed);
         let mut ops = match token.rule {
             Rule::label => self.labelled(token)?,
             Rule::for_keyword => self.for_loop(label)?.into(),
@@ -58,7 +58,7 @@ impl Parser<'_> {
             Rule::close_brace | Rule::end_of_text => Statement::new(),
             _ => Statement::from_iter(self.single_statement(token, label)?),
         };
-        self.dating = outer_dating;
+        self.statement_line = outer_line_state;
         if !ops.is_empty() && token.rule != Rule::label {
             ops.insert_many(0, self.stopping_point(state.site.get()));
         }
@@ -136,7 +136,7 @@ impl Parser<'_> {
     }
 
     /// Applies each `# line 10 "file"` between the last statement and `next`.
-    fn obey_line_directives(&mut self, next: Token) {
+    fn apply_line_directives(&mut self, next: Token) {
         let mut at = self.source.position;
         while let Some(found) = self.source.shadow().as_bytes().get(at..next.start).and_then(|gap| memchr(b'#', gap)) {
             let (start, end) = (at + found, self.source.next_line(at + found));
@@ -158,7 +158,7 @@ impl Parser<'_> {
     /// `EXPR`, or `EXPR MODIFIER EXPR`, and its end.
     fn simple_statement(&mut self) -> Flow<OpRef> {
         let first = self.peek(Rule::want_statement)?;
-        self.start_dating(first);
+        self.start_statement_line(first);
         let ellipsis = self.accept(Rule::want_statement, Rule::ellipsis)?;
         let mut op = match ellipsis {
             Some(_) => self.build.listed(OpCode::Die, &[self.build.constant("Unimplemented")]),
@@ -170,7 +170,7 @@ impl Parser<'_> {
             op = self.modified(op, modifier)?;
         }
         self.end_statement()?;
-        self.finish_dating();
+        self.finish_statement_line();
         Ok(op)
     }
 
@@ -209,9 +209,9 @@ impl Parser<'_> {
 
     /// `if`, `unless`, and their ladder of `elsif`s, which is built from the bottom and is not nesting.
     fn conditional(&mut self) -> Flow<OpRef> {
-        let mut rungs = Vec::new();
-        while let Some(keyword) = self.next_rung(rungs.is_empty())? {
-            if !rungs.is_empty() {
+        let mut branches = Vec::new();
+        while let Some(keyword) = self.next_elsif_keyword(branches.is_empty())? {
+            if !branches.is_empty() {
                 self.build.site = self.new_site(self.line());
             }
             self.expect(Rule::want_term, Rule::open_paren)?;
@@ -219,7 +219,7 @@ impl Parser<'_> {
             let condition = self.condition(condition)?;
             self.scopes.introduce();
             let block = self.block()?;
-            rungs.push((self.spelling(keyword) == "unless", condition, self.scoped(block), self.build));
+            branches.push((self.spelling(keyword) == "unless", condition, self.scoped(block), self.build));
         }
         let mut rest = None;
         if self.accept(Rule::want_statement, Rule::else_keyword)?.is_some() {
@@ -227,9 +227,9 @@ impl Parser<'_> {
             rest = Some(self.scoped(super::blocks::Block { needs_scope: true, ..block }).flagged(Flags::IN_SCOPE));
         } else {
             self.looked_ahead_to = self.source.after_space();
-            rungs.last().map_or(Ok(()), |(_, condition, ..)| self.check_tested_read(condition))?;
+            branches.last().map_or(Ok(()), |(_, condition, ..)| self.check_tested_read(condition))?;
         }
-        for (is_negated, condition, block, builder) in rungs.into_iter().rev() {
+        for (is_negated, condition, block, builder) in branches.into_iter().rev() {
             self.build.site = builder.site;
             rest = Some(match rest {
                 None => self.logical(if is_negated { OpCode::Or } else { OpCode::And }, condition, block),
@@ -240,7 +240,7 @@ impl Parser<'_> {
         rest.map_or_else(|| self.syntax_error(), Ok)
     }
 
-    fn next_rung(&mut self, is_first: bool) -> Flow<Option<Token>> {
+    fn next_elsif_keyword(&mut self, is_first: bool) -> Flow<Option<Token>> {
         let token = self.peek(Rule::want_statement)?;
         Ok((token.rule == Rule::if_keyword && is_first != (self.spelling(token) == "elsif")).then(|| self.advance()))
     }

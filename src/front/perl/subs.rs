@@ -215,12 +215,12 @@ impl Parser<'_> {
         label.name = self.anonymous_name();
         self.announce_sub(&label)?;
         let Some(root) = root else { return self.fatal("Illegal declaration of anonymous subroutine") };
-        self.forget_date();
+        self.reset_statement_line();
         let is_closure = self.scopes.function().is_closure();
         let closure = self.finish_closure(label, root);
         if attributes.is_empty() {
             if !is_closure {
-                let keeper = self.scopes.declare_sub_keeper();
+                let keeper = self.scopes.declare_closure_cache();
                 let folded = Folded { operand: Operand::lexical(keeper), ..Folded::NONE };
                 closure.kid(0).lowered(Instruction::Generic(self.keep(folded)));
             }

@@ -98,7 +98,7 @@ impl Parser<'_> {
     fn subscript(&mut self, bracket: Bracket) -> Flow<Option<OpRef>> {
         self.advance();
         if bracket == Bracket::Curly {
-            self.forget_date();
+            self.reset_statement_line();
             self.peek(Rule::want_key)?;
         }
         self.bracketed(if bracket == Bracket::Square { Rule::close_bracket } else { Rule::close_brace })

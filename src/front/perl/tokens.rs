@@ -96,7 +96,7 @@ impl Parser<'_> {
         let position = self.source.position;
         let token = self.queue.pop_front().unwrap_or(Token { rule: Rule::gap, start: position, end: position });
         (self.previous_start, self.last_start, self.source.position) = (self.last_start, token.start, token.end);
-        self.consider_for_date(token);
+        self.update_statement_line(token);
         self.build.span =
             Span { start: (self.source.offset + token.start) as u32, end: (self.source.offset + token.end) as u32 };
         token
@@ -184,10 +184,10 @@ impl Parser<'_> {
         self.outer_sources.push(std::mem::replace(&mut self.source, inner));
         let (waiting, last_start, span) =
             (std::mem::take(&mut self.queue), std::mem::take(&mut self.last_start), self.build.span);
-        let dating = std::mem::replace(&mut self.dating, super::dating::Dating::Fixed);
+        let statement_line = std::mem::replace(&mut self.statement_line, super::line_numbers::StatementLine::Fixed);
         let ahead = std::mem::take(&mut self.ahead);
         let result = self.nested(parse);
-        (self.dating, self.ahead) = (dating, ahead);
+        (self.statement_line, self.ahead) = (statement_line, ahead);
         if let Some(outer) = self.outer_sources.pop() {
             // A heredoc inside the quote may have hidden text from which the waiting tokens were read.
             self.queue = if outer.heredoc_lines.1 > outer.position { Default::default() } else { waiting };

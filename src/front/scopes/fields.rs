@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use std::rc::Rc;
 
-use super::{Declaration, Meaning, Scopes};
+use super::{Binding, Declaration, Scopes};
 use crate::optree::{Home, Lexical, Member, MethodStart};
 use crate::value::{Class, Str};
 
@@ -16,7 +16,7 @@ pub struct Method {
 
 impl Scopes {
     pub fn declare_field(&mut self, name: &Str, class: Class, member: Member) {
-        self.add(name, Meaning::Field(class, member));
+        self.add(name, Binding::Field(class, member));
     }
 
     /// Makes the innermost function a method, whose instance is in a lexical of this name.
@@ -44,7 +44,7 @@ impl Scopes {
 
     /// False of a field that the innermost function may not use.
     pub(super) fn is_accessible(&self, id: usize) -> bool {
-        let Declaration { name, meaning: Meaning::Field(class, member), .. } = &self.declarations[id] else {
+        let Declaration { name, meaning: Binding::Field(class, member), .. } = &self.declarations[id] else {
             return true;
         };
         self.method_for(name, class, *member, self.functions.len() - 1).is_ok()
@@ -67,7 +67,7 @@ impl Scopes {
         }
         function.slot_count += 1;
         let lexical = self.arena.keep(Lexical { name: name.clone(), home: Home::Local(slot) });
-        let meaning = Meaning::Lexical { owner: Some(owner), lexical, seed: None };
+        let meaning = Binding::Lexical { owner: Some(owner), lexical, seed: None };
         let (sub, class) = (None, None);
         self.declarations.push(Declaration { name, meaning, is_introduced: true, is_outside: false, sub, class });
         id

@@ -11,11 +11,11 @@ type Preparation = fn(&mut dyn Host) -> Flow<()>;
 /// A module, with the package variables that it starts with.
 pub struct Entry {
     pub module: Module,
-    /// That of the module in perl 5.36. A [`half`] has none.
+    /// The version of the module in perl 5.36. An [`xs_module`] has none.
     version: Option<&'static str>,
     /// The modules that perl's loads. Programs call into those without loading them.
     companions: &'static [&'static str],
-    /// The first and the last version of the installed module that a [`half`] works with.
+    /// The first and the last version of the installed module that an [`xs_module`] works with.
     served: Option<(&'static str, &'static str)>,
     /// Subs in other packages than the module's own.
     packages: &'static [(&'static str, &'static [Native])],
@@ -36,13 +36,13 @@ pub const fn entry(name: &'static str, version: &'static str, natives: &'static 
     }
 }
 
-/// What an installed module expects of its C half. `XSLoader` asks for it as the file `Some/Module.so`.
-pub const fn half(name: &'static str, natives: &'static [Native]) -> Entry {
+/// Replaces the XS (C) half of an installed module. `XSLoader` asks for it as the file `Some/Module.so`.
+pub const fn xs_module(name: &'static str, natives: &'static [Native]) -> Entry {
     Entry { version: None, ..entry(name, "", natives) }
 }
 
 impl Entry {
-    pub fn is_half(&self) -> bool {
+    pub fn is_xs_module(&self) -> bool {
         self.version.is_none()
     }
 

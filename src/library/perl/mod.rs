@@ -40,7 +40,7 @@ fn find(file: &Str) -> Option<&'static entry::Entry> {
     let file = file.to_string();
     let (stem, extension) = file.rsplit_once('.').filter(|(_, extension)| matches!(*extension, "pm" | "so"))?;
     let name = stem.replace('/', "::");
-    entries().find(|entry| entry.module.name == name && entry.is_half() == (extension == "so"))
+    entries().find(|entry| entry.module.name == name && entry.is_xs_module() == (extension == "so"))
 }
 
 fn entries() -> impl Iterator<Item = &'static entry::Entry> {
@@ -48,5 +48,5 @@ fn entries() -> impl Iterator<Item = &'static entry::Entry> {
 }
 
 pub fn module_names() -> impl Iterator<Item = &'static str> {
-    entries().filter(|entry| !entry.is_half()).map(|entry| entry.module.name)
+    entries().filter(|entry| !entry.is_xs_module()).map(|entry| entry.module.name)
 }

@@ -28,14 +28,14 @@ impl Lowerer {
         let mut kids = Kids::from_iter((!is_fixed).then(|| op.kid(0).kid(0)));
         let may_copy = arguments.iter().skip(1).all(|argument| is_pure(argument));
         let named = if may_copy { callee.glob() } else { None };
-        let only_shows = op.access() == Access::Read
-            && named.is_some_and(native::only_shows)
+        let only_iterates = op.access() == Access::Read
+            && named.is_some_and(native::only_iterates)
             && arguments.first().is_some_and(|block| only_looks(block));
         for argument in arguments {
             let argument = if is_fixed { as_single(argument) } else { argument };
             let copied = match named {
                 Some(glob) if native::takes_values(glob) => self.copied_argument(argument, glob),
-                Some(glob) if only_shows && is_array_of_items(argument) => {
+                Some(glob) if only_iterates && is_array_of_items(argument) => {
                     self.container(argument, argument, ContainerAction::ShownTo(glob), None)
                 }
                 _ => None,

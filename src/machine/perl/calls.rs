@@ -74,7 +74,7 @@ impl Machine {
                 return Ok(());
             }
             Function::List(function) => self.with_values(bottom, |vm, arguments| function(vm, arguments, want))?,
-            Function::Aliasing(function) | Function::Showing(function) => {
+            Function::Aliasing(function) | Function::Iterating(function) => {
                 self.with_places(bottom, |vm, arguments| function(vm, arguments, want))?
             }
         };

@@ -1,4 +1,4 @@
-//! Finds the elements that must be pushed as themselves, because a later operand may change them.
+//! Finds the elements that must be pushed as aliases, not as copies, because a later operand may change them.
 //!
 //! perl pushes every element as itself, so `($h{n}, advance())` shows what `advance` did to `$h{n}`. That takes a cell
 //! for the element. Where no later operand can run code or store, a copy of its value does as well.

@@ -1,4 +1,4 @@
-//! The ops that code may not be compiled to, under `Opcode` and `Safe`.
+//! The op mask of `Opcode` and `Safe`: the ops that the compiler must refuse.
 //!
 //! An op is noticed when it is built, before folding can remove it, and again in the finished body, where it has its
 //! final name. Both come before fusion, so fused and unfused code are refused alike.

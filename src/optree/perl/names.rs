@@ -1,4 +1,4 @@
-//! What perl calls an op. Where one of perlite's stands for several of perl's, that depends on what it holds.
+//! perl's name for each op. Where one op here stands for several of perl's, the name depends on its operands.
 
 use crate::optree::{Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::text::transliteration::Transliteration;

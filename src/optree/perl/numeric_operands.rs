@@ -1,4 +1,4 @@
-//! Tells the variables and elements that are used as numbers so, since that [changes them](crate::runtime::perl::numify).
+//! Flags the variables and elements that are used as numbers, since that [changes them](crate::runtime::perl::numify).
 //!
 //! An operator is handed its variables themselves, and numifies those itself. Anything else that takes a number gets
 //! only a value, so the op that reads the variable or the element must do it.

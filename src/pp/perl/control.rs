@@ -86,13 +86,13 @@ pub fn goto(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     let Some(label) = label else { fail!(vm, "goto must have label") };
     let jump = Cause::Jump(Jump { kind: JumpKind::Goto, label: Some(label.clone()) });
     if !vm.can_jump(&jump) {
-        let obstacle = obstacle_to_goto(vm, op, &label);
+        let obstacle = goto_error(vm, op, &label);
         fail!(vm, "{obstacle}");
     }
     Err(jump.into())
 }
 
-fn obstacle_to_goto(vm: &Machine, mut op: OpRef, label: &Str) -> String {
+fn goto_error(vm: &Machine, mut op: OpRef, label: &Str) -> String {
     for frame in vm.frames().iter().rev() {
         let is_in = |op: OpRef, test: fn(&Region) -> bool| Region::outward(op.region.get()).any(test);
         if is_in(op, |region| region.kind == RegionKind::Barrier)

@@ -4,7 +4,7 @@ use super::named::{arguments_start, list, scalar};
 use crate::machine::{Machine, Pp};
 use crate::optree::{Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::io::input::{self, Names};
-use crate::runtime::perl::io::{Handle, arguments, control, open, output, unbuffered};
+use crate::runtime::perl::io::{Handle, argv, control, open, output, unbuffered};
 use crate::runtime::perl::system::commands::{self, CommandLine};
 use crate::runtime::perl::system::databases::{self, Database};
 use crate::runtime::perl::system::{directories, files, processes, sockets, status, time, wildcards};
@@ -121,7 +121,7 @@ fn on_handles(op: OpRef) -> Option<Pp> {
         ReadLine => step!(read_line),
         Read => scalar!(input::read),
         Getc => scalar!(input::getc),
-        Eof if op.has(Flags::STACKED) => scalar!(arguments::eof),
+        Eof if op.has(Flags::STACKED) => scalar!(argv::eof),
         Eof => scalar!(input::eof),
 
         Open => scalar!(open::open),

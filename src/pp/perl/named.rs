@@ -108,7 +108,7 @@ pub fn function_for(op: OpRef) -> Pp {
         Bless => scalar!(objects::bless),
         Isa => scalar!(objects::isa),
         Reset => scalar!(objects::reset),
-        Study => scalar!(objects::affirm),
+        Study => scalar!(objects::study),
         Tie => step!(tie_variable),
         Tied => scalar!(tie::tied),
         Untie => scalar!(tie::untie),

@@ -10,7 +10,7 @@ use crate::value::{Str, Value, peek};
 
 /// The mistake is the caller's, so the message has the caller's line.
 #[cold]
-fn blame_caller(vm: &mut Machine, message: String) -> Unwind {
+fn error_at_caller(vm: &mut Machine, message: String) -> Unwind {
     let op = vm.current;
     vm.current = vm.frame().call;
     let message = errors::located(vm, message.into());
@@ -64,22 +64,22 @@ fn refuse_invocant(vm: &mut Machine, start: &MethodStart, object: &Value) -> Unw
         (None, Some(name)) => format!("Cannot invoke method \"{name}\" on a non-instance"),
         (None, None) => "Cannot invoke method on a non-instance".into(),
     };
-    blame_caller(vm, message)
+    error_at_caller(vm, message)
 }
 
 /// `( -- )`
 pub fn check_arguments(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let Detail::Arity(arity) = op.detail.get() else { return Ok(()) };
-    let problem = match miscount(arity, vm.argument_count()?) {
+    let problem = match arity_error(arity, vm.argument_count()?) {
         Some((problem, counts)) => Some(format!("{problem} for subroutine '{}'{counts}", sub_name(vm))),
         None if arity.named.is_empty() => None,
-        None => misnaming(vm, arity)?.map(|problem| format!("{problem} to subroutine '{}'", sub_name(vm))),
+        None => named_argument_error(vm, arity)?.map(|problem| format!("{problem} to subroutine '{}'", sub_name(vm))),
     };
-    problem.map_or(Ok(()), |problem| Err(blame_caller(vm, problem)))
+    problem.map_or(Ok(()), |problem| Err(error_at_caller(vm, problem)))
 }
 
 /// What is wrong with this number of arguments, in the parts that go before and after the name of the sub.
-fn miscount(arity: &Arity, count: usize) -> Option<(&'static str, String)> {
+fn arity_error(arity: &Arity, count: usize) -> Option<(&'static str, String)> {
     let most = arity.required + arity.optional;
     let rest = arity.slurpy.or((!arity.named.is_empty()).then_some(b'%'));
     let (problem, bound, expected) = match rest {
@@ -92,7 +92,7 @@ fn miscount(arity: &Arity, count: usize) -> Option<(&'static str, String)> {
     Some((problem, format!(" (got {}; expected {bound}{})", count + arity.shifted, expected + arity.shifted)))
 }
 
-fn misnaming(vm: &mut Machine, arity: &Arity) -> Flow<Option<String>> {
+fn named_argument_error(vm: &mut Machine, arity: &Arity) -> Flow<Option<String>> {
     let given: Vec<Str> = names(vm, arity.required + arity.optional)?.into_iter().map(|(_, name)| name).collect();
     let is_unknown = |name: &&Str| arity.slurpy.is_none() && arity.named.iter().all(|known| known.name != **name);
     let missing = arity.named.iter().filter(|known| known.is_required && !given.contains(&known.name));

@@ -80,7 +80,7 @@ fn sink(op: OpRef) -> Option<(&'static str, usize)> {
 }
 
 /// What is known of an op before it runs.
-struct Before {
+struct OperandState {
     /// The height of its first operand, and so of its first result.
     start: usize,
     /// The variables that it changes.
@@ -101,7 +101,7 @@ fn checked(vm: &mut Machine, op: OpRef) -> Next {
         Ok((before, next))
     };
     let (outcome, has_read_taint) = taint::watch(attempt);
-    let finished = outcome.and_then(|(before, next): (Before, Next)| -> Flow<Next> {
+    let finished = outcome.and_then(|(before, next): (OperandState, Next)| -> Flow<Next> {
         // After an exception, the stack is no longer the op's.
         let has_results = next.zip(op.next.get()).is_some_and(|(next, own)| std::ptr::eq(next, own));
         if has_results {
@@ -116,7 +116,7 @@ fn checked(vm: &mut Machine, op: OpRef) -> Next {
     finished.unwrap_or_else(|unwind| vm.unwind(unwind))
 }
 
-fn prepare(vm: &mut Machine, op: OpRef) -> Flow<Before> {
+fn prepare(vm: &mut Machine, op: OpRef) -> Flow<OperandState> {
     let start = match op.code().info().inputs {
         Inputs::Marks(count) => vm.marks[vm.marks.len() - usize::from(count)],
         Inputs::Arity => vm.stack.height() - op.arity(),
@@ -146,7 +146,7 @@ fn prepare(vm: &mut Machine, op: OpRef) -> Flow<Before> {
     if is_operator(op) {
         strip_operands(vm, start, &targets);
     }
-    Ok(Before { start, targets, taints_captures, has_clean_targets })
+    Ok(OperandState { start, targets, taints_captures, has_clean_targets })
 }
 
 /// Notes whether an operand is tainted. The op then gets the very value that was looked at, so that a tied variable
@@ -259,7 +259,7 @@ fn strip_operands(vm: &mut Machine, start: usize, targets: &[Scalar]) {
     }
 }
 
-fn taint_results(vm: &mut Machine, op: OpRef, before: &Before, has_read_taint: bool) {
+fn taint_results(vm: &mut Machine, op: OpRef, before: &OperandState, has_read_taint: bool) {
     use OpCode::*;
     match op.code() {
         QuoteRegex if before.taints_captures && vm.stack.height() > before.start => {

@@ -57,7 +57,7 @@ pub enum Step {
 
 /// Why decoding stopped short of the end.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Damage {
+pub enum DecodeError {
     /// This many bytes are no character.
     Invalid(usize),
     Incomplete,
@@ -116,7 +116,7 @@ impl Encoding {
     }
 
     /// Adds the UTF-8 for `bytes` to `out`, up to any damage. Returns how many bytes that used.
-    pub fn decode(&mut self, bytes: &[u8], out: &mut Vec<u8>) -> (usize, Option<Damage>) {
+    pub fn decode(&mut self, bytes: &[u8], out: &mut Vec<u8>) -> (usize, Option<DecodeError>) {
         let mut done = 0;
         loop {
             done += self.copy_ascii(&bytes[done..], out);
@@ -132,8 +132,8 @@ impl Encoding {
                     out.extend_from_slice(text.as_bytes());
                     done += length;
                 }
-                Step::Invalid(length) => return (done, Some(Damage::Invalid(length))),
-                Step::Incomplete => return (done, Some(Damage::Incomplete)),
+                Step::Invalid(length) => return (done, Some(DecodeError::Invalid(length))),
+                Step::Incomplete => return (done, Some(DecodeError::Incomplete)),
             }
         }
     }

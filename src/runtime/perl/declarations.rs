@@ -1,4 +1,4 @@
-//! What a program declares while it is compiled. That leaves no op in its tree, so it is noted for the tools that list it.
+//! A record of the declarations that a program makes while it is compiled. They leave no ops, and Deparse needs them.
 
 use super::classes::Field;
 use crate::runtime::Site;

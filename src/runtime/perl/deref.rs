@@ -84,8 +84,8 @@ pub fn define_core_sub(host: &mut dyn Host, name: &Str) {
 fn by_name(host: &mut dyn Host, name: &Value) -> Glob {
     let (name, package) = (convert::plain_text(name), current_package(host));
     define_core_sub(host, &name);
-    let is_spelt_as_glob = name.len() > 1 && name.bytes()[0] == b'*';
-    host.symbols.computed_glob(&if is_spelt_as_glob { name.slice(1..name.len()) } else { name }, &package)
+    let has_glob_sigil = name.len() > 1 && name.bytes()[0] == b'*';
+    host.symbols.computed_glob(&if has_glob_sigil { name.slice(1..name.len()) } else { name }, &package)
 }
 
 /// Whether `value` is the name of a glob that does not exist, and that `defined` should not create.

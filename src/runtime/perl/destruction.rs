@@ -1,4 +1,4 @@
-//! Calling `DESTROY`for objects as they are released.
+//! Calling `DESTROY` for objects as they are released.
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;

@@ -55,9 +55,9 @@ pub fn read(hints: Hints, table: &Table) -> Features {
     match BUNDLES.get(((hints.bits() & BUNDLE_MASK) >> BUNDLE_SHIFT) as usize) {
         Some(minor) => Features::bundle(*minor),
         None => {
-            let spelt: Features =
+            let from_hints: Features =
                 keys().filter(|(key, _)| table.get(key).is_some()).map(|(_, feature)| feature).collect();
-            spelt ^ Features::ONCE_PERMANENT
+            from_hints ^ Features::ONCE_PERMANENT
         }
     }
 }

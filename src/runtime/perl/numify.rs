@@ -1,4 +1,4 @@
-//! What using a scalar as a number leaves behind in it.
+//! Using a string as a number caches the number in the scalar, as in perl. Programs can see the difference.
 //!
 //! perl keeps the number beside the string, and a few operators look for it: `&`, `|`, `^`, `~`, `++` and `..`. JSON
 //! encoders ask those operators. Likewise a whole float that has met an integer becomes one, and prints all its digits.

@@ -1,4 +1,4 @@
-//! Operator overloading: finding a class's method for an operator, or making do with the ones it has.
+//! Operator overloading: finding a class's method for an operator, or deriving one from its other methods.
 //!
 //! `use overload` files each method in the stash under `(` and the operator, and `fallback` in the scalar
 //! `()`, so ordinary method lookup gives inheritance.

@@ -81,13 +81,13 @@ struct Table {
     /// The signals that are not `%SIG`'s to handle.
     diverted: HashMap<i32, NativeHandler>,
     running: Vec<i32>,
-    afterwards: Option<Afterwards>,
+    afterwards: Option<AfterHandlers>,
 }
 
 /// It runs after the handlers whenever attention has been asked for, and is where Ruby switches threads.
-pub type Afterwards = fn(&mut dyn Host) -> Flow<()>;
+pub type AfterHandlers = fn(&mut dyn Host) -> Flow<()>;
 
-pub fn run_after_handlers(host: &mut dyn Host, afterwards: Afterwards) {
+pub fn run_after_handlers(host: &mut dyn Host, afterwards: AfterHandlers) {
     host.extension::<Table>().afterwards = Some(afterwards);
 }
 
@@ -131,7 +131,7 @@ pub fn dispatch(host: &mut dyn Host) -> Flow<()> {
     if interrupt::are_outstanding() || is_confined && ARRIVED.iter().any(|flag| flag.load(Ordering::Relaxed)) {
         ask_for_attention();
     }
-    interrupt::obey(host)?;
+    interrupt::check(host)?;
     if !is_confined {
         for (signal, flag) in (0..).zip(&ARRIVED) {
             if flag.load(Ordering::Relaxed) && !host.extension::<Table>().running.contains(&signal) {

@@ -299,7 +299,7 @@ impl Symbols {
     }
 
     /// A sub in `glob` that is only declared. One that is defined already may be running, and is replaced.
-    pub fn declare_afresh(&self, glob: &Glob) -> Code {
+    pub fn redeclare_sub(&self, glob: &Glob) -> Code {
         glob.slots().code.borrow_mut().take_if(|code| code.is_defined());
         self.declare(glob)
     }
@@ -318,7 +318,7 @@ impl Symbols {
             if glob.code().is_some_and(is_this) {
                 continue;
             }
-            let code = self.declare_afresh(&glob);
+            let code = self.redeclare_sub(&glob);
             code.relabel(|label| label.prototype = native.prototype.map(Str::from));
             code.definition.replace(Definition::Native(Erased::new(native, None)));
         }

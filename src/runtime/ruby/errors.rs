@@ -237,7 +237,7 @@ impl Ruby<'_> {
 
     /// Fails unless the program may do `deed`, which affects the whole process.
     pub fn claim_process(&mut self, deed: &str) -> Flow<()> {
-        let objection = crate::runtime::process::objection_to(self.host.perl(), deed);
+        let objection = crate::runtime::process::denial_reason(self.host.perl(), deed);
         objection.map_or(Ok(()), |objection| Err(self.error(Error::Security, objection)))
     }
 

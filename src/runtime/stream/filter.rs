@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Supply {
+pub enum InputState {
     Continues,
     Ended,
 }
@@ -21,7 +21,7 @@ pub struct Run {
 pub trait Filter {
     /// Decodes a run from the start of the non-empty `bytes`, and returns how many it used. It is called again for the
     /// rest until it uses none, as it may if they are the start of a sequence.
-    fn decode(&mut self, bytes: &[u8], supply: Supply, out: &mut Vec<u8>) -> usize;
+    fn decode(&mut self, bytes: &[u8], supply: InputState, out: &mut Vec<u8>) -> usize;
 
     /// The longest start of a run that decodes to at most `limit` bytes.
     fn measure(&self, run: &[u8], limit: usize) -> Run;
@@ -54,7 +54,7 @@ impl Stage {
         !self.filter.keeps_plain_text()
     }
 
-    pub fn decode(&mut self, bytes: &[u8], supply: Supply) -> Vec<u8> {
+    pub fn decode(&mut self, bytes: &[u8], supply: InputState) -> Vec<u8> {
         self.source.drain(..std::mem::take(&mut self.start));
         self.source.extend_from_slice(bytes);
         let mut out = Vec::with_capacity(bytes.len());

@@ -14,7 +14,7 @@ use std::io::{self, IsTerminal, SeekFrom};
 use std::rc::Rc;
 
 pub use device::{Descriptor, Device, Inbox, Memory, Relay};
-pub use filter::{Filter, Run, Supply};
+pub use filter::{Filter, InputState, Run};
 
 use self::filter::Stage;
 use super::limits;
@@ -153,7 +153,7 @@ impl Stream {
     /// Replaces the `count` bytes after the unread ones with what the filters make of them. Returns its length.
     fn filter_input(&mut self, count: usize) -> usize {
         self.stages.iter_mut().rfold(self.end, |unread, stage| stage.forget_whole_runs(unread));
-        let supply = if count == 0 { Supply::Ended } else { Supply::Continues };
+        let supply = if count == 0 { InputState::Ended } else { InputState::Continues };
         let raw = self.input[self.end..self.end + count].to_vec();
         let decoded = self.stages.iter_mut().fold(raw, |bytes, stage| stage.decode(&bytes, supply));
         self.input.resize(self.input.len().max(self.end + decoded.len()), 0);
@@ -316,7 +316,7 @@ impl Stream {
 
     pub fn push_filter(&mut self, filter: Box<dyn Filter>) {
         let mut stage = Stage::new(filter);
-        self.replace_unread(stage.decode(self.unread(), Supply::Continues));
+        self.replace_unread(stage.decode(self.unread(), InputState::Continues));
         self.stages.push(stage);
         self.translates_output = self.stages.iter().any(Stage::translates_output);
     }

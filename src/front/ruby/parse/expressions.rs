@@ -5,7 +5,7 @@ use crate::front::ruby::locals::LAST_MATCH;
 use crate::front::ruby::nodes::{Kind, Node};
 use crate::front::ruby::{Parsed, Remark};
 use crate::optree::descend;
-use crate::runtime::sources::chain_advice;
+use crate::runtime::sources::chain_hint;
 use crate::value::ruby::{Symbol, sym};
 
 /// From the loosest to the tightest.
@@ -138,7 +138,7 @@ impl Parser<'_> {
                 && let Some(Kind::Comparison { name: previous, .. }) = comparisons.last().map(|last: &Node| last.kind)
             {
                 let message = format!("'{loner}' does not chain; put parentheses around one of the comparisons");
-                let advice = Some(chain_advice(loner.name(), previous.name(), name.name()));
+                let advice = Some(chain_hint(loner.name(), previous.name(), name.name()));
                 let line = self.source.line_at(token.start);
                 return Err(Box::new(Remark { line, message, span: token.start..token.end, advice }));
             }

@@ -1,7 +1,7 @@
 //! Calls of subs and methods.
 
 use super::Deparser;
-use super::operators::Level;
+use super::operators::Precedence;
 use super::statements::inner;
 use super::variables::is_identifier;
 use crate::optree::{Detail, Flags, OpCode, OpRef};
@@ -61,8 +61,8 @@ impl Deparser<'_> {
     /// Arguments for a call that no prototype will give their contexts.
     fn unprototyped_arguments(&mut self, arguments: &[OpRef]) -> String {
         let argument = |op: &OpRef| match op.code() {
-            OpCode::Scalar if op.has(Flags::IMPLIED) => format!("scalar({})", self.expression(op, Level::Comma)),
-            _ => self.expression(op, Level::Comma),
+            OpCode::Scalar if op.has(Flags::IMPLIED) => format!("scalar({})", self.expression(op, Precedence::Comma)),
+            _ => self.expression(op, Precedence::Comma),
         };
         arguments.iter().map(argument).collect::<Vec<_>>().join(", ")
     }
@@ -91,14 +91,14 @@ impl Deparser<'_> {
             });
         }
         (is_optional || slots.next().is_none_or(|slot| b";@%".contains(slot))).then(|| {
-            written.iter().map(|argument| self.expression(argument, Level::Comma)).collect::<Vec<_>>().join(", ")
+            written.iter().map(|argument| self.expression(argument, Precedence::Comma)).collect::<Vec<_>>().join(", ")
         })
     }
 
     fn method_call(&mut self, method: OpRef, operands: &[OpRef]) -> String {
         let mut text = self.expression_before_arrow(operands[0]);
         text += "->";
-        text += &method_name(method).unwrap_or_else(|| self.expression(method.kid(0), Level::Arrow));
+        text += &method_name(method).unwrap_or_else(|| self.expression(method.kid(0), Precedence::Arrow));
         if operands.len() > 1 {
             text += &format!("({})", self.unprototyped_arguments(&operands[1..]));
         }
@@ -116,7 +116,7 @@ impl Deparser<'_> {
         let attributes = format!(":{}", attributes.iter().filter_map(text).collect::<Vec<_>>().join(" "));
         Some(match reference.kid(0) {
             closure if closure.is(OpCode::AnonCode) => self.anonymous_sub(closure, &attributes),
-            variable => format!("{} {attributes}", self.expression(variable, Level::Comma)),
+            variable => format!("{} {attributes}", self.expression(variable, Precedence::Comma)),
         })
     }
 }

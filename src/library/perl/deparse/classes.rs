@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::operators::Level;
+use super::operators::Precedence;
 use super::{Deparser, body_of};
 use crate::optree::{OpCode, OpRef};
 use crate::runtime::Site;
@@ -21,11 +21,11 @@ pub fn is_class_name(op: OpRef) -> bool {
 
 /// Each with a space before it.
 fn attribute_list(attributes: &[Attribute]) -> String {
-    let spelt = |(name, value): &Attribute| match value {
+    let as_text = |(name, value): &Attribute| match value {
         Some(value) => format!(" :{name}({value})"),
         None => format!(" :{name}"),
     };
-    attributes.iter().map(spelt).collect()
+    attributes.iter().map(as_text).collect()
 }
 
 impl Deparser<'_> {
@@ -47,7 +47,7 @@ impl Deparser<'_> {
         match initializer {
             Initializer::Constant(value) => self.literal(value, 1),
             Initializer::Computed(code) => match body_of(code).and_then(|body| self.tree(body).kid(0).kids().last()) {
-                Some(value) => self.expression(value, Level::Assign),
+                Some(value) => self.expression(value, Precedence::Assign),
                 None => self.refuse("this field"),
             },
         }

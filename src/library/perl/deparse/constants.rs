@@ -1,7 +1,7 @@
 //! Constants: numbers, strings, and the data that a constant sub was inlined as.
 
 use super::Deparser;
-use super::operators::Level;
+use super::operators::Precedence;
 use super::strings::{delimited, escaped};
 use crate::optree::{Flags, OpRef};
 use crate::runtime::perl::regex::Regex;
@@ -36,11 +36,11 @@ fn float_literal(float: f64) -> String {
 }
 
 impl Deparser<'_> {
-    pub(super) fn constant_op(&mut self, op: OpRef, level: Level) -> String {
+    pub(super) fn constant_op(&mut self, op: OpRef, level: Precedence) -> String {
         let value = op.constant().map(content).unwrap_or_default();
         let name = (op.has(Flags::AMPERSAND) && value.is_reference()).then(|| self.name_of_constant(&value)).flatten();
         let text = name.unwrap_or_else(|| self.literal(&value, 0));
-        if text.starts_with(['-', '!', '\\']) && level > Level::Unary { self.parentheses(text) } else { text }
+        if text.starts_with(['-', '!', '\\']) && level > Precedence::Unary { self.parentheses(text) } else { text }
     }
 
     /// A call of the constant sub that gives `reference`. Data that was written out would be a copy.

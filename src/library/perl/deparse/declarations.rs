@@ -3,7 +3,7 @@
 use super::calls::method_name;
 use super::constants::{content, string_literal};
 use super::functions::module_name;
-use super::operators::Level;
+use super::operators::Precedence;
 use super::statements::inner;
 use super::{Deparser, Extent, body_of, classes};
 use crate::optree::Passing;
@@ -134,7 +134,7 @@ impl Deparser<'_> {
         } else {
             "my".into()
         };
-        let closure = self.expression(definition.kid(0), Level::Comma);
+        let closure = self.expression(definition.kid(0), Precedence::Comma);
         let name = self.declare_lexical(variable).split_off(1);
         match closure.split_once(' ') {
             Some((keyword @ ("sub" | "method"), rest)) => format!("{word} {keyword} {name} {rest}"),
@@ -225,7 +225,7 @@ impl Deparser<'_> {
             let default = op
                 .kids()
                 .first()
-                .map(|default| format!(" {operator} {}", self.expression(default.kid(0), Level::Assign)));
+                .map(|default| format!(" {operator} {}", self.expression(default.kid(0), Precedence::Assign)));
             let is_slurpy = parameter.index == arity.required + arity.optional;
             let nameless = || char::from(if is_slurpy { arity.slurpy.unwrap_or(b'$') } else { b'$' }).to_string();
             let name = parameter.variable.map_or_else(nameless, |variable| self.declare_lexical(variable));
@@ -249,7 +249,10 @@ impl Deparser<'_> {
                     let index = parameter.index;
                     let value = match op.kids() {
                         [default] => {
-                            format!("@_ > {index} ? $_[{index}] : {}", self.expression(default.kid(0), Level::Assign))
+                            format!(
+                                "@_ > {index} ? $_[{index}] : {}",
+                                self.expression(default.kid(0), Precedence::Assign)
+                            )
                         }
                         _ if parameter.variable.is_some_and(|variable| variable.sigil() != b'$') => {
                             format!("@_[{index} .. $#_]")

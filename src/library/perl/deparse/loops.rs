@@ -1,7 +1,7 @@
 //! Loops and bare blocks.
 
 use super::Deparser;
-use super::operators::Level;
+use super::operators::Precedence;
 use super::statements::{inner, statements_of};
 use crate::optree::{Flags, Iteration, OpCode, OpRef, RegionKind};
 
@@ -50,7 +50,7 @@ impl Deparser<'_> {
     }
 
     fn while_head(&mut self, parts: &Loop, open: &str, close: &str) -> String {
-        let test = parts.branch.map_or("1".into(), |branch| self.expression(branch.kid(0), Level::Modifier));
+        let test = parts.branch.map_or("1".into(), |branch| self.expression(branch.kid(0), Precedence::Modifier));
         let keyword = if parts.branch.is_some_and(|branch| branch.is(OpCode::Or)) { "until" } else { "while" };
         format!("{keyword} {open}{test}{close}")
     }
@@ -75,12 +75,12 @@ impl Deparser<'_> {
         let parts = Loop::of(exit);
         self.scoped(|this| {
             let mut clause = |op: Option<OpRef>, level| op.map(|op| this.expression(op, level)).unwrap_or_default();
-            let start = clause(start, Level::Modifier);
+            let start = clause(start, Precedence::Modifier);
             let test = match parts.branch {
-                Some(branch) if branch.is(OpCode::Or) => format!("!{}", clause(Some(branch.kid(0)), Level::Unary)),
-                branch => clause(branch.map(|branch| branch.kid(0)), Level::Modifier),
+                Some(branch) if branch.is(OpCode::Or) => format!("!{}", clause(Some(branch.kid(0)), Precedence::Unary)),
+                branch => clause(branch.map(|branch| branch.kid(0)), Precedence::Modifier),
             };
-            let step = clause(parts.continuation, Level::Modifier);
+            let step = clause(parts.continuation, Precedence::Modifier);
             format!("for ({start}; {test}; {step}) {}", this.loop_body(&parts))
         })
     }
@@ -88,9 +88,9 @@ impl Deparser<'_> {
     fn foreach(&mut self, enter: OpRef, iteration: &Iteration, mut parts: Loop) -> String {
         let list = match enter.kid(1).items() {
             &[first, last] => {
-                format!("{} .. {}", self.expression(first, Level::Range), self.expression(last, Level::Range))
+                format!("{} .. {}", self.expression(first, Precedence::Range), self.expression(last, Precedence::Range))
             }
-            items => self.expression(items[0], Level::Modifier),
+            items => self.expression(items[0], Precedence::Modifier),
         };
         let list = if iteration.reversed { format!("reverse {list}") } else { list };
         let variable = match (&iteration.global, iteration.lexicals, parts.body) {

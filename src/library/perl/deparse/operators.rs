@@ -7,7 +7,7 @@ use crate::optree::{Flags, OpCode, OpRef, descend};
 
 /// From the loosest to the tightest. An expression is written for the level of the operator beside it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
+pub enum Precedence {
     Modifier,
     LowOr,
     LowAnd,
@@ -35,21 +35,21 @@ pub enum Level {
 }
 
 /// The level of an op that is written between its operands.
-fn level_of(op: OpRef) -> Option<Level> {
+fn precedence_of(op: OpRef) -> Option<Precedence> {
     use OpCode::*;
     Some(match op.code() {
-        Assign | ListAssign | AndAssign | OrAssign | DorAssign => Level::Assign,
-        code if op.has(Flags::STACKED) && operator::binary(code).is_some() => Level::Assign,
-        Power => Level::Power,
-        Multiply | Divide | Modulo | Repeat => Level::Multiply,
-        Add | Subtract | Concat => Level::Add,
-        LeftShift | RightShift => Level::Shift,
-        Less | Greater | LessEqual | GreaterEqual | Isa => Level::Relational,
-        StringLess | StringGreater | StringLessEqual | StringGreaterEqual => Level::Relational,
-        Equal | NotEqual | Compare | StringEqual | StringNotEqual | StringCompare | SmartMatch => Level::Equality,
-        BitAnd | StringAnd => Level::BitAnd,
-        BitOr | BitXor | StringOr | StringXor => Level::BitOr,
-        Xor => Level::LowOr,
+        Assign | ListAssign | AndAssign | OrAssign | DorAssign => Precedence::Assign,
+        code if op.has(Flags::STACKED) && operator::binary(code).is_some() => Precedence::Assign,
+        Power => Precedence::Power,
+        Multiply | Divide | Modulo | Repeat => Precedence::Multiply,
+        Add | Subtract | Concat => Precedence::Add,
+        LeftShift | RightShift => Precedence::Shift,
+        Less | Greater | LessEqual | GreaterEqual | Isa => Precedence::Relational,
+        StringLess | StringGreater | StringLessEqual | StringGreaterEqual => Precedence::Relational,
+        Equal | NotEqual | Compare | StringEqual | StringNotEqual | StringCompare | SmartMatch => Precedence::Equality,
+        BitAnd | StringAnd => Precedence::BitAnd,
+        BitOr | BitXor | StringOr | StringXor => Precedence::BitOr,
+        Xor => Precedence::LowOr,
         _ => return None,
     })
 }
@@ -70,8 +70,9 @@ fn is_dot(op: OpRef) -> bool {
 
 impl Deparser<'_> {
     /// `text`, which is an operation at the level `own`, as an operand at `level`.
-    pub(super) fn enclose(&mut self, text: String, own: Level, level: Level) -> String {
-        let nests = matches!(own, Level::Modifier | Level::LowNot | Level::NamedUnary | Level::Unary);
+    pub(super) fn enclose(&mut self, text: String, own: Precedence, level: Precedence) -> String {
+        let nests =
+            matches!(own, Precedence::Modifier | Precedence::LowNot | Precedence::NamedUnary | Precedence::Unary);
         if own < level || own == level && !nests || self.options.parenthesizes { self.parentheses(text) } else { text }
     }
 
@@ -81,18 +82,18 @@ impl Deparser<'_> {
     }
 
     /// The source of `op`, and whether all of it is inside one pair of parentheses.
-    pub(super) fn operand(&mut self, op: OpRef, level: Level) -> (String, bool) {
+    pub(super) fn operand(&mut self, op: OpRef, level: Precedence) -> (String, bool) {
         self.enclosed_length = 0;
         let text = self.expression(op, level);
         let is_enclosed = text.starts_with('(') && text.len() == self.enclosed_length;
         (text, is_enclosed)
     }
 
-    pub(super) fn expression(&mut self, op: OpRef, level: Level) -> String {
+    pub(super) fn expression(&mut self, op: OpRef, level: Precedence) -> String {
         descend(|| self.operation(inner(op), level))
     }
 
-    fn operation(&mut self, op: OpRef, level: Level) -> String {
+    fn operation(&mut self, op: OpRef, level: Precedence) -> String {
         use OpCode::*;
         match (if op.is(Null) { op.was.get() } else { op.code() }, op.kids()) {
             (Null, &[block]) => self.do_block(block),
@@ -109,27 +110,28 @@ impl Deparser<'_> {
             (CmpChainAnd, _) => self.chain(op, level),
             (Assign | ListAssign | AndAssign | OrAssign | DorAssign | RefAssign, _) => {
                 let text = self.assignment(op);
-                self.enclose(text, Level::Assign, level)
+                self.enclose(text, Precedence::Assign, level)
             }
-            _ if let Some(own) = level_of(op) => {
+            _ if let Some(own) = precedence_of(op) => {
                 let text = self.binary(op, own);
                 self.enclose(text, own, level)
             }
             (RepeatList, &[list, count]) => {
-                let text = format!("({}) x {}", self.bare_list(list.items()), self.expression(count, Level::Multiply));
-                self.enclose(text, Level::Multiply, level)
+                let text =
+                    format!("({}) x {}", self.bare_list(list.items()), self.expression(count, Precedence::Multiply));
+                self.enclose(text, Precedence::Multiply, level)
             }
             (Flop, &[flip]) => {
-                let [first, last] = [0, 1].map(|side| self.expression(flip.kid(0).kid(side), Level::Range));
+                let [first, last] = [0, 1].map(|side| self.expression(flip.kid(0).kid(side), Precedence::Range));
                 let dots = if flip.has(Flags::STACKED) { "..." } else { ".." };
-                self.enclose(format!("{first} {dots} {last}"), Level::Range, level)
+                self.enclose(format!("{first} {dots} {last}"), Precedence::Range, level)
             }
-            (Not, &[operand]) if level <= Level::LowNot => {
-                let text = match self.operand(operand, Level::LowNot) {
+            (Not, &[operand]) if level <= Precedence::LowNot => {
+                let text = match self.operand(operand, Precedence::LowNot) {
                     (text, false) if text.starts_with('(') => format!("not({text})"),
                     (text, _) => format!("not {text}"),
                 };
-                self.enclose(text, Level::LowNot, level)
+                self.enclose(text, Precedence::LowNot, level)
             }
             (Not | Negate | Complement | StringComplement, &[operand]) => self.prefix(op, operand, level),
             (PreIncrement | PreDecrement | PostIncrement | PostDecrement, &[operand]) => self.step(op, operand, level),
@@ -160,29 +162,33 @@ impl Deparser<'_> {
                 self.bare_list(list.items())
             }
             [stub] if stub.is(OpCode::Stub) => String::new(),
-            _ => items.iter().map(|item| self.expression(item, Level::Comma)).collect::<Vec<_>>().join(", "),
+            _ => items.iter().map(|item| self.expression(item, Precedence::Comma)).collect::<Vec<_>>().join(", "),
         }
     }
 
-    fn list(&mut self, items: &[OpRef], level: Level) -> String {
+    fn list(&mut self, items: &[OpRef], level: Precedence) -> String {
         self.declaration_list(items).unwrap_or_else(|| {
             let text = self.bare_list(items);
-            self.enclose(text, Level::Comma, level)
+            self.enclose(text, Precedence::Comma, level)
         })
     }
 
     /// An operand on the side where operators of its level group, so that another of them needs no parentheses.
-    fn grouping_operand(&mut self, op: OpRef, own: Level) -> String {
+    fn grouping_operand(&mut self, op: OpRef, own: Precedence) -> String {
         let op = inner(op);
-        let groups = level_of(op) == Some(own) && !matches!(own, Level::Equality | Level::Relational);
-        self.expression(op, if groups { Level::Modifier } else { own })
+        let groups = precedence_of(op) == Some(own) && !matches!(own, Precedence::Equality | Precedence::Relational);
+        self.expression(op, if groups { Precedence::Modifier } else { own })
     }
 
-    fn binary(&mut self, op: OpRef, own: Level) -> String {
+    fn binary(&mut self, op: OpRef, own: Precedence) -> String {
         let (left, right) = (op.kid(0), op.kid(1));
         let mut text = match own {
-            Level::Assign => return format!("{} {}= {}", self.expression(left, own), symbol(op), self.assigned(right)),
-            Level::Power => return format!("{} ** {}", self.expression(left, own), self.grouping_operand(right, own)),
+            Precedence::Assign => {
+                return format!("{} {}= {}", self.expression(left, own), symbol(op), self.assigned(right));
+            }
+            Precedence::Power => {
+                return format!("{} ** {}", self.expression(left, own), self.grouping_operand(right, own));
+            }
             _ if is_dot(op) && is_dot(left) => descend(|| self.binary(left, own)),
             // Parentheses there would make it repeat a list.
             _ if op.is(OpCode::Repeat) => match self.operand(left, own) {
@@ -197,7 +203,11 @@ impl Deparser<'_> {
 
     /// The right side of an assignment. A concatenation and its assignment are one op to perl, and are shown as one.
     fn assigned(&mut self, value: OpRef) -> String {
-        if is_dot(value) { self.binary(value, Level::Add) } else { self.grouping_operand(value, Level::Assign) }
+        if is_dot(value) {
+            self.binary(value, Precedence::Add)
+        } else {
+            self.grouping_operand(value, Precedence::Assign)
+        }
     }
 
     fn assignment(&mut self, op: OpRef) -> String {
@@ -219,7 +229,7 @@ impl Deparser<'_> {
         };
         // The value comes first, since it does not see a variable that the target declares.
         let value = self.assigned(value);
-        format!("{} {symbol}= {value}", self.expression(target, Level::Assign))
+        format!("{} {symbol}= {value}", self.expression(target, Precedence::Assign))
     }
 
     fn list_assignment(&mut self, op: OpRef) -> String {
@@ -227,26 +237,26 @@ impl Deparser<'_> {
         let target = op.kid(1).items()[0];
         let value = match op.kid(0).items() {
             &[value] => self.assigned(value),
-            _ => format!("reverse({})", self.expression(target, Level::Comma)),
+            _ => format!("reverse({})", self.expression(target, Precedence::Comma)),
         };
         let is_list = matches!(target.code(), PadAv | PadHv | Rv2Av | Rv2Hv | ArraySlice | HashSlice);
         let targets = if target.is_or_was(List) { target.items() } else { &[target] };
         let is_state = target.lexical().is_some() && target.has(Flags::OUR);
         let target = match (!is_state).then(|| self.declaration_list(targets)).flatten() {
             Some(declaration) => declaration,
-            None if is_list && !target.has(Flags::PARENS) => self.expression(target, Level::Assign),
+            None if is_list && !target.has(Flags::PARENS) => self.expression(target, Precedence::Assign),
             None => format!("({})", self.bare_list(targets)),
         };
         format!("{target} = {value}")
     }
 
-    fn logical(&mut self, op: OpRef, level: Level) -> String {
+    fn logical(&mut self, op: OpRef, level: Precedence) -> String {
         let (symbol, own) = match op.code() {
-            OpCode::And if level > Level::LowAnd => ("&&", Level::And),
-            OpCode::And => ("and", Level::LowAnd),
-            OpCode::Or if level > Level::LowOr => ("||", Level::Or),
-            OpCode::Or => ("or", Level::LowOr),
-            _ => ("//", Level::Or),
+            OpCode::And if level > Precedence::LowAnd => ("&&", Precedence::And),
+            OpCode::And => ("and", Precedence::LowAnd),
+            OpCode::Or if level > Precedence::LowOr => ("||", Precedence::Or),
+            OpCode::Or => ("or", Precedence::LowOr),
+            _ => ("//", Precedence::Or),
         };
         let mut run = vec![op];
         while let Some(left) =
@@ -260,15 +270,15 @@ impl Deparser<'_> {
         self.enclose(text, own, level)
     }
 
-    fn choice(&mut self, op: OpRef, level: Level) -> String {
+    fn choice(&mut self, op: OpRef, level: Precedence) -> String {
         let [test, then] =
-            [(0, Level::Choice), (1, Level::Comma)].map(|(side, level)| self.expression(op.kid(side), level));
-        let text = format!("{test} ? {then} : {}", self.expression(op.kid(2), Level::Assign));
-        self.enclose(text, Level::Choice, level)
+            [(0, Precedence::Choice), (1, Precedence::Comma)].map(|(side, level)| self.expression(op.kid(side), level));
+        let text = format!("{test} ? {then} : {}", self.expression(op.kid(2), Precedence::Assign));
+        self.enclose(text, Precedence::Choice, level)
     }
 
-    fn chain(&mut self, mut link: OpRef, level: Level) -> String {
-        let own = level_of(link.kid(0)).unwrap_or(Level::Relational);
+    fn chain(&mut self, mut link: OpRef, level: Precedence) -> String {
+        let own = precedence_of(link.kid(0)).unwrap_or(Precedence::Relational);
         let mut text = self.expression(link.kid(0).kid(0), own);
         while link.is(OpCode::CmpChainAnd) {
             let comparison = link.kid(0);
@@ -279,42 +289,42 @@ impl Deparser<'_> {
         self.enclose(text, own, level)
     }
 
-    fn prefix(&mut self, op: OpRef, operand: OpRef, level: Level) -> String {
+    fn prefix(&mut self, op: OpRef, operand: OpRef, level: Precedence) -> String {
         let symbol = match op.code() {
             OpCode::Not => "!",
             OpCode::Negate => "-",
             OpCode::Complement => "~",
             _ => "~.",
         };
-        let operand = self.expression(operand, Level::Unary);
+        let operand = self.expression(operand, Precedence::Unary);
         // Together they would be another operator, such as `--`, `~~` or `-e`.
         let merges =
             operand.starts_with(|first: char| first == '~' || symbol == "-" && (first == '-' || first.is_alphabetic()));
         let text = if merges { format!("{symbol}({operand})") } else { format!("{symbol}{operand}") };
-        self.enclose(text, Level::Unary, level)
+        self.enclose(text, Precedence::Unary, level)
     }
 
-    fn step(&mut self, op: OpRef, operand: OpRef, level: Level) -> String {
-        let operand = self.expression(operand, Level::Step);
+    fn step(&mut self, op: OpRef, operand: OpRef, level: Precedence) -> String {
+        let operand = self.expression(operand, Precedence::Step);
         let text = match op.code() {
             OpCode::PreIncrement => format!("++{operand}"),
             OpCode::PreDecrement => format!("--{operand}"),
             OpCode::PostIncrement => format!("{operand}++"),
             _ => format!("{operand}--"),
         };
-        self.enclose(text, Level::Step, level)
+        self.enclose(text, Precedence::Step, level)
     }
 
-    fn reference(&mut self, op: OpRef, level: Level) -> String {
+    fn reference(&mut self, op: OpRef, level: Precedence) -> String {
         use OpCode::*;
         let operand = op.items()[0];
         let text = match operand.code() {
             AnonCode => return self.anonymous_sub(operand, ""),
             PadAv | PadHv | Rv2Av | Rv2Hv if op.is(References) => {
-                format!("\\({})", self.expression(operand, Level::Comma))
+                format!("\\({})", self.expression(operand, Precedence::Comma))
             }
-            _ => format!("\\{}", self.expression(operand, Level::Unary)),
+            _ => format!("\\{}", self.expression(operand, Precedence::Unary)),
         };
-        self.enclose(text, Level::Unary, level)
+        self.enclose(text, Precedence::Unary, level)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Deparser;
 use super::constants::string_literal;
-use super::operators::Level;
+use super::operators::Precedence;
 use super::statements::statements_of;
 use super::strings::{Piece, Quoting, delimited, delimiters, escaped, is_interpolable, joined, protected, unprotected};
 use crate::optree::{Flags, OpCode, OpRef};
@@ -93,15 +93,15 @@ fn transliteration_source(table: &Transliteration) -> String {
 }
 
 impl Deparser<'_> {
-    pub(super) fn pattern_op(&mut self, op: OpRef, level: Level) -> String {
+    pub(super) fn pattern_op(&mut self, op: OpRef, level: Precedence) -> String {
         let (subject, operands) = op.kids().split_at(op.has(Flags::STACKED).into());
-        let subject = subject.first().map(|subject| self.expression(subject, Level::Binding));
+        let subject = subject.first().map(|subject| self.expression(subject, Precedence::Binding));
         let text = match (op.compiled::<Operator>(), op.compiled::<Transliteration>()) {
             (Some(operator), _) => self.pattern_operator(op, operator, operands),
             (_, table) => table.map(transliteration_source).unwrap_or_default(),
         };
         match subject {
-            Some(subject) => self.enclose(format!("{subject} =~ {text}"), Level::Binding, level),
+            Some(subject) => self.enclose(format!("{subject} =~ {text}"), Precedence::Binding, level),
             None => text,
         }
     }
@@ -113,7 +113,7 @@ impl Deparser<'_> {
             && !is_interpolable(only)
             && !is_change_of_case(only, operator)
         {
-            return self.expression(only, Level::Binding);
+            return self.expression(only, Precedence::Binding);
         }
         let pattern = self.pattern(operator, operands);
         let text = match code {
@@ -181,10 +181,14 @@ impl Deparser<'_> {
         };
         let separator = match (operator.template.parts.as_slice(), parts) {
             ([Part::Text(text), ..], _) if operator.may_split_blanks && *text == *" " => string_literal(text),
-            ([Part::Operand, ..], [only, ..]) if operator.may_split_blanks => self.expression(only, Level::Comma),
+            ([Part::Operand, ..], [only, ..]) if operator.may_split_blanks => self.expression(only, Precedence::Comma),
             _ => self.pattern_operator(op, operator, parts),
         };
-        format!("{separator}, {}, {}", self.expression(string, Level::Comma), self.expression(limit, Level::Comma))
+        format!(
+            "{separator}, {}, {}",
+            self.expression(string, Precedence::Comma),
+            self.expression(limit, Precedence::Comma)
+        )
     }
 }
 

@@ -1,7 +1,7 @@
 //! Sequences of statements, blocks, and the compound statements other than loops.
 
 use super::Deparser;
-use super::operators::Level;
+use super::operators::Precedence;
 use crate::optree::context::{GIVEN, WHEN};
 use crate::optree::{Detail, Flags, OpCode, OpRef, RegionKind, descend};
 use crate::runtime::Features;
@@ -137,13 +137,13 @@ impl Deparser<'_> {
                 self.leading_expression(op)
             };
         };
-        let test = self.expression(test, Level::Modifier);
+        let test = self.expression(test, Precedence::Modifier);
         format!("{} {} {test}", self.leading_expression(action), if op.is(OpCode::And) { "if" } else { "unless" })
     }
 
     /// An expression that starts a statement, where a brace would start a block.
     pub(super) fn leading_expression(&mut self, op: OpRef) -> String {
-        let text = self.expression(op, Level::Modifier);
+        let text = self.expression(op, Precedence::Modifier);
         if text.starts_with('{') || text.starts_with("sub ") && !op.is(OpCode::Reference) {
             format!("+{text}")
         } else {
@@ -156,19 +156,19 @@ impl Deparser<'_> {
         use OpCode::*;
         let is_block = |op: OpRef| statements_of(op).is_some();
         Some(match (op.code(), op.kids()) {
-            (And | Or, &[_, block]) if is_block(block) => self.scoped(|this| this.ladder(op)),
+            (And | Or, &[_, block]) if is_block(block) => self.scoped(|this| this.if_chain(op)),
             (CondExpr, &[_, then, otherwise]) if is_block(then) || is_block(otherwise) => {
-                self.scoped(|this| this.ladder(op))
+                self.scoped(|this| this.if_chain(op))
             }
             (CondExpr, &[test, case, _]) if is_labelled(case, WHEN) => {
-                let test = self.expression(test, Level::Modifier);
+                let test = self.expression(test, Precedence::Modifier);
                 format!("{} ({test}) {}", self.feature_word("when", Features::SWITCH), self.block(case.kid(1).kid(1)))
             }
             (Leave, &[_, exit]) if is_labelled(op, WHEN) => {
                 format!("{} {}", self.feature_word("default", Features::SWITCH), self.block(exit.kid(1)))
             }
             (Leave, &[_, binding, block]) if is_labelled(op, GIVEN) => {
-                let subject = self.expression(binding.kid(0), Level::Modifier);
+                let subject = self.expression(binding.kid(0), Precedence::Modifier);
                 format!("{} ({subject}) {}", self.feature_word("given", Features::SWITCH), self.block(block))
             }
             (Leave, [_, finally @ .., catch]) if catch.is(Catch) => self.try_statement(catch, finally.first().copied()),
@@ -185,11 +185,11 @@ impl Deparser<'_> {
     }
 
     /// `if` or `unless`, with each `elsif` and the `else`.
-    fn ladder(&mut self, mut rung: OpRef) -> String {
+    fn if_chain(&mut self, mut branch: OpRef) -> String {
         let mut text = String::new();
         loop {
-            let mut test = self.expression(rung.kid(0), Level::Modifier);
-            let keyword = match (text.is_empty(), rung.is(OpCode::Or)) {
+            let mut test = self.expression(branch.kid(0), Precedence::Modifier);
+            let keyword = match (text.is_empty(), branch.is(OpCode::Or)) {
                 (true, is_negated) => ["if", "unless"][usize::from(is_negated)],
                 (false, false) => "elsif",
                 (false, true) => {
@@ -197,14 +197,14 @@ impl Deparser<'_> {
                     "elsif"
                 }
             };
-            text += &format!("{keyword} ({test}) {}", self.block(rung.kid(1)));
-            let Some(otherwise) = rung.kids().get(2) else { return text };
+            text += &format!("{keyword} ({test}) {}", self.block(branch.kid(1)));
+            let Some(otherwise) = branch.kids().get(2) else { return text };
             text += &self.after_brace();
-            rung = inner(otherwise);
-            if !matches!(rung.code(), OpCode::And | OpCode::Or | OpCode::CondExpr)
-                || statements_of(rung.kid(1)).is_none()
+            branch = inner(otherwise);
+            if !matches!(branch.code(), OpCode::And | OpCode::Or | OpCode::CondExpr)
+                || statements_of(branch.kid(1)).is_none()
             {
-                return text + "else " + &self.block(rung);
+                return text + "else " + &self.block(branch);
             }
         }
     }

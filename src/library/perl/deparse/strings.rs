@@ -2,7 +2,7 @@
 
 use super::Deparser;
 use super::constants::content;
-use super::operators::Level;
+use super::operators::Precedence;
 use crate::optree::{Flags, OpCode, OpRef, descend};
 use crate::runtime::perl::convert;
 use crate::value::Str;
@@ -118,7 +118,7 @@ pub fn joined(pieces: &[Piece], quoting: Quoting) -> String {
 
 impl Deparser<'_> {
     /// A string in double quotes, from the concatenation of its parts.
-    pub(super) fn string(&mut self, parts: OpRef, level: Level) -> String {
+    pub(super) fn string(&mut self, parts: OpRef, level: Precedence) -> String {
         if self.options.expands_strings && parts.is(OpCode::Concat) {
             return self.expression(parts, level);
         }
@@ -149,8 +149,8 @@ impl Deparser<'_> {
                 descend(|| self.add_pieces(operand, quoting, pieces));
                 pieces.extend((!matches!(code, UcFirst | LcFirst)).then(|| Piece::Text("\\E".into())));
             }
-            (Join | AnonList, &[_, list]) => pieces.push(Piece::Variable(self.expression(list, Level::Arrow))),
-            _ => pieces.push(Piece::Variable(match self.expression(op, Level::Arrow) {
+            (Join | AnonList, &[_, list]) => pieces.push(Piece::Variable(self.expression(list, Precedence::Arrow))),
+            _ => pieces.push(Piece::Variable(match self.expression(op, Precedence::Arrow) {
                 text if is_interpolable(op) && text.starts_with('$') => text,
                 text => format!("${{\\scalar({text});}}"),
             })),

@@ -1,7 +1,7 @@
 //! Variables, their declarations, dereferences, elements and slices.
 
 use super::Deparser;
-use super::operators::Level;
+use super::operators::Precedence;
 use super::statements::{inner, statements_of};
 use crate::optree::{Flags, Lexical, OpCode, OpRef};
 use crate::runtime::perl::symbols;
@@ -128,7 +128,7 @@ impl Deparser<'_> {
             (PadSv | PadAv | PadHv, _) => self.lexical_name(op.lexical()?),
             (Gv, _) => self.global_name(b'*', op.glob()?).split_off(1),
             (Rv2Gv, &[variable]) if matches!(op.detail.get(), crate::optree::Detail::Label(_)) => {
-                self.expression(variable, Level::Comma)
+                self.expression(variable, Precedence::Comma)
             }
             (Rv2Sv | Rv2Av | Rv2Hv, &[call]) if op.has(Flags::STACKED) => self.with_attributes(call)?,
             (code @ (Rv2Sv | Rv2Av | Rv2Hv | Rv2Cv | Rv2Gv), &[reference]) => {
@@ -145,7 +145,11 @@ impl Deparser<'_> {
             (ArrayElement | HashElement, &[container, subscript]) => self.element(container, subscript),
             (ArraySlice | HashSlice | ArrayPairs | HashPairs, _) => self.slice(op),
             (GlobElement, &[glob, slot]) => {
-                format!("{}{{{}}}", self.expression(glob, Level::Arrow), self.expression(slot, Level::Modifier))
+                format!(
+                    "{}{{{}}}",
+                    self.expression(glob, Precedence::Arrow),
+                    self.expression(slot, Precedence::Modifier)
+                )
             }
             _ => return None,
         })
@@ -158,7 +162,7 @@ impl Deparser<'_> {
             (OpCode::PadSv, _) if let Some(sub) = reference.lexical().filter(|name| name.sigil() == b'&') => {
                 sub.name.to_string()
             }
-            _ if is_plain_scalar(reference) => format!("{mark}{}", self.expression(reference, Level::Arrow)),
+            _ if is_plain_scalar(reference) => format!("{mark}{}", self.expression(reference, Precedence::Arrow)),
             _ => match statements_of(reference) {
                 Some(statements) => format!("{mark}{}", self.inline_block(statements, reference.span.get().end)),
                 // Braces would end the scope of what it declares.
@@ -171,7 +175,7 @@ impl Deparser<'_> {
     }
 
     pub(super) fn expression_before_arrow(&mut self, op: OpRef) -> String {
-        let text = self.expression(op, Level::Arrow);
+        let text = self.expression(op, Precedence::Arrow);
         let is_open = declarator(inner(op)).is_some()
             || matches!(inner(op).code(), OpCode::Rv2Av | OpCode::Rv2Hv | OpCode::PadAv | OpCode::PadHv);
         if is_open { format!("({text})") } else { text }
@@ -189,12 +193,12 @@ impl Deparser<'_> {
                 format!("${}", self.container(container))
             }
             Some(element) if matches!(element.code(), ArrayElement | HashElement) && !element.has(Flags::INTRO) => {
-                self.expression(element, Level::Arrow)
+                self.expression(element, Precedence::Arrow)
             }
             Some(reference) => self.expression_before_arrow(reference) + "->",
             None => format!("${}", self.container(container)),
         };
-        let subscript = self.expression(subscript, Level::Modifier);
+        let subscript = self.expression(subscript, Precedence::Modifier);
         text += &brackets(container, subscript);
         text
     }

@@ -15,7 +15,7 @@ use crate::value::{Array, Code, Glob, Scalar, Str, Value};
 
 macro_rules! search {
     ($name:literal, $sought:literal, $answer:expr) => {
-        Native::showing($name, 1, |host, given, _| Ok(vec![$answer(find(host, $name, given, $sought)?)]))
+        Native::iterating($name, 1, |host, given, _| Ok(vec![$answer(find(host, $name, given, $sought)?)]))
             .prototyped("&@")
     };
 }
@@ -38,10 +38,10 @@ pub static LIST_UTIL: &[Native] = &[
     Native::scalar("maxstr", 0, |host, given| extreme_text(host, given, Ordering::Greater)).prototyped("@"),
     Native::list("shuffle", 0, |host, given, _| draw(host, given, given.len())).prototyped("@"),
     Native::list("sample", 1, sample).prototyped("$@"),
-    Native::list("uniq", 0, |host, given, want| distinct(host, given, want, Sameness::Value)).prototyped("@"),
-    Native::list("uniqstr", 0, |host, given, want| distinct(host, given, want, Sameness::Text)).prototyped("@"),
-    Native::list("uniqnum", 0, |host, given, want| distinct(host, given, want, Sameness::Number)).prototyped("@"),
-    Native::list("uniqint", 0, |host, given, want| distinct(host, given, want, Sameness::Integer)).prototyped("@"),
+    Native::list("uniq", 0, |host, given, want| distinct(host, given, want, Equality::Value)).prototyped("@"),
+    Native::list("uniqstr", 0, |host, given, want| distinct(host, given, want, Equality::Text)).prototyped("@"),
+    Native::list("uniqnum", 0, |host, given, want| distinct(host, given, want, Equality::Number)).prototyped("@"),
+    Native::list("uniqint", 0, |host, given, want| distinct(host, given, want, Equality::Integer)).prototyped("@"),
     Native::list("head", 1, |host, given, _| Ok(given[1..][..portion(host, given)?].to_vec())).prototyped("$@"),
     Native::list("tail", 1, |host, given, _| Ok(given[given.len() - portion(host, given)?..].to_vec()))
         .prototyped("$@"),
@@ -246,7 +246,7 @@ fn sample(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>>
 }
 
 #[derive(Clone, Copy)]
-enum Sameness {
+enum Equality {
     /// As strings, with `undef` different from all of them.
     Value,
     Text,
@@ -255,27 +255,27 @@ enum Sameness {
 }
 
 /// What tells an item from others, and the form in which it is returned.
-fn identity(host: &mut dyn Host, item: &Value, sameness: Sameness) -> Flow<(Option<Str>, Value)> {
-    let spelt = |number: Number| match number {
+fn identity(host: &mut dyn Host, item: &Value, sameness: Equality) -> Flow<(Option<Str>, Value)> {
+    let as_text = |number: Number| match number {
         Number::Float(float) if float.fract() == 0.0 => format!("{:.0}", float + 0.0).into(),
         Number::Float(float) => format!("{float:e}").into(),
         whole => convert::plain_text(&whole.into()),
     };
     Ok(match (sameness, item) {
-        (Sameness::Value, Value::Undef) => (None, Value::Undef),
-        (Sameness::Text, Value::Undef) => (Some(convert::text(host, item)?), "".into()),
-        (Sameness::Value | Sameness::Text, _) => (Some(convert::text(host, item)?), item.clone()),
-        (Sameness::Number, _) => {
-            (Some(spelt(convert::number(host, item)?)), if item.is_defined() { item.clone() } else { 0.into() })
+        (Equality::Value, Value::Undef) => (None, Value::Undef),
+        (Equality::Text, Value::Undef) => (Some(convert::text(host, item)?), "".into()),
+        (Equality::Value | Equality::Text, _) => (Some(convert::text(host, item)?), item.clone()),
+        (Equality::Number, _) => {
+            (Some(as_text(convert::number(host, item)?)), if item.is_defined() { item.clone() } else { 0.into() })
         }
-        (Sameness::Integer, _) => {
+        (Equality::Integer, _) => {
             let whole = crate::runtime::perl::functions::math::int(host, std::slice::from_ref(item))?;
-            (Some(spelt(convert::number(host, &whole)?)), whole)
+            (Some(as_text(convert::number(host, &whole)?)), whole)
         }
     })
 }
 
-fn distinct(host: &mut dyn Host, items: &[Value], want: Want, sameness: Sameness) -> Flow<Vec<Value>> {
+fn distinct(host: &mut dyn Host, items: &[Value], want: Want, sameness: Equality) -> Flow<Vec<Value>> {
     let (mut seen, mut kept) = (HashSet::new(), Vec::new());
     for item in items {
         let (key, item) = identity(host, item, sameness)?;

@@ -23,7 +23,7 @@ mod version;
 mod warnings;
 
 use self::pragmas::publish_hint;
-use super::entry::{Entry, entry, half, offer, require, set_list, set_variable, texts, texts_in, variable};
+use super::entry::{Entry, entry, offer, require, set_list, set_variable, texts, texts_in, variable, xs_module};
 use crate::runtime::{Hints, Host};
 
 pub static ENTRIES: &[Entry] = &[
@@ -75,8 +75,8 @@ pub static ENTRIES: &[Entry] = &[
     entry("DynaLoader", "1.52", loader::DYNA_LOADER).loading(&["Config"]).with_source(include_str!("DynaLoader.pm")),
     entry("Symbol", "1.09", &[]).with_source(include_str!("Symbol.pm")),
     // The C halves of these only make faster what their Perl halves also do.
-    half("Params::Util", &[]),
-    half("Template::Stash::XS", template_stash::STASH),
+    xs_module("Params::Util", &[]),
+    xs_module("Template::Stash::XS", template_stash::STASH),
 ];
 
 pub fn install(host: &mut dyn Host) {

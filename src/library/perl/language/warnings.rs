@@ -15,10 +15,12 @@ pub static WARNINGS: &[Native] = pragma!(
     switch,
     Native::scalar("bits", 0, |host, arguments| Ok(changed(host, WarningBits::none(), arguments, true)?.0.into())),
     Native::scalar("register_categories", 0, register_categories),
-    Native::scalar("enabled", 0, |host, arguments| Ok(Inquiry::of(host, arguments.first(), None)?.is_on.into())),
-    Native::scalar("fatal_enabled", 0, |host, given| Ok(Inquiry::of(host, given.first(), None)?.is_fatal.into())),
-    Native::scalar("enabled_at_level", 2, |host, given| Ok(Inquiry::at_level(host, given)?.is_on.into())),
-    Native::scalar("fatal_enabled_at_level", 2, |host, given| Ok(Inquiry::at_level(host, given)?.is_fatal.into())),
+    Native::scalar("enabled", 0, |host, arguments| Ok(CategoryState::of(host, arguments.first(), None)?.is_on.into())),
+    Native::scalar("fatal_enabled", 0, |host, given| Ok(CategoryState::of(host, given.first(), None)?.is_fatal.into())),
+    Native::scalar("enabled_at_level", 2, |host, given| Ok(CategoryState::at_level(host, given)?.is_on.into())),
+    Native::scalar("fatal_enabled_at_level", 2, |host, given| Ok(CategoryState::at_level(host, given)?
+        .is_fatal
+        .into())),
     Native::scalar("warn", 1, |host, arguments| warn(host, arguments, When::Always)),
     Native::scalar("warnif", 1, |host, arguments| warn(host, arguments, When::Enabled)),
     Native::scalar("warn_at_level", 3, |host, arguments| warn_at_level(host, arguments, When::Always)),
@@ -149,15 +151,15 @@ enum When {
 }
 
 /// How a category stands in the code that called into a module.
-struct Inquiry {
+struct CategoryState {
     is_on: bool,
     is_fatal: bool,
     site: Option<Site>,
 }
 
-impl Inquiry {
+impl CategoryState {
     /// `subject` is a category or an object, and otherwise the category is the current package.
-    fn of(host: &mut dyn Host, subject: Option<&Value>, level: Option<usize>) -> Flow<Inquiry> {
+    fn of(host: &mut dyn Host, subject: Option<&Value>, level: Option<usize>) -> Flow<CategoryState> {
         let class = subject.and_then(Value::class);
         let category = match (&class, subject) {
             (Some(class), _) => class.name.clone(),
@@ -182,12 +184,12 @@ impl Inquiry {
         let unset = if is_switched_on { WarningBits::all } else { WarningBits::defaults };
         let bits = site.as_ref().unwrap_or(host.site()).pragmas.warnings.clone().unwrap_or_else(unset);
         let is_on = host.globals.forced_warnings.0.unwrap_or(bits.get(offset));
-        Ok(Inquiry { is_on, is_fatal: bits.get(offset + 1), site })
+        Ok(CategoryState { is_on, is_fatal: bits.get(offset + 1), site })
     }
 
-    fn at_level(host: &mut dyn Host, arguments: &[Value]) -> Flow<Inquiry> {
+    fn at_level(host: &mut dyn Host, arguments: &[Value]) -> Flow<CategoryState> {
         let level = convert::integer(host, &arguments[1])?.max(0) as usize;
-        Inquiry::of(host, arguments.first(), Some(level))
+        CategoryState::of(host, arguments.first(), Some(level))
     }
 
     fn report(&self, host: &mut dyn Host, message: Value, when: When) -> Flow<Value> {
@@ -203,13 +205,13 @@ impl Inquiry {
 
 fn warn(host: &mut dyn Host, arguments: &[Value], when: When) -> Flow<Value> {
     let (subject, message) = arguments.split_at(arguments.len() - 1);
-    let inquiry = Inquiry::of(host, subject.first(), None)?;
+    let inquiry = CategoryState::of(host, subject.first(), None)?;
     let message = carp::short_message(host, message)?;
     inquiry.report(host, message, when)
 }
 
 fn warn_at_level(host: &mut dyn Host, arguments: &[Value], when: When) -> Flow<Value> {
-    let (inquiry, message) = (Inquiry::at_level(host, arguments)?, convert::text(host, &arguments[2])?);
+    let (inquiry, message) = (CategoryState::at_level(host, arguments)?, convert::text(host, &arguments[2])?);
     let message = format!("{message}{}.\n", carp::place(inquiry.site.as_ref().unwrap_or(host.site())));
     inquiry.report(host, message.into(), when)
 }

@@ -44,7 +44,7 @@ impl Export {
 
 pub fn define_constant(host: &mut dyn Host, class: &Class, name: &str, value: impl Into<Value>) {
     let glob = host.symbols.entry(class, &name.into());
-    let code = host.symbols.declare_afresh(&glob);
+    let code = host.symbols.redeclare_sub(&glob);
     code.relabel(|label| label.prototype = Some(Str::default()));
     code.definition.replace(Definition::Constant(value.into()));
 }

@@ -12,7 +12,7 @@ mod file_control;
 mod handles;
 #[cfg(target_os = "linux")]
 mod ipc;
-mod locale_facts;
+mod langinfo;
 mod paths;
 mod posix;
 mod socket;
@@ -21,14 +21,14 @@ mod time_piece;
 mod wildcards;
 mod zlib;
 
-use super::entry::{Entry, entry, half};
+use super::entry::{Entry, entry, xs_module};
 use crate::runtime::perl::text::locale;
 use crate::runtime::{Flow, Host};
 
 pub static ENTRIES: &[Entry] = &[
-    half("Compress::Raw::Zlib", zlib::ZLIB).with_source(include_str!("Compress-Raw-Zlib.pm")),
-    half("Sys::Syslog", syslog::SYSLOG),
-    half("Time::Piece", time_piece::TIME_PIECE).prepared(adopt_locale),
+    xs_module("Compress::Raw::Zlib", zlib::ZLIB).with_source(include_str!("Compress-Raw-Zlib.pm")),
+    xs_module("Sys::Syslog", syslog::SYSLOG),
+    xs_module("Time::Piece", time_piece::TIME_PIECE).prepared(adopt_locale),
     entry("Config", "5.044000", config::CONFIG).prepared(config::prepare).with_source(include_str!("config/Config.pm")),
     entry("Cwd", "3.84", paths::CWD).prepared(paths::prepare_cwd),
     entry("Errno", "1.36", &[]).prepared(file_control::prepare_errno),
@@ -42,7 +42,7 @@ pub static ENTRIES: &[Entry] = &[
     entry("File::Spec::Unix", "3.84", paths::FILE_SPEC)
         .loading(&["Cwd"])
         .with_source(include_str!("File-Spec-Unix.pm")),
-    entry("I18N::Langinfo", "0.21", locale_facts::LANGINFO).loading(&["Carp"]).prepared(locale_facts::prepare),
+    entry("I18N::Langinfo", "0.21", langinfo::LANGINFO).loading(&["Carp"]).prepared(langinfo::prepare),
     entry("IO", "1.50", &[]).loading(&["Carp"]).prepared(handles::prepare_io).with_source(include_str!("IO.pm")),
     entry("IO::File", "1.48", &[]).with_source(include_str!("IO-File.pm")),
     entry("IO::Handle", "1.48", &[])

@@ -102,9 +102,9 @@ pub fn prepare(host: &mut dyn Host) -> Flow<()> {
 
 pub static SOCKET: &[Native] = &[
     Native::scalar("inet_aton", 1, look_up_host),
-    Native::scalar("inet_ntoa", 1, |host, given| spell_ip(host, "inet_ntoa", &given[0], 4)),
+    Native::scalar("inet_ntoa", 1, |host, given| format_ip(host, "inet_ntoa", &given[0], 4)),
     Native::scalar("inet_ntop", 2, |host, given| {
-        ip_length(host, "inet_ntop", &given[0]).and_then(|length| spell_ip(host, "inet_ntop", &given[1], length))
+        ip_length(host, "inet_ntop", &given[0]).and_then(|length| format_ip(host, "inet_ntop", &given[1], length))
     }),
     Native::scalar("inet_pton", 2, parse_ip),
     Native::scalar("sockaddr_family", 1, |host, given| family_of(host, &given[0]).map(Value::from)),
@@ -136,7 +136,7 @@ fn packed_ip(host: &mut dyn Host, function: &str, value: &Value, length: usize) 
     Ok(parse_packed_ip(sized(host, function, value, length)?.bytes()).unwrap_or(Ipv4Addr::UNSPECIFIED.into()))
 }
 
-fn spell_ip(host: &mut dyn Host, function: &str, value: &Value, length: usize) -> Flow<Value> {
+fn format_ip(host: &mut dyn Host, function: &str, value: &Value, length: usize) -> Flow<Value> {
     Ok(packed_ip(host, function, value, length)?.to_string().into())
 }
 

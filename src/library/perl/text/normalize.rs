@@ -15,10 +15,12 @@ pub static NORMALIZE: &[Native] = &[
     Native::scalar("NFKD", 1, |host, given| by_runs(host, given, |run| run.nfkd().collect())).prototyped("$"),
     Native::scalar("decompose", 1, decompose).prototyped("$;$"),
     Native::scalar("reorder", 1, |host, given| by_runs(host, given, reordered)).prototyped("$"),
-    Native::scalar("compose", 1, |host, given| by_runs(host, given, |run| composed(run, Reach::PastMarks)))
+    Native::scalar("compose", 1, |host, given| by_runs(host, given, |run| composed(run, Composition::PastMarks)))
         .prototyped("$"),
-    Native::scalar("composeContiguous", 1, |host, given| by_runs(host, given, |run| composed(run, Reach::Adjacent)))
-        .prototyped("$"),
+    Native::scalar("composeContiguous", 1, |host, given| {
+        by_runs(host, given, |run| composed(run, Composition::Adjacent))
+    })
+    .prototyped("$"),
     Native::scalar("checkNFC", 1, |host, given| check(host, given, |text| is_nfc_quick(text.chars()))).prototyped("$"),
     Native::scalar("checkNFKC", 1, |host, given| check(host, given, |text| is_nfkc_quick(text.chars())))
         .prototyped("$"),
@@ -68,17 +70,17 @@ fn reordered(run: &str) -> String {
 
 /// How far from its starter a character may be, and still combine with it.
 #[derive(PartialEq)]
-enum Reach {
+enum Composition {
     Adjacent,
     PastMarks,
 }
 
-fn composed(run: &str, reach: Reach) -> String {
+fn composed(run: &str, reach: Composition) -> String {
     let (mut out, mut starter) = (Vec::<char>::new(), None::<usize>);
     for character in run.chars() {
         let class = canonical_combining_class(character);
         let is_past_lesser_marks =
-            reach == Reach::PastMarks && out.last().is_some_and(|last| canonical_combining_class(*last) < class);
+            reach == Composition::PastMarks && out.last().is_some_and(|last| canonical_combining_class(*last) < class);
         let reached = starter.filter(|at| at + 1 == out.len() || is_past_lesser_marks);
         match reached.and_then(|at| Some((at, compose(out[at], character)?))) {
             Some((at, composite)) => out[at] = composite,

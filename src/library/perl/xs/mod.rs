@@ -1,4 +1,4 @@
-//! The halves of installed modules that perl has in C. Each folder is one distribution, and stands alone.
+//! The XS (C) parts of installed modules, rewritten in Rust. Each folder is one distribution, and stands alone.
 //!
 //! [`interface`] is what they are written with. `docs/c-modules.md` lists them, and shows how to add one.
 
@@ -30,25 +30,25 @@ pub use opcode::check_loadable;
 use super::entry::Entry;
 
 pub static ENTRIES: &[Entry] = &[
-    accessors::HALF,
-    bzip2::HALF,
-    collate::HALF,
-    csv::HALF,
-    dbi::HALF,
-    expat::HALF,
-    fast_calc::HALF,
-    html::HALF,
-    json::HALF,
-    json::CPANEL_HALF,
-    libxml::HALF,
-    moose::HALF,
-    opcode::HALF,
-    pty::HALF,
-    read_key::HALF,
-    set_object::HALF,
-    sqlite::HALF,
-    ssl::HALF,
-    utf8_strict::HALF,
+    accessors::XS,
+    bzip2::XS,
+    collate::XS,
+    csv::XS,
+    dbi::XS,
+    expat::XS,
+    fast_calc::XS,
+    html::XS,
+    json::XS,
+    json::CPANEL_XS,
+    libxml::XS,
+    moose::XS,
+    opcode::XS,
+    pty::XS,
+    read_key::XS,
+    set_object::XS,
+    sqlite::XS,
+    ssl::XS,
+    utf8_strict::XS,
     utf8_strict::DRIVER,
-    yaml::HALF,
+    yaml::XS,
 ];

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use crate::library::ruby::io::lines::{LineRule, Supply};
+use crate::library::ruby::io::lines::{InputState, LineRule};
 use crate::library::ruby::io::modes::{self, Mode, Opening, Options};
 use crate::library::ruby::io::reading::{Buffer, length_of, low_byte, mark_in};
 use crate::runtime::Flow;
@@ -250,7 +250,7 @@ impl StringIo<'_> {
             self.skip_empty_lines(&whole);
         }
         let (start, rest) = (self.content.position.get(), self.rest_of(&whole));
-        let found = rule.cut(rest, encoding, Supply::Ended, &mut 0).filter(|line| line.length > 0);
+        let found = rule.cut(rest, encoding, InputState::Ended, &mut 0).filter(|line| line.length > 0);
         let Some(line) = found else { return Ok((rule.limit == Some(0)).then(|| Encoded::new("", encoding))) };
         self.content.position.set(start + line.length);
         self.content.lines.update(|count| count + 1);

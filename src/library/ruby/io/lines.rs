@@ -2,7 +2,7 @@
 
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Ruby};
-pub use crate::runtime::stream::Supply;
+pub use crate::runtime::stream::InputState;
 use crate::value::Value;
 use crate::value::ruby::{Encoded, Encoding, Scan, sym};
 
@@ -70,7 +70,7 @@ impl LineRule {
 
     /// The line that `input` starts with, unless that takes more input. No separator starts before `searched`.
     #[inline]
-    pub fn cut(&self, input: &[u8], encoding: Encoding, supply: Supply, searched: &mut usize) -> Option<Line> {
+    pub fn cut(&self, input: &[u8], encoding: Encoding, supply: InputState, searched: &mut usize) -> Option<Line> {
         let allowed = &input[..self.limit.map_or(input.len(), |limit| limit.min(input.len()))];
         if let Some(separator) = self.separator.as_ref().map(Encoded::bytes) {
             if let Some(at) = find(allowed, separator, encoding, *searched) {
@@ -82,7 +82,7 @@ impl LineRule {
         }
         let length = match self.limit {
             Some(limit) if limit <= input.len() => end_of_character(input, limit, encoding, supply)?,
-            _ if supply == Supply::Ended => input.len(),
+            _ if supply == InputState::Ended => input.len(),
             _ => return None,
         };
         Some(Line { length, kept: length })
@@ -104,12 +104,12 @@ fn find(input: &[u8], separator: &[u8], encoding: Encoding, mut start: usize) ->
 }
 
 /// The first end of a character at or after `limit`.
-fn end_of_character(input: &[u8], limit: usize, encoding: Encoding, supply: Supply) -> Option<usize> {
+fn end_of_character(input: &[u8], limit: usize, encoding: Encoding, supply: InputState) -> Option<usize> {
     let is_whole = |end: &usize| {
         let start = encoding.start_of_character(input, end.saturating_sub(1));
         *end == 0 || !matches!(encoding.scan(&input[start..*end]), Scan::Truncated)
     };
     let furthest = limit + LONGEST_CHARACTER;
-    let fallback = (supply == Supply::Ended || input.len() >= furthest).then_some(input.len().min(furthest));
+    let fallback = (supply == InputState::Ended || input.len() >= furthest).then_some(input.len().min(furthest));
     (limit..=input.len().min(furthest)).find(is_whole).or(fallback)
 }

@@ -4,7 +4,7 @@ use bitflags::bitflags;
 
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Ruby, raise};
-use crate::runtime::stream::{Filter, Run, Supply};
+use crate::runtime::stream::{Filter, InputState, Run};
 use crate::value::Value;
 use crate::value::ruby::{Encoded, Encoding, Map, Symbol, sym};
 
@@ -275,9 +275,9 @@ pub struct UniversalNewlines;
 
 impl Filter for UniversalNewlines {
     /// A run is one line end, or text with no `\r`.
-    fn decode(&mut self, bytes: &[u8], supply: Supply, out: &mut Vec<u8>) -> usize {
+    fn decode(&mut self, bytes: &[u8], supply: InputState, out: &mut Vec<u8>) -> usize {
         let (decoded, used) = match bytes {
-            b"\r" if supply == Supply::Continues => return 0,
+            b"\r" if supply == InputState::Continues => return 0,
             [b'\r', b'\n', ..] => (&b"\n"[..], 2),
             [b'\r', ..] => (&b"\n"[..], 1),
             _ => {

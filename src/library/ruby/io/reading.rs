@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use nix::poll::PollFlags;
 
-use super::lines::{LineRule, Supply};
+use super::lines::{InputState, LineRule};
 use super::modes::{self, Mode};
 use super::{Port, control, descriptor};
 use crate::library::ruby::threads;
@@ -82,14 +82,14 @@ methods! { READING = |ruby, port: &Port, call|
     "getc" () => {
         let encoding = port.external(ruby);
         let character = port.reading(ruby, |stream, supply, _| match stream.unread() {
-            [] => (supply == Supply::Ended).then_some(None),
-            unread if supply == Supply::Continues && matches!(encoding.scan(unread), Scan::Truncated) => None,
+            [] => (supply == InputState::Ended).then_some(None),
+            unread if supply == InputState::Continues && matches!(encoding.scan(unread), Scan::Truncated) => None,
             unread => Some(Some(Encoded::new(stream.consume(encoding.width(unread)), encoding))),
         })?;
         character.map(|character| port.decoded(ruby, character)).transpose()?
     };
     "getbyte" () => port.reading(ruby, |stream, supply, _| match stream.unread() {
-        [] => (supply == Supply::Ended).then_some(None),
+        [] => (supply == InputState::Ended).then_some(None),
         _ => Some(Some(i64::from(stream.consume(1)[0]))),
     })?;
     "ungetbyte" (given: &Value) => {
@@ -110,7 +110,7 @@ methods! { READING = |ruby, port: &Port, call|
         port.push_back(ruby, text.bytes())?
     };
     "eof? eof" () => port.reading(ruby, |stream, supply, _| match stream.unread() {
-        [] => (supply == Supply::Ended).then_some(true),
+        [] => (supply == InputState::Ended).then_some(true),
         _ => Some(false),
     })?;
     "lineno" () => port.check(ruby, Mode::READABLE).map(|()| port.lines.get())?;
@@ -217,17 +217,17 @@ impl Port {
     pub(super) fn reading<R>(
         &self,
         ruby: &mut Ruby,
-        mut take: impl FnMut(&mut Stream, Supply, &mut usize) -> Option<R>,
+        mut take: impl FnMut(&mut Stream, InputState, &mut usize) -> Option<R>,
     ) -> Flow<R> {
         self.check(ruby, Mode::READABLE)?;
-        let (mut supply, mut progress) = (Supply::Continues, 0);
+        let (mut supply, mut progress) = (InputState::Continues, 0);
         loop {
             if let Some(taken) = self.using(ruby, |stream| Ok(take(stream, supply, &mut progress)))? {
                 self.reads.update(|count| count.wrapping_add(1));
                 return Ok(taken);
             }
             let reads = self.reads.get();
-            supply = if self.read_device(ruby, Stream::fetch)? { Supply::Continues } else { Supply::Ended };
+            supply = if self.read_device(ruby, Stream::fetch)? { InputState::Continues } else { InputState::Ended };
             if self.reads.get() != reads {
                 progress = 0;
             }
@@ -249,7 +249,7 @@ impl Port {
     fn read_bytes(&self, ruby: &mut Ruby, fewest: usize, most: usize) -> Flow<Encoded> {
         self.reading(ruby, |stream, supply, _| {
             let count = stream.unread().len();
-            (count >= fewest || supply == Supply::Ended)
+            (count >= fewest || supply == InputState::Ended)
                 .then(|| Encoded::new(stream.consume(count.min(most)), Encoding::BINARY))
         })
     }
@@ -294,7 +294,7 @@ impl Port {
     fn skip_empty_lines(&self, ruby: &mut Ruby) -> Flow<()> {
         self.reading(ruby, |stream, supply, _| {
             stream.consume(stream.unread().iter().take_while(|byte| **byte == b'\n').count());
-            (!stream.unread().is_empty() || supply == Supply::Ended).then_some(())
+            (!stream.unread().is_empty() || supply == InputState::Ended).then_some(())
         })
     }
 
@@ -311,7 +311,7 @@ impl Port {
         let found = self.reading(ruby, |stream, supply, _| {
             let may_grow =
                 MARKS.iter().any(|(mark, _)| mark.len() > stream.unread().len() && mark.starts_with(stream.unread()));
-            if may_grow && supply == Supply::Continues {
+            if may_grow && supply == InputState::Continues {
                 return None;
             }
             let found = mark_in(stream.unread());

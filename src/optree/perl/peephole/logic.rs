@@ -15,8 +15,8 @@ impl Peephole {
                 Some(swapped(op))
             }
             (CondExpr, &[_, then, otherwise]) => {
-                self.rung_beside(then, otherwise);
-                self.rung_beside(otherwise, then);
+                self.wrap_elsif(then, otherwise);
+                self.wrap_elsif(otherwise, then);
                 Some(op)
             }
             _ => None,
@@ -24,7 +24,7 @@ impl Peephole {
     }
 
     /// If `side` is an `elsif`, its test gets a statement of its own, which hides any negation from the branch.
-    fn rung_beside(&self, block: OpRef, side: OpRef) {
+    fn wrap_elsif(&self, block: OpRef, side: OpRef) {
         if !matches!(block.code(), OpCode::Scope | OpCode::Leave) || !is_join(side) {
             return;
         }

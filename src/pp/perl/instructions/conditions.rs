@@ -94,7 +94,7 @@ fn equate_word<const IS_EQUAL: bool, Left: Mode>(vm: &mut Machine, op: OpRef) ->
     if word.len() > 16 || Left::taken(&operands.left) == 1 && !left.is_shared() {
         return equate_strings::<IS_EQUAL, Any, Any>(vm, op);
     }
-    let holds = left.is_short_twin_of(word) == IS_EQUAL;
+    let holds = left.equals_short_ascii(word) == IS_EQUAL;
     release_operands(vm, Left::taken(&operands.left));
     branch(vm, op, holds)
 }

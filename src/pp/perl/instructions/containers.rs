@@ -91,7 +91,7 @@ fn list(vm: &mut Machine, op: OpRef) -> Next {
     let ContainerOp { base, action, .. } = op.fields()?;
     let may_copy = |elements: &Elements| match action {
         // Even a block that only looks makes a reference of an undefined element, by looking through it.
-        ContainerAction::ShownTo(callee) => native::only_shows(callee) && elements.iter().all(Value::is_defined),
+        ContainerAction::ShownTo(callee) => native::only_iterates(callee) && elements.iter().all(Value::is_defined),
         ContainerAction::ValuesFor(callee) => native::takes_values(callee),
         _ => true,
     };

@@ -112,9 +112,9 @@ fn call_details(host: &mut dyn Host, frame: Caller) -> Flow<[Value; 8]> {
     let mask = pragmas.warnings.clone().or_else(|| is_switched_on.then(WarningBits::all)).map(|bits| bits.0);
     let hints = pragmas.hint_hash.as_ref().map(|pairs| {
         let hash = Hash::default();
-        let spelt =
+        let as_text =
             |value: &Value| if value.is_reference() { convert::plain_text(value).into() } else { value.clone() };
-        pairs.iter().for_each(|(key, value)| hash.table_mut().insert(key, spelt(value)));
+        pairs.iter().for_each(|(key, value)| hash.table_mut().insert(key, as_text(value)));
         hash
     });
     Ok([

@@ -60,7 +60,7 @@ pub fn isa(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 }
 
 /// `study`, which does nothing in perl either.
-pub fn affirm(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+pub fn study(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     Ok((!convert::text(host, &arguments[0])?.is_empty()).into())
 }
 

@@ -1,4 +1,4 @@
-//! Reading and printing a line when that only takes from a buffer or adds to one, as it nearly always does.
+//! The fast path of `readline` and `print`, for the usual case that needs only the buffer and no system call.
 //!
 //! Invariant: no system call is made and no user code runs. A function that declines has changed nothing, and
 //! leaves the work to [`input`](super::input) or [`output`](super::output).

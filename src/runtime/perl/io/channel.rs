@@ -7,8 +7,8 @@ use std::rc::Rc;
 
 use nix::fcntl::OFlag;
 
-use super::layers::driven::Driven;
-use super::layers::{Complaints, Layer};
+use super::layers::callback::CallbackLayer;
+use super::layers::{ConversionErrors, Layer};
 use crate::runtime::perl::system::processes;
 use crate::runtime::stream::{Device, Stream};
 
@@ -93,9 +93,9 @@ pub struct Channel {
     /// The process at the other end of a pipe.
     pub child: Option<i32>,
     /// Present once it has had an encoding.
-    pub complaints: Option<Complaints>,
+    pub complaints: Option<ConversionErrors>,
     /// The layer behind the stream's relay.
-    pub driven: Option<Rc<Driven>>,
+    pub callback_layer: Option<Rc<CallbackLayer>>,
     /// Whether a record has been read, since slurping an empty file gives one empty record.
     pub has_given_record: bool,
 }
@@ -104,7 +104,16 @@ impl Channel {
     pub fn new(device: Device, mode: Mode) -> Channel {
         let layers = Layer::defaults(&device);
         let (stream, content) = (Stream::new(device), Content::Bytes);
-        Channel { stream, mode, content, layers, child: None, complaints: None, driven: None, has_given_record: false }
+        Channel {
+            stream,
+            mode,
+            content,
+            layers,
+            child: None,
+            complaints: None,
+            callback_layer: None,
+            has_given_record: false,
+        }
     }
 
     #[inline]
@@ -112,10 +121,11 @@ impl Channel {
         self.content != Content::Bytes
     }
 
-    /// Whether using it can leave work for [`Handle::attend`](super::Handle::attend).
+    /// Whether using it can leave work for [`Handle::run_layers`](super::Handle::run_layers).
     #[inline]
     pub(super) fn needs_attention(&self) -> bool {
-        self.driven.is_some() || self.complaints.as_ref().is_some_and(|complaints| !complaints.borrow().is_empty())
+        self.callback_layer.is_some()
+            || self.complaints.as_ref().is_some_and(|complaints| !complaints.borrow().is_empty())
     }
 
     pub fn is_standard(&self) -> bool {
@@ -148,7 +158,7 @@ impl Channel {
     /// Closes and waits, where no program is there to learn how the child ended.
     pub fn abandon(self) -> io::Result<()> {
         // The driver of a layer reports its own losses.
-        let writes = self.mode.writes() && self.driven.is_none();
+        let writes = self.mode.writes() && self.callback_layer.is_none();
         let (outcome, child) = self.close();
         child.into_iter().for_each(processes::reap);
         if writes && child.is_none() { outcome } else { Ok(()) }

@@ -3,7 +3,7 @@
 use std::fs::OpenOptions;
 use std::io::{self, SeekFrom};
 
-use super::layers::driven::Driven;
+use super::layers::callback::CallbackLayer;
 use super::layers::{self, Change};
 use super::{Direction, Handle, in_place, input};
 use crate::runtime::perl::convert;
@@ -30,8 +30,8 @@ pub fn close(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if handle.channel.give_back() {
         return Ok(Value::True);
     }
-    if let Some(driven) = Driven::of(&handle) {
-        return driven.close(host, &handle).map(Value::from);
+    if let Some(callback_layer) = CallbackLayer::of(&handle) {
+        return callback_layer.close(host, &handle).map(Value::from);
     }
     let Some(channel) = handle.channel.take() else {
         host.errno = libc::EBADF;
@@ -62,7 +62,7 @@ pub fn binmode(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         return Ok(Value::Undef);
     }
     // A new encoding has already met what was read ahead.
-    handle.attend(host).map(|_| Value::True)
+    handle.run_layers(host).map(|_| Value::True)
 }
 
 pub fn fileno(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
@@ -70,8 +70,8 @@ pub fn fileno(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if let Some(result) = handle.delegate(host, "FILENO", &[])? {
         return Ok(result);
     }
-    if let Some(driven) = Driven::of(&handle) {
-        return driven.call(host, "fileno", &[]);
+    if let Some(callback_layer) = CallbackLayer::of(&handle) {
+        return callback_layer.call(host, "fileno", &[]);
     }
     let descriptor = system::directories::any_descriptor(&handle);
     Ok(descriptor.map(|descriptor| descriptor.number()).or(handle.is_open().then_some(-1)).into())
@@ -98,8 +98,8 @@ pub fn tell(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if let Some(result) = handle.delegate(host, "TELL", &[])? {
         return Ok(result);
     }
-    if let Some(driven) = Driven::of(&handle) {
-        return driven.call(host, "tell", &[Driven::unread(&handle)]);
+    if let Some(callback_layer) = CallbackLayer::of(&handle) {
+        return callback_layer.call(host, "tell", &[CallbackLayer::unread(&handle)]);
     }
     Ok(handle.attempt(host, Direction::Either, |channel| channel.stream.tell())?.map_or((-1).into(), Value::from))
 }
@@ -121,8 +121,9 @@ pub fn seek(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if let Some(result) = handle.delegate(host, "SEEK", &arguments[1..])? {
         return Ok(result);
     }
-    if let Some(driven) = Driven::of(&handle) {
-        let has_moved = driven.agrees(host, "seek", &[&[Driven::unread(&handle)], &arguments[1..]].concat())?;
+    if let Some(callback_layer) = CallbackLayer::of(&handle) {
+        let has_moved =
+            callback_layer.agrees(host, "seek", &[&[CallbackLayer::unread(&handle)], &arguments[1..]].concat())?;
         if has_moved && let Some(channel) = &mut *handle.channel.borrow_mut() {
             channel.stream.discard_input();
         }

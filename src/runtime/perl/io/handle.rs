@@ -6,9 +6,9 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use super::channel::{Channel, ChannelSlot};
-use super::layers::driven::Driven;
+use super::layers::callback::CallbackLayer;
+use crate::runtime::perl::system::dir_stream::DirStream;
 use crate::runtime::perl::system::errno::{self, OrErrno};
-use crate::runtime::perl::system::listing::Listing;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{deref, globs, methods, overload, signals};
 use crate::runtime::stream::Descriptor;
@@ -21,7 +21,7 @@ pub struct FileState {
     /// That of the glob for which it was made.
     name: Str,
     pub channel: ChannelSlot,
-    pub directory: RefCell<Option<Listing>>,
+    pub directory: RefCell<Option<DirStream>>,
     pub tie: RefCell<Option<Value>>,
     /// `$.`
     pub lines: Cell<i64>,
@@ -216,7 +216,7 @@ impl Handle {
                 return self.refuse(host, direction, "filehandle").map(|()| None);
             };
             if needs_attention {
-                outcome = self.attend(host)?.and(outcome);
+                outcome = self.run_layers(host)?.and(outcome);
             }
             match outcome {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => signals::dispatch(host)?,
@@ -227,17 +227,17 @@ impl Handle {
 
     /// Runs the code that the layers could not run while the channel was borrowed.
     #[cold]
-    pub(super) fn attend(&self, host: &mut dyn Host) -> Flow<io::Result<()>> {
+    pub(super) fn run_layers(&self, host: &mut dyn Host) -> Flow<io::Result<()>> {
         let complaints = self.channel.borrow().as_ref().and_then(|channel| Some(channel.complaints.as_ref()?.take()));
         complaints.into_iter().flatten().try_for_each(|complaint| complaint.report(host))?;
-        Driven::of(self).map_or(Ok(Ok(())), |driven| driven.serve(host, self))
+        CallbackLayer::of(self).map_or(Ok(Ok(())), |callback_layer| callback_layer.serve(host, self))
     }
 
     /// Sends on all output, through every layer.
     pub fn flush(&self, host: &mut dyn Host) -> Flow<io::Result<()>> {
         let flushed = self.channel.borrow_mut().as_mut().map_or(Ok(()), Channel::flush);
-        let Some(driven) = Driven::of(self) else { return Ok(flushed) };
-        Ok(flushed.and(self.attend(host)?).and(driven.insist(host, self, "flush", &[])?))
+        let Some(callback_layer) = CallbackLayer::of(self) else { return Ok(flushed) };
+        Ok(flushed.and(self.run_layers(host)?).and(callback_layer.insist(host, self, "flush", &[])?))
     }
 
     /// The descriptor, for a system call. `noun` is what a warning calls the handle if it is closed.

@@ -2,8 +2,8 @@
 
 use std::io;
 
-use super::layers::driven::Driven;
-use super::{Channel, Direction, FileState, Handle, arguments};
+use super::layers::callback::CallbackLayer;
+use super::{Channel, Direction, FileState, Handle, argv};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::text::transcoding::Strictness;
 use crate::runtime::perl::warnings::{self, Category};
@@ -134,7 +134,7 @@ fn warn_if_malformed(host: &mut dyn Host, record: &Str) -> Flow<()> {
     if !record.is_wide() || !warnings::is_enabled(host, Category::Utf8) {
         return Ok(());
     }
-    let Some(byte) = record.bytes().get(Strictness::Lax.sound_length(record.bytes())) else { return Ok(()) };
+    let Some(byte) = record.bytes().get(Strictness::Lax.valid_length(record.bytes())) else { return Ok(()) };
     warnings::warn(host, Category::Utf8, format_args!("utf8 \"\\x{byte:02X}\" does not map to Unicode"))
 }
 
@@ -197,8 +197,8 @@ pub fn read_line(host: &mut dyn Host, source: &Value, names: Names) -> Flow<Valu
 
 #[inline]
 fn next_line(host: &mut dyn Host, handle: &Handle, names: Names, want: Want) -> Flow<Option<Str>> {
-    if arguments::is_argv(host, handle) {
-        arguments::next_record(host, handle, names, want)
+    if argv::is_argv(host, handle) {
+        argv::next_record(host, handle, names, want)
     } else {
         next_record(host, handle, want)
     }
@@ -293,9 +293,9 @@ pub(super) fn is_at_end(host: &mut dyn Host, handle: &Handle) -> Flow<bool> {
     if !handle.is_open() {
         return Ok(true);
     }
-    if let Some(driven) = Driven::of(handle)
+    if let Some(callback_layer) = CallbackLayer::of(handle)
         && handle.channel.borrow().as_ref().is_some_and(|channel| channel.stream.unread().is_empty())
-        && driven.agrees(host, "eof", &[])?
+        && callback_layer.agrees(host, "eof", &[])?
     {
         return Ok(true);
     }

@@ -5,7 +5,7 @@
 //!
 //! Invariant: no channel is borrowed while user code runs. A function that fails sets `$!`.
 
-pub mod arguments;
+pub mod argv;
 pub mod buffered;
 mod channel;
 pub mod control;
@@ -164,11 +164,12 @@ pub fn flush_output(host: &mut dyn Host) {
 /// Pops the layers that run a program's code, while the objects that the code needs are still alive.
 pub fn pop_driven_layers(host: &mut dyn Host) -> Flow<()> {
     let slots: Vec<Value> = host.io.slots.iter().filter_map(WeakReference::upgrade).collect();
-    let is_driven = |file: &FileState| file.channel.borrow().as_ref().is_some_and(|channel| channel.driven.is_some());
+    let is_driven =
+        |file: &FileState| file.channel.borrow().as_ref().is_some_and(|channel| channel.callback_layer.is_some());
     for slot in slots.iter().filter(|slot| FileState::behind(slot).is_some_and(is_driven)) {
         let handle = Handle::of(host, slot)?;
-        while let Some(driven) = layers::driven::Driven::of(&handle) {
-            if let Err(error) = driven.pop(host, &handle)? {
+        while let Some(callback_layer) = layers::callback::CallbackLayer::of(&handle) {
+            if let Err(error) = callback_layer.pop(host, &handle)? {
                 handle.report_loss(&error);
             }
         }

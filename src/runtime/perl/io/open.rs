@@ -10,7 +10,7 @@ use std::rc::Rc;
 use nix::fcntl::OFlag;
 
 use super::channel::Standard;
-use super::layers::driven::{Driven, Recipe};
+use super::layers::callback::{CallbackLayer, LayerSpec};
 use super::layers::{self, Change, Layer};
 use super::{Channel, Content, Direction, Handle, Mode};
 use crate::runtime::perl::errors::fail;
@@ -160,24 +160,24 @@ fn carry_out(
     let Some(mut changes) = layers.as_ref().map_or(Ok(Some(Vec::new())), |layers| layers::parse(host, layers))? else {
         return Ok(Value::Undef);
     };
-    if let Some(driven) = Driven::of(handle)
+    if let Some(callback_layer) = CallbackLayer::of(handle)
         && !handle.is_standard()
     {
-        driven.close(host, handle)?;
+        callback_layer.close(host, handle)?;
     }
     if let Target::Variable(variable) = &target
         && variable.magic().is_some()
     {
         let subject = Value::ScalarRef(variable.clone());
-        changes.insert(0, Change::Drive(Recipe { name: "scalar", label: None, subject }));
+        changes.insert(0, Change::Drive(LayerSpec { name: "scalar", label: None, subject }));
     }
     // A layer may refuse, and the file must then be left as it is.
     let Some(mut changes) = layers::make_drivers(host, mode, changes)? else { return Ok(Value::Undef) };
     if let Target::Path(_) | Target::Variable(_) = target
-        && let Some(driven) = take_opening_layer(host, &mut changes)?
+        && let Some(callback_layer) = take_opening_layer(host, &mut changes)?
     {
         let path = if let Target::Path(path) = target { Some(path) } else { None };
-        return open_by_layer(host, handle, &driven, reference.unwrap_or_else(|| path.into()), changes);
+        return open_by_layer(host, handle, &callback_layer, reference.unwrap_or_else(|| path.into()), changes);
     }
     if let Target::Duplicate(other) | Target::Alias(other) = &target {
         changes.splice(..0, layers_of(host, other)?);
@@ -225,13 +225,13 @@ fn carry_out(
 }
 
 /// The layer that opens the file itself, if one does. Those below it in `changes` are then of no use.
-fn take_opening_layer(host: &mut dyn Host, changes: &mut Vec<Change>) -> Flow<Option<Rc<Driven>>> {
+fn take_opening_layer(host: &mut dyn Host, changes: &mut Vec<Change>) -> Flow<Option<Rc<CallbackLayer>>> {
     for index in (0..changes.len()).rev() {
-        if let Change::Push(Layer::Driven(driven)) = changes[index].clone()
-            && driven.agrees(host, "can_open", &[])?
+        if let Change::Push(Layer::CallbackLayer(callback_layer)) = changes[index].clone()
+            && callback_layer.agrees(host, "can_open", &[])?
         {
             changes.drain(..=index);
-            return Ok(Some(driven));
+            return Ok(Some(callback_layer));
         }
     }
     Ok(None)
@@ -240,16 +240,16 @@ fn take_opening_layer(host: &mut dyn Host, changes: &mut Vec<Change>) -> Flow<Op
 fn open_by_layer(
     host: &mut dyn Host,
     handle: &Handle,
-    driven: &Rc<Driven>,
+    callback_layer: &Rc<CallbackLayer>,
     name: Value,
     above: Vec<Change>,
 ) -> Flow<Value> {
     handle.mark_closed();
     handle.close_implicitly();
-    if !driven.agrees(host, "open", &[name])? {
+    if !callback_layer.agrees(host, "open", &[name])? {
         return Ok(Value::Undef);
     }
-    driven.push(host, handle)?;
+    callback_layer.push(host, handle)?;
     Ok(layers::apply(host, handle, above)?.then_some(1).into())
 }
 

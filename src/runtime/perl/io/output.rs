@@ -60,7 +60,7 @@ enum Piece<'a> {
 pub(super) fn is_written_as_stored(text: &Str, to_wide_channel: bool) -> bool {
     match (text.is_wide(), to_wide_channel) {
         (false, false) => true,
-        (true, true) => !may_be_unfit(text),
+        (true, true) => !may_be_illegal(text),
         _ => text.bytes().is_ascii(),
     }
 }
@@ -104,11 +104,11 @@ fn write_list(host: &mut dyn Host, handle: &Handle, items: &[Value], terminator:
 }
 
 /// Every character that is unfit for interchange starts with such a byte.
-fn may_be_unfit(text: &Str) -> bool {
+fn may_be_illegal(text: &Str) -> bool {
     text.bytes().iter().max().is_some_and(|highest| *highest >= 0xED)
 }
 
-fn warn_if_unfit(host: &mut dyn Host, code: u32) -> Flow<()> {
+fn warn_if_illegal(host: &mut dyn Host, code: u32) -> Flow<()> {
     let (category, message) = match code {
         0xD800..=0xDFFF => (Category::Surrogate, format!("Unicode surrogate U+{code:04X} is illegal in UTF-8")),
         0x110000.. => {
@@ -127,7 +127,7 @@ fn warn_if_unfit(host: &mut dyn Host, code: u32) -> Flow<()> {
 fn put_converted(host: &mut dyn Host, handle: &Handle, text: &Str) -> Flow<()> {
     let is_wide = handle.channel.borrow().as_ref().is_some_and(Channel::is_wide);
     if is_wide {
-        text.characters().filter(|code| *code >= 0xD800).try_for_each(|code| warn_if_unfit(host, code))?;
+        text.characters().filter(|code| *code >= 0xD800).try_for_each(|code| warn_if_illegal(host, code))?;
     }
     let converted = match (is_wide, host.site().has(Hints::BYTES)) {
         (true, _) => Some(text.widened()),
@@ -150,7 +150,7 @@ fn send(host: &mut dyn Host, handle: &Handle) -> Flow<bool> {
     let flushes = handle.flushes.get();
     let sent = handle.attempt(host, Direction::Output, |channel| {
         let outcome = if flushes { channel.stream.flush() } else { channel.stream.settle() };
-        outcome.map(|()| (channel.stream.failure.is_none(), channel.driven.is_some()))
+        outcome.map(|()| (channel.stream.failure.is_none(), channel.callback_layer.is_some()))
     })?;
     match sent {
         Some((true, true)) if flushes => Ok(handle.flush(host)?.or_errno(host).is_some()),

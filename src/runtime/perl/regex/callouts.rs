@@ -1,15 +1,15 @@
 //! Matches that call back while they run: for code blocks, for `\b{...}`, and to count loops or remember where
-//! they have failed. Those that need a program of their own, for stand-ins or a locale's letters, run here too.
+//! they have failed. Those that need a program of their own, for placeholders or a locale's letters, run here too.
 
 use super::counters::Counters;
-use super::stand_ins::StandIns;
+use super::placeholders::Placeholders;
 use crate::runtime::perl::text::{locale, unicode};
 use std::fmt;
 use std::rc::Rc;
 
 use hashbrown::HashSet;
 
-use super::spelling::{Alphabet, Purpose};
+use super::translation::{Alphabet, Purpose};
 use super::tree::{BlockKind, Segment, descend};
 use super::{Charset, Match, Regex, Template, segments};
 use crate::runtime::pcre::{self, Callout, Form, Spans, Start, Subject, Verdict};
@@ -119,7 +119,7 @@ struct Search<'a> {
     /// Where the text that the last [`Step::Compare`] found ends.
     repetition_end: usize,
     counters: Counters,
-    stand_ins: Option<Rc<StandIns>>,
+    placeholders: Option<Rc<Placeholders>>,
 }
 
 pub fn find(
@@ -155,7 +155,7 @@ pub fn report_verbs(host: &mut dyn Host, is_found: bool, mark: Option<String>) -
 
 impl<'a> Search<'a> {
     fn new(host: &'a mut dyn Host, regex: &'a Regex, subject: &'a Subject, start: usize) -> Search<'a> {
-        let (nesting, passed, visited, counters, stand_ins) = Default::default();
+        let (nesting, passed, visited, counters, placeholders) = Default::default();
         Search {
             host,
             regex,
@@ -167,7 +167,7 @@ impl<'a> Search<'a> {
             visited,
             repetition_end: 0,
             counters,
-            stand_ins,
+            placeholders,
         }
     }
 
@@ -176,7 +176,7 @@ impl<'a> Search<'a> {
         Alphabet {
             is_utf8_locale: has_locale_rules && locale::is_utf8(),
             ctype: if has_locale_rules { locale::ctype() } else { None },
-            originals: self.stand_ins.as_ref().map(|stand_ins| stand_ins.originals.clone()),
+            originals: self.placeholders.as_ref().map(|placeholders| placeholders.originals.clone()),
         }
     }
 
@@ -184,12 +184,12 @@ impl<'a> Search<'a> {
         if self.subject.form() != Form::Extended {
             return self.run_on(self.subject, purpose, start, spans);
         }
-        let stand_ins = StandIns::of(self.host, self.subject.text())?;
-        self.stand_ins = Some(stand_ins.clone());
-        let start = Start { offset: stand_ins.offset_in_copy(start.offset), ..start };
-        let is_found = self.run_on(&stand_ins.subject, purpose, start, spans)?;
+        let placeholders = Placeholders::of(self.host, self.subject.text())?;
+        self.placeholders = Some(placeholders.clone());
+        let start = Start { offset: placeholders.offset_in_copy(start.offset), ..start };
+        let is_found = self.run_on(&placeholders.subject, purpose, start, spans)?;
         if is_found {
-            stand_ins.restore(spans);
+            placeholders.restore(spans);
         }
         Ok(is_found)
     }
@@ -226,8 +226,8 @@ impl<'a> Search<'a> {
     /// Whether the match goes on.
     fn answer(&mut self, mut callout: Callout) -> Flow<bool> {
         crate::runtime::perl::signals::poll(self.host)?;
-        if let Some(stand_ins) = &self.stand_ins {
-            stand_ins.restore(&mut callout.spans);
+        if let Some(placeholders) = &self.placeholders {
+            placeholders.restore(&mut callout.spans);
         }
         let (step, index, position) =
             (STEPS[callout.number % STEPS.len()], callout.number / STEPS.len(), callout.spans[1]);
@@ -360,11 +360,11 @@ impl<'a> Search<'a> {
     }
 
     fn is_between_segments(&mut self, kind: usize, position: usize) -> bool {
-        let (text, position) = match &self.stand_ins {
-            Some(stand_ins) => (stand_ins.subject.text(), stand_ins.offset_in_copy(position)),
+        let (text, position) = match &self.placeholders {
+            Some(placeholders) => (placeholders.subject.text(), placeholders.offset_in_copy(position)),
             None => (self.subject.text(), position),
         };
         let segment = [Segment::Grapheme, Segment::Word, Segment::Sentence, Segment::Line][kind];
-        segments::is_division(self.host, text, segment, position)
+        segments::is_segment_boundary(self.host, text, segment, position)
     }
 }

@@ -1,4 +1,4 @@
-//! Counts the passes of the loops whose counts are past the engine's limit.
+//! Counts iterations for quantifiers whose bounds are above PCRE2's limit.
 //!
 //! Invariant: every step adds one state to the history, even a step that fails, and backtracking takes it off again.
 //! The last state is that of the innermost loop in progress.

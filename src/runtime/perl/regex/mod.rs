@@ -13,16 +13,16 @@ mod counters;
 mod modifiers;
 pub mod operations;
 mod pattern;
+mod placeholders;
 mod properties;
 mod segments;
 mod sets;
 mod skipped_groups;
-mod spelling;
 pub mod split;
-mod stand_ins;
 pub mod study;
 mod syntax;
 mod template;
+mod translation;
 mod tree;
 
 pub mod variables;

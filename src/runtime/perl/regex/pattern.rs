@@ -12,8 +12,8 @@ use hashbrown::HashMap;
 use memchr::memmem::Finder;
 
 use super::modifiers::{Charset, Modifiers};
-use super::spelling::{self, Alphabet, Purpose};
 use super::study::{Filter, Study};
+use super::translation::{self, Alphabet, Purpose};
 use super::tree::{Node, Syntax};
 use super::{callouts, syntax};
 use crate::runtime::pcre::{self, Form, Program, Spans, Start, Subject, copy_spans};
@@ -51,7 +51,7 @@ pub struct Pattern {
     strategy: Strategy,
     /// By the kind of locale, [`Purpose`] and [`Form`], each compiled when a subject first needs it.
     programs: [[[OnceCell<Box<Program>>; 5]; 4]; 2],
-    /// The last program that was for stand-ins, or for the letters of a locale.
+    /// The last program that was for placeholders, or for the letters of a locale.
     rare_program: RefCell<Option<RareProgram>>,
     /// How much longer its tree is [walked](walker) before it is compiled.
     pub(super) steps_to_walk: Cell<usize>,
@@ -168,7 +168,7 @@ impl Pattern {
     fn describe(&self, host: &mut dyn Host) -> Flow<()> {
         let (source, study) = (&self.source, &self.study);
         let form = if source.is_wide() { Form::Utf8 } else { Form::Bytes };
-        let program = spelling::spell(self, form, Purpose::Searching, &Alphabet::default());
+        let program = translation::translate(self, form, Purpose::Searching, &Alphabet::default());
         io::write_error(host, &format!("Compiling REx \"{source}\"\nFinal program:\n   {program}\n{study}\n").into())
     }
 
@@ -244,7 +244,7 @@ impl Pattern {
         alphabet: &Alphabet,
     ) -> Flow<Box<Program>> {
         self.syntax.facts.deferred.iter().try_for_each(|property| property.resolve(host))?;
-        let spelling = spelling::spell(self, form, purpose, alphabet);
+        let spelling = translation::translate(self, form, purpose, alphabet);
         Program::compile(&spelling, form).map(Box::new).map_err(|error| self.engine_error(host, error))
     }
 

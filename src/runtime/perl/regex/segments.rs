@@ -8,16 +8,16 @@ use crate::value::Str;
 
 /// The text last divided into segments, and whether one starts or ends at each offset.
 #[derive(Default)]
-struct Divisions(Option<(Str, Segment, Vec<bool>)>);
+struct SegmentBoundaries(Option<(Str, Segment, Vec<bool>)>);
 
-pub fn is_division(host: &mut dyn Host, text: &Str, segment: Segment, position: usize) -> bool {
-    let known = host.extension::<Divisions>();
+pub fn is_segment_boundary(host: &mut dyn Host, text: &Str, segment: Segment, position: usize) -> bool {
+    let known = host.extension::<SegmentBoundaries>();
     if !known.0.as_ref().is_some_and(|(known, kind, _)| known.is(text) && *kind == segment) {
-        let mut is_division = vec![false; text.len() + 1];
-        divisions(text, segment).into_iter().for_each(|offset| is_division[offset.min(text.len())] = true);
-        known.0 = Some((text.clone(), segment, is_division));
+        let mut is_segment_boundary = vec![false; text.len() + 1];
+        divisions(text, segment).into_iter().for_each(|offset| is_segment_boundary[offset.min(text.len())] = true);
+        known.0 = Some((text.clone(), segment, is_segment_boundary));
     }
-    known.0.as_ref().is_some_and(|(.., is_division)| is_division[position])
+    known.0.as_ref().is_some_and(|(.., is_segment_boundary)| is_segment_boundary[position])
 }
 
 fn divisions(text: &Str, segment: Segment) -> Vec<usize> {

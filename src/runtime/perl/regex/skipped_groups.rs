@@ -1,9 +1,9 @@
-//! Makes a pass of a loop that skips an optional group unset that group, as in `"aba" =~ /^(a(b)?)+$/`.
+//! Unsets an optional group when an iteration of the loop around it skips it, as in `"aba" =~ /^(a(b)?)+$/`.
 //!
 //! perl does that for a group of fixed width with no group inside it. The engine never unsets one. So a skipped group
 //! is made to capture the empty string, which it could not otherwise do, and that is unset once the match is over.
 
-use super::tree::{Facts, Group, Manner, Node, Quantifier, Syntax, descend};
+use super::tree::{Facts, Greediness, Group, Node, Quantifier, Syntax, descend};
 use crate::runtime::pcre::{Spans, UNSET};
 
 /// Whether a part of the pattern can be passed more than once.
@@ -54,9 +54,9 @@ fn is_skippable(repeated: &Node, quantifier: Quantifier) -> bool {
 fn capturing_either_way(group: Node, quantifier: Quantifier) -> Node {
     let taken = Node::Repeat(Box::new(group), Quantifier { least: 1, ..quantifier });
     let skipped = Node::Group(Group::Capture, Box::new(Node::EMPTY));
-    let branches = if quantifier.manner == Manner::Lazy { vec![skipped, taken] } else { vec![taken, skipped] };
+    let branches = if quantifier.greediness == Greediness::Lazy { vec![skipped, taken] } else { vec![taken, skipped] };
     let either = Node::Group(Group::BranchReset, Box::new(Node::Alternation(branches)));
-    if quantifier.manner == Manner::Possessive { Node::Group(Group::Atomic, Box::new(either)) } else { either }
+    if quantifier.greediness == Greediness::Possessive { Node::Group(Group::Atomic, Box::new(either)) } else { either }
 }
 
 impl Facts {

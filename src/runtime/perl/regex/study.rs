@@ -1,4 +1,4 @@
-//! What is true of every match of a pattern, which lets most searches that must fail be refused without the engine.
+//! Finds what every match of a pattern must contain, so that most failing searches never start the engine.
 //!
 //! Invariant: these facts only rule matches out. Knowing less is always safe.
 

@@ -1,4 +1,4 @@
-//! The operators that take a pattern, which may be put together anew each time that one runs.
+//! Pattern operators, and their patterns. A pattern with variables is put together each time that its op runs.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;

@@ -175,7 +175,7 @@ pub enum Group {
 pub struct Quantifier {
     pub least: usize,
     pub most: Option<usize>,
-    pub manner: Manner,
+    pub greediness: Greediness,
 }
 
 impl Quantifier {
@@ -189,7 +189,7 @@ impl Quantifier {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Manner {
+pub enum Greediness {
     Greedy,
     Lazy,
     Possessive,

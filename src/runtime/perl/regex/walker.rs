@@ -12,7 +12,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Charset;
 use super::pattern::Pattern;
 use super::sets::{NamedClass, Set, WORD};
-use super::tree::{Anchor, Boundary, Group, Manner, Node, Quantifier};
+use super::tree::{Anchor, Boundary, Greediness, Group, Node, Quantifier};
 use crate::runtime::native_stack;
 use crate::runtime::pcre::{Form, Spans, Start, Subject, UNSET};
 use crate::value::utf8;
@@ -108,7 +108,7 @@ impl<'a> Walk<'a> {
     }
 
     #[inline]
-    fn spend(&self) -> Outcome<()> {
+    fn count_step(&self) -> Outcome<()> {
         self.steps_left.set(self.steps_left.get().checked_sub(1).ok_or(Declined)?);
         Ok(())
     }
@@ -124,7 +124,7 @@ impl<'a> Walk<'a> {
             Node::Group(kind, body) => self.group(*kind, body, at, rest),
             Node::Repeat(_, Quantifier { least, most: Some(most), .. }) if most < least => Err(Declined),
             Node::Repeat(body, quantifier) if is_character(body) => self.run(body, *quantifier, at, rest),
-            Node::Repeat(body, quantifier @ Quantifier { manner: Manner::Possessive, .. }) => {
+            Node::Repeat(body, quantifier @ Quantifier { greediness: Greediness::Possessive, .. }) => {
                 self.atomically(|walk, first_end| walk.repeat(body, *quantifier, 0, at, first_end), rest)
             }
             Node::Repeat(body, quantifier) => self.repeat(body, *quantifier, 0, at, rest),
@@ -147,7 +147,7 @@ impl<'a> Walk<'a> {
 
     fn alternation(&mut self, branches: &'a [Node], at: usize, rest: Rest<'a, '_>) -> Outcome {
         for branch in branches {
-            self.spend()?;
+            self.count_step()?;
             if self.node(branch, at, rest)? {
                 return Ok(true);
             }
@@ -202,8 +202,8 @@ impl<'a> Walk<'a> {
 
     /// The passes of a loop after the first `count`.
     fn repeat(&mut self, body: &'a Node, bounds: Quantifier, count: usize, at: usize, rest: Rest<'a, '_>) -> Outcome {
-        self.spend()?;
-        let (may_stop, is_lazy) = (count >= bounds.least, bounds.manner == Manner::Lazy);
+        self.count_step()?;
+        let (may_stop, is_lazy) = (count >= bounds.least, bounds.greediness == Greediness::Lazy);
         if may_stop && is_lazy && rest(self, at)? {
             return Ok(true);
         }
@@ -222,7 +222,7 @@ impl<'a> Walk<'a> {
     fn run(&mut self, body: &'a Node, bounds: Quantifier, mut at: usize, rest: Rest<'a, '_>) -> Outcome {
         let mut count = 0;
         loop {
-            if bounds.manner == Manner::Lazy && count >= bounds.least && rest(self, at)? {
+            if bounds.greediness == Greediness::Lazy && count >= bounds.least && rest(self, at)? {
                 return Ok(true);
             }
             match if bounds.most == Some(count) { None } else { self.leaf(body, at)? } {
@@ -230,14 +230,14 @@ impl<'a> Walk<'a> {
                 None => break,
             }
         }
-        while bounds.manner != Manner::Lazy && count >= bounds.least {
+        while bounds.greediness != Greediness::Lazy && count >= bounds.least {
             if rest(self, at)? {
                 return Ok(true);
             }
-            if count == 0 || bounds.manner == Manner::Possessive {
+            if count == 0 || bounds.greediness == Greediness::Possessive {
                 break;
             }
-            self.spend()?;
+            self.count_step()?;
             (count, at) = (count - 1, self.before(at));
         }
         Ok(false)
@@ -260,7 +260,7 @@ impl<'a> Walk<'a> {
     /// Where a node that offers no choice ends, if it matches.
     #[inline]
     fn leaf(&self, node: &Node, at: usize) -> Outcome<Option<usize>> {
-        self.spend()?;
+        self.count_step()?;
         let holds = match node {
             Node::Assertion(anchor) => self.is_at(*anchor, at)?,
             Node::Boundary { kind: Boundary::Word(charset), is_negated } => {

@@ -1,5 +1,5 @@
-//! The C functions that neither `std` nor `nix` offers in a form that programs' own numbers and packed
-//! structures fit. Each is safe to call with any arguments, unless it says otherwise.
+//! Wrappers for the C functions that take a program's raw numbers and packed structures, which `std` and `nix` do not.
+//! Each is safe to call with any arguments, unless it says otherwise.
 #![allow(unsafe_code)]
 
 use std::collections::BTreeMap;

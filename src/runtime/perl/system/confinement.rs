@@ -39,11 +39,11 @@ pub fn release_confinement(runtime: &mut Runtime) {
 }
 
 /// Why the program may not do `deed`, if it may not.
-pub fn objection_to(runtime: &mut Runtime, deed: &str) -> Option<String> {
+pub fn denial_reason(runtime: &mut Runtime, deed: &str) -> Option<String> {
     let reason = "affects the whole process, and the program that embeds perlite has not allowed that";
     is_confined(runtime).then(|| format!("{deed} {reason}"))
 }
 
 pub fn claim_process(host: &mut dyn Host, deed: &str) -> Flow<()> {
-    objection_to(host, deed).map_or(Ok(()), |objection| Err(errors::error(host, objection)))
+    denial_reason(host, deed).map_or(Ok(()), |objection| Err(errors::error(host, objection)))
 }

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use super::dir_stream::DirStream;
 use super::errno::OrErrno;
-use super::listing::Listing;
 use crate::runtime::perl::convert;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::io::Handle;
@@ -29,11 +29,11 @@ pub fn opendir(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     }
     let Some(path) = super::path(host, &arguments[1])? else { return Ok(Value::Undef) };
     handle.directory.take();
-    handle.directory.replace(Listing::open(&path).or_errno(host));
+    handle.directory.replace(DirStream::open(&path).or_errno(host));
     Ok(handle.directory.borrow().as_ref().map(|_| true).into())
 }
 
-fn with_directory<T>(host: &mut dyn Host, handle: &Value, action: impl FnOnce(&mut Listing) -> T) -> Flow<Option<T>> {
+fn with_directory<T>(host: &mut dyn Host, handle: &Value, action: impl FnOnce(&mut DirStream) -> T) -> Flow<Option<T>> {
     let handle = Handle::of(host, handle)?;
     let result = handle.directory.borrow_mut().as_mut().map(action);
     if result.is_none() {
@@ -51,7 +51,7 @@ pub fn readdir(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec
 }
 
 pub fn telldir(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    with_directory(host, &arguments[0], Listing::tell).map(Value::from)
+    with_directory(host, &arguments[0], DirStream::tell).map(Value::from)
 }
 
 pub fn seekdir(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
@@ -60,7 +60,7 @@ pub fn seekdir(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 }
 
 pub fn rewinddir(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    Ok(with_directory(host, &arguments[0], Listing::rewind)?.map(|()| true).into())
+    Ok(with_directory(host, &arguments[0], DirStream::rewind)?.map(|()| true).into())
 }
 
 pub fn closedir(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {

@@ -7,13 +7,13 @@ pub mod calls;
 pub mod commands;
 mod confinement;
 pub mod databases;
+pub mod dir_stream;
 pub mod directories;
 pub mod environment;
 pub mod errno;
 pub mod files;
 #[cfg(target_os = "linux")]
 pub mod ipc;
-pub mod listing;
 pub mod processes;
 pub mod sockets;
 pub mod status;
@@ -27,7 +27,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-pub use confinement::{Confinement, claim_process, is_confined, objection_to, release_confinement};
+pub use confinement::{Confinement, claim_process, denial_reason, is_confined, release_confinement};
 
 use super::errors::fail;
 use super::warnings::{self, Category};

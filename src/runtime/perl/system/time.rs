@@ -52,7 +52,7 @@ pub fn fields(parts: &libc::tm) -> Vec<Value> {
 }
 
 /// `Thu Jan  1 00:00:00 1970`, in any locale.
-pub fn spell(parts: &libc::tm) -> String {
+pub fn asctime(parts: &libc::tm) -> String {
     let name = |names: &'static str, index: i32| names.split(' ').nth(index as usize).unwrap_or("???");
     let day = name("Sun Mon Tue Wed Thu Fri Sat", parts.tm_wday);
     let month = name("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec", parts.tm_mon);
@@ -72,7 +72,7 @@ fn calendar(host: &mut dyn Host, time: Option<&Value>, zone: Zone, want: Want) -
         warnings::warn(host, Category::Overflow, format_args!("{call}({time:.0}) failed"))?;
         return Ok(Vec::new());
     };
-    Ok(if want == Want::List { fields(&parts) } else { vec![spell(&parts).into()] })
+    Ok(if want == Want::List { fields(&parts) } else { vec![asctime(&parts).into()] })
 }
 
 pub fn localtime(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<Value>> {

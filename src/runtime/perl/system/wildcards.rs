@@ -131,7 +131,7 @@ fn matches(mut pattern: &[Unit], mut name: &[u8]) -> bool {
     }
 }
 
-fn is_wild(pattern: &[Unit]) -> bool {
+fn has_wildcard(pattern: &[Unit]) -> bool {
     let is_class = |at: usize| pattern[at] == Bare(b'[') && match_class(&pattern[at..], 0).is_some();
     (0..pattern.len()).any(|at| matches!(pattern[at], Bare(b'*' | b'?')) || is_class(at))
 }
@@ -142,7 +142,7 @@ fn path(name: &[u8]) -> &Path {
 
 /// The names in `folder`, which is empty or ends in a slash, that one part of a pattern stands for.
 fn names_in(folder: &[u8], part: &[Unit], options: Options) -> io::Result<Vec<Vec<u8>>> {
-    if !is_wild(part) {
+    if !has_wildcard(part) {
         return Ok(vec![spelling(part)]);
     }
     let entries = match path(if folder.is_empty() { b"." } else { folder }).read_dir() {
@@ -176,7 +176,7 @@ fn existing(pattern: &[Unit], options: Options) -> io::Result<Vec<Vec<u8>>> {
             }
             found.extend(names_in(&folder, part, options)?.iter().map(|name| [&folder[..], name].concat()));
         }
-        is_past_wildcard |= is_wild(part);
+        is_past_wildcard |= has_wildcard(part);
     }
     found.retain(|name| path(name).symlink_metadata().is_ok());
     if options.contains(Options::MARK) {
@@ -213,7 +213,7 @@ pub fn expand(host: &mut dyn Host, pattern: &Str, options: Options) -> Vec<Value
             break;
         };
         if found.is_empty()
-            && (options.contains(Options::NOCHECK) || options.contains(Options::NOMAGIC) && !is_wild(&pattern))
+            && (options.contains(Options::NOCHECK) || options.contains(Options::NOMAGIC) && !has_wildcard(&pattern))
         {
             names.push(spelling(&pattern));
         }

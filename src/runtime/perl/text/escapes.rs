@@ -37,14 +37,14 @@ impl Radix {
 }
 
 /// A character that is no digit, and so ends a number.
-pub struct Stray {
+pub struct IllegalDigit {
     /// How many characters come before it.
     pub index: usize,
     pub warning: String,
 }
 
 /// The value of what stands in the braces of `\x{...}` or `\o{...}`.
-pub fn braced_number(content: &str, radix: Radix) -> (u32, Option<Stray>) {
+pub fn braced_number(content: &str, radix: Radix) -> (u32, Option<IllegalDigit>) {
     let text = content.trim_matches([' ', '\t']);
     let is_digit_at = |at: usize| text[at..].starts_with(|digit: char| digit.is_digit(radix as u32));
     let stray = text.char_indices().find(|&(at, found)| !(is_digit_at(at) || found == '_' && is_digit_at(at + 1)));
@@ -55,7 +55,7 @@ pub fn braced_number(content: &str, radix: Radix) -> (u32, Option<Stray>) {
         let resolved = format!("\\{letter}{{{digits:0>width$}}}");
         let warning =
             format!("Non-{name} character '{found}' terminates \\{letter} early.  Resolved as \"{resolved}\"");
-        Stray { index: at + content.len() - content.trim_start_matches([' ', '\t']).len(), warning }
+        IllegalDigit { index: at + content.len() - content.trim_start_matches([' ', '\t']).len(), warning }
     });
     (code, stray)
 }

@@ -16,7 +16,7 @@ pub struct Options {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Fate {
+enum Mapping {
     Unlisted,
     Deleted,
     Becomes(u32),
@@ -27,7 +27,7 @@ pub struct Transliteration {
     pub replacement: Ranges,
     pub options: Options,
     /// The fates of the first 256 characters.
-    low: [Fate; 256],
+    low: [Mapping; 256],
     /// The character that each byte stands for is in the search list.
     is_listed: Box<[bool; 256]>,
     /// It neither lists nor makes any character outside ASCII, and so can treat a wide string as bytes.
@@ -65,42 +65,42 @@ impl Transliteration {
             search,
             replacement,
             options,
-            low: [Fate::Unlisted; 256],
+            low: [Mapping::Unlisted; 256],
             is_listed,
             is_ascii,
             keeps_bytes: false,
             byte_map: None,
         };
         table.low = std::array::from_fn(|character| table.look_up(character as u32));
-        table.keeps_bytes = !table.low.iter().any(|fate| matches!(fate, Fate::Becomes(0x100..)));
-        let bytes = (0..=u8::MAX).zip(&table.low).map(|(byte, fate)| match fate {
-            Fate::Unlisted => Some(byte),
-            Fate::Becomes(other) if !options.squeeze => u8::try_from(*other).ok(),
+        table.keeps_bytes = !table.low.iter().any(|mapping_of| matches!(mapping_of, Mapping::Becomes(0x100..)));
+        let bytes = (0..=u8::MAX).zip(&table.low).map(|(byte, mapping_of)| match mapping_of {
+            Mapping::Unlisted => Some(byte),
+            Mapping::Becomes(other) if !options.squeeze => u8::try_from(*other).ok(),
             _ => None,
         });
         table.byte_map = bytes.collect::<Option<Vec<u8>>>().and_then(|bytes| bytes.try_into().ok());
         table
     }
 
-    fn look_up(&self, character: u32) -> Fate {
+    fn look_up(&self, character: u32) -> Mapping {
         let Some(found) = self.search.iter().position(|range| range.contains(&character)) else {
-            return Fate::Unlisted;
+            return Mapping::Unlisted;
         };
         let mut index =
             self.search[..found].iter().map(size).sum::<u64>() + u64::from(character - self.search[found].start());
         for range in &self.replacement {
             if index < size(range) {
-                return Fate::Becomes(range.start() + index as u32);
+                return Mapping::Becomes(range.start() + index as u32);
             }
             index -= size(range);
         }
         match self.replacement.last() {
-            Some(last) if !self.options.delete => Fate::Becomes(*last.end()),
-            _ => Fate::Deleted,
+            Some(last) if !self.options.delete => Mapping::Becomes(*last.end()),
+            _ => Mapping::Deleted,
         }
     }
 
-    fn fate(&self, character: u32) -> Fate {
+    fn mapping_of(&self, character: u32) -> Mapping {
         self.low.get(character as usize).copied().unwrap_or_else(|| self.look_up(character))
     }
 
@@ -112,20 +112,20 @@ impl Transliteration {
 
     pub fn count(&self, text: &Str) -> usize {
         if text.is_wide() && !self.is_ascii {
-            return text.characters().filter(|character| self.fate(*character) != Fate::Unlisted).count();
+            return text.characters().filter(|character| self.mapping_of(*character) != Mapping::Unlisted).count();
         }
         text.bytes().iter().filter(|byte| self.is_listed[usize::from(**byte)]).count()
     }
 
     /// Deletes and squeezes in place, where no byte becomes a wider character.
     fn shrink(&self, mut text: Str) -> Str {
-        let (bytes, mut kept, mut previous) = (text.bytes_mut(), 0, Fate::Unlisted);
+        let (bytes, mut kept, mut previous) = (text.bytes_mut(), 0, Mapping::Unlisted);
         for at in 0..bytes.len() {
-            let fate = self.low[usize::from(bytes[at])];
-            bytes[kept] = if let Fate::Becomes(other) = fate { other as u8 } else { bytes[at] };
-            let is_squeezed = self.options.squeeze && fate == previous && fate != Fate::Unlisted;
-            kept += usize::from(fate != Fate::Deleted && !is_squeezed);
-            previous = if fate == Fate::Deleted { previous } else { fate };
+            let mapping_of = self.low[usize::from(bytes[at])];
+            bytes[kept] = if let Mapping::Becomes(other) = mapping_of { other as u8 } else { bytes[at] };
+            let is_squeezed = self.options.squeeze && mapping_of == previous && mapping_of != Mapping::Unlisted;
+            kept += usize::from(mapping_of != Mapping::Deleted && !is_squeezed);
+            previous = if mapping_of == Mapping::Deleted { previous } else { mapping_of };
         }
         text.truncate(kept);
         text
@@ -140,17 +140,17 @@ impl Transliteration {
         if is_bytewise && self.keeps_bytes {
             return self.shrink(text);
         }
-        let (mut changed, mut previous) = (Str::with_capacity(text.len()), Fate::Unlisted);
+        let (mut changed, mut previous) = (Str::with_capacity(text.len()), Mapping::Unlisted);
         changed.set_wide(text.is_wide());
         for character in text.characters() {
-            let fate = self.fate(character);
-            match fate {
-                Fate::Deleted => continue,
-                Fate::Unlisted => changed.push_character(character),
-                Fate::Becomes(_) if self.options.squeeze && fate == previous => {}
-                Fate::Becomes(other) => changed.push_character(other),
+            let mapping_of = self.mapping_of(character);
+            match mapping_of {
+                Mapping::Deleted => continue,
+                Mapping::Unlisted => changed.push_character(character),
+                Mapping::Becomes(_) if self.options.squeeze && mapping_of == previous => {}
+                Mapping::Becomes(other) => changed.push_character(other),
             }
-            previous = fate;
+            previous = mapping_of;
         }
         changed
     }

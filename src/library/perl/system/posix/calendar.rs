@@ -15,10 +15,10 @@ pub static CALENDAR: &[Native] = &[
         time::follow_time_zone(host);
         Ok(Some(calls::mktime(&mut parts)).filter(|time| *time != -1).map(true_number).into())
     }),
-    Native::scalar("asctime", 6, |host, given| Ok((time::spell(&parts_from(host, given)?) + "\n").into())),
+    Native::scalar("asctime", 6, |host, given| Ok((time::asctime(&parts_from(host, given)?) + "\n").into())),
     Native::scalar("ctime", 1, |host, given| {
         let parts = convert::integer(host, &given[0]).map(|time| time::break_down(host, time, Zone::Local))?;
-        Ok(parts.map(|parts| time::spell(&parts) + "\n").into())
+        Ok(parts.map(|parts| time::asctime(&parts) + "\n").into())
     }),
     Native::scalar("difftime", 2, |host, given| {
         Ok((convert::float(host, &given[0])?.trunc() - convert::float(host, &given[1])?.trunc()).into())

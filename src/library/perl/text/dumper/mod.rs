@@ -65,16 +65,16 @@ struct Seen {
 
 /// Where in the data and in the output a value is.
 #[derive(Clone, Copy)]
-struct Place<'p> {
+struct Position<'p> {
     path: &'p str,
     level: usize,
     /// The columns by which its lines are moved right, to stand under its first.
     margin: usize,
 }
 
-impl Place<'_> {
-    fn inner(self, path: &str) -> Place<'_> {
-        Place { path, level: self.level + 1, margin: self.margin }
+impl Position<'_> {
+    fn inner(self, path: &str) -> Position<'_> {
+        Position { path, level: self.level + 1, margin: self.margin }
     }
 
     /// The path of an element, up to its opening bracket.
@@ -127,7 +127,7 @@ impl<'a> Dumper<'a> {
 
     fn statement(&mut self, value: &Value, name: &str) -> Flow<Str> {
         let margin = if self.style.indent >= 2 && !self.style.is_terse { name.chars().count() + 3 } else { 0 };
-        self.value(value, Place { path: name, level: 0, margin })?;
+        self.value(value, Position { path: name, level: 0, margin })?;
         let (dumped, mut out) = (std::mem::take(&mut self.out), self.style.pad.clone());
         let (line_end, is_statement) = (self.line_end(), !self.style.is_terse || !self.fixes.is_empty());
         if is_statement {
@@ -147,19 +147,19 @@ impl<'a> Dumper<'a> {
         if self.style.indent == 0 { "" } else { "\n" }
     }
 
-    fn new_line(&mut self, place: Place) {
+    fn new_line(&mut self, place: Position) {
         self.out.push_str(self.line_end());
         self.out.push(&self.style.pad);
         let width = place.margin + if self.style.indent == 0 { 0 } else { 2 * place.level };
         (0..width).for_each(|_| self.out.push_storage(b" "));
     }
 
-    fn widened<'p>(&self, place: Place<'p>, columns: usize) -> Place<'p> {
-        Place { margin: place.margin + if self.style.indent >= 2 { columns } else { 0 }, ..place }
+    fn widened<'p>(&self, place: Position<'p>, columns: usize) -> Position<'p> {
+        Position { margin: place.margin + if self.style.indent >= 2 { columns } else { 0 }, ..place }
     }
 
     /// An element, which a reference may also reach.
-    fn element(&mut self, element: &Value, place: Place) -> Flow<()> {
+    fn element(&mut self, element: &Value, place: Position) -> Flow<()> {
         let value = scalars::fetch(self.host, element)?;
         if let (Value::Alias(cell), false) = (element, value.is_reference() || self.style.copies_deeply) {
             let (path, reference) = (format!("\\{}", place.path), Value::ScalarRef(cell.clone()));
@@ -172,7 +172,7 @@ impl<'a> Dumper<'a> {
         self.value(&value, place)
     }
 
-    fn value(&mut self, value: &Value, place: Place) -> Flow<()> {
+    fn value(&mut self, value: &Value, place: Position) -> Flow<()> {
         let text = match value {
             _ if value.is_reference() => return descend(|| self.reference(value, place)),
             Value::Glob(glob) => return self.glob(glob),
@@ -198,7 +198,7 @@ impl<'a> Dumper<'a> {
         Ok(())
     }
 
-    fn reference(&mut self, reference: &Value, place: Place) -> Flow<()> {
+    fn reference(&mut self, reference: &Value, place: Position) -> Flow<()> {
         self.freeze(reference)?;
         if let Some(seen) = self.seen.get(&address(reference)) {
             self.repeat(reference, seen.path.clone(), place);
@@ -253,7 +253,7 @@ impl<'a> Dumper<'a> {
         errors::emit_warning(self.host, &message)
     }
 
-    fn repeat(&mut self, reference: &Value, first_path: String, place: Place) {
+    fn repeat(&mut self, reference: &Value, first_path: String, place: Position) {
         let text = match (place.path.get(..1), reference) {
             _ if self.style.is_pure && place.level > 0 => {
                 self.fixes.push(format!("{} = {first_path}", place.path));
@@ -272,7 +272,7 @@ impl<'a> Dumper<'a> {
         self.out.push_str(&text);
     }
 
-    fn referent(&mut self, reference: &Value, place: Place) -> Flow<()> {
+    fn referent(&mut self, reference: &Value, place: Position) -> Flow<()> {
         match reference {
             _ if let Some(Regex { pattern, .. }) = Regex::of(reference) => {
                 self.out.push(&quoting::pattern(&pattern.source, &pattern.modifiers.to_string(), &self.style));
@@ -312,7 +312,7 @@ impl<'a> Dumper<'a> {
         Ok(())
     }
 
-    fn code(&mut self, code: &Value, place: Place) -> Flow<()> {
+    fn code(&mut self, code: &Value, place: Position) -> Flow<()> {
         let source = super::source_of(self.host, code)?;
         self.out.push_str("sub ");
         for (index, line) in source.bytes().split(|byte| *byte == b'\n').enumerate() {
@@ -329,7 +329,7 @@ impl<'a> Dumper<'a> {
         &mut self,
         brackets: [&str; 2],
         count: usize,
-        place: Place,
+        place: Position,
         mut item: impl FnMut(&mut Self, usize) -> Flow<()>,
     ) -> Flow<()> {
         let [open, close] = if place.path.starts_with(['@', '%']) { ["(", ")"] } else { brackets };
@@ -348,7 +348,7 @@ impl<'a> Dumper<'a> {
         Ok(())
     }
 
-    fn array(&mut self, array: &Array, place: Place) -> Flow<()> {
+    fn array(&mut self, array: &Array, place: Position) -> Flow<()> {
         let (path, count) = (place.container_path(), arrays::length(self.host, array)?);
         self.items(["[", "]"], count, place, |dumper, index| {
             if dumper.style.indent >= 3 {
@@ -376,7 +376,7 @@ impl<'a> Dumper<'a> {
         Ok(keys)
     }
 
-    fn hash(&mut self, hash: &Hash, place: Place) -> Flow<()> {
+    fn hash(&mut self, hash: &Hash, place: Position) -> Flow<()> {
         let (path, keys) = (place.container_path(), self.keys(hash)?);
         self.items(["{", "}"], keys.len(), place, |dumper, index| {
             let (key, Style { quotes_keys, escapes_all, .. }) = (&keys[index], &dumper.style);
@@ -405,7 +405,7 @@ impl<'a> Dumper<'a> {
             let Some(content) = content else { continue };
             let (outer, fix, path) = (std::mem::take(&mut self.out), self.fixes.len(), format!("{name}{{{slot}}}"));
             self.fixes.push(String::new());
-            self.value(&content, self.widened(Place { path: &path, level: 0, margin: 0 }, name.len() + 3))?;
+            self.value(&content, self.widened(Position { path: &path, level: 0, margin: 0 }, name.len() + 3))?;
             self.fixes[fix] = format!("{name} = {}", std::mem::replace(&mut self.out, outer));
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use super::{consumes, optional};
 use crate::runtime::perl::errors::fail;
-use crate::runtime::perl::text::transcoding::{Check, Codec, Fault, Remedy};
+use crate::runtime::perl::text::transcoding::{Check, Codec, Fault, Recovery};
 use crate::runtime::perl::{convert, deref, hashes, scalars};
 use crate::runtime::{Flow, Host};
 use crate::value::{Marks, Str, Value};
@@ -92,10 +92,10 @@ impl Conversion {
             };
             complaint.map_or(Ok(()), |complaint| complaint.report(host))?;
             match remedy {
-                Remedy::Stop => return Ok(rest),
-                Remedy::Substitute(bytes) => self.out.extend(bytes),
-                Remedy::Escape { codes, .. } if self.fallback.is_reference() => self.ask_fallback(host, &codes)?,
-                Remedy::Escape { escape, .. } => self.out.extend(escape.into_bytes()),
+                Recovery::Stop => return Ok(rest),
+                Recovery::Substitute(bytes) => self.out.extend(bytes),
+                Recovery::Escape { codes, .. } if self.fallback.is_reference() => self.ask_fallback(host, &codes)?,
+                Recovery::Escape { escape, .. } => self.out.extend(escape.into_bytes()),
             }
             rest = &rest[length..];
         }

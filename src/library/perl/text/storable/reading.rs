@@ -1,4 +1,4 @@
-//! Turns an image into data.
+//! Deserialises a `Storable` image.
 //!
 //! Any scalar may be met again, so each is read into a cell. Those that were not are unboxed at the end.
 

@@ -1,4 +1,4 @@
-//! Turns data into an image.
+//! Serialises data as a `Storable` image.
 
 use hashbrown::HashMap;
 

@@ -2,5 +2,5 @@
 
 use super::interface::*;
 
-pub const HALF: Entry =
-    half("Class::XSAccessor", &[]).serving("1.16", "1.19").with_source(include_str!("accessors.pm"));
+pub const XS: Entry =
+    xs_module("Class::XSAccessor", &[]).serving("1.16", "1.19").with_source(include_str!("accessors.pm"));

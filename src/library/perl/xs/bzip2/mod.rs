@@ -7,8 +7,8 @@ use std::ffi::{c_char, c_int, c_uint};
 use super::interface::foreign::c_text;
 use super::interface::*;
 
-pub const HALF: Entry =
-    half("Compress::Raw::Bzip2", subs![start as "_start", convert_bytes as "_convert", bzlibversion])
+pub const XS: Entry =
+    xs_module("Compress::Raw::Bzip2", subs![start as "_start", convert_bytes as "_convert", bzlibversion])
         .serving("2.060", "2.213")
         .binding(open)
         .with_source(include_str!("Bzip2.pm"));

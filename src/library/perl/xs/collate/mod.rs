@@ -6,7 +6,8 @@ use hashbrown::HashMap;
 
 use super::interface::*;
 
-pub const HALF: Entry = half("Unicode::Collate", SUBS).serving("1.27", "1.31").with_source(include_str!("Collate.pm"));
+pub const XS: Entry =
+    xs_module("Unicode::Collate", SUBS).serving("1.27", "1.31").with_source(include_str!("Collate.pm"));
 
 static SUBS: &[Native] = subs![
     load as "_load_table", fetch as "_fetch_simple", exists as "_exists_simple", is_ignorable as "_ignorable_simple",

@@ -104,7 +104,7 @@ pub fn set_by_program(host: &mut dyn Host, invocant: Value, number: Number, text
     Ok(error)
 }
 
-pub fn blame_input(csv: &Csv, input: Value) {
+pub fn record_error_input(csv: &Csv, input: Value) {
     csv.cache.has_error_input.set(true);
     csv.object.set_field("_ERROR_INPUT", input);
 }

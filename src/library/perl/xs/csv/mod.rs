@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 use super::interface::*;
 use settings::{Csv, Formula};
 
-pub const HALF: Entry = half("Text::CSV_XS", SUBS).serving("1.47", "1.49").loading(&["IO::Handle"]);
+pub const XS: Entry = xs_module("Text::CSV_XS", SUBS).serving("1.47", "1.49").loading(&["IO::Handle"]);
 
 static SUBS: &[Native] = subs![
     diagnostics::set_by_program as "SetDiag",

@@ -127,7 +127,10 @@ impl Reader<'_> {
             Err(Failure::Syntax(number, back)) => {
                 self.csv.object.set_field("_ERROR_POS", self.at as i64 - back as i64);
                 self.csv.object.set_field("_ERROR_FLD", self.count);
-                diagnostics::blame_input(self.csv, if self.has_ended { Value::Undef } else { (&self.line).into() });
+                diagnostics::record_error_input(
+                    self.csv,
+                    if self.has_ended { Value::Undef } else { (&self.line).into() },
+                );
                 number
             }
         };

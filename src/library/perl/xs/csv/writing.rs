@@ -78,7 +78,7 @@ fn record(host: &mut dyn Host, csv: &Csv, fields: &Array) -> Flow<Option<Str>> {
         }
         is_wide |= text.is_wide() && !text.is_empty();
         if !settings.binary && !is_wide && text.bytes().iter().copied().any(is_binary) {
-            diagnostics::blame_input(csv, field);
+            diagnostics::record_error_input(csv, field);
             return diagnostics::set(host, csv, BINARY_NOT_ALLOWED).map(|_| None);
         }
         let is_quoted =

@@ -7,7 +7,7 @@ use super::interface::*;
 
 static PACKAGES: &[(&str, &[Native])] = &[("DBI::_Rows", rows::SUBS)];
 
-pub const HALF: Entry = half("DBI", subs![alias_element as "_alias_element"])
+pub const XS: Entry = xs_module("DBI", subs![alias_element as "_alias_element"])
     .serving("1.640", "1.647")
     .with_packages(PACKAGES)
     .loading(&["Scalar::Util"])

@@ -1,4 +1,5 @@
-//! What expat calls. A handler is registered only while the program has one, since the rest goes to the default one.
+//! The callbacks that expat calls. Each is registered only while the program has a handler for it, so that other events
+//! go to the default handler.
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
@@ -6,7 +7,7 @@ use std::ptr::null;
 
 use super::super::interface::foreign::{c_slice, c_text, callback};
 use super::super::interface::*;
-use super::parser::{Expat, Level, NAMESPACE_SEPARATOR};
+use super::parser::{EntityParser, Expat, NAMESPACE_SEPARATOR};
 use super::sys::*;
 
 /// In the order of the list in `Expat.pm`.
@@ -313,7 +314,7 @@ unsafe extern "C" fn external(expat: &Expat, context: Text, base: Text, system: 
         if raw.is_null() {
             return 0;
         }
-        expat.levels.borrow_mut().push(Level { raw, is_parsing: false });
+        expat.levels.borrow_mut().push(EntityParser { raw, is_parsing: false });
         let answer = expat.tell(Event::External, [string(base), string(system), string(public)]);
         expat.levels.borrow_mut().pop();
         XML_ParserFree(raw);

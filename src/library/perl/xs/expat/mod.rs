@@ -9,7 +9,7 @@ mod sys;
 
 use super::interface::*;
 
-pub const HALF: Entry = half("XML::Parser::Expat", parser::SUBS)
+pub const XS: Entry = xs_module("XML::Parser::Expat", parser::SUBS)
     .serving("2.44", "2.47")
     .binding(sys::open)
     .with_source(include_str!("Expat.pm"));

@@ -21,7 +21,7 @@ pub static SUBS: &[Native] = subs![
 
 pub const NAMESPACE_SEPARATOR: u8 = b'|';
 
-pub struct Level {
+pub struct EntityParser {
     pub raw: Pointer,
     pub is_parsing: bool,
 }
@@ -29,7 +29,7 @@ pub struct Level {
 #[derive(Default)]
 pub struct Expat {
     /// The document's parser, and then one for each external entity that is being read. It is never empty.
-    pub levels: RefCell<Vec<Level>>,
+    pub levels: RefCell<Vec<EntityParser>>,
     /// The Perl object, which holds this. It is a weak reference.
     pub owner: RefCell<Value>,
     pub handlers: RefCell<[Option<Code>; Event::COUNT]>,
@@ -83,7 +83,7 @@ fn create(host: &mut dyn Host, owner: Hash, encoding: Value, has_namespaces: boo
     }
     let mut expat = Expat::default();
     (expat.has_namespaces, expat.expands_entities) = (has_namespaces, !owner.is_set("NoExpand"));
-    expat.levels.get_mut().push(Level { raw, is_parsing: false });
+    expat.levels.get_mut().push(EntityParser { raw, is_parsing: false });
     *expat.owner.get_mut() =
         crate::value::WeakReference::to(&owner.clone().into()).map(|weak| Value::Weak(Handle::new(weak))).into();
     let parser = Object::new(expat);

@@ -4,7 +4,7 @@
 
 use super::interface::*;
 
-pub const HALF: Entry = half(
+pub const XS: Entry = xs_module(
     "Math::BigInt::FastCalc",
     subs![copy as "_copy", compare as "_acmp", is_zero as "_is_zero", is_one as "_is_one",
         strip_zeros as "__strip_zeros"],

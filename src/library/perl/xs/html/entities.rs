@@ -21,7 +21,7 @@ pub fn standard(host: &mut dyn Host) -> Hash {
 }
 
 /// In void context it changes its arguments.
-fn decode_entities(host: &mut dyn Host, places: Places, want: Want) -> Flow<Vec<Value>> {
+fn decode_entities(host: &mut dyn Host, places: Lvalues, want: Want) -> Flow<Vec<Value>> {
     let (table, mut results) = (standard(host), Vec::new());
     for place in places.0.iter().take(if want == Want::Scalar { 1 } else { usize::MAX }) {
         let cell = if want == Want::Void { place.clone() } else { Scalar::holding(scalars::get(host, place)?) };
@@ -31,7 +31,7 @@ fn decode_entities(host: &mut dyn Host, places: Places, want: Want) -> Flow<Vec<
     Ok(if want == Want::Void { Vec::new() } else { results })
 }
 
-fn decode_with(host: &mut dyn Host, text: Place, table: Value, expands_prefixes: Option<bool>) -> Flow<()> {
+fn decode_with(host: &mut dyn Host, text: Lvalue, table: Value, expands_prefixes: Option<bool>) -> Flow<()> {
     let table = match table {
         Value::HashRef(table) => table,
         Value::Undef => Hash::default(),

@@ -1,4 +1,4 @@
-//! Decides which handler gets what has been found, and makes its arguments.
+//! Chooses the handler for each parser event, and builds its arguments.
 
 use std::rc::Rc;
 

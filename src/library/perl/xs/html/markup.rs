@@ -1,4 +1,4 @@
-//! Recognises the piece of markup that a text starts with. It is as forgiving as the browsers of old.
+//! Recognises the piece of markup that a text starts with. It accepts malformed HTML, as old browsers did.
 
 use std::ops::Range;
 

@@ -16,8 +16,10 @@ use std::rc::Rc;
 use super::interface::*;
 use events::{EVENT_NAMES, Handler};
 
-pub const HALF: Entry =
-    half("HTML::Parser", SUBS).serving("3.72", "3.83").with_packages(PACKAGES).with_source(include_str!("options.pm"));
+pub const XS: Entry = xs_module("HTML::Parser", SUBS)
+    .serving("3.72", "3.83")
+    .with_packages(PACKAGES)
+    .with_source(include_str!("options.pm"));
 
 static SUBS: &[Native] = subs![
     allocate as "_alloc_pstate", scanning::parse, scanning::eof, handler, boolean_attribute_value,

@@ -1,4 +1,4 @@
-//! Walks a document that arrives in chunks. What cannot be told yet waits for the next.
+//! Scans a document that arrives in chunks. Markup that is incomplete waits for the next chunk.
 
 use super::super::interface::*;
 use super::entities::is_probably_utf8;

@@ -19,10 +19,10 @@ pub struct Bytes(pub Str);
 pub struct Utf8(pub Str);
 
 /// The caller's variable itself, which the function may assign to.
-pub struct Place(pub Scalar);
+pub struct Lvalue(pub Scalar);
 
 /// All the remaining arguments, as the caller's variables.
-pub struct Places(pub Vec<Scalar>);
+pub struct Lvalues(pub Vec<Scalar>);
 
 /// All the remaining arguments.
 pub struct Rest(pub Vec<Value>);
@@ -119,20 +119,20 @@ impl<T: FromValue> Parameter for Option<T> {
     }
 }
 
-impl Parameter for Place {
+impl Parameter for Lvalue {
     const REQUIRED: usize = 1;
     const IS_PLACE: bool = true;
 
-    fn take(_: &mut dyn Host, call: &mut Call) -> Flow<Place> {
-        Ok(Place(scalars::cell_of(call.given.next().unwrap_or(Value::UNDEF))))
+    fn take(_: &mut dyn Host, call: &mut Call) -> Flow<Lvalue> {
+        Ok(Lvalue(scalars::cell_of(call.given.next().unwrap_or(Value::UNDEF))))
     }
 }
 
-impl Parameter for Places {
+impl Parameter for Lvalues {
     const IS_PLACE: bool = true;
 
-    fn take(_: &mut dyn Host, call: &mut Call) -> Flow<Places> {
-        Ok(Places(call.given.by_ref().map(scalars::cell_of).collect()))
+    fn take(_: &mut dyn Host, call: &mut Call) -> Flow<Lvalues> {
+        Ok(Lvalues(call.given.by_ref().map(scalars::cell_of).collect()))
     }
 }
 

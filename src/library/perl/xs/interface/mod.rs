@@ -1,7 +1,7 @@
 //! What the C half of a module is written with: ordinary functions, whose parameters and results are converted by type.
 //!
 //! ```text
-//! pub const HALF: Entry = half("Some::Module", subs![repeat]).serving("1.00", "1.04");
+//! pub const XS: Entry = xs_module("Some::Module", subs![repeat]).serving("1.00", "1.04");
 //!
 //! fn repeat(_: &mut dyn Host, text: Bytes, count: Option<usize>) -> Flow<Str> { .. }
 //! ```
@@ -14,10 +14,10 @@ pub mod foreign;
 mod arguments;
 mod objects;
 
-pub use arguments::{Bytes, FromValue, Place, Places, Rest, Sub, Utf8, row};
+pub use arguments::{Bytes, FromValue, Lvalue, Lvalues, Rest, Sub, Utf8, row};
 pub use objects::{Fields, Object, blessed, call_function, characters, define_constants, warn};
 
-pub use crate::library::perl::entry::{Entry, half, require, set_variable, variable};
+pub use crate::library::perl::entry::{Entry, require, set_variable, variable, xs_module};
 pub(crate) use crate::runtime::perl::errors::fail;
 pub use crate::runtime::perl::{arrays, convert, deref, errors, hashes, methods, scalars};
 pub use crate::runtime::{Flow, Host, Native, Want};

@@ -1,4 +1,4 @@
-//! Rust's data inside Perl's objects, and what modules commonly do with Perl's.
+//! Storing Rust data inside Perl objects, and helpers for the fields of Perl objects.
 
 use std::any::Any;
 use std::fmt::Display;
@@ -122,7 +122,7 @@ pub fn define_constants<'a>(
 ) {
     for (name, value) in constants {
         let glob = host.symbols.global(&format!("{package}::{name}"));
-        let code = host.symbols.declare_afresh(&glob);
+        let code = host.symbols.redeclare_sub(&glob);
         code.relabel(|label| label.prototype = Some(Str::default()));
         code.definition.replace(Definition::Constant(value.into()));
     }

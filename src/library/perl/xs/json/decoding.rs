@@ -1,4 +1,4 @@
-//! Makes Perl's data of what the parser reads, and words its errors as the modules do.
+//! Builds Perl data from the parser's output, and words its errors as the modules do.
 
 use std::fmt::Write;
 use std::vec::Drain;
@@ -16,20 +16,20 @@ pub enum Extent {
     Prefix,
 }
 
-enum Refusal {
+enum DecodeFailure {
     Malformed,
     /// With the byte at which it is.
     Said(&'static str, usize),
     Unwind(Unwind),
 }
 
-impl From<Unwind> for Refusal {
-    fn from(unwind: Unwind) -> Refusal {
-        Refusal::Unwind(unwind)
+impl From<Unwind> for DecodeFailure {
+    fn from(unwind: Unwind) -> DecodeFailure {
+        DecodeFailure::Unwind(unwind)
     }
 }
 
-type Built = Result<Value, Refusal>;
+type Built = Result<Value, DecodeFailure>;
 
 const RECENT_KEYS: usize = 32;
 
@@ -119,9 +119,9 @@ pub fn read(host: &mut dyn Host, json: &Json, text: &Str, extent: Extent) -> Flo
             )
         }
         Ok(found) => return Ok(found),
-        Err(Failure::Builder(Refusal::Unwind(unwind))) => return Err(unwind),
-        Err(Failure::Builder(Refusal::Said(message, at))) => (message, at),
-        Err(Failure::Builder(Refusal::Malformed)) => (
+        Err(Failure::Builder(DecodeFailure::Unwind(unwind))) => return Err(unwind),
+        Err(Failure::Builder(DecodeFailure::Said(message, at))) => (message, at),
+        Err(Failure::Builder(DecodeFailure::Malformed)) => (
             "malformed UTF-8 character in JSON string",
             str::from_utf8(text.bytes()).err().map_or(0, |error| error.valid_up_to()),
         ),
@@ -207,7 +207,7 @@ fn excerpt(rest: &[u8]) -> String {
 
 impl Values<'_> {
     #[inline]
-    fn text(&mut self, bytes: &[u8]) -> Result<Str, Refusal> {
+    fn text(&mut self, bytes: &[u8]) -> Result<Str, DecodeFailure> {
         if bytes.is_ascii() || self.json.has(Flags::BINARY) {
             return Ok(Str::from_bytes(bytes));
         }
@@ -216,7 +216,7 @@ impl Values<'_> {
         if str::from_utf8(bytes).is_ok() || is_lenient() {
             Ok(Str::from_storage(bytes, true))
         } else {
-            Err(Refusal::Malformed)
+            Err(DecodeFailure::Malformed)
         }
     }
 
@@ -257,7 +257,7 @@ fn is_loose_utf8(bytes: &[u8]) -> bool {
 
 impl Builder for Values<'_> {
     type Value = Value;
-    type Error = Refusal;
+    type Error = DecodeFailure;
 
     fn null(&mut self) -> Built {
         Ok(Value::Undef)
@@ -310,7 +310,7 @@ impl Builder for Values<'_> {
         while let (Some(Value::Str(key)), Some(mut value)) = (members.next(), members.next()) {
             if let Some(earlier) = watches_keys.then(|| table.get(&key)).flatten() {
                 if !self.json.has(Flags::DUPKEYS_AS_ARRAYREF) {
-                    return Err(Refusal::Said("Duplicate keys not allowed", start));
+                    return Err(DecodeFailure::Said("Duplicate keys not allowed", start));
                 }
                 let all = match earlier {
                     Value::ArrayRef(all) if gathered.contains(&all.header().address()) => all.clone(),
@@ -329,9 +329,10 @@ impl Builder for Values<'_> {
     fn tagged(&mut self, mut items: Drain<Value>) -> Built {
         let tag = items.next().unwrap_or_default();
         let class = self.host.symbols.find_class(&convert::plain_text(&tag));
-        let class = class.ok_or(Refusal::Said("cannot decode perl-object (package does not exist)", 0))?;
+        let class = class.ok_or(DecodeFailure::Said("cannot decode perl-object (package does not exist)", 0))?;
         let thaw = methods::find(self.host, &class, &"THAW".into());
-        let thaw = thaw.ok_or(Refusal::Said("cannot decode perl-object (package does not have a THAW method)", 0))?;
+        let thaw =
+            thaw.ok_or(DecodeFailure::Said("cannot decode perl-object (package does not have a THAW method)", 0))?;
         let arguments: Vec<Value> = [tag, "JSON".into()].into_iter().chain(items).collect();
         Ok(self.host.call_scalar(&thaw, &arguments)?)
     }

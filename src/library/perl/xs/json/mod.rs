@@ -8,12 +8,12 @@ use std::cell::{Cell, RefCell};
 
 use super::interface::*;
 
-pub const HALF: Entry = half("JSON::XS", &[])
+pub const XS: Entry = xs_module("JSON::XS", &[])
     .serving("4.0", "4.04")
     .with_packages(PACKAGES)
     .with_source(concat!(include_str!("methods.pm"), include_str!("JSON-XS.pm")));
 
-pub const CPANEL_HALF: Entry = half("Cpanel::JSON::XS", &[])
+pub const CPANEL_XS: Entry = xs_module("Cpanel::JSON::XS", &[])
     .serving("4.25", "4.37")
     .with_packages(PACKAGES)
     .with_source(concat!(include_str!("methods.pm"), include_str!("Cpanel-JSON-XS.pm")));

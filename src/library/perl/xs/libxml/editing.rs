@@ -9,7 +9,7 @@ use super::super::interface::*;
 use super::node::*;
 use super::reading::attribute_named;
 use super::sys::*;
-use super::tree::{Document, Held, Proxy, allocated, check_depth, wrap};
+use super::tree::{Document, NodeArgument, Proxy, allocated, check_depth, wrap};
 use super::{Xml, content_for, or_null};
 
 pub static SUBS: &[Native] = subs![
@@ -39,12 +39,18 @@ fn new_document(host: &mut dyn Host) -> Flow<Value> {
     Document::create(host, false).map(|document| wrap(host, document.root, &document))
 }
 
-fn home(host: &mut dyn Host, neighbour: Option<Held>) -> Flow<Rc<Document>> {
+fn home(host: &mut dyn Host, neighbour: Option<NodeArgument>) -> Flow<Rc<Document>> {
     neighbour.map_or_else(|| Document::create(host, true), |neighbour| Ok(neighbour.document()))
 }
 
 /// Makes a node in the document of `neighbour`, or in none.
-fn create(host: &mut dyn Host, neighbour: Option<Held>, kind: i32, name: Xml, content: Option<Value>) -> Flow<Value> {
+fn create(
+    host: &mut dyn Host,
+    neighbour: Option<NodeArgument>,
+    kind: i32,
+    name: Xml,
+    content: Option<Value>,
+) -> Flow<Value> {
     let document = home(host, neighbour)?;
     let content = content.map(|content| content_for(host, document.root, &content)).transpose()?;
     let (root, text) = (document.root, content.as_ref().map_or(null(), Xml::pointer));
@@ -67,30 +73,32 @@ fn create(host: &mut dyn Host, neighbour: Option<Held>, kind: i32, name: Xml, co
             _ => xmlNewDocFragment(root),
         }
     };
-    document.foster(host, node)
+    document.adopt_orphan(host, node)
 }
 
 /// Takes in a DTD that belongs to no document.
-pub fn foster_dtd(host: &mut dyn Host, neighbour: Option<Held>, dtd: Option<Node>) -> Flow<Value> {
+pub fn adopt_orphan_dtd(host: &mut dyn Host, neighbour: Option<NodeArgument>, dtd: Option<Node>) -> Flow<Value> {
     let document = home(host, neighbour)?;
     // SAFETY: both are live.
     dtd.inspect(|dtd| unsafe { xmlSetTreeDoc(*dtd, document.root) });
-    document.foster(host, dtd)
+    document.adopt_orphan(host, dtd)
 }
 
 fn create_dtd(
     host: &mut dyn Host,
-    neighbour: Held,
+    neighbour: NodeArgument,
     name: Xml,
     public: Option<Xml>,
     system: Option<Xml>,
 ) -> Flow<Value> {
     // SAFETY: each string is null, or ends in NUL.
-    foster_dtd(host, Some(neighbour), unsafe { xmlNewDtd(None, name.pointer(), or_null(&public), or_null(&system)) })
+    adopt_orphan_dtd(host, Some(neighbour), unsafe {
+        xmlNewDtd(None, name.pointer(), or_null(&public), or_null(&system))
+    })
 }
 
 /// Copies a node of any document into that of `neighbour`. A document's copy is a new one.
-pub fn copy_node(host: &mut dyn Host, node: Node, neighbour: Option<Held>, is_deep: bool) -> Flow<Value> {
+pub fn copy_node(host: &mut dyn Host, node: Node, neighbour: Option<NodeArgument>, is_deep: bool) -> Flow<Value> {
     const WITH_ATTRIBUTES: i32 = 2;
     if is_deep {
         check_depth(host, node)?;
@@ -105,7 +113,7 @@ pub fn copy_node(host: &mut dyn Host, node: Node, neighbour: Option<Held>, is_de
                 );
                 Ok(wrap(host, document.root, &document))
             }
-            DTD => foster_dtd(host, neighbour, xmlCopyDtd(node)),
+            DTD => adopt_orphan_dtd(host, neighbour, xmlCopyDtd(node)),
             15..=17 => Ok(Value::Undef),
             ATTRIBUTE => {
                 let document = home(host, neighbour)?;
@@ -114,20 +122,20 @@ pub fn copy_node(host: &mut dyn Host, node: Node, neighbour: Option<Held>, is_de
                 free(value.cast_mut().cast());
                 copy.as_ref().and_then(Node::namespace).zip(node.namespace()).inspect(|(new, old)| new.set(old.get()));
                 copy.inspect(|copy| reconcile(*copy, &document));
-                document.foster(host, copy)
+                document.adopt_orphan(host, copy)
             }
             _ => {
                 let document = home(host, neighbour)?;
                 let copy = with_callbacks(host, || {
                     xmlDocCopyNode(node, document.root, if is_deep { 1 } else { WITH_ATTRIBUTES })
                 })?;
-                document.foster(host, copy)
+                document.adopt_orphan(host, copy)
             }
         }
     }
 }
 
-fn copy(host: &mut dyn Host, held: Held, neighbour: Held, is_deep: bool) -> Flow<Value> {
+fn copy(host: &mut dyn Host, held: NodeArgument, neighbour: NodeArgument, is_deep: bool) -> Flow<Value> {
     copy_node(host, held.node, Some(neighbour), is_deep)
 }
 
@@ -237,7 +245,7 @@ fn retire(element: Node, namespace: Namespace, document: &Document) {
 }
 
 /// Detaches a node, and makes it one of `target`'s. The old document is given back, since names still refer into it.
-fn take(host: &mut dyn Host, held: &Held, target: &Rc<Document>) -> Flow<Rc<Document>> {
+fn take(host: &mut dyn Host, held: &NodeArgument, target: &Rc<Document>) -> Flow<Rc<Document>> {
     let (node, source) = (held.node, held.document());
     check_changeable(host, node)?;
     if node.as_document().is_some() || node.kind == DTD && !Rc::ptr_eq(&source, target) {
@@ -265,7 +273,7 @@ fn take(host: &mut dyn Host, held: &Held, target: &Rc<Document>) -> Flow<Rc<Docu
     Ok(source)
 }
 
-fn adopt(host: &mut dyn Host, held: Held, neighbour: Held) -> Flow<()> {
+fn adopt(host: &mut dyn Host, held: NodeArgument, neighbour: NodeArgument) -> Flow<()> {
     let document = neighbour.document();
     let _source = take(host, &held, &document)?;
     reconcile(held.node, &document);
@@ -274,12 +282,12 @@ fn adopt(host: &mut dyn Host, held: Held, neighbour: Held) -> Flow<()> {
     Ok(())
 }
 
-fn unlink(host: &mut dyn Host, held: Held) -> Flow<()> {
+fn unlink(host: &mut dyn Host, held: NodeArgument) -> Flow<()> {
     if held.node.as_document().is_some() { Ok(()) } else { adopt(host, held.clone(), held) }
 }
 
 /// Puts a node among the children or the attributes of `parent`: before another of them, or last.
-fn insert(host: &mut dyn Host, parent: Held, held: Held, before: Option<Held>) -> Flow<()> {
+fn insert(host: &mut dyn Host, parent: NodeArgument, held: NodeArgument, before: Option<NodeArgument>) -> Flow<()> {
     let (above, node, before, document) = (parent.node, held.node, before.map(|before| before.node), parent.document());
     let fits = match node.kind {
         ATTRIBUTE => above.kind == ELEMENT,
@@ -321,7 +329,7 @@ fn link(parent: Node, node: Node, before: Option<Node>) {
 }
 
 /// Makes a DTD the external subset of a document that has none.
-fn set_subset(host: &mut dyn Host, held: Held, dtd: Held) -> Flow<()> {
+fn set_subset(host: &mut dyn Host, held: NodeArgument, dtd: NodeArgument) -> Flow<()> {
     let Some(fields) =
         held.node.as_document().filter(|fields| fields.external_subset.get().is_none() && dtd.node.kind == DTD)
     else {
@@ -332,7 +340,7 @@ fn set_subset(host: &mut dyn Host, held: Held, dtd: Held) -> Flow<()> {
     Ok(())
 }
 
-fn set_name(host: &mut dyn Host, held: Held, name: Xml) -> Flow<()> {
+fn set_name(host: &mut dyn Host, held: NodeArgument, name: Xml) -> Flow<()> {
     check_changeable(host, held.node)?;
     check_idle(host, &held.document())?;
     // SAFETY: the node is live. A kind whose name is fixed is left alone.
@@ -354,7 +362,7 @@ unsafe fn set_value(attribute: Node, value: Text, root: Node) {
     note_id(attribute, root);
 }
 
-fn set_content(host: &mut dyn Host, held: Held, content: Value) -> Flow<()> {
+fn set_content(host: &mut dyn Host, held: NodeArgument, content: Value) -> Flow<()> {
     let content = content_for(host, held.document().root, &content)?;
     check_changeable(host, held.node)?;
     // SAFETY: the node is live, and these kinds have no children to free.
@@ -368,7 +376,7 @@ fn set_content(host: &mut dyn Host, held: Held, content: Value) -> Flow<()> {
     Ok(())
 }
 
-fn append_content(host: &mut dyn Host, held: Held, content: Value) -> Flow<()> {
+fn append_content(host: &mut dyn Host, held: NodeArgument, content: Value) -> Flow<()> {
     let content = content_for(host, held.document().root, &content)?;
     check_changeable(host, held.node)?;
     if matches!(held.node.kind, TEXT | CDATA | INSTRUCTION | COMMENT) {
@@ -379,7 +387,7 @@ fn append_content(host: &mut dyn Host, held: Held, content: Value) -> Flow<()> {
 }
 
 /// Sets an attribute that is in no namespace.
-fn set_attribute(host: &mut dyn Host, held: Held, name: Xml, value: Option<Value>) -> Flow<()> {
+fn set_attribute(host: &mut dyn Host, held: NodeArgument, name: Xml, value: Option<Value>) -> Flow<()> {
     let value = value.map(|value| content_for(host, held.document().root, &value)).transpose()?;
     let (element, root) = (held.node, held.document().root);
     check_changeable(host, element)?;
@@ -395,14 +403,14 @@ fn set_attribute(host: &mut dyn Host, held: Held, name: Xml, value: Option<Value
 }
 
 /// Fails if the element declares that prefix already.
-fn declare(host: &mut dyn Host, held: Held, uri: Xml, prefix: Option<Xml>) -> Flow<bool> {
+fn declare(host: &mut dyn Host, held: NodeArgument, uri: Xml, prefix: Option<Xml>) -> Flow<bool> {
     check_changeable(host, held.node)?;
     // SAFETY: the element is live, and the strings are copied.
     Ok(held.node.kind == ELEMENT && unsafe { xmlNewNs(Some(held.node), uri.pointer(), or_null(&prefix)) }.is_some())
 }
 
 /// Puts a name in a namespace, which is declared if need be, or without a URI in none.
-fn set_namespace(host: &mut dyn Host, held: Held, uri: Option<Xml>, prefix: Option<Xml>) -> Flow<()> {
+fn set_namespace(host: &mut dyn Host, held: NodeArgument, uri: Option<Xml>, prefix: Option<Xml>) -> Flow<()> {
     let (node, document) = (held.node, held.document());
     check_changeable(host, node)?;
     let Some(field) = node.namespace() else { return Ok(()) };
@@ -421,7 +429,7 @@ fn set_namespace(host: &mut dyn Host, held: Held, uri: Option<Xml>, prefix: Opti
 /// Changes a declaration of the element's. Without a URI it is removed, and the names that used it are in no namespace.
 fn redeclare(
     host: &mut dyn Host,
-    held: Held,
+    held: NodeArgument,
     old_prefix: Option<Xml>,
     uri: Option<Xml>,
     prefix: Option<Xml>,

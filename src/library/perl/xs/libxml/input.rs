@@ -8,10 +8,10 @@ use std::sync::{Once, OnceLock};
 
 use super::super::interface::foreign::{c_slice, c_string, c_text, callback, with_callbacks};
 use super::super::interface::*;
-use super::editing::{check_idle, foster_dtd};
+use super::editing::{adopt_orphan_dtd, check_idle};
 use super::node::{self, Node};
 use super::sys::{self, *};
-use super::tree::{Document, Held, wrap};
+use super::tree::{Document, NodeArgument, wrap};
 use super::{Xml, or_null, string};
 
 pub static SUBS: &[Native] =
@@ -229,7 +229,7 @@ fn parse_dtd(host: &mut dyn Host, text: Option<Str>, public: Option<Xml>, system
             None => xmlParseDTD(or_null(&public), or_null(&system)),
         }
     })?;
-    dtd.map(|dtd| foster_dtd(host, None, Some(dtd))).transpose()
+    dtd.map(|dtd| adopt_orphan_dtd(host, None, Some(dtd))).transpose()
 }
 
 /// It is null while it is parsing, and after it has finished.
@@ -282,7 +282,7 @@ fn finish_push(host: &mut dyn Host, parser: Object<PushParser>) -> Flow<Option<V
 }
 
 /// Processing frees what is inside each `include`, and may free that too, so the program must hold none of those.
-fn include(host: &mut dyn Host, held: Held, options: i32) -> Flow<i32> {
+fn include(host: &mut dyn Host, held: NodeArgument, options: i32) -> Flow<i32> {
     let document = held.document();
     check_idle(host, &document)?;
     let is_inclusion = |node: &Node| {

@@ -19,8 +19,8 @@ use std::ffi::CString;
 use super::interface::foreign::{c_string, c_text};
 use super::interface::*;
 
-pub const HALF: Entry =
-    half("XML::LibXML", &[]).serving("2.0128", "2.0210").binding(input::open).with_packages(PACKAGES).with_source(
+pub const XS: Entry =
+    xs_module("XML::LibXML", &[]).serving("2.0128", "2.0210").binding(input::open).with_packages(PACKAGES).with_source(
         concat!(
             include_str!("parsing.pm"),
             include_str!("nodes.pm"),

@@ -7,7 +7,7 @@ use super::super::interface::foreign::c_slice;
 use super::super::interface::*;
 use super::input::guarded;
 use super::sys::*;
-use super::tree::{Held, Walk, check_depth};
+use super::tree::{NodeArgument, Walk, check_depth};
 use super::{Xml, string, take_string};
 
 pub static SUBS: &[Native] = subs![serialize_node, serialize_document, canonicalize];
@@ -20,7 +20,7 @@ fn writing<T>(host: &mut dyn Host, write: impl FnOnce() -> T) -> Flow<T> {
     guarded(host, write)
 }
 
-fn serialize_node(host: &mut dyn Host, held: Held, indents: i32) -> Flow<Value> {
+fn serialize_node(host: &mut dyn Host, held: NodeArgument, indents: i32) -> Flow<Value> {
     // SAFETY: the node and its document are live, and the buffer is copied before it is freed.
     writing(host, || unsafe {
         let buffer = xmlBufferCreate();
@@ -32,7 +32,7 @@ fn serialize_node(host: &mut dyn Host, held: Held, indents: i32) -> Flow<Value> 
 }
 
 /// Gives bytes in the document's own encoding.
-fn serialize_document(host: &mut dyn Host, held: Held, indents: i32, is_html: bool) -> Flow<Option<Value>> {
+fn serialize_document(host: &mut dyn Host, held: NodeArgument, indents: i32, is_html: bool) -> Flow<Option<Value>> {
     let (root, mut bytes, mut length) = (held.document().root, null_mut(), 0);
     // SAFETY: the document is live, and the result is copied before it is freed.
     writing(host, || unsafe {
@@ -50,7 +50,7 @@ fn serialize_document(host: &mut dyn Host, held: Held, indents: i32, is_html: bo
 /// Writes the whole document, or the nodes that an XPath selects. `prefixes` are those that exclusive mode includes.
 fn canonicalize(
     host: &mut dyn Host,
-    held: Held,
+    held: NodeArgument,
     path: Option<Xml>,
     scope: Hash,
     mode: i32,

@@ -47,44 +47,52 @@ impl Reader {
 }
 
 #[derive(Clone, Copy)]
-enum Takes {
+enum ParameterTypes {
     Strings,
     Numbers,
 }
 
 #[derive(Clone, Copy)]
-enum Gives {
+enum ReturnType {
     Number,
     LentString,
     OwnString,
 }
 
 /// The functions that take a reader and at most two more arguments, without the `xmlTextReader` in their names.
-const OPERATIONS: &[(Takes, Gives, &str)] = &[
+const OPERATIONS: &[(ParameterTypes, ReturnType, &str)] = &[
     (
-        Takes::Numbers,
-        Gives::Number,
+        ParameterTypes::Numbers,
+        ReturnType::Number,
         "Read Next NextSibling ReadState ReadAttributeValue AttributeCount Depth NodeType QuoteChar Standalone",
     ),
     (
-        Takes::Numbers,
-        Gives::Number,
+        ParameterTypes::Numbers,
+        ReturnType::Number,
         "HasAttributes HasValue IsDefault IsEmptyElement IsNamespaceDecl IsValid ByteConsumed Close",
     ),
-    (Takes::Numbers, Gives::Number, "MoveToElement MoveToFirstAttribute MoveToNextAttribute MoveToAttributeNo"),
-    (Takes::Numbers, Gives::Number, "GetParserLineNumber GetParserColumnNumber GetParserProp SetParserProp"),
-    (Takes::Strings, Gives::Number, "MoveToAttribute MoveToAttributeNs"),
     (
-        Takes::Numbers,
-        Gives::LentString,
+        ParameterTypes::Numbers,
+        ReturnType::Number,
+        "MoveToElement MoveToFirstAttribute MoveToNextAttribute MoveToAttributeNo",
+    ),
+    (
+        ParameterTypes::Numbers,
+        ReturnType::Number,
+        "GetParserLineNumber GetParserColumnNumber GetParserProp SetParserProp",
+    ),
+    (ParameterTypes::Strings, ReturnType::Number, "MoveToAttribute MoveToAttributeNs"),
+    (
+        ParameterTypes::Numbers,
+        ReturnType::LentString,
         "ConstBaseUri ConstEncoding ConstLocalName ConstName ConstNamespaceUri ConstPrefix",
     ),
-    (Takes::Numbers, Gives::LentString, "ConstValue ConstXmlLang ConstXmlVersion"),
-    (Takes::Numbers, Gives::OwnString, "GetAttributeNo ReadInnerXml ReadOuterXml"),
-    (Takes::Strings, Gives::OwnString, "GetAttribute GetAttributeNs LookupNamespace"),
+    (ParameterTypes::Numbers, ReturnType::LentString, "ConstValue ConstXmlLang ConstXmlVersion"),
+    (ParameterTypes::Numbers, ReturnType::OwnString, "GetAttributeNo ReadInnerXml ReadOuterXml"),
+    (ParameterTypes::Strings, ReturnType::OwnString, "GetAttribute GetAttributeNs LookupNamespace"),
 ];
 
-pub struct Operation(Takes, Gives, std::ptr::NonNull<std::ffi::c_void>);
+pub struct Operation(ParameterTypes, ReturnType, std::ptr::NonNull<std::ffi::c_void>);
 
 /// The name of each, and then what `operate` knows it by.
 fn operations(_: &mut dyn Host) -> Flow<Vec<Value>> {
@@ -104,17 +112,17 @@ fn operate(
 ) -> Flow<Value> {
     let Operation(takes, gives, function) = *operation;
     let [first, second] = [&first, &second].map(|argument| match takes {
-        Takes::Strings => or_null(argument) as isize,
-        Takes::Numbers => argument.as_ref().and_then(|text| text.0.to_str().ok()?.parse().ok()).unwrap_or(0),
+        ParameterTypes::Strings => or_null(argument) as isize,
+        ParameterTypes::Numbers => argument.as_ref().and_then(|text| text.0.to_str().ok()?.parse().ok()).unwrap_or(0),
     });
     // SAFETY: the table says what the function takes and gives, and a C function ignores arguments beyond its own.
     reader.call(host, |raw| unsafe {
         let function: unsafe extern "C" fn(Pointer, isize, isize) -> isize = std::mem::transmute(function);
         let result = function(raw, first, second);
         match gives {
-            Gives::Number => (result as i32).into(),
-            Gives::LentString => string(result as Text),
-            Gives::OwnString => take_string(result as Text),
+            ReturnType::Number => (result as i32).into(),
+            ReturnType::LentString => string(result as Text),
+            ReturnType::OwnString => take_string(result as Text),
         }
     })
 }
@@ -192,7 +200,7 @@ fn copy(host: &mut dyn Host, reader: Object<Reader>, is_deep: bool, preserves: b
         return Ok(Some(wrap_namespace(host, namespace)));
     }
     let home = Document::create(host, false).map(|document| wrap(host, document.root, &document))?;
-    let home = super::tree::Held::from_value(host, &home)?;
+    let home = super::tree::NodeArgument::from_value(host, &home)?;
     copy_node(host, node, Some(home), is_deep).map(Some)
 }
 

@@ -4,7 +4,7 @@
 use super::super::interface::*;
 use super::node::*;
 use super::sys::*;
-use super::tree::{Held, wrap, wrap_namespace};
+use super::tree::{NodeArgument, wrap, wrap_namespace};
 use super::{Xml, or_null, take_string};
 
 pub static SUBS: &[Native] = subs![
@@ -17,19 +17,19 @@ fn field(text: &std::cell::Cell<Text>) -> Option<Value> {
     bytes(text).map(characters)
 }
 
-fn kind(_: &mut dyn Host, held: Held) -> Flow<i32> {
+fn kind(_: &mut dyn Host, held: NodeArgument) -> Flow<i32> {
     Ok(held.node.kind)
 }
 
-fn key(_: &mut dyn Host, held: Held) -> Flow<usize> {
+fn key(_: &mut dyn Host, held: NodeArgument) -> Flow<usize> {
     Ok(held.node.address())
 }
 
-fn name(_: &mut dyn Host, held: Held) -> Flow<Option<Value>> {
+fn name(_: &mut dyn Host, held: NodeArgument) -> Flow<Option<Value>> {
     Ok(field(&held.node.name))
 }
 
-fn qualified_name(_: &mut dyn Host, held: Held) -> Flow<Value> {
+fn qualified_name(_: &mut dyn Host, held: NodeArgument) -> Flow<Value> {
     let node = held.node;
     let namespace = node.namespace().and_then(|namespace| namespace.get());
     Ok(match (node.kind, namespace.as_ref().and_then(|namespace| bytes(&namespace.prefix))) {
@@ -43,16 +43,16 @@ fn qualified_name(_: &mut dyn Host, held: Held) -> Flow<Value> {
     })
 }
 
-fn prefix(_: &mut dyn Host, held: Held) -> Flow<Option<Value>> {
+fn prefix(_: &mut dyn Host, held: NodeArgument) -> Flow<Option<Value>> {
     Ok(held.node.namespace().and_then(|namespace| field(&namespace.get()?.prefix)))
 }
 
-fn uri(_: &mut dyn Host, held: Held) -> Flow<Option<Value>> {
+fn uri(_: &mut dyn Host, held: NodeArgument) -> Flow<Option<Value>> {
     Ok(held.node.uri().map(|uri| characters(&uri)))
 }
 
 /// The value of a node that has one.
-fn content(host: &mut dyn Host, held: Held) -> Flow<Option<Value>> {
+fn content(host: &mut dyn Host, held: NodeArgument) -> Flow<Option<Value>> {
     #[repr(C)]
     struct Entity(Common, Text, Text);
     Ok(match held.node.kind {
@@ -63,7 +63,7 @@ fn content(host: &mut dyn Host, held: Held) -> Flow<Option<Value>> {
     })
 }
 
-fn text(_: &mut dyn Host, held: Held) -> Flow<Value> {
+fn text(_: &mut dyn Host, held: NodeArgument) -> Flow<Value> {
     // SAFETY: the node is live, and the result is ours.
     let text = unsafe { take_string(xmlNodeGetContent(held.node)) };
     Ok(if text.is_defined() { text } else { "".into() })
@@ -72,7 +72,7 @@ fn text(_: &mut dyn Host, held: Held) -> Flow<Value> {
 /// Defines subs that are one call on a node.
 macro_rules! queries {
     ($(fn $name:ident($node:ident, $root:pat_param $(, $parameter:ident: $kind:ty)*) -> $result:ty $body:block)*) => {$(
-        fn $name(_: &mut dyn Host, held: Held $(, $parameter: $kind)*) -> Flow<$result> {
+        fn $name(_: &mut dyn Host, held: NodeArgument $(, $parameter: $kind)*) -> Flow<$result> {
             let ($node, $root) = (held.node, held.document().root);
             // SAFETY: the node and its document are live, and each string ends in NUL.
             Ok(unsafe { $body })
@@ -100,42 +100,42 @@ fn is_name(_: &mut dyn Host, name: Xml) -> Flow<bool> {
     Ok(unsafe { xmlValidateName(name.pointer(), 0) } == 0)
 }
 
-fn found(host: &mut dyn Host, held: &Held, node: Option<Node>) -> Flow<Option<Value>> {
+fn found(host: &mut dyn Host, held: &NodeArgument, node: Option<Node>) -> Flow<Option<Value>> {
     Ok(node.map(|node| wrap(host, node, &held.document())))
 }
 
-fn all(host: &mut dyn Host, held: &Held, nodes: impl Iterator<Item = Node>) -> Flow<Vec<Value>> {
+fn all(host: &mut dyn Host, held: &NodeArgument, nodes: impl Iterator<Item = Node>) -> Flow<Vec<Value>> {
     let document = held.document();
     Ok(nodes.map(|node| wrap(host, node, &document)).collect())
 }
 
 /// The text inside an attribute is not offered, since setting the attribute frees it. Nor is a predefined entity, which
 /// belongs to no document.
-fn child(held: &Held, link: &Link) -> Option<Node> {
+fn child(held: &NodeArgument, link: &Link) -> Option<Node> {
     link.get().filter(|child| held.node.kind != ATTRIBUTE && child.document.get() == Some(held.document().root))
 }
 
-fn parent(host: &mut dyn Host, held: Held) -> Flow<Option<Value>> {
+fn parent(host: &mut dyn Host, held: NodeArgument) -> Flow<Option<Value>> {
     found(host, &held, held.node.parent.get())
 }
 
-fn first(host: &mut dyn Host, held: Held) -> Flow<Option<Value>> {
+fn first(host: &mut dyn Host, held: NodeArgument) -> Flow<Option<Value>> {
     found(host, &held, child(&held, &held.node.first))
 }
 
-fn last(host: &mut dyn Host, held: Held) -> Flow<Option<Value>> {
+fn last(host: &mut dyn Host, held: NodeArgument) -> Flow<Option<Value>> {
     found(host, &held, child(&held, &held.node.last))
 }
 
-fn next(host: &mut dyn Host, held: Held) -> Flow<Option<Value>> {
+fn next(host: &mut dyn Host, held: NodeArgument) -> Flow<Option<Value>> {
     found(host, &held, held.node.next.get())
 }
 
-fn previous(host: &mut dyn Host, held: Held) -> Flow<Option<Value>> {
+fn previous(host: &mut dyn Host, held: NodeArgument) -> Flow<Option<Value>> {
     found(host, &held, held.node.previous.get())
 }
 
-fn children(host: &mut dyn Host, held: Held) -> Flow<Vec<Value>> {
+fn children(host: &mut dyn Host, held: NodeArgument) -> Flow<Vec<Value>> {
     all(
         host,
         &held,
@@ -143,7 +143,7 @@ fn children(host: &mut dyn Host, held: Held) -> Flow<Vec<Value>> {
     )
 }
 
-fn attributes(host: &mut dyn Host, held: Held) -> Flow<Vec<Value>> {
+fn attributes(host: &mut dyn Host, held: NodeArgument) -> Flow<Vec<Value>> {
     all(host, &held, held.node.attributes())
 }
 
@@ -153,7 +153,7 @@ pub fn attribute_named(element: Node, name: &Xml, uri: Option<&[u8]>) -> Option<
         .find(|attribute| bytes(&attribute.name) == Some(name.0.to_bytes()) && attribute.uri().as_deref() == uri)
 }
 
-fn attribute(host: &mut dyn Host, held: Held, name: Xml, uri: Option<Xml>) -> Flow<Option<Value>> {
+fn attribute(host: &mut dyn Host, held: NodeArgument, name: Xml, uri: Option<Xml>) -> Flow<Option<Value>> {
     found(
         host,
         &held,
@@ -161,15 +161,15 @@ fn attribute(host: &mut dyn Host, held: Held, name: Xml, uri: Option<Xml>) -> Fl
     )
 }
 
-fn declarations(host: &mut dyn Host, held: Held) -> Flow<Vec<Value>> {
+fn declarations(host: &mut dyn Host, held: NodeArgument) -> Flow<Vec<Value>> {
     Ok(held.node.declarations().map(|namespace| wrap_namespace(host, namespace)).collect())
 }
 
-fn document(host: &mut dyn Host, held: Held) -> Flow<Option<Value>> {
+fn document(host: &mut dyn Host, held: NodeArgument) -> Flow<Option<Value>> {
     found(host, &held, Some(held.document()).filter(|document| !document.is_placeholder).map(|document| document.root))
 }
 
-fn subset(host: &mut dyn Host, held: Held, is_external: bool) -> Flow<Option<Value>> {
+fn subset(host: &mut dyn Host, held: NodeArgument, is_external: bool) -> Flow<Option<Value>> {
     let dtd = held
         .node
         .as_document()
@@ -177,26 +177,26 @@ fn subset(host: &mut dyn Host, held: Held, is_external: bool) -> Flow<Option<Val
     found(host, &held, dtd)
 }
 
-fn element_with_id(host: &mut dyn Host, held: Held, id: Xml) -> Flow<Option<Value>> {
+fn element_with_id(host: &mut dyn Host, held: NodeArgument, id: Xml) -> Flow<Option<Value>> {
     // SAFETY: the document is live, and its table of IDs holds only live attributes.
     let attribute = unsafe { xmlGetID(held.document().root, id.pointer()) };
     found(host, &held, attribute.and_then(|attribute| attribute.parent.get()))
 }
 
-fn namespace_for_prefix(host: &mut dyn Host, held: Held, prefix: Option<Xml>) -> Flow<Option<Value>> {
+fn namespace_for_prefix(host: &mut dyn Host, held: NodeArgument, prefix: Option<Xml>) -> Flow<Option<Value>> {
     // SAFETY: the node and its document are live.
     Ok(unsafe { xmlSearchNs(held.document().root, held.node, or_null(&prefix)) }
         .map(|namespace| wrap_namespace(host, namespace)))
 }
 
-fn namespace_for_uri(host: &mut dyn Host, held: Held, uri: Xml) -> Flow<Option<Value>> {
+fn namespace_for_uri(host: &mut dyn Host, held: NodeArgument, uri: Xml) -> Flow<Option<Value>> {
     // SAFETY: the node and its document are live.
     Ok(unsafe { xmlSearchNsByHref(held.document().root, held.node, uri.pointer()) }
         .map(|namespace| wrap_namespace(host, namespace)))
 }
 
 /// Gives a field of a document or a DTD, after setting it if there is a new value.
-fn property(host: &mut dyn Host, held: Held, name: String, new: Rest) -> Flow<Option<Value>> {
+fn property(host: &mut dyn Host, held: NodeArgument, name: String, new: Rest) -> Flow<Option<Value>> {
     let text = new.0.first().filter(|new| new.is_defined()).map(|new| Xml::from_value(host, new)).transpose()?;
     let number = |field: &std::cell::Cell<i32>| {
         new.0.first().inspect(|new| field.set(convert::plain_number(new).clamped() as i32));

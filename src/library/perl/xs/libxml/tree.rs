@@ -47,7 +47,7 @@ impl Document {
     }
 
     /// Takes in a node that has just been made for it.
-    pub fn foster(self: &Rc<Document>, host: &mut dyn Host, node: Option<Node>) -> Flow<Value> {
+    pub fn adopt_orphan(self: &Rc<Document>, host: &mut dyn Host, node: Option<Node>) -> Flow<Value> {
         let node = allocated(host, node)?;
         self.orphans.borrow_mut().insert(node);
         let value = wrap(host, node, self);
@@ -109,9 +109,9 @@ pub struct Proxy {
 
 /// A node, as an argument.
 #[derive(Clone)]
-pub struct Held(Object<Proxy>);
+pub struct NodeArgument(Object<Proxy>);
 
-impl std::ops::Deref for Held {
+impl std::ops::Deref for NodeArgument {
     type Target = Proxy;
 
     fn deref(&self) -> &Proxy {
@@ -119,10 +119,10 @@ impl std::ops::Deref for Held {
     }
 }
 
-impl FromValue for Held {
-    fn from_value(host: &mut dyn Host, value: &Value) -> Flow<Held> {
+impl FromValue for NodeArgument {
+    fn from_value(host: &mut dyn Host, value: &Value) -> Flow<NodeArgument> {
         match Object::<Proxy>::of(value) {
-            Some(proxy) if !proxy.document.borrow().is_sealed.get() => Ok(Held(proxy)),
+            Some(proxy) if !proxy.document.borrow().is_sealed.get() => Ok(NodeArgument(proxy)),
             Some(_) => fail!(host, "XML::LibXML cannot use a document from a callback of its own XInclude processing"),
             None => fail!(host, "XML::LibXML: the argument is not a node"),
         }

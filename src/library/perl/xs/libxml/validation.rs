@@ -8,7 +8,7 @@ use super::Xml;
 use super::input::{guarded, length_of};
 use super::node::{DTD, ELEMENT, Node};
 use super::sys::*;
-use super::tree::Held;
+use super::tree::NodeArgument;
 
 pub static SUBS: &[Native] = subs![compile, validate, validate_with_dtd, matches_text, is_deterministic];
 
@@ -101,7 +101,7 @@ fn compile(
 }
 
 /// Runs a validator, which may load files through the program's callbacks, while those cannot use the document.
-fn sealed(host: &mut dyn Host, held: &Held, validate: impl FnOnce(Node) -> i32) -> Flow<i32> {
+fn sealed(host: &mut dyn Host, held: &NodeArgument, validate: impl FnOnce(Node) -> i32) -> Flow<i32> {
     let document = held.document();
     super::tree::check_depth(host, document.root)?;
     document.is_sealed.set(true);
@@ -111,7 +111,7 @@ fn sealed(host: &mut dyn Host, held: &Held, validate: impl FnOnce(Node) -> i32) 
 }
 
 /// Gives 0 if the node is valid, or matches.
-fn validate(host: &mut dyn Host, compiled: Object<Compiled>, held: Held) -> Flow<i32> {
+fn validate(host: &mut dyn Host, compiled: Object<Compiled>, held: NodeArgument) -> Flow<i32> {
     if compiled.language == Language::Pattern {
         return Ok((!compiled.matches(held.node)).into());
     }
@@ -140,7 +140,7 @@ fn validate(host: &mut dyn Host, compiled: Object<Compiled>, held: Held) -> Flow
 }
 
 /// Gives 1 if the document is valid.
-fn validate_with_dtd(host: &mut dyn Host, held: Held, dtd: Option<Held>) -> Flow<i32> {
+fn validate_with_dtd(host: &mut dyn Host, held: NodeArgument, dtd: Option<NodeArgument>) -> Flow<i32> {
     // SAFETY: the document and the DTD are live, and the validator is freed after its one use.
     sealed(host, &held, |root| unsafe {
         let validator = xmlNewValidCtxt();

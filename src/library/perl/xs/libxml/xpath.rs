@@ -13,7 +13,7 @@ use super::super::interface::foreign::{c_slice, c_string, c_text, callback};
 use super::super::interface::*;
 use super::input::{ask, guarded};
 use super::sys::*;
-use super::tree::{Held, Walk, wrap};
+use super::tree::{NodeArgument, Walk, wrap};
 use super::{Xml, string};
 
 pub static SUBS: &[Native] = subs![evaluate, index_elements, is_path];
@@ -98,7 +98,7 @@ impl Selection {
     /// Takes an array of nodes, a boolean, a number or a string.
     fn import(&self, host: &mut dyn Host, value: &Value) -> Flow<*mut PathObject> {
         let nodes = if let Value::ArrayRef(nodes) = value { arrays::values(host, nodes)? } else { Vec::new() };
-        let nodes = nodes.iter().map(|node| Held::from_value(host, node)).collect::<Flow<Vec<_>>>()?;
+        let nodes = nodes.iter().map(|node| NodeArgument::from_value(host, node)).collect::<Flow<Vec<_>>>()?;
         let text = Xml::from_value(host, &if value.is_reference() { "".into() } else { value.clone() })?;
         // SAFETY: the nodes' documents are walked until the evaluation is over, and the string is copied.
         Ok(unsafe {
@@ -133,7 +133,7 @@ fn namespaces_of(scope: &Hash) -> Vec<[std::ffi::CString; 2]> {
         .collect()
 }
 
-pub fn select(host: &mut dyn Host, held: &Held, path: &Xml, scope: Hash) -> Flow<Box<Selection>> {
+pub fn select(host: &mut dyn Host, held: &NodeArgument, path: &Xml, scope: Hash) -> Flow<Box<Selection>> {
     let (context, namespaces, root) = (Context::take(host)?, namespaces_of(&scope), held.document().root);
     let place = |key| if scope.field(key).is_defined() { scope.integer(key) as c_int } else { -1 };
     let (position, size, has_functions) = (place("position"), place("size"), scope.is_set("functions"));
@@ -179,7 +179,7 @@ pub fn select(host: &mut dyn Host, held: &Held, path: &Xml, scope: Hash) -> Flow
     outcome.map(|()| selection)
 }
 
-fn evaluate(host: &mut dyn Host, held: Held, path: Xml, scope: Hash, wants_truth: bool) -> Flow<Vec<Value>> {
+fn evaluate(host: &mut dyn Host, held: NodeArgument, path: Xml, scope: Hash, wants_truth: bool) -> Flow<Vec<Value>> {
     let selection = select(host, &held, &path, scope)?;
     // SAFETY: the result is live or null, and comes from this evaluation.
     Ok(unsafe {
@@ -203,7 +203,7 @@ fn is_path(host: &mut dyn Host, path: Xml) -> Flow<bool> {
     })
 }
 
-fn index_elements(_: &mut dyn Host, held: Held) -> Flow<i64> {
+fn index_elements(_: &mut dyn Host, held: NodeArgument) -> Flow<i64> {
     // SAFETY: the document is live.
     Ok(unsafe { xmlXPathOrderDocElems(held.document().root) })
 }

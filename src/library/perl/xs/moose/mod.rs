@@ -3,7 +3,7 @@
 use super::interface::*;
 use crate::runtime::perl::globs;
 
-pub const HALF: Entry = half(
+pub const XS: Entry = xs_module(
     "Moose",
     subs![code_info as "_code_info", is_pattern as "_is_pattern", mark as "_mark", is_marked as "_is_marked"],
 )

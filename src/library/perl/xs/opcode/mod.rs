@@ -4,7 +4,7 @@ use super::interface::*;
 use crate::optree::perl::mask::{self, Mask};
 use crate::value::{Class, Package};
 
-pub const HALF: Entry = half("Opcode", SUBS).serving("1.43", "1.57").with_source(include_str!("Opcode.pm"));
+pub const XS: Entry = xs_module("Opcode", SUBS).serving("1.43", "1.57").with_source(include_str!("Opcode.pm"));
 
 static SUBS: &[Native] = subs![
     add_to_mask as "_add_to_mask",

@@ -7,7 +7,7 @@ use nix::fcntl::{FcntlArg, fcntl};
 use super::interface::*;
 use crate::runtime::perl::io::Handle;
 
-pub const HALF: Entry = half("IO::Tty", subs![ttyname, pack_winsize, unpack_winsize])
+pub const XS: Entry = xs_module("IO::Tty", subs![ttyname, pack_winsize, unpack_winsize])
     .serving("1.12", "1.20")
     .with_packages(PACKAGES)
     .prepared(prepare);

@@ -2,7 +2,7 @@
 
 use super::interface::*;
 
-pub const HALF: Entry = half("Term::ReadKey", subs![has_buffered_input as "_has_buffered_input"])
+pub const XS: Entry = xs_module("Term::ReadKey", subs![has_buffered_input as "_has_buffered_input"])
     .serving("2.33", "2.38")
     .loading(&["POSIX"])
     .prepared(prepare)

@@ -2,7 +2,7 @@
 
 use super::interface::*;
 
-pub const HALF: Entry = half("Set::Object", subs![is_int, is_double, is_string, rc, rvrc])
+pub const XS: Entry = xs_module("Set::Object", subs![is_int, is_double, is_string, rc, rvrc])
     .serving("1.38", "1.43")
     .with_source(include_str!("Set-Object.pm"));
 
@@ -19,10 +19,10 @@ fn is_string(_: &mut dyn Host, value: Value) -> Flow<Option<i32>> {
 }
 
 /// The counts leave out the references that this call holds.
-fn rc(_: &mut dyn Host, variable: Place) -> Flow<u32> {
+fn rc(_: &mut dyn Host, variable: Lvalue) -> Flow<u32> {
     Ok(variable.0.header().count().saturating_sub(2))
 }
 
-fn rvrc(_: &mut dyn Host, variable: Place) -> Flow<Option<u32>> {
+fn rvrc(_: &mut dyn Host, variable: Lvalue) -> Flow<Option<u32>> {
     Ok(variable.0.raw().referent().map(|target| target.count() - 1))
 }

@@ -8,13 +8,15 @@ mod tables;
 
 use super::interface::*;
 
-pub const HALF: Entry =
-    half("DBD::SQLite", &[]).serving("1.68", "1.76").binding(sys::open).with_packages(PACKAGES).with_source(concat!(
-        include_str!("constants.pm"),
-        include_str!("database.pm"),
-        include_str!("tables.pm"),
-        include_str!("statement.pm")
-    ));
+pub const XS: Entry =
+    xs_module("DBD::SQLite", &[]).serving("1.68", "1.76").binding(sys::open).with_packages(PACKAGES).with_source(
+        concat!(
+            include_str!("constants.pm"),
+            include_str!("database.pm"),
+            include_str!("tables.pm"),
+            include_str!("statement.pm")
+        ),
+    );
 
 static PACKAGES: &[(&str, &[Native])] = &[
     ("DBD::SQLite::_Connection", connection::SUBS),

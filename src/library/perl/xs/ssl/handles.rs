@@ -82,7 +82,7 @@ impl Drop for Foreign {
     }
 }
 
-struct Held {
+struct Counted {
     object: Rc<Foreign>,
     count: Cell<usize>,
     /// What has been lent on its behalf, and goes with it.
@@ -90,7 +90,7 @@ struct Held {
 }
 
 #[derive(Default)]
-pub struct Handles(HashMap<usize, Held>);
+pub struct Handles(HashMap<usize, Counted>);
 
 impl Handles {
     pub fn of(host: &mut dyn Host) -> &mut Handles {
@@ -104,7 +104,7 @@ impl Handles {
     /// Counts one more reference of the program's to `object`.
     fn add(&mut self, object: Foreign) -> usize {
         let address = object.address;
-        let held = self.0.entry(address).or_insert_with(|| Held {
+        let held = self.0.entry(address).or_insert_with(|| Counted {
             object: Rc::new(object),
             count: 0.into(),
             loans: Vec::new(),

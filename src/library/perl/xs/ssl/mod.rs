@@ -11,7 +11,7 @@ mod table;
 
 use super::interface::*;
 
-pub const HALF: Entry = half("Net::SSLeay", SUBS).serving("1.88", "1.94").binding(calls::open).with_source(concat!(
+pub const XS: Entry = xs_module("Net::SSLeay", SUBS).serving("1.88", "1.94").binding(calls::open).with_source(concat!(
     include_str!("constants.pm"),
     include_str!("connections.pm"),
     include_str!("revocation.pm"),

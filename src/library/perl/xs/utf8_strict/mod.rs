@@ -3,7 +3,7 @@
 use super::interface::*;
 use crate::library::perl::entry::entry;
 
-pub const HALF: Entry = half("PerlIO::utf8_strict", &[]).serving("0.007", "0.010");
+pub const XS: Entry = xs_module("PerlIO::utf8_strict", &[]).serving("0.007", "0.010");
 
 pub const DRIVER: Entry =
     entry("PerlIO::utf8_strict::Driver", "0.010", subs![check as "_check"]).with_source(include_str!("Driver.pm"));

@@ -5,13 +5,13 @@ mod loading;
 
 use super::interface::*;
 
-pub const HALF: Entry =
-    half("YAML::XS::LibYAML", subs![loading::load as "Load", dumping::dump as "Dump", libyaml_version])
+pub const XS: Entry =
+    xs_module("YAML::XS::LibYAML", subs![loading::load as "Load", dumping::dump as "Dump", libyaml_version])
         .prepared(check_version);
 
 /// The distribution's version is in another module than the one that loads this half.
 fn check_version(host: &mut dyn Host) -> Flow<()> {
-    half("YAML::XS", &[]).serving("0.81", "0.89").check_version(host, None)
+    xs_module("YAML::XS", &[]).serving("0.81", "0.89").check_version(host, None)
 }
 
 fn libyaml_version(_: &mut dyn Host) -> Flow<&'static str> {

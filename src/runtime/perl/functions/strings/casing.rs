@@ -19,7 +19,7 @@ enum Case {
 
 /// The characters that have Unicode's cases.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Reach {
+enum UnicodeRange {
     All,
     /// A locale that is not in UTF-8 has the first 256 characters to itself, and pairs none with a later one.
     PastLatin1,
@@ -48,8 +48,9 @@ fn change_case(host: &mut dyn Host, value: &Value, case: Case, limit: usize) -> 
     {
         return Ok(Str::from_storage(changed.as_bytes(), true).into());
     }
-    let reach = if host.site().has(locale::HINT) && !locale::is_utf8() { Reach::PastLatin1 } else { Reach::All };
-    Ok(recased_singly(&text, case, limit, reach).into())
+    let reach =
+        if host.site().has(locale::HINT) && !locale::is_utf8() { UnicodeRange::PastLatin1 } else { UnicodeRange::All };
+    Ok(recased_by_character(&text, case, limit, reach).into())
 }
 
 /// The locale has the cases of the first 256 characters, and Unicode those of the rest.
@@ -62,13 +63,13 @@ fn recased_by_locale(text: &Str, case: Case, limit: usize, ctype: &Ctype) -> Str
             _ if index >= limit => changed.push_character(code),
             (Ok(byte), _, Case::Lower | Case::Fold) => changed.push_character(ctype.lower(byte).into()),
             (Ok(byte), _, Case::Upper | Case::Title) => changed.push_character(ctype.upper(byte).into()),
-            (_, Some(character), _) => push_recased(&mut changed, character, case, Reach::PastLatin1),
+            (_, Some(character), _) => push_recased(&mut changed, character, case, UnicodeRange::PastLatin1),
         }
     }
     changed
 }
 
-fn recased_singly(text: &Str, case: Case, limit: usize, reach: Reach) -> Str {
+fn recased_by_character(text: &Str, case: Case, limit: usize, reach: UnicodeRange) -> Str {
     let (mut changed, mut iotas) = (Str::with_capacity(text.len() + 8), 0);
     changed.set_wide(text.is_wide());
     for (index, code) in text.characters().enumerate() {
@@ -101,14 +102,14 @@ fn recased_whole(text: &Str, case: Case) -> Option<String> {
     }
 }
 
-fn push_recased(out: &mut Str, character: char, case: Case, reach: Reach) {
+fn push_recased(out: &mut Str, character: char, case: Case, reach: UnicodeRange) {
     let mapped: SmallVec<[char; 4]> = match case {
         Case::Lower => character.to_lowercase().collect(),
         Case::Upper => character.to_uppercase().collect(),
         Case::Title => case::titled(character).chars().collect(),
         Case::Fold => case::folded(character).collect(),
     };
-    let is_allowed = reach == Reach::All || mapped.iter().chain([&character]).all(|part| *part > 'ÿ');
+    let is_allowed = reach == UnicodeRange::All || mapped.iter().chain([&character]).all(|part| *part > 'ÿ');
     if is_allowed { &mapped[..] } else { std::slice::from_ref(&character) }
         .iter()
         .for_each(|part| out.push_character((*part).into()));

@@ -3,16 +3,16 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use crate::runtime::perl::text::transcoding::{Check, Codec, Complaint, Fault, Remedy};
-use crate::runtime::stream::{Filter, Run, Supply};
+use crate::runtime::perl::text::transcoding::{Check, Codec, ConversionError, Fault, Recovery};
+use crate::runtime::stream::{Filter, InputState, Run};
 use crate::value::Str;
 
 pub struct LineEnds;
 
 impl Filter for LineEnds {
-    fn decode(&mut self, bytes: &[u8], supply: Supply, out: &mut Vec<u8>) -> usize {
+    fn decode(&mut self, bytes: &[u8], supply: InputState, out: &mut Vec<u8>) -> usize {
         // A carriage return at the end may be half of a line end.
-        let bytes = if supply == Supply::Continues { bytes.strip_suffix(b"\r").unwrap_or(bytes) } else { bytes };
+        let bytes = if supply == InputState::Continues { bytes.strip_suffix(b"\r").unwrap_or(bytes) } else { bytes };
         let mut start = 0;
         for line_end in memchr::memmem::find_iter(bytes, b"\r\n") {
             out.extend_from_slice(&bytes[start..line_end]);
@@ -39,7 +39,7 @@ impl Filter for LineEnds {
 }
 
 /// What a channel's filters could not convert, until the program can be told.
-pub type Complaints = Rc<RefCell<Vec<Complaint>>>;
+pub type ConversionErrors = Rc<RefCell<Vec<ConversionError>>>;
 
 /// The settings of an `:encoding` layer that needs none of a program's code.
 #[derive(Clone)]
@@ -51,17 +51,17 @@ pub struct Translation {
 
 pub struct Transcoder {
     pub translation: Translation,
-    pub complaints: Complaints,
+    pub complaints: ConversionErrors,
 }
 
 impl Transcoder {
     /// Returns how many bytes that passes.
-    fn mend(&self, fault: Fault, out: &mut Vec<u8>) -> usize {
+    fn recover(&self, fault: Fault, out: &mut Vec<u8>) -> usize {
         self.complaints.borrow_mut().extend(fault.complaint);
         match fault.remedy {
-            Remedy::Stop => return 0,
-            Remedy::Substitute(bytes) => out.extend(bytes),
-            Remedy::Escape { escape, .. } => out.extend(escape.into_bytes()),
+            Recovery::Stop => return 0,
+            Recovery::Substitute(bytes) => out.extend(bytes),
+            Recovery::Escape { escape, .. } => out.extend(escape.into_bytes()),
         }
         fault.length
     }
@@ -69,7 +69,7 @@ impl Transcoder {
 
 impl Filter for Transcoder {
     /// A byte order mark and a fault are each a run of their own.
-    fn decode(&mut self, bytes: &[u8], _: Supply, out: &mut Vec<u8>) -> usize {
+    fn decode(&mut self, bytes: &[u8], _: InputState, out: &mut Vec<u8>) -> usize {
         let Translation { codec, check, .. } = &mut self.translation;
         if let length @ 1.. = codec.read_mark(bytes) {
             return length;
@@ -78,7 +78,7 @@ impl Filter for Transcoder {
             return length;
         }
         let fault = codec.decoding_fault(bytes, *check);
-        self.mend(fault, out)
+        self.recover(fault, out)
     }
 
     fn measure(&self, run: &[u8], limit: usize) -> Run {
@@ -94,7 +94,7 @@ impl Filter for Transcoder {
             if !text.is_empty() {
                 // To stop would lose the rest of the output.
                 let fault = self.translation.codec.encoding_fault(text, self.translation.check - Check::RETURN);
-                text = &text[self.mend(fault, out)..];
+                text = &text[self.recover(fault, out)..];
             }
         }
     }

@@ -1,18 +1,18 @@
 //! Layers: `:raw`, `:utf8`, `:crlf`, `:encoding(...)` and `:via(...)`.
 //!
-//! A layer that translates is a [filter](filters) of the stream, unless it must [run a program's code](driven). The
+//! A layer that translates is a [filter](filters) of the stream, unless it must [run a program's code](callback_layer). The
 //! rest are only names that `PerlIO::get_layers` lists.
 
-pub mod driven;
+pub mod callback;
 mod filters;
 mod parsing;
 
 use std::rc::Rc;
 
-pub use filters::Complaints;
+pub use filters::ConversionErrors;
 pub use parsing::{NAMES, parse, starts_list};
 
-use self::driven::{Driven, Recipe};
+use self::callback::{CallbackLayer, LayerSpec};
 use self::filters::{LineEnds, Transcoder, Translation};
 use super::channel::Content;
 use super::{Channel, Handle, Mode};
@@ -43,7 +43,7 @@ pub enum Layer {
     Variable,
     LineEnds,
     Encoding(Rc<Translation>),
-    Driven(Rc<Driven>),
+    CallbackLayer(Rc<CallbackLayer>),
 }
 
 impl Layer {
@@ -63,20 +63,20 @@ impl Layer {
             Layer::Variable => "scalar",
             Layer::LineEnds => "crlf",
             Layer::Encoding(_) => "encoding",
-            Layer::Driven(driven) => driven.recipe.name,
+            Layer::CallbackLayer(callback_layer) => callback_layer.recipe.name,
         }
     }
 
     pub fn argument(&self) -> Option<Str> {
         match self {
             Layer::Encoding(translation) => Some(translation.name.clone()),
-            Layer::Driven(driven) => driven.recipe.label.clone(),
+            Layer::CallbackLayer(callback_layer) => callback_layer.recipe.label.clone(),
             _ => None,
         }
     }
 
     fn translates(&self) -> bool {
-        matches!(self, Layer::LineEnds | Layer::Encoding(_) | Layer::Driven(_))
+        matches!(self, Layer::LineEnds | Layer::Encoding(_) | Layer::CallbackLayer(_))
     }
 }
 
@@ -90,7 +90,7 @@ pub fn stack(channel: &Channel) -> impl Iterator<Item = (&Layer, Content)> {
 #[derive(Clone)]
 pub enum Change {
     Push(Layer),
-    Drive(Recipe),
+    Drive(LayerSpec),
     Pop,
     Raw,
     Carry(Content),
@@ -101,10 +101,10 @@ pub fn apply(host: &mut dyn Host, handle: &Handle, changes: impl IntoIterator<It
     for change in changes {
         let Some(mode) = with_channel(handle, |channel| channel.mode) else { break };
         match change {
-            Change::Push(Layer::Driven(driven)) => driven.push(host, handle)?,
+            Change::Push(Layer::CallbackLayer(callback_layer)) => callback_layer.push(host, handle)?,
             Change::Push(layer) => _ = with_channel(handle, |channel| push(channel, layer)),
-            Change::Drive(recipe) => match Driven::make(host, recipe, mode, Some(handle))? {
-                Some(driven) => driven.push(host, handle)?,
+            Change::Drive(recipe) => match CallbackLayer::make(host, recipe, mode, Some(handle))? {
+                Some(callback_layer) => callback_layer.push(host, handle)?,
                 None => return Ok(false),
             },
             Change::Pop => pop(host, handle)?,
@@ -118,7 +118,9 @@ pub fn apply(host: &mut dyn Host, handle: &Handle, changes: impl IntoIterator<It
 /// Makes the drivers that `changes` need, ahead of opening a file. Gives nothing if one refuses.
 pub(super) fn make_drivers(host: &mut dyn Host, mode: Mode, changes: Vec<Change>) -> Flow<Option<Vec<Change>>> {
     let prepare = |change| match change {
-        Change::Drive(recipe) => Ok(Driven::make(host, recipe, mode, None)?.map(Layer::Driven).map(Change::Push)),
+        Change::Drive(recipe) => {
+            Ok(CallbackLayer::make(host, recipe, mode, None)?.map(Layer::CallbackLayer).map(Change::Push))
+        }
         other => Ok(Some(other)),
     };
     changes.into_iter().map(prepare).collect()
@@ -155,14 +157,14 @@ fn push(channel: &mut Channel, layer: Layer) {
             channel.stream.push_filter(Box::new(Transcoder { translation: (**translation).clone(), complaints }));
             channel.content = Content::Characters;
         }
-        (Layer::Buffer | Layer::Driven(_), _) => {}
+        (Layer::Buffer | Layer::CallbackLayer(_), _) => {}
     }
     channel.layers.push((layer, content_below));
 }
 
 fn pop(host: &mut dyn Host, handle: &Handle) -> Flow<()> {
-    if let Some(Layer::Driven(driven)) = top(handle) {
-        return driven.pop(host, handle).map(drop);
+    if let Some(Layer::CallbackLayer(callback_layer)) = top(handle) {
+        return callback_layer.pop(host, handle).map(drop);
     }
     if let Some(channel) = &mut *handle.channel.borrow_mut()
         && let Some((layer, content_below)) = channel.layers.pop()
@@ -177,8 +179,8 @@ fn pop(host: &mut dyn Host, handle: &Handle) -> Flow<()> {
 
 fn make_raw(host: &mut dyn Host, handle: &Handle) -> Flow<()> {
     while with_channel(handle, |channel| channel.layers.iter().any(|(layer, _)| layer.translates())) == Some(true) {
-        if let Some(Layer::Driven(driven)) = top(handle)
-            && driven.agrees(host, "is_binary", &[])?
+        if let Some(Layer::CallbackLayer(callback_layer)) = top(handle)
+            && callback_layer.agrees(host, "is_binary", &[])?
         {
             break;
         }
@@ -191,7 +193,7 @@ fn make_raw(host: &mut dyn Host, handle: &Handle) -> Flow<()> {
 /// What gives a duplicate of a channel the same layers.
 pub(super) fn changes_to_copy(original: &Channel) -> Vec<Change> {
     let change = |layer: &Layer| match layer {
-        Layer::Driven(driven) => Change::Drive(driven.recipe.clone()),
+        Layer::CallbackLayer(callback_layer) => Change::Drive(callback_layer.recipe.clone()),
         other => Change::Push(other.clone()),
     };
     let translating = stack(original).filter(|(layer, _)| layer.translates());

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::driven::Recipe;
+use super::callback::LayerSpec;
 use super::filters::Translation;
 use super::{Change, Layer};
 use crate::runtime::perl::errors::fail;
@@ -66,7 +66,7 @@ fn change_named(host: &mut dyn Host, name: &str, argument: &str) -> Flow<Option<
         "via" => return via(host, argument),
         "utf8_strict" => {
             host.require(&"PerlIO/utf8_strict.pm".into())?;
-            Change::Drive(Recipe { name: "utf8_strict", label: None, subject: argument.into() })
+            Change::Drive(LayerSpec { name: "utf8_strict", label: None, subject: argument.into() })
         }
         _ => return reject(host, libc::ENOENT, format!("Unknown PerlIO layer \"{name}\"")),
     }))
@@ -92,7 +92,7 @@ fn encoding(host: &mut dyn Host, name: &str) -> Flow<Option<Change>> {
     let is_built_in = matches!(class.name.bytes(), b"Encode::XS" | b"Encode::utf8" | b"Encode::Unicode");
     Ok(Some(match Codec::named(&name.to_string()) {
         Some(codec) if is_built_in => Change::Push(Layer::Encoding(Rc::new(Translation { name, codec, check }))),
-        _ => Change::Drive(Recipe { name: "encoding", label: Some(name), subject: encoding }),
+        _ => Change::Drive(LayerSpec { name: "encoding", label: Some(name), subject: encoding }),
     }))
 }
 
@@ -110,7 +110,7 @@ fn via(host: &mut dyn Host, package: &str) -> Flow<Option<Change>> {
         host.errno = libc::ENOSYS;
         return Ok(None);
     }
-    Ok(Some(Change::Drive(Recipe { name: "via", label: Some(class.clone()), subject: class.into() })))
+    Ok(Some(Change::Drive(LayerSpec { name: "via", label: Some(class.clone()), subject: class.into() })))
 }
 
 fn reject<T>(host: &mut dyn Host, errno: i32, message: String) -> Flow<Option<T>> {

@@ -1,7 +1,7 @@
 //! Bracketed character classes.
 
 use super::Reader;
-use super::escapes::{Escaped, Place};
+use super::escapes::{EscapeContext, Escaped};
 use crate::runtime::Flow;
 use crate::runtime::perl::regex::sets::{NamedClass, Set};
 use crate::runtime::perl::regex::tree::{Group, Node};
@@ -176,7 +176,7 @@ impl Reader<'_> {
             (None, _) | (Some(b'\\'), None) => return self.fail_at(class_start, "Unmatched ["),
             (Some(b'\\'), Some(letter)) => {
                 self.position += 1;
-                self.common_escape(letter, Place::InBrackets)?
+                self.common_escape(letter, EscapeContext::InBrackets)?
             }
             (Some(b'['), _) if let Some(set) = self.posix_class()? => Escaped::Set(set),
             (Some(10..=13), _) if self.modifiers.is_strict && !self.modifiers.extended => {

@@ -21,7 +21,7 @@ pub enum Escaped {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub enum EscapeContext {
     Outside,
     InBrackets,
 }
@@ -57,7 +57,7 @@ impl Reader<'_> {
                 self.named_reference(&format!("\\k{open}"), close).map(|group| self.backreference(group))?
             }
             b'1'..=b'9' if let Some(group) = self.digit_reference() => self.backreference(group),
-            _ => match self.common_escape(letter, Place::Outside)? {
+            _ => match self.common_escape(letter, EscapeContext::Outside)? {
                 Escaped::Character(code) => self.literal(code),
                 Escaped::Characters(codes) => self.literals(&codes),
                 Escaped::Set(set) => Node::Class(set),
@@ -126,7 +126,7 @@ impl Reader<'_> {
     }
 
     /// The escapes that mean the same in and out of brackets.
-    pub(super) fn common_escape(&mut self, letter: u8, place: Place) -> Flow<Escaped> {
+    pub(super) fn common_escape(&mut self, letter: u8, place: EscapeContext) -> Flow<Escaped> {
         let named =
             |reader: &mut Self, name| NamedClass::find(name, false).map(|class| Set::Named(class, reader.charset()));
         let set = match letter.to_ascii_lowercase() {
@@ -154,12 +154,12 @@ impl Reader<'_> {
         }))
     }
 
-    fn unrecognized(&mut self, letter: u8, place: Place) -> Flow<()> {
+    fn unrecognized(&mut self, letter: u8, place: EscapeContext) -> Flow<()> {
         let problem = format!("Unrecognized escape \\{}", char::from(letter));
         match place {
             _ if !letter.is_ascii_alphanumeric() => Ok(()),
-            Place::Outside if self.is_at("{") => Ok(()),
-            Place::Outside => self.warn(format_args!("{problem} passed through")),
+            EscapeContext::Outside if self.is_at("{") => Ok(()),
+            EscapeContext::Outside => self.warn(format_args!("{problem} passed through")),
             _ if self.modifiers.is_strict => self.fail(format_args!("{problem} in character class")),
             _ => self.warn(format_args!("{problem} in character class passed through")),
         }
@@ -197,9 +197,9 @@ impl Reader<'_> {
         }
     }
 
-    fn octal_digits(&mut self, place: Place) -> Flow<u32> {
+    fn octal_digits(&mut self, place: EscapeContext) -> Flow<u32> {
         self.position -= 1;
-        let is_strict = self.modifiers.is_strict && place == Place::InBrackets;
+        let is_strict = self.modifiers.is_strict && place == EscapeContext::InBrackets;
         match (self.digits(8, 3 + usize::from(is_strict)), self.peek()) {
             ((_, count), _) if is_strict && count != 3 => {
                 self.fail_at(self.position + 1, "Need exactly 3 octal digits")

@@ -9,7 +9,7 @@ use std::fmt::Display;
 use std::ops::Range;
 
 use super::modifiers::{Charset, Modifiers};
-use super::tree::{Anchor, Facts, Manner, Node, Quantifier, Reference, Syntax};
+use super::tree::{Anchor, Facts, Greediness, Node, Quantifier, Reference, Syntax};
 use crate::runtime::perl::errors;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::{Flow, Host};
@@ -256,12 +256,12 @@ impl Reader<'_> {
             )?;
         }
         self.skip_ignored()?;
-        let manner = match () {
-            () if self.accept("?") => Manner::Lazy,
-            () if self.accept("+") => Manner::Possessive,
-            () => Manner::Greedy,
+        let greediness = match () {
+            () if self.accept("?") => Greediness::Lazy,
+            () if self.accept("+") => Greediness::Possessive,
+            () => Greediness::Greedy,
         };
-        if manner == Manner::Lazy && most == Some(least) {
+        if greediness == Greediness::Lazy && most == Some(least) {
             self.warn("Useless use of greediness modifier '?'")?;
         }
         self.skip_ignored()?;
@@ -269,7 +269,7 @@ impl Reader<'_> {
         if self.bounds()?.is_some() {
             return self.fail_at(after + 1, "Nested quantifiers");
         }
-        let quantifier = Quantifier { least, most, manner };
+        let quantifier = Quantifier { least, most, greediness };
         self.facts.needs_callouts |= quantifier.is_past_engine() && !atom.is_atom();
         Ok(Node::Repeat(Box::new(atom), quantifier))
     }

@@ -65,7 +65,7 @@ struct Filled {
 fn fill_line(host: &mut dyn Host, line: &Line, mut values: &[Value]) -> Flow<Filled> {
     let mut filled = Filled::default();
     for part in &line.parts {
-        filled.pay_spaces();
+        filled.flush_spaces();
         match part {
             Part::Literal(text) => {
                 filled.is_wide |= text.is_wide();
@@ -92,7 +92,7 @@ fn fill_line(host: &mut dyn Host, line: &Line, mut values: &[Value]) -> Flow<Fil
 }
 
 impl Filled {
-    fn pay_spaces(&mut self) {
+    fn flush_spaces(&mut self) {
         self.text.extend(std::iter::repeat_n(SPACE, std::mem::take(&mut self.owed_spaces)));
     }
 
@@ -151,14 +151,14 @@ impl Filled {
         self.has_content |= shown.iter().any(|code| !(is_control(*code) || consumes && *code == SPACE));
         self.owed_spaces = [0, gap / 2, gap][alignment as usize];
         let after = gap - self.owed_spaces;
-        self.pay_spaces();
+        self.flush_spaces();
         self.text.extend(shown.iter().map(|code| if is_control(*code) { SPACE } else { *code }));
         self.owed_spaces = after;
     }
 
     /// Writes `...` straight after the field's text if there is room, and otherwise over its end.
     fn ellipsis(&mut self) {
-        self.pay_spaces();
+        self.flush_spaces();
         let mut at = self.text.len() - 3;
         if self.text[at..] == [SPACE; 3] {
             at = self.text.iter().rposition(|code| !is_space(*code)).map_or(0, |last| last + 1);

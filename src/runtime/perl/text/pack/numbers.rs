@@ -16,7 +16,7 @@ impl Order {
 
     /// The low `size` bytes of `bits` are the first `size` of the result.
     #[inline]
-    pub fn spell(self, bits: u128, size: usize) -> [u8; 16] {
+    pub fn encode(self, bits: u128, size: usize) -> [u8; 16] {
         if self.is_big() { (bits << (128 - 8 * size)).to_be_bytes() } else { bits.to_le_bytes() }
     }
 

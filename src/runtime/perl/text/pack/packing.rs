@@ -4,9 +4,9 @@ use num_bigint::BigUint;
 use num_traits::FromPrimitive;
 use smallvec::SmallVec;
 
+use super::character_counts::CharacterCounts;
 use super::numbers::IntegerType;
 use super::pointers;
-use super::tally::Tally;
 use super::template::{self, Count, Digits, Direction, Item, Kind, Padding};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::errors::{self, fail};
@@ -26,7 +26,7 @@ struct Packer<'a> {
     /// Where each open group starts, in bytes, innermost last.
     group_starts: SmallVec<[usize; 4]>,
     /// Of `out`, once it is wide.
-    tally: Tally,
+    character_counts: CharacterCounts,
 }
 
 /// The first value is the template.
@@ -36,7 +36,14 @@ pub fn pack(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let in_utf8 = matches!(items.first(), Some(Item { kind: Kind::CodePoint, .. }));
     let (values, mut out) = (arguments.get(1..).unwrap_or_default(), Str::with_capacity(24));
     out.set_wide(in_utf8);
-    let mut packer = Packer { host, values, out, in_utf8, group_starts: SmallVec::new(), tally: Tally::default() };
+    let mut packer = Packer {
+        host,
+        values,
+        out,
+        in_utf8,
+        group_starts: SmallVec::new(),
+        character_counts: CharacterCounts::default(),
+    };
     packer.group(&items)?;
     let Packer { host, out, .. } = packer;
     if out.is_wide() && !utf8::is_well_formed(out.bytes()) {
@@ -131,10 +138,10 @@ impl<'a> Packer<'a> {
     /// Packs the item before a `/`, whose value is not among the arguments.
     fn length(&mut self, item: &Item, count: Count, length: usize) -> Flow<()> {
         let (out, group_starts) = (std::mem::take(&mut self.out), std::mem::take(&mut self.group_starts));
-        let (values, tally) = (&[length.into()], std::mem::take(&mut self.tally));
-        let mut inner = Packer { host: self.host, values, out, in_utf8: self.in_utf8, group_starts, tally };
+        let (values, character_counts) = (&[length.into()], std::mem::take(&mut self.character_counts));
+        let mut inner = Packer { host: self.host, values, out, in_utf8: self.in_utf8, group_starts, character_counts };
         inner.item(item, count)?;
-        (self.out, self.group_starts, self.tally) = (inner.out, inner.group_starts, inner.tally);
+        (self.out, self.group_starts, self.character_counts) = (inner.out, inner.group_starts, inner.character_counts);
         Ok(())
     }
 
@@ -193,13 +200,13 @@ impl<'a> Packer<'a> {
             Kind::Float(float) => {
                 let value = self.next();
                 let bits = float.bits(convert::float(self.host, value)?);
-                self.put(&float.order.spell(bits, float.size)[..float.size]);
+                self.put(&float.order.encode(bits, float.size)[..float.size]);
             }
             Kind::Pointer { order, .. } => {
                 let (value, size) = (self.next(), size_of::<usize>());
                 let text = value.is_defined().then(|| convert::text(self.host, value)).transpose()?;
                 let address = text.map_or(0, |text| pointers::address_of(self.host, &text));
-                self.put(&order.spell(address as u128, size)[..size]);
+                self.put(&order.encode(address as u128, size)[..size]);
             }
             _ => {
                 let number = self.next_finite(item)?;
@@ -220,7 +227,7 @@ impl<'a> Packer<'a> {
         if size == 1 && !(if is_signed { -128..128 } else { 0..256 }).contains(&number.wrapped()) {
             self.warn_of_wrapping("Character", item)?;
         }
-        self.put(&order.spell(number.bits().into(), size)[..size]);
+        self.put(&order.encode(number.bits().into(), size)[..size]);
         Ok(())
     }
 
@@ -311,7 +318,11 @@ impl<'a> Packer<'a> {
     }
 
     fn units(&mut self) -> usize {
-        if self.has_wide_units() { self.tally.characters(self.out.bytes(), 0..self.out.len()) } else { self.out.len() }
+        if self.has_wide_units() {
+            self.character_counts.characters(self.out.bytes(), 0..self.out.len())
+        } else {
+            self.out.len()
+        }
     }
 
     /// Level 1 is the innermost group, and level 0 the current position.
@@ -325,7 +336,7 @@ impl<'a> Packer<'a> {
         let counts_characters = self.has_wide_units() && !in_bytes;
         let (before, after) = self.out.bytes().split_at(origin);
         let present = if counts_characters {
-            self.tally.characters(self.out.bytes(), origin..self.out.len())
+            self.character_counts.characters(self.out.bytes(), origin..self.out.len())
         } else {
             after.len()
         };
@@ -343,7 +354,7 @@ impl<'a> Packer<'a> {
             fail!(self.host, "'{}' outside of string in pack", if item.letter == '.' { '.' } else { 'X' })
         };
         self.out.truncate(end);
-        self.tally.truncate(end);
+        self.character_counts.truncate(end);
         self.group_starts.iter_mut().for_each(|start| *start = end.min(*start));
         Ok(())
     }

@@ -6,8 +6,8 @@ use std::ops::Range;
 use num_bigint::BigUint;
 use smallvec::SmallVec;
 
+use super::character_counts::CharacterCounts;
 use super::pointers;
-use super::tally::Tally;
 use super::template::{self, Count, Digits, Direction, Item, Kind, Padding};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::errors::{self, fail};
@@ -24,7 +24,7 @@ const STRING_OVERHEAD: usize = 32;
 struct Unpacker<'a> {
     host: &'a mut dyn Host,
     data: &'a [u8],
-    tally: Tally,
+    character_counts: CharacterCounts,
     /// In bytes.
     position: usize,
     /// A unit is a character of UTF-8, and not a byte.
@@ -58,7 +58,7 @@ pub fn unpack(host: &mut dyn Host, arguments: &[Value], want: Want) -> Flow<Vec<
     let mut unpacker = Unpacker {
         host,
         data: data.bytes(),
-        tally: Tally::default(),
+        character_counts: CharacterCounts::default(),
         position: 0,
         has_wide_units,
         starts_with_wide_units: has_wide_units,
@@ -79,7 +79,7 @@ impl<'a> Unpacker<'a> {
     }
 
     fn units_in(&mut self, span: Range<usize>) -> usize {
-        if self.has_wide_units { self.tally.characters(self.data, span) } else { span.len() }
+        if self.has_wide_units { self.character_counts.characters(self.data, span) } else { span.len() }
     }
 
     /// Takes the storage of `count` units, or of as many as are left.

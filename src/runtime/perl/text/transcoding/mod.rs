@@ -1,7 +1,7 @@
 //! Encode's rules for converting text, which its functions and the `:encoding` layer share.
 //!
 //! A conversion goes in runs. Each goes as far as it can, and ends at a [`Fault`], where the [`Check`] decides what
-//! follows. Nothing here runs a program's code, apart from [`Complaint::report`].
+//! follows. Nothing here runs a program's code, apart from [`ConversionError::report`].
 
 mod units;
 mod utf8_rules;
@@ -36,13 +36,13 @@ bitflags::bitflags! {
     }
 }
 
-pub struct Complaint {
+pub struct ConversionError {
     check: Check,
     category: Category,
     message: String,
 }
 
-impl Complaint {
+impl ConversionError {
     /// Dies or warns, if the check asks for either.
     pub fn report(self, host: &mut dyn Host) -> Flow<()> {
         if self.check.contains(Check::DIE) {
@@ -58,7 +58,7 @@ impl Complaint {
     }
 }
 
-pub enum Remedy {
+pub enum Recovery {
     /// Leave it, and all that follows it, unconverted.
     Stop,
     Substitute(Vec<u8>),
@@ -73,23 +73,23 @@ pub enum Remedy {
 pub struct Fault {
     /// How many bytes it takes.
     pub length: usize,
-    pub complaint: Option<Complaint>,
-    pub remedy: Remedy,
+    pub complaint: Option<ConversionError>,
+    pub remedy: Recovery,
 }
 
 impl Fault {
     /// The start of a character, which more input may complete.
-    const PARTIAL: Fault = Fault { length: 0, complaint: None, remedy: Remedy::Stop };
+    const PARTIAL: Fault = Fault { length: 0, complaint: None, remedy: Recovery::Stop };
 
-    fn unmapped(check: Check, length: usize, message: String, escaped: Remedy, substitute: &[u8]) -> Fault {
+    fn unmapped(check: Check, length: usize, message: String, escaped: Recovery, substitute: &[u8]) -> Fault {
         let remedy = if check.contains(Check::RETURN) {
-            Remedy::Stop
+            Recovery::Stop
         } else if check.intersects(Check::ANY_ESCAPE) {
             escaped
         } else {
-            Remedy::Substitute(substitute.to_vec())
+            Recovery::Substitute(substitute.to_vec())
         };
-        Fault { length, complaint: Some(Complaint { check, category: Category::Utf8, message }), remedy }
+        Fault { length, complaint: Some(ConversionError { check, category: Category::Utf8, message }), remedy }
     }
 
     /// The first character of `text` is one that the encoding lacks.
@@ -103,7 +103,7 @@ impl Fault {
             format!("&#x{code:x};")
         };
         let message = format!("\"\\x{{{code:04x}}}\" does not map to {name}");
-        Fault::unmapped(check, length, message, Remedy::Escape { escape, codes: vec![code] }, substitute)
+        Fault::unmapped(check, length, message, Recovery::Escape { escape, codes: vec![code] }, substitute)
     }
 
     /// `bytes` are no character. `spell` gives the escape for each.
@@ -111,7 +111,7 @@ impl Fault {
         let message =
             format!("{name} \"{}\" does not map to Unicode", String::from_iter(bytes.iter().map(perl_escape)));
         let (escape, codes) = (bytes.iter().map(spell).collect(), bytes.iter().copied().map(u32::from).collect());
-        Fault::unmapped(check, bytes.len(), message, Remedy::Escape { escape, codes }, REPLACEMENT.as_bytes())
+        Fault::unmapped(check, bytes.len(), message, Recovery::Escape { escape, codes }, REPLACEMENT.as_bytes())
     }
 }
 

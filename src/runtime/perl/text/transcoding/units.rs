@@ -1,6 +1,6 @@
 //! UCS-2, UTF-16 and UTF-32, as Encode::Unicode has them. What is illegal becomes U+FFFD, and is never escaped.
 
-use super::{Check, Complaint, Fault, REPLACEMENT, Remedy, is_noncharacter};
+use super::{Check, ConversionError, Fault, REPLACEMENT, Recovery, is_noncharacter};
 use crate::runtime::encodings::{ByteOrder, Encoding, Step};
 use crate::runtime::perl::warnings::Category;
 use crate::value::utf8;
@@ -77,14 +77,14 @@ impl Units {
         let (name, width, step) = (self.name, self.width(), self.encoding().read(bytes));
         let illegal = |length, category, message| Fault {
             length,
-            complaint: Some(Complaint { check, category, message }),
-            remedy: Remedy::Substitute(REPLACEMENT.into()),
+            complaint: Some(ConversionError { check, category, message }),
+            remedy: Recovery::Substitute(REPLACEMENT.into()),
         };
         if matches!(step, Step::Incomplete) && check.contains(Check::STOP_AT_PARTIAL) {
             return Fault::PARTIAL;
         }
         let Some(unit) = bytes.get(..width).map(|unit| self.order().read(unit)) else {
-            return Fault { remedy: Remedy::Stop, ..illegal(0, Category::Utf8, format!("{name}:Partial character")) };
+            return Fault { remedy: Recovery::Stop, ..illegal(0, Category::Utf8, format!("{name}:Partial character")) };
         };
         match (unit, step) {
             (0xD800..=0xDFFF, _) if self.form != Form::Utf16 => {
@@ -135,8 +135,8 @@ impl Units {
         self.encoding().write(char::REPLACEMENT_CHARACTER, &mut substitute);
         Fault {
             length,
-            complaint: Some(Complaint { check, category, message }),
-            remedy: Remedy::Substitute(substitute),
+            complaint: Some(ConversionError { check, category, message }),
+            remedy: Recovery::Substitute(substitute),
         }
     }
 }

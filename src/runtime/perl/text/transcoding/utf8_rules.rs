@@ -14,13 +14,13 @@ pub enum Strictness {
 
 impl Strictness {
     pub(super) fn copy_run(self, bytes: &[u8], out: &mut Vec<u8>) -> usize {
-        let length = self.sound_length(bytes);
+        let length = self.valid_length(bytes);
         out.extend_from_slice(&bytes[..length]);
         length
     }
 
     /// How much of the start of `bytes` has no fault.
-    pub fn sound_length(self, bytes: &[u8]) -> usize {
+    pub fn valid_length(self, bytes: &[u8]) -> usize {
         let mut sound = 0;
         loop {
             // Going a piece at a time keeps the work linear in text with many noncharacters.

@@ -1,10 +1,10 @@
 //! Lets the engine search a string that has code points past Unicode.
 //!
-//! It searches a copy in which each of those has a stand-in from planes 4 to 13. Nothing there is assigned, so a
-//! stand-in has the properties that perl gives the original. The pattern is spelt anew, with the same substitution.
+//! It searches a copy in which each of those has a placeholder from planes 4 to 13. Nothing there is assigned, so a
+//! placeholder has the properties that perl gives the original. The pattern is spelt anew, with the same substitution.
 //!
-//! Invariant: stand-ins keep the order of their originals, so a range of originals is a range of stand-ins. A
-//! character of those planes has a stand-in too, so no two characters become the same.
+//! Invariant: placeholders keep the order of their originals, so a range of originals is a range of placeholders. A
+//! character of those planes has a placeholder too, so no two characters become the same.
 
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -19,10 +19,10 @@ const FIRST: u32 = 0x4_0000;
 const LAST: u32 = 0xD_FFFD;
 const LAST_OF_UNICODE: u32 = char::MAX as u32;
 
-pub struct StandIns {
+pub struct Placeholders {
     original: Str,
     pub subject: Subject,
-    /// The characters that have stand-ins, in order.
+    /// The characters that have placeholders, in order.
     pub originals: Rc<[u32]>,
     /// Where each of those ends in the original, and in the copy.
     ends: Vec<(usize, usize)>,
@@ -30,18 +30,18 @@ pub struct StandIns {
 
 /// Those of the last subject, which a scan searches many times.
 #[derive(Default)]
-struct Latest(Option<Rc<StandIns>>);
+struct Latest(Option<Rc<Placeholders>>);
 
-fn needs_stand_in(code: u32) -> bool {
+fn needs_placeholder(code: u32) -> bool {
     matches!(code, FIRST..=LAST) || code > LAST_OF_UNICODE
 }
 
-impl StandIns {
-    pub fn of(host: &mut dyn Host, text: &Str) -> Flow<Rc<StandIns>> {
+impl Placeholders {
+    pub fn of(host: &mut dyn Host, text: &Str) -> Flow<Rc<Placeholders>> {
         if let Some(known) = host.extension::<Latest>().0.as_ref().filter(|known| known.original.is(text)) {
             return Ok(known.clone());
         }
-        let mut originals: Vec<u32> = text.characters().filter(|code| needs_stand_in(*code)).collect();
+        let mut originals: Vec<u32> = text.characters().filter(|code| needs_placeholder(*code)).collect();
         originals.sort_unstable();
         originals.dedup();
         if originals.len() > (LAST - FIRST) as usize {
@@ -51,13 +51,13 @@ impl StandIns {
         for code in text.characters() {
             end += utf8::encode(code).len();
             copy.push_character(originals.binary_search(&code).map_or(code, |index| FIRST + index as u32));
-            if needs_stand_in(code) {
+            if needs_placeholder(code) {
                 ends.push((end, copy.len()));
             }
         }
         let subject = Subject::examine(copy, &mut host.offsets);
-        let stand_ins = Rc::new(StandIns { original: text.clone(), subject, originals: originals.into(), ends });
-        Ok(host.extension::<Latest>().0.insert(stand_ins).clone())
+        let placeholders = Rc::new(Placeholders { original: text.clone(), subject, originals: originals.into(), ends });
+        Ok(host.extension::<Latest>().0.insert(placeholders).clone())
     }
 
     pub fn offset_in_copy(&self, offset: usize) -> usize {
@@ -77,7 +77,7 @@ impl StandIns {
     }
 }
 
-/// What `ranges` of a pattern are in a copy that has stand-ins for `originals`.
+/// What `ranges` of a pattern are in a copy that has placeholders for `originals`.
 pub fn substitute(ranges: Ranges, originals: &[u32]) -> Ranges {
     let pieces = |range: RangeInclusive<u32>| {
         let (first, last) = range.into_inner();

@@ -1,10 +1,10 @@
-//! Spells a long list of alternatives as a trie, since the engine tries each in turn: `ab|cd|ae` as `a(?:b|e)|cd`.
+//! Translates a long list of alternatives as a trie, since the engine tries each in turn: `ab|cd|ae` as `a(?:b|e)|cd`.
 //!
 //! Branches that start with different characters exclude each other, so their order does not matter. Any others keep
 //! theirs.
 
 use super::super::tree::{Group, Node};
-use super::Speller;
+use super::Translator;
 use crate::runtime::pcre::Form;
 
 /// Fewer branches are as quick in a row.
@@ -21,7 +21,7 @@ fn initial(branch: &[Node]) -> Option<u32> {
     }
 }
 
-impl Speller<'_> {
+impl Translator<'_> {
     pub(super) fn alternation(&mut self, branches: &[Node]) {
         let mut parts: Vec<&[Node]> = branches.iter().map(Node::parts).collect();
         let levels = if branches.len() >= FEWEST && self.may_factor(branches) { DEEPEST } else { 0 };

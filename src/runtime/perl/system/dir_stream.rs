@@ -12,20 +12,20 @@ use nix::NixPath;
 use crate::runtime::stream::Descriptor;
 use crate::value::Str;
 
-pub struct Listing {
+pub struct DirStream {
     /// Open until this is dropped.
     stream: NonNull<libc::DIR>,
     /// That of the stream, which closes it.
     descriptor: Option<Rc<Descriptor>>,
 }
 
-impl Listing {
-    pub fn open(path: &Path) -> io::Result<Listing> {
+impl DirStream {
+    pub fn open(path: &Path) -> io::Result<DirStream> {
         // SAFETY: the name ends in NUL.
         let stream = path.with_nix_path(|name| unsafe { libc::opendir(name.as_ptr()) })?;
         let stream = NonNull::new(stream).ok_or_else(io::Error::last_os_error)?;
         // SAFETY: the stream is open.
-        Ok(Listing { stream, descriptor: Some(Descriptor::adopt(unsafe { libc::dirfd(stream.as_ptr()) })) })
+        Ok(DirStream { stream, descriptor: Some(Descriptor::adopt(unsafe { libc::dirfd(stream.as_ptr()) })) })
     }
 
     pub fn descriptor(&self) -> Option<Rc<Descriptor>> {
@@ -48,7 +48,7 @@ impl Listing {
     }
 }
 
-impl Iterator for Listing {
+impl Iterator for DirStream {
     type Item = Str;
 
     fn next(&mut self) -> Option<Str> {
@@ -61,7 +61,7 @@ impl Iterator for Listing {
     }
 }
 
-impl Drop for Listing {
+impl Drop for DirStream {
     fn drop(&mut self) {
         self.descriptor.take().into_iter().for_each(Descriptor::release);
         // SAFETY: the stream is open, and is not used again.

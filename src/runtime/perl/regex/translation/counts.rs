@@ -1,17 +1,17 @@
-//! Spells the loops whose counts are past the engine's limit.
+//! Translates quantifiers whose bounds are above PCRE2's limit.
 
 use std::fmt::Write;
 
 use super::super::callouts::{Point, Step};
 use super::super::counters::Bound;
-use super::super::tree::{Manner, Node, Quantifier};
-use super::Speller;
+use super::super::tree::{Greediness, Node, Quantifier};
+use super::Translator;
 
 const BLOCK: usize = Quantifier::ENGINE_LIMIT;
 
-impl Speller<'_> {
+impl Translator<'_> {
     pub(super) fn long_repeat(&mut self, body: &Node, quantifier: Quantifier) {
-        self.out.push_str(if quantifier.manner == Manner::Possessive { "(?>" } else { "(?:" });
+        self.out.push_str(if quantifier.greediness == Greediness::Possessive { "(?>" } else { "(?:" });
         if body.is_atom() {
             self.in_blocks(body, quantifier)
         } else {
@@ -21,8 +21,8 @@ impl Speller<'_> {
     }
 
     /// Whole blocks of the most that the engine can count, and then what is left.
-    fn in_blocks(&mut self, atom: &Node, Quantifier { least, most, manner }: Quantifier) {
-        let laziness = if manner == Manner::Lazy { "?" } else { "" };
+    fn in_blocks(&mut self, atom: &Node, Quantifier { least, most, greediness }: Quantifier) {
+        let laziness = if greediness == Greediness::Lazy { "?" } else { "" };
         let exactly = |count: usize| format!("{{{count}}}");
         let up_to = |count: usize| format!("{{0,{count}}}{laziness}");
         let run = |speller: &mut Self, blocks: String, rest: String| {
@@ -36,7 +36,7 @@ impl Speller<'_> {
             Some(optional) => (optional / BLOCK, optional % BLOCK),
         };
         let mut choices = [(exactly(blocks), up_to(rest)), (up_to(blocks - 1), up_to(BLOCK - 1))];
-        if manner == Manner::Lazy {
+        if greediness == Greediness::Lazy {
             choices.reverse();
         }
         for (opening, (blocks, rest)) in ["(?:", "|"].into_iter().zip(choices) {
@@ -47,7 +47,7 @@ impl Speller<'_> {
     }
 
     /// A loop with no bounds, whose passes are [counted](super::super::counters) by callouts.
-    fn counted(&mut self, body: &Node, Quantifier { least, most, manner }: Quantifier) {
+    fn counted(&mut self, body: &Node, Quantifier { least, most, greediness }: Quantifier) {
         self.loop_count += 1;
         let number = self.loop_count;
         let undoable = |step: Step, count: usize| {
@@ -57,7 +57,7 @@ impl Speller<'_> {
         let pass = undoable(Step::CountPass, most.unwrap_or(Quantifier::LIMIT));
         _ = write!(self.out, "{}(?:{pass}", undoable(Step::EnterLoop, 0));
         self.without_memory(|speller| speller.around("(?:", body, "))*"));
-        self.out.push_str(if manner == Manner::Lazy { "?" } else { "" });
+        self.out.push_str(if greediness == Greediness::Lazy { "?" } else { "" });
         self.out.push_str(&undoable(Step::LeaveLoop, least));
     }
 }

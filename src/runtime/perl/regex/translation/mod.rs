@@ -1,4 +1,4 @@
-//! Spells a pattern for the engine, once for each form of subject that it meets.
+//! Translates a pattern's tree into PCRE2's syntax, once for each form of subject string that it is run on.
 //!
 //! A subject is never converted. For one of bytes, the characters that it cannot hold are left out of the pattern.
 //! The engine's own ideas of case, `\w` and `\b` are not Perl's, so all three are spelt out.
@@ -16,7 +16,9 @@ use super::Pattern;
 use super::callouts::{Point, Step};
 use super::modifiers::Charset;
 use super::sets::{Set, WORD};
-use super::tree::{Anchor, BlockKind, Boundary, Condition, Facts, Group, Manner, Node, Quantifier, Reference, descend};
+use super::tree::{
+    Anchor, BlockKind, Boundary, Condition, Facts, Greediness, Group, Node, Quantifier, Reference, descend,
+};
 use crate::runtime::pcre::Form;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +37,7 @@ pub enum Purpose {
 pub struct Alphabet {
     pub is_utf8_locale: bool,
     pub ctype: Option<Arc<Ctype>>,
-    /// The characters of the subject that have [stand-ins](super::stand_ins).
+    /// The characters of the subject that have [placeholders](super::placeholders).
     pub originals: Option<Rc<[u32]>>,
 }
 
@@ -47,7 +49,7 @@ impl PartialEq for Alphabet {
     }
 }
 
-struct Speller<'a> {
+struct Translator<'a> {
     facts: &'a Facts,
     form: Form,
     alphabet: &'a Alphabet,
@@ -60,7 +62,7 @@ struct Speller<'a> {
     out: String,
 }
 
-pub fn spell(pattern: &Pattern, form: Form, purpose: Purpose, alphabet: &Alphabet) -> String {
+pub fn translate(pattern: &Pattern, form: Form, purpose: Purpose, alphabet: &Alphabet) -> String {
     let (syntax, has_inner_anchor) = (&pattern.syntax, pattern.study.position_lead > 0);
     let (facts, may_remember) = (&syntax.facts, purpose == Purpose::Remembering);
     // Code blocks must run as often as they would if the engine took no short cuts.
@@ -75,7 +77,7 @@ pub fn spell(pattern: &Pattern, form: Form, purpose: Purpose, alphabet: &Alphabe
     };
     let (out, ignores_large_counts) = (format!("{options}(?ms)"), purpose == Purpose::Uncounted);
     let mut speller =
-        Speller { facts, form, alphabet, has_inner_anchor, may_remember, ignores_large_counts, loop_count: 0, out };
+        Translator { facts, form, alphabet, has_inner_anchor, may_remember, ignores_large_counts, loop_count: 0, out };
     if purpose == Purpose::Embedding {
         speller.around(r"\G(?:", &syntax.root, ")");
         speller.callout(Step::ReportEnd, 0);
@@ -88,7 +90,7 @@ pub fn spell(pattern: &Pattern, form: Form, purpose: Purpose, alphabet: &Alphabe
     speller.out
 }
 
-impl Speller<'_> {
+impl Translator<'_> {
     fn around(&mut self, before: &str, node: &Node, after: &str) {
         self.out.push_str(before);
         self.node(node);
@@ -145,10 +147,10 @@ impl Speller<'_> {
         }
     }
 
-    /// Spells a part whose success does not depend on the position alone, or is not the match's.
-    fn without_memory(&mut self, spell: impl FnOnce(&mut Self)) {
+    /// Translates a part whose success does not depend on the position alone, or is not the match's.
+    fn without_memory(&mut self, translate: impl FnOnce(&mut Self)) {
         let outer = std::mem::replace(&mut self.may_remember, false);
-        spell(self);
+        translate(self);
         self.may_remember = outer;
     }
 
@@ -171,17 +173,17 @@ impl Speller<'_> {
     }
 
     fn repeat(&mut self, body: &Node, quantifier: Quantifier, is_ambiguous: bool) {
-        let Quantifier { least, most, manner } = quantifier;
-        let is_uncounted = least <= 1 && matches!(most, None | Some(1)) && manner != Manner::Possessive;
+        let Quantifier { least, most, greediness } = quantifier;
+        let is_uncounted = least <= 1 && matches!(most, None | Some(1)) && greediness != Greediness::Possessive;
         match body {
             _ if most.is_some_and(|most| most < least) => return self.around("(?!)(?:", body, "){0}"),
             _ if quantifier.is_past_engine() => return self.long_repeat(body, quantifier),
             // In `(?:X{0,32766})*` the outer loop takes up where the inner one stops, so the count means nothing.
-            _ if let Node::Repeat(inner, counted @ Quantifier { least: 0 | 1, manner: Manner::Greedy, .. }) =
+            _ if let Node::Repeat(inner, counted @ Quantifier { least: 0 | 1, greediness: Greediness::Greedy, .. }) =
                 body.ungrouped()
                 && body.ungrouped().large_count().is_some()
                 && most.is_none()
-                && manner != Manner::Lazy =>
+                && greediness != Greediness::Lazy =>
             {
                 self.out.push_str("(?:");
                 self.without_memory(|speller| speller.repeat(inner, Quantifier { most: None, ..*counted }, false));
@@ -196,7 +198,7 @@ impl Speller<'_> {
             _ => self.without_memory(|speller| speller.around("(?:", body, ")")),
         }
         let most = most.map_or(String::new(), |most| most.to_string());
-        _ = write!(self.out, "{{{least},{most}}}{}", ["", "?", "+"][manner as usize]);
+        _ = write!(self.out, "{{{least},{most}}}{}", ["", "?", "+"][greediness as usize]);
     }
 
     fn backreference(&mut self, group: &Reference, folding: Option<Charset>) {

@@ -20,7 +20,7 @@ use crate::value::{Glob, Str, Value};
 
 /// What it takes to push such a layer.
 #[derive(Clone)]
-pub struct Recipe {
+pub struct LayerSpec {
     /// `via`, `encoding` or `scalar`.
     pub name: &'static str,
     /// What `PerlIO::get_layers` shows in brackets.
@@ -29,8 +29,8 @@ pub struct Recipe {
     pub subject: Value,
 }
 
-pub struct Driven {
-    pub recipe: Recipe,
+pub struct CallbackLayer {
+    pub recipe: LayerSpec,
     mode: Mode,
     driver: Value,
     below: Handle,
@@ -40,9 +40,14 @@ fn with_relay<T>(handle: &Handle, action: impl FnOnce(&mut Relay) -> T) -> Optio
     handle.channel.borrow_mut().as_mut()?.stream.relay().map(action)
 }
 
-impl Driven {
+impl CallbackLayer {
     /// Gives nothing if the driver refuses. It may look at `open`, the handle that the layer is for, if that is open.
-    pub fn make(host: &mut dyn Host, recipe: Recipe, mode: Mode, open: Option<&Handle>) -> Flow<Option<Rc<Driven>>> {
+    pub fn make(
+        host: &mut dyn Host,
+        recipe: LayerSpec,
+        mode: Mode,
+        open: Option<&Handle>,
+    ) -> Flow<Option<Rc<CallbackLayer>>> {
         host.require(&format!("PerlIO/{}/Driver.pm", recipe.name).into())?;
         let below = host.io.handle(Glob::named("main".into(), Str::default()));
         let arguments = [recipe.subject.clone(), mode.letters().into(), Value::GlobRef(below.glob.clone())];
@@ -50,11 +55,11 @@ impl Driven {
         open.inspect(|handle| handle.channel.swap(&below.channel));
         let driver = methods::call_scalar(host, &class, "new", &arguments);
         open.inspect(|handle| handle.channel.swap(&below.channel));
-        driver.map(|driver| driver.is_reference().then(|| Rc::new(Driven { recipe, mode, driver, below })))
+        driver.map(|driver| driver.is_reference().then(|| Rc::new(CallbackLayer { recipe, mode, driver, below })))
     }
 
     /// Puts the layer on a handle, which is closed if the layer has itself opened the file.
-    pub fn push(self: &Rc<Driven>, host: &mut dyn Host, handle: &Handle) -> Flow<()> {
+    pub fn push(self: &Rc<CallbackLayer>, host: &mut dyn Host, handle: &Handle) -> Flow<()> {
         self.below.channel.replace(handle.channel.take());
         let relay = Relay { descriptor: self.below.descriptor(), ..Relay::default() };
         let mut channel = Channel::new(Device::Relay(relay), self.mode);
@@ -62,8 +67,8 @@ impl Driven {
             channel.layers.clone_from(&lower.layers);
             lower.content
         });
-        channel.layers.push((Layer::Driven(self.clone()), content_below));
-        channel.driven = Some(self.clone());
+        channel.layers.push((Layer::CallbackLayer(self.clone()), content_below));
+        channel.callback_layer = Some(self.clone());
         handle.install(channel);
         if self.agrees(host, "begin", &[])? {
             super::carry(handle, Content::Characters);
@@ -72,8 +77,8 @@ impl Driven {
     }
 
     /// The highest such layer of a handle.
-    pub fn of(handle: &Handle) -> Option<Rc<Driven>> {
-        handle.channel.borrow().as_ref()?.driven.clone()
+    pub fn of(handle: &Handle) -> Option<Rc<CallbackLayer>> {
+        handle.channel.borrow().as_ref()?.callback_layer.clone()
     }
 
     pub fn call(&self, host: &mut dyn Host, method: &str, arguments: &[Value]) -> Flow<Value> {
@@ -126,7 +131,7 @@ impl Driven {
 
     /// Removes the layer, and any above it. Returns whether it could write all that it held.
     pub fn pop(&self, host: &mut dyn Host, handle: &Handle) -> Flow<io::Result<()>> {
-        let unread = Driven::unread(handle);
+        let unread = CallbackLayer::unread(handle);
         let outcome = self.insist(host, handle, "pop", &[unread])?;
         handle.channel.replace(self.below.channel.take());
         Ok(outcome)

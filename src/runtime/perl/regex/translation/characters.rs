@@ -1,11 +1,11 @@
-//! Spells characters and sets of them, in one case or in any. Each comes out as one atom of the engine's.
+//! Translates characters and sets of them, in one case or in any. Each comes out as one atom of the engine's.
 
-use crate::runtime::perl::regex::stand_ins;
+use crate::runtime::perl::regex::placeholders;
 use crate::runtime::perl::text::ctype::Ctype;
 use crate::runtime::perl::text::unicode;
 use std::fmt::Write;
 
-use super::Speller;
+use super::Translator;
 use crate::runtime::pcre::Form;
 use crate::runtime::perl::regex::modifiers::Charset;
 use crate::runtime::perl::regex::sets::Set;
@@ -27,33 +27,33 @@ const CLUSTER: &str = concat!(
 
 /// What one pair of the engine's brackets can hold.
 #[derive(Default)]
-struct Listing {
+struct BracketClass {
     ranges: Ranges,
     properties: Vec<(&'static str, bool)>,
 }
 
-impl Listing {
-    fn of(ranges: Ranges) -> Listing {
-        Listing { ranges, properties: Vec::new() }
+impl BracketClass {
+    fn of(ranges: Ranges) -> BracketClass {
+        BracketClass { ranges, properties: Vec::new() }
     }
 
-    fn negated(mut self) -> Option<Listing> {
+    fn negated(mut self) -> Option<BracketClass> {
         match &mut self.properties[..] {
-            [] => return Some(Listing::of(complement(self.ranges, u32::MAX))),
+            [] => return Some(BracketClass::of(complement(self.ranges, u32::MAX))),
             [(_, is_negated)] if self.ranges.is_empty() => *is_negated = !*is_negated,
             _ => return None,
         }
         Some(self)
     }
 
-    fn joined(mut self, other: Listing) -> Listing {
+    fn joined(mut self, other: BracketClass) -> BracketClass {
         self.ranges.extend(other.ranges);
         self.properties.extend(other.properties);
         self
     }
 }
 
-impl Speller<'_> {
+impl Translator<'_> {
     fn last_character(&self) -> u32 {
         if matches!(self.form, Form::Bytes | Form::Latin1) { 0xFF } else { char::MAX.into() }
     }
@@ -68,14 +68,14 @@ impl Speller<'_> {
             if index % 2 == 0 {
                 self.out.push_str(piece);
             } else {
-                self.brackets("[", Listing::of(piece.split(' ').flat_map(unicode::known).collect()));
+                self.brackets("[", BracketClass::of(piece.split(' ').flat_map(unicode::known).collect()));
             }
         }
     }
 
     pub(super) fn character(&mut self, code: u32) {
         if self.alphabet.originals.is_some() {
-            self.brackets("[", Listing::of(vec![code..=code]));
+            self.brackets("[", BracketClass::of(vec![code..=code]));
         } else {
             self.code_point(code);
         }
@@ -107,17 +107,17 @@ impl Speller<'_> {
         })
     }
 
-    fn listing(&self, set: &Set) -> Option<Listing> {
+    fn listing(&self, set: &Set) -> Option<BracketClass> {
         descend(|| match set {
-            Set::Ranges(ranges) => Some(Listing::of(ranges.clone())),
-            Set::Property(name) => Some(Listing { ranges: Vec::new(), properties: vec![(*name, false)] }),
+            Set::Ranges(ranges) => Some(BracketClass::of(ranges.clone())),
+            Set::Property(name) => Some(BracketClass { ranges: Vec::new(), properties: vec![(*name, false)] }),
             Set::Not(inner) => self.listing(inner)?.negated(),
             Set::Union(members) => {
-                members.iter().try_fold(Listing::default(), |all, member| Some(all.joined(self.listing(member)?)))
+                members.iter().try_fold(BracketClass::default(), |all, member| Some(all.joined(self.listing(member)?)))
             }
             Set::Intersection(members) => members
                 .iter()
-                .try_fold(Listing::default(), |all, member| Some(all.joined(self.listing(member)?.negated()?)))?
+                .try_fold(BracketClass::default(), |all, member| Some(all.joined(self.listing(member)?.negated()?)))?
                 .negated(),
             _ => self.listing(&self.expanded(set)?),
         })
@@ -143,10 +143,10 @@ impl Speller<'_> {
         self.out.push_str(after);
     }
 
-    fn brackets(&mut self, opening: &str, listing: Listing) {
+    fn brackets(&mut self, opening: &str, listing: BracketClass) {
         self.out.push_str(opening);
         let ranges = match &self.alphabet.originals {
-            Some(originals) => stand_ins::substitute(listing.ranges, originals),
+            Some(originals) => placeholders::substitute(listing.ranges, originals),
             None => listing.ranges,
         };
         for range in ranges {
@@ -191,7 +191,7 @@ impl Speller<'_> {
         ranges.iter().cloned().chain(others.into_iter().map(|code| code..=code)).collect()
     }
 
-    /// Spells text in any case: first folded, and then as whatever folds to each part of that.
+    /// Translates text in any case: first folded, and then as whatever folds to each part of that.
     pub(super) fn folded_text(&mut self, codes: &[u32], charset: Charset) {
         let charset = self.settled(charset);
         if self.ctype(charset).is_some() && codes.iter().any(|code| *code < 0x100) {
@@ -251,11 +251,11 @@ impl Speller<'_> {
             }
             _ => self.in_any_case(&vec![first..=first], charset),
         };
-        self.brackets("[", Listing::of(alike));
+        self.brackets("[", BracketClass::of(alike));
         self.overlapping(folds, rest, charset);
         for (length, ranges) in self.ligatures(folds, folded, charset) {
             self.out.push('|');
-            self.brackets("[", Listing::of(ranges));
+            self.brackets("[", BracketClass::of(ranges));
             self.overlapping(folds, &folded[length..], charset);
         }
         self.out.push_str(if rest.is_empty() { "" } else { ")" });

@@ -1,38 +1,14 @@
-//! Warnings about operators and functions whose operands do not mean what they seem to.
+//! Warnings about built-in functions that are used in a way which cannot do what was meant.
 
-use super::Parser;
-use super::lint::container_name;
-use super::tokens::Token;
-use crate::optree::perl::operator;
+use super::container_name;
+use crate::front::perl::Parser;
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::runtime::Flow;
-use crate::runtime::perl::operators::Binary;
 use crate::runtime::perl::warnings::Category;
 
 impl Parser<'_> {
-    /// `return $x or die`, which never reaches its right side.
-    pub(super) fn check_left_of_logical(&mut self, left: OpRef) -> Flow<()> {
-        use OpCode::*;
-        if matches!(left.code(), Return | Next | Last | Redo | Goto) && !left.has(Flags::PARENS) {
-            self.warn(Category::Syntax, "Possible precedence issue with control flow operator")?;
-        }
-        Ok(())
-    }
-
-    /// `$flags & $bit == $bit`, where the comparison binds tighter.
-    pub(super) fn check_bitwise_operands(&mut self, operator: Token, operands: [OpRef; 2]) -> Flow<()> {
-        let is_comparison = |op: &OpRef| {
-            !op.has(Flags::PARENS) && operator::binary(op.code()).and_then(Binary::three_way) == Some(Binary::Compare)
-        };
-        if operands.iter().any(is_comparison) {
-            let message = format!("Possible precedence problem on bitwise {} operator", self.spelling(operator));
-            self.warn(Category::Precedence, message)?;
-        }
-        Ok(())
-    }
-
     /// `if ($line = <INPUT>)`, which unlike a `while` tests for truth.
-    pub(super) fn check_tested_read(&mut self, condition: OpRef) -> Flow<()> {
+    pub fn check_tested_read(&mut self, condition: OpRef) -> Flow<()> {
         let (OpCode::Assign, &[value, _]) = (condition.code(), condition.kids()) else { return Ok(()) };
         let source = match value.code() {
             OpCode::ReadLine => "<HANDLE> construct",
@@ -46,7 +22,7 @@ impl Parser<'_> {
     }
 
     /// A `my $a` hides the variable that `sort` sets.
-    pub(super) fn check_sort_variables(&mut self, block: OpRef) -> Flow<()> {
+    pub fn check_sort_variables(&mut self, block: OpRef) -> Flow<()> {
         let is_comparison = |op: &&OpRef| matches!(op.code(), OpCode::Compare | OpCode::StringCompare);
         let operands = block.kids().last().filter(is_comparison).map_or(&[][..], |comparison| comparison.kids());
         for variable in operands.iter().filter_map(|operand| operand.lexical()) {
@@ -58,7 +34,7 @@ impl Parser<'_> {
     }
 
     /// A function whose arguments make it do nothing, or not what was meant.
-    pub(super) fn check_arguments(&mut self, function: OpCode, arguments: &[OpRef]) -> Flow<()> {
+    pub fn check_arguments(&mut self, function: OpCode, arguments: &[OpRef]) -> Flow<()> {
         use OpCode::*;
         let is_array = |op: OpRef| matches!(op.code(), PadAv | Rv2Av);
         let message = match (function, arguments) {
@@ -92,5 +68,19 @@ impl Parser<'_> {
             _ => return Ok(()),
         };
         self.warn(Category::Syntax, message)
+    }
+
+    /// A statement after an `exec` runs only if that fails, so it should be one that reports the failure.
+    pub fn check_after_exec(&mut self, previous: OpRef, following: &[OpRef]) -> Flow<()> {
+        let reports = |op: &OpRef| matches!(op.code(), OpCode::Die | OpCode::Warn | OpCode::Exit);
+        if previous.is(OpCode::Exec) && !following.iter().any(reports) {
+            self.warn_at(following[0].site.get(), Category::Exec, "Statement unlikely to be reached".into())?;
+            self.warn_at(
+                following[0].site.get(),
+                Category::Exec,
+                "\t(Maybe you meant system() when you said exec()?)\n".into(),
+            )?;
+        }
+        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! The strings that spell small integers, made once, since programs count in hashes by them.
+//! A cache of the decimal strings of small integers, which programs often use as hash keys.
 
 use std::cell::OnceCell;
 

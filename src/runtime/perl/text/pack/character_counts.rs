@@ -1,7 +1,6 @@
-//! Counts the characters between two places in UTF-8 without reading all that lies between, so that a template which
-//! aligns or measures on each pass takes linear time.
+//! A cache of character counts in UTF-8 text, so that a template which aligns or measures repeatedly takes linear time.
 //!
-//! Invariant: a tally serves one text, which only grows unless [`Tally::truncate`] is told.
+//! Invariant: a tally serves one text, which only grows unless [`CharacterCounts::truncate`] is told.
 
 use std::ops::Range;
 
@@ -11,9 +10,9 @@ const BLOCK: usize = 256;
 
 /// For each whole block that has been asked about, the characters up to its end.
 #[derive(Default)]
-pub struct Tally(Vec<usize>);
+pub struct CharacterCounts(Vec<usize>);
 
-impl Tally {
+impl CharacterCounts {
     pub fn characters(&mut self, text: &[u8], span: Range<usize>) -> usize {
         if span.len() < BLOCK {
             return utf8::count(&text[span]);

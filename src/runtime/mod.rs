@@ -160,7 +160,7 @@ pub struct Runtime {
     pub matches: perl::regex::Matches,
     pub destructibles: perl::destruction::Registry,
     pub offsets: offsets::OffsetCache,
-    pub numerals: perl::numerals::Numerals,
+    pub integer_strings: perl::integer_strings::IntegerStrings,
     /// `$!`
     pub errno: i32,
     /// Present under `-T` and `-t`.
@@ -184,7 +184,7 @@ impl Runtime {
             matches: Default::default(),
             destructibles: Default::default(),
             offsets: Default::default(),
-            numerals: Default::default(),
+            integer_strings: Default::default(),
             errno: 0,
             taint: None,
             spare_cell: None,

@@ -16,6 +16,12 @@ impl Str {
         Str::from_storage(bytes, false)
     }
 
+    /// A wide string, from the UTF-8 that stores it.
+    #[inline]
+    pub fn from_wide_storage(bytes: &[u8]) -> Str {
+        Str::from_storage(bytes, true)
+    }
+
     /// The string alone, for a scalar that has not been used as a number.
     #[inline(always)]
     pub fn without_number(mut self) -> Str {
@@ -82,7 +88,7 @@ impl Str {
 
     /// The same characters, stored wide.
     pub fn widened(&self) -> Str {
-        if self.is_wide() { self.clone() } else { Str::from_storage(&self.encoded(), true) }
+        if self.is_wide() { self.clone() } else { Str::from_wide_storage(&self.encoded()) }
     }
 
     /// The same characters, stored as bytes, if all are below 256.

@@ -129,9 +129,7 @@ impl Parser<'_> {
             [b'$', b'|' | b')' | b'(' | b' ', ..] | [b'@', b'-' | b'+', ..] => quoting.is_pattern(),
             _ => false,
         };
-        if let Quoting::Pattern { is_extended, has_variables } = quoting
-            && self.pattern_part(runs, is_extended, has_variables)?
-        {
+        if self.pattern_part(runs, quoting)? {
             return Ok(());
         }
         let rest = &self.source.text()[start..];
@@ -158,7 +156,8 @@ impl Parser<'_> {
     }
 
     /// Reads a code block, a comment or plain text of a pattern, if one of them comes next.
-    fn pattern_part(&mut self, runs: &mut [Run], is_extended: bool, has_variables: bool) -> Flow<bool> {
+    fn pattern_part(&mut self, runs: &mut [Run], quoting: Quoting) -> Flow<bool> {
+        let Quoting::Pattern { is_extended, has_variables } = quoting else { return Ok(false) };
         let (start, is_quoted) = (self.source.position, runs.len() > 1);
         let (rest, in_brackets) = (&self.source.text()[start..], &mut runs[0].in_brackets);
         let through = |end: u8| memchr::memchr(end, rest).map_or(rest.len(), |at| at + 1);

@@ -53,6 +53,15 @@ fn discard(dead: OpRef) {
     });
 }
 
+/// Which operator spells a range. It matters only to a flip-flop.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum RangeKind {
+    /// `..`
+    TwoDots,
+    /// `...`, which does not test its right side until the next time.
+    ThreeDots,
+}
+
 impl Parser<'_> {
     fn folded(&self, value: impl Into<Value>) -> OpRef {
         self.build.constant(value).flagged(Flags::FOLDED)
@@ -108,7 +117,8 @@ impl Parser<'_> {
                 }
                 if is_negated { self.not(bound) } else { bound }
             }
-            (Rule::range_op, spelling) => self.range(left, right, spelling == "..."),
+            (Rule::range_op, "...") => self.range(left, right, RangeKind::ThreeDots),
+            (Rule::range_op, _) => self.range(left, right, RangeKind::TwoDots),
             (_, "&&" | "and") => self.guarded(left, right)?,
             (_, "||" | "or") => self.short_circuit(OpCode::Or, left, right)?,
             (_, "//") => self.logical(OpCode::Dor, left, right),
@@ -176,10 +186,10 @@ impl Parser<'_> {
     }
 
     /// A range, or a flip-flop if it turns out to be in scalar context.
-    fn range(&self, left: OpRef, right: OpRef, waits: bool) -> OpRef {
+    fn range(&self, left: OpRef, right: OpRef, kind: RangeKind) -> OpRef {
         let state = Detail::FlipFlop(self.keep(Cell::new(0)));
         let range = self.build.binary(OpCode::Range, left, right).detailed(state);
-        let flip = self.build.op(OpCode::Flip, &[range]).detailed(state).flagged(if waits {
+        let flip = self.build.op(OpCode::Flip, &[range]).detailed(state).flagged(if kind == RangeKind::ThreeDots {
             Flags::STACKED
         } else {
             Flags::empty()

@@ -12,7 +12,9 @@ use super::tokens::{Rule, Token};
 use crate::optree::context::{self, in_scalar};
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef, RegionKind};
 use crate::runtime::perl::convert;
-use crate::runtime::perl::regex::{Charset, Modifiers, Operator, Part, Replacement, SingleMatches, Template};
+use crate::runtime::perl::regex::{
+    Charset, Modifiers, Operator, Part, Recompile, Replacement, SingleMatches, Template,
+};
 use crate::runtime::perl::text::locale;
 use crate::runtime::perl::text::transliteration::Transliteration;
 use crate::runtime::perl::warnings::Category;
@@ -60,7 +62,7 @@ impl Parser<'_> {
                 (self.quoted(Token { end, ..token }), self.bytes(Token { start: end, ..token }).to_vec());
             return self.pattern_op(OpCode::Match, pattern, None, &letters);
         }
-        let (first, second, letters) = self.parts_and_letters(token.rule == Rule::two_part_quote)?;
+        let (first, second, letters) = self.parts_and_letters(token.rule)?;
         match (self.spelling(token), second) {
             ("qr", _) => self.pattern_op(OpCode::QuoteRegex, first, None, &letters),
             (_, None) => self.pattern_op(OpCode::Match, first, None, &letters),
@@ -69,7 +71,8 @@ impl Parser<'_> {
         }
     }
 
-    fn parts_and_letters(&mut self, has_two_parts: bool) -> Flow<(Quoted, Option<Quoted>, Vec<u8>)> {
+    fn parts_and_letters(&mut self, rule: Rule) -> Flow<(Quoted, Option<Quoted>, Vec<u8>)> {
+        let has_two_parts = rule == Rule::two_part_quote;
         let first = self.advance();
         let Some(wide) = self.wide_quoted(first.start)? else {
             let (second, letters) = (has_two_parts.then(|| self.advance()), self.advance());
@@ -184,7 +187,8 @@ impl Parser<'_> {
             parts.push(Part::Evaluator);
             operands.push(self.expression_in(b"sub { local $@; eval shift or $@ }".into(), self.last_start)?);
         }
-        let template = Template::new(parts, modifiers, options.contains(&b'o'));
+        let recompile = if options.contains(&b'o') { Recompile::Never } else { Recompile::WhenChanged };
+        let template = Template::new(parts, modifiers, recompile);
         if operands.is_empty() {
             self.here(|host| template.regex(host, &[]))?;
         }

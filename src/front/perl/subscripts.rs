@@ -39,6 +39,15 @@ fn ends_in_subscript(op: OpRef) -> bool {
             ))
 }
 
+/// What a slice gives.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SliceKind {
+    /// `@x[...]` and `@x{...}`
+    Values,
+    /// `%x[...]` and `%x{...}`
+    Pairs,
+}
+
 impl Parser<'_> {
     pub(super) fn postfixes(&mut self, mut term: OpRef) -> Flow<OpRef> {
         loop {
@@ -122,18 +131,21 @@ impl Parser<'_> {
         Ok(self.build.binary(code, context::whole(context::vivify_container(container)), subscript))
     }
 
-    pub(super) fn slice(&mut self, container: OpRef, bracket: Bracket, has_keys: bool) -> Flow<OpRef> {
-        let code = match (bracket, has_keys) {
-            (Bracket::Square, false) => OpCode::ArraySlice,
-            (Bracket::Curly, false) => OpCode::HashSlice,
-            (Bracket::Square, true) => OpCode::ArrayPairs,
-            (Bracket::Curly, true) => OpCode::HashPairs,
+    pub(super) fn slice(&mut self, container: OpRef, bracket: Bracket, kind: SliceKind) -> Flow<OpRef> {
+        let code = match (bracket, kind) {
+            (Bracket::Square, SliceKind::Values) => OpCode::ArraySlice,
+            (Bracket::Curly, SliceKind::Values) => OpCode::HashSlice,
+            (Bracket::Square, SliceKind::Pairs) => OpCode::ArrayPairs,
+            (Bracket::Curly, SliceKind::Pairs) => OpCode::HashPairs,
         };
         let subscripts = context::in_list(self.subscript(bracket)?.unwrap_or_else(|| self.build.leaf(OpCode::Stub)));
         self.check_fields(container, subscripts);
         let slice = self.build.marked(code, &[subscripts, context::whole(context::vivify_container(container))]);
-        self.list_ops.extend(has_keys.then_some(slice));
-        if has_keys { Ok(slice.flagged(Flags::PAIRS)) } else { self.check_slice(slice).map(|()| slice) }
+        if kind == SliceKind::Values {
+            return self.check_slice(slice).map(|()| slice);
+        }
+        self.list_ops.push(slice);
+        Ok(slice.flagged(Flags::PAIRS))
     }
 
     /// `*glob{THING}`

@@ -4,6 +4,7 @@
 
 use super::Parser;
 use super::subscripts::Bracket;
+use super::subscripts::SliceKind;
 use super::tokens::{Rule, Token};
 use crate::front::scopes::Found;
 use crate::optree::context;
@@ -117,7 +118,11 @@ impl Parser<'_> {
             return self.glob_element(glob);
         }
         let container = self.whole_variable(bracket.sigil(), base);
-        if sigil == b'$' { self.element(container, bracket) } else { self.slice(container, bracket, sigil == b'%') }
+        match sigil {
+            b'$' => self.element(container, bracket),
+            b'%' => self.slice(container, bracket, SliceKind::Pairs),
+            _ => self.slice(container, bracket, SliceKind::Values),
+        }
     }
 
     pub(super) fn whole_variable(&mut self, sigil: u8, base: Base) -> OpRef {

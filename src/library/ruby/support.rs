@@ -145,7 +145,7 @@ methods! { HELPERS = |ruby, support: &Value, call|
     "parse_integer" (text: Str, radix: i64) => super::strings::numerals::strict_integer(ruby, &text, radix)?;
     "square_root" (number: &Value) => super::integers::square_root(ruby, number)?;
     "utf8?" (text: Str) => text.is_wide();
-    "utf8" (text: Str) => Str::from_storage(text.bytes(), true);
+    "utf8" (text: Str) => Str::from_wide_storage(text.bytes());
     "ascii" (text: Encoded) => text.relabelled(Encoding::US_ASCII);
 
     "convert" (value: &Value, class: Module, name: Symbol) => ruby.convert(value, class, name)?;

@@ -280,7 +280,9 @@ pub fn extend(host: &mut dyn Host, hash: &Hash, pairs: impl ExactSizeIterator<It
     while let Some(key) = pairs.next() {
         match (key, pairs.next().unwrap_or_default()) {
             (Value::Str(key), value) if let Some(table) = peek::table_mut(hash) => table.store(key, value),
-            (Value::Int(key), value) if let Some((key, table)) = host.numerals.get(key).zip(peek::table_mut(hash)) => {
+            (Value::Int(key), value)
+                if let Some((key, table)) = host.integer_strings.get(key).zip(peek::table_mut(hash)) =>
+            {
                 table.store(key.clone(), value)
             }
             (key, value) => store(host, hash, &key, value)?,

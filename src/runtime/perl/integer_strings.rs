@@ -7,9 +7,9 @@ use crate::value::Str;
 const COUNT: usize = 1024;
 
 #[derive(Default)]
-pub struct Numerals(OnceCell<Box<[OnceCell<Str>]>>);
+pub struct IntegerStrings(OnceCell<Box<[OnceCell<Str>]>>);
 
-impl Numerals {
+impl IntegerStrings {
     #[inline]
     pub fn get(&self, number: i64) -> Option<&Str> {
         let index = usize::try_from(number).ok().filter(|index| *index < COUNT)?;

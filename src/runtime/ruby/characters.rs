@@ -11,7 +11,7 @@ use crate::value::{Str, Value};
 
 #[inline]
 pub fn utf8(bytes: impl AsRef<[u8]>) -> Str {
-    Str::from_storage(bytes.as_ref(), true)
+    Str::from_wide_storage(bytes.as_ref())
 }
 
 /// The globals that give methods their default separators.

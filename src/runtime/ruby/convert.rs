@@ -5,6 +5,7 @@ use std::ops::Range;
 use num_bigint::BigInt;
 
 use super::{Call, Error, Outcome, Ruby, arithmetic, raise};
+use crate::runtime::floats;
 use crate::runtime::{Cause, Flow, Unwind};
 use crate::value::ruby::{Map, Method, Module, Storage, Symbol, sym};
 use crate::value::{Array, Str, Value};
@@ -114,7 +115,7 @@ impl Ruby<'_> {
         match value {
             Value::Undef => raise!(self, Type, "no implicit conversion from nil to integer"),
             Value::Float(number) if number.get().is_finite() && number.get().abs() >= 2f64.powi(63) => {
-                let shown = crate::runtime::floats::general(number.get(), 10, false);
+                let shown = floats::general(number.get(), 10, floats::Form::Plain);
                 raise!(self, Range, "float {shown} out of range of integer")
             }
             _ => {}

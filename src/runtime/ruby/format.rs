@@ -332,11 +332,12 @@ impl Formatter<'_, '_> {
             b'g' => toward_even(size, |_| precision.max(1) as i64),
             _ => size,
         };
+        let form = floats::Form::alternate_if(is_alternate);
         let (prefix, digits) = match letter.to_ascii_lowercase() {
-            b'f' => ("", floats::fixed(size, precision, is_alternate)),
-            b'e' => ("", floats::scientific(size, precision, is_alternate)),
-            b'g' => ("", floats::general(size, precision, is_alternate)),
-            _ => ("0x", floats::hexadecimal(size, directive.precision, is_alternate)),
+            b'f' => ("", floats::fixed(size, precision, form)),
+            b'e' => ("", floats::scientific(size, precision, form)),
+            b'g' => ("", floats::general(size, precision, form)),
+            _ => ("0x", floats::hexadecimal(size, directive.precision, form)),
         };
         let lead = format!("{sign}{prefix}");
         Ok(spell(letter, &lead, '0', directive.zero_width(&lead), &digits))

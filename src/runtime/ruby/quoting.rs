@@ -111,7 +111,7 @@ fn is_assigned(character: char) -> bool {
         static UNASSIGNED: Option<Program> = Program::compile("\\p{Cn}", Form::Utf8).ok();
     }
     let subject = Subject::examine(
-        Str::from_storage(character.encode_utf8(&mut [0; 4]).as_bytes(), true),
+        Str::from_wide_storage(character.encode_utf8(&mut [0; 4]).as_bytes()),
         &mut Default::default(),
     );
     let matches =

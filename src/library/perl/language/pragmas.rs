@@ -7,15 +7,22 @@ use crate::runtime::perl::{convert, features};
 use crate::runtime::{Features, Flow, Hints, Host, Native, Pragmas, Want};
 use crate::value::{Array, Value};
 
+/// The keyword that invoked a pragma.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keyword {
+    Use,
+    No,
+}
+
 /// The subs of a pragma whose `import` and `unimport` are one function, told which of them it is.
 macro_rules! pragma {
     ($apply:expr $(, $other:expr)* $(,)?) => {
         &[
             Native::scalar("import", 0, |host, arguments| {
-                $apply(host, arguments.get(1..).unwrap_or_default(), true).map(|()| Value::Undef)
+                $apply(host, arguments.get(1..).unwrap_or_default(), Keyword::Use).map(|()| Value::Undef)
             }),
             Native::scalar("unimport", 0, |host, arguments| {
-                $apply(host, arguments.get(1..).unwrap_or_default(), false).map(|()| Value::Undef)
+                $apply(host, arguments.get(1..).unwrap_or_default(), Keyword::No).map(|()| Value::Undef)
             }),
             $($other),*
         ]
@@ -24,9 +31,9 @@ macro_rules! pragma {
 pub(super) use pragma;
 
 pub static STRICT: &[Native] = pragma!(strict, Native::scalar("bits", 0, strict_bits));
-pub static INTEGER: &[Native] = pragma!(|host, _, on| hint(host, Hints::INTEGER, on));
-pub static UTF8: &[Native] = pragma!(|host, _, on| hint(host, Hints::UTF8, on));
-pub static BYTES: &[Native] = pragma!(|host, _, on| hint(host, Hints::BYTES, on));
+pub static INTEGER: &[Native] = pragma!(|host, _, keyword| hint(host, Hints::INTEGER, keyword));
+pub static UTF8: &[Native] = pragma!(|host, _, keyword| hint(host, Hints::UTF8, keyword));
+pub static BYTES: &[Native] = pragma!(|host, _, keyword| hint(host, Hints::BYTES, keyword));
 pub static SOURCE_ENCODING: &[Native] = pragma!(source_encoding);
 pub static OVERLOADING: &[Native] = pragma!(overloading);
 pub static FEATURE: &[Native] = pragma!(
@@ -36,18 +43,19 @@ pub static FEATURE: &[Native] = pragma!(
     Native::scalar("feature_bundle", 0, feature_bundle),
 );
 
-fn hint(host: &mut dyn Host, hints: Hints, on: bool) -> Flow<()> {
-    host.compiling.hints.set(hints, on);
+fn hint(host: &mut dyn Host, hints: Hints, keyword: Keyword) -> Flow<()> {
+    host.compiling.hints.set(hints, keyword == Keyword::Use);
     Ok(())
 }
 
-fn source_encoding(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
+fn source_encoding(host: &mut dyn Host, arguments: &[Value], keyword: Keyword) -> Flow<()> {
     let name = names(arguments).concat();
-    if on && !matches!(name.as_str(), "ascii" | "utf8") {
+    if keyword == Keyword::Use && !matches!(name.as_str(), "ascii" | "utf8") {
         fail!(host, "Bad argument for source::encoding: '{name}'");
     }
-    host.compiling.is_ascii_only = on && name == "ascii";
-    hint(host, Hints::UTF8, on && name == "utf8")
+    host.compiling.is_ascii_only = keyword == Keyword::Use && name == "ascii";
+    host.compiling.hints.set(Hints::UTF8, keyword == Keyword::Use && name == "utf8");
+    Ok(())
 }
 
 /// Sets `$PRAGMA::hint_bits`, which modules compare with `$^H`.
@@ -71,12 +79,12 @@ fn strictures(host: &mut dyn Host, tags: &[String]) -> Flow<(Hints, Hints)> {
     Ok(rows.fold((Hints::empty(), Hints::empty()), |all, row| (all.0 | row.1, all.1 | row.2)))
 }
 
-fn strict(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
+fn strict(host: &mut dyn Host, arguments: &[Value], keyword: Keyword) -> Flow<()> {
     let tags =
         if arguments.is_empty() { Hints::STRICTURES.map(|row| row.0.to_owned()).into() } else { names(arguments) };
     let (strictures, explicit) = strictures(host, &tags)?;
     host.compiling.hints |= explicit;
-    hint(host, strictures, on)
+    hint(host, strictures, keyword)
 }
 
 fn strict_bits(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
@@ -84,25 +92,26 @@ fn strict_bits(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 }
 
 /// `no overloading LIST` keeps its operators in `%^H`, each between spaces. With no list it applies to all.
-fn overloading(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
+fn overloading(host: &mut dyn Host, arguments: &[Value], keyword: Keyword) -> Flow<()> {
     let (hints, key, named) = (host.globals.hints.hash(), MASK_HINT.into(), names(arguments));
     if let Some(unknown) = named.iter().find(|name| !super::overload_pragma::is_overloadable(name)) {
         fail!(host, "'{unknown}' is not a valid overload arg");
     }
     let mask = hints.table_mut().remove(&key).map(|mask| convert::plain_text(&mask).to_string());
-    if mask.is_none() && !on && host.compiling.hints.contains(Hints::NO_OVERLOADING) {
+    if mask.is_none() && keyword == Keyword::No && host.compiling.hints.contains(Hints::NO_OVERLOADING) {
         return Ok(());
     }
     let before = mask.unwrap_or_default();
     let kept = before.split_whitespace().filter(|old| !named.is_empty() && !named.iter().any(|name| name == old));
     let mut masked: Vec<&str> = kept.collect();
-    if !on {
+    if keyword == Keyword::No {
         masked.extend(named.iter().map(String::as_str));
     }
     if !masked.is_empty() {
         hints.table_mut().insert(&key, masked.join(" ").into());
     }
-    hint(host, Hints::NO_OVERLOADING, !on || !masked.is_empty())
+    host.compiling.hints.set(Hints::NO_OVERLOADING, keyword == Keyword::No || !masked.is_empty());
+    Ok(())
 }
 
 /// Features that are always on, or gone, and that a program may still name.
@@ -127,12 +136,12 @@ fn feature_named(name: &str) -> Option<Features> {
     Features::all().iter_names().find(|(known, _)| known.to_lowercase() == name).map(|(_, feature)| feature)
 }
 
-fn feature(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
+fn feature(host: &mut dyn Host, arguments: &[Value], keyword: Keyword) -> Flow<()> {
     let table = host.globals.hints.hash();
     let mut chosen = host.compiling.features;
-    match (arguments, on) {
-        ([], true) => fail!(host, "No features specified"),
-        ([], false) => chosen = Features::DEFAULT,
+    match (arguments, keyword) {
+        ([], Keyword::Use) => fail!(host, "No features specified"),
+        ([], Keyword::No) => chosen = Features::DEFAULT,
         _ => {}
     }
     for name in names(arguments).iter().filter(|name| !SETTLED_FEATURES.contains(&name.as_str())) {
@@ -143,7 +152,7 @@ fn feature(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
         let Some(features) = features else {
             fail!(host, "{kind} \"{name}\" is not supported by Perl 5.{}.0", VERSION[1])
         };
-        chosen.set(features, on);
+        chosen.set(features, keyword == Keyword::Use);
     }
     host.compiling.features = chosen;
     host.compiling.hints = features::write(chosen, host.compiling.hints, &mut table.table_mut());

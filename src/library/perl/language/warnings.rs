@@ -3,7 +3,7 @@
 //! `%warnings::Offsets` is the record of which categories exist, as in perl, because modules read it.
 
 use super::carp;
-use super::pragmas::{names, pragma};
+use super::pragmas::{Keyword, names, pragma};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::magic::HashMagic;
 use crate::runtime::perl::warnings::{CATEGORIES, Category, WarningBits};
@@ -13,7 +13,9 @@ use crate::value::{Hash, Str, Value};
 
 pub static WARNINGS: &[Native] = pragma!(
     switch,
-    Native::scalar("bits", 0, |host, arguments| Ok(changed(host, WarningBits::none(), arguments, true)?.0.into())),
+    Native::scalar("bits", 0, |host, arguments| Ok(changed(host, WarningBits::none(), arguments, Keyword::Use)?
+        .0
+        .into())),
     Native::scalar("register_categories", 0, register_categories),
     Native::scalar("enabled", 0, |host, arguments| Ok(CategoryState::of(host, arguments.first(), None)?.is_on.into())),
     Native::scalar("fatal_enabled", 0, |host, given| Ok(CategoryState::of(host, given.first(), None)?.is_fatal.into())),
@@ -110,15 +112,15 @@ fn register_package(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     Ok(Value::Undef)
 }
 
-fn switch(host: &mut dyn Host, arguments: &[Value], on: bool) -> Flow<()> {
+fn switch(host: &mut dyn Host, arguments: &[Value], keyword: Keyword) -> Flow<()> {
     let is_switched_on = convert::plain_truth(&host.globals.warn_switch.scalar().raw());
     let unset = if is_switched_on { WarningBits::all } else { WarningBits::defaults };
     let before = host.compiling.warnings.clone().unwrap_or_else(unset);
-    host.compiling.warnings = Some(changed(host, before, arguments, on)?);
+    host.compiling.warnings = Some(changed(host, before, arguments, keyword)?);
     Ok(())
 }
 
-fn changed(host: &mut dyn Host, mut bits: WarningBits, arguments: &[Value], on: bool) -> Flow<WarningBits> {
+fn changed(host: &mut dyn Host, mut bits: WarningBits, arguments: &[Value], keyword: Keyword) -> Flow<WarningBits> {
     let mut words = names(arguments);
     if words.len() <= 1 && words.iter().all(|word| word.ends_with("FATAL")) {
         words.push("all".into());
@@ -129,7 +131,7 @@ fn changed(host: &mut dyn Host, mut bits: WarningBits, arguments: &[Value], on: 
             fatality = Some(word == "FATAL");
             continue;
         }
-        let (name, on) = word.strip_prefix('-').map_or((word.as_str(), on), |name| (name, false));
+        let (name, on) = word.strip_prefix('-').map_or((word.as_str(), keyword == Keyword::Use), |name| (name, false));
         if RETIRED.contains(&name) {
             continue;
         }

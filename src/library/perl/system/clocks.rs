@@ -136,7 +136,7 @@ fn set_times(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 fn refuse_negative(host: &mut dyn Host, function: &str, times: &[Value]) -> Flow<()> {
     let [first, second] = [0, 1].map(|index| times.get(index).map_or(0.0, |time| convert::plain_number(time).float()));
     if first < 0.0 || second < 0.0 {
-        let [first, second] = [first, second].map(|time| floats::general(time, 6, false));
+        let [first, second] = [first, second].map(|time| floats::general(time, 6, floats::Form::Plain));
         fail!(host, "Time::HiRes::{function}({first}, {second}): negative time not invented yet");
     }
     Ok(())

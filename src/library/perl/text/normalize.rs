@@ -40,7 +40,7 @@ fn character(host: &mut dyn Host, code: &Value) -> Flow<Option<char>> {
 }
 
 fn by_runs(host: &mut dyn Host, arguments: &[Value], change: impl Fn(&str) -> String) -> Flow<Value> {
-    let (text, mut changed) = (convert::text(host, &arguments[0])?, Str::from_storage(b"", true));
+    let (text, mut changed) = (convert::text(host, &arguments[0])?, Str::from_wide_storage(b""));
     for chunk in text.encoded().utf8_chunks() {
         changed.push_storage(change(chunk.valid()).as_bytes());
         changed.push_storage(chunk.invalid());

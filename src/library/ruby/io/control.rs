@@ -88,7 +88,7 @@ methods! { CONTROL = |ruby, port: &Port, call|
         found.map(|encoding| ruby.encoding_object(encoding)).transpose()?
     };
     "close_on_exec?" () => calls::control(port.number(ruby)?, libc::F_GETFD, 0) & libc::FD_CLOEXEC != 0;
-    "close_on_exec=" (closes: &Value) => process::set_inherited(port.number(ruby)?, !closes.is_truthy());
+    "close_on_exec=" (closes: &Value) => process::set_on_exec(port.number(ruby)?, if closes.is_truthy() { process::OnExec::Close } else { process::OnExec::Inherit });
     "fcntl" (request: i64, argument: Option<&Value>) => port.control(ruby, Control::File, request, argument)?;
     "ioctl" (request: i64, argument: Option<&Value>) => port.control(ruby, Control::Device, request, argument)?;
 }

@@ -260,7 +260,7 @@ impl Port {
         if target <= libc::STDERR_FILENO {
             control::set_blocking(target, Blocking::Waits);
         } else {
-            process::set_inherited(target, false);
+            process::set_on_exec(target, process::OnExec::Close);
         }
         let kept = self.mode.get() & if is_standard { ACCESS | Mode::BORROWED } else { Mode::BORROWED };
         self.mode.set(kept | (other.mode.get() - Mode::BORROWED - if is_standard { ACCESS } else { Mode::empty() }));

@@ -171,7 +171,7 @@ impl Plan {
             let numbers = names.filter_map(|name| name.to_str()?.parse::<RawFd>().ok());
             numbers
                 .filter(|number| *number > libc::STDERR_FILENO)
-                .for_each(|number| process::set_inherited(number, false));
+                .for_each(|number| process::set_on_exec(number, process::OnExec::Close));
         }
         // A source may be the target of another redirection, so all are copied first.
         let copies = self.redirections.iter().map(|(target, source)| Ok((*target, self.out_of_the_way(*source)?)));

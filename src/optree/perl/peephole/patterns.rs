@@ -7,7 +7,7 @@ use super::{Peephole, in_context};
 use crate::optree::Operand;
 use crate::optree::{Builder, Detail, Flags, Op, OpCode, OpRef, Region, RegionKind};
 use crate::runtime::Want;
-use crate::runtime::perl::regex::{Operator, Part, Replacement, Template};
+use crate::runtime::perl::regex::{Operator, Part, Recompile, Replacement, Template};
 
 impl Peephole {
     /// Rearranges the kids of `op`, which have not been rewritten yet.
@@ -39,7 +39,7 @@ impl Peephole {
         let (mut kids, mut own) = (subject.to_vec(), operator.clone());
         let compiling = (!parts.is_empty()).then(|| self.compiling(op, &operator.template, parts));
         if compiling.is_some() {
-            own.template = Template::new(vec![Part::Operand], operator.template.modifiers, false);
+            own.template = Template::new(vec![Part::Operand], operator.template.modifiers, Recompile::WhenChanged);
         }
         match op.is(OpCode::Substitute).then(|| self.replacement(op, operator, rest)) {
             Some((replacement, None)) => {

@@ -202,13 +202,13 @@ fn find_other(vm: &Machine, table: &Table, subscript: &Value) -> Option<Option<u
 
 #[inline(never)]
 fn find_integer(vm: &Machine, table: &Table, number: i64) -> Option<usize> {
-    vm.numerals.get(number).map_or_else(|| table.position_of_integer(number), |key| table.position_of_text(key))
+    vm.integer_strings.get(number).map_or_else(|| table.position_of_integer(number), |key| table.position_of_text(key))
 }
 
 #[inline(never)]
 pub fn append_key(vm: &Machine, table: &mut Table, subscript: &Value) -> usize {
     let subscript = vm.stack.through(subscript);
-    let numeral = if let Value::Int(number) = subscript { vm.numerals.get(*number).cloned() } else { None };
+    let numeral = if let Value::Int(number) = subscript { vm.integer_strings.get(*number).cloned() } else { None };
     table.append(numeral.unwrap_or_else(|| convert::plain_text(subscript)))
 }
 

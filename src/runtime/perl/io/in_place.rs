@@ -50,7 +50,7 @@ fn backup_name(file: &[u8], pattern: &[u8]) -> Vec<u8> {
 fn create_beside(original: &Path, like: &fs::Metadata) -> io::Result<(File, PathBuf)> {
     let (file, path) = nix::unistd::mkstemp(&original.with_file_name("perliteXXXXXX"))?;
     let file = File::from(file);
-    system::set_inherited(file.as_raw_fd(), false);
+    system::set_on_exec(file.as_raw_fd(), system::OnExec::Close);
     // Only a privileged user can keep another's ownership.
     _ = std::os::unix::fs::fchown(&file, Some(like.uid()), Some(like.gid()));
     Ok((file, path))

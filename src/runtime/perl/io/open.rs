@@ -310,7 +310,10 @@ fn attach(
             handle.close_implicitly();
             standard.release();
         }
-        (Some(own), None) => system::set_inherited(own, i64::from(own) <= highest_inherited(host)),
+        (Some(own), None) if i64::from(own) <= highest_inherited(host) => {
+            system::set_on_exec(own, system::OnExec::Inherit)
+        }
+        (Some(own), None) => system::set_on_exec(own, system::OnExec::Close),
         (None, None) => {}
     }
     handle.install(channel);

@@ -33,7 +33,7 @@ use std::rc::Rc;
 
 pub use modifiers::{Charset, Modifiers};
 pub use pattern::{Pattern, Regex};
-pub use template::{Operator, Part, Replacement, SingleMatches, Template};
+pub use template::{Operator, Part, Recompile, Replacement, SingleMatches, Template};
 pub use tree::{Anchor, descend};
 pub use variables::install as install_variables;
 

@@ -65,6 +65,13 @@ pub struct Modifiers {
     pub has_class_comments: bool,
 }
 
+/// Whether a letter stands before or after the `-` in `(?i-x)`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Setting {
+    On,
+    Off,
+}
+
 impl Modifiers {
     /// What is left after `(?^)`.
     pub fn without_letters(self) -> Modifiers {
@@ -72,8 +79,9 @@ impl Modifiers {
         Modifiers { is_strict, is_debugged, has_class_comments, ..Modifiers::default() }
     }
 
-    /// Turns one letter on or off. `is_repeated` tells `xx` from `x`. Returns whether it is a modifier.
-    pub fn set(&mut self, letter: u8, is_on: bool, is_repeated: bool) -> bool {
+    /// Turns one letter on or off. `earlier` letters tell `xx` from `x`. Returns whether it is a modifier.
+    pub fn set(&mut self, letter: u8, setting: Setting, earlier: &[u8]) -> bool {
+        let (is_on, is_repeated) = (setting == Setting::On, earlier.contains(&letter));
         match letter {
             b'm' => self.multiline = is_on,
             b's' => self.single_line = is_on,
@@ -110,10 +118,8 @@ impl Modifiers {
 
     /// Turns on each modifier among `letters`, and returns the other letters.
     pub fn take(&mut self, letters: &[u8]) -> Vec<u8> {
-        let others = letters
-            .iter()
-            .enumerate()
-            .filter(|(at, letter)| !self.set(**letter, true, letters[..*at].contains(letter)));
+        let others =
+            letters.iter().enumerate().filter(|(at, letter)| !self.set(**letter, Setting::On, &letters[..*at]));
         others.map(|(_, letter)| *letter).collect()
     }
 }

@@ -47,7 +47,7 @@ impl Placeholders {
         if originals.len() > (LAST - FIRST) as usize {
             fail!(host, "Cannot match a string with more than {} different code points past Unicode", LAST - FIRST);
         }
-        let (mut copy, mut ends, mut end) = (Str::from_storage(b"", true), Vec::new(), 0);
+        let (mut copy, mut ends, mut end) = (Str::from_wide_storage(b""), Vec::new(), 0);
         for code in text.characters() {
             end += utf8::encode(code).len();
             copy.push_character(originals.binary_search(&code).map_or(code, |index| FIRST + index as u32));

@@ -26,6 +26,14 @@ pub enum Part {
     Evaluator,
 }
 
+/// When a pattern that has variables in it is compiled again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Recompile {
+    WhenChanged,
+    /// The `/o` modifier.
+    Never,
+}
+
 #[derive(Clone)]
 pub struct Template {
     pub parts: Vec<Part>,
@@ -134,14 +142,14 @@ impl Assembly {
 }
 
 impl Template {
-    pub fn new(parts: Vec<Part>, modifiers: Modifiers, is_compiled_once: bool) -> Template {
+    pub fn new(parts: Vec<Part>, modifiers: Modifiers, recompile: Recompile) -> Template {
         let operand_count = parts.iter().filter(|part| !matches!(part, Part::Text(_))).count();
         let (fixed, last) = Default::default();
         Template {
             parts,
             modifiers,
             operand_count,
-            is_compiled_once: is_compiled_once || operand_count == 0,
+            is_compiled_once: recompile == Recompile::Never || operand_count == 0,
             fixed,
             last,
         }
@@ -167,7 +175,8 @@ impl Template {
     /// The regex for what a `(??{ })` in `outer` has given.
     pub(super) fn embedded(host: &mut dyn Host, value: Value, modifiers: Modifiers, outer: &Regex) -> Flow<Regex> {
         let evaluator = outer.blocks.as_ref().and_then(|blocks| blocks.evaluator.clone());
-        Template::new(vec![Part::Operand, Part::Evaluator], modifiers, false).regex(host, &[value, evaluator.into()])
+        Template::new(vec![Part::Operand, Part::Evaluator], modifiers, Recompile::WhenChanged)
+            .regex(host, &[value, evaluator.into()])
     }
 
     /// The regex for these direct operands.

@@ -94,9 +94,16 @@ pub fn true_number(number: i64) -> Value {
     if number == 0 { "0 but true".into() } else { number.into() }
 }
 
+/// What becomes of a descriptor when the process starts another program.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnExec {
+    Inherit,
+    Close,
+}
+
 /// Whether a descriptor stays open in a program that this one starts.
-pub fn set_inherited(descriptor: i32, is_inherited: bool) {
-    calls::control(descriptor, libc::F_SETFD, if is_inherited { 0 } else { libc::FD_CLOEXEC });
+pub fn set_on_exec(descriptor: i32, action: OnExec) {
+    calls::control(descriptor, libc::F_SETFD, if action == OnExec::Inherit { 0 } else { libc::FD_CLOEXEC });
 }
 
 pub fn environment_variable(host: &mut dyn Host, name: &str) -> Option<Str> {

@@ -80,7 +80,7 @@ pub fn fork_with_pipe(host: &mut dyn Host, mode: Mode) -> Option<Option<Channel>
     // Either end may itself have the standard number, if that was closed.
     drop(ours);
     if theirs.number() == standard {
-        super::set_inherited(standard, true);
+        super::set_on_exec(standard, super::OnExec::Inherit);
         theirs.release();
     } else {
         calls::dup2(theirs.number(), standard);

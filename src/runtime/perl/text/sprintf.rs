@@ -344,11 +344,12 @@ impl<'a> Formatter<'a> {
                 decimals::write_fixed(scaled, precision, |part| out.push_storage(part))
             });
         }
+        let form = floats::Form::alternate_if(directive.alternate);
         let mut digits = match letter.to_ascii_lowercase() {
-            b'f' => floats::fixed(number.abs(), precision, directive.alternate),
-            b'e' => floats::scientific(number.abs(), precision, directive.alternate),
-            b'g' => floats::general(number.abs(), precision, directive.alternate),
-            _ => floats::hexadecimal(number.abs(), directive.precision, directive.alternate),
+            b'f' => floats::fixed(number.abs(), precision, form),
+            b'e' => floats::scientific(number.abs(), precision, form),
+            b'g' => floats::general(number.abs(), precision, form),
+            _ => floats::hexadecimal(number.abs(), directive.precision, form),
         };
         if letter.is_ascii_uppercase() {
             digits.make_ascii_uppercase();

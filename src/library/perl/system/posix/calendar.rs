@@ -55,7 +55,7 @@ pub fn parts_from(host: &mut dyn Host, fields: &[Value]) -> Flow<libc::tm> {
 
 pub fn format(format: &Str, parts: &libc::tm) -> Str {
     let text = calls::format_time(format.bytes(), parts);
-    if format.is_wide() && utf8::is_well_formed(&text) { Str::from_storage(&text, true) } else { locale::text(&text) }
+    if format.is_wide() && utf8::is_well_formed(&text) { Str::from_wide_storage(&text) } else { locale::text(&text) }
 }
 
 /// The fields are brought into range with no regard to the zone, which gives only its name and offset.

@@ -33,14 +33,14 @@ pub fn convert_in_place(host: &mut dyn Host, arguments: &[Value], direction: Dir
     let (result, rest) = match direction {
         Direction::Encode => {
             let text = source.encoded();
-            let rest = Str::from_storage(conversion.run(host, &text)?, true);
+            let rest = Str::from_wide_storage(conversion.run(host, &text)?);
             (Str::from_bytes(&conversion.out), rest)
         }
         Direction::Decode => {
             let Some(bytes) = source.narrowed() else { fail!(host, "Wide character") };
             let mark = conversion.codec.read_mark(bytes.bytes());
             let rest = Str::from_bytes(conversion.run(host, &bytes.bytes()[mark..])?);
-            (Str::from_storage(&conversion.out, true), rest)
+            (Str::from_wide_storage(&conversion.out), rest)
         }
     };
     if let Value::Alias(variable) = &arguments[1]

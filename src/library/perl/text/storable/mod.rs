@@ -14,17 +14,17 @@ use crate::value::Value;
 pub static STORABLE: &[Native] = &[
     Native::scalar("_freeze", 3, |host, given| {
         let order = if convert::truth(host, &given[1])? { Order::Network } else { Order::Native };
-        let is_cloning = convert::truth(host, &given[2])?;
-        Ok(writing::image(host, &given[0], order, is_cloning)?.as_slice().into())
+        let purpose = if convert::truth(host, &given[2])? { Purpose::Cloning } else { Purpose::Storing };
+        Ok(writing::image(host, &given[0], order, purpose)?.as_slice().into())
     }),
     Native::list("_thaw", 3, |host, given, _| {
         let permitted = Permitted::from_bits_retain(convert::integer(host, &given[1])?);
-        let is_cloning = convert::truth(host, &given[2])?;
+        let purpose = if convert::truth(host, &given[2])? { Purpose::Cloning } else { Purpose::Storing };
         let source = match &given[0] {
             Value::CodeRef(read) => reading::Source::Stream(read.clone()),
             image => reading::Source::Image(octets(host, image)?, 0),
         };
-        reading::image(host, source, permitted, is_cloning)
+        reading::image(host, source, permitted, purpose)
     }),
 ];
 
@@ -37,6 +37,14 @@ const MACHINE: &[u8] =
 
 /// Data that is nested more deeply is refused, whatever `$Storable::recursion_limit` says.
 const DEPTH_LIMIT: usize = 1_000_000;
+
+/// Why an image is made. Hooks are told.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Storing,
+    /// For `dclone`, which reads it back at once.
+    Cloning,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Order {

@@ -2,7 +2,9 @@
 //!
 //! Any scalar may be met again, so each is read into a cell. Those that were not are unboxed at the end.
 
-use super::{DEPTH_LIMIT, MACHINE, MAJOR_VERSION, MINOR_VERSION, Order, Permitted, hash_flag, hook_flag, kind};
+use super::{
+    DEPTH_LIMIT, MACHINE, MAJOR_VERSION, MINOR_VERSION, Order, Permitted, Purpose, hash_flag, hook_flag, kind,
+};
 use crate::library::perl::text::{descend, octets, variable};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::regex::{Modifiers, Pattern, Regex};
@@ -22,7 +24,7 @@ struct Reader<'a> {
     source: Source,
     order: Order,
     permitted: Permitted,
-    is_cloning: bool,
+    purpose: Purpose,
     /// A reference to each item, by its tag.
     items: Vec<Value>,
     classes: Vec<Class>,
@@ -30,9 +32,9 @@ struct Reader<'a> {
 }
 
 /// Gives whether the image is in network order, and a reference to its data. One that is cut short gives nothing.
-pub fn image(host: &mut dyn Host, source: Source, permitted: Permitted, is_cloning: bool) -> Flow<Vec<Value>> {
+pub fn image(host: &mut dyn Host, source: Source, permitted: Permitted, purpose: Purpose) -> Flow<Vec<Value>> {
     let (items, classes) = Default::default();
-    let mut reader = Reader { host, source, order: Order::Native, permitted, is_cloning, items, classes, depth: 0 };
+    let mut reader = Reader { host, source, order: Order::Native, permitted, purpose, items, classes, depth: 0 };
     let data = match reader.header().and_then(|()| reader.item(None)) {
         Ok(data) => data,
         Err(Stop::CutShort) => return Ok(Vec::new()),
@@ -207,7 +209,7 @@ impl Reader<'_> {
             kind::FLOAT => f64::from_ne_bytes(self.fixed()?).into(),
             kind::BYTES | kind::LONG_BYTES => self.string(Width::long_if(kind == kind::LONG_BYTES))?.into(),
             kind::TEXT | kind::LONG_TEXT => {
-                Str::from_storage(self.string(Width::long_if(kind == kind::LONG_TEXT))?.bytes(), true).into()
+                Str::from_wide_storage(self.string(Width::long_if(kind == kind::LONG_TEXT))?.bytes()).into()
             }
             kind::REFERENCE => self.item(None)?,
             kind::WEAK_REFERENCE => weakened(self.item(None)?),
@@ -308,7 +310,7 @@ impl Reader<'_> {
             let (cell, flags) = (self.any_element()?, if is_flagged { self.byte()? } else { 0 });
             let key = match flags {
                 _ if flags & hash_flag::KEY_IS_ITEM != 0 => convert::plain_text(&self.any_element()?.raw()),
-                _ if flags & hash_flag::WIDE_KEY != 0 => Str::from_storage(self.string(Width::Long)?.bytes(), true),
+                _ if flags & hash_flag::WIDE_KEY != 0 => Str::from_wide_storage(self.string(Width::Long)?.bytes()),
                 _ if flags & hash_flag::FORMERLY_WIDE_KEY != 0 => self.string(Width::Long)?.widened(),
                 _ => self.string(Width::Long)?,
             };
@@ -374,7 +376,7 @@ impl Reader<'_> {
         let size = self.length(width(hook_flag::LONG_CLASS))?;
         let class = self.class(size, has(hook_flag::KNOWN_CLASS))?;
         let frozen = self.string(width(hook_flag::LONG_STRING))?;
-        let mut arguments = vec![object.clone(), i32::from(self.is_cloning).into(), frozen.into()];
+        let mut arguments = vec![object.clone(), i32::from(self.purpose == Purpose::Cloning).into(), frozen.into()];
         for _ in 0..if has(hook_flag::HAS_LIST) { self.length(width(hook_flag::LONG_LIST))? } else { 0 } {
             arguments.push(self.tagged()?);
         }

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::{DEPTH_LIMIT, MACHINE, MAJOR_VERSION, MINOR_VERSION, Order, hash_flag, hook_flag, kind};
+use super::{DEPTH_LIMIT, MACHINE, MAJOR_VERSION, MINOR_VERSION, Order, Purpose, hash_flag, hook_flag, kind};
 use crate::library::perl::text::{descend, source_of, variable};
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::regex::Regex;
@@ -14,7 +14,7 @@ struct Writer<'a> {
     host: &'a mut dyn Host,
     out: Vec<u8>,
     order: Order,
-    is_cloning: bool,
+    purpose: Purpose,
     is_canonical: bool,
     /// By address, each with a reference that keeps the address from being used again.
     tags: HashMap<usize, (u32, Value)>,
@@ -24,7 +24,7 @@ struct Writer<'a> {
     depth_limit: usize,
 }
 
-pub fn image(host: &mut dyn Host, reference: &Value, order: Order, is_cloning: bool) -> Flow<Vec<u8>> {
+pub fn image(host: &mut dyn Host, reference: &Value, order: Order, purpose: Purpose) -> Flow<Vec<u8>> {
     let mut out = vec![MAJOR_VERSION << 1 | u8::from(order == Order::Network), MINOR_VERSION];
     out.extend(if order == Order::Native { MACHINE } else { &[] });
     let is_canonical = convert::plain_truth(&variable(host, "Storable::canonical")?);
@@ -32,7 +32,7 @@ pub fn image(host: &mut dyn Host, reference: &Value, order: Order, is_cloning: b
     let limit = convert::plain_number(&variable(host, "Storable::recursion_limit")?).clamped();
     let depth_limit = if limit > 0 { DEPTH_LIMIT.min(limit as usize) } else { DEPTH_LIMIT };
     let mut writer =
-        Writer { host, out, order, is_cloning, is_canonical, tags, item_count: 0, classes, depth: 0, depth_limit };
+        Writer { host, out, order, purpose, is_canonical, tags, item_count: 0, classes, depth: 0, depth_limit };
     writer.referent(reference).map(|()| writer.out)
 }
 
@@ -147,8 +147,8 @@ impl Writer<'_> {
             (Value::Glob(glob), _) => return self.unstorable(&Value::GlobRef(glob.clone())),
             (Value::Missing, _) => self.out.push(kind::ABSENT),
             (Value::Undef, _) => self.out.push(kind::UNDEF),
-            (Value::True, _) if self.is_cloning => self.out.push(kind::TRUE),
-            (Value::False, _) if self.is_cloning => self.out.push(kind::FALSE),
+            (Value::True, _) if self.purpose == Purpose::Cloning => self.out.push(kind::TRUE),
+            (Value::False, _) if self.purpose == Purpose::Cloning => self.out.push(kind::FALSE),
             (&Value::Int(small @ -128..128), _) => self.out.extend([kind::SMALL_INTEGER, (small + 128) as u8]),
             (Value::Int(number), Order::Native) => self.out.extend([kind::INTEGER].iter().chain(&number.to_ne_bytes())),
             (Value::Int(number), _) if let Ok(number) = i32::try_from(*number) => {
@@ -236,8 +236,11 @@ impl Writer<'_> {
 
     fn object(&mut self, object: &Value, class: &Class) -> Flow<()> {
         if let Some(hook) = methods::find(self.host, class, &"STORABLE_freeze".into())
-            && let [frozen, others @ ..] =
-                &self.host.call(&hook, &[object.clone(), i32::from(self.is_cloning).into()], Want::List)?[..]
+            && let [frozen, others @ ..] = &self.host.call(
+                &hook,
+                &[object.clone(), i32::from(self.purpose == Purpose::Cloning).into()],
+                Want::List,
+            )?[..]
         {
             return self.hooked(object, class, frozen, others);
         }

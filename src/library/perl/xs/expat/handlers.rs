@@ -145,7 +145,7 @@ impl Expat {
 }
 
 fn wide(text: &[u8]) -> Str {
-    Str::from_storage(text, true)
+    Str::from_wide_storage(text)
 }
 
 /// A name whose number is the place of its namespace in `list`.

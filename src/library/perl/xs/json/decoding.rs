@@ -214,7 +214,7 @@ impl Values<'_> {
         let is_lenient =
             || (self.json.flavour == Flavour::Original || self.json.has(Flags::RELAXED)) && is_loose_utf8(bytes);
         if str::from_utf8(bytes).is_ok() || is_lenient() {
-            Ok(Str::from_storage(bytes, true))
+            Ok(Str::from_wide_storage(bytes))
         } else {
             Err(DecodeFailure::Malformed)
         }

@@ -9,7 +9,7 @@ use super::super::interface::*;
 use super::node::*;
 use super::reading::attribute_named;
 use super::sys::*;
-use super::tree::{Document, NodeArgument, Proxy, allocated, check_depth, wrap};
+use super::tree::{Document, DocumentKind, NodeArgument, Proxy, allocated, check_depth, wrap};
 use super::{Xml, content_for, or_null};
 
 pub static SUBS: &[Native] = subs![
@@ -36,11 +36,11 @@ fn check_changeable(host: &mut dyn Host, node: Node) -> Flow<()> {
 }
 
 fn new_document(host: &mut dyn Host) -> Flow<Value> {
-    Document::create(host, false).map(|document| wrap(host, document.root, &document))
+    Document::create(host, DocumentKind::Real).map(|document| wrap(host, document.root, &document))
 }
 
 fn home(host: &mut dyn Host, neighbour: Option<NodeArgument>) -> Flow<Rc<Document>> {
-    neighbour.map_or_else(|| Document::create(host, true), |neighbour| Ok(neighbour.document()))
+    neighbour.map_or_else(|| Document::create(host, DocumentKind::Placeholder), |neighbour| Ok(neighbour.document()))
 }
 
 /// Makes a node in the document of `neighbour`, or in none.
@@ -97,8 +97,22 @@ fn create_dtd(
     })
 }
 
+/// Whether a copy of a node has the node's descendants.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    Shallow,
+    Deep,
+}
+
+impl Depth {
+    pub fn deep_if(is_deep: bool) -> Depth {
+        if is_deep { Depth::Deep } else { Depth::Shallow }
+    }
+}
+
 /// Copies a node of any document into that of `neighbour`. A document's copy is a new one.
-pub fn copy_node(host: &mut dyn Host, node: Node, neighbour: Option<NodeArgument>, is_deep: bool) -> Flow<Value> {
+pub fn copy_node(host: &mut dyn Host, node: Node, neighbour: Option<NodeArgument>, depth: Depth) -> Flow<Value> {
+    let is_deep = depth == Depth::Deep;
     const WITH_ATTRIBUTES: i32 = 2;
     if is_deep {
         check_depth(host, node)?;
@@ -109,7 +123,7 @@ pub fn copy_node(host: &mut dyn Host, node: Node, neighbour: Option<NodeArgument
             DOCUMENT | HTML_DOCUMENT => {
                 let document = Document::own(
                     with_callbacks(host, || xmlCopyDoc(node, is_deep.into())).and_then(|copy| allocated(host, copy))?,
-                    false,
+                    DocumentKind::Real,
                 );
                 Ok(wrap(host, document.root, &document))
             }
@@ -136,7 +150,7 @@ pub fn copy_node(host: &mut dyn Host, node: Node, neighbour: Option<NodeArgument
 }
 
 fn copy(host: &mut dyn Host, held: NodeArgument, neighbour: NodeArgument, is_deep: bool) -> Flow<Value> {
-    copy_node(host, held.node, Some(neighbour), is_deep)
+    copy_node(host, held.node, Some(neighbour), Depth::deep_if(is_deep))
 }
 
 /// The link that points to the first of `node` and its siblings.

@@ -11,7 +11,7 @@ use super::super::interface::*;
 use super::editing::{adopt_orphan_dtd, check_idle};
 use super::node::{self, Node};
 use super::sys::{self, *};
-use super::tree::{Document, NodeArgument, wrap};
+use super::tree::{Document, DocumentKind, NodeArgument, wrap};
 use super::{Xml, or_null, string};
 
 pub static SUBS: &[Native] =
@@ -187,7 +187,7 @@ fn safe_options(options: c_int) -> c_int {
 /// `root` is a document that has just been parsed.
 unsafe fn own(root: Option<Node>) -> Option<std::rc::Rc<Document>> {
     // SAFETY: the caller's promise.
-    root.map(|root| unsafe { Document::own(root, false) })
+    root.map(|root| unsafe { Document::own(root, DocumentKind::Real) })
 }
 
 /// Parses the text, or without any the file at `url`.

@@ -6,11 +6,11 @@ use std::ptr::null_mut;
 
 use super::super::interface::foreign::c_string;
 use super::super::interface::*;
-use super::editing::copy_node;
+use super::editing::{Depth, copy_node};
 use super::input::{Source, close_input, guarded, read_input};
 use super::node::Node;
 use super::sys::{self, *};
-use super::tree::{Document, wrap, wrap_namespace};
+use super::tree::{Document, DocumentKind, wrap, wrap_namespace};
 use super::validation::{Compiled, Language, with_namespaces};
 use super::{Xml, or_null, string, take_string};
 
@@ -199,16 +199,16 @@ fn copy(host: &mut dyn Host, reader: Object<Reader>, is_deep: bool, preserves: b
     if let Some(namespace) = node.as_namespace() {
         return Ok(Some(wrap_namespace(host, namespace)));
     }
-    let home = Document::create(host, false).map(|document| wrap(host, document.root, &document))?;
+    let home = Document::create(host, DocumentKind::Real).map(|document| wrap(host, document.root, &document))?;
     let home = super::tree::NodeArgument::from_value(host, &home)?;
-    copy_node(host, node, Some(home), is_deep).map(Some)
+    copy_node(host, node, Some(home), Depth::deep_if(is_deep)).map(Some)
 }
 
 fn document(host: &mut dyn Host, reader: Object<Reader>) -> Flow<Option<Value>> {
     // SAFETY: the reader is live.
     let root = reader.call(host, |raw| unsafe { xmlTextReaderCurrentDoc(raw) })?;
     reader.document.update(|known| known.or(root));
-    reader.document.get().map(|root| copy_node(host, root, None, true)).transpose()
+    reader.document.get().map(|root| copy_node(host, root, None, Depth::Deep)).transpose()
 }
 
 fn path(host: &mut dyn Host, reader: Object<Reader>) -> Flow<Option<Value>> {

@@ -15,6 +15,14 @@ use super::node::*;
 use super::sys::*;
 use crate::value::WeakReference;
 
+/// Whether a program can see a document.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DocumentKind {
+    Real,
+    /// It only holds nodes that belong to no document.
+    Placeholder,
+}
+
 pub struct Document {
     pub root: Node,
     /// It only stands in for the document that nodes made without one lack.
@@ -31,15 +39,15 @@ pub struct Document {
 impl Document {
     /// # Safety
     /// `root` is a document that nothing else owns.
-    pub unsafe fn own(root: Node, is_placeholder: bool) -> Rc<Document> {
+    pub unsafe fn own(root: Node, kind: DocumentKind) -> Rc<Document> {
+        let is_placeholder = kind == DocumentKind::Placeholder;
         let (orphans, spares, is_sealed, sweep_at, walkers) = Default::default();
         Rc::new(Document { root, is_placeholder, orphans, spares, is_sealed, sweep_at, walkers })
     }
 
-    pub fn create(host: &mut dyn Host, is_placeholder: bool) -> Flow<Rc<Document>> {
+    pub fn create(host: &mut dyn Host, kind: DocumentKind) -> Flow<Rc<Document>> {
         // SAFETY: the document is new.
-        allocated(host, unsafe { xmlNewDoc(c"1.0".as_ptr()) })
-            .map(|root| unsafe { Document::own(root, is_placeholder) })
+        allocated(host, unsafe { xmlNewDoc(c"1.0".as_ptr()) }).map(|root| unsafe { Document::own(root, kind) })
     }
 
     pub fn is_walked(&self) -> bool {

@@ -11,7 +11,7 @@ use crate::library::ruby::io::control::{Blocking, set_blocking};
 use crate::library::ruby::io::{port_of, with_descriptors};
 use crate::library::ruby::paths;
 use crate::runtime::process::calls::{self, AddressInfo};
-use crate::runtime::process::{checked, set_inherited};
+use crate::runtime::process::{OnExec, checked, set_on_exec};
 use crate::runtime::ruby::{Outcome, Ruby, characters, methods};
 use crate::runtime::{Flow, Unwind};
 use crate::value::{Str, Value};
@@ -106,7 +106,7 @@ fn binary(bytes: impl AsRef<[u8]>) -> Str {
 }
 
 fn prepared(socket: RawFd) -> RawFd {
-    set_inherited(socket, false);
+    set_on_exec(socket, OnExec::Close);
     set_blocking(socket, Blocking::Never);
     socket
 }

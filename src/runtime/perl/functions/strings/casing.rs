@@ -46,7 +46,7 @@ fn change_case(host: &mut dyn Host, value: &Value, case: Case, limit: usize) -> 
         && !host.site().has(locale::HINT)
         && let Some(changed) = recased_whole(&text, case)
     {
-        return Ok(Str::from_storage(changed.as_bytes(), true).into());
+        return Ok(Str::from_wide_storage(changed.as_bytes()).into());
     }
     let reach =
         if host.site().has(locale::HINT) && !locale::is_utf8() { UnicodeRange::PastLatin1 } else { UnicodeRange::All };

@@ -3,7 +3,7 @@
 use super::Reader;
 use crate::runtime::Flow;
 use crate::runtime::perl::errors;
-use crate::runtime::perl::regex::modifiers::{Charset, Modifiers};
+use crate::runtime::perl::regex::modifiers::{Charset, Modifiers, Setting};
 use crate::runtime::perl::regex::tree::{Block, BlockKind, Condition, Group, Node, Reference, descend};
 use crate::runtime::perl::warnings::Category;
 use crate::value::Str;
@@ -340,14 +340,14 @@ impl Reader<'_> {
     pub(super) fn inline_modifiers(&mut self, start: usize) -> Flow<Modifiers> {
         let is_reset = self.accept("^");
         let defaults = self.modifiers.without_letters();
-        let (mut modifiers, mut is_on) = (if is_reset { defaults } else { self.modifiers }, true);
+        let (mut modifiers, mut setting) = (if is_reset { defaults } else { self.modifiers }, Setting::On);
         while !matches!(self.peek(), Some(b':' | b')')) {
             let before = self.since(start);
             let Some(letter) = self.next() else { return self.fail("Sequence (?... not terminated") };
-            let (shown, sign) = (char::from(letter), if is_on { "" } else { "-" });
+            let (shown, sign) = (char::from(letter), if setting == Setting::On { "" } else { "-" });
             match letter {
-                b'-' if is_on && !is_reset => is_on = false,
-                b'a' | b'd' | b'l' | b'u' if !is_on => {
+                b'-' if setting == Setting::On && !is_reset => setting = Setting::Off,
+                b'a' | b'd' | b'l' | b'u' if setting == Setting::Off => {
                     return self.fail(format_args!("Regexp modifier \"{shown}\" may not appear after the \"-\""));
                 }
                 _ if let Some(conflict) = Modifiers::conflict(before.bytes(), letter, "") => {
@@ -355,13 +355,14 @@ impl Reader<'_> {
                 }
                 b'g' if before.bytes().contains(&b'c') => {}
                 b'o' | b'g' | b'c' => {
-                    let (advice, wanted) =
-                        (if is_on { "use" } else { "don't use" }, if letter == b'c' { "g" } else { "" });
+                    let (advice, wanted) = (
+                        if setting == Setting::On { "use" } else { "don't use" },
+                        if letter == b'c' { "g" } else { "" },
+                    );
                     self.warn(format_args!("Useless (?{sign}{shown}) - {advice} /{wanted}{shown} modifier"))?;
                 }
-                b'p' if !is_on => self.warn("Useless use of (?-p)")?,
-                _ if !(is_reset && letter == b'd')
-                    && modifiers.set(letter, is_on, before.bytes().contains(&letter)) => {}
+                b'p' if setting == Setting::Off => self.warn("Useless use of (?-p)")?,
+                _ if !(is_reset && letter == b'd') && modifiers.set(letter, setting, before.bytes()) => {}
                 _ => return self.fail(format_args!("Sequence ({}...) not recognized", self.since(start))),
             }
         }

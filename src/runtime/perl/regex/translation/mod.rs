@@ -49,6 +49,20 @@ impl PartialEq for Alphabet {
     }
 }
 
+/// Whether an assertion must hold, or must not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Polarity {
+    Positive,
+    Negative,
+}
+
+/// Whether a loop remembers where it has failed, which keeps an ambiguous one from taking exponential time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Memoize {
+    Failures,
+    Nothing,
+}
+
 struct Translator<'a> {
     facts: &'a Facts,
     form: Form,
@@ -101,8 +115,8 @@ impl Translator<'_> {
         _ = write!(self.out, "{}", Point { step, index });
     }
 
-    fn callout_assertion(&mut self, step: Step, index: usize, is_negated: bool) {
-        _ = write!(self.out, "(?{}{})", if is_negated { '!' } else { '=' }, Point { step, index });
+    fn callout_assertion(&mut self, step: Step, index: usize, polarity: Polarity) {
+        _ = write!(self.out, "(?{}{})", if polarity == Polarity::Negative { '!' } else { '=' }, Point { step, index });
     }
 
     fn node(&mut self, node: &Node) {
@@ -112,20 +126,23 @@ impl Translator<'_> {
             Node::Atom(r"\X") if self.form == Form::Utf8 => self.grapheme_cluster(),
             Node::Atom(spelling) => self.out.push_str(spelling),
             Node::Assertion(Anchor::Position) if self.has_inner_anchor => {
-                self.callout_assertion(Step::Resume, 0, false)
+                self.callout_assertion(Step::Resume, 0, Polarity::Positive)
             }
             Node::Assertion(anchor) => self.out.push_str(anchor.spelling()),
             Node::Verb { name, argument } if argument.is_empty() => _ = write!(self.out, "(*{name})"),
             Node::Verb { name, argument } => _ = write!(self.out, "(*{name}:{argument})"),
-            Node::Boundary { kind, is_negated } => self.boundary(kind, *is_negated),
+            Node::Boundary { kind, is_negated: false } => self.boundary(kind, Polarity::Positive),
+            Node::Boundary { kind, is_negated: true } => self.boundary(kind, Polarity::Negative),
             Node::Sequence(parts) => self.sequence(parts),
             Node::Alternation(branches) => self.alternation(branches),
             Node::Group(kind, body) => self.group(*kind, body),
             Node::Repeat(body, quantifier) if self.ignores_large_counts && node.large_count().is_some() => {
-                self.repeat(body, Quantifier { most: None, ..*quantifier }, false)
+                self.repeat(body, Quantifier { most: None, ..*quantifier }, Memoize::Nothing)
             }
             Node::Repeat(body, quantifier) => {
-                self.repeat(body, *quantifier, self.may_remember && node.is_ambiguous_loop())
+                let memoize =
+                    if self.may_remember && node.is_ambiguous_loop() { Memoize::Failures } else { Memoize::Nothing };
+                self.repeat(body, *quantifier, memoize)
             }
             Node::Conditional(parts) => self.conditional(&parts.0, &parts.1, &parts.2),
             Node::Backreference { group, folding } => self.backreference(group, *folding),
@@ -172,7 +189,7 @@ impl Translator<'_> {
         self.without_memory(|speller| speller.around(opening, body, ")"));
     }
 
-    fn repeat(&mut self, body: &Node, quantifier: Quantifier, is_ambiguous: bool) {
+    fn repeat(&mut self, body: &Node, quantifier: Quantifier, memoize: Memoize) {
         let Quantifier { least, most, greediness } = quantifier;
         let is_uncounted = least <= 1 && matches!(most, None | Some(1)) && greediness != Greediness::Possessive;
         match body {
@@ -189,7 +206,7 @@ impl Translator<'_> {
                 self.without_memory(|speller| speller.repeat(inner, Quantifier { most: None, ..*counted }, false));
                 self.out.push(')');
             }
-            _ if is_ambiguous && is_uncounted => {
+            _ if memoize == Memoize::Failures && is_uncounted => {
                 self.loop_count += 1;
                 self.around(&format!("(?:{}", Point { step: Step::Visit, index: self.loop_count }), body, ")");
             }
@@ -243,9 +260,10 @@ impl Translator<'_> {
         self.around("|", no, ")");
     }
 
-    fn boundary(&mut self, kind: &Boundary, is_negated: bool) {
+    fn boundary(&mut self, kind: &Boundary, polarity: Polarity) {
+        let is_negated = polarity == Polarity::Negative;
         match *kind {
-            Boundary::Segment(segment) => self.callout_assertion(Step::Divide, segment as usize, is_negated),
+            Boundary::Segment(segment) => self.callout_assertion(Step::Divide, segment as usize, polarity),
             Boundary::Word(_) if self.form == Form::Bytes => self.out.push_str(if is_negated { r"\B" } else { r"\b" }),
             Boundary::Word(charset) => {
                 let [after_word, otherwise] = if is_negated { ["(?=", "|(?!"] } else { ["(?!", "|(?="] };

@@ -171,7 +171,7 @@ impl Filled {
     fn number(&mut self, number: f64, width: usize, decimals: Option<usize>, is_zero_padded: bool) {
         let sign = if number.is_sign_negative() { "-" } else { "" };
         let digits = match number.is_finite() {
-            true => floats::fixed(number.abs(), decimals.unwrap_or(0), decimals.is_some()),
+            true => floats::fixed(number.abs(), decimals.unwrap_or(0), floats::Form::alternate_if(decimals.is_some())),
             false => "#".repeat(width + 1),
         };
         let text = match width.checked_sub(sign.len() + digits.len()) {

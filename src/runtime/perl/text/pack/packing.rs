@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::character_counts::CharacterCounts;
 use super::numbers::IntegerType;
 use super::pointers;
-use super::template::{self, Count, Digits, Direction, Item, Kind, Padding};
+use super::template::{self, Count, Digits, Direction, Item, Kind, OffsetUnit, Padding};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::functions::strings::code_point;
@@ -157,12 +157,12 @@ impl<'a> Packer<'a> {
             }
             Kind::Back { aligns } => {
                 let count = if *aligns { self.units() % count.or_star(0).max(1) } else { count.or_star(0) };
-                self.move_to(item, self.out.len(), -(count as i64), false)
+                self.move_to(item, self.out.len(), -(count as i64), OffsetUnit::Characters)
             }
-            Kind::Seek { in_bytes } => self.move_to(item, self.group_start(1), count.or_star(0) as i64, *in_bytes),
-            Kind::Position { in_bytes } => {
+            Kind::Seek { unit } => self.move_to(item, self.group_start(1), count.or_star(0) as i64, *unit),
+            Kind::Position { unit } => {
                 let offset = self.next_finite(item)?.clamped();
-                self.move_to(item, self.group_start(count.or_star(usize::MAX)), offset, *in_bytes)
+                self.move_to(item, self.group_start(count.or_star(usize::MAX)), offset, *unit)
             }
             Kind::Checksum => fail!(self.host, "'%' may not be used in pack"),
             Kind::Pointer { is_sized: true, .. } => self.value(item),
@@ -332,8 +332,8 @@ impl<'a> Packer<'a> {
     }
 
     /// Truncates or pads the string to end `offset` units after the byte at `origin`.
-    fn move_to(&mut self, item: &Item, origin: usize, offset: i64, in_bytes: bool) -> Flow<()> {
-        let counts_characters = self.has_wide_units() && !in_bytes;
+    fn move_to(&mut self, item: &Item, origin: usize, offset: i64, unit: OffsetUnit) -> Flow<()> {
+        let counts_characters = self.has_wide_units() && unit == OffsetUnit::Characters;
         let (before, after) = self.out.bytes().split_at(origin);
         let present = if counts_characters {
             self.character_counts.characters(self.out.bytes(), origin..self.out.len())

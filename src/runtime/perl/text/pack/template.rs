@@ -60,6 +60,14 @@ impl Digits {
     }
 }
 
+/// What `@` and `.` count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OffsetUnit {
+    Characters,
+    /// With the `!` modifier.
+    Bytes,
+}
+
 pub enum Kind {
     Text(Padding),
     Digits(Digits),
@@ -88,11 +96,11 @@ pub enum Kind {
     },
     /// `@`
     Seek {
-        in_bytes: bool,
+        unit: OffsetUnit,
     },
     /// `.`
     Position {
-        in_bytes: bool,
+        unit: OffsetUnit,
     },
     /// `%`
     Checksum,
@@ -319,8 +327,8 @@ impl Reader<'_> {
             b'p' | b'P' => Kind::Pointer { order, is_sized: !is_lower },
             b'x' => Kind::Forward { aligns: is_native },
             b'X' => Kind::Back { aligns: is_native },
-            b'@' => Kind::Seek { in_bytes: is_native },
-            b'.' => Kind::Position { in_bytes: is_native },
+            b'@' => Kind::Seek { unit: if is_native { OffsetUnit::Bytes } else { OffsetUnit::Characters } },
+            b'.' => Kind::Position { unit: if is_native { OffsetUnit::Bytes } else { OffsetUnit::Characters } },
             b'%' => Kind::Checksum,
             b'/' if matches!(self.direction, Direction::Unpack) => {
                 fail!(self.host, "'/' must follow a numeric type in unpack")

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::character_counts::CharacterCounts;
 use super::pointers;
-use super::template::{self, Count, Digits, Direction, Item, Kind, Padding};
+use super::template::{self, Count, Digits, Direction, Item, Kind, OffsetUnit, Padding};
 use crate::runtime::perl::convert;
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::number::{Number, is_space};
@@ -96,7 +96,7 @@ impl<'a> Unpacker<'a> {
         if !self.has_wide_units || stored.is_ascii() {
             return Ok(stored.into());
         }
-        let text = Str::from_storage(stored, true);
+        let text = Str::from_wide_storage(stored);
         if text.characters().any(|code| code > 0xFF) {
             let what = if count == 1 || matches!(item.kind, Kind::Digits(_)) { "Character" } else { "Character(s)" };
             let message = format_args!("{what} in '{}' format wrapped in unpack", item.letter);
@@ -173,7 +173,7 @@ impl<'a> Unpacker<'a> {
                 digits.into_iter().map(|digit| b"0123456789abcdef"[usize::from(digit)]).collect::<Vec<_>>()[..].into()
             }
             Kind::Uuencoded => self.uudecode().as_slice().into(),
-            Kind::Position { in_bytes } => self.offset_from(count.or_star(usize::MAX), *in_bytes).into(),
+            Kind::Position { unit } => self.offset_from(count.or_star(usize::MAX), *unit).into(),
             Kind::Pointer { is_sized: true, .. } if count == Count::Star => {
                 fail!(self.host, "'P' must have an explicit size in unpack")
             }
@@ -322,11 +322,11 @@ impl<'a> Unpacker<'a> {
     }
 
     /// Level 1 is the innermost group, and level 0 the current position.
-    fn offset_from(&mut self, level: usize, in_bytes: bool) -> i64 {
+    fn offset_from(&mut self, level: usize, unit: OffsetUnit) -> i64 {
         let start = self.group_starts.len().checked_sub(level).map(|index| self.group_starts.get(index));
         let start = start.map_or(0, |start| start.copied().unwrap_or(self.position));
         let between = start.min(self.position)..start.max(self.position);
-        let distance = if in_bytes { between.len() } else { self.units_in(between) } as i64;
+        let distance = if unit == OffsetUnit::Bytes { between.len() } else { self.units_in(between) } as i64;
         if start <= self.position { distance } else { -distance }
     }
 
@@ -336,10 +336,10 @@ impl<'a> Unpacker<'a> {
         let is_inside = match item.kind {
             Kind::Back { .. } => self.go_back(if aligns { overhang } else { count }),
             Kind::Forward { .. } if aligns => self.go_on((count - overhang) % count.max(1)),
-            Kind::Seek { in_bytes } => {
+            Kind::Seek { unit } => {
                 let had_wide_units = self.has_wide_units;
                 (self.position, self.has_wide_units) =
-                    (self.group_starts[self.group_starts.len() - 1], had_wide_units && !in_bytes);
+                    (self.group_starts[self.group_starts.len() - 1], had_wide_units && *unit == OffsetUnit::Characters);
                 let is_inside = self.go_on(count);
                 self.has_wide_units = had_wide_units;
                 is_inside

@@ -15,16 +15,21 @@ use crate::value::Value;
 /// The pp function for a list function that may change its arguments.
 macro_rules! aliasing {
     ($function:expr) => {
-        step!(|vm: &mut Machine, op| {
-            let start = arguments_start(vm, op);
-            vm.apply(Function::Aliasing($function), start, vm.want(op))
+        step!(|vm: &mut $crate::machine::Machine, op| {
+            let start = $crate::pp::perl::named::arguments_start(vm, op);
+            vm.apply($crate::runtime::Function::Aliasing($function), start, vm.want(op))
         })
     };
 }
+pub(super) use aliasing;
 
 /// `( mark handle? list -- success )`
 #[inline]
-fn write(vm: &mut Machine, op: OpRef, function: fn(&mut dyn Host, &Handle, &[Value]) -> Flow<Value>) -> Flow<()> {
+pub(super) fn write(
+    vm: &mut Machine,
+    op: OpRef,
+    function: fn(&mut dyn Host, &Handle, &[Value]) -> Flow<Value>,
+) -> Flow<()> {
     let mark = vm.pop_mark();
     let success = vm.with_values(mark, |vm, arguments| {
         let (handle, items) = arguments.split_at(usize::from(op.has(Flags::STACKED)));
@@ -43,7 +48,7 @@ fn write(vm: &mut Machine, op: OpRef, function: fn(&mut dyn Host, &Handle, &[Val
 }
 
 /// `( handle? -- lines )`
-fn read_line(vm: &mut Machine, op: OpRef) -> Flow<()> {
+pub(super) fn read_line(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let source = if op.arity() == 0 { Value::Glob(vm.symbols.global("ARGV")) } else { vm.pop_value()? };
     let names = if op.has(Flags::PROBE) { Names::Literal } else { Names::Interpreted };
     if vm.want(op) == Want::List {
@@ -61,7 +66,7 @@ fn give_one(vm: &mut Machine, op: OpRef, result: Value) -> Flow<()> {
 }
 
 /// `( mark program? words -- status )`
-fn run(vm: &mut Machine, op: OpRef, function: fn(&mut dyn Host, &CommandLine) -> Flow<Value>) -> Flow<()> {
+pub(super) fn run(vm: &mut Machine, op: OpRef, function: fn(&mut dyn Host, &CommandLine) -> Flow<Value>) -> Flow<()> {
     let mark = vm.pop_mark();
     let arguments: Vec<Value> = vm.take_values(mark)?;
     let (program, words) = arguments.split_at(usize::from(op.has(Flags::STACKED)));
@@ -71,7 +76,7 @@ fn run(vm: &mut Machine, op: OpRef, function: fn(&mut dyn Host, &CommandLine) ->
 }
 
 /// `( patterns -- names )`
-fn glob(vm: &mut Machine, op: OpRef) -> Flow<()> {
+pub(super) fn glob(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let patterns = vm.pop_value()?;
     if let Some(class) = overload::overloading_class(vm, &patterns)
         && let Some(method) = overload::method(vm, &class, "<>")?
@@ -92,7 +97,7 @@ fn glob(vm: &mut Machine, op: OpRef) -> Flow<()> {
 struct StackedOperand(Value);
 
 /// `( file -- result )`, or in a stack `( inner-result -- result )`
-fn file_test(vm: &mut Machine, op: OpRef) -> Flow<()> {
+pub(super) fn file_test(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let Detail::Letter(letter) = op.detail.get() else { return Err(errors::unsupported(vm, "this file test")) };
     let (mut operand, is_stacked) = (vm.pop_value()?, op.has(Flags::PROBE));
     if is_stacked {
@@ -108,141 +113,8 @@ fn file_test(vm: &mut Machine, op: OpRef) -> Flow<()> {
     vm.give(op, result)
 }
 
-pub fn function_for(op: OpRef) -> Option<Pp> {
-    on_handles(op).or_else(|| on_the_system(op)).or_else(|| on_databases(op)).or_else(|| between_processes(op))
-}
-
-fn on_handles(op: OpRef) -> Option<Pp> {
-    use OpCode::*;
-    Some(match op.code() {
-        Print => step!(|vm, op| write(vm, op, output::print)),
-        Say => step!(|vm, op| write(vm, op, output::say)),
-        Printf => step!(|vm, op| write(vm, op, output::printf)),
-        ReadLine => step!(read_line),
-        Read => scalar!(input::read),
-        Getc => scalar!(input::getc),
-        Eof if op.has(Flags::STACKED) => scalar!(argv::eof),
-        Eof => scalar!(input::eof),
-
-        Open => scalar!(open::open),
-        SysOpen => scalar!(open::sysopen),
-        Pipe => scalar!(open::pipe),
-        Close => scalar!(control::close),
-        Binmode => scalar!(control::binmode),
-        Fileno => scalar!(control::fileno),
-        Select => scalar!(control::select),
-        Tell => scalar!(control::tell),
-        Seek => scalar!(control::seek),
-        Truncate => scalar!(control::truncate),
-        Flock => scalar!(control::flock),
-
-        SysRead => scalar!(unbuffered::sysread),
-        SysWrite => scalar!(unbuffered::syswrite),
-        SysSeek => scalar!(unbuffered::sysseek),
-        Fcntl => aliasing!(unbuffered::fcntl),
-        Ioctl => aliasing!(unbuffered::ioctl),
-        SelectReady => list!(unbuffered::select_ready),
-
-        Socket => scalar!(sockets::socket),
-        SocketPair => scalar!(sockets::socketpair),
-        Bind => scalar!(sockets::bind),
-        Connect => scalar!(sockets::connect),
-        Listen => scalar!(sockets::listen),
-        Accept => scalar!(sockets::accept),
-        Shutdown => scalar!(sockets::shutdown),
-        Send => scalar!(sockets::send),
-        Recv => scalar!(sockets::recv),
-        GetSockOpt => scalar!(sockets::getsockopt),
-        SetSockOpt => scalar!(sockets::setsockopt),
-        GetSockName => scalar!(sockets::getsockname),
-        GetPeerName => scalar!(sockets::getpeername),
-
-        OpenDir => scalar!(directories::opendir),
-        ReadDir => list!(directories::readdir),
-        TellDir => scalar!(directories::telldir),
-        SeekDir => scalar!(directories::seekdir),
-        RewindDir => scalar!(directories::rewinddir),
-        CloseDir => scalar!(directories::closedir),
-        _ => return None,
-    })
-}
-
-fn on_the_system(op: OpRef) -> Option<Pp> {
-    use OpCode::*;
-    Some(match op.code() {
-        FileTest => step!(file_test),
-        Stat => list!(status::stat),
-        Lstat => list!(status::lstat),
-        Glob => step!(glob),
-        Unlink => scalar!(files::unlink),
-        Chmod => scalar!(files::chmod),
-        Chown => scalar!(files::chown),
-        Utime => scalar!(files::utime),
-        Rename => scalar!(files::rename),
-        Link => scalar!(files::link),
-        Symlink => scalar!(files::symlink),
-        ReadLink => scalar!(files::readlink),
-        Mkdir => scalar!(files::mkdir),
-        Rmdir => scalar!(files::rmdir),
-        Chdir => scalar!(files::chdir),
-        Chroot => scalar!(files::chroot),
-        Dbmopen => scalar!(files::dbmopen),
-        Dbmclose => scalar!(tie::untie),
-        Umask => scalar!(files::umask),
-
-        System => step!(|vm, op| run(vm, op, commands::system)),
-        Exec => step!(|vm, op| run(vm, op, commands::exec)),
-        Backtick => list!(commands::backticks),
-        Fork => scalar!(processes::fork),
-        Wait => scalar!(processes::wait),
-        WaitPid => scalar!(processes::waitpid),
-        Kill => scalar!(processes::kill),
-        GetPpid => scalar!(processes::getppid),
-        GetPgrp => scalar!(processes::getpgrp),
-        SetPgrp => scalar!(processes::setpgrp),
-        GetPriority => scalar!(processes::getpriority),
-        SetPriority => scalar!(processes::setpriority),
-        Syscall => aliasing!(processes::syscall),
-
-        Time => scalar!(time::time),
-        Times => list!(time::times),
-        LocalTime => list!(time::localtime),
-        GmTime => list!(time::gmtime),
-        Sleep => scalar!(time::sleep),
-        Alarm => scalar!(time::alarm),
-        Crypt => scalar!(databases::crypt),
-        GetLogin => scalar!(databases::getlogin),
-        _ => return None,
-    })
-}
-
-fn on_databases(op: OpRef) -> Option<Pp> {
-    use OpCode::*;
-    macro_rules! rows {
-        ($($database:ident: $by_name:ident $by_number:ident $next:ident $open:ident $close:ident;)*) => {
-            match op.code() {
-                $(
-                    $by_name => list!(|host, arguments, want| Database::$database.by_name(host, arguments, want)),
-                    $by_number => list!(|_, arguments, want| Ok(Database::$database.by_number(arguments, want))),
-                    $next => list!(|host, _, want| Database::$database.next(host, want)),
-                    $open | $close => scalar!(|host, _| Database::$database.rewind(host)),
-                )*
-                _ => return None,
-            }
-        };
-    }
-    Some(rows! {
-        Users: UserByName UserById NextUser OpenUsers CloseUsers;
-        Groups: GroupByName GroupById NextGroup OpenGroups CloseGroups;
-        Hosts: HostByName HostByAddress NextHost OpenHosts CloseHosts;
-        Networks: NetByName NetByAddress NextNet OpenNets CloseNets;
-        Protocols: ProtocolByName ProtocolByNumber NextProtocol OpenProtocols CloseProtocols;
-        Services: ServiceByName ServiceByPort NextService OpenServices CloseServices;
-    })
-}
-
 #[cfg(target_os = "linux")]
-fn between_processes(op: OpRef) -> Option<Pp> {
+pub(super) fn ipc_function_for(op: OpRef) -> Option<Pp> {
     use OpCode::*;
 
     use crate::runtime::perl::system::ipc::{self, Facility};
@@ -263,6 +135,6 @@ fn between_processes(op: OpRef) -> Option<Pp> {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn between_processes(_: OpRef) -> Option<Pp> {
+pub(super) fn ipc_function_for(_: OpRef) -> Option<Pp> {
     None
 }

@@ -54,70 +54,11 @@ pub fn call_list(vm: &mut Machine, op: OpRef, function: ListFunction) -> Flow<()
 }
 
 /// `( mark variable class arguments -- object )`. The constructor gets the arguments themselves.
-fn tie_variable(vm: &mut Machine, op: OpRef) -> Flow<()> {
+pub(super) fn tie_variable(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let start = arguments_start(vm, op);
     vm.apply(Function::Aliasing(tie::tie), start, vm.want(op))
 }
 
-fn unsupported(vm: &mut Machine, op: OpRef) -> Flow<()> {
+pub(super) fn unsupported(vm: &mut Machine, op: OpRef) -> Flow<()> {
     Err(errors::unsupported(vm, op.code().info().description))
-}
-
-pub fn function_for(op: OpRef) -> Pp {
-    use OpCode::*;
-    match op.code() {
-        Sin => scalar!(math::sin),
-        Cos => scalar!(math::cos),
-        Exp => scalar!(math::exp),
-        Log => scalar!(math::log),
-        Sqrt => scalar!(math::sqrt),
-        Atan2 => scalar!(math::atan2),
-        Int => scalar!(math::int),
-        Abs => scalar!(math::abs),
-        Hex => scalar!(math::hex),
-        Oct => scalar!(math::oct),
-        Rand => scalar!(math::rand),
-        Srand => scalar!(math::srand),
-
-        Length => scalar!(strings::length),
-        Index => scalar!(strings::index),
-        Rindex => scalar!(strings::rindex),
-        Ord => scalar!(strings::ord),
-        Chr => scalar!(strings::chr),
-        Lc => scalar!(strings::lc),
-        Uc => scalar!(strings::uc),
-        Fc => scalar!(strings::fc),
-        LcFirst => scalar!(strings::lcfirst),
-        UcFirst => scalar!(strings::ucfirst),
-        QuoteMeta => scalar!(strings::quotemeta),
-        Join => scalar!(strings::join),
-
-        Push => list!(lists::push),
-        Unshift => list!(lists::unshift),
-        Pop | Shift if op.access() == Access::Modify => step!(super::elements::remove_end),
-        Pop => scalar!(lists::pop),
-        Shift => scalar!(lists::shift),
-        Splice => list!(lists::splice),
-        Keys if op.access() == Access::Modify => list!(lists::keys_as_variable),
-        Keys => list!(lists::keys),
-        Values if op.access() == Access::Read => list!(lists::values),
-        Values => list!(lists::value_aliases),
-        Each => list!(lists::each),
-
-        Ref => scalar!(objects::reference_kind),
-        Bless => scalar!(objects::bless),
-        Isa => scalar!(objects::isa),
-        Reset => scalar!(objects::reset),
-        Study => scalar!(objects::study),
-        Tie => step!(tie_variable),
-        Tied => scalar!(tie::tied),
-        Untie => scalar!(tie::untie),
-
-        Die => scalar!(control::die),
-        Warn => scalar!(control::warn),
-        Exit => scalar!(control::exit),
-        Caller => list!(control::caller),
-
-        _ => super::patterns::function_for(op).or_else(|| super::io::function_for(op)).unwrap_or(step!(unsupported)),
-    }
 }

@@ -23,25 +23,6 @@ use crate::runtime::perl::{convert, errors, taint};
 use crate::runtime::{Flow, Want};
 use crate::value::{Marks, Position, Scalar, Str, Value, peek};
 
-pub fn function_for(op: OpRef) -> Option<Pp> {
-    Some(match op.code() {
-        OpCode::Match if compiled::<Operator>(op).is_global => step!(match_globally),
-        OpCode::Match => step!(match_once),
-        OpCode::Substitute => substitution,
-        OpCode::QuoteRegex => step!(quote_regex),
-        OpCode::Split => step!(split),
-        OpCode::Transliterate => step!(transliterate),
-        OpCode::Pos => step!(position),
-        OpCode::Sprintf => scalar!(sprintf::sprintf),
-        OpCode::Pack => scalar!(pack::pack),
-        OpCode::Unpack => list!(pack::unpack),
-        OpCode::Vec => step!(super::strings::vec),
-        OpCode::Formline => step!(super::formats::formline),
-        OpCode::Write => step!(super::formats::write),
-        _ => return None,
-    })
-}
-
 #[inline]
 pub fn compiled<T: Any>(op: OpRef) -> &'static T {
     let compiled = if let Detail::Compiled(compiled) = op.detail.get() { compiled.downcast_ref() } else { None };
@@ -106,7 +87,7 @@ fn start_scan<'a>(vm: &mut Machine, regex: &'a Regex, subject: &Value) -> Flow<S
 }
 
 /// `( subject? parts -- truth | groups )`
-fn match_once(vm: &mut Machine, op: OpRef) -> Flow<()> {
+pub(super) fn match_once(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let operator = compiled::<Operator>(op);
     let (regex, subject) = (pop_searching_regex(vm, operator)?, pop_subject(vm, op));
     let mut scan = start_scan(vm, &regex, &subject)?;
@@ -124,7 +105,7 @@ fn match_once(vm: &mut Machine, op: OpRef) -> Flow<()> {
 }
 
 /// `( subject? parts -- truth | matches )`: the next match, or in list context all that are left.
-fn match_globally(vm: &mut Machine, op: OpRef) -> Flow<()> {
+pub(super) fn match_globally(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let operator = compiled::<Operator>(op);
     let (regex, subject) = (pop_searching_regex(vm, operator)?, pop_subject(vm, op));
     let text = text_of(vm, &subject)?;
@@ -263,13 +244,13 @@ fn append_pieces(vm: &mut Machine, pieces: &[(Str, Option<usize>)], scan: &Scan,
 }
 
 /// `( parts -- regex )`
-fn quote_regex(vm: &mut Machine, op: OpRef) -> Flow<()> {
+pub(super) fn quote_regex(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let object = pop_regex(vm, compiled(op))?.0.into_owned().into_object(vm);
     vm.give(op, object)
 }
 
 /// `( parts string limit -- fields )`
-fn split(vm: &mut Machine, op: OpRef) -> Flow<()> {
+pub(super) fn split(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let fields = fields(vm, op)?;
     if vm.want(op) == Want::List { vm.give_list(op, fields) } else { vm.give(op, fields.len()) }
 }
@@ -287,7 +268,7 @@ pub fn fields(vm: &mut Machine, op: OpRef) -> Flow<Vec<Value>> {
 }
 
 /// `( subject? -- count | copy )`
-fn transliterate(vm: &mut Machine, op: OpRef) -> Flow<()> {
+pub(super) fn transliterate(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let (table, subject) = (compiled::<Transliteration>(op), pop_subject(vm, op));
     let text = text_of(vm, &subject)?;
     if table.options.returns_copy {
@@ -307,7 +288,7 @@ fn transliterate(vm: &mut Machine, op: OpRef) -> Flow<()> {
 }
 
 /// `( variable -- position )`. The position is a variable if the op is assigned to.
-fn position(vm: &mut Machine, op: OpRef) -> Flow<()> {
+pub(super) fn position(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let cell = match vm.stack.pop() {
         Value::Glob(glob) => glob.scalar(),
         place => vm.cell(place),
@@ -315,4 +296,9 @@ fn position(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let variable = MatchPosition(position_holder(vm, cell)?);
     let position = if op.access() == Access::Read { variable.get(vm)? } else { Value::Alias(magic::cell(variable)) };
     vm.give(op, position)
+}
+
+/// Whether a match op has the `/g` modifier.
+pub(super) fn is_global(op: OpRef) -> bool {
+    compiled::<Operator>(op).is_global
 }

@@ -13,7 +13,8 @@ pub use super::perl::signals::{self, poll as poll_signals};
 pub use super::perl::system::calls::{self, kill};
 pub use super::perl::system::errno::{message as error_message, names as error_names};
 pub use super::perl::system::time::{duration, processor_times};
-pub use super::perl::system::{OnExec, checked, denial_reason, environment_variable, is_confined, os_text, path_of, set_on_exec,
+pub use super::perl::system::{
+    OnExec, checked, denial_reason, environment_variable, is_confined, os_text, path_of, set_on_exec,
 };
 
 use super::perl::system::{time, title};

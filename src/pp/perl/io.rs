@@ -1,15 +1,14 @@
 //! Ops on files, processes and the rest of the system.
 
-use super::named::{arguments_start, list, scalar};
+use super::named::scalar;
 use crate::machine::{Machine, Pp};
 use crate::optree::{Detail, Flags, OpCode, OpRef};
+use crate::runtime::perl::io::Handle;
 use crate::runtime::perl::io::input::{self, Names};
-use crate::runtime::perl::io::{Handle, argv, control, open, output, unbuffered};
-use crate::runtime::perl::system::commands::{self, CommandLine};
-use crate::runtime::perl::system::databases::{self, Database};
-use crate::runtime::perl::system::{directories, files, processes, sockets, status, time, wildcards};
-use crate::runtime::perl::{convert, deref, errors, overload, tie};
-use crate::runtime::{Flow, Function, Host, Want};
+use crate::runtime::perl::system::commands::CommandLine;
+use crate::runtime::perl::system::{status, wildcards};
+use crate::runtime::perl::{convert, deref, errors, overload};
+use crate::runtime::{Flow, Host, Want};
 use crate::value::Value;
 
 /// The pp function for a list function that may change its arguments.

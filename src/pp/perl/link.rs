@@ -163,7 +163,7 @@ pub fn function_for(op: OpRef) -> Pp {
 
         Match if patterns::is_global(op) => step!(patterns::match_globally),
         Match => step!(patterns::match_once),
-        Substitute => substitution,
+        Substitute => patterns::substitution,
         QuoteRegex => step!(patterns::quote_regex),
         Split => step!(patterns::split),
         Transliterate => step!(patterns::transliterate),
@@ -310,8 +310,10 @@ pub fn function_for(op: OpRef) -> Pp {
         | OptNotEqual | OptCaseEqual | OptElement | OptStore | OptLength | OptSize | OptIsEmpty | OptIsNil | OptNot => {
             step!(named::unsupported)
         }
+        // The front end replaces `lock` with its operand.
+        Lock => step!(named::unsupported),
         // perl's peephole makes these, and `optimized` has their functions.
         RegComp | RegCompList | RegCompOnce | SharedUndef | SubstCont | SplitAssign | ReadLineAssign | Rv2Handle
-        | PadKeys | Rv2Keys | MultiFormat | IndexTest | RindexTest | Lock => step!(named::unsupported),
+        | PadKeys | Rv2Keys | MultiFormat | IndexTest | RindexTest => step!(named::unsupported),
     }
 }

@@ -1,8 +1,7 @@
 //! Named functions, whose ops do nothing but pass their arguments to a function of the runtime.
 
-use crate::machine::{Machine, Pp};
-use crate::optree::{Access, Inputs, OpCode, OpRef};
-use crate::runtime::perl::functions::{control, lists, math, objects, strings};
+use crate::machine::Machine;
+use crate::optree::{Inputs, OpRef};
 use crate::runtime::perl::{errors, tie};
 use crate::runtime::{Flow, Function, ListFunction, ScalarFunction};
 

@@ -7,8 +7,7 @@ use std::borrow::Cow;
 
 use smallvec::SmallVec;
 
-use super::named::{list, scalar};
-use crate::machine::{Machine, Next, Pp};
+use crate::machine::{Machine, Next};
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::magic::{self, ScalarMagic};
 use crate::runtime::perl::operators::operand_text;
@@ -17,7 +16,6 @@ use crate::runtime::perl::regex::split::{self, Separator};
 use crate::runtime::perl::regex::variables::{MatchPosition, position_holder};
 use crate::runtime::perl::regex::{Operator, Regex, Replacement, Template};
 use crate::runtime::perl::text::transliteration::Transliteration;
-use crate::runtime::perl::text::{pack, sprintf};
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, errors, taint};
 use crate::runtime::{Flow, Want};

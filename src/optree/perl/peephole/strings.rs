@@ -106,7 +106,7 @@ fn stores_for_itself(source: OpRef, target: OpRef) -> bool {
 fn texts_around_strings(format: &Str) -> Option<Vec<Str>> {
     let (mut texts, mut characters) = (vec![format.slice(0..0)], format.characters());
     while let Some(character) = characters.next() {
-        match (character == b'%'.into()).then(|| characters.next().and_then(char::from_u32)) {
+        match (character == u32::from(b'%')).then(|| characters.next().and_then(char::from_u32)) {
             None | Some(Some('%')) => texts.last_mut()?.push_character(character),
             Some(Some('s')) => texts.push(format.slice(0..0)),
             Some(_) => return None,

@@ -8,7 +8,7 @@ use crate::value::Str;
 pub fn single_quoted(text: &Str) -> Str {
     let mut quoted = Str::from("'");
     for code in text.characters() {
-        if code == b'\''.into() || code == b'\\'.into() {
+        if code == u32::from(b'\'') || code == u32::from(b'\\') {
             quoted.push_str("\\");
         }
         quoted.push_character(code);
@@ -72,7 +72,7 @@ pub fn pattern(source: &Str, flags: &str, style: &Style) -> Str {
             Some('$') if !is_escaped && !is_last_of_branch => out.push_str("${\\q($)}"),
             _ => out.push_character(code),
         }
-        is_escaped = code == b'\\'.into() && !is_escaped;
+        is_escaped = code == u32::from(b'\\') && !is_escaped;
     }
     _ = write!(out, "/{flags}");
     out

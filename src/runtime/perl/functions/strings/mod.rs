@@ -124,7 +124,7 @@ pub fn quotemeta(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 #[inline]
 fn may_be_syntax(code: u32) -> bool {
     match code {
-        ..0x80 => code != b'_'.into() && !(code as u8).is_ascii_alphanumeric(),
+        ..0x80 => code != u32::from(b'_') && !(code as u8).is_ascii_alphanumeric(),
         0xA8 | 0xAA | 0xAF | 0xB2..=0xB5 | 0xB7..=0xBA | 0xBC..=0xBE | 0x203F | 0x2040 | 0x2054 => false,
         0x80..=0xBF | 0xD7 | 0xF7 | 0x34F | 0x61C | 0x115F | 0x1160 | 0x1680 | 0x17B4 | 0x17B5 | 0x180B..=0x180F => {
             true

@@ -151,7 +151,7 @@ impl Reader<'_> {
         let is_caseless = code < 0x80 && !(code as u8).is_ascii_alphabetic();
         let folding = (self.modifiers.ignore_case && !is_caseless).then(|| self.charset());
         self.facts.has_wide_character |= code > 0xFF;
-        self.facts.has_sharp_s |= code == 'ß'.into() && folding == Some(Charset::Depends);
+        self.facts.has_sharp_s |= code == u32::from('ß') && folding == Some(Charset::Depends);
         Node::Character { code, folding }
     }
 

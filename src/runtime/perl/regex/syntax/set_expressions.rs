@@ -68,7 +68,7 @@ impl Reader<'_> {
         let start = self.position;
         match self.next() {
             Some(b'[') if self.posix_shape().is_none() => {
-                if !self.text[self.position..].iter().skip(1).any(|code| *code == b']'.into()) {
+                if !self.text[self.position..].iter().skip(1).any(|code| *code == u32::from(b']')) {
                     return self.fail_at(usize::MAX, SYNTAX_ERROR);
                 }
                 self.members().map(|members| self.set_of(members))

@@ -25,9 +25,9 @@ impl Translator<'_> {
         let laziness = if greediness == Greediness::Lazy { "?" } else { "" };
         let exactly = |count: usize| format!("{{{count}}}");
         let up_to = |count: usize| format!("{{0,{count}}}{laziness}");
-        let run = |speller: &mut Self, blocks: String, rest: String| {
-            speller.around("(?:", atom, &format!("{{{BLOCK}}}){blocks}"));
-            speller.around("", atom, &rest);
+        let run = |translator: &mut Self, blocks: String, rest: String| {
+            translator.around("(?:", atom, &format!("{{{BLOCK}}}){blocks}"));
+            translator.around("", atom, &rest);
         };
         run(self, exactly(least / BLOCK), exactly(least % BLOCK));
         let (blocks, rest) = match most.map(|most| most - least) {
@@ -56,7 +56,7 @@ impl Translator<'_> {
         };
         let pass = undoable(Step::CountPass, most.unwrap_or(Quantifier::LIMIT));
         _ = write!(self.out, "{}(?:{pass}", undoable(Step::EnterLoop, 0));
-        self.without_memory(|speller| speller.around("(?:", body, "))*"));
+        self.without_memory(|translator| translator.around("(?:", body, "))*"));
         self.out.push_str(if greediness == Greediness::Lazy { "?" } else { "" });
         self.out.push_str(&undoable(Step::LeaveLoop, least));
     }

@@ -90,18 +90,18 @@ pub fn translate(pattern: &Pattern, form: Form, purpose: Purpose, alphabet: &Alp
         () => "",
     };
     let (out, ignores_large_counts) = (format!("{options}(?ms)"), purpose == Purpose::Uncounted);
-    let mut speller =
+    let mut translator =
         Translator { facts, form, alphabet, has_inner_anchor, may_remember, ignores_large_counts, loop_count: 0, out };
     if purpose == Purpose::Embedding {
-        speller.around(r"\G(?:", &syntax.root, ")");
-        speller.callout(Step::ReportEnd, 0);
+        translator.around(r"\G(?:", &syntax.root, ")");
+        translator.callout(Step::ReportEnd, 0);
     } else if is_observed && pattern.study.anchor.is_none() {
         // Native code skips the starting places inside a leading loop that has failed, unless this comes first.
-        speller.around("(?=)(?:", &syntax.root, ")");
+        translator.around("(?=)(?:", &syntax.root, ")");
     } else {
-        speller.node(&syntax.root);
+        translator.node(&syntax.root);
     }
-    speller.out
+    translator.out
 }
 
 impl Translator<'_> {
@@ -179,14 +179,14 @@ impl Translator<'_> {
             Group::Atomic => "(?>",
             Group::ScriptRun => {
                 let closing = format!("){})", Point { step: Step::EndScriptRun, index: 0 });
-                return self.without_memory(|speller| speller.around("(*sr:(?:", body, &closing));
+                return self.without_memory(|translator| translator.around("(*sr:(?:", body, &closing));
             }
             Group::Ahead { is_negated: false } => "(?=",
             Group::Ahead { is_negated: true } => "(?!",
             Group::Behind { is_negated: false } => "(?<=",
             Group::Behind { is_negated: true } => "(?<!",
         };
-        self.without_memory(|speller| speller.around(opening, body, ")"));
+        self.without_memory(|translator| translator.around(opening, body, ")"));
     }
 
     fn repeat(&mut self, body: &Node, quantifier: Quantifier, memoize: Memoize) {
@@ -203,7 +203,9 @@ impl Translator<'_> {
                 && greediness != Greediness::Lazy =>
             {
                 self.out.push_str("(?:");
-                self.without_memory(|speller| speller.repeat(inner, Quantifier { most: None, ..*counted }, false));
+                self.without_memory(|translator| {
+                    translator.repeat(inner, Quantifier { most: None, ..*counted }, Memoize::Nothing)
+                });
                 self.out.push(')');
             }
             _ if memoize == Memoize::Failures && is_uncounted => {
@@ -212,7 +214,7 @@ impl Translator<'_> {
             }
             _ if body.is_atom() => self.node(body),
             Node::Group(Group::Plain | Group::Capture, _) if is_uncounted => self.node(body),
-            _ => self.without_memory(|speller| speller.around("(?:", body, ")")),
+            _ => self.without_memory(|translator| translator.around("(?:", body, ")")),
         }
         let most = most.map_or(String::new(), |most| most.to_string());
         _ = write!(self.out, "{{{least},{most}}}{}", ["", "?", "+"][greediness as usize]);

@@ -162,7 +162,7 @@ impl Filled {
         let mut at = self.text.len() - 3;
         if self.text[at..] == [SPACE; 3] {
             at = self.text.iter().rposition(|code| !is_space(*code)).map_or(0, |last| last + 1);
-        } else if ">.,:;!?".chars().any(|mark| self.text[at - 1] == mark.into()) {
+        } else if ">.,:;!?".chars().any(|mark| self.text[at - 1] == u32::from(mark)) {
             at -= 1;
         }
         self.text[at..at + 3].fill(b'.'.into());

@@ -339,7 +339,7 @@ impl<'a> Unpacker<'a> {
             Kind::Seek { unit } => {
                 let had_wide_units = self.has_wide_units;
                 (self.position, self.has_wide_units) =
-                    (self.group_starts[self.group_starts.len() - 1], had_wide_units && *unit == OffsetUnit::Characters);
+                    (self.group_starts[self.group_starts.len() - 1], had_wide_units && unit == OffsetUnit::Characters);
                 let is_inside = self.go_on(count);
                 self.has_wide_units = had_wide_units;
                 is_inside

@@ -56,7 +56,7 @@ impl Units {
 
     pub(super) fn read_mark(&mut self, bytes: &[u8]) -> usize {
         let (None, Some(first)) = (self.order, bytes.get(..self.width())) else { return 0 };
-        let marked = [ByteOrder::Big, ByteOrder::Little].into_iter().find(|order| order.read(first) == MARK.into());
+        let marked = [ByteOrder::Big, ByteOrder::Little].into_iter().find(|order| order.read(first) == u32::from(MARK));
         self.order = marked.or(Some(ByteOrder::Big));
         marked.map_or(0, |_| first.len())
     }

@@ -228,7 +228,7 @@ impl Vocabulary {
         let leaf =
             prop_oneof![3 => select(self.variables), 1 => select(self.ordinary)].prop_map(|leaf| format!("({leaf})"));
         let expression = leaf.prop_recursive(2, 6, 2, |inner| self.filled(self.expressions, inner)).boxed();
-        let change = (select(self.variables), select(self.unusual), 4..20).prop_map(|(variable, value, pass)| {
+        let change = (select(self.variables), select(self.unusual), 4..20u32).prop_map(|(variable, value, pass)| {
             fill(self.change, &[('V', variable), ('A', value), ('N', &pass.to_string())])
         });
         let starts = vec(select(self.ordinary), self.variables.len());

@@ -110,7 +110,8 @@ pub struct Scopes {
     has_subs: bool,
     blocks: Vec<Block>,
     functions: Vec<Function>,
-    /// Variables that are not the ones that the program means, and whether that is because those do not exist now.
+    /// Variables that a named sub fails to share. Each has true for "is not available", or false for "will not stay
+    /// shared".
     pub unshared: Vec<(Str, bool)>,
     /// The errors for fields that were named where there is no instance to have them.
     pub misused_fields: Vec<String>,
@@ -258,7 +259,7 @@ impl Scopes {
         self.add_lexical(name, home, Some(variable))
     }
 
-    /// A nameless variable that holds an anonymous sub which captures nothing, so that it is the same sub each time.
+    /// A hidden variable that caches an anonymous sub with no captures, so that each evaluation gives the same sub.
     pub fn declare_closure_cache(&mut self) -> &'static Lexical {
         let function = self.function();
         let home = Home::Captured(function.captures.len() as u32);
@@ -316,7 +317,8 @@ impl Scopes {
         }
     }
 
-    /// If the innermost block has declared this name already, whether that one is in scope yet.
+    /// `None` unless the innermost block has declared this name already. Otherwise, whether that variable is in scope
+    /// yet.
     pub fn clash(&self, name: &Str) -> Option<bool> {
         let id = *self.by_name.get(name)?.last()?;
         let declaration = &self.declarations[id];
@@ -334,7 +336,7 @@ impl Scopes {
 
     fn id_of(&self, name: &Str) -> Option<usize> {
         let ids = self.by_name.get(name)?.iter().rev().copied();
-        // An `our` counts in its own statement too, unless it would hide something. That of a sub always does.
+        // An `our` is visible in its own statement, unless it would hide another variable. An `our sub` always is.
         let is_global = |id: &usize| matches!(self.declarations[*id].meaning, Binding::Global(_));
         let is_in_scope = |id: &usize| self.declarations[*id].is_introduced || is_global(id) && name.bytes()[0] == b'&';
         ids.clone().find(is_in_scope).or_else(|| ids.clone().find(is_global))

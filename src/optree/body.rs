@@ -47,7 +47,7 @@ pub enum Capture {
 }
 
 impl Capture {
-    /// A variable, in the form in which a closure holds it, as a weak capture.
+    /// Converts a closure's captured variable to a weak capture.
     pub fn weakened(variable: Value) -> Value {
         let reference = if let Value::Alias(cell) = variable { Value::ScalarRef(cell) } else { variable };
         WeakReference::to(&reference).map_or(reference, |weak| Value::Weak(Handle::new(weak)))
@@ -99,7 +99,7 @@ pub struct Body {
 pub type Enclosure = Rc<std::cell::OnceCell<&'static Body>>;
 
 impl Body {
-    /// The value of a body such as that of `sub () { 42 }`, which calls can be replaced with.
+    /// The value of a body such as that of `sub () { 42 }`, which the compiler can inline at each call.
     pub fn constant_result(&self) -> Option<&'static Value> {
         self.label.prototype.as_ref().filter(|prototype| prototype.is_empty() && !self.label.is_lvalue)?;
         let [_, result] = self.root.get().kid(0).kids() else { return None };

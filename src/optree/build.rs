@@ -13,7 +13,7 @@ use crate::value::{Glob, Value};
 pub struct Builder {
     /// Holds what the ops refer to.
     pub arena: &'static Arena,
-    /// Holds the ops themselves. It is another arena only while they are yet to be [packed](super::Packer).
+    /// The arena for the ops themselves. It is a separate one only for ops that will be [packed](super::Packer).
     pub ops: &'static Arena,
     /// The statement that new ops belong to.
     pub site: &'static Site,

@@ -30,7 +30,7 @@ pub fn apply(op: OpRef, want: Want) -> OpRef {
     op.want.set(want);
     match op.code() {
         OpCode::List => apply_to_list(op, want),
-        // A sub can tell scalar context from void, so its value is made, and an op is found to drop it.
+        // A sub can tell scalar context from void, so the value must be computed, and some op must then drop it.
         OpCode::Scalar if want == Want::Void && op.kid(0).any(runs_other_code) => op.code.set(OpCode::Defined),
         OpCode::Scalar => _ = apply(op.kid(0), want_of_one(want)),
         OpCode::PostIncrement if want == Want::Void => op.code.set(OpCode::PreIncrement),
@@ -173,7 +173,8 @@ pub fn alias(op: OpRef, access: Access) -> OpRef {
     op
 }
 
-/// Marks the result of an lvalue sub. An array or hash in it is flagged, to come whole if the call is assigned to.
+/// Marks the result of an lvalue sub. An array or hash is flagged, so that it is returned unflattened if the call is
+/// assigned to.
 pub fn returned_place(op: OpRef) -> OpRef {
     match op.code() {
         OpCode::PadAv | OpCode::PadHv | OpCode::Rv2Av | OpCode::Rv2Hv => {
@@ -259,12 +260,12 @@ fn set_access(op: OpRef, access: Access) {
     }
 }
 
-/// Makes an array or hash op yield the container itself.
+/// Makes an array or hash op push the container itself, not its elements.
 pub fn whole(container: OpRef) -> OpRef {
     in_scalar(container).flagged(Flags::WHOLE)
 }
 
-/// Makes the arrays and hashes in a list come into being, as they would if it were aliased, though it is only read.
+/// Autovivifies the arrays and hashes in a list that is only read, as aliasing the list would.
 pub fn vivified(list: OpRef) -> OpRef {
     match list.code() {
         OpCode::Rv2Av => vivify(list.kid(0), Referent::Array),

@@ -79,7 +79,7 @@ pub struct Arity {
     /// The sigil of the parameter that takes the rest.
     pub slurpy: Option<u8>,
     pub named: Vec<NamedParameter>,
-    /// How many arguments are gone before the check, which messages count all the same: a method's instance.
+    /// How many arguments are shifted off before the check: a method's invocant. Error messages still count them.
     pub shifted: usize,
 }
 
@@ -89,7 +89,7 @@ pub struct NamedParameter {
 }
 
 pub struct Parameter {
-    /// That of its argument, or of the first that may be its own.
+    /// The index of its argument, or of the first argument that it may take.
     pub index: usize,
     pub variable: Option<&'static Lexical>,
     pub passing: Passing,
@@ -108,7 +108,7 @@ pub struct MethodStart {
     pub class: Class,
     /// The slot of `$self`.
     pub invocant: u32,
-    /// What it uses of its instance, and the slot for each.
+    /// The members of the instance that the method uses, each with its slot.
     pub bindings: Vec<(Member, u32)>,
 }
 

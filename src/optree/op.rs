@@ -69,7 +69,7 @@ bitflags::bitflags! {
         const TARGET = 1 << 13;
         /// The op also converts its result to a string.
         const STRINGIFY = 1 << 14;
-        /// A loop body whose last statement but one is the `continue` block.
+        /// A loop body whose second to last statement is the `continue` block.
         const HAS_CONTINUE = 1 << 15;
         /// A loop that runs its body before the first test.
         const BODY_FIRST = 1 << 16;
@@ -89,7 +89,7 @@ bitflags::bitflags! {
         const DEFINED = 1 << 23;
         /// A call that is assigned to, so the sub must be an lvalue one.
         const ASSIGNED = 1 << 24;
-        /// Elements that are read only after later operands have run, and so are pushed as themselves.
+        /// An element that is read only after later operands have run, and so is pushed as an alias.
         const LATE = 1 << 25;
         /// A variable or an element that is used as a number.
         const NUMIFIED = 1 << 26;
@@ -104,7 +104,7 @@ bitflags::bitflags! {
         const OWN_OPERAND = 1 << 30;
         /// A Perl call that goes through the debugger's `DB::sub`.
         const DEBUGGED = 1 << 31;
-        /// A read of a Ruby local that nothing can assign to before the op above has used it.
+        /// A read of a Ruby local that nothing can assign to before the parent op uses it.
         const UNCHANGING = 1 << 31;
     }
 }

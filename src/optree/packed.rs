@@ -18,7 +18,7 @@ pub struct Tree {
     arena: &'static Arena,
 }
 
-/// Ops in post-order, and in the same order what only some of them have.
+/// The ops in post-order, and then the fields that only some ops have, in the same order.
 #[derive(Clone, Copy, Default)]
 struct Packed {
     nodes: &'static [Node],
@@ -47,7 +47,7 @@ enum Extra {
     Arity(u32),
 }
 
-/// Room to pack in, which one compilation uses for all its subs.
+/// Scratch buffers, which one compilation reuses for all its subs.
 #[derive(Default)]
 pub struct Packer {
     nodes: Vec<Node>,

@@ -79,7 +79,7 @@ pub struct Layout {
     pub depth: Cell<u32>,
     state: Cell<u32>,
     state_size: Cell<u32>,
-    /// Something directly in it leaves work for its end: a `local`, a match or a `defer`.
+    /// It directly contains something that must be undone or run at its end: a `local`, a match or a `defer`.
     pub has_saves: Cell<bool>,
 }
 
@@ -117,7 +117,8 @@ impl Region {
         self.layout.state.get()..self.layout.state.get() + self.layout.state_size.get()
     }
 
-    /// Whether a `when` inside it ends it, or its pass: it is a `given`, or a `foreach` over a package variable.
+    /// Whether a `when` inside it leaves it, or ends its iteration: true of `given`, and of `foreach` over a package
+    /// variable.
     pub fn is_topicalizer(&self) -> bool {
         let sets_global = self.iteration.as_ref().is_some_and(|iteration| iteration.global.is_some());
         self.kind == RegionKind::Loop && sets_global

@@ -56,7 +56,7 @@ pub struct OpInfo {
     pub prototype: Option<&'static str>,
 }
 
-/// The class depends on the op too: with nothing to point at, it is a base op.
+/// The class also depends on the op: one with no kids or operand is a base op.
 pub fn class(op: OpRef) -> OpClass {
     match (op.code(), op.code().info().class) {
         (OpCode::Instruction, _) if matches!(op.control(), Control::Test | Control::Guard) => OpClass::Logop,

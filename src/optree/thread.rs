@@ -58,7 +58,8 @@ impl Threader<'_> {
         Some(op)
     }
 
-    /// The op that `op` should link to. `visit` counts the ops that may run from each without a return.
+    /// The op that `op` should link to. `visit` holds, for each op, how many may run from it before a return to the run
+    /// loop.
     fn successor(&self, op: OpRef, next: Link) -> Link {
         let next = skip_idle(next)?;
         if !op.may_chain() {

@@ -73,7 +73,7 @@ impl Height {
         Some(Height { base, singles: mark.depth - base, marks: mark.below.clone() })
     }
 
-    /// What one path leaves above a mark may differ from another's, as in `$c ? @list : scalar(@list)`.
+    /// Two paths may leave different numbers of values above a mark, as in `$c ? @list : scalar(@list)`.
     fn comparable(&self) -> u32 {
         if self.marks.is_some() { self.base } else { self.depth() }
     }

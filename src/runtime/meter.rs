@@ -14,7 +14,7 @@ use super::perl::signals;
 pub struct Account {
     pub held: isize,
     pub limit: isize,
-    /// It has grown past the limit, and has not been stopped for that yet.
+    /// It has grown past the limit, and the program has not been stopped for that yet.
     is_overdrawn: bool,
 }
 

@@ -47,7 +47,7 @@ pub enum Want {
     Void,
     Scalar,
     List,
-    /// That of the call to the current sub. It is resolved before it reaches this layer.
+    /// The context of the call to the current sub. It is resolved before it reaches this layer.
     Caller,
 }
 
@@ -88,7 +88,7 @@ pub trait Host: DerefMut<Target = Runtime> {
     /// The line and pragmas of the running statement.
     fn site(&self) -> &Site;
 
-    /// That of the innermost statement that is not built in.
+    /// The site of the innermost statement that is not in a built-in module.
     fn own_site(&self) -> &Site;
 
     /// Where the running op is in its source.
@@ -127,7 +127,7 @@ pub trait Host: DerefMut<Target = Runtime> {
     /// Whether an exception would be caught.
     fn is_in_eval(&self) -> bool;
 
-    /// Makes the global `@_` hold the running sub's arguments, which is otherwise put off.
+    /// Builds the global `@_` from the running sub's arguments. Calls put that off until it is needed.
     fn expose_arguments(&mut self);
 
     /// Loads a file as `require` does.
@@ -165,7 +165,7 @@ pub struct Runtime {
     pub errno: i32,
     /// Present under `-T` and `-t`.
     pub taint: Option<perl::taint::Taint>,
-    /// A cell that a loop has finished with, ready for the next to lend.
+    /// A cell that a loop has finished with, kept for the next loop's variable.
     pub spare_cell: Option<Scalar>,
     extensions: HashMap<TypeId, Box<dyn Any>>,
 }

@@ -13,7 +13,8 @@ pub struct Floor(Option<usize>);
 
 thread_local! {
     static FLOOR: Cell<Floor> = const { Cell::new(Floor(None)) };
-    /// The last segment to be left, with its size. A loop at the edge of a segment would otherwise map one each pass.
+    /// The most recently left segment, with its size. Without it, a loop at the edge of a segment would map one each
+    /// time.
     static SPARE: Cell<Option<(usize, DefaultStack)>> = const { Cell::new(None) };
 }
 

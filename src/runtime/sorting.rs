@@ -46,7 +46,7 @@ pub fn by_key<K: Ord>(
     for index in order.iter() {
         keyed.push((key(*index)?, *index));
     }
-    // Turning the list round before and after keeps equal keys in the order that they came in.
+    // Reversing the list before and after the sort keeps equal keys in their original order.
     if is_descending {
         keyed.reverse();
     }

@@ -81,7 +81,7 @@ impl Arena {
         }
     }
 
-    /// The arena's one `T` about the thing at `address`, which that `T` must keep alive.
+    /// Returns the arena's single `T` for `address`. The `T` must keep the object at that address alive.
     pub fn shared<T: Any>(&'static self, address: usize, make: impl FnOnce() -> T) -> &'static T {
         let known = self.shared.borrow().get(&address).and_then(|known| known.downcast_ref());
         known.unwrap_or_else(|| {

@@ -142,7 +142,7 @@ impl Elements {
     pub fn splice(&mut self, range: Range<usize>, values: Vec<Value>) -> Vec<Value> {
         let removed =
             self[range.clone()].iter_mut().map(|element| std::mem::replace(element, Value::Missing)).collect();
-        // Whichever side is shorter moves, so that splicing near either end takes constant time.
+        // The shorter side of the array is moved, so a splice near either end takes constant time.
         match (range.len().checked_sub(values.len()), range.start < self.count() - range.end) {
             (Some(fewer), true) => {
                 self[..range.start + fewer].rotate_right(fewer);
@@ -165,7 +165,7 @@ impl Elements {
 
     #[inline]
     pub fn clear(&mut self) {
-        // The last goes first, as in perl, which shows in the order of destructors.
+        // Elements are dropped last to first, as in perl. The order of destructors shows it.
         while let Some(last) = self.items.pop() {
             last.discard();
         }

@@ -28,7 +28,7 @@ pub enum Kind {
 struct Register {
     /// The kind of each object, and the number of its census.
     objects: HashMap<NonNull<Header>, (Kind, u64)>,
-    /// That of the interpreter whose code is running, or zero.
+    /// The census number of the running interpreter, or zero.
     current: u64,
     latest: u64,
 }
@@ -120,7 +120,7 @@ impl Census {
 }
 
 impl Drop for Census {
-    /// Once no list is open, objects no longer report that they go, so none may be left in one.
+    /// Objects stop reporting their release once no census is open, so the list must be left empty.
     fn drop(&mut self) {
         drop(self.take_survivors());
         OPEN.set(OPEN.get() - 1);

@@ -45,7 +45,7 @@ pub struct Package {
     pub uses_c3: Cell<bool>,
     /// What the `class` keyword has declared, in a form that the runtime defines.
     pub layout: RefCell<Option<Rc<dyn std::any::Any>>>,
-    /// The epoch at which the class was found to have no destructor.
+    /// The epoch at which the class was last found to have no destructor.
     pub plain_release_at: Cell<u64>,
     /// The epoch at which the class was found to overload nothing.
     pub not_overloaded_at: Cell<u64>,

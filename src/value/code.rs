@@ -61,7 +61,7 @@ pub struct Label {
     pub origin: Option<(Str, u32)>,
 }
 
-/// A `(?{ })` is compiled as a sub, but is none to `__SUB__`.
+/// A `(?{ })` block is compiled as a sub, but `__SUB__` ignores it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum PatternBlock {
     /// In a match. To `caller` it is part of the code around it.
@@ -110,7 +110,7 @@ impl Code {
         self.depth.get() > 0
     }
 
-    /// Makes this the same sub as `other`, for all who refer to it. A running sub keeps its definition.
+    /// Gives this sub the definition of `other`, which every reference to it sees. A running sub keeps its definition.
     pub fn define_as(&self, other: &Code) {
         if !self.is_running() {
             let (definition, label) = (other.definition.borrow().clone(), other.label());

@@ -47,7 +47,7 @@ pub struct GlobSlots {
     pub format: RefCell<Option<Code>>,
     /// The full name of the glob that first had these slots, once another shares them.
     pub origin: OnceCell<Str>,
-    /// `local` has just made these slots for an assignment, so what that replaces is only hidden.
+    /// `local` has just made these slots, and is about to assign. The old value is hidden, not redefined.
     pub awaits_assignment: Cell<bool>,
 }
 

@@ -39,7 +39,7 @@ impl Hash {
         self.table.borrow_mut()
     }
 
-    /// How many more entries `each` may give before it has been through as many as there were at its start.
+    /// How many more entries `each` may return, counting down from the size of the hash when it started.
     pub fn entries_left(&self) -> &Cell<usize> {
         &self.extras.rare().cursor
     }

@@ -78,7 +78,7 @@ impl Header {
         self.state.set(if on { state | bits } else { state & !bits });
     }
 
-    /// Whether one plain handle is all that knows of this object, so that it can be reused.
+    /// Whether a single plain handle is the only reference to this object, so that it can be reused.
     #[inline(always)]
     pub fn is_private(&self, handles: u32) -> bool {
         self.count() == handles && self.state.get() == 0 && !self.is_blessed()
@@ -375,7 +375,7 @@ impl Value {
         forget(std::mem::replace(self, value));
     }
 
-    /// Drops a value that is known not to be a last owner, without any call. Were it one, it would leak.
+    /// Drops a value without calling anything. The value must not be a last owner, or its object would leak.
     #[inline(always)]
     pub fn discard_shared(self) {
         if let Some(count) = self.counter() {

@@ -38,7 +38,7 @@ impl Index {
         std::mem::replace(&mut self.0, larger).iter().filter(|slot| slot.ordinal != 0).for_each(|slot| self.put(*slot));
     }
 
-    /// Where a search starts. Homes keep their order as the index grows, so growing writes from front to back.
+    /// The slot where a search starts. Growing the index keeps these in order, so it writes from front to back.
     #[inline(always)]
     fn home(&self, hash: u32) -> usize {
         const GOLDEN_RATIO: u32 = 0x9E37_79B1;
@@ -82,7 +82,7 @@ impl Index {
     pub fn remove(&mut self, hash: u32, position: usize) {
         let Some((mut gap, _)) = self.run(hash).find(|(_, slot)| slot.ordinal as usize == position + 1) else { return };
         let mut place = self.wrapped(gap + 1);
-        // Each later slot of the run moves into the gap, unless that would put it before its home.
+        // Each later entry of the cluster moves into the gap, unless that would put it before its home slot.
         while let slot @ Slot { ordinal: 1.., .. } = self.0[place] {
             if self.wrapped(place.wrapping_sub(self.home(slot.hash))) >= self.wrapped(place.wrapping_sub(gap)) {
                 self.0[std::mem::replace(&mut gap, place)] = slot;

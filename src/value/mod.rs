@@ -125,7 +125,7 @@ pub enum Numbers {
 }
 
 impl Numbers {
-    /// An integer goes with a float only if a float can hold it exactly.
+    /// An integer is paired with a float only if it converts to a float exactly.
     #[inline(always)]
     pub fn of(left: &Value, right: &Value) -> Option<Numbers> {
         let exactly = |number: i64| (number.unsigned_abs() < 1 << 53).then_some(number as f64);
@@ -156,7 +156,7 @@ impl Value {
         !matches!(self, Value::Undef | Value::Missing)
     }
 
-    /// Whether this is the data itself, and not something to read through.
+    /// Whether this is a value itself, and not an alias or other indirection to one.
     #[inline(always)]
     pub fn is_direct(&self) -> bool {
         !matches!(self, Value::Missing | Value::Slot(_) | Value::Alias(_) | Value::Magic(_) | Value::Weak(_))
@@ -199,7 +199,7 @@ impl Value {
         cell
     }
 
-    /// A value on its way out of a container, where a hole reads as `undef`.
+    /// Turns a hole into `undef`, for a value that is being read out of a container.
     #[inline(always)]
     pub fn or_undef(self) -> Value {
         if matches!(self, Value::Missing) { Value::Undef } else { self }

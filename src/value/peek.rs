@@ -120,7 +120,7 @@ pub fn stored_elements(array: &Array) -> &RefCell<Elements> {
     &array.elements
 }
 
-/// Adds to a list that the caller has found to have room.
+/// Pushes onto a list whose spare capacity the caller has already checked.
 #[inline(always)]
 pub fn push_in_room<T>(items: &mut Vec<T>, item: T) {
     debug_assert!(items.len() < items.capacity());

@@ -44,9 +44,9 @@ fn words_for(size: usize) -> u32 {
 }
 
 const WIDE: u32 = 1;
-/// Set by whoever caches offsets into this string, to learn of later writes other than appends.
+/// Set by the offset cache, so that it can detect any later write other than an append.
 const INDEXED: u32 = 1 << 1;
-/// Whether the string is all ASCII is known, and is told by the next flag.
+/// The next flag is valid: the string has been checked for being all ASCII.
 const EXAMINED: u32 = 1 << 2;
 const ASCII: u32 = 1 << 3;
 const FLAGS: u32 = WIDE | INDEXED | EXAMINED | ASCII;
@@ -156,7 +156,7 @@ impl Str {
         if let [byte] = bytes { Str::single(*byte) } else { Str::from_storage(bytes, false) }
     }
 
-    /// Makes it hold other bytes, in its own allocation if that will do.
+    /// Replaces the content, reusing the allocation if possible.
     #[inline(always)]
     pub fn refill(&mut self, bytes: &[u8], wide: bool) {
         self.clear_numified();
@@ -281,7 +281,7 @@ impl Str {
             *self = copy;
             return;
         }
-        // A string that is being consumed from the front gets its room back, and then enough more to repay the move.
+        // A string that is consumed from the front reclaims that space, and grows enough to pay for the move.
         let words = words_for((length + extra).max(length + length / 2 + 16).max(capacity));
         let grown = words as usize * WORD;
         // SAFETY: the allocation is unshared, was made with `layout(capacity)`, and holds the bytes that are moved.

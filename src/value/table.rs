@@ -82,7 +82,8 @@ impl Table {
         None
     }
 
-    /// Finds the very string `key` at `last` or just after it, as a loop over the keys would ask for it.
+    /// Looks for the identical string `key` at position `last` or just after it, where a loop over the keys would find
+    /// it.
     #[inline(always)]
     pub fn position_near(&self, last: usize, key: &Str) -> Option<usize> {
         (last..last + 2).find(|at| self.entries.get(*at).is_some_and(|entry| entry.0.is(key) && is_live(entry)))
@@ -95,14 +96,14 @@ impl Table {
         self.search(Str::hash_code_of(digits), |key| super::text::are_equal(key.bytes(), digits))
     }
 
-    /// The live value at `position`, if that entry's key is a [short twin](Str::equals_short_ascii) of `ascii`.
+    /// The live value at `position`, if that entry's key [equals](Str::equals_short_ascii) the short string `ascii`.
     #[inline(always)]
     pub fn at_cached(&mut self, position: usize, ascii: &Str) -> Option<&mut Value> {
         let entry = self.entries.get_mut(position)?;
         (entry.0.equals_short_ascii(ascii) && is_live(entry)).then_some(&mut entry.1)
     }
 
-    /// Stores under `key`, which is a new entry's if there is none.
+    /// Stores a value under `key`, adding an entry if there is none.
     #[inline]
     pub fn store(&mut self, key: Str, value: Value) {
         match self.position_of_text(&key) {

@@ -75,7 +75,7 @@ impl Str {
         !self.is_wide() || self.is_ascii()
     }
 
-    /// Whether it is the same as `ascii`, if that is short. It may miss a longer one, and so makes no call.
+    /// Compares with a short ASCII string, without a call. It may return false for equal strings that are long.
     #[inline(always)]
     pub fn equals_short_ascii(&self, ascii: &Str) -> bool {
         self.is(ascii) || ascii.len() <= 16 && are_equal(ascii.bytes(), self.bytes())
@@ -214,7 +214,7 @@ impl PartialEq for Str {
 }
 
 impl Str {
-    /// As `==`, for the loops that are worth their own copy of it.
+    /// An inlined `==`, for hot loops.
     #[inline(always)]
     pub fn equals(&self, other: &Str) -> bool {
         if self.is_wide() == other.is_wide() {

@@ -63,7 +63,7 @@ impl Parser<'_> {
         Ok(self.build.op(OpCode::LineSeq, &steps))
     }
 
-    /// Gives one target of a list what it needs from the front of the array `rest`.
+    /// Aliases one target of a list assignment, taking its references from the front of the array `rest`.
     fn alias_from(&mut self, target: OpRef, rest: OpRef) -> Flow<OpRef> {
         if target.is(OpCode::References) && target.items()[0].unwrapped().is(OpCode::CondExpr) {
             return self.alias_from(self.reference_to_choice(target.items()[0]), rest);

@@ -32,7 +32,7 @@ struct ScratchArena {
 }
 
 impl Arenas {
-    /// A program runs to the end, and an `eval` is mostly small, so only a loaded file has an arena of its own.
+    /// Only a loaded file gets an arena of its own. The main program runs to the end, and an `eval` is usually small.
     pub fn new(kind: SourceKind) -> Arenas {
         let lasting = Rc::<Arena>::default();
         let file = if kind == SourceKind::File { Rc::default() } else { lasting.clone() };

@@ -21,7 +21,7 @@ pub fn is_list_target(target: OpRef) -> bool {
     }
 }
 
-/// Makes the arrays and hashes among the targets of a list assignment come whole.
+/// Makes the arrays and hashes among the targets of a list assignment push themselves, not their elements.
 fn take_containers_whole(target: OpRef) {
     match target.code() {
         _ if Parser::is_aggregate(target) => _ = target.flagged(Flags::WHOLE),

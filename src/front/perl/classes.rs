@@ -44,7 +44,7 @@ impl Parser<'_> {
         })
     }
 
-    /// Takes back what `parse` declares, since a tool lists that as a part of the class or the field.
+    /// Removes the declarations that `parse` records, and returns them. Deparse lists them with the class or the field.
     fn capturing_declarations<T>(&mut self, parse: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<(T, Vec<Declared>)> {
         let before = self.host.extension::<Declarations>().0.as_ref().map_or(0, Vec::len);
         let parsed = parse(self)?;
@@ -271,7 +271,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// The statement that goes before a method's own, now that it is known which fields those use.
+    /// The `methstart` statement, built after the body, once the fields that the method uses are known.
     pub(super) fn method_start(&mut self) -> Vec<OpRef> {
         let Some(method) = self.scopes.function().method.take() else { return Vec::new() };
         let start = self.build.leaf(OpCode::MethodStart).detailed(Detail::MethodStart(self.keep(method.start)));

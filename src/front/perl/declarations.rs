@@ -177,7 +177,7 @@ impl Parser<'_> {
         Ok(op.flagged(Flags::INTRO))
     }
 
-    /// Makes each declared variable be reached through a call that applies its attributes.
+    /// Wraps each declared variable in a call that applies its attributes.
     fn attributed(&mut self, declared: OpRef, class: &Str, attributes: &[Str]) -> Flow<OpRef> {
         let sigil = match declared.code() {
             OpCode::Undef | OpCode::Stub => return Ok(declared),

@@ -112,7 +112,7 @@ impl Parser<'_> {
         self.raise(ending)
     }
 
-    /// Reports the barewords, from number `first` on, that nothing has claimed.
+    /// Reports the barewords, from number `first` on, that no construct has accepted as a name.
     pub(super) fn check_barewords(&mut self, first: usize) {
         for word in self.barewords.split_off(first).into_iter().filter(|word| word.has(Flags::BARE)) {
             let name = word.constant().map(convert::plain_text).unwrap_or_default();

@@ -131,7 +131,7 @@ impl Parser<'_> {
                 else {
                     return Ok(left);
                 };
-                // After a trailing comma, a tighter operator is for an enclosing list operator to meet.
+                // After a trailing comma, a tighter operator is left for an enclosing list operator.
                 tightest = if own == Precedence::Comma { own } else { tightest };
                 left = match own {
                     Precedence::Comma => self.comma_list(left)?,

@@ -19,7 +19,7 @@ pub enum Quoting {
     /// Escapes are left for the regex engine, and `$` before `|` or `)` is an anchor.
     Pattern {
         is_extended: bool,
-        /// False between single quotes, where only code blocks are not text.
+        /// False between single quotes, where everything but a code block is literal text.
         has_variables: bool,
     },
     /// The right side of `s///`, where `\1` is `$1`.
@@ -82,7 +82,7 @@ impl Parser<'_> {
         run.text.push(text);
     }
 
-    /// Makes the text since the last part into a part. That of a pattern goes to its handler later.
+    /// Turns the pending text into a part. A pattern's text goes to its `overload::constant` handler later.
     fn end_text(&mut self, run: &mut Run) -> Flow<()> {
         if run.text.is_empty() {
             return Ok(());

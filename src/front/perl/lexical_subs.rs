@@ -41,7 +41,7 @@ impl Parser<'_> {
         Label { name, is_lexical: true, ..self.anonymous_label() }
     }
 
-    /// Defines a lexical sub that a function further out has declared, and whose declaration is its stand-in.
+    /// Defines a lexical sub that an enclosing function has declared. Until now, the declaration stood in for it.
     pub(super) fn define_outer_sub(&mut self, variable: &Lexical, name: Str) -> Flow<()> {
         let Parsed { label, root, .. } = self.parse_sub(self.lexical_label(name), Captures::WhenDefined)?;
         let Some(root) = root else {

@@ -35,7 +35,7 @@ enum LoopVariable {
 /// How one item of each pass is bound.
 enum Binding {
     Lexical(Str),
-    /// `\VARIABLE`: this op for the variable is aliased to the target of the item.
+    /// `\VARIABLE`: the variable of this op is aliased to whatever each item refers to.
     Referenced(OpRef),
 }
 
@@ -323,7 +323,7 @@ impl Parser<'_> {
         Ok(self.assemble_foreach(region, Iteration { variables, lexicals, global, reversed: false }, list, body))
     }
 
-    /// A lone array is walked where it is, even backwards, and a lone range is counted, with no list built.
+    /// Two cases build no list: a lone array is iterated in place, even in reverse, and a lone range is counted.
     fn assemble_foreach(
         &mut self,
         region: Region,

@@ -72,7 +72,7 @@ struct Parser<'a> {
     last_start: usize,
     /// Where the token before that one starts.
     previous_start: usize,
-    /// Where the token starts that was last looked at, to see whether a compound statement goes on.
+    /// The start of the last token that was peeked at, to see whether a compound statement continues.
     looked_ahead_to: usize,
     statement_line: line_numbers::StatementLine,
     /// Where the latest `redo` is in the file.
@@ -96,7 +96,8 @@ struct Parser<'a> {
     nesting: usize,
     /// Errors after which parsing goes on, to find more.
     errors: Vec<String>,
-    /// Barewords of the open subs, each an error under `strict subs` unless something claims it or folding removes it.
+    /// The barewords in the open subs. Each is an error under `strict subs`, unless a construct accepts it or folding
+    /// removes it.
     barewords: Vec<OpRef>,
     unit_checks: Vec<Code>,
     /// The definitions of the current block's lexical subs, which run when it is entered.

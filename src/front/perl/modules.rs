@@ -128,7 +128,7 @@ impl Parser<'_> {
         self.define_sub(&self.text(name), super::subs::SubKind::Sub)
     }
 
-    /// Runs or files a block with a special name. Returns whether it had one.
+    /// Runs or queues a block such as `BEGIN` or `END`. Returns whether it had such a name.
     pub(super) fn schedule(&mut self, name: &Str, block: &Code) -> Flow<bool> {
         let phase = self.host.phases.current;
         match name.bytes() {
@@ -143,7 +143,7 @@ impl Parser<'_> {
         Ok(true)
     }
 
-    /// Runs a block while compiling. It is lent the current pragmas, and may change them.
+    /// Runs a block at compile time. It sees the current pragmas, and may change them.
     pub(super) fn run_now(&mut self, block: &Code) -> Flow<()> {
         if !self.errors.is_empty() {
             return self.fatal("BEGIN not safe after errors--compilation aborted");

@@ -176,7 +176,7 @@ impl Parser<'_> {
         }
     }
 
-    /// The side that folding leaves. It must not now pass for a list, a pattern or a bare read.
+    /// The operand that constant folding leaves. It must not be mistaken for a list, a pattern or a bare `readline`.
     fn survivor(&self, op: OpRef) -> OpRef {
         if op.is(OpCode::Const) {
             op.flagged(Flags::FOLDED).unflagged(Flags::PARENS)

@@ -282,7 +282,7 @@ impl Parser<'_> {
         Ok(right.flagged(Flags::STACKED))
     }
 
-    /// Makes a variable or an element come as itself, so that its position can be reached.
+    /// Makes a variable or an element push an alias to itself, so that its `pos` can be reached.
     fn with_position(subject: OpRef) -> OpRef {
         let is_value = Self::is_aggregate(subject) || matches!(subject.code(), OpCode::Substr | OpCode::EnterSub);
         if is_value { subject } else { context::alias(subject, Access::Argument) }

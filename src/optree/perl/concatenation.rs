@@ -70,7 +70,7 @@ fn is_concatenation(op: OpRef) -> bool {
 fn flatten(mut tree: OpRef) -> (Vec<Option<Str>>, Vec<OpRef>) {
     let mut parts = Vec::new();
     while tree.is(OpCode::Concat) && !tree.has(Flags::STACKED) {
-        // What is on the left is joined before this part runs, so it must not see what this part changes.
+        // The left side is concatenated before this part runs, so it must not see this part's side effects.
         parts.push(tree.kid(1));
         tree = tree.kid(0);
         if tree.is(OpCode::Concat) && has_side_effects(parts[parts.len() - 1]) {

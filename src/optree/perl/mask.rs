@@ -20,7 +20,7 @@ pub struct Trap {
 }
 
 thread_local! {
-    /// Whether there is a mask. It is apart from that, so that building an op usually costs one test.
+    /// Whether there is a mask. It is stored separately, so that building an op usually costs one test.
     static IS_IN_FORCE: Cell<bool> = const { Cell::new(false) };
     static MASK: RefCell<Option<Mask>> = const { RefCell::new(None) };
     static FIRST_TRAP: RefCell<Option<Trap>> = const { RefCell::new(None) };
@@ -56,7 +56,7 @@ fn note_name(name: &str, line: u32) {
     }
 }
 
-/// Forgets the ops that were built for some other reason than the compilation that is starting.
+/// Forgets any ops that were built before the compilation that is starting.
 pub fn begin_compilation() {
     FIRST_TRAP.take();
 }

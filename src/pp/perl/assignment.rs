@@ -81,7 +81,7 @@ pub fn step_place(vm: &mut Machine, op: OpRef, variable: Value) -> Flow<Value> {
     let is_up = matches!(op.code(), OpCode::PreIncrement | OpCode::PostIncrement);
     let old = vm.fetch_place(&variable)?;
 
-    // Holding the old value first is what makes an overloaded object be copied before it is changed.
+    // Holding a reference to the old value forces an overloaded object to be copied before it is changed.
     let kept = matches!(op.code(), OpCode::PostIncrement | OpCode::PostDecrement).then(|| old.clone());
     let new = operators::step(vm, &old, if is_up { 1 } else { -1 })?;
     drop(old);

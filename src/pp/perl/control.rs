@@ -140,7 +140,7 @@ fn replace_sub(vm: &mut Machine, op: OpRef, code: Code) -> Flow<Next> {
     let outcome = vm.abandon_frame().and_then(|()| {
         let bottom = vm.stack.height();
         vm.stack.extend(arguments);
-        // The sub that has gone is not a level of recursion, so nothing is warned of.
+        // The replaced sub does not count as a level of recursion, so there is no warning.
         let start = match vm.enter(&code, bottom, want, kind)? {
             None => vm.invoke(&code, bottom, want, kind)?,
             start => start,
@@ -166,7 +166,7 @@ pub fn defer(vm: &mut Machine, _: OpRef) -> Flow<()> {
     Ok(())
 }
 
-/// The flip-flops of closures that are on, each of which has a state of its own.
+/// The active flip-flops of closures. Each closure has its own state.
 #[derive(Default)]
 struct ClosureFlipFlops(Vec<(WeakReference, *const Cell<i64>, i64)>);
 

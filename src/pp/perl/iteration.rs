@@ -23,7 +23,7 @@ fn begin(vm: &mut Machine, region: &'static Region, iteration: &Iteration, items
     vm.stack.local_mut(region.state(State::Items)).overwrite(items);
     vm.stack.local_mut(region.state(State::Index)).overwrite(index);
     if let Some(glob) = &iteration.global {
-        // `print` goes by what was last assigned to `$\`, and takes no notice of an alias.
+        // `print` uses the value last assigned to `$\`, and ignores an alias.
         if glob.name.bytes() == b"\\" {
             let terminator = vm.io.record_terminator.clone();
             let slots = terminator.replace_slots(std::rc::Rc::new((*terminator.slots()).clone()));
@@ -124,7 +124,7 @@ fn lend(vm: &mut Machine, array: &Array, index: i64) -> Flow<Option<Value>> {
     arrays::argument(vm, array, index).map(|cell| Some(Value::Alias(cell)))
 }
 
-/// Makes the element of the last pass plain again, if only it and the loop variable hold its cell.
+/// Turns the previous iteration's element back into a plain value, if only it and the loop variable hold its cell.
 #[inline]
 pub fn take_back(vm: &mut Machine, region: &Region) {
     let Some(iteration) = &region.iteration else { return };
@@ -144,7 +144,7 @@ pub fn take_back(vm: &mut Machine, region: &Region) {
         let cell = cell.clone();
         element.overwrite(cell.replace(Value::Undef));
         vm.spare_cell = Some(cell);
-        // The variable lets go of the cell now, in case no element is left to lend it to.
+        // The loop variable releases the cell now, in case there is no next element to reuse it for.
         match &iteration.global {
             Some(glob) => drop(glob.replace_scalar(vm.globals.idle_cell.clone())),
             None => vm.stack.local_mut(iteration.variables[0]).overwrite(Value::Undef),

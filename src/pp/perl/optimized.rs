@@ -69,7 +69,7 @@ fn rearranged(vm: &mut Machine, op: OpRef) -> Next {
     if op.has(Flags::REVERSED) {
         let height = vm.stack.height();
         match op.code() {
-            // The replacement is computed first, and is wanted last.
+            // The replacement is computed first, but is the last operand.
             OpCode::Substitute => vm.stack.all_mut()[height - 2..].rotate_left(1),
             OpCode::Substr => vm.stack.all_mut()[height - 4..].rotate_left(1),
             _ => {

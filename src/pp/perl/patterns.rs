@@ -276,7 +276,7 @@ pub(super) fn transliterate(vm: &mut Machine, op: OpRef) -> Flow<()> {
     if let Some(variable) =
         super::strings::string_in(vm, &subject).filter(|variable| !table.only_counts() && variable.is(&text))
     {
-        // With one holder fewer, the string may be changed where it is.
+        // With one reference fewer, the string may be changed in place.
         *variable = Str::single(0);
         *variable = table.apply(text);
     } else if !table.only_counts() && (!text.is_empty() || is_read_only(vm, &subject)) {

@@ -39,7 +39,7 @@ fn next_statement(vm: &mut Machine, op: OpRef) -> Next {
     link::generic_function_for(op)(vm, op)
 }
 
-/// Whether the op's results are values that existed before, which tainted operands only choose.
+/// Whether the op only selects among existing values, so that a tainted operand does not taint its results.
 fn only_selects(op: OpRef) -> bool {
     use OpCode::*;
     matches!(op.code(), ArrayElement | HashElement | ArraySlice | HashSlice | ArrayPairs | HashPairs | ListSlice)
@@ -181,7 +181,7 @@ fn is_trusted_handle(vm: &mut Machine, op: OpRef, start: usize) -> Flow<bool> {
     Ok(Handle::if_given(vm, &given)?.is_some_and(|handle| handle.is_trusted.get() || handle.tie.borrow().is_some()))
 }
 
-/// A capture is the way to clean data, unless the pattern itself is in doubt or `use re 'taint'` says otherwise.
+/// Captures untaint data, unless the pattern itself is tainted or `use re 'taint'` is in force.
 fn taints_captures(vm: &mut Machine, op: OpRef, start: usize) -> Flow<bool> {
     let operator = compiled::<Operator>(op);
     let end = vm.stack.height()
@@ -272,9 +272,9 @@ fn taint_results(vm: &mut Machine, op: OpRef, before: &OperandState, has_read_ta
         Match | QuoteRegex => {}
         // Its count is no more than a truth.
         Substitute if let Operator { is_global: false, returns_copy: false, .. } = compiled(op) => {}
-        // A replacement has no say in how many matches there are.
+        // The replacement cannot affect the number of matches.
         Substitute if before.has_clean_targets && !before.taints_captures => {}
-        // The password, the real name and the shell are the user's to choose.
+        // The user can choose the password, the real name and the shell.
         UserByName | UserById | NextUser => {
             for field in vm.stack.all_mut().iter_mut().skip(before.start).enumerate() {
                 if let (1 | 6 | 8, field) = field {

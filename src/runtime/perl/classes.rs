@@ -105,7 +105,7 @@ impl Instance {
 }
 
 impl Drop for Instance {
-    /// The last field goes first, which shows in the order of destructors.
+    /// Fields are dropped last to first. The order of destructors shows it.
     fn drop(&mut self) {
         while let Some(field) = self.fields.pop() {
             field.discard();
@@ -149,7 +149,7 @@ fn construct(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     Ok(object)
 }
 
-/// A plain package that inherits the constructor makes instances of the class that it has it from.
+/// A plain package that inherits the constructor makes instances of the class that it inherits it from.
 fn layout_for(host: &mut dyn Host, invocant: &Value) -> Flow<Rc<Layout>> {
     let name = match invocant.class() {
         Some(class) => class.name.clone(),

@@ -186,7 +186,7 @@ pub fn glob_or_name(host: &mut dyn Host, value: &Value) -> Flow<Glob> {
     }
 }
 
-/// The sub to call. If a glob has none, a declaration under its name, which `AUTOLOAD` may yet satisfy.
+/// The sub to call. If the glob has none, this is a stub under its name, which `AUTOLOAD` may define.
 pub fn code(host: &mut dyn Host, value: &Value) -> Flow<Code> {
     match resolve(host, value, Referent::Code)? {
         Value::CodeRef(code) => Ok(code),

@@ -12,7 +12,7 @@ use crate::value::{Class, Code, Destructor, Marks, Scalar, Value, WeakReference,
 pub struct Registry {
     objects: Vec<WeakReference>,
     prune_at: usize,
-    /// Values that go when an object does, by its address. The weak reference makes that moment observable.
+    /// Values that are freed along with an object, by its address. The weak reference makes its release observable.
     companions: HashMap<usize, (WeakReference, Value)>,
 }
 
@@ -90,7 +90,7 @@ fn drain_queued(host: &mut dyn Host, floor: usize) -> Flow<()> {
             && object.is_last_owner()
         {
             destroy(host, &object)?;
-            // A destructor that blesses its object anew hands it on to that class's.
+            // If the destructor reblesses its object, the new class's destructor runs too.
             if object.class().is_some_and(|now| std::rc::Rc::ptr_eq(&now, &class)) {
                 break;
             }

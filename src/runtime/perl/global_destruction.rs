@@ -127,7 +127,7 @@ impl Walk<'_> {
     }
 
     fn follow(&mut self, reference: &Value) {
-        // What has one owner cannot be met twice, which keeps most of the heap out of the set.
+        // A value with one owner cannot be reached twice, which keeps most of the heap out of the set.
         if reference.referent().is_some_and(|header| header.count() == 1 || self.seen.insert(header.address())) {
             self.pending.push(reference.clone());
         }

@@ -195,7 +195,7 @@ pub fn next_key(host: &mut dyn Host, hash: &Hash) -> Flow<Option<Value>> {
     Ok(key)
 }
 
-/// New keys go to the end, so a loop that adds one for each that it meets would never finish unless cut short.
+/// New keys go at the end, so a loop that adds a key for each one that it sees would never finish without a bound.
 fn next_stored_key(host: &mut dyn Host, hash: &Hash) -> Flow<Option<Value>> {
     let left = if hash.table().cursor == 0 { hash.table().len() } else { hash.entries_left().get() };
     hash.entries_left().set(left.saturating_sub(1));

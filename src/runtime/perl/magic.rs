@@ -24,7 +24,7 @@ pub trait ScalarMagic: Any {
         None
     }
 
-    /// The element that it was put off creating, if that exists by now.
+    /// For a deferred element: the real element, if it has been created by now.
     fn created_element(&self, _host: &mut dyn Host) -> Flow<Option<Scalar>> {
         Ok(None)
     }

@@ -14,7 +14,7 @@ pub enum Number {
     Float(f64),
 }
 
-/// Floats of at least this size are not all integers that a float can tell apart.
+/// From this size up, a float cannot represent every integer.
 pub const EXACT_FLOAT_LIMIT: f64 = (1u64 << 53) as f64;
 
 /// A whole float below this size prints as the integer would.

@@ -37,7 +37,7 @@ binary_operators! {
 }
 
 impl Binary {
-    /// For a comparison, the three-way operator that it is a question about.
+    /// For a comparison such as `<` or `lt`, the three-way operator that it is based on.
     pub fn three_way(self) -> Option<Binary> {
         use Binary::*;
         match self {
@@ -48,7 +48,7 @@ impl Binary {
         }
     }
 
-    /// What a comparison says of two operands in this order. `None` is the order of NaN.
+    /// The result of the comparison, given the ordering of its operands. `None` means that one is NaN.
     #[inline]
     pub fn answer(self, order: Option<Ordering>) -> Value {
         use Binary::*;
@@ -381,12 +381,12 @@ pub fn step(host: &mut dyn Host, value: &Value, step: i64) -> Flow<Value> {
     Ok(arithmetic::add(number, Number::Int(step)).into())
 }
 
-/// A string that `++` may as well make a number, since that prints the same. `"007"` must keep its zeros.
+/// A string that `++` can turn into a number, since that prints the same. `"007"` must keep its zeros.
 fn is_short_numeral(text: &[u8]) -> bool {
     matches!(text, [b'0'] | [b'1'..=b'9', ..]) && text.len() < 19
 }
 
-/// Whether `++` counts in this string's own letters and digits.
+/// Whether `++` applies the magic string increment to this string.
 pub fn is_counter(text: &[u8]) -> bool {
     !text.is_empty() && text.iter().skip_while(|byte| byte.is_ascii_alphabetic()).all(u8::is_ascii_digit)
 }

@@ -41,9 +41,9 @@ impl Conversion {
 enum Fallback {
     /// `fallback => 0`: only the methods as given.
     Never,
-    /// Methods may stand in for each other, and it is an error if none does.
+    /// A missing method may be derived from others, and it is an error if that fails.
     Substitute,
-    /// `fallback => 1`: failing that, the built-in operator applies.
+    /// `fallback => 1`: if no method can be derived, the built-in operator applies.
     Builtin,
 }
 
@@ -263,7 +263,7 @@ fn dispatch_binary(
             }
         }
     }
-    // Converting to a string is how these two operators are made from others.
+    // These two operators are derived by converting the object to a string.
     if matches!(operator, Binary::Concat | Binary::Repeat)
         && sides.iter().flatten().all(|side| side.may_substitute(host))
     {

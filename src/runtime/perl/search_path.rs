@@ -82,7 +82,7 @@ fn locate(pattern: &str) -> Option<PathBuf> {
     Some(PathBuf::from(path)).filter(|path| path.is_dir())
 }
 
-/// That of the installed Perl, if there is one. Its last folder is the one with `strict.pm`.
+/// The layout of the installed Perl, if there is one. Its last folder is the one with `strict.pm`.
 fn installed_layout() -> Option<&'static [&'static str]> {
     let has_library = |last: &&str| locate(last).is_some_and(|last| last.join("strict.pm").exists());
     LAYOUTS.iter().copied().find(|layout| layout.last().is_some_and(has_library))

@@ -127,7 +127,7 @@ pub fn has_default_action(signal: i32) -> bool {
 pub fn dispatch(host: &mut dyn Host) -> Flow<()> {
     PENDING.store(false, Ordering::SeqCst);
     let is_confined = system::is_confined(host);
-    // What is meant for another interpreter must stay pending until that one has looked.
+    // A request for another interpreter must stay pending until that one has seen it.
     if interrupt::are_outstanding() || is_confined && ARRIVED.iter().any(|flag| flag.load(Ordering::Relaxed)) {
         ask_for_attention();
     }
@@ -140,7 +140,7 @@ pub fn dispatch(host: &mut dyn Host) -> Flow<()> {
                 let (errno, outcome) = (host.errno, run_handler(host, signal));
                 host.extension::<Table>().running.pop();
                 host.errno = errno;
-                // Others may have waited for this handler, or be cut off by its exception.
+                // Other signals may have waited for this handler, or been skipped because it died.
                 PENDING.store(true, Ordering::Relaxed);
                 outcome?;
             }

@@ -19,11 +19,11 @@ pub struct Symbols {
     /// Stashes point back at their packages weakly; this keeps the packages alive.
     packages: Vec<Class>,
     by_name: HashMap<Str, Class>,
-    /// The package and the rest of each name with a package in it whose glob has been asked for.
+    /// A cache of qualified names, each split into its package and the rest.
     qualified: HashMap<Str, (Class, Str)>,
     /// The epoch in which these two hold.
     named_at: u64,
-    /// Every name that has been sought as a method. No cache knows of a sub with any other.
+    /// Every name that has been looked up as a method. Changing a sub with any other name invalidates no cache.
     method_names: hashbrown::HashSet<Str>,
     /// How many changes to subs have left the epoch as it was.
     quiet_changes: Cell<u64>,
@@ -159,7 +159,7 @@ impl Symbols {
         Some(class)
     }
 
-    /// Lets go of the packages whose stash is in no other, and that no object or code belongs to.
+    /// Frees the packages that have been deleted from their parent stash, and that no object or code belongs to.
     fn free_deleted_packages(&mut self) {
         self.forget_stale_names();
         self.packages.retain(|class| {
@@ -270,12 +270,12 @@ impl Symbols {
         self.method_names.get_or_insert_with(name, Str::clone);
     }
 
-    /// Whether the entry of a stash with this name may have had a part in what is cached.
+    /// Whether a change to the stash entry with this name may invalidate a cache.
     pub fn is_significant(&self, name: &Str) -> bool {
         matches!(name.bytes(), b"ISA" | [b'(', ..] | [.., b':', b':']) || self.method_names.contains(name)
     }
 
-    /// Empties the caches that may know of what `glob` has held until now.
+    /// Invalidates the caches that may refer to the old content of `glob`.
     pub fn note_change(&self, glob: &Glob) {
         self.note_change_if(glob.shares_slots() || self.is_significant(&glob.name));
     }

@@ -59,7 +59,7 @@ pub fn is_tainted(value: &Value) -> bool {
     content(value).is_some() || Regex::within(value).is_some_and(|regex| regex.is_tainted)
 }
 
-/// The value without its taint, which is noted instead.
+/// Returns the value without its taint, and records that tainted data was read.
 pub fn bare(value: &Value) -> &Value {
     content(value).inspect(|_| note()).unwrap_or(value)
 }
@@ -104,7 +104,7 @@ pub fn taint_variable(host: &mut dyn Host, cell: &Scalar) -> Flow<()> {
     Ok(())
 }
 
-/// Taints a variable of which a part has just been written, if tainted data had a share in that.
+/// Taints a variable after a partial write, if the write used tainted data.
 pub fn spread_to(host: &mut dyn Host, cell: &Scalar) -> Flow<()> {
     if is_noted() { taint_variable(host, cell) } else { Ok(()) }
 }
@@ -138,7 +138,7 @@ fn refuse(host: &mut dyn Host, what: &str) -> Flow<()> {
     fail!(host, "Insecure {what} while running with -T switch")
 }
 
-/// Refuses to start a program while an outsider has a say in which one runs, or in how a shell reads its command.
+/// Refuses to start a program while tainted data could decide which one runs, or how a shell reads its command.
 pub fn check_environment(host: &mut dyn Host) -> Flow<()> {
     if host.taint.is_none() {
         return Ok(());

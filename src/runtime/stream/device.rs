@@ -41,7 +41,7 @@ impl Descriptor {
         &self.0
     }
 
-    /// One read of at most `most` bytes. It costs no more for asking for many.
+    /// One read of at most `most` bytes. A large `most` costs nothing extra.
     #[allow(unsafe_code)]
     pub fn read_up_to(&self, most: usize, bytes: &mut Vec<u8>) -> io::Result<()> {
         bytes.clear();

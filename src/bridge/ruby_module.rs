@@ -104,7 +104,9 @@ fn run_perl(ruby: &mut Ruby, want: Want, action: impl FnOnce(&mut Machine) -> Fl
 /// A block becomes a code reference after the other arguments, and keywords become pairs.
 fn arguments_of(ruby: &mut Ruby, call: &Call) -> Flow<Vec<Value>> {
     let mut arguments = call.positional().to_vec();
-    if let Some(Value::Map(keywords)) = call.arguments.last().filter(|_| call.has_keywords) {
+    if call.has_keywords
+        && let Some(Value::Map(keywords)) = call.arguments.last()
+    {
         arguments.extend(keywords.entries().into_iter().flat_map(<[Value; 2]>::from));
     }
     arguments.extend(call.has_block().then(|| ruby.proc_of(call.block)).transpose()?);

@@ -25,7 +25,7 @@ pub fn is_named_by_script(line: &Separated) -> bool {
 }
 
 pub fn script_name(line: &Separated) -> Option<&OsString> {
-    line.arguments.first().filter(|_| !line.has("-e"))
+    if line.has("-e") { None } else { line.arguments.first() }
 }
 
 /// `loaded` is the program, if it has been read already.

@@ -62,7 +62,9 @@ fn local_table(scope: &Scope) -> String {
 fn catch_table(scope: &Scope, labels: &Labels) -> Vec<String> {
     let mut entries = Vec::new();
     scope.body.root.get().any(|op| {
-        if let Some(region) = op.own_region().filter(|_| op.is(OpCode::Attempt)) {
+        if op.is(OpCode::Attempt)
+            && let Some(region) = op.own_region()
+        {
             let kind = if region.kind == RegionKind::Ensured { "ensure" } else { "rescue" };
             let mut guarded = Vec::new();
             op.kid(0).any(|inner| {

@@ -168,11 +168,8 @@ impl Guest for RubyGuest {
         };
         let steps = exception.payload().map(|ruby::Backtrace(steps)| steps.borrow().iter().map(locate).collect());
         let is_syntax_error = ruby.is_a(exception, ruby.error_class(ruby::Error::Syntax));
-        let backtrace = place_in(&message)
-            .filter(|_| is_syntax_error)
-            .into_iter()
-            .chain::<Vec<_>>(steps.unwrap_or_default())
-            .collect();
+        let syntax_location = if is_syntax_error { location_in(&message) } else { None };
+        let backtrace = syntax_location.into_iter().chain::<Vec<_>>(steps.unwrap_or_default()).collect();
         let class = Some(ruby.class_name(exception).to_string());
         let object = Some(vm.extension::<Handles>().hold(Language::Ruby, Held::Value(exception.clone())));
         Error::Exception(Exception(Box::new(Details { message, is_syntax_error, class, backtrace, object })))
@@ -259,7 +256,7 @@ fn hash_of<'a>(vm: &mut Machine, pairs: impl Iterator<Item = (Data, &'a Data)>) 
 }
 
 /// The `FILE:LINE:` with which a syntax error starts.
-fn place_in(message: &str) -> Option<Location> {
+fn location_in(message: &str) -> Option<Location> {
     let (file, line) = message.split_once(": ")?.0.rsplit_once(':')?;
     Some(Location { file: file.into(), line: line.parse().ok()?, label: String::new() })
 }

@@ -22,6 +22,14 @@ pub enum Letters {
     Unicode,
 }
 
+/// Whether a heredoc's terminator may be indented.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Heredoc {
+    Plain,
+    /// `<<~`, and in Ruby also `<<-`.
+    Indented,
+}
+
 pub struct Source {
     text: Vec<u8>,
     shadow: String,
@@ -174,7 +182,7 @@ impl Source {
 
     /// Hides the lines up to `terminator` that follow the current one. Returns where they are, and what comes
     /// before the terminator on its line.
-    pub fn take_heredoc(&mut self, terminator: &[u8], is_indented: bool) -> Option<(Range<usize>, Vec<u8>)> {
+    pub fn take_heredoc(&mut self, terminator: &[u8], kind: Heredoc) -> Option<(Range<usize>, Vec<u8>)> {
         self.expect_lines();
         let line_end = self.next_line(self.position);
         let start = if self.heredoc_lines.0 == line_end { self.heredoc_lines.1 } else { line_end };
@@ -183,7 +191,8 @@ impl Source {
         while at < self.text.len() || terminator.is_empty() && at > start && self.text.ends_with(b"\n") {
             let next = self.next_line(at);
             let line = self.text[at..next].strip_suffix(b"\n").unwrap_or(&self.text[at..next]);
-            let is_margin = |before: &&[u8]| before.is_empty() || is_indented && before.trim_ascii().is_empty();
+            let is_margin =
+                |before: &&[u8]| before.is_empty() || kind == Heredoc::Indented && before.trim_ascii().is_empty();
             if let Some(indentation) = line.strip_suffix(terminator).filter(is_margin).map(<[u8]>::to_vec) {
                 self.blank(start..next);
                 self.heredoc_lines = (line_end, next);

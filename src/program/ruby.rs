@@ -119,7 +119,10 @@ pub fn settle(vm: &mut Machine) {
 /// The source of an exception, if that is asked for and known. The compiler has marked its own errors.
 pub fn snippet(ruby: &mut Ruby, exception: &Value) -> Option<String> {
     if !ruby.is_a(exception, ruby.error_class(Error::Syntax)) {
-        let Backtrace(locations) = exception.payload().filter(|_| ruby.exit_status_in(exception).is_none())?;
+        if ruby.exit_status_in(exception).is_some() {
+            return None;
+        }
+        let Backtrace(locations) = exception.payload()?;
         let Location { file, line, span, .. } = locations.borrow().first()?.clone();
         ruby.extension::<Sources>().mark(Mark { file, line, span, is_from_compiler: false, advice: None });
     }

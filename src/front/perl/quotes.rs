@@ -5,6 +5,7 @@ mod wide_delimiters;
 use super::Parser;
 use super::interpolation::{Quoting, is_plain_text};
 use super::tokens::{Rule, Token};
+use crate::front::source::Heredoc;
 use crate::optree::context::in_scalar;
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::runtime::perl::warnings::Category;
@@ -165,14 +166,14 @@ impl Parser<'_> {
 
     fn heredoc(&mut self, token: Token) -> Flow<OpRef> {
         let after_angles = &self.spelling(token)[2..];
-        let is_indented = after_angles.starts_with('~');
+        let kind = if after_angles.starts_with('~') { Heredoc::Indented } else { Heredoc::Plain };
         let start = token.end - after_angles.trim_start_matches(['~', ' ', '\t']).len();
         let (quote, terminator) = match self.source.text()[start] {
             quote @ (b'"' | b'\'' | b'`') => (quote, self.quoted(Token { start, ..token }).unprotected()),
             b'\\' => (b'\'', self.source.text()[start + 1..token.end].to_vec()),
             _ => (b'"', self.source.text()[start..token.end].to_vec()),
         };
-        let Some((mut body, body_start, indentation)) = self.take_heredoc_body(&terminator, is_indented) else {
+        let Some((mut body, body_start, indentation)) = self.take_heredoc_body(&terminator, kind) else {
             let shown = self.decode(&terminator);
             return self.fatal(format_args!("Can't find string terminator \"{shown}\" anywhere before EOF"));
         };
@@ -190,11 +191,11 @@ impl Parser<'_> {
 
     /// Hides the body from the grammar, and returns it with its position and the terminator's indentation.
     /// Inside a quote that has no further line, the body follows the line that the quote ends on.
-    fn take_heredoc_body(&mut self, terminator: &[u8], is_indented: bool) -> Option<(Vec<u8>, usize, Vec<u8>)> {
+    fn take_heredoc_body(&mut self, terminator: &[u8], kind: Heredoc) -> Option<(Vec<u8>, usize, Vec<u8>)> {
         let own_position = self.source.position;
         let sources = std::iter::once(&mut self.source).chain(self.outer_sources.iter_mut().rev());
         sources.enumerate().find_map(|(depth, source)| {
-            let (body, indentation) = source.take_heredoc(terminator, is_indented)?;
+            let (body, indentation) = source.take_heredoc(terminator, kind)?;
             Some((
                 source.text()[body.clone()].to_vec(),
                 if depth == 0 { body.start } else { own_position },

@@ -1,4 +1,4 @@
-//! Local tables: which names are locals, from the point where the parser has seen them assigned.
+//! Local variable tables. A name is a local from the point where the parser sees it assigned.
 //!
 //! A variable gets its slot only when its scope ends, since parameters come first and a default value can declare
 //! a local between two of them.
@@ -102,7 +102,7 @@ pub struct Table {
 
 impl Table {
     pub fn open(arena: &'static Arena, kind: ScopeKind, around: Option<&'static Table>) -> &'static Table {
-        let parent = around.filter(|_| kind.is_open());
+        let parent = if kind.is_open() { around } else { None };
         let (parameters, is_exposed, variables, by_name) = Default::default();
         let (depth, naming) = (parent.map_or(0, |parent| parent.depth + 1), Cell::new(Naming::Undecided));
         arena.keep(Table { kind, parent, depth, naming, parameters, is_exposed, variables, by_name })

@@ -1,4 +1,4 @@
-//! The comments at the top of a file that say how to read it.
+//! Magic comments, such as `# encoding:` and `# frozen_string_literal:`, at the top of a file.
 
 use crate::front::source::without_byte_order_mark;
 use crate::runtime::ruby::{Origin, Script};

@@ -5,12 +5,12 @@
 //! as the ops are built.
 
 mod build;
-mod lint;
 mod listing;
 mod locals;
 mod magic;
 mod nodes;
 mod parse;
+mod warnings;
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -27,7 +27,7 @@ use crate::value::{Erased, Str, Value};
 use nodes::Code;
 
 /// A syntax error or a warning.
-struct Remark {
+struct Diagnostic {
     line: u32,
     message: String,
     /// What a report underlines. If it is empty, that is the whole line.
@@ -35,13 +35,13 @@ struct Remark {
     advice: Option<String>,
 }
 
-impl Remark {
-    fn on_line(line: u32, message: impl Into<String>) -> Remark {
-        Remark { line, message: message.into(), span: 0..0, advice: None }
+impl Diagnostic {
+    fn on_line(line: u32, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { line, message: message.into(), span: 0..0, advice: None }
     }
 }
 
-type Parsed<T> = Result<T, Box<Remark>>;
+type Parsed<T> = Result<T, Box<Diagnostic>>;
 
 pub fn compile(ruby: &mut Ruby, script: Script, outer: &[&'static Scope]) -> Flow<Erased> {
     with_nodes(ruby, &script, outer, |ruby, code, magic| build::build(ruby, &script, code, outer, magic))
@@ -79,7 +79,7 @@ fn with_nodes<R>(
     let magic = MagicComments::of(script).map_err(|problem| ruby.error(Error::Argument, problem))?;
     let mut parser = parse::Parser::new(Arena::borrowed(&nodes), source_of(script), script, magic, outer);
     let outcome = native_stack::for_parsing(|| parser.program().and_then(|code| use_nodes(ruby, code, magic)));
-    let place = |remark: &Remark| format!("{}:{}", String::from_utf8_lossy(script.file.bytes()), remark.line);
+    let place = |remark: &Diagnostic| format!("{}:{}", String::from_utf8_lossy(script.file.bytes()), remark.line);
     let result = outcome.map_err(|error| {
         let (line, file, span) = (parser.line_text(error.line), script.file.clone(), error.span.clone());
         let mark = Mark { file, line: error.line, span, is_from_compiler: true, advice: error.advice.clone() };
@@ -90,8 +90,8 @@ fn with_nodes<R>(
     let mut remarks = match ruby.global("$VERBOSE").get() {
         _ if script.origin == Origin::BuiltIn => Vec::new(),
         Value::Undef => Vec::new(),
-        Value::True => parser.cautions.into_iter().chain(parser.warnings).collect(),
-        _ => parser.cautions,
+        Value::True => parser.default_warnings.into_iter().chain(parser.warnings).collect(),
+        _ => parser.default_warnings,
     };
     remarks.sort_by_key(|remark| remark.line);
     remarks.iter().try_for_each(|remark| ruby.warn_at(&format!("{}: ", place(remark)), &remark.message))?;

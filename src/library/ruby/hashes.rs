@@ -10,8 +10,9 @@ use crate::value::ruby::{Map, sym};
 methods! { HASH = |ruby, map: &Map, call|
     "initialize" (default: Option<&Value>, options: Option<&Value>) => {
         match keywords::admit(ruby, call, usize::from(!call.has_block()), &["capacity"])?.first() {
-            Some(default) => set_default(ruby, call, map, default, false)?,
-            None => set_default(ruby, call, map, call.block, call.has_block())?, }
+            Some(default) => set_default(ruby, call, map, default, DefaultKind::Value)?,
+            None if call.has_block() => set_default(ruby, call, map, call.block, DefaultKind::Proc)?,
+            None => set_default(ruby, call, map, call.block, DefaultKind::Value)?, }
         call.receiver };
     "[]" (key: &Value) => ruby.lookup_or_default(map, key)?;
     "invert" () => {
@@ -107,15 +108,16 @@ methods! { HASH = |ruby, map: &Map, call|
         None if map.default_is_proc.get() => Value::Undef,
         _ => ruby.default_of(map, key.unwrap_or(Value::UNDEF))?,
     };
-    "default=" (default: &Value) => set_default(ruby, call, map, default, false).map(|()| default)?;
+    "default=" (default: &Value) => set_default(ruby, call, map, default, DefaultKind::Value).map(|()| default)?;
     "default_proc" () => map.default_is_proc.get().then(|| map.default.borrow().clone());
     "default_proc=" (proc: &Value) => {
         let proc = if proc.is_nil() { Value::Undef } else { ruby.convert(proc, ruby.core.proc, sym!("to_proc"))? };
-        set_default(ruby, call, map, &proc, !proc.is_nil()).map(|()| &call.arguments[0])?
+        let kind = if proc.is_nil() { DefaultKind::Value } else { DefaultKind::Proc };
+        set_default(ruby, call, map, &proc, kind).map(|()| &call.arguments[0])?
     };
     "compare_by_identity?" () => map.compares_identity.get();
-    "compare_by_identity" () => rehash(ruby, call, map, true)?;
-    "rehash" () => rehash(ruby, call, map, map.compares_identity.get())?;
+    "compare_by_identity" () => rehash(ruby, call, map, KeyEquality::Identity)?;
+    "rehash" () => rehash(ruby, call, map, KeyEquality::Unchanged)?;
     "==" (other: &Value) => has_same_entries(ruby, call, map, other, sym!("=="))?;
     "eql?" (other: &Value) => has_same_entries(ruby, call, map, other, sym!("eql?"))?;
     "hash" () => {
@@ -142,7 +144,15 @@ fn empty_like(map: &Map) -> Map {
     empty
 }
 
-fn set_default(ruby: &mut Ruby, call: &Call, map: &Map, default: &Value, is_proc: bool) -> Flow<()> {
+/// What a hash does for a missing key.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum DefaultKind {
+    Value,
+    Proc,
+}
+
+fn set_default(ruby: &mut Ruby, call: &Call, map: &Map, default: &Value, kind: DefaultKind) -> Flow<()> {
+    let is_proc = kind == DefaultKind::Proc;
     let default = if is_proc { ruby.proc_of(default)? } else { default.clone() };
     if is_proc
         && super::procs::is_lambda(&default)
@@ -175,13 +185,20 @@ fn merge(ruby: &mut Ruby, map: &Map, other: &Map, block: &Value) -> Flow<()> {
     })
 }
 
-fn rehash(ruby: &mut Ruby, call: &Call, map: &Map, compares_identity: bool) -> Flow<Value> {
+/// How a hash compares its keys once it has been rehashed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum KeyEquality {
+    Unchanged,
+    Identity,
+}
+
+fn rehash(ruby: &mut Ruby, call: &Call, map: &Map, equality: KeyEquality) -> Flow<Value> {
     ruby.check_frozen(call.receiver)?;
     if map.iterations.get() > 0 {
         raise!(ruby, Runtime, "rehash during iteration");
     }
     let fresh = Map::default();
-    fresh.compares_identity.set(compares_identity);
+    fresh.compares_identity.set(equality == KeyEquality::Identity || map.compares_identity.get());
     merge(ruby, &fresh, map, Value::UNDEF)?;
     map.copy_entries(&fresh);
     Ok(call.receiver.clone())

@@ -33,7 +33,7 @@ methods! { INTEGER = |ruby, number: &Value, call|
     };
     "to_s inspect" (radix: Option<i64>) => match (number, radix.unwrap_or(10)) {
         (Value::Int(number), 10) => Encoded::ascii(itoa::Buffer::new().format(*number)),
-        (_, radix @ 2..=36) => Encoded::ascii(big_integers::spelt(&wide(number), radix as u32)),
+        (_, radix @ 2..=36) => Encoded::ascii(big_integers::to_digits(&wide(number), radix as u32)),
         (_, radix) => raise!(ruby, Argument, "invalid radix {radix}"),
     };
     "chr" (encoding: Option<Encoding>) => match (number, encoding) {

@@ -1,4 +1,4 @@
-//! The functions of `Kernel` that steer a program.
+//! The functions of `Kernel` that control a program's flow.
 
 use super::exceptions;
 use crate::runtime::ruby::{Call, Closure, Error, ProcKind, Ruby, format, methods, raise};

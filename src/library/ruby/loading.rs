@@ -1,4 +1,4 @@
-//! The Ruby source that is built in and not compiled until it is wanted, and the native methods that it adopts.
+//! The built-in Ruby source, which is compiled on demand, and the native methods that go with it.
 //!
 //! What CRuby writes in C is built in. Everything else belongs to an installed Ruby, and only a few libraries that
 //! small scripts rely on have a stand-in for when there is none.

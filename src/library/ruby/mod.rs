@@ -20,6 +20,7 @@ mod io;
 mod kernel;
 mod loading;
 mod marshal;
+mod mersenne_twister;
 mod modules;
 mod numbers;
 mod objects;
@@ -43,7 +44,6 @@ mod support;
 mod system;
 pub mod threads;
 mod time;
-mod twister;
 
 pub use bindings::unwrap as binding_in;
 pub use io::flush_files;

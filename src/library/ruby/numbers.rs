@@ -1,4 +1,4 @@
-//! The operators that integers and floats share, past what the `opt_` ops answer.
+//! The operators that integers and floats share, for the cases that the `opt_` ops do not handle.
 
 use crate::runtime::ruby::big_integers::{self, quotient_and_remainder};
 use std::borrow::Cow;

@@ -1,7 +1,8 @@
-//! What every object can do.
+//! The methods that every object has.
 
 use super::{bindings, modules};
 use crate::runtime::Flow;
+use crate::runtime::ruby::MethodSet;
 use crate::runtime::ruby::{Call, Outcome, Ruby, keywords, methods, raise};
 use crate::value::Value;
 use crate::value::ruby::Encoded;
@@ -74,7 +75,7 @@ methods! { KERNEL = |ruby, object: &Value, call|
         if is_unknown && ruby.overridden(object, sym!("respond_to_missing?")).is_none() {
             return Ok(Value::False);
         }
-        ruby.name(name).and_then(|name| ruby.responds_to(object, name, includes_private.is_some_and(Value::is_truthy)))?
+        ruby.name(name).and_then(|name| ruby.responds_to(object, name, MethodSet::from_argument(includes_private)))?
     };
 
     "instance_variables" () => visible_fields(object).into_iter().map(|(name, _)| name).collect::<Vec<_>>();
@@ -193,7 +194,9 @@ fn clone(ruby: &mut Ruby, object: &Value, freezes: Value) -> Flow<Value> {
         }
         return Ok(object.clone());
     };
-    if let Some(singleton) = ruby.existing_singleton(object).filter(|_| !matches!(object, Value::Module(_))) {
+    if let Some(singleton) = ruby.existing_singleton(object)
+        && !matches!(object, Value::Module(_))
+    {
         let own = ruby.singleton_class(&copy)?;
         modules::copy_contents(ruby, singleton, own);
         own.object().copy_from(singleton.object());

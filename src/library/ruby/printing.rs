@@ -63,7 +63,7 @@ fn put_line(ruby: &mut Ruby, out: &Value, item: &Value) -> Flow<()> {
     if text.is_empty() || text.ascii_at(text.len().saturating_sub(text.encoding().unit())) != Some(b'\n') {
         match text.encoding().unit() {
             1 => text.push_bytes(b"\n"),
-            _ => text.push_bytes(Encoded::spelt(b"\n", text.encoding()).bytes()),
+            _ => text.push_bytes(Encoded::from_ascii_in(b"\n", text.encoding()).bytes()),
         }
     }
     write(ruby, out, text)

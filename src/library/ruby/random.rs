@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::hash::BuildHasher;
 
-use super::twister::{Twister, WORDS};
+use super::mersenne_twister::{Twister, WORDS};
 use num_bigint::{BigInt, BigUint};
 
 use crate::runtime::Flow;

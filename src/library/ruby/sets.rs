@@ -1,4 +1,4 @@
-//! The methods of `Set` that loops lean on. Its members are the keys of a hidden hash.
+//! The methods of `Set` that are hot in loops. Its members are the keys of a hidden hash.
 
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Receiver, Ruby, methods};

@@ -2,6 +2,7 @@
 
 use super::{modules, procs, ranges, regexps};
 use crate::runtime::Flow;
+use crate::runtime::ruby::MethodSet;
 use crate::runtime::ruby::{Call, Error};
 use crate::runtime::ruby::{Outcome, ProcKind, Ruby, methods, raise};
 use crate::value::ruby::{Context, Visibility};
@@ -54,12 +55,12 @@ methods! { SYNTAX = |ruby, support: &Value, call|
         method.is_some_and(|(owner, name)| ruby.class_of(object).find_method_after(owner, name, using).is_some())
     };
     "responds" (object: &Value, name: Symbol, includes_private: &Value) => {
-        ruby.responds_to(object, name, includes_private.is_truthy())?
+        ruby.responds_to(object, name, MethodSet::from_argument(Some(includes_private)))?
     };
     // `defined?(object.name)`, asked by `caller`.
     "may_call" (object: &Value, name: Symbol, caller: &Value) => match ruby.class_of(object).find_method(name) {
         Some(method) if method.visibility == Visibility::Protected => ruby.is_a(caller, method.owner),
-        _ => ruby.responds_to(object, name, false)?,
+        _ => ruby.responds_to(object, name, MethodSet::Public)?,
     };
     // A `super` without arguments, outside any `def`.
     "stray_super" () => match ruby.host.context_of_caller().method {

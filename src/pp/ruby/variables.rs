@@ -68,7 +68,7 @@ fn store_field<Source: Mode>(vm: &mut Machine, op: OpRef) -> Next {
     let operands: &Move = op.fields()?;
     let (field, value) = (operands.target.field()?, Source::read(vm, &operands.source, 0));
     let Value::Object(object) = vm.stack.local(SELF_SLOT) else { return store_generic(vm, op) };
-    if !can_write(field, object, value) || !field.write_quickly(object, value) {
+    if !can_write(field, object, value) || !field.write_fast_path(object, value) {
         return store_generic(vm, op);
     }
     match (op.want() == Want::Void, Source::taken(&operands.source)) {

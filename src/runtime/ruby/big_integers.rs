@@ -64,7 +64,7 @@ pub fn square_root(number: &BigInt) -> BigInt {
 }
 
 /// The radix must be from 2 to 36.
-pub fn spelt(number: &BigInt, radix: u32) -> String {
+pub fn to_digits(number: &BigInt, radix: u32) -> String {
     if number.bits() < LONG {
         return number.to_str_radix(radix);
     }

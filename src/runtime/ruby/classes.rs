@@ -8,6 +8,20 @@ use crate::value::ruby::{
 };
 use crate::value::{Array, Str, Value};
 
+/// The methods that `respond_to?` counts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MethodSet {
+    Public,
+    All,
+}
+
+impl MethodSet {
+    /// From the second argument of `respond_to?`.
+    pub fn from_argument(includes_private: Option<&Value>) -> MethodSet {
+        if includes_private.is_some_and(Value::is_truthy) { MethodSet::All } else { MethodSet::Public }
+    }
+}
+
 const ALWAYS_PRIVATE: [&str; 5] =
     ["initialize", "initialize_copy", "initialize_dup", "initialize_clone", "respond_to_missing?"];
 
@@ -296,10 +310,11 @@ impl Ruby<'_> {
 
     /// Whether a call from inside `value` would find the method, as implicit conversions ask.
     pub fn has_method(&mut self, value: &Value, name: Symbol) -> Flow<bool> {
-        self.responds_to(value, name, true)
+        self.responds_to(value, name, MethodSet::All)
     }
 
-    pub fn responds_to(&mut self, value: &Value, name: Symbol, includes_private: bool) -> Flow<bool> {
+    pub fn responds_to(&mut self, value: &Value, name: Symbol, methods: MethodSet) -> Flow<bool> {
+        let includes_private = methods == MethodSet::All;
         let class = self.class_of(value);
         let found = class.find_refined_method(name, self.host.context_of_caller().using);
         if found.is_some_and(|method| includes_private || method.visibility == Visibility::Public) {

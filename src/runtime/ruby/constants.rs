@@ -21,13 +21,13 @@ impl State {
         if let Some(named) = value.as_module() {
             // A path of constants is followed without counting references.
             self.pin(named);
-            self.christen(named, module, name);
+            self.set_module_name(named, module, name);
         }
         module.constants.borrow_mut().insert(&name, value);
         self.constant_epoch.set(self.constant_epoch.get() + 1);
     }
 
-    fn christen(&self, named: Module, home: Module, name: Symbol) {
+    fn set_module_name(&self, named: Module, home: Module, name: Symbol) {
         let mut pending = vec![(named, home, name)];
         while let Some((named, home, name)) = pending.pop() {
             let is_lasting = home == self.core.object || home.has_lasting_name.get();

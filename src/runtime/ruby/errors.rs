@@ -123,7 +123,10 @@ impl State {
 
     /// The status, if the exception is a request to exit.
     pub fn exit_status_in(&self, exception: &Value) -> Option<i32> {
-        let request = exception.holder().filter(|_| self.is_a(exception, self.error_class(Error::Exit)))?;
+        if !self.is_a(exception, self.error_class(Error::Exit)) {
+            return None;
+        }
+        let request = exception.holder()?;
         Some(if let Some(Value::Int(status)) = request.field(sym!("@__status")) { status as i32 } else { 0 })
     }
 }

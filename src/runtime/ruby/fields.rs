@@ -29,7 +29,7 @@ impl FieldCache {
 
     /// As [`replace`](Self::replace), unless that would free or allocate anything.
     #[inline(always)]
-    pub fn write_quickly(&self, object: &Object, value: &Value) -> bool {
+    pub fn write_fast_path(&self, object: &Object, value: &Value) -> bool {
         let fields = peek::inside_mut(&object.fields);
         let has_room = fields.len() < fields.capacity();
         match (fields.get_mut(self.index.get()), self.written.get()) {

@@ -25,7 +25,7 @@ pub mod transcoding;
 
 use std::ops::Deref;
 
-pub use classes::Mixing;
+pub use classes::{MethodSet, Mixing};
 pub use constants::constant_homes;
 pub use convert::{Bounds, span_within};
 pub(crate) use errors::raise;
@@ -73,7 +73,10 @@ impl<'a> Call<'a> {
     }
 
     pub fn keyword(&self, name: &str) -> Option<Value> {
-        let Some(Value::Map(keywords)) = self.arguments.last().filter(|_| self.has_keywords) else { return None };
+        if !self.has_keywords {
+            return None;
+        }
+        let Some(Value::Map(keywords)) = self.arguments.last() else { return None };
         keywords.keyword(Symbol::new(name))
     }
 

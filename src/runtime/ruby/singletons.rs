@@ -61,7 +61,7 @@ impl State {
     }
 
     /// Extends an object without making it a singleton class, which costs more. Gives nothing if it has or needs one.
-    pub fn extend_lightly(&self, value: &Value, mixin: Module) -> Option<()> {
+    pub fn extend_without_singleton(&self, value: &Value, mixin: Module) -> Option<()> {
         let holder = if value.as_module().is_some() { None } else { self.holder_of(value) }?;
         let old = Some(holder.class.get()).filter(|class| class.attached().is_none())?;
         let known = self.extensions.borrow().get(&(old, mixin)).copied();

@@ -75,7 +75,7 @@ fn table_for(encoding: Encoding) -> Option<&'static Table> {
 
 /// Why a conversion stopped. Each has the size of the bytes that it could not take.
 #[derive(Clone, Copy)]
-pub enum Obstacle {
+pub enum TranscodeError {
     Invalid(usize),
     /// The input ends inside a character.
     Incomplete(usize),
@@ -88,11 +88,11 @@ pub enum Obstacle {
 }
 
 /// Converts as much of `input` as it can, into at most `limit` bytes, and leaves `input` at what is left.
-pub fn convert(from: Codec, to: Codec, input: &mut &[u8], limit: usize) -> (Encoded, Option<Obstacle>) {
+pub fn convert(from: Codec, to: Codec, input: &mut &[u8], limit: usize) -> (Encoded, Option<TranscodeError>) {
     let mut out = Encoded::with_capacity(input.len().min(limit).min(1 << 12), to.encoding);
     while !input.is_empty() {
         match convert_first(from, to, input) {
-            Ok((_, bytes)) if out.len() + bytes.len() > limit => return (out, Some(Obstacle::Full)),
+            Ok((_, bytes)) if out.len() + bytes.len() > limit => return (out, Some(TranscodeError::Full)),
             Ok((width, bytes)) => {
                 out.push_bytes(&bytes);
                 *input = &input[width..];
@@ -103,12 +103,12 @@ pub fn convert(from: Codec, to: Codec, input: &mut &[u8], limit: usize) -> (Enco
     (out, None)
 }
 
-fn convert_first(from: Codec, to: Codec, input: &[u8]) -> Result<(usize, CharacterBytes), Obstacle> {
+fn convert_first(from: Codec, to: Codec, input: &[u8]) -> Result<(usize, CharacterBytes), TranscodeError> {
     let width = match from.encoding.scan(input) {
         Scan::Valid(width) => width,
-        Scan::Truncated => return Err(Obstacle::Incomplete(input.len())),
-        Scan::Invalid => return Err(Obstacle::Invalid(from.encoding.invalid_width(input))),
+        Scan::Truncated => return Err(TranscodeError::Incomplete(input.len())),
+        Scan::Invalid => return Err(TranscodeError::Invalid(from.encoding.invalid_width(input))),
     };
-    let character = from.decode(&input[..width]).ok_or(Obstacle::Unknown(width))?;
-    Ok((width, to.encode(character).ok_or(Obstacle::Lacking(width, character))?))
+    let character = from.decode(&input[..width]).ok_or(TranscodeError::Unknown(width))?;
+    Ok((width, to.encode(character).ok_or(TranscodeError::Lacking(width, character))?))
 }

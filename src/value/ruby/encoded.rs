@@ -62,7 +62,7 @@ impl Encoded {
     }
 
     /// ASCII text, as the characters of any encoding.
-    pub fn spelt(ascii: &[u8], encoding: Encoding) -> Encoded {
+    pub fn from_ascii_in(ascii: &[u8], encoding: Encoding) -> Encoded {
         if encoding.unit() == 1 {
             return Encoded::new(ascii, encoding);
         }

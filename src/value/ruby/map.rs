@@ -111,7 +111,10 @@ impl Map {
     /// The hash of `key` and its position if it is there, provided that it is simple.
     #[inline(always)]
     pub fn locate_simple(&self, key: &Value) -> Option<(u32, Option<usize>)> {
-        let hash = MapKey::simple_hash(key).filter(|_| !self.compares_identity.get())?;
+        if self.compares_identity.get() {
+            return None;
+        }
+        let hash = MapKey::simple_hash(key)?;
         let matches = |other: &MapKey| other.hash == hash && MapKey::simply_equal(key, &other.value);
         Some((hash, self.table.borrow().search(hash, matches)))
     }

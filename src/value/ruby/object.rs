@@ -115,11 +115,11 @@ impl FieldCache {
     #[inline]
     pub fn know(&self, object: &Object) {
         if !self.knows(object) {
-            self.learn(object);
+            self.refill_cache(object);
         }
     }
 
-    fn learn(&self, object: &Object) {
+    fn refill_cache(&self, object: &Object) {
         let (shape, known) = (object.shape.get(), (self.shape.get(), self.index.get(), self.written.get()));
         let address = std::ptr::from_ref(shape).addr();
         let (index, written) = match self.former.replace(known) {

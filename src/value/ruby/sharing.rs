@@ -1,4 +1,4 @@
-//! Copies and long parts of an array, which share its elements until one of them needs its own.
+//! Copy-on-write for arrays: a copy or a long slice shares the elements until either array is changed.
 //!
 //! The elements move to a hidden array, and each sharer keeps a range of that. So `dup` and `rest = list[1..]` take
 //! constant time. A sharer *settles* when its elements are asked for: the last one takes them, and any other copies.

@@ -1,7 +1,7 @@
 //! Assignment in all its forms. The receiver and the subscripts of a target are evaluated once, and first.
 
 use super::calls::{Message, is_plain_list};
-use super::variables::Held;
+use super::variables::Evaluated;
 use super::{Built, Generator};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::Variable;
@@ -12,25 +12,25 @@ use crate::runtime::Want;
 use crate::value::ruby::Symbol;
 
 /// A target whose parts have been evaluated.
-enum Place {
+enum EvaluatedTarget {
     Variable(Node),
-    Constant(Held, Symbol),
+    Constant(Evaluated, Symbol),
     /// With `is_spread`, the one argument is an array of them all.
     Attribute {
-        receiver: Held,
+        receiver: Evaluated,
         name: Symbol,
-        arguments: Vec<Held>,
+        arguments: Vec<Evaluated>,
         is_spread: bool,
         calling: Calling,
     },
     /// The parts, and which of them is the splat.
-    Several(Vec<Place>, Option<usize>),
+    Several(Vec<EvaluatedTarget>, Option<usize>),
     /// A splat without a name.
     Nowhere,
 }
 
 impl Generator {
-    fn place(&mut self, target: Node, steps: &mut Vec<OpRef>) -> Parsed<Place> {
+    fn place(&mut self, target: Node, steps: &mut Vec<OpRef>) -> Parsed<EvaluatedTarget> {
         Ok(match target.kind {
             Kind::Call { receiver: Some(object), name, arguments, .. } => {
                 let (receiver, is_spread) = (self.hold(object, steps)?, !is_plain_list(arguments));
@@ -38,22 +38,32 @@ impl Generator {
                     true => vec![self.array(arguments).map(|all| self.hold_op(all, steps))?],
                     false => arguments.iter().map(|argument| self.hold(argument, steps)).collect::<Parsed<_>>()?,
                 };
-                Place::Attribute { receiver, name, arguments, is_spread, calling: Message::calling_on(object) }
+                EvaluatedTarget::Attribute {
+                    receiver,
+                    name,
+                    arguments,
+                    is_spread,
+                    calling: Message::calling_on(object),
+                }
             }
-            Kind::ConstantPath { parent: Some(parent), name } => Place::Constant(self.hold(parent, steps)?, name),
+            Kind::ConstantPath { parent: Some(parent), name } => {
+                EvaluatedTarget::Constant(self.hold(parent, steps)?, name)
+            }
             Kind::MultiTarget { targets } => {
                 let parts = descend(|| targets.iter().map(|part| self.place(part, steps)).collect::<Parsed<_>>())?;
-                Place::Several(parts, targets.iter().position(|part| matches!(part.kind, Kind::Splat { .. })))
+                EvaluatedTarget::Several(parts, targets.iter().position(|part| matches!(part.kind, Kind::Splat { .. })))
             }
             Kind::Splat { expression: Some(target) } => self.place(target, steps)?,
-            Kind::Splat { .. } => Place::Nowhere,
-            _ => Place::Variable(target),
+            Kind::Splat { .. } => EvaluatedTarget::Nowhere,
+            _ => EvaluatedTarget::Variable(target),
         })
     }
 
     /// Calls an attribute's reader, or with a value its writer.
-    fn access(&mut self, place: &Place, value: Option<OpRef>) -> Built {
-        let Place::Attribute { receiver, name, arguments, is_spread, calling } = place else { return Ok(self.nil()) };
+    fn access(&mut self, place: &EvaluatedTarget, value: Option<OpRef>) -> Built {
+        let EvaluatedTarget::Attribute { receiver, name, arguments, is_spread, calling } = place else {
+            return Ok(self.nil());
+        };
         let mut operands =
             std::iter::once(receiver).chain(arguments).map(|held| self.held(*held)).collect::<Parsed<Vec<_>>>()?;
         match value {
@@ -67,31 +77,33 @@ impl Generator {
         Ok(self.send_message(Message { is_spread: *is_spread, ..Message::new(name, *calling, operands) }))
     }
 
-    fn read(&mut self, place: &Place) -> Built {
+    fn read(&mut self, place: &EvaluatedTarget) -> Built {
         match place {
-            Place::Variable(variable) => self.value(variable),
-            Place::Constant(module, name) => self.held(*module).map(|module| self.get_constant(Some(module), *name)),
+            EvaluatedTarget::Variable(variable) => self.value(variable),
+            EvaluatedTarget::Constant(module, name) => {
+                self.held(*module).map(|module| self.get_constant(Some(module), *name))
+            }
             _ => self.access(place, None),
         }
     }
 
-    fn store(&mut self, place: &Place, value: OpRef, want: Want) -> Built {
+    fn store(&mut self, place: &EvaluatedTarget, value: OpRef, want: Want) -> Built {
         let mut steps = Vec::new();
         match place {
-            Place::Variable(variable) => return self.set_variable(variable, value),
-            Place::Constant(module, name) => {
+            EvaluatedTarget::Variable(variable) => return self.set_variable(variable, value),
+            EvaluatedTarget::Constant(module, name) => {
                 return self
                     .held(*module)
                     .map(|module| self.support("set_constant", &[module, self.ops.constant(*name), value]));
             }
-            Place::Nowhere => return Ok(value),
+            EvaluatedTarget::Nowhere => return Ok(value),
             _ if want != Want::Void => {
                 let held = self.hold_op(value, &mut steps);
                 let value = self.held(held)?;
                 steps.extend([self.store(place, value, Want::Void)?, self.held(held)?]);
             }
-            Place::Attribute { .. } => return self.access(place, Some(value)),
-            Place::Several(parts, splat) => {
+            EvaluatedTarget::Attribute { .. } => return self.access(place, Some(value)),
+            EvaluatedTarget::Several(parts, splat) => {
                 let (first_slot, leading, trailing) =
                     (self.scope.next_temporary, splat.unwrap_or(parts.len()), splat.map(|at| parts.len() - at - 1));
                 let temporaries: Vec<_> = parts.iter().map(|_| self.temporary()).collect();
@@ -116,12 +128,12 @@ impl Generator {
     }
 
     /// Evaluates the target's parts, and then `update`, unless the target is reached through `nil&.`.
-    fn updating(&mut self, target: Node, update: impl FnOnce(&mut Self, &Place) -> Built) -> Built {
+    fn updating(&mut self, target: Node, update: impl FnOnce(&mut Self, &EvaluatedTarget) -> Built) -> Built {
         let mut steps = Vec::new();
         let place = self.place(target, &mut steps)?;
         let update = update(self, &place)?;
         steps.push(match (target.kind, place) {
-            (Kind::Call { form: Form::SafeNavigation, .. }, Place::Attribute { receiver, .. }) => {
+            (Kind::Call { form: Form::SafeNavigation, .. }, EvaluatedTarget::Attribute { receiver, .. }) => {
                 self.unless_nil(receiver, update)?
             }
             _ => update,
@@ -155,8 +167,8 @@ impl Generator {
     }
 
     /// `a, b = b, a` needs no array.
-    fn store_each(&mut self, place: &Place, values: Nodes) -> Built {
-        let (Place::Several(parts, _), mut steps) = (place, Vec::new()) else { return Ok(self.nil()) };
+    fn store_each(&mut self, place: &EvaluatedTarget, values: Nodes) -> Built {
+        let (EvaluatedTarget::Several(parts, _), mut steps) = (place, Vec::new()) else { return Ok(self.nil()) };
         let values = values.iter().map(|value| self.hold(value, &mut steps)).collect::<Parsed<Vec<_>>>()?;
         for (part, value) in parts.iter().zip(values) {
             steps.push(self.held(value).and_then(|value| self.store(part, value, Want::Void))?);
@@ -168,8 +180,11 @@ impl Generator {
         self.updating(target, |generator, place| {
             // The assignment itself comes too late to change its own left operand.
             let whole = std::mem::replace(&mut generator.ops.span, value.span);
-            let old =
-                if let Place::Variable(variable) = place { generator.operand(variable) } else { generator.read(place) };
+            let old = if let EvaluatedTarget::Variable(variable) = place {
+                generator.operand(variable)
+            } else {
+                generator.read(place)
+            };
             generator.ops.span = whole;
             let operands = vec![old?, generator.value(value)?];
             generator.store(
@@ -188,7 +203,7 @@ impl Generator {
             );
             let exists = match place {
                 _ if !must_exist || code == OpCode::And => None,
-                Place::Constant(module, name) => Some(
+                EvaluatedTarget::Constant(module, name) => Some(
                     generator
                         .held(*module)
                         .map(|module| generator.support("has_constant", &[generator.ops.constant(*name), module]))?,

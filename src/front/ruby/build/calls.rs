@@ -1,6 +1,6 @@
 //! Calls of methods and blocks, and chains of comparisons.
 
-use super::variables::Held;
+use super::variables::Evaluated;
 use super::{Built, Generator};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::Variable;
@@ -152,13 +152,15 @@ impl Generator {
             return Ok(self.support(&format!("{name}_of"), &items));
         }
         let mut steps = Vec::new();
-        let lent = receiver
-            .and_then(|receiver| self.lent_block(receiver))
-            .filter(|_| form == Form::Ordinary && block.is_none());
-        let held = receiver
-            .filter(|_| form == Form::SafeNavigation)
-            .map(|receiver| self.hold(receiver, &mut steps))
-            .transpose()?;
+        let lent = if form == Form::Ordinary && block.is_none() {
+            receiver.and_then(|receiver| self.lent_block(receiver))
+        } else {
+            None
+        };
+        let held = match receiver {
+            Some(receiver) if form == Form::SafeNavigation => Some(self.hold(receiver, &mut steps)?),
+            _ => None,
+        };
         let object = match (receiver, held) {
             _ if lent.is_some() && matches!(name.name(), "call" | "yield" | "[]") => {
                 return self.invoke(lent, name, Calling::WithReceiver, arguments);
@@ -184,7 +186,7 @@ impl Generator {
     }
 
     /// `&.` does not ask its receiver whether it is `nil`.
-    pub(super) fn unless_nil(&mut self, receiver: Held, action: OpRef) -> Built {
+    pub(super) fn unless_nil(&mut self, receiver: Evaluated, action: OpRef) -> Built {
         let is_nil = self.held(receiver).map(|receiver| self.send("===", &[self.nil(), receiver]))?;
         Ok(self.ops.conditional(is_nil, self.nil(), action))
     }

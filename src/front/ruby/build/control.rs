@@ -8,7 +8,7 @@
 //!
 //! A jump leaves nothing on the stack, so a value that it carries goes through a temporary.
 
-use super::variables::Held;
+use super::variables::Evaluated;
 use super::{Built, Generator};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::Variable;
@@ -27,9 +27,17 @@ pub(super) struct Loop {
     result: Option<Local>,
 }
 
+/// When a loop first tests its condition.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum FirstTest {
+    BeforeBody,
+    /// `begin ... end while condition`
+    AfterBody,
+}
+
 /// When a body runs: as under `if` and `while`, or as under `unless` and `until`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sense {
+pub(super) enum RunsWhen {
     IfTrue,
     IfFalse,
 }
@@ -69,7 +77,7 @@ impl Generator {
 
     pub(super) fn branch(
         &mut self,
-        sense: Sense,
+        sense: RunsWhen,
         condition: Node,
         body: Node,
         rest: Option<Node>,
@@ -77,8 +85,8 @@ impl Generator {
     ) -> Built {
         let (condition, body, rest) = (self.condition(condition)?, self.node(body, want)?, self.optional(rest, want)?);
         Ok(match sense {
-            Sense::IfTrue => self.ops.conditional(condition, body, rest),
-            Sense::IfFalse => self.ops.conditional(condition, rest, body),
+            RunsWhen::IfTrue => self.ops.conditional(condition, body, rest),
+            RunsWhen::IfFalse => self.ops.conditional(condition, rest, body),
         })
     }
 
@@ -113,10 +121,10 @@ impl Generator {
 
     pub(super) fn repetition(
         &mut self,
-        sense: Sense,
+        sense: RunsWhen,
         condition: Node,
         body: Node,
-        is_body_first: bool,
+        first_test: FirstTest,
         want: Want,
     ) -> Built {
         let (whole, pass, result) =
@@ -125,10 +133,10 @@ impl Generator {
         let (condition, body) = (self.condition(condition)?, self.effect(body).map(|body| self.labelled(pass, body))?);
         self.scope.loops.pop();
         let (again, code) =
-            (self.go(OpCode::Restart, whole), if sense == Sense::IfTrue { OpCode::And } else { OpCode::Or });
-        let cycle = match is_body_first {
-            true => self.sequence(&[body, self.ops.logical(code, condition, again)]),
-            false => self.ops.logical(code, condition, self.sequence(&[body, again])),
+            (self.go(OpCode::Restart, whole), if sense == RunsWhen::IfTrue { OpCode::And } else { OpCode::Or });
+        let cycle = match first_test {
+            FirstTest::AfterBody => self.sequence(&[body, self.ops.logical(code, condition, again)]),
+            FirstTest::BeforeBody => self.ops.logical(code, condition, self.sequence(&[body, again])),
         };
         let cycle = self.sequence(&[cycle, self.giving(result, self.nil())]);
         Ok(self.ending_with(result, &[self.labelled(whole, in_void(cycle))]))
@@ -165,8 +173,8 @@ impl Generator {
     }
 
     /// The first of several tests that holds decides.
-    pub(super) fn ladder(&self, rungs: Vec<(OpRef, OpRef)>, otherwise: OpRef) -> OpRef {
-        rungs.into_iter().rfold(otherwise, |otherwise, (test, then)| self.ops.conditional(test, then, otherwise))
+    pub(super) fn if_chain(&self, branches: Vec<(OpRef, OpRef)>, otherwise: OpRef) -> OpRef {
+        branches.into_iter().rfold(otherwise, |otherwise, (test, then)| self.ops.conditional(test, then, otherwise))
     }
 
     pub(super) fn join_tests(&self, code: OpCode, tests: Vec<OpRef>) -> OpRef {
@@ -177,18 +185,18 @@ impl Generator {
     }
 
     pub(super) fn case(&mut self, subject: Option<Node>, clauses: Nodes, otherwise: Option<Node>, want: Want) -> Built {
-        let (mut steps, mut rungs) = (Vec::new(), Vec::new());
+        let (mut steps, mut branches) = (Vec::new(), Vec::new());
         let subject = subject.map(|subject| self.hold(subject, &mut steps)).transpose()?;
         for clause in clauses {
             let Kind::When { conditions, statements } = clause.kind else { continue };
             let tests = conditions.iter().map(|condition| self.case_test(condition, subject)).collect::<Parsed<_>>()?;
-            rungs.push((self.join_tests(OpCode::Or, tests), self.node(statements, want)?));
+            branches.push((self.join_tests(OpCode::Or, tests), self.node(statements, want)?));
         }
-        steps.push(self.optional(otherwise, want).map(|otherwise| self.ladder(rungs, otherwise))?);
+        steps.push(self.optional(otherwise, want).map(|otherwise| self.if_chain(branches, otherwise))?);
         Ok(self.sequence(&steps))
     }
 
-    fn case_test(&mut self, condition: Node, subject: Option<Held>) -> Built {
+    fn case_test(&mut self, condition: Node, subject: Option<Evaluated>) -> Built {
         let is_splat = matches!(condition.kind, Kind::Splat { .. });
         let mut operands = vec![if is_splat { self.array(&[condition]) } else { self.read_only(condition) }?];
         operands.extend(subject.map(|subject| self.held(subject)).transpose()?);
@@ -225,7 +233,7 @@ impl Generator {
     }
 
     fn rescuing(&mut self, body: Node, clauses: Nodes, otherwise: Option<Node>, result: Option<Local>) -> Built {
-        let (whole, caught, mut rungs) = (self.region(RegionKind::Label, None), self.temporary(), Vec::new());
+        let (whole, caught, mut branches) = (self.region(RegionKind::Label, None), self.temporary(), Vec::new());
         let attempt = self
             .giving_result(result, Some(body))
             .map(|body| self.set_local(caught, self.attempt(RegionKind::Rescued, body)))?;
@@ -245,12 +253,13 @@ impl Generator {
             let mut steps =
                 Vec::from_iter(reference.map(|target| self.assign_to(target, self.get_local(caught))).transpose()?);
             steps.push(self.giving_result(result, Some(statements))?);
-            rungs.push((self.join_tests(OpCode::Or, tests), self.sequence(&steps)));
+            branches.push((self.join_tests(OpCode::Or, tests), self.sequence(&steps)));
         }
         self.scope.retry = outer_retry;
-        let handlers = in_void(self.ladder(rungs, self.ops.unary(OpCode::Rethrow, self.get_local(caught))));
+        let handlers = in_void(self.if_chain(branches, self.ops.unary(OpCode::Rethrow, self.get_local(caught))));
         let handlers = self.labelled(self.region(RegionKind::Handler, Some(caught)), handlers);
-        let otherwise = self.giving_result(result.filter(|_| otherwise.is_some()), otherwise)?;
+        let else_result = if otherwise.is_some() { result } else { None };
+        let otherwise = self.giving_result(else_result, otherwise)?;
         Ok(self.labelled(whole, in_void(self.ops.conditional(attempt, handlers, otherwise))))
     }
 }

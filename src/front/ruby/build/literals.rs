@@ -71,7 +71,7 @@ impl Generator {
     /// A range between literal integers, or with an open end, is a constant.
     fn range(&mut self, left: Option<Node>, right: Option<Node>, is_exclusive: bool) -> Built {
         let ends = [self.optional(left, Want::Scalar)?, self.optional(right, Want::Scalar)?];
-        Ok(match ends.map(|end| end.constant().filter(|_| end.is(OpCode::Const)).cloned()) {
+        Ok(match ends.map(|end| if end.is(OpCode::Const) { end.constant().cloned() } else { None }) {
             [Some(first @ (Value::Int(_) | Value::Undef)), Some(last @ (Value::Int(_) | Value::Undef))] => {
                 let range = self.state.new_range(self.state.core.range, [first, last, is_exclusive.into()]);
                 self.ops.constant(range.frozen())

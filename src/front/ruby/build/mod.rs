@@ -18,11 +18,11 @@ mod variables;
 use crate::optree::Packer;
 use std::rc::{Rc, Weak};
 
-use self::control::Sense;
+use self::control::RunsWhen;
 use super::locals::Table;
 use super::magic::MagicComments;
 use super::nodes::{Code, Kind, Node, Nodes};
-use super::{Parsed, Remark};
+use super::{Diagnostic, Parsed};
 use crate::optree::context::in_void;
 use crate::optree::ruby::Scope;
 use crate::optree::{Arena, Builder, OpCode, OpRef, Region, descend};
@@ -96,7 +96,7 @@ impl Generator {
 
     fn fail<T>(&self, message: &str) -> Parsed<T> {
         let span = self.ops.span.start as usize..self.ops.span.end as usize;
-        Err(Box::new(Remark { span, ..Remark::on_line(self.ops.site.line.get(), message) }))
+        Err(Box::new(Diagnostic { span, ..Diagnostic::on_line(self.ops.site.line.get(), message) }))
     }
 
     fn value(&mut self, node: Node) -> Built {
@@ -184,17 +184,21 @@ impl Generator {
             Or { left, right } => self.logical(OpCode::Or, left, right, want),
             Defined { value } => self.defined(value),
             If { predicate, statements, subsequent } => {
-                self.branch(Sense::IfTrue, predicate, statements, subsequent, want)
+                self.branch(RunsWhen::IfTrue, predicate, statements, subsequent, want)
             }
             Unless { predicate, statements, else_clause } => {
-                self.branch(Sense::IfFalse, predicate, statements, else_clause, want)
+                self.branch(RunsWhen::IfFalse, predicate, statements, else_clause, want)
             }
             FlipFlop { left, right, is_exclusive, state } => self.flip_flop(left, right, is_exclusive, state),
             While { predicate, statements, is_body_first } => {
-                self.repetition(Sense::IfTrue, predicate, statements, is_body_first, want)
+                let first_test =
+                    if is_body_first { control::FirstTest::AfterBody } else { control::FirstTest::BeforeBody };
+                self.repetition(RunsWhen::IfTrue, predicate, statements, first_test, want)
             }
             Until { predicate, statements, is_body_first } => {
-                self.repetition(Sense::IfFalse, predicate, statements, is_body_first, want)
+                let first_test =
+                    if is_body_first { control::FirstTest::AfterBody } else { control::FirstTest::BeforeBody };
+                self.repetition(RunsWhen::IfFalse, predicate, statements, first_test, want)
             }
             Case { predicate, conditions, else_clause } => self.case(predicate, conditions, else_clause, want),
             Begin { statements, rescue_clauses, else_clause, ensure_clause } => {

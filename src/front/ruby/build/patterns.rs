@@ -1,6 +1,6 @@
 //! Pattern matching: each pattern becomes a condition that binds its variables as it goes.
 
-use super::variables::Held;
+use super::variables::Evaluated;
 use super::{Built, Generator};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::nodes::{Kind, Node, Nodes};
@@ -22,7 +22,7 @@ struct Tests {
 
 impl Generator {
     pub(super) fn case_match(&mut self, subject: Node, clauses: Nodes, otherwise: Option<Node>, want: Want) -> Built {
-        let (mut steps, mut rungs) = (Vec::new(), Vec::new());
+        let (mut steps, mut branches) = (Vec::new(), Vec::new());
         let subject = self.value(subject).map(|subject| self.hold_op(subject, &mut steps))?;
         let reason = (clauses.len() == 1 && otherwise.is_none()).then(|| self.temporary());
         let deconstructed = (clauses.len() > 1).then(|| self.temporary());
@@ -35,11 +35,11 @@ impl Generator {
                 self.condition(guard)
                     .and_then(|guard| self.require(&mut tests, guard, "guard clause does not return true", &[]))?;
             }
-            rungs.push((self.join_tests(OpCode::And, tests.all), self.node(statements, want)?));
+            branches.push((self.join_tests(OpCode::And, tests.all), self.node(statements, want)?));
         }
         let otherwise =
             if let Some(otherwise) = otherwise { self.node(otherwise, want) } else { self.no_match(subject, reason) }?;
-        steps.push(self.ladder(rungs, otherwise));
+        steps.push(self.if_chain(branches, otherwise));
         Ok(self.sequence(&steps))
     }
 
@@ -61,19 +61,19 @@ impl Generator {
         Ok(self.sequence(&steps))
     }
 
-    fn no_match(&mut self, subject: Held, reason: Option<Local>) -> Built {
+    fn no_match(&mut self, subject: Evaluated, reason: Option<Local>) -> Built {
         self.held(subject).map(|subject| {
             self.support("no_match", &[subject, reason.map_or(self.nil(), |reason| self.get_local(reason))])
         })
     }
 
-    /// `complaint` is a format for the `details`.
-    fn require(&mut self, tests: &mut Tests, test: OpRef, complaint: &str, details: &[Held]) -> Parsed<()> {
+    /// `message` is a format for the `details`.
+    fn require(&mut self, tests: &mut Tests, test: OpRef, message: &str, details: &[Evaluated]) -> Parsed<()> {
         let Some(reason) = tests.reason else {
             tests.all.push(test);
             return Ok(());
         };
-        let mut items = vec![self.ops.constant(Symbol::new(complaint))];
+        let mut items = vec![self.ops.constant(Symbol::new(message))];
         items.extend(details.iter().map(|detail| self.held(*detail)).collect::<Parsed<Vec<_>>>()?);
         let note = self.sequence(&[self.set_local(reason, self.new_array(&items)), self.ops.constant(false)]);
         tests.all.push(self.ops.logical(OpCode::Or, test, note));
@@ -85,18 +85,18 @@ impl Generator {
         tests.all.push(self.sequence(&[step, self.ops.constant(true)]));
     }
 
-    fn compute(&mut self, tests: &mut Tests, value: OpRef) -> Held {
+    fn compute(&mut self, tests: &mut Tests, value: OpRef) -> Evaluated {
         let temporary = self.temporary();
         self.perform(tests, self.set_local(temporary, value));
-        Held::Temporary(temporary)
+        Evaluated::Temporary(temporary)
     }
 
     /// Calls a method on what is held.
-    fn ask(&mut self, subject: Held, name: &str, arguments: &[OpRef]) -> Built {
+    fn ask(&mut self, subject: Evaluated, name: &str, arguments: &[OpRef]) -> Built {
         self.held(subject).map(|subject| self.send(name, &[&[subject], arguments].concat()))
     }
 
-    fn pattern(&mut self, pattern: Node, subject: Held, reason: Option<Local>) -> Built {
+    fn pattern(&mut self, pattern: Node, subject: Evaluated, reason: Option<Local>) -> Built {
         let mut tests = Tests { all: Vec::new(), reason, deconstructed: None };
         self.add_pattern(&mut tests, pattern, subject).map(|()| self.join_tests(OpCode::And, tests.all))
     }
@@ -110,7 +110,7 @@ impl Generator {
         self.add_pattern(tests, pattern, part)
     }
 
-    fn add_pattern(&mut self, tests: &mut Tests, pattern: Node, subject: Held) -> Parsed<()> {
+    fn add_pattern(&mut self, tests: &mut Tests, pattern: Node, subject: Evaluated) -> Parsed<()> {
         descend(|| match pattern.kind {
             Kind::LocalVariableRead { .. } => self
                 .held(subject)
@@ -153,10 +153,10 @@ impl Generator {
     fn add_deconstruction(
         &mut self,
         tests: &mut Tests,
-        subject: Held,
+        subject: Evaluated,
         method: &str,
         keys: Option<OpRef>,
-    ) -> Parsed<Held> {
+    ) -> Parsed<Evaluated> {
         let kept = match (tests.deconstructed.take(), keys) {
             (kept, None) => kept,
             _ => None,
@@ -166,10 +166,10 @@ impl Generator {
         let found = self.set_local(parts, self.support(method, &arguments));
         let found = kept.map_or(found, |kept| self.ops.logical(OpCode::Or, self.get_local(kept), found));
         self.require(tests, found, &format!("%p does not respond to #{method}"), &[subject])?;
-        Ok(Held::Temporary(parts))
+        Ok(Evaluated::Temporary(parts))
     }
 
-    fn add_array(&mut self, tests: &mut Tests, elements: Nodes, subject: Held) -> Parsed<()> {
+    fn add_array(&mut self, tests: &mut Tests, elements: Nodes, subject: Evaluated) -> Parsed<()> {
         let array = self.add_deconstruction(tests, subject, "deconstruct", None)?;
         let length = self.ask(array, "length", &[]).map(|length| self.compute(tests, length))?;
         let splats: Vec<usize> =
@@ -201,7 +201,7 @@ impl Generator {
     }
 
     /// `[*, a, b, *]` tries each position in turn.
-    fn add_search(&mut self, tests: &mut Tests, elements: Nodes, array: Held, length: Held) -> Parsed<()> {
+    fn add_search(&mut self, tests: &mut Tests, elements: Nodes, array: Evaluated, length: Evaluated) -> Parsed<()> {
         let (position, search, width) =
             (self.temporary(), self.region(RegionKind::Label, None), elements.len() as i64 - 2);
         let offset = |generator: &Self, by: i64| {
@@ -232,7 +232,7 @@ impl Generator {
         tests: &mut Tests,
         elements: Nodes,
         rest: Option<Node>,
-        subject: Held,
+        subject: Evaluated,
         has_constant: bool,
     ) -> Parsed<()> {
         let pair =
@@ -249,7 +249,7 @@ impl Generator {
         let hash = self.add_deconstruction(tests, subject, "deconstruct_keys", Some(wanted))?;
         for (key, pattern) in keys.iter().zip(patterns) {
             let has_key = self.value(key).and_then(|key| self.ask(hash, "key?", &[key]))?;
-            self.require(tests, has_key, "key not found: %p", &[Held::Steady(key), hash])?;
+            self.require(tests, has_key, "key not found: %p", &[Evaluated::Steady(key), hash])?;
             self.value(key)
                 .and_then(|key| self.ask(hash, "[]", &[key]))
                 .and_then(|part| self.add_part(tests, pattern, part))?;
@@ -259,11 +259,11 @@ impl Generator {
         }
         let names = keys.iter().map(|key| self.value(key)).collect::<Parsed<Vec<_>>>()?;
         let others = self.ask(hash, "except", &names).map(|others| self.compute(tests, others))?;
-        match rest.filter(|_| !is_closed) {
-            Some(name) => self.add_pattern(tests, name, others),
-            None => {
-                let complaint = if keys.is_empty() { "%p is not empty" } else { "rest of %p is not empty" };
-                self.ask(others, "empty?", &[]).and_then(|is_empty| self.require(tests, is_empty, complaint, &[others]))
+        match rest {
+            Some(name) if !is_closed => self.add_pattern(tests, name, others),
+            _ => {
+                let message = if keys.is_empty() { "%p is not empty" } else { "rest of %p is not empty" };
+                self.ask(others, "empty?", &[]).and_then(|is_empty| self.require(tests, is_empty, message, &[others]))
             }
         }
     }

@@ -14,7 +14,7 @@ use crate::runtime::ruby::{ParameterKind, Signature};
 use crate::value::ruby::{Symbol, sym};
 
 #[derive(Clone, Copy)]
-enum Opening {
+enum BodyKind {
     Class,
     Module,
 }
@@ -78,7 +78,7 @@ impl Generator {
             .parameters
             .last()
             .and_then(|last| if let Kind::BlockParameter { name } = last.kind { Some(name) } else { None });
-        let own_block = table.own(Symbol::new(BLOCK)).filter(|_| table.kind == ScopeKind::Method);
+        let own_block = if table.kind == ScopeKind::Method { table.own(Symbol::new(BLOCK)) } else { None };
         let mut steps = Vec::from_iter(named_block.and_then(|named| self.block_prologue(named, own_block)));
         for parameter in code.parameters {
             steps.extend(self.prologue(parameter)?);
@@ -145,13 +145,13 @@ impl Generator {
     }
 
     /// `class` or `module`. The support module gets where it is, its name, and any superclass.
-    fn opening(&mut self, keyword: Opening, path: Node, superclass: Option<Node>, code: Code) -> Built {
+    fn opening(&mut self, keyword: BodyKind, path: Node, superclass: Option<Node>, code: Code) -> Built {
         let (home, name) = self.constant_home(path)?;
         let mut arguments = vec![home, self.ops.constant(name)];
         arguments.extend(superclass.map(|superclass| self.value(superclass)).transpose()?);
         let (module, label) = match keyword {
-            Opening::Class => (self.support("open_class", &arguments), format!("<class:{name}>")),
-            Opening::Module => (self.support("open_module", &arguments), format!("<module:{name}>")),
+            BodyKind::Class => (self.support("open_class", &arguments), format!("<class:{name}>")),
+            BodyKind::Module => (self.support("open_module", &arguments), format!("<module:{name}>")),
         };
         self.defining(OpCode::DefineClass, &[module], code, Symbol::new(&label))
     }
@@ -163,9 +163,9 @@ impl Generator {
                 self.defining(OpCode::DefineMethod, object.as_slice(), code, name)
             }
             Kind::Class { constant_path, superclass, code } => {
-                self.opening(Opening::Class, constant_path, superclass, code)
+                self.opening(BodyKind::Class, constant_path, superclass, code)
             }
-            Kind::Module { constant_path, code } => self.opening(Opening::Module, constant_path, None, code),
+            Kind::Module { constant_path, code } => self.opening(BodyKind::Module, constant_path, None, code),
             Kind::SingletonClass { expression, code } => {
                 let singleton = self.value(expression).map(|object| self.support("singleton_of", &[object]))?;
                 self.defining(OpCode::DefineClass, &[singleton], code, Symbol::new(SINGLETON_CLASS))

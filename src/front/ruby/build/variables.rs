@@ -13,7 +13,7 @@ use crate::value::ruby::{FieldCache, Symbol, sym};
 
 /// A value that is computed once and used several times.
 #[derive(Clone, Copy)]
-pub(super) enum Held {
+pub(super) enum Evaluated {
     /// Building it again gives the same value.
     Steady(Node),
     Temporary(Local),
@@ -69,25 +69,25 @@ impl Generator {
     }
 
     /// Adds to `steps` whatever must run for the value to be ready.
-    pub(super) fn hold(&mut self, node: Node, steps: &mut Vec<OpRef>) -> Parsed<Held> {
+    pub(super) fn hold(&mut self, node: Node, steps: &mut Vec<OpRef>) -> Parsed<Evaluated> {
         if self.is_steady_local(node)
             || matches!(node.kind, Kind::SelfObject | Kind::Integer { .. } | Kind::Symbol { .. })
         {
-            return Ok(Held::Steady(node));
+            return Ok(Evaluated::Steady(node));
         }
         self.value(node).map(|value| self.hold_op(value, steps))
     }
 
-    pub(super) fn hold_op(&mut self, value: OpRef, steps: &mut Vec<OpRef>) -> Held {
+    pub(super) fn hold_op(&mut self, value: OpRef, steps: &mut Vec<OpRef>) -> Evaluated {
         let temporary = self.temporary();
         steps.push(self.set_local(temporary, value));
-        Held::Temporary(temporary)
+        Evaluated::Temporary(temporary)
     }
 
-    pub(super) fn held(&mut self, held: Held) -> Built {
+    pub(super) fn held(&mut self, held: Evaluated) -> Built {
         match held {
-            Held::Steady(node) => self.operand(node),
-            Held::Temporary(temporary) => Ok(self.get_local(temporary).flagged(Flags::UNCHANGING)),
+            Evaluated::Steady(node) => self.operand(node),
+            Evaluated::Temporary(temporary) => Ok(self.get_local(temporary).flagged(Flags::UNCHANGING)),
         }
     }
 

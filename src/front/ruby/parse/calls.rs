@@ -2,9 +2,9 @@
 
 use super::{Claimed, Parser, Rule};
 use crate::front::ruby::Parsed;
-use crate::front::ruby::lint;
 use crate::front::ruby::locals::{LAST_LINE, LAST_MATCH};
 use crate::front::ruby::nodes::{Form, Kind, Node, Nodes};
+use crate::front::ruby::warnings;
 use crate::optree::ruby::ScopeKind;
 use crate::runtime::ruby::Origin;
 use crate::value::ruby::{Symbol, sym};
@@ -177,7 +177,7 @@ impl Parser<'_> {
             }
             self.skip_lines();
         }
-        self.cautions.extend(lint::duplicated_keys(&keywords));
+        self.default_warnings.extend(warnings::duplicated_keys(&keywords));
         values.extend(
             (!keywords.is_empty()).then(|| self.node(start, Kind::KeywordHash { elements: self.nodes(&keywords) })),
         );

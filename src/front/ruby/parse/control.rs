@@ -9,7 +9,7 @@ use crate::value::ruby::{Symbol, sym};
 
 impl Parser<'_> {
     /// The statements after a condition.
-    pub(super) fn consequence(&mut self) -> Parsed<Node> {
+    pub(super) fn then_body(&mut self) -> Parsed<Node> {
         let is_ended = self.sees("\n") || self.sees(";");
         self.skip_terminators();
         if self.eat_word("then") || is_ended {
@@ -23,25 +23,25 @@ impl Parser<'_> {
         self.eat_word(keyword).then(|| self.statements()).transpose()
     }
 
-    pub(super) fn if_ladder(&mut self, start: usize) -> Parsed<Node> {
-        let (rungs, otherwise) = self.enclosed("end", |parser| {
-            let mut rungs = vec![(start, parser.condition()?, parser.consequence()?)];
+    pub(super) fn if_statement(&mut self, start: usize) -> Parsed<Node> {
+        let (branches, otherwise) = self.enclosed("end", |parser| {
+            let mut branches = vec![(start, parser.condition()?, parser.then_body()?)];
             while parser.eat_word("elsif") {
-                rungs.push((parser.source.position, parser.condition()?, parser.consequence()?));
+                branches.push((parser.source.position, parser.condition()?, parser.then_body()?));
             }
-            Ok((rungs, parser.clause("else")?))
+            Ok((branches, parser.clause("else")?))
         })?;
-        let rung = |subsequent, (start, predicate, statements)| {
+        let branch = |subsequent, (start, predicate, statements)| {
             Some(self.node(start, Kind::If { predicate, statements, subsequent }))
         };
-        Ok(rungs.into_iter().rfold(otherwise, rung).unwrap_or_else(|| self.node(start, Kind::Nil)))
+        Ok(branches.into_iter().rfold(otherwise, branch).unwrap_or_else(|| self.node(start, Kind::Nil)))
     }
 
     pub(super) fn unless(&mut self) -> Parsed<Kind> {
         self.enclosed("end", |parser| {
             Ok(Kind::Unless {
                 predicate: parser.condition()?,
-                statements: parser.consequence()?,
+                statements: parser.then_body()?,
                 else_clause: parser.clause("else")?,
             })
         })
@@ -108,7 +108,7 @@ impl Parser<'_> {
 
     fn when_clause(&mut self) -> Parsed<Node> {
         let (start, first) = (self.skip_lines(), self.splat_or_argument()?);
-        let (conditions, statements) = (self.value_list(first)?, self.consequence()?);
+        let (conditions, statements) = (self.value_list(first)?, self.then_body()?);
         Ok(self.node(start, Kind::When { conditions: self.nodes(&conditions), statements }))
     }
 
@@ -133,7 +133,7 @@ impl Parser<'_> {
             Vec::new()
         };
         let reference = self.eat("=>").then(|| self.postfix().and_then(|node| self.target(node))).transpose()?;
-        let statements = self.consequence()?;
+        let statements = self.then_body()?;
         Ok(self.node(start, Kind::Rescue { exceptions: self.nodes(&exceptions), reference, statements }))
     }
 

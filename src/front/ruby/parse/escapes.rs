@@ -30,8 +30,9 @@ impl Parser<'_> {
     fn code_point(&mut self, digits: std::ops::RangeInclusive<usize>, text: &mut Literal) -> Parsed<()> {
         let start = self.source.position;
         let code = self.digits(16, *digits.end())?;
-        let Some(character) = char::from_u32(code).filter(|_| digits.contains(&(self.source.position - start))) else {
-            return self.fail("invalid Unicode escape sequence");
+        let character = match char::from_u32(code) {
+            Some(character) if digits.contains(&(self.source.position - start)) => character,
+            _ => return self.fail("invalid Unicode escape sequence"),
         };
         text.bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
         text.has_unicode |= !character.is_ascii();

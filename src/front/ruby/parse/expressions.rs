@@ -3,14 +3,14 @@
 use super::{Parser, Rule, Token};
 use crate::front::ruby::locals::LAST_MATCH;
 use crate::front::ruby::nodes::{Kind, Node};
-use crate::front::ruby::{Parsed, Remark};
+use crate::front::ruby::{Diagnostic, Parsed};
 use crate::optree::descend;
 use crate::runtime::sources::chain_hint;
 use crate::value::ruby::{Symbol, sym};
 
 /// From the loosest to the tightest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Level {
+pub(super) enum Precedence {
     Assignment,
     Conditional,
     Range,
@@ -26,20 +26,20 @@ pub(super) enum Level {
     Power,
 }
 
-fn level_of(operator: Rule) -> Option<Level> {
+fn precedence_of(operator: Rule) -> Option<Precedence> {
     Some(match operator {
-        Rule::question => Level::Conditional,
-        Rule::range => Level::Range,
-        Rule::logical_or => Level::Or,
-        Rule::logical_and => Level::And,
-        Rule::chaining_equality | Rule::non_chaining_equality => Level::Equality,
-        Rule::chaining_relational => Level::Relational,
-        Rule::bit_or => Level::BitOr,
-        Rule::bit_and => Level::BitAnd,
-        Rule::shift => Level::Shift,
-        Rule::additive => Level::Additive,
-        Rule::multiplicative => Level::Multiplicative,
-        Rule::power => Level::Power,
+        Rule::question => Precedence::Conditional,
+        Rule::range => Precedence::Range,
+        Rule::logical_or => Precedence::Or,
+        Rule::logical_and => Precedence::And,
+        Rule::chaining_equality | Rule::non_chaining_equality => Precedence::Equality,
+        Rule::chaining_relational => Precedence::Relational,
+        Rule::bit_or => Precedence::BitOr,
+        Rule::bit_and => Precedence::BitAnd,
+        Rule::shift => Precedence::Shift,
+        Rule::additive => Precedence::Additive,
+        Rule::multiplicative => Precedence::Multiplicative,
+        Rule::power => Precedence::Power,
         _ => return None,
     })
 }
@@ -76,10 +76,10 @@ impl Parser<'_> {
 
     /// An expression that can stand between commas.
     pub(super) fn argument(&mut self) -> Parsed<Node> {
-        self.tighter_than(Level::Assignment)
+        self.tighter_than(Precedence::Assignment)
     }
 
-    pub(super) fn tighter_than(&mut self, floor: Level) -> Parsed<Node> {
+    pub(super) fn tighter_than(&mut self, floor: Precedence) -> Parsed<Node> {
         let (start, mut left) = (self.skip_space(), self.nested(Self::operand)?);
         while let Some((token, level)) = self.next_operator().filter(|(_, level)| *level > floor) {
             left = match token.rule {
@@ -90,14 +90,14 @@ impl Parser<'_> {
                 }
                 _ => {
                     let (name, _) = (self.take(token), self.skip_lines());
-                    let right = if level == Level::Power {
-                        self.nested(|parser| parser.tighter_than(Level::Multiplicative))
+                    let right = if level == Precedence::Power {
+                        self.nested(|parser| parser.tighter_than(Precedence::Multiplicative))
                     } else {
                         self.tighter_than(level)
                     }?;
                     match level {
-                        Level::And => self.node(start, Kind::And { left, right }),
-                        Level::Or => self.node(start, Kind::Or { left, right }),
+                        Precedence::And => self.node(start, Kind::And { left, right }),
+                        Precedence::Or => self.node(start, Kind::Or { left, right }),
                         _ => self.call_node(start, left, name, &[right]),
                     }
                 }
@@ -106,10 +106,13 @@ impl Parser<'_> {
         Ok(left)
     }
 
-    fn next_operator(&mut self) -> Option<(Token, Level)> {
+    fn next_operator(&mut self) -> Option<(Token, Precedence)> {
         self.continue_at(&["&&", "||"]);
         let token = self.peek(Rule::after_term);
-        Some((token, level_of(token.rule)?)).filter(|_| !(self.claimed.bar && self.rest().starts_with(b"|")))
+        if self.claimed.bar && self.rest().starts_with(b"|") {
+            return None;
+        }
+        Some((token, precedence_of(token.rule)?))
     }
 
     /// Moves to a later line if that starts with one of these, and so goes on with the expression.
@@ -129,7 +132,7 @@ impl Parser<'_> {
     }
 
     /// A run of comparisons of one level.
-    fn comparisons(&mut self, left: Node, level: Level) -> Parsed<Node> {
+    fn comparisons(&mut self, left: Node, level: Precedence) -> Parsed<Node> {
         let (start, mut comparisons, mut loner) = (left.span.start as usize, Vec::new(), None);
         while let Some((token, _)) = self.next_operator().filter(|(_, next)| *next == level) {
             let name = self.take(token);
@@ -140,7 +143,7 @@ impl Parser<'_> {
                 let message = format!("'{loner}' does not chain; put parentheses around one of the comparisons");
                 let advice = Some(chain_hint(loner.name(), previous.name(), name.name()));
                 let line = self.source.line_at(token.start);
-                return Err(Box::new(Remark { line, message, span: token.start..token.end, advice }));
+                return Err(Box::new(Diagnostic { line, message, span: token.start..token.end, advice }));
             }
             self.skip_lines();
             let right = self.tighter_than(level)?;
@@ -188,7 +191,7 @@ impl Parser<'_> {
 
     pub(super) fn range(&mut self, start: usize, left: Option<Node>, dots: Token) -> Parsed<Node> {
         let is_exclusive = self.take(dots) == sym!("...");
-        let right = if self.starts_value() { Some(self.tighter_than(Level::Range)?) } else { None };
+        let right = if self.starts_value() { Some(self.tighter_than(Precedence::Range)?) } else { None };
         if self.peek(Rule::after_term).rule == Rule::range {
             return self.fail("unexpected range operator; .. and ... are non-associative operators");
         }
@@ -220,7 +223,7 @@ impl Parser<'_> {
 
     fn prefixed(&mut self, token: Token) -> Parsed<Node> {
         let (name, operand) = match self.take(token).name() {
-            "-" => (sym!("-@"), self.tighter_than(Level::Multiplicative)?),
+            "-" => (sym!("-@"), self.tighter_than(Precedence::Multiplicative)?),
             "+" => (sym!("+@"), self.nested(Self::operand)?),
             "!" => (sym!("!"), self.nested(Self::operand).map(|operand| self.as_condition(operand))?),
             _ => {
@@ -275,7 +278,7 @@ impl Parser<'_> {
             }
             Kind::RegularExpression { .. } => {
                 if self.script.file != *"-e" {
-                    self.caution(node.line, "regex literal in condition");
+                    self.warn_by_default(node.line, "regex literal in condition");
                 }
                 let line = self.last_line();
                 return self.call_node(start, node, sym!("=~"), &[self.node(start, line)]);

@@ -19,7 +19,7 @@ use pest::Parser as _;
 use super::locals::{Naming, Purpose, Table, Variable};
 use super::magic::MagicComments;
 use super::nodes::{Code, Form, Kind, Node, NodeData, Nodes};
-use super::{Parsed, Remark, lint};
+use super::{Diagnostic, Parsed, warnings};
 use crate::front::source::Source;
 use crate::optree::ruby::{Scope, ScopeKind};
 use crate::optree::{Arena, Span, descend};
@@ -72,9 +72,9 @@ pub(super) struct Parser<'a> {
     /// The locals that the pattern being read has bound.
     bound: Vec<Symbol>,
     /// Those that only `-w` asks for.
-    pub warnings: Vec<Remark>,
+    pub warnings: Vec<Diagnostic>,
     /// Those that only `-W0` turns off.
-    pub cautions: Vec<Remark>,
+    pub default_warnings: Vec<Diagnostic>,
 }
 
 fn utf8_from_latin1(bytes: &[u8]) -> String {
@@ -96,7 +96,7 @@ impl<'a> Parser<'a> {
         let around = Table::reopen(arena, outer);
         let table = Table::open(arena, if around.is_some() { ScopeKind::Eval } else { ScopeKind::File }, around);
         table.is_exposed.set(source.shadow().contains("TOPLEVEL_BINDING"));
-        let (claimed, nesting, peeked, first_to_run, bound, warnings, cautions) = Default::default();
+        let (claimed, nesting, peeked, first_to_run, bound, warnings, default_warnings) = Default::default();
         Parser {
             arena,
             source,
@@ -111,7 +111,7 @@ impl<'a> Parser<'a> {
             first_to_run,
             bound,
             warnings,
-            cautions,
+            default_warnings,
         }
     }
 
@@ -236,14 +236,14 @@ impl<'a> Parser<'a> {
     fn fail<T>(&self, message: impl Into<String>) -> Parsed<T> {
         let (start, length) =
             (self.source.position, self.rest().iter().take_while(|byte| is_word_byte(**byte)).count());
-        Err(Box::new(Remark {
+        Err(Box::new(Diagnostic {
             span: start..start + length.max(1),
-            ..Remark::on_line(self.source.line_at(start), message)
+            ..Diagnostic::on_line(self.source.line_at(start), message)
         }))
     }
 
-    fn caution(&mut self, line: u32, message: impl Into<String>) {
-        self.cautions.push(Remark::on_line(line, message));
+    fn warn_by_default(&mut self, line: u32, message: impl Into<String>) {
+        self.default_warnings.push(Diagnostic::on_line(line, message));
     }
 
     fn unexpected<T>(&mut self, expected: &str) -> Parsed<T> {
@@ -321,7 +321,7 @@ impl<'a> Parser<'a> {
         self.add_implicit_parameters(&mut parameters, body);
         (self.table, self.first_own_depth) = (around, first_own_depth);
         table.close();
-        lint::unused_variables(table, &mut self.warnings);
+        warnings::unused_variables(table, &mut self.warnings);
         Ok(Code { table, parameters: self.nodes(&parameters), body })
     }
 
@@ -374,7 +374,7 @@ impl<'a> Parser<'a> {
         }
         self.table.close();
         if !matches!(self.script.origin, Origin::Eval(_)) && self.script.file != *"-e" {
-            lint::unused_variables(self.table, &mut self.warnings);
+            warnings::unused_variables(self.table, &mut self.warnings);
         }
         let all = Kind::Statements { body: self.nodes(&[&self.first_to_run[..], &[body]].concat()) };
         Ok(Code {

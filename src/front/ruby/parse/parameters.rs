@@ -1,6 +1,6 @@
 //! Blocks and parameters, the implicit ones too: `it`, and `_1` to `_9`.
 
-use super::expressions::Level;
+use super::expressions::Precedence;
 use super::{Claimed, Parser, Rule, Token};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::{Naming, Purpose, Variable};
@@ -103,7 +103,7 @@ impl Parser<'_> {
                 self.skip_lines();
             }
             if self.starts_value() && !self.sees(closer) || self.sees("{") && closer != "{" {
-                Kind::OptionalKeywordParameter { name, value: self.tighter_than(Level::Assignment)? }
+                Kind::OptionalKeywordParameter { name, value: self.tighter_than(Precedence::Assignment)? }
             } else {
                 Kind::RequiredKeywordParameter { name }
             }
@@ -153,9 +153,11 @@ impl Parser<'_> {
 
     /// Declares the name that follows, or else the anonymous parameter with that sign.
     fn named(&mut self, purpose: Purpose, sign: Option<&str>) -> Parsed<&'static Variable> {
-        match sign.filter(|_| self.peek(Rule::message).rule != Rule::word) {
-            Some(sign) => Ok(self.add_variable(self.table, Symbol::new(sign), purpose)),
-            None => self.identifier("a parameter").and_then(|name| self.declare(name, purpose)),
+        match sign {
+            Some(sign) if self.peek(Rule::message).rule != Rule::word => {
+                Ok(self.add_variable(self.table, Symbol::new(sign), purpose))
+            }
+            _ => self.identifier("a parameter").and_then(|name| self.declare(name, purpose)),
         }
     }
 

@@ -3,7 +3,7 @@
 //! A local in a pattern is bound. Any expression that is not one of the pattern nodes is compared with `===`.
 
 use super::calls::is_constant;
-use super::expressions::Level;
+use super::expressions::Precedence;
 use super::{Parser, Rule};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::nodes::{Kind, Node};
@@ -13,7 +13,7 @@ const VALUE_KEYWORDS: [&str; 6] = ["nil", "true", "false", "self", "__FILE__", "
 
 /// What ends a hash pattern.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Ending {
+enum PatternEnd {
     Line,
     Bracket,
 }
@@ -36,7 +36,7 @@ impl Parser<'_> {
             true => Some(self.condition().map(|condition| self.call_node(start, condition, sym!("!"), &[]))?),
             false => self.eat_word("if").then(|| self.condition()).transpose()?,
         };
-        let statements = self.consequence()?;
+        let statements = self.then_body()?;
         Ok(self.node(start, Kind::In { pattern, guard, statements }))
     }
 
@@ -45,7 +45,7 @@ impl Parser<'_> {
         let start = self.skip_space();
         self.bound.clear();
         if self.starts_hash_pattern() {
-            return self.hash_pattern(start, None, Ending::Line);
+            return self.hash_pattern(start, None, PatternEnd::Line);
         }
         let first = self.element_pattern()?;
         if self.sees(",") || matches!(first.kind, Kind::Splat { .. }) {
@@ -112,7 +112,7 @@ impl Parser<'_> {
         Ok(self.node(start, Kind::ArrayPattern { constant, elements: self.nodes(&elements) }))
     }
 
-    fn hash_pattern(&mut self, start: usize, constant: Option<Node>, ending: Ending) -> Parsed<Node> {
+    fn hash_pattern(&mut self, start: usize, constant: Option<Node>, ending: PatternEnd) -> Parsed<Node> {
         let (mut elements, mut rest) = (Vec::new(), None);
         while self.starts_hash_pattern() {
             let here = self.skip_space();
@@ -135,7 +135,7 @@ impl Parser<'_> {
             if elements.iter().any(has_same_key) {
                 return self.fail("duplicated key name");
             }
-            if ending == Ending::Bracket {
+            if ending == PatternEnd::Bracket {
                 self.skip_lines();
             }
             let value = if self.starts_pattern() { self.pattern()? } else { self.binding(here, unescaped)? };
@@ -166,7 +166,7 @@ impl Parser<'_> {
         self.enclosed(closer, |parser| {
             let is_empty = parser.sees_after_lines(closer);
             if parser.starts_hash_pattern() {
-                return parser.hash_pattern(start, constant, Ending::Bracket);
+                return parser.hash_pattern(start, constant, PatternEnd::Bracket);
             }
             let first = if is_empty { Vec::new() } else { vec![parser.element_pattern()?] };
             parser.array_pattern(start, constant, first)
@@ -179,7 +179,7 @@ impl Parser<'_> {
             return self.bracketed_pattern(start, None, "]");
         } else if self.eat("{") {
             self.skip_lines();
-            return self.enclosed("}", |parser| parser.hash_pattern(start, None, Ending::Bracket));
+            return self.enclosed("}", |parser| parser.hash_pattern(start, None, PatternEnd::Bracket));
         } else if self.eat("(") {
             return self.enclosed(")", Self::pattern);
         } else if self.eat("^") {
@@ -205,7 +205,7 @@ impl Parser<'_> {
             return value.map_or_else(|| self.unexpected("a pattern"), Ok);
         }
         let is_exclusive = self.take(dots) == sym!("...");
-        let right = self.starts_value().then(|| self.tighter_than(Level::Power)).transpose()?;
+        let right = self.starts_value().then(|| self.tighter_than(Precedence::Power)).transpose()?;
         Ok(self.node(start, Kind::Range { left: value, right, is_exclusive }))
     }
 

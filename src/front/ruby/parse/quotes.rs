@@ -4,6 +4,7 @@ use super::escapes::Literal;
 use super::{Parser, Rule, Token, is_word_byte};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::nodes::{Kind, Node};
+use crate::front::source::Heredoc;
 use crate::runtime::ruby::regexp;
 use crate::value::ruby::Symbol;
 use crate::value::ruby::{Encoded, Encoding};
@@ -21,7 +22,7 @@ enum Escapes {
 
 /// What a quote makes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Product {
+enum QuoteKind {
     String,
     Symbol,
     Words,
@@ -31,18 +32,18 @@ enum Product {
 }
 
 /// What a quote makes and how it reads backslashes, from all that comes before its content.
-fn meaning_of(opening: &[u8]) -> (Product, Escapes) {
+fn meaning_of(opening: &[u8]) -> (QuoteKind, Escapes) {
     match opening {
-        [b'%', b'q', _] | b"'" => (Product::String, Escapes::Few),
-        [b'%', b's', _] | b":'" => (Product::Symbol, Escapes::Few),
-        b":\"" => (Product::Symbol, Escapes::All),
-        [b'%', b'w', _] => (Product::Words, Escapes::Few),
-        [b'%', b'W', _] => (Product::Words, Escapes::All),
-        [b'%', b'i', _] => (Product::Symbols, Escapes::Few),
-        [b'%', b'I', _] => (Product::Symbols, Escapes::All),
-        [b'%', b'r', _] | b"/" => (Product::Regexp, Escapes::Pattern),
-        [b'%', b'x', _] | b"`" => (Product::Command, Escapes::All),
-        _ => (Product::String, Escapes::All),
+        [b'%', b'q', _] | b"'" => (QuoteKind::String, Escapes::Few),
+        [b'%', b's', _] | b":'" => (QuoteKind::Symbol, Escapes::Few),
+        b":\"" => (QuoteKind::Symbol, Escapes::All),
+        [b'%', b'w', _] => (QuoteKind::Words, Escapes::Few),
+        [b'%', b'W', _] => (QuoteKind::Words, Escapes::All),
+        [b'%', b'i', _] => (QuoteKind::Symbols, Escapes::Few),
+        [b'%', b'I', _] => (QuoteKind::Symbols, Escapes::All),
+        [b'%', b'r', _] | b"/" => (QuoteKind::Regexp, Escapes::Pattern),
+        [b'%', b'x', _] | b"`" => (QuoteKind::Command, Escapes::All),
+        _ => (QuoteKind::String, Escapes::All),
     }
 }
 
@@ -97,21 +98,21 @@ impl Parser<'_> {
         };
         let opener = opening[opening.len() - 1];
         let closer = Some(b"([{<".iter().position(|bracket| *bracket == opener).map_or(opener, |index| b")]}>"[index]));
-        let (splits, end) = (matches!(product, Product::Words | Product::Symbols), self.source.text().len());
+        let (splits, end) = (matches!(product, QuoteKind::Words | QuoteKind::Symbols), self.source.text().len());
         let mut quote = Quote { opener, closer, depth: 0, escapes, splits, end, margin: 0 };
         if splits {
             return self.words(start, &mut quote, product);
         }
         let mut parts = self.parts(start, &mut quote)?;
         self.source.position += 1;
-        while product == Product::String && (self.sees("\"") || self.sees("'")) {
+        while product == QuoteKind::String && (self.sees("\"") || self.sees("'")) {
             parts.push(self.nested(Self::term)?);
         }
         let content = self.joined(start, &parts);
         Ok(match product {
-            Product::Regexp => self.regexp(start, &parts)?,
-            Product::Command => self.node(start, Kind::XString { content }),
-            Product::Symbol => self.symbol_of(content),
+            QuoteKind::Regexp => self.regexp(start, &parts)?,
+            QuoteKind::Command => self.node(start, Kind::XString { content }),
+            QuoteKind::Symbol => self.symbol_of(content),
             _ => content,
         })
     }
@@ -168,7 +169,7 @@ impl Parser<'_> {
         }
     }
 
-    fn words(&mut self, start: usize, quote: &mut Quote, product: Product) -> Parsed<Node> {
+    fn words(&mut self, start: usize, quote: &mut Quote, product: QuoteKind) -> Parsed<Node> {
         let mut words = Vec::new();
         loop {
             self.source.position += self.rest().iter().take_while(|byte| byte.is_ascii_whitespace()).count();
@@ -177,7 +178,7 @@ impl Parser<'_> {
                 return Ok(self.node(start, Kind::Array { elements: self.nodes(&words) }));
             }
             let word = self.parts(start, quote).map(|parts| self.joined(start, &parts))?;
-            words.push(if product == Product::Symbols { self.symbol_of(word) } else { word });
+            words.push(if product == QuoteKind::Symbols { self.symbol_of(word) } else { word });
         }
     }
 
@@ -260,7 +261,8 @@ impl Parser<'_> {
     fn heredoc(&mut self, start: usize, marker: &[u8]) -> Parsed<Node> {
         let name = marker.strip_prefix(b"~").or(marker.strip_prefix(b"-")).unwrap_or(marker);
         let terminator = if let [b'"' | b'\'', quoted @ .., _] = name { quoted } else { name };
-        let Some((body, _)) = self.source.take_heredoc(terminator, name.len() < marker.len()) else {
+        let kind = if name.len() < marker.len() { Heredoc::Indented } else { Heredoc::Plain };
+        let Some((body, _)) = self.source.take_heredoc(terminator, kind) else {
             return self.fail(format!(
                 "unterminated heredoc; can't find string \"{}\" anywhere before EOF",
                 String::from_utf8_lossy(terminator)
@@ -268,7 +270,8 @@ impl Parser<'_> {
         };
         let lines =
             self.source.text()[body.clone()].split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
-        let margin = lines.map(|line| indentation(line, usize::MAX).0).min().filter(|_| marker[0] == b'~').unwrap_or(0);
+        let margin =
+            if marker[0] == b'~' { lines.map(|line| indentation(line, usize::MAX).0).min().unwrap_or(0) } else { 0 };
         let escapes = if name[0] == b'\'' { Escapes::None } else { Escapes::All };
         let mut quote = Quote { opener: b'\\', closer: None, depth: 0, escapes, splits: false, end: body.end, margin };
         let resume = (std::mem::replace(&mut self.source.position, body.start), self.source.heredoc_lines);

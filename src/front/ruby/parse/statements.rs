@@ -2,7 +2,7 @@
 
 use super::{Parser, Rule};
 use crate::front::ruby::nodes::{Form, Kind, Node};
-use crate::front::ruby::{Parsed, lint};
+use crate::front::ruby::{Parsed, warnings};
 use crate::optree::ruby::ScopeKind;
 use crate::value::ruby::sym;
 
@@ -19,7 +19,7 @@ impl Parser<'_> {
     pub(super) fn statements(&mut self) -> Parsed<Node> {
         let (start, mut body) = (self.skip_space(), Vec::<Node>::new());
         while !self.is_at_end_of_body() {
-            self.warnings.extend(body.last().and_then(|previous| lint::useless_statement(previous)));
+            self.warnings.extend(body.last().and_then(|previous| warnings::useless_statement(previous)));
             body.push(self.statement()?);
             if !self.sees("\n") && !self.sees(";") && !self.is_at_end_of_body() {
                 return self.unexpected("the end of the statement");

@@ -2,7 +2,7 @@
 
 use num_bigint::Sign;
 
-use super::expressions::Level;
+use super::expressions::Precedence;
 use super::{Parser, Rule, Token};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::{LAST_LINE, LAST_MATCH};
@@ -110,7 +110,7 @@ impl Parser<'_> {
                 );
                 Kind::Begin { statements, rescue_clauses: &[], else_clause: None, ensure_clause: None }
             }
-            "if" => return self.if_ladder(start),
+            "if" => return self.if_statement(start),
             "unless" => self.unless()?,
             "while" | "until" => self.repetition(word)?,
             "for" => self.for_loop()?,
@@ -119,7 +119,7 @@ impl Parser<'_> {
             "return" => {
                 let value = self.jump_value()?;
                 if let (Some(value), ScopeKind::File) = (value, self.table.kind) {
-                    self.caution(value.line, "argument of top-level return is ignored");
+                    self.warn_by_default(value.line, "argument of top-level return is ignored");
                 }
                 Kind::Return { value }
             }
@@ -164,7 +164,7 @@ impl Parser<'_> {
 
     /// The operand of `defined?` or `not`, which parentheses end.
     fn keyword_operand(&mut self) -> Parsed<Node> {
-        if self.rest().starts_with(b"(") { self.term() } else { self.tighter_than(Level::Conditional) }
+        if self.rest().starts_with(b"(") { self.term() } else { self.tighter_than(Precedence::Conditional) }
     }
 
     fn jump_value(&mut self) -> Parsed<Option<Node>> {

@@ -67,7 +67,7 @@ impl Choice<'_> {
             let available = items.len().saturating_sub(if self.is_ordered { chosen.len() } else { next });
             let can_go_on = lacking > 0 && (self.repeats || lacking <= available);
             let candidate = (next..items.len()).find(|index| self.repeats || !is_used[*index]);
-            if let Some(index) = candidate.filter(|_| can_go_on) {
+            if can_go_on && let Some(index) = candidate {
                 chosen.push(index);
                 is_used[index] = true;
                 next = if self.is_ordered { 0 } else { index + usize::from(!self.repeats) };

@@ -153,7 +153,8 @@ fn set_times(ruby: &mut Ruby, times: [&Value; 2], names: &[Value], flags: Utimen
 fn within(ruby: &mut Ruby, name: &Path, base: Option<&Value>) -> Flow<PathBuf> {
     let base = base.filter(|base| !base.is_nil()).map(|base| paths::encoded(ruby, base).map(Name)).transpose()?;
     // The base may be a file, as in `realpath("../other", __FILE__)`.
-    let step_up = |base: &Path| Some(base.parent().filter(|_| base.is_file())?.join(name.strip_prefix("..").ok()?));
+    let step_up =
+        |base: &Path| if base.is_file() { Some(base.parent()?.join(name.strip_prefix("..").ok()?)) } else { None };
     Ok(base.map_or_else(|| name.to_owned(), |base| step_up(&base).unwrap_or_else(|| base.join(name))))
 }
 

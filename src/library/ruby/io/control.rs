@@ -211,8 +211,9 @@ impl Port {
         self.flush(ruby)?;
         loop {
             // Another thread may be the holder.
-            let patience = if threads::are_several(ruby) { libc::LOCK_NB } else { 0 };
-            match checked(calls::flock(self.number(ruby)?, operation | patience)).map_err(|error| (error.kind(), error))
+            let when_blocked = if threads::are_several(ruby) { libc::LOCK_NB } else { 0 };
+            match checked(calls::flock(self.number(ruby)?, operation | when_blocked))
+                .map_err(|error| (error.kind(), error))
             {
                 Ok(_) => return Ok(0.into()),
                 Err((io::ErrorKind::WouldBlock, _)) if operation & libc::LOCK_NB != 0 => return Ok(Value::False),

@@ -58,7 +58,7 @@ impl LineRule {
     ) -> Flow<LineRule> {
         self.separator = match self.separator {
             Some(separator) if separator.is_ascii() && encoding.unit() > 1 => {
-                Some(Encoded::spelt(separator.bytes(), encoding))
+                Some(Encoded::from_ascii_in(separator.bytes(), encoding))
             }
             Some(separator) if !separator.is_ascii() && is_converted() => {
                 Some(super::modes::convert(ruby, separator, encoding, Value::UNDEF)?)

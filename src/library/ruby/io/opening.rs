@@ -1,4 +1,4 @@
-//! The life of a port: opening, copying, reopening and closing it.
+//! Opening, duplicating, reopening and closing an `IO`.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, SeekFrom};

@@ -138,13 +138,13 @@ pub fn undefine(ruby: &mut Ruby, module: Module, names: &[Value]) -> Flow<()> {
     names.iter().try_for_each(|name| {
         let name = ruby.name(name)?;
         ruby.check_frozen_module(module)?;
-        warn_if_vital(ruby, "undefining", name)?;
+        warn_if_essential(ruby, "undefining", name)?;
         ruby.existing_method(module, name)?;
         ruby.define(module, name, ruby.new_method(module, name, MethodBody::Undefined, ruby.top_context))
     })
 }
 
-fn warn_if_vital(ruby: &mut Ruby, deed: &str, name: Symbol) -> Flow<()> {
+fn warn_if_essential(ruby: &mut Ruby, deed: &str, name: Symbol) -> Flow<()> {
     match name.name() {
         "object_id" | "__id__" | "__send__" | "initialize" => {
             ruby.warn(&format!("{deed} '{name}' may cause serious problems"))
@@ -156,7 +156,7 @@ fn warn_if_vital(ruby: &mut Ruby, deed: &str, name: Symbol) -> Flow<()> {
 fn remove(ruby: &mut Ruby, module: Module, name: &Value) -> Flow<()> {
     let name = ruby.name(name)?;
     ruby.prepare_change(module, name)?;
-    warn_if_vital(ruby, "removing", name)?;
+    warn_if_essential(ruby, "removing", name)?;
     if module.methods.borrow_mut().remove(&name).is_none() {
         let message = format!("method '{name}' not defined in {}", ruby.module_name(module));
         return Err(ruby.name_error(message, &module.into(), name));

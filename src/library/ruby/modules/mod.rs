@@ -34,7 +34,7 @@ methods! { PRIVATE = |ruby, module: Module, call|
         if !matches!(object, Value::Undef | Value::True | Value::False) {
             ruby.check_frozen(object)?;
         }
-        if ruby.extend_lightly(object, module).is_none() {
+        if ruby.extend_without_singleton(object, module).is_none() {
             ruby.singleton_class(object).and_then(|singleton| mix_in(ruby, singleton, module, Mixing::Include))?;
         }
         object
@@ -104,8 +104,10 @@ fn mix_in(ruby: &mut Ruby, host: Module, mixin: Module, mixing: Mixing) -> Flow<
         raise!(ruby, Argument, "cyclic {} detected", if mixing == Mixing::Prepend { "prepend" } else { "include" });
     }
     ruby.check_frozen_module(host)?;
-    let names: Vec<Symbol> = mixin.methods.borrow().keys().copied().filter(|_| mixing == Mixing::Prepend).collect();
-    names.into_iter().try_for_each(|name| ruby.prepare_change(host, name))?;
+    if mixing == Mixing::Prepend {
+        let names: Vec<Symbol> = mixin.methods.borrow().keys().copied().collect();
+        names.into_iter().try_for_each(|name| ruby.prepare_change(host, name))?;
+    }
     ruby.mix_in(host, mixin, mixing);
     Ok(mixin)
 }

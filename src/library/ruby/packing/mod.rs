@@ -1,7 +1,7 @@
 //! `Array#pack` and `String#unpack`. This file reads their templates.
 
-mod armour;
 mod pack;
+mod text_encodings;
 mod unpack;
 
 use crate::runtime::Flow;

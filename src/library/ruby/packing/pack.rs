@@ -2,7 +2,7 @@
 
 use num_traits::Signed;
 
-use super::{Count, Directive, Kind, Layout, Template, armour};
+use super::{Count, Directive, Kind, Layout, Template, text_encodings};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Ruby, arithmetic, raise};
 use crate::value::ruby::{Encoded, Encoding, sym};
@@ -60,10 +60,12 @@ impl Packer<'_, '_> {
             b'w' => repeats.try_for_each(|_| self.compressed()),
             b'a' | b'A' | b'Z' => self.text(letter, count),
             b'b' | b'B' | b'h' | b'H' => self.digits(letter, count),
-            b'm' | b'u' => self.string().map(|text| armour::encode_lines(letter, count, text.bytes(), &mut self.out)),
+            b'm' | b'u' => {
+                self.string().map(|text| text_encodings::encode_lines(letter, count, text.bytes(), &mut self.out))
+            }
             b'M' => {
                 let text = self.item().and_then(|item| self.ruby.text_of(&item))?;
-                armour::encode_printable(text.bytes(), count.or_all(1), &mut self.out);
+                text_encodings::encode_printable(text.bytes(), count.or_all(1), &mut self.out);
                 Ok(())
             }
             b'x' => self.resize(self.out.len().saturating_add(count.or_all(0)), 0),

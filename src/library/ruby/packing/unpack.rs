@@ -2,7 +2,7 @@
 
 use num_bigint::{BigInt, Sign};
 
-use super::{Count, Directive, Kind, Layout, Template, armour};
+use super::{Count, Directive, Kind, Layout, Template, text_encodings};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Outcome, Ruby, raise};
 use crate::value::ruby::{Encoded, Encoding};
@@ -50,7 +50,7 @@ impl<'a> Unpacker<'a, '_> {
             b'w' => self.repeat(count, |unpacker| Ok(unpacker.compressed()))?,
             b'a' | b'A' | b'Z' => self.text(letter, count),
             b'b' | b'B' | b'h' | b'H' => self.digits(letter, count),
-            b'm' | b'M' | b'u' => self.armoured(letter, count)?,
+            b'm' | b'M' | b'u' => self.decode_text(letter, count)?,
             b'x' => self.move_to(self.position.checked_add(count.or_all(left)), letter)?,
             b'X' => self.move_to(self.position.checked_sub(count.or_all(left)), letter)?,
             b'@' => self.move_to(Some(if count == Count::Absent { 0 } else { count.or_all(left) }), letter)?,
@@ -148,16 +148,16 @@ impl<'a> Unpacker<'a, '_> {
         self.give(&digits.take(count).collect::<Vec<_>>(), Encoding::US_ASCII);
     }
 
-    fn armoured(&mut self, letter: u8, count: Count) -> Flow<()> {
+    fn decode_text(&mut self, letter: u8, count: Count) -> Flow<()> {
         let text = self.take(usize::MAX);
         let bytes = match (letter, count) {
-            (b'm', Count::Exactly(0)) => match armour::decode_strict_base64(text) {
+            (b'm', Count::Exactly(0)) => match text_encodings::decode_strict_base64(text) {
                 Some(bytes) => bytes,
                 None => raise!(self.ruby, Argument, "invalid base64"),
             },
-            (b'm', _) => armour::decode_base64(text),
-            (b'u', _) => armour::decode_uu(text),
-            _ => armour::decode_printable(text),
+            (b'm', _) => text_encodings::decode_base64(text),
+            (b'u', _) => text_encodings::decode_uu(text),
+            _ => text_encodings::decode_printable(text),
         };
         self.give(&bytes, if letter == b'M' && bytes.is_ascii() { Encoding::US_ASCII } else { Encoding::BINARY });
         Ok(())

@@ -253,8 +253,8 @@ fn fork(ruby: &mut Ruby) -> Flow<i32> {
 /// The process that has changed, and its status. It is nothing if none has, and `flags` say not to wait.
 fn wait(ruby: &mut Ruby, process: i32, flags: i32) -> Flow<Option<(i32, i32)>> {
     loop {
-        let (mut status, patience) = (0, if threads::are_several(ruby) { libc::WNOHANG } else { 0 });
-        match checked(calls::waitpid(process, &mut status, flags | patience)) {
+        let (mut status, when_blocked) = (0, if threads::are_several(ruby) { libc::WNOHANG } else { 0 });
+        match checked(calls::waitpid(process, &mut status, flags | when_blocked)) {
             Ok(0) if flags & libc::WNOHANG != 0 => return Ok(None),
             Ok(0) => threads::nap(ruby)?,
             Ok(changed) => return Ok(Some((changed, status))),

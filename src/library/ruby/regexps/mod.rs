@@ -1,9 +1,9 @@
 //! `Regexp`.
 
+mod inspect;
 mod matches;
 mod scanner;
 mod search;
-mod showing;
 
 use std::rc::Rc;
 
@@ -36,8 +36,8 @@ methods! { REGEXP = |ruby, regexp: &Regexp, call|
     "source" () => regexp.source.clone().into_value().frozen();
     "options" () => regexp.options;
     "encoding" () => ruby.encoding_object(regexp.source.encoding())?;
-    "to_s" () => showing::embeddable(regexp);
-    "inspect" () => showing::literal(&regexp.source, regexp.options);
+    "to_s" () => inspect::embeddable(regexp);
+    "inspect" () => inspect::literal(&regexp.source, regexp.options);
     "names" () => distinct(regexp.names());
     "__group_names" () => regexp.names().iter().map(String::as_str).collect::<Vec<_>>();
     "__back_references?" () => regexp.has_back_references();
@@ -125,7 +125,7 @@ fn described_by(ruby: &mut Ruby, call: &Call) -> Flow<Rc<Regexp>> {
     }
     let options = match options {
         Value::Int(bits) => bits & (IGNORE_CASE | EXTENDED | MULTILINE | FIXED_ENCODING | NO_ENCODING),
-        Value::Text(letters) => match showing::options_spelt(letters.content().bytes()) {
+        Value::Text(letters) => match inspect::options_from_letters(letters.content().bytes()) {
             Some(bits) => bits,
             None => raise!(ruby, Argument, "unknown regexp option: {}", letters.lossy()),
         },
@@ -146,7 +146,7 @@ fn compiled(ruby: &mut Ruby, source: Encoded, options: i64) -> Flow<Rc<Regexp>> 
     }
     let regexp = match Regexp::new(source.clone(), options) {
         Ok(regexp) => Rc::new(regexp),
-        Err(problem) => raise!(ruby, Regexp, "{problem}: {}", showing::literal(&source, options).lossy()),
+        Err(problem) => raise!(ruby, Regexp, "{problem}: {}", inspect::literal(&source, options).lossy()),
     };
     let recent = &mut ruby.extension::<Recent>().0;
     if recent.len() >= MOST_KEPT {
@@ -184,7 +184,7 @@ fn escape(text: &Encoded) -> Encoded {
                 continue;
             }
         };
-        escaped.push_bytes(Encoded::spelt(&[b'\\', letter], encoding).bytes());
+        escaped.push_bytes(Encoded::from_ascii_in(&[b'\\', letter], encoding).bytes());
     }
     escaped
 }

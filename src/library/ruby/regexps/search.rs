@@ -1,4 +1,4 @@
-//! Seeking a pattern in a string, once or from each match on to the next.
+//! Searching a string for a pattern, once or for each match in turn.
 
 use super::Found;
 use crate::runtime::Flow;

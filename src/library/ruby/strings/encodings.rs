@@ -4,7 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::runtime::Flow;
 use crate::runtime::ruby::regexp::Regexp;
-use crate::runtime::ruby::transcoding::{self, Codec, Obstacle};
+use crate::runtime::ruby::transcoding::{self, Codec, TranscodeError};
 use crate::runtime::ruby::{Call, Outcome, Receiver, Ruby, methods, raise};
 use crate::value::Value;
 use crate::value::ruby::{Encoded, Encoding, Module, Scan, Symbol, Text, sym};
@@ -100,13 +100,15 @@ fn converted(text: &Text, target: Encoding) -> Option<Encoded> {
     obstacle.is_none().then_some(converted)
 }
 
-fn described(obstacle: Obstacle) -> Vec<Value> {
+fn described(obstacle: TranscodeError) -> Vec<Value> {
     match obstacle {
-        Obstacle::Invalid(size) => vec![sym!("invalid_byte_sequence").into(), size.into()],
-        Obstacle::Incomplete(size) => vec![sym!("incomplete_input").into(), size.into()],
-        Obstacle::Unknown(size) => vec![sym!("undefined_conversion").into(), size.into()],
-        Obstacle::Lacking(size, code) => vec![sym!("undefined_conversion").into(), size.into(), u32::from(code).into()],
-        Obstacle::Full => vec![sym!("destination_buffer_full").into(), 0.into()],
+        TranscodeError::Invalid(size) => vec![sym!("invalid_byte_sequence").into(), size.into()],
+        TranscodeError::Incomplete(size) => vec![sym!("incomplete_input").into(), size.into()],
+        TranscodeError::Unknown(size) => vec![sym!("undefined_conversion").into(), size.into()],
+        TranscodeError::Lacking(size, code) => {
+            vec![sym!("undefined_conversion").into(), size.into(), u32::from(code).into()]
+        }
+        TranscodeError::Full => vec![sym!("destination_buffer_full").into(), 0.into()],
     }
 }
 

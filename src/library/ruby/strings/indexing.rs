@@ -87,11 +87,11 @@ methods! { INDEXING = |ruby, text: &Text, call|
     "partition" (pattern: &Value) => {
         let pattern = separator(ruby, pattern)?;
         let found = search(ruby, text, &pattern, |search, ruby| search.first_from(ruby, 0))?;
-        thirds(text, found, text.byte_count())
+        partition_at(text, found, text.byte_count())
     };
     "rpartition" (pattern: &Value) => {
         let pattern = separator(ruby, pattern)?;
-        thirds(text, search(ruby, text, &pattern, |search, ruby| search.last_from(ruby, text.byte_count()))?, 0)
+        partition_at(text, search(ruby, text, &pattern, |search, ruby| search.last_from(ruby, text.byte_count()))?, 0)
     };
 }
 
@@ -159,7 +159,7 @@ fn part(text: &Text, span: Range<usize>) -> Option<Text> {
 }
 
 /// Without a match, the cut is at the byte `otherwise`.
-fn thirds(text: &Text, found: Option<Found>, otherwise: usize) -> Vec<Option<Text>> {
+fn partition_at(text: &Text, found: Option<Found>, otherwise: usize) -> Vec<Option<Text>> {
     let middle = found.and_then(|found| found.span(0)).unwrap_or(otherwise..otherwise);
     [0..middle.start, middle.clone(), middle.end..text.byte_count()].map(|span| part(text, span)).into()
 }

@@ -225,7 +225,7 @@ fn justify(
     filler: Option<Encoded>,
     on_left: fn(usize) -> usize,
 ) -> Flow<Encoded> {
-    let (content, filler) = (text.encoded(), filler.unwrap_or_else(|| Encoded::spelt(b" ", text.encoding())));
+    let (content, filler) = (text.encoded(), filler.unwrap_or_else(|| Encoded::from_ascii_in(b" ", text.encoding())));
     let encoding = ruby.common_encoding(&content, &filler)?;
     if filler.is_empty() {
         raise!(ruby, Argument, "zero width padding");

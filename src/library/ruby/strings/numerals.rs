@@ -38,7 +38,8 @@ fn lenient_integer(text: &Str, radix: Radix) -> Value {
 
 pub fn strict_integer(ruby: &mut Ruby, text: &Str, radix: i64) -> Flow<Option<Value>> {
     let mut reader = Reader::after_space(text);
-    Ok(reader.integer(checked_radix(ruby, radix)?).filter(|_| reader.rest.iter().all(is_space)))
+    let integer = reader.integer(checked_radix(ruby, radix)?);
+    Ok(if reader.rest.iter().all(is_space) { integer } else { None })
 }
 
 pub fn strict_float(text: &Str) -> Option<f64> {

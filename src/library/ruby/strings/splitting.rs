@@ -52,18 +52,19 @@ fn give(ruby: &mut Ruby, call: &Call, items: impl IntoIterator<Item: Outcome>) -
 
 fn graphemes(text: &Encoded) -> Vec<Encoded> {
     // What is not a character of Unicode stands alone, as a control character does.
-    let as_unicode = |code: Option<u32>| code.and_then(char::from_u32).filter(|_| text.encoding().is_unicode());
-    let (spelt, mut start): (String, _) =
+    let as_unicode =
+        |code: Option<u32>| if text.encoding().is_unicode() { code.and_then(char::from_u32) } else { None };
+    let (unicode, mut start): (String, _) =
         (text.characters().map(|it| as_unicode(it.code).unwrap_or('\0')).collect(), 0);
     let cut = |cluster: &str| {
         let end = text.advance(start, cluster.chars().count()).unwrap_or(text.len());
         text.slice(std::mem::replace(&mut start, end)..end)
     };
-    spelt.graphemes(true).map(cut).collect()
+    unicode.graphemes(true).map(cut).collect()
 }
 
 fn lines(ruby: &mut Ruby, text: &Encoded, separator: Encoded, endings: Endings) -> Flow<Vec<Encoded>> {
-    let (is_newline, newline) = (separator.bytes() == b"\n", Encoded::spelt(b"\n", text.encoding()));
+    let (is_newline, newline) = (separator.bytes() == b"\n", Encoded::from_ascii_in(b"\n", text.encoding()));
     if separator.is_empty() {
         return Ok(paragraphs(text, &newline, endings));
     }

@@ -1,4 +1,4 @@
-//! Removing what stands at the ends of a string.
+//! Removing characters from the ends of a string, as `strip` and `chomp` do.
 
 use std::ops::Range;
 

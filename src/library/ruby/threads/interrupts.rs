@@ -1,4 +1,4 @@
-//! What reaches a thread from outside: an exception, a request to die, or for the main thread a signal.
+//! Interrupts from outside a thread: an exception, a request to die, or a signal to the main thread.
 //!
 //! Each waits in the thread's own queue, and takes effect in that thread, as soon as `Thread.handle_interrupt` allows.
 

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use super::scheduler::{Scheduler, Thread, Until, WaitList};
-use super::{limit_of, rouse, sleep, state_of};
+use super::{limit_of, sleep, state_of, wake_up};
 use crate::library::ruby::fibers;
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Outcome, Receiver, Ruby, methods, raise};
@@ -82,12 +82,12 @@ methods! { CONDITION_VARIABLE = |ruby, waiting: &WaitList, call|
         while_listed(ruby, waiting, |ruby| ruby.send(mutex, sym!("sleep"), &[length.into_value()]))?
     };
     "signal" () => {
-        waiting.wake_one(ruby).inspect(|thread| rouse(ruby, thread));
+        waiting.wake_one(ruby).inspect(|thread| wake_up(ruby, thread));
         call.receiver
     };
     "broadcast" () => {
         while let Some(thread) = waiting.wake_one(ruby) {
-            rouse(ruby, &thread);
+            wake_up(ruby, &thread);
         }
         call.receiver
     };
@@ -100,7 +100,7 @@ fn while_listed<R>(ruby: &mut Ruby, waiting: &WaitList, wait: impl FnOnce(&mut R
     result
 }
 
-fn claimant(ruby: &mut Ruby) -> (Rc<Thread>, usize) {
+fn lock_owner(ruby: &mut Ruby) -> (Rc<Thread>, usize) {
     let thread = Scheduler::of(ruby).current();
     let fiber = fibers::running_in(ruby, &thread).identity().map_or(0, |header| header.address());
     (thread, fiber)
@@ -112,14 +112,14 @@ impl Lock {
     }
 
     fn is_owned(&self, ruby: &mut Ruby) -> bool {
-        self.is_locked() && self.owner.borrow().as_ref().is_some_and(|(_, fiber)| *fiber == claimant(ruby).1)
+        self.is_locked() && self.owner.borrow().as_ref().is_some_and(|(_, fiber)| *fiber == lock_owner(ruby).1)
     }
 
     fn try_lock(&self, ruby: &mut Ruby) -> bool {
         if self.is_locked() {
             return false;
         }
-        let (thread, fiber) = claimant(ruby);
+        let (thread, fiber) = lock_owner(ruby);
         thread.locks_held.update(|count| count + 1);
         self.owner.replace(Some((thread, fiber)));
         self.depth.set(0);

@@ -66,7 +66,7 @@ methods! { THREAD_CLASS = |ruby, class: &Value, call|
         masking(ruby, &mask, call.block)?
     };
     "__start" (object: &Value, block: &Value, body: &Value) => start(ruby, object, block, body)?;
-    "__attend" () => attend(ruby)?;
+    "__attend" () => handle_interrupts(ruby)?;
 }
 
 methods! { THREAD = |ruby, thread: Rc<Thread>, call|
@@ -84,17 +84,17 @@ methods! { THREAD = |ruby, thread: Rc<Thread>, call|
         if thread.is_dead() {
             raise!(ruby, Thread, "killed thread");
         }
-        rouse(ruby, &thread);
+        wake_up(ruby, &thread);
         call.receiver
     };
     "raise" (arguments: &[Value]) => if !thread.is_dead() {
         let exception = exceptions::described_by(ruby, call)?;
         interrupts::post(ruby, &thread, Interrupt::Raise(exception));
-        if Scheduler::of(ruby).is_current(&thread) { attend(ruby)? } else { scheduler::pass(ruby)? }
+        if Scheduler::of(ruby).is_current(&thread) { handle_interrupts(ruby)? } else { scheduler::pass(ruby)? }
     };
     "__kill" () => if !thread.is_dead() && !thread.interrupts.is_dying.get() {
         interrupts::post(ruby, &thread, Interrupt::Kill);
-        attend(ruby)?
+        handle_interrupts(ruby)?
     };
     "__join" (limit: &Value) => {
         let until = Until::after(if limit.is_nil() { None } else { Some(process::duration(ruby.float(limit)?)) });
@@ -163,29 +163,29 @@ fn masking(ruby: &mut Ruby, mask: &Map, block: &Value) -> Flow<Value> {
     }
     let thread = Scheduler::of(ruby).current();
     thread.interrupts.masks.borrow_mut().push(entries);
-    let outcome = attend(ruby).and_then(|()| ruby.yield_to(block, &[Value::Undef]));
+    let outcome = handle_interrupts(ruby).and_then(|()| ruby.yield_to(block, &[Value::Undef]));
     thread.interrupts.masks.borrow_mut().pop();
-    attend(ruby).and(outcome)
+    handle_interrupts(ruby).and(outcome)
 }
 
-fn attend(ruby: &mut Ruby) -> Flow<()> {
+fn handle_interrupts(ruby: &mut Ruby) -> Flow<()> {
     let thread = Scheduler::of(ruby).current();
     interrupts::handle(ruby, &thread, Moment::Running).map(drop)
 }
 
-fn rouse(ruby: &mut Ruby, thread: &Rc<Thread>) {
-    thread.is_roused.set(true);
+fn wake_up(ruby: &mut Ruby, thread: &Rc<Thread>) {
+    thread.is_woken.set(true);
     Scheduler::of(ruby).wake(thread);
 }
 
 /// Returns whether it was roused before its time.
 fn sleep(ruby: &mut Ruby, until: Until) -> Flow<bool> {
     let thread = Scheduler::of(ruby).current();
-    thread.is_roused.set(false);
+    thread.is_woken.set(false);
     loop {
         block(ruby, until, &[])?;
-        if thread.is_roused.get() || until.has_come() {
-            return Ok(thread.is_roused.take());
+        if thread.is_woken.get() || until.has_come() {
+            return Ok(thread.is_woken.take());
         }
     }
 }

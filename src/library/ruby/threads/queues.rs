@@ -31,18 +31,18 @@ impl<'a> Receiver<'a> for Queue<'a> {
 
 /// What a call does when it cannot go ahead at once.
 #[derive(Clone, Copy)]
-enum Patience {
+enum WhenBlocked {
     Raise,
     Wait(Until),
 }
 
 methods! { QUEUE = |ruby, queue: Queue, call|
-    "push << enq" (item: &Value) => queue.push(ruby, item, Patience::Raise).map(|_| call.receiver)?;
+    "push << enq" (item: &Value) => queue.push(ruby, item, WhenBlocked::Raise).map(|_| call.receiver)?;
     "__push_within_limit" (item: &Value, options: &[Value]) => {
-        let patience = patience(ruby, &Call { arguments: options, ..*call })?;
-        queue.push(ruby, item, patience)?.then_some(call.receiver)
+        let when_blocked = when_blocked(ruby, &Call { arguments: options, ..*call })?;
+        queue.push(ruby, item, when_blocked)?.then_some(call.receiver)
     };
-    "pop shift deq" (options: &[Value]) => patience(ruby, call).and_then(|patience| queue.pop(ruby, patience))?;
+    "pop shift deq" (options: &[Value]) => when_blocked(ruby, call).and_then(|when_blocked| queue.pop(ruby, when_blocked))?;
     "length size" () => queue.items.elements().count();
     "empty?" () => queue.items.elements().count() == 0;
     "num_waiting" () => queue.state.consumers.count() + queue.state.producers.count();
@@ -69,26 +69,26 @@ methods! { QUEUE = |ruby, queue: Queue, call|
 }
 
 /// Reads `non_block = false, timeout: nil`.
-fn patience(ruby: &mut Ruby, call: &Call) -> Flow<Patience> {
+fn when_blocked(ruby: &mut Ruby, call: &Call) -> Flow<WhenBlocked> {
     let call = Call { has_keywords: call.has_keywords && !call.arguments.is_empty(), ..*call };
     let never_waits = keywords::admit(ruby, &call, 1, &["timeout"])?.first().is_some_and(Value::is_truthy);
     match call.keyword("timeout").unwrap_or_default() {
-        Value::Undef if never_waits => Ok(Patience::Raise),
-        Value::Undef => Ok(Patience::Wait(Until::Woken)),
+        Value::Undef if never_waits => Ok(WhenBlocked::Raise),
+        Value::Undef => Ok(WhenBlocked::Wait(Until::Woken)),
         _ if never_waits => raise!(ruby, Argument, "can't set a timeout if non_block is enabled"),
-        seconds => Ok(Patience::Wait(Until::after(Some(process::duration(ruby.float(&seconds)?))))),
+        seconds => Ok(WhenBlocked::Wait(Until::after(Some(process::duration(ruby.float(&seconds)?))))),
     }
 }
 
 impl Queue<'_> {
     /// Returns false if the time ran out.
-    fn push(&self, ruby: &mut Ruby, item: &Value, patience: Patience) -> Flow<bool> {
+    fn push(&self, ruby: &mut Ruby, item: &Value, when_blocked: WhenBlocked) -> Flow<bool> {
         let is_full = || self.state.capacity.get().is_some_and(|capacity| self.items.elements().count() >= capacity);
         while is_full() && !self.state.is_closed.get() {
-            match patience {
-                Patience::Raise => raise!(ruby, Thread, "queue full"),
-                Patience::Wait(until) if until.has_come() => return Ok(false),
-                Patience::Wait(until) => self.state.producers.wait(ruby, until)?,
+            match when_blocked {
+                WhenBlocked::Raise => raise!(ruby, Thread, "queue full"),
+                WhenBlocked::Wait(until) if until.has_come() => return Ok(false),
+                WhenBlocked::Wait(until) => self.state.producers.wait(ruby, until)?,
             }
         }
         if self.state.is_closed.get() {
@@ -100,12 +100,12 @@ impl Queue<'_> {
         Ok(true)
     }
 
-    fn pop(&self, ruby: &mut Ruby, patience: Patience) -> Flow<Option<Value>> {
+    fn pop(&self, ruby: &mut Ruby, when_blocked: WhenBlocked) -> Flow<Option<Value>> {
         while self.items.elements().count() == 0 {
-            match patience {
-                Patience::Raise => raise!(ruby, Thread, "queue empty"),
-                Patience::Wait(until) if self.state.is_closed.get() || until.has_come() => return Ok(None),
-                Patience::Wait(until) => self.state.consumers.wait(ruby, until)?,
+            match when_blocked {
+                WhenBlocked::Raise => raise!(ruby, Thread, "queue empty"),
+                WhenBlocked::Wait(until) if self.state.is_closed.get() || until.has_come() => return Ok(None),
+                WhenBlocked::Wait(until) => self.state.consumers.wait(ruby, until)?,
             }
         }
         self.state.producers.wake_one(ruby);

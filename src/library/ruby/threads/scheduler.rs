@@ -65,7 +65,7 @@ pub struct Thread {
     pub body: RefCell<Value>,
     pub state: RefCell<State>,
     /// Whether `wakeup` or a condition variable has asked it to stop sleeping.
-    pub is_roused: Cell<bool>,
+    pub is_woken: Cell<bool>,
     pub interrupts: Interrupts,
     pub joiners: WaitList,
     pub locks_held: Cell<usize>,
@@ -150,7 +150,7 @@ impl Scheduler {
         if let Some(scheduler) = ruby.extension::<Option<Rc<Scheduler>>>() {
             return scheduler.clone();
         }
-        signals::run_after_handlers(ruby.host.perl(), attend);
+        signals::run_after_handlers(ruby.host.perl(), handle_interrupts);
         let main = Rc::<Thread>::default();
         let scheduler = Rc::new(Scheduler {
             current: RefCell::new(main.clone()),
@@ -287,7 +287,7 @@ impl Scheduler {
         }
         self.current.replace(main);
         if !matches!(thread.departure.take(), Departure::Park) {
-            self.bury(ruby, thread);
+            self.finish_thread(ruby, thread);
         }
         match outcome {
             Err(unwind) if matches!(*unwind.0, Cause::Exit(_)) => Err(unwind),
@@ -295,7 +295,7 @@ impl Scheduler {
         }
     }
 
-    fn bury(&self, ruby: &mut Ruby, thread: &Rc<Thread>) {
+    fn finish_thread(&self, ruby: &mut Ruby, thread: &Rc<Thread>) {
         thread.state.replace(State::Dead);
         thread.backtrace.take();
         thread.object.take();
@@ -353,7 +353,7 @@ pub fn pass(ruby: &mut Ruby) -> Flow<()> {
 }
 
 /// Runs wherever signal handlers may.
-fn attend(host: &mut dyn Host) -> Flow<()> {
+fn handle_interrupts(host: &mut dyn Host) -> Flow<()> {
     let ruby = &mut host.as_ruby();
     let scheduler = Scheduler::of(ruby);
     if scheduler.is_choosing.get() || scheduler.holds.get() > 0 {

@@ -227,7 +227,7 @@ fn carry_out(
 /// The layer that opens the file itself, if one does. Those below it in `changes` are then of no use.
 fn take_opening_layer(host: &mut dyn Host, changes: &mut Vec<Change>) -> Flow<Option<Rc<CallbackLayer>>> {
     for index in (0..changes.len()).rev() {
-        if let Change::Push(Layer::CallbackLayer(callback_layer)) = changes[index].clone()
+        if let Change::Push(Layer::Callback(callback_layer)) = changes[index].clone()
             && callback_layer.agrees(host, "can_open", &[])?
         {
             changes.drain(..=index);

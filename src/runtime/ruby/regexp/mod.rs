@@ -153,7 +153,7 @@ impl Regexp {
 
     fn compile(&self, form: Form, anchoring: Anchoring, passes: Passes) -> Result<Box<Program>, String> {
         let pattern = syntax::translate(&self.characters, self.options, &self.groups, form, anchoring, passes)?;
-        Program::compile(&pattern, form).map(Box::new).map_err(syntax::reword)
+        Program::compile(&pattern, form).map(Box::new).map_err(syntax::ruby_message)
     }
 
     #[inline]

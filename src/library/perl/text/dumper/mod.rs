@@ -6,6 +6,7 @@
 mod quoting;
 mod style;
 
+use self::quoting::Escapes;
 use crate::runtime::perl::number::Number;
 use std::fmt::Write;
 
@@ -187,11 +188,12 @@ impl<'a> Dumper<'a> {
                 let is_bare = match value {
                     _ if self.style.is_like_pure_perl => quoting::is_plain_integer(&text),
                     _ if is_integer || matches!(value, Value::True) => text.len() <= 10,
-                    _ => self.style.escapes_all && quoting::is_plain_integer(&text),
+                    _ => self.style.escapes == Escapes::All && quoting::is_plain_integer(&text),
                 };
 
-                let escapes_all = self.style.escapes_all && (self.style.is_like_pure_perl || !is_integer);
-                if is_bare { text } else { quoting::quoted(&text, escapes_all) }
+                let escapes =
+                    if self.style.is_like_pure_perl || !is_integer { self.style.escapes } else { Escapes::Needed };
+                if is_bare { text } else { quoting::quoted(&text, escapes) }
             }
         };
         self.out.push(&text);
@@ -379,9 +381,9 @@ impl<'a> Dumper<'a> {
     fn hash(&mut self, hash: &Hash, place: Position) -> Flow<()> {
         let (path, keys) = (place.container_path(), self.keys(hash)?);
         self.items(["{", "}"], keys.len(), place, |dumper, index| {
-            let (key, Style { quotes_keys, escapes_all, .. }) = (&keys[index], &dumper.style);
+            let (key, Style { quotes_keys, escapes, .. }) = (&keys[index], &dumper.style);
             let is_bare = !quotes_keys && (quoting::is_identifier(key.bytes()) || quoting::is_plain_integer(key));
-            let spelling = if is_bare { key.clone() } else { quoting::quoted(key, *escapes_all) };
+            let spelling = if is_bare { key.clone() } else { quoting::quoted(key, *escapes) };
             dumper.out.push(&spelling);
             dumper.out.push(&dumper.style.pair);
             let stored = if hash.header().is_plain() { hash.table().get(key).cloned() } else { None };
@@ -392,7 +394,7 @@ impl<'a> Dumper<'a> {
     }
 
     fn glob(&mut self, glob: &Glob) -> Flow<()> {
-        let name = quoting::glob(&glob.full_name(), self.style.escapes_all);
+        let name = quoting::glob(&glob.full_name(), self.style.escapes);
         self.out.push_str(&name);
         if !self.style.is_pure {
             return Ok(());

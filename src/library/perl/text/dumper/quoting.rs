@@ -17,9 +17,18 @@ pub fn single_quoted(text: &Str) -> Str {
     quoted
 }
 
+/// Which characters of a string are written as escapes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Escapes {
+    /// Only those that need it.
+    Needed,
+    /// All but printable ASCII, as under `Useqq`.
+    All,
+}
+
 /// Double quotes are used if they are asked for, or if a wide string has more than ASCII.
-pub fn quoted(text: &Str, escapes_all: bool) -> Str {
-    if !escapes_all && (!text.is_wide() || text.bytes().is_ascii()) {
+pub fn quoted(text: &Str, escapes: Escapes) -> Str {
+    if escapes == Escapes::Needed && (!text.is_wide() || text.bytes().is_ascii()) {
         return single_quoted(text);
     }
     let (mut quoted, mut characters) = (Str::from("\""), text.characters().peekable());
@@ -28,7 +37,7 @@ pub fn quoted(text: &Str, escapes_all: bool) -> Str {
         _ = match u8::try_from(code) {
             Ok(byte @ (b'\\' | b'"' | b'$' | b'@')) => write!(quoted, "\\{}", char::from(byte)),
             _ if code > 0x7F && text.is_wide() => write!(quoted, "\\x{{{code:x}}}"),
-            Ok(byte) if !escapes_all || (b' '..=b'~').contains(&byte) => quoted.write_char(byte.into()),
+            Ok(byte) if escapes == Escapes::Needed || (b' '..=b'~').contains(&byte) => quoted.write_char(byte.into()),
             Ok(byte) if let Some(at) = b"\x07\x08\t\n\x0C\r\x1B".iter().position(|known| *known == byte) => {
                 write!(quoted, "\\{}", &"abtnfre"[at..=at])
             }
@@ -51,14 +60,14 @@ pub fn is_identifier(text: &[u8]) -> bool {
         && text.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
 }
 
-pub fn glob(full_name: &Str, escapes_all: bool) -> String {
+pub fn glob(full_name: &Str, escapes: Escapes) -> String {
     let full_name =
         full_name.bytes().strip_prefix(b"main::").map_or(full_name.clone(), |_| full_name.slice(4..full_name.len()));
     let name = full_name.to_string();
     if name.strip_prefix("::").unwrap_or(&name).split("::").all(|part| is_identifier(part.as_bytes())) {
         return format!("*{name}");
     }
-    format!("*{{{}}}", quoted(&full_name, escapes_all))
+    format!("*{{{}}}", quoted(&full_name, escapes))
 }
 
 /// `qr/source/flags`. A `$` that would start a variable there is interpolated instead.

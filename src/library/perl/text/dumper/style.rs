@@ -1,5 +1,6 @@
 //! The settings of a dump, from `Data::Dumper`'s package variables or from the fields of one of its objects.
 
+use super::quoting::Escapes;
 use crate::runtime::perl::convert;
 use crate::runtime::{Flow, Host};
 use crate::value::{Str, Value};
@@ -17,7 +18,7 @@ pub struct Style {
     pub sort_keys: Value,
     pub is_pure: bool,
     pub is_terse: bool,
-    pub escapes_all: bool,
+    pub escapes: Escapes,
     pub copies_deeply: bool,
     pub quotes_keys: bool,
     pub has_trailing_comma: bool,
@@ -48,7 +49,7 @@ impl Style {
             sort_keys,
             is_pure: is_on("Purity")?,
             is_terse: is_on("Terse")?,
-            escapes_all: is_on("Useqq")?,
+            escapes: if is_on("Useqq")? { Escapes::All } else { Escapes::Needed },
             copies_deeply: is_on("Deepcopy")?,
             quotes_keys: is_on("Quotekeys")?,
             has_trailing_comma: is_on("Trailingcomma")?,

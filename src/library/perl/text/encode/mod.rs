@@ -57,8 +57,7 @@ static ENCODE: &[Native] = &[
         Ok((storage::is_wide(&given[0]) && (!must_be_sound || is_sound(convert::plain_text(&given[0])))).into())
     })
     .prototyped("$;$"),
-    Native::aliasing("_utf8_on", 1, |host, given, _| restore(host, &given[0], |bytes| Str::from_wide_storage(bytes)))
-        .prototyped("$"),
+    Native::aliasing("_utf8_on", 1, |host, given, _| restore(host, &given[0], Str::from_wide_storage)).prototyped("$"),
     Native::aliasing("_utf8_off", 1, |host, given, _| restore(host, &given[0], Str::from_bytes)).prototyped("$"),
 ];
 

@@ -67,7 +67,7 @@ impl CallbackLayer {
             channel.layers.clone_from(&lower.layers);
             lower.content
         });
-        channel.layers.push((Layer::CallbackLayer(self.clone()), content_below));
+        channel.layers.push((Layer::Callback(self.clone()), content_below));
         channel.callback_layer = Some(self.clone());
         handle.install(channel);
         if self.agrees(host, "begin", &[])? {

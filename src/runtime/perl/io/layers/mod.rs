@@ -43,7 +43,7 @@ pub enum Layer {
     Variable,
     LineEnds,
     Encoding(Rc<Translation>),
-    CallbackLayer(Rc<CallbackLayer>),
+    Callback(Rc<CallbackLayer>),
 }
 
 impl Layer {
@@ -63,20 +63,20 @@ impl Layer {
             Layer::Variable => "scalar",
             Layer::LineEnds => "crlf",
             Layer::Encoding(_) => "encoding",
-            Layer::CallbackLayer(callback_layer) => callback_layer.recipe.name,
+            Layer::Callback(callback_layer) => callback_layer.recipe.name,
         }
     }
 
     pub fn argument(&self) -> Option<Str> {
         match self {
             Layer::Encoding(translation) => Some(translation.name.clone()),
-            Layer::CallbackLayer(callback_layer) => callback_layer.recipe.label.clone(),
+            Layer::Callback(callback_layer) => callback_layer.recipe.label.clone(),
             _ => None,
         }
     }
 
     fn translates(&self) -> bool {
-        matches!(self, Layer::LineEnds | Layer::Encoding(_) | Layer::CallbackLayer(_))
+        matches!(self, Layer::LineEnds | Layer::Encoding(_) | Layer::Callback(_))
     }
 }
 
@@ -101,7 +101,7 @@ pub fn apply(host: &mut dyn Host, handle: &Handle, changes: impl IntoIterator<It
     for change in changes {
         let Some(mode) = with_channel(handle, |channel| channel.mode) else { break };
         match change {
-            Change::Push(Layer::CallbackLayer(callback_layer)) => callback_layer.push(host, handle)?,
+            Change::Push(Layer::Callback(callback_layer)) => callback_layer.push(host, handle)?,
             Change::Push(layer) => _ = with_channel(handle, |channel| push(channel, layer)),
             Change::Drive(recipe) => match CallbackLayer::make(host, recipe, mode, Some(handle))? {
                 Some(callback_layer) => callback_layer.push(host, handle)?,
@@ -119,7 +119,7 @@ pub fn apply(host: &mut dyn Host, handle: &Handle, changes: impl IntoIterator<It
 pub(super) fn make_drivers(host: &mut dyn Host, mode: Mode, changes: Vec<Change>) -> Flow<Option<Vec<Change>>> {
     let prepare = |change| match change {
         Change::Drive(recipe) => {
-            Ok(CallbackLayer::make(host, recipe, mode, None)?.map(Layer::CallbackLayer).map(Change::Push))
+            Ok(CallbackLayer::make(host, recipe, mode, None)?.map(Layer::Callback).map(Change::Push))
         }
         other => Ok(Some(other)),
     };
@@ -157,13 +157,13 @@ fn push(channel: &mut Channel, layer: Layer) {
             channel.stream.push_filter(Box::new(Transcoder { translation: (**translation).clone(), complaints }));
             channel.content = Content::Characters;
         }
-        (Layer::Buffer | Layer::CallbackLayer(_), _) => {}
+        (Layer::Buffer | Layer::Callback(_), _) => {}
     }
     channel.layers.push((layer, content_below));
 }
 
 fn pop(host: &mut dyn Host, handle: &Handle) -> Flow<()> {
-    if let Some(Layer::CallbackLayer(callback_layer)) = top(handle) {
+    if let Some(Layer::Callback(callback_layer)) = top(handle) {
         return callback_layer.pop(host, handle).map(drop);
     }
     if let Some(channel) = &mut *handle.channel.borrow_mut()
@@ -179,7 +179,7 @@ fn pop(host: &mut dyn Host, handle: &Handle) -> Flow<()> {
 
 fn make_raw(host: &mut dyn Host, handle: &Handle) -> Flow<()> {
     while with_channel(handle, |channel| channel.layers.iter().any(|(layer, _)| layer.translates())) == Some(true) {
-        if let Some(Layer::CallbackLayer(callback_layer)) = top(handle)
+        if let Some(Layer::Callback(callback_layer)) = top(handle)
             && callback_layer.agrees(host, "is_binary", &[])?
         {
             break;
@@ -193,7 +193,7 @@ fn make_raw(host: &mut dyn Host, handle: &Handle) -> Flow<()> {
 /// What gives a duplicate of a channel the same layers.
 pub(super) fn changes_to_copy(original: &Channel) -> Vec<Change> {
     let change = |layer: &Layer| match layer {
-        Layer::CallbackLayer(callback_layer) => Change::Drive(callback_layer.recipe.clone()),
+        Layer::Callback(callback_layer) => Change::Drive(callback_layer.recipe.clone()),
         other => Change::Push(other.clone()),
     };
     let translating = stack(original).filter(|(layer, _)| layer.translates());

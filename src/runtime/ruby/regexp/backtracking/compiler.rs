@@ -113,7 +113,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Makes the instruction at `jump` lead here.
-    fn land(&mut self, jump: Address) {
+    fn patch_jump(&mut self, jump: Address) {
         use Instruction::{Absence, Count, EndPass, Fork, Jump, LazyFork, UnlessSet};
         let here = self.here();
         if let Jump(to) | Fork(to) | LazyFork(to) | UnlessSet(_, to) | EndPass(_, to) | Count(_, to) | Absence(to) =
@@ -175,10 +175,10 @@ impl<'a> Compiler<'a> {
             let fork = self.emit(Instruction::Fork(0));
             compile(self, *branch);
             exits.push(self.emit(Instruction::Jump(0)));
-            self.land(fork);
+            self.patch_jump(fork);
         }
         compile(self, *last);
-        exits.into_iter().for_each(|exit| self.land(exit));
+        exits.into_iter().for_each(|exit| self.patch_jump(exit));
     }
 
     fn conditional(&mut self, groups: &[usize], body: NodeId) {
@@ -186,9 +186,9 @@ impl<'a> Compiler<'a> {
         let test = self.emit(Instruction::UnlessSet(groups.to_vec(), 0));
         self.node(*yes);
         let exit = self.emit(Instruction::Jump(0));
-        self.land(test);
+        self.patch_jump(test);
         self.alternation(no, Self::node);
-        self.land(exit);
+        self.patch_jump(exit);
     }
 
     fn group(&mut self, kind: GroupKind, body: NodeId) {
@@ -206,14 +206,14 @@ impl<'a> Compiler<'a> {
                 compiler.look(direction, body);
                 compiler.emit(Instruction::Cut);
                 compiler.emit(Instruction::Fail);
-                compiler.land(fork);
+                compiler.patch_jump(fork);
                 compiler.emit(Instruction::Cut);
             }),
             GroupKind::Absence => {
                 let absence = self.emit(Instruction::Absence(0));
                 self.stateful(|compiler| compiler.node(body));
                 self.emit(Instruction::Present);
-                self.land(absence);
+                self.patch_jump(absence);
             }
         }
     }
@@ -247,7 +247,7 @@ impl<'a> Compiler<'a> {
                 let fork = self.emit(Instruction::LazyFork(0));
                 self.emit(Instruction::StepBack(1));
                 self.emit(Instruction::Jump(fork));
-                self.land(fork);
+                self.patch_jump(fork);
             }
         }
         self.node(branch);
@@ -271,14 +271,14 @@ impl<'a> Compiler<'a> {
         }
         if quantifier.most.is_none() {
             exits.push(self.emit(fork(0)));
-            entry.inspect(|entry| self.land(*entry));
+            entry.inspect(|entry| self.patch_jump(*entry));
             if self.stateful_depth == 0 {
                 self.emit(Instruction::Remember);
             }
             exits.extend(self.pass(body));
             self.emit(Instruction::Jump(exits[0]));
         }
-        exits.into_iter().for_each(|exit| self.land(exit));
+        exits.into_iter().for_each(|exit| self.patch_jump(exit));
     }
 
     fn counted_loop(&mut self, quantifier: Quantifier, body: NodeId) {
@@ -286,7 +286,7 @@ impl<'a> Compiler<'a> {
         let count = self.emit(Instruction::Count(quantifier, 0));
         let exit = self.pass(body);
         self.emit(Instruction::Jump(count));
-        exit.into_iter().chain([count]).for_each(|exit| self.land(exit));
+        exit.into_iter().chain([count]).for_each(|exit| self.patch_jump(exit));
         self.emit(Instruction::EndCount);
     }
 

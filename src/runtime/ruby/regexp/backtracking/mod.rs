@@ -1,5 +1,5 @@
-//! A backtracking matcher for the patterns whose meaning in Onigmo cannot be spelt for PCRE2: calls of groups, which
-//! keep what they capture; loops whose passes can be empty; references to an open group; and the absence operator.
+//! A backtracking matcher, for the features of Onigmo that PCRE2 cannot express: group calls that keep their captures,
+//! loops with empty iterations, references to an open group, and the absence operator.
 //!
 //! The control stack and the captures are lists that only grow, in which each entry links to the one before. So a choice
 //! point is a few indexes, and backtracking is truncation. Only the absence operator uses the native stack.

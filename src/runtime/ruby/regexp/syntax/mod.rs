@@ -111,7 +111,7 @@ pub fn survey(pattern: &[char], options: i64) -> Translated<Groups> {
     let mut translator = Translator::new(pattern, options, Form::Bytes, None);
     translator.whole()?;
     translator.seen.may_be_refused |= pattern.len() > SURE_LENGTH || translator.seen.has_references;
-    let most_passes = translator.most_passes.filter(|_| !translator.seen.has_references);
+    let most_passes = if translator.seen.has_references { None } else { translator.most_passes };
     translator.seen.farthest_from_end =
         most_passes.and_then(|passes| passes.checked_mul(pattern.len() * LONGEST_FOLDING));
     Ok(translator.seen)
@@ -146,7 +146,7 @@ pub fn translate(
 }
 
 /// The engine's complaints, as Ruby words them.
-pub fn reword(error: pcre::Error) -> String {
+pub fn ruby_message(error: pcre::Error) -> String {
     if error.is_long_lookbehind() { "invalid pattern in look-behind".into() } else { error.to_string() }
 }
 

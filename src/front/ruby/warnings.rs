@@ -1,6 +1,6 @@
 //! The warnings that the compiler gives.
 
-use super::Remark;
+use super::Diagnostic;
 use super::locals::{Purpose, Table};
 use super::nodes::{Kind, Node};
 use crate::runtime::ruby::{float_text, quoted};
@@ -10,19 +10,23 @@ const PURE_OPERATORS: [&str; 19] =
     ["+", "-", "*", "/", "%", "**", "+@", "-@", "|", "^", "&", "<=>", ">", ">=", "<", "<=", "==", "!=", "::"];
 
 /// The locals of a finished scope that are never read.
-pub fn unused_variables(table: &Table, warnings: &mut Vec<Remark>) {
-    for variable in table.variables.borrow().iter().filter(|_| !table.is_exposed.get()) {
+pub fn unused_variables(table: &Table, warnings: &mut Vec<Diagnostic>) {
+    if table.is_exposed.get() {
+        return;
+    }
+    for variable in table.variables.borrow().iter() {
         if variable.purpose == Purpose::Other
             && variable.reads.get() == 0
             && !variable.name.name().starts_with(['_', '%'])
         {
-            warnings.push(Remark::on_line(variable.line, format!("assigned but unused variable - {}", variable.name)));
+            warnings
+                .push(Diagnostic::on_line(variable.line, format!("assigned but unused variable - {}", variable.name)));
         }
     }
 }
 
 /// A statement whose value is dropped, and that does nothing else.
-pub fn useless_statement(statement: Node) -> Option<Remark> {
+pub fn useless_statement(statement: Node) -> Option<Diagnostic> {
     let what = match statement.kind {
         Kind::LocalVariableRead { .. }
         | Kind::InstanceVariableRead { .. }
@@ -45,11 +49,11 @@ pub fn useless_statement(statement: Node) -> Option<Remark> {
         Kind::Call { receiver: Some(_), name, .. } if PURE_OPERATORS.contains(&name.name()) => name.name(),
         _ => return None,
     };
-    Some(Remark::on_line(statement.line, format!("possibly useless use of {what} in void context")))
+    Some(Diagnostic::on_line(statement.line, format!("possibly useless use of {what} in void context")))
 }
 
 /// Literal keys that a later one overwrites.
-pub fn duplicated_keys(elements: &[Node]) -> Vec<Remark> {
+pub fn duplicated_keys(elements: &[Node]) -> Vec<Diagnostic> {
     let (mut lines, mut remarks) = (hashbrown::HashMap::new(), Vec::new());
     let spread = |element: &Node| match element.kind {
         Kind::AssocSplat { value } if let Kind::Hash { elements } = value.kind => elements.to_vec(),
@@ -65,8 +69,10 @@ pub fn duplicated_keys(elements: &[Node]) -> Vec<Remark> {
             _ => continue,
         };
         if let Some(line) = lines.insert(shown.clone(), key.line) {
-            remarks
-                .push(Remark::on_line(line, format!("key {shown} is duplicated and overwritten on line {}", key.line)));
+            remarks.push(Diagnostic::on_line(
+                line,
+                format!("key {shown} is duplicated and overwritten on line {}", key.line),
+            ));
         }
     }
     remarks

@@ -1,4 +1,4 @@
-//! The Mersenne Twister, MT19937, with its state in the open: that is what `Marshal` writes for a `Random`.
+//! The Mersenne Twister, MT19937. Its state is public, because `Marshal` writes that for a `Random`.
 
 pub const WORDS: usize = 624;
 const MIDDLE: usize = 397;

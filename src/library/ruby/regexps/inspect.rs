@@ -1,4 +1,4 @@
-//! Patterns as text.
+//! `Regexp#inspect` and `Regexp#to_s`.
 
 use crate::runtime::ruby::regexp::{EXTENDED, IGNORE_CASE, MULTILINE, NO_ENCODING, Regexp};
 use crate::value::ruby::{Encoded, Encoding};
@@ -9,7 +9,7 @@ fn letters(options: i64) -> String {
     LETTERS.iter().filter(|(bit, _)| options & bit != 0).map(|(_, letter)| char::from(*letter)).collect()
 }
 
-pub fn options_spelt(letters: &[u8]) -> Option<i64> {
+pub fn options_from_letters(letters: &[u8]) -> Option<i64> {
     letters.iter().try_fold(0, |options, letter| Some(options | LETTERS.iter().find(|(_, known)| known == letter)?.0))
 }
 
@@ -25,12 +25,12 @@ pub fn embeddable(regexp: &Regexp) -> Encoded {
     let (source, options) = unwrapped(regexp).unwrap_or((regexp.source.clone(), regexp.options));
     let off = letters(!options);
     let opening = format!("(?{}{}{off}:", letters(options), if off.is_empty() { "" } else { "-" });
-    let mut text = Encoded::spelt(opening.as_bytes(), source.encoding());
+    let mut text = Encoded::from_ascii_in(opening.as_bytes(), source.encoding());
     match source.encoding().unit() {
         1 => text.push_bytes(&between_slashes(&source, source.encoding())),
         _ => text.push_bytes(source.bytes()),
     }
-    text.push_bytes(Encoded::spelt(b")", source.encoding()).bytes());
+    text.push_bytes(Encoded::from_ascii_in(b")", source.encoding()).bytes());
     text
 }
 
@@ -38,7 +38,7 @@ fn unwrapped(regexp: &Regexp) -> Option<(Encoded, i64)> {
     let (mut rest, mut options) = (regexp.source.bytes(), regexp.options);
     while let Some(group) = rest.strip_prefix(b"(?") {
         let (switches, after) = group.split_at(group.iter().position(|byte| b":)".contains(byte))?);
-        let mut sides = switches.splitn(2, |byte| *byte == b'-').map(options_spelt);
+        let mut sides = switches.splitn(2, |byte| *byte == b'-').map(options_from_letters);
         options = (options | sides.next()??) & !sides.next().unwrap_or(Some(0))?;
         rest = &after[1..];
         if after[0] == b':' {

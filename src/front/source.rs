@@ -115,6 +115,32 @@ impl Source {
         self.letters.inspect(|letters| self.reshadow(*letters));
     }
 
+    /// Adds to the end of the text.
+    pub fn append(&mut self, text: &[u8]) {
+        let start = self.text.len();
+        self.line_starts.extend(memchr::memchr_iter(b'\n', text).map(|at| start + at + 1));
+        self.text.extend_from_slice(text);
+        self.shadow.push_str(&shadow_of(text));
+        self.revision += 1;
+        if !text.is_ascii() {
+            self.letters = Some(Letters::All);
+        }
+    }
+
+    /// Where the lines start that come after the current one and the bodies of its heredocs.
+    pub fn following_lines(&self) -> usize {
+        self.next_line(self.position).max(self.heredoc_lines.1)
+    }
+
+    /// Removes the [following lines](Self::following_lines), and returns them.
+    pub fn take_following_lines(&mut self) -> Vec<u8> {
+        let end = self.following_lines();
+        self.shadow.truncate(end);
+        self.line_starts.truncate(self.line_starts.partition_point(|start| *start <= end));
+        self.revision += 1;
+        self.text.split_off(end)
+    }
+
     /// What follows the current line, which ends the program. It keeps every byte of `saved`, unless that has CRLF there.
     pub fn data<'a>(&'a self, saved: &'a [u8]) -> &'a [u8] {
         match memchr::memchr_iter(b'\n', saved).nth(self.lines_before(self.position)) {

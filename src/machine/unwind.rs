@@ -4,6 +4,9 @@
 //! waiting (a barrier, or a frame that it pushed), the run loop ends and the native code gets the error,
 //! which it returns to the op that called it; unwinding goes on from there.
 
+use smallvec::SmallVec;
+use std::cmp::Reverse;
+
 use super::{FrameKind, Machine, Next};
 use crate::optree::{OpCode, context, descend};
 use crate::optree::{OpRef, Region, RegionKind};
@@ -196,14 +199,14 @@ pub fn find_loop(op: OpRef, label: Option<&Str>) -> Option<&'static Region> {
 }
 
 fn find_stop(frame: &super::Frame, op: OpRef, cause: &Cause) -> Option<Stop> {
-    let nearest = |kinds: &[RegionKind]| Region::outward(op.region.get()).find(|region| kinds.contains(&region.kind));
+    let innermost = |kinds: &[RegionKind]| Region::outward(op.region.get()).find(|region| kinds.contains(&region.kind));
     match cause {
-        Cause::Exception(_) => nearest(&[RegionKind::Eval, RegionKind::Try, RegionKind::Barrier]).map(Stop::Region),
+        Cause::Exception(_) => innermost(&[RegionKind::Eval, RegionKind::Try, RegionKind::Barrier]).map(Stop::Region),
         Cause::Exit(_) | Cause::Escape(..) | Cause::Jump(Jump { kind: JumpKind::Return, .. }) => {
-            nearest(&[RegionKind::Barrier]).map(Stop::Region)
+            innermost(&[RegionKind::Barrier]).map(Stop::Region)
         }
         Cause::Jump(Jump { kind: JumpKind::Goto, label }) => {
-            let barrier = nearest(&[RegionKind::Barrier]);
+            let barrier = innermost(&[RegionKind::Barrier]);
             let statement = find_label(frame, op, label.as_ref()?);
             let is_inside = |statement: &OpRef| barrier.is_none_or(|barrier| encloses(barrier, statement));
             statement.filter(is_inside).map(Stop::Statement).or(barrier.map(Stop::Region))
@@ -235,25 +238,40 @@ fn encloses(region: &Region, op: OpRef) -> bool {
     Region::outward(op.region.get()).any(|around| std::ptr::eq(around, region))
 }
 
-/// The nearest statement with this label that can be entered from `op`. A jump can enter nothing that has a list to
-/// walk, and no operand that has others before it.
+/// The nearest statement with this label, if that can be entered from `op`. A jump can enter nothing that has a list
+/// to walk, and no operand that has others before it.
 fn find_label(frame: &super::Frame, op: OpRef, label: &Str) -> Option<OpRef> {
     let body = frame.body()?;
-    let entered =
-        |statement: OpRef| Region::outward(statement.region.get()).take_while(move |region| !encloses(region, op));
     let can_enter = |region: &Region| {
         let is_operand = |exit: &OpRef| matches!(exit.want(), Want::Scalar | Want::List);
         let has_earlier =
             region.targets.exit.get().filter(is_operand).is_some_and(|exit| !comes_first(body.root.get(), exit));
-        region.iteration.is_none() && region.kind != RegionKind::Barrier && !has_earlier
+        region.iteration.is_none() && !has_earlier
     };
+    let is_visible = |statement: &OpRef| entered(op, statement).all(|region| region.kind != RegionKind::Barrier);
+    let labels = body.labels.borrow();
+    let named = labels.iter().filter(|(name, _)| *name == label).map(|(_, statement)| *statement);
+    nearest(op, named.filter(is_visible).collect()).filter(|statement| entered(op, statement).all(can_enter))
+}
+
+/// The regions that a jump from `op` to `statement` enters, from the inside out.
+fn entered(op: OpRef, statement: OpRef) -> impl Iterator<Item = &'static Region> {
+    Region::outward(statement.region.get()).take_while(move |region| !encloses(region, op))
+}
+
+/// The first of the statements in the innermost region around `op` that has any. A block's own statements come before
+/// those of the blocks inside it.
+fn nearest(op: OpRef, mut statements: SmallVec<[OpRef; 4]>) -> Option<OpRef> {
     let shared_depth =
         |statement: OpRef| Region::outward(statement.region.get()).filter(|region| encloses(region, op)).count();
-    let labels = body.labels.borrow();
-    let candidates = labels.iter().filter(|(name, statement)| *name == label && entered(statement).all(can_enter));
-    candidates
-        .map(|(_, statement)| *statement)
-        .max_by_key(|statement| (shared_depth(statement), entered(statement).next().is_none()))
+    statements.sort_by_key(|statement| (Reverse(shared_depth(statement)), statement.span.get().start));
+    let first = *statements.first()?;
+    let first_directly_in = |region: Option<&Region>| {
+        let region = region.map(std::ptr::from_ref);
+        statements.iter().copied().find(|statement| statement.region.get().map(std::ptr::from_ref) == region)
+    };
+    let around = Region::outward(first.region.get()).map(Some).chain([None]);
+    around.take(entered(op, first).count() + 1).filter_map(first_directly_in).last()
 }
 
 /// Whether `operand` is under `op`, and runs before anything else there has left a value or a mark on the stack.

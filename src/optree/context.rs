@@ -159,6 +159,7 @@ pub fn modify(op: OpRef) -> Result<OpRef, OpRef> {
 pub fn alias(op: OpRef, access: Access) -> OpRef {
     match op.code() {
         OpCode::Shift | OpCode::Pop if access == Access::Modify => op.access.set(access),
+        OpCode::Delete | OpCode::DeleteSlice => op.access.set(access),
         OpCode::RepeatList => {
             op.access.set(access);
             alias(op.kid(0), access);

@@ -45,9 +45,15 @@ pub fn logical(vm: &mut Machine, op: OpRef, trigger: Trigger) -> Flow<Next> {
         return Ok(op.other.get());
     }
     // A tied variable has been fetched once, and should not be again.
-    let is_magic = matches!(&left, Value::Alias(cell) if cell.magic().is_some());
+    let is_magic = matches!(&left, Value::Alias(cell) if cell.magic().is_some() && !is_lvalue(cell));
     vm.push_if_wanted(op, if is_magic { value } else { left });
     Ok(op.next.get())
+}
+
+/// Whether `cell` is what `pos`, `substr` or their like gives to be assigned to.
+#[cold]
+fn is_lvalue(cell: &crate::value::Scalar) -> bool {
+    crate::runtime::perl::magic::of_scalar(cell).is_some_and(|magic| magic.is_lvalue())
 }
 
 /// `( variable -- variable )`, and on to the assignment if it fires.

@@ -21,6 +21,12 @@ pub fn is_list_target(target: OpRef) -> bool {
     }
 }
 
+/// Whether `target` is a `?:` with a list on one side and a scalar on the other.
+fn is_mixed_choice(target: OpRef) -> bool {
+    let choice = target.kids().first().filter(|kid| target.is(OpCode::Null) && kid.is(OpCode::CondExpr));
+    choice.is_some_and(|choice| is_list_target(choice.kid(1)) != is_list_target(choice.kid(2)))
+}
+
 /// Makes the arrays and hashes among the targets of a list assignment push themselves, not their elements.
 fn take_containers_whole(target: OpRef) {
     match target.code() {
@@ -124,6 +130,9 @@ impl Parser<'_> {
             return self.aliasing_assignment(target, value);
         }
         keep_other_slots(target);
+        if is_mixed_choice(target) {
+            self.error_near("Assignment to both a list and a scalar");
+        }
         let assignment = if is_reversal_of(target, value) {
             take_containers_whole(self.modified_by(target, "list assignment"));
             let array = self.build.open_list(&[target]);

@@ -26,7 +26,9 @@ impl Parser<'_> {
         let symbols = &mut self.host.symbols;
         let imported = symbols.find_entry(&self.pragmas.package, name).filter(|glob| glob.is_imported(b'&'));
         let global = || symbols.find_class(&"CORE::GLOBAL".into()).and_then(|class| symbols.find_entry(&class, name));
-        let overrides = |glob: &Glob| glob.code().is_some_and(|sub| sub.is_defined() || glob.is_imported(b'&'));
+        // A list that was stored straight into the stash is not a sub that anyone has imported.
+        let is_sub = |sub: &Code| sub.is_defined() && !matches!(*sub.definition.borrow(), Definition::ConstantList(_));
+        let overrides = |glob: &Glob| glob.code().is_some_and(|sub| is_sub(&sub) || glob.is_imported(b'&'));
         imported.filter(overrides).or_else(global).filter(overrides)
     }
 
@@ -34,6 +36,11 @@ impl Parser<'_> {
         // In `eval'1'` the quote starts a string, and does not separate a package from a name.
         if let Some((keyword, _)) = self.spelling(token).split_once('\'').filter(|(word, _)| self.is_keyword(word)) {
             token.end = token.start + keyword.len();
+            self.move_to(token.end);
+        }
+        // `s::` opens a quote, and is not the start of a name.
+        if let Some((operator @ ("s" | "y" | "tr"), _)) = self.spelling(token).split_once("::") {
+            token.end = token.start + operator.len();
             self.move_to(token.end);
         }
         let name = self.text(token);

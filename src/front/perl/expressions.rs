@@ -195,6 +195,7 @@ impl Parser<'_> {
         if links.is_empty() {
             return self.binary(opening, first, second);
         }
+        self.check_negated_operand(opening, first, second)?;
         let mut chain = cmpchain_start(first, self.comparison(opening), second);
         links.into_iter().for_each(|(token, operand)| cmpchain_extend(&mut chain, self.comparison(token), operand));
         Ok(cmpchain_finish(&self.build, chain))
@@ -223,12 +224,22 @@ impl Parser<'_> {
         rest.starts_with(['/', '?', '"', '\'']) || ["m", "s", "y", "tr"].into_iter().any(is_quote)
     }
 
+    /// The grammar reads `~.5` as the complement of a half, which it is only without the `bitwise` feature.
+    fn prefix_operator(&mut self) -> Token {
+        let token = self.advance();
+        if !self.has_feature(Features::BITWISE) || !self.source.shadow()[token.start..].starts_with("~.") {
+            return token;
+        }
+        self.move_to(token.start + "~.".len());
+        Token { end: self.source.position, ..token }
+    }
+
     /// A term, with its prefix and postfix operators.
     fn prefixed(&mut self) -> Flow<OpRef> {
         let token = self.peek(Rule::want_term)?;
         match token.rule {
             Rule::unary_op => {
-                self.advance();
+                let token = self.prefix_operator();
                 let operand = self.operand(Precedence::Power)?;
                 self.unary(token, operand)
             }

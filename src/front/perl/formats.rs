@@ -19,6 +19,7 @@ impl Parser<'_> {
         let name = self.accept_waiting(Rule::name).map_or_else(|| "STDOUT".into(), |name| self.text(name));
         let glob = self.host.symbols.glob(&name, &self.pragmas.package);
         self.move_to(self.source.after_space());
+        self.filter_through_line(|line| line.trim_ascii_end() == b".")?;
         self.source.expect_lines();
         self.move_to(self.source.next_line(self.source.position));
         let code =

@@ -72,10 +72,11 @@ impl Parser<'_> {
         if arguments.is_empty() {
             arguments.extend(self.default_argument(code));
         }
-        // `pipe(my ($reader, $writer))`
+        // `pipe(my ($reader, $writer))`, and `lc(($one, $other))`, which is an error.
+        let takes_one = matches!(prototype.slots[..], [Slot::Scalar | Slot::Topic]) && code != OpCode::Scalar;
         if let &[list] = arguments.as_slice()
             && list.is(OpCode::List)
-            && prototype.slots.len() > 1
+            && (prototype.slots.len() > 1 || takes_one && list.items().len() > 1)
         {
             arguments = list.items().to_vec();
         }
@@ -133,6 +134,9 @@ impl Parser<'_> {
             }
             Some(Slot::Reference(_)) if Self::is_aggregate(argument) => {
                 context::whole(context::vivify_container(argument))
+            }
+            Some(Slot::Reference(_)) if argument.is(OpCode::Const) && matches!(code, OpCode::Tie | OpCode::Read) => {
+                self.scalar_modified_by(argument.unflagged(Flags::BARE), name)
             }
             Some(Slot::Reference(sigils)) if argument.has(Flags::BARE) && sigils.contains(&b'*') => {
                 let glob = self.handle(argument);

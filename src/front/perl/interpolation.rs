@@ -125,6 +125,9 @@ impl Parser<'_> {
             return Ok(());
         }
         let rest = &self.source.text()[start..];
+        if rest == b"$" && !quoting.is_pattern() {
+            self.errors.push(format!("Final $ should be \\$ or $name {}, within string\n", self.place(start)));
+        }
         let is_plain_sigil = match rest {
             [b'$', b'|' | b')' | b'(' | b' ', ..] | [b'@', b'-' | b'+', ..] => quoting.is_pattern(),
             _ => false,

@@ -44,6 +44,10 @@ impl Parser<'_> {
             Rule::open_block => self.block_reference().map(|handle| Some(self.handle_in_block(handle))),
             Rule::handle_variable => {
                 self.advance();
+                // After a handle, a slash can only open a pattern.
+                if self.source.upcoming().starts_with('/') && !self.term_follows(Rule::want_term)? {
+                    return self.syntax_error();
+                }
                 self.scalar_variable(token).map(Some)
             }
             Rule::handle_word if !matches!(code, OpCode::System | OpCode::Exec) && self.is_handle_name(token) => {

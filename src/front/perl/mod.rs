@@ -16,6 +16,7 @@ mod debugging;
 mod declarations;
 mod diagnostics;
 mod expressions;
+mod filters;
 mod folding;
 mod formats;
 mod functions;
@@ -54,7 +55,7 @@ use crate::optree::context::{apply, in_void};
 use crate::optree::{Arena, Builder, CompileHost, CompileRequest, Flags, OpCode, OpRef, RegionKind, SourceKind};
 use crate::runtime::perl::phases;
 use crate::runtime::{Features, Flow, Hints, Pragmas, Site, Want};
-use crate::value::{Code, Glob, Label, Str};
+use crate::value::{Code, Glob, Label, Str, Value};
 use tokens::Token;
 
 struct Parser<'a> {
@@ -102,8 +103,10 @@ struct Parser<'a> {
     unit_checks: Vec<Code>,
     /// The definitions of the current block's lexical subs, which run when it is entered.
     hoisted: Vec<OpRef>,
-    /// What undoes each source filter that is in force.
-    filters: Vec<Code>,
+    /// The newest source filter, from which the rest of the text is still to come.
+    filter: Option<Value>,
+    /// How many `BEGIN` blocks are being read.
+    open_begin_blocks: usize,
     /// The classes whose end is still to come, each with the number of blocks around its declarations.
     open_classes: Vec<(usize, crate::value::Class)>,
 }
@@ -166,7 +169,8 @@ impl<'a> Parser<'a> {
             barewords: Vec::new(),
             unit_checks: Vec::new(),
             hoisted: Vec::new(),
-            filters: Vec::new(),
+            filter: None,
+            open_begin_blocks: 0,
             open_classes: Vec::new(),
         }
     }

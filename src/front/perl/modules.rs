@@ -7,11 +7,9 @@ use std::rc::Rc;
 use super::Parser;
 use super::tokens::{Rule, Token};
 use crate::front::scopes::Captures;
-use crate::front::source::Source;
 use crate::optree::context::in_void;
 use crate::optree::{OpCode, OpRef, SourceKind};
-use crate::runtime::perl::phases::FilterChange;
-use crate::runtime::perl::phases::{Phase, SourceFilters};
+use crate::runtime::perl::phases::Phase;
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::perl::{convert, features, io, methods, scalars, symbols, versions};
 use crate::runtime::{Flow, Hints, Want};
@@ -177,36 +175,7 @@ impl Parser<'_> {
             self.scopes.declare_global(&name, &glob);
             self.scopes.introduce_latest();
         }
-        outcome.and_then(|_| self.filter_source()).or_else(|unwind| self.begin_failed(unwind.into_exception()?))
-    }
-
-    /// Applies the changes to the source filters that have just been asked for.
-    fn filter_source(&mut self) -> Flow<()> {
-        for change in std::mem::take(&mut self.host.extension::<SourceFilters>().0) {
-            let filter = match change {
-                FilterChange::Add { apply, undo } => {
-                    self.filters.push(undo);
-                    Some(apply)
-                }
-                FilterChange::RemoveLast => self.filters.pop(),
-            };
-            filter.map_or(Ok(()), |filter| self.filter_rest(&filter))?;
-        }
-        Ok(())
-    }
-
-    /// Puts the lines after the current one through `filter`.
-    fn filter_rest(&mut self, filter: &Code) -> Flow<()> {
-        let (position, line) = (self.source.position, self.source.line_at(self.source.position));
-        let (read, rest) = self.source.text().split_at(self.source.next_line(position));
-        let (read, rest) = (read.to_vec(), Value::from(rest));
-        let filtered = self.here(|host| host.call_scalar(filter, &[rest]))?;
-        self.saved_text = Str::from_bytes(&[&read, convert::plain_text(&filtered).bytes()].concat());
-        self.source = Source::new(self.saved_text.bytes().to_vec(), 1, self.source.offset);
-        self.ahead = Default::default();
-        self.source.renumber(position, line);
-        self.move_to(position);
-        Ok(())
+        outcome.and_then(|_| self.change_filters()).or_else(|unwind| self.begin_failed(unwind.into_exception()?))
     }
 
     pub(super) fn begin_failed(&mut self, exception: Value) -> Flow<()> {
@@ -218,9 +187,7 @@ impl Parser<'_> {
     pub(super) fn data_section(&mut self) -> Flow<()> {
         let marker = self.advance();
         let is_data = self.spelling(marker).ends_with("__DATA__");
-        while let Some(undo) = self.filters.pop() {
-            self.filter_rest(&undo)?;
-        }
+        self.stop_filtering()?;
         if is_data || self.kind == SourceKind::Program {
             let package = if is_data { self.pragmas.package.clone() } else { self.host.symbols.main.clone() };
             let (glob, text) = (self.host.symbols.entry(&package, &"DATA".into()), self.saved_text.clone());

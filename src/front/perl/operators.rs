@@ -102,7 +102,7 @@ impl Parser<'_> {
         match operator.rule {
             Rule::low_or_op | Rule::low_and_op => self.check_left_of_logical(left)?,
             Rule::bit_and_op | Rule::bit_or_op => self.check_bitwise_operands(operator, [left, right])?,
-            _ => {}
+            _ => self.check_negated_operand(operator, left, right)?,
         }
         Ok(match (operator.rule, self.spelling(operator)) {
             (Rule::assign_op, "=") => {

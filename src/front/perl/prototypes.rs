@@ -30,7 +30,7 @@ pub enum Slot {
 pub struct Prototype {
     pub slots: Vec<Slot>,
     pub required: usize,
-    /// Something other than `;`, `_` or a list follows a `_`.
+    /// Something other than `;` or a list follows a `_`.
     pub is_malformed: bool,
     /// A final `;` makes a call parse as a list, even with one slot.
     is_list_operator: bool,
@@ -41,12 +41,13 @@ impl Prototype {
         let mut characters = text.iter().copied().filter(|byte| !byte.is_ascii_whitespace());
         let (mut slots, mut required) = (Vec::new(), None);
         while let Some(character) = characters.next() {
+            let follows_semicolon = required == Some(slots.len());
             slots.push(match character {
                 b';' => {
                     required.get_or_insert(slots.len());
                     continue;
                 }
-                b'_' => Slot::Topic,
+                b'_' if !follows_semicolon => Slot::Topic,
                 b'@' | b'%' => Slot::Rest,
                 b'&' => Slot::Code,
                 b'*' => Slot::Handle,
@@ -62,7 +63,7 @@ impl Prototype {
         Prototype {
             required: required.unwrap_or(usize::MAX).min(before_defaults),
             slots,
-            is_malformed: text.windows(2).any(|pair| pair[0] == b'_' && !b";_@% ".contains(&pair[1])),
+            is_malformed: text.windows(2).any(|pair| pair[0] == b'_' && !b";@% ".contains(&pair[1])),
             is_list_operator: text.ends_with(b";"),
         }
     }

@@ -4,6 +4,7 @@ mod wide_delimiters;
 
 use super::Parser;
 use super::interpolation::{Quoting, is_plain_text};
+use super::prototypes::Prototype;
 use super::tokens::{Rule, Token};
 use crate::front::source::Heredoc;
 use crate::optree::context::in_scalar;
@@ -115,7 +116,17 @@ impl Parser<'_> {
     /// The op that a quote stands for, or a call of the sub that overrides that function.
     fn overridable(&mut self, code: OpCode, argument: OpRef) -> Flow<OpRef> {
         match self.overriding_glob(&code.info().description.into()) {
-            Some(glob) => Ok(self.call(self.build.glob(&glob), vec![argument])),
+            Some(glob) => {
+                let mut arguments = vec![argument];
+                if let Some(text) = glob.code().and_then(|code| code.label().prototype.clone()) {
+                    self.complete_arguments(
+                        &Prototype::parse(text.bytes()),
+                        &glob.full_name().to_string(),
+                        &mut arguments,
+                    );
+                }
+                Ok(self.call(self.build.glob(&glob), arguments))
+            }
             None => self.function_op(code, vec![argument]),
         }
     }
@@ -173,6 +184,11 @@ impl Parser<'_> {
             b'\\' => (b'\'', self.source.text()[start + 1..token.end].to_vec()),
             _ => (b'"', self.source.text()[start..token.end].to_vec()),
         };
+        self.filter_through_line(|line| {
+            let margin = line.strip_suffix(b"\n").and_then(|line| line.strip_suffix(terminator.as_slice()));
+            margin
+                .is_some_and(|margin| margin.is_empty() || kind == Heredoc::Indented && margin.trim_ascii().is_empty())
+        })?;
         let Some((mut body, body_start, indentation)) = self.take_heredoc_body(&terminator, kind) else {
             let shown = self.decode(&terminator);
             return self.fatal(format_args!("Can't find string terminator \"{shown}\" anywhere before EOF"));

@@ -277,7 +277,10 @@ impl Parser<'_> {
         if let Some(declared) = glob.code().filter(|code| !code.is_defined()).map(|code| code.label()) {
             (label.is_lvalue, label.is_method) = (declared.is_lvalue, declared.is_method);
         }
+        let outer_begin_blocks = self.open_begin_blocks;
+        self.open_begin_blocks += usize::from(glob.name == *"BEGIN");
         let Parsed { label, root, attributes, .. } = self.parse_sub(label, timing)?;
+        self.open_begin_blocks = outer_begin_blocks;
         let Some(root) = root else {
             self.close_function();
             return self.declare_sub(&glob, label, attributes);

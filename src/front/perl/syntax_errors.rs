@@ -118,6 +118,12 @@ impl Parser<'_> {
     /// Reports that the next token cannot stand where it does.
     pub(super) fn syntax_error<T>(&mut self) -> Flow<T> {
         self.last_start = self.last_start.min(self.source.position);
+        let next = self.source.after_space();
+        let line = &self.source.shadow()[self.source.shadow()[..next].rfind('\n').map_or(0, |end| end + 1)..];
+        if let Some(marker) = ["<<<<<<<", "=======", ">>>>>>>"].into_iter().find(|marker| line.starts_with(marker)) {
+            self.errors.push(format!("Version control conflict marker {}, near \"{marker}\"\n", self.place(next)));
+            return self.abort();
+        }
         let next_byte = if self.queue.is_empty() { self.source.upcoming().bytes().next() } else { None };
         match next_byte {
             Some(quote @ (b'"' | b'\'' | b'`')) if self.resume(Rule::want_term)?.rule == Rule::gap => {

@@ -49,7 +49,7 @@ pub fn read(entry: Rule, shadow: &str, start: usize, tokens: &mut VecDeque<Token
 impl Parser<'_> {
     /// Forgets any waiting tokens, and runs the grammar from the current position.
     pub(super) fn resume(&mut self, entry: Rule) -> Flow<Token> {
-        let token = self.read_tokens(entry)?;
+        let token = if self.filter.is_some() { self.read_filtered_tokens(entry)? } else { self.read_tokens(entry)? };
         if !self.has_source_rules() {
             return Ok(token);
         }
@@ -57,7 +57,7 @@ impl Parser<'_> {
     }
 
     #[inline(always)]
-    fn read_tokens(&mut self, entry: Rule) -> Flow<Token> {
+    pub(super) fn read_tokens(&mut self, entry: Rule) -> Flow<Token> {
         self.queue.clear();
         self.source.allow(if self.has_hint(Hints::UTF8) { Letters::Unicode } else { Letters::None });
         // Indentation, comments and POD are most of a program's text, and a plain scan passes them much faster.

@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use super::Parser;
 use super::tokens::Rule;
-use crate::optree::SourceKind;
 use crate::runtime::perl::declarations::Declared;
 use crate::runtime::perl::warnings::{Category, WarningBits};
 use crate::runtime::perl::{features, versions};
@@ -66,8 +65,7 @@ impl Parser<'_> {
         if !self.has_feature(Features::APOSTROPHE_AS_PACKAGE_SEPARATOR) {
             self.end_names_at_apostrophes();
         }
-        let is_in_file = self.kind != SourceKind::Eval && self.outer_sources.is_empty();
-        if self.pragmas.is_ascii_only && !self.has_hint(Hints::UTF8) && is_in_file {
+        if self.pragmas.is_ascii_only && !self.has_hint(Hints::UTF8) && self.outer_sources.is_empty() {
             self.check_ascii()
         } else {
             Ok(())

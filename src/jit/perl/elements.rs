@@ -8,7 +8,7 @@ use crate::jit::emit::values::{Borrowed, Item, helper};
 use crate::jit::emit::{ABSENT, Absence, Emitter, Place, Purpose, Storage, Variable};
 use crate::jit::feedback::{Events, Traits};
 use crate::jit::kinds::Kinds;
-use crate::jit::layout::address_of;
+use crate::jit::layout::{PAYLOAD, address_of};
 use crate::machine::Machine;
 use crate::optree::instruction::perl::{
     self, ContainerAction, ContainerOp, Element, ElementRead, ElementStore, ElementUpdate, ElementUse, Subject,
@@ -154,7 +154,13 @@ impl Emitter<'_> {
         Some(self.or_undef(value))
     }
 
-    fn exists(&mut self, element: Place) -> Condition {
+    fn exists(&mut self, element: Place, path: &Element) -> Condition {
+        if path.step.is_on_array() {
+            // A cell with magic may stand for a hole.
+            let (tag, cell) = (self.ir.load(element.address), self.ir.load(element.address.plus(PAYLOAD)));
+            let cell = self.ir.select(equal(tag, Kinds::ALIAS.tag()), cell, Word::address_of(&[0u64; 2]));
+            self.guard(self.lacks(cell, Marks::MAGIC));
+        }
         !equal(self.ir.load(element.address), Kinds::MISSING.tag())
     }
 
@@ -173,7 +179,7 @@ impl Emitter<'_> {
                 self.read(content, kinds.widened(Kinds::REFERENCE))
             }
             ElementUse::Exists => {
-                let exists = self.exists(element);
+                let exists = self.exists(element, &read.element);
                 self.truth(exists)
             }
             ElementUse::Late | ElementUse::Place | ElementUse::Argument(None) => {
@@ -188,8 +194,8 @@ impl Emitter<'_> {
     pub(super) fn test_element(&mut self, test: &'static TestElement) -> Option<()> {
         let (element, seen) = (self.find(0, &test.element, Purpose::Read)?, &self.feedback.found);
         let holds = match (test.subject, test.condition) {
-            (Subject::Existence, perl::Condition::True) => self.exists(element),
-            (Subject::Existence, perl::Condition::Not) => !self.exists(element),
+            (Subject::Existence, perl::Condition::True) => self.exists(element, &test.element),
+            (Subject::Existence, perl::Condition::Not) => !self.exists(element, &test.element),
             (Subject::Existence, perl::Condition::Defined) => Condition::Known(true),
             (Subject::Value, condition) => {
                 let value = self.content_of(element, self.testable(seen, condition))?;

@@ -26,11 +26,11 @@ impl Machine {
                 cell
             }
         };
-        if let [b'!' | b'\x05' | b'?' | b'|'] = glob.name.bytes() {
+        if let [b'!' | b'\x05' | b'?' | b'|' | b'\x17'] = glob.name.bytes() {
             // These hold only numbers.
             scalars::set(self, &cell, 0.into())?;
         }
-        if glob.is(&self.globals.input_separator) {
+        if glob.is(&self.globals.input_separator) || glob.is(&self.globals.warn_switch) {
             cell.header().mark(Marks::WATCHED, true);
         }
         Ok(cell)

@@ -119,7 +119,7 @@ impl Container {
     }
 
     pub fn argument(&self, host: &mut dyn Host, subscript: &Value) -> Flow<Scalar> {
-        self.either(host, subscript, arrays::argument, hashes::argument)
+        self.either(host, subscript, arrays::anchored_argument, hashes::argument)
     }
 
     pub fn exists(&self, host: &mut dyn Host, subscript: &Value) -> Flow<bool> {
@@ -128,6 +128,17 @@ impl Container {
 
     pub fn delete(&self, host: &mut dyn Host, subscript: &Value) -> Flow<Value> {
         self.either(host, subscript, arrays::delete, hashes::delete)
+    }
+
+    /// Deletes an element, and gives the variable that it is, if anything else can tell.
+    pub fn delete_itself(&self, host: &mut dyn Host, subscript: &Value) -> Flow<Value> {
+        let subscript = &match self {
+            Container::Array(_) => arrays::index(host, subscript)?.into(),
+            Container::Hash(_) => subscript.clone(),
+        };
+        let is_cell = |element: &Value| matches!(element, Value::Alias(_));
+        let cell = self.with_stored(subscript, |element| is_cell(element).then(|| element.clone())).flatten();
+        self.delete(host, subscript).map(|value| cell.unwrap_or(value))
     }
 
     fn is_magic(&self) -> bool {

@@ -102,8 +102,9 @@ fn goto_error(vm: &Machine, mut op: OpRef, label: &Str) -> String {
             return "Can't \"goto\" out of a pseudo block".into();
         }
         let labels = frame.body().map(|body| body.labels.borrow().clone()).unwrap_or_default();
-        match labels.iter().find(|(name, _)| *name == label) {
-            Some((_, statement)) if is_in(statement, |region| region.iteration.is_some()) => {
+        let named = || labels.iter().filter(|(name, _)| *name == label);
+        match named().next() {
+            _ if named().any(|(_, statement)| is_in(statement, |region| region.iteration.is_some())) => {
                 return "Can't \"goto\" into the middle of a foreach loop".into();
             }
             Some(_) => return "Can't \"goto\" into a binary or list expression".into(),

@@ -20,7 +20,8 @@ pub fn access(vm: &mut Machine, op: OpRef, code: OpCode, container: &Container, 
     }
     match (code, op.access()) {
         (OpCode::Exists, _) => container.exists(vm, subscript).map(Value::from),
-        (OpCode::Delete | OpCode::DeleteSlice, _) => container.delete(vm, subscript),
+        (OpCode::Delete | OpCode::DeleteSlice, Access::Read) => container.delete(vm, subscript),
+        (OpCode::Delete | OpCode::DeleteSlice, _) => container.delete_itself(vm, subscript),
         (_, Access::Read) if op.has(Flags::LATE) => container.fetch_late(vm, subscript),
         (_, Access::Read) if op.has(Flags::NUMIFIED) => container.fetch_number(vm, subscript),
         (_, Access::Read) => container.fetch(vm, subscript),

@@ -5,6 +5,7 @@ use crate::machine::{Frame, Machine};
 use crate::optree::{Body, Capture, Detail, Enclosure, Home, Lexical, OpRef};
 use crate::runtime::perl::io::Handle;
 use crate::runtime::perl::text::formats::{self, pages};
+use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::{Flow, Function, Host, Referent, Want};
 use crate::value::{Code, Definition, Value};
 
@@ -24,7 +25,10 @@ pub fn write(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let handle = (op.arity() > 0).then(|| vm.pop_value()).transpose()?;
     let handle = Handle::of_or_selected(vm, handle.as_ref())?;
     let success = pages::write(vm, &handle, |vm, format| {
-        let format = closed_over(vm, format).unwrap_or_else(|| format.clone());
+        let format = match closed_over(vm, format) {
+            Some(closure) => closure,
+            None => without_frame(vm, format)?,
+        };
         vm.call(&format, &[], Want::Void).map(drop)
     })?;
     vm.give(op, success)
@@ -42,6 +46,28 @@ fn closed_over(vm: &mut Machine, format: &Code) -> Option<Code> {
         Capture::Fresh(sigil) => Capture::fresh(*sigil),
     });
     Some(Code::with(format.label(), Definition::Compiled { captures: captures.collect(), body: erased }))
+}
+
+/// The format while the code around it is not running. If that is a sub, its variables are gone.
+fn without_frame(vm: &mut Machine, format: &Code) -> Flow<Code> {
+    let Definition::Compiled { body: erased, mut captures } = format.definition.borrow().clone() else {
+        return Ok(format.clone());
+    };
+    let is_in_sub = |body: &&Body| {
+        compiled::<Enclosure>(body.root.get()).get().is_some_and(|enclosing| enclosing.label.origin.is_some())
+    };
+    let Some(body) = erased.get::<Body>().filter(is_in_sub) else { return Ok(format.clone()) };
+    for (capture, variable) in body.captures.iter().zip(&mut captures) {
+        if let Capture::Outer(lexical @ Lexical { name, home: Home::Local(_) }) = capture {
+            let kind = if lexical.sigil() == b'&' { "Subroutine" } else { "Variable" };
+            warnings::warn(vm, Category::Closure, format_args!("{kind} \"{name}\" is not available"))?;
+            // A lexical sub keeps its declaration, which names it in the error.
+            if lexical.sigil() != b'&' {
+                *variable = Capture::fresh(lexical.sigil());
+            }
+        }
+    }
+    Ok(Code::with(format.label(), Definition::Compiled { body: erased, captures }))
 }
 
 /// A lexical of any frame, in the form in which a closure holds it.

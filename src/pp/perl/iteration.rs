@@ -78,7 +78,8 @@ pub fn advance(vm: &mut Machine, op: OpRef) -> Flow<bool> {
     }
     vm.stack.local_mut(iteration.variables[0]).overwrite(item);
     for slot in &iteration.variables[1..] {
-        let item = next_item(vm, region, iteration)?;
+        // What fills out a short last pass is the literal `undef`, which cannot be assigned to.
+        let item = next_item(vm, region, iteration)?.or_else(|| vm.globals.immortal(Value::UNDEF).map(Value::Alias));
         vm.stack.local_mut(*slot).overwrite(item.into());
     }
     Ok(true)

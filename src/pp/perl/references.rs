@@ -24,6 +24,7 @@ fn refer_to(vm: &mut Machine, place: Value) -> Value {
             // An argument that was a missing element stands for that element once it exists.
             let element = magic::of_scalar(&cell).and_then(|magic| magic.created_element(vm).ok().flatten());
             let cell = element.unwrap_or(cell);
+            arrays::fill_hole(&cell);
             cell.header().publish_address();
             Value::ScalarRef(cell)
         }

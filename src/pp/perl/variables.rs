@@ -144,7 +144,7 @@ pub fn push_elements(vm: &mut Machine, array: &Array, access: Access) -> Flow<()
     } else if array.header().is_plain() {
         let count = vm.stack.push_aliases(&mut array.elements_mut());
         for index in count..arrays::length(vm, array)? {
-            let element = arrays::argument(vm, array, index as i64)?;
+            let element = arrays::anchored_argument(vm, array, index as i64)?;
             vm.stack.push(Value::Alias(element));
         }
     } else {

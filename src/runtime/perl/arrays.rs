@@ -83,6 +83,7 @@ pub fn place(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Scalar> {
     let position = position as usize;
     reach(host, array, position)?;
     let cell = array.elements_mut()[position].promote();
+    fill_hole(&cell);
     if array.header().has(Marks::WATCHED) {
         cell.header().mark(Marks::WATCHED, true);
     }
@@ -96,6 +97,49 @@ pub fn argument(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Scalar> 
     }
     let index = position(host, array, index)?.unwrap_or(index);
     Ok(magic::cell(Element { array: array.clone(), index }))
+}
+
+/// As [`argument`], but one for a hole moves with the hole when the array is shifted or spliced.
+pub fn anchored_argument(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Scalar> {
+    if array.header().is_plain()
+        && let Some(position) = position(host, array, index)?
+        && let Some(element) = array.elements_mut().at_mut(position as usize)
+    {
+        if matches!(element, Value::Missing) {
+            *element = Value::Alias(magic::cell(Hole));
+        }
+        return Ok(element.promote());
+    }
+    argument(host, array, index)
+}
+
+/// An element that still does not exist, until it is assigned to or referred to.
+struct Hole;
+
+impl ScalarMagic for Hole {
+    fn get(&self, _host: &mut dyn Host) -> Flow<Value> {
+        Ok(Value::Undef)
+    }
+
+    fn is_hole(&self) -> bool {
+        true
+    }
+}
+
+/// Whether an element as it is stored does not exist.
+pub fn is_hole(element: &Value) -> bool {
+    match element {
+        Value::Alias(cell) => magic::of_scalar(cell).is_some_and(|magic| magic.is_hole()),
+        _ => matches!(element, Value::Missing),
+    }
+}
+
+/// Makes the element exist, if `cell` stands for a hole.
+#[inline]
+pub fn fill_hole(cell: &Scalar) {
+    if cell.header().has(Marks::MAGIC) && magic::of_scalar(cell).is_some_and(|magic| magic.is_hole()) {
+        cell.remove_magic(Value::Undef);
+    }
 }
 
 struct Element {
@@ -122,7 +166,7 @@ pub fn exists(host: &mut dyn Host, array: &Array, index: i64) -> Flow<bool> {
     let Some(position) = position(host, array, index)? else { return Ok(false) };
     match magic::of_array(array) {
         Some(magic) => magic.exists(host, position),
-        None => Ok(!matches!(array.elements().at(position as usize), None | Some(Value::Missing))),
+        None => Ok(!array.elements().at(position as usize).is_none_or(is_hole)),
     }
 }
 
@@ -134,7 +178,7 @@ pub fn delete(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Value> {
     let mut elements = array.elements_mut();
     let position = position as usize;
     let removed = elements.at_mut(position).map_or(Value::Undef, |place| std::mem::replace(place, Value::Missing));
-    while position + 1 >= elements.count() && matches!(elements.last(), Some(Value::Missing)) {
+    while position + 1 >= elements.count() && elements.last().is_some_and(is_hole) {
         elements.pop();
     }
     drop(elements);

@@ -29,6 +29,11 @@ pub trait ScalarMagic: Any {
         Ok(None)
     }
 
+    /// Whether it only keeps the place of an array's element that does not exist.
+    fn is_hole(&self) -> bool {
+        false
+    }
+
     /// Whether a reference to it is of type `LVALUE`.
     fn is_lvalue(&self) -> bool {
         false

@@ -3,17 +3,16 @@
 //! Answers are cached in each class until the symbol table's epoch advances.
 
 use super::taint;
-use crate::runtime::{Features, Native};
-use crate::value::Erased;
+use crate::runtime::Features;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
 
 use super::errors::{self, fail};
 use super::warnings::Category;
-use super::{convert, globs, io, scalars, search_path, symbols, warnings};
+use super::{convert, globs, io, scalars, symbols, warnings};
 use crate::runtime::{Flow, Host, Unwind, Want, current_package};
-use crate::value::{Class, Code, Definition, Glob, Label, Str, Value};
+use crate::value::{Class, Code, Glob, Str, Value};
 
 const MAX_INHERITANCE_DEPTH: usize = 100;
 
@@ -263,40 +262,13 @@ pub fn resolve(host: &mut dyn Host, invocant: &mut Value, name: &Str) -> Flow<Re
         host.require(&"IO/File.pm".into())?;
         return resolve(host, invocant, name);
     }
-    let code = if method == *"import" || method == *"unimport" {
-        let native = &MISSING_IMPORT[usize::from(method == *"unimport")];
-        Code::with(Label::new(class.name.clone(), method), Definition::Native(Erased::new(native, None)))
-    } else {
-        if class.is_anonymous.get() && invocant.is_reference() {
-            fail!(host, "Can't use anonymous symbol table for method lookup");
-        }
-        let package = start.as_ref().err().unwrap_or(&class.name).clone();
-        warn_of_missing_parents(host, &class, &method)?;
-        autoload(host, &class, &package, &method, skipped)?.ok_or_else(|| not_found(host, &method, start))?
-    };
-    Ok(Resolved { code, cacheable_for: None })
-}
-
-/// What stands in for the `import` and `unimport` of a package that has none.
-static MISSING_IMPORT: [Native; 2] = [
-    Native::list("import", 1, |host, given, _| ignore_import(host, "import", given)),
-    Native::list("unimport", 1, |host, given, _| ignore_import(host, "unimport", given)),
-];
-
-fn ignore_import(host: &mut dyn Host, method: &str, arguments: &[Value]) -> Flow<Vec<Value>> {
-    if let [package, first, rest @ ..] = arguments
-        && !host.site().is_built_in()
-        // An installed library was written for its own perl, which may be too old to have warned of this.
-        && !search_path::is_installed(&host.site().pragmas.file)
-    {
-        let [package, first] = [package, first].map(convert::plain_text);
-        let more = if rest.is_empty() { "" } else { " ..." };
-        let message = format_args!(
-            "Attempt to call missing {method} method with arguments (\"{first}\"{more}) via package \"{package}\" (Perhaps you forgot to load the package?)"
-        );
-        warnings::warn_by_default(host, Category::MissingImport, message)?;
+    if class.is_anonymous.get() && invocant.is_reference() {
+        fail!(host, "Can't use anonymous symbol table for method lookup");
     }
-    Ok(Vec::new())
+    let package = start.as_ref().err().unwrap_or(&class.name).clone();
+    warn_of_missing_parents(host, &class, &method)?;
+    let code = autoload(host, &class, &package, &method, skipped)?.ok_or_else(|| not_found(host, &method, start))?;
+    Ok(Resolved { code, cacheable_for: None })
 }
 
 fn warn_of_missing_parents(host: &mut dyn Host, class: &Class, method: &Str) -> Flow<()> {

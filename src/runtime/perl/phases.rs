@@ -45,12 +45,8 @@ pub struct IsInteractive(pub bool);
 pub struct SourceFilters(pub Vec<FilterChange>);
 
 pub enum FilterChange {
-    /// `apply` takes the rest of the file, and gives what to compile. `undo` takes the end of that, and gives it back
-    /// as it would be had the filter stopped there.
-    Add {
-        apply: Code,
-        undo: Code,
-    },
+    /// The code takes the text that has not been compiled and the file's newest filter, and gives a new filter.
+    Add(Code),
     RemoveLast,
 }
 

@@ -77,12 +77,17 @@ fn set_marked(host: &mut dyn Host, cell: &Scalar, value: Value) -> Flow<()> {
     }
     cell.set_position(None);
     match (magic::of_scalar(cell), cell.raw()) {
+        (Some(magic), _) if magic.is_hole() => cell.remove_magic(value),
         (Some(magic), _) => return nested(|| magic.set(host, value)),
         (None, Value::Magic(_)) => return Err(not_a_scalar(host)),
         // An entry of a stash is the glob itself.
         (_, Value::Glob(glob)) if cell.header().has(Marks::WATCHED) => return globs::assign(host, &glob, &value),
         _ if cell.is(peek::global_scalar(&host.globals.input_separator)) => {
             return super::specials::check_input_separator(host, &value).map(|()| drop(cell.replace(value)));
+        }
+        _ if cell.is(peek::global_scalar(&host.globals.warn_switch)) => {
+            cell.replace(Value::Int(super::convert::plain_truth(&value).into()));
+            return Ok(());
         }
         _ => drop(cell.replace(value)),
     }

@@ -81,7 +81,11 @@ pub fn install(glob: &Glob) {
         }
         b"[" => computed(|_| Ok(Value::Int(0)), Some(set_array_base)),
         b";" => plain("\x1c".into()),
-        b"\x17" | b"\x10" | b"\x04" | b"\x03" => plain(Value::Int(0)),
+        b"\x17" => {
+            plain(Value::Int(0));
+            glob.scalar().header().mark(Marks::WATCHED, true);
+        }
+        b"\x10" | b"\x04" | b"\x03" => plain(Value::Int(0)),
         b"\x14AINT" => {
             computed(|host| Ok(host.taint.map_or(0, |taint| if taint == Taint::Fatal { 1 } else { -1 }).into()), None)
         }

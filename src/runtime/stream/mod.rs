@@ -62,6 +62,8 @@ pub struct Stream {
     pub buffering: Buffering,
     /// The error of a read or write that failed, which stays until its owner clears it.
     pub failure: Option<i32>,
+    /// Whether a read has met the end of a file, since the stream last moved or its owner cleared this.
+    pub has_ended: bool,
 }
 
 impl Stream {
@@ -83,6 +85,7 @@ impl Stream {
             output,
             buffering,
             failure: None,
+            has_ended: false,
         }
     }
 
@@ -144,6 +147,7 @@ impl Stream {
         self.input.resize(self.input.len().max(self.end + room), 0);
         let outcome = self.device.read(&mut self.input[self.end..self.end + room]);
         let count = self.note(outcome)?;
+        self.has_ended = count == 0 && matches!(self.device, Device::File(_));
 
         let added = if self.stages.is_empty() { count } else { self.filter_input(count) };
         self.end += added;
@@ -286,7 +290,7 @@ impl Stream {
 
     /// Forgets what has been read ahead.
     pub fn discard_input(&mut self) {
-        (self.start, self.fetched_to) = (self.end, None);
+        (self.start, self.fetched_to, self.has_ended) = (self.end, None, false);
         self.stages.iter_mut().for_each(Stage::clear);
         if let Some(relay) = self.relay() {
             relay.inbox = Inbox::Empty;

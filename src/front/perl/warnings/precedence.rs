@@ -1,11 +1,12 @@
 //! Warnings about operators and parentheses that group differently from how they look.
 
 use crate::front::perl::Parser;
-use crate::front::perl::tokens::Token;
+use crate::front::perl::tokens::{Rule, Token};
 use crate::optree::perl::operator;
 use crate::optree::{Flags, OpCode, OpRef};
 use crate::runtime::Flow;
 use crate::runtime::perl::operators::Binary;
+use crate::runtime::perl::search_path;
 use crate::runtime::perl::warnings::Category;
 
 impl Parser<'_> {
@@ -28,6 +29,30 @@ impl Parser<'_> {
             self.warn(Category::Precedence, message)?;
         }
         Ok(())
+    }
+
+    /// `!$x == $y`, where the `!` applies only to `$x`.
+    pub fn check_negated_operand(&mut self, operator: Token, left: OpRef, right: OpRef) -> Flow<()> {
+        let is_negated = left.is(OpCode::Not) && !left.has(Flags::PARENS) && !left.kid(0).is(OpCode::Not);
+        if !is_negated || right.is(OpCode::Not) {
+            return Ok(());
+        }
+        let operation = match (operator.rule, self.spelling(operator)) {
+            (Rule::binding_op, _) if matches!(right.code(), OpCode::Substitute | OpCode::Transliterate) => {
+                right.code().info().description
+            }
+            (Rule::binding_op, _) => OpCode::Match.info().description,
+            (_, "isa") => "derived class test",
+            (Rule::chaining_equality | Rule::chaining_relational, _) => {
+                self.comparison(operator).code().info().description
+            }
+            _ => return Ok(()),
+        };
+        // An installed library was written for its own perl, which may be too old to have warned of this.
+        if search_path::is_installed(&self.pragmas.file) {
+            return Ok(());
+        }
+        self.warn(Category::Precedence, format_args!("Possible precedence problem between ! and {operation}"))
     }
 
     /// `open FILE || die`, where the `||` applies to the handle.

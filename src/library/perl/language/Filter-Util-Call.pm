@@ -1,12 +1,13 @@
-# Source filters. A filter gets the whole rest of its file at once, before any of that is compiled. What it made of
-# the text that the compiler does not reach is undone: after `no Filter`, and after `__DATA__`.
+# Source filters. The compiler asks the newest filter of a file for one line at a time, and each reads from the one
+# before it. The first reads the file.
 package Filter::Util::Call;
 
 require Exporter;
 our @ISA    = 'Exporter';
 our @EXPORT = qw(filter_add filter_del filter_read filter_read_exact);
 
-our ($unread, $is_active);
+# The stage whose filter is being called.
+our $running;
 
 sub filter_add ($) {
     my ($filter) = @_;
@@ -17,49 +18,73 @@ sub filter_add ($) {
 
 sub real_import {
     my ($filter, undef, $is_code) = @_;
+    my $call = $is_code ? $filter : sub { $filter->filter };
 
-    # For each piece of the output: where it ends, and how much of the source had not been read by then.
-    my ($source, $output, @pieces);
-    my $apply = sub {
-        local ($unread, $is_active) = (shift, 1);
-        ($source, $output) = ($unread, '');
-        while ($is_active) {
-            local $_ = '';
-            my $status = $is_code ? $filter->() : $filter->filter;
-            $output .= $_ if $status >= 0;
-            push @pieces, [length $output, length $unread];
-            return $output if $status < 0 || $status == 0 && $_ eq '';
-        }
-        $output .= $unread;
-    };
-    my $undo = sub {
-        my ($rest) = @_;
-        my $reached = length($output) - length $rest;
-        my ($piece) = grep $_->[0] >= $reached, @pieces or return $rest;
-        my ($end, $left) = @$piece;
-        substr($rest, 0, $end - $reached) . substr $source, length($source) - $left;
-    };
-    _add($apply, $undo);
+    # The compiler gives back the text that it has not reached, and the stage that this came from, if any.
+    _add(sub {
+        my ($unread, $input) = @_;
+        $input //= bless { output => '' }, 'Filter::Util::Call::Stage';
+        substr $input->{output}, 0, 0, $unread;
+        bless { output => '', input => $input, filter => $call }, 'Filter::Util::Call::Stage';
+    });
 }
 
 sub _is_object { no warnings; builtin::blessed($_[0]) }
 
 sub filter_read (;$) {
-    my $length = $_[0] || 1 + index($unread, "\n") || length $unread;
-    return 0 if $unread eq '';
-    $_ .= substr $unread, 0, $length, '';
+    my $text = $running ? $running->{input}->take($_[0]) : '';
+    return 0 if $text eq '';
+    $_ .= $text;
     length;
 }
 
 sub filter_read_exact ($) {
-    $_[0] > 0 or do { require Carp; Carp::croak('filter_read_exact: size parameter must be > 0') };
+    my ($wanted) = @_;
+    $wanted > 0 or do { require Carp; Carp::croak('filter_read_exact: size parameter must be > 0') };
     my $had = length;
-    filter_read($_[0]);
+    1 while length() - $had < $wanted && filter_read($wanted - (length() - $had));
     length() > $had ? 1 : 0;
 }
 
-sub filter_del () { $is_active ? ($is_active = 0) : _remove() }
+sub filter_del () { $running ? delete $running->{filter} : _remove(); return }
 
 sub unimport { filter_del }
+
+package Filter::Util::Call::Stage;
+
+# The next line, or up to a number of bytes. It is empty at the end.
+sub take {
+    my ($stage, $length) = @_;
+    while ($length ? $stage->{output} eq '' : index($stage->{output}, "\n") < 0) {
+        $stage->refill or last;
+    }
+    substr $stage->{output}, 0, $length || 1 + index($stage->{output}, "\n") || length $stage->{output}, '';
+}
+
+# Adds to the output, unless the text has ended. A stage whose filter is gone passes its input on.
+sub refill {
+    my ($stage) = @_;
+    return 0 if $stage->{has_ended} || !$stage->{input};
+    local ($running, $_) = ($stage, '');
+    my $filter = $stage->{filter};
+    my $status = $filter ? $filter->() : Filter::Util::Call::filter_read();
+    $stage->{has_ended} = $status < 0 || $status == 0 && $_ eq '';
+    return 0 if $stage->{has_ended};
+    $stage->{output} .= $_;
+    1;
+}
+
+sub remove_newest {
+    my ($stage) = @_;
+    $stage = $stage->{input} while $stage->{input} && !$stage->{filter};
+    delete $stage->{filter};
+}
+
+# What no filter has read of the file.
+sub unread {
+    my ($stage) = @_;
+    $stage = $stage->{input} while $stage->{input};
+    $stage->{output};
+}
 
 1;

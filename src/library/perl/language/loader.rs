@@ -40,9 +40,9 @@ fn load(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 }
 
 pub static FILTER: &[Native] = &[
-    Native::scalar("_add", 2, |host, given| {
-        let (apply, undo) = (deref::code(host, &given[0])?, deref::code(host, &given[1])?);
-        host.extension::<SourceFilters>().0.push(FilterChange::Add { apply, undo });
+    Native::scalar("_add", 1, |host, given| {
+        let install = deref::code(host, &given[0])?;
+        host.extension::<SourceFilters>().0.push(FilterChange::Add(install));
         Ok(Value::Undef)
     }),
     Native::scalar("_remove", 0, |host, _| {

@@ -49,7 +49,7 @@ pub static ENTRIES: &[Entry] = &[
     entry("Filter::Util::Call", "1.6", loader::FILTER).with_source(include_str!("Filter-Util-Call.pm")),
     entry("Hash::Util::FieldHash", "1.26", field_hash::FIELD_HASH).with_source(include_str!("Hash-Util-FieldHash.pm")),
     entry("builtin", "0.006", &[]),
-    entry("UNIVERSAL", "1.14", universal::IMPORT),
+    entry("UNIVERSAL", "1.14", &[]),
     entry("version", "0.9929", &[]).with_source(include_str!("version.pm")),
     entry("version::regex", "0.9929", &[]).with_source(include_str!("version-regex.pm")),
     entry("Exporter", "5.77", exporter::EXPORTER).prepared(exporter::prepare),

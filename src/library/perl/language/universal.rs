@@ -2,7 +2,8 @@
 
 use super::version::Version;
 use crate::runtime::perl::errors::fail;
-use crate::runtime::perl::{convert, globs, methods, scalars, versions};
+use crate::runtime::perl::warnings::{self, Category};
+use crate::runtime::perl::{convert, globs, methods, scalars, search_path, versions};
 use crate::runtime::{Flow, Host, Native, Want};
 use crate::value::{Class, Value};
 
@@ -11,15 +12,27 @@ pub static UNIVERSAL: &[Native] = &[
     Native::scalar("can", 0, can),
     Native::scalar("DOES", 0, does),
     Native::scalar("VERSION", 1, version),
+    Native::list("import", 0, |host, given, _| ignore_import(host, "import", given)),
+    Native::list("unimport", 0, |host, given, _| ignore_import(host, "unimport", given)),
 ];
 
-/// What loading the module adds. Every class inherits it, and only `UNIVERSAL` itself objects.
-pub static IMPORT: &[Native] = &[Native::scalar("import", 1, |host, given| {
-    if given.len() > 1 && convert::plain_text(&given[0]) == *"UNIVERSAL" {
+/// What stands in for the `import` and `unimport` of a package that has none.
+fn ignore_import(host: &mut dyn Host, method: &str, arguments: &[Value]) -> Flow<Vec<Value>> {
+    let [package, first, rest @ ..] = arguments else { return Ok(Vec::new()) };
+    let [package, first] = [package, first].map(convert::plain_text);
+    if package == *"UNIVERSAL" {
         fail!(host, "UNIVERSAL does not export anything");
     }
-    Ok(Value::Undef)
-})];
+    // An installed library was written for its own perl, which may be too old to have warned of this.
+    if !host.site().is_built_in() && !search_path::is_installed(&host.site().pragmas.file) {
+        let more = if rest.is_empty() { "" } else { " ..." };
+        let message = format_args!(
+            "Attempt to call missing {method} method with arguments (\"{first}\"{more}) via package \"{package}\" (Perhaps you forgot to load the package?)"
+        );
+        warnings::warn_by_default(host, Category::MissingImport, message)?;
+    }
+    Ok(Vec::new())
+}
 
 /// The class of an object, a handle or a name.
 fn class_of(host: &mut dyn Host, invocant: &Value) -> Option<Class> {

@@ -32,8 +32,12 @@ pub static WARNINGS: &[Native] = pragma!(
 pub static REGISTER: &[Native] = &[Native::scalar("import", 1, register_package)];
 
 /// Categories that came after 5.36 and have no warning any more, and that a program may still name.
-const RETIRED: [&str; 3] =
-    ["deprecated::apostrophe_as_package_separator", "deprecated::goto_construct", "deprecated::smartmatch"];
+const RETIRED: [&str; 4] = [
+    "deprecated::missing_import_called_with_args",
+    "deprecated::apostrophe_as_package_separator",
+    "deprecated::goto_construct",
+    "deprecated::smartmatch",
+];
 
 fn offsets(host: &mut dyn Host) -> Hash {
     host.symbols.global("warnings::Offsets").hash()

@@ -25,7 +25,9 @@ static HANDLE: &[Native] = &[
         Ok(on_channel(host, &given[0], |channel| i32::from(channel.stream.failure.is_some()))?.unwrap_or(1).into())
     }),
     Native::scalar("clearerr", 1, |host, given| {
-        Ok(on_channel(host, &given[0], |channel| channel.stream.failure = None)?.map_or(-1, |()| 0).into())
+        Ok(on_channel(host, &given[0], |channel| (channel.stream.failure, channel.stream.has_ended) = (None, false))?
+            .map_or(-1, |()| 0)
+            .into())
     }),
     Native::scalar("untaint", 1, |host, given| {
         let handle = Handle::of(host, &given[0])?;

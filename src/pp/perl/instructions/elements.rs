@@ -88,7 +88,7 @@ pub fn test_for(fields: &TestElement) -> Pp {
 fn test<R: Route>(vm: &mut Machine, op: OpRef) -> Next {
     let fields @ &TestElement { element: ref path, subject, condition } = op.fields()?;
     let answer = R::find(vm, path).and_then(|element| match (subject, peek::content(element)) {
-        (Subject::Existence, _) => Some(condition == Condition::Defined || !matches!(element, Value::Missing)),
+        (Subject::Existence, _) => Some(condition == Condition::Defined || exists_as_stored(element)),
         (Subject::Value, Value::Missing) => Some(false),
         (Subject::Value, value) => simple_answer(value, condition),
     });
@@ -128,7 +128,12 @@ fn read_number<R: Route>(vm: &mut Machine, op: OpRef) -> Next {
 
 #[inline(always)]
 fn is_present<R: Route>(vm: &Machine, element: &Element) -> Option<bool> {
-    R::find(vm, element).map(|element| !matches!(element, Value::Missing))
+    R::find(vm, element).map(exists_as_stored)
+}
+
+#[inline(always)]
+fn exists_as_stored(element: &Value) -> bool {
+    element.is_direct() || !crate::runtime::perl::arrays::is_hole(element)
 }
 
 /// `( start? subscript? -- element )`, or `undef` if there is none.
@@ -200,7 +205,7 @@ fn delete(vm: &mut Machine, op: OpRef) -> Next {
     let found = if vm.stack.has_room(1) { Key::<Any, Any>::locate(vm, element) } else { None };
     let removed = found.and_then(|(table, _, position)| {
         let Some(position) = position else { return Some(Value::Undef) };
-        let value = Some(peek::content(table.at(position)?)).filter(|value| value.is_direct())?.clone();
+        let value = table.at(position).filter(|value| value.is_direct())?.clone();
         table.remove_at(position).map(|_| value)
     });
     let Some(value) = removed else { return read_slow_path(vm, op) };

@@ -164,6 +164,12 @@ impl Handle {
 
     /// The handle in an argument that may instead be a file name.
     pub fn if_given(host: &mut dyn Host, value: &Value) -> Flow<Option<Handle>> {
+        if let Value::ScalarRef(cell) = value
+            && crate::runtime::perl::tie::is_tied(value)
+            && let glob @ Value::Glob(_) = crate::runtime::perl::scalars::get(host, cell)?
+        {
+            return Handle::of(host, &glob).map(Some);
+        }
         let is_handle = matches!(value, Value::IoRef(_)) || globs::held_by(value).is_some();
         is_handle.then(|| Handle::of(host, value)).transpose()
     }

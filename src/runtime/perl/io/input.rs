@@ -78,8 +78,17 @@ fn unusual_records(host: &mut dyn Host) -> Flow<Records> {
     })
 }
 
+/// The end of a file stays its end until the program seeks or calls `clearerr`, even if the file grows.
+#[inline]
+fn has_ended(channel: &Channel) -> bool {
+    channel.stream.has_ended && channel.stream.unread().is_empty()
+}
+
 /// How many bytes the next `count` characters take, or all that are left.
 fn fetch_characters(channel: &mut Channel, count: usize) -> io::Result<usize> {
+    if has_ended(channel) {
+        return Ok(0);
+    }
     if !channel.is_wide() {
         return channel.stream.fetch_up_to(count);
     }
@@ -103,6 +112,7 @@ fn skip_newlines(channel: &mut Channel) -> io::Result<()> {
 #[inline]
 fn take_record(channel: &mut Channel, records: &Records) -> io::Result<Str> {
     let length = match records {
+        _ if has_ended(channel) => return Ok(take(channel, 0)),
         Records::EndingIn(separator) if separator.is_wide() == channel.is_wide() || separator.bytes().is_ascii() => {
             channel.stream.fetch_record(separator.bytes())?
         }
@@ -299,7 +309,8 @@ pub(super) fn is_at_end(host: &mut dyn Host, handle: &Handle) -> Flow<bool> {
     {
         return Ok(true);
     }
-    Ok(handle.attempt(host, Direction::Input, |channel| channel.stream.fetch_up_to(1))? != Some(1))
+    let fetch = |channel: &mut Channel| if has_ended(channel) { Ok(0) } else { channel.stream.fetch_up_to(1) };
+    Ok(handle.attempt(host, Direction::Input, fetch)? != Some(1))
 }
 
 /// `eof HANDLE`, and `eof` alone.

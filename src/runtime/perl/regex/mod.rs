@@ -10,6 +10,8 @@
 
 mod callouts;
 mod counters;
+mod line_breaks;
+mod malformed;
 mod modifiers;
 pub mod operations;
 mod pattern;

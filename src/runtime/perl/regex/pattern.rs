@@ -15,7 +15,7 @@ use super::modifiers::{Charset, Modifiers};
 use super::study::{Filter, Study};
 use super::translation::{self, Alphabet, Purpose};
 use super::tree::{Node, Syntax};
-use super::{callouts, syntax};
+use super::{callouts, malformed, syntax};
 use crate::runtime::pcre::{self, Form, Program, Spans, Start, Subject, copy_spans};
 use crate::runtime::perl::signals;
 use crate::runtime::perl::text::locale;
@@ -330,6 +330,7 @@ impl Regex {
                 let found = bytes.get(start.offset..).and_then(|rest| literal.find(rest)).map(|at| start.offset + at);
                 return Ok(found.map(|at| copy_spans(&[at, at + literal.needle().len()], 2, spans)).is_some());
             }
+            _ if subject.form() == Form::Damaged => return malformed::find(host, self, subject.text(), start, spans),
             Strategy::Guarded if must_call => {
                 return callouts::find(host, self, subject, Purpose::Remembering, start, spans);
             }

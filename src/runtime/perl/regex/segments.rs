@@ -2,9 +2,10 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
+use super::line_breaks;
 use super::tree::Segment;
 use crate::runtime::Host;
-use crate::value::Str;
+use crate::value::{Str, utf8};
 
 /// The text last divided into segments, and whether one starts or ends at each offset.
 #[derive(Default)]
@@ -20,20 +21,23 @@ pub fn is_segment_boundary(host: &mut dyn Host, text: &Str, segment: Segment, po
     known.0.as_ref().is_some_and(|(.., is_segment_boundary)| is_segment_boundary[position])
 }
 
+fn line_divisions(text: &Str) -> Vec<usize> {
+    let is_start = |offset: &usize| !text.is_wide() || !utf8::is_continuation(text.bytes()[*offset]);
+    let starts: Vec<usize> = (0..text.len()).filter(is_start).collect();
+    let inner =
+        line_breaks::opportunities(text.characters()).into_iter().filter_map(|index| starts.get(index).copied());
+    inner.chain((!text.is_empty()).then_some(text.len())).collect()
+}
+
 fn divisions(text: &Str, segment: Segment) -> Vec<usize> {
     let decoded = text.to_string();
     let segments: Vec<&str> = match segment {
         Segment::Grapheme => decoded.graphemes(true).collect(),
         Segment::Word => decoded.split_word_bounds().collect(),
         Segment::Sentence => decoded.split_sentence_bounds().collect(),
-        Segment::Line => {
-            let mut start = 0;
-            let ends = unicode_linebreak::linebreaks(&decoded).map(|(end, _)| end).filter(|end| *end > 0);
-            ends.map(|end| &decoded[std::mem::replace(&mut start, end)..end]).collect()
-        }
+        Segment::Line => return line_divisions(text),
     };
-    let (mut offsets, mut end, mut follows_space) =
-        (vec![0; usize::from(!text.is_empty() && segment != Segment::Line)], 0, false);
+    let (mut offsets, mut end, mut follows_space) = (vec![0; usize::from(!text.is_empty())], 0, false);
     for part in segments {
         // Perl keeps all of a run of white space together as one word.
         let is_space = segment == Segment::Word && part.trim().is_empty();

@@ -141,6 +141,10 @@ impl Assembly {
     }
 }
 
+/// The pattern that a `(??{ })` gave last. It mostly gives the same at each place that is tried.
+#[derive(Default)]
+struct LastEmbedded(Option<(Modifiers, Rc<Pattern>)>);
+
 impl Template {
     pub fn new(parts: Vec<Part>, modifiers: Modifiers, recompile: Recompile) -> Template {
         let operand_count = parts.iter().filter(|part| !matches!(part, Part::Text(_))).count();
@@ -175,8 +179,13 @@ impl Template {
     /// The regex for what a `(??{ })` in `outer` has given.
     pub(super) fn embedded(host: &mut dyn Host, value: Value, modifiers: Modifiers, outer: &Regex) -> Flow<Regex> {
         let evaluator = outer.blocks.as_ref().and_then(|blocks| blocks.evaluator.clone());
-        Template::new(vec![Part::Operand, Part::Evaluator], modifiers, Recompile::WhenChanged)
-            .regex(host, &[value, evaluator.into()])
+        let template = Template::new(vec![Part::Operand, Part::Evaluator], modifiers, Recompile::WhenChanged);
+        let known = host.extension::<LastEmbedded>().0.take().filter(|(own, _)| *own == modifiers);
+        template.last.replace(known.map(|(_, pattern)| pattern));
+        let regex = template.regex(host, &[value, evaluator.into()])?;
+        let shareable = template.last.take().filter(|pattern| !pattern.syntax.facts.is_unshareable);
+        host.extension::<LastEmbedded>().0 = shareable.map(|pattern| (modifiers, pattern));
+        Ok(regex)
     }
 
     /// The regex for these direct operands.

@@ -1,0 +1,13 @@
+open my $out, '>', 'growing' or die;
+$out->autoflush;
+print $out "a\n";
+open my $in, '<', 'growing' or die;
+print <$in>;
+print $out "b\n";
+print 'still at the end: ', scalar(<$in>) // 'undef', ' ', eof($in), ' ', read($in, my $byte, 1), "\n";
+$in->clearerr;
+print <$in>;
+print $out "c\n";
+seek $in, 0, 1;
+print <$in>;
+unlink 'growing';

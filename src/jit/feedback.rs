@@ -2,8 +2,11 @@
 //!
 //! Feedback only chooses which guards to emit. Native code is right whatever it says.
 
+use crate::optree::Body;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
+use std::cell::RefCell;
+use std::rc::Weak;
 
 use super::kinds::Kinds;
 use super::layout::address_of;
@@ -86,6 +89,8 @@ bitflags::bitflags! {
         const IRREGULAR = 1 << 8;
         /// It ended a block whose loop goes through an array.
         const OVER_ARRAY = 1 << 9;
+        /// It called a body that is not among its `callees`.
+        const OTHER_CALLEE = 1 << 10;
     }
 }
 
@@ -109,6 +114,8 @@ pub struct Feedback {
     /// Where its key was in the table.
     pub position: Option<usize>,
     pub targets: super::ruby::Targets,
+    /// The addresses of the first few bodies that it called, of those that have a profile.
+    pub callees: Vec<usize>,
 }
 
 impl Feedback {
@@ -141,8 +148,10 @@ fn grown(list: &mut Vec<Seen>, index: usize) -> &mut Seen {
 }
 
 /// The feedback of one body.
-#[derive(Default)]
 pub struct Profile {
+    pub body: &'static Body,
+    /// A profile goes when its body does.
+    pub callees: Vec<Weak<RefCell<Profile>>>,
     by_op: HashMap<usize, Feedback>,
     /// The ops that have any, in the order in which they first ran.
     pub ops: Vec<OpRef>,
@@ -151,6 +160,22 @@ pub struct Profile {
 }
 
 impl Profile {
+    pub fn new(body: &'static Body) -> Profile {
+        Profile { body, callees: Vec::new(), by_op: HashMap::new(), ops: Vec::new(), links: Vec::new() }
+    }
+
+    pub fn note_callee(&mut self, op: OpRef, callee: &Body, profile: Option<Weak<RefCell<Profile>>>) {
+        const MOST_CALLEES: usize = 4;
+        let feedback = self.entry(op);
+        match profile {
+            _ if feedback.callees.contains(&address_of(callee)) => {}
+            Some(profile) if feedback.callees.len() < MOST_CALLEES => {
+                feedback.callees.push(address_of(callee));
+                self.callees.push(profile);
+            }
+            _ => feedback.note(Events::OTHER_CALLEE),
+        }
+    }
     pub fn get(&self, op: OpRef) -> Option<&Feedback> {
         self.by_op.get(&address_of(op))
     }
@@ -184,7 +209,8 @@ pub fn inputs(op: OpRef) -> SmallVec<[Input; 4]> {
         Logical(_) | LogicalAssign(_) | ShortCircuit(_) | CallComputed | ReturnList => on_top(1),
         Push | EnterRange(_) => on_top(2),
         Reverse | GetConstant(_) => on_top(op.arity()),
-        Call(callee) if callee.is_method() && op.arity() == 1 => on_top(1),
+        Call(callee) => callee.operand().into_iter().chain(on_top(op.arity())).collect(),
+        MethodStart(_) => Operands::from_elem(Operand::Argument(0), 1),
         Send(receiver) => [*receiver].into_iter().chain(on_top(arguments())).collect(),
         ElementExtend(element) => element.operands().into_iter().collect(),
         ShiftArgument(_) => Operands::from_elem(Operand::Argument(0), 1),

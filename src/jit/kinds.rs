@@ -19,6 +19,7 @@ bitflags::bitflags! {
         const SLOT = 1 << 10;
         const ALIAS = 1 << 11;
         const STR = 1 << 14;
+        const SCALAR = 1 << 18;
         const ARRAY = 1 << 19;
         const HASH = 1 << 20;
         const CODE = 1 << 21;
@@ -100,6 +101,7 @@ mod tests {
             (Value::Slot(0), Kinds::SLOT),
             (Value::Alias(Scalar::default()), Kinds::ALIAS),
             ("a".into(), Kinds::STR),
+            (Value::ScalarRef(Scalar::default()), Kinds::SCALAR),
             (Array::default().into(), Kinds::ARRAY),
             (Hash::default().into(), Kinds::HASH),
             (code.into(), Kinds::CODE),

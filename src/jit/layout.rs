@@ -51,6 +51,7 @@ pub mod frame {
 }
 
 pub const NATIVE_START: i32 = offset_of!(Body, native_start) as i32;
+pub const INLINED_AS: i32 = offset_of!(Body, inlined_as) as i32;
 pub const SERIAL: i32 = offset_of!(ModuleData, serial) as i32;
 
 /// A `Vec`, within whatever holds it.

@@ -4,8 +4,10 @@
 //! time that it would have saved so far is about what it costs. Time in the interpreter after an exit is heat too, and
 //! leads to another recording. Each version needs more heat than the last, and there are only so many.
 
+use crate::pp::perl::instructions::calls::call_method;
 use std::cell::RefCell;
-use std::rc::Rc;
+use std::collections::VecDeque;
+use std::rc::{Rc, Weak};
 use std::time::Instant;
 
 use super::emit::{Compiler, Subject};
@@ -33,6 +35,7 @@ const FEWEST_RECORDED: u32 = 600;
 const MOST_RECORDINGS: u32 = 24;
 /// A larger body would take Cranelift too long, and its native frame too much room.
 const MOST_OPS: usize = 4000;
+const MOST_OPS_TO_INLINE: usize = 100;
 
 /// What the tier keeps for one machine.
 #[derive(Default)]
@@ -57,10 +60,9 @@ enum Phase {
     Settled,
 }
 
-#[derive(Default)]
 struct Unit {
     phase: Phase,
-    profile: Profile,
+    profile: Rc<RefCell<Profile>>,
     /// How many recordings have started.
     recordings: u32,
     /// How many ops have run in this recording, and how many different ones.
@@ -73,7 +75,7 @@ struct Unit {
 }
 
 fn unit_of(body: &'static Body) -> Option<&'static RefCell<Unit>> {
-    body.native_unit.get_or_init(|| Box::new(RefCell::<Unit>::default())).downcast_ref()
+    body.native_unit.get_or_init(|| Box::new(RefCell::new(Unit::new(body)))).downcast_ref()
 }
 
 /// Takes note that the run loop is about to run `op`, and then runs it.
@@ -168,7 +170,9 @@ pub fn note_exit(vm: &mut Machine, op: OpRef) {
         return;
     }
     let mut unit = unit.borrow_mut();
-    unit.profile.get_mut(op).into_iter().for_each(|feedback| feedback.exits = feedback.exits.saturating_add(1));
+    if let Some(feedback) = unit.profile.borrow_mut().get_mut(op) {
+        feedback.exits = feedback.exits.saturating_add(1);
+    }
     unit.exits = unit.exits.wrapping_add(1);
     unit.overlaps = true;
     let is_due = unit.exits % EXITS_TO_A_SAMPLE == 0;
@@ -180,6 +184,7 @@ pub fn note_exit(vm: &mut Machine, op: OpRef) {
 
 /// Gives a body back to the interpreter, because what its instructions mean has changed.
 pub fn discard_code(body: &'static Body) {
+    body.inlined_as.set(0);
     let Some(mut unit) = body.native_unit.get().and_then(|_| unit_of(body)).map(RefCell::borrow_mut) else { return };
     unit.installed.take().into_iter().for_each(Installed::remove);
     (unit.plan, unit.phase) = (None, if unit.phase == Phase::Settled { Phase::Settled } else { Phase::Warming });
@@ -198,10 +203,55 @@ fn record(vm: &mut Machine, op: OpRef) -> Next {
             }
         }
     }
-    crate::pp::function_for(op)(vm, op)
+    match op.instruction() {
+        // An accessor must run in a frame of its own to be recorded.
+        Instruction::Call(callee) if callee.is_method() => call_method::<true>(vm, op),
+        _ => crate::pp::function_for(op)(vm, op),
+    }
+}
+
+/// The profile of a body that is called from one that is being recorded. A small one starts being recorded too.
+fn profile_to_inline(callee: &'static Body) -> Option<Weak<RefCell<Profile>>> {
+    let mut count = 0;
+    let mut is_large = || {
+        callee.root.get().any(|_| {
+            count += 1;
+            count > MOST_OPS_TO_INLINE
+        })
+    };
+    callee.start.get()?;
+    if callee.native_unit.get().is_none() && is_large() {
+        return None;
+    }
+    let mut unit = unit_of(callee)?.borrow_mut();
+    if unit.phase == Phase::Warming && unit.recordings == 0 {
+        unit.start_recording(callee);
+    }
+    Some(Rc::downgrade(&unit.profile))
+}
+
+/// The profiles of the callees of `own`, and of theirs, as far as any could be inlined.
+fn callees_of(own: &Profile) -> Vec<Rc<RefCell<Profile>>> {
+    const MOST: usize = 64;
+    let (mut found, mut pending): (Vec<Rc<RefCell<Profile>>>, _) = (Vec::new(), VecDeque::from(own.callees.clone()));
+    while let Some(callee) = pending.pop_front() {
+        if let Some(callee) = callee.upgrade()
+            && found.len() < MOST
+            && !found.iter().any(|known| Rc::ptr_eq(known, &callee))
+        {
+            pending.extend(callee.borrow().callees.iter().cloned());
+            found.push(callee);
+        }
+    }
+    found
 }
 
 impl Unit {
+    fn new(body: &'static Body) -> Unit {
+        let (phase, recordings, recorded, overlaps, exits, plan, installed) = Default::default();
+        let profile = Rc::new(RefCell::new(Profile::new(body)));
+        Unit { phase, profile, recordings, recorded, overlaps, exits, plan, installed }
+    }
     fn start_recording(&mut self, body: &'static Body) {
         if self.recordings == MOST_RECORDINGS {
             self.phase = Phase::Settled;
@@ -216,7 +266,8 @@ impl Unit {
     }
 
     fn observe(&mut self, vm: &Machine, op: OpRef) {
-        let feedback = self.profile.entry(op);
+        let mut profile = self.profile.borrow_mut();
+        let feedback = profile.entry(op);
         if feedback.recording != self.recordings {
             self.overlaps |= feedback.recording != 0;
             (feedback.recording, feedback.count, feedback.irregular) = (self.recordings, 0, 0);
@@ -224,19 +275,24 @@ impl Unit {
         }
         feedback.count += 1;
         self.recorded.0 += 1;
-        if vm.frame().activation.is_some() {
-            ruby::observe(vm, op, &mut self.profile)
-        } else {
-            perl::observe(vm, op, feedback)
+        let is_ruby = vm.frame().activation.is_some();
+        if let Some(callee) =
+            if is_ruby { ruby::observe(vm, op, &mut profile) } else { perl::observe(vm, op, feedback) }
+        {
+            let is_recursive = std::ptr::eq(callee, profile.body);
+            let known = if is_recursive { Some(Rc::downgrade(&self.profile)) } else { profile_to_inline(callee) };
+            profile.note_callee(op, callee, known);
         }
     }
 
     fn finish_recording(&mut self, vm: &mut Machine, body: &'static Body) {
         crate::pp::link(body);
         // A program that has gone on to another loop has no more use for the code of the last.
-        let is_wanted =
-            |op: &OpRef| self.overlaps || self.profile.get(op).is_some_and(|it| it.recording == self.recordings);
-        let ops: Vec<OpRef> = self.profile.ops.iter().copied().filter(is_wanted).collect();
+        let ops: Vec<OpRef> = {
+            let profile = self.profile.borrow();
+            let is_recent = |op: &OpRef| profile.get(op).is_some_and(|it| it.recording == self.recordings);
+            profile.ops.iter().copied().filter(|op| self.overlaps || is_recent(op)).collect()
+        };
         let Some(plan) = self.plan(vm, body, &ops) else { return self.phase = Phase::Settled };
         let (saved, spent) = plan.saving();
         let settings = &vm.extension::<Tier>().settings;
@@ -267,31 +323,41 @@ impl Unit {
             return None;
         }
         let compiler = compiler(vm)?;
-        Some(Plan::new(&self.subject(vm, &compiler, body), ops))
+        Some(self.with_subject(vm, &compiler, body, |subject| Plan::new(subject, ops)))
     }
 
-    fn subject<'a>(&'a self, vm: &mut Machine, compiler: &'a Compiler, body: &'static Body) -> Subject<'a> {
+    fn with_subject<R>(
+        &self,
+        vm: &mut Machine,
+        compiler: &Compiler,
+        body: &'static Body,
+        act: impl FnOnce(&Subject) -> R,
+    ) -> R {
         let is_eager = vm.extension::<Tier>().settings.mode == JitMode::Eager;
         let (scope, is_sub) = (vm.frame().activation.map(|activation| activation.scope), vm.frame().is_sub());
-        let (profile, recording, state) = (&self.profile, self.recordings, vm.ruby_side.state);
-        Subject { compiler, body, scope, state, is_sub, profile, recording, is_eager }
+        let (profile, recording, state) = (&*self.profile.borrow(), self.recordings, vm.ruby_side.state);
+        let held = callees_of(profile);
+        let borrowed: Vec<_> = held.iter().map(|callee| callee.borrow()).collect();
+        let callees = &borrowed.iter().map(|callee| &**callee).collect::<Vec<_>>();
+        act(&Subject { compiler, body, scope, state, is_sub, profile, callees, recording, is_eager })
     }
 
     fn compile(&mut self, vm: &mut Machine, body: &'static Body) {
         let (Some(plan), Some(compiler), started) = (&self.plan, compiler(vm), Instant::now()) else {
             return self.phase = Phase::Settled;
         };
-        report::exits(vm, &self.profile);
+        report::exits(vm, &self.profile.borrow());
         let wants_listing = report::wants_listing(vm);
         let installed = self.installed.take();
         installed.into_iter().for_each(Installed::remove);
-        let (code, listed) = match compiler.compile(&self.subject(vm, &compiler, body), plan, wants_listing) {
-            Ok(compiled) => compiled,
-            Err(fault) => {
-                report::log(vm, || format!("left to the interpreter: {fault}"));
-                return self.phase = Phase::Settled;
-            }
-        };
+        let (code, listed) =
+            match self.with_subject(vm, &compiler, body, |subject| compiler.compile(subject, plan, wants_listing)) {
+                Ok(compiled) => compiled,
+                Err(fault) => {
+                    report::log(vm, || format!("left to the interpreter: {fault}"));
+                    return self.phase = Phase::Settled;
+                }
+            };
         report::compiled(vm, plan, &code, started.elapsed());
         let Some(code) = Executable::new(code) else {
             report::log(vm, || "left to the interpreter: the system refuses executable memory".into());

@@ -127,7 +127,7 @@ fn compiled(code: &Code) -> Option<(&'static Body, &'static [Value])> {
     Some((body.get()?, peek::held_by_frame(captures)))
 }
 
-pub(super) fn body_of(code: &Code) -> Option<&'static Body> {
+pub fn body_of(code: &Code) -> Option<&'static Body> {
     compiled(code).map(|(body, _)| body)
 }
 

@@ -24,7 +24,7 @@ use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
 pub use dispatch::{Next, Pp, action};
-pub use frame::{Arguments, DEEP_RECURSION, Frame, FrameKind, accessor_of};
+pub use frame::{Arguments, DEEP_RECURSION, Frame, FrameKind, accessor_of, body_of};
 pub use scopes::Save;
 pub use stack::Stack;
 pub use unwind::find_loop;

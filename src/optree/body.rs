@@ -91,6 +91,8 @@ pub struct Body {
     pub heat: Cell<u32>,
     /// The address of its native code, or zero. Other native code calls that directly.
     pub native_start: Cell<usize>,
+    /// What native code that has inlined it knows it by, or zero.
+    pub inlined_as: Cell<u64>,
     /// What the native tier keeps for it, once it is hot.
     pub native_unit: std::cell::OnceCell<Box<dyn Any>>,
 }
@@ -115,7 +117,7 @@ impl Body {
     /// A body that captures nothing.
     pub fn new(arena: &'static Arena, label: Rc<Label>, root: Tree, slot_count: u32) -> Body {
         let (owner, start, captures, seeds, labels, accessor) = Default::default();
-        let (slot_count, (heat, native_start, native_unit)) = (slot_count.into(), Default::default());
+        let (slot_count, (heat, native_start, inlined_as, native_unit)) = (slot_count.into(), Default::default());
         Body {
             arena,
             owner,
@@ -129,6 +131,7 @@ impl Body {
             accessor,
             heat,
             native_start,
+            inlined_as,
             native_unit,
         }
     }

@@ -54,8 +54,15 @@ pub enum Detail {
 pub struct MethodCall {
     pub name: Str,
     /// Several entries, the newest first, since many call sites see a class and its subclasses.
-    pub cache: RefCell<[Option<(Class, Code)>; 4]>,
+    pub cache: RefCell<[CachedMethod; 4]>,
     pub cached_at: Cell<u64>,
+}
+
+/// An empty entry has neither part. Native code reads each as a word, which is then zero.
+#[derive(Default)]
+pub struct CachedMethod {
+    pub class: Option<Class>,
+    pub code: Option<Code>,
 }
 
 impl MethodCall {

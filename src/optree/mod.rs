@@ -27,8 +27,8 @@ pub use crate::value::Arena;
 pub use body::{Body, Capture, CompileHost, CompileRequest, Enclosure, Home, Lexical, SourceKind, Visible};
 pub use build::Builder;
 pub use detail::{
-    Arity, Concatenation, Detail, Iteration, Member, MethodCall, MethodStart, NamedParameter, Parameter, Passing,
-    SortOrder, Statement,
+    Arity, CachedMethod, Concatenation, Detail, Iteration, Member, MethodCall, MethodStart, NamedParameter, Parameter,
+    Passing, SortOrder, Statement,
 };
 pub use instruction::{Control, Folded, Instruction, Operand};
 pub use op::{Access, Action, Flags, Op, OpRef, Span};

@@ -81,6 +81,7 @@ pub fn function_for(op: OpRef) -> Pp {
 
         Call(callee) | CallList(callee) => calls::call_for(op, callee),
         CallComputed => calls::call_computed,
+        MethodStart(_) => generic_function_for(op),
         CheckArguments(_) => calls::check_arguments,
         BindArguments(_) => calls::bind_arguments,
         ShiftArgument(target) => calls::shift_for(target),

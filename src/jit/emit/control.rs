@@ -106,16 +106,27 @@ impl Emitter<'_> {
         if let Condition::Known(true) = condition {
             return;
         }
+        let failure = self.failure_block();
+        self.ir.unless(condition, failure, &[], self.ir.heat());
+    }
+
+    /// Ends the op as a failed guard would.
+    pub fn fail(&mut self) {
+        let failure = self.failure_block();
+        self.ir.jump(failure, &[]);
+    }
+
+    fn failure_block(&mut self) -> Block {
         let failure = self.failure.unwrap_or_else(|| {
             let ((block, _), op) = (self.ir.new_block(0), self.op);
             self.aside(block, |emitter| match emitter.treatment {
+                _ if emitter.is_inlining() => emitter.give_up_inlining(),
                 Treatment::Native => emitter.exit(status::EXIT.into(), Word::address_of(op)),
                 _ => emitter.interpret(op),
             });
             block
         });
-        self.failure = Some(failure);
-        self.ir.unless(condition, failure, &[], self.ir.heat());
+        *self.failure.insert(failure)
     }
 
     /// Emits code whose failed guards go to the fork that is returned. It must not change the stack before its last.
@@ -140,6 +151,9 @@ impl Emitter<'_> {
 
     /// Ends a test.
     pub fn branch(&mut self, holds: Condition) {
+        if let Condition::Known(truth) = holds {
+            return self.goto(if truth { &self.op.other } else { &self.op.next }.get());
+        }
         let otherwise = self.fork(holds);
         self.goto(self.op.other.get());
         self.resume(otherwise);
@@ -152,6 +166,9 @@ impl Emitter<'_> {
 
     pub fn goto(&mut self, link: Next) {
         let target = past_entries(link);
+        if self.is_inlining() {
+            return self.goto_inlined(target);
+        }
         let Some((plan, _)) = self.plan else { return self.survey.successors.extend(target) };
         let Some(target) = target else { return self.exit(status::CONTINUE.into(), Word::Constant(0)) };
         let Some(node) = plan.node(target) else { return self.exit(status::EXIT.into(), Word::address_of(target)) };

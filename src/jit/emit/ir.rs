@@ -18,6 +18,8 @@ use smallvec::SmallVec;
 pub enum Word {
     Constant(i64),
     Computed(ir::Value),
+    /// The address of something that inlined code does not have, such as a frame. Using it counts as an effect.
+    Absent,
 }
 
 macro_rules! word_from {
@@ -115,6 +117,15 @@ pub type Words = SmallVec<[Word; 3]>;
 pub struct Ir {
     function: RefCell<Function>,
     block: Cell<Block>,
+    /// How many stores and calls have been emitted.
+    effects: Cell<usize>,
+}
+
+/// A point that the function can be rolled back to.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    block: Block,
+    effects: usize,
 }
 
 fn signature(convention: CallConv, parameters: usize, results: usize) -> Signature {
@@ -162,7 +173,7 @@ macro_rules! accesses {
 
         pub fn $store(&self, to: Address, word: impl Into<Word>) {
             let (base, word) = (self.integer(to.base), self.integer(word.into()));
-            self.insert(|at| at.ins().$store_instruction(TRUSTED, word, base, to.offset));
+            self.affect(|at| at.ins().$store_instruction(TRUSTED, word, base, to.offset));
         }
     )*};
 }
@@ -186,7 +197,7 @@ impl Ir {
         let block = function.dfg.make_block();
         function.layout.append_block(block);
         let parameters = (0..parameters).map(|_| Word::Computed(function.dfg.append_block_param(block, I64))).collect();
-        (Ir { function: RefCell::new(function), block: Cell::new(block) }, parameters)
+        (Ir { function: RefCell::new(function), block: Cell::new(block), effects: Cell::new(0) }, parameters)
     }
 
     pub fn finish(self) -> Function {
@@ -201,6 +212,45 @@ impl Ir {
         build(&mut FuncCursor::new(&mut self.function.borrow_mut()).at_bottom(self.block.get()))
     }
 
+    fn affect<R>(&self, build: impl FnOnce(&mut FuncCursor) -> R) -> R {
+        self.effects.update(|count| count + 1);
+        self.insert(build)
+    }
+
+    /// Emits stores or calls that do not count as effects.
+    pub fn harmlessly<R>(&self, emit: impl FnOnce() -> R) -> R {
+        let (effects, result) = (self.effects.get(), emit());
+        self.effects.set(effects);
+        result
+    }
+
+    pub fn mark(&self) -> Mark {
+        let ((block, _), heat) = (self.new_block(0), self.heat());
+        self.jump(block, &[]);
+        self.switch_to(block, heat);
+        Mark { block, effects: self.effects.get() }
+    }
+
+    pub fn has_effect_since(&self, mark: Mark) -> bool {
+        self.effects.get() > mark.effects
+    }
+
+    /// Removes all that has been emitted since the mark, which must all be in blocks that are newer.
+    pub fn roll_back(&self, mark: Mark) {
+        let layout = &mut self.function.borrow_mut().layout;
+        while let Some(block) = layout.last_block() {
+            while let Some(instruction) = layout.last_inst(block) {
+                layout.remove_inst(instruction);
+            }
+            if block == mark.block {
+                break;
+            }
+            layout.remove_block(block);
+        }
+        self.block.set(mark.block);
+        self.effects.set(mark.effects);
+    }
+
     fn is_float(&self, word: Word) -> bool {
         matches!(word, Word::Computed(value) if self.function.borrow().dfg.value_type(value) == F64)
     }
@@ -213,6 +263,7 @@ impl Ir {
                 self.insert(|at| at.ins().bitcast(I64, MemFlagsData::new(), value))
             }
             Word::Computed(value) => value,
+            Word::Absent => self.affect(|at| at.ins().iconst(I64, 0)),
         }
     }
 
@@ -220,7 +271,10 @@ impl Ir {
         match word {
             Word::Constant(bits) => self.insert(|at| at.ins().f64const(f64::from_bits(bits as u64))),
             Word::Computed(value) if self.is_float(word) => value,
-            Word::Computed(value) => self.insert(|at| at.ins().bitcast(F64, MemFlagsData::new(), value)),
+            _ => {
+                let bits = self.integer(word);
+                self.insert(|at| at.ins().bitcast(F64, MemFlagsData::new(), bits))
+            }
         }
     }
 
@@ -289,7 +343,7 @@ impl Ir {
     pub fn store(&self, to: Address, word: impl Into<Word>) {
         let (base, word) = (self.integer(to.base), word.into());
         let value = if self.is_float(word) { self.float(word) } else { self.integer(word) };
-        self.insert(|at| at.ins().store(TRUSTED, value, base, to.offset));
+        self.affect(|at| at.ins().store(TRUSTED, value, base, to.offset));
     }
 
     /// Copies at least 16 bytes.
@@ -297,7 +351,7 @@ impl Ir {
         let (from, to, unaligned) = (self.integer(from), self.integer(to), MemFlagsData::new().with_notrap());
         for offset in (0..size).step_by(16).map(|offset| offset.min(size - 16)) {
             let part = self.insert(|at| at.ins().load(I64X2, unaligned, from, offset));
-            self.insert(|at| at.ins().store(unaligned, part, to, offset));
+            self.affect(|at| at.ins().store(unaligned, part, to, offset));
         }
     }
 
@@ -417,7 +471,7 @@ impl Ir {
     pub fn call(&self, function: Word, arguments: &[Word], results: usize) -> Words {
         let arguments: SmallVec<[ir::Value; 6]> = arguments.iter().map(|word| self.integer(*word)).collect();
         let function = self.integer(function);
-        self.insert(|at| {
+        self.affect(|at| {
             let signature = signature(at.func.signature.call_conv, arguments.len(), results);
             let signature = at.func.import_signature(signature);
             let call = at.ins().call_indirect(signature, function, &arguments);

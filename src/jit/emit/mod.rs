@@ -8,6 +8,7 @@
 
 mod control;
 pub mod frames;
+pub mod inlining;
 pub mod ir;
 pub mod numbers;
 mod operands;
@@ -54,6 +55,8 @@ pub struct Subject<'a> {
     /// It is not a file or an `eval`.
     pub is_sub: bool,
     pub profile: &'a Profile,
+    /// Those of the bodies that it has been seen to call, and that they have.
+    pub callees: &'a [&'a Profile],
     /// Which recording is the latest. Zero means that there has been none.
     pub recording: u32,
     pub is_eager: bool,
@@ -105,12 +108,11 @@ impl Compiler {
     }
 
     pub fn compile(&self, subject: &Subject, plan: &Plan, listing: Listing) -> Result<(Assembled, Listed), String> {
-        static IDS: AtomicU64 = AtomicU64::new(1);
         let is_unprofiled = subject.recording == 0;
         let is_entry = |op: OpRef| is_unprofiled && plan.start.is_some_and(|start| std::ptr::eq(start, op));
         let ordinary: Vec<OpRef> =
             plan.nodes.iter().filter(|node| node.is_entry || is_entry(node.op)).map(|node| node.op).collect();
-        let first_id = IDS.fetch_add((FIRST_ORDINARY + ordinary.len()) as u64, Ordering::Relaxed);
+        let first_id = new_ids(FIRST_ORDINARY + ordinary.len());
         // No instruction pushes more than one value, and a loop that piles them up checks for itself.
         let (room, start) = (plan.native_count() + 2, if is_unprofiled { None } else { plan.start });
         let listed = Listed { first_id, room, start, ordinary };
@@ -131,6 +133,12 @@ impl Compiler {
         let listing = ir_text.map(|ir| format!("{ir}\n{}", code.vcode.as_deref().unwrap_or_default()));
         Ok((Assembled { bytes: code.code_buffer().to_vec(), data, listing }, listed))
     }
+}
+
+/// The first of so many numbers that nothing else in the process has.
+fn new_ids(count: usize) -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(count as u64, Ordering::Relaxed)
 }
 
 /// What native code for one op would be like.
@@ -168,6 +176,9 @@ pub struct Emitter<'a> {
     blocks: Blocks,
     /// Where the code of each op that has been reached starts, and what is known there.
     pending: HashMap<usize, (Block, State)>,
+    /// The calls that are being inlined, the innermost last.
+    inlinings: Vec<inlining::Inlining>,
+    inlining_budget: u32,
 
     // Of the op that is being emitted
     pub op: OpRef,
@@ -194,6 +205,8 @@ impl<'a> Emitter<'a> {
             entry_index: parameters[1],
             depth_left: parameters[2],
             pending: HashMap::new(),
+            inlinings: Vec::new(),
+            inlining_budget: 0,
             op: subject.body.root.get(),
             feedback,
             inputs: SmallVec::new(),
@@ -218,11 +231,16 @@ impl<'a> Emitter<'a> {
 
     fn instruction(&mut self, op: OpRef, feedback: &'a Feedback) -> Option<()> {
         (self.op, self.feedback, self.inputs, self.failure) = (op, feedback, feedback::inputs(op), None);
-        if self.subject.scope.is_some() { self.ruby_instruction() } else { self.perl_instruction() }
+        match (self.subject.scope, self.is_inlining()) {
+            (Some(_), false) => self.ruby_instruction(),
+            (Some(_), true) => self.inlined_ruby_instruction(),
+            (None, false) => self.perl_instruction(),
+            (None, true) => self.inlined_perl_instruction(),
+        }
     }
 
     pub fn expect_to_rejoin(&mut self) {
-        self.survey.rejoins = true;
+        self.survey.rejoins |= !self.is_inlining();
     }
 
     /// How many values the code may push without checking for room.

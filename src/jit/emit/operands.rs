@@ -68,11 +68,21 @@ impl<'a> Emitter<'a> {
                 Entry::Stored(kinds) if kinds.is_within(Kinds::DIRECT) || !is_indirect => {
                     return Some(self.stored_input(input.depth, kinds, expected));
                 }
-                _ => {
-                    self.flush();
+                Entry::Held(cell) if cell.kinds == Kinds::ALIAS => {
+                    let content = self.cell_content(cell.payload, Purpose::Read);
+                    return Some(self.read(content, expected));
+                }
+                entry => {
+                    if let Entry::Held(_) = entry {
+                        self.flush();
+                    }
                     self.follow_slot(self.stack_address(input.depth as i32).into(), seen)
                 }
             },
+            Operand::Argument(index) if self.is_inlining() => {
+                let argument = self.inlined_argument(index)?;
+                return Some(self.narrow(argument, expected));
+            }
             Operand::Argument(index) => {
                 let argument = self.argument(index, seen);
                 self.follow_slot(argument, seen)
@@ -100,6 +110,10 @@ impl<'a> Emitter<'a> {
     /// How many of the op's inputs are on the stack.
     pub fn taken(&self) -> usize {
         self.inputs.iter().map(|input| input.operand.taken()).sum()
+    }
+
+    pub fn input_count(&self) -> usize {
+        self.inputs.len()
     }
 
     pub fn operand(&self, index: usize) -> Operand {
@@ -156,13 +170,8 @@ impl<'a> Emitter<'a> {
 
     pub fn choose(&self, condition: Condition, yes: Address, no: Address) -> Address {
         match condition {
-            Condition::Known(truth) => {
-                if truth {
-                    yes
-                } else {
-                    no
-                }
-            }
+            Condition::Known(true) => yes,
+            Condition::Known(false) => no,
             _ => self.ir.select(condition, self.ir.locate(yes), self.ir.locate(no)).at(0),
         }
     }

@@ -70,12 +70,26 @@ pub struct State {
     pub window: Option<Storage>,
     /// Nothing can have been released for its destructor since that was last checked.
     pub is_clean: bool,
+    pub inlined: Option<super::inlining::InlinedFrame>,
 }
 
 impl State {
     pub fn new(top: Word, base: Word) -> State {
-        let (stack, locals, storages, classes, outer_bases, frame, window, is_clean) = Default::default();
-        State { anchor: top, height: 0, base, stack, locals, storages, classes, outer_bases, frame, window, is_clean }
+        let (height, stack, locals, storages, classes, outer_bases, frame, window, is_clean) = Default::default();
+        State {
+            anchor: top,
+            height,
+            base,
+            stack,
+            locals,
+            storages,
+            classes,
+            outer_bases,
+            frame,
+            window,
+            is_clean,
+            inlined: None,
+        }
     }
 
     /// `blank`, with the kinds that are known here. The stack must have been flushed.
@@ -108,6 +122,11 @@ impl State {
 
     pub fn forget(&mut self, local: Local) {
         self.locals.retain(|(other, _)| *other != local);
+    }
+
+    /// How many values have been pushed since the top was last read from the machine.
+    pub fn pushed(&self) -> i32 {
+        self.height
     }
 
     pub fn storage(&self, container: Word) -> Option<Storage> {
@@ -268,6 +287,9 @@ impl Emitter<'_> {
     /// Makes the machine's stack whole, without what is only in registers. A call that may allocate needs that, since
     /// running out of memory ends the program from where it stands.
     pub fn prepare_to_allocate(&self) {
+        if self.is_inlining() {
+            return;
+        }
         let held = self.state.stack.iter().filter(|entry| !matches!(entry, Entry::Stored(_))).count();
         self.ir.store(self.vm.at(self.layout.stack_top), self.ir.locate(self.stack_address(held as i32 - 1)));
     }

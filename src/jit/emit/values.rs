@@ -156,12 +156,20 @@ impl Emitter<'_> {
         }
     }
 
+    pub(super) fn overwrite(&self, address: Address, old: Kinds, item: Item) {
+        if old.is_single() && old == item.kinds {
+            self.store_payload(address, item);
+        } else {
+            self.store_item(address, item);
+        }
+    }
+
     /// Stores over a value that is one of `old`, and that owns nothing or will be released. The item must be owned.
     pub fn write(&mut self, place: Place, old: Kinds, item: Item) {
-        if old.is_single() && old == item.kinds {
-            self.store_payload(place.address, item);
-        } else {
-            self.store_item(place.address, item);
+        match (self.is_inlining(), place.local) {
+            (false, _) => self.overwrite(place.address, old, item),
+            (true, None) => self.write_inlined(place.address, old, item),
+            (true, Some(_)) => {}
         }
         place.local.inspect(|local| self.state.learn(*local, Known { kinds: item.kinds, item: Some(item.borrowed()) }));
     }
@@ -171,8 +179,11 @@ impl Emitter<'_> {
         if item.kinds.contains(Kinds::STR) { self.ir.and(item.payload, !1) } else { item.payload }.at(header::COUNT)
     }
 
-    /// The same item, with a count of its own.
+    /// The same item, with a count of its own. Inlined code needs none, since it frees nothing.
     pub fn own(&self, item: Item) -> Item {
+        if self.is_inlining() {
+            return item;
+        }
         if !item.is_owned {
             self.ir.when(!self.is(item, Kinds::OWNS_NOTHING), Heat::Hot, &[], || {
                 let count = self.count_of(item);
@@ -246,9 +257,21 @@ impl Emitter<'_> {
         result
     }
 
-    /// Calls a helper that gives an [`Answer`].
-    pub fn call_for_answer(&mut self, helper: Word, arguments: &[Word]) -> Condition {
-        equal(self.call_for_word(helper, arguments), Answer::Yes as i64)
+    /// As [`call_for_word`](Self::call_for_word), for a helper that changes nothing and knows nothing of the frame.
+    pub fn query(&mut self, helper: Word, arguments: &[Word]) -> Word {
+        self.prepare_to_allocate();
+        let result = self.call_purely(helper, arguments, 1)[0];
+        self.guard(!equal(result, 0));
+        result
+    }
+
+    pub fn call_purely(&self, helper: Word, arguments: &[Word], results: usize) -> Words {
+        self.ir.harmlessly(|| self.ir.call(helper, arguments, results))
+    }
+
+    /// Queries a helper that gives an [`Answer`].
+    pub fn ask(&mut self, helper: Word, arguments: &[Word]) -> Condition {
+        equal(self.query(helper, arguments), Answer::Yes as i64)
     }
 }
 

@@ -125,8 +125,7 @@ impl Emitter<'_> {
         if left.kinds | right.kinds == Kinds::STR
             && matches!(binary.operator, Binary::StringEqual | Binary::StringNotEqual)
         {
-            let are_equal =
-                self.call_for_answer(helper!(are_equal), &[left.tag, left.payload, right.tag, right.payload]);
+            let are_equal = self.ask(helper!(are_equal), &[left.tag, left.payload, right.tag, right.payload]);
             return Some(if binary.operator == Binary::StringEqual { are_equal } else { !are_equal });
         }
         let answer = self.generic_arithmetic(self.operation(binary), [left, right], Kinds::TRUTH);
@@ -138,7 +137,7 @@ impl Emitter<'_> {
         let (operator, domain) = (Word::address_of(operation.operator), Word::address_of(operation.domain));
         self.prepare_to_allocate();
         let result =
-            self.ir.call(helper!(apply), &[left.tag, left.payload, right.tag, right.payload, operator, domain], 2);
+            self.call_purely(helper!(apply), &[left.tag, left.payload, right.tag, right.payload, operator, domain], 2);
         self.narrow(Item::returned(Kinds::OWNS_NOTHING, &result), kinds)
     }
 

@@ -3,17 +3,17 @@
 //! The caller pushes the frame, and the callee makes its own locals, so a call needs to know nothing of the sub that it
 //! finds. The callee releases those locals, and the caller pops the frame and the arguments.
 
+use crate::jit::emit::Emitter;
 use crate::jit::emit::frames::Return;
+use crate::jit::emit::inlining::{Coverage, InlinedFrame};
 use crate::jit::emit::ir::{Condition, Heat, Word, below, equal};
-use crate::jit::emit::values::{Borrowed, Item, helper};
-use crate::jit::emit::{Emitter, Place, Storage};
-use crate::jit::feedback::{Events, Seen, Traits};
+use crate::jit::emit::values::{Item, helper};
+use crate::jit::feedback::{Events, Profile};
 use crate::jit::kinds::Kinds;
 use crate::jit::layout::{NATIVE_START, VALUE, frame, header};
-use crate::machine::{Arguments, DEEP_RECURSION, Frame, FrameKind, Machine, accessor_of};
+use crate::machine::{Arguments, DEEP_RECURSION, Frame, FrameKind, Machine};
 use crate::optree::instruction::perl::Callee;
-use crate::optree::{Arity, Instruction, OpCode, OpRef, Operand};
-use crate::pp::perl::instructions::calls;
+use crate::optree::{Instruction, OpCode};
 use crate::runtime::Want;
 use crate::value::Value;
 
@@ -29,17 +29,7 @@ extern "C" fn drop_arguments(vm: &mut Machine, bottom: usize) {
     vm.stack.truncate(bottom);
 }
 
-/// The address of the method that the call site has found before for this invocant, which the site keeps alive.
-extern "C" fn known_method(vm: &Machine, op: OpRef, invocant: &Value) -> usize {
-    calls::known_method(vm, op, Some(invocant)).map_or(0, |code| code.header().address())
-}
-
-extern "C" fn read_accessor(vm: &Machine, op: OpRef, invocant: Borrowed) -> Value {
-    let accessor = calls::known_method(vm, op, Some(&invocant)).as_ref().and_then(accessor_of);
-    accessor.and_then(|accessor| calls::read_field(&invocant, accessor)).unwrap_or(Value::Missing)
-}
-
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     /// The start of the entry for native callers.
     pub(in crate::jit) fn make_locals(&mut self, room: usize) {
         let (count, top) =
@@ -56,79 +46,27 @@ impl Emitter<'_> {
         self.ir.switch_to(done, Heat::Hot);
     }
 
-    /// The arguments, and a guard that they are still on the stack.
-    fn window(&mut self) -> Storage {
-        self.state.window.unwrap_or_else(|| {
-            let frame = self.frame();
-            self.guard(equal(self.ir.load8(frame.at(frame::ARGUMENTS)), Arguments::Window as u8));
-            let count =
-                self.ir.sub(self.ir.load32(frame.at(frame::BASE)), self.ir.load32(frame.at(frame::FIRST_ARGUMENT)));
-            *self
-                .state
-                .window
-                .insert(Storage { items: self.ir.sub(self.state.base, self.ir.scaled(count, VALUE)), extent: count })
-        })
-    }
-
-    /// An argument as it was passed. If it has been `seen` past the end, it is undefined there.
-    pub(in crate::jit) fn argument(&mut self, index: u32, seen: &Seen) -> Place {
-        let window = self.window();
-        let (is_passed, address) = (below(index, window.extent), window.items.at(index as i32 * VALUE));
-        if seen.has(Traits::ABSENT) {
-            return self.choose(is_passed, address, Word::address_of(Value::UNDEF).at(0)).into();
-        }
-        self.guard(is_passed);
-        address.into()
-    }
-
-    pub(super) fn argument_count(&mut self) -> Option<()> {
-        if self.op.want() != Want::Scalar {
-            return None;
-        }
-        let count = self.window().extent;
-        self.deliver(None, Item::of(Kinds::INT, count))
-    }
-
-    pub(super) fn check_arguments(&mut self, arity: &Arity) -> Option<()> {
-        let count = self.window().extent;
-        self.guard(below(self.ir.sub(count, arity.required), arity.optional + 1));
-        self.proceed();
-        Some(())
-    }
-
-    /// Leaving part of the way through is harmless: the interpreter assigns them all again.
-    pub(super) fn bind_arguments(&mut self, variables: &[Operand]) -> Option<()> {
-        for (index, variable) in variables.iter().enumerate() {
-            let (value, place) = (self.input(index, Kinds::DIRECT)?, self.local(variable.local_slot()?));
-            let old = self.check(place, Kinds::OWNS_NOTHING);
-            self.write(place, old, self.own(value));
-        }
-        self.proceed();
-        Some(())
-    }
-
-    pub(super) fn shift_argument(&mut self, target: Operand) -> Option<()> {
-        let (target, window) = (self.target(target)?, self.window());
-        self.guard(!equal(window.extent, 0));
-        let (value, first) = (self.input(0, Kinds::DIRECT)?, self.frame().at(frame::FIRST_ARGUMENT));
-        self.ir.store32(first, self.ir.add(self.ir.load32(first), 1));
-        self.state.window =
-            Some(Storage { items: self.ir.add(window.items, VALUE), extent: self.ir.add(window.extent, -1) });
-        self.deliver(target, value)
-    }
-
     /// `callee` is absent if the sub is on top of the stack.
     pub(super) fn call(&mut self, callee: Option<Callee>) -> Option<()> {
-        if self.feedback.has(Events::ACCESSOR) && !self.feedback.has(Events::FRAME) {
-            return self.call_accessor();
-        }
         let count = matches!(self.op.instruction(), Instruction::Call(_)).then(|| self.op.arity());
-        self.write_back();
         let code = self.find_callee(callee, count)?;
         self.guard(equal(self.ir.load(code.at(self.layout.code_definition)), self.layout.compiled_tag));
-        let depth = self.ir.load32(code.at(self.layout.code_depth));
+        let (depth, body) =
+            (self.ir.load32(code.at(self.layout.code_depth)), self.ir.load(code.at(self.layout.code_body)));
         self.guard(!equal(depth, DEEP_RECURSION - 1));
-        let start = self.ir.load(self.ir.load(code.at(self.layout.code_body)).at(NATIVE_START));
+        let coverage = self.inline_subs(code, body);
+        if self.suffices(coverage) {
+            self.fail();
+            return Some(());
+        }
+        if self.is_inlining() {
+            return None;
+        }
+        if self.feedback.has(Events::ACCESSOR) && !self.feedback.has(Events::FRAME) {
+            return self.call_accessor(body);
+        }
+        self.write_back();
+        let start = self.ir.load(body.at(NATIVE_START));
         let frame_count = self.guard_call(start);
 
         self.own(Item::of(Kinds::CODE, code));
@@ -140,37 +78,45 @@ impl Emitter<'_> {
         Some(())
     }
 
-    fn call_accessor(&mut self) -> Option<()> {
-        let invocant = self.input(0, Kinds::DIRECT)?;
-        let field = self.call_for_value(
-            helper!(read_accessor),
-            &[self.vm, Word::address_of(self.op), invocant.tag, invocant.payload],
-            Kinds::DIRECT,
-        );
-        self.discard(1);
-        self.give_to_caller(field);
-        Some(())
+    /// Inlines each sub that the op has been seen to call, and returns the least coverage.
+    fn inline_subs(&mut self, code: Word, body: Word) -> Coverage {
+        let (first, count) = (self.input_count() - self.taken(), self.taken());
+        let callees: Vec<_> = self.callees().collect();
+        let finish = |emitter: &mut Self, result| {
+            let result = emitter.consume_inputs(result);
+            emitter.give_to_caller(result);
+        };
+        let inline = |callee: &'a Profile| {
+            let enter = |emitter: &mut Self| {
+                emitter.guard_body(body, callee);
+                let arguments = (first..first + count).map(|index| emitter.input(index, Kinds::DIRECT));
+                let frame = InlinedFrame {
+                    arguments: arguments.collect::<Option<_>>()?,
+                    code: Some(code),
+                    ..Default::default()
+                };
+                Some((frame, Vec::new()))
+            };
+            if callee.body.label.is_lvalue { Coverage::Nothing } else { self.inline(callee, enter, finish) }
+        };
+        let least = callees.into_iter().map(inline).min().unwrap_or(Coverage::Nothing);
+        if self.feedback.has(Events::OTHER_CALLEE | Events::IRREGULAR) { least.min(Coverage::Part) } else { least }
     }
 
     fn find_callee(&mut self, callee: Option<Callee>, count: Option<usize>) -> Option<Word> {
-        let code = match callee {
-            Some(Callee::Named(glob)) => self.glob_slot(glob, self.layout.slots_code),
-            Some(Callee::Method(_)) => {
-                let invocant = match count {
-                    Some(count) => self.ir.locate(self.stack_address(count as i32 - 1)),
-                    None => self.address_at_height(self.last_mark()),
-                };
-                self.guard(below(invocant, self.top()));
-                self.ir.call(helper!(known_method), &[self.vm, Word::address_of(self.op), invocant], 1)[0]
+        match callee {
+            Some(Callee::Named(glob)) => {
+                let code = self.glob_slot(glob, self.layout.slots_code);
+                self.guard(!equal(code, 0));
+                Some(code)
             }
+            Some(Callee::Method(call)) => self.find_method(call, count),
             Some(Callee::Variable(_)) | None => {
                 let code = self.input(0, Kinds::CODE)?;
                 self.guard_not_overloaded(code, &self.seen_input(0), self.layout.class_plain_dereference_at);
-                return Some(code.payload);
+                Some(code.payload)
             }
-        };
-        self.guard(!equal(code, 0));
-        Some(code)
+        }
     }
 
     /// Returns the height of its base. `count` is absent if the arguments are above a mark.
@@ -226,8 +172,8 @@ impl Emitter<'_> {
     }
 
     /// Delivers the result of a call, whose context may be that of the running sub.
-    fn give_to_caller(&mut self, result: Item) {
-        if self.op.want() == Want::Caller {
+    pub(super) fn give_to_caller(&mut self, result: Item) {
+        if self.op.want() == Want::Caller && !self.is_inlining() {
             let frame = self.frame();
             let is_wanted = self.fork(equal(self.ir.load8(frame.at(frame::WANT)), Want::Void as u8));
             self.release(result);

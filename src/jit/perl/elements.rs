@@ -140,7 +140,7 @@ impl Emitter<'_> {
         }
         let arguments = [self.vm, container, key.tag, key.payload, Word::address_of(element)];
         let found = match purpose {
-            Purpose::Read => self.call_for_word(helper!(find_in_hash), &arguments),
+            Purpose::Read => self.query(helper!(find_in_hash), &arguments),
             Purpose::Write => self.call_on_container(helper!(place_in_hash), &arguments),
         };
         Some(found.at(0).into())

@@ -1,9 +1,11 @@
 //! Native code for Perl's instructions. Each mirrors the fast path in `pp/perl/instructions`, and `None` means that the
 //! instruction is left to that.
 
+mod arguments;
 mod arithmetic;
 mod calls;
 mod elements;
+mod methods;
 mod observe;
 mod regions;
 mod scalars;
@@ -52,6 +54,7 @@ impl Emitter<'_> {
 
             Call(callee) | CallList(callee) => self.call(Some(*callee)),
             CallComputed => self.call(None),
+            MethodStart(start) => self.start_method(start),
             CheckArguments(arity) => self.check_arguments(arity),
             BindArguments(list) => self.bind_arguments(list.scalars),
             ShiftArgument(target) => self.shift_argument(*target),
@@ -60,6 +63,26 @@ impl Emitter<'_> {
             ReturnList => self.return_list(),
 
             // The rest spend their time in the runtime, where native code would save them little.
+            _ => None,
+        }
+    }
+
+    /// An instruction of a sub that has no frame. Those that deal in regions or lists need one.
+    pub(super) fn inlined_perl_instruction(&mut self) -> Option<()> {
+        use Instruction::*;
+        match self.op.instruction() {
+            Return(_) => self.return_inlined(),
+            ReturnList if self.state.pushed() == 1 && !self.op.is(crate::optree::OpCode::Return) => {
+                self.return_inlined()
+            }
+            Constant(_) | Load(_) | LoadPlace(_) | Store(_) | Binary(_) | Increment(_) | Function(_) | Cleanup => {
+                self.perl_instruction()
+            }
+            Container(_) | ElementRead(_) | ElementStore(_) | ElementUpdate(_) => self.perl_instruction(),
+            TestCompare(_) | TestValue(_) | TestElement(_) | Logical(_) => self.perl_instruction(),
+            Call(_) | MethodStart(_) | CheckArguments(_) | BindArguments(_) | ShiftArgument(_) | Arguments => {
+                self.perl_instruction()
+            }
             _ => None,
         }
     }

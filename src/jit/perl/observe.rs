@@ -1,10 +1,11 @@
 //! Records what one of Perl's instructions is about to work on. It changes nothing.
 
+use crate::optree::Body;
 use smallvec::SmallVec;
 
 use super::cleared_by;
 use crate::jit::feedback::{Events, Feedback, Input, Traits, inputs};
-use crate::machine::{Machine, accessor_of};
+use crate::machine::{Machine, body_of};
 use crate::optree::instruction::perl::{Callee, Element, ElementUse, Iterate};
 use crate::optree::regions::State;
 use crate::optree::{Instruction, OpCode, OpRef, Operand};
@@ -14,16 +15,17 @@ use crate::runtime::Want;
 use crate::runtime::perl::number::is_whole;
 use crate::runtime::perl::numify;
 use crate::runtime::perl::operators::{Binary, Domain, quietly};
-use crate::value::{Definition, Value, peek, released};
+use crate::value::{Value, peek, released};
 
-pub fn observe(vm: &Machine, op: OpRef, feedback: &mut Feedback) {
+/// Returns the body that it is about to call, if any.
+pub fn observe(vm: &Machine, op: OpRef, feedback: &mut Feedback) -> Option<&'static Body> {
     use Instruction::*;
     if released::length() > 0 {
         feedback.note(Events::RELEASED);
     }
     match op.instruction() {
-        Generic(_) => return,
-        ReturnList if !has_one_result(vm, op, feedback) => return,
+        Generic(_) => return None,
+        ReturnList if !has_one_result(vm, op, feedback) => return None,
         _ => {}
     }
     let values: SmallVec<[&Value; 4]> =
@@ -59,11 +61,12 @@ pub fn observe(vm: &Machine, op: OpRef, feedback: &mut Feedback) {
         LeaveRegion(region) if region.iteration.is_some() => {
             _ = feedback.found.note_content(vm.stack.local(region.state(State::Items)))
         }
-        Call(callee) | CallList(callee) => note_callee(vm, op, feedback, callee),
+        Call(callee) | CallList(callee) => return note_callee(vm, op, feedback, callee),
         Arguments | CheckArguments(_) if vm.window().is_none() => feedback.note(Events::IRREGULAR),
         Return(_) | ReturnList => note_return(vm, feedback),
         _ => {}
     }
+    None
 }
 
 /// A variable as it is stored.
@@ -149,18 +152,20 @@ fn note_element<'a>(vm: &'a Machine, feedback: &mut Feedback, element: &Element,
     feedback.found.note(vm, found)
 }
 
-fn note_callee(vm: &Machine, op: OpRef, feedback: &mut Feedback, callee: &Callee) {
+fn note_callee(vm: &Machine, op: OpRef, feedback: &mut Feedback, callee: &Callee) -> Option<&'static Body> {
     let is_fixed = matches!(op.instruction(), Instruction::Call(_));
     let bottom = if is_fixed { vm.stack.height() - op.arity() } else { vm.marks.last().copied().unwrap_or_default() };
     let code = match callee {
         Callee::Method(_) => calls::known_method(vm, op, vm.stack.at(bottom)),
         _ => calls::plain_callee(vm, callee).cloned(),
     };
-    let Some(code) = code.filter(|code| matches!(*code.definition.borrow(), Definition::Compiled { .. })) else {
-        return feedback.note(Events::IRREGULAR);
+    let Some(body) = code.as_ref().and_then(body_of) else {
+        feedback.note(Events::IRREGULAR);
+        return None;
     };
-    let is_accessor = callee.is_method() && is_fixed && op.arity() == 1 && accessor_of(&code).is_some();
+    let is_accessor = callee.is_method() && is_fixed && op.arity() == 1 && body.accessor.get().is_some();
     feedback.note(if is_accessor { Events::ACCESSOR } else { Events::FRAME });
+    is_fixed.then_some(body)
 }
 
 fn note_return(vm: &Machine, feedback: &mut Feedback) {

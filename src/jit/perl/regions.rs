@@ -207,9 +207,9 @@ impl Emitter<'_> {
         self.own_stack();
         let helper =
             if variable.glob().is_some() { helper!(next_element::<true>) } else { helper!(next_element::<false>) };
-        let is_bound = self.call_for_answer(helper, &[self.vm, Word::address_of(region), Word::address_of(variable)]);
+        let answer = self.call_for_word(helper, &[self.vm, Word::address_of(region), Word::address_of(variable)]);
         self.forget_iteration(region);
-        self.branch(is_bound);
+        self.branch(equal(answer, Answer::Yes as i64));
         Some(())
     }
 

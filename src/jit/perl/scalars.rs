@@ -28,8 +28,11 @@ fn helper_for(function: Builtin) -> Word {
 
 impl Emitter<'_> {
     pub(in crate::jit) fn capture(&mut self, index: u32) -> Place {
-        let frame = self.frame();
-        self.ir.load(frame.at(self.layout.frame_captures.items)).at(index as i32 * VALUE).into()
+        let captures = match self.state.inlined.as_ref().and_then(|frame| frame.code) {
+            Some(code) => code.at(self.layout.code_captures.items),
+            None => self.frame().at(self.layout.frame_captures.items),
+        };
+        self.ir.load(captures).at(index as i32 * VALUE).into()
     }
 
     /// One of the slots of a glob, by its offset.
@@ -84,13 +87,16 @@ impl Emitter<'_> {
         let place = match variable {
             Operand::Local { slot, .. } => {
                 self.push_variable(slot);
-                return Some(self.proceed());
+                self.proceed();
+                return Some(());
             }
             Operand::Captured { index, .. } => {
                 let capture = self.capture(index);
                 self.read(capture, Kinds::ALIAS)
             }
             Operand::Global(glob) => Item::of(Kinds::ALIAS, self.global_cell(glob)),
+            // Arithmetic can change a variable that holds a float, so only anything else may be a copy.
+            Operand::Argument(_) if self.is_inlining() => self.input(0, Kinds::DIRECT - Kinds::FLOAT)?,
             Operand::Argument(index) => {
                 let argument = self.argument(index, &Seen::default());
                 self.read(argument, Kinds::ANY - Kinds::UNDEF - Kinds::MISSING)
@@ -144,7 +150,7 @@ impl Emitter<'_> {
             return Condition::Floats(FloatCC::NotEqual, value.payload, Word::float(0.0));
         }
         if !value.kinds.is_within(always_true | Kinds::INT | Kinds::UNDEF | Kinds::FALSE) {
-            return self.call_for_answer(helper!(simple_truth), &[value.tag, value.payload]);
+            return self.ask(helper!(simple_truth), &[value.tag, value.payload]);
         }
         if value.kinds.intersects(Kinds::REFERENCE) {
             self.guard_not_overloaded(value, seen, self.layout.class_not_overloaded_at);

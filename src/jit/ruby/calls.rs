@@ -4,11 +4,13 @@
 
 use super::observe::{Action, Method, Target};
 use super::operators::{UNUSUAL, append};
+use crate::jit::emit::inlining::{Coverage, InlinedFrame};
 use crate::jit::emit::ir::{IntCC, Word, compare, equal};
 use crate::jit::emit::values::{Borrowed, Item, helper};
 use crate::jit::emit::{Absence, Emitter, Place, Purpose, Variable};
 use crate::jit::feedback::{Events, Seen};
 use crate::jit::kinds::Kinds;
+use crate::jit::layout::NATIVE_START;
 use crate::jit::layout::{SERIAL, VALUE, address_of, frame};
 use crate::machine::ruby::Role;
 use crate::machine::{Frame, FrameKind};
@@ -28,11 +30,10 @@ extern "C" fn new_object(state: &State, class: Borrowed) -> Value {
 impl Emitter<'_> {
     pub(super) fn send(&mut self) -> Option<()> {
         let targets = &self.feedback.targets.methods;
-        let (last, others) = targets.split_last()?;
-        if targets.iter().any(|target| matches!(target.action, Action::Enter(_))) {
-            self.flush();
-        }
         let receiver = self.input(0, Kinds::DIRECT)?;
+        let is_known = |target: &&Target| self.state.classes.contains(&(receiver.payload, target.serial));
+        let targets = targets.iter().find(is_known).map_or(&targets[..], std::slice::from_ref);
+        let (last, others) = targets.split_last()?;
         let argument = if targets.iter().any(|target| matches!(target.action, Action::Write(..))) {
             self.input(1, Kinds::DIRECT)?
         } else {
@@ -52,7 +53,14 @@ impl Emitter<'_> {
         let receiver = self.narrow(receiver, target.receiver);
         self.guard_class(target, receiver.payload)?;
         match &target.action {
-            Action::Enter(method) => self.enter(method, receiver),
+            Action::Enter(method) => {
+                let coverage = self.inline_method(method, receiver);
+                if self.suffices(coverage) {
+                    self.fail();
+                    return Some(());
+                }
+                self.enter(method, receiver)
+            }
             Action::Read(seen) => {
                 let (place, expected) =
                     (self.field_of(receiver.payload, seen, Purpose::Read)?, self.expected(seen, Kinds::DIRECT)?);
@@ -86,12 +94,26 @@ impl Emitter<'_> {
         Some(())
     }
 
+    fn inline_method(&mut self, method: &Method, receiver: Item) -> Coverage {
+        let Some(site) = self.op.call_site().filter(|site| site.block == BlockArgument::None) else {
+            return Coverage::Nothing;
+        };
+        let callee = self.callees().find(|callee| address_of(callee.body) == method.body);
+        let (Some(callee), Role::Ordinary) = (callee, method.activation.role) else { return Coverage::Nothing };
+        let enter = |emitter: &mut Self| {
+            emitter.guard_body(method.body.into(), callee);
+            let arguments = (1..=site.argument_count as usize).map(|index| emitter.input(index, Kinds::DIRECT));
+            Some((InlinedFrame::default(), [Some(receiver)].into_iter().chain(arguments).collect::<Option<_>>()?))
+        };
+        self.inline(callee, enter, |emitter, result| _ = emitter.deliver(None, result))
+    }
+
     fn enter(&mut self, method: &Method, receiver: Item) -> Option<()> {
         let (site, is_constructor) = (self.op.call_site()?, method.activation.role == Role::Constructor);
-        if method.slot_count > MOST_LOCALS {
+        if method.slot_count > MOST_LOCALS || self.is_inlining() {
             return None;
         }
-        let start = self.ir.load(Word::from(method.native_start).at(0));
+        let start = self.ir.load(Word::from(method.body).at(NATIVE_START));
         let frame_count = self.guard_call(start);
         self.guard(self.has_room_to(self.ir.locate(self.stack_address(-2 - method.frame_size as i32))));
 

@@ -35,6 +35,18 @@ impl Emitter<'_> {
         }
     }
 
+    /// An instruction of a method that has no frame.
+    pub(super) fn inlined_ruby_instruction(&mut self) -> Option<()> {
+        use Instruction::*;
+        match self.op.instruction() {
+            LeaveScope(_) => self.return_inlined(),
+            Get(_) | Set(_) | Operator(_) | TestOperator(_) | TestTruthy(_) | ShortCircuit(_) | Send(_) => {
+                self.ruby_instruction()
+            }
+            _ => None,
+        }
+    }
+
     fn is_truthy(&mut self) -> Option<super::emit::ir::Condition> {
         let value = self.input(0, Kinds::DIRECT)?;
         Some(!self.is(value, Kinds::UNDEF | Kinds::FALSE))

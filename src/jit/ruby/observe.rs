@@ -1,5 +1,6 @@
 //! Records what one of Ruby's instructions is about to work on. It changes nothing.
 
+use crate::optree::Body;
 use smallvec::SmallVec;
 
 use crate::jit::feedback::{Events, Feedback, Input, Profile, Seen, Traits, inputs};
@@ -46,16 +47,17 @@ pub enum Action {
 #[derive(Clone, Copy)]
 pub struct Method {
     pub activation: Activation,
-    /// The address at which its body keeps that of its native code.
-    pub native_start: usize,
+    /// The address of its body.
+    pub body: usize,
     pub slot_count: u32,
     pub frame_size: u32,
     pub block_slot: Option<u32>,
 }
 
-pub fn observe(vm: &Machine, op: OpRef, profile: &mut Profile) {
+/// Returns the body of the method that it is about to call, if any.
+pub fn observe(vm: &Machine, op: OpRef, profile: &mut Profile) -> Option<&'static Body> {
     if let Instruction::Generic(_) = op.instruction() {
-        return;
+        return None;
     }
     let (reads, writes) = op.instruction().operands();
     reads.iter().chain(&writes).for_each(|operand| note_links(vm, operand, &mut profile.links));
@@ -76,10 +78,15 @@ pub fn observe(vm: &Machine, op: OpRef, profile: &mut Profile) {
             note_operator(feedback, operation, &values)
         }
         Instruction::GetConstant(site) => _ = feedback.found.note_content(&site.value.borrow()),
-        Instruction::Send(_) if note_target(vm, op, feedback, values[0]).is_none() => feedback.note(Events::IRREGULAR),
+        Instruction::Send(_) => match note_target(vm, op, feedback, values[0]) {
+            Some(Callee::Simple(scope, _)) => return Some(&scope.body),
+            Some(_) => {}
+            None => feedback.note(Events::IRREGULAR),
+        },
         Instruction::LeaveScope(_) | Instruction::LeaveBlock(_) => _ = note_leaving(vm, feedback),
         _ => {}
     }
+    None
 }
 
 fn note_links(vm: &Machine, operand: &Operand, links: &mut Vec<Kinds>) {
@@ -152,16 +159,16 @@ fn note_operator(feedback: &mut Feedback, operation: &Operation, values: &[&Valu
     }
 }
 
-fn note_target(vm: &Machine, op: OpRef, feedback: &mut Feedback, receiver: &Value) -> Option<()> {
+fn note_target(vm: &Machine, op: OpRef, feedback: &mut Feedback, receiver: &Value) -> Option<Callee> {
     let (site, class) = (op.call_site()?, vm.ruby_side.state?.plain_class_of(receiver)?);
     let (serial, count, methods) = (class.serial.get(), site.plain_count()?, &mut feedback.targets.methods);
     let method = |scope: &'static Scope, context, role| {
         let (slot_count, frame_size, block_slot) =
             (scope.body.slot_count.get(), scope.frame_size.get(), scope.block_slot);
-        let (activation, native_start) = (Activation::new(scope, context, role), address_of(&scope.body.native_start));
+        let (activation, body) = (Activation::new(scope, context, role), address_of(&scope.body));
         let is_ready =
             frame_size != Scope::UNPREPARED && scope.signature.exact == count && site.block != BlockArgument::Passed;
-        is_ready.then_some(Action::Enter(Method { activation, native_start, slot_count, frame_size, block_slot }))
+        is_ready.then_some(Action::Enter(Method { activation, body, slot_count, frame_size, block_slot }))
     };
     let action = match (site.cached(serial), receiver) {
         (Callee::Simple(scope, context), _) => method(scope, context, Role::Ordinary)?,
@@ -185,7 +192,7 @@ fn note_target(vm: &Machine, op: OpRef, feedback: &mut Feedback, receiver: &Valu
     {
         note_field(seen, receiver, field);
     }
-    Some(())
+    Some(site.cached(serial))
 }
 
 fn note_leaving(vm: &Machine, feedback: &mut Feedback) -> Option<()> {

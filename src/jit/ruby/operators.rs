@@ -111,7 +111,7 @@ impl Emitter<'_> {
         let (left, right) = (self.input(0, Kinds::DIRECT)?, self.input(1, Kinds::DIRECT)?);
         Some(match left.kinds | right.kinds {
             Kinds::SYMBOL => equal(left.payload, right.payload),
-            _ => self.call_for_answer(helper!(are_equal), &[left.tag, left.payload, right.tag, right.payload]),
+            _ => self.ask(helper!(are_equal), &[left.tag, left.payload, right.tag, right.payload]),
         })
     }
 
@@ -175,7 +175,7 @@ impl Emitter<'_> {
         } else {
             let (map, key) = (self.input(0, Kinds::MAP)?.payload, self.input(1, Kinds::DIRECT)?);
             self.guard(self.lacks(map, UNUSUAL));
-            self.call_for_word(helper!(find_in_map), &[map, key.tag, key.payload]).at(0).into()
+            self.query(helper!(find_in_map), &[map, key.tag, key.payload]).at(0).into()
         };
         let expected = self.expected(seen, Kinds::DIRECT | Kinds::MISSING)?;
         let found = self.read(place, expected);

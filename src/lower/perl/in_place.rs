@@ -30,7 +30,7 @@ fn instruction_for(op: OpRef) -> Option<Instruction> {
         OpCode::ScalarChomp if op.want() == Want::Void => Instruction::Chomp,
         OpCode::Print | OpCode::Say => Instruction::Print,
         OpCode::Split | OpCode::Match | OpCode::Substitute => for_pattern(op, op.compiled()?)?,
-        OpCode::EnterSub | OpCode::ArgCheck | OpCode::LeaveSub | OpCode::Return => for_call(op)?,
+        OpCode::EnterSub | OpCode::MethodStart | OpCode::ArgCheck | OpCode::LeaveSub | OpCode::Return => for_call(op)?,
         _ => for_logical(op).or_else(|| for_region(op))?,
     })
 }
@@ -58,7 +58,8 @@ fn for_call(op: OpRef) -> Option<Instruction> {
         (OpCode::EnterSub, _) if op.has(Flags::SHARES_ARGUMENTS | Flags::ASSIGNED | Flags::DEBUGGED) => None,
         (OpCode::EnterSub, _) => Some(Instruction::CallComputed),
         (OpCode::ArgCheck, Detail::Arity(arity)) if arity.named.is_empty() => Some(Instruction::CheckArguments(arity)),
-        (OpCode::ArgCheck, _) => None,
+        (OpCode::MethodStart, Detail::MethodStart(start)) => Some(Instruction::MethodStart(start)),
+        (OpCode::ArgCheck | OpCode::MethodStart, _) => None,
         _ if Region::outward(op.region.get()).any(takes_returns) => None,
         _ => Some(Instruction::ReturnList),
     }

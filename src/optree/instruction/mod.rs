@@ -153,6 +153,8 @@ instructions! {
     CallList(perl::Callee)            "call_list"      Call   Code    (mark -> list)  |it| it.operand() => [];
     /// A call of the sub that is on top of the stack.
     CallComputed                      "call_computed"  Call   Code    (op);
+    /// Gives a method of a `class` its `$self` and its fields.
+    MethodStart(super::MethodStart)   "method_start"   Step   Code    (op);
     CheckArguments(super::Arity)      "check_args"     Step   Code    (op);
     /// `my ($x, $y) = @_`
     BindArguments(perl::StoreList)    "bind_args"      Guard  Nothing (0 -> 0)        |it| [] => it.targets();

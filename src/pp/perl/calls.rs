@@ -1,6 +1,7 @@
 //! Calling subs and methods, and returning.
 
 use crate::machine::{Arguments, FrameKind, Machine, Next};
+use crate::optree::CachedMethod;
 use crate::optree::{Access, Detail, Flags, MethodCall, OpCode, OpRef, Region, RegionKind, context};
 use crate::pp::blocks;
 use crate::runtime::perl::errors::fail;
@@ -119,7 +120,7 @@ pub fn method(vm: &mut Machine, op: OpRef) -> Flow<()> {
 #[inline(always)]
 pub fn cached_method(vm: &Machine, call: &MethodCall, is_class: impl Fn(&Class) -> bool) -> Option<Code> {
     let cache = call.cache.try_borrow().ok().filter(|_| call.cached_at.get() == vm.symbols.epoch.now())?;
-    cache.iter().flatten().find(|(known, _)| is_class(known)).map(|(_, code)| code.clone())
+    cache.iter().find(|entry| entry.class.as_ref().is_some_and(&is_class))?.code.clone()
 }
 
 /// The method for the invocant at `position` on the stack.
@@ -142,7 +143,7 @@ pub fn resolve(vm: &mut Machine, call: &MethodCall, position: usize) -> Flow<Cod
             *cache = Default::default();
         }
         cache.rotate_right(1);
-        cache[0] = Some((class, resolved.code.clone()));
+        cache[0] = CachedMethod { class: Some(class), code: Some(resolved.code.clone()) };
     }
     Ok(resolved.code)
 }

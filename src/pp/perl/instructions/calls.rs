@@ -100,7 +100,7 @@ pub fn plain_callee<'a>(vm: &'a Machine, callee: &Callee) -> Option<&'a Code> {
 }
 
 /// `( mark? invocant arguments -- results )`
-fn call_method<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
+pub fn call_method<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
     let code = known_method(vm, op, vm.stack.at(bottom_of::<IS_FIXED>(vm, op)));
     start::<IS_FIXED>(vm, op, code)
 }

@@ -1,0 +1,96 @@
+//! Finding a method in its call site's cache, accessors, and the start of a method of a `class`.
+
+use std::mem::offset_of;
+
+use crate::jit::emit::Emitter;
+use crate::jit::emit::ir::{Heat, Word, below, equal};
+use crate::jit::emit::values::{Borrowed, helper};
+use crate::jit::kinds::Kinds;
+use crate::jit::layout::{VALUE, header};
+use crate::machine::Machine;
+use crate::optree::{Body, CachedMethod, Member, MethodCall, MethodStart, OpRef};
+use crate::pp::perl::instructions::calls;
+use crate::runtime::perl::classes::Instance;
+use crate::value::Value;
+
+/// The address of the method that the call site has found before for this invocant, which the site keeps alive.
+extern "C" fn known_method(vm: &Machine, op: OpRef, invocant: &Value) -> usize {
+    calls::known_method(vm, op, Some(invocant)).map_or(0, |code| code.header().address())
+}
+
+extern "C" fn known_method_of(vm: &Machine, op: OpRef, invocant: Borrowed) -> usize {
+    known_method(vm, op, &invocant)
+}
+
+extern "C" fn read_accessor(body: &Body, invocant: Borrowed) -> Value {
+    body.accessor.get().and_then(|accessor| calls::read_field(&invocant, accessor)).unwrap_or(Value::Missing)
+}
+
+/// The address of the first field of an instance of the method's class, or zero.
+extern "C" fn fields_of(invocant: Borrowed, start: &MethodStart) -> usize {
+    let instance = Instance::behind(&invocant).filter(|instance| instance.is_a(&start.class));
+    instance.map_or(0, |instance| instance.fields.as_ptr().expose_provenance())
+}
+
+impl Emitter<'_> {
+    /// `count` is that of the arguments, unless they are above a mark.
+    pub(super) fn find_method(&mut self, call: &'static MethodCall, count: Option<usize>) -> Option<Word> {
+        let op = Word::address_of(self.op);
+        if count.is_none() {
+            self.write_back();
+            let invocant = self.address_at_height(self.last_mark());
+            self.guard(below(invocant, self.top()));
+            return Some(self.query(helper!(known_method), &[self.vm, op, invocant]));
+        }
+        let objects = Kinds::SCALAR | Kinds::REFERENCE;
+        if self.seen_input(0).kinds.is_within(objects) {
+            let object = self.input(0, objects)?;
+            return Some(self.search_cache(call, self.ir.load(object.payload.at(header::CLASS))));
+        }
+        let invocant = self.input(0, Kinds::DIRECT)?;
+        Some(self.query(helper!(known_method_of), &[self.vm, op, invocant.tag, invocant.payload]))
+    }
+
+    fn search_cache(&mut self, call: &'static MethodCall, class: Word) -> Word {
+        let [cached_at, now] =
+            [Word::address_of(&call.cached_at), self.layout.epoch.into()].map(|at| self.ir.load(at.at(0)));
+        self.guard(equal(cached_at, now));
+        let (found, code) = self.ir.new_block(1);
+        for entry in call.cache.borrow().iter().map(Word::address_of) {
+            let [own_class, own_code] = [offset_of!(CachedMethod, class), offset_of!(CachedMethod, code)]
+                .map(|offset| self.ir.load(entry.at(offset as i32)));
+            self.ir.unless(!equal(own_class, class), found, &[own_code], Heat::Cold);
+        }
+        self.ir.jump(found, &[Word::Constant(0)]);
+        self.ir.switch_to(found, Heat::Hot);
+        self.guard(!equal(code[0], 0));
+        code[0]
+    }
+
+    pub(super) fn call_accessor(&mut self, body: Word) -> Option<()> {
+        let invocant = self.input(0, Kinds::DIRECT)?;
+        let field = self.call_for_value(helper!(read_accessor), &[body, invocant.tag, invocant.payload], Kinds::DIRECT);
+        self.discard(1);
+        self.give_to_caller(field);
+        Some(())
+    }
+
+    pub(super) fn start_method(&mut self, start: &'static MethodStart) -> Option<()> {
+        let object = self.first_argument(Kinds::SCALAR)?;
+        let fields = self.query(helper!(fields_of), &[object.tag, object.payload, Word::address_of(start)]);
+        let mut locals = vec![(start.invocant, object)];
+        for (member, slot) in &start.bindings {
+            let Member::Field(index) = *member else { return None };
+            let field = self.read(fields.at(index as i32 * VALUE).into(), Kinds::ALIAS | Kinds::ARRAY | Kinds::HASH);
+            locals.push((*slot, field));
+        }
+        let old: Vec<Kinds> =
+            locals.iter().map(|(slot, _)| self.check(self.local(*slot), Kinds::OWNS_NOTHING)).collect();
+        self.drop_first_argument();
+        for ((slot, value), old) in locals.into_iter().zip(old) {
+            self.write(self.local(slot), old, self.own(value));
+        }
+        self.proceed();
+        Some(())
+    }
+}

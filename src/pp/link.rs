@@ -57,6 +57,8 @@ pub fn function_for(op: OpRef) -> Pp {
         ElementUpdate(fields) => elements::update_for(op, fields),
         ElementExtend(_) => elements::extend,
         Push => elements::push_one,
+        PushList => lists::push_list,
+        Splice => lists::splice,
         NewArray => lists::anonymous_array,
         NewHash => lists::anonymous_hash,
         Join => concatenation::join,

@@ -100,10 +100,16 @@ impl Elements {
 
     #[inline]
     pub fn extend(&mut self, values: impl IntoIterator<Item = Value>) {
+        self.for_appending().extend(values);
+    }
+
+    /// A list that ends with the elements. It must only be added to.
+    #[inline]
+    pub fn for_appending(&mut self) -> &mut Vec<Value> {
         if self.start > self.count() + 16 {
             self.close_gap();
         }
-        self.items.extend(values);
+        &mut self.items
     }
 
     #[inline]
@@ -139,16 +145,23 @@ impl Elements {
         self.items.resize(self.start + length, Value::Missing);
     }
 
+    /// Removes elements that own nothing, by moving whichever side of them is shorter.
+    pub fn close(&mut self, range: Range<usize>) {
+        if range.start < self.count() - range.end {
+            self[range.clone()].iter_mut().for_each(|element| element.overwrite_plain(Value::Missing));
+            self[..range.end].rotate_right(range.len());
+            self.start += range.len();
+        } else {
+            self.items.drain(self.start + range.start..self.start + range.end);
+        }
+    }
+
     pub fn splice(&mut self, range: Range<usize>, values: Vec<Value>) -> Vec<Value> {
         let removed =
             self[range.clone()].iter_mut().map(|element| std::mem::replace(element, Value::Missing)).collect();
         // The shorter side of the array is moved, so a splice near either end takes constant time.
         match (range.len().checked_sub(values.len()), range.start < self.count() - range.end) {
-            (Some(fewer), true) => {
-                self[..range.start + fewer].rotate_right(fewer);
-                self.start += fewer;
-            }
-            (Some(fewer), false) => drop(self.items.drain(self.start + range.start..self.start + range.start + fewer)),
+            (Some(fewer), _) => self.close(range.start..range.start + fewer),
             (None, true) => {
                 let more = values.len() - range.len();
                 self.open_front(more);

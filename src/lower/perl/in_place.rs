@@ -21,6 +21,8 @@ fn instruction_for(op: OpRef) -> Option<Instruction> {
     Some(match op.code() {
         OpCode::Const if op.want() != Want::Void => Instruction::Constant(op.constant()?),
         OpCode::PushMark => Instruction::PushMark,
+        OpCode::Push if op.want() == Want::Void => Instruction::PushList,
+        OpCode::Splice if op.want() != Want::Caller => Instruction::Splice,
         OpCode::AnonList => Instruction::NewArray,
         OpCode::AnonHash => Instruction::NewHash,
         OpCode::Join if op.want() != Want::Void && !is_bytewise() => Instruction::Join,

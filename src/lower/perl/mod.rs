@@ -12,6 +12,8 @@ mod scalars;
 mod statements;
 mod text;
 
+use crate::value::Value;
+use crate::runtime::Want;
 use smallvec::SmallVec;
 
 use crate::optree::perl::comparator::Comparator;
@@ -53,6 +55,10 @@ struct Lowerer {
     temporaries: usize,
     /// The value of `temporaries` at the last clean-up.
     cleaned_at: usize,
+}
+
+fn is_lexical_container(op: OpRef) -> bool {
+    matches!(op.code(), OpCode::PadAv | OpCode::PadHv) && op.want() == Want::Scalar
 }
 
 /// The ops that compute the stack operands of an instruction.
@@ -99,6 +105,13 @@ impl Lowerer {
                 let block = op.items().first().filter(|block| op.has(Flags::STACKED) && block.is(Leave))?;
                 self.note_comparator(op, &block.kids()[1..]);
                 None
+            }
+            // A whole array or hash is pushed as a reference to it.
+            Reference if op.has(Flags::WHOLE) && op.want() != Want::Void && is_lexical_container(op.kid(0)) => {
+                Some(self.lower(op.kid(0), Use::Copy))
+            }
+            Undef if op.arity() == 0 && op.access() == Access::Read && op.want() != Want::Void => {
+                Some(self.emit(op, &[], Instruction::Load(self.keep(Operand::Constant(Value::UNDEF)))))
             }
             EnterSub => self.call(op),
             ArgElement => self.parameter(op),

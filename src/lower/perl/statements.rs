@@ -14,6 +14,8 @@ impl Lowerer {
         use OpCode::*;
         Some(match op.code() {
             NextState => self.statement_boundary(op),
+            // It ends the first clause of a `for`, as a statement.
+            Unstack if op.own_region().is_none() => self.statement_boundary(op),
             CondExpr | And | Or | Dor => {
                 let lowered = self.branch(op, |lowerer, side| lowerer.lower(side, usage));
                 lowered.unwrap_or_else(|| {

@@ -120,6 +120,9 @@ instructions! {
     /// Adds the element that is about to be updated to the end of its array, and leaves its operands on the stack.
     ElementExtend(perl::Element)      "elem_extend"    Step   Nothing (0 -> 0);
     Push                              "push_one"       Step   Code    (2 -> 0);
+    PushList                          "push_list"      Step   Code    (op);
+    /// A `splice` that only removes.
+    Splice                            "splice"         Step   Code    (op);
     NewArray                          "new_array"      Step   Code    (op);
     NewHash                           "new_hash"       Step   Code    (op);
     Join                              "join"           Step   Code    (op);

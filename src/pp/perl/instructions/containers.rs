@@ -63,7 +63,7 @@ fn is_readable(element: &Value) -> bool {
 
 /// The value of an element that [is readable](is_readable), and has been taken out of its array.
 #[inline(always)]
-fn value_of(element: Option<Value>) -> Value {
+pub fn value_of(element: Option<Value>) -> Value {
     match element {
         Some(Value::Alias(cell)) => cell.raw(),
         element => element.unwrap_or_default(),

@@ -1,5 +1,6 @@
 //! Assigning lists, and making containers of them.
 
+use super::containers::value_of;
 use super::generic;
 use super::operands::{Any, Mode};
 use crate::machine::perl::Container;
@@ -9,7 +10,7 @@ use crate::optree::path::Aggregate;
 use crate::optree::{Instruction, OpRef, Operand};
 use crate::runtime::Flow;
 use crate::runtime::perl::{arrays, destruction, hashes};
-use crate::value::{Array, Hash, Table, Value, released};
+use crate::value::{Array, Hash, Table, Value, peek, released};
 
 /// `( -- constants )`
 pub fn load_list(vm: &mut Machine, op: OpRef) -> Next {
@@ -105,6 +106,47 @@ fn take_hash(vm: &mut Machine, height: usize) -> Option<Value> {
     }
     vm.stack.truncate(height);
     Some(Hash::holding(table).into())
+}
+
+/// The plain array that the innermost list starts with, and the height after it, if all the rest are plain values.
+#[inline(always)]
+fn array_and_values(vm: &mut Machine) -> Option<(Array, usize)> {
+    let mark = vm.marks.last().copied()?;
+    let Value::ArrayRef(array) = vm.stack.at(mark)? else { return None };
+    let array = array.header().is_plain().then(|| array.clone())?;
+    vm.stack.settle_above(mark + 1).then_some((array, mark + 1))
+}
+
+/// `( mark array values -- )`
+pub fn push_list(vm: &mut Machine, op: OpRef) -> Next {
+    let Some((array, first)) = array_and_values(vm) else { return generic(vm, op) };
+    vm.stack.move_above(first, array.elements_mut().for_appending());
+    vm.stack.pop().discard();
+    vm.marks.pop();
+    op.next.get()
+}
+
+/// `( mark array offset length? -- removed )`, when the range is inside the array.
+pub fn splice(vm: &mut Machine, op: OpRef) -> Next {
+    let Some((array, first)) = array_and_values(vm) else { return generic(vm, op) };
+    let mut elements = array.elements_mut();
+    let range = match vm.stack.all()[first..] {
+        [Value::Int(start @ 0..)] => start as usize..elements.count(),
+        [Value::Int(start @ 0..), Value::Int(length @ 0..)] => start as usize..start as usize + length as usize,
+        _ => usize::MAX..0,
+    };
+    let is_readable = |element: &Value| peek::content(element).is_direct();
+    let Some(removed) = elements.get_mut(range.clone()).filter(|removed| removed.iter().all(is_readable)) else {
+        drop(elements);
+        return generic(vm, op);
+    };
+    vm.stack.truncate(first - 1);
+    vm.marks.pop();
+    vm.stack.extend(removed.iter_mut().map(|element| value_of(Some(std::mem::take(element)))));
+    elements.close(range);
+    drop(elements);
+    vm.shape_result(first - 1, op.want());
+    op.next.get()
 }
 
 /// `anonlist`, when the list is plain values.

@@ -95,6 +95,7 @@ fn container_action(action: ContainerAction) -> &'static str {
         ContainerAction::LastIndex => "last index",
         ContainerAction::Shift => "shift",
         ContainerAction::Pop => "pop",
+        ContainerAction::Aliases => "aliases",
         ContainerAction::Items(_) | ContainerAction::ValuesFor(_) | ContainerAction::ShownTo(_) => "items",
     }
 }

@@ -126,12 +126,12 @@ impl RawOutcome {
 
 /// The second word of a value.
 pub fn payload_of(value: &Value) -> i64 {
-    // SAFETY: a value is two words, and every variant with a payload fills the second.
     if Kinds::of(value).is_within(Kinds::NO_PAYLOAD) {
-        0
-    } else {
-        (unsafe { transmute_copy::<Value, [i64; 2]>(value) })[1]
+        return 0;
     }
+    // SAFETY: a value is two words, and every variant with a payload fills the second.
+    let [_, payload] = unsafe { transmute_copy::<Value, [i64; 2]>(value) };
+    payload
 }
 
 /// A type that is a few words, with no padding.
@@ -141,6 +141,8 @@ impl<T> Words for Vec<T> {}
 impl<T> Words for Box<[T]> {}
 impl<T> Words for &[T] {}
 impl<T> Words for Rc<T> {}
+impl Words for Box<dyn std::any::Any> {}
+impl Words for std::any::TypeId {}
 
 pub fn words_of<T: Words>(sample: &T) -> &[usize] {
     // SAFETY: the types above are pointers and lengths, all initialised.

@@ -91,6 +91,8 @@ bitflags::bitflags! {
         const OVER_ARRAY = 1 << 9;
         /// It called a body that is not among its `callees`.
         const OTHER_CALLEE = 1 << 10;
+        /// It found other than `length` values.
+        const OTHER_LENGTH = 1 << 11;
     }
 }
 
@@ -113,6 +115,8 @@ pub struct Feedback {
     pub found: Seen,
     /// Where its key was in the table.
     pub position: Option<usize>,
+    /// Of the list that it found.
+    pub length: Option<usize>,
     pub targets: super::ruby::Targets,
     /// The addresses of the first few bodies that it called, of those that have a profile.
     pub callees: Vec<usize>,
@@ -126,6 +130,12 @@ impl Feedback {
     pub fn note(&mut self, event: Events) {
         self.events |= event;
         self.irregular += u32::from(event.contains(Events::IRREGULAR));
+    }
+
+    pub fn note_length(&mut self, length: usize) {
+        if *self.length.get_or_insert(length) != length {
+            self.note(Events::OTHER_LENGTH);
+        }
     }
 
     pub fn input_mut(&mut self, index: usize) -> &mut Seen {
@@ -208,6 +218,7 @@ pub fn inputs(op: OpRef) -> SmallVec<[Input; 4]> {
     let operands = match op.instruction() {
         Logical(_) | LogicalAssign(_) | ShortCircuit(_) | CallComputed | ReturnList => on_top(1),
         Push | EnterRange(_) => on_top(2),
+        StoreList(list) => on_top(list.scalars.len()),
         Reverse | GetConstant(_) => on_top(op.arity()),
         Call(callee) => callee.operand().into_iter().chain(on_top(op.arity())).collect(),
         MethodStart(_) => Operands::from_elem(Operand::Argument(0), 1),

@@ -18,6 +18,7 @@ bitflags::bitflags! {
         const MISSING = 1 << 9;
         const SLOT = 1 << 10;
         const ALIAS = 1 << 11;
+        const MAGIC = 1 << 12;
         const STR = 1 << 14;
         const SCALAR = 1 << 18;
         const ARRAY = 1 << 19;
@@ -100,6 +101,7 @@ mod tests {
             (Value::Missing, Kinds::MISSING),
             (Value::Slot(0), Kinds::SLOT),
             (Value::Alias(Scalar::default()), Kinds::ALIAS),
+            (Value::Magic(crate::value::Opaque::wrapping(())), Kinds::MAGIC),
             ("a".into(), Kinds::STR),
             (Value::ScalarRef(Scalar::default()), Kinds::SCALAR),
             (Array::default().into(), Kinds::ARRAY),

@@ -2,6 +2,8 @@
 //!
 //! Rust fixes the layout of neither `Vec` nor `RefCell`, so the offsets are measured on samples, once.
 
+use crate::runtime::perl::classes::Instance;
+use crate::value::Opaque;
 use std::cell::RefCell;
 use std::mem::offset_of;
 use std::ptr::NonNull;
@@ -121,6 +123,35 @@ pub struct Layout {
     pub class_not_overloaded_at: i32,
 
     pub frame_captures: Slice,
+    pub instance: InstanceLayout,
+}
+
+/// The way from the magic in an object of a Perl `class` to its fields.
+pub struct InstanceLayout {
+    /// Each word that says what the magic is, and where it is behind the handle.
+    pub kind: Vec<(i32, usize)>,
+    pub content: i32,
+    // In that content
+    pub fields: List,
+    pub class: i32,
+    /// Behind that.
+    pub lineage: List,
+}
+
+impl InstanceLayout {
+    fn new() -> InstanceLayout {
+        let (magic, instance) = (Opaque::wrapping(Instance::default()), Instance::default());
+        let (kind, content) = magic.storage();
+        let in_rc = (address_of(&*instance.layout) - words_of(&instance.layout)[0]) as i32;
+        let List { items, length, capacity, item_size } = list(&*instance.layout, &instance.layout.lineage);
+        InstanceLayout {
+            kind: (offset(magic.header(), kind)..).step_by(8).zip(words_of(kind).iter().copied()).collect(),
+            content: offset(magic.header(), content) + word_offset(content, std::ptr::from_ref(&**content).addr()),
+            fields: list(&instance, &instance.fields),
+            class: offset(&instance, &instance.layout),
+            lineage: List { items: in_rc + items, length: in_rc + length, capacity: in_rc + capacity, item_size },
+        }
+    }
 }
 
 /// The `SmallVec` of an object. Its capacity tells whether the values are inside it.
@@ -219,6 +250,7 @@ impl Layout {
             class_plain_dereference_at: in_rc + offset_of!(Package, plain_dereference_at) as i32,
             class_not_overloaded_at: in_rc + offset_of!(Package, not_overloaded_at) as i32,
             frame_captures: slice(offset_of!(Frame, captures) as i32, &<&[Value]>::default()),
+            instance: InstanceLayout::new(),
         }
     }
 }

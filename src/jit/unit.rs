@@ -25,9 +25,13 @@ use crate::runtime::process::signals;
 pub const SAMPLE_PERIOD: u32 = 500;
 /// About how long they take, in nanoseconds.
 const SAMPLE_TIME: u64 = 15_000;
-/// The heat at which a body that has most of the program's time is first recorded, and that for any other.
-const DOMINANT_HEAT: u32 = 32;
-const ORDINARY_HEAT: u32 = 1024;
+/// The heat at which a body is first recorded.
+const FIRST_HEAT: u32 = 1024;
+/// A body that has had all the latest samples is expected to go on for so many times as long.
+const BOLDEST_FORECAST: u32 = 32;
+const LATEST_SAMPLES: usize = 64;
+/// Forecasts may lead to so many nanoseconds of compiling, and to a hundredth of the time in the interpreter.
+const FREE_STAKE: u64 = 7_000_000;
 const EXITS_TO_A_SAMPLE: u32 = 64;
 /// A recording ends once it has run each of its ops about so many times, and this many in all.
 const RECORDED_PASSES: u32 = 8;
@@ -45,7 +49,30 @@ pub struct Tier {
     compiler: Option<Option<Rc<Compiler>>>,
     samples: u64,
     /// The bodies that the latest samples have found, by address.
-    recent: [usize; 32],
+    latest: VecDeque<usize>,
+    /// The cost of what has been compiled on a forecast.
+    staked: u64,
+}
+
+impl Tier {
+    /// Notes a sample of the body at this address.
+    fn note(&mut self, body: usize) {
+        self.latest.truncate(LATEST_SAMPLES - 1);
+        self.latest.push_front(body);
+    }
+
+    /// By how much to multiply the heat of a body. One that has much of the latest time is likely to go on.
+    fn forecast(&self, body: usize) -> u32 {
+        let found = self.latest.iter().filter(|latest| **latest == body).count();
+        (BOLDEST_FORECAST * found.pow(2) as u32 / self.latest.len().pow(2) as u32).max(1)
+    }
+
+    /// Whether compiling on a forecast is affordable. If so, it is charged.
+    fn stake(&mut self, cost: u64) -> bool {
+        let is_affordable = self.staked + cost <= FREE_STAKE + self.samples * SAMPLE_TIME / 100;
+        self.staked += if is_affordable { cost } else { 0 };
+        is_affordable
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
@@ -106,25 +133,22 @@ fn is_left_to_interpreter(body: &'static Body, op: OpRef) -> bool {
 
 fn warm(vm: &mut Machine, body: &'static Body) {
     let (tier, address) = (vm.extension::<Tier>(), super::layout::address_of(body));
-    tier.recent[tier.samples as usize % tier.recent.len()] = address;
+    tier.note(address);
     body.heat.update(|heat| heat.saturating_add(1));
-    if body.heat.get() < DOMINANT_HEAT {
+    let heat = body.heat.get();
+    // Looking at every sample would cost more than it gains.
+    if heat < FIRST_HEAT / BOLDEST_FORECAST || !heat.is_multiple_of(8) {
         return;
     }
-    // A body that has much of the recent time is likely to go on, and there are few such.
-    let is_dominant = 8 * tier.recent.iter().filter(|recent| **recent == address).count() >= tier.recent.len();
-    let is_young = u64::from(body.heat.get()) * 16 >= tier.samples;
-    let heat = if is_dominant && is_young {
-        body.heat.get().saturating_mul(ORDINARY_HEAT / DOMINANT_HEAT)
-    } else {
-        body.heat.get()
-    };
-    let Some(mut unit) = (heat >= ORDINARY_HEAT).then(|| unit_of(body)).flatten().map(RefCell::borrow_mut) else {
+    let expected = heat.saturating_mul(tier.forecast(address));
+    let Some(mut unit) = (expected >= FIRST_HEAT).then(|| unit_of(body)).flatten().map(RefCell::borrow_mut) else {
         return;
     };
-    match unit.phase {
-        Phase::Warming if heat >> (unit.recordings / 2) >= ORDINARY_HEAT => unit.start_recording(body),
-        Phase::Waiting(needed) if heat >= needed => unit.compile(vm, body),
+    match (unit.phase, &unit.plan) {
+        (Phase::Warming, _) if expected >> (unit.recordings / 2) >= FIRST_HEAT => unit.start_recording(body),
+        (Phase::Waiting(needed), Some(plan)) if heat >= needed || expected >= needed && tier.stake(plan.cost()) => {
+            unit.compile(vm, body)
+        }
         _ => {}
     }
 }

@@ -26,6 +26,12 @@ impl Opaque {
         Handle::new(OpaqueBody { kind: TypeId::of::<T>(), content: Box::new(content) })
     }
 
+    /// For native code to find its way in.
+    #[cfg(feature = "jit")]
+    pub fn storage(&self) -> (&TypeId, &Box<dyn Any>) {
+        (&self.kind, &self.content)
+    }
+
     #[inline]
     pub fn get<T: Any>(&self) -> Option<&T> {
         // SAFETY: `content` was made from a value of the type that `kind` names.

@@ -38,6 +38,9 @@ use ir::{Block, Ir, Word};
 pub use operands::{ABSENT, Absence, Purpose, Variable};
 pub use state::{Place, State, Storage};
 
+/// By the native code of one instruction.
+pub const MOST_PUSHED: usize = 4;
+
 pub struct Compiler {
     target: OwnedTargetIsa,
     layout: Layout,
@@ -113,8 +116,8 @@ impl Compiler {
         let ordinary: Vec<OpRef> =
             plan.nodes.iter().filter(|node| node.is_entry || is_entry(node.op)).map(|node| node.op).collect();
         let first_id = new_ids(FIRST_ORDINARY + ordinary.len());
-        // No instruction pushes more than one value, and a loop that piles them up checks for itself.
-        let (room, start) = (plan.native_count() + 2, if is_unprofiled { None } else { plan.start });
+        // A loop that piles values up checks for itself.
+        let (room, start) = (plan.native_count() * MOST_PUSHED + 2, if is_unprofiled { None } else { plan.start });
         let listed = Listed { first_id, room, start, ordinary };
         let blank = Feedback::default();
         let mut emitter = Emitter::new(subject, Some((plan, &listed)), &blank);

@@ -325,7 +325,7 @@ impl<'a> Emitter<'a> {
             return item;
         }
         let tag = self.ir.select(self.is(item, Kinds::MISSING), Kinds::UNDEF.tag(), item.tag);
-        Item { tag, ..item }.known_as(item.kinds - Kinds::MISSING | Kinds::UNDEF)
+        Item { tag, ..item }.known_as((item.kinds - Kinds::MISSING) | Kinds::UNDEF)
     }
 
     /// Checks the locals that the op is about to clear, in the order in which they were recorded.

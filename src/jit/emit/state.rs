@@ -164,6 +164,13 @@ impl Emitter<'_> {
         self.state.stack.clear();
     }
 
+    /// After a helper has worked on the stack, which may have moved. It has left the locals as they were.
+    pub fn reload_stack(&mut self) {
+        (self.state, self.failure) = (self.state.kinds_in(self.state_from_machine()), None);
+        self.state.stack.clear();
+        self.state.is_clean = false;
+    }
+
     /// The index in the stack of the value at an address.
     pub fn height_of(&self, address: Address) -> Word {
         let offset = self.ir.sub(address.base, self.ir.load(self.vm.at(self.layout.stack_start)));
@@ -245,6 +252,11 @@ impl Emitter<'_> {
                 self.release(item);
             }
         }
+    }
+
+    /// Whether any of the top values may stand for a variable.
+    pub fn has_variables(&mut self, count: usize) -> bool {
+        (0..count).any(|depth| !self.entry(depth).kinds().is_within(Kinds::DIRECT))
     }
 
     /// Whether dropping the top values could free anything.

@@ -1,15 +1,21 @@
 //! A sub's arguments, while they are still on the stack.
 
 use crate::jit::emit::ir::{Word, below, equal};
-use crate::jit::emit::values::Item;
-use crate::jit::emit::{Emitter, Place, Storage};
-use crate::jit::feedback::{Seen, Traits};
+use crate::jit::emit::values::{Item, helper};
+use crate::jit::emit::{Emitter, MOST_PUSHED, Place, Storage};
+use crate::jit::feedback::{Events, Seen, Traits};
 use crate::jit::kinds::Kinds;
 use crate::jit::layout::{VALUE, frame};
-use crate::machine::Arguments;
+use crate::machine::{Arguments, Machine};
+use crate::optree::instruction::perl::StoreList;
 use crate::optree::{Arity, Operand};
+use crate::pp::perl::instructions::calls;
 use crate::runtime::Want;
 use crate::value::Value;
+
+extern "C" fn rest_of_arguments(vm: &Machine, list: &StoreList) -> Value {
+    calls::rest_of_arguments(vm, list).unwrap_or(Value::Missing)
+}
 
 impl Emitter<'_> {
     /// The arguments, and a guard that they are still on the stack.
@@ -40,12 +46,23 @@ impl Emitter<'_> {
         address.into()
     }
 
-    pub(super) fn argument_count(&mut self) -> Option<()> {
-        if self.op.want() != Want::Scalar {
+    pub(super) fn arguments(&mut self) -> Option<()> {
+        let window = self.window();
+        if self.op.want() == Want::Scalar {
+            return self.deliver(None, Item::of(Kinds::INT, window.extent));
+        }
+        let count = self.feedback.length?;
+        if self.op.want() != Want::List
+            || calls::copies_arguments(self.op)
+            || count > MOST_PUSHED
+            || self.feedback.has(Events::OTHER_LENGTH)
+        {
             return None;
         }
-        let count = self.window().extent;
-        self.deliver(None, Item::of(Kinds::INT, count))
+        self.guard(equal(window.extent, count));
+        (0..count as i32).for_each(|index| self.push(self.load_item(window.items.at(index * VALUE), Kinds::ANY)));
+        self.proceed();
+        Some(())
     }
 
     pub(super) fn check_arguments(&mut self, arity: &Arity) -> Option<()> {
@@ -56,11 +73,18 @@ impl Emitter<'_> {
     }
 
     /// Leaving part of the way through is harmless: the interpreter assigns them all again.
-    pub(super) fn bind_arguments(&mut self, variables: &[Operand]) -> Option<()> {
-        for (index, variable) in variables.iter().enumerate() {
+    pub(super) fn bind_arguments(&mut self, list: &'static StoreList) -> Option<()> {
+        for (index, variable) in list.scalars.iter().enumerate() {
             let (value, place) = (self.input(index, Kinds::DIRECT)?, self.local(variable.local_slot()?));
             let old = self.check(place, Kinds::OWNS_NOTHING);
             self.write(place, old, self.own(value));
+        }
+        if let Some((variable, _)) = list.rest {
+            let place = self.local(variable.local_slot()?);
+            let old = self.check(place, Kinds::UNDEF);
+            let rest =
+                self.call_for_value(helper!(rest_of_arguments), &[self.vm, Word::address_of(list)], Kinds::REFERENCE);
+            self.write(place, old, rest);
         }
         self.proceed();
         Some(())

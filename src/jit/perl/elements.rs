@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use super::arithmetic::Operation;
 use crate::jit::emit::ir::{Condition, Word, below, equal};
 use crate::jit::emit::values::{Borrowed, Item, helper};
-use crate::jit::emit::{ABSENT, Absence, Emitter, Place, Purpose, Storage, Variable};
+use crate::jit::emit::{ABSENT, Absence, Emitter, MOST_PUSHED, Place, Purpose, Storage, Variable};
 use crate::jit::feedback::{Events, Traits};
 use crate::jit::kinds::Kinds;
 use crate::jit::layout::{PAYLOAD, address_of};
@@ -15,7 +15,7 @@ use crate::optree::instruction::perl::{
     TestElement, Update,
 };
 use crate::optree::path::{Aggregate, Base};
-use crate::pp::perl::instructions::{containers, elements, lists, routes};
+use crate::pp::perl::instructions::{containers, elements, routes};
 use crate::value::{Array, Hash, Marks, Value, peek};
 
 /// The address of a hash's element, or of `Missing`. Zero means that the key is not a plain one.
@@ -68,10 +68,6 @@ extern "C" fn pop(array: ManuallyDrop<Array>) -> Value {
 
 extern "C" fn push(array: ManuallyDrop<Array>, value: Borrowed) -> usize {
     peek::elements_mut(&array).map(|elements| elements.push(Value::clone(&value))).is_some().into()
-}
-
-extern "C" fn new_array(vm: &mut Machine) -> Value {
-    lists::take_anonymous_array(vm).unwrap_or(Value::Missing)
 }
 
 impl Emitter<'_> {
@@ -237,11 +233,11 @@ impl Emitter<'_> {
         let element = self.find(0, &update.element, Purpose::Write)?;
         let place = self.follow_cell(element, seen, Purpose::Write);
         // Whatever has been found for writing is no longer missing from a hash.
-        let stored = self.read(place, if can_start { expected - Kinds::MISSING | Kinds::UNDEF } else { expected });
+        let stored = self.read(place, if can_start { (expected - Kinds::MISSING) | Kinds::UNDEF } else { expected });
         let is_nothing = self.is(stored, Kinds::UNDEF);
         let [tag, payload] = [stored.tag, stored.payload].map(|word| self.ir.select(is_nothing, 0, word));
         let old = Item { tag, payload, ..stored }.known_as(if can_start {
-            stored.kinds - Kinds::UNDEF | Kinds::INT
+            (stored.kinds - Kinds::UNDEF) | Kinds::INT
         } else {
             stored.kinds
         });
@@ -281,6 +277,8 @@ impl Emitter<'_> {
                 let helper = if matches!(action, ContainerAction::Shift) { helper!(shift) } else { helper!(pop) };
                 self.call_for_value(helper, &[container.payload], Kinds::DIRECT)
             }
+            (ContainerAction::Items(count @ ..=MOST_PUSHED), _) => return self.first_items(container, count),
+            (ContainerAction::Items(_) | ContainerAction::Aliases, _) => return self.work_on_stack(),
             _ => return None,
         };
         self.deliver(target, result)
@@ -292,12 +290,5 @@ impl Emitter<'_> {
         self.discard(2);
         self.proceed();
         Some(())
-    }
-
-    pub(super) fn new_array(&mut self) -> Option<()> {
-        self.write_back();
-        let array = self.call_for_value(helper!(new_array), &[self.vm], Kinds::ARRAY);
-        self.move_top(self.ir.load(self.vm.at(self.layout.stack_top)));
-        self.deliver(None, array)
     }
 }

@@ -4,14 +4,15 @@ use std::mem::offset_of;
 
 use crate::jit::emit::Emitter;
 use crate::jit::emit::ir::{Heat, Word, below, equal};
-use crate::jit::emit::values::{Borrowed, helper};
+use crate::jit::emit::values::{Borrowed, Item, helper};
+use crate::jit::executable::words_of;
 use crate::jit::kinds::Kinds;
 use crate::jit::layout::{VALUE, header};
 use crate::machine::Machine;
 use crate::optree::{Body, CachedMethod, Member, MethodCall, MethodStart, OpRef};
 use crate::pp::perl::instructions::calls;
-use crate::runtime::perl::classes::Instance;
-use crate::value::Value;
+use crate::runtime::perl::classes::layout_of;
+use crate::value::{Class, Value};
 
 /// The address of the method that the call site has found before for this invocant, which the site keeps alive.
 extern "C" fn known_method(vm: &Machine, op: OpRef, invocant: &Value) -> usize {
@@ -24,12 +25,6 @@ extern "C" fn known_method_of(vm: &Machine, op: OpRef, invocant: Borrowed) -> us
 
 extern "C" fn read_accessor(body: &Body, invocant: Borrowed) -> Value {
     body.accessor.get().and_then(|accessor| calls::read_field(&invocant, accessor)).unwrap_or(Value::Missing)
-}
-
-/// The address of the first field of an instance of the method's class, or zero.
-extern "C" fn fields_of(invocant: Borrowed, start: &MethodStart) -> usize {
-    let instance = Instance::behind(&invocant).filter(|instance| instance.is_a(&start.class));
-    instance.map_or(0, |instance| instance.fields.as_ptr().expose_provenance())
 }
 
 impl Emitter<'_> {
@@ -75,14 +70,32 @@ impl Emitter<'_> {
         Some(())
     }
 
+    /// The first field of an object, and a guard that it is an instance of `class`, which has so many ancestors.
+    fn fields_of(&mut self, object: Item, class: &Class, ancestors: usize) -> Word {
+        let layout = &self.layout.instance;
+        let magic = self.read(object.payload.at(self.layout.cell_content).into(), Kinds::MAGIC).payload;
+        layout.kind.iter().for_each(|(at, word)| self.guard(equal(self.ir.load(magic.at(*at)), *word)));
+        let instance = self.ir.load(magic.at(layout.content));
+        let (own_class, lineage) = (self.ir.load(instance.at(layout.class)), layout.lineage);
+        let length = self.ir.load(own_class.at(lineage.length));
+        self.guard(below(ancestors, length));
+        let end = self.ir.add(self.ir.load(own_class.at(lineage.items)), self.ir.scaled(length, lineage.item_size));
+        self.guard(equal(self.ir.load(end.at(-(ancestors as i32 + 1) * lineage.item_size)), words_of(class)[0]));
+        self.ir.load(instance.at(layout.fields.items))
+    }
+
     pub(super) fn start_method(&mut self, start: &'static MethodStart) -> Option<()> {
-        let object = self.first_argument(Kinds::SCALAR)?;
-        let fields = self.query(helper!(fields_of), &[object.tag, object.payload, Word::address_of(start)]);
+        let (object, class) = (self.first_argument(Kinds::SCALAR)?, layout_of(&start.class)?);
+        let fields = self.fields_of(object, &start.class, class.lineage.len() - 1);
         let mut locals = vec![(start.invocant, object)];
         for (member, slot) in &start.bindings {
             let Member::Field(index) = *member else { return None };
-            let field = self.read(fields.at(index as i32 * VALUE).into(), Kinds::ALIAS | Kinds::ARRAY | Kinds::HASH);
-            locals.push((*slot, field));
+            let kind = match class.fields.borrow().get(index as usize)?.sigil {
+                b'@' => Kinds::ARRAY,
+                b'%' => Kinds::HASH,
+                _ => Kinds::ALIAS,
+            };
+            locals.push((*slot, self.load_item(fields.at(index as i32 * VALUE), kind)));
         }
         let old: Vec<Kinds> =
             locals.iter().map(|(slot, _)| self.check(self.local(*slot), Kinds::OWNS_NOTHING)).collect();

@@ -5,6 +5,7 @@ mod arguments;
 mod arithmetic;
 mod calls;
 mod elements;
+mod lists;
 mod methods;
 mod observe;
 mod regions;
@@ -36,6 +37,8 @@ impl Emitter<'_> {
             ElementExtend(element) => self.element_extend(element),
             Push => self.push_one(),
             NewArray => self.new_array(),
+            StoreList(list) => self.store_list(list),
+            PushList | Splice | ReverseList | NewHash => self.work_on_stack(),
 
             TestCompare(fields) => self.test_compare(fields),
             TestValue(fields) => self.test_value(fields.condition),
@@ -56,9 +59,9 @@ impl Emitter<'_> {
             CallComputed => self.call(None),
             MethodStart(start) => self.start_method(start),
             CheckArguments(arity) => self.check_arguments(arity),
-            BindArguments(list) => self.bind_arguments(list.scalars),
+            BindArguments(list) => self.bind_arguments(list),
             ShiftArgument(target) => self.shift_argument(*target),
-            Arguments => self.argument_count(),
+            Arguments => self.arguments(),
             Return(_) => self.return_one(),
             ReturnList => self.return_list(),
 

@@ -25,6 +25,10 @@ pub fn observe(vm: &Machine, op: OpRef, feedback: &mut Feedback) -> Option<&'sta
     }
     match op.instruction() {
         Generic(_) => return None,
+        StoreList(list) if vm.marks.last() != Some(&vm.stack.height().wrapping_sub(list.scalars.len())) => {
+            feedback.note(Events::IRREGULAR);
+            return None;
+        }
         ReturnList if !has_one_result(vm, op, feedback) => return None,
         _ => {}
     }
@@ -62,7 +66,8 @@ pub fn observe(vm: &Machine, op: OpRef, feedback: &mut Feedback) -> Option<&'sta
             _ = feedback.found.note_content(vm.stack.local(region.state(State::Items)))
         }
         Call(callee) | CallList(callee) => return note_callee(vm, op, feedback, callee),
-        Arguments | CheckArguments(_) if vm.window().is_none() => feedback.note(Events::IRREGULAR),
+        Arguments | CheckArguments(_) | BindArguments(_) if vm.window().is_none() => feedback.note(Events::IRREGULAR),
+        Arguments => feedback.note_length(vm.window()?.len()),
         Return(_) | ReturnList => note_return(vm, feedback),
         _ => {}
     }

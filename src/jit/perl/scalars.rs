@@ -113,22 +113,6 @@ impl Emitter<'_> {
         self.deliver(target, value)
     }
 
-    pub(super) fn reverse(&mut self) -> Option<()> {
-        let count = self.taken();
-        let values = (0..count).map(|index| self.input(index, Kinds::DIRECT)).collect::<Option<Vec<_>>>()?;
-        let is_indirect = |index| self.seen_input(index).has(Traits::SLOT | Traits::CELL);
-        let reversed: Vec<Item> = if self.is_unprofiled() || (0..count).any(is_indirect) {
-            let owned = values.iter().rev().map(|value| self.own(*value)).collect();
-            self.discard(count);
-            owned
-        } else {
-            (0..count).map(|_| self.pop()).collect()
-        };
-        reversed.into_iter().for_each(|value| self.push(value));
-        self.proceed();
-        Some(())
-    }
-
     /// Guards that what a reference points at is not blessed, or else that its class has been found not to overload
     /// anything since it last changed. `found_at` is the offset of the epoch at which it was.
     pub(super) fn guard_not_overloaded(&mut self, reference: Item, seen: &Seen, found_at: i32) {

@@ -20,12 +20,14 @@ fn container_action(op: OpRef, destination: Destination) -> Option<(OpRef, Conta
     use OpCode::*;
     let is_read = op.access() == Access::Read;
     let is_copied = is_read && op.want() == Want::List && !op.has(Flags::LATE | Flags::NUMIFIED);
+    let is_aliased = op.access() == Access::Argument && !op.has(Flags::NUMIFIED | Flags::ASSIGNED);
     Some(match op.code() {
         PadAv | Rv2Av | PadHv | Rv2Hv => match (op.want(), op.has(Flags::WHOLE)) {
             (Want::Scalar, false) => (op, ContainerAction::Count),
             (want, _) if want == Want::Void || destination.is_some() => return None,
             (_, true) => (op, ContainerAction::Whole),
             _ if is_copied && Aggregate::of(op) == Aggregate::Array => (op, ContainerAction::Items(usize::MAX)),
+            (Want::List, _) if is_aliased && Aggregate::of(op) == Aggregate::Array => (op, ContainerAction::Aliases),
             _ => return None,
         },
         Keys if op.want() == Want::Scalar && is_read && matches!(op.kid(0).code(), PadHv | Rv2Hv) => {

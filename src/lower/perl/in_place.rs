@@ -23,6 +23,7 @@ fn instruction_for(op: OpRef) -> Option<Instruction> {
         OpCode::PushMark => Instruction::PushMark,
         OpCode::Push if op.want() == Want::Void => Instruction::PushList,
         OpCode::Splice if op.want() != Want::Caller => Instruction::Splice,
+        OpCode::Reverse if op.want() == Want::List => Instruction::ReverseList,
         OpCode::AnonList => Instruction::NewArray,
         OpCode::AnonHash => Instruction::NewHash,
         OpCode::Join if op.want() != Want::Void && !is_bytewise() => Instruction::Join,

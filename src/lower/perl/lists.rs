@@ -39,6 +39,12 @@ impl Lowerer {
                 return Some(pairwise);
             }
             if let Some(filling) = self.store_ending_in_container(op, &targets) {
+                let list: &StoreList = filling.fields()?;
+                if matches!(sources[..], [source] if is_argument_array(source))
+                    && list.targets().all(|target| target.local_slot().is_some())
+                {
+                    return Some(self.emit_guard(op, &[], Instruction::BindArguments(list), filling));
+                }
                 return Some(filling);
             }
         }

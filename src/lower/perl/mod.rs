@@ -12,8 +12,8 @@ mod scalars;
 mod statements;
 mod text;
 
-use crate::value::Value;
 use crate::runtime::Want;
+use crate::value::Value;
 use smallvec::SmallVec;
 
 use crate::optree::perl::comparator::Comparator;
@@ -111,7 +111,7 @@ impl Lowerer {
                 Some(self.lower(op.kid(0), Use::Copy))
             }
             Undef if op.arity() == 0 && op.access() == Access::Read && op.want() != Want::Void => {
-                Some(self.emit(op, &[], Instruction::Load(self.keep(Operand::Constant(Value::UNDEF)))))
+                Some(self.emit(op, &[], self::Instruction::Load(self.keep(Operand::Constant(Value::UNDEF)))))
             }
             EnterSub => self.call(op),
             ArgElement => self.parameter(op),

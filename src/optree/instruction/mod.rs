@@ -123,6 +123,7 @@ instructions! {
     PushList                          "push_list"      Step   Code    (op);
     /// A `splice` that only removes.
     Splice                            "splice"         Step   Code    (op);
+    ReverseList                       "reverse_list"   Step   Nothing (op);
     NewArray                          "new_array"      Step   Code    (op);
     NewHash                           "new_hash"       Step   Code    (op);
     Join                              "join"           Step   Code    (op);

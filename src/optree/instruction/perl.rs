@@ -177,6 +177,8 @@ pub enum ContainerAction {
     Pop,
     /// Copies of at most this many of an array's elements.
     Items(usize),
+    /// The elements themselves.
+    Aliases,
     /// Copies of the elements, while the sub that they are for takes only values.
     ValuesFor(&'static Glob),
     /// Copies of the elements, while the sub that they are for only shows them to a block that changes nothing.

@@ -56,7 +56,7 @@ pub struct Field {
 #[derive(Default)]
 pub struct Layout {
     /// The class itself, and then its ancestors.
-    lineage: Vec<Class>,
+    pub lineage: Vec<Class>,
     pub fields: RefCell<Vec<Rc<Field>>>,
     /// The `ADJUST` blocks, the parent's first.
     pub adjusters: RefCell<Vec<Code>>,
@@ -82,8 +82,9 @@ pub fn declare(host: &mut dyn Host, class: &Class, parent: Option<&Layout>) {
     host.symbols.define_natives_in(class, CONSTRUCTOR);
 }
 
+#[derive(Default)]
 pub struct Instance {
-    layout: Rc<Layout>,
+    pub layout: Rc<Layout>,
     pub fields: Vec<Value>,
 }
 

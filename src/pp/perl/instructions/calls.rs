@@ -2,7 +2,7 @@
 
 use super::operands::plain_hash;
 use crate::machine::accessor_of;
-use crate::optree::path::Accessor;
+use crate::optree::path::{Accessor, Aggregate};
 use crate::runtime::perl::classes::Instance;
 use crate::runtime::perl::convert;
 use std::rc::Rc;
@@ -16,7 +16,7 @@ use crate::pp::perl::calls;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::{destruction, overload, signals};
 use crate::runtime::{Flow, Want};
-use crate::value::{Code, Value, peek, released};
+use crate::value::{Array, Code, Hash, Table, Value, peek, released};
 
 #[inline(always)]
 fn has_fixed_count(op: OpRef) -> bool {
@@ -291,7 +291,7 @@ pub fn bind_arguments(vm: &mut Machine, op: OpRef) -> Next {
         return op.other.get();
     };
     // Declining part of the way through is harmless: the ordinary ops assign them all again.
-    let StoreList { scalars, .. } = op.fields()?;
+    let list @ StoreList { scalars, rest } = op.fields()?;
     for (index, variable) in (first_argument..).zip(*scalars) {
         let slot = variable.local_slot()?;
         let argument = if index < base { through(vm, vm.stack.at(index as usize)?) } else { Value::UNDEF };
@@ -301,7 +301,37 @@ pub fn bind_arguments(vm: &mut Machine, op: OpRef) -> Next {
         let value = argument.clone();
         std::mem::forget(std::mem::replace(vm.stack.local_mut(slot), value));
     }
-    vm.proceed(op.next.get())
+    if rest.is_some() { bind_rest(vm, op, list) } else { vm.proceed(op.next.get()) }
+}
+
+/// A `my` is undefined until it is first used, and can be given a new container.
+#[inline(never)]
+fn bind_rest(vm: &mut Machine, op: OpRef, list: &StoreList) -> Next {
+    let slot = list.rest?.0.local_slot()?;
+    let Some(rest) = (!vm.stack.local(slot).is_defined()).then(|| rest_of_arguments(vm, list)).flatten() else {
+        return op.other.get();
+    };
+    vm.stack.local_mut(slot).overwrite_plain(rest);
+    op.next.get()
+}
+
+/// A new array or hash of the arguments that the scalars of `list` leave, if they are plain.
+#[inline(always)]
+pub fn rest_of_arguments(vm: &Machine, list: &StoreList) -> Option<Value> {
+    let rest = vm.window()?.get(list.scalars.len()..).unwrap_or_default();
+    let copy = |argument| Some(through(vm, argument)).filter(|value| value.is_direct()).cloned();
+    if list.rest?.1 == Aggregate::Array {
+        let mut elements = Vec::with_capacity(rest.len());
+        rest.iter().try_for_each(|argument| copy(argument).map(|value| elements.push(value)))?;
+        return Some(Array::holding(elements).into());
+    }
+    let (pairs, []) = rest.as_chunks() else { return None };
+    let mut table = Table::with_capacity(pairs.len());
+    for [key, value] in pairs {
+        let Value::Str(key) = through(vm, key) else { return None };
+        table.store(key.clone(), copy(value)?);
+    }
+    Some(Hash::holding(table).into())
 }
 
 pub fn shift_for(target: &Operand) -> Pp {
@@ -326,6 +356,12 @@ fn shift_argument<Target: Mode>(vm: &mut Machine, op: OpRef) -> Next {
     deliver::<Target>(vm, op, target, value)
 }
 
+/// Whether this `@_` gives values, and not the arguments themselves.
+#[inline(always)]
+pub fn copies_arguments(op: OpRef) -> bool {
+    op.access() == Access::Read && !op.original().has(Flags::LATE)
+}
+
 /// `( -- list )`: `@_`, or its size.
 pub fn arguments(vm: &mut Machine, op: OpRef) -> Next {
     let Some(count) = vm.window().map(<[Value]>::len) else {
@@ -343,8 +379,7 @@ pub fn arguments(vm: &mut Machine, op: OpRef) -> Next {
             for height in vm.stack.base() - count..vm.stack.base() {
                 let argument = vm.stack.at(height)?;
                 let content = through(vm, argument);
-                let is_copy = op.access() == Access::Read && !op.original().has(Flags::LATE);
-                let value = if is_copy && content.is_direct() { content } else { argument }.clone();
+                let value = if copies_arguments(op) && content.is_direct() { content } else { argument }.clone();
                 vm.stack.push_in_room(value);
             }
         }

@@ -40,7 +40,9 @@ pub fn function_for(fields: &ContainerOp) -> Pp {
         (Shift, _) => trying!(fields, |array| shift(array)),
         (Pop, _) => trying!(fields, |array| pop(array)),
         (LastIndex, _) => trying!(fields, |array| Some(Value::Int(peek::elements(array)?.count() as i64 - 1))),
-        (Items(_) | ValuesFor(_) | ShownTo(_), _) => list,
+        (Items(_) | Aliases | ValuesFor(_) | ShownTo(_), _) => {
+            |vm, op| if try_list(vm, op).is_some() { op.next.get() } else { op.other.get() }
+        }
     }
 }
 
@@ -87,22 +89,24 @@ fn attempt<Source: Mode, Target: Mode>(
 }
 
 /// `( array? -- elements )`
-fn list(vm: &mut Machine, op: OpRef) -> Next {
+#[inline(always)]
+pub fn try_list(vm: &mut Machine, op: OpRef) -> Option<()> {
     let ContainerOp { base, action, .. } = op.fields()?;
-    let may_copy = |elements: &Elements| match action {
+    let is_suitable = |elements: &Elements| match action {
         // Even a block that only looks makes a reference of an undefined element, by looking through it.
         ContainerAction::ShownTo(callee) => native::only_iterates(callee) && elements.iter().all(Value::is_defined),
         ContainerAction::ValuesFor(callee) => native::takes_values(callee),
+        ContainerAction::Aliases => !elements.iter().any(|element| matches!(element, Value::Missing)),
         _ => true,
     };
-    let Some(array) = Any::array(vm, base, 0).filter(|array| peek::elements(array).is_some_and(may_copy)).cloned()
-    else {
-        return op.other.get();
-    };
+    let array = Any::array(vm, base, 0).filter(|array| peek::elements(array).is_some_and(is_suitable))?.clone();
     discard_operands(vm, op.arity());
-    let elements = peek::elements(&array).map_or(&[][..], |elements| elements);
-    let needed = if let ContainerAction::Items(most) = *action { most } else { usize::MAX };
-    vm.stack.push_copies(&elements[..needed.min(elements.len())]);
+    let elements = peek::elements_mut(&array).map_or(&mut [][..], |elements| elements);
+    match *action {
+        ContainerAction::Aliases => _ = vm.stack.push_aliases(elements),
+        ContainerAction::Items(most) => vm.stack.push_copies(&elements[..most.min(elements.len())]),
+        _ => vm.stack.push_copies(elements),
+    }
     Value::ArrayRef(array).discard();
-    op.next.get()
+    Some(())
 }

@@ -118,40 +118,53 @@ fn array_and_values(vm: &mut Machine) -> Option<(Array, usize)> {
 }
 
 /// `( mark array values -- )`
-pub fn push_list(vm: &mut Machine, op: OpRef) -> Next {
-    let Some((array, first)) = array_and_values(vm) else { return generic(vm, op) };
+#[inline(always)]
+pub fn try_push(vm: &mut Machine, _: OpRef) -> Option<()> {
+    let (array, first) = array_and_values(vm)?;
     vm.stack.move_above(first, array.elements_mut().for_appending());
     vm.stack.pop().discard();
-    vm.marks.pop();
-    op.next.get()
+    vm.marks.pop().map(drop)
+}
+
+/// `( mark list -- list )`
+#[inline(always)]
+pub fn try_reverse(vm: &mut Machine, _: OpRef) -> Option<()> {
+    let mark = vm.marks.pop()?;
+    vm.stack.all_mut()[mark..].reverse();
+    Some(())
+}
+
+/// Runs the fast path of an instruction that works on the stack alone, or else its op.
+#[inline(always)]
+pub fn or_generic(vm: &mut Machine, op: OpRef, fast_path: impl FnOnce(&mut Machine, OpRef) -> Option<()>) -> Next {
+    if fast_path(vm, op).is_some() { op.next.get() } else { generic(vm, op) }
 }
 
 /// `( mark array offset length? -- removed )`, when the range is inside the array.
-pub fn splice(vm: &mut Machine, op: OpRef) -> Next {
-    let Some((array, first)) = array_and_values(vm) else { return generic(vm, op) };
+#[inline(always)]
+pub fn try_splice(vm: &mut Machine, op: OpRef) -> Option<()> {
+    let (array, first) = array_and_values(vm)?;
     let mut elements = array.elements_mut();
     let range = match vm.stack.all()[first..] {
         [Value::Int(start @ 0..)] => start as usize..elements.count(),
         [Value::Int(start @ 0..), Value::Int(length @ 0..)] => start as usize..start as usize + length as usize,
-        _ => usize::MAX..0,
+        _ => return None,
     };
     let is_readable = |element: &Value| peek::content(element).is_direct();
-    let Some(removed) = elements.get_mut(range.clone()).filter(|removed| removed.iter().all(is_readable)) else {
-        drop(elements);
-        return generic(vm, op);
-    };
+    let removed = elements.get_mut(range.clone()).filter(|removed| removed.iter().all(is_readable))?;
     vm.stack.truncate(first - 1);
     vm.marks.pop();
     vm.stack.extend(removed.iter_mut().map(|element| value_of(Some(std::mem::take(element)))));
     elements.close(range);
     drop(elements);
     vm.shape_result(first - 1, op.want());
-    op.next.get()
+    Some(())
 }
 
-/// `anonlist`, when the list is plain values.
-pub fn anonymous_array(vm: &mut Machine, op: OpRef) -> Next {
-    give_or_generic(vm, op, take_anonymous_array)
+/// `( mark list -- array )`
+#[inline(always)]
+pub fn try_new_array(vm: &mut Machine, op: OpRef) -> Option<()> {
+    take_anonymous_array(vm).map(|array| vm.push_if_wanted(op, array))
 }
 
 /// Takes the innermost list and its mark, if it is plain values.
@@ -160,20 +173,14 @@ pub fn take_anonymous_array(vm: &mut Machine) -> Option<Value> {
     take_anonymous(vm, |vm, mark| Some(take_array(vm, mark)))
 }
 
-/// `anonhash`.
-pub fn anonymous_hash(vm: &mut Machine, op: OpRef) -> Next {
-    give_or_generic(vm, op, |vm| take_anonymous(vm, take_hash))
+/// `( mark pairs -- hash )`
+#[inline(always)]
+pub fn try_new_hash(vm: &mut Machine, op: OpRef) -> Option<()> {
+    take_anonymous(vm, take_hash).map(|hash| vm.push_if_wanted(op, hash))
 }
 
 #[inline(always)]
 fn take_anonymous(vm: &mut Machine, take: impl FnOnce(&mut Machine, usize) -> Option<Value>) -> Option<Value> {
     let mark = vm.marks.last().copied().unwrap_or_default();
     vm.stack.settle_above(mark).then(|| take(vm, mark))?.inspect(|_| _ = vm.marks.pop())
-}
-
-#[inline(always)]
-fn give_or_generic(vm: &mut Machine, op: OpRef, make: impl FnOnce(&mut Machine) -> Option<Value>) -> Next {
-    let Some(container) = make(vm) else { return generic(vm, op) };
-    vm.push_if_wanted(op, container);
-    op.next.get()
 }

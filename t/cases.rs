@@ -1,4 +1,4 @@
-//! Runs each script under `t/cases` and `t/tap`in three ways: as it runs by default, as a tree, and with
+//! Runs each script under `t/cases` and `t/tap` in three ways: as it runs by default, as a tree, and with
 //! everything compiled to native code at once.
 //!
 //! A case is `NAME.pl`, `NAME.rb`, or `NAME.sh`, which calls the interpreter as `$PERL` or `$RUBY`. It runs in a

@@ -79,6 +79,14 @@ pub const PERL: Vocabulary = Vocabulary {
         "twice(A)",
         "pick(A, B)",
         "$object->get",
+        "$object->add(A)",
+        "$object->doubled",
+        "$meter->add(A)",
+        "$meter->level",
+        "tally(A)",
+        "relay(A, B)",
+        "rest(A, B)",
+        "rest(@list)",
         "[A, B]->[1]",
         "do { use integer; A * 3 + B }",
     ],
@@ -93,6 +101,9 @@ pub const PERL: Vocabulary = Vocabulary {
         "W = V++;",
         "(V, W) = (W, V);",
         "bump(V);",
+        "{ my ($s, $t) = @list; V = $s; W = $t }",
+        "push @list, reverse splice @list, 1;",
+        "V = splice @list, 1, 1; push @list, A, B; shift @list;",
         "if (A) { V = B } else { W = A }",
         "{ my $t = A; V = $t if $t }",
         "for my $k (0 .. 2) { next if $k == A; V += $k }",
@@ -107,8 +118,12 @@ pub const PERL: Vocabulary = Vocabulary {
     change: "V = A if $i == N;",
     program: r#"use warnings; no warnings qw(void syntax imprecision);
 package Number { use overload '0+' => sub { ${$_[0]} }, '""' => sub { 'n' }, bool => sub { 1 }, fallback => 1; sub new { bless \(my $n = $_[1]) } }
-package Box { sub new { bless { value => $_[1] } } sub get { $_[0]{value} } sub DESTROY { print 'gone ' } }
-our $global; my ($shared, %h);
+package Box { sub new { bless { value => $_[1] } } sub get { $_[0]{value} } sub doubled { $_[0]->get * 2 }
+    sub add { my ($self, $by) = @_; $self->{count}++; $self->{value} += $by; $self->{value} * $self->{count} } sub DESTROY { print 'gone ' } }
+use feature 'class'; no warnings 'experimental::class';
+class Meter { field $level :reader = 0; method add($by) { $level += $by; $level + 1 } }
+our $global; my ($shared, %h); my $meter = Meter->new;
+sub tally { $shared += 1; $shared * $_[0] } sub relay { pick(@_) } sub rest { my ($first, @others) = @_; $others[-1] }
 sub twice { my ($n) = @_; $n * 2 } sub pick { my $first = shift; return $first ? $first : $_[0] } sub bump { $_[0]++ } sub peek { $global }
 sub run {
     my ($x, $y, @list) = (1, 2, 3, 4, 5); my ($r, $object) = ({ a => 1, b => 2 }, Box->new(2));
@@ -156,7 +171,7 @@ pub const RUBY: Vocabulary = Vocabulary {
         "(A.nil? ? 0 : B)",
         "twice(A)",
         "Box.new(A).value",
-        "box.scaled(A)",
+        "box.scaled(A)", "box.add(A)", "box.outer(A)",
         "list.size",
         "LIMIT",
         "given { A }",
@@ -180,7 +195,8 @@ pub const RUBY: Vocabulary = Vocabulary {
     ],
     change: "V = A if i == N",
     program: r##"LIMIT = 9
-class Box; attr_accessor :value; def initialize(value) = @value = value; def scaled(by) = @value * by; end
+class Box; attr_accessor :value; def initialize(value) = @value = value; def scaled(by) = @value * by
+  def add(by) = (@value += 1; @value * by); def outer(by) = by > 2 ? scaled(by) : add(by) + @value; end
 class Crate < Box; def initialize(value) = (@lid = true; super); def scaled(by) = by; end
 def twice(n) = n + n
 def given = yield

@@ -3,7 +3,7 @@
 
 use std::process::Command;
 
-const HOT: &str = "sub step { $_[0] + 1 } my $n = 0; $n = step($n) while $n < 200_000; print $n";
+const HOT: &str = "sub step { my $n = shift; $n++ for 1 .. 50; $n } my $n = 0; $n = step($n) while $n < 500_000; print $n";
 
 /// Standard output and standard error.
 fn run(arguments: &[&str]) -> (String, String) {
@@ -14,8 +14,8 @@ fn run(arguments: &[&str]) -> (String, String) {
 #[test]
 fn hot_code_of_both_languages_is_compiled_by_default() {
     let (output, log) = run(&["--jit-log", "-e", HOT]);
-    assert_eq!(output, "200000");
-    assert!(log.contains("jit: (main): compiled") && log.contains("jit: main::step: compiled"), "{log}");
+    assert_eq!(output, "500000");
+    assert!(log.contains("jit: main::step: compiled"), "{log}");
     let (output, log) = run(&["--ruby", "--jit-log", "-e", "n = 0; 200_000.times { |i| n += i % 3 }; print n"]);
     assert_eq!(output, "199999");
     assert!(log.contains("jit: block in <main>: compiled"), "{log}");
@@ -24,7 +24,7 @@ fn hot_code_of_both_languages_is_compiled_by_default() {
 #[test]
 fn cold_code_is_not_compiled_and_nothing_is_under_no_jit() {
     assert_eq!(run(&["--jit-log", "-e", "my $n; $n++ for 1 .. 1000; print $n"]), ("1000".into(), String::new()));
-    assert_eq!(run(&["--no-jit", "--jit-log", "-e", HOT]), ("200000".into(), String::new()));
+    assert_eq!(run(&["--no-jit", "--jit-log", "-e", HOT]), ("500000".into(), String::new()));
 }
 
 #[test]

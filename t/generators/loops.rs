@@ -117,7 +117,8 @@ pub const PERL: Vocabulary = Vocabulary {
     ],
     change: "V = A if $i == N;",
     program: r#"use warnings; no warnings qw(void syntax imprecision);
-package Number { use overload '0+' => sub { ${$_[0]} }, '""' => sub { 'n' }, bool => sub { 1 }, fallback => 1; sub new { bless \(my $n = $_[1]) } }
+package Number { use overload '0+' => sub { ${$_[0]} }, '""' => sub { 'n' }, bool => sub { 1 }, fallback => 1,
+    '+' => sub { ${$_[0]} + $_[1] }, '-' => sub { ${$_[0]} - $_[1] }; sub new { bless \(my $n = $_[1]) } }
 package Box { sub new { bless { value => $_[1] } } sub get { $_[0]{value} } sub doubled { $_[0]->get * 2 }
     sub add { my ($self, $by) = @_; $self->{count}++; $self->{value} += $by; $self->{value} * $self->{count} } sub DESTROY { print 'gone ' } }
 use feature 'class'; no warnings 'experimental::class';

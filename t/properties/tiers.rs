@@ -26,6 +26,10 @@ proptest! {
     fn the_tiers_agree_on_ruby(program in ruby::program()) {
         agree(&["--ruby", "-w"], &program)?;
     }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(60))]
 
     #[test]
     fn the_tiers_agree_on_perl_whose_types_change_in_a_loop(program in loops::PERL.program()) {

@@ -96,6 +96,6 @@ fn container_action(action: ContainerAction) -> &'static str {
         ContainerAction::Shift => "shift",
         ContainerAction::Pop => "pop",
         ContainerAction::Aliases => "aliases",
-        ContainerAction::Items(_) | ContainerAction::ValuesFor(_) | ContainerAction::ShownTo(_) => "items",
+        ContainerAction::Items(_) | ContainerAction::ValuesFor(_) | ContainerAction::IteratedBy(_) => "items",
     }
 }

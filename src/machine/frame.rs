@@ -197,22 +197,22 @@ impl Machine {
 
     /// Whether `code` can be entered with nothing to prepare, grow or refuse.
     #[inline(always)]
-    pub fn can_enter_quickly(&self, code: &Code) -> bool {
+    pub fn can_enter_fast_path(&self, code: &Code) -> bool {
         let is_ready = |body: &Body| body.start.get().is_some() && self.stack.has_room(body.slot_count.get() as usize);
         self.frames.len() < self.frames.capacity()
             && code.depth.get() != DEEP_RECURSION - 1
             && compiled(code).is_some_and(|(body, _)| is_ready(body))
     }
 
-    /// As [`enter`](Self::enter), once [`can_enter_quickly`](Self::can_enter_quickly) has agreed.
+    /// As [`enter`](Self::enter), once [`can_enter_fast_path`](Self::can_enter_fast_path) has agreed.
     #[inline(always)]
-    pub fn enter_quickly(&mut self, code: Code, call: OpRef, bottom: usize) -> Next {
+    pub fn enter_fast_path(&mut self, code: Code, call: OpRef, bottom: usize) -> Next {
         let (body, _) = compiled(&code)?;
         self.push_frame(code, body, call, bottom, self.want(call), FrameKind::Sub);
         body.start.get()
     }
 
-    /// As [`enter_quickly`](Self::enter_quickly), for native code.
+    /// As [`enter_fast_path`](Self::enter_fast_path), for native code.
     #[inline(always)]
     pub(super) fn enter_callback(&mut self, code: &Code, bottom: usize, want: Want) -> Next {
         let (body, _) = compiled(code)?;
@@ -297,7 +297,7 @@ impl Machine {
     /// Removes the frame of a sub that an op has called, and its arguments, if that frees and restores nothing. When it
     /// declines, some of its values may have gone, and [`pop_frame`](Self::pop_frame) must follow.
     #[inline(always)]
-    pub fn pop_frame_quickly(&mut self) -> bool {
+    pub fn pop_frame_fast_path(&mut self) -> bool {
         let Frame { call, bottom, marks, release_floor, kind, code: Some(ref code), .. } = *self.frame() else {
             return false;
         };

@@ -34,7 +34,8 @@ impl Host for Machine {
     fn span(&self) -> std::ops::Range<usize> {
         // Looking up a method is part of the call that follows.
         let is_lookup = matches!(self.current.code(), OpCode::MethodNamed | OpCode::Method);
-        let span = self.current.next.get().filter(|_| is_lookup).unwrap_or(self.current).span.get();
+        let op = if is_lookup { self.current.next.get().unwrap_or(self.current) } else { self.current };
+        let span = op.span.get();
         span.start as usize..span.end as usize
     }
 
@@ -161,11 +162,11 @@ impl Host for Machine {
     }
 
     fn operation(&self) -> Str {
-        super::perl::blame::operation(self.current)
+        super::perl::uninitialized::operation(self.current)
     }
 
     fn undefined_operand(&mut self) -> crate::runtime::perl::warnings::UndefinedUse {
-        super::perl::blame::next_undefined(self)
+        super::perl::uninitialized::next_undefined(self)
     }
 }
 
@@ -197,7 +198,7 @@ impl Machine {
     fn call_back(&mut self, code: &Code, arguments: &[Value], want: Want) -> Flow<usize> {
         let bottom = self.stack.height();
         self.stack.extend(arguments.iter().cloned());
-        let outcome = self.check_native_depth().and_then(|()| match self.can_enter_quickly(code) {
+        let outcome = self.check_native_depth().and_then(|()| match self.can_enter_fast_path(code) {
             true => Ok(self.enter_callback(code, bottom, want)),
             false => self.invoke(code, bottom, want, FrameKind::Callback),
         });

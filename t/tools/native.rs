@@ -3,7 +3,8 @@
 
 use std::process::Command;
 
-const HOT: &str = "sub step { my $n = shift; $n++ for 1 .. 50; $n } my $n = 0; $n = step($n) while $n < 500_000; print $n";
+const HOT: &str =
+    "sub step { my $n = shift; $n++ for 1 .. 50; $n } my $n = 0; $n = step($n) while $n < 500_000; print $n";
 
 /// Standard output and standard error.
 fn run(arguments: &[&str]) -> (String, String) {

@@ -75,7 +75,8 @@ impl<'a> Emitter<'a> {
         }
         let (mark, (fallback, _)) = (self.ir.mark(), self.ir.new_block(0));
         let (at_call, failure) = (self.state.clone(), self.failure.replace(fallback));
-        let entered = enter(self).filter(|_| !self.ir.has_effect_since(mark));
+        let entered = enter(self);
+        let entered = if self.ir.has_effect_since(mark) { None } else { entered };
         let caller = self.state.clone();
         let returned = entered.and_then(|(frame, locals)| self.emit_callee(callee, fallback, frame, locals));
         let share: f32 = returned.iter().flatten().map(|path| path.share).sum();

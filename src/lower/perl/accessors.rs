@@ -113,7 +113,10 @@ impl Trace {
             (OpCode::ListAssign, _, &[sources, targets]) if !self.has_shifted => {
                 let (sources, targets) = (items_of(sources), items_of(targets));
                 let takes_arguments = matches!(sources[..], [only] if is_argument_array(only));
-                targets.first().filter(|_| takes_arguments && targets.iter().all(is_new))?.lexical()?
+                if !takes_arguments || !targets.iter().all(is_new) {
+                    return None;
+                }
+                targets.first()?.lexical()?
             }
             _ => return None,
         };

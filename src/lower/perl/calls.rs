@@ -36,7 +36,7 @@ impl Lowerer {
             let copied = match named {
                 Some(glob) if native::takes_values(glob) => self.copied_argument(argument, glob),
                 Some(glob) if only_iterates && is_array_of_items(argument) => {
-                    self.container(argument, argument, ContainerAction::ShownTo(glob), None)
+                    self.container(argument, argument, ContainerAction::IteratedBy(glob), None)
                 }
                 _ => None,
             };

@@ -21,13 +21,14 @@ pub fn inline_operand(op: OpRef) -> Option<Operand> {
     if text::group_read_by(op).is_some() {
         return None;
     }
-    Operand::of_scalar(op).or_else(|| argument_operand(op).filter(|_| op.access() != Access::Modify))
+    Operand::of_scalar(op).or_else(|| if op.access() == Access::Modify { None } else { argument_operand(op) })
 }
 
 /// Whether the first part of a concatenation looks like `variable`, in its kind and in its last subscript.
 pub fn may_start_with(concatenation: OpRef, variable: OpRef) -> bool {
-    let inner =
-        |op: &OpRef| op.items().first().copied().filter(|_| matches!(op.code(), OpCode::Concat | OpCode::Stringify));
+    let inner = |op: &OpRef| {
+        if matches!(op.code(), OpCode::Concat | OpCode::Stringify) { op.items().first().copied() } else { None }
+    };
     let Some(first) = std::iter::successors(Some(concatenation), inner).last() else { return false };
     let last_part =
         |op: OpRef| Some(op.kids().last()?).map(|part| (part.code(), part.constant().map(convert::plain_text)));

@@ -107,7 +107,7 @@ impl Machine {
     pub fn window(&self) -> Option<&[Value]> {
         let frame = self.frame();
         let window = self.stack.all().get(frame.first_argument as usize..frame.base as usize);
-        window.filter(|_| frame.arguments == Arguments::Window)
+        if frame.arguments == Arguments::Window { window } else { None }
     }
 
     /// One of the running sub's arguments as it was passed, if that is still on the stack.

@@ -10,7 +10,8 @@ use crate::value::{Array, Glob, GlobSlots, Hash, Marks, Scalar, Value, peek};
 impl Machine {
     pub fn localize_scalar(&mut self, glob: &Glob) -> Flow<Scalar> {
         let old = peek::global_scalar(glob);
-        let cell = match magic::of_scalar(old).filter(|_| !glob.is(&self.globals.topic)) {
+        let magic = if glob.is(&self.globals.topic) { None } else { magic::of_scalar(old) };
+        let cell = match magic {
             Some(magic) if magic.can_localize() => {
                 let old = old.clone();
                 let value = scalars::get(self, &old)?;

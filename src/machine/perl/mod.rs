@@ -1,10 +1,10 @@
 //! The parts of the machine that only Perl needs.
 
-pub mod blame;
 mod calls;
 mod loading;
 mod localize;
 mod paths;
 mod taint;
+pub mod uninitialized;
 
 pub use paths::Container;

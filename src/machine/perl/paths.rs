@@ -1,5 +1,6 @@
 //! The general way to read an op's own operands, and to follow a path of subscripts.
 
+use super::uninitialized::StepPosition;
 use crate::optree::Home;
 use smallvec::SmallVec;
 
@@ -217,21 +218,28 @@ impl Machine {
             Container::behind(self, &reference, aggregate)?
         };
         for (step, following) in steps.iter().zip(&steps[1..]) {
-            let subscript = self.fetch_subscript(&container, step, subscripts.pop().into(), false)?;
+            let subscript = self.fetch_subscript(&container, step, subscripts.pop().into(), StepPosition::Inner)?;
             let reference = container.vivify(self, &subscript, following.aggregate.referent())?;
             container = Container::behind(self, &reference, following.aggregate)?;
         }
         let last = &steps[steps.len() - 1];
-        self.fetch_subscript(&container, last, subscripts.pop().into(), true).map(|subscript| (container, subscript))
+        self.fetch_subscript(&container, last, subscripts.pop().into(), StepPosition::Last)
+            .map(|subscript| (container, subscript))
     }
 
     /// An undefined subscript is reported here, where its step is known. A tied hash gets it as it is.
     #[inline]
-    fn fetch_subscript(&mut self, container: &Container, step: &Step, place: Value, is_last: bool) -> Flow<Value> {
+    fn fetch_subscript(
+        &mut self,
+        container: &Container,
+        step: &Step,
+        place: Value,
+        position: StepPosition,
+    ) -> Flow<Value> {
         let subscript = self.fetch(place)?;
         if subscript.is_defined() || !step.is_on_array() && container.is_magic() {
             return Ok(subscript);
         }
-        super::blame::warn_of_subscript(self, step, is_last).map(|()| Value::False)
+        super::uninitialized::warn_of_subscript(self, step, position).map(|()| Value::False)
     }
 }

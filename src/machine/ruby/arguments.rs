@@ -29,7 +29,7 @@ impl Machine {
         if count == signature.exact && !(signature.spreads && count == 1 && strictness == Strictness::Lenient) {
             return Ok(());
         }
-        self.bind_generally(signature, first, has_keywords, strictness)
+        self.bind_slow_path(signature, first, has_keywords, strictness)
     }
 
     /// As [`bind`](Self::bind), for arguments that [fit](Signature::fits). The last are the values of `names`.
@@ -52,7 +52,7 @@ impl Machine {
     }
 
     #[inline(never)]
-    fn bind_generally(
+    fn bind_slow_path(
         &mut self,
         signature: &Signature,
         first: usize,

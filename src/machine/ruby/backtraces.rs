@@ -82,7 +82,7 @@ impl Machine {
 
     /// Adds the frame that could not take its arguments to the backtrace of that error.
     #[cold]
-    pub(super) fn blame_callee(&mut self, activation: Activation, unwind: Unwind) -> Unwind {
+    pub(super) fn add_callee_to_backtrace(&mut self, activation: Activation, unwind: Unwind) -> Unwind {
         if let Cause::Exception(exception) = &*unwind.0
             && let Some(Backtrace(locations)) = exception.payload()
             && !activation.scope.is_built_in

@@ -92,7 +92,7 @@ impl Machine {
 
     /// Starts a block on copies of `arguments`, unless that takes more than spreading, gathering, padding or dropping them.
     #[inline(always)]
-    pub fn start_block_quickly(
+    pub fn start_block_fast_path(
         &mut self,
         block: &Value,
         arguments: &[Value],

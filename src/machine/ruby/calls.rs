@@ -247,7 +247,7 @@ impl Machine {
     pub fn start_scope(&mut self, activation: Activation, invocation: Invocation) -> Flow<Next> {
         let (scope, bottom) = (activation.scope, invocation.bottom);
         self.bind(&scope.signature, bottom + 1, invocation.has_keywords, Strictness::Strict)
-            .map_err(|unwind| self.blame_callee(activation, unwind))?;
+            .map_err(|unwind| self.add_callee_to_backtrace(activation, unwind))?;
         self.make_room_for(scope)?;
         let start = self.enter_scope(activation, bottom, self.current, invocation.kind);
         self.give_block(scope, invocation.block);

@@ -34,14 +34,14 @@ const SPARE_MAPPINGS: usize = 8;
 
 type Message = Flow<Value>;
 /// The machine goes along with each switch. Otherwise the optimiser could take it that the other side cannot change it.
-type Lending<T> = (*mut Machine, T);
-type NativeFrames = Coroutine<Lending<Message>, Lending<Value>, Message>;
-type WayOut = Yielder<Lending<Message>, Lending<Value>>;
+type WithMachine<T> = (*mut Machine, T);
+type NativeFrames = Coroutine<WithMachine<Message>, WithMachine<Value>, Message>;
+type Suspender = Yielder<WithMachine<Message>, WithMachine<Value>>;
 
 #[derive(Default)]
 pub(super) struct Fibers {
     /// The way out of the running fiber.
-    yielder: Option<*const WayOut>,
+    yielder: Option<*const Suspender>,
     spare_stacks: Vec<DefaultStack>,
     /// Each fiber that has started and not ended has a weak handle to this.
     abandoned: Rc<Abandoned>,
@@ -80,7 +80,7 @@ struct Execution {
     native_floor: Floor,
     recursion: HashSet<(Symbol, usize, usize)>,
     catch_tags: Vec<Value>,
-    yielder: Option<*const WayOut>,
+    yielder: Option<*const Suspender>,
 }
 
 /// A fiber that is not running.
@@ -139,7 +139,7 @@ impl Machine {
             raise!(self.ruby(), Fiber, "can't allocate a stack for another fiber");
         };
         let (machine, idle, native_floor) = (&raw mut *self, self.frames[0].call, Floor::of(&native));
-        let coroutine = Coroutine::with_stack(native, |yielder: &WayOut, (machine, body): Lending<Message>| {
+        let coroutine = Coroutine::with_stack(native, |yielder: &Suspender, (machine, body): WithMachine<Message>| {
             // SAFETY: `switch_to` passes its own machine, and leaves it alone until this suspends or ends.
             let vm = unsafe { &mut *machine };
             vm.ruby_side.fibers.yielder = Some(yielder);
@@ -209,7 +209,11 @@ impl Machine {
             CoroutineResult::Return(result) => {
                 let (ended, spare) =
                     (waiting.and_then(|mut it| it.native.0.take()), &mut self.ruby_side.fibers.spare_stacks);
-                spare.extend(ended.filter(|_| spare.len() < SPARE_STACKS).map(Coroutine::into_stack));
+                if let Some(ended) = ended
+                    && spare.len() < SPARE_STACKS
+                {
+                    spare.push(ended.into_stack());
+                }
                 result
             }
         }

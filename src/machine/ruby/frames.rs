@@ -129,7 +129,7 @@ impl Machine {
     /// As [`leave_scope`](Self::leave_scope), as far as that frees nothing. `rest` goes on from there, with the result
     /// on the stack. It calls nothing else, and so needs no native frame.
     #[inline(always)]
-    pub fn leave_scope_quickly(&mut self, result: Value, op: OpRef, rest: Pp) -> Next {
+    pub fn leave_scope_fast_path(&mut self, result: Value, op: OpRef, rest: Pp) -> Next {
         let Frame { base, call, kind, activation, .. } = *self.frame();
         let is_wanted = kind != FrameKind::Sub || call.want() != Want::Void;
         if matches!(activation, Some(Activation { role: Role::Constructor, .. }))

@@ -31,7 +31,7 @@ impl Host for Machine {
 
     fn yield_to(&mut self, block: &Value, arguments: &[Value]) -> Flow<Value> {
         self.check_ruby_native_depth()?;
-        match self.start_block_quickly(block, arguments, self.current, FrameKind::Callback) {
+        match self.start_block_fast_path(block, arguments, self.current, FrameKind::Callback) {
             Some(first) => self.run(Some(first)).map(|()| self.stack.pop()),
             None => self.call_block(block, &Call::on(Value::UNDEF, arguments), None),
         }
@@ -227,7 +227,9 @@ impl Machine {
                 vm.current,
                 FrameKind::Callback,
             );
-            if let Some(binding) = binding.filter(|_| scope.locals.iter().any(|local| local.is_named())) {
+            if let Some(binding) = binding
+                && scope.locals.iter().any(|local| local.is_named())
+            {
                 binding.environment = vm.environment_of(vm.frames.len() - 1).unwrap_or(binding.environment.clone());
             }
             Ok(start)

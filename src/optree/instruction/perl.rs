@@ -182,7 +182,7 @@ pub enum ContainerAction {
     /// Copies of the elements, while the sub that they are for takes only values.
     ValuesFor(&'static Glob),
     /// Copies of the elements, while the sub that they are for only shows them to a block that changes nothing.
-    ShownTo(&'static Glob),
+    IteratedBy(&'static Glob),
 }
 
 /// One subscript of one container. `$r->{a}[$i]` is two instructions.

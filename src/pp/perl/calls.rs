@@ -119,7 +119,10 @@ pub fn method(vm: &mut Machine, op: OpRef) -> Flow<()> {
 /// What this call site found last time for the class that `is_class`, if that still holds.
 #[inline(always)]
 pub fn cached_method(vm: &Machine, call: &MethodCall, is_class: impl Fn(&Class) -> bool) -> Option<Code> {
-    let cache = call.cache.try_borrow().ok().filter(|_| call.cached_at.get() == vm.symbols.epoch.now())?;
+    if call.cached_at.get() != vm.symbols.epoch.now() {
+        return None;
+    }
+    let cache = call.cache.try_borrow().ok()?;
     cache.iter().find(|entry| entry.class.as_ref().is_some_and(&is_class))?.code.clone()
 }
 

@@ -51,7 +51,7 @@ fn invoke_fallback<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
     {
         return calls::call_native::<0>(vm, op, native, method);
     }
-    let start = start_quickly::<COUNT>(vm, op, &block);
+    let start = start_fast_path::<COUNT>(vm, op, &block);
     if start.is_none() {
         return start_generic(vm, op, block);
     }
@@ -74,9 +74,9 @@ fn native_named(vm: &Machine, name: Symbol) -> Option<(&'static NativeMethod, &'
 
 /// Leaves the arguments on the stack if it cannot start the block.
 #[inline(always)]
-fn start_quickly<const COUNT: usize>(vm: &mut Machine, op: OpRef, block: &Value) -> Next {
+fn start_fast_path<const COUNT: usize>(vm: &mut Machine, op: OpRef, block: &Value) -> Next {
     let mut arguments = take_arguments::<COUNT>(vm);
-    let start = vm.start_block_quickly(block, &*arguments, op, FrameKind::Sub);
+    let start = vm.start_block_fast_path(block, &*arguments, op, FrameKind::Sub);
     if start.is_some() {
         discard_all(&mut *arguments)
     } else {
@@ -89,7 +89,7 @@ fn start_quickly<const COUNT: usize>(vm: &mut Machine, op: OpRef, block: &Value)
 #[inline(never)]
 pub fn call_proc<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
     let (mut arguments, proc) = (take_arguments::<COUNT>(vm), vm.stack.pop());
-    let Some(start) = vm.start_block_quickly(&proc, &*arguments, op, FrameKind::Sub) else {
+    let Some(start) = vm.start_block_fast_path(&proc, &*arguments, op, FrameKind::Sub) else {
         vm.stack.extend([proc].into_iter().chain(arguments.iter_mut().map(std::mem::take)));
         return calls::send_slow_path(vm, op);
     };
@@ -104,7 +104,7 @@ fn invoke_slow_path(vm: &mut Machine, op: OpRef) -> Next {
     if site.is_spread && !site.has_keywords {
         let all = vm.stack.pop();
         if let Value::ArrayRef(arguments) = &all
-            && let start @ Some(_) = vm.start_block_quickly(&block, &arguments.elements(), op, FrameKind::Sub)
+            && let start @ Some(_) = vm.start_block_fast_path(&block, &arguments.elements(), op, FrameKind::Sub)
         {
             return start;
         }

@@ -110,8 +110,8 @@ fn leave_block<Source: Mode>(vm: &mut Machine, op: OpRef) -> Next {
 #[inline(never)]
 fn leave<Source: Mode>(vm: &mut Machine, op: OpRef) -> Next {
     let (Instruction::LeaveScope(value) | Instruction::LeaveBlock(value)) = op.instruction() else { return None };
-    let Some(result) = Source::take_quickly(vm, value) else { return leave_slow_path(vm, value) };
-    vm.leave_scope_quickly(result, op, finish_leaving)
+    let Some(result) = Source::take_fast_path(vm, value) else { return leave_slow_path(vm, value) };
+    vm.leave_scope_fast_path(result, op, finish_leaving)
 }
 
 #[inline(never)]

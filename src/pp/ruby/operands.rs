@@ -43,7 +43,7 @@ pub trait Mode {
 
     /// Its value, for keeping, if it can be [found](Self::find).
     #[inline(always)]
-    fn take_quickly(vm: &mut Machine, operand: &Operand) -> Option<Value> {
+    fn take_fast_path(vm: &mut Machine, operand: &Operand) -> Option<Value> {
         if Self::taken(operand) == 1 { Some(vm.stack.pop()) } else { Self::find(vm, operand, 0).cloned() }
     }
 

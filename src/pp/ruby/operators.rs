@@ -130,7 +130,11 @@ pub fn ask(vm: &mut Machine, op: OpRef) -> Next {
         _ if matches!(right(), Value::Missing) => None,
         (Operator::CaseEqual, &Value::Module(module)) => {
             let callee = op.call_site()?.cached(module.object().class.get().serial.get());
-            vm.ruby_side.state.filter(|_| matches!(callee, Callee::KindTest)).map(|state| state.is_a(right(), module))
+            if matches!(callee, Callee::KindTest) {
+                vm.ruby_side.state.map(|state| state.is_a(right(), module))
+            } else {
+                None
+            }
         }
         (Operator::Equal | Operator::CaseEqual, _) => arithmetic::simply_equal(left, right()),
         (Operator::NotEqual, _) => arithmetic::simply_equal(left, right()).map(|is_equal| !is_equal),
@@ -192,7 +196,10 @@ fn call_and_deliver(vm: &mut Machine, op: OpRef) -> Flow<Next> {
 #[inline(always)]
 fn arrays_own_method(vm: &Machine, site: &CallSite) -> Option<&'static Method> {
     let receiver @ Value::ArrayRef(_) = vm.stack.peek(site.argument_count as usize) else { return None };
-    receiver.holder().filter(|_| site.calling != Calling::WithReceiver)?;
+    if site.calling == Calling::WithReceiver {
+        return None;
+    }
+    receiver.holder()?;
     vm.frame().activation.filter(|activation| activation.scope.is_built_in)?;
     vm.ruby_side.state?.core.array.find_method(site.name)
 }

@@ -29,7 +29,7 @@ fn load_self(vm: &mut Machine, op: OpRef) -> Next {
 /// `( -- value )`
 fn load<Source: Mode>(vm: &mut Machine, op: OpRef) -> Next {
     let Instruction::Get(source) = op.instruction() else { return None };
-    let Some(value) = Source::take_quickly(vm, source) else { return load_slow_path(vm, op, source) };
+    let Some(value) = Source::take_fast_path(vm, source) else { return load_slow_path(vm, op, source) };
     vm.stack.push_in_room(value);
     vm.proceed(op.next.get())
 }
@@ -56,7 +56,7 @@ fn store<Source: Mode, Target: Mode>(vm: &mut Machine, op: OpRef) -> Next {
     if Target::variable(vm, &operands.target)?.is_last_owner() {
         return store_generic(vm, op);
     }
-    let Some(value) = Source::take_quickly(vm, &operands.source).map(ManuallyDrop::new) else {
+    let Some(value) = Source::take_fast_path(vm, &operands.source).map(ManuallyDrop::new) else {
         return store_generic(vm, op);
     };
     std::mem::replace(Target::variable(vm, &operands.target)?, ManuallyDrop::into_inner(value)).discard_shared();

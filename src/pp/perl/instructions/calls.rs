@@ -45,7 +45,7 @@ fn start<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef, code: Option<Code>) 
     if !IS_FIXED {
         vm.marks.pop();
     }
-    if vm.can_enter_quickly(&code) { vm.enter_quickly(code, op, bottom) } else { invoke(vm, op, code, bottom) }
+    if vm.can_enter_fast_path(&code) { vm.enter_fast_path(code, op, bottom) } else { invoke(vm, op, code, bottom) }
 }
 
 /// Calls a native sub, or one that has yet to be prepared.
@@ -61,7 +61,11 @@ pub fn call_computed(vm: &mut Machine, op: OpRef) -> Next {
             let code = code.clone();
             vm.stack.pop().discard();
             let bottom = vm.pop_mark();
-            if vm.can_enter_quickly(&code) { vm.enter_quickly(code, op, bottom) } else { invoke(vm, op, code, bottom) }
+            if vm.can_enter_fast_path(&code) {
+                vm.enter_fast_path(code, op, bottom)
+            } else {
+                invoke(vm, op, code, bottom)
+            }
         }
         _ => generic(vm, op),
     }
@@ -176,7 +180,7 @@ pub fn return_for(value: &Operand) -> Pp {
 }
 
 #[inline(always)]
-fn can_return_quickly(vm: &Machine) -> bool {
+fn can_return_fast_path(vm: &Machine) -> bool {
     matches!(vm.frame().kind, FrameKind::Sub | FrameKind::Callback) && !vm.has_saves(vm.frame_scope())
 }
 
@@ -184,7 +188,7 @@ fn can_return_quickly(vm: &Machine) -> bool {
 fn return_one<Source: Mode>(vm: &mut Machine, op: OpRef) -> Next {
     let Instruction::Return(operand) = op.instruction() else { return None };
     let source = Source::read(vm, operand, 0);
-    if !source.is_direct() || !can_return_quickly(vm) {
+    if !source.is_direct() || !can_return_fast_path(vm) {
         return return_slow_path(vm, op, operand);
     }
     let result = if Source::taken(operand) == 1 { vm.stack.pop() } else { source.clone() };
@@ -199,7 +203,7 @@ pub fn finish_call(vm: &mut Machine, mut result: Value) -> Next {
         std::mem::take(&mut result).discard_shared();
     }
     let can_give = if want == Want::Void { result.owns_nothing() } else { vm.stack.has_room(1) };
-    if !can_give || !vm.pop_frame_quickly() {
+    if !can_give || !vm.pop_frame_fast_path() {
         vm.replaced.overwrite_plain(result);
         return finish_call_fallback(vm);
     }
@@ -236,7 +240,7 @@ fn finish(vm: &mut Machine, give: impl FnOnce(&mut Machine, Want)) -> Next {
     }
     vm.stack.truncate(bottom as usize);
     give(vm, want);
-    call.next.get().filter(|_| kind == FrameKind::Sub)
+    if kind == FrameKind::Sub { call.next.get() } else { None }
 }
 
 #[inline(never)]
@@ -260,7 +264,7 @@ fn return_list<const IS_MARKED: bool>(vm: &mut Machine, op: OpRef) -> Next {
     let start = if IS_MARKED { vm.marks.last().copied().unwrap_or_default() } else { vm.operand_base() };
     let is_assigned = vm.frame().call.has(Flags::ASSIGNED);
     let is_lvalue = || vm.frame().body().is_some_and(|body| body.label.is_lvalue);
-    if is_assigned || !can_return_quickly(vm) || vm.frame().call.access() != Access::Read && is_lvalue() {
+    if is_assigned || !can_return_fast_path(vm) || vm.frame().call.access() != Access::Read && is_lvalue() {
         return generic(vm, op);
     }
     let (count, is_list) = (vm.stack.height() - start, vm.frame().want == Want::List);

@@ -40,7 +40,7 @@ pub fn function_for(fields: &ContainerOp) -> Pp {
         (Shift, _) => trying!(fields, |array| shift(array)),
         (Pop, _) => trying!(fields, |array| pop(array)),
         (LastIndex, _) => trying!(fields, |array| Some(Value::Int(peek::elements(array)?.count() as i64 - 1))),
-        (Items(_) | Aliases | ValuesFor(_) | ShownTo(_), _) => {
+        (Items(_) | Aliases | ValuesFor(_) | IteratedBy(_), _) => {
             |vm, op| if try_list(vm, op).is_some() { op.next.get() } else { op.other.get() }
         }
     }
@@ -94,7 +94,7 @@ pub fn try_list(vm: &mut Machine, op: OpRef) -> Option<()> {
     let ContainerOp { base, action, .. } = op.fields()?;
     let is_suitable = |elements: &Elements| match action {
         // Even a block that only looks makes a reference of an undefined element, by looking through it.
-        ContainerAction::ShownTo(callee) => native::only_iterates(callee) && elements.iter().all(Value::is_defined),
+        ContainerAction::IteratedBy(callee) => native::only_iterates(callee) && elements.iter().all(Value::is_defined),
         ContainerAction::ValuesFor(callee) => native::takes_values(callee),
         ContainerAction::Aliases => !elements.iter().any(|element| matches!(element, Value::Missing)),
         _ => true,

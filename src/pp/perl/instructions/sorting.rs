@@ -80,7 +80,10 @@ fn named_comparator(vm: &Machine, position: usize) -> Option<(Detail, &'static [
         _ => return None,
     };
     let Definition::Compiled { body, captures } = peek::definition(code) else { return None };
-    let body: &Body = body.get().filter(|_| code.label().prototype.is_none())?;
+    if code.label().prototype.is_some() {
+        return None;
+    }
+    let body: &Body = body.get()?;
     if body.start.get().is_none() && body.seeds.borrow().is_empty() {
         body.start.set((vm.stages.prepare)(body).ok());
     }
@@ -96,7 +99,10 @@ struct Sorter<'a> {
 impl<'a> Sorter<'a> {
     /// Sorts the indexes in `order`, which start in ascending order.
     fn arrange(&self, order: &mut [u32], keys: &[(Term, SortOrder)]) -> Option<()> {
-        let Some(((term, direction), later)) = keys.split_first().filter(|_| order.len() > 1) else { return Some(()) };
+        if order.len() <= 1 {
+            return Some(());
+        }
+        let Some(((term, direction), later)) = keys.split_first() else { return Some(()) };
         let key = |index: u32| self.key(term, *direction, through(self.vm, &self.items[index as usize]));
         let break_ties = |tied: &mut [u32]| self.arrange(tied, later);
         if direction.numeric {

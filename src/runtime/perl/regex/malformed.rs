@@ -84,9 +84,11 @@ pub fn find(host: &mut dyn Host, regex: &Regex, text: &Str, start: Start, spans:
         Ok(regex.find(host, copy, start, &mut spans)?.then_some(spans))
     };
     let outcome = search(host, first)?;
-    for copy in others.iter().filter(|_| syntax.root.any(&asks_kind)) {
-        if search(host, copy)? != outcome {
-            return refuse(host, &repairs, start);
+    if syntax.root.any(&asks_kind) {
+        for copy in others {
+            if search(host, copy)? != outcome {
+                return refuse(host, &repairs, start);
+            }
         }
     }
     Ok(outcome.map(|found| *spans = found).is_some())

@@ -15,11 +15,11 @@ use crate::runtime::perl::{convert, scalars, symbols};
 use crate::value::{Array, Glob, Str, Value};
 
 /// The name of an undefined value, if it has one.
-type Suspect = Option<String>;
+type VariableName = Option<String>;
 
 /// How sure it is that an operand is the undefined one.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Evidence {
+enum Certainty {
     /// No other operand could be.
     OnlyCandidate,
     /// perl then names an element only if it finds the very value in its container.
@@ -48,16 +48,16 @@ pub fn next_undefined(vm: &mut Machine) -> UndefinedUse {
     let (pattern, operands) = operands(op);
     let candidates = pattern.iter().chain(&operands).filter(|operand| !operand.is_or_was(OpCode::Const)).count();
     let is_output = matches!(op.code(), OpCode::Print | OpCode::Printf | OpCode::Say);
-    let evidence = if candidates > 1 || is_output { Evidence::OneOfSeveral } else { Evidence::OnlyCandidate };
+    let certainty = if candidates > 1 || is_output { Certainty::OneOfSeveral } else { Certainty::OnlyCandidate };
 
-    let mut suspects: Vec<Suspect> = pattern.iter().flat_map(|part| undefined_in(vm, part, evidence)).collect();
+    let mut suspects: Vec<VariableName> = pattern.iter().flat_map(|part| undefined_in(vm, part, certainty)).collect();
     let in_pattern = suspects.len();
     let works_on_topic =
         matches!(op.code(), OpCode::Match | OpCode::Substitute | OpCode::Transliterate) && !op.has(Flags::STACKED);
     if works_on_topic && is_undefined(&Value::Alias(vm.globals.topic.scalar())) {
         suspects.push(Some("$_".into()));
     }
-    suspects.extend(operands.iter().flat_map(|operand| undefined_in(vm, operand, evidence)));
+    suspects.extend(operands.iter().flat_map(|operand| undefined_in(vm, operand, certainty)));
 
     let (previous, count) = vm.blamed;
     let is_same_run = previous.is_some_and(|previous| std::ptr::eq(previous, op)) && count < suspects.len();
@@ -69,17 +69,26 @@ pub fn next_undefined(vm: &mut Machine) -> UndefinedUse {
     }
 }
 
-/// Warns that one subscript of a path is undefined. `is_last` is true of the step that the running op acts on.
+/// Where a step is in its path of subscripts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum StepPosition {
+    Inner,
+    /// The step that the running op acts on.
+    Last,
+}
+
+/// Warns that one subscript of a path is undefined.
 #[cold]
-pub fn warn_of_subscript(vm: &mut Machine, step: &Step, is_last: bool) -> Flow<()> {
+pub fn warn_of_subscript(vm: &mut Machine, step: &Step, position: StepPosition) -> Flow<()> {
     if !warnings::is_enabled(vm, Category::Uninitialized) {
         return Ok(());
     }
     let op = vm.current.original();
     let acts = [OpCode::Exists, OpCode::Delete].into_iter().find(|code| op.is(*code) || op.was.get() == *code);
     let element = if step.is_on_array() { OpCode::ArrayElement } else { OpCode::HashElement };
-    let name = undefined_in(vm, step.origin.original(), Evidence::OnlyCandidate).into_iter().next().flatten();
-    UndefinedUse { name, operation: acts.filter(|_| is_last).unwrap_or(element).wording().into() }.warn(vm)
+    let name = undefined_in(vm, step.origin.original(), Certainty::OnlyCandidate).into_iter().next().flatten();
+    let operation = if position == StepPosition::Last { acts.unwrap_or(element) } else { element };
+    UndefinedUse { name, operation: operation.wording().into() }.warn(vm)
 }
 
 /// The operands that make up the op's pattern, and the others, each in the order in which they are converted.
@@ -152,14 +161,14 @@ fn variable(vm: &mut Machine, op: OpRef) -> Option<(String, Value)> {
         _ if is_match_variable(glob) => scalars::get(vm, &glob.scalar()).ok()?,
         _ => Value::Alias(glob.scalar()),
     };
-    Some((spelt(glob), content))
+    Some((glob_name(glob), content))
 }
 
 fn is_match_variable(glob: &Glob) -> bool {
     matches!(glob.name.bytes(), [b'1'..=b'9', ..] | [b'&' | b'`' | b'\'' | b'+'])
 }
 
-fn spelt(glob: &Glob) -> String {
+fn glob_name(glob: &Glob) -> String {
     match glob.name.bytes() {
         [control @ ..b' ', rest @ ..] => format!("^{}{}", char::from(control ^ 0x40), rest.escape_ascii()),
         name if symbols::is_always_global(name) || glob.package == *"main" => glob.name.to_string(),
@@ -176,7 +185,7 @@ fn key_name(hash: &str, key: &Str) -> String {
 }
 
 /// Each undefined element of an array or hash variable.
-fn undefined_elements(vm: &mut Machine, container: OpRef) -> Vec<Suspect> {
+fn undefined_elements(vm: &mut Machine, container: OpRef) -> Vec<VariableName> {
     match variable(vm, container.original()) {
         Some((name, Value::ArrayRef(array))) => {
             let elements = array.elements();
@@ -192,7 +201,7 @@ fn undefined_elements(vm: &mut Machine, container: OpRef) -> Vec<Suspect> {
 }
 
 /// An entry for each undefined value that `op` is known to give.
-fn undefined_in(vm: &mut Machine, op: OpRef, evidence: Evidence) -> Vec<Suspect> {
+fn undefined_in(vm: &mut Machine, op: OpRef, certainty: Certainty) -> Vec<VariableName> {
     use OpCode::*;
     match if op.is(Null) { op.was.get() } else { op.code() } {
         PadSv | GvSv | Rv2Sv => {
@@ -202,7 +211,7 @@ fn undefined_in(vm: &mut Machine, op: OpRef, evidence: Evidence) -> Vec<Suspect>
         ArrayElement | HashElement => {
             let path = Path::ending_at(op, |_| true);
             let steps = path.steps(|kid| Operand::of_scalar(kid.original()).unwrap_or(Operand::Stack));
-            undefined_element(vm, path.start, path.starts_at_container, &steps, evidence).into_iter().collect()
+            undefined_element(vm, path.start, path.starts_at_container, &steps, certainty).into_iter().collect()
         }
 
         PadAv | Rv2Av | PadHv | Rv2Hv => undefined_elements(vm, op),
@@ -220,11 +229,11 @@ fn undefined_element(
     start: OpRef,
     starts_at_container: bool,
     steps: &[Step],
-    evidence: Evidence,
-) -> Option<Suspect> {
+    certainty: Certainty,
+) -> Option<VariableName> {
     let (name, mut value) = variable(vm, start.original())?;
-    let named_step = steps.first().filter(|_| starts_at_container && steps.len() == 1);
-    if let Some(step) = named_step.filter(|step| step.subscript.is_stack() && evidence == Evidence::OnlyCandidate) {
+    let named_step = if starts_at_container && steps.len() == 1 { steps.first() } else { None };
+    if let Some(step) = named_step.filter(|step| step.subscript.is_stack() && certainty == Certainty::OnlyCandidate) {
         let within = || format!("within {}{name}", if step.is_on_array() { '@' } else { '%' });
         return Some(undefined_elements(vm, start).into_iter().flatten().next().or_else(|| Some(within())));
     }
@@ -233,8 +242,9 @@ fn undefined_element(
         subscript = subscript_of(vm, step)?;
         value = element_of(&scalars::fetch_quietly(&value)?, &subscript)?;
     }
-    let is_named = evidence == Evidence::OnlyCandidate || !matches!(value, Value::Missing);
-    is_undefined(&value).then(|| match named_step.filter(|_| is_named)?.aggregate {
+    let is_named = certainty == Certainty::OnlyCandidate || !matches!(value, Value::Missing);
+    is_undefined(&value).then(|| match named_step?.aggregate {
+        _ if !is_named => None,
         Aggregate::Array => Some(format!("${name}[{}]", convert::plain_number(&subscript).clamped())),
         Aggregate::Hash => Some(key_name(&name, &convert::plain_text(&subscript))),
     })

@@ -46,7 +46,7 @@ pub(super) struct Known {
 #[derive(Clone, Copy)]
 pub struct Storage {
     pub items: Word,
-    /// Their number, or for an object its shape.
+    /// Their number, or for an object its shape or its class.
     pub extent: Word,
 }
 

@@ -1,18 +1,19 @@
 //! Finding a method in its call site's cache, accessors, and the start of a method of a `class`.
 
 use std::mem::offset_of;
+use std::rc::Rc;
 
-use crate::jit::emit::Emitter;
 use crate::jit::emit::ir::{Heat, Word, below, equal};
 use crate::jit::emit::values::{Borrowed, Item, helper};
+use crate::jit::emit::{Emitter, Storage};
 use crate::jit::executable::words_of;
 use crate::jit::kinds::Kinds;
 use crate::jit::layout::{VALUE, header};
 use crate::machine::Machine;
 use crate::optree::{Body, CachedMethod, Member, MethodCall, MethodStart, OpRef};
 use crate::pp::perl::instructions::calls;
-use crate::runtime::perl::classes::layout_of;
-use crate::value::{Class, Value};
+use crate::runtime::perl::classes::{Layout, layout_of};
+use crate::value::Value;
 
 /// The address of the method that the call site has found before for this invocant, which the site keeps alive.
 extern "C" fn known_method(vm: &Machine, op: OpRef, invocant: &Value) -> usize {
@@ -70,23 +71,37 @@ impl Emitter<'_> {
         Some(())
     }
 
-    /// The first field of an object, and a guard that it is an instance of `class`, which has so many ancestors.
-    fn fields_of(&mut self, object: Item, class: &Class, ancestors: usize) -> Word {
-        let layout = &self.layout.instance;
+    /// The first field of an object, and a guard that it is an instance of `class`.
+    fn fields_of(&mut self, object: Item, class: &Rc<Layout>) -> Word {
+        let (layout, wanted) = (&self.layout.instance, Word::from(words_of(class)[0]));
+        if let Some(known) = self.state.storage(object.payload).filter(|known| known.extent == wanted) {
+            return known.items;
+        }
         let magic = self.read(object.payload.at(self.layout.cell_content).into(), Kinds::MAGIC).payload;
         layout.kind.iter().for_each(|(at, word)| self.guard(equal(self.ir.load(magic.at(*at)), *word)));
         let instance = self.ir.load(magic.at(layout.content));
-        let (own_class, lineage) = (self.ir.load(instance.at(layout.class)), layout.lineage);
-        let length = self.ir.load(own_class.at(lineage.length));
-        self.guard(below(ancestors, length));
-        let end = self.ir.add(self.ir.load(own_class.at(lineage.items)), self.ir.scaled(length, lineage.item_size));
-        self.guard(equal(self.ir.load(end.at(-(ancestors as i32 + 1) * lineage.item_size)), words_of(class)[0]));
-        self.ir.load(instance.at(layout.fields.items))
+        let (own_class, (is_instance, _)) = (self.ir.load(instance.at(layout.class)), self.ir.new_block(0));
+        self.ir.unless(!equal(own_class, wanted), is_instance, &[], Heat::Cold);
+        self.guard_inherits(own_class, class);
+        self.ir.jump(is_instance, &[]);
+        self.ir.switch_to(is_instance, Heat::Hot);
+        let items = self.ir.load(instance.at(layout.fields.items));
+        self.state.storages.push((object.payload, Storage { items, extent: wanted }));
+        items
+    }
+
+    /// A lineage ends with that of each ancestor.
+    fn guard_inherits(&mut self, class: Word, ancestor: &Layout) {
+        let (lineage, depth) = (self.layout.instance.lineage, ancestor.lineage.len() as i32);
+        let length = self.ir.load(class.at(lineage.length));
+        self.guard(below(depth, length));
+        let end = self.ir.add(self.ir.load(class.at(lineage.items)), self.ir.scaled(length, lineage.item_size));
+        self.guard(equal(self.ir.load(end.at(-depth * lineage.item_size)), words_of(&ancestor.lineage[0])[0]));
     }
 
     pub(super) fn start_method(&mut self, start: &'static MethodStart) -> Option<()> {
         let (object, class) = (self.first_argument(Kinds::SCALAR)?, layout_of(&start.class)?);
-        let fields = self.fields_of(object, &start.class, class.lineage.len() - 1);
+        let fields = self.fields_of(object, &class);
         let mut locals = vec![(start.invocant, object)];
         for (member, slot) in &start.bindings {
             let Member::Field(index) = *member else { return None };

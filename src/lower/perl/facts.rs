@@ -222,5 +222,6 @@ pub fn as_single(op: OpRef) -> OpRef {
 pub fn may_leave_temporary(op: OpRef) -> bool {
     use OpCode::*;
     let only_steers = matches!(op.code(), PushMark | Unstack | Enter | EnterLoop | Next | Last | Stub);
-    !only_steers && !matches!(op.code(), Const | Gv | PadSv | PadAv | PadHv | Match | WantArray)
+    !only_steers
+        && !matches!(op.code(), Const | Gv | PadSv | PadAv | PadHv | Match | WantArray | ArgCheck | MethodStart)
 }

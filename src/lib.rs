@@ -7,6 +7,10 @@
 //! let answer = Interpreter::new().eval(Language::Perl, "my $n = 5; 1 < $n < 10 ? 'within' : 'outside'");
 //! assert_eq!(answer, Ok("within".into()));
 //! ```
+#![cfg_attr(
+    not(feature = "jit"),
+    allow(dead_code, unused_imports, reason = "the lower layers keep what native code reads")
+)]
 
 /// The examples of the manual are doc tests.
 #[cfg(doctest)]

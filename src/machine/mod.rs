@@ -27,7 +27,6 @@ pub use dispatch::{Next, Pp, action};
 pub use frame::{Arguments, DEEP_RECURSION, Frame, FrameKind, accessor_of, body_of};
 pub use scopes::Save;
 pub use stack::Stack;
-pub use unwind::find_loop;
 
 use crate::optree::{Arena, Body, Builder, CompileHost, CompileRequest, OpCode, OpRef};
 use crate::runtime::{Flow, Runtime, ScopeKey, Site, Unwind};

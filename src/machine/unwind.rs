@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use std::cmp::Reverse;
 
 use super::{FrameKind, Machine, Next};
+use crate::optree::regions::find_loop;
 use crate::optree::{OpCode, context, descend};
 use crate::optree::{OpRef, Region, RegionKind};
 use crate::runtime::perl::warnings::Category;
@@ -187,15 +188,6 @@ impl Machine {
         }
         false
     }
-}
-
-/// The loop around `op` that a loop control with this label applies to, or a barrier that is in its way.
-pub fn find_loop(op: OpRef, label: Option<&Str>) -> Option<&'static Region> {
-    let is_target = |region: &Region| match label {
-        Some(label) if *label == *context::GIVEN => region.is_topicalizer(),
-        _ => region.kind.takes_loop_control() && (label.is_none() || region.label.as_ref() == label),
-    };
-    Region::outward(op.region.get()).find(|region| region.kind == RegionKind::Barrier || is_target(region))
 }
 
 fn find_stop(frame: &super::Frame, op: OpRef, cause: &Cause) -> Option<Stop> {

@@ -218,3 +218,12 @@ fn state_size(exit: OpRef, region: &Region) -> u32 {
         _ => State::Temporaries as u32 + 1,
     }
 }
+
+/// The loop around `op` that a loop control with this label applies to, or a barrier that is in its way.
+pub fn find_loop(op: OpRef, label: Option<&Str>) -> Option<&'static Region> {
+    let is_target = |region: &Region| match label {
+        Some(label) if *label == *super::context::GIVEN => region.is_topicalizer(),
+        _ => region.kind.takes_loop_control() && (label.is_none() || region.label.as_ref() == label),
+    };
+    Region::outward(op.region.get()).find(|region| region.kind == RegionKind::Barrier || is_target(region))
+}

@@ -3,8 +3,8 @@
 //! They are picked last, since many depend on how the regions around them have been laid out. None calls the next
 //! instruction directly, as threading has not counted them.
 
-use crate::machine::find_loop;
 use crate::optree::instruction::perl::{LoopControl, Trigger};
+use crate::optree::regions::find_loop;
 use crate::optree::{Body, Detail, Flags, Instruction, OpCode, OpRef, Region, RegionKind};
 use crate::runtime::perl::regex::{Operator, Replacement};
 use crate::runtime::{Hints, Want};

@@ -1,7 +1,8 @@
 //! Jumps, ranges, and running other source.
 
 use crate::machine::Arguments;
-use crate::machine::{Frame, FrameKind, Machine, Next, Save, find_loop};
+use crate::machine::{Frame, FrameKind, Machine, Next, Save};
+use crate::optree::regions::find_loop;
 use crate::optree::{Detail, Flags, OpCode, OpRef, Region, RegionKind};
 use crate::pp::blocks;
 use crate::runtime::perl::errors::{self, fail};

@@ -9,7 +9,7 @@ use rustyline::error::ReadlineError;
 
 const HELP: &str = "\
 :concise CODE   list the ops of CODE, in the order in which they run
-:fused CODE     list its fused ops
+:fused CODE     list its lowered instructions
 :quit           leave, as Ctrl-D does
 Ctrl-C stops running code, or drops unfinished input.";
 

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
-use perlite::{Language, Program};
+use perlite::{JitMode, Language, Program};
 
 use super::script::{self, Origin};
 use super::shared::{Invocation, Repetition, literal, number, take_own_switch};
@@ -68,6 +68,7 @@ struct Options {
     ignores_rubyopt: bool,
     /// The first source that names a feature decides, so that the arguments win over `RUBYOPT`.
     gems: Option<Setting>,
+    jit: Option<Setting>,
     frozen_string_literal: Option<Setting>,
 }
 
@@ -79,9 +80,10 @@ enum Setting {
 
 impl Options {
     fn apply(&mut self, switches: Vec<Switch>) -> Result<(), UsageError> {
-        let (gems, frozen_string_literal) = (self.gems, self.frozen_string_literal);
+        let (gems, jit, frozen_string_literal) = (self.gems, self.jit, self.frozen_string_literal);
         switches.into_iter().try_for_each(|switch| self.apply_one(switch))?;
         self.gems = gems.or(self.gems);
+        self.jit = jit.or(self.jit);
         self.frozen_string_literal = frozen_string_literal.or(self.frozen_string_literal);
         Ok(())
     }
@@ -93,8 +95,9 @@ impl Options {
                 "gem" | "gems" => self.gems = Some(setting),
                 "frozen-string-literal" => self.frozen_string_literal = Some(setting),
                 "rubyopt" => self.ignores_rubyopt = setting == Setting::Disabled,
+                "jit" => self.jit = Some(setting),
                 // No result depends on these, so a program runs without them, as it does in a CRuby that lacks one.
-                "did-you-mean" | "error-highlight" | "syntax-suggest" | "jit" | "yjit" | "zjit" => {
+                "did-you-mean" | "error-highlight" | "syntax-suggest" | "yjit" | "zjit" => {
                     if setting == Setting::Enabled {
                         self.settings.push(format!("warn 'perlite: warning: perlite does not support {name}'"));
                     }
@@ -165,6 +168,9 @@ impl Options {
         {
             let name = String::from_utf8_lossy(&name).replace(|next: char| !next.is_alphanumeric(), "_");
             self.set(&format!("${name}"), value.as_deref().map_or("true".into(), literal));
+        }
+        if self.jit == Some(Setting::Disabled) {
+            self.invocation.program.jit.mode = JitMode::Never;
         }
         if self.gems == Some(Setting::Disabled) {
             self.settings.push("Perlite.disable_gems".into());

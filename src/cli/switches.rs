@@ -92,7 +92,7 @@ const RUBY: &[Row] = &[
     ("disable-gems", Nothing, "As --disable=gems"),
     ("enable-frozen-string-literal", Nothing, "As --enable=frozen-string-literal"),
     ("disable-frozen-string-literal", Nothing, "As --disable=frozen-string-literal"),
-    ("jit", Nothing, "As --yjit"),
+    ("jit", Nothing, "Compile hot code to machine code, which is the default"),
     ("yjit", Nothing, "Warn that perlite does not have YJIT, and go on"),
     ("ast", Nothing, "Print the node tree, and do not run"),
     ("dump", Required("KIND"), "With insns, as --concise -exec; with parsetree, as --ast; with syntax, as -c"),

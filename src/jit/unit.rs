@@ -1,8 +1,9 @@
 //! The life of a body in the native tier: when it is recorded, compiled, and compiled again.
 //!
 //! Its *heat* is the number of samples of the run loop that have found it in the interpreter. Compiling waits until the
-//! time that it would have saved so far is about what it costs. Time in the interpreter after an exit is heat too, and
-//! leads to another recording. Each version needs more heat than the last, and there are only so many.
+//! time that it would have saved so far is four times what it costs. A body that has most of the latest samples is
+//! compiled sooner, within a budget. Exits are heat too, and lead to another recording. Each version needs more heat than
+//! the last, and there are only so many.
 
 use crate::pp::perl::instructions::calls::call_method;
 use std::cell::RefCell;

@@ -1,8 +1,8 @@
-//! Access to the inside of cells and containers without a borrow guard, for the fused ops.
+//! Access to the inside of cells and containers without a borrow guard, for fast paths.
 //!
 //! A guard for each step of `$r->{a}[$i]` would need a handle for each step too, and that doubles the cost
 //! of the access. The rule that replaces the guard: **what is peeked is used up before anything else is
-//! written or dropped**. Fused fast paths keep it by their shape: they look, decide, and then write once.
+//! written or dropped**. Fast paths keep it by their shape: they look, decide, and then write once.
 #![allow(unsafe_code)]
 
 use std::cell::RefCell;

@@ -29,6 +29,13 @@ fn cold_code_is_not_compiled_and_nothing_is_under_no_jit() {
 }
 
 #[test]
+fn rubys_own_switches_turn_it_off_and_on() {
+    let log = |switch| run(&["--ruby", switch, "--jit-log", "-e", "n = 0; 200_000.times { |i| n += i % 3 }"]).1;
+    assert_eq!(log("--disable=jit"), "");
+    assert!(log("--jit").starts_with("jit: block in <main>: compiled"));
+}
+
+#[test]
 fn a_guard_that_keeps_failing_is_logged_and_compiled_away() {
     let (output, log) =
         run(&["--jit-log", "-e", "my $n = 0; for my $i (1 .. 600_000) {\n$n += $i < 100_000 ? 1 : 0.25 } print $n"]);

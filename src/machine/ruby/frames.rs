@@ -10,7 +10,7 @@ use crate::runtime::{Flow, Want, limits};
 use crate::value::ruby::Context;
 use crate::value::{Value, peek};
 
-/// Room for the operands that fused ops read for themselves, and may have to push after all.
+/// Room for the operands that instructions read for themselves, and may have to push after all.
 const SPARE_ROOM: u32 = 4;
 
 impl Activation {

@@ -1,6 +1,6 @@
 //! Ruby's rows of the [op table](crate::optree::OpCode), under the names of CRuby's instructions.
 //!
-//! Ruby has no lists and no marks: every op takes a fixed number of values, and gives at most one. Fusion moves
+//! Ruby has no lists and no marks: every op takes a fixed number of values, and gives at most one. Lowering moves
 //! operands from the stack into the op, so `arity` counts those that are left.
 
 /// Passes the rows that it is given, and then Ruby's, to another macro.

@@ -3,6 +3,7 @@
 //! Feedback only chooses which guards to emit. Native code is right whatever it says.
 
 use crate::optree::Body;
+use crate::runtime::peek;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 use std::cell::RefCell;
@@ -13,7 +14,7 @@ use super::layout::address_of;
 use crate::machine::Machine;
 use crate::optree::instruction::Operands;
 use crate::optree::{Instruction, OpRef, Operand};
-use crate::value::{Value, peek};
+use crate::value::Value;
 
 bitflags::bitflags! {
     /// What else has been true of a value, at least once.
@@ -49,7 +50,7 @@ impl Seen {
         self.traits |= if variable.is_some() { Traits::SLOT } else { Traits::NO_SLOT };
         let variable = variable.unwrap_or(stored);
         self.traits |= if matches!(variable, Value::Alias(_)) { Traits::CELL } else { Traits::NO_CELL };
-        self.note_content(peek::content(variable))
+        self.note_content(peek::content(vm, variable))
     }
 
     pub fn note_content<'a>(&mut self, content: &'a Value) -> &'a Value {

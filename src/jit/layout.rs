@@ -166,6 +166,11 @@ pub fn address_of<T>(thing: &T) -> usize {
     std::ptr::from_ref(thing).expose_provenance()
 }
 
+/// For native code to write to.
+pub fn address_of_place(place: &mut Value) -> usize {
+    std::ptr::from_mut(place).expose_provenance()
+}
+
 fn offset<Whole, Part>(whole: &Whole, part: &Part) -> i32 {
     (address_of(part) - address_of(whole)) as i32
 }

@@ -3,12 +3,14 @@
 use crate::optree::path::Accessor;
 use smallvec::SmallVec;
 
+use super::captures::Captures;
+use super::stack::{out_of_bounds, push_in_room};
 use super::{Machine, Next};
 use crate::optree::{Body, OpRef};
 use crate::runtime::perl::destruction;
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::{Flow, Want, limits};
-use crate::value::{Code, Definition, Label, Value, peek, released};
+use crate::value::{Code, Definition, Label, Value, released};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
@@ -40,8 +42,7 @@ pub enum Arguments {
 pub struct Frame {
     /// Absent only in the outermost frame.
     pub code: Option<Code>,
-    /// Kept alive by `code`.
-    pub captures: &'static [Value],
+    pub captures: Captures,
     /// The op that was running when the frame was pushed.
     pub call: OpRef,
     pub bottom: u32,
@@ -65,7 +66,7 @@ impl Frame {
         let (want, kind, arguments) = (Want::Void, FrameKind::Program, Arguments::Inherited);
         Frame {
             code: None,
-            captures: &[],
+            captures: Captures::NONE,
             call,
             bottom: 0,
             first_argument: 0,
@@ -82,7 +83,7 @@ impl Frame {
 
     #[inline]
     pub fn body(&self) -> Option<&'static Body> {
-        compiled(self.code.as_ref()?).map(|(body, _)| body)
+        body_of(self.code.as_ref()?)
     }
 
     /// Whether it is the `DB::sub` that a debugged call has gone through.
@@ -120,21 +121,16 @@ impl Frame {
     }
 }
 
-/// The body and the captures of a sub written in the language.
+/// The body of a sub written in the language.
 #[inline(always)]
-fn compiled(code: &Code) -> Option<(&'static Body, &'static [Value])> {
-    let Definition::Compiled { body, captures } = peek::definition(code) else { return None };
-    Some((body.get()?, peek::held_by_frame(captures)))
-}
-
 pub fn body_of(code: &Code) -> Option<&'static Body> {
-    compiled(code).map(|(body, _)| body)
+    if let Definition::Compiled { body, .. } = &*code.definition.try_borrow().ok()? { body.get() } else { None }
 }
 
 /// The field that a sub reads, if it has run before and [does no more](Body::accessor).
 #[inline(always)]
 pub fn accessor_of(code: &Code) -> Option<&'static Accessor> {
-    compiled(code)?.0.accessor.get()
+    body_of(code)?.accessor.get()
 }
 
 /// The depth at which a sub's recursion is warned of.
@@ -143,12 +139,12 @@ pub const DEEP_RECURSION: u32 = 100;
 impl Machine {
     #[inline(always)]
     pub fn frame(&self) -> &Frame {
-        peek::last(&self.frames)
+        self.frames.last().unwrap_or_else(|| out_of_bounds())
     }
 
     #[inline(always)]
     pub fn frame_mut(&mut self) -> &mut Frame {
-        peek::last_mut(&mut self.frames)
+        self.frames.last_mut().unwrap_or_else(|| out_of_bounds())
     }
 
     pub fn frames(&self) -> &[Frame] {
@@ -172,7 +168,7 @@ impl Machine {
 
     /// Starts a compiled sub whose arguments are above `bottom`. `None` means that it is not compiled.
     pub fn enter(&mut self, code: &Code, bottom: usize, want: Want, kind: FrameKind) -> Flow<Next> {
-        let Some((body, _)) = compiled(code) else { return Ok(None) };
+        let Some(body) = body_of(code) else { return Ok(None) };
         if self.frames.len() >= limits::CALL_DEPTH {
             fail!(self, "Deep recursion: more than {} nested calls", limits::CALL_DEPTH);
         }
@@ -201,13 +197,13 @@ impl Machine {
         let is_ready = |body: &Body| body.start.get().is_some() && self.stack.has_room(body.slot_count.get() as usize);
         self.frames.len() < self.frames.capacity()
             && code.depth.get() != DEEP_RECURSION - 1
-            && compiled(code).is_some_and(|(body, _)| is_ready(body))
+            && body_of(code).is_some_and(is_ready)
     }
 
     /// As [`enter`](Self::enter), once [`can_enter_fast_path`](Self::can_enter_fast_path) has agreed.
     #[inline(always)]
     pub fn enter_fast_path(&mut self, code: Code, call: OpRef, bottom: usize) -> Next {
-        let (body, _) = compiled(&code)?;
+        let body = body_of(&code)?;
         self.push_frame(code, body, call, bottom, self.want(call), FrameKind::Sub);
         body.start.get()
     }
@@ -215,7 +211,7 @@ impl Machine {
     /// As [`enter_fast_path`](Self::enter_fast_path), for native code.
     #[inline(always)]
     pub(super) fn enter_callback(&mut self, code: &Code, bottom: usize, want: Want) -> Next {
-        let (body, _) = compiled(code)?;
+        let body = body_of(code)?;
         self.push_frame(code.clone(), body, self.current, bottom, want, FrameKind::Callback);
         body.start.get()
     }
@@ -225,7 +221,7 @@ impl Machine {
         let base = self.stack.height();
         code.depth.update(|depth| depth + 1);
         let frame = Frame {
-            captures: compiled(&code).map_or(&[], |(_, captures)| captures),
+            captures: Captures::of(self, &code),
             code: Some(code),
             call,
             bottom: bottom as u32,
@@ -243,9 +239,9 @@ impl Machine {
             is_repeated: false,
             activation: None,
         };
-        peek::push_in_room(&mut self.frames, frame);
+        push_in_room(&mut self.frames, frame);
         self.stack.set_base(base);
-        (0..body.slot_count.get()).for_each(|_| self.stack.push_in_room(Value::Undef));
+        self.stack.fill_in_room(base + body.slot_count.get() as usize);
     }
 
     /// Runs `compile` under a frame that `caller` reports, and that sees the variables of the frame at `seen`.

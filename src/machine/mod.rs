@@ -10,6 +10,7 @@
 //! Calls push frames and use no native stack. Native code that calls back starts a nested run loop, under a
 //! depth guard. Nothing here knows source syntax, or what any particular op does.
 
+mod captures;
 mod dispatch;
 mod frame;
 mod host;
@@ -26,7 +27,7 @@ use std::rc::Rc;
 pub use dispatch::{Next, Pp, action};
 pub use frame::{Arguments, DEEP_RECURSION, Frame, FrameKind, accessor_of, body_of};
 pub use scopes::Save;
-pub use stack::Stack;
+pub use stack::{Stack, push_in_room};
 
 use crate::optree::{Arena, Body, Builder, CompileHost, CompileRequest, OpCode, OpRef};
 use crate::runtime::{Flow, Runtime, ScopeKey, Site, Unwind};
@@ -119,8 +120,10 @@ impl Machine {
     pub fn new(stages: Stages) -> Machine {
         let (runtime, arena) = (Runtime::new(), Rc::<Arena>::default());
         let site = Site { line: 0.into(), pragmas: Rc::new(runtime.compiling.clone()) };
-        let builder = Builder::new(Arena::borrowed(&arena), Arena::borrowed(&arena).keep(site));
-        let idle = builder.leaf(OpCode::Null);
+        // SAFETY: only the machine refers to the idle op, and it holds the arena.
+        #[expect(unsafe_code, reason = "the machine owns an arena")]
+        let ops = unsafe { Arena::borrowed(&arena) };
+        let idle = Builder::new(ops, ops.keep(site)).leaf(OpCode::Null);
         Machine {
             stack: Stack::new(),
             marks: Vec::new(),

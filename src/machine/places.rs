@@ -7,6 +7,7 @@ use std::mem::ManuallyDrop;
 
 use super::Machine;
 use crate::optree::{Flags, Home, OpRef};
+use crate::runtime::peek;
 use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::{destruction, globs, scalars};
 use crate::runtime::{Flow, Referent, Want};
@@ -18,8 +19,14 @@ impl Machine {
     pub fn variable(&self, home: Home) -> &Value {
         match home {
             Home::Local(slot) => self.stack.local(slot),
-            Home::Captured(index) => &self.frame().captures[index as usize],
+            Home::Captured(index) => &self.captures()[index as usize],
         }
+    }
+
+    /// The content of something on the stack that may be a variable. It may still be magic, weak or a hole.
+    #[inline(always)]
+    pub fn through<'a>(&'a self, operand: &'a Value) -> &'a Value {
+        peek::content(self, self.stack.variable(operand))
     }
 
     #[inline]
@@ -65,7 +72,7 @@ impl Machine {
     }
 
     pub fn fetch_place(&mut self, place: &Value) -> Flow<Value> {
-        let content = self.stack.through(place).clone();
+        let content = self.through(place).clone();
         if content.is_direct() { Ok(content) } else { scalars::fetch(self, &content) }
     }
 
@@ -213,7 +220,7 @@ impl Machine {
     /// As [`numify`](Self::numify), for a place that `reader` has read and whose use is still to come.
     #[inline]
     pub fn numify_ahead(&mut self, reader: OpRef, place: &Value) {
-        if reader.has(Flags::NUMIFIED) && numify::is_numeral(self.stack.through(place)) {
+        if reader.has(Flags::NUMIFIED) && numify::is_numeral(self.through(place)) {
             self.numify(place, WholeFloat::Stays);
         }
     }

@@ -1,19 +1,39 @@
-//! The value stack, with unchecked access to operands and locals.
+//! The value stack.
 //!
-//! Two facts make that sound. The verifier has shown that no op pops what was not pushed, and the compiler
-//! gives out only slots below the frame's size. Debug builds check both again.
+//! The verifier has shown that no op pops what was not pushed, and the compiler gives out only slots below the frame's
+//! size. So the checks here never fail. Each is one comparison, and keeps a mistake elsewhere from reaching memory.
 #![allow(unsafe_code)]
 
 use std::mem::ManuallyDrop;
 
 use crate::optree::ruby::LINK_SLOT;
-use crate::value::{Value, peek};
+use crate::value::Value;
 
 /// So many values are moved faster one by one than by a call to copy them.
 const FEW: usize = 16;
 
+#[cold]
+#[inline(never)]
+pub(super) fn out_of_bounds() -> ! {
+    unreachable!("an op has reached outside its stack")
+}
+
+#[inline(always)]
+fn check(is_in_bounds: bool) {
+    if !is_in_bounds {
+        out_of_bounds()
+    }
+}
+
+/// Pushes onto a list that has room. Unlike `Vec::push` it has no path that grows, and so needs no native frame.
+#[inline(always)]
+pub fn push_in_room<T>(items: &mut Vec<T>, item: T) {
+    check(items.len() != items.capacity());
+    items.push(item);
+}
+
 /// Invariant: `start <= top <= end`, all in one allocation, initialised from `start` up to `top`. `base` lies
-/// between the first two, or else in an environment that the running frame holds.
+/// at or above `start`, or else in an environment that the running frame holds.
 pub struct Stack {
     top: *mut Value,
     /// The first local of the running frame.
@@ -41,6 +61,12 @@ impl Stack {
         unsafe { place.offset_from_unsigned(self.start) }
     }
 
+    /// It may be above the top. A height fits 32 bits, so the address cannot wrap round.
+    #[inline(always)]
+    fn place_at(&self, height: usize) -> *mut Value {
+        self.start.wrapping_add(height as u32 as usize)
+    }
+
     #[inline(always)]
     pub fn height(&self) -> usize {
         self.index_of(self.top)
@@ -48,79 +74,83 @@ impl Stack {
 
     #[inline(always)]
     pub fn base(&self) -> usize {
-        self.index_of(self.base)
+        self.base.addr().wrapping_sub(self.start.addr()) / size_of::<Value>()
     }
 
     #[inline(always)]
     pub fn set_base(&mut self, base: usize) {
-        debug_assert!(base <= self.height());
-        self.base = self.start.wrapping_add(base);
+        self.base = self.place_at(base);
+        check(self.base <= self.top);
     }
 
-    /// Finds the running frame's locals through `holder`, which is the environment that they have moved to.
+    /// Finds the running frame's locals through `holder`, the height of the environment that they have moved to.
+    ///
+    /// # Safety
+    /// Until the base is set again, the environment must stay there, and have every slot that is asked for.
     #[inline(always)]
-    pub fn follow_base(&mut self, holder: usize) {
-        self.base = self.locals_behind(self.slot_at(holder, 0));
+    pub unsafe fn follow_base(&mut self, holder: usize) {
+        self.base = self.local_behind(self.slot_at(holder, 0), 0);
     }
 
     fn holds_locals(&self) -> bool {
         (self.start..=self.end).contains(&self.base)
     }
 
-    /// The first local of the frame that a link leads to.
+    /// A local of the frame that a link leads to.
     #[inline(always)]
-    fn locals_behind(&self, link: &Value) -> *mut Value {
+    fn local_behind(&self, link: &Value, slot: u32) -> *mut Value {
         match link {
-            Value::Slot(base) => self.start.wrapping_add(*base),
-            // SAFETY: an environment's slice is never replaced, and no borrow of it is held while ops run.
-            Value::Environment(environment) => unsafe { (&raw mut **environment.slots.as_ptr()).cast() },
-            // SAFETY: the machine puts nothing else in a link, and the collector empties only what nothing can reach.
-            _ => unsafe { std::hint::unreachable_unchecked() },
+            Value::Slot(base) => self.slot_place(*base, slot),
+            Value::Environment(environment) => {
+                // SAFETY: an environment's slice is never replaced, and no borrow of it is held while ops run.
+                let slots = unsafe { &raw mut **environment.slots.as_ptr() };
+                check((slot as usize) < slots.len());
+                slots.cast::<Value>().wrapping_add(slot as usize)
+            }
+            _ => out_of_bounds(),
         }
     }
 
     /// A local of the frame `level` links out. The level is at least one.
     #[inline(always)]
     pub fn outer(&self, level: u16, slot: u32) -> &Value {
-        // SAFETY: see `outer_place`.
-        unsafe { &*self.outer_place(level, slot) }
+        // SAFETY: the place has been checked.
+        unsafe { &*self.outer_place(self.local(LINK_SLOT), level, slot) }
     }
 
     #[inline(always)]
     pub fn outer_mut(&mut self, level: u16, slot: u32) -> &mut Value {
-        // SAFETY: see `outer_place`.
-        unsafe { &mut *self.outer_place(level, slot) }
+        // SAFETY: as for `outer`.
+        unsafe { &mut *self.outer_place(self.local(LINK_SLOT), level, slot) }
     }
 
     /// A local of the frame at `base`, or of one `level` links out from it.
     pub fn local_of_mut(&mut self, base: usize, level: u16, slot: u32) -> &mut Value {
-        let first = &self.all()[base];
-        let locals =
-            if let Value::Environment(_) = first { self.locals_behind(first) } else { self.start.wrapping_add(base) };
-        let running = std::mem::replace(&mut self.base, locals);
-        let place = if level == 0 { locals.wrapping_add(slot as usize) } else { self.outer_place(level, slot) };
-        self.base = running;
-        // SAFETY: see `outer_place`.
-        unsafe { &mut *place }
+        let (first, on_stack) = (&self.all()[base], Value::Slot(base));
+        let link = if let Value::Environment(_) = first { first } else { &on_stack };
+        // SAFETY: as for `outer`.
+        unsafe { &mut *self.outer_place(link, level + 1, slot) }
     }
 
-    /// The compiler gives out only levels and slots that exist, and a link is to a frame that is still running or
-    /// to an environment that it keeps.
+    /// The place of a local that is `level` links out, of which `link` is the first.
     #[inline(always)]
-    fn outer_place(&self, level: u16, slot: u32) -> *mut Value {
-        let mut locals = self.locals_behind(self.local(LINK_SLOT));
+    fn outer_place<'a>(&'a self, mut link: &'a Value, level: u16, slot: u32) -> *mut Value {
         for _ in 1..level {
             std::hint::cold_path();
-            // SAFETY: a scope with another beyond it has a link.
-            locals = self.locals_behind(unsafe { &*locals.add(LINK_SLOT as usize) });
+            // SAFETY: the place has been checked, and is on the stack or in an environment that the last link keeps.
+            link = unsafe { &*self.local_behind(link, LINK_SLOT) };
         }
-        locals.wrapping_add(slot as usize)
+        self.local_behind(link, slot)
     }
 
     /// Whether `count` values can be pushed without growing.
     #[inline(always)]
     pub fn has_room(&self, count: usize) -> bool {
-        self.top.wrapping_add(count) <= self.end
+        match count {
+            1 => self.top != self.end,
+            // SAFETY: the two are in order in one allocation.
+            _ => count <= unsafe { self.end.offset_from_unsigned(self.top) },
+        }
     }
 
     /// Hands the storage to a `Vec`.
@@ -162,7 +192,7 @@ impl Stack {
     /// The caller has just popped, or has checked for room.
     #[inline(always)]
     pub fn push_in_room(&mut self, value: Value) {
-        debug_assert!(self.has_room(1));
+        check(self.has_room(1));
         // SAFETY: `top` is below `end`, and what it points at is not initialised.
         unsafe { self.top.write(value) };
         self.top = self.top.wrapping_add(1);
@@ -202,78 +232,93 @@ impl Stack {
 
     #[inline(always)]
     pub fn pop(&mut self) -> Value {
-        debug_assert!(self.top > self.start);
+        check(self.top != self.start);
         self.top = self.top.wrapping_sub(1);
         // SAFETY: the value below the old top is initialised, and is now outside the stack.
         unsafe { Value::read_words(self.top) }
     }
 
+    #[inline(always)]
+    fn check_operands(&self, count: usize) {
+        check(if count == 1 { self.top != self.start } else { count <= self.height() });
+    }
+
     /// The value `depth` places below the top.
     #[inline(always)]
     pub fn peek(&self, depth: usize) -> &Value {
-        debug_assert!(depth < self.height());
-        // SAFETY: the verifier has shown that this operand is there.
+        self.check_operands(depth.saturating_add(1));
+        // SAFETY: the operand is there.
         unsafe { &*self.top.sub(depth + 1) }
     }
 
     #[inline(always)]
     pub fn peek_mut(&mut self, depth: usize) -> &mut Value {
-        debug_assert!(depth < self.height());
+        self.check_operands(depth.saturating_add(1));
         // SAFETY: as for `peek`.
         unsafe { &mut *self.top.sub(depth + 1) }
     }
 
     #[inline(always)]
+    fn local_place(&self, slot: u32) -> *mut Value {
+        let place = self.base.wrapping_add(slot as usize);
+        if place >= self.top {
+            std::hint::cold_path();
+            check(self.base > self.end || self.base < self.start);
+        }
+        place
+    }
+
+    #[inline(always)]
     pub fn local(&self, slot: u32) -> &Value {
-        debug_assert!(!self.holds_locals() || self.base() + (slot as usize) < self.height());
-        // SAFETY: the slot is inside the running frame.
-        unsafe { &*self.base.add(slot as usize) }
+        // SAFETY: the place is below the top, or else the caller of `follow_base` has answered for it.
+        unsafe { &*self.local_place(slot) }
     }
 
     #[inline(always)]
     pub fn local_mut(&mut self, slot: u32) -> &mut Value {
-        debug_assert!(!self.holds_locals() || self.base() + (slot as usize) < self.height());
         // SAFETY: as for `local`.
-        unsafe { &mut *self.base.add(slot as usize) }
+        unsafe { &mut *self.local_place(slot) }
+    }
+
+    #[inline(always)]
+    fn slot_place(&self, base: usize, slot: u32) -> *mut Value {
+        let place = self.place_at(base).wrapping_add(slot as usize);
+        check(place < self.top);
+        place
     }
 
     /// A local of the frame at `base`, whose locals are on the stack.
     #[inline(always)]
     pub fn slot_at(&self, base: usize, slot: u32) -> &Value {
-        debug_assert!(base + (slot as usize) < self.height());
-        // SAFETY: the slot is inside that frame.
-        unsafe { &*self.start.add(base).add(slot as usize) }
+        // SAFETY: everything from `start` up to `top` is initialised.
+        unsafe { &*self.slot_place(base, slot) }
     }
 
     #[inline(always)]
     pub fn slot_at_mut(&mut self, base: usize, slot: u32) -> &mut Value {
-        debug_assert!(base + (slot as usize) < self.height());
         // SAFETY: as for `slot_at`.
-        unsafe { &mut *self.start.add(base).add(slot as usize) }
+        unsafe { &mut *self.slot_place(base, slot) }
     }
 
     /// The value at this height.
     #[inline(always)]
     pub fn at(&self, height: usize) -> Option<&Value> {
-        let place = self.start.wrapping_add(height as u32 as usize);
-        // SAFETY: everything from `start` up to `top` is initialised.
+        let place = self.place_at(height);
+        // SAFETY: as for `slot_at`.
         (place < self.top).then(|| unsafe { &*place })
     }
 
-    /// The content of something on the stack that may be a variable. It may still be magic, weak or a hole.
+    /// The local that an operand stands for, or else the operand.
     #[inline(always)]
-    pub fn through<'a>(&'a self, operand: &'a Value) -> &'a Value {
-        match operand {
-            Value::Slot(height) => self.at(*height).map_or(operand, peek::content),
-            _ => peek::content(operand),
-        }
+    pub fn variable<'a>(&'a self, operand: &'a Value) -> &'a Value {
+        if let Value::Slot(height) = operand { self.at(*height).unwrap_or(operand) } else { operand }
     }
 
     /// The top `count` values.
     #[inline(always)]
     pub fn top(&self, count: usize) -> &[Value] {
-        debug_assert!(count <= self.height());
-        // SAFETY: the verifier has shown that these operands are there.
+        self.check_operands(count);
+        // SAFETY: the operands are there.
         unsafe { std::slice::from_raw_parts(self.top.sub(count), count) }
     }
 
@@ -281,13 +326,13 @@ impl Stack {
     /// Returns whether that was all of them.
     #[inline]
     pub fn settle_above(&mut self, height: usize) -> bool {
-        let mut place = self.start.wrapping_add(height);
+        let mut place = self.place_at(height);
         while place < self.top {
             // SAFETY: the place is below the top, and so initialised.
             let operand = unsafe { &*place };
             if !operand.is_direct() {
-                let Some(value) = Some(self.through(operand)).filter(|value| value.is_direct()) else { return false };
-                let value = value.clone();
+                let copy = |content: &Value| content.is_direct().then(|| content.clone());
+                let Some(value) = self.variable(operand).with_content(copy) else { return false };
                 // SAFETY: as above, and nothing else refers to the place now.
                 unsafe { (*place).overwrite(value) };
             }
@@ -311,7 +356,7 @@ impl Stack {
             return;
         }
         // SAFETY: these values were initialised, are now outside the stack, and are each read once.
-        (0..count).for_each(|index| peek::push_in_room(list, unsafe { Value::read_words(first.add(index)) }));
+        (0..count).for_each(|index| push_in_room(list, unsafe { Value::read_words(first.add(index)) }));
     }
 
     #[inline(always)]
@@ -329,9 +374,11 @@ impl Stack {
     /// Drops the values above `height`, the topmost first.
     #[inline(always)]
     pub fn truncate(&mut self, height: usize) {
-        let floor = self.start.wrapping_add(height);
+        let floor = self.place_at(height);
         while self.top > floor {
-            self.pop().discard();
+            self.top = self.top.wrapping_sub(1);
+            // SAFETY: the value below the old top is initialised, and is now outside the stack.
+            unsafe { Value::read_words(self.top) }.discard();
         }
     }
 
@@ -345,7 +392,7 @@ impl Stack {
     /// As [`truncate`](Self::truncate), but stops with `false` at a value that dropping would free.
     #[inline(always)]
     pub fn truncate_shared(&mut self, height: usize) -> bool {
-        let (floor, mut top) = (self.start.wrapping_add(height), self.top);
+        let (floor, mut top) = (self.place_at(height), self.top);
         // SAFETY: the value below `top` is initialised, and is outside the stack once `self.top` follows.
         while top > floor && !unsafe { &*top.sub(1) }.is_last_owner() {
             top = top.wrapping_sub(1);
@@ -359,10 +406,14 @@ impl Stack {
     /// Pushes `undef` until the stack is this high, within room that the caller has checked for.
     #[inline(always)]
     pub fn fill_in_room(&mut self, height: usize) {
-        let ceiling = self.start.wrapping_add(height);
-        while self.top < ceiling {
-            self.push_in_room(Value::Undef);
+        let (mut top, ceiling) = (self.top, self.place_at(height));
+        check(ceiling <= self.end);
+        while top < ceiling {
+            // SAFETY: the place is below `end`, and is not initialised.
+            unsafe { top.write(Value::Undef) };
+            top = top.wrapping_add(1);
         }
+        self.top = top;
     }
 
     pub fn insert(&mut self, index: usize, value: Value) {
@@ -374,7 +425,7 @@ impl Stack {
     /// Puts `values` under the top `count`, within room that the caller has checked for.
     #[inline(always)]
     pub fn insert_in_room<const N: usize>(&mut self, count: usize, values: [Value; N]) {
-        debug_assert!(self.has_room(N) && count <= self.height());
+        check(self.has_room(N) && count <= self.height());
         let (gap, values) = (self.top.wrapping_sub(count), ManuallyDrop::new(values));
         // SAFETY: each value moves up into the room, the topmost first, and the gap that they leave is filled.
         unsafe {

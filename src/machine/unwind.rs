@@ -11,6 +11,7 @@ use super::{FrameKind, Machine, Next};
 use crate::optree::regions::find_loop;
 use crate::optree::{OpCode, context, descend};
 use crate::optree::{OpRef, Region, RegionKind};
+use crate::runtime::peek;
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::perl::{scalars, warnings};
 use crate::runtime::{Cause, Flow, Host, Jump, JumpKind, Unwind, Want};
@@ -112,8 +113,9 @@ impl Machine {
     /// Empties `$@`, which it mostly is already.
     #[inline]
     pub fn clear_error(&mut self) {
-        let variable = crate::value::peek::global_scalar(&self.globals.error);
-        if !matches!(crate::value::peek::scalar_mut(variable), Some(Value::Str(text)) if text.is_empty()) {
+        let variable = peek::global_scalar(self, &self.globals.error);
+        if !variable.header().is_plain() || !matches!(peek::scalar(self, variable), Value::Str(text) if text.is_empty())
+        {
             self.set_error("".into());
         }
     }

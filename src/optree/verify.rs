@@ -211,8 +211,7 @@ mod tests {
 
     /// Links ops in a row, lets `change` add to that, and verifies the result.
     fn check(codes: &[OpCode], change: impl FnOnce(&[OpRef])) -> Result<u32, Problem> {
-        let owner = Rc::<Arena>::default();
-        let arena = Arena::borrowed(&owner);
+        let arena: &Arena = Box::leak(Box::default());
         let site = arena.keep(Site { line: 1.into(), pragmas: Rc::new(Runtime::new().compiling) });
         let ops: Vec<OpRef> = codes.iter().map(|code| Builder::new(arena, site).leaf(*code)).collect();
         ops.windows(2).for_each(|pair| pair[0].next.set(Some(pair[1])));

@@ -32,7 +32,7 @@ pub fn push_mark(vm: &mut Machine, op: OpRef) -> Next {
         return push_mark_growing(vm, op);
     }
     let height = vm.stack.height();
-    crate::value::peek::push_in_room(&mut vm.marks, height);
+    crate::machine::push_in_room(&mut vm.marks, height);
     vm.proceed(op.next.get())
 }
 

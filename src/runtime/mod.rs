@@ -16,6 +16,7 @@ pub mod native;
 pub mod native_stack;
 pub mod offsets;
 pub mod pcre;
+pub mod peek;
 pub mod perl;
 pub mod process;
 pub mod ruby;

@@ -1,7 +1,7 @@
 //! Functions written in Rust that programs call: named operators, and the subs of built-in modules.
 
 use super::{Flow, Host, Want};
-use crate::value::{Definition, Glob, Value, peek};
+use crate::value::{Definition, Glob, Value};
 
 /// Gives one value in any context. Its arguments are plain values, already fetched.
 pub type ScalarFunction = fn(&mut dyn Host, &[Value]) -> Flow<Value>;
@@ -52,7 +52,9 @@ impl Native {
 
 #[inline]
 fn function_in(glob: &Glob) -> Option<Function> {
-    let Definition::Native(native) = peek::definition(peek::global_code(glob)?) else { return None };
+    let slots = glob.slots_cell().borrow();
+    let code = slots.code.borrow();
+    let Definition::Native(native) = &*code.as_ref()?.definition.borrow() else { return None };
     native.get::<Native>().map(|native| native.function)
 }
 

@@ -55,9 +55,13 @@ impl Arena {
         let (owners, strings, shared) = Default::default();
         Arena { owners, strings, shared, bump: Bump::with_capacity(bytes) }
     }
-    /// The arena, for as long as `owner` or a clone of it is held.
-    pub fn borrowed(owner: &Rc<Arena>) -> &'static Arena {
-        // SAFETY: an `Rc` does not move its content; the module's invariant covers its lifetime.
+
+    /// The arena that `owner` keeps.
+    ///
+    /// # Safety
+    /// Neither the result nor anything that is placed in it may be used once `owner` and all its clones have gone.
+    pub unsafe fn borrowed(owner: &Rc<Arena>) -> &'static Arena {
+        // SAFETY: an `Rc` does not move its content, and the caller answers for its lifetime.
         unsafe { &*Rc::as_ptr(owner) }
     }
 

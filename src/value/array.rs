@@ -11,7 +11,8 @@ pub type Array = Handle<ArrayBody>;
 
 #[derive(Default)]
 pub struct ArrayBody {
-    pub(super) elements: RefCell<Elements>,
+    /// As they are stored, whatever the array's marks say.
+    pub elements: RefCell<Elements>,
     pub extras: Extras,
 }
 
@@ -41,6 +42,17 @@ impl Array {
             self.prepare_write();
         }
         self.elements.borrow_mut()
+    }
+
+    /// The elements, unless the array has marks.
+    #[inline(always)]
+    pub fn plain(&self) -> Option<&RefCell<Elements>> {
+        self.header().is_plain().then_some(&self.elements)
+    }
+
+    #[inline(always)]
+    pub fn plain_mut(&self) -> Option<RefMut<'_, Elements>> {
+        self.plain()?.try_borrow_mut().ok()
     }
 
     #[cold]

@@ -98,8 +98,8 @@ impl Glob {
         self.slots.borrow().clone()
     }
 
-    /// For native code to find its way in.
-    #[cfg(feature = "jit")]
+    /// For fast paths and native code to find their way in.
+    #[inline(always)]
     pub fn slots_cell(&self) -> &RefCell<Rc<GlobSlots>> {
         &self.slots
     }

@@ -39,6 +39,17 @@ impl Hash {
         self.table.borrow_mut()
     }
 
+    /// The entries, unless the hash has marks.
+    #[inline(always)]
+    pub fn plain(&self) -> Option<&RefCell<Table>> {
+        self.header().is_plain().then_some(&self.table)
+    }
+
+    #[inline(always)]
+    pub fn plain_mut(&self) -> Option<RefMut<'_, Table>> {
+        self.plain()?.try_borrow_mut().ok()
+    }
+
     /// How many more entries `each` may return, counting down from the size of the hash when it started.
     pub fn entries_left(&self) -> &Cell<usize> {
         &self.extras.rare().cursor

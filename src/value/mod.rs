@@ -19,7 +19,7 @@ mod hash;
 mod heap;
 mod index;
 mod opaque;
-pub mod peek;
+
 pub mod released;
 pub mod ruby;
 mod scalar;
@@ -185,6 +185,12 @@ impl Value {
     #[inline]
     pub fn class(&self) -> Option<Class> {
         self.referent()?.class()
+    }
+
+    /// Looks at the content of a variable or element, promoted or not. It may still be magic, weak or a hole.
+    #[inline(always)]
+    pub fn with_content<R>(&self, look: impl FnOnce(&Value) -> R) -> R {
+        if let Value::Alias(cell) = self { look(&cell.value.borrow()) } else { look(self) }
     }
 
     /// Turns a variable or element into a shared cell, unless it is one already.

@@ -2,7 +2,7 @@
 //!
 //! Invariant: a cell never holds `Value::Alias`, `Value::Slot` or `Value::Missing`.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell, RefMut};
 
 use super::array::ArrayBody;
 use super::code::CodeBody;
@@ -16,7 +16,7 @@ pub type Scalar = Handle<ScalarBody>;
 
 #[derive(Default)]
 pub struct ScalarBody {
-    pub(super) value: RefCell<Value>,
+    pub value: RefCell<Value>,
     /// A packed [`Position`], valid while the cell is marked as positioned.
     position: Cell<usize>,
 }
@@ -52,6 +52,12 @@ impl Scalar {
     #[inline(always)]
     pub fn raw(&self) -> Value {
         self.value.borrow().clone()
+    }
+
+    /// The content, if a write needs no more than overwriting it.
+    #[inline(always)]
+    pub fn plain_mut(&self) -> Option<RefMut<'_, Value>> {
+        self.header().is_plain().then(|| self.value.try_borrow_mut().ok())?
     }
 
     /// Replaces the content, whatever the cell's marks say.

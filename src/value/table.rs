@@ -96,11 +96,10 @@ impl Table {
         self.search(Str::hash_code_of(digits), |key| super::text::are_equal(key.bytes(), digits))
     }
 
-    /// The live value at `position`, if that entry's key [equals](Str::equals_short_ascii) the short string `ascii`.
+    /// Whether the entry at `position` is live, and its key [equals](Str::equals_short_ascii) the short string `ascii`.
     #[inline(always)]
-    pub fn at_cached(&mut self, position: usize, ascii: &Str) -> Option<&mut Value> {
-        let entry = self.entries.get_mut(position)?;
-        (entry.0.equals_short_ascii(ascii) && is_live(entry)).then_some(&mut entry.1)
+    pub fn has_short_key_at(&self, position: usize, ascii: &Str) -> bool {
+        self.entries.get(position).is_some_and(|entry| entry.0.equals_short_ascii(ascii) && is_live(entry))
     }
 
     /// Stores a value under `key`, adding an entry if there is none.

@@ -18,7 +18,7 @@ use crate::optree::{Arena, Builder, OpRef, Packer, SourceKind, Tree};
 const DRAFT_SIZE: usize = 16 << 10;
 
 pub struct Arenas {
-    pub lasting: Rc<Arena>,
+    lasting: Rc<Arena>,
     file: Rc<Arena>,
     draft: Option<ScratchArena>,
     packer: Packer,
@@ -31,31 +31,46 @@ struct ScratchArena {
     outer: Builder,
 }
 
+/// `owner` is one of the three arenas of the compilation.
+#[expect(unsafe_code, reason = "the compiler owns arenas")]
+fn borrowed(owner: &Rc<Arena>) -> &'static Arena {
+    // SAFETY: the parser holds each while it fills it, and then the module's invariant says what refers to which.
+    unsafe { Arena::borrowed(owner) }
+}
+
 impl Arenas {
     /// Only a loaded file gets an arena of its own. The main program runs to the end, and an `eval` is usually small.
     pub fn new(kind: SourceKind) -> Arenas {
         let lasting = Rc::<Arena>::default();
         let file = if kind == SourceKind::File { Rc::default() } else { lasting.clone() };
         if kind == SourceKind::File {
-            Arena::borrowed(&file).keep(lasting.clone());
+            borrowed(&file).keep(lasting.clone());
         }
         Arenas { lasting, file, draft: None, packer: Packer::default() }
     }
 
-    /// The arena that code must hold if it is finished now.
-    pub fn current(&self) -> &Rc<Arena> {
+    pub fn lasting(&self) -> &'static Arena {
+        borrowed(&self.lasting)
+    }
+
+    pub fn current(&self) -> &'static Arena {
+        borrowed(self.owner())
+    }
+
+    /// What code must hold if it is finished now.
+    pub fn owner(&self) -> &Rc<Arena> {
         if self.draft.is_some() { &self.lasting } else { &self.file }
     }
 
     /// The tree for the function that is about to be closed.
     pub fn tree(&mut self, root: OpRef) -> Tree {
-        let arena = Arena::borrowed(self.current());
+        let arena = self.current();
         if self.draft.is_some() { self.packer.pack(root, arena) } else { Tree::unpacked(root, arena) }
     }
 
     /// As `tree`, for code that is about to run, and must still be readable as it was built.
     pub fn lasting_tree(&mut self, root: OpRef) -> Tree {
-        let arena = Arena::borrowed(self.current());
+        let arena = self.current();
         self.packer.pack(root, arena)
     }
 }
@@ -65,7 +80,7 @@ impl Parser<'_> {
     pub(super) fn open_sub(&mut self, timing: Captures) {
         if self.arenas.draft.is_none() {
             let (ops, outer) = (Rc::new(Arena::with_capacity(DRAFT_SIZE)), self.build);
-            (self.build.arena, self.build.ops) = (Arena::borrowed(&self.arenas.lasting), Arena::borrowed(&ops));
+            (self.build.arena, self.build.ops) = (self.arenas.lasting(), borrowed(&ops));
             self.build.site = self.keep(outer.site.clone());
             self.arenas.draft = Some(ScratchArena { _ops: ops, depth: self.scopes.depth(), outer });
         }

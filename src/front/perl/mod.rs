@@ -52,7 +52,7 @@ use std::rc::Rc;
 use super::scopes::{Captures, Scopes};
 use super::source::Source;
 use crate::optree::context::{apply, in_void};
-use crate::optree::{Arena, Builder, CompileHost, CompileRequest, Flags, OpCode, OpRef, RegionKind, SourceKind};
+use crate::optree::{Builder, CompileHost, CompileRequest, Flags, OpCode, OpRef, RegionKind, SourceKind};
 use crate::runtime::perl::phases;
 use crate::runtime::{Features, Flow, Hints, Pragmas, Site, Want};
 use crate::value::{Code, Glob, Label, Str, Value};
@@ -135,7 +135,7 @@ impl<'a> Parser<'a> {
             pragmas.hints -= Hints::UTF8;
         }
         let (arenas, pragmas) = (arenas::Arenas::new(kind), Rc::new(pragmas));
-        let arena = Arena::borrowed(arenas.current());
+        let arena = arenas.current();
         Parser {
             host,
             kind,
@@ -154,7 +154,7 @@ impl<'a> Parser<'a> {
             statement_line: line_numbers::StatementLine::Fixed,
             last_redo: None,
             build: Builder::new(arena, arena.keep(Site { line: 1.into(), pragmas: pragmas.clone() })),
-            scopes: Scopes::new(Arena::borrowed(&arenas.lasting), visible),
+            scopes: Scopes::new(arenas.lasting(), visible),
             arenas,
             pragmas,
             hint_table: Default::default(),

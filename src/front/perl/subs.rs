@@ -1,6 +1,5 @@
 //! Sub definitions: named and anonymous, with their prototypes.
 
-use crate::optree::Arena;
 use crate::optree::perl::mask;
 use crate::optree::{SourceKind, Span};
 use crate::runtime::Site;
@@ -46,15 +45,15 @@ pub struct Parsed {
 impl Parser<'_> {
     pub(super) fn finish_body(&mut self, label: Label, root: OpRef) -> (&'static Body, Vec<Value>) {
         let root = if mask::is_in_force() { self.unless_masked(root) } else { root };
-        let owner = self.arenas.current().clone();
+        let (arena, owner) = (self.arenas.current(), Rc::downgrade(self.arenas.owner()));
         let is_listed = label.name == *"BEGIN" && self.notes_declarations();
         let root = if is_listed { self.arenas.lasting_tree(root) } else { self.arenas.tree(root) };
         let Function { slot_count, captures, captured_values, seeds, enclosure, .. } = self.close_function();
         self.host.extension::<SubCount>().0 += u64::from(label.origin.is_some());
-        let body = Body::new(Arena::borrowed(&owner), Rc::new(label), root, slot_count);
-        let body = Body { owner: Rc::downgrade(&owner), captures, seeds: RefCell::new(seeds), ..body };
+        let body = Body::new(arena, Rc::new(label), root, slot_count);
+        let body = Body { owner, captures, seeds: RefCell::new(seeds), ..body };
         // A format knows the body around it by its address, even after that has run.
-        let body = Arena::borrowed(&self.arenas.lasting).keep(body);
+        let body = self.arenas.lasting().keep(body);
         enclosure.inspect(|enclosure| _ = enclosure.set(body));
         (body, captured_values)
     }

@@ -58,8 +58,10 @@ pub fn accepts(text: &[u8]) -> bool {
         Rc::<Arena>::default(),
         Script { text: Str::from_bytes(text), file: "-".into(), line: 1, origin: Origin::File },
     );
-    let parses =
-        |magic| parse::Parser::new(Arena::borrowed(&nodes), source_of(&script), &script, magic, &[]).program().is_ok();
+    // SAFETY: no node leaves this function.
+    #[expect(unsafe_code, reason = "the parser's nodes have an arena of their own")]
+    let arena = unsafe { Arena::borrowed(&nodes) };
+    let parses = |magic| parse::Parser::new(arena, source_of(&script), &script, magic, &[]).program().is_ok();
     MagicComments::of(&script).is_ok_and(parses)
 }
 
@@ -77,7 +79,10 @@ fn with_nodes<R>(
 ) -> Flow<R> {
     let nodes = Rc::<Arena>::default();
     let magic = MagicComments::of(script).map_err(|problem| ruby.error(Error::Argument, problem))?;
-    let mut parser = parse::Parser::new(Arena::borrowed(&nodes), source_of(script), script, magic, outer);
+    // SAFETY: ops copy what they need of the nodes, so none is used after `use_nodes` has returned.
+    #[expect(unsafe_code, reason = "the parser's nodes have an arena of their own")]
+    let arena = unsafe { Arena::borrowed(&nodes) };
+    let mut parser = parse::Parser::new(arena, source_of(script), script, magic, outer);
     let outcome = native_stack::for_parsing(|| parser.program().and_then(|code| use_nodes(ruby, code, magic)));
     let place = |remark: &Diagnostic| format!("{}:{}", String::from_utf8_lossy(script.file.bytes()), remark.line);
     let result = outcome.map_err(|error| {

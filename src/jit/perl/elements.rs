@@ -8,7 +8,7 @@ use crate::jit::emit::values::{Borrowed, Item, helper};
 use crate::jit::emit::{ABSENT, Absence, Emitter, MOST_PUSHED, Place, Purpose, Storage, Variable};
 use crate::jit::feedback::{Events, Traits};
 use crate::jit::kinds::Kinds;
-use crate::jit::layout::{PAYLOAD, address_of};
+use crate::jit::layout::{PAYLOAD, address_of, address_of_place};
 use crate::machine::Machine;
 use crate::optree::instruction::perl::{
     self, ContainerAction, ContainerOp, Element, ElementRead, ElementStore, ElementUpdate, ElementUse, Subject,
@@ -16,12 +16,13 @@ use crate::optree::instruction::perl::{
 };
 use crate::optree::path::{Aggregate, Base};
 use crate::pp::perl::instructions::{containers, elements, routes};
-use crate::value::{Array, Hash, Marks, Value, peek};
+use crate::runtime::peek;
+use crate::value::{Array, Hash, Marks, Value};
 
 /// The address of a hash's element, or of `Missing`. Zero means that the key is not a plain one.
 extern "C" fn find_in_hash(vm: &Machine, hash: ManuallyDrop<Hash>, key: Borrowed, element: &Element) -> usize {
     let found = || {
-        let table = peek::table(&hash)?;
+        let table = peek::table(vm, &hash)?;
         Some(
             routes::find_with_hint(vm, table, &key, &element.hint)?
                 .and_then(|position| table.at(position))
@@ -34,24 +35,25 @@ extern "C" fn find_in_hash(vm: &Machine, hash: ManuallyDrop<Hash>, key: Borrowed
 /// As [`find_in_hash`], and adds the key if need be.
 extern "C" fn place_in_hash(vm: &Machine, hash: ManuallyDrop<Hash>, key: Borrowed, element: &Element) -> usize {
     let found = || {
-        let table = peek::table_mut(&hash)?;
-        let position = routes::find_with_hint(vm, table, &key, &element.hint)?
-            .unwrap_or_else(|| routes::append_key(vm, table, &key));
-        table.at_mut(position)
+        let mut table = hash.plain_mut()?;
+        let position = routes::find_with_hint(vm, &table, &key, &element.hint)?
+            .unwrap_or_else(|| table.append(routes::new_key(vm, &key)));
+        table.at_mut(position).map(address_of_place)
     };
-    found().map_or(0, |place| std::ptr::from_mut(place).expose_provenance())
+    found().unwrap_or(0)
 }
 
 /// The address of an array's element, which is added if it comes just after the last.
 extern "C" fn place_in_array(array: ManuallyDrop<Array>, index: i64) -> usize {
     let found = || {
-        let elements = peek::elements_mut(&array)?;
-        if index == elements.count() as i64 {
+        let mut elements = array.plain_mut()?;
+        let count = elements.count() as i64;
+        if index == count {
             elements.push(Value::Undef);
         }
-        elements.at_mut(usize::try_from(if index < 0 { index + elements.count() as i64 } else { index }).ok()?)
+        elements.at_mut(usize::try_from(if index < 0 { index + count } else { index }).ok()?).map(address_of_place)
     };
-    found().map_or(0, |place| std::ptr::from_mut(place).expose_provenance())
+    found().unwrap_or(0)
 }
 
 extern "C" fn promote(element: &mut Value) -> Value {
@@ -67,7 +69,7 @@ extern "C" fn pop(array: ManuallyDrop<Array>) -> Value {
 }
 
 extern "C" fn push(array: ManuallyDrop<Array>, value: Borrowed) -> usize {
-    peek::elements_mut(&array).map(|elements| elements.push(Value::clone(&value))).is_some().into()
+    array.plain_mut().map(|mut elements| elements.push(Value::clone(&value))).is_some().into()
 }
 
 impl Emitter<'_> {

@@ -24,8 +24,8 @@ extern "C" fn known_method_of(vm: &Machine, op: OpRef, invocant: Borrowed) -> us
     known_method(vm, op, &invocant)
 }
 
-extern "C" fn read_accessor(body: &Body, invocant: Borrowed) -> Value {
-    body.accessor.get().and_then(|accessor| calls::read_field(&invocant, accessor)).unwrap_or(Value::Missing)
+extern "C" fn read_accessor(vm: &Machine, body: &Body, invocant: Borrowed) -> Value {
+    body.accessor.get().and_then(|accessor| calls::read_field(vm, &invocant, accessor)).unwrap_or(Value::Missing)
 }
 
 impl Emitter<'_> {
@@ -65,7 +65,11 @@ impl Emitter<'_> {
 
     pub(super) fn call_accessor(&mut self, body: Word) -> Option<()> {
         let invocant = self.input(0, Kinds::DIRECT)?;
-        let field = self.call_for_value(helper!(read_accessor), &[body, invocant.tag, invocant.payload], Kinds::DIRECT);
+        let field = self.call_for_value(
+            helper!(read_accessor),
+            &[self.vm, body, invocant.tag, invocant.payload],
+            Kinds::DIRECT,
+        );
         self.discard(1);
         self.give_to_caller(field);
         Some(())

@@ -1,6 +1,7 @@
 //! Records what one of Perl's instructions is about to work on. It changes nothing.
 
 use crate::optree::Body;
+use crate::runtime::peek;
 use smallvec::SmallVec;
 
 use super::cleared_by;
@@ -15,7 +16,7 @@ use crate::runtime::Want;
 use crate::runtime::perl::number::is_whole;
 use crate::runtime::perl::numify;
 use crate::runtime::perl::operators::{Binary, Domain, quietly};
-use crate::value::{Value, peek, released};
+use crate::value::{Value, released};
 
 /// Returns the body that it is about to call, if any.
 pub fn observe(vm: &Machine, op: OpRef, feedback: &mut Feedback) -> Option<&'static Body> {
@@ -45,7 +46,7 @@ pub fn observe(vm: &Machine, op: OpRef, feedback: &mut Feedback) -> Option<&'sta
         Binary(it) | TestCompare(it) => note_numbers(feedback, it.operator, it.domain, values[0], values[1]),
         Function(call) => {
             let argument = |index| values.get(index).copied().unwrap_or(Value::UNDEF);
-            if functions::apply(call.function, [0, 1, 2].map(argument)).is_none() {
+            if functions::apply(vm, call.function, [0, 1, 2].map(argument)).is_none() {
                 feedback.note(Events::IRREGULAR);
             }
         }
@@ -77,7 +78,7 @@ pub fn observe(vm: &Machine, op: OpRef, feedback: &mut Feedback) -> Option<&'sta
 /// A variable as it is stored.
 fn variable<'a>(vm: &'a Machine, operand: &Operand) -> Option<&'a Value> {
     match *operand {
-        Operand::Global(glob) => Some(peek::scalar(peek::global_scalar(glob))),
+        Operand::Global(glob) => Some(peek::global_value(vm, glob)),
         _ => Some(vm.variable(operand.home()?)),
     }
 }
@@ -124,7 +125,7 @@ fn find_element<'a>(
     if element.step.is_on_array() {
         let own = || if let Value::ArrayRef(array) = operands[0] { Some(array) } else { None };
         let (elements, &Value::Int(index)) =
-            (peek::elements(global.map_or_else(own, peek::global_array)?)?, operands[1])
+            (peek::elements(vm, global.map_or_else(own, |place| peek::global_array(vm, place))?)?, operands[1])
         else {
             return None;
         };
@@ -132,7 +133,7 @@ fn find_element<'a>(
         return Some(elements.at(index).unwrap_or(&Value::Missing));
     }
     let own = || if let Value::HashRef(hash) = operands[0] { Some(hash) } else { None };
-    let table = peek::table(global.map_or_else(own, peek::global_hash)?)?;
+    let table = peek::table(vm, global.map_or_else(own, |place| peek::global_hash(vm, place))?)?;
     let Some((position, key, found)) = find_key(vm, table, operands[1])?.and_then(|position| table.live_from(position))
     else {
         return Some(&Value::Missing);

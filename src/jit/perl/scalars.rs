@@ -6,6 +6,7 @@ use crate::jit::emit::{Emitter, Place};
 use crate::jit::feedback::{Seen, Traits};
 use crate::jit::kinds::Kinds;
 use crate::jit::layout::{VALUE, header};
+use crate::machine::Machine;
 use crate::optree::instruction::perl::{self, Builtin, FunctionCall, Trigger};
 use crate::optree::{Flags, Operand};
 use crate::pp::perl::instructions::functions::{self, by_builtin};
@@ -19,8 +20,8 @@ extern "C" fn simple_truth(value: Borrowed) -> Answer {
 /// The helper that applies a function to up to three values.
 fn helper_for(function: Builtin) -> Word {
     by_builtin!(function, FUNCTION => {
-        extern "C" fn apply(first: Borrowed, second: Borrowed, third: Borrowed) -> Value {
-            functions::apply(FUNCTION, [&first, &second, &third]).unwrap_or(Value::Missing)
+        extern "C" fn apply(vm: &Machine, first: Borrowed, second: Borrowed, third: Borrowed) -> Value {
+            functions::apply(vm, FUNCTION, [&first, &second, &third]).unwrap_or(Value::Missing)
         }
         helper!(apply)
     })
@@ -216,7 +217,11 @@ impl Emitter<'_> {
                     *argument = self.input(index, Kinds::DIRECT)?;
                 }
                 let words = arguments.map(|argument| [argument.tag, argument.payload]);
-                self.call_for_value(helper_for(function), words.as_flattened(), result_of(function))
+                self.call_for_value(
+                    helper_for(function),
+                    &[&[self.vm], words.as_flattened()].concat(),
+                    result_of(function),
+                )
             }
         };
         self.deliver(target, result)

@@ -75,7 +75,7 @@ pub fn observe(vm: &Machine, op: OpRef, profile: &mut Profile) -> Option<&'stati
     }
     match op.instruction() {
         Instruction::Operator(operation) | Instruction::TestOperator(operation) => {
-            note_operator(feedback, operation, &values)
+            note_operator(vm, feedback, operation, &values)
         }
         Instruction::GetConstant(site) => _ = feedback.found.note_content(&site.value.borrow()),
         Instruction::Send(_) => match note_target(vm, op, feedback, values[0]) {
@@ -102,19 +102,19 @@ fn note_operand<'a>(vm: &'a Machine, seen: &mut Seen, input: &Input) -> &'a Valu
         Operand::Stack => vm.stack.peek(input.depth),
         Operand::Local { slot, .. } => vm.stack.local(slot),
         Operand::Outer { level, slot } => vm.stack.outer(level, slot),
-        Operand::Field(field) => return note_field(seen, vm.stack.local(SELF_SLOT), field),
+        Operand::Field(field) => return note_field(vm, seen, vm.stack.local(SELF_SLOT), field),
         Operand::Constant(value) | Operand::Literal(value) => value,
         Operand::Captured { .. } | Operand::Global(_) | Operand::Argument(_) => Value::UNDEF,
     };
     seen.note_content(value)
 }
 
-fn note_field<'a>(seen: &mut Seen, receiver: &'a Value, field: &FieldCache) -> &'a Value {
+fn note_field<'a>(vm: &'a Machine, seen: &mut Seen, receiver: &'a Value, field: &FieldCache) -> &'a Value {
     let found = || {
         let Value::Object(object) = receiver else { return None };
         field.know(object);
         let shape = (address_of(object.shape.get()), object.shape.get().index_of(field.name)?);
-        field.peek(receiver).map(|value| (shape, value))
+        field.peek(vm, receiver).map(|value| (shape, value))
     };
     let Some((shape, value)) =
         found().filter(|(shape, _)| seen.shapes.len() < MOST_TARGETS || seen.shapes.contains(shape))
@@ -126,7 +126,7 @@ fn note_field<'a>(seen: &mut Seen, receiver: &'a Value, field: &FieldCache) -> &
     seen.note_content(value)
 }
 
-fn note_operator(feedback: &mut Feedback, operation: &Operation, values: &[&Value]) {
+fn note_operator(vm: &Machine, feedback: &mut Feedback, operation: &Operation, values: &[&Value]) {
     let is_regular = match (operation.operator, values) {
         (Operator::Element | Operator::Store, &[Value::ArrayRef(array), &Value::Int(index), ..]) => {
             let elements = array.elements();
@@ -136,7 +136,7 @@ fn note_operator(feedback: &mut Feedback, operation: &Operation, values: &[&Valu
             found.is_some() || operation.operator == Operator::Element
         }
         (Operator::Element, [Value::Map(map), key]) => {
-            collections::entry(map, key).map(|found| feedback.found.note_content(found)).is_some()
+            collections::entry(vm, map, key).map(|found| feedback.found.note_content(found)).is_some()
         }
         (Operator::Store, [Value::Map(map), key, _]) => {
             let position = map.locate_simple(key).and_then(|(_, position)| position);
@@ -190,7 +190,7 @@ fn note_target(vm: &Machine, op: OpRef, feedback: &mut Feedback, receiver: &Valu
     if let (Action::Read(seen) | Action::Write(seen, _), Callee::Reader(field) | Callee::Writer(field)) =
         (&mut target.action, site.cached(serial))
     {
-        note_field(seen, receiver, field);
+        note_field(vm, seen, receiver, field);
     }
     Some(site.cached(serial))
 }

@@ -9,6 +9,8 @@ use crate::jit::emit::{Absence, Emitter, Place};
 use crate::jit::feedback::Traits;
 use crate::jit::kinds::Kinds;
 use crate::jit::layout::address_of;
+use crate::jit::layout::address_of_place;
+use crate::machine::Machine;
 use crate::optree::Operand;
 use crate::optree::instruction::ruby::{Operation, Operator};
 use crate::pp::ruby::collections;
@@ -27,14 +29,13 @@ extern "C" fn length_of(collection: Borrowed) -> Value {
     collections::length_of(&collection).map_or(Value::Missing, Value::from)
 }
 
-extern "C" fn find_in_map(map: ManuallyDrop<Map>, key: Borrowed) -> usize {
-    collections::entry(&map, &key).map_or(0, address_of)
+extern "C" fn find_in_map(vm: &Machine, map: ManuallyDrop<Map>, key: Borrowed) -> usize {
+    collections::entry(vm, &map, &key).map_or(0, address_of)
 }
 
 /// The address of an element that exists, and that can be given `value` without a word to the collector.
 extern "C" fn place_for(collection: &Value, key: &Value, value: Borrowed, held_as: &Operand) -> usize {
-    collections::place_for(collection, key, &value, held_as)
-        .map_or(0, |place| std::ptr::from_mut(place).expose_provenance())
+    collections::place_for(collection, key, &value, held_as).map_or(0, |mut place| address_of_place(&mut place))
 }
 
 pub extern "C" fn append(array: ManuallyDrop<Array>, value: Borrowed, held_as: &Operand) -> usize {
@@ -175,7 +176,7 @@ impl Emitter<'_> {
         } else {
             let (map, key) = (self.input(0, Kinds::MAP)?.payload, self.input(1, Kinds::DIRECT)?);
             self.guard(self.lacks(map, UNUSUAL));
-            self.query(helper!(find_in_map), &[map, key.tag, key.payload]).at(0).into()
+            self.query(helper!(find_in_map), &[self.vm, map, key.tag, key.payload]).at(0).into()
         };
         let expected = self.expected(seen, Kinds::DIRECT | Kinds::MISSING)?;
         let found = self.read(place, expected);

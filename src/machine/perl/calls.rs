@@ -5,18 +5,19 @@ use crate::machine::{Arguments, FrameKind, Machine, Next};
 use crate::optree::{Access, Flags, OpRef};
 use crate::optree::{Home, Region, RegionKind};
 use crate::runtime::Host;
+use crate::runtime::peek;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arrays, methods};
 use crate::runtime::{Flow, Function, Native, Want};
 use crate::value::Elements;
-use crate::value::{Code, Definition, Value, peek};
+use crate::value::{Code, Definition, Value};
 
 impl Machine {
     /// Calls `code` with the arguments above `bottom`. A compiled sub is started, and its first op returned;
     /// any other has finished on return, and left its results.
     pub fn invoke(&mut self, code: &Code, bottom: usize, want: Want, kind: FrameKind) -> Flow<Next> {
-        let results = match peek::definition(code) {
+        let results = match peek::definition(self, code) {
             Definition::Compiled { .. } if code.depth.get() == DEEP_RECURSION - 1 => {
                 self.warn_of_recursion(code)?;
                 return self.enter(code, bottom, want, kind);
@@ -26,12 +27,18 @@ impl Machine {
                 let stand_in = methods::stand_in(self, code)?;
                 return self.invoke(&stand_in, bottom, want, kind);
             }
-            Definition::Native(native) => return self.call_native(code, native.get(), bottom, want).map(|()| None),
+            Definition::Native(native) => {
+                let native = native.get();
+                return self.call_native(code, native, bottom, want).map(|()| None);
+            }
             Definition::Constant(value) => vec![value.clone()],
             Definition::ConstantList(list) if want == Want::Scalar && !list.elements().is_empty() => {
                 vec![list.elements().count().into()]
             }
-            Definition::ConstantList(list) => arrays::values(self, &list.clone())?,
+            Definition::ConstantList(list) => {
+                let list = list.clone();
+                arrays::values(self, &list)?
+            }
         };
         self.stack.truncate(bottom);
         self.stack.extend(results);
@@ -131,8 +138,8 @@ impl Machine {
     /// The running sub's own `@_`, if it has become a plain array.
     #[inline]
     pub fn exposed_arguments(&self) -> Option<&Elements> {
-        let array = peek::global_array(&self.globals.topic)?;
-        if self.frame().arguments == Arguments::Exposed { peek::elements(array) } else { None }
+        let array = peek::global_array(self, &self.globals.topic)?;
+        if self.frame().arguments == Arguments::Exposed { peek::elements(self, array) } else { None }
     }
 
     pub fn argument_count(&mut self) -> Flow<usize> {
@@ -173,16 +180,9 @@ impl Machine {
 
     /// Makes a lexical of the running frame another variable, held in the form in which a closure holds it.
     pub fn rebind(&mut self, home: Home, variable: Value) {
-        let index = match home {
-            Home::Local(slot) => return self.stack.local_mut(slot).overwrite(variable),
-            Home::Captured(index) => index as usize,
-        };
-        let Some(code) = self.frame().code.clone() else { return };
-        let Definition::Compiled { captures, .. } = &mut *code.definition.borrow_mut() else { return };
-        captures[index].overwrite(variable);
-        // Each frame of this sub has its own view of the captures, which the write has ended.
-        for frame in self.frames.iter_mut().filter(|frame| std::ptr::eq(frame.captures, &**captures)) {
-            frame.captures = peek::held_by_frame(captures);
+        match home {
+            Home::Local(slot) => self.stack.local_mut(slot).overwrite(variable),
+            Home::Captured(index) => self.replace_capture(index as usize, variable),
         }
     }
 }

@@ -5,11 +5,11 @@ use crate::machine::{Machine, Save};
 use crate::runtime::Flow;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::{arrays, convert, globs, hashes, magic, scalars, symbols};
-use crate::value::{Array, Glob, GlobSlots, Hash, Marks, Scalar, Value, peek};
+use crate::value::{Array, Glob, GlobSlots, Hash, Marks, Scalar, Value};
 
 impl Machine {
     pub fn localize_scalar(&mut self, glob: &Glob) -> Flow<Scalar> {
-        let old = peek::global_scalar(glob);
+        let old = &glob.scalar();
         let magic = if glob.is(&self.globals.topic) { None } else { magic::of_scalar(old) };
         let cell = match magic {
             Some(magic) if magic.can_localize() => {

@@ -2,6 +2,7 @@
 
 use super::uninitialized::StepPosition;
 use crate::optree::Home;
+use crate::runtime::peek;
 use smallvec::SmallVec;
 
 use crate::machine::Machine;
@@ -10,7 +11,7 @@ use crate::optree::{OpRef, Operand};
 use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::{arrays, convert, deref, hashes};
 use crate::runtime::{Flow, Host, Referent};
-use crate::value::{Array, Hash, Marks, Scalar, Value, peek};
+use crate::value::{Array, Hash, Marks, Scalar, Value};
 
 /// Something with elements.
 pub enum Container {
@@ -51,15 +52,15 @@ impl Container {
 
     /// The value of an element, if it exists and all is plain.
     #[inline(always)]
-    pub fn plain_element(&self, subscript: &Value) -> Option<Value> {
+    pub fn plain_element(&self, vm: &Machine, subscript: &Value) -> Option<Value> {
         let element = match (self, subscript) {
-            (Container::Array(array), Value::Int(index)) => peek::elements(array)?.at((*index).try_into().ok()?),
+            (Container::Array(array), Value::Int(index)) => peek::elements(vm, array)?.at((*index).try_into().ok()?),
             (Container::Hash(hash), Value::Str(key)) => {
-                peek::table(hash).and_then(|table| table.at(table.position_of_text(key)?))
+                peek::table(vm, hash).and_then(|table| table.at(table.position_of_text(key)?))
             }
             _ => None,
         };
-        element.map(peek::content).filter(|value| value.is_direct()).cloned()
+        element.map(|place| peek::content(vm, place)).filter(|value| value.is_direct()).cloned()
     }
 
     /// Applies `change` to an element as it is stored, if it exists and all is plain.

@@ -8,8 +8,8 @@ use crate::optree::ruby::{Calling, LINK_SLOT, SELF_SLOT, Scope};
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Closure, ProcKind, Signature, raise};
 use crate::value::Marks;
+use crate::value::Value;
 use crate::value::ruby::{Context, LentBlock};
-use crate::value::{Value, peek};
 
 /// A block's code, and the first two slots of its frame.
 pub struct BlockStart {
@@ -21,21 +21,24 @@ pub struct BlockStart {
 #[inline(always)]
 fn self_of(link: &Value) -> Value {
     let Value::Environment(environment) = link else { return link.clone() };
-    peek::inside(&environment.slots).get(SELF_SLOT as usize).cloned().unwrap_or_default()
+    environment.slots.borrow().get(SELF_SLOT as usize).cloned().unwrap_or_default()
 }
 
-/// The values of a proc's first parameters, if finding them takes no more than spreading or dropping arguments.
+/// Gives `bind` the values of a proc's first parameters, if finding them takes no more than spreading or dropping
+/// arguments.
 #[inline(always)]
-fn leading_parameters<'a>(signature: &Signature, arguments: &'a [Value]) -> Option<&'a [Value]> {
-    let given = match arguments {
+fn with_leading_parameters(signature: &Signature, arguments: &[Value], bind: impl FnOnce(&[Value])) -> Option<()> {
+    let parts = match arguments {
         _ if signature.exact == Signature::INEXACT => return None,
         [Value::ArrayRef(parts)] if signature.spreads && parts.header().has(Marks::SHARING) => return None,
-        [Value::ArrayRef(parts)] if signature.spreads => peek::inside(peek::stored_elements(parts)),
+        [Value::ArrayRef(parts)] if signature.spreads => Some(parts.elements.try_borrow().ok()?),
         [Value::Object(_)] if signature.spreads => return None,
         [_, _, ..] if signature.gathers => return None,
-        _ => arguments,
+        _ => None,
     };
-    Some(&given[..given.len().min(signature.exact)])
+    let given = parts.as_ref().map_or(arguments, |parts| parts);
+    bind(&given[..given.len().min(signature.exact)]);
+    Some(())
 }
 
 impl Machine {
@@ -43,9 +46,11 @@ impl Machine {
     /// moved. Gives `None`, having changed nothing, if the arguments need more work.
     #[inline(always)]
     pub fn restart_block(&mut self, scope: &'static Scope, arguments: &[Value]) -> Option<OpRef> {
-        let (parameters, base) = (leading_parameters(&scope.signature, arguments)?, self.stack.base());
-        self.stack.truncate(base + LINK_SLOT as usize + 1);
-        parameters.iter().for_each(|argument| self.stack.push_in_room(argument.clone()));
+        let base = self.stack.base();
+        with_leading_parameters(&scope.signature, arguments, |parameters| {
+            self.stack.truncate(base + LINK_SLOT as usize + 1);
+            parameters.iter().for_each(|argument| self.stack.push_in_room(argument.clone()));
+        })?;
         self.stack.fill_in_room(base + scope.body.slot_count.get() as usize);
         scope.body.start.get()
     }
@@ -114,10 +119,16 @@ impl Machine {
             self.stack.extend(signature.notes_gathering.then_some(Value::True));
             return self.enter_scope(start.activation, base, call, kind);
         }
-        let arguments = if is_lambda { arguments } else { leading_parameters(signature, arguments)? };
-        self.stack.push_in_room(start.receiver);
-        self.stack.push_in_room(start.link);
-        arguments.iter().for_each(|argument| self.stack.push_in_room(argument.clone()));
+        let bind = |parameters: &[Value]| {
+            self.stack.push_in_room(start.receiver);
+            self.stack.push_in_room(start.link);
+            parameters.iter().for_each(|argument| self.stack.push_in_room(argument.clone()));
+        };
+        if is_lambda {
+            bind(arguments)
+        } else {
+            with_leading_parameters(signature, arguments, bind)?
+        }
         self.enter_scope(start.activation, base, call, kind)
     }
 

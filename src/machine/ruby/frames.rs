@@ -1,14 +1,15 @@
 //! Entering and leaving the frames of Ruby code.
 
 use super::{Activation, Role};
+use crate::machine::push_in_room;
 use crate::machine::{Frame, FrameKind, Machine, Next, Pp};
 use crate::optree::OpRef;
 use crate::optree::ruby::{SELF_SLOT, Scope};
 use crate::runtime::process::signals;
 use crate::runtime::ruby::raise;
 use crate::runtime::{Flow, Want, limits};
+use crate::value::Value;
 use crate::value::ruby::Context;
-use crate::value::{Value, peek};
 
 /// Room for the operands that instructions read for themselves, and may have to push after all.
 const SPARE_ROOM: u32 = 4;
@@ -75,7 +76,7 @@ impl Machine {
     #[inline(always)]
     pub fn enter_scope(&mut self, activation: Activation, base: usize, call: OpRef, kind: FrameKind) -> Next {
         let frame = Frame { base: base as u32, kind, activation: Some(activation), ..Frame::outermost(call) };
-        peek::push_in_room(&mut self.frames, frame);
+        push_in_room(&mut self.frames, frame);
         self.stack.set_base(base);
         self.stack.fill_in_room(base + activation.scope.body.slot_count.get() as usize);
         activation.scope.body.start.get()
@@ -106,7 +107,13 @@ impl Machine {
     pub fn find_locals(&mut self) {
         let frame = self.frame();
         match (frame.base as usize, &frame.activation) {
-            (base, Some(Activation { is_moved: true, .. })) => self.stack.follow_base(base),
+            (base, Some(Activation { is_moved: true, .. })) => {
+                // SAFETY: the environment has a slot for each of the frame's locals, and stays at `base` while it runs.
+                #[expect(unsafe_code, reason = "the one way in which the stack's base can leave it")]
+                unsafe {
+                    self.stack.follow_base(base)
+                }
+            }
             (base, _) => self.stack.set_base(base),
         }
     }

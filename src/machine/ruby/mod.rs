@@ -91,7 +91,10 @@ impl Machine {
 
     #[cold]
     fn start_ruby(&mut self) -> &'static State {
-        let state = *self.ruby_side.state.insert(State::new(Arena::borrowed(&self.ruby_side.arena)));
+        // SAFETY: the machine drops this arena after all else that holds Ruby's values.
+        #[expect(unsafe_code, reason = "the machine owns the arena of Ruby's classes")]
+        let arena = unsafe { Arena::borrowed(&self.ruby_side.arena) };
+        let state = *self.ruby_side.state.insert(State::new(arena));
         (self.stages.ruby.install)(self);
         state.is_running.set(true);
         state

@@ -6,7 +6,6 @@
 pub(super) mod ops;
 
 use crate::runtime::Site;
-use crate::value::peek;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
@@ -179,10 +178,7 @@ impl CallSite {
     pub fn cached(&self, serial: u64) -> Callee {
         match self.latest.get() {
             (latest, callee) if latest == serial => callee,
-            _ => peek::inside(&self.earlier)
-                .iter()
-                .find(|entry| entry.0 == serial)
-                .map_or(Callee::Unknown, |entry| entry.1),
+            _ => self.earlier.borrow().iter().find(|entry| entry.0 == serial).map_or(Callee::Unknown, |entry| entry.1),
         }
     }
 

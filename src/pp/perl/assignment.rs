@@ -1,5 +1,6 @@
 //! Assignment in all its forms.
 
+use crate::runtime::peek;
 use crate::runtime::perl::warnings::{self, Category};
 use smallvec::SmallVec;
 
@@ -121,8 +122,7 @@ fn undefine_sub(vm: &mut Machine, code: &Code) -> Flow<()> {
 
 /// `( -- )`, and on to the initialisation of a `state` variable the first time.
 pub fn once(vm: &mut Machine, op: OpRef) -> Flow<Next> {
-    let Some(flag) = op.lexical().filter(|flag| !crate::value::peek::content(vm.variable(flag.home)).is_defined())
-    else {
+    let Some(flag) = op.lexical().filter(|flag| !peek::content(vm, vm.variable(flag.home)).is_defined()) else {
         return Ok(op.next.get());
     };
     vm.store(&vm.scalar_place(flag.home), Value::True)?;

@@ -186,7 +186,7 @@ impl FlipFlop {
     fn replace(self, vm: &mut Machine, count: i64) -> i64 {
         let frame = vm.frame();
         let closure = match &frame.code {
-            Some(code) if !frame.captures.is_empty() => Value::from(code.clone()),
+            Some(code) if frame.captures.exist() => Value::from(code.clone()),
             _ => return self.0.replace(count),
         };
         let states = &mut vm.extension::<ClosureFlipFlops>().0;

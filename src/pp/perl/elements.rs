@@ -59,9 +59,8 @@ pub fn slice(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let mut done = mark;
     if op.access() == Access::Read && !op.has(Flags::INTRO | Flags::PAIRS | Flags::LATE) && !op.is(OpCode::DeleteSlice)
     {
-        for subscript in &mut vm.stack.all_mut()[mark..] {
-            let Some(element) = container.plain_element(subscript) else { break };
-            subscript.overwrite(element);
+        while let Some(element) = vm.stack.at(done).and_then(|subscript| container.plain_element(vm, subscript)) {
+            vm.stack.all_mut()[done].overwrite(element);
             done += 1;
         }
     }

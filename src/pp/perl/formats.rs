@@ -72,9 +72,9 @@ fn without_frame(vm: &mut Machine, format: &Code) -> Flow<Code> {
 
 /// A lexical of any frame, in the form in which a closure holds it.
 fn share(vm: &mut Machine, frame: usize, lexical: &Lexical) -> Value {
-    let Frame { base, captures, .. } = vm.frames()[frame];
+    let Frame { base, .. } = vm.frames()[frame];
     let variable = match lexical.home {
-        Home::Captured(index) => return captures[index as usize].clone(),
+        Home::Captured(index) => return vm.captures_of(frame)[index as usize].clone(),
         Home::Local(slot) => &mut vm.stack.all_mut()[(base + slot) as usize],
     };
     match (lexical.sigil(), &variable) {

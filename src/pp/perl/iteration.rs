@@ -7,10 +7,11 @@ use crate::machine::{Machine, Next, Save};
 use crate::optree::OpCode;
 use crate::optree::regions::State;
 use crate::optree::{Access, Flags, Iteration, OpRef, Region};
+use crate::runtime::peek;
 use crate::runtime::perl::functions::lists::{self, Sequence};
 use crate::runtime::perl::{arrays, convert};
 use crate::runtime::{Flow, Want};
-use crate::value::{Array, Glob, Scalar, Value, peek};
+use crate::value::{Array, Glob, Scalar, Value};
 
 fn parts(op: OpRef) -> Option<(&'static Region, &'static Iteration)> {
     let region = op.own_region()?;
@@ -89,7 +90,12 @@ pub fn advance(vm: &mut Machine, op: OpRef) -> Flow<bool> {
 fn bind_global(glob: &Glob, item: Value) {
     match item {
         Value::Alias(cell) => drop(glob.replace_scalar(cell)),
-        value if peek::global_scalar(glob).header().is_private(1) => peek::global_scalar(glob).replace(value).discard(),
+        value
+            if let cell = glob.scalar()
+                && cell.header().is_private(2) =>
+        {
+            cell.replace(value).discard()
+        }
         value => drop(glob.replace_scalar(Scalar::holding(value))),
     }
 }
@@ -128,29 +134,30 @@ fn lend(vm: &mut Machine, array: &Array, index: i64) -> Flow<Option<Value>> {
 /// Turns the previous iteration's element back into a plain value, if only it and the loop variable hold its cell.
 #[inline]
 pub fn take_back(vm: &mut Machine, region: &Region) {
-    let Some(iteration) = &region.iteration else { return };
-    let state = |part| vm.stack.local(region.state(part));
-    let (Value::ArrayRef(array), &Value::Int(index)) = (state(State::Items), state(State::Index)) else { return };
-    let previous = index - if iteration.reversed { -1 } else { 1 };
-    let Some(element) = peek::elements_mut(array).and_then(|elements| elements.at_mut(previous as usize)) else {
-        return;
-    };
-    let Value::Alias(cell) = element else { return };
-    let variable = match (&iteration.global, iteration.variables.first().map(|slot| vm.stack.local(*slot))) {
-        (Some(glob), _) => peek::global_scalar(glob),
-        (_, Some(Value::Alias(variable))) => variable,
-        _ => return,
-    };
-    if cell.is(variable) && cell.header().is_private(2) && peek::scalar(cell).is_direct() {
-        let cell = cell.clone();
-        element.overwrite(cell.replace(Value::Undef));
-        vm.spare_cell = Some(cell);
-        // The loop variable releases the cell now, in case there is no next element to reuse it for.
-        match &iteration.global {
-            Some(glob) => drop(glob.replace_scalar(vm.globals.idle_cell.clone())),
-            None => vm.stack.local_mut(iteration.variables[0]).overwrite(Value::Undef),
-        }
+    let Some((iteration, cell)) = region.iteration.as_ref().zip(demote_previous(vm, region)) else { return };
+    vm.spare_cell = Some(cell);
+    // The loop variable releases the cell now, in case there is no next element to reuse it for.
+    match &iteration.global {
+        Some(glob) => drop(glob.replace_scalar(vm.globals.idle_cell.clone())),
+        None => vm.stack.local_mut(iteration.variables[0]).overwrite(Value::Undef),
     }
+}
+
+/// The first half of [`take_back`], which gives the emptied cell.
+#[inline(always)]
+fn demote_previous(vm: &Machine, region: &Region) -> Option<Scalar> {
+    let (iteration, state) = (region.iteration.as_ref()?, |part| vm.stack.local(region.state(part)));
+    let (Value::ArrayRef(array), &Value::Int(index)) = (state(State::Items), state(State::Index)) else { return None };
+    let mut elements = array.plain_mut()?;
+    let element = elements.at_mut((index - if iteration.reversed { -1 } else { 1 }) as usize)?;
+    let Value::Alias(cell) = element else { return None };
+    let variable = match (&iteration.global, iteration.variables.first().map(|slot| vm.stack.local(*slot))) {
+        (Some(glob), _) => peek::global_scalar(vm, glob),
+        (_, Some(Value::Alias(variable))) => variable,
+        _ => return None,
+    };
+    let is_lent = cell.is(variable) && cell.header().is_private(2) && peek::scalar(vm, cell).is_direct();
+    is_lent.then(|| cell.clone()).inspect(|cell| element.overwrite(cell.replace(Value::Undef)))
 }
 
 /// `( mark list -- mark )`: the results of a `map` or `grep` gather above the same mark.
@@ -212,7 +219,7 @@ pub fn grep_while(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     let verdict = vm.pop_value()?;
     if convert::truth(vm, &verdict)? {
         let topic = vm.globals.topic.scalar();
-        let is_copy = topic.header().is_private(2) && peek::scalar(&topic).is_direct();
+        let is_copy = topic.header().is_private(2) && peek::scalar(vm, &topic).is_direct();
         vm.stack.push(if is_copy { topic.raw() } else { Value::Alias(topic) });
     }
     continue_transform(vm, op)

@@ -91,7 +91,7 @@ fn compile_pattern(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let regex = template.regex(vm, &operands)?;
     // These two have a meaning of their own as text, which an object lacks.
     let is_special = matches!(regex.pattern.source.bytes(), b"" | b" ")
-        && !matches!(operands.as_slice(), [only] if Regex::within(only).is_some());
+        && !matches!(operands.as_slice(), [only] if Regex::within(vm, only).is_some());
     let pattern =
         if is_special { regex.pattern.source.clone().into() } else { Value::Pattern(Opaque::wrapping(regex)) };
     vm.give(op, pattern)

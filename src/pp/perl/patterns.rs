@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use crate::machine::{Machine, Next};
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
+use crate::runtime::peek;
 use crate::runtime::perl::magic::{self, ScalarMagic};
 use crate::runtime::perl::operators::operand_text;
 use crate::runtime::perl::regex::operations::Scan;
@@ -19,7 +20,7 @@ use crate::runtime::perl::text::transliteration::Transliteration;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, errors, taint};
 use crate::runtime::{Flow, Want};
-use crate::value::{Marks, Position, Scalar, Str, Value, peek};
+use crate::value::{Marks, Position, Scalar, Str, Value};
 
 #[inline]
 pub fn compiled<T: Any>(op: OpRef) -> &'static T {
@@ -39,7 +40,7 @@ fn pop_regex(vm: &mut Machine, operator: &'static Operator) -> Flow<(Cow<'static
 fn pop_parts(vm: &mut Machine, template: &Template) -> Flow<(Regex, bool)> {
     if template.operand_count == 1 {
         let operand = vm.pop_value()?;
-        return Ok((template.regex(vm, std::slice::from_ref(&operand))?, Regex::within(&operand).is_some()));
+        return Ok((template.regex(vm, std::slice::from_ref(&operand))?, Regex::within(vm, &operand).is_some()));
     }
     let operands: SmallVec<[Value; 4]> = vm.take_values(vm.stack.height() - template.operand_count)?;
     Ok((template.regex(vm, &operands)?, false))
@@ -64,7 +65,7 @@ fn pop_subject(vm: &mut Machine, op: OpRef) -> Value {
 
 #[inline(always)]
 fn text_of(vm: &mut Machine, place: &Value) -> Flow<Str> {
-    match peek::content(if let Value::Slot(index) = place { &vm.stack.all()[*index] } else { place }) {
+    match peek::content(vm, if let Value::Slot(index) = place { &vm.stack.all()[*index] } else { place }) {
         Value::Str(text) if !text.is_wide() => Ok(text.clone()),
         _ => vm.fetch_place(place).and_then(|value| operand_text(vm, &value)),
     }
@@ -151,7 +152,7 @@ fn substitute(vm: &mut Machine, op: OpRef) -> Flow<()> {
     }
     let mut scan = start_scan(vm, &regex, &subject)?;
     if !scan.advance(vm)? {
-        let original = || Some(vm.stack.through(&subject)).filter(|value| value.is_direct()).cloned();
+        let original = || Some(vm.through(&subject)).filter(|value| value.is_direct()).cloned();
         let result =
             if operator.returns_copy { original().unwrap_or_else(|| scan.text().into()) } else { Value::False };
         return vm.give(op, result);

@@ -5,13 +5,14 @@ use crate::machine::{Machine, Next};
 use crate::optree::OpCode;
 use crate::optree::{Capture, Detail, Flags, Lexical, OpRef};
 use crate::runtime::Flow;
+use crate::runtime::peek;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::magic;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arrays, convert};
 use crate::runtime::perl::{deref, globs, hashes};
+use crate::value::Scalar;
 use crate::value::{Array, Code, Definition, Hash, Value};
-use crate::value::{Scalar, peek};
 
 fn refer_to(vm: &mut Machine, place: Value) -> Value {
     match place {
@@ -153,7 +154,7 @@ pub fn assign_reference(vm: &mut Machine, op: OpRef) -> Flow<()> {
 
 /// A definition fills in a sub that was only declared, since code that ran earlier may refer to that one.
 fn define_lexical_sub(vm: &mut Machine, op: OpRef, variable: &Lexical, code: &Code) -> Flow<()> {
-    match peek::content(vm.variable(variable.home)) {
+    match &peek::content(vm, vm.variable(variable.home)).clone() {
         Value::CodeRef(declared) if op.has(Flags::DEFINED) && !declared.is_defined() => {
             declared.define_as(code);
             Ok(())

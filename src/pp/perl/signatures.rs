@@ -6,7 +6,7 @@ use crate::runtime::perl::classes::Instance;
 use crate::runtime::perl::functions::lists;
 use crate::runtime::perl::{arrays, convert, errors, hashes};
 use crate::runtime::{Flow, Host, Unwind};
-use crate::value::{Str, Value, peek};
+use crate::value::{Str, Value};
 
 /// The mistake is the caller's, so the message has the caller's line.
 #[cold]
@@ -26,7 +26,9 @@ fn sub_name(vm: &Machine) -> Str {
 pub fn start_method(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let Detail::MethodStart(start) = op.detail.get() else { return Ok(()) };
     let object = shift_invocant(vm)?;
-    let Some(instance) = Instance::behind(&object).filter(|instance| instance.is_a(&start.class)) else {
+    let holder = Instance::holder(&object);
+    let instance = holder.as_ref().and_then(|holder| holder.get::<Instance>());
+    let Some(instance) = instance.filter(|instance| instance.is_a(&start.class)) else {
         return Err(refuse_invocant(vm, start, &object));
     };
     for (member, slot) in &start.bindings {
@@ -41,7 +43,7 @@ pub fn start_method(vm: &mut Machine, op: OpRef) -> Flow<()> {
 
 #[inline(always)]
 fn shift_invocant(vm: &mut Machine) -> Flow<Value> {
-    match vm.argument_in_window(0).map(|argument| peek::content(vm.stack.through(argument))) {
+    match vm.argument_in_window(0).map(|argument| vm.through(argument)) {
         Some(object) if object.is_direct() => {
             let object = object.clone();
             vm.frame_mut().first_argument += 1;
@@ -59,7 +61,7 @@ fn shift_invocant(vm: &mut Machine) -> Flow<Value> {
 #[cold]
 fn refuse_invocant(vm: &mut Machine, start: &MethodStart, object: &Value) -> Unwind {
     let name = vm.frame().code.as_ref().map(|code| code.label().name.clone()).filter(|name| *name != *"__ANON__");
-    let message = match (Instance::behind(object).map(Instance::class_name), name) {
+    let message = match (Instance::behind(vm, object).map(Instance::class_name), name) {
         (Some(class), _) => format!("Cannot invoke a method of \"{}\" on an instance of \"{class}\"", start.class.name),
         (None, Some(name)) => format!("Cannot invoke method \"{name}\" on a non-instance"),
         (None, None) => "Cannot invoke method on a non-instance".into(),

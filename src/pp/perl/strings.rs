@@ -7,19 +7,20 @@ use smallvec::SmallVec;
 use super::named;
 use crate::machine::Machine;
 use crate::optree::{Access, Concatenation, Detail, Flags, OpCode, OpRef};
+use crate::runtime::peek;
 use crate::runtime::perl::functions::strings;
 use crate::runtime::perl::operators::{self, Binary, Domain};
 use crate::runtime::perl::text::bit_vectors::{Element, ElementOf};
 use crate::runtime::perl::{convert, magic, overload, scalars};
 use crate::runtime::{Flow, Hints, Host};
-use crate::value::{Str, Value, peek};
+use crate::value::{Str, Value};
 
 /// The string in a plain variable, to be changed where it is.
 #[inline]
 pub fn string_in<'a>(vm: &'a mut Machine, place: &'a Value) -> Option<&'a mut Str> {
     let content = match place {
-        Value::Slot(index) => peek::content_mut(&mut vm.stack.all_mut()[*index])?,
-        Value::Alias(cell) => peek::scalar_mut(cell)?,
+        Value::Slot(height) => peek::content_mut(vm, |vm| vm.stack.all_mut().get_mut(*height))?,
+        Value::Alias(cell) => peek::scalar_mut(vm, cell)?,
         _ => return None,
     };
     if let Value::Str(text) = content { Some(text) } else { None }

@@ -168,11 +168,11 @@ fn inspect(vm: &mut Machine, op: OpRef, height: usize) -> Flow<()> {
 }
 
 fn is_overloaded(value: &Value) -> bool {
-    Regex::within(value).is_none() && value.referent().is_some_and(overload::may_apply)
+    Regex::of(value).is_none() && value.referent().is_some_and(overload::may_apply)
 }
 
 fn is_trusted_handle(vm: &mut Machine, op: OpRef, start: usize) -> Flow<bool> {
-    let given = vm.stack.all().get(start).and_then(|operand| scalars::fetch_quietly(vm.stack.through(operand)));
+    let given = vm.stack.all().get(start).and_then(|operand| scalars::fetch_quietly(vm.through(operand)));
     if !reads_handle(op) {
         return Ok(false);
     }
@@ -245,7 +245,7 @@ fn is_operator(op: OpRef) -> bool {
 /// An operator looks at the kinds of its operands, and `.=` grows a string in place, so these need the real values.
 /// An operand that runs code could see the others without their taint, and then they are left as they are.
 fn strip_operands(vm: &mut Machine, start: usize, targets: &[Scalar]) {
-    let operands = vm.stack.all()[start..].iter().map(|operand| scalars::fetch_quietly(vm.stack.through(operand)));
+    let operands = vm.stack.all()[start..].iter().map(|operand| scalars::fetch_quietly(vm.through(operand)));
     let Some(operands) = operands.collect::<Option<Vec<Value>>>() else { return };
     if operands.iter().any(Value::is_reference) {
         return;
@@ -264,7 +264,7 @@ fn taint_results(vm: &mut Machine, op: OpRef, before: &OperandState, has_read_ta
     match op.code() {
         QuoteRegex if before.taints_captures && vm.stack.height() > before.start => {
             let object = vm.stack.pop();
-            let regex = Regex::within(&object).map(|regex| Regex { is_tainted: true, ..regex.clone() });
+            let regex = Regex::of(&object).map(|regex| Regex { is_tainted: true, ..regex });
             let object = regex.map_or(object, |regex| regex.into_object(vm));
             vm.stack.push(object);
         }

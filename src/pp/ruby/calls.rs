@@ -33,7 +33,7 @@ fn send_to<Receiver: Mode>(vm: &mut Machine, op: OpRef) -> Next {
     let Some(receiver) = Receiver::find(vm, operand, 0) else { return find_receiver(vm, op, operand) };
     if let Value::Object(object) = receiver
         && let Callee::Reader(field) = op.call_site()?.cached(object.class.get().serial.get())
-        && let Some(value) = field.peek(receiver)
+        && let Some(value) = field.peek(vm, receiver)
         && op.want() != Want::Void
     {
         vm.stack.push_in_room(value.clone());
@@ -87,7 +87,7 @@ fn send_fallback<const COUNT: usize>(vm: &mut Machine, op: OpRef) -> Next {
             Activation::new(scope, context, Role::Constructor)
         }
         (Callee::Reader(field), _) if COUNT == 0 => {
-            let value = field.peek(receiver).map_or_else(|| field.read(receiver), Value::clone);
+            let value = field.peek(vm, receiver).map_or_else(|| field.read(receiver), Value::clone);
             vm.stack.pop().discard();
             return give(vm, op, value);
         }

@@ -1,5 +1,7 @@
 //! The `opt_` ops on arrays, hashes and strings.
 
+use std::cell::RefMut;
+
 use super::give;
 use super::operands::{self, Any, Mode, by_mode, deliver};
 use super::operators::{ask, operate, send_operator};
@@ -7,8 +9,9 @@ use crate::machine::{Machine, Next, Pp};
 use crate::optree::instruction::ruby::{Operation, Operator};
 use crate::optree::{OpRef, Operand};
 use crate::runtime::Want;
+use crate::runtime::peek;
 use crate::runtime::ruby::arithmetic::ShiftLeft;
-use crate::value::{Array, Header, Marks, Value, peek};
+use crate::value::{Array, Header, Marks, Value};
 
 /// The function for an operator whose operands are not known to be numbers.
 pub fn function_for(op: OpRef, operands: &Operation) -> Pp {
@@ -62,9 +65,7 @@ fn shared_array<'a, Source: Mode>(vm: &'a Machine, operand: &Operand, depth: usi
 #[inline(always)]
 pub fn length_of(value: &Value) -> Option<usize> {
     match value {
-        Value::ArrayRef(array) if is_ordinary(array.header()) => {
-            Some(peek::inside(peek::stored_elements(array)).count())
-        }
+        Value::ArrayRef(array) if is_ordinary(array.header()) => Some(array.elements.borrow().count()),
         Value::Text(text) if is_ordinary(text.header()) && text.is_narrow() => Some(text.byte_count()),
         Value::Map(map) if is_ordinary(map.header()) => Some(map.count()),
         _ => None,
@@ -75,7 +76,7 @@ pub fn length_of(value: &Value) -> Option<usize> {
 fn array_length<Source: Mode>(vm: &mut Machine, op: OpRef) -> Next {
     let Operation { left: operand, .. } = op.fields()?;
     let Some(array) = shared_array::<Source>(vm, operand, 0) else { return any_length(vm, op) };
-    let length = peek::inside(peek::stored_elements(array)).count();
+    let length = peek::inside(vm, &array.elements).count();
     Source::release(vm, operand);
     vm.stack.push_in_room(Value::Int(length as i64));
     vm.proceed(op.next.get())
@@ -104,7 +105,7 @@ fn array_element<Left: Mode, Right: Mode, Target: Mode>(vm: &mut Machine, op: Op
     else {
         return any_element(vm, op);
     };
-    let Some(found) = peek::inside(peek::stored_elements(array)).get(index as usize) else {
+    let Some(found) = peek::inside(vm, &array.elements).get(index as usize) else {
         return any_element(vm, op);
     };
     let found = found.clone();
@@ -123,12 +124,12 @@ fn any_element(vm: &mut Machine, op: OpRef) -> Next {
     let Operation { left, right, target, .. } = op.fields()?;
     let found = match (Any::read(vm, left, Any::taken(right)), Any::read(vm, right, 0)) {
         (Value::ArrayRef(array), &Value::Int(index)) if is_ordinary(array.header()) => {
-            let elements = peek::inside(peek::stored_elements(array));
+            let elements = peek::inside(vm, &array.elements);
             elements.at(from_start(index, elements.count())).unwrap_or(Value::UNDEF)
         }
         (Value::Map(map), key)
             if is_ordinary(map.header())
-                && let Some(found) = entry(map, key) =>
+                && let Some(found) = entry(vm, map, key) =>
         {
             found
         }
@@ -140,10 +141,10 @@ fn any_element(vm: &mut Machine, op: OpRef) -> Next {
 }
 
 #[inline(always)]
-pub fn entry<'a>(map: &'a crate::value::ruby::Map, key: &Value) -> Option<&'a Value> {
+pub fn entry<'a>(vm: &'a Machine, map: &'a crate::value::ruby::Map, key: &Value) -> Option<&'a Value> {
     match map.locate_simple(key)?.1 {
-        Some(position) => peek::inside(&map.table).at(position),
-        None => (!map.default_is_proc.get()).then(|| peek::inside(&map.default)),
+        Some(position) => peek::inside(vm, &map.table).at(position),
+        None => (!map.default_is_proc.get()).then(|| peek::inside(vm, &map.default)),
     }
 }
 
@@ -154,16 +155,23 @@ fn store_in_array<Left: Mode, Right: Mode, Source: Mode>(vm: &mut Machine, op: O
     if let (Some(array), &Value::Int(index)) =
         (shared_array::<Left>(vm, left, above + Right::taken(right)), Right::read(vm, right, above))
         && accepts(array.header(), left, value)
-        && let Some(place) =
-            peek::inside_mut(peek::stored_elements(array)).get_mut(index as usize).filter(|old| !old.is_last_owner())
+        && replace_shared(array, index as usize, value).is_some()
     {
-        std::mem::replace(place, value.clone()).discard_shared();
         Source::release(vm, source);
         operands::forget(vm, Right::taken(right));
         Left::release(vm, left);
         return vm.proceed(op.next.get());
     }
     store(vm, op)
+}
+
+/// Overwrites an element that exists, unless that would free it.
+#[inline(always)]
+fn replace_shared(array: &crate::value::Array, index: usize, value: &Value) -> Option<()> {
+    let mut elements = array.elements.try_borrow_mut().ok()?;
+    let place = elements.get_mut(index).filter(|old| !old.is_last_owner())?;
+    std::mem::replace(place, value.clone()).discard_shared();
+    Some(())
 }
 
 /// `( array? value? -- )`
@@ -176,7 +184,7 @@ fn append_to_array<Left: Mode, Right: Mode>(vm: &mut Machine, op: OpRef) -> Next
     else {
         return append(vm, op);
     };
-    peek::inside_mut(peek::stored_elements(array)).push(value.clone());
+    array.elements.borrow_mut().push(value.clone());
     Right::release(vm, right);
     Left::release(vm, left);
     vm.proceed(op.next.get())
@@ -184,14 +192,20 @@ fn append_to_array<Left: Mode, Right: Mode>(vm: &mut Machine, op: OpRef) -> Next
 
 /// An element that exists, if it can be given `value` with no more than a write.
 #[inline(always)]
-pub fn place_for<'a>(collection: &'a Value, key: &Value, value: &Value, held_as: &Operand) -> Option<&'a mut Value> {
+pub fn place_for<'a>(
+    collection: &'a Value,
+    key: &Value,
+    value: &Value,
+    held_as: &Operand,
+) -> Option<RefMut<'a, Value>> {
     match (collection, key) {
         (Value::ArrayRef(array), &Value::Int(index)) if accepts(array.header(), held_as, value) => {
-            let elements = peek::inside_mut(peek::stored_elements(array));
-            elements.at_mut(from_start(index, elements.count()))
+            let elements = array.elements.try_borrow_mut().ok()?;
+            RefMut::filter_map(elements, |elements| elements.at_mut(from_start(index, elements.count()))).ok()
         }
         (Value::Map(map), _) if accepts(map.header(), held_as, value) => {
-            map.locate_simple(key).and_then(|(_, position)| peek::inside_mut(&map.table).at_mut(position?))
+            let position = map.locate_simple(key)?.1?;
+            RefMut::filter_map(map.table.try_borrow_mut().ok()?, |table| table.at_mut(position)).ok()
         }
         _ => None,
     }
@@ -204,8 +218,11 @@ fn store(vm: &mut Machine, op: OpRef) -> Next {
     let (value, above) = (Any::read(vm, &operands.value, 0), Any::taken(&operands.value));
     let key = Any::read(vm, &operands.right, above);
     let collection = Any::read(vm, &operands.left, above + Any::taken(&operands.right));
-    let Some(place) = place_for(collection, key, value, &operands.left) else { return send_operator(vm, op) };
-    let (result, old) = (value.clone(), std::mem::replace(place, value.clone()));
+    let replace = |mut place: RefMut<Value>| std::mem::replace(&mut *place, value.clone());
+    let Some(old) = place_for(collection, key, value, &operands.left).map(replace) else {
+        return send_operator(vm, op);
+    };
+    let result = value.clone();
     old.discard();
     operands::discard(vm, op.arity());
     give(vm, op, result)
@@ -220,7 +237,7 @@ fn append(vm: &mut Machine, op: OpRef) -> Next {
         (Value::ArrayRef(array), _)
             if accepts(array.header(), &operands.left, right) && !matches!(operands.right, Operand::Literal(_)) =>
         {
-            peek::inside_mut(peek::stored_elements(array)).push(right.clone())
+            array.elements.borrow_mut().push(right.clone())
         }
         (Value::Text(text), Value::Text(addition))
             if accepts(text.header(), &operands.left, right)

@@ -18,7 +18,7 @@ use crate::optree::instruction::ruby::{CountedLoop, Results, Yields};
 use crate::optree::ruby::Scope;
 use crate::optree::{Instruction, Operand};
 use crate::runtime::process::signals;
-use crate::value::{Marks, Value, peek};
+use crate::value::{Marks, Value};
 
 /// `( value? -- )`: the end of a block that a counted `yield` has started.
 #[inline(never)]
@@ -71,7 +71,8 @@ fn step(vm: &mut Machine, scope: &'static Scope, counted: &CountedLoop, base: us
         }
         Value::ArrayRef(array) if !array.header().has(Marks::SHADOWED) => {
             let array = array.clone();
-            let element = peek::inside(peek::stored_elements(&array)).at(counter as usize)?;
+            let elements = array.elements.try_borrow().ok()?;
+            let element = elements.at(counter as usize)?;
             match counted.yields {
                 Yields::Element => vm.restart_block(scope, std::slice::from_ref(element)).inspect(|_| {
                     counted.item.inspect(|slot| vm.stack.slot_at_mut(base, *slot).overwrite(element.clone()));

@@ -8,8 +8,9 @@ pub(super) use crate::pp::operands::{
     Any, Constant, Local, Stack, by_mode, discard_operands as discard, forget_operands as forget,
 };
 use crate::runtime::Flow;
+use crate::runtime::peek;
 
-use crate::value::{Marks, Value, peek};
+use crate::value::{Marks, Value};
 
 pub trait Mode {
     /// How many values the operand takes from the stack.
@@ -103,7 +104,7 @@ impl Mode for Any {
             Operand::Stack => vm.stack.peek(depth),
             Operand::Local { slot, .. } => vm.stack.local(slot),
             Operand::Outer { level, slot } => vm.stack.outer(level, slot),
-            Operand::Field(field) => field.peek(vm.stack.local(SELF_SLOT)).unwrap_or(&Value::Missing),
+            Operand::Field(field) => field.peek(vm, vm.stack.local(SELF_SLOT)).unwrap_or(&Value::Missing),
             Operand::Constant(value) | Operand::Literal(value) => value,
             Operand::Captured { .. } | Operand::Global(_) | Operand::Argument(_) => &Value::Missing,
         }
@@ -118,9 +119,11 @@ impl Mode for Any {
     fn variable<'a>(vm: &'a mut Machine, operand: &Operand) -> Option<&'a mut Value> {
         match *operand {
             Operand::Field(field) => {
-                let Value::Object(object) = vm.stack.local(SELF_SLOT) else { return None };
-                let is_writable = field.knows(object) && !object.header().has(Marks::READ_ONLY);
-                is_writable.then(|| peek::inside_mut(&object.fields).get_mut(field.index.get()))?
+                let (fields, ()) = peek::inside_mut(vm, |vm| {
+                    let Value::Object(object) = vm.stack.local(SELF_SLOT) else { return None };
+                    (field.knows(object) && !object.header().has(Marks::READ_ONLY)).then_some((&object.fields, ()))
+                })?;
+                fields.get_mut(field.index.get())
             }
             Operand::Outer { level, slot } => Some(vm.stack.outer_mut(level, slot)),
             Operand::Local { slot, .. } => Some(vm.stack.local_mut(slot)),

@@ -8,6 +8,7 @@ use crate::machine::{Machine, Next, Pp};
 use crate::optree::instruction::Move;
 use crate::optree::ruby::SELF_SLOT;
 use crate::optree::{Instruction, OpRef, Operand};
+use crate::runtime::peek;
 use crate::runtime::ruby::{Outcome, raise};
 use crate::runtime::{Flow, Want};
 use crate::value::{Marks, Value};
@@ -166,7 +167,7 @@ pub fn get_constant(vm: &mut Machine, op: OpRef) -> Next {
         return (step!(look_up_constant))(vm, op);
     }
     super::operands::forget(vm, op.arity());
-    let value = crate::value::peek::inside(&site.value).clone();
+    let value = peek::inside(vm, &site.value).clone();
     give(vm, op, value)
 }
 

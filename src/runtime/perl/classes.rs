@@ -11,8 +11,10 @@ use std::rc::Rc;
 use super::errors::fail;
 use super::warnings::{self, Category};
 use super::{arrays, convert, destruction, hashes, methods};
+use crate::runtime::Runtime;
+use crate::runtime::peek;
 use crate::runtime::{Flow, Host, Native, Want};
-use crate::value::{Array, Class, Code, Hash, Marks, Opaque, Scalar, Str, Value, peek};
+use crate::value::{Array, Class, Code, Hash, Marks, Opaque, Scalar, Str, Value};
 
 /// When a parameter or a field takes its default.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,9 +92,15 @@ pub struct Instance {
 
 impl Instance {
     #[inline(always)]
-    pub fn behind(reference: &Value) -> Option<&Instance> {
+    pub fn behind<'a>(runtime: &'a Runtime, reference: &'a Value) -> Option<&'a Instance> {
         let Value::ScalarRef(cell) = reference else { return None };
-        if let Value::Magic(content) = peek::scalar(cell) { content.get() } else { None }
+        if let Value::Magic(content) = peek::scalar(runtime, cell) { content.get() } else { None }
+    }
+
+    /// A handle to what [`behind`](Self::behind) finds, which can be kept while code runs.
+    pub fn holder(reference: &Value) -> Option<Opaque> {
+        let Value::ScalarRef(cell) = reference else { return None };
+        cell.magic().filter(|content| content.get::<Instance>().is_some())
     }
 
     #[inline(always)]
@@ -182,7 +190,8 @@ fn allocate(host: &mut dyn Host, layout: &Rc<Layout>) -> Value {
 }
 
 fn initialize(host: &mut dyn Host, object: &Value, index: usize, field: &Field, rest: &mut Parameters) -> Flow<()> {
-    let Some(instance) = Instance::behind(object) else { return Ok(()) };
+    let holder = Instance::holder(object);
+    let Some(instance) = holder.as_ref().and_then(|holder| holder.get::<Instance>()) else { return Ok(()) };
     let (variable, class) = (instance.fields[index].clone(), instance.class_name().clone());
     let given = field.parameter.as_ref().and_then(|name| take_parameter(rest, name));
     let value = match (&field.default, &field.parameter, given) {

@@ -12,7 +12,7 @@ use super::text::locale;
 use super::warnings::{self, Category};
 use super::{regex, scalars};
 use crate::runtime::{Flow, Host};
-use crate::value::{DualPart, Str, Value, peek};
+use crate::value::{DualPart, Str, Value};
 
 #[inline]
 pub fn text(host: &mut dyn Host, value: &Value) -> Flow<Str> {
@@ -113,12 +113,12 @@ pub fn reference_type(value: &Value) -> Option<&'static str> {
         Value::CodeRef(_) => "CODE",
         Value::GlobRef(_) => "GLOB",
         Value::IoRef(_) => "IO",
-        Value::ScalarRef(cell) => match peek::scalar(cell) {
+        Value::ScalarRef(cell) => match &*cell.value.borrow() {
             Value::Pattern(_) => "REGEXP",
             Value::Glob(_) => "GLOB",
             Value::Weak(weak) if weak.upgrade().is_some() => "REF",
             Value::Dual(dual) if matches!(dual.other, DualPart::VersionLiteral(_)) => "VSTRING",
-            Value::Magic(_) if Instance::behind(value).is_some() => "OBJECT",
+            Value::Magic(_) if Instance::holder(value).is_some() => "OBJECT",
             Value::Magic(_) if super::magic::of_scalar(cell).is_some_and(|magic| magic.is_lvalue()) => "LVALUE",
             content if content.is_reference() => "REF",
             _ => "SCALAR",

@@ -8,8 +8,9 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::destruction;
+use crate::runtime::peek;
 use crate::runtime::{Flow, Host};
-use crate::value::{Definition, Marks, Scalar, Value, WeakReference, peek};
+use crate::value::{Definition, Marks, Scalar, Value, WeakReference};
 
 /// The objects that still await their destructor.
 struct Survivors {
@@ -35,7 +36,7 @@ pub fn destroy_all(host: &mut dyn Host) -> Flow<()> {
 
 fn release(host: &mut dyn Host, references: Vec<Scalar>) -> Flow<()> {
     for cell in references {
-        if peek::scalar(&cell).is_reference() {
+        if peek::scalar(host, &cell).is_reference() {
             drop(cell.replace(Value::Undef));
         }
         destruction::drain(host, 0)?;
@@ -119,7 +120,8 @@ impl Walk<'_> {
     }
 
     fn place(&mut self, place: &mut Value) {
-        match (self.survivors.age_of(peek::content(place)), peek::content(place)) {
+        let content = place.with_content(Value::clone);
+        match (self.survivors.age_of(&content), &content) {
             (Some(age), _) => self.found.push((age, place.promote())),
             (None, Value::Glob(glob)) => self.follow(&Value::GlobRef(glob.clone())),
             (None, content) => self.follow(content),

@@ -3,7 +3,7 @@
 use super::warnings::{self, Category};
 use super::{convert, deref, scalars};
 use crate::runtime::{Flow, Host};
-use crate::value::{Code, Definition, Glob, Label, Marks, Scalar, Str, Value, peek};
+use crate::value::{Code, Definition, Glob, Label, Marks, Scalar, Str, Value};
 
 /// `*glob = value`: a reference replaces one slot, and a glob or a name makes the two share all of them.
 pub fn assign(host: &mut dyn Host, glob: &Glob, value: &Value) -> Flow<()> {
@@ -127,7 +127,7 @@ pub fn sub_name(host: &mut dyn Host, label: &Label) -> Str {
 
 /// The glob that a cell stands for, if it is an entry of a stash and not just a scalar that holds a copy.
 pub fn behind_entry(cell: &Scalar) -> Option<Glob> {
-    match peek::scalar(cell) {
+    match &*cell.value.borrow() {
         Value::Glob(glob) if cell.header().has(Marks::WATCHED) => Some(glob.clone()),
         _ => None,
     }

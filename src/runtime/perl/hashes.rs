@@ -7,7 +7,7 @@ use super::magic::{self, ScalarMagic};
 use super::warnings::{self, Category};
 use super::{convert, destruction, globs, scalars};
 use crate::runtime::{Flow, Host};
-use crate::value::{Hash, Marks, Scalar, Str, Value, WeakReference, peek, released};
+use crate::value::{Hash, Marks, Scalar, Str, Value, WeakReference, released};
 
 /// For each restricted hash, by address, the keys that were deleted and are still allowed. The weak reference
 /// keeps the address from being used again.
@@ -166,8 +166,9 @@ pub fn clear(host: &mut dyn Host, hash: &Hash) -> Flow<()> {
 
 /// As [`clear`], with each destructor seeing the entries that have not gone yet.
 pub fn dismantle(host: &mut dyn Host, hash: &Hash) -> Flow<()> {
-    let is_last_of_object =
-        |value: &Value| value.is_last_owner() && peek::content(value).class().is_some_and(|class| class.may_destroy());
+    let is_last_of_object = |value: &Value| {
+        value.is_last_owner() && value.with_content(Value::class).is_some_and(|class| class.may_destroy())
+    };
     while hash.header().is_plain() && hash.table().iter().any(|(_, value)| is_last_of_object(value)) {
         for key in keys(host, hash)? {
             let floor = released::length();
@@ -279,9 +280,9 @@ pub fn extend(host: &mut dyn Host, hash: &Hash, pairs: impl ExactSizeIterator<It
     hash.table_unwatched().reserve(pairs.len().div_ceil(2));
     while let Some(key) = pairs.next() {
         match (key, pairs.next().unwrap_or_default()) {
-            (Value::Str(key), value) if let Some(table) = peek::table_mut(hash) => table.store(key, value),
+            (Value::Str(key), value) if let Some(mut table) = hash.plain_mut() => table.store(key, value),
             (Value::Int(key), value)
-                if let Some((key, table)) = host.integer_strings.get(key).zip(peek::table_mut(hash)) =>
+                if let Some((key, mut table)) = host.integer_strings.get(key).zip(hash.plain_mut()) =>
             {
                 table.store(key.clone(), value)
             }

@@ -79,7 +79,7 @@ pub fn content_of(content: &mut Value, floats: WholeFloat) {
 pub fn elements(array: &Array) {
     if array.header().is_plain() {
         let mut elements = array.elements_mut();
-        let numerals = elements.iter_mut().filter(|element| is_numeral(crate::value::peek::content(element)));
+        let numerals = elements.iter_mut().filter(|element| element.with_content(is_numeral));
         numerals.for_each(|element| place(element, WholeFloat::Stays));
     }
 }

@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use super::magic::{self, ScalarMagic};
 use super::{errors, globs};
+use crate::runtime::peek;
 use crate::runtime::{Flow, Host};
-use crate::value::{Marks, Scalar, Value, peek};
+use crate::value::{Marks, Scalar, Value};
 
 /// The direct value behind a variable or an element.
 #[inline]
@@ -82,10 +83,10 @@ fn set_marked(host: &mut dyn Host, cell: &Scalar, value: Value) -> Flow<()> {
         (None, Value::Magic(_)) => return Err(not_a_scalar(host)),
         // An entry of a stash is the glob itself.
         (_, Value::Glob(glob)) if cell.header().has(Marks::WATCHED) => return globs::assign(host, &glob, &value),
-        _ if cell.is(peek::global_scalar(&host.globals.input_separator)) => {
+        _ if cell.is(peek::global_scalar(host, &host.globals.input_separator)) => {
             return super::specials::check_input_separator(host, &value).map(|()| drop(cell.replace(value)));
         }
-        _ if cell.is(peek::global_scalar(&host.globals.warn_switch)) => {
+        _ if cell.is(peek::global_scalar(host, &host.globals.warn_switch)) => {
             cell.replace(Value::Int(super::convert::plain_truth(&value).into()));
             return Ok(());
         }

@@ -9,7 +9,7 @@ use std::cell::Cell;
 
 use super::specials;
 use crate::runtime::Native;
-use crate::value::{Class, Code, Definition, Epoch, Erased, Glob, Hash, Label, Marks, Package, Str, Value, peek};
+use crate::value::{Class, Code, Definition, Epoch, Erased, Glob, Hash, Label, Marks, Package, Str, Value};
 
 const REMEMBERED_NAMES: usize = 200;
 
@@ -68,7 +68,7 @@ impl Symbols {
             drop((class.cache(), class.layout.take()));
             let entries = std::mem::take(&mut *class.stash.table_unwatched());
             for (_, entry) in entries.iter() {
-                let Value::Glob(glob) = peek::content(entry) else { continue };
+                let Value::Glob(glob) = entry.with_content(Value::clone) else { continue };
                 let slots = glob.slots();
                 let subs = [slots.code.take(), slots.format.take()];
                 subs.iter().flatten().for_each(|code| drop(code.definition.replace(Definition::Declared)));
@@ -91,7 +91,7 @@ impl Symbols {
                 return Some(path.slice(0..path.len() - "::".len()));
             }
             for (key, entry) in stash.table().iter().filter(|(key, _)| key.bytes().ends_with(b"::")) {
-                let Value::Glob(glob) = peek::content(entry) else { continue };
+                let Value::Glob(glob) = entry.with_content(Value::clone) else { continue };
                 let inner = glob.slots().hash.borrow().clone().filter(|inner| seen.insert(inner.header().address()));
                 pending.extend(inner.map(|inner| (format!("{path}{key}").into(), inner)));
             }
@@ -176,7 +176,7 @@ impl Symbols {
     }
 
     pub fn find_entry(&mut self, class: &Class, name: &Str) -> Option<Glob> {
-        let content = peek::content(class.stash.table().get(name)?).clone();
+        let content = class.stash.table().get(name)?.with_content(Value::clone);
         if let Value::Glob(glob) = content {
             return Some(glob);
         }

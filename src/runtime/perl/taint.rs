@@ -56,7 +56,7 @@ fn content(value: &Value) -> Option<&Value> {
 }
 
 pub fn is_tainted(value: &Value) -> bool {
-    content(value).is_some() || Regex::within(value).is_some_and(|regex| regex.is_tainted)
+    content(value).is_some() || Regex::of(value).is_some_and(|regex| regex.is_tainted)
 }
 
 /// Returns the value without its taint, and records that tainted data was read.

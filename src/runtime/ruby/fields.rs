@@ -4,20 +4,22 @@
 //! [`Ruby::before_changing`], or does what they do. That is how the cycle collector finds its suspects.
 
 use super::{Ruby, raise};
+use crate::runtime::Runtime;
+use crate::runtime::peek;
 use crate::runtime::{Flow, limits};
 use crate::value::ruby::{FieldCache, Map, MapKey, Object, sym};
-use crate::value::{Array, Value, peek};
+use crate::value::{Array, Value};
 
 impl FieldCache {
     /// The variable, if it is where it was last time.
     #[inline(always)]
-    pub fn peek<'a>(&self, receiver: &'a Value) -> Option<&'a Value> {
+    pub fn peek<'a>(&self, runtime: &'a Runtime, receiver: &'a Value) -> Option<&'a Value> {
         let object = match receiver {
             Value::Object(object) => object,
             Value::Module(module) => module.object(),
             _ => return None,
         };
-        let field = self.knows(object).then(|| peek::inside(&object.fields).get(self.index.get()))?;
+        let field = self.knows(object).then(|| peek::inside(runtime, &object.fields).get(self.index.get()))?;
         Some(field.filter(|field| !matches!(field, Value::Missing)).unwrap_or(Value::UNDEF))
     }
 
@@ -30,7 +32,7 @@ impl FieldCache {
     /// As [`replace`](Self::replace), unless that would free or allocate anything.
     #[inline(always)]
     pub fn write_fast_path(&self, object: &Object, value: &Value) -> bool {
-        let fields = peek::inside_mut(&object.fields);
+        let Ok(mut fields) = object.fields.try_borrow_mut() else { return false };
         let has_room = fields.len() < fields.capacity();
         match (fields.get_mut(self.index.get()), self.written.get()) {
             (Some(field), _) if !field.is_last_owner() => std::mem::replace(field, value.clone()).discard_shared(),
@@ -46,8 +48,7 @@ impl FieldCache {
     /// Writes to an object that it knows, and returns what was there.
     #[inline(always)]
     pub fn replace(&self, object: &Object, value: Value) -> Value {
-        let fields = peek::inside_mut(&object.fields);
-        if let Some(field) = fields.get_mut(self.index.get()) {
+        if let Some(field) = object.fields.borrow_mut().get_mut(self.index.get()) {
             return std::mem::replace(field, value);
         }
         let longer = self.written.get().unwrap_or_else(|| object.shape.get().with(self.name));

@@ -80,7 +80,9 @@ impl SingletonClasses {
     /// `object` is to stand for the new class.
     pub fn create(&self, attached: Value, parent: Module, object: Object) -> Module {
         let owner = Rc::new(Arena::default());
-        let arena = Arena::borrowed(&owner);
+        // SAFETY: whatever refers to the class counts as a holder of the object that keeps `owner`.
+        #[expect(unsafe_code, reason = "a singleton class has an arena of its own")]
+        let arena = unsafe { Arena::borrowed(&owner) };
         let class = Module::new(arena, ModuleKind::Singleton(attached), Some(parent));
         let contexts = ContextTable::new(arena);
         _ = class.collectable.set(arena.keep(Collectable {

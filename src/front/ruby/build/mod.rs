@@ -38,7 +38,7 @@ struct Generator {
     owner: Weak<Arena>,
     label: Rc<Label>,
     /// Where the ops of each scope are built. Those of most methods never run, and so are only kept packed.
-    draft: Rc<Arena>,
+    draft: &'static Arena,
     packer: Packer,
     state: &'static State,
     is_built_in: bool,
@@ -67,8 +67,11 @@ pub fn build(
     outer: &[&'static Scope],
     magic: MagicComments,
 ) -> Parsed<Erased> {
-    let (owner, package) = (Rc::<Arena>::default(), ruby.host.perl().symbols.main.clone());
-    let (arena, pragmas) = (Arena::borrowed(&owner), Rc::new(Pragmas::new(script.file.clone(), package)));
+    let (owner, draft_owner) = (Rc::<Arena>::default(), Rc::default());
+    // SAFETY: the result holds the first. What is built in the draft is packed out of it before this returns.
+    #[expect(unsafe_code, reason = "the compiler owns arenas")]
+    let (arena, draft) = unsafe { (Arena::borrowed(&owner), Arena::borrowed(&draft_owner)) };
+    let pragmas = Rc::new(Pragmas::new(script.file.clone(), ruby.host.perl().symbols.main.clone()));
     let ops = Builder::new(arena, arena.keep(Site { line: script.line.into(), pragmas }));
     let file_name = if script.origin == Origin::Program { sym!("<main>") } else { sym!("<top (required)>") };
     let (name, block_depth) = outer.first().map_or((file_name, 0), |scope| (scope.name, scope.block_depth));
@@ -76,7 +79,7 @@ pub fn build(
         ops,
         owner: Rc::downgrade(&owner),
         label: Rc::new(Label::new("".into(), "".into())),
-        draft: Rc::default(),
+        draft,
         packer: Packer::default(),
         state: ruby.state,
         is_built_in: script.origin == Origin::BuiltIn,

@@ -1,6 +1,6 @@
 //! Scopes, their parameters, and the definitions that open them.
 
-use crate::optree::{Arena, Tree};
+use crate::optree::Tree;
 use std::cell::Cell;
 
 use super::{Built, Generator, OpenScope};
@@ -73,7 +73,7 @@ impl Generator {
         let table = code.table;
         let around = std::mem::replace(&mut self.scope, OpenScope::new(table, name, block_depth));
         let (outer_ops, may_never_run) = (self.ops.ops, matches!(table.kind, ScopeKind::Method | ScopeKind::Block));
-        self.ops.ops = if may_never_run { Arena::borrowed(&self.draft) } else { self.ops.arena };
+        self.ops.ops = if may_never_run { self.draft } else { self.ops.arena };
         let named_block = code
             .parameters
             .last()

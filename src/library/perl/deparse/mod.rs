@@ -115,8 +115,10 @@ impl<'a> Deparser<'a> {
         })
     }
 
+    #[expect(unsafe_code, reason = "the deparser owns an arena")]
     fn tree(&self, body: &Body) -> OpRef {
-        body.root.as_built(Arena::borrowed(&self.arena))
+        // SAFETY: the deparser gives out only text, so no op outlives it.
+        body.root.as_built(unsafe { Arena::borrowed(&self.arena) })
     }
 
     fn refuse(&mut self, what: &str) -> String {

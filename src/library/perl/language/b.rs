@@ -29,7 +29,9 @@ pub fn prepare(host: &mut dyn Host) -> Flow<()> {
 /// The ops of a sub in perl's shape, as nested hashes.
 fn op_tree(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let (code, owner) = (deref::code(host, &arguments[0])?, std::rc::Rc::<Arena>::default());
-    let arena = Arena::borrowed(&owner);
+    // SAFETY: the description copies what it needs of the ops.
+    #[expect(unsafe_code, reason = "the copy of the tree has an arena of its own")]
+    let arena = unsafe { Arena::borrowed(&owner) };
     Ok(body_of(&code).map(|body| described(peephole::optimized(body.root.as_built(arena), arena))).into())
 }
 

@@ -103,8 +103,8 @@ impl<const N: usize> Block<N> {
     fn bind(&self, items: [&Value; N]) -> &Code {
         for ((glob, _), item) in self.variables.iter().zip(items) {
             // A cell that nothing else has kept can take the next item too.
-            match crate::value::peek::global_scalar(glob) {
-                cell if item.is_direct() && cell.header().is_private(1) => cell.replace(item.clone()).discard(),
+            match glob.scalar() {
+                cell if item.is_direct() && cell.header().is_private(2) => cell.replace(item.clone()).discard(),
                 _ => drop(glob.replace_scalar(scalars::cell_of(item))),
             }
         }

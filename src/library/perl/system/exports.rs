@@ -1,10 +1,11 @@
 //! Modules that are mostly the constants of C headers, and the tags under which they export them.
 
 use crate::library::perl::entry::{require, set_list, variable};
+use crate::runtime::peek;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::{convert, symbols};
 use crate::runtime::{Flow, Host};
-use crate::value::{Array, Class, Definition, Str, Value, peek};
+use crate::value::{Array, Class, Definition, Str, Value};
 
 pub type Constants = &'static [(&'static str, i64)];
 
@@ -91,7 +92,7 @@ pub fn missing_constant(host: &mut dyn Host, package: &str) -> Flow<Value> {
     let (class, (_, name)) = (host.symbols.class(&package.into()), symbols::split_name(&convert::plain_text(&called)));
     let is_exported = ["EXPORT", "EXPORT_OK"].into_iter().any(|list| {
         let names = host.symbols.entry(&class, &list.into()).array();
-        names.elements().iter().any(|exported| convert::plain_text(peek::content(exported)) == name)
+        names.elements().iter().any(|exported| convert::plain_text(peek::content(host, exported)) == name)
     });
     let message = if is_exported {
         format!("Your vendor has not defined {package} macro {name}, used")

@@ -2,7 +2,6 @@
 
 use super::operands::{
     Any, Mode, by_mode, can_deliver, deliver, deliver_slow_path, discard_operands, forget_operands, numify_operand,
-    through,
 };
 use super::operations::{Add, Integral, Operation, by_operation};
 use super::slow_path;
@@ -163,7 +162,7 @@ pub fn quiet_result(op: OpRef, operator: Binary, domain: Domain, (left, right): 
 /// The values of the two operands, of whatever kinds.
 #[inline(always)]
 pub fn both_operands<'a>(vm: &'a Machine, BinaryOp { left, right, .. }: &BinaryOp) -> (&'a Value, &'a Value) {
-    (through(vm, Any::read(vm, left, right.taken())), through(vm, Any::read(vm, right, 0)))
+    (vm.through(Any::read(vm, left, right.taken())), vm.through(Any::read(vm, right, 0)))
 }
 
 /// Between the fast path and the slow one: strings, large and negative numbers, and variables on the stack.

@@ -3,12 +3,13 @@
 use super::operands::plain_hash;
 use crate::machine::accessor_of;
 use crate::optree::path::{Accessor, Aggregate};
+use crate::runtime::peek;
 use crate::runtime::perl::classes::Instance;
 use crate::runtime::perl::convert;
 use std::rc::Rc;
 
 use super::generic;
-use super::operands::{Any, Local, Mode, Stack, by_mode, can_deliver, deliver, through};
+use super::operands::{Any, Local, Mode, Stack, by_mode, can_deliver, deliver};
 use crate::machine::{Arguments, FrameKind, Machine, Next, Pp};
 use crate::optree::instruction::perl::{Callee, StoreList};
 use crate::optree::{Access, Flags, Instruction, OpCode, OpRef, Operand};
@@ -16,7 +17,7 @@ use crate::pp::perl::calls;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::{destruction, overload, signals};
 use crate::runtime::{Flow, Want};
-use crate::value::{Array, Code, Hash, Table, Value, peek, released};
+use crate::value::{Array, Code, Hash, Table, Value, released};
 
 #[inline(always)]
 fn has_fixed_count(op: OpRef) -> bool {
@@ -56,7 +57,7 @@ fn invoke(vm: &mut Machine, op: OpRef, code: Code, bottom: usize) -> Next {
 
 /// `( mark arguments sub -- results )`, when what has been computed is a plain reference to a sub.
 pub fn call_computed(vm: &mut Machine, op: OpRef) -> Next {
-    match through(vm, vm.stack.peek(0)) {
+    match vm.through(vm.stack.peek(0)) {
         Value::CodeRef(code) if !overload::may_redirect(code.header()) && !signals::are_pending() => {
             let code = code.clone();
             vm.stack.pop().discard();
@@ -85,17 +86,17 @@ pub fn check_arguments(vm: &mut Machine, op: OpRef) -> Next {
 
 /// `( mark? arguments -- results )`
 fn call<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
-    let code = if signals::are_pending() { None } else { plain_callee(vm, op.fields()?) };
-    start::<IS_FIXED>(vm, op, code.cloned())
+    let code = if signals::are_pending() { None } else { plain_callee(vm, op.fields()?).cloned() };
+    start::<IS_FIXED>(vm, op, code)
 }
 
 /// The sub that a name or a variable leads to, unless overloading may have a say.
 #[inline(always)]
 pub fn plain_callee<'a>(vm: &'a Machine, callee: &Callee) -> Option<&'a Code> {
     match callee {
-        Callee::Named(glob) => peek::global_code(glob),
+        Callee::Named(glob) => peek::global_code(vm, glob),
         Callee::Variable(variable) => match Any::read(vm, variable, 0) {
-            Value::Glob(glob) => peek::global_code(glob),
+            Value::Glob(glob) => peek::global_code(vm, glob),
             Value::CodeRef(code) if !overload::may_redirect(code.header()) => Some(code),
             _ => None,
         },
@@ -113,7 +114,7 @@ pub fn call_method<const IS_FIXED: bool>(vm: &mut Machine, op: OpRef) -> Next {
 fn call_accessor(vm: &mut Machine, op: OpRef) -> Next {
     let code = known_method(vm, op, Some(vm.stack.peek(0)));
     let field =
-        code.as_ref().and_then(accessor_of).and_then(|accessor| read_field(through(vm, vm.stack.peek(0)), accessor));
+        code.as_ref().and_then(accessor_of).and_then(|accessor| read_field(vm, vm.through(vm.stack.peek(0)), accessor));
     let Some(field) = field else { return start::<true>(vm, op, code) };
     code.into_iter().for_each(|code| Value::CodeRef(code).discard_shared());
     vm.stack.pop().discard();
@@ -126,21 +127,21 @@ fn call_accessor(vm: &mut Machine, op: OpRef) -> Next {
 }
 
 #[inline(always)]
-pub fn read_field(invocant: &Value, accessor: &Accessor) -> Option<Value> {
+pub fn read_field(vm: &Machine, invocant: &Value, accessor: &Accessor) -> Option<Value> {
     let (key, hint, needs_truth) = match accessor {
         Accessor::Element { key, hint, needs_truth } => (*key, hint, *needs_truth),
         Accessor::Field { class, index } => {
-            let instance = Instance::behind(invocant).filter(|instance| instance.is_a(class))?;
-            return Some(peek::content(instance.fields.get(*index as usize)?))
+            let instance = Instance::behind(vm, invocant).filter(|instance| instance.is_a(class))?;
+            return Some(peek::content(vm, instance.fields.get(*index as usize)?))
                 .filter(|field| field.is_direct())
                 .cloned();
         }
     };
-    let table = peek::table_mut(plain_hash(invocant)?)?;
-    if table.at_cached(hint.get() as usize, key).is_none() {
+    let table = peek::table(vm, plain_hash(invocant)?)?;
+    if !table.has_short_key_at(hint.get() as usize, key) {
         hint.set(table.position_of_text(key)? as u32);
     }
-    let field = peek::content(table.at(hint.get() as usize)?);
+    let field = peek::content(vm, table.at(hint.get() as usize)?);
     let is_given = if needs_truth { convert::simple_truth(field) == Some(true) } else { field.is_direct() };
     is_given.then(|| field.clone())
 }
@@ -148,7 +149,7 @@ pub fn read_field(invocant: &Value, accessor: &Accessor) -> Option<Value> {
 /// The method that this call site has found before for the class of `invocant`.
 #[inline(always)]
 pub fn known_method(vm: &Machine, op: OpRef, invocant: Option<&Value>) -> Option<Code> {
-    match (op.fields()?, invocant.map(|invocant| through(vm, invocant))) {
+    match (op.fields()?, invocant.map(|invocant| vm.through(invocant))) {
         _ if signals::are_pending() => None,
         (Callee::Method(call), Some(Value::Str(name))) => calls::cached_method(vm, call, |known| known.name == *name),
         (Callee::Method(call), Some(object)) => object.referent().and_then(|object| {
@@ -298,7 +299,7 @@ pub fn bind_arguments(vm: &mut Machine, op: OpRef) -> Next {
     let list @ StoreList { scalars, rest } = op.fields()?;
     for (index, variable) in (first_argument..).zip(*scalars) {
         let slot = variable.local_slot()?;
-        let argument = if index < base { through(vm, vm.stack.at(index as usize)?) } else { Value::UNDEF };
+        let argument = if index < base { vm.through(vm.stack.at(index as usize)?) } else { Value::UNDEF };
         if !argument.is_direct() || !vm.stack.local(slot).owns_nothing() {
             return op.other.get();
         }
@@ -323,7 +324,7 @@ fn bind_rest(vm: &mut Machine, op: OpRef, list: &StoreList) -> Next {
 #[inline(always)]
 pub fn rest_of_arguments(vm: &Machine, list: &StoreList) -> Option<Value> {
     let rest = vm.window()?.get(list.scalars.len()..).unwrap_or_default();
-    let copy = |argument| Some(through(vm, argument)).filter(|value| value.is_direct()).cloned();
+    let copy = |argument| Some(vm.through(argument)).filter(|value| value.is_direct()).cloned();
     if list.rest?.1 == Aggregate::Array {
         let mut elements = Vec::with_capacity(rest.len());
         rest.iter().try_for_each(|argument| copy(argument).map(|value| elements.push(value)))?;
@@ -332,7 +333,7 @@ pub fn rest_of_arguments(vm: &Machine, list: &StoreList) -> Option<Value> {
     let (pairs, []) = rest.as_chunks() else { return None };
     let mut table = Table::with_capacity(pairs.len());
     for [key, value] in pairs {
-        let Value::Str(key) = through(vm, key) else { return None };
+        let Value::Str(key) = vm.through(key) else { return None };
         table.store(key.clone(), copy(value)?);
     }
     Some(Hash::holding(table).into())
@@ -348,7 +349,7 @@ fn shift_argument<Target: Mode>(vm: &mut Machine, op: OpRef) -> Next {
     if !can_deliver::<Target>(vm, target) {
         return op.other.get();
     }
-    let value = match vm.argument_in_window(0).map(|argument| through(vm, argument)) {
+    let value = match vm.argument_in_window(0).map(|argument| vm.through(argument)) {
         Some(argument) if argument.is_direct() => {
             let value = argument.clone();
             vm.frame_mut().first_argument += 1;
@@ -382,7 +383,7 @@ pub fn arguments(vm: &mut Machine, op: OpRef) -> Next {
             vm.stack.reserve(count);
             for height in vm.stack.base() - count..vm.stack.base() {
                 let argument = vm.stack.at(height)?;
-                let content = through(vm, argument);
+                let content = vm.through(argument);
                 let value = if copies_arguments(op) && content.is_direct() { content } else { argument }.clone();
                 vm.stack.push_in_room(value);
             }

@@ -1,14 +1,15 @@
 //! Joining strings and numbers in one pass. A guard that declines goes to `other`, having changed nothing.
 
 use super::generic;
-use super::operands::{Any, Mode, Stack, by_mode, can_deliver, deliver, discard_operands, through};
+use super::operands::{Any, Mode, Stack, by_mode, can_deliver, deliver, discard_operands};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::instruction::Concat;
 use crate::optree::instruction::perl::ConcatMode;
 use crate::optree::{Concatenation, OpRef, Operand};
 use crate::runtime::limits;
+use crate::runtime::peek;
 use crate::runtime::perl::convert::append_simple;
-use crate::value::{Str, Value, peek};
+use crate::value::{Str, Value};
 
 pub fn function_for(Concat { only, target, mode, .. }: &Concat) -> Pp {
     by_mode!(only.unwrap_or(Operand::Stack), [Stack], Source => match mode {
@@ -33,7 +34,7 @@ fn parts<Source: Mode>(vm: &Machine, op: OpRef) -> Option<(&'static Concatenatio
 /// About how many bytes `operands` come to, if they are all strings and numbers.
 #[inline(always)]
 fn size_of_all(vm: &Machine, operands: &[Value]) -> Option<usize> {
-    operands.iter().try_fold(0, |size, operand| match through(vm, operand) {
+    operands.iter().try_fold(0, |size, operand| match vm.through(operand) {
         Value::Str(text) => Some(size + text.len()),
         Value::Int(0..1_000_000) => Some(size + 6),
         Value::Int(_) | Value::Float(_) | Value::Unsigned(_) => Some(size + 20),
@@ -58,7 +59,7 @@ fn write(vm: &Machine, segments: &[Option<Str>], operands: &[Value], out: &mut S
             out.push_stored(segment.bytes(), segment.is_wide());
         }
         if let Some(operand) = operands.next() {
-            write_operand(out, through(vm, operand));
+            write_operand(out, vm.through(operand));
         }
     }
 }
@@ -92,9 +93,9 @@ fn append_to_place(vm: &mut Machine, op: OpRef) -> Next {
 #[inline(always)]
 fn variable_at(vm: &mut Machine, depth: usize) -> Option<&mut Value> {
     if let Value::Slot(height) = *vm.stack.peek(depth) {
-        return peek::content_mut(vm.stack.all_mut().get_mut(height)?);
+        return peek::content_mut(vm, |vm| vm.stack.all_mut().get_mut(height));
     }
-    if let Value::Alias(cell) = vm.stack.peek(depth) { peek::scalar_mut(cell) } else { None }
+    peek::found_scalar_mut(vm, |vm| if let Value::Alias(cell) = vm.stack.peek(depth) { Some(cell) } else { None })
 }
 
 /// `( operands variable? -- )`: an assignment such as `$text = "$text more"`, which appends in place if the first
@@ -111,8 +112,7 @@ fn extend(vm: &mut Machine, op: OpRef) -> Next {
     let are_plain = vm.stack.all()[later(vm)]
         .iter()
         .all(|operand| matches!(operand, Value::Str(_) | Value::Int(_) | Value::Float(_)));
-    let (Value::Str(first), true, [None, segments @ ..]) =
-        (through(vm, vm.stack.peek(depth)), are_plain, &segments[..])
+    let (Value::Str(first), true, [None, segments @ ..]) = (vm.through(vm.stack.peek(depth)), are_plain, &segments[..])
     else {
         return op.other.get();
     };
@@ -163,13 +163,13 @@ pub fn join(vm: &mut Machine, op: OpRef) -> Next {
 #[inline(always)]
 fn joined(vm: &Machine, operands: &[Value]) -> Option<Str> {
     let [separator, first, rest @ ..] = operands else { return None };
-    let Value::Str(separator) = through(vm, separator) else { return None };
+    let Value::Str(separator) = vm.through(separator) else { return None };
     let size = size_of_all(vm, &operands[1..])? + rest.len() * separator.len();
     let mut joined = Str::with_capacity(Some(size).filter(|size| *size < limits::ALLOCATION)?);
-    append_simple(&mut joined, through(vm, first));
+    append_simple(&mut joined, vm.through(first));
     for item in rest {
         joined.push_stored(separator.bytes(), separator.is_wide());
-        write_operand(&mut joined, through(vm, item));
+        write_operand(&mut joined, vm.through(item));
     }
     Some(joined)
 }

@@ -2,7 +2,7 @@
 
 use super::arithmetic::{apply_generic, both_operands, numify_operands, quiet_result};
 use super::generic;
-use super::operands::{Any, Mode, by_mode, discard_operands, forget_operands, release_operands, through};
+use super::operands::{Any, Mode, by_mode, discard_operands, forget_operands, release_operands};
 use super::operations::{Integral, Operation, Plain, by_operation};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::instruction::perl::{BinaryOp, Condition, TestValue, Trigger};
@@ -150,7 +150,7 @@ fn truth<Source: Mode>(vm: &mut Machine, op: OpRef, condition: Condition) -> Nex
 #[inline(never)]
 fn truth_fallback(vm: &mut Machine, op: OpRef) -> Next {
     let test: &TestValue = op.fields()?;
-    let Some(holds) = simple_answer(through(vm, Any::read(vm, &test.value, 0)), test.condition) else {
+    let Some(holds) = simple_answer(vm.through(Any::read(vm, &test.value, 0)), test.condition) else {
         return decide(vm, op, test, |vm, _, test| {
             let operand = vm.operand_place(&test.value);
             answer_slow_path(vm, test.condition, operand)
@@ -181,7 +181,7 @@ pub fn logical_for(trigger: Trigger) -> Pp {
 #[inline(always)]
 fn fires(vm: &Machine, trigger: Trigger) -> Option<bool> {
     let condition = if trigger == Trigger::Undefined { Condition::Defined } else { Condition::True };
-    Some(simple_answer(through(vm, vm.stack.peek(0)), condition)? == (trigger == Trigger::True))
+    Some(simple_answer(vm.through(vm.stack.peek(0)), condition)? == (trigger == Trigger::True))
 }
 
 /// `and`, `or` and `dor`.

@@ -6,7 +6,8 @@ use crate::optree::OpRef;
 use crate::optree::instruction::perl::{ContainerAction, ContainerOp};
 use crate::optree::path::{Aggregate, Base};
 use crate::runtime::native;
-use crate::value::{Array, Elements, Value, peek};
+use crate::runtime::peek;
+use crate::value::{Array, Elements, Value};
 
 /// The function that tries `$attempt` on the container of `$fields`, which is an `array` or a `hash`.
 macro_rules! trying {
@@ -31,15 +32,17 @@ pub fn function_for(fields: &ContainerOp) -> Pp {
     match (fields.action, fields.aggregate) {
         (Whole, Aggregate::Hash) => trying!(fields, |hash| Some(hash.clone().into())),
         (Whole, Aggregate::Array) => trying!(fields, |array| Some(array.clone().into())),
-        (Count, Aggregate::Hash) => trying!(fields, |hash| Some(Value::Int(peek::table(hash)?.len() as i64))),
-        (Count, Aggregate::Array) => trying!(fields, |array| Some(Value::Int(peek::elements(array)?.count() as i64))),
-        (Keys, _) => trying!(fields, |hash| peek::table_mut(hash).map(|table| {
+        (Count, Aggregate::Hash) => {
+            trying!(fields, |hash| Some(Value::Int(hash.plain()?.try_borrow().ok()?.len() as i64)))
+        }
+        (Count, Aggregate::Array) => trying!(fields, |array| Some(Value::Int(count(array)?))),
+        (Keys, _) => trying!(fields, |hash| hash.plain_mut().map(|mut table| {
             table.cursor = 0;
             Value::Int(table.len() as i64)
         })),
         (Shift, _) => trying!(fields, |array| shift(array)),
         (Pop, _) => trying!(fields, |array| pop(array)),
-        (LastIndex, _) => trying!(fields, |array| Some(Value::Int(peek::elements(array)?.count() as i64 - 1))),
+        (LastIndex, _) => trying!(fields, |array| Some(Value::Int(count(array)? - 1))),
         (Items(_) | Aliases | ValuesFor(_) | IteratedBy(_), _) => {
             |vm, op| if try_list(vm, op).is_some() { op.next.get() } else { op.other.get() }
         }
@@ -47,20 +50,25 @@ pub fn function_for(fields: &ContainerOp) -> Pp {
 }
 
 #[inline(always)]
+fn count(array: &Array) -> Option<i64> {
+    Some(array.plain()?.try_borrow().ok()?.count() as i64)
+}
+
+#[inline(always)]
 pub fn shift(array: &Array) -> Option<Value> {
-    let elements = peek::elements_mut(array)?;
+    let mut elements = array.plain_mut()?;
     elements.first().is_none_or(is_readable).then(|| value_of(elements.shift()))
 }
 
 #[inline(always)]
 pub fn pop(array: &Array) -> Option<Value> {
-    let elements = peek::elements_mut(array)?;
+    let mut elements = array.plain_mut()?;
     elements.last().is_none_or(is_readable).then(|| value_of(elements.pop()))
 }
 
 #[inline(always)]
 fn is_readable(element: &Value) -> bool {
-    peek::content(element).is_direct()
+    element.with_content(Value::is_direct)
 }
 
 /// The value of an element that [is readable](is_readable), and has been taken out of its array.
@@ -99,13 +107,15 @@ pub fn try_list(vm: &mut Machine, op: OpRef) -> Option<()> {
         ContainerAction::Aliases => !elements.iter().any(|element| matches!(element, Value::Missing)),
         _ => true,
     };
-    let array = Any::array(vm, base, 0).filter(|array| peek::elements(array).is_some_and(is_suitable))?.clone();
+    let array = Any::array(vm, base, 0).filter(|array| peek::elements(vm, array).is_some_and(is_suitable))?.clone();
     discard_operands(vm, op.arity());
-    let elements = peek::elements_mut(&array).map_or(&mut [][..], |elements| elements);
     match *action {
-        ContainerAction::Aliases => _ = vm.stack.push_aliases(elements),
-        ContainerAction::Items(most) => vm.stack.push_copies(&elements[..most.min(elements.len())]),
-        _ => vm.stack.push_copies(elements),
+        ContainerAction::Aliases => _ = vm.stack.push_aliases(&mut array.elements.borrow_mut()),
+        ContainerAction::Items(most) => {
+            let elements = array.elements.borrow();
+            vm.stack.push_copies(&elements[..most.min(elements.len())])
+        }
+        _ => vm.stack.push_copies(&array.elements.borrow()),
     }
     Value::ArrayRef(array).discard();
     Some(())

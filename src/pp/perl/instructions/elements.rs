@@ -16,12 +16,13 @@ use crate::optree::instruction::perl::{
 };
 use crate::optree::{Instruction, OpRef, Operand};
 use crate::pp::perl::{assignment, elements, operators};
+use crate::runtime::peek;
 use crate::runtime::perl::destruction;
 use crate::runtime::perl::functions::lists;
 use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::operators::Binary;
-use crate::runtime::{Flow, Function, Want, native};
-use crate::value::{Value, peek, released};
+use crate::runtime::{Flow, Function, Referent, Want, native};
+use crate::value::{Value, released};
 
 #[inline(always)]
 fn pop_operands<R: Route>(vm: &mut Machine, count: usize) {
@@ -61,7 +62,7 @@ pub fn read_for(ElementRead { element, usage, target }: &ElementRead) -> Pp {
 fn read<R: Route, Target: Mode>(vm: &mut Machine, op: OpRef) -> Next {
     let ElementRead { element: path, target, .. } = op.fields()?;
     if can_deliver::<Target>(vm, target)
-        && let Some(element) = R::find(vm, path).map(peek::content)
+        && let Some(element) = R::find(vm, path).map(|place| peek::content(vm, place))
         && (element.is_direct() || R::IS_GENERAL && matches!(element, Value::Missing))
     {
         let value = if element.is_direct() { element.clone() } else { Value::Undef };
@@ -87,7 +88,7 @@ pub fn test_for(fields: &TestElement) -> Pp {
 #[inline(never)]
 fn test<R: Route>(vm: &mut Machine, op: OpRef) -> Next {
     let fields @ &TestElement { element: ref path, subject, condition } = op.fields()?;
-    let answer = R::find(vm, path).and_then(|element| match (subject, peek::content(element)) {
+    let answer = R::find(vm, path).and_then(|element| match (subject, peek::content(vm, element)) {
         (Subject::Existence, _) => Some(condition == Condition::Defined || exists_as_stored(element)),
         (Subject::Value, Value::Missing) => Some(false),
         (Subject::Value, value) => simple_answer(value, condition),
@@ -110,7 +111,7 @@ fn test<R: Route>(vm: &mut Machine, op: OpRef) -> Next {
 fn read_number<R: Route>(vm: &mut Machine, op: OpRef) -> Next {
     let ElementRead { element: path, .. } = op.fields()?;
     if vm.stack.has_room(1)
-        && let Some(element) = R::find(vm, path).map(peek::content)
+        && let Some(element) = R::find(vm, path).map(|place| peek::content(vm, place))
         && element.is_direct()
     {
         let value = element.clone();
@@ -153,22 +154,27 @@ pub fn extend(vm: &mut Machine, op: OpRef) -> Next {
 #[inline(never)]
 fn reach<R: Route>(vm: &mut Machine, op: OpRef) -> Next {
     let ElementRead { element: path, usage, .. } = op.fields()?;
-    if vm.stack.has_room(1)
-        && let Some(element) = R::find_mut(vm, path)
-    {
-        if R::IS_GENERAL
-            && !element.is_defined()
-            && let ElementUse::Vivify(kind) = usage
-        {
-            element.overwrite_plain(kind.create());
+    let reference = match (R::find(vm, path).map(|element| peek::content(vm, element)), usage) {
+        _ if !vm.stack.has_room(1) => None,
+        (Some(reference), _) if reference.is_reference() => Some(reference.clone()),
+        (Some(Value::Undef | Value::Missing), ElementUse::Vivify(kind)) if R::IS_GENERAL => {
+            vivify::<R>(vm, path, *kind)
         }
-        if peek::content(element).is_reference() {
-            let reference = peek::content(element).clone();
-            pop_operands::<R>(vm, R::taken(path));
-            return deliver::<Stack>(vm, op, &Operand::Stack, reference);
-        }
+        _ => None,
+    };
+    if let Some(reference) = reference {
+        pop_operands::<R>(vm, R::taken(path));
+        return deliver::<Stack>(vm, op, &Operand::Stack, reference);
     }
     if R::IS_GENERAL { read_slow_path(vm, op) } else { reach::<R::General>(vm, op) }
+}
+
+/// Makes an element that is undefined, or does not exist, a new reference.
+#[inline(never)]
+fn vivify<R: Route>(vm: &mut Machine, path: &Element, kind: Referent) -> Option<Value> {
+    let element = R::content_mut(vm, path)?;
+    element.overwrite_plain(kind.create());
+    Some(element.clone())
 }
 
 /// `( start? subscript? -- element )`
@@ -205,6 +211,7 @@ fn delete(vm: &mut Machine, op: OpRef) -> Next {
     let found = if vm.stack.has_room(1) { Key::<Any, Any>::locate(vm, element) } else { None };
     let removed = found.and_then(|(table, _, position)| {
         let Some(position) = position else { return Some(Value::Undef) };
+        let mut table = table.try_borrow_mut().ok()?;
         let value = table.at(position).filter(|value| value.is_direct())?.clone();
         table.remove_at(position).map(|_| value)
     });
@@ -225,20 +232,21 @@ pub fn store_for(op: OpRef, ElementStore { element, value }: &ElementStore) -> P
 fn store<R: Route, Source: Mode>(vm: &mut Machine, op: OpRef) -> Next {
     let fields @ ElementStore { element: path, value } = op.fields()?;
     let source = Source::read(vm, value, R::taken(path));
-    if source.is_direct()
-        && vm.stack.has_room(1)
-        && let Some(element) = R::find_mut(vm, path).and_then(peek::content_mut)
-    {
-        let old = std::mem::replace(element, source.clone());
-        let count = R::taken(path) + Source::taken(value);
-        if R::IS_GENERAL && op.want() != Want::Void {
-            let result = element.clone();
-            discard_operands(vm, count);
-            vm.stack.push_in_room(result);
-        } else {
-            pop_operands::<R>(vm, count);
+    if source.is_direct() && vm.stack.has_room(1) {
+        let source = source.clone();
+        if let Some(element) = R::content_mut(vm, path) {
+            let old = std::mem::replace(element, source);
+            let count = R::taken(path) + Source::taken(value);
+            if R::IS_GENERAL && op.want() != Want::Void {
+                let result = element.clone();
+                discard_operands(vm, count);
+                vm.stack.push_in_room(result);
+            } else {
+                pop_operands::<R>(vm, count);
+            }
+            return proceed_after_replacing(vm, op, old);
         }
-        return proceed_after_replacing(vm, op, old);
+        source.discard_shared();
     }
     if R::IS_GENERAL { slow_path(vm, op, fields, store_slow_path) } else { store::<R::General, Any>(vm, op) }
 }
@@ -277,7 +285,7 @@ fn update<Operator: Operation, R: Route, const MAY_BE_WANTED: bool>(vm: &mut Mac
     let has_room = !is_wanted || vm.stack.has_room(1);
     // The route expects its own operands on top.
     let operand = if value.is_stack() { vm.stack.pop() } else { Any::read(vm, value, 0).clone() };
-    if has_room && let Some(element) = R::find_mut(vm, path).and_then(peek::content_mut) {
+    if has_room && let Some(element) = R::content_mut(vm, path) {
         let old = if R::IS_GENERAL { value_before(fields, element) } else { &*element };
         if let Some(new) = Operator::apply(old, &operand) {
             let result = if is_wanted && *form == Update::Postfix { Plain::of(old).unwrap_or(new) } else { new };
@@ -341,10 +349,10 @@ fn update_slow_path(vm: &mut Machine, op: OpRef, update: &ElementUpdate) -> Flow
 /// `( array value -- )`
 pub fn push_one(vm: &mut Machine, op: OpRef) -> Next {
     if let [Value::ArrayRef(array), value] = vm.stack.top(2)
-        && let Some((elements, value)) = peek::elements_mut(array).zip(Some(vm.stack.through(value)))
+        && let value = vm.through(value)
         && value.is_direct()
+        && array.plain_mut().map(|mut elements| elements.push(value.clone())).is_some()
     {
-        elements.push(value.clone());
         discard_operands(vm, 2);
         return vm.proceed(op.next.get());
     }

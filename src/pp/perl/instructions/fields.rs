@@ -1,19 +1,19 @@
 //! A `split` on blanks or on one byte.
 
 use super::generic;
-use super::operands::{Any, Mode, discard_operands, through};
+use super::operands::{Any, Mode, discard_operands};
 use crate::machine::{Machine, Next};
 use crate::optree::instruction::perl::SplitInto;
 use crate::optree::{Instruction, OpRef};
 use crate::pp::perl::patterns::compiled;
 use crate::runtime::perl::regex::Operator;
 use crate::runtime::perl::regex::split::{Separator, SimpleCut};
-use crate::value::{Elements, Str, Value, peek};
+use crate::value::{Elements, Str, Value};
 
 /// The text to split, the limit, and how to cut it.
 #[inline(always)]
 fn operands(vm: &Machine, operator: &Operator) -> Option<(Str, i64, SimpleCut)> {
-    let (Value::Str(text), &Value::Int(limit)) = (through(vm, vm.stack.peek(1)), vm.stack.peek(0)) else { return None };
+    let (Value::Str(text), &Value::Int(limit)) = (vm.through(vm.stack.peek(1)), vm.stack.peek(0)) else { return None };
     let regex = operator.template.fixed.get()?;
     let splits_blanks = operator.may_split_blanks && regex.pattern.source.bytes() == b" ";
     let cut = SimpleCut::of(vm, &if splits_blanks { Separator::Blanks } else { Separator::Pattern(regex) }, text)?;
@@ -49,10 +49,10 @@ pub fn split_into_array(vm: &mut Machine, op: OpRef) -> Next {
 fn try_split(vm: &Machine, SplitInto { pattern, array }: &SplitInto) -> Option<()> {
     let array = Any::array(vm, array, 0)?;
     // The text may be one of the elements, so it has a handle of its own.
-    let ((text, 0, cut), elements) = (operands(vm, pattern)?, peek::elements_mut(array)?) else { return None };
+    let ((text, 0, cut), mut elements) = (operands(vm, pattern)?, array.plain_mut()?) else { return None };
     // Dropping anything else may be owed a destructor.
     let is_simple = |element: &Value| matches!(element, Value::Str(_)) || element.owns_nothing();
-    elements.iter().all(is_simple).then(|| fill(elements, cut, text.bytes()))
+    elements.iter().all(is_simple).then(|| fill(&mut elements, cut, text.bytes()))
 }
 
 #[inline(always)]

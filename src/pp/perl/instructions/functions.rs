@@ -1,14 +1,15 @@
 //! The guards for named functions. One that declines goes to `other`, having changed nothing.
 
-use super::operands::{Any, Local, Mode, Stack, by_mode, can_deliver, deliver, discard_operands, through};
+use super::operands::{Any, Local, Mode, Stack, by_mode, can_deliver, deliver, discard_operands};
 use super::text::{bytewise, index, integer, recased, short_hexadecimal, substring, vector_element};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::OpRef;
 use crate::optree::instruction::perl::{Builtin, FunctionCall};
+use crate::runtime::peek;
 use crate::runtime::perl::functions::objects;
 use crate::runtime::perl::number::Number;
 use crate::runtime::perl::{arithmetic, convert, overload};
-use crate::value::{Str, Value, peek};
+use crate::value::{Str, Value};
 
 /// Gives `$function`, with `$constant` bound to the value of `$builtin` as a constant.
 macro_rules! by_builtin {
@@ -37,7 +38,7 @@ pub fn function_for(call: &FunctionCall) -> Pp {
 
 /// What `function` gives, if it can tell without a warning or a call. Arguments past its count are ignored.
 #[inline(always)]
-pub fn apply(function: Builtin, [first, second, third]: [&Value; 3]) -> Option<Value> {
+pub fn apply(vm: &Machine, function: Builtin, [first, second, third]: [&Value; 3]) -> Option<Value> {
     let float = || Number::of(first).map(Number::float);
     match function {
         Builtin::Sqrt => float().filter(|number| *number >= 0.0).map(|number| number.sqrt().into()),
@@ -69,7 +70,7 @@ pub fn apply(function: Builtin, [first, second, third]: [&Value; 3]) -> Option<V
         Builtin::Ref => first.is_direct().then(|| objects::kind_of(first).into()),
         Builtin::Dereference => match first {
             Value::ScalarRef(cell) if !overload::may_redirect(cell.header()) => {
-                Some(peek::scalar(cell)).filter(|value| value.is_direct()).cloned()
+                Some(peek::scalar(vm, cell)).filter(|value| value.is_direct()).cloned()
             }
             _ => None,
         },
@@ -91,11 +92,11 @@ fn attempt<First: Mode, Target: Mode>(vm: &mut Machine, op: OpRef, function: Bui
     let (are_stacked, count) = (First::taken(&operands[0]) == 1, function.argument_count());
     let argument = |index| match index {
         _ if index >= count => Value::UNDEF,
-        _ if are_stacked => through(vm, vm.stack.peek(count - 1 - index)),
+        _ if are_stacked => vm.through(vm.stack.peek(count - 1 - index)),
         0 => First::read(vm, &operands[0], 0),
         _ => Any::read(vm, &operands[index], 0),
     };
-    let Some(result) = apply(function, [argument(0), argument(1), argument(2)]) else { return op.other.get() };
+    let Some(result) = apply(vm, function, [argument(0), argument(1), argument(2)]) else { return op.other.get() };
     discard_operands(vm, if are_stacked { count } else { 0 });
     deliver::<Target>(vm, op, target, result)
 }

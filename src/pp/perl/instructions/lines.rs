@@ -1,7 +1,7 @@
 //! Reading, chomping and printing a line, while a handle's buffer can do all that is needed.
 
 use super::generic;
-use super::operands::{Any, Mode, discard_operands, through};
+use super::operands::{Any, Mode, discard_operands};
 use crate::machine::{Machine, Next};
 use crate::optree::{Flags, Instruction, OpCode, OpRef};
 use crate::pp::perl::strings::string_in;
@@ -12,7 +12,7 @@ use crate::value::{Str, Value};
 /// `( handle -- line )`
 pub fn read(vm: &mut Machine, op: OpRef) -> Next {
     let mut line = Str::single(0);
-    if !buffered::read_line(vm, through(vm, vm.stack.peek(0)), &mut line) {
+    if !buffered::read_line(vm, vm.through(vm.stack.peek(0)), &mut line) {
         return generic(vm, op);
     }
     vm.stack.peek_mut(0).overwrite(line.into());
@@ -24,7 +24,7 @@ pub fn read_into_variable(vm: &mut Machine, op: OpRef) -> Next {
     let Instruction::ReadLineInto(target) = op.instruction() else { return None };
     let Some(Value::Str(old)) = Any::variable(vm, target) else { return op.other.get() };
     let mut line = std::mem::replace(old, Str::single(0));
-    let is_read = buffered::read_line(vm, through(vm, vm.stack.peek(0)), &mut line);
+    let is_read = buffered::read_line(vm, vm.through(vm.stack.peek(0)), &mut line);
     let copy = (is_read && op.want() != Want::Void).then(|| line.clone());
     Any::variable(vm, target)?.overwrite(line.into());
     if !is_read {
@@ -57,8 +57,8 @@ pub fn print(vm: &mut Machine, op: OpRef) -> Next {
     let ending = if op.is(OpCode::Say) { Ending::Newline } else { Ending::RecordTerminator };
     if !buffered::print(
         vm,
-        handle.first().map(|handle| through(vm, handle)),
-        items.iter().map(|item| through(vm, item)),
+        handle.first().map(|handle| vm.through(handle)),
+        items.iter().map(|item| vm.through(item)),
         ending,
     ) {
         return generic(vm, op);

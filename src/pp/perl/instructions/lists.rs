@@ -10,7 +10,7 @@ use crate::optree::path::Aggregate;
 use crate::optree::{Instruction, OpRef, Operand};
 use crate::runtime::Flow;
 use crate::runtime::perl::{arrays, destruction, hashes};
-use crate::value::{Array, Hash, Table, Value, peek, released};
+use crate::value::{Array, Hash, Table, Value, released};
 
 /// `( -- constants )`
 pub fn load_list(vm: &mut Machine, op: OpRef) -> Next {
@@ -150,7 +150,7 @@ pub fn try_splice(vm: &mut Machine, op: OpRef) -> Option<()> {
         [Value::Int(start @ 0..), Value::Int(length @ 0..)] => start as usize..start as usize + length as usize,
         _ => return None,
     };
-    let is_readable = |element: &Value| peek::content(element).is_direct();
+    let is_readable = |element: &Value| element.with_content(Value::is_direct);
     let removed = elements.get_mut(range.clone()).filter(|removed| removed.iter().all(is_readable))?;
     vm.stack.truncate(first - 1);
     vm.marks.pop();

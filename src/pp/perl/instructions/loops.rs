@@ -1,7 +1,7 @@
 //! Loop iterators, back edges, and the ends of statements and blocks.
 
 use super::conditions::{branch, decide};
-use super::operands::{discard_operands, through};
+use super::operands::discard_operands;
 use super::text::integer;
 use super::{generic, slow_path};
 use crate::machine::{Machine, Next, Pp};
@@ -9,8 +9,9 @@ use crate::optree::instruction::perl::Iterate;
 use crate::optree::regions::State;
 use crate::optree::{OpCode, OpRef, Operand, Region, RegionKind};
 use crate::pp::perl::iteration;
+use crate::runtime::peek;
 use crate::runtime::perl::signals;
-use crate::value::{Elements, Value, peek, released};
+use crate::value::{Elements, Value, released};
 
 pub fn iterator_for(fields: &Iterate) -> Pp {
     match fields.variable {
@@ -62,7 +63,8 @@ fn reusable_variable<'a, const IS_GLOBAL: bool>(vm: &'a mut Machine, variable: &
     if !IS_GLOBAL {
         return Some(vm.stack.local_mut(variable.local_slot()?));
     }
-    peek::scalar_mut(Some(peek::global_scalar(variable.glob()?)).filter(|cell| cell.header().is_private(1))?)
+    let glob = variable.glob()?;
+    peek::found_scalar_mut(vm, |vm| Some(peek::global_scalar(vm, glob)).filter(|cell| cell.header().is_private(1)))
 }
 
 #[inline(never)]
@@ -79,14 +81,13 @@ fn next_element<const IS_GLOBAL: bool>(vm: &mut Machine, op: OpRef) -> Next {
 #[inline(always)]
 pub fn bind_next_element<const IS_GLOBAL: bool>(vm: &mut Machine, region: &Region, variable: &Operand) -> Option<bool> {
     let (Value::ArrayRef(array), index) = progress(vm, region)? else { return None };
-    let elements = peek::elements_mut(array)?;
-    if index as usize >= elements.count() {
+    if index as usize >= peek::elements(vm, array)?.count() {
         return Some(false);
     }
     let moved = if array.header().is_private(1) {
         hand_over::<IS_GLOBAL>(vm, variable, region, index as usize)
     } else {
-        pass_cell_on::<IS_GLOBAL>(vm, variable, elements, index as usize)
+        pass_cell_on::<IS_GLOBAL>(vm, variable, &mut *array.plain_mut()?, index as usize)
     };
     moved.or_else(|| alias_item(vm, region, variable))?;
     move_on(vm, region, index);
@@ -99,7 +100,7 @@ fn alias_item(vm: &Machine, region: &Region, variable: &Operand) -> Option<()> {
     let (Value::ArrayRef(list), index) = progress(vm, region).filter(|(list, _)| list.is_last_owner())? else {
         return None;
     };
-    let Value::Alias(cell) = peek::elements(list)?.at(index as usize)? else { return None };
+    let Value::Alias(cell) = peek::elements(vm, list)?.at(index as usize)? else { return None };
     drop(variable.glob()?.replace_scalar(cell.clone()));
     Some(())
 }
@@ -110,11 +111,13 @@ fn hand_over<const IS_GLOBAL: bool>(vm: &mut Machine, variable: &Operand, region
     let Value::ArrayRef(list) = vm.stack.local(region.state(State::Items)) else { return None };
     // The loop's own slot keeps the list, so this second handle frees nothing.
     let list = list.clone();
-    let item = peek::elements_mut(&list).and_then(|items| items.at_mut(index));
-    let item = item.filter(|item| item.is_direct() || !IS_GLOBAL && matches!(item, Value::Alias(_)));
-    let swapped =
-        reusable_variable::<IS_GLOBAL>(vm, variable).zip(item).map(|(variable, item)| std::mem::swap(variable, item));
+    let swapped = list.plain_mut().and_then(|mut items| {
+        let item =
+            items.at_mut(index).filter(|item| item.is_direct() || !IS_GLOBAL && matches!(item, Value::Alias(_)))?;
+        reusable_variable::<IS_GLOBAL>(vm, variable).map(|variable| std::mem::swap(variable, item))
+    });
     Value::ArrayRef(list).discard_shared();
+
     swapped
 }
 
@@ -127,21 +130,21 @@ fn pass_cell_on<const IS_GLOBAL: bool>(
     index: usize,
 ) -> Option<()> {
     let cell = match IS_GLOBAL {
-        true => peek::global_scalar(variable.glob()?),
+        true => peek::global_scalar(vm, variable.glob()?),
         false if let Value::Alias(cell) = vm.stack.local(variable.local_slot()?) => cell,
         _ => return None,
     };
     let [previous, following] = elements.get_mut(index.checked_sub(1)?..)?.first_chunk_mut()?;
     let is_lent = cell.header().is_private(2) && matches!(previous, Value::Alias(lent) if lent.is(cell));
-    let content = peek::scalar_mut(cell).filter(|content| is_lent && content.is_direct() && following.is_direct())?;
+    let mut content = cell.plain_mut().filter(|content| is_lent && content.is_direct() && following.is_direct())?;
     std::mem::swap(previous, following);
-    std::mem::swap(previous, content);
+    std::mem::swap(previous, &mut content);
     Some(())
 }
 
 /// `( mark first last -- )`: `enteriter` with a lexical, when the ends of its range are integers.
 pub fn enter_range(vm: &mut Machine, op: OpRef) -> Next {
-    let [first, last] = [1, 0].map(|depth| integer(through(vm, vm.stack.peek(depth))));
+    let [first, last] = [1, 0].map(|depth| integer(vm.through(vm.stack.peek(depth))));
     let (Some(first), Some(last), Some(region), false) = (first, last, op.own_region(), has_released(vm)) else {
         return generic(vm, op);
     };

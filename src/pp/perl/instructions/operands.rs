@@ -4,10 +4,11 @@ use crate::machine::{Machine, Next};
 use crate::optree::path::Base;
 use crate::optree::{OpRef, Operand};
 pub(super) use crate::pp::operands::{Any, Constant, Local, Stack, by_mode, discard_operands, forget_operands};
+use crate::runtime::peek;
 use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::{destruction, overload};
 use crate::runtime::{Flow, Want};
-use crate::value::{Array, Hash, Value, peek, released};
+use crate::value::{Array, Hash, Value, released};
 
 /// Not a direct value, so every fast path declines it.
 const UNAVAILABLE: &Value = &Value::Missing;
@@ -57,12 +58,12 @@ impl Mode for Local {
 
     #[inline(always)]
     fn read<'a>(vm: &'a Machine, operand: &Operand, _: usize) -> &'a Value {
-        operand.local_slot().map_or(UNAVAILABLE, |slot| peek::content(vm.stack.local(slot)))
+        operand.local_slot().map_or(UNAVAILABLE, |slot| peek::content(vm, vm.stack.local(slot)))
     }
 
     #[inline(always)]
     fn variable<'a>(vm: &'a mut Machine, operand: &Operand) -> Option<&'a mut Value> {
-        peek::content_mut(vm.stack.local_mut(operand.local_slot()?))
+        peek::content_mut(vm, |vm| Some(vm.stack.local_mut(operand.local_slot()?)))
     }
 }
 
@@ -87,19 +88,19 @@ impl Mode for Any {
     #[inline(always)]
     fn array<'a>(vm: &'a Machine, base: &Base, depth: usize) -> Option<&'a Array> {
         match base.operand {
-            Operand::Global(glob) if base.is_container => peek::global_array(glob),
-            _ => plain_array(through(vm, Any::read(vm, &base.operand, depth))),
+            Operand::Global(glob) if base.is_container => peek::global_array(vm, glob),
+            _ => plain_array(vm.through(Any::read(vm, &base.operand, depth))),
         }
     }
 
     #[inline(always)]
     fn hash<'a>(vm: &'a Machine, base: &Base, depth: usize) -> Option<&'a Hash> {
         match base.operand {
-            Operand::Global(glob) if base.is_container => peek::global_hash(glob),
+            Operand::Global(glob) if base.is_container => peek::global_hash(vm, glob),
             _ => match Any::read(vm, &base.operand, depth) {
                 // Objects that are handles keep their fields in `*$self->{name}`.
-                Value::Glob(glob) if glob.header().count() > 1 => peek::global_hash(glob),
-                reference => plain_hash(through(vm, reference)),
+                Value::Glob(glob) if glob.header().count() > 1 => peek::global_hash(vm, glob),
+                reference => plain_hash(vm.through(reference)),
             },
         }
     }
@@ -108,13 +109,13 @@ impl Mode for Any {
     fn read<'a>(vm: &'a Machine, operand: &Operand, depth: usize) -> &'a Value {
         match *operand {
             Operand::Stack => vm.stack.peek(depth),
-            Operand::Local { slot, .. } => peek::content(vm.stack.local(slot)),
+            Operand::Local { slot, .. } => peek::content(vm, vm.stack.local(slot)),
             Operand::Constant(value) => value,
             Operand::Captured { index, .. } => {
-                vm.frame().captures.get(index as usize).map_or(UNAVAILABLE, peek::content)
+                vm.captures().get(index as usize).map_or(UNAVAILABLE, |place| peek::content(vm, place))
             }
-            Operand::Global(glob) => peek::scalar(peek::global_scalar(glob)),
-            Operand::Argument(index) => vm.own_argument(index).map_or(UNAVAILABLE, |argument| through(vm, argument)),
+            Operand::Global(glob) => peek::global_value(vm, glob),
+            Operand::Argument(index) => vm.own_argument(index).map_or(UNAVAILABLE, |argument| vm.through(argument)),
             Operand::Outer { .. } | Operand::Field(_) | Operand::Literal(_) => UNAVAILABLE,
         }
     }
@@ -122,21 +123,14 @@ impl Mode for Any {
     #[inline(always)]
     fn variable<'a>(vm: &'a mut Machine, operand: &Operand) -> Option<&'a mut Value> {
         match *operand {
-            Operand::Local { slot, .. } => peek::content_mut(vm.stack.local_mut(slot)),
-            Operand::Captured { index, .. } => match vm.frame().captures.get(index as usize)? {
-                Value::Alias(cell) => peek::scalar_mut(cell),
-                _ => None,
-            },
-            Operand::Global(glob) => peek::scalar_mut(peek::global_scalar(glob)),
+            Operand::Local { slot, .. } => peek::content_mut(vm, |vm| Some(vm.stack.local_mut(slot))),
+            Operand::Captured { index, .. } => peek::found_scalar_mut(vm, |vm| {
+                if let Value::Alias(cell) = vm.captures().get(index as usize)? { Some(cell) } else { None }
+            }),
+            Operand::Global(glob) => peek::found_scalar_mut(vm, |vm| Some(peek::global_scalar(vm, glob))),
             _ => None,
         }
     }
-}
-
-/// The content of something on the stack that may be a variable.
-#[inline(always)]
-pub fn through<'a>(vm: &'a Machine, operand: &'a Value) -> &'a Value {
-    vm.stack.through(operand)
 }
 
 #[inline(always)]

@@ -2,22 +2,24 @@
 //! substitution that finds nothing.
 
 use super::generic;
-use super::operands::{discard_operands, through};
+use super::operands::discard_operands;
 use crate::machine::{Machine, Next};
 use crate::optree::{Flags, OpRef};
 use crate::pp::perl::patterns::{compiled, substitution};
 use crate::runtime::pcre::Start;
+use crate::runtime::peek;
 use crate::runtime::perl::overload;
 use crate::runtime::perl::regex::{Operator, Regex};
 use crate::runtime::{Host, Want};
-use crate::value::{Marks, Position, Scalar, Str, Value, peek};
+use crate::value::{Marks, Position, Scalar, Str, Value};
 
 /// `( subject? -- false )`
 pub fn substitute_nothing(vm: &mut Machine, op: OpRef) -> Next {
     let subject = op.has(Flags::STACKED).then(|| vm.stack.peek(0));
+    let plain = |cell| Scalar::header(cell).is_plain().then(|| peek::scalar(vm, cell));
     let content = match subject {
-        None => peek::scalar_mut(peek::global_scalar(&vm.globals.topic)).map(|content| &*content),
-        Some(Value::Alias(cell)) => peek::scalar_mut(cell).map(|content| &*content),
+        None => plain(peek::global_scalar(vm, &vm.globals.topic)),
+        Some(Value::Alias(cell)) => plain(cell),
         Some(Value::Slot(height)) => vm.stack.at(*height),
         Some(_) => None,
     };
@@ -38,7 +40,8 @@ fn operands<'a>(vm: &'a Machine, op: OpRef, operator: &'a Operator) -> Option<(&
     let regex = match count {
         0 => operator.template.fixed.get()?,
         _ => Regex::within(
-            Some(through(vm, vm.stack.peek(0))).filter(|object| !object.referent().is_some_and(overload::may_apply))?,
+            vm,
+            Some(vm.through(vm.stack.peek(0))).filter(|object| !object.referent().is_some_and(overload::may_apply))?,
         )?,
     };
     Some((regex, op.has(Flags::STACKED).then(|| vm.stack.peek(count))))
@@ -58,8 +61,7 @@ fn search(vm: &mut Machine, op: OpRef, regex: &Regex, text: &Str, start: Start) 
 /// `( subject? regex? -- truth | groups )`
 pub fn match_once(vm: &mut Machine, op: OpRef) -> Next {
     let Some((regex, subject)) = operands(vm, op, compiled(op)) else { return generic(vm, op) };
-    let subject =
-        subject.map_or_else(|| peek::scalar(peek::global_scalar(&vm.globals.topic)), |subject| through(vm, subject));
+    let subject = subject.map_or_else(|| peek::global_value(vm, &vm.globals.topic), |subject| vm.through(subject));
     let (Value::Str(text), false) = (subject, regex.pattern.syntax.facts.has_position_anchor) else {
         return generic(vm, op);
     };
@@ -88,11 +90,12 @@ pub fn match_next(vm: &mut Machine, op: OpRef) -> Next {
     let cell: Option<Scalar> =
         subject.map_or_else(|| Some(vm.globals.topic.scalar()), |subject| vm.cell_if_shared(subject));
     let Some(cell) = cell.filter(|cell| !cell.header().has(Marks::MAGIC)) else { return generic(vm, op) };
-    let Value::Str(text) = peek::scalar(&cell) else { return generic(vm, op) };
+    let Value::Str(text) = peek::scalar(vm, &cell) else { return generic(vm, op) };
     let Position { offset, after_empty_match } =
         cell.position().unwrap_or(Position { offset: 0, after_empty_match: false });
     let start = Start { offset: offset.min(text.len()), must_advance: after_empty_match };
-    let Some(found) = search(vm, op, &regex.clone(), text, start) else { return generic(vm, op) };
+    let (regex, text) = (regex.clone(), text.clone());
+    let Some(found) = search(vm, op, &regex, &text, start) else { return generic(vm, op) };
     if found.is_some() || !operator.keeps_position {
         cell.set_position(found);
     }

@@ -1,12 +1,15 @@
 //! The ways of finding an element of a plain container. Each declines whatever is not plain.
 
+use std::cell::{RefCell, RefMut};
+
 use super::operands::{Any, Mode, plain_array, plain_hash};
 use crate::machine::Machine;
 use crate::optree::instruction::perl::Element;
 use crate::optree::path::Aggregate;
+use crate::runtime::peek;
 use crate::runtime::perl::convert;
 use crate::runtime::perl::overload;
-use crate::value::{Elements, Table, Value, peek};
+use crate::value::{Elements, Str, Table, Value};
 
 /// What an element that does not exist reads as.
 const ABSENT: &Value = &Value::Missing;
@@ -25,8 +28,18 @@ pub trait Route {
     fn find<'a>(vm: &'a Machine, path: &Element) -> Option<&'a Value>;
 
     /// The element as it is stored. It may be created.
-    #[expect(clippy::mut_from_ref, reason = "the element is inside a container, under the rule of `peek`")]
-    fn find_mut<'a>(vm: &'a Machine, path: &Element) -> Option<&'a mut Value>;
+
+    fn find_mut<'a>(vm: &'a mut Machine, path: &Element) -> Option<&'a mut Value>;
+
+    /// The content of that element, if a write needs no more than overwriting it.
+    #[inline(always)]
+    fn content_mut<'a>(vm: &'a mut Machine, path: &Element) -> Option<&'a mut Value> {
+        peek::content_mut(
+            vm,
+            #[inline(always)]
+            |vm| Self::find_mut(vm, path),
+        )
+    }
 }
 
 #[inline(always)]
@@ -43,6 +56,24 @@ fn is_temporary<Start: Mode>(path: &Element, owners: u32) -> bool {
 /// An array and an integer.
 pub struct Index<Start, Subscript>(Start, Subscript);
 
+impl<Start: Mode, Subscript: Mode> Index<Start, Subscript> {
+    /// The elements and the position.
+    #[inline(always)]
+    fn locate<'a>(vm: &'a Machine, path: &Element) -> Option<(&'a RefCell<Elements>, usize)> {
+        let subscript = &path.step.subscript;
+        let Value::Int(mut index) = *Subscript::read(vm, subscript, 0) else { return None };
+        let array = Start::array(vm, &path.base, Subscript::taken(subscript))?;
+        if is_temporary::<Start>(path, array.header().count()) {
+            return None;
+        }
+        if index < 0 {
+            std::hint::cold_path();
+            index += peek::elements(vm, array)?.count() as i64;
+        }
+        Some((array.plain()?, index as usize))
+    }
+}
+
 impl<Start: Mode, Subscript: Mode> Route for Index<Start, Subscript> {
     type General = Position;
     const IS_GENERAL: bool = false;
@@ -54,23 +85,18 @@ impl<Start: Mode, Subscript: Mode> Route for Index<Start, Subscript> {
 
     #[inline(always)]
     fn find<'a>(vm: &'a Machine, path: &Element) -> Option<&'a Value> {
-        Self::find_mut(vm, path).map(|element| &*element)
+        let (elements, position) = Self::locate(vm, path)?;
+        peek::inside(vm, elements).at(position)
     }
 
     #[inline(always)]
-    fn find_mut<'a>(vm: &'a Machine, path: &Element) -> Option<&'a mut Value> {
-        let subscript = &path.step.subscript;
-        let Value::Int(index) = *Subscript::read(vm, subscript, 0) else { return None };
-        let array = Start::array(vm, &path.base, Subscript::taken(subscript))?;
-        if is_temporary::<Start>(path, array.header().count()) {
-            return None;
-        }
-        let elements = peek::elements_mut(array)?;
-        if index < 0 {
-            std::hint::cold_path();
-            return elements.at_mut(usize::try_from(index + elements.count() as i64).ok()?);
-        }
-        elements.at_mut(index as usize)
+    fn find_mut<'a>(vm: &'a mut Machine, path: &Element) -> Option<&'a mut Value> {
+        let (elements, position) = peek::inside_mut(
+            vm,
+            #[inline(always)]
+            |vm| Self::locate(vm, path),
+        )?;
+        elements.at_mut(position)
     }
 }
 
@@ -92,8 +118,8 @@ impl Position {
     #[inline(always)]
     pub fn extend(vm: &Machine, path: &Element) -> Option<()> {
         let subscript = &path.step.subscript;
-        let elements = peek::elements_mut(Any::array(vm, &path.base, Any::taken(subscript))?)?;
-        let index = convert::quiet_number(vm.stack.through(Any::read(vm, subscript, 0)))?.clamped();
+        let index = convert::quiet_number(vm.through(Any::read(vm, subscript, 0)))?.clamped();
+        let mut elements = Any::array(vm, &path.base, Any::taken(subscript))?.plain_mut()?;
         let addressable = crate::runtime::limits::ALLOCATION / size_of::<Value>();
         (elements.count()..addressable)
             .contains(&usize::try_from(index).ok()?)
@@ -113,16 +139,17 @@ impl Route for Position {
     #[inline(always)]
     fn find<'a>(vm: &'a Machine, path: &Element) -> Option<&'a Value> {
         let subscript = &path.step.subscript;
-        let elements = peek::elements(Any::array(vm, &path.base, Any::taken(subscript))?)?;
-        Some(elements.at(position(elements, vm.stack.through(Any::read(vm, subscript, 0)))?).unwrap_or(ABSENT))
+        let elements = peek::elements(vm, Any::array(vm, &path.base, Any::taken(subscript))?)?;
+        Some(elements.at(position(elements, vm.through(Any::read(vm, subscript, 0)))?).unwrap_or(ABSENT))
     }
 
     #[inline(always)]
-    fn find_mut<'a>(vm: &'a Machine, path: &Element) -> Option<&'a mut Value> {
+    fn find_mut<'a>(vm: &'a mut Machine, path: &Element) -> Option<&'a mut Value> {
         let subscript = &path.step.subscript;
-        let array = Any::array(vm, &path.base, Any::taken(subscript))?;
-        let position = position(peek::elements(array)?, vm.stack.through(Any::read(vm, subscript, 0)))?;
-        let elements = peek::elements_mut(array)?;
+        let (elements, position) = peek::inside_mut(vm, |vm| {
+            let elements = Any::array(vm, &path.base, Any::taken(subscript))?.plain()?;
+            Some((elements, position(peek::inside(vm, elements), vm.through(Any::read(vm, subscript, 0)))?))
+        })?;
         if position == elements.count() {
             elements.push(Value::Undef);
         }
@@ -132,6 +159,21 @@ impl Route for Position {
 
 /// A hash and a constant key in ASCII, which is where it was last time.
 pub struct Field<Start>(Start);
+
+impl<Start: Mode> Field<Start> {
+    /// The table and the position.
+    #[inline(always)]
+    fn locate<'a>(vm: &'a Machine, path: &Element) -> Option<(&'a RefCell<Table>, usize)> {
+        let hash = Start::hash(vm, &path.base, 0)?;
+        let (Value::Str(key), false) =
+            (path.step.subscript.constant()?, is_temporary::<Start>(path, hash.header().count()))
+        else {
+            return None;
+        };
+        let (table, position) = (hash.plain()?, path.hint.get() as usize);
+        peek::inside(vm, table).has_short_key_at(position, key).then_some((table, position))
+    }
+}
 
 impl<Start: Mode> Route for Field<Start> {
     type General = Key<Any, Any>;
@@ -144,18 +186,18 @@ impl<Start: Mode> Route for Field<Start> {
 
     #[inline(always)]
     fn find<'a>(vm: &'a Machine, path: &Element) -> Option<&'a Value> {
-        Self::find_mut(vm, path).map(|element| &*element)
+        let (table, position) = Self::locate(vm, path)?;
+        peek::inside(vm, table).at(position)
     }
 
     #[inline(always)]
-    fn find_mut<'a>(vm: &'a Machine, path: &Element) -> Option<&'a mut Value> {
-        let hash = Start::hash(vm, &path.base, 0)?;
-        let (Value::Str(key), false) =
-            (path.step.subscript.constant()?, is_temporary::<Start>(path, hash.header().count()))
-        else {
-            return None;
-        };
-        peek::table_mut(hash)?.at_cached(path.hint.get() as usize, key)
+    fn find_mut<'a>(vm: &'a mut Machine, path: &Element) -> Option<&'a mut Value> {
+        let (table, position) = peek::inside_mut(
+            vm,
+            #[inline(always)]
+            |vm| Self::locate(vm, path),
+        )?;
+        table.at_mut(position)
     }
 }
 
@@ -190,7 +232,7 @@ pub fn find_with_hint(
 /// A variable that has come as itself, or a reference whose text is its address.
 #[inline(never)]
 fn find_other(vm: &Machine, table: &Table, subscript: &Value) -> Option<Option<usize>> {
-    match vm.stack.through(subscript) {
+    match vm.through(subscript) {
         Value::Str(key) => Some(table.position_of_text(key)),
         Value::Int(number) => Some(find_integer(vm, table, *number)),
         key @ (Value::ArrayRef(_) | Value::HashRef(_) | Value::CodeRef(_)) if !overload::may_apply(key.referent()?) => {
@@ -205,21 +247,22 @@ fn find_integer(vm: &Machine, table: &Table, number: i64) -> Option<usize> {
     vm.integer_strings.get(number).map_or_else(|| table.position_of_integer(number), |key| table.position_of_text(key))
 }
 
+/// The key under which a plain subscript is added.
 #[inline(never)]
-pub fn append_key(vm: &Machine, table: &mut Table, subscript: &Value) -> usize {
-    let subscript = vm.stack.through(subscript);
+pub fn new_key(vm: &Machine, subscript: &Value) -> Str {
+    let subscript = vm.through(subscript);
     let numeral = if let Value::Int(number) = subscript { vm.integer_strings.get(*number).cloned() } else { None };
-    table.append(numeral.unwrap_or_else(|| convert::plain_text(subscript)))
+    numeral.unwrap_or_else(|| convert::plain_text(subscript))
 }
 
 impl<Start: Mode, Subscript: Mode> Key<Start, Subscript> {
     /// The table, the subscript, and where that is. A [`Field`] will look there first.
     #[inline(always)]
-    pub fn locate<'a>(vm: &'a Machine, path: &Element) -> Option<(&'a mut Table, &'a Value, Option<usize>)> {
+    pub fn locate<'a>(vm: &'a Machine, path: &Element) -> Option<(&'a RefCell<Table>, &'a Value, Option<usize>)> {
         let step = &path.step;
-        let table = peek::table_mut(Start::hash(vm, &path.base, Subscript::taken(&step.subscript))?)?;
+        let table = Start::hash(vm, &path.base, Subscript::taken(&step.subscript))?.plain()?;
         let subscript = Subscript::read(vm, &step.subscript, 0);
-        let position = find_with_hint(vm, table, subscript, &path.hint)?;
+        let position = find_with_hint(vm, peek::inside(vm, table), subscript, &path.hint)?;
         Some((table, subscript, position))
     }
 }
@@ -236,13 +279,20 @@ impl<Start: Mode, Subscript: Mode> Route for Key<Start, Subscript> {
     #[inline(always)]
     fn find<'a>(vm: &'a Machine, path: &Element) -> Option<&'a Value> {
         let (table, _, position) = Self::locate(vm, path)?;
-        position.map_or(Some(ABSENT), |position| table.at(position))
+        position.map_or(Some(ABSENT), |position| peek::inside(vm, table).at(position))
     }
 
     #[inline(always)]
-    fn find_mut<'a>(vm: &'a Machine, path: &Element) -> Option<&'a mut Value> {
-        let (table, subscript, position) = Self::locate(vm, path)?;
-        let position = position.unwrap_or_else(|| append_key(vm, table, subscript));
+    fn find_mut<'a>(vm: &'a mut Machine, path: &Element) -> Option<&'a mut Value> {
+        let (table, found) = peek::inside_mut(
+            vm,
+            #[inline(always)]
+            |vm| {
+                let (table, subscript, position) = Self::locate(vm, path)?;
+                Some((table, position.ok_or_else(|| new_key(vm, subscript))))
+            },
+        )?;
+        let position = found.unwrap_or_else(|key| table.append(key));
         table.at_mut(position)
     }
 }
@@ -254,13 +304,13 @@ pub fn element_behind<'a>(
     reference: &'a Value,
     aggregate: Aggregate,
     subscript: &Value,
-) -> Option<&'a mut Value> {
+) -> Option<RefMut<'a, Value>> {
     if aggregate == Aggregate::Array {
-        let elements = peek::elements_mut(plain_array(reference)?)?;
-        return elements.at_mut(position(elements, subscript)?);
+        let elements = plain_array(reference)?.plain_mut()?;
+        return RefMut::filter_map(elements, |elements| elements.at_mut(position(elements, subscript)?)).ok();
     }
-    let table = peek::table_mut(plain_hash(reference)?)?;
-    table.at_mut(find_key(vm, table, subscript)??)
+    let table = plain_hash(reference)?.plain_mut()?;
+    RefMut::filter_map(table, |table| table.at_mut(find_key(vm, table, subscript)??)).ok()
 }
 
 /// Binds `$route` to the type that suits a path, in `$function`.

@@ -6,8 +6,9 @@ use crate::machine::{Machine, Next, Pp};
 use crate::optree::instruction::Move;
 use crate::optree::{Flags, Instruction, OpRef, Operand};
 use crate::runtime::Want;
+use crate::runtime::peek;
 use crate::runtime::perl::numify;
-use crate::value::{Value, peek};
+use crate::value::Value;
 
 pub fn load_for(op: OpRef, source: &Operand) -> Pp {
     if op.original().has(Flags::NUMIFIED) {
@@ -47,8 +48,8 @@ pub fn place_for(op: OpRef, variable: &Operand) -> Pp {
 #[inline(always)]
 fn place_of(vm: &Machine, operand: &Operand) -> Option<Value> {
     match *operand {
-        Operand::Captured { index, .. } => vm.frame().captures.get(index as usize).cloned(),
-        Operand::Global(glob) => Some(Value::Alias(peek::global_scalar(glob).clone())),
+        Operand::Captured { index, .. } => vm.captures().get(index as usize).cloned(),
+        Operand::Global(glob) => Some(Value::Alias(peek::global_scalar(vm, glob).clone())),
         Operand::Argument(index) => vm.argument_in_window(index).filter(|given| given.is_defined()).cloned(),
         _ => operand.constant().cloned(),
     }

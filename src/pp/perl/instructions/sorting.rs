@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use super::generic;
-use super::operands::{plain_array, through};
+use super::operands::plain_array;
 use super::routes::element_behind;
 use super::text::recased;
 use crate::machine::{Machine, Next};
@@ -13,11 +13,12 @@ use crate::optree::Operand;
 use crate::optree::path::Aggregate;
 use crate::optree::perl::comparator::{Fixed, Term};
 use crate::optree::{Access, Body, Detail, Flags, OpCode, OpRef, SortOrder};
+use crate::runtime::peek;
 use crate::runtime::perl::number::Number;
 use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::{convert, operators};
 use crate::runtime::{Hints, Want, sorting};
-use crate::value::{Definition, Str, Value, peek};
+use crate::value::{Definition, Str, Value};
 
 /// `( mark comparator? list -- list )`
 pub fn sort(vm: &mut Machine, op: OpRef) -> Next {
@@ -57,9 +58,8 @@ fn sort_integers(items: &mut [Value], op: OpRef) -> bool {
     true
 }
 
-fn order_of(vm: &mut Machine, op: OpRef, mark: usize, first: usize) -> Option<Vec<u32>> {
-    let (detail, captures) =
-        if first > mark { named_comparator(vm, mark)? } else { (op.detail.get(), vm.frame().captures) };
+fn order_of(vm: &Machine, op: OpRef, mark: usize, first: usize) -> Option<Vec<u32>> {
+    let (detail, captures) = if first > mark { named_comparator(vm, mark)? } else { (op.detail.get(), vm.captures()) };
     let sorter = Sorter { vm, items: &vm.stack.all()[first..], captures };
     let mut order: Vec<u32> = (0..u32::try_from(sorter.items.len()).ok()?).collect();
     match detail {
@@ -73,13 +73,13 @@ fn order_of(vm: &mut Machine, op: OpRef, mark: usize, first: usize) -> Option<Ve
 }
 
 /// What is known of the sub that stays at `position` on the stack, and its captures.
-fn named_comparator(vm: &Machine, position: usize) -> Option<(Detail, &'static [Value])> {
-    let code = match through(vm, &vm.stack.all()[position]) {
-        Value::Glob(glob) => peek::global_code(glob)?,
+fn named_comparator(vm: &Machine, position: usize) -> Option<(Detail, &[Value])> {
+    let code = match vm.through(&vm.stack.all()[position]) {
+        Value::Glob(glob) => peek::global_code(vm, glob)?,
         Value::CodeRef(code) if !code.header().is_blessed() => code,
         _ => return None,
     };
-    let Definition::Compiled { body, captures } = peek::definition(code) else { return None };
+    let Definition::Compiled { body, captures } = peek::definition(vm, code) else { return None };
     if code.label().prototype.is_some() {
         return None;
     }
@@ -87,7 +87,7 @@ fn named_comparator(vm: &Machine, position: usize) -> Option<(Detail, &'static [
     if body.start.get().is_none() && body.seeds.borrow().is_empty() {
         body.start.set((vm.stages.prepare)(body).ok());
     }
-    Some((body.root.get().detail.get(), peek::held_by_frame(captures)))
+    Some((body.root.get().detail.get(), captures))
 }
 
 struct Sorter<'a> {
@@ -103,7 +103,7 @@ impl<'a> Sorter<'a> {
             return Some(());
         }
         let Some(((term, direction), later)) = keys.split_first() else { return Some(()) };
-        let key = |index: u32| self.key(term, *direction, through(self.vm, &self.items[index as usize]));
+        let key = |index: u32| self.key(term, *direction, self.vm.through(&self.items[index as usize]));
         let break_ties = |tied: &mut [u32]| self.arrange(tied, later);
         if direction.numeric {
             sorting::by_key(order, direction.descending, |index| rank(key(index)?.as_ref()), break_ties)
@@ -118,29 +118,32 @@ impl<'a> Sorter<'a> {
             return self.evaluate(term, item);
         };
         let (container, subscript) = (self.container(container, *aggregate, item)?, self.evaluate(subscript, item)?);
-        let element = element_behind(self.vm, &container, *aggregate, &subscript)?;
-        if numify::is_numeral(peek::content(element)) {
-            numify::place(element, WholeFloat::Stays);
+        let mut element = element_behind(self.vm, &container, *aggregate, &subscript)?;
+        if element.with_content(numify::is_numeral) {
+            numify::place(&mut element, WholeFloat::Stays);
         }
-        Some(Cow::Owned(peek::content(element).clone()))
+        Some(Cow::Owned(element.with_content(Value::clone)))
     }
 
     fn evaluate(&self, term: &Term, item: &'a Value) -> Option<Cow<'a, Value>> {
         Some(match term {
             Term::Item => Cow::Borrowed(item),
-            Term::Fixed(Fixed(operand)) => Cow::Borrowed(peek::content(match *operand {
-                Operand::Local { slot, .. } => self.vm.stack.local(slot),
-                Operand::Captured { index, .. } => self.captures.get(index as usize)?,
-                _ => operand.constant()?,
-            })),
+            Term::Fixed(Fixed(operand)) => Cow::Borrowed(peek::content(
+                self.vm,
+                match *operand {
+                    Operand::Local { slot, .. } => self.vm.stack.local(slot),
+                    Operand::Captured { index, .. } => self.captures.get(index as usize)?,
+                    _ => operand.constant()?,
+                },
+            )),
             Term::Element { aggregate, container, subscript } => {
                 let (container, subscript) =
                     (self.container(container, *aggregate, item)?, self.evaluate(subscript, item)?);
-                Cow::Owned(peek::content(element_behind(self.vm, &container, *aggregate, &subscript)?).clone())
+                Cow::Owned(element_behind(self.vm, &container, *aggregate, &subscript)?.with_content(Value::clone))
             }
             Term::Function(OpCode::Rv2Av, array) => {
                 let array = self.container(array, Aggregate::Array, item)?;
-                Cow::Owned(peek::elements(plain_array(&array)?)?.count().into())
+                Cow::Owned(peek::elements(self.vm, plain_array(&array)?)?.count().into())
             }
             Term::Function(function, operand) => Cow::Owned(apply(*function, self.evaluate(operand, item)?.as_ref())?),
             Term::Operation(operator, domain, left, right) => {
@@ -153,8 +156,8 @@ impl<'a> Sorter<'a> {
     fn container(&self, term: &Term, aggregate: Aggregate, item: &'a Value) -> Option<Cow<'a, Value>> {
         match term {
             Term::Fixed(Fixed(Operand::Global(glob))) => Some(Cow::Owned(match aggregate {
-                Aggregate::Array => peek::global_array(glob)?.clone().into(),
-                Aggregate::Hash => peek::global_hash(glob)?.clone().into(),
+                Aggregate::Array => peek::global_array(self.vm, glob)?.clone().into(),
+                Aggregate::Hash => peek::global_hash(self.vm, glob)?.clone().into(),
             })),
             _ => self.evaluate(term, item),
         }

@@ -1,16 +1,17 @@
 //! Fast paths for strings that are stored as bytes, where a character is found by its offset.
 
 use super::generic;
-use super::operands::{discard_operands, through};
+use super::operands::discard_operands;
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::instruction::perl::{Group, Part};
 use crate::optree::{Instruction, OpRef};
 use crate::pp::perl::strings::string_in;
 use crate::runtime::Want;
+use crate::runtime::peek;
 use crate::runtime::perl::functions::strings;
 use crate::runtime::perl::regex::Match;
 use crate::runtime::perl::text::bit_vectors::Element;
-use crate::value::{Marks, Str, Value, peek, utf8};
+use crate::value::{Marks, Str, Value, utf8};
 
 #[inline(always)]
 pub fn narrow(value: &Value) -> Option<&Str> {
@@ -119,10 +120,11 @@ fn long_recased<const FIRST: u8>(text: &Str) -> Str {
 /// `( -- text )`: `$1` and its like. A group that did not match is pushed as its variable, for a warning to name.
 pub fn load_group(vm: &mut Machine, op: OpRef) -> Next {
     let Instruction::LoadGroup(Group { number, variable }) = op.instruction() else { return None };
-    let cell = peek::global_scalar(variable.glob()?);
+    let cell = peek::global_scalar(vm, variable.glob()?);
     let last = if cell.header().has(Marks::MAGIC) { vm.matches.last() } else { None };
     let text = last.and_then(|last: &Match| last.group(*number as usize));
-    vm.stack.push(text.map_or_else(|| Value::Alias(cell.clone()), Value::from));
+    let group = text.map_or_else(|| Value::Alias(cell.clone()), Value::from);
+    vm.stack.push(group);
     vm.proceed(op.next.get())
 }
 
@@ -145,8 +147,8 @@ pub fn part_assignment_for(part: Part) -> Pp {
 
 /// `( string offset length replacement -- part? )`
 pub fn replace_part(vm: &mut Machine, op: OpRef) -> Next {
-    let [length, offset] = [1, 2].map(|depth| integer(through(vm, vm.stack.peek(depth))));
-    let (string, replacement) = (vm.stack.peek(3).clone(), narrow(through(vm, vm.stack.peek(0))).cloned());
+    let [length, offset] = [1, 2].map(|depth| integer(vm.through(vm.stack.peek(depth))));
+    let (string, replacement) = (vm.stack.peek(3).clone(), narrow(vm.through(vm.stack.peek(0))).cloned());
     let replaced = string_in(vm, &string).filter(|text| !text.is_wide()).and_then(|text| {
         let (range, replacement) = (strings::selection(text.len(), offset?, Some(length?))?, replacement?);
         let part = if op.want() == Want::Void { Value::Undef } else { text.slice(range.clone()).into() };
@@ -163,8 +165,8 @@ pub fn replace_part(vm: &mut Machine, op: OpRef) -> Next {
 /// `( value string place size -- )`
 #[inline(always)]
 fn assign_part(vm: &mut Machine, op: OpRef, change: impl FnOnce(&mut Str, i64, i64, &Value) -> Option<()>) -> Next {
-    let [size, place] = [0, 1].map(|depth| integer(through(vm, vm.stack.peek(depth))));
-    let (string, value) = (vm.stack.peek(2).clone(), through(vm, vm.stack.peek(3)).clone());
+    let [size, place] = [0, 1].map(|depth| integer(vm.through(vm.stack.peek(depth))));
+    let (string, value) = (vm.stack.peek(2).clone(), vm.through(vm.stack.peek(3)).clone());
     let text = string_in(vm, &string).filter(|text| !text.is_wide());
     let is_done = (|| change(text?, place?, size?, &value))().is_some();
     drop((string, value));

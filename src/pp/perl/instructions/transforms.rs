@@ -2,31 +2,36 @@
 //!
 //! What was there takes the item's place in the list, and is freed with that.
 
+use std::cell::RefMut;
+
 use super::generic;
 use super::loops::{move_on, progress};
 use crate::machine::{Machine, Next};
 use crate::optree::regions::State;
 use crate::optree::{OpRef, Region};
+use crate::runtime::peek;
 use crate::runtime::perl::convert;
-use crate::value::{Elements, Scalar, Value, peek};
+use crate::value::{Elements, Scalar, Value};
 
 /// The list and the index of its next item, unless the last pass has left a `local` to undo.
 #[inline(always)]
-fn items_and_index<'a>(vm: &'a Machine, region: &Region) -> Option<(&'a mut Elements, i64)> {
+fn items_and_index<'a>(vm: &'a Machine, region: &Region) -> Option<(RefMut<'a, Elements>, i64)> {
     if region.layout.has_saves.get() && vm.has_saves(vm.region_scope(Some(region)) + 1) {
         return None;
     }
     let (Value::ArrayRef(items), index) = progress(vm, region)? else { return None };
-    Some((peek::elements_mut(items)?, index))
+    Some((items.plain_mut()?, index))
 }
 
-/// The content of `$_`, the next item and its index, if there is one and neither is shared.
+/// Swaps the next item with the content of `$_`, if there is one and neither is shared. Returns the item's index, and
+/// what `then` makes of the place where it was.
 #[inline(always)]
-fn topic_and_next<'a>(vm: &'a Machine, region: &Region) -> Option<(&'a mut Value, &'a mut Value, i64)> {
-    let (items, index) = items_and_index(vm, region)?;
+fn swap_in_next<R>(vm: &Machine, region: &Region, then: impl FnOnce(&mut Value) -> R) -> Option<(i64, R)> {
+    let (mut items, index) = items_and_index(vm, region)?;
     let item = items.at_mut(index as usize).filter(|item| item.is_direct())?;
-    let topic = Some(peek::global_scalar(&vm.globals.topic)).filter(|topic| topic.header().is_private(1))?;
-    peek::scalar_mut(topic).filter(|content| content.is_direct()).map(|content| (content, item, index))
+    let topic = Some(peek::global_scalar(vm, &vm.globals.topic)).filter(|topic| topic.header().is_private(1))?;
+    std::mem::swap(&mut *topic.plain_mut().filter(|content| content.is_direct())?, item);
+    Some((index, then(item)))
 }
 
 #[inline(always)]
@@ -54,14 +59,12 @@ pub fn grep_while(vm: &mut Machine, op: OpRef) -> Next {
 pub fn try_map_step(vm: &mut Machine, region: &Region) -> bool {
     let Value::Int(heights) = *vm.stack.local(region.state(State::Checkpoint)) else { return false };
     let count = vm.stack.height().saturating_sub(heights as u32 as usize);
-    match topic_and_next(vm, region) {
-        Some((topic, item, index)) if vm.stack.top(count).iter().all(Value::is_direct) => {
-            std::mem::swap(topic, item);
-            go_round(vm, region, index);
-            true
-        }
-        _ => try_aliased_map_step(vm, region),
-    }
+    let are_values = vm.stack.top(count).iter().all(Value::is_direct);
+    let Some((index, ())) = are_values.then(|| swap_in_next(vm, region, |_| ())).flatten() else {
+        return try_aliased_map_step(vm, region);
+    };
+    go_round(vm, region, index);
+    true
 }
 
 /// As [`try_map_step`], for a block that could change `$_`, and so is given the items themselves.
@@ -74,7 +77,7 @@ fn try_aliased_map_step(vm: &mut Machine, region: &Region) -> bool {
 /// As [`try_grep_step`], for such a block.
 #[inline(never)]
 fn try_aliased_grep_step(vm: &mut Machine, region: &Region) -> bool {
-    let is_kept = convert::simple_truth(vm.stack.through(vm.stack.peek(0)));
+    let is_kept = convert::simple_truth(vm.through(vm.stack.peek(0)));
     let Some((is_kept, (tested, index))) = is_kept.and_then(|is_kept| Some((is_kept, alias_next(vm, region)?))) else {
         return false;
     };
@@ -97,15 +100,12 @@ fn alias_next(vm: &Machine, region: &Region) -> Option<(Scalar, i64)> {
 pub fn try_grep_step(vm: &mut Machine, region: &Region) -> bool {
     let verdict = vm.stack.peek(0);
     let is_kept = if verdict.is_last_owner() { None } else { convert::simple_truth(verdict) };
-    let (Some(is_kept), Some((topic, item, index))) = (is_kept, topic_and_next(vm, region)) else {
-        return try_aliased_grep_step(vm, region);
-    };
-    std::mem::swap(topic, item);
-    if is_kept {
-        let tested = std::mem::take(item);
-        std::mem::replace(vm.stack.peek_mut(0), tested).discard_shared();
-    } else {
-        vm.stack.pop().discard_shared();
+    let swapped =
+        is_kept.and_then(|is_kept| swap_in_next(vm, region, |tested| is_kept.then(|| std::mem::take(tested))));
+    let Some((index, kept)) = swapped else { return try_aliased_grep_step(vm, region) };
+    match kept {
+        Some(tested) => std::mem::replace(vm.stack.peek_mut(0), tested).discard_shared(),
+        None => vm.stack.pop().discard_shared(),
     }
     go_round(vm, region, index);
     true

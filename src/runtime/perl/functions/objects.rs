@@ -43,7 +43,7 @@ pub fn bless(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     match arguments[0].referent() {
         None => fail!(host, "Can't bless non-reference value"),
         _ if class.layout.borrow().is_some() => fail!(host, "Attempt to bless into a class"),
-        _ if Instance::behind(&arguments[0]).is_some() => fail!(host, "Can't bless an object reference"),
+        _ if Instance::behind(host, &arguments[0]).is_some() => fail!(host, "Can't bless an object reference"),
         Some(object) if object.has(Marks::READ_ONLY) => return Err(errors::read_only(host)),
         Some(_) => destruction::bless(host, &arguments[0], class),
     }

@@ -5,10 +5,11 @@
 
 use super::{FileState, output};
 use crate::runtime::Runtime;
+use crate::runtime::peek;
 use crate::runtime::perl::text::locale;
 use crate::runtime::perl::{convert, overload};
 use crate::runtime::stream::Block;
-use crate::value::{Glob, Opaque, Str, Value, peek};
+use crate::value::{Glob, Opaque, Str, Value};
 
 #[inline(always)]
 fn glob_of(handle: &Value) -> Option<&Glob> {
@@ -21,18 +22,13 @@ fn glob_of(handle: &Value) -> Option<&Glob> {
 
 #[inline(always)]
 fn untied(slot: &Opaque) -> Option<&FileState> {
-    slot.get::<FileState>().filter(|file| peek::inside(&file.tie).is_none())
-}
-
-#[inline(always)]
-fn value_of(variable: &Glob) -> &Value {
-    peek::scalar(peek::global_scalar(variable))
+    slot.get::<FileState>().filter(|file| file.tie.borrow().is_none())
 }
 
 /// `$/`, if it is one ASCII character.
 #[inline(always)]
 pub fn line_ending(runtime: &Runtime) -> Option<u8> {
-    let Value::Str(separator) = value_of(&runtime.globals.input_separator) else { return None };
+    let Value::Str(separator) = peek::global_value(runtime, &runtime.globals.input_separator) else { return None };
     if let [ending @ ..0x80] = *separator.bytes() { Some(ending) } else { None }
 }
 
@@ -41,8 +37,9 @@ pub fn line_ending(runtime: &Runtime) -> Option<u8> {
 pub fn read_line(runtime: &Runtime, handle: &Value, line: &mut Str) -> bool {
     let mut read = || {
         let is_last_read = |slot: &&Opaque| runtime.io.last_read.as_ref().is_some_and(|last| last.is(slot));
-        let file = untied(peek::global_io(glob_of(handle)?).filter(is_last_read)?)?;
-        let channel = peek::inside_mut(&file.channel).as_mut().filter(|channel| channel.has_given_record)?;
+        let file = untied(peek::global_io(runtime, glob_of(handle)?).filter(is_last_read)?)?;
+        let mut channel = file.channel.try_borrow_mut().ok()?;
+        let channel = channel.as_mut().filter(|channel| channel.has_given_record)?;
         let (unread, is_wide) = (channel.stream.unread(), channel.is_wide());
         let record = &unread[..=memchr::memchr(line_ending(runtime)?, unread)?];
         let length =
@@ -71,20 +68,21 @@ pub fn print<'a>(
 ) -> bool {
     let print = || {
         let glob = handle.map_or(Some(&runtime.io.selected), glob_of)?;
-        let file = untied(peek::global_io(glob)?).filter(|file| !file.flushes.get())?;
-        let channel = peek::inside_mut(&file.channel)
-            .as_mut()
-            .filter(|channel| channel.mode.writes() && channel.stream.failure.is_none())?;
+        let file = untied(peek::global_io(runtime, glob)?).filter(|file| !file.flushes.get())?;
+        let mut channel = file.channel.try_borrow_mut().ok()?;
+        let channel = channel.as_mut().filter(|channel| channel.mode.writes() && channel.stream.failure.is_none())?;
         let is_wide = channel.is_wide();
         channel.stream.put_within_block(|block| {
             for (index, item) in items.enumerate() {
                 if index > 0 {
-                    put_setting(block, &runtime.io.field_separator, is_wide)?;
+                    put_setting(block, peek::global_value(runtime, &runtime.io.field_separator), is_wide)?;
                 }
                 put(block, item, is_wide)?;
             }
             match ending {
-                Ending::RecordTerminator => put_setting(block, &runtime.io.record_terminator, is_wide),
+                Ending::RecordTerminator => {
+                    put_setting(block, peek::global_value(runtime, &runtime.io.record_terminator), is_wide)
+                }
                 Ending::Newline => block.put(b"\n"),
             }
         })
@@ -93,8 +91,8 @@ pub fn print<'a>(
 }
 
 #[inline(always)]
-fn put_setting(block: &mut Block, variable: &Glob, is_wide: bool) -> Option<()> {
-    match value_of(variable) {
+fn put_setting(block: &mut Block, setting: &Value, is_wide: bool) -> Option<()> {
+    match setting {
         Value::Undef => Some(()),
         setting => put(block, setting, is_wide),
     }

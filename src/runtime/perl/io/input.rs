@@ -4,12 +4,13 @@ use std::io;
 
 use super::layers::callback::CallbackLayer;
 use super::{Channel, Direction, FileState, Handle, argv};
+use crate::runtime::peek;
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::text::transcoding::Strictness;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, deref, methods, overload, scalars};
 use crate::runtime::{Flow, Host, Want};
-use crate::value::{Opaque, Scalar, Str, Value, WeakReference, peek, utf8};
+use crate::value::{Opaque, Scalar, Str, Value, WeakReference, utf8};
 
 /// The handle that `$.`, `eof` and messages refer to. It is not kept open for their sake.
 pub struct LastRead {
@@ -56,7 +57,7 @@ enum Records {
 
 #[inline]
 fn records(host: &mut dyn Host) -> Flow<Records> {
-    match peek::scalar(peek::global_scalar(&host.globals.input_separator)) {
+    match peek::global_value(host, &host.globals.input_separator) {
         Value::Str(separator) if !separator.is_empty() => Ok(Records::EndingIn(separator.clone())),
         _ => unusual_records(host),
     }

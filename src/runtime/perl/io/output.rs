@@ -1,12 +1,13 @@
 //! `print`, `say` and `printf`.
 
 use super::{Channel, Direction, Handle};
+use crate::runtime::peek;
 use crate::runtime::perl::system::errno::OrErrno;
 use crate::runtime::perl::text::{sprintf, transcoding};
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Flow, Hints, Host};
-use crate::value::{Glob, Scalar, Str, Value, peek};
+use crate::value::{Glob, Scalar, Str, Value};
 
 pub fn print(host: &mut dyn Host, handle: &Handle, items: &[Value]) -> Flow<Value> {
     if let Some(result) = handle.delegate(host, "PRINT", items)? {
@@ -42,7 +43,7 @@ fn success(is_written: bool) -> Value {
 /// `$,` or `$\`.
 #[inline]
 fn setting(host: &mut dyn Host, glob: fn(&dyn Host) -> &Glob) -> Flow<Option<Str>> {
-    if matches!(peek::scalar(peek::global_scalar(glob(host))), Value::Undef) {
+    if matches!(peek::global_value(host, glob(host)), Value::Undef) {
         return Ok(None);
     }
     let cell = glob(host).scalar();

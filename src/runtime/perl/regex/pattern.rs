@@ -1,6 +1,8 @@
 //! Compiled patterns, and searching with them.
 
 use super::walker;
+use crate::runtime::Runtime;
+use crate::runtime::peek;
 use crate::value::PatternBlock;
 use std::cell::Cell;
 use std::cell::OnceCell;
@@ -21,7 +23,7 @@ use crate::runtime::perl::signals;
 use crate::runtime::perl::text::locale;
 use crate::runtime::perl::{errors, io};
 use crate::runtime::{Flow, Host, Unwind};
-use crate::value::{Code, Opaque, Scalar, Str, Value, peek};
+use crate::value::{Code, Opaque, Scalar, Str, Value};
 
 /// The weight of the patterns that are remembered by their text: each has that of its source and some more.
 const CACHE_WEIGHT: usize = 128 << 10;
@@ -272,12 +274,19 @@ impl Regex {
     /// The regex in a `qr//` object, or in what one points at.
     #[inline]
     pub fn of(value: &Value) -> Option<Regex> {
-        Regex::within(value).cloned()
+        match value {
+            Value::ScalarRef(cell) => Regex::of_content(&cell.value.borrow()).cloned(),
+            content => Regex::of_content(content).cloned(),
+        }
     }
 
     #[inline]
-    pub fn within(value: &Value) -> Option<&Regex> {
-        let content = if let Value::ScalarRef(cell) = value { peek::scalar(cell) } else { value };
+    pub fn within<'a>(runtime: &'a Runtime, value: &'a Value) -> Option<&'a Regex> {
+        Regex::of_content(if let Value::ScalarRef(cell) = value { peek::scalar(runtime, cell) } else { value })
+    }
+
+    #[inline(always)]
+    fn of_content(content: &Value) -> Option<&Regex> {
         if let Value::Pattern(regex) = content { regex.get() } else { None }
     }
 

@@ -14,7 +14,7 @@ use crate::runtime::perl::text::locale;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{convert, scalars};
 use crate::runtime::{Features, Flow, Hints, Host};
-use crate::value::{Scalar, Str, Value, peek, utf8};
+use crate::value::{Scalar, Str, Value, utf8};
 
 pub fn length(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     if !arguments[0].is_defined() {
@@ -158,7 +158,7 @@ pub fn reversed(text: &Str) -> Str {
 /// Removes the last character of the variable, and returns it.
 pub fn chop(host: &mut dyn Host, cell: &Scalar) -> Flow<Value> {
     if !host.site().has(Hints::BYTES)
-        && let Some(Value::Str(text)) = peek::scalar_mut(cell)
+        && let Some(Value::Str(text)) = cell.plain_mut().as_deref_mut()
     {
         let last = text.bytes().iter().rposition(|byte| !text.is_wide() || !utf8::is_continuation(*byte)).unwrap_or(0);
         let removed = text.slice(last..text.len());

@@ -51,6 +51,14 @@ fn granted(block: *mut u8) -> *mut u8 {
     block
 }
 
+/// Gives free pages back to the system. mimalloc would wait a second, and meanwhile take fresh ones.
+pub fn trim() {
+    unsafe extern "C" {
+        safe fn mi_collect(is_forced: bool);
+    }
+    mi_collect(true);
+}
+
 pub struct Allocator;
 
 // SAFETY: every block comes from mimalloc, with at least the size and alignment that were asked for, and is in a

@@ -46,5 +46,6 @@ pub use program::{Language, Program};
 pub use runtime::interrupt::Interrupter;
 pub use runtime::meter::Metered;
 pub use runtime::perl::taint::Taint;
+pub use value::ruby::after_large_collections;
 
 pub use machine::{Jit, JitMode};

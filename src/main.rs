@@ -19,6 +19,8 @@ static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 #[unsafe(no_mangle)]
 extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     occupy_standard_descriptors();
+    #[cfg(not(feature = "system-allocator"))]
+    perlite::after_large_collections(allocator::trim);
     // SAFETY: the system passes `count` strings, each of which ends in NUL.
     let word = |index| unsafe { CStr::from_ptr(*words.add(index)) };
     let arguments: Vec<OsString> =

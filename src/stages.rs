@@ -26,6 +26,7 @@ pub fn stages(form: Form, uncaught: fn(&mut dyn Host, Value) -> Unwind) -> Stage
     let ruby = machine::ruby::Stages {
         install: install_ruby,
         compile: front::ruby::compile,
+        compile_method: front::ruby::compile_method,
         prepare: ruby_preparation(form),
         link: link_ruby,
         disassemble: |vm, code, source| {

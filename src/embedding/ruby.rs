@@ -69,9 +69,8 @@ impl Guest for RubyGuest {
 
     fn wrap(&self, vm: &mut Machine, class: &str, content: Rc<dyn Any>) -> Flow<Value> {
         let ruby = &mut vm.ruby();
-        let Value::Module(class) = support(ruby, "host_class", &[class.into_value()])? else {
-            raise!(ruby, Type, "{class} is not a class")
-        };
+        let found = support(ruby, "host_class", &[class.into_value()])?;
+        let Some(class) = found.as_module() else { raise!(ruby, Type, "{class} is not a class") };
         Ok(ruby.new_object(class).carrying(HostValue(content)).into())
     }
 

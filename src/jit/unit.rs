@@ -368,6 +368,10 @@ impl Unit {
     }
 
     fn compile(&mut self, vm: &mut Machine, body: &'static Body) {
+        // Its callees may have been recorded since the plan was made, and inlining them then takes other paths.
+        if let (Phase::Waiting(_), Some(old)) = (self.phase, &self.plan) {
+            self.plan = self.plan(vm, body, &old.nodes.iter().map(|node| node.op).collect::<Vec<_>>());
+        }
         let (Some(plan), Some(compiler), started) = (&self.plan, compiler(vm), Instant::now()) else {
             return self.phase = Phase::Settled;
         };

@@ -104,10 +104,11 @@ pub fn function_for(op: OpRef) -> Pp {
 
         Get(source) => ruby::variables::load_for(op, source),
         Set(fields) => ruby::variables::store_for(op, fields),
-        GetConstant(_) => ruby::variables::get_constant,
+        GetConstant(_) => ruby::variables::constant_for(op),
         Operator(operation) => ruby::operators::function_for(op, operation),
         TestOperator(operation) => ruby::operators::comparison_for(operation),
         TestTruthy(value) => ruby::control::test_for(value),
+        TestMissing(_) => ruby::variables::test_missing,
         Choose => ruby::control::choose,
         ShortCircuit(true) => ruby::control::short_circuit::<true>,
         ShortCircuit(false) => ruby::control::short_circuit::<false>,

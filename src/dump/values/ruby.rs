@@ -21,7 +21,7 @@ impl Printer<'_> {
                 let pairs = |this: &mut Self| this.list(entries, |this, (key, value)| this.entry(state, &key, &value));
                 format!("{{{}}}", self.inside(address, pairs))
             }
-            Value::Module(module) => state.module_name(*module),
+            _ if let Some(module) = value.as_module() => state.module_name(module),
             Value::Block(_) => "<block>".into(),
             _ if value.is_same(&state.main) => "main".into(),
             Value::Object(object) if Bounds::of(value).is_none() => {

@@ -5,6 +5,7 @@
 //! as the ops are built.
 
 mod build;
+mod deferred;
 mod listing;
 mod locals;
 mod magic;
@@ -12,6 +13,7 @@ mod nodes;
 mod parse;
 mod warnings;
 
+pub use deferred::compile_method;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -25,6 +27,8 @@ use crate::runtime::sources::{Mark, Sources};
 use crate::runtime::{Flow, native_stack};
 use crate::value::{Erased, Str, Value};
 use nodes::Code;
+
+const NODE_BYTES_OF_A_BYTE: usize = 12;
 
 /// A syntax error or a warning.
 struct Diagnostic {
@@ -77,28 +81,46 @@ fn with_nodes<R>(
     outer: &[&'static Scope],
     use_nodes: impl FnOnce(&mut Ruby, Code, MagicComments) -> Parsed<R>,
 ) -> Flow<R> {
-    let nodes = Rc::<Arena>::default();
     let magic = MagicComments::of(script).map_err(|problem| ruby.error(Error::Argument, problem))?;
-    // SAFETY: ops copy what they need of the nodes, so none is used after `use_nodes` has returned.
-    #[expect(unsafe_code, reason = "the parser's nodes have an arena of their own")]
-    let arena = unsafe { Arena::borrowed(&nodes) };
-    let mut parser = parse::Parser::new(arena, source_of(script), script, magic, outer);
-    let outcome = native_stack::for_parsing(|| parser.program().and_then(|code| use_nodes(ruby, code, magic)));
-    let place = |remark: &Diagnostic| format!("{}:{}", String::from_utf8_lossy(script.file.bytes()), remark.line);
-    let result = outcome.map_err(|error| {
-        let (line, file, span) = (parser.line_text(error.line), script.file.clone(), error.span.clone());
-        let mark = Mark { file, line: error.line, span, is_from_compiler: true, advice: error.advice.clone() };
-        ruby.extension::<Sources>().mark(mark);
-        let message = format!("{}: syntax error: {}\n> {line}", place(&error), error.message);
-        ruby.error_with(Error::Syntax, message, &[("@__path", characters::utf8(script.file.bytes()).into_value())])
-    })?;
+    let (result, default_warnings, warnings) =
+        with_parser(ruby, script, source_of(script), magic, outer, |ruby, parser| {
+            let result = parser.program().and_then(|code| use_nodes(ruby, code, magic))?;
+            Ok((result, std::mem::take(&mut parser.default_warnings), std::mem::take(&mut parser.warnings)))
+        })?;
     let mut remarks = match ruby.global("$VERBOSE").get() {
         _ if script.origin == Origin::BuiltIn => Vec::new(),
         Value::Undef => Vec::new(),
-        Value::True => parser.default_warnings.into_iter().chain(parser.warnings).collect(),
-        _ => parser.default_warnings,
+        Value::True => default_warnings.into_iter().chain(warnings).collect(),
+        _ => default_warnings,
     };
     remarks.sort_by_key(|remark| remark.line);
-    remarks.iter().try_for_each(|remark| ruby.warn_at(&format!("{}: ", place(remark)), &remark.message))?;
+    remarks.iter().try_for_each(|remark| ruby.warn_at(&format!("{}: ", place(script, remark)), &remark.message))?;
     Ok(result)
+}
+
+fn place(script: &Script, remark: &Diagnostic) -> String {
+    format!("{}:{}", String::from_utf8_lossy(script.file.bytes()), remark.line)
+}
+
+/// Gives `read` a parser, whose nodes last until it returns, and raises its error.
+fn with_parser<R>(
+    ruby: &mut Ruby,
+    script: &Script,
+    source: Source,
+    magic: MagicComments,
+    outer: &[&'static Scope],
+    read: impl FnOnce(&mut Ruby, &mut parse::Parser) -> Parsed<R>,
+) -> Flow<R> {
+    let nodes = Rc::new(Arena::with_capacity(NODE_BYTES_OF_A_BYTE * script.text.len().min(1 << 12)));
+    // SAFETY: the parser and its nodes end before this function does, and ops keep none of them.
+    #[expect(unsafe_code, reason = "the nodes have an arena of their own")]
+    let arena = unsafe { Arena::borrowed(&nodes) };
+    let mut parser = parse::Parser::new(arena, source, script, magic, outer);
+    native_stack::for_parsing(|| read(ruby, &mut parser)).map_err(|error| {
+        let (line, file, span) = (parser.line_text(error.line), script.file.clone(), error.span.clone());
+        let mark = Mark { file, line: error.line, span, is_from_compiler: true, advice: error.advice.clone() };
+        ruby.extension::<Sources>().mark(mark);
+        let message = format!("{}: syntax error: {}\n> {line}", place(script, &error), error.message);
+        ruby.error_with(Error::Syntax, message, &[("@__path", characters::utf8(script.file.bytes()).into_value())])
+    })
 }

@@ -5,6 +5,7 @@
 use super::listing::Field;
 use super::locals::{Table, Variable};
 use crate::optree::Span;
+use crate::value::Str;
 use crate::value::Value;
 use crate::value::ruby::Encoded;
 use crate::value::ruby::Symbol;
@@ -24,6 +25,17 @@ pub struct Code {
     pub table: &'static Table,
     pub parameters: Nodes,
     pub body: Node,
+    /// Present for a method that need not be built until it is called.
+    pub excerpt: Option<&'static Excerpt>,
+}
+
+/// The text of a method, from its name on.
+pub struct Excerpt {
+    pub text: Str,
+    pub start: u32,
+    pub line: u32,
+    /// Its regular expressions, which must be checked meanwhile.
+    pub patterns: Nodes,
 }
 
 /// How a call is written.

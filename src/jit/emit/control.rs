@@ -172,7 +172,9 @@ impl Emitter<'_> {
         let Some((plan, _)) = self.plan else { return self.survey.successors.extend(target) };
         let Some(target) = target else { return self.exit(status::CONTINUE.into(), Word::Constant(0)) };
         let Some(node) = plan.node(target) else { return self.exit(status::EXIT.into(), Word::address_of(target)) };
-        if node.treatment == Treatment::Interpreted {
+        // What is known at a call can give its inlined code more ways to return than the plan has counted.
+        let is_taken = !node.is_join && self.pending.contains_key(&address_of(target));
+        if node.treatment == Treatment::Interpreted || is_taken {
             return self.interpret(target);
         }
         if !node.is_join {

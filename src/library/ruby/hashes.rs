@@ -72,6 +72,28 @@ methods! { HASH = |ruby, map: &Map, call|
             .map(|()| call.receiver.clone())?,
         false => enumerator(ruby, call, "each")?,
     };
+    "select filter" () => match call.has_block() {
+        true => derived(map, |key, value| Ok(ruby.yield_to(call.block, &[key.clone(), value.clone()])?.is_truthy().then_some(value)))?.into(),
+        false => enumerator(ruby, call, "select")?,
+    };
+    "reject" () => match call.has_block() {
+        true => derived(map, |key, value| Ok((!ruby.yield_to(call.block, &[key.clone(), value.clone()])?.is_truthy()).then_some(value)))?.into(),
+        false => enumerator(ruby, call, "reject")?,
+    };
+    "transform_values" () => match call.has_block() {
+        true => derived(map, |_, value| ruby.yield_to(call.block, &[value]).map(Some))?.into(),
+        false => enumerator(ruby, call, "transform_values")?,
+    };
+    "compact" () => derived(map, |_, value| Ok((!value.is_nil()).then_some(value)))?;
+    "except" (keys: &[Value]) => {
+        let rest = Map::default();
+        rest.copy_entries(map);
+        for key in keys {
+            ruby.locate(&rest, key)?.1.and_then(|position| rest.remove_at(position));
+        }
+        rest
+    };
+    "values_at" (keys: &[Value]) => keys.iter().map(|key| ruby.lookup_or_default(map, key)).collect::<Flow<Vec<_>>>()?;
     "__each" () => {
         each(map, |(key, value)| ruby.yield_to(call.block, &[key, value]).map(drop)).map(|()| call.receiver)?
     };
@@ -173,6 +195,24 @@ fn each(map: &Map, visit: impl FnMut((Value, Value)) -> Flow<()>) -> Flow<()> {
     let outcome = std::iter::from_fn(|| map.next_entry(&mut position)).try_for_each(visit);
     map.iterations.update(|count| count - 1);
     outcome
+}
+
+/// A hash with the keys for which `value_for` gives a value. They need no hashing or comparing again.
+fn derived(map: &Map, mut value_for: impl FnMut(&Value, Value) -> Flow<Option<Value>>) -> Flow<Map> {
+    let (result, mut position) = (empty_like(map), 0);
+    let next = || {
+        let table = map.table.borrow();
+        let (found, key, value) = table.live_from(position)?;
+        position = found + 1;
+        Some((key.clone(), value.clone()))
+    };
+    map.iterations.update(|count| count + 1);
+    let outcome = std::iter::from_fn(next).try_for_each(|(key, value)| {
+        value_for(&key.value, value)
+            .map(|value| value.into_iter().for_each(|value| result.table.borrow_mut().push(key.clone(), value)))
+    });
+    map.iterations.update(|count| count - 1);
+    outcome.map(|()| result)
 }
 
 fn merge(ruby: &mut Ruby, map: &Map, other: &Map, block: &Value) -> Flow<()> {

@@ -38,6 +38,7 @@ mod regexps;
 mod require;
 mod sets;
 pub mod signals;
+mod signatures;
 mod special_variables;
 mod strings;
 mod support;

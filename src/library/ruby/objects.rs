@@ -67,15 +67,16 @@ methods! { KERNEL = |ruby, object: &Value, call|
     };
     "respond_to?" (name: &Value, includes_private: Option<&Value>) => {
         // Asking about a name makes no symbol of it, unless the program's own code must be given one.
-        let is_unknown = match name {
-            Value::Text(text) => text.is_ascii() && Symbol::existing(&text.lossy()).is_none(),
-            Value::DynamicSymbol(symbol) => symbol.spelling().name.is_ascii() && Symbol::existing(symbol.spelling().name).is_none(),
-            _ => false,
+        let known = match name {
+            Value::Text(text) if text.is_ascii() => str::from_utf8(text.content().bytes()).ok().and_then(Symbol::existing),
+            Value::DynamicSymbol(symbol) if symbol.spelling().name.is_ascii() => Symbol::existing(symbol.spelling().name),
+            _ => Some(ruby.name(name)?),
         };
-        if is_unknown && ruby.overridden(object, sym!("respond_to_missing?")).is_none() {
+        if known.is_none() && ruby.overridden(object, sym!("respond_to_missing?")).is_none() {
             return Ok(Value::False);
         }
-        ruby.name(name).and_then(|name| ruby.responds_to(object, name, MethodSet::from_argument(includes_private)))?
+        let name = known.map_or_else(|| ruby.name(name), Ok)?;
+        ruby.responds_to(object, name, MethodSet::from_argument(includes_private))?
     };
 
     "instance_variables" () => visible_fields(object).into_iter().map(|(name, _)| name).collect::<Vec<_>>();
@@ -160,7 +161,7 @@ fn inspect(ruby: &mut Ruby, object: &Value) -> Flow<String> {
 fn shallow_copy(ruby: &mut Ruby, object: &Value) -> Flow<Option<Value>> {
     let class = ruby.class_of(object).real();
     let copy = match object {
-        _ if let Some(module) = object.as_module() => modules::copy(ruby, module)?.into(),
+        _ if let Some(module) = object.as_module() => modules::copy(ruby, module)?,
         Value::Object(_) => ruby.new_object(class).into(),
         Value::Text(_) | Value::ArrayRef(_) | Value::Map(_) => ruby.allocate(class)?,
         _ => return Ok(None),
@@ -195,13 +196,12 @@ fn clone(ruby: &mut Ruby, object: &Value, freezes: Value) -> Flow<Value> {
         return Ok(object.clone());
     };
     if let Some(singleton) = ruby.existing_singleton(object)
-        && !matches!(object, Value::Module(_))
+        && object.as_module().is_none()
     {
         let own = ruby.singleton_class(&copy)?;
         modules::copy_contents(ruby, singleton, own);
         own.object().copy_from(singleton.object());
-    } else if let (Some((original, holder)), false) =
-        (object.holder().zip(copy.holder()), matches!(object, Value::Module(_)))
+    } else if let (Some((original, holder)), false) = (object.holder().zip(copy.holder()), object.as_module().is_some())
     {
         holder.class.set(original.class.get());
     }

@@ -1,7 +1,9 @@
 //! Procs, and methods as objects.
 
 use super::bindings;
+use crate::optree::ruby::DeferredMethod;
 use crate::runtime::Flow;
+use crate::runtime::ruby::Signature;
 use crate::runtime::ruby::{
     Binding, Call, Closure, Description, NativeMethod, Outcome, ParameterKind, ProcKind, Receiver, Ruby, Strictness,
     characters, methods, raise,
@@ -10,6 +12,7 @@ use crate::value::Value;
 use crate::value::ruby::MapKey;
 use crate::value::ruby::Object;
 use crate::value::ruby::{Method, MethodBody, Module, Symbol, sym};
+use std::borrow::Cow;
 
 methods! { PROC = |ruby, proc: &Value, call|
     "to_proc" () => proc;
@@ -24,7 +27,7 @@ methods! { PROC = |ruby, proc: &Value, call|
         .transpose()?
         .or_else(|| describe(ruby, proc).map(|code| code.signature.arity(strictness(proc))));
     "__parameters" (is_lambda: &Value) => {
-        describe(ruby, proc).map(|code| parameters(&code, if is_lambda.is_truthy() { Strictness::Strict } else { Strictness::Lenient }))
+        describe(ruby, proc).map(|code| parameters(code.signature, if is_lambda.is_truthy() { Strictness::Strict } else { Strictness::Lenient }))
     };
     "__source_location" () => describe(ruby, proc).and_then(location);
     "hash" () => proc.payload::<Closure>().map(|closure| MapKey::mix(std::ptr::from_ref(closure).addr() as u64));
@@ -68,16 +71,14 @@ methods! { UNBOUND_METHOD = |ruby, unbound: &Unbound, call|
         other.payload::<Unbound>().is_some_and(|other| other.method.order == unbound.method.order)
     };
     "source_location" () => describe_method(ruby, unbound.method)?.and_then(location);
-    "parameters" () => match (describe_method(ruby, unbound.method)?, arity(ruby, unbound.method)?) {
-        (Some(code), _) if !code.is_built_in => parameters(&code, Strictness::Strict), (_, ..0) => vec![vec![sym!("rest")]], (_, count) => vec![vec![sym!("req")]; count as usize],
-    };
+    "parameters" () => parameters(&*signature_of(ruby, unbound.method)?, Strictness::Strict);
     "bind_call" (receiver: &Value, arguments: &[Value]) => {
         let owner = unbound.method.owner;
         let owner = unbound.method.context.method.map_or(owner, |(home, _)| home);
         if owner.is_class() && !ruby.is_a(receiver, owner) {
             raise!(ruby, Type, "bind argument must be an instance of {}", ruby.module_name(owner));
         }
-        ruby.host.call_method(unbound.method, &Call { receiver, arguments, ..*call })?
+        call_bound(ruby, unbound.method, &Call { receiver, arguments, ..*call })?
     };
 }
 
@@ -85,8 +86,17 @@ methods! { METHOD = |ruby, bound: &Object, call|
     "call [] ===" (arguments: &[Value]) => {
         let (unbound, receiver) = (bound.field_at(0), bound.field_at(1));
         let Some(Unbound { method, .. }) = unbound.payload() else { return Err(ruby.wrong_receiver(call.receiver)) };
-        ruby.host.call_method(method, &Call { receiver: &receiver, ..*call })?
+        call_bound(ruby, method, &Call { receiver: &receiver, ..*call })?
     };
+}
+
+/// The receiver need not be of the method's module. That is then pinned, since a proc made in the call would not hold it.
+fn call_bound(ruby: &mut Ruby, method: &'static Method, call: &Call) -> Flow<Value> {
+    let home = method.context.method.map_or(method.owner, |(home, _)| home);
+    if home.unpinned().is_some() && !ruby.is_a(call.receiver, home) {
+        ruby.pin(home);
+    }
+    ruby.host.call_method(method, call)
 }
 
 /// A method that was found by way of `class`, and that belongs to its owner.
@@ -101,14 +111,15 @@ pub(super) fn unbound_in(ruby: &Ruby, origin: Module, method: &'static Method, n
 fn wrap(ruby: &Ruby, class: Module, unbound: Unbound) -> Value {
     let object = ruby.new_object(ruby.core.unbound_method).carrying(unbound);
     if class.collectable.get().is_some() {
-        // This keeps the method. No instance variable can have the name.
-        object.put_field(sym!("@__(class)"), class.into());
+        // This keeps the method.
+        object.put_field(Symbol::OWN_CLASS, class.into());
     }
     object.into()
 }
 
 pub(super) fn is_built_in(ruby: &Ruby, method: &Method) -> bool {
     match &method.body {
+        MethodBody::Compiled(code) if let Some(deferred) = code.get::<DeferredMethod>() => deferred.is_built_in,
         MethodBody::Compiled(scope) => ruby.host.describe(scope).is_some_and(|code| code.is_built_in),
         MethodBody::Proc(_) | MethodBody::Reader(_) | MethodBody::Writer(_) => false,
         _ => true,
@@ -140,26 +151,34 @@ pub(super) fn describe_method(ruby: &mut Ruby, method: &'static Method) -> Flow<
 }
 
 fn arity(ruby: &mut Ruby, method: &'static Method) -> Flow<i64> {
-    Ok(match &method.body {
-        MethodBody::Reader(_) => 0,
-        MethodBody::Writer(_) => 1,
-        MethodBody::Native(native) => native
-            .get::<NativeMethod>()
-            .filter(|native| native.fewest == native.most)
-            .map_or(-1, |native| native.most as i64),
-        _ => match describe_method(ruby, method)? {
-            Some(code) if code.is_built_in => code.signature.arity(Strictness::Strict).max(-1),
-            code => code.map_or(-1, |code| code.signature.arity(Strictness::Strict)),
-        },
-    })
+    signature_of(ruby, method).map(|signature| signature.arity(Strictness::Strict))
 }
 
-fn parameters(code: &Description, strictness: Strictness) -> Vec<Vec<Symbol>> {
+/// The parameters that a method reports.
+fn signature_of(ruby: &mut Ruby, method: &'static Method) -> Flow<Cow<'static, Signature>> {
+    let count = match (&method.body, describe_method(ruby, method)?) {
+        (_, Some(code)) if !code.is_built_in => return Ok(Cow::Borrowed(code.signature)),
+        (_, Some(code)) => usize::try_from(code.signature.arity(Strictness::Strict)).ok(),
+        (MethodBody::Reader(_), _) => Some(0),
+        (MethodBody::Writer(field), _) => {
+            let mut signature = Signature::default();
+            signature.add(ParameterKind::Required, field.name.name().starts_with("@__member_").then(|| sym!("_")));
+            return Ok(Cow::Owned(signature));
+        }
+        (MethodBody::Native(native), _) => {
+            native.get::<NativeMethod>().filter(|native| native.fewest == native.most).map(|native| native.most)
+        }
+        _ => None,
+    };
+    Ok(Cow::Owned(super::signatures::of_built_in(ruby, method, count)))
+}
+
+fn parameters(signature: &Signature, strictness: Strictness) -> Vec<Vec<Symbol>> {
     let entry = |(kind, name): &(ParameterKind, Option<Symbol>)| {
         let is_excused = *kind == ParameterKind::Required && strictness == Strictness::Lenient;
         std::iter::once(if is_excused { ParameterKind::Optional } else { *kind }.symbol()).chain(*name).collect()
     };
-    code.signature.listed.iter().map(entry).collect()
+    signature.listed.iter().map(entry).collect()
 }
 
 fn location(code: Description) -> Option<Value> {

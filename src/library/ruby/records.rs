@@ -4,8 +4,9 @@ use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Outcome, Ruby, methods, raise};
 use crate::value::ruby::{Map, Module, Object, Shape, Symbol, sym};
 use crate::value::{Array, Value};
+use std::rc::Rc;
 
-/// The payload of a class of records.
+/// What a class of records knows of them.
 struct Layout {
     members: Vec<Symbol>,
     fields: Vec<Symbol>,
@@ -18,7 +19,7 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         let members = members.iter().map(|member| ruby.name(member)).collect::<Flow<Vec<_>>>()?;
         let fields: Vec<_> = members.iter().map(|member| Symbol::new(&format!("@__member_{member}"))).collect();
         let shape = fields.iter().fold(ruby.empty_shape, |shape, field| shape.with(*field));
-        drop(class.object().clone().carrying(Layout { members, fields, shape }))
+        drop(class.layout.set(Rc::new(Layout { members, fields, shape })))
     };
     "fill" (record: &Value, values: Array) => fill(ruby, record, &values.to_vec())?;
     "members" (record: &Value) => layout_of(ruby.class_of(record)).map(|layout| layout.members.clone());
@@ -79,7 +80,7 @@ pub(super) fn members_of(class: Module) -> Option<&'static [Symbol]> {
 }
 
 fn layout_of(class: Module) -> Option<&'static Layout> {
-    class.lineage().find_map(|class| class.object().payload.get()?.downcast_ref())
+    class.lineage().find_map(Module::layout)
 }
 
 /// The field of a member, if `key` is its symbol or its index from the start.
@@ -158,6 +159,12 @@ fn same_values(ruby: &mut Ruby, record: &Value, other: &Value, test: Symbol) -> 
     }
     let (left, right) = (values(ruby, record), values(ruby, other));
     let is_flat = left.iter().all(|value| value.container().is_none());
+    if is_flat && test == sym!("==") {
+        return left
+            .iter()
+            .zip(&right)
+            .try_fold(true, |were_equal, (left, right)| Ok(were_equal && ruby.are_equal(left, right)?));
+    }
     let (left, right) = (left.into_value(), [right.into_value()]);
     let compare = |ruby: &mut Ruby| ruby.send(&left, test, &right).map(|answer| answer.is_truthy());
     if is_flat { compare(ruby) } else { Ok(ruby.unless_recursive(test, [record, other], compare)?.unwrap_or(true)) }

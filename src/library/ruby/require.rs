@@ -303,7 +303,8 @@ fn load(ruby: &mut Ruby, name: &Str, wrapper: &Value) -> Flow<()> {
 
 /// Where `load` runs a file whose methods and constants are to go into a module.
 fn binding_inside(ruby: &mut Ruby, wrapper: &Value) -> Flow<Binding> {
-    let module = if let Value::Module(module) = wrapper { *module } else { ruby.new_module() };
+    let module = wrapper.as_module().unwrap_or_else(|| ruby.new_module());
+    ruby.pin(module);
     let receiver = ruby.send(&ruby.main.clone(), sym!("clone"), &[])?;
     ruby.send(&receiver, sym!("extend"), &[module.into()])?;
     let empty = Script { text: characters::utf8("binding"), file: "(load)".into(), line: 1, origin: Origin::File };

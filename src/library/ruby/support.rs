@@ -82,11 +82,14 @@ methods! { SYNTAX = |ruby, support: &Value, call|
         }
         array
     };
-    "unless_empty" (keywords: Map) => Vec::from_iter((keywords.count() > 0).then_some(keywords));
-    "merge" (hash: Map, other: &Value) => {
-        let entries = if other.is_nil() { Vec::new() } else { ruby.map(other)?.entries() };
-        entries.into_iter().try_for_each(|(key, value)| ruby.insert(&hash, &key, value)).map(|()| hash)?
+    // What `**other` passes: a copy, or for none a value that the call drops.
+    "keywords" (other: &Value) => match other {
+        Value::Undef => None,
+        Value::Map(map) if map.count() == 0 => None,
+        _ => ruby.map(other).and_then(|other| merged(ruby, Map::default(), &other)).map(Some)?,
     };
+    "unless_empty" (keywords: Map) => Vec::from_iter((keywords.count() > 0).then_some(keywords));
+    "merge" (hash: Map, other: &Value) => if other.is_nil() { hash } else { ruby.map(other).and_then(|other| merged(ruby, hash, &other))? };
     "any_case" (patterns: Array, subject: Option<&Value>) => match subject {
         Some(subject) => any_matches(ruby, &patterns.to_vec(), subject)?,
         None => patterns.elements().iter().any(Value::is_truthy),
@@ -130,6 +133,7 @@ methods! { HELPERS = |ruby, support: &Value, call|
     "symbol" (name: Symbol) => name;
     "try_convert" (value: &Value, class: Module, name: Symbol) => ruby.try_convert(value, class, name)?;
     "recast" (object: &Value, class: Module) => object.holder().map(|original| {
+        ruby.pin(class);
         let copy = ruby.new_object(class);
         copy.copy_from(original);
         copy
@@ -181,6 +185,15 @@ pub(super) fn is_built_in(ruby: &mut Ruby, value: &Value, name: Symbol) -> bool 
     value.holder().is_none() && method.is_some_and(|method| procs::is_built_in(ruby, method))
 }
 
+/// Adds the entries of `other` to a hash that is new.
+fn merged(ruby: &mut Ruby, hash: Map, other: &Map) -> Flow<Map> {
+    if hash.count() == 0 && !other.compares_identity.get() {
+        hash.copy_entries(other);
+        return Ok(hash);
+    }
+    other.entries().into_iter().try_for_each(|(key, value)| ruby.insert(&hash, &key, value)).map(|()| hash)
+}
+
 fn innermost(ruby: &mut Ruby) -> Module {
     let nesting = ruby.host.context_of_caller().nesting;
     ruby.innermost(nesting)
@@ -223,7 +236,7 @@ fn previous_definition(home: Module, name: Symbol) -> String {
 fn open_class(ruby: &mut Ruby, home: &Value, name: Symbol, parent: Option<&Value>) -> Flow<Module> {
     let is_class = |value: &Value| value.as_module().is_some_and(Module::is_class);
     match (reopened(ruby, home, name)?, parent) {
-        (_, Some(parent)) if !is_class(parent) => ruby.subclass(parent),
+        (_, Some(parent)) if !is_class(parent) => ruby.superclass(parent),
         ((_, Some(found)), _)
             if let Some(class) = found.as_module()
                 && class.is_class() =>
@@ -236,7 +249,7 @@ fn open_class(ruby: &mut Ruby, home: &Value, name: Symbol, parent: Option<&Value
         ((home, Some(_)), _) => raise!(ruby, Type, "{name} is not a class{}", previous_definition(home, name)),
         ((home, None), _) => {
             let parent = parent.cloned().unwrap_or(ruby.core.object.into());
-            let class = ruby.subclass(&parent)?;
+            let class = ruby.superclass(&parent).map(|parent| ruby.new_class(parent))?;
             ruby.check_frozen_module(home)?;
             ruby.define_constant(home, name, class.into());
             ruby.send(&parent, sym!("inherited"), &[class.into()])?;

@@ -12,6 +12,7 @@ use crate::optree::instruction::ruby::{Operation, Operator};
 use crate::optree::ruby::{BlockArgument, Scope};
 use crate::optree::{Arena, Flags, Instruction, OpCode, OpRef, Operand, descend, regions, thread};
 use crate::runtime::Want;
+use crate::value::Value;
 pub use select::{finish, redefine};
 
 /// Lowers and threads a scope, and returns its first op. Once that is verified, [`finish`] must follow.
@@ -159,6 +160,15 @@ impl Lowerer {
         descend(|| match (op.code(), op.kids()) {
             (And, &[left, right]) => self.make(TestAnd, op, &[self.test(left), self.test(right)]),
             (Or, &[left, right]) => self.make(TestOr, op, &[self.test(left), self.test(right)]),
+            // `block_given?`, and the like.
+            (OpCode::CondExpr, &[inner, yes, no])
+                if matches!([yes.constant(), no.constant()], [Some(Value::True), Some(Value::False)]) =>
+            {
+                self.test(inner)
+            }
+            (OpCode::CheckMissing, _) if let Some(parameter) = select::variable(op) => {
+                self.make(OpCode::Instruction, op, &[]).lowered(Instruction::TestMissing(self.arena.keep(parameter)))
+            }
             (CmpChainAnd, &[first, rest]) if let Some(middle) = self.unchain(first, rest.unwrapped()) => {
                 self.set_kids(first, &[first.kid(0), middle]);
                 self.make(TestAnd, op, &[self.test(first), self.test(rest)])

@@ -10,7 +10,7 @@ use crate::value::ruby::{Method, Module, Symbol};
 use smallvec::SmallVec;
 
 fn lasting(owner: Module) -> Option<Module> {
-    owner.collectable.get().is_none().then_some(owner)
+    owner.unpinned().is_none().then_some(owner)
 }
 
 impl Activation {

@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 use super::arguments::Strictness;
 use super::{Activation, Role};
 use crate::machine::{FrameKind, Machine, Next};
-use crate::optree::ruby::{BlockArgument, CallSite, Callee, Calling, SELF_SLOT, Scope};
+use crate::optree::ruby::{BlockArgument, CallSite, Callee, Calling, DeferredMethod, SELF_SLOT, Scope};
 use crate::runtime::Flow;
-use crate::runtime::ruby::{Call, Missing, NativeMethod, Origin, Script, raise};
+use crate::runtime::ruby::{Call, Closure, Missing, NativeMethod, Origin, Script, raise};
 use crate::value::ruby::{Intrinsic, Method, MethodBody, Module, Storage, Symbol, Visibility, sym};
 use crate::value::{Erased, Value};
 
@@ -33,7 +33,10 @@ impl Machine {
     pub fn dispatch(&mut self, site: &CallSite, invocation: Invocation) -> Flow<Next> {
         let class = self.ruby_state().class_of(&self.stack.all()[invocation.bottom]);
         match site.cached(class.serial.get()) {
-            Callee::General(method) => return self.start_method(method, invocation),
+            Callee::General(method) | Callee::Identity(method) | Callee::Defined(_, method) => {
+                return self.start_method(method, invocation);
+            }
+            Callee::Protected(method) if self.is_kin(method.owner) => return self.start_method(method, invocation),
             Callee::Native(native, method) => return self.start_native(native, method, invocation),
             Callee::Simple(scope, context) | Callee::Arranged(scope, context) => {
                 return self.start_scope(Activation::new(scope, context, Role::Ordinary), invocation);
@@ -41,11 +44,7 @@ impl Machine {
             _ => {}
         }
         let method = self.find_callable(site.name, site.calling, invocation.bottom)?;
-        // Whether a protected method may be called depends on the caller too.
-        if method.visibility != Visibility::Protected
-            && class
-                .find_refined_method(site.name, self.context().using)
-                .is_some_and(|found| std::ptr::eq(found, method))
+        if class.find_refined_method(site.name, self.context().using).is_some_and(|found| std::ptr::eq(found, method))
             && !site.knows(class)
         {
             let callee = self.callee_for(site, method, invocation.bottom)?;
@@ -63,11 +62,21 @@ impl Machine {
         if site.cached_for.replace(Some(context)).is_none_or(|earlier| !std::ptr::eq(earlier, context)) {
             site.forget();
         }
-        if let Callee::General(method) = site.cached(class.serial.get()) {
-            return self.start_method(method, invocation);
+        match site.cached(class.serial.get()) {
+            Callee::General(method) => return self.start_method(method, invocation),
+            Callee::Simple(scope, context) | Callee::Arranged(scope, context) => {
+                return self.start_scope(Activation::new(scope, context, Role::Ordinary), invocation);
+            }
+            _ => {}
         }
         let found = class.find_method_after(owner, name, context.using);
-        found.inspect(|method| site.remember(class.serial.get(), Callee::General(method)));
+        if let Some(method) = found {
+            let callee = match self.callee_for(site, method, invocation.bottom)? {
+                callee @ (Callee::Simple(..) | Callee::Arranged(..)) => callee,
+                _ => Callee::General(method),
+            };
+            site.remember(class.serial.get(), callee);
+        }
         let method = found.map_or_else(|| self.missing_method(name, Missing::Super, invocation.bottom), Ok)?;
         self.start_method(method, invocation)
     }
@@ -76,19 +85,25 @@ impl Machine {
     pub(super) fn find_callable(&mut self, name: Symbol, calling: Calling, bottom: usize) -> Flow<&'static Method> {
         let state = self.ruby_state();
         let method = state.class_of(&self.stack.all()[bottom]).find_refined_method(name, self.refinements_for(calling));
-        let is_kin =
-            |owner: Module| self.frame().activation.is_some() && state.is_a(self.stack.local(SELF_SLOT), owner);
+
         let reason = match (method, calling) {
             (None, Calling::Bare) => Missing::Variable,
             (None, _) => Missing::Undefined,
             (Some(method), Calling::OnSelf | Calling::Bare) => return Ok(method),
             (Some(method), _) => match method.visibility {
                 Visibility::Private => Missing::Private,
-                Visibility::Protected if calling == Calling::Publicly || !is_kin(method.owner) => Missing::Protected,
+                Visibility::Protected if calling == Calling::Publicly || !self.is_kin(method.owner) => {
+                    Missing::Protected
+                }
                 _ => return Ok(method),
             },
         };
         self.missing_method(name, reason, bottom)
+    }
+
+    /// Whether the running code may call a protected method of `owner`.
+    fn is_kin(&mut self, owner: Module) -> bool {
+        self.frame().activation.is_some() && self.ruby_state().is_a(self.stack.local(SELF_SLOT), owner)
     }
 
     /// A symbol that stands for a block is called by the library, and sees the refinements of the code that passed it.
@@ -113,11 +128,17 @@ impl Machine {
     }
 
     fn callee_for(&mut self, site: &CallSite, method: &'static Method, bottom: usize) -> Flow<Callee> {
+        if method.visibility == Visibility::Protected && site.calling == Calling::WithReceiver {
+            return Ok(Callee::Protected(method));
+        }
         if site.is_spread || site.has_keywords {
             return Ok(Callee::General(method));
         }
-        let initializer = match (&method.body, &self.stack.all()[bottom]) {
-            (MethodBody::Intrinsic(Intrinsic::New), Value::Module(class))
+        if site.plain_count() == Some(1) && self.compares_identity(site.name, bottom) {
+            return Ok(Callee::Identity(method));
+        }
+        let initializer = match (&method.body, self.stack.all()[bottom].as_module()) {
+            (MethodBody::Intrinsic(Intrinsic::New), Some(class))
                 if class.storage.get() == Storage::Object && class.attached().is_none() =>
             {
                 class.find_method(sym!("initialize"))
@@ -126,7 +147,7 @@ impl Machine {
         };
         let (runs, names) = (initializer.unwrap_or(method), site.keyword_names);
         let fits = |scope: &&Scope| scope.signature.fits(site.argument_count as usize - names.len(), names);
-        let scope = self.compiled(runs)?.and_then(Erased::get::<Scope>).filter(fits);
+        let scope = self.compiled(runs)?.filter(fits);
         let is_blockless = site.block == BlockArgument::None;
         Ok(match (&method.body, scope, site.plain_count()) {
             (_, Some(scope), _) if initializer.is_some() => Callee::Constructor(scope, runs.context),
@@ -143,6 +164,11 @@ impl Machine {
                 .get::<NativeMethod>()
                 .filter(|native| native.accepts(count))
                 .map_or(Callee::General(method), |native| Callee::Native(native, method)),
+            (MethodBody::Proc(proc), _, _)
+                if let Some(scope) = proc.payload::<Closure>().and_then(|it| it.scope.get()).filter(fits) =>
+            {
+                Callee::Defined(scope, method)
+            }
             (MethodBody::Intrinsic(Intrinsic::Call), _, Some(_)) if is_blockless => Callee::Proc,
             (MethodBody::Reader(field), _, Some(0)) if is_blockless => Callee::Reader(field),
             (MethodBody::Writer(field), _, Some(1)) if is_blockless => Callee::Writer(field),
@@ -150,10 +176,33 @@ impl Machine {
         })
     }
 
-    /// The scope of a method written in Ruby. One of the library's is compiled the first time.
-    pub(super) fn compiled(&mut self, method: &'static Method) -> Flow<Option<&'static Erased>> {
+    /// Whether `name` is `==` or `!=`, and the receiver has the library's own, which only ask whether two objects are one.
+    fn compares_identity(&mut self, name: Symbol, bottom: usize) -> bool {
+        let state = self.ruby_state();
+        let class = state.class_of(&self.stack.all()[bottom]);
+        let is_original = |name: Symbol| {
+            class.find_method(name).is_some_and(|method| {
+                [state.core.basic_object, state.core.module].contains(&method.owner)
+                    && method.name == name
+                    && matches!(method.body, MethodBody::Native(_))
+            })
+        };
+        [sym!("=="), sym!("!=")].contains(&name)
+            && !state.has_refinements.get()
+            && is_original(name)
+            && is_original(sym!("=="))
+    }
+
+    /// The scope of a method written in Ruby. One of a library's is compiled the first time.
+    pub(super) fn compiled(&mut self, method: &'static Method) -> Flow<Option<&'static Scope>> {
         match &method.body {
-            MethodBody::Compiled(scope) => Ok(Some(scope)),
+            MethodBody::Compiled(code) if let Some(deferred) = code.get::<DeferredMethod>() => {
+                if deferred.scope.get().is_none() {
+                    deferred.scope.set(Some((self.stages.ruby.compile_method)(&mut self.ruby(), deferred)?));
+                }
+                Ok(deferred.scope.get())
+            }
+            MethodBody::Compiled(scope) => Ok(scope.get()),
             MethodBody::Source(text, scope) => {
                 if scope.get().is_none() {
                     let script =
@@ -164,7 +213,7 @@ impl Machine {
                         .and_then(|file| file.inner.first())
                         .map(|definition| scope.set(definition.held()));
                 }
-                Ok(scope.get())
+                Ok(scope.get().and_then(Erased::get))
             }
             _ => Ok(None),
         }
@@ -172,8 +221,8 @@ impl Machine {
 
     #[inline]
     pub fn start_method(&mut self, method: &'static Method, invocation: Invocation) -> Flow<Next> {
-        if let MethodBody::Compiled(scope) = &method.body
-            && let Some(scope) = scope.get()
+        if let MethodBody::Compiled(code) = &method.body
+            && let Some(scope) = code.get().or_else(|| code.get::<DeferredMethod>()?.scope.get())
         {
             return self.start_scope(Activation::new(scope, method.context, Role::Ordinary), invocation);
         }
@@ -192,7 +241,7 @@ impl Machine {
                 (self.ruby().name(&name)?, if send == Intrinsic::Send { Calling::OnSelf } else { Calling::Publicly });
             method = self.find_callable(name, calling, bottom)?;
         }
-        if let Some(scope) = self.compiled(method)?.and_then(Erased::get) {
+        if let Some(scope) = self.compiled(method)? {
             return self.start_scope(Activation::new(scope, method.context, Role::Ordinary), invocation);
         }
         match &method.body {
@@ -256,11 +305,11 @@ impl Machine {
 
     fn construct(&mut self, invocation: Invocation) -> Flow<Next> {
         let (bottom, kind) = (invocation.bottom, invocation.kind);
-        let class = self.stack.all()[bottom].clone();
-        let class = self.ruby().module(&class)?;
+        let receiver = self.stack.all()[bottom].clone();
+        let class = self.ruby().module(&receiver)?;
         self.stack.all_mut()[bottom] = self.ruby().allocate(class)?;
         let method = self.find_callable(sym!("initialize"), Calling::OnSelf, bottom)?;
-        if let Some(scope) = self.compiled(method)?.and_then(Erased::get) {
+        if let Some(scope) = self.compiled(method)? {
             return self.start_scope(Activation::new(scope, method.context, Role::Constructor), invocation);
         }
         let object = self.stack.all()[bottom].clone();

@@ -101,7 +101,7 @@ impl Host for Machine {
     }
 
     fn scope_of(&mut self, method: &'static Method) -> Flow<Option<Erased>> {
-        Ok(self.compiled(method)?.cloned())
+        Ok(self.compiled(method)?.map(Scope::held))
     }
 
     fn backtrace(&self, most: usize) -> Vec<Location> {

@@ -23,6 +23,7 @@ use std::rc::{Rc, Weak};
 pub use calls::Invocation;
 
 use super::Machine;
+use crate::optree::ruby::DeferredMethod;
 use crate::optree::ruby::Scope;
 use crate::optree::{Arena, OpCode, OpRef};
 use crate::runtime::Flow;
@@ -36,6 +37,7 @@ pub struct Stages {
     pub install: fn(&mut Machine),
     /// Compiles a script that sees these scopes, innermost first. The result holds a [`Scope`].
     pub compile: fn(&mut Ruby, Script, &[&'static Scope]) -> Flow<Erased>,
+    pub compile_method: fn(&mut Ruby, &'static DeferredMethod) -> Flow<&'static Scope>,
     /// Threads and verifies a scope. Returns its first op and its greatest depth.
     pub prepare: fn(&'static Scope) -> Result<(OpRef, u32), String>,
     /// Gives each op its function. Those with the codes listed must call their methods.

@@ -190,6 +190,8 @@ instructions! {
     Operator(ruby::Operation)         "operator"       Step   Code    (arity -> 1)    |it| it.operands() => [it.target];
     TestOperator(ruby::Operation)     "test_operator"  Test   Code    (arity -> 0)    |it| it.operands() => [];
     TestTruthy(Operand)               "test_truthy"    Test   Nothing (arity -> 0)    |it| [*it] => [];
+    /// Whether the caller has omitted the argument for a parameter.
+    TestMissing(Operand)              "test_missing"   Test   Nothing (0 -> 0)        |it| [*it] => [];
     /// `cond_expr`
     Choose                            "choose"         Test   Nothing (op);
     /// `&&` and `||`, which go on to their right side if the left has this truth.

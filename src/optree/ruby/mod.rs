@@ -6,6 +6,9 @@
 pub(super) mod ops;
 
 use crate::runtime::Site;
+use crate::value::Label;
+use crate::value::Str;
+use crate::value::ruby::Encoding;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
@@ -71,6 +74,31 @@ impl Scope {
     }
 }
 
+/// A method that is kept as its text until it is first needed.
+pub struct DeferredMethod {
+    pub name: Symbol,
+    /// From the name to the end, with its position in the file and its line.
+    pub text: Str,
+    pub offset: u32,
+    pub site: &'static Site,
+    /// That of the whole definition.
+    pub span: super::Span,
+    pub label: Rc<Label>,
+    pub encoding: Encoding,
+    pub freezes_strings: bool,
+    pub is_built_in: bool,
+    /// That of its file, where its ops go too.
+    pub arena: &'static Arena,
+    pub owner: Weak<Arena>,
+    pub scope: Cell<Option<&'static Scope>>,
+}
+
+impl DeferredMethod {
+    pub fn held(&'static self) -> Erased {
+        Erased::new(self, self.owner.upgrade().map(|arena| arena as Rc<dyn std::any::Any>))
+    }
+}
+
 /// An entry of a local table, as seen from `level` scopes further in.
 #[derive(Clone, Copy)]
 pub struct Local {
@@ -115,7 +143,7 @@ pub struct CallSite {
     pub name: Symbol,
     pub calling: Calling,
     pub argument_count: u32,
-    /// The one argument is an array of the real ones.
+    /// The first argument is an array of all the positional ones.
     pub is_spread: bool,
     /// The last argument is a hash of keywords.
     pub has_keywords: bool,
@@ -140,8 +168,14 @@ pub enum Callee {
     Arranged(&'static Scope, &'static Context),
     /// `new`, where either holds of `initialize`.
     Constructor(&'static Scope, &'static Context),
+    /// Made by `define_method`, from a block of which either holds.
+    Defined(&'static Scope, &'static Method),
     /// `Module#===`
     KindTest,
+    /// `==` or `!=`, where that is a matter of identity.
+    Identity(&'static Method),
+    /// Whether it may be called depends on the caller too.
+    Protected(&'static Method),
     /// `Proc#call`
     Proc,
     Native(&'static NativeMethod, &'static Method),

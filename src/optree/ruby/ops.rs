@@ -88,6 +88,9 @@ impl OpCode {
 
     /// The `opt_` op for a method, and how many arguments it takes.
     pub fn for_ruby_method(name: &str) -> Option<(OpCode, usize)> {
+        if name.len() > "length".len() {
+            return None;
+        }
         let operators = &OpCode::ALL[OpCode::OptPlus as usize..=OpCode::OptNot as usize];
         let code = *operators.iter().find(|code| &code.info().description[1..] == name)?;
         Some((code, [OpClass::Unop, OpClass::Binop].iter().position(|class| *class == code.info().class).unwrap_or(2)))

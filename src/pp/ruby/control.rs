@@ -1,6 +1,6 @@
 //! Branches, jumps and returns.
 
-use super::operands::{Any, Mode, by_mode};
+use super::operands::{Any, Mode, by_mode, by_slot, sole};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::instruction::ruby::Jump;
 use crate::optree::{Instruction, OpRef, Operand};
@@ -40,12 +40,12 @@ pub fn choose(vm: &mut Machine, op: OpRef) -> Next {
 }
 
 pub fn test_for(value: &Operand) -> Pp {
-    by_mode!(value, [Stack, Local], Source => test::<Source>)
+    by_slot!(value, [Stack, Local], Source => test::<Source>)
 }
 
 /// `( value? -- )`
 fn test<Source: Mode>(vm: &mut Machine, op: OpRef) -> Next {
-    let Instruction::TestTruthy(operand) = op.instruction() else { return None };
+    let operand = sole::<Source>(op)?;
     let Some(value) = Source::find(vm, operand, 0).filter(|value| Source::is_shared(operand, value)) else {
         return test_slow_path(vm, op, operand);
     };

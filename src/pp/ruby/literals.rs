@@ -1,7 +1,5 @@
 //! Making strings, arrays and hashes.
 
-use smallvec::SmallVec;
-
 use super::give;
 use crate::machine::{Machine, Next};
 use crate::optree::OpRef;
@@ -9,6 +7,7 @@ use crate::runtime::Flow;
 use crate::runtime::ruby::Outcome;
 use crate::value::Marks;
 use crate::value::ruby::Map;
+use crate::value::ruby::MapKey;
 use crate::value::ruby::{Encoded, Encoding};
 use crate::value::{Array, Value};
 
@@ -72,9 +71,16 @@ pub fn new_array(vm: &mut Machine, op: OpRef) -> Next {
 
 /// `( keys and values -- hash )`
 pub fn new_hash(vm: &mut Machine, op: OpRef) -> Flow<()> {
-    let (items, map): (SmallVec<[Value; 8]>, _) = (vm.stack.take_above(vm.stack.height() - op.arity()), Map::default());
-    map.table.borrow_mut().reserve(items.len() / 2);
-    items.chunks_exact(2).try_for_each(|pair| vm.ruby().insert(&map, &pair[0], pair[1].clone()))?;
+    let (bottom, map) = (vm.stack.height() - op.arity(), Map::default());
+    map.table.borrow_mut().reserve(op.arity() / 2);
+    for at in (bottom..vm.stack.height()).step_by(2) {
+        let [key, value] = [at, at + 1].map(|at| std::mem::take(&mut vm.stack.all_mut()[at]));
+        match map.locate_simple(&key) {
+            Some((hash, None)) if key.is_frozen() => map.table.borrow_mut().push(MapKey { value: key, hash }, value),
+            _ => vm.ruby().insert(&map, &key, value)?,
+        }
+    }
+    vm.stack.truncate(bottom);
     vm.push_if_wanted(op, map.into());
     Ok(())
 }

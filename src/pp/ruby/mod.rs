@@ -37,7 +37,7 @@ pub fn function_for(op: OpRef) -> Option<Pp> {
 
         DefineMethod => step!(definitions::define_method),
         DefineClass => jump!(definitions::define_class),
-        InvokeSuper => jump!(calls::invoke_super),
+        InvokeSuper => calls::invoke_super,
 
         Label => super::blocks::nothing,
         Attempt => |vm, op| give(vm, op, Value::Undef),

@@ -1,6 +1,7 @@
 //! Reading the operands of Ruby's ops, and delivering their results.
 
 use crate::machine::{Machine, Next};
+use crate::optree::Instruction;
 use crate::optree::OpRef;
 use crate::optree::Operand;
 use crate::optree::ruby::SELF_SLOT;
@@ -13,6 +14,8 @@ use crate::runtime::peek;
 use crate::value::{Marks, Value};
 
 pub trait Mode {
+    /// The type says all, and any operand will do.
+    const IS_IMPLIED: bool = false;
     /// How many values the operand takes from the stack.
     #[inline(always)]
     fn taken(_: &Operand) -> usize {
@@ -62,6 +65,7 @@ pub trait Mode {
 }
 
 impl Mode for Stack {
+    const IS_IMPLIED: bool = true;
     #[inline(always)]
     fn taken(_: &Operand) -> usize {
         1
@@ -82,6 +86,77 @@ impl Mode for Local {
     #[inline(always)]
     fn variable<'a>(vm: &'a mut Machine, operand: &Operand) -> Option<&'a mut Value> {
         Some(vm.stack.local_mut(operand.local_slot()?))
+    }
+}
+
+/// A local whose slot is part of the function. Its op then has no operand to fetch.
+pub struct Slot<const SLOT: u32>;
+pub struct Field;
+
+/// As [`by_mode`], with a type for each of the first slots, and one for instance variables.
+macro_rules! by_slot {
+    ($operand:expr, [$($kind:ident),*], $place:ident => $function:expr) => {
+        by_slot!(@slots $operand, [0 1 2 3 4 5 6 7], [$($kind),*], $place => $function)
+    };
+    (@slots $operand:expr, [$($slot:literal)*], [$($kind:ident),*], $place:ident => $function:expr) => {
+        match $operand {
+            $($crate::optree::Operand::Local { slot: $slot, .. } => {
+                type $place = $crate::pp::ruby::operands::Slot<$slot>;
+                $function
+            })*
+            $crate::optree::Operand::Field(_) => {
+                type $place = $crate::pp::ruby::operands::Field;
+                $function
+            }
+            other => $crate::pp::operands::by_mode!(other, [$($kind),*], $place => $function),
+        }
+    };
+}
+pub(super) use by_slot;
+
+impl<const SLOT: u32> Mode for Slot<SLOT> {
+    const IS_IMPLIED: bool = true;
+
+    #[inline(always)]
+    fn read<'a>(vm: &'a Machine, _: &Operand, _: usize) -> &'a Value {
+        vm.stack.local(SLOT)
+    }
+
+    #[inline(always)]
+    fn variable<'a>(vm: &'a mut Machine, _: &Operand) -> Option<&'a mut Value> {
+        Some(vm.stack.local_mut(SLOT))
+    }
+}
+
+impl Mode for Field {
+    #[inline(always)]
+    fn read<'a>(vm: &'a Machine, operand: &Operand, depth: usize) -> &'a Value {
+        Field::find(vm, operand, depth).unwrap_or(&Value::Missing)
+    }
+
+    #[inline(always)]
+    fn find<'a>(vm: &'a Machine, operand: &Operand, _: usize) -> Option<&'a Value> {
+        operand.field()?.peek(vm, vm.stack.local(SELF_SLOT))
+    }
+
+    #[inline(always)]
+    fn variable<'a>(vm: &'a mut Machine, operand: &Operand) -> Option<&'a mut Value> {
+        Any::variable(vm, operand)
+    }
+
+    #[inline(always)]
+    fn take(vm: &mut Machine, operand: &Operand) -> Value {
+        Any::take(vm, operand)
+    }
+}
+
+/// The one operand of an instruction that has no other field.
+#[inline(always)]
+pub fn sole<Source: Mode>(op: OpRef) -> Option<&'static Operand> {
+    match op.instruction() {
+        _ if Source::IS_IMPLIED => Some(&Operand::Stack),
+        Instruction::Get(operand) | Instruction::TestTruthy(operand) | Instruction::Send(operand) => Some(operand),
+        _ => None,
     }
 }
 

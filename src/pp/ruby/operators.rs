@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use super::control::branch;
-use super::operands::{self, Any, Mode, by_mode};
+use super::operands::{self, Any, Mode, by_mode, by_slot};
 use super::{calls, collections, give};
 use crate::machine::ruby::Invocation;
 use crate::machine::{FrameKind, Machine, Next, Pp};
@@ -97,12 +97,68 @@ pub fn comparison_for(operands: &Operation) -> Pp {
     if operands.is_redefined.get() {
         return send_operator;
     }
+    let is_name = |operand: &Operand| matches!(operand.constant(), Some(Value::Undef | Value::Symbol(_)));
+    match operands.operator {
+        Operator::Not => return by_mode!(operands.left, [Stack, Local], Source => test_falsy::<Source, true>),
+        Operator::IsNil => return by_slot!(operands.left, [Stack, Local], Source => test_falsy::<Source, false>),
+        Operator::CaseEqual if is_name(&operands.left) => {
+            return by_mode!(operands.right, [Local], Right => test_name::<operands::Constant, Right>);
+        }
+        Operator::CaseEqual if operands.left.is_stack() => {
+            return by_mode!(operands.right, [Local], Right => test_kind::<Right>);
+        }
+        Operator::Equal | Operator::NotEqual if is_name(&operands.right) => {
+            return by_mode!(operands.left, [Stack, Local], Left => test_name::<Left, operands::Constant>);
+        }
+        _ => {}
+    }
     let on_numbers = by_operation!(if operands.operator == Operator::CaseEqual { Operator::Equal } else { operands.operator }, [
         Less, LessEqual, Greater, GreaterEqual, Equal, NotEqual
     ], Function => {
         by_mode!(operands.left, [Stack, Local], Left => by_mode!(operands.right, [Stack, Local, Constant], Right => compare::<Function, Left, Right> as Pp))
     });
     on_numbers.unwrap_or(ask)
+}
+
+/// `( value? -- )`: `!`, which also holds of `false`, or `nil?`.
+fn test_falsy<Source: Mode, const TAKES_FALSE: bool>(vm: &mut Machine, op: OpRef) -> Next {
+    let operand = if Source::IS_IMPLIED { &Operand::Stack } else { &op.fields::<Operation>()?.left };
+    let Some(value) = Source::find(vm, operand, 0).filter(|value| Source::is_shared(operand, value)) else {
+        return ask(vm, op);
+    };
+    let holds = if TAKES_FALSE { !value.is_truthy() } else { value.is_nil() };
+    Source::release(vm, operand);
+    branch(vm, op, holds)
+}
+
+/// `( left? right? -- )`: equality, where one side is a literal symbol or `nil`.
+fn test_name<Left: Mode, Right: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    let Operation { operator, left, right, .. } = op.fields()?;
+    let is_equal = match (Left::read(vm, left, Right::taken(right)), Right::read(vm, right, 0)) {
+        (_, Value::Missing) => return ask(vm, op),
+        _ if Right::taken(right) == 1 => return ask(vm, op),
+        (Value::Symbol(name), other) => matches!(other, Value::Symbol(other) if name == other),
+        (Value::Undef, other) => other.is_nil(),
+        _ => return ask(vm, op),
+    };
+    operands::forget(vm, Left::taken(left));
+    branch(vm, op, is_equal != (*operator == Operator::NotEqual))
+}
+
+/// `( pattern subject? -- )`: `===`, where the pattern is most likely a class.
+fn test_kind<Right: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    let (right, state) = (&op.fields::<Operation>()?.right, vm.ruby_side.state?);
+    let (&Value::Module(module), Some(subject), 0) = (vm.stack.peek(0), Right::find(vm, right, 0), Right::taken(right))
+    else {
+        return ask(vm, op);
+    };
+    let (Callee::KindTest, Some(class)) =
+        (op.call_site()?.cached(module.object().class.get().serial.get()), state.plain_class_of(subject))
+    else {
+        return ask(vm, op);
+    };
+    operands::forget(vm, 1);
+    branch(vm, op, class.descends_from(module))
 }
 
 /// `( left? right? -- )`
@@ -128,6 +184,10 @@ pub fn ask(vm: &mut Machine, op: OpRef) -> Next {
         (Operator::IsNil, _) => Some(left.is_nil()),
         (Operator::IsEmpty, _) => collections::length_of(left).map(|length| length == 0),
         _ if matches!(right(), Value::Missing) => None,
+        (Operator::Equal | Operator::NotEqual, Value::Object(_) | Value::Module(_)) => {
+            let callee = op.call_site()?.cached(vm.ruby_side.state?.class_of(left).serial.get());
+            matches!(callee, Callee::Identity(_)).then(|| left.is_same(right()) == (code == Operator::Equal))
+        }
         (Operator::CaseEqual, &Value::Module(module)) => {
             let callee = op.call_site()?.cached(module.object().class.get().serial.get());
             if matches!(callee, Callee::KindTest) {

@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use super::give;
-use super::operands::{Any, Mode, assign, by_mode};
+use super::operands::{Any, Mode, assign, by_mode, by_slot, sole};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::instruction::Move;
 use crate::optree::ruby::SELF_SLOT;
@@ -16,20 +16,30 @@ use crate::value::{Marks, Value};
 pub fn load_for(op: OpRef, source: &Operand) -> Pp {
     match source {
         _ if op.want() == Want::Void => crate::pp::blocks::nothing,
-        Operand::Local { slot: SELF_SLOT, .. } => load_self,
-        _ => by_mode!(source, [Local, Constant], Source => load::<Source>),
+        Operand::Constant(Value::Undef) => |vm, op| load_literal(vm, op, Value::Undef),
+        Operand::Constant(Value::True) => |vm, op| load_literal(vm, op, Value::True),
+        Operand::Constant(Value::False) => |vm, op| load_literal(vm, op, Value::False),
+        Operand::Outer { level: 1, .. } => load_outer,
+        _ => by_slot!(source, [Local, Constant], Source => load::<Source>),
     }
 }
 
-/// `( -- self )`, which starts most calls.
-fn load_self(vm: &mut Machine, op: OpRef) -> Next {
-    vm.stack.push_in_room(vm.stack.local(SELF_SLOT).clone());
+#[inline(always)]
+fn load_literal(vm: &mut Machine, op: OpRef, value: Value) -> Next {
+    vm.stack.push_in_room(value);
+    vm.proceed(op.next.get())
+}
+
+/// `( -- value )`: a local of the scope just outside a block.
+fn load_outer(vm: &mut Machine, op: OpRef) -> Next {
+    let Instruction::Get(&Operand::Outer { slot, .. }) = op.instruction() else { return None };
+    vm.stack.push_in_room(vm.stack.outer(1, slot).clone().or_undef());
     vm.proceed(op.next.get())
 }
 
 /// `( -- value )`
 fn load<Source: Mode>(vm: &mut Machine, op: OpRef) -> Next {
-    let Instruction::Get(source) = op.instruction() else { return None };
+    let source = sole::<Source>(op)?;
     let Some(value) = Source::take_fast_path(vm, source) else { return load_slow_path(vm, op, source) };
     vm.stack.push_in_room(value);
     vm.proceed(op.next.get())
@@ -45,10 +55,24 @@ pub fn store_for(op: OpRef, operands: &Move) -> Pp {
     match operands.target {
         Operand::Field(_) => by_mode!(operands.source, [Stack, Local], Source => store_field::<Source>),
         _ if op.want() != Want::Void => step!(store_slow_path),
+        Operand::Local { .. } if operands.source.is_stack() => {
+            by_slot!(operands.target, [Local], Target => pop_into::<Target>)
+        }
         _ => {
             by_mode!(operands.source, [Stack, Local], Source => by_mode!(operands.target, [Local], Target => store::<Source, Target>))
         }
     }
+}
+
+/// `( value -- )`
+fn pop_into<Target: Mode>(vm: &mut Machine, op: OpRef) -> Next {
+    let target = if Target::IS_IMPLIED { &Operand::Stack } else { &op.fields::<Move>()?.target };
+    if Target::variable(vm, target)?.is_last_owner() {
+        return store_generic(vm, op);
+    }
+    let value = ManuallyDrop::new(vm.stack.pop());
+    std::mem::replace(Target::variable(vm, target)?, ManuallyDrop::into_inner(value)).discard_shared();
+    vm.proceed(op.next.get())
 }
 
 /// `( value? -- )`
@@ -145,6 +169,17 @@ pub fn check_missing(vm: &mut Machine, op: OpRef) -> Next {
     give(vm, op, is_missing.into())
 }
 
+/// `( -- )`: [`check_missing`], as a test.
+pub fn test_missing(vm: &mut Machine, op: OpRef) -> Next {
+    let Instruction::TestMissing(parameter) = op.instruction() else { return None };
+    let parameter = vm.stack.local_mut(parameter.local_slot()?);
+    let is_missing = matches!(parameter, Value::Missing);
+    if is_missing {
+        parameter.overwrite_plain(Value::Undef);
+    }
+    super::control::branch(vm, op, is_missing)
+}
+
 /// What a cached constant depends on: all other constants, and where it is sought.
 #[inline(always)]
 pub fn constant_key(vm: &Machine, module: Option<&Value>) -> Option<(u64, usize)> {
@@ -160,13 +195,28 @@ fn key_for(vm: &Machine, op: OpRef) -> Option<(u64, usize)> {
     constant_key(vm, (op.arity() == 1).then(|| vm.stack.peek(0)))
 }
 
+pub fn constant_for(op: OpRef) -> Pp {
+    if op.arity() == 0 && op.want() != Want::Void { get_lexical_constant } else { get_constant }
+}
+
+/// `( -- value )`
+fn get_lexical_constant(vm: &mut Machine, op: OpRef) -> Next {
+    let Instruction::GetConstant(site) = op.instruction() else { return None };
+    if Some(site.cached_at.get()) != constant_key(vm, None) {
+        return get_constant(vm, op);
+    }
+    vm.stack.push_in_room(peek::inside(vm, &site.value).clone());
+    vm.proceed(op.next.get())
+}
+
 /// `( module? -- value )`
-pub fn get_constant(vm: &mut Machine, op: OpRef) -> Next {
+#[inline(never)]
+fn get_constant(vm: &mut Machine, op: OpRef) -> Next {
     let site = op.constant_site()?;
     if Some(site.cached_at.get()) != key_for(vm, op) {
         return (step!(look_up_constant))(vm, op);
     }
-    super::operands::forget(vm, op.arity());
+    super::operands::discard(vm, op.arity());
     let value = peek::inside(vm, &site.value).clone();
     give(vm, op, value)
 }

@@ -50,6 +50,7 @@ impl State {
     }
 
     pub fn new_class(&self, parent: Module) -> Module {
+        self.pin(parent);
         self.give_object(Module::new(self.arena, ModuleKind::Class, Some(parent)))
     }
 
@@ -80,6 +81,7 @@ impl State {
 
     /// The fields are the two ends, and whether the last is excluded.
     pub fn new_range(&self, class: Module, fields: [Value; 3]) -> Value {
+        self.pin(class);
         let range = Object::of(class, self.range_shape);
         range.fields.replace(fields.into());
         range.into()
@@ -111,7 +113,6 @@ impl State {
 
     /// Adds `mixin` and its ancestors to the order of lookup of `module`, and of all that have included it.
     pub fn mix_in(&self, module: Module, mixin: Module, mixing: Mixing) {
-        self.pin(mixin);
         self.splice_ancestors(module, module, mixin, mixing);
         if !module.is_class() {
             let includers = module.dependents.borrow().clone();
@@ -137,6 +138,7 @@ impl State {
                 _ => {
                     host.own_ancestors.borrow_mut().insert(at, addition);
                     addition.dependents.borrow_mut().push(host);
+                    self.hold(host, addition);
                     at += 1;
                 }
             }
@@ -161,15 +163,13 @@ impl Ruby<'_> {
         Ok(instance)
     }
 
-    /// A class that `inherited` has yet to hear of.
-    pub fn subclass(&mut self, parent: &Value) -> Flow<Module> {
-        match parent {
-            _ if parent.as_module().is_some_and(|parent| parent.attached().is_some()) => {
-                raise!(self, Type, "can't make subclass of singleton class")
-            }
-            Value::Module(parent) if *parent == self.core.class => raise!(self, Type, "can't make subclass of Class"),
-            Value::Module(parent) if parent.is_class() => Ok(self.new_class(*parent)),
-            Value::Undef => raise!(self, Type, "superclass must be an instance of Class (given nil)"),
+    /// The class that `parent` is, if it can have subclasses.
+    pub fn superclass(&mut self, parent: &Value) -> Flow<Module> {
+        match parent.as_module() {
+            Some(parent) if parent.attached().is_some() => raise!(self, Type, "can't make subclass of singleton class"),
+            Some(parent) if parent == self.core.class => raise!(self, Type, "can't make subclass of Class"),
+            Some(parent) if parent.is_class() => Ok(parent),
+            _ if parent.is_nil() => raise!(self, Type, "superclass must be an instance of Class (given nil)"),
             _ => raise!(
                 self,
                 Type,
@@ -227,7 +227,7 @@ impl Ruby<'_> {
 
     fn warn_of_redefinition(&mut self, module: Module, name: Symbol, new: &Method) -> Flow<()> {
         let Some(old) = module.methods.borrow().get(&name).copied() else { return Ok(()) };
-        let is_undefined = |method: &Method| matches!(method.body, MethodBody::Undefined);
+        let is_undefined = |method: &Method| matches!(method.body, MethodBody::Undefined | MethodBody::Inherited(_));
         if !self.global("$VERBOSE").get().is_truthy()
             || is_undefined(old)
             || is_undefined(new)
@@ -316,7 +316,8 @@ impl Ruby<'_> {
     pub fn responds_to(&mut self, value: &Value, name: Symbol, methods: MethodSet) -> Flow<bool> {
         let includes_private = methods == MethodSet::All;
         let class = self.class_of(value);
-        let found = class.find_refined_method(name, self.host.context_of_caller().using);
+        let using = if self.has_refinements.get() { self.host.context_of_caller().using } else { &[] };
+        let found = class.find_refined_method(name, using);
         if found.is_some_and(|method| includes_private || method.visibility == Visibility::Public) {
             return Ok(true);
         }

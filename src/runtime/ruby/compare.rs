@@ -6,6 +6,7 @@ use super::{Ruby, arithmetic, raise};
 use crate::runtime::{Flow, Unwind};
 use crate::value::Value;
 use crate::value::ruby::{MapKey, Symbol, sym};
+use crate::value::ruby::{Method, MethodBody};
 
 impl Ruby<'_> {
     /// `==`, where an object is taken to equal itself.
@@ -41,6 +42,16 @@ impl Ruby<'_> {
                 array.elements().iter().try_fold(0, |hash, item| Some(Self::combine(hash, MapKey::simple_hash(item)?)))
         {
             return Ok(hash);
+        }
+        let is_original = |method: &Method| {
+            method.owner == self.core.kernel
+                && matches!(method.body, MethodBody::Native(_))
+                && method.name == sym!("hash")
+        };
+        if let Some(header) = value.identity()
+            && self.class_of(value).find_method(sym!("hash")).is_some_and(is_original)
+        {
+            return Ok(MapKey::mix(header.address() as u64));
         }
         match self.send(value, sym!("hash"), &[]).and_then(|hash| self.whole_number(&hash))? {
             Value::Big(hash) => Ok(hash.iter_u32_digits().fold(0, Self::combine)),

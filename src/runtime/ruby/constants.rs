@@ -17,10 +17,11 @@ pub fn constant_homes(module: Module) -> Vec<Module> {
 
 impl State {
     /// Sets a constant without checks. A module without a lasting name gets it.
-    pub fn put_constant(&self, module: Module, name: Symbol, value: Value) {
+    pub fn put_constant(&self, module: Module, name: Symbol, mut value: Value) {
         if let Some(named) = value.as_module() {
             // A path of constants is followed without counting references.
             self.pin(named);
+            value = named.into();
             self.set_module_name(named, module, name);
         }
         module.constants.borrow_mut().insert(&name, value);

@@ -78,7 +78,7 @@ pub struct Location {
     pub file: Str,
     pub line: u32,
     pub name: Symbol,
-    /// Never a collectable singleton class, which a backtrace may outlive.
+    /// Never a collectable class, which a backtrace may outlive.
     pub owner: Option<Module>,
     pub block_depth: u32,
     /// Where the running op is in its source.
@@ -99,7 +99,7 @@ impl Location {
         let lasting_name =
             |module: Module| if module.has_lasting_name.get() { module.name.borrow().clone() } else { None };
         let owner = self.owner.and_then(|owner| match owner.attached() {
-            Some(Value::Module(module)) => Some(lasting_name(*module)? + "."),
+            Some(attached) => Some(lasting_name(attached.as_module()?)? + "."),
             _ => Some(lasting_name(owner)? + "#"),
         });
         format!("{blocks}{}{}", owner.unwrap_or_default(), self.name)

@@ -120,6 +120,12 @@ impl Ruby<'_> {
             return Ok((hash, map.table.borrow().search(hash, |other| other.value.is_same(key))));
         }
         let hash = self.hash_code(key)?;
+        let first = map.table.borrow().search(hash, |other| other.hash == hash);
+        if first.is_none()
+            || map.table.borrow().live_from(first.unwrap_or(0)).is_some_and(|(_, other, _)| other.value.is_same(key))
+        {
+            return Ok((hash, first));
+        }
         // `eql?` may change the table, so the candidates are copied out first.
         let candidates: smallvec::SmallVec<[(usize, MapKey); 2]> =
             map.table.borrow().candidates(hash).map(|(position, other)| (position, other.clone())).collect();

@@ -15,6 +15,7 @@ pub mod format;
 mod globals;
 mod inspect;
 pub mod keywords;
+mod lifetimes;
 mod native;
 mod quoting;
 pub mod regexp;

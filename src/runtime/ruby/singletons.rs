@@ -1,29 +1,22 @@
-//! Making singleton classes, and keeping those that are [collectable](Collectable) for as long as they are needed.
+//! Making singleton classes, and extending objects without one.
 
 use super::{Mixing, State};
 use crate::value::Value;
-use crate::value::ruby::{Collectable, ContextTable, FieldCache, Method, Module, ModuleKind, Symbol};
-
-/// About what an empty singleton class takes.
-const BYTES_OF_A_CLASS: usize = 1_500;
-
-impl Module {
-    fn unpinned(self) -> Option<&'static Collectable> {
-        self.collectable.get().copied().filter(|own| !own.is_pinned.get())
-    }
-}
+use crate::value::ruby::{Module, ModuleKind, Object};
 
 impl State {
     pub(super) fn new_singleton(&self, attached: Value, parent: Module) -> Module {
         // `Class` is not yet an object when the first class is made.
-        let object = self.new_object(if parent == self.core.class { parent } else { parent.object().class.get() });
-        if attached.as_module().is_some() {
-            return Module::new(self.arena, ModuleKind::Singleton(attached), Some(parent)).become_object(object);
+        let class = if parent == self.core.class { parent } else { parent.object().class.get() };
+        if let Value::Text(_) = attached {
+            self.collector.follows_strings.set(true);
         }
-        self.collector.add_pressure(BYTES_OF_A_CLASS);
-        let singleton = self.collector.singleton_classes.create(attached, parent, object);
-        self.collector.suspect(&singleton.into());
-        singleton
+        if attached.as_module().is_none_or(|module| module.unpinned().is_some() && module.attached().is_none()) {
+            return self.new_collectable(ModuleKind::Singleton(attached), Some(parent), class).0;
+        }
+        self.pin(parent);
+        let object = Object::of(class, self.empty_shape);
+        Module::new(self.arena, ModuleKind::Singleton(attached), Some(parent)).become_object(object)
     }
 
     /// `value`'s singleton class, if it has been made.
@@ -63,7 +56,10 @@ impl State {
     /// Extends an object without making it a singleton class, which costs more. Gives nothing if it has or needs one.
     pub fn extend_without_singleton(&self, value: &Value, mixin: Module) -> Option<()> {
         let holder = if value.as_module().is_some() { None } else { self.holder_of(value) }?;
-        let old = Some(holder.class.get()).filter(|class| class.attached().is_none())?;
+        let old = holder.class.get();
+        if old.attached().is_some() || old.unpinned().or(mixin.unpinned()).is_some() {
+            return None;
+        }
         let known = self.extensions.borrow().get(&(old, mixin)).copied();
         holder.class.set(known.unwrap_or_else(|| {
             let class = Module::new(self.arena, ModuleKind::Extended, Some(old.real()));
@@ -76,47 +72,5 @@ impl State {
             class
         }));
         Some(())
-    }
-
-    /// Keeps a module for the life of the interpreter, as all but collectable singleton classes are anyway.
-    #[inline(always)]
-    pub fn pin(&self, module: Module) {
-        if let Some(own) = module.unpinned() {
-            self.pin_collectable(module, own);
-        }
-    }
-
-    #[cold]
-    fn pin_collectable(&self, class: Module, own: &Collectable) {
-        own.is_pinned.set(true);
-        self.arena.keep(Value::from(class));
-    }
-
-    /// Where something that names `modules` is kept: with the first that is collectable. Any other is pinned.
-    pub(super) fn table_for(&self, mut modules: impl Iterator<Item = Module>) -> &ContextTable {
-        let Some((home, own)) = modules.find_map(|module| Some((module, module.unpinned()?))) else {
-            return &self.contexts;
-        };
-        modules.filter(|module| *module != home).for_each(|other| self.pin(other));
-        &own.contexts
-    }
-
-    /// Keeps a method for as long as `module`, which is to have it.
-    pub(super) fn keep_method(&self, module: Module, method: Method) -> &'static Method {
-        let named = method.context.modules().chain([method.owner]);
-        named.filter(|other| *other != module).for_each(|other| self.pin(other));
-        match module.collectable.get() {
-            Some(own) => own.keep_method(method),
-            None => self.arena.keep(method),
-        }
-    }
-
-    /// A copy of an attribute may outlive a collectable class, so all those share a cache for each variable.
-    pub fn attribute_cache(&self, module: Module, field: Symbol) -> &'static FieldCache {
-        let create = || self.arena.keep(FieldCache::new(field));
-        match module.collectable.get() {
-            Some(_) => self.attribute_caches.borrow_mut().entry(field).or_insert_with(create),
-            None => create(),
-        }
     }
 }

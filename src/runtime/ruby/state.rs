@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 use super::characters::{Encodings, Interned, Separators};
 use super::{Error, Missing};
 use crate::value::ruby::{
-    Collector, Context, ContextTable, Definee, FieldCache, Module, ModuleKind, Object, Shape, Storage, Symbol,
+    Collector, Context, ContextTable, Definee, Module, ModuleKind, Object, Shape, Storage, Symbol,
 };
 use crate::value::{Arena, Header, Marks, Value};
 
@@ -105,6 +105,8 @@ pub struct State {
     pub top_context: &'static Context,
     pub empty_shape: &'static Shape,
     pub proc_shape: &'static Shape,
+    /// That of a new instance of a collectable class. No program can name its one variable.
+    pub(super) holding_shape: &'static Shape,
     pub range_shape: &'static Shape,
     pub collector: &'static Collector,
     /// Changes whenever looking up a constant could give a new answer.
@@ -132,8 +134,6 @@ pub struct State {
     pub last_object_id: Cell<i64>,
     pub globals: RefCell<HashMap<Symbol, &'static Global>>,
     pub(super) contexts: ContextTable,
-    /// What the attributes of collectable singleton classes use, by the name of their variable.
-    pub(super) attribute_caches: RefCell<HashMap<Symbol, &'static FieldCache>>,
 }
 
 impl State {
@@ -152,6 +152,7 @@ impl State {
             core,
             empty_shape,
             proc_shape: shape(&["@__environment"]),
+            holding_shape: empty_shape.with(Symbol::OWN_CLASS),
             range_shape: shape(&["@__begin", "@__end", "@__exclusive"]),
             collector,
             constant_epoch: Cell::new(1),
@@ -171,9 +172,8 @@ impl State {
             last_object_id: Cell::new(8),
             globals: RefCell::default(),
             contexts: ContextTable::new(arena),
-            attribute_caches: RefCell::default(),
         });
-        _ = collector.singleton_classes.constant_epoch.set(&state.constant_epoch);
+        _ = collector.classes.constant_epoch.set(&state.constant_epoch);
         for (name, module) in named {
             state.put_constant(state.core.object, Symbol::new(name), state.give_object(module).into());
         }
@@ -200,7 +200,7 @@ impl State {
 
     /// A lasting copy of the list, which is the same for equal lists.
     pub fn module_list(&self, modules: &[Module]) -> &'static [Module] {
-        modules.iter().filter(|module| Some(*module) != modules.first()).for_each(|outer| self.pin(*outer));
+        modules.iter().for_each(|outer| self.hold(modules[0], *outer));
         self.table_for(modules.iter().copied()).list(modules)
     }
 
@@ -241,8 +241,6 @@ impl State {
 
     #[inline]
     pub fn new_object(&self, class: Module) -> Object {
-        // An instance does not count as a reference to its class.
-        self.pin(class);
-        Object::of(class, self.empty_shape)
+        if class.unpinned().is_some() { self.new_holding_object(class) } else { Object::of(class, self.empty_shape) }
     }
 }

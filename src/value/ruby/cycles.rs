@@ -9,13 +9,12 @@
 //! full collection waits until the survivors have doubled, so the cost of each suspect stays constant. A small heap, which
 //! is quick to walk, waits only until they have grown by a quarter.
 
-use super::singleton::{self, SingletonClasses};
+use super::collectable::CollectableClasses;
+use super::reachability::{Extent, Graph};
 use super::text::TextBody;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
-use std::hash::BuildHasher;
-
-use hashbrown::HashTable;
+use std::sync::OnceLock;
 
 use super::EnvironmentBody;
 use super::map::MapBody;
@@ -24,26 +23,27 @@ use crate::value::array::ArrayBody;
 use crate::value::heap::WeakHandle;
 use crate::value::{Header, Marks, Value};
 
-const SUSPECTS_BETWEEN_COLLECTIONS: usize = 3_000;
-const FEWEST_SUSPECTS: usize = 500;
+/// So few that their garbage is still in the processor's cache when its memory is used again.
+const SUSPECTS_BETWEEN_COLLECTIONS: usize = 700;
 const BYTES_OF_A_SUSPECT: usize = 256;
 const FEWEST_SURVIVORS: usize = 10_000;
 /// In objects.
 const SMALL_HEAP: usize = 150_000;
 
-/// The objects that a collection looks at. What the others hold counts as held from outside.
+const LARGE_COLLECTION: usize = 20_000;
+
+static AFTER_LARGE_COLLECTIONS: OnceLock<fn()> = OnceLock::new();
+
+/// Has `trim` called whenever Ruby's cycle collector has freed a great deal, so that an allocator can give that memory
+/// back to the system. Only the first call has an effect.
+pub fn after_large_collections(trim: fn()) {
+    _ = AFTER_LARGE_COLLECTIONS.set(trim);
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Generations {
     Young,
     All,
-}
-
-/// Whether a collection looks at the classes of objects. It need not if none is collectable, and must not once they
-/// have gone with the interpreter.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Classes {
-    Ignored,
-    Followed,
 }
 
 enum Suspect {
@@ -55,6 +55,7 @@ enum Suspect {
 }
 
 impl Suspect {
+    #[inline]
     fn is_gone(&self) -> bool {
         self.upgrade().is_none()
     }
@@ -90,11 +91,11 @@ pub struct Collector {
     promoted: Cell<usize>,
     /// What else has been allocated since the last collection, counted as suspects.
     pressure: Cell<usize>,
-    /// How many suspects sooner the next one comes, because those of the last each led to many survivors.
-    haste: Cell<usize>,
+    /// Whether any string has been able to close a cycle.
+    pub follows_strings: Cell<bool>,
     pub is_paused: Cell<bool>,
     pub collections: Cell<usize>,
-    pub singleton_classes: SingletonClasses,
+    pub classes: CollectableClasses,
 }
 
 impl Value {
@@ -112,7 +113,7 @@ impl Value {
 
     /// The header of a value that the collector looks into: a container, or a string with instance variables or a class.
     #[inline(always)]
-    fn traced(&self) -> Option<&Header> {
+    pub(super) fn traced(&self) -> Option<&Header> {
         match self {
             Value::Text(text) if text.header().has(Marks::SHADOWED) => Some(text.header()),
             _ => self.container(),
@@ -146,15 +147,14 @@ impl Collector {
         // Most suspects die young and in no cycle. Forgetting one at once frees its memory while that is in the cache.
         while self.suspects.borrow_mut().pop_if(|latest| latest.is_gone()).is_some() {}
         let waiting = self.suspects.borrow().len();
-        if waiting + self.pressure.get() + self.haste.get() >= SUSPECTS_BETWEEN_COLLECTIONS && !self.is_paused.get() {
+        if waiting + self.pressure.get() >= SUSPECTS_BETWEEN_COLLECTIONS && !self.is_paused.get() {
             let live = self.live.get();
             if self.promoted.get() > FEWEST_SURVIVORS + (live / 4).max(live.saturating_sub(SMALL_HEAP)) {
                 self.collect();
             } else {
                 let survivors = self.collect_in(Generations::Young);
-                let enough = (waiting * FEWEST_SURVIVORS / survivors.max(1)).max(FEWEST_SUSPECTS);
+
                 self.promoted.update(|before| before + survivors);
-                self.haste.set(SUSPECTS_BETWEEN_COLLECTIONS.saturating_sub(enough));
             }
         }
         self.suspects.borrow_mut().push(match container {
@@ -162,7 +162,10 @@ impl Collector {
             Value::ArrayRef(array) => Suspect::Array(array.downgrade()),
             Value::Map(map) => Suspect::Map(map.downgrade()),
             Value::Environment(environment) => Suspect::Environment(environment.downgrade()),
-            Value::Text(text) => Suspect::Text(text.downgrade()),
+            Value::Text(text) => {
+                self.follows_strings.set(true);
+                Suspect::Text(text.downgrade())
+            }
             _ => return,
         });
     }
@@ -177,151 +180,48 @@ impl Collector {
     fn collect_in(&self, generations: Generations) -> usize {
         let mut suspects = self.suspects.take();
         self.pressure.set(0);
-        let classes = if self.singleton_classes.is_empty() { Classes::Ignored } else { Classes::Followed };
-        let mut graph = Graph::reached_from(&suspects, generations, classes);
-        let live = graph.mark_live();
+        let extent = Extent {
+            has_survivors: generations == Generations::All,
+            has_classes: !self.classes.is_empty(),
+            has_strings: self.follows_strings.get(),
+        };
+        let graph = Graph::reached_from(suspects.iter().filter_map(Suspect::upgrade), suspects.len(), extent);
+        let [freed, live] = [false, true].map(|is_live| {
+            graph.nodes.iter().filter(|node| node.is_live == is_live).map(|node| node.weight as usize).sum::<usize>()
+        });
         let garbage = || graph.nodes.iter().filter(|node| !node.is_live).map(|node| &node.value);
         garbage().for_each(empty);
         // An abandoned fiber has yet to be unwound, and its frames may be those of singleton methods.
-        if classes == Classes::Followed && !garbage().any(|value| value.payload::<Holding>().is_some()) {
-            self.singleton_classes.free(&garbage().filter_map(Value::as_collectable_class).collect());
+        if extent.has_classes && !garbage().any(|value| value.payload::<Holding>().is_some()) {
+            self.classes.free(&garbage().filter_map(Value::as_collectable_class).collect());
         }
         drop(graph);
         suspects.retain(|suspect| !suspect.is_gone());
         self.old_suspects.borrow_mut().append(&mut suspects);
         self.collections.set(self.collections.get() + 1);
+        if freed >= LARGE_COLLECTION.max(live / 2) {
+            AFTER_LARGE_COLLECTIONS.get().inspect(|trim| trim());
+        }
         live
     }
 }
 
 impl Drop for Collector {
     fn drop(&mut self) {
-        self.singleton_classes.free_all();
+        self.classes.free_all();
         self.collect();
     }
 }
 
-struct Node {
-    value: Value,
-    /// References from inside the graph, and the one above.
-    known: u32,
-    is_live: bool,
-}
-
-/// An object with one reference has no node: it lives and dies with its holder, and is walked as part of it.
-struct Graph {
-    nodes: Vec<Node>,
-    /// Positions in `nodes`, by the address of the object.
-    index: HashTable<u32>,
-    classes: Classes,
-    generations: Generations,
-}
-
-fn hash_of(address: usize) -> u64 {
-    foldhash::fast::FixedState::default().hash_one(address)
-}
-
-impl Node {
-    fn address(&self) -> usize {
-        self.value.traced().map_or(0, Header::address)
-    }
-}
-
-impl Graph {
-    fn reached_from(suspects: &[Suspect], generations: Generations, classes: Classes) -> Graph {
-        let count = suspects.len();
-        let mut graph =
-            Graph { nodes: Vec::with_capacity(count), index: HashTable::with_capacity(count), classes, generations };
-        suspects.iter().filter_map(Suspect::upgrade).for_each(|suspect| graph.add(suspect, 1));
-        let (mut pending, mut walked) = (Vec::new(), 0);
-        while let Some(node) = graph.nodes.get(walked) {
-            pending.push(node.value.clone());
-            walked += 1;
-            while let Some(holder) = pending.pop() {
-                for_each_held(&holder, classes, |held, header| match graph.find(header) {
-                    Some(node) => node.known += 1,
-                    None if generations == Generations::Young && header.is_survivor() => {}
-                    None if header.count() == 1 => pending.push(held.clone()),
-                    None => graph.add(held.clone(), 2),
-                });
-            }
-        }
-        graph
-    }
-
-    fn add(&mut self, value: Value, known: u32) {
-        let (node, nodes) = (Node { value, known, is_live: false }, &self.nodes);
-        self.index
-            .insert_unique(hash_of(node.address()), nodes.len() as u32, |at| hash_of(nodes[*at as usize].address()));
-        self.nodes.push(node);
-    }
-
-    fn find(&mut self, header: &Header) -> Option<&mut Node> {
-        if header.count() == 1 {
-            return None;
-        }
-        let at =
-            self.index.find(hash_of(header.address()), |at| self.nodes[*at as usize].address() == header.address())?;
-        self.nodes.get_mut(*at as usize)
-    }
-
-    /// Returns a measure of the work: how many objects are live.
-    fn mark_live(&mut self) -> usize {
-        let (mut pending, mut live, generations) = (Vec::new(), 0, self.generations);
-        for at in 0..self.nodes.len() {
-            let node = &mut self.nodes[at];
-            if !node.is_live && node.value.traced().is_some_and(|header| header.count() > node.known) {
-                node.is_live = true;
-                pending.push(node.value.clone());
-            }
-            while let Some(holder) = pending.pop() {
-                holder.traced().inspect(|header| header.mark_survivor());
-                live += 1 + for_each_held(&holder, self.classes, |held, header| {
-                    let is_new = match self.find(header) {
-                        Some(node) => !std::mem::replace(&mut node.is_live, true),
-                        None => header.count() == 1 && (generations == Generations::All || !header.is_survivor()),
-                    };
-                    pending.extend(is_new.then(|| held.clone()));
-                }) / 8;
-            }
-        }
-        live
-    }
-}
-
-/// Visits the containers that `holder` holds, and returns how many values it looked at. One that is being
-/// written shows nothing, so what it holds counts as held from outside.
-fn for_each_held(holder: &Value, classes: Classes, mut visit: impl FnMut(&Value, &Header)) -> usize {
-    let mut count = 0;
-    let mut look = |held: &Value| {
-        count += 1;
-        if let Some(header) = held.traced() {
-            visit(held, header);
-        }
-    };
-    holder.holder().inspect(|object| _ = object.fields.try_borrow().map(|fields| fields.iter().for_each(&mut look)));
-    if classes == Classes::Followed {
-        singleton::for_each_held(holder, &mut look);
-    }
-    match holder {
-        Value::Object(_) => _ = holder.payload().map(|Holding(payload)| payload.for_each_held(&mut look)),
-        Value::ArrayRef(array) if array.with_share(|share| look(&share.root)).is_some() => {}
-        Value::ArrayRef(array) => _ = array.elements.try_borrow().map(|items| items.iter().for_each(&mut look)),
-        Value::Environment(locals) => _ = locals.slots.try_borrow().map(|slots| slots.iter().for_each(&mut look)),
-        Value::Map(map) => {
-            _ = map
-                .table
-                .try_borrow()
-                .map(|table| table.iter().for_each(|(key, value)| _ = [&key.value, value].map(&mut look)));
-            _ = map.default.try_borrow().map(|default| look(&default));
-        }
-        _ => {}
-    }
-    count
-}
-
 fn empty(garbage: &Value) {
-    garbage.holder().inspect(|object| object.fields.borrow_mut().fill(Value::Undef));
+    // An instance holds its class to the last. Freeing the class breaks any cycle through it.
+    if let Some(object) = garbage.holder() {
+        let mut fields = object.fields.borrow_mut();
+        fields
+            .iter_mut()
+            .filter(|field| field.as_collectable_class().is_none())
+            .for_each(|field| *field = Value::Undef);
+    }
     match garbage {
         Value::Object(_) => _ = garbage.payload().map(|Holding(payload)| payload.abandon()),
         Value::ArrayRef(array) => array.elements_mut().clear(),

@@ -1,5 +1,6 @@
 //! The kinds of value that only Ruby has. Its `nil`, booleans, numbers and arrays are those that Perl uses.
 
+mod collectable;
 mod cycles;
 mod dynamic_symbol;
 mod encoded;
@@ -7,8 +8,8 @@ mod encoding;
 mod map;
 mod module;
 mod object;
+mod reachability;
 mod sharing;
-mod singleton;
 mod symbol;
 mod text;
 mod weak;
@@ -18,7 +19,8 @@ use std::cell::RefCell;
 
 use num_bigint::BigInt;
 
-pub use cycles::{Collector, Holder, Holding};
+pub use collectable::Collectable;
+pub use cycles::{Collector, Holder, Holding, after_large_collections};
 pub use dynamic_symbol::DynamicSymbol;
 pub use encoded::{Character, Encoded, Mismatch};
 pub use encoding::{CharacterBytes, Encoding, Scan};
@@ -29,7 +31,6 @@ pub use module::{
 pub use module::{Module, ModuleKind, Nesting, Storage, Visibility};
 pub use object::{FieldCache, FieldList, Object, ObjectBody, Shape};
 pub(super) use sharing::Share;
-pub use singleton::Collectable;
 pub(crate) use symbol::sym;
 pub use symbol::{Spelling, Symbol};
 pub use text::Text;
@@ -154,7 +155,7 @@ impl Value {
 
 super::value_from! {
     Symbol => |symbol| if symbol.is_dynamic() { Value::dynamic_form_of(symbol) } else { Value::Symbol(symbol) };
-    Module => |module| module.collectable.get().map_or(Value::Module(module), |_| Value::Object(module.object().clone()));
+    Module => |module| module.unpinned().map_or(Value::Module(module), |_| Value::Object(module.object().clone()));
     Text => |text| Value::Text(text);
     Map => |map| Value::Map(map);
     Object => |object| Value::Object(object);

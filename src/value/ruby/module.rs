@@ -1,15 +1,17 @@
 //! Classes and modules, their methods, and the context in which a method's code runs.
 //!
 //! All three are kept for the life of the interpreter, so a call counts no references and a cache can hold them.
-//! The exception is the [singleton class](super::singleton) of an ordinary object.
+//! The exceptions are the [collectable](super::collectable) classes.
 //!
 //! Invariant: a class's `serial` changes whenever a lookup that starts there could give a new answer, and no
 //! two classes ever share one. It is all that a call site compares.
 
+use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::{HashMap, HashSet, HashTable};
 
 use super::{Collectable, FieldCache, Object, Symbol};
 use crate::value::{Arena, Erased, Str, Table, Value};
@@ -68,10 +70,16 @@ pub struct ModuleData {
     /// Those that `refine` has made in it.
     pub refinements: RefCell<Vec<Module>>,
     pub class_variables: RefCell<Table<Symbol>>,
-    /// Set if it is freed with the object that it is the singleton class of.
+    /// Holds it and its methods.
+    pub(super) arena: &'static Arena,
+    /// What the library knows of its instances, such as the members of a `Struct`.
+    pub layout: OnceCell<Rc<dyn Any>>,
+    /// The inherited methods that it has found under another visibility.
+    reexported: RefCell<Vec<&'static Method>>,
+    /// Set if it can be freed before the interpreter is.
     pub collectable: OnceCell<&'static Collectable>,
 
-    lookups: RefCell<HashMap<Symbol, Option<&'static Method>>>,
+    lookups: RefCell<HashTable<(Symbol, Option<&'static Method>)>>,
     object: OnceCell<Object>,
 }
 
@@ -103,12 +111,16 @@ pub struct Method {
 
 #[derive(Clone)]
 pub enum MethodBody {
+    /// Made by `def`. It holds a scope, or the text of one that is compiled when it is first needed.
     Compiled(Erased),
     Native(Erased),
     /// A `def` in a built-in file, compiled when it is first called.
     Source(&'static str, OnceCell<Erased>),
-    Reader(&'static FieldCache),
-    Writer(&'static FieldCache),
+    Reader(Rc<FieldCache>),
+    Writer(Rc<FieldCache>),
+    /// Left by `public` or `private` on an inherited method, which is looked up afresh. A module has that of `Object` in
+    /// reserve, since it need not be among the ancestors.
+    Inherited(Option<&'static Method>),
     /// Made by `define_method`.
     Proc(Value),
     Intrinsic(Intrinsic),
@@ -208,6 +220,9 @@ impl Module {
             constant_notes: RefCell::default(),
             refinements: RefCell::default(),
             class_variables: RefCell::default(),
+            arena,
+            layout: OnceCell::new(),
+            reexported: RefCell::default(),
             collectable: OnceCell::new(),
 
             lookups: RefCell::default(),
@@ -227,6 +242,10 @@ impl Module {
     #[inline(always)]
     pub fn object(self) -> &'static Object {
         self.0.object.get().expect("a module becomes an object before a program can see it")
+    }
+
+    pub fn layout<T: Any>(self) -> Option<&'static T> {
+        self.0.layout.get()?.downcast_ref()
     }
 
     #[inline]
@@ -262,7 +281,9 @@ impl Module {
     }
 
     pub fn ancestors(self) -> Vec<Module> {
-        self.lineage().flat_map(|class| class.own_ancestors.borrow().clone()).collect()
+        let mut ancestors = Vec::with_capacity(16);
+        self.lineage().for_each(|class| ancestors.extend_from_slice(&class.own_ancestors.borrow()));
+        ancestors
     }
 
     #[inline]
@@ -275,12 +296,20 @@ impl Module {
 
     #[inline]
     pub fn find_method(self, name: Symbol) -> Option<&'static Method> {
-        *self.lookups.borrow_mut().entry(name).or_insert_with(|| first_method(&self.ancestors(), name))
+        let known = self.lookups.borrow().find(lookup_hash(name), |(other, _)| *other == name).copied();
+        known.map_or_else(|| self.look_up(name), |(_, method)| method)
+    }
+
+    #[inline(never)]
+    fn look_up(self, name: Symbol) -> Option<&'static Method> {
+        let method = self.first_method(&self.ancestors(), name);
+        self.lookups.borrow_mut().insert_unique(lookup_hash(name), (name, method), |(name, _)| lookup_hash(*name));
+        method
     }
 
     /// As [`find_method`](Self::find_method), for code that is `using` some modules.
     pub fn find_refined_method(self, name: Symbol, using: &[Module]) -> Option<&'static Method> {
-        if using.is_empty() { self.find_method(name) } else { first_method(&self.refined_ancestors(using), name) }
+        if using.is_empty() { self.find_method(name) } else { self.first_method(&self.refined_ancestors(using), name) }
     }
 
     /// The refinements of a class come before all that it prepends.
@@ -302,7 +331,30 @@ impl Module {
         let ancestors = if owner.refined().is_some() { self.refined_ancestors(using) } else { self.ancestors() };
         // A module's method can be bound to an object that does not include it.
         let start = ancestors.iter().rposition(|ancestor| *ancestor == owner).map_or(0, |at| at + 1);
-        first_method(&ancestors[start..], name)
+        self.first_method(&ancestors[start..], name)
+    }
+
+    fn first_method(self, ancestors: &[Module], name: Symbol) -> Option<&'static Method> {
+        let mut entries = ancestors.iter().filter_map(|ancestor| ancestor.methods.borrow().get(&name).copied());
+        let is_defined = |method: &&Method| !matches!(method.body, MethodBody::Undefined);
+        let first = entries.next().filter(is_defined)?;
+        let MethodBody::Inherited(reserve) = first.body else { return Some(first) };
+        let inherited = entries.find(|method| !matches!(method.body, MethodBody::Inherited(_))).or(reserve);
+        inherited.filter(is_defined).map(|method| self.reexport(method, first))
+    }
+
+    /// `method`, with the visibility and the owner of `entry`.
+    fn reexport(self, method: &Method, entry: &Method) -> &'static Method {
+        let key = |it: &Method| (it.order, it.name, std::ptr::from_ref(it.context));
+        let is_same = |known: &&Method| {
+            key(known) == key(method) && (known.visibility, known.owner) == (entry.visibility, entry.owner)
+        };
+        let known = self.reexported.borrow().iter().copied().rfind(is_same);
+        known.unwrap_or_else(|| {
+            let copy = self.keep_method(Method { visibility: entry.visibility, owner: entry.owner, ..method.clone() });
+            self.reexported.borrow_mut().push(copy);
+            copy
+        })
     }
 
     /// Makes every cached lookup that could have passed through this module stale.
@@ -320,9 +372,9 @@ impl Module {
     }
 }
 
-fn first_method(ancestors: &[Module], name: Symbol) -> Option<&'static Method> {
-    let found = ancestors.iter().find_map(|ancestor| ancestor.methods.borrow().get(&name).copied());
-    found.filter(|method| !matches!(method.body, MethodBody::Undefined))
+#[inline(always)]
+fn lookup_hash(name: Symbol) -> u64 {
+    (name.address() as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(26)
 }
 
 impl std::ops::Deref for Module {

@@ -42,6 +42,7 @@ impl Drop for ObjectBody {
 }
 
 const MOST_SPARE_FIELDS: usize = 12;
+const MOST_FORMER_SHAPES: usize = 12;
 
 pub struct Shape {
     arena: &'static Arena,
@@ -98,13 +99,19 @@ pub struct FieldCache {
     pub index: Cell<usize>,
     /// The shape after a write, once there has been one.
     pub written: Cell<Option<&'static Shape>>,
-    /// The shape that it knew before, with its `index` and `written`. Code often sees objects of two shapes in turn.
-    former: Cell<(usize, usize, Option<&'static Shape>)>,
+    /// The shapes that it knew before, each with its `index` and `written`. A superclass's code sees many in turn.
+    former: RefCell<Vec<(usize, usize, Option<&'static Shape>)>>,
 }
 
 impl FieldCache {
     pub fn new(name: Symbol) -> FieldCache {
-        FieldCache { name, shape: Cell::new(0), index: Cell::new(0), written: Cell::new(None), former: Cell::default() }
+        FieldCache {
+            name,
+            shape: Cell::new(0),
+            index: Cell::new(0),
+            written: Cell::new(None),
+            former: RefCell::default(),
+        }
     }
 
     #[inline(always)]
@@ -122,12 +129,16 @@ impl FieldCache {
     fn refill_cache(&self, object: &Object) {
         let (shape, known) = (object.shape.get(), (self.shape.get(), self.index.get(), self.written.get()));
         let address = std::ptr::from_ref(shape).addr();
-        let (index, written) = match self.former.replace(known) {
-            (former, index, written) if former == address => (index, written),
-            _ => match shape.index_of(self.name) {
-                Some(index) => (index, Some(shape)),
-                None => (shape.count as usize, None),
-            },
+        let mut former = self.former.borrow_mut();
+        let (_, index, written) = match former.iter_mut().find(|entry| entry.0 == address) {
+            Some(entry) => std::mem::replace(entry, known),
+            None => {
+                former.truncate(MOST_FORMER_SHAPES - 1);
+                former.extend((known.0 != 0).then_some(known));
+                shape
+                    .index_of(self.name)
+                    .map_or((address, shape.count as usize, None), |index| (address, index, Some(shape)))
+            }
         };
         self.shape.set(address);
         self.index.set(index);

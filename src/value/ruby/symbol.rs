@@ -100,7 +100,12 @@ macro_rules! sym {
 }
 pub(crate) use sym;
 
+static OWN_CLASS: Entry = Entry { spelling: Spelling { name: "@__class", foreign: None }, is_dynamic: false };
+
 impl Symbol {
+    /// The variable in which an object holds its class. It is not in the table, so no name leads to it.
+    pub const OWN_CLASS: Symbol = Symbol(&OWN_CLASS);
+
     pub fn new(name: &str) -> Symbol {
         // Most names are literals of the library's, so one that was at this address before needs no lock and no hashing.
         thread_local!(static RECENT: [Cell<Option<Symbol>>; 256] = const { [const { Cell::new(None) }; 256] });

@@ -179,7 +179,8 @@ impl Generator {
     pub(super) fn operator_write(&mut self, target: Node, operator: Symbol, value: Node, want: Want) -> Built {
         self.updating(target, |generator, place| {
             // The assignment itself comes too late to change its own left operand.
-            let whole = std::mem::replace(&mut generator.ops.span, value.span);
+            let whole = generator.ops.span;
+            generator.move_to(value);
             let old = if let EvaluatedTarget::Variable(variable) = place {
                 generator.operand(variable)
             } else {

@@ -92,16 +92,28 @@ impl Generator {
     fn add_arguments(&mut self, message: &mut Message, arguments: &[Node], block: Option<Node>) -> Parsed<()> {
         message.is_spread = !is_plain_list(arguments);
         message.has_keywords = arguments.last().is_some_and(|last| matches!(last.kind, Kind::KeywordHash { .. }));
-        if let [only] = arguments
-            && let Kind::Splat { expression: Some(all) } = only.kind
-        {
-            message.operands.push(self.value(all)?);
-        } else if message.is_spread {
-            // Empty keywords are dropped by the call, which must find them to do so.
-            let (positional, keywords) = arguments.split_at(arguments.len() - usize::from(message.has_keywords));
-            let (all, keywords) =
-                (self.array(positional)?, keywords.first().map(|keywords| self.value(keywords)).transpose()?);
-            message.operands.push(keywords.map_or(all, |keywords| self.spread_into(all, self.new_array(&[keywords]))));
+        let (positional, keywords) = arguments.split_at(arguments.len() - usize::from(message.has_keywords));
+        let sole_splat = keywords.first().and_then(|keywords| match keywords.kind {
+            Kind::KeywordHash { elements: [only] } if let Kind::AssocSplat { value } = only.kind => Some(value),
+            _ => None,
+        });
+        if message.is_spread || sole_splat.is_some() {
+            // The array needs no copy if nothing can change it before the call.
+            let can_wait =
+                keywords.is_empty() || sole_splat.is_some_and(|it| matches!(it.kind, Kind::LocalVariableRead { .. }));
+            match positional {
+                [only] if can_wait && let Kind::Splat { expression: Some(all) } = only.kind => {
+                    message.operands.push(self.value(all)?)
+                }
+                _ if message.is_spread => message.operands.push(self.array(positional)?),
+                _ => positional
+                    .iter()
+                    .try_for_each(|argument| self.operand(argument).map(|op| message.operands.push(op)))?,
+            }
+            message.operands.extend(match sole_splat {
+                Some(hash) => Some(self.value(hash).map(|hash| self.support("keywords", &[hash]))?),
+                None => keywords.first().map(|keywords| self.value(keywords)).transpose()?,
+            });
         } else {
             let mut arguments = arguments.to_vec();
             if let Some((names, values)) = arguments.last().and_then(|last| literal_keywords(last)) {

@@ -2,8 +2,8 @@
 
 use super::calls::is_plain_list;
 use super::{Built, Generator};
-use crate::front::ruby::Parsed;
 use crate::front::ruby::nodes::{Kind, Node, Nodes};
+use crate::front::ruby::{Diagnostic, Parsed};
 use crate::optree::{OpCode, OpRef};
 use crate::runtime::Want;
 use crate::runtime::ruby::{Global, Outcome, regexp};
@@ -52,6 +52,19 @@ impl Generator {
             Kind::Data { content } => self.support("define_data", &[self.frozen_string(content)]),
             _ => return self.fail("this cannot stand for a value"),
         })
+    }
+
+    /// Finds the error that building a regular expression would.
+    pub(super) fn check_pattern(&self, pattern: Node) -> Parsed<()> {
+        if let Kind::RegularExpression { content, options } = pattern.kind
+            && let Kind::String { unescaped } = content.kind
+            && let Err(problem) = regexp::Regexp::new(unescaped.clone(), options & !regexp::ONCE)
+        {
+            let (span, message) =
+                (pattern.span.start as usize..pattern.span.end as usize, format!("{problem}: /{}/", unescaped.lossy()));
+            return Err(Box::new(Diagnostic { span, ..Diagnostic::on_line(pattern.line, message) }));
+        }
+        Ok(())
     }
 
     fn regexp(&mut self, content: Node, options: i64) -> Built {

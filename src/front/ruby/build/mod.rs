@@ -16,6 +16,9 @@ mod scopes;
 mod variables;
 
 use crate::optree::Packer;
+use crate::optree::Span;
+use crate::optree::ruby::DeferredMethod;
+use crate::value::ruby::Encoding;
 use std::rc::{Rc, Weak};
 
 use self::control::RunsWhen;
@@ -33,7 +36,7 @@ use crate::value::{Erased, Label, Value};
 
 type Built = Parsed<OpRef>;
 
-struct Generator {
+pub(super) struct Generator {
     ops: Builder,
     owner: Weak<Arena>,
     label: Rc<Label>,
@@ -43,6 +46,9 @@ struct Generator {
     state: &'static State,
     is_built_in: bool,
     freezes_strings: bool,
+    encoding: Encoding,
+    /// Where the text that was parsed starts in its file.
+    offset: u32,
     scope: OpenScope,
 }
 
@@ -87,12 +93,38 @@ pub fn build(
             script.origin != Origin::BuiltIn
                 && ruby.extension::<crate::runtime::ruby::Features>().freezes_string_literals
         }),
+        encoding: magic.encoding,
+        offset: 0,
         scope: OpenScope::new(code.table, name, block_depth),
     };
     generator.scope_from(code, name, block_depth).map(Scope::held)
 }
 
 impl Generator {
+    /// `draft` must last until this returns.
+    pub(super) fn build_deferred(
+        state: &'static State,
+        method: &DeferredMethod,
+        code: Code,
+        draft: &'static Arena,
+    ) -> Parsed<&'static Scope> {
+        let mut generator = Generator {
+            ops: Builder::new(method.arena, method.site),
+            owner: method.owner.clone(),
+            label: method.label.clone(),
+            draft,
+            packer: Packer::default(),
+            state,
+            is_built_in: method.is_built_in,
+            freezes_strings: method.freezes_strings,
+            encoding: method.encoding,
+            offset: method.offset,
+            scope: OpenScope::new(code.table, method.name, 0),
+        };
+        generator.ops.span = method.span;
+        generator.scope_from(code, method.name, 0)
+    }
+
     fn keep<T: 'static>(&self, value: T) -> &'static T {
         self.ops.arena.keep(value)
     }
@@ -130,13 +162,18 @@ impl Generator {
         }
     }
 
+    /// Gives the ops that follow the place of `node` in its file.
+    fn move_to(&mut self, node: Node) {
+        self.ops.span = Span { start: self.offset + node.span.start, end: self.offset + node.span.end };
+    }
+
     /// With `Want::Void`, the op may have any value, and the caller must put it in void context.
     fn node(&mut self, node: Node, want: Want) -> Built {
         let (around, next_temporary) = (self.ops, self.scope.next_temporary);
         if node.line != around.site.line.get() {
             self.ops.site = self.keep(Site { line: node.line.into(), pragmas: around.site.pragmas.clone() });
         }
-        self.ops.span = node.span;
+        self.move_to(node);
         let op = descend(|| self.by_kind(node, want));
         (self.ops, self.scope.next_temporary) = (around, next_temporary);
         op

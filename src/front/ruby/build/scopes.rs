@@ -1,12 +1,14 @@
 //! Scopes, their parameters, and the definitions that open them.
 
 use crate::optree::Tree;
+use crate::optree::ruby::DeferredMethod;
+use crate::runtime::Site;
 use std::cell::Cell;
 
 use super::{Built, Generator, OpenScope};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::{BLOCK, LAST_LINE, LAST_MATCH, Naming, Table, Variable};
-use crate::front::ruby::nodes::{Code, Kind, Node};
+use crate::front::ruby::nodes::{Code, Excerpt, Kind, Node};
 use crate::optree::ruby::SINGLETON_CLASS;
 use crate::optree::ruby::{Scope, ScopeKind};
 use crate::optree::{Body, Detail, OpCode, OpRef};
@@ -72,7 +74,10 @@ impl Generator {
     pub(super) fn scope_from(&mut self, code: Code, name: Symbol, block_depth: u32) -> Parsed<&'static Scope> {
         let table = code.table;
         let around = std::mem::replace(&mut self.scope, OpenScope::new(table, name, block_depth));
-        let (outer_ops, may_never_run) = (self.ops.ops, matches!(table.kind, ScopeKind::Method | ScopeKind::Block));
+        // The outermost scope is built in order to run.
+        let may_never_run =
+            matches!(table.kind, ScopeKind::Method | ScopeKind::Block) && !std::ptr::eq(around.table, table);
+        let outer_ops = self.ops.ops;
         self.ops.ops = if may_never_run { self.draft } else { self.ops.arena };
         let named_block = code
             .parameters
@@ -144,6 +149,29 @@ impl Generator {
         Ok(self.ops.scalars(op, operands).detailed(Detail::Scope(self.scope.inner[index as usize])))
     }
 
+    fn deferring(&mut self, operands: &[OpRef], excerpt: &Excerpt, name: Symbol) -> Built {
+        excerpt.patterns.iter().try_for_each(|pattern| self.check_pattern(pattern))?;
+        let site = match self.ops.site {
+            site if site.line.get() == excerpt.line => site,
+            site => self.keep(Site { line: excerpt.line.into(), pragmas: site.pragmas.clone() }),
+        };
+        let method: Box<dyn std::any::Any> = Box::new(DeferredMethod {
+            name,
+            text: excerpt.text.clone(),
+            offset: self.offset + excerpt.start,
+            site,
+            span: self.ops.span,
+            label: self.label.clone(),
+            encoding: self.encoding,
+            freezes_strings: self.freezes_strings,
+            is_built_in: self.is_built_in,
+            arena: self.ops.arena,
+            owner: self.owner.clone(),
+            scope: Cell::new(None),
+        });
+        Ok(self.ops.scalars(OpCode::DefineMethod, operands).detailed(Detail::Compiled(self.keep(method))))
+    }
+
     /// `class` or `module`. The support module gets where it is, its name, and any superclass.
     fn opening(&mut self, keyword: BodyKind, path: Node, superclass: Option<Node>, code: Code) -> Built {
         let (home, name) = self.constant_home(path)?;
@@ -160,7 +188,10 @@ impl Generator {
         match node.kind {
             Kind::Def { receiver, name, code } => {
                 let object = receiver.map(|receiver| self.value(receiver)).transpose()?;
-                self.defining(OpCode::DefineMethod, object.as_slice(), code, name)
+                match code.excerpt {
+                    Some(excerpt) => self.deferring(object.as_slice(), excerpt, name),
+                    None => self.defining(OpCode::DefineMethod, object.as_slice(), code, name),
+                }
             }
             Kind::Class { constant_path, superclass, code } => {
                 self.opening(BodyKind::Class, constant_path, superclass, code)

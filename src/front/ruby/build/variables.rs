@@ -6,6 +6,7 @@ use super::{Built, Generator};
 use crate::front::ruby::Parsed;
 use crate::front::ruby::locals::{BLOCK, Purpose, Variable};
 use crate::front::ruby::nodes::{Kind, Node};
+use crate::optree::Span;
 use crate::optree::ruby::{ConstantSite, Local};
 use crate::optree::{Detail, Flags, OpCode, OpRef};
 use crate::runtime::ruby::Global;
@@ -58,7 +59,10 @@ impl Generator {
         let (Kind::LocalVariableRead { name } | Kind::ItLocalVariableRead { name }) = node.kind else { return false };
         // Another frame's local can also be assigned by that frame, unless it is never assigned at all.
         name.purpose != Purpose::Block
-            && name.is_steady_in(self.ops.span)
+            && name.is_steady_in(Span {
+                start: self.ops.span.start.saturating_sub(self.offset),
+                end: self.ops.span.end - self.offset,
+            })
             && (self.local(name).level == 0 || !name.is_ever_written())
     }
 

@@ -3,8 +3,10 @@
 use super::calls::is_constant;
 use super::{Parser, Rule};
 use crate::front::ruby::Parsed;
-use crate::front::ruby::nodes::{Code, Form, Kind, Node};
+use crate::front::ruby::nodes::{Code, Excerpt, Form, Kind, Node};
 use crate::optree::ruby::ScopeKind;
+use crate::runtime::ruby::Origin;
+use crate::value::Str;
 use crate::value::ruby::Symbol;
 
 impl Parser<'_> {
@@ -19,7 +21,29 @@ impl Parser<'_> {
 
     pub(super) fn method(&mut self) -> Parsed<Kind> {
         self.skip_lines();
-        let (receiver, name) = (self.singleton()?, self.method_name()?);
+        let (receiver, start) = (self.singleton()?, self.skip_space());
+        let (first_pattern, jumps, heredoc_end) =
+            (self.patterns.len(), self.doubtful_jumps, self.source.heredoc_lines.1);
+        let (name, mut code) = self.named_method()?;
+        let (end, text) = (self.source.position, &self.source.text()[start..self.source.position]);
+        let is_in_library = match self.script.origin {
+            Origin::File => true,
+            // The library compiles a method of a core class from a `def` that stands alone.
+            Origin::BuiltIn => self.table.kind != ScopeKind::File,
+            Origin::Program | Origin::Eval(_) => false,
+        };
+        let stands_alone = heredoc_end <= start && self.source.heredoc_lines.1 <= end && !text.contains(&b'\r');
+        if is_in_library && stands_alone && self.doubtful_jumps == jumps {
+            let (line, patterns) = (self.source.line_at(start), self.nodes(&self.patterns[first_pattern..]));
+            code.excerpt =
+                Some(self.arena.keep(Excerpt { text: Str::from_bytes(text), start: start as u32, line, patterns }));
+        }
+        Ok(Kind::Def { receiver, name, code })
+    }
+
+    /// A definition, from its name on.
+    pub fn named_method(&mut self) -> Parsed<(Symbol, Code)> {
+        let name = self.method_name()?;
         self.refuse_reserved(name)?;
         let code = self.scope(ScopeKind::Method, |parser| {
             let parameters = if parser.eat("(") {
@@ -34,7 +58,7 @@ impl Parser<'_> {
             parser.skip_lines();
             Ok((parameters, parser.argument().and_then(|body| parser.rescue_modifier(body, Self::argument))?))
         })?;
-        Ok(Kind::Def { receiver, name, code })
+        Ok((name, code))
     }
 
     /// The object in `def object.name`.

@@ -54,7 +54,7 @@ struct Claimed {
 }
 
 pub(super) struct Parser<'a> {
-    arena: &'static Arena,
+    pub arena: &'static Arena,
     source: Source,
     script: &'a Script,
     encoding: Encoding,
@@ -69,6 +69,10 @@ pub(super) struct Parser<'a> {
     next_line_start: (usize, usize),
     /// The `BEGIN` blocks.
     first_to_run: Vec<Node>,
+    /// The regular expressions so far.
+    patterns: Vec<Node>,
+    /// How many jumps there have been that only building can tell to be valid.
+    doubtful_jumps: usize,
     /// The locals that the pattern being read has bound.
     bound: Vec<Symbol>,
     /// Those that only `-w` asks for.
@@ -108,6 +112,8 @@ impl<'a> Parser<'a> {
             nesting,
             peeked,
             next_line_start: (usize::MAX, 0),
+            patterns: Vec::new(),
+            doubtful_jumps: 0,
             first_to_run,
             bound,
             warnings,
@@ -167,7 +173,7 @@ impl<'a> Parser<'a> {
         self.source.position > 0 && self.source.text()[self.source.position - 1].is_ascii_whitespace()
     }
 
-    #[inline]
+    #[inline(always)]
     fn sees(&mut self, text: &str) -> bool {
         self.skip_space();
         self.rest().first() == text.as_bytes().first() && self.rest().starts_with(text.as_bytes())
@@ -178,6 +184,7 @@ impl<'a> Parser<'a> {
         self.sees(text)
     }
 
+    #[inline]
     fn eat(&mut self, text: &str) -> bool {
         let is_there = self.sees(text);
         self.source.position += if is_there { text.len() } else { 0 };
@@ -210,7 +217,13 @@ impl<'a> Parser<'a> {
         }
         // No token starts with what ends a construct, and no operator with a letter.
         let next = self.rest().first().copied().unwrap_or(b'\n');
-        if matches!(next, b'\n' | b',' | b';' | b')' | b']' | b'}') || entry == Rule::after_term && is_word_byte(next) {
+        let is_hopeless = match entry {
+            Rule::after_term => is_word_byte(next),
+            // A label ends its word with a colon.
+            Rule::key => !matches!(self.rest().iter().find(|byte| !is_word_byte(**byte)), Some(b':' | b'?' | b'!')),
+            _ => false,
+        };
+        if is_hopeless || matches!(next, b'\n' | b',' | b';' | b')' | b']' | b'}') {
             return Token { rule: entry, start, end: start };
         }
         let pair = Grammar::parse(entry, &self.source.shadow()[start..]).ok().and_then(|mut pairs| pairs.next());
@@ -322,7 +335,7 @@ impl<'a> Parser<'a> {
         (self.table, self.first_own_depth) = (around, first_own_depth);
         table.close();
         warnings::unused_variables(table, &mut self.warnings);
-        Ok(Code { table, parameters: self.nodes(&parameters), body })
+        Ok(Code { table, parameters: self.nodes(&parameters), body, excerpt: None })
     }
 
     fn add_variable(&self, table: &'static Table, name: Symbol, purpose: Purpose) -> &'static Variable {
@@ -380,6 +393,7 @@ impl<'a> Parser<'a> {
         Ok(Code {
             table: self.table,
             parameters: &[],
+            excerpt: None,
             body: if self.first_to_run.is_empty() { body } else { self.node(0, all) },
         })
     }

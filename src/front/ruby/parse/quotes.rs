@@ -110,7 +110,7 @@ impl Parser<'_> {
         }
         let content = self.joined(start, &parts);
         Ok(match product {
-            QuoteKind::Regexp => self.regexp(start, &parts)?,
+            QuoteKind::Regexp => self.regexp(start, &parts).inspect(|pattern| self.patterns.push(pattern))?,
             QuoteKind::Command => self.node(start, Kind::XString { content }),
             QuoteKind::Symbol => self.symbol_of(content),
             _ => content,

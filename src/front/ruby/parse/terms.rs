@@ -123,10 +123,10 @@ impl Parser<'_> {
                 }
                 Kind::Return { value }
             }
-            "break" => Kind::Break { value: self.jump_value()? },
-            "next" => Kind::Next { value: self.jump_value()? },
-            "redo" => Kind::Redo,
-            "retry" => Kind::Retry,
+            "break" => self.jump_value().map(|value| self.jump(Kind::Break { value }))?,
+            "next" => self.jump_value().map(|value| self.jump(Kind::Next { value }))?,
+            "redo" => self.jump(Kind::Redo),
+            "retry" => self.jump(Kind::Retry),
             "yield" => return self.yield_call(start),
             "super" => return self.super_call(start),
             "def" => self.method()?,
@@ -165,6 +165,11 @@ impl Parser<'_> {
     /// The operand of `defined?` or `not`, which parentheses end.
     fn keyword_operand(&mut self) -> Parsed<Node> {
         if self.rest().starts_with(b"(") { self.term() } else { self.tighter_than(Precedence::Conditional) }
+    }
+
+    fn jump(&mut self, jump: Kind) -> Kind {
+        self.doubtful_jumps += usize::from(self.table.kind != ScopeKind::Block || matches!(jump, Kind::Retry));
+        jump
     }
 
     fn jump_value(&mut self) -> Parsed<Option<Node>> {

@@ -64,6 +64,10 @@ call.receiver };
         }
         call.receiver
     };
+    "delete" (unwanted: &Value) => match delete(ruby, call, array, unwanted)? {
+        None if call.has_block() => ruby.yield_to(call.block, call.arguments)?,
+        found => found.into(),
+    };
     "delete_at" (index: i64) => ruby.check_frozen(call.receiver).map(|()| remove_one(array, index))?;
     "slice!" (first: &Value, length: Option<&Value>) => {
         ruby.check_frozen(call.receiver)?;
@@ -76,6 +80,17 @@ call.receiver };
 
 fn before_adding(ruby: &mut Ruby, call: &Call, items: &[Value]) -> Flow<()> {
     ruby.before_storing(call.receiver, items.iter().find(|item| item.container().is_some()).unwrap_or(Value::UNDEF))
+}
+
+/// Gives the last of the elements that it has removed.
+fn delete(ruby: &mut Ruby, call: &Call, array: &Array, unwanted: &Value) -> Flow<Option<Value>> {
+    let Some(first) = super::position(ruby, array, unwanted)? else { return Ok(None) };
+    let (mut found, mut kept) = (array.element(first), Vec::new());
+    for item in (first + 1..).map_while(|index| array.element(index)) {
+        if ruby.are_equal(&item, unwanted)? { found = Some(item) } else { kept.push(item) }
+    }
+    ruby.check_frozen(call.receiver)?;
+    splice(ruby, array, first, usize::MAX, kept).map(|()| found)
 }
 
 fn removable(ruby: &mut Ruby, call: &Call, array: &Array, count: Option<i64>) -> Flow<Option<usize>> {

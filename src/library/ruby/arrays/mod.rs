@@ -39,6 +39,14 @@ methods! { READING = |ruby, array: &Array, call|
         }
         None => array.item(-1).into(),
     };
+    "take" (count: i64) => match count {
+        ..0 => raise!(ruby, Argument, "attempt to take negative size"),
+        _ => array.part(0, count),
+    };
+    "drop" (count: i64) => match count {
+        ..0 => raise!(ruby, Argument, "attempt to drop negative size"),
+        _ => array.part(count, i64::MAX).unwrap_or_default(),
+    };
     "to_ary deconstruct" () => call.receiver;
     "to_a" () => {
         if ruby.class_of(call.receiver).real() == ruby.core.array {
@@ -103,11 +111,21 @@ fn checked_count(ruby: &mut Ruby, count: i64) -> Flow<usize> {
 }
 
 pub(super) fn position(ruby: &mut Ruby, array: &Array, wanted: &Value) -> Flow<Option<usize>> {
-    let answers = array.items().map(|item| ruby.are_equal(&item, wanted));
-    answers
-        .enumerate()
-        .find_map(|(index, answer)| answer.map(|is_equal| is_equal.then_some(index)).transpose())
-        .transpose()
+    // Numbers, symbols and strings are compared where they are, up to the first item that needs a method.
+    let mut start = 0;
+    if !ruby.has_redefined_operator.get() {
+        let elements = array.elements();
+        start = elements
+            .iter()
+            .position(|item| arithmetic::simply_equal(item, wanted) != Some(false) || item.is_same(wanted))
+            .unwrap_or(elements.len());
+    }
+    for (index, item) in (start..).map_while(|index| Some((index, array.element(index)?))) {
+        if ruby.are_equal(&item, wanted)? {
+            return Ok(Some(index));
+        }
+    }
+    Ok(None)
 }
 
 /// The first piece gives the whole its encoding.

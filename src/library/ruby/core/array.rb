@@ -241,13 +241,6 @@ class Array
     __replace(flat) unless flat.size == size && flat.each_index.all? { |index| Perlite.identical?(flat[index], self[index]) }
   end
 
-  def delete(unwanted)
-    first = Perlite.position(self, unwanted) or return block_given? ? yield(unwanted) : nil
-    found = self[first]
-    self[first..] = drop(first + 1).reject { |item| Perlite.same?(item, unwanted) && (found = item; true) }
-    found
-  end
-
   def fetch(index, default = (must_exist = true; nil))
     Perlite.warn("block supersedes default value argument") if !must_exist && block_given?
     position = Integer === index ? index : Perlite.integer(index)
@@ -286,12 +279,10 @@ class Array
 
   def fetch_values(*indexes, &block) = indexes.map { |index| fetch(index, &block) }
   def dig(index, *keys) = keys.empty? ? at(index) : Perlite.dig(at(index), keys)
-  def drop(count) = self[Perlite.count(count, "attempt to drop negative size"), size] || []
   def tally(*counts) = counts.empty? && __plain? ? __tally : super
   def group_by(&key_of) = key_of && __plain? ? __group(map(&key_of)) : super
   def flat_map(&block) = block && __plain? ? map(&block).flatten(1) : super
   def minmax(&block) = [min(&block), max(&block)]
-  def take(count) = first(Perlite.count(count, "attempt to take negative size"))
   def assoc(key) = __row_with(0, key)
   def rassoc(value) = __row_with(1, value)
   def |(other) = (self + other).uniq

@@ -29,15 +29,8 @@ class Hash
     find { |other, _| Perlite.same?(other, key) } unless compare_by_identity?
   end
   def rassoc(wanted) = to_a.find { |_, value| Perlite.same?(value, wanted) }
-  def values_at(*keys) = keys.map { |key| self[key] }
   def fetch_values(*keys, &block) = keys.map { |key| fetch(key, &block) }
   def dig(key, *keys) = keys.empty? ? self[key] : Perlite.dig(self[key], keys)
-  def except(*keys)
-    rest = __alike.update(self)
-    keys.each { |key| rest.delete(key) }
-    rest
-  end
-  def compact = reject { |_, value| value.nil? }
   def flatten(depth = 1) = to_a.flatten(Perlite.integer(depth))
   def to_proc = self.then { |table| ->(key) { table[key] } }
 
@@ -74,15 +67,6 @@ class Hash
   end
   alias collect map
 
-  def select
-    return to_enum(:select) unless block_given?
-    kept = __alike
-    __each { |key, value| kept[key] = value if yield key, value }
-    kept
-  end
-  alias filter select
-
-  def reject = block_given? ? select { |key, value| !yield(key, value) } : to_enum(:reject)
   def keep_if = block_given? ? delete_if { |key, value| !yield(key, value) } : to_enum(:keep_if)
 
   def delete_if
@@ -94,13 +78,6 @@ class Hash
   alias filter! select!
   def reject!(&block) = block ? size.then { |before| self if delete_if(&block).size < before } : to_enum(:reject!)
   def compact! = reject! { |_, value| value.nil? }
-
-  def transform_values
-    return to_enum(:transform_values) unless block_given?
-    results = __alike
-    __each { |key, value| results[key] = yield value }
-    results
-  end
 
   def transform_values!
     return to_enum(:transform_values!) unless block_given?

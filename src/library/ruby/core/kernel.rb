@@ -189,7 +189,7 @@ class << self
 end
 
 class NilClass
-  def to_s = -Perlite.ascii("")
+  def to_s = :"".name
   def to_a = []
   def to_h = {}
   def to_i = 0

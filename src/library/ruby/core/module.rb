@@ -14,7 +14,6 @@ class Module
   def <(other) = !equal?(other) && self <= other
   def >(other) = !equal?(other) && self >= other
   def >=(other) = Module === other ? other <= self : raise(TypeError, "compared with non class/module")
-  def ==(other) = equal?(other)
 
   def <=>(other)
     return 0 if equal?(other)

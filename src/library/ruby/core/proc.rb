@@ -10,6 +10,7 @@ class << Proc
 end
 
 class Proc
+  def clone = super()
   def >>(other) = Perlite.compose(self, Perlite.callable(other))
   def <<(other) = Perlite.compose(Perlite.callable(other), self)
   def source_location = @__method ? @__method.source_location : __source_location
@@ -69,6 +70,7 @@ class << Perlite
 end
 
 class UnboundMethod
+  def clone = super()
   def inspect = "#<UnboundMethod: #{owner}##{Perlite.signature(self)}>"
   alias to_s inspect
   def super_method = Perlite.method_after(__origin, __home, original_name)
@@ -81,5 +83,6 @@ class UnboundMethod
 end
 
 class Binding
+  def clone = super()
   def source_location = [@__file, @__line]
 end

@@ -88,7 +88,7 @@ class Symbol
   def end_with?(*suffixes) = to_s.end_with?(*suffixes)
   def =~(pattern) = to_s =~ pattern
   def match(...) = to_s.match(...)
-  def match?(...) = to_s.match?(...)
+  def match?(pattern, position = 0) = to_s.match?(pattern, position)
   def upcase(*options) = to_s.upcase(*options).to_sym
   def downcase(*options) = to_s.downcase(*options).to_sym
   def capitalize(*options) = to_s.capitalize(*options).to_sym

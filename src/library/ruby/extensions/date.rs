@@ -77,7 +77,7 @@ fn value_of(ruby: &mut Ruby, reading: Reading, text: &Encoded) -> Flow<Value> {
 fn on(ruby: &Ruby, date: &Date, day: i64) -> Object {
     let other = ruby.new_object(date.object.class.get().real());
     // Most dates have only their three own fields, and can share a shape without looking for it.
-    if date.object.fields.borrow().len() == 3 {
+    if date.object.fields.borrow().len() == 3 && other.fields.borrow().is_empty() {
         other.copy_from(date.object);
     } else {
         let names = [sym!("@__day"), sym!("@__nanoseconds"), sym!("@__offset"), sym!("@__start")];

@@ -4,7 +4,7 @@ module Etc
   Perlite.adopt(self)
 
   VERSION = "1.4.6"
-  __sysconf_names.each { |name, number| const_set("SC_#{name}", number) }
+  __numbers.each { |name, number| const_set(name.delete_prefix("_"), number) }
 
   Passwd = Struct.new(:name, :passwd, :uid, :gid, :gecos, :dir, :shell) do
     extend Enumerable
@@ -71,4 +71,8 @@ module Etc
       end
     end
   end
+end
+
+class IO
+  def pathconf(name) = Etc.__pathconf(fileno, name)
 end

@@ -7,6 +7,8 @@ macro_rules! numbers {
     ($($name:ident)*) => { vec![$((stringify!($name), libc::$name as i64)),*] };
 }
 
+pub(super) use numbers;
+
 methods! { FCNTL = |ruby, module: &Value, call|
     "__numbers" () => numbers!(
         F_DUPFD F_DUPFD_CLOEXEC F_GETFD F_SETFD F_GETFL F_SETFL F_GETLK F_SETLK F_SETLKW F_RDLCK F_UNLCK F_WRLCK FD_CLOEXEC

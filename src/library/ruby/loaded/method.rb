@@ -19,6 +19,7 @@ class Method
     end
   end
 
+  def clone = super()
   def unbind = @__method.dup
   def receiver = @__receiver
   def name = @__method.name

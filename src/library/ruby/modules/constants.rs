@@ -54,7 +54,7 @@ methods! { MODULE = |ruby, module: Module, call|
     };
     "class_variables" (inherits: Option<&Value>) => {
         let mut modules = searched(module, inherits);
-        if let (Some(Value::Module(attached)), true) = (module.attached(), modules.len() > 1) {
+        if let (Some(attached), true) = (module.attached().and_then(Value::as_module), modules.len() > 1) {
             modules.extend(attached.ancestors());
         }
         names_in(&modules, |module| &module.class_variables)

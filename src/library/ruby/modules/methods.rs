@@ -6,7 +6,8 @@ use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Closure, Outcome, Ruby, is_label, methods, raise};
 use crate::value::Value;
 use crate::value::ruby::Visibility::{self, Private, Protected, Public};
-use crate::value::ruby::{Context, DefaultVisibility, Method, MethodBody, Module, Symbol, sym};
+use crate::value::ruby::{Context, DefaultVisibility, FieldCache, Method, MethodBody, Module, Symbol, sym};
+use std::rc::Rc;
 
 type Inherits<'a> = Option<&'a Value>;
 
@@ -90,7 +91,7 @@ fn define_attributes(ruby: &mut Ruby, module: Module, names: &[Value], suffixes:
 
 /// A name that ends in `=` writes the field, and any other reads it.
 pub fn define_attribute(ruby: &mut Ruby, module: Module, name: Symbol, field: Symbol) -> Flow<()> {
-    let cache = ruby.attribute_cache(module, field);
+    let cache = Rc::new(FieldCache::new(field));
     let body = if name.name().ends_with('=') { MethodBody::Writer(cache) } else { MethodBody::Reader(cache) };
     let context = ruby.host.context_of_caller();
     ruby.define_in(module, ruby.new_method(module, name, body, context), context)
@@ -180,15 +181,26 @@ fn restrict(ruby: &mut Ruby, module: Module, call: &Call, wanted: DefaultVisibil
     for name in &names {
         let name = ruby.name(name)?;
         let own = module.methods.borrow().get(&name).copied();
-        let method = own.map_or_else(|| ruby.existing_method(module, name), Ok)?.clone();
+        let is_own = own.is_some_and(|own| !matches!(own.body, MethodBody::Inherited(_)));
+        let method = own.filter(|_| is_own).map_or_else(|| ruby.existing_method(module, name), Ok)?;
         ruby.prepare_change(module, name)?;
         match wanted {
-            DefaultVisibility::Is(visibility) if own.is_none() && visibility == method.visibility => {}
-            DefaultVisibility::Is(visibility) => ruby.put_method(module, name, Method { visibility, ..method }),
-            DefaultVisibility::ModuleFunction => ruby.define_module_function(module, name, method)?,
+            DefaultVisibility::Is(visibility) if visibility == method.visibility => {}
+            DefaultVisibility::Is(visibility) if is_own => {
+                ruby.put_method(module, name, Method { visibility, ..method.clone() })
+            }
+            DefaultVisibility::Is(visibility) => reexport(ruby, module, name, visibility)?,
+            DefaultVisibility::ModuleFunction => ruby.define_module_function(module, name, method.clone())?,
         }
     }
     Ok(result)
+}
+
+/// Gives an inherited method another visibility, whatever it may be redefined as.
+fn reexport(ruby: &mut Ruby, module: Module, name: Symbol, visibility: Visibility) -> Flow<()> {
+    let reserve = if module.is_class() { None } else { ruby.core.object.find_method(name) };
+    let entry = ruby.new_method(module, name, MethodBody::Inherited(reserve), ruby.top_context);
+    ruby.define(module, name, Method { visibility, ..entry })
 }
 
 fn visibility(module: Module, name: Symbol, inherits: Inherits) -> Option<Visibility> {

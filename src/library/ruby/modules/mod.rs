@@ -9,11 +9,13 @@ use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Mixing, Ruby, is_label, methods, raise};
 use crate::value::Value;
 use crate::value::ruby::{Context, Definee, Encoded, Method, Module, ModuleKind, Symbol, Text, sym};
+use std::rc::Rc;
 
 methods! { MODULE = |ruby, module: Module, call|
     "name" () => module.name.borrow().as_deref().map(|name| ruby.intern(Text::holding(Encoded::of_name(name))));
     "to_s inspect" () => Encoded::of_name(&ruby.module_name(module));
     "set_temporary_name" (name: &Value) => set_temporary_name(ruby, module, name).map(|()| module)?;
+    "==" (other: &Value) => call.receiver.is_same(other);
     "===" (object: &Value) => ruby.is_a(object, module);
     "ancestors" () => module.ancestors();
     "singleton_class?" () => module.attached().is_some();
@@ -64,12 +66,12 @@ methods! { MAKERS = |ruby, maker: Module, call|
     "nesting" () => ruby.host.context_of_caller().nesting.to_vec();
     "new" (arguments: &[Value]) => {
         if maker == ruby.core.class {
-            return new_class(ruby, call).map(Value::from);
+            return new_class(ruby, call);
         }
-        let module = ruby.new_module();
-        ruby.pin(maker);
-module.object().class.set(maker);
-        ruby.send_call(sym!("initialize"), &Call { receiver: &module.into(), ..*call }).map(|_| module)?
+        let (module, value) = ruby.new_anonymous(None);
+        ruby.hold(module, maker);
+        module.object().class.set(maker);
+        ruby.send_call(sym!("initialize"), &Call { receiver: &value, ..*call }).map(|_| value)?
     };
 }
 
@@ -88,15 +90,14 @@ fn set_temporary_name(ruby: &mut Ruby, module: Module, name: &Value) -> Flow<()>
     Ok(())
 }
 
-fn new_class(ruby: &mut Ruby, call: &Call) -> Flow<Module> {
+fn new_class(ruby: &mut Ruby, call: &Call) -> Flow<Value> {
     let parent = call.arguments.first().cloned().unwrap_or(ruby.core.object.into());
-    let class = ruby.subclass(&parent)?;
-    ruby.send(&parent, sym!("inherited"), &[class.into()])?;
+    let (class, value) = ruby.superclass(&parent).map(|parent| ruby.new_anonymous(Some(parent)))?;
+    ruby.send(&parent, sym!("inherited"), std::slice::from_ref(&value))?;
     if call.has_block() {
-        let (receiver, definee) = (Value::from(class), Definee::Module(class));
-        objects::run_as(ruby, &Call::on(&receiver, &[]).with_block(call.block), definee, &[])?;
+        objects::run_as(ruby, &Call::on(&value, &[]).with_block(call.block), Definee::Module(class), &[])?;
     }
-    Ok(class)
+    Ok(value)
 }
 
 fn mix_in(ruby: &mut Ruby, host: Module, mixin: Module, mixing: Mixing) -> Flow<Module> {
@@ -112,27 +113,31 @@ fn mix_in(ruby: &mut Ruby, host: Module, mixin: Module, mixing: Mixing) -> Flow<
     Ok(mixin)
 }
 
-pub(super) fn copy(ruby: &mut Ruby, original: Module) -> Flow<Module> {
+pub(super) fn copy(ruby: &mut Ruby, original: Module) -> Flow<Value> {
     if original.attached().is_some() {
         raise!(ruby, Type, "can't copy singleton class");
     }
     if original == ruby.core.basic_object {
         raise!(ruby, Type, "can't copy the root class");
     }
-    let copy = original.superclass.map_or_else(|| ruby.new_module(), |parent| ruby.new_class(parent));
+    let (copy, value) = ruby.new_anonymous(original.superclass);
+    original.layout.get().inspect(|layout| _ = copy.layout.set(Rc::clone(layout)));
     copy.storage.set(original.storage.get());
     copy_contents(ruby, original, copy);
     if let Some(singleton) = ruby.existing_singleton(&original.into()) {
         let own = ruby.singleton_class(&copy.into())?;
         copy_contents(ruby, singleton, own);
     }
-    Ok(copy)
+    Ok(value)
 }
 
 pub(super) fn copy_contents(ruby: &Ruby, original: Module, copy: Module) {
     let (ancestors, own) =
         (original.own_ancestors.borrow().clone(), |module| if module == original { copy } else { module });
-    ancestors.iter().filter(|mixin| **mixin != original).for_each(|mixin| mixin.dependents.borrow_mut().push(copy));
+    for mixin in ancestors.iter().filter(|mixin| **mixin != original) {
+        mixin.dependents.borrow_mut().push(copy);
+        ruby.hold(copy, *mixin);
+    }
     copy.own_ancestors.replace(ancestors.into_iter().map(own).collect());
     for (name, method) in original.methods.borrow().iter() {
         let written_in = method.context;

@@ -40,8 +40,8 @@ methods! { SUPPORT = |ruby, support: &Value, call|
 }
 
 fn plain_module(ruby: &mut Ruby, value: &Value) -> Flow<Module> {
-    match value {
-        Value::Module(module) if !module.is_class() => Ok(*module),
+    match value.as_module() {
+        Some(module) if !module.is_class() => Ok(module),
         _ => raise!(ruby, Type, "wrong argument type {} (expected Module)", ruby.kind_name(value)),
     }
 }

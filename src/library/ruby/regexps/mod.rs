@@ -15,6 +15,9 @@ pub(super) use self::scanner::{SCANNER, SCANNER_SETUP};
 pub(super) use self::search::Search;
 use super::strings::indexing;
 use crate::runtime::Flow;
+use crate::runtime::pcre::Spans;
+use crate::runtime::ruby::Error;
+use crate::runtime::ruby::regexp::Anchoring;
 use crate::runtime::ruby::regexp::{EXTENDED, FIXED_ENCODING, IGNORE_CASE, MULTILINE, NO_ENCODING, Regexp};
 use crate::runtime::ruby::{Call, Outcome, Receiver, Ruby, SpecialVariable, State, keywords, methods, raise};
 use crate::value::Value;
@@ -41,21 +44,19 @@ methods! { REGEXP = |ruby, regexp: &Regexp, call|
     "names" () => distinct(regexp.names());
     "__group_names" () => regexp.names().iter().map(String::as_str).collect::<Vec<_>>();
     "__back_references?" () => regexp.has_back_references();
-    "=~" (subject: &Value) => position_of_match(ruby, call.receiver, subject)?;
+    "=~" (subject: &Value) => position_of_match(ruby, regexp, call.receiver, subject)?;
     "===" (subject: &Value) => {
         let text = match subject {
             Value::Symbol(_) | Value::DynamicSymbol(_) => Some(subject.clone()),
             _ => ruby.try_convert(subject, ruby.core.string, sym!("to_str"))?,
         };
-        let found = attempt(ruby, call.receiver, &text.unwrap_or_default(), 0)?;
-        record(ruby, found.as_ref());
-        found.is_some()
+        position_of_match(ruby, regexp, call.receiver, &text.unwrap_or_default())?.is_some()
     };
     "match?" (subject: &Value, position: Option<i64>) => {
-        attempt(ruby, call.receiver, subject, position.unwrap_or(0))?.is_some()
+        attempt(ruby, regexp, subject, position.unwrap_or(0), &mut Spans::new())?.is_some()
     };
     "match" (subject: &Value, position: Option<i64>) => {
-        match_data(ruby, call.receiver, subject, position.unwrap_or(0), call.block)?
+        match_data(ruby, regexp, call, subject, position.unwrap_or(0))?
     };
 }
 
@@ -80,7 +81,7 @@ methods! { REGEXP_CLASS = |ruby, class: Module, call|
 methods! { STRING = |ruby, text: &Text, call|
     "=~" (pattern: &Value) => match pattern {
         Value::Text(_) => raise!(ruby, Type, "type mismatch: String given"),
-        _ if pattern.payload::<Regexp>().is_some() => position_of_match(ruby, pattern, call.receiver)?.into_value(),
+        _ if let Some(regexp) = pattern.payload() => position_of_match(ruby, regexp, pattern, call.receiver)?.into_value(),
         _ => ruby.send(pattern, sym!("=~"), std::slice::from_ref(call.receiver))?,
     };
     "match" (pattern: &Value, position: Option<&Value>) => {
@@ -92,8 +93,9 @@ methods! { STRING = |ruby, text: &Text, call|
         }
     };
     "match?" (pattern: &Value, position: Option<i64>) => {
-        let regexp = as_regexp(ruby, pattern)?;
-        attempt(ruby, &regexp, call.receiver, position.unwrap_or(0))?.is_some()
+        let pattern = as_regexp(ruby, pattern)?;
+        let Some(regexp) = pattern.payload() else { return Err(ruby.wrong_receiver(&pattern)) };
+        attempt(ruby, regexp, call.receiver, position.unwrap_or(0), &mut Spans::new())?.is_some()
     };
 }
 
@@ -199,24 +201,49 @@ fn subject_text(ruby: &mut Ruby, subject: &Value) -> Flow<Text> {
     if let Some(symbol) = subject.spelling() { Ok(Text::holding(symbol.encoded())) } else { ruby.text(subject) }
 }
 
+/// Gives the subject as a string, if it matches.
 #[inline]
-fn attempt(ruby: &mut Ruby, regexp: &Value, subject: &Value, position: i64) -> Flow<Option<Found>> {
+fn attempt(ruby: &mut Ruby, regexp: &Regexp, subject: &Value, position: i64, spans: &mut Spans) -> Flow<Option<Text>> {
     if subject.is_nil() {
         return Ok(None);
     }
     let text = subject_text(ruby, subject)?;
     let Some(offset) = indexing::offset(ruby, &text, position) else { return Ok(None) };
-    Search::new(ruby, regexp, &text)?.first_from(ruby, offset)
+    let quick = if text.is_ascii() {
+        regexp.find_in_ascii(text.content().bytes(), offset, Anchoring::Onward, spans)
+    } else {
+        None
+    };
+    let is_found = match quick {
+        Some(is_found) => is_found,
+        None => {
+            let within = search::haystack(ruby, regexp, &text)?;
+            regexp
+                .find(&within, offset, Anchoring::Onward, spans)
+                .map_err(|problem| ruby.error(Error::Regexp, problem))?
+        }
+    };
+    Ok(is_found.then_some(text))
 }
 
-fn position_of_match(ruby: &mut Ruby, regexp: &Value, subject: &Value) -> Flow<Option<usize>> {
-    let found = attempt(ruby, regexp, subject, 0)?;
-    record(ruby, found.as_ref());
-    Ok(found.map(|found| indexing::character_index(ruby, &found.subject, found.spans[0])))
+/// `pattern` is the object that has the regexp.
+fn position_of_match(ruby: &mut Ruby, regexp: &Regexp, pattern: &Value, subject: &Value) -> Flow<Option<usize>> {
+    let mut spans = Spans::new();
+    let subject = attempt(ruby, regexp, subject, 0, &mut spans)?.map(|text| text.encoded());
+    let position = subject.as_ref().map(|subject| indexing::character_index(ruby, subject, spans[0]));
+    if ruby.host.special_variable(SpecialVariable::LastMatch).is_some() {
+        let found = subject.map(|subject| wrap(ruby, Found { subject, spans, pattern: pattern.clone() }));
+        set_last_match(ruby, found.into_value());
+    }
+    Ok(position)
 }
 
-fn match_data(ruby: &mut Ruby, regexp: &Value, subject: &Value, position: i64, block: &Value) -> Flow<Value> {
-    let found = attempt(ruby, regexp, subject, position)?.map(|found| wrap(ruby, found)).into_value();
+fn match_data(ruby: &mut Ruby, regexp: &Regexp, call: &Call, subject: &Value, position: i64) -> Flow<Value> {
+    let mut spans = Spans::new();
+    let text = attempt(ruby, regexp, subject, position, &mut spans)?;
+    let found = text
+        .map(|text| wrap(ruby, Found { subject: text.encoded(), spans, pattern: call.receiver.clone() }))
+        .into_value();
     set_last_match(ruby, found.clone());
-    if block.is_nil() || found.is_nil() { Ok(found) } else { ruby.yield_to(block, &[found]) }
+    if !call.has_block() || found.is_nil() { Ok(found) } else { ruby.yield_to(call.block, &[found]) }
 }

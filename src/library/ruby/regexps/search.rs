@@ -80,17 +80,18 @@ impl Search {
     }
 
     /// The last match that starts at or before `offset`.
-    pub fn last_from(mut self, ruby: &mut Ruby, mut offset: usize) -> Flow<Option<Found>> {
-        if let Value::Text(plain) = &self.found.pattern {
-            let Some(at) = self.found.subject.find_last(plain.content().bytes(), offset) else { return Ok(None) };
-            offset = at;
-        }
-        while !self.find(ruby, offset, Anchoring::AtOffset)? {
-            if offset == 0 {
-                return Ok(None);
+    pub fn last_from(mut self, ruby: &mut Ruby, offset: usize) -> Flow<Option<Found>> {
+        let Found { subject, spans, pattern } = &mut self.found;
+        let is_found = match (&*pattern, pattern.payload::<Regexp>().zip(self.haystack.as_ref())) {
+            (_, Some((regexp, haystack))) => {
+                regexp.find_last(haystack, offset, spans).map_err(|problem| ruby.error(Error::Regexp, problem))?
             }
-            offset = self.found.subject.start_before(offset);
-        }
-        Ok(Some(self.found))
+            (Value::Text(plain), _) if let Some(at) = subject.find_last(plain.content().bytes(), offset) => {
+                *spans = Spans::from_slice(&[at, at + plain.byte_count()]);
+                true
+            }
+            _ => false,
+        };
+        Ok(is_found.then_some(self.found))
     }
 }

@@ -21,6 +21,7 @@ unsafe extern "C" {
     pub safe fn dup(descriptor: c_int) -> c_int;
     pub safe fn dup2(descriptor: c_int, target: c_int) -> c_int;
     pub safe fn flock(descriptor: c_int, operation: c_int) -> c_int;
+    pub safe fn fpathconf(descriptor: c_int, name: c_int) -> c_long;
     pub safe fn ftruncate(descriptor: c_int, length: libc::off_t) -> c_int;
     pub safe fn getpgid(process: c_int) -> c_int;
     pub safe fn getpriority(kind: c_int, who: c_int) -> c_int;
@@ -48,6 +49,19 @@ unsafe extern "C" {
     safe fn tzset();
     pub safe fn umask(mask: libc::mode_t) -> libc::mode_t;
     pub safe fn waitpid(process: c_int, status: &mut c_int, options: c_int) -> c_int;
+}
+
+/// `confstr`. A name may have no value.
+pub fn configuration_text(name: c_int) -> io::Result<Option<Vec<u8>>> {
+    nix::Error::clear();
+    // SAFETY: the length given is the buffer's.
+    let fill = |buffer: &mut [u8]| unsafe { libc::confstr(name, buffer.as_mut_ptr().cast(), buffer.len()) };
+    let mut text = vec![0; fill(&mut [])];
+    if text.is_empty() && nix::Error::last_raw() != 0 {
+        return Err(io::Error::last_os_error());
+    }
+    fill(&mut text);
+    Ok(text.pop().map(|_| text))
 }
 
 /// `fcntl`, to read or set flags. Any other request fails.

@@ -6,10 +6,12 @@
 
 mod backtracking;
 mod converted;
+mod recursion;
 mod sets;
 mod source;
 mod syntax;
 mod tree;
+mod unrolling;
 
 use self::backtracking::Matcher;
 use crate::runtime::pcre::{Callout, Verdict};
@@ -19,7 +21,7 @@ use syntax::Passes;
 
 use self::converted::Converted;
 use self::syntax::{Engine, Groups};
-use crate::runtime::pcre::{Form, Program, Spans, Start, Subject, UNSET};
+use crate::runtime::pcre::{Form, Program, Spans, Start, Subject, UNSET, copy_spans};
 use crate::value::ruby::{Encoded, Encoding, Text};
 use crate::value::utf8;
 
@@ -93,6 +95,17 @@ impl Haystack {
         }
     }
 
+    /// Turns the engine's offsets into those of the whole string.
+    #[inline]
+    fn locate(&self, spans: &mut Spans) {
+        if self.hidden > 0 || self.converted.is_some() {
+            for edge in spans.iter_mut().filter(|edge| **edge != UNSET) {
+                let inner = *edge + self.hidden;
+                *edge = self.converted.as_ref().map_or(inner, |converted| converted.outward(inner));
+            }
+        }
+    }
+
     #[inline]
     fn inward(&self, offset: usize) -> Option<usize> {
         self.converted.as_ref().map_or(Some(offset), |converted| converted.inward(offset))
@@ -107,6 +120,9 @@ impl Regexp {
         let source = source.relabelled(fixed.unwrap_or(Encoding::US_ASCII));
         let (programs, matchers, converted) = Default::default();
         let regexp = Regexp { source, options, characters, groups, programs, matchers, converted };
+        if regexp.groups.has_calls && regexp.tree(Form::Bytes)?.0.has_endless_recursion() {
+            return Err("never ending recursion".into());
+        }
         if regexp.groups.may_be_refused {
             regexp.program(if regexp.needs_unicode() { Form::Utf8 } else { Form::Bytes }, Anchoring::Onward)?;
         }
@@ -144,11 +160,15 @@ impl Regexp {
     fn matcher(&self, form: Form) -> Result<Option<&Matcher>, String> {
         let cell = &self.matchers[usize::from(form == Form::Utf8)];
         if self.groups.engine != Engine::Pcre && cell.get().is_none() {
-            let (tree, engine) = syntax::tree_of(&self.characters, self.options, &self.groups, form)?;
+            let (tree, engine) = self.tree(form)?;
             let is_needed = engine == Engine::Backtracking || tree.has_empty_passes();
             _ = cell.set(is_needed.then(|| Box::new(Matcher::new(&tree, self.groups.count(), form))));
         }
         Ok(cell.get().and_then(Option::as_deref))
+    }
+
+    fn tree(&self, form: Form) -> Result<(tree::Tree, Engine), String> {
+        syntax::tree_of(&self.characters, self.options, &self.groups, form)
     }
 
     fn compile(&self, form: Form, anchoring: Anchoring, passes: Passes) -> Result<Box<Program>, String> {
@@ -227,6 +247,43 @@ impl Regexp {
         anchoring: Anchoring,
         spans: &mut Spans,
     ) -> Result<bool, String> {
+        let quick = if within.subject.form() == Form::Bytes {
+            self.find_in_ascii(within.bytes(), offset.wrapping_sub(within.hidden), anchoring, spans)
+        } else {
+            None
+        };
+        match quick {
+            Some(true) => within.locate(spans),
+            Some(false) => {}
+            None => return self.find_slow_path(within, offset, anchoring, spans),
+        }
+        Ok(quick == Some(true))
+    }
+
+    /// Declines unless the pattern has native code for bytes, and needs nothing else.
+    #[inline]
+    pub fn find_in_ascii(&self, bytes: &[u8], offset: usize, anchoring: Anchoring, spans: &mut Spans) -> Option<bool> {
+        let program = self.programs[0][anchoring as usize].get()?;
+        if self.groups.engine != Engine::Pcre && self.matchers[0].get()?.is_some() {
+            return None;
+        }
+        let earliest = self
+            .groups
+            .farthest_from_end
+            .filter(|_| anchoring == Anchoring::Onward)
+            .map_or(0, |distance| bytes.len().saturating_sub(distance));
+        let start = Start { offset: offset.max(earliest), must_advance: false };
+        program.find_natively(bytes, start, |found| copy_spans(found, found.len(), spans)).map(|found| found.is_some())
+    }
+
+    #[inline(never)]
+    fn find_slow_path(
+        &self,
+        within: &Haystack,
+        offset: usize,
+        anchoring: Anchoring,
+        spans: &mut Spans,
+    ) -> Result<bool, String> {
         let Some(offset) = within.inward(offset).and_then(|offset| offset.checked_sub(within.hidden)) else {
             return Ok(false);
         };
@@ -238,20 +295,38 @@ impl Regexp {
             Some(matcher) if matcher.suits_screening => {
                 let mut rough = Spans::new();
                 self.find_with_pcre(&within.subject, offset, anchoring, &mut rough)?
-                    && matcher.find((&within.subject, within.bytes()), rough[0], anchoring, spans)?
+                    && matcher.find((&within.subject, within.bytes()), [offset, rough[0]], anchoring, spans)?
             }
-            Some(matcher) => matcher.find((&within.subject, within.bytes()), offset, anchoring, spans)?,
+            Some(matcher) => matcher.find((&within.subject, within.bytes()), [offset; 2], anchoring, spans)?,
             None => self.find_with_pcre(&within.subject, offset, anchoring, spans)?,
         };
-        if !is_found {
-            return Ok(false);
+        if is_found {
+            within.locate(spans);
         }
-        if within.hidden > 0 || within.converted.is_some() {
-            for edge in spans.iter_mut().filter(|edge| **edge != UNSET) {
-                let inner = *edge + within.hidden;
-                *edge = within.converted.as_ref().map_or(inner, |converted| converted.outward(inner));
+        Ok(is_found)
+    }
+
+    /// Looks for the last match that starts at or before the byte `offset`, which is where `\G` matches.
+    pub fn find_last(&self, within: &Haystack, offset: usize, spans: &mut Spans) -> Result<bool, String> {
+        let (Some(origin), form) = (within.inward(offset), within.subject.form()) else { return Ok(false) };
+        let own = if self.groups.has_search_start {
+            Some(Matcher::new(&self.tree(form)?.0, self.groups.count(), form))
+        } else {
+            None
+        };
+        let (matcher, bytes) = (own.as_ref().or(self.matcher(form)?), within.bytes());
+        let is_boundary =
+            |start: &usize| form != Form::Utf8 || bytes.get(*start).is_none_or(|byte| !utf8::is_continuation(*byte));
+        for start in (0..=origin).rev().filter(is_boundary) {
+            let is_found = match matcher {
+                Some(matcher) => matcher.find((&within.subject, bytes), [origin, start], Anchoring::AtOffset, spans)?,
+                None => self.find_with_pcre(&within.subject, start, Anchoring::AtOffset, spans)?,
+            };
+            if is_found {
+                within.locate(spans);
+                return Ok(true);
             }
         }
-        Ok(true)
+        Ok(false)
     }
 }

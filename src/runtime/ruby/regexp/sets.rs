@@ -72,6 +72,14 @@ pub fn write_literal(out: &mut String, character: char) {
     };
 }
 
+/// The character, if `text` is what [`write_literal`] writes for one.
+pub fn read_literal(text: &str) -> Option<char> {
+    match text.strip_prefix(r"\x{").and_then(|code| code.strip_suffix('}')) {
+        Some(code) => char::from_u32(u32::from_str_radix(code, 16).ok()?),
+        None => text.parse().ok().filter(char::is_ascii_alphanumeric),
+    }
+}
+
 impl Set {
     fn of_members(members: &str, polarity: Polarity) -> Set {
         let set = Set { members: members.into(), matchers: Vec::new() };

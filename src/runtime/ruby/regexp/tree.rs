@@ -1,6 +1,9 @@
 //! A pattern as a tree, for the [backtracking matcher](super::backtracking).
 //!
-//! The nodes lie in one list, each after its children, so what is known of a node is worked out as it is added.
+//! The nodes lie in one list, each after its children.
+
+use super::unrolling;
+use crate::runtime::pcre::Form;
 
 /// A position in [`Tree::nodes`].
 pub type NodeId = usize;
@@ -43,9 +46,23 @@ pub struct BackReference {
     pub ignores_case: bool,
 }
 
+#[derive(Clone, Copy)]
+pub enum AtomKind {
+    Literal {
+        character: char,
+        folds_case: bool,
+    },
+    /// `.`
+    Any,
+    /// `\w` or `\W`
+    Word,
+    Class,
+    Anchor,
+}
+
 pub enum Kind {
     /// A character, a class or an anchor, in PCRE2's syntax. It matches in one way at most.
-    Atom(String),
+    Atom(String, AtomKind),
     /// `\A`
     SubjectStart,
     /// `\G`
@@ -70,46 +87,27 @@ pub struct Node {
     pub may_be_empty: bool,
     /// Those inside lookarounds do not count.
     pub has_captures: bool,
-    /// About how many bytes of code Onigmo makes of it. It unrolls small counts, and that changes what they match.
+    /// How many bytes of code Onigmo makes of it, which decides what is [unrolled](unrolling).
     pub size: usize,
 }
 
 #[derive(Default)]
 pub struct Tree {
     pub nodes: Vec<Node>,
+    /// The node of each group, after that of the whole pattern.
+    pub captures: Vec<NodeId>,
+    /// The groups that are called.
+    pub called: Vec<usize>,
     /// The nodes that have no parent yet.
     pending: Vec<NodeId>,
 }
 
-/// The most code that unrolling a repetition may come to.
-const UNROLLING_LIMIT: usize = 50;
-const BRANCH_SIZE: usize = 5;
-const MARK_SIZE: usize = 3;
-
-impl Quantifier {
-    /// Whether Onigmo writes out a copy of a body of this size for each counted pass, in place of keeping a count.
-    pub fn is_unrolled(self, size: usize) -> bool {
-        let fits = |size: usize, count: u32| size.max(1).saturating_mul(count as usize) <= UNROLLING_LIMIT;
-        match self.most {
-            None => self.fewest <= 1 || fits(size, self.fewest),
-            Some(0..=1) => true,
-            Some(most) => (self.greed != Greed::Lazy || most == self.fewest) && fits(size + BRANCH_SIZE, most),
-        }
-    }
-
-    /// Whether `+` has no copy for its first pass, and starts inside its loop.
-    pub fn enters_loop(self, size: usize) -> bool {
-        self.most.is_none() && self.fewest == 1 && size > UNROLLING_LIMIT
-    }
-
-    fn size_with(self, body: &Node) -> usize {
-        let looped = body.size + 2 * BRANCH_SIZE + if body.may_be_empty { 2 * MARK_SIZE } else { 0 };
-        let required = body.size.saturating_mul(self.fewest as usize);
-        match self.most {
-            _ if !self.is_unrolled(body.size) || self.enters_loop(body.size) => looped,
-            None if body.size == 1 && self.greed == Greed::Greedy => required + 1,
-            None => required + looped,
-            Some(most) => required + (body.size + BRANCH_SIZE) * (most - self.fewest) as usize,
+impl Kind {
+    pub fn children(&self) -> &[NodeId] {
+        match self {
+            Kind::Sequence(items) | Kind::Alternation(items) => items,
+            Kind::Group(_, body) | Kind::Repetition(_, body) | Kind::Conditional(_, body) => std::slice::from_ref(body),
+            _ => &[],
         }
     }
 }
@@ -133,43 +131,54 @@ impl Tree {
     }
 
     pub fn add(&mut self, kind: Kind, width: Option<usize>) {
-        let (may_be_empty, has_captures, size) = self.properties(&kind, width);
+        let holds_captures = kind.children().iter().any(|child| self.nodes[*child].has_captures);
+        let has_captures = match kind {
+            Kind::Group(GroupKind::Capture(_), _) | Kind::Call(_) => true,
+            Kind::Group(GroupKind::Atomic, _) => holds_captures,
+            Kind::Group(..) | Kind::Repetition(Quantifier { most: Some(0), .. }, _) => false,
+            _ => holds_captures,
+        };
         self.pending.push(self.nodes.len());
-        self.nodes.push(Node { kind, width, may_be_empty, has_captures, size: size.min(1 << 20) });
+        self.nodes.push(Node { kind, width, may_be_empty: false, has_captures, size: 0 });
     }
 
-    fn properties(&self, kind: &Kind, width: Option<usize>) -> (bool, bool, usize) {
-        let each = |ids: &[NodeId]| ids.iter().map(|id| &self.nodes[*id]).collect::<Vec<_>>().into_iter();
-        let (captures, size) =
-            (|ids| each(ids).any(|it| it.has_captures), |ids| each(ids).map(|it| it.size).sum::<usize>());
-        match kind {
-            Kind::Atom(text) => (width == Some(0), false, atom_size(text, width)),
-            Kind::SubjectStart | Kind::SearchStart | Kind::Keep => (true, false, 1),
-            Kind::Sequence(items) => (each(items).all(|it| it.may_be_empty), captures(items), size(items)),
-            Kind::Alternation(branches) => {
-                let size = size(branches) + 2 * BRANCH_SIZE * (branches.len() - 1);
-                (each(branches).any(|it| it.may_be_empty), captures(branches), size)
+    /// Works out what depends on the whole pattern.
+    pub fn finished(mut self, group_count: usize, form: Form) -> Tree {
+        self.captures = vec![self.root(); group_count + 1];
+        for (id, node) in self.nodes.iter().enumerate() {
+            match node.kind {
+                Kind::Group(GroupKind::Capture(group), _) => self.captures[group] = id,
+                Kind::Call(group) => self.called.push(group),
+                _ => {}
             }
-            Kind::Group(group, body) => match (group, &self.nodes[*body]) {
-                (GroupKind::Capture(_), body) => (body.may_be_empty, true, body.size + 2 * MARK_SIZE),
-                (GroupKind::Atomic, body) => (body.may_be_empty, body.has_captures, body.size + 2),
-                (_, body) => (true, false, body.size + MARK_SIZE),
-            },
-            Kind::Repetition(quantifier, body) => {
-                let body = &self.nodes[*body];
-                let has_captures = body.has_captures && quantifier.most != Some(0);
-                (quantifier.fewest == 0 || body.may_be_empty, has_captures, quantifier.size_with(body))
-            }
-            Kind::BackReference(_) => (true, false, 1),
-            Kind::Call(_) => (true, true, BRANCH_SIZE),
-            Kind::Conditional(_, body) => (true, self.nodes[*body].has_captures, self.nodes[*body].size + MARK_SIZE),
         }
+        self.consuming().into_iter().zip(&mut self.nodes).for_each(|(consumes, node)| node.may_be_empty = !consumes);
+        // Copies of any other body match what a loop does, and may all be taken as too large to make.
+        let repeats_nothing =
+            |node: &Node| matches!(node.kind, Kind::Repetition(_, body) if self.nodes[body].may_be_empty);
+        let sizes = if self.nodes.iter().any(repeats_nothing) {
+            unrolling::sizes(&self, form)
+        } else {
+            vec![usize::MAX / 2; self.nodes.len()]
+        };
+        sizes.into_iter().zip(&mut self.nodes).for_each(|(size, node)| node.size = size);
+        self
+    }
+
+    /// What the node holds, if it is no more than brackets around that.
+    pub fn unwrapped(&self, mut id: NodeId) -> NodeId {
+        while let Kind::Sequence(items) | Kind::Alternation(items) = &self.nodes[id].kind
+            && let [only] = items[..]
+        {
+            id = only;
+        }
+        id
     }
 
     /// Whether PCRE2 finds a match wherever Onigmo does, and reports where it starts. Their captures and ends may differ.
     pub fn suits_screening(&self) -> bool {
         self.nodes.iter().all(|node| match node.kind {
-            Kind::Atom(_) | Kind::SubjectStart | Kind::Sequence(_) | Kind::Alternation(_) => true,
+            Kind::Atom(..) | Kind::SubjectStart | Kind::Sequence(_) | Kind::Alternation(_) => true,
             Kind::Group(kind, _) => !matches!(kind, GroupKind::Atomic | GroupKind::Absence),
             Kind::Repetition(quantifier, _) => quantifier.greed != Greed::Possessive,
             _ => false,
@@ -189,14 +198,5 @@ impl Tree {
             }
             _ => false,
         })
-    }
-}
-
-fn atom_size(text: &str, width: Option<usize>) -> usize {
-    const CLASS_SIZE: usize = 33;
-    match text {
-        _ if width == Some(0) || text.ends_with('.') => 1,
-        _ if text.contains('[') => CLASS_SIZE,
-        _ => 2,
     }
 }

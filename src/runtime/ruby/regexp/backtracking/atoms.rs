@@ -3,6 +3,7 @@
 use std::cell::{Cell, OnceCell};
 
 use crate::runtime::pcre::{Form, Program, Spans, Start, Subject};
+use crate::runtime::ruby::characters;
 
 pub struct Atom {
     pattern: String,
@@ -28,6 +29,14 @@ impl Atom {
             answer.set(Some(self.ask(subject, offset)?.is_some()));
         }
         Ok((answer.get() == Some(true)).then_some(offset + 1))
+    }
+
+    /// A bit for each character of ASCII that it matches.
+    pub fn ascii_members(&self) -> u128 {
+        let ascii: String = (0..128).map(char::from).collect();
+        let subject = Subject::examine(characters::utf8(ascii), &mut Default::default());
+        let subject = if self.form == Form::Utf8 { subject.taken_as_stored() } else { subject };
+        (0..128).filter(|code| matches!(self.ask(&subject, *code), Ok(Some(_)))).map(|code| 1 << code).sum()
     }
 
     #[inline(never)]

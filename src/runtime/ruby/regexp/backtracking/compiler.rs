@@ -87,8 +87,7 @@ struct Compiler<'a> {
 }
 
 pub fn compile(tree: &Tree, form: Form) -> Code {
-    let called = |kind: &Kind| if let Kind::Call(group) = kind { Some((*group, 0)) } else { None };
-    let subroutines = tree.nodes.iter().filter_map(|node| called(&node.kind)).collect();
+    let subroutines = tree.called.iter().map(|group| (*group, 0)).collect();
     let code = Code { instructions: Vec::new(), atoms: Vec::new(), subroutines };
     let mut compiler = Compiler { tree, code, form, atom_indexes: HashMap::new(), stateful_depth: 0 };
     compiler.node(tree.root());
@@ -139,7 +138,7 @@ impl<'a> Compiler<'a> {
 
     fn node(&mut self, id: NodeId) {
         stacker::maybe_grow(32 << 10, 1 << 20, || match &self.tree.nodes[id].kind {
-            Kind::Atom(text) => self.atom(text, self.tree.nodes[id].width),
+            Kind::Atom(text, _) => self.atom(text, self.tree.nodes[id].width),
             Kind::SubjectStart => _ = self.emit(Instruction::SubjectStart),
             Kind::SearchStart => _ = self.emit(Instruction::SearchStart),
             Kind::Keep => _ = self.emit(Instruction::Keep),

@@ -7,6 +7,7 @@
 mod atoms;
 mod compiler;
 
+pub use self::atoms::Atom;
 use hashbrown::HashSet;
 
 use self::compiler::{Address, Captures, Code, Instruction};
@@ -44,11 +45,11 @@ impl Matcher {
         }
     }
 
-    /// `bytes` are those of `subject` that the pattern can see.
+    /// `bytes` are those of `subject` that the pattern can see. The search starts at `offset`, and `\G` matches at `origin`.
     pub fn find(
         &self,
         (subject, bytes): (&Subject, &[u8]),
-        offset: usize,
+        [origin, offset]: [usize; 2],
         anchoring: Anchoring,
         spans: &mut Spans,
     ) -> Result<bool, String> {
@@ -56,7 +57,7 @@ impl Matcher {
             matcher: self,
             subject,
             bytes,
-            origin: offset,
+            origin,
             choices: Vec::new(),
             control: vec![Slot { value: 0, below: 0 }],
             captures: vec![Capture { group: 0, start: UNSET, end: UNSET, depth: 0, previous: 0 }],

@@ -22,6 +22,7 @@ impl<'a> Translator<'a> {
         match *self.rest {
             [anchor @ ('A' | 'z' | 'Z' | 'G' | 'K' | 'b' | 'B'), ..] => {
                 self.most_passes.take_if(|_| anchor == 'G');
+                self.seen.has_search_start |= anchor == 'G';
                 self.next();
                 Ok(self.put(&self.anchor(anchor), Some(0)))
             }

@@ -191,6 +191,7 @@ impl Translator<'_> {
 
     pub(super) fn call(&mut self, name: &str) -> Translated {
         self.seen.calls_whole |= name == "0";
+        self.seen.has_calls = true;
         match if name == "0" { vec![0] } else { self.referents(name)? }[..] {
             [group] => {
                 self.needs(Engine::Backtracking);

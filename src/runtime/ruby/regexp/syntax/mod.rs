@@ -6,10 +6,10 @@
 mod escapes;
 mod groups;
 
-use super::tree::{Greed, Kind, Quantifier, Tree};
+use super::tree::{AtomKind, Greed, Kind, Quantifier, Tree};
 use std::fmt::Write;
 
-use super::sets::{Repertoire, write_literal};
+use super::sets::{self, Repertoire, write_literal};
 use super::source::number;
 use super::{Anchoring, EXTENDED, IGNORE_CASE, MULTILINE};
 use crate::runtime::pcre::{self, Form};
@@ -34,7 +34,10 @@ pub struct Groups {
     /// Those without a name, which capture only if none has one.
     plain_count: usize,
     pub has_references: bool,
+    pub has_calls: bool,
     calls_whole: bool,
+    /// Whether it has a `\G`.
+    pub has_search_start: bool,
     /// Whether a group of varying width repeats without limit, which can make backtracking take exponential time.
     pub has_nested_repeats: bool,
     /// Whether a problem could still come to light when it is translated and compiled.
@@ -122,7 +125,7 @@ pub fn tree_of(pattern: &[char], options: i64, groups: &Groups, form: Form) -> T
     let mut translator = Translator::new(pattern, options, form, Some(groups));
     translator.tree = Some(Tree::default());
     translator.whole()?;
-    Ok((translator.tree.unwrap_or_default(), translator.seen.engine))
+    Ok((translator.tree.unwrap_or_default().finished(groups.count(), form), translator.seen.engine))
 }
 
 pub fn translate(
@@ -153,6 +156,17 @@ pub fn ruby_message(error: pcre::Error) -> String {
 impl Mode {
     fn has(self, option: i64) -> bool {
         self.options & option != 0
+    }
+
+    /// The kind of the atom that starts `source`, and has been translated as `text`.
+    fn atom_kind(self, source: &[char], text: &str, width: Width) -> AtomKind {
+        match (source, sets::read_literal(text)) {
+            (_, Some(character)) => AtomKind::Literal { character, folds_case: self.has(IGNORE_CASE) },
+            (['.', ..], _) => AtomKind::Any,
+            (['\\', 'w' | 'W', ..], _) => AtomKind::Word,
+            _ if width == Some(0) => AtomKind::Anchor,
+            _ => AtomKind::Class,
+        }
     }
 
     /// The engine's letters for it.
@@ -375,14 +389,16 @@ impl<'a> Translator<'a> {
 
     /// Writes one item, which a quantifier can follow unless its width is zero.
     fn item(&mut self) -> Translated {
-        let (start, height) = (self.out.len(), self.tree_height());
+        let (source, start, height) = (self.rest, self.out.len(), self.tree_height());
         let width = self.write_item()?;
         if let Some(tree) = self.tree.as_mut().filter(|tree| tree.height() == height) {
             let kind = match &self.out[start..] {
                 r"\A" => Kind::SubjectStart,
                 r"\G" => Kind::SearchStart,
                 r"\K" => Kind::Keep,
-                text => Kind::Atom(format!("(?m{}){text}", self.mode.flags())),
+                text => {
+                    Kind::Atom(format!("(?m{}){text}", self.mode.flags()), self.mode.atom_kind(source, text, width))
+                }
             };
             tree.add(kind, width);
         }

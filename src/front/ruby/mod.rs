@@ -99,7 +99,7 @@ fn with_nodes<R>(
 }
 
 fn place(script: &Script, remark: &Diagnostic) -> String {
-    format!("{}:{}", String::from_utf8_lossy(script.file.bytes()), remark.line)
+    format!("{}:{}", String::from_utf8_lossy(script.file.bytes()), remark.line as i32)
 }
 
 /// Gives `read` a parser, whose nodes last until it returns, and raises its error.

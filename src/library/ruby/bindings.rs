@@ -10,7 +10,7 @@ methods! { FUNCTIONS = |ruby, caller: &Value, call|
         let object = of_caller(ruby).map(|binding| wrap(ruby, binding))?;
         if let Some((holder, place)) = object.holder().zip(ruby.host.backtrace(1).first()) {
             holder.put_field(sym!("@__file"), characters::utf8(place.file.bytes()).into_value());
-            holder.put_field(sym!("@__line"), place.line.into());
+            holder.put_field(sym!("@__line"), (place.line as i32).into());
         }
         object
     };
@@ -105,7 +105,7 @@ pub(super) fn evaluate(ruby: &mut Ruby, text: &Value, binding: &mut Binding, pla
             characters::utf8(format!("(eval{})", caller.unwrap_or_default()))
         }
     };
-    let line = place.get(1).map_or(Ok(1), |line| ruby.integer(line))?.clamp(0, i32::MAX.into()) as u32;
+    let line = place.get(1).map_or(Ok(1), |line| ruby.integer(line))? as u32;
     let text = ruby.encoded(text)?;
     if !text.encoding().is_ascii_compatible() {
         raise!(ruby, Argument, "ASCII incompatible encoding");

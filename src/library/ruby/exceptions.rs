@@ -28,7 +28,7 @@ methods! { EXCEPTION = |ruby, exception: &Object, call|
 
 methods! { LOCATION = |ruby, location: &Location, call|
     "path" () => characters::utf8(location.file.bytes());
-    "lineno" () => location.line;
+    "lineno" () => location.line as i32;
     "label" () => location.label();
     "base_label" () => location.name.name();
     "to_s" () => location.to_string();

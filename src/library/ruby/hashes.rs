@@ -7,6 +7,8 @@ use crate::value::Value;
 use crate::value::ruby::{Encoded, Symbol};
 use crate::value::ruby::{Map, sym};
 
+const LONGEST_SHOWN_KEY: usize = 65;
+
 methods! { HASH = |ruby, map: &Map, call|
     "initialize" (default: Option<&Value>, options: Option<&Value>) => {
         match keywords::admit(ruby, call, usize::from(!call.has_block()), &["capacity"])?.first() {
@@ -36,7 +38,11 @@ methods! { HASH = |ruby, map: &Map, call|
         _ if call.has_block() => ruby.yield_to(call.block, std::slice::from_ref(key))?,
         (_, Some(default)) => default.clone(),
         _ => {
-            let message = format!("key not found: {}", ruby.inspected(key)?);
+            let shown = ruby.inspected(key)?;
+            let message = match shown.char_indices().nth(LONGEST_SHOWN_KEY) {
+                Some(_) => format!("key not found: {}...", shown.chars().take(LONGEST_SHOWN_KEY - 3).collect::<String>()),
+                None => format!("key not found: {shown}"),
+            };
             return Err(ruby.error_with(
                 Error::Key,
                 message,

@@ -182,7 +182,7 @@ fn parameters(signature: &Signature, strictness: Strictness) -> Vec<Vec<Symbol>>
 }
 
 fn location(code: Description) -> Option<Value> {
-    (!code.is_built_in).then(|| (characters::utf8(code.file.bytes()), code.line).into_value())
+    (!code.is_built_in).then(|| (characters::utf8(code.file.bytes()), code.line as i32).into_value())
 }
 
 /// `ruby2_keywords`. A warning calls the code by its `name` and its `kind`.

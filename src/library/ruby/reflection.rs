@@ -15,7 +15,7 @@ methods! { SUPPORT = |ruby, support: &Value, call|
         class.find_refined_method(name, using).map(|method| procs::unbound(ruby, class, method, name))
     };
     "method_after" (class: Module, owner: Module, name: Symbol) => {
-        class.find_method_after(owner, name, &[]).map(|method| procs::unbound(ruby, class, method, name))
+        class.find_method_after(owner, u8::MAX, name, &[]).map(|(method, _)| procs::unbound(ruby, class, method, name))
     };
     // Where looking up its methods starts. A singleton class is made only for an object that has been extended.
     "class_or_singleton" (object: &Value) => match ruby.class_of(object) {
@@ -62,7 +62,7 @@ methods! { SUPPORT = |ruby, support: &Value, call|
 }
 
 fn script(text: &Encoded, file: Str, line: i64) -> Script {
-    let line = line.clamp(0, i32::MAX.into()) as u32;
+    let line = line as u32;
     Script { text: text.storage().clone(), file, line, origin: Origin::Eval(text.encoding()) }
 }
 

@@ -51,8 +51,8 @@ methods! { SYNTAX = |ruby, support: &Value, call|
     "has_field" (object: &Value, name: Symbol) => object.holder().is_some_and(|holder| holder.field(name).is_some());
     "has_global" (name: Symbol) => ruby.global(name.name()).is_assigned.get();
     "has_super" (object: &Value) => {
-        let Context { method, using, .. } = ruby.host.context_of_caller();
-        method.is_some_and(|(owner, name)| ruby.class_of(object).find_method_after(owner, name, using).is_some())
+        let Context { method, visits, using, .. } = ruby.host.context_of_caller();
+        method.is_some_and(|(owner, name)| ruby.class_of(object).find_method_after(owner, *visits, name, using).is_some())
     };
     "responds" (object: &Value, name: Symbol, includes_private: &Value) => {
         ruby.responds_to(object, name, MethodSet::from_argument(Some(includes_private)))?
@@ -221,7 +221,8 @@ fn reopened(ruby: &mut Ruby, home: &Value, name: Symbol) -> Flow<(Module, Option
     }
     // What perlite adds to Ruby is in `Kernel`, and gives way to a class of the same name.
     let is_top = home == ruby.core.object && ruby.core.kernel.constants.borrow().get(&name).is_none();
-    if !is_top {
+    // A core class that is loaded late is not one that the program has meanwhile included in `Object`.
+    if !is_top || ruby.host.running_place().is_none() {
         return Ok((home, ruby.own_constant(home, name)?));
     }
     let found = ruby.lexical_constant(&[], name)?;

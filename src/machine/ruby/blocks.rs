@@ -167,6 +167,21 @@ impl Machine {
         self.start_method(method, invocation)
     }
 
+    /// Whether a block of `Enumerable`'s is passing on, as one array, as many values as the signature takes.
+    fn yields_gathered(&self, signature: &Signature, bottom: usize) -> bool {
+        let [Value::ArrayRef(values)] = &self.stack.all()[bottom..] else { return false };
+        let gathers = |it: Activation| {
+            it.scope.is_built_in
+                && it.scope.signature.gathers
+                && it
+                    .context
+                    .method
+                    .zip(self.ruby_side.state)
+                    .is_some_and(|((owner, _), state)| owner == state.core.enumerable)
+        };
+        values.length() == signature.exact && signature.spreads && self.frame().activation.is_some_and(gathers)
+    }
+
     /// `Proc#call`
     pub(super) fn start_proc(&mut self, invocation: Invocation) -> Flow<Next> {
         let proc = self.stack.remove(invocation.bottom);
@@ -189,7 +204,8 @@ impl Machine {
     #[inline]
     fn enter_block(&mut self, mut start: BlockStart, invocation: Invocation) -> Flow<Next> {
         let (scope, bottom) = (start.activation.scope, invocation.bottom);
-        let strictness = if start.activation.role == Role::Lambda { Strictness::Strict } else { Strictness::Lenient };
+        let is_strict = start.activation.role == Role::Lambda && !self.yields_gathered(&scope.signature, bottom);
+        let strictness = if is_strict { Strictness::Strict } else { Strictness::Lenient };
         let notes_gathering = scope.signature.notes_gathering && self.stack.height() > bottom + 1;
         self.bind(&scope.signature, bottom, invocation.has_keywords, strictness)?;
         self.stack.extend(notes_gathering.then_some(Value::True));

@@ -69,7 +69,8 @@ impl Machine {
             }
             _ => {}
         }
-        let found = class.find_method_after(owner, name, context.using);
+        let found = class.find_method_after(owner, context.visits, name, context.using);
+        let found = found.map(|(method, visits)| self.ruby_state().revisited(class, method, visits));
         if let Some(method) = found {
             let callee = match self.callee_for(site, method, invocation.bottom)? {
                 callee @ (Callee::Simple(..) | Callee::Arranged(..)) => callee,

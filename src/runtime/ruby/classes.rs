@@ -89,9 +89,13 @@ impl State {
 
     pub fn new_method(&self, owner: Module, name: Symbol, body: MethodBody, written_in: &Context) -> Method {
         let context = match body {
-            MethodBody::Compiled(_) | MethodBody::Proc(_) => {
-                self.context(Context { method: Some((owner, name)), alias: None, visibility: None, ..*written_in })
-            }
+            MethodBody::Compiled(_) | MethodBody::Proc(_) => self.context(Context {
+                method: Some((owner, name)),
+                visits: 0,
+                alias: None,
+                visibility: None,
+                ..*written_in
+            }),
             MethodBody::Source(..) => self.arena.keep(Context { method: Some((owner, name)), ..Context::TOP }),
             _ => self.top_context,
         };
@@ -101,6 +105,14 @@ impl State {
             Visibility::Public
         };
         Method { body, context, visibility, owner, name, order: Module::next_serial() }
+    }
+
+    /// A copy for `class` of a method that `super` has come to again.
+    pub fn revisited(&self, class: Module, method: &'static Method, visits: u8) -> &'static Method {
+        if visits == 0 {
+            return method;
+        }
+        class.variant_of(Method { context: self.context(Context { visits, ..*method.context }), ..method.clone() })
     }
 
     /// Adds a method, without hooks or checks.
@@ -232,6 +244,8 @@ impl Ruby<'_> {
             || is_undefined(old)
             || is_undefined(new)
             || old.order == new.order
+// RubyGems replaces the method that loads it.
+|| name == sym!("gem") && matches!(old.body, MethodBody::Source(..))
         {
             return Ok(());
         }
@@ -240,9 +254,15 @@ impl Ruby<'_> {
             method.order == old.order && (*other != name || old.context.alias.is_some())
         };
         if module.methods.borrow().iter().any(has_alias) {
-            Ok(())
-        } else {
-            self.warn(&format!("method redefined; discarding old {name}"))
+            return Ok(());
+        }
+        self.warn(&format!("method redefined; discarding old {name}"))?;
+        match self.host.scope_of(old)?.and_then(|scope| self.host.describe(&scope)).filter(|code| !code.is_built_in) {
+            Some(code) => self.warn_at(
+                &format!("{}:{}: ", code.file, code.line as i32),
+                &format!("previous definition of {} was here", old.name),
+            ),
+            None => Ok(()),
         }
     }
 

@@ -145,12 +145,7 @@ impl Ruby<'_> {
     }
 
     /// A private constant is missing to a module that has its own `const_missing`.
-    pub fn unless_private(
-        &mut self,
-        module: Module,
-        name: Symbol,
-        found: Option<(Module, Value)>,
-    ) -> Flow<Option<Value>> {
+    fn unless_private(&mut self, module: Module, name: Symbol, found: Option<(Module, Value)>) -> Flow<Option<Value>> {
         let Some(owner) = found.as_ref().map(|(owner, _)| *owner).filter(|owner| owner.is_private_constant(name))
         else {
             return Ok(found.map(|(_, value)| value));

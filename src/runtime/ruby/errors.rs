@@ -76,6 +76,7 @@ pub(crate) use raise;
 #[derive(Clone)]
 pub struct Location {
     pub file: Str,
+    /// `eval` can number lines from below zero, and those wrap round.
     pub line: u32,
     pub name: Symbol,
     /// Never a collectable class, which a backtrace may outlive.
@@ -108,7 +109,7 @@ impl Location {
 
 impl std::fmt::Display for Location {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{}:{}:in '{}'", String::from_utf8_lossy(self.file.bytes()), self.line, self.label())
+        write!(out, "{}:{}:in '{}'", String::from_utf8_lossy(self.file.bytes()), self.line as i32, self.label())
     }
 }
 

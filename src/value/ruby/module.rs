@@ -74,8 +74,7 @@ pub struct ModuleData {
     pub(super) arena: &'static Arena,
     /// What the library knows of its instances, such as the members of a `Struct`.
     pub layout: OnceCell<Rc<dyn Any>>,
-    /// The inherited methods that it has found under another visibility.
-    reexported: RefCell<Vec<&'static Method>>,
+    variants: RefCell<Vec<&'static Method>>,
     /// Set if it can be freed before the interpreter is.
     pub collectable: OnceCell<&'static Collectable>,
 
@@ -144,6 +143,8 @@ pub struct Context {
     pub definee: Definee,
     /// The owner and the name of the method, from which `super` goes on.
     pub method: Option<(Module, Symbol)>,
+    /// How often `super` has come through that owner already. A module can be among the ancestors more than once.
+    pub visits: u8,
     /// The name that it was called by, if that is another.
     pub alias: Option<Symbol>,
     /// The modules whose refinements are in use, the latest first.
@@ -153,8 +154,15 @@ pub struct Context {
 }
 
 impl Context {
-    pub const TOP: Context =
-        Context { nesting: &[], definee: Definee::TopLevel, method: None, alias: None, using: &[], visibility: None };
+    pub const TOP: Context = Context {
+        nesting: &[],
+        definee: Definee::TopLevel,
+        method: None,
+        visits: 0,
+        alias: None,
+        using: &[],
+        visibility: None,
+    };
 
     /// The modules that it names, the owner of its method first. Those that it uses are never singleton classes.
     pub fn modules(&self) -> impl Iterator<Item = Module> {
@@ -222,7 +230,7 @@ impl Module {
             class_variables: RefCell::default(),
             arena,
             layout: OnceCell::new(),
-            reexported: RefCell::default(),
+            variants: RefCell::default(),
             collectable: OnceCell::new(),
 
             lookups: RefCell::default(),
@@ -326,12 +334,22 @@ impl Module {
         ancestors
     }
 
-    /// What `super` calls from the method of `owner`.
-    pub fn find_method_after(self, owner: Module, name: Symbol, using: &[Module]) -> Option<&'static Method> {
+    /// What `super` calls from the method of `owner`, and the [`visits`](Context::visits) of that.
+    pub fn find_method_after(
+        self,
+        owner: Module,
+        visits: u8,
+        name: Symbol,
+        using: &[Module],
+    ) -> Option<(&'static Method, u8)> {
         let ancestors = if owner.refined().is_some() { self.refined_ancestors(using) } else { self.ancestors() };
+        let places = (1..).zip(&ancestors).filter(|(_, ancestor)| **ancestor == owner);
         // A module's method can be bound to an object that does not include it.
-        let start = ancestors.iter().rposition(|ancestor| *ancestor == owner).map_or(0, |at| at + 1);
-        self.first_method(&ancestors[start..], name)
+        let (passed, ahead) =
+            ancestors.split_at(places.take(usize::from(visits) + 1).last().map_or(0, |(after, _)| after));
+        let method = self.first_method(ahead, name)?;
+        let visits = passed.iter().filter(|ancestor| **ancestor == method.owner).count();
+        Some((method, visits.try_into().unwrap_or(u8::MAX)))
     }
 
     fn first_method(self, ancestors: &[Module], name: Symbol) -> Option<&'static Method> {
@@ -340,19 +358,18 @@ impl Module {
         let first = entries.next().filter(is_defined)?;
         let MethodBody::Inherited(reserve) = first.body else { return Some(first) };
         let inherited = entries.find(|method| !matches!(method.body, MethodBody::Inherited(_))).or(reserve);
-        inherited.filter(is_defined).map(|method| self.reexport(method, first))
+        inherited.filter(is_defined).map(|method| {
+            self.variant_of(Method { visibility: first.visibility, owner: first.owner, ..method.clone() })
+        })
     }
 
-    /// `method`, with the visibility and the owner of `entry`.
-    fn reexport(self, method: &Method, entry: &Method) -> &'static Method {
-        let key = |it: &Method| (it.order, it.name, std::ptr::from_ref(it.context));
-        let is_same = |known: &&Method| {
-            key(known) == key(method) && (known.visibility, known.owner) == (entry.visibility, entry.owner)
-        };
-        let known = self.reexported.borrow().iter().copied().rfind(is_same);
+    /// Keeps an ancestor's method with another visibility, owner or context. Each such variant is kept once.
+    pub fn variant_of(self, method: Method) -> &'static Method {
+        let key = |it: &Method| (it.order, it.name, std::ptr::from_ref(it.context), it.visibility, it.owner);
+        let known = self.variants.borrow().iter().copied().rfind(|known| key(known) == key(&method));
         known.unwrap_or_else(|| {
-            let copy = self.keep_method(Method { visibility: entry.visibility, owner: entry.owner, ..method.clone() });
-            self.reexported.borrow_mut().push(copy);
+            let copy = self.keep_method(method);
+            self.variants.borrow_mut().push(copy);
             copy
         })
     }

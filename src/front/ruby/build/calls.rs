@@ -124,9 +124,13 @@ impl Generator {
                 message.operands.push(self.operand(argument)?);
             }
         }
-        message.block = match block.map(|block| block.kind) {
-            Some(Kind::Block { code }) => self.literal_block(code)?,
-            Some(Kind::BlockArgument { expression }) => {
+        message.block = match block.map(|block| (block.kind, block.line)) {
+            Some((Kind::Block { code }, line)) => {
+                let site = self.site_of(line);
+                let call = std::mem::replace(&mut self.ops.site, site);
+                self.literal_block(code).inspect(|_| self.ops.site = call)?
+            }
+            Some((Kind::BlockArgument { expression }, _)) => {
                 message.operands.push(self.condition(expression)?);
                 BlockArgument::Passed
             }

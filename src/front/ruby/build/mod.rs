@@ -162,6 +162,15 @@ impl Generator {
         }
     }
 
+    fn site_of(&self, line: u32) -> &'static Site {
+        let site = self.ops.site;
+        if site.line.get() == line {
+            site
+        } else {
+            self.keep(Site { line: line.into(), pragmas: site.pragmas.clone() })
+        }
+    }
+
     /// Gives the ops that follow the place of `node` in its file.
     fn move_to(&mut self, node: Node) {
         self.ops.span = Span { start: self.offset + node.span.start, end: self.offset + node.span.end };
@@ -170,9 +179,7 @@ impl Generator {
     /// With `Want::Void`, the op may have any value, and the caller must put it in void context.
     fn node(&mut self, node: Node, want: Want) -> Built {
         let (around, next_temporary) = (self.ops, self.scope.next_temporary);
-        if node.line != around.site.line.get() {
-            self.ops.site = self.keep(Site { line: node.line.into(), pragmas: around.site.pragmas.clone() });
-        }
+        self.ops.site = self.site_of(node.line);
         self.move_to(node);
         let op = descend(|| self.by_kind(node, want));
         (self.ops, self.scope.next_temporary) = (around, next_temporary);

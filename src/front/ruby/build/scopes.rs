@@ -2,7 +2,7 @@
 
 use crate::optree::Tree;
 use crate::optree::ruby::DeferredMethod;
-use crate::runtime::Site;
+
 use std::cell::Cell;
 
 use super::{Built, Generator, OpenScope};
@@ -151,15 +151,12 @@ impl Generator {
 
     fn deferring(&mut self, operands: &[OpRef], excerpt: &Excerpt, name: Symbol) -> Built {
         excerpt.patterns.iter().try_for_each(|pattern| self.check_pattern(pattern))?;
-        let site = match self.ops.site {
-            site if site.line.get() == excerpt.line => site,
-            site => self.keep(Site { line: excerpt.line.into(), pragmas: site.pragmas.clone() }),
-        };
+
         let method: Box<dyn std::any::Any> = Box::new(DeferredMethod {
             name,
             text: excerpt.text.clone(),
             offset: self.offset + excerpt.start,
-            site,
+            site: self.site_of(excerpt.line),
             span: self.ops.span,
             label: self.label.clone(),
             encoding: self.encoding,

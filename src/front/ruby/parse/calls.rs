@@ -82,8 +82,7 @@ impl Parser<'_> {
     pub(super) fn name(&mut self, start: usize, name: Symbol) -> Parsed<Node> {
         let local = self.table.find(name).filter(|local| !self.is_outer_implicit(local));
         let arguments = self.arguments(if local.is_some() { Callee::MayBeValue } else { Callee::named(name) })?;
-        let has_block = self.sees("{") && !is_constant(name) && !self.claimed.brace
-            || self.sees_word("do") && !self.claimed.keyword_do;
+        let has_block = self.sees("{") && !self.claimed.brace || self.sees_word("do") && !self.claimed.keyword_do;
         match (local, arguments) {
             (Some(local), None) if !has_block => return Ok(self.local_read(start, local)),
             (_, None) if is_constant(name) && !has_block => {
@@ -142,7 +141,7 @@ impl Parser<'_> {
                 return self.bracketed_arguments(")").map(Some);
             }
             [b' ' | b'\t' | b'\\', ..] => {}
-            [b'"' | b'\'' | b'@' | b'$', ..] if callee == Callee::Certain => {}
+            [b'"' | b'\'' | b'@' | b'$', ..] | [b'-', b'>', ..] if callee == Callee::Certain => {}
             _ => return Ok(None),
         }
         match self.peek(Rule::command).rule {

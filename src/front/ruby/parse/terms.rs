@@ -99,7 +99,7 @@ impl Parser<'_> {
             "false" => Kind::False,
             "self" => Kind::SelfObject,
             "__FILE__" => return Ok(self.string_node(start, self.script.file.bytes())),
-            "__LINE__" => Kind::Integer { value: self.arena.keep(Value::from(self.source.line_at(start))) },
+            "__LINE__" => Kind::Integer { value: self.arena.keep(Value::from(self.source.line_at(start) as i32)) },
             "__ENCODING__" => {
                 let name = self.string_node(start, self.encoding.name().as_bytes());
                 let statements = self.call_node(

@@ -28,6 +28,7 @@ class StringIO
       other = Perlite.try_convert(arguments[0], StringIO, :to_strio)
       raise TypeError, "can't convert #{arguments[0].class} into StringIO" unless other
       __open(other.string, nil, {})
+      self.pos, self.lineno = other.pos, other.lineno
     elsif arguments.empty?
       __open(string, nil, {})
     else
@@ -37,13 +38,6 @@ class StringIO
   end
 
   def closed? = closed_read? && closed_write?
-  def close_read = closed_read? ? raise(IOError, "closing non-duplex IO for reading") : __close_read
-  def close_write = closed_write? ? raise(IOError, "closing non-duplex IO for writing") : __close_write
-
-  def close
-    __close_read
-    __close_write
-  end
 
   def rewind
     self.lineno = 0

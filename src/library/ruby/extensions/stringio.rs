@@ -19,6 +19,8 @@ struct Content {
     lines: Cell<i64>,
     /// If it is not that of the string.
     encoding: Cell<Option<Encoding>>,
+    /// The mode before anything was closed.
+    opened_as: Cell<Mode>,
 }
 
 struct StringIo<'a> {
@@ -60,8 +62,9 @@ methods! { STRING_IO = |ruby, io: StringIo, call|
     "eof? eof" () => io.readable(ruby)?.len() <= io.content.position.get();
     "closed_read?" () => !io.mode().contains(Mode::READABLE);
     "closed_write?" () => !io.mode().contains(Mode::WRITABLE);
-    "__close_read" () => io.set_mode(io.mode() - Mode::READABLE);
-    "__close_write" () => io.set_mode(io.mode() - Mode::WRITABLE);
+    "close" () => io.set_mode(io.mode() - Mode::READABLE - Mode::WRITABLE);
+    "close_read" () => io.close(ruby, Mode::READABLE, "reading")?;
+    "close_write" () => io.close(ruby, Mode::WRITABLE, "writing")?;
     "external_encoding" () => ruby.encoding_object(io.encoding())?;
     "__set_encoding" (encoding: Encoding) => {
         io.content.encoding.set(Some(encoding));
@@ -150,7 +153,16 @@ impl StringIo<'_> {
         self.object.put_field(sym!("@__mode"), i64::from(mode.bits()).into());
     }
 
+    fn close(&self, ruby: &mut Ruby, side: Mode, activity: &str) -> Flow<()> {
+        if !self.content.opened_as.get().contains(side) {
+            raise!(ruby, Io, "closing non-duplex IO for {activity}");
+        }
+        self.set_mode(self.mode() - side);
+        Ok(())
+    }
+
     fn open(&self, ruby: &mut Ruby, string: &Value, opening: &Opening) -> Flow<()> {
+        ruby.check_frozen(&self.object.clone().into())?;
         let string = if string.is_nil() { None } else { Some(ruby.text(string)?) };
         let is_frozen = string.clone().is_some_and(|string| Value::from(string).is_frozen());
         let mode = match opening.flags {
@@ -168,10 +180,12 @@ impl StringIo<'_> {
             string.splice(0..string.byte_count(), b"");
         }
         self.set_mode(mode);
+        self.content.opened_as.set(mode);
         self.content.string.replace(string);
         self.content.position.set(0);
         self.content.lines.set(0);
-        self.content.encoding.set(opening.encodings.external);
+        // The default encodings are those of files.
+        self.content.encoding.set(opening.encodings.external.filter(|_| opening.names_encoding));
         if mode.contains(Mode::READS_MARK) {
             self.follow_mark();
         }
@@ -218,6 +232,7 @@ impl StringIo<'_> {
     }
 
     fn writable(&self, ruby: &mut Ruby) -> Flow<Text> {
+        ruby.check_frozen(&self.object.clone().into())?;
         match self.writable_string() {
             Some(string) => Ok(string),
             None if !self.mode().contains(Mode::WRITABLE) => raise!(ruby, Io, "not opened for writing"),

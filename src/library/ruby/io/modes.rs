@@ -35,6 +35,8 @@ pub struct Opening {
     pub flags: Option<i32>,
     pub mode: Mode,
     pub encodings: Encodings,
+    /// Whether the encodings were asked for, and are not the defaults.
+    pub names_encoding: bool,
     pub conversion: Value,
 }
 
@@ -72,8 +74,11 @@ impl Options {
         if self.0.as_ref().is_none_or(|options| options.count() == 0) {
             return Ok(Value::Undef);
         }
-        let given: Vec<_> =
-            NAMES.map(Symbol::new).into_iter().filter_map(|name| Some((name, self.get(name)?))).collect();
+        let given: Vec<_> = NAMES
+            .map(Symbol::new)
+            .into_iter()
+            .filter_map(|name| Some((name, self.get(name).filter(Value::is_truthy)?)))
+            .collect();
         if given.is_empty() {
             return Ok(Value::Undef);
         }
@@ -223,7 +228,9 @@ impl Opening {
             flags = Some(flags.unwrap_or(libc::O_RDONLY) | ruby.integer(&more)? as i32);
         }
         mode |= Mode::of_flags(flags.unwrap_or(libc::O_RDONLY)) | kind_in(ruby, options, mode)?;
-        let encodings = match (in_mode, Encodings::from_options(ruby, options, &mut mode)?) {
+        let in_options = Encodings::from_options(ruby, options, &mut mode)?;
+        let names_encoding = in_mode.or(in_options).is_some() || mode.contains(Mode::BINARY);
+        let encodings = match (in_mode, in_options) {
             (Some(_), Some(_)) => raise!(ruby, Argument, "encoding specified twice"),
             (Some(encodings), None) | (None, Some(encodings)) => encodings,
             (None, None) => Encodings::resolve(ruby, mode.contains(Mode::BINARY).then_some(Encoding::BINARY), None),
@@ -233,7 +240,7 @@ impl Opening {
         let is_universal = options.get(sym!("universal_newline")).is_some_and(|it| it.is_truthy())
             || options.get(sym!("newline")).is_some_and(|it| it.is_same(&sym!("universal").into()));
         mode.set(Mode::TEXT, is_universal || mode.contains(Mode::TEXT));
-        Ok(Opening { flags, mode, encodings, conversion })
+        Ok(Opening { flags, mode, encodings, names_encoding, conversion })
     }
 }
 

@@ -40,10 +40,12 @@ module Perlite::Zones
     # Two words hold the fields in UTC. The rest goes in variables of the string, which have no `@`.
     def dump(time)
       utc = time.getutc
-      year = utc.year - BASE_YEAR
-      Perlite.unsupported("Marshal for the year #{utc.year}") unless year.between?(0, 0xffff)
+      year = (utc.year - BASE_YEAR).clamp(0, 0xffff)
+      excess = (utc.year - BASE_YEAR - year).abs
       high = 1 << 31 | (time.utc? ? 1 << 30 : 0) | year << 14 | utc.month - 1 << 10 | utc.day << 5 | utc.hour
       bytes = [high, utc.min << 26 | utc.sec << 20 | utc.usec].pack("VV")
+      # How far the year is outside its field follows, as a length and bytes.
+      bytes << excess.digits(256).size + 5 << excess.digits(256).pack("C*") if excess > 0
       time.instance_variables.each { |name| bytes.instance_variable_set(name, time.instance_variable_get(name)) }
       rest = time.__nanoseconds % 1000
       Perlite.put_variable(bytes, :offset, time.utc_offset) unless time.utc?
@@ -57,6 +59,8 @@ module Perlite::Zones
       raise TypeError, "marshaled time format differ" unless low
       return kind.at(high, low) if high[31] == 0
       fields = [high[14, 16] + BASE_YEAR, high[10, 4] + 1, high[5, 5], high[0, 5], low[26, 6], low[20, 6], low[0, 20]]
+      excess = bytes.bytes.drop(9).reverse.inject(0) { |number, byte| number << 8 | byte }
+      fields[0] += fields[0] == BASE_YEAR ? -excess : excess
       offset, zone, numerator, denominator = %i[offset zone nano_num nano_den].map { Perlite.variable_of(bytes, it) }
       time = kind.utc(*fields) + Rational(numerator || 0, (denominator || 1) * 1_000_000_000)
       restore_zone(time, offset, zone) if high[30] == 0

@@ -137,8 +137,7 @@ fn resolve(
 
 /// The first of `homes` is the module that was asked.
 fn constant_in(ruby: &mut Ruby, homes: &[Module], name: Symbol) -> Flow<Value> {
-    let found = ruby.first_constant(homes, name)?;
-    ruby.unless_private(homes[0], name, found)?.map_or_else(|| ruby.missing_constant(homes[0], name), Ok)
+    ruby.first_constant(homes, name)?.map_or_else(|| ruby.missing_constant(homes[0], name), |(_, value)| Ok(value))
 }
 
 fn annotate(ruby: &mut Ruby, module: Module, names: &[Value], change: fn(&mut ConstantNotes)) -> Flow<Module> {

@@ -44,7 +44,7 @@ fn meaning(op: OpRef) -> Option<String> {
             return Some(format!("redefined {}", operation.operator.code().info().name));
         }
         Operator(operation) | TestOperator(operation) => operation.operator.code().info().name,
-        Call(Callee::Named(glob)) | CallList(Callee::Named(glob)) => {
+        Call(&Callee::Named(glob)) | CallList(&Callee::Named(glob)) | CallSearch(glob) => {
             return Some(format!("&{}", perl::glob_name(glob)));
         }
         Call(Callee::Method(call)) | CallList(Callee::Method(call)) => return Some(format!("->{}", call.name)),
@@ -96,6 +96,6 @@ fn container_action(action: ContainerAction) -> &'static str {
         ContainerAction::Shift => "shift",
         ContainerAction::Pop => "pop",
         ContainerAction::Aliases => "aliases",
-        ContainerAction::Items(_) | ContainerAction::ValuesFor(_) | ContainerAction::IteratedBy(_) => "items",
+        ContainerAction::Items(_) | ContainerAction::ValuesFor(_) | ContainerAction::LastItems(_) => "items",
     }
 }

@@ -8,9 +8,9 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use crate::value::utf8;
+use crate::value::{Str, utf8};
 
-const NAME_BYTE: u8 = 0x1E;
+pub const NAME_BYTE: u8 = 0x1E;
 const OTHER_BYTE: u8 = 0x1F;
 
 /// Which characters outside ASCII can be in a name.
@@ -31,12 +31,13 @@ pub enum Heredoc {
 }
 
 pub struct Source {
-    text: Vec<u8>,
+    /// Shared with the string that it came from, unless it has had to be changed.
+    text: Str,
     shadow: String,
     /// What the shadow follows. Absent if the text is ASCII.
     letters: Option<Letters>,
     /// Where each line after the first starts.
-    line_starts: Vec<usize>,
+    line_starts: Vec<u32>,
     /// The latest answer of [`lines_before`](Self::lines_before).
     last_line: Cell<usize>,
     first_line: i64,
@@ -61,25 +62,33 @@ fn shadow_of(text: &[u8]) -> String {
     String::from_utf8(text.iter().map(shadow).collect()).unwrap_or_default()
 }
 
+fn first_outside_ascii(text: &[u8]) -> Option<usize> {
+    Some(encoding_rs::Encoding::ascii_valid_up_to(text)).filter(|at| *at < text.len())
+}
+
 pub fn without_byte_order_mark(saved: &[u8]) -> &[u8] {
     saved.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(saved)
 }
 
-fn without_returns(mut rest: &[u8]) -> Vec<u8> {
-    let mut text = Vec::with_capacity(rest.len());
+fn without_returns(mut rest: &[u8]) -> Str {
+    let mut text = Str::with_capacity(rest.len());
     while let Some(at) = memchr::memmem::find(rest, b"\r\n") {
-        text.extend_from_slice(&rest[..at]);
+        text.push_storage(&rest[..at]);
         rest = &rest[at + 1..];
     }
-    text.extend_from_slice(rest);
+    text.push_storage(rest);
     text
 }
 
+/// Where each line after the first starts, in a text that has `offset` bytes before it.
+fn line_starts(text: &[u8], offset: usize) -> impl Iterator<Item = u32> {
+    memchr::memchr_iter(b'\n', text).map(move |at| (offset + at + 1) as u32)
+}
+
 impl Source {
-    pub fn new(text: Vec<u8>, first_line: u32, offset: usize) -> Source {
+    pub fn new(text: Str, first_line: u32, offset: usize) -> Source {
         let letters = (!text.is_ascii()).then_some(Letters::All);
-        let shadow = shadow_of(&text);
-        let line_starts = memchr::memchr_iter(b'\n', &text).map(|at| at + 1).collect();
+        let (shadow, line_starts) = (shadow_of(text.bytes()), line_starts(text.bytes(), 0).collect());
         Source {
             text,
             shadow,
@@ -95,31 +104,33 @@ impl Source {
     }
 
     /// A file as it was saved: a byte order mark and the carriage returns of CRLF are not part of the program.
-    pub fn from_file(saved: &[u8]) -> Source {
-        Source::new(without_returns(without_byte_order_mark(saved)), 1, 0)
+    pub fn from_file(saved: &Str) -> Source {
+        let text = without_byte_order_mark(saved.bytes());
+        let is_clean = text.len() == saved.len() && memchr::memchr(b'\r', text).is_none();
+        Source::new(if is_clean { saved.clone() } else { without_returns(text) }, 1, 0)
     }
 
     /// Text for `eval` keeps its carriage returns, since its strings may mean them. Before whole lines are read from
     /// it, this drops those of CRLF after the current line, if that ends in one.
     pub fn expect_lines(&mut self) {
         let start = self.next_line(self.position);
-        if !self.text[..start].ends_with(b"\r\n") || self.heredoc_lines.0 == start {
+        if !self.text()[..start].ends_with(b"\r\n") || self.heredoc_lines.0 == start {
             return;
         }
-        let rest = Source::new(without_returns(&self.text.split_off(start)), 0, 0);
-        self.text.extend(rest.text);
-        self.shadow.replace_range(start.., &rest.shadow);
+        let rest = without_returns(&self.text()[start..]);
+        self.text.truncate(start);
+        self.text.push_storage(rest.bytes());
+        self.shadow.replace_range(start.., &shadow_of(rest.bytes()));
         self.revision += 1;
-        self.line_starts.retain(|line| *line <= start);
-        self.line_starts.extend(rest.line_starts.iter().map(|line| start + line));
+        self.line_starts.retain(|line| *line as usize <= start);
+        self.line_starts.extend(line_starts(rest.bytes(), start));
         self.letters.inspect(|letters| self.reshadow(*letters));
     }
 
     /// Adds to the end of the text.
     pub fn append(&mut self, text: &[u8]) {
-        let start = self.text.len();
-        self.line_starts.extend(memchr::memchr_iter(b'\n', text).map(|at| start + at + 1));
-        self.text.extend_from_slice(text);
+        self.line_starts.extend(line_starts(text, self.text.len()));
+        self.text.push_storage(text);
         self.shadow.push_str(&shadow_of(text));
         self.revision += 1;
         if !text.is_ascii() {
@@ -136,21 +147,23 @@ impl Source {
     pub fn take_following_lines(&mut self) -> Vec<u8> {
         let end = self.following_lines();
         self.shadow.truncate(end);
-        self.line_starts.truncate(self.line_starts.partition_point(|start| *start <= end));
+        self.line_starts.truncate(self.line_starts.partition_point(|start| *start as usize <= end));
         self.revision += 1;
-        self.text.split_off(end)
+        let following = self.text()[end..].to_vec();
+        self.text.truncate(end);
+        following
     }
 
     /// What follows the current line, which ends the program. It keeps every byte of `saved`, unless that has CRLF there.
     pub fn data<'a>(&'a self, saved: &'a [u8]) -> &'a [u8] {
         match memchr::memchr_iter(b'\n', saved).nth(self.lines_before(self.position)) {
             Some(end) if !saved[..end].ends_with(b"\r") => &saved[end + 1..],
-            _ => &self.text[self.next_line(self.position)..],
+            _ => &self.text()[self.next_line(self.position)..],
         }
     }
 
     pub fn text(&self) -> &[u8] {
-        &self.text
+        self.text.bytes()
     }
 
     pub fn shadow(&self) -> &str {
@@ -169,9 +182,9 @@ impl Source {
     fn reshadow(&mut self, letters: Letters) {
         self.revision += 1;
         let mut at = self.position;
-        while let Some(gap) = self.text[at..].iter().position(|byte| !byte.is_ascii()) {
+        while let Some(gap) = first_outside_ascii(&self.text()[at..]) {
             at += gap;
-            let (code, width) = utf8::decode(&self.text[at..]);
+            let (code, width) = utf8::decode(&self.text()[at..]);
             let is_in_name = self.shadow[..at]
                 .ends_with(|last: char| last.is_ascii_alphanumeric() || last == '_' || last == NAME_BYTE.into());
             let is_allowed = if is_in_name { unicode_ident::is_xid_continue } else { unicode_ident::is_xid_start };
@@ -195,14 +208,14 @@ impl Source {
     /// Hides text from the grammar, as with the body of a heredoc.
     pub fn blank(&mut self, range: Range<usize>) {
         let spaces: String =
-            self.text[range.clone()].iter().map(|byte| if *byte == b'\n' { '\n' } else { ' ' }).collect();
+            self.text()[range.clone()].iter().map(|byte| if *byte == b'\n' { '\n' } else { ' ' }).collect();
         self.shadow.replace_range(range, &spaces);
         self.revision += 1;
     }
 
     /// Shows the grammar text that was hidden from it.
     pub fn reveal(&mut self, range: Range<usize>) {
-        self.shadow.replace_range(range.clone(), &shadow_of(&self.text[range]));
+        self.shadow.replace_range(range.clone(), &shadow_of(&self.text()[range]));
         self.revision += 1;
     }
 
@@ -214,9 +227,9 @@ impl Source {
         let start = if self.heredoc_lines.0 == line_end { self.heredoc_lines.1 } else { line_end };
         let mut at = start;
         // The end of the text is an empty line.
-        while at < self.text.len() || terminator.is_empty() && at > start && self.text.ends_with(b"\n") {
+        while at < self.text.len() || terminator.is_empty() && at > start && self.text().ends_with(b"\n") {
             let next = self.next_line(at);
-            let line = self.text[at..next].strip_suffix(b"\n").unwrap_or(&self.text[at..next]);
+            let line = self.text()[at..next].strip_suffix(b"\n").unwrap_or(&self.text()[at..next]);
             let is_margin =
                 |before: &&[u8]| before.is_empty() || kind == Heredoc::Indented && before.trim_ascii().is_empty();
             if let Some(indentation) = line.strip_suffix(terminator).filter(is_margin).map(<[u8]>::to_vec) {
@@ -231,7 +244,7 @@ impl Source {
 
     /// How many lines come before the one that holds `position`.
     pub fn lines_before(&self, position: usize) -> usize {
-        let position = position.min(self.text.len().saturating_sub(1));
+        let position = position.min(self.text.len().saturating_sub(1)) as u32;
         // The parser asks about each statement in turn, so the answer is nearly always just past the last one.
         let (last, starts) = (self.last_line.get().min(self.line_starts.len()), &self.line_starts);
         let near = last.saturating_sub(1)..starts.len().min(last + 16);
@@ -253,7 +266,7 @@ impl Source {
 
     /// Where the line after the one that holds `position` starts, or the end of the text.
     pub fn next_line(&self, position: usize) -> usize {
-        memchr::memchr(b'\n', &self.text[position..]).map_or(self.text.len(), |at| position + at + 1)
+        memchr::memchr(b'\n', &self.text()[position..]).map_or(self.text.len(), |at| position + at + 1)
     }
 
     /// Where the next thing that is neither space nor a comment starts.

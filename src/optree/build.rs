@@ -32,12 +32,17 @@ impl Builder {
     }
 
     /// An op over kids whose contexts are left as they are.
+    #[inline]
     pub fn op(&self, code: OpCode, kids: &[OpRef]) -> OpRef {
+        self.over(code, if kids.is_empty() { &[] } else { self.ops.keep_slice(kids) })
+    }
+
+    fn over(&self, code: OpCode, kids: &'static [OpRef]) -> OpRef {
         if mask::is_in_force() {
             mask::note(code, self.site.line.get());
         }
         let start = kids.iter().map(|kid| kid.span.get().start).fold(self.span.start, u32::min);
-        let kids = if kids.is_empty() { &[] } else { self.ops.keep_slice(kids) };
+
         self.ops.keep(Op {
             action: Cell::new(Action(|| {})),
             next: Cell::new(None),
@@ -84,9 +89,9 @@ impl Builder {
 
     /// An op that starts with a `pushmark`. The items keep their contexts.
     pub fn marked(&self, code: OpCode, items: &[OpRef]) -> OpRef {
-        let mut kids = smallvec::SmallVec::<[OpRef; 8]>::from_elem(self.leaf(OpCode::PushMark), 1);
-        kids.extend_from_slice(items);
-        self.op(code, &kids)
+        let mark = self.leaf(OpCode::PushMark);
+        let kid = |index: usize| index.checked_sub(1).map_or(mark, |index| items[index]);
+        self.over(code, self.ops.keep_generated(1 + items.len(), kid))
     }
 
     /// An op that takes one flat list.

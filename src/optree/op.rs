@@ -109,32 +109,35 @@ bitflags::bitflags! {
     }
 }
 
+/// What a running op reads comes last. An arena grows downward, so that puts it next to the fields of its instruction,
+/// and in as few cache lines as can be. Large programs spend much of their time waiting for those lines.
 #[derive(Clone)]
+#[repr(C)]
 pub struct Op {
-    pub action: Cell<Action>,
-    /// What runs next.
-    pub next: Cell<Option<OpRef>>,
-    /// What runs next when a branching op takes its conditional side.
-    pub other: Cell<Option<OpRef>>,
-    /// What the op runs as.
-    pub instruction: Cell<Instruction>,
-    pub detail: Cell<Detail>,
-    pub code: Cell<OpCode>,
-    /// What a nulled op used to be.
-    pub was: Cell<OpCode>,
-    pub want: Cell<Want>,
-    pub access: Cell<Access>,
-    pub flags: Cell<Flags>,
-    /// How many single operands the op has, where that varies.
-    pub arity: Cell<u32>,
+    pub span: Cell<Span>,
+    pub kids: Cell<&'static [OpRef]>,
     /// Scratch space for the pass that is walking the thread.
     pub(super) visit: Cell<u32>,
-    pub kids: Cell<&'static [OpRef]>,
+    /// What a nulled op used to be.
+    pub was: Cell<OpCode>,
     /// The line and pragmas of the op's statement.
     pub site: Cell<&'static Site>,
     /// The innermost region around the op.
     pub region: Cell<Option<&'static Region>>,
-    pub span: Cell<Span>,
+    pub detail: Cell<Detail>,
+    /// What runs next when a branching op takes its conditional side.
+    pub other: Cell<Option<OpRef>>,
+    pub flags: Cell<Flags>,
+    /// How many single operands the op has, where that varies.
+    pub arity: Cell<u32>,
+    pub code: Cell<OpCode>,
+    pub want: Cell<Want>,
+    pub access: Cell<Access>,
+    /// What runs next.
+    pub next: Cell<Option<OpRef>>,
+    pub action: Cell<Action>,
+    /// What the op runs as.
+    pub instruction: Cell<Instruction>,
 }
 
 impl Op {
@@ -271,13 +274,23 @@ impl Op {
 
     /// Whether `test` holds for this op or any op below it.
     pub fn any(&'static self, mut test: impl FnMut(OpRef) -> bool) -> bool {
-        let mut pending = smallvec::SmallVec::<[OpRef; 32]>::from_elem(self, 1);
-        while let Some(op) = pending.pop() {
-            if test(op) {
-                return true;
+        // The kids that are still to be visited, at each depth.
+        let (mut pending, mut kids) = (smallvec::SmallVec::<[&[OpRef]; 16]>::new(), std::slice::from_ref(&self));
+        loop {
+            while let [earlier @ .., op] = kids {
+                if test(op) {
+                    return true;
+                }
+                kids = match op.kids() {
+                    [] => earlier,
+                    inner => {
+                        pending.push(earlier);
+                        inner
+                    }
+                };
             }
-            pending.extend_from_slice(op.kids());
+            let Some(outer) = pending.pop() else { return false };
+            kids = outer;
         }
-        false
     }
 }

@@ -64,7 +64,7 @@ pub enum State {
 pub struct Region {
     pub kind: RegionKind,
     pub label: Option<Str>,
-    pub iteration: Option<Iteration>,
+    pub iteration: Option<&'static Iteration>,
     /// The variables declared directly in it. They are cleared when it ends, or goes round again.
     pub variables: Vec<u32>,
     pub layout: Layout,

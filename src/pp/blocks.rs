@@ -1,7 +1,7 @@
 //! Statements, blocks and the ends of loops.
 
 use crate::machine::{Machine, Next};
-use crate::optree::{Flags, OpRef, RegionKind};
+use crate::optree::{Flags, Instruction, OpRef, RegionKind};
 use crate::runtime::perl::signals;
 use crate::runtime::{Flow, Want};
 use crate::value::Value;
@@ -11,19 +11,19 @@ pub fn nothing(_: &mut Machine, op: OpRef) -> Next {
 }
 
 /// `( -- constant )`
+#[inline(never)]
 pub fn constant(vm: &mut Machine, op: OpRef) -> Next {
-    let (Some(value), true) = (op.constant(), op.want() != Want::Void && vm.stack.has_room(1)) else {
-        return push_constant_growing(vm, op);
+    vm.push_if_wanted(op, op.constant().cloned().into());
+    op.next.get()
+}
+
+/// As [`constant`], for one that has been lowered and so is wanted.
+pub fn push_constant(vm: &mut Machine, op: OpRef) -> Next {
+    let (Instruction::Constant(value), true) = (op.instruction(), vm.stack.has_room(1)) else {
+        return constant(vm, op);
     };
     vm.stack.push_in_room(value.clone());
     vm.proceed(op.next.get())
-}
-
-#[cold]
-#[inline(never)]
-fn push_constant_growing(vm: &mut Machine, op: OpRef) -> Next {
-    vm.push_if_wanted(op, op.constant().cloned().into());
-    op.next.get()
 }
 
 /// `( -- mark )`

@@ -35,7 +35,7 @@ pub fn function_for(op: OpRef) -> Pp {
         Pause => blocks::nothing,
         Native(_) => |vm, op| (vm.stages.enter_native)(vm, op),
 
-        Constant(_) => blocks::constant,
+        Constant(_) => blocks::push_constant,
         PushMark => blocks::push_mark,
         Load(source) => scalars::load_for(op, source),
         LoadPlace(variable) => scalars::place_for(op, variable),
@@ -83,6 +83,7 @@ pub fn function_for(op: OpRef) -> Pp {
         GrepStep(_) => transforms::grep_while,
 
         Call(callee) | CallList(callee) => calls::call_for(op, callee),
+        CallSearch(_) => step!(calls::call_search),
         CallComputed => calls::call_computed,
         MethodStart(_) => generic_function_for(op),
         CheckArguments(_) => calls::check_arguments,
@@ -98,9 +99,9 @@ pub fn function_for(op: OpRef) -> Pp {
         Print => lines::print,
         Split(_) => fields::split_onto_stack,
         SplitInto(_) => fields::split_into_array,
-        Match => patterns::match_once,
-        MatchNext => patterns::match_next,
-        Substitute => patterns::substitute_nothing,
+        Match(_) => patterns::match_once,
+        MatchNext(_) => patterns::match_next,
+        Substitute(_) => patterns::substitute_nothing,
 
         Get(source) => ruby::variables::load_for(op, source),
         Set(fields) => ruby::variables::store_for(op, fields),

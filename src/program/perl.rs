@@ -32,7 +32,7 @@ pub fn keep_and_compile(host: &mut dyn CompileHost, request: CompileRequest) -> 
         let (name, start) = name_given_in(request.text.bytes()).unwrap_or((name, 0));
         sources.keep_eval(name, Text { bytes: request.text.bytes().to_vec(), start });
     } else {
-        let bytes = Source::from_file(request.text.bytes()).text().to_vec();
+        let bytes = Source::from_file(&request.text).text().to_vec();
         let prelude_lines = if bytes.starts_with(PRELUDE_START) { 2 } else { 0 };
         let start = bytes.split_inclusive(|byte| *byte == b'\n').take(prelude_lines).map(<[u8]>::len).sum();
         sources.keep_file(name, Text { bytes, start });

@@ -15,7 +15,7 @@ use crate::{dump, front, library};
 
 /// Compiles as usual, and keeps the text for the tools that quote it.
 pub fn keep_and_compile(ruby: &mut Ruby, script: Script, outer: &[&'static Scope]) -> Flow<Erased> {
-    let (name, bytes) = (script.file.clone(), Source::from_file(script.text.bytes()).text().to_vec());
+    let (name, bytes) = (script.file.clone(), Source::from_file(&script.text).text().to_vec());
     let start = if script.line == 0 { memchr::memchr(b'\n', &bytes).map_or(0, |end| end + 1) } else { 0 };
     match script.origin {
         Origin::Program | Origin::File => ruby.extension::<Sources>().keep_file(name, Text { bytes, start }),

@@ -1,7 +1,7 @@
 //! Functions written in Rust that programs call: named operators, and the subs of built-in modules.
 
 use super::{Flow, Host, Want};
-use crate::value::{Definition, Glob, Value};
+use crate::value::{Array, Definition, Glob, Value};
 
 /// Gives one value in any context. Its arguments are plain values, already fetched.
 pub type ScalarFunction = fn(&mut dyn Host, &[Value]) -> Flow<Value>;
@@ -15,8 +15,36 @@ pub enum Function {
     List(ListFunction),
     /// Each argument that is a variable arrives as a `Value::Alias`, not yet fetched.
     Aliasing(ListFunction),
-    /// As `Aliasing`, for a function like `first`: it passes each variable to a block, and keeps none but its result.
-    Iterating(ListFunction),
+    Searching(SearchFunction),
+}
+
+/// A function like `first`, of a block and a list. It passes each item to the block, and keeps none but its result.
+pub type SearchFunction = fn(&mut dyn Host, &Value, Items) -> Flow<Value>;
+
+#[derive(Clone, Copy)]
+pub enum Items<'a> {
+    /// As for [`Function::Aliasing`].
+    List(&'a [Value]),
+    /// A plain array, which the block does not change.
+    Array(&'a Array),
+}
+
+impl Items<'_> {
+    /// Even a block that only looks makes a reference of an undefined element, by looking through it. So that one comes
+    /// as an alias.
+    #[inline]
+    pub fn get(self, host: &mut dyn Host, index: usize) -> Flow<Option<Value>> {
+        let item = match self {
+            Items::List(items) => return Ok(items.get(index).cloned()),
+            Items::Array(array) => array.elements.borrow().at(index).cloned(),
+        };
+        match (item, self) {
+            (Some(Value::Missing | Value::Undef), Items::Array(array)) => {
+                super::perl::arrays::anchored_argument(host, array, index as i64).map(|cell| Some(Value::Alias(cell)))
+            }
+            (item, _) => Ok(item),
+        }
+    }
 }
 
 /// One row of a built-in module's table.
@@ -41,8 +69,8 @@ impl Native {
         Native { name, prototype: None, required, function: Function::Aliasing(function) }
     }
 
-    pub const fn iterating(name: &'static str, required: usize, function: ListFunction) -> Native {
-        Native { name, prototype: None, required, function: Function::Iterating(function) }
+    pub const fn searching(name: &'static str, function: SearchFunction) -> Native {
+        Native { name, prototype: Some("&@"), required: 1, function: Function::Searching(function) }
     }
 
     pub const fn prototyped(self, prototype: &'static str) -> Native {
@@ -64,8 +92,7 @@ pub fn takes_values(glob: &Glob) -> bool {
     matches!(function_in(glob), Some(Function::Scalar(_) | Function::List(_)))
 }
 
-/// Whether the sub in `glob` is a native one that [only passes its arguments to a block](Function::Iterating).
 #[inline]
-pub fn only_iterates(glob: &Glob) -> bool {
-    matches!(function_in(glob), Some(Function::Iterating(_)))
+pub fn search_in(glob: &Glob) -> Option<SearchFunction> {
+    if let Function::Searching(search) = function_in(glob)? { Some(search) } else { None }
 }

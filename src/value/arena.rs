@@ -101,8 +101,19 @@ impl Arena {
         self.bump.alloc_slice_fill_iter(items)
     }
 
+    #[inline]
     pub fn keep_slice<T: Copy>(&'static self, items: &[T]) -> &'static [T] {
-        self.bump.alloc_slice_copy(items)
+        match *items {
+            // Most are the kids of an op, and too few to be worth a call to `memcpy`.
+            [only] => self.bump.alloc([only]),
+            [left, right] => self.bump.alloc([left, right]),
+            _ => self.bump.alloc_slice_copy(items),
+        }
+    }
+
+    /// A slice of what `item` gives for each index.
+    pub fn keep_generated<T: Copy>(&'static self, count: usize, item: impl FnMut(usize) -> T) -> &'static [T] {
+        self.bump.alloc_slice_fill_with(count, item)
     }
 }
 

@@ -5,7 +5,8 @@
 //! With `hashbrown` a program of two million keys took a third longer.
 //!
 //! Invariant: the number of slots is zero or a power of two, a third of them are vacant, and no vacant slot lies
-//! between a slot and its home.
+//! between a slot and its home. One more follows them, for [`Index::first_live`], since a field for that would make every
+//! small hash larger.
 
 #[derive(Clone, Copy, Default)]
 struct Slot {
@@ -24,17 +25,33 @@ impl Index {
         !self.0.is_empty()
     }
 
+    #[inline(always)]
+    fn slot_count(&self) -> usize {
+        self.0.len().saturating_sub(1)
+    }
+
+    /// A position before which the table has only tombstones.
+    pub fn first_live(&self) -> usize {
+        self.0.last().map_or(0, |last| last.hash as usize)
+    }
+
+    pub fn set_first_live(&mut self, position: usize) {
+        if let Some(last) = self.0.last_mut() {
+            last.hash = position as u32;
+        }
+    }
+
     /// Makes room for `count` positions in all.
     #[inline]
     pub fn reserve(&mut self, count: usize) {
-        if 3 * count > 2 * self.0.len() {
+        if 3 * count > 2 * self.slot_count() {
             self.grow(count);
         }
     }
 
     #[inline(never)]
     fn grow(&mut self, count: usize) {
-        let larger = vec![Slot::default(); (3 * count).div_ceil(2).next_power_of_two()].into();
+        let larger = vec![Slot::default(); (3 * count).div_ceil(2).next_power_of_two() + 1].into();
         std::mem::replace(&mut self.0, larger).iter().filter(|slot| slot.ordinal != 0).for_each(|slot| self.put(*slot));
     }
 
@@ -42,12 +59,12 @@ impl Index {
     #[inline(always)]
     fn home(&self, hash: u32) -> usize {
         const GOLDEN_RATIO: u32 = 0x9E37_79B1;
-        ((u64::from(hash.wrapping_mul(GOLDEN_RATIO)) * self.0.len() as u64) >> 32) as usize
+        ((u64::from(hash.wrapping_mul(GOLDEN_RATIO)) * self.0.len().wrapping_sub(1) as u32 as u64) >> 32) as usize
     }
 
     #[inline(always)]
     fn wrapped(&self, place: usize) -> usize {
-        place & self.0.len().wrapping_sub(1)
+        place & self.0.len().wrapping_sub(2)
     }
 
     /// The places and slots from the home of `hash` up to the first that is vacant.

@@ -56,9 +56,17 @@ fn cacheable(hash: u32) -> u32 {
     (hash & !FLAGS).max(FLAGS + 1)
 }
 
-/// A string of one byte, laid out as an allocated one is.
+/// A string of at most one byte, laid out as an allocated one is.
 #[repr(C)]
 struct Single(StringHeader, [u8; 8]);
+
+impl Single {
+    #[inline]
+    fn share(&self) -> Str {
+        self.0.count.set(self.0.count.get() + 1);
+        Str(NonNull::from(self).cast())
+    }
+}
 
 thread_local! {
     /// Programs that go through text a character at a time would otherwise allocate for each. The table counts as
@@ -74,6 +82,8 @@ thread_local! {
         }
         singles
     };
+    static EMPTY: Single =
+        const { Single(StringHeader { count: Cell::new(1), facts: Cell::new(0), length: 0, start: 0, words: 1 }, [0; 8]) };
 }
 
 /// Fields and words are short, and two overlapping moves copy them sooner than a call to `memcpy` returns.
@@ -130,11 +140,13 @@ impl Str {
     /// The string of this one byte, which needs no allocation.
     #[inline]
     pub fn single(byte: u8) -> Str {
-        SINGLES.with(|singles| {
-            let single = &singles[usize::from(byte)];
-            single.0.count.set(single.0.count.get() + 1);
-            Str(NonNull::from(single).cast())
-        })
+        SINGLES.with(|singles| singles[usize::from(byte)].share())
+    }
+
+    /// The empty string, which needs no allocation.
+    #[inline]
+    pub fn empty() -> Str {
+        EMPTY.with(Single::share)
     }
 
     /// A string over bytes that are already in the given storage form.
@@ -153,7 +165,11 @@ impl Str {
     /// A string of bytes that is likely to be short.
     #[inline(always)]
     pub fn field(bytes: &[u8]) -> Str {
-        if let [byte] = bytes { Str::single(*byte) } else { Str::from_storage(bytes, false) }
+        match *bytes {
+            [] => Str::empty(),
+            [byte] => Str::single(byte),
+            _ => Str::from_storage(bytes, false),
+        }
     }
 
     /// Replaces the content, reusing the allocation if possible.
@@ -275,7 +291,8 @@ impl Str {
         let (StringHeader { length, start, .. }, capacity) = (self.header(), self.header().capacity());
         let (length, start) = (*length, *start as usize);
         if self.is_shared() {
-            let mut copy = Str::with_capacity(length + extra);
+            // A string that starts empty is likely to be added to again.
+            let mut copy = Str::with_capacity(if length == 0 { extra.max(24) } else { length + extra });
             copy.push_storage(self.bytes());
             copy.set_wide(self.is_wide());
             *self = copy;

@@ -31,7 +31,7 @@ pub struct Table<K = Str> {
     entries: Vec<(K, Value)>,
     index: Index,
     live: u32,
-    /// The position from which `each` goes on.
+    /// The position from which `each` goes on. In a table of Ruby's, no live entry comes before it.
     pub cursor: u32,
 }
 
@@ -283,12 +283,12 @@ impl<K: Key + Clone> Table<K> {
 
     /// Steps the cursor. At the end it starts over.
     pub fn advance(&mut self) -> Option<(&K, &Value)> {
+        let start = if self.cursor == 0 { self.index.first_live() } else { self.cursor as usize };
+        let found = (start..self.entries.len()).find(|at| is_live(&self.entries[*at]));
         // A cache that evicts its first key would otherwise pass over more and more tombstones.
-        if self.cursor == 0 && self.live_from(0).is_some_and(|(first, ..)| first.pow(2) > 32 * self.entries.len()) {
-            self.compact();
-            self.build_index();
+        if let (0, Some(first)) = (self.cursor, found) {
+            self.index.set_first_live(first);
         }
-        let found = (self.cursor as usize..self.entries.len()).find(|at| is_live(&self.entries[*at]));
         self.cursor = found.map_or(0, |at| at as u32 + 1);
         found.map(|at| (&self.entries[at].0, &self.entries[at].1))
     }

@@ -143,6 +143,23 @@ impl Str {
         }
     }
 
+    fn of_characters(text: &str) -> Str {
+        if text.is_ascii() { Str::from_bytes(text.as_bytes()) } else { text.chars().map(u32::from).collect() }
+    }
+
+    /// As [`push_character`](Self::push_character) for each, with a run of ASCII added at once.
+    pub fn push_characters(&mut self, characters: &[u32]) {
+        for chunk in characters.chunks(64) {
+            if chunk.iter().all(|code| *code < 0x80) {
+                let mut bytes = [0; 64];
+                bytes.iter_mut().zip(chunk).for_each(|(byte, code)| *byte = *code as u8);
+                self.push_storage(&bytes[..chunk.len()]);
+            } else {
+                chunk.iter().for_each(|code| self.push_character(*code));
+            }
+        }
+    }
+
     pub fn push_str(&mut self, text: &str) {
         if text.is_ascii() {
             self.push_storage(text.as_bytes());
@@ -176,18 +193,14 @@ impl Str {
 impl Default for Str {
     #[inline]
     fn default() -> Str {
-        Str::with_capacity(0)
+        Str::empty()
     }
 }
 
 impl From<&str> for Str {
+    #[inline]
     fn from(text: &str) -> Str {
-        if text.is_ascii() {
-            return Str::from_bytes(text.as_bytes());
-        }
-        let mut string = Str::with_capacity(text.len());
-        string.push_str(text);
-        string
+        if text.is_empty() { Str::empty() } else { Str::of_characters(text) }
     }
 }
 
@@ -289,6 +302,11 @@ impl std::hash::Hash for Str {
 
 impl fmt::Display for Str {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if (self.is_wide() || self.is_ascii())
+            && let Ok(text) = str::from_utf8(self.bytes())
+        {
+            return out.write_str(text);
+        }
         self.characters()
             .try_for_each(|code| out.write_char(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER)))
     }

@@ -32,16 +32,19 @@ impl Parser<'_> {
         imported.filter(overrides).or_else(global).filter(overrides)
     }
 
+    /// The quote in `eval'1'` starts a string, and so do the colons in `s::`. Neither is part of a name.
+    fn cut_before_quote(&mut self, token: Token) -> Token {
+        let spelling = self.spelling(token);
+        let keyword = spelling.split_once('\'').map(|(word, _)| word).filter(|word| self.is_keyword(word));
+        let operator = spelling.split_once("::").map(|(word, _)| word).filter(|word| matches!(*word, "s" | "y" | "tr"));
+        let Some(end) = keyword.or(operator).map(|word| token.start + word.len()) else { return token };
+        self.move_to(end);
+        Token { end, ..token }
+    }
+
     pub(super) fn word(&mut self, mut token: Token) -> Flow<OpRef> {
-        // In `eval'1'` the quote starts a string, and does not separate a package from a name.
-        if let Some((keyword, _)) = self.spelling(token).split_once('\'').filter(|(word, _)| self.is_keyword(word)) {
-            token.end = token.start + keyword.len();
-            self.move_to(token.end);
-        }
-        // `s::` opens a quote, and is not the start of a name.
-        if let Some((operator @ ("s" | "y" | "tr"), _)) = self.spelling(token).split_once("::") {
-            token.end = token.start + operator.len();
-            self.move_to(token.end);
+        if self.bytes(token).iter().any(|byte| matches!(byte, b'\'' | b':')) {
+            token = self.cut_before_quote(token);
         }
         let name = self.text(token);
         if let Some(keyword) =

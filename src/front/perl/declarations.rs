@@ -16,6 +16,9 @@ impl Parser<'_> {
     /// The sigil and name of a variable token, without any space, comment or braces.
     pub(super) fn declared_name(&self, token: Token) -> Str {
         let (sigil, rest) = self.bytes(token).split_at(1);
+        if rest.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_') {
+            return Str::from_bytes(self.bytes(token));
+        }
         let last_line = rest.rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
         let name = last_line.iter().filter(|byte| !byte.is_ascii_whitespace() && !b"{}".contains(byte));
         self.decode(&sigil.iter().chain(name).copied().collect::<Vec<u8>>())

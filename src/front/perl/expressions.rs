@@ -149,7 +149,11 @@ impl Parser<'_> {
         if operator.rule == Rule::range_op && self.peek(Rule::want_operator)?.rule == Rule::range_op {
             return self.syntax_error();
         }
-        self.binary(operator, left, right)
+        if self.spelling(operator) == "." {
+            self.dotted(left, operator, right)
+        } else {
+            self.binary(operator, left, right)
+        }
     }
 
     fn comma_list(&mut self, first: OpRef) -> Flow<OpRef> {

@@ -1,5 +1,9 @@
 //! Keywords with a syntax of their own, which no prototype can describe.
 
+use std::sync::LazyLock;
+
+use hashbrown::HashSet;
+
 use super::expressions::Precedence;
 use super::tokens::Rule;
 use super::{Parser, functions, modules};
@@ -43,11 +47,16 @@ const FIXED: &[&str] = &[
 const OVERRIDABLE: &[&str] = &["break", "continue", "chomp", "chop", "do", "evalbytes", "exec", "system"];
 
 pub fn exists(word: &str) -> bool {
-    functions::find(word).is_some() || FIXED.contains(&word) || OVERRIDABLE.contains(&word)
+    functions::find(word).is_some() || is_fixed(word) || OVERRIDABLE.contains(&word)
+}
+
+fn is_fixed(word: &str) -> bool {
+    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| FIXED.iter().copied().collect());
+    WORDS.contains(word)
 }
 
 pub fn can_be_overridden(word: &str) -> bool {
-    !FIXED.contains(&word) && word != "do"
+    !is_fixed(word) && word != "do"
 }
 
 /// Whether the grammar itself gives this word a meaning at the start of a term.

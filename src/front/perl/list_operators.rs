@@ -120,9 +120,10 @@ impl Parser<'_> {
             global: Some(self.host.globals.topic.clone()),
             reversed: false,
         };
-        let region = Detail::Region(
-            self.keep(Region { iteration: Some(iteration), ..Region::new(RegionKind::Transform, variables.own) }),
-        );
+        let region = Detail::Region(self.keep(Region {
+            iteration: Some(self.keep(iteration)),
+            ..Region::new(RegionKind::Transform, variables.own)
+        }));
         let access = if self.may_change_topic(block) { Access::Modify } else { Access::Read };
         let block = apply(
             self.build.op(OpCode::Null, &[block]),

@@ -350,7 +350,7 @@ impl Parser<'_> {
         let enter = self.build.op(OpCode::EnterIter, &kids).flagged(flags);
         let test = Some((OpCode::And, in_scalar(self.build.leaf(OpCode::Iter))));
         self.assemble(Loop {
-            region: Region { iteration: Some(iteration), ..region },
+            region: Region { iteration: Some(self.keep(iteration)), ..region },
             enter,
             test,
             body: body.0,

@@ -139,11 +139,7 @@ impl<'a> Parser<'a> {
         Parser {
             host,
             kind,
-            source: if kind == SourceKind::Eval {
-                Source::new(text.bytes().to_vec(), 1, 0)
-            } else {
-                Source::from_file(text.bytes())
-            },
+            source: if kind == SourceKind::Eval { Source::new(text.clone(), 1, 0) } else { Source::from_file(&text) },
             saved_text: text,
             outer_sources: Vec::new(),
             queue: VecDeque::new(),

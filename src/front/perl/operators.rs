@@ -1,8 +1,12 @@
 //! The op for each operator, folded to a constant where its operands are constants.
 
 use std::cell::Cell;
+use std::sync::LazyLock;
+
+use hashbrown::HashMap;
 
 use super::Parser;
+use super::expressions::Precedence;
 use super::tokens::{Rule, Token};
 use crate::optree::context::{self, in_scalar};
 use crate::optree::perl::operator;
@@ -14,11 +18,11 @@ use crate::runtime::{Features, Flow, Hints};
 use crate::value::{Scalar, Value};
 
 pub fn binary_code(symbol: &str) -> Option<OpCode> {
-    OpCode::ALL
-        .iter()
-        .copied()
-        .skip(OpCode::Add as usize)
-        .find(|code| operator::binary(*code).is_some_and(|operator| operator.symbol() == symbol))
+    static BY_SYMBOL: LazyLock<HashMap<&str, OpCode>> = LazyLock::new(|| {
+        let codes = OpCode::ALL[OpCode::Add as usize..].iter().rev();
+        codes.filter_map(|code| Some((operator::binary(*code)?.symbol(), *code))).collect()
+    });
+    BY_SYMBOL.get(symbol).copied()
 }
 
 /// The value of a constant that folding may use: a plain number or string.
@@ -95,6 +99,33 @@ impl Parser<'_> {
         match fold_binary(op) {
             Some(value) if !self.has_hint(Hints::OWN_ORDER) => self.folded(value),
             _ => op,
+        }
+    }
+
+    /// Whether a dot between the two would be folded.
+    fn joins_constants(&self, left: OpRef, right: OpRef) -> bool {
+        [left, right].iter().all(|side| foldable(side).is_some_and(Value::is_defined))
+            && !self.has_hint(Hints::OWN_ORDER)
+    }
+
+    /// Reads the rest of a run of dots between constants. Folding each dot alone would keep a longer string for each.
+    pub(super) fn dotted(&mut self, first: OpRef, dot: Token, mut right: OpRef) -> Flow<OpRef> {
+        if !self.joins_constants(first, right) {
+            return self.binary(dot, first, right);
+        }
+        let text_of = |op: OpRef| op.constant().map(convert::plain_text).unwrap_or_default();
+        let mut joined = text_of(first);
+        loop {
+            joined.push(&text_of(right));
+            let dot = self.peek(Rule::want_operator)?;
+            if dot.rule != Rule::add_op || self.spelling(dot) != "." {
+                return Ok(self.folded(joined));
+            }
+            self.advance();
+            right = self.operand(Precedence::Multiply)?;
+            if !self.joins_constants(first, right) {
+                return self.binary(dot, self.folded(joined), right);
+            }
         }
     }
 

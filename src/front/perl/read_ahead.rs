@@ -8,7 +8,7 @@
 use std::collections::VecDeque;
 
 use super::tokens::{Rule, Token, read};
-use crate::front::source::Source;
+use crate::front::source::{NAME_BYTE, Source};
 
 /// The most source that is read at once. It bounds the memory for tokens, and the work that a wrong guess wastes.
 const STRETCH: usize = 4096;
@@ -29,19 +29,34 @@ impl ReadAhead {
     /// The token at `start`, if it is one that `entry` would give.
     #[inline]
     pub fn token(&mut self, source: &Source, start: usize, entry: Rule) -> Option<Token> {
+        if start == source.shadow().len() {
+            let is_end_due = entry == Rule::want_operator || is_term_due(entry);
+            return is_end_due.then_some(Token { rule: Rule::end_of_text, start, end: start });
+        }
         while self.tokens.pop_front_if(|token| token.start < start).is_some() {}
         let is_known = self.tokens.front().is_some_and(|token| token.start == start);
         if !is_known || self.revision != source.revision {
             self.refill(source, start, entry)?;
         }
         let token = *self.tokens.front().filter(|token| token.start == start)?;
-        let rule = match token.rule {
-            Rule::separator => separator(source.shadow().as_bytes()[start], entry)?,
-            Rule::plain_word => word(source, token, entry)?,
-            Rule::variable if matches!(entry, Rule::want_member | Rule::want_string_variable) => {
-                source.shadow().as_bytes()[start + 1].is_ascii_alphabetic().then_some(Rule::variable)?
+        if token.rule != Rule::lexeme {
+            return is_valid_at(token.rule, entry).then_some(token);
+        }
+        let (spelling, after) = source.shadow().as_bytes()[start..].split_at(token.end - start);
+        let rule = match *spelling.first()? {
+            b',' | b';' | b'(' | b')' | b'{' | b'}' | b'[' | b']' => separator(spelling[0], entry)?,
+            b'$' | b'@' | b'%' => variable(spelling, after, entry)?,
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' | NAME_BYTE => word(source, token, entry)?,
+            b'=' | b'-' if spelling.ends_with(b">") => separator(spelling[0], entry)?,
+            b'\'' if is_term_due(entry) => Rule::single_quoted,
+            b'"' if is_term_due(entry) => Rule::double_quoted,
+            b'\\' if is_term_due(entry) => Rule::unary_op,
+            b'0'..=b'9' if is_term_due(entry) && is_plain_number(spelling) => Rule::number,
+            _ if entry == Rule::want_operator => {
+                let symbol = spelling.trim_ascii_end();
+                return Some(Token { rule: operator(symbol)?, start, end: start + symbol.len() });
             }
-            rule => is_valid_at(rule, entry).then_some(rule)?,
+            _ => return None,
         };
         Some(Token { rule, ..token })
     }
@@ -78,8 +93,7 @@ fn is_term_due(entry: Rule) -> bool {
 fn is_valid_at(rule: Rule, entry: Rule) -> bool {
     use Rule::*;
     match rule {
-        variable | block_sigil | braced_element | single_quoted | double_quoted | number | version_string
-        | unary_op => is_term_due(entry),
+        single_quoted | double_quoted | unary_op => is_term_due(entry),
         step_op => is_term_due(entry) || entry == want_operator,
         _ => entry == want_operator,
     }
@@ -102,6 +116,49 @@ fn separator(first: u8, entry: Rule) -> Option<Rule> {
         b';' => semicolon,
         b'-' => arrow,
         _ => comma_op,
+    })
+}
+
+/// `after` is what follows the lexeme.
+#[inline]
+fn variable(spelling: &[u8], after: &[u8], entry: Rule) -> Option<Rule> {
+    let starts_word = |byte: &u8| byte.is_ascii_alphabetic() || *byte == b'_';
+    if matches!(entry, Rule::want_member | Rule::want_string_variable) {
+        return (spelling.get(1).is_some_and(starts_word) && !after.starts_with(b"'")).then_some(Rule::variable);
+    }
+    match (spelling, after) {
+        _ if !is_term_due(entry) => None,
+        (_, [b'\'', ..]) => None,
+        ([_, first, ..] | [_, b'$' | b'#', first, ..], _) if starts_word(first) => Some(Rule::variable),
+        ([b'$', b'1'..=b'9'], _) => Some(Rule::variable),
+        ([_], [b'{', b'$', first, ..] | [b'{', b' ', b'$', first, ..]) if starts_word(first) => Some(Rule::block_sigil),
+        _ => None,
+    }
+}
+
+/// Whether it is all of a number in decimal, perhaps with a fraction, or in hexadecimal.
+fn is_plain_number(spelling: &[u8]) -> bool {
+    match spelling {
+        [b'0', b'x', digits @ ..] => digits.iter().all(u8::is_ascii_hexdigit),
+        [b'0', b'0'..=b'9', ..] => false,
+        _ => {
+            spelling.splitn(2, |byte| *byte == b'.').all(|part| !part.is_empty() && part.iter().all(u8::is_ascii_digit))
+        }
+    }
+}
+
+fn operator(symbol: &[u8]) -> Option<Rule> {
+    Some(match symbol {
+        b"=" | b".=" => Rule::assign_op,
+        b"." | b"+" | b"-" => Rule::add_op,
+        b"=~" => Rule::binding_op,
+        b"&&" => Rule::and_op,
+        b"||" => Rule::or_op,
+        b"==" | b"!=" => Rule::chaining_equality,
+        b"<" | b">" => Rule::chaining_relational,
+        b"?" => Rule::then_op,
+        b":" => Rule::else_op,
+        _ => return None,
     })
 }
 

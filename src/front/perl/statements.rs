@@ -60,7 +60,7 @@ impl Parser<'_> {
         };
         self.statement_line = outer_line_state;
         if !ops.is_empty() && token.rule != Rule::label {
-            ops.insert_many(0, self.stopping_point(state.site.get()));
+            self.stopping_point(state.site.get()).inspect(|stop| ops.insert(0, stop));
         }
         self.scopes.introduce();
 
@@ -138,6 +138,9 @@ impl Parser<'_> {
     /// Applies each `# line 10 "file"` between the last statement and `next`.
     fn apply_line_directives(&mut self, next: Token) {
         let mut at = self.source.position;
+        if next.start < at + "#line 1\n".len() {
+            return;
+        }
         while let Some(found) = self.source.shadow().as_bytes().get(at..next.start).and_then(|gap| memchr(b'#', gap)) {
             let (start, end) = (at + found, self.source.next_line(at + found));
             at = end;

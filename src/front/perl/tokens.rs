@@ -37,7 +37,8 @@ pub fn read(entry: Rule, shadow: &str, start: usize, tokens: &mut VecDeque<Token
             pest::Token::Start { pos, .. } => opened_at = start + pos.pos(),
             pest::Token::End { rule, pos } => {
                 end = start + pos.pos();
-                if !matches!(rule, Rule::read_ahead | Rule::to_end_of_line | Rule::pod_text) {
+                let is_comment = rule == Rule::lexeme && shadow.as_bytes()[opened_at] == b'#';
+                if !is_comment && !matches!(rule, Rule::read_ahead | Rule::to_end_of_line | Rule::pod_text) {
                     tokens.push_back(Token { rule, start: opened_at, end });
                 }
             }
@@ -180,7 +181,7 @@ impl Parser<'_> {
         start: usize,
         parse: impl FnOnce(&mut Self) -> Flow<R>,
     ) -> Flow<R> {
-        let inner = Source::new(text, self.source.line_at(start), self.source.offset + start);
+        let inner = Source::new(Str::from_bytes(&text), self.source.line_at(start), self.source.offset + start);
         self.outer_sources.push(std::mem::replace(&mut self.source, inner));
         let (waiting, last_start, span) =
             (std::mem::take(&mut self.queue), std::mem::take(&mut self.last_start), self.build.span);

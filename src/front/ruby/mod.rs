@@ -70,7 +70,7 @@ pub fn accepts(text: &[u8]) -> bool {
 }
 
 fn source_of(script: &Script) -> Source {
-    let mut source = Source::from_file(script.text.bytes());
+    let mut source = Source::from_file(&script.text);
     source.renumber(0, script.line);
     source
 }

@@ -249,7 +249,7 @@ fn result_of(function: Builtin) -> Kinds {
     match function {
         Sqrt | Sin | Cos | Exp | Log => Kinds::FLOAT,
         Int | Negate | Abs | Vec => Kinds::NUMBER | Kinds::UNSIGNED,
-        Length | Ord | Hex | Index | IndexFrom => Kinds::INT,
+        NegateInteger | Length | ByteLength | Ord | Hex | Index | IndexFrom => Kinds::INT,
         Defined | Not => Kinds::TRUTH,
         Chr | Lc | Uc | Substr | SubstrToEnd => Kinds::STR,
         Ref | Dereference => Kinds::DIRECT,

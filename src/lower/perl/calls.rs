@@ -4,7 +4,7 @@ use super::facts::{as_single, inline_operand, is_pure, is_single, only_looks};
 use super::lists::items_of;
 use super::{Kids, Lowerer, Use};
 use crate::optree::instruction::perl::{Callee, ContainerAction};
-use crate::optree::{Access, Detail, Flags, Instruction, OpCode, OpRef, Operand, Parameter, Passing};
+use crate::optree::{Access, Detail, Flags, Instruction, OpCode, OpRef, Operand, Parameter, Passing, context};
 use crate::runtime::{Want, native};
 use crate::value::Glob;
 
@@ -28,16 +28,21 @@ impl Lowerer {
         let mut kids = Kids::from_iter((!is_fixed).then(|| op.kid(0).kid(0)));
         let may_copy = arguments.iter().skip(1).all(|argument| is_pure(argument));
         let named = if may_copy { callee.glob() } else { None };
-        let only_iterates = op.access() == Access::Read
-            && named.is_some_and(native::only_iterates)
-            && arguments.first().is_some_and(|block| only_looks(block));
+        if let (Some(glob), &[block, array], Access::Read) = (named, &arguments[..], op.access())
+            && native::search_in(glob).is_some()
+            && is_array_of_items(array)
+            && !array.has(Flags::INTRO)
+            && only_looks(block)
+        {
+            let kids = [as_single(block), context::whole(array)].map(|kid| self.lower(kid, Use::Copy));
+            self.temporaries += 1;
+            return Some(self.emit(op, &kids, Instruction::CallSearch(glob)));
+        }
         for argument in arguments {
             let argument = if is_fixed { as_single(argument) } else { argument };
             let copied = match named {
                 Some(glob) if native::takes_values(glob) => self.copied_argument(argument, glob),
-                Some(glob) if only_iterates && is_array_of_items(argument) => {
-                    self.container(argument, argument, ContainerAction::IteratedBy(glob), None)
-                }
+
                 _ => None,
             };
             kids.push(copied.unwrap_or_else(|| self.lower(argument, Use::Place)));

@@ -105,8 +105,15 @@ impl Lowerer {
 
     /// The operands are all inside the guard, or all on the stack, so that the ordinary op can take over.
     fn function(&mut self, op: OpRef, destination: Destination) -> Option<OpRef> {
-        let function = Builtin::of(op.code(), op.items().len())?;
-        if op.access() == Access::Modify || op.has(Flags::INTEGER) || op.site.get().has(Hints::BYTES) {
+        let (is_integer, is_bytewise) = (op.has(Flags::INTEGER), op.site.get().has(Hints::BYTES));
+        let function = match Builtin::of(op.code(), op.items().len())? {
+            Builtin::Negate if is_integer => Builtin::NegateInteger,
+            Builtin::Length if is_bytewise => Builtin::ByteLength,
+            function @ (Builtin::Defined | Builtin::Not | Builtin::Ref | Builtin::Dereference) => function,
+            _ if is_integer || is_bytewise => return None,
+            function => function,
+        };
+        if op.access() == Access::Modify {
             return None;
         }
         let (mut kids, mut operands) = (Kids::new(), [Operand::Stack; 3]);

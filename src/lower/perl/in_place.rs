@@ -38,19 +38,16 @@ fn instruction_for(op: OpRef) -> Option<Instruction> {
     })
 }
 
-fn for_pattern(op: OpRef, operator: &Operator) -> Option<Instruction> {
+fn for_pattern(op: OpRef, operator: &'static Operator) -> Option<Instruction> {
     let is_fixed = operator.template.operand_count == 0;
-    let is_usual_match = operator.has_matched.is_none()
-        && operator.constant_subject.get().is_none()
-        && (is_fixed || operator.template.takes_regex_as_it_is());
-    let is_usual_substitution =
-        is_fixed && !matches!(operator.replacement, Replacement::Operand) && !operator.returns_copy;
+    let is_usual_match = operator.has_matched.is_none() && operator.constant_subject.get().is_none();
+    let is_usual_substitution = !matches!(operator.replacement, Replacement::Operand) && !operator.returns_copy;
     match (op.code(), op.want()) {
         (OpCode::Split, Want::List) if is_fixed => Some(Instruction::Split(op.folded())),
         _ if op.site.get().has(Hints::BYTES) => None,
-        (OpCode::Match, _) if is_usual_match && !operator.is_global => Some(Instruction::Match),
-        (OpCode::Match, Want::Scalar | Want::Void) if is_usual_match => Some(Instruction::MatchNext),
-        (OpCode::Substitute, _) if is_usual_substitution => Some(Instruction::Substitute),
+        (OpCode::Match, _) if is_usual_match && !operator.is_global => Some(Instruction::Match(operator)),
+        (OpCode::Match, Want::Scalar | Want::Void) if is_usual_match => Some(Instruction::MatchNext(operator)),
+        (OpCode::Substitute, _) if is_usual_substitution => Some(Instruction::Substitute(operator)),
         _ => None,
     }
 }

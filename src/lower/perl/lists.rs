@@ -6,7 +6,7 @@ use crate::optree::instruction::perl::{ContainerAction, ContainerOp, StoreList};
 use crate::optree::path::Aggregate;
 use crate::optree::{Access, Builder, Flags, Instruction, Op, OpCode, OpRef, Operand};
 use crate::runtime::Want;
-use crate::value::Array;
+use crate::value::{Array, Value};
 
 /// The items of a list, with inner lists opened.
 fn flatten(op: OpRef, items: &mut Vec<OpRef>) {
@@ -66,6 +66,22 @@ impl Lowerer {
             list.kids.set(self.arena.keep_all(runs().map(joined).collect()));
         }
         list
+    }
+
+    /// Of a lone array, a slice by one constant needs only the elements between that and the end that it counts from.
+    pub(super) fn list_slice(&mut self, op: OpRef) -> OpRef {
+        self.keep_generic(op);
+        if let (&[index], &[array]) = (op.kid(0).items(), op.kid(1).items())
+            && let (Some(&Value::Int(index)), Some(all @ ContainerOp { action: ContainerAction::Items(_), .. })) =
+                (index.constant(), array.fields())
+        {
+            let action = match usize::try_from(index) {
+                Ok(index) => ContainerAction::Items(index + 1),
+                Err(_) => ContainerAction::LastItems(index.unsigned_abs() as usize),
+            };
+            array.lowered(Instruction::Container(self.keep(ContainerOp { action, ..*all })));
+        }
+        op
     }
 
     /// Any list into scalar variables.

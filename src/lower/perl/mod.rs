@@ -12,6 +12,7 @@ mod scalars;
 mod statements;
 mod text;
 
+use crate::optree::instruction::perl::Part;
 use crate::runtime::Want;
 use crate::value::Value;
 use smallvec::SmallVec;
@@ -96,6 +97,7 @@ impl Lowerer {
             Assign => self.part_assignment(op).or_else(|| self.assignment(op, usage)),
             ListAssign if !op.has(Flags::REVERSED) => self.split_into(op).or_else(|| self.list_assignment(op)),
             List => self.bare_declaration(op).or_else(|| self.comma_sequence(op)),
+            PreDecrement if op.kid(0).is(LastIndex) => self.assign_part(op, &[], op.kid(0), &Part::LastIndexLessOne),
             PreIncrement | PreDecrement | PostIncrement | PostDecrement => self.increment(op, usage),
             ArrayElement | HashElement | Exists => {
                 self.variable(op, usage).or_else(|| self.element(op, Operand::Stack, None))
@@ -113,6 +115,8 @@ impl Lowerer {
             Undef if op.arity() == 0 && op.access() == Access::Read && op.want() != Want::Void => {
                 Some(self.emit(op, &[], self::Instruction::Load(self.keep(Operand::Constant(Value::UNDEF)))))
             }
+            ListSlice => Some(self.list_slice(op)),
+
             EnterSub => self.call(op),
             ArgElement => self.parameter(op),
             code if operator::binary(code).is_some() => self.operation(op, usage),

@@ -54,19 +54,32 @@ impl Lowerer {
         self.emit_guard(op, &kids, concat, self.after_kids(op, &kids))
     }
 
-    /// An assignment to a `substr` or a `vec`, whose value is not wanted.
+    /// An assignment to a `substr`, a `vec` or `$#array`.
     pub(super) fn part_assignment(&mut self, op: OpRef) -> Option<OpRef> {
-        let (&[value, target], Want::Void) = (op.kids(), op.want()) else { return None };
+        let &[value, target] = op.kids() else { return None };
         let part = match target.code() {
-            _ if target.items().len() != 3 || target.has(Flags::INTRO) || op.site.get().has(Hints::BYTES) => {
-                return None;
-            }
+            OpCode::LastIndex => &Part::LastIndex,
+            _ if target.items().len() != 3 || op.site.get().has(Hints::BYTES) => return None,
             OpCode::Substr => &Part::Substring,
             OpCode::Vec => &Part::VectorElement,
             _ => return None,
         };
+        self.assign_part(op, &[value], target, part)
+    }
+
+    /// `op` changes `target` by `values`. Its own value must not be wanted.
+    pub(super) fn assign_part(
+        &mut self,
+        op: OpRef,
+        values: &[OpRef],
+        target: OpRef,
+        part: &'static Part,
+    ) -> Option<OpRef> {
+        if op.want() != Want::Void || target.has(Flags::INTRO) {
+            return None;
+        }
         self.temporaries += 1;
-        let kids: Kids = [value].iter().chain(target.items()).map(|kid| self.lower(kid, Use::Place)).collect();
+        let kids: Kids = values.iter().chain(target.items()).map(|kid| self.lower(kid, Use::Place)).collect();
         let generic = self.after_kids(op, &kids);
         generic.kids.set(self.arena.keep_slice(&[self.after_kids(target, &kids)]));
         Some(self.emit_guard(op, &kids, Instruction::AssignPart(part), generic))

@@ -5,6 +5,7 @@ use crate::machine::{Arguments, FrameKind, Machine, Next};
 use crate::optree::{Access, Flags, OpRef};
 use crate::optree::{Home, Region, RegionKind};
 use crate::runtime::Host;
+use crate::runtime::native::Items;
 use crate::runtime::peek;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::warnings::{self, Category};
@@ -81,8 +82,9 @@ impl Machine {
                 return Ok(());
             }
             Function::List(function) => self.with_values(bottom, |vm, arguments| function(vm, arguments, want))?,
-            Function::Aliasing(function) | Function::Iterating(function) => {
-                self.with_places(bottom, |vm, arguments| function(vm, arguments, want))?
+            Function::Aliasing(function) => self.with_places(bottom, |vm, arguments| function(vm, arguments, want))?,
+            Function::Searching(search) => {
+                vec![self.with_places(bottom, |vm, given| search(vm, &given[0], Items::List(&given[1..])))?]
             }
         };
         self.stack.extend(results);

@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 
 use super::path::Multideref;
 use super::{Concatenation, Inputs, Op, OpCode, OpRef, Output, Region};
+use crate::runtime::perl::regex::Operator;
 use crate::value::Value;
 pub use operand::Operand;
 
@@ -105,7 +106,7 @@ instructions! {
     Increment(perl::Increment)        "increment"      Step   Code    (0 -> 1)        |it| [it.variable] => [it.variable];
     Function(perl::FunctionCall)      "function"       Guard  Code    (arity -> 1)    |it| it.arguments().iter().copied() => [it.target];
     Concat(Concat)                    "concat"         Guard  Code    (arity -> 1)    |it| it.only => [it.target];
-    /// `substr(...) = ...` or `vec(...) = ...`, with no variable to stand for the part.
+    /// An assignment to a `substr`, a `vec` or `$#array`, with no variable to stand for the part.
     AssignPart(perl::Part)            "assign_part"    Guard  Nothing (arity -> 0);
     ReplacePart                       "replace_part"   Step   Code    (op);
 
@@ -155,6 +156,8 @@ instructions! {
     // Perl: calls, whose arguments stay on the stack
     Call(perl::Callee)                "call"           Call   Code    (arity -> list) |it| it.operand() => [];
     CallList(perl::Callee)            "call_list"      Call   Code    (mark -> list)  |it| it.operand() => [];
+    /// A call of `first` or its like with a block and one array, which is searched where it is.
+    CallSearch(crate::value::Glob)    "call_search"    Step   Code    (2 -> list);
     /// A call of the sub that is on top of the stack.
     CallComputed                      "call_computed"  Call   Code    (op);
     /// Gives a method of a `class` its `$self` and its fields.
@@ -177,11 +180,11 @@ instructions! {
     Split(Folded)                     "split"          Step   Code    (op);
     /// Writes each field over the string that the last line left in the array.
     SplitInto(perl::SplitInto)        "split_into"     Guard  Nothing (mark -> 0)     |it| [] => [it.array.operand];
-    Match                             "match"          Step   Code    (op);
+    Match(Operator)                   "match"          Step   Code    (op);
     /// `//g` in scalar context.
-    MatchNext                         "match_next"     Step   Code    (op);
+    MatchNext(Operator)               "match_next"     Step   Code    (op);
     /// `s///`, which first asks whether the subject rules a match out.
-    Substitute                        "substitute"     Step   Code    (op);
+    Substitute(Operator)              "substitute"     Step   Code    (op);
 
     // Ruby. Under `--no-fuse` its ops have these too, with every operand on the stack.
     Get(Operand)                      "get"            Step   Nothing (0 -> 1)        |it| [*it] => [];
@@ -270,6 +273,7 @@ fields! {
     perl::TestElement: TestElement;
     perl::Iterate: TestIter;
     perl::Callee: Call | CallList;
+    Operator: Match | MatchNext | Substitute;
     ruby::Operation: Operator | TestOperator;
 }
 

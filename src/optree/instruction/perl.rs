@@ -64,6 +64,10 @@ pub enum Builtin {
     Log,
     Int,
     Negate,
+    /// Under `use integer`.
+    NegateInteger,
+    /// `length` under `use bytes`.
+    ByteLength,
     Abs,
     Defined,
     Not,
@@ -143,6 +147,9 @@ pub enum ConcatMode {
 pub enum Part {
     Substring,
     VectorElement,
+    LastIndex,
+    /// `$#array--`, which has no value on the stack.
+    LastIndexLessOne,
 }
 
 pub struct StoreList {
@@ -177,12 +184,12 @@ pub enum ContainerAction {
     Pop,
     /// Copies of at most this many of an array's elements.
     Items(usize),
+    /// The same, from its end.
+    LastItems(usize),
     /// The elements themselves.
     Aliases,
     /// Copies of the elements, while the sub that they are for takes only values.
     ValuesFor(&'static Glob),
-    /// Copies of the elements, while the sub that they are for only shows them to a block that changes nothing.
-    IteratedBy(&'static Glob),
 }
 
 /// One subscript of one container. `$r->{a}[$i]` is two instructions.

@@ -15,7 +15,7 @@ use crate::value::{Array, Glob, Scalar, Value};
 
 fn parts(op: OpRef) -> Option<(&'static Region, &'static Iteration)> {
     let region = op.own_region()?;
-    Some((region, region.iteration.as_ref()?))
+    Some((region, region.iteration?))
 }
 
 /// `items` is an array, or the last number of a range; `index` is the first position or number.
@@ -134,7 +134,7 @@ fn lend(vm: &mut Machine, array: &Array, index: i64) -> Flow<Option<Value>> {
 /// Turns the previous iteration's element back into a plain value, if only it and the loop variable hold its cell.
 #[inline]
 pub fn take_back(vm: &mut Machine, region: &Region) {
-    let Some((iteration, cell)) = region.iteration.as_ref().zip(demote_previous(vm, region)) else { return };
+    let Some((iteration, cell)) = region.iteration.zip(demote_previous(vm, region)) else { return };
     vm.spare_cell = Some(cell);
     // The loop variable releases the cell now, in case there is no next element to reuse it for.
     match &iteration.global {
@@ -146,7 +146,7 @@ pub fn take_back(vm: &mut Machine, region: &Region) {
 /// The first half of [`take_back`], which gives the emptied cell.
 #[inline(always)]
 fn demote_previous(vm: &Machine, region: &Region) -> Option<Scalar> {
-    let (iteration, state) = (region.iteration.as_ref()?, |part| vm.stack.local(region.state(part)));
+    let (iteration, state) = (region.iteration?, |part| vm.stack.local(region.state(part)));
     let (Value::ArrayRef(array), &Value::Int(index)) = (state(State::Items), state(State::Index)) else { return None };
     let mut elements = array.plain_mut()?;
     let element = elements.at_mut((index - if iteration.reversed { -1 } else { 1 }) as usize)?;

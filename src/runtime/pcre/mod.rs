@@ -180,10 +180,19 @@ impl std::fmt::Display for Error {
 }
 
 /// The state of a match that has reached `(?C"NUMBER")`.
-pub struct Callout {
+#[derive(Clone, Copy)]
+pub struct Callout<'a> {
     pub number: usize,
-    /// The whole match ends at the current position.
-    pub spans: Spans,
+    /// Where the match started, and where it is now.
+    pub whole: [usize; 2],
+    /// The start and the end of each group, as far as any is set.
+    pub groups: &'a [usize],
+}
+
+impl Callout<'_> {
+    pub fn spans(&self) -> Spans {
+        self.whole.iter().chain(self.groups).copied().collect()
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -229,10 +238,8 @@ unsafe extern "C" fn call_out(block: *const CalloutBlock, handler: *mut c_void) 
             if block.string.is_null() { &[] } else { std::slice::from_raw_parts(block.string, block.string_length) };
         (block, &mut *handler.cast::<Handler>(), offsets, string)
     };
-    let mut spans = Spans::from_slice(offsets);
-    (spans[0], spans[1]) = (block.start_match, block.current_position);
-    handler(Callout { number: string.iter().fold(0, |number, digit| 10 * number + usize::from(digit & 0xF)), spans })
-        as c_int
+    let number = string.iter().fold(0, |number, digit| 10 * number + usize::from(digit & 0xF));
+    handler(Callout { number, whole: [block.start_match, block.current_position], groups: &offsets[2..] }) as c_int
 }
 
 /// The limits of a match, and the stack of its native code.

@@ -221,11 +221,11 @@ impl Symbols {
             return self.entry(&class, &leaf);
         }
         let glob = self.glob(name, package);
-        if let (Some(qualifier), leaf) = split_name(name)
-            && self.qualified.len() < REMEMBERED_NAMES
-            && let Some(class) = self.find_class(&qualifier)
+        if self.qualified.len() < REMEMBERED_NAMES
+            && memmem::find(name.bytes(), b"::").is_some()
+            && let Some(place) = self.locate(name, package, IfMissing::GiveUp)
         {
-            self.qualified.insert(name.clone(), (class, leaf));
+            self.qualified.insert(name.clone(), place);
         }
         glob
     }

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use hashbrown::HashSet;
 
+use crate::runtime::native::Items;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::functions::math::random_fraction;
 use crate::runtime::perl::number::Number;
@@ -15,8 +16,7 @@ use crate::value::{Array, Code, Glob, Scalar, Str, Value};
 
 macro_rules! search {
     ($name:literal, $sought:literal, $answer:expr) => {
-        Native::iterating($name, 1, |host, given, _| Ok(vec![$answer(find(host, $name, given, $sought)?)]))
-            .prototyped("&@")
+        Native::searching($name, |host, block, items| find(host, $name, block, items, $sought).map($answer))
     };
 }
 
@@ -132,24 +132,22 @@ impl<const N: usize> Drop for Block<N> {
 }
 
 /// The first item for which the block's truth is `sought`.
-fn find(host: &mut dyn Host, function: &str, arguments: &[Value], sought: bool) -> Flow<Option<Value>> {
+fn find(host: &mut dyn Host, function: &str, block: &Value, items: Items, sought: bool) -> Flow<Option<Value>> {
     let topic = host.globals.topic.clone();
-    let block = Block::new(host, function, &arguments[0], [topic])?;
-    let mut items = arguments[1..].iter();
-    let Some(mut tested) = items.next() else { return Ok(None) };
-    let mut is_found = false;
-    host.call_repeatedly(block.bind([tested]), &mut |host, verdict| {
-        is_found = convert::simple_truth(&verdict).map_or_else(|| convert::truth(host, &verdict), Ok)? == sought;
+    let block = Block::new(host, function, block, [topic])?;
+    let (mut tested, mut index) = (items.get(host, 0)?, 0);
+    let Some(first) = &tested else { return Ok(None) };
+    host.call_repeatedly(block.bind([first]), &mut |host, verdict| {
+        let is_found = convert::simple_truth(&verdict).map_or_else(|| convert::truth(host, &verdict), Ok)? == sought;
         verdict.discard();
         if is_found {
             return Ok(false);
         }
-        let Some(item) = items.next() else { return Ok(false) };
-        tested = item;
-        block.bind([item]);
-        Ok(true)
+        index += 1;
+        std::mem::replace(&mut tested, items.get(host, index)?).into_iter().for_each(Value::discard);
+        Ok(tested.as_ref().map(|item| block.bind([item])).is_some())
     })?;
-    Ok(is_found.then(|| tested.clone()))
+    Ok(tested)
 }
 
 fn reduce(host: &mut dyn Host, function: &str, arguments: &[Value], mut note: impl FnMut(&Value)) -> Flow<Value> {

@@ -13,7 +13,9 @@ use super::operands::{Any, Local, Mode, Stack, by_mode, can_deliver, deliver};
 use crate::machine::{Arguments, FrameKind, Machine, Next, Pp};
 use crate::optree::instruction::perl::{Callee, StoreList};
 use crate::optree::{Access, Flags, Instruction, OpCode, OpRef, Operand};
-use crate::pp::perl::calls;
+use crate::pp::perl::{calls, variables};
+use crate::runtime::native::{self, Items};
+use crate::runtime::perl::deref;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::{destruction, overload, signals};
 use crate::runtime::{Flow, Want};
@@ -70,6 +72,22 @@ pub fn call_computed(vm: &mut Machine, op: OpRef) -> Next {
         }
         _ => generic(vm, op),
     }
+}
+
+/// `( block array -- results )`
+pub fn call_search(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let (Instruction::CallSearch(glob), Value::ArrayRef(array)) = (op.instruction(), vm.stack.pop()) else {
+        return Ok(());
+    };
+    if let (Some(search), true) = (native::search_in(glob), array.header().is_plain()) {
+        let block = vm.stack.pop();
+        return search(vm, &block, Items::Array(&array)).and_then(|result| vm.give_list(op, [result]));
+    }
+    let bottom = vm.stack.height() - 1;
+    variables::push_elements(vm, &array, Access::Argument)?;
+    let code = deref::code(vm, &Value::Glob(glob.clone()))?;
+    let start = vm.invoke(&code, bottom, vm.want(op), FrameKind::Callback)?;
+    vm.run(start)
 }
 
 /// `argcheck`, when a signature has been given a number of arguments that it accepts.

@@ -5,9 +5,8 @@ use crate::machine::{Machine, Next, Pp};
 use crate::optree::OpRef;
 use crate::optree::instruction::perl::{ContainerAction, ContainerOp};
 use crate::optree::path::{Aggregate, Base};
-use crate::runtime::native;
-use crate::runtime::peek;
-use crate::value::{Array, Elements, Value};
+use crate::runtime::{limits, native};
+use crate::value::{Array, Value};
 
 /// The function that tries `$attempt` on the container of `$fields`, which is an `array` or a `hash`.
 macro_rules! trying {
@@ -43,7 +42,7 @@ pub fn function_for(fields: &ContainerOp) -> Pp {
         (Shift, _) => trying!(fields, |array| shift(array)),
         (Pop, _) => trying!(fields, |array| pop(array)),
         (LastIndex, _) => trying!(fields, |array| Some(Value::Int(count(array)? - 1))),
-        (Items(_) | Aliases | ValuesFor(_) | IteratedBy(_), _) => {
+        (Items(_) | Aliases | LastItems(_) | ValuesFor(_), _) => {
             |vm, op| if try_list(vm, op).is_some() { op.next.get() } else { op.other.get() }
         }
     }
@@ -96,27 +95,46 @@ fn attempt<Source: Mode, Target: Mode>(
     deliver::<Target>(vm, op, target, result)
 }
 
+/// `( index? array -- )`: gives a plain array the length that `new_length` makes of its own, if that frees nothing.
+#[inline(always)]
+pub fn resize(vm: &mut Machine, op: OpRef, new_length: impl FnOnce(&Machine, i64) -> Option<i64>) -> Next {
+    let resized = || {
+        let Value::ArrayRef(array) = vm.stack.peek(0) else { return None };
+        let length = usize::try_from(new_length(vm, count(array)?)?).ok()?;
+        let mut elements = array.plain_mut().filter(|_| length < limits::ALLOCATION / size_of::<Value>())?;
+        elements.get(length..).is_none_or(|cut| cut.iter().all(Value::owns_nothing)).then(|| elements.resize(length))
+    };
+    if resized().is_none() {
+        return op.other.get();
+    }
+    discard_operands(vm, op.arity());
+    op.next.get()
+}
+
 /// `( array? -- elements )`
 #[inline(always)]
 pub fn try_list(vm: &mut Machine, op: OpRef) -> Option<()> {
     let ContainerOp { base, action, .. } = op.fields()?;
-    let is_suitable = |elements: &Elements| match action {
-        // Even a block that only looks makes a reference of an undefined element, by looking through it.
-        ContainerAction::IteratedBy(callee) => native::only_iterates(callee) && elements.iter().all(Value::is_defined),
-        ContainerAction::ValuesFor(callee) => native::takes_values(callee),
-        ContainerAction::Aliases => !elements.iter().any(|element| matches!(element, Value::Missing)),
-        _ => true,
-    };
-    let array = Any::array(vm, base, 0).filter(|array| peek::elements(vm, array).is_some_and(is_suitable))?.clone();
-    discard_operands(vm, op.arity());
-    match *action {
-        ContainerAction::Aliases => _ = vm.stack.push_aliases(&mut array.elements.borrow_mut()),
-        ContainerAction::Items(most) => {
-            let elements = array.elements.borrow();
-            vm.stack.push_copies(&elements[..most.min(elements.len())])
-        }
-        _ => vm.stack.push_copies(&array.elements.borrow()),
+    if matches!(action, ContainerAction::ValuesFor(callee) if !native::takes_values(callee)) {
+        return None;
     }
+    let array = Any::array(vm, base, 0)?.clone();
+    let mut elements = array.plain_mut()?;
+    let operand = (op.arity() == 1).then(|| vm.stack.pop());
+    let height = vm.stack.height();
+    match *action {
+        ContainerAction::Aliases if vm.stack.push_aliases(&mut elements) < elements.count() => {
+            vm.stack.truncate(height);
+            vm.stack.extend(operand);
+            return None;
+        }
+        ContainerAction::Aliases => {}
+        ContainerAction::Items(most) => vm.stack.push_copies(&elements[..most.min(elements.len())]),
+        ContainerAction::LastItems(most) => vm.stack.push_copies(&elements[elements.len().saturating_sub(most)..]),
+        _ => vm.stack.push_copies(&elements),
+    }
+    drop(elements);
+    operand.into_iter().for_each(Value::discard);
     Value::ArrayRef(array).discard();
     Some(())
 }

@@ -7,7 +7,7 @@ use super::operands::{
     proceed_after_replacing, release_operands,
 };
 use super::operations::{Integral, Operation, Plain, Unspecialized, by_operation};
-use super::routes::{Key, Position, Route, by_general_route, by_route};
+use super::routes::{Key, Position, Route, by_general_route, by_route, find_key};
 use super::slow_path;
 use crate::machine::perl::Container;
 use crate::machine::{Machine, Next, Pp};
@@ -22,7 +22,7 @@ use crate::runtime::perl::functions::lists;
 use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::operators::Binary;
 use crate::runtime::{Flow, Function, Referent, Want, native};
-use crate::value::{Value, released};
+use crate::value::{Marks, Value, released};
 
 #[inline(always)]
 fn pop_operands<R: Route>(vm: &mut Machine, count: usize) {
@@ -98,12 +98,28 @@ fn test<R: Route>(vm: &mut Machine, op: OpRef) -> Next {
             pop_operands::<R>(vm, R::taken(path));
             branch(vm, op, holds != (condition == Condition::Not))
         }
+        None if R::IS_GENERAL
+            && subject == Subject::Existence
+            && let Some(exists) = exists_in_watched(vm, path) =>
+        {
+            discard_operands(vm, path.taken());
+            branch(vm, op, (exists || condition == Condition::Defined) != (condition == Condition::Not))
+        }
         None if R::IS_GENERAL => decide(vm, op, fields, |vm, op, test| {
             let element = access_generic(vm, op, &test.element)?;
             answer_slow_path(vm, test.condition, element)
         }),
         None => test::<R::General>(vm, op),
     }
+}
+
+/// For a stash, whose mark concerns only writes.
+#[inline(never)]
+fn exists_in_watched(vm: &Machine, path: &Element) -> Option<bool> {
+    let subscript = &path.step.subscript;
+    let hash = (!path.step.is_on_array()).then(|| Any::hash(vm, &path.base, subscript.taken()))??;
+    let table = (!hash.header().has(Marks::MAGIC | Marks::READ_ONLY)).then(|| hash.table())?;
+    find_key(vm, &table, Any::read(vm, subscript, 0)).map(|position| position.is_some())
 }
 
 /// As [`read`], for an element that is about to be used as a number.

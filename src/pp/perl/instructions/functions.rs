@@ -16,7 +16,7 @@ macro_rules! by_builtin {
     ($builtin:expr, $constant:ident => $function:expr) => {
         by_builtin!($builtin, $constant => $function;
             Sqrt Sin Cos Exp Log Int Negate Abs Defined Not Length Ord Chr Hex Lc Uc Ref Dereference Substr SubstrToEnd
-            Index IndexFrom Vec)
+            Index IndexFrom Vec NegateInteger ByteLength)
     };
     ($builtin:expr, $constant:ident => $function:expr; $($name:ident)*) => {
         match $builtin {$(
@@ -52,6 +52,14 @@ pub fn apply(vm: &Machine, function: Builtin, [first, second, third]: [&Value; 3
             _ => convert::quiet_number(first).map(|number| arithmetic::truncate(number).into()),
         },
         Builtin::Negate => Number::of(first).map(|number| arithmetic::negate(number).into()),
+        Builtin::NegateInteger => Some(Value::Int(integer(first)?.wrapping_neg())),
+        Builtin::ByteLength => {
+            if let Value::Str(text) = first {
+                Some(text.len().into())
+            } else {
+                None
+            }
+        }
         Builtin::Abs => Number::of(first).map(absolute),
         Builtin::Defined => first.is_direct().then(|| first.is_defined().into()),
         Builtin::Not => convert::simple_truth(first).map(|truth| (!truth).into()),

@@ -5,17 +5,17 @@ use super::generic;
 use super::operands::discard_operands;
 use crate::machine::{Machine, Next};
 use crate::optree::{Flags, OpRef};
-use crate::pp::perl::patterns::{compiled, substitution};
+use crate::pp::perl::patterns::substitution;
 use crate::runtime::pcre::Start;
 use crate::runtime::peek;
-use crate::runtime::perl::overload;
 use crate::runtime::perl::regex::{Operator, Regex};
 use crate::runtime::{Host, Want};
 use crate::value::{Marks, Position, Scalar, Str, Value};
 
-/// `( subject? -- false )`
+/// `( subject? parts -- false )`
 pub fn substitute_nothing(vm: &mut Machine, op: OpRef) -> Next {
-    let subject = op.has(Flags::STACKED).then(|| vm.stack.peek(0));
+    let operator: &Operator = op.fields()?;
+    let Some((regex, subject)) = operands(vm, op, operator) else { return substitution(vm, op) };
     let plain = |cell| Scalar::header(cell).is_plain().then(|| peek::scalar(vm, cell));
     let content = match subject {
         None => plain(peek::global_scalar(vm, &vm.globals.topic)),
@@ -23,26 +23,21 @@ pub fn substitute_nothing(vm: &mut Machine, op: OpRef) -> Next {
         Some(Value::Slot(height)) => vm.stack.at(*height),
         Some(_) => None,
     };
-    match (content, compiled::<Operator>(op).template.fixed.get()) {
-        (Some(Value::Str(text)), Some(regex)) if regex.pattern.rules_out(text) => {
-            discard_operands(vm, usize::from(op.has(Flags::STACKED)));
-            vm.push_if_wanted(op, Value::False);
-            op.next.get()
-        }
-        _ => substitution(vm, op),
+    if !matches!(content, Some(Value::Str(text)) if regex.pattern.rules_out(text)) {
+        return substitution(vm, op);
     }
+    discard_operands(vm, operator.template.operand_count + usize::from(op.has(Flags::STACKED)));
+    vm.push_if_wanted(op, Value::False);
+    op.next.get()
 }
 
-/// The regex of `op`, and the variable or value that it is to search.
+/// The regex of `op`, if it needs no compiling, and the variable or value that it is to search.
 #[inline(always)]
 fn operands<'a>(vm: &'a Machine, op: OpRef, operator: &'a Operator) -> Option<(&'a Regex, Option<&'a Value>)> {
-    let count = operator.template.operand_count;
-    let regex = match count {
-        0 => operator.template.fixed.get()?,
-        _ => Regex::within(
-            vm,
-            Some(vm.through(vm.stack.peek(0))).filter(|object| !object.referent().is_some_and(overload::may_apply))?,
-        )?,
+    let (template, count) = (&operator.template, operator.template.operand_count);
+    let regex = match template.fixed.get() {
+        Some(regex) if count == 0 => regex,
+        _ => template.known_regex(vm, vm.stack.top(count).iter().map(|operand| vm.through(operand)))?,
     };
     Some((regex, op.has(Flags::STACKED).then(|| vm.stack.peek(count))))
 }
@@ -60,7 +55,7 @@ fn search(vm: &mut Machine, op: OpRef, regex: &Regex, text: &Str, start: Start) 
 
 /// `( subject? regex? -- truth | groups )`
 pub fn match_once(vm: &mut Machine, op: OpRef) -> Next {
-    let Some((regex, subject)) = operands(vm, op, compiled(op)) else { return generic(vm, op) };
+    let Some((regex, subject)) = operands(vm, op, op.fields()?) else { return generic(vm, op) };
     let subject = subject.map_or_else(|| peek::global_value(vm, &vm.globals.topic), |subject| vm.through(subject));
     let (Value::Str(text), false) = (subject, regex.pattern.syntax.facts.has_position_anchor) else {
         return generic(vm, op);
@@ -85,7 +80,7 @@ pub fn match_once(vm: &mut Machine, op: OpRef) -> Next {
 
 /// `( subject? regex? -- truth )`: a match from the position of a variable that has a cell.
 pub fn match_next(vm: &mut Machine, op: OpRef) -> Next {
-    let operator = compiled::<Operator>(op);
+    let operator: &Operator = op.fields()?;
     let Some((regex, subject)) = operands(vm, op, operator) else { return generic(vm, op) };
     let cell: Option<Scalar> =
         subject.map_or_else(|| Some(vm.globals.topic.scalar()), |subject| vm.cell_if_shared(subject));

@@ -1,7 +1,7 @@
 //! Fast paths for strings that are stored as bytes, where a character is found by its offset.
 
-use super::generic;
 use super::operands::discard_operands;
+use super::{containers, generic};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::instruction::perl::{Group, Part};
 use crate::optree::{Instruction, OpRef};
@@ -129,19 +129,22 @@ pub fn load_group(vm: &mut Machine, op: OpRef) -> Next {
 }
 
 pub fn part_assignment_for(part: Part) -> Pp {
-    if part == Part::VectorElement {
-        |vm, op| {
+    match part {
+        Part::VectorElement => |vm, op| {
             assign_part(vm, op, |text, index, bits, value| {
                 Element::portable(index, bits)?.overwrite(text, integer(value)? as u64)
             })
-        }
-    } else {
-        |vm, op| {
+        },
+        Part::Substring => |vm, op| {
             assign_part(vm, op, |text, offset, length, value| {
                 let range = strings::selection(text.len(), offset, Some(length))?;
                 narrow(value).map(|value| text.splice_storage(range, value.bytes()))
             })
+        },
+        Part::LastIndex => {
+            |vm, op| containers::resize(vm, op, |vm, _| integer(vm.through(vm.stack.peek(1)))?.checked_add(1))
         }
+        Part::LastIndexLessOne => |vm, op| containers::resize(vm, op, |_, count| Some(count - 1)),
     }
 }
 

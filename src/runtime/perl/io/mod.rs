@@ -52,6 +52,7 @@ pub struct State {
     slots: Vec<WeakReference>,
     /// Edits nest where `ARGV` and `ARGVOUT` are localized.
     edits: Vec<in_place::Edit>,
+    pub format_globs: super::text::formats::Globs,
     /// `${^UNICODE}`
     pub unicode: layers::Unicode,
     /// What `PERLIO` asks for.
@@ -73,6 +74,7 @@ impl State {
             last_read: None,
             slots: Vec::new(),
             edits: Vec::new(),
+            format_globs: Default::default(),
             unicode: layers::Unicode::empty(),
             base_layers: Vec::new(),
         };

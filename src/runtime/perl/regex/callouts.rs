@@ -54,27 +54,16 @@ pub enum Step {
     EndScriptRun,
 }
 
-const STEPS: [Step; 16] = {
-    use Step::*;
-    [
-        Run,
-        Undo,
-        HasMore,
-        Choose,
-        Consume,
-        ReportEnd,
-        Visit,
-        Divide,
-        Compare,
-        Follow,
-        Resume,
-        EnterLoop,
-        CountPass,
-        LeaveLoop,
-        Uncount,
-        EndScriptRun,
-    ]
-};
+impl Step {
+    #[rustfmt::skip]
+    const ALL: [Step; 16] = {
+        use Step::*;
+        [
+            Run, Undo, HasMore, Choose, Consume, ReportEnd, Visit, Divide, Compare, Follow, Resume,
+            EnterLoop, CountPass, LeaveLoop, Uncount, EndScriptRun,
+        ]
+    };
+}
 
 /// A callout in a pattern. `index` tells which block, loop, kind of segment, or group and charset it is about.
 pub struct Point {
@@ -84,7 +73,7 @@ pub struct Point {
 
 impl fmt::Display for Point {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "(?C\"{}\")", self.index * STEPS.len() + self.step as usize)
+        write!(out, "(?C\"{}\")", self.index * Step::ALL.len() + self.step as usize)
     }
 }
 
@@ -224,20 +213,25 @@ impl<'a> Search<'a> {
     }
 
     /// Whether the match goes on.
-    fn answer(&mut self, mut callout: Callout) -> Flow<bool> {
+    #[inline]
+    fn answer(&mut self, callout: Callout) -> Flow<bool> {
         crate::runtime::perl::signals::poll(self.host)?;
-        if let Some(placeholders) = &self.placeholders {
-            placeholders.restore(&mut callout.spans);
-        }
-        let (step, index, position) =
-            (STEPS[callout.number % STEPS.len()], callout.number / STEPS.len(), callout.spans[1]);
+        let Some(placeholders) = &self.placeholders else { return self.take_step(callout) };
+        let mut spans = callout.spans();
+        placeholders.restore(&mut spans);
+        self.take_step(Callout { whole: [spans[0], spans[1]], groups: &spans[2..], ..callout })
+    }
+
+    fn take_step(&mut self, callout: Callout) -> Flow<bool> {
+        let (step, index) = (Step::ALL[callout.number % Step::ALL.len()], callout.number / Step::ALL.len());
+        let [start, position] = callout.whole;
         match (step, self.passed.iter().rposition(|passed| passed.block == index)) {
-            (Step::Run, _) => self.run_block(index, callout.spans),
+            (Step::Run, _) => self.run_block(index, callout.spans()),
             (Step::ReportEnd, _) => Ok(!self.refused_ends.contains(&position)),
             (Step::Visit, _) => Ok(self.visited.insert((index, position))),
             (Step::Divide, _) => Ok(self.is_between_segments(index, position)),
             (Step::Compare, _) => {
-                Ok(self.repetition(index, &callout.spans).map(|end| self.repetition_end = end).is_some())
+                Ok(self.repetition(index, &callout.spans()).map(|end| self.repetition_end = end).is_some())
             }
             (Step::Resume, _) => Ok(position == self.start),
             (Step::Follow, _) => Ok(position < self.repetition_end),
@@ -251,7 +245,7 @@ impl<'a> Search<'a> {
                 self.counters.undo(index.into());
                 Ok(false)
             }
-            (Step::EndScriptRun, _) => self.check_scripts(callout.spans[0].min(position)..position).map(|()| true),
+            (Step::EndScriptRun, _) => self.check_scripts(start.min(position)..position).map(|()| true),
             (_, None) => Ok(false),
             (Step::HasMore, Some(at)) => Ok(self.passed[at].inner.is_some()),
             (Step::Choose, Some(at)) => self.choose(at),
@@ -339,9 +333,13 @@ impl<'a> Search<'a> {
         let (text, charset) = (self.subject.text(), Charset::ALL[index % Charset::ALL.len()]);
         let group = super::span(spans, index / Charset::ALL.len())?;
         let (wanted, following) = (&text.bytes()[group.clone()], &text.bytes()[spans[1]..]);
-        let following = &following[..wanted.len().min(following.len())];
-        if wanted.is_ascii() && following.is_ascii() {
-            return wanted.eq_ignore_ascii_case(following).then_some(spans[1] + wanted.len());
+        let mut pairs = wanted.iter().zip(following);
+        match pairs.find(|(one, other)| !one.is_ascii() || !one.eq_ignore_ascii_case(other)) {
+            None => return (following.len() >= wanted.len()).then_some(spans[1] + wanted.len()),
+            Some((one, other)) if one.is_ascii() && other.is_ascii() => return None,
+            // No character outside ASCII folds to text that starts with any other letter.
+            Some((one, _)) if one.is_ascii() && !b"afhijkstwy".contains(&(one | 0x20)) => return None,
+            Some(_) => {}
         }
         let group = text.slice(group);
         let ctype = if charset == Charset::Locale { locale::ctype() } else { None };

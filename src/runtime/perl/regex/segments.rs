@@ -31,18 +31,18 @@ fn line_divisions(text: &Str) -> Vec<usize> {
 
 fn divisions(text: &Str, segment: Segment) -> Vec<usize> {
     let decoded = text.to_string();
-    let segments: Vec<&str> = match segment {
-        Segment::Grapheme => decoded.graphemes(true).collect(),
-        Segment::Word => decoded.split_word_bounds().collect(),
-        Segment::Sentence => decoded.split_sentence_bounds().collect(),
+    let segments: &mut dyn Iterator<Item = &str> = match segment {
+        Segment::Grapheme => &mut decoded.graphemes(true),
+        Segment::Word => &mut decoded.split_word_bounds(),
+        Segment::Sentence => &mut decoded.split_sentence_bounds(),
         Segment::Line => return line_divisions(text),
     };
     let (mut offsets, mut end, mut follows_space) = (vec![0; usize::from(!text.is_empty())], 0, false);
     for part in segments {
         // Perl keeps all of a run of white space together as one word.
-        let is_space = segment == Segment::Word && part.trim().is_empty();
+        let is_space = segment == Segment::Word && part.chars().all(char::is_whitespace);
         offsets.pop_if(|_| std::mem::replace(&mut follows_space, is_space) && is_space);
-        end += if text.is_wide() { part.len() } else { part.chars().count() };
+        end += if text.is_wide() || text.is_ascii() { part.len() } else { part.chars().count() };
         offsets.push(end);
     }
     offsets

@@ -10,7 +10,7 @@ use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::operators::{self, Binary, Domain, operand_text};
 use crate::runtime::perl::overload::{self, Conversion};
 use crate::runtime::perl::{convert, scalars};
-use crate::runtime::{Flow, Host};
+use crate::runtime::{Flow, Host, Runtime, peek};
 use crate::value::{Code, PatternBlock, Scalar, Str, Value};
 
 #[derive(Clone)]
@@ -42,7 +42,8 @@ pub struct Template {
     /// The pattern is constant, or has `/o`.
     pub is_compiled_once: bool,
     pub fixed: OnceCell<Regex>,
-    last: RefCell<Option<Rc<Pattern>>>,
+    /// The pattern that it last compiled, without its closures.
+    last: RefCell<Option<Regex>>,
 }
 
 /// A pattern's source as it is being put together.
@@ -116,10 +117,7 @@ impl Assembly {
         };
         let closures: Vec<Code> =
             pattern.syntax.facts.blocks.iter().map(|block| &block.code).map(closure).collect::<Flow<_>>()?;
-        for closure in closures.iter().filter(|closure| closure.label().pattern_block.is_none()) {
-            closure.relabel(|label| label.pattern_block = Some(PatternBlock::Inline));
-        }
-        Ok(Regex { blocks: Some(Rc::new(Blocks { closures, evaluator: self.evaluator })), ..pattern.into() })
+        Ok(Regex { blocks: Some(Rc::new(Blocks::inline(closures, self.evaluator))), ..pattern.into() })
     }
 
     fn compile_block(&self, host: &mut dyn Host, code: &Range<usize>) -> Flow<Code> {
@@ -141,6 +139,27 @@ impl Assembly {
     }
 }
 
+impl Blocks {
+    fn inline(closures: Vec<Code>, evaluator: Option<Code>) -> Blocks {
+        for closure in closures.iter().filter(|closure| closure.label().pattern_block.is_none()) {
+            closure.relabel(|label| label.pattern_block = Some(PatternBlock::Inline));
+        }
+        Blocks { closures, evaluator }
+    }
+}
+
+/// Whether joining `pieces` would give `source`, stored as it is.
+#[inline]
+fn spells<'a>(source: &Str, mut pieces: impl Iterator<Item = Option<&'a Str>>) -> bool {
+    let mut has_wide_piece = false;
+    let rest = pieces.try_fold(source.bytes(), |rest, piece| {
+        let piece = piece.filter(|piece| piece.is_wide() == source.is_wide() || piece.is_ascii())?;
+        has_wide_piece |= piece.is_wide();
+        if piece.is(source) { rest.get(piece.len()..) } else { rest.strip_prefix(piece.bytes()) }
+    });
+    rest.is_some_and(<[u8]>::is_empty) && has_wide_piece == source.is_wide()
+}
+
 /// The pattern that a `(??{ })` gave last. It mostly gives the same at each place that is tried.
 #[derive(Default)]
 struct LastEmbedded(Option<(Modifiers, Rc<Pattern>)>);
@@ -159,9 +178,45 @@ impl Template {
         }
     }
 
-    /// Whether it is one operand, which is the regex to use if it is one.
-    pub fn takes_regex_as_it_is(&self) -> bool {
-        matches!(self.parts.as_slice(), [Part::Operand]) && !self.modifiers.preserve && !self.is_compiled_once
+    /// The regex for these operands, if they are plain and it has been compiled already.
+    #[inline]
+    pub fn known_regex<'a>(
+        &'a self,
+        runtime: &'a Runtime,
+        mut operands: impl Iterator<Item = &'a Value>,
+    ) -> Option<&'a Regex> {
+        let object = |operand: &'a Value| {
+            (!operand.referent().is_some_and(overload::may_apply)).then(|| Regex::within(runtime, operand))?
+        };
+        let last =
+            || peek::inside(runtime, &self.last).as_ref().filter(|last| last.pattern.syntax.facts.blocks.is_empty());
+        match (self.fixed.get(), self.parts.as_slice()) {
+            (Some(regex), _) => operands.all(Value::is_direct).then_some(regex),
+            _ if self.is_compiled_once => None,
+            (None, [Part::Operand]) => match operands.next()? {
+                Value::Str(text) => last().filter(|last| spells(&last.pattern.source, [Some(text)].into_iter())),
+                operand => object(operand).filter(|_| !self.modifiers.preserve),
+            },
+            (None, parts) => {
+                let text_of = |part: &'a Part| match (part, matches!(part, Part::Operand).then(|| operands.next())) {
+                    (Part::Text(text), _) | (_, Some(Some(Value::Str(text)))) => Some(text),
+                    (_, operand) => {
+                        object(operand??).filter(|regex| regex.blocks.is_none()).map(|regex| &regex.pattern.text)
+                    }
+                };
+                last().filter(|last| spells(&last.pattern.source, parts.iter().map(text_of)))
+            }
+        }
+    }
+
+    /// The last regex with new closures, if only those can have changed.
+    fn with_closures(&self, operands: &[Value]) -> Option<Regex> {
+        let is_literal = self.parts.iter().all(|part| matches!(part, Part::Text(_) | Part::Block(_)));
+        let last = self.last.borrow().clone().filter(|last| last.pattern.syntax.facts.blocks.len() == operands.len());
+        let closure = |operand: &Value| if let Value::CodeRef(code) = operand { Some(code.clone()) } else { None };
+        let (last, closures): (_, Vec<Code>) =
+            (last.filter(|_| is_literal)?, operands.iter().map(closure).collect::<Option<_>>()?);
+        Some(Regex { blocks: Some(Rc::new(Blocks::inline(closures, None))), ..last })
     }
 
     /// Whether its pattern is known to have a `\G`.
@@ -178,24 +233,35 @@ impl Template {
 
     /// The regex for what a `(??{ })` in `outer` has given.
     pub(super) fn embedded(host: &mut dyn Host, value: Value, modifiers: Modifiers, outer: &Regex) -> Flow<Regex> {
+        if let Some(regex) =
+            Regex::of(&value).filter(|_| !modifiers.preserve && !value.referent().is_some_and(overload::may_apply))
+        {
+            return Ok(regex);
+        }
         let evaluator = outer.blocks.as_ref().and_then(|blocks| blocks.evaluator.clone());
         let template = Template::new(vec![Part::Operand, Part::Evaluator], modifiers, Recompile::WhenChanged);
         let known = host.extension::<LastEmbedded>().0.take().filter(|(own, _)| *own == modifiers);
-        template.last.replace(known.map(|(_, pattern)| pattern));
+        template.last.replace(known.map(|(_, pattern)| pattern.into()));
         let regex = template.regex(host, &[value, evaluator.into()])?;
-        let shareable = template.last.take().filter(|pattern| !pattern.syntax.facts.is_unshareable);
+        let shareable =
+            template.last.take().map(|last| last.pattern).filter(|pattern| !pattern.syntax.facts.is_unshareable);
         host.extension::<LastEmbedded>().0 = shareable.map(|pattern| (modifiers, pattern));
         Ok(regex)
     }
 
     /// The regex for these direct operands.
     pub fn regex(&self, host: &mut dyn Host, operands: &[Value]) -> Flow<Regex> {
-        if let Some(regex) = self.fixed.get() {
+        if let Some(regex) = self.fixed.get().or_else(|| self.known_regex(host, operands.iter())) {
             return Ok(regex.clone());
         }
         let regex = match (self.parts.as_slice(), operands) {
             ([Part::Operand] | [Part::Operand, Part::Evaluator], [only, evaluator @ ..]) => {
                 self.of_one(host, only, evaluator.first())?
+            }
+            _ if !operands.is_empty()
+                && let Some(regex) = self.with_closures(operands) =>
+            {
+                regex
             }
             _ => self.assemble(host, operands)?,
         };
@@ -241,14 +307,15 @@ impl Template {
         let last = self
             .last
             .borrow()
-            .clone()
+            .as_ref()
+            .map(|last| last.pattern.clone())
             .filter(|last| last.source.is_wide() == source.is_wide() && last.source == *source);
         let pattern = match last {
             Some(last) => last,
             None => {
                 let known: Vec<_> = assembly.blocks.iter().map(|(code, _)| code.clone()).collect();
                 let pattern = Pattern::compile_around(host, source, self.modifiers, &known)?;
-                self.last.replace(Some(pattern.clone()));
+                self.last.replace(Some(pattern.clone().into()));
                 pattern
             }
         };

@@ -279,7 +279,9 @@ impl Node {
     pub fn any(&self, test: &impl Fn(&Node) -> bool) -> bool {
         test(self)
             || match self {
-                Node::Sequence(parts) | Node::Alternation(parts) => descend(|| parts.iter().any(|part| part.any(test))),
+                Node::Sequence(parts) | Node::Alternation(parts) => descend(|| {
+                    parts.iter().any(|part| if let Node::Character { .. } = part { test(part) } else { part.any(test) })
+                }),
                 Node::Group(_, body) | Node::Repeat(body, _) => descend(|| body.any(test)),
                 Node::Conditional(parts) => descend(|| parts.1.any(test) || parts.2.any(test)),
                 _ => false,

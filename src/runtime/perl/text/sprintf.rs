@@ -1,5 +1,7 @@
 //! `sprintf`. See its entry in perlfunc.
 
+use smallvec::SmallVec;
+
 use super::floats;
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::number::Number;
@@ -41,7 +43,7 @@ struct Formatter<'a> {
 pub fn format(host: &mut dyn Host, values: &[Value]) -> Flow<Str> {
     let Some((template, arguments)) = values.split_first() else { return Ok(Str::default()) };
     let template = operand_text(host, template)?;
-    let out = Str::with_capacity(template.len() + 6 * arguments.len());
+    let out = Str::with_capacity(template.len() + 10 * arguments.len());
     let mut formatter =
         Formatter { host, rest: template.bytes(), arguments, next_argument: 0, may_leave_arguments: false, out };
     formatter.run(template.is_wide()).map(|()| formatter.out)
@@ -181,7 +183,7 @@ impl<'a> Formatter<'a> {
         }
         let mut starred = self.starred_argument()?;
         if self.accept(b'v') {
-            directive.vector = Some(starred.map_or(Ok(".".into()), |joint| convert::text(self.host, joint))?);
+            directive.vector = Some(starred.map_or(Ok(Str::single(b'.')), |joint| convert::text(self.host, joint))?);
             directive.zero_padded |= self.accept(b'0');
             starred = self.starred_argument()?;
         }
@@ -256,7 +258,22 @@ impl<'a> Formatter<'a> {
     }
 
     /// Writes `prefix`, `zeros` zeros and a body of `length` characters, padded to the directive's width.
+    #[inline]
     fn pad(
+        &mut self,
+        directive: &Directive,
+        prefix: [&str; 2],
+        zeros: usize,
+        length: usize,
+        body: impl FnOnce(&mut Str),
+    ) {
+        if directive.width <= length && zeros == 0 && prefix.iter().all(|part| part.is_empty()) {
+            return body(&mut self.out);
+        }
+        self.pad_fully(directive, prefix, zeros, length, body)
+    }
+
+    fn pad_fully(
         &mut self,
         directive: &Directive,
         prefix: [&str; 2],
@@ -367,7 +384,7 @@ impl<'a> Formatter<'a> {
 
     /// The ordinal of each character, or each part of a version object.
     fn vector(&mut self, directive: &Directive, letter: u8, argument: &Value, joint: &Str) -> Flow<()> {
-        let ordinals: Vec<u32> = match (argument, argument.class()) {
+        let ordinals: SmallVec<[u32; 16]> = match (argument, argument.class()) {
             (Value::HashRef(version), Some(class)) if methods::is_subclass(self.host, &class, &"version".into())? => {
                 let original = hashes::fetch(self.host, version, &"original".into())?;
                 let original = if original.is_defined() { &original } else { argument };
@@ -379,6 +396,11 @@ impl<'a> Formatter<'a> {
         for (index, ordinal) in ordinals.into_iter().enumerate() {
             if index > 0 {
                 self.out.push(joint);
+            }
+            if let (b'd', Directive { plus: "", width: 0, precision: None, dropped_bits: 0, .. }) = (letter, directive)
+            {
+                self.out.push_storage(itoa::Buffer::new().format(ordinal).as_bytes());
+                continue;
             }
             let plus = if index == 0 { directive.plus } else { "" };
             self.number(Directive { plus, vector: None, ..*directive }, letter, Number::Int(ordinal.into()))?;

@@ -207,7 +207,7 @@ impl Regexp {
         let (program, mut tried) =
             (self.compile(subject.form(), anchoring, Passes::Marked)?, hashbrown::HashSet::new());
         let mut judge = |pass: Callout| {
-            if tried.insert((pass.number, pass.spans[1])) { Verdict::Continue } else { Verdict::Backtrack }
+            if tried.insert((pass.number, pass.whole[1])) { Verdict::Continue } else { Verdict::Backtrack }
         };
         program.find_calling(subject, start, spans, &mut judge).0.map_err(|error| error.to_string())
     }

@@ -102,22 +102,17 @@ fn has_unicode_rules(host: &dyn Host, text: &Str) -> bool {
 pub fn quotemeta(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let text = operand_text(host, &arguments[0])?;
     let is_unicode = has_unicode_rules(host, &text) && !host.site().has(locale::HINT);
-    if text.is_ascii() {
-        let mut quoted = Vec::with_capacity(2 * text.len());
-        for byte in text.bytes() {
-            quoted.extend(may_be_syntax((*byte).into()).then_some(b'\\'));
-            quoted.push(*byte);
-        }
-        return Ok(Str::from_storage(&quoted, text.is_wide()).into());
-    }
-    let mut quoted = Str::from_storage(b"", text.is_wide());
-    for code in text.characters() {
+
+    let (mut quoted, mut rest) = (Vec::with_capacity(2 * text.len()), text.bytes());
+    while let [first, ..] = *rest {
+        let (code, width) = if text.is_wide() && !first.is_ascii() { utf8::decode(rest) } else { (first.into(), 1) };
         if may_be_syntax(code) || (0x80..0x100).contains(&code) && !is_unicode {
-            quoted.push_str("\\");
+            quoted.push(b'\\');
         }
-        quoted.push_character(code);
+        rest[..width].iter().for_each(|byte| quoted.push(*byte));
+        rest = &rest[width..];
     }
-    Ok(quoted.into())
+    Ok(Str::from_storage(&quoted, text.is_wide()).into())
 }
 
 /// ASCII's punctuation, and what Unicode sets aside for patterns: symbols, spaces, controls and invisible characters.

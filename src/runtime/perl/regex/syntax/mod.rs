@@ -206,6 +206,7 @@ impl Reader<'_> {
         loop {
             let (code, length) = match self.text[self.position..] {
                 [BACKSLASH, code @ 0x20..0x7F, ..] if !is_word(code) => (code, 2),
+                [BACKSLASH, code @ 0x100..=u32::MAX, ..] => (code, 2),
                 [code, ..] if is_word(code) => (code, 1),
                 _ => return,
             };

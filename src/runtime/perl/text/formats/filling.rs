@@ -1,5 +1,7 @@
 //! `formline`: fills the fields of a picture with values.
 
+use smallvec::SmallVec;
+
 use super::picture::{Alignment, Field, Line, Part, Picture};
 use super::{Variable, replace_accumulator, variable};
 use crate::runtime::perl::errors::fail;
@@ -63,7 +65,7 @@ struct Filled {
 }
 
 fn fill_line(host: &mut dyn Host, line: &Line, mut values: &[Value]) -> Flow<Filled> {
-    let mut filled = Filled::default();
+    let mut filled = Filled { text: Vec::with_capacity(128), ..Filled::default() };
     for part in &line.parts {
         filled.flush_spaces();
         match part {
@@ -84,8 +86,9 @@ fn fill_line(host: &mut dyn Host, line: &Line, mut values: &[Value]) -> Flow<Fil
         filled.text.push(NEWLINE);
     }
     if filled.has_content || !line.is_optional {
-        let (mut all, text) = (replace_accumulator(host, Str::default())?, Str::from_iter(filled.text.drain(..)));
-        all.push(&if filled.is_wide { text.widened() } else { text });
+        let mut all = replace_accumulator(host, Str::default())?;
+        all.push_stored(b"", filled.is_wide);
+        all.push_characters(&filled.text);
         replace_accumulator(host, all)?;
     }
     Ok(filled)
@@ -109,10 +112,11 @@ impl Filled {
             Field::Text { width, alignment, has_ellipsis } => (Some(width), alignment, has_ellipsis),
             Field::Lines => (None, Alignment::Left, false),
         };
-        let (text, breaks) = (convert::text(host, &value)?, variable(host, Variable::BreakCharacters)?);
+        let text = convert::text(host, &value)?;
+        let breaks = if consumes || has_ellipsis { variable(host, Variable::BreakCharacters)? } else { Str::default() };
         // Only what can be shown is looked at, so that consuming a long text a line at a time stays quick.
-        let start: Vec<u32> = text.characters().take(width.map_or(usize::MAX, |width| width + 2)).collect();
-        let breaks: Vec<u32> = breaks.characters().collect();
+        let start: SmallVec<[u32; 32]> = text.characters().take(width.map_or(usize::MAX, |width| width + 2)).collect();
+        let breaks: SmallVec<[u32; 4]> = breaks.characters().collect();
         let (shown, used) = match width {
             Some(width) if consumes => break_point(&start, width, &breaks),
             Some(width) => {
@@ -121,12 +125,6 @@ impl Filled {
             None if consumes => [start.iter().take_while(|code| **code != NEWLINE).count(); 2].into(),
             None => (start.strip_suffix(&[NEWLINE]).unwrap_or(&start).len(), start.len()),
         };
-        let mut rest = text.characters().skip(used).peekable();
-        if width.is_some() && breaks.contains(&SPACE) {
-            while rest.next_if(|code| is_space(*code)).is_some() {}
-        } else {
-            rest.next_if_eq(&NEWLINE);
-        }
         self.is_wide |= text.is_wide();
         match width {
             Some(width) => self.aligned(&start[..shown], width, alignment, consumes),
@@ -134,6 +132,15 @@ impl Filled {
                 self.has_content |= !start.is_empty();
                 self.text.extend(&start[..shown]);
             }
+        }
+        if !consumes && !has_ellipsis {
+            return Ok(());
+        }
+        let mut rest = text.characters().skip(used).peekable();
+        if width.is_some() && breaks.contains(&SPACE) {
+            while rest.next_if(|code| is_space(*code)).is_some() {}
+        } else {
+            rest.next_if_eq(&NEWLINE);
         }
         if has_ellipsis && rest.peek().is_some() {
             self.ellipsis();
@@ -174,13 +181,13 @@ impl Filled {
             true => floats::fixed(number.abs(), decimals.unwrap_or(0), floats::Form::alternate_if(decimals.is_some())),
             false => "#".repeat(width + 1),
         };
-        let text = match width.checked_sub(sign.len() + digits.len()) {
-            Some(gap) if is_zero_padded => [sign, &"0".repeat(gap), &digits].concat(),
-            Some(gap) => [&" ".repeat(gap), sign, &digits].concat(),
-            None => "#".repeat(width),
-        };
         self.has_content = true;
-        self.text.extend(text.bytes().map(u32::from));
+        let Some(gap) = width.checked_sub(sign.len() + digits.len()) else {
+            return self.text.extend(std::iter::repeat_n(u32::from(b'#'), width));
+        };
+        let (spaces, zeros) = if is_zero_padded { (0, gap) } else { (gap, 0) };
+        self.text.extend(std::iter::repeat_n(SPACE, spaces).chain(sign.bytes().map(u32::from)));
+        self.text.extend(std::iter::repeat_n(b'0', zeros).chain(digits.bytes()).map(u32::from));
     }
 }
 

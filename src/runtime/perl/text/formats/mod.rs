@@ -28,15 +28,14 @@ enum Variable {
 const VARIABLES: [(&str, &str); 3] = [("\x01", ""), (":", " \n-"), ("\x0c", "\x0c")];
 
 /// Those of the [`VARIABLES`] that have been looked up.
-#[derive(Default)]
-struct Globs([Option<Glob>; 3]);
+pub type Globs = [Option<Glob>; 3];
 
 fn cell_of(host: &mut dyn Host, variable: Variable) -> Scalar {
-    if let Some(glob) = &host.extension::<Globs>().0[variable as usize] {
+    if let Some(glob) = &host.io.format_globs[variable as usize] {
         return glob.scalar();
     }
     let glob = host.symbols.global(VARIABLES[variable as usize].0);
-    host.extension::<Globs>().0[variable as usize].insert(glob).scalar()
+    host.io.format_globs[variable as usize].insert(glob).scalar()
 }
 
 pub fn install_variables(glob: &Glob) {
@@ -53,6 +52,10 @@ fn variable(host: &mut dyn Host, variable: Variable) -> Flow<Str> {
 
 /// Gives `$^A` a new text, and returns the old one.
 fn replace_accumulator(host: &mut dyn Host, text: Str) -> Flow<Str> {
-    let (old, cell) = (variable(host, Variable::Accumulator)?, cell_of(host, Variable::Accumulator));
+    let cell = cell_of(host, Variable::Accumulator);
+    if let Some(Value::Str(old)) = cell.plain_mut().as_deref_mut() {
+        return Ok(std::mem::replace(old, text));
+    }
+    let old = variable(host, Variable::Accumulator)?;
     scalars::set(host, &cell, Value::Str(text)).map(|()| old)
 }

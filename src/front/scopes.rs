@@ -28,6 +28,7 @@ pub enum Captures {
 /// What a body being compiled needs at run time.
 pub struct Function {
     timing: Captures,
+    first_declaration: usize,
     /// False of a file, a string `eval`, and a block such as `BEGIN`.
     pub has_arguments: bool,
     pub slot_count: u32,
@@ -169,6 +170,7 @@ impl Scopes {
         let reached = HashMap::new();
         self.functions.push(Function {
             timing,
+            first_declaration: self.declarations.len(),
             has_arguments: false,
             slot_count: 0,
             captures: vec![],
@@ -326,12 +328,18 @@ impl Scopes {
         is_here.then_some(declaration.is_introduced)
     }
 
-    /// Whether `name` means this package variable already, by an `our`.
-    pub fn has_global(&self, name: &Str, glob: &Glob) -> bool {
-        match self.id_of(name) {
-            Some(id) => matches!(&self.declarations[id].meaning, Binding::Global(known) if known.is(glob)),
-            None => matches!(self.find_outside(name), Some(Visible::Global(_, known)) if known.is(glob)),
-        }
+    /// Whether `name` means this package variable already, by an `our` in the innermost function.
+    pub fn has_own_global(&self, name: &Str, glob: &Glob) -> bool {
+        let is_own = |id: &usize| *id >= self.functions.last().map_or(0, |function| function.first_declaration);
+        self.id_of(name).filter(is_own).map(|id| &self.declarations[id]).is_some_and(|declaration| {
+            !declaration.is_outside && matches!(&declaration.meaning, Binding::Global(known) if known.is(glob))
+        })
+    }
+
+    /// Whether the latest declaration of `name` is an `our`.
+    pub fn is_global(&self, name: &Str) -> bool {
+        let latest = self.by_name.get(name).and_then(|ids| ids.last());
+        latest.is_some_and(|id| matches!(self.declarations[*id].meaning, Binding::Global(_)))
     }
 
     fn id_of(&self, name: &Str) -> Option<usize> {

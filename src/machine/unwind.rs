@@ -5,7 +5,6 @@
 //! which it returns to the op that called it; unwinding goes on from there.
 
 use smallvec::SmallVec;
-use std::cmp::Reverse;
 
 use super::{FrameKind, Machine, Next};
 use crate::optree::regions::find_loop;
@@ -245,7 +244,8 @@ fn find_label(frame: &super::Frame, op: OpRef, label: &Str) -> Option<OpRef> {
     let is_visible = |statement: &OpRef| entered(op, statement).all(|region| region.kind != RegionKind::Barrier);
     let labels = body.labels.borrow();
     let named = labels.iter().filter(|(name, _)| *name == label).map(|(_, statement)| *statement);
-    nearest(op, named.filter(is_visible).collect()).filter(|statement| entered(op, statement).all(can_enter))
+    let statements: SmallVec<[OpRef; 4]> = named.filter(is_visible).collect();
+    nearest(body.root.get(), op, &statements).filter(|statement| entered(op, statement).all(can_enter))
 }
 
 /// The regions that a jump from `op` to `statement` enters, from the inside out.
@@ -253,19 +253,31 @@ fn entered(op: OpRef, statement: OpRef) -> impl Iterator<Item = &'static Region>
     Region::outward(statement.region.get()).take_while(move |region| !encloses(region, op))
 }
 
-/// The first of the statements in the innermost region around `op` that has any. A block's own statements come before
-/// those of the blocks inside it.
-fn nearest(op: OpRef, mut statements: SmallVec<[OpRef; 4]>) -> Option<OpRef> {
-    let shared_depth =
-        |statement: OpRef| Region::outward(statement.region.get()).filter(|region| encloses(region, op)).count();
-    statements.sort_by_key(|statement| (Reverse(shared_depth(statement)), statement.span.get().start));
-    let first = *statements.first()?;
-    let first_directly_in = |region: Option<&Region>| {
-        let region = region.map(std::ptr::from_ref);
-        statements.iter().copied().find(|statement| statement.region.get().map(std::ptr::from_ref) == region)
-    };
-    let around = Region::outward(first.region.get()).map(Some).chain([None]);
-    around.take(entered(op, first).count() + 1).filter_map(first_directly_in).last()
+/// The first of `statements` in the innermost statement around `op` that has any. So from one branch of an `if`, a
+/// label in an earlier branch is found before its own.
+fn nearest(root: OpRef, op: OpRef, statements: &[OpRef]) -> Option<OpRef> {
+    use OpCode::{Leave, LineSeq, Scope};
+    if statements.len() < 2 {
+        return statements.first().copied();
+    }
+    let mut around = Vec::new();
+    gather_ancestors(root, op, &mut around);
+    let is_statement = |pair: &&[OpRef]| !pair[0].is(LineSeq) && matches!(pair[1].code(), LineSeq | Leave | Scope);
+    around.windows(2).filter(is_statement).map(|pair| pair[0]).chain([root]).find_map(|op| first_under(op, statements))
+}
+
+/// Adds the ops from `target` up to `op`, and tells whether it was there.
+fn gather_ancestors(op: OpRef, target: OpRef, ancestors: &mut Vec<OpRef>) -> bool {
+    let is_there =
+        std::ptr::eq(op, target) || descend(|| op.kids().iter().any(|kid| gather_ancestors(kid, target, ancestors)));
+    ancestors.extend(is_there.then_some(op));
+    is_there
+}
+
+/// A block's own statements come before those of the blocks inside it.
+fn first_under(op: OpRef, statements: &[OpRef]) -> Option<OpRef> {
+    let own = op.kids().iter().copied().find(|kid| statements.iter().any(|statement| std::ptr::eq(*statement, *kid)));
+    own.or_else(|| descend(|| op.kids().iter().find_map(|kid| first_under(kid, statements))))
 }
 
 /// Whether `operand` is under `op`, and runs before anything else there has left a value or a mark on the stack.

@@ -35,6 +35,8 @@ pub struct Pragmas {
     pub version: u32,
     /// `use source::encoding 'ascii'`
     pub is_ascii_only: bool,
+    /// Set for an `evalbytes`, which unlike an `eval` has source filters of its own.
+    pub evaluates_bytes: bool,
     /// Absent outside `use warnings` and `no warnings`, where `$^W` decides.
     pub warnings: Option<WarningBits>,
     /// The content of `%^H`.
@@ -44,7 +46,17 @@ pub struct Pragmas {
 impl Pragmas {
     pub fn new(file: Str, package: Class) -> Pragmas {
         let (hints, features) = (Hints::empty(), Features::DEFAULT);
-        Pragmas { file, package, hints, features, version: 0, is_ascii_only: false, warnings: None, hint_hash: None }
+        Pragmas {
+            file,
+            package,
+            hints,
+            features,
+            version: 0,
+            is_ascii_only: false,
+            evaluates_bytes: false,
+            warnings: None,
+            hint_hash: None,
+        }
     }
 
     pub fn hint(&self, key: &str) -> Option<&Value> {

@@ -4,10 +4,13 @@
 //! the statements outside subs   -> the file's arena, freed once the file has run
 //! a sub, while it is being read -> a draft, freed when the outermost sub ends
 //! a sub, once it is packed      -> the lasting arena, which every sub holds
+//! a literal whose end can be seen -> an arena of its named sub's own, which holds the lasting one
 //! ```
 //!
-//! Invariant: nothing in the lasting arena refers to the other two, and the parser keeps no op of a finished sub.
+//! Invariant: nothing in the lasting arena refers to the first two, and the parser keeps no op of a finished sub. A
+//! body that refers to a sub's literals has their arena as its owner, and so has each body around it in that sub.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::Parser;
@@ -22,6 +25,8 @@ pub struct Arenas {
     file: Rc<Arena>,
     draft: Option<ScratchArena>,
     packer: Packer,
+    /// Present while a named sub is being read. Few subs ever need the arena.
+    pub literals: Option<OnceCell<Rc<Arena>>>,
 }
 
 struct ScratchArena {
@@ -31,7 +36,7 @@ struct ScratchArena {
     outer: Builder,
 }
 
-/// `owner` is one of the three arenas of the compilation.
+/// `owner` is one of the arenas of the compilation.
 #[expect(unsafe_code, reason = "the compiler owns arenas")]
 fn borrowed(owner: &Rc<Arena>) -> &'static Arena {
     // SAFETY: the parser holds each while it fills it, and then the module's invariant says what refers to which.
@@ -46,7 +51,7 @@ impl Arenas {
         if kind == SourceKind::File {
             borrowed(&file).keep(lasting.clone());
         }
-        Arenas { lasting, file, draft: None, packer: Packer::default() }
+        Arenas { lasting, file, draft: None, packer: Packer::default(), literals: None }
     }
 
     pub fn lasting(&self) -> &'static Arena {
@@ -54,12 +59,23 @@ impl Arenas {
     }
 
     pub fn current(&self) -> &'static Arena {
-        borrowed(self.owner())
+        borrowed(if self.draft.is_some() { &self.lasting } else { &self.file })
     }
 
     /// What code must hold if it is finished now.
     pub fn owner(&self) -> &Rc<Arena> {
-        if self.draft.is_some() { &self.lasting } else { &self.file }
+        let shared = if self.draft.is_some() { &self.lasting } else { &self.file };
+        self.literals.as_ref().and_then(OnceCell::get).unwrap_or(shared)
+    }
+
+    /// For a constant that must go when its sub does, since a weak reference or a destructor can tell.
+    pub fn for_literals(&self) -> &'static Arena {
+        let Some(literals) = &self.literals else { return self.current() };
+        borrowed(literals.get_or_init(|| {
+            let own = Rc::default();
+            borrowed(&own).keep(self.lasting.clone());
+            own
+        }))
     }
 
     /// The tree for the function that is about to be closed.

@@ -143,7 +143,7 @@ impl Parser<'_> {
             self.build.op(OpCode::ListAssign, &[self.build.open_list(&[value]), self.build.open_list(&[target])])
         } else {
             let target = self.scalar_modified_by(target, "scalar assignment");
-            self.build.binary(OpCode::Assign, as_source_for(target, value), target)
+            self.build.binary(OpCode::Assign, as_source_for(target, self.read_after_local(target, value)), target)
         };
         if target.has(Flags::PARENS) && target.any(is_state_declaration) {
             self.error_near("Initialization of state variables in list currently forbidden");
@@ -152,6 +152,17 @@ impl Parser<'_> {
             Some(variable) if is_state_declaration(target) => self.once(assignment, self.build.lexical(variable)),
             _ => assignment,
         })
+    }
+
+    /// perl finds the target of a line before it reads, so `local $/ = <$file>` reads all of the file.
+    fn read_after_local(&self, target: OpRef, value: OpRef) -> OpRef {
+        let is_local = value.is(OpCode::ReadLine) && target.is(OpCode::Rv2Sv) && target.has(Flags::INTRO);
+        let Some(separator) = is_local.then(|| target.named_glob()).flatten().filter(|glob| glob.name == *"/") else {
+            return value;
+        };
+        let local = self.build.unary(OpCode::Rv2Sv, self.build.glob(separator)).flagged(Flags::INTRO);
+        local.access.set(Access::Modify);
+        self.build.marked(OpCode::List, &[local, value])
     }
 
     /// `+=` and its like.

@@ -55,16 +55,16 @@ impl Parser<'_> {
         match self.find_declared(b'&', &name) {
             Some(Found::Lexical(variable)) => {
                 let stand_in = self.scopes.sub_stand_in(&variable.name);
-                return self.declared_call(self.build.lexical(variable), &name, stand_in);
+                return self.declared_call(Found::Lexical(variable), &name, stand_in);
             }
-            Some(Found::Global(glob)) => return self.declared_call(self.build.glob(&glob), &name, glob.code()),
+            Some(Found::Global(glob)) => return self.declared_call(Found::Global(glob.clone()), &name, glob.code()),
             None => {}
         }
         let spelling = name.clone();
         let spelling = str::from_utf8(spelling.bytes()).unwrap_or_default();
         if self.is_keyword(spelling) {
             return match super::keywords::can_be_overridden(spelling).then(|| self.overriding_glob(&name)).flatten() {
-                Some(glob) => self.declared_call(self.build.glob(&glob), &name, glob.code()),
+                Some(glob) => self.declared_call(Found::Global(glob.clone()), &name, glob.code()),
                 None => {
                     if super::keywords::can_be_overridden(spelling) {
                         self.check_shadowed_sub(&name)?;
@@ -130,7 +130,7 @@ impl Parser<'_> {
             if sub.is_none() {
                 self.note_early_call(&glob);
             }
-            return self.declared_call(self.build.glob(&glob), &name, sub);
+            return self.declared_call(Found::Global(glob), &name, sub);
         }
         self.check_bad_name(&name)?;
         self.check_operator_before(&name.to_string())?;
@@ -234,7 +234,12 @@ impl Parser<'_> {
     }
 
     /// A call by name, parsed as the sub's prototype says, if it is known and has one.
-    fn declared_call(&mut self, callee: OpRef, name: &Str, sub: Option<Code>) -> Flow<OpRef> {
+    fn declared_call(&mut self, callee: Found, name: &Str, sub: Option<Code>) -> Flow<OpRef> {
+        // Its op is built last, so that an inlined constant does not keep its glob.
+        let call = |parser: &Self, arguments| match &callee {
+            Found::Lexical(variable) => parser.call(parser.build.lexical(variable), arguments),
+            Found::Global(glob) => parser.call(parser.build.glob(glob), arguments),
+        };
         let label = sub.as_ref().map(Code::label);
         match label.as_ref().map(|label| (label.package.bytes(), &label.name)) {
             Some((b"CORE", function)) if super::keywords::exists(&function.to_string()) => {
@@ -248,13 +253,15 @@ impl Parser<'_> {
         }
         let prototype_text = label.as_ref().and_then(|label| label.prototype.clone());
         let Some(prototype) = prototype_text.as_ref().map(|text| Prototype::parse(text.bytes())) else {
-            return self.list_arguments().map(|arguments| self.call(callee, arguments));
+            return self.list_arguments().map(|arguments| call(self, arguments));
         };
         let arguments = self.prototyped_arguments(&prototype)?;
         if arguments.is_empty()
             && let Some(Definition::Constant(value)) = sub.map(|sub| sub.definition.borrow().clone())
         {
-            return Ok(self.build.constant(value).flagged(Flags::FOLDED | Flags::AMPERSAND));
+            let arena = if value.is_reference() { self.arenas.for_literals() } else { self.build.arena };
+            let constant = self.build.leaf(OpCode::Const).detailed(Detail::Constant(arena.constant(value)));
+            return Ok(constant.flagged(Flags::FOLDED | Flags::AMPERSAND));
         }
         let full_name = label.map_or(name.clone(), |label| label.full_name());
         if prototype.is_malformed {
@@ -262,7 +269,7 @@ impl Parser<'_> {
             return self.fatal(format_args!("Malformed prototype for {full_name}: {text}"));
         }
         let arguments = self.fit_to_sub(&prototype, &full_name.to_string(), arguments);
-        Ok(self.call(callee, arguments))
+        Ok(call(self, arguments))
     }
 
     fn entersub(&self, arguments: Vec<OpRef>, callee: OpRef) -> OpRef {

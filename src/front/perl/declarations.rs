@@ -56,8 +56,14 @@ impl Parser<'_> {
             self.error_near(format_args!("No package name allowed for variable {name} in \"our\""));
         }
         let glob = self.host.symbols.glob(&bare, &self.pragmas.package);
-        if self.scopes.has_global(name, &glob) && self.scopes.clash(name).is_some() {
+        let is_in_this_scope = self.scopes.clash(name).is_some();
+        if self.scopes.has_own_global(name, &glob) {
             self.warn(Category::Shadow, format_args!("\"our\" variable {name} redeclared"))?;
+            if !is_in_this_scope {
+                self.warn(Category::Shadow, "\t(Did you mean \"local\" instead of \"our\"?)\n")?;
+            }
+        } else if is_in_this_scope && !self.scopes.is_global(name) {
+            self.check_lexical_name("our", name)?;
         }
         self.scopes.declare_global(name, &glob);
 

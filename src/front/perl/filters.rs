@@ -6,6 +6,7 @@
 
 use super::Parser;
 use super::tokens::{Rule, Token};
+use crate::optree::SourceKind;
 use crate::runtime::perl::phases::{FilterChange, SourceFilters};
 use crate::runtime::perl::{convert, methods};
 use crate::runtime::{Flow, Want};
@@ -18,8 +19,12 @@ fn has_stop(text: &[u8]) -> bool {
 }
 
 impl Parser<'_> {
-    /// Applies the changes to the source filters that have just been asked for.
+    /// Applies the changes to the source filters that have just been asked for. An `eval` leaves them for the file
+    /// whose `BEGIN` block it runs in.
     pub(super) fn change_filters(&mut self) -> Flow<()> {
+        if self.kind == SourceKind::Eval && !self.pragmas.evaluates_bytes {
+            return Ok(());
+        }
         for change in std::mem::take(&mut self.host.extension::<SourceFilters>().0) {
             match change {
                 FilterChange::Add(install) => {

@@ -200,6 +200,9 @@ impl Parser<'_> {
         self.move_to(start + 2);
         let function = match letter {
             b'E' => {
+                if runs.iter().all(|run| run.function.is_none()) {
+                    self.warn(Category::Misc, "Useless use of \\E")?;
+                }
                 while !self.close_run(runs)? {}
                 return Ok(());
             }

@@ -10,7 +10,7 @@ use super::{Parser, functions, modules};
 use crate::optree::context::{self, apply};
 use crate::optree::{Access, Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::convert;
-use crate::runtime::{Features, Flow, Hints, Pragmas, Site, Want};
+use crate::runtime::{Features, Flow, Hints, Pragmas, Referent, Site, Want};
 
 /// Those that no sub can override.
 const FIXED: &[&str] = &[
@@ -146,6 +146,7 @@ impl Parser<'_> {
                 let op = self.eval_text(operand);
                 let mut pragmas = (*op.site.get().pragmas).clone();
                 pragmas.hints -= Hints::UTF8;
+                pragmas.evaluates_bytes = true;
                 op.site.set(self.keep(Site { line: op.site.get().line.clone(), pragmas: pragmas.into() }));
                 Ok(op.flagged(Flags::NUMERIC))
             }
@@ -242,7 +243,9 @@ impl Parser<'_> {
                 return self.fatal("Can't use 'defined(%hash)' (Maybe you should just omit the defined()?)");
             }
             OpCode::Rv2Gv => _ = operand.flagged(Flags::PROBE),
-            OpCode::Rv2Sv if !operand.kid(0).is(OpCode::Gv) => _ = operand.flagged(Flags::PROBE),
+            OpCode::Rv2Sv if !operand.kid(0).is(OpCode::Gv) => {
+                context::vivify(operand.flagged(Flags::PROBE).kid(0), Referent::Scalar)
+            }
             _ if Self::names_sub(operand) => {
                 operand = self.code_of_call(operand).flagged(Flags::PROBE | Flags::DEFINED)
             }

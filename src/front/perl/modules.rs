@@ -9,7 +9,7 @@ use super::tokens::{Rule, Token};
 use crate::front::scopes::Captures;
 use crate::optree::context::in_void;
 use crate::optree::{OpCode, OpRef, SourceKind};
-use crate::runtime::perl::phases::Phase;
+use crate::runtime::perl::phases::{Phase, SourceFilters};
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::perl::{convert, features, io, methods, scalars, symbols, versions};
 use crate::runtime::{Flow, Hints, Want};
@@ -151,6 +151,8 @@ impl Parser<'_> {
         let outer_hints = hint_slots.hash.replace(Some(hints.clone()));
         let outer = std::mem::replace(&mut self.host.compiling, (*self.pragmas).clone());
 
+        // What was asked for earlier is meant for another file.
+        let earlier_filters = std::mem::take(self.host.extension::<SourceFilters>());
         let outcome = self.here(|host| host.call(block, &[], Want::Void));
 
         let mut pragmas = std::mem::replace(&mut self.host.compiling, outer);
@@ -175,7 +177,9 @@ impl Parser<'_> {
             self.scopes.declare_global(&name, &glob);
             self.scopes.introduce_latest();
         }
-        outcome.and_then(|_| self.change_filters()).or_else(|unwind| self.begin_failed(unwind.into_exception()?))
+        let outcome = outcome.and_then(|_| self.change_filters());
+        self.host.extension::<SourceFilters>().0.splice(..0, earlier_filters.0);
+        outcome.or_else(|unwind| self.begin_failed(unwind.into_exception()?))
     }
 
     pub(super) fn begin_failed(&mut self, exception: Value) -> Flow<()> {

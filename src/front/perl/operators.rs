@@ -133,6 +133,7 @@ impl Parser<'_> {
         match operator.rule {
             Rule::low_or_op | Rule::low_and_op => self.check_left_of_logical(left)?,
             Rule::bit_and_op | Rule::bit_or_op => self.check_bitwise_operands(operator, [left, right])?,
+            Rule::chaining_relational if !left.is(OpCode::Not) => self.check_array_base(operator, [left, right])?,
             _ => self.check_negated_operand(operator, left, right)?,
         }
         Ok(match (operator.rule, self.spelling(operator)) {
@@ -308,7 +309,9 @@ impl Parser<'_> {
             }
             if let Some(literal) = item.constant().filter(|value| value.is_direct()) {
                 let cell = self.host.globals.immortal(literal).unwrap_or_else(|| Scalar::constant(literal.clone()));
-                item.detailed(Detail::Constant(self.keep(Value::Alias(cell))));
+                let is_watchable = access == Access::Modify || literal.is_reference();
+                let arena = if is_watchable { self.arenas.for_literals() } else { self.build.arena };
+                item.detailed(Detail::Constant(arena.keep(Value::Alias(cell))));
             }
         }
         context::alias(op, access)

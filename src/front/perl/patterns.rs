@@ -41,7 +41,7 @@ pub(super) fn copying_operator(op: OpRef) -> Option<&'static str> {
 
 /// Whether `op` is one of `codes`, still waiting for a subject.
 fn is_unbound(op: OpRef, codes: &[OpCode]) -> bool {
-    codes.contains(&op.code()) && !op.has(Flags::STACKED | Flags::PARENS)
+    codes.contains(&op.code()) && !op.has(Flags::STACKED)
 }
 
 /// The number of the group that `$1` or `$&` shows.
@@ -241,6 +241,10 @@ impl Parser<'_> {
 
     /// The code of `s///e`, with an `eval` around it for each further `e`.
     fn replacement_code(&mut self, quoted: &Quoted, evaluations: usize) -> Flow<OpRef> {
+        if let [b'\\', digit @ b'1'..=b'9'] = *quoted.text.trim_ascii() {
+            let digit = char::from(digit);
+            self.warn(Category::Syntax, format_args!("Can't use \\{digit} to mean ${digit} in expression"))?;
+        }
         let text = [b"do {", quoted.unprotected().as_slice(), b"\n}"].concat();
         let text = ["eval ".repeat(evaluations - 1).as_bytes(), &text].concat();
         self.expression_in(text, quoted.start)
@@ -265,11 +269,12 @@ impl Parser<'_> {
             (Some(operator), _) => right.is(OpCode::Substitute) && !operator.returns_copy,
             (_, table) => table.is_some_and(|table| !table.options.returns_copy && !table.only_counts()),
         };
-        if let Some(lexical) = left.lexical()
-            && Self::is_aggregate(left)
-        {
-            let name = &lexical.name;
-            self.warn(Category::Misc, format_args!("Applying {description} to {name} will act on scalar({name})"))?;
+        if Self::is_aggregate(left) {
+            let (sigil, kind) =
+                if matches!(left.code(), OpCode::PadAv | OpCode::Rv2Av) { ('@', "array") } else { ('%', "hash") };
+            let name = super::warnings::container_name(left).unwrap_or_else(|| kind.into());
+            let message = format_args!("Applying {description} to {sigil}{name} will act on scalar({sigil}{name})");
+            self.warn(Category::Misc, message)?;
         }
         if changes_subject {
             self.scalar_modified_by(left, description);
@@ -279,7 +284,7 @@ impl Parser<'_> {
         }
         self.build.set_kids(right, &[&[in_scalar(left)], right.kids()].concat());
         right.arity.update(|arity| arity + 1);
-        Ok(right.flagged(Flags::STACKED))
+        Ok(right.unflagged(Flags::PARENS).flagged(Flags::STACKED))
     }
 
     /// Makes a variable or an element push an alias to itself, so that its `pos` can be reached.
@@ -299,6 +304,9 @@ impl Parser<'_> {
             let (operator, operands) = self.operator(&[separator], self.default_modifiers(), &[])?;
             separator =
                 self.finish_pattern_op(OpCode::Split, Operator { may_split_blanks: true, ..operator }, &operands);
+        }
+        if compiled::<Operator>(separator).is_some_and(|operator| operator.is_global) {
+            self.warn(Category::Regexp, "Use of /g modifier is meaningless in split")?;
         }
         let string = arguments.get(1).copied().unwrap_or_else(|| self.topic());
         let limit = arguments.get(2).copied().unwrap_or_else(|| self.build.constant(0));

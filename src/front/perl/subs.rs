@@ -1,5 +1,6 @@
 //! Sub definitions: named and anonymous, with their prototypes.
 
+use crate::optree::Capture;
 use crate::optree::perl::mask;
 use crate::optree::{SourceKind, Span};
 use crate::runtime::Site;
@@ -217,16 +218,31 @@ impl Parser<'_> {
         self.reset_statement_line();
         let is_closure = self.scopes.function().is_closure();
         let closure = self.finish_closure(label, root);
-        if attributes.is_empty() {
-            if !is_closure {
-                let keeper = self.scopes.declare_closure_cache();
-                let folded = Folded { operand: Operand::lexical(keeper), ..Folded::NONE };
-                closure.kid(0).lowered(Instruction::Generic(self.keep(folded)));
-            }
-            Ok(closure)
-        } else {
-            self.with_attributes(closure, self.pragmas.package.name.clone(), attributes)
+        // `:const` calls each closure as it is made.
+        if attributes.iter().any(|attribute| *attribute == *"const") {
+            return self.with_attributes(closure, self.pragmas.package.name.clone(), attributes);
         }
+        if !attributes.is_empty() {
+            return self.attributed_closure(closure, is_closure, attributes);
+        }
+        if !is_closure {
+            let keeper = self.scopes.declare_closure_cache();
+            let folded = Folded { operand: Operand::lexical(keeper), ..Folded::NONE };
+            closure.kid(0).lowered(Instruction::Generic(self.keep(folded)));
+        }
+        Ok(closure)
+    }
+
+    /// A handler sees the attributes once, while compiling. It gets the sub itself if there will be only one, and
+    /// otherwise a stand-in for the closures that cannot be called.
+    fn attributed_closure(&mut self, closure: OpRef, is_closure: bool, attributes: Vec<Str>) -> Flow<OpRef> {
+        let Detail::Body(body) = closure.kid(0).detail.get() else { return Ok(closure) };
+        let captures = body.captures.iter().map(|_| Capture::fresh(b'$')).collect();
+        let definition =
+            if is_closure { Definition::Declared } else { Definition::Compiled { body: body.erased(), captures } };
+        let code = Code::with(body.label.clone(), definition);
+        self.apply_attributes(code.clone(), attributes)?;
+        Ok(if is_closure { closure } else { self.build.constant(code) })
     }
 
     /// A bare block as an anonymous sub, for a `&` in a prototype.
@@ -278,14 +294,17 @@ impl Parser<'_> {
         }
         let outer_begin_blocks = self.open_begin_blocks;
         self.open_begin_blocks += usize::from(glob.name == *"BEGIN");
+        let outer_literals = self.arenas.literals.replace(Default::default());
         let Parsed { label, root, attributes, .. } = self.parse_sub(label, timing)?;
         self.open_begin_blocks = outer_begin_blocks;
         let Some(root) = root else {
             self.close_function();
+            self.arenas.literals = outer_literals;
             return self.declare_sub(&glob, label, attributes);
         };
 
         let mut code = self.finish_code(label, root);
+        self.arenas.literals = outer_literals;
         if self.schedule(&symbols::split_name(name).1, &code)? || !self.errors.is_empty() {
             return Ok(());
         }
@@ -296,7 +315,7 @@ impl Parser<'_> {
         }
         if let Some(old) = glob.code() {
             let line = code.label().origin.as_ref().map_or(self.line(), |(_, line)| *line);
-            self.at(self.new_site(line), |host| globs::warn_of_redefinition(host, name, &old, &code))?;
+            self.at(self.new_site(line), |host| globs::warn_of_redefinition(host, &glob, name, &old, &code))?;
 
             // References to a sub that was only declared must see its definition.
             if !old.is_defined() {
@@ -317,7 +336,7 @@ impl Parser<'_> {
         let (code, declared) = (self.host.symbols.declare(glob), Code::with(label.clone(), Definition::Declared));
         self.note_declaration(self.build.span.start, || Declared::Code(declared.clone()));
         if label.prototype.is_some() {
-            self.here(|host| globs::warn_of_redefinition(host, &glob.full_name(), &code, &declared))?;
+            self.here(|host| globs::warn_of_prototype(host, &glob.full_name(), &code, &declared))?;
         }
         if !code.is_defined() {
             code.relabel(|old| *old = label);

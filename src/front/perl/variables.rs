@@ -9,6 +9,7 @@ use super::tokens::{Rule, Token};
 use crate::front::scopes::Found;
 use crate::optree::context;
 use crate::optree::{Flags, OpCode, OpRef};
+use crate::runtime::perl::warnings::Category;
 use crate::runtime::perl::{deref, symbols};
 use crate::runtime::{Flow, Hints};
 use crate::value::{Glob, Str};
@@ -199,8 +200,24 @@ impl Parser<'_> {
             || glob.is_imported(sigil);
         if self.has_hint(Hints::STRICT_VARS) && !is_exempt {
             let variable = format!("{}{name}", char::from(sigil));
+            self.warn_not_imported(&glob, sigil);
             self.error(format_args!("Global symbol \"{variable}\" requires explicit package name (did you forget to declare \"my {variable}\"?)"));
         }
         glob
+    }
+
+    /// An undeclared name that the package has used already was perhaps meant to be imported, or to be a call.
+    fn warn_not_imported(&mut self, glob: &Glob, sigil: u8) {
+        if !self.errors.is_empty() || glob.mentions() == 0 && glob.code().is_none() {
+            return;
+        }
+        // The error that follows ends the compilation, whatever these do.
+        _ = self.warn_by_default(
+            Category::Misc,
+            format!("Variable \"{}{}\" is not imported", char::from(sigil), glob.name),
+        );
+        if glob.code().is_some() {
+            _ = self.warn_by_default(Category::Misc, format!("\t(Did you mean &{} instead?)\n", glob.name));
+        }
     }
 }

@@ -7,20 +7,29 @@ use super::tokens::Rule;
 use crate::runtime::perl::declarations::Declared;
 use crate::runtime::perl::warnings::{Category, WarningBits};
 use crate::runtime::perl::{features, versions};
-use crate::runtime::{Features, Flow, Hints};
+use crate::runtime::{Features, Flow, Hints, Want};
 use crate::value::Value;
 
 impl Parser<'_> {
     pub(super) fn use_version(&mut self, version: &Value, is_use: bool) -> Flow<()> {
         self.end_statement()?;
-        let checked =
-            self.here(|host| if is_use { versions::require(host, version) } else { versions::forbid(host, version) });
+        let checked = match self.overriding_glob(&"require".into()).and_then(|glob| glob.code()) {
+            Some(replacement) => {
+                self.here(|host| host.call(&replacement, std::slice::from_ref(version), Want::Void).map(drop))
+            }
+            None if is_use => self.here(|host| versions::require(host, version)),
+            None => self.here(|host| versions::forbid(host, version)),
+        };
         checked.or_else(|unwind| self.begin_failed(unwind.into_exception()?))?;
         self.note_declaration(self.build.span.start, || Declared::Requirement { version: version.clone(), is_use });
         if !is_use {
             return Ok(());
         }
-        let minor = versions::parts(version)[1];
+        let minor = match versions::parts(version) {
+            // The features of 5.10 came with this release before it.
+            [_, 9, patch] if patch >= 5 => 10,
+            [_, minor, _] => minor,
+        };
         self.check_version_change(minor)?;
         for name in features::builtin_bundle(minor) {
             let glob = self.host.symbols.global(&format!("builtin::{name}"));

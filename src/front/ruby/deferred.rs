@@ -15,7 +15,7 @@ pub fn compile_method(ruby: &mut Ruby, method: &'static DeferredMethod) -> Flow<
     let (line, origin) = (method.site.line.get(), if method.is_built_in { Origin::BuiltIn } else { Origin::File });
     let script = Script { text: method.text.clone(), file: method.site.pragmas.file.clone(), line, origin };
     let magic = MagicComments { encoding: method.encoding, freezes_strings: Some(method.freezes_strings) };
-    let source = Source::new(method.text.bytes().to_vec(), line, 0);
+    let source = Source::new(method.text.clone(), line, 0);
     with_parser(ruby, &script, source, magic, &[], |ruby, parser: &mut parse::Parser| {
         Generator::build_deferred(ruby.state, method, parser.named_method()?.1, parser.arena)
     })

@@ -102,7 +102,10 @@ impl Lowerer {
     /// `ELEMENT += VALUE` and its like, or `ELEMENT++` if there is no `value`.
     pub(super) fn element_update(&mut self, op: OpRef, value: Option<OpRef>) -> Option<OpRef> {
         // The element is found after its value has been computed, which nothing may be able to notice.
-        let can_wait = |value: OpRef| inline_operand(value).is_some() || is_pure(value) && !reads_container(value);
+        let can_wait = |value: OpRef| {
+            inline_operand(value).is_some()
+                || is_pure(value) && !reads_container(value) && !may_name_element(value, op.kid(0))
+        };
         if !is_element(op.kid(0)) || !value.is_none_or(can_wait) {
             return None;
         }
@@ -128,6 +131,16 @@ fn reads_container(op: OpRef) -> bool {
         PadAv | PadHv | Rv2Av | Rv2Hv => !op.has(Flags::WHOLE),
         code => code == LastIndex,
     })
+}
+
+/// Whether `value` has a computed subscript on the variable that `element` is in. A warning names such an element
+/// only if it exists.
+fn may_name_element(value: OpRef, element: OpRef) -> bool {
+    let variable = |op: OpRef| (op.lexical().map(|lexical| lexical.home), op.named_glob().map(std::ptr::from_ref));
+    let container = variable(element.kid(0));
+    let is_such =
+        |op: OpRef| op.is(element.code()) && variable(op.kid(0)) == container && inline_operand(op.kid(1)).is_none();
+    container != (None, None) && value.any(is_such)
 }
 
 /// Whether `value` may use a negative subscript on the array that `element` is in.

@@ -184,7 +184,6 @@ pub fn use_of_operands(op: OpRef) -> Use {
         AnonList
             | AnonHash
             | Return
-            | Join
             | Sprintf
             | Print
             | Say

@@ -8,6 +8,7 @@ use crate::optree::{Detail, OpRef};
 use crate::runtime::Features;
 use crate::runtime::perl::errors::{self, fail};
 use crate::runtime::perl::hooks;
+use crate::runtime::perl::phases::SourceFilters;
 use crate::runtime::perl::search_path::{self, Found};
 use crate::runtime::perl::warnings::WarningBits;
 use crate::runtime::perl::{convert, debugger, hashes, scalars};
@@ -31,7 +32,13 @@ impl Machine {
             debugger::announce_file(self, &file)?;
         }
         let features = body_of(&code).map_or(Features::DEFAULT, |body| body.root.get().site.get().pragmas.features);
-        self.run_frame(&code, self.stack.height(), want, kind).map(|()| features)
+        let filter_count = self.extension::<SourceFilters>().0.len();
+        let outcome = self.run_frame(&code, self.stack.height(), want, kind);
+        if kind == FrameKind::File {
+            // A filter that a file adds once it is running comes too late for it, and is meant for no other.
+            self.extension::<SourceFilters>().0.truncate(filter_count);
+        }
+        outcome.map(|()| features)
     }
 
     /// An `eval` in a sub of package `DB` sees the variables of the statement at which the program stands.

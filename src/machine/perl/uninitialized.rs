@@ -11,7 +11,7 @@ use crate::runtime::Flow;
 use crate::runtime::perl::operators::Binary;
 use crate::runtime::perl::regex::Operator;
 use crate::runtime::perl::warnings::{self, Category, UndefinedUse};
-use crate::runtime::perl::{convert, scalars, symbols};
+use crate::runtime::perl::{convert, scalars, symbols, tie};
 use crate::value::{Array, Glob, Str, Value};
 
 /// The name of an undefined value, if it has one.
@@ -94,6 +94,9 @@ pub fn warn_of_subscript(vm: &mut Machine, step: &Step, position: StepPosition) 
 /// The operands that make up the op's pattern, and the others, each in the order in which they are converted.
 fn operands(op: OpRef) -> (Vec<OpRef>, Vec<OpRef>) {
     use OpCode::*;
+    if matches!(op.code(), Leave | SubstCont) {
+        return (Default::default(), opened(op.kids().last().copied().into_iter().collect()));
+    }
     let mut items = if op.is(Flop) { op.kid(0).kid(0).kids() } else { op.items() }.to_vec();
     let is_accumulating = op.has(Flags::STACKED)
         && (op.has(Flags::APPEND) || matches!(op.code(), Add | Subtract | Concat | BitOr | BitXor));
@@ -126,7 +129,7 @@ fn converts_right_first(code: OpCode) -> bool {
 
 /// The ops that give the values of `operands`, without the wrappers and lists around them.
 fn opened(mut operands: Vec<OpRef>) -> Vec<OpRef> {
-    use OpCode::{CmpChainDup, Null, PadAv, PadHv, PadSv, PushMark, Scalar};
+    use OpCode::{CmpChainDup, Leave, LineSeq, Null, PadAv, PadHv, PadSv, PushMark, Scalar, Scope};
     operands.reverse();
     let mut found = Vec::new();
     while let Some(operand) = operands.pop().map(|operand| operand.original()) {
@@ -136,6 +139,7 @@ fn opened(mut operands: Vec<OpRef>) -> Vec<OpRef> {
             (Null | Scalar | CmpChainDup, kids) if !matches!(operand.was.get(), PadSv | PadAv | PadHv) => {
                 operands.extend(kids.iter().rev())
             }
+            (Scope | Leave | LineSeq, [.., last]) => operands.push(last),
             _ => found.push(operand),
         }
     }
@@ -177,7 +181,8 @@ fn glob_name(glob: &Glob) -> String {
 }
 
 fn is_undefined(place: &Value) -> bool {
-    scalars::fetch_quietly(place).is_some_and(|value| !value.is_defined())
+    let remembered = || if let Value::Alias(cell) = place { tie::last_value(cell) } else { None };
+    scalars::fetch_quietly(place).or_else(remembered).is_some_and(|value| !value.is_defined())
 }
 
 fn key_name(hash: &str, key: &Str) -> String {
@@ -198,6 +203,23 @@ fn undefined_elements(vm: &mut Machine, container: OpRef) -> Vec<VariableName> {
         }
         _ => Vec::new(),
     }
+}
+
+/// The name of the one element that exists and is undefined, if there is just one.
+fn only_undefined_element(name: &str, container: &Value) -> VariableName {
+    let is_it = |element: &Value| !matches!(element, Value::Missing) && is_undefined(element);
+    let names: Vec<String> = match container {
+        Value::ArrayRef(array) => {
+            let elements = array.elements();
+            let found = elements.iter().enumerate().filter(|(_, element)| is_it(element));
+            found.take(2).map(|(index, _)| format!("${name}[{index}]")).collect()
+        }
+        Value::HashRef(hash) => {
+            hash.table().iter().filter(|(_, value)| is_it(value)).take(2).map(|(key, _)| key_name(name, key)).collect()
+        }
+        _ => Vec::new(),
+    };
+    <[String; 1]>::try_from(names).ok().map(|[only]| only)
 }
 
 /// An entry for each undefined value that `op` is known to give.
@@ -233,9 +255,11 @@ fn undefined_element(
 ) -> Option<VariableName> {
     let (name, mut value) = variable(vm, start.original())?;
     let named_step = if starts_at_container && steps.len() == 1 { steps.first() } else { None };
-    if let Some(step) = named_step.filter(|step| step.subscript.is_stack() && certainty == Certainty::OnlyCandidate) {
+    // A computed subscript is gone by now, and reading a magic one such as `$1` could run code.
+    let is_unknown = |step: &&Step| step.subscript.is_stack() || subscript_of(vm, step).is_none();
+    if let Some(step) = named_step.filter(is_unknown).filter(|_| certainty == Certainty::OnlyCandidate) {
         let within = || format!("within {}{name}", if step.is_on_array() { '@' } else { '%' });
-        return Some(undefined_elements(vm, start).into_iter().flatten().next().or_else(|| Some(within())));
+        return Some(only_undefined_element(&name, &value).or_else(|| Some(within())));
     }
     let mut subscript = Value::Undef;
     for step in steps {

@@ -218,6 +218,10 @@ pub fn any_while(vm: &mut Machine, op: OpRef) -> Flow<Next> {
 pub fn grep_while(vm: &mut Machine, op: OpRef) -> Flow<Next> {
     let verdict = vm.pop_value()?;
     if convert::truth(vm, &verdict)? {
+        // The block may have localised `$_`.
+        if let Some(region) = op.own_region().filter(|region| region.layout.has_saves.get()) {
+            vm.undo_saves(vm.region_scope(Some(region)) + 1)?;
+        }
         let topic = vm.globals.topic.scalar();
         let is_copy = topic.header().is_private(2) && peek::scalar(vm, &topic).is_direct();
         vm.stack.push(if is_copy { topic.raw() } else { Value::Alias(topic) });

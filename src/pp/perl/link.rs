@@ -133,7 +133,7 @@ pub fn function_for(op: OpRef) -> Pp {
         LcFirst => scalar!(functions::strings::lcfirst),
         UcFirst => scalar!(functions::strings::ucfirst),
         QuoteMeta => scalar!(functions::strings::quotemeta),
-        Join => scalar!(functions::strings::join),
+        Join => step!(operators::join),
 
         Push => list!(lists::push),
         Unshift => list!(lists::unshift),

@@ -22,7 +22,8 @@ pub fn apply_binary(vm: &mut Machine, op: OpRef, left: Value, right: Value) -> F
     let (operator, domain) = (operator::binary(op.code()).unwrap_or(Binary::Concat), operator::domain(op));
     if !op.has(Flags::STACKED) {
         let values = (vm.fetch_place(&left)?, vm.fetch_place(&right)?);
-        let result = operators::binary(vm, operator, domain, &values.0, &values.1)?;
+        let given = [as_argument(vm, &left, &values.0), as_argument(vm, &right, &values.1)];
+        let result = operators::binary_on_variables(vm, operator, domain, [&values.0, &values.1], given)?;
         if let Some(floats) = numify::by_operator(operator, domain, &values.0, &values.1) {
             vm.numify(&left, floats);
             vm.numify(&right, floats);
@@ -37,6 +38,11 @@ pub fn apply_binary(vm: &mut Machine, op: OpRef, left: Value, right: Value) -> F
     numify::by_operator(operator, domain, &old, &operand).inspect(|floats| vm.numify(&right, *floats));
     drop(old);
     vm.store(&left, new).map(|()| left)
+}
+
+/// What an overloaded operator gets for an operand: the variable itself, unless reading that again would run code.
+fn as_argument<'a>(vm: &Machine, place: &'a Value, value: &'a Value) -> &'a Value {
+    if vm.through(place).is_direct() { place } else { value }
 }
 
 /// `( operand -- result )`
@@ -77,6 +83,25 @@ pub fn exclusive_or(vm: &mut Machine, op: OpRef) -> Flow<()> {
     }
     vm.store(&place, differ.into())?;
     vm.give(op, place)
+}
+
+/// `( mark separator list -- string )`. Each variable is read in its turn, after any code that an earlier one ran.
+pub fn join(vm: &mut Machine, op: OpRef) -> Flow<()> {
+    let mark = vm.pop_mark();
+    let places: Vec<Value> = vm.stack.take_above(mark);
+    let Some((separator, items)) = places.split_first() else { return vm.give(op, Str::default()) };
+    let separator = vm.fetch_place(separator)?;
+    let is_needed = items.len() > 1 || !separator.is_defined();
+    let separator = if is_needed { convert::text(vm, &separator)? } else { Str::default() };
+    let mut joined = Str::with_capacity(items.len() * (8 + separator.len()));
+    for (index, item) in items.iter().enumerate() {
+        if index > 0 {
+            joined.push(&separator);
+        }
+        let item = vm.fetch_place(item)?;
+        convert::append(vm, &mut joined, &item)?;
+    }
+    vm.give(op, joined)
 }
 
 /// `( mark list count -- list )`. Outside list context it repeats the last item, as a string.

@@ -209,7 +209,14 @@ fn evaluate_replacements(vm: &mut Machine, op: OpRef, scan: &mut Scan, subject: 
             vm.open_region(region);
         }
         let replacement = vm.evaluate(op)?;
-        convert::append(vm, out, &replacement)?;
+        if replacement.is_defined() {
+            convert::append(vm, out, &replacement)?;
+        } else {
+            // The warning names what the block gave.
+            vm.current = op.kids().last().copied().unwrap_or(op);
+            warnings::undefined_in(vm, "substitution iterator")?;
+            vm.current = op;
+        }
         // The next replacement sees the subject as tainted as the result will be.
         if compiled::<Operator>(op).returns_copy || cell.magic().is_some() {
             Ok(())

@@ -4,13 +4,13 @@ use crate::machine::perl::Container;
 use crate::machine::{Machine, Next};
 use crate::optree::OpCode;
 use crate::optree::{Capture, Detail, Flags, Lexical, OpRef};
-use crate::runtime::Flow;
 use crate::runtime::peek;
 use crate::runtime::perl::errors::fail;
 use crate::runtime::perl::magic;
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arrays, convert};
 use crate::runtime::perl::{deref, globs, hashes};
+use crate::runtime::{Flow, Want};
 use crate::value::Scalar;
 use crate::value::{Array, Code, Definition, Hash, Value};
 
@@ -42,7 +42,10 @@ pub fn reference(vm: &mut Machine, op: OpRef) -> Flow<()> {
 /// `( mark list -- references )`
 pub fn references(vm: &mut Machine, op: OpRef) -> Flow<()> {
     let mark = vm.pop_mark();
-    let places: Vec<Value> = vm.stack.take_above(mark);
+    let mut places: Vec<Value> = vm.stack.take_above(mark);
+    if places.is_empty() && vm.want(op) == Want::Scalar {
+        places.push(Value::Undef);
+    }
     let references: Vec<Value> = places.into_iter().map(|place| refer_to(vm, place)).collect();
     vm.give_list(op, references)
 }

@@ -16,6 +16,10 @@ use crate::value::{Scalar, Value};
 
 pub fn function_for(op: OpRef) -> Pp {
     use OpCode::*;
+    // Threading adds these, even to a tree.
+    if op.is(Instruction) {
+        return link::function_for(op);
+    }
     // These decide what runs next, and only move values.
     let is_control = matches!(op.code(), EnterSub | Return | LeaveWhen | Goto | Next | Last | Redo | List | EnterIter)
         || op.other.get().is_some() && !matches!(op.code(), Substitute | Sort)

@@ -35,7 +35,8 @@ pub fn assign(host: &mut dyn Host, glob: &Glob, value: &Value) -> Flow<()> {
         }
         Value::CodeRef(code) => {
             if let Some(old) = glob.code().filter(|old| !old.is(code) && !only_hides) {
-                warn_of_redefinition(host, &glob.full_name(), &old, code)?;
+                warn_of_body(host, &glob.full_name(), &old, code)?;
+                warn_of_prototype(host, &glob.full_name(), &old, code)?;
             }
             slots.code.replace(Some(code.clone()));
             b'&'
@@ -65,17 +66,26 @@ pub fn affects_lookup(glob: &Glob) -> bool {
     glob.name == *"ISA" || glob.name.bytes().ends_with(b"::")
 }
 
-pub fn warn_of_redefinition(host: &mut dyn Host, name: &Str, old: &Code, new: &Code) -> Flow<()> {
+/// For a `sub` statement that gives `glob` a new sub under `name`.
+pub fn warn_of_redefinition(host: &mut dyn Host, glob: &Glob, name: &Str, old: &Code, new: &Code) -> Flow<()> {
+    warn_of_prototype(host, &glob.full_name(), old, new)?;
+    warn_of_body(host, name, old, new)
+}
+
+pub fn warn_of_prototype(host: &mut dyn Host, name: &Str, old: &Code, new: &Code) -> Flow<()> {
     let (old_label, new_label) = (old.label(), new.label());
     let compact = |label: &Label| {
         label.prototype.as_ref().map(|prototype| prototype.to_string().replace(char::is_whitespace, ""))
     };
-    if compact(&old_label) != compact(&new_label) && (old.is_defined() || old_label.prototype.is_some()) {
-        let before = old_label.prototype.as_ref().map_or(": none".into(), |prototype| format!(" ({prototype})"));
-        let after = new_label.prototype.as_ref().map_or("none".into(), |prototype| format!("({prototype})"));
-        let message = format!("Prototype mismatch: sub {}{before} vs {after}", old_label.full_name());
-        warnings::warn_by_default(host, Category::Prototype, message)?;
+    if compact(&old_label) == compact(&new_label) || !old.is_defined() && old_label.prototype.is_none() {
+        return Ok(());
     }
+    let before = old_label.prototype.as_ref().map_or(": none".into(), |prototype| format!(" ({prototype})"));
+    let after = new_label.prototype.as_ref().map_or("none".into(), |prototype| format!("({prototype})"));
+    warnings::warn_by_default(host, Category::Prototype, format!("Prototype mismatch: sub {name}{before} vs {after}"))
+}
+
+fn warn_of_body(host: &mut dyn Host, name: &Str, old: &Code, new: &Code) -> Flow<()> {
     let definitions = (old.definition.borrow().clone(), new.definition.borrow().clone());
     match definitions {
         (Definition::Declared, _) | (_, Definition::Declared) => Ok(()),

@@ -70,6 +70,7 @@ pub fn content_of(content: &mut Value, floats: WholeFloat) {
         text.mark_numified();
     } else if floats == WholeFloat::BecomesInteger
         && let Some(whole) = whole(content)
+        && !matches!(content, Value::Float(zero) if whole == 0 && zero.get().is_sign_negative())
     {
         content.overwrite_plain(Value::Int(whole));
     }

@@ -74,7 +74,19 @@ pub struct Domain {
 
 /// `left OP right`, for direct values.
 pub fn binary(host: &mut dyn Host, operator: Binary, domain: Domain, left: &Value, right: &Value) -> Flow<Value> {
-    match overload::binary(host, operator, domain, left, right, overload::Form::Plain)? {
+    binary_on_variables(host, operator, domain, [left, right], [left, right])
+}
+
+/// As [`binary`], where the method of an overloaded operator is given `variables`, and so can assign to them.
+#[inline]
+pub fn binary_on_variables(
+    host: &mut dyn Host,
+    operator: Binary,
+    domain: Domain,
+    [left, right]: [&Value; 2],
+    variables: [&Value; 2],
+) -> Flow<Value> {
+    match overload::binary(host, operator, domain, [left, right], variables, overload::Form::Plain)? {
         Some(result) => Ok(result),
         None => builtin(host, operator, domain, left, right),
     }
@@ -83,7 +95,9 @@ pub fn binary(host: &mut dyn Host, operator: Binary, domain: Domain, left: &Valu
 /// The new value for `left OP= right`.
 pub fn assigning(host: &mut dyn Host, operator: Binary, domain: Domain, left: &Value, right: &Value) -> Flow<Value> {
     use Binary::*;
-    if let Some(result) = overload::binary(host, operator, domain, left, right, overload::Form::Assigning)? {
+    if let Some(result) =
+        overload::binary(host, operator, domain, [left, right], [left, right], overload::Form::Assigning)?
+    {
         return Ok(result);
     }
     // Accumulating into an undefined variable is an idiom, and not worth a warning.

@@ -208,18 +208,19 @@ macro_rules! attempt {
     };
 }
 
-/// The result of an overloaded binary operator, or `None` if the built-in one applies.
+/// The result of an overloaded binary operator, or `None` if the built-in one applies. A method gets `arguments`,
+/// which are the operands or the variables that hold them.
 #[inline]
 pub fn binary(
     host: &mut dyn Host,
     operator: Binary,
     domain: Domain,
-    left: &Value,
-    right: &Value,
+    operands: [&Value; 2],
+    arguments: [&Value; 2],
     form: Form,
 ) -> Flow<Option<Value>> {
-    if left.referent().is_some_and(may_apply) || right.referent().is_some_and(may_apply) {
-        return dispatch_binary(host, operator, domain, left, right, form);
+    if operands.iter().any(|operand| operand.referent().is_some_and(may_apply)) {
+        return dispatch_binary(host, operator, domain, operands, arguments, form);
     }
     Ok(None)
 }
@@ -228,12 +229,15 @@ fn dispatch_binary(
     host: &mut dyn Host,
     operator: Binary,
     domain: Domain,
-    left: &Value,
-    right: &Value,
+    [left, right]: [&Value; 2],
+    [first, second]: [&Value; 2],
     form: Form,
 ) -> Flow<Option<Value>> {
     let unswapped = if form == Form::Assigning { Value::Undef } else { Value::False };
-    let mut sides = [Side::of(host, left, right, unswapped), Side::of(host, right, left, Value::True)];
+    let mut sides = [
+        Side::of(host, left, second, unswapped).map(|side| Side { object: first, ..side }),
+        Side::of(host, right, first, Value::True).map(|side| Side { object: second, ..side }),
+    ];
     let is_numeric = domain.numeric_bits && matches!(operator, Binary::BitAnd | Binary::BitOr | Binary::BitXor);
     sides.iter_mut().flatten().for_each(|side| side.is_numeric = is_numeric);
     let symbol = if form == Form::Assigning { operator.assigning_symbol() } else { operator.symbol() };
@@ -406,8 +410,9 @@ pub fn absolute(host: &mut dyn Host, value: &Value) -> Flow<Option<Value>> {
     if !(has_any(host, &side, &["<", "<=>"]) && has_any(host, &side, &["neg", "-"]) && side.may_substitute(host)) {
         return give_up(host, &side, "abs");
     }
+    let operands = [value, &Value::Int(0)];
     let is_negative =
-        binary(host, Binary::Less, Domain::default(), value, &Value::Int(0), Form::Plain)?.unwrap_or_default();
+        binary(host, Binary::Less, Domain::default(), operands, operands, Form::Plain)?.unwrap_or_default();
     if convert::truth(host, &is_negative)? { negate(host, value) } else { Ok(Some(value.clone())) }
 }
 

@@ -92,8 +92,10 @@ pub fn installed_folders() -> Vec<Str> {
     installed_layout().into_iter().flatten().filter_map(|pattern| locate(pattern)).map(os_text).collect()
 }
 
+/// Whether the file came with the installed Perl or with the system, whose programs were written for that Perl.
 pub fn is_installed(path: &Str) -> bool {
-    installed_folders().iter().any(|folder| path.bytes().starts_with(folder.bytes()))
+    path.bytes().starts_with(b"/usr/")
+        || installed_folders().iter().any(|folder| path.bytes().starts_with(folder.bytes()))
 }
 
 /// The folder for the modules that the machine's owner installs, which need not exist yet.

@@ -131,7 +131,9 @@ impl Symbols {
         let (normal, mut class, mut start) = (normalize(name), self.main.clone(), 0);
         for end in memmem::find_iter(normal.bytes(), "::").chain([normal.len()]) {
             if end > start {
-                class = self.inner_class(&class, &normal.slice(start..end), missing)?;
+                // A new package keeps a leading `main::` in its name.
+                let spelling = normal.bytes().starts_with(b"main::").then(|| normal.slice(0..end));
+                class = self.inner_class(&class, &normal.slice(start..end), spelling, missing)?;
             }
             start = end + 2;
         }
@@ -139,7 +141,7 @@ impl Symbols {
         Some(class)
     }
 
-    fn inner_class(&mut self, outer: &Class, name: &Str, missing: IfMissing) -> Option<Class> {
+    fn inner_class(&mut self, outer: &Class, name: &Str, spelling: Option<Str>, missing: IfMissing) -> Option<Class> {
         let mut key = name.clone();
         key.push_str("::");
         let stash = self.look_up_entry(outer, &key, missing)?.hash();
@@ -147,11 +149,12 @@ impl Symbols {
             return Some(class);
         }
         let is_top = std::rc::Rc::ptr_eq(outer, &self.main);
-        let class = Package::new(
-            if is_top { name.clone() } else { format!("{}::{name}", outer.name).into() },
-            stash,
-            &self.epoch,
-        );
+        let usual_name = || match outer.name.bytes().strip_prefix(b"main::") {
+            _ if is_top => name.clone(),
+            Some(_) => format!("{}::{name}", outer.name.slice("main::".len()..outer.name.len())).into(),
+            None => format!("{}::{name}", outer.name).into(),
+        };
+        let class = Package::new(spelling.unwrap_or_else(usual_name), stash, &self.epoch);
         if self.packages.len() == self.packages.capacity() {
             self.free_deleted_packages();
         }
@@ -235,7 +238,7 @@ impl Symbols {
         let (class, leaf) =
             self.locate(name, package, IfMissing::Create).unwrap_or_else(|| (package.clone(), name.clone()));
         if let Some(inner) = leaf.bytes().strip_suffix(b"::") {
-            self.inner_class(&class, &leaf.slice(0..inner.len()), IfMissing::Create);
+            self.inner_class(&class, &leaf.slice(0..inner.len()), None, IfMissing::Create);
         }
         self.entry(&class, &leaf)
     }

@@ -4,15 +4,20 @@ use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::errors::{self, fail};
 use super::magic::{self, ArrayMagic, HashMagic, ScalarMagic};
 use super::warnings::{self, Category};
 use super::{convert, hashes, io, methods};
 use crate::runtime::{Flow, Host, Want};
-use crate::value::{Code, Handle, Marks, Value, WeakReference};
+use crate::value::{Code, Handle, Marks, Scalar, Value, WeakReference};
 
 struct Tied {
-    object: Value,
+    /// Its methods get this very variable, so that they add no reference to the object.
+    object: Scalar,
+    /// The scalar, if it has been untied during its `FETCH`. It takes what that returns.
+    untied: RefCell<Option<Scalar>>,
     /// What a tied scalar last held. Its own methods see this, and so does the program after `untie`.
     last: RefCell<Value>,
     is_busy: Cell<bool>,
@@ -20,11 +25,14 @@ struct Tied {
 
 impl Tied {
     fn object(&self) -> Value {
-        super::scalars::fetch_quietly(&self.object).into()
+        super::scalars::fetch_quietly(&self.object.raw()).into()
     }
 
     fn call(&self, host: &mut dyn Host, method: &str, arguments: &[Value]) -> Flow<Value> {
-        methods::call_scalar(host, &self.object(), method, arguments)
+        let code = methods::resolve(host, &mut self.object(), &method.into())?.code;
+        let invocant = Value::Alias(self.object.clone());
+        let all: SmallVec<[Value; 3]> = std::iter::once(invocant).chain(arguments.iter().cloned()).collect();
+        host.call_scalar(&code, &all)
     }
 
     fn test(&self, host: &mut dyn Host, method: &str, argument: Value) -> Flow<bool> {
@@ -45,7 +53,9 @@ impl Tied {
 impl ScalarMagic for Tied {
     fn get(&self, host: &mut dyn Host) -> Flow<Value> {
         self.unless_busy(|| self.call(host, "FETCH", &[]).map(|value| drop(self.last.replace(value))))?;
-        Ok(self.last.borrow().clone())
+        let value = self.last.borrow().clone();
+        self.untied.take().inspect(|cell| drop(cell.replace(value.clone())));
+        Ok(value)
     }
 
     fn set(&self, host: &mut dyn Host, value: Value) -> Flow<()> {
@@ -62,7 +72,7 @@ impl ArrayMagic for Tied {
     }
 
     fn takes_negative_indexes(&self, host: &mut dyn Host) -> bool {
-        let flag = self.object.class().and_then(|class| host.symbols.find_entry(&class, &"NEGATIVE_INDICES".into()));
+        let flag = self.object().class().and_then(|class| host.symbols.find_entry(&class, &"NEGATIVE_INDICES".into()));
         flag.is_some_and(|flag| convert::plain_truth(&flag.scalar().raw()))
     }
 
@@ -75,7 +85,7 @@ impl ArrayMagic for Tied {
     }
 
     fn change(&self, host: &mut dyn Host, method: &str, arguments: &[Value], want: Want) -> Flow<Vec<Value>> {
-        methods::call(host, &self.object, method, arguments, want)
+        methods::call(host, &self.object(), method, arguments, want)
     }
 }
 
@@ -109,7 +119,7 @@ impl HashMagic for Tied {
     }
 
     fn summary(&self, host: &mut dyn Host, is_iterating: bool) -> Flow<Option<Value>> {
-        if methods::can(host, &self.object, "SCALAR") {
+        if methods::can(host, &self.object(), "SCALAR") {
             return self.call(host, "SCALAR", &[]).map(Some);
         }
         Ok(Some(Value::Int((is_iterating || self.next_key(host, None)?.is_some()).into())))
@@ -138,7 +148,8 @@ pub fn attach(host: &mut dyn Host, variable: &Value, object: Value) -> Flow<Valu
     // A variable that is tied to itself must not keep itself alive.
     let itself = if super::scalars::is_same_reference(variable, &object) { WeakReference::to(&object) } else { None };
     let held = itself.map_or_else(|| object.clone(), |weak| Value::Weak(Handle::new(weak)));
-    let tied = Tied { object: held.clone(), last: RefCell::default(), is_busy: Cell::new(false) };
+    let (untied, last, is_busy) = Default::default();
+    let tied = Tied { object: Scalar::holding(held.clone()), untied, last, is_busy };
     let variable = &storage_of(variable);
     match variable {
         _ if object.class().is_none() => {}
@@ -222,7 +233,10 @@ pub fn untie(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     match (&storage_of(&arguments[0]), tie_of(&arguments[0])) {
         (Value::ArrayRef(array), Some(_)) => array.extras.set_magic(array.header(), None),
         (Value::HashRef(hash), Some(_)) => hash.extras.set_magic(hash.header(), None),
-        (Value::ScalarRef(cell), Some(tied)) => cell.remove_magic(tied.last.take()),
+        (Value::ScalarRef(cell), Some(tied)) => {
+            tied.untied.replace(tied.is_busy.get().then(|| cell.clone()));
+            cell.remove_magic(tied.last.take())
+        }
         (Value::GlobRef(glob), _) => io::set_tie(host, glob, None),
         _ => {}
     }
@@ -232,6 +246,11 @@ pub fn untie(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 /// How many references to a tied object there are besides the variable's and `object`, if any.
 fn other_references(object: &Value) -> Option<u32> {
     object.referent()?.count().checked_sub(2).filter(|count| *count > 0)
+}
+
+/// What a tied scalar gave or was given last.
+pub fn last_value(cell: &Scalar) -> Option<Value> {
+    tie_of(&Value::ScalarRef(cell.clone())).map(|tied| tied.last.borrow().clone())
 }
 
 pub fn is_tied(variable: &Value) -> bool {

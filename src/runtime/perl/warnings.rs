@@ -162,6 +162,15 @@ pub fn undefined(host: &mut dyn Host) -> Flow<()> {
     host.undefined_operand().warn(host)
 }
 
+/// As [`undefined`], for a step that is an op of its own in perl.
+#[cold]
+pub fn undefined_in(host: &mut dyn Host, operation: &str) -> Flow<()> {
+    if !is_enabled(host, Category::Uninitialized) {
+        return Ok(());
+    }
+    UndefinedUse { operation: operation.into(), ..host.undefined_operand() }.warn(host)
+}
+
 /// An undefined value, and the operation that it was given to.
 pub struct UndefinedUse {
     pub name: Option<String>,

@@ -2,6 +2,7 @@
 
 use crate::runtime::Literal;
 use crate::runtime::perl::convert;
+use crate::runtime::perl::warnings::Category;
 use crate::value::{Str, Value};
 use std::any::Any;
 
@@ -31,7 +32,15 @@ impl Parser<'_> {
         }
         let [complement, delete, squeeze, returns_copy] = b"cdsr".map(|letter| letters.contains(&letter));
         let options = Options { complement, delete, squeeze, returns_copy };
-        let table = Transliteration::new(self.handled_ranges(search)?, self.handled_ranges(replacement)?, options);
+        let (search, replacement) = (self.handled_ranges(search)?, self.handled_ranges(replacement)?);
+        let [searched, replacing] = [&search, &replacement]
+            .map(|ranges| ranges.iter().map(|range| u64::from(range.end() - range.start()) + 1).sum::<u64>());
+        if !complement && replacing > searched {
+            self.warn(Category::Misc, "Replacement list is longer than search list")?;
+        } else if !complement && delete && replacing == searched && searched > 0 {
+            self.warn(Category::Misc, "Useless use of /d modifier in transliteration operator")?;
+        }
+        let table = Transliteration::new(search, replacement, options);
         Ok(self
             .build
             .leaf(OpCode::Transliterate)

@@ -2,6 +2,7 @@
 
 use crate::front::perl::Parser;
 use crate::front::perl::tokens::Token;
+use crate::optree::{OpCode, OpRef};
 use crate::runtime::Flow;
 use crate::runtime::perl::warnings::Category;
 use crate::value::Str;
@@ -100,6 +101,19 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// `$[ < 5.008`, where the version was meant.
+    pub fn check_array_base(&mut self, operator: Token, operands: [OpRef; 2]) -> Flow<()> {
+        let is_base = |op: OpRef| op.is(OpCode::Rv2Sv) && op.named_glob().is_some_and(|glob| glob.name == *"[");
+        let is_mistake = |[one, other]: [OpRef; 2]| is_base(one) && other.is(OpCode::Const);
+        if matches!(self.bytes(operator), [b'<' | b'>'] | [b'<' | b'>', b'='])
+            && (is_mistake(operands) || is_mistake([operands[1], operands[0]]))
+        {
+            let comparison = self.comparison(operator).code().info().description;
+            self.warn(Category::Syntax, format_args!("$[ used in {comparison} (did you mean $] ?)"))?;
+        }
+        Ok(())
+    }
+
     /// `"user@example.com"` and `"$name's"`, which interpolate more than was meant.
     pub fn check_interpolation(&mut self, variable: Token) -> Flow<()> {
         let name = self.text(variable);
@@ -113,7 +127,12 @@ impl Parser<'_> {
             return self.warn(Category::Syntax, format_args!("\t(Did you mean \"{before}\\'{after}\" instead?)\n"));
         }
         let is_array = name.bytes()[0] == b'@' && !self.source.shadow()[variable.end..].starts_with('{');
-        if is_array && self.is_warning(Category::Ambiguous) && self.find_declared(b'@', &bare).is_none() {
+        // `caller` fills this one, so it is there from the start.
+        if is_array
+            && bare != *"DB::args"
+            && self.is_warning(Category::Ambiguous)
+            && self.find_declared(b'@', &bare).is_none()
+        {
             let glob = self.host.symbols.find_glob(&bare, &self.pragmas.package);
             if glob.is_none_or(|glob| glob.slots().array.borrow().is_none() && !glob.is_imported(b'@')) {
                 self.warn(Category::Ambiguous, format_args!("Possible unintended interpolation of {name} in string"))?;

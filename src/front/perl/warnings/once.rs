@@ -45,11 +45,13 @@ impl Parser<'_> {
     }
 }
 
-/// Whether the interpreter, or a module as common as `Exporter`, gives this variable a meaning.
+/// Whether the interpreter, or a module as common as `Exporter`, gives this variable a meaning. perl takes a leading
+/// underscore to say so.
 fn is_read_by_others(name: &Str) -> bool {
     let leaf = symbols::split_name(name).1;
-    matches!(leaf.bytes(), b"a" | b"b" | b"ISA" | b"VERSION" | b"AUTOLOAD" | b"__ANON__")
+    matches!(leaf.bytes(), b"a" | b"b" | b"ISA" | b"VERSION" | b"AUTOLOAD")
         || leaf.bytes().starts_with(b"EXPORT")
+        || leaf.bytes().starts_with(b"_")
         || name.bytes().starts_with(b"DB::")
 }
 

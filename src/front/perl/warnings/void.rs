@@ -57,9 +57,8 @@ fn useless_part(op: OpRef) -> Option<String> {
         | AnonHash | Reference | References | Defined | Ref | Hex | Oct | Length | Vec | Index | Rindex | Sprintf
         | Unpack | Pack | Reverse | Sort | WantArray | Caller | Negate | Not | Stringify | Lc | Uc | LcFirst
         | UcFirst | Int | Abs | Join | ArrayPairs | HashPairs | LocalTime | GmTime | LastIndex | Prototype | Sqrt
-        | Ord | Chr | QuoteMeta | Split | Flop | Fileno | Eof | Tell | ReadLink | Times | GetPpid => {
-            Some(op.code().wording().into())
-        }
+        | Ord | Chr | QuoteMeta | Split | Flop | Fileno | Eof | Tell | ReadLink | Times | GetPpid | Time | TellDir
+        | GetPgrp | GetPriority | GetLogin => Some(op.code().wording().into()),
         Substr if op.arity() < 4 => Some("substr".into()),
         _ if is_pure_operator => Some(op.code().wording().into()),
         _ => None,

@@ -90,7 +90,7 @@ sub svref_2object {
         : $flags & SVf_NOK ? 'NV'
         : $flags & (SVf_IOK | SVf_ROK) ? 'IV' : 'NULL');
     my $object = bless { target => $target }, "B::$class";
-    builtin::weaken($object->{target}) if $type ne 'GLOB' && &Internals::SvREFCNT($target) > 2;
+    builtin::weaken($object->{target}) if $type ne 'GLOB' && &Internals::SvREFCNT($target) > 1;
     $object;
 }
 
@@ -125,7 +125,7 @@ package B::SV {
     use overload '${}' => sub { no warnings; \(builtin::refaddr($_[0]{target}) // 0) }, fallback => 1;
 
     sub object_2svref { $_[0]{target} }
-    sub REFCNT        { &Internals::SvREFCNT($_[0]{target}) }
+    sub REFCNT        { 1 + &Internals::SvREFCNT($_[0]{target}) }
     sub FLAGS         { B::_flags($_[0]{target}) | &SvTYPE | (builtin::blessed($_[0]{target}) ? B::SVs_OBJECT : 0) }
     sub SvTYPE        { $type_numbers{ ref $_[0] } }
     sub TRUE          { !!${ $_[0]{target} } }

@@ -69,7 +69,7 @@ fn apply_to_sub(host: &mut dyn Host, code: &Code, attribute: &str) -> Flow<bool>
                 Label { prototype: Some(prototype.into()), ..(*code.label()).clone() },
                 Definition::Declared,
             );
-            globs::warn_of_redefinition(host, &code.label().full_name(), code, &changed)?;
+            globs::warn_of_prototype(host, &code.label().full_name(), code, &changed)?;
             code.relabel(|label| label.prototype = Some(prototype.into()));
         }
         _ => return Ok(false),

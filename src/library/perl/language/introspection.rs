@@ -8,7 +8,7 @@ use crate::value::{Code, Definition, DualPart, Marks, Value};
 
 pub static INTERNALS: &[Native] = &[
     Native::scalar("SvREADONLY", 1, read_only).prototyped("\\[$%@];$"),
-    Native::scalar("SvREFCNT", 1, reference_count).prototyped("\\[$%@];$"),
+    Native::aliasing("SvREFCNT", 1, reference_count).prototyped("\\[$%@];$"),
     Native::scalar("hv_clear_placeholders", 1, forget_spare_keys).prototyped("\\%"),
 ];
 
@@ -56,9 +56,11 @@ fn read_only(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 }
 
 /// The reference that brought the thing here is not counted.
-fn reference_count(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    let Some(header) = arguments[0].referent() else { fail!(host, "Usage: Internals::SvREFCNT(SCALAR[, REFCOUNT])") };
-    Ok((header.count() - 1).into())
+fn reference_count(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec<Value>> {
+    let reference = scalars::fetch(host, &arguments[0])?;
+    let Some(header) = reference.referent() else { fail!(host, "Usage: Internals::SvREFCNT(SCALAR[, REFCOUNT])") };
+    // Nor is the copy of it that has just been made.
+    Ok(vec![header.count().saturating_sub(2).into()])
 }
 
 fn forget_spare_keys(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {

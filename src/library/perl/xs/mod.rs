@@ -7,11 +7,13 @@ mod interface;
 
 mod accessors;
 mod bzip2;
+mod char_width;
 mod collate;
 mod csv;
 mod dbi;
 mod expat;
 mod fast_calc;
+mod gettext;
 mod html;
 mod json;
 mod libxml;
@@ -32,11 +34,13 @@ use super::entry::Entry;
 pub static ENTRIES: &[Entry] = &[
     accessors::XS,
     bzip2::XS,
+    char_width::XS,
     collate::XS,
     csv::XS,
     dbi::XS,
     expat::XS,
     fast_calc::XS,
+    gettext::XS,
     html::XS,
     json::XS,
     json::CPANEL_XS,

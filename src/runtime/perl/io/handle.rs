@@ -12,7 +12,7 @@ use crate::runtime::perl::system::errno::{self, OrErrno};
 use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{deref, globs, methods, overload, signals};
 use crate::runtime::stream::Descriptor;
-use crate::runtime::{Flow, Host, Want};
+use crate::runtime::{Flow, Hints, Host, Want};
 use crate::value::{Glob, Opaque, Str, Value, WeakReference};
 
 /// The content of a glob's I/O slot.
@@ -141,10 +141,17 @@ impl Handle {
         let glob = match value {
             Value::Glob(glob) => glob.clone(),
             Value::GlobRef(glob) if !overload::may_apply(glob.header()) => glob.clone(),
-            Value::Undef => Glob::named("main".into(), Str::default()),
+            Value::Undef if !host.site().has(Hints::STRICT_REFS) => {
+                return warnings::undefined_in(host, "ref-to-glob cast").map(|()| Handle::nameless(host));
+            }
             _ => deref::glob_or_name(host, value)?,
         };
         Ok(host.io.handle(glob))
+    }
+
+    /// One that has never been opened.
+    pub(super) fn nameless(host: &mut dyn Host) -> Handle {
+        host.io.handle(Glob::named("main".into(), Str::default()))
     }
 
     /// As [`of`](Self::of), for a function that opens nothing, and so adds no name to a package.

@@ -15,6 +15,7 @@ use crate::value::{Opaque, Scalar, Str, Value, WeakReference, utf8};
 /// The handle that `$.`, `eof` and messages refer to. It is not kept open for their sake.
 pub struct LastRead {
     pub name: Str,
+    package: Str,
     address: usize,
     slot: Option<WeakReference>,
     glob: Option<WeakReference>,
@@ -37,14 +38,30 @@ pub(super) fn note_last_read(host: &mut dyn Host, handle: &Handle) {
     if host.io.last_read.as_ref().is_none_or(|last| last.address != address) {
         let slot = WeakReference::to(&Value::IoRef(handle.slot.clone()));
         let glob = WeakReference::to(&Value::GlobRef(handle.glob.clone()));
-        host.io.last_read = Some(LastRead { name: handle.glob.name.clone(), address, slot, glob }.into());
+        let (name, package) = (handle.glob.name.clone(), handle.glob.package.clone());
+        host.io.last_read = Some(LastRead { name, package, address, slot, glob }.into());
     }
 }
 
 pub(super) fn last_read(host: &mut dyn Host) -> Flow<Option<Handle>> {
-    let last = host.io.last_read.as_ref();
-    let reference = last.and_then(|last| last.glob.as_ref()?.upgrade().or_else(|| last.slot.as_ref()?.upgrade()));
+    let Some(last) = host.io.last_read.clone() else { return Ok(None) };
+    // A copy of a glob, as in `tell *FILE`, is gone by now. The package may still have the original.
+    let mut original = || {
+        let class = host.symbols.find_class(&last.package)?;
+        host.symbols.find_entry(&class, &last.name).filter(|glob| glob.io().is_some_and(|slot| last.is(&slot)))
+    };
+    let glob = last.glob.as_ref().and_then(WeakReference::upgrade).or_else(|| original().map(Value::GlobRef));
+    let reference = glob.or_else(|| last.slot.as_ref()?.upgrade());
     reference.map(|reference| Handle::of(host, &reference)).transpose()
+}
+
+/// Unlike other functions, `readline` takes an undefined handle even under `strict refs`.
+#[inline]
+fn source_handle(host: &mut dyn Host, source: &Value) -> Flow<Handle> {
+    if source.is_defined() {
+        return Handle::existing(host, source);
+    }
+    warnings::undefined(host).map(|()| Handle::nameless(host))
 }
 
 /// What `$/` asks for.
@@ -198,7 +215,7 @@ pub fn read_line(host: &mut dyn Host, source: &Value, names: Names) -> Flow<Valu
     {
         return Ok(line);
     }
-    let handle = Handle::existing(host, source)?;
+    let handle = source_handle(host, source)?;
     note_last_read(host, &handle);
     match handle.delegate(host, "READLINE", &[])? {
         Some(line) => Ok(line),
@@ -222,7 +239,7 @@ pub fn read_lines(host: &mut dyn Host, source: &Value, names: Names) -> Flow<Vec
     {
         return host.call(&method, &[source.clone(), Value::Undef, Value::False], Want::List);
     }
-    let handle = Handle::existing(host, source)?;
+    let handle = source_handle(host, source)?;
     note_last_read(host, &handle);
     let tie = handle.tie.borrow().as_ref().and_then(crate::runtime::perl::scalars::fetch_quietly);
     match tie {
@@ -236,13 +253,21 @@ pub fn all_records(host: &mut dyn Host, handle: &Handle, names: Names) -> Flow<V
 }
 
 pub fn read_characters(host: &mut dyn Host, handle: &Handle, count: usize) -> Flow<Option<Str>> {
-    handle.attempt(host, Direction::Input, |channel| {
+    let mut would_block = false;
+    let characters = handle.attempt(host, Direction::Input, |channel| {
         match (fetch_characters(channel, count), channel.stream.unread().len()) {
             (Ok(length), _) => Ok(take(channel, length)),
-            (Err(error), length @ 1..) if error.kind() == io::ErrorKind::WouldBlock => Ok(take(channel, length)),
+            (Err(error), length @ 1..) if error.kind() == io::ErrorKind::WouldBlock => {
+                would_block = true;
+                Ok(take(channel, length))
+            }
             (Err(error), _) => Err(error),
         }
-    })
+    });
+    if would_block {
+        host.errno = libc::EAGAIN;
+    }
+    characters
 }
 
 pub fn getc(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {

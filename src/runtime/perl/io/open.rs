@@ -55,10 +55,10 @@ pub fn open(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     }
     let first = convert::text(host, arguments.get(1).unwrap_or(&Value::Alias(handle.glob.scalar())))?;
     match arguments.get(2..) {
-        None | Some([]) => open_by_text(host, &handle, &first),
-        Some(_) if handle.directory.borrow().is_some() => {
+        _ if handle.directory.borrow().is_some() => {
             fail!(host, "Cannot open {} as a filehandle: it is already open as a dirhandle", handle.glob.name)
         }
+        None | Some([]) => open_by_text(host, &handle, &first),
         Some(operands) => {
             let request = parse_mode(host, &first, operands)?;
             carry_out(host, &handle, request)

@@ -66,7 +66,7 @@ fn look_up(host: &mut dyn Host, subject: Option<&Subject>, links: Links) -> Flow
             let call = if links == Links::Follow { fs::metadata } else { fs::symlink_metadata };
             let metadata = super::checked_path(host, name)?.and_then(|path| call(path).or_errno(host));
             if metadata.is_none() {
-                super::warn_of_newline(host, name, if links == Links::Follow { "stat" } else { "lstat" })?;
+                super::warn_of_newline(host, name, "stat")?;
             }
             metadata
         }

@@ -8,7 +8,7 @@ mod calls;
 use std::fmt::Write;
 
 use super::{set_list, set_variable, variable};
-use crate::runtime::perl::{convert, deref, errors, hashes, io, methods};
+use crate::runtime::perl::{convert, deref, errors, hashes, io, methods, scalars};
 use crate::runtime::{Called, Caller, Flow, Host, Native, Pragmas, Site, Unwind, Want, current_package};
 use crate::value::{Class, Code, Hash, Str, Value};
 
@@ -90,16 +90,22 @@ fn export_fail(host: &mut dyn Host, _: &[Value], _: Want) -> Flow<Vec<Value>> {
 }
 
 /// A `__WARN__` or `__DIE__` hook asks `caller` whether Carp has called it, so then the message comes from a real frame.
+/// A replacement for `caller` gives a call's arguments only if it is asked from package `DB`.
 pub const FRAMES: &str = "package Carp;
     sub Carp::Frames::croak { die shift } sub Carp::Frames::confess { die shift }
-    sub Carp::Frames::carp { warn shift } sub Carp::Frames::cluck { warn shift } 1";
+    sub Carp::Frames::carp { warn shift } sub Carp::Frames::cluck { warn shift }
+    sub Carp::Frames::ask { package DB; $_[0]->($_[1] + 1) } 1";
 
-fn from_frame(host: &mut dyn Host, name: &str, message: Value, given: &[Value]) -> Flow<Value> {
+fn frame_sub(host: &mut dyn Host, name: &str) -> Flow<Code> {
     let errno = host.errno;
     super::require(host, "Carp::Frames")?;
     host.errno = errno;
     let glob = host.symbols.global(&format!("Carp::Frames::{name}"));
-    let code = host.symbols.declare(&glob);
+    Ok(host.symbols.declare(&glob))
+}
+
+fn from_frame(host: &mut dyn Host, name: &str, message: Value, given: &[Value]) -> Flow<Value> {
+    let code = frame_sub(host, name)?;
     code.relabel(|label| label.package = "Carp".into());
     host.call_scalar(&code, &[&[message], given].concat())
 }
@@ -133,14 +139,22 @@ fn call_at(host: &mut dyn Host, level: usize) -> Flow<Option<Caller>> {
     let Some(replacement) = deref::existing_code(host, &"CORE::GLOBAL::caller".into()).filter(Code::is_defined) else {
         return Ok(host.caller(level));
     };
-    let facts = host.call(&replacement, &[level.into()], Want::List)?;
+    let (ask, unset) = (frame_sub(host, "ask")?, Value::from(replacement));
+    let arguments = host.symbols.global("DB::args").array();
+    arguments.elements_mut().replace(vec![unset.clone()]);
+    let facts = host.call(&ask, &[unset.clone(), level.into()], Want::List)?;
+    let arguments = arguments.elements().to_vec();
+    let is_set = !matches!(&arguments[..], [only] if scalars::is_same_reference(only, &unset));
     let [package, file, line, name, ..] = facts.as_slice() else { return Ok(None) };
     let is_shown = |call: &Caller| match &call.called {
         Called::Sub { code, .. } => code.label().full_name() == convert::plain_text(name),
         _ => convert::plain_text(name) == *"(eval)",
     };
     let real = (level..).map_while(|level| host.caller(level)).find(is_shown).or_else(|| host.caller(level));
-    Ok(real.map(|call| {
+    Ok(real.map(|mut call| {
+        if is_set && let Called::Sub { arguments: Some(real), .. } = &mut call.called {
+            *real = arguments;
+        }
         let package = host.symbols.class(&convert::plain_text(package));
         let pragmas = Pragmas { file: convert::plain_text(file), package, ..(*call.site.pragmas).clone() };
         let line = convert::plain_number(line).clamped() as u32;

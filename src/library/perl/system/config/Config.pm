@@ -7,7 +7,8 @@ our @EXPORT_OK = qw(myconfig config_sh config_vars config_re bincompat_options n
     header_files compile_date);
 
 # Installers check that this file is in $Config{archlib}, where the one that it stands in for is.
-$INC{'Config.pm'} = "$_/Config.pm" for _machine_library() // ();
+# This is also the rest of that one, which servers load ahead of time.
+@INC{qw(Config.pm Config_heavy.pl)} = ("$_/Config.pm", "$_/Config_heavy.pl") for _machine_library() // ();
 
 sub _value { exists $Config{ $_[0] } ? $Config{ $_[0] } // 'undef' : 'UNKNOWN' }
 

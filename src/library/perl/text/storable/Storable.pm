@@ -57,7 +57,7 @@ sub _data {
 
 sub freeze  { _image($_[0], 0) }
 sub nfreeze { _image($_[0], 1) }
-sub dclone  { ref $_[0] ? _data(_image($_[0], 0, 1), FLAGS_COMPAT, 1) : Carp::croak('Not a reference') }
+sub dclone ($) { ref $_[0] ? _data(_image($_[0], 0, 1), FLAGS_COMPAT, 1) : Carp::croak('Not a reference') }
 
 sub thaw {
     my ($image, $permitted) = @_;

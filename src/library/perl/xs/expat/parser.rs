@@ -55,6 +55,11 @@ impl Expat {
         self.levels.borrow().last().map_or(std::ptr::null_mut(), |level| level.raw)
     }
 
+    /// The parser whose event is being handled. That of an external entity is made before its handler is called.
+    fn running(&self) -> Option<Pointer> {
+        self.levels.borrow().iter().rfind(|level| level.is_parsing).map(|level| level.raw)
+    }
+
     pub fn owner(&self) -> Value {
         scalars::fetch_quietly(&self.owner.borrow()).unwrap_or_default()
     }
@@ -139,7 +144,7 @@ fn set_handler(host: &mut dyn Host, parser: Parser, event: usize, code: Option<C
 macro_rules! queries {
     ($(fn $name:ident($raw:ident $(, $parameter:ident: $kind:ty)*) -> $result:ty $body:block)*) => {$(
         fn $name(_: &mut dyn Host, parser: Parser $(, $parameter: $kind)*) -> Flow<$result> {
-            let $raw = parser.raw();
+            let $raw = parser.running().unwrap_or(parser.raw());
             // SAFETY: the parser is live, each string ends in NUL, and each result is copied at once.
             Ok(unsafe { $body })
         }
@@ -161,7 +166,7 @@ queries! {
 /// The input from `before` bytes ahead of the current event to `after` bytes past it, with where that is and its
 /// length.
 fn input(_: &mut dyn Host, parser: Parser, before: usize, after: usize) -> Flow<Vec<Value>> {
-    let (raw, mut offset, mut size) = (parser.raw(), 0, 0);
+    let (raw, mut offset, mut size) = (parser.running().unwrap_or(parser.raw()), 0, 0);
     // SAFETY: the parser is live, and gives its buffer with the size.
     let (buffer, length) = unsafe {
         (c_slice(XML_GetInputContext(raw, &raw mut offset, &raw mut size), size), XML_GetCurrentByteCount(raw))
@@ -180,9 +185,9 @@ fn error_string(_: &mut dyn Host, code: i32) -> Flow<Value> {
 }
 
 fn default_current(host: &mut dyn Host, parser: Parser) -> Flow<()> {
-    let raw = parser.raw();
+    let Some(raw) = parser.running() else { return Ok(()) };
     // SAFETY: the parser is live, and is in a handler.
-    if parser.is_parsing() { with_callbacks(host, || unsafe { XML_DefaultCurrent(raw) }) } else { Ok(()) }
+    with_callbacks(host, || unsafe { XML_DefaultCurrent(raw) })
 }
 
 fn recognized(host: &mut dyn Host, parser: Parser) -> Flow<Value> {

@@ -4,6 +4,9 @@ package XML::LibXML::_Tree;
 
 use strict;
 
+# Some parsers take this for a node's identity.
+*XML::LibXML::Devel::node_from_perl = \&key;
+
 sub is_same { ref $_[1] && !UNIVERSAL::isa($_[1], 'XML::LibXML::Namespace') && key($_[0]) == key($_[1]) }
 
 sub check_name { length $_[0] && is_name($_[0]) or die 'bad name' }

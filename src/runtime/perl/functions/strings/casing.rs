@@ -1,6 +1,7 @@
 //! `lc`, `uc`, `fc`, `lcfirst` and `ucfirst`.
 
 use crate::runtime::perl::text::ctype::Ctype;
+use crate::runtime::perl::warnings::{self, Category};
 use smallvec::SmallVec;
 
 use super::has_unicode_rules;
@@ -48,9 +49,22 @@ fn change_case(host: &mut dyn Host, value: &Value, case: Case, limit: usize) -> 
     {
         return Ok(Str::from_wide_storage(changed.as_bytes()).into());
     }
+    warn_of_caseless(host, &text, limit)?;
     let reach =
         if host.site().has(locale::HINT) && !locale::is_utf8() { UnicodeRange::PastLatin1 } else { UnicodeRange::All };
     Ok(recased_by_character(&text, case, limit, reach).into())
+}
+
+/// A surrogate or a code point past Unicode's has no case, and is most often damaged data.
+fn warn_of_caseless(host: &mut dyn Host, text: &Str, limit: usize) -> Flow<()> {
+    text.characters().take(limit).filter(|code| char::from_u32(*code).is_none()).try_for_each(|code| {
+        let (category, what) = match code {
+            ..0x11_0000 => (Category::Surrogate, format!("UTF-16 surrogate U+{code:04X}")),
+            _ => (Category::NonUnicode, format!("non-Unicode code point 0x{code:04X}")),
+        };
+        let message = format!("Operation \"{}\" returns its argument for {what}", host.operation());
+        warnings::warn_by_default(host, category, message)
+    })
 }
 
 /// The locale has the cases of the first 256 characters, and Unicode those of the rest.

@@ -133,12 +133,6 @@ fn may_be_syntax(code: u32) -> bool {
     }
 }
 
-pub fn join(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    let is_needed = arguments.len() > 2 || !arguments[0].is_defined();
-    let separator = if is_needed { convert::text(host, &arguments[0])? } else { Str::default() };
-    convert::join(host, &separator, &arguments[1..]).map(Value::from)
-}
-
 pub fn reversed(text: &Str) -> Str {
     let mut reversed = text.clone();
     if text.is_wide() {

@@ -1,0 +1,2 @@
+tell *NEVER;
+print ${^LAST_FH} == \*NEVER ? "same\n" : "differs\n";

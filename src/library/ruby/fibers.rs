@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::exceptions;
 use super::threads::scheduler::{Scheduler, Thread};
-use crate::runtime::ruby::{Outcome, Ruby, methods, raise};
+use crate::runtime::ruby::{Call, Outcome, Ruby, methods, raise};
 use crate::runtime::{Cause, Escape, Flow};
 use crate::value::Value;
 use crate::value::ruby::{Object, Symbol, sym};
@@ -42,13 +42,13 @@ const STATES: [State; 7] =
     [State::Created, State::Resumed, State::Entered, State::Yielded, State::Left, State::Hosting, State::Terminated];
 
 methods! { FIBER = |ruby, fiber: &Object, call|
-    "resume" (values: &[Value]) => {
+    "resume" (_values: &[Value]) => {
         check_resumable(ruby, fiber)?;
-        let message = first_message(ruby, fiber, values)?;
+        let message = first_message(ruby, fiber, call)?;
         run(ruby, fiber.clone(), State::Resumed, Ok(message))?
     };
-    "transfer" (values: &[Value]) => {
-        let message = first_message(ruby, fiber, values)?;
+    "transfer" (_values: &[Value]) => {
+        let message = first_message(ruby, fiber, call)?;
         transfer(ruby, fiber, message)?
     };
     "raise" (arguments: &[Value]) => {
@@ -166,12 +166,12 @@ fn check_resumable(ruby: &mut Ruby, fiber: &Object) -> Flow<()> {
 }
 
 /// A new fiber gets its stacks here, and its first message is the proc that it is to run.
-fn first_message(ruby: &mut Ruby, fiber: &Object, values: &[Value]) -> Flow<Value> {
+fn first_message(ruby: &mut Ruby, fiber: &Object, call: &Call) -> Flow<Value> {
     if state(fiber) != State::Created {
-        return Ok(as_one(values));
+        return Ok(as_one(call.arguments));
     }
     _ = fiber.payload.set(ruby.host.new_fiber()?);
-    ruby.send(&fiber.clone().into(), sym!("__whole_run"), values)
+    ruby.send_call(sym!("__whole_run"), call)
 }
 
 fn transfer(ruby: &mut Ruby, target: &Object, message: Value) -> Flow<Value> {

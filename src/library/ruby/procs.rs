@@ -70,7 +70,12 @@ methods! { UNBOUND_METHOD = |ruby, unbound: &Unbound, call|
     "== eql?" (other: &Value) => {
         other.payload::<Unbound>().is_some_and(|other| other.method.order == unbound.method.order)
     };
-    "source_location" () => describe_method(ruby, unbound.method)?.and_then(location);
+    "source_location" () => match &unbound.method.body {
+        MethodBody::Reader(attribute) | MethodBody::Writer(attribute) => {
+            attribute.location.as_ref().map(|(file, line)| (characters::utf8(file.bytes()), *line as i32).into_value())
+        }
+        _ => describe_method(ruby, unbound.method)?.and_then(location),
+    };
     "parameters" () => parameters(&*signature_of(ruby, unbound.method)?, Strictness::Strict);
     "bind_call" (receiver: &Value, arguments: &[Value]) => {
         let owner = unbound.method.owner;
@@ -160,9 +165,10 @@ fn signature_of(ruby: &mut Ruby, method: &'static Method) -> Flow<Cow<'static, S
         (_, Some(code)) if !code.is_built_in => return Ok(Cow::Borrowed(code.signature)),
         (_, Some(code)) => usize::try_from(code.signature.arity(Strictness::Strict)).ok(),
         (MethodBody::Reader(_), _) => Some(0),
-        (MethodBody::Writer(field), _) => {
+        (MethodBody::Writer(attribute), _) => {
             let mut signature = Signature::default();
-            signature.add(ParameterKind::Required, field.name.name().starts_with("@__member_").then(|| sym!("_")));
+            signature
+                .add(ParameterKind::Required, attribute.field.name.name().starts_with("@__member_").then(|| sym!("_")));
             return Ok(Cow::Owned(signature));
         }
         (MethodBody::Native(native), _) => {

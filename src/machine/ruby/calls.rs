@@ -171,8 +171,8 @@ impl Machine {
                 Callee::Defined(scope, method)
             }
             (MethodBody::Intrinsic(Intrinsic::Call), _, Some(_)) if is_blockless => Callee::Proc,
-            (MethodBody::Reader(field), _, Some(0)) if is_blockless => Callee::Reader(field),
-            (MethodBody::Writer(field), _, Some(1)) if is_blockless => Callee::Writer(field),
+            (MethodBody::Reader(attribute), _, Some(0)) if is_blockless => Callee::Reader(&attribute.field),
+            (MethodBody::Writer(attribute), _, Some(1)) if is_blockless => Callee::Writer(&attribute.field),
             _ => Callee::General(method),
         })
     }
@@ -249,15 +249,15 @@ impl Machine {
             MethodBody::Intrinsic(Intrinsic::New) => self.construct(invocation),
             MethodBody::Intrinsic(_) => self.start_proc(invocation),
             MethodBody::Proc(body) => self.start_proc_as_method(body, method.context, invocation),
-            MethodBody::Reader(field) => {
+            MethodBody::Reader(attribute) => {
                 self.check_count(bottom, 0, 0)?;
-                let value = field.read(&self.stack.pop());
+                let value = attribute.field.read(&self.stack.pop());
                 Ok(self.finish_call(value, invocation.kind))
             }
-            MethodBody::Writer(field) => {
+            MethodBody::Writer(attribute) => {
                 self.check_count(bottom, 1, 1)?;
                 let (value, receiver) = (self.stack.pop(), self.stack.pop());
-                self.ruby().write_field(&receiver, field, value.clone())?;
+                self.ruby().write_field(&receiver, &attribute.field, value.clone())?;
                 Ok(self.finish_call(value, invocation.kind))
             }
             MethodBody::Native(native) if let Some(native) = native.get() => {

@@ -29,7 +29,7 @@ pub use module::{
     ConstantNotes, Context, ContextTable, DefaultVisibility, Definee, Intrinsic, Method, MethodBody, ModuleData,
 };
 pub use module::{Module, ModuleKind, Nesting, Storage, Visibility};
-pub use object::{FieldCache, FieldList, Object, ObjectBody, Shape};
+pub use object::{Attribute, FieldCache, FieldList, Object, ObjectBody, Shape};
 pub(super) use sharing::Share;
 pub(crate) use symbol::sym;
 pub use symbol::{Spelling, Symbol};

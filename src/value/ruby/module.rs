@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use hashbrown::{HashMap, HashSet, HashTable};
 
-use super::{Collectable, FieldCache, Object, Symbol};
+use super::{Attribute, Collectable, Object, Symbol};
 use crate::value::{Arena, Erased, Str, Table, Value};
 
 #[derive(Clone, Copy)]
@@ -115,8 +115,8 @@ pub enum MethodBody {
     Native(Erased),
     /// A `def` in a built-in file, compiled when it is first called.
     Source(&'static str, OnceCell<Erased>),
-    Reader(Rc<FieldCache>),
-    Writer(Rc<FieldCache>),
+    Reader(Rc<Attribute>),
+    Writer(Rc<Attribute>),
     /// Left by `public` or `private` on an inherited method, which is looked up afresh. A module has that of `Object` in
     /// reserve, since it need not be among the ancestors.
     Inherited(Option<&'static Method>),

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 
 use super::{Module, Symbol};
 use crate::value::heap::Body;
-use crate::value::{Arena, Handle, Value};
+use crate::value::{Arena, Handle, Str, Value};
 
 pub type Object = Handle<ObjectBody>;
 
@@ -25,7 +25,29 @@ pub struct ObjectBody {
     pub shape: Cell<&'static Shape>,
     /// One for each name of the shape. A removed variable leaves `Value::Missing`.
     pub fields: RefCell<FieldList>,
-    pub payload: OnceCell<Rc<dyn Any>>,
+    pub payload: Payload,
+}
+
+/// What a built-in class keeps in an object besides variables. The box saves a word in each object that has none.
+#[derive(Default)]
+#[expect(clippy::redundant_allocation, reason = "it makes the pointer thin")]
+pub struct Payload(OnceCell<Box<Rc<dyn Any>>>);
+
+impl Payload {
+    #[inline]
+    pub fn get(&self) -> Option<&Rc<dyn Any>> {
+        self.0.get().map(|content| &**content)
+    }
+
+    /// Gives the content back if there is one already.
+    #[inline]
+    pub fn set(&self, content: Rc<dyn Any>) -> Result<(), Rc<dyn Any>> {
+        self.0.set(Box::new(content)).map_err(|refused| *refused)
+    }
+
+    pub fn get_or_init(&self, make: impl FnOnce() -> Rc<dyn Any>) -> &Rc<dyn Any> {
+        self.0.get_or_init(|| Box::new(make()))
+    }
 }
 
 impl Body for ObjectBody {
@@ -103,6 +125,13 @@ pub struct FieldCache {
     former: RefCell<Vec<(usize, usize, Option<&'static Shape>)>>,
 }
 
+/// A variable that a method reads or writes, as `attr_accessor` makes them.
+pub struct Attribute {
+    pub field: FieldCache,
+    /// The file and line that defined it, unless it is built in.
+    pub location: Option<(Str, u32)>,
+}
+
 impl FieldCache {
     pub fn new(name: Symbol) -> FieldCache {
         FieldCache {
@@ -150,7 +179,7 @@ impl Object {
     #[inline]
     pub fn of(class: Module, shape: &'static Shape) -> Object {
         let (class, shape) = (Cell::new(class), Cell::new(shape));
-        Handle::new(ObjectBody { class, shape, fields: RefCell::default(), payload: OnceCell::new() })
+        Handle::new(ObjectBody { class, shape, fields: RefCell::default(), payload: Payload::default() })
     }
 
     /// Gives the object its payload, unless it has one.

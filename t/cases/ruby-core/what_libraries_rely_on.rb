@@ -36,3 +36,20 @@ def keep(options) = options
 options = { a: 1 }
 keep(**options)[:b] = 2
 p options, keep(*[], **options), keep(1, **{}), keep(*[1], **nil)
+
+# An attribute knows where it was defined, unless a built-in class made it.
+class Located
+  attr_accessor :place
+end
+p %i[place place=].map { Located.instance_method(it).source_location[1] - __LINE__ }
+p Struct.new(:place).instance_method(:place).source_location
+
+# Keywords reach the block of a fiber or of an enumerator.
+Fiber.new { |first, unit: nil| p [first, unit] }.resume(1, unit: :m)
+Enumerator.new { it.yield(1, unit: :m) }.each { |first, unit: nil| p [first, unit] }
+p Enumerator.new { it.yield(unit: :m) }.to_a
+
+require "date"
+p ["IDT", "CHAST", "E. Australia Standard Time", "W. Europe Daylight Time"].map { Date._parse("10:00 #{it}")[:offset] }
+
+p %w[a8 é9 Ay az].map(&:succ), "é".center(4, "*"), Hash[[[1, 2], [3]]]

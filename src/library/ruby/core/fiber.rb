@@ -61,9 +61,9 @@ class Fiber
     entries.dup
   end
 
-  def __whole_run(*values)
+  def __whole_run(*values, **keywords)
     lambda do
-      @__body.call(*values)
+      @__body.call(*values, **keywords)
     ensure
       __terminated
     end

@@ -6,7 +6,10 @@ class << Hash
   def [](*items)
     table = allocate
     if items.size == 1 && (source = try_convert(items[0]) || Perlite.try_array(items[0]))
-      source.each { |pair| table.store(*Perlite.entry(pair)) }
+      source.each do |pair|
+        pair = Perlite.entry(pair) unless Array === pair && pair.size == 2
+        table.store(pair[0], pair[1])
+      end
     else
       raise ArgumentError, "odd number of arguments for Hash" if items.size.odd?
       items.each_slice(2) { |key, value| table.store(key, value) }

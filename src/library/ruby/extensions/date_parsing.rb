@@ -7,17 +7,54 @@ module Perlite::DateParsing
   DAYS = Date::ABBR_DAYNAMES.map(&:downcase).freeze
   ERAS = { "m" => 1867, "t" => 1911, "s" => 1925, "h" => 1988, "r" => 2018 }.freeze
 
-  # Hours east of Greenwich, and the names of the zones there.
-  ZONES = {
-    -12 => "y idlw dateline", -11 => "x nt sst samoa", -10 => "w hst hast ahst hawaiian", -9 => "v akst yst hadt hdt alaskan",
-    -8 => "u pst akdt ydt pacific", -7 => "t mst pdt mountain", -6 => "s cst mdt central", -5 => "r est cdt cot pet eastern",
-    -4 => "q edt ast at clt vet atlantic", -3.5 => "nst newfoundland", -3 => "p adt art brt clst uyt", -2.5 => "ndt",
-    -2 => "o brst", -1 => "n azot cvt azores", 0 => "z ut utc gmt wet greenwich", 1 => "a bst cet met mez wat west romance",
-    2 => "b cest mest mesz eet cat sast egypt", 3 => "c eest msk eat trt russian arab", 3.5 => "irst iran",
-    4 => "d msd gst arabian", 4.5 => "aft afghanistan", 5 => "e pkt", 5.5 => "ist india", 5.75 => "npt nepal", 6 => "f",
-    6.5 => "mmt myanmar", 7 => "g ict wib", 8 => "h awst hkt sgt myt pht wita china taipei", 9 => "i jst kst wit tokyo korea",
-    9.5 => "acst", 10 => "k aest tasmania", 10.5 => "acdt", 11 => "l aedt", 12 => "m nzst nzt idle fiji", 13 => "nzdt tonga"
-  }.flat_map { |hours, names| names.split.product([(hours * 3600).to_i]) }.to_h.freeze
+  # Hours east of Greenwich, and the names of the zones there, with `_` for a space.
+  ZONES = <<~TABLE.lines.each_with_object({}) do |line, zones|
+    -12 aoe idlw y dateline
+    -11 nt nut samoa sst x
+    -10 ahst ckt hast hst taht w hawaiian
+    -9 akst gamt hadt hdt v yst alaskan
+    -8.5 mart
+    -8 akdt pst u ydt pacific
+    -7 mst pdt t mountain us_mountain
+    -6 cst east galt mdt s canada_central central central_america mexico
+    -5 act cdt cist cot easst ect est pet r eastern sa_pacific us_eastern
+    -4 ast bot cidst clt edt fkt gyt q vet atlantic pacific_sa sa_western
+    -3.5 newfoundland
+    -3 adt art brt clst fkst gft p pmst pyst rott srt uyt warst e._south_america greenland sa_eastern
+    -2.5 nst
+    -2 at brst fnt o pmdt uyst wgt
+    -1.5 ndt
+    -1 azot cvt egt n wgst azores cape_verde
+    0 azost egst gmt ut utc wet wt z greenwich
+    1 a bst cet fwt met mewt mez swt wat west central_europe central_european romance w._central_africa w._europe
+    2 b cat cest eet egypt fle fst gtb mest mesz sast wast e._europe jerusalem south_africa
+    3 arab bt c eat eest fet idt msk syot trt arabic e._africa russian
+    3.5 iran irst
+    4 azt d get kuyt msd mut ret samt sct arabian caucasus
+    4.5 aft irdt afghanistan
+    5 aqtt azst e mawt mvt orat pkt tft tjt tmt uzt yekt ekaterinburg west_asia
+    5.5 india ist
+    5.75 nepal npt
+    6 almt btt f iot kgt omst qyzt vost yekst central_asia n._central_asia sri_lanka
+    6.5 cct mmt myanmar
+    7 cxt davt g hovt ict krat novst novt omsst wib north_asia se_asia
+    8 awst bnt cast china chot h hkt hovst irkt krast myt pht sgt ulat wadt wita malay_peninsula north_asia_east
+    8 taipei w._australia
+    8.75 acwst
+    9 awdt chost i irkst jst korea kst pwt tlt tokyo ulast wit yakt yakutsk
+    9.5 acst aus_central cen._australia
+    10 aest chst chut ddut gst k pgt vlat yakst yapt aus_eastern e._australia tasmania vladivostok west_pacific
+    10.5 acdt lhst
+    11 aedt eadt kost l lhdt magt nct nft pont sakt sbt sret vlast vut central_pacific
+    12 anast anat fiji fjt gilt idle m magst mht nfdt nrt nzst nzt petst pett tvt wakt wft new_zealand
+    12.75 chast
+    13 fjst nzdt phot tkt tonga tot
+    13.75 chadt
+    14 lint tost
+  TABLE
+    hours, *names = line.split
+    names.each { |name| zones[name.tr("_", " ")] = (hours.to_f * 3600).to_i }
+  end.freeze
 
   month = MONTHS.compact.join("|")
   day = DAYS.join("|")

@@ -18,8 +18,8 @@ class Enumerator
       self
     end
 
-    def yield(*values) = @__block.call(*values)
-    def to_proc = proc { |*values| @__block.call(*values) }
+    def yield(*values, **keywords) = @__block.call(*values, **keywords)
+    def to_proc = proc { |*values, **keywords| @__block.call(*values, **keywords) }
 
     def <<(value)
       @__block.call(value)

@@ -6,7 +6,7 @@ use crate::runtime::Flow;
 use crate::runtime::ruby::{Call, Closure, Outcome, Ruby, is_label, methods, raise};
 use crate::value::Value;
 use crate::value::ruby::Visibility::{self, Private, Protected, Public};
-use crate::value::ruby::{Context, DefaultVisibility, FieldCache, Method, MethodBody, Module, Symbol, sym};
+use crate::value::ruby::{Attribute, Context, DefaultVisibility, FieldCache, Method, MethodBody, Module, Symbol, sym};
 use std::rc::Rc;
 
 type Inherits<'a> = Option<&'a Value>;
@@ -91,8 +91,9 @@ fn define_attributes(ruby: &mut Ruby, module: Module, names: &[Value], suffixes:
 
 /// A name that ends in `=` writes the field, and any other reads it.
 pub fn define_attribute(ruby: &mut Ruby, module: Module, name: Symbol, field: Symbol) -> Flow<()> {
-    let cache = Rc::new(FieldCache::new(field));
-    let body = if name.name().ends_with('=') { MethodBody::Writer(cache) } else { MethodBody::Reader(cache) };
+    let location = ruby.host.running_place().map(|place| (place.file, place.line));
+    let attribute = Rc::new(Attribute { field: FieldCache::new(field), location });
+    let body = if name.name().ends_with('=') { MethodBody::Writer(attribute) } else { MethodBody::Reader(attribute) };
     let context = ruby.host.context_of_caller();
     ruby.define_in(module, ruby.new_method(module, name, body, context), context)
 }

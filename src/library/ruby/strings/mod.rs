@@ -234,6 +234,11 @@ fn justify(
     if ruby.check_size(room, 1)? == 0 {
         return Ok(content);
     }
+    if let [byte] = filler.bytes() {
+        let mut padded = vec![*byte; room + content.len()];
+        padded[on_left(room)..][..content.len()].copy_from_slice(content.bytes());
+        return Ok(Encoded::new(padded, encoding));
+    }
     let filler_length = filler.count_before(filler.len());
     let padding = |count: usize| {
         let part = &filler.bytes()[..filler.advance(0, count % filler_length).unwrap_or(0)];

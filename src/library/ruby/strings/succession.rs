@@ -23,6 +23,13 @@ enum Kind {
 
 fn successor(text: &Encoded) -> Encoded {
     let encoding = text.encoding();
+    if let [front @ .., last @ (b'0'..=b'8' | b'a'..=b'y' | b'A'..=b'Y')] = text.bytes()
+        && encoding.is_within_utf8()
+    {
+        let mut result = text.alike(front);
+        result.push_bytes(&[last + 1]);
+        return result;
+    }
     let mut pieces: Vec<_> = text
         .characters()
         .map(|it| it.code.map_or_else(|| Piece::Stray(text.bytes()[it.span].into()), Piece::Code))

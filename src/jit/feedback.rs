@@ -32,6 +32,8 @@ bitflags::bitflags! {
         const WIDE = 1 << 6;
         /// An argument past the last, or an element past the end.
         const ABSENT = 1 << 7;
+        /// A string that is stored as UTF-8.
+        const UTF8 = 1 << 8;
     }
 }
 
@@ -58,6 +60,8 @@ impl Seen {
         if let Value::Int(number) = content {
             self.traits.set(Traits::NEGATIVE, self.has(Traits::NEGATIVE) || *number < 0);
             self.traits.set(Traits::WIDE, self.has(Traits::WIDE) || number >> 32 != 0);
+        } else if matches!(content, Value::Str(text) if text.is_wide()) {
+            self.traits |= Traits::UTF8;
         } else if content.referent().is_some_and(|referent| referent.is_blessed()) {
             self.traits |= Traits::BLESSED;
         }

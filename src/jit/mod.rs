@@ -2,8 +2,8 @@
 //!
 //! ```text
 //! samples of the run loop -> feedback -> plan -> Cranelift IR -> machine code -> entries in the thread
-//!         unit.rs           feedback.rs  plan.rs  emit/           executable.rs     entries.rs
-//!            ^                                    perl/, ruby/                          |
+//!         heat.rs          recording.rs  plan.rs  emit/           executable.rs     entries.rs
+//!            ^              feedback.rs           perl/, ruby/                          |
 //!            `------------------- exits, when a guard fails: run.rs --------------------'
 //! ```
 //!
@@ -25,22 +25,25 @@ mod emit;
 mod entries;
 mod executable;
 mod feedback;
+mod heat;
 mod kinds;
 mod layout;
 mod perl;
 mod plan;
+mod recording;
 mod report;
 mod ruby;
 mod run;
 mod unit;
 
+pub use heat::sample;
 pub use run::enter;
-pub use unit::{discard_code, sample};
+pub use unit::discard_code;
 
 use crate::machine::Machine;
 
 /// Has the run loop of `vm` look for hot code.
 pub fn switch_on(vm: &mut Machine, settings: crate::machine::Jit) {
-    vm.start_sampling(if settings.mode == crate::machine::JitMode::Eager { 1 } else { unit::SAMPLE_PERIOD });
-    vm.extension::<unit::Tier>().settings = settings;
+    vm.start_sampling(if settings.mode == crate::machine::JitMode::Eager { 1 } else { heat::SAMPLE_PERIOD });
+    vm.extension::<heat::Tier>().settings = settings;
 }

@@ -6,7 +6,7 @@
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::emit::{Subject, survey};
+use super::emit::{Subject, dry_run};
 use super::entries::past_entries;
 use super::feedback::{Events, Feedback};
 use super::layout::address_of;
@@ -207,7 +207,7 @@ impl Node {
         let (is_join, is_loop_header, is_entry) = Default::default();
         let mut node =
             Node { op, treatment, successors: SmallVec::new(), count, size: 0, is_join, is_loop_header, is_entry };
-        match survey(subject, op, feedback) {
+        match dry_run(subject, op, feedback) {
             Some(found) if 2 * feedback.irregular <= feedback.count => {
                 (node.successors, node.size) = (found.successors, found.size);
                 if !is_unsteady && !found.rejoins {

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::emit::{Assembled, Listing};
 use super::feedback::Profile;
+use super::heat::Tier;
 use super::plan::Plan;
-use super::unit::Tier;
 use crate::machine::Machine;
 
 fn write(text: &str) {

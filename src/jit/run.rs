@@ -6,7 +6,7 @@
 
 use super::entries::{Entry, entry_of};
 use super::executable::{Executable, Outcome, RawOutcome};
-use super::unit;
+use super::heat;
 use crate::machine::{Machine, Next};
 use crate::optree::{Instruction, OpRef};
 use crate::pp::perl::instructions::calls::finish_call;
@@ -40,7 +40,7 @@ fn finish(vm: &mut Machine, outcome: RawOutcome) -> Next {
         Outcome::Returned(result) => finish_call(vm, result),
         Outcome::Continue(next) => next,
         Outcome::Exit(op) => {
-            unit::note_exit(vm, op);
+            heat::note_exit(vm, op);
             Some(op)
         }
         Outcome::Destroy(op, count) => destroy(vm, op, count),

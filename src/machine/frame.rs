@@ -1,7 +1,6 @@
 //! Frames: entering and leaving subs, files and string evals.
 
 use crate::optree::path::Accessor;
-use smallvec::SmallVec;
 
 use super::captures::Captures;
 use super::stack::{out_of_bounds, push_in_room};
@@ -344,16 +343,34 @@ impl Machine {
         restored.and(destroyed)
     }
 
+    /// As [`abandon_frame`](Self::abandon_frame), and keeps the values above `height` for the caller.
+    #[inline(always)]
+    fn abandon_frame_under(&mut self, height: usize) -> Flow<()> {
+        if self.stack.height() == height + 1 {
+            let (result, left) = (self.stack.pop(), self.abandon_frame());
+            self.stack.push(result);
+            return left;
+        }
+        let mut results = std::mem::take(&mut self.spare_list);
+        self.stack.move_above(height, &mut results);
+        let left = self.abandon_frame();
+        self.stack.extend(results.drain(..));
+        self.keep_spare(results);
+        left
+    }
+
     /// Returns the values above `height` from the running frame.
     pub fn leave(&mut self, height: usize) -> Flow<Next> {
         let Frame { call, want, kind, .. } = *self.frame();
         let keeps_aliases = call.access() != crate::optree::Access::Read
             && self.frame().body().is_some_and(|body| body.label.is_lvalue);
         self.shape_result(height, want);
-        let results: SmallVec<[Value; 4]> =
-            if keeps_aliases { self.take_places(height) } else { self.take_values(height)? };
-        let left = self.abandon_frame();
-        self.stack.extend(results);
+        if keeps_aliases {
+            self.promote_above(height)
+        } else {
+            self.fetch_above(height)?
+        }
+        let left = self.abandon_frame_under(height);
         if kind == FrameKind::Sub {
             return left.map(|()| call.next.get());
         }

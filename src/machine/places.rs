@@ -163,7 +163,7 @@ impl Machine {
         self.stack.take_above(height)
     }
 
-    fn promote_above(&mut self, height: usize) {
+    pub(super) fn promote_above(&mut self, height: usize) {
         for index in height..self.stack.height() {
             if let Value::Slot(slot) = self.stack.all()[index] {
                 self.stack.all_mut()[index] = Value::Alias(self.stack.all_mut()[slot].promote());

@@ -3,7 +3,7 @@
 //! Depth counts single values and open marks. A list may have any length, so it counts as nothing: only the
 //! op that consumes its mark can take it, and that op restores the depth at the mark.
 //!
-//! The machine pops without checking. That is sound because no body runs unless it has passed here.
+//! No body runs unless it has passed here, so the machine's checks of the stack's bounds never fail.
 
 use std::rc::Rc;
 

@@ -63,7 +63,7 @@ pub struct LookupCache {
     pub destructor: Option<Destructor>,
     pub is_overloaded: Option<bool>,
     /// The globs that `use overload` has made, by what follows the `(` of their names.
-    pub operators: HashMap<Box<str>, Option<Glob>>,
+    pub operators: Vec<(u64, Option<Glob>)>,
 }
 
 #[derive(Clone)]

@@ -88,13 +88,13 @@ impl Extras {
 
     /// `header` is that of the container which owns these extras.
     pub fn set_magic(&self, header: &Header, hooks: Option<Opaque>) {
-        header.mark(Marks::MAGIC, hooks.is_some());
+        header.set_marks(Marks::MAGIC, hooks.is_some());
         self.rare().magic.replace(hooks);
     }
 
     /// Makes every write to the container advance `epoch`.
     pub fn watch(&self, header: &Header, epoch: &Epoch) {
-        header.mark(Marks::WATCHED, true);
+        header.mark(Marks::WATCHED);
         self.rare().watcher.get_or_init(|| epoch.clone());
     }
 

@@ -73,9 +73,18 @@ impl Header {
     }
 
     #[inline]
-    pub fn mark(&self, marks: Marks, on: bool) {
-        let (state, bits) = (self.state.get(), u32::from(marks.bits()));
-        self.state.set(if on { state | bits } else { state & !bits });
+    pub fn mark(&self, marks: Marks) {
+        self.state.update(|state| state | u32::from(marks.bits()));
+    }
+
+    #[inline]
+    pub fn unmark(&self, marks: Marks) {
+        self.state.update(|state| state & !u32::from(marks.bits()));
+    }
+
+    #[inline]
+    pub fn set_marks(&self, marks: Marks, are_present: bool) {
+        if are_present { self.mark(marks) } else { self.unmark(marks) }
     }
 
     /// Whether a single plain handle is the only reference to this object, so that it can be reused.

@@ -1,12 +1,49 @@
-//! The index of a large hash table: from the hash of a key to the position of its entry.
+//! From the hash of a key to the position of its entry: [`Tags`] for a small table, and an [`Index`] for a large one.
 //!
-//! A slot holds the hash beside the position. A search therefore touches one line of memory and then only the entry
+//! A slot of an index holds the hash beside the position. A search therefore touches one line of memory and then only the entry
 //! that it wants, and growing touches no entry.
 //! With `hashbrown` a program of two million keys took a third longer.
 //!
 //! Invariant: the number of slots is zero or a power of two, a third of them are vacant, and no vacant slot lies
 //! between a slot and its home. One more follows them, for [`Index::first_live`], since a field for that would make every
 //! small hash larger.
+
+/// One byte of the hash of each key, by position. A search compares them all at once, and reads only the keys that match.
+#[derive(Clone, Copy)]
+pub struct Tags(u64);
+
+impl Tags {
+    pub const NONE: Tags = Tags(0);
+    pub const MOST: usize = size_of::<u64>();
+
+    /// Its top bit is set, so it differs from a vacant position.
+    #[inline(always)]
+    fn tag(hash: u32) -> u64 {
+        u64::from(hash.wrapping_mul(GOLDEN_RATIO) >> 24 | 0x80)
+    }
+
+    /// The position must be vacant.
+    #[inline(always)]
+    pub fn insert(&mut self, hash: u32, position: usize) {
+        self.0 |= Tags::tag(hash) << (8 * position);
+    }
+
+    /// The positions of the keys that may have this hash, in order.
+    #[inline(always)]
+    pub fn positions(self, hash: u32) -> impl Iterator<Item = usize> {
+        const ONES: u64 = u64::MAX / 0xFF;
+        let differences = self.0 ^ (Tags::tag(hash) * ONES);
+        // Only a zero byte borrows when one is taken from it. The byte above it may be reported as well.
+        let mut matches = differences.wrapping_sub(ONES) & !differences & ONES << 7;
+        std::iter::from_fn(move || {
+            let position = (matches != 0).then(|| matches.trailing_zeros() as usize / 8);
+            matches &= matches.wrapping_sub(1);
+            position
+        })
+    }
+}
+
+const GOLDEN_RATIO: u32 = 0x9E37_79B1;
 
 #[derive(Clone, Copy, Default)]
 struct Slot {
@@ -19,12 +56,6 @@ struct Slot {
 pub struct Index(Box<[Slot]>);
 
 impl Index {
-    /// Whether it has any slots. A small table does without.
-    #[inline(always)]
-    pub fn exists(&self) -> bool {
-        !self.0.is_empty()
-    }
-
     #[inline(always)]
     fn slot_count(&self) -> usize {
         self.0.len().saturating_sub(1)
@@ -58,7 +89,6 @@ impl Index {
     /// The slot where a search starts. Growing the index keeps these in order, so it writes from front to back.
     #[inline(always)]
     fn home(&self, hash: u32) -> usize {
-        const GOLDEN_RATIO: u32 = 0x9E37_79B1;
         ((u64::from(hash.wrapping_mul(GOLDEN_RATIO)) * self.0.len().wrapping_sub(1) as u32 as u64) >> 32) as usize
     }
 
@@ -115,6 +145,15 @@ mod tests {
     use proptest::prelude::*;
 
     proptest! {
+        #[test]
+        fn tags_miss_no_key(hashes in prop::collection::vec(0..300u32, 0..=super::Tags::MOST)) {
+            let mut tags = super::Tags::NONE;
+            hashes.iter().enumerate().for_each(|(position, hash)| tags.insert(*hash, position));
+            for (position, hash) in hashes.iter().enumerate() {
+                prop_assert!(tags.positions(*hash).any(|at| at == position));
+                prop_assert!(tags.positions(*hash).all(|at| at < hashes.len()));
+            }
+        }
         #[test]
         fn finds_what_a_list_finds(steps in prop::collection::vec((0..24u32, any::<bool>()), 1..300)) {
             let (mut index, mut model) = (super::Index::default(), Vec::new());

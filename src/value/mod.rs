@@ -38,6 +38,8 @@ pub use heap::{Handle, Header, Marks};
 pub use opaque::{Erased, Opaque};
 pub use scalar::{Position, Scalar, WeakReference};
 pub use string::Str;
+#[cfg(feature = "jit")]
+pub use string::native_layout as string_layout;
 pub use table::Table;
 
 use heap::Body;

@@ -44,7 +44,7 @@ impl Scalar {
 
     pub fn constant(value: Value) -> Scalar {
         let cell = Scalar::holding(value);
-        cell.header().mark(Marks::READ_ONLY, true);
+        cell.header().mark(Marks::READ_ONLY);
         cell
     }
 
@@ -79,13 +79,13 @@ impl Scalar {
 
     pub fn set_magic(&self, hooks: Opaque) {
         self.replace(Value::Magic(hooks));
-        self.header().mark(Marks::MAGIC, true);
+        self.header().mark(Marks::MAGIC);
     }
 
     /// Makes the cell ordinary again, holding `value`.
     pub fn remove_magic(&self, value: Value) {
         self.replace(value);
-        self.header().mark(Marks::MAGIC, false);
+        self.header().unmark(Marks::MAGIC);
     }
 
     #[inline]
@@ -97,7 +97,7 @@ impl Scalar {
 
     #[inline]
     pub fn set_position(&self, position: Option<Position>) {
-        self.header().mark(Marks::POSITIONED, position.is_some());
+        self.header().set_marks(Marks::POSITIONED, position.is_some());
         if let Some(Position { offset, after_empty_match }) = position {
             self.position.set(offset << 1 | usize::from(after_empty_match));
         }

@@ -86,6 +86,26 @@ thread_local! {
         const { Single(StringHeader { count: Cell::new(1), facts: Cell::new(0), length: 0, start: 0, words: 1 }, [0; 8]) };
 }
 
+/// Where native code finds the parts of a string.
+#[cfg(feature = "jit")]
+pub mod native_layout {
+    use super::{SINGLES, Single, StringHeader};
+    use std::mem::offset_of;
+
+    pub const FACTS: i32 = offset_of!(StringHeader, facts) as i32;
+    pub const LENGTH: i32 = offset_of!(StringHeader, length) as i32;
+    pub const START: i32 = offset_of!(StringHeader, start) as i32;
+    pub const STORAGE: i64 = size_of::<StringHeader>() as i64;
+    pub const SINGLE_SIZE: i32 = size_of::<Single>() as i32;
+    pub const WIDE: i64 = super::WIDE as i64;
+    pub const NUMIFIED: i64 = super::NUMIFIED as i64;
+
+    /// The table is this thread's, and a machine never leaves its thread.
+    pub fn address_of_singles() -> usize {
+        SINGLES.with(|singles| singles.as_ptr().expose_provenance())
+    }
+}
+
 /// Fields and words are short, and two overlapping moves copy them sooner than a call to `memcpy` returns.
 ///
 /// # Safety

@@ -1,12 +1,20 @@
-//! The hash table: entries in insertion order, searched linearly while small and through an index after.
+//! The hash table: entries in insertion order, found by their tags while it is small and through an index after.
 //!
 //! Invariant: a deleted entry stays in place as a tombstone (`Value::Missing`) until an insertion compacts
 //! the table, so deleting during iteration is safe and an entry's position can be cached.
 
-use super::index::Index;
+use super::index::{Index, Tags};
 use super::{Str, Value};
 
-const LINEAR_LIMIT: usize = 8;
+/// How the position of a key is found.
+#[derive(Clone)]
+enum Lookup {
+    /// There are at most [`Tags::MOST`] entries, tombstones included.
+    Small(Tags),
+    Large(Index),
+}
+
+const EMPTY: Lookup = Lookup::Small(Tags::NONE);
 
 pub trait Key: Eq {
     fn hash_code(&self) -> u32;
@@ -29,7 +37,7 @@ impl Key for Str {
 
 pub struct Table<K = Str> {
     entries: Vec<(K, Value)>,
-    index: Index,
+    lookup: Lookup,
     live: u32,
     /// The position from which `each` goes on. In a table of Ruby's, no live entry comes before it.
     pub cursor: u32,
@@ -37,14 +45,14 @@ pub struct Table<K = Str> {
 
 impl<K> Default for Table<K> {
     fn default() -> Self {
-        Table { entries: Vec::new(), index: Index::default(), live: 0, cursor: 0 }
+        Table { entries: Vec::new(), lookup: EMPTY, live: 0, cursor: 0 }
     }
 }
 
 impl<K> Table<K> {
     #[inline]
     pub fn with_capacity(capacity: usize) -> Self {
-        Table { entries: Vec::with_capacity(capacity), index: Index::default(), live: 0, cursor: 0 }
+        Table { entries: Vec::with_capacity(capacity), lookup: EMPTY, live: 0, cursor: 0 }
     }
 }
 
@@ -65,18 +73,22 @@ impl Table {
     #[inline(never)]
     pub fn position_of_text(&self, key: &Str) -> Option<usize> {
         let (hash, entries) = (key.hash_code(), self.entries.as_slice());
-        if !self.index.exists() {
-            for (position, entry) in entries.iter().enumerate() {
-                if (entry.0.is(key) || entry.0.hash_code() == hash && entry.0.equals(key)) && is_live(entry) {
-                    return Some(position);
+        match &self.lookup {
+            Lookup::Small(tags) => {
+                for position in tags.positions(hash) {
+                    let entry = entries.get(position)?;
+                    if (entry.0.is(key) || entry.0.equals(key)) && is_live(entry) {
+                        return Some(position);
+                    }
                 }
             }
-            return None;
-        }
-        for position in self.index.positions(hash) {
-            let (other, _) = entries.get(position)?;
-            if other.is(key) || other.equals(key) {
-                return Some(position);
+            Lookup::Large(index) => {
+                for position in index.positions(hash) {
+                    let (other, _) = entries.get(position)?;
+                    if other.is(key) || other.equals(key) {
+                        return Some(position);
+                    }
+                }
             }
         }
         None
@@ -132,7 +144,7 @@ impl<K: Key + Clone> Table<K> {
         let mut copy = Table::with_capacity(self.len() + self.len() / 8);
         if self.len() == self.entries.len() {
             copy.entries.extend_from_slice(&self.entries);
-            (copy.index, copy.live) = (self.index.clone(), self.live);
+            (copy.lookup, copy.live) = (self.lookup.clone(), self.live);
         } else {
             self.iter().for_each(|(key, value)| copy.push(key.clone(), value.clone()));
         }
@@ -157,10 +169,10 @@ impl<K: Key + Clone> Table<K> {
     /// The position of the key with this hash that `matches`.
     #[inline(always)]
     pub fn search(&self, hash: u32, mut matches: impl FnMut(&K) -> bool) -> Option<usize> {
-        if self.index.exists() {
-            self.index.positions(hash).find(|at| matches(&self.entries[*at].0))
-        } else {
-            self.entries.iter().position(|entry| matches(&entry.0) && is_live(entry))
+        let is_found = |at: &usize| self.entries.get(*at).is_some_and(|entry| matches(&entry.0) && is_live(entry));
+        match &self.lookup {
+            Lookup::Small(tags) => tags.positions(hash).find(is_found),
+            Lookup::Large(index) => index.positions(hash).find(is_found),
         }
     }
 
@@ -200,17 +212,19 @@ impl<K: Key + Clone> Table<K> {
 
     /// Adds a key that is not there, as `undef`, and returns its position.
     pub fn append(&mut self, key: K) -> usize {
-        if self.entries.len() >= LINEAR_LIMIT.max(2 * self.len()) {
+        if self.entries.len() >= Tags::MOST.max(2 * self.len()) {
             self.compact();
         }
-        let position = self.entries.len();
+        let (position, hash) = (self.entries.len(), key.hash_code());
         self.entries.push((key, Value::Undef));
         self.live += 1;
-        if self.index.exists() {
-            self.index.reserve(self.len());
-            self.index.insert(self.entries[position].0.hash_code(), position);
-        } else if position >= LINEAR_LIMIT {
-            self.build_index();
+        match &mut self.lookup {
+            Lookup::Small(tags) if position < Tags::MOST => tags.insert(hash, position),
+            Lookup::Small(_) => self.build_lookup(),
+            Lookup::Large(index) => {
+                index.reserve(self.live as usize);
+                index.insert(hash, position);
+            }
         }
         position
     }
@@ -218,7 +232,10 @@ impl<K: Key + Clone> Table<K> {
     /// Adds a key that is not there.
     #[inline]
     pub fn push(&mut self, key: K, value: Value) {
-        if self.entries.len() < LINEAR_LIMIT && !self.index.exists() {
+        if let Lookup::Small(tags) = &mut self.lookup
+            && self.entries.len() < Tags::MOST
+        {
+            tags.insert(key.hash_code(), self.entries.len());
             self.live += 1;
             return self.entries.push((key, value));
         }
@@ -235,25 +252,35 @@ impl<K: Key + Clone> Table<K> {
 
     /// The positions and the keys of the entries with this hash.
     pub fn candidates(&self, hash: u32) -> impl Iterator<Item = (usize, &K)> {
-        let listed = if self.index.exists() { 0..0 } else { 0..self.entries.len() };
-        let entries = self.index.positions(hash).chain(listed).map(|at| (at, &self.entries[at]));
+        let (indexed, listed) = match &self.lookup {
+            Lookup::Small(_) => (None, 0..self.entries.len()),
+            Lookup::Large(index) => (Some(index.positions(hash)), 0..0),
+        };
+        let entries = indexed.into_iter().flatten().chain(listed).map(|at| (at, &self.entries[at]));
         entries
             .filter(move |(_, entry)| entry.0.hash_code() == hash && is_live(entry))
             .map(|(at, entry)| (at, &entry.0))
     }
 
-    fn build_index(&mut self) {
-        // The storage may be far larger than its content, once that has been compacted.
-        self.index.reserve(self.entries.capacity().min(2 * self.entries.len()));
-        for (position, (key, _)) in self.entries.iter().enumerate().filter(|(_, entry)| is_live(entry)) {
-            self.index.insert(key.hash_code(), position);
-        }
+    fn build_lookup(&mut self) {
+        let live = self.entries.iter().enumerate().filter(|(_, entry)| is_live(entry));
+        self.lookup = if self.entries.len() <= Tags::MOST {
+            let mut tags = Tags::NONE;
+            live.for_each(|(position, (key, _))| tags.insert(key.hash_code(), position));
+            Lookup::Small(tags)
+        } else {
+            let mut index = Index::default();
+            // The storage may be far larger than its content, once that has been compacted.
+            index.reserve(self.entries.capacity().min(2 * self.entries.len()));
+            live.for_each(|(position, (key, _))| index.insert(key.hash_code(), position));
+            Lookup::Large(index)
+        };
     }
 
     fn compact(&mut self) {
         self.cursor = self.entries.iter().take(self.cursor as usize).filter(|entry| is_live(entry)).count() as u32;
         self.entries.retain(is_live);
-        self.index = Index::default();
+        self.build_lookup();
     }
 
     pub fn remove(&mut self, key: &K) -> Option<Value> {
@@ -262,8 +289,8 @@ impl<K: Key + Clone> Table<K> {
 
     pub fn remove_at(&mut self, position: usize) -> Option<Value> {
         let key = &self.entries.get(position).filter(|entry| is_live(entry))?.0;
-        if self.index.exists() {
-            self.index.remove(key.hash_code(), position);
+        if let Lookup::Large(index) = &mut self.lookup {
+            index.remove(key.hash_code(), position);
         }
         self.live -= 1;
         Some(std::mem::replace(&mut self.entries[position].1, Value::Missing))
@@ -283,11 +310,14 @@ impl<K: Key + Clone> Table<K> {
 
     /// Steps the cursor. At the end it starts over.
     pub fn advance(&mut self) -> Option<(&K, &Value)> {
-        let start = if self.cursor == 0 { self.index.first_live() } else { self.cursor as usize };
+        let start = match &self.lookup {
+            Lookup::Large(index) if self.cursor == 0 => index.first_live(),
+            _ => self.cursor as usize,
+        };
         let found = (start..self.entries.len()).find(|at| is_live(&self.entries[*at]));
         // A cache that evicts its first key would otherwise pass over more and more tombstones.
-        if let (0, Some(first)) = (self.cursor, found) {
-            self.index.set_first_live(first);
+        if let (0, Some(first), Lookup::Large(index)) = (self.cursor, found, &mut self.lookup) {
+            index.set_first_live(first);
         }
         self.cursor = found.map_or(0, |at| at as u32 + 1);
         found.map(|at| (&self.entries[at].0, &self.entries[at].1))

@@ -45,6 +45,15 @@ fn a_guard_that_keeps_failing_is_logged_and_compiled_away() {
 }
 
 #[test]
+fn steady_calls_of_functions_fail_no_guard() {
+    let program = "my ($text, $n) = 'abcdef'; $n += length(substr $text, 1, 2) + index($text, 'c', 1) + ord substr $text, \
+                   1, 1 for 1 .. 500_000; print $n";
+    let (output, log) = run(&["--jit-log", "-e", program]);
+    assert_eq!(output, "51000000");
+    assert!(log.contains("compiled") && !log.contains("guard of function"), "{log}");
+}
+
+#[test]
 fn the_dump_has_the_ir_and_the_machine_code_of_the_sub_that_is_named() {
     let (_, dump) = run(&["--jit-dump", "--sub", "step", "-e", HOT]);
     assert!(dump.starts_with("main::step:\nfunction ") && !dump.contains("(main):"), "{dump}");

@@ -169,7 +169,7 @@ impl Emitter<'_> {
         if self.is_inlining() {
             return self.goto_inlined(target);
         }
-        let Some((plan, _)) = self.plan else { return self.survey.successors.extend(target) };
+        let Some((plan, _)) = self.plan else { return self.dry_run.successors.extend(target) };
         let Some(target) = target else { return self.exit(status::CONTINUE.into(), Word::Constant(0)) };
         let Some(node) = plan.node(target) else { return self.exit(status::EXIT.into(), Word::address_of(target)) };
         // What is known at a call can give its inlined code more ways to return than the plan has counted.

@@ -9,6 +9,9 @@ use crate::jit::layout::{List, frame};
 use crate::jit::run;
 use crate::machine::Frame;
 
+/// Native code does not make or clear a frame with more locals itself.
+pub const MOST_LOCALS: u32 = 48;
+
 /// A native call that has come back with a value, and whose frame is still there.
 pub struct Return {
     pub result: Item,

@@ -18,7 +18,7 @@ use crate::optree::OpRef;
 /// How many instructions one call may become, over all paths and the calls within them.
 const BUDGET: u32 = 48;
 const DEEPEST: usize = 4;
-const MOST_LOCALS: u32 = 16;
+const MOST_INLINED_LOCALS: u32 = 16;
 
 /// What stands for the frame of a callee that is inlined.
 #[derive(Clone, Default)]
@@ -118,7 +118,7 @@ impl<'a> Emitter<'a> {
         locals: Vec<Item>,
     ) -> Option<Vec<Path<Item>>> {
         let (start, slot_count) = (past_entries(callee.body.start.get())?, callee.body.slot_count.get());
-        if slot_count > MOST_LOCALS || self.inlinings.len() == DEEPEST {
+        if slot_count > MOST_INLINED_LOCALS || self.inlinings.len() == DEEPEST {
             return None;
         }
         let mut state = State::new(Word::Absent, Word::Absent);

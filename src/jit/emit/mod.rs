@@ -146,7 +146,7 @@ fn new_ids(count: usize) -> u64 {
 
 /// What native code for one op would be like.
 #[derive(Default)]
-pub struct Survey {
+pub struct DryRun {
     pub successors: SmallVec<[OpRef; 2]>,
     /// In the ordinary course of things, the interpreter will sometimes run it.
     pub rejoins: bool,
@@ -155,23 +155,23 @@ pub struct Survey {
 }
 
 /// Emits one op and throws the code away. `None` means that it has none, for what it has been seen with.
-pub fn survey<'a>(subject: &'a Subject<'a>, op: OpRef, feedback: &'a Feedback) -> Option<Survey> {
+pub fn dry_run<'a>(subject: &'a Subject<'a>, op: OpRef, feedback: &'a Feedback) -> Option<DryRun> {
     if let crate::optree::Instruction::Generic(_) = op.instruction() {
         return None;
     }
     let mut emitter = Emitter::new(subject, None, feedback);
     emitter.state = emitter.state_from_machine();
     emitter.instruction(op, feedback)?;
-    Some(Survey { size: emitter.ir.size(), ..emitter.survey })
+    Some(DryRun { size: emitter.ir.size(), ..emitter.dry_run })
 }
 
 pub struct Emitter<'a> {
     pub ir: Ir,
     pub subject: &'a Subject<'a>,
     pub layout: &'a Layout,
-    /// Absent in a survey.
+    /// Absent in a dry run.
     plan: Option<(&'a Plan, &'a Listed)>,
-    survey: Survey,
+    dry_run: DryRun,
     data: Data,
     pub vm: Word,
     entry_index: Word,
@@ -202,7 +202,7 @@ impl<'a> Emitter<'a> {
             subject,
             layout: &subject.compiler.layout,
             plan,
-            survey: Survey::default(),
+            dry_run: DryRun::default(),
             data: Data::default(),
             vm: parameters[0],
             entry_index: parameters[1],
@@ -243,7 +243,7 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn expect_to_rejoin(&mut self) {
-        self.survey.rejoins |= !self.is_inlining();
+        self.dry_run.rejoins |= !self.is_inlining();
     }
 
     /// How many values the code may push without checking for room.

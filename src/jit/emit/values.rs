@@ -14,6 +14,8 @@ use crate::value::{Marks, Value, released};
 pub type Borrowed = ManuallyDrop<Value>;
 
 /// The address of a helper. It takes and returns words, with C's convention, and runs none of the program's code.
+///
+/// A `Value` must lie within its first six words. C would pass a later one in memory as a whole, and not word by word.
 macro_rules! helper {
     ($function:expr) => {
         $crate::jit::emit::ir::Word::from(($function as *const ()).expose_provenance())

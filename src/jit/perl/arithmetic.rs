@@ -125,7 +125,8 @@ impl Emitter<'_> {
         if left.kinds | right.kinds == Kinds::STR
             && matches!(binary.operator, Binary::StringEqual | Binary::StringNotEqual)
         {
-            let are_equal = self.ask(helper!(are_equal), &[left.tag, left.payload, right.tag, right.payload]);
+            let words = [left.tag, left.payload, right.tag, right.payload];
+            let are_equal = self.equals_word(left).unwrap_or_else(|| self.ask(helper!(are_equal), &words));
             return Some(if binary.operator == Binary::StringEqual { are_equal } else { !are_equal });
         }
         let answer = self.generic_arithmetic(self.operation(binary), [left, right], Kinds::TRUTH);

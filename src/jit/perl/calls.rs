@@ -4,6 +4,7 @@
 //! finds. The callee releases those locals, and the caller pops the frame and the arguments.
 
 use crate::jit::emit::Emitter;
+use crate::jit::emit::frames::MOST_LOCALS;
 use crate::jit::emit::frames::Return;
 use crate::jit::emit::inlining::{Coverage, InlinedFrame};
 use crate::jit::emit::ir::{Condition, Heat, Word, below, equal};
@@ -16,9 +17,6 @@ use crate::optree::instruction::perl::Callee;
 use crate::optree::{Instruction, OpCode};
 use crate::runtime::Want;
 use crate::value::Value;
-
-/// A frame with more is made by a helper, and left by the interpreter.
-pub const MOST_LOCALS: usize = 48;
 
 extern "C" fn make_locals(vm: &mut Machine, count: usize, room: usize) {
     vm.stack.reserve(count + room);
@@ -36,8 +34,13 @@ impl<'a> Emitter<'a> {
             (self.subject.body.slot_count.get() as usize, self.ir.load(self.vm.at(self.layout.stack_top)));
         let ((done, _), (by_helper, _)) = (self.ir.new_block(0), self.ir.new_block(0));
         let fits = self.has_room_to(self.ir.add(top, (count + room) * VALUE as usize));
-        self.ir.unless(if count <= MOST_LOCALS { fits } else { Condition::Known(false) }, by_helper, &[], Heat::Hot);
-        (0..count.min(MOST_LOCALS) as i32).for_each(|slot| self.store_item(top.at(slot * VALUE), Item::UNDEF));
+        self.ir.unless(
+            if count <= MOST_LOCALS as usize { fits } else { Condition::Known(false) },
+            by_helper,
+            &[],
+            Heat::Hot,
+        );
+        (0..count.min(MOST_LOCALS as usize) as i32).for_each(|slot| self.store_item(top.at(slot * VALUE), Item::UNDEF));
         self.ir.store(self.vm.at(self.layout.stack_top), self.ir.add(top, count * VALUE as usize));
         self.ir.jump(done, &[]);
         self.ir.switch_to(by_helper, Heat::Cold);
@@ -191,7 +194,7 @@ impl<'a> Emitter<'a> {
     /// Returns `result`, which is the op's input or else is undefined.
     fn leave_sub(&mut self, result: Item, operands: usize) -> Option<()> {
         let count = self.subject.body.slot_count.get();
-        if !self.subject.is_sub || self.subject.body.label.is_lvalue || count as usize > MOST_LOCALS {
+        if !self.subject.is_sub || self.subject.body.label.is_lvalue || count > MOST_LOCALS {
             return None;
         }
         self.guard_bare_frame(operands);

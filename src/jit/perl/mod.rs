@@ -10,6 +10,7 @@ mod methods;
 mod observe;
 mod regions;
 mod scalars;
+mod text;
 
 pub use observe::observe;
 

@@ -1,5 +1,6 @@
 //! Records what one of Perl's instructions is about to work on. It changes nothing.
 
+use crate::jit::emit::frames::MOST_LOCALS;
 use crate::optree::Body;
 use crate::runtime::peek;
 use smallvec::SmallVec;
@@ -179,7 +180,7 @@ fn note_return(vm: &Machine, feedback: &mut Feedback) {
         feedback.note(Events::IRREGULAR);
     }
     let slot_count = vm.operand_base() - vm.stack.base();
-    feedback.note_cleared(vm, 0..slot_count.min(super::calls::MOST_LOCALS) as u32);
+    feedback.note_cleared(vm, 0..slot_count.min(MOST_LOCALS as usize) as u32);
 }
 
 fn has_one_result(vm: &Machine, op: OpRef, feedback: &mut Feedback) -> bool {

@@ -20,7 +20,7 @@ extern "C" fn simple_truth(value: Borrowed) -> Answer {
 /// The helper that applies a function to up to three values.
 fn helper_for(function: Builtin) -> Word {
     by_builtin!(function, FUNCTION => {
-        extern "C" fn apply(vm: &Machine, first: Borrowed, second: Borrowed, third: Borrowed) -> Value {
+        extern "C" fn apply(first: Borrowed, second: Borrowed, third: Borrowed, vm: &Machine) -> Value {
             functions::apply(vm, FUNCTION, [&first, &second, &third]).unwrap_or(Value::Missing)
         }
         helper!(apply)
@@ -211,6 +211,7 @@ impl Emitter<'_> {
                 let number = self.input(0, Kinds::NUMBER)?;
                 if call.function == Sqrt { self.square_root(number) } else { self.truncate(number) }
             }
+            function if self.is_bytewise(call) => self.bytewise_function(function)?,
             function => {
                 let mut arguments = [Item::UNDEF; 3];
                 for (index, argument) in arguments.iter_mut().enumerate().take(function.argument_count()) {
@@ -219,7 +220,7 @@ impl Emitter<'_> {
                 let words = arguments.map(|argument| [argument.tag, argument.payload]);
                 self.call_for_value(
                     helper_for(function),
-                    &[&[self.vm], words.as_flattened()].concat(),
+                    &[words.as_flattened(), &[self.vm]].concat(),
                     result_of(function),
                 )
             }

@@ -4,6 +4,7 @@
 
 use super::observe::{Action, Method, Target};
 use super::operators::{UNUSUAL, append};
+use crate::jit::emit::frames::MOST_LOCALS;
 use crate::jit::emit::inlining::{Coverage, InlinedFrame};
 use crate::jit::emit::ir::{IntCC, Word, compare, equal};
 use crate::jit::emit::values::{Borrowed, Item, helper};
@@ -19,9 +20,6 @@ use crate::optree::ruby::{BlockArgument, LINK_SLOT};
 use crate::optree::{Instruction, OpRef, Operand};
 use crate::runtime::ruby::{Signature, State};
 use crate::value::{Marks, Value};
-
-/// A frame with more is made and left by the interpreter.
-pub const MOST_LOCALS: u32 = 48;
 
 extern "C" fn new_object(state: &State, class: Borrowed) -> Value {
     if let Value::Module(class) = *class { state.new_object(class).into() } else { Value::Undef }

@@ -201,7 +201,7 @@ fn note_leaving(vm: &Machine, feedback: &mut Feedback) -> Option<()> {
     if activation.is_moved {
         feedback.note(Events::IRREGULAR);
     }
-    feedback.note_cleared(vm, 1..activation.scope.body.slot_count.get().min(super::calls::MOST_LOCALS));
+    feedback.note_cleared(vm, 1..activation.scope.body.slot_count.get().min(crate::jit::emit::frames::MOST_LOCALS));
     let (Instruction::CountedYield(counted), false) = (frame.call.instruction(), looping.activation?.is_moved) else {
         return None;
     };

@@ -32,7 +32,7 @@ impl Machine {
             scalars::set(self, &cell, 0.into())?;
         }
         if glob.is(&self.globals.input_separator) || glob.is(&self.globals.warn_switch) {
-            cell.header().mark(Marks::WATCHED, true);
+            cell.header().mark(Marks::WATCHED);
         }
         Ok(cell)
     }

@@ -8,6 +8,7 @@ use super::operators::{ask, operate, send_operator};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::instruction::ruby::{Operation, Operator};
 use crate::optree::{OpRef, Operand};
+use crate::pp::operands::Addressing;
 use crate::runtime::Want;
 use crate::runtime::peek;
 use crate::runtime::ruby::arithmetic::ShiftLeft;

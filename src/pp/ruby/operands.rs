@@ -6,21 +6,16 @@ use crate::optree::OpRef;
 use crate::optree::Operand;
 use crate::optree::ruby::SELF_SLOT;
 pub(super) use crate::pp::operands::{
-    Any, Constant, Local, Stack, by_mode, discard_operands as discard, forget_operands as forget,
+    Addressing, Any, Constant, Local, Stack, by_mode, discard_operands as discard, forget_operands as forget,
 };
 use crate::runtime::Flow;
 use crate::runtime::peek;
 
 use crate::value::{Marks, Value};
 
-pub trait Mode {
+pub trait Mode: Addressing {
     /// The type says all, and any operand will do.
     const IS_IMPLIED: bool = false;
-    /// How many values the operand takes from the stack.
-    #[inline(always)]
-    fn taken(_: &Operand) -> usize {
-        0
-    }
 
     /// Its value, or `Missing` if finding it takes the slow path. `depth` counts the stack operands after it.
     fn read<'a>(vm: &'a Machine, operand: &Operand, depth: usize) -> &'a Value;
@@ -67,11 +62,6 @@ pub trait Mode {
 impl Mode for Stack {
     const IS_IMPLIED: bool = true;
     #[inline(always)]
-    fn taken(_: &Operand) -> usize {
-        1
-    }
-
-    #[inline(always)]
     fn read<'a>(vm: &'a Machine, _: &Operand, depth: usize) -> &'a Value {
         vm.stack.peek(depth)
     }
@@ -113,6 +103,9 @@ macro_rules! by_slot {
     };
 }
 pub(super) use by_slot;
+
+impl<const SLOT: u32> Addressing for Slot<SLOT> {}
+impl Addressing for Field {}
 
 impl<const SLOT: u32> Mode for Slot<SLOT> {
     const IS_IMPLIED: bool = true;
@@ -168,11 +161,6 @@ impl Mode for Constant {
 }
 
 impl Mode for Any {
-    #[inline(always)]
-    fn taken(operand: &Operand) -> usize {
-        operand.taken()
-    }
-
     #[inline(always)]
     fn read<'a>(vm: &'a Machine, operand: &Operand, depth: usize) -> &'a Value {
         match *operand {

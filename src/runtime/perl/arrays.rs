@@ -85,7 +85,7 @@ pub fn place(host: &mut dyn Host, array: &Array, index: i64) -> Flow<Scalar> {
     let cell = array.elements_mut()[position].promote();
     fill_hole(&cell);
     if array.header().has(Marks::WATCHED) {
-        cell.header().mark(Marks::WATCHED, true);
+        cell.header().mark(Marks::WATCHED);
     }
     Ok(cell)
 }

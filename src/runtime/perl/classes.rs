@@ -76,7 +76,7 @@ pub fn declare(host: &mut dyn Host, class: &Class, parent: Option<&Layout>) {
     let Layout { lineage, fields, adjusters, .. } = parent.unwrap_or(&root);
     let parents = host.symbols.entry(class, &"ISA".into()).array();
     parents.elements_mut().extend(lineage.first().map(|parent| Value::Alias(Scalar::constant((&parent.name).into()))));
-    parents.header().mark(Marks::READ_ONLY, true);
+    parents.header().mark(Marks::READ_ONLY);
     let lineage = std::iter::once(class).chain(lineage).cloned().collect();
     let layout =
         Layout { lineage, fields: fields.clone(), adjusters: adjusters.clone(), is_complete: Cell::new(false) };

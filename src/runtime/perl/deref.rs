@@ -124,7 +124,7 @@ fn other_scalar(host: &mut dyn Host, value: &Value) -> Flow<Scalar> {
         Value::Glob(glob) => Ok(glob.scalar()),
         Value::GlobRef(glob) => {
             let cell = Scalar::holding(Value::Glob(glob));
-            cell.header().mark(Marks::WATCHED, true);
+            cell.header().mark(Marks::WATCHED);
             Ok(cell)
         }
         _ => fail!(host, "Not a SCALAR reference"),

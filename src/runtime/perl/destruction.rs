@@ -98,7 +98,7 @@ fn drain_queued(host: &mut dyn Host, floor: usize) -> Flow<()> {
         if let Some(header) = object.referent()
             && object.is_last_owner()
         {
-            header.mark(Marks::FINISHED, true);
+            header.mark(Marks::FINISHED);
             if !host.destructibles.companions.is_empty() {
                 host.destructibles.companions.remove(&header.address());
             }

@@ -48,7 +48,7 @@ fn release(host: &mut dyn Host, references: Vec<Scalar>) -> Flow<()> {
 fn finish(host: &mut dyn Host, object: &WeakReference) -> Flow<()> {
     let Some(object) = object.upgrade() else { return Ok(()) };
     if let Some(header) = object.referent().filter(|header| !header.has(Marks::FINISHED)) {
-        header.mark(Marks::FINISHED, true);
+        header.mark(Marks::FINISHED);
         destruction::destroy(host, &object)?;
     }
     drop(object);

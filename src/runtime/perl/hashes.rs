@@ -82,7 +82,7 @@ pub fn place(host: &mut dyn Host, hash: &Hash, key: &Value) -> Flow<Scalar> {
     check_allowed(host, hash, &key)?;
     let cell = hash.table_mut().entry(&key).promote();
     if hash.header().has(Marks::WATCHED) {
-        cell.header().mark(Marks::WATCHED, true);
+        cell.header().mark(Marks::WATCHED);
     }
     Ok(cell)
 }

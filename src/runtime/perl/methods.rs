@@ -110,7 +110,7 @@ pub fn is_subclass(host: &mut dyn Host, class: &Class, ancestor: &Str) -> Flow<b
 /// The glob of the first sub called `name` among the ancestors, after the first `skipped` of them.
 fn search(host: &mut dyn Host, class: &Class, name: &Str, skipped: usize) -> Option<Glob> {
     host.symbols.note_method_name(name);
-    let universal = host.symbols.class(&"UNIVERSAL".into());
+    let universal = host.symbols.universal();
     let (own, common) = (ancestors(host, class).ok()?, ancestors(host, &universal).ok()?);
     own.iter().chain(common.iter()).enumerate().skip(skipped).find_map(|(index, ancestor)| {
         let ancestor = if index == 0 { class.clone() } else { host.symbols.find_class(ancestor)? };
@@ -248,7 +248,7 @@ pub fn resolve(host: &mut dyn Host, invocant: &mut Value, name: &Str) -> Flow<Re
             (host.symbols.find_class(&package).ok_or(package), skipped)
         }
     };
-    let class = start.clone().unwrap_or_else(|_| host.symbols.class(&"UNIVERSAL".into()));
+    let class = start.clone().unwrap_or_else(|_| host.symbols.universal());
     ancestors(host, &class)?;
     let found = if skipped == 0 {
         find(host, &class, &method)

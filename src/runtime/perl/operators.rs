@@ -165,6 +165,17 @@ fn numeric_from(operator: Binary, domain: Domain, left: (&Value, Number), right:
 /// The longest string that [`quietly`] makes by repetition.
 const QUIET_REPETITION: usize = 1 << 16;
 
+/// Whether two references are equal, if they stand for nothing but their addresses.
+fn are_same_object(left: &Value, right: &Value) -> Option<bool> {
+    let address = |value: &Value| match value {
+        Value::ArrayRef(_) | Value::HashRef(_) | Value::CodeRef(_) => {
+            value.referent().filter(|object| !overload::may_apply(object)).map(|object| object.address())
+        }
+        _ => None,
+    };
+    Some(address(left)? == address(right)?)
+}
+
 /// `left OP right` outside `use bytes`, for the strings and numbers on which it neither warns nor fails.
 #[inline]
 pub fn quietly(operator: Binary, domain: Domain, left: &Value, right: &Value) -> Option<Value> {
@@ -182,6 +193,9 @@ pub fn quietly(operator: Binary, domain: Domain, left: &Value, right: &Value) ->
         (Repeat | StringAnd | StringOr | StringXor, ..) => None,
         (BitAnd | BitOr | BitXor, ..) if !convert::is_numeric(left) && !convert::is_numeric(right) => None,
         (StringEqual, Value::Str(left), Value::Str(right)) => Some((left == right).into()),
+        (Equal | NotEqual | StringEqual | StringNotEqual, ..) if left.is_reference() => {
+            Some((are_same_object(left, right)? == matches!(operator, Equal | StringEqual)).into())
+        }
         _ if operator.three_way() == Some(StringCompare) => Some(operator.answer(Some(quiet_order(left, right)?))),
         _ => {
             numeric_from(operator, domain, (left, convert::quiet_number(left)?), (right, convert::quiet_number(right)?))

@@ -72,11 +72,13 @@ pub fn dereference(host: &mut dyn Host, symbol: &str, value: &Value) -> Flow<Opt
 
 /// The glob under which `class` or an ancestor has filed `symbol`.
 fn entry(host: &mut dyn Host, class: &Class, symbol: &str) -> Option<Glob> {
-    if let Some(known) = class.cache().operators.get(symbol) {
+    // No operator has a name of more than eight bytes, so the name is its own key.
+    let key = symbol.bytes().try_fold(0u64, |key, byte| Some(key.checked_mul(256)? | u64::from(byte)));
+    if let Some((_, known)) = class.cache().operators.iter().find(|(known, _)| Some(*known) == key) {
         return known.clone();
     }
     let glob = methods::find_glob(host, class, &format!("({symbol}").into());
-    class.cache().operators.insert(symbol.into(), glob.clone());
+    class.cache().operators.extend(key.map(|key| (key, glob.clone())));
     glob
 }
 

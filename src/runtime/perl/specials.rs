@@ -77,13 +77,13 @@ pub fn install(glob: &Glob) {
         b"\"" => plain(" ".into()),
         b"/" => {
             plain("\n".into());
-            glob.scalar().header().mark(Marks::WATCHED, true);
+            glob.scalar().header().mark(Marks::WATCHED);
         }
         b"[" => computed(|_| Ok(Value::Int(0)), Some(set_array_base)),
         b";" => plain("\x1c".into()),
         b"\x17" => {
             plain(Value::Int(0));
-            glob.scalar().header().mark(Marks::WATCHED, true);
+            glob.scalar().header().mark(Marks::WATCHED);
         }
         b"\x10" | b"\x04" | b"\x03" => plain(Value::Int(0)),
         b"\x14AINT" => {

@@ -19,6 +19,7 @@ pub struct Symbols {
     /// Stashes point back at their packages weakly; this keeps the packages alive.
     packages: Vec<Class>,
     by_name: HashMap<Str, Class>,
+    universal_name: Str,
     /// A cache of qualified names, each split into its package and the rest.
     qualified: HashMap<Str, (Class, Str)>,
     /// The epoch in which these two hold.
@@ -48,6 +49,7 @@ impl Symbols {
             epoch,
             packages: Vec::new(),
             by_name: HashMap::new(),
+            universal_name: "UNIVERSAL".into(),
             qualified: HashMap::new(),
             named_at: 0,
             method_names: Default::default(),
@@ -103,6 +105,10 @@ impl Symbols {
         self.look_up_class(name, IfMissing::Create).unwrap_or_else(|| self.main.clone())
     }
 
+    pub fn universal(&mut self) -> Class {
+        self.class(&self.universal_name.clone())
+    }
+
     pub fn find_class(&mut self, name: &Str) -> Option<Class> {
         self.look_up_class(name, IfMissing::GiveUp)
     }
@@ -129,7 +135,9 @@ impl Symbols {
             return Some(class.clone());
         }
         let (normal, mut class, mut start) = (normalize(name), self.main.clone(), 0);
-        for end in memmem::find_iter(normal.bytes(), "::").chain([normal.len()]) {
+        while start < normal.len() {
+            let end =
+                normal.bytes()[start..].windows(2).position(|pair| pair == b"::").map_or(normal.len(), |at| start + at);
             if end > start {
                 // A new package keeps a leading `main::` in its name.
                 let spelling = normal.bytes().starts_with(b"main::").then(|| normal.slice(0..end));

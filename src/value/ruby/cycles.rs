@@ -133,7 +133,7 @@ impl Collector {
     #[inline]
     pub fn suspect(&self, container: &Value) {
         if let Some(header) = container.traced().filter(|header| !header.has(Marks::SUSPECT)) {
-            header.mark(Marks::SUSPECT, true);
+            header.mark(Marks::SUSPECT);
             self.add(container);
         }
     }

@@ -104,7 +104,7 @@ impl Value {
             _ => return self.holder(),
         };
         let shadow = shadow.get_or_init(make);
-        self.identity()?.mark(Marks::SHADOWED, true);
+        self.identity()?.mark(Marks::SHADOWED);
         Some(shadow)
     }
 
@@ -142,7 +142,7 @@ impl Value {
     }
 
     pub fn frozen(self) -> Value {
-        self.identity().inspect(|header| header.mark(Marks::READ_ONLY, true));
+        self.identity().inspect(|header| header.mark(Marks::READ_ONLY));
         self
     }
 

@@ -70,7 +70,7 @@ impl Array {
 
     fn sharing(self, root: Array, span: Range<usize>) -> Array {
         self.extras.rare().share.replace(Some(Box::new(Share { root: root.into(), span, reads: 0 })));
-        self.header().mark(Marks::SHARING, true);
+        self.header().mark(Marks::SHARING);
         self
     }
 
@@ -84,7 +84,7 @@ impl Array {
 
     #[cold]
     pub(in crate::value) fn settle(&self) {
-        self.header().mark(Marks::SHARING, false);
+        self.header().unmark(Marks::SHARING);
         let Some(share) = self.extras.rare().share.take() else { return };
         let (root, span, mut own) = (share.root(), share.span.clone(), self.elements.borrow_mut());
         if root.header().count() > 1 {

@@ -19,7 +19,7 @@ pub enum WeakValue {
 impl WeakValue {
     pub fn of(value: &Value) -> WeakValue {
         // Only Perl waits to hear that an object with weak references has gone.
-        value.identity().inspect(|header| header.mark(Marks::FINISHED, true));
+        value.identity().inspect(|header| header.mark(Marks::FINISHED));
         match value {
             Value::Object(object) => WeakValue::Object(object.downgrade()),
             Value::ArrayRef(array) => WeakValue::Array(array.downgrade()),

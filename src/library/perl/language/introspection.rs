@@ -50,7 +50,7 @@ pub static B: &[Native] = &[
 fn read_only(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let Some(header) = arguments[0].referent() else { fail!(host, "Usage: Internals::SvREADONLY(SCALAR[, ON])") };
     if let Some(setting) = arguments.get(1) {
-        header.mark(Marks::READ_ONLY, convert::truth(host, setting)?);
+        header.set_marks(Marks::READ_ONLY, convert::truth(host, setting)?);
     }
     Ok(header.has(Marks::READ_ONLY).into())
 }

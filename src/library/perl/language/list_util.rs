@@ -274,7 +274,7 @@ fn identity(host: &mut dyn Host, item: &Value, sameness: Equality) -> Flow<(Opti
 }
 
 fn distinct(host: &mut dyn Host, items: &[Value], want: Want, sameness: Equality) -> Flow<Vec<Value>> {
-    let (mut seen, mut kept) = (HashSet::new(), Vec::new());
+    let (mut seen, mut kept) = (HashSet::with_capacity(items.len().min(64)), Vec::new());
     for item in items {
         let (key, item) = identity(host, item, sameness)?;
         kept.extend(seen.insert(key).then_some(item));

@@ -89,7 +89,7 @@ fn descendants(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 }
 
 fn is_universal(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
-    let (name, universal) = (convert::text(host, &arguments[0])?, host.symbols.class(&"UNIVERSAL".into()));
+    let (name, universal) = (convert::text(host, &arguments[0])?, host.symbols.universal());
     methods::is_subclass(host, &universal, &name).map(Value::from)
 }
 

@@ -82,7 +82,7 @@ fn overload(host: &mut dyn Host, class: &Class, pairs: &[Value]) -> Flow<Value> 
             Some(deref::code(host, &method)?)
         } else {
             glob.replace_scalar(Scalar::holding(method));
-            glob.scalar().header().mark(Marks::WATCHED, true);
+            glob.scalar().header().mark(Marks::WATCHED);
             nil.clone()
         };
         host.symbols.set_code(&glob, code);

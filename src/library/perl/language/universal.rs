@@ -62,7 +62,7 @@ fn isa(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         None if subject.is_reference() => return Ok(Value::False),
         _ => {}
     }
-    let universal = host.symbols.class(&"UNIVERSAL".into());
+    let universal = host.symbols.universal();
     methods::is_subclass(host, &universal, &wanted).map(Value::from)
 }
 
@@ -72,8 +72,7 @@ fn can(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         return Ok(Value::Undef);
     }
     let name = convert::text(host, name)?;
-    let class =
-        class_of(host, subject).or_else(|| (!subject.is_reference()).then(|| host.symbols.class(&"UNIVERSAL".into())));
+    let class = class_of(host, subject).or_else(|| (!subject.is_reference()).then(|| host.symbols.universal()));
     Ok(class.and_then(|class| methods::find_qualified(host, &class, &name)).map_or(Value::Undef, Value::from))
 }
 

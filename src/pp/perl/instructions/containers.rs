@@ -100,8 +100,9 @@ fn attempt<Source: Mode, Target: Mode>(
 pub fn resize(vm: &mut Machine, op: OpRef, new_length: impl FnOnce(&Machine, i64) -> Option<i64>) -> Next {
     let resized = || {
         let Value::ArrayRef(array) = vm.stack.peek(0) else { return None };
-        let length = usize::try_from(new_length(vm, count(array)?)?).ok()?;
-        let mut elements = array.plain_mut().filter(|_| length < limits::ALLOCATION / size_of::<Value>())?;
+        let most = limits::ALLOCATION / size_of::<Value>();
+        let length = usize::try_from(new_length(vm, count(array)?)?).ok().filter(|length| *length < most)?;
+        let mut elements = array.plain_mut()?;
         elements.get(length..).is_none_or(|cut| cut.iter().all(Value::owns_nothing)).then(|| elements.resize(length))
     };
     if resized().is_none() {

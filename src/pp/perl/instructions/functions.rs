@@ -1,9 +1,10 @@
 //! The guards for named functions. One that declines goes to `other`, having changed nothing.
 
 use super::operands::{Any, Local, Mode, Stack, by_mode, can_deliver, deliver, discard_operands};
-use super::text::{bytewise, index, integer, recased, short_hexadecimal, substring, vector_element};
+use super::text::{index, integer, recased, short_hexadecimal, short_length, substring, vector_element};
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::OpRef;
+use crate::optree::Operand;
 use crate::optree::instruction::perl::{Builtin, FunctionCall};
 use crate::runtime::peek;
 use crate::runtime::perl::functions::objects;
@@ -65,7 +66,9 @@ pub fn apply(vm: &Machine, function: Builtin, [first, second, third]: [&Value; 3
         Builtin::Not => convert::simple_truth(first).map(|truth| (!truth).into()),
         Builtin::Length => match first {
             Value::Int(number) => Some(itoa::Buffer::new().format(*number).len().into()),
-            _ => bytewise(first).map(|text| Value::Int(text.len() as i64)),
+            Value::Str(text) if text.is_bytewise() => Some(text.len().into()),
+            Value::Str(text) => short_length(text),
+            _ => None,
         },
         Builtin::Ord => match first {
             Value::Str(text) => Some(Value::Int(text.characters().next().unwrap_or(0).into())),
@@ -98,15 +101,21 @@ fn attempt<First: Mode, Target: Mode>(vm: &mut Machine, op: OpRef, function: Bui
         return op.other.get();
     }
     let (are_stacked, count) = (First::taken(&operands[0]) == 1, function.argument_count());
-    let argument = |index| match index {
-        _ if index >= count => Value::UNDEF,
-        _ if are_stacked => vm.through(vm.stack.peek(count - 1 - index)),
-        0 => First::read(vm, &operands[0], 0),
-        _ => Any::read(vm, &operands[index], 0),
-    };
-    let Some(result) = apply(vm, function, [argument(0), argument(1), argument(2)]) else { return op.other.get() };
+    let first = if are_stacked { vm.through(vm.stack.peek(count - 1)) } else { First::read(vm, &operands[0], 0) };
+    let (second, third) =
+        (later_argument::<First>(vm, operands, 1, count), later_argument::<First>(vm, operands, 2, count));
+    let Some(result) = apply(vm, function, [first, second, third]) else { return op.other.get() };
     discard_operands(vm, if are_stacked { count } else { 0 });
     deliver::<Target>(vm, op, target, result)
+}
+
+#[inline(always)]
+fn later_argument<'a, First: Mode>(vm: &'a Machine, operands: &[Operand], index: usize, count: usize) -> &'a Value {
+    match index {
+        _ if index >= count => Value::UNDEF,
+        _ if First::taken(&operands[0]) == 1 => vm.through(vm.stack.peek(count - 1 - index)),
+        _ => Any::read(vm, &operands[index], 0),
+    }
 }
 
 #[inline(always)]

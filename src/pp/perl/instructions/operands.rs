@@ -3,7 +3,9 @@
 use crate::machine::{Machine, Next};
 use crate::optree::path::Base;
 use crate::optree::{OpRef, Operand};
-pub(super) use crate::pp::operands::{Any, Constant, Local, Stack, by_mode, discard_operands, forget_operands};
+pub(super) use crate::pp::operands::{
+    Addressing, Any, Constant, Local, Stack, by_mode, discard_operands, forget_operands,
+};
 use crate::runtime::peek;
 use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::{destruction, overload};
@@ -13,10 +15,7 @@ use crate::value::{Array, Hash, Value, released};
 /// Not a direct value, so every fast path declines it.
 const UNAVAILABLE: &Value = &Value::Missing;
 
-pub trait Mode {
-    /// How many values the operand takes from the stack.
-    fn taken(operand: &Operand) -> usize;
-
+pub trait Mode: Addressing {
     /// Its value, which may not be direct. `depth` is the number of stack operands that come after it.
     fn read<'a>(vm: &'a Machine, operand: &Operand, depth: usize) -> &'a Value;
 
@@ -40,22 +39,12 @@ pub trait Mode {
 
 impl Mode for Stack {
     #[inline(always)]
-    fn taken(_: &Operand) -> usize {
-        1
-    }
-
-    #[inline(always)]
     fn read<'a>(vm: &'a Machine, _: &Operand, depth: usize) -> &'a Value {
         vm.stack.peek(depth)
     }
 }
 
 impl Mode for Local {
-    #[inline(always)]
-    fn taken(_: &Operand) -> usize {
-        0
-    }
-
     #[inline(always)]
     fn read<'a>(vm: &'a Machine, operand: &Operand, _: usize) -> &'a Value {
         operand.local_slot().map_or(UNAVAILABLE, |slot| peek::content(vm, vm.stack.local(slot)))
@@ -69,22 +58,12 @@ impl Mode for Local {
 
 impl Mode for Constant {
     #[inline(always)]
-    fn taken(_: &Operand) -> usize {
-        0
-    }
-
-    #[inline(always)]
     fn read<'a>(_: &'a Machine, operand: &Operand, _: usize) -> &'a Value {
         operand.constant().unwrap_or(UNAVAILABLE)
     }
 }
 
 impl Mode for Any {
-    #[inline(always)]
-    fn taken(operand: &Operand) -> usize {
-        operand.taken()
-    }
-
     #[inline(always)]
     fn array<'a>(vm: &'a Machine, base: &Base, depth: usize) -> Option<&'a Array> {
         match base.operand {

@@ -6,6 +6,7 @@ use super::operands::{Any, Mode, plain_array, plain_hash};
 use crate::machine::Machine;
 use crate::optree::instruction::perl::Element;
 use crate::optree::path::Aggregate;
+use crate::pp::operands::Addressing;
 use crate::runtime::peek;
 use crate::runtime::perl::convert;
 use crate::runtime::perl::overload;

@@ -40,6 +40,12 @@ pub fn substring(text: &Value, offset: &Value, length: Option<i64>) -> Option<Va
     }
 }
 
+/// Declines a long text, for which the general code remembers offsets.
+#[inline(never)]
+pub fn short_length(text: &Str) -> Option<Value> {
+    (text.len() <= SHORT_TEXT).then(|| text.character_count().into())
+}
+
 /// Declines a long text outside ASCII, for which the general code remembers offsets.
 #[inline(never)]
 fn any_substring(text: &Str, offset: i64, length: Option<i64>) -> Option<Str> {

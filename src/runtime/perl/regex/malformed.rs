@@ -53,7 +53,7 @@ fn repairs(host: &mut dyn Host, text: &Str) -> Rc<Repairs> {
             copies.iter_mut().zip(STAND_INS).for_each(|(copy, stand_in)| copy[start..at].fill(stand_in));
         }
     }
-    let copies = copies.map(|copy| Subject::examine(Str::from_storage(&copy, true), &mut host.offsets));
+    let copies = copies.map(|copy| Subject::examine(Str::from_wide_storage(&copy), &mut host.offsets));
     let repairs = Rc::new(Repairs { text: text.clone(), copies, offsets });
     host.extension::<LastRepairs>().0.insert(repairs).clone()
 }

@@ -67,7 +67,7 @@ fn standard(name: &str, ignore_case: bool) -> Option<Set> {
     }
     let key = unicode::key(name);
     let key = if ignore_case { caseless(&key) } else { &key };
-    match NamedClass::find(key.strip_prefix("xposix").unwrap_or(key), false) {
+    match NamedClass::find(key.strip_prefix("xposix").unwrap_or(key)) {
         // Only this one of the short names means other than its class does: it lacks the symbols of ASCII.
         Some(class) if key != "punct" => Some(Set::Named(class, Charset::Unicode)),
         _ => unicode::find(key).map(Set::Ranges),

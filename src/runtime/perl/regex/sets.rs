@@ -104,9 +104,13 @@ static CLASSES: [NamedClass; 14] = [
 ];
 
 impl NamedClass {
-    pub fn find(name: &str, ignore_case: bool) -> Option<&'static NamedClass> {
-        let name = if ignore_case && matches!(name, "upper" | "lower") { "cased" } else { name };
+    pub fn find(name: &str) -> Option<&'static NamedClass> {
         CLASSES.iter().chain([&WORD]).find(|class| class.name == name)
+    }
+
+    /// The class that stands for this one under `/i`.
+    pub fn ignoring_case(&'static self) -> &'static NamedClass {
+        if matches!(self.name, "upper" | "lower") { NamedClass::find("cased").unwrap_or(self) } else { self }
     }
 
     #[inline]

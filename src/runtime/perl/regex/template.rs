@@ -195,7 +195,8 @@ impl Template {
             _ if self.is_compiled_once => None,
             (None, [Part::Operand]) => match operands.next()? {
                 Value::Str(text) => last().filter(|last| spells(&last.pattern.source, [Some(text)].into_iter())),
-                operand => object(operand).filter(|_| !self.modifiers.preserve),
+                _ if self.modifiers.preserve => None,
+                operand => object(operand),
             },
             (None, parts) => {
                 let text_of = |part: &'a Part| match (part, matches!(part, Part::Operand).then(|| operands.next())) {
@@ -211,11 +212,12 @@ impl Template {
 
     /// The last regex with new closures, if only those can have changed.
     fn with_closures(&self, operands: &[Value]) -> Option<Regex> {
-        let is_literal = self.parts.iter().all(|part| matches!(part, Part::Text(_) | Part::Block(_)));
+        if !self.parts.iter().all(|part| matches!(part, Part::Text(_) | Part::Block(_))) {
+            return None;
+        }
         let last = self.last.borrow().clone().filter(|last| last.pattern.syntax.facts.blocks.len() == operands.len());
         let closure = |operand: &Value| if let Value::CodeRef(code) = operand { Some(code.clone()) } else { None };
-        let (last, closures): (_, Vec<Code>) =
-            (last.filter(|_| is_literal)?, operands.iter().map(closure).collect::<Option<_>>()?);
+        let (last, closures): (_, Vec<Code>) = (last?, operands.iter().map(closure).collect::<Option<_>>()?);
         Some(Regex { blocks: Some(Rc::new(Blocks::inline(closures, None))), ..last })
     }
 
@@ -233,8 +235,9 @@ impl Template {
 
     /// The regex for what a `(??{ })` in `outer` has given.
     pub(super) fn embedded(host: &mut dyn Host, value: Value, modifiers: Modifiers, outer: &Regex) -> Flow<Regex> {
-        if let Some(regex) =
-            Regex::of(&value).filter(|_| !modifiers.preserve && !value.referent().is_some_and(overload::may_apply))
+        if !modifiers.preserve
+            && !value.referent().is_some_and(overload::may_apply)
+            && let Some(regex) = Regex::of(&value)
         {
             return Ok(regex);
         }

@@ -115,7 +115,7 @@ impl Haystack {
 impl Regexp {
     pub fn new(source: Encoded, options: i64) -> Result<Regexp, String> {
         let (characters, fixed) = source::read(&source, options)?;
-        let groups = syntax::survey(&characters, options)?;
+        let groups = syntax::scan_groups(&characters, options)?;
         let options = if fixed.is_some() { options | FIXED_ENCODING } else { options };
         let source = source.relabelled(fixed.unwrap_or(Encoding::US_ASCII));
         let (programs, matchers, converted) = Default::default();

@@ -314,14 +314,14 @@ impl Reader<'_> {
                 _ if flags & hash_flag::FORMERLY_WIDE_KEY != 0 => self.string(Width::Long)?.widened(),
                 _ => self.string(Width::Long)?,
             };
-            cell.header().mark(Marks::READ_ONLY, is_restricted && flags & hash_flag::LOCKED_VALUE != 0);
+            cell.header().set_marks(Marks::READ_ONLY, is_restricted && flags & hash_flag::LOCKED_VALUE != 0);
             if flags & hash_flag::PLACEHOLDER == 0 {
                 hash.table_mut().insert(&key, Value::Alias(cell));
             } else {
                 hashes::spare_keys(self.host, &hash).push(key);
             }
         }
-        hash.header().mark(Marks::READ_ONLY, is_restricted);
+        hash.header().set_marks(Marks::READ_ONLY, is_restricted);
         Ok(reference)
     }
 

@@ -208,7 +208,8 @@ impl Reader<'_> {
                 .map(|()| None);
         }
         self.position += length;
-        match NamedClass::find(content.trim_start_matches('^'), self.modifiers.ignore_case) {
+        let class = NamedClass::find(content.trim_start_matches('^'));
+        match if self.modifiers.ignore_case { class.map(NamedClass::ignoring_case) } else { class } {
             _ if mark != ':' => {
                 self.fail(format_args!("POSIX syntax [{mark} {mark}] is reserved for future extensions"))
             }
@@ -226,7 +227,7 @@ impl Reader<'_> {
     fn check_unclosed_posix_class(&mut self) -> Flow<()> {
         let name: String =
             (1..).map_while(|ahead| self.peek_at(ahead).filter(u8::is_ascii_lowercase)).map(char::from).collect();
-        if !self.is_at(":") || NamedClass::find(&name, false).is_none() {
+        if !self.is_at(":") || NamedClass::find(&name).is_none() {
             return Ok(());
         }
         let (length, missing) = if self.peek_at(name.len() + 1) == Some(b':') { (2, "]") } else { (1, ":]") };
@@ -241,7 +242,7 @@ impl Reader<'_> {
         let Some((mark, content, length)) = self.posix_shape().filter(|shape| !shape.1.is_empty()) else {
             return Ok(());
         };
-        let remark = match NamedClass::find(content.trim_start_matches('^'), false) {
+        let remark = match NamedClass::find(content.trim_start_matches('^')) {
             _ if mark != ':' => " (but this one isn't implemented)",
             None => " (but this one isn't fully valid)",
             Some(_) => "",

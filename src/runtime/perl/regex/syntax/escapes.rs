@@ -127,8 +127,7 @@ impl Reader<'_> {
 
     /// The escapes that mean the same in and out of brackets.
     pub(super) fn common_escape(&mut self, letter: u8, place: EscapeContext) -> Flow<Escaped> {
-        let named =
-            |reader: &mut Self, name| NamedClass::find(name, false).map(|class| Set::Named(class, reader.charset()));
+        let named = |reader: &mut Self, name| NamedClass::find(name).map(|class| Set::Named(class, reader.charset()));
         let set = match letter.to_ascii_lowercase() {
             b'w' => named(self, "word"),
             b'd' => named(self, "digit"),

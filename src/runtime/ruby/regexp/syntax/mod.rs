@@ -110,7 +110,7 @@ pub enum Passes {
     Marked,
 }
 
-pub fn survey(pattern: &[char], options: i64) -> Translated<Groups> {
+pub fn scan_groups(pattern: &[char], options: i64) -> Translated<Groups> {
     let mut translator = Translator::new(pattern, options, Form::Bytes, None);
     translator.whole()?;
     translator.seen.may_be_refused |= pattern.len() > SURE_LENGTH || translator.seen.has_references;

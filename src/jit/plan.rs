@@ -201,7 +201,7 @@ impl Node {
     fn new(subject: &Subject, op: OpRef) -> Node {
         let blank = Feedback::default();
         let feedback = subject.profile.get(op).unwrap_or(&blank);
-        let is_unsteady = feedback.exits >= FREQUENT_EXITS || feedback.has(Events::IRREGULAR);
+        let exits_often = feedback.exits >= FREQUENT_EXITS || feedback.has(Events::IRREGULAR);
         let treatment = Treatment::Rejoining;
         let count = if feedback.recording == subject.recording { feedback.count } else { 0 };
         let (is_join, is_loop_header, is_entry) = Default::default();
@@ -210,7 +210,7 @@ impl Node {
         match dry_run(subject, op, feedback) {
             Some(found) if 2 * feedback.irregular <= feedback.count => {
                 (node.successors, node.size) = (found.successors, found.size);
-                if !is_unsteady && !found.rejoins {
+                if !exits_often && !found.rejoins {
                     node.treatment = Treatment::Native;
                 }
             }

@@ -97,7 +97,7 @@ impl<'a> Emitter<'a> {
 
     /// Whether a call needs no code but what has been inlined.
     pub fn suffices(&self, coverage: Coverage) -> bool {
-        coverage == Coverage::Whole && (self.is_inlining() || !self.is_unsteady())
+        coverage == Coverage::Whole && (self.is_inlining() || !self.exits_often())
     }
 
     fn return_to(&mut self, caller: &State, path: Path<Item>, finish: impl Fn(&mut Self, Item)) {

@@ -252,7 +252,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Whether the op has been left often, and so should have the code that is least likely to fail.
-    pub fn is_unsteady(&self) -> bool {
+    pub fn exits_often(&self) -> bool {
         self.feedback.exits >= super::plan::FREQUENT_EXITS
     }
 

@@ -45,7 +45,7 @@ impl Emitter<'_> {
         integers: impl FnOnce(&mut Self, Word, Word) -> Item,
         floats: impl FnOnce(&mut Self, Item, Item) -> Item,
     ) -> Item {
-        let is_expected = |event| self.feedback.has(event) || self.is_unsteady() || self.is_unprofiled();
+        let is_expected = |event| self.feedback.has(event) || self.exits_often() || self.is_unprofiled();
         let can_be_integers = (left.kinds & right.kinds).contains(Kinds::INT);
         let can_have_float = (left.kinds | right.kinds).contains(Kinds::FLOAT);
         if !can_have_float || can_be_integers && !is_expected(Events::SOME_FLOAT) {
@@ -137,7 +137,7 @@ impl Emitter<'_> {
         self.guard(less(0, right));
         let has_been =
             |traits| self.feedback.inputs.iter().any(|seen| seen.has(traits)) || self.feedback.found.has(traits);
-        let is_general = has_been(Traits::NEGATIVE) || self.is_unsteady() || self.is_unprofiled();
+        let is_general = has_been(Traits::NEGATIVE) || self.exits_often() || self.is_unprofiled();
         let quotient = match right {
             Word::Constant(divisor @ 1..) if divisor.count_ones() == 1 => {
                 return (self.ir.shift_right_signed(left, divisor.ilog2()), self.ir.and(left, divisor - 1));

@@ -42,7 +42,7 @@ impl<'a> Emitter<'a> {
 
     /// What to guard for, where code is ready for the `supported` kinds. `None` means that others have been seen.
     pub fn expected(&self, seen: &Seen, supported: Kinds) -> Option<Kinds> {
-        let expected = if self.is_unsteady() { supported } else { seen.kinds.widened(supported) };
+        let expected = if self.exits_often() { supported } else { seen.kinds.widened(supported) };
         seen.kinds.is_within(supported).then_some(expected)
     }
 
@@ -303,7 +303,7 @@ impl<'a> Emitter<'a> {
     /// The element at an index, which has been seen as `seen`. If one past the end `may_be_absent`, it is `Missing`.
     pub fn element_at(&mut self, elements: Storage, index: Word, seen: &Seen, absence: Absence) -> Place {
         let mut index = index;
-        if seen.has(Traits::NEGATIVE) || self.is_unsteady() {
+        if seen.has(Traits::NEGATIVE) || self.exits_often() {
             index = self.ir.select(super::ir::less(index, 0), self.ir.add(index, elements.extent), index);
         }
         let exists = below(index, elements.extent);
@@ -333,7 +333,7 @@ impl<'a> Emitter<'a> {
         let check = |(index, slot)| {
             let (place, seen) = (self.local(slot), self.seen_overwritten(index).kinds);
             let expected = match seen {
-                _ if seen.is_empty() || self.is_unsteady() => Kinds::ANY,
+                _ if seen.is_empty() || self.exits_often() => Kinds::ANY,
                 _ if seen.is_within(Kinds::OWNS_NOTHING) => Kinds::OWNS_NOTHING,
                 _ if seen.is_single() => seen,
                 _ => Kinds::ANY,

@@ -166,7 +166,7 @@ impl Emitter<'_> {
 
     fn on_integers(&mut self, operator: Binary, left: Word, right: Word) -> Option<Item> {
         // An operator that has often left its range has the generic arithmetic, which goes on in floats.
-        if self.is_unsteady() {
+        if self.exits_often() {
             return None;
         }
         let bits = match operator {
@@ -209,7 +209,7 @@ impl Emitter<'_> {
             Binary::BitAnd => self.ir.and(left, right),
             Binary::BitOr => self.ir.or(left, right),
             Binary::BitXor => self.ir.xor(left, right),
-            Binary::Divide | Binary::Modulo if !self.is_unsteady() => {
+            Binary::Divide | Binary::Modulo if !self.exits_often() => {
                 self.guard(!less(left, 0));
                 let (quotient, remainder) = self.floor_divide(left, right);
                 if operator == Binary::Divide { quotient } else { remainder }
@@ -227,7 +227,7 @@ impl Emitter<'_> {
             _ if operation.domain.integer => {}
             Some(basic) => return self.basic_with_float(operation, basic, numbers),
             None if *operation.operator == Binary::Divide => return self.divide_with_float(operation, numbers),
-            None if is_square && !self.is_unsteady() => {
+            None if is_square && !self.exits_often() => {
                 self.guard_fraction(numbers[0], Condition::Known(true));
                 return Item::of(Kinds::FLOAT, self.ir.float_mul(numbers[0].payload, numbers[0].payload));
             }
@@ -242,7 +242,7 @@ impl Emitter<'_> {
     /// A result with a fraction shows that no operand was a whole float that met an integer.
     fn basic_with_float(&mut self, operation: Operation, basic: Basic, numbers: [Item; 2]) -> Item {
         let result = self.on_floats(basic, self.as_float(numbers[0]), self.as_float(numbers[1]));
-        if !self.feedback.has(Events::WHOLE_RESULT) && !self.is_unsteady() && !self.is_unprofiled() {
+        if !self.feedback.has(Events::WHOLE_RESULT) && !self.exits_often() && !self.is_unprofiled() {
             self.guard(self.is_fraction(result));
             return Item::of(Kinds::FLOAT, result);
         }

@@ -115,7 +115,7 @@ impl Emitter<'_> {
     /// written may be created, which the interpreter would do too.
     fn find(&mut self, first: usize, element: &'static Element, purpose: Purpose) -> Option<Place> {
         let container = self.base(first, &element.base, element.step.aggregate)?.payload;
-        let may_be_absent = self.feedback.found.has(Traits::ABSENT) || self.is_unsteady() || self.is_unprofiled();
+        let may_be_absent = self.feedback.found.has(Traits::ABSENT) || self.exits_often() || self.is_unprofiled();
         if element.step.is_on_array() {
             let index = self.input(first + 1, Kinds::INT)?.payload;
             if may_be_absent && purpose == Purpose::Write {
@@ -230,7 +230,7 @@ impl Emitter<'_> {
         let (seen, operand) = (&self.feedback.found, self.input(2, Kinds::NUMBER)?);
         // `++` has rules of its own for floats.
         let numbers = if update.form == Update::Assigning { Kinds::NUMBER } else { Kinds::INT };
-        let can_start = seen.kinds.intersects(nothing) || self.is_unsteady() && !nothing.is_empty();
+        let can_start = seen.kinds.intersects(nothing) || self.exits_often() && !nothing.is_empty();
         let expected = self.expected(seen, if can_start { numbers | nothing } else { numbers })?;
         let element = self.find(0, &update.element, Purpose::Write)?;
         let place = self.follow_cell(element, seen, Purpose::Write);

@@ -60,7 +60,7 @@ impl Emitter<'_> {
         if std::mem::replace(&mut self.state.is_clean, true) {
             return;
         }
-        if self.feedback.has(Events::RELEASED) || self.is_unsteady() {
+        if self.feedback.has(Events::RELEASED) || self.exits_often() {
             let frame = self.frame();
             self.guard(!below(self.ir.load32(frame.at(frame::RELEASE_FLOOR)), self.released_length()));
         } else {

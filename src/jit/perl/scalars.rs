@@ -120,7 +120,7 @@ impl Emitter<'_> {
         let header =
             self.ir.select(self.is(reference, Kinds::REFERENCE), reference.payload, Word::address_of(&[0u64; 2]));
         let class = self.ir.load(header.at(header::CLASS));
-        if !seen.has(Traits::BLESSED) && !self.is_unsteady() && !self.is_unprofiled() {
+        if !seen.has(Traits::BLESSED) && !self.exits_often() && !self.is_unprofiled() {
             return self.guard(equal(class, 0));
         }
         let epoch = Word::from(self.layout.epoch).at(0);
@@ -151,7 +151,7 @@ impl Emitter<'_> {
     pub(super) fn testable(&self, seen: &Seen, condition: perl::Condition) -> Kinds {
         let plain = Kinds::INT | Kinds::UNDEF | Kinds::TRUTH | Kinds::MISSING;
         let fits = |kinds: &Kinds| {
-            seen.kinds.is_within(*kinds) && !self.is_unsteady() && condition != perl::Condition::Defined
+            seen.kinds.is_within(*kinds) && !self.exits_often() && condition != perl::Condition::Defined
         };
         [Kinds::TRUTH, plain, plain | Kinds::REFERENCE].into_iter().find(fits).unwrap_or(Kinds::DIRECT | Kinds::MISSING)
     }

@@ -27,7 +27,7 @@ impl Emitter<'_> {
             seen.kinds == kind && !seen.has(Traits::UTF8 | Traits::NEGATIVE | Traits::WIDE)
         };
         let takes_one_character = matches!(call.operands[2].constant(), Some(Value::Int(1)));
-        !self.is_unsteady()
+        !self.exits_often()
             && match call.function {
                 Builtin::Length | Builtin::Ord => has_been(0, Kinds::STR),
                 Builtin::Substr => has_been(0, Kinds::STR) && has_been(1, Kinds::INT) && takes_one_character,

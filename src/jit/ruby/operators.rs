@@ -171,7 +171,7 @@ impl Emitter<'_> {
     fn element(&mut self) -> Option<Item> {
         let seen = &self.feedback.found;
         let place = if self.is_seen_as(0, Kinds::ARRAY) {
-            let may_be_absent = seen.has(Traits::ABSENT) || self.is_unsteady();
+            let may_be_absent = seen.has(Traits::ABSENT) || self.exits_often();
             self.array_element(if may_be_absent { Absence::ReadsAsMissing } else { Absence::Guarded })?.1
         } else {
             let (map, key) = (self.input(0, Kinds::MAP)?.payload, self.input(1, Kinds::DIRECT)?);

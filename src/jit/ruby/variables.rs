@@ -45,7 +45,7 @@ impl Emitter<'_> {
         for known in self.state.outer_bases.len()..level.into() {
             let base = self.state.outer_bases.last().copied().unwrap_or(self.state.base);
             let seen =
-                self.subject.profile.links.get(known).copied().filter(|seen| seen.is_single() && !self.is_unsteady());
+                self.subject.profile.links.get(known).copied().filter(|seen| seen.is_single() && !self.exits_often());
             let link =
                 self.read(base.at(LINK_SLOT as i32 * VALUE).into(), seen.unwrap_or(Kinds::SLOT | Kinds::ENVIRONMENT));
             let base = self.locals_behind(link);

@@ -42,7 +42,6 @@ impl Lowerer {
             let argument = if is_fixed { as_single(argument) } else { argument };
             let copied = match named {
                 Some(glob) if native::takes_values(glob) => self.copied_argument(argument, glob),
-
                 _ => None,
             };
             kids.push(copied.unwrap_or_else(|| self.lower(argument, Use::Place)));

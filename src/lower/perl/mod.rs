@@ -116,7 +116,6 @@ impl Lowerer {
                 Some(self.emit(op, &[], self::Instruction::Load(self.keep(Operand::Constant(Value::UNDEF)))))
             }
             ListSlice => Some(self.list_slice(op)),
-
             EnterSub => self.call(op),
             ArgElement => self.parameter(op),
             code if operator::binary(code).is_some() => self.operation(op, usage),

@@ -30,7 +30,6 @@ pub struct ObjectBody {
 
 /// What a built-in class keeps in an object besides variables. The box saves a word in each object that has none.
 #[derive(Default)]
-#[expect(clippy::redundant_allocation, reason = "it makes the pointer thin")]
 pub struct Payload(OnceCell<Box<Rc<dyn Any>>>);
 
 impl Payload {

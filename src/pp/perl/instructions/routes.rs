@@ -29,7 +29,6 @@ pub trait Route {
     fn find<'a>(vm: &'a Machine, path: &Element) -> Option<&'a Value>;
 
     /// The element as it is stored. It may be created.
-
     fn find_mut<'a>(vm: &'a mut Machine, path: &Element) -> Option<&'a mut Value>;
 
     /// The content of that element, if a write needs no more than overwriting it.

@@ -98,6 +98,11 @@ bitflags::bitflags! {
         const OTHER_CALLEE = 1 << 10;
         /// It found other than `length` values.
         const OTHER_LENGTH = 1 << 11;
+        /// It stepped through a list that only its loop has, or through some other array.
+        const OWN_LIST = 1 << 12;
+        const SHARED_LIST = 1 << 13;
+        /// The items of its loop, or the results, were variables and not values.
+        const ALIASES = 1 << 14;
     }
 }
 
@@ -221,7 +226,7 @@ pub fn inputs(op: OpRef) -> SmallVec<[Input; 4]> {
     let on_top = |count| Operands::from_elem(Operand::Stack, count);
     let arguments = || op.call_site().map_or(0, |site| site.argument_count as usize);
     let operands = match op.instruction() {
-        Logical(_) | LogicalAssign(_) | ShortCircuit(_) | CallComputed | ReturnList => on_top(1),
+        Logical(_) | LogicalAssign(_) | ShortCircuit(_) | CallComputed | ReturnList | GrepStep(_) => on_top(1),
         Push | EnterRange(_) => on_top(2),
         StoreList(list) => on_top(list.scalars.len()),
         Reverse | GetConstant(_) => on_top(op.arity()),

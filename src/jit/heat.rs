@@ -1,8 +1,8 @@
 //! Finds the hot bodies, and decides when each is recorded and compiled.
 //!
 //! Its *heat* is the number of samples of the run loop that have found it in the interpreter. Compiling waits until the
-//! time that it would have saved so far is four times what it costs. A body that has most of the latest samples is
-//! compiled sooner, within a budget. Exits are heat too, and lead to another recording. Each version needs more heat than
+//! time that it would have saved so far is four times what it costs. Where a few bodies have most of the latest
+//! samples, they are compiled once that time equals the cost, and sooner within a budget. Exits are heat too, and lead to another recording. Each version needs more heat than
 //! the last, and there are only so many.
 
 use std::cell::RefCell;
@@ -27,7 +27,11 @@ const FIRST_HEAT: u32 = 1024;
 /// A body that has had all the latest samples is expected to go on for so many times as long.
 const MOST_BOOST: u32 = 32;
 const LATEST_SAMPLES: usize = 64;
-/// Compiling early may take so many nanoseconds, plus a hundredth of the time in the interpreter.
+/// A body with less than one in so many of those is not among the few.
+const LEAST_SHARE: usize = 8;
+/// How many times its cost a body must have lost, if nothing boosts its heat.
+pub const PATIENCE: u32 = 4;
+/// Compiling before that cost has been lost once may take so many nanoseconds, plus a hundredth of the time in the interpreter.
 const EARLY_BUDGET: u64 = 7_000_000;
 const EXITS_TO_A_SAMPLE: u32 = 64;
 
@@ -51,10 +55,15 @@ impl Tier {
         self.latest.push_front(body);
     }
 
-    /// By how much to multiply the heat of a body. One that has much of the latest time is likely to go on.
+    /// By how much to multiply the heat of a body. A program that keeps to a few bodies is likely to go on with them.
     fn boost(&self, body: usize) -> u32 {
-        let found = self.latest.iter().filter(|latest| **latest == body).count();
-        (MOST_BOOST * found.pow(2) as u32 / self.latest.len().pow(2) as u32).max(1)
+        let count = |body: &usize| self.latest.iter().filter(|latest| *latest == body).count();
+        if count(&body) * LEAST_SHARE < self.latest.len() {
+            return 1;
+        }
+        // The chance that two of the samples have found the same body measures how few there are.
+        let equal_pairs: usize = self.latest.iter().map(count).sum();
+        (MOST_BOOST * equal_pairs as u32 / self.latest.len().pow(2) as u32).max(1)
     }
 
     /// Whether compiling early is affordable. If so, it is charged.
@@ -100,14 +109,16 @@ fn warm(vm: &mut Machine, body: &'static Body) {
     if heat < FIRST_HEAT / MOST_BOOST || !heat.is_multiple_of(8) {
         return;
     }
-    let expected = heat.saturating_mul(tier.boost(address));
+    let boost = tier.boost(address);
+    let expected = heat.saturating_mul(boost);
     let Some(mut unit) = (expected >= FIRST_HEAT).then(|| unit_of(body)).flatten().map(RefCell::borrow_mut) else {
         return;
     };
     match (unit.phase, &unit.plan) {
         (Phase::Warming, _) if expected >> (unit.recordings / 2) >= FIRST_HEAT => unit.start_recording(body),
         (Phase::Waiting(needed), Some(plan))
-            if heat >= needed || expected >= needed && tier.charge_early(plan.cost()) =>
+            if heat.saturating_mul(boost.min(PATIENCE)) >= needed
+                || expected >= needed && tier.charge_early(plan.cost()) =>
         {
             unit.compile(vm, body)
         }

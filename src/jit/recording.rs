@@ -2,17 +2,19 @@
 //!
 //! While a body is recorded, all its ops run through [`record`]. Linking it again ends that.
 
-use crate::pp::perl::instructions::calls::call_method;
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
+use hashbrown::HashSet;
+
 use super::feedback::Profile;
+use super::heat::{PATIENCE, SAMPLE_TIME, Tier};
+use super::layout::address_of;
+use super::unit::{Phase, Unit, unit_of};
 use super::{perl, report, ruby};
 use crate::machine::{JitMode, Machine, Next, action};
-use crate::optree::{Body, Instruction, OpRef};
-
-use super::heat::{SAMPLE_TIME, Tier};
-use super::unit::{Phase, Unit, unit_of};
+use crate::optree::{Body, Instruction, OpRef, Region};
+use crate::pp::perl::instructions::calls::call_method;
 
 /// A recording ends once it has run each of its ops about so many times, and this many in all.
 const RECORDED_PASSES: u32 = 8;
@@ -60,6 +62,11 @@ fn profile_to_inline(callee: &'static Body) -> Option<Weak<RefCell<Profile>>> {
     Some(Rc::downgrade(&unit.profile))
 }
 
+/// By its address.
+fn outermost_loop(op: OpRef) -> Option<usize> {
+    Region::outward(op.region.get()).filter(|region| region.kind.repeats()).last().map(address_of)
+}
+
 impl Unit {
     pub fn start_recording(&mut self, body: &'static Body) {
         if self.recordings == MOST_RECORDINGS {
@@ -94,14 +101,19 @@ impl Unit {
         }
     }
 
+    /// The recorded ops that are likely to run again. A program that has gone on to another loop has no more use for
+    /// the code of the last, unless a third loop is around both.
+    fn ops_in_use(&self) -> Vec<OpRef> {
+        let profile = self.profile.borrow();
+        let is_recent = |op: &OpRef| profile.get(op).is_some_and(|it| it.recording == self.recordings);
+        let loops: HashSet<usize> = profile.ops.iter().copied().filter(is_recent).filter_map(outermost_loop).collect();
+        let is_in_use = |op: &OpRef| is_recent(op) || outermost_loop(op).is_some_and(|it| loops.contains(&it));
+        profile.ops.iter().copied().filter(|op| self.overlaps || is_in_use(op)).collect()
+    }
+
     fn finish_recording(&mut self, vm: &mut Machine, body: &'static Body) {
         crate::pp::link(body);
-        // A program that has gone on to another loop has no more use for the code of the last.
-        let ops: Vec<OpRef> = {
-            let profile = self.profile.borrow();
-            let is_recent = |op: &OpRef| profile.get(op).is_some_and(|it| it.recording == self.recordings);
-            profile.ops.iter().copied().filter(|op| self.overlaps || is_recent(op)).collect()
-        };
+        let ops = self.ops_in_use();
         let Some(plan) = self.plan(vm, body, &ops) else { return self.phase = Phase::Settled };
         let (saved, spent) = plan.saving();
         let settings = &vm.extension::<Tier>().settings;
@@ -119,7 +131,8 @@ impl Unit {
             return;
         }
         let saved_by_sample = SAMPLE_TIME * saved.max(1) as u64 / spent.max(1) as u64;
-        self.phase = Phase::Waiting((4 * plan.cost() / saved_by_sample.max(1)).try_into().unwrap_or(u32::MAX));
+        self.phase =
+            Phase::Waiting((u64::from(PATIENCE) * plan.cost() / saved_by_sample.max(1)).try_into().unwrap_or(u32::MAX));
         self.plan = Some(plan);
         if is_eager {
             self.compile(vm, body);

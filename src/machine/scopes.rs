@@ -42,16 +42,43 @@ impl Machine {
     }
 
     /// Files work for the end of the scope that the current op is in.
+    #[inline(always)]
     pub fn save(&mut self, save: Save) {
         self.save_under(self.scope(), save);
     }
 
+    #[inline(always)]
     pub fn save_under(&mut self, scope: ScopeKey, save: Save) {
-        if !self.has_saves(scope + 1) {
-            return self.saves.push((scope, save));
+        let is_out_of_order = self.has_saves(scope + 1);
+        self.saves.reserve(1);
+        super::push_in_room(&mut self.saves, (scope, save));
+        if is_out_of_order {
+            self.file_last_save();
         }
-        let position = self.saves.iter().rposition(|(key, _)| *key <= scope).map_or(0, |index| index + 1);
-        self.saves.insert(position, (scope, save));
+    }
+
+    #[cold]
+    fn file_last_save(&mut self) {
+        let Some(((scope, _), earlier)) = self.saves.split_last() else { return };
+        let position = earlier.iter().rposition(|(key, _)| key <= scope).map_or(0, |index| index + 1);
+        self.saves[position..].rotate_right(1);
+    }
+
+    /// Whether [`restore_scalars`](Self::restore_scalars) would do all the work that is filed at or above `scope`.
+    #[inline(always)]
+    pub fn saves_only_scalars(&self, scope: ScopeKey) -> bool {
+        let mut filed = self.saves.iter().rev().take_while(|(key, _)| *key >= scope);
+        filed.all(|(_, save)| matches!(save, Save::Scalar(..)) && self.keeping_scope != Some(scope))
+    }
+
+    /// Does the latest work that is filed at or above `scope`, as long as that only puts back a cell and so runs no code.
+    #[inline(always)]
+    pub fn restore_scalars(&mut self, scope: ScopeKey) {
+        while let Some((_, Save::Scalar(slots, cell))) =
+            self.saves.pop_if(|(key, save)| *key >= scope && matches!(save, Save::Scalar(..)))
+        {
+            drop(slots.scalar.replace(cell));
+        }
     }
 
     /// For native code to find its way in.
@@ -79,6 +106,7 @@ impl Machine {
             };
             self.kept.extend(self.saves.extract_if(.., is_kept).map(|(_, save)| save));
         }
+        self.restore_scalars(scope);
         let mut outcome = Ok(());
         while let Some((_, save)) = self.saves.pop_if(|(key, _)| *key >= scope) {
             outcome = self.undo(save).and(outcome);
@@ -93,6 +121,7 @@ impl Machine {
         outcome
     }
 
+    #[inline]
     pub fn undo(&mut self, save: Save) -> Flow<()> {
         match save {
             Save::Scalar(slots, cell) => drop(slots.scalar.replace(cell)),

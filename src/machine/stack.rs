@@ -194,7 +194,7 @@ impl Stack {
     pub fn push_in_room(&mut self, value: Value) {
         check(self.has_room(1));
         // SAFETY: `top` is below `end`, and what it points at is not initialised.
-        unsafe { self.top.write(value) };
+        unsafe { Value::write_words(self.top, value) };
         self.top = self.top.wrapping_add(1);
     }
 
@@ -355,8 +355,12 @@ impl Stack {
             }
             return;
         }
-        // SAFETY: these values were initialised, are now outside the stack, and are each read once.
-        (0..count).for_each(|index| push_in_room(list, unsafe { Value::read_words(first.add(index)) }));
+        // SAFETY: as above.
+        unsafe {
+            let end = list.as_mut_ptr().add(list.len());
+            (0..count).for_each(|index| Value::write_words(end.add(index), Value::read_words(first.add(index))));
+            list.set_len(list.len() + count);
+        }
     }
 
     #[inline(always)]

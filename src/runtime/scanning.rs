@@ -3,6 +3,8 @@
 //! Fields are too short for `memchr` to repay its start, and a loop that tests each byte mispredicts at each field.
 //! So a block of bytes is first turned into a mask, without branches, and then only the set bits are visited.
 
+use std::ops::Range;
+
 const BLOCK: usize = 64;
 
 /// One bit for each byte, the first byte's lowest. Bytes past the end count as `filler`.
@@ -33,12 +35,17 @@ pub fn for_each_byte(bytes: &[u8], wanted: u8, mut visit: impl FnMut(usize)) {
     }
 }
 
+#[inline(always)]
+pub fn is_space(byte: u8) -> bool {
+    (byte.wrapping_sub(b'\t') <= b'\r' - b'\t') | (byte == b' ')
+}
+
 /// Visits each run of bytes that are not ASCII white space.
 #[inline(always)]
-pub fn for_each_word(bytes: &[u8], mut visit: impl FnMut(&[u8])) {
+pub fn for_each_word(bytes: &[u8], mut visit: impl FnMut(Range<usize>)) {
     let (mut word_start, mut ends_in_word) = (0, 0);
     for start in (0..=bytes.len()).step_by(BLOCK) {
-        let in_words = mask(&bytes[start..], b' ', |byte| (byte.wrapping_sub(9) > 4) & (byte != b' '));
+        let in_words = mask(&bytes[start..], b' ', |byte| !is_space(byte));
         let after_words = in_words << 1 | ends_in_word;
         let mut starts = in_words & !after_words;
         for_each_bit(after_words & !in_words, |end| {
@@ -46,7 +53,7 @@ pub fn for_each_word(bytes: &[u8], mut visit: impl FnMut(&[u8])) {
                 word_start = start + starts.trailing_zeros() as usize;
                 starts &= starts.wrapping_sub(1);
             }
-            visit(&bytes[word_start..start + end]);
+            visit(word_start..start + end);
         });
         if starts != 0 {
             word_start = start + starts.trailing_zeros() as usize;
@@ -64,7 +71,7 @@ mod tests {
         fn masks_find_what_a_plain_loop_finds(runs in prop::collection::vec(("[ \t\r,a\u{e9}]", 1..70usize), 0..12)) {
             let text: String = runs.iter().map(|(piece, count)| piece.repeat(*count)).collect();
             let (mut words, mut commas) = (Vec::new(), Vec::new());
-            super::for_each_word(text.as_bytes(), |word| words.push(String::from_utf8_lossy(word).into_owned()));
+            super::for_each_word(text.as_bytes(), |word| words.push(&text[word]));
             super::for_each_byte(text.as_bytes(), b',', |at| commas.push(at));
             prop_assert_eq!(words, Vec::from_iter(text.split_ascii_whitespace()));
             prop_assert_eq!(commas, Vec::from_iter(text.match_indices(',').map(|(at, _)| at)));

@@ -381,7 +381,35 @@ impl Value {
     #[inline(always)]
     pub fn overwrite_plain(&mut self, value: Value) {
         debug_assert!(self.owns_nothing());
-        forget(std::mem::replace(self, value));
+        // SAFETY: the place is valid, and what it held needs no drop.
+        unsafe { Value::write_words(self, value) }
+    }
+
+    /// As [`std::mem::replace`], [word by word](Self::read_words).
+    #[inline(always)]
+    pub fn replace(&mut self, value: Value) -> Value {
+        // SAFETY: the place is filled again at once.
+        unsafe {
+            let old = Value::read_words(self);
+            Value::write_words(self, value);
+            old
+        }
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self) -> Value {
+        // SAFETY: the place is filled again at once.
+        unsafe {
+            let old = Value::read_words(self);
+            std::ptr::write(self, Value::Undef);
+            old
+        }
+    }
+
+    #[inline(always)]
+    pub fn swap(&mut self, other: &mut Value) {
+        // SAFETY: each value ends up in one place.
+        unsafe { Value::write_words(self, other.replace(Value::read_words(self))) }
     }
 
     /// Drops a value without calling anything. The value must not be a last owner, or its object would leak.
@@ -403,6 +431,20 @@ impl Value {
         let words = source.cast::<Word>();
         // SAFETY: a value is two words, and `MaybeUninit` carries padding and pointers alike.
         unsafe { std::mem::transmute([words.read_volatile(), words.add(1).read_volatile()]) }
+    }
+
+    /// Keeps the compiler from fetching `value` in one wide load, for the same reason.
+    ///
+    /// # Safety
+    /// As for [`std::ptr::write`].
+    #[inline(always)]
+    pub unsafe fn write_words(target: *mut Value, value: Value) {
+        // SAFETY: as for `read_words`.
+        unsafe {
+            let [kind, payload]: [Word; 2] = std::mem::transmute(value);
+            target.cast::<Word>().write_volatile(kind);
+            target.cast::<Word>().add(1).write(payload);
+        }
     }
 }
 

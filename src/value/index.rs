@@ -114,6 +114,14 @@ impl Index {
         self.run(hash).filter(move |(_, slot)| slot.hash == hash).map(|(_, slot)| slot.ordinal as usize - 1)
     }
 
+    /// One of those, if it is near its home. How near cannot be predicted, so no branch depends on it.
+    #[inline(always)]
+    pub fn likely_position(&self, hash: u32) -> Option<usize> {
+        let near: &[Slot; 4] = self.0.get(self.home(hash)..)?.first_chunk()?;
+        let choose = |chosen, slot: &Slot| std::hint::select_unpredictable(slot.hash == hash, slot.ordinal, chosen);
+        (near.iter().fold(0, choose) as usize).checked_sub(1)
+    }
+
     /// Room must have been [reserved](Self::reserve).
     #[inline]
     pub fn insert(&mut self, hash: u32, position: usize) {

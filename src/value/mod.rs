@@ -23,6 +23,7 @@ mod opaque;
 pub mod released;
 pub mod ruby;
 mod scalar;
+mod short;
 mod string;
 mod table;
 mod text;
@@ -37,6 +38,7 @@ pub use hash::Hash;
 pub use heap::{Handle, Header, Marks};
 pub use opaque::{Erased, Opaque};
 pub use scalar::{Position, Scalar, WeakReference};
+pub use short::Short;
 pub use string::Str;
 #[cfg(feature = "jit")]
 pub use string::native_layout as string_layout;
@@ -202,8 +204,8 @@ impl Value {
     }
 
     fn move_to_cell(&mut self) -> Scalar {
-        let cell = Scalar::holding(std::mem::take(self).or_undef());
-        *self = Value::Alias(cell.clone());
+        let cell = Scalar::holding(self.take().or_undef());
+        self.overwrite_plain(Value::Alias(cell.clone()));
         cell
     }
 
@@ -216,7 +218,7 @@ impl Value {
     /// Overwrites this place, without the call that dropping a plain number would cost.
     #[inline(always)]
     pub fn overwrite(&mut self, value: Value) {
-        std::mem::replace(self, value).discard();
+        self.replace(value).discard();
     }
 }
 

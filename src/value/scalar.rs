@@ -64,7 +64,7 @@ impl Scalar {
     #[inline(always)]
     pub fn replace(&self, value: Value) -> Value {
         debug_assert!(!matches!(value, Value::Alias(_) | Value::Slot(_) | Value::Missing));
-        self.value.replace(value)
+        self.value.borrow_mut().replace(value)
     }
 
     /// Changes the content where it is, whatever the cell's marks say.

@@ -8,7 +8,10 @@
 
 use std::alloc::{Layout, alloc, dealloc, handle_alloc_error, realloc};
 use std::cell::Cell;
+use std::ops::Range;
 use std::ptr::NonNull;
+
+use super::Short;
 
 #[repr(C)]
 struct StringHeader {
@@ -23,6 +26,9 @@ struct StringHeader {
 }
 
 const WORD: usize = 8;
+
+// The header has no padding, so the sixteen bytes before any place in a string can be read. They spare its first word.
+const _: () = assert!(size_of::<StringHeader>() == WORD + Short::MOST);
 
 impl StringHeader {
     #[inline(always)]
@@ -182,13 +188,61 @@ impl Str {
         string
     }
 
-    /// A string of bytes that is likely to be short.
     #[inline(always)]
-    pub fn field(bytes: &[u8]) -> Str {
-        match *bytes {
-            [] => Str::empty(),
-            [byte] => Str::single(byte),
-            _ => Str::from_storage(bytes, false),
+    pub fn from_short(short: Short, wide: bool) -> Str {
+        let mut string = Str::with_capacity(short.len());
+        // SAFETY: the new allocation is unshared, and has room.
+        unsafe { string.put_short(short, wide) };
+        string
+    }
+
+    /// A string of ASCII that is likely to be used as a key. Hashing it now saves waiting to read it back.
+    #[inline(always)]
+    pub fn ascii_key(short: Short, wide: bool) -> Str {
+        let (string, hash) = (Str::from_short(short, wide), cacheable(super::text::hash_short(short)));
+        string.header().facts.set(u32::from(wide) | EXAMINED | ASCII | hash);
+        string
+    }
+
+    /// Replaces the content. The window covers the end of the header, which is then written again.
+    ///
+    /// # Safety
+    /// The handle must be unshared and not numified, with room for `short`.
+    #[inline(always)]
+    unsafe fn put_short(&mut self, short: Short, wide: bool) {
+        let (StringHeader { start, words, .. }, length) = (self.header(), short.len());
+        let header =
+            StringHeader { count: 1.into(), facts: u32::from(wide).into(), length, start: *start, words: *words };
+        // SAFETY: the window ends within the room, and starts within the allocation.
+        unsafe {
+            self.data().add(length).cast::<[u8; Short::MOST]>().sub(1).write(short.window());
+            self.0.write(header);
+        }
+    }
+
+    /// Part of the storage, if it is short.
+    #[inline(always)]
+    pub fn short_part(&self, range: Range<usize>) -> Option<Short> {
+        let (end, length) = (range.end, self.bytes().get(range)?.len());
+        // SAFETY: the header, and the storage up to the string's end, are initialised.
+        Short::ending(unsafe { self.data().add(end).cast::<[u8; Short::MOST]>().sub(1).read() }, length)
+    }
+
+    #[inline(always)]
+    pub fn short(&self) -> Option<Short> {
+        self.short_part(0..self.len())
+    }
+
+    /// As [`refill`](Self::refill), with part of the storage of `source`.
+    #[inline(always)]
+    pub fn refill_from(&mut self, source: &Str, range: Range<usize>) {
+        self.clear_numified();
+        match source.short_part(range.clone()) {
+            // SAFETY: that is what has just been checked.
+            Some(short) if !self.is_shared() && short.len() <= self.header().room() => unsafe {
+                self.put_short(short, source.is_wide())
+            },
+            _ => self.refill(&source.bytes()[range], source.is_wide()),
         }
     }
 
@@ -403,7 +457,7 @@ impl Str {
     /// The [hash](Self::hash_code) that a string of these bytes would have.
     #[inline]
     pub fn hash_code_of(bytes: &[u8]) -> u32 {
-        cacheable(super::text::hash_bytes(bytes))
+        cacheable(Short::of(bytes).map_or_else(|| super::text::hash_long(bytes), super::text::hash_short))
     }
 
     #[inline(never)]

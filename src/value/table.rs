@@ -83,9 +83,13 @@ impl Table {
                 }
             }
             Lookup::Large(index) => {
+                if let Some(position) = index.likely_position(hash)
+                    && entries.get(position)?.0.equals(key)
+                {
+                    return Some(position);
+                }
                 for position in index.positions(hash) {
-                    let (other, _) = entries.get(position)?;
-                    if other.is(key) || other.equals(key) {
+                    if entries.get(position)?.0 == *key {
                         return Some(position);
                     }
                 }

@@ -5,10 +5,13 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt::{self, Write};
-use std::hash::Hasher;
+use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use super::{Str, utf8};
+use foldhash::fast::RandomState;
+
+use super::{Short, Str, utf8};
 
 impl Str {
     #[inline]
@@ -58,15 +61,26 @@ impl Str {
     /// A copy of part of the storage.
     #[inline(always)]
     pub fn slice(&self, range: Range<usize>) -> Str {
-        match &self.bytes()[range] {
+        match &self.bytes()[range.clone()] {
             [byte] if !self.is_wide() => Str::single(*byte),
-            bytes => self.alike(bytes),
+            _ => self.copy_of(range),
+        }
+    }
+
+    /// As [`slice`](Self::slice), inline, for one of many parts that are likely to be short.
+    #[inline(always)]
+    pub fn field(&self, range: Range<usize>) -> Str {
+        match (&self.bytes()[range.clone()], self.short_part(range)) {
+            ([], _) if !self.is_wide() => Str::empty(),
+            ([byte], _) if !self.is_wide() => Str::single(*byte),
+            (_, Some(short)) => Str::from_short(short, self.is_wide()),
+            (bytes, None) => Str::from_storage(bytes, self.is_wide()),
         }
     }
 
     #[inline(never)]
-    fn alike(&self, bytes: &[u8]) -> Str {
-        Str::from_storage(bytes, self.is_wide())
+    fn copy_of(&self, range: Range<usize>) -> Str {
+        self.field(range)
     }
 
     /// Whether each character takes one byte of storage.
@@ -186,7 +200,8 @@ impl Str {
 
     pub(super) fn hash_characters(&self) -> u32 {
         let narrowed = (self.is_wide() && !self.bytes().is_ascii()).then(|| self.narrowed()).flatten();
-        hash_bytes(narrowed.as_ref().unwrap_or(self).bytes())
+        let text = narrowed.as_ref().unwrap_or(self);
+        text.short().map_or_else(|| hash_long(text.bytes()), hash_short)
     }
 }
 
@@ -230,11 +245,14 @@ impl Str {
     /// An inlined `==`, for hot loops.
     #[inline(always)]
     pub fn equals(&self, other: &Str) -> bool {
-        if self.is_wide() == other.is_wide() {
-            are_equal(self.bytes(), other.bytes())
-        } else {
-            self.equals_mixed(other)
+        if self.is_wide() != other.is_wide() {
+            return self.equals_mixed(other);
         }
+        self.len() == other.len()
+            && match (self.short(), other.short()) {
+                (Some(own), Some(other)) => own == other,
+                _ => self.bytes() == other.bytes(),
+            }
     }
 
     #[inline(never)]
@@ -262,8 +280,16 @@ pub(super) fn are_equal(left: &[u8], right: &[u8]) -> bool {
     }
 }
 
-pub(super) fn hash_bytes(bytes: &[u8]) -> u32 {
-    let mut hasher = foldhash::fast::FoldHasher::with_seed(0, foldhash::SharedSeed::global_random());
+/// They are random, so that no input can choose keys that collide.
+static SEEDS: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+
+#[inline(always)]
+pub(super) fn hash_short(short: Short) -> u32 {
+    SEEDS.hash_one(short.digest()) as u32
+}
+
+pub(super) fn hash_long(bytes: &[u8]) -> u32 {
+    let mut hasher = SEEDS.build_hasher();
     hasher.write(bytes);
     hasher.finish() as u32
 }

@@ -1,6 +1,7 @@
 //! Control flow: entries, guards, jumps between ops, and the ways out of native code.
 
 use super::ir::{Block, Condition, Heat, Ir, Word, Words, below, equal};
+use super::values::Item;
 use super::{Emitter, State};
 use crate::jit::entries::{CALLED, FIRST_ORDINARY, Listed, STARTED, past_entries};
 use crate::jit::executable::status;
@@ -135,6 +136,27 @@ impl Emitter<'_> {
         let fork = Fork(block, self.state.clone());
         self.failure = Some(block);
         emit(self).map(|()| fork)
+    }
+
+    /// The result of `usual`, or of `otherwise` where that has no code or its guards fail. Neither may change the state.
+    pub fn either(
+        &mut self,
+        usual: impl FnOnce(&mut Self) -> Option<Item>,
+        otherwise: impl FnOnce(&mut Self) -> Item,
+    ) -> Item {
+        let ((other, _), (join, words)) = (self.ir.new_block(0), self.ir.new_block(2));
+        let failure = self.failure.replace(other);
+        let first = usual(self);
+        self.failure = failure;
+        match first {
+            Some(first) => self.ir.jump(join, &[first.tag, first.payload]),
+            None => self.ir.jump(other, &[]),
+        }
+        self.ir.switch_to(other, Heat::Hot);
+        let second = otherwise(self);
+        self.ir.jump(join, &[second.tag, second.payload]);
+        self.ir.switch_to(join, Heat::Hot);
+        Item::returned(first.map_or(second.kinds, |first| first.kinds | second.kinds), &words)
     }
 
     /// Goes on where the condition holds. The code for where it does not follows [`resume`](Self::resume).

@@ -34,6 +34,7 @@ use crate::machine::Frame;
 use crate::optree::ruby::Scope;
 use crate::optree::{Body, OpRef};
 use control::Blocks;
+pub use control::Fork;
 use ir::{Block, Ir, Word};
 pub use operands::{ABSENT, Absence, Purpose, Variable};
 pub use state::{Place, State, Storage};

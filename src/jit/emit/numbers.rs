@@ -95,8 +95,15 @@ impl Emitter<'_> {
 
     pub fn checked(&mut self, operator: Basic, left: Word, right: Word) -> Item {
         let (result, overflows) = match (operator, right) {
-            // One comparison with a constant is quicker than keeping the processor's flag.
-            (Basic::Add, Word::Constant(1)) => (self.ir.add(left, 1), equal(left, i64::MAX)),
+            // One comparison is quicker than keeping the processor's flag.
+            (Basic::Add | Basic::Subtract, Word::Constant(step @ 1..)) => {
+                let result = self.ir.add(left, if operator == Basic::Add { step } else { -step });
+                (result, if operator == Basic::Add { less(result, left) } else { less(left, result) })
+            }
+            (Basic::Add, Word::Constant(step @ ..=0)) => {
+                let result = self.ir.add(left, step);
+                (result, less(left, result))
+            }
             (Basic::Add, _) => self.ir.checked_add(left, right),
             (Basic::Subtract, _) => self.ir.checked_sub(left, right),
             (Basic::Multiply, _) => self.ir.checked_mul(left, right),

@@ -61,6 +61,8 @@ pub struct State {
     pub(super) locals: Vec<(Local, Known)>,
     /// By the payload of the container.
     pub storages: Vec<(Word, Storage)>,
+    /// The keys that have been found in those: the items of the table, the position and the key's payload.
+    pub keys: Vec<(Word, usize, Word)>,
     /// Objects, by their payload, with the serial that their class has been found to have.
     pub classes: Vec<(Word, u64)>,
     /// The first locals of the Ruby scopes further out, as far as they have been found.
@@ -75,7 +77,7 @@ pub struct State {
 
 impl State {
     pub fn new(top: Word, base: Word) -> State {
-        let (height, stack, locals, storages, classes, outer_bases, frame, window, is_clean) = Default::default();
+        let (height, stack, locals, storages, keys, classes, outer_bases, frame, window, is_clean) = Default::default();
         State {
             anchor: top,
             height,
@@ -83,6 +85,7 @@ impl State {
             stack,
             locals,
             storages,
+            keys,
             classes,
             outer_bases,
             frame,

@@ -153,22 +153,22 @@ impl Emitter<'_> {
             numbers,
             |emitter, left, right| {
                 let integers = [left, right].map(|integer| Item::of(Kinds::INT, integer));
-                let inline = if operation.domain.integer {
-                    emitter.wrapping(*operation.operator, left, right)
-                } else {
-                    emitter.on_integers(*operation.operator, left, right)
+                let inline = |emitter: &mut Self| match operation.domain.integer {
+                    true => emitter.wrapping(*operation.operator, left, right),
+                    false => emitter.on_integers(*operation.operator, left, right),
                 };
-                inline.unwrap_or_else(|| emitter.generic_arithmetic(operation, integers, Kinds::NUMBER))
+                let generic = |emitter: &mut Self| emitter.generic_arithmetic(operation, integers, Kinds::NUMBER);
+                // An operator that has often left its range goes on in the generic arithmetic.
+                if emitter.exits_often() {
+                    return emitter.either(inline, generic);
+                }
+                inline(emitter).unwrap_or_else(|| generic(emitter))
             },
             |emitter, left, right| emitter.with_float(operation, [left, right]),
         ))
     }
 
     fn on_integers(&mut self, operator: Binary, left: Word, right: Word) -> Option<Item> {
-        // An operator that has often left its range has the generic arithmetic, which goes on in floats.
-        if self.exits_often() {
-            return None;
-        }
         let bits = match operator {
             _ if let Some(basic) = basic(operator) => return Some(self.checked(basic, left, right)),
             Binary::Modulo => return Some(Item::of(Kinds::INT, self.floor_divide(left, right).1)),
@@ -209,7 +209,7 @@ impl Emitter<'_> {
             Binary::BitAnd => self.ir.and(left, right),
             Binary::BitOr => self.ir.or(left, right),
             Binary::BitXor => self.ir.xor(left, right),
-            Binary::Divide | Binary::Modulo if !self.exits_often() => {
+            Binary::Divide | Binary::Modulo => {
                 self.guard(!less(left, 0));
                 let (quotient, remainder) = self.floor_divide(left, right);
                 if operator == Binary::Divide { quotient } else { remainder }

@@ -37,7 +37,7 @@ extern "C" fn place_in_hash(vm: &Machine, hash: ManuallyDrop<Hash>, key: Borrowe
     let found = || {
         let mut table = hash.plain_mut()?;
         let position = routes::find_with_hint(vm, &table, &key, &element.hint)?
-            .unwrap_or_else(|| table.append(routes::new_key(vm, &key)));
+            .unwrap_or_else(|| table.append(routes::text_of(vm, &key)));
         table.at_mut(position).map(address_of_place)
     };
     found().unwrap_or(0)
@@ -132,8 +132,13 @@ impl Emitter<'_> {
         {
             let (entries, size) = (self.entries(container), self.layout.table.item_size);
             let entry = entries.items.at(i32::try_from(position).ok()?.checked_mul(size)?);
-            self.guard(below(position, entries.extent));
-            self.guard(equal(self.ir.load(entry.plus(self.layout.entry_key)), key.payload));
+            if !self.state.keys.iter().any(|(items, found, _)| *items == entries.items && *found >= position) {
+                self.guard(below(position, entries.extent));
+            }
+            if !self.state.keys.contains(&(entries.items, position, key.payload)) {
+                self.guard(equal(self.ir.load(entry.plus(self.layout.entry_key)), key.payload));
+                self.state.keys.push((entries.items, position, key.payload));
+            }
             return Some(entry.plus(self.layout.entry_value).into());
         }
         let arguments = [self.vm, container, key.tag, key.payload, Word::address_of(element)];

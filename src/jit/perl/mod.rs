@@ -5,6 +5,7 @@ mod arguments;
 mod arithmetic;
 mod calls;
 mod elements;
+mod iteration;
 mod lists;
 mod methods;
 mod observe;
@@ -54,7 +55,8 @@ impl Emitter<'_> {
             LeaveRegion(region) => self.leave_region(region),
             BackEdge(region) => self.back_edge(region),
             LoopControl(control) => self.loop_control(*control),
-            MapStep(region) | GrepStep(region) => self.transform_step(region),
+            MapStep(region) => self.map_step(region),
+            GrepStep(region) => self.grep_step(region),
 
             Call(callee) | CallList(callee) => self.call(Some(*callee)),
             CallComputed => self.call(None),

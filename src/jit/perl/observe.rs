@@ -10,9 +10,9 @@ use crate::jit::feedback::{Events, Feedback, Input, Traits, inputs};
 use crate::machine::{Machine, body_of};
 use crate::optree::instruction::perl::{Callee, Element, ElementUse, Iterate};
 use crate::optree::regions::State;
-use crate::optree::{Instruction, OpCode, OpRef, Operand};
+use crate::optree::{Instruction, OpCode, OpRef, Operand, Region};
 use crate::pp::perl::instructions::routes::find_key;
-use crate::pp::perl::instructions::{calls, functions};
+use crate::pp::perl::instructions::{calls, foreach, functions};
 use crate::runtime::Want;
 use crate::runtime::perl::number::is_whole;
 use crate::runtime::perl::numify;
@@ -63,7 +63,16 @@ pub fn observe(vm: &Machine, op: OpRef, feedback: &mut Feedback) -> Option<&'sta
             let old = Some(note_element(vm, feedback, &update.element, &values)).filter(|old| old.is_defined());
             note_numbers(feedback, update.operator, update.domain, old.unwrap_or(&Value::Int(0)), values[2]);
         }
-        TestIter(Iterate { region, .. }) => _ = feedback.found.note_content(vm.stack.local(region.state(State::Items))),
+        TestIter(Iterate { region, .. }) => note_step(vm, feedback, region),
+        GrepStep(region) => note_step(vm, feedback, region),
+        MapStep(region) => {
+            note_step(vm, feedback, region);
+            let results = vm.stack.all().get(vm.checkpoint(region)?.0..)?;
+            feedback.note_length(results.len());
+            if !results.iter().all(Value::is_direct) {
+                feedback.note(Events::ALIASES);
+            }
+        }
         LeaveRegion(region) if region.iteration.is_some() => {
             _ = feedback.found.note_content(vm.stack.local(region.state(State::Items)))
         }
@@ -99,6 +108,16 @@ fn note_input<'a>(vm: &'a Machine, feedback: &mut Feedback, index: usize, input:
         operand => variable(vm, &operand).unwrap_or(Value::UNDEF),
     };
     feedback.input_mut(index).note(vm, stored)
+}
+
+fn note_step(vm: &Machine, feedback: &mut Feedback, region: &Region) {
+    feedback.found.note_content(vm.stack.local(region.state(State::Items)));
+    let Some((Value::ArrayRef(list), index)) = foreach::progress(vm, region) else { return };
+    feedback.note(if list.header().is_private(1) { Events::OWN_LIST } else { Events::SHARED_LIST });
+    let item = peek::elements(vm, list).and_then(|items| items.at(index as usize));
+    if item.is_some_and(|item| !item.is_direct()) {
+        feedback.note(Events::ALIASES);
+    }
 }
 
 fn note_numbers(feedback: &mut Feedback, operator: Binary, domain: Domain, left: &Value, right: &Value) {

@@ -1,33 +1,20 @@
-//! The ends of statements, blocks and loops, and the steps of `foreach`, `map` and `grep`.
+//! The starts and ends of statements, blocks and loops.
 
 use super::cleared_by;
-use crate::jit::emit::ir::{Condition, Heat, Word, Words, below, equal, less};
-use crate::jit::emit::values::{Answer, Item, helper};
-use crate::jit::emit::{Emitter, Purpose};
+use crate::jit::emit::Emitter;
+use crate::jit::emit::ir::{Condition, Heat, Word, Words, below, equal};
+use crate::jit::emit::values::{Item, helper};
 use crate::jit::feedback::Events;
 use crate::jit::kinds::Kinds;
-use crate::jit::layout::{ScopedList, VALUE, frame, header};
+use crate::jit::layout::{ScopedList, frame};
 use crate::machine::Machine;
-use crate::optree::instruction::perl::{Iterate, LoopControl};
+use crate::optree::instruction::perl::LoopControl;
 use crate::optree::regions::State;
-use crate::optree::{Instruction, Operand, Region, RegionKind};
-use crate::pp::perl::instructions::{loops, transforms};
+use crate::optree::{Region, RegionKind};
 use crate::runtime::ScopeKey;
 
 extern "C" fn forget_matches(vm: &mut Machine, scope: ScopeKey) {
     vm.matches.leave(scope);
-}
-
-extern "C" fn next_element<const IS_GLOBAL: bool>(vm: &mut Machine, region: &Region, variable: &Operand) -> Answer {
-    loops::bind_next_element::<IS_GLOBAL>(vm, region, variable).into()
-}
-
-extern "C" fn map_step(vm: &mut Machine, region: &Region) -> usize {
-    transforms::try_map_step(vm, region).into()
-}
-
-extern "C" fn grep_step(vm: &mut Machine, region: &Region) -> usize {
-    transforms::try_grep_step(vm, region).into()
 }
 
 impl Emitter<'_> {
@@ -78,11 +65,11 @@ impl Emitter<'_> {
     }
 
     /// What [`Machine::set_checkpoint`] would note.
-    fn heights(&self) -> Word {
+    pub(super) fn heights(&self) -> Word {
         self.ir.or(self.ir.shift_left(self.length_of(self.layout.marks), 32), self.height_of(self.stack_address(-1)))
     }
 
-    fn set_state(&mut self, region: &Region, part: State, number: Word) {
+    pub(super) fn set_state(&mut self, region: &Region, part: State, number: Word) {
         let place = self.local(region.state(part));
         self.write(place, self.kinds_at(place), Item::of(Kinds::INT, number));
     }
@@ -130,7 +117,10 @@ impl Emitter<'_> {
         if !region.state_slots().is_empty() {
             self.check(self.local(region.state(State::Temporaries)), Kinds::UNDEF);
         }
-        if region.iteration.is_some() {
+        if let Some(iteration) = region.iteration {
+            if iteration.global.is_some() || self.is_wanted() {
+                return None;
+            }
             self.expected(&self.feedback.found, Kinds::INT)?;
             self.check(self.local(region.state(State::Items)), Kinds::INT);
         }
@@ -169,70 +159,6 @@ impl Emitter<'_> {
             self.ir.call(helper!(forget_matches), &[self.vm, self.region_scope(target)], 0);
         }
         self.goto(if control == LoopControl::Next { target.targets.next.get() } else { target.targets.exit.get() });
-        Some(())
-    }
-
-    pub(super) fn iterate(&mut self, Iterate { region, variable }: &'static Iterate) -> Option<()> {
-        let (variable, items) = (variable.as_ref()?, self.local(region.state(State::Items)));
-        if self.feedback.found.kinds.contains(Kinds::ARRAY) {
-            return self.next_element(region, variable);
-        }
-        let last = self.read(items, Kinds::INT).payload;
-        let number = self.read(self.local(region.state(State::Index)), Kinds::INT);
-        let finished = self.fork(!less(last, number.payload));
-        let place = match variable.glob() {
-            Some(glob) => self.private_cell(self.global_cell(glob)),
-            None => self.local(variable.local_slot()?),
-        };
-        let old = self.check(place, Kinds::OWNS_NOTHING);
-        self.guard(!equal(number.payload, i64::MAX));
-        self.write(place, old, number);
-        self.set_state(region, State::Index, self.ir.add(number.payload, 1));
-        self.goto(self.op.other.get());
-        self.resume(finished);
-        self.proceed();
-        Some(())
-    }
-
-    /// The content of a cell that [nothing else knows of](crate::value::Header::is_private).
-    fn private_cell(&mut self, cell: Word) -> crate::jit::emit::Place {
-        self.guard(equal(self.ir.load32(cell.at(header::COUNT)), 1));
-        self.guard(equal(self.ir.or(self.ir.load32(cell.at(header::STATE)), self.ir.load(cell.at(header::CLASS))), 0));
-        self.cell_content(cell, Purpose::Read)
-    }
-
-    /// The first element needs a cell, which the interpreter finds for it.
-    fn next_element(&mut self, region: &'static Region, variable: &'static Operand) -> Option<()> {
-        self.expect_to_rejoin();
-        self.own_stack();
-        let helper =
-            if variable.glob().is_some() { helper!(next_element::<true>) } else { helper!(next_element::<false>) };
-        let answer = self.call_for_word(helper, &[self.vm, Word::address_of(region), Word::address_of(variable)]);
-        self.forget_iteration(region);
-        self.branch(equal(answer, Answer::Yes as i64));
-        Some(())
-    }
-
-    /// After a helper has moved a loop on.
-    fn forget_iteration(&mut self, region: &Region) {
-        let variables = region.iteration.iter().flat_map(|iteration| &iteration.variables).copied();
-        region.state_slots().chain(variables).for_each(|slot| self.state.forget((0, slot)));
-        self.state.is_clean = false;
-    }
-
-    /// The last step ends the region, which the interpreter does.
-    pub(super) fn transform_step(&mut self, region: &'static Region) -> Option<()> {
-        self.expect_to_rejoin();
-        self.write_back();
-        self.guard(self.has_room_to(self.ir.add(self.top(), self.room() as i64 * i64::from(VALUE))));
-        let is_map = matches!(self.op.instruction(), Instruction::MapStep(_));
-        self.call_for_word(
-            if is_map { helper!(map_step) } else { helper!(grep_step) },
-            &[self.vm, Word::address_of(region)],
-        );
-        self.move_top(self.ir.load(self.vm.at(self.layout.stack_top)));
-        self.forget_iteration(region);
-        self.goto(self.op.other.get());
         Some(())
     }
 }

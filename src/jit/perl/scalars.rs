@@ -165,7 +165,7 @@ impl Emitter<'_> {
     }
 
     /// Whether the op's first input meets a condition.
-    fn input_holds(&mut self, condition: perl::Condition) -> Option<Condition> {
+    pub(super) fn input_holds(&mut self, condition: perl::Condition) -> Option<Condition> {
         let seen = self.seen_input(0);
         let value = self.input(0, self.testable(&seen, condition) - Kinds::MISSING)?;
         Some(self.holds(condition, value, &seen))

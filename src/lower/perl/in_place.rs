@@ -104,9 +104,8 @@ fn for_region(op: OpRef) -> Option<Instruction> {
         (Leave | LeaveLoop, Want::Scalar) if is_block && !op.has(Flags::TAIL) => {
             return Some(Instruction::LeaveWithValue);
         }
-        (Leave | LeaveLoop, Want::Void) if !has_global && region.kind != RegionKind::Barrier => {
-            Instruction::LeaveRegion
-        }
+        (Leave | LeaveLoop, Want::Void) if region.kind != RegionKind::Barrier => Instruction::LeaveRegion,
+        (LeaveLoop, Want::Caller) if region.iteration.is_some() => Instruction::LeaveRegion,
         _ => return None,
     };
     Some(instruction(region))

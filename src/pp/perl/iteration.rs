@@ -19,6 +19,7 @@ fn parts(op: OpRef) -> Option<(&'static Region, &'static Iteration)> {
 }
 
 /// `items` is an array, or the last number of a range; `index` is the first position or number.
+#[inline(always)]
 fn begin(vm: &mut Machine, region: &'static Region, iteration: &Iteration, items: Value, index: Value) {
     vm.open_region(region);
     vm.stack.local_mut(region.state(State::Items)).overwrite(items);
@@ -86,7 +87,7 @@ pub fn advance(vm: &mut Machine, op: OpRef) -> Flow<bool> {
     Ok(true)
 }
 
-#[inline]
+#[inline(always)]
 fn bind_global(glob: &Glob, item: Value) {
     match item {
         Value::Alias(cell) => drop(glob.replace_scalar(cell)),
@@ -101,13 +102,13 @@ fn bind_global(glob: &Glob, item: Value) {
 }
 
 /// An alias to the next element, or a plain value where nothing else could see a change to it.
-#[inline]
+#[inline(always)]
 fn next_item(vm: &mut Machine, region: &Region, iteration: &Iteration) -> Flow<Option<Value>> {
     let Value::Int(index) = *vm.stack.local(region.state(State::Index)) else { return Ok(None) };
     let item = match vm.stack.local(region.state(State::Items)) {
         Value::Int(last) => (index <= *last).then_some(Value::Int(index)),
         Value::ArrayRef(list) if list.header().is_private(1) => {
-            list.elements_mut().at_mut(index as usize).map(|item| std::mem::take(item).or_undef())
+            list.elements_mut().at_mut(index as usize).map(|item| item.take().or_undef())
         }
         Value::ArrayRef(array) => lend(vm, &array.clone(), index)?,
         _ => None,
@@ -157,7 +158,8 @@ fn demote_previous(vm: &Machine, region: &Region) -> Option<Scalar> {
         _ => return None,
     };
     let is_lent = cell.is(variable) && cell.header().is_private(2) && peek::scalar(vm, cell).is_direct();
-    is_lent.then(|| cell.clone()).inspect(|cell| element.overwrite(cell.replace(Value::Undef)))
+    let content = is_lent.then(|| cell.replace(Value::Undef))?;
+    if let Value::Alias(cell) = element.replace(content) { Some(cell) } else { None }
 }
 
 /// `( mark list -- mark )`: the results of a `map` or `grep` gather above the same mark.

@@ -4,6 +4,7 @@
 
 use super::classes::Instance;
 use super::taint;
+use crate::value::Short;
 use std::fmt::Write;
 
 use super::number::{self, Number};
@@ -136,6 +137,9 @@ pub fn number(host: &mut dyn Host, value: &Value) -> Flow<Number> {
 #[inline]
 pub fn quiet_number(value: &Value) -> Option<Number> {
     match value {
+        Value::Str(text) if let Some(number) = text.short().and_then(Short::decimal) => {
+            Some(Number::Int(number.into()))
+        }
         Value::Str(text) => {
             let (number, is_clean) = number::parse(text.bytes());
             (is_clean || text.is_numified()).then_some(number)

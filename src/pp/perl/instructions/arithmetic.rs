@@ -3,14 +3,15 @@
 use super::operands::{
     Any, Mode, by_mode, can_deliver, deliver, deliver_slow_path, discard_operands, forget_operands, numify_operand,
 };
-use super::operations::{Add, Integral, Operation, by_operation};
+use super::operations::{Add, Integral, Operation, Plain, by_operation};
 use super::slow_path;
 use crate::machine::{Machine, Next, Pp};
 use crate::optree::instruction::perl::{BinaryOp, Increment, Update};
 use crate::optree::{Flags, OpRef, Operand};
 use crate::pp::perl::{assignment, operators};
+use crate::runtime::perl::convert;
+use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::operators::{Binary, Domain, advance_counter, counts_in_letters, quietly};
-use crate::runtime::perl::{convert, numify};
 use crate::runtime::{Flow, Hints, Want};
 use crate::value::Value;
 
@@ -108,18 +109,33 @@ fn equate(vm: &mut Machine, op: OpRef) -> Next {
 #[inline(never)]
 fn operate_on_strings<Operator: Operation>(vm: &mut Machine, op: OpRef) -> Next {
     let binary = op.fields()?;
-    let (left, right) = both_operands(vm, binary);
-    let is_bitwise = matches!(Operator::OPERATOR, Some(Binary::BitAnd | Binary::BitOr | Binary::BitXor));
-    let is_numeric =
-        !is_bitwise && !numify::is_pending(left) && !numify::is_pending(right) || numify_operands(vm, binary);
-    let (left, right) = both_operands(vm, binary);
-    match is_numeric.then(|| Operator::apply_to_numerals(left, right)).flatten() {
+    match apply_to_numerals::<Operator>(vm, binary) {
         Some(result) if can_deliver::<Any>(vm, &binary.target) => {
             discard_operands(vm, op.arity());
             deliver::<Any>(vm, op, &binary.target, result.into())
         }
         _ => operate_fallback(vm, op),
     }
+}
+
+/// Applies the operator to operands that may spell their numbers, and numifies them.
+#[inline(always)]
+pub fn apply_to_numerals<Operator: Operation>(vm: &mut Machine, binary: &BinaryOp) -> Option<Plain> {
+    let (left, right) = both_operands(vm, binary);
+    let is_bitwise = matches!(Operator::OPERATOR, Some(Binary::BitAnd | Binary::BitOr | Binary::BitXor));
+    if is_bitwise {
+        numify::by_operator(binary.operator, binary.domain, left, right)?;
+    }
+    // This declines whole floats, so only strings can be left to numify.
+    let result = Operator::apply_to_numerals(left, right)?;
+    let [is_left_pending, is_right_pending] = [left, right].map(numify::is_pending);
+    if is_left_pending {
+        numify_operand(vm, &binary.left, binary.right.taken(), WholeFloat::Stays);
+    }
+    if is_right_pending {
+        numify_operand(vm, &binary.right, 0, WholeFloat::Stays);
+    }
+    Some(result)
 }
 
 /// Numifies the operands, if the operator takes them as numbers and will not warn of them. Returns whether it did.

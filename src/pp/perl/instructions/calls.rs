@@ -237,7 +237,7 @@ pub fn finish_call(vm: &mut Machine, mut result: Value) -> Next {
 /// The result comes through the machine, and not as an argument, so that the call can be a jump.
 #[inline(never)]
 fn finish_call_fallback(vm: &mut Machine) -> Next {
-    let result = std::mem::take(&mut vm.replaced);
+    let result = vm.replaced.take();
     if vm.frame().is_repeated && !result.is_reference() && vm.rewind_frame() {
         vm.stack.push(result);
         return None;

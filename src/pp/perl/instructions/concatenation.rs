@@ -131,7 +131,7 @@ fn extend(vm: &mut Machine, op: OpRef) -> Next {
 #[inline(always)]
 fn append_to<Source: Mode>(vm: &mut Machine, op: OpRef, variable: impl Fn(&mut Machine) -> Option<&mut Value>) -> Next {
     // While its string is out, the variable is undefined, so an operand that is the variable itself declines.
-    let Some(mut content) = variable(vm).filter(|old| matches!(old, Value::Str(_) | Value::Undef)).map(std::mem::take)
+    let Some(mut content) = variable(vm).filter(|old| matches!(old, Value::Str(_) | Value::Undef)).map(Value::take)
     else {
         return op.other.get();
     };

@@ -1,6 +1,6 @@
 //! Tests: instructions that go to `other` if their condition holds and to `next` if not, and leave no value.
 
-use super::arithmetic::{apply_generic, both_operands, numify_operands, quiet_result};
+use super::arithmetic::{apply_generic, apply_to_numerals, both_operands, numify_operands, quiet_result};
 use super::generic;
 use super::operands::{Any, Mode, by_mode, discard_operands, forget_operands, release_operands};
 use super::operations::{Integral, Operation, Plain, by_operation};
@@ -64,9 +64,10 @@ fn compare<Operator: Operation, Left: Mode, Right: Mode>(vm: &mut Machine, op: O
 #[inline(never)]
 fn compare_numerals<Operator: Operation>(vm: &mut Machine, op: OpRef) -> Next {
     let binary = op.fields()?;
-    numify_operands(vm, binary);
-    let (left, right) = both_operands(vm, binary);
-    let Some(Plain::Truth(holds)) = Operator::apply_to_numerals(left, right) else { return compare_fallback(vm, op) };
+    let Some(Plain::Truth(holds)) = apply_to_numerals::<Operator>(vm, binary) else {
+        numify_operands(vm, binary);
+        return compare_fallback(vm, op);
+    };
     discard_operands(vm, op.arity());
     branch(vm, op, holds)
 }

@@ -25,7 +25,7 @@ pub fn split_onto_stack(vm: &mut Machine, op: OpRef) -> Next {
     vm.current = op;
     let Some((text, limit, cut)) = operands(vm, compiled(op)) else { return generic(vm, op) };
     let operands = [vm.stack.pop(), vm.stack.pop()];
-    if !cut.for_each_field_within(text.bytes(), limit, |field| vm.stack.push(Str::field(field).into())) {
+    if !cut.for_each_field_within(text.bytes(), limit, |field| vm.stack.push(text.field(field).into())) {
         vm.stack.extend(operands.into_iter().rev());
         return generic(vm, op);
     }
@@ -52,16 +52,16 @@ fn try_split(vm: &Machine, SplitInto { pattern, array }: &SplitInto) -> Option<(
     let ((text, 0, cut), mut elements) = (operands(vm, pattern)?, array.plain_mut()?) else { return None };
     // Dropping anything else may be owed a destructor.
     let is_simple = |element: &Value| matches!(element, Value::Str(_)) || element.owns_nothing();
-    elements.iter().all(is_simple).then(|| fill(&mut elements, cut, text.bytes()))
+    elements.iter().all(is_simple).then(|| fill(&mut elements, cut, &text))
 }
 
 #[inline(always)]
-fn fill(elements: &mut Elements, cut: SimpleCut, bytes: &[u8]) {
+fn fill(elements: &mut Elements, cut: SimpleCut, text: &Str) {
     let mut count = 0;
-    cut.for_each_field(bytes, |field| {
+    cut.for_each_field(text.bytes(), |field| {
         match elements.at_mut(count) {
-            Some(Value::Str(old)) => old.refill(field, false),
-            _ => put_new(elements, count, field),
+            Some(Value::Str(old)) => old.refill_from(text, field),
+            _ => put_new(elements, count, text.slice(field)),
         }
         count += 1;
     });
@@ -71,9 +71,9 @@ fn fill(elements: &mut Elements, cut: SimpleCut, bytes: &[u8]) {
 }
 
 #[inline(never)]
-fn put_new(elements: &mut Elements, index: usize, field: &[u8]) {
+fn put_new(elements: &mut Elements, index: usize, field: Str) {
     match elements.at_mut(index) {
-        Some(element) => *element = Str::field(field).into(),
-        None => elements.push(Str::field(field).into()),
+        Some(element) => *element = field.into(),
+        None => elements.push(field.into()),
     }
 }

@@ -48,7 +48,7 @@ pub fn store_list(vm: &mut Machine, op: OpRef) -> Flow<()> {
     vm.fetch_above(mark)?;
     let count = vm.stack.height() - mark;
     for (height, scalar) in (mark..).zip(*scalars) {
-        let value = vm.stack.all_mut().get_mut(height).map(std::mem::take).unwrap_or_default();
+        let value = vm.stack.all_mut().get_mut(height).map(Value::take).unwrap_or_default();
         match Any::variable(vm, scalar) {
             Some(variable) if variable.owns_nothing() => variable.overwrite_plain(value),
             _ => {
@@ -101,7 +101,7 @@ fn take_hash(vm: &mut Machine, height: usize) -> Option<Value> {
     let mut table = Table::with_capacity(pairs.len());
     for [key, value] in pairs {
         if let Value::Str(key) = key {
-            table.store(key.clone(), std::mem::take(value));
+            table.store(key.clone(), value.take());
         }
     }
     vm.stack.truncate(height);

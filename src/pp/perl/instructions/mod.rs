@@ -13,6 +13,7 @@ pub mod conditions;
 pub mod containers;
 pub mod elements;
 pub mod fields;
+pub mod foreach;
 pub mod functions;
 pub mod lines;
 pub mod lists;

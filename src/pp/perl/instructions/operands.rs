@@ -159,7 +159,7 @@ pub fn can_deliver<Target: Mode>(vm: &mut Machine, target: &Operand) -> bool {
 #[inline(always)]
 pub fn deliver<Target: Mode>(vm: &mut Machine, op: OpRef, target: &Operand, result: Value) -> Next {
     let old = match Target::variable(vm, target) {
-        Some(variable) => std::mem::replace(variable, result),
+        Some(variable) => variable.replace(result),
         None if op.want() == Want::Void => result,
         None => {
             vm.stack.push_in_room(result);
@@ -184,7 +184,7 @@ pub fn proceed_after_replacing(vm: &mut Machine, op: OpRef, old: Value) -> Next 
 #[inline(never)]
 fn release_replaced(vm: &mut Machine, op: OpRef) -> Next {
     let floor = released::length();
-    std::mem::take(&mut vm.replaced).discard();
+    vm.replaced.take().discard();
     vm.current = op;
     match destruction::drain(vm, floor) {
         Ok(()) => op.next.get(),

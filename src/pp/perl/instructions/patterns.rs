@@ -1,8 +1,8 @@
 //! A match whose pattern is ready to run as native code and whose subject is plain bytes, and a
 //! substitution that finds nothing.
 
-use super::generic;
 use super::operands::discard_operands;
+use super::{generic, routes};
 use crate::machine::{Machine, Next};
 use crate::optree::{Flags, OpRef};
 use crate::pp::perl::patterns::substitution;
@@ -57,10 +57,13 @@ fn search(vm: &mut Machine, op: OpRef, regex: &Regex, text: &Str, start: Start) 
 pub fn match_once(vm: &mut Machine, op: OpRef) -> Next {
     let Some((regex, subject)) = operands(vm, op, op.fields()?) else { return generic(vm, op) };
     let subject = subject.map_or_else(|| peek::global_value(vm, &vm.globals.topic), |subject| vm.through(subject));
-    let (Value::Str(text), false) = (subject, regex.pattern.syntax.facts.has_position_anchor) else {
-        return generic(vm, op);
+    let text = match subject {
+        _ if regex.pattern.syntax.facts.has_position_anchor => return generic(vm, op),
+        Value::Str(text) => text.clone(),
+        Value::Int(_) => routes::text_of(vm, subject),
+        _ => return generic(vm, op),
     };
-    let (regex, text, group_count) = (regex.clone(), text.clone(), regex.pattern.syntax.facts.group_count);
+    let (regex, group_count) = (regex.clone(), regex.pattern.syntax.facts.group_count);
     let Some(found) = search(vm, op, &regex, &text, Start { offset: 0, must_advance: false }) else {
         return generic(vm, op);
     };

@@ -247,9 +247,9 @@ fn find_integer(vm: &Machine, table: &Table, number: i64) -> Option<usize> {
     vm.integer_strings.get(number).map_or_else(|| table.position_of_integer(number), |key| table.position_of_text(key))
 }
 
-/// The key under which a plain subscript is added.
+/// The string of a plain operand, such as the key under which a subscript is added.
 #[inline(never)]
-pub fn new_key(vm: &Machine, subscript: &Value) -> Str {
+pub fn text_of(vm: &Machine, subscript: &Value) -> Str {
     let subscript = vm.through(subscript);
     let numeral = if let Value::Int(number) = subscript { vm.integer_strings.get(*number).cloned() } else { None };
     numeral.unwrap_or_else(|| convert::plain_text(subscript))
@@ -289,7 +289,7 @@ impl<Start: Mode, Subscript: Mode> Route for Key<Start, Subscript> {
             #[inline(always)]
             |vm| {
                 let (table, subscript, position) = Self::locate(vm, path)?;
-                Some((table, position.ok_or_else(|| new_key(vm, subscript))))
+                Some((table, position.ok_or_else(|| text_of(vm, subscript))))
             },
         )?;
         let position = found.unwrap_or_else(|key| table.append(key));

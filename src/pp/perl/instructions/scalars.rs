@@ -97,7 +97,7 @@ fn store<Source: Mode, Target: Mode, const IS_WANTED: bool>(vm: &mut Machine, op
         vm.stack.push_in_room(value.clone());
     }
     if let Some(variable) = Target::variable(vm, target) {
-        value = std::mem::replace(variable, value);
+        value = variable.replace(value);
     }
     proceed_after_replacing(vm, op, value)
 }

@@ -17,8 +17,9 @@ use crate::runtime::peek;
 use crate::runtime::perl::number::Number;
 use crate::runtime::perl::numify::{self, WholeFloat};
 use crate::runtime::perl::{convert, operators};
-use crate::runtime::{Hints, Want, sorting};
-use crate::value::{Definition, Str, Value};
+use crate::runtime::sorting::Ranking;
+use crate::runtime::{Hints, Want};
+use crate::value::{Definition, Short, Str, Value};
 
 /// `( mark comparator? list -- list )`
 pub fn sort(vm: &mut Machine, op: OpRef) -> Next {
@@ -61,15 +62,13 @@ fn sort_integers(items: &mut [Value], op: OpRef) -> bool {
 fn order_of(vm: &Machine, op: OpRef, mark: usize, first: usize) -> Option<Vec<u32>> {
     let (detail, captures) = if first > mark { named_comparator(vm, mark)? } else { (op.detail.get(), vm.captures()) };
     let sorter = Sorter { vm, items: &vm.stack.all()[first..], captures };
-    let mut order: Vec<u32> = (0..u32::try_from(sorter.items.len()).ok()?).collect();
     match detail {
-        Detail::Order(direction) => sorter.arrange(&mut order, &[(Term::Item, direction)]),
+        Detail::Order(direction) => sorter.arrange(&[(Term::Item, direction)]),
         Detail::Comparator(comparator) if comparator.package == op.site.get().pragmas.package.name => {
-            sorter.arrange(&mut order, &comparator.keys)
+            sorter.arrange(&comparator.keys)
         }
         _ => None,
-    }?;
-    Some(order)
+    }
 }
 
 /// What is known of the sub that stays at `position` on the stack, and its captures.
@@ -97,19 +96,18 @@ struct Sorter<'a> {
 }
 
 impl<'a> Sorter<'a> {
-    /// Sorts the indexes in `order`, which start in ascending order.
-    fn arrange(&self, order: &mut [u32], keys: &[(Term, SortOrder)]) -> Option<()> {
-        if order.len() <= 1 {
-            return Some(());
+    /// The indexes of the items, in order.
+    fn arrange(&self, keys: &[(Term, SortOrder)]) -> Option<Vec<u32>> {
+        let mut ranking = Ranking::of(self.items.len().try_into().ok()?);
+        for (term, direction) in keys {
+            let key = |index: u32| self.key(term, *direction, self.vm.through(&self.items[index as usize]));
+            if direction.numeric {
+                ranking.refine(direction.descending, |index| rank(key(index)?.as_ref()))?;
+            } else {
+                ranking.refine(direction.descending, |index| prefixed(key(index)?.as_ref()))?;
+            }
         }
-        let Some(((term, direction), later)) = keys.split_first() else { return Some(()) };
-        let key = |index: u32| self.key(term, *direction, self.vm.through(&self.items[index as usize]));
-        let break_ties = |tied: &mut [u32]| self.arrange(tied, later);
-        if direction.numeric {
-            sorting::by_key(order, direction.descending, |index| rank(key(index)?.as_ref()), break_ties)
-        } else {
-            sorting::by_key(order, direction.descending, |index| prefixed(key(index)?.as_ref()), break_ties)
-        }
+        Some(ranking.order)
     }
 
     /// Comparing an element as a number numifies it, as the comparator would have.
@@ -188,12 +186,11 @@ fn rank(value: &Value) -> Option<i64> {
 
 /// The text of `value` in UTF-8, after its first bytes as a number, which settles most comparisons.
 #[inline]
-fn prefixed(value: &Value) -> Option<(u64, Str)> {
+fn prefixed(value: &Value) -> Option<(u128, Str)> {
     let text = match value {
         Value::Str(text) if text.is_wide() || text.is_ascii() => text.clone(),
         Value::Str(text) => text.widened(),
         _ => Number::of(value).map(|_| convert::plain_text(value))?,
     };
-    let prefix = text.bytes().iter().chain(&[0; 8]).take(8).fold(0, |prefix, byte| prefix << 8 | u64::from(*byte));
-    Some((prefix, text))
+    Some((text.short_part(0..text.len().min(Short::MOST))?.rank(), text))
 }

@@ -75,40 +75,13 @@ pub fn short_hexadecimal(text: &Value) -> Option<Value> {
     digits.iter().try_fold(0, |sum, digit| Some(sum << 4 | char::from(*digit).to_digit(16)?)).map(Value::from)
 }
 
-/// ASCII text with the case of the letters from `FIRST` on changed. A short one that has none is shared.
+/// ASCII text with the case of the letters from `FIRST` on changed.
 #[inline]
 pub fn recased<const FIRST: u8>(text: &Value) -> Option<Value> {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
-    const CASE: u64 = 0x20 * ONES;
-    // The bit that tells the case, in each byte of ASCII that is such a letter.
-    let letters = |word: u64| {
-        ((word + (0x80 - u64::from(FIRST)) * ONES) ^ (word + (0x80 - 26 - u64::from(FIRST)) * ONES)) >> 2 & CASE
-    };
     let Value::Str(text) = text else { return None };
-    let Some(word) = short_word(text.bytes()) else {
-        return text.is_ascii().then(|| long_recased::<FIRST>(text).into());
-    };
-    let changes = (word & (0x80 * ONES) == 0).then(|| letters(word))?;
-    Some(
-        if changes == 0 {
-            text.clone()
-        } else {
-            Str::from_storage(&(word ^ changes).to_le_bytes()[..text.len()], text.is_wide())
-        }
-        .into(),
-    )
-}
-
-/// At most eight bytes as one number, the first lowest, read without a loop whose end would be mispredicted.
-#[inline(always)]
-fn short_word(bytes: &[u8]) -> Option<u64> {
-    let at = |index: usize| u64::from(bytes[index]) << (8 * index);
-    match (bytes.len(), bytes.first_chunk().zip(bytes.last_chunk())) {
-        (length @ 4..=8, Some((first, last))) => {
-            Some(u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << (8 * (length - 4)))
-        }
-        (length @ 1..4, _) => Some(at(0) | at(length / 2) | at(length - 1)),
-        _ => None,
+    match text.short() {
+        Some(short) => short.is_ascii().then(|| Str::ascii_key(short.recased(FIRST), text.is_wide()).into()),
+        None => text.is_ascii().then(|| long_recased::<FIRST>(text).into()),
     }
 }
 

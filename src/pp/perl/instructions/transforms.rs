@@ -4,8 +4,8 @@
 
 use std::cell::RefMut;
 
+use super::foreach::{move_on, progress};
 use super::generic;
-use super::loops::{move_on, progress};
 use crate::machine::{Machine, Next};
 use crate::optree::regions::State;
 use crate::optree::{OpRef, Region};
@@ -30,7 +30,7 @@ fn swap_in_next<R>(vm: &Machine, region: &Region, then: impl FnOnce(&mut Value) 
     let (mut items, index) = items_and_index(vm, region)?;
     let item = items.at_mut(index as usize).filter(|item| item.is_direct())?;
     let topic = Some(peek::global_scalar(vm, &vm.globals.topic)).filter(|topic| topic.header().is_private(1))?;
-    std::mem::swap(&mut *topic.plain_mut().filter(|content| content.is_direct())?, item);
+    topic.plain_mut().filter(|content| content.is_direct())?.swap(item);
     Some((index, then(item)))
 }
 
@@ -100,11 +100,10 @@ fn alias_next(vm: &Machine, region: &Region) -> Option<(Scalar, i64)> {
 pub fn try_grep_step(vm: &mut Machine, region: &Region) -> bool {
     let verdict = vm.stack.peek(0);
     let is_kept = if verdict.is_last_owner() { None } else { convert::simple_truth(verdict) };
-    let swapped =
-        is_kept.and_then(|is_kept| swap_in_next(vm, region, |tested| is_kept.then(|| std::mem::take(tested))));
+    let swapped = is_kept.and_then(|is_kept| swap_in_next(vm, region, |tested| is_kept.then(|| tested.take())));
     let Some((index, kept)) = swapped else { return try_aliased_grep_step(vm, region) };
     match kept {
-        Some(tested) => std::mem::replace(vm.stack.peek_mut(0), tested).discard_shared(),
+        Some(tested) => vm.stack.peek_mut(0).replace(tested).discard_shared(),
         None => vm.stack.pop().discard_shared(),
     }
     go_round(vm, region, index);

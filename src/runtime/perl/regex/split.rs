@@ -20,6 +20,8 @@ pub enum Separator<'a> {
 #[derive(Clone, Copy)]
 pub enum SimpleCut {
     Blanks,
+    /// `/\s+/`, which differs in giving an empty field for white space at the start.
+    Spaces,
     Byte(u8),
 }
 
@@ -32,6 +34,9 @@ impl SimpleCut {
                 let has_unicode_rules = host.site().pragmas.features.contains(Features::UNICODE_STRINGS);
                 (!has_unicode_rules || text.is_ascii()).then_some(SimpleCut::Blanks)
             }
+            Separator::Pattern(regex) if regex.pattern.source == *r"\s+" => {
+                text.is_ascii().then_some(SimpleCut::Spaces)
+            }
             Separator::Pattern(regex) => {
                 <[u8; 1]>::try_from(regex.pattern.literal()?.needle()).ok().map(|[byte]| SimpleCut::Byte(byte))
             }
@@ -40,29 +45,39 @@ impl SimpleCut {
 
     /// As [`for_each_field`](Self::for_each_field), with any limit that it can keep to. Returns whether it could.
     #[inline(always)]
-    pub fn for_each_field_within(self, bytes: &[u8], limit: i64, mut visit: impl FnMut(&[u8])) -> bool {
+    pub fn for_each_field_within(self, bytes: &[u8], limit: i64, mut visit: impl FnMut(Range<usize>)) -> bool {
         match self {
             _ if limit == 0 || bytes.is_empty() => self.for_each_field(bytes, visit),
             SimpleCut::Byte(separator) => {
                 let cuts = usize::try_from(limit.saturating_sub(1)).unwrap_or(usize::MAX);
-                let rest = at_byte(separator, bytes, cuts, |field| visit(&bytes[field]));
-                visit(&bytes[rest..]);
+                let rest = at_byte(
+                    separator,
+                    bytes,
+                    cuts,
+                    #[inline(always)]
+                    |field| visit(field),
+                );
+                visit(rest..bytes.len());
             }
-            SimpleCut::Blanks => return false,
+            SimpleCut::Blanks | SimpleCut::Spaces => return false,
         }
         true
     }
 
     /// As with a limit of zero.
     #[inline(always)]
-    pub fn for_each_field(self, bytes: &[u8], mut visit: impl FnMut(&[u8])) {
-        let SimpleCut::Byte(separator) = self else { return scanning::for_each_word(bytes, visit) };
+    pub fn for_each_field(self, bytes: &[u8], mut visit: impl FnMut(Range<usize>)) {
+        let SimpleCut::Byte(separator) = self else {
+            let first_word = || bytes.iter().position(|byte| !scanning::is_space(*byte));
+            if matches!(self, SimpleCut::Spaces) && first_word().is_some_and(|start| start > 0) {
+                visit(0..0);
+            }
+            return scanning::for_each_word(bytes, visit);
+        };
         let Some(last) = bytes.iter().rposition(|byte| *byte != separator) else { return };
         let mut start = 0;
-        scanning::for_each_byte(&bytes[..last], separator, |at| {
-            visit(&bytes[std::mem::replace(&mut start, at + 1)..at])
-        });
-        visit(&bytes[start..=last]);
+        scanning::for_each_byte(&bytes[..last], separator, |at| visit(std::mem::replace(&mut start, at + 1)..at));
+        visit(start..last + 1);
     }
 }
 
@@ -73,7 +88,7 @@ pub fn split(host: &mut dyn Host, separator: Separator, text: Str, limit: i64) -
     if let Some(cut) = SimpleCut::of(host, &separator, &text)
         && limit == 0
     {
-        cut.for_each_field(text.bytes(), |field| fields.push(Str::field(field).into()));
+        cut.for_each_field(text.bytes(), |field| fields.push(text.field(field).into()));
         return Ok(fields);
     }
     let rest = match separator {
@@ -86,7 +101,7 @@ pub fn split(host: &mut dyn Host, separator: Separator, text: Str, limit: i64) -
                 (char::from_u32(code).is_some_and(char::is_whitespace), width)
             })
         }
-        Separator::Blanks => at_blanks(&text, cuts, &mut fields, |bytes| (matches!(bytes[0], 9..=13 | b' '), 1)),
+        Separator::Blanks => at_blanks(&text, cuts, &mut fields, |bytes| (scanning::is_space(bytes[0]), 1)),
         Separator::Pattern(regex) if let Some(&[byte]) = regex.pattern.literal().map(Finder::needle) => {
             at_byte(byte, text.bytes(), cuts, |field| fields.push(text.slice(field).into()))
         }

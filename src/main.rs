@@ -24,9 +24,9 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     // SAFETY: the system passes `count` strings, each of which ends in NUL.
     let word = |index| unsafe { CStr::from_ptr(*words.add(index)) };
     let arguments: Vec<OsString> =
-        (1..count as usize).map(|index| OsStr::from_bytes(word(index).to_bytes()).into()).collect();
+        (0..count as usize).map(|index| OsStr::from_bytes(word(index).to_bytes()).into()).collect();
     // SAFETY: this has no precondition. Everything is written by now, and the allocator's clean-up only takes time.
-    unsafe { libc::_exit(cli::run(&arguments)) }
+    unsafe { libc::_exit(cli::run(arguments)) }
 }
 
 /// A file that took the number of a closed standard stream would get what is printed there. The stand-in is open

@@ -26,8 +26,13 @@ fn refuse<T>(message: impl Into<String>) -> Result<T, UsageError> {
     Err(UsageError { message: message.into(), status: 2 })
 }
 
-pub fn run(words: &[OsString]) -> i32 {
-    prepare(words).and_then(carry_out).unwrap_or_else(|refusal| {
+/// The first word is the name that the command was started by.
+pub fn run(mut words: Vec<OsString>) -> i32 {
+    match words.first_mut() {
+        Some(command) if ruby::is_started_by_ruby(command) => *command = "--ruby".into(),
+        _ => drop(words.drain(..words.len().min(1))),
+    }
+    prepare(&words).and_then(carry_out).unwrap_or_else(|refusal| {
         print_error(refusal.message);
         refusal.status
     })

@@ -13,6 +13,11 @@ use super::shared::{Invocation, Repetition, literal, number, take_own_switch};
 use super::switches::{self, Separated, Switch};
 use super::{UsageError, refuse};
 
+/// Whether the command's path is spelt as `RbConfig.ruby` spells it, since programs start that with no switch for Ruby.
+pub fn is_started_by_ruby(command: &std::ffi::OsStr) -> bool {
+    command.to_string_lossy().rsplit_once('/').is_some_and(|(folder, _)| folder.ends_with("/./."))
+}
+
 /// Whether the words alone say that the program is Ruby.
 pub fn is_asked_for(line: &Separated) -> bool {
     line.has("--ruby") || script_name(line).is_some_and(|name| name.as_bytes().ends_with(b".rb"))

@@ -103,9 +103,19 @@ pub type Enclosure = Rc<std::cell::OnceCell<&'static Body>>;
 impl Body {
     /// The value of a body such as that of `sub () { 42 }`, which the compiler can inline at each call.
     pub fn constant_result(&self) -> Option<&'static Value> {
+        self.sole_op().filter(|result| result.is(super::OpCode::Const))?.constant()
+    }
+
+    /// The slot of the variable in a body such as that of `sub () { $value }`, in the frame that creates it.
+    pub fn constant_variable(&self) -> Option<u32> {
+        let [Capture::Outer(Lexical { home: Home::Local(slot), .. })] = self.captures[..] else { return None };
+        self.sole_op()?.is(super::OpCode::PadSv).then_some(*slot)
+    }
+
+    /// The only statement of a body whose prototype is empty.
+    fn sole_op(&self) -> Option<super::OpRef> {
         self.label.prototype.as_ref().filter(|prototype| prototype.is_empty() && !self.label.is_lvalue)?;
-        let [_, result] = self.root.get().kid(0).kids() else { return None };
-        if result.is(super::OpCode::Const) { result.constant() } else { None }
+        if let [_, result] = self.root.get().kid(0).kids() { Some(result) } else { None }
     }
 
     /// The form in which a sub holds it, along with its arena.

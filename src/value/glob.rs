@@ -20,7 +20,7 @@ pub struct GlobBody {
     pub names_its_sub: Cell<bool>,
     /// Moose has put another module's sub here, and nothing has been assigned since.
     pub is_reexport: Cell<bool>,
-    /// How many ops have been built that name it, up to 255.
+    /// How many ops and computed names have led to it, up to 255.
     mentions: Cell<u8>,
 }
 

@@ -189,7 +189,7 @@ impl Parser<'_> {
         Ok(Some(self.named_method_call(invocant, method.clone(), arguments)))
     }
 
-    /// Whether the word after another is the invocant of an indirect call. After a known sub, it must be a package.
+    /// Whether the word after another is the invocant of an indirect call. After a known sub, it must be a package or a handle.
     fn names_class(&mut self, token: Token, follows_sub: bool) -> bool {
         let (class, spelling) = (self.text(token), self.spelling(token));
         if self.is_keyword(spelling) || super::keywords::is_syntax(spelling) || spelling.starts_with("CORE::") {
@@ -197,7 +197,9 @@ impl Parser<'_> {
         }
         let is_invocant_itself = self.source.shadow()[token.end..].trim_start().starts_with("->");
         let is_sub = self.known_sub(&class).is_some() || self.find_declared(b'&', &class).is_some();
-        !is_sub && (!follows_sub || !is_invocant_itself && self.host.symbols.find_class(&class).is_some())
+        let is_known =
+            |parser: &mut Self| parser.host.symbols.find_class(&class).is_some() || parser.has_handle(&class);
+        !is_sub && (!follows_sub || !is_invocant_itself && is_known(self))
     }
 
     /// A scalar variable that no subscript can follow.

@@ -1,14 +1,15 @@
 //! The content of double quotes and patterns: text, escapes, variables and changes of case.
 
 mod escapes;
+mod subscript_or_class;
 
-use crate::optree::Flags;
 use std::ops::Range;
 
 use super::Parser;
 use super::subscripts::Bracket;
 use super::tokens::{Rule, Token};
-use crate::optree::{Detail, OpCode, OpRef};
+use crate::optree::context::in_scalar;
+use crate::optree::{Detail, Flags, OpCode, OpRef};
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::{Features, Flow, Literal};
 use crate::value::Str;
@@ -254,7 +255,9 @@ impl Parser<'_> {
             // The braces of `${name}` are there to end the variable.
             let is_closed = token.rule == Rule::variable && self.bytes(token)[1..].trim_ascii_start().starts_with(b"{")
                 || sigil == super::variables::LAST_INDEX;
-            let next = if is_closed { None } else { self.string_subscript(quoting)? };
+            // After a block, a bracket is never part of the pattern.
+            let first_quoting = if token.rule == Rule::block_sigil { Quoting::String } else { quoting };
+            let next = if is_closed { None } else { self.string_subscript(first_quoting)? };
             let mut op = self.subscripted(sigil, base, next.and_then(Bracket::of))?;
             while let Some(next) = (sigil == b'$' && !is_closed && !is_list(op))
                 // After one subscript, a bracket is never part of the pattern.
@@ -269,7 +272,9 @@ impl Parser<'_> {
             }
             op
         };
-        if is_list(op) {
+        if quoting.is_pattern() && matches!(op.code(), OpCode::ArraySlice | OpCode::HashSlice) {
+            op = in_scalar(op);
+        } else if is_list(op) {
             let separator = self.named_variable(b'$', &"\"".into());
             op = self.function_op(OpCode::Join, vec![separator, op])?;
         }
@@ -282,7 +287,10 @@ impl Parser<'_> {
         let rest = &self.source.text()[self.source.position..];
         let quoting = if rest.starts_with(b"->") { Quoting::String } else { quoting };
         let is_subscript = match rest.strip_prefix(b"->").unwrap_or(rest) {
-            [b'[', inside @ ..] => is_index(inside, quoting),
+            [b'[', inside @ ..] if quoting.is_pattern() => subscript_or_class::is_subscript(inside, |name| {
+                self.host.symbols.find_glob(&Str::from_bytes(name), &self.pragmas.package).is_some()
+            }),
+            [b'[', inside @ ..] => memchr::memchr(b']', inside).is_some_and(|length| length > 0),
             [b'{', inside @ ..] => !quoting.is_pattern() || !is_quantifier(inside),
             [b'@', b'*' | b'[' | b'{', ..] | [b'$', b'*', ..] | [b'$', b'#', b'*', ..] => {
                 rest[0] == b'-' && self.has_feature(Features::POSTDEREF_QQ)
@@ -305,23 +313,6 @@ fn is_subscripted(op: OpRef) -> bool {
 
 fn is_list(op: OpRef) -> bool {
     matches!(op.code(), OpCode::PadAv | OpCode::Rv2Av | OpCode::ArraySlice | OpCode::HashSlice)
-}
-
-/// Whether what follows a `[` is an index. In a pattern it is more likely to be a character class.
-fn is_index(inside: &[u8], quoting: Quoting) -> bool {
-    let Some(length) = memchr::memchr(b']', inside) else { return false };
-    let is_word =
-        |text: &[u8]| !text.is_empty() && text.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
-    match (&inside[..length], quoting) {
-        ([], _) => false,
-        (_, Quoting::String | Quoting::Replacement) => true,
-        ([b'$', b'#', ..], _) => true,
-        ([b'$', expression @ ..], _) => {
-            expression.split(|byte| b"+-$ [".contains(byte)).all(|part| part.is_empty() || is_word(part))
-                && !expression.is_empty()
-        }
-        ([b'-', digits @ ..] | digits, _) => (1..=2).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit),
-    }
 }
 
 fn is_quantifier(inside: &[u8]) -> bool {

@@ -10,6 +10,7 @@ use crate::optree::context::{self, apply, in_list, in_scalar};
 use crate::optree::{Access, Detail, Flags, Iteration, OpCode, OpRef, Region, RegionKind, SortOrder};
 use crate::runtime::perl::warnings::Category;
 use crate::runtime::{Flow, Want};
+use crate::value::Str;
 
 impl Parser<'_> {
     /// Reads `FIRST LIST` or `(FIRST LIST)`, where `first` reads an argument that has no comma after it.
@@ -62,6 +63,10 @@ impl Parser<'_> {
         if op.is(OpCode::Const) { self.handle(op) } else { op }
     }
 
+    pub(super) fn has_handle(&mut self, name: &Str) -> bool {
+        self.host.symbols.find_glob(name, &self.pragmas.package).is_some_and(|glob| glob.io().is_some())
+    }
+
     fn is_handle_name(&mut self, token: super::tokens::Token) -> bool {
         let (name, spelling) = (self.text(token), self.spelling(token));
         let is_other_word = self.is_keyword(spelling)
@@ -72,9 +77,8 @@ impl Parser<'_> {
         let rest = &self.source.shadow()[token.end..];
         let (is_call, is_indirect_call, is_class) =
             (rest.starts_with('('), spelling == "new", spelling.ends_with("::"));
-        let has_io = self.host.symbols.find_glob(&name, &self.pragmas.package).is_some_and(|glob| glob.io().is_some());
         !is_other_word
-            && (has_io
+            && (self.has_handle(&name)
                 || !is_call
                     && !is_indirect_call
                     && !is_class
@@ -180,9 +184,9 @@ impl Parser<'_> {
     }
 
     fn comparator(&mut self) -> Flow<Option<OpRef>> {
+        let is_parenthesized = self.source.text()[..self.source.position].ends_with(b"(");
         let token = self.resume(Rule::want_comparator)?;
-        let is_call =
-            self.source.shadow()[token.end..].starts_with('(') && self.source.text()[..token.start].ends_with(b"(");
+        let is_call = is_parenthesized && self.source.shadow()[token.end..].starts_with('(');
         Ok(match token.rule {
             Rule::open_block => {
                 let Block { variables, statements, .. } = self.value_block()?;

@@ -138,10 +138,12 @@ impl Parser<'_> {
         } else if text.contains(&b'#') {
             self.warn(Category::Qw, "Possible attempt to put comments in qw() list")?;
         }
+        // The words are stored as the whole list would be.
+        let is_wide = self.decode(&text).is_wide();
         let words = text
             .split(u8::is_ascii_whitespace)
             .filter(|word| !word.is_empty())
-            .map(|word| self.plain_string(self.decode(word)))
+            .map(|word| self.plain_string(Str::from_storage(word, is_wide)))
             .collect::<Flow<_>>()?;
         self.maybe_sliced(self.list_of(words).flagged(Flags::PARENS))
     }

@@ -78,7 +78,9 @@ impl Installation {
             additions.insert(0, "/usr/local/lib/site_ruby".into());
         }
         let folders = additions.into_iter().flat_map(|folder| [folder.join(version), folder]);
-        folders.chain([standard.clone()]).filter(|folder| folder.is_dir()).collect()
+        // RubyGems puts its gems just before this folder, and so after those of `-I` and `RUBYLIB`.
+        let site = standard.with_file_name("site_ruby").join(version);
+        folders.chain([standard.clone()]).filter(|folder| *folder == site || folder.is_dir()).collect()
     }
 
     /// The folders of each gem, the newest version first.

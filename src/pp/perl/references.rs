@@ -11,8 +11,7 @@ use crate::runtime::perl::warnings::{self, Category};
 use crate::runtime::perl::{arrays, convert};
 use crate::runtime::perl::{deref, globs, hashes};
 use crate::runtime::{Flow, Want};
-use crate::value::Scalar;
-use crate::value::{Array, Code, Definition, Hash, Value};
+use crate::value::{Array, Code, Definition, Hash, Marks, Scalar, Value};
 
 fn refer_to(vm: &mut Machine, place: Value) -> Value {
     match place {
@@ -85,16 +84,26 @@ pub fn anonymous_sub(vm: &mut Machine, op: OpRef) -> Next {
         Capture::Weak(lexical) => Capture::weakened(vm.share(lexical.home, lexical.sigil())),
         Capture::Fresh(sigil) => Capture::fresh(*sigil),
     };
-    let captures = body.captures.iter().map(capture).collect();
-
-    let definition = match body.constant_result() {
-        Some(value) => Definition::Constant(value.clone()),
+    let captures: Box<[Value]> = body.captures.iter().map(capture).collect();
+    let constant =
+        body.constant_result().cloned().or_else(|| body.constant_variable().and_then(|slot| freeze(vm, slot)));
+    let definition = match constant {
+        Some(value) => Definition::Constant(value),
         None => Definition::Compiled { body: body.erased(), captures },
     };
     let closure = Code::with(body.label.clone(), definition);
     keeper.inspect(|keeper| drop(keeper.replace(closure.clone().into())));
     vm.push_if_wanted(op, closure.into());
     op.next.get()
+}
+
+/// The value of a variable that only its frame and one new closure have. perl refuses a program that could change such a
+/// variable, so it becomes read-only.
+fn freeze(vm: &Machine, slot: u32) -> Option<Value> {
+    let Value::Alias(cell) = vm.stack.local(slot) else { return None };
+    let value = cell.header().is_private(2).then(|| cell.raw()).filter(Value::is_direct)?;
+    cell.header().mark(Marks::READ_ONLY);
+    Some(value)
 }
 
 /// `( glob name -- reference )`

@@ -4,7 +4,6 @@
 
 use super::classes::Instance;
 use super::taint;
-use crate::value::Short;
 use std::fmt::Write;
 
 use super::number::{self, Number};
@@ -13,7 +12,7 @@ use super::text::locale;
 use super::warnings::{self, Category};
 use super::{regex, scalars};
 use crate::runtime::{Flow, Host};
-use crate::value::{DualPart, Str, Value};
+use crate::value::{DualPart, Short, Str, Value};
 
 #[inline]
 pub fn text(host: &mut dyn Host, value: &Value) -> Flow<Str> {

@@ -157,7 +157,7 @@ pub fn clear(host: &mut dyn Host, hash: &Hash) -> Flow<()> {
     if hash.header().has(Marks::READ_ONLY) {
         let keys: Vec<Str> = hash.table().iter().map(|(key, _)| key.clone()).collect();
         if let Some(key) = keys.iter().find(|key| !keep_allowed(host, hash, key)) {
-            fail!(host, "Attempt to clear a restricted hash with readonly key '{key}'");
+            fail!(host, "Attempt to delete readonly key '{key}' from a restricted hash");
         }
     }
     hash.table_mut().clear();

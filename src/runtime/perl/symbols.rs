@@ -232,6 +232,7 @@ impl Symbols {
             return self.entry(&class, &leaf);
         }
         let glob = self.glob(name, package);
+        glob.note_mention();
         if self.qualified.len() < REMEMBERED_NAMES
             && memmem::find(name.bytes(), b"::").is_some()
             && let Some(place) = self.locate(name, package, IfMissing::GiveUp)

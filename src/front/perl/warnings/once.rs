@@ -5,7 +5,7 @@ use crate::front::perl::Parser;
 use crate::optree::SourceKind;
 use crate::runtime::Flow;
 use crate::runtime::perl::warnings::Category;
-use crate::runtime::perl::{scalars, search_path, symbols, warnings};
+use crate::runtime::perl::{methods, scalars, search_path, symbols, warnings};
 use crate::value::{Glob, Str, Value};
 
 impl Parser<'_> {
@@ -25,7 +25,7 @@ impl Parser<'_> {
 
     pub fn report_single_mentions(&mut self) -> Flow<()> {
         for PendingWarning(site, glob) in std::mem::take(&mut self.first_mentions) {
-            if is_mentioned_once(&glob) && !self.is_built_in(&glob.package) {
+            if is_mentioned_once(&glob) && !self.is_built_in(&glob.package) && !self.is_inherited_method(&glob) {
                 self.warn_at(
                     site,
                     Category::Once,
@@ -34,6 +34,12 @@ impl Parser<'_> {
             }
         }
         Ok(())
+    }
+
+    /// perl makes a glob for each inherited method that has been called.
+    fn is_inherited_method(&mut self, glob: &Glob) -> bool {
+        let class = self.host.symbols.find_class(&glob.package);
+        class.is_some_and(|class| methods::find(self.host, &class, &glob.name).is_some())
     }
 
     /// A built-in module reads its variables without mentioning them.

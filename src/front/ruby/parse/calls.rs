@@ -22,18 +22,13 @@ pub(super) fn is_constant(name: Symbol) -> bool {
     name.name().starts_with(char::is_uppercase) && !name.name().ends_with(['?', '!'])
 }
 
-/// Whether a name has to be a call, which decides what `name -1` means.
+/// What a name may be, which decides what `name -1` means.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Callee {
-    Certain,
-    /// A local or a constant, after which an operator is only an operator.
-    MayBeValue,
-}
-
-impl Callee {
-    fn named(name: Symbol) -> Callee {
-        if is_constant(name) { Callee::MayBeValue } else { Callee::Certain }
-    }
+    /// A method or a constant.
+    Unknown,
+    /// After a local, an operator is only an operator.
+    Local,
 }
 
 impl Parser<'_> {
@@ -48,7 +43,7 @@ impl Parser<'_> {
                     let joint = self.take(token);
                     self.message(start, term, joint)?
                 }
-                (Rule::opening, "[") if !self.follows_space() || is_variable(term) => {
+                (Rule::opening, "[") => {
                     self.source.position = token.end;
                     let Arguments { values: arguments, block } = self.bracketed_arguments("]")?;
                     let kind =
@@ -68,7 +63,7 @@ impl Parser<'_> {
             Rule::message => return self.unexpected("a method name"),
             _ => self.take(token),
         };
-        let arguments = self.arguments(Callee::named(name))?;
+        let arguments = self.arguments(Callee::Unknown)?;
         if joint == sym!("::") && is_constant(name) && arguments.is_none() {
             return Ok(self.node(start, Kind::ConstantPath { parent: Some(receiver), name }));
         }
@@ -81,7 +76,7 @@ impl Parser<'_> {
     /// A word that is not a keyword: a local, a constant, or a call on `self`.
     pub(super) fn name(&mut self, start: usize, name: Symbol) -> Parsed<Node> {
         let local = self.table.find(name).filter(|local| !self.is_outer_implicit(local));
-        let arguments = self.arguments(if local.is_some() { Callee::MayBeValue } else { Callee::named(name) })?;
+        let arguments = self.arguments(if local.is_some() { Callee::Local } else { Callee::Unknown })?;
         let has_block = self.sees("{") && !self.claimed.brace || self.sees_word("do") && !self.claimed.keyword_do;
         match (local, arguments) {
             (Some(local), None) if !has_block => return Ok(self.local_read(start, local)),
@@ -141,12 +136,15 @@ impl Parser<'_> {
                 return self.bracketed_arguments(")").map(Some);
             }
             [b' ' | b'\t' | b'\\', ..] => {}
-            [b'"' | b'\'' | b'@' | b'$', ..] | [b'-', b'>', ..] if callee == Callee::Certain => {}
+            [b'"' | b'\'' | b'@' | b'$', ..] | [b'-', b'>', ..] if callee == Callee::Unknown => {}
+            // Only a name that ends in `?` or `!` can touch a word.
+            [next, ..] if super::is_word_byte(*next) => {}
+            [b':', next, ..] if *next != b':' => {}
             _ => return Ok(None),
         }
         match self.peek(Rule::command).rule {
             Rule::command => Ok(None),
-            Rule::likely_argument if callee == Callee::MayBeValue => Ok(None),
+            Rule::likely_argument if callee == Callee::Local || self.claimed.colon && self.sees(":") => Ok(None),
             _ => self
                 .claiming(Claimed { keyword_do: true, ..self.claimed }, |parser| parser.argument_list(None))
                 .map(Some),
@@ -205,6 +203,7 @@ impl Parser<'_> {
 
     /// What follows `*`, `**` or `&`.
     fn signed(&mut self, sign: &str) -> Parsed<Node> {
+        self.skip_lines();
         if self.starts_value() { self.argument() } else { self.anonymous(sign) }
     }
 
@@ -289,7 +288,7 @@ impl Parser<'_> {
         if self.table.home().kind != ScopeKind::Method && !is_only_asked {
             return self.fail("Invalid yield");
         }
-        let (block, arguments) = (self.method_block(), self.arguments(Callee::Certain)?.unwrap_or_default());
+        let (block, arguments) = (self.method_block(), self.arguments(Callee::Unknown)?.unwrap_or_default());
         if arguments.block.is_some() {
             return self.fail("block argument should not be given");
         }
@@ -298,7 +297,7 @@ impl Parser<'_> {
 
     /// Without arguments it passes the method's parameters, and without a block, the method's block.
     pub(super) fn super_call(&mut self, start: usize) -> Parsed<Node> {
-        let given = self.arguments(Callee::Certain)?;
+        let given = self.arguments(Callee::Unknown)?;
         let Arguments { values, block } = self.with_block(given)?;
         if given.is_none() && self.table.home().kind != ScopeKind::Method {
             return Ok(self.node(start, Kind::StraySuper));
@@ -328,15 +327,4 @@ impl Parser<'_> {
         );
         self.nodes(&values)
     }
-}
-
-/// After these, `[` is a subscript even with a space before it.
-fn is_variable(term: Node) -> bool {
-    matches!(
-        term.kind,
-        Kind::LocalVariableRead { .. }
-            | Kind::ItLocalVariableRead { .. }
-            | Kind::InstanceVariableRead { .. }
-            | Kind::GlobalVariableRead { .. }
-    )
 }

@@ -113,7 +113,11 @@ impl Parser<'_> {
             return Ok(Kind::SingletonClass { expression: self.expression()?, code: self.class_body()? });
         }
         let constant_path = self.constant_path("Class")?;
-        let superclass = self.eat("<").then(|| self.claiming(Default::default(), Self::expression)).transpose()?;
+        let read_superclass = |parser: &mut Self| {
+            parser.skip_lines();
+            parser.expression()
+        };
+        let superclass = self.eat("<").then(|| self.claiming(Default::default(), read_superclass)).transpose()?;
         Ok(Kind::Class { constant_path, superclass, code: self.class_body()? })
     }
 

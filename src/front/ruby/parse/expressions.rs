@@ -1,6 +1,6 @@
 //! Operators, by precedence, and chains of comparisons.
 
-use super::{Parser, Rule, Token};
+use super::{Claimed, Parser, Rule, Token};
 use crate::front::ruby::locals::LAST_MATCH;
 use crate::front::ruby::nodes::{Kind, Node};
 use crate::front::ruby::{Diagnostic, Parsed};
@@ -181,7 +181,9 @@ impl Parser<'_> {
     fn conditional(&mut self, condition: Node, question: Token) -> Parsed<Node> {
         self.source.position = question.end;
         self.skip_lines();
-        let (predicate, statements) = (self.as_condition(condition), self.nested(Self::argument)?);
+        let predicate = self.as_condition(condition);
+        let statements =
+            self.claiming(Claimed { colon: true, ..self.claimed }, |parser| parser.nested(Self::argument))?;
         self.skip_lines();
         self.expect(":")?;
         self.skip_lines();

@@ -51,6 +51,8 @@ struct Claimed {
     bar: bool,
     /// As in `-> a = b {`.
     brace: bool,
+    /// As in `a ? b :c`.
+    colon: bool,
 }
 
 pub(super) struct Parser<'a> {

@@ -53,13 +53,20 @@ sub sv_no    { bless \(my $index = 3), 'B::SPECIAL' }
 
 sub amagic_generation { 0 }
 
-# The blocks that are waiting to run. Each array is a copy, and refuses to be changed.
+# The blocks that are waiting to run. Each array is a view, which refuses every change but a `push`.
 for my $phase (qw(check init end)) {
     *{"${phase}_av"} = sub {
-        my @blocks = _waiting_blocks($phase) or return _nothing();
-        Internals::SvREADONLY(@blocks, 1);
+        return _nothing() if ${^GLOBAL_PHASE} ne uc $phase && !(() = _waiting_blocks($phase));
+        tie my @blocks, 'B::WaitingBlocks', $phase;
         return bless { target => \@blocks, holds_subs => 1 }, 'B::AV';
     };
+}
+
+package B::WaitingBlocks {
+    sub TIEARRAY  { bless \(my $phase = $_[1]) }
+    sub FETCHSIZE { scalar(() = B::_waiting_blocks(${ $_[0] })) }
+    sub FETCH     { (B::_waiting_blocks(${ $_[0] }))[ $_[1] ] }
+    sub PUSH      { my $self = shift; B::_add_last_block($$self, $_) for @_; $self->FETCHSIZE }
 }
 
 sub walkoptree { require B::OP; goto &B::OP::_walk }

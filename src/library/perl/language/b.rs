@@ -11,6 +11,7 @@ use crate::value::{Array, Hash, Scalar, Value};
 
 static NATIVES: &[Native] = &[
     Native::list("_waiting_blocks", 1, waiting_blocks),
+    Native::scalar("_add_last_block", 2, add_last_block),
     Native::scalar("_mode_of", 1, mode_of),
     Native::scalar("_op_tree", 1, op_tree),
     Native::list("_stored_keys", 1, |host, given, _| {
@@ -73,6 +74,17 @@ fn waiting_blocks(host: &mut dyn Host, arguments: &[Value], _: Want) -> Flow<Vec
         b"init" => host.phases.init.iter().cloned().map(Value::from).collect(),
         _ => host.phases.end.iter().rev().cloned().map(Value::from).collect(),
     })
+}
+
+/// Adds a sub that will run after all the blocks that are waiting for a phase.
+fn add_last_block(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    let block = crate::runtime::perl::deref::code(host, &arguments[1])?;
+    match convert::text(host, &arguments[0])?.bytes() {
+        b"check" => host.phases.check.insert(0, block),
+        b"init" => host.phases.init.push(block),
+        _ => host.phases.end.insert(0, block),
+    }
+    Ok(Value::Undef)
 }
 
 /// The letter that perl keeps for how a handle was opened.

@@ -51,6 +51,12 @@ fn export_to_package(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
 }
 
 fn export_to_level(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
+    // Programs change what this does by loading Exporter::Heavy and replacing its sub.
+    let heavy = host.symbols.find_class(&"Exporter::Heavy".into());
+    let glob = heavy.and_then(|heavy| host.symbols.find_entry(&heavy, &"heavy_export_to_level".into()));
+    if let Some(code) = glob.and_then(|glob| glob.code()).filter(|code| code.label().package != *"Exporter::Heavy") {
+        return Ok(host.call(&code, arguments, Want::Scalar)?.pop().into());
+    }
     let (from, to) = (class_named(host, &arguments[0])?, package_at(host, &arguments[1]));
     export(host, &from, &to, arguments.get(3..).unwrap_or_default())
 }

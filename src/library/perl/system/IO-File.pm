@@ -10,8 +10,8 @@ Fcntl->import(@EXPORT);
 sub new {
     my $class = shift // __PACKAGE__;
     croak("usage: $class->new([FILENAME [,MODE [,PERMS]]])") if @_ > 3;
-    my $handle = IO::Handle::new($class);
-    return !@_ || IO::File::open($handle, @_) ? $handle : undef;
+    my $handle = (ref $class || $class)->SUPER::new;
+    return !@_ || $handle->open(@_) ? $handle : undef;
 }
 
 sub new_tmpfile {

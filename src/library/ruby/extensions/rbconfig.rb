@@ -8,6 +8,8 @@ module RbConfig
   library = __standard_library || "/usr/local/lib/ruby/#{major}.#{minor}.0"
   root, version = File.split(library)
   command = File.basename(__executable)
+  # Started by this spelling of its path, the command runs Ruby.
+  commands = "#{File.dirname(__executable)}/./."
 
   TOPDIR = File.dirname(root, 2)
   DESTDIR = ""
@@ -16,7 +18,7 @@ module RbConfig
     "RUBY_PROGRAM_VERSION" => RUBY_VERSION, "RUBY_API_VERSION" => "#{major}.#{minor}", "ruby_version" => version,
     "RUBY_BASE_NAME" => "ruby", "RUBY_SO_NAME" => "ruby", "ruby_install_name" => command, "RUBY_INSTALL_NAME" => command,
     "arch" => RUBY_PLATFORM, "sitearch" => RUBY_PLATFORM,
-    "prefix" => TOPDIR, "exec_prefix" => TOPDIR, "bindir" => File.dirname(__executable), "libdir" => File.dirname(root),
+    "prefix" => TOPDIR, "exec_prefix" => TOPDIR, "bindir" => commands, "libdir" => File.dirname(root),
     "datadir" => "#{TOPDIR}/share", "datarootdir" => "#{TOPDIR}/share", "mandir" => "#{TOPDIR}/share/man",
     "ridir" => "#{TOPDIR}/share/ri", "includedir" => "#{TOPDIR}/include", "sysconfdir" => "/etc", "localstatedir" => "/var",
     "rubylibprefix" => root, "rubylibdir" => library, "libdirname" => "libdir",

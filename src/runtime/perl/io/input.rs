@@ -301,6 +301,7 @@ pub(super) fn read_into_buffer(
     let kept = if offset < 0 { offset + text_in(host, &buffer)?.character_count() as i64 } else { offset };
     let Ok(kept) = usize::try_from(kept) else { fail!(host, "Offset outside string") };
     errors::check_size(host, kept, 1, "read")?;
+    host.errno = 0;
     let Some(mut text) = get(host, &handle, length)? else {
         let unchanged = text_in(host, &buffer)?;
         return scalars::set(host, &buffer, unchanged.into()).map(|()| Value::Undef);

@@ -58,6 +58,7 @@ pub fn syswrite(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
         }
         return Ok(handle.delegate(host, "WRITE", &rest)?.into());
     }
+    host.errno = 0;
     let Some(descriptor) = byte_descriptor(host, &handle, Direction::Output)? else { return Ok(Value::Undef) };
     let text = system::bytes(host, &arguments[1])?;
     let length = arguments.get(2).map_or(Ok(i64::MAX), |length| convert::integer(host, length))?;

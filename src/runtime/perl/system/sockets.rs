@@ -105,6 +105,7 @@ pub fn send(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     }
     let (message, flags) = (bytes(host, &arguments[1])?, int(host, &arguments[2])?);
     let to = arguments.get(3).map(|to| bytes(host, to)).transpose()?;
+    host.errno = 0;
     let send = |socket| calls::send(socket, message.bytes(), flags, to.as_ref().map(|to| to.bytes()));
     Ok(on_socket(host, &arguments[0], send)?.map(|count| count as i64).into())
 }
@@ -118,6 +119,7 @@ pub fn recv(host: &mut dyn Host, arguments: &[Value]) -> Flow<Value> {
     let Ok(length) = usize::try_from(convert::integer(host, &arguments[2])?) else { fail!(host, "Negative length") };
     errors::check_size(host, length, 1, "recv")?;
     let mut message = vec![0; length];
+    host.errno = 0;
     let received = on_socket(host, &arguments[0], |socket| calls::receive(socket, &mut message, flags))?;
     let Some((count, sender)) = received else { return Ok(Value::Undef) };
     scalars::set(host, &buffer, message[..length.min(count as usize)].into())?;

@@ -138,7 +138,9 @@ impl Options {
             ("W", [b':', ..]) => {}
             ("w" | "W" | "verbose", _) => self.set("$VERBOSE", "true"),
             ("v", _) => {
-                self.settings.push("printf '%s %s (ruby %s) [%s]%c', RUBY_ENGINE, RUBY_ENGINE_VERSION, RUBY_VERSION, RUBY_PLATFORM, 10".into());
+                self.settings.push(
+                    "printf 'perlite %s (ruby %s) [%s]%c', Perlite::VERSION, RUBY_VERSION, RUBY_PLATFORM, 10".into(),
+                );
                 self.set("$VERBOSE", "true");
             }
             ("ast", _) | ("dump", b"parsetree") => self.invocation.program.lists_nodes = true,

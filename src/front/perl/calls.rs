@@ -24,7 +24,9 @@ impl Parser<'_> {
     /// The glob of a sub that replaces a built-in function: one imported here, or one in `CORE::GLOBAL`.
     pub(super) fn overriding_glob(&mut self, name: &Str) -> Option<Glob> {
         let symbols = &mut self.host.symbols;
-        let imported = symbols.find_entry(&self.pragmas.package, name).filter(|glob| glob.is_imported(b'&'));
+        // Any sub overrides `lock`, which became a keyword when many programs had one.
+        let imported =
+            symbols.find_entry(&self.pragmas.package, name).filter(|glob| glob.is_imported(b'&') || *name == *"lock");
         let global = || symbols.find_class(&"CORE::GLOBAL".into()).and_then(|class| symbols.find_entry(&class, name));
         // A list that was stored straight into the stash is not a sub that anyone has imported.
         let is_sub = |sub: &Code| sub.is_defined() && !matches!(*sub.definition.borrow(), Definition::ConstantList(_));

@@ -228,11 +228,11 @@ fn define_variables(state: &State) {
     state.put_constant(state.core.basic_object, sym!("BasicObject"), state.core.basic_object.into());
     let arguments = list();
     constant("ARGV", arguments.clone());
-    for (name, text) in
-        [("RUBY_VERSION", "4.0.0"), ("RUBY_ENGINE", "perlite"), ("RUBY_ENGINE_VERSION", env!("CARGO_PKG_VERSION"))]
-    {
+    // Libraries choose their code by the engine's name, and many have none for a name that they do not know.
+    for (name, text) in [("RUBY_VERSION", "4.0.0"), ("RUBY_ENGINE", "ruby"), ("RUBY_ENGINE_VERSION", "4.0.0")] {
         constant(name, text.into_value().frozen());
     }
+    state.put_constant(state.core.support, sym!("VERSION"), env!("CARGO_PKG_VERSION").into_value().frozen());
     constant("RUBY_PLATFORM", format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS).into_value().frozen());
     let globals = [
         ("$*", arguments),

@@ -57,6 +57,7 @@ methods! { SUPPORT = |ruby, support: &Value, call|
     "disassemble" (text: Encoded, file: Str, line: i64) => ruby.host.disassemble(script(&text, file, line))?;
     // At the top level, as if it were a file.
     "run" (text: Encoded, file: Str, line: i64) => ruby.host.evaluate(script(&text, file, line), None)?;
+    "preloaded_constant" (name: Symbol) => require::preloaded_constant(ruby, name)?;
     "awaited?" (feature: &Value) => require::is_awaited(ruby, feature)?;
     "autoload" (feature: &Value) => require::autoload(ruby, feature)?;
 }

@@ -144,7 +144,14 @@ fn calling_folder(ruby: &mut Ruby) -> Option<PathBuf> {
 
 fn require(ruby: &mut Ruby, name: &Str) -> Flow<bool> {
     match find(ruby, name.bytes())? {
-        Some(Found::File(path)) => require_file(ruby, &path),
+        Some(Found::File(path)) => {
+            let is_new = require_file(ruby, &path)?;
+            // CRuby loads this along with RubyGems, and its library counts on that.
+            if is_new && *name == *"rubygems" && find(ruby, b"bundled_gems")?.is_some() {
+                require(ruby, &"bundled_gems".into())?;
+            }
+            Ok(is_new)
+        }
         Some(Found::BuiltIn(built_in)) => {
             let is_new = ruby.extension::<Loader>().built_ins.insert(std::ptr::from_ref(built_in).addr());
             if is_new { built_in.run(ruby).map(|()| true) } else { Ok(false) }
@@ -326,7 +333,9 @@ fn explanation(ruby: &mut Ruby, name: &Str) -> Flow<&'static str> {
     let (compiled, folders) = (PathBuf::from(OsStr::from_bytes(&[stem, b".so"].concat())), load_path(ruby)?);
     let installation = Installation::of(ruby, &folders);
     let is_written_in_c = name.bytes().ends_with(b".so")
-        || ABSENT_EXTENSIONS.iter().any(|extension| extension.as_bytes() == stem)
+        || ABSENT_EXTENSIONS
+            .iter()
+            .any(|extension| Some(extension.as_bytes()) == stem.split(|byte| *byte == b'/').next())
         || folders.iter().chain(installation.gems().iter().flatten()).any(|folder| folder.join(&compiled).is_file());
     Ok(if is_written_in_c {
         " (it is an extension written in C, which perlite does not have built in)"

@@ -140,6 +140,10 @@ pub fn find_qualified(host: &mut dyn Host, class: &Class, name: &Str) -> Option<
             let class = current_package(host);
             search(host, &class, &name, 1)?.code()
         }
+        (Some(package), name) if let Some(length) = package.bytes().strip_suffix(b"::SUPER").map(<[u8]>::len) => {
+            let class = host.symbols.find_class(&package.slice(0..length))?;
+            search(host, &class, &name, 1)?.code()
+        }
         (Some(package), name) => host.symbols.find_class(&package).and_then(|class| find(host, &class, &name)),
     }
 }

@@ -240,12 +240,13 @@ impl Ruby<'_> {
     fn warn_of_redefinition(&mut self, module: Module, name: Symbol, new: &Method) -> Flow<()> {
         let Some(old) = module.methods.borrow().get(&name).copied() else { return Ok(()) };
         let is_undefined = |method: &Method| matches!(method.body, MethodBody::Undefined | MethodBody::Inherited(_));
+        // RubyGems and `pp` replace the methods that load them.
+        let is_loader = matches!(name.name(), "gem" | "pp") && matches!(old.body, MethodBody::Source(..));
         if !self.global("$VERBOSE").get().is_truthy()
             || is_undefined(old)
             || is_undefined(new)
             || old.order == new.order
-// RubyGems replaces the method that loads it.
-|| name == sym!("gem") && matches!(old.body, MethodBody::Source(..))
+            || is_loader
         {
             return Ok(());
         }
@@ -328,8 +329,11 @@ impl Ruby<'_> {
         self.name_error(message, &module.into(), name)
     }
 
-    /// Whether a call from inside `value` would find the method, as implicit conversions ask.
+    /// Whether a call from inside `value` would find the method, or else what its own `respond_to?` says.
     pub fn has_method(&mut self, value: &Value, name: Symbol) -> Flow<bool> {
+        if self.overridden(value, sym!("respond_to?")).is_some() {
+            return self.denies(value, sym!("respond_to?"), name).map(|denies| !denies);
+        }
         self.responds_to(value, name, MethodSet::All)
     }
 

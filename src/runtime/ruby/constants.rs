@@ -170,7 +170,10 @@ impl Ruby<'_> {
     }
 
     pub fn missing_constant(&mut self, module: Module, name: Symbol) -> Flow<Value> {
-        self.send(&module.into(), sym!("const_missing"), &[name.into()])
+        match self.send(&self.core.support.into(), sym!("preloaded_constant"), &[name.into()])? {
+            Value::Undef => self.send(&module.into(), sym!("const_missing"), &[name.into()]),
+            preloaded => Ok(preloaded),
+        }
     }
 
     pub fn set_constant(&mut self, module: Module, name: Symbol, value: Value) -> Flow<()> {

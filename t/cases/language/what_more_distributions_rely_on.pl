@@ -40,6 +40,16 @@ print $@ =~ s/ at .*//r;
 BEGIN { no strict 'refs'; *{'Importing::shared'} = \${'Exporting::shared'} }
 $Exporting::shared = 1;
 
+sub lock { print "not the keyword\n" }
+lock $counted;
+
+@Derived::ISA = 'Noting';
+print main->can('Derived::SUPER::open') == \&Noting::open ? "found above\n" : "not found\n";
+
+open my $input, '<&=', 0 or die;
+open $input, '<', $0 or die;
+print fileno $input, ' ', scalar <STDIN>;
+
 require B;
 END { print "second\n" }
 END { print "first\n"; push @{ B::end_av()->object_2svref }, sub { print "last\n" } }

@@ -1,2 +1,2 @@
 # A statement of more ops than run without returning to the loop.
-"$PERL" -T -e "my @list = ($(seq -s, 300)); print scalar @list, qq(\n)"
+$PERL -T -e "my @list = ($(seq -s, 300)); print scalar @list, qq(\n)"

@@ -53,3 +53,13 @@ require "date"
 p ["IDT", "CHAST", "E. Australia Standard Time", "W. Europe Daylight Time"].map { Date._parse("10:00 #{it}")[:offset] }
 
 p %w[a8 é9 Ay az].map(&:succ), "é".center(4, "*"), Hash[[[1, 2], [3]]]
+
+autoload :Pathname, "pathname"
+autoload :Set, "set"
+p Pathname.new("a/../b").cleanpath, Set[1], RUBY_ENGINE, RUBY_ENGINE_VERSION == RUBY_VERSION
+
+agreeable = Class.new do
+  def respond_to?(name, includes_private = false) = %i[to_str to_ary to_hash].include?(name) || super
+  def ==(other) = true
+end.new
+p "a" == agreeable, [1] == agreeable, { a: 1 } == agreeable

@@ -12,8 +12,9 @@ module Psych
 
     def mark = Mark.new(@__index || 0, @__line || 0, @__column || 0)
 
-    # Psych 5 replaces this with a method of its own, which calls the one below.
+    # Psych 5 replaces this with a method of its own, which calls the one below. The alias saves it a warning.
     def parse(source, path = source.respond_to?(:path) ? source.path : "<unknown>") = __parse_source(source, path, @handler)
+    alias parse parse
 
     private
 

@@ -1,5 +1,6 @@
 //! Reflection on a module's constants and class variables.
 
+use crate::library::ruby::require::CORE_PREFIX;
 use crate::runtime::Flow;
 use crate::runtime::ruby::{Outcome, Ruby, characters, constant_homes, is_label, methods, raise};
 use crate::value::ruby::{ConstantNotes, Module, Symbol, sym};
@@ -38,9 +39,6 @@ methods! { MODULE = |ruby, module: Module, call|
         ruby.set_constant(module, name, value.clone()).map(|()| value)?
     };
     "const_missing" (name: Symbol) => {
-        if let Some(value) = crate::library::ruby::require::preloaded_constant(ruby, name)? {
-            return Ok(value);
-        }
         let message = format!("uninitialized constant {}{}", ruby.qualified(module, name), unsupported(name));
         Err::<(), _>(ruby.name_error(message, call.receiver, name))?
     };
@@ -160,7 +158,11 @@ pub fn autoload(ruby: &mut Ruby, module: Module, name: Symbol, feature: &Value) 
         raise!(ruby, Argument, "empty file name");
     }
     ruby.check_frozen_module(module)?;
-    if module.constants.borrow().get(&name).is_some() {
+    // A core class that is loaded late counts as defined.
+    let is_core = |feature: &Value| matches!(feature, Value::Text(name) if name.content().bytes().starts_with(CORE_PREFIX.as_bytes()));
+    if module.constants.borrow().get(&name).is_some()
+        || ruby.autoloads.borrow().get(&(module, name)).is_some_and(is_core)
+    {
         return Ok(());
     }
     ruby.pin(module);

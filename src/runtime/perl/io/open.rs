@@ -275,7 +275,7 @@ fn prepare_to_reopen(handle: &Handle) -> Option<Rc<Descriptor>> {
             handle.report_loss(&io::Error::from_raw_os_error(code));
         }
         channel.stream.give_back_input();
-        return channel.stream.descriptor().filter(|own| Rc::strong_count(own) == 1 || handle.is_standard()).cloned();
+        return channel.stream.descriptor().cloned();
     }
     handle.close_implicitly();
     None

@@ -50,13 +50,7 @@ impl SimpleCut {
             _ if limit == 0 || bytes.is_empty() => self.for_each_field(bytes, visit),
             SimpleCut::Byte(separator) => {
                 let cuts = usize::try_from(limit.saturating_sub(1)).unwrap_or(usize::MAX);
-                let rest = at_byte(
-                    separator,
-                    bytes,
-                    cuts,
-                    #[inline(always)]
-                    |field| visit(field),
-                );
+                let rest = at_byte(separator, bytes, cuts, &mut visit);
                 visit(rest..bytes.len());
             }
             SimpleCut::Blanks | SimpleCut::Spaces => return false,

@@ -260,6 +260,7 @@ module JSON
     def parser = Parser
     def generator = Ext::Generator
     def state = State
+    def const_missing(name) = name == :PRETTY_STATE_PROTOTYPE ? State.new(PRETTY) : super
     def create_id = @create_id || "json_class"
     def [](value, options = nil) = value.respond_to?(:to_str) ? parse(value.to_str, options) : generate(value, options)
 

@@ -9,7 +9,7 @@ use crate::runtime::perl::text::locale;
 pub const XS: Entry = xs_module("Text::CharWidth", subs![mblen, mbwidth, mbswidth]).serving("0.04", "0.04");
 
 unsafe extern "C" {
-    fn mbtowc(character: &mut libc::wchar_t, bytes: *const u8, length: usize) -> c_int;
+    fn mbtowc(character: Option<&mut libc::wchar_t>, bytes: *const u8, length: usize) -> c_int;
     safe fn wcwidth(character: libc::wchar_t) -> c_int;
 }
 
@@ -20,8 +20,12 @@ fn first_character(bytes: &[u8]) -> Option<(usize, i64)> {
     }
     locale::adopt();
     let mut character = 0;
-    // SAFETY: it reads no more than the given length, and writes one character.
-    let length = unsafe { mbtowc(&mut character, bytes.as_ptr(), bytes.len()) };
+    // The C library keeps a truncated character for its next call, and a null pointer makes it forget that.
+    // SAFETY: it accepts null pointers, reads no more than the given length, and writes at most one character.
+    let length = unsafe {
+        mbtowc(None, std::ptr::null(), 0);
+        mbtowc(Some(&mut character), bytes.as_ptr(), bytes.len())
+    };
     usize::try_from(length).ok().map(|length| (length, wcwidth(character).into()))
 }
 

@@ -1,9 +1,11 @@
 //! Finds the hot bodies, and decides when each is recorded and compiled.
 //!
-//! Its *heat* is the number of samples of the run loop that have found it in the interpreter. Compiling waits until the
-//! time that it would have saved so far is four times what it costs. Where a few bodies have most of the latest
-//! samples, they are compiled once that time equals the cost, and sooner within a budget. Exits are heat too, and lead to another recording. Each version needs more heat than
-//! the last, and there are only so many.
+//! The run loop is sampled, and a body's *heat* is the number of samples that have found it in the interpreter.
+//! Compiling normally waits until it would already have saved four times its cost. Where a few bodies have most of the
+//! latest samples, it waits only until it would have saved its cost, and a small budget pays for compiling even sooner.
+//!
+//! Exits from native code add heat too, and lead to a new recording. Each recording needs at least as much heat as the
+//! last, and their number is limited, so compiling cannot go on for ever.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -12,11 +14,10 @@ use std::rc::Rc;
 use super::emit::Compiler;
 use super::entries::{Installed, past_entries};
 use super::plan::Treatment;
+use super::unit::{Phase, unit_of};
 use crate::machine::{Jit, JitMode, Machine, Next};
 use crate::optree::{Body, Control, Instruction, OpRef};
 use crate::runtime::process::signals;
-
-use super::unit::{Phase, unit_of};
 
 /// About how many trips of the run loop there are to a sample.
 pub const SAMPLE_PERIOD: u32 = 500;
@@ -27,11 +28,12 @@ const FIRST_HEAT: u32 = 1024;
 /// A body that has had all the latest samples is expected to go on for so many times as long.
 const MOST_BOOST: u32 = 32;
 const LATEST_SAMPLES: usize = 64;
-/// A body with less than one in so many of those is not among the few.
+/// A body's heat is boosted only if it has at least one in so many of the latest samples.
 const LEAST_SHARE: usize = 8;
 /// How many times its cost a body must have lost, if nothing boosts its heat.
 pub const PATIENCE: u32 = 4;
-/// Compiling before that cost has been lost once may take so many nanoseconds, plus a hundredth of the time in the interpreter.
+/// The nanoseconds that may go to compiling bodies before they have earned it. A hundredth of the time in the
+/// interpreter is added.
 const EARLY_BUDGET: u64 = 7_000_000;
 const EXITS_TO_A_SAMPLE: u32 = 64;
 

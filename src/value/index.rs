@@ -1,8 +1,8 @@
 //! From the hash of a key to the position of its entry: [`Tags`] for a small table, and an [`Index`] for a large one.
 //!
-//! A slot of an index holds the hash beside the position. A search therefore touches one line of memory and then only the entry
-//! that it wants, and growing touches no entry.
-//! With `hashbrown` a program of two million keys took a third longer.
+//! A slot of an index holds the hash beside the position. A search therefore touches one line of memory and then only
+//! the entry that it wants, and growing touches no entry. With `hashbrown` a program of two million keys took a third
+//! longer.
 //!
 //! Invariant: the number of slots is zero or a power of two, a third of them are vacant, and no vacant slot lies
 //! between a slot and its home. One more follows them, for [`Index::first_live`], since a field for that would make every

@@ -27,7 +27,8 @@ struct StringHeader {
 
 const WORD: usize = 8;
 
-// The header has no padding, so the sixteen bytes before any place in a string can be read. They spare its first word.
+// A short string is read as the sixteen bytes that end with it, so the read may start in the header. The header
+// therefore needs sixteen bytes after its first word, with no padding.
 const _: () = assert!(size_of::<StringHeader>() == WORD + Short::MOST);
 
 impl StringHeader {

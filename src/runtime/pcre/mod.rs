@@ -17,7 +17,7 @@ use crate::value::ruby::{Encoding, Text};
 use crate::value::{Str, utf8};
 
 /// The engine's declarations. `build.rs` finds them, and compiles the engine.
-#[allow(dead_code, non_camel_case_types, non_snake_case, non_upper_case_globals)]
+#[allow(dead_code, non_camel_case_types, non_snake_case, non_upper_case_globals, reason = "generated from C")]
 mod sys {
     include!(env!("PCRE2_BINDINGS"));
 }

@@ -25,7 +25,7 @@ pub(super) fn is_constant(name: Symbol) -> bool {
 /// What a name may be, which decides what `name -1` means.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Callee {
-    /// A method or a constant.
+    /// Not a local, so a method or a constant. An operator after it may start an argument.
     Unknown,
     /// After a local, an operator is only an operator.
     Local,

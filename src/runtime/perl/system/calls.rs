@@ -492,3 +492,18 @@ pub fn resolver_message(code: c_int) -> Vec<u8> {
     // SAFETY: the result is a static string.
     unsafe { copy_string(libc::gai_strerror(code)) }.unwrap_or_default()
 }
+
+unsafe extern "C" {
+    fn mbtowc(character: &mut libc::wchar_t, bytes: *const u8, length: usize) -> c_int;
+    pub safe fn wcwidth(character: libc::wchar_t) -> c_int;
+}
+
+/// How many bytes the first character takes in the locale, or -1, and its code.
+pub fn first_character(bytes: &[u8]) -> (c_int, libc::wchar_t) {
+    let mut character = 0;
+    // SAFETY: the length is that of the bytes. A null pointer only discards a truncated character from the last call.
+    unsafe {
+        mbtowc(&mut character, std::ptr::null(), 0);
+        (mbtowc(&mut character, bytes.as_ptr(), bytes.len()), character)
+    }
+}

@@ -54,18 +54,7 @@ unsafe extern "C" {
 }
 
 unsafe extern "C" {
-    fn mbtowc(character: &mut libc::wchar_t, bytes: *const u8, length: usize) -> c_int;
     fn wctomb(bytes: *mut u8, character: libc::wchar_t) -> c_int;
-}
-
-/// How many bytes the first character takes in the locale, or -1, and its code.
-pub fn first_character(bytes: &[u8]) -> (c_int, i64) {
-    let mut character = 0;
-    // SAFETY: the length is that of the bytes. A null pointer only resets the state.
-    unsafe {
-        mbtowc(&mut character, std::ptr::null(), 0);
-        (mbtowc(&mut character, bytes.as_ptr(), bytes.len()), character.into())
-    }
 }
 
 pub fn bytes_for(character: c_int) -> Option<Vec<u8>> {

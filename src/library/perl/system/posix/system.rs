@@ -99,8 +99,8 @@ pub static SYSTEM: &[Native] = &[
     Native::scalar("setlocale", 1, set_locale),
     Native::scalar("localeconv", 0, conventions),
     Native::list("_first_character", 1, |host, given, _| {
-        let (length, character) = posix::first_character(system::bytes(host, &given[0])?.bytes());
-        Ok(vec![length.into(), character.into()])
+        let (length, character) = calls::first_character(system::bytes(host, &given[0])?.bytes());
+        Ok(vec![length.into(), i64::from(character).into()])
     }),
     Native::scalar("_bytes_for", 1, |host, given| Ok(posix::bytes_for(int(host, &given[0])?).as_deref().into())),
     Native::scalar("strcoll", 2, |host, given| {
